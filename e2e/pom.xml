@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.merapi</groupId>
+    <artifactId>merapi</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>merapi-e2e</artifactId>
+  <description>The sandbox, the demo and the end-to-end tests</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.merapi</groupId>
+      <artifactId>merapi-api-crds</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-client</artifactId>
+    </dependency>
+  </dependencies>
+</project>
