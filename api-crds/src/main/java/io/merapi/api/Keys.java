@@ -1,0 +1,50 @@
+package io.merapi.api;
+
+/** Well-known names, labels and annotations. */
+public final class Keys {
+    public static final String SCHEDULER_NAME = "volcano";
+    public static final String DEFAULT_QUEUE = "default";
+    public static final String ROOT_QUEUE = "root";
+
+    /** Pod annotation: the only key that makes a pod a member of a PodGroup. */
+    public static final String GROUP_NAME = "scheduling.k8s.io/group-name";
+    /** Pod or Namespace annotation that chooses a queue. */
+    public static final String QUEUE_CHOICE = "scheduling.volcano.sh/queue-name";
+    /** Annotation on a workload: the minMember of its automatic PodGroup. */
+    public static final String GROUP_MIN_MEMBER = "scheduling.volcano.sh/group-min-member";
+
+    public static final String JOB_NAME = "volcano.sh/job-name";
+    public static final String JOB_NAMESPACE = "volcano.sh/job-namespace";
+    public static final String JOB_VERSION = "volcano.sh/job-version";
+    public static final String JOB_RETRY_COUNT = "volcano.sh/job-retry-count";
+    public static final String JOB_FORWARDING = "volcano.sh/job-forwarding";
+    /** A pod's task, which is its role in the gang. */
+    public static final String TASK_SPEC = "volcano.sh/task-spec";
+
+    public static final String TASK_INDEX = "volcano.sh/task-index";
+    public static final String TASK_PRIORITY = "volcano.sh/task-priority";
+    public static final String TEMPLATE_UID = "volcano.sh/template-uid";
+    public static final String PARTITION_ID = "volcano.sh/partition-id";
+    /** Tells which queue a job's pod is in; unlike {@link #QUEUE_CHOICE} it chooses nothing. */
+    public static final String QUEUE_NAME = "volcano.sh/queue-name";
+
+    public static final String OUT_OF_SYNC = "volcano.sh/controller-out-of-sync";
+    public static final String PREEMPTABLE = "volcano.sh/preemptable";
+    public static final String COOLDOWN_TIME = "volcano.sh/cooldown-time";
+    public static final String REVOCABLE_ZONE = "volcano.sh/revocable-zone";
+    public static final String JDB_MIN_AVAILABLE = "volcano.sh/jdb-min-available";
+    public static final String JDB_MAX_UNAVAILABLE = "volcano.sh/jdb-max-unavailable";
+    public static final String NUMA_TOPOLOGY_POLICY = "volcano.sh/numa-topology-policy";
+    public static final String NETWORK_TOPOLOGY_MODE = "volcano.sh/network-topology-mode";
+    public static final String NETWORK_TOPOLOGY_HIGHEST_TIER = "volcano.sh/network-topology-highest-tier";
+    public static final String HIERARCHY = "volcano.sh/hierarchy";
+    public static final String HIERARCHY_WEIGHTS = "volcano.sh/hierarchy-weights";
+    public static final String NODE_GROUP = "volcano.sh/nodegroup-name";
+
+    /** PodGroup annotation: what the group's pods will look like, for admission before they exist. */
+    public static final String TASK_SHAPES = "merapi.io/task-shapes";
+    /** A derived resource in a queue's status: GPUs of any vendor. */
+    public static final String ANY_GPU = "merapi.io/gpu";
+
+    private Keys() {}
+}

@@ -1,0 +1,35 @@
+package io.merapi.api;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.ToIntFunction;
+import org.apache.commons.text.similarity.LevenshteinDistance;
+
+/** The forms of Kubernetes names, and help with misspelt ones. */
+public final class Names {
+    private static final String PART = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
+
+    public static final String LABEL = "^" + PART + "$";
+    public static final String SUBDOMAIN = "^" + PART + "(\\." + PART + ")*$";
+
+    private Names() {}
+
+    /** The candidate that {@code name} is probably a misspelling of. Ties go to the first in the alphabet. */
+    public static Optional<String> nearest(String name, Collection<String> candidates) {
+        var distance = new LevenshteinDistance(Math.clamp(name.length() / 2, 1, 3));
+        String typed = name.toLowerCase(Locale.ROOT);
+        ToIntFunction<String> edits = candidate -> distance.apply(typed, candidate.toLowerCase(Locale.ROOT));
+        return candidates.stream()
+                .filter(candidate -> edits.applyAsInt(candidate) >= 0)
+                .min(Comparator.comparingInt(edits).thenComparing(Comparator.naturalOrder()));
+    }
+
+    /** A clause to end a message with, or nothing when no candidate is near. */
+    public static String didYouMean(String name, Collection<String> candidates) {
+        return nearest(name, candidates)
+                .map(near -> "; did you mean \"" + near + "\"?")
+                .orElse("");
+    }
+}

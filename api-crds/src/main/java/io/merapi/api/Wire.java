@@ -1,0 +1,44 @@
+package io.merapi.api;
+
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Go leaves empty values out, so on the wire absent and empty mean the same. */
+public final class Wire {
+    private Wire() {}
+
+    public static <T> List<T> list(@Nullable List<T> items) {
+        return items == null ? List.of() : List.copyOf(items);
+    }
+
+    /** Keeps the order of the entries, so that writing them is repeatable. */
+    public static <V> Map<String, V> map(@Nullable Map<String, V> entries) {
+        return entries == null || entries.isEmpty()
+                ? Map.of()
+                : Collections.unmodifiableMap(new LinkedHashMap<>(entries));
+    }
+
+    public static String text(@Nullable String value, String fallback) {
+        return value == null || value.isEmpty() ? fallback : value;
+    }
+
+    /** RFC 3339 in whole seconds. */
+    public static String time(Instant instant) {
+        return instant.truncatedTo(ChronoUnit.SECONDS).toString();
+    }
+
+    /** An unset or unreadable time is the epoch. */
+    public static Instant instant(@Nullable String time) {
+        try {
+            return time == null ? Instant.EPOCH : Instant.parse(time);
+        } catch (DateTimeParseException e) {
+            return Instant.EPOCH;
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package io.merapi.api.batch;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import io.merapi.api.WireName;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a policy can react to. PodRunning, OutOfSync and CommandIssued pass the schema but not admission. */
+public enum JobEvent implements WireName {
+    ANY("*"),
+    POD_FAILED("PodFailed"),
+    POD_EVICTED("PodEvicted"),
+    POD_PENDING("PodPending"),
+    UNKNOWN("Unknown"),
+    TASK_COMPLETED("TaskCompleted"),
+    TASK_FAILED("TaskFailed"),
+    JOB_UPDATED("JobUpdated"),
+    POD_RUNNING("PodRunning"),
+    OUT_OF_SYNC("OutOfSync"),
+    COMMAND_ISSUED("CommandIssued");
+
+    private final String wire;
+
+    JobEvent(String wire) {
+        this.wire = wire;
+    }
+
+    @Override
+    @JsonValue
+    public String wire() {
+        return wire;
+    }
+
+    public static Optional<JobEvent> of(@Nullable String wire) {
+        return WireName.find(values(), wire);
+    }
+}

@@ -1,0 +1,41 @@
+package io.merapi.api.batch;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import io.merapi.api.WireName;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Where a job is in its life. */
+public enum JobPhase implements WireName {
+    PENDING("Pending"),
+    RUNNING("Running"),
+    RESTARTING("Restarting"),
+    COMPLETING("Completing"),
+    COMPLETED("Completed"),
+    ABORTING("Aborting"),
+    ABORTED("Aborted"),
+    TERMINATING("Terminating"),
+    TERMINATED("Terminated"),
+    FAILED("Failed");
+
+    private final String wire;
+
+    JobPhase(String wire) {
+        this.wire = wire;
+    }
+
+    @Override
+    @JsonValue
+    public String wire() {
+        return wire;
+    }
+
+    public static Optional<JobPhase> of(@Nullable String wire) {
+        return WireName.find(values(), wire);
+    }
+
+    /** Aborted is not final: it can be resumed. */
+    public boolean isFinal() {
+        return this == COMPLETED || this == FAILED || this == TERMINATED;
+    }
+}

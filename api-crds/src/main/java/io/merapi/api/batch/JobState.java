@@ -1,0 +1,35 @@
+package io.merapi.api.batch;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.crd.generator.annotation.SchemaFrom;
+import io.merapi.api.Wire;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A job's phase and its cause. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record JobState(
+        @JsonPropertyDescription("Completed, Failed and Terminated are final.")
+        @SchemaFrom(type = JobPhase.class)
+        @Nullable
+        String phase,
+
+        @JsonPropertyDescription("The cause, in one word.") @Nullable
+        String reason,
+
+        @JsonPropertyDescription("The cause, in full.") @Nullable
+        String message,
+
+        @JsonPropertyDescription("When the phase began.") @Nullable
+        String lastTransitionTime,
+
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public JobState {
+        otherFields = Wire.map(otherFields);
+    }
+}

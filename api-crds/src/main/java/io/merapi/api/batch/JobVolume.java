@@ -1,0 +1,37 @@
+package io.merapi.api.batch;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.generator.annotation.Pattern;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaimSpec;
+import io.merapi.api.Wire;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A claim that all of a job's pods mount. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record JobVolume(
+        @JsonPropertyDescription("Where the containers see the volume.")
+        @Required
+        @Size(min = 1)
+        @Pattern("^[^:]+$")
+        @Nullable
+        String mountPath,
+
+        @JsonPropertyDescription("An existing claim.") @Size(max = 253) @Nullable
+        String volumeClaimName,
+
+        @JsonPropertyDescription("A claim to create. See: kubectl explain pvc.spec") @Nullable
+        PersistentVolumeClaimSpec volumeClaim,
+
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public JobVolume {
+        otherFields = Wire.map(otherFields);
+    }
+}

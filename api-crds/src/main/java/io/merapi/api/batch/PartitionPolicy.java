@@ -1,0 +1,39 @@
+package io.merapi.api.batch;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.generator.annotation.Default;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Required;
+import io.merapi.api.Wire;
+import io.merapi.api.scheduling.NetworkTopology;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** How a task's pods divide into sub-groups. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record PartitionPolicy(
+        @JsonPropertyDescription("Number of sub-groups.") @Required @Min(1)
+        int totalPartitions,
+
+        @JsonPropertyDescription("Pods in each sub-group.") @Required @Min(1)
+        int partitionSize,
+
+        @JsonPropertyDescription("Sub-groups that must be placed together.")
+        @Min(0)
+        @Default("0")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        int minPartitions,
+
+        @JsonPropertyDescription("How far apart in the network the pods of one sub-group may be.") @Nullable
+        NetworkTopology networkTopology,
+
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public PartitionPolicy {
+        otherFields = Wire.map(otherFields);
+    }
+}

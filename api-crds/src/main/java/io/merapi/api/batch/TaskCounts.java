@@ -1,0 +1,23 @@
+package io.merapi.api.batch;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Wire;
+import java.util.Map;
+
+/** A task's pods, counted. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record TaskCounts(
+        @JsonPropertyDescription("Number of pods by pod phase.")
+        Map<String, Integer> phase,
+
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public TaskCounts {
+        phase = Wire.map(phase);
+        otherFields = Wire.map(otherFields);
+    }
+}

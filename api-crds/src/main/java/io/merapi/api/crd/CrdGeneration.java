@@ -1,0 +1,148 @@
+package io.merapi.api.crd;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fabric8.crdv2.generator.CRDGenerator;
+import io.fabric8.crdv2.generator.CRDPostProcessor;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceColumnDefinition;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinitionVersion;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.JSONSchemaProps;
+import io.merapi.api.Keys;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Runs in the build: fabric8's generator, and then what its annotations cannot say. */
+public final class CrdGeneration implements CRDPostProcessor {
+    private static final String NUMBER = "(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))";
+    private static final String QUANTITY = "^" + NUMBER + "(([KMGTPE]i)|[numkMGTPE]|([eE]" + NUMBER + "))?$";
+    private static final Set<String> LONG_FIELDS = Set.of("highestTierAllowed");
+
+    public static void main(String[] args) throws IOException {
+        new CRDGenerator()
+                .customResourceClasses(Crds.KINDS)
+                .withPostProcessor(new CrdGeneration())
+                .withMinQuotes(true)
+                .inOutputDir(Files.createDirectories(Path.of(args[0])).toFile())
+                .generate();
+    }
+
+    @Override
+    public HasMetadata process(HasMetadata resource, String crdSpecVersion) {
+        var crd = (CustomResourceDefinition) resource;
+        String kind = crd.getSpec().getNames().getKind();
+        crd.getSpec().getNames().setListKind(kind + "List");
+        CustomResourceDefinitionVersion version = crd.getSpec().getVersions().getFirst();
+        JSONSchemaProps root = version.getSchema().getOpenAPIV3Schema();
+        switch (kind) {
+            case "Job" -> {
+                describe(root, "A gang of pods, in one or more tasks, that start together or not at all.");
+                version.setAdditionalPrinterColumns(List.of(
+                        text("STATUS", ".status.state.phase"),
+                        count("minAvailable", ".status.minAvailable"),
+                        count("RUNNINGS", ".status.running"),
+                        age(),
+                        wide(text("QUEUE", ".spec.queue")),
+                        text("REASON", ".status.state.reason"),
+                        text("MESSAGE", ".status.state.message")));
+            }
+            case "PodGroup" -> {
+                describe(
+                        root, "Pods that are scheduled as one. A pod joins by the annotation " + Keys.GROUP_NAME + ".");
+                // With a status subresource, the status that Volcano's clients write would be dropped.
+                version.setSubresources(null);
+                String waiting = ".status.conditions[?(@.type==\"Unschedulable\")]";
+                version.setAdditionalPrinterColumns(List.of(
+                        text("STATUS", ".status.phase"),
+                        count("minMember", ".spec.minMember"),
+                        count("RUNNINGS", ".status.running"),
+                        age(),
+                        wide(text("QUEUE", ".spec.queue")),
+                        text("REASON", waiting + ".reason"),
+                        wide(text("MESSAGE", waiting + ".message"))));
+            }
+            case "Queue" -> {
+                describe(root, "A share of the cluster, which jobs and pod groups name.");
+                version.setAdditionalPrinterColumns(List.of(
+                        text("PARENT", ".spec.parent"),
+                        text("STATE", ".status.state"),
+                        count("WEIGHT", ".spec.weight"),
+                        text("PODS", ".status.allocated.pods"),
+                        text("CPU", ".status.allocated.cpu"),
+                        text("MEMORY", ".status.allocated.memory"),
+                        text("GPUS", ".status.allocated." + Keys.ANY_GPU.replace(".", "\\.")),
+                        age()));
+            }
+            case "Command" -> {
+                root.getProperties().keySet().removeAll(Set.of("spec", "status"));
+                describe(root, "A request to act on a Job or a Queue.");
+                requireNonNull(root.getProperties().get("target"))
+                        .setRequired(List.of("apiVersion", "kind", "name", "uid"));
+            }
+            default -> throw new IllegalArgumentException("no description or columns for kind " + kind);
+        }
+        addFormats("", root);
+        return crd;
+    }
+
+    private static void describe(JSONSchemaProps root, String description) {
+        root.setDescription(description);
+        Map<String, JSONSchemaProps> fields = root.getProperties();
+        Optional.ofNullable(fields.get("spec")).ifPresent(spec -> spec.setDescription("What is wanted."));
+        Optional.ofNullable(fields.get("status")).ifPresent(status -> status.setDescription("What was last observed."));
+        Map.of("apiVersion", "string", "kind", "string", "metadata", "object").forEach((name, type) -> {
+            var field = new JSONSchemaProps();
+            field.setType(type);
+            fields.put(name, field);
+        });
+    }
+
+    /** With these the API server refuses the values that our types could not hold. */
+    private static void addFormats(String name, JSONSchemaProps schema) {
+        if ("integer".equals(schema.getType()) && !LONG_FIELDS.contains(name)) {
+            schema.setFormat("int32");
+        } else if (name.equals("lastTransitionTime")) {
+            schema.setFormat("date-time");
+        } else if (Boolean.TRUE.equals(schema.getXKubernetesIntOrString())) {
+            schema.setPattern(QUANTITY);
+        }
+        schema.getProperties().forEach(CrdGeneration::addFormats);
+        if (schema.getItems() != null) {
+            addFormats(name, schema.getItems().getSchema());
+        }
+        if (schema.getAdditionalProperties() != null) {
+            addFormats(name, schema.getAdditionalProperties().getSchema());
+        }
+    }
+
+    private static CustomResourceColumnDefinition text(String name, String path) {
+        return column(name, "string", path);
+    }
+
+    private static CustomResourceColumnDefinition count(String name, String path) {
+        return column(name, "integer", path);
+    }
+
+    private static CustomResourceColumnDefinition age() {
+        return column("AGE", "date", ".metadata.creationTimestamp");
+    }
+
+    private static CustomResourceColumnDefinition wide(CustomResourceColumnDefinition column) {
+        return column.edit().withPriority(1).build();
+    }
+
+    private static CustomResourceColumnDefinition column(String name, String type, String path) {
+        return new CustomResourceColumnDefinition()
+                .edit()
+                .withName(name)
+                .withType(type)
+                .withJsonPath(path)
+                .build();
+    }
+}

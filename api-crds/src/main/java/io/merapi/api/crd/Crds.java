@@ -1,0 +1,31 @@
+package io.merapi.api.crd;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.batch.Job;
+import io.merapi.api.bus.Command;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+
+/** The generated manifests, as this module's jar carries them. */
+public final class Crds {
+    public static final List<Class<? extends HasMetadata>> KINDS =
+            List.of(Job.class, PodGroup.class, Queue.class, Command.class);
+
+    private Crds() {}
+
+    public static String yaml(Class<? extends HasMetadata> kind) {
+        String path = "/META-INF/fabric8/" + HasMetadata.getFullResourceName(kind) + "-v1.yml";
+        try (InputStream manifest = requireNonNull(Crds.class.getResourceAsStream(path), path)) {
+            return new String(manifest.readAllBytes(), StandardCharsets.UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

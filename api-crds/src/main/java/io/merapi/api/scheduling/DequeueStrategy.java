@@ -1,0 +1,28 @@
+package io.merapi.api.scheduling;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import io.merapi.api.WireName;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a queue does when its first job cannot start. */
+public enum DequeueStrategy implements WireName {
+    FIFO("fifo"),
+    TRAVERSE("traverse");
+
+    private final String wire;
+
+    DequeueStrategy(String wire) {
+        this.wire = wire;
+    }
+
+    @Override
+    @JsonValue
+    public String wire() {
+        return wire;
+    }
+
+    public static Optional<DequeueStrategy> of(@Nullable String wire) {
+        return WireName.find(values(), wire);
+    }
+}

@@ -1,0 +1,22 @@
+package io.merapi.api.scheduling;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.Wire;
+import java.util.Map;
+
+/** Room that no other queue may use. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record Guarantee(
+        @JsonPropertyDescription("The amounts to keep.") Map<String, Quantity> resource,
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public Guarantee {
+        resource = Wire.map(resource);
+        otherFields = Wire.map(otherFields);
+    }
+}

@@ -1,0 +1,36 @@
+package io.merapi.api.scheduling;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.crd.generator.annotation.SchemaFrom;
+import io.fabric8.generator.annotation.Default;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Size;
+import io.merapi.api.Wire;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A limit on the network distance between pods. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record NetworkTopology(
+        @JsonPropertyDescription("A hard limit binds; a soft one is preferred.")
+        @SchemaFrom(type = TopologyMode.class)
+        @Default("hard")
+        @Nullable
+        String mode,
+
+        @JsonPropertyDescription("Highest HyperNode tier that the pods may span.") @Min(0) @Nullable
+        Long highestTierAllowed,
+
+        @JsonPropertyDescription("The same by tier name. Give one or the other.") @Size(max = 253) @Nullable
+        String highestTierName,
+
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public NetworkTopology {
+        otherFields = Wire.map(otherFields);
+    }
+}

@@ -1,0 +1,28 @@
+package io.merapi.api.scheduling;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Wire;
+import java.util.List;
+import java.util.Map;
+
+/** Values of the node label volcano.sh/nodegroup-name. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record NodeGroups(
+        @JsonPropertyDescription("Groups for which the rule binds.")
+        List<String> requiredDuringSchedulingIgnoredDuringExecution,
+
+        @JsonPropertyDescription("Groups for which the rule is a preference.")
+        List<String> preferredDuringSchedulingIgnoredDuringExecution,
+
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public NodeGroups {
+        requiredDuringSchedulingIgnoredDuringExecution = Wire.list(requiredDuringSchedulingIgnoredDuringExecution);
+        preferredDuringSchedulingIgnoredDuringExecution = Wire.list(preferredDuringSchedulingIgnoredDuringExecution);
+        otherFields = Wire.map(otherFields);
+    }
+}

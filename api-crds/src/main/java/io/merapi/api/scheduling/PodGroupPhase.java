@@ -1,0 +1,31 @@
+package io.merapi.api.scheduling;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import io.merapi.api.WireName;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Where a group is on its way onto nodes. */
+public enum PodGroupPhase implements WireName {
+    PENDING("Pending"),
+    INQUEUE("Inqueue"),
+    RUNNING("Running"),
+    UNKNOWN("Unknown"),
+    COMPLETED("Completed");
+
+    private final String wire;
+
+    PodGroupPhase(String wire) {
+        this.wire = wire;
+    }
+
+    @Override
+    @JsonValue
+    public String wire() {
+        return wire;
+    }
+
+    public static Optional<PodGroupPhase> of(@Nullable String wire) {
+        return WireName.find(values(), wire);
+    }
+}

@@ -1,0 +1,30 @@
+package io.merapi.api.scheduling;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import io.merapi.api.WireName;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Whether a queue takes work. */
+public enum QueueState implements WireName {
+    OPEN("Open"),
+    CLOSING("Closing"),
+    CLOSED("Closed"),
+    UNKNOWN("Unknown");
+
+    private final String wire;
+
+    QueueState(String wire) {
+        this.wire = wire;
+    }
+
+    @Override
+    @JsonValue
+    public String wire() {
+        return wire;
+    }
+
+    public static Optional<QueueState> of(@Nullable String wire) {
+        return WireName.find(values(), wire);
+    }
+}

@@ -1,0 +1,71 @@
+package io.merapi.api.scheduling;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import io.fabric8.kubernetes.api.model.NodeAffinity;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.Toleration;
+import io.merapi.api.Json;
+import io.merapi.api.PodResources;
+import io.merapi.api.Quantities;
+import io.merapi.api.Wire;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The value of the annotation merapi.io/task-shapes: enough about a group's future pods to tell which nodes could take them.
+ */
+public record TaskShapes(List<TaskShape> tasks) {
+    /** An object's annotations may total 256 KiB; a larger summary than this is left out. */
+    public static final int MAX_LENGTH = 64 * 1024;
+
+    public TaskShapes {
+        tasks = Wire.list(tasks);
+    }
+
+    /** A task whose pods will all take one of the alternatives, which are in order of preference. */
+    public record TaskShape(String name, int replicas, List<Alternative> alternatives) {
+        public TaskShape {
+            name = Wire.text(name, "");
+            alternatives = Wire.list(alternatives);
+        }
+    }
+
+    @JsonInclude(JsonInclude.Include.NON_EMPTY)
+    public record Alternative(
+            Map<String, Quantity> requests,
+            Map<String, String> nodeSelector,
+            @Nullable NodeAffinity nodeAffinity,
+            List<Toleration> tolerations) {
+        public Alternative {
+            requests = Wire.map(requests);
+            nodeSelector = Wire.map(nodeSelector);
+            tolerations = Wire.list(tolerations);
+        }
+
+        public static Alternative of(PodSpec pod) {
+            return new Alternative(
+                    Quantities.quantities(PodResources.requests(pod)),
+                    pod.getNodeSelector(),
+                    pod.getAffinity() == null ? null : pod.getAffinity().getNodeAffinity(),
+                    pod.getTolerations());
+        }
+    }
+
+    /** Empty when the summary is too long to store. */
+    public Optional<String> toAnnotation() {
+        return Optional.of(Json.text(this)).filter(text -> text.length() <= MAX_LENGTH);
+    }
+
+    /** Empty when the annotation is absent or is not a summary: it is only a hint, and the pods will tell. */
+    public static Optional<TaskShapes> fromAnnotation(@Nullable String text) {
+        try {
+            return text == null ? Optional.empty() : Optional.ofNullable(Json.MAPPER.readValue(text, TaskShapes.class));
+        } catch (JsonProcessingException e) {
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,28 @@
+package io.merapi.api.scheduling;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import io.merapi.api.WireName;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Whether a network topology limit binds or is only preferred. */
+public enum TopologyMode implements WireName {
+    HARD("hard"),
+    SOFT("soft");
+
+    private final String wire;
+
+    TopologyMode(String wire) {
+        this.wire = wire;
+    }
+
+    @Override
+    @JsonValue
+    public String wire() {
+        return wire;
+    }
+
+    public static Optional<TopologyMode> of(@Nullable String wire) {
+        return WireName.find(values(), wire);
+    }
+}
