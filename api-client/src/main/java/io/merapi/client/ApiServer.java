@@ -1,0 +1,165 @@
+package io.merapi.client;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.internal.SSLUtils;
+import io.merapi.api.GoDurations;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpConnection;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpVersion;
+import io.vertx.core.http.PoolOptions;
+import io.vertx.core.http.RequestOptions;
+import io.vertx.core.net.KeyCertOptions;
+import io.vertx.core.net.TrustOptions;
+import java.io.IOException;
+import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import javax.net.ssl.X509KeyManager;
+
+/** The connection to the API server. Each request is sent once, and ends by a deadline. */
+public final class ApiServer implements AutoCloseable {
+    public static final Duration DEADLINE = Duration.ofSeconds(15);
+
+    private static final Duration PING_DEADLINE = Duration.ofSeconds(5);
+    private static final int MAX_STREAMS = 64;
+    private static final String JSON = "application/json";
+    private static final String METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1," + JSON;
+
+    private final Vertx vertx;
+    private final Context context;
+    private final String url;
+    private final String userAgent;
+    private final Credentials credentials;
+    private final HttpClient calls;
+    private final HttpClient streams;
+
+    public ApiServer(Vertx vertx, Config config, String userAgent) {
+        this.vertx = vertx;
+        this.context = vertx.getOrCreateContext();
+        this.url = config.getMasterUrl().replaceFirst("/$", "");
+        this.userAgent = userAgent;
+        this.credentials = new Credentials(config);
+        HttpClientOptions options = options(config);
+        this.calls = vertx.createHttpClient(
+                new HttpClientOptions(options)
+                        .setProtocolVersion(HttpVersion.HTTP_2)
+                        .setUseAlpn(true),
+                new PoolOptions().setHttp1MaxSize(MAX_STREAMS).setHttp2MaxSize(2));
+        // A connection for each watch: a slow one holds up nothing else, and reopening one really reconnects.
+        this.streams =
+                vertx.createHttpClient(options.setKeepAlive(false), new PoolOptions().setHttp1MaxSize(MAX_STREAMS));
+    }
+
+    private static HttpClientOptions options(Config config) {
+        var options = new HttpClientOptions()
+                .setVerifyHost(!config.isDisableHostnameVerification())
+                .setConnectTimeout((int) DEADLINE.toMillis())
+                .setKeepAliveTimeout(30)
+                .setMaxChunkSize(64 * 1024);
+        try {
+            options.setTrustOptions(TrustOptions.wrap(SSLUtils.trustManagers(config)[0]));
+            if (config.getClientCertData() != null || config.getClientCertFile() != null) {
+                options.setKeyCertOptions(KeyCertOptions.wrap((X509KeyManager) SSLUtils.keyManagers(config)[0]));
+            }
+        } catch (GeneralSecurityException | IOException e) {
+            throw new IllegalArgumentException(
+                    "cannot load the certificates for " + config.getMasterUrl() + ": " + e.getMessage(), e);
+        }
+        return options;
+    }
+
+    public CompletableFuture<Reply> send(Request request) {
+        return send(request, DEADLINE);
+    }
+
+    /** Never completes exceptionally. Completes on an event loop, which must not be blocked. */
+    public CompletableFuture<Reply> send(Request request, Duration deadline) {
+        var reply = new CompletableFuture<Reply>();
+        context.runOnContext(_ -> call(request, deadline, reply));
+        return reply;
+    }
+
+    private void call(Request request, Duration deadline, CompletableFuture<Reply> reply) {
+        Future<HttpClientRequest> opened = open(calls, request);
+        long timer = after(deadline, () -> {
+            reply.complete(Reply.none("the API server did not answer within " + GoDurations.format(deadline)));
+            opened.onSuccess(this::abandon);
+        });
+        opened.compose(call -> reply.isDone() ? Future.failedFuture("too late") : call.send(request.body()))
+                .compose(response -> response.body().map(body -> new Reply(response.statusCode(), body.toString())))
+                .otherwise(failure -> Reply.none(describe(failure)))
+                .onSuccess(answer -> {
+                    vertx.cancelTimer(timer);
+                    if (answer.status() == 401) {
+                        credentials.expire();
+                    }
+                    reply.complete(answer);
+                });
+    }
+
+    /** One slow call must not take the others with it, but a dead connection must not be used again. */
+    private void abandon(HttpClientRequest call) {
+        call.reset();
+        if (call.version() == HttpVersion.HTTP_2) {
+            HttpConnection connection = call.connection();
+            long timer = after(PING_DEADLINE, connection::close);
+            connection.ping(Buffer.buffer(new byte[8])).onSuccess(_ -> vertx.cancelTimer(timer));
+        }
+    }
+
+    /** Starts a GET whose body is read as it arrives. */
+    ResponseLines stream(String path) {
+        var lines = new ResponseLines();
+        context.runOnContext(_ -> open(streams, Request.get(path))
+                .compose(call -> {
+                    lines.onClose(
+                            () -> context.runOnContext(_ -> call.connection().close()));
+                    return call.send();
+                })
+                .onSuccess(lines::follow)
+                .onFailure(lines::fail));
+        return lines;
+    }
+
+    /** Runs a short task on the event loop. */
+    long after(Duration delay, Runnable task) {
+        return vertx.setTimer(Math.max(1, delay.toMillis()), _ -> task.run());
+    }
+
+    private Future<HttpClientRequest> open(HttpClient client, Request request) {
+        try {
+            var options = new RequestOptions()
+                    .setMethod(HttpMethod.valueOf(request.method()))
+                    .setAbsoluteURI(url + request.path())
+                    .putHeader("User-Agent", userAgent)
+                    .putHeader("Accept", request.wholeReply() ? JSON : METADATA_ONLY)
+                    .putHeader("Content-Type", request.contentType());
+            String token = credentials.token();
+            if (token != null) {
+                options.putHeader("Authorization", "Bearer " + token);
+            }
+            return client.request(options);
+        } catch (RuntimeException e) {
+            return Future.failedFuture(e);
+        }
+    }
+
+    static String describe(Throwable failure) {
+        return requireNonNullElse(failure.getMessage(), failure.getClass().getSimpleName());
+    }
+
+    @Override
+    public void close() {
+        calls.close();
+        streams.close();
+    }
+}

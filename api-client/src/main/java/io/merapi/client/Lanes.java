@@ -1,0 +1,138 @@
+package io.merapi.client;
+
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.SequencedMap;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which write goes next. It has no I/O, clock or lock. */
+public final class Lanes {
+    static final int MAX_WAITING_EVENTS = 20_000;
+
+    private final int window;
+    private final Map<Lane, SequencedMap<String, SequencedMap<String, Write>>> turns = new EnumMap<>(Lane.class);
+    private final Map<String, Write> waiting = new HashMap<>();
+    private final Map<String, Write> inFlight = new HashMap<>();
+    private final Map<String, Integer> inFlightByTurn = new HashMap<>();
+    private final Map<Lane, Integer> inFlightByLane = new EnumMap<>(Lane.class);
+    private final Map<Lane, Integer> waitingByLane = new EnumMap<>(Lane.class);
+
+    /** @param window the most writes in flight at once */
+    public Lanes(int window) {
+        this.window = window;
+    }
+
+    public void add(Write write) {
+        Write replaced = waiting.get(write.key());
+        if (replaced != null
+                && (replaced.lane() != write.lane() || !replaced.turn().equals(write.turn()))) {
+            cancel(write.key());
+        } else if (replaced == null && write.lane() == Lane.EVENTS && waiting(Lane.EVENTS) >= MAX_WAITING_EVENTS) {
+            return;
+        }
+        if (waiting.put(write.key(), write) == null) {
+            count(waitingByLane, write.lane(), 1);
+        }
+        if (!inFlight.containsKey(write.key())) {
+            line(write);
+        }
+    }
+
+    /** Drops the waiting write of this key, and says whether there was one. */
+    public boolean cancel(String key) {
+        Write write = waiting.remove(key);
+        if (write == null) {
+            return false;
+        }
+        count(waitingByLane, write.lane(), -1);
+        turns(write.lane()).computeIfPresent(write.turn(), (_, line) -> {
+            line.remove(key);
+            return line.isEmpty() ? null : line;
+        });
+        return true;
+    }
+
+    /** The write to send now, if any may go. It is in flight until {@link #done}. */
+    public @Nullable Write next() {
+        if (inFlight.size() >= window) {
+            return null;
+        }
+        // Status keeps one slot, so that an endless run of decisions cannot hide what is happening.
+        Write write = inFlightByLane.containsKey(Lane.DECISIONS) && !inFlightByLane.containsKey(Lane.STATUS)
+                ? take(Lane.STATUS)
+                : null;
+        for (Iterator<Lane> lanes = turns.keySet().iterator(); write == null && lanes.hasNext(); ) {
+            Lane lane = lanes.next();
+            if (inFlightByLane.getOrDefault(lane, 0) < limit(lane)) {
+                write = take(lane);
+            }
+            if (!turns(lane).isEmpty()) {
+                break;
+            }
+        }
+        return write;
+    }
+
+    public void done(Write write) {
+        inFlight.remove(write.key());
+        count(inFlightByLane, write.lane(), -1);
+        count(inFlightByTurn, write.turn(), -1);
+        Write successor = waiting.get(write.key());
+        if (successor != null) {
+            line(successor);
+        }
+    }
+
+    public int waiting(Lane lane) {
+        return waitingByLane.getOrDefault(lane, 0);
+    }
+
+    /** Whether a write of this lane is waiting or in flight. */
+    public boolean busy(Lane lane) {
+        return waitingByLane.containsKey(lane) || inFlightByLane.containsKey(lane);
+    }
+
+    /** The reporting lanes together leave part of the window free, so a decision never waits for a report. */
+    private int limit(Lane lane) {
+        return switch (lane) {
+            case DECISIONS -> window;
+            case STATUS, POD_CONDITIONS -> Math.max(1, window / 3);
+            case EVENTS -> Math.max(1, window / 8);
+        };
+    }
+
+    private @Nullable Write take(Lane lane) {
+        SequencedMap<String, SequencedMap<String, Write>> owners = turns(lane);
+        for (var owner : owners.entrySet()) {
+            // No owner gets the whole window: its requests may all hang.
+            if (inFlightByTurn.getOrDefault(owner.getKey(), 0) < window - window / 4) {
+                SequencedMap<String, Write> line = owner.getValue();
+                Write write = line.firstEntry().getValue();
+                owners.putLast(write.turn(), line);
+                cancel(write.key());
+                inFlight.put(write.key(), write);
+                count(inFlightByLane, lane, 1);
+                count(inFlightByTurn, write.turn(), 1);
+                return write;
+            }
+        }
+        return null;
+    }
+
+    private void line(Write write) {
+        turns(write.lane())
+                .computeIfAbsent(write.turn(), _ -> new LinkedHashMap<>())
+                .put(write.key(), write);
+    }
+
+    private SequencedMap<String, SequencedMap<String, Write>> turns(Lane lane) {
+        return turns.computeIfAbsent(lane, _ -> new LinkedHashMap<>());
+    }
+
+    private static <K> void count(Map<K, Integer> counts, K key, int change) {
+        counts.merge(key, change, (a, b) -> a + b == 0 ? null : a + b);
+    }
+}

@@ -1,0 +1,146 @@
+package io.merapi.client;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.Backoff;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Lists one kind across the cluster and follows its changes until closed, through any failure. Lists are paged and never
+ * stale, no object is retained, and a stream that falls silent is reopened.
+ */
+public final class Watch<T extends HasMetadata> implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Watch.class);
+    private static final int PAGE_SIZE = 500;
+    private static final Duration PAGE_DEADLINE = Duration.ofSeconds(60);
+    /** The server ends each stream after this long, so a longer silence is a dead connection. */
+    private static final Duration STREAM_LIFETIME = Duration.ofSeconds(90);
+
+    private static final Backoff RETRY = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
+
+    private final ApiServer server;
+    private final String kind;
+    private final String query;
+    private final WatchDecoder<T> decoder;
+    private final Thread thread;
+    private volatile boolean synced;
+    private volatile @Nullable ResponseLines stream;
+    private @Nullable String version;
+    private int failures;
+
+    private Watch(ApiServer server, Class<T> kind, String selectors, WatchListener<T> listener) {
+        this.server = server;
+        this.kind = HasMetadata.getPlural(kind);
+        this.query = ApiPath.of(kind, null) + "?" + selectors;
+        this.decoder = new WatchDecoder<>(kind, listener);
+        this.thread = Thread.ofPlatform().daemon().name("watch-" + this.kind).unstarted(this::run);
+    }
+
+    public static <T extends HasMetadata> Watch<T> start(ApiServer server, Class<T> kind, WatchListener<T> listener) {
+        return start(server, kind, "", "", listener);
+    }
+
+    public static <T extends HasMetadata> Watch<T> start(
+            ApiServer server, Class<T> kind, String labelSelector, String fieldSelector, WatchListener<T> listener) {
+        var watch = new Watch<>(
+                server,
+                kind,
+                "labelSelector=" + ApiPath.escape(labelSelector) + "&fieldSelector=" + ApiPath.escape(fieldSelector),
+                listener);
+        watch.thread.start();
+        return watch;
+    }
+
+    /** Whether the listener has had the whole first list. */
+    public boolean synced() {
+        return synced;
+    }
+
+    /** Resumes on a new connection. For a caller whose own write has not shown up in time. */
+    public void reconnect() {
+        ResponseLines current = stream;
+        if (current != null) {
+            current.close();
+        }
+    }
+
+    private void run() {
+        try {
+            while (true) {
+                attempt();
+                // Also after a clean end, so that a server that ends streams at once is not hammered.
+                Thread.sleep(failures == 0 ? Duration.ofMillis(10) : RETRY.after(failures));
+            }
+        } catch (InterruptedException e) {
+            LOG.debug("The watch of {} is closed", kind);
+        }
+    }
+
+    private void attempt() throws InterruptedException {
+        try {
+            if (version == null) {
+                version = list();
+                synced = true;
+            }
+            follow();
+            failures = 0;
+        } catch (IOException | RuntimeException e) {
+            failures++;
+            if (e instanceof WatchDecoder.Expired
+                    || (e instanceof ResponseLines.Refused refused
+                            && (refused.status == 410 || refused.status == 504))) {
+                version = null;
+            } else if (Integer.bitCount(failures) == 1) {
+                LOG.warn("Cannot watch {}, and will keep trying: {}", kind, ApiServer.describe(e));
+            }
+        }
+    }
+
+    private String list() throws IOException, InterruptedException {
+        decoder.beginList();
+        String next = "";
+        while (true) {
+            Reply reply = await(Request.get(query + "&limit=" + PAGE_SIZE + "&continue=" + ApiPath.escape(next)));
+            if (!reply.ok()) {
+                throw new IOException(reply.message());
+            }
+            JsonNode metadata = decoder.page(reply.body());
+            next = metadata.path("continue").asText();
+            if (next.isEmpty()) {
+                decoder.endList();
+                return metadata.path("resourceVersion").asText();
+            }
+        }
+    }
+
+    private Reply await(Request request) throws IOException, InterruptedException {
+        try {
+            return server.send(request, PAGE_DEADLINE).get();
+        } catch (ExecutionException e) {
+            throw new IOException(e);
+        }
+    }
+
+    private void follow() throws IOException, InterruptedException {
+        String path = query + "&watch=true&allowWatchBookmarks=true&timeoutSeconds=" + STREAM_LIFETIME.toSeconds()
+                + "&resourceVersion=" + version;
+        Duration silence = STREAM_LIFETIME.plusSeconds(10);
+        try (ResponseLines lines = server.stream(path)) {
+            stream = lines;
+            for (byte[] line = lines.next(silence); line != null; line = lines.next(silence)) {
+                version = decoder.event(line);
+                failures = 0;
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        thread.interrupt();
+    }
+}
