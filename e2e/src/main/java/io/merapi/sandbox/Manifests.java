@@ -1,0 +1,80 @@
+package io.merapi.sandbox;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.NamespaceBuilder;
+import io.fabric8.kubernetes.api.model.admissionregistration.v1.MutatingWebhookConfiguration;
+import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingWebhookConfiguration;
+import io.fabric8.kubernetes.api.model.admissionregistration.v1.WebhookClientConfig;
+import io.fabric8.kubernetes.api.model.authentication.TokenRequestBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.merapi.api.crd.Crds;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Installs what a real cluster would get: the CRDs, and the accounts and webhooks of deploy/. */
+record Manifests(KubernetesClient client, Project project) {
+    private static final String NAMESPACE = "merapi-system";
+
+    void installCrds() {
+        Crds.KINDS.forEach(kind -> client.resource(Crds.yaml(kind)).create());
+        for (Class<? extends HasMetadata> kind : Crds.KINDS) {
+            Patience.until("the API server to serve " + HasMetadata.getFullResourceName(kind), () -> {
+                var served = client.getApiResources(HasMetadata.getApiVersion(kind));
+                return served != null
+                        && served.getResources().stream()
+                                .anyMatch(resource -> resource.getName().equals(HasMetadata.getPlural(kind)));
+            });
+        }
+    }
+
+    /** Returns a token of the service's account. */
+    String installAccount(Component service) throws IOException {
+        client.resource(new NamespaceBuilder()
+                        .withNewMetadata()
+                        .withName(NAMESPACE)
+                        .endMetadata()
+                        .build())
+                .serverSideApply();
+        read("rbac/" + service + ".yaml")
+                .forEach(object -> client.resource(object).serverSideApply());
+        var request = new TokenRequestBuilder()
+                .withNewSpec()
+                .withExpirationSeconds(Pki.LIFETIME.toSeconds())
+                .endSpec()
+                .build();
+        return client.serviceAccounts()
+                .inNamespace(NAMESPACE)
+                .withName("merapi-" + service)
+                .tokenRequest(request)
+                .getStatus()
+                .getToken();
+    }
+
+    /** There is no cluster network, so each webhook's Service gives way to a URL. */
+    void installWebhooks(String url, String caBundle) throws IOException {
+        for (HasMetadata object : read("webhooks.yaml")) {
+            Stream<WebhookClientConfig> targets = switch (object) {
+                case MutatingWebhookConfiguration hooks ->
+                    hooks.getWebhooks().stream().map(hook -> hook.getClientConfig());
+                case ValidatingWebhookConfiguration hooks ->
+                    hooks.getWebhooks().stream().map(hook -> hook.getClientConfig());
+                default -> Stream.empty();
+            };
+            targets.forEach(target -> {
+                target.setUrl(url + target.getService().getPath());
+                target.setService(null);
+                target.setCaBundle(caBundle);
+            });
+            client.resource(object).create();
+        }
+    }
+
+    private List<HasMetadata> read(String name) throws IOException {
+        try (InputStream yaml = Files.newInputStream(project.manifest(name))) {
+            return client.load(yaml).items();
+        }
+    }
+}

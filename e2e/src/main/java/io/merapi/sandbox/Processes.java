@@ -1,0 +1,101 @@
+package io.merapi.sandbox;
+
+import java.io.File;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+
+/**
+ * Starts and ends the processes of one sandbox. Each is known by a mark in its environment, and never by its pid file: a
+ * pid may have passed to a stranger, and the file may be gone.
+ */
+final class Processes {
+    private static final String MARK = "MERAPI_SANDBOX_PROCESS";
+    /** Variables that would point a process away from this sandbox. */
+    private static final Pattern MISLEADING =
+            Pattern.compile("(?i)KUBERNETES_.*|ETCD_.*|.*_PROXY|MERAPI_SCHEDULER_CONF");
+
+    private static final Duration GRACE = Duration.ofSeconds(10);
+
+    private final SandboxDir dir;
+
+    Processes(SandboxDir dir) {
+        this.dir = dir;
+    }
+
+    /** The process gets a session of its own and none of our streams, so it outlives us and holds no pipe open. */
+    Process start(Component component, Launch launch) throws IOException {
+        var command = new ArrayList<>(launch.command());
+        command.addFirst(Programs.find("setsid").toString());
+        var builder = new ProcessBuilder(command)
+                .directory(dir.path().toFile())
+                .redirectInput(new File("/dev/null"))
+                .redirectErrorStream(true)
+                .redirectOutput(Redirect.appendTo(dir.log(component).toFile()));
+        builder.environment().keySet().removeIf(MISLEADING.asMatchPredicate());
+        builder.environment().putAll(launch.environment());
+        builder.environment().put(MARK, mark(component));
+        Process process = builder.start();
+        Files.writeString(dir.pid(component), process.pid() + "\n");
+        return process;
+    }
+
+    Optional<ProcessHandle> find(Component component) {
+        String variable = "\0" + MARK + "=" + mark(component) + "\0";
+        return ProcessHandle.allProcesses()
+                .filter(process -> ("\0" + proc(process, "environ")).contains(variable))
+                .findFirst();
+    }
+
+    /** Asks the process to end, and kills it if it will not. Returns whether it was running. */
+    boolean stop(Component component) throws IOException {
+        return end(component, process -> {
+            process.destroy();
+            return Patience.within(GRACE, () -> hasEnded(process));
+        });
+    }
+
+    boolean kill(Component component) throws IOException {
+        return end(component, _ -> false);
+    }
+
+    private boolean end(Component component, Predicate<ProcessHandle> gently) throws IOException {
+        Optional<ProcessHandle> running = find(component);
+        running.filter(gently.negate()).ifPresent(process -> {
+            process.destroyForcibly();
+            if (!Patience.within(GRACE, () -> hasEnded(process))) {
+                throw new SandboxException(component + " (pid " + process.pid() + ") is still there after SIGKILL");
+            }
+        });
+        if (dir.isSandbox()) {
+            Files.deleteIfExists(dir.pid(component));
+        }
+        return running.isPresent();
+    }
+
+    /** In a container there may be nobody to reap an orphan, which Java then takes to be alive for ever. */
+    private static boolean hasEnded(ProcessHandle process) {
+        String status = proc(process, "status");
+        return !process.isAlive() || (status.contains("State:\tZ") && status.contains("Threads:\t1\n"));
+    }
+
+    private String mark(Component component) {
+        return component + "@" + dir.path().toUri().toASCIIString().replaceFirst("/$", "");
+    }
+
+    /** Empty when the process has ended, or is another user's. */
+    private static String proc(ProcessHandle process, String file) {
+        try {
+            return Files.readString(Path.of("/proc", Long.toString(process.pid()), file), StandardCharsets.ISO_8859_1);
+        } catch (IOException e) {
+            return "";
+        }
+    }
+}

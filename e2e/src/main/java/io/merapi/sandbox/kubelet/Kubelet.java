@@ -1,0 +1,158 @@
+package io.merapi.sandbox.kubelet;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.Config;
+import io.merapi.api.Json;
+import io.merapi.api.ObjectRef;
+import io.merapi.client.ApiPath;
+import io.merapi.client.ApiServer;
+import io.merapi.client.Request;
+import io.merapi.client.Watch;
+import io.merapi.client.WatchListener;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Plays the kubelet of every simulated node, and leaves the pods of all other nodes alone. */
+public final class Kubelet implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Kubelet.class);
+    private static final Duration RETRY = Duration.ofSeconds(1);
+
+    private final Vertx vertx = Vertx.vertx(new VertxOptions()
+            .setEventLoopPoolSize(1)
+            .setFileSystemOptions(
+                    new FileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false)));
+    private final ScheduledExecutorService worker = Executors.newSingleThreadScheduledExecutor(
+            Thread.ofPlatform().daemon().name("kubelet").factory());
+    private final Semaphore writes = new Semaphore(32);
+    private final Set<String> nodes = ConcurrentHashMap.newKeySet();
+    private final Map<String, Pod> podsByUid = new ConcurrentHashMap<>();
+    private final ApiServer server;
+    private final List<Watch<?>> watches;
+
+    public Kubelet(Config config) {
+        server = new ApiServer(vertx, config, "merapi-sandbox-kubelet");
+        watches = List.of(
+                Watch.start(server, Node.class, SimulatedNodes.LABEL + "=true", "", new NodeListener()),
+                Watch.start(server, Pod.class, "", "spec.nodeName!=", new PodListener()));
+    }
+
+    public boolean synced() {
+        return watches.stream().allMatch(Watch::synced);
+    }
+
+    private void visit(String uid, Duration delay) {
+        var _ = worker.schedule(
+                () -> {
+                    try {
+                        advance(uid);
+                    } catch (RuntimeException e) {
+                        LOG.error("Cannot simulate the pod with UID {}", uid, e);
+                    }
+                },
+                delay.toMillis(),
+                TimeUnit.MILLISECONDS);
+    }
+
+    private void advance(String uid) {
+        Pod pod = podsByUid.get(uid);
+        if (pod == null || !nodes.contains(pod.getSpec().getNodeName())) {
+            return;
+        }
+        ObjectMeta metadata = pod.getMetadata();
+        String path = ApiPath.of(Pod.class, metadata.getNamespace(), metadata.getName());
+        Instant now = Instant.now();
+        switch (PodLifecycle.next(pod, now)) {
+            case Step.Report(var status) ->
+                send(
+                        uid,
+                        Request.strategicPatch(
+                                path + "/status",
+                                Map.of(
+                                        "metadata",
+                                        Map.of("resourceVersion", metadata.getResourceVersion()),
+                                        "status",
+                                        status)));
+            case Step.Remove() ->
+                send(
+                        uid,
+                        new Request(
+                                "DELETE",
+                                path,
+                                "application/json",
+                                Json.text(Map.of("gracePeriodSeconds", 0, "preconditions", Map.of("uid", uid))),
+                                false));
+            case Step.WaitUntil(var time) ->
+                visit(uid, Duration.between(now, time).plusMillis(1));
+            case Step.Rest() -> {}
+        }
+    }
+
+    private void send(String uid, Request request) {
+        writes.acquireUninterruptibly();
+        var _ = server.send(request).thenAccept(reply -> {
+            writes.release();
+            // After a conflict or a deletion, the watch brings the news.
+            if (!reply.ok() && reply.status() != 409 && reply.status() != 404) {
+                LOG.warn(
+                        "{} {} failed, and will be tried again: {}", request.method(), request.path(), reply.message());
+                visit(uid, RETRY);
+            }
+        });
+    }
+
+    @Override
+    public void close() {
+        watches.forEach(Watch::close);
+        worker.shutdownNow();
+        server.close();
+        vertx.close();
+    }
+
+    private final class NodeListener implements WatchListener<Node> {
+        @Override
+        public void changed(Node node) {
+            String name = node.getMetadata().getName();
+            if (nodes.add(name)) {
+                podsByUid.forEach((uid, pod) -> {
+                    if (name.equals(pod.getSpec().getNodeName())) {
+                        visit(uid, Duration.ZERO);
+                    }
+                });
+            }
+        }
+
+        @Override
+        public void deleted(ObjectRef ref, @Nullable Node last) {
+            nodes.remove(ref.name());
+        }
+    }
+
+    private final class PodListener implements WatchListener<Pod> {
+        @Override
+        public void changed(Pod pod) {
+            podsByUid.put(pod.getMetadata().getUid(), pod);
+            visit(pod.getMetadata().getUid(), Duration.ZERO);
+        }
+
+        @Override
+        public void deleted(ObjectRef ref, @Nullable Pod last) {
+            podsByUid.remove(ref.uid());
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package io.merapi.sandbox.kubelet;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeBuilder;
+import io.fabric8.kubernetes.api.model.NodeConditionBuilder;
+import io.fabric8.kubernetes.api.model.NodeStatus;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.merapi.api.Json;
+import io.merapi.api.Quantities;
+import io.merapi.api.Wire;
+import java.time.Instant;
+import java.util.Map;
+
+/** Registers nodes as a kubelet would, and marks them as the stand-in's. */
+public final class SimulatedNodes {
+    public static final String LABEL = "sandbox.merapi.io/simulated";
+
+    private SimulatedNodes() {}
+
+    /** Fills in what the description leaves out: the usual labels, room for 110 pods, and the condition Ready. */
+    public static Node register(KubernetesClient client, Node description) {
+        Node node = new NodeBuilder(description)
+                .editOrNewSpec()
+                .endSpec()
+                .editOrNewStatus()
+                .endStatus()
+                .build();
+        Map<String, String> labels = node.getMetadata().getLabels();
+        labels.put(LABEL, "true");
+        labels.putIfAbsent("kubernetes.io/hostname", node.getMetadata().getName());
+        labels.putIfAbsent("kubernetes.io/os", "linux");
+        labels.putIfAbsent("kubernetes.io/arch", "amd64");
+
+        NodeStatus status = node.getStatus();
+        status.getCapacity().forEach(status.getAllocatable()::putIfAbsent);
+        status.getAllocatable().putIfAbsent(Quantities.PODS, new Quantity("110"));
+        status.getAllocatable().forEach(status.getCapacity()::putIfAbsent);
+        if (status.getConditions().stream().noneMatch(condition -> "Ready".equals(condition.getType()))) {
+            String now = Wire.time(Instant.now());
+            status.getConditions()
+                    .add(new NodeConditionBuilder()
+                            .withType("Ready")
+                            .withStatus("True")
+                            .withReason("Simulated")
+                            .withLastHeartbeatTime(now)
+                            .withLastTransitionTime(now)
+                            .build());
+        }
+
+        client.resource(node).create();
+        // The API server taints every new node, and there is no node lifecycle controller to undo that.
+        ObjectNode patch = Json.object();
+        patch.putObject("spec")
+                .set("taints", Json.MAPPER.valueToTree(node.getSpec().getTaints()));
+        return client.nodes()
+                .withName(node.getMetadata().getName())
+                .patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString());
+    }
+}

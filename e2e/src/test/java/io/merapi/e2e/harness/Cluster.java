@@ -1,0 +1,294 @@
+package io.merapi.e2e.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fabric8.kubernetes.api.model.BindingBuilder;
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.NamespaceBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.NamespacedKubernetesClient;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.batch.Job;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.sandbox.Component;
+import io.merapi.sandbox.Kubectl;
+import io.merapi.sandbox.Output;
+import io.merapi.sandbox.Patience;
+import io.merapi.sandbox.Sandbox;
+import io.merapi.sandbox.kubelet.Script;
+import io.merapi.sandbox.kubelet.SimulatedNodes;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.concurrent.Callable;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.awaitility.core.ThrowingRunnable;
+
+/** One test's view of the shared sandbox. Names are looked up in the test's own namespace. */
+public final class Cluster {
+    static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("timeout", 60));
+
+    private final Sandbox sandbox;
+    private final SchedulerConf conf;
+    private final String namespace;
+    private final KubernetesClient client;
+    private final Kubectl kubectl;
+    private final Map<Component, Integer> logStarts = new EnumMap<>(Component.class);
+
+    Cluster(Sandbox sandbox, SchedulerConf conf, String namespace) {
+        this.sandbox = sandbox;
+        this.conf = conf;
+        this.namespace = namespace;
+        this.client = sandbox.client().adapt(NamespacedKubernetesClient.class).inNamespace(namespace);
+        this.kubectl = new Kubectl(sandbox.dir(), namespace);
+        Component.SERVICES.forEach(service -> logStarts.put(
+                service,
+                Files.exists(sandbox.dir().log(service)) ? wholeLog(service).length() : 0));
+    }
+
+    public String namespace() {
+        return namespace;
+    }
+
+    /** The administrator's client, in the test's namespace. It is shared: do not close it. */
+    public KubernetesClient client() {
+        return client;
+    }
+
+    public Sandbox sandbox() {
+        return sandbox;
+    }
+
+    /** Returns when pods can be created in it. Like everything else, it is removed before the next test. */
+    public void createNamespace(String name) {
+        client.resource(new NamespaceBuilder()
+                        .withNewMetadata()
+                        .withName(name)
+                        .endMetadata()
+                        .build())
+                .create();
+        eventually(() -> assertThat(client.serviceAccounts()
+                        .inNamespace(name)
+                        .withName("default")
+                        .get())
+                .isNotNull());
+    }
+
+    public Cluster add(NodeFixture... nodes) {
+        Arrays.stream(nodes).forEach(node -> SimulatedNodes.register(client, node.build()));
+        return this;
+    }
+
+    /** Adds node-0, node-1 and so on. */
+    public Cluster addNodes(int count, UnaryOperator<NodeFixture> shape) {
+        IntStream.range(0, count).forEach(index -> add(shape.apply(NodeFixture.node("node-" + index))));
+        return this;
+    }
+
+    public Output kubectl(String... arguments) {
+        return kubectl.run(arguments);
+    }
+
+    public Output kubectlWithInput(String input, String... arguments) {
+        return kubectl.runWithInput(input, arguments);
+    }
+
+    /** Runs kubectl apply, which must succeed. */
+    public Output apply(String yaml) {
+        return tryApply(yaml).orThrow();
+    }
+
+    public Output tryApply(String yaml) {
+        return kubectlWithInput(yaml, "apply", "-f", "-");
+    }
+
+    /** Creates the objects in order. Much quicker than kubectl. */
+    public void create(String yaml) {
+        client.resourceList(yaml)
+                .items()
+                .forEach(object -> client.resource(object).create());
+    }
+
+    public Job job(String name) {
+        return get(Job.class, name);
+    }
+
+    public PodGroup podGroup(String name) {
+        return get(PodGroup.class, name);
+    }
+
+    public Queue queue(String name) {
+        return get(Queue.class, name);
+    }
+
+    public Pod pod(String name) {
+        return get(Pod.class, name);
+    }
+
+    /** Fails if there is no such object. */
+    public <T extends HasMetadata> T get(Class<T> kind, String name) {
+        T object = client.resources(kind).withName(name).get();
+        assertThat(object).as("%s %s", kind.getSimpleName(), name).isNotNull();
+        return object;
+    }
+
+    public <T extends HasMetadata> List<T> list(Class<T> kind) {
+        return client.resources(kind).list().getItems();
+    }
+
+    public List<Pod> pods() {
+        return list(Pod.class);
+    }
+
+    public List<Pod> podsOf(String job) {
+        return client.pods().withLabel(Keys.JOB_NAME, job).list().getItems();
+    }
+
+    public List<Event> eventsOf(String name) {
+        return client.v1()
+                .events()
+                .withField("involvedObject.name", name)
+                .list()
+                .getItems();
+    }
+
+    public void patch(Class<? extends HasMetadata> kind, String name, String mergePatch) {
+        client.resources(kind).withName(name).patch(PatchContext.of(PatchType.JSON_MERGE), mergePatch);
+    }
+
+    /** Binds a pod, as a scheduler would. */
+    public void bind(String pod, String node) {
+        client.raw(
+                "/api/v1/namespaces/" + namespace + "/pods/" + pod + "/binding",
+                "POST",
+                new BindingBuilder()
+                        .withNewMetadata()
+                        .withName(pod)
+                        .endMetadata()
+                        .withNewTarget()
+                        .withKind("Node")
+                        .withName(node)
+                        .endTarget()
+                        .build());
+    }
+
+    /** Makes the pod's containers exit, now or as soon as they run. What follows is up to its restartPolicy. */
+    public void endPod(String name, int exitCode) {
+        patch(
+                Pod.class,
+                name,
+                Json.text(Map.of(
+                        "metadata",
+                        Map.of(
+                                "annotations",
+                                Map.of(Script.DURATION, "0s", Script.EXIT_CODE, Integer.toString(exitCode))))));
+    }
+
+    /** Waits until the assertions hold. Until then they may throw anything, as on a status that is still null. */
+    public void eventually(ThrowingRunnable assertions) {
+        Patience.upTo(TIMEOUT).untilAsserted(() -> {
+            try {
+                assertions.run();
+            } catch (RuntimeException e) {
+                throw new AssertionError(e.toString(), e);
+            }
+        });
+    }
+
+    /** Waits until the assertions hold, and then checks that they go on holding for a second. */
+    public void steadily(ThrowingRunnable assertions) {
+        eventually(assertions);
+        Patience.upTo(TIMEOUT)
+                .during(Duration.ofSeconds(1))
+                .failFast(assertions)
+                .until(() -> true);
+    }
+
+    /** Starts a stopped component and waits until it is ready. One that this run leaves out stays out. */
+    public void start(Component component) {
+        if (sandbox.settings().has(component)) {
+            unchecked(() -> sandbox.start(component));
+        }
+    }
+
+    public void stop(Component component) {
+        unchecked(() -> sandbox.stop(component));
+    }
+
+    public void kill(Component component) {
+        unchecked(() -> sandbox.kill(component));
+    }
+
+    /** Replaces the scheduler's file for this test, and waits until the scheduler has taken or refused it. */
+    public void schedulerConf(String text) {
+        conf.replace(sandbox, text);
+    }
+
+    public HttpResponse<String> http(Component service, String path) {
+        return unchecked(() -> sandbox.get(service, path));
+    }
+
+    public String metrics(Component service) {
+        return http(service, "/metrics").body();
+    }
+
+    /** The sum of the metric's series that have all these labels, each given as {@code key="value"}. */
+    public double metric(Component service, String name, String... labels) {
+        List<String> series = metrics(service)
+                .lines()
+                .filter(line -> line.startsWith(name + "{") || line.startsWith(name + " "))
+                .filter(line -> Arrays.stream(labels).allMatch(line::contains))
+                .toList();
+        assertThat(series).as("series of %s with %s", name, List.of(labels)).isNotEmpty();
+        return series.stream()
+                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
+                .sum();
+    }
+
+    /** What the component has logged during this test. */
+    public String log(Component component) {
+        return wholeLog(component).substring(logStarts.getOrDefault(component, 0));
+    }
+
+    private String wholeLog(Component component) {
+        return sandbox.dir().logTail(component, Integer.MAX_VALUE);
+    }
+
+    String describe() {
+        var scene = new StringJoiner("\n\n");
+        scene.add(kubectl("get", "nodes,queues,vcjobs,podgroups,pods,events", "-o", "wide", "--request-timeout=10s")
+                .toString()
+                .lines()
+                .limit(120)
+                .collect(Collectors.joining("\n")));
+        for (Component service : Component.SERVICES) {
+            if (sandbox.settings().has(service)) {
+                scene.add(sandbox.dir().log(service)
+                        + (sandbox.isRunning(service) ? ":\n" : " (not running):\n")
+                        + sandbox.dir().logTail(service, 15));
+            }
+        }
+        return scene.toString();
+    }
+
+    private static <T> T unchecked(Callable<T> action) {
+        try {
+            return action.call();
+        } catch (Exception e) {
+            throw new IllegalStateException(e.getMessage(), e);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package io.merapi.e2e.harness;
+
+import java.util.Set;
+import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolver;
+import org.junit.platform.commons.support.AnnotationSupport;
+
+/** Gives each test an empty cluster, and adds what the cluster looked like to a failure. */
+final class ClusterExtension implements ParameterResolver, BeforeEachCallback, AfterTestExecutionCallback {
+    private static final ExtensionContext.Namespace STORE = ExtensionContext.Namespace.create(ClusterExtension.class);
+
+    @Override
+    public ExtensionContextScope getTestInstantiationExtensionContextScope(ExtensionContext root) {
+        return ExtensionContextScope.TEST_METHOD;
+    }
+
+    @Override
+    public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+        return parameter.getParameter().getType() == Cluster.class;
+    }
+
+    @Override
+    public Cluster resolveParameter(ParameterContext parameter, ExtensionContext context) {
+        return cluster(context);
+    }
+
+    @Override
+    public void beforeEach(ExtensionContext context) {
+        cluster(context);
+    }
+
+    @Override
+    public void afterTestExecution(ExtensionContext context) {
+        context.getExecutionException().ifPresent(failure -> {
+            var scene = new AssertionError(
+                    "The cluster when the test failed:\n" + cluster(context).describe());
+            scene.setStackTrace(new StackTraceElement[0]);
+            failure.addSuppressed(scene);
+        });
+    }
+
+    private static Cluster cluster(ExtensionContext context) {
+        SharedSandbox shared = context.getRoot()
+                .getStore(STORE)
+                .computeIfAbsent(SharedSandbox.class, _ -> SharedSandbox.start(), SharedSandbox.class);
+        EndToEnd wishes = AnnotationSupport.findAnnotation(
+                        context.getRequiredTestClass(), EndToEnd.class, context.getEnclosingTestClasses())
+                .orElseThrow();
+        return context.getStore(STORE)
+                .computeIfAbsent(
+                        context.getUniqueId(), _ -> shared.emptyCluster(Set.of(wishes.without())), Cluster.class);
+    }
+}

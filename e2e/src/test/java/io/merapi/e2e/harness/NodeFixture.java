@@ -1,0 +1,61 @@
+package io.merapi.e2e.harness;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeBuilder;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.TaintBuilder;
+
+/** A simulated node, with 4 CPUs and 16Gi unless told otherwise. */
+public final class NodeFixture {
+    private final NodeBuilder node;
+
+    private NodeFixture(String name) {
+        node = new NodeBuilder().withNewMetadata().withName(name).endMetadata();
+    }
+
+    public static NodeFixture node(String name) {
+        return new NodeFixture(name).cpu(4).memory("16Gi");
+    }
+
+    public NodeFixture cpu(int cores) {
+        return resource("cpu", cores);
+    }
+
+    public NodeFixture memory(String quantity) {
+        return resource("memory", quantity);
+    }
+
+    public NodeFixture resource(String name, int count) {
+        return resource(name, Integer.toString(count));
+    }
+
+    public NodeFixture resource(String name, String quantity) {
+        node.editOrNewStatus().addToAllocatable(name, new Quantity(quantity)).endStatus();
+        return this;
+    }
+
+    public NodeFixture label(String key, String value) {
+        node.editMetadata().addToLabels(key, value).endMetadata();
+        return this;
+    }
+
+    public NodeFixture taint(String key, String value, String effect) {
+        node.editOrNewSpec()
+                .addToTaints(new TaintBuilder()
+                        .withKey(key)
+                        .withValue(value)
+                        .withEffect(effect)
+                        .build())
+                .endSpec();
+        return this;
+    }
+
+    public NodeFixture cordoned() {
+        node.editOrNewSpec().withUnschedulable(true).endSpec();
+        return this;
+    }
+
+    public Node build() {
+        return node.build();
+    }
+}

@@ -1,0 +1,97 @@
+package io.merapi.e2e.harness;
+
+import io.merapi.api.Keys;
+import io.merapi.sandbox.Component;
+import io.merapi.sandbox.Kubeconfig;
+import io.merapi.sandbox.Project;
+import io.merapi.sandbox.Sandbox;
+import io.merapi.sandbox.SandboxDir;
+import io.merapi.sandbox.Settings;
+import io.merapi.sandbox.kubelet.Kubelet;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The one sandbox of a test run, in e2e/target/sandbox. {@code -Dnative} runs the native services; {@code
+ * -Dservices=admission,controller} (or {@code none}) runs only some.
+ */
+final class SharedSandbox implements AutoCloseable {
+    private final Sandbox sandbox;
+    private final Kubelet kubelet;
+    private final SchedulerConf conf;
+    private final Sweeper sweeper;
+    private int tests;
+
+    private SharedSandbox(Sandbox sandbox, SchedulerConf conf) {
+        this.sandbox = sandbox;
+        this.conf = conf;
+        this.kubelet = new Kubelet(Kubeconfig.read(sandbox.dir().kubeconfig()));
+        this.sweeper = new Sweeper(sandbox.client());
+        Runtime.getRuntime().addShutdownHook(new Thread(sandbox::abandon));
+    }
+
+    static SharedSandbox start() {
+        try {
+            Project project = Project.current();
+            SandboxDir dir = SandboxDir.at(project.root().resolve("e2e/target/sandbox"));
+            Sandbox.down(dir);
+            var conf = new SchedulerConf(dir, Files.readString(project.example("homelab/scheduler.conf")));
+            var settings = new Settings(project, components(), Boolean.getBoolean("native"), conf.file());
+            return new SharedSandbox(Sandbox.up(dir, settings, _ -> {}, SharedSandbox::standInForScheduler), conf);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static Set<Component> components() {
+        Set<Component> components = EnumSet.of(Component.CONTROLLER_MANAGER);
+        switch (System.getProperty("services", "all")) {
+            case "all" -> components.addAll(Component.SERVICES);
+            case "none" -> {}
+            case String names ->
+                Arrays.stream(names.split(",", -1)).map(Component::named).forEach(components::add);
+        }
+        return components;
+    }
+
+    private static void standInForScheduler(Sandbox sandbox) {
+        if (!sandbox.settings().has(Component.SCHEDULER)) {
+            List<String> queues = List.of(Keys.ROOT_QUEUE, Keys.DEFAULT_QUEUE);
+            queues.forEach(
+                    name -> sandbox.client().resource("""
+                    apiVersion: scheduling.volcano.sh/v1beta1
+                    kind: Queue
+                    metadata: {name: %s}
+                    spec: {weight: 1}
+                    """.formatted(name)).create());
+            sandbox.awaitQueues(queues);
+        }
+    }
+
+    /** Cleans up before a test rather than after it, so that the last one need not pay for it. */
+    Cluster emptyCluster(Set<Component> without) {
+        var cluster = new Cluster(sandbox, conf, "test-" + ++tests);
+        for (Component component : Component.values()) {
+            if (!without.contains(component)) {
+                cluster.start(component);
+            }
+        }
+        conf.restore(sandbox);
+        sweeper.sweep(cluster);
+        without.forEach(cluster::stop);
+        cluster.createNamespace(cluster.namespace());
+        return cluster;
+    }
+
+    @Override
+    public void close() {
+        kubelet.close();
+        sandbox.close();
+        sandbox.abandon();
+    }
+}
