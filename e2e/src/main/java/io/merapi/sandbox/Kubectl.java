@@ -3,8 +3,8 @@ package io.merapi.sandbox;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The real kubectl, as the sandbox's administrator. */
-public record Kubectl(SandboxDir dir, String namespace) {
+/** The real kubectl, as the sandbox's administrator. It runs in the checkout's root. */
+public record Kubectl(Sandbox sandbox, String namespace) {
 
     public Output run(String... arguments) {
         return runWithInput("", arguments);
@@ -13,12 +13,15 @@ public record Kubectl(SandboxDir dir, String namespace) {
     public Output runWithInput(String input, String... arguments) {
         var command = new ArrayList<>(List.of(
                 Programs.find("kubectl").toString(),
-                "--kubeconfig=" + dir.kubeconfig(),
-                "--cache-dir=" + dir.state("kubectl-cache")));
+                "--kubeconfig=" + sandbox.dir().kubeconfig(),
+                "--cache-dir=" + sandbox.dir().state("kubectl-cache")));
         if (!namespace.equals("default")) {
             command.add("--namespace=" + namespace);
         }
         command.addAll(List.of(arguments));
-        return Output.of(new ProcessBuilder(command), input);
+        return Output.of(
+                new ProcessBuilder(command)
+                        .directory(sandbox.settings().project().root().toFile()),
+                input);
     }
 }

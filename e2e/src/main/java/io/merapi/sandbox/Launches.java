@@ -2,6 +2,7 @@ package io.merapi.sandbox;
 
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -13,6 +14,7 @@ import java.util.stream.Stream;
 /** The command line of each component. Our own programs run from a copy, so that a rebuild cannot pull them away. */
 record Launches(SandboxDir dir, Settings settings, Ports ports, Pki pki) {
     static final String TOKENS = "tokens.csv";
+    static final String API_SERVER_READY = "/readyz";
 
     Launch prepare(Component component) throws IOException {
         return switch (component) {
@@ -70,7 +72,7 @@ record Launches(SandboxDir dir, Settings settings, Ports ports, Pki pki) {
         return kubernetes(
                 "kube-apiserver",
                 Component.APISERVER,
-                "/readyz",
+                API_SERVER_READY,
                 "--advertise-address=" + Ports.HOST,
                 "--endpoint-reconciler-type=none",
                 "--etcd-servers=" + Ports.https(ports.etcdClients()),
@@ -146,7 +148,7 @@ record Launches(SandboxDir dir, Settings settings, Ports ports, Pki pki) {
         environment.put("QUARKUS_HTTP_HOST", Ports.HOST);
         environment.put("QUARKUS_HTTP_PORT", Integer.toString(ports.of(service)));
         List<String> command = settings.nativeServices()
-                ? List.of(copy.resolve("merapi-" + service + "-runner").toString())
+                ? List.of(copy.resolve("merapi-" + service + "-runner").toString(), temporaryFiles())
                 : java(
                         "-jar",
                         dir.path().relativize(copy.resolve("quarkus-run.jar")).toString());
@@ -159,13 +161,19 @@ record Launches(SandboxDir dir, Settings settings, Ports ports, Pki pki) {
         return copy;
     }
 
-    private static List<String> java(String... arguments) {
+    /** What a killed process leaves behind then goes with the sandbox. */
+    private String temporaryFiles() throws IOException {
+        return "-Djava.io.tmpdir=" + Files.createDirectories(dir.state("tmp"));
+    }
+
+    private List<String> java(String... arguments) throws IOException {
         return Stream.concat(
                         Stream.of(
                                 Programs.java().toString(),
                                 "-XX:+UseSerialGC",
                                 "-XX:+ExitOnOutOfMemoryError",
                                 "-Xms64m",
+                                temporaryFiles(),
                                 "--enable-native-access=ALL-UNNAMED",
                                 "--sun-misc-unsafe-memory-access=allow"),
                         Stream.of(arguments))

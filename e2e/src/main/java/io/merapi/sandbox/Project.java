@@ -3,14 +3,16 @@ package io.merapi.sandbox;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Where things are in a checkout. */
-public record Project(Path root) {
+/** Where things are in a checkout. JVM builds are the copies that ./dev has {@code staged}, or else Maven's own. */
+public record Project(Path root, boolean staged) {
 
     /** The checkout that ./dev or Maven named. */
     public static Project current() {
-        return new Project(Path.of(System.getProperty("merapi.project", "."))
-                .toAbsolutePath()
-                .normalize());
+        return new Project(
+                Path.of(System.getProperty("merapi.project", "."))
+                        .toAbsolutePath()
+                        .normalize(),
+                Boolean.getBoolean("merapi.staged"));
     }
 
     public Path example(String name) {
@@ -23,11 +25,18 @@ public record Project(Path root) {
 
     /** The folder with everything that a service needs to run. */
     Path build(Component service, boolean compiledNatively) {
-        Path folder =
-                root.resolve(compiledNatively ? ".build/native/" + service : service + "/service/target/quarkus-app");
+        if (compiledNatively) {
+            return built(".build/native/" + service, "./dev build --native");
+        }
+        return staged
+                ? built(".build/jvm/" + service, "./dev build")
+                : built(service + "/service/target/quarkus-app", "mvn package");
+    }
+
+    private Path built(String name, String remedy) {
+        Path folder = root.resolve(name);
         if (!Files.isDirectory(folder)) {
-            throw new SandboxException(service + " is not built: " + folder + " is missing. Run ./dev build"
-                    + (compiledNatively ? " --native" : ""));
+            throw new SandboxException(folder + " is missing; run " + remedy);
         }
         return folder;
     }

@@ -28,6 +28,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -189,6 +190,10 @@ public final class Sandbox implements AutoCloseable {
         Path bin = Files.createDirectory(dir.state("bin"));
         Files.createSymbolicLink(
                 bin.resolve("kubectl"), Programs.find("kubectl").toRealPath());
+        Optional<Path> helm = Programs.lookFor("helm");
+        if (helm.isPresent()) {
+            Files.createSymbolicLink(bin.resolve("helm"), helm.get().toRealPath());
+        }
         Files.writeString(
                 dir.env(),
                 "export KUBECONFIG=" + quoted(dir.kubeconfig()) + "\nexport PATH=" + quoted(bin) + ":\"$PATH\"\n");
@@ -223,7 +228,8 @@ public final class Sandbox implements AutoCloseable {
 
     private void awaitReady(Starting starting) {
         Process process = starting.process();
-        boolean inTime = Patience.within(Patience.STARTUP, () -> !process.isAlive() || isReady(starting));
+        boolean inTime = Patience.within(
+                Patience.STARTUP, () -> !process.isAlive() || isReady(starting.component(), starting.readyPath()));
         if (!inTime || !process.isAlive()) {
             throw new SandboxException(starting.component()
                     + (inTime
@@ -233,9 +239,9 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
-    private boolean isReady(Starting starting) throws InterruptedException {
+    private boolean isReady(Component component, String path) throws InterruptedException {
         try {
-            return get(starting.component(), starting.readyPath()).statusCode() == 200;
+            return get(component, path).statusCode() == 200;
         } catch (IOException e) {
             return false;
         }
@@ -264,6 +270,9 @@ public final class Sandbox implements AutoCloseable {
             }
         }
         awaitReady(launch(component));
+        if (component == ETCD && isRunning(APISERVER)) {
+            Patience.until("the API server to find etcd again", () -> isReady(APISERVER, Launches.API_SERVER_READY));
+        }
         return true;
     }
 

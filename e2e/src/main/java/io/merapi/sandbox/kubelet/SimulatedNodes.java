@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.NodeConditionBuilder;
 import io.fabric8.kubernetes.api.model.NodeStatus;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.FieldValidateable.Validation;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.merapi.api.Json;
@@ -51,7 +52,7 @@ public final class SimulatedNodes {
                             .build());
         }
 
-        client.resource(node).create();
+        client.resource(node).fieldValidation(Validation.STRICT).create();
         // The API server taints every new node, and there is no node lifecycle controller to undo that.
         ObjectNode patch = Json.object();
         patch.putObject("spec")

@@ -53,7 +53,7 @@ public final class Cluster {
         this.conf = conf;
         this.namespace = namespace;
         this.client = sandbox.client().adapt(NamespacedKubernetesClient.class).inNamespace(namespace);
-        this.kubectl = new Kubectl(sandbox.dir(), namespace);
+        this.kubectl = new Kubectl(sandbox, namespace);
         Component.SERVICES.forEach(service -> logStarts.put(
                 service,
                 Files.exists(sandbox.dir().log(service)) ? wholeLog(service).length() : 0));
