@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# Builds for ./dev. What is built is copied to .build/, out of the reach of Maven's next run.
+
+build=${root:?}/.build
+services=(admission controller scheduler)
+
+maven() {
+  use jdk maven
+  (cd "$root" && mvn --batch-mode --no-transfer-progress "$@")
+}
+
+# Runs a command while no other ./dev works in this checkout's target folders.
+exclusively() {
+  locked "$build/lock" "$@"
+}
+
+# fingerprint PATH...: changes when anything that goes into a build of these modules does.
+fingerprint() {
+  (cd "$root" && find pom.xml "$@" -name target -prune -o -type f \( -name pom.xml -o -path '*/src/main/*' \) -print0 |
+    LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum)
+}
+
+# refresh FOLDER FINGERPRINT COMMAND...: unless FOLDER is up to date, has COMMAND fill a new one.
+refresh() {
+  is_current "$1" "$2" || exclusively replace "$@"
+}
+
+is_current() {
+  [[ -f $1/fingerprint && $(<"$1/fingerprint") == "$2" ]]
+}
+
+replace() {
+  if is_current "$1" "$2"; then return; fi
+  rm -rf "$1.new"
+  mkdir -p "$1.new"
+  "${@:3}" "$1.new"
+  echo "$2" >"$1.new/fingerprint"
+  rm -rf "$1"
+  mv "$1.new" "$1"
+}
+
+# Shows a line for each module and each stage of a native build, and the rest only on failure.
+maven_package() {
+  local log=$build/build.log
+  use jdk maven
+  if ! maven -Dquick -Dmaven.test.skip "$@" package 2>&1 | tee "$log" |
+    sed -unE 's/^\[INFO\] Building (merapi[a-z0-9-]*) .*(\[[0-9]+\/[0-9]+\])$/  \2 \1/p; s/^(\[[0-9]\/8\] [A-Za-z ]+).*/    \1/p' >&2; then
+    grep -m 30 -E '^(\[ERROR\]|Error:)' "$log" >&2 || tail -n 30 "$log" >&2
+    die "the build failed; all of its output is in $log"
+  fi
+}
+
+build_jvm() {
+  use jdk
+  refresh "$build/jvm" "$(cd "$root" && fingerprint api-* "${services[@]}" e2e)" compile_jvm
+}
+
+compile_jvm() {
+  local service
+  say "Building (the first time, Maven also downloads the libraries)"
+  rm -rf "$root/e2e/target/lib" "$root"/e2e/target/*.jar
+  maven_package
+  for service in "${services[@]}"; do
+    cp -R "$root/$service/service/target/quarkus-app" "$1/$service"
+  done
+  mkdir "$1/sandbox"
+  cp "$root"/e2e/target/*.jar "$root"/e2e/target/lib/*.jar "$1/sandbox"
+}
+
+build_native() {
+  local service
+  for service in "${services[@]}"; do
+    refresh "$build/native/$service" "$(cd "$root" && fingerprint api-* "$service")" compile_native "$service"
+  done
+}
+
+compile_native() {
+  local target=$root/$1/service/target
+  [[ -n ${GRAALVM_HOME:-} ]] ||
+    die "--native has to compile $1, and GRAALVM_HOME is not set; point it at GraalVM or Mandrel for JDK 25"
+  [[ -x $GRAALVM_HOME/bin/native-image ]] || die "GRAALVM_HOME is $GRAALVM_HOME, which has no bin/native-image"
+  require gcc "to link native executables"
+  gcc -E - <<<'#include <zlib.h>' &>/dev/null || die "--native needs zlib's headers (zlib1g-dev or zlib-devel)"
+  say "Compiling $1 natively (several minutes, and about 5 GB of memory)"
+  maven_package --projects "$1/service" --also-make -Dquarkus.native.enabled=true -Dquarkus.native.container-build=false \
+    -Dquarkus.native.additional-build-args-append=-Ob
+  find "$target" -maxdepth 1 \( -name "merapi-$1-runner" -o -name '*.so' \) -exec cp {} "$2" \;
+  [[ -x $2/merapi-$1-runner ]] || die "the native build left no $target/merapi-$1-runner"
+}
+
+lint_scripts() {
+  if command -v shellcheck >/dev/null; then
+    (cd "$root" && shellcheck --external-sources dev .ci/run scripts/*.sh)
+  else
+    say "shellcheck is not installed, so the shell scripts are not linted"
+  fi
+}
