@@ -89,11 +89,9 @@ public record JobSpec(
         return tasks.stream().mapToLong(Task::replicas).sum();
     }
 
-    /** The size of the gang. As in Volcano, 0 counts as unset. */
+    /** The size of the gang. A stated 0 asks for none. */
     public long minimum() {
-        return minAvailable == null || minAvailable == 0
-                ? tasks.stream().mapToLong(Task::minimum).sum()
-                : minAvailable;
+        return minAvailable == null ? tasks.stream().mapToLong(Task::minimum).sum() : minAvailable;
     }
 
     /** An unnamed task is named after its position. */
