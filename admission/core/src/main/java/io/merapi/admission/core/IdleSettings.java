@@ -1,0 +1,54 @@
+package io.merapi.admission.core;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.admission.core.review.Field;
+import io.merapi.admission.core.review.Findings;
+import io.merapi.api.Keys;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** The settings that are accepted and stored, but that no service acts on. Remove an entry when one does. */
+public enum IdleSettings {
+    JOB(List.of(
+            "policies",
+            "plugins",
+            "volumes",
+            "dependsOn",
+            "ttlSecondsAfterFinished",
+            "partitionPolicy",
+            "topologyPolicy",
+            "networkTopology",
+            "runningEstimate")),
+    QUEUE(List.of("deserved", "dequeueStrategy", "extendClusters", "type", Keys.HIERARCHY)),
+    POD_GROUP(List.of("networkTopology", "subGroupPolicy"));
+
+    /** Values that ask for what happens anyway. */
+    private static final Map<String, String> NEUTRAL = Map.of("topologyPolicy", "none", "dequeueStrategy", "traverse");
+
+    @SuppressWarnings("ImmutableEnumChecker") // Made by List.of.
+    private final List<String> names;
+
+    IdleSettings(List<String> names) {
+        this.names = names;
+    }
+
+    /** One line for all that the object sets in its spec, its tasks or its annotations. */
+    public void warn(JsonNode object, Findings findings) {
+        var places = new ArrayList<>(List.of(object.path("spec"), Field.ANNOTATIONS.in(object)));
+        object.path("spec").path("tasks").forEach(places::add);
+        List<String> used = names.stream()
+                .filter(name -> places.stream().anyMatch(place -> isSet(name, place.path(name))))
+                .toList();
+        if (!used.isEmpty()) {
+            findings.warn("stored, but without effect in this version: " + String.join(", ", used));
+        }
+    }
+
+    private static boolean isSet(String name, JsonNode value) {
+        if (value.isTextual()) {
+            return !value.asText().isEmpty() && !value.asText().equals(NEUTRAL.get(name));
+        }
+        return value.isNumber() || !value.isEmpty();
+    }
+}

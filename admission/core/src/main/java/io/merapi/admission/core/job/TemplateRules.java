@@ -1,0 +1,92 @@
+package io.merapi.admission.core.job;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.admission.core.review.Field;
+import io.merapi.admission.core.review.Findings;
+import io.merapi.admission.core.review.Review;
+import io.merapi.admission.core.review.Words;
+import io.merapi.api.Quantities;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Says which pod templates the API server has to judge, and turns its verdicts into findings about the job. */
+public final class TemplateRules {
+    private TemplateRules() {}
+
+    /** Each different template once. An update needs none, because templates cannot change. */
+    public static Set<ObjectNode> toJudge(Review review) {
+        var templates = new LinkedHashSet<ObjectNode>();
+        for (JsonNode task : tasks(review)) {
+            if (task.path("template") instanceof ObjectNode template) {
+                templates.add(template);
+            }
+        }
+        return templates;
+    }
+
+    private static List<JsonNode> tasks(Review review) {
+        return review.isUpdate() || !JobLimits.hold(review, new Findings())
+                ? List.of()
+                : JobLimits.TASKS.in(review.object()).valueStream().toList();
+    }
+
+    /** A template that has no verdict was not judged in time. */
+    public static void report(Review review, Map<ObjectNode, TemplateVerdict> verdicts, Findings findings) {
+        var unchecked = new LinkedHashMap<String, List<Field>>();
+        List<JsonNode> tasks = tasks(review);
+        for (int i = 0; i < tasks.size(); i++) {
+            Field task = JobLimits.TASKS.at(i);
+            if (!(tasks.get(i).path("template") instanceof ObjectNode template)) {
+                findings.refuse(task.at("template"), "is required");
+                continue;
+            }
+            TemplateVerdict verdict = verdicts.getOrDefault(template, TemplateVerdict.unchecked("time ran out"));
+            verdict.unknownFields().forEach(note -> report(task, note, review.strict(), findings));
+            verdict.faults().forEach(note -> report(task, note, !note.isClusterPolicy(), findings));
+            if (!verdict.faults().isEmpty()) {
+                locateBadQuantities(task.at("template"), template, findings);
+            }
+            if (verdict.failure() != null) {
+                unchecked
+                        .computeIfAbsent(verdict.failure(), _ -> new ArrayList<>())
+                        .add(task.at("template"));
+            }
+        }
+        unchecked.forEach((why, fields) -> findings.warn(fields.getFirst()
+                + (fields.size() > 1 ? " and " + (fields.size() - 1) + " more" : "") + ": not checked: " + why));
+    }
+
+    /** The API server refuses a malformed quantity without saying where it is, or what it was. */
+    private static void locateBadQuantities(Field field, JsonNode node, Findings findings) {
+        for (int i = 0; node.isArray() && i < node.size(); i++) {
+            locateBadQuantities(field.at(i), node.get(i), findings);
+        }
+        node.forEachEntry((name, value) -> {
+            if (!FixedFields.QUANTITY_MAPS.contains(name)) {
+                locateBadQuantities(field.at(name), value, findings);
+                return;
+            }
+            value.forEachEntry((resource, quantity) -> {
+                try {
+                    Quantities.parse(quantity.asText("0"));
+                } catch (IllegalArgumentException e) {
+                    findings.refuse(field.at(name).key(resource), Words.reason(e));
+                }
+            });
+        });
+    }
+
+    private static void report(Field task, TemplateVerdict.Note note, boolean fatal, Findings findings) {
+        String line = task + "." + note.path() + ": " + note.message();
+        if (fatal) {
+            findings.refuse(line);
+        } else {
+            findings.warn(line);
+        }
+    }
+}

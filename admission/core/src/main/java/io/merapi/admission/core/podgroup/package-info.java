@@ -1,0 +1,5 @@
+/** Defaults and rules for pod groups. */
+@NullMarked
+package io.merapi.admission.core.podgroup;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,122 @@
+package io.merapi.admission.core.queue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.admission.core.IdleSettings;
+import io.merapi.admission.core.ResourceLists;
+import io.merapi.admission.core.Settings;
+import io.merapi.admission.core.review.Field;
+import io.merapi.admission.core.review.Findings;
+import io.merapi.admission.core.review.Operation;
+import io.merapi.admission.core.review.Review;
+import io.merapi.admission.core.review.Words;
+import io.merapi.api.Keys;
+import io.merapi.api.scheduling.QueueState;
+import java.math.BigDecimal;
+import java.util.List;
+
+/** Judges the creation, update and deletion of a queue. */
+public final class QueueRules {
+    private static final List<String> STARTING_STATES = List.of(QueueState.OPEN.wire(), QueueState.CLOSED.wire());
+
+    private QueueRules() {}
+
+    public static Findings check(Review review, QueueTree tree, Settings settings) {
+        var findings = new Findings();
+        if (review.operation() == Operation.DELETE) {
+            checkDeletion(review.oldObject(), tree, settings, findings);
+            return findings;
+        }
+        QueueFacts queue = checkAlone(review.object(), findings);
+        QueueFacts old = null;
+        if (review.isUpdate()) {
+            var before = new Findings();
+            old = checkAlone(review.oldObject(), before);
+            findings.excuse(before);
+        }
+        if (old == null || !old.hierarchy().equals(queue.hierarchy())) {
+            HierarchyRules.checkPlace(queue, tree, findings);
+        }
+        if (!queue.isRoot()) {
+            TreeRules.check(queue, old, tree, settings, findings);
+        } else if (old != null && settings.protectsRootQueue()) {
+            checkRootUnchanged(queue, old, findings);
+        }
+        return findings;
+    }
+
+    private static QueueFacts checkAlone(JsonNode object, Findings findings) {
+        QueueFacts queue = QueueFacts.of(object, findings);
+        for (Quota quota : Quota.values()) {
+            queue.get(quota).forEach((resource, value) -> checkAmount(quota, resource, value, findings));
+        }
+        checkOrder(queue, Quota.GUARANTEE, Quota.DESERVED, findings);
+        checkOrder(queue, Quota.DESERVED, Quota.CAPABILITY, findings);
+        checkOrder(queue, Quota.GUARANTEE, Quota.CAPABILITY, findings);
+        if (!queue.state().isEmpty() && !STARTING_STATES.contains(queue.state())) {
+            findings.refuseUnlisted(QueueFacts.STATE, queue.state(), STARTING_STATES);
+        }
+        if (queue.isRoot() && !queue.parent().equals(Keys.ROOT_QUEUE)) {
+            findings.refuse(
+                    TreeRules.PARENT, Words.quote(queue.parent()) + " must be left out: root is the top of the tree");
+        }
+        HierarchyRules.checkForm(object, findings);
+        IdleSettings.QUEUE.warn(object, findings);
+        return queue;
+    }
+
+    private static void checkAmount(Quota quota, String resource, BigDecimal value, Findings findings) {
+        Field field = quota.field().key(resource);
+        if (value.signum() < 0) {
+            findings.refuse(field, ResourceLists.show(resource, value) + " must be 0 or more");
+        } else if (ResourceLists.isIndivisible(resource) && !ResourceLists.isWhole(value)) {
+            findings.refuse(field, ResourceLists.show(resource, value) + " must be a whole number");
+        }
+    }
+
+    private static void checkOrder(QueueFacts queue, Quota lesser, Quota greater, Findings findings) {
+        queue.get(lesser).forEach((resource, value) -> {
+            BigDecimal limit = queue.get(greater).get(resource);
+            if (limit != null && value.compareTo(limit) > 0) {
+                findings.refuse(
+                        lesser.field().key(resource),
+                        "%s must be at most %s, which is %s"
+                                .formatted(
+                                        ResourceLists.show(resource, value),
+                                        greater.field().key(resource),
+                                        ResourceLists.show(resource, limit)));
+            }
+        });
+    }
+
+    private static void checkRootUnchanged(QueueFacts root, QueueFacts old, Findings findings) {
+        for (Quota quota : Quota.values()) {
+            if (!root.agreesWith(old, quota)) {
+                findings.refuse(
+                        quota.field(),
+                        "cannot change on root, which stands for the whole cluster; set it on a queue below");
+            }
+        }
+    }
+
+    private static void checkDeletion(JsonNode object, QueueTree tree, Settings settings, Findings findings) {
+        QueueFacts queue = QueueFacts.of(object);
+        String subject = "queue " + Words.quote(queue.name());
+        if (queue.isRoot() || queue.name().equals(Keys.DEFAULT_QUEUE)) {
+            findings.refuse(Field.NAME, subject + " is built in and cannot be deleted");
+            return;
+        }
+        // Deletion cannot be undone, and a child may have come or gone a moment ago.
+        findings.requireFreshQueues();
+        List<String> children =
+                tree.children(queue.name()).stream().map(QueueFacts::name).toList();
+        if (!children.isEmpty()) {
+            findings.refuse(Field.NAME, subject + " has child queues; first delete or move " + Words.list(children));
+        }
+        if (queue.busy() && settings.protectsBusyQueues()) {
+            findings.refuse(
+                    QueueFacts.PODS,
+                    "%s still runs %s pod(s); first delete its jobs, or let them finish"
+                            .formatted(subject, QueueFacts.PODS.in(object).asText()));
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package io.merapi.admission.core.review;
+
+import io.merapi.api.Names;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** All that is wrong with an object, and all that is doubtful, in the order found. */
+public final class Findings {
+    /** A reply spells out this many faults, and counts the rest. */
+    static final int FAULTS_SHOWN = 100;
+
+    private final Set<String> faults = new LinkedHashSet<>();
+    private final Set<String> warnings = new LinkedHashSet<>();
+    private boolean needsFreshQueues;
+
+    public void refuse(Field field, String why) {
+        refuse(field + ": " + why);
+    }
+
+    public void refuse(String why) {
+        faults.add(why);
+    }
+
+    /** Refuses a value that is not among those allowed, and names the nearest that is. */
+    public void refuseUnlisted(Field field, String value, Collection<String> allowed) {
+        // The search is costly, and its result would not be shown.
+        String hint = faults.size() < FAULTS_SHOWN ? Names.didYouMean(value, allowed) : "";
+        refuse(field, Words.quote(value) + " is not one of " + Words.list(allowed) + hint);
+    }
+
+    public void warn(Field field, String why) {
+        warn(field + ": " + why);
+    }
+
+    public void warn(String why) {
+        warnings.add(why);
+    }
+
+    /** Marks a verdict that must not rest on queues as they were a moment ago. */
+    public void requireFreshQueues() {
+        needsFreshQueues = true;
+    }
+
+    public boolean needsFreshQueues() {
+        return needsFreshQueues;
+    }
+
+    /** Forgets what was equally true before an update, so that an old fault never blocks an unrelated edit. */
+    public void excuse(Findings before) {
+        faults.removeAll(before.faults);
+        warnings.removeAll(before.warnings);
+    }
+
+    public boolean allowed() {
+        return faults.isEmpty();
+    }
+
+    public List<String> faults() {
+        return List.copyOf(faults);
+    }
+
+    public List<String> warnings() {
+        return List.copyOf(warnings);
+    }
+}

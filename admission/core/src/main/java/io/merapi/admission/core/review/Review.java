@@ -1,0 +1,92 @@
+package io.merapi.admission.core.review;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * One question from the API server.
+ *
+ * @param object empty on delete
+ * @param oldObject empty on create
+ * @param strict whether the client asked for unknown fields to be refused
+ */
+public record Review(
+        String uid, Operation operation, String namespace, ObjectNode object, ObjectNode oldObject, boolean strict) {
+    static final String API_VERSION = "admission.k8s.io/v1";
+    static final String KIND = "AdmissionReview";
+
+    /** Reads a request about an object of the given kind. */
+    public static Review parse(byte[] body, String kind) throws MalformedReview {
+        JsonNode review = json(body);
+        expect("apiVersion", review.path("apiVersion"), API_VERSION);
+        expect("kind", review.path("kind"), KIND);
+        JsonNode request = review.path("request");
+        if (!request.path("uid").isTextual() || request.path("uid").asText().isEmpty()) {
+            throw new MalformedReview("request.uid is missing");
+        }
+        if (request.has("kind")) {
+            expect("request.kind.kind", request.path("kind").path("kind"), kind);
+        }
+        Operation operation = operation(request.path("operation").asText());
+        boolean update = operation == Operation.UPDATE;
+        return new Review(
+                request.path("uid").asText(),
+                operation,
+                request.path("namespace").asText(""),
+                object(request, "object", update || operation == Operation.CREATE),
+                object(request, "oldObject", update || operation == Operation.DELETE),
+                request.path("options").path("fieldValidation").asText().equals("Strict"));
+    }
+
+    public boolean isUpdate() {
+        return operation == Operation.UPDATE;
+    }
+
+    public String name() {
+        return Field.NAME.in(operation == Operation.DELETE ? oldObject : object).asText("");
+    }
+
+    private static JsonNode json(byte[] body) throws MalformedReview {
+        try {
+            return Json.MAPPER
+                    .reader()
+                    .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                    .readTree(body);
+        } catch (JsonProcessingException e) {
+            throw new MalformedReview("the body is not JSON: " + e.getOriginalMessage());
+        } catch (IOException e) {
+            throw new MalformedReview("the body is not JSON: " + Words.reason(e));
+        }
+    }
+
+    private static void expect(String path, JsonNode value, String wanted) throws MalformedReview {
+        if (!value.asText().equals(wanted)) {
+            throw new MalformedReview(path + " is " + Words.quote(value.asText()) + "; expected " + wanted);
+        }
+    }
+
+    private static Operation operation(String name) throws MalformedReview {
+        for (Operation operation : Operation.values()) {
+            if (operation.name().equals(name)) {
+                return operation;
+            }
+        }
+        throw new MalformedReview(
+                "request.operation is " + Words.quote(name) + "; expected one of " + List.of(Operation.values()));
+    }
+
+    private static ObjectNode object(JsonNode request, String name, boolean needed) throws MalformedReview {
+        if (!needed) {
+            return Json.object();
+        }
+        if (request.path(name) instanceof ObjectNode object) {
+            return object;
+        }
+        throw new MalformedReview("request." + name + " is missing or is not an object");
+    }
+}

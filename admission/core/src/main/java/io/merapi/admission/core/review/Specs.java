@@ -1,0 +1,39 @@
+package io.merapi.admission.core.review;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Json;
+import java.util.Optional;
+
+/** Reads the typed spec of an object. Defaulting comes before the schema check, so it may be anything. */
+public final class Specs {
+    private Specs() {}
+
+    /** Empty when the spec does not fit the type. The schema check will then say what is wrong. */
+    public static <T> Optional<T> read(JsonNode object, Class<T> type) {
+        return read(object, type, new Findings());
+    }
+
+    /** Empty, with a fault, when the spec does not fit the type. An absent spec reads as an empty one. */
+    public static <T> Optional<T> read(JsonNode object, Class<T> type, Findings findings) {
+        try {
+            return Optional.of(
+                    Json.MAPPER.treeToValue(object.hasNonNull("spec") ? object.get("spec") : Json.object(), type));
+        } catch (JsonProcessingException | IllegalArgumentException e) {
+            Field field = e instanceof JsonMappingException mapping ? place(mapping) : Field.SPEC;
+            findings.refuse(field, Words.show(field.in(object)) + " does not fit the schema; see kubectl explain");
+            return Optional.empty();
+        }
+    }
+
+    private static Field place(JsonMappingException failure) {
+        Field field = Field.SPEC;
+        for (JsonMappingException.Reference step : failure.getPath()) {
+            field = step.getFieldName() != null
+                    ? field.at(step.getFieldName())
+                    : field.at(Math.max(0, step.getIndex()));
+        }
+        return field;
+    }
+}

@@ -1,0 +1,35 @@
+package io.merapi.admission.service;
+
+import io.merapi.admission.core.review.Operation;
+import java.util.Arrays;
+import java.util.Optional;
+
+/** The webhooks, at Volcano's paths. */
+enum Hook {
+    MUTATE_JOB("/jobs/mutate", "Job"),
+    VALIDATE_JOB("/jobs/validate", "Job"),
+    MUTATE_QUEUE("/queues/mutate", "Queue"),
+    VALIDATE_QUEUE("/queues/validate", "Queue"),
+    MUTATE_POD_GROUP("/podgroups/mutate", "PodGroup"),
+    VALIDATE_POD_GROUP("/podgroups/validate", "PodGroup");
+
+    final String path;
+    final String kind;
+
+    Hook(String path, String kind) {
+        this.path = path;
+        this.kind = kind;
+    }
+
+    static Optional<Hook> at(String path) {
+        return Arrays.stream(values()).filter(hook -> hook.path.equals(path)).findFirst();
+    }
+
+    boolean handles(Operation operation) {
+        return switch (operation) {
+            case CREATE, UPDATE -> true;
+            case DELETE -> this == VALIDATE_QUEUE;
+            case CONNECT -> false;
+        };
+    }
+}

@@ -1,0 +1,81 @@
+package io.merapi.admission.service;
+
+import io.merapi.admission.core.review.Answer;
+import io.merapi.admission.core.review.MalformedReview;
+import io.merapi.admission.core.review.Review;
+import io.merapi.admission.core.review.Words;
+import io.merapi.api.Json;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.smallrye.common.annotation.RunOnVirtualThread;
+import io.vertx.core.http.HttpServerRequest;
+import jakarta.ws.rs.Consumes;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.core.MediaType;
+import jakarta.ws.rs.core.Response;
+import jakarta.ws.rs.core.Response.Status;
+import java.time.Duration;
+import java.util.stream.LongStream;
+import org.jboss.resteasy.reactive.RestPath;
+import org.jspecify.annotations.Nullable;
+
+/** The HTTP face of the webhooks. */
+@Path("/{resource}/{step}")
+public final class WebhookResource {
+    private static final Duration[] BUCKETS = LongStream.of(1, 5, 25, 100, 500, 2_500, 10_000)
+            .mapToObj(Duration::ofMillis)
+            .toArray(Duration[]::new);
+
+    private final Reviewer reviewer;
+    private final MeterRegistry metrics;
+
+    WebhookResource(Reviewer reviewer, MeterRegistry metrics) {
+        this.reviewer = reviewer;
+        this.metrics = metrics;
+    }
+
+    @POST
+    @Consumes(MediaType.APPLICATION_JSON)
+    @RunOnVirtualThread
+    public Response review(
+            @RestPath String resource, @RestPath String step, HttpServerRequest request, byte @Nullable [] body) {
+        Hook hook = Hook.at("/" + resource + "/" + step).orElse(null);
+        if (hook == null) {
+            return error(Status.NOT_FOUND, "there is no webhook at this path");
+        }
+        // The plain port is for probes and metrics.
+        if (!request.isSSL()) {
+            return error(Status.FORBIDDEN, "webhooks are served over TLS only");
+        }
+        Timer.Sample started = Timer.start(metrics);
+        try {
+            Review review = Review.parse(body == null ? new byte[0] : body, hook.kind);
+            Answer answer = reviewer.answer(hook, review);
+            if (!review.uid().equals(WarmUp.UID)) {
+                started.stop(
+                        timer(hook, review.operation().name(), answer.findings().allowed() ? "allowed" : "refused"));
+            }
+            return Response.ok(Json.bytes(answer.toReview(review.uid())), MediaType.APPLICATION_JSON)
+                    .build();
+        } catch (MalformedReview e) {
+            started.stop(timer(hook, "none", "malformed"));
+            return error(Status.BAD_REQUEST, Words.reason(e));
+        }
+    }
+
+    private Timer timer(Hook hook, String operation, String outcome) {
+        return Timer.builder("merapi.admission.review")
+                .description("Time to answer an admission review")
+                .tags("path", hook.path, "operation", operation, "outcome", outcome)
+                .serviceLevelObjectives(BUCKETS)
+                .register(metrics);
+    }
+
+    private static Response error(Status status, String message) {
+        return Response.status(status)
+                .type(MediaType.TEXT_PLAIN)
+                .entity(message + "\n")
+                .build();
+    }
+}

@@ -1,0 +1,55 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: merapi-admission
+  namespace: merapi-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: merapi-admission
+rules:
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [queues]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: merapi-admission
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: merapi-admission
+subjects:
+  - kind: ServiceAccount
+    name: merapi-admission
+    namespace: merapi-system
+---
+# Pod templates are judged by dry runs. RBAC cannot tell those from real writes, so they stay in our own namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: merapi-admission
+  namespace: merapi-system
+rules:
+  - apiGroups: [""]
+    resources: [podtemplates]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: merapi-admission
+  namespace: merapi-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: merapi-admission
+subjects:
+  - kind: ServiceAccount
+    name: merapi-admission
+    namespace: merapi-system

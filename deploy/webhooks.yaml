@@ -1,0 +1,145 @@
+# No webhook sees pods. The match conditions keep two kinds of write from waiting for the service, or failing with it:
+# updates that leave the spec alone (status, labels, finalizers), and the controller's writes of a job's own PodGroup.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: merapi-admission
+webhooks:
+  - name: mutatejob.volcano.sh
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /jobs/mutate}
+    rules:
+      - apiGroups: [batch.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [jobs]
+        operations: [CREATE, UPDATE]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, merapi-system]}
+    matchConditions:
+      - name: spec-changes
+        expression: >-
+          request.operation != 'UPDATE' || has(object.spec) != has(oldObject.spec)
+          || (has(object.spec) && object.spec != oldObject.spec)
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: mutatequeue.volcano.sh
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /queues/mutate}
+    rules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [queues]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: spec-or-hierarchy-changes
+        expression: >-
+          request.operation != 'UPDATE' || has(object.spec) != has(oldObject.spec)
+          || (has(object.spec) && object.spec != oldObject.spec)
+          || ['volcano.sh/hierarchy', 'volcano.sh/hierarchy-weights'].exists(key,
+          object.metadata.?annotations[?key].orValue('') != oldObject.metadata.?annotations[?key].orValue(''))
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: mutatepodgroup.volcano.sh
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /podgroups/mutate}
+    rules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [podgroups]
+        operations: [CREATE, UPDATE]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, merapi-system]}
+    matchConditions:
+      - name: spec-changes
+        expression: >-
+          request.operation != 'UPDATE' || has(object.spec) != has(oldObject.spec)
+          || (has(object.spec) && object.spec != oldObject.spec)
+      - name: not-the-group-of-an-admitted-job
+        expression: >-
+          request.userInfo.username != 'system:serviceaccount:merapi-system:merapi-controller'
+          || !has(object.metadata.ownerReferences)
+          || !object.metadata.ownerReferences.exists(owner,
+          owner.kind == 'Job' && owner.apiVersion.startsWith('batch.volcano.sh/'))
+      - name: queue-is-default
+        expression: object.?spec.?queue.orValue('') in ['', 'default']
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: merapi-admission
+webhooks:
+  - name: validatejob.volcano.sh
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /jobs/validate}
+    rules:
+      - apiGroups: [batch.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [jobs]
+        operations: [CREATE, UPDATE]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, merapi-system]}
+    matchConditions:
+      - name: spec-changes
+        expression: >-
+          request.operation != 'UPDATE' || has(object.spec) != has(oldObject.spec)
+          || (has(object.spec) && object.spec != oldObject.spec)
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: validatequeue.volcano.sh
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /queues/validate}
+    rules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [queues]
+        operations: [CREATE, UPDATE, DELETE]
+    matchConditions:
+      - name: spec-or-hierarchy-changes
+        expression: >-
+          request.operation != 'UPDATE' || has(object.spec) != has(oldObject.spec)
+          || (has(object.spec) && object.spec != oldObject.spec)
+          || ['volcano.sh/hierarchy', 'volcano.sh/hierarchy-weights'].exists(key,
+          object.metadata.?annotations[?key].orValue('') != oldObject.metadata.?annotations[?key].orValue(''))
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: validatepodgroup.volcano.sh
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /podgroups/validate}
+    rules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [podgroups]
+        operations: [CREATE, UPDATE]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, merapi-system]}
+    matchConditions:
+      - name: spec-changes
+        expression: >-
+          request.operation != 'UPDATE' || has(object.spec) != has(oldObject.spec)
+          || (has(object.spec) && object.spec != oldObject.spec)
+      - name: not-the-group-of-an-admitted-job
+        expression: >-
+          request.userInfo.username != 'system:serviceaccount:merapi-system:merapi-controller'
+          || !has(object.metadata.ownerReferences)
+          || !object.metadata.ownerReferences.exists(owner,
+          owner.kind == 'Job' && owner.apiVersion.startsWith('batch.volcano.sh/'))
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
