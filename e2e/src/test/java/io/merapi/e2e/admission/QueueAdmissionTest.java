@@ -1,0 +1,130 @@
+package io.merapi.e2e.admission;
+
+import static io.merapi.e2e.admission.Yaml.jobIn;
+import static io.merapi.e2e.admission.Yaml.podGroup;
+import static io.merapi.e2e.admission.Yaml.queue;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.sandbox.Component;
+import io.merapi.sandbox.Output;
+import org.junit.jupiter.api.Test;
+
+/** The test writes queue status itself, so the services that own it are stopped. */
+@EndToEnd(without = {Component.CONTROLLER, Component.SCHEDULER})
+class QueueAdmissionTest {
+    private final Cluster cluster;
+
+    QueueAdmissionTest(Cluster cluster) {
+        this.cluster = cluster;
+    }
+
+    @Test
+    void aTreeOfQueuesAndItsJobWorkInOneApply() {
+        Output output = cluster.apply(queue("org", "capability: {cpu: 8}")
+                + queue("team", "parent: org")
+                + queue("squad", "parent: team, guarantee: {resource: {}}")
+                + jobIn("j", "squad"));
+
+        assertThat(output.stderr()).isEmpty();
+        assertThat(cluster.queue("squad").getSpec().reclaimable()).isTrue();
+        assertThat(cluster.job("j").getSpec().queue()).isEqualTo("squad");
+    }
+
+    @Test
+    void siblingsInOneApplyAreSummed() {
+        String six = "parent: org, guarantee: {resource: {cpu: 6}}";
+
+        Output output =
+                cluster.tryApply(queue("org", "guarantee: {resource: {cpu: 10}}") + queue("a", six) + queue("b", six));
+
+        assertThat(output.stdout()).contains("org created", "a created").doesNotContain("b created");
+        assertThat(output.stderr()).contains("the children of \"org\" would have 12 in all");
+    }
+
+    @Test
+    void aClosingQueueRefusesWorkButNotEdits() {
+        cluster.create(queue("q", ""));
+        setStatus("q", "{\"state\": \"Closing\"}");
+
+        cluster.kubectl("patch", "queue", "q", "--type=merge", "-p", "{\"spec\": {\"weight\": 5}}")
+                .orThrow();
+
+        cluster.eventually(() -> assertThat(tryOut(jobIn("j", "q") + podGroup("g", "queue: q"))
+                        .stderr()
+                        .lines())
+                .hasSize(2)
+                .allMatch(line -> line.contains("queue \"q\" is Closing")));
+    }
+
+    @Test
+    void aParentIsDeletedOnlyAfterItsChild() {
+        cluster.create(queue("org", "") + queue("team", "parent: org"));
+
+        assertThat(cluster.kubectl("delete", "queue", "org").stderr()).contains("first delete or move team");
+        cluster.kubectl("delete", "queue", "team", "org").orThrow();
+    }
+
+    @Test
+    void aBusyQueueIsNotDeleted() {
+        cluster.create(queue("q", ""));
+        setStatus("q", "{\"allocated\": {\"pods\": \"2\"}}");
+
+        Output refused = cluster.kubectl("delete", "queue", "q");
+        setStatus("q", "{\"allocated\": null}");
+
+        assertThat(refused.stderr()).contains("queue \"q\" still runs 2 pod(s)");
+        cluster.kubectl("delete", "queue", "q").orThrow();
+    }
+
+    @Test
+    void theBuiltInQueuesAreNotDeleted() {
+        assertThat(cluster.kubectl("delete", "queue", "root", "default").stderr())
+                .contains("\"root\" is built in", "\"default\" is built in");
+    }
+
+    @Test
+    void anEditOfTheHierarchyAnnotationsIsJudged() {
+        cluster.create(queue("q", ""));
+
+        assertThat(cluster.kubectl(
+                                "annotate", "queue", "q", "volcano.sh/hierarchy=a/b", "volcano.sh/hierarchy-weights=1")
+                        .stderr())
+                .contains("must have one weight for each part of the path \"root/a/b\"");
+    }
+
+    @Test
+    void theControllerMayRecreateAJobsGroupInAClosedQueue() {
+        cluster.create(queue("q", "") + jobIn("j", "q"));
+        setStatus("q", "{\"state\": \"Closed\"}");
+        String group = podGroup("g", "queue: q")
+                .replace(
+                        "{name: g}",
+                        "{name: g, ownerReferences: [{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, name: j, uid: %s}]}"
+                                .formatted(cluster.job("j").getMetadata().getUid()));
+        String controller = "system:serviceaccount:merapi-system:merapi-controller";
+        cluster.kubectl("create", "rolebinding", "groups", "--clusterrole=cluster-admin", "--user=" + controller)
+                .orThrow();
+
+        cluster.eventually(() -> assertThat(tryOut(group).stderr()).contains("queue \"q\" is Closed"));
+        cluster.eventually(() -> cluster.kubectlWithInput(group, "create", "--as=" + controller, "-f", "-")
+                .orThrow());
+    }
+
+    private Output tryOut(String manifest) {
+        return cluster.kubectlWithInput(manifest, "create", "--dry-run=server", "-f", "-");
+    }
+
+    private void setStatus(String queue, String status) {
+        cluster.kubectl(
+                        "patch",
+                        "queue",
+                        queue,
+                        "--subresource=status",
+                        "--type=merge",
+                        "-p",
+                        "{\"status\": " + status + "}")
+                .orThrow();
+    }
+}

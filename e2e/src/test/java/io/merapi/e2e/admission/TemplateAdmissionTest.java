@@ -1,0 +1,141 @@
+package io.merapi.e2e.admission;
+
+import static io.merapi.e2e.admission.Yaml.job;
+import static io.merapi.e2e.admission.Yaml.task;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.api.batch.Job;
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.sandbox.Component;
+import io.merapi.sandbox.Output;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+@EndToEnd
+class TemplateAdmissionTest {
+    private final Cluster cluster;
+
+    TemplateAdmissionTest(Cluster cluster) {
+        this.cluster = cluster;
+    }
+
+    @ParameterizedTest
+    @CsvSource({"strict, 1", "warn, 0", "false, 0"})
+    void anUnknownFieldIsRefusedOnlyUnderStrictValidation(String validation, int exitCode) {
+        Output output = tryOut(
+                withPod("nodeSelecter: {a: b}, containers: [" + Yaml.CONTAINER + "]"), "--validate=" + validation);
+
+        assertThat(output.exitCode()).isEqualTo(exitCode);
+        assertThat(output.stderr())
+                .contains("spec.tasks[0].template.spec.nodeSelecter: unknown field; did you mean \"nodeSelector\"?");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            command: sleep                             | template.spec.containers.command: must be of type []string, not string
+            resources: {requests: {memory: 4GB}}       | template.spec.containers[0].resources.requests[memory]: "4GB" is not a quantity
+            resources: {requests: {amd.com/gpu: 1}}    | template.spec.containers[0].resources.limits: Required value
+            volumeMounts: [{name: gone, mountPath: /}] | template.spec.containers[0].volumeMounts[0].name: Not found: "gone"
+            """)
+    void theApiServersVerdictIsGivenByPath(String field, String fault) {
+        Output output = tryOut(withPod("containers: [{name: main, image: busybox, " + field + "}]"));
+
+        assertThat(output.exitCode()).isNotZero();
+        assertThat(output.stderr()).contains("spec.tasks[0]." + fault);
+    }
+
+    @Test
+    void aPrivilegedContainerIsAccepted() {
+        assertThat(tryOut(withPod("containers: [{name: main, image: busybox, securityContext: {privileged: true}}]"))
+                        .exitCode())
+                .isZero();
+    }
+
+    @Test
+    void aDryRunThatFailsCostsOnlyAWarningAndIsNotRemembered() {
+        String broken = withPod("containers: [{name: " + cluster.namespace() + "}]");
+        cluster.kubectl("create", "quota", "no-templates", "-n", "merapi-system", "--hard=count/podtemplates=0")
+                .orThrow();
+        try {
+            cluster.eventually(() -> assertThat(
+                            tryOut(job("j", "", uniqueTask())).orThrow().stderr())
+                    .contains("spec.tasks[0].template: not checked:", "no-templates"));
+            assertThat(tryOut(broken).stderr()).contains("image: Required value");
+        } finally {
+            cluster.kubectl("delete", "quota", "no-templates", "-n", "merapi-system")
+                    .orThrow();
+        }
+        String again = job("j", "", uniqueTask());
+        cluster.eventually(() -> assertThat(tryOut(again).orThrow().stderr()).isEmpty());
+    }
+
+    @Test
+    void aThousandLikeTasksCostOneDryRun() {
+        String pod = "containers: [{name: main, image: " + cluster.namespace() + "}]";
+        String[] tasks =
+                IntStream.range(0, 1_000).mapToObj(i -> task("t" + i, 100, pod)).toArray(String[]::new);
+        double before = dryRuns();
+
+        assertThat(tryOut(job("j", "", tasks)).orThrow().stderr()).isEmpty();
+
+        assertThat(dryRuns() - before).isEqualTo(1);
+    }
+
+    @Test
+    void aThousandDifferentTemplatesDoNotTimeOut() {
+        String[] tasks =
+                Stream.generate(TemplateAdmissionTest::uniqueTask).limit(1_000).toArray(String[]::new);
+
+        assertThat(tryOut(job("j", "", tasks)).orThrow().stdout()).contains("created");
+    }
+
+    @Test
+    void aBurstOfJobsIsAnsweredFromMemory() {
+        String pod = "containers: [{name: main, image: " + cluster.namespace() + "}]";
+        cluster.create(job("first", "", task("work", 100, pod)));
+        double dryRuns = dryRuns();
+        double reads = liveReads();
+
+        try (var clients = Executors.newVirtualThreadPerTaskExecutor()) {
+            IntStream.range(0, 20)
+                    .mapToObj(i -> CompletableFuture.runAsync(
+                            () -> cluster.create(job("j" + i, "queue: default", task("work", 100, pod))), clients))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+        }
+
+        assertThat(cluster.list(Job.class)).hasSize(21);
+        assertThat(dryRuns()).isEqualTo(dryRuns);
+        assertThat(liveReads()).isEqualTo(reads);
+    }
+
+    private double dryRuns() {
+        return cluster.metric(Component.ADMISSION, "merapi_admission_template_dry_runs_total");
+    }
+
+    private double liveReads() {
+        return cluster.metric(Component.ADMISSION, "merapi_admission_live_reads_total");
+    }
+
+    private static String uniqueTask() {
+        return task("null", 1, "containers: [{name: main, image: " + UUID.randomUUID() + "}]");
+    }
+
+    private static String withPod(String podSpec) {
+        return job("j", "", task("work", 1, podSpec));
+    }
+
+    private Output tryOut(String manifest, String... flags) {
+        return cluster.kubectlWithInput(
+                manifest,
+                Stream.concat(Stream.of("create", "--dry-run=server", "-f", "-"), Stream.of(flags))
+                        .toArray(String[]::new));
+    }
+}
