@@ -1,0 +1,62 @@
+package io.merapi.controller.core;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Wire;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.PodGroupCondition;
+import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.api.scheduling.PodGroupSpec;
+import io.merapi.api.scheduling.PodGroupStatus;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is kept of a PodGroup.
+ *
+ * @param job the vcjob that controls it
+ * @param waiting the scheduler's reason, while the group waits
+ */
+public record GroupFact(
+        ObjectRef ref,
+        @Nullable ObjectRef job,
+        PodGroupSpec spec,
+        @Nullable String shapes,
+        PodGroupPhase phase,
+        @Nullable Wait waiting,
+        boolean terminating) {
+    private static final PodGroupSpec NO_SPEC =
+            new PodGroupSpec(0, Map.of(), Map.of(), null, null, null, List.of(), Map.of());
+
+    public record Wait(String reason, String message) {}
+
+    public static GroupFact of(PodGroup group) {
+        ObjectMeta metadata = group.getMetadata();
+        Optional<PodGroupStatus> status = Optional.ofNullable(group.getStatus());
+        Wait waiting = status.stream()
+                .flatMap(known -> known.conditions().stream())
+                .filter(condition -> condition.holds(PodGroupCondition.UNSCHEDULABLE))
+                .findFirst()
+                .map(condition -> new Wait(
+                        Wire.text(condition.reason(), PodGroupCondition.UNSCHEDULABLE),
+                        Wire.text(condition.message(), "the scheduler cannot place the gang")))
+                .orElse(null);
+        return new GroupFact(
+                ObjectRef.of(metadata),
+                Owners.jobOf(metadata).orElse(null),
+                requireNonNullElse(group.getSpec(), NO_SPEC),
+                Wire.map(metadata.getAnnotations()).get(Keys.TASK_SHAPES),
+                status.flatMap(known -> PodGroupPhase.of(known.phase())).orElse(PodGroupPhase.PENDING),
+                waiting,
+                group.isMarkedForDeletion());
+    }
+
+    public boolean admitted() {
+        return phase != PodGroupPhase.PENDING && !terminating;
+    }
+}

@@ -1,0 +1,37 @@
+package io.merapi.controller.core;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Wire;
+import java.util.Optional;
+
+/** Reads and makes owner references. */
+public final class Owners {
+    private Owners() {}
+
+    public static Optional<OwnerReference> controllerOf(ObjectMeta object) {
+        return Wire.list(object.getOwnerReferences()).stream()
+                .filter(owner -> Boolean.TRUE.equals(owner.getController()))
+                .findFirst();
+    }
+
+    /** The vcjob that controls an object. A batch/v1 Job has the same kind in another group. */
+    public static Optional<ObjectRef> jobOf(ObjectMeta object) {
+        return controllerOf(object)
+                .filter(owner -> "Job".equals(owner.getKind())
+                        && Wire.text(owner.getApiVersion(), "").startsWith("batch.volcano.sh/"))
+                .map(owner -> new ObjectRef(object.getNamespace(), owner.getName(), owner.getUid()));
+    }
+
+    public static OwnerReference controlledBy(HasMetadata owner) {
+        return new OwnerReference(
+                owner.getApiVersion(),
+                true,
+                true,
+                owner.getKind(),
+                owner.getMetadata().getName(),
+                owner.getMetadata().getUid());
+    }
+}

@@ -1,0 +1,25 @@
+package io.merapi.controller.core.job;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why a job is in its phase. Messages hold no count that moves as pods come and go.
+ *
+ * @param warning the reason of the Warning event that goes with it, if it is bad news
+ */
+record Cause(String reason, String message, @Nullable String warning) {
+    /** The scheduler has had its say on neither the job nor its group. */
+    static final String SUBMITTED = "Submitted";
+
+    static Cause of(String reason, String message) {
+        return new Cause(reason, message, null);
+    }
+
+    static Cause trouble(String reason, String message) {
+        return new Cause(reason, message, reason);
+    }
+
+    static String pods(int count) {
+        return count + (count == 1 ? " pod" : " pods");
+    }
+}

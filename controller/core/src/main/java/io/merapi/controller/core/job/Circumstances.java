@@ -1,0 +1,106 @@
+package io.merapi.controller.core.job;
+
+import io.merapi.api.Names;
+import io.merapi.controller.core.GroupFact;
+import java.util.Optional;
+import java.util.Set;
+
+/** Finds the most useful true thing to say of a job that is under way. */
+final class Circumstances {
+    /** That a gang is short of pods is never the root cause: the controller makes them, and knows what is in the way. */
+    private static final Set<String> SHORT_OF_PODS = Set.of("NotEnoughTasks", "NotEnoughPodsOfTask");
+
+    private static final int MAX_MESSAGE = 1024;
+
+    private final JobView view;
+    private final Census census;
+    private final String queue;
+
+    Circumstances(JobView view, Census census) {
+        this.view = view;
+        this.census = census;
+        GroupFact group = view.group();
+        this.queue = group == null
+                ? view.blueprint().spec().queueOrDefault()
+                : group.spec().queueOrDefault();
+    }
+
+    Cause cause() {
+        Cause cause = invalid().or(this::groupTrouble).or(this::podTrouble).orElseGet(this::progress);
+        return cause.message().length() <= MAX_MESSAGE
+                ? cause
+                : new Cause(cause.reason(), cause.message().substring(0, MAX_MESSAGE - 3) + "...", cause.warning());
+    }
+
+    private Optional<Cause> invalid() {
+        return view.blueprint().runnable()
+                ? Optional.empty()
+                : Optional.of(Cause.trouble(
+                        "InvalidSpec", String.join("; ", view.blueprint().faults())));
+    }
+
+    private Optional<Cause> groupTrouble() {
+        Set<String> queues = view.surroundings().queues().keySet();
+        if (!admitted() && !queues.contains(queue)) {
+            return Optional.of(Cause.trouble(
+                    "QueueNotFound", "queue \"" + queue + "\" does not exist" + Names.didYouMean(queue, queues)));
+        }
+        return view.attempts()
+                .trouble(JobAction.GROUP)
+                .map(words ->
+                        new Cause("PodGroupRefused", "cannot write the job's PodGroup: " + words, "PodGroupError"));
+    }
+
+    private Optional<Cause> podTrouble() {
+        for (TaskCensus task : census.tasks()) {
+            String name = task.task().name();
+            for (var missing = task.missing().iterator(); missing.hasNext(); ) {
+                Optional<Cause> cause = obstacle(name, PodFact.name(view.ref().name(), name, missing.nextInt()));
+                if (cause.isPresent()) {
+                    return cause;
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    private Optional<Cause> obstacle(String task, String pod) {
+        PodFact occupant = view.pods().get(pod);
+        if (occupant != null && !occupant.jobUid().isEmpty()) {
+            return Optional.of(
+                    Cause.of("WaitingForOldPods", "the pods of an earlier job of the same name have not gone yet"));
+        }
+        if (occupant != null || view.attempts().trouble(JobAction.podKey(pod)).isPresent()) {
+            return Optional.of(new Cause(
+                    "PodNameTaken", "pod " + pod + " exists and does not belong to this job", "FailedCreate"));
+        }
+        return view.attempts()
+                .trouble(JobAction.taskSubject(task))
+                .map(words -> new Cause(
+                        "PodRefused", "cannot create the pods of task \"" + task + "\": " + words, "FailedCreate"));
+    }
+
+    private Cause progress() {
+        Blueprint blueprint = view.blueprint();
+        int needed = Math.max(1, blueprint.minimum());
+        if (blueprint.replicas() == 0) {
+            return Cause.of("NoReplicas", "every task has 0 replicas");
+        }
+        if (census.started() >= needed) {
+            return Cause.of("GangStarted", "the gang's minimum of " + Cause.pods(needed) + " has started");
+        }
+        GroupFact group = view.group();
+        GroupFact.Wait waiting = group == null ? null : group.waiting();
+        if (waiting != null && !(admitted() && SHORT_OF_PODS.contains(waiting.reason()))) {
+            return new Cause(waiting.reason(), waiting.message(), "PodGroupPending");
+        }
+        return admitted()
+                ? Cause.of("Starting", "admitted to queue \"" + queue + "\"; waiting for the gang's pods to start")
+                : Cause.of(Cause.SUBMITTED, "waiting for the scheduler to admit the job to queue \"" + queue + "\"");
+    }
+
+    private boolean admitted() {
+        GroupFact group = view.group();
+        return group != null && group.admitted();
+    }
+}

@@ -1,0 +1,148 @@
+package io.merapi.controller.core.job;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.LabelSelector;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.Wire;
+import io.merapi.api.batch.JobSpec;
+import io.merapi.api.scheduling.NetworkTopology;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.api.scheduling.PodGroupSpec;
+import io.merapi.api.scheduling.PodGroupStatus;
+import io.merapi.api.scheduling.SubGroupPolicy;
+import io.merapi.controller.core.GroupFact;
+import io.merapi.controller.core.MergePatch;
+import io.merapi.controller.core.Owners;
+import io.merapi.controller.core.Usage;
+import io.merapi.controller.core.job.Blueprint.TaskPlan;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The PodGroup that a job needs. Pods that finished and were deleted are taken off its minimums: they never come back, and
+ * the scheduler would otherwise wait for them before it placed a replacement for any other.
+ */
+final class Gang {
+    /** kubectl's copy of the whole Job says nothing of the group, and can use up its room for annotations. */
+    private static final String LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+    private record Role(TaskPlan task, int replicas, int minimum) {}
+
+    private final JobView view;
+    private final List<Role> roles = new ArrayList<>();
+    private final int minMember;
+
+    Gang(JobView view, Census census) {
+        this.view = view;
+        int gone = 0;
+        for (TaskCensus counted : census.tasks()) {
+            TaskPlan task = counted.task();
+            int taskGone = counted.finishedAndGone();
+            roles.add(new Role(task, task.replicas() - taskGone, Math.max(0, task.minimum() - taskGone)));
+            gone += taskGone;
+        }
+        int minimum = view.blueprint().minimum();
+        int floor = view.blueprint().enforcesTaskMinimums() ? roleMinimums() : 0;
+        this.minMember = Math.max(Math.max(minimum - gone, floor), Math.min(1, minimum));
+    }
+
+    int minMember() {
+        return minMember;
+    }
+
+    PodGroup manifest() {
+        ObjectMeta job = view.job().getMetadata();
+        var annotations = new TreeMap<>(Wire.map(job.getAnnotations()));
+        annotations.remove(LAST_APPLIED);
+        annotations.compute(Keys.TASK_SHAPES, (_, _) -> view.blueprint().shapes());
+        if (view.forwarded()) {
+            annotations.put(Keys.JOB_FORWARDING, "true");
+        }
+        var group = new PodGroup();
+        group.getMetadata().setName(job.getName() + "-" + job.getUid());
+        group.getMetadata().setNamespace(job.getNamespace());
+        group.getMetadata().setLabels(job.getLabels());
+        group.getMetadata().setAnnotations(annotations);
+        group.getMetadata().setOwnerReferences(List.of(Owners.controlledBy(view.job())));
+        JobSpec spec = view.blueprint().spec();
+        group.setSpec(spec(spec.queueOrDefault(), spec.networkTopology(), Map.of()));
+        group.setStatus(new PodGroupStatus(PodGroupPhase.PENDING.wire(), 0, 0, 0, List.of(), Map.of()));
+        return group;
+    }
+
+    /** What brings an existing group up to date. Its queue and topology stay as they were created. */
+    Optional<ObjectNode> patchFor(GroupFact group) {
+        PodGroupSpec stored = group.spec();
+        PodGroupSpec wanted = spec(stored.queue(), stored.networkTopology(), stored.otherFields());
+        String shapes = view.blueprint().shapes();
+        if (wanted.equals(stored) && Objects.equals(shapes, group.shapes())) {
+            return Optional.empty();
+        }
+        ObjectNode patch = Json.object();
+        patch.putObject("metadata")
+                .put("uid", group.ref().uid())
+                .putObject("annotations")
+                .put(Keys.TASK_SHAPES, shapes);
+        patch.set("spec", MergePatch.between(stored, wanted));
+        return Optional.of(patch);
+    }
+
+    private PodGroupSpec spec(
+            @Nullable String queue, @Nullable NetworkTopology topology, Map<String, JsonNode> otherFields) {
+        var minTaskMember = new LinkedHashMap<String, Integer>();
+        roles.forEach(role -> minTaskMember.put(role.task().name(), role.minimum()));
+        return new PodGroupSpec(
+                minMember,
+                minTaskMember,
+                minimumUsage().asMinResources(),
+                queue,
+                view.blueprint().spec().priorityClassName(),
+                topology,
+                roles.stream().flatMap(role -> subGroups(role.task()).stream()).toList(),
+                otherFields);
+    }
+
+    /** Exactly minMember pods: each task's minimum when there is room for those, then others by priority. */
+    private Usage minimumUsage() {
+        boolean minimumsFirst = minMember >= roleMinimums();
+        int spare = minimumsFirst ? minMember - roleMinimums() : minMember;
+        Map<String, Integer> priorities = view.surroundings().priorities();
+        Comparator<Role> byPriority =
+                Comparator.comparing(role -> priorities.getOrDefault(role.task().priorityClass(), 0));
+        var usage = Usage.NONE;
+        for (Role role : roles.stream().sorted(byPriority.reversed()).toList()) {
+            int own = minimumsFirst ? role.minimum() : 0;
+            int extra = Math.min(spare, role.replicas() - own);
+            spare -= extra;
+            usage = usage.plus(role.task().usage(), (long) own + extra);
+        }
+        return usage;
+    }
+
+    private int roleMinimums() {
+        return roles.stream().mapToInt(Role::minimum).sum();
+    }
+
+    private static Optional<SubGroupPolicy> subGroups(TaskPlan task) {
+        return Optional.ofNullable(task.spec().partitionPolicy())
+                .map(partitions -> new SubGroupPolicy(
+                        task.name(),
+                        new LabelSelector(List.of(), Map.of(Keys.TASK_SPEC, task.name())),
+                        List.of(Keys.PARTITION_ID),
+                        partitions.partitionSize(),
+                        partitions.minPartitions(),
+                        partitions.networkTopology(),
+                        Map.of()));
+    }
+}

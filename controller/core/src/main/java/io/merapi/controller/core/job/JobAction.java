@@ -1,0 +1,101 @@
+package io.merapi.controller.core.job;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.batch.JobPhase;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.controller.core.Change;
+import io.merapi.controller.core.Notice;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The writes that move a job on. */
+public sealed interface JobAction extends Change {
+    String GROUP = "group";
+    String STATUS = "status";
+    String FORWARDING = "forwarding";
+
+    static String podKey(String name) {
+        return "pod/" + name;
+    }
+
+    static String taskSubject(String task) {
+        return "task/" + task;
+    }
+
+    /** A write to the job's PodGroup. */
+    sealed interface OnGroup extends JobAction {
+        @Override
+        default String key() {
+            return GROUP;
+        }
+    }
+
+    record CreateGroup(PodGroup group) implements OnGroup {}
+
+    record UpdateGroup(ObjectRef group, ObjectNode patch) implements OnGroup {}
+
+    record DeleteGroup(ObjectRef group) implements OnGroup {}
+
+    /** The manifest is made only when the pod's turn comes. */
+    record CreatePod(PodMould mould, int index) implements JobAction {
+        public String name() {
+            return mould.podName(index);
+        }
+
+        @Override
+        public String key() {
+            return podKey(name());
+        }
+
+        @Override
+        public String subject() {
+            return taskSubject(mould.task().name());
+        }
+    }
+
+    record DeletePod(PodFact pod) implements JobAction {
+        @Override
+        public String key() {
+            return podKey(pod.name());
+        }
+
+        @Override
+        public String subject() {
+            return "deletions";
+        }
+    }
+
+    /**
+     * Reads the job from the API server. When a job is deleted its pods may be seen to go before it is, and they must not be
+     * replaced.
+     */
+    record ConfirmJob(long loss) implements JobAction {
+        @Override
+        public String key() {
+            return "confirmation";
+        }
+    }
+
+    /** Annotates the job as meant for another cluster. */
+    record MarkForwarded() implements JobAction {
+        @Override
+        public String key() {
+            return FORWARDING;
+        }
+    }
+
+    /**
+     * Applies only to the version that it was planned from, so what follows from it happens once.
+     *
+     * @param entered the phase, if it is new
+     * @param notices the events to record once it is stored
+     */
+    record WriteStatus(
+            String version, ObjectNode patch, @Nullable JobPhase entered, List<Notice> notices) implements JobAction {
+        @Override
+        public String key() {
+            return STATUS;
+        }
+    }
+}

@@ -1,0 +1,227 @@
+package io.merapi.controller.core.job;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.merapi.api.Keys;
+import io.merapi.api.batch.Job;
+import io.merapi.controller.core.Attempts;
+import io.merapi.controller.core.GroupFact;
+import io.merapi.controller.core.Outcome;
+import io.merapi.controller.core.PodPhase;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the watches and replies have told of one job name. Pods and groups carry their job's UID, and all else is dropped when
+ * that changes, so a job never inherits from an earlier one of its name. Not safe for concurrent use.
+ */
+public final class JobMemory {
+    /** While pods are being created, one in this many arrivals is worth a new plan. */
+    private static final int ARRIVALS_PER_PLAN = 16;
+
+    private final Map<String, PodFact> pods = new HashMap<>();
+    private final Map<String, GroupFact> groups = new HashMap<>();
+    private @Nullable Incarnation current;
+
+    private static final class Incarnation {
+        final String uid;
+        final Attempts<JobAction> attempts = new Attempts<>();
+        final Map<String, PodFact> departed = new HashMap<>();
+        Blueprint blueprint;
+
+        @Nullable
+        Long generation;
+
+        long losses;
+        long confirmedLosses;
+
+        @Nullable
+        Instant statusBehindSince;
+
+        Instant statusSentAt = Instant.EPOCH;
+
+        Incarnation(Job job) {
+            this.uid = job.getMetadata().getUid();
+            this.generation = job.getMetadata().getGeneration();
+            this.blueprint = Blueprint.of(job);
+        }
+    }
+
+    /** Plans, and takes the plan's actions as under way. */
+    public JobPlan plan(Job job, JobView.Surroundings surroundings, Instant now) {
+        Incarnation known = observe(job);
+        JobPlan plan = JobPlanner.plan(
+                new JobView(
+                        job,
+                        known.blueprint,
+                        pods,
+                        known.departed.values(),
+                        groupOf(known.uid),
+                        surroundings,
+                        known.attempts,
+                        known.losses == known.confirmedLosses ? 0 : known.losses,
+                        known.statusBehindSince,
+                        known.statusSentAt),
+                now);
+        if (!plan.statusBehind()) {
+            known.departed.clear();
+            known.statusBehindSince = null;
+        } else if (known.statusBehindSince == null) {
+            known.statusBehindSince = now;
+        }
+        for (JobAction action : plan.actions()) {
+            known.attempts.begin(action);
+            if (action instanceof JobAction.WriteStatus) {
+                known.statusSentAt = now;
+                known.statusBehindSince = null;
+            }
+        }
+        return plan;
+    }
+
+    private Incarnation observe(Job job) {
+        ObjectMeta metadata = job.getMetadata();
+        if (current == null || !current.uid.equals(metadata.getUid())) {
+            current = new Incarnation(job);
+        } else if (!Objects.equals(current.generation, metadata.getGeneration())) {
+            current.generation = metadata.getGeneration();
+            current.blueprint = Blueprint.of(job);
+            current.attempts.forgive();
+        }
+        if (current.attempts.underWay(JobAction.STATUS) instanceof JobAction.WriteStatus write
+                && !write.version().equals(metadata.getResourceVersion())) {
+            current.attempts.close(JobAction.STATUS);
+        }
+        if ("true".equals(metadata.getAnnotations().get(Keys.JOB_FORWARDING))) {
+            current.attempts.close(JobAction.FORWARDING);
+        }
+        return current;
+    }
+
+    /** Any group that the job controls will do, such as one under the bare job name from an old Volcano. */
+    private @Nullable GroupFact groupOf(String jobUid) {
+        return groups.values().stream()
+                .filter(group -> group.job() != null && group.job().uid().equals(jobUid))
+                .max(Comparator.comparing(group -> group.ref().name()))
+                .orElse(null);
+    }
+
+    /** Says whether the news is worth a new plan. */
+    public boolean podChanged(PodFact pod) {
+        PodFact before = pods.put(pod.name(), pod);
+        Incarnation owner = incarnation(pod.jobUid());
+        if (owner == null || pod.equals(before)) {
+            return !pod.equals(before);
+        }
+        if (before != null && before.ended() && !pod.ended() && before.jobUid().equals(owner.uid)) {
+            owner.departed.put(before.name(), before);
+        }
+        boolean expected = owner.attempts.close(JobAction.podKey(pod.name()));
+        return !(expected && before == null && pod.phase() == PodPhase.PENDING)
+                || owner.attempts.underWay().size() % ARRIVALS_PER_PLAN == 0;
+    }
+
+    public void podDeleted(String name) {
+        PodFact last = pods.remove(name);
+        Incarnation owner = last == null ? null : incarnation(last.jobUid());
+        if (last != null && owner != null) {
+            owner.attempts.close(JobAction.podKey(name));
+            owner.losses++;
+            if (last.ended()) {
+                owner.departed.put(name, last);
+            }
+        }
+    }
+
+    public void groupChanged(GroupFact group) {
+        groups.put(group.ref().uid(), group);
+        Incarnation owner = group.job() == null ? null : incarnation(group.job().uid());
+        if (owner != null) {
+            owner.attempts.close(JobAction.GROUP);
+        }
+    }
+
+    public void groupDeleted(GroupFact group) {
+        groups.remove(group.ref().uid());
+        Incarnation owner = group.job() == null ? null : incarnation(group.job().uid());
+        if (owner != null) {
+            owner.attempts.close(JobAction.GROUP);
+            owner.losses++;
+        }
+    }
+
+    /** Says whether the job is in that queue. If so, what was refused may now be accepted. */
+    public boolean queueChanged(String queue) {
+        if (current == null || !current.blueprint.spec().queueOrDefault().equals(queue)) {
+            return false;
+        }
+        current.attempts.forgive();
+        return true;
+    }
+
+    /** Forgets a job that is deleted or being deleted, and returns the actions to withdraw. */
+    public List<JobAction> jobGone(String uid) {
+        Incarnation gone = incarnation(uid);
+        if (gone == null) {
+            return List.of();
+        }
+        current = null;
+        return List.copyOf(gone.attempts.underWay());
+    }
+
+    /** See {@link Attempts#answered}. */
+    public Optional<String> answered(String jobUid, JobAction action, Outcome outcome, Instant now) {
+        Incarnation owner = incarnation(jobUid);
+        if (owner == null) {
+            return Optional.empty();
+        }
+        Optional<String> trouble = owner.attempts.answered(action, outcome, now);
+        if (action instanceof JobAction.ConfirmJob(long loss) && outcome.kind() == Outcome.Kind.ACCEPTED) {
+            owner.confirmedLosses = loss;
+            owner.attempts.close(action.key());
+        }
+        return trouble;
+    }
+
+    /** Whether an accepted action lets the job go on before any watch shows it. */
+    public boolean unblockedBy(JobAction action) {
+        return action instanceof JobAction.ConfirmJob
+                || (action instanceof JobAction.CreatePod pod
+                        && pod.mould().task().replicas() > 1
+                        && current != null
+                        && current.attempts.streak(action.subject()) == 1);
+    }
+
+    public void neverSent(JobAction action) {
+        if (current != null) {
+            current.attempts.close(action.key());
+        }
+    }
+
+    /** See {@link Attempts#expire}. */
+    public List<JobAction> expire(Instant now) {
+        return current == null ? List.of() : current.attempts.expire(now);
+    }
+
+    /** The UID of the job last planned, unless it has gone. */
+    public Optional<String> jobUid() {
+        return current == null ? Optional.empty() : Optional.of(current.uid);
+    }
+
+    public int podCount() {
+        return pods.size();
+    }
+
+    public boolean isEmpty() {
+        return current == null && pods.isEmpty() && groups.isEmpty();
+    }
+
+    private @Nullable Incarnation incarnation(String uid) {
+        return current != null && current.uid.equals(uid) ? current : null;
+    }
+}

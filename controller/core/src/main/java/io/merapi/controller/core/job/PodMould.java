@@ -1,0 +1,86 @@
+package io.merapi.controller.core.job;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.Wire;
+import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobStatus;
+import io.merapi.api.batch.PartitionPolicy;
+import io.merapi.controller.core.Owners;
+import io.merapi.controller.core.SchedulingHints;
+
+/** Makes the pods of one task. The template's spec is shared, never copied or changed. */
+public record PodMould(Job job, Blueprint.TaskPlan task, String group, boolean forwarded) {
+    public String podName(int index) {
+        return PodFact.name(job.getMetadata().getName(), task.name(), index);
+    }
+
+    public ObjectNode manifest(int index) {
+        ObjectNode template = requireNonNull(task.spec().template());
+        ObjectNode pod = Json.object().put("apiVersion", "v1").put("kind", "Pod");
+        ObjectNode metadata = pod.putObject("metadata")
+                .put("name", podName(index))
+                .put("namespace", job.getMetadata().getNamespace());
+        metadata.putArray("ownerReferences").addPOJO(Owners.controlledBy(job));
+        ObjectNode labels = copy(template.path("metadata").path("labels"), metadata.putObject("labels"));
+        ObjectNode annotations = copy(template.path("metadata").path("annotations"), metadata.putObject("annotations"));
+        identify(labels, index);
+        identify(annotations, index);
+        label(labels, index);
+        annotate(annotations);
+        SchedulingHints hints = SchedulingHints.of(job.getMetadata());
+        hints.labels().forEach(labels::put);
+        hints.annotations().forEach(annotations::put);
+
+        ObjectNode spec = copy(template.path("spec"), pod.putObject("spec"));
+        fill(spec, "schedulerName", Wire.text(job.getSpec().schedulerName(), Keys.SCHEDULER_NAME));
+        fill(spec, "priorityClassName", Wire.text(job.getSpec().priorityClassName(), ""));
+        return pod;
+    }
+
+    private void identify(ObjectNode keys, int index) {
+        keys.put(Keys.JOB_NAME, job.getMetadata().getName())
+                .put(Keys.TASK_SPEC, task.name())
+                .put(Keys.TASK_INDEX, Integer.toString(index))
+                .put(Keys.QUEUE_NAME, job.getSpec().queueOrDefault());
+        if (forwarded) {
+            keys.put(Keys.JOB_FORWARDING, "true");
+        }
+    }
+
+    private void label(ObjectNode labels, int index) {
+        labels.put(Keys.JOB_NAMESPACE, job.getMetadata().getNamespace());
+        PartitionPolicy partitions = task.spec().partitionPolicy();
+        if (partitions != null && partitions.partitionSize() > 0) {
+            labels.put(Keys.PARTITION_ID, Integer.toString(index / partitions.partitionSize()));
+        }
+    }
+
+    private void annotate(ObjectNode annotations) {
+        JobStatus status = job.getStatus();
+        annotations
+                .put(Keys.GROUP_NAME, group)
+                .put(Keys.JOB_VERSION, Integer.toString(status == null ? 0 : status.version()))
+                .put(Keys.JOB_RETRY_COUNT, Integer.toString(status == null ? 0 : status.retryCount()))
+                .put(Keys.TEMPLATE_UID, job.getMetadata().getName() + "-" + task.name());
+        String numaPolicy = Wire.text(task.spec().topologyPolicy(), "");
+        if (!numaPolicy.isEmpty()) {
+            annotations.put(Keys.NUMA_TOPOLOGY_POLICY, numaPolicy);
+        }
+    }
+
+    private static ObjectNode copy(JsonNode from, ObjectNode to) {
+        from.properties().forEach(field -> to.set(field.getKey(), field.getValue()));
+        return to;
+    }
+
+    private static void fill(ObjectNode spec, String field, String fallback) {
+        if (spec.path(field).asText("").isEmpty() && !fallback.isEmpty()) {
+            spec.put(field, fallback);
+        }
+    }
+}

@@ -1,0 +1,182 @@
+package io.merapi.controller.core.job;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.api.GoDurations;
+import io.merapi.api.Wire;
+import io.merapi.api.batch.JobCondition;
+import io.merapi.api.batch.JobPhase;
+import io.merapi.api.batch.JobState;
+import io.merapi.api.batch.JobStatus;
+import io.merapi.api.batch.TaskCounts;
+import io.merapi.controller.core.MergePatch;
+import io.merapi.controller.core.Notice;
+import io.merapi.controller.core.PodPhase;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The status that a job should have, and how soon it is worth a write. */
+final class StatusReport {
+    /** In status.controlledResources: when the job first left Pending. */
+    private static final String STARTED_AT = "merapi.io/started-at";
+
+    /** Up to this size, a status write is a noticeable part of what a job costs. */
+    private static final int SMALL_JOB = 100;
+
+    private static final Duration MILESTONE_GAP = Duration.ofMillis(200);
+    private static final Duration PROGRESS_GAP = Duration.ofSeconds(1);
+    private static final Duration HOLD = Duration.ofMillis(250);
+    private static final Duration HOLD_FOR_SCHEDULER = Duration.ofSeconds(2);
+    private static final Duration HOLD_FOR_OWN_WRITES = Duration.ofSeconds(10);
+
+    private final JobView view;
+    private final JobStatus stored;
+    private final JobPhase phase;
+    private final Cause cause;
+    private final Instant now;
+    private final JobStatus wanted;
+
+    StatusReport(JobView view, Census census, JobPhase phase, Cause cause, Instant now) {
+        this.view = view;
+        this.stored = view.status();
+        this.phase = phase;
+        this.cause = cause;
+        this.now = now;
+        this.wanted = assemble(census);
+    }
+
+    boolean behind() {
+        return !wanted.equals(stored);
+    }
+
+    /**
+     * Milestones go out at once. Anything else is held for a moment, since it is usually about to change again: a gang that
+     * starts without a wait gets one write.
+     */
+    Instant due(boolean creating) {
+        boolean small = view.blueprint().replicas() <= SMALL_JOB;
+        boolean newResults = wanted.succeeded() != stored.succeeded() || wanted.failed() != stored.failed();
+        if (phase != view.phase() || (small && newResults)) {
+            return view.statusSentAt().plus(MILESTONE_GAP);
+        }
+        Duration hold = HOLD;
+        if (small && creating && cause.warning() == null) {
+            hold = HOLD_FOR_OWN_WRITES;
+        } else if (cause.reason().equals(Cause.SUBMITTED)) {
+            hold = HOLD_FOR_SCHEDULER;
+        }
+        Instant held = requireNonNullElse(view.statusBehindSince(), now).plus(hold);
+        Instant spaced = view.statusSentAt().plus(PROGRESS_GAP);
+        return held.isAfter(spaced) ? held : spaced;
+    }
+
+    JobAction.WriteStatus write() {
+        return new JobAction.WriteStatus(
+                view.job().getMetadata().getResourceVersion(),
+                MergePatch.between(stored, wanted),
+                entering() ? phase : null,
+                notices());
+    }
+
+    private boolean entering() {
+        return !phase.wire().equals(view.state().phase());
+    }
+
+    private List<Notice> notices() {
+        var notices = new ArrayList<Notice>();
+        List<String> ignored = view.blueprint().settingsNotActedOn();
+        if (view.state().phase() == null && !ignored.isEmpty()) {
+            notices.add(
+                    Notice.warning("NotActedOn", "these settings have no effect yet: " + String.join(", ", ignored)));
+        }
+        if (entering() && phase != JobPhase.PENDING) {
+            notices.add(new Notice(phase == JobPhase.FAILED, phase.wire(), cause.message()));
+        } else if (cause.warning() != null
+                && !cause.reason().equals(view.state().reason())) {
+            notices.add(Notice.warning(cause.warning(), cause.message()));
+        }
+        return notices;
+    }
+
+    private JobStatus assemble(Census census) {
+        var record = new LinkedHashMap<>(stored.controlledResources());
+        census.tasks().forEach(task -> task.record(record));
+        List<JobCondition> conditions = conditions();
+        if (entering() && (phase == JobPhase.RUNNING || phase.isFinal())) {
+            record.putIfAbsent(STARTED_AT, Wire.time(now));
+        }
+        // A job that ended under another controller has counters but no record, and its pods may be gone.
+        boolean keepResults = view.phase().isFinal() && census.finished() < stored.succeeded() + stored.failed();
+        return new JobStatus(
+                new JobState(
+                        phase.wire(),
+                        cause.reason(),
+                        cause.message(),
+                        entering() ? Wire.time(now) : view.state().lastTransitionTime(),
+                        view.state().otherFields()),
+                view.blueprint().minimum(),
+                census.count(PodPhase.PENDING),
+                census.count(PodPhase.RUNNING),
+                keepResults ? stored.succeeded() : census.count(PodPhase.SUCCEEDED),
+                keepResults ? stored.failed() : census.count(PodPhase.FAILED),
+                census.terminating(),
+                census.count(PodPhase.UNKNOWN),
+                keepResults ? stored.taskStatusCount() : taskCounts(census),
+                stored.version() + (Lifecycle.active(view.phase()) && !Lifecycle.active(phase) ? 1 : 0),
+                stored.retryCount(),
+                entering() && phase.isFinal() ? runningDuration(record) : stored.runningDuration(),
+                record,
+                conditions,
+                stored.otherFields());
+    }
+
+    private String runningDuration(Map<String, String> record) {
+        long seconds =
+                now.getEpochSecond() - Wire.instant(record.get(STARTED_AT)).getEpochSecond();
+        return GoDurations.format(Duration.ofSeconds(Math.max(0, seconds)));
+    }
+
+    /** One entry for each phase, newest last, with those that passed too quickly to be written. */
+    private List<JobCondition> conditions() {
+        if (!entering()) {
+            return stored.conditions();
+        }
+        var conditions = new ArrayList<>(stored.conditions());
+        if (view.state().phase() == null) {
+            enter(
+                    conditions,
+                    JobPhase.PENDING,
+                    Wire.instant(view.job().getMetadata().getCreationTimestamp()));
+        }
+        if (view.phase() == JobPhase.PENDING && phase.isFinal()) {
+            enter(conditions, JobPhase.RUNNING, now);
+        }
+        enter(conditions, phase, now);
+        return conditions;
+    }
+
+    private static void enter(List<JobCondition> conditions, JobPhase phase, Instant at) {
+        conditions.removeIf(condition -> phase.wire().equals(condition.status()));
+        conditions.add(new JobCondition(phase.wire(), Wire.time(at), Map.of()));
+    }
+
+    private static Map<String, TaskCounts> taskCounts(Census census) {
+        var tasks = new LinkedHashMap<String, TaskCounts>();
+        for (TaskCensus task : census.tasks()) {
+            var counts = new LinkedHashMap<String, Integer>();
+            for (PodPhase podPhase : PodPhase.values()) {
+                if (task.count(podPhase) > 0) {
+                    counts.put(podPhase.wire(), task.count(podPhase));
+                }
+            }
+            if (!counts.isEmpty()) {
+                tasks.put(task.task().name(), new TaskCounts(counts, Map.of()));
+            }
+        }
+        return tasks;
+    }
+}

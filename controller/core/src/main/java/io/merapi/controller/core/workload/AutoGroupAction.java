@@ -1,0 +1,33 @@
+package io.merapi.controller.core.workload;
+
+import io.merapi.api.ObjectRef;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.controller.core.Change;
+
+/** The writes that keep an automatic group. */
+public sealed interface AutoGroupAction extends Change {
+    String GROUP = "group";
+
+    /** {@code sample} is the pod that it was modelled on. */
+    record Create(PodGroup group, ObjectRef sample) implements AutoGroupAction {
+        @Override
+        public String key() {
+            return GROUP;
+        }
+    }
+
+    record Delete(ObjectRef group) implements AutoGroupAction {
+        @Override
+        public String key() {
+            return GROUP;
+        }
+    }
+
+    /** Annotates a pod with its group. */
+    record Join(ObjectRef pod, String group) implements AutoGroupAction {
+        @Override
+        public String key() {
+            return pod.uid();
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package io.merapi.controller.core.workload;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Wire;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is kept of a ReplicaSet, StatefulSet, DaemonSet or batch/v1 Job.
+ *
+ * @param annotations those that its group inherits
+ */
+public record Workload(ObjectRef ref, boolean scaledToZero, int minMember, Map<String, String> annotations) {
+    private static final Set<String> KINDS =
+            Set.of("apps/v1 ReplicaSet", "apps/v1 StatefulSet", "apps/v1 DaemonSet", "batch/v1 Job");
+
+    /** For a kind that has no replicas, {@code replicas} is null. */
+    public static Workload of(ObjectMeta metadata, @Nullable Integer replicas, boolean inheritAnnotations) {
+        Map<String, String> all = inheritAnnotations ? Wire.map(metadata.getAnnotations()) : Map.of();
+        var inherited = new TreeMap<>(all);
+        inherited.keySet().removeIf(key -> !key.startsWith("volcano.sh/"));
+        return new Workload(
+                ObjectRef.of(metadata),
+                replicas != null && replicas == 0,
+                wholeNumber(all.get(Keys.GROUP_MIN_MEMBER)).orElse(1),
+                Wire.map(inherited));
+    }
+
+    static boolean is(OwnerReference owner) {
+        return KINDS.contains(owner.getApiVersion() + " " + owner.getKind());
+    }
+
+    static OptionalInt wholeNumber(@Nullable String text) {
+        try {
+            int number = text == null ? -1 : Integer.parseInt(text);
+            return number < 0 ? OptionalInt.empty() : OptionalInt.of(number);
+        } catch (NumberFormatException e) {
+            return OptionalInt.empty();
+        }
+    }
+}
