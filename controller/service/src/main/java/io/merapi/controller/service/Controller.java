@@ -1,0 +1,80 @@
+package io.merapi.controller.service;
+
+import io.fabric8.kubernetes.client.Config;
+import io.merapi.client.ApiServer;
+import io.merapi.client.Writer;
+import io.merapi.controller.core.job.JobView;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import io.vertx.core.Vertx;
+import jakarta.enterprise.event.Observes;
+import jakarta.enterprise.inject.Produces;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.eclipse.microprofile.config.inject.ConfigProperty;
+import org.eclipse.microprofile.health.HealthCheck;
+import org.eclipse.microprofile.health.HealthCheckResponse;
+import org.eclipse.microprofile.health.Liveness;
+import org.eclipse.microprofile.health.Readiness;
+
+/** Puts the service together, and ties it to the application's life and health. */
+@Singleton
+class Controller {
+    private final ApiServer server;
+    private final Outbox outbox;
+    private final Supervisor supervisor;
+    private final Thread thread;
+
+    Controller(
+            Vertx vertx,
+            MeterRegistry registry,
+            @ConfigProperty(name = "merapi.scheduler-name") Set<String> schedulerNames,
+            @ConfigProperty(name = "merapi.inherit-owner-annotations") boolean inheritOwnerAnnotations) {
+        Config config = Config.autoConfigure(null);
+        this.server = new ApiServer(vertx, config, "merapi-controller");
+        this.outbox = new Outbox(new Writer(server));
+        var metrics = new ControllerMetrics(registry);
+        var surroundings = new JobView.Surroundings(new ConcurrentHashMap<>(), new ConcurrentHashMap<>());
+        var audience = new Watches.Audience(
+                new JobReconciler(outbox, metrics, surroundings),
+                new QueueReconciler(outbox, surroundings.queues()),
+                new AutoGroups(outbox, schedulerNames),
+                metrics);
+        this.supervisor = new Supervisor(
+                new Watches(server, audience, surroundings, inheritOwnerAnnotations),
+                audience,
+                new Operators(vertx, config, audience.jobs(), audience.queues()));
+        this.thread = Thread.ofPlatform().daemon().name("controller-supervisor").unstarted(supervisor);
+    }
+
+    void start(@Observes StartupEvent event) {
+        thread.start();
+    }
+
+    void stop(@Observes ShutdownEvent event) throws InterruptedException {
+        thread.interrupt();
+        thread.join(Duration.ofSeconds(3));
+        outbox.close();
+        server.close();
+    }
+
+    @Produces
+    @Readiness
+    @Singleton
+    HealthCheck caches() {
+        return () ->
+                HealthCheckResponse.named("caches").status(supervisor.ready()).build();
+    }
+
+    @Produces
+    @Liveness
+    @Singleton
+    HealthCheck watchdog() {
+        return () -> HealthCheckResponse.named("watchdog")
+                .status(thread.getState() != Thread.State.TERMINATED)
+                .build();
+    }
+}

@@ -1,0 +1,75 @@
+package io.merapi.controller.service;
+
+import io.merapi.api.WireName;
+import io.merapi.api.batch.JobPhase;
+import io.merapi.api.scheduling.PodGroupPhase;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
+import java.util.stream.DoubleStream;
+
+/** Volcano's controller metrics. A series exists for each queue while that queue does, and none for a job. */
+final class ControllerMetrics {
+    private record QueueSeries(List<Meter> meters, Map<JobPhase, AtomicLong> endings) {}
+
+    private final MeterRegistry registry;
+    private final DistributionSummary podCreationLatency;
+    private final Map<String, QueueSeries> queues = new ConcurrentHashMap<>();
+
+    ControllerMetrics(MeterRegistry registry) {
+        this.registry = registry;
+        this.podCreationLatency = DistributionSummary.builder(
+                        "volcano_controller_job_to_pod_creation_latency_milliseconds")
+                .description("Time from a job's creation to that of each of its pods")
+                .serviceLevelObjectives(
+                        DoubleStream.iterate(125, bound -> bound * 2).limit(15).toArray())
+                .register(registry);
+    }
+
+    void queueAdded(String queue, ToIntFunction<PodGroupPhase> groups) {
+        var meters = new ArrayList<Meter>();
+        for (PodGroupPhase phase : PodGroupPhase.values()) {
+            meters.add(gauge("volcano_queue_pod_group_%s_count", phase, queue, () -> groups.applyAsInt(phase))
+                    .description("PodGroups of the queue in phase " + phase.wire())
+                    .register(registry));
+        }
+        // These only rise, but Micrometer would add _total to the name of a counter.
+        var endings = Map.of(JobPhase.COMPLETED, new AtomicLong(), JobPhase.FAILED, new AtomicLong());
+        endings.forEach((phase, count) -> meters.add(gauge("volcano_job_%s_phase_count", phase, queue, count::get)
+                .description("Jobs of the queue that entered phase " + phase.wire() + " since the controller started")
+                .register(registry)));
+        queues.put(queue, new QueueSeries(meters, endings));
+    }
+
+    private static Gauge.Builder<Supplier<Number>> gauge(
+            String name, WireName phase, String queue, Supplier<Number> value) {
+        return Gauge.builder(name.replace("%s", phase.wire().toLowerCase(Locale.ROOT)), value)
+                .tag("queue_name", queue);
+    }
+
+    void queueDeleted(String queue) {
+        Optional.ofNullable(queues.remove(queue))
+                .ifPresent(series -> series.meters().forEach(registry::remove));
+    }
+
+    void jobEntered(String queue, JobPhase phase) {
+        Optional.ofNullable(queues.get(queue))
+                .map(series -> series.endings().get(phase))
+                .ifPresent(AtomicLong::incrementAndGet);
+    }
+
+    void podCreated(Duration sinceJobCreation) {
+        podCreationLatency.record((double) Math.max(0, sinceJobCreation.toMillis()));
+    }
+}

@@ -1,0 +1,94 @@
+package io.merapi.controller.service;
+
+import io.merapi.api.Backoff;
+import io.merapi.api.GoDurations;
+import io.merapi.controller.core.Attempts;
+import io.merapi.controller.core.job.JobAction;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Starts the reconcilers once every watch has its first list, and from then on acts as their watchdog. */
+final class Supervisor implements Runnable {
+    private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
+    private static final Duration ROUND = Duration.ofSeconds(10);
+    private static final Backoff RETRY = new Backoff(Duration.ofMillis(500), ROUND);
+
+    private final Watches watches;
+    private final Watches.Audience audience;
+    private final Operators operators;
+    private volatile boolean ready;
+
+    Supervisor(Watches watches, Watches.Audience audience, Operators operators) {
+        this.watches = watches;
+        this.audience = audience;
+        this.operators = operators;
+    }
+
+    boolean ready() {
+        return ready;
+    }
+
+    @Override
+    public void run() {
+        try (watches;
+                operators) {
+            watches.start();
+            while (!watches.synced()) {
+                Thread.sleep(Duration.ofMillis(20));
+            }
+            audience.autoGroups().start();
+            startOperator();
+            LOG.info("The caches are synced, and the controller is at work");
+            while (true) {
+                Thread.sleep(ROUND);
+                Optional<String> stall = inspect(Instant.now());
+                if (stall.isPresent()) {
+                    LOG.warn("Starting the reconcilers afresh, because {}", stall.get());
+                    startOperator();
+                }
+            }
+        } catch (InterruptedException e) {
+            LOG.debug("The controller is stopping");
+        }
+    }
+
+    private void startOperator() throws InterruptedException {
+        ready = false;
+        for (int failures = 1; !ready; failures++) {
+            try {
+                operators.restart();
+                ready = true;
+            } catch (RuntimeException e) {
+                LOG.warn("Cannot start the reconcilers, and will keep trying", e);
+                Thread.sleep(RETRY.after(failures));
+            }
+        }
+    }
+
+    private Optional<String> inspect(Instant now) {
+        List<JobAction> overdue = audience.jobs().sweep(now);
+        boolean autoGroupsOverdue = audience.autoGroups().sweep(now);
+        if (autoGroupsOverdue || !overdue.stream().allMatch(Supervisor::shownByInformer)) {
+            LOG.warn(
+                    "A write was not seen back within {}, so the watches reconnect",
+                    GoDurations.format(Attempts.SHOW_DEADLINE));
+            watches.reconnect();
+        }
+        boolean jobsOverdue = overdue.stream().anyMatch(Supervisor::shownByInformer);
+        return operators
+                .failure()
+                .or(() -> audience.jobs().stall(jobsOverdue, now))
+                .or(() -> audience.queues().stall(now));
+    }
+
+    private static boolean shownByInformer(JobAction action) {
+        return switch (action) {
+            case JobAction.WriteStatus _, JobAction.ConfirmJob _, JobAction.MarkForwarded _ -> true;
+            case JobAction.OnGroup _, JobAction.CreatePod _, JobAction.DeletePod _ -> false;
+        };
+    }
+}

@@ -1,0 +1,103 @@
+package io.merapi.controller.service;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
+import io.javaoperatorsdk.operator.processing.event.Event;
+import io.javaoperatorsdk.operator.processing.event.ResourceID;
+import io.javaoperatorsdk.operator.processing.event.source.AbstractEventSource;
+import io.javaoperatorsdk.operator.processing.event.source.Cache;
+import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import io.javaoperatorsdk.operator.processing.event.source.ResourceEventAware;
+import io.merapi.controller.core.Attempts;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The event source by which our watches and replies reach a reconciler. It also keeps an eye on the Operator SDK, whose
+ * informer can fall silent and whose processor can lose track of a resource, in both cases without an error.
+ */
+final class Wakeups<P extends HasMetadata> extends AbstractEventSource<Void, P> implements ResourceEventAware<P> {
+    private static final Duration RECONCILE_DEADLINE = Duration.ofMinutes(2);
+
+    private final Consumer<P> onGone;
+    private final Map<ResourceID, Instant> unreconciledSince = new ConcurrentHashMap<>();
+    private volatile @Nullable Cache<P> primaries;
+    private volatile Instant lastHeard = Instant.now();
+
+    /** @param onGone hears of a resource that is deleted, being deleted or replaced; none of these is reconciled */
+    Wakeups(Consumer<P> onGone) {
+        super(Void.class, "wakeups");
+        this.onGone = onGone;
+    }
+
+    List<EventSource<?, P>> attach(EventSourceContext<P> context) {
+        primaries = context.getPrimaryCache();
+        unreconciledSince.clear();
+        lastHeard = Instant.now();
+        return List.of(this);
+    }
+
+    /** The newest known state of a resource, unless it is being deleted. It must not be modified. */
+    Optional<P> primary(ResourceID id) {
+        Cache<P> cache = primaries;
+        return cache == null ? Optional.empty() : cache.get(id).filter(primary -> !primary.isMarkedForDeletion());
+    }
+
+    /** Does nothing until the operator runs, which then reconciles everything. */
+    void wake(ResourceID id) {
+        if (isRunning()) {
+            unreconciledSince.putIfAbsent(id, Instant.now());
+            getEventHandler().handleEvent(new Event(id));
+        }
+    }
+
+    void reconciling(ResourceID id) {
+        unreconciledSince.remove(id);
+    }
+
+    /** Why the operator should be started afresh, given whether a write of ours is overdue. */
+    Optional<String> stall(boolean writeOverdue, Instant now) {
+        if (writeOverdue && lastHeard.plus(Attempts.SHOW_DEADLINE).isBefore(now)) {
+            return Optional.of("an informer has fallen silent");
+        }
+        unreconciledSince.keySet().removeIf(id -> primary(id).isEmpty());
+        return unreconciledSince.entrySet().stream()
+                .filter(waiting -> waiting.getValue().plus(RECONCILE_DEADLINE).isBefore(now))
+                .findAny()
+                .map(waiting -> waiting.getKey().getName() + " has not been reconciled since " + waiting.getValue());
+    }
+
+    @Override
+    public void onResourceCreated(P resource) {
+        lastHeard = Instant.now();
+        unreconciledSince.putIfAbsent(ResourceID.fromResource(resource), lastHeard);
+    }
+
+    @Override
+    public void onResourceUpdated(P resource, P before) {
+        onResourceCreated(resource);
+        // After a relist, a deletion and a creation arrive as one update.
+        if (resource.isMarkedForDeletion()
+                || !resource.getMetadata().getUid().equals(before.getMetadata().getUid())) {
+            onGone.accept(before);
+        }
+    }
+
+    @Override
+    public void onResourceDeleted(P resource) {
+        lastHeard = Instant.now();
+        onGone.accept(resource);
+    }
+
+    @Override
+    public Set<Void> getSecondaryResources(P primary) {
+        return Set.of();
+    }
+}

@@ -1,0 +1,149 @@
+package io.merapi.controller.service;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.apps.DaemonSet;
+import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
+import io.fabric8.kubernetes.api.model.apps.StatefulSet;
+import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.client.ApiServer;
+import io.merapi.client.Watch;
+import io.merapi.client.WatchListener;
+import io.merapi.controller.core.GroupFact;
+import io.merapi.controller.core.ObservedPod;
+import io.merapi.controller.core.QueueFact;
+import io.merapi.controller.core.job.JobView;
+import io.merapi.controller.core.workload.Workload;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Reduces each watched object to its facts at once, and passes on those that changed. */
+final class Watches implements AutoCloseable {
+    /** Who hears the news. */
+    record Audience(JobReconciler jobs, QueueReconciler queues, AutoGroups autoGroups, ControllerMetrics metrics) {}
+
+    private record Listener<T>(Consumer<T> onChange, Consumer<ObjectRef> onDeletion) implements WatchListener<T> {
+        @Override
+        public void changed(T object) {
+            onChange.accept(object);
+        }
+
+        @Override
+        public void deleted(ObjectRef ref, @Nullable T last) {
+            onDeletion.accept(ref);
+        }
+    }
+
+    private final ApiServer server;
+    private final Audience audience;
+    private final JobView.Surroundings surroundings;
+    private final boolean inheritOwnerAnnotations;
+    private final Map<String, GroupFact> groups = new HashMap<>();
+    private final List<Watch<?>> all = new CopyOnWriteArrayList<>();
+
+    /** @param surroundings is kept up to date, so its maps must be concurrent */
+    Watches(ApiServer server, Audience audience, JobView.Surroundings surroundings, boolean inheritOwnerAnnotations) {
+        this.server = server;
+        this.audience = audience;
+        this.surroundings = surroundings;
+        this.inheritOwnerAnnotations = inheritOwnerAnnotations;
+    }
+
+    void start() {
+        watch(ObservedPod.class, this::podChanged, this::podDeleted);
+        watch(
+                PodGroup.class,
+                group -> group(ObjectRef.of(group.getMetadata()), GroupFact.of(group)),
+                ref -> group(ref, null));
+        watch(
+                Queue.class,
+                queue -> queue(queue.getMetadata().getName(), QueueFact.of(queue)),
+                ref -> queue(ref.name(), null));
+        watch(
+                PriorityClass.class,
+                priority -> surroundings
+                        .priorities()
+                        .put(priority.getMetadata().getName(), requireNonNullElse(priority.getValue(), 0)),
+                ref -> surroundings.priorities().remove(ref.name()));
+        watchWorkloads(ReplicaSet.class, set -> set.getSpec().getReplicas());
+        watchWorkloads(StatefulSet.class, set -> set.getSpec().getReplicas());
+        watchWorkloads(DaemonSet.class, _ -> null);
+        watchWorkloads(io.fabric8.kubernetes.api.model.batch.v1.Job.class, _ -> null);
+    }
+
+    boolean synced() {
+        return all.stream().allMatch(Watch::synced);
+    }
+
+    /** A dead connection seldom dies alone, and resuming a watch costs little. */
+    void reconnect() {
+        all.forEach(Watch::reconnect);
+    }
+
+    private <T extends HasMetadata> void watch(Class<T> kind, Consumer<T> onChange, Consumer<ObjectRef> onDeletion) {
+        all.add(Watch.start(server, kind, new Listener<>(onChange, onDeletion)));
+    }
+
+    private <T extends HasMetadata> void watchWorkloads(Class<T> kind, Function<T, @Nullable Integer> replicas) {
+        watch(
+                kind,
+                workload -> audience.autoGroups()
+                        .workloadChanged(
+                                Workload.of(workload.getMetadata(), replicas.apply(workload), inheritOwnerAnnotations)),
+                audience.autoGroups()::workloadDeleted);
+    }
+
+    private void podChanged(ObservedPod pod) {
+        audience.jobs().podChanged(pod);
+        audience.autoGroups().podChanged(pod);
+    }
+
+    private void podDeleted(ObjectRef pod) {
+        audience.jobs().podDeleted(pod);
+        audience.autoGroups().podDeleted(pod);
+    }
+
+    private void group(ObjectRef ref, @Nullable GroupFact group) {
+        GroupFact before = group == null ? groups.remove(ref.uid()) : groups.put(ref.uid(), group);
+        if (!Objects.equals(before, group)) {
+            audience.jobs().groupChanged(before, group);
+            audience.queues().groupChanged(before, group);
+            audience.autoGroups().groupChanged(ref, group);
+        }
+    }
+
+    private void queue(String name, @Nullable QueueFact queue) {
+        QueueFact before = queue == null
+                ? surroundings.queues().remove(name)
+                : surroundings.queues().put(name, queue);
+        if (Objects.equals(before, queue)) {
+            return;
+        }
+        if (queue == null) {
+            audience.metrics().queueDeleted(name);
+        } else if (before == null) {
+            audience.metrics().queueAdded(name, phase -> audience.queues().groupCount(name, phase));
+        }
+        audience.queues().queueChanged(name);
+        // Before that nothing has been planned, and a pass over every job for each listed queue would be wasted.
+        if (synced()) {
+            audience.jobs().queueChanged(name);
+            audience.autoGroups().queueChanged();
+        }
+    }
+
+    @Override
+    public void close() {
+        all.forEach(Watch::close);
+    }
+}
