@@ -1,0 +1,51 @@
+package io.merapi.scheduler;
+
+import io.merapi.scheduler.decide.Agenda;
+import io.merapi.scheduler.decide.Allocator;
+import io.merapi.scheduler.decide.Round;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.model.Cluster;
+import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.plan.Plan;
+import io.merapi.scheduler.report.GroupReports;
+import io.merapi.scheduler.report.Overview;
+import io.merapi.scheduler.report.PodReports;
+import io.merapi.scheduler.report.QueueReports;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * The scheduler, without I/O, clock or threads: the same changes at the same times give the same plans. The first call must
+ * bring the whole cluster. One thread owns an instance.
+ */
+public final class Scheduler {
+    private final Cluster cluster = new Cluster();
+    private final Agenda agenda = new Agenda();
+    private final QueueReports queueReports = new QueueReports(cluster);
+    private Allocator allocator = new Allocator(cluster);
+
+    public Plan decide(List<? extends Change> changes, Instant now) {
+        if (cluster.apply(changes, now)) {
+            allocator = new Allocator(cluster);
+        }
+        agenda.due(now).forEach(cluster.gangs()::touch);
+        var round = new Round(now, agenda);
+        allocator.run(round);
+        for (Gang gang : round.reviewed()) {
+            GroupReports.report(gang, round);
+            PodReports.report(gang, round);
+        }
+        queueReports.report(round);
+        Optional<Instant> wakeAt = Stream.concat(Stream.ofNullable(agenda.next()), queueReports.next().stream())
+                .min(Comparator.naturalOrder());
+        return new Plan(round.effects(), wakeAt.orElse(null));
+    }
+
+    /** Costs a pass over all gangs, so it is for occasional use. */
+    public Overview overview() {
+        return Overview.of(cluster, allocator.shares());
+    }
+}

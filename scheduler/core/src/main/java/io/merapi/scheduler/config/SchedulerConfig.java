@@ -1,0 +1,65 @@
+package io.merapi.scheduler.config;
+
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The scheduler's settings.
+ *
+ * @param plugins in the order of the file, across tiers
+ * @param warnings what was accepted but has no effect, each with its line
+ */
+public record SchedulerConfig(Set<Action> actions, List<Plugin> plugins, List<String> warnings) {
+    public static final String BUILT_IN = """
+            actions: "enqueue, allocate, backfill"
+            tiers:
+            - plugins:
+              - name: priority
+              - name: gang
+              - name: conformance
+            - plugins:
+              - name: overcommit
+              - name: drf
+              - name: predicates
+              - name: proportion
+              - name: nodegroup
+                arguments:
+                  nodegroup.unrestrictedWithoutAffinity: true
+              - name: nodeorder
+              - name: binpack
+            """;
+
+    public enum Action {
+        ENQUEUE,
+        ALLOCATE,
+        BACKFILL
+    }
+
+    /** The switches that govern something here. Each is on unless the file turns it off. */
+    public enum Switch {
+        JOB_ORDER("enableJobOrder"),
+        TASK_ORDER("enableTaskOrder"),
+        QUEUE_ORDER("enableQueueOrder"),
+        JOB_READY("enableJobReady"),
+        JOB_ENQUEUED("enableJobEnqueued"),
+        PREDICATE("enablePredicate"),
+        NODE_ORDER("enableNodeOrder");
+
+        final String key;
+
+        Switch(String key) {
+            this.key = key;
+        }
+    }
+
+    public record Plugin(PluginSettings settings, Set<Switch> switches) {}
+
+    public static SchedulerConfig builtIn() {
+        return parse(BUILT_IN);
+    }
+
+    /** Throws {@link ConfigException} when the file must be refused. */
+    public static SchedulerConfig parse(String text) {
+        return ConfigReader.read(text);
+    }
+}

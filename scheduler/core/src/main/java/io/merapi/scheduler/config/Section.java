@@ -1,0 +1,182 @@
+package io.merapi.scheduler.config;
+
+import io.merapi.api.Names;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import org.snakeyaml.engine.v2.nodes.Tag;
+
+/** A YAML mapping that remembers which keys were asked for, so that it can warn of the rest. */
+final class Section {
+    private static final int MAX_MERGE_DEPTH = 4;
+    private static final Set<String> TRUE = Set.of("true", "yes", "on", "y", "t", "1");
+    private static final Set<String> FALSE = Set.of("false", "no", "off", "n", "f", "0");
+
+    record Warning(int line, String text) {}
+
+    private final int line;
+    private final Set<Warning> warnings;
+    private final Map<String, NodeTuple> entries = new LinkedHashMap<>();
+    private final Set<String> known = new HashSet<>();
+
+    Section(Node node, String what, Set<Warning> warnings) {
+        this(line(node), warnings);
+        if (!isNull(node)) {
+            collect(node, what, 0);
+        }
+    }
+
+    private Section(int line, Set<Warning> warnings) {
+        this.line = line;
+        this.warnings = warnings;
+    }
+
+    private void collect(Node node, String what, int depth) {
+        if (!(node instanceof MappingNode mapping) || depth > MAX_MERGE_DEPTH) {
+            throw new ConfigException(line(node), what + " must be a mapping of keys to values");
+        }
+        List<Node> merged = new ArrayList<>();
+        for (NodeTuple entry : mapping.getValue()) {
+            String key = scalar(entry.getKeyNode(), "a key");
+            if (key.equals("<<")) {
+                merged.addAll(
+                        entry.getValueNode() instanceof SequenceNode several
+                                ? several.getValue()
+                                : List.of(entry.getValueNode()));
+            } else if (depth > 0) {
+                entries.putIfAbsent(key, entry);
+            } else if (entries.put(key, entry) != null) {
+                warnings.add(new Warning(line(entry.getKeyNode()), "\"" + key + "\" is given twice; this one counts"));
+            }
+        }
+        merged.forEach(defaults -> collect(defaults, what, depth + 1));
+    }
+
+    Optional<String> text(String key) {
+        return value(key).map(node -> scalar(node, key));
+    }
+
+    Section section(String key) {
+        return value(key).map(node -> new Section(node, key, warnings)).orElseGet(() -> new Section(line, warnings));
+    }
+
+    List<Section> sections(String key) {
+        return value(key)
+                .map(node -> {
+                    if (!(node instanceof SequenceNode list)) {
+                        throw error(key, key + " must be a list");
+                    }
+                    return list.getValue().stream()
+                            .map(item -> new Section(item, "each item of " + key, warnings))
+                            .toList();
+                })
+                .orElse(List.of());
+    }
+
+    /** A wrong switch refuses the file, as it does in Volcano. */
+    boolean isOn(String key, boolean otherwise) {
+        return text(key)
+                .map(text ->
+                        truth(text).orElseThrow(() -> error(key, key + " must be true or false, not \"" + text + "\"")))
+                .orElse(otherwise);
+    }
+
+    /** A wrong argument only warns, because Volcano loads such a file. */
+    <T> Optional<T> argument(String key, String expected, Function<String, Optional<T>> parser) {
+        return value(key).flatMap(node -> {
+            Optional<T> parsed;
+            try {
+                parsed = node instanceof ScalarNode scalar
+                        ? parser.apply(scalar.getValue().strip())
+                        : Optional.empty();
+            } catch (IllegalArgumentException e) {
+                parsed = Optional.empty();
+            }
+            if (parsed.isEmpty()) {
+                warn(key, key + " must be " + expected + "; its default is used");
+            }
+            return parsed;
+        });
+    }
+
+    Optional<Boolean> flag(String key) {
+        return argument(key, "true or false", Section::truth);
+    }
+
+    Optional<Integer> weight(String key) {
+        return argument(
+                key,
+                "a whole number, 0 or more",
+                text -> Optional.of(Integer.parseInt(text)).filter(weight -> weight >= 0));
+    }
+
+    /** Keys that Volcano knows and that do nothing here. */
+    void withoutEffect(Collection<String> keys) {
+        keys.stream()
+                .filter(key -> value(key).isPresent())
+                .forEach(key -> warn(key, key + " is accepted but has no effect"));
+    }
+
+    /** To be called last. */
+    void warnOfUnknownKeys() {
+        entries.keySet().stream()
+                .filter(key -> !known.contains(key))
+                .forEach(key -> warn(key, "unknown key \"" + key + "\"" + Names.didYouMean(key, known)));
+    }
+
+    Set<String> keys() {
+        return entries.keySet();
+    }
+
+    void warn(String key, String text) {
+        warnings.add(new Warning(lineOf(key), text));
+    }
+
+    ConfigException error(String key, String problem) {
+        return new ConfigException(lineOf(key), problem);
+    }
+
+    private Optional<Node> value(String key) {
+        known.add(key);
+        return Optional.ofNullable(entries.get(key))
+                .map(NodeTuple::getValueNode)
+                .filter(node -> !isNull(node));
+    }
+
+    private int lineOf(String key) {
+        NodeTuple entry = entries.get(key);
+        return entry == null ? line : line(entry.getKeyNode());
+    }
+
+    private static Optional<Boolean> truth(String text) {
+        String word = text.toLowerCase(Locale.ROOT);
+        return TRUE.contains(word) ? Optional.of(true) : FALSE.contains(word) ? Optional.of(false) : Optional.empty();
+    }
+
+    private static String scalar(Node node, String what) {
+        if (node instanceof ScalarNode scalar) {
+            return scalar.getValue();
+        }
+        throw new ConfigException(line(node), what + " must be plain text, not a list or a mapping");
+    }
+
+    static boolean isNull(Node node) {
+        return node.getTag().equals(Tag.NULL);
+    }
+
+    private static int line(Node node) {
+        return node.getStartMark().map(mark -> mark.getLine() + 1).orElse(1);
+    }
+}

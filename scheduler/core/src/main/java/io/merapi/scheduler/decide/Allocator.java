@@ -1,0 +1,154 @@
+package io.merapi.scheduler.decide;
+
+import io.merapi.scheduler.model.Cluster;
+import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.model.Nodes;
+import io.merapi.scheduler.model.QueueAccount;
+import io.merapi.scheduler.model.Wait;
+import io.merapi.scheduler.placement.Attempt;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.plugins.Policy;
+import io.merapi.scheduler.plugins.QueueStanding;
+import io.merapi.scheduler.shares.Shares;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.PriorityQueue;
+
+/**
+ * Hands out room under one set of rules. Admission and placement share one order, so a gang does not lose its turn for not
+ * having been admitted, or for its pods not existing yet.
+ */
+public final class Allocator {
+    private record Turn(Line line, QueueStanding standing) {}
+
+    private final Cluster cluster;
+    private final Policy policy;
+    private final Placer placer;
+    private final Lines lines;
+    private final Review review;
+    private final Verdicts verdicts;
+    private long layout;
+    private long vacancies;
+    private long quotaReleases;
+
+    public Allocator(Cluster cluster) {
+        this.cluster = cluster;
+        this.policy = new Policy(cluster.config(), cluster.resources());
+        this.placer = new Placer(cluster, policy);
+        this.lines = new Lines(policy);
+        this.review = new Review(cluster, policy, placer, lines);
+        this.verdicts = new Verdicts(cluster, policy, placer);
+    }
+
+    public Shares shares() {
+        return new Shares(cluster, policy, placer);
+    }
+
+    /** Goes on until nothing more can be done. */
+    public void run(Round round) {
+        boolean progress = true;
+        while (progress) {
+            wake();
+            List<Gang> changed = cluster.gangs().takeChanged();
+            if (!changed.isEmpty()) {
+                changed.forEach(gang -> review.review(gang, round));
+            } else if (lines.anyAwake()) {
+                completePartialGangs(round);
+                serveQueues(round);
+            } else {
+                progress = admitAhead(round);
+            }
+        }
+    }
+
+    private void wake() {
+        Nodes nodes = cluster.nodes();
+        if (layout != nodes.layout()) {
+            review.sizedByNodes().forEach(cluster.gangs()::touch);
+            lines.wake(_ -> true);
+        } else if (vacancies != nodes.vacancies()) {
+            lines.wake(line -> line.awaitsAdmission()
+                    || line.wait == null
+                    || !line.wait.reason().isHopeless());
+        } else if (quotaReleases != review.quotaReleases()) {
+            lines.wake(Line::awaitsAdmission);
+        }
+        layout = nodes.layout();
+        vacancies = nodes.vacancies();
+        quotaReleases = review.quotaReleases();
+    }
+
+    private void completePartialGangs(Round round) {
+        for (Line line = lines.firstPartial(); line != null; line = lines.firstPartial()) {
+            serve(line, round);
+        }
+    }
+
+    /** Each turn gives one gang its minimum, or one more pod, and then its queue takes a new place in the order. */
+    private void serveQueues(Round round) {
+        List<QueueAccount> queues = lines.awakeQueues();
+        if (queues.size() == 1) {
+            for (Line line = lines.firstOf(queues.getFirst()); line != null; line = lines.firstOf(queues.getFirst())) {
+                serve(line, round);
+            }
+            return;
+        }
+        Shares shares = shares();
+        var turns = new PriorityQueue<>(Comparator.comparing(Turn::standing, policy::compareQueues));
+        queues.forEach(queue -> nextTurn(queue, shares).ifPresent(turns::add));
+        while (!turns.isEmpty()) {
+            Line line = turns.remove().line();
+            serve(line, round);
+            nextTurn(line.key.queue(), shares).ifPresent(turns::add);
+        }
+    }
+
+    /** A queue stands in the order for the first thing that it could really use. */
+    private Optional<Turn> nextTurn(QueueAccount queue, Shares shares) {
+        for (Line line = lines.firstOf(queue); line != null; line = lines.firstOf(queue)) {
+            Attempt attempt = placer.attempt(queue, line.key.need());
+            if (verdicts.mayStart(line, attempt)) {
+                return Optional.of(new Turn(
+                        line, shares.standing(queue, attempt.least().max(line.minResources()), attempt.pools())));
+            }
+            block(line, attempt);
+        }
+        return Optional.empty();
+    }
+
+    private void serve(Line line, Round round) {
+        Gang gang = line.first();
+        Attempt attempt = placer.attempt(line.key.queue(), line.key.need());
+        if (verdicts.mayStart(line, attempt) && attempt.place(gang)) {
+            admit(gang, round);
+        } else {
+            block(line, attempt);
+        }
+    }
+
+    private void block(Line line, Attempt attempt) {
+        Wait wait = verdicts.explain(line, attempt);
+        if (!wait.equals(line.wait)) {
+            line.wait = wait;
+            line.gangs.forEach(standing -> cluster.gangs().touch(standing.gang()));
+        }
+        lines.sleep(line);
+    }
+
+    private boolean admitAhead(Round round) {
+        boolean any = false;
+        for (Line line : lines.takeUnvoted()) {
+            while (!line.gangs.isEmpty() && verdicts.mayWaitAdmitted(line)) {
+                admit(line.first(), round);
+                any = true;
+            }
+        }
+        return any;
+    }
+
+    private void admit(Gang gang, Round round) {
+        gang.progress().admitted = true;
+        review.review(gang, round);
+    }
+}

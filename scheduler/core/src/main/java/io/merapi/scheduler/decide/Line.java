@@ -1,0 +1,67 @@
+package io.merapi.scheduler.decide;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.model.QueueAccount;
+import io.merapi.scheduler.model.Wait;
+import io.merapi.scheduler.placement.Need;
+import io.merapi.scheduler.plugins.Standing;
+import io.merapi.scheduler.resources.Amounts;
+import java.util.Comparator;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The gangs that wait for the same thing, in job order. If the first cannot have it none can, so they sleep and wake as one. */
+final class Line {
+    /**
+     * What the gangs have in common.
+     *
+     * @param partial whether the gangs are partly bound, which puts them before all others
+     * @param minResources what the gangs ask of admission, or null once they are admitted
+     */
+    record Key(
+            QueueAccount queue,
+            Need need,
+            boolean partial,
+            @Nullable Amounts minResources) {}
+
+    final Key key;
+    final NavigableSet<Standing> gangs;
+    boolean asleep;
+
+    @Nullable
+    Wait wait;
+
+    private @Nullable Wait misfit;
+    private long misfitLayout = -1;
+
+    Line(Key key, Comparator<Standing> order) {
+        this.key = key;
+        this.gangs = new TreeSet<>(order);
+    }
+
+    Gang first() {
+        return gangs.first().gang();
+    }
+
+    boolean awaitsAdmission() {
+        return key.minResources() != null;
+    }
+
+    Amounts minResources() {
+        return requireNonNullElse(key.minResources(), Amounts.NONE);
+    }
+
+    /** Why the need could never be met, or null. It is worked out again only when the nodes have changed. */
+    @Nullable
+    Wait misfit(long layout, Supplier<@Nullable Wait> analysis) {
+        if (layout != misfitLayout) {
+            misfit = analysis.get();
+            misfitLayout = layout;
+        }
+        return misfit;
+    }
+}

@@ -1,0 +1,165 @@
+package io.merapi.scheduler.decide;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.config.SchedulerConfig.Action;
+import io.merapi.scheduler.facts.GroupFacts;
+import io.merapi.scheduler.model.Balance;
+import io.merapi.scheduler.model.Cluster;
+import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.model.Minimum;
+import io.merapi.scheduler.model.Progress;
+import io.merapi.scheduler.model.QueueAccount;
+import io.merapi.scheduler.model.Slot;
+import io.merapi.scheduler.model.Stage;
+import io.merapi.scheduler.model.Wait;
+import io.merapi.scheduler.placement.Misfits;
+import io.merapi.scheduler.placement.Need;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.plugins.Policy;
+import io.merapi.scheduler.plugins.Standing;
+import io.merapi.scheduler.resources.Amounts;
+import io.merapi.scheduler.resources.ResourceIndex;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Works out afresh, for one gang that changed, what it holds, what it waits for, and in which line. */
+final class Review {
+    private final Cluster cluster;
+    private final Policy policy;
+    private final Lines lines;
+    private final Misfits misfits;
+    private final Seating seating;
+    private final Stranding stranding;
+    private final Set<Gang> sizedByNodes = new LinkedHashSet<>();
+    private long quotaReleases;
+
+    Review(Cluster cluster, Policy policy, Placer placer, Lines lines) {
+        this.cluster = cluster;
+        this.policy = policy;
+        this.lines = lines;
+        this.misfits = new Misfits(cluster, policy);
+        this.seating = new Seating(placer);
+        this.stranding = new Stranding(policy);
+    }
+
+    /** The gangs whose share or quota depends on the size of the cluster. */
+    Set<Gang> sizedByNodes() {
+        return sizedByNodes;
+    }
+
+    /** Rises whenever a gang gives up quota. */
+    long quotaReleases() {
+        return quotaReleases;
+    }
+
+    void review(Gang gang, Round round) {
+        round.begin(gang);
+        sizedByNodes.remove(gang);
+        Progress progress = gang.progress();
+        GroupFacts group = gang.facts();
+        Wait obstacle = group == null ? null : Obstacles.inQueue(gang, group.terms());
+        progress.admitted |= group != null && (gang.started() > 0 || (obstacle == null && needsNoAdmission(gang)));
+        seating.update(gang, round);
+        stranding.update(gang, round);
+        Map<Slot, Integer> wanting = gang.wanting();
+        if (obstacle == null && !round.isDue(progress.restUntil, gang)) {
+            obstacle = new Wait(Wait.Reason.GANG_RELEASED, stranding.explanation() + "; it will be tried again");
+        }
+        if (group == null || obstacle != null) {
+            lines.leave(gang);
+            boolean waits =
+                    !wanting.isEmpty() || (group != null && !gang.unseated().isMet());
+            progress.wait = !waits
+                    ? null
+                    : obstacle != null ? obstacle : Obstacles.afterGrace(Obstacles.noGroup(gang), gang, round);
+            book(gang, Balance.ZERO, Map.of());
+        } else {
+            progress.wait = line(gang, group, wanting, round);
+            book(gang, quota(gang, wanting), wanting);
+        }
+    }
+
+    private boolean needsNoAdmission(Gang gang) {
+        return !policy.runs(Action.ENQUEUE)
+                || (gang.minResources().isZero() && !gang.forecast().exists());
+    }
+
+    /** Puts the gang in the line for what it wants next, if it can ask for anything, and returns why it waits. */
+    private @Nullable Wait line(Gang gang, GroupFacts group, Map<Slot, Integer> wanting, Round round) {
+        Progress progress = gang.progress();
+        QueueAccount queue = requireNonNull(gang.queue());
+        Minimum unseated = gang.unseated();
+        Need need = Need.of(unseated.isMet() ? Minimum.ONE : unseated, wanting, policy::compareTasks);
+        Minimum lacking = need.lacking(Need.Supply::count);
+        if (progress.admitted && !lacking.isMet()) {
+            lines.leave(gang);
+            Wait refusal = Obstacles.refusal(gang);
+            if (refusal != null
+                    || unseated.isMet()
+                    || (wanting.isEmpty() && gang.started() >= gang.minimum().total())) {
+                progress.lackingSince = null;
+                return refusal;
+            }
+            Wait misfit = gang.forecast().exists() ? null : misfits.ofMinResources(queue, gang.minResources());
+            return misfit != null && gang.roster().isEmpty()
+                    ? misfit
+                    : Obstacles.afterGrace(Obstacles.tooFewPods(gang, lacking), gang, round);
+        }
+        progress.lackingSince = null;
+        var key = new Line.Key(
+                queue,
+                lacking.isMet() ? need : Need.NONE,
+                gang.isPartial(),
+                progress.admitted ? null : gang.minResources());
+        double share = gang.used().dominantShare(cluster.nodes().allocatable(), ResourceIndex::isShared);
+        Line line = lines.join(
+                key,
+                new Standing(
+                        gang,
+                        cluster.priorities().valueOf(group.terms().priorityClass()),
+                        unseated.isMet(),
+                        share,
+                        group.created()));
+        if (!gang.used().isZero()) {
+            sizedByNodes.add(gang);
+        }
+        return line.wait != null ? line.wait : progress.wait;
+    }
+
+    /** A gang that could never start holds no quota, and neither does one that has begun to finish. */
+    private Balance quota(Gang gang, Map<Slot, Integer> wanting) {
+        Progress progress = gang.progress();
+        if (!progress.admitted || gang.minResources().isZero()) {
+            return Balance.ZERO;
+        }
+        Amounts elastic = gang.used().beyond(gang.minResources());
+        Amounts unused = gang.minResources().beyond(gang.used());
+        boolean finishing = gang.started() >= gang.minimum().total()
+                && gang.roster().count(Stage.PLACED) < gang.minimum().total();
+        boolean seated = gang.unseated().isMet();
+        if (unused.isZero()
+                || finishing
+                || gang.isOver()
+                || (seated && gang.forecast().exists())) {
+            return Balance.ofQuota(Amounts.NONE, Amounts.NONE, elastic);
+        }
+        if (gang.forecast().exists() || (!seated && !wanting.isEmpty() && progress.lackingSince == null)) {
+            boolean hopeless = progress.wait != null && progress.wait.reason().isHopeless();
+            return Balance.ofQuota(Amounts.NONE, hopeless ? Amounts.NONE : unused, elastic);
+        }
+        sizedByNodes.add(gang);
+        boolean hopeless = misfits.ofMinResources(requireNonNull(gang.queue()), gang.minResources()) != null;
+        return Balance.ofQuota(hopeless ? Amounts.NONE : unused, Amounts.NONE, elastic);
+    }
+
+    private void book(Gang gang, Balance quota, Map<Slot, Integer> demand) {
+        Balance before = gang.quota();
+        if (!before.promised().fitsIn(quota.promised()) || !before.quota().fitsIn(quota.quota())) {
+            quotaReleases++;
+        }
+        gang.book(quota, demand);
+    }
+}

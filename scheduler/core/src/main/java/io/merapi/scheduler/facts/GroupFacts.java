@@ -1,0 +1,86 @@
+package io.merapi.scheduler.facts;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Wire;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.PodGroupSpec;
+import io.merapi.api.scheduling.TaskShapes;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A PodGroup: its terms, which decisions depend on, and its status as last seen. */
+public record GroupFacts(ObjectRef ref, Instant created, Terms terms, GroupReport report) implements Change {
+    private static final String REQUESTS = "requests.";
+
+    /**
+     * What the group asks for.
+     *
+     * @param tasks the pods that the job controller will create, if it made this group
+     * @param fault why the group cannot be understood
+     */
+    public record Terms(
+            String queue,
+            String priorityClass,
+            int minMember,
+            Map<String, Integer> minTaskMember,
+            Map<String, Long> minResources,
+            List<PlannedTask> tasks,
+            @Nullable String fault) {}
+
+    public record PlannedTask(String role, int replicas, PodNeeds needs) {}
+
+    public static GroupFacts of(PodGroup group) {
+        ObjectMeta metadata = group.getMetadata();
+        PodGroupSpec spec = requireNonNullElse(
+                group.getSpec(), new PodGroupSpec(0, Map.of(), Map.of(), null, null, null, List.of(), Map.of()));
+        Map<String, Long> minResources = Map.of();
+        String fault = null;
+        try {
+            minResources = requests(Measures.saturated(spec.minResources()));
+        } catch (IllegalArgumentException e) {
+            fault = "spec.minResources: " + e.getMessage();
+        }
+        var terms = new Terms(
+                spec.queueOrDefault(),
+                Wire.text(spec.priorityClassName(), ""),
+                spec.minMember(),
+                spec.minTaskMember(),
+                minResources,
+                tasks(metadata),
+                fault);
+        return new GroupFacts(
+                ObjectRef.of(metadata),
+                Wire.instant(metadata.getCreationTimestamp()),
+                terms,
+                GroupReport.of(group.getStatus()));
+    }
+
+    /** minResources is written with ResourceQuota's keys, of which only requests take room. */
+    private static Map<String, Long> requests(Map<String, Long> quotaKeys) {
+        var requests = new HashMap<String, Long>();
+        quotaKeys.forEach((key, amount) -> {
+            if (!key.startsWith("limits.") && !key.startsWith("count/")) {
+                requests.merge(key.startsWith(REQUESTS) ? key.substring(REQUESTS.length()) : key, amount, Math::max);
+            }
+        });
+        return Map.copyOf(requests);
+    }
+
+    private static List<PlannedTask> tasks(ObjectMeta metadata) {
+        return TaskShapes.fromAnnotation(Wire.map(metadata.getAnnotations()).get(Keys.TASK_SHAPES)).stream()
+                .flatMap(summary -> summary.tasks().stream())
+                .filter(task -> task.replicas() > 0 && !task.alternatives().isEmpty())
+                .map(task -> new PlannedTask(
+                        task.name(),
+                        task.replicas(),
+                        PodNeeds.of(task.alternatives().getFirst())))
+                .toList();
+    }
+}

@@ -1,0 +1,38 @@
+package io.merapi.scheduler.facts;
+
+import io.merapi.api.Wire;
+import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.api.scheduling.PodGroupStatus;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A PodGroup's status. The phase is null only in one that was read before anything had been written. */
+public record GroupReport(
+        @Nullable PodGroupPhase phase, int running, int succeeded, int failed, List<Condition> conditions) {
+    public static final GroupReport NONE = new GroupReport(null, 0, 0, 0, List.of());
+
+    public record Condition(String type, String reason, String message, Instant since) {
+        public boolean saysTheSameAs(Condition other) {
+            return type.equals(other.type) && reason.equals(other.reason) && message.equals(other.message);
+        }
+    }
+
+    static GroupReport of(@Nullable PodGroupStatus status) {
+        if (status == null) {
+            return NONE;
+        }
+        return new GroupReport(
+                PodGroupPhase.of(status.phase()).orElse(null),
+                status.running(),
+                status.succeeded(),
+                status.failed(),
+                status.conditions().stream()
+                        .map(condition -> new Condition(
+                                Wire.text(condition.type(), ""),
+                                Wire.text(condition.reason(), ""),
+                                Wire.text(condition.message(), ""),
+                                Wire.instant(condition.lastTransitionTime())))
+                        .toList());
+    }
+}

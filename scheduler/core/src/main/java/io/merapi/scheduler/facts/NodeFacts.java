@@ -1,0 +1,41 @@
+package io.merapi.scheduler.facts;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeSpec;
+import io.fabric8.kubernetes.api.model.NodeStatus;
+import io.fabric8.kubernetes.api.model.Taint;
+import io.merapi.api.Wire;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+
+/** A node. Its name is also among its labels, and being cordoned or not ready among its taints. */
+public record NodeFacts(String name, Map<String, String> labels, List<NodeTaint> taints, Map<String, Long> allocatable)
+        implements Change {
+    /** No real label can have this key. */
+    public static final String NAME_LABEL = "node name";
+
+    public static NodeFacts of(Node node) {
+        String name = node.getMetadata().getName();
+        NodeSpec spec = requireNonNullElse(node.getSpec(), new NodeSpec());
+        NodeStatus status = requireNonNullElse(node.getStatus(), new NodeStatus());
+        var labels = new HashMap<>(Wire.map(node.getMetadata().getLabels()));
+        labels.put(NAME_LABEL, name);
+        var taints = new TreeSet<>(Comparator.comparing(NodeTaint::toString));
+        for (Taint taint : Wire.list(spec.getTaints())) {
+            taints.add(new NodeTaint(taint.getKey(), Wire.text(taint.getValue(), ""), taint.getEffect()));
+        }
+        if (Boolean.TRUE.equals(spec.getUnschedulable())) {
+            taints.add(NodeTaint.CORDONED);
+        }
+        if (Wire.list(status.getConditions()).stream()
+                .anyMatch(condition -> "Ready".equals(condition.getType()) && !"True".equals(condition.getStatus()))) {
+            taints.add(NodeTaint.NOT_READY);
+        }
+        return new NodeFacts(name, Map.copyOf(labels), List.copyOf(taints), Measures.offered(status.getAllocatable()));
+    }
+}

@@ -1,0 +1,20 @@
+package io.merapi.scheduler.facts;
+
+/** A taint, less the time at which it was added. */
+public record NodeTaint(String key, String value, String effect) {
+    public static final NodeTaint CORDONED = new NodeTaint("node.kubernetes.io/unschedulable", "", "NoSchedule");
+    public static final NodeTaint NOT_READY = new NodeTaint("node.kubernetes.io/not-ready", "", "NoSchedule");
+
+    public boolean isHard() {
+        return !effect.equals("PreferNoSchedule");
+    }
+
+    public boolean meansOutOfService() {
+        return equals(CORDONED) || equals(NOT_READY);
+    }
+
+    @Override
+    public String toString() {
+        return key + (value.isEmpty() ? "" : "=" + value) + ":" + effect;
+    }
+}

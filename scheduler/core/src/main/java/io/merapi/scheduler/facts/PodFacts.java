@@ -1,0 +1,120 @@
+package io.merapi.scheduler.facts;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.PodStatus;
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Wire;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pod that is ours to place, or that takes room on a node.
+ *
+ * @param ours whether it names this scheduler
+ * @param group the name of its PodGroup, or empty
+ * @param node where it is bound, or empty
+ * @param version its resourceVersion, for as long as it is unbound
+ */
+public record PodFacts(
+        ObjectRef ref,
+        boolean ours,
+        String group,
+        String role,
+        int priority,
+        String priorityClass,
+        Instant created,
+        PodNeeds needs,
+        String node,
+        Status status,
+        String version,
+        @Nullable PodReport report)
+        implements Change {
+
+    public enum Status {
+        GATED,
+        PENDING,
+        RUNNING,
+        TERMINATING,
+        SUCCEEDED,
+        FAILED
+    }
+
+    /** A pod that is of no concern reads as gone. So does one that ends by being deleted: that is not the end of its work. */
+    public static Change of(Pod pod, Set<String> schedulerNames) {
+        ObjectMeta metadata = pod.getMetadata();
+        PodSpec spec = pod.getSpec();
+        PodStatus reported = requireNonNullElse(pod.getStatus(), new PodStatus());
+        Map<String, String> annotations = Wire.map(metadata.getAnnotations());
+        boolean ours = schedulerNames.contains(Wire.text(spec.getSchedulerName(), ""));
+        String group = annotations.getOrDefault(Keys.GROUP_NAME, "");
+        String node = Wire.text(spec.getNodeName(), "");
+        Status status = status(pod, reported);
+        boolean finished = status == Status.SUCCEEDED || status == Status.FAILED;
+        if ((!ours && node.isEmpty()) || (finished && (group.isEmpty() || metadata.getDeletionTimestamp() != null))) {
+            return new Change.PodGone(metadata.getUid());
+        }
+        return new PodFacts(
+                ObjectRef.of(metadata),
+                ours,
+                group,
+                annotations.getOrDefault(
+                        Keys.TASK_SPEC, Wire.map(metadata.getLabels()).getOrDefault(Keys.TASK_SPEC, "")),
+                priority(annotations.get(Keys.TASK_PRIORITY), requireNonNullElse(spec.getPriority(), 0)),
+                Wire.text(spec.getPriorityClassName(), ""),
+                Wire.instant(metadata.getCreationTimestamp()),
+                node.isEmpty() ? PodNeeds.ofUnbound(spec) : PodNeeds.ofBound(spec),
+                node,
+                status,
+                node.isEmpty() ? Wire.text(metadata.getResourceVersion(), "") : "",
+                report(reported));
+    }
+
+    /** The same, with equal needs that other pods already hold in memory. */
+    public PodFacts sharing(PodNeeds shared) {
+        return new PodFacts(
+                ref, ours, group, role, priority, priorityClass, created, shared, node, status, version, report);
+    }
+
+    public boolean isFinished() {
+        return status == Status.SUCCEEDED || status == Status.FAILED;
+    }
+
+    private static Status status(Pod pod, PodStatus reported) {
+        String phase = Wire.text(reported.getPhase(), "");
+        if (phase.equals("Succeeded") || phase.equals("Failed")) {
+            return phase.equals("Succeeded") ? Status.SUCCEEDED : Status.FAILED;
+        }
+        if (pod.getMetadata().getDeletionTimestamp() != null) {
+            return Status.TERMINATING;
+        }
+        if (!Wire.list(pod.getSpec().getSchedulingGates()).isEmpty()) {
+            return Status.GATED;
+        }
+        return phase.equals("Running") ? Status.RUNNING : Status.PENDING;
+    }
+
+    private static int priority(@Nullable String annotation, int own) {
+        try {
+            return annotation == null ? own : Integer.parseInt(annotation);
+        } catch (NumberFormatException e) {
+            return own;
+        }
+    }
+
+    private static @Nullable PodReport report(PodStatus status) {
+        for (PodCondition condition : Wire.list(status.getConditions())) {
+            if ("PodScheduled".equals(condition.getType()) && "False".equals(condition.getStatus())) {
+                return new PodReport(Wire.text(condition.getReason(), ""), Wire.text(condition.getMessage(), ""));
+            }
+        }
+        return null;
+    }
+}

@@ -1,0 +1,97 @@
+package io.merapi.scheduler.facts;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Wire;
+import io.merapi.api.scheduling.NodeGroups;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.api.scheduling.QueueAffinity;
+import io.merapi.api.scheduling.QueueSpec;
+import io.merapi.api.scheduling.QueueState;
+import io.merapi.api.scheduling.QueueStatus;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A Queue: its terms, which decisions depend on, and its status.allocated as last seen. */
+public record QueueFacts(ObjectRef ref, Instant created, Terms terms, Map<String, Long> allocated) implements Change {
+
+    /**
+     * The queue's state, share and limits.
+     *
+     * @param capability a resource that it leaves out is unlimited
+     * @param fault why the queue cannot be understood
+     */
+    public record Terms(
+            QueueState state,
+            String parent,
+            int weight,
+            int priority,
+            Map<String, Long> capability,
+            Map<String, Long> guarantee,
+            Groups affinity,
+            Groups antiAffinity,
+            @Nullable String fault) {}
+
+    /** Names of node groups. */
+    public record Groups(List<String> required, List<String> preferred) {
+        static Groups of(@Nullable NodeGroups groups) {
+            return groups == null
+                    ? new Groups(List.of(), List.of())
+                    : new Groups(
+                            groups.requiredDuringSchedulingIgnoredDuringExecution(),
+                            groups.preferredDuringSchedulingIgnoredDuringExecution());
+        }
+
+        public boolean isEmpty() {
+            return required.isEmpty() && preferred.isEmpty();
+        }
+    }
+
+    public static QueueFacts of(Queue queue) {
+        QueueSpec spec = requireNonNullElse(
+                queue.getSpec(),
+                new QueueSpec(null, Map.of(), Map.of(), null, null, 0, null, null, null, List.of(), null, Map.of()));
+        QueueStatus status = queue.getStatus();
+        QueueAffinity affinity = requireNonNullElse(spec.affinity(), new QueueAffinity(null, null, Map.of()));
+        Map<String, Long> capability = Map.of();
+        Map<String, Long> guarantee = Map.of();
+        String fault = null;
+        try {
+            capability = Measures.saturated(spec.capability());
+            guarantee = Measures.saturated(spec.guaranteed());
+        } catch (IllegalArgumentException e) {
+            fault = e.getMessage();
+        }
+        // A queue that the controller has not yet marked is open: work need not wait for that.
+        QueueState state = QueueState.of(status == null ? null : status.state()).orElse(QueueState.OPEN);
+        var terms = new Terms(
+                state,
+                spec.parentOrRoot(),
+                Math.max(1, requireNonNullElse(spec.weight(), 1)),
+                spec.priority(),
+                capability,
+                guarantee,
+                Groups.of(affinity.nodeGroupAffinity()),
+                Groups.of(affinity.nodeGroupAntiAffinity()),
+                fault);
+        return new QueueFacts(
+                ObjectRef.of(queue.getMetadata()),
+                Wire.instant(queue.getMetadata().getCreationTimestamp()),
+                terms,
+                allocated(status));
+    }
+
+    private static Map<String, Long> allocated(@Nullable QueueStatus status) {
+        try {
+            return status == null ? Map.of() : Measures.saturated(status.allocated());
+        } catch (IllegalArgumentException unreadable) {
+            return status == null
+                    ? Map.of()
+                    : status.allocated().keySet().stream().collect(Collectors.toMap(resource -> resource, _ -> -1L));
+        }
+    }
+}

@@ -1,0 +1,184 @@
+package io.merapi.scheduler.model;
+
+import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.scheduler.facts.GroupFacts;
+import io.merapi.scheduler.facts.GroupReport;
+import io.merapi.scheduler.resources.Amounts;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A PodGroup and the pods that name it. Either may exist without the other. */
+public final class Gang {
+    private final String namespace;
+    private final String name;
+    private final Roster roster = new Roster();
+    private final Forecast forecast = new Forecast();
+    private final Hold hold;
+    private Progress progress = new Progress();
+    private Reported<GroupReport> reported = new Reported<>();
+    private Balance quota = Balance.ZERO;
+    private Map<Slot, Integer> demand = Map.of();
+
+    @Nullable
+    GroupFacts facts;
+
+    @Nullable
+    QueueAccount queue;
+
+    Minimum minimum = Minimum.ONE;
+    Amounts minResources = Amounts.NONE;
+    Amounts used = Amounts.NONE;
+
+    Gang(String namespace, String name, Nodes nodes) {
+        this.namespace = namespace;
+        this.name = name;
+        this.hold = new Hold(this, nodes);
+    }
+
+    public String namespace() {
+        return namespace;
+    }
+
+    /** Empty for the stand-in that collects a namespace's pods that name no group. */
+    public String name() {
+        return name;
+    }
+
+    public String key() {
+        return namespace + "/" + name;
+    }
+
+    public @Nullable GroupFacts facts() {
+        return facts;
+    }
+
+    /** Null while the group or its queue does not exist. */
+    public @Nullable QueueAccount queue() {
+        return queue;
+    }
+
+    public Roster roster() {
+        return roster;
+    }
+
+    public Forecast forecast() {
+        return forecast;
+    }
+
+    public Hold hold() {
+        return hold;
+    }
+
+    public Progress progress() {
+        return progress;
+    }
+
+    public Reported<GroupReport> reported() {
+        return reported;
+    }
+
+    public Minimum minimum() {
+        return minimum;
+    }
+
+    public Amounts minResources() {
+        return minResources;
+    }
+
+    /** The room of its bound pods and of its hold. */
+    public Amounts used() {
+        return used;
+    }
+
+    /** What the minimum lacks, counting the pods in these stages and those whose work is done. */
+    public Minimum missing(Set<Stage> counted) {
+        return missing(counted, false);
+    }
+
+    /** What the minimum lacks room for. */
+    public Minimum unseated() {
+        return missing(Stage.WITH_ROOM, true);
+    }
+
+    private Minimum missing(Set<Stage> stages, boolean withOpenSeats) {
+        var counted = EnumSet.copyOf(stages);
+        counted.add(Stage.SUCCEEDED);
+        // The job controller does not replace a failed pod, so the others must not wait for that. Other owners do.
+        if (forecast.exists()) {
+            counted.add(Stage.FAILED);
+        }
+        return minimum.less(roster.count(counted) + (long) (withOpenSeats ? hold.openSeats() : 0), role -> {
+            long pods = withOpenSeats ? hold.openSeats(role) : 0;
+            for (Stage stage : counted) {
+                pods += roster.count(role, stage);
+            }
+            return pods;
+        });
+    }
+
+    /** How many of its pods have been seen on a node, ended or not. */
+    public int started() {
+        return roster.count(Stage.CONFIRMED) + roster.count(Stage.SUCCEEDED) + roster.count(Stage.FAILED);
+    }
+
+    /** Whether it ran to its end, and nothing has come since. */
+    public boolean isOver() {
+        return facts != null && facts.report().phase() == PodGroupPhase.COMPLETED && roster.unfinished() == 0;
+    }
+
+    /** Whether some of it is on nodes, but less than its minimum. */
+    public boolean isPartial() {
+        return roster.count(Stage.PLACED) > 0 && !missing(Stage.PLACED).isMet();
+    }
+
+    /** The pods, existing or forecast, that have no seat. */
+    public Map<Slot, Integer> wanting() {
+        var wanting = new LinkedHashMap<Slot, Integer>();
+        roster.waiting().forEach((slot, pods) -> wanting.put(slot, pods.size()));
+        forecast.outstanding().forEach((role, count) -> {
+            if (count > hold.openSeats(role)) {
+                wanting.merge(forecast.slot(role), count - hold.openSeats(role), (a, b) ->
+                        (int) Math.min(Integer.MAX_VALUE, (long) a + b));
+            }
+        });
+        return wanting;
+    }
+
+    public Balance quota() {
+        return quota;
+    }
+
+    /** Replaces what the gang has on its queue's books besides seats. */
+    public void book(Balance newQuota, Map<Slot, Integer> newDemand) {
+        if (queue != null) {
+            if (!quota.equals(newQuota)) {
+                queue.post(newQuota.plus(quota, -1), 1);
+            }
+            for (var entry : newDemand.entrySet()) {
+                queue.want(entry.getKey().shape(), entry.getValue());
+            }
+            for (var entry : demand.entrySet()) {
+                queue.want(entry.getKey().shape(), -entry.getValue());
+            }
+            quota = newQuota;
+            demand = newDemand;
+        }
+    }
+
+    /** Stops counting on a bound pod whose eviction is under way. */
+    public void evict(Member pod) {
+        pod.evicted = true;
+        roster.move(pod, Stage.LEAVING);
+    }
+
+    /** A group of the same name that comes later starts afresh. */
+    void forgetGroup() {
+        facts = null;
+        progress = new Progress();
+        reported = new Reported<>();
+        forecast.restart();
+    }
+}

@@ -1,0 +1,131 @@
+package io.merapi.scheduler.model;
+
+import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.resources.Amounts;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A queue, its place in the tree, and what is charged to it. */
+public final class QueueAccount {
+    private final Queues tree;
+    private final Map<Pool, Amounts> usedByPool = new HashMap<>();
+    private final Map<Shape, Long> demand = new LinkedHashMap<>();
+    private final Reported<Map<String, Long>> reported = new Reported<>();
+    final List<QueueAccount> children = new ArrayList<>();
+    QueueFacts facts;
+
+    @Nullable
+    QueueAccount parent;
+
+    Balance own = Balance.ZERO;
+    Balance total = Balance.ZERO;
+    Amounts guarantee = Amounts.NONE;
+    Map<Integer, Long> capability = Map.of();
+
+    QueueAccount(Queues tree, QueueFacts facts) {
+        this.tree = tree;
+        this.facts = facts;
+    }
+
+    public String name() {
+        return facts.ref().name();
+    }
+
+    public QueueFacts facts() {
+        return facts;
+    }
+
+    public QueueFacts.Terms terms() {
+        return facts.terms();
+    }
+
+    /** Null at the top of the tree. The queue named root is no one's parent here: it stands for the whole cluster. */
+    public @Nullable QueueAccount parent() {
+        return parent;
+    }
+
+    public List<QueueAccount> children() {
+        return children;
+    }
+
+    /** This queue, then its ancestors. */
+    public List<QueueAccount> lineage() {
+        var lineage = new ArrayList<QueueAccount>();
+        for (QueueAccount queue = this; queue != null; queue = queue.parent) {
+            lineage.add(queue);
+        }
+        return lineage;
+    }
+
+    /** With its descendants'. */
+    public Balance balance() {
+        return total;
+    }
+
+    /** Without its descendants'. */
+    public Amounts usedIn(Pool pool) {
+        return usedByPool.getOrDefault(pool, Amounts.NONE);
+    }
+
+    /** The limit of each resource that has one. */
+    public Map<Integer, Long> capability() {
+        return capability;
+    }
+
+    public Amounts guarantee() {
+        return guarantee;
+    }
+
+    /** How many pods of each shape want room. */
+    public Map<Shape, Long> demand() {
+        return demand;
+    }
+
+    /** What it uses and what it has waiting. */
+    public Amounts requested() {
+        Amounts requested = own.used();
+        for (var entry : demand.entrySet()) {
+            requested = requested.plus(entry.getKey().request(), entry.getValue());
+        }
+        return requested;
+    }
+
+    /** The amounts, cut to its capability and to that of each queue above it. */
+    public Amounts capped(Amounts amounts) {
+        List<QueueAccount> lineage = lineage();
+        return Amounts.of(
+                amounts.size(),
+                resource -> lineage.stream()
+                        .mapToLong(owner -> owner.capability.getOrDefault(resource, Long.MAX_VALUE))
+                        .reduce(amounts.get(resource), Math::min));
+    }
+
+    public Reported<Map<String, Long>> reported() {
+        return reported;
+    }
+
+    void want(Shape shape, long pods) {
+        demand.merge(shape, pods, (a, b) -> a + b == 0 ? null : a + b);
+    }
+
+    void charge(@Nullable Pool pool, Seat seat, int sign) {
+        if (pool != null) {
+            Amounts used = usedIn(pool).plus(seat.request(), sign);
+            usedByPool.compute(pool, (_, _) -> used.isZero() ? null : used);
+        }
+        post(Balance.of(seat), sign);
+    }
+
+    void post(Balance change, int sign) {
+        own = own.plus(change, sign);
+        tree.total = tree.total.plus(change, sign);
+        for (QueueAccount queue = this; queue != null; queue = queue.parent) {
+            queue.total = queue.total.plus(change, sign);
+            tree.touched.add(queue);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+package io.merapi.scheduler.model;
+
+import io.merapi.api.Keys;
+import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.resources.Amounts;
+import io.merapi.scheduler.resources.ResourceIndex;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The tree of queues. A queue whose parent is missing, or that would close a loop, stands at the top and harms no other. */
+public final class Queues {
+    private final ResourceIndex resources;
+    private final Map<String, QueueAccount> byName = new TreeMap<>();
+    final Set<QueueAccount> touched = new LinkedHashSet<>();
+    Balance total = Balance.ZERO;
+    private List<QueueAccount> guaranteed = List.of();
+
+    Queues(ResourceIndex resources) {
+        this.resources = resources;
+    }
+
+    public @Nullable QueueAccount named(String name) {
+        return byName.get(name);
+    }
+
+    public Collection<QueueAccount> all() {
+        return byName.values();
+    }
+
+    /** The queues that have a guarantee. */
+    public List<QueueAccount> guaranteed() {
+        return guaranteed;
+    }
+
+    /** Of all queues together. */
+    public Balance balance() {
+        return total;
+    }
+
+    /** The room of the pods that are bound, in the queue and below it. */
+    public Amounts allocated(QueueAccount queue) {
+        Balance balance = isRoot(queue) ? total : queue.total;
+        return balance.used().minus(balance.held());
+    }
+
+    /** The queues whose status may have changed since the last call. */
+    public List<QueueAccount> takeTouched() {
+        var taken = List.copyOf(touched);
+        touched.clear();
+        return taken;
+    }
+
+    /** Whether the terms changed, so that {@link #relink} is due. */
+    boolean update(QueueFacts facts) {
+        QueueAccount queue = byName.get(facts.ref().name());
+        boolean changed = queue == null || !queue.terms().equals(facts.terms());
+        if (queue == null) {
+            queue = new QueueAccount(this, facts);
+            byName.put(queue.name(), queue);
+        }
+        queue.facts = facts;
+        queue.reported().observe(facts.allocated());
+        touched.add(queue);
+        return changed;
+    }
+
+    void remove(String name) {
+        QueueAccount queue = byName.remove(name);
+        if (queue != null) {
+            queue.parent = null;
+        }
+    }
+
+    void relink() {
+        for (QueueAccount queue : all()) {
+            queue.parent = null;
+            queue.children.clear();
+            queue.total = Balance.ZERO;
+            queue.guarantee = resources.exactly(queue.terms().guarantee());
+            queue.capability = new TreeMap<>();
+            new TreeMap<>(queue.terms().capability())
+                    .forEach((name, limit) -> queue.capability.put(resources.position(name), limit));
+        }
+        for (QueueAccount queue : all()) {
+            QueueAccount parent = byName.get(queue.terms().parent());
+            if (parent != null
+                    && !isRoot(parent)
+                    && !isRoot(queue)
+                    && !parent.lineage().contains(queue)) {
+                queue.parent = parent;
+                parent.children.add(queue);
+            }
+        }
+        all().forEach(queue -> queue.lineage().forEach(above -> above.total = above.total.plus(queue.own, 1)));
+        guaranteed = all().stream()
+                .filter(queue -> !queue.guarantee.isZero() && !isRoot(queue))
+                .toList();
+        touched.addAll(all());
+    }
+
+    private static boolean isRoot(QueueAccount queue) {
+        return queue.name().equals(Keys.ROOT_QUEUE);
+    }
+}

@@ -1,0 +1,111 @@
+package io.merapi.scheduler.model;
+
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** A gang's pods, by stage, role and slot, so that no question about them needs a scan. */
+public final class Roster {
+    private final Map<Stage, Set<Member>> byStage = new EnumMap<>(Stage.class);
+    private final Map<String, Map<Stage, Integer>> countsByRole = new HashMap<>();
+    private final Map<Slot, NavigableSet<Member>> waiting = new LinkedHashMap<>();
+    private final Set<Member> refused = new LinkedHashSet<>();
+    private final Set<Member> unreported = new LinkedHashSet<>();
+
+    public boolean isEmpty() {
+        return byStage.isEmpty();
+    }
+
+    public int count(Stage stage) {
+        return byStage.getOrDefault(stage, Set.of()).size();
+    }
+
+    public int count(Set<Stage> stages) {
+        int count = 0;
+        for (Stage stage : stages) {
+            count += count(stage);
+        }
+        return count;
+    }
+
+    public int unfinished() {
+        return count(Stage.PLACED) + count(Stage.UNPLACED) + count(Stage.GATED);
+    }
+
+    int count(String role, Stage stage) {
+        return countsByRole.getOrDefault(role, Map.of()).getOrDefault(stage, 0);
+    }
+
+    /** A copy, so the pods may change stage meanwhile. */
+    public List<Member> in(Stage stage) {
+        return List.copyOf(byStage.getOrDefault(stage, Set.of()));
+    }
+
+    public List<Member> in(Set<Stage> stages) {
+        return byStage.entrySet().stream()
+                .filter(entry -> stages.contains(entry.getKey()))
+                .flatMap(entry -> entry.getValue().stream())
+                .toList();
+    }
+
+    List<Member> all() {
+        return in(byStage.keySet());
+    }
+
+    public Map<Slot, NavigableSet<Member>> waiting() {
+        return waiting;
+    }
+
+    /** The pods whose last bind was refused, whatever their stage is now. */
+    public Set<Member> refused() {
+        return refused;
+    }
+
+    /** The unplaced pods that changed since they were last reported on. The reporter takes them out. */
+    public Set<Member> unreported() {
+        return unreported;
+    }
+
+    void add(Member pod) {
+        byStage.computeIfAbsent(pod.stage, _ -> new LinkedHashSet<>()).add(pod);
+        tally(pod, 1);
+        if (pod.stage == Stage.WAITING) {
+            waiting.computeIfAbsent(pod.slot(), _ -> new TreeSet<>(Member.ORDER))
+                    .add(pod);
+        }
+        if (pod.refusal != null) {
+            refused.add(pod);
+        }
+        if (Stage.UNPLACED.contains(pod.stage)) {
+            unreported.add(pod);
+        }
+    }
+
+    void remove(Member pod) {
+        byStage.computeIfPresent(pod.stage, (_, pods) -> pods.remove(pod) && pods.isEmpty() ? null : pods);
+        tally(pod, -1);
+        if (pod.stage == Stage.WAITING) {
+            waiting.computeIfPresent(pod.slot(), (_, pods) -> pods.remove(pod) && pods.isEmpty() ? null : pods);
+        }
+        refused.remove(pod);
+        unreported.remove(pod);
+    }
+
+    void move(Member pod, Stage stage) {
+        remove(pod);
+        pod.stage = stage;
+        add(pod);
+    }
+
+    private void tally(Member pod, int change) {
+        countsByRole
+                .computeIfAbsent(pod.facts.role(), _ -> new EnumMap<>(Stage.class))
+                .merge(pod.stage, change, Integer::sum);
+    }
+}

@@ -1,0 +1,85 @@
+package io.merapi.scheduler.placement;
+
+import io.merapi.scheduler.model.Minimum;
+import io.merapi.scheduler.model.Shape;
+import io.merapi.scheduler.model.Slot;
+import io.merapi.scheduler.resources.Amounts;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+
+/**
+ * What a gang wants next: a minimum, and the pods that could make it up, in task order. Gangs of one queue with equal needs
+ * succeed or fail alike.
+ */
+public record Need(Minimum minimum, List<Supply> supplies) {
+    /** Of a group whose pods are not known. */
+    public static final Need NONE = new Need(new Minimum(0, Map.of()), List.of());
+
+    public record Supply(Slot slot, int count) {
+        Shape shape() {
+            return slot.shape();
+        }
+
+        String role() {
+            return slot.role();
+        }
+    }
+
+    /** More pods of a slot than the minimum could use make no difference, so they are not counted. */
+    public static Need of(Minimum minimum, Map<Slot, Integer> pods, Comparator<Slot> order) {
+        int anyRole = minimum.anyRole();
+        return new Need(
+                minimum,
+                pods.entrySet().stream()
+                        .sorted(Map.Entry.comparingByKey(order))
+                        .map(entry -> new Supply(
+                                entry.getKey(),
+                                Math.min(
+                                        entry.getValue(),
+                                        minimum.of(entry.getKey().role()) + anyRole)))
+                        .filter(supply -> supply.count() > 0)
+                        .toList());
+    }
+
+    /** What the minimum would still lack, if at most so many pods of each supply had a node. */
+    public Minimum lacking(ToLongFunction<Supply> possible) {
+        Map<String, Long> byRole = new HashMap<>();
+        long total = 0;
+        for (Supply supply : supplies) {
+            long pods = Math.min(supply.count(), possible.applyAsLong(supply));
+            byRole.merge(supply.role(), pods, Long::sum);
+            total += pods;
+        }
+        return minimum.less(total, role -> byRole.getOrDefault(role, 0L));
+    }
+
+    /** The least of each resource that any choice of the pods asks for. */
+    Amounts least() {
+        if (supplies.size() == 1) {
+            return Amounts.NONE.plus(supplies.getFirst().shape().request(), minimum.total());
+        }
+        return Amounts.of(
+                supplies.stream()
+                        .mapToInt(supply -> supply.shape().request().size())
+                        .max()
+                        .orElse(0),
+                this::least);
+    }
+
+    private long least(int resource) {
+        var remaining = new Remaining(minimum);
+        long sum = 0;
+        for (Supply supply : supplies.stream()
+                .sorted(Comparator.comparingLong(each -> each.shape().request().get(resource)))
+                .toList()) {
+            int pods = Math.min(supply.count(), remaining.roomFor(supply.role()));
+            remaining.add(supply.role(), pods);
+            sum = Amounts.sum(
+                    sum, Amounts.product(pods, supply.shape().request().get(resource)));
+        }
+        return sum;
+    }
+}

@@ -1,0 +1,69 @@
+package io.merapi.scheduler.placement;
+
+import io.merapi.scheduler.model.Cluster;
+import io.merapi.scheduler.model.NodeClass;
+import io.merapi.scheduler.model.Pool;
+import io.merapi.scheduler.model.QueueAccount;
+import io.merapi.scheduler.model.Seat;
+import io.merapi.scheduler.model.Shape;
+import io.merapi.scheduler.plugins.Policy;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+
+/** Makes attempts under one policy, and keeps between them what is known of each shape. */
+public final class Placer {
+    private static final long MAX_WEIGHT = 1_500_000;
+    private static final int WEIGH_EVERY = 256;
+
+    private final Cluster cluster;
+    private final Policy policy;
+    /** Least recently used first. */
+    private final Map<Shape, Prospects> prospects = new LinkedHashMap<>(16, 0.75f, true);
+
+    private int madeSinceWeighing;
+
+    public Placer(Cluster cluster, Policy policy) {
+        this.cluster = cluster;
+        this.policy = policy;
+    }
+
+    public Attempt attempt(QueueAccount queue, Need need) {
+        if (madeSinceWeighing >= WEIGH_EVERY) {
+            shed();
+        }
+        return new Attempt(cluster, policy, this::prospects, queue, need);
+    }
+
+    /** Whether a pod of this shape can take over a seat that was kept for it. */
+    public boolean suits(Shape shape, Seat seat) {
+        Prospects known = prospects(shape);
+        NodeClass nodeClass = seat.node().nodeClass();
+        return nodeClass != null && shape.request().equals(seat.request()) && known.suits(nodeClass);
+    }
+
+    /** The pools that have a node for this shape, whatever runs there now. */
+    public Set<Pool> pools(Shape shape) {
+        return prospects(shape).capacityWhenEmpty().keySet();
+    }
+
+    /** Makes sure that nodes are told apart as far as this shape can. */
+    Prospects prospects(Shape shape) {
+        return prospects.computeIfAbsent(shape, _ -> {
+            madeSinceWeighing++;
+            return new Prospects(shape, cluster.nodes(), policy);
+        });
+    }
+
+    private void shed() {
+        madeSinceWeighing = 0;
+        if (cluster.nodes().forgetDistinctions()) {
+            prospects.clear();
+        }
+        long weight = prospects.values().stream().mapToLong(Prospects::weight).sum();
+        for (Iterator<Prospects> eldest = prospects.values().iterator(); weight > MAX_WEIGHT; eldest.remove()) {
+            weight -= eldest.next().weight();
+        }
+    }
+}

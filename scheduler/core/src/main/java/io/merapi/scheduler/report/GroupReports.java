@@ -1,0 +1,114 @@
+package io.merapi.scheduler.report;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.api.scheduling.PodGroupCondition;
+import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.scheduler.decide.Round;
+import io.merapi.scheduler.facts.GroupFacts;
+import io.merapi.scheduler.facts.GroupReport;
+import io.merapi.scheduler.facts.GroupReport.Condition;
+import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.model.Progress;
+import io.merapi.scheduler.model.Roster;
+import io.merapi.scheduler.model.Stage;
+import io.merapi.scheduler.model.Wait;
+import io.merapi.scheduler.plan.Effect;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The phase, counts and condition of a PodGroup. */
+public final class GroupReports {
+    /** For changes of counts alone, which come with every pod that starts or ends. */
+    private static final Duration SPACING = Duration.ofSeconds(1);
+
+    private GroupReports() {}
+
+    public static void report(Gang gang, Round round) {
+        GroupFacts group = gang.facts();
+        if (group == null) {
+            return;
+        }
+        GroupReport before = requireNonNullElse(gang.reported().expected(), GroupReport.NONE);
+        Roster roster = gang.roster();
+        PodGroupPhase phase = phase(gang, group, before.phase());
+        var report = new GroupReport(
+                phase,
+                roster.count(Stage.RUNNING),
+                roster.count(Stage.SUCCEEDED),
+                roster.count(Stage.FAILED),
+                conditions(gang, phase, before, round.now()));
+        // A gang whose binds are on the way will be Running in a moment, and nothing waits to hear that it was Inqueue.
+        boolean passing = phase == PodGroupPhase.INQUEUE
+                && roster.count(Stage.ASSUMED) > 0
+                && gang.progress().wait == null
+                && gang.forecast().outstanding().isEmpty();
+        if (report.equals(before) || passing) {
+            return;
+        }
+        boolean news = !report.conditions().equals(before.conditions());
+        if (round.isDue(gang.reported().nextWrite(news || phase != before.phase() ? Duration.ZERO : SPACING), gang)) {
+            gang.reported().sent(report, round.now());
+            PodGroupPhase stored = group.report().phase();
+            boolean admits = phase != PodGroupPhase.PENDING && (stored == null || stored == PodGroupPhase.PENDING);
+            boolean starts = phase == PodGroupPhase.RUNNING
+                    && before.phase() != phase
+                    && before.phase() != PodGroupPhase.UNKNOWN;
+            round.add(new Effect.ReportGroup(
+                    group.ref(),
+                    gang.key(),
+                    report,
+                    admits,
+                    news,
+                    starts ? Duration.between(group.created(), round.now()) : null));
+        }
+    }
+
+    private static PodGroupPhase phase(Gang gang, GroupFacts group, @Nullable PodGroupPhase before) {
+        Progress progress = gang.progress();
+        Roster roster = gang.roster();
+        if (!progress.admitted) {
+            return PodGroupPhase.PENDING;
+        }
+        boolean allStarted = gang.started() >= gang.minimum().total();
+        boolean shrunkToNothing = group.terms().minMember() == 0 && before == PodGroupPhase.RUNNING;
+        if (roster.unfinished() == 0
+                && gang.forecast().outstanding().isEmpty()
+                && (allStarted || shrunkToNothing || before == PodGroupPhase.COMPLETED)) {
+            return PodGroupPhase.COMPLETED;
+        }
+        if (!progress.whole) {
+            return PodGroupPhase.INQUEUE;
+        }
+        return allStarted || (progress.wait == null && before != PodGroupPhase.UNKNOWN)
+                ? PodGroupPhase.RUNNING
+                : PodGroupPhase.UNKNOWN;
+    }
+
+    private static List<Condition> conditions(Gang gang, PodGroupPhase phase, GroupReport before, Instant now) {
+        Wait wait = gang.progress().wait;
+        Instant since = now.truncatedTo(ChronoUnit.SECONDS);
+        Condition condition;
+        if (phase == PodGroupPhase.RUNNING || phase == PodGroupPhase.COMPLETED) {
+            condition = wait == null || phase == PodGroupPhase.COMPLETED
+                    ? new Condition(PodGroupCondition.SCHEDULED, "GangPlaced", "the gang has its minimum", since)
+                    : new Condition(
+                            PodGroupCondition.SCHEDULED,
+                            "ExtraPodsWaiting",
+                            "the gang has its minimum; more pods wait: " + wait.message(),
+                            since);
+        } else if (wait != null && (!gang.unseated().isMet() || wait.reason() == Wait.Reason.BIND_REFUSED)) {
+            condition =
+                    new Condition(PodGroupCondition.UNSCHEDULABLE, wait.reason().word(), wait.message(), since);
+        } else {
+            // Between one verdict and the next. Clearing the last would cost a write that the next one undoes.
+            return phase == before.phase() ? before.conditions() : List.of();
+        }
+        return before.conditions().size() == 1 && before.conditions().getFirst().saysTheSameAs(condition)
+                ? before.conditions()
+                : List.of(condition);
+    }
+}

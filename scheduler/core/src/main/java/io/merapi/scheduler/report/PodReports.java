@@ -1,0 +1,60 @@
+package io.merapi.scheduler.report;
+
+import io.merapi.scheduler.decide.Round;
+import io.merapi.scheduler.facts.PodReport;
+import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.model.Member;
+import io.merapi.scheduler.model.Progress;
+import io.merapi.scheduler.model.Reported;
+import io.merapi.scheduler.model.Stage;
+import io.merapi.scheduler.model.Wait;
+import io.merapi.scheduler.plan.Effect;
+import java.time.Duration;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The condition PodScheduled=False of a gang's unplaced pods. */
+public final class PodReports {
+    private PodReports() {}
+
+    public static void report(Gang gang, Round round) {
+        Progress progress = gang.progress();
+        Set<Member> unreported = gang.roster().unreported();
+        if (progress.wait != null && !progress.wait.equals(progress.toldPods)) {
+            unreported.addAll(gang.roster().in(Stage.UNPLACED));
+        }
+        progress.toldPods = progress.wait;
+        unreported.removeIf(pod -> report(pod, gang, round));
+    }
+
+    /** False if the write has to wait. */
+    private static boolean report(Member pod, Gang gang, Round round) {
+        PodReport report = reportOf(pod, gang.progress().wait);
+        if (report == null) {
+            return true;
+        }
+        Reported<PodReport> reported = pod.reported();
+        reported.observe(pod.facts().report());
+        if (report.equals(reported.expected())) {
+            return true;
+        }
+        if (!round.isDue(reported.nextWrite(Duration.ZERO), gang)) {
+            return false;
+        }
+        reported.sent(report, round.now());
+        round.add(new Effect.ReportPod(pod.ref(), gang.key(), pod.facts().version(), report));
+        return true;
+    }
+
+    private static @Nullable PodReport reportOf(Member pod, @Nullable Wait ofGang) {
+        Member.Refusal refusal = pod.refusal();
+        if (refusal != null && pod.stage() != Stage.WAITING) {
+            return new PodReport(Wait.Reason.BIND_REFUSED.forPods(), "the pod could not be bound: " + refusal.cause());
+        }
+        if (ofGang == null || (pod.stage() == Stage.SEATED && ofGang.reason() != Wait.Reason.BIND_REFUSED)) {
+            return null;
+        }
+        Wait wait = ofGang.of(pod.slot().shape());
+        return new PodReport(wait.reason().forPods(), wait.message());
+    }
+}

@@ -1,0 +1,104 @@
+package io.merapi.scheduler.shares;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.model.Cluster;
+import io.merapi.scheduler.model.Nodes;
+import io.merapi.scheduler.model.Pool;
+import io.merapi.scheduler.model.QueueAccount;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.plugins.Policy;
+import io.merapi.scheduler.plugins.QueueStanding;
+import io.merapi.scheduler.resources.Amounts;
+import io.merapi.scheduler.resources.ResourceIndex;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntPredicate;
+
+/** The division of each pool among the queues whose work can run there, at one moment. */
+public final class Shares {
+    private record Stake(QueueAccount queue, Amounts floor, Amounts want) {}
+
+    private final Map<QueueAccount, Map<Pool, Amounts>> deserved = new HashMap<>();
+
+    public Shares(Cluster cluster, Policy policy, Placer placer) {
+        Map<Pool, List<Stake>> stakes = new HashMap<>();
+        for (QueueAccount queue : cluster.queues().all()) {
+            Map<Pool, Amounts> wants = wants(queue, cluster.nodes(), policy, placer);
+            Amounts reach = Pool.sum(wants.keySet(), Pool::room);
+            wants.forEach((pool, want) -> stakes.computeIfAbsent(pool, _ -> new ArrayList<>())
+                    .add(new Stake(queue, floor(queue.guarantee(), pool.room(), reach), queue.capped(want))));
+        }
+        stakes.forEach(this::divide);
+    }
+
+    /** What the queue uses in each pool, and what it has waiting that could go there. */
+    private static Map<Pool, Amounts> wants(QueueAccount queue, Nodes nodes, Policy policy, Placer placer) {
+        Map<Pool, Amounts> wants = new HashMap<>();
+        nodes.pools().stream()
+                .filter(pool -> !queue.usedIn(pool).isZero())
+                .forEach(pool -> wants.put(pool, queue.usedIn(pool)));
+        queue.demand().forEach((shape, pods) -> {
+            for (Pool pool : placer.pools(shape)) {
+                if (policy.allows(queue, pool)) {
+                    wants.merge(pool, Amounts.NONE.plus(shape.request(), pods), Amounts::plus);
+                }
+            }
+        });
+        return wants;
+    }
+
+    /** A guarantee is spread over the pools in proportion to their size. */
+    private static Amounts floor(Amounts guarantee, Amounts room, Amounts reach) {
+        return Amounts.of(
+                guarantee.size(),
+                resource -> Math.round(
+                        (double) guarantee.get(resource) * room.get(resource) / Math.max(1, reach.get(resource))));
+    }
+
+    private void divide(Pool pool, List<Stake> stakes) {
+        Map<QueueAccount, long[]> granted = new HashMap<>();
+        stakes.forEach(stake -> granted.put(stake.queue(), new long[pool.room().size()]));
+        pool.room().present().forEach(resource -> {
+            // A device that two queues deserve equally belongs to the one that has it.
+            List<Stake> ranked = stakes.stream()
+                    .sorted(Comparator.comparingLong(
+                            stake -> -stake.queue().usedIn(pool).get(resource)))
+                    .toList();
+            long[] shares = FairDivision.divide(
+                    pool.room().get(resource),
+                    ranked.stream()
+                            .map(stake -> new FairDivision.Claim(
+                                    stake.queue().terms().weight(),
+                                    stake.floor().get(resource),
+                                    stake.want().get(resource)))
+                            .toList());
+            for (int rank = 0; rank < shares.length; rank++) {
+                requireNonNull(granted.get(ranked.get(rank).queue()))[resource] = shares[rank];
+            }
+        });
+        granted.forEach((queue, shares) -> deserved.computeIfAbsent(queue, _ -> new HashMap<>())
+                .put(pool, Amounts.of(shares.length, resource -> shares[resource])));
+    }
+
+    /** Over all pools, and no more than the queue asks for or may have. */
+    public Amounts deserved(QueueAccount queue) {
+        Amounts sum = deserved.getOrDefault(queue, Map.of()).values().stream().reduce(Amounts.NONE, Amounts::plus);
+        return queue.capped(sum.minus(sum.beyond(queue.requested())));
+    }
+
+    /** The queue's standing in a contest for these resources in these pools. What it has elsewhere does not count against it. */
+    public QueueStanding standing(QueueAccount queue, Amounts asked, List<Pool> pools) {
+        Map<Pool, Amounts> byPool = deserved.getOrDefault(queue, Map.of());
+        Amounts share = Pool.sum(pools, pool -> byPool.getOrDefault(pool, Amounts.NONE));
+        Amounts used = Pool.sum(pools, queue::usedIn);
+        IntPredicate contested = resource -> ResourceIndex.isShared(resource) && asked.get(resource) > 0;
+        return new QueueStanding(
+                queue,
+                asked.present().filter(contested).allMatch(resource -> used.get(resource) < share.get(resource)),
+                used.dominantShare(Pool.sum(pools, Pool::room), contested));
+    }
+}
