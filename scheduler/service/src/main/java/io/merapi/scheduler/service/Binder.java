@@ -1,0 +1,96 @@
+package io.merapi.scheduler.service;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Backoff;
+import io.merapi.client.Lane;
+import io.merapi.client.Request;
+import io.merapi.client.Write;
+import io.merapi.client.Writer;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.plan.Effect;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
+
+/**
+ * Sees a bind through to a certain outcome. A bind whose reply was lost may have succeeded, so the core hears of a refusal, and
+ * gives up the room, only once the pod is known to be unbound.
+ */
+final class Binder {
+    private static final int TRIES = 3;
+    private static final Backoff RETRY = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
+
+    private final Writer writer;
+    private final Vertx vertx;
+    private final Inbox inbox;
+    private final LongConsumer accepted;
+    private final Metrics metrics;
+
+    /** {@code accepted} hears at what {@link System#nanoTime} each accepted bind was sent. */
+    Binder(Writer writer, Vertx vertx, Inbox inbox, LongConsumer accepted, Metrics metrics) {
+        this.writer = writer;
+        this.vertx = vertx;
+        this.inbox = inbox;
+        this.accepted = accepted;
+        this.metrics = metrics;
+    }
+
+    Write bind(Effect.Bind bind) {
+        return attempt(bind, 1);
+    }
+
+    /** It has the key of the pod's condition, so it replaces one that has not been sent. */
+    private Write attempt(Effect.Bind bind, int tries) {
+        var sent = new AtomicLong();
+        return new Write(
+                Lane.DECISIONS,
+                bind.gang(),
+                bind.pod().uid(),
+                () -> {
+                    sent.set(System.nanoTime());
+                    return Requests.bind(bind);
+                },
+                reply -> {
+                    if (reply.ok()) {
+                        accepted.accept(sent.get());
+                        metrics.bound(bind, Duration.ofNanos(System.nanoTime() - sent.get()));
+                        writer.submit(Dispatcher.EVENTS.event(
+                                Pod.class,
+                                bind.pod(),
+                                false,
+                                "Scheduled",
+                                "Bound " + bind.pod() + " to " + bind.node(),
+                                Instant.now()));
+                    } else if (reply.status() == 429 || (reply.transientFailure() && tries < TRIES)) {
+                        later(tries, attempt(bind, tries + 1));
+                    } else {
+                        writer.submit(check(bind, reply.message(), 1));
+                    }
+                });
+    }
+
+    /** If the pod turns out bound or gone, the watch will say so. */
+    private Write check(Effect.Bind bind, String cause, int tries) {
+        return new Write(
+                Lane.DECISIONS, bind.gang(), bind.pod().uid(), () -> Request.get(Requests.path(bind.pod())), reply -> {
+                    if (reply.ok()
+                            && reply.as(JsonNode.class)
+                                    .path("spec")
+                                    .path("nodeName")
+                                    .asText()
+                                    .isEmpty()) {
+                        metrics.refused();
+                        inbox.add(new Change.BindRefused(bind.pod().uid(), cause));
+                    } else if (!reply.ok() && !reply.notFound()) {
+                        later(tries, check(bind, cause, tries + 1));
+                    }
+                });
+    }
+
+    private void later(int failures, Write write) {
+        vertx.setTimer(RETRY.after(failures).toMillis(), _ -> writer.submit(write));
+    }
+}

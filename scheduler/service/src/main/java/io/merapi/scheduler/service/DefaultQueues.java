@@ -1,0 +1,53 @@
+package io.merapi.scheduler.service;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.Backoff;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.client.ApiPath;
+import io.merapi.client.ApiServer;
+import io.merapi.client.Request;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates the queues root and default unless they exist. It keeps trying, since the webhook may not be up yet. */
+final class DefaultQueues {
+    private static final Logger LOG = LoggerFactory.getLogger(DefaultQueues.class);
+    private static final Backoff RETRY = new Backoff(Duration.ofMillis(200), Duration.ofSeconds(10));
+
+    private final ApiServer server;
+    private final Vertx vertx;
+
+    DefaultQueues(ApiServer server, Vertx vertx) {
+        this.server = server;
+        this.vertx = vertx;
+    }
+
+    void create() {
+        create(Keys.ROOT_QUEUE, false, 1);
+        create(Keys.DEFAULT_QUEUE, true, 1);
+    }
+
+    private void create(String name, boolean reclaimable, int tries) {
+        ObjectNode queue = Json.object()
+                .put("apiVersion", HasMetadata.getApiVersion(Queue.class))
+                .put("kind", HasMetadata.getKind(Queue.class));
+        queue.putObject("metadata").put("name", name);
+        queue.putObject("spec").put("weight", 1).put("reclaimable", reclaimable);
+        var _ = server.send(Request.get(ApiPath.of(Queue.class, null, name)))
+                .thenCompose(found -> found.notFound()
+                        ? server.send(Request.post(ApiPath.of(Queue.class, null), queue))
+                        : CompletableFuture.completedFuture(found))
+                .thenAccept(reply -> {
+                    if (!reply.ok() && !reply.conflict()) {
+                        LOG.warn("Queue {} cannot be created yet: {}", name, reply.message());
+                        vertx.setTimer(RETRY.after(tries).toMillis(), _ -> create(name, reclaimable, tries + 1));
+                    }
+                });
+    }
+}

@@ -1,0 +1,86 @@
+package io.merapi.scheduler.service;
+
+import io.fabric8.kubernetes.client.Config;
+import io.merapi.client.ApiServer;
+import io.merapi.client.Lane;
+import io.merapi.client.Writer;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.runtime.Quarkus;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import io.vertx.core.Vertx;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import org.eclipse.microprofile.config.inject.ConfigProperty;
+import org.eclipse.microprofile.health.HealthCheck;
+import org.eclipse.microprofile.health.HealthCheckResponse;
+import org.eclipse.microprofile.health.Readiness;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Puts the parts together, and starts and stops them. */
+@Readiness
+@Singleton
+public final class SchedulerService implements HealthCheck {
+    private static final Logger LOG = LoggerFactory.getLogger(SchedulerService.class);
+    private static final Duration LAST_BINDS = Duration.ofSeconds(10);
+
+    private final ApiServer server;
+    private final Writer writer;
+    private final Watches watches;
+    private final DefaultQueues defaultQueues;
+    private final Optional<ConfigFile> configFile;
+    private final DecisionLoop loop;
+
+    SchedulerService(
+            Vertx vertx,
+            MeterRegistry registry,
+            @ConfigProperty(name = "merapi.scheduler-name") Set<String> schedulerNames,
+            @ConfigProperty(name = "merapi.scheduler-conf") Optional<String> schedulerConf) {
+        var inbox = new Inbox();
+        var metrics = new Metrics(registry);
+        server = new ApiServer(vertx, Config.autoConfigure(null), "merapi-scheduler");
+        writer = new Writer(server);
+        metrics.observe(writer);
+        watches = new Watches(server, schedulerNames, inbox, writer);
+        defaultQueues = new DefaultQueues(server, vertx);
+        configFile = schedulerConf.map(path -> new ConfigFile(Path.of(path), inbox::add, metrics::configAccepted));
+        var binder = new Binder(writer, vertx, inbox, watches::expectPodEvent, metrics);
+        loop = new DecisionLoop(
+                inbox,
+                watches::awaitFirstLists,
+                new Dispatcher(writer, binder, vertx, inbox, metrics),
+                metrics,
+                failure -> {
+                    // The model may be half updated. A new process rebuilds it from the API objects.
+                    LOG.error("The scheduler cannot go on, and exits", failure);
+                    Quarkus.asyncExit(1);
+                });
+        vertx.setPeriodic(Watches.PATIENCE.toMillis(), _ -> watches.reconnectIfSilent());
+    }
+
+    void start(@Observes StartupEvent event) {
+        configFile.ifPresentOrElse(ConfigFile::start, () -> LOG.info("Using the built-in configuration"));
+        watches.start();
+        defaultQueues.create();
+        loop.start();
+    }
+
+    /** Binds that are decided are still sent, so that a shutdown leaves no gang half bound. */
+    void stop(@Observes ShutdownEvent event) throws InterruptedException {
+        loop.stop();
+        configFile.ifPresent(ConfigFile::stop);
+        watches.stop();
+        writer.drain(Lane.DECISIONS, LAST_BINDS);
+        server.close();
+    }
+
+    @Override
+    public HealthCheckResponse call() {
+        return HealthCheckResponse.named("caches").status(loop.isDeciding()).build();
+    }
+}

@@ -1,0 +1,140 @@
+package io.merapi.scheduler.service;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.api.scheduling.TaskShapes;
+import io.merapi.client.ApiServer;
+import io.merapi.client.Watch;
+import io.merapi.client.WatchListener;
+import io.merapi.client.Writer;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.GroupFacts;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.QueueFacts;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reduces each watched object to facts, at once and on the watch's own thread. */
+@RegisterForReflection(
+        targets = {
+            PodGroup.class,
+            Queue.class,
+            TaskShapes.class,
+            TaskShapes.TaskShape.class,
+            TaskShapes.Alternative.class
+        },
+        registerFullHierarchy = true)
+final class Watches {
+    /** How long an accepted bind may go unseen before the pod watch is taken for dead. */
+    static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    private static final Logger LOG = LoggerFactory.getLogger(Watches.class);
+    private static final int KINDS = 5;
+
+    private final ApiServer server;
+    private final Set<String> schedulerNames;
+    private final Inbox inbox;
+    private final Writer writer;
+    private final CountDownLatch firstLists = new CountDownLatch(KINDS);
+    private final List<Watch<?>> watches = new CopyOnWriteArrayList<>();
+    private volatile long lastPodEventNanos = System.nanoTime();
+    private volatile long lastBindNanos = lastPodEventNanos;
+
+    Watches(ApiServer server, Set<String> schedulerNames, Inbox inbox, Writer writer) {
+        this.server = server;
+        this.schedulerNames = schedulerNames;
+        this.inbox = inbox;
+        this.writer = writer;
+    }
+
+    void start() {
+        watch(Pod.class, this::podChanged, this::podGone);
+        watch(Node.class, NodeFacts::of, node -> new Change.NodeGone(node.name()));
+        watch(PodGroup.class, GroupFacts::of, group -> {
+            writer.cancel(group.uid());
+            return new Change.GroupGone(group);
+        });
+        watch(Queue.class, QueueFacts::of, queue -> new Change.QueueGone(queue.name()));
+        watch(
+                PriorityClass.class,
+                priority -> new Change.PriorityClassSet(
+                        priority.getMetadata().getName(),
+                        requireNonNullElse(priority.getValue(), 0),
+                        Boolean.TRUE.equals(priority.getGlobalDefault())),
+                priority -> new Change.PriorityClassGone(priority.name()));
+    }
+
+    void stop() {
+        watches.forEach(Watch::close);
+    }
+
+    /** Deciding before every kind is complete would take a missing node or pod for an absent one. */
+    void awaitFirstLists() throws InterruptedException {
+        firstLists.await();
+    }
+
+    /** A bind that was sent at this {@link System#nanoTime} has been accepted. */
+    void expectPodEvent(long sentNanos) {
+        lastBindNanos = sentNanos;
+    }
+
+    void reconnectIfSilent() {
+        long bound = lastBindNanos;
+        if (bound - lastPodEventNanos > 0 && System.nanoTime() - bound > PATIENCE.toNanos()) {
+            LOG.warn("A bind has not shown up in the pod watch; reconnecting the watches");
+            watches.forEach(Watch::reconnect);
+        }
+    }
+
+    private Change podChanged(Pod pod) {
+        lastPodEventNanos = System.nanoTime();
+        return PodFacts.of(pod, schedulerNames);
+    }
+
+    private Change podGone(ObjectRef pod) {
+        lastPodEventNanos = System.nanoTime();
+        writer.cancel(pod.uid());
+        return new Change.PodGone(pod.uid());
+    }
+
+    private <T extends HasMetadata> void watch(
+            Class<T> kind, Function<T, Change> changed, Function<ObjectRef, Change> gone) {
+        watches.add(Watch.start(server, kind, new WatchListener<T>() {
+            private boolean first = true;
+
+            @Override
+            public void changed(T object) {
+                inbox.add(changed.apply(object));
+            }
+
+            @Override
+            public void deleted(ObjectRef ref, @Nullable T last) {
+                inbox.add(gone.apply(ref));
+            }
+
+            @Override
+            public void listed() {
+                if (first) {
+                    first = false;
+                    firstLists.countDown();
+                }
+            }
+        }));
+    }
+}
