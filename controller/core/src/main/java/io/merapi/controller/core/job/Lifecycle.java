@@ -62,8 +62,8 @@ final class Lifecycle {
             return Optional.empty();
         }
         if (minSuccess != null && succeeded >= minSuccess) {
-            return Optional.of(
-                    completed("MinSuccessReached", "minSuccess is met: " + Cause.pods(minSuccess) + " succeeded"));
+            return Optional.of(completed(
+                    "MinSuccessReached", Cause.pods(succeeded) + " succeeded, and minSuccess is " + minSuccess));
         }
         if (census.finished() < blueprint.replicas()) {
             return Optional.empty();

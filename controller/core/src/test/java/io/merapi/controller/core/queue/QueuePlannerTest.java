@@ -1,0 +1,54 @@
+package io.merapi.controller.core.queue;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.api.scheduling.QueueState;
+import io.merapi.controller.core.QueueFact;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class QueuePlannerTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            # state | marked | parent  | empty | next write
+                    | false  | OPEN    | true  | SetState[state=OPEN]
+                    | false  |         | true  | SetState[state=OPEN]
+                    | false  | CLOSED  | true  | MarkClosedByParent[closed=true]
+            OPEN    | false  | OPEN    | true  |
+            OPEN    | false  | CLOSING | true  | MarkClosedByParent[closed=true]
+            OPEN    | true   | CLOSING | true  | SetState[state=CLOSED]
+            OPEN    | true   | CLOSED  | false | SetState[state=CLOSING]
+            OPEN    | true   | OPEN    | true  | MarkClosedByParent[closed=false]
+            CLOSING | false  | OPEN    | false |
+            CLOSING | false  | OPEN    | true  | SetState[state=CLOSED]
+            CLOSING | true   | OPEN    | false | SetState[state=OPEN]
+            CLOSED  | false  | OPEN    | true  |
+            CLOSED  | false  | CLOSED  | true  |
+            CLOSED  | true   | OPEN    | true  | SetState[state=OPEN]
+            CLOSED  | true   |         | true  |
+            UNKNOWN | false  | OPEN    | true  |
+            """)
+    void theStateFollowsTheParentAndTheGroups(
+            QueueState state, boolean marked, QueueState parent, boolean empty, String next) {
+        var queue = new QueueFact("child", "parent", state, marked, false);
+        QueueFact above = parent == null ? null : new QueueFact("parent", "root", parent, false, false);
+
+        assertThat(QueuePlanner.plan(queue, above, empty).map(Object::toString)).isEqualTo(Optional.ofNullable(next));
+    }
+
+    @Test
+    void aQueueWithNoParentGoesUnderRoot() {
+        assertThat(QueuePlanner.plan(new QueueFact("team", "", QueueState.OPEN, false, false), null, true))
+                .contains(new QueueAction.SetParent("root"));
+    }
+
+    @Test
+    void rootHasNoParentAndCannotBeClosed() {
+        assertThat(QueuePlanner.plan(new QueueFact("root", "", QueueState.OPEN, false, false), null, true))
+                .isEmpty();
+        assertThat(QueuePlanner.plan(new QueueFact("root", "", QueueState.CLOSED, false, false), null, true))
+                .contains(new QueueAction.SetState(QueueState.OPEN));
+    }
+}

@@ -1,0 +1,143 @@
+package io.merapi.controller.core.workload;
+
+import static io.merapi.controller.core.Fixtures.json;
+import static io.merapi.controller.core.Fixtures.merge;
+import static io.merapi.controller.core.Fixtures.read;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.scheduling.NetworkTopology;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.PodGroupSpec;
+import io.merapi.controller.core.GroupFact;
+import io.merapi.controller.core.ObservedPod;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class AutoGroupPlannerTest {
+    private static final String OF_REPLICA_SET = """
+            {metadata: {ownerReferences: [{apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'rs', uid: 'rs1',
+                                           controller: true}]}}""";
+    private static final String JOINED = "{metadata: {annotations: {'scheduling.k8s.io/group-name': 'podgroup-p1'}}}";
+    private static final GroupFact GROUP =
+            GroupFact.of(read(PodGroup.class, "{metadata: {namespace: 'ns', name: 'podgroup-p1', uid: 'g1'}}"));
+
+    private static List<Member> pod(String... patches) {
+        ObjectNode pod = json("""
+                {metadata: {namespace: 'ns', name: 'p', uid: 'p1'},
+                 spec: {schedulerName: 'volcano', containers: [{resources: {requests: {cpu: '2'}}}]}}""");
+        Arrays.stream(patches).forEach(patch -> merge(pod, json(patch)));
+        return Member.of(Json.MAPPER.convertValue(pod, ObservedPod.class), Set.of("volcano")).stream()
+                .toList();
+    }
+
+    private static Workload workload(int replicas, String minMember, boolean inherit) {
+        String metadata = """
+                {uid: 'rs1', annotations: {'scheduling.volcano.sh/group-min-member': '%s', 'volcano.sh/preemptable': 'true',
+                                           'volcano.sh/sla-waiting-time': '1h', other: 'x'}}""".formatted(minMember);
+        return Workload.of(read(ObjectMeta.class, metadata), replicas, inherit);
+    }
+
+    private static PodGroup created(List<Member> members, Workload workload) {
+        return ((AutoGroupAction.Create)
+                        AutoGroupPlanner.plan(members, workload, null).getFirst())
+                .group();
+    }
+
+    @Test
+    void aBarePodOwnsAGroupOfOne() {
+        PodGroup group = created(pod(), null);
+
+        assertThat(group.getMetadata().getName()).isEqualTo("podgroup-p1");
+        assertThat(group.getMetadata().getOwnerReferences())
+                .containsExactly(new OwnerReference("v1", null, true, "Pod", "p", "p1"));
+        assertThat(group.getSpec())
+                .extracting(PodGroupSpec::minMember, PodGroupSpec::queue)
+                .containsExactly(1, "default");
+        assertThat(group.getStatus().phase()).isEqualTo("Pending");
+    }
+
+    @Test
+    void thePodChoosesQueuePriorityAndTopology() {
+        PodGroupSpec spec = created(pod("""
+                {spec: {priorityClassName: 'high'}, metadata: {annotations: {'scheduling.volcano.sh/queue-name': 'team',
+                  'volcano.sh/network-topology-mode': 'SOFT', 'volcano.sh/network-topology-highest-tier': '2'}}}"""), null).getSpec();
+
+        assertThat(spec)
+                .extracting(PodGroupSpec::queue, PodGroupSpec::priorityClassName, PodGroupSpec::networkTopology)
+                .containsExactly("team", "high", new NetworkTopology("soft", 2L, null, Map.of()));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3, true, 3", "3, false, 1", "-2, true, 1", "many, true, 1"})
+    void theWorkloadSizesTheGang(String annotation, boolean inherit, int minMember) {
+        PodGroupSpec spec =
+                created(pod(OF_REPLICA_SET), workload(5, annotation, inherit)).getSpec();
+
+        assertThat(spec.minMember()).isEqualTo(minMember);
+        assertThat(spec.minResources()).containsEntry("cpu", new Quantity(Integer.toString(2 * minMember)));
+    }
+
+    @Test
+    void thePodsHintsOverrideTheWorkloads() {
+        List<Member> pod = pod(OF_REPLICA_SET, "{metadata: {annotations: {'volcano.sh/preemptable': 'false'}}}");
+
+        assertThat(created(pod, workload(1, "1", true)).getMetadata().getAnnotations())
+                .isEqualTo(Map.of(Keys.PREEMPTABLE, "false", "volcano.sh/sla-waiting-time", "1h"));
+    }
+
+    @Test
+    void aPodSeenBeforeItsWorkloadWaitsForIt() {
+        assertThat(AutoGroupPlanner.plan(pod(OF_REPLICA_SET), null, null)).isEmpty();
+    }
+
+    @Test
+    void anOwnerOfAnotherKindGetsAGroupOfOne() {
+        PodGroup group = created(pod(OF_REPLICA_SET.replace("ReplicaSet", "Workflow")), null);
+
+        assertThat(group.getMetadata().getName()).isEqualTo("podgroup-rs1");
+    }
+
+    @Test
+    void aPodJoinsOnceItsGroupExists() {
+        assertThat(AutoGroupPlanner.plan(pod(), null, GROUP))
+                .containsExactly(new AutoGroupAction.Join(new ObjectRef("ns", "p", "p1"), "podgroup-p1"));
+        assertThat(AutoGroupPlanner.plan(pod(JOINED), null, GROUP)).isEmpty();
+    }
+
+    @Test
+    void aGroupDeletedUnderAWaitingPodComesBack() {
+        assertThat(created(pod(JOINED), null).getMetadata().getName()).isEqualTo("podgroup-p1");
+    }
+
+    @Test
+    void theGroupGoesAtZeroReplicas() {
+        assertThat(AutoGroupPlanner.plan(List.of(), workload(0, "1", true), GROUP))
+                .containsExactly(new AutoGroupAction.Delete(GROUP.ref()));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{spec: {schedulerName: 'default-scheduler'}}",
+                "{metadata: {annotations: {'scheduling.k8s.io/group-name': 'mine'}}}",
+                "{metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}}",
+                "{status: {phase: 'Succeeded'}}",
+                "{metadata: {annotations: {'scheduling.k8s.io/group-name': 'podgroup-p1'}}, spec: {nodeName: 'n'}}"
+            })
+    void otherPodsAreLeftAlone(String difference) {
+        assertThat(pod(difference)).isEmpty();
+    }
+}
