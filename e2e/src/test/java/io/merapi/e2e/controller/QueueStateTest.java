@@ -1,0 +1,91 @@
+package io.merapi.e2e.controller;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.api.Json;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.sandbox.Component;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+@EndToEnd(without = Component.SCHEDULER)
+class QueueStateTest {
+    private Cluster cluster;
+
+    @BeforeEach
+    void setUp(Cluster cluster) {
+        this.cluster = cluster;
+    }
+
+    @Test
+    void aNewQueueOpensUnderRoot() {
+        addQueue("team", "{}");
+
+        cluster.eventually(
+                () -> assertThat(cluster.queue("team").getSpec().parent()).isEqualTo("root"));
+        assertThat(cluster.queue("root").getSpec().parent()).isNull();
+    }
+
+    @Test
+    void aClosingQueueClosesWhenItsLastGroupGoes() {
+        addQueue("team", "{}");
+        cluster.apply(
+                "{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: last}, spec: {queue: team}}");
+        cluster.eventually(() -> assertThat(cluster.metric(
+                        Component.CONTROLLER, "volcano_queue_pod_group_pending_count", "queue_name=\"team\""))
+                .isEqualTo(1));
+
+        setState("team", "Closing");
+        cluster.steadily(() -> assertThat(state("team")).isEqualTo("Closing"));
+        cluster.client().resources(PodGroup.class).withName("last").delete();
+
+        awaitState("team", "Closed");
+    }
+
+    @Test
+    void aChildClosesAndReopensWithItsParent() {
+        addQueue("lab", "{}");
+        addQueue("bench", "{parent: lab}");
+
+        setState("lab", "Closed");
+        awaitState("bench", "Closed");
+
+        setState("lab", "Open");
+        awaitState("bench", "Open");
+    }
+
+    @Test
+    void theMetricsOfAQueueGoWithIt() {
+        addQueue("brief", "{}");
+        cluster.eventually(
+                () -> assertThat(cluster.metrics(Component.CONTROLLER)).contains("queue_name=\"brief\""));
+
+        cluster.kubectl("delete", "queue", "brief").orThrow();
+
+        cluster.eventually(
+                () -> assertThat(cluster.metrics(Component.CONTROLLER)).doesNotContain("queue_name=\"brief\""));
+    }
+
+    private void addQueue(String name, String spec) {
+        cluster.apply("{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: %s}, spec: %s}"
+                .formatted(name, spec));
+        awaitState(name, "Open");
+    }
+
+    private void setState(String queue, String state) {
+        String patch = Json.text(Map.of("status", Map.of("state", state)));
+        cluster.kubectl("patch", "queue", queue, "--subresource=status", "--type=merge", "-p", patch)
+                .orThrow();
+    }
+
+    private void awaitState(String queue, String state) {
+        cluster.eventually(() -> assertThat(state(queue)).isEqualTo(state));
+    }
+
+    private String state(String queue) {
+        return cluster.queue(queue).getStatus().state();
+    }
+}
