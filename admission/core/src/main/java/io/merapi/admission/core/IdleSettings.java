@@ -41,7 +41,7 @@ public enum IdleSettings {
                 .filter(name -> places.stream().anyMatch(place -> isSet(name, place.path(name))))
                 .toList();
         if (!used.isEmpty()) {
-            findings.warn("stored, but without effect in this version: " + String.join(", ", used));
+            findings.warn("accepted, but not carried out in this version: " + String.join(", ", used));
         }
     }
 

@@ -32,7 +32,7 @@ public final class ResourceLists {
 
     private ResourceLists() {}
 
-    /** The exact values. One that cannot be counted is left out and refused; a likely slip is warned of. */
+    /** The exact values. One that is no quantity is left out and refused; a likely slip is warned of. */
     public static SortedMap<String, BigDecimal> read(Field list, Map<String, Quantity> quantities, Findings findings) {
         var values = new TreeMap<String, BigDecimal>();
         quantities.forEach((resource, quantity) -> {
@@ -40,7 +40,6 @@ public final class ResourceLists {
                 return;
             }
             try {
-                Quantities.amount(resource, quantity);
                 BigDecimal value = Quantities.parse(quantity);
                 values.put(resource, value);
                 warnOfSlips(list.key(resource), resource, quantity, value, findings);
@@ -63,7 +62,7 @@ public final class ResourceLists {
                     field,
                     "no node offers a resource of this name; expected " + String.join(", ", OF_NODES)
                             + " or a name with a domain, such as nvidia.com/gpu"
-                            + Names.didYouMean(resource, OF_NODES));
+                            + (resource.startsWith("gpu") ? "" : Names.didYouMean(resource, OF_NODES)));
         }
         if (Quantities.countsBytes(resource)
                 && value.signum() > 0

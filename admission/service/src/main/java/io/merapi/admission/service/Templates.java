@@ -74,7 +74,7 @@ final class Templates {
                                 ? CompletableFuture.completedFuture(strict)
                                 : dryRun(template, "Ignore").thenApply(strict::then)));
         return shared.thenApply(verdict -> {
-            if (verdict.failure() != null) {
+            if (!verdict.isWorthKeeping()) {
                 verdicts.asMap().remove(key, shared);
             }
             return verdict;

@@ -1,5 +1,6 @@
 package io.merapi.admission.core.job;
 
+import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.admission.core.review.Field;
@@ -23,6 +24,9 @@ final class FixedFields {
             "only minAvailable, priorityClassName and a task's replicas, minAvailable, totalPartitions and minPartitions can";
     static final Set<String> QUANTITY_MAPS = Set.of("requests", "limits", "overhead");
     private static final Set<String> QUANTITIES = Set.of("sizeLimit", "divisor");
+    /** Maps in which an entry means something even when its value is empty. */
+    private static final Set<String> PRESENCE_COUNTS = Set.of("plugins", "labels", "annotations", "nodeSelector");
+
     private static final Set<String> DURATIONS = Set.of("timeout", "runningEstimate");
     /** Fields of a pod that Go clients leave out when false or 0. Elsewhere, as in runAsUser, 0 has a meaning. */
     private static final Set<String> OMITTED_WHEN_ZERO = Set.of(
@@ -76,19 +80,13 @@ final class FixedFields {
             var names = new TreeSet<String>();
             old.fieldNames().forEachRemaining(names::add);
             now.fieldNames().forEachRemaining(names::add);
-            if (field.path().endsWith(".plugins")
-                    || field.path().endsWith(".labels")
-                    || field.path().endsWith(".nodeSelector")) {
-                // Here an entry counts even when its value is empty.
-                names.stream()
-                        .filter(name -> old.has(name) != now.has(name))
-                        .toList()
-                        .forEach(name -> {
-                            refuse(field.at(name), Words.show(old.path(name)), Words.show(now.path(name)), findings);
-                            names.remove(name);
-                        });
+            for (String name : names) {
+                if (PRESENCE_COUNTS.contains(last(field.pointer())) && old.has(name) != now.has(name)) {
+                    refuse(field.at(name), Words.show(old.path(name)), Words.show(now.path(name)), findings);
+                } else {
+                    compare(field.at(name), old.path(name), now.path(name), findings);
+                }
             }
-            names.forEach(name -> compare(field.at(name), old.path(name), now.path(name), findings));
         } else if (isOrLacks(old, now, JsonNode::isArray)) {
             if (old.size() != now.size()) {
                 refuse(field, old.size() + " item(s)", Integer.toString(now.size()), findings);
@@ -108,9 +106,9 @@ final class FixedFields {
     }
 
     private static String meaning(Field field, JsonNode value) {
-        String name = field.pointer().last().getMatchingProperty();
-        String parent = field.pointer().head().last().getMatchingProperty();
-        String text = value.isContainerNode() ? value.toString() : value.asText("");
+        String name = last(field.pointer());
+        String parent = last(field.pointer().head());
+        String text = value.asText("");
         try {
             if (QUANTITY_MAPS.contains(parent) || QUANTITIES.contains(name)) {
                 // Go clients write an unset divisor as 0.
@@ -118,13 +116,18 @@ final class FixedFields {
                         .stripTrailingZeros()
                         .toString();
             }
-            if (DURATIONS.contains(name)) {
+            if (DURATIONS.contains(name) && !field.path().contains(".template.")) {
                 return GoDurations.parse(text).toString();
             }
         } catch (IllegalArgumentException e) {
-            return text;
+            return value.toString();
         }
-        return OMITTED_WHEN_ZERO.contains(name) && (text.equals("0") || text.equals("false")) ? "" : text;
+        boolean zero = OMITTED_WHEN_ZERO.contains(name) && List.of("0", "false").contains(value.toString());
+        return zero || (text.isEmpty() && !value.isContainerNode()) ? "" : value.toString();
+    }
+
+    private static String last(JsonPointer pointer) {
+        return pointer.matches() ? "" : pointer.last().getMatchingProperty();
     }
 
     private static void refuse(Field field, String from, String to, Findings findings) {

@@ -7,7 +7,6 @@ import io.merapi.admission.core.review.Findings;
 import io.merapi.admission.core.review.Review;
 import io.merapi.admission.core.review.Words;
 import io.merapi.api.Quantities;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -37,7 +36,6 @@ public final class TemplateRules {
 
     /** A template that has no verdict was not judged in time. */
     public static void report(Review review, Map<ObjectNode, TemplateVerdict> verdicts, Findings findings) {
-        var unchecked = new LinkedHashMap<String, List<Field>>();
         List<JsonNode> tasks = tasks(review);
         for (int i = 0; i < tasks.size(); i++) {
             Field task = JobLimits.TASKS.at(i);
@@ -47,46 +45,46 @@ public final class TemplateRules {
             }
             TemplateVerdict verdict = verdicts.getOrDefault(template, TemplateVerdict.unchecked("time ran out"));
             verdict.unknownFields().forEach(note -> report(task, note, review.strict(), findings));
-            verdict.faults().forEach(note -> report(task, note, !note.isClusterPolicy(), findings));
-            if (!verdict.faults().isEmpty()) {
-                locateBadQuantities(task.at("template"), template, findings);
+            var badQuantities = new LinkedHashMap<Field, String>();
+            if (verdict.faults().stream().anyMatch(TemplateVerdict.Note::isBadQuantity)) {
+                locateBadQuantities(task.at("template"), template, badQuantities);
             }
+            if (badQuantities.isEmpty()) {
+                verdict.faults().forEach(note -> report(task, note, !note.isClusterPolicy(), findings));
+            }
+            badQuantities.forEach(findings::refuse);
             if (verdict.failure() != null) {
-                unchecked
-                        .computeIfAbsent(verdict.failure(), _ -> new ArrayList<>())
-                        .add(task.at("template"));
+                findings.warn(task.at("template"), "not checked: " + verdict.failure());
             }
         }
-        unchecked.forEach((why, fields) -> findings.warn(fields.getFirst()
-                + (fields.size() > 1 ? " and " + (fields.size() - 1) + " more" : "") + ": not checked: " + why));
     }
 
     /** The API server refuses a malformed quantity without saying where it is, or what it was. */
-    private static void locateBadQuantities(Field field, JsonNode node, Findings findings) {
+    private static void locateBadQuantities(Field field, JsonNode node, Map<Field, String> found) {
         for (int i = 0; node.isArray() && i < node.size(); i++) {
-            locateBadQuantities(field.at(i), node.get(i), findings);
+            locateBadQuantities(field.at(i), node.get(i), found);
         }
         node.forEachEntry((name, value) -> {
             if (!FixedFields.QUANTITY_MAPS.contains(name)) {
-                locateBadQuantities(field.at(name), value, findings);
+                locateBadQuantities(field.at(name), value, found);
                 return;
             }
             value.forEachEntry((resource, quantity) -> {
                 try {
                     Quantities.parse(quantity.asText("0"));
                 } catch (IllegalArgumentException e) {
-                    findings.refuse(field.at(name).key(resource), Words.reason(e));
+                    found.put(field.at(name).key(resource), Words.reason(e));
                 }
             });
         });
     }
 
     private static void report(Field task, TemplateVerdict.Note note, boolean fatal, Findings findings) {
-        String line = task + "." + note.path() + ": " + note.message();
+        Field field = task.at(note.path());
         if (fatal) {
-            findings.refuse(line);
+            findings.refuse(field, note.message());
         } else {
-            findings.warn(line);
+            findings.warn(field, note.message());
         }
     }
 }

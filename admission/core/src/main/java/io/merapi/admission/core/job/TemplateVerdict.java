@@ -21,6 +21,7 @@ public record TemplateVerdict(
         List<Note> faults,
         @Nullable String failure) {
     private static final String NAME = "merapi-template-check";
+    private static final int LONGEST_KEPT = 1_000;
     private static final String UNREADABLE = "cannot be handled as a PodTemplate: ";
     private static final Pattern UNKNOWN_FIELD = Pattern.compile("unknown field \"([^\"]*+)\"");
     private static final Pattern WRONG_TYPE =
@@ -29,6 +30,10 @@ public record TemplateVerdict(
 
     /** A remark on the field at this path, which starts with "template". */
     public record Note(String path, String message) {
+        boolean isBadQuantity() {
+            return path.equals("template") && message.contains("quantit");
+        }
+
         /** Privileged containers are the cluster's to allow, and it may do so later. */
         boolean isClusterPolicy() {
             return path.endsWith(".privileged") && message.contains("cluster policy");
@@ -81,6 +86,11 @@ public record TemplateVerdict(
     /** A strict dry run stops at unknown fields. This adds the verdict of a second one that ignores them. */
     public TemplateVerdict then(TemplateVerdict lenient) {
         return new TemplateVerdict(unknownFields, lenient.faults, lenient.failure);
+    }
+
+    /** A failure may pass, and a long verdict would cost more to keep than to ask for again. */
+    public boolean isWorthKeeping() {
+        return failure == null && toString().length() <= LONGEST_KEPT;
     }
 
     private static Note fault(JsonNode cause) {

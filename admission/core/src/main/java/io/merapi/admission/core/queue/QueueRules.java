@@ -10,6 +10,7 @@ import io.merapi.admission.core.review.Operation;
 import io.merapi.admission.core.review.Review;
 import io.merapi.admission.core.review.Words;
 import io.merapi.api.Keys;
+import io.merapi.api.Quantities;
 import io.merapi.api.scheduling.QueueState;
 import java.math.BigDecimal;
 import java.util.List;
@@ -70,6 +71,10 @@ public final class QueueRules {
             findings.refuse(field, ResourceLists.show(resource, value) + " must be 0 or more");
         } else if (ResourceLists.isIndivisible(resource) && !ResourceLists.isWhole(value)) {
             findings.refuse(field, ResourceLists.show(resource, value) + " must be a whole number");
+        } else if (quota == Quota.CAPABILITY
+                && value.signum() == 0
+                && List.of(Quantities.CPU, Quantities.MEMORY).contains(resource)) {
+            findings.warn(field, "0 allows none at all; for no limit, leave the resource out");
         }
     }
 

@@ -46,8 +46,17 @@ final class TreeRules {
             rules.checkDepth(settings.maxQueueDepth());
             rules.checkParentIsFree();
         }
-        rules.checkAgainstAncestors();
-        rules.checkAgainstDescendants();
+        rules.checkResources();
+        if (old != null) {
+            var before = new Findings();
+            new TreeRules(old, stored.with(old), before).checkResources();
+            findings.excuse(before);
+        }
+    }
+
+    private void checkResources() {
+        checkAgainstAncestors();
+        checkAgainstDescendants();
     }
 
     private boolean reachesRoot() {

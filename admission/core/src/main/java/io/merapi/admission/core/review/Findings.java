@@ -2,8 +2,10 @@ package io.merapi.admission.core.review;
 
 import io.merapi.api.Names;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** All that is wrong with an object, and all that is doubtful, in the order found. */
@@ -12,7 +14,9 @@ public final class Findings {
     static final int FAULTS_SHOWN = 100;
 
     private final Set<String> faults = new LinkedHashSet<>();
-    private final Set<String> warnings = new LinkedHashSet<>();
+    /** Each warning with the fields it is about, so that a slip in every task takes one line and hides no other. */
+    private final Map<String, Set<String>> warnings = new LinkedHashMap<>();
+
     private boolean needsFreshQueues;
 
     public void refuse(Field field, String why) {
@@ -31,11 +35,11 @@ public final class Findings {
     }
 
     public void warn(Field field, String why) {
-        warn(field + ": " + why);
+        warnings.computeIfAbsent(why, _ -> new LinkedHashSet<>()).add(field.path());
     }
 
     public void warn(String why) {
-        warnings.add(why);
+        warnings.computeIfAbsent(why, _ -> new LinkedHashSet<>());
     }
 
     /** Marks a verdict that must not rest on queues as they were a moment ago. */
@@ -50,7 +54,7 @@ public final class Findings {
     /** Forgets what was equally true before an update, so that an old fault never blocks an unrelated edit. */
     public void excuse(Findings before) {
         faults.removeAll(before.faults);
-        warnings.removeAll(before.warnings);
+        warnings.entrySet().removeAll(before.warnings.entrySet());
     }
 
     public boolean allowed() {
@@ -62,6 +66,15 @@ public final class Findings {
     }
 
     public List<String> warnings() {
-        return List.copyOf(warnings);
+        return warnings.entrySet().stream()
+                .map(warning -> subject(warning.getValue()) + warning.getKey())
+                .toList();
+    }
+
+    private static String subject(Set<String> fields) {
+        if (fields.isEmpty()) {
+            return "";
+        }
+        return fields.iterator().next() + (fields.size() > 1 ? " and " + (fields.size() - 1) + " more: " : ": ");
     }
 }

@@ -22,7 +22,15 @@ public final class Specs {
                     Json.MAPPER.treeToValue(object.hasNonNull("spec") ? object.get("spec") : Json.object(), type));
         } catch (JsonProcessingException | IllegalArgumentException e) {
             Field field = e instanceof JsonMappingException mapping ? place(mapping) : Field.SPEC;
-            findings.refuse(field, Words.show(field.in(object)) + " does not fit the schema; see kubectl explain");
+            JsonNode value = field.in(object);
+            // The API server lets an integer of any size through a field of format int32.
+            boolean overflows = value.isIntegralNumber() && !value.canConvertToInt();
+            findings.refuse(
+                    field,
+                    Words.show(value)
+                            + (overflows
+                                    ? " must be from 0 to " + Integer.MAX_VALUE
+                                    : " does not fit the schema; see kubectl explain"));
             return Optional.empty();
         }
     }
