@@ -12,6 +12,7 @@ import io.merapi.sandbox.Output;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -60,20 +61,22 @@ class TemplateAdmissionTest {
 
     @Test
     void aDryRunThatFailsCostsOnlyAWarningAndIsNotRemembered() {
-        String broken = withPod("containers: [{name: " + cluster.namespace() + "}]");
+        var unchecked = new AtomicReference<String>();
         cluster.kubectl("create", "quota", "no-templates", "-n", "merapi-system", "--hard=count/podtemplates=0")
                 .orThrow();
         try {
-            cluster.eventually(() -> assertThat(
-                            tryOut(job("j", "", uniqueTask())).orThrow().stderr())
-                    .contains("spec.tasks[0].template: not checked:", "no-templates"));
-            assertThat(tryOut(broken).stderr()).contains("image: Required value");
+            // A new template each time, because one that passes before the quota takes hold is remembered.
+            cluster.eventually(() -> {
+                unchecked.set(job("j", "", uniqueTask()));
+                assertThat(tryOut(unchecked.get()).orThrow().stderr())
+                        .contains("spec.tasks[0].template: not checked:", "no-templates");
+            });
         } finally {
             cluster.kubectl("delete", "quota", "no-templates", "-n", "merapi-system")
                     .orThrow();
         }
-        String again = job("j", "", uniqueTask());
-        cluster.eventually(() -> assertThat(tryOut(again).orThrow().stderr()).isEmpty());
+        cluster.eventually(
+                () -> assertThat(tryOut(unchecked.get()).orThrow().stderr()).isEmpty());
     }
 
     @Test

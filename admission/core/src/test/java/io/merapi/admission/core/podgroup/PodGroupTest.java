@@ -1,0 +1,82 @@
+package io.merapi.admission.core.podgroup;
+
+import static io.merapi.admission.core.Reviews.assertClean;
+import static io.merapi.admission.core.Reviews.assertOnly;
+import static io.merapi.admission.core.Reviews.creating;
+import static io.merapi.admission.core.Reviews.object;
+import static io.merapi.admission.core.Reviews.patched;
+import static io.merapi.admission.core.Reviews.tree;
+import static io.merapi.admission.core.Reviews.updating;
+import static io.merapi.admission.core.Reviews.with;
+import static io.merapi.admission.core.Reviews.yaml;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.admission.core.review.Findings;
+import io.merapi.admission.core.review.Review;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PodGroupTest {
+    private static final String BOTH_TIERS = "networkTopology: {highestTierAllowed: 1, highestTierName: rack}";
+
+    private static Findings check(Review review) {
+        return PodGroupRules.check(review, tree(with(object("closed", ""), "/status/state", "Closed")));
+    }
+
+    @Test
+    void aGroupNeedsNoSpec() {
+        assertClean(check(creating(yaml("metadata: {name: g}"))));
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "queue: gone | spec.queue: queue \"gone\" does not exist",
+                "queue: closed | spec.queue: queue \"closed\" is Closed",
+                "queue: root | spec.queue: queue \"root\" is a parent",
+                "minResources: {cpu: 2x} | spec.minResources[cpu]: \"2x\" is not a quantity",
+                BOTH_TIERS + " | spec.networkTopology: has both",
+                "subGroupPolicy: [{}, {" + BOTH_TIERS + "}] | spec.subGroupPolicy[1].networkTopology: has both"
+            })
+    void aFaultIsRefusedOnCreateAndOnUpdate(String spec, String fault) {
+        assertOnly(check(creating(object("g", spec))).faults(), fault);
+        assertOnly(check(updating(object("g", ""), object("g", spec))).faults(), fault);
+    }
+
+    @Test
+    void aGroupInAClosedQueueCanBeResized() {
+        assertClean(check(updating(
+                object("g", "queue: closed, " + BOTH_TIERS),
+                object("g", "queue: closed, minMember: 2, " + BOTH_TIERS))));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            minMember: 2, minTaskMember: {a: 2147483647, b: 2147483647} | spec.minTaskMember: is not enforced, because its sum of 4294967294
+            minResources: {memory: 512m}                                | spec.minResources[memory]: 512m counts thousandths of a byte
+            minResources: {cpu: -1}                                     | spec.minResources[cpu]: -1 is negative
+            subGroupPolicy: [{name: a}]                                 | accepted, but not carried out in this version: subGroupPolicy
+            """)
+    void aLikelyMistakeIsAcceptedWithAWarning(String spec, String warning) {
+        Findings findings = check(creating(object("g", spec)));
+
+        assertThat(findings.faults()).isEmpty();
+        assertOnly(findings.warnings(), warning);
+    }
+
+    @Test
+    void theNamespaceChoosesTheQueueOfAnyGroupButAJobs() {
+        ObjectNode group = object("g", "queue: default");
+        ObjectNode ofJob =
+                with(group, "/metadata/ownerReferences", "[{apiVersion: batch.volcano.sh/v1alpha1, kind: Job}]");
+
+        assertThat(patched(group, PodGroupDefaults.apply(creating(group), Optional.of("team"))))
+                .isEqualTo(object("g", "queue: team"));
+        assertThat(PodGroupDefaults.apply(creating(ofJob), Optional.of("team")).patch())
+                .isEmpty();
+    }
+}
