@@ -134,10 +134,10 @@ public final class Dev {
         var settings = new Settings(project, EnumSet.allOf(Component.class), nativeServices, schedulerConf);
         System.out.println("Starting a sandbox in " + dir.path());
         Sandbox sandbox = Sandbox.up(dir, settings, step -> System.out.println("  " + step), inventory::install);
-        // The scheduler starts even with a file that it refuses, which is easy to miss in a log.
+        // The scheduler starts even with a file that it refuses or doubts, which is easy to miss in a log.
         dir.logTail(Component.SCHEDULER, Integer.MAX_VALUE)
                 .lines()
-                .filter(line -> line.matches("(?i).* (WARN|ERROR) .*configuration.*"))
+                .filter(line -> line.matches(".* (WARN|ERROR) .*") && line.contains(schedulerConf + ": "))
                 .forEach(line -> System.err.println("scheduler: " + line));
         return sandbox;
     }
