@@ -1,0 +1,64 @@
+package io.merapi.e2e.sandbox;
+
+import io.merapi.sandbox.Output;
+import io.merapi.sandbox.Project;
+import io.merapi.sandbox.cli.Dev;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** Runs what ./dev hands over to. The script itself would start a second Maven inside this one. */
+record DevCommand(Path dir) {
+    Output run(String... arguments) {
+        var command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-Dmerapi.project=" + Project.current().root(),
+                "-cp",
+                System.getProperty("java.class.path"),
+                Dev.class.getName()));
+        command.addAll(List.of(arguments));
+        command.addAll(List.of("--dir", dir.toString()));
+        if (Boolean.getBoolean("native") && Set.of("up", "demo").contains(arguments[0])) {
+            command.add("--native");
+        }
+        return Output.of(new ProcessBuilder(command), "");
+    }
+
+    /** Runs a command in a shell that has sourced the sandbox's env file. */
+    String shell(String command) {
+        return Output.of(
+                        new ProcessBuilder(
+                                        "sh",
+                                        "-ec",
+                                        ". \"$0\"; " + command,
+                                        dir.resolve("env").toString())
+                                .directory(Project.current().root().toFile()),
+                        "")
+                .orThrow()
+                .stdout();
+    }
+
+    long pid(String service) throws IOException {
+        return Long.parseLong(
+                Files.readString(dir.resolve("pids/" + service + ".pid")).strip());
+    }
+
+    /** Found without the sandbox's own bookkeeping: every process of a sandbox works in its folder. */
+    List<Long> processes() {
+        return ProcessHandle.allProcesses()
+                .map(ProcessHandle::pid)
+                .filter(pid -> {
+                    try {
+                        return Files.readSymbolicLink(Path.of("/proc/" + pid + "/cwd"))
+                                .equals(dir.toRealPath());
+                    } catch (IOException e) {
+                        return false;
+                    }
+                })
+                .toList();
+    }
+}

@@ -1,0 +1,83 @@
+package io.merapi.e2e.sandbox;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.sandbox.Output;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Commands that leave nothing running. */
+@Tag("e2e")
+class DevCommandTest {
+    private final Path folder;
+    private final DevCommand dev;
+
+    DevCommandTest(@TempDir Path folder) {
+        this.folder = folder;
+        this.dev = new DevCommand(folder);
+    }
+
+    @AfterEach
+    void leavesNoProcess() {
+        List<Long> left = dev.processes();
+        dev.run("down").orThrow();
+        assertThat(left).isEmpty();
+    }
+
+    @Test
+    void theDemoPasses() {
+        assertThat(dev.run("demo").orThrow().stdout())
+                .contains("did you mean \"ml-training\"", "both-amd-worker-1", "The demo passed.");
+    }
+
+    @Test
+    void aFailedUpShowsTheCauseAndKeepsTheLogs() throws IOException {
+        Path nodes = Files.writeString(folder.resolve("nodes.yaml"), """
+                apiVersion: v1
+                kind: Node
+                metadata: {name: a}
+                spec: {tiants: []}
+                status: {allocatable: {cpu: 1, memory: 1Gi}}
+                """);
+
+        Output up = dev.run("up", "--nodes", nodes.toString());
+
+        assertThat(up.exitCode()).isEqualTo(1);
+        assertThat(up.stderr()).contains("Node \"a\" was refused", "spec.tiants");
+        assertThat(folder.resolve("logs/apiserver.log")).isNotEmptyFile();
+        assertThat(folder.resolve("kubeconfig")).doesNotExist();
+    }
+
+    @Test
+    void somebodysFilesAreNeitherOverwrittenNorRemoved() throws IOException {
+        Path theirs = Files.writeString(folder.resolve("kubeconfig"), "precious");
+
+        assertThat(dev.run("up").stderr()).contains("was not made by a sandbox");
+        dev.run("down").orThrow();
+
+        assertThat(theirs).hasContent("precious");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            up --node none              | 2 | --nodes
+            up --nodes homlab           | 1 | "homlab" does not exist
+            up --scheduler-conf /       | 1 | "/" is not a readable file
+            stop sheduler               | 1 | did you mean "scheduler"?
+            start scheduler             | 1 | no sandbox is up
+            """)
+    void aMistakeIsNamed(String command, int exitCode, String message) {
+        Output output = dev.run(command.split(" ", -1));
+
+        assertThat(output.exitCode()).isEqualTo(exitCode);
+        assertThat(output.stderr()).contains(message).doesNotContain("\tat ");
+    }
+}
