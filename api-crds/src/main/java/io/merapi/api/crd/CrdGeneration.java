@@ -103,7 +103,7 @@ public final class CrdGeneration implements CRDPostProcessor {
         });
     }
 
-    /** With these the API server refuses the values that our types could not hold. */
+    /** The formats that Volcano's CRDs declare. The API server checks times and quantities by them, but not an integer's range. */
     private static void addFormats(String name, JSONSchemaProps schema) {
         if ("integer".equals(schema.getType()) && !LONG_FIELDS.contains(name)) {
             schema.setFormat("int32");
