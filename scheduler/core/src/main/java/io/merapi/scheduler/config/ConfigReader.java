@@ -22,7 +22,7 @@ import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.ReaderException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import org.snakeyaml.engine.v2.nodes.Node;
-import org.snakeyaml.engine.v2.schema.CoreSchema;
+import org.snakeyaml.engine.v2.schema.JsonSchema;
 
 /** Reads the file's outline: actions, tiers and switches. It loads whatever Volcano loads. */
 final class ConfigReader {
@@ -78,7 +78,8 @@ final class ConfigReader {
     private static Node document(String text) {
         List<Node> documents = new ArrayList<>();
         try {
-            new Compose(LoadSettings.builder().setSchema(new CoreSchema()).build())
+            // The core schema would expand merge keys itself, and never end on a mapping that merges itself.
+            new Compose(LoadSettings.builder().setSchema(new JsonSchema()).build())
                     .composeAllFromString(text)
                     .forEach(documents::add);
         } catch (MarkedYamlEngineException e) {

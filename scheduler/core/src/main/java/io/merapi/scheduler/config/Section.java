@@ -16,11 +16,11 @@ import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.NodeTuple;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
-import org.snakeyaml.engine.v2.nodes.Tag;
 
 /** A YAML mapping that remembers which keys were asked for, so that it can warn of the rest. */
 final class Section {
     private static final int MAX_MERGE_DEPTH = 4;
+    private static final Set<String> NULL = Set.of("", "~", "null", "Null", "NULL");
     private static final Set<String> TRUE = Set.of("true", "yes", "on", "y", "t", "1");
     private static final Set<String> FALSE = Set.of("false", "no", "off", "n", "f", "0");
 
@@ -173,7 +173,7 @@ final class Section {
     }
 
     static boolean isNull(Node node) {
-        return node.getTag().equals(Tag.NULL);
+        return node instanceof ScalarNode scalar && scalar.isPlain() && NULL.contains(scalar.getValue());
     }
 
     private static int line(Node node) {

@@ -71,12 +71,12 @@ public final class Allocator {
             lines.wake(line -> line.awaitsAdmission()
                     || line.wait == null
                     || !line.wait.reason().isHopeless());
-        } else if (quotaReleases != review.quotaReleases()) {
+        } else if (quotaReleases != cluster.queues().quotaReleases()) {
             lines.wake(Line::awaitsAdmission);
         }
         layout = nodes.layout();
         vacancies = nodes.vacancies();
-        quotaReleases = review.quotaReleases();
+        quotaReleases = cluster.queues().quotaReleases();
     }
 
     private void completePartialGangs(Round round) {

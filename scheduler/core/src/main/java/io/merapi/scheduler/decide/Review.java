@@ -34,7 +34,6 @@ final class Review {
     private final Seating seating;
     private final Stranding stranding;
     private final Set<Gang> sizedByNodes = new LinkedHashSet<>();
-    private long quotaReleases;
 
     Review(Cluster cluster, Policy policy, Placer placer, Lines lines) {
         this.cluster = cluster;
@@ -48,11 +47,6 @@ final class Review {
     /** The gangs whose share or quota depends on the size of the cluster. */
     Set<Gang> sizedByNodes() {
         return sizedByNodes;
-    }
-
-    /** Rises whenever a gang gives up quota. */
-    long quotaReleases() {
-        return quotaReleases;
     }
 
     void review(Gang gang, Round round) {
@@ -75,10 +69,10 @@ final class Review {
             progress.wait = !waits
                     ? null
                     : obstacle != null ? obstacle : Obstacles.afterGrace(Obstacles.noGroup(gang), gang, round);
-            book(gang, Balance.ZERO, Map.of());
+            gang.book(Balance.ZERO, Map.of());
         } else {
             progress.wait = line(gang, group, wanting, round);
-            book(gang, quota(gang, wanting), wanting);
+            gang.book(quota(gang, wanting), wanting);
         }
     }
 
@@ -153,13 +147,5 @@ final class Review {
         sizedByNodes.add(gang);
         boolean hopeless = misfits.ofMinResources(requireNonNull(gang.queue()), gang.minResources()) != null;
         return Balance.ofQuota(hopeless ? Amounts.NONE : unused, Amounts.NONE, elastic);
-    }
-
-    private void book(Gang gang, Balance quota, Map<Slot, Integer> demand) {
-        Balance before = gang.quota();
-        if (!before.promised().fitsIn(quota.promised()) || !before.quota().fitsIn(quota.quota())) {
-            quotaReleases++;
-        }
-        gang.book(quota, demand);
     }
 }

@@ -147,16 +147,10 @@ public final class Gang {
         return wanting;
     }
 
-    public Balance quota() {
-        return quota;
-    }
-
     /** Replaces what the gang has on its queue's books besides seats. */
     public void book(Balance newQuota, Map<Slot, Integer> newDemand) {
         if (queue != null) {
-            if (!quota.equals(newQuota)) {
-                queue.post(newQuota.plus(quota, -1), 1);
-            }
+            queue.replaceQuota(quota, newQuota);
             for (var entry : newDemand.entrySet()) {
                 queue.want(entry.getKey().shape(), entry.getValue());
             }

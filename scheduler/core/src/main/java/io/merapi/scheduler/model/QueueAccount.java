@@ -120,6 +120,15 @@ public final class QueueAccount {
         post(Balance.of(seat), sign);
     }
 
+    void replaceQuota(Balance before, Balance after) {
+        if (!before.promised().fitsIn(after.promised()) || !before.quota().fitsIn(after.quota())) {
+            tree.quotaReleases++;
+        }
+        if (!before.equals(after)) {
+            post(after.plus(before, -1), 1);
+        }
+    }
+
     void post(Balance change, int sign) {
         own = own.plus(change, sign);
         tree.total = tree.total.plus(change, sign);

@@ -18,6 +18,7 @@ public final class Queues {
     private final Map<String, QueueAccount> byName = new TreeMap<>();
     final Set<QueueAccount> touched = new LinkedHashSet<>();
     Balance total = Balance.ZERO;
+    long quotaReleases;
     private List<QueueAccount> guaranteed = List.of();
 
     Queues(ResourceIndex resources) {
@@ -35,6 +36,11 @@ public final class Queues {
     /** The queues that have a guarantee. */
     public List<QueueAccount> guaranteed() {
         return guaranteed;
+    }
+
+    /** Rises whenever a gang gives up quota. */
+    public long quotaReleases() {
+        return quotaReleases;
     }
 
     /** Of all queues together. */
