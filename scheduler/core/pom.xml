@@ -22,10 +22,5 @@
       <artifactId>snakeyaml-engine</artifactId>
       <version>2.10</version>
     </dependency>
-    <dependency>
-      <groupId>net.jqwik</groupId>
-      <artifactId>jqwik</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 </project>

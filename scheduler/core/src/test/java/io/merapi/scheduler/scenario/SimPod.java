@@ -1,0 +1,29 @@
+package io.merapi.scheduler.scenario;
+
+/** A pod. One without a job belongs to another scheduler. */
+public final class SimPod {
+    public final String name;
+    public final String uid;
+    public final SimJob job;
+    public final SimTask task;
+    public String node;
+    public String phase = "Pending";
+    public String reason;
+    public String message;
+    int version;
+
+    SimPod(String name, String uid, SimJob job, SimTask task) {
+        this.name = name;
+        this.uid = uid;
+        this.job = job;
+        this.task = task;
+    }
+
+    public boolean isFinished() {
+        return phase.equals("Succeeded") || phase.equals("Failed");
+    }
+
+    public boolean takesRoom() {
+        return node != null && !isFinished();
+    }
+}

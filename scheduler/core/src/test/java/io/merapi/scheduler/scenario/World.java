@@ -1,0 +1,360 @@
+package io.merapi.scheduler.scenario;
+
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.api.Json;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Wire;
+import io.merapi.scheduler.Scheduler;
+import io.merapi.scheduler.config.SchedulerConfig;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.GroupFacts;
+import io.merapi.scheduler.facts.GroupReport;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.plan.Plan;
+import io.merapi.scheduler.report.Overview;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * The real core among simulated objects and owners, on a clock that the test moves. Every bind of every scenario is checked
+ * against the {@link Promises}.
+ */
+public final class World {
+    private final Map<String, SimNode> nodes = new LinkedHashMap<>();
+    private final Map<String, SimQueue> queues = new LinkedHashMap<>();
+    private final Map<String, SimJob> jobs = new LinkedHashMap<>();
+    private final Map<String, SimPod> pods = new LinkedHashMap<>();
+    private final List<Change> settings = new ArrayList<>();
+    private final Deque<Change> podEvents = new ArrayDeque<>();
+    private final Deque<Change> groupEvents = new ArrayDeque<>();
+    private final Deque<Change> otherEvents = new ArrayDeque<>();
+    private final List<Effect> effects = new ArrayList<>();
+    private final Promises promises = new Promises(nodes.values(), queues.values(), jobs.values(), pods.values());
+    private Scheduler scheduler = new Scheduler();
+    private Instant now = Instant.parse("2026-01-01T00:00:00Z");
+    private Instant wakeAt;
+    private Predicate<SimPod> refuses = _ -> false;
+    private Random lag;
+    private int bindsUntilCrash = -1;
+    private int uids;
+
+    public World() {
+        add(SimQueue.queue("root"), SimQueue.queue("default"));
+        set(new Change.PriorityClassSet("high", 100, false));
+    }
+
+    public World configure(String text) {
+        return set(new Change.Configured(SchedulerConfig.parse(text)));
+    }
+
+    public World set(Change setting) {
+        settings.add(setting);
+        otherEvents.add(setting);
+        return this;
+    }
+
+    /** Adds the nodes, or tells of a change to them. */
+    public World add(SimNode... added) {
+        for (SimNode node : added) {
+            nodes.put(node.name, node);
+            otherEvents.add(NodeFacts.of(Manifests.node(node)));
+        }
+        return this;
+    }
+
+    public World nodes(int count, long cpu) {
+        return add(IntStream.range(0, count)
+                .mapToObj(index -> SimNode.node("n" + index, cpu))
+                .toArray(SimNode[]::new));
+    }
+
+    public World add(SimQueue... added) {
+        for (SimQueue queue : added) {
+            queues.put(queue.name, queue);
+            otherEvents.add(QueueFacts.of(Manifests.queue(queue)));
+        }
+        return this;
+    }
+
+    public World add(SimJob... added) {
+        for (SimJob job : added) {
+            job.created = requireNonNullElse(job.created, now);
+            jobs.put(job.name, job);
+            groupEvents.add(GroupFacts.of(Manifests.group(job)));
+        }
+        return this;
+    }
+
+    public World foreignPod(String node, SimTask task) {
+        var pod = new SimPod("foreign-" + uids, "uid-" + uids++, null, task);
+        pod.node = node;
+        return publish(pod);
+    }
+
+    /** A pod whose group need not exist. */
+    public SimPod createPod(SimJob job, SimTask task, int index) {
+        var pod = new SimPod(job.name + "-" + task.name + "-" + index, "uid-" + uids++, job, task);
+        publish(pod);
+        return pod;
+    }
+
+    public World publish(SimPod pod) {
+        pod.version++;
+        pods.put(pod.name, pod);
+        podEvents.add(PodFacts.of(Manifests.pod(pod), Set.of("volcano")));
+        return this;
+    }
+
+    public World end(SimPod pod, String phase) {
+        pod.phase = phase;
+        return publish(pod);
+    }
+
+    public World finish(String job) {
+        running(job).forEach(pod -> end(pod, "Succeeded"));
+        return this;
+    }
+
+    public World delete(SimPod pod) {
+        pods.remove(pod.name);
+        podEvents.add(new Change.PodGone(pod.uid));
+        return this;
+    }
+
+    public World deleteJob(String name) {
+        podsOf(name).forEach(this::delete);
+        jobs.remove(name);
+        groupEvents.add(new Change.GroupGone(new ObjectRef(Manifests.NAMESPACE, name, name)));
+        return this;
+    }
+
+    public World deleteNode(String name) {
+        nodes.remove(name);
+        otherEvents.add(new Change.NodeGone(name));
+        return this;
+    }
+
+    public World resume(String job) {
+        job(job).paused = false;
+        return this;
+    }
+
+    /** Another client rewrites the group without its status. */
+    public World eraseStatus(String job) {
+        job(job).status = Json.object();
+        return add(job(job));
+    }
+
+    public World refuseBinds(Predicate<SimPod> which) {
+        refuses = which;
+        return this;
+    }
+
+    /** The watches of pods and groups deliver in random pieces, in no common order. */
+    public World lag(Random random) {
+        lag = random;
+        return this;
+    }
+
+    public World crashAfterBinds(int binds) {
+        bindsUntilCrash = binds;
+        return this;
+    }
+
+    public World restart() {
+        scheduler = new Scheduler();
+        Stream.of(podEvents, groupEvents, otherEvents).forEach(Deque::clear);
+        otherEvents.addAll(settings);
+        nodes.values().forEach(node -> otherEvents.add(NodeFacts.of(Manifests.node(node))));
+        queues.values().forEach(queue -> otherEvents.add(QueueFacts.of(Manifests.queue(queue))));
+        pods.values().forEach(pod -> otherEvents.add(PodFacts.of(Manifests.pod(pod), Set.of("volcano"))));
+        jobs.values().forEach(job -> otherEvents.add(GroupFacts.of(Manifests.group(job))));
+        return this;
+    }
+
+    /** Runs until nothing more happens at this instant. What the test did before is seen at once. */
+    public World settle() {
+        for (int round = 0;
+                round == 0 || !(podEvents.isEmpty() && groupEvents.isEmpty() && otherEvents.isEmpty());
+                round++) {
+            assertThat(round).as("rounds without coming to rest").isLessThan(10_000);
+            List<Change> changes = new ArrayList<>();
+            for (Deque<Change> events : List.of(otherEvents, podEvents, groupEvents)) {
+                int count = lag == null || round == 0 || events.equals(otherEvents)
+                        ? events.size()
+                        : lag.nextInt(events.size() + 1);
+                IntStream.range(0, count).forEach(_ -> changes.add(events.remove()));
+            }
+            Plan plan = scheduler.decide(changes, now);
+            wakeAt = plan.wakeAt();
+            carryOut(plan.effects());
+            jobs.values().forEach(this::createPods);
+        }
+        return this;
+    }
+
+    public World after(int seconds) {
+        Instant end = now.plusSeconds(seconds);
+        for (settle(); wakeAt != null && !wakeAt.isAfter(end); settle()) {
+            assertThat(wakeAt).isAfter(now);
+            now = wakeAt;
+        }
+        now = end;
+        return this;
+    }
+
+    /** Once it has said what there is to say, the scheduler neither writes nor asks to be woken, also after a restart. */
+    public World staysQuiet() {
+        after(15);
+        assertThat(wakeAt).as("the next wake-up").isNull();
+        assertThat(effectsOf(() -> restart().after(60)))
+                .as("writes after a restart")
+                .filteredOn(effect -> !(effect instanceof Effect.WarnQueue))
+                .isEmpty();
+        return this;
+    }
+
+    public List<Effect> effectsOf(Runnable action) {
+        int before = effects.size();
+        action.run();
+        return List.copyOf(effects.subList(before, effects.size()));
+    }
+
+    private void carryOut(List<Effect> plan) {
+        plan.stream()
+                .filter(Effect.Bind.class::isInstance)
+                .map(effect -> pods.get(((Effect.Bind) effect).pod().name()))
+                .collect(Collectors.groupingBy(pod -> pod.job))
+                .forEach((job, given) ->
+                        assertThat(promises.allOrNothing(job, given)).isEmpty());
+        for (Effect effect : plan) {
+            if (effect instanceof Effect.Bind && bindsUntilCrash >= 0 && bindsUntilCrash-- == 0) {
+                restart();
+                return;
+            }
+            effects.add(effect);
+            switch (effect) {
+                case Effect.Bind bind -> bind(pods.get(bind.pod().name()), bind.node());
+                case Effect.Evict evict -> delete(pods.get(evict.pod().name()));
+                case Effect.ReportGroup report -> report(jobs.get(report.group().name()), report.report());
+                case Effect.ReportPod report -> report(report);
+                case Effect.ReportQueue report -> {
+                    queues.get(report.queue().name()).allocated = report.allocated();
+                    add(queues.get(report.queue().name()));
+                }
+                case Effect.WarnQueue _ -> {}
+            }
+        }
+    }
+
+    private void bind(SimPod pod, String node) {
+        assertThat(pod.node).as("the node of %s before its bind", pod.name).isNull();
+        if (refuses.test(pod)) {
+            otherEvents.add(new Change.BindRefused(pod.uid, "denied by policy"));
+            return;
+        }
+        pod.node = node;
+        pod.reason = null;
+        end(pod, "Running");
+        assertThat(promises.neverOverbooked(pod)).isEmpty();
+    }
+
+    private void report(SimJob job, GroupReport report) {
+        job.status = Json.object()
+                .put("phase", report.phase().wire())
+                .put("running", report.running())
+                .put("succeeded", report.succeeded())
+                .put("failed", report.failed());
+        report.conditions()
+                .forEach(condition -> job.status
+                        .withArrayProperty("conditions")
+                        .addObject()
+                        .put("type", condition.type())
+                        .put("reason", condition.reason())
+                        .put("message", condition.message())
+                        .put("lastTransitionTime", Wire.time(condition.since())));
+        add(job);
+    }
+
+    private void report(Effect.ReportPod effect) {
+        SimPod pod = pods.get(effect.pod().name());
+        if (pod == null || !effect.version().equals(Integer.toString(pod.version))) {
+            otherEvents.add(new Change.PodReportFailed(effect.pod().uid()));
+            return;
+        }
+        pod.reason = effect.report().reason();
+        pod.message = effect.report().message();
+        publish(pod);
+    }
+
+    private void createPods(SimJob job) {
+        boolean admitted = !job.phase().isEmpty() && !job.phase().equals("Pending");
+        if (!job.paused
+                && (job.owner == SimJob.Owner.CREATES_PODS_AT_ONCE
+                        || (job.owner == SimJob.Owner.CONTROLLER && admitted))) {
+            job.tasks.forEach(task -> IntStream.range(0, task.replicas)
+                    .filter(index -> !pods.containsKey(job.name + "-" + task.name + "-" + index))
+                    .forEach(index -> createPod(job, task, index)));
+        }
+    }
+
+    public Promises promises() {
+        return promises;
+    }
+
+    public Overview overview() {
+        return scheduler.overview();
+    }
+
+    public SimNode node(String name) {
+        return nodes.get(name);
+    }
+
+    public SimQueue queue(String name) {
+        return queues.get(name);
+    }
+
+    public SimJob job(String name) {
+        return jobs.get(name);
+    }
+
+    public SimPod pod(String name) {
+        return pods.get(name);
+    }
+
+    public List<SimPod> podsOf(String job) {
+        return pods.values().stream()
+                .filter(pod -> pod.job != null && pod.job.name.equals(job))
+                .toList();
+    }
+
+    public List<SimPod> running(String job) {
+        return podsOf(job).stream().filter(SimPod::takesRoom).toList();
+    }
+
+    public List<String> nodesOf(String job) {
+        return running(job).stream().map(pod -> pod.node).toList();
+    }
+
+    public List<Long> cpuOf(String... names) {
+        return Stream.of(names)
+                .map(name -> promises.used(queues.get(name), "cpu"))
+                .toList();
+    }
+}
