@@ -1,0 +1,140 @@
+package io.merapi.e2e.scheduler;
+
+import static io.merapi.e2e.harness.NodeFixture.node;
+import static io.merapi.e2e.scheduler.Vcjob.vcjob;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.sandbox.Component;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+@EndToEnd
+class GangSchedulingTest {
+    private final Cluster cluster;
+    private final Scene scene;
+
+    GangSchedulingTest(Cluster cluster) {
+        this.cluster = cluster;
+        this.scene = new Scene(cluster);
+    }
+
+    @Test
+    void ofTwoGangsThatEachNeedTheClusterOneRunsWholeAndTheOtherFollows() {
+        cluster.addNodes(4, node -> node.cpu(1));
+        scene.submit(vcjob("a", 4), vcjob("b", 4));
+        cluster.steadily(() -> assertThat(scene.counts("a", "b")).containsExactlyInAnyOrder(4, 0));
+        String first = scene.running("a").isEmpty() ? "b" : "a";
+        String second = first.equals("a") ? "b" : "a";
+        scene.awaitWaiting(second, "NotEnoughResources");
+        assertThat(cluster.kubectl("get", "vcjob", second).stdout())
+                .contains("waiting for free cpu: 4 pods must start together and need 4 cpu");
+
+        IntStream.range(0, 3).forEach(index -> cluster.endPod(first + "-w-" + index, 0));
+        cluster.steadily(() -> assertThat(scene.counts(first, second)).containsExactly(1, 0));
+
+        scene.finish(first);
+        scene.awaitRunning(second, 4);
+        scene.finish(second);
+        cluster.eventually(() -> assertThat(List.of("a", "b"))
+                .allMatch(job ->
+                        "Completed".equals(cluster.job(job).getStatus().state().phase())));
+    }
+
+    @Test
+    void aPodGroupWithNoPodsReachesInqueue() {
+        cluster.add(node("n"));
+        scene.submit(
+                "{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g}, spec: {minMember: 2, minResources: {cpu: 2}}}");
+        cluster.steadily(
+                () -> assertThat(cluster.podGroup("g").getStatus().phase()).isEqualTo("Inqueue"));
+    }
+
+    @Test
+    void aGangThatWasLeftHalfBoundIsCompletedFirst() {
+        scene.submit(
+                "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 100}",
+                vcjob("half", 4),
+                vcjob("urgent", 2).priority("high"));
+        scene.awaitWaitingPods("half", 4);
+        scene.awaitWaitingPods("urgent", 2);
+        cluster.kill(Component.SCHEDULER);
+        cluster.addNodes(4, node -> node.cpu(1));
+        cluster.bind("half-w-0", "node-0");
+        cluster.bind("half-w-1", "node-1");
+
+        cluster.start(Component.SCHEDULER);
+        cluster.steadily(() -> assertThat(scene.counts("half", "urgent")).containsExactly(4, 0));
+    }
+
+    @Test
+    void aGangWithARefusedBindSaysSoAndIsReleased() {
+        cluster.schedulerConf(
+                "{actions: 'enqueue, allocate', tiers: [{plugins: [{name: gang, arguments: {gang.releaseAfter: 2s}}]}]}");
+        String policy = """
+                apiVersion: admissionregistration.k8s.io/v1
+                kind: ValidatingAdmissionPolicy
+                metadata: {name: refuse-bind}
+                spec:
+                  matchConstraints:
+                    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding]}]
+                  validations: [{expression: "object.metadata.name != 'torn-w-1'", message: not this one}]
+                ---
+                apiVersion: admissionregistration.k8s.io/v1
+                kind: ValidatingAdmissionPolicyBinding
+                metadata: {name: refuse-bind}
+                spec: {policyName: refuse-bind, validationActions: [Deny]}
+                """;
+        cluster.apply(policy);
+        try {
+            scene.submit(vcjob("torn", 3), vcjob("waits", 3));
+            scene.awaitWaitingPods("torn", 3);
+            cluster.eventually(() -> assertThat(cluster.kubectlWithInput(
+                                    "{\"metadata\":{\"name\":\"torn-w-1\"},\"target\":{\"name\":\"n\"}}",
+                                    "create",
+                                    "-f",
+                                    "-",
+                                    "--raw",
+                                    "/api/v1/namespaces/" + cluster.namespace() + "/pods/torn-w-1/binding?dryRun=All")
+                            .stderr())
+                    .contains("not this one"));
+            cluster.add(node("n").cpu(3));
+
+            cluster.eventually(() -> assertThat(scene.counts("torn", "waits")).containsExactly(0, 3));
+            cluster.eventually(() -> {
+                assertThat(cluster.eventsOf("torn-w-1"))
+                        .anyMatch(event -> event.getMessage().contains("not this one"));
+                assertThat(cluster.eventsOf("torn-w-0"))
+                        .anyMatch(event -> event.getReason().equals("Evict"));
+            });
+            assertThat(cluster.job("torn").getStatus().state().phase()).isEqualTo("Pending");
+        } finally {
+            cluster.kubectlWithInput(policy, "delete", "-f", "-").orThrow();
+        }
+    }
+
+    @Test
+    void aDeploymentIsGangedThroughItsAutomaticGroup() {
+        cluster.add(node("small").cpu(2));
+        scene.submit("""
+                apiVersion: apps/v1
+                kind: Deployment
+                metadata: {name: d, annotations: {scheduling.volcano.sh/group-min-member: "3"}}
+                spec:
+                  replicas: 3
+                  selector: {matchLabels: {volcano.sh/job-name: d}}
+                  template:
+                    metadata: {labels: {volcano.sh/job-name: d}}
+                    spec:
+                      schedulerName: volcano
+                      containers: [{name: c, image: busybox, resources: {requests: {cpu: 1}}}]
+                """);
+        scene.awaitWaitingPods("d", 3);
+        assertThat(scene.running("d")).isEmpty();
+
+        cluster.add(node("more").cpu(1));
+        scene.awaitRunning("d", 3);
+    }
+}
