@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.scheduler.scenario.SimNode;
 import io.merapi.scheduler.scenario.SimPod;
+import io.merapi.scheduler.scenario.SimTask;
 import io.merapi.scheduler.scenario.World;
 import java.util.List;
 import java.util.Random;
@@ -185,6 +186,21 @@ class FairShareTest {
                 .nodes(1, 2)
                 .staysQuiet();
         assertThat(world.running("j")).extracting(pod -> pod.task.name).containsExactly("b", "b");
+    }
+
+    @Test
+    void jobsOfVeryManyTasksShareNearlyEvenlyAndFillTheCluster() {
+        Stream.of("a", "b")
+                .forEach(name -> world.add(job(
+                                name,
+                                IntStream.range(0, 30)
+                                        .mapToObj(index -> task("t" + index, 10))
+                                        .toArray(SimTask[]::new))
+                        .min(1)));
+        world.nodes(4, 100).settle();
+        assertThat(world.running("a").size())
+                .isBetween(197, 203)
+                .isEqualTo(400 - world.running("b").size());
     }
 
     @Test

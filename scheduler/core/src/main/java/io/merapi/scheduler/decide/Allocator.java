@@ -2,16 +2,20 @@ package io.merapi.scheduler.decide;
 
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.model.Minimum;
 import io.merapi.scheduler.model.Nodes;
 import io.merapi.scheduler.model.QueueAccount;
 import io.merapi.scheduler.model.Wait;
 import io.merapi.scheduler.placement.Attempt;
+import io.merapi.scheduler.placement.Need;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.plugins.Policy;
 import io.merapi.scheduler.plugins.QueueStanding;
+import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.shares.Shares;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
 
@@ -121,9 +125,23 @@ public final class Allocator {
         Gang gang = line.first();
         Attempt attempt = placer.attempt(line.key.queue(), line.key.need());
         if (verdicts.mayStart(line, attempt) && attempt.place(gang)) {
+            placeMoreExtras(gang, line);
             admit(gang, round);
         } else {
             block(line, attempt);
+        }
+    }
+
+    /**
+     * A turn costs in proportion to the gang's tasks, so a large gang of very many tasks takes several extra pods in one. It can
+     * pass its fair share by no more than a sixty-fourth.
+     */
+    private void placeMoreExtras(Gang gang, Line line) {
+        Need need = line.key.need();
+        int more = (int) Math.min(need.supplies().size() / 8, gang.used().get(ResourceIndex.PODS) / 64);
+        if (more > 0 && need.minimum().equals(Minimum.ONE)) {
+            placer.attempt(line.key.queue(), Need.of(new Minimum(more, Map.of()), gang.wanting(), policy::compareTasks))
+                    .place(gang);
         }
     }
 
