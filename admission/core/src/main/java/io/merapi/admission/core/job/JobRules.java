@@ -1,6 +1,6 @@
 package io.merapi.admission.core.job;
 
-import io.merapi.admission.core.IdleSettings;
+import io.merapi.api.IdleSettings;
 import io.merapi.admission.core.Settings;
 import io.merapi.admission.core.queue.QueueChoice;
 import io.merapi.admission.core.queue.QueueTree;
@@ -31,7 +31,7 @@ public final class JobRules {
     private static void checkCreation(
             Review review, JobSpec spec, QueueTree queues, Settings settings, Findings findings) {
         QueueChoice.check(spec.queueOrDefault(), queues, findings);
-        IdleSettings.JOB.warn(review.object(), findings);
+        IdleSettings.JOB.warning(review.object()).ifPresent(findings::warn);
         if (spec.tasks().isEmpty()) {
             findings.refuse(JobLimits.TASKS, "is empty; a job needs at least one task");
         }

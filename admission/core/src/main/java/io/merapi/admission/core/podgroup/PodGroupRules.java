@@ -1,7 +1,6 @@
 package io.merapi.admission.core.podgroup;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.admission.core.IdleSettings;
 import io.merapi.admission.core.ResourceLists;
 import io.merapi.admission.core.TopologyRules;
 import io.merapi.admission.core.queue.QueueChoice;
@@ -10,6 +9,7 @@ import io.merapi.admission.core.review.Field;
 import io.merapi.admission.core.review.Findings;
 import io.merapi.admission.core.review.Review;
 import io.merapi.admission.core.review.Specs;
+import io.merapi.api.IdleSettings;
 import io.merapi.api.scheduling.PodGroupSpec;
 import java.util.Objects;
 
@@ -43,7 +43,7 @@ public final class PodGroupRules {
             checkMinimums(spec, findings);
         });
         QueueChoice.warnOfLookalikes(Field.METADATA, group, findings);
-        IdleSettings.POD_GROUP.warn(group, findings);
+        IdleSettings.POD_GROUP.warning(group).ifPresent(findings::warn);
         return findings;
     }
 

@@ -1,7 +1,6 @@
 package io.merapi.admission.core.queue;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.admission.core.IdleSettings;
 import io.merapi.admission.core.ResourceLists;
 import io.merapi.admission.core.Settings;
 import io.merapi.admission.core.review.Field;
@@ -9,6 +8,7 @@ import io.merapi.admission.core.review.Findings;
 import io.merapi.admission.core.review.Operation;
 import io.merapi.admission.core.review.Review;
 import io.merapi.admission.core.review.Words;
+import io.merapi.api.IdleSettings;
 import io.merapi.api.Keys;
 import io.merapi.api.Quantities;
 import io.merapi.api.scheduling.QueueState;
@@ -61,7 +61,7 @@ public final class QueueRules {
                     TreeRules.PARENT, Words.quote(queue.parent()) + " must be left out: root is the top of the tree");
         }
         HierarchyRules.checkForm(object, findings);
-        IdleSettings.QUEUE.warn(object, findings);
+        IdleSettings.QUEUE.warning(object).ifPresent(findings::warn);
         return queue;
     }
 

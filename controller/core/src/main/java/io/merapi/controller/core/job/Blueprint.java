@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -116,22 +115,5 @@ public record Blueprint(
     /** The tasks' own minimums bind only when the job's leaves room for them all. */
     boolean enforcesTaskMinimums() {
         return minimum >= tasks.stream().mapToLong(TaskPlan::minimum).sum();
-    }
-
-    /** The paths of the settings that are accepted and have no effect. */
-    List<String> settingsNotActedOn() {
-        var paths = new ArrayList<String>();
-        BiConsumer<Boolean, String> note = (set, path) -> {
-            if (set) {
-                paths.add(path);
-            }
-        };
-        note.accept(!spec.policies().isEmpty(), "spec.policies");
-        note.accept(!spec.plugins().isEmpty(), "spec.plugins");
-        note.accept(!spec.volumes().isEmpty(), "spec.volumes");
-        note.accept(spec.ttlSecondsAfterFinished() != null, "spec.ttlSecondsAfterFinished");
-        note.accept(spec.tasks().stream().anyMatch(task -> !task.policies().isEmpty()), "spec.tasks[].policies");
-        note.accept(spec.tasks().stream().anyMatch(task -> task.dependsOn() != null), "spec.tasks[].dependsOn");
-        return paths;
     }
 }

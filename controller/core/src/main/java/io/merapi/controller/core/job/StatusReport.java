@@ -1,5 +1,7 @@
 package io.merapi.controller.core.job;
 
+import io.merapi.api.Json;
+import io.merapi.api.IdleSettings;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.GoDurations;
@@ -88,10 +90,10 @@ final class StatusReport {
 
     private List<Notice> notices() {
         var notices = new ArrayList<Notice>();
-        List<String> ignored = view.blueprint().settingsNotActedOn();
-        if (view.state().phase() == null && !ignored.isEmpty()) {
-            notices.add(
-                    Notice.warning("NotActedOn", "these settings have no effect yet: " + String.join(", ", ignored)));
+        if (view.state().phase() == null) {
+            IdleSettings.JOB
+                    .warning(Json.MAPPER.valueToTree(view.job()))
+                    .ifPresent(words -> notices.add(Notice.warning("NotActedOn", words)));
         }
         if (entering() && phase != JobPhase.PENDING) {
             notices.add(new Notice(phase == JobPhase.FAILED, phase.wire(), cause.message()));

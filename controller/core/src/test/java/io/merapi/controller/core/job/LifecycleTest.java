@@ -166,7 +166,7 @@ class LifecycleTest {
         World world = job(
                 "plugins: {svc: []}, volumes: [{mountPath: '/data'}], ttlSecondsAfterFinished: 0",
                 task("a", 1, "policies: [{event: 'TaskCompleted', action: 'CompleteJob'}]"),
-                task("b", 1, "dependsOn: {name: ['a']}"));
+                task("b", 1, "dependsOn: {name: ['a']}", "topologyPolicy: 'restricted'"));
 
         assertThat(world.running().all("Succeeded").settle().state()).isEqualTo("Completed PodsSucceeded");
         assertThat(world.notices)
@@ -174,6 +174,6 @@ class LifecycleTest {
                 .singleElement()
                 .extracting(Notice::message)
                 .asString()
-                .contains("plugins", "volumes", "ttlSecondsAfterFinished", "policies", "dependsOn");
+                .contains("plugins", "volumes", "ttlSecondsAfterFinished", "policies", "dependsOn", "topologyPolicy");
     }
 }

@@ -1,12 +1,10 @@
-package io.merapi.admission.core;
+package io.merapi.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.admission.core.review.Field;
-import io.merapi.admission.core.review.Findings;
-import io.merapi.api.Keys;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** The settings that are accepted and stored, but that no service acts on. Remove an entry when one does. */
 public enum IdleSettings {
@@ -34,15 +32,15 @@ public enum IdleSettings {
     }
 
     /** One line for all that the object sets in its spec, its tasks or its annotations. */
-    public void warn(JsonNode object, Findings findings) {
-        var places = new ArrayList<>(List.of(object.path("spec"), Field.ANNOTATIONS.in(object)));
+    public Optional<String> warning(JsonNode object) {
+        var places = new ArrayList<>(List.of(object.path("spec"), object.at("/metadata/annotations")));
         object.path("spec").path("tasks").forEach(places::add);
         List<String> used = names.stream()
                 .filter(name -> places.stream().anyMatch(place -> isSet(name, place.path(name))))
                 .toList();
-        if (!used.isEmpty()) {
-            findings.warn("accepted, but not carried out in this version: " + String.join(", ", used));
-        }
+        return used.isEmpty()
+                ? Optional.empty()
+                : Optional.of("accepted, but not carried out in this version: " + String.join(", ", used));
     }
 
     private static boolean isSet(String name, JsonNode value) {
