@@ -112,6 +112,11 @@ public record Blueprint(
         return faults.isEmpty();
     }
 
+    /** The pods that must start for the job to run, and succeed for it to complete. A job with no gang needs one. */
+    int quorum() {
+        return Math.min(replicas, Math.max(1, minimum));
+    }
+
     /** The tasks' own minimums bind only when the job's leaves room for them all. */
     boolean enforcesTaskMinimums() {
         return minimum >= tasks.stream().mapToLong(TaskPlan::minimum).sum();

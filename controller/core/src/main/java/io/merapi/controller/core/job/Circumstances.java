@@ -82,7 +82,7 @@ final class Circumstances {
 
     private Cause progress() {
         Blueprint blueprint = view.blueprint();
-        int needed = Math.max(1, blueprint.minimum());
+        int needed = blueprint.quorum();
         if (blueprint.replicas() == 0) {
             return Cause.of("NoReplicas", "every task has 0 replicas");
         }

@@ -41,8 +41,8 @@ final class Lifecycle {
         }
         return switch (phase) {
             case PENDING ->
-                ending().orElseGet(() -> underWay(census.started() >= blueprint.minimum() ? JobPhase.RUNNING : phase));
-            case RUNNING -> ending().orElseGet(() -> underWay(tooManyPending() ? JobPhase.PENDING : phase));
+                ending().orElseGet(() -> underWay(census.started() >= blueprint.quorum() ? JobPhase.RUNNING : phase));
+            case RUNNING -> ending().orElseGet(() -> underWay(tooManyWaiting() ? JobPhase.PENDING : phase));
             case RESTARTING -> restarting();
             case COMPLETING -> stopped(census.drained() ? JobPhase.COMPLETED : phase);
             case ABORTING -> stopped(census.drained() ? JobPhase.ABORTED : phase);
@@ -51,8 +51,12 @@ final class Lifecycle {
         };
     }
 
-    private boolean tooManyPending() {
-        return census.count(PodPhase.PENDING) > blueprint.replicas() - blueprint.minimum();
+    /** A lost pod waits too, and for long if its replacement is refused or its group is queued again. */
+    private boolean tooManyWaiting() {
+        long missing = census.tasks().stream()
+                .mapToLong(task -> task.missing().count())
+                .sum();
+        return census.count(PodPhase.PENDING) + missing > blueprint.replicas() - blueprint.quorum();
     }
 
     private Optional<Step> ending() {
@@ -73,11 +77,11 @@ final class Lifecycle {
             if (minSuccess != null) {
                 return failed("MinSuccessNotMet", result + ", and minSuccess is " + minSuccess, census.tasks());
             }
-            return succeeded >= blueprint.minimum()
+            return succeeded >= blueprint.quorum()
                     ? completed("PodsSucceeded", result)
                     : failed(
                             "MinAvailableNotMet",
-                            result + ", and minAvailable is " + blueprint.minimum(),
+                            blueprint.minimum() == 0 ? result : result + ", and minAvailable is " + blueprint.minimum(),
                             census.tasks());
         }));
     }

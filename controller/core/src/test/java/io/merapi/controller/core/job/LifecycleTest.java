@@ -28,6 +28,10 @@ class LifecycleTest {
             ''                             | 1 | SSFF | Failed TaskMinimumNotMet
             minAvailable: 2                | 2 | SSFF | Completed PodsSucceeded
             minAvailable: 3                | 1 | SFSF | Failed MinAvailableNotMet
+            minAvailable: 0                | 2 | PPPP | Pending Starting
+            minAvailable: 0                | 2 | RPPP | Running GangStarted
+            minAvailable: 0                | 2 | SFFF | Completed PodsSucceeded
+            minAvailable: 0                | 2 | FFFF | Failed MinAvailableNotMet
             minSuccess: 2                  | 2 | SRRR | Running GangStarted
             minSuccess: 2                  | 2 | SSRR | Completed MinSuccessReached
             minSuccess: 3, minAvailable: 1 | 2 | SSFF | Failed MinSuccessNotMet
@@ -60,6 +64,20 @@ class LifecycleTest {
 
         assertThat(world.state()).isEqualTo("Pending Starting");
         assertThat(world.status().conditions()).extracting(JobCondition::status).containsExactly("Running", "Pending");
+    }
+
+    @Test
+    void aJobWithNoGangIsPendingWhileItIsQueued() {
+        World world = job("minAvailable: 0", task("w", 2)).withoutScheduler();
+
+        assertThat(world.settle().state()).isEqualTo("Pending Submitted");
+    }
+
+    @Test
+    void aJobWhoseLostPodCannotBeReplacedIsPending() {
+        World world = job("", task("w", 1)).running().refusing(JobAction.CreatePod.class, "over quota");
+
+        assertThat(world.delete("j-w-0").settle().state()).isEqualTo("Pending PodRefused");
     }
 
     @Test
