@@ -8,9 +8,6 @@ import org.jspecify.annotations.Nullable;
  * @param warning the reason of the Warning event that goes with it, if it is bad news
  */
 record Cause(String reason, String message, @Nullable String warning) {
-    /** The scheduler has had its say on neither the job nor its group. */
-    static final String SUBMITTED = "Submitted";
-
     static Cause of(String reason, String message) {
         return new Cause(reason, message, null);
     }

@@ -96,7 +96,7 @@ final class Circumstances {
         }
         return admitted()
                 ? Cause.of("Starting", "admitted to queue \"" + queue + "\"; waiting for the gang's pods to start")
-                : Cause.of(Cause.SUBMITTED, "waiting for the scheduler to admit the job to queue \"" + queue + "\"");
+                : Cause.of("Submitted", "waiting for the scheduler to admit the job to queue \"" + queue + "\"");
     }
 
     private boolean admitted() {

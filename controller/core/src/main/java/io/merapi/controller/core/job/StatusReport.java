@@ -1,10 +1,10 @@
 package io.merapi.controller.core.job;
 
-import io.merapi.api.Json;
-import io.merapi.api.IdleSettings;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.GoDurations;
+import io.merapi.api.IdleSettings;
+import io.merapi.api.Json;
 import io.merapi.api.Wire;
 import io.merapi.api.batch.JobCondition;
 import io.merapi.api.batch.JobPhase;
@@ -32,7 +32,7 @@ final class StatusReport {
     private static final Duration MILESTONE_GAP = Duration.ofMillis(200);
     private static final Duration PROGRESS_GAP = Duration.ofSeconds(1);
     private static final Duration HOLD = Duration.ofMillis(250);
-    private static final Duration HOLD_FOR_SCHEDULER = Duration.ofSeconds(2);
+    private static final Duration HOLD_FOR_FIRST_STATUS = Duration.ofMillis(500);
     private static final Duration HOLD_FOR_OWN_WRITES = Duration.ofSeconds(10);
 
     private final JobView view;
@@ -66,10 +66,10 @@ final class StatusReport {
             return view.statusSentAt().plus(MILESTONE_GAP);
         }
         Duration hold = HOLD;
-        if (small && creating && cause.warning() == null) {
+        if (cause.warning() == null && view.state().phase() == null) {
+            hold = HOLD_FOR_FIRST_STATUS;
+        } else if (cause.warning() == null && small && creating) {
             hold = HOLD_FOR_OWN_WRITES;
-        } else if (cause.reason().equals(Cause.SUBMITTED)) {
-            hold = HOLD_FOR_SCHEDULER;
         }
         Instant held = requireNonNullElse(view.statusBehindSince(), now).plus(hold);
         Instant spaced = view.statusSentAt().plus(PROGRESS_GAP);

@@ -66,10 +66,32 @@ class WritePacingTest {
     void aGangThatDoesNotWaitCostsTwoWritesBesideItsPods() {
         World world = admitted(20);
         world.step();
-        world.now = world.now.plusSeconds(5);
+        world.now = world.now.plusMillis(400);
 
         assertThat(world.settle().log).hasSize(22);
         assertThat(world.status().pending()).isEqualTo(20);
+    }
+
+    @Test
+    void aJobThatTheSchedulerHasNotAnsweredHasAStatusAfterHalfASecond() {
+        World world = job("", task("w", 2)).withoutScheduler();
+        world.step();
+
+        world.now = world.now.plusMillis(500);
+        world.step();
+
+        assertThat(world.state()).isEqualTo("Pending Submitted");
+    }
+
+    @Test
+    void slowPodCreationDoesNotDelayTheFirstStatus() {
+        World world = admitted(20);
+        world.plan();
+
+        world.now = world.now.plusMillis(500);
+        world.step();
+
+        assertThat(world.state()).isEqualTo("Pending Starting");
     }
 
     @Test
