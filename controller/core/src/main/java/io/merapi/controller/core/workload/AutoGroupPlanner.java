@@ -1,5 +1,7 @@
 package io.merapi.controller.core.workload;
 
+import io.merapi.api.Keys;
+import io.merapi.api.Wire;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.api.scheduling.PodGroupSpec;
@@ -55,6 +57,10 @@ public final class AutoGroupPlanner {
         int minMember = workload == null ? 1 : workload.minMember();
         var annotations = new TreeMap<>(workload == null ? Map.<String, String>of() : workload.annotations());
         annotations.putAll(sample.hints().annotations());
+        if (sample.queue().equals(Keys.DEFAULT_QUEUE)) {
+            // Without this, admission takes "default" for no choice and puts the namespace's queue in its place.
+            annotations.put(Keys.QUEUE_CHOICE, Keys.DEFAULT_QUEUE);
+        }
         var group = new PodGroup();
         group.getMetadata().setName(groupName(sample.ownerUid()));
         group.getMetadata().setNamespace(sample.ref().namespace());
@@ -65,7 +71,7 @@ public final class AutoGroupPlanner {
                 minMember,
                 Map.of(),
                 Usage.NONE.plus(sample.usage(), minMember).asMinResources(),
-                sample.queue(),
+                Wire.text(sample.queue(), Keys.DEFAULT_QUEUE),
                 sample.priorityClassName(),
                 sample.topology(),
                 List.of(),

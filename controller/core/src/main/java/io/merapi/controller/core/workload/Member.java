@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param ownerUid that of its controller, or else its own
  * @param ofWorkload whether that controller is a {@link Workload}
  * @param owners those that the group gets
+ * @param queue empty when the pod chooses none
  */
 public record Member(
         ObjectRef ref,
@@ -67,7 +68,7 @@ public record Member(
                 joined,
                 owners.stream().map(Member::withoutBlocking).toList(),
                 SchedulingHints.of(metadata),
-                Wire.text(annotations.get(Keys.QUEUE_CHOICE), Keys.DEFAULT_QUEUE),
+                Wire.text(annotations.get(Keys.QUEUE_CHOICE), ""),
                 spec.getPriorityClassName(),
                 topology(annotations),
                 Usage.of(spec)));

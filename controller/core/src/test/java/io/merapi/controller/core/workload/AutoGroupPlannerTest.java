@@ -91,6 +91,13 @@ class AutoGroupPlannerTest {
     }
 
     @Test
+    void aPodThatChoosesTheDefaultQueueHasItsGroupInsistOnIt() {
+        List<Member> pod = pod("{metadata: {annotations: {'scheduling.volcano.sh/queue-name': 'default'}}}");
+
+        assertThat(created(pod, null).getMetadata().getAnnotations()).containsEntry(Keys.QUEUE_CHOICE, "default");
+    }
+
+    @Test
     void thePodsHintsOverrideTheWorkloads() {
         List<Member> pod = pod(OF_REPLICA_SET, "{metadata: {annotations: {'volcano.sh/preemptable': 'false'}}}");
 
