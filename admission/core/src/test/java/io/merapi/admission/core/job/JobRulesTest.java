@@ -124,6 +124,41 @@ class JobRulesTest {
         assertThat(findings.warnings()).anySatisfy(line -> assertThat(line).contains(warning));
     }
 
+    private static List<String> warningsOfPod(String pod) {
+        return check(job("tasks: [{replicas: 1, template: {spec: {restartPolicy: Never, " + pod + "}}}]"))
+                .warnings();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{}]}}     | affinity.podAffinity.required
+            affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{}]}} | affinity.podAntiAffinity.required
+            topologySpreadConstraints: [{whenUnsatisfiable: DoNotSchedule}] | topologySpreadConstraints[0].whenUnsatisfiable
+            resourceClaims: [{name: gpu}]                                   | resourceClaims
+            initContainers: [{ports: [{hostPort: 80}]}]                     | initContainers[0].ports[0].hostPort
+            hostNetwork: true, containers: [{ports: [{containerPort: 80}]}] | containers[0].ports[0]:
+            """)
+    void whatTheSchedulerCannotPlaceIsWarnedOf(String pod, String field) {
+        assertThat(warningsOfPod(pod))
+                .singleElement()
+                .asString()
+                .startsWith("spec.tasks[0].template.spec." + field)
+                .endsWith("will wait as Unsupported");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{}]}}",
+                "topologySpreadConstraints: [{whenUnsatisfiable: ScheduleAnyway}]",
+                "containers: [{ports: [{containerPort: 80, hostPort: 0}]}]",
+                "hostNetwork: true, containers: [{}]",
+                "schedulerName: default-scheduler, resourceClaims: [{name: gpu}]"
+            })
+    void aPodThatCanBePlacedIsNotSaidToWait(String pod) {
+        assertThat(warningsOfPod(pod)).noneMatch(warning -> warning.contains("Unsupported"));
+    }
+
     @Test
     void settingsWithoutEffectShareOneLine() {
         Findings findings =
