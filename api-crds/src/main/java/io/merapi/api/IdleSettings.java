@@ -19,6 +19,8 @@ public enum IdleSettings {
             "networkTopology",
             "runningEstimate")),
     QUEUE(List.of("deserved", "dequeueStrategy", "extendClusters", "type", Keys.HIERARCHY)),
+    /** Once its defaults are in, every queue seems to ask for these. */
+    QUEUE_BEFORE_DEFAULTS(List.of("reclaimable")),
     POD_GROUP(List.of("networkTopology", "subGroupPolicy"));
 
     /** Values that ask for what happens anyway. */
@@ -47,6 +49,6 @@ public enum IdleSettings {
         if (value.isTextual()) {
             return !value.asText().isEmpty() && !value.asText().equals(NEUTRAL.get(name));
         }
-        return value.isNumber() || !value.isEmpty();
+        return value.isNumber() || value.booleanValue() || !value.isEmpty();
     }
 }

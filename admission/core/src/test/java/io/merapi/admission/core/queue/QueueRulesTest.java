@@ -99,6 +99,19 @@ class QueueRulesTest {
     }
 
     @Test
+    void reclaimableIsWarnedOfOnlyWhenAUserTurnsItOn() {
+        ObjectNode on = object("q", "reclaimable: true");
+
+        assertThat(QueueDefaults.apply(creating(on)).findings().warnings())
+                .containsExactly("accepted, but not carried out in this version: reclaimable");
+        assertClean(QueueDefaults.apply(creating(object("q", ""))).findings());
+        assertClean(
+                QueueDefaults.apply(creating(object("q", "reclaimable: false"))).findings());
+        assertClean(
+                QueueDefaults.apply(updating(on, with(on, "/spec/weight", "2"))).findings());
+    }
+
+    @Test
     void theBuiltInQueuesCanBeCreatedInEitherOrder() {
         for (ObjectNode queue : List.of(object("root", "reclaimable: false"), object("default", "parent: root"))) {
             assertClean(QueueRules.check(creating(queue), new QueueTree(List.of()), SETTINGS));
