@@ -3,6 +3,7 @@ package io.merapi.admission.core.job;
 import io.merapi.admission.core.review.Field;
 import io.merapi.admission.core.review.Findings;
 import io.merapi.admission.core.review.Words;
+import io.merapi.api.Keys;
 import io.merapi.api.Names;
 import io.merapi.api.batch.JobSpec;
 import java.util.HashMap;
@@ -34,6 +35,16 @@ final class JobNames {
                         "the pod name %s would have %d characters, and at most %d are allowed; shorten the job's or the task's name"
                                 .formatted(Words.quote(lastPod), lastPod.length(), MAX_LENGTH));
             }
+        }
+    }
+
+    /** A queue's name may be longer than the label that carries it on each pod. */
+    static void checkQueue(String queue, Findings findings) {
+        if (queue.length() > MAX_LENGTH) {
+            findings.refuse(
+                    Field.SPEC.at("queue"),
+                    "%s has %d characters, and the pods' label %s holds at most %d; use a queue with a shorter name"
+                            .formatted(Words.quote(queue), queue.length(), Keys.QUEUE_NAME, MAX_LENGTH));
         }
     }
 

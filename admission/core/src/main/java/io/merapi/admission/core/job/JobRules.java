@@ -1,6 +1,5 @@
 package io.merapi.admission.core.job;
 
-import io.merapi.api.IdleSettings;
 import io.merapi.admission.core.Settings;
 import io.merapi.admission.core.queue.QueueChoice;
 import io.merapi.admission.core.queue.QueueTree;
@@ -8,6 +7,7 @@ import io.merapi.admission.core.review.Field;
 import io.merapi.admission.core.review.Findings;
 import io.merapi.admission.core.review.Review;
 import io.merapi.admission.core.review.Specs;
+import io.merapi.api.IdleSettings;
 import io.merapi.api.batch.JobSpec;
 
 /** Judges the creation and update of a job, all but its pod templates, which only the API server can judge. */
@@ -31,6 +31,7 @@ public final class JobRules {
     private static void checkCreation(
             Review review, JobSpec spec, QueueTree queues, Settings settings, Findings findings) {
         QueueChoice.check(spec.queueOrDefault(), queues, findings);
+        JobNames.checkQueue(spec.queueOrDefault(), findings);
         IdleSettings.JOB.warning(review.object()).ifPresent(findings::warn);
         if (spec.tasks().isEmpty()) {
             findings.refuse(JobLimits.TASKS, "is empty; a job needs at least one task");

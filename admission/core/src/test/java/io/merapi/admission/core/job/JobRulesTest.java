@@ -178,6 +178,17 @@ class JobRulesTest {
         assertThat(check(job).allowed()).isEqualTo(allowed);
     }
 
+    @ParameterizedTest
+    @CsvSource({"63, true", "64, false"})
+    void theQueuesNameMustFitThePodsLabel(int length, boolean allowed) {
+        String queue = "q".repeat(length);
+        ObjectNode job = job(ONE_TASK + "queue: " + queue);
+
+        assertThat(JobRules.check(creating(job), tree(object(queue, "")), SETTINGS)
+                        .allowed())
+                .isEqualTo(allowed);
+    }
+
     @Test
     void anOverlongJobNameIsOneFault() {
         assertThat(check(object("x".repeat(64), ONE_TASK)).faults())
