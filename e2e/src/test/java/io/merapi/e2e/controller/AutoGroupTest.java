@@ -41,6 +41,18 @@ class AutoGroupTest {
     }
 
     @Test
+    void aPodThatChoosesTheDefaultQueueOverridesItsNamespace() {
+        cluster.kubectl("annotate", "namespace", cluster.namespace(), Keys.QUEUE_CHOICE + "=team")
+                .orThrow();
+
+        cluster.create(pod("said", "volcano", "{" + Keys.QUEUE_CHOICE + ": default}"));
+
+        cluster.eventually(() -> assertThat(groupOf(cluster.pod("said"))).isNotNull());
+        assertThat(cluster.podGroup(groupOf(cluster.pod("said"))).getSpec().queue())
+                .isEqualTo("default");
+    }
+
+    @Test
     void podsThatNameAGroupOrAnotherSchedulerAreLeftAlone() {
         cluster.create(pod("member", "volcano", "{scheduling.k8s.io/group-name: mine}"));
         cluster.create(pod("stranger", "default-scheduler", "{}"));
