@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** The HTTP face of the webhooks. */
 @Path("/{resource}/{step}")
 public final class WebhookResource {
+    private static final int MAX_BODY_BYTES = 3 * 1024 * 1024;
     private static final Duration[] BUCKETS = LongStream.of(1, 5, 25, 100, 500, 2_500, 10_000)
             .mapToObj(Duration::ofMillis)
             .toArray(Duration[]::new);
@@ -47,6 +48,9 @@ public final class WebhookResource {
         // The plain port is for probes and metrics.
         if (!request.isSSL()) {
             return error(Status.FORBIDDEN, "webhooks are served over TLS only");
+        }
+        if (body != null && body.length > MAX_BODY_BYTES) {
+            return error(Status.REQUEST_ENTITY_TOO_LARGE, "a request may have at most 3 MiB");
         }
         Timer.Sample started = Timer.start(metrics);
         try {
