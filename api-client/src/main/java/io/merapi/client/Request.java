@@ -30,8 +30,4 @@ public record Request(String method, String path, String contentType, String bod
         options.putObject("preconditions").put("uid", uid);
         return new Request("DELETE", path, JSON, Json.text(options), false);
     }
-
-    public Request withWholeReply() {
-        return new Request(method, path, contentType, body, true);
-    }
 }

@@ -1,5 +1,7 @@
 package io.merapi.api;
 
+import org.jspecify.annotations.Nullable;
+
 /** Well-known names, labels and annotations. */
 public final class Keys {
     public static final String SCHEDULER_NAME = "volcano";
@@ -47,4 +49,13 @@ public final class Keys {
     public static final String ANY_GPU = "merapi.io/gpu";
 
     private Keys() {}
+
+    /** The value of a {@link #TASK_PRIORITY} annotation, or null if it is absent or no number. */
+    public static @Nullable Integer taskPriority(@Nullable String annotation) {
+        try {
+            return annotation == null ? null : Integer.valueOf(annotation);
+        } catch (NumberFormatException e) {
+            return null;
+        }
+    }
 }

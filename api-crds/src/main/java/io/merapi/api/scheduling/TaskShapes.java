@@ -26,8 +26,18 @@ public record TaskShapes(List<TaskShape> tasks) {
         tasks = Wire.list(tasks);
     }
 
-    /** A task whose pods will all take one of the alternatives, which are in order of preference. */
-    public record TaskShape(String name, int replicas, List<Alternative> alternatives) {
+    /**
+     * A task whose pods will all take one of the alternatives, which are in order of preference.
+     *
+     * @param priority the pods' volcano.sh/task-priority, which outranks their class
+     */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record TaskShape(
+            String name,
+            int replicas,
+            @Nullable String priorityClassName,
+            @Nullable Integer priority,
+            List<Alternative> alternatives) {
         public TaskShape {
             name = Wire.text(name, "");
             alternatives = Wire.list(alternatives);

@@ -13,6 +13,7 @@ import io.merapi.scheduler.scenario.SimJob.Owner;
 import io.merapi.scheduler.scenario.World;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -39,7 +40,8 @@ class AdmissionTest {
                 .staysQuiet();
         assertThat(Stream.of("a", "b", "c").filter(job -> world.job(job).phase().equals("Inqueue")))
                 .containsExactly("a", "c");
-        assertThat(world.job("b").message()).isEqualTo("waiting for free cpu: minResources asks for 6 cpu");
+        assertThat(world.job("b").message())
+                .isEqualTo("waiting for free cpu that is not promised to other groups: minResources asks for 6 cpu");
 
         assertThat(world.deleteJob("c").settle().job("b").phase()).isEqualTo("Inqueue");
     }
@@ -84,7 +86,8 @@ class AdmissionTest {
                         .minResources(Map.of("cpu", 6L)))
                 .staysQuiet();
         assertThat(world.running("spark")).isEmpty();
-        assertThat(world.pod("spark-driver-0").message).isEqualTo("waiting for free cpu: minResources asks for 6 cpu");
+        assertThat(world.pod("spark-driver-0").message)
+                .isEqualTo("waiting for free cpu that is not promised to other groups: minResources asks for 6 cpu");
     }
 
     @Test
@@ -98,6 +101,55 @@ class AdmissionTest {
         assertThat(world.queue("default").allocated).containsEntry("cpu", 0L);
 
         assertThat(world.after(2).running("ready")).hasSize(4);
+    }
+
+    @Test
+    void heldRoomThatAnotherSchedulerTakesIsFoundElsewhere() {
+        world.nodes(2, 4)
+                .add(job("j", pods(4)).paused())
+                .settle()
+                .foreignPod("n0", pods(1).cpu(4))
+                .resume("j")
+                .settle();
+        assertThat(world.nodesOf("j")).hasSize(4).containsOnly("n1");
+    }
+
+    @Test
+    void aNamespaceWhosePodsDoNotComeIsWaitedForOnlyOnce() {
+        IntStream.range(0, 30)
+                .forEach(index -> world.add(job("stuck" + index, pods(4)).paused()));
+        world.nodes(1, 4)
+                .after(1)
+                .add(job("healthy", pods(1)).owner(Owner.CREATES_PODS_AT_ONCE))
+                .after(10);
+        assertThat(world.running("healthy")).hasSize(1);
+    }
+
+    @Test
+    void quotaInOnePoolDoesNotBlockAnother() {
+        world.add(node("g", 16).group("gpu"), node("c", 8).group("cpu"))
+                .add(queue("gpu").on("gpu"), queue("cpu").on("cpu"));
+        world.add(podless("large", 16).in("gpu"))
+                .settle()
+                .add(podless("small", 2).in("cpu"))
+                .staysQuiet();
+        assertThat(world.job("small").phase()).isEqualTo("Inqueue");
+    }
+
+    @Test
+    void absurdMinResourcesLeaveNoTraceInTheQuota() {
+        world.nodes(1, 10).foreignPod("n0", pods(1).cpu(10));
+        Stream.of("x", "y")
+                .forEach(name -> world.add(job(name, pods(1))
+                        .owner(Owner.CREATES_PODS_AT_ONCE)
+                        .minResources(Map.of("cpu", Long.MAX_VALUE))));
+        world.settle()
+                .deleteJob("x")
+                .deleteJob("y")
+                .add(podless("fits", 2), podless("over", 1))
+                .settle();
+        assertThat(List.of(world.job("fits").phase(), world.job("over").phase()))
+                .containsExactly("Inqueue", "Pending");
     }
 
     @Test

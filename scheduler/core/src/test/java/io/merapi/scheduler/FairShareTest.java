@@ -8,6 +8,7 @@ import static io.merapi.scheduler.scenario.SimTask.pods;
 import static io.merapi.scheduler.scenario.SimTask.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.scenario.SimNode;
 import io.merapi.scheduler.scenario.SimPod;
 import io.merapi.scheduler.scenario.SimTask;
@@ -186,6 +187,25 @@ class FairShareTest {
                 .nodes(1, 2)
                 .staysQuiet();
         assertThat(world.running("j")).extracting(pod -> pod.task.name).containsExactly("b", "b");
+    }
+
+    @Test
+    void taskPriorityCountsBeforeThePodsExist() {
+        world.nodes(1, 2)
+                .add(job("j", task("a", 2).min(0), task("z", 2).min(0).spec(spec -> spec.withPriority(5)))
+                        .min(1))
+                .staysQuiet();
+        assertThat(world.running("j")).extracting(pod -> pod.task.name).containsExactly("z", "z");
+    }
+
+    @Test
+    void aPriorityClassThatComesLaterReordersTheWaiting() {
+        world.add(job("a", pods(1)), job("b", pods(1)).priority("late"))
+                .after(5)
+                .set(new Change.PriorityClassSet("late", 7, false))
+                .nodes(1, 1)
+                .settle();
+        assertThat(world.running("b")).hasSize(1);
     }
 
     @Test

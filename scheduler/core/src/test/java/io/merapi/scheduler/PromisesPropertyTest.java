@@ -97,8 +97,9 @@ class PromisesPropertyTest {
             assertThat(world.promises().everyWaitHasAReason()).isEmpty();
             QUEUES.forEach(name -> assertThat(world.queue(name).allocated.get("cpu"))
                     .isEqualTo(1000 * world.cpuOf(name).getFirst()));
-            world.restart().after(15);
-            assertThat(world.promises().neverIdle()).isEmpty();
+            assertThat(world.effectsOf(() -> world.restart().after(15)))
+                    .as("what only a restart would have bound")
+                    .noneMatch(Effect.Bind.class::isInstance);
         });
     }
 

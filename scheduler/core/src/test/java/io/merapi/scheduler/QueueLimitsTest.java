@@ -78,6 +78,20 @@ class QueueLimitsTest {
     }
 
     @Test
+    void roomIsNoLongerKeptOnceTheGuaranteeIsUsedElsewhere() {
+        world.add(node("plain", 4), node("special", 4).tainted("t").label("kind", "special"))
+                .add(queue("safe").guarantee("cpu", 4))
+                .add(job("other", pods(4)))
+                .after(30);
+        assertThat(world.job("other").reason()).isEqualTo("GuaranteedToOthers");
+
+        world.add(job("own", pods(4).tolerating("t").selecting("kind", "special"))
+                        .in("safe"))
+                .settle();
+        assertThat(world.running("other")).hasSize(4);
+    }
+
+    @Test
     void aChildsGuaranteeIsPartOfItsParents() {
         world.nodes(1, 10)
                 .add(queue("team").guarantee("cpu", 4), queue("a").under("team").guarantee("cpu", 3))

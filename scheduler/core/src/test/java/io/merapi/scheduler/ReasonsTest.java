@@ -206,6 +206,37 @@ class ReasonsTest {
     }
 
     @Test
+    void aReasonThatIsStillTrueIsKept() {
+        world.foreignPod("n0", pods(1).cpu(3))
+                .add(queue("q").capability("cpu", 8))
+                .add(job("big", pods(8)).in("q"))
+                .staysQuiet();
+        assertThat(world.effectsOf(() -> world.add(
+                                job("x", pods(1)).in("q"), job("y", pods(1)).in("q"))
+                        .after(5)
+                        .finish("x")
+                        .after(5)
+                        .finish("y")
+                        .after(5)))
+                .noneMatch(Effect.ReportPod.class::isInstance);
+    }
+
+    @Test
+    void theReasonMovesOnWhenAnotherResourceIsShort() {
+        world.deleteNode("n1")
+                .foreignPod("n0", pods(1).cpu(5))
+                .foreignPod("n0", pods(1).cpu(0).with("memory", 64))
+                .add(job("j", pods(1).with("memory", 1)))
+                .after(5);
+        assertThat(world.job("j").message()).startsWith("waiting for free cpu");
+        assertThat(world.end(world.pod("foreign-0"), "Succeeded")
+                        .settle()
+                        .job("j")
+                        .message())
+                .startsWith("waiting for free memory");
+    }
+
+    @Test
     void aGangThatFitsCostsTwoStatusWrites() {
         List<Effect> effects =
                 world.effectsOf(() -> world.add(job("j", pods(8))).after(30));

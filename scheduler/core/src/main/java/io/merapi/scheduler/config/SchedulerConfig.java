@@ -54,6 +54,13 @@ public record SchedulerConfig(Set<Action> actions, List<Plugin> plugins, List<St
 
     public record Plugin(PluginSettings settings, Set<Switch> switches) {}
 
+    /** Whether minimums are enforced. */
+    public boolean bindsGangs() {
+        return plugins.stream()
+                .anyMatch(plugin -> plugin.settings() instanceof PluginSettings.Gang
+                        && plugin.switches().contains(Switch.JOB_READY));
+    }
+
     public static SchedulerConfig builtIn() {
         return parse(BUILT_IN);
     }

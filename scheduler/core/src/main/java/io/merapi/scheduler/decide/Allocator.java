@@ -3,7 +3,6 @@ package io.merapi.scheduler.decide;
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Gang;
 import io.merapi.scheduler.model.Minimum;
-import io.merapi.scheduler.model.Nodes;
 import io.merapi.scheduler.model.QueueAccount;
 import io.merapi.scheduler.model.Wait;
 import io.merapi.scheduler.placement.Attempt;
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Hands out room under one set of rules. Admission and placement share one order, so a gang does not lose its turn for not
@@ -32,9 +32,7 @@ public final class Allocator {
     private final Lines lines;
     private final Review review;
     private final Verdicts verdicts;
-    private long layout;
-    private long vacancies;
-    private long quotaReleases;
+    private final Alarms alarms;
 
     public Allocator(Cluster cluster) {
         this.cluster = cluster;
@@ -43,6 +41,7 @@ public final class Allocator {
         this.lines = new Lines(policy);
         this.review = new Review(cluster, policy, placer, lines);
         this.verdicts = new Verdicts(cluster, policy, placer);
+        this.alarms = new Alarms(cluster, lines, review);
     }
 
     public Shares shares() {
@@ -53,7 +52,7 @@ public final class Allocator {
     public void run(Round round) {
         boolean progress = true;
         while (progress) {
-            wake();
+            alarms.ring();
             List<Gang> changed = cluster.gangs().takeChanged();
             if (!changed.isEmpty()) {
                 changed.forEach(gang -> review.review(gang, round));
@@ -64,23 +63,7 @@ public final class Allocator {
                 progress = admitAhead(round);
             }
         }
-    }
-
-    private void wake() {
-        Nodes nodes = cluster.nodes();
-        if (layout != nodes.layout()) {
-            review.sizedByNodes().forEach(cluster.gangs()::touch);
-            lines.wake(_ -> true);
-        } else if (vacancies != nodes.vacancies()) {
-            lines.wake(line -> line.awaitsAdmission()
-                    || line.wait == null
-                    || !line.wait.reason().isHopeless());
-        } else if (quotaReleases != cluster.queues().quotaReleases()) {
-            lines.wake(Line::awaitsAdmission);
-        }
-        layout = nodes.layout();
-        vacancies = nodes.vacancies();
-        quotaReleases = cluster.queues().quotaReleases();
+        alarms.reset();
     }
 
     private void completePartialGangs(Round round) {
@@ -111,25 +94,39 @@ public final class Allocator {
     /** A queue stands in the order for the first thing that it could really use. */
     private Optional<Turn> nextTurn(QueueAccount queue, Shares shares) {
         for (Line line = lines.firstOf(queue); line != null; line = lines.firstOf(queue)) {
-            Attempt attempt = placer.attempt(queue, line.key.need());
-            if (verdicts.mayStart(line, attempt)) {
-                return Optional.of(new Turn(
-                        line, shares.standing(queue, attempt.least().max(line.minResources()), attempt.pools())));
+            if (promising(line) != null) {
+                return Optional.of(new Turn(line, shares.standing(queue, line.asked, line.pools)));
             }
-            block(line, attempt);
         }
         return Optional.empty();
     }
 
     private void serve(Line line, Round round) {
         Gang gang = line.first();
-        Attempt attempt = placer.attempt(line.key.queue(), line.key.need());
-        if (verdicts.mayStart(line, attempt) && attempt.place(gang)) {
+        Attempt attempt = promising(line);
+        if (attempt != null && attempt.place(gang)) {
             placeMoreExtras(gang, line);
             admit(gang, round);
-        } else {
+            alarms.roomTaken();
+        } else if (attempt != null) {
             block(line, attempt);
         }
+    }
+
+    /** An attempt that is worth making. Failing that, the line is put to sleep. */
+    private @Nullable Attempt promising(Line line) {
+        if (line.state == Line.State.STIRRING && !alarms.freedRoomMayHelp(line)) {
+            lines.sleep(line);
+            return null;
+        }
+        Attempt attempt = placer.attempt(line.key.queue(), line.key.need());
+        line.asked = line.minResources().max(attempt.least());
+        line.pools = attempt.pools();
+        if (verdicts.mayStart(line, attempt)) {
+            return attempt;
+        }
+        block(line, attempt);
+        return null;
     }
 
     /**
@@ -156,7 +153,7 @@ public final class Allocator {
 
     private boolean admitAhead(Round round) {
         boolean any = false;
-        for (Line line : lines.takeUnvoted()) {
+        for (Line line : lines.vote(verdicts::mayWaitAdmitted)) {
             while (!line.gangs.isEmpty() && verdicts.mayWaitAdmitted(line)) {
                 admit(line.first(), round);
                 any = true;

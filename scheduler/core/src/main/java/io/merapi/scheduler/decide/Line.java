@@ -3,12 +3,14 @@ package io.merapi.scheduler.decide;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.model.Pool;
 import io.merapi.scheduler.model.QueueAccount;
 import io.merapi.scheduler.model.Wait;
 import io.merapi.scheduler.placement.Need;
 import io.merapi.scheduler.plugins.Standing;
 import io.merapi.scheduler.resources.Amounts;
 import java.util.Comparator;
+import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.function.Supplier;
@@ -28,12 +30,24 @@ final class Line {
             boolean partial,
             @Nullable Amounts minResources) {}
 
+    enum State {
+        AWAKE,
+        /** Woken only because room was freed, which may be taken by the time that its turn comes. */
+        STIRRING,
+        ASLEEP
+    }
+
     final Key key;
     final NavigableSet<Standing> gangs;
-    boolean asleep;
+    State state = State.AWAKE;
 
     @Nullable
     Wait wait;
+
+    /** What its last attempt asked for, and of which pools. */
+    Amounts asked = Amounts.NONE;
+
+    List<Pool> pools = List.of();
 
     private @Nullable Wait misfit;
     private long misfitLayout = -1;
@@ -41,6 +55,10 @@ final class Line {
     Line(Key key, Comparator<Standing> order) {
         this.key = key;
         this.gangs = new TreeSet<>(order);
+    }
+
+    boolean isAsleep() {
+        return state == State.ASLEEP;
     }
 
     Gang first() {

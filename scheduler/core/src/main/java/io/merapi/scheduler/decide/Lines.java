@@ -62,14 +62,26 @@ final class Lines {
     }
 
     void sleep(Line line) {
-        change(line, () -> line.asleep = true);
+        change(line, () -> line.state = Line.State.ASLEEP);
     }
 
-    void wake(Predicate<Line> mayGo) {
+    void wake(Predicate<Line> which) {
+        rouse(line -> line.state != Line.State.AWAKE && which.test(line), Line.State.AWAKE);
+    }
+
+    void stir(Predicate<Line> which) {
+        rouse(line -> line.isAsleep() && which.test(line), Line.State.STIRRING);
+    }
+
+    private void rouse(Predicate<Line> which, Line.State state) {
+        byKey.values().stream().filter(which).toList().forEach(line -> change(line, () -> line.state = state));
+    }
+
+    /** Lines that were refused admission get another vote. */
+    void revote() {
         byKey.values().stream()
-                .filter(line -> line.asleep && mayGo.test(line))
-                .toList()
-                .forEach(line -> change(line, () -> line.asleep = false));
+                .filter(line -> line.isAsleep() && line.awaitsAdmission())
+                .forEach(unvoted::add);
     }
 
     boolean anyAwake() {
@@ -91,9 +103,9 @@ final class Lines {
         return lines == null ? null : lines.first();
     }
 
-    /** The sleeping lines that await admission and have changed since the last call, in job order. */
-    List<Line> takeUnvoted() {
-        List<Line> taken = unvoted.stream().sorted(lineOrder).toList();
+    /** Of the sleeping lines that are due a vote on admission, those that pass it, in job order. */
+    List<Line> vote(Predicate<Line> passes) {
+        List<Line> taken = unvoted.stream().filter(passes).sorted(lineOrder).toList();
         unvoted.clear();
         return taken;
     }
@@ -101,7 +113,7 @@ final class Lines {
     /** A line is ordered by its first gang, so it must be out of every ordered set while it changes. */
     private void change(Line line, Runnable change) {
         unvoted.remove(line);
-        if (!line.asleep && !line.gangs.isEmpty()) {
+        if (!line.isAsleep() && !line.gangs.isEmpty()) {
             NavigableSet<Line> peers = peers(line);
             peers.remove(line);
             if (peers.isEmpty() && !line.key.partial()) {
@@ -111,7 +123,7 @@ final class Lines {
         change.run();
         if (line.gangs.isEmpty()) {
             byKey.remove(line.key);
-        } else if (!line.asleep) {
+        } else if (!line.isAsleep()) {
             peers(line).add(line);
         } else if (line.awaitsAdmission()) {
             unvoted.add(line);

@@ -40,7 +40,7 @@ final class Review {
         this.policy = policy;
         this.lines = lines;
         this.misfits = new Misfits(cluster, policy);
-        this.seating = new Seating(placer);
+        this.seating = new Seating(placer, cluster.gangs());
         this.stranding = new Stranding(policy);
     }
 
@@ -93,6 +93,7 @@ final class Review {
             Wait refusal = Obstacles.refusal(gang);
             if (refusal != null
                     || unseated.isMet()
+                    || gang.isOver()
                     || (wanting.isEmpty() && gang.started() >= gang.minimum().total())) {
                 progress.lackingSince = null;
                 return refusal;
@@ -134,18 +135,24 @@ final class Review {
         boolean finishing = gang.started() >= gang.minimum().total()
                 && gang.roster().count(Stage.PLACED) < gang.minimum().total();
         boolean seated = gang.unseated().isMet();
+        Balance none = Balance.ofQuota(Amounts.NONE, Amounts.NONE, elastic);
         if (unused.isZero()
                 || finishing
                 || gang.isOver()
                 || (seated && gang.forecast().exists())) {
-            return Balance.ofQuota(Amounts.NONE, Amounts.NONE, elastic);
+            return none;
         }
-        if (gang.forecast().exists() || (!seated && !wanting.isEmpty() && progress.lackingSince == null)) {
-            boolean hopeless = progress.wait != null && progress.wait.reason().isHopeless();
-            return Balance.ofQuota(Amounts.NONE, hopeless ? Amounts.NONE : unused, elastic);
+        boolean waitsForRoom =
+                gang.forecast().exists() || (!seated && !wanting.isEmpty() && progress.lackingSince == null);
+        if (waitsForRoom && progress.wait != null && progress.wait.reason().isHopeless()) {
+            return none;
         }
         sizedByNodes.add(gang);
-        boolean hopeless = misfits.ofMinResources(requireNonNull(gang.queue()), gang.minResources()) != null;
-        return Balance.ofQuota(hopeless ? Amounts.NONE : unused, Amounts.NONE, elastic);
+        if (misfits.ofMinResources(requireNonNull(gang.queue()), gang.minResources()) != null) {
+            return none;
+        }
+        return waitsForRoom
+                ? Balance.ofQuota(Amounts.NONE, unused, elastic)
+                : Balance.ofQuota(unused, Amounts.NONE, elastic);
     }
 }

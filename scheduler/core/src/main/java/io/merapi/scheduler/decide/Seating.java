@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.model.Forecast;
 import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.model.Gangs;
 import io.merapi.scheduler.model.Hold;
 import io.merapi.scheduler.model.Member;
 import io.merapi.scheduler.model.Stage;
@@ -19,8 +20,11 @@ final class Seating {
 
     private final Placer placer;
 
-    Seating(Placer placer) {
+    private final Gangs gangs;
+
+    Seating(Placer placer, Gangs gangs) {
         this.placer = placer;
+        this.gangs = gangs;
     }
 
     void update(Gang gang, Round round) {
@@ -63,8 +67,13 @@ final class Seating {
             gang.progress().mispredicted = true;
         }
         Instant deadline = forecast.deadline();
-        if (deadline != null && (forecast.outstanding().isEmpty() || round.isDue(deadline, gang))) {
+        if (deadline != null
+                && (forecast.outstanding().isEmpty()
+                        || (gang.hold().openSeats() > 0 && gangs.isStalled(gang.namespace())))) {
             forecast.end();
+        } else if (deadline != null && round.isDue(deadline, gang)) {
+            forecast.end();
+            gangs.stall(gang);
         }
         if (gang.hold().openSeats() > 0) {
             gang.hold().keepOpenOnly(forecast.outstanding());

@@ -18,6 +18,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Says whether the first gang of a line may go now, and if it could not, why. */
@@ -41,26 +42,25 @@ final class Verdicts {
      * would idle. Quota that is promised to pods yet to come does count.
      */
     boolean mayStart(Line line, Attempt attempt) {
-        return attempt.mayFit() && capability(line, attempt) == null && hasRoomForTheRest(line, attempt);
+        return attempt.mayFit() && capability(line, line.asked) == null && hasRoomForTheRest(line, attempt);
     }
 
-    /** Whether a gang that cannot start may have its pods created meanwhile. One that fits no node must, for autoscalers. */
+    /** Whether a gang of a sleeping line may have its pods created meanwhile. One that fits no node must, for autoscalers. */
     boolean mayWaitAdmitted(Line line) {
-        Attempt attempt = placer.attempt(line.key.queue(), line.key.need());
-        Amounts asked = asked(line, attempt);
         if (shortages.ofCapability(
                         line.key.queue(),
-                        asked,
+                        line.asked,
                         balance -> balance.used().plus(balance.quota()).minus(balance.elastic()))
                 != null) {
             return false;
         }
-        return misfit(line, attempt) != null
-                || policy.admits(
-                        asked,
-                        cluster.queues().balance().quota(),
-                        Pool.sum(attempt.pools(), Pool::room),
-                        Pool.sum(attempt.pools(), Pool::free));
+        if (line.wait != null && line.wait.reason().isHopeless()) {
+            return true;
+        }
+        Amounts room = Pool.sum(line.pools, Pool::allocatable);
+        Amounts free = Pool.sum(line.pools, Pool::free);
+        return policy.admits(line.asked, Amounts.NONE, room, free)
+                && policy.admits(line.asked, quotaIn(line.pools, Balance::quota), room, free);
     }
 
     Wait explain(Line line, Attempt attempt) {
@@ -69,47 +69,51 @@ final class Verdicts {
         if (need.minimum().total() == 1
                 && need.supplies().size() > 1
                 && line.minResources().fitsIn(attempt.least())) {
-            return explainEach(line.key.queue(), need, before);
+            return explainEach(line, before);
         }
-        Wait wait = lasting(capability(line, attempt), misfit(line, attempt));
-        if (wait != null) {
-            return wait;
+        Wait capability = capability(line, line.asked);
+        Wait hopeless = hopeless(capability, misfit(line, attempt));
+        if (hopeless != null) {
+            return hopeless;
         }
-        return attempt.mayFit() && !hasRoomForTheRest(line, attempt)
-                ? shortages.ofMinResources(attempt, line.minResources(), promised())
-                : shortages.of(attempt, before);
+        return capability == null && attempt.mayFit() && !hasRoomForTheRest(line, attempt)
+                ? shortages.ofMinResources(attempt, line.minResources(), quotaIn(line.pools, Balance::promised))
+                : shortages.of(attempt, capability, before);
     }
 
     /** Any one pod would do, and each kind has its own cause. The gang's is that of the first that could ever go. */
-    private Wait explainEach(QueueAccount queue, Need need, @Nullable Wait before) {
+    private Wait explainEach(Line line, @Nullable Wait before) {
         Map<Shape, Wait> byShape = new LinkedHashMap<>();
-        for (Need.Supply supply : need.supplies()) {
+        for (Need.Supply supply : line.key.need().supplies()) {
             byShape.computeIfAbsent(supply.slot().shape(), shape -> {
-                Attempt alone = placer.attempt(queue, new Need(Minimum.ONE, List.of(supply)));
-                Wait wait = lasting(shortages.ofCapability(queue, alone.least(), Balance::used), misfits.of(alone));
-                return wait != null ? wait : shortages.of(alone, before == null ? null : before.of(shape));
+                Attempt alone = placer.attempt(line.key.queue(), new Need(Minimum.ONE, List.of(supply)));
+                Wait capability = capability(line, alone.least());
+                Wait hopeless = hopeless(capability, misfits.of(alone));
+                return hopeless != null
+                        ? hopeless
+                        : shortages.of(alone, capability, before == null ? null : before.of(shape));
             });
         }
         Wait first = byShape.values().stream()
                 .min(Comparator.comparing(wait -> wait.reason().isHopeless()))
                 .orElseThrow();
-        return new Wait(first.reason(), first.message(), byShape);
+        return new Wait(first.reason(), first.message(), null, byShape);
     }
 
-    /** Of two true causes, the one that will last longer. */
-    private static @Nullable Wait lasting(@Nullable Wait capability, @Nullable Wait misfit) {
-        return capability != null && (misfit == null || capability.reason().isHopeless()) ? capability : misfit;
+    /** More nodes would not help a gang that exceeds its queue's capability, so that cause goes first. */
+    private static @Nullable Wait hopeless(@Nullable Wait capability, @Nullable Wait misfit) {
+        return capability != null && capability.reason().isHopeless() ? capability : misfit;
     }
 
-    private @Nullable Wait capability(Line line, Attempt attempt) {
+    private @Nullable Wait capability(Line line, Amounts asked) {
         return shortages.ofCapability(
                 line.key.queue(),
-                asked(line, attempt),
+                asked,
                 balance -> line.awaitsAdmission() ? balance.used().plus(balance.promised()) : balance.used());
     }
 
     private @Nullable Wait misfit(Line line, Attempt attempt) {
-        return line.misfit(cluster.nodes().layout(), () -> {
+        return line.misfit(cluster.layout(), () -> {
             Wait wait = misfits.of(attempt);
             return wait != null || !line.awaitsAdmission()
                     ? wait
@@ -121,14 +125,26 @@ final class Verdicts {
     /** minResources may cover pods that do not exist yet, such as the executors of a Spark driver. */
     private boolean hasRoomForTheRest(Line line, Attempt attempt) {
         Amounts rest = line.minResources().onlyBeyond(attempt.least());
-        return rest.isZero() || attempt.hasRoomFor(rest.plus(promised()).onlyBeyond(promised()));
+        if (rest.isZero()) {
+            return true;
+        }
+        Amounts promised = quotaIn(line.pools, Balance::promised);
+        return rest.plus(promised).onlyBeyond(promised).fitsIn(Pool.sum(line.pools, Pool::free))
+                && attempt.isAllowed(rest);
     }
 
-    private Amounts promised() {
-        return cluster.queues().balance().promised();
-    }
-
-    private static Amounts asked(Line line, Attempt attempt) {
-        return line.minResources().max(attempt.least());
+    /** The quota that bears on these pools: that of the queues that may use them, less what fits in their other pools. */
+    private Amounts quotaIn(List<Pool> pools, Function<Balance, Amounts> kind) {
+        Amounts sum = Amounts.NONE;
+        for (QueueAccount queue : cluster.queues().all()) {
+            Amounts quota = kind.apply(queue.ownBalance());
+            if (!quota.isZero() && pools.stream().anyMatch(pool -> policy.allows(queue, pool))) {
+                List<Pool> others = policy.reach(queue, cluster.nodes()).stream()
+                        .filter(pool -> !pools.contains(pool) && !pool.isTainted())
+                        .toList();
+                sum = sum.plus(quota.beyond(Pool.sum(others, Pool::free)));
+            }
+        }
+        return sum;
     }
 }

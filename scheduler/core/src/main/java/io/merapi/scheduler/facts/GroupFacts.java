@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A PodGroup: its terms, which decisions depend on, and its status as last seen. */
@@ -32,9 +33,20 @@ public record GroupFacts(ObjectRef ref, Instant created, Terms terms, GroupRepor
             Map<String, Integer> minTaskMember,
             Map<String, Long> minResources,
             List<PlannedTask> tasks,
-            @Nullable String fault) {}
+            @Nullable String fault) {
+        /** Those of the group and of its tasks. */
+        public Stream<String> priorityClasses() {
+            return Stream.concat(Stream.of(priorityClass), tasks.stream().map(PlannedTask::priorityClass));
+        }
+    }
 
-    public record PlannedTask(String role, int replicas, PodNeeds needs) {}
+    /** A priority that is given outranks the class. */
+    public record PlannedTask(
+            String role,
+            int replicas,
+            String priorityClass,
+            @Nullable Integer priority,
+            PodNeeds needs) {}
 
     public static GroupFacts of(PodGroup group) {
         ObjectMeta metadata = group.getMetadata();
@@ -80,6 +92,8 @@ public record GroupFacts(ObjectRef ref, Instant created, Terms terms, GroupRepor
                 .map(task -> new PlannedTask(
                         task.name(),
                         task.replicas(),
+                        Wire.text(task.priorityClassName(), ""),
+                        task.priority(),
                         PodNeeds.of(task.alternatives().getFirst())))
                 .toList();
     }

@@ -67,7 +67,9 @@ public record PodFacts(
                 group,
                 annotations.getOrDefault(
                         Keys.TASK_SPEC, Wire.map(metadata.getLabels()).getOrDefault(Keys.TASK_SPEC, "")),
-                priority(annotations.get(Keys.TASK_PRIORITY), requireNonNullElse(spec.getPriority(), 0)),
+                requireNonNullElse(
+                        Keys.taskPriority(annotations.get(Keys.TASK_PRIORITY)),
+                        requireNonNullElse(spec.getPriority(), 0)),
                 Wire.text(spec.getPriorityClassName(), ""),
                 Wire.instant(metadata.getCreationTimestamp()),
                 node.isEmpty() ? PodNeeds.ofUnbound(spec) : PodNeeds.ofBound(spec),
@@ -99,14 +101,6 @@ public record PodFacts(
             return Status.GATED;
         }
         return phase.equals("Running") ? Status.RUNNING : Status.PENDING;
-    }
-
-    private static int priority(@Nullable String annotation, int own) {
-        try {
-            return annotation == null ? own : Integer.parseInt(annotation);
-        } catch (NumberFormatException e) {
-            return own;
-        }
     }
 
     private static @Nullable PodReport report(PodStatus status) {

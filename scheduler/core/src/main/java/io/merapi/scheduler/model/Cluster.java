@@ -1,7 +1,6 @@
 package io.merapi.scheduler.model;
 
 import io.merapi.api.ObjectRef;
-import io.merapi.scheduler.config.PluginSettings;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.GroupFacts;
@@ -10,8 +9,10 @@ import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.resources.ResourceIndex;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The whole model, and the one way in for changes. */
@@ -19,10 +20,12 @@ public final class Cluster {
     private final ResourceIndex resources = new ResourceIndex();
     private final Nodes nodes = new Nodes(resources);
     private final Queues queues = new Queues(resources);
-    private final Gangs gangs = new Gangs(resources, nodes, queues);
     private final PriorityClasses priorities = new PriorityClasses();
+    private final Gangs gangs = new Gangs(resources, nodes, queues, priorities);
+    private final Set<String> editedQueues = new HashSet<>();
+    private final Set<String> editedPriorities = new HashSet<>();
     private SchedulerConfig config = SchedulerConfig.builtIn();
-    private boolean newRules;
+    private boolean reconfigured;
 
     public ResourceIndex resources() {
         return resources;
@@ -48,18 +51,36 @@ public final class Cluster {
         return config;
     }
 
-    /** Whether the rules changed: the configuration, a priority class or a queue's terms. If so, every gang is touched. */
+    /** Rises whenever the nodes or the terms of a queue change, and with them what could ever fit. */
+    public long layout() {
+        return nodes.layout() + queues.layout();
+    }
+
+    /** Whether the configuration changed. If so, every gang is touched. */
     public boolean apply(List<? extends Change> changes, Instant now) {
-        newRules = false;
         changes.forEach(change -> apply(change, now));
-        if (newRules) {
-            gangs.ganged = config.plugins().stream()
-                    .anyMatch(plugin -> plugin.settings() instanceof PluginSettings.Gang
-                            && plugin.switches().contains(SchedulerConfig.Switch.JOB_READY));
+        if (!editedQueues.isEmpty()) {
             queues.relink();
-            gangs.all().forEach(gangs::applyTerms);
         }
-        return newRules;
+        boolean everything = reconfigured;
+        if (everything || !editedQueues.isEmpty() || !editedPriorities.isEmpty()) {
+            gangs.all().stream().filter(gang -> everything || isAffected(gang)).forEach(gangs::applyTerms);
+        }
+        reconfigured = false;
+        editedQueues.clear();
+        editedPriorities.clear();
+        return everything;
+    }
+
+    private boolean isAffected(Gang gang) {
+        GroupFacts.Terms terms = gang.facts == null ? null : gang.facts.terms();
+        return terms != null
+                && (editedQueues.contains(terms.queue())
+                        || (gang.queue != null
+                                && gang.queue.lineage().stream().anyMatch(queue -> editedQueues.contains(queue.name())))
+                        || terms.priorityClasses()
+                                .anyMatch(name -> editedPriorities.contains(name)
+                                        || (editedPriorities.contains("") && !priorities.exists(name))));
     }
 
     private void apply(Change change, Instant now) {
@@ -68,18 +89,23 @@ public final class Cluster {
             case Change.PodGone(String uid) -> gangs.removePod(uid);
             case GroupFacts group -> gangs.update(group, now);
             case Change.GroupGone(ObjectRef group) -> gangs.remove(group);
-            case NodeFacts node -> updateNode(node.name(), node);
-            case Change.NodeGone(String name) -> updateNode(name, null);
-            case QueueFacts queue -> newRules |= queues.update(queue);
+            case NodeFacts node -> gangs.releaseHolds(nodes.update(node.name(), node));
+            case Change.NodeGone(String name) -> gangs.releaseHolds(nodes.update(name, null));
+            case QueueFacts queue -> {
+                if (queues.update(queue)) {
+                    editedQueues.add(queue.ref().name());
+                }
+            }
             case Change.QueueGone(String name) -> {
                 queues.remove(name);
-                newRules = true;
+                editedQueues.add(name);
             }
-            case Change.PriorityClassSet priority -> newRules |= priorities.update(priority.name(), priority);
-            case Change.PriorityClassGone(String name) -> newRules |= priorities.update(name, null);
+            case Change.PriorityClassSet priority -> updatePriority(priority.name(), priority);
+            case Change.PriorityClassGone(String name) -> updatePriority(name, null);
             case Change.Configured(SchedulerConfig newConfig) -> {
                 config = newConfig;
-                newRules = true;
+                gangs.ganged = newConfig.bindsGangs();
+                reconfigured = true;
             }
             case Change.BindRefused(String uid, String cause) -> gangs.bindRefused(uid, cause, now);
             case Change.EvictionFailed(String uid) -> gangs.evictionFailed(uid, now);
@@ -93,10 +119,14 @@ public final class Cluster {
         }
     }
 
-    private void updateNode(String name, @Nullable NodeFacts facts) {
-        for (Gang holder : nodes.update(name, facts)) {
-            holder.hold().release();
-            gangs.touch(holder);
+    /** The empty name stands for the global default. */
+    private void updatePriority(String name, Change.@Nullable PriorityClassSet priority) {
+        int fallback = priorities.valueOf("");
+        if (priorities.update(name, priority)) {
+            editedPriorities.add(name);
+        }
+        if (priorities.valueOf("") != fallback) {
+            editedPriorities.add("");
         }
     }
 }

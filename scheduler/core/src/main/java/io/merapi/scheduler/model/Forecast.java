@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.facts.GroupFacts;
-import io.merapi.scheduler.facts.PodNeeds;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -68,12 +67,12 @@ public final class Forecast {
         ended = true;
     }
 
-    void plan(List<GroupFacts.PlannedTask> tasks, Function<PodNeeds, Shape> shapes) {
+    void plan(List<GroupFacts.PlannedTask> tasks, Function<GroupFacts.PlannedTask, Slot> slots) {
         replicas.clear();
         planned.clear();
         for (GroupFacts.PlannedTask task : tasks) {
             replicas.put(task.role(), task.replicas());
-            planned.put(task.role(), new Slot(task.role(), 0, shapes.apply(task.needs())));
+            planned.put(task.role(), slots.apply(task));
         }
     }
 

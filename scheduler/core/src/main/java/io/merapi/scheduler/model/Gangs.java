@@ -1,6 +1,7 @@
 package io.merapi.scheduler.model;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Backoff;
 import io.merapi.api.ObjectRef;
@@ -31,13 +32,18 @@ public final class Gangs {
     private final ResourceIndex resources;
     private final Nodes nodes;
     private final Queues queues;
+    private final PriorityClasses priorities;
     private final Map<String, Gang> byKey = new LinkedHashMap<>();
     private final Map<String, Member> pods = new HashMap<>();
     private final Map<PodNeeds, Shape> shapes = new HashMap<>();
     private final Set<Gang> changed = new LinkedHashSet<>();
+    /** For each namespace whose pods have stopped coming, the gang that showed it. */
+    private final Map<String, Gang> stalled = new HashMap<>();
+
     boolean ganged = true;
 
-    Gangs(ResourceIndex resources, Nodes nodes, Queues queues) {
+    Gangs(ResourceIndex resources, Nodes nodes, Queues queues, PriorityClasses priorities) {
+        this.priorities = priorities;
         this.resources = resources;
         this.nodes = nodes;
         this.queues = queues;
@@ -50,6 +56,15 @@ public final class Gangs {
     /** Asks for a gang to be looked at again. */
     public void touch(Gang gang) {
         changed.add(gang);
+    }
+
+    /** The gang's forecast pods did not come. Until some do, those of its namespace are not waited for: its quota may be spent. */
+    public void stall(Gang gang) {
+        stalled.put(gang.namespace(), gang);
+    }
+
+    public boolean isStalled(String namespace) {
+        return stalled.containsKey(namespace);
     }
 
     public List<Gang> takeChanged() {
@@ -85,6 +100,7 @@ public final class Gangs {
     void remove(ObjectRef group) {
         Gang gang = byKey.get(group.key());
         if (gang != null) {
+            stalled.remove(gang.namespace(), gang);
             gang.forgetGroup();
             applyTerms(gang);
             forgetIfEmpty(gang);
@@ -97,7 +113,13 @@ public final class Gangs {
         gang.hold().release();
         gang.minimum = terms != null && ganged ? Minimum.of(terms) : Minimum.ONE;
         gang.minResources = terms == null ? Amounts.NONE : resources.amounts(terms.minResources());
-        gang.forecast().plan(terms == null ? List.of() : terms.tasks(), this::shape);
+        gang.forecast()
+                .plan(
+                        terms == null ? List.of() : terms.tasks(),
+                        task -> new Slot(
+                                task.role(),
+                                requireNonNullElse(task.priority(), priorities.valueOf(task.priorityClass())),
+                                shape(task.needs())));
         QueueAccount queue = terms == null ? null : queues.named(terms.queue());
         if (!Objects.equals(queue, gang.queue)) {
             gang.book(Balance.ZERO, Map.of());
@@ -132,10 +154,23 @@ public final class Gangs {
             if (!gang.equals(before)) {
                 gang.forecast().arrive(pod, now);
                 gang.progress().grewAt = now;
+                if (gang.forecast().exists()) {
+                    stalled.remove(gang.namespace());
+                }
             }
         }
         if (before != null) {
             forgetIfEmpty(before);
+        }
+        if (pod.seat != null) {
+            releaseHolds(nodes.crowdedOut(pod.seat.node()));
+        }
+    }
+
+    void releaseHolds(List<Gang> holders) {
+        for (Gang holder : holders) {
+            holder.hold().release();
+            touch(holder);
         }
     }
 
@@ -200,6 +235,7 @@ public final class Gangs {
                 Seat seat = requireNonNull(pod.seat);
                 nodes.setHeld(seat, true);
                 gang.roster().move(pod, Stage.REFUSED_SEATED);
+                releaseHolds(nodes.crowdedOut(seat.node()));
             }
         });
     }

@@ -83,6 +83,7 @@ public final class Hold {
     public String assume(Member pod) {
         Seat seat = requireNonNull(pod.seat);
         nodes.setHeld(seat, false);
+        pod.forgetReports();
         gang.roster().move(pod, Stage.ASSUMED);
         return seat.node().name();
     }

@@ -1,10 +1,12 @@
 package io.merapi.scheduler.model;
 
-import io.merapi.scheduler.facts.Constraints;
+import io.merapi.scheduler.facts.Requirement;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Shows of a node's labels only what some pod has asked about. Otherwise labels such as the host name would put each node in
@@ -18,18 +20,21 @@ final class LabelLens {
     private final Set<String> numericKeys = new HashSet<>();
     private int size;
 
-    /** Whether the lens now shows more. */
-    boolean widen(Constraints constraints) {
-        int before = size;
-        constraints.requirements().forEach(requirement -> {
-            Set<String> values = namedValues.computeIfAbsent(requirement.key(), _ -> {
-                size++;
-                return new HashSet<>();
-            });
-            requirement.values().forEach(value -> size += values.add(value) ? 1 : 0);
-            size += requirement.isNumeric() && numericKeys.add(requirement.key()) ? 1 : 0;
-        });
-        return size > before;
+    /** Returns a test for the labels that now look different, or null if none can. */
+    @Nullable
+    Predicate<Map<String, String>> widen(Requirement requirement) {
+        String key = requirement.key();
+        boolean newKey = !namedValues.containsKey(key);
+        boolean newlyNumeric = requirement.isNumeric() && numericKeys.add(key);
+        Set<String> named = namedValues.computeIfAbsent(key, _ -> new HashSet<>());
+        Set<String> added = new HashSet<>(requirement.values());
+        added.removeIf(named::contains);
+        named.addAll(added);
+        size += added.size() + (newKey ? 1 : 0);
+        if (newKey || newlyNumeric) {
+            return labels -> labels.containsKey(key);
+        }
+        return added.isEmpty() ? null : labels -> added.contains(labels.get(key));
     }
 
     int size() {

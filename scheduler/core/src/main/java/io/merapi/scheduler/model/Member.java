@@ -67,6 +67,11 @@ public final class Member {
         return reported;
     }
 
+    /** A bind cancels the report that has not been sent yet. */
+    void forgetReports() {
+        reported = null;
+    }
+
     void forgetWaiting() {
         refusal = null;
         reported = null;

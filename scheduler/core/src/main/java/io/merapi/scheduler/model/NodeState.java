@@ -34,6 +34,10 @@ public final class NodeState {
         return cohort == null ? null : cohort.nodeClass();
     }
 
+    public Amounts free() {
+        return cohort == null ? Amounts.NONE : cohort.free();
+    }
+
     @Nullable
     Pool pool() {
         return cohort == null ? null : cohort.nodeClass().pool();

@@ -8,11 +8,14 @@ import io.merapi.scheduler.resources.Amounts;
 import io.merapi.scheduler.resources.ResourceIndex;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes, indexed by pool, class and free room, and the one place where room is taken and given back. */
@@ -22,10 +25,10 @@ public final class Nodes {
     private final ResourceIndex resources;
     private final Map<String, NodeState> byName = new LinkedHashMap<>();
     private final Map<Pool.Key, Pool> pools = new TreeMap<>(Comparator.comparing(Pool.Key::toString));
+    private final Set<NodeState> vacated = new HashSet<>();
     private LabelLens lens = new LabelLens();
     private Amounts allocatable = Amounts.NONE;
     private long layout;
-    private long vacancies;
 
     Nodes(ResourceIndex resources) {
         this.resources = resources;
@@ -45,16 +48,16 @@ public final class Nodes {
         return layout;
     }
 
-    /** Rises whenever room is given back. */
-    public long vacancies() {
-        return vacancies;
+    /** The nodes on which room has been given back, to them or to a queue, since the last call. */
+    public Set<NodeState> takeVacated() {
+        Set<NodeState> taken = Set.copyOf(vacated);
+        vacated.clear();
+        return taken;
     }
 
     /** Splits classes as far as these constraints can tell their nodes apart. */
     public void distinguish(Constraints constraints) {
-        if (lens.widen(constraints)) {
-            reclassify();
-        }
+        constraints.requirements().map(lens::widen).filter(Objects::nonNull).forEach(this::reclassify);
     }
 
     /** Merges the classes again once past pods have split them too far. If so, all constraints must be made known anew. */
@@ -63,14 +66,14 @@ public final class Nodes {
             return false;
         }
         lens = new LabelLens();
-        reclassify();
+        reclassify(_ -> true);
         return true;
     }
 
-    private void reclassify() {
+    private void reclassify(Predicate<Map<String, String>> affected) {
         for (NodeState node : byName.values()) {
             NodeClass nodeClass = node.nodeClass();
-            if (nodeClass != null && node.facts != null) {
+            if (nodeClass != null && node.facts != null && affected.test(node.facts.labels())) {
                 Map<String, String> labels = lens.show(node.facts.labels());
                 if (!labels.equals(nodeClass.traits().labels())) {
                     nodeClass.pool().remove(node);
@@ -114,6 +117,16 @@ public final class Nodes {
         }
         node.seats.forEach(seat -> charge(seat, 1));
         forgetIfUnused(node);
+        return holders(node);
+    }
+
+    /** The gangs that hold room on the node, if it no longer has all of that. Other schedulers do not know of holds. */
+    List<Gang> crowdedOut(NodeState node) {
+        NodeClass nodeClass = node.nodeClass();
+        return nodeClass == null || node.used.fitsIn(nodeClass.traits().allocatable()) ? List.of() : holders(node);
+    }
+
+    private static List<Gang> holders(NodeState node) {
         return node.seats.stream()
                 .filter(seat -> seat.held)
                 .map(seat -> requireNonNull(seat.gang))
@@ -133,7 +146,7 @@ public final class Nodes {
 
     public void vacate(Seat seat) {
         undo(seat);
-        vacancies++;
+        vacated.add(seat.node());
     }
 
     /** Gives back a seat that nothing else has had the chance to miss. */
@@ -155,7 +168,7 @@ public final class Nodes {
         charge(seat, -1);
         seat.queue = seat.gang == null ? null : seat.gang.queue;
         charge(seat, 1);
-        vacancies++;
+        vacated.add(seat.node());
     }
 
     private Seat enter(Seat seat) {

@@ -17,6 +17,10 @@ public final class PriorityClasses {
         return named == null ? fallback : named.value();
     }
 
+    boolean exists(String name) {
+        return byName.containsKey(name);
+    }
+
     /** Sets a class, or with null removes it, and says whether that changed anything. */
     boolean update(String name, @Nullable PriorityClassSet priorityClass) {
         PriorityClassSet before = priorityClass == null ? byName.remove(name) : byName.put(name, priorityClass);

@@ -67,6 +67,11 @@ public final class QueueAccount {
     }
 
     /** Without its descendants'. */
+    public Balance ownBalance() {
+        return own;
+    }
+
+    /** Without its descendants'. */
     public Amounts usedIn(Pool pool) {
         return usedByPool.getOrDefault(pool, Amounts.NONE);
     }
@@ -121,9 +126,8 @@ public final class QueueAccount {
     }
 
     void replaceQuota(Balance before, Balance after) {
-        if (!before.promised().fitsIn(after.promised()) || !before.quota().fitsIn(after.quota())) {
-            tree.quotaReleases++;
-        }
+        tree.promiseReleases += before.promised().fitsIn(after.promised()) ? 0 : 1;
+        tree.quotaReleases += before.quota().fitsIn(after.quota()) ? 0 : 1;
         if (!before.equals(after)) {
             post(after.plus(before, -1), 1);
         }

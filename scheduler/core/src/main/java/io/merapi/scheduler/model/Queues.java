@@ -19,6 +19,8 @@ public final class Queues {
     final Set<QueueAccount> touched = new LinkedHashSet<>();
     Balance total = Balance.ZERO;
     long quotaReleases;
+    long promiseReleases;
+    private long layout;
     private List<QueueAccount> guaranteed = List.of();
 
     Queues(ResourceIndex resources) {
@@ -43,9 +45,13 @@ public final class Queues {
         return quotaReleases;
     }
 
-    /** Of all queues together. */
-    public Balance balance() {
-        return total;
+    /** Rises whenever a gang gives up quota that was promised to pods yet to come. */
+    public long promiseReleases() {
+        return promiseReleases;
+    }
+
+    long layout() {
+        return layout;
     }
 
     /** The room of the pods that are bound, in the queue and below it. */
@@ -83,6 +89,7 @@ public final class Queues {
     }
 
     void relink() {
+        layout++;
         for (QueueAccount queue : all()) {
             queue.parent = null;
             queue.children.clear();

@@ -1,12 +1,14 @@
 package io.merapi.scheduler.model;
 
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Why pods wait. The message holds no count that changes as other work comes and goes, so it is written once.
  *
+ * @param scarce the resource that the nodes are short of, if that alone is cause enough
  * @param byShape where any one of several unlike pods would do, why each cannot go
  */
-public record Wait(Reason reason, String message, Map<Shape, Wait> byShape) {
+public record Wait(Reason reason, String message, @Nullable Integer scarce, Map<Shape, Wait> byShape) {
     private static final int MAX_MESSAGE = 1000;
 
     public Wait {
@@ -14,7 +16,7 @@ public record Wait(Reason reason, String message, Map<Shape, Wait> byShape) {
     }
 
     public Wait(Reason reason, String message) {
-        this(reason, message, Map.of());
+        this(reason, message, null, Map.of());
     }
 
     public Wait of(Shape shape) {

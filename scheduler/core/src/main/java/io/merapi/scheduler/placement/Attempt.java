@@ -83,9 +83,9 @@ public final class Attempt {
         return allowance.covers(least, pools) && countsSuffice();
     }
 
-    /** Whether this much is free in sum, and not kept for others. */
-    public boolean hasRoomFor(Amounts total) {
-        return total.fitsIn(Pool.sum(pools, Pool::free)) && allowance.covers(total, pools);
+    /** Whether this much is within the queue's capability, and not kept for others. */
+    public boolean isAllowed(Amounts total) {
+        return allowance.covers(total, pools);
     }
 
     /** Adds seats for the whole need to the gang's hold, or changes nothing. */

@@ -10,7 +10,7 @@ import io.merapi.scheduler.placement.Need.Supply;
 import io.merapi.scheduler.resources.Amounts;
 import io.merapi.scheduler.resources.ResourceIndex;
 import java.util.Iterator;
-import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -27,32 +27,38 @@ public final class Shortages {
      * Several resources may be short at once. While the one named before still is, the answer stays the same, so that waiting
      * objects are not rewritten as work comes and goes.
      */
-    public Wait of(Attempt attempt, @Nullable Wait before) {
+    public Wait of(Attempt attempt, @Nullable Wait capability, @Nullable Wait before) {
+        if (before != null
+                && resources
+                        .inOrder(attempt.least())
+                        .anyMatch(
+                                resource -> before.equals(shortOf(resource, attempt)) && isShort(attempt, resource))) {
+            return before;
+        }
+        if (capability != null) {
+            return capability;
+        }
         Allowance.Budget blocker = attempt.blocker();
         if (blocker != null) {
             return of(blocker);
         }
-        List<Wait> causes = resources
+        return resources
                 .inOrder(attempt.least())
                 .filter(resource -> isShort(attempt, resource))
-                .map(resource ->
-                        waitingFor(resources.name(resource), attempt, resources.describe(resource, attempt.least())))
-                .toList();
-        if (before != null && causes.contains(before)) {
-            return before;
-        }
-        return causes.isEmpty()
-                ? waitingFor("room on the right nodes", attempt, resources.describe(attempt.least()))
-                : causes.getFirst();
+                .findFirst()
+                .map(resource -> shortOf(resource, attempt))
+                .orElseGet(() ->
+                        waitingFor("room on the right nodes", attempt, resources.describe(attempt.least()), null));
+    }
+
+    private Wait shortOf(int resource, Attempt attempt) {
+        return waitingFor(resources.name(resource), attempt, resources.describe(resource, attempt.least()), resource);
     }
 
     /** For a group that asks for more than its known pods need. */
     public Wait ofMinResources(Attempt attempt, Amounts minResources, Amounts promised) {
-        Optional<Integer> scarce = resources
-                .inOrder(minResources)
-                .filter(resource -> minResources.plus(promised).get(resource)
-                        > Pool.sum(attempt.pools(), Pool::free).get(resource))
-                .findFirst();
+        Amounts free = Pool.sum(attempt.pools(), Pool::free);
+        Optional<Integer> scarce = resources.first(minResources.beyond(free.beyond(promised)));
         Allowance.Budget blocker = attempt.allowance.blocker();
         if (scarce.isEmpty() && blocker != null) {
             return of(blocker);
@@ -60,7 +66,8 @@ public final class Shortages {
         int resource = scarce.orElse(ResourceIndex.PODS);
         return new Wait(
                 Reason.NOT_ENOUGH_RESOURCES,
-                "waiting for free " + resources.name(resource) + ": minResources asks for "
+                "waiting for free " + resources.name(resource)
+                        + " that is not promised to other groups: minResources asks for "
                         + resources.describe(resource, minResources));
     }
 
@@ -107,12 +114,14 @@ public final class Shortages {
                 + resources.describe(resource, owner.capability().getOrDefault(resource, 0L));
     }
 
-    private static Wait waitingFor(String what, Attempt attempt, String amount) {
+    private static Wait waitingFor(String what, Attempt attempt, String amount, @Nullable Integer scarce) {
         int pods = attempt.need.minimum().total();
         return new Wait(
                 Reason.NOT_ENOUGH_RESOURCES,
                 "waiting for free " + what + ": "
-                        + (pods == 1 ? "a pod needs " : pods + " pods must start together and need ") + amount);
+                        + (pods == 1 ? "a pod needs " : pods + " pods must start together and need ") + amount,
+                scarce,
+                Map.of());
     }
 
     /** Whether this resource alone would keep the pods waiting. */

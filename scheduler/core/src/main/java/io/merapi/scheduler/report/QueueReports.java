@@ -36,7 +36,9 @@ public final class QueueReports {
 
     public void report(Round round) {
         Queues queues = cluster.queues();
-        if (due.addAll(queues.takeTouched())) {
+        List<QueueAccount> touched = queues.takeTouched();
+        if (!touched.isEmpty()) {
+            due.addAll(touched);
             Optional.ofNullable(queues.named(Keys.ROOT_QUEUE)).ifPresent(due::add);
         }
         due.removeIf(queue -> !queue.equals(queues.named(queue.name())) || report(queue, round));

@@ -87,6 +87,8 @@ final class Manifests {
                                             .map(task -> new TaskShapes.TaskShape(
                                                     task.name,
                                                     task.replicas,
+                                                    template(task).getPriorityClassName(),
+                                                    template(task).getPriority(),
                                                     List.of(TaskShapes.Alternative.of(
                                                             template(task).build()))))
                                             .toList())

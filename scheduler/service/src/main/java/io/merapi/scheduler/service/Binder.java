@@ -3,6 +3,7 @@ package io.merapi.scheduler.service;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Backoff;
+import io.merapi.api.ObjectRef;
 import io.merapi.client.Lane;
 import io.merapi.client.Request;
 import io.merapi.client.Write;
@@ -38,17 +39,22 @@ final class Binder {
         this.metrics = metrics;
     }
 
+    /** Not the key of the pod's condition, or a condition that hangs would hold up the bind. */
+    static String key(ObjectRef pod) {
+        return "bind/" + pod.uid();
+    }
+
     Write bind(Effect.Bind bind) {
+        writer.cancel(bind.pod().uid());
         return attempt(bind, 1);
     }
 
-    /** It has the key of the pod's condition, so it replaces one that has not been sent. */
     private Write attempt(Effect.Bind bind, int tries) {
         var sent = new AtomicLong();
         return new Write(
                 Lane.DECISIONS,
                 bind.gang(),
-                bind.pod().uid(),
+                key(bind.pod()),
                 () -> {
                     sent.set(System.nanoTime());
                     return Requests.bind(bind);
@@ -75,7 +81,7 @@ final class Binder {
     /** If the pod turns out bound or gone, the watch will say so. */
     private Write check(Effect.Bind bind, String cause, int tries) {
         return new Write(
-                Lane.DECISIONS, bind.gang(), bind.pod().uid(), () -> Request.get(Requests.path(bind.pod())), reply -> {
+                Lane.DECISIONS, bind.gang(), key(bind.pod()), () -> Request.get(Requests.path(bind.pod())), reply -> {
                     if (reply.ok()
                             && reply.as(JsonNode.class)
                                     .path("spec")

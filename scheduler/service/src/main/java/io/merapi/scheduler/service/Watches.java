@@ -54,7 +54,8 @@ final class Watches {
     private final CountDownLatch firstLists = new CountDownLatch(KINDS);
     private final List<Watch<?>> watches = new CopyOnWriteArrayList<>();
     private volatile long lastPodEventNanos = System.nanoTime();
-    private volatile long lastBindNanos = lastPodEventNanos;
+    /** When the first bind that was accepted since then was sent. */
+    private volatile long unseenBindNanos = lastPodEventNanos;
 
     Watches(ApiServer server, Set<String> schedulerNames, Inbox inbox, Writer writer) {
         this.server = server;
@@ -91,11 +92,13 @@ final class Watches {
 
     /** A bind that was sent at this {@link System#nanoTime} has been accepted. */
     void expectPodEvent(long sentNanos) {
-        lastBindNanos = sentNanos;
+        if (unseenBindNanos - lastPodEventNanos <= 0) {
+            unseenBindNanos = sentNanos;
+        }
     }
 
     void reconnectIfSilent() {
-        long bound = lastBindNanos;
+        long bound = unseenBindNanos;
         if (bound - lastPodEventNanos > 0 && System.nanoTime() - bound > PATIENCE.toNanos()) {
             LOG.warn("A bind has not shown up in the pod watch; reconnecting the watches");
             watches.forEach(Watch::reconnect);
@@ -110,6 +113,7 @@ final class Watches {
     private Change podGone(ObjectRef pod) {
         lastPodEventNanos = System.nanoTime();
         writer.cancel(pod.uid());
+        writer.cancel(Binder.key(pod));
         return new Change.PodGone(pod.uid());
     }
 

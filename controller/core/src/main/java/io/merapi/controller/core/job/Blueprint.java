@@ -1,10 +1,12 @@
 package io.merapi.controller.core.job;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.merapi.api.Json;
+import io.merapi.api.Keys;
 import io.merapi.api.Wire;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobSpec;
@@ -54,7 +56,12 @@ public record Blueprint(
                 PodSpec pod = podSpec(task);
                 usage = Usage.of(pod);
                 priorityClass = Wire.text(pod.getPriorityClassName(), "");
-                shapes.add(new TaskShape(name, task.replicas(), List.of(Alternative.of(pod))));
+                shapes.add(new TaskShape(
+                        name,
+                        task.replicas(),
+                        priorityClass.isEmpty() ? spec.priorityClassName() : priorityClass,
+                        statedPriority(task),
+                        List.of(Alternative.of(pod))));
             } catch (IllegalArgumentException e) {
                 faults.add(path + ".template: " + e.getMessage());
             }
@@ -76,6 +83,13 @@ public record Blueprint(
                 bounded(spec.minimum()),
                 new TaskShapes(shapes).toAnnotation().orElse(null),
                 List.copyOf(faults));
+    }
+
+    private static @Nullable Integer statedPriority(Task task) {
+        return Keys.taskPriority(requireNonNull(task.template())
+                .at("/metadata/annotations")
+                .path(Keys.TASK_PRIORITY)
+                .textValue());
     }
 
     private static PodSpec podSpec(Task task) {

@@ -117,6 +117,20 @@ class GangTest {
     }
 
     @Test
+    void theShapesCarryEachTasksPriority() {
+        World world = job(
+                        "",
+                        task(
+                                "w",
+                                1,
+                                "template: {metadata: {annotations: {'volcano.sh/task-priority': '7'}}, spec: {priorityClassName: 'high'}}"))
+                .settle();
+
+        assertThat(world.group().getMetadata().getAnnotations().get(Keys.TASK_SHAPES))
+                .contains("\"priorityClassName\":\"high\",\"priority\":7");
+    }
+
+    @Test
     void aQueueThatTheWebhookChoseForTheGroupIsKept() {
         World world = job("", task("w", 1))
                 .settle()

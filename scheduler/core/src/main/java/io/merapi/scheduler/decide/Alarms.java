@@ -1,0 +1,102 @@
+package io.merapi.scheduler.decide;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.model.Cluster;
+import io.merapi.scheduler.model.NodeState;
+import io.merapi.scheduler.model.Pool;
+import io.merapi.scheduler.model.Queues;
+import io.merapi.scheduler.model.Wait;
+import io.merapi.scheduler.placement.Need;
+import io.merapi.scheduler.resources.Amounts;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Wakes the sleeping lines for which something has changed, and no others. */
+final class Alarms {
+    private static final int FEW_NODES = 64;
+
+    private final Cluster cluster;
+    private final Lines lines;
+    private final Review review;
+    private final Set<NodeState> freedNodes = new HashSet<>();
+    private @Nullable Amounts mostFreed;
+    private Amounts freeBesideGuarantees = Amounts.NONE;
+    private long layout;
+    private long promiseReleases;
+    private long quotaReleases;
+
+    Alarms(Cluster cluster, Lines lines, Review review) {
+        this.cluster = cluster;
+        this.lines = lines;
+        this.review = review;
+    }
+
+    void ring() {
+        Queues queues = cluster.queues();
+        if (layout != cluster.layout()) {
+            layout = cluster.layout();
+            review.sizedByNodes().forEach(cluster.gangs()::touch);
+            lines.wake(_ -> true);
+        }
+        if (promiseReleases != queues.promiseReleases()) {
+            promiseReleases = queues.promiseReleases();
+            lines.wake(Line::awaitsAdmission);
+        }
+        // A guarantee that its owner starts to use is no longer kept, so under guarantees even taking room can unblock.
+        Amounts free = queues.guaranteed().isEmpty()
+                ? Amounts.NONE
+                : Pool.sum(cluster.nodes().pools(), Pool::free);
+        Set<NodeState> vacated = cluster.nodes().takeVacated();
+        if (!vacated.isEmpty() || !free.equals(freeBesideGuarantees)) {
+            freeBesideGuarantees = free;
+            freedNodes.addAll(vacated);
+            mostFreed = null;
+            lines.stir(this::freedRoomMayHelp);
+        }
+        if (!vacated.isEmpty() || quotaReleases != queues.quotaReleases()) {
+            quotaReleases = queues.quotaReleases();
+            lines.revote();
+        }
+    }
+
+    /** False only if the line's reason is sure to hold: no freed node has enough of the scarce resource for any of its pods. */
+    boolean freedRoomMayHelp(Line line) {
+        Wait wait = requireNonNull(line.wait);
+        if (wait.reason().isHopeless()) {
+            return false;
+        }
+        for (Need.Supply supply : line.key.need().supplies()) {
+            Wait own = wait.of(supply.slot().shape());
+            Integer scarce = own.scarce();
+            long each = scarce == null ? 0 : supply.slot().shape().request().get(scarce);
+            if (scarce == null
+                    ? !own.reason().isHopeless()
+                    : each > 0 && each <= mostFreed().get(scarce)) {
+                return true;
+            }
+        }
+        return line.key.need().supplies().isEmpty();
+    }
+
+    /** With many freed nodes, looking at them all after each placement would cost more than the bound saves. */
+    void roomTaken() {
+        if (freedNodes.size() <= FEW_NODES) {
+            mostFreed = null;
+        }
+    }
+
+    /** Every line has had its chance at the room that was freed. */
+    void reset() {
+        freedNodes.clear();
+        mostFreed = null;
+    }
+
+    private Amounts mostFreed() {
+        if (mostFreed == null) {
+            mostFreed = freedNodes.stream().map(NodeState::free).reduce(Amounts.NONE, Amounts::max);
+        }
+        return mostFreed;
+    }
+}
