@@ -1,14 +1,17 @@
 package io.merapi.scheduler.service;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.VolcanoResource;
 import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.PodGroupSpec;
+import io.merapi.api.scheduling.PodGroupStatus;
 import io.merapi.api.scheduling.Queue;
+import io.merapi.api.scheduling.QueueSpec;
+import io.merapi.api.scheduling.QueueStatus;
 import io.merapi.api.scheduling.TaskShapes;
 import io.merapi.client.ApiServer;
 import io.merapi.client.Watch;
@@ -29,13 +32,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import static java.util.Objects.requireNonNullElse;
 
 /** Reduces each watched object to facts, at once and on the watch's own thread. */
 @RegisterForReflection(
         targets = {
-            PodGroup.class,
-            Queue.class,
-            TaskShapes.class,
+            VolcanoResource.class, PodGroup.class, PodGroupSpec.class, PodGroupStatus.class, Queue.class, QueueSpec.class, QueueStatus.class, TaskShapes.class,
             TaskShapes.TaskShape.class,
             TaskShapes.Alternative.class
         },
