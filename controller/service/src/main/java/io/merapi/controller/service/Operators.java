@@ -6,15 +6,15 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.http.HttpClient;
+import io.fabric8.kubernetes.client.utils.HttpClientUtils;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
-import io.fabric8.kubernetes.client.vertx.VertxHttpClientFactory;
 import io.javaoperatorsdk.operator.Operator;
 import io.javaoperatorsdk.operator.api.config.Cloner;
 import io.javaoperatorsdk.operator.api.config.ControllerConfigurationOverrider;
 import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.Queue;
-import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,9 @@ final class Operators implements AutoCloseable {
     private static final int THREADS = 4;
     private static final long LIST_PAGE = 500;
 
-    private final Vertx vertx;
+    /** Quarkus's own: it takes fabric8's out of a native image. */
+    private final HttpClient.Factory http = HttpClientUtils.getHttpClientFactory();
+
     private final Config config;
     private final JobReconciler jobs;
     private final QueueReconciler queues;
@@ -35,8 +37,7 @@ final class Operators implements AutoCloseable {
     private volatile @Nullable KubernetesClient client;
     private volatile @Nullable String failure;
 
-    Operators(Vertx vertx, Config config, JobReconciler jobs, QueueReconciler queues) {
-        this.vertx = vertx;
+    Operators(Config config, JobReconciler jobs, QueueReconciler queues) {
         this.config = config;
         this.jobs = jobs;
         this.queues = queues;
@@ -80,7 +81,7 @@ final class Operators implements AutoCloseable {
         return new KubernetesClientBuilder()
                 .withConfig(config)
                 .withKubernetesSerialization(serialization)
-                .withHttpClientFactory(new VertxHttpClientFactory(vertx))
+                .withHttpClientFactory(http)
                 .build();
     }
 

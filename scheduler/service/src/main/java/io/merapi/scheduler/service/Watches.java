@@ -1,5 +1,7 @@
 package io.merapi.scheduler.service;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -32,12 +34,18 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.util.Objects.requireNonNullElse;
 
 /** Reduces each watched object to facts, at once and on the watch's own thread. */
 @RegisterForReflection(
         targets = {
-            VolcanoResource.class, PodGroup.class, PodGroupSpec.class, PodGroupStatus.class, Queue.class, QueueSpec.class, QueueStatus.class, TaskShapes.class,
+            VolcanoResource.class,
+            PodGroup.class,
+            PodGroupSpec.class,
+            PodGroupStatus.class,
+            Queue.class,
+            QueueSpec.class,
+            QueueStatus.class,
+            TaskShapes.class,
             TaskShapes.TaskShape.class,
             TaskShapes.Alternative.class
         },
