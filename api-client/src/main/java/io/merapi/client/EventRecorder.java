@@ -31,11 +31,7 @@ public record EventRecorder(String component) {
                     ObjectNode event = Json.object()
                             .put("type", warning ? "Warning" : "Normal")
                             .put("reason", reason)
-                            .put(
-                                    "message",
-                                    message.length() > MAX_MESSAGE
-                                            ? message.substring(0, MAX_MESSAGE - 3) + "..."
-                                            : message)
+                            .put("message", Wire.cut(message, MAX_MESSAGE))
                             .put("count", 1)
                             .put("firstTimestamp", Wire.time(at))
                             .put("lastTimestamp", Wire.time(at))

@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Go leaves empty values out, so on the wire absent and empty mean the same. */
 public final class Wire {
+    private static final String ELLIPSIS = "...";
+
     private Wire() {}
 
     public static <T> List<T> list(@Nullable List<T> items) {
@@ -26,6 +28,15 @@ public final class Wire {
 
     public static String text(@Nullable String value, String fallback) {
         return value == null || value.isEmpty() ? fallback : value;
+    }
+
+    /** At most this long, with an ellipsis if it was cut, and never ending in half a character. */
+    public static String cut(String text, int length) {
+        if (text.length() <= length) {
+            return text;
+        }
+        int end = length - ELLIPSIS.length();
+        return text.substring(0, Character.isHighSurrogate(text.charAt(end - 1)) ? end - 1 : end) + ELLIPSIS;
     }
 
     /** RFC 3339 in whole seconds. */

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.model;
 
+import io.merapi.api.Wire;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,7 @@ public record Wait(Reason reason, String message, @Nullable Integer scarce, Map<
     private static final int MAX_MESSAGE = 1000;
 
     public Wait {
-        message = message.length() > MAX_MESSAGE ? message.substring(0, MAX_MESSAGE - 3) + "..." : message;
+        message = Wire.cut(message, MAX_MESSAGE);
     }
 
     public Wait(Reason reason, String message) {

@@ -3,6 +3,7 @@ package io.merapi.admission.core.review;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
+import io.merapi.api.Wire;
 import java.util.Base64;
 import java.util.List;
 import java.util.stream.Stream;
@@ -42,9 +43,8 @@ public record Answer(Findings findings, ArrayNode patch) {
 
     /** The API server drops a warning that holds a control character, and a terminal would obey one. */
     private static List<String> lines(List<String> all, int most, int longest) {
-        Stream<String> shown = all.stream()
-                .limit(most)
-                .map(line -> Words.shorten(line, longest).replaceAll("\\p{Cc}", " "));
+        Stream<String> shown =
+                all.stream().limit(most).map(line -> Wire.cut(line, longest).replaceAll("\\p{Cc}", " "));
         return (all.size() > most ? Stream.concat(shown, Stream.of("and " + (all.size() - most) + " more")) : shown)
                 .toList();
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Json;
+import io.merapi.api.Wire;
 import java.util.Collection;
 import java.util.stream.Collectors;
 
@@ -32,13 +33,6 @@ public final class Words {
     }
 
     static String shorten(String text) {
-        return shorten(text, LONGEST_VALUE);
-    }
-
-    static String shorten(String text, int length) {
-        if (text.length() <= length) {
-            return text;
-        }
-        return text.substring(0, Character.isHighSurrogate(text.charAt(length - 1)) ? length - 1 : length) + "...";
+        return Wire.cut(text, LONGEST_VALUE);
     }
 }

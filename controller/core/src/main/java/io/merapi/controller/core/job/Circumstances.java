@@ -1,6 +1,7 @@
 package io.merapi.controller.core.job;
 
 import io.merapi.api.Names;
+import io.merapi.api.Wire;
 import io.merapi.controller.core.GroupFact;
 import java.util.Optional;
 import java.util.Set;
@@ -27,9 +28,7 @@ final class Circumstances {
 
     Cause cause() {
         Cause cause = invalid().or(this::groupTrouble).or(this::podTrouble).orElseGet(this::progress);
-        return cause.message().length() <= MAX_MESSAGE
-                ? cause
-                : new Cause(cause.reason(), cause.message().substring(0, MAX_MESSAGE - 3) + "...", cause.warning());
+        return new Cause(cause.reason(), Wire.cut(cause.message(), MAX_MESSAGE), cause.warning());
     }
 
     private Optional<Cause> invalid() {
