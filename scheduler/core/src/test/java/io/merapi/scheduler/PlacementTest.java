@@ -34,6 +34,26 @@ class PlacementTest {
     }
 
     @Test
+    void freedRoomGoesToUnlikeJobsInTheirOrderPastThoseThatDoNotFit() {
+        world.add(node("n", 8).with("memory", 100))
+                .add(job("full", pods(1).cpu(8)))
+                .settle();
+        List<Integer> cpus = List.of(5, 4, 2, 2, 1, 1);
+        IntStream.range(0, cpus.size())
+                .forEach(index ->
+                        world.add(job("j" + index, pods(1).cpu(cpus.get(index)).with("memory", index + 1))));
+        world.settle().finish("full").settle();
+        assertThat(IntStream.range(0, cpus.size())
+                        .filter(index -> !world.running("j" + index).isEmpty()))
+                .containsExactly(0, 2, 4);
+
+        world.finish("j0").settle();
+        assertThat(IntStream.range(1, cpus.size())
+                        .filter(index -> !world.running("j" + index).isEmpty()))
+                .containsExactly(1, 2, 4, 5);
+    }
+
+    @Test
     void binpackPacksGpusBeforeCpu() {
         world.add(node("busy", 16).with(GPU, 4), node("begun", 16).with(GPU, 4))
                 .foreignPod("busy", pods(1).cpu(14))

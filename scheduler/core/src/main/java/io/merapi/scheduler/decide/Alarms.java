@@ -42,7 +42,8 @@ final class Alarms {
         }
         if (promiseReleases != queues.promiseReleases()) {
             promiseReleases = queues.promiseReleases();
-            lines.wake(Line::awaitsAdmission);
+            // A line that the nodes themselves keep waiting gains nothing.
+            lines.wake(line -> line.awaitsAdmission() && !line.hopeless && line.scarce == null);
         }
         // A guarantee that its owner starts to use is no longer kept, so under guarantees even taking room can unblock.
         Amounts free = queues.guaranteed().isEmpty()
@@ -61,12 +62,15 @@ final class Alarms {
         }
     }
 
-    /** False only if the line's reason is sure to hold: no freed node has enough of the scarce resource for any of its pods. */
+    /**
+     * False only if the line's reason is sure to hold: its pools have too little of the scarce resource, or no freed node has
+     * enough for any of its pods.
+     */
     boolean freedRoomMayHelp(Line line) {
-        Wait wait = requireNonNull(line.wait);
-        if (wait.reason().isHopeless()) {
+        if (line.hopeless || lacksInTotal(line)) {
             return false;
         }
+        Wait wait = requireNonNull(line.wait);
         for (Need.Supply supply : line.key.need().supplies()) {
             Wait own = wait.of(supply.slot().shape());
             Integer scarce = own.scarce();
@@ -78,6 +82,18 @@ final class Alarms {
             }
         }
         return line.key.need().supplies().isEmpty();
+    }
+
+    private static boolean lacksInTotal(Line line) {
+        Integer scarce = line.scarce;
+        if (scarce == null) {
+            return false;
+        }
+        long free = 0;
+        for (Pool pool : line.pools) {
+            free = Amounts.sum(free, pool.free().get(scarce));
+        }
+        return line.scarceNeeded > free;
     }
 
     /** With many freed nodes, looking at them all after each placement would cost more than the bound saves. */

@@ -121,6 +121,7 @@ public final class Allocator {
         }
         Attempt attempt = placer.attempt(line.key.queue(), line.key.need());
         line.asked = line.minResources().max(attempt.least());
+
         line.pools = attempt.pools();
         if (verdicts.mayStart(line, attempt)) {
             return attempt;
@@ -145,7 +146,7 @@ public final class Allocator {
     private void block(Line line, Attempt attempt) {
         Wait wait = verdicts.explain(line, attempt);
         if (!wait.equals(line.wait)) {
-            line.wait = wait;
+            line.waitFor(wait, attempt.least());
             line.gangs.forEach(standing -> cluster.gangs().touch(standing.gang()));
         }
         lines.sleep(line);
@@ -153,8 +154,13 @@ public final class Allocator {
 
     private boolean admitAhead(Round round) {
         boolean any = false;
-        for (Line line : lines.vote(verdicts::mayWaitAdmitted)) {
-            while (!line.gangs.isEmpty() && verdicts.mayWaitAdmitted(line)) {
+        var refusals = new Refusals();
+        for (Line line : lines.takeUnvoted()) {
+            while (!refusals.cover(line) && !line.gangs.isEmpty()) {
+                if (!verdicts.mayWaitAdmitted(line)) {
+                    refusals.add(line);
+                    break;
+                }
                 admit(line.first(), round);
                 any = true;
             }

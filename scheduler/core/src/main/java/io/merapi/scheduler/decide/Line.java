@@ -49,6 +49,14 @@ final class Line {
 
     List<Pool> pools = List.of();
 
+    // What a sweep asks of the wait, kept here because it asks every line of a backlog.
+    boolean hopeless;
+
+    @Nullable
+    Integer scarce;
+
+    long scarceNeeded;
+
     private @Nullable Wait misfit;
     private long misfitLayout = -1;
 
@@ -57,12 +65,24 @@ final class Line {
         this.gangs = new TreeSet<>(order);
     }
 
+    /** {@code least} is what its known pods need. */
+    void waitFor(Wait cause, Amounts least) {
+        wait = cause;
+        hopeless = cause.reason().isHopeless();
+        scarce = cause.scarce();
+        scarceNeeded = scarce == null ? 0 : least.get(scarce);
+    }
+
     boolean isAsleep() {
         return state == State.ASLEEP;
     }
 
+    Standing standing() {
+        return gangs.first();
+    }
+
     Gang first() {
-        return gangs.first().gang();
+        return standing().gang();
     }
 
     boolean awaitsAdmission() {

@@ -4,15 +4,16 @@ import io.merapi.scheduler.model.Gang;
 import io.merapi.scheduler.model.QueueAccount;
 import io.merapi.scheduler.plugins.Policy;
 import io.merapi.scheduler.plugins.Standing;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
+import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -21,17 +22,24 @@ final class Lines {
     private record Place(Line line, Standing standing) {}
 
     private final Comparator<Standing> jobOrder;
-    private final Comparator<Line> lineOrder;
     private final Map<Line.Key, Line> byKey = new LinkedHashMap<>();
     private final Map<Gang, Place> places = new HashMap<>();
-    private final NavigableSet<Line> awakePartial;
-    private final Map<QueueAccount, NavigableSet<Line>> awake = new LinkedHashMap<>();
+    private final Turns partial;
+    private final Map<QueueAccount, Turns> byQueue = new HashMap<>();
+
+    /** The queues that may have a line to try. */
+    private final Set<QueueAccount> restless = new LinkedHashSet<>();
+
+    /** The sleeping lines that await admission, by their first gangs. */
+    private final NavigableMap<Standing, Line> unadmitted;
+
     private final Set<Line> unvoted = new LinkedHashSet<>();
+    private boolean allUnvoted;
 
     Lines(Policy policy) {
         this.jobOrder = policy::compareJobs;
-        this.lineOrder = Comparator.comparing(line -> line.gangs.first(), jobOrder);
-        this.awakePartial = new TreeSet<>(lineOrder);
+        this.partial = new Turns(jobOrder);
+        this.unadmitted = new TreeMap<>(jobOrder);
     }
 
     /** A gang that joins a sleeping line, or stays in one, does not wake it. */
@@ -66,73 +74,100 @@ final class Lines {
     }
 
     void wake(Predicate<Line> which) {
-        rouse(line -> line.state != Line.State.AWAKE && which.test(line), Line.State.AWAKE);
+        byKey.values().stream()
+                .filter(line -> line.state != Line.State.AWAKE && which.test(line))
+                .toList()
+                .forEach(line -> change(line, () -> line.state = Line.State.AWAKE));
     }
 
-    void stir(Predicate<Line> which) {
-        rouse(line -> line.isAsleep() && which.test(line), Line.State.STIRRING);
-    }
-
-    private void rouse(Predicate<Line> which, Line.State state) {
-        byKey.values().stream().filter(which).toList().forEach(line -> change(line, () -> line.state = state));
+    /** Each sleeping line is put to the test when its turn comes, by when the room may be gone. */
+    void stir(Predicate<Line> test) {
+        partial.sweep(test);
+        byQueue.values().forEach(turns -> turns.sweep(test));
+        byQueue.keySet().stream()
+                .sorted(Comparator.comparing(QueueAccount::name))
+                .forEach(restless::add);
     }
 
     /** Lines that were refused admission get another vote. */
     void revote() {
-        byKey.values().stream()
-                .filter(line -> line.isAsleep() && line.awaitsAdmission())
-                .forEach(unvoted::add);
+        allUnvoted = true;
     }
 
     boolean anyAwake() {
-        return !awakePartial.isEmpty() || !awake.isEmpty();
+        return firstPartial() != null || !awakeQueues().isEmpty();
     }
 
     @Nullable
     Line firstPartial() {
-        return awakePartial.isEmpty() ? null : awakePartial.first();
+        return first(partial);
     }
 
     List<QueueAccount> awakeQueues() {
-        return List.copyOf(awake.keySet());
+        List<QueueAccount> awake = List.copyOf(restless).stream()
+                .filter(queue -> firstOf(queue) != null)
+                .toList();
+        restless.clear();
+        restless.addAll(awake);
+        return awake;
     }
 
     @Nullable
     Line firstOf(QueueAccount queue) {
-        NavigableSet<Line> lines = awake.get(queue);
-        return lines == null ? null : lines.first();
+        Turns turns = byQueue.get(queue);
+        return turns == null ? null : first(turns);
     }
 
-    /** Of the sleeping lines that are due a vote on admission, those that pass it, in job order. */
-    List<Line> vote(Predicate<Line> passes) {
-        List<Line> taken = unvoted.stream().filter(passes).sorted(lineOrder).toList();
+    private @Nullable Line first(Turns turns) {
+        Line stirred = turns.nextToStir();
+        if (stirred != null) {
+            change(stirred, () -> stirred.state = Line.State.STIRRING);
+        }
+        return turns.firstAwake();
+    }
+
+    /** The sleeping lines that are due a vote on admission, in job order. */
+    List<Line> takeUnvoted() {
+        List<Line> taken = allUnvoted
+                ? new ArrayList<>(unadmitted.values())
+                : unvoted.stream()
+                        .sorted(Comparator.comparing(Line::standing, jobOrder))
+                        .toList();
+        allUnvoted = false;
         unvoted.clear();
         return taken;
     }
 
     /** A line is ordered by its first gang, so it must be out of every ordered set while it changes. */
     private void change(Line line, Runnable change) {
-        unvoted.remove(line);
-        if (!line.isAsleep() && !line.gangs.isEmpty()) {
-            NavigableSet<Line> peers = peers(line);
-            peers.remove(line);
-            if (peers.isEmpty() && !line.key.partial()) {
-                awake.remove(line.key.queue());
+        QueueAccount queue = line.key.queue();
+        Turns turns = line.key.partial() ? partial : byQueue.computeIfAbsent(queue, _ -> new Turns(jobOrder));
+        if (!line.gangs.isEmpty()) {
+            turns.remove(line);
+            if (line.isAsleep() && line.awaitsAdmission()) {
+                unadmitted.remove(line.standing());
+                unvoted.remove(line);
             }
         }
+        boolean slept = line.isAsleep();
         change.run();
         if (line.gangs.isEmpty()) {
             byKey.remove(line.key);
-        } else if (!line.isAsleep()) {
-            peers(line).add(line);
-        } else if (line.awaitsAdmission()) {
+            if (turns.isEmpty()) {
+                byQueue.remove(queue, turns);
+            }
+            return;
+        }
+        // Its new place may be one that the sweep has passed.
+        if (slept && line.isAsleep() && turns.wouldStir(line)) {
+            line.state = Line.State.STIRRING;
+        }
+        turns.add(line);
+        if (!line.isAsleep() && !line.key.partial()) {
+            restless.add(queue);
+        } else if (line.isAsleep() && line.awaitsAdmission()) {
+            unadmitted.put(line.standing(), line);
             unvoted.add(line);
         }
-    }
-
-    private NavigableSet<Line> peers(Line line) {
-        return line.key.partial()
-                ? awakePartial
-                : awake.computeIfAbsent(line.key.queue(), _ -> new TreeSet<>(lineOrder));
     }
 }

@@ -54,7 +54,7 @@ final class Verdicts {
                 != null) {
             return false;
         }
-        if (line.wait != null && line.wait.reason().isHopeless()) {
+        if (line.hopeless) {
             return true;
         }
         Amounts room = Pool.sum(line.pools, Pool::allocatable);

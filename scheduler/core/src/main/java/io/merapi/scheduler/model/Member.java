@@ -10,10 +10,11 @@ import org.jspecify.annotations.Nullable;
 /** A pod. It has a gang unless it is another scheduler's and names no group. */
 public final class Member {
     /** Like pods go in the order of their indexes: a shorter name has a lower one. */
-    static final Comparator<Member> ORDER = Comparator.<Member>comparingInt(
-                    pod -> pod.ref().name().length())
-            .thenComparing(pod -> pod.ref().name())
-            .thenComparing(pod -> pod.ref().uid());
+    static final Comparator<Member> ORDER = (a, b) -> {
+        int order = Integer.compare(a.ref().name().length(), b.ref().name().length());
+        order = order != 0 ? order : a.ref().name().compareTo(b.ref().name());
+        return order != 0 ? order : a.ref().uid().compareTo(b.ref().uid());
+    };
 
     /** The last of {@code count} refused binds. */
     public record Refusal(String cause, int count, Instant retryAt) {}
