@@ -138,6 +138,18 @@
   </build>
 
   <profiles>
+    <!-- GraalVM's default target lacks these two, and TLS without them takes a quarter of a native service's CPU. -->
+    <profile>
+      <id>x86-crypto</id>
+      <activation>
+        <os>
+          <arch>amd64</arch>
+        </os>
+      </activation>
+      <properties>
+        <quarkus.native.additional-build-args-append>-H:+UnlockExperimentalVMOptions,-H:CPUFeatures=AES,-H:CPUFeatures=CLMUL,-H:-UnlockExperimentalVMOptions</quarkus.native.additional-build-args-append>
+      </properties>
+    </profile>
     <!-- On unless -Dquick is given. -->
     <profile>
       <id>lint</id>

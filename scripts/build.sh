@@ -81,9 +81,8 @@ compile_native() {
   [[ -x $GRAALVM_HOME/bin/native-image ]] || die "GRAALVM_HOME is $GRAALVM_HOME, which has no bin/native-image"
   require gcc "to link native executables"
   gcc -E - <<<'#include <zlib.h>' &>/dev/null || die "--native needs zlib's headers (zlib1g-dev or zlib-devel)"
-  say "Compiling $1 natively (several minutes, and about 5 GB of memory)"
-  maven_package --projects "$1/service" --also-make -Dquarkus.native.enabled=true -Dquarkus.native.container-build=false \
-    -Dquarkus.native.additional-build-args-append=-Ob
+  say "Compiling $1 natively (several minutes, and about 4 GB of memory)"
+  maven_package --projects "$1/service" --also-make -Dquarkus.native.enabled=true -Dquarkus.native.container-build=false
   find "$target" -maxdepth 1 \( -name "merapi-$1-runner" -o -name '*.so' \) -exec cp {} "$2" \;
   [[ -x $2/merapi-$1-runner ]] || die "the native build left no $target/merapi-$1-runner"
 }

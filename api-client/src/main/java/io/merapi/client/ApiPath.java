@@ -3,18 +3,28 @@ package io.merapi.client;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The URL paths of API objects. */
 public final class ApiPath {
+    private record Collection(String prefix, String plural) {}
+
+    /** fabric8 works these out from annotations and rules of English at every call. */
+    private static final Map<Class<?>, Collection> COLLECTIONS = new ConcurrentHashMap<>();
+
     private ApiPath() {}
 
     /** The collection in one namespace, or with none, in the whole cluster. */
     public static String of(Class<? extends HasMetadata> kind, @Nullable String namespace) {
-        String version = HasMetadata.getApiVersion(kind);
-        return (version.contains("/") ? "/apis/" : "/api/") + version
-                + (namespace == null || namespace.isEmpty() ? "" : "/namespaces/" + escape(namespace))
-                + "/" + HasMetadata.getPlural(kind);
+        Collection collection = COLLECTIONS.computeIfAbsent(kind, _ -> {
+            String version = HasMetadata.getApiVersion(kind);
+            return new Collection((version.contains("/") ? "/apis/" : "/api/") + version, HasMetadata.getPlural(kind));
+        });
+        return collection.prefix()
+                + (namespace == null || namespace.isEmpty() ? "" : "/namespaces/" + escape(namespace)) + "/"
+                + collection.plural();
     }
 
     public static String of(Class<? extends HasMetadata> kind, @Nullable String namespace, String name) {

@@ -20,6 +20,7 @@ import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.KeyCertOptions;
 import io.vertx.core.net.TrustOptions;
 import java.io.IOException;
+import java.net.URI;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -31,21 +32,20 @@ public final class ApiServer implements AutoCloseable {
 
     private static final Duration PING_DEADLINE = Duration.ofSeconds(5);
     private static final int MAX_STREAMS = 64;
-    private static final String JSON = "application/json";
-    private static final String METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1," + JSON;
 
     private final Vertx vertx;
     private final Context context;
-    private final String url;
+    private final URI url;
     private final String userAgent;
     private final Credentials credentials;
     private final HttpClient calls;
+
     private final HttpClient streams;
 
     public ApiServer(Vertx vertx, Config config, String userAgent) {
         this.vertx = vertx;
         this.context = vertx.getOrCreateContext();
-        this.url = config.getMasterUrl().replaceFirst("/$", "");
+        this.url = URI.create(config.getMasterUrl().replaceFirst("/$", ""));
         this.userAgent = userAgent;
         this.credentials = new Credentials(config);
         HttpClientOptions options = options(config);
@@ -54,13 +54,18 @@ public final class ApiServer implements AutoCloseable {
                         .setProtocolVersion(HttpVersion.HTTP_2)
                         .setUseAlpn(true),
                 new PoolOptions().setHttp1MaxSize(MAX_STREAMS).setHttp2MaxSize(2));
+
         // A connection for each watch: a slow one holds up nothing else, and reopening one really reconnects.
         this.streams =
                 vertx.createHttpClient(options.setKeepAlive(false), new PoolOptions().setHttp1MaxSize(MAX_STREAMS));
     }
 
-    private static HttpClientOptions options(Config config) {
+    private HttpClientOptions options(Config config) {
+        boolean tls = !"http".equals(url.getScheme());
         var options = new HttpClientOptions()
+                .setSsl(tls)
+                .setDefaultHost(url.getHost())
+                .setDefaultPort(url.getPort() >= 0 ? url.getPort() : tls ? 443 : 80)
                 .setVerifyHost(!config.isDisableHostnameVerification())
                 .setConnectTimeout((int) DEADLINE.toMillis())
                 .setKeepAliveTimeout(30)
@@ -95,7 +100,7 @@ public final class ApiServer implements AutoCloseable {
             opened.onSuccess(this::abandon);
         });
         opened.compose(call -> reply.isDone() ? Future.failedFuture("too late") : call.send(request.body()))
-                .compose(response -> response.body().map(body -> new Reply(response.statusCode(), body.toString())))
+                .compose(response -> response.body().map(body -> new Reply(response.statusCode(), body.getBytes())))
                 .otherwise(failure -> Reply.none(describe(failure)))
                 .onSuccess(answer -> {
                     vertx.cancelTimer(timer);
@@ -117,17 +122,17 @@ public final class ApiServer implements AutoCloseable {
     }
 
     /** Starts a GET whose body is read as it arrives. */
-    ResponseLines stream(String path) {
-        var lines = new ResponseLines();
-        context.runOnContext(_ -> open(streams, Request.get(path))
+    ResponseStream stream(Request request, Duration silence) {
+        var stream = new ResponseStream(silence);
+        context.runOnContext(_ -> open(streams, request)
                 .compose(call -> {
-                    lines.onClose(
+                    stream.onClose(
                             () -> context.runOnContext(_ -> call.connection().close()));
                     return call.send();
                 })
-                .onSuccess(lines::follow)
-                .onFailure(lines::fail));
-        return lines;
+                .onSuccess(stream::follow)
+                .onFailure(stream::fail));
+        return stream;
     }
 
     /** Runs a short task on the event loop. */
@@ -139,9 +144,9 @@ public final class ApiServer implements AutoCloseable {
         try {
             var options = new RequestOptions()
                     .setMethod(HttpMethod.valueOf(request.method()))
-                    .setAbsoluteURI(url + request.path())
+                    .setURI(url.getRawPath() + request.path())
                     .putHeader("User-Agent", userAgent)
-                    .putHeader("Accept", request.wholeReply() ? JSON : METADATA_ONLY)
+                    .putHeader("Accept", request.accept())
                     .putHeader("Content-Type", request.contentType());
             String token = credentials.token();
             if (token != null) {
@@ -160,6 +165,7 @@ public final class ApiServer implements AutoCloseable {
     @Override
     public void close() {
         calls.close();
+
         streams.close();
     }
 }

@@ -6,6 +6,13 @@ public enum Lane {
     DECISIONS,
     STATUS,
     POD_CONDITIONS,
+    /** Status that only says that all is going well, and is soon out of date. */
+    PROGRESS,
     /** The only writes that may be dropped. */
-    EVENTS
+    EVENTS;
+
+    /** Whether it waits for a {@link Rush} to pass. */
+    boolean canWait() {
+        return this == PROGRESS || this == EVENTS;
+    }
 }

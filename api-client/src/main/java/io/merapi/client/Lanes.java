@@ -4,6 +4,7 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 /** Decides which write goes next. It has no I/O, clock or lock. */
 public final class Lanes {
     static final int MAX_WAITING_EVENTS = 20_000;
+
+    private static final List<Lane> STATUS_LANES = List.of(Lane.STATUS, Lane.PROGRESS);
 
     private final int window;
     private final Map<Lane, SequencedMap<String, SequencedMap<String, Write>>> turns = new EnumMap<>(Lane.class);
@@ -55,17 +58,30 @@ public final class Lanes {
         return true;
     }
 
-    /** The write to send now, if any may go. It is in flight until {@link #done}. */
-    public @Nullable Write next() {
+    /**
+     * The write to send now, if any may go. It is in flight until {@link #done}.
+     *
+     * @param inRush whether the lanes that can wait should
+     */
+    public @Nullable Write next(boolean inRush) {
         if (inFlight.size() >= window) {
             return null;
         }
-        // Status keeps one slot, so that an endless run of decisions cannot hide what is happening.
-        Write write = inFlightByLane.containsKey(Lane.DECISIONS) && !inFlightByLane.containsKey(Lane.STATUS)
-                ? take(Lane.STATUS)
-                : null;
+        Write write = null;
+        // Status keeps a slot, so that an endless run of decisions cannot hide what is happening.
+        for (Lane lane : STATUS_LANES) {
+            if (write == null
+                    && inFlightByLane.containsKey(Lane.DECISIONS)
+                    && !inFlightByLane.containsKey(lane)
+                    && !isHeld(lane, inRush)) {
+                write = take(lane);
+            }
+        }
         for (Iterator<Lane> lanes = turns.keySet().iterator(); write == null && lanes.hasNext(); ) {
             Lane lane = lanes.next();
+            if (isHeld(lane, inRush)) {
+                continue;
+            }
             if (inFlightByLane.getOrDefault(lane, 0) < limit(lane)) {
                 write = take(lane);
             }
@@ -74,6 +90,11 @@ public final class Lanes {
             }
         }
         return write;
+    }
+
+    /** Holding must not be why events are shed. */
+    private boolean isHeld(Lane lane, boolean inRush) {
+        return inRush && lane.canWait() && (lane != Lane.EVENTS || waiting(lane) < MAX_WAITING_EVENTS / 2);
     }
 
     public void done(Write write) {
@@ -100,7 +121,7 @@ public final class Lanes {
         return switch (lane) {
             case DECISIONS -> window;
             case STATUS, POD_CONDITIONS -> Math.max(1, window / 3);
-            case EVENTS -> Math.max(1, window / 8);
+            case PROGRESS, EVENTS -> Math.max(1, window / 8);
         };
     }
 

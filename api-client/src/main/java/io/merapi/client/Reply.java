@@ -1,13 +1,41 @@
 package io.merapi.client;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.merapi.api.Json;
+import io.merapi.api.Wire;
+import java.io.IOException;
 import java.io.UncheckedIOException;
 
-/** The API server's answer, or with status 0, the cause of there being none. */
-public record Reply(int status, String body) {
+/** The API server's answer, in JSON or protobuf, or with status 0, the cause of there being none. */
+public final class Reply {
+    private final int status;
+    private final byte[] bytes;
+
+    Reply(int status, byte[] bytes) {
+        this.status = status;
+        this.bytes = bytes;
+    }
+
+    public Reply(int status, String body) {
+        this(status, body.getBytes(UTF_8));
+    }
+
     static Reply none(String cause) {
         return new Reply(0, cause);
+    }
+
+    public int status() {
+        return status;
+    }
+
+    /** JSON, if the request asked for the whole reply. */
+    public String body() {
+        return new String(bytes, UTF_8);
+    }
+
+    byte[] bytes() {
+        return bytes;
     }
 
     public boolean ok() {
@@ -30,17 +58,54 @@ public record Reply(int status, String body) {
     /** The cause of a failure, in the server's words. */
     public String message() {
         try {
-            return Json.MAPPER.readTree(body).path("message").asText("HTTP " + status);
-        } catch (JsonProcessingException e) {
-            return body.strip();
+            return Wire.text(text("/message", 3), "HTTP " + status);
+        } catch (IOException e) {
+            return body().strip();
         }
     }
 
+    /** The kind of a failure, such as AlreadyExists, or empty. */
+    public String reason() {
+        return textOrEmpty("/reason", 4);
+    }
+
+    /** The resourceVersion of the object that was written, or empty. */
+    public String version() {
+        return textOrEmpty("/metadata/resourceVersion", 1, 6);
+    }
+
+    private String textOrEmpty(String pointer, int... fields) {
+        try {
+            return text(pointer, fields);
+        } catch (IOException e) {
+            return "";
+        }
+    }
+
+    /** One value, by where it is in either encoding. */
+    private String text(String pointer, int... fields) throws IOException {
+        var message = new Protobuf(bytes);
+        if (!message.isEnvelope()) {
+            return Json.MAPPER.readTree(bytes).at(pointer).asText("");
+        }
+        message = message.opened();
+        for (int depth = 0; depth < fields.length - 1; depth++) {
+            message = message.message(fields[depth]);
+        }
+        return message.text(fields[fields.length - 1]);
+    }
+
+    /** For a request that asked for the whole reply. */
     public <T> T as(Class<T> type) {
         try {
-            return Json.MAPPER.readValue(body, type);
-        } catch (JsonProcessingException e) {
+            return Json.MAPPER.readValue(bytes, type);
+        } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    @Override
+    public String toString() {
+        return ok() ? "HTTP " + status : message();
     }
 }

@@ -3,31 +3,47 @@ package io.merapi.client;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
 
-/** One call to the API server. Unless {@code wholeReply} is set, only the object's metadata comes back. */
-public record Request(String method, String path, String contentType, String body, boolean wholeReply) {
-    private static final String JSON = "application/json";
+/** One call to the API server. A write gets back only the object's metadata, unless it asks for the {@link #wholeReply}. */
+public record Request(String method, String path, String contentType, String body, String accept) {
+    public static final String JSON = "application/json";
+
+    /** The reply that costs the API server least. */
+    private static final String METADATA_ONLY = Protobuf.TYPE + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1," + JSON;
 
     public static Request get(String path) {
-        return new Request("GET", path, JSON, "", true);
+        return get(path, JSON);
+    }
+
+    static Request get(String path, String accept) {
+        return new Request("GET", path, JSON, "", accept);
     }
 
     public static Request post(String path, Object body) {
-        return new Request("POST", path, JSON, Json.text(body), false);
+        return postJson(path, Json.text(body));
+    }
+
+    public static Request postJson(String path, String json) {
+        return new Request("POST", path, JSON, json, METADATA_ONLY);
     }
 
     /** A patch that names metadata.uid or metadata.resourceVersion applies only to that object or version. */
     public static Request mergePatch(String path, Object patch) {
-        return new Request("PATCH", path, "application/merge-patch+json", Json.text(patch), false);
+        return new Request("PATCH", path, "application/merge-patch+json", Json.text(patch), METADATA_ONLY);
     }
 
     public static Request strategicPatch(String path, Object patch) {
-        return new Request("PATCH", path, "application/strategic-merge-patch+json", Json.text(patch), false);
+        return new Request("PATCH", path, "application/strategic-merge-patch+json", Json.text(patch), METADATA_ONLY);
     }
 
     /** Deletes the object with this UID, and never a successor of the same name. */
     public static Request delete(String path, String uid) {
         ObjectNode options = Json.object().put("propagationPolicy", "Background");
         options.putObject("preconditions").put("uid", uid);
-        return new Request("DELETE", path, JSON, Json.text(options), false);
+        return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
+    }
+
+    /** The same call, answered in JSON. */
+    public Request wholeReply() {
+        return new Request(method, path, contentType, body, JSON);
     }
 }

@@ -1,7 +1,7 @@
 package io.merapi.client;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Backoff;
 import java.io.IOException;
 import java.time.Duration;
@@ -26,18 +26,20 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
     private final ApiServer server;
     private final String kind;
     private final String query;
+    private final Encoding<T> encoding;
     private final WatchDecoder<T> decoder;
     private final Thread thread;
     private volatile boolean synced;
-    private volatile @Nullable ResponseLines stream;
+    private volatile @Nullable ResponseStream stream;
     private @Nullable String version;
     private int failures;
 
-    private Watch(ApiServer server, Class<T> kind, String selectors, WatchListener<T> listener) {
+    private Watch(ApiServer server, Class<T> kind, String selectors, Encoding<T> encoding, WatchListener<T> listener) {
         this.server = server;
         this.kind = HasMetadata.getPlural(kind);
         this.query = ApiPath.of(kind, null) + "?" + selectors;
-        this.decoder = new WatchDecoder<>(kind, listener);
+        this.encoding = encoding;
+        this.decoder = new WatchDecoder<>(kind.getSimpleName(), encoding, listener);
         this.thread = Thread.ofPlatform().daemon().name("watch-" + this.kind).unstarted(this::run);
     }
 
@@ -47,13 +49,19 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
 
     public static <T extends HasMetadata> Watch<T> start(
             ApiServer server, Class<T> kind, String labelSelector, String fieldSelector, WatchListener<T> listener) {
-        var watch = new Watch<>(
-                server,
-                kind,
-                "labelSelector=" + ApiPath.escape(labelSelector) + "&fieldSelector=" + ApiPath.escape(fieldSelector),
-                listener);
-        watch.thread.start();
-        return watch;
+        String selectors =
+                "labelSelector=" + ApiPath.escape(labelSelector) + "&fieldSelector=" + ApiPath.escape(fieldSelector);
+        return new Watch<>(server, kind, selectors, new JsonEncoding<>(kind), listener).started();
+    }
+
+    /** All pods, at a fraction of the cost, and with only the fields that {@link PodReader} knows. */
+    public static Watch<Pod> pods(ApiServer server, WatchListener<Pod> listener) {
+        return new Watch<>(server, Pod.class, "", new PodEncoding(), listener).started();
+    }
+
+    private Watch<T> started() {
+        thread.start();
+        return this;
     }
 
     /** Whether the listener has had the whole first list. */
@@ -63,7 +71,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
 
     /** Resumes on a new connection. For a caller whose own write has not shown up in time. */
     public void reconnect() {
-        ResponseLines current = stream;
+        ResponseStream current = stream;
         if (current != null) {
             current.close();
         }
@@ -91,9 +99,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
             failures = 0;
         } catch (IOException | RuntimeException e) {
             failures++;
-            if (e instanceof WatchDecoder.Expired
-                    || (e instanceof ResponseLines.Refused refused
-                            && (refused.status == 410 || refused.status == 504))) {
+            if (e instanceof Encoding.Refused refused && refused.isExpired()) {
                 version = null;
             } else if (Integer.bitCount(failures) == 1) {
                 LOG.warn("Cannot watch {}, and will keep trying: {}", kind, ApiServer.describe(e));
@@ -105,15 +111,16 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
         decoder.beginList();
         String next = "";
         while (true) {
-            Reply reply = await(Request.get(query + "&limit=" + PAGE_SIZE + "&continue=" + ApiPath.escape(next)));
+            Reply reply = await(Request.get(
+                    query + "&limit=" + PAGE_SIZE + "&continue=" + ApiPath.escape(next), encoding.mediaType()));
             if (!reply.ok()) {
                 throw new IOException(reply.message());
             }
-            JsonNode metadata = decoder.page(reply.body());
-            next = metadata.path("continue").asText();
+            Encoding.Page<T> page = decoder.page(reply.bytes());
+            next = page.next();
             if (next.isEmpty()) {
                 decoder.endList();
-                return metadata.path("resourceVersion").asText();
+                return page.version();
             }
         }
     }
@@ -130,10 +137,10 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
         String path = query + "&watch=true&allowWatchBookmarks=true&timeoutSeconds=" + STREAM_LIFETIME.toSeconds()
                 + "&resourceVersion=" + version;
         Duration silence = STREAM_LIFETIME.plusSeconds(10);
-        try (ResponseLines lines = server.stream(path)) {
-            stream = lines;
-            for (byte[] line = lines.next(silence); line != null; line = lines.next(silence)) {
-                version = decoder.event(line);
+        try (ResponseStream events = server.stream(Request.get(path, encoding.mediaType()), silence)) {
+            stream = events;
+            for (byte[] event = encoding.next(events); event != null; event = encoding.next(events)) {
+                version = decoder.event(event);
                 failures = 0;
             }
         }

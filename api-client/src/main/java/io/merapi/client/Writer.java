@@ -11,9 +11,12 @@ import org.slf4j.LoggerFactory;
 public final class Writer {
     private static final Logger LOG = LoggerFactory.getLogger(Writer.class);
     private static final int WINDOW = 32;
+    private static final Duration RUSH_CHECK = Duration.ofMillis(250);
 
     private final ApiServer server;
     private final Lanes lanes = new Lanes(WINDOW);
+    private final Rush rush = new Rush();
+    private boolean checkDue;
 
     public Writer(ApiServer server) {
         this.server = server;
@@ -47,9 +50,24 @@ public final class Writer {
     }
 
     private void send() {
-        for (Write write = lanes.next(); write != null; write = lanes.next()) {
+        long now = System.nanoTime();
+        boolean holding = rush.holdsBack(now);
+        for (Write write = lanes.next(holding); write != null; write = lanes.next(holding)) {
+            if (!write.lane().canWait()) {
+                rush.sent(now);
+            }
             start(write);
         }
+        // No reply may be left to come when the rush ends.
+        if (holding && !checkDue) {
+            checkDue = true;
+            server.after(RUSH_CHECK, this::check);
+        }
+    }
+
+    private synchronized void check() {
+        checkDue = false;
+        send();
     }
 
     private void start(Write write) {

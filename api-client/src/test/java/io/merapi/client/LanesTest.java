@@ -2,6 +2,7 @@ package io.merapi.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -39,7 +40,7 @@ class LanesTest {
 
     @Test
     void aDecisionFindsASlotHoweverManyReportsWait() {
-        for (Lane lane : List.of(Lane.EVENTS, Lane.POD_CONDITIONS, Lane.STATUS)) {
+        for (Lane lane : List.of(Lane.EVENTS, Lane.PROGRESS, Lane.POD_CONDITIONS, Lane.STATUS)) {
             IntStream.range(0, 100).forEach(i -> add(lane, "job" + i, lane + "/" + i));
             assertThat(start()).isNotEmpty();
         }
@@ -77,6 +78,32 @@ class LanesTest {
         assertThat(lanes.waiting(Lane.POD_CONDITIONS)).isEqualTo(Lanes.MAX_WAITING_EVENTS + 1);
     }
 
+    @Test
+    void onlyProgressAndEventsWaitForARushToPass() {
+        Arrays.stream(Lane.values()).forEach(lane -> add(lane, "a", lane.name()));
+        assertThat(keys(Stream.generate(() -> lanes.next(true))
+                        .takeWhile(Objects::nonNull)
+                        .toList()))
+                .containsExactly("DECISIONS", "STATUS", "POD_CONDITIONS");
+        assertThat(keys(start())).containsExactly("PROGRESS", "EVENTS");
+    }
+
+    @Test
+    void progressKeepsASlotBesideEndlessDecisionsOnceItIsNotHeld() {
+        add(Lane.PROGRESS, "a", "progress1");
+        add(Lane.PROGRESS, "a", "progress2");
+        IntStream.range(0, 100).forEach(i -> add(Lane.DECISIONS, "job" + i, "bind" + i));
+        assertThat(keys(start())).filteredOn(key -> !key.startsWith("bind")).containsExactly("progress1");
+    }
+
+    @Test
+    void eventsAreNoLongerHeldWhenTheyCouldSoonBeShed() {
+        IntStream.range(1, Lanes.MAX_WAITING_EVENTS / 2).forEach(i -> add(Lane.EVENTS, "a", "event" + i));
+        assertThat(lanes.next(true)).isNull();
+        add(Lane.EVENTS, "a", "one more");
+        assertThat(lanes.next(true).key()).isEqualTo("event1");
+    }
+
     private Write add(Lane lane, String turn, String key) {
         var write = new Write(lane, turn, key, () -> Request.get(key), _ -> {});
         lanes.add(write);
@@ -84,7 +111,9 @@ class LanesTest {
     }
 
     private List<Write> start() {
-        return Stream.generate(lanes::next).takeWhile(Objects::nonNull).toList();
+        return Stream.generate(() -> lanes.next(false))
+                .takeWhile(Objects::nonNull)
+                .toList();
     }
 
     private static List<String> keys(List<Write> writes) {

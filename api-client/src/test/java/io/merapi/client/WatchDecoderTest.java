@@ -13,20 +13,21 @@ import org.junit.jupiter.api.Test;
 
 class WatchDecoderTest {
     private final List<String> heard = new ArrayList<>();
-    private final WatchDecoder<Pod> decoder = new WatchDecoder<>(Pod.class, new WatchListener<>() {
-        @Override
-        public void changed(Pod pod) {
-            if (pod.getMetadata().getName().equals("poison")) {
-                throw new IllegalStateException("poison");
-            }
-            heard.add("changed " + pod.getMetadata().getUid());
-        }
+    private final WatchDecoder<Pod> decoder =
+            new WatchDecoder<>("Pod", new JsonEncoding<>(Pod.class), new WatchListener<>() {
+                @Override
+                public void changed(Pod pod) {
+                    if (pod.getMetadata().getName().equals("poison")) {
+                        throw new IllegalStateException("poison");
+                    }
+                    heard.add("changed " + pod.getMetadata().getUid());
+                }
 
-        @Override
-        public void deleted(ObjectRef ref, Pod last) {
-            heard.add("deleted " + ref.uid());
-        }
-    });
+                @Override
+                public void deleted(ObjectRef ref, Pod last) {
+                    heard.add("deleted " + ref.uid());
+                }
+            });
 
     @Test
     void aNewListRevealsDeletedAndReplacedObjects() throws IOException {
@@ -52,7 +53,24 @@ class WatchDecoderTest {
     @Test
     void anExpiredVersionAsksForANewList() {
         assertThatThrownBy(() -> event("ERROR", "{\"code\":410,\"message\":\"too old\"}"))
-                .isInstanceOf(WatchDecoder.Expired.class);
+                .isInstanceOfSatisfying(
+                        Encoding.Refused.class,
+                        refused -> assertThat(refused.isExpired()).isTrue());
+    }
+
+    @Test
+    void anEventThatDoesNotFitItsClassStillMovesTheVersionAndIsStillADeletion() throws IOException {
+        String bad =
+                "{\"metadata\":{\"name\":\"a\",\"uid\":\"a1\",\"resourceVersion\":\"8\"},\"spec\":{\"priority\":\"high\"}}";
+        assertThat(event("MODIFIED", bad)).isEqualTo("8");
+        event("DELETED", bad);
+        assertThat(heard).containsExactly("deleted a1");
+    }
+
+    @Test
+    void anEventMayNameItsTypeLast() throws IOException {
+        decoder.event(("{\"object\":" + pod("a", "a1") + ",\"type\":\"ADDED\"}").getBytes(StandardCharsets.UTF_8));
+        assertThat(heard).containsExactly("changed a1");
     }
 
     private String event(String type, String object) throws IOException {
@@ -62,7 +80,7 @@ class WatchDecoderTest {
 
     private void list(String... items) throws IOException {
         decoder.beginList();
-        decoder.page("{\"items\":[" + String.join(",", items) + "]}");
+        decoder.page(("{\"items\":[" + String.join(",", items) + "]}").getBytes(StandardCharsets.UTF_8));
         decoder.endList();
     }
 

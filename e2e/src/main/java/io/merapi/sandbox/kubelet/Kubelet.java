@@ -96,7 +96,7 @@ public final class Kubelet implements AutoCloseable {
                                 path,
                                 "application/json",
                                 Json.text(Map.of("gracePeriodSeconds", 0, "preconditions", Map.of("uid", uid))),
-                                false));
+                                Request.JSON));
             case Step.WaitUntil(var time) ->
                 visit(uid, Duration.between(now, time).plusMillis(1));
             case Step.Rest() -> {}

@@ -82,7 +82,10 @@ final class Templates {
     }
 
     private CompletableFuture<TemplateVerdict> dryRun(ObjectNode template, String fieldValidation) {
-        return server.send(Request.post(path + fieldValidation, TemplateVerdict.question(template)), callDeadline)
+        return server.send(
+                        Request.post(path + fieldValidation, TemplateVerdict.question(template))
+                                .wholeReply(),
+                        callDeadline)
                 .thenApply(reply -> {
                     metrics.counter("merapi.admission.template.dry.runs", "code", Integer.toString(reply.status()))
                             .increment();

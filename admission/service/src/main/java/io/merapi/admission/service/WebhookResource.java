@@ -1,5 +1,7 @@
 package io.merapi.admission.service;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.merapi.admission.core.review.Answer;
 import io.merapi.admission.core.review.MalformedReview;
 import io.merapi.admission.core.review.Review;
@@ -9,13 +11,13 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.smallrye.common.annotation.RunOnVirtualThread;
 import io.vertx.core.http.HttpServerRequest;
-import jakarta.ws.rs.Consumes;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.Response;
 import jakarta.ws.rs.core.Response.Status;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.stream.LongStream;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +39,6 @@ public final class WebhookResource {
     }
 
     @POST
-    @Consumes(MediaType.APPLICATION_JSON)
     @RunOnVirtualThread
     public Response review(
             @RestPath String resource, @RestPath String step, HttpServerRequest request, byte @Nullable [] body) {
@@ -48,6 +49,12 @@ public final class WebhookResource {
         // The plain port is for probes and metrics.
         if (!request.isSSL()) {
             return error(Status.FORBIDDEN, "webhooks are served over TLS only");
+        }
+        // Not by annotation, for which Quarkus wants its JSON extension; that would double the native build.
+        if (!requireNonNullElse(request.getHeader("Content-Type"), "")
+                .toLowerCase(Locale.ROOT)
+                .startsWith(MediaType.APPLICATION_JSON)) {
+            return error(Status.UNSUPPORTED_MEDIA_TYPE, "the Content-Type must be application/json");
         }
         if (body != null && body.length > MAX_BODY_BYTES) {
             return error(Status.REQUEST_ENTITY_TOO_LARGE, "a request may have at most 3 MiB");

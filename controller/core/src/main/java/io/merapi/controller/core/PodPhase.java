@@ -1,5 +1,6 @@
 package io.merapi.controller.core;
 
+import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.WireName;
 
 /** Where a pod is in its life. */
@@ -19,6 +20,13 @@ public enum PodPhase implements WireName {
     @Override
     public String wire() {
         return wire;
+    }
+
+    public static PodPhase of(Pod pod) {
+        return WireName.find(
+                        values(),
+                        pod.getStatus() == null ? null : pod.getStatus().getPhase())
+                .orElse(PENDING);
     }
 
     public boolean finished() {

@@ -12,7 +12,6 @@ import io.merapi.client.Request;
 import io.merapi.controller.core.Attempts;
 import io.merapi.controller.core.GroupFact;
 import io.merapi.controller.core.Notice;
-import io.merapi.controller.core.ObservedPod;
 import io.merapi.controller.core.Outcome;
 import io.merapi.controller.core.workload.AutoGroupAction;
 import io.merapi.controller.core.workload.AutoGroupPlanner;
@@ -65,7 +64,7 @@ final class AutoGroups {
                 .forEach(this::reconcile);
     }
 
-    synchronized void podChanged(ObservedPod pod) {
+    synchronized void podChanged(Pod pod) {
         var ref = ObjectRef.of(pod.getMetadata());
         Member member = member(pod).orElse(null);
         Owner owner = member == null ? null : new Owner(ref.namespace(), member.ownerUid());
@@ -84,7 +83,7 @@ final class AutoGroups {
         }
     }
 
-    private Optional<Member> member(ObservedPod pod) {
+    private Optional<Member> member(Pod pod) {
         try {
             return Member.of(pod, schedulerNames);
         } catch (IllegalArgumentException e) {

@@ -46,7 +46,7 @@ class Controller {
         this.supervisor = new Supervisor(
                 new Watches(server, audience, surroundings, inheritOwnerAnnotations),
                 audience,
-                new Operators(config, audience.jobs(), audience.queues()));
+                new Operators(vertx, config, audience.jobs(), audience.queues()));
         this.thread = Thread.ofPlatform().daemon().name("controller-supervisor").unstarted(supervisor);
     }
 

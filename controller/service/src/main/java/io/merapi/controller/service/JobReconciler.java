@@ -1,5 +1,6 @@
 package io.merapi.controller.service;
 
+import io.fabric8.kubernetes.api.model.Pod;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
@@ -12,7 +13,6 @@ import io.merapi.api.Wire;
 import io.merapi.api.batch.Job;
 import io.merapi.controller.core.GroupFact;
 import io.merapi.controller.core.Notice;
-import io.merapi.controller.core.ObservedPod;
 import io.merapi.controller.core.Outcome;
 import io.merapi.controller.core.job.JobAction;
 import io.merapi.controller.core.job.JobMemory;
@@ -86,10 +86,9 @@ final class JobReconciler implements Reconciler<Job> {
             return Optional.empty();
         }
         JobPlan plan = memory.plan(job, surroundings, Instant.now());
+        boolean again = false;
         for (JobAction action : plan.withdrawn()) {
-            if (outbox.withdraw(ref.uid(), action)) {
-                memory.neverSent(action);
-            }
+            again |= outbox.withdraw(ref.uid(), action) && memory.neverSent(action);
         }
         for (JobAction action : plan.actions()) {
             outbox.send(
@@ -99,7 +98,7 @@ final class JobReconciler implements Reconciler<Job> {
                     () -> JobRequests.request(ref, action),
                     reply -> answered(job, action, JobRequests.outcome(ref, action, reply)));
         }
-        return Optional.ofNullable(plan.wakeAt());
+        return again ? carryOut(memory, job) : Optional.ofNullable(plan.wakeAt());
     }
 
     private void answered(Job job, JobAction action, Outcome outcome) {
@@ -137,7 +136,7 @@ final class JobReconciler implements Reconciler<Job> {
         }
     }
 
-    void podChanged(ObservedPod pod) {
+    void podChanged(Pod pod) {
         var ref = ObjectRef.of(pod.getMetadata());
         PodFact fact = PodFact.of(pod).orElse(null);
         Placement placement = fact == null

@@ -29,14 +29,17 @@ final class JobRequests {
     private JobRequests() {}
 
     static Lane lane(JobAction action) {
-        return action instanceof WriteStatus ? Lane.STATUS : Lane.DECISIONS;
+        if (action instanceof WriteStatus write) {
+            return write.routine() ? Lane.PROGRESS : Lane.STATUS;
+        }
+        return Lane.DECISIONS;
     }
 
     static Request request(ObjectRef job, JobAction action) {
         String namespace = job.namespace();
         return switch (action) {
             case CreatePod pod ->
-                Request.post(ApiPath.of(Pod.class, namespace), pod.mould().manifest(pod.index()));
+                Request.postJson(ApiPath.of(Pod.class, namespace), pod.mould().manifest(pod.index()));
             case DeletePod(PodFact pod) -> Request.delete(ApiPath.of(Pod.class, namespace, pod.name()), pod.uid());
             case CreateGroup(PodGroup group) -> Request.post(ApiPath.of(PodGroup.class, namespace), group);
             case UpdateGroup(ObjectRef group, ObjectNode patch) ->

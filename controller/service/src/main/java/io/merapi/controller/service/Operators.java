@@ -7,14 +7,15 @@ import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.http.HttpClient;
-import io.fabric8.kubernetes.client.utils.HttpClientUtils;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.fabric8.kubernetes.client.vertx.VertxHttpClientFactory;
 import io.javaoperatorsdk.operator.Operator;
 import io.javaoperatorsdk.operator.api.config.Cloner;
 import io.javaoperatorsdk.operator.api.config.ControllerConfigurationOverrider;
 import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.Queue;
+import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -27,9 +28,7 @@ final class Operators implements AutoCloseable {
     private static final int THREADS = 4;
     private static final long LIST_PAGE = 500;
 
-    /** Quarkus's own: it takes fabric8's out of a native image. */
-    private final HttpClient.Factory http = HttpClientUtils.getHttpClientFactory();
-
+    private final HttpClient.Factory http;
     private final Config config;
     private final JobReconciler jobs;
     private final QueueReconciler queues;
@@ -37,7 +36,8 @@ final class Operators implements AutoCloseable {
     private volatile @Nullable KubernetesClient client;
     private volatile @Nullable String failure;
 
-    Operators(Config config, JobReconciler jobs, QueueReconciler queues) {
+    Operators(Vertx vertx, Config config, JobReconciler jobs, QueueReconciler queues) {
+        this.http = new VertxHttpClientFactory(vertx);
         this.config = config;
         this.jobs = jobs;
         this.queues = queues;

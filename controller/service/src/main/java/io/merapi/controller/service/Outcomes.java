@@ -15,7 +15,7 @@ final class Outcomes {
         }
         if (reply.conflict()) {
             // The other conflict is a lost race to charge a ResourceQuota.
-            boolean exists = field(reply, "/reason").equals("AlreadyExists");
+            boolean exists = reply.reason().equals("AlreadyExists");
             return new Outcome(exists ? Outcome.Kind.EXISTS : Outcome.Kind.FAILED, reply.message());
         }
         return failure(reply);
@@ -30,7 +30,7 @@ final class Outcomes {
 
     /** A patch that leaves the version as it was did nothing, and no watch will ever show it. */
     static Outcome ofPatch(Reply reply, String version) {
-        return reply.ok() && field(reply, "/metadata/resourceVersion").equals(version)
+        return reply.ok() && reply.version().equals(version)
                 ? new Outcome(Outcome.Kind.REFUSED, "the API server dropped the change; the CRD may be out of date")
                 : ofChange(reply);
     }

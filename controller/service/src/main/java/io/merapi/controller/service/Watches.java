@@ -3,6 +3,7 @@ package io.merapi.controller.service;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
@@ -14,7 +15,6 @@ import io.merapi.client.ApiServer;
 import io.merapi.client.Watch;
 import io.merapi.client.WatchListener;
 import io.merapi.controller.core.GroupFact;
-import io.merapi.controller.core.ObservedPod;
 import io.merapi.controller.core.QueueFact;
 import io.merapi.controller.core.job.JobView;
 import io.merapi.controller.core.workload.Workload;
@@ -60,7 +60,7 @@ final class Watches implements AutoCloseable {
     }
 
     void start() {
-        watch(ObservedPod.class, this::podChanged, this::podDeleted);
+        all.add(Watch.pods(server, new Listener<>(this::podChanged, this::podDeleted)));
         watch(
                 PodGroup.class,
                 group -> group(ObjectRef.of(group.getMetadata()), GroupFact.of(group)),
@@ -103,7 +103,7 @@ final class Watches implements AutoCloseable {
                 audience.autoGroups()::workloadDeleted);
     }
 
-    private void podChanged(ObservedPod pod) {
+    private void podChanged(Pod pod) {
         audience.jobs().podChanged(pod);
         audience.autoGroups().podChanged(pod);
     }

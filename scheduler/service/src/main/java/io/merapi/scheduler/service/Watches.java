@@ -7,14 +7,8 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.VolcanoResource;
 import io.merapi.api.scheduling.PodGroup;
-import io.merapi.api.scheduling.PodGroupSpec;
-import io.merapi.api.scheduling.PodGroupStatus;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.api.scheduling.QueueSpec;
-import io.merapi.api.scheduling.QueueStatus;
-import io.merapi.api.scheduling.TaskShapes;
 import io.merapi.client.ApiServer;
 import io.merapi.client.Watch;
 import io.merapi.client.WatchListener;
@@ -24,7 +18,6 @@ import io.merapi.scheduler.facts.GroupFacts;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.QueueFacts;
-import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -36,20 +29,6 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Reduces each watched object to facts, at once and on the watch's own thread. */
-@RegisterForReflection(
-        targets = {
-            VolcanoResource.class,
-            PodGroup.class,
-            PodGroupSpec.class,
-            PodGroupStatus.class,
-            Queue.class,
-            QueueSpec.class,
-            QueueStatus.class,
-            TaskShapes.class,
-            TaskShapes.TaskShape.class,
-            TaskShapes.Alternative.class
-        },
-        registerFullHierarchy = true)
 final class Watches {
     /** How long an accepted bind may go unseen before the pod watch is taken for dead. */
     static final Duration PATIENCE = Duration.ofSeconds(10);
@@ -75,7 +54,7 @@ final class Watches {
     }
 
     void start() {
-        watch(Pod.class, this::podChanged, this::podGone);
+        watches.add(Watch.pods(server, listener(this::podChanged, this::podGone)));
         watch(Node.class, NodeFacts::of, node -> new Change.NodeGone(node.name()));
         watch(PodGroup.class, GroupFacts::of, group -> {
             writer.cancel(group.uid());
@@ -129,7 +108,11 @@ final class Watches {
 
     private <T extends HasMetadata> void watch(
             Class<T> kind, Function<T, Change> changed, Function<ObjectRef, Change> gone) {
-        watches.add(Watch.start(server, kind, new WatchListener<T>() {
+        watches.add(Watch.start(server, kind, listener(changed, gone)));
+    }
+
+    private <T> WatchListener<T> listener(Function<T, Change> changed, Function<ObjectRef, Change> gone) {
+        return new WatchListener<T>() {
             private boolean first = true;
 
             @Override
@@ -149,6 +132,6 @@ final class Watches {
                     firstLists.countDown();
                 }
             }
-        }));
+        };
     }
 }

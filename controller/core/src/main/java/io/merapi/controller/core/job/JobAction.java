@@ -90,9 +90,11 @@ public sealed interface JobAction extends Change {
      *
      * @param entered the phase, if it is new
      * @param notices the events to record once it is stored
+     * @param routine whether it holds no new phase, result or trouble, and so may wait
      */
     record WriteStatus(
-            String version, ObjectNode patch, @Nullable JobPhase entered, List<Notice> notices) implements JobAction {
+            String version, ObjectNode patch, @Nullable JobPhase entered, List<Notice> notices, boolean routine)
+            implements JobAction {
         @Override
         public String key() {
             return STATUS;

@@ -192,15 +192,22 @@ public final class JobMemory {
     public boolean unblockedBy(JobAction action) {
         return action instanceof JobAction.ConfirmJob
                 || (action instanceof JobAction.CreatePod pod
-                        && pod.mould().task().replicas() > 1
+                        && pod.mould().task().replicas() > JobPlanner.FIRST_BATCH
                         && current != null
                         && current.attempts.streak(action.subject()) == 1);
     }
 
-    public void neverSent(JobAction action) {
-        if (current != null) {
-            current.attempts.close(action.key());
+    /** Says whether something else is due in its place. */
+    public boolean neverSent(JobAction action) {
+        if (current == null) {
+            return false;
         }
+        current.attempts.close(action.key());
+        if (action instanceof JobAction.WriteStatus) {
+            current.statusBehindSince = Instant.EPOCH;
+            current.statusSentAt = Instant.EPOCH;
+        }
+        return action instanceof JobAction.WriteStatus;
     }
 
     /** See {@link Attempts#expire}. */

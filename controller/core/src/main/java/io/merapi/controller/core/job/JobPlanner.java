@@ -20,7 +20,10 @@ import java.util.stream.Stream;
 
 /** Plans one job in a single pass over its pods. The same view and time give the same plan. */
 public final class JobPlanner {
-    /** A task's first pod goes alone, in case the template is refused. Each success then allows this many more. */
+    /** Few, in case the template is refused, yet enough to spare a small job a round trip. After a failure, one pod goes alone. */
+    static final int FIRST_BATCH = 8;
+
+    /** Each success allows this many more. */
     static final int BATCH_GROWTH = 64;
 
     static final int MAX_UNDER_WAY = 4096;
@@ -30,6 +33,7 @@ public final class JobPlanner {
     private final Census census;
     private final Attempts<JobAction> attempts;
     private final List<JobAction> actions = new ArrayList<>();
+    private final List<JobAction> withdrawn = new ArrayList<>();
 
     private JobPlanner(JobView view, Instant now) {
         this.view = view;
@@ -58,7 +62,8 @@ public final class JobPlanner {
         Instant wakeAt = Stream.concat(statusDue.stream(), attempts.nextRetry(now).stream())
                 .min(Comparator.naturalOrder())
                 .orElse(null);
-        return new JobPlan(List.copyOf(actions), withdrawals(building), behind, wakeAt);
+        withdrawn.addAll(unwantedCreations(building));
+        return new JobPlan(List.copyOf(actions), List.copyOf(withdrawn), behind, wakeAt);
     }
 
     private void build() {
@@ -91,8 +96,9 @@ public final class JobPlanner {
             if (attempts.backingOff(subject, now)) {
                 continue;
             }
+            int least = attempts.retryAt(subject).isPresent() ? 1 : FIRST_BATCH;
             long batch =
-                    Math.max(1, (long) attempts.streak(subject) * BATCH_GROWTH) - underWay.getOrDefault(subject, 0);
+                    Math.max(least, (long) attempts.streak(subject) * BATCH_GROWTH) - underWay.getOrDefault(subject, 0);
             var mould = new PodMould(view.job(), task.task(), group.ref().name(), view.forwarded());
             task.missing()
                     .mapToObj(index -> new CreatePod(mould, index))
@@ -140,14 +146,18 @@ public final class JobPlanner {
         if (due.isAfter(now)) {
             return Optional.of(due);
         }
-        if (attempts.underWay(JobAction.STATUS) == null) {
+        JobAction earlier = attempts.underWay(JobAction.STATUS);
+        if (earlier == null) {
             offer(report.write());
+        } else if (earlier instanceof JobAction.WriteStatus stale && stale.routine() && !stale.equals(report.write())) {
+            // It may be waiting for a rush to pass, and must neither hold up this one nor cost a write of its own.
+            withdrawn.add(stale);
         }
         return Optional.empty();
     }
 
     /** Pods still waiting to be sent that are no longer wanted, or would only be refused like the last. */
-    private List<JobAction> withdrawals(boolean building) {
+    private List<JobAction> unwantedCreations(boolean building) {
         return attempts.underWay().stream()
                 .filter(action -> action instanceof CreatePod(PodMould mould, int index)
                         && (!building

@@ -1,9 +1,11 @@
 package io.merapi.controller.core.job;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
-import io.merapi.controller.core.ObservedPod;
 import io.merapi.controller.core.Owners;
 import io.merapi.controller.core.PodPhase;
 import java.util.Optional;
@@ -33,7 +35,7 @@ public record PodFact(
     }
 
     /** Task and index are read from the name, which unlike a label cannot be edited. */
-    public static Optional<PodFact> of(ObservedPod pod) {
+    public static Optional<PodFact> of(Pod pod) {
         ObjectMeta metadata = pod.getMetadata();
         Optional<ObjectRef> owner = Owners.jobOf(metadata);
         String job =
@@ -52,7 +54,7 @@ public record PodFact(
                 owner.map(ObjectRef::uid).orElse("").intern(),
                 name.substring(job.length() + 1, dash).intern(),
                 index,
-                pod.phase(),
+                PodPhase.of(pod),
                 pod.isMarkedForDeletion() || lostWithItsNode(pod),
                 metadata.getAnnotations().containsKey(Keys.OUT_OF_SYNC),
                 exitCode(pod)));
@@ -68,21 +70,21 @@ public record PodFact(
     }
 
     /** The pod garbage collector marks a pod Failed just before deleting it; that is a loss, not the work's result. */
-    private static boolean lostWithItsNode(ObservedPod pod) {
-        return pod.phase() == PodPhase.FAILED
-                && pod.status()
-                        .path("conditions")
-                        .valueStream()
-                        .anyMatch(condition -> condition.path("reason").asText().equals("DeletionByPodGC"));
+    private static boolean lostWithItsNode(Pod pod) {
+        return PodPhase.of(pod) == PodPhase.FAILED
+                && pod.getStatus().getConditions().stream()
+                        .anyMatch(condition -> "DeletionByPodGC".equals(condition.getReason()));
     }
 
-    private static int exitCode(ObservedPod pod) {
-        return pod.phase() != PodPhase.FAILED
+    private static int exitCode(Pod pod) {
+        return PodPhase.of(pod) != PodPhase.FAILED
                 ? 0
-                : Stream.of("initContainerStatuses", "containerStatuses")
-                        .flatMap(containers -> pod.status().path(containers).valueStream())
-                        .mapToInt(container ->
-                                container.at("/state/terminated/exitCode").asInt())
+                : Stream.concat(
+                                pod.getStatus().getInitContainerStatuses().stream(),
+                                pod.getStatus().getContainerStatuses().stream())
+                        .flatMap(container -> Stream.ofNullable(container.getState()))
+                        .flatMap(state -> Stream.ofNullable(state.getTerminated()))
+                        .map(end -> requireNonNullElse(end.getExitCode(), 0))
                         .filter(code -> code != 0)
                         .findFirst()
                         .orElse(0);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.Wire;
@@ -12,14 +13,35 @@ import io.merapi.api.batch.JobStatus;
 import io.merapi.api.batch.PartitionPolicy;
 import io.merapi.controller.core.Owners;
 import io.merapi.controller.core.SchedulingHints;
+import org.jspecify.annotations.Nullable;
 
-/** Makes the pods of one task. The template's spec is shared, never copied or changed. */
-public record PodMould(Job job, Blueprint.TaskPlan task, String group, boolean forwarded) {
+/** Makes the pods of one task. Their spec, which is most of a pod and the same in all, is serialised once. */
+public final class PodMould {
+    private final Job job;
+    private final Blueprint.TaskPlan task;
+    private final String group;
+    private final boolean forwarded;
+
+    /** Made on first use. Threads that race make equal ones. */
+    private @Nullable String spec;
+
+    PodMould(Job job, Blueprint.TaskPlan task, String group, boolean forwarded) {
+        this.job = job;
+        this.task = task;
+        this.group = group;
+        this.forwarded = forwarded;
+    }
+
+    public Blueprint.TaskPlan task() {
+        return task;
+    }
+
     public String podName(int index) {
         return PodFact.name(job.getMetadata().getName(), task.name(), index);
     }
 
-    public ObjectNode manifest(int index) {
+    /** As JSON. */
+    public String manifest(int index) {
         ObjectNode template = requireNonNull(task.spec().template());
         ObjectNode pod = Json.object().put("apiVersion", "v1").put("kind", "Pod");
         ObjectNode metadata = pod.putObject("metadata")
@@ -36,10 +58,19 @@ public record PodMould(Job job, Blueprint.TaskPlan task, String group, boolean f
         hints.labels().forEach(labels::put);
         hints.annotations().forEach(annotations::put);
 
-        ObjectNode spec = copy(template.path("spec"), pod.putObject("spec"));
-        fill(spec, "schedulerName", Wire.text(job.getSpec().schedulerName(), Keys.SCHEDULER_NAME));
-        fill(spec, "priorityClassName", Wire.text(job.getSpec().priorityClassName(), ""));
-        return pod;
+        return Json.text(pod.putRawValue("spec", new RawValue(spec())));
+    }
+
+    private String spec() {
+        String text = spec;
+        if (text == null) {
+            ObjectNode filled = copy(requireNonNull(task.spec().template()).path("spec"), Json.object());
+            fill(filled, "schedulerName", Wire.text(job.getSpec().schedulerName(), Keys.SCHEDULER_NAME));
+            fill(filled, "priorityClassName", Wire.text(job.getSpec().priorityClassName(), ""));
+            text = Json.text(filled);
+            spec = text;
+        }
+        return text;
     }
 
     private void identify(ObjectNode keys, int index) {

@@ -61,8 +61,8 @@ final class StatusReport {
      */
     Instant due(boolean creating) {
         boolean small = view.blueprint().replicas() <= SMALL_JOB;
-        boolean newResults = wanted.succeeded() != stored.succeeded() || wanted.failed() != stored.failed();
-        if (phase != view.phase() || (small && newResults)) {
+
+        if (phase != view.phase() || (small && hasNewResults())) {
             return view.statusSentAt().plus(MILESTONE_GAP);
         }
         Duration hold = HOLD;
@@ -81,7 +81,12 @@ final class StatusReport {
                 view.job().getMetadata().getResourceVersion(),
                 MergePatch.between(stored, wanted),
                 entering() ? phase : null,
-                notices());
+                notices(),
+                phase == view.phase() && !hasNewResults() && cause.warning() == null);
+    }
+
+    private boolean hasNewResults() {
+        return wanted.succeeded() != stored.succeeded() || wanted.failed() != stored.failed();
     }
 
     private boolean entering() {

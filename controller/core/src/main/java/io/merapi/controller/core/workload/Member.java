@@ -2,15 +2,15 @@ package io.merapi.controller.core.workload;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
-import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Wire;
 import io.merapi.api.scheduling.NetworkTopology;
 import io.merapi.api.scheduling.TopologyMode;
-import io.merapi.controller.core.ObservedPod;
 import io.merapi.controller.core.Owners;
+import io.merapi.controller.core.PodPhase;
 import io.merapi.controller.core.SchedulingHints;
 import io.merapi.controller.core.Usage;
 import java.util.List;
@@ -41,11 +41,12 @@ public record Member(
         Usage usage) {
 
     /** Throws {@link IllegalArgumentException} when the pod's requests cannot be counted. */
-    public static Optional<Member> of(ObservedPod pod, Set<String> schedulerNames) {
+    public static Optional<Member> of(Pod pod, Set<String> schedulerNames) {
         ObjectMeta metadata = pod.getMetadata();
-        if (!schedulerNames.contains(pod.spec().path("schedulerName").asText())
+        PodSpec spec = pod.getSpec();
+        if (!schedulerNames.contains(Wire.text(spec.getSchedulerName(), ""))
                 || pod.isMarkedForDeletion()
-                || pod.phase().finished()) {
+                || PodPhase.of(pod).finished()) {
             return Optional.empty();
         }
         Optional<OwnerReference> controller = Owners.controllerOf(metadata);
@@ -53,12 +54,10 @@ public record Member(
         Map<String, String> annotations = metadata.getAnnotations();
         String named = Wire.text(annotations.get(Keys.GROUP_NAME), "");
         boolean joined = !named.isEmpty();
-        if (joined
-                && (!named.equals(AutoGroupPlanner.groupName(ownerUid))
-                        || pod.spec().hasNonNull("nodeName"))) {
+        if (joined && (!named.equals(AutoGroupPlanner.groupName(ownerUid)) || spec.getNodeName() != null)) {
             return Optional.empty();
         }
-        PodSpec spec = Json.MAPPER.convertValue(pod.spec(), PodSpec.class);
+
         List<OwnerReference> owners =
                 controller.isPresent() ? metadata.getOwnerReferences() : List.of(Owners.controlledBy(pod));
         return Optional.of(new Member(

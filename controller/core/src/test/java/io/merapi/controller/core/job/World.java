@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobStatus;
@@ -14,7 +15,6 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.QueueState;
 import io.merapi.controller.core.GroupFact;
 import io.merapi.controller.core.Notice;
-import io.merapi.controller.core.ObservedPod;
 import io.merapi.controller.core.Outcome;
 import io.merapi.controller.core.QueueFact;
 import java.time.Instant;
@@ -111,7 +111,7 @@ final class World {
         }
         switch (action) {
             case JobAction.CreatePod pod -> {
-                ObjectNode manifest = json(Json.text(pod.mould().manifest(pod.index())));
+                ObjectNode manifest = json(pod.mould().manifest(pod.index()));
                 manifest.withObjectProperty("metadata").put("uid", "pod-" + serial++);
                 assertThat(pods.put(pod.name(), manifest))
                         .as("earlier pod %s", pod.name())
@@ -199,8 +199,7 @@ final class World {
     }
 
     private void show(ObjectNode pod) {
-        memory.podChanged(
-                PodFact.of(Json.MAPPER.convertValue(pod, ObservedPod.class)).orElseThrow());
+        memory.podChanged(PodFact.of(Json.MAPPER.convertValue(pod, Pod.class)).orElseThrow());
     }
 
     String uid() {

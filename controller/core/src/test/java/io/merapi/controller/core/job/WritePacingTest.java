@@ -21,7 +21,17 @@ class WritePacingTest {
         World world = admitted(1000);
 
         assertThat(Stream.generate(() -> world.step().actions().size()).limit(4))
-                .containsExactly(1, 64, 935, 0);
+                .containsExactly(8, 512, 480, 0);
+    }
+
+    @Test
+    void afterARefusalOnePodGoesAlone() {
+        World world = admitted(20).refusing(JobAction.CreatePod.class, "over quota");
+        world.step();
+        world.now = world.now.plusSeconds(1);
+        assertThat(world.plan().actions())
+                .filteredOn(JobAction.CreatePod.class::isInstance)
+                .hasSize(1);
     }
 
     @Test
@@ -35,7 +45,7 @@ class WritePacingTest {
 
     @Test
     void aRefusalWithdrawsTheRestOfTheBatch() {
-        World world = admitted(10);
+        World world = admitted(17);
         world.step();
         List<JobAction> batch = world.plan().actions();
 
@@ -60,6 +70,26 @@ class WritePacingTest {
                 action.subject().equals("task/bad") ? new Outcome(Outcome.Kind.REFUSED, "no") : Outcome.ACCEPTED;
 
         assertThat(world.settle().pods).containsOnlyKeys("j-good-0", "j-good-1");
+    }
+
+    @Test
+    void aRoutineStatusThatIsStillWaitingGivesWayToNews() {
+        World world = admitted(1);
+        world.step();
+        world.plan();
+        world.now = world.now.plusSeconds(1);
+        var routine = (JobAction.WriteStatus) world.plan().actions().getFirst();
+        assertThat(routine.routine()).isTrue();
+
+        world.now = world.now.plusSeconds(1);
+        assertThat(world.all("Running").plan().withdrawn()).containsExactly(routine);
+        assertThat(world.memory.neverSent(routine)).isTrue();
+        var news = (JobAction.WriteStatus) world.plan().actions().getFirst();
+        assertThat(news.entered().wire()).isEqualTo("Running");
+        assertThat(news.routine()).isFalse();
+
+        world.now = world.now.plusSeconds(1);
+        assertThat(world.all("Succeeded").plan().withdrawn()).isEmpty();
     }
 
     @Test

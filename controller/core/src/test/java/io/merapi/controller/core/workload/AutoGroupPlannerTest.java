@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
@@ -16,7 +17,6 @@ import io.merapi.api.scheduling.NetworkTopology;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupSpec;
 import io.merapi.controller.core.GroupFact;
-import io.merapi.controller.core.ObservedPod;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +39,7 @@ class AutoGroupPlannerTest {
                 {metadata: {namespace: 'ns', name: 'p', uid: 'p1'},
                  spec: {schedulerName: 'volcano', containers: [{resources: {requests: {cpu: '2'}}}]}}""");
         Arrays.stream(patches).forEach(patch -> merge(pod, json(patch)));
-        return Member.of(Json.MAPPER.convertValue(pod, ObservedPod.class), Set.of("volcano")).stream()
+        return Member.of(Json.MAPPER.convertValue(pod, Pod.class), Set.of("volcano")).stream()
                 .toList();
     }
 

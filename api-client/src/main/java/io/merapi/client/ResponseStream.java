@@ -12,8 +12,8 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Hands a streamed response from the event loop to a thread, line by line. The server waits while the reader is behind. */
-final class ResponseLines implements AutoCloseable {
+/** Hands a streamed response from the event loop to a thread. The server waits while the reader is behind. */
+final class ResponseStream implements AutoCloseable {
     private static final int CHUNKS_AHEAD = 64;
 
     private sealed interface Part {}
@@ -24,26 +24,23 @@ final class ResponseLines implements AutoCloseable {
 
     private record Failure(IOException cause) implements Part {}
 
-    /** The server answered, but not with a stream. */
-    static final class Refused extends IOException {
-        final int status;
-
-        Refused(Reply reply) {
-            super(reply.message());
-            this.status = reply.status();
-        }
-    }
-
+    private final Duration silence;
     private final BlockingQueue<Part> parts = new LinkedBlockingQueue<>();
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private byte[] chunk = new byte[0];
     private int position;
 
+    /** @param silence how long a read waits before it fails */
+    ResponseStream(Duration silence) {
+        this.silence = silence;
+    }
+
     void follow(HttpClientResponse response) {
-        if (response.statusCode() != 200) {
+        int status = response.statusCode();
+        if (status != 200) {
             response.body()
-                    .onSuccess(body ->
-                            parts.add(new Failure(new Refused(new Reply(response.statusCode(), body.toString())))))
+                    .onSuccess(body -> parts.add(
+                            new Failure(new Encoding.Refused(status, new Reply(status, body.getBytes()).message()))))
                     .onFailure(this::fail);
             return;
         }
@@ -63,9 +60,9 @@ final class ResponseLines implements AutoCloseable {
     }
 
     /** The next whole line, or null at the end. */
-    byte @Nullable [] next(Duration silence) throws IOException, InterruptedException {
+    byte @Nullable [] line() throws IOException, InterruptedException {
         var line = new ByteArrayOutputStream();
-        while (true) {
+        while (hasMore()) {
             int end = position;
             while (end < chunk.length && chunk[end] != '\n') {
                 end++;
@@ -75,11 +72,32 @@ final class ResponseLines implements AutoCloseable {
             if (end < chunk.length) {
                 return line.toByteArray();
             }
+        }
+        return null;
+    }
+
+    /** The next so many bytes, or null if the end comes first. */
+    byte @Nullable [] bytes(int count) throws IOException, InterruptedException {
+        // Grown as the bytes come, since the count is only what the stream claims.
+        var bytes = new ByteArrayOutputStream(Math.clamp(count, 0, 1 << 16));
+        while (bytes.size() < count) {
+            if (!hasMore()) {
+                return null;
+            }
+            int taken = Math.min(count - bytes.size(), chunk.length - position);
+            bytes.write(chunk, position, taken);
+            position += taken;
+        }
+        return bytes.toByteArray();
+    }
+
+    private boolean hasMore() throws IOException, InterruptedException {
+        while (position >= chunk.length) {
             switch (parts.poll(silence.toMillis(), TimeUnit.MILLISECONDS)) {
                 case null -> throw new IOException("nothing came for " + GoDurations.format(silence));
                 case Failure(IOException cause) -> throw cause;
                 case End() -> {
-                    return null;
+                    return false;
                 }
                 case Chunk(Buffer bytes, HttpClientResponse source) -> {
                     chunk = bytes.getBytes();
@@ -88,6 +106,7 @@ final class ResponseLines implements AutoCloseable {
                 }
             }
         }
+        return true;
     }
 
     @Override

@@ -1,0 +1,17 @@
+package io.merapi.admission.service;
+
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.PodTemplate;
+import io.merapi.api.batch.Job;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.client.WireTypes;
+import java.util.List;
+
+/** Named in application.properties. */
+public final class NativeTypes extends WireTypes {
+    @Override
+    protected List<Class<?>> roots() {
+        return List.of(Job.class, PodGroup.class, Queue.class, Namespace.class, PodTemplate.class);
+    }
+}

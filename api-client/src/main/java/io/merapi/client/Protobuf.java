@@ -1,0 +1,101 @@
+package io.merapi.client;
+
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.WireFormat;
+import java.io.IOException;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A cursor over the fields of one protobuf message. A field that is not read is passed over without being looked at. */
+final class Protobuf {
+    static final String TYPE = "application/vnd.kubernetes.protobuf";
+
+    private static final byte[] MAGIC = {'k', '8', 's', 0};
+
+    private final byte[] bytes;
+    private final int start;
+    private final int end;
+    private final CodedInputStream in;
+    private int tag;
+    private boolean unread;
+
+    Protobuf(byte[] bytes) {
+        this(bytes, 0, bytes.length);
+    }
+
+    private Protobuf(byte[] bytes, int start, int end) {
+        this.bytes = bytes;
+        this.start = start;
+        this.end = end;
+        this.in = CodedInputStream.newInstance(bytes, start, end - start);
+    }
+
+    /** Whether these bytes are an API object in the envelope that Kubernetes puts around each. */
+    boolean isEnvelope() {
+        return end - start >= MAGIC.length && Arrays.equals(bytes, start, start + MAGIC.length, MAGIC, 0, MAGIC.length);
+    }
+
+    Protobuf opened() throws IOException {
+        if (!isEnvelope()) {
+            throw new IOException("the API server was asked for protobuf, and sent something else");
+        }
+        return new Protobuf(bytes, start + MAGIC.length, end).message(2);
+    }
+
+    /** Moves to the next field, if there is one. */
+    boolean next() throws IOException {
+        if (unread) {
+            in.skipField(tag);
+        }
+        tag = in.readTag();
+        unread = tag != 0;
+        return unread;
+    }
+
+    int field() {
+        return WireFormat.getTagFieldNumber(tag);
+    }
+
+    /** Null for the empty string, which JSON would leave out. */
+    @Nullable
+    String text() throws IOException {
+        String text = exactText();
+        return text.isEmpty() ? null : text;
+    }
+
+    String exactText() throws IOException {
+        unread = false;
+        return in.readString();
+    }
+
+    long number() throws IOException {
+        unread = false;
+        return in.readInt64();
+    }
+
+    Protobuf message() throws IOException {
+        unread = false;
+        int length = in.readRawVarint32();
+        int from = start + in.getTotalBytesRead();
+        in.skipRawBytes(length);
+        return new Protobuf(bytes, from, from + length);
+    }
+
+    /** Moves on to the next field of this number, if there is one. Kubernetes writes fields in the order of their numbers. */
+    boolean seek(int field) throws IOException {
+        while (next()) {
+            if (field() == field) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    Protobuf message(int field) throws IOException {
+        return seek(field) ? message() : new Protobuf(bytes, end, end);
+    }
+
+    String text(int field) throws IOException {
+        return seek(field) ? exactText() : "";
+    }
+}
