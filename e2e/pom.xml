@@ -10,7 +10,11 @@
   </parent>
 
   <artifactId>merapi-e2e</artifactId>
-  <description>The sandbox, the demo and the end-to-end tests</description>
+  <description>The sandbox, the demo, the benchmarks and the end-to-end tests</description>
+
+  <properties>
+    <jmh.version>1.37</jmh.version>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -24,6 +28,20 @@
     <dependency>
       <groupId>io.merapi</groupId>
       <artifactId>merapi-api-client</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.merapi</groupId>
+      <artifactId>merapi-scheduler-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-core</artifactId>
+      <version>${jmh.version}</version>
     </dependency>
     <dependency>
       <groupId>org.bouncycastle</groupId>
@@ -52,6 +70,18 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <annotationProcessorPaths combine.children="append">
+            <path>
+              <groupId>org.openjdk.jmh</groupId>
+              <artifactId>jmh-generator-annprocess</artifactId>
+              <version>${jmh.version}</version>
+            </path>
+          </annotationProcessorPaths>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>

@@ -39,6 +39,7 @@ describe() {
       wanted="kube-apiserver and kube-controller-manager 1.34" programs=(kube-apiserver kube-controller-manager)
       package=kubernetes-server=$kubernetes_version
       ;;
+    kube-scheduler) wanted="kube-scheduler 1.34" programs=(kube-scheduler) package=kubernetes-server=$kubernetes_version ;;
     kubectl) wanted="kubectl 1.33 to 1.35" programs=(kubectl) package=kubernetes-client=$kubernetes_version ;;
     helm) wanted="helm 3 or 4" programs=(helm) package=kubernetes-helm=$helm_version ;;
   esac
@@ -64,6 +65,8 @@ locate() {
   IFS=: read -ra folders <<<"$machine_path"
   [[ $1 != jdk ]] || folders=("${JAVA_HOME:-/nowhere}/bin" "${folders[@]}" /usr/lib/jvm/*/bin)
   [[ ! -f $cache/$1/.complete ]] || folders+=("$cache/$1/bin")
+  # conda-forge has all of Kubernetes' servers in one package.
+  [[ $1 != kube-scheduler || ! -f $cache/kubernetes/.complete ]] || folders+=("$cache/kubernetes/bin")
   for folder in "${folders[@]}"; do
     if [[ $folder == /* && $folder != "$links" && -x $folder/$2 ]] && has_right_version "$folder/$2"; then
       echo "$folder/$2"
@@ -153,7 +156,7 @@ from_maker() {
       url=get.helm.sh/helm-v$helm_version-linux-$arch.tar.gz
       unpack "$url" "$url.sha256sum" "$2/bin"
       ;;
-    kubernetes | kubectl)
+    kubernetes | kube-scheduler | kubectl)
       for program in "${programs[@]}"; do
         url=dl.k8s.io/release/v$kubernetes_version/bin/linux/$arch/$program
         download "$url" "$url.sha256" "$2/bin/$program"

@@ -49,6 +49,8 @@ record Launches(SandboxDir dir, Settings settings, Ports ports, Pki pki) {
                         Programs.find("etcd").toString(),
                         "--data-dir=" + dir.state("etcd"),
                         "--logger=zap",
+                        // Nothing in a sandbox need survive the machine, and benchmarks should not time the disk.
+                        "--unsafe-no-fsync",
                         "--listen-metrics-urls=" + ports.url(Component.ETCD),
                         "--listen-client-urls=" + clients,
                         "--advertise-client-urls=" + clients,
@@ -173,6 +175,11 @@ record Launches(SandboxDir dir, Settings settings, Ports ports, Pki pki) {
                                 "-XX:+UseSerialGC",
                                 "-XX:+ExitOnOutOfMemoryError",
                                 "-Xms64m",
+                                // Compiling with the usual inlining takes more CPU than a service's first 10,000 pods
+                                // do.
+                                "-XX:MaxInlineLevel=3",
+                                "-XX:FreqInlineSize=35",
+                                "-XX:InlineSmallCode=500",
                                 temporaryFiles(),
                                 "--enable-native-access=ALL-UNNAMED",
                                 "--sun-misc-unsafe-memory-access=allow"),

@@ -12,6 +12,8 @@ public final class Patience {
     /** Long enough for a busy machine: only a failure waits this long. */
     public static final Duration STARTUP = Duration.ofMinutes(3);
 
+    private static final Duration POLL = Duration.ofMillis(100);
+
     private Patience() {}
 
     public static ConditionFactory upTo(Duration limit) {
@@ -19,21 +21,25 @@ public final class Patience {
                 .pollInSameThread()
                 .dontCatchUncaughtExceptions()
                 .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(100))
+                .pollInterval(POLL)
                 .atMost(limit);
     }
 
     /** Whether the condition came true in time. */
     public static boolean within(Duration limit, Callable<Boolean> condition) {
+        return within(limit, POLL, condition);
+    }
+
+    public static boolean within(Duration limit, Duration poll, Callable<Boolean> condition) {
         try {
-            upTo(limit).until(condition);
+            upTo(limit).pollInterval(poll).until(condition);
             return true;
         } catch (ConditionTimeoutException e) {
             return false;
         }
     }
 
-    static void until(String expectation, Callable<Boolean> condition) {
+    public static void until(String expectation, Callable<Boolean> condition) {
         if (!within(STARTUP, condition)) {
             throw new SandboxException("waited " + GoDurations.format(STARTUP) + " in vain for " + expectation);
         }

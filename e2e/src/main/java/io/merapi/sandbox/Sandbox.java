@@ -28,6 +28,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -274,6 +275,15 @@ public final class Sandbox implements AutoCloseable {
             Patience.until("the API server to find etcd again", () -> isReady(APISERVER, Launches.API_SERVER_READY));
         }
         return true;
+    }
+
+    /** Starts another program in the place of a component that this sandbox lacks, and does not wait for it. */
+    public synchronized void standIn(Component component, List<String> command, Map<String, String> environment)
+            throws IOException {
+        if (abandoned) {
+            throw new SandboxException("interrupted");
+        }
+        processes.start(component, new Launch(command, environment, ""));
     }
 
     /** Returns whether it was running. */

@@ -3,6 +3,8 @@ package io.merapi.sandbox.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.merapi.bench.BenchCommand;
+import io.merapi.sandbox.Choices;
 import io.merapi.sandbox.Component;
 import io.merapi.sandbox.Inventory;
 import io.merapi.sandbox.Project;
@@ -23,7 +25,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** Exits with 0 on success, 1 on failure, and 2 on a command line that it cannot read. */
-@Command(name = "./dev")
+@Command(name = "./dev", subcommands = BenchCommand.class)
 public final class Dev {
     private static final String HOMELAB = "homelab";
 
@@ -47,6 +49,7 @@ public final class Dev {
                                     "cannot use " + e.getFile() + ": "
                                             + requireNonNullElse(
                                                     e.getReason(), e.getClass().getSimpleName());
+                                case IOException e -> e.getMessage();
                                 default -> throw failure;
                             });
                     return CommandLine.ExitCode.SOFTWARE;
@@ -93,7 +96,7 @@ public final class Dev {
             @Parameters(paramLabel = "SERVICE") String name,
             @Option(names = "--dir", paramLabel = "DIR") @Nullable Path dir)
             throws IOException {
-        Component component = Component.named(name);
+        Component component = Choices.named(Component.class, name);
         try (Sandbox sandbox = Sandbox.open(dir(dir))) {
             System.out.println(component + (sandbox.stop(component) ? " is stopped" : " was not running"));
         }
@@ -105,7 +108,7 @@ public final class Dev {
             @Option(names = "--dir", paramLabel = "DIR") @Nullable Path dir,
             @Option(names = "--native") boolean nativeServices)
             throws IOException {
-        Component component = Component.named(name);
+        Component component = Choices.named(Component.class, name);
         try (Sandbox sandbox = Sandbox.open(dir(dir))) {
             if (nativeServices && !sandbox.settings().nativeServices()) {
                 throw new SandboxException(

@@ -1,6 +1,7 @@
 package io.merapi.e2e.harness;
 
 import io.merapi.api.Keys;
+import io.merapi.sandbox.Choices;
 import io.merapi.sandbox.Component;
 import io.merapi.sandbox.Kubeconfig;
 import io.merapi.sandbox.Project;
@@ -54,7 +55,9 @@ final class SharedSandbox implements AutoCloseable {
             case "all" -> components.addAll(Component.SERVICES);
             case "none" -> {}
             case String names ->
-                Arrays.stream(names.split(",", -1)).map(Component::named).forEach(components::add);
+                Arrays.stream(names.split(",", -1))
+                        .map(name -> Choices.named(Component.class, name))
+                        .forEach(components::add);
         }
         return components;
     }

@@ -9,10 +9,25 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Runs what ./dev hands over to. The script itself would start a second Maven inside this one. */
 record DevCommand(Path dir) {
     Output run(String... arguments) {
+        var command = new ArrayList<>(List.of(arguments));
+        command.addAll(List.of("--dir", dir.toString()));
+        if (Boolean.getBoolean("native") && Set.of("up", "demo").contains(arguments[0])) {
+            command.add("--native");
+        }
+        return dev(command);
+    }
+
+    Output bench(Path out, String... arguments) {
+        return dev(Stream.concat(Stream.of("bench", "--out", out.toString()), Stream.of(arguments))
+                .toList());
+    }
+
+    private static Output dev(List<String> arguments) {
         var command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
@@ -20,11 +35,7 @@ record DevCommand(Path dir) {
                 "-cp",
                 System.getProperty("java.class.path"),
                 Dev.class.getName()));
-        command.addAll(List.of(arguments));
-        command.addAll(List.of("--dir", dir.toString()));
-        if (Boolean.getBoolean("native") && Set.of("up", "demo").contains(arguments[0])) {
-            command.add("--native");
-        }
+        command.addAll(arguments);
         return Output.of(new ProcessBuilder(command), "");
     }
 

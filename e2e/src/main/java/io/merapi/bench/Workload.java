@@ -1,0 +1,21 @@
+package io.merapi.bench;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.Locale;
+
+/** {@link #CORE} is the scheduler's core alone; the others each need a control plane. */
+public enum Workload {
+    BURST,
+    BIG,
+    STUCK,
+    LATENCY,
+    MANY,
+    BACKLOG,
+    CORE;
+
+    @JsonValue
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

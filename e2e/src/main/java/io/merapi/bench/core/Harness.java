@@ -1,0 +1,69 @@
+package io.merapi.bench.core;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.api.ObjectRef;
+import io.merapi.scheduler.Scheduler;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.Constraints;
+import io.merapi.scheduler.facts.GroupFacts;
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.PodNeeds;
+import io.merapi.scheduler.plan.Effect;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** A scheduler, a clock, and watches that answer at once. */
+final class Harness {
+    private final Scheduler scheduler = new Scheduler();
+    private Instant now = Facts.START;
+
+    List<Effect.Bind> decide(List<? extends Change> changes) {
+        now = now.plusMillis(1);
+        return scheduler.decide(changes, now).effects().stream()
+                .filter(Effect.Bind.class::isInstance)
+                .map(Effect.Bind.class::cast)
+                .toList();
+    }
+
+    /** A benchmark of a core that places fewer pods would flatter it. */
+    static List<Effect.Bind> exactly(int pods, List<Effect.Bind> binds) {
+        if (binds.size() != pods) {
+            throw new IllegalStateException(binds.size() + " pods were bound, where " + pods + " should be");
+        }
+        return binds;
+    }
+
+    /** Shows the pods running. {@code made} holds them as they were created. */
+    void confirm(List<Effect.Bind> binds, List<Change> made) {
+        Map<ObjectRef, String> nodes = binds.stream().collect(Collectors.toMap(Effect.Bind::pod, Effect.Bind::node));
+        decide(made.stream()
+                .filter(PodFacts.class::isInstance)
+                .map(PodFacts.class::cast)
+                .map(pod -> new PodFacts(
+                        pod.ref(),
+                        true,
+                        pod.group(),
+                        pod.role(),
+                        pod.priority(),
+                        pod.priorityClass(),
+                        pod.created(),
+                        new PodNeeds(pod.needs().requests(), Constraints.NONE, null),
+                        requireNonNull(nodes.get(pod.ref())),
+                        PodFacts.Status.RUNNING,
+                        "",
+                        null))
+                .toList());
+    }
+
+    /** The deletion of each of a gang's objects. */
+    static List<Change> deletions(List<Change> gang) {
+        return gang.reversed().stream()
+                .<Change>map(made -> made instanceof PodFacts pod
+                        ? new Change.PodGone(pod.ref().uid())
+                        : new Change.GroupGone(((GroupFacts) made).ref()))
+                .toList();
+    }
+}

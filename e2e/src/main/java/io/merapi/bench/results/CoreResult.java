@@ -1,0 +1,18 @@
+package io.merapi.bench.results;
+
+import java.util.SortedMap;
+
+/**
+ * The scheduler's core alone.
+ *
+ * @param small placing a tenth of the pods on a tenth of the nodes
+ * @param oneMoreJob seconds for a small job's whole life, by the number of pods that are running
+ * @param turnover seconds from the end of a job to the next one's binds, by the number of unlike jobs that wait
+ */
+public record CoreResult(
+        Placement small, Placement large, SortedMap<Integer, Score> oneMoreJob, SortedMap<Integer, Score> turnover) {
+    /** The median of JMH's iterations, and their range. */
+    public record Score(double seconds, double least, double most) {}
+
+    public record Placement(int pods, int nodes, Score time, double retainedMib) {}
+}

@@ -1,0 +1,20 @@
+package io.merapi.sandbox;
+
+import io.merapi.api.Names;
+import java.util.Arrays;
+import java.util.List;
+
+/** Reads a word of the command line as a constant. */
+public final class Choices {
+    private Choices() {}
+
+    public static <E extends Enum<E>> E named(Class<E> kind, String name) {
+        List<String> names =
+                Arrays.stream(kind.getEnumConstants()).map(Enum::toString).toList();
+        if (!names.contains(name)) {
+            throw new SandboxException(
+                    "\"" + name + "\" is none of " + String.join(", ", names) + Names.didYouMean(name, names));
+        }
+        return kind.getEnumConstants()[names.indexOf(name)];
+    }
+}
