@@ -20,7 +20,9 @@ import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.KeyCertOptions;
 import io.vertx.core.net.TrustOptions;
 import java.io.IOException;
+import java.net.MalformedURLException;
 import java.net.URI;
+import java.net.URL;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -35,7 +37,7 @@ public final class ApiServer implements AutoCloseable {
 
     private final Vertx vertx;
     private final Context context;
-    private final URI url;
+    private final URL url;
     private final String userAgent;
     private final Credentials credentials;
     private final HttpClient calls;
@@ -45,7 +47,7 @@ public final class ApiServer implements AutoCloseable {
     public ApiServer(Vertx vertx, Config config, String userAgent) {
         this.vertx = vertx;
         this.context = vertx.getOrCreateContext();
-        this.url = URI.create(config.getMasterUrl().replaceFirst("/$", ""));
+        this.url = address(config);
         this.userAgent = userAgent;
         this.credentials = new Credentials(config);
         HttpClientOptions options = options(config);
@@ -60,12 +62,22 @@ public final class ApiServer implements AutoCloseable {
                 vertx.createHttpClient(options.setKeepAlive(false), new PoolOptions().setHttp1MaxSize(MAX_STREAMS));
     }
 
+    /** Not a URI, which finds no host in a name with an underscore. */
+    private static URL address(Config config) {
+        try {
+            return URI.create(config.getMasterUrl().replaceFirst("/$", "")).toURL();
+        } catch (MalformedURLException e) {
+            throw new IllegalArgumentException(
+                    "the API server's address " + config.getMasterUrl() + " is not a URL", e);
+        }
+    }
+
     private HttpClientOptions options(Config config) {
-        boolean tls = !"http".equals(url.getScheme());
+
         var options = new HttpClientOptions()
-                .setSsl(tls)
+                .setSsl(!url.getProtocol().equals("http"))
                 .setDefaultHost(url.getHost())
-                .setDefaultPort(url.getPort() >= 0 ? url.getPort() : tls ? 443 : 80)
+                .setDefaultPort(url.getPort() >= 0 ? url.getPort() : url.getDefaultPort())
                 .setVerifyHost(!config.isDisableHostnameVerification())
                 .setConnectTimeout((int) DEADLINE.toMillis())
                 .setKeepAliveTimeout(30)
@@ -144,7 +156,7 @@ public final class ApiServer implements AutoCloseable {
         try {
             var options = new RequestOptions()
                     .setMethod(HttpMethod.valueOf(request.method()))
-                    .setURI(url.getRawPath() + request.path())
+                    .setURI(url.getPath() + request.path())
                     .putHeader("User-Agent", userAgent)
                     .putHeader("Accept", request.accept())
                     .putHeader("Content-Type", request.contentType());

@@ -17,12 +17,18 @@ final class Rush {
     private final long[] latest = new long[WRITES];
     private long count;
     private long since;
+    private long lastOn;
+    private boolean started;
 
     void sent(long now) {
-        boolean was = isOn(now);
         latest[(int) (count++ % WRITES)] = now;
-        if (!was) {
-            since = now;
+        if (isOn(now)) {
+            // A short lapse does not end a rush, or writes that come in waves would be held back for ever.
+            if (!started || now - lastOn > 2 * SPAN.toNanos()) {
+                since = now;
+            }
+            started = true;
+            lastOn = now;
         }
     }
 

@@ -35,6 +35,15 @@ class RushTest {
         assertThat(rush.holdsBack(now)).isTrue();
     }
 
+    @Test
+    void wavesOfWritesAreOneRush() {
+        for (int wave = 0; wave < 30; wave++) {
+            send(1, Duration.ofMillis(1_100));
+            send(Rush.WRITES, Duration.ofMillis(1));
+        }
+        assertThat(rush.holdsBack(now)).isFalse();
+    }
+
     private void send(int writes, Duration gap) {
         for (int i = 0; i < writes; i++) {
             now += gap.toNanos();

@@ -47,7 +47,8 @@ final class Arena implements AutoCloseable {
     private final Workers prompt;
 
     private final PodWatch watch;
-    private int floorsNextPod;
+    private int floorsNextCpu;
+    private int floorsFreedNodes;
 
     static Arena open(Benchmark.Options options, Contender contender, Workload workload) throws IOException {
         var settings = new Settings(
@@ -142,8 +143,9 @@ final class Arena implements AutoCloseable {
         }
         Proto spec = gang.asPodSpec();
         return gang.pods().stream().map(pod -> {
-            // In turn, the floor's pods fill the nodes evenly, and each takes the place of the oldest.
-            String node = Sizes.node(floorsNextPod++ % nodes);
+            // The floor fills one node after another, so in a backlog the nth gang has the nth node.
+            String node = Sizes.node(floorsNextCpu / Sizes.NODE_CPUS % nodes);
+            floorsNextCpu += gang.stuck() ? 0 : gang.cpus();
             return connection -> {
                 byte[] created = Api.createPod(connection, pod, spec);
                 if (contender == Contender.FLOOR && gang.stuck()) {
@@ -153,6 +155,19 @@ final class Arena implements AutoCloseable {
                 }
             };
         });
+    }
+
+    /** For the floor: makes the pods now, as a system has for the next gang in line, and binds them when the result is called. */
+    Supplier<CompletableFuture<Void>> lineUp(Gang gang) throws IOException {
+        Proto spec = gang.asPodSpec();
+        prompt.finish(gang.pods().stream()
+                .<Workers.Call>map(pod -> connection -> Api.createPod(connection, pod, spec))
+                .toList());
+        String node = Sizes.node(floorsFreedNodes++);
+        List<Workers.Call> binds = gang.pods().stream()
+                .<Workers.Call>map(pod -> connection -> Api.bind(connection, pod, node))
+                .toList();
+        return () -> prompt.start(binds);
     }
 
     /** As the kubelets would report it. */
@@ -187,7 +202,7 @@ final class Arena implements AutoCloseable {
                 }
             }
         }
-        floorsNextPod = 0;
+        floorsNextCpu = 0;
     }
 
     @Override

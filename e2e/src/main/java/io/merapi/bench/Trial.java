@@ -143,7 +143,7 @@ final class Trial {
                 }
                 Gang gang = ending.next();
                 Supplier<CompletableFuture<Void>> successor =
-                        arena.submission(floor ? List.of(next.next()) : List.of());
+                        floor ? arena.lineUp(next.next()) : arena.submission(List.of());
                 samples.add(time(
                         arena.watch().expect(Goal.BOUND, "waiting", Sizes.SMALL_GANG),
                         () -> arena.end(gang).thenCompose(_ -> successor.get())));

@@ -15,6 +15,9 @@ public record Target(String what, String build, double figure, double must, doub
 
     @JsonProperty
     public String verdict() {
+        if (Double.isInfinite(figure)) {
+            return "MISSED: gave up";
+        }
         return figure <= aim ? "met" : figure <= must ? "met, short of the aim" : "MISSED";
     }
 
@@ -44,7 +47,7 @@ public record Target(String what, String build, double figure, double must, doub
                     11));
             targets.add(new Target("one more job, among 100 times the pods", "core", flat, 1.5, 1.5));
         }
-        targets.removeIf(target -> !Double.isFinite(target.figure()));
+        targets.removeIf(target -> Double.isNaN(target.figure()));
         return targets;
     }
 
@@ -114,8 +117,11 @@ public record Target(String what, String build, double figure, double must, doub
         }
 
         private void own(Workload workload, String what, ToDoubleFunction<Result> figure, double must, double aim) {
-            targets.add(new Target(
-                    workload + ": " + what, merapi.toString(), report.figure(workload, merapi, figure), must, aim));
+            double measured = report.figure(
+                    workload,
+                    merapi,
+                    result -> result.unfinished() == null ? figure.applyAsDouble(result) : Double.POSITIVE_INFINITY);
+            targets.add(new Target(workload + ": " + what, merapi.toString(), measured, must, aim));
         }
     }
 }

@@ -39,6 +39,21 @@ class ReportTest {
     }
 
     @Test
+    void aMerapiThatGaveUpMissesItsTargetsWhateverItsOtherRunsTook() {
+        var gaveUp = new Result(
+                Workload.BURST,
+                Contender.MERAPI_JVM,
+                null,
+                burst(Contender.MERAPI_JVM, 1, 1).runs(),
+                null,
+                null,
+                "late");
+        assertThat(Target.of(new Report(Map.of(), 100, 30, List.of(burst(Contender.FLOOR, 0, 10), gaveUp), null)))
+                .isNotEmpty()
+                .allMatch(target -> target.verdict().equals("MISSED: gave up"));
+    }
+
+    @Test
     void theTablesGiveTheSpreadAndSayWhoGaveUp() {
         assertThat(Tables.of(report).replaceAll(" +", " "))
                 .contains("| burst | floor | 10 s | 9 s to 14 s | 3 | 1 |", "gave up: <7 & more", "a \\| b");

@@ -86,9 +86,10 @@ final class JobReconciler implements Reconciler<Job> {
             return Optional.empty();
         }
         JobPlan plan = memory.plan(job, surroundings, Instant.now());
-        boolean again = false;
         for (JobAction action : plan.withdrawn()) {
-            again |= outbox.withdraw(ref.uid(), action) && memory.neverSent(action);
+            if (outbox.withdraw(ref.uid(), action)) {
+                memory.neverSent(action);
+            }
         }
         for (JobAction action : plan.actions()) {
             outbox.send(
@@ -98,7 +99,7 @@ final class JobReconciler implements Reconciler<Job> {
                     () -> JobRequests.request(ref, action),
                     reply -> answered(job, action, JobRequests.outcome(ref, action, reply)));
         }
-        return again ? carryOut(memory, job) : Optional.ofNullable(plan.wakeAt());
+        return Optional.ofNullable(plan.wakeAt());
     }
 
     private void answered(Job job, JobAction action, Outcome outcome) {

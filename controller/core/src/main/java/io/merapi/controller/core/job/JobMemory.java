@@ -197,17 +197,10 @@ public final class JobMemory {
                         && current.attempts.streak(action.subject()) == 1);
     }
 
-    /** Says whether something else is due in its place. */
-    public boolean neverSent(JobAction action) {
-        if (current == null) {
-            return false;
+    public void neverSent(JobAction action) {
+        if (current != null) {
+            current.attempts.close(action.key());
         }
-        current.attempts.close(action.key());
-        if (action instanceof JobAction.WriteStatus) {
-            current.statusBehindSince = Instant.EPOCH;
-            current.statusSentAt = Instant.EPOCH;
-        }
-        return action instanceof JobAction.WriteStatus;
     }
 
     /** See {@link Attempts#expire}. */

@@ -33,7 +33,6 @@ public final class JobPlanner {
     private final Census census;
     private final Attempts<JobAction> attempts;
     private final List<JobAction> actions = new ArrayList<>();
-    private final List<JobAction> withdrawn = new ArrayList<>();
 
     private JobPlanner(JobView view, Instant now) {
         this.view = view;
@@ -62,7 +61,10 @@ public final class JobPlanner {
         Instant wakeAt = Stream.concat(statusDue.stream(), attempts.nextRetry(now).stream())
                 .min(Comparator.naturalOrder())
                 .orElse(null);
-        withdrawn.addAll(unwantedCreations(building));
+        var withdrawn = new ArrayList<>(unwantedCreations(building));
+        if (!behind) {
+            routineStatusUnderWay().ifPresent(withdrawn::add);
+        }
         return new JobPlan(List.copyOf(actions), List.copyOf(withdrawn), behind, wakeAt);
     }
 
@@ -146,14 +148,19 @@ public final class JobPlanner {
         if (due.isAfter(now)) {
             return Optional.of(due);
         }
-        JobAction earlier = attempts.underWay(JobAction.STATUS);
-        if (earlier == null) {
-            offer(report.write());
-        } else if (earlier instanceof JobAction.WriteStatus stale && stale.routine() && !stale.equals(report.write())) {
-            // It may be waiting for a rush to pass, and must neither hold up this one nor cost a write of its own.
-            withdrawn.add(stale);
+        JobAction.WriteStatus write = report.write();
+        // One that waits for a rush to pass must neither hold up this one nor cost a write of its own.
+        if (routineStatusUnderWay().filter(waiting -> !waiting.equals(write)).isPresent()) {
+            actions.add(write);
+        } else {
+            offer(write);
         }
         return Optional.empty();
+    }
+
+    private Optional<JobAction> routineStatusUnderWay() {
+        return Optional.ofNullable(attempts.underWay(JobAction.STATUS))
+                .filter(action -> action instanceof JobAction.WriteStatus write && write.routine());
     }
 
     /** Pods still waiting to be sent that are no longer wanted, or would only be refused like the last. */

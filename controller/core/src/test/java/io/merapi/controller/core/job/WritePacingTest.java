@@ -82,14 +82,23 @@ class WritePacingTest {
         assertThat(routine.routine()).isTrue();
 
         world.now = world.now.plusSeconds(1);
-        assertThat(world.all("Running").plan().withdrawn()).containsExactly(routine);
-        assertThat(world.memory.neverSent(routine)).isTrue();
-        var news = (JobAction.WriteStatus) world.plan().actions().getFirst();
+        var news = (JobAction.WriteStatus) world.all("Running").plan().actions().getFirst();
+        assertThat(news.key()).isEqualTo(routine.key());
         assertThat(news.entered().wire()).isEqualTo("Running");
         assertThat(news.routine()).isFalse();
 
         world.now = world.now.plusSeconds(1);
-        assertThat(world.all("Succeeded").plan().withdrawn()).isEmpty();
+        assertThat(world.all("Succeeded").plan().actions()).isEmpty();
+    }
+
+    @Test
+    void aRoutineStatusThatIsNoLongerTrueIsWithdrawn() {
+        World world = job("minAvailable: 1", task("w", 2, "minAvailable: 1")).running();
+        world.phase("Pending", "j-w-1").plan();
+        world.now = world.now.plusSeconds(2);
+        List<JobAction> routine = world.plan().actions();
+        assertThat(routine).hasSize(1);
+        assertThat(world.phase("Running", "j-w-1").plan().withdrawn()).isEqualTo(routine);
     }
 
     @Test
