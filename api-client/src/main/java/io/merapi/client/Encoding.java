@@ -14,13 +14,7 @@ interface Encoding<T> {
     record Item<T>(ObjectRef ref, String version, @Nullable T object) {
         static <T extends HasMetadata> Item<T> of(T object) {
             ObjectMeta metadata = object.getMetadata();
-            return new Item<>(
-                    new ObjectRef(
-                            Wire.text(metadata.getNamespace(), ""),
-                            Wire.text(metadata.getName(), ""),
-                            Wire.text(metadata.getUid(), "")),
-                    Wire.text(metadata.getResourceVersion(), ""),
-                    object);
+            return new Item<>(ObjectRef.of(metadata), Wire.text(metadata.getResourceVersion(), ""), object);
         }
     }
 

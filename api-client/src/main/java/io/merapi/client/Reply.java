@@ -2,6 +2,7 @@ package io.merapi.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Json;
 import io.merapi.api.Wire;
 import java.io.IOException;
@@ -72,6 +73,16 @@ public final class Reply {
     /** The resourceVersion of the object that was written, or empty. */
     public String version() {
         return textOrEmpty("/metadata/resourceVersion", 1, 6);
+    }
+
+    /** Whether the object that was read is the one with this UID, and is not being deleted. The reply must be JSON. */
+    public boolean showsAlive(String uid) {
+        try {
+            JsonNode metadata = Json.MAPPER.readTree(bytes).path("metadata");
+            return metadata.path("uid").asText().equals(uid) && !metadata.hasNonNull("deletionTimestamp");
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     private String textOrEmpty(String pointer, int... fields) {

@@ -47,8 +47,7 @@ final class Arena implements AutoCloseable {
     private final Workers prompt;
 
     private final PodWatch watch;
-    private int floorsNextCpu;
-    private int floorsFreedNodes;
+    private Floor floor;
 
     static Arena open(Benchmark.Options options, Contender contender, Workload workload) throws IOException {
         var settings = new Settings(
@@ -72,6 +71,7 @@ final class Arena implements AutoCloseable {
             throws IOException {
         this.contender = contender;
         this.nodes = options.sizes().nodes();
+        this.floor = new Floor(nodes);
         this.sandbox = sandbox;
         this.onInterrupt = onInterrupt;
         this.bulk = new Workers(sandbox, CONNECTIONS);
@@ -141,32 +141,20 @@ final class Arena implements AutoCloseable {
             ObjectNode job = gang.asJob();
             return Stream.of(connection -> Api.createJob(connection, job));
         }
+        return (contender == Contender.FLOOR ? floor.start(gang) : creations(gang)).stream();
+    }
+
+    private static List<Workers.Call> creations(Gang gang) {
         Proto spec = gang.asPodSpec();
-        return gang.pods().stream().map(pod -> {
-            // The floor fills one node after another, so in a backlog the nth gang has the nth node.
-            String node = Sizes.node(floorsNextCpu / Sizes.NODE_CPUS % nodes);
-            floorsNextCpu += gang.stuck() ? 0 : gang.cpus();
-            return connection -> {
-                byte[] created = Api.createPod(connection, pod, spec);
-                if (contender == Contender.FLOOR && gang.stuck()) {
-                    Api.markUnschedulable(connection, pod, created);
-                } else if (contender == Contender.FLOOR) {
-                    Api.bind(connection, pod, node);
-                }
-            };
-        });
+        return gang.pods().stream()
+                .<Workers.Call>map(pod -> connection -> Api.createPod(connection, pod, spec))
+                .toList();
     }
 
     /** For the floor: makes the pods now, as a system has for the next gang in line, and binds them when the result is called. */
     Supplier<CompletableFuture<Void>> lineUp(Gang gang) throws IOException {
-        Proto spec = gang.asPodSpec();
-        prompt.finish(gang.pods().stream()
-                .<Workers.Call>map(pod -> connection -> Api.createPod(connection, pod, spec))
-                .toList());
-        String node = Sizes.node(floorsFreedNodes++);
-        List<Workers.Call> binds = gang.pods().stream()
-                .<Workers.Call>map(pod -> connection -> Api.bind(connection, pod, node))
-                .toList();
+        prompt.finish(creations(gang));
+        List<Workers.Call> binds = floor.succeed(gang);
         return () -> prompt.start(binds);
     }
 
@@ -202,7 +190,7 @@ final class Arena implements AutoCloseable {
                 }
             }
         }
-        floorsNextCpu = 0;
+        floor = new Floor(nodes);
     }
 
     @Override

@@ -49,8 +49,7 @@ public final class Chart {
         if (result.runs().isEmpty()) {
             return text(LABEL_WIDTH, y, "normal", "gave up: " + result.unfinished());
         }
-        DoubleSummaryStatistics range =
-                result.runs().stream().mapToDouble(Run::seconds).summaryStatistics();
+        DoubleSummaryStatistics range = result.range();
         long end = LABEL_WIDTH + Math.round(range.getMax() * scale);
         double ratio = report.overFloor(result);
         String colour =

@@ -40,6 +40,11 @@ public record Report(
         return result.median(run -> Cost.count(run.cost().writes(), Cost.LEASES, Cost.EVENTS)) / pods;
     }
 
+    /** All the services together, in percent of a core. */
+    double cpuAtRest(Cost idle) {
+        return 100 * idle.sum(Cost.OfProcess::cpuSeconds, "admission", "controller", "scheduler") / idleSeconds;
+    }
+
     public String toJson() {
         ObjectNode json = Json.MAPPER.valueToTree(this);
         for (int index = 0; index < results.size(); index++) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import io.merapi.bench.Contender;
 import io.merapi.bench.Workload;
 import java.util.Comparator;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +41,10 @@ public record Result(
 
     public double seconds() {
         return median(Run::seconds);
+    }
+
+    DoubleSummaryStatistics range() {
+        return runs.stream().mapToDouble(Run::seconds).summaryStatistics();
     }
 
     public double slowestSmallJob() {

@@ -55,8 +55,7 @@ public final class Tables {
     }
 
     private static List<String> time(Report report, Result result) {
-        DoubleSummaryStatistics range =
-                result.runs().stream().mapToDouble(Run::seconds).summaryStatistics();
+        DoubleSummaryStatistics range = result.range();
         return row(
                 result,
                 Stream.of(
@@ -82,9 +81,8 @@ public final class Tables {
             notes.add("idle latency " + Figures.seconds(result.idleLatency()));
         }
         if (result.idle() != null) {
-            double cpu = result.idle().sum(Cost.OfProcess::cpuSeconds, "admission", "controller", "scheduler");
             notes.add("at rest " + Cost.count(result.idle().writes(), Cost.LEASES) + " writes, "
-                    + Figures.plain(100 * cpu / report.idleSeconds()) + "% of a core");
+                    + Figures.plain(report.cpuAtRest(result.idle())) + "% of a core");
         }
         if (result.workload() == Workload.BURST && !result.runs().isEmpty()) {
             notes.add(Figures.plain(report.writesPerPod(result)) + " writes per pod");

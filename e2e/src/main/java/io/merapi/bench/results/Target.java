@@ -74,12 +74,7 @@ public record Target(String what, String build, double figure, double must, doub
             }
             own(Workload.BURST, "writes per pod, events aside", report::writesPerPod, 2.4, 2.25);
             idle("writes but leases", cost -> Cost.count(cost.writes(), Cost.LEASES), 0);
-            idle(
-                    "% of a core",
-                    cost -> 100
-                            * cost.sum(Cost.OfProcess::cpuSeconds, "admission", "controller", "scheduler")
-                            / report.idleSeconds(),
-                    1);
+            idle("% of a core", report::cpuAtRest, 1);
         }
 
         private static double overIdle(Result result, double seconds) {

@@ -7,7 +7,6 @@ import io.merapi.api.Json;
 import io.merapi.sandbox.Output;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -29,9 +28,7 @@ class BenchCommandTest {
 
     @AfterEach
     void leavesNoProcess() {
-        List<Long> left = dev.processes();
-        dev.run("down").orThrow();
-        assertThat(left).isEmpty();
+        assertThat(dev.endLeftovers()).isEmpty();
     }
 
     @Test

@@ -58,6 +58,13 @@ record DevCommand(Path dir) {
                 Files.readString(dir.resolve("pids/" + service + ".pid")).strip());
     }
 
+    /** Ends whatever still runs, and returns the ids of those processes. */
+    List<Long> endLeftovers() {
+        List<Long> left = processes();
+        run("down").orThrow();
+        return left;
+    }
+
     /** Found without the sandbox's own bookkeeping: every process of a sandbox works in its folder. */
     List<Long> processes() {
         return ProcessHandle.allProcesses()

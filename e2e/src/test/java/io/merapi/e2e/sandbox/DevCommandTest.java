@@ -6,7 +6,6 @@ import io.merapi.sandbox.Output;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -27,9 +26,7 @@ class DevCommandTest {
 
     @AfterEach
     void leavesNoProcess() {
-        List<Long> left = dev.processes();
-        dev.run("down").orThrow();
-        assertThat(left).isEmpty();
+        assertThat(dev.endLeftovers()).isEmpty();
     }
 
     @Test

@@ -1,7 +1,5 @@
 package io.merapi.controller.service;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import io.merapi.api.Json;
 import io.merapi.client.Reply;
 import io.merapi.controller.core.Outcome;
 
@@ -37,20 +35,10 @@ final class Outcomes {
 
     /** Accepted only if that very object exists and is not being deleted. */
     static Outcome ofConfirmation(Reply reply, String uid) {
-        boolean alive = field(reply, "/metadata/uid").equals(uid)
-                && field(reply, "/metadata/deletionTimestamp").isEmpty();
-        return reply.ok() && !alive ? new Outcome(Outcome.Kind.OVERTAKEN, "") : ofChange(reply);
+        return reply.ok() && !reply.showsAlive(uid) ? new Outcome(Outcome.Kind.OVERTAKEN, "") : ofChange(reply);
     }
 
     private static Outcome failure(Reply reply) {
         return new Outcome(reply.transientFailure() ? Outcome.Kind.FAILED : Outcome.Kind.REFUSED, reply.message());
-    }
-
-    private static String field(Reply reply, String pointer) {
-        try {
-            return Json.MAPPER.readTree(reply.body()).at(pointer).asText("");
-        } catch (JsonProcessingException e) {
-            return "";
-        }
     }
 }

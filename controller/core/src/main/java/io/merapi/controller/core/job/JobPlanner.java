@@ -148,6 +148,9 @@ public final class JobPlanner {
         if (due.isAfter(now)) {
             return Optional.of(due);
         }
+        if (attempts.underWay(JobAction.STATUS) instanceof JobAction.WriteStatus sent && !sent.routine()) {
+            return Optional.empty();
+        }
         JobAction.WriteStatus write = report.write();
         // One that waits for a rush to pass must neither hold up this one nor cost a write of its own.
         if (routineStatusUnderWay().filter(waiting -> !waiting.equals(write)).isPresent()) {
