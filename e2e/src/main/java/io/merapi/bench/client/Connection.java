@@ -12,7 +12,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.Socket;
 import java.net.URI;
-import java.util.concurrent.TimeUnit;
+import java.time.Duration;
 import javax.net.ssl.SSLSocketFactory;
 
 /** One HTTP/1.1 connection, used by one thread. A request is one write to the socket. */
@@ -21,6 +21,10 @@ public final class Connection implements Closeable {
     public static final String PROTOBUF = "application/vnd.kubernetes.protobuf";
 
     private static final int SILENCE_MILLIS = 120_000;
+
+    // The API server drops a connection that brings no request for 32 s, or no further one for 90 s.
+    private static final Duration FIRST_REQUEST_WITHIN = Duration.ofSeconds(20);
+    private static final Duration NEXT_REQUEST_WITHIN = Duration.ofSeconds(60);
 
     static final class Refused extends IOException {
         final int status;
@@ -36,7 +40,7 @@ public final class Connection implements Closeable {
     private final InputStream in;
     private final OutputStream out;
     private final String commonHeaders;
-    private long usedAtNanos = System.nanoTime();
+    private long staleAtNanos = System.nanoTime() + FIRST_REQUEST_WITHIN.toNanos();
 
     Connection(SSLSocketFactory tls, URI server, String token) throws IOException {
         socket = tls.createSocket(server.getHost(), server.getPort());
@@ -77,12 +81,11 @@ public final class Connection implements Closeable {
                 .getBytes(UTF_8));
         out.write(body);
         out.flush();
-        usedAtNanos = System.nanoTime();
+        staleAtNanos = System.nanoTime() + NEXT_REQUEST_WITHIN.toNanos();
     }
 
-    /** The API server drops a connection that has been idle for 90 s. */
     boolean isStale() {
-        return System.nanoTime() - usedAtNanos > TimeUnit.SECONDS.toNanos(60);
+        return System.nanoTime() - staleAtNanos > 0;
     }
 
     private int status() throws IOException {
