@@ -34,6 +34,11 @@
       <artifactId>commons-text</artifactId>
       <version>1.14.0</version>
     </dependency>
+    <dependency>
+      <groupId>com.cronutils</groupId>
+      <artifactId>cron-utils</artifactId>
+      <version>9.2.1</version>
+    </dependency>
   </dependencies>
 
   <build>

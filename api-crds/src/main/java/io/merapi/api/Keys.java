@@ -45,6 +45,12 @@ public final class Keys {
 
     /** PodGroup annotation: what the group's pods will look like, for admission before they exist. */
     public static final String TASK_SHAPES = "merapi.io/task-shapes";
+    /** Job annotation: "true" suspends the job, and taking that back resumes it. */
+    public static final String SUSPEND = "merapi.io/suspend";
+
+    /** Job annotation: how long the job may run before it is failed. */
+    public static final String ACTIVE_DEADLINE = "merapi.io/active-deadline";
+
     /** A derived resource in a queue's status: GPUs of any vendor. */
     public static final String ANY_GPU = "merapi.io/gpu";
 

@@ -16,6 +16,14 @@ public final class Names {
 
     private Names() {}
 
+    public static boolean isLabel(String name) {
+        return name.length() <= 63 && name.matches(LABEL);
+    }
+
+    public static boolean isSubdomain(String name) {
+        return name.length() <= 253 && name.matches(SUBDOMAIN);
+    }
+
     /** The candidate that {@code name} is probably a misspelling of. Ties go to the first in the alphabet. */
     public static Optional<String> nearest(String name, Collection<String> candidates) {
         var distance = new LevenshteinDistance(Math.clamp(name.length() / 2, 1, 3));

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Go leaves empty values out, so on the wire absent and empty mean the same. */
 public final class Wire {
     private static final String ELLIPSIS = "...";
+    private static final int LONGEST_QUOTE = 100;
 
     private Wire() {}
 
@@ -37,6 +38,11 @@ public final class Wire {
         }
         int end = length - ELLIPSIS.length();
         return text.substring(0, Character.isHighSurrogate(text.charAt(end - 1)) ? end - 1 : end) + ELLIPSIS;
+    }
+
+    /** Users' text for a message: in quotes, escaped, and of bounded length. */
+    public static String quote(String text) {
+        return Json.text(cut(text, LONGEST_QUOTE));
     }
 
     /** RFC 3339 in whole seconds. */

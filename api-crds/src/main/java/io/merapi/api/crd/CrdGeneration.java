@@ -22,7 +22,14 @@ import java.util.Set;
 public final class CrdGeneration implements CRDPostProcessor {
     private static final String NUMBER = "(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))";
     private static final String QUANTITY = "^" + NUMBER + "(([KMGTPE]i)|[numkMGTPE]|([eE]" + NUMBER + "))?$";
-    private static final Set<String> LONG_FIELDS = Set.of("highestTierAllowed");
+    private static final Set<String> UNSIZED_FIELDS = Set.of("highestTierAllowed", "port");
+    private static final Set<String> TIME_FIELDS = Set.of(
+            "lastTransitionTime",
+            "lastScheduleTime",
+            "lastSuccessfulTime",
+            "createTime",
+            "startTimestamp",
+            "endTimestamp");
 
     public static void main(String[] args) throws IOException {
         new CRDGenerator()
@@ -85,6 +92,21 @@ public final class CrdGeneration implements CRDPostProcessor {
                 requireNonNull(root.getProperties().get("target"))
                         .setRequired(List.of("apiVersion", "kind", "name", "uid"));
             }
+            case "CronJob" -> {
+                describe(root, "Makes a Job at set times.");
+                version.setAdditionalPrinterColumns(List.of(
+                        text("SCHEDULE", ".spec.schedule"),
+                        text("TIMEZONE", ".spec.timeZone"),
+                        column("SUSPEND", "boolean", ".spec.suspend"),
+                        column("LAST SCHEDULE", "date", ".status.lastScheduleTime"),
+                        age()));
+            }
+            case "JobFlow" -> {
+                describe(root, "Steps that each run a Job, once the steps that they depend on have completed.");
+                version.setAdditionalPrinterColumns(List.of(
+                        text("Status", ".status.state.phase"), column("Age", "date", ".metadata.creationTimestamp")));
+            }
+            case "JobTemplate" -> describe(root, "The Job that a step of a JobFlow runs.");
             default -> throw new IllegalArgumentException("no description or columns for kind " + kind);
         }
         addFormats("", root);
@@ -105,9 +127,9 @@ public final class CrdGeneration implements CRDPostProcessor {
 
     /** The formats that Volcano's CRDs declare. The API server checks times and quantities by them, but not an integer's range. */
     private static void addFormats(String name, JSONSchemaProps schema) {
-        if ("integer".equals(schema.getType()) && !LONG_FIELDS.contains(name)) {
-            schema.setFormat("int32");
-        } else if (name.equals("lastTransitionTime")) {
+        if ("integer".equals(schema.getType()) && !UNSIZED_FIELDS.contains(name)) {
+            schema.setFormat(name.equals("startingDeadlineSeconds") ? "int64" : "int32");
+        } else if (TIME_FIELDS.contains(name)) {
             schema.setFormat("date-time");
         } else if (Boolean.TRUE.equals(schema.getXKubernetesIntOrString())) {
             schema.setPattern(QUANTITY);

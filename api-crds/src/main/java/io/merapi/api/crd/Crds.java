@@ -3,8 +3,11 @@ package io.merapi.api.crd;
 import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
+import io.merapi.api.flow.JobFlow;
+import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import java.io.IOException;
@@ -15,8 +18,8 @@ import java.util.List;
 
 /** The generated manifests, as this module's jar carries them. */
 public final class Crds {
-    public static final List<Class<? extends HasMetadata>> KINDS =
-            List.of(Job.class, PodGroup.class, Queue.class, Command.class);
+    public static final List<Class<? extends HasMetadata>> KINDS = List.of(
+            Job.class, PodGroup.class, Queue.class, Command.class, CronJob.class, JobFlow.class, JobTemplate.class);
 
     private Crds() {}
 

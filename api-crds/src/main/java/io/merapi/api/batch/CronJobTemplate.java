@@ -1,0 +1,27 @@
+package io.merapi.api.batch;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Wire;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The job of each run of a CronJob. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record CronJobTemplate(
+        @JsonPropertyDescription("Its labels and annotations go on the job.") @Nullable
+        TemplateMetadata metadata,
+
+        @JsonPropertyDescription("See: kubectl explain vcjob.spec") @Nullable
+        JobSpec spec,
+
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public CronJobTemplate {
+
+        otherFields = Wire.map(otherFields);
+    }
+}

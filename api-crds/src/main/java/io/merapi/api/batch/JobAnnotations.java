@@ -1,0 +1,38 @@
+package io.merapi.api.batch;
+
+import io.merapi.api.GoDurations;
+import io.merapi.api.Keys;
+import io.merapi.api.Wire;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** What a job's annotations ask of the controller. */
+public final class JobAnnotations {
+    private JobAnnotations() {}
+
+    /** What is wrong with each that is malformed, by its key. */
+    public static Map<String, String> faults(Map<String, String> annotations) {
+        var faults = new TreeMap<String, String>();
+        String suspend = annotations.getOrDefault(Keys.SUSPEND, "false");
+        if (!suspend.equals("true") && !suspend.equals("false")) {
+            faults.put(Keys.SUSPEND, Wire.quote(suspend) + " is neither \"true\" nor \"false\"");
+        }
+        String deadline = annotations.get(Keys.ACTIVE_DEADLINE);
+        if (deadline != null && activeDeadline(deadline).isEmpty()) {
+            faults.put(Keys.ACTIVE_DEADLINE, Wire.quote(deadline) + " is not a duration above 0, such as 90s or 1h30m");
+        }
+        return faults;
+    }
+
+    /** Empty if it is absent or malformed. */
+    public static Optional<Duration> activeDeadline(@Nullable String value) {
+        try {
+            return Optional.ofNullable(value).map(GoDurations::parse).filter(Duration::isPositive);
+        } catch (IllegalArgumentException e) {
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package io.merapi.api.batch;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Wire;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The part of an object's metadata that a template can hold. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record TemplateMetadata(
+        @JsonPropertyDescription("Not used.") @Nullable String name,
+        @JsonPropertyDescription("Not used.") @Nullable String namespace,
+        @JsonPropertyDescription("Labels of each job.") Map<String, String> labels,
+        @JsonPropertyDescription("Annotations of each job.") Map<String, String> annotations,
+        @JsonPropertyDescription("Not used.") List<String> finalizers,
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public TemplateMetadata {
+        labels = Wire.map(labels);
+        annotations = Wire.map(annotations);
+        finalizers = Wire.list(finalizers);
+        otherFields = Wire.map(otherFields);
+    }
+}

@@ -1,0 +1,25 @@
+package io.merapi.api.flow;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import io.merapi.api.WireName;
+
+/** Where a flow is in its life. Nothing sets Terminating. */
+public enum FlowPhase implements WireName {
+    PENDING("Pending"),
+    RUNNING("Running"),
+    SUCCEED("Succeed"),
+    FAILED("Failed"),
+    TERMINATING("Terminating");
+
+    private final String wire;
+
+    FlowPhase(String wire) {
+        this.wire = wire;
+    }
+
+    @Override
+    @JsonValue
+    public String wire() {
+        return wire;
+    }
+}

@@ -1,0 +1,30 @@
+package io.merapi.api.flow;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.crd.generator.annotation.SchemaFrom;
+import io.merapi.api.Wire;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The steps of a flow. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record JobFlowSpec(
+        @JsonPropertyDescription("The steps.") List<FlowStep> flows,
+
+        @JsonPropertyDescription("Whether the jobs are kept (the default) or deleted once the flow has succeeded.")
+        @SchemaFrom(type = RetainPolicy.class)
+        @Nullable
+        String jobRetainPolicy,
+
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public JobFlowSpec {
+        flows = Wire.list(flows);
+        otherFields = Wire.map(otherFields);
+    }
+}

@@ -1,0 +1,24 @@
+package io.merapi.api.flow;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Wire;
+import java.util.List;
+import java.util.Map;
+
+/** What the controller reports of a template. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record JobTemplateStatus(
+        @JsonPropertyDescription("The jobs that were made from it.")
+        List<String> jobDependsOnList,
+
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public JobTemplateStatus {
+        jobDependsOnList = Wire.list(jobDependsOnList);
+        otherFields = Wire.map(otherFields);
+    }
+}

@@ -1,0 +1,24 @@
+package io.merapi.api.flow;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Wire;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A time that a job spent in one phase. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record PhaseSpan(
+        @JsonPropertyDescription("When it began.") @Nullable String startTimestamp,
+        @JsonPropertyDescription("When it ended.") @Nullable String endTimestamp,
+        @JsonPropertyDescription("The phase.") @Nullable String state,
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public PhaseSpan {
+
+        otherFields = Wire.map(otherFields);
+    }
+}

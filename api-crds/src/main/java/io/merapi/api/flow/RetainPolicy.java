@@ -1,0 +1,22 @@
+package io.merapi.api.flow;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import io.merapi.api.WireName;
+
+/** The fate of a flow's jobs once it has succeeded. */
+public enum RetainPolicy implements WireName {
+    RETAIN("retain"),
+    DELETE("delete");
+
+    private final String wire;
+
+    RetainPolicy(String wire) {
+        this.wire = wire;
+    }
+
+    @Override
+    @JsonValue
+    public String wire() {
+        return wire;
+    }
+}

@@ -1,0 +1,31 @@
+package io.merapi.api.flow;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Wire;
+import io.merapi.api.batch.TaskCounts;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The latest state of one job of a flow. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record StepCondition(
+        @JsonPropertyDescription("Its phase.") @Nullable String phase,
+
+        @JsonPropertyDescription("When it was created.") @Nullable
+        String createTime,
+
+        @JsonPropertyDescription("How long it ran.") @Nullable
+        String runningDuration,
+
+        @JsonPropertyDescription("Pod counts of each task.") Map<String, TaskCounts> taskStatusCount,
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public StepCondition {
+        taskStatusCount = Wire.map(taskStatusCount);
+        otherFields = Wire.map(otherFields);
+    }
+}

@@ -1,0 +1,26 @@
+package io.merapi.api.flow;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Wire;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What a step waits for. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record StepDependencies(
+        @JsonPropertyDescription("Steps whose jobs must have completed.")
+        List<String> targets,
+
+        @JsonPropertyDescription("Not acted on.") @Nullable Probes probe,
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public StepDependencies {
+        targets = Wire.list(targets);
+        otherFields = Wire.map(otherFields);
+    }
+}

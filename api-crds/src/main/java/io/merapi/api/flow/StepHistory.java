@@ -1,0 +1,39 @@
+package io.merapi.api.flow;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.generator.annotation.Min;
+import io.merapi.api.Wire;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What became of one job of a flow. */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+public record StepHistory(
+        @JsonPropertyDescription("The name of the job.") @Nullable
+        String name,
+
+        @JsonPropertyDescription("Its phase.") @Nullable String state,
+
+        @JsonPropertyDescription("When it was created.") @Nullable
+        String startTimestamp,
+
+        @JsonPropertyDescription("When it ended.") @Nullable String endTimestamp,
+
+        @JsonPropertyDescription("Its restarts so far.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        int restartCount,
+
+        @JsonPropertyDescription("Its latest phases, newest last.")
+        List<PhaseSpan> runningHistories,
+
+        @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
+
+    public StepHistory {
+        runningHistories = Wire.list(runningHistories);
+        otherFields = Wire.map(otherFields);
+    }
+}
