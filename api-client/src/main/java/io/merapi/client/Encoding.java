@@ -40,6 +40,10 @@ interface Encoding<T> {
 
     String mediaType();
 
+    default String listMediaType() {
+        return mediaType();
+    }
+
     Page<T> page(byte[] body) throws IOException;
 
     /** The bytes of the next event, or null at the end. */

@@ -15,7 +15,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Any kind, whole. */
-final class JsonEncoding<T extends HasMetadata> implements Encoding<T> {
+sealed class JsonEncoding<T extends HasMetadata> implements Encoding<T> permits MetadataEncoding {
     private static final Logger LOG = LoggerFactory.getLogger(JsonEncoding.class);
     private static final String ERROR = "ERROR";
 

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerPort;
 import io.fabric8.kubernetes.api.model.ContainerState;
 import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
@@ -161,14 +162,51 @@ final class PodReader {
 
     private static ContainerStatus containerStatus(Protobuf in) throws IOException {
         var status = new ContainerStatus();
-        Protobuf state = in.message(2);
-        if (state.seek(3)) {
-            Protobuf end = state.message();
-            var terminated = new ContainerStateTerminated();
-            terminated.setExitCode(end.seek(1) ? (int) end.number() : 0);
-            status.setState(new ContainerState(null, terminated, null));
+        while (in.next()) {
+            switch (in.field()) {
+                case 2 -> status.setState(containerState(in.message()));
+                case 5 -> status.setRestartCount((int) in.number());
+                case 6 -> status.setImage(in.text());
+                default -> {}
+            }
         }
         return status;
+    }
+
+    private static ContainerState containerState(Protobuf in) throws IOException {
+        var state = new ContainerState();
+        while (in.next()) {
+            switch (in.field()) {
+                case 1 -> state.setWaiting(waiting(in.message()));
+                case 3 -> state.setTerminated(terminated(in.message()));
+                default -> {}
+            }
+        }
+        return state;
+    }
+
+    private static ContainerStateWaiting waiting(Protobuf in) throws IOException {
+        var waiting = new ContainerStateWaiting();
+        while (in.next()) {
+            switch (in.field()) {
+                case 1 -> waiting.setReason(in.text());
+                case 2 -> waiting.setMessage(in.text());
+                default -> {}
+            }
+        }
+        return waiting;
+    }
+
+    private static ContainerStateTerminated terminated(Protobuf in) throws IOException {
+        var terminated = new ContainerStateTerminated();
+        while (in.next()) {
+            switch (in.field()) {
+                case 1 -> terminated.setExitCode((int) in.number());
+                case 6 -> terminated.setFinishedAt(time(in.message()));
+                default -> {}
+            }
+        }
+        return terminated;
     }
 
     private static @Nullable String time(Protobuf in) throws IOException {

@@ -31,6 +31,10 @@ public record Request(String method, String path, String contentType, String bod
         return new Request("PATCH", path, "application/merge-patch+json", Json.text(patch), METADATA_ONLY);
     }
 
+    public static Request jsonPatch(String path, Object operations) {
+        return new Request("PATCH", path, "application/json-patch+json", Json.text(operations), METADATA_ONLY);
+    }
+
     public static Request strategicPatch(String path, Object patch) {
         return new Request("PATCH", path, "application/strategic-merge-patch+json", Json.text(patch), METADATA_ONLY);
     }
@@ -39,6 +43,13 @@ public record Request(String method, String path, String contentType, String bod
     public static Request delete(String path, String uid) {
         ObjectNode options = Json.object().put("propagationPolicy", "Background");
         options.putObject("preconditions").put("uid", uid);
+        return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
+    }
+
+    /** Deletes the object only if it is still at this version, and lets it go only after all that it owns. */
+    public static Request deleteInForeground(String path, String version) {
+        ObjectNode options = Json.object().put("propagationPolicy", "Foreground");
+        options.putObject("preconditions").put("resourceVersion", version);
         return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
     }
 

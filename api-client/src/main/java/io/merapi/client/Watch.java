@@ -1,5 +1,6 @@
 package io.merapi.client;
 
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Backoff;
@@ -34,7 +35,12 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
     private @Nullable String version;
     private int failures;
 
-    private Watch(ApiServer server, Class<T> kind, String selectors, Encoding<T> encoding, WatchListener<T> listener) {
+    private Watch(
+            ApiServer server,
+            Class<? extends HasMetadata> kind,
+            String selectors,
+            Encoding<T> encoding,
+            WatchListener<T> listener) {
         this.server = server;
         this.kind = HasMetadata.getPlural(kind);
         this.query = ApiPath.of(kind, null) + "?" + selectors;
@@ -57,6 +63,12 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
     /** All pods, at a fraction of the cost, and with only the fields that {@link PodReader} knows. */
     public static Watch<Pod> pods(ApiServer server, WatchListener<Pod> listener) {
         return new Watch<>(server, Pod.class, "", new PodEncoding(), listener).started();
+    }
+
+    /** The metadata alone of every object of a kind, whose content is large or secret. */
+    public static Watch<GenericKubernetesResource> metadata(
+            ApiServer server, Class<? extends HasMetadata> kind, WatchListener<GenericKubernetesResource> listener) {
+        return new Watch<>(server, kind, "", new MetadataEncoding(), listener).started();
     }
 
     private Watch<T> started() {
@@ -112,7 +124,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
         String next = "";
         while (true) {
             Reply reply = await(Request.get(
-                    query + "&limit=" + PAGE_SIZE + "&continue=" + ApiPath.escape(next), encoding.mediaType()));
+                    query + "&limit=" + PAGE_SIZE + "&continue=" + ApiPath.escape(next), encoding.listMediaType()));
             if (!reply.ok()) {
                 throw new IOException(reply.message());
             }

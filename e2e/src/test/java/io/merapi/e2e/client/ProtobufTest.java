@@ -97,8 +97,8 @@ class ProtobufTest {
                       "controller": true, "blockOwnerDeletion": false}]}}""".formatted(
                             cluster.get(ConfigMap.class, "owner").getMetadata().getUid()));
             cluster.kubectl("patch", "pod", "everything", "--subresource=status", "--patch", """
-                    {"status": {"initContainerStatuses": [{"name": "side", "state": {"terminated": {"exitCode": 0}}}],
-                      "containerStatuses": [{"name": "main", "state": {"terminated": {"exitCode": -1}}}]}}""")
+                    {"status": {"initContainerStatuses": [{"name": "side", "image": "j", "state": {"waiting": {"reason": "ErrImagePull", "message": "no"}}}],
+                      "containerStatuses": [{"name": "main", "image": "i", "restartCount": 2, "state": {"terminated": {"exitCode": -1, "finishedAt": "2026-01-01T00:00:00Z"}}}]}}""")
                     .orThrow();
             assertReadAsInJson("everything");
             cluster.kubectl("delete", "pod", "everything", "--wait=false").orThrow();
@@ -178,7 +178,7 @@ class ProtobufTest {
                             "spec.(containers|initContainers).*(name|image.*|termination.*|volumeMounts|containerPort|protocol)",
                             "spec.*(tolerationSeconds|labelSelector|maxSkew|resourceClaimName)",
                             "spec.topologySpreadConstraints.*topologyKey",
-                            "status.*(qosClass|lastTransitionTime|name|image.*|lastState|ready|restartCount)")
+                            "status.*(qosClass|lastTransitionTime|name|imageID|lastState|ready)")
                     .isEqualTo(whole);
             assertThat(PodFacts.of(seen.get(name), Set.of("other"))).isEqualTo(PodFacts.of(whole, Set.of("other")));
         });
