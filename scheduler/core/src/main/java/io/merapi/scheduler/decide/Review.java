@@ -135,15 +135,18 @@ final class Review {
         boolean finishing = gang.started() >= gang.minimum().total()
                 && gang.roster().count(Stage.PLACED) < gang.minimum().total();
         boolean seated = gang.unseated().isMet();
+        // The tasks of a job that wait for others are in its minResources, and not yet in its gang.
+        boolean staged = seated
+                && gang.minResources().get(ResourceIndex.PODS) > gang.minimum().total();
         Balance none = Balance.ofQuota(Amounts.NONE, Amounts.NONE, elastic);
         if (unused.isZero()
-                || finishing
+                || (finishing && !staged)
                 || gang.isOver()
-                || (seated && gang.forecast().exists())) {
+                || (seated && !staged && gang.forecast().exists())) {
             return none;
         }
         boolean waitsForRoom =
-                gang.forecast().exists() || (!seated && !wanting.isEmpty() && progress.lackingSince == null);
+                !seated && (gang.forecast().exists() || (!wanting.isEmpty() && progress.lackingSince == null));
         if (waitsForRoom && progress.wait != null && progress.wait.reason().isHopeless()) {
             return none;
         }
