@@ -90,10 +90,12 @@ webhooks:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, merapi-system]}
     matchConditions:
-      - name: spec-changes
+      - name: spec-or-our-annotations-change
         expression: >-
           request.operation != 'UPDATE' || has(object.spec) != has(oldObject.spec)
           || (has(object.spec) && object.spec != oldObject.spec)
+          || ['merapi.io/suspend', 'merapi.io/active-deadline'].exists(key,
+          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
     admissionReviewVersions: [v1]
     sideEffects: None
     failurePolicy: Fail
@@ -139,6 +141,83 @@ webhooks:
           || !has(object.metadata.ownerReferences)
           || !object.metadata.ownerReferences.exists(owner,
           owner.kind == 'Job' && owner.apiVersion.startsWith('batch.volcano.sh/'))
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: validatecronjob.volcano.sh
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /cronjobs/validate}
+    rules:
+      - apiGroups: [batch.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [cronjobs]
+        operations: [CREATE, UPDATE]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, merapi-system]}
+    matchConditions:
+      - name: spec-changes
+        expression: >-
+          request.operation != 'UPDATE' || has(object.spec) != has(oldObject.spec)
+          || (has(object.spec) && object.spec != oldObject.spec)
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: validatejobflow.volcano.sh
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /jobflows/validate}
+    rules:
+      - apiGroups: [flow.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [jobflows]
+        operations: [CREATE, UPDATE]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, merapi-system]}
+    matchConditions:
+      - name: spec-changes
+        expression: >-
+          request.operation != 'UPDATE' || has(object.spec) != has(oldObject.spec)
+          || (has(object.spec) && object.spec != oldObject.spec)
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: validatejobtemplate.volcano.sh
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /jobtemplates/validate}
+    rules:
+      - apiGroups: [flow.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [jobtemplates]
+        operations: [CREATE, UPDATE]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, merapi-system]}
+    matchConditions:
+      - name: spec-changes
+        expression: >-
+          request.operation != 'UPDATE' || has(object.spec) != has(oldObject.spec)
+          || (has(object.spec) && object.spec != oldObject.spec)
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  # In every namespace: a Command in any of them can name any queue.
+  - name: validatecommand.volcano.sh
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /commands/validate}
+    rules:
+      - apiGroups: [bus.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [commands]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: action-or-target-changes
+        expression: >-
+          request.operation != 'UPDATE' || object.?action != oldObject.?action || object.?target != oldObject.?target
     admissionReviewVersions: [v1]
     sideEffects: None
     failurePolicy: Fail

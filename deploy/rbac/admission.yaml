@@ -15,6 +15,13 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
+  - apiGroups: [flow.volcano.sh]
+    resources: [jobtemplates]
+    verbs: [list]
+  # Whether the author of a Command may update its target.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

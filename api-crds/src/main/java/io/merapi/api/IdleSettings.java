@@ -8,16 +8,7 @@ import java.util.Optional;
 
 /** The settings that are accepted and stored, but that no service acts on. Remove an entry when one does. */
 public enum IdleSettings {
-    JOB(List.of(
-            "policies",
-            "plugins",
-            "volumes",
-            "dependsOn",
-            "ttlSecondsAfterFinished",
-            "partitionPolicy",
-            "topologyPolicy",
-            "networkTopology",
-            "runningEstimate")),
+    JOB(List.of("partitionPolicy", "topologyPolicy", "networkTopology", "runningEstimate")),
     QUEUE(List.of("deserved", "dequeueStrategy", "extendClusters", "type", Keys.HIERARCHY)),
     /** Once its defaults are in, every queue seems to ask for these. */
     QUEUE_BEFORE_DEFAULTS(List.of("reclaimable")),

@@ -14,30 +14,38 @@ import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.admission.core.command.CommandRules;
 import io.merapi.admission.core.job.JobDefaults;
 import io.merapi.admission.core.job.JobRules;
 import io.merapi.admission.core.job.TemplateRules;
+import io.merapi.admission.core.parent.CronJobRules;
+import io.merapi.admission.core.parent.FlowRules;
 import io.merapi.admission.core.podgroup.PodGroupDefaults;
 import io.merapi.admission.core.podgroup.PodGroupRules;
 import io.merapi.admission.core.queue.QueueDefaults;
 import io.merapi.admission.core.queue.QueueRules;
 import io.merapi.admission.core.queue.QueueTree;
 import io.merapi.admission.core.review.Review;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Defaulting runs before the schema check, so any value may turn up in any place. */
 class AnyInputTest {
-    /** Has the fields of all three kinds. */
+    /** Has the fields of every kind. */
     private static final ObjectNode OBJECT = yaml("""
             metadata: {name: j, ownerReferences: [{kind: Job}], managedFields: [{operation: Apply, fieldsV1: {}}],
               annotations: {volcano.sh/hierarchy: a, volcano.sh/hierarchy-weights: '1', kubectl.kubernetes.io/last-applied-configuration: '{}'}},
+            action: AbortJob, target: {apiVersion: batch.volcano.sh/v1alpha1, kind: Job, name: j},
             status: {state: Open, allocated: {pods: 1}},
             spec: {queue: default, minAvailable: 1, maxRetry: 0, plugins: {mpi: [--master, a]}, parent: default, weight: 1,
+              schedule: '@daily', timeZone: UTC, jobTemplate: {metadata: {labels: {a: b}}, spec: {tasks: [{replicas: 1}]}},
+              flows: [{name: a, dependsOn: {targets: [b]}, patch: {jobSpec: {tasks: [{name: a, replicas: 2}]}}}],
               capability: {cpu: 1}, guarantee: {resource: {cpu: 1}}, minResources: {memory: 1}, minTaskMember: {a: 1},
               subGroupPolicy: [{networkTopology: {highestTierAllowed: 1}}], volumes: [{mountPath: /a, volumeClaim: {}}],
               policies: [{events: [PodFailed], action: AbortJob, timeout: 1s}],
@@ -85,6 +93,13 @@ class AnyInputTest {
         QueueRules.check(review, queues, SETTINGS);
         QueueRules.check(deleting(review.object()), queues, SETTINGS);
         PodGroupRules.check(review, queues);
+        CommandRules.check(review, _ -> Optional.empty());
+        Stream.of(
+                        CronJobRules.check(review, Instant.EPOCH),
+                        FlowRules.checkTemplate(review),
+                        FlowRules.check(review, Optional.of(Map.of("a", OBJECT.get("spec")))))
+                .flatMap(outlook -> outlook.jobs().stream())
+                .forEach(job -> JobRules.check(job.defaulted(review, queue, SETTINGS), queues, SETTINGS));
     }
 
     private static void collect(JsonNode node, JsonPointer at, List<JsonPointer> places) {

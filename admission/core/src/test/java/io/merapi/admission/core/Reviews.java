@@ -69,15 +69,15 @@ public final class Reviews {
     }
 
     public static Review creating(ObjectNode object) {
-        return new Review("uid", Operation.CREATE, "ns", object, Json.object(), true);
+        return new Review("uid", Operation.CREATE, "ns", object, Json.object(), Json.object(), true);
     }
 
     public static Review updating(ObjectNode old, ObjectNode object) {
-        return new Review("uid", Operation.UPDATE, "ns", object, old, true);
+        return new Review("uid", Operation.UPDATE, "ns", object, old, Json.object(), true);
     }
 
     public static Review deleting(ObjectNode old) {
-        return new Review("uid", Operation.DELETE, "ns", Json.object(), old, true);
+        return new Review("uid", Operation.DELETE, "ns", Json.object(), old, Json.object(), true);
     }
 
     /** Applies the patch as the API server would: the parent of each added field must exist. */

@@ -11,7 +11,11 @@ enum Hook {
     MUTATE_QUEUE("/queues/mutate", "Queue"),
     VALIDATE_QUEUE("/queues/validate", "Queue"),
     MUTATE_POD_GROUP("/podgroups/mutate", "PodGroup"),
-    VALIDATE_POD_GROUP("/podgroups/validate", "PodGroup");
+    VALIDATE_POD_GROUP("/podgroups/validate", "PodGroup"),
+    VALIDATE_CRON_JOB("/cronjobs/validate", "CronJob"),
+    VALIDATE_JOB_FLOW("/jobflows/validate", "JobFlow"),
+    VALIDATE_JOB_TEMPLATE("/jobtemplates/validate", "JobTemplate"),
+    VALIDATE_COMMAND("/commands/validate", "Command");
 
     final String path;
     final String kind;

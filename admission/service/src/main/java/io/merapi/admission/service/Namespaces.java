@@ -60,7 +60,7 @@ final class Namespaces {
         if (known != null) {
             return known;
         }
-        if (name.length() > 63 || !name.matches(Names.LABEL)) {
+        if (!Names.isLabel(name)) {
             return Optional.empty();
         }
         liveReads.increment();

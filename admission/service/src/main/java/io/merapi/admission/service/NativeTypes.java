@@ -2,7 +2,9 @@ package io.merapi.admission.service;
 
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.PodTemplate;
+import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
+import io.merapi.api.flow.JobFlow;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.client.WireTypes;
@@ -12,6 +14,13 @@ import java.util.List;
 public final class NativeTypes extends WireTypes {
     @Override
     protected List<Class<?>> roots() {
-        return List.of(Job.class, PodGroup.class, Queue.class, Namespace.class, PodTemplate.class);
+        return List.of(
+                Job.class,
+                PodGroup.class,
+                Queue.class,
+                CronJob.class,
+                JobFlow.class,
+                Namespace.class,
+                PodTemplate.class);
     }
 }

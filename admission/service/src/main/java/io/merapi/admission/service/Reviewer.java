@@ -1,9 +1,14 @@
 package io.merapi.admission.service;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.admission.core.Settings;
+import io.merapi.admission.core.command.CommandRules;
 import io.merapi.admission.core.job.JobDefaults;
 import io.merapi.admission.core.job.JobRules;
 import io.merapi.admission.core.job.TemplateRules;
+import io.merapi.admission.core.parent.CronJobRules;
+import io.merapi.admission.core.parent.FlowRules;
+import io.merapi.admission.core.parent.Outlook;
 import io.merapi.admission.core.podgroup.PodGroupDefaults;
 import io.merapi.admission.core.podgroup.PodGroupRules;
 import io.merapi.admission.core.queue.QueueDefaults;
@@ -14,6 +19,10 @@ import io.merapi.admission.core.review.Review;
 import io.merapi.admission.core.review.Words;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,8 +36,16 @@ final class Reviewer {
     private final Queues queues;
     private final Namespaces namespaces;
     private final Templates templates;
+    private final Lookups lookups;
 
-    Reviewer(Settings settings, AdmissionConfig config, Queues queues, Namespaces namespaces, Templates templates) {
+    Reviewer(
+            Settings settings,
+            AdmissionConfig config,
+            Queues queues,
+            Namespaces namespaces,
+            Templates templates,
+            Lookups lookups) {
+        this.lookups = lookups;
         this.settings = settings;
         this.timeAllowed = config.reviewDeadline();
         this.queues = queues;
@@ -51,17 +68,47 @@ final class Reviewer {
     private Answer decide(Hook hook, Review review, Deadline deadline) {
         return switch (hook) {
             case MUTATE_JOB -> JobDefaults.apply(review, namespaces.queueFor(review, deadline), settings);
-            case VALIDATE_JOB -> {
-                // Queues first: a late template costs a warning, a late queue could cost a wrong refusal.
-                Findings findings = queues.judge(tree -> JobRules.check(review, tree, settings), deadline);
-                TemplateRules.report(review, templates.judge(TemplateRules.toJudge(review), deadline), findings);
-                yield new Answer(findings);
-            }
+            case VALIDATE_JOB -> new Answer(judgeJob(review, deadline));
             case MUTATE_QUEUE -> QueueDefaults.apply(review);
             case VALIDATE_QUEUE -> new Answer(queues.judge(tree -> QueueRules.check(review, tree, settings), deadline));
             case MUTATE_POD_GROUP -> PodGroupDefaults.apply(review, namespaces.queueFor(review, deadline));
             case VALIDATE_POD_GROUP -> new Answer(queues.judge(tree -> PodGroupRules.check(review, tree), deadline));
+            case VALIDATE_CRON_JOB -> {
+                Instant now = Instant.now();
+                yield judgeMaker(review, each -> CronJobRules.check(each, now), deadline);
+            }
+            case VALIDATE_JOB_FLOW -> {
+                Optional<Map<String, JsonNode>> known = lookups.jobTemplates(review.namespace(), deadline);
+                yield judgeMaker(review, each -> FlowRules.check(each, known), deadline);
+            }
+            case VALIDATE_JOB_TEMPLATE -> judgeMaker(review, FlowRules::checkTemplate, deadline);
+            case VALIDATE_COMMAND ->
+                new Answer(CommandRules.check(review, question -> lookups.access(question, deadline)));
         };
+    }
+
+    private Findings judgeJob(Review review, Deadline deadline) {
+        // Queues first: a late template costs a warning, a late queue could cost a wrong refusal.
+        Findings findings = queues.judge(tree -> JobRules.check(review, tree, settings), deadline);
+        TemplateRules.report(review, templates.judge(TemplateRules.toJudge(review), deadline), findings);
+        return findings;
+    }
+
+    private Answer judgeMaker(Review review, Function<Review, Outlook> rules, Deadline deadline) {
+        Findings findings = judgeJobs(review, rules.apply(review), deadline);
+        if (review.isUpdate() && !findings.allowed()) {
+            Review before = review.ofCreating(review.oldObject());
+            findings.excuse(judgeJobs(before, rules.apply(before), deadline));
+        }
+        return new Answer(findings);
+    }
+
+    private Findings judgeJobs(Review review, Outlook outlook, Deadline deadline) {
+        for (Outlook.FutureJob job : outlook.jobs()) {
+            Optional<String> queue = namespaces.queueFor(review.ofCreating(job.job()), deadline);
+            outlook.findings().include(judgeJob(job.defaulted(review, queue, settings), deadline), job.place());
+        }
+        return outlook.findings();
     }
 
     private static Answer refusal(String why) {

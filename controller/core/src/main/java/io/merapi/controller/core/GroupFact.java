@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * What is kept of a PodGroup.
  *
  * @param job the vcjob that controls it
+ * @param marks the labels and annotations of a group that no vcjob controls
  * @param waiting the scheduler's reason, while the group waits
  */
 public record GroupFact(
@@ -27,13 +28,19 @@ public record GroupFact(
         @Nullable ObjectRef job,
         PodGroupSpec spec,
         @Nullable String shapes,
+        SchedulingHints marks,
         PodGroupPhase phase,
         @Nullable Wait waiting,
         boolean terminating) {
     private static final PodGroupSpec NO_SPEC =
             new PodGroupSpec(0, Map.of(), Map.of(), null, null, null, List.of(), Map.of());
 
-    public record Wait(String reason, String message) {}
+    public record Wait(String reason, String message) {
+        /** That a gang is short of pods is never the root cause: the controller makes them, and knows what is in the way. */
+        public boolean isForPods() {
+            return reason.equals("NotEnoughTasks") || reason.equals("NotEnoughPodsOfTask");
+        }
+    }
 
     public static GroupFact of(PodGroup group) {
         ObjectMeta metadata = group.getMetadata();
@@ -46,11 +53,15 @@ public record GroupFact(
                         Wire.text(condition.reason(), PodGroupCondition.UNSCHEDULABLE),
                         Wire.text(condition.message(), "the scheduler cannot place the gang")))
                 .orElse(null);
+        ObjectRef job = Owners.jobOf(metadata).orElse(null);
         return new GroupFact(
                 ObjectRef.of(metadata),
-                Owners.jobOf(metadata).orElse(null),
+                job,
                 requireNonNullElse(group.getSpec(), NO_SPEC),
                 Wire.map(metadata.getAnnotations()).get(Keys.TASK_SHAPES),
+                job == null
+                        ? new SchedulingHints(Wire.map(metadata.getLabels()), Wire.map(metadata.getAnnotations()))
+                        : SchedulingHints.NONE,
                 status.flatMap(known -> PodGroupPhase.of(known.phase())).orElse(PodGroupPhase.PENDING),
                 waiting,
                 group.isMarkedForDeletion());

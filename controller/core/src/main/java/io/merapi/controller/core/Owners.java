@@ -19,9 +19,17 @@ public final class Owners {
 
     /** The vcjob that controls an object. A batch/v1 Job has the same kind in another group. */
     public static Optional<ObjectRef> jobOf(ObjectMeta object) {
+        return controllerOf(object, "batch.volcano.sh/", "Job");
+    }
+
+    public static Optional<ObjectRef> controllerOf(ObjectMeta object, Class<? extends HasMetadata> kind) {
+        return controllerOf(object, HasMetadata.getGroup(kind) + "/", kind.getSimpleName());
+    }
+
+    private static Optional<ObjectRef> controllerOf(ObjectMeta object, String group, String kind) {
         return controllerOf(object)
-                .filter(owner -> "Job".equals(owner.getKind())
-                        && Wire.text(owner.getApiVersion(), "").startsWith("batch.volcano.sh/"))
+                .filter(owner -> kind.equals(owner.getKind())
+                        && Wire.text(owner.getApiVersion(), "").startsWith(group))
                 .map(owner -> new ObjectRef(object.getNamespace(), owner.getName(), owner.getUid()));
     }
 

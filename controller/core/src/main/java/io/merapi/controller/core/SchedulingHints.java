@@ -8,12 +8,17 @@ import java.util.TreeMap;
 
 /** The labels and annotations that pass from a job to its pods, and from a pod to its automatic group. */
 public record SchedulingHints(Map<String, String> labels, Map<String, String> annotations) {
+    public static final SchedulingHints NONE = new SchedulingHints(Map.of(), Map.of());
+
     public static SchedulingHints of(ObjectMeta source) {
-        Map<String, String> annotations = Wire.map(source.getAnnotations());
+        return among(Wire.map(source.getLabels()), Wire.map(source.getAnnotations()));
+    }
+
+    public static SchedulingHints among(Map<String, String> labels, Map<String, String> annotations) {
         String budget =
                 annotations.containsKey(Keys.JDB_MIN_AVAILABLE) ? Keys.JDB_MIN_AVAILABLE : Keys.JDB_MAX_UNAVAILABLE;
         return new SchedulingHints(
-                pick(Wire.map(source.getLabels()), Keys.PREEMPTABLE, Keys.COOLDOWN_TIME),
+                pick(labels, Keys.PREEMPTABLE, Keys.COOLDOWN_TIME),
                 pick(annotations, Keys.PREEMPTABLE, Keys.COOLDOWN_TIME, Keys.REVOCABLE_ZONE, budget));
     }
 

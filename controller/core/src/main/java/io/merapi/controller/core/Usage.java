@@ -20,6 +20,22 @@ public record Usage(long pods, Map<String, Long> requests, Map<String, Long> lim
         return new Usage(1, Map.copyOf(PodResources.requests(pod)), Map.copyOf(PodResources.limits(pod)));
     }
 
+    /** One pod's part of the minResources of so many like pods. Throws {@link IllegalArgumentException} if they are malformed. */
+    public static Usage ofEach(Map<String, Quantity> minResources, int pods) {
+        return new Usage(1, part(minResources, "requests.", pods), part(minResources, "limits.", pods));
+    }
+
+    private static Map<String, Long> part(Map<String, Quantity> quota, String prefix, int pods) {
+        var each = new HashMap<String, Long>();
+        quota.forEach((key, quantity) -> {
+            if (key.startsWith(prefix)) {
+                String resource = key.substring(prefix.length());
+                each.put(resource, Quantities.amount(resource, quantity) / pods);
+            }
+        });
+        return each;
+    }
+
     public Usage plus(Usage each, long count) {
         return count == 0
                 ? this

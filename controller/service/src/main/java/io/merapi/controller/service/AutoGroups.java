@@ -1,5 +1,6 @@
 package io.merapi.controller.service;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
@@ -126,7 +127,7 @@ final class AutoGroups {
     /** A group that was refused for its queue may now be accepted. */
     synchronized void queueChanged() {
         households.forEach((owner, household) -> {
-            if (!groups.containsKey(owner)) {
+            if (household.attempts().retryAt(AutoGroupAction.GROUP).isPresent()) {
                 household.attempts().forgive();
                 pacer.soon(owner, household.members().size());
             }
@@ -173,6 +174,8 @@ final class AutoGroups {
         return switch (action) {
             case AutoGroupAction.Create(PodGroup group, ObjectRef sample) ->
                 Request.post(ApiPath.of(PodGroup.class, sample.namespace()), group);
+            case AutoGroupAction.Update(ObjectRef group, ObjectNode patch) ->
+                Request.mergePatch(ObjectRequests.path(PodGroup.class, group), patch);
             case AutoGroupAction.Delete(ObjectRef group) -> ObjectRequests.delete(PodGroup.class, group);
             case AutoGroupAction.Join(ObjectRef pod, String group) ->
                 ObjectRequests.annotate(Pod.class, pod, Keys.GROUP_NAME, group);
@@ -193,6 +196,8 @@ final class AutoGroups {
                     warn(Pod.class, create.sample(), "cannot create its PodGroup: " + trouble);
                 case AutoGroupAction.Join join ->
                     warn(Pod.class, join.pod(), "cannot add it to its PodGroup: " + trouble);
+                case AutoGroupAction.Update update ->
+                    warn(PodGroup.class, update.group(), "cannot bring it up to date with its workload: " + trouble);
                 case AutoGroupAction.Delete delete ->
                     warn(PodGroup.class, delete.group(), "cannot delete it: " + trouble);
             }

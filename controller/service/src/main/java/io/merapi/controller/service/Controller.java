@@ -37,11 +37,18 @@ class Controller {
         this.server = new ApiServer(vertx, config, "merapi-controller");
         this.outbox = new Outbox(new Writer(server));
         var metrics = new ControllerMetrics(registry);
-        var surroundings = new JobView.Surroundings(new ConcurrentHashMap<>(), new ConcurrentHashMap<>());
+        var offspring = new Offspring();
+        var makers = new JobMakers(outbox, offspring::of);
+        var surroundings = new JobView.Surroundings(
+                new ConcurrentHashMap<>(), new ConcurrentHashMap<>(), ConcurrentHashMap.newKeySet(), makers::awaits);
+        var jobs = new JobReconciler(outbox, metrics, surroundings, offspring, makers::jobChanged);
+        var queues = new QueueReconciler(outbox, surroundings.queues());
         var audience = new Watches.Audience(
-                new JobReconciler(outbox, metrics, surroundings),
-                new QueueReconciler(outbox, surroundings.queues()),
+                jobs,
+                queues,
                 new AutoGroups(outbox, schedulerNames),
+                new Commands(outbox, jobs, queues),
+                makers,
                 metrics);
         this.supervisor = new Supervisor(
                 new Watches(server, audience, surroundings, inheritOwnerAnnotations),

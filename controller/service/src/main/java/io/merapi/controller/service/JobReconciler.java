@@ -11,6 +11,9 @@ import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Wire;
 import io.merapi.api.batch.Job;
+import io.merapi.client.Reply;
+import io.merapi.client.Request;
+import io.merapi.controller.core.CommandFact;
 import io.merapi.controller.core.GroupFact;
 import io.merapi.controller.core.Notice;
 import io.merapi.controller.core.Outcome;
@@ -19,6 +22,7 @@ import io.merapi.controller.core.job.JobMemory;
 import io.merapi.controller.core.job.JobPlan;
 import io.merapi.controller.core.job.JobView;
 import io.merapi.controller.core.job.PodFact;
+import io.merapi.controller.core.plugins.CompanionFact;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,13 +33,16 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Feeds each job's memory, asks it for a plan and hands the actions to the outbox. It never waits for the API server. */
 @ControllerConfiguration(name = "jobs")
-final class JobReconciler implements Reconciler<Job> {
+final class JobReconciler implements Reconciler<Job>, Commands.Audience {
     private static final Logger LOG = LoggerFactory.getLogger(JobReconciler.class);
 
     private record Placement(ResourceID job, String pod) {}
@@ -43,14 +50,23 @@ final class JobReconciler implements Reconciler<Job> {
     private final Outbox outbox;
     private final ControllerMetrics metrics;
     private final JobView.Surroundings surroundings;
-    private final Wakeups<Job> wakeups = new Wakeups<>(
-            job -> forget(ResourceID.fromResource(job), job.getMetadata().getUid()));
+    private final Wakeups<Job> wakeups;
+    private final Offspring offspring;
     private final Pacer<ResourceID> pacer;
     private final ConcurrentHashMap<ResourceID, JobMemory> memories = new ConcurrentHashMap<>();
     /** By pod UID, and for the pod watch's thread alone: a deletion may come with nothing else. */
     private final Map<String, Placement> placements = new HashMap<>();
 
-    JobReconciler(Outbox outbox, ControllerMetrics metrics, JobView.Surroundings surroundings) {
+    JobReconciler(
+            Outbox outbox,
+            ControllerMetrics metrics,
+            JobView.Surroundings surroundings,
+            Offspring offspring,
+            Consumer<Job> onNews) {
+        this.offspring = offspring;
+        this.wakeups = new Wakeups<>(
+                onNews,
+                job -> forget(ResourceID.fromResource(job), job.getMetadata().getUid()));
         this.outbox = outbox;
         this.metrics = metrics;
         this.surroundings = surroundings;
@@ -59,6 +75,7 @@ final class JobReconciler implements Reconciler<Job> {
 
     @Override
     public List<EventSource<?, Job>> prepareEventSources(EventSourceContext<Job> context) {
+        offspring.attach(context);
         return wakeups.attach(context);
     }
 
@@ -92,12 +109,13 @@ final class JobReconciler implements Reconciler<Job> {
             }
         }
         for (JobAction action : plan.actions()) {
-            outbox.send(
-                    JobRequests.lane(action),
-                    ref.uid(),
-                    action,
-                    () -> JobRequests.request(ref, action),
-                    reply -> answered(job, action, JobRequests.outcome(ref, action, reply)));
+            Supplier<Request> request = () -> JobRequests.request(ref, action);
+            Consumer<Reply> onReply = reply -> answered(job, action, JobRequests.outcome(ref, action, reply));
+            if (JobRequests.isSlow(action)) {
+                outbox.sendSlow(JobRequests.lane(action), ref.uid(), action, request, onReply);
+            } else {
+                outbox.send(JobRequests.lane(action), ref.uid(), action, request, onReply);
+            }
         }
         return Optional.ofNullable(plan.wakeAt());
     }
@@ -183,14 +201,43 @@ final class JobReconciler implements Reconciler<Job> {
         wakeups.wake(id);
     }
 
-    void queueChanged(String queue) {
-        for (ResourceID id : memories.keySet()) {
-            with(id, memory -> {
-                if (memory.queueChanged(queue)) {
-                    wakeups.wake(id);
-                }
-            });
+    void companionChanged(@Nullable CompanionFact before, @Nullable CompanionFact after) {
+        if (before != null && (after == null || !before.job().equals(after.job()))) {
+            tell(before.job(), memory -> memory.companionDeleted(before));
         }
+        if (after != null) {
+            tell(after.job(), memory -> memory.companionChanged(after));
+        }
+    }
+
+    @Override
+    public void commandsChanged(ResourceID job, List<CommandFact> commands) {
+        with(job, memory -> memory.commandsChanged(commands));
+        wakeups.wake(job);
+    }
+
+    @Override
+    public Optional<String> uidOf(ResourceID job) {
+        return wakeups.uidOf(job);
+    }
+
+    void queueChanged(String queue) {
+        wakeIf(memories.keySet().stream(), memory -> memory.queueChanged(queue));
+    }
+
+    void claimChanged(ObjectRef claim, boolean gone) {
+        Optional<String> namespace = Optional.of(claim.namespace());
+        wakeIf(
+                memories.keySet().stream().filter(id -> id.getNamespace().equals(namespace)),
+                memory -> memory.claimChanged(claim.name(), gone));
+    }
+
+    private void wakeIf(Stream<ResourceID> jobs, Predicate<JobMemory> concerned) {
+        jobs.forEach(id -> with(id, memory -> {
+            if (concerned.test(memory)) {
+                wakeups.wake(id);
+            }
+        }));
     }
 
     /** Returns the actions that no watch showed in time, and forgets the jobs whose deletion was missed. */

@@ -12,7 +12,11 @@ import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.fabric8.kubernetes.client.impl.KubernetesClientImpl;
 import io.javaoperatorsdk.operator.processing.event.rate.LinearRateLimiter;
 import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
+import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
+import io.merapi.api.bus.Command;
+import io.merapi.api.flow.JobFlow;
+import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.scheduling.TaskShapes;
@@ -29,6 +33,10 @@ public final class NativeTypes extends WireTypes {
                 Job.class,
                 PodGroup.class,
                 Queue.class,
+                Command.class,
+                CronJob.class,
+                JobFlow.class,
+                JobTemplate.class,
                 TaskShapes.class,
                 PriorityClass.class,
                 ReplicaSet.class,

@@ -12,6 +12,8 @@ import io.merapi.controller.core.Change;
 import io.merapi.controller.core.Notice;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -31,6 +33,9 @@ final class Outbox implements AutoCloseable {
     private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().daemon().name("controller-replies").factory());
 
+    private final ExecutorService slowThread = Executors.newSingleThreadExecutor(
+            Thread.ofPlatform().daemon().name("controller-keys").factory());
+
     Outbox(Writer writer) {
         this.writer = writer;
     }
@@ -39,6 +44,12 @@ final class Outbox implements AutoCloseable {
     void send(Lane lane, String owner, Change change, Supplier<Request> request, Consumer<Reply> onReply) {
         writer.submit(new Write(
                 lane, owner, key(owner, change), request, reply -> after(Duration.ZERO, () -> onReply.accept(reply))));
+    }
+
+    /** Builds the request first, on a thread that nothing else waits for. */
+    void sendSlow(Lane lane, String owner, Change change, Supplier<Request> request, Consumer<Reply> onReply) {
+        CompletableFuture<Request> built = CompletableFuture.supplyAsync(request, slowThread);
+        var _ = built.whenComplete((_, _) -> send(lane, owner, change, built::join, onReply));
     }
 
     /** Says whether the change was still unsent. */

@@ -58,9 +58,11 @@ final class Supervisor implements Runnable {
 
     private void startOperator() throws InterruptedException {
         ready = false;
+        audience.makers().setRunning(false);
         for (int failures = 1; !ready; failures++) {
             try {
                 operators.restart();
+                audience.makers().setRunning(true);
                 ready = true;
             } catch (RuntimeException e) {
                 LOG.warn("Cannot start the reconcilers, and will keep trying", e);
@@ -70,15 +72,17 @@ final class Supervisor implements Runnable {
     }
 
     private Optional<String> inspect(Instant now) {
+        audience.commands().sweep(now);
+        boolean makersOverdue = audience.makers().sweep(now);
         List<JobAction> overdue = audience.jobs().sweep(now);
         boolean autoGroupsOverdue = audience.autoGroups().sweep(now);
-        if (autoGroupsOverdue || !overdue.stream().allMatch(Supervisor::shownByInformer)) {
+        if (autoGroupsOverdue || makersOverdue || !overdue.stream().allMatch(Supervisor::shownByInformer)) {
             LOG.warn(
                     "A write was not seen back within {}, so the watches reconnect",
                     GoDurations.format(Attempts.SHOW_DEADLINE));
             watches.reconnect();
         }
-        boolean jobsOverdue = overdue.stream().anyMatch(Supervisor::shownByInformer);
+        boolean jobsOverdue = makersOverdue || overdue.stream().anyMatch(Supervisor::shownByInformer);
         return operators
                 .failure()
                 .or(() -> audience.jobs().stall(jobsOverdue, now))
@@ -87,8 +91,16 @@ final class Supervisor implements Runnable {
 
     private static boolean shownByInformer(JobAction action) {
         return switch (action) {
-            case JobAction.WriteStatus _, JobAction.ConfirmJob _, JobAction.MarkForwarded _ -> true;
-            case JobAction.OnGroup _, JobAction.CreatePod _, JobAction.DeletePod _ -> false;
+            case JobAction.WriteStatus _,
+                    JobAction.ConfirmJob _,
+                    JobAction.MarkForwarded _,
+                    JobAction.NameClaims _,
+                    JobAction.DeleteJob _ -> true;
+            case JobAction.OnGroup _,
+                    JobAction.CreatePod _,
+                    JobAction.DeletePod _,
+                    JobAction.OnCompanion _,
+                    JobAction.DeleteCommand _ -> false;
         };
     }
 }

@@ -26,14 +26,21 @@ import org.jspecify.annotations.Nullable;
 final class Wakeups<P extends HasMetadata> extends AbstractEventSource<Void, P> implements ResourceEventAware<P> {
     private static final Duration RECONCILE_DEADLINE = Duration.ofMinutes(2);
 
+    private final Consumer<P> onNews;
     private final Consumer<P> onGone;
     private final Map<ResourceID, Instant> unreconciledSince = new ConcurrentHashMap<>();
     private volatile @Nullable Cache<P> primaries;
     private volatile Instant lastHeard = Instant.now();
 
-    /** @param onGone hears of a resource that is deleted, being deleted or replaced; none of these is reconciled */
-    Wakeups(Consumer<P> onGone) {
+    /**
+     * Both listeners are called on the informer's thread.
+     *
+     * @param onNews hears of every version of a resource, and again of one that is replaced or deleted
+     * @param onGone hears of a resource that is deleted, being deleted or replaced; none of these is reconciled
+     */
+    Wakeups(Consumer<P> onNews, Consumer<P> onGone) {
         super(Void.class, "wakeups");
+        this.onNews = onNews;
         this.onGone = onGone;
     }
 
@@ -48,6 +55,10 @@ final class Wakeups<P extends HasMetadata> extends AbstractEventSource<Void, P> 
     Optional<P> primary(ResourceID id) {
         Cache<P> cache = primaries;
         return cache == null ? Optional.empty() : cache.get(id).filter(primary -> !primary.isMarkedForDeletion());
+    }
+
+    Optional<String> uidOf(ResourceID id) {
+        return primary(id).map(primary -> primary.getMetadata().getUid());
     }
 
     /** Does nothing until the operator runs, which then reconciles everything. */
@@ -78,11 +89,13 @@ final class Wakeups<P extends HasMetadata> extends AbstractEventSource<Void, P> 
     public void onResourceCreated(P resource) {
         lastHeard = Instant.now();
         unreconciledSince.putIfAbsent(ResourceID.fromResource(resource), lastHeard);
+        onNews.accept(resource);
     }
 
     @Override
     public void onResourceUpdated(P resource, P before) {
         onResourceCreated(resource);
+        onNews.accept(before);
         // After a relist, a deletion and a creation arrive as one update.
         if (resource.isMarkedForDeletion()
                 || !resource.getMetadata().getUid().equals(before.getMetadata().getUid())) {
@@ -93,6 +106,7 @@ final class Wakeups<P extends HasMetadata> extends AbstractEventSource<Void, P> 
     @Override
     public void onResourceDeleted(P resource) {
         lastHeard = Instant.now();
+        onNews.accept(resource);
         onGone.accept(resource);
     }
 

@@ -2,6 +2,7 @@ package io.merapi.controller.service;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
@@ -9,6 +10,7 @@ import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.bus.Command;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.client.ApiServer;
@@ -17,12 +19,16 @@ import io.merapi.client.WatchListener;
 import io.merapi.controller.core.GroupFact;
 import io.merapi.controller.core.QueueFact;
 import io.merapi.controller.core.job.JobView;
+import io.merapi.controller.core.plugins.Companion;
+import io.merapi.controller.core.plugins.CompanionFact;
 import io.merapi.controller.core.workload.Workload;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +36,13 @@ import org.jspecify.annotations.Nullable;
 /** Reduces each watched object to its facts at once, and passes on those that changed. */
 final class Watches implements AutoCloseable {
     /** Who hears the news. */
-    record Audience(JobReconciler jobs, QueueReconciler queues, AutoGroups autoGroups, ControllerMetrics metrics) {}
+    record Audience(
+            JobReconciler jobs,
+            QueueReconciler queues,
+            AutoGroups autoGroups,
+            Commands commands,
+            JobMakers makers,
+            ControllerMetrics metrics) {}
 
     private record Listener<T>(Consumer<T> onChange, Consumer<ObjectRef> onDeletion) implements WatchListener<T> {
         @Override
@@ -75,6 +87,11 @@ final class Watches implements AutoCloseable {
                         .priorities()
                         .put(priority.getMetadata().getName(), requireNonNullElse(priority.getValue(), 0)),
                 ref -> surroundings.priorities().remove(ref.name()));
+        all.add(Watch.start(server, Command.class, audience.commands()));
+        for (Companion.Kind kind : Companion.Kind.values()) {
+            all.add(Watch.metadata(server, kind.type(), kind == Companion.Kind.CLAIM ? claims() : companions(kind)));
+        }
+        audience.makers().start(server);
         watchWorkloads(ReplicaSet.class, set -> set.getSpec().getReplicas());
         watchWorkloads(StatefulSet.class, set -> set.getSpec().getReplicas());
         watchWorkloads(DaemonSet.class, _ -> null);
@@ -88,6 +105,7 @@ final class Watches implements AutoCloseable {
     /** A dead connection seldom dies alone, and resuming a watch costs little. */
     void reconnect() {
         all.forEach(Watch::reconnect);
+        audience.makers().reconnect();
     }
 
     private <T extends HasMetadata> void watch(Class<T> kind, Consumer<T> onChange, Consumer<ObjectRef> onDeletion) {
@@ -101,6 +119,34 @@ final class Watches implements AutoCloseable {
                         .workloadChanged(
                                 Workload.of(workload.getMetadata(), replicas.apply(workload), inheritOwnerAnnotations)),
                 audience.autoGroups()::workloadDeleted);
+    }
+
+    private Listener<GenericKubernetesResource> claims() {
+        BiConsumer<ObjectRef, Boolean> note = (claim, gone) -> {
+            if ((gone
+                            ? surroundings.claims().remove(claim.key())
+                            : surroundings.claims().add(claim.key()))
+                    && synced()) {
+                audience.jobs().claimChanged(claim, gone);
+            }
+        };
+        return new Listener<>(
+                claim -> note.accept(ObjectRef.of(claim.getMetadata()), false), claim -> note.accept(claim, true));
+    }
+
+    /** Only the objects that jobs control are kept. */
+    private Listener<GenericKubernetesResource> companions(Companion.Kind kind) {
+        var known = new HashMap<String, CompanionFact>();
+        BiConsumer<String, Optional<CompanionFact>> note = (uid, fact) -> {
+            CompanionFact after = fact.orElse(null);
+            CompanionFact before = after == null ? known.remove(uid) : known.put(uid, after);
+            if (!Objects.equals(before, after)) {
+                audience.jobs().companionChanged(before, after);
+            }
+        };
+        return new Listener<>(
+                object -> note.accept(object.getMetadata().getUid(), CompanionFact.of(kind, object.getMetadata())),
+                ref -> note.accept(ref.uid(), Optional.empty()));
     }
 
     private void podChanged(Pod pod) {
@@ -145,5 +191,6 @@ final class Watches implements AutoCloseable {
     @Override
     public void close() {
         all.forEach(Watch::close);
+        audience.makers().close();
     }
 }

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class WakeupsTest {
     private final List<String> gone = new ArrayList<>();
     private final Wakeups<Job> wakeups =
-            new Wakeups<>(job -> gone.add(job.getMetadata().getUid()));
+            new Wakeups<>(_ -> {}, job -> gone.add(job.getMetadata().getUid()));
 
     private static Job job(String uid) {
         var job = new Job();

@@ -39,6 +39,16 @@ public final class JobDefaults {
         return new Answer(findings, patch.operations());
     }
 
+    /** A new job with its defaults in. */
+    public static ObjectNode result(Review review, Optional<String> namespaceQueue, Settings settings) {
+        var patch = new Patch(review.object());
+        if (JobLimits.hold(review, new Findings())) {
+            QueueChoice.applyDefault(review, namespaceQueue, patch, new Findings());
+            fill(patch, settings);
+        }
+        return patch.result();
+    }
+
     /** A job that the webhook never saw is compared as if it had. */
     static ObjectNode filled(ObjectNode job, Settings settings) {
         var patch = new Patch(job);

@@ -5,6 +5,7 @@ import io.merapi.admission.core.review.Findings;
 import io.merapi.admission.core.review.Words;
 import io.merapi.api.Keys;
 import io.merapi.api.Names;
+import io.merapi.api.batch.JobPlugin;
 import io.merapi.api.batch.JobSpec;
 import java.util.HashMap;
 
@@ -57,7 +58,13 @@ final class JobNames {
                     "%s has %d characters; at most %d are allowed".formatted(quoted, job.length(), MAX_LENGTH));
             return false;
         }
-        boolean service = PluginRules.makesService(spec);
+        boolean service = JobPlugin.inUse(spec).contains(JobPlugin.SVC);
+        if (JobPlugin.inUse(spec).contains(JobPlugin.RAY) && (job + JobPlugin.RAY_SERVICE).length() > MAX_LENGTH) {
+            findings.refuse(
+                    Field.NAME,
+                    "the ray plugin's Service %s would have more than %d characters; shorten the job's name"
+                            .formatted(Words.quote(job + JobPlugin.RAY_SERVICE), MAX_LENGTH));
+        }
         if (!job.matches(Names.SUBDOMAIN)) {
             findings.refuse(
                     Field.NAME, quoted + " must be lower-case letters, digits and '-', with no '-' at either end");

@@ -8,7 +8,9 @@ import io.merapi.admission.core.review.Findings;
 import io.merapi.admission.core.review.Review;
 import io.merapi.admission.core.review.Specs;
 import io.merapi.api.IdleSettings;
+import io.merapi.api.batch.JobAnnotations;
 import io.merapi.api.batch.JobSpec;
+import java.util.HashMap;
 
 /** Judges the creation and update of a job, all but its pod templates, which only the API server can judge. */
 public final class JobRules {
@@ -17,6 +19,7 @@ public final class JobRules {
     public static Findings check(Review review, QueueTree queues, Settings settings) {
         var findings = new Findings();
         if (JobLimits.hold(review, findings)) {
+            checkAnnotations(review, findings);
             Specs.read(review.object(), JobSpec.class, findings).ifPresent(spec -> {
                 if (review.isUpdate()) {
                     checkUpdate(review, spec, settings, findings);
@@ -26,6 +29,16 @@ public final class JobRules {
             });
         }
         return findings;
+    }
+
+    private static void checkAnnotations(Review review, Findings findings) {
+        var annotations = new HashMap<String, String>();
+        Field.ANNOTATIONS.in(review.object()).forEachEntry((key, value) -> annotations.put(key, value.asText()));
+        JobAnnotations.faults(annotations).forEach((key, fault) -> {
+            if (review.sets(Field.ANNOTATIONS.key(key))) {
+                findings.refuse(Field.ANNOTATIONS.key(key), fault);
+            }
+        });
     }
 
     private static void checkCreation(
@@ -42,6 +55,8 @@ public final class JobRules {
         PolicyRules.check(Field.SPEC, spec.policies(), findings);
         for (int i = 0; i < spec.tasks().size(); i++) {
             PolicyRules.check(JobLimits.TASKS.at(i), spec.tasks().get(i).policies(), findings);
+            PolicyRules.warnOfMissingPartitions(
+                    JobLimits.TASKS.at(i), spec.tasks().get(i), findings);
             NumaRules.check(JobLimits.TASKS.at(i), spec.tasks().get(i), findings);
         }
         DependencyRules.check(spec, findings);

@@ -7,6 +7,7 @@ import io.merapi.api.GoDurations;
 import io.merapi.api.Wire;
 import io.merapi.api.batch.JobEvent;
 import io.merapi.api.batch.Policy;
+import io.merapi.api.batch.Task;
 import io.merapi.api.bus.Action;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -58,6 +59,16 @@ final class PolicyRules {
             findings.refuse(
                     any,
                     "\"*\" covers every event, so it cannot be listed with " + Words.list(rules.eventOwners.keySet()));
+        }
+    }
+
+    static void warnOfMissingPartitions(Field field, Task task, Findings findings) {
+        for (int i = 0; i < task.policies().size() && task.partitionPolicy() == null; i++) {
+            if (Action.RESTART_PARTITION.wire().equals(task.policies().get(i).action())) {
+                findings.warn(
+                        field.at("policies").at(i).at("action"),
+                        "RestartPartition does nothing in a task without a partitionPolicy");
+            }
         }
     }
 

@@ -13,7 +13,6 @@ import java.util.List;
 final class VolumeRules {
     static final Field VOLUMES = Field.SPEC.at("volumes");
 
-    private static final int MAX_NAME_LENGTH = 253;
     /** The name that the controller gives to a claim it creates, and that an exported job therefore carries. */
     private static final String GENERATED_NAME = ".+-pvc-[0-9a-z]{12}";
 
@@ -42,7 +41,7 @@ final class VolumeRules {
             if (volume.volumeClaim() == null) {
                 findings.refuse(field, "has neither volumeClaim nor volumeClaimName; give one of the two");
             }
-        } else if (name.length() > MAX_NAME_LENGTH || !name.matches(Names.SUBDOMAIN)) {
+        } else if (!Names.isSubdomain(name)) {
             findings.refuse(
                     field.at("volumeClaimName"),
                     Words.quote(name)

@@ -7,6 +7,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 
 /** All that is wrong with an object, and all that is doubtful, in the order found. */
 public final class Findings {
@@ -49,6 +50,14 @@ public final class Findings {
 
     public boolean needsFreshQueues() {
         return needsFreshQueues;
+    }
+
+    /** Takes in what was found in a part that was judged as an object of its own. {@code place} respells the start of a line. */
+    public void include(Findings part, UnaryOperator<String> place) {
+        part.faults.forEach(fault -> faults.add(place.apply(fault)));
+        part.warnings.forEach((why, fields) -> warnings.computeIfAbsent(why, _ -> new LinkedHashSet<>())
+                .addAll(fields.stream().map(place).toList()));
+        needsFreshQueues |= part.needsFreshQueues;
     }
 
     /** Forgets what was equally true before an update, so that an old fault never blocks an unrelated edit. */

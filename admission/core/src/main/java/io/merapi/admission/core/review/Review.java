@@ -13,10 +13,17 @@ import java.util.List;
  *
  * @param object empty on delete
  * @param oldObject empty on create
+ * @param user the author, as request.userInfo
  * @param strict whether the client asked for unknown fields to be refused
  */
 public record Review(
-        String uid, Operation operation, String namespace, ObjectNode object, ObjectNode oldObject, boolean strict) {
+        String uid,
+        Operation operation,
+        String namespace,
+        ObjectNode object,
+        ObjectNode oldObject,
+        JsonNode user,
+        boolean strict) {
     static final String API_VERSION = "admission.k8s.io/v1";
     static final String KIND = "AdmissionReview";
 
@@ -40,7 +47,18 @@ public record Review(
                 request.path("namespace").asText(""),
                 object(request, "object", update || operation == Operation.CREATE),
                 object(request, "oldObject", update || operation == Operation.DELETE),
+                request.path("userInfo"),
                 request.path("options").path("fieldValidation").asText().equals("Strict"));
+    }
+
+    /** As if the same client were creating that other object. */
+    public Review ofCreating(ObjectNode other) {
+        return new Review(uid, Operation.CREATE, namespace, other, Json.object(), user, strict);
+    }
+
+    /** Whether the value here is new: on creation always, and on update if it differs. */
+    public boolean sets(Field field) {
+        return !isUpdate() || !field.in(object).equals(field.in(oldObject));
     }
 
     public boolean isUpdate() {

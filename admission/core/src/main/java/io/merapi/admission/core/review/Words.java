@@ -3,7 +3,6 @@ package io.merapi.admission.core.review;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.api.Json;
 import io.merapi.api.Wire;
 import java.util.Collection;
 import java.util.stream.Collectors;
@@ -16,7 +15,7 @@ public final class Words {
     private Words() {}
 
     public static String quote(String text) {
-        return Json.text(shorten(text));
+        return Wire.quote(text);
     }
 
     public static String show(JsonNode value) {

@@ -9,6 +9,7 @@ import static io.merapi.admission.core.Reviews.tree;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.admission.core.Reviews;
 import io.merapi.admission.core.review.Findings;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -161,13 +162,11 @@ class JobRulesTest {
 
     @Test
     void settingsWithoutEffectShareOneLine() {
-        Findings findings =
-                check(job("tasks: [{replicas: 1, topologyPolicy: none, policies: [{exitCode: 1, action: AbortJob}]}],"
-                        + " plugins: {env: []}, volumes: [], ttlSecondsAfterFinished: 0"));
+        Findings findings = check(job(
+                "tasks: [{replicas: 1, topologyPolicy: none}], runningEstimate: 1h, networkTopology: {mode: soft}"));
 
         assertThat(findings.warnings())
-                .containsExactly(
-                        "accepted, but not carried out in this version: policies, plugins, ttlSecondsAfterFinished");
+                .containsExactly("accepted, but not carried out in this version: networkTopology, runningEstimate");
     }
 
     @ParameterizedTest
@@ -243,5 +242,40 @@ class JobRulesTest {
         assertThat(findings.faults())
                 .extracting(fault -> fault.substring(0, fault.indexOf(':')))
                 .containsExactly("spec.queue", "spec.tasks[1].name", "spec.minAvailable", "spec.plugins[mpi]");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            pytorch: [--prot=1]                   | true  | spec.plugins[pytorch][0]: "--prot" is ignored, as it is not one of --master, --worker, --port,
+            env: [x]                              | true  | spec.plugins[env][0]: "x" is ignored, as the plugin takes no arguments
+            svc: [--disable-network-policy=yes]   | true  | spec.plugins[svc][0]: --disable-network-policy is "yes", and must be true or false
+            ssh: [--ssh-port=70000]               | true  | spec.plugins[ssh][0]: --ssh-port is "70000", and must be a port from 1 to 65535; the default, "22", is used
+            ssh: [--ssh-private-key=k]            | true  | spec.plugins[ssh]: --ssh-private-key and --ssh-public-key
+            tensorflow: [--ps=mastr]              | true  | spec.plugins[tensorflow]: the ps task "mastr" does not exist
+            ray: [--head=master]                  | true  | spec.plugins[ray]: the head task has no container "head"
+            mpi: [--port, 22; reboot]             | false | spec.plugins[mpi][1]: --port is "22; reboot", and must be a port
+            mpi: [--port]                         | false | spec.plugins[mpi][0]: --port has no value
+            ssh: [--ssh-key-file-path=]           | false | spec.plugins[ssh]: --ssh-key-file-path is empty
+            """)
+    void aWrongPluginArgumentIsNamed(String plugin, boolean runs, String line) {
+        Findings findings = check(job(
+                "tasks: [{name: master, replicas: 1, template: {spec: {restartPolicy: Never, containers: [{name: c}]}}}], plugins: {"
+                        + plugin + "}"));
+
+        assertOnly(runs ? findings.warnings() : findings.faults(), line);
+        assertThat(findings.allowed()).isEqualTo(runs);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "merapi.io/suspend, yes, true",
+        "merapi.io/active-deadline, 3600, 1h",
+        "merapi.io/active-deadline, 0s, 1s"
+    })
+    void ourAnnotationsAreChecked(String key, String wrong, String right) {
+        assertOnly(
+                check(Reviews.annotated(job(ONE_TASK), key, wrong)).faults(),
+                "metadata.annotations[" + key + "]: \"" + wrong + "\" is");
+        assertThat(check(Reviews.annotated(job(ONE_TASK), key, right)).faults()).isEmpty();
     }
 }

@@ -132,7 +132,8 @@ class TemplateRulesTest {
         TemplateVerdict verdict = failure(400, UNREADABLE + "strict decoding error: unknown field \"template.zzz\"")
                 .then(failure(201, ""));
 
-        Findings findings = report(new Review("uid", Operation.CREATE, "ns", JOB, Json.object(), false), verdict);
+        Findings findings =
+                report(new Review("uid", Operation.CREATE, "ns", JOB, Json.object(), Json.object(), false), verdict);
 
         assertThat(findings.faults()).isEmpty();
         assertOnly(findings.warnings(), "spec.tasks[0].template.zzz and 1 more: unknown field");

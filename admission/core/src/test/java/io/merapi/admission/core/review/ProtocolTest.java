@@ -23,7 +23,8 @@ class ProtocolTest {
     @Test
     void aReviewIsRead() throws MalformedReview {
         assertThat(Review.parse(Json.bytes(REVIEW), "Job"))
-                .isEqualTo(new Review("u", Operation.CREATE, "ns", yaml("spec: {}"), Json.object(), true));
+                .isEqualTo(new Review(
+                        "u", Operation.CREATE, "ns", yaml("spec: {}"), Json.object(), Json.MAPPER.missingNode(), true));
     }
 
     @ParameterizedTest

@@ -1,5 +1,6 @@
 package io.merapi.controller.core.job;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,5 +19,9 @@ record Cause(String reason, String message, @Nullable String warning) {
 
     static String pods(int count) {
         return count + (count == 1 ? " pod" : " pods");
+    }
+
+    static String exit(List<Integer> codes) {
+        return codes.isEmpty() ? "" : " with exit code " + codes.getFirst();
     }
 }

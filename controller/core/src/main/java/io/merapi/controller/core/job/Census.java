@@ -6,14 +6,14 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 
 /** A job's pods, sorted out in one pass. */
 final class Census {
     private final Map<String, TaskCensus> tasks = new LinkedHashMap<>();
     private final List<PodFact> live = new ArrayList<>();
-    private final List<PodFact> unwanted = new ArrayList<>();
-    private int terminating;
+    private final List<PodFact> condemned = new ArrayList<>();
+    private int strays;
 
     Census(JobView view) {
         // Scaling down forgets the indexes that it removes, but no edit changes the results of a job that is over.
@@ -23,56 +23,58 @@ final class Census {
             tasks.put(task.name(), new TaskCensus(task, view.status().controlledResources(), limit));
         }
         for (PodFact pod : view.departed()) {
-            TaskCensus task = taskOf(pod);
-            if (task != null) {
-                task.noteEnd(pod);
+            task(pod.task()).ifPresent(task -> task.noteDeparted(pod));
+        }
+        for (JobAction action : view.attempts().underWay()) {
+            if (action instanceof JobAction.CreatePod(PodMould mould, int index)) {
+                task(mould.task().name()).ifPresent(task -> task.noteExpected(index));
             }
         }
         String uid = view.ref().uid();
+        int version = Lifecycle.active(view.phase()) ? view.status().version() : 0;
         for (PodFact pod : view.pods().values()) {
             if (pod.jobUid().equals(uid)) {
-                add(pod, scalable);
+                add(pod, scalable, version);
             }
         }
     }
 
-    private void add(PodFact pod, boolean scalable) {
-        TaskCensus task = taskOf(pod);
-        if (task != null ? task.notePresent(pod) : scalable || !pod.ended()) {
-            terminating++;
-        }
-        if (!pod.terminating()) {
-            if (!pod.phase().finished()) {
-                live.add(pod);
-            }
-            if (task == null || pod.outOfSync()) {
-                unwanted.add(pod);
-            }
-        }
-    }
-
-    private @Nullable TaskCensus taskOf(PodFact pod) {
+    private void add(PodFact pod, boolean scalable, int version) {
         TaskCensus task = tasks.get(pod.task());
-        return task != null && pod.index() < task.task().replicas() ? task : null;
+        boolean doomed;
+        if (task != null
+                && (task.condemns(pod.index())
+                        || pod.index()
+                                < (scalable ? Blueprint.MAX_PODS : task.task().replicas()))) {
+            task.notePresent(pod, !pod.phase().finished() && pod.predates(version));
+            doomed = task.condemns(pod.index());
+        } else {
+            strays += scalable || !pod.ended() ? 1 : 0;
+            doomed = scalable;
+        }
+        if (!pod.terminating() && doomed) {
+            condemned.add(pod);
+        } else if (!pod.terminating() && !pod.phase().finished()) {
+            live.add(pod);
+        }
     }
 
     Collection<TaskCensus> tasks() {
         return tasks.values();
     }
 
-    boolean hasSlot(String task, int index) {
-        TaskCensus census = tasks.get(task);
-        return census != null && index < census.task().replicas();
+    Optional<TaskCensus> task(String name) {
+        return Optional.ofNullable(tasks.get(name));
     }
 
-    /** The pods that have neither finished nor begun to terminate. */
+    /** The pods to delete in any phase. None has begun to terminate. */
+    List<PodFact> condemned() {
+        return condemned;
+    }
+
+    /** The other pods that have neither finished nor begun to terminate. */
     List<PodFact> live() {
         return live;
-    }
-
-    /** The pods that were scaled away or annotated for replacement, and have not begun to terminate. */
-    List<PodFact> unwanted() {
-        return unwanted;
     }
 
     int count(PodPhase phase) {
@@ -80,7 +82,8 @@ final class Census {
     }
 
     int terminating() {
-        return terminating;
+        return strays
+                + tasks.values().stream().mapToInt(TaskCensus::terminating).sum();
     }
 
     int finished() {
@@ -92,6 +95,6 @@ final class Census {
     }
 
     boolean drained() {
-        return live.isEmpty() && terminating == 0;
+        return live.isEmpty() && terminating() == 0;
     }
 }

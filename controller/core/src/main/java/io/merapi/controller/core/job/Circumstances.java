@@ -1,23 +1,29 @@
 package io.merapi.controller.core.job;
 
+import static java.util.Objects.requireNonNull;
+
 import io.merapi.api.Names;
 import io.merapi.api.Wire;
+import io.merapi.api.batch.JobAnnotations;
 import io.merapi.controller.core.GroupFact;
+import io.merapi.controller.core.PodPhase;
+import java.util.Comparator;
 import java.util.Optional;
 import java.util.Set;
 
 /** Finds the most useful true thing to say of a job that is under way. */
 final class Circumstances {
-    /** That a gang is short of pods is never the root cause: the controller makes them, and knows what is in the way. */
-    private static final Set<String> SHORT_OF_PODS = Set.of("NotEnoughTasks", "NotEnoughPodsOfTask");
-
     private static final int MAX_MESSAGE = 1024;
 
     private final JobView view;
     private final Census census;
+    private final Dependencies dependencies;
+    private final Timers timers;
     private final String queue;
 
-    Circumstances(JobView view, Census census) {
+    Circumstances(JobView view, Census census, Dependencies dependencies, Timers timers) {
+        this.dependencies = dependencies;
+        this.timers = timers;
         this.view = view;
         this.census = census;
         GroupFact group = view.group();
@@ -27,7 +33,15 @@ final class Circumstances {
     }
 
     Cause cause() {
-        Cause cause = invalid().or(this::groupTrouble).or(this::podTrouble).orElseGet(this::progress);
+        Cause cause = invalid()
+                .or(new Equipment(view)::trouble)
+                .or(this::groupTrouble)
+                .or(this::podTrouble)
+                .or(this::containerTrouble)
+                .or(this::timer)
+                .or(dependencies::failure)
+                .or(this::badAnnotation)
+                .orElseGet(this::progress);
         return new Cause(cause.reason(), Wire.cut(cause.message(), MAX_MESSAGE), cause.warning());
     }
 
@@ -52,6 +66,9 @@ final class Circumstances {
 
     private Optional<Cause> podTrouble() {
         for (TaskCensus task : census.tasks()) {
+            if (dependencies.holdsBack(task)) {
+                continue;
+            }
             String name = task.task().name();
             for (var missing = task.missing().iterator(); missing.hasNext(); ) {
                 Optional<Cause> cause = obstacle(name, PodFact.name(view.ref().name(), name, missing.nextInt()));
@@ -79,6 +96,49 @@ final class Circumstances {
                         "PodRefused", "cannot create the pods of task \"" + task + "\": " + words, "FailedCreate"));
     }
 
+    private Optional<Cause> containerTrouble() {
+        for (TaskCensus task : census.tasks()) {
+            Optional<Cause> cause = task.active().stream()
+                    .filter(pod -> pod.containers().obstacle() != null)
+                    .min(Comparator.comparingInt(PodFact::index))
+                    .map(pod -> requireNonNull(pod.containers().obstacle()))
+                    .map(obstacle -> Cause.trouble(
+                            obstacle.reason(), "task \"" + task.task().name() + "\" " + obstacle.message()))
+                    .or(() -> task.task().claims().isEmpty() || task.count(PodPhase.PENDING) == 0
+                            ? Optional.empty()
+                            : new Equipment(view).missingClaimOf(task.task()));
+            if (cause.isPresent()) {
+                return cause;
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Unless the scheduler has a reason to give, which tells more. */
+    private Optional<Cause> timer() {
+        return timers.next()
+                .filter(_ -> schedulersReason().isEmpty())
+                .map(timer -> Cause.of(
+                        "PolicyTimeout",
+                        "after " + timer.event().wire()
+                                + (timer.task().isEmpty() ? "" : " in task \"" + timer.task() + "\"") + ", the policy "
+                                + timer.action().wire() + " is due at " + Wire.time(timer.due())));
+    }
+
+    private Optional<Cause> badAnnotation() {
+        return JobAnnotations.faults(view.job().getMetadata().getAnnotations()).entrySet().stream()
+                .findFirst()
+                .map(fault -> Cause.trouble("InvalidAnnotation", fault.getKey() + " is ignored: " + fault.getValue()));
+    }
+
+    private Optional<Cause> schedulersReason() {
+        GroupFact group = view.group();
+        GroupFact.Wait waiting = group == null ? null : group.waiting();
+        return waiting == null || (admitted() && waiting.isForPods())
+                ? Optional.empty()
+                : Optional.of(new Cause(waiting.reason(), waiting.message(), "PodGroupPending"));
+    }
+
     private Cause progress() {
         Blueprint blueprint = view.blueprint();
         int needed = blueprint.quorum();
@@ -88,14 +148,15 @@ final class Circumstances {
         if (census.started() >= needed) {
             return Cause.of("GangStarted", "the gang's minimum of " + Cause.pods(needed) + " has started");
         }
-        GroupFact group = view.group();
-        GroupFact.Wait waiting = group == null ? null : group.waiting();
-        if (waiting != null && !(admitted() && SHORT_OF_PODS.contains(waiting.reason()))) {
-            return new Cause(waiting.reason(), waiting.message(), "PodGroupPending");
-        }
-        return admitted()
-                ? Cause.of("Starting", "admitted to queue \"" + queue + "\"; waiting for the gang's pods to start")
-                : Cause.of("Submitted", "waiting for the scheduler to admit the job to queue \"" + queue + "\"");
+        return schedulersReason()
+                .orElseGet(() -> admitted()
+                        ? dependencies
+                                .waitingFor()
+                                .orElse(Cause.of(
+                                        "Starting",
+                                        "admitted to queue \"" + queue + "\"; waiting for the gang's pods to start"))
+                        : Cause.of(
+                                "Submitted", "waiting for the scheduler to admit the job to queue \"" + queue + "\""));
     }
 
     private boolean admitted() {

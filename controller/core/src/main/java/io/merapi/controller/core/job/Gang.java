@@ -40,32 +40,58 @@ final class Gang {
     private record Role(TaskPlan task, int replicas, int minimum) {}
 
     private final JobView view;
-    private final List<Role> roles = new ArrayList<>();
-    private final int minMember;
+    private final Part whole;
+    private final Part now;
 
-    Gang(JobView view, Census census) {
+    /** The roles of some of the tasks, and how many of their pods must be placed together. */
+    private record Part(List<Role> roles, int minMember) {
+        int roleMinimums() {
+            return roles.stream().mapToInt(Role::minimum).sum();
+        }
+    }
+
+    /** The gang is the tasks that may have pods, while the resources that admit it are those of the whole job. */
+    Gang(JobView view, Census census, Dependencies dependencies) {
         this.view = view;
+        var roles = new ArrayList<Role>();
+        var free = new ArrayList<Role>();
         int gone = 0;
         for (TaskCensus counted : census.tasks()) {
             TaskPlan task = counted.task();
             int taskGone = counted.finishedAndGone();
             roles.add(new Role(task, task.replicas() - taskGone, Math.max(0, task.minimum() - taskGone)));
+            if (!dependencies.holdsBack(counted)) {
+                free.add(roles.getLast());
+            }
             gone += taskGone;
         }
         int minimum = view.blueprint().minimum();
-        int floor = view.blueprint().enforcesTaskMinimums() ? roleMinimums() : 0;
-        this.minMember = Math.max(Math.max(minimum - gone, floor), Math.min(1, minimum));
+        boolean enforced = view.blueprint().enforcesTaskMinimums();
+        int floor = enforced ? roles.stream().mapToInt(Role::minimum).sum() : 0;
+        this.whole = new Part(roles, Math.max(Math.max(minimum - gone, floor), Math.min(1, minimum)));
+        if (free.size() == roles.size()) {
+            this.now = whole;
+        } else {
+            int later = enforced ? floor - free.stream().mapToInt(Role::minimum).sum() : 0;
+            int pods = free.stream().mapToInt(Role::replicas).sum();
+            this.now = new Part(free, Math.max(Math.min(whole.minMember() - later, pods), Math.min(1, minimum)));
+        }
     }
 
     int minMember() {
-        return minMember;
+        return now.minMember();
+    }
+
+    /** The value for the group's annotation, unless too long. */
+    private @Nullable String shapes() {
+        return view.blueprint().shapesOf(now.roles().stream().map(Role::task).toList());
     }
 
     PodGroup manifest() {
         ObjectMeta job = view.job().getMetadata();
         var annotations = new TreeMap<>(Wire.map(job.getAnnotations()));
         annotations.remove(LAST_APPLIED);
-        annotations.compute(Keys.TASK_SHAPES, (_, _) -> view.blueprint().shapes());
+        annotations.compute(Keys.TASK_SHAPES, (_, _) -> shapes());
         if (view.forwarded()) {
             annotations.put(Keys.JOB_FORWARDING, "true");
         }
@@ -85,7 +111,7 @@ final class Gang {
     Optional<ObjectNode> patchFor(GroupFact group) {
         PodGroupSpec stored = group.spec();
         PodGroupSpec wanted = spec(stored.queue(), stored.networkTopology(), stored.otherFields());
-        String shapes = view.blueprint().shapes();
+        String shapes = shapes();
         if (wanted.equals(stored) && Objects.equals(shapes, group.shapes())) {
             return Optional.empty();
         }
@@ -101,37 +127,35 @@ final class Gang {
     private PodGroupSpec spec(
             @Nullable String queue, @Nullable NetworkTopology topology, Map<String, JsonNode> otherFields) {
         var minTaskMember = new LinkedHashMap<String, Integer>();
-        roles.forEach(role -> minTaskMember.put(role.task().name(), role.minimum()));
+        now.roles().forEach(role -> minTaskMember.put(role.task().name(), role.minimum()));
         return new PodGroupSpec(
-                minMember,
+                now.minMember(),
                 minTaskMember,
                 minimumUsage().asMinResources(),
                 queue,
                 view.blueprint().spec().priorityClassName(),
                 topology,
-                roles.stream().flatMap(role -> subGroups(role.task()).stream()).toList(),
+                now.roles().stream()
+                        .flatMap(role -> subGroups(role.task()).stream())
+                        .toList(),
                 otherFields);
     }
 
     /** Exactly minMember pods: each task's minimum when there is room for those, then others by priority. */
     private Usage minimumUsage() {
-        boolean minimumsFirst = minMember >= roleMinimums();
-        int spare = minimumsFirst ? minMember - roleMinimums() : minMember;
+        boolean minimumsFirst = whole.minMember() >= whole.roleMinimums();
+        int spare = whole.minMember() - (minimumsFirst ? whole.roleMinimums() : 0);
         Map<String, Integer> priorities = view.surroundings().priorities();
         Comparator<Role> byPriority =
                 Comparator.comparing(role -> priorities.getOrDefault(role.task().priorityClass(), 0));
         var usage = Usage.NONE;
-        for (Role role : roles.stream().sorted(byPriority.reversed()).toList()) {
+        for (Role role : whole.roles().stream().sorted(byPriority.reversed()).toList()) {
             int own = minimumsFirst ? role.minimum() : 0;
             int extra = Math.min(spare, role.replicas() - own);
             spare -= extra;
             usage = usage.plus(role.task().usage(), (long) own + extra);
         }
         return usage;
-    }
-
-    private int roleMinimums() {
-        return roles.stream().mapToInt(Role::minimum).sum();
     }
 
     private static Optional<SubGroupPolicy> subGroups(TaskPlan task) {

@@ -2,11 +2,15 @@ package io.merapi.controller.core.job;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.controller.core.Change;
 import io.merapi.controller.core.Notice;
+import io.merapi.controller.core.plugins.Companion;
+import io.merapi.controller.core.plugins.CompanionFact;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The writes that move a job on. */
@@ -14,6 +18,8 @@ public sealed interface JobAction extends Change {
     String GROUP = "group";
     String STATUS = "status";
     String FORWARDING = "forwarding";
+    String CLAIM_NAMES = "claim names";
+    String EXPIRY = "deletion";
 
     static String podKey(String name) {
         return "pod/" + name;
@@ -74,6 +80,53 @@ public sealed interface JobAction extends Change {
         @Override
         public String key() {
             return "confirmation";
+        }
+    }
+
+    /** A write to an object that the job's pods need. */
+    sealed interface OnCompanion extends JobAction {}
+
+    record CreateCompanion(Job owner, Companion companion) implements OnCompanion {
+        @Override
+        public String key() {
+            return companion.key();
+        }
+    }
+
+    record UpdateCompanion(CompanionFact stored, Companion companion) implements OnCompanion {
+        @Override
+        public String key() {
+            return companion.key();
+        }
+    }
+
+    record DeleteCompanion(CompanionFact stored) implements OnCompanion {
+        @Override
+        public String key() {
+            return stored.key();
+        }
+    }
+
+    /** Writes the names of the claims that were made into spec.volumes, by position. */
+    record NameClaims(Map<Integer, String> names) implements JobAction {
+        @Override
+        public String key() {
+            return CLAIM_NAMES;
+        }
+    }
+
+    record DeleteCommand(ObjectRef command) implements JobAction {
+        @Override
+        public String key() {
+            return "command/" + command.uid();
+        }
+    }
+
+    /** Deletes a job whose time to live is over, unless it has changed since this version. */
+    record DeleteJob(String version) implements JobAction {
+        @Override
+        public String key() {
+            return EXPIRY;
         }
     }
 

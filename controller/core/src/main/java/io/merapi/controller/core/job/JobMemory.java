@@ -4,9 +4,12 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.controller.core.Attempts;
+import io.merapi.controller.core.CommandFact;
 import io.merapi.controller.core.GroupFact;
 import io.merapi.controller.core.Outcome;
 import io.merapi.controller.core.PodPhase;
+import io.merapi.controller.core.plugins.Companion;
+import io.merapi.controller.core.plugins.CompanionFact;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -26,6 +29,8 @@ public final class JobMemory {
 
     private final Map<String, PodFact> pods = new HashMap<>();
     private final Map<String, GroupFact> groups = new HashMap<>();
+    private final Map<String, CompanionFact> companions = new HashMap<>();
+    private List<CommandFact> commands = List.of();
     private @Nullable Incarnation current;
 
     private static final class Incarnation {
@@ -55,6 +60,7 @@ public final class JobMemory {
     /** Plans, and takes the plan's actions as under way. */
     public JobPlan plan(Job job, JobView.Surroundings surroundings, Instant now) {
         Incarnation known = observe(job);
+        forgetRemoved(known, job);
         JobPlan plan = JobPlanner.plan(
                 new JobView(
                         job,
@@ -62,6 +68,10 @@ public final class JobMemory {
                         pods,
                         known.departed.values(),
                         groupOf(known.uid),
+                        companions,
+                        commands.stream()
+                                .filter(command -> command.isFor(known.uid))
+                                .toList(),
                         surroundings,
                         known.attempts,
                         known.losses == known.confirmedLosses ? 0 : known.losses,
@@ -92,6 +102,11 @@ public final class JobMemory {
             current.generation = metadata.getGeneration();
             current.blueprint = Blueprint.of(job);
             current.attempts.forgive();
+            current.attempts.close(JobAction.CLAIM_NAMES);
+        }
+        if (current.attempts.underWay(JobAction.EXPIRY) instanceof JobAction.DeleteJob(String version)
+                && !version.equals(metadata.getResourceVersion())) {
+            current.attempts.close(JobAction.EXPIRY);
         }
         if (current.attempts.underWay(JobAction.STATUS) instanceof JobAction.WriteStatus write
                 && !write.version().equals(metadata.getResourceVersion())) {
@@ -101,6 +116,16 @@ public final class JobMemory {
             current.attempts.close(JobAction.FORWARDING);
         }
         return current;
+    }
+
+    /** Once the mark on its index is lifted, a pod that we removed would pass for one that was lost. */
+    private static void forgetRemoved(Incarnation known, Job job) {
+        if (!known.departed.isEmpty() && job.getStatus() != null) {
+            for (Blueprint.TaskPlan task : known.blueprint.tasks()) {
+                var census = new TaskCensus(task, job.getStatus().controlledResources(), 0);
+                known.departed.values().removeIf(pod -> pod.task().equals(task.name()) && census.condemns(pod.index()));
+            }
+        }
     }
 
     /** Any group that the job controls will do, such as one under the bare job name from an old Volcano. */
@@ -132,8 +157,8 @@ public final class JobMemory {
         if (last != null && owner != null) {
             owner.attempts.close(JobAction.podKey(name));
             owner.losses++;
-            if (last.ended()) {
-                owner.departed.put(name, last);
+            if (last.ended() || !last.outOfSync()) {
+                owner.departed.merge(name, last, (earlier, later) -> earlier.ended() ? earlier : later);
             }
         }
     }
@@ -153,6 +178,41 @@ public final class JobMemory {
             owner.attempts.close(JobAction.GROUP);
             owner.losses++;
         }
+    }
+
+    public void companionChanged(CompanionFact companion) {
+        companions.put(companion.key(), companion);
+        if (current != null) {
+            current.attempts.close(companion.key());
+        }
+    }
+
+    public void companionDeleted(CompanionFact companion) {
+        companions.remove(companion.key());
+        if (current != null) {
+            current.attempts.close(companion.key());
+            current.losses += current.uid.equals(companion.job().uid()) ? 1 : 0;
+        }
+    }
+
+    /** Says whether the job has to do with that claim, which has come or gone. */
+    public boolean claimChanged(String name, boolean gone) {
+        if (current == null || !current.blueprint.claims().contains(name)) {
+            return false;
+        }
+        current.attempts.close(Companion.Kind.CLAIM.key(name));
+        current.losses += gone ? 1 : 0;
+        return true;
+    }
+
+    /** All the Commands that name the job, oldest first. */
+    public void commandsChanged(List<CommandFact> all) {
+        for (CommandFact before : commands) {
+            if (current != null && !all.contains(before)) {
+                current.attempts.close(new JobAction.DeleteCommand(before.ref()).key());
+            }
+        }
+        commands = all;
     }
 
     /** Says whether the job is in that queue. If so, what was refused may now be accepted. */
@@ -218,7 +278,7 @@ public final class JobMemory {
     }
 
     public boolean isEmpty() {
-        return current == null && pods.isEmpty() && groups.isEmpty();
+        return current == null && pods.isEmpty() && groups.isEmpty() && companions.isEmpty() && commands.isEmpty();
     }
 
     private @Nullable Incarnation incarnation(String uid) {

@@ -1,6 +1,8 @@
 package io.merapi.controller.core.job;
 
 import io.merapi.api.Keys;
+import io.merapi.api.Wire;
+import io.merapi.api.batch.JobPhase;
 import io.merapi.controller.core.Attempts;
 import io.merapi.controller.core.GroupFact;
 import io.merapi.controller.core.job.JobAction.ConfirmJob;
@@ -10,6 +12,7 @@ import io.merapi.controller.core.job.JobAction.DeleteGroup;
 import io.merapi.controller.core.job.JobAction.DeletePod;
 import io.merapi.controller.core.job.JobAction.MarkForwarded;
 import io.merapi.controller.core.job.JobAction.UpdateGroup;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,6 +30,8 @@ public final class JobPlanner {
     static final int BATCH_GROWTH = 64;
 
     static final int MAX_UNDER_WAY = 4096;
+
+    private static final Duration PARENT_CHECK = Duration.ofSeconds(1);
 
     private final JobView view;
     private final Instant now;
@@ -46,19 +51,36 @@ public final class JobPlanner {
     }
 
     private JobPlan plan() {
-        Lifecycle.Step step = new Lifecycle(view, census).next();
-        boolean building = Lifecycle.active(step.phase()) && view.blueprint().runnable();
-        if (building) {
-            build();
-        } else if (!Lifecycle.active(view.phase())) {
-            // Only once the end is stored: pods deleted before that would look lost after a restart.
+        Step step = Lifecycle.next(view, census, now);
+        var dependencies = new Dependencies(census);
+        boolean building = Lifecycle.active(step.phase())
+                && Lifecycle.active(view.phase())
+                && view.blueprint().runnable();
+        // Pods are deleted only for what is stored, or they would look lost after a crash.
+        if (Lifecycle.active(view.phase())) {
+            delete(census.condemned().stream());
+        } else {
             tearDown();
         }
-        Cause cause = step.cause() != null ? step.cause() : new Circumstances(view, census).cause();
-        var report = new StatusReport(view, census, step.phase(), cause, now);
+        if (building) {
+            build(
+                    dependencies,
+                    step.phase() == JobPhase.RESTARTING
+                            || view.phase() == JobPhase.RESTARTING
+                            || step.decidesMoreThan(view.status()));
+        }
+        Orders.carriedOut(view).forEach(command -> offer(new JobAction.DeleteCommand(command.ref())));
+        Cause cause = step.cause() != null
+                ? step.cause()
+                : new Circumstances(view, census, dependencies, new Timers(step.record())).cause();
+        var report = new StatusReport(view, census, step, cause, now);
         boolean behind = report.behind();
-        Optional<Instant> statusDue = behind ? offerStatus(report) : Optional.empty();
-        Instant wakeAt = Stream.concat(statusDue.stream(), attempts.nextRetry(now).stream())
+        Instant wakeAt = Stream.of(
+                        behind ? offerStatus(report) : Optional.<Instant>empty(),
+                        expire(),
+                        attempts.nextRetry(now),
+                        Optional.ofNullable(step.wakeAt()).filter(now::isBefore))
+                .flatMap(Optional::stream)
                 .min(Comparator.naturalOrder())
                 .orElse(null);
         var withdrawn = new ArrayList<>(unwantedCreations(building));
@@ -68,41 +90,53 @@ public final class JobPlanner {
         return new JobPlan(List.copyOf(actions), List.copyOf(withdrawn), behind, wakeAt);
     }
 
-    private void build() {
-        if (view.forwarded()
-                && !"true".equals(view.job().getMetadata().getAnnotations().get(Keys.JOB_FORWARDING))) {
+    /** While {@code deciding}, nothing changes for the scheduler and no pod is created. */
+    private void build(Dependencies dependencies, boolean deciding) {
+        if (view.forwarded() && !"true".equals(view.annotation(Keys.JOB_FORWARDING))) {
             offer(new MarkForwarded());
         }
-        delete(census.unwanted());
-        var gang = new Gang(view, census);
+        var equipment = new Equipment(view);
+        create(equipment.creations());
+        equipment.updates().forEach(this::offer);
+        equipment.naming().ifPresent(this::offer);
+        if (deciding) {
+            return;
+        }
+        var gang = new Gang(view, census, dependencies);
         GroupFact group = view.group();
         if (group == null) {
-            if (view.queue() != null) {
+            if (view.queue() != null && equipment.isReady()) {
                 create(List.of(new CreateGroup(gang.manifest())));
             }
             return;
         }
         gang.patchFor(group).ifPresent(patch -> offer(new UpdateGroup(group.ref(), patch)));
         // A raised minimum goes first, or the scheduler could bind part of the larger gang.
-        if (group.admitted() && group.spec().minMember() >= gang.minMember()) {
-            create(nextPods(group));
+        if (group.admitted() && group.spec().minMember() >= gang.minMember() && equipment.isReady()) {
+            create(nextPods(group, dependencies));
         }
     }
 
-    private List<JobAction> nextPods(GroupFact group) {
+    private List<JobAction> nextPods(GroupFact group, Dependencies dependencies) {
         var underWay = new HashMap<String, Integer>();
         attempts.underWay().forEach(action -> underWay.merge(action.subject(), 1, Integer::sum));
         var pods = new ArrayList<JobAction>();
         for (TaskCensus task : census.tasks()) {
             String subject = JobAction.taskSubject(task.task().name());
-            if (attempts.backingOff(subject, now)) {
+            if (attempts.backingOff(subject, now) || dependencies.holdsBack(task)) {
                 continue;
             }
             int least = attempts.retryAt(subject).isPresent() ? 1 : FIRST_BATCH;
             long batch =
                     Math.max(least, (long) attempts.streak(subject) * BATCH_GROWTH) - underWay.getOrDefault(subject, 0);
-            var mould = new PodMould(view.job(), task.task(), group.ref().name(), view.forwarded());
+            var mould = new PodMould(
+                    view.job(),
+                    task.task(),
+                    view.blueprint().plugins(),
+                    group.ref().name(),
+                    view.forwarded());
             task.missing()
+                    .filter(task::mayCreate)
                     .mapToObj(index -> new CreatePod(mould, index))
                     .filter(pod -> !view.pods().containsKey(pod.name()) && attempts.allows(pod, now))
                     .limit(Math.clamp(batch, 0, Math.max(0, room() - pods.size())))
@@ -120,16 +154,36 @@ public final class JobPlanner {
     }
 
     private void tearDown() {
-        delete(census.live());
+        delete(Stream.concat(census.condemned().stream(), census.live().stream()));
         GroupFact group = view.group();
         if (group != null && !group.terminating()) {
             offer(new DeleteGroup(group.ref()));
         }
+        // Pods keep their names and their network policy for as long as they run.
+        if (census.drained()) {
+            new Equipment(view).deletions().forEach(this::offer);
+        }
     }
 
-    private void delete(List<PodFact> pods) {
-        pods.stream()
-                .sorted(Comparator.comparingInt(PodFact::index).reversed().thenComparing(PodFact::task))
+    /** Deletes a job whose time to live is over, or returns when to look again. */
+    private Optional<Instant> expire() {
+        Integer seconds = view.blueprint().spec().ttlSecondsAfterFinished();
+        if (seconds == null || !view.phase().isFinal() || view.state().lastTransitionTime() == null) {
+            return Optional.empty();
+        }
+        Instant end = Wire.instant(view.state().lastTransitionTime()).plusSeconds(seconds);
+        if (end.isAfter(now)) {
+            return Optional.of(end);
+        }
+        if (view.surroundings().awaited().test(view.job())) {
+            return Optional.of(now.plus(PARENT_CHECK));
+        }
+        offer(new JobAction.DeleteJob(view.job().getMetadata().getResourceVersion()));
+        return Optional.empty();
+    }
+
+    private void delete(Stream<PodFact> pods) {
+        pods.sorted(Comparator.comparingInt(PodFact::index).reversed().thenComparing(PodFact::task))
                 .map(DeletePod::new)
                 .filter(deletion -> attempts.allows(deletion, now))
                 .limit(room())
@@ -171,7 +225,9 @@ public final class JobPlanner {
         return attempts.underWay().stream()
                 .filter(action -> action instanceof CreatePod(PodMould mould, int index)
                         && (!building
-                                || !census.hasSlot(mould.task().name(), index)
+                                || census.task(mould.task().name())
+                                        .filter(task -> task.mayCreate(index))
+                                        .isEmpty()
                                 || attempts.backingOff(action.subject(), now)))
                 .toList();
     }

@@ -9,18 +9,25 @@ import io.merapi.api.batch.JobPhase;
 import io.merapi.api.batch.JobState;
 import io.merapi.api.batch.JobStatus;
 import io.merapi.controller.core.Attempts;
+import io.merapi.controller.core.CommandFact;
 import io.merapi.controller.core.GroupFact;
 import io.merapi.controller.core.QueueFact;
+import io.merapi.controller.core.plugins.CompanionFact;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that a job's plan follows from.
  *
  * @param pods by name: the job's own, and those left by an earlier job of the same name
- * @param departed pods that were seen to end, and were deleted before the status recorded it
+ * @param departed pods that went before the status recorded their creation or their end
+ * @param companions by key: the job's own, and those left by an earlier job of the same name
+ * @param commands oldest first
  * @param unconfirmedLoss the number of the latest deletion of a pod or group, or 0 if the job is known to have outlived it
  * @param statusBehindSince since when the status has been waiting to be written
  */
@@ -30,6 +37,8 @@ public record JobView(
         Map<String, PodFact> pods,
         Collection<PodFact> departed,
         @Nullable GroupFact group,
+        Map<String, CompanionFact> companions,
+        List<CommandFact> commands,
         Surroundings surroundings,
         Attempts<JobAction> attempts,
         long unconfirmedLoss,
@@ -37,8 +46,24 @@ public record JobView(
         Instant statusSentAt) {
     private static final JobStatus NO_STATUS = Json.MAPPER.convertValue(Json.object(), JobStatus.class);
 
-    /** The cluster's queues, and the values of its priority classes, by name. */
-    public record Surroundings(Map<String, QueueFact> queues, Map<String, Integer> priorities) {}
+    /**
+     * What the cluster holds beside the job.
+     *
+     * @param queues by name
+     * @param priorities the value of each priority class
+     * @param claims as namespace/name
+     * @param awaited whether a CronJob or JobFlow has yet to note that a job has ended
+     */
+    public record Surroundings(
+            Map<String, QueueFact> queues,
+            Map<String, Integer> priorities,
+            Set<String> claims,
+            Predicate<Job> awaited) {}
+
+    @Nullable
+    String annotation(String key) {
+        return job.getMetadata().getAnnotations().get(key);
+    }
 
     ObjectRef ref() {
         return ObjectRef.of(job.getMetadata());

@@ -1,22 +1,22 @@
 package io.merapi.controller.core.job;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.Wire;
 import io.merapi.controller.core.Owners;
 import io.merapi.controller.core.PodPhase;
+import java.time.Instant;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * What is kept of a pod that has, or had, to do with a job.
  *
  * @param jobUid empty when the pod has the label of a job but no job controls it
  * @param outOfSync whether it is annotated to be replaced
- * @param exitCode that of the first container that failed, or 0
+ * @param displaced whether a scheduler has marked it as its victim
+ * @param version the job's status.version when it was created, or -1 if it does not say
  */
 public record PodFact(
         String name,
@@ -28,7 +28,10 @@ public record PodFact(
         PodPhase phase,
         boolean terminating,
         boolean outOfSync,
-        int exitCode) {
+        boolean displaced,
+        int version,
+        Instant created,
+        Containers containers) {
 
     public static String name(String job, String task, int index) {
         return job + "-" + task + "-" + index;
@@ -42,7 +45,7 @@ public record PodFact(
                 owner.map(ObjectRef::name).orElseGet(() -> metadata.getLabels().getOrDefault(Keys.JOB_NAME, ""));
         String name = metadata.getName();
         int dash = name.lastIndexOf('-');
-        int index = index(name.substring(dash + 1));
+        int index = number(name.substring(dash + 1));
         if (job.isEmpty() || !name.startsWith(job + "-") || dash <= job.length() + 1 || index < 0) {
             return Optional.empty();
         }
@@ -57,13 +60,16 @@ public record PodFact(
                 PodPhase.of(pod),
                 pod.isMarkedForDeletion() || lostWithItsNode(pod),
                 metadata.getAnnotations().containsKey(Keys.OUT_OF_SYNC),
-                exitCode(pod)));
+                disruptedFor("PreemptionByScheduler", pod),
+                number(metadata.getAnnotations().getOrDefault(Keys.JOB_VERSION, "-1")),
+                Wire.instant(metadata.getCreationTimestamp()),
+                Containers.of(pod)));
     }
 
-    private static int index(String digits) {
+    private static int number(String digits) {
         try {
-            int index = Integer.parseInt(digits);
-            return Integer.toString(index).equals(digits) ? index : -1;
+            int number = Integer.parseInt(digits);
+            return Integer.toString(number).equals(digits) ? number : -1;
         } catch (NumberFormatException e) {
             return -1;
         }
@@ -71,23 +77,16 @@ public record PodFact(
 
     /** The pod garbage collector marks a pod Failed just before deleting it; that is a loss, not the work's result. */
     private static boolean lostWithItsNode(Pod pod) {
-        return PodPhase.of(pod) == PodPhase.FAILED
-                && pod.getStatus().getConditions().stream()
-                        .anyMatch(condition -> "DeletionByPodGC".equals(condition.getReason()));
+        return PodPhase.of(pod) == PodPhase.FAILED && disruptedFor("DeletionByPodGC", pod);
     }
 
-    private static int exitCode(Pod pod) {
-        return PodPhase.of(pod) != PodPhase.FAILED
-                ? 0
-                : Stream.concat(
-                                pod.getStatus().getInitContainerStatuses().stream(),
-                                pod.getStatus().getContainerStatuses().stream())
-                        .flatMap(container -> Stream.ofNullable(container.getState()))
-                        .flatMap(state -> Stream.ofNullable(state.getTerminated()))
-                        .map(end -> requireNonNullElse(end.getExitCode(), 0))
-                        .filter(code -> code != 0)
-                        .findFirst()
-                        .orElse(0);
+    private static boolean disruptedFor(String reason, Pod pod) {
+        return pod.getStatus() != null
+                && pod.getStatus().getConditions().stream().anyMatch(condition -> reason.equals(condition.getReason()));
+    }
+
+    boolean predates(int jobVersion) {
+        return 0 <= version && version < jobVersion;
     }
 
     /** Whether it ran to its own end. A pod that is being deleted also finishes, but only because it was stopped. */

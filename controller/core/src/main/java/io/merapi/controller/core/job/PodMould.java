@@ -13,19 +13,22 @@ import io.merapi.api.batch.JobStatus;
 import io.merapi.api.batch.PartitionPolicy;
 import io.merapi.controller.core.Owners;
 import io.merapi.controller.core.SchedulingHints;
+import io.merapi.controller.core.plugins.Plugins;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the pods of one task. Their spec, which is most of a pod and the same in all, is serialised once. */
+/** Makes the pods of one task. Unless a plugin shapes each, their spec, which is most of a pod, is serialised once. */
 public final class PodMould {
     private final Job job;
     private final Blueprint.TaskPlan task;
+    private final Plugins plugins;
     private final String group;
     private final boolean forwarded;
 
     /** Made on first use. Threads that race make equal ones. */
     private @Nullable String spec;
 
-    PodMould(Job job, Blueprint.TaskPlan task, String group, boolean forwarded) {
+    PodMould(Job job, Blueprint.TaskPlan task, Plugins plugins, String group, boolean forwarded) {
+        this.plugins = plugins;
         this.job = job;
         this.task = task;
         this.group = group;
@@ -58,19 +61,28 @@ public final class PodMould {
         hints.labels().forEach(labels::put);
         hints.annotations().forEach(annotations::put);
 
-        return Json.text(pod.putRawValue("spec", new RawValue(spec())));
+        if (plugins.isEmpty()) {
+            return Json.text(pod.putRawValue("spec", new RawValue(sharedSpec())));
+        }
+        plugins.shape(task.name(), index, pod.set("spec", filledSpec().deepCopy()));
+        return Json.text(pod);
     }
 
-    private String spec() {
+    private String sharedSpec() {
         String text = spec;
         if (text == null) {
-            ObjectNode filled = copy(requireNonNull(task.spec().template()).path("spec"), Json.object());
-            fill(filled, "schedulerName", Wire.text(job.getSpec().schedulerName(), Keys.SCHEDULER_NAME));
-            fill(filled, "priorityClassName", Wire.text(job.getSpec().priorityClassName(), ""));
-            text = Json.text(filled);
+            text = Json.text(filledSpec());
             spec = text;
         }
         return text;
+    }
+
+    /** It shares its parts with the template. */
+    private ObjectNode filledSpec() {
+        ObjectNode filled = copy(requireNonNull(task.spec().template()).path("spec"), Json.object());
+        fill(filled, "schedulerName", Wire.text(job.getSpec().schedulerName(), Keys.SCHEDULER_NAME));
+        fill(filled, "priorityClassName", Wire.text(job.getSpec().priorityClassName(), ""));
+        return filled;
     }
 
     private void identify(ObjectNode keys, int index) {

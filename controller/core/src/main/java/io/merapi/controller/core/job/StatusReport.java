@@ -23,9 +23,6 @@ import java.util.Map;
 
 /** The status that a job should have, and how soon it is worth a write. */
 final class StatusReport {
-    /** In status.controlledResources: when the job first left Pending. */
-    private static final String STARTED_AT = "merapi.io/started-at";
-
     /** Up to this size, a status write is a noticeable part of what a job costs. */
     private static final int SMALL_JOB = 100;
 
@@ -37,15 +34,17 @@ final class StatusReport {
 
     private final JobView view;
     private final JobStatus stored;
+    private final Step step;
     private final JobPhase phase;
     private final Cause cause;
     private final Instant now;
     private final JobStatus wanted;
 
-    StatusReport(JobView view, Census census, JobPhase phase, Cause cause, Instant now) {
+    StatusReport(JobView view, Census census, Step step, Cause cause, Instant now) {
         this.view = view;
         this.stored = view.status();
-        this.phase = phase;
+        this.step = step;
+        this.phase = step.phase();
         this.cause = cause;
         this.now = now;
         this.wanted = assemble(census);
@@ -62,7 +61,7 @@ final class StatusReport {
     Instant due(boolean creating) {
         boolean small = view.blueprint().replicas() <= SMALL_JOB;
 
-        if (phase != view.phase() || (small && hasNewResults())) {
+        if (isMilestone() || (small && hasNews())) {
             return view.statusSentAt().plus(MILESTONE_GAP);
         }
         Duration hold = HOLD;
@@ -82,11 +81,17 @@ final class StatusReport {
                 MergePatch.between(stored, wanted),
                 entering() ? phase : null,
                 notices(),
-                phase == view.phase() && !hasNewResults() && cause.warning() == null);
+                !isMilestone() && !hasNews() && cause.warning() == null);
     }
 
-    private boolean hasNewResults() {
-        return wanted.succeeded() != stored.succeeded() || wanted.failed() != stored.failed();
+    private boolean isMilestone() {
+        return phase != view.phase() || step.decidesMoreThan(stored);
+    }
+
+    private boolean hasNews() {
+        return wanted.succeeded() != stored.succeeded()
+                || wanted.failed() != stored.failed()
+                || step.liftsMarksOf(stored);
     }
 
     private boolean entering() {
@@ -94,7 +99,7 @@ final class StatusReport {
     }
 
     private List<Notice> notices() {
-        var notices = new ArrayList<Notice>();
+        var notices = new ArrayList<>(step.notices());
         if (view.state().phase() == null) {
             IdleSettings.JOB
                     .warning(Json.MAPPER.valueToTree(view.job()))
@@ -110,12 +115,9 @@ final class StatusReport {
     }
 
     private JobStatus assemble(Census census) {
-        var record = new LinkedHashMap<>(stored.controlledResources());
-        census.tasks().forEach(task -> task.record(record));
-        List<JobCondition> conditions = conditions();
-        if (entering() && (phase == JobPhase.RUNNING || phase.isFinal())) {
-            record.putIfAbsent(STARTED_AT, Wire.time(now));
-        }
+        var record = new LinkedHashMap<>(step.record());
+        new Equipment(view).record(record, phase);
+        List<JobCondition> conditions = conditions(census);
         // A job that ended under another controller has counters but no record, and its pods may be gone.
         boolean keepResults = view.phase().isFinal() && census.finished() < stored.succeeded() + stored.failed();
         return new JobStatus(
@@ -133,22 +135,18 @@ final class StatusReport {
                 census.terminating(),
                 census.count(PodPhase.UNKNOWN),
                 keepResults ? stored.taskStatusCount() : taskCounts(census),
-                stored.version() + (Lifecycle.active(view.phase()) && !Lifecycle.active(phase) ? 1 : 0),
-                stored.retryCount(),
-                entering() && phase.isFinal() ? runningDuration(record) : stored.runningDuration(),
+                step.version(),
+                step.retryCount(),
+                entering() && phase.isFinal()
+                        ? GoDurations.format(new RunClock(record).sinceFirstStart(now))
+                        : stored.runningDuration(),
                 record,
                 conditions,
                 stored.otherFields());
     }
 
-    private String runningDuration(Map<String, String> record) {
-        long seconds =
-                now.getEpochSecond() - Wire.instant(record.get(STARTED_AT)).getEpochSecond();
-        return GoDurations.format(Duration.ofSeconds(Math.max(0, seconds)));
-    }
-
     /** One entry for each phase, newest last, with those that passed too quickly to be written. */
-    private List<JobCondition> conditions() {
+    private List<JobCondition> conditions(Census census) {
         if (!entering()) {
             return stored.conditions();
         }
@@ -159,7 +157,9 @@ final class StatusReport {
                     JobPhase.PENDING,
                     Wire.instant(view.job().getMetadata().getCreationTimestamp()));
         }
-        if (view.phase() == JobPhase.PENDING && phase.isFinal()) {
+        if (view.phase() == JobPhase.PENDING
+                && phase != JobPhase.PENDING
+                && census.started() >= view.blueprint().quorum()) {
             enter(conditions, JobPhase.RUNNING, now);
         }
         enter(conditions, phase, now);

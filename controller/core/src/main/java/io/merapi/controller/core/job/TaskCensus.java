@@ -2,14 +2,24 @@ package io.merapi.controller.core.job;
 
 import io.merapi.controller.core.PodPhase;
 import io.merapi.controller.core.job.Blueprint.TaskPlan;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** One task's pods by index: those that exist, joined with what the job's status remembers of those that did. */
+/**
+ * One task's pods by index: those that exist, joined with what the job's status remembers of those that did.
+ *
+ * <p>Before a pod is deleted to be replaced or scaled away, its index is stored as <em>removing</em>. Whatever is found at such
+ * an index is deleted, has no result and raises no event, and nothing is created there until the mark is stored as lifted.
+ */
 final class TaskCensus {
     // The keys in status.controlledResources, each followed by the task's name. Stored jobs depend on their spelling.
+    static final String REMOVING = "merapi.io/removing.";
+    static final String DISPLACED = "merapi.io/displaced.";
     private static final String CREATED = "merapi.io/created.";
     private static final String FINISHED = "merapi.io/finished.";
     private static final String FAILED = "merapi.io/failed.";
@@ -18,72 +28,179 @@ final class TaskCensus {
     private final BitSet created;
     private final BitSet finished;
     private final BitSet failed;
+    private final BitSet displaced;
+    private final BitSet storedRemoving;
+    private final BitSet newlyRemoving = new BitSet();
     private final BitSet present = new BitSet();
-    private final int[] unfinished = new int[PodPhase.values().length];
+    private final BitSet expected = new BitSet();
+    private final BitSet running = new BitSet();
+    private final List<PodFact> active = new ArrayList<>();
+    private final List<PodFact> newlyEnded = new ArrayList<>();
 
     /** Forgets what was recorded of the indexes from {@code limit} on. */
     TaskCensus(TaskPlan task, Map<String, String> record, int limit) {
         this.task = task;
-        this.created = IndexRanges.parse(record.getOrDefault(CREATED + task.name(), ""), limit);
-        this.finished = IndexRanges.parse(record.getOrDefault(FINISHED + task.name(), ""), limit);
-        this.failed = IndexRanges.parse(record.getOrDefault(FAILED + task.name(), ""), limit);
+        this.created = read(record, CREATED + task.name(), limit);
+        this.finished = read(record, FINISHED + task.name(), limit);
+        this.failed = read(record, FAILED + task.name(), limit);
+        this.displaced = read(record, DISPLACED + task.name(), limit);
+        this.storedRemoving = read(record, REMOVING + task.name(), Blueprint.MAX_PODS);
         finished.or(failed);
+    }
+
+    private static BitSet read(Map<String, String> record, String key, int limit) {
+        String ranges = record.get(key);
+        return ranges == null ? new BitSet() : IndexRanges.parse(ranges, limit);
     }
 
     TaskPlan task() {
         return task;
     }
 
-    /** The first result of an index stands. */
-    void noteEnd(PodFact pod) {
-        if (!finished.get(pod.index())) {
+    /** A pod that has gone, and that the record may not know of. */
+    void noteDeparted(PodFact pod) {
+        if (pod.index() < task.replicas() && !storedRemoving.get(pod.index())) {
             created.set(pod.index());
+            noteFate(pod);
+        }
+    }
+
+    /** A pod whose creation is under way. */
+    void noteExpected(int index) {
+        expected.set(index);
+    }
+
+    /** An {@code obsolete} pod was asked for before a restart, and came too late to be removed by it. */
+    void notePresent(PodFact pod, boolean obsolete) {
+        int index = pod.index();
+        present.set(index);
+        if (storedRemoving.get(index)) {
+            return;
+        }
+        if (index >= task.replicas() || pod.outOfSync() || obsolete) {
+            newlyRemoving.set(index);
+            created.set(index, finished.get(index));
+            return;
+        }
+        created.set(index);
+        noteFate(pod);
+        if (!finished.get(index) && !pod.terminating()) {
+            active.add(pod);
+            running.set(index, pod.phase() == PodPhase.RUNNING);
+            displaced.set(index, displaced.get(index) && !running.get(index));
+        }
+    }
+
+    /** The first result of an index stands. */
+    private void noteFate(PodFact pod) {
+        if (pod.ended() && !finished.get(pod.index())) {
             finished.set(pod.index());
             failed.set(pod.index(), pod.phase() == PodPhase.FAILED);
+            newlyEnded.add(pod);
+        } else if (pod.displaced() && pod.terminating() && !task.rules().isEmpty()) {
+            displaced.set(pod.index());
         }
     }
 
-    /** Returns whether the pod counts as terminating, which a recorded result outranks. */
-    @SuppressWarnings("EnumOrdinal")
-    boolean notePresent(PodFact pod) {
-        created.set(pod.index());
-        present.set(pod.index());
-        if (pod.ended()) {
-            noteEnd(pod);
-        }
-        if (finished.get(pod.index())) {
-            return false;
-        }
-        if (pod.terminating() || pod.outOfSync()) {
-            return true;
-        }
-        unfinished[pod.phase().ordinal()]++;
-        return false;
+    /** Gives these indexes a fresh start, forgetting their results. */
+    void restart(BitSet indexes) {
+        newlyRemoving.or(indexes);
+        Stream.of(created, finished, failed, displaced, running).forEach(set -> set.andNot(indexes));
+        active.removeIf(pod -> indexes.get(pod.index()));
     }
 
-    @SuppressWarnings("EnumOrdinal")
+    /** Removes the pods that have no result. */
+    void stop() {
+        var indexes = new BitSet();
+        active.forEach(pod -> indexes.set(pod.index()));
+        restart(indexes);
+    }
+
+    /** Whether it removes pods that the stored status does not. */
+    boolean marksMore() {
+        return !newlyRemoving.isEmpty();
+    }
+
+    BitSet all() {
+        var all = new BitSet();
+        all.set(0, task.replicas());
+        return all;
+    }
+
+    BitSet unfinished() {
+        return without(all(), finished);
+    }
+
+    /** Whether the stored status says that the pod at this index is to go. */
+    boolean condemns(int index) {
+        return storedRemoving.get(index);
+    }
+
+    /** The pods that exist, have no result and are not on their way out. */
+    List<PodFact> active() {
+        return active;
+    }
+
+    /** The pods whose results the stored status does not have yet. */
+    List<PodFact> newlyEnded() {
+        return newlyEnded;
+    }
+
     int count(PodPhase phase) {
         return switch (phase) {
             case SUCCEEDED -> finished.cardinality() - failed.cardinality();
             case FAILED -> failed.cardinality();
-            case PENDING, RUNNING, UNKNOWN -> unfinished[phase.ordinal()];
+            case RUNNING -> running.cardinality();
+            case PENDING, UNKNOWN ->
+                (int) active.stream().filter(pod -> pod.phase() == phase).count();
         };
+    }
+
+    /** A recorded result outranks the deletion of its pod. */
+    int terminating() {
+        return without(present, finished).cardinality() - active.size();
+    }
+
+    /** How many of the task's indexes cannot have a new pod yet, as an old one is in the way. */
+    int blocked() {
+        BitSet blocked = occupied();
+        blocked.and(unfinished());
+        return blocked.cardinality() - active.size();
     }
 
     /** The indexes that have no pod and have not finished, lowest first. */
     IntStream missing() {
-        var missing = new BitSet();
-        missing.set(0, task.replicas());
-        missing.andNot(present);
-        missing.andNot(finished);
-        return missing.stream();
+        return without(unfinished(), present).stream();
+    }
+
+    boolean mayCreate(int index) {
+        return index < task.replicas() && !storedRemoving.get(index) && !newlyRemoving.get(index);
+    }
+
+    /** The indexes whose pod went before it ended, though the controller did not remove it. */
+    IntStream evicted() {
+        return missing().filter(created::get);
+    }
+
+    boolean awaitsReplacement(int index) {
+        return created.get(index) && !finished.get(index) && !running.get(index);
+    }
+
+    boolean hasFailed(int index) {
+        return failed.get(index);
+    }
+
+    boolean wasDisplaced(int index) {
+        return displaced.get(index);
+    }
+
+    boolean hasBegun() {
+        return !created.isEmpty() || !finished.isEmpty();
     }
 
     /** Pods that finished and were then deleted, which the scheduler can no longer count. */
     int finishedAndGone() {
-        var gone = (BitSet) finished.clone();
-        gone.andNot(present);
-        return gone.cardinality();
+        return without(finished, present).cardinality();
     }
 
     OptionalInt firstFailed() {
@@ -91,16 +208,29 @@ final class TaskCensus {
     }
 
     void record(Map<String, String> record) {
+        BitSet removing = occupied();
+        removing.and(storedRemoving);
+        removing.or(newlyRemoving);
         record(record, CREATED, created);
         record(record, FINISHED, finished);
         record(record, FAILED, failed);
+        record(record, DISPLACED, without(displaced, finished));
+        record(record, REMOVING, removing);
     }
 
     private void record(Map<String, String> record, String prefix, BitSet indexes) {
-        if (indexes.isEmpty()) {
-            record.remove(prefix + task.name());
-        } else {
-            record.put(prefix + task.name(), IndexRanges.format(indexes));
-        }
+        record.compute(prefix + task.name(), (_, _) -> indexes.isEmpty() ? null : IndexRanges.format(indexes));
+    }
+
+    private BitSet occupied() {
+        var occupied = (BitSet) present.clone();
+        occupied.or(expected);
+        return occupied;
+    }
+
+    private static BitSet without(BitSet all, BitSet some) {
+        var rest = (BitSet) all.clone();
+        rest.andNot(some);
+        return rest;
     }
 }

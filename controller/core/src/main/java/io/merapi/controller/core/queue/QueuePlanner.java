@@ -1,7 +1,10 @@
 package io.merapi.controller.core.queue;
 
 import io.merapi.api.Keys;
+import io.merapi.api.bus.Action;
 import io.merapi.api.scheduling.QueueState;
+import io.merapi.controller.core.CommandFact;
+import io.merapi.controller.core.Notice;
 import io.merapi.controller.core.QueueFact;
 import io.merapi.controller.core.queue.QueueAction.MarkClosedByParent;
 import io.merapi.controller.core.queue.QueueAction.SetParent;
@@ -26,8 +29,48 @@ public final class QueuePlanner {
                 .or(() -> queue.parent().isEmpty() ? Optional.of(new SetParent(Keys.ROOT_QUEUE)) : Optional.empty());
     }
 
+    /**
+     * The next write for a queue's oldest Command. The Command is deleted only once the queue is as it asks, and the next is
+     * not looked at before that, so to repeat one after a crash changes nothing.
+     */
+    public static QueueAction obey(CommandFact command, QueueFact queue, @Nullable QueueFact parent, boolean empty) {
+        boolean opens = command.action() == Action.OPEN_QUEUE;
+        boolean closes = command.action() == Action.CLOSE_QUEUE;
+        if (closes && queue.name().equals(Keys.ROOT_QUEUE)) {
+            return refuse(command, "root cannot be closed");
+        }
+        if (waitsForParent(command, parent)) {
+            return refuse(command, "its parent \"" + queue.parent() + "\" must be opened first");
+        }
+        if (opens && queue.state() != QueueState.OPEN) {
+            return new SetState(QueueState.OPEN);
+        }
+        if (closes && !queue.closed()) {
+            return new SetState(empty ? QueueState.CLOSED : QueueState.CLOSING);
+        }
+        // A queue that is closed for its own sake does not reopen with its parent.
+        return (opens || closes) && queue.closedByParent()
+                ? new MarkClosedByParent(false)
+                : new QueueAction.Dismiss(
+                        command, Notice.normal("CommandIssued", command.describe() + " is carried out"));
+    }
+
+    /** Whether the Command would be refused for what another, for the parent, may be about to change. */
+    public static boolean waitsForParent(CommandFact command, @Nullable QueueFact parent) {
+        return command.action() == Action.OPEN_QUEUE && isClosed(parent);
+    }
+
+    private static QueueAction refuse(CommandFact command, String why) {
+        return new QueueAction.Dismiss(
+                command, Notice.warning("CommandIgnored", command.describe() + " is ignored: " + why));
+    }
+
+    private static boolean isClosed(@Nullable QueueFact parent) {
+        return parent != null && !parent.name().equals(Keys.ROOT_QUEUE) && parent.closed();
+    }
+
     private static Optional<QueueAction> state(QueueFact queue, @Nullable QueueFact parent, boolean empty) {
-        boolean parentClosed = parent != null && !parent.name().equals(Keys.ROOT_QUEUE) && parent.closed();
+        boolean parentClosed = isClosed(parent);
         boolean reopened = queue.closedByParent() && parent != null && !parentClosed;
         QueueAction close = queue.closedByParent()
                 ? new SetState(empty ? QueueState.CLOSED : QueueState.CLOSING)

@@ -1,5 +1,6 @@
 package io.merapi.controller.core.workload;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.controller.core.Change;
@@ -10,6 +11,13 @@ public sealed interface AutoGroupAction extends Change {
 
     /** {@code sample} is the pod that it was modelled on. */
     record Create(PodGroup group, ObjectRef sample) implements AutoGroupAction {
+        @Override
+        public String key() {
+            return GROUP;
+        }
+    }
+
+    record Update(ObjectRef group, ObjectNode patch) implements AutoGroupAction {
         @Override
         public String key() {
             return GROUP;

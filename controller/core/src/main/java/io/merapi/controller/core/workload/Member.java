@@ -13,6 +13,7 @@ import io.merapi.controller.core.Owners;
 import io.merapi.controller.core.PodPhase;
 import io.merapi.controller.core.SchedulingHints;
 import io.merapi.controller.core.Usage;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Member(
         ObjectRef ref,
+        Instant created,
         String ownerUid,
         boolean ofWorkload,
         boolean joined,
@@ -62,6 +64,7 @@ public record Member(
                 controller.isPresent() ? metadata.getOwnerReferences() : List.of(Owners.controlledBy(pod));
         return Optional.of(new Member(
                 ObjectRef.of(metadata),
+                Wire.instant(metadata.getCreationTimestamp()),
                 ownerUid,
                 controller.filter(Workload::is).isPresent(),
                 joined,

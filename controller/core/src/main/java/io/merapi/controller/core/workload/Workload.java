@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param annotations those that its group inherits
  */
 public record Workload(ObjectRef ref, boolean scaledToZero, int minMember, Map<String, String> annotations) {
+    private static final String DEPLOYMENT_REPLICAS = "deployment.kubernetes.io/desired-replicas";
     private static final Set<String> KINDS =
             Set.of("apps/v1 ReplicaSet", "apps/v1 StatefulSet", "apps/v1 DaemonSet", "batch/v1 Job");
 
@@ -28,8 +29,15 @@ public record Workload(ObjectRef ref, boolean scaledToZero, int minMember, Map<S
         return new Workload(
                 ObjectRef.of(metadata),
                 replicas != null && replicas == 0,
-                wholeNumber(all.get(Keys.GROUP_MIN_MEMBER)).orElse(1),
+                minMember(all, replicas),
                 Wire.map(inherited));
+    }
+
+    /** In a rolling update a ReplicaSet has only part of its Deployment's pods, and gets no more until those run. */
+    private static int minMember(Map<String, String> annotations, @Nullable Integer replicas) {
+        int stated = wholeNumber(annotations.get(Keys.GROUP_MIN_MEMBER)).orElse(1);
+        boolean reachable = wholeNumber(annotations.get(DEPLOYMENT_REPLICAS)).orElse(0) >= stated;
+        return reachable && replicas != null ? Math.min(stated, replicas) : stated;
     }
 
     static boolean is(OwnerReference owner) {

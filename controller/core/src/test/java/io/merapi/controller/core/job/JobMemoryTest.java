@@ -132,7 +132,7 @@ class JobMemoryTest {
     void scalingDownRemovesTheHighestIndexesFirst() {
         World world = job("", task("w", 4)).running().edit("{spec: {tasks: [" + task("w", 2) + "]}}");
 
-        assertThat(world.step().actions())
+        assertThat(world.settle().log)
                 .filteredOn(JobAction.DeletePod.class::isInstance)
                 .extracting(JobAction::key)
                 .containsExactly("pod/j-w-3", "pod/j-w-2");

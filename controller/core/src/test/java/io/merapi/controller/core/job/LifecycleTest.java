@@ -181,10 +181,7 @@ class LifecycleTest {
 
     @Test
     void settingsThatHaveNoEffectAreNamedAndDoNotHoldTheJobUp() {
-        World world = job(
-                "plugins: {svc: []}, volumes: [{mountPath: '/data'}], ttlSecondsAfterFinished: 0",
-                task("a", 1, "policies: [{event: 'TaskCompleted', action: 'CompleteJob'}]"),
-                task("b", 1, "dependsOn: {name: ['a']}", "topologyPolicy: 'restricted'"));
+        World world = job("runningEstimate: '1h'", task("a", 1, "topologyPolicy: 'restricted'"));
 
         assertThat(world.running().all("Succeeded").settle().state()).isEqualTo("Completed PodsSucceeded");
         assertThat(world.notices)
@@ -192,6 +189,6 @@ class LifecycleTest {
                 .singleElement()
                 .extracting(Notice::message)
                 .asString()
-                .contains("plugins", "volumes", "ttlSecondsAfterFinished", "policies", "dependsOn", "topologyPolicy");
+                .endsWith(": topologyPolicy, runningEstimate");
     }
 }

@@ -7,38 +7,60 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Wire;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobStatus;
+import io.merapi.api.bus.Action;
+import io.merapi.api.bus.TargetKind;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.QueueState;
+import io.merapi.controller.core.CommandFact;
 import io.merapi.controller.core.GroupFact;
 import io.merapi.controller.core.Notice;
 import io.merapi.controller.core.Outcome;
 import io.merapi.controller.core.QueueFact;
+import io.merapi.controller.core.plugins.Companion;
+import io.merapi.controller.core.plugins.CompanionFact;
+import io.merapi.controller.core.plugins.SshKeys;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** One job named j, the objects around it, and a clock. It carries out plans and reports the results as the watches would. */
 final class World {
     final Map<String, ObjectNode> pods = new TreeMap<>();
+    final Map<String, ObjectNode> companions = new TreeMap<>();
+    final List<CommandFact> commands = new ArrayList<>();
     final List<JobAction> log = new ArrayList<>();
     final List<Notice> notices = new ArrayList<>();
-    final JobView.Surroundings surroundings = new JobView.Surroundings(new HashMap<>(), new HashMap<>());
+    boolean awaited;
+    boolean expired;
+    /** The controller is killed after this many more writes. The last may have taken effect, unknown to it. */
+    int writesUntilCrash = -1;
+
+    final JobView.Surroundings surroundings =
+            new JobView.Surroundings(new HashMap<>(), new HashMap<>(), new HashSet<>(), _ -> awaited);
     JobMemory memory = new JobMemory();
     Instant now = Instant.parse("2026-01-01T00:00:00Z");
     Function<JobAction, Outcome> server = _ -> Outcome.ACCEPTED;
     private final ObjectNode job;
     private ObjectNode group;
     private boolean admitting = true;
+    private boolean lingering;
     private int serial;
+    private int incarnations = 1;
 
     private World(ObjectNode spec) {
         job = json("""
@@ -60,8 +82,19 @@ final class World {
                 .toString();
     }
 
+    /** Of a job that has not been planned yet. */
+    World copy() {
+        return new World(job.get("spec").deepCopy());
+    }
+
     World withoutScheduler() {
         admitting = false;
+        return this;
+    }
+
+    /** From now on, a pod that the controller deletes stays terminating until the test deletes it. */
+    World withSlowPods() {
+        lingering = true;
         return this;
     }
 
@@ -82,18 +115,36 @@ final class World {
     /** Plans once and carries the plan out. */
     JobPlan step() {
         JobPlan plan = plan();
-        plan.actions().forEach(this::carryOut);
+        for (JobAction action : plan.actions()) {
+            carryOut(action);
+            if (--writesUntilCrash == 0) {
+                restartController();
+                break;
+            }
+        }
         return plan;
     }
 
     /** Steps, moving the clock to each wake-up, until nothing is left to do or a minute has passed. */
     World settle() {
-        Instant end = now.plusSeconds(60);
-        for (int steps = 0; now.isBefore(end); steps++) {
+        return settleWithin(Duration.ofMinutes(1));
+    }
+
+    /** Lets this much time pass. */
+    World pass(int seconds) {
+        Instant end = now.plusSeconds(seconds);
+        settleWithin(Duration.ofSeconds(seconds));
+        now = end;
+        return settleWithin(Duration.ZERO);
+    }
+
+    private World settleWithin(Duration time) {
+        Instant end = now.plus(time);
+        for (int steps = 0; !expired; steps++) {
             assertThat(steps).as("steps taken to settle").isLessThan(500);
             JobPlan plan = step();
             if (plan.actions().isEmpty()) {
-                if (plan.wakeAt() == null) {
+                if (plan.wakeAt() == null || plan.wakeAt().isAfter(end)) {
                     break;
                 }
                 now = plan.wakeAt();
@@ -112,13 +163,44 @@ final class World {
         switch (action) {
             case JobAction.CreatePod pod -> {
                 ObjectNode manifest = json(pod.mould().manifest(pod.index()));
-                manifest.withObjectProperty("metadata").put("uid", "pod-" + serial++);
+                manifest.withObjectProperty("metadata")
+                        .put("uid", "pod-" + serial++)
+                        .put("creationTimestamp", Wire.time(now));
                 assertThat(pods.put(pod.name(), manifest))
                         .as("earlier pod %s", pod.name())
                         .isNull();
                 show(manifest);
             }
+            case JobAction.DeletePod(PodFact pod)
+            when lingering -> editPod(pod.name(), "{metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}}");
             case JobAction.DeletePod(PodFact pod) -> delete(pod.name());
+            case JobAction.CreateCompanion create -> {
+                ObjectNode manifest = json(Json.text(create.companion()
+                        .manifest(create.owner(), () -> new SshKeys("private-" + serial++, "public"))));
+                manifest.withObjectProperty("metadata").put("namespace", "ns").put("uid", "object-" + serial++);
+                assertThat(companions.put(create.key(), manifest))
+                        .as("earlier %s", create.key())
+                        .isNull();
+                showCompanion(create.key());
+            }
+            case JobAction.UpdateCompanion update -> {
+                merge(
+                        companions.get(update.key()),
+                        update.companion().patch(update.stored().ref().uid()));
+                showCompanion(update.key());
+            }
+            case JobAction.DeleteCompanion delete -> deleteCompanion(delete.key());
+            case JobAction.NameClaims naming -> {
+                naming.names()
+                        .forEach((position, name) ->
+                                job.withObject("/spec/volumes/" + position).put("volumeClaimName", name));
+                edit("{spec: {}}");
+            }
+            case JobAction.DeleteCommand delete -> {
+                commands.removeIf(command -> command.ref().equals(delete.command()));
+                memory.commandsChanged(List.copyOf(commands));
+            }
+            case JobAction.DeleteJob _ -> expired = true;
             case JobAction.CreateGroup(PodGroup created) -> {
                 group = json(Json.text(created));
                 editGroup("{metadata: {uid: 'group-%d'}, status: {phase: '%s'}}"
@@ -142,6 +224,93 @@ final class World {
             metadata.put("generation", metadata.path("generation").asLong() + 1);
         }
         return this;
+    }
+
+    World annotate(String key, String value) {
+        return edit("{metadata: {annotations: {'%s': %s}}}".formatted(key, Json.text(value)));
+    }
+
+    World command(Action action) {
+        return command(action, uid());
+    }
+
+    World command(Action action, String targetUid) {
+        String name = "c" + serial++;
+        commands.add(new CommandFact(
+                new ObjectRef("ns", name, name),
+                now,
+                "1",
+                TargetKind.JOB,
+                new ObjectRef("ns", "j", targetUid),
+                action));
+        memory.commandsChanged(List.copyOf(commands));
+        return this;
+    }
+
+    World addClaim(String name) {
+        surroundings.claims().add("ns/" + name);
+        memory.claimChanged(name, false);
+        return this;
+    }
+
+    World deleteCompanion(String key) {
+        memory.companionDeleted(companion(key));
+        companions.remove(key);
+        return this;
+    }
+
+    private CompanionFact companion(String key) {
+        Companion.Kind kind = Arrays.stream(Companion.Kind.values())
+                .filter(each -> key.startsWith(each.key("")))
+                .findFirst()
+                .orElseThrow();
+        return CompanionFact.of(
+                        kind, Json.MAPPER.convertValue(companions.get(key).get("metadata"), ObjectMeta.class))
+                .orElseThrow();
+    }
+
+    private void showCompanion(String key) {
+        CompanionFact fact = companion(key);
+        if (fact.kind() == Companion.Kind.CLAIM) {
+            addClaim(fact.ref().name());
+        } else {
+            memory.companionChanged(fact);
+        }
+    }
+
+    World exit(String name, int code) {
+        return editPod(
+                name,
+                "{status: {phase: '%s', containerStatuses: [{state: {terminated: {exitCode: %d, finishedAt: '%s'}}}]}}"
+                        .formatted(code == 0 ? "Succeeded" : "Failed", code, Wire.time(now)));
+    }
+
+    World ready(String... names) {
+        Arrays.stream(names)
+                .forEach(name -> editPod(
+                        name, "{status: {phase: 'Running', conditions: [{type: 'ContainersReady', status: 'True'}]}}"));
+        return this;
+    }
+
+    /** Starts the pods that have not started, until no more come. */
+    World startPods() {
+        while (true) {
+            String[] fresh = settle().pods.keySet().stream()
+                    .filter(name -> !pods.get(name).has("status"))
+                    .toArray(String[]::new);
+            if (fresh.length == 0) {
+                return this;
+            }
+            ready(fresh);
+        }
+    }
+
+    /** Each pod that was ever created, as often as it was. */
+    List<String> creations() {
+        return log.stream()
+                .flatMap(action -> action instanceof JobAction.CreatePod pod ? Stream.of(pod.name()) : Stream.empty())
+                .sorted()
+                .toList();
     }
 
     World editGroup(String patch) {
@@ -189,12 +358,14 @@ final class World {
     World recreate() {
         memory.jobGone(uid());
         deleteGroup();
-        return edit("{metadata: {uid: 'u2'}, status: null}");
+        return edit("{metadata: {uid: 'u%d'}, status: null}".formatted(++incarnations));
     }
 
     World restartController() {
         memory = new JobMemory();
         pods.values().forEach(this::show);
+        companions.keySet().forEach(this::showCompanion);
+        memory.commandsChanged(List.copyOf(commands));
         return group == null ? this : editGroup("{}");
     }
 

@@ -2,8 +2,13 @@ package io.merapi.controller.core.queue;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.api.ObjectRef;
+import io.merapi.api.bus.Action;
+import io.merapi.api.bus.TargetKind;
 import io.merapi.api.scheduling.QueueState;
+import io.merapi.controller.core.CommandFact;
 import io.merapi.controller.core.QueueFact;
+import java.time.Instant;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,5 +55,43 @@ class QueuePlannerTest {
                 .isEmpty();
         assertThat(QueuePlanner.plan(new QueueFact("root", "", QueueState.CLOSED, false, false), null, true))
                 .contains(new QueueAction.SetState(QueueState.OPEN));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            # action    | queue | state   | marked | parent | empty | next write
+            CLOSE_QUEUE | child | OPEN    | false  | OPEN   | true  | SetState[state=CLOSED]
+            CLOSE_QUEUE | child | UNKNOWN | false  | OPEN   | false | SetState[state=CLOSING]
+            CLOSE_QUEUE | child | CLOSED  | true   | CLOSED | true  | MarkClosedByParent[closed=false]
+            CLOSE_QUEUE | child | CLOSING | false  | OPEN   | false | is carried out
+            CLOSE_QUEUE | root  | OPEN    | false  | OPEN   | true  | root cannot be closed
+            OPEN_QUEUE  | child | CLOSING | false  | OPEN   | false | SetState[state=OPEN]
+            OPEN_QUEUE  | child | CLOSED  | true   | CLOSED | true  | must be opened first
+            OPEN_QUEUE  | child | OPEN    | false  | OPEN   | true  | is carried out
+            SYNC_QUEUE  | child | CLOSED  | true   | CLOSED | true  | is carried out
+            """)
+    void aCommandGoesOnlyOnceTheQueueIsAsItAsks(
+            Action action,
+            String name,
+            QueueState state,
+            boolean marked,
+            QueueState parent,
+            boolean empty,
+            String next) {
+        var command = new CommandFact(
+                new ObjectRef("ns", "c", "c1"),
+                Instant.EPOCH,
+                "1",
+                TargetKind.QUEUE,
+                new ObjectRef("", name, "q1"),
+                action);
+
+        assertThat(QueuePlanner.obey(
+                                command,
+                                new QueueFact(name, "parent", state, marked, false),
+                                new QueueFact("parent", "root", parent, false, false),
+                                empty)
+                        .toString())
+                .contains(next);
     }
 }

@@ -102,7 +102,13 @@ class AutoGroupPlannerTest {
         List<Member> pod = pod(OF_REPLICA_SET, "{metadata: {annotations: {'volcano.sh/preemptable': 'false'}}}");
 
         assertThat(created(pod, workload(1, "1", true)).getMetadata().getAnnotations())
-                .isEqualTo(Map.of(Keys.PREEMPTABLE, "false", "volcano.sh/sla-waiting-time", "1h"));
+                .isEqualTo(Map.of(
+                        Keys.PREEMPTABLE,
+                        "false",
+                        "volcano.sh/sla-waiting-time",
+                        "1h",
+                        "merapi.io/inherited",
+                        "volcano.sh/sla-waiting-time"));
     }
 
     @Test
@@ -146,5 +152,67 @@ class AutoGroupPlannerTest {
             })
     void otherPodsAreLeftAlone(String difference) {
         assertThat(pod(difference)).isEmpty();
+    }
+
+    private static Workload annotated(int replicas, String annotations) {
+        return Workload.of(read(ObjectMeta.class, "{uid: 'rs1', annotations: {" + annotations + "}}"), replicas, true);
+    }
+
+    /** Applies the update, which must be the last one needed. */
+    private static PodGroup updated(PodGroup group, List<Member> members, Workload workload) {
+        var update = (AutoGroupAction.Update)
+                AutoGroupPlanner.plan(members, workload, GroupFact.of(group)).getFirst();
+        PodGroup after = Json.MAPPER.convertValue(merge(json(Json.text(group)), update.patch()), PodGroup.class);
+        assertThat(AutoGroupPlanner.plan(List.of(), workload, GroupFact.of(after)))
+                .isEmpty();
+        assertThat(AutoGroupPlanner.plan(members, workload, GroupFact.of(after)))
+                .allMatch(AutoGroupAction.Join.class::isInstance);
+        return after;
+    }
+
+    @Test
+    void aGroupFollowsItsWorkloadWithNoPodToGoBy() {
+        PodGroup group = created(
+                pod(OF_REPLICA_SET, "{metadata: {annotations: {'volcano.sh/cooldown-time': '1m'}}}"),
+                workload(5, "2", true));
+
+        PodGroup after = updated(
+                group,
+                List.of(),
+                annotated(5, "'scheduling.volcano.sh/group-min-member': '5', 'volcano.sh/preemptable': 'false'"));
+
+        assertThat(after.getSpec().minMember()).isEqualTo(5);
+        assertThat(after.getSpec().minResources())
+                .containsEntry("cpu", new Quantity("10"))
+                .containsEntry("pods", new Quantity("5"));
+        assertThat(after.getMetadata().getAnnotations())
+                .containsEntry(Keys.PREEMPTABLE, "false")
+                .containsEntry(Keys.COOLDOWN_TIME, "1m")
+                .doesNotContainKey("volcano.sh/sla-waiting-time");
+    }
+
+    @Test
+    void aNewPodMovesItsGroupBeforeItJoins() {
+        Workload workload = workload(1, "1", true);
+        PodGroup group = created(pod(OF_REPLICA_SET), workload);
+        List<Member> edited = pod(OF_REPLICA_SET, """
+                {metadata: {annotations: {'scheduling.volcano.sh/queue-name': 'team'}}, spec: {priorityClassName: 'high', containers: [{resources: {requests: {memory: '1Gi'}}}]}}""");
+
+        assertThat(AutoGroupPlanner.plan(edited, workload, GroupFact.of(group))).hasSize(1);
+        PodGroupSpec spec = updated(group, edited, workload).getSpec();
+        assertThat(spec)
+                .extracting(PodGroupSpec::queue, PodGroupSpec::priorityClassName)
+                .containsExactly("team", "high");
+        assertThat(spec.minResources()).containsKey("memory").doesNotContainKey("cpu");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 4, 1", "3, 4, 3", "4, 4, 4", "5, 8, 4", "2, 2, 4"})
+    void inARollingUpdateTheGangIsThePodsThatTheReplicaSetHasSoFar(int replicas, int ofDeployment, int minMember) {
+        String annotations =
+                "'scheduling.volcano.sh/group-min-member': '4', 'deployment.kubernetes.io/desired-replicas': '"
+                        + ofDeployment + "'";
+
+        assertThat(annotated(replicas, annotations).minMember()).isEqualTo(minMember);
     }
 }

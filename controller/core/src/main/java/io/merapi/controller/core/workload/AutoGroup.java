@@ -1,0 +1,109 @@
+package io.merapi.controller.core.workload;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.Keys;
+import io.merapi.api.Wire;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.api.scheduling.PodGroupSpec;
+import io.merapi.api.scheduling.PodGroupStatus;
+import io.merapi.controller.core.GroupFact;
+import io.merapi.controller.core.MergePatch;
+import io.merapi.controller.core.SchedulingHints;
+import io.merapi.controller.core.Usage;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The PodGroup that an owner's pods need, modelled on its workload, if it is one, and on a sample of the pods. */
+record AutoGroup(@Nullable Workload workload) {
+    /** The annotations that came from the workload, so that they go when it drops them. Stored groups depend on its spelling. */
+    private static final String INHERITED = "merapi.io/inherited";
+
+    PodGroup manifest(Member sample) {
+        var group = new PodGroup();
+        group.getMetadata().setName(AutoGroupPlanner.groupName(sample.ownerUid()));
+        group.getMetadata().setNamespace(sample.ref().namespace());
+        group.getMetadata().setLabels(sample.hints().labels());
+        group.getMetadata().setAnnotations(annotations(sample.hints(), sample));
+        group.getMetadata().setOwnerReferences(sample.owners());
+        group.setSpec(new PodGroupSpec(
+                minMember(),
+                Map.of(),
+                Usage.NONE.plus(sample.usage(), minMember()).asMinResources(),
+                Wire.text(sample.queue(), Keys.DEFAULT_QUEUE),
+                sample.priorityClassName(),
+                sample.topology(),
+                List.of(),
+                Map.of()));
+        group.setStatus(new PodGroupStatus(PodGroupPhase.PENDING.wire(), 0, 0, 0, List.of(), Map.of()));
+        return group;
+    }
+
+    /** Empty if the group is up to date. With no pod to go by, what came from the pods stays. */
+    ObjectNode patchFor(GroupFact group, @Nullable Member sample) {
+        Map<String, String> stored = group.marks().annotations();
+        List<String> inherited = List.of(stored.getOrDefault(INHERITED, "").split(",", -1));
+        var own = new TreeMap<>(stored);
+        inherited.forEach(own::remove);
+        own.remove(INHERITED);
+        SchedulingHints before = SchedulingHints.among(group.marks().labels(), own);
+        SchedulingHints hints = sample == null ? before : sample.hints();
+        own.keySet().removeAll(before.annotations().keySet());
+        own.putAll(annotations(hints, sample));
+        return MergePatch.between(
+                Map.of("metadata", Map.of("labels", before.labels(), "annotations", stored), "spec", group.spec()),
+                Map.of(
+                        "metadata",
+                        Map.of("labels", hints.labels(), "annotations", own),
+                        "spec",
+                        spec(group.spec(), sample)));
+    }
+
+    private PodGroupSpec spec(PodGroupSpec stored, @Nullable Member sample) {
+        return new PodGroupSpec(
+                minMember(),
+                stored.minTaskMember(),
+                sample == null
+                        ? resized(stored)
+                        : Usage.NONE.plus(sample.usage(), minMember()).asMinResources(),
+                sample == null || sample.queue().isEmpty() ? stored.queue() : sample.queue(),
+                sample == null ? stored.priorityClassName() : sample.priorityClassName(),
+                sample == null ? stored.networkTopology() : sample.topology(),
+                stored.subGroupPolicy(),
+                stored.otherFields());
+    }
+
+    private Map<String, Quantity> resized(PodGroupSpec stored) {
+        if (stored.minMember() == minMember() || stored.minMember() <= 0) {
+            return stored.minResources();
+        }
+        try {
+            return Usage.NONE
+                    .plus(Usage.ofEach(stored.minResources(), stored.minMember()), minMember())
+                    .asMinResources();
+        } catch (IllegalArgumentException e) {
+            return stored.minResources();
+        }
+    }
+
+    private int minMember() {
+        return workload == null ? 1 : workload.minMember();
+    }
+
+    private Map<String, String> annotations(SchedulingHints ofPods, @Nullable Member sample) {
+        var annotations = new TreeMap<>(workload == null ? Map.<String, String>of() : workload.annotations());
+        annotations.keySet().removeAll(ofPods.annotations().keySet());
+        if (!annotations.isEmpty()) {
+            annotations.put(INHERITED, String.join(",", annotations.keySet()));
+        }
+        annotations.putAll(ofPods.annotations());
+        if (sample != null && sample.queue().equals(Keys.DEFAULT_QUEUE)) {
+            // Without this, admission takes "default" for no choice and puts the namespace's queue in its place.
+            annotations.put(Keys.QUEUE_CHOICE, Keys.DEFAULT_QUEUE);
+        }
+        return annotations;
+    }
+}
