@@ -110,4 +110,20 @@ class JobTroubleTest {
         cluster.eventually(
                 () -> assertThat(stage.group("orphan").getSpec().queue()).isEqualTo("brief"));
     }
+
+    @Test
+    void anImageThatCannotBePulledShowsOnTheJob() {
+        cluster.create(job("typo", 1));
+        stage.admit("typo");
+        stage.awaitPods("typo", 1);
+
+        cluster.kubectl("patch", "pod", "typo-w-0", "--subresource=status", "-p", """
+                {"status": {"containerStatuses": [{"name": "main", "image": "busybox", "state": {"waiting": {"reason": "ImagePullBackOff"}}}]}}""")
+                .orThrow();
+
+        stage.awaitState("typo", "Pending", "ImagePullFailed");
+        stage.awaitEvent("typo", "ImagePullFailed", "cannot pull the image \"busybox\"");
+        stage.bind("typo-w-0");
+        stage.awaitState("typo", "Running", "GangStarted");
+    }
 }

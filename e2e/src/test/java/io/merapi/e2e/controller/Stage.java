@@ -71,9 +71,7 @@ record Stage(Cluster cluster) {
     }
 
     void awaitEvent(String object, String reason, String words) {
-        cluster.eventually(() -> assertThat(cluster.eventsOf(object))
-                .anyMatch(event ->
-                        event.getReason().equals(reason) && event.getMessage().contains(words)));
+        cluster.awaitEvent(object, reason, words);
     }
 
     JobStatus status(String job) {

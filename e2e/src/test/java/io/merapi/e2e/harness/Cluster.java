@@ -165,6 +165,12 @@ public final class Cluster {
                 .getItems();
     }
 
+    public void awaitEvent(String object, String reason, String words) {
+        eventually(() -> assertThat(eventsOf(object))
+                .anyMatch(event ->
+                        event.getReason().equals(reason) && event.getMessage().contains(words)));
+    }
+
     public void patch(Class<? extends HasMetadata> kind, String name, String mergePatch) {
         client.resources(kind).withName(name).patch(PatchContext.of(PatchType.JSON_MERGE), mergePatch);
     }

@@ -13,8 +13,11 @@ import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.merapi.api.Json;
+import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
+import io.merapi.api.flow.JobFlow;
+import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import java.util.ArrayList;
@@ -30,8 +33,8 @@ import java.util.Set;
  * service acts on.
  */
 final class Sweeper {
-    private static final List<Class<? extends HasMetadata>> WORK =
-            List.of(Command.class, Job.class, Pod.class, PodGroup.class);
+    private static final List<Class<? extends HasMetadata>> WORK = List.of(
+            CronJob.class, JobFlow.class, JobTemplate.class, Command.class, Job.class, Pod.class, PodGroup.class);
     private static final List<Class<? extends HasMetadata>> FIXTURES =
             List.of(Namespace.class, Node.class, PriorityClass.class, Queue.class);
 

@@ -1,0 +1,137 @@
+package io.merapi.e2e.controller;
+
+import java.util.List;
+
+import static io.merapi.e2e.controller.Stage.job;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.api.batch.Job;
+import io.merapi.api.bus.Command;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.sandbox.Output;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+
+@EndToEnd
+class CommandTest {
+    private final Cluster cluster;
+    private final Theatre theatre;
+
+    CommandTest(Cluster cluster) {
+        this.cluster = cluster;
+        this.theatre = new Theatre(cluster);
+    }
+
+    @Test
+    void suspendingAndResumingSpendNoRetry() {
+        cluster.create(job("nap", 2));
+        for (int round = 0; round < 5; round++) {
+            theatre.await("nap", "Running", 2, 0);
+            theatre.order("AbortJob", cluster.job("nap"));
+            theatre.await("nap", "Aborted", 0, 0);
+            theatre.order("ResumeJob", cluster.job("nap"));
+        }
+
+        theatre.await("nap", "Running", 2, 0);
+        cluster.eventually(() -> assertThat(cluster.list(Command.class)).isEmpty());
+    }
+
+    @Test
+    void aJobSubmittedSuspendedStartsWhenTheAnnotationGoes() {
+        cluster.create(
+                job("later", 1).replace("{name: later}", "{name: later, annotations: {merapi.io/suspend: 'true'}}"));
+        theatre.await("later", "Aborted", 0, 0);
+        assertThat(cluster.list(PodGroup.class)).isEmpty();
+        assertThat(cluster.kubectl("annotate", "vcjob", "later", "--overwrite", "merapi.io/suspend=no")
+                        .stderr())
+                .contains("neither \"true\" nor \"false\"");
+
+        cluster.kubectl("annotate", "vcjob", "later", "merapi.io/suspend-").orThrow();
+
+        theatre.await("later", "Running", 1, 0);
+    }
+
+    @Test
+    void aQueueClosesWithItsChildrenWhenItsWorkHasEndedAndOpensAgain() {
+        addLabAndBench();
+        cluster.create(job("last", 1, "queue: bench"));
+        cluster.eventually(
+                () -> assertThat(cluster.queue("bench").getStatus().running()).isEqualTo(1));
+
+        theatre.order("CloseQueue", cluster.queue("lab"));
+        awaitState("bench", "Closing");
+        theatre.end("last-w-0", 0);
+        awaitState("bench", "Closed");
+        cluster.eventually(
+                () -> assertThat(cluster.queue("bench").getStatus().running()).isZero());
+
+        theatre.order("OpenQueue", cluster.queue("lab"));
+        awaitState("bench", "Open");
+        cluster.eventually(() -> assertThat(cluster.list(Command.class)).isEmpty());
+    }
+
+    private void addLabAndBench() {
+        cluster.apply("""
+                ---
+                {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: lab}, spec: {}}
+                ---
+                {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: bench}, spec: {parent: lab}}""");
+    }
+
+    private void awaitState(String queue, String state) {
+        cluster.eventually(
+                () -> assertThat(cluster.queue(queue).getStatus().state()).isEqualTo(state));
+    }
+
+    @Test
+    void aUserOfOneNamespaceCanCommandItsJobsAndNoQueue() {
+        cluster.kubectl(
+                        "create",
+                        "role",
+                        "user",
+                        "--verb=create,update",
+                        "--resource=commands.bus.volcano.sh,jobs.batch.volcano.sh")
+                .orThrow();
+        cluster.kubectl("create", "rolebinding", "user", "--role=user", "--group=team")
+                .orThrow();
+        cluster.create(job("mine", 1));
+        Function<String, Output> asUser = manifest -> cluster.kubectlWithInput(
+                manifest, "create", "--as=tenant", "--as-group=team", "--validate=false", "-f", "-");
+
+        cluster.eventually(() -> asUser.apply(Theatre.command("AbortJob", cluster.job("mine")))
+                .orThrow());
+        Output closing = asUser.apply(Theatre.command("CloseQueue", cluster.queue("default")));
+
+        assertThat(closing.stderr()).contains("user \"tenant\" may not update Queue \"default\"");
+        theatre.await("mine", "Aborted", 0, 0);
+    }
+
+    @Test
+    void aCommandForAnEarlierJobOfTheNameIsClearedAway() {
+        cluster.create(job("phoenix", 1));
+        Job earlier = cluster.job("phoenix");
+        cluster.kubectl("delete", "vcjob", "phoenix").orThrow();
+        cluster.create(job("phoenix", 1));
+
+        theatre.order("TerminateJob", earlier);
+
+        cluster.eventually(() -> assertThat(cluster.list(Command.class)).isEmpty());
+        theatre.await("phoenix", "Running", 1, 0);
+    }
+
+    @Test
+    void aChildsCommandWaitsForItsParentToOpen() {
+        addLabAndBench();
+        for (String queue : List.of("bench", "lab")) {
+            theatre.order("CloseQueue", cluster.queue(queue));
+            awaitState(queue, "Closed");
+        }
+
+        theatre.order("OpenQueue", cluster.queue("bench"));
+        theatre.order("OpenQueue", cluster.queue("lab"));
+
+        awaitState("bench", "Open");
+    }
+}
