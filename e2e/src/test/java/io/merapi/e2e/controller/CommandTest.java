@@ -1,7 +1,5 @@
 package io.merapi.e2e.controller;
 
-import java.util.List;
-
 import static io.merapi.e2e.controller.Stage.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,6 +9,7 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.sandbox.Output;
+import java.util.List;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
@@ -100,8 +99,8 @@ class CommandTest {
         Function<String, Output> asUser = manifest -> cluster.kubectlWithInput(
                 manifest, "create", "--as=tenant", "--as-group=team", "--validate=false", "-f", "-");
 
-        cluster.eventually(() -> asUser.apply(Theatre.command("AbortJob", cluster.job("mine")))
-                .orThrow());
+        cluster.eventually(() ->
+                asUser.apply(Theatre.command("AbortJob", cluster.job("mine"))).orThrow());
         Output closing = asUser.apply(Theatre.command("CloseQueue", cluster.queue("default")));
 
         assertThat(closing.stderr()).contains("user \"tenant\" may not update Queue \"default\"");

@@ -102,7 +102,10 @@ class JobMakersTest {
         cluster.apply("{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: brief}, spec: {}}");
         cluster.apply(template("t", "queue: brief, " + TASKS));
         cluster.kubectl("delete", "queue", "brief").orThrow();
-        cluster.eventually(() -> assertThat(cluster.kubectlWithInput(template("u", "queue: brief, " + TASKS), "create", "--dry-run=server", "-f", "-").stderr()).contains("does not exist"));
+        cluster.eventually(() -> assertThat(cluster.kubectlWithInput(
+                                template("u", "queue: brief, " + TASKS), "create", "--dry-run=server", "-f", "-")
+                        .stderr())
+                .contains("does not exist"));
 
         cluster.apply(template("t", "queue: brief, maxRetry: 9, " + TASKS));
 
