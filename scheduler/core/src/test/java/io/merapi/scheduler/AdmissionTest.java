@@ -57,6 +57,22 @@ class AdmissionTest {
     }
 
     @Test
+    void aJobKeepsTheQuotaOfItsLaterTasksWhileItsFirstRuns() {
+        world.nodes(1, 20)
+                .add(queue("q").capability("cpu", 10))
+                .add(job("staged", pods(2)).in("q").minResources(Map.of("cpu", 8L, "pods", 8L)))
+                .settle()
+                .add(job("next", pods(4)).in("q"))
+                .staysQuiet();
+        assertThat(world.running("staged")).hasSize(2);
+        assertThat(world.running("next")).isEmpty();
+
+        assertThat(world.end(world.pod("staged-w-0"), "Succeeded").settle().running("next"))
+                .isEmpty();
+        assertThat(world.deleteJob("staged").settle().running("next")).hasSize(4);
+    }
+
+    @Test
     void aJobThatFitsNoNodeIsAdmittedAndHoldsNoQuota() {
         world.nodes(2, 5)
                 .add(queue("q").capability("cpu", 10))
