@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.Owners;
 import io.merapi.api.Wire;
 import io.merapi.api.gpu.GpuChoice;
 import io.merapi.api.scheduling.PodGroup;

@@ -2,6 +2,7 @@ package io.merapi.controller.service;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.Owners;
 import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
 import io.merapi.api.flow.JobFlow;
@@ -9,7 +10,6 @@ import io.merapi.api.flow.JobTemplate;
 import io.merapi.client.ApiServer;
 import io.merapi.client.Watch;
 import io.merapi.client.WatchListener;
-import io.merapi.controller.core.Owners;
 import io.merapi.controller.core.parent.CronPlanner;
 import io.merapi.controller.core.parent.FlowPlanner;
 import io.merapi.controller.core.parent.Parentage;

@@ -14,11 +14,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Repairs a node that two binds took at once. Binding has no fence, so another scheduler, or a leader that has since been deposed,
@@ -102,11 +102,13 @@ final class Overbookings {
     }
 
     private List<Member> candidates(NodeState node, Round round) {
+        Map<Gang, Boolean> free = new HashMap<>();
         return node.seats().stream()
                 .flatMap(seat -> Stream.ofNullable(seat.pod()))
                 .filter(pod -> Stage.CONFIRMED.contains(pod.stage())
                         && isRecent(pod.since(), round)
-                        && mayGo(pod.gang(), round))
+                        && pod.gang() != null
+                        && free.computeIfAbsent(pod.gang(), gang -> mayGo(gang, round)))
                 .sorted(Comparator.comparingInt(Overbookings::toll)
                         .thenComparing(pod -> pod.stage() == Stage.RUNNING)
                         .thenComparing(Comparator.comparing(Member::since)
@@ -122,9 +124,8 @@ final class Overbookings {
     }
 
     /** All of it may have to. */
-    private boolean mayGo(@Nullable Gang gang, Round round) {
-        return gang != null
-                && gang.roster().count(Stage.ASSUMED) == 0
+    private boolean mayGo(Gang gang, Round round) {
+        return gang.roster().count(Stage.ASSUMED) == 0
                 && gang.roster().in(Stage.CONFIRMED).stream()
                         .allMatch(pod -> policy.protections().absolute(pod.facts()) == null && !isResting(pod, round));
     }

@@ -176,7 +176,7 @@ final class Review {
                 gang.isPartial() || progress.owedTurn,
                 progress.admitted ? null : gang.minResources(),
                 particulars);
-        double share = gang.used().dominantShare(cluster.nodes().allocatable(), cluster.resources()::isShared);
+        double share = cluster.shareOf(gang.used());
         Line line = lines.join(
                 key,
                 new Standing(

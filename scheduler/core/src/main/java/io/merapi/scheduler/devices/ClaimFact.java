@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimStatus;
 import io.merapi.api.Json;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.Owners;
 import io.merapi.api.Wire;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -64,11 +66,7 @@ record ClaimFact(
         return new ClaimFact(
                 ObjectRef.of(metadata),
                 Wire.text(metadata.getResourceVersion(), ""),
-                Wire.list(metadata.getOwnerReferences()).stream()
-                        .filter(owner -> Boolean.TRUE.equals(owner.getController()))
-                        .map(owner -> Wire.text(owner.getUid(), ""))
-                        .findFirst()
-                        .orElse(""),
+                Owners.controllerOf(metadata).map(OwnerReference::getUid).orElse(""),
                 metadata.getDeletionTimestamp() != null,
                 Wire.list(metadata.getFinalizers()),
                 specOf(requireNonNullElse(

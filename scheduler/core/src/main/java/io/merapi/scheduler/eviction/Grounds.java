@@ -104,8 +104,8 @@ public final class Grounds {
         return switch (ground) {
             case OVERRUN, VOLUNTEERED, PRIORITY -> true;
             case JOB_SHARE ->
-                share(gang.used().plus(claimant.contest().asked()))
-                        <= share(victim.used().minus(loss));
+                cluster.shareOf(gang.used().plus(claimant.contest().asked()))
+                        <= cluster.shareOf(victim.used().minus(loss));
             case QUEUE_SHARE -> canLose(requireNonNull(victim.queue()), loss, where);
         };
     }
@@ -224,9 +224,5 @@ public final class Grounds {
                     }
                     return overdue;
                 });
-    }
-
-    private double share(Amounts used) {
-        return used.dominantShare(cluster.nodes().allocatable(), cluster.resources()::isShared);
     }
 }

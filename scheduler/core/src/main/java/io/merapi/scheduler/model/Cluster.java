@@ -14,6 +14,7 @@ import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.facts.QuotaFacts;
+import io.merapi.scheduler.resources.Amounts;
 import io.merapi.scheduler.resources.ResourceIndex;
 import java.time.Instant;
 import java.util.HashSet;
@@ -103,6 +104,11 @@ public final class Cluster {
 
     public Namespaced<QuotaFacts> quotas() {
         return quotas;
+    }
+
+    /** The largest fraction of the cluster that this takes, in any resource that queues share. */
+    public double shareOf(Amounts used) {
+        return used.dominantShare(nodes.allocatable(), resources::isShared);
     }
 
     /** The time of the decision that is being made. */

@@ -99,7 +99,7 @@ public final class Gangs {
         gang.reported().observe(group.report());
         if (before == null) {
             resume(gang, group.report().phase(), now);
-            gang.progress().hasRun = group.report().phase() == PodGroupPhase.UNKNOWN;
+
             if (!group.report().gpus().equals(GpuChoice.NONE)) {
                 gang.gpus = gang.gpus.with(group.report().gpus());
                 reshaped.add(gang);
@@ -141,7 +141,8 @@ public final class Gangs {
         Progress progress = gang.progress();
         progress.grewAt = now;
         progress.admitted = phase != null && phase != PodGroupPhase.PENDING;
-        progress.whole = phase == PodGroupPhase.RUNNING || phase == PodGroupPhase.UNKNOWN;
+        progress.hasRun = phase == PodGroupPhase.UNKNOWN;
+        progress.whole = phase == PodGroupPhase.RUNNING || progress.hasRun;
         if (progress.admitted && phase != PodGroupPhase.INQUEUE) {
             gang.forecast().end();
         }

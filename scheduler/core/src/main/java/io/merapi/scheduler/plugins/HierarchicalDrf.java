@@ -49,7 +49,8 @@ final class HierarchicalDrf implements QueueOrder, Entitlement {
         }
         Fork first = branch(a.queue(), b.queue());
         Fork second = branch(b.queue(), a.queue());
-        return Double.compare(share(first.levelled) / first.weight, share(second.levelled) / second.weight);
+        return Double.compare(
+                cluster.shareOf(first.levelled) / first.weight, cluster.shareOf(second.levelled) / second.weight);
     }
 
     @Override
@@ -71,7 +72,7 @@ final class HierarchicalDrf implements QueueOrder, Entitlement {
 
     private double ratio(QueueAccount queue, QueueAccount other, Amounts change) {
         Fork branch = branch(queue, other);
-        return share(branch.used.plus(change)) / branch.weight;
+        return cluster.shareOf(branch.used.plus(change)) / branch.weight;
     }
 
     /** Where the queue's path leaves the other's. Every path ends in a leaf of its own, so it does. */
@@ -122,20 +123,16 @@ final class HierarchicalDrf implements QueueOrder, Entitlement {
         children.forEach(this::level);
         double lowest = children.stream()
                 .filter(child -> !child.sated)
-                .mapToDouble(child -> share(child.levelled) / child.weight)
+                .mapToDouble(child -> cluster.shareOf(child.levelled) / child.weight)
                 .filter(share -> share > 0)
                 .min()
                 .orElse(0);
         for (Fork child : children) {
-            double own = share(child.levelled) / child.weight;
+            double own = cluster.shareOf(child.levelled) / child.weight;
             double scale = child.sated || own == 0 ? 1 : lowest / own;
             fork.levelled = fork.levelled.plus(
                     Amounts.of(child.levelled.size(), resource -> Math.round(child.levelled.get(resource) * scale)));
             fork.sated &= child.sated;
         }
-    }
-
-    private double share(Amounts used) {
-        return used.dominantShare(cluster.nodes().allocatable(), cluster.resources()::isShared);
     }
 }

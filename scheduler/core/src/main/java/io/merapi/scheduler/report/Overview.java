@@ -86,7 +86,7 @@ public record Overview(List<QueueFigures> queues, List<JobFigures> jobs, int wai
                 group.terms().queue(),
                 group.created(),
                 gang.progress().lastBoundAt,
-                gang.used().dominantShare(cluster.nodes().allocatable(), cluster.resources()::isShared),
+                cluster.shareOf(gang.used()),
                 gang.roster().count(Stage.UNPLACED));
     }
 }

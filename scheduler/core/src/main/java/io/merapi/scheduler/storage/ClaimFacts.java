@@ -3,9 +3,11 @@ package io.merapi.scheduler.storage;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimSpec;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.Owners;
 import io.merapi.api.Wire;
 import io.merapi.api.labels.Selector;
 import java.util.Map;
@@ -45,11 +47,7 @@ record ClaimFacts(
                 Wire.text(metadata.getResourceVersion(), ""),
                 Spec.of(claim),
                 spec.getSelector() == null ? Selector.EVERYTHING : Selector.of(spec.getSelector()),
-                Wire.list(metadata.getOwnerReferences()).stream()
-                        .filter(owner -> Boolean.TRUE.equals(owner.getController()))
-                        .map(owner -> Wire.text(owner.getUid(), ""))
-                        .findFirst()
-                        .orElse(""),
+                Owners.controllerOf(metadata).map(OwnerReference::getUid).orElse(""),
                 volume,
                 !volume.isEmpty() && annotations.containsKey(BIND_COMPLETED),
                 annotations.get(SELECTED_NODE),

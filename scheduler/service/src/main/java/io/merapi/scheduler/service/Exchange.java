@@ -15,7 +15,6 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * All that lies between the core and the connection: objects come in as changes, and effects go out as writes. It has no
@@ -72,17 +71,9 @@ public final class Exchange {
     /** Reduces each object to facts, at once and on the watch's own thread. */
     public <T extends HasMetadata> WatchListener<T> listener(
             Function<T, Change> changed, Function<ObjectRef, Change> gone) {
-        return new WatchListener<>() {
-            @Override
-            public void changed(T object) {
-                inbox.put(object.getMetadata().getUid(), changed.apply(object));
-            }
-
-            @Override
-            public void deleted(ObjectRef ref, @Nullable T last) {
-                inbox.remove(ref.uid(), gone.apply(ref));
-            }
-        };
+        return WatchListener.of(
+                object -> inbox.put(object.getMetadata().getUid(), changed.apply(object)),
+                ref -> inbox.remove(ref.uid(), gone.apply(ref)));
     }
 
     public Inbox inbox() {

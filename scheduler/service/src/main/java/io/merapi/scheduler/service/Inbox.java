@@ -50,17 +50,15 @@ public final class Inbox {
     /** All that has arrived. If nothing has, waits for the first change, but no longer than the limit. */
     List<Change> take(@Nullable Duration limit) throws InterruptedException {
         Change first = limit == null ? changes.take() : changes.poll(limit.toNanos(), TimeUnit.NANOSECONDS);
-        List<Change> burst = new ArrayList<>();
-        if (first != null) {
-            burst.add(first);
-            changes.drainTo(burst);
-        }
-        return burst;
+        return first == null ? List.of() : drainInto(new ArrayList<>(List.of(first)));
     }
 
     /** All that has arrived, without waiting. */
     public List<Change> takeAll() {
-        List<Change> burst = new ArrayList<>();
+        return drainInto(new ArrayList<>());
+    }
+
+    private List<Change> drainInto(List<Change> burst) {
         changes.drainTo(burst);
         return burst;
     }

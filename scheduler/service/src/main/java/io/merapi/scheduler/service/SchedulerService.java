@@ -53,7 +53,6 @@ public final class SchedulerService implements HealthCheck {
             @ConfigProperty(name = "merapi.namespace") String namespace,
             @ConfigProperty(name = "merapi.lease-duration") Duration leaseDuration,
             @ConfigProperty(name = "merapi.replica") Optional<String> replica) {
-
         Config cluster = Config.autoConfigure(null);
         server = new ApiServer(vertx, cluster, NAME);
         leadership = new Leadership(

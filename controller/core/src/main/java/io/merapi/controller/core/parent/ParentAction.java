@@ -5,12 +5,12 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Json;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.Owners;
 import io.merapi.api.VolcanoResource;
 import io.merapi.api.batch.Job;
 import io.merapi.controller.core.Change;
 import io.merapi.controller.core.MergePatch;
 import io.merapi.controller.core.Notice;
-import io.merapi.controller.core.Owners;
 import java.util.List;
 import java.util.Optional;
 

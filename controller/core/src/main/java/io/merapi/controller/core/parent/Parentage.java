@@ -2,11 +2,11 @@ package io.merapi.controller.core.parent;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.merapi.api.Owners;
 import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
-import io.merapi.controller.core.Owners;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -2,8 +2,8 @@ package io.merapi.controller.core.plugins;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.Owners;
 import io.merapi.api.Wire;
-import io.merapi.controller.core.Owners;
 import java.util.Optional;
 
 /** What is kept of a {@link Companion} that a job controls. */

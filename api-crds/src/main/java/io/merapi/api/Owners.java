@@ -1,10 +1,8 @@
-package io.merapi.controller.core;
+package io.merapi.api;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
-import io.merapi.api.ObjectRef;
-import io.merapi.api.Wire;
 import java.util.Optional;
 
 /** Reads and makes owner references. */
