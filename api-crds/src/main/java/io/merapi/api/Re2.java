@@ -48,8 +48,7 @@ public record Re2(String text, int size) {
         if (text.length() > LARGEST) {
             throw tooLarge();
         }
-        // re2j folds case one character at a time, and never ends on some that Unicode added after its tables were
-        // made.
+        // re2j folds case one character at a time, and never ends on some that are newer than its tables.
         if (IGNORES_CASE.matcher(text).find() && BEYOND_ASCII.matcher(text).find()) {
             throw new IllegalArgumentException("it ignores case, and so may name only ASCII characters");
         }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Json;
-import io.merapi.cli.state.Manifests;
+import io.merapi.cli.files.Manifests;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -39,6 +39,16 @@ class CreateTest {
                 .path("spec");
         assertThat(spec.path("tasks").findValuesAsText("replicas")).containsExactly("1", "3");
         assertThat(spec.at("/plugins/pytorch/0").asText()).isEqualTo("--port=1");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"--master=boss --worker crew, boss=1 crew=3", "--master=worker, worker=4"})
+    void theTasksHaveTheNamesThatPytorchIsGiven(String flags, String tasks) throws IOException {
+        assertThat(create("--replicas=4", "--plugin=pytorch " + flags, "-o=json")
+                        .json()
+                        .at("/spec/tasks"))
+                .map(task -> task.path("name").asText() + "=" + task.path("replicas"))
+                .containsExactly(tasks.split(" ", -1));
     }
 
     @ParameterizedTest

@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
-import io.merapi.cli.state.Document;
-import io.merapi.cli.state.Manifests;
+import io.merapi.cli.files.Document;
+import io.merapi.cli.files.Manifests;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;

@@ -41,7 +41,7 @@ final class Arena implements AutoCloseable {
     private final int nodes;
     private final Sandbox sandbox;
     private final Thread onInterrupt;
-    private final Map<String, Long> pids = new LinkedHashMap<>();
+    private final Map<String, Proc> procs = new LinkedHashMap<>();
     private final Workers bulk;
 
     /** So that a small job never waits in our own queue behind a large one. */
@@ -84,12 +84,9 @@ final class Arena implements AutoCloseable {
             Peers.startVolcano(sandbox, requireNonNull(options.volcano()), contender == Contender.VOLCANO_TUNED);
         }
         for (Component component : Sandbox.running(sandbox.dir())) {
-            pids.put(
-                    component.toString(),
-                    Long.parseLong(
-                            Files.readString(sandbox.dir().pid(component)).strip()));
+            procs.put(component.toString(), Proc.of(sandbox.dir(), component));
         }
-        pids.put("client", ProcessHandle.current().pid());
+        procs.put("client", new Proc(ProcessHandle.current().pid()));
         this.watch = new PodWatch(bulk, workload == Workload.STUCK);
     }
 
@@ -127,7 +124,7 @@ final class Arena implements AutoCloseable {
     }
 
     Meter meter() throws IOException {
-        return new Meter(bulk, pids);
+        return new Meter(bulk, procs);
     }
 
     /** The requests are made ready here, and sent when the result is called. */
@@ -186,8 +183,8 @@ final class Arena implements AutoCloseable {
                         Api.list(connection, collection).toString());
             }
         }
-        return pids.entrySet().stream()
-                .filter(process -> ProcessHandle.of(process.getValue()).isEmpty())
+        return procs.entrySet().stream()
+                .filter(process -> ProcessHandle.of(process.getValue().pid()).isEmpty())
                 .map(Map.Entry::getKey)
                 .toList();
     }

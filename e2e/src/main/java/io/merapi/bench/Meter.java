@@ -7,10 +7,7 @@ import io.merapi.bench.client.Connection;
 import io.merapi.bench.client.Workers;
 import io.merapi.bench.results.Cost;
 import io.merapi.sandbox.Patience;
-import io.merapi.sandbox.SandboxException;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -23,9 +20,6 @@ import java.util.stream.Collectors;
 
 /** Reads what the processes and the API server have counted, from when it was made. */
 final class Meter {
-    /** USER_HZ, which is the same on every Linux that runs Kubernetes. */
-    private static final double TICKS_PER_SECOND = 100;
-
     private static final Duration POLL = Duration.ofMillis(500);
     private static final Duration QUIET = Duration.ofSeconds(2);
 
@@ -36,18 +30,17 @@ final class Meter {
     private static final Set<String> WRITES = Set.of("POST", "PUT", "PATCH", "APPLY", "DELETE", "DELETECOLLECTION");
 
     private final Workers workers;
-    private final Map<String, Long> pids;
+    private final Map<String, Proc> procs;
     private final Map<String, Long> writesBefore;
     private final Map<String, Double> cpuBefore;
     private Map<String, Double> cpuTimed = Map.of();
 
-    Meter(Workers workers, Map<String, Long> pids) throws IOException {
+    Meter(Workers workers, Map<String, Proc> procs) throws IOException {
         this.workers = workers;
-        this.pids = pids;
+        this.procs = procs;
         this.writesBefore = totalWrites();
-        for (long pid : pids.values()) {
-            // Resets the peak of resident memory.
-            Files.writeString(proc(pid, "clear_refs"), "5");
+        for (Proc process : procs.values()) {
+            process.resetPeak();
         }
         this.cpuBefore = totalCpu();
     }
@@ -95,7 +88,7 @@ final class Meter {
 
     private Cost cost(Map<String, Double> cpu, Map<String, Long> writes, boolean quiet) throws IOException {
         var processes = new LinkedHashMap<String, Cost.OfProcess>();
-        for (var process : pids.entrySet()) {
+        for (var process : procs.entrySet()) {
             String name = process.getKey();
             double before = requireNonNull(cpuBefore.get(name));
             double after = requireNonNull(cpu.get(name));
@@ -104,32 +97,17 @@ final class Meter {
                     new Cost.OfProcess(
                             cpuTimed.getOrDefault(name, after) - before,
                             after - before,
-                            mib(process.getValue(), "VmHWM")));
+                            process.getValue().peakMib()));
         }
         return new Cost(processes, since(writesBefore, writes), quiet);
     }
 
     private Map<String, Double> totalCpu() throws IOException {
         var seconds = new HashMap<String, Double>();
-        for (var process : pids.entrySet()) {
-            String stat = Files.readString(proc(process.getValue(), "stat"));
-            String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
-            seconds.put(process.getKey(), (Long.parseLong(fields[11]) + Long.parseLong(fields[12])) / TICKS_PER_SECOND);
+        for (var process : procs.entrySet()) {
+            seconds.put(process.getKey(), process.getValue().cpuSeconds());
         }
         return seconds;
-    }
-
-    /** One of the sizes in the status of the process. */
-    static double mib(long pid, String size) throws IOException {
-        return Files.readAllLines(proc(pid, "status")).stream()
-                .filter(line -> line.startsWith(size + ":"))
-                .mapToDouble(line -> Long.parseLong(line.replaceAll("\\D", "")) / 1024.0)
-                .findFirst()
-                .orElseThrow(() -> new SandboxException("process " + pid + " has ended"));
-    }
-
-    private static Path proc(long pid, String file) {
-        return Path.of("/proc", Long.toString(pid), file);
     }
 
     private Map<String, Long> totalWrites() throws IOException {

@@ -50,7 +50,7 @@ final class Starts {
                         build,
                         service.getKey().toString(),
                         Result.median(requireNonNull(times.get(service.getKey()))),
-                        Meter.mib(service.getValue().process().pid(), "VmRSS")));
+                        new Proc(service.getValue().process().pid()).residentMib()));
             }
             return results;
         } finally {

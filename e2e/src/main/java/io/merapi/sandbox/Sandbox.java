@@ -1,11 +1,8 @@
 package io.merapi.sandbox;
 
-import static io.merapi.sandbox.Component.ADMISSION;
 import static io.merapi.sandbox.Component.APISERVER;
 import static io.merapi.sandbox.Component.CONTROLLER;
-import static io.merapi.sandbox.Component.CONTROLLER_MANAGER;
 import static io.merapi.sandbox.Component.ETCD;
-import static io.merapi.sandbox.Component.KUBELET;
 import static io.merapi.sandbox.Component.SCHEDULER;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -13,7 +10,6 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.merapi.api.GoDurations;
 import io.merapi.api.Json;
-import io.merapi.api.Keys;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.IOException;
@@ -31,8 +27,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +38,7 @@ public final class Sandbox implements AutoCloseable {
 
     private record Starting(Component component, Process process, String readyPath) {}
 
-    private interface Boot {
+    private interface Assembly {
         void run(Sandbox sandbox) throws IOException;
     }
 
@@ -77,20 +71,17 @@ public final class Sandbox implements AutoCloseable {
     public static Sandbox up(SandboxDir dir, Settings settings, Consumer<String> progress, Consumer<Sandbox> furnish)
             throws IOException {
         return create(dir, settings, sandbox -> {
-            sandbox.boot(progress);
+            new Boot(sandbox, progress).everything();
             furnish.accept(sandbox);
         });
     }
 
     /** Starts Kubernetes with nothing of Merapi in it, for Helm to install into. See {@link #startInstalledServices}. */
     public static Sandbox bare(SandboxDir dir, Settings settings) throws IOException {
-        return create(dir, settings, sandbox -> {
-            sandbox.bootApiServer(_ -> {});
-            sandbox.startTogether(_ -> {}, CONTROLLER_MANAGER, KUBELET);
-        });
+        return create(dir, settings, sandbox -> new Boot(sandbox, _ -> {}).kubernetesAlone());
     }
 
-    private static Sandbox create(SandboxDir dir, Settings settings, Boot boot) throws IOException {
+    private static Sandbox create(SandboxDir dir, Settings settings, Assembly assembly) throws IOException {
         try (var mark = FileChannel.open(dir.claim(), StandardOpenOption.WRITE)) {
             if (mark.tryLock() == null || !running(dir).isEmpty()) {
                 throw new SandboxException("a sandbox is already running in " + dir.path()
@@ -104,7 +95,7 @@ public final class Sandbox implements AutoCloseable {
             var onInterrupt = new Thread(sandbox::abandon);
             Runtime.getRuntime().addShutdownHook(onInterrupt);
             try {
-                boot.run(sandbox);
+                assembly.run(sandbox);
             } catch (IOException | RuntimeException e) {
                 sandbox.abandon();
                 sandbox.close();
@@ -157,55 +148,9 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
-    private void bootApiServer(Consumer<String> progress) throws IOException {
-        String token = UUID.randomUUID().toString();
-        Files.writeString(dir.state(Launches.TOKENS), token + ",admin,admin,system:masters\n");
-        Kubeconfig.write(dir.kubeconfig(), ports.url(APISERVER), pki.authorityInBase64(), token);
-        writeEnv();
-        startTogether(progress, ETCD, APISERVER);
-    }
-
-    private void boot(Consumer<String> progress) throws IOException {
-        bootApiServer(progress);
-
-        var manifests = new Manifests(client(), settings.project());
-        // Before the controller manager starts: its garbage collector looks for new kinds only twice a minute.
-        manifests.installCrds();
-        for (Component service : Component.SERVICES) {
-            if (settings.has(service)) {
-                Kubeconfig.write(
-                        dir.kubeconfig(service),
-                        ports.url(APISERVER),
-                        pki.authorityInBase64(),
-                        manifests.installAccount(service));
-            }
-        }
-        if (settings.has(ADMISSION)) {
-            manifests.installWebhooks(Ports.https(ports.webhooks()));
-        }
-        startTogether(progress, CONTROLLER_MANAGER, KUBELET, ADMISSION);
-        startTogether(progress, CONTROLLER, SCHEDULER);
-        publishSchedulerConf();
-
-        if (settings.has(CONTROLLER_MANAGER)) {
-            Patience.until(
-                    "the default service account",
-                    () -> client().serviceAccounts().withName("default").get() != null);
-        }
-        if (settings.has(SCHEDULER)) {
-            awaitQueues(List.of(Keys.ROOT_QUEUE, Keys.DEFAULT_QUEUE));
-        }
-    }
-
     /** Runs the services in the place of the chart's pods, under its accounts and behind its webhooks. */
     public void startInstalledServices() throws IOException {
-        var manifests = new Manifests(client(), settings.project());
-        for (Component service : Component.SERVICES) {
-            Kubeconfig.write(
-                    dir.kubeconfig(service), ports.url(APISERVER), pki.authorityInBase64(), manifests.token(service));
-        }
-        manifests.redirectWebhooks(Ports.https(ports.webhooks()));
-        startTogether(_ -> {}, ADMISSION, CONTROLLER, SCHEDULER);
+        new Boot(this, _ -> {}).installedServices();
     }
 
     /** Waits until the queues exist and, if there is a controller to say so, have a state. */
@@ -227,7 +172,7 @@ public final class Sandbox implements AutoCloseable {
     public void publishSchedulerConf() throws IOException {
         if (settings.has(SCHEDULER)) {
             Path file = settings.schedulerConf();
-            new Manifests(client(), settings.project())
+            manifests()
                     .installSchedulerConf(
                             file == null || !Files.isRegularFile(file)
                                     ? SchedulerConfig.BUILT_IN
@@ -235,29 +180,11 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
-    private void writeEnv() throws IOException {
-        Path bin = Files.createDirectory(dir.bin());
-        for (String name : List.of("kubectl-merapi", "kubectl-create-vcjob", "vcctl", "kubectl_complete-merapi")) {
-            Files.createSymbolicLink(bin.resolve(name), settings.project().commandLine(settings.nativeServices()));
-        }
-        Files.createSymbolicLink(
-                bin.resolve("kubectl"), Programs.find("kubectl").toRealPath());
-        Optional<Path> helm = Programs.lookFor("helm");
-        if (helm.isPresent()) {
-            Files.createSymbolicLink(bin.resolve("helm"), helm.get().toRealPath());
-        }
-        Files.writeString(
-                dir.env(),
-                "export KUBECONFIG=" + quoted(dir.kubeconfig()) + "\nexport PATH=" + quoted(bin) + ":\"$PATH\"\n");
+    Manifests manifests() {
+        return new Manifests(client(), settings.project());
     }
 
-    /** As one word of a shell command. */
-    public static String quoted(Path path) {
-        String text = path.toString();
-        return text.matches("[\\w./-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
-    }
-
-    private void startTogether(Consumer<String> progress, Component... components) throws IOException {
+    void startTogether(Consumer<String> progress, Component... components) throws IOException {
         var starting = new ArrayList<Starting>();
         for (Component component : components) {
             if (settings.has(component)) {

@@ -2,13 +2,13 @@ package io.merapi.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.cli.state.Document;
+import io.merapi.cli.files.Document;
+import io.merapi.cli.files.Manifests;
+import io.merapi.cli.files.Redaction;
+import io.merapi.cli.files.Schema;
+import io.merapi.cli.files.SnapshotFile;
 import io.merapi.cli.state.Failure;
 import io.merapi.cli.state.Kinds;
-import io.merapi.cli.state.Manifests;
-import io.merapi.cli.state.Redaction;
-import io.merapi.cli.state.Schema;
-import io.merapi.cli.state.Snapshot;
 import io.merapi.controller.core.declared.Declaration;
 import io.merapi.controller.core.topology.DiscoveryConfig;
 import io.merapi.scheduler.config.ConfigException;
@@ -60,7 +60,7 @@ final class FileTargets {
 
     private static void checkDocument(Document document) {
         assertThat(document.lines().applyAsInt("/spec/tasks/0/name")).isPositive();
-        Oracle.accepted(Failure.class, () -> Snapshot.begunBy(document));
+        Oracle.accepted(Failure.class, () -> SnapshotFile.begunBy(document));
         Kinds.of(document.json()).ifPresent(kind -> {
             Oracle.accepted(Failure.class, () -> {
                 Schema.check(document, kind);

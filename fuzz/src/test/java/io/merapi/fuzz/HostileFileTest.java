@@ -3,9 +3,9 @@ package io.merapi.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.merapi.cli.files.Manifests;
+import io.merapi.cli.files.Redaction;
 import io.merapi.cli.state.Failure;
-import io.merapi.cli.state.Manifests;
-import io.merapi.cli.state.Redaction;
 import io.merapi.controller.core.declared.Declaration;
 import io.merapi.controller.core.topology.DiscoveryConfig;
 import io.merapi.scheduler.config.ConfigException;

@@ -52,8 +52,7 @@ public record GpuKindSpec(
         resourceName = Wire.text(resourceName, "");
         nodeSelector = Wire.map(nodeSelector);
         tolerations = Wire.list(tolerations);
-        // Quantity's own equals and hashCode throw on 1e1.5 and never end on 1e999999999, both of which pass the
-        // schema.
+        // Quantity's own equals and hashCode throw on 1e1.5 and never end on 1e999999999, which the schema allows.
         memory = bytes(memory) == 0 ? null : memory;
     }
 

@@ -4,10 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.GoDurations;
+import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.Quantities;
 import io.merapi.api.Wire;
 import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobPlugin;
+import io.merapi.api.batch.JobSpec;
+import io.merapi.api.batch.PluginFlags;
 import io.merapi.cli.state.Failure;
 import io.merapi.cli.state.Kinds;
 import java.math.BigDecimal;
@@ -121,10 +125,15 @@ final class JobDraft {
             List<String> words = List.of(plugin.strip().split("\\s+", -1));
             words.stream().skip(1).forEach(spec.withObjectProperty("plugins").putArray(words.getFirst())::add);
         }
-        // That plugin's rank 0 is a task of its own.
-        int masters = spec.path("plugins").has("pytorch") ? 1 : 0;
-        addTask(spec, "master", masters);
-        addTask(spec, "worker", replicas - masters);
+        if (spec.path("plugins").has(JobPlugin.PYTORCH.wire())) {
+            // That plugin's rank 0 is a task of its own.
+            var flags = new PluginFlags(JobPlugin.PYTORCH, Json.MAPPER.convertValue(spec, JobSpec.class));
+            int masters = flags.text("master").equals(flags.text("worker")) ? 0 : 1;
+            addTask(spec, flags.text("master"), masters);
+            addTask(spec, flags.text("worker"), replicas - masters);
+        } else {
+            addTask(spec, "worker", replicas);
+        }
         return job;
     }
 

@@ -5,9 +5,10 @@ import io.merapi.cli.console.Format;
 import io.merapi.cli.console.Session;
 import io.merapi.cli.console.Terminal;
 import io.merapi.cli.console.UserFiles;
+import io.merapi.cli.files.Document;
+import io.merapi.cli.files.SnapshotFile;
 import io.merapi.cli.sim.Prediction;
 import io.merapi.cli.sim.Scenario;
-import io.merapi.cli.state.Document;
 import io.merapi.cli.state.Failure;
 import io.merapi.cli.state.Item;
 import io.merapi.cli.state.Kinds;
@@ -78,7 +79,7 @@ final class SimulateCommand implements Runnable {
         List<Document> documents = new UserFiles(terminal).documents(files);
         boolean offline = local
                 || documents.stream()
-                        .anyMatch(document -> Snapshot.begunBy(document).isPresent());
+                        .anyMatch(document -> SnapshotFile.begunBy(document).isPresent());
         String namespace = offline ? session.givenNamespace().orElse("default") : session.namespace();
         var scenario = new Scenario(documents, namespace);
         scenario.ignored().forEach(kind -> terminal.warn("objects of " + kind + " are not simulated"));

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.cli.console.Session;
 import io.merapi.cli.console.Terminal;
 import io.merapi.cli.console.UserFiles;
+import io.merapi.cli.files.SnapshotFile;
 import io.merapi.cli.state.Snapshot;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
@@ -32,7 +33,7 @@ final class SnapshotCommand implements Runnable {
     public void run() {
         Snapshot cluster = session.wholeCluster();
         // An object to a line, so that it can be searched and cut.
-        String text = cluster.saved().stream()
+        String text = SnapshotFile.of(cluster).stream()
                 .map(ObjectNode::toString)
                 .collect(Collectors.joining(",\n", "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[\n", "\n]}\n"));
         if (file.equals("-")) {

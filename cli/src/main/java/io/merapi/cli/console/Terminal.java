@@ -5,7 +5,7 @@ import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
 import io.merapi.api.Json;
-import io.merapi.cli.state.YamlText;
+import io.merapi.cli.files.YamlText;
 import java.io.InputStream;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;

@@ -1,8 +1,8 @@
 package io.merapi.cli.console;
 
-import io.merapi.cli.state.Document;
+import io.merapi.cli.files.Document;
+import io.merapi.cli.files.Manifests;
 import io.merapi.cli.state.Failure;
-import io.merapi.cli.state.Manifests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;

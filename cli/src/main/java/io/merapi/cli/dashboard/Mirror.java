@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Wire;
+import io.merapi.cli.files.Redaction;
 import io.merapi.cli.kube.Api;
 import io.merapi.cli.kube.Refusal;
 import io.merapi.cli.kube.Survey;
 import io.merapi.cli.state.Failure;
 import io.merapi.cli.state.Item;
-import io.merapi.cli.state.Redaction;
 import io.merapi.cli.state.Snapshot;
 import io.merapi.cli.state.Work;
 import io.merapi.cli.views.NodeView;

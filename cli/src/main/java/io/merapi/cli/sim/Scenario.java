@@ -7,18 +7,19 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.GoDurations;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
+import io.merapi.api.MergePatch;
 import io.merapi.api.Quantities;
 import io.merapi.api.Wire;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.cli.state.Document;
+import io.merapi.cli.files.Document;
+import io.merapi.cli.files.Schema;
+import io.merapi.cli.files.SnapshotFile;
 import io.merapi.cli.state.Failure;
 import io.merapi.cli.state.Item;
 import io.merapi.cli.state.Kinds;
-import io.merapi.cli.state.Schema;
 import io.merapi.cli.state.Snapshot;
-import io.merapi.controller.core.MergePatch;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -48,7 +49,7 @@ public final class Scenario {
     /** {@code namespace} is for objects that name none. */
     public Scenario(List<Document> documents, String namespace) {
         for (Document document : documents) {
-            Snapshot.begunBy(document)
+            SnapshotFile.begunBy(document)
                     .ifPresentOrElse(
                             begun -> saved = begun,
                             () -> Kinds.of(document.json())

@@ -1,7 +1,4 @@
-/**
- * A cluster's objects as values: a {@link Snapshot} of {@link Item}s. {@link Manifests} reads them from users' files,
- * {@link Schema} judges those, and {@link Redaction} decides what a saved snapshot may hold.
- */
+/** A cluster's objects as values: a {@link Snapshot} of {@link Item}s, and the {@link Work} that they make up. */
 @NullMarked
 package io.merapi.cli.state;
 

@@ -3,6 +3,7 @@ package io.merapi.bench.endurance;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.bench.Proc;
 import io.merapi.client.ApiPath;
 import io.merapi.client.ApiServer;
 import io.merapi.client.Reply;
@@ -18,14 +19,11 @@ import io.merapi.sandbox.kubelet.Script;
 import io.merapi.sandbox.kubelet.SimulatedNodes;
 import io.vertx.core.Vertx;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A sandbox with all of Merapi in it, for the length of one measurement. */
@@ -101,25 +99,13 @@ final class Rig implements AutoCloseable {
     }
 
     Footprint footprint(Component service) throws IOException, InterruptedException {
-        Path process =
-                Path.of("/proc", Files.readString(sandbox.dir().pid(service)).strip());
-        List<String> status = Files.readAllLines(process.resolve("status"));
-        try (Stream<Path> files = Files.list(process.resolve("fd"))) {
-            return new Footprint(
-                    figure(status, "VmRSS:") / 1024, figure(status, "Threads:"), (double) files.count(), (double)
-                            sandbox.get(service, "/metrics")
-                                    .body()
-                                    .lines()
-                                    .filter(line -> !line.startsWith("#"))
-                                    .count());
-        }
-    }
-
-    private static double figure(List<String> status, String name) {
-        return status.stream()
-                .filter(line -> line.startsWith(name))
-                .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")))
-                .sum();
+        Proc process = Proc.of(sandbox.dir(), service);
+        long series = sandbox.get(service, "/metrics")
+                .body()
+                .lines()
+                .filter(line -> !line.startsWith("#"))
+                .count();
+        return new Footprint(process.residentMib(), process.threads(), process.openFiles(), (double) series);
     }
 
     @Override

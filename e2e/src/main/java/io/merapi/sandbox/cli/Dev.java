@@ -14,6 +14,7 @@ import io.merapi.sandbox.Sandbox;
 import io.merapi.sandbox.SandboxDir;
 import io.merapi.sandbox.SandboxException;
 import io.merapi.sandbox.Settings;
+import io.merapi.sandbox.ShellEnv;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -173,6 +174,6 @@ public final class Dev {
 
     private static String typed(Path path) {
         Path here = Path.of("").toAbsolutePath();
-        return Sandbox.quoted(path.startsWith(here) ? Path.of(".").resolve(here.relativize(path)) : path);
+        return ShellEnv.quoted(path.startsWith(here) ? Path.of(".").resolve(here.relativize(path)) : path);
     }
 }

@@ -12,7 +12,6 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -35,7 +34,7 @@ class HostileBodiesTest {
 
     @Test
     void whatIsTooCostlyToReadIsRefusedInAReview() throws Exception {
-        try (HttpClient http = client()) {
+        try (HttpClient http = new Webhooks(cluster).http()) {
             for (String spec : List.of("'a':" + "[".repeat(100_000), "'policies':[" + many(1_000_000, "{}") + "]")) {
                 assertThat(answer(post(http, "/jobs/mutate", spec))
                                 .at("/status/message")
@@ -58,7 +57,7 @@ class HostileBodiesTest {
             /jobs/validate       | 'tasks':[{'template':{'spec':{'overhead':{'cpu':'9E'}}}}]   | too large to count
             """)
     void aCostlyValueIsRefusedWithItsReason(String path, String spec, String reason) throws Exception {
-        try (HttpClient http = client()) {
+        try (HttpClient http = new Webhooks(cluster).http()) {
             assertThat(answer(post(http, path, spec)).at("/status/message").asText())
                     .contains(reason);
         }
@@ -67,7 +66,7 @@ class HostileBodiesTest {
     @Test
     void aBurstOfLargeBodiesLeavesTheServiceAnswering() throws Exception {
         String spec = "'policies':[" + many(190_000, "{}") + "]";
-        try (HttpClient http = client()) {
+        try (HttpClient http = new Webhooks(cluster).http()) {
             var burst = Stream.generate(() -> post(http, "/jobs/validate", spec))
                     .limit(8)
                     .toList();
@@ -77,14 +76,6 @@ class HostileBodiesTest {
                     .allSatisfy(reply ->
                             assertThat(reply.join().body()).containsAnyOf("faults:", "too many large objects"));
         }
-    }
-
-    private HttpClient client() throws GeneralSecurityException, IOException {
-        return HttpClient.newBuilder()
-                .sslContext(new Webhooks(cluster).trust())
-                .version(HttpClient.Version.HTTP_1_1)
-                .proxy(HttpClient.Builder.NO_PROXY)
-                .build();
     }
 
     private CompletableFuture<HttpResponse<String>> post(HttpClient http, String path, String spec) {

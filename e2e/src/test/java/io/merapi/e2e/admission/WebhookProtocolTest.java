@@ -27,7 +27,7 @@ class WebhookProtocolTest {
 
     WebhookProtocolTest(Cluster cluster) {
         this.cluster = cluster;
-        this.url = Ports.https(cluster.sandbox().ports().webhooks()).toString();
+        this.url = Ports.https(cluster.sandbox().ports().webhooks());
     }
 
     @Test
@@ -92,11 +92,7 @@ class WebhookProtocolTest {
     }
 
     private HttpResponse<String> send(HttpRequest.Builder request) throws Exception {
-        HttpClient http = HttpClient.newBuilder()
-                .sslContext(new Webhooks(cluster).trust())
-                .version(HttpClient.Version.HTTP_1_1)
-                .proxy(HttpClient.Builder.NO_PROXY)
-                .build();
+        HttpClient http = new Webhooks(cluster).http();
         try {
             return http.send(request.timeout(Duration.ofSeconds(30)).build(), HttpResponse.BodyHandlers.ofString());
         } finally {

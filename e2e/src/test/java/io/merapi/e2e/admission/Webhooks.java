@@ -12,6 +12,7 @@ import io.merapi.sandbox.Ports;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.URI;
+import java.net.http.HttpClient;
 import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
 import java.util.Base64;
@@ -48,6 +49,14 @@ record Webhooks(Cluster cluster) {
 
     SSLContext trust() throws GeneralSecurityException, IOException {
         return Pki.trust(Base64.getDecoder().decode(bundle()));
+    }
+
+    HttpClient http() throws GeneralSecurityException, IOException {
+        return HttpClient.newBuilder()
+                .sslContext(trust())
+                .version(HttpClient.Version.HTTP_1_1)
+                .proxy(HttpClient.Builder.NO_PROXY)
+                .build();
     }
 
     /** Stands in for a Service: with the mutating webhooks left where they are, every job then passes two replicas. */

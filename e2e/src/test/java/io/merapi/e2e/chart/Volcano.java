@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.merapi.api.Json;
+import io.merapi.api.MergePatch;
 import io.merapi.sandbox.kubelet.Script;
 import java.util.List;
 import java.util.Locale;
@@ -76,7 +77,7 @@ record Volcano(KubernetesClient client, String namespace, String node) {
       state: {phase: %1$s, lastTransitionTime: "%2$s"}
       conditions: [{status: %1$s, lastTransitionTime: "%2$s"}]
     """.formatted(phase, THEN));
-        merge(draft.set("spec", jobSpec(pods.length)), parse(more));
+        MergePatch.apply(draft.set("spec", jobSpec(pods.length)), parse(more));
         ObjectNode status = draft.withObject("/status").set("minAvailable", draft.at("/spec/minAvailable"));
         for (Fate pod : pods) {
             if (pod != Fate.ABSENT) {
@@ -117,7 +118,7 @@ record Volcano(KubernetesClient client, String namespace, String node) {
         draft.withObject("/spec").put("schedulerName", "volcano").put("nodeName", node);
         JsonNode pod = create(draft);
         String group = "podgroup-" + pod.at("/metadata/uid").asText();
-        create(merge(group(group, pod, "Running", 1, Fate.RUNNING), parse("spec: {queue: default}")));
+        create(MergePatch.apply(group(group, pod, "Running", 1, Fate.RUNNING), parse("spec: {queue: default}")));
         client.pods()
                 .inNamespace(namespace)
                 .withName(name)
@@ -178,7 +179,7 @@ record Volcano(KubernetesClient client, String namespace, String node) {
                 ((ObjectNode) job.at("/spec/tasks/0/template/spec").deepCopy()).put("schedulerName", "volcano");
         pod.set("spec", fate == Fate.PENDING ? spec : spec.put("nodeName", node));
         if (job.at("/spec/plugins").has("svc")) {
-            merge(spec, parse("""
+            MergePatch.apply(spec, parse("""
     hostname: %1$s-w-%2$d
     subdomain: %1$s
     volumes: [{name: %1$s-svc, configMap: {name: %1$s-svc}}, {name: %1$s-ssh, secret: {secretName: %1$s-ssh}}]
@@ -270,11 +271,5 @@ record Volcano(KubernetesClient client, String namespace, String node) {
 
     private static void count(ObjectNode counts, String field) {
         counts.put(field, counts.path(field).asInt() + 1);
-    }
-
-    private static ObjectNode merge(ObjectNode into, JsonNode more) {
-        more.forEachEntry((field, value) ->
-                into.set(field, into.get(field) instanceof ObjectNode inner ? merge(inner, value) : value));
-        return into;
     }
 }

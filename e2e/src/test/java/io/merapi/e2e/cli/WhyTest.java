@@ -1,15 +1,16 @@
 package io.merapi.e2e.cli;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.scheduler.Scene.queue;
-import static io.merapi.e2e.scheduler.Vcjob.vcjob;
+import static io.merapi.e2e.harness.Scene.queue;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Keys;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.scheduler.Scene;
+import io.merapi.e2e.harness.Scene;
+import io.merapi.e2e.harness.Veto;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -239,38 +240,11 @@ class WhyTest {
 
     @Test
     void aRefusedBindIsQuoted() {
-        String policy = """
-                apiVersion: admissionregistration.k8s.io/v1
-                kind: ValidatingAdmissionPolicy
-                metadata: {name: no-binds}
-                spec:
-                  matchConstraints:
-                    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}}
-                    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding]}]
-                  validations: [{expression: "false", message: not today}]
-                ---
-                apiVersion: admissionregistration.k8s.io/v1
-                kind: ValidatingAdmissionPolicyBinding
-                metadata: {name: no-binds}
-                spec: {policyName: no-binds, validationActions: [Deny]}
-                """.formatted(cluster.namespace());
-        cluster.apply(policy);
-        String bind =
-                "{\"apiVersion\": \"v1\", \"kind\": \"Binding\", \"metadata\": {\"name\": \"none\"}, \"target\": {\"name\": \"a\"}}";
-        cluster.eventually(() -> assertThat(cluster.kubectlWithInput(
-                                bind,
-                                "create",
-                                "--raw",
-                                "/api/v1/namespaces/" + cluster.namespace() + "/pods/none/binding",
-                                "-f",
-                                "-")
-                        .stderr())
-                .contains("not today"));
         cluster.add(node("a"));
-        scene.submit(vcjob("j", 1));
-
-        assertThat(whyJob("BindRefused").path("message").asText()).contains("not today");
-        cluster.kubectlWithInput(policy, "delete", "-f", "-").orThrow();
+        try (var _ = Veto.ofBinding(cluster, "j-w-0")) {
+            scene.submit(vcjob("j", 1));
+            assertThat(whyJob("BindRefused").path("message").asText()).contains(Veto.WORDS);
+        }
         scene.awaitRunning("j", 1);
     }
 

@@ -2,12 +2,10 @@ package io.merapi.e2e.controller;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 @EndToEnd
@@ -19,29 +17,7 @@ class DeclaredQueuesTest {
     }
 
     private void declare(String queues) {
-        declare("queues.yaml", queues);
-    }
-
-    private void declare(String file, String entries) {
-        cluster.client()
-                .configMaps()
-                .inNamespace("merapi-system")
-                .resource(new ConfigMapBuilder()
-                        .withNewMetadata()
-                        .withName("merapi-controller-configmap")
-                        .endMetadata()
-                        .addToData(file, entries)
-                        .build())
-                .serverSideApply();
-    }
-
-    @AfterEach
-    void declareNothing() {
-        cluster.client()
-                .configMaps()
-                .inNamespace("merapi-system")
-                .withName("merapi-controller-configmap")
-                .delete();
+        cluster.controllerConf("queues.yaml", queues);
     }
 
     @Test
@@ -70,7 +46,7 @@ class DeclaredQueuesTest {
 
     @Test
     void kindsOfGpuAreDeclaredTheSameWay() {
-        declare("gpu-kinds.yaml", "[{name: arc, spec: {resourceName: gpu.intel.com/xe, memory: 16Gi}}]");
+        cluster.controllerConf("gpu-kinds.yaml", "[{name: arc, spec: {resourceName: gpu.intel.com/xe, memory: 16Gi}}]");
 
         cluster.eventually(
                 () -> assertThat(cluster.get(GpuKind.class, "arc").getStatus().memory())

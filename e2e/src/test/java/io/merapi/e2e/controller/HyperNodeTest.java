@@ -3,7 +3,6 @@ package io.merapi.e2e.controller;
 import static io.merapi.e2e.harness.NodeFixture.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import io.merapi.api.Keys;
 import io.merapi.api.crd.Crds;
 import io.merapi.api.topology.HyperNode;
@@ -34,17 +33,7 @@ class HyperNodeTest {
     }
 
     private void configure(String sources) {
-        cluster.client()
-                .configMaps()
-                .inNamespace("merapi-system")
-                .resource(new ConfigMapBuilder()
-                        .withNewMetadata()
-                        .withNamespace("merapi-system")
-                        .withName("merapi-controller-configmap")
-                        .endMetadata()
-                        .addToData("volcano-controller.conf", "networkTopologyDiscovery: [" + sources + "]")
-                        .build())
-                .serverSideApply();
+        cluster.controllerConf("volcano-controller.conf", "networkTopologyDiscovery: [" + sources + "]");
     }
 
     /** Each by its name, less what discovery adds around the tier and the label's value, and its count. */

@@ -53,7 +53,7 @@ class JobLifeTest {
         cluster.endPod("train-w-1", 0);
 
         stage.awaitState("train", "Completed", "PodsSucceeded");
-        stage.awaitEvent("train", "Completed", "2 of 2 pods succeeded");
+        cluster.awaitEvent("train", "Completed", "2 of 2 pods succeeded");
         cluster.eventually(() -> assertThat(cluster.list(PodGroup.class)).isEmpty());
         assertThat(completedJobs()).isEqualTo(before + 1);
         cluster.client().pods().delete();

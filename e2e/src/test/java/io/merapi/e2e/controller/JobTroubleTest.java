@@ -31,7 +31,7 @@ class JobTroubleTest {
 
         cluster.eventually(() -> assertThat(cluster.kubectl("get", "vcjob").stdout())
                 .contains("Pending", "OverCapability", "queue default allows 1 cpu"));
-        stage.awaitEvent("big", "PodGroupPending", "allows 1 cpu");
+        cluster.awaitEvent("big", "PodGroupPending", "allows 1 cpu");
     }
 
     @Test
@@ -40,7 +40,7 @@ class JobTroubleTest {
         stage.admit("needy");
 
         stage.awaitState("needy", "Pending", "PodRefused");
-        stage.awaitEvent("needy", "FailedCreate", "\"runner\" not found");
+        cluster.awaitEvent("needy", "FailedCreate", "\"runner\" not found");
 
         cluster.apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: runner}}");
 
@@ -67,7 +67,7 @@ class JobTroubleTest {
         cluster.create(job("groupless", 1));
 
         stage.awaitState("groupless", "Pending", "PodGroupRefused");
-        stage.awaitEvent("groupless", "PodGroupError", "no-groups");
+        cluster.awaitEvent("groupless", "PodGroupError", "no-groups");
 
         cluster.kubectl("delete", "quota", "no-groups").orThrow();
 
@@ -122,7 +122,7 @@ class JobTroubleTest {
                 .orThrow();
 
         stage.awaitState("typo", "Pending", "ImagePullFailed");
-        stage.awaitEvent("typo", "ImagePullFailed", "cannot pull the image \"busybox\"");
+        cluster.awaitEvent("typo", "ImagePullFailed", "cannot pull the image \"busybox\"");
         stage.bind("typo-w-0");
         stage.awaitState("typo", "Running", "GangStarted");
     }

@@ -70,10 +70,6 @@ record Stage(Cluster cluster) {
                 .containsExactly(phase, reason));
     }
 
-    void awaitEvent(String object, String reason, String words) {
-        cluster.awaitEvent(object, reason, words);
-    }
-
     JobStatus status(String job) {
         return cluster.job(job).getStatus();
     }

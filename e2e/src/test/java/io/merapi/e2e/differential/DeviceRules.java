@@ -112,8 +112,7 @@ final class DeviceRules {
                 .toList();
         String constraint = "constraints: [{matchAttribute: %s/%s, %s}]"
                 .formatted(DRIVER, dice.pick("numa", "numa", "model", "firmware"), dice.maybe(25, "requests: [r0]"));
-        // When a request for all devices breaks a constraint on one node, kube-scheduler gives up on every node with an
-        // error.
+        // If a request for all devices breaks a constraint on one node, kube-scheduler ends with an error.
         boolean all = requests.stream().anyMatch(request -> request.contains("allocationMode: All"));
         return "{devices: {requests: %s, %s}}".formatted(requests, dice.maybe(all ? 0 : 55, constraint));
     }

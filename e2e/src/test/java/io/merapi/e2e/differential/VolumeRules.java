@@ -115,8 +115,7 @@ final class VolumeRules {
     private ObjectNode freeVolume(String className, ObjectNode node) {
         int gibibytes = dice.between(1, 4);
         ObjectNode volume = volume(className, dice.chance(90) ? "ReadWriteOnce" : "ReadOnlyMany", gibibytes);
-        // Of two that are equally small, kube-scheduler takes either, and that can decide whether the next claim gets
-        // one.
+        // Of two that are equally small, kube-scheduler takes either, which can decide the next claim's fate.
         long bytes = ((long) gibibytes << 30) + freeVolumesBySize.merge(gibibytes, 1, Integer::sum) - 1;
         draft.merge(volume, "spec: {capacity: {storage: '%d'}}".formatted(bytes));
         confine(volume, List.of(dice.chance(85) ? "{matchExpressions: [%s]}".formatted(onHost(node)) : term()));

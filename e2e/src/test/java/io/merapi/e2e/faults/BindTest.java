@@ -1,14 +1,14 @@
 package io.merapi.e2e.faults;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.scheduler.Vcjob.vcjob;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
 import static io.merapi.sandbox.Component.SCHEDULER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.batch.Job;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.scheduler.Scene;
+import io.merapi.e2e.harness.Scene;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -69,9 +69,7 @@ class BindTest {
         cluster.add(
                 node("first").cpu(1).label("place", "first"),
                 node("second").cpu(1).label("place", "second"));
-        scene.submit(
-                "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 10}",
-                vcjob("ours", 1).with(FRAIL).selecting("place", "second"));
+        scene.submit(Scene.HIGH, vcjob("ours", 1).with(FRAIL).selecting("place", "second"));
         scene.awaitRunning("ours", 1);
         try (var proxy = new FaultProxy(cluster, SCHEDULER)) {
             var held = new AtomicReference<FaultProxy.Call>();

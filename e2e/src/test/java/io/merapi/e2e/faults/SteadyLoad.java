@@ -12,7 +12,7 @@ import io.merapi.client.Request;
 import io.merapi.client.Watch;
 import io.merapi.client.WatchListener;
 import io.merapi.e2e.harness.Cluster;
-import io.merapi.e2e.scheduler.Vcjob;
+import io.merapi.e2e.harness.Vcjob;
 import io.merapi.sandbox.Kubeconfig;
 import io.merapi.sandbox.Patience;
 import io.merapi.sandbox.kubelet.Script;

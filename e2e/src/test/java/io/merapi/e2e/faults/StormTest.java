@@ -1,6 +1,6 @@
 package io.merapi.e2e.faults;
 
-import static io.merapi.e2e.scheduler.Vcjob.vcjob;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
 import static io.merapi.sandbox.Component.ADMISSION;
 import static io.merapi.sandbox.Component.APISERVER;
 import static io.merapi.sandbox.Component.CONTROLLER;
@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.scheduler.Scene;
+import io.merapi.e2e.harness.Scene;
 import io.merapi.sandbox.Component;
 import io.merapi.sandbox.Replica;
 import java.io.IOException;

@@ -3,6 +3,7 @@ package io.merapi.e2e.harness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.BindingBuilder;
+import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NamespaceBuilder;
@@ -241,6 +242,19 @@ public final class Cluster {
     /** Replaces the scheduler's file for this test, and waits until the scheduler has taken or refused it. */
     public void schedulerConf(String text) {
         conf.replace(sandbox, text);
+    }
+
+    /** Sets one file of the controller's ConfigMap, for this test. */
+    public void controllerConf(String file, String text) {
+        client.configMaps()
+                .inNamespace("merapi-system")
+                .resource(new ConfigMapBuilder()
+                        .withNewMetadata()
+                        .withName("merapi-controller-configmap")
+                        .endMetadata()
+                        .addToData(file, text)
+                        .build())
+                .serverSideApply();
     }
 
     public HttpResponse<String> http(Component service, String path) {

@@ -1,12 +1,15 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.scheduler.Vcjob.vcjob;
+import static io.merapi.e2e.harness.Scene.HIGH;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Scene;
+import io.merapi.e2e.harness.Veto;
 import io.merapi.sandbox.Component;
 import io.merapi.sandbox.Project;
 import io.merapi.sandbox.kubelet.Script;
@@ -24,9 +27,6 @@ class EvictionTest {
         this.cluster = cluster;
         this.scene = new Scene(cluster);
     }
-
-    private static final String HIGH =
-            "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 100}";
 
     @BeforeEach
     void theExamplesConfiguration() throws IOException {
@@ -102,25 +102,10 @@ class EvictionTest {
 
     @Test
     void aGangOfWhichOnePodCannotBeMarkedIsSparedWhole() {
-        String policy = """
-            apiVersion: admissionregistration.k8s.io/v1
-            kind: ValidatingAdmissionPolicy
-            metadata: {name: refuse-mark}
-            spec:
-              matchConstraints:
-                resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods/status]}]
-              validations: [{expression: "object.metadata.name != 'stubborn-w-1'", message: not this one}]
-            ---
-            apiVersion: admissionregistration.k8s.io/v1
-            kind: ValidatingAdmissionPolicyBinding
-            metadata: {name: refuse-mark}
-            spec: {policyName: refuse-mark, validationActions: [Deny]}
-            """;
         cluster.add(node("n").cpu(2));
         scene.submit(HIGH, vcjob("stubborn", 2));
         scene.awaitRunning("stubborn", 2);
-        cluster.apply(policy);
-        try {
+        try (var _ = new Veto(cluster, "pods/status", "stubborn-w-1")) {
             cluster.eventually(() -> assertThat(cluster.kubectl(
                                     "patch",
                                     "pod",
@@ -130,7 +115,7 @@ class EvictionTest {
                                     "-p",
                                     "{\"status\":{\"message\":\"x\"}}")
                             .stderr())
-                    .contains("not this one"));
+                    .contains(Veto.WORDS));
             scene.submit(vcjob("urgent", 2).priority("high"));
 
             cluster.eventually(() -> assertThat(cluster.podsOf("stubborn"))
@@ -138,8 +123,6 @@ class EvictionTest {
                     .anyMatch(condition -> "EvictionCalledOff".equals(condition.getReason())));
             cluster.steadily(
                     () -> assertThat(scene.counts("stubborn", "urgent")).containsExactly(2, 0));
-        } finally {
-            cluster.kubectlWithInput(policy, "delete", "-f", "-").orThrow();
         }
     }
 }

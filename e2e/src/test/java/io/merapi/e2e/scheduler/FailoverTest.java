@@ -1,7 +1,7 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.scheduler.Vcjob.vcjob;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
 import static io.merapi.sandbox.Component.CONTROLLER;
 import static io.merapi.sandbox.Component.SCHEDULER;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.merapi.api.Keys;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Scene;
+import io.merapi.e2e.harness.Veto;
 import io.merapi.sandbox.Component;
 import io.merapi.sandbox.Patience;
 import io.merapi.sandbox.Replica;
@@ -94,31 +96,14 @@ class FailoverTest {
 
     @Test
     void aLeaderThatCannotRenewStopsBindingAndExitsOnceAnotherHasLed() throws Exception {
-        String policy = """
-            apiVersion: admissionregistration.k8s.io/v1
-            kind: ValidatingAdmissionPolicy
-            metadata: {name: refuse-renewal}
-            spec:
-              matchConstraints:
-                resourceRules: [{apiGroups: [coordination.k8s.io], apiVersions: [v1], operations: [UPDATE], resources: [leases]}]
-              validations: [{expression: "object.metadata.name != 'merapi-scheduler'"}]
-            ---
-            apiVersion: admissionregistration.k8s.io/v1
-            kind: ValidatingAdmissionPolicyBinding
-            metadata: {name: refuse-renewal}
-            spec: {policyName: refuse-renewal, validationActions: [Deny]}
-            """;
         try (var leader = replica(SCHEDULER, "a", BRIEF)) {
             scene.submit(vcjob("j", 2));
             scene.awaitWaitingPods("j", 2);
-            cluster.apply(policy);
-            try {
-                cluster.eventually(() -> assertThat(leader.log()).contains("refuse-renewal"));
+            try (var _ = new Veto(cluster, "leases", "merapi-scheduler")) {
+                cluster.eventually(() -> assertThat(leader.log()).contains(Veto.WORDS));
                 cluster.eventually(() -> assertThat(leader.leads()).isFalse());
                 cluster.add(node("n").cpu(2));
                 cluster.steadily(() -> assertThat(bound("j")).isZero());
-            } finally {
-                cluster.kubectlWithInput(policy, "delete", "-f", "-").orThrow();
             }
             scene.awaitRunning("j", 2);
 

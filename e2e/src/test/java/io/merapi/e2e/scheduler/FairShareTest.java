@@ -1,12 +1,13 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.scheduler.Scene.queue;
-import static io.merapi.e2e.scheduler.Vcjob.vcjob;
+import static io.merapi.e2e.harness.Scene.queue;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Scene;
 import io.merapi.sandbox.Component;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -89,9 +90,7 @@ class FairShareTest {
     @Test
     void higherPriorityGoesFirst() {
         cluster.add(node("n").cpu(2));
-        scene.submit(
-                "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 100}",
-                vcjob("blocker", 1).asking("cpu", "2"));
+        scene.submit(Scene.HIGH, vcjob("blocker", 1).asking("cpu", "2"));
         scene.awaitRunning("blocker", 1);
         scene.submit(vcjob("early", 2), vcjob("urgent", 2).priority("high"));
         scene.awaitWaiting("early", "NotEnoughResources");

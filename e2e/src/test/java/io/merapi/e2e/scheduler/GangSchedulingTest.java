@@ -1,11 +1,13 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.scheduler.Vcjob.vcjob;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Scene;
+import io.merapi.e2e.harness.Veto;
 import io.merapi.sandbox.Component;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -54,10 +56,7 @@ class GangSchedulingTest {
 
     @Test
     void aGangThatWasLeftHalfBoundIsCompletedFirst() {
-        scene.submit(
-                "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 100}",
-                vcjob("half", 4),
-                vcjob("urgent", 2).priority("high"));
+        scene.submit(Scene.HIGH, vcjob("half", 4), vcjob("urgent", 2).priority("high"));
         scene.awaitWaitingPods("half", 4);
         scene.awaitWaitingPods("urgent", 2);
         cluster.kill(Component.SCHEDULER);
@@ -73,45 +72,19 @@ class GangSchedulingTest {
     void aGangWithARefusedBindSaysSoAndIsReleased() {
         cluster.schedulerConf(
                 "{actions: 'enqueue, allocate', tiers: [{plugins: [{name: gang, arguments: {gang.releaseAfter: 2s}}]}]}");
-        String policy = """
-                apiVersion: admissionregistration.k8s.io/v1
-                kind: ValidatingAdmissionPolicy
-                metadata: {name: refuse-bind}
-                spec:
-                  matchConstraints:
-                    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding]}]
-                  validations: [{expression: "object.metadata.name != 'torn-w-1'", message: not this one}]
-                ---
-                apiVersion: admissionregistration.k8s.io/v1
-                kind: ValidatingAdmissionPolicyBinding
-                metadata: {name: refuse-bind}
-                spec: {policyName: refuse-bind, validationActions: [Deny]}
-                """;
-        cluster.apply(policy);
-        try {
+        try (var _ = Veto.ofBinding(cluster, "torn-w-1")) {
             scene.submit(vcjob("torn", 3), vcjob("waits", 3));
             scene.awaitWaitingPods("torn", 3);
-            cluster.eventually(() -> assertThat(cluster.kubectlWithInput(
-                                    "{\"metadata\":{\"name\":\"torn-w-1\"},\"target\":{\"name\":\"n\"}}",
-                                    "create",
-                                    "-f",
-                                    "-",
-                                    "--raw",
-                                    "/api/v1/namespaces/" + cluster.namespace() + "/pods/torn-w-1/binding?dryRun=All")
-                            .stderr())
-                    .contains("not this one"));
             cluster.add(node("n").cpu(3));
 
             cluster.eventually(() -> assertThat(scene.counts("torn", "waits")).containsExactly(0, 3));
             cluster.eventually(() -> {
                 assertThat(cluster.eventsOf("torn-w-1"))
-                        .anyMatch(event -> event.getMessage().contains("not this one"));
+                        .anyMatch(event -> event.getMessage().contains(Veto.WORDS));
                 assertThat(cluster.eventsOf("torn-w-0"))
                         .anyMatch(event -> event.getReason().equals("Evict"));
             });
             assertThat(cluster.job("torn").getStatus().state().phase()).isEqualTo("Pending");
-        } finally {
-            cluster.kubectlWithInput(policy, "delete", "-f", "-").orThrow();
         }
     }
 

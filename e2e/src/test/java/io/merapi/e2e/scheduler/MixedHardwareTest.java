@@ -1,6 +1,6 @@
 package io.merapi.e2e.scheduler;
 
-import static io.merapi.e2e.scheduler.Vcjob.vcjob;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -12,6 +12,8 @@ import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Scene;
+import io.merapi.e2e.harness.Vcjob;
 import io.merapi.sandbox.Component;
 import io.merapi.sandbox.Inventory;
 import io.merapi.sandbox.Output;

@@ -1,11 +1,12 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.scheduler.Vcjob.vcjob;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Scene;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

@@ -1,8 +1,8 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.scheduler.Scene.queue;
-import static io.merapi.e2e.scheduler.Vcjob.vcjob;
+import static io.merapi.e2e.harness.Scene.queue;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -14,6 +14,7 @@ import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.PodGroupStatus;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Scene;
 import io.merapi.sandbox.Component;
 import java.util.List;
 import java.util.Map;

@@ -14,6 +14,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.merapi.api.Keys;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.scenario.Rules;
 import io.merapi.scheduler.scenario.SimJob;
 import io.merapi.scheduler.scenario.SimJob.Owner;
 import io.merapi.scheduler.scenario.SimQueue;
@@ -172,7 +173,7 @@ class ContentionPropertyTest {
                     task.min(random.nextBoolean() ? task.replicas : 1);
                     return switch (random.nextInt(12)) {
                         case 0 -> task.annotated(Keys.PREEMPTABLE, "false");
-                        case 1 -> PodRulesTest.listening(task);
+                        case 1 -> Rules.listening(task);
                         default -> task;
                     };
                 })

@@ -2,7 +2,6 @@ package io.merapi.scheduler;
 
 import static io.merapi.scheduler.scenario.Confs.BY_CAPACITY;
 import static io.merapi.scheduler.scenario.Confs.EVICTING;
-import static io.merapi.scheduler.scenario.Confs.withPlugin;
 import static io.merapi.scheduler.scenario.SimJob.job;
 import static io.merapi.scheduler.scenario.SimNode.node;
 import static io.merapi.scheduler.scenario.SimQueue.queue;
@@ -10,11 +9,9 @@ import static io.merapi.scheduler.scenario.SimTask.pods;
 import static io.merapi.scheduler.scenario.SimTask.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
-import io.merapi.api.Keys;
-import io.merapi.scheduler.facts.BudgetFacts;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.scenario.Rules;
 import io.merapi.scheduler.scenario.SimJob;
 import io.merapi.scheduler.scenario.SimJob.Owner;
 import io.merapi.scheduler.scenario.SimTask;
@@ -22,8 +19,6 @@ import io.merapi.scheduler.scenario.World;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 
 class EvictionTest {
@@ -101,67 +96,6 @@ class EvictionTest {
     }
 
     @Test
-    void roomIsHeldWhileVictimsLeaveAlsoAcrossARestart() {
-        world.lingering()
-                .add(queue("first").priority(9))
-                .nodes(1, 2)
-                .add(job("low", pods(2)))
-                .after(1)
-                .add(urgent(pods(2)))
-                .settle();
-        world.configure(EVICTING.replace(" reclaim,", ""))
-                .add(job("thief", pods(1)).in("first"))
-                .settle();
-        assertThat(world.podsOf("urgent")).allMatch(pod -> pod.reason.equals("WaitingForEvictions"));
-        world.delete(world.pod("low-w-0"))
-                .settle()
-                .restart()
-                .settle()
-                .letGo()
-                .restart()
-                .staysQuiet();
-        assertThat(world.running("urgent")).hasSize(2);
-        assertThat(world.evicted()).hasSize(2);
-        assertThat(world.job("urgent").annotations).doesNotContainKey(Keys.HOLD);
-    }
-
-    @Test
-    void aCrashBetweenDeletionsStillEvictsTheWholeGang() {
-        world.nodes(1, 4)
-                .add(job("low", pods(4)))
-                .after(1)
-                .crashAfterDeletions(2)
-                .add(urgent(pods(2)))
-                .staysQuiet();
-        assertThat(world.running("low")).isEmpty();
-        assertThat(world.running("urgent")).hasSize(2);
-    }
-
-    @Test
-    void nobodyIsEvictedUntilTheHoldIsWritten() {
-        world.nodes(1, 1)
-                .add(job("low", pods(1)))
-                .after(1)
-                .refuseHolds()
-                .add(urgent(pods(1)))
-                .after(30);
-        assertThat(world.evicted()).isEmpty();
-        world.deleteJob("urgent").staysQuiet();
-        assertThat(world.job("low").phase()).isEqualTo("Running");
-    }
-
-    @Test
-    void nobodyIsEvictedForPodsThatDoNotCome() {
-        world.nodes(1, 1)
-                .add(job("low", pods(1)))
-                .after(1)
-                .add(urgent(pods(1)).paused())
-                .after(60);
-        assertThat(world.job("urgent").phase()).isEqualTo("Inqueue");
-        assertThat(world.evicted()).isEmpty();
-    }
-
-    @Test
     void aGroupWhosePodsAreNotKnownIsAdmittedForWhatItCanTakeBack() {
         world.nodes(1, 8)
                 .add(queue("a"), queue("b"))
@@ -186,32 +120,6 @@ class EvictionTest {
         world.add(job("second", pods(1)).priority("high")).settle().letGo().staysQuiet();
         assertThat(world.evicted()).hasSize(1);
         assertThat(world.running("second")).hasSize(1);
-    }
-
-    @Test
-    void aVictimThatNeverLeavesIsGivenUpOn() {
-        world.lingering()
-                .nodes(2, 1)
-                .add(job("a", pods(1)), job("b", pods(1)))
-                .after(1)
-                .add(urgent(pods(1)))
-                .after(149);
-        assertThat(world.evicted()).hasSize(1);
-        world.after(2);
-        assertThat(world.evicted()).hasSize(2);
-    }
-
-    @Test
-    void aVictimThatCannotBeEvictedIsPassedOver() {
-        world.nodes(2, 1)
-                .add(job("old", pods(1)))
-                .after(10)
-                .add(job("young", pods(1)))
-                .after(1)
-                .refuseEvictions(pod -> pod.name.startsWith("young"));
-        world.add(urgent(pods(1))).staysQuiet();
-        assertThat(world.running("urgent")).hasSize(1);
-        assertThat(world.job("young").phase()).isEqualTo("Running");
     }
 
     @Test
@@ -253,7 +161,7 @@ class EvictionTest {
                 .after(100)
                 .add(job("bystander", pods(1)))
                 .after(1);
-        world.add(urgent(pods(1).having(PodRulesTest.apart("foe", "kubernetes.io/hostname"))))
+        world.add(urgent(pods(1).having(Rules.apart("foe", "kubernetes.io/hostname"))))
                 .settle();
         assertThat(world.running("urgent")).isEmpty();
         world.letGo().settle();
@@ -287,57 +195,6 @@ class EvictionTest {
     }
 
     @Test
-    void theRoomOfALostMemberIsKeptForItsReplacementButNotForLong() {
-        world.nodes(2, 1)
-                .add(job("gang", pods(2)))
-                .after(1)
-                .add(job("single", pods(1)))
-                .after(1);
-        world.job("gang").paused();
-        world.delete(world.pod("gang-w-0")).after(5).resume("gang").settle();
-        assertThat(world.running("gang")).hasSize(2);
-        world.job("gang").paused();
-        world.delete(world.pod("gang-w-0")).after(11);
-        assertThat(world.running("single")).hasSize(1);
-    }
-
-    @Test
-    void aMemberThatLeavesSlowlyKeepsItsPlaceFromAGangWithGrounds() {
-        world.nodes(2, 1)
-                .add(job("gang", pods(2)).annotated(Keys.PREEMPTABLE, "false"))
-                .after(1)
-                .add(urgent(pods(1)))
-                .after(1);
-        world.terminate(world.pod("gang-w-0")).after(20).letGo().staysQuiet();
-
-        assertThat(world.running("gang")).hasSize(2);
-    }
-
-    @Test
-    void roomStaysHeldAcrossARestartWhenTheVictimsQueueIsNoLongerBeyondItsShare() {
-        world.lingering()
-                .nodes(2, 4)
-                .add(queue("a").priority(1), queue("b"))
-                .add(job("wide", pods(8)).in("a"))
-                .after(1);
-        world.add(job("claimant", pods(1).cpu(4)).in("b")).settle();
-        Stream.of("n0", "n1")
-                .forEach(node -> world.running("wide").stream()
-                        .filter(pod -> pod.node.equals(node))
-                        .skip(1)
-                        .forEach(world::delete));
-        world.add(job("thief", pods(6).min(1)).in("a"))
-                .settle()
-                .restart()
-                .settle()
-                .letGo()
-                .after(5);
-
-        assertThat(world.running("claimant")).hasSize(1);
-        assertThat(world.evicted()).hasSize(8).allMatch(name -> name.startsWith("wide"));
-    }
-
-    @Test
     void groupsAreNotAdmittedForRoomThatIsPromisedToOthers() {
         world.nodes(1, 22)
                 .add(queue("a"), queue("b").weight(10))
@@ -361,26 +218,11 @@ class EvictionTest {
         world.add(node("a", 4).label("zone", "a"), node("b", 1).label("zone", "b"))
                 .foreignPod("b", pods(1));
         world.add(job("low", pods(1).label("app", "x"))).after(1);
-        world.add(urgent(pods(1).label("app", "x").having(PodRulesTest.spread("x", "zone", "DoNotSchedule"))))
+        world.add(urgent(pods(1).label("app", "x").having(Rules.spread("x", "zone", "DoNotSchedule"))))
                 .after(1);
 
         assertThat(world.evicted()).containsExactly("low-w-0");
         assertThat(world.running("urgent")).hasSize(1);
-    }
-
-    @Test
-    void aClaimantIsNotBoundWhileItsVictimStillHasTheDisk() {
-        String disk = "{'volumes': [{'name': 'v', 'iscsi': {'iqn': 'disk', 'targetPortal': 'p', 'lun': 0}}]}";
-        world.lingering()
-                .nodes(1, 4)
-                .add(job("low", pods(1).having(disk)))
-                .after(1)
-                .add(urgent(pods(1).having(disk)))
-                .after(10);
-        assertThat(world.evicted()).containsExactly("low-w-0");
-        assertThat(world.running("urgent")).isEmpty();
-
-        assertThat(world.letGo().staysQuiet().running("urgent")).hasSize(1);
     }
 
     @Test
@@ -398,78 +240,5 @@ class EvictionTest {
         world.deleteJob("wide").add(job("b", pods(1).cpu(2)).in("b")).staysQuiet();
         assertThat(world.running("b")).hasSize(1);
         assertThat(world.evicted()).hasSize(4);
-    }
-
-    @Nested
-    class Protections {
-        private void assertSpared(SimJob victim, SimJob claimant, String words) {
-            world.nodes(1, 2).add(victim).after(1).add(claimant).after(5);
-            assertThat(world.evicted()).isEmpty();
-            assertThat(claimant.reason()).isEqualTo("NotEnoughResources");
-            assertThat(claimant.message()).endsWith(words);
-        }
-
-        @Test
-        void conformance() {
-            assertSpared(
-                    job("v", pods(2).spec(spec -> spec.withPriorityClassName("system-node-critical"))),
-                    urgent(pods(1)),
-                    "protected by the conformance plugin");
-        }
-
-        @Test
-        void aGroupThatIsNotPreemptable() {
-            assertSpared(
-                    job("v", pods(2)).annotated(Keys.PREEMPTABLE, "no idea"),
-                    urgent(pods(1)),
-                    "volcano.sh/preemptable: false");
-        }
-
-        @Test
-        void aCooldownUntilItEnds() {
-            world.configure(withPlugin(EVICTING, "cdp"));
-            assertSpared(
-                    job("v", pods(2).label(Keys.COOLDOWN_TIME, "90s")), urgent(pods(1)), "volcano.sh/cooldown-time");
-            world.after(85);
-            assertThat(world.running("urgent")).hasSize(1);
-        }
-
-        @Test
-        void aDisruptionBudgetThatIsSpentAcrossPlans() {
-            world.configure(withPlugin(EVICTING, "pdb"))
-                    .set(BudgetFacts.of(world.read("""
-                    {'metadata': {'namespace': 'ns', 'name': 'keep', 'uid': 'k'}, 'spec': {'selector': {'matchLabels': {'app': 'v'}}},
-                     'status': {'disruptionsAllowed': 1, 'desiredHealthy': 2}}""", PodDisruptionBudget.class)));
-            world.nodes(1, 3)
-                    .add(job("v", pods(3).min(1).label("app", "v")))
-                    .after(1)
-                    .add(urgent(pods(1)))
-                    .settle()
-                    .add(job("second", pods(1)).priority("high"))
-                    .staysQuiet();
-            assertThat(world.evicted()).hasSize(1);
-            assertThat(world.job("second").message()).endsWith("protected by PodDisruptionBudget ns/keep");
-        }
-
-        @Test
-        void aQueueThatIsNotReclaimable() {
-            world.add(queue("a").unreclaimable(), queue("b"));
-            assertSpared(
-                    job("v", pods(2).min(1)).in("a"), job("c", pods(1)).in("b"), "reclaimable: false on queue \"a\"");
-        }
-
-        @Test
-        void aGuarantee() {
-            world.add(queue("a").guarantee("cpu", 1), queue("b"));
-            assertSpared(job("v", pods(2)).in("a"), job("c", pods(1)).in("b"), "the guarantee of queue \"a\"");
-        }
-
-        @Test
-        void aClaimantThatNeverPreempts() {
-            assertSpared(
-                    job("v", pods(2)),
-                    urgent(pods(1).spec(spec -> spec.withPreemptionPolicy("Never"))),
-                    "preemptionPolicy: Never");
-        }
     }
 }

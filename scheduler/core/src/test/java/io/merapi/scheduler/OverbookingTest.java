@@ -5,9 +5,12 @@ import static io.merapi.scheduler.scenario.SimNode.node;
 import static io.merapi.scheduler.scenario.SimTask.pods;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.scenario.SimPod;
 import io.merapi.scheduler.scenario.World;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class OverbookingTest {
     private final World world = new World()
@@ -79,5 +82,21 @@ class OverbookingTest {
         growing.task.cpu(2);
         world.publish(growing).staysQuiet();
         assertThat(world.evicted()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Pending, 0", "Running, 1"})
+    void aGangOfWhichAPodIsTurnedAwayIsReleasedUnlessItHasRun(String phase, int left) {
+        world.add(node("a", 1), node("b", 1)).add(job("pair", pods(2))).after(1);
+        world.podsOf("pair").forEach(pod -> world.end(pod, phase));
+        world.restart().settle();
+
+        SimPod pod = world.pod("pair-w-0");
+        world.set(new Change.PodTurnedAway(pod.uid))
+                .delete(pod)
+                .deleteNode(pod.node)
+                .after(61);
+
+        assertThat(world.running("pair")).hasSize(left);
     }
 }

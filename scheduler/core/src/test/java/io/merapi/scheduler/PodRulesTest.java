@@ -1,5 +1,10 @@
 package io.merapi.scheduler;
 
+import static io.merapi.scheduler.scenario.Rules.apart;
+import static io.merapi.scheduler.scenario.Rules.listening;
+import static io.merapi.scheduler.scenario.Rules.near;
+import static io.merapi.scheduler.scenario.Rules.preferred;
+import static io.merapi.scheduler.scenario.Rules.spread;
 import static io.merapi.scheduler.scenario.SimJob.job;
 import static io.merapi.scheduler.scenario.SimNode.node;
 import static io.merapi.scheduler.scenario.SimQueue.queue;
@@ -10,7 +15,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.scenario.SimJob.Owner;
 import io.merapi.scheduler.scenario.SimNode;
-import io.merapi.scheduler.scenario.SimTask;
 import io.merapi.scheduler.scenario.World;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -23,41 +27,6 @@ class PodRulesTest {
                     node("a0", 4).label("zone", "a"),
                     node("b0", 4).label("zone", "b"),
                     node("b1", 4).label("zone", "b"));
-
-    static String apart(String app, String key) {
-        return required("podAntiAffinity", app, key);
-    }
-
-    static String near(String app, String key) {
-        return required("podAffinity", app, key);
-    }
-
-    private static String required(String kind, String app, String key) {
-        return "{'affinity': {'%s': {'requiredDuringSchedulingIgnoredDuringExecution': [%s]}}}"
-                .formatted(kind, term(app, key));
-    }
-
-    private static String preferred(String kind, String app) {
-        return "{'affinity': {'%s': {'preferredDuringSchedulingIgnoredDuringExecution': [{'weight': 9, 'podAffinityTerm': %s}]}}}"
-                .formatted(kind, term(app, HOST));
-    }
-
-    private static String term(String app, String key) {
-        return "{'labelSelector': {'matchLabels': {'app': '%s'}}, 'topologyKey': '%s'}".formatted(app, key);
-    }
-
-    static String spread(String app, String key, String whenUnsatisfiable) {
-        return "{'topologySpreadConstraints': [{'maxSkew': 1, 'topologyKey': '%s', 'whenUnsatisfiable': '%s', 'labelSelector': {'matchLabels': {'app': '%s'}}}]}"
-                .formatted(key, whenUnsatisfiable, app);
-    }
-
-    static SimTask listening(SimTask task) {
-        return task.spec(task.inTemplate.andThen(spec -> spec.editFirstContainer()
-                .addNewPort()
-                .withHostPort(80)
-                .endPort()
-                .endContainer()));
-    }
 
     @Test
     void aHostPortIsUsedOnceOnEachNode() {

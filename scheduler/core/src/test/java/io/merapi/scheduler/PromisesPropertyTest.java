@@ -86,8 +86,7 @@ class PromisesPropertyTest {
         random = new Random(seed * 7919L);
         names = 0;
         lostMember = false;
-        // Held room is idle by design. Reservations have properties of their own, and a lost member's room is waited
-        // out.
+        // Held room is idle by design. So reservations are off, and a lost member's room is waited out.
         world = new World()
                 .lag(random)
                 .configure(Confs.withArguments(SchedulerConfig.BUILT_IN, "allocate", "reservation.limit: 0"));

@@ -43,6 +43,18 @@ class QueueLimitsTest {
     }
 
     @Test
+    void heldRoomIsNotUsedOnceItsQueueHasFilledInAnotherWay() {
+        world.nodes(1, 8)
+                .add(queue("q").capability("cpu", 2))
+                .add(job("moved", pods(2)), job("slow", pods(2)).in("q").paused())
+                .settle();
+        world.add(world.job("moved").in("q")).settle().resume("slow").after(5);
+
+        assertThat(world.running("slow")).isEmpty();
+        assertThat(world.job("slow").reason()).isEqualTo("QueueAtCapability");
+    }
+
+    @Test
     void aBrokenTreeStopsNoQueue() {
         world.nodes(1, 4)
                 .add(

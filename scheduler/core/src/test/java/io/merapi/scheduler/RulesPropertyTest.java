@@ -7,6 +7,7 @@ import static io.merapi.scheduler.scenario.SimTask.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
+import io.merapi.scheduler.scenario.Rules;
 import io.merapi.scheduler.scenario.SimNode;
 import io.merapi.scheduler.scenario.SimTask;
 import io.merapi.scheduler.scenario.World;
@@ -104,10 +105,10 @@ class RulesPropertyTest {
                 task, Rule.values()[random.nextInt(5)], "a" + random.nextInt(2), random.nextBoolean() ? HOST : "zone");
         switch (kind.rule()) {
             case NONE -> {}
-            case PORT -> PodRulesTest.listening(task);
-            case APART -> task.having(PodRulesTest.apart(kind.app(), kind.key()));
-            case NEAR -> task.having(PodRulesTest.near(kind.app(), kind.key()));
-            case SPREAD -> task.having(PodRulesTest.spread(kind.app(), kind.key(), "DoNotSchedule"));
+            case PORT -> Rules.listening(task);
+            case APART -> task.having(Rules.apart(kind.app(), kind.key()));
+            case NEAR -> task.having(Rules.near(kind.app(), kind.key()));
+            case SPREAD -> task.having(Rules.spread(kind.app(), kind.key(), "DoNotSchedule"));
         }
         return kind;
     }

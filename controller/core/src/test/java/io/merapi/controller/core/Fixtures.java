@@ -2,7 +2,6 @@ package io.merapi.controller.core;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
@@ -27,10 +26,5 @@ public final class Fixtures {
 
     public static <T> T read(Class<T> type, String terse) {
         return Json.MAPPER.convertValue(json(terse), type);
-    }
-
-    /** Applies a merge patch in place. */
-    public static ObjectNode merge(ObjectNode target, JsonNode patch) {
-        return MergePatch.apply(target, patch);
     }
 }

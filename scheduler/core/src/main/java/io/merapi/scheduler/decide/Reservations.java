@@ -206,8 +206,7 @@ final class Reservations {
             return true;
         }
         failed.putIfAbsent(line, round.now().plus(RETRY));
-        // It may be the other reservations that leave it too little. If newer ones went ahead, its turn would never
-        // come.
+        // Other reservations may be what leaves it too little. If newer ones went ahead, its turn would never come.
         if (rivals(line).findAny().isPresent()) {
             awaited.addAll(line.pools);
         }

@@ -237,8 +237,7 @@ final class Demand {
         for (VolumeNeeds.Claimed claimed : needs.claims()) {
             ClaimFacts claim = requireNonNull(inventory.get(ClaimFacts.class, claimed.key()));
             Promise earlier = promises.to(claim);
-            // Kubernetes does not hold zone labels against the pod that causes a claim to be bound, only against later
-            // ones.
+            // Kubernetes holds zone labels against later pods, but not the one that causes a claim to be bound.
             boolean zones = checks.zonesOf(claimed)
                     && (claim.bound()
                             || (earlier != null && !earlier.node().name().equals(node.name())));

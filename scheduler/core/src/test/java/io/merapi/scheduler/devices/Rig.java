@@ -2,7 +2,6 @@ package io.merapi.scheduler.devices;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -12,6 +11,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.merapi.api.Json;
+import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.claims.ClaimWrite;
 import io.merapi.scheduler.claims.Feed;
@@ -215,20 +215,8 @@ final class Rig {
     }
 
     private void store(String claim, ObjectNode patch) {
-        merge(stored(claim), patch);
+        MergePatch.apply(stored(claim), patch);
         stored(claim).withObjectProperty("metadata").put("resourceVersion", Integer.toString(++version));
-    }
-
-    private static void merge(ObjectNode target, JsonNode patch) {
-        patch.properties().forEach(field -> {
-            if (field.getValue().isNull()) {
-                target.remove(field.getKey());
-            } else if (field.getValue().isObject()) {
-                merge(target.withObjectProperty(field.getKey()), field.getValue());
-            } else {
-                target.set(field.getKey(), field.getValue());
-            }
-        });
     }
 
     private static ObjectNode named(String namespace, String name, ObjectNode object) {

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
+/** A queue, which is open and has a weight of 1 unless told otherwise. */
 public final class SimQueue {
     public final String name;
     public final Map<String, Long> capability = new TreeMap<>();

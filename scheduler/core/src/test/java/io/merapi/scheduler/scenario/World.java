@@ -190,6 +190,11 @@ public final class World {
         return this;
     }
 
+    public World acceptHolds() {
+        writes.holdsWritten = true;
+        return this;
+    }
+
     public World crashAfterBinds(int binds) {
         writes.bindsUntilCrash = binds;
         return this;

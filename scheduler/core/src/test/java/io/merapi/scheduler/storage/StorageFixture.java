@@ -2,7 +2,6 @@ package io.merapi.scheduler.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
@@ -10,6 +9,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.merapi.api.Json;
+import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.claims.ClaimWrite;
 import io.merapi.scheduler.claims.Feed;
@@ -81,21 +81,9 @@ abstract class StorageFixture {
                 kind + "/" + name,
                 _ -> yaml("metadata: {name: %s, uid: %s-%d, namespace: '%s'}"
                         .formatted(name, name, version, kind.equals("PersistentVolumeClaim") ? "ns" : "")));
-        merge(object, patch);
+        MergePatch.apply(object, patch);
         object.withObject("/metadata").put("resourceVersion", Integer.toString(++version));
         return storage.apply(read(feed(kind), object));
-    }
-
-    private static void merge(ObjectNode object, JsonNode patch) {
-        for (Map.Entry<String, JsonNode> field : patch.properties()) {
-            if (field.getValue().isNull()) {
-                object.remove(field.getKey());
-            } else if (field.getValue().isObject()) {
-                merge(object.withObjectProperty(field.getKey()), field.getValue());
-            } else {
-                object.set(field.getKey(), field.getValue());
-            }
-        }
     }
 
     static Feed<?, StorageFact> feed(String kind) {

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
+import io.merapi.api.MergePatch;
 import io.merapi.api.topology.HyperNodeSpec;
-import io.merapi.controller.core.MergePatch;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

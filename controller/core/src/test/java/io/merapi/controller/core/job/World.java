@@ -1,7 +1,6 @@
 package io.merapi.controller.core.job;
 
 import static io.merapi.controller.core.Fixtures.json;
-import static io.merapi.controller.core.Fixtures.merge;
 import static io.merapi.controller.core.Fixtures.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +9,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
+import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Wire;
 import io.merapi.api.batch.Job;
@@ -72,14 +72,22 @@ final class World {
 
     /** {@code settings} are the fields of the spec beside its tasks. */
     static World job(String settings, String... tasks) {
-        return new World(merge(json("{" + settings + "}"), json("{tasks: [" + String.join(",", tasks) + "]}")));
+        return new World(
+                MergePatch.apply(json("{" + settings + "}"), json("{tasks: [" + String.join(",", tasks) + "]}")));
     }
 
     /** A task of 1-CPU pods. {@code settings} override its fields. */
     static String task(String name, int replicas, String... settings) {
         ObjectNode task = json("{template: {spec: {containers: [{name: 'c', resources: {requests: {cpu: '1'}}}]}}}");
-        return merge(task.put("name", name).put("replicas", replicas), json("{" + String.join(",", settings) + "}"))
+        return MergePatch.apply(
+                        task.put("name", name).put("replicas", replicas), json("{" + String.join(",", settings) + "}"))
                 .toString();
+    }
+
+    /** A setting of a job or a task. {@code more} is one further field of the policy. */
+    static String on(String event, String action, String... more) {
+        return "policies: [{event: '%s', action: '%s'%s}]"
+                .formatted(event, action, more.length == 0 ? "" : ", " + more[0]);
     }
 
     /** Of a job that has not been planned yet. */
@@ -184,7 +192,7 @@ final class World {
                 showCompanion(create.key());
             }
             case JobAction.UpdateCompanion update -> {
-                merge(
+                MergePatch.apply(
                         companions.get(update.key()),
                         update.companion().patch(update.stored().ref().uid()));
                 showCompanion(update.key());
@@ -219,7 +227,8 @@ final class World {
 
     World edit(String patch) {
         ObjectNode change = json(patch);
-        ObjectNode metadata = merge(job, change).withObjectProperty("metadata").put("resourceVersion", "v" + serial++);
+        ObjectNode metadata =
+                MergePatch.apply(job, change).withObjectProperty("metadata").put("resourceVersion", "v" + serial++);
         if (change.has("spec")) {
             metadata.put("generation", metadata.path("generation").asLong() + 1);
         }
@@ -314,13 +323,13 @@ final class World {
     }
 
     World editGroup(String patch) {
-        merge(group, json(patch));
+        MergePatch.apply(group, json(patch));
         memory.groupChanged(GroupFact.of(group()));
         return this;
     }
 
     World editPod(String name, String patch) {
-        show(merge(pods.get(name), json(patch)));
+        show(MergePatch.apply(pods.get(name), json(patch)));
         return this;
     }
 

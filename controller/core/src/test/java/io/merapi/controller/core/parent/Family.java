@@ -1,12 +1,12 @@
 package io.merapi.controller.core.parent;
 
 import static io.merapi.controller.core.Fixtures.json;
-import static io.merapi.controller.core.Fixtures.merge;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Json;
+import io.merapi.api.MergePatch;
 import io.merapi.api.batch.Job;
 import io.merapi.controller.core.Notice;
 import io.merapi.controller.core.Outcome;
@@ -43,7 +43,7 @@ final class Family<P extends HasMetadata> {
     }
 
     Family<P> edit(String patch) {
-        merge(parent, json(patch)).withObjectProperty("metadata").put("resourceVersion", "v" + serial++);
+        MergePatch.apply(parent, json(patch)).withObjectProperty("metadata").put("resourceVersion", "v" + serial++);
         return this;
     }
 
@@ -82,7 +82,9 @@ final class Family<P extends HasMetadata> {
     }
 
     Family<P> enter(String job, String phase) {
-        merge(jobs.get(job), json("{status: {state: {phase: '%s', lastTransitionTime: '%s'}}}".formatted(phase, now)));
+        MergePatch.apply(
+                jobs.get(job),
+                json("{status: {state: {phase: '%s', lastTransitionTime: '%s'}}}".formatted(phase, now)));
         settle();
         return this;
     }
@@ -104,7 +106,7 @@ final class Family<P extends HasMetadata> {
                 created.add(create.name());
                 jobs.put(
                         create.name(),
-                        merge(
+                        MergePatch.apply(
                                 json(Json.text(create.manifest())),
                                 json("{metadata: {namespace: 'ns', uid: 'u%d', creationTimestamp: '%s'}}"
                                         .formatted(serial++, now))));

@@ -1,12 +1,12 @@
 package io.merapi.controller.core.topology;
 
 import static io.merapi.controller.core.Fixtures.json;
-import static io.merapi.controller.core.Fixtures.merge;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
+import io.merapi.api.MergePatch;
 import io.merapi.api.Names;
 import io.merapi.api.topology.HyperNode;
 import java.util.ArrayList;
@@ -47,9 +47,11 @@ class HyperNodePlannerTest {
                 done.add(action);
                 switch (action) {
                     case HyperNodeAction.Create create -> store(Json.MAPPER.valueToTree(create.hyperNode()));
-                    case HyperNodeAction.Update update -> store(merge(stored.get(action.key()), update.patch()));
+                    case HyperNodeAction.Update update ->
+                        store(MergePatch.apply(stored.get(action.key()), update.patch()));
                     case HyperNodeAction.Count count ->
-                        store(merge(stored.get(action.key()), json("{status: {nodeCount: " + count.nodes() + "}}")));
+                        store(MergePatch.apply(
+                                stored.get(action.key()), json("{status: {nodeCount: " + count.nodes() + "}}")));
                     case HyperNodeAction.Delete _ -> {
                         stored.remove(action.key());
                         network.remove(action.key());

@@ -1,7 +1,6 @@
 package io.merapi.controller.core.workload;
 
 import static io.merapi.controller.core.Fixtures.json;
-import static io.merapi.controller.core.Fixtures.merge;
 import static io.merapi.controller.core.Fixtures.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,6 +11,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
+import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.scheduling.NetworkTopology;
 import io.merapi.api.scheduling.PodGroup;
@@ -38,7 +38,7 @@ class AutoGroupPlannerTest {
         ObjectNode pod = json("""
                 {metadata: {namespace: 'ns', name: 'p', uid: 'p1'},
                  spec: {schedulerName: 'volcano', containers: [{resources: {requests: {cpu: '2'}}}]}}""");
-        Arrays.stream(patches).forEach(patch -> merge(pod, json(patch)));
+        Arrays.stream(patches).forEach(patch -> MergePatch.apply(pod, json(patch)));
         return Member.of(Json.MAPPER.convertValue(pod, Pod.class), Set.of("volcano")).stream()
                 .toList();
     }
@@ -192,7 +192,8 @@ class AutoGroupPlannerTest {
     private static PodGroup updated(PodGroup group, List<Member> members, Workload workload) {
         var update = (AutoGroupAction.Update)
                 AutoGroupPlanner.plan(members, workload, GroupFact.of(group)).getFirst();
-        PodGroup after = Json.MAPPER.convertValue(merge(json(Json.text(group)), update.patch()), PodGroup.class);
+        PodGroup after =
+                Json.MAPPER.convertValue(MergePatch.apply(json(Json.text(group)), update.patch()), PodGroup.class);
         assertThat(AutoGroupPlanner.plan(List.of(), workload, GroupFact.of(after)))
                 .isEmpty();
         assertThat(AutoGroupPlanner.plan(members, workload, GroupFact.of(after)))

@@ -1,4 +1,4 @@
-package io.merapi.cli.state;
+package io.merapi.cli.files;
 
 import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.merapi.api.Json;
 import io.merapi.api.Wire;
+import io.merapi.cli.state.Failure;
 import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,4 +1,4 @@
-package io.merapi.cli.state;
+package io.merapi.cli.files;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;

@@ -1,18 +1,20 @@
-package io.merapi.e2e.scheduler;
+package io.merapi.e2e.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.merapi.api.scheduling.PodGroup;
-import io.merapi.e2e.harness.Cluster;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What the scheduler's tests submit and look at. */
+/** Submits work, and looks at what the scheduler makes of it. */
 public record Scene(Cluster cluster) {
+    public static final String HIGH =
+            "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 100}";
+
     public static String queue(String name, String spec) {
         return "{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: %s}, spec: {%s}}"
                 .formatted(name, spec);
@@ -71,7 +73,7 @@ public record Scene(Cluster cluster) {
         return cluster.podGroup(job + "-" + cluster.job(job).getMetadata().getUid());
     }
 
-    PodCondition scheduledCondition(String pod) {
+    public PodCondition scheduledCondition(String pod) {
         return cluster.pod(pod).getStatus().getConditions().stream()
                 .filter(condition -> condition.getType().equals("PodScheduled"))
                 .findFirst()

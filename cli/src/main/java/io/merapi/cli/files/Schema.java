@@ -1,4 +1,4 @@
-package io.merapi.cli.state;
+package io.merapi.cli.files;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -21,6 +21,7 @@ import io.merapi.api.Names;
 import io.merapi.api.Quantities;
 import io.merapi.api.Wire;
 import io.merapi.api.batch.Job;
+import io.merapi.cli.state.Failure;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

@@ -1,8 +1,9 @@
-package io.merapi.cli.state;
+package io.merapi.cli.files;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Wire;
+import io.merapi.cli.state.Failure;
 import java.util.function.ToIntFunction;
 
 /**

@@ -1,4 +1,4 @@
-package io.merapi.cli.state;
+package io.merapi.cli.files;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.batch.Job;
+import io.merapi.cli.state.Item;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;

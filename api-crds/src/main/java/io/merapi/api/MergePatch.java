@@ -1,8 +1,7 @@
-package io.merapi.controller.core;
+package io.merapi.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.merapi.api.Json;
 import org.jspecify.annotations.Nullable;
 
 /** JSON merge patches (RFC 7386). */

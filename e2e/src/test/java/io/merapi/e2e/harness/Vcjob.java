@@ -1,4 +1,4 @@
-package io.merapi.e2e.scheduler;
+package io.merapi.e2e.harness;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.node.ObjectNode;

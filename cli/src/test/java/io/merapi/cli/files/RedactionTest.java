@@ -1,8 +1,9 @@
-package io.merapi.cli.state;
+package io.merapi.cli.files;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.cli.state.Kinds;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;

@@ -1,0 +1,59 @@
+package io.merapi.bench;
+
+import io.merapi.sandbox.Component;
+import io.merapi.sandbox.SandboxDir;
+import io.merapi.sandbox.SandboxException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+
+/** What Linux has counted of one process. */
+public record Proc(long pid) {
+    /** USER_HZ, which is the same on every Linux that runs Kubernetes. */
+    private static final double TICKS_PER_SECOND = 100;
+
+    public static Proc of(SandboxDir dir, Component component) throws IOException {
+        return new Proc(Long.parseLong(Files.readString(dir.pid(component)).strip()));
+    }
+
+    double cpuSeconds() throws IOException {
+        String stat = Files.readString(file("stat"));
+        String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
+        return (Long.parseLong(fields[11]) + Long.parseLong(fields[12])) / TICKS_PER_SECOND;
+    }
+
+    public double residentMib() throws IOException {
+        return status("VmRSS") / 1024;
+    }
+
+    double peakMib() throws IOException {
+        return status("VmHWM") / 1024;
+    }
+
+    void resetPeak() throws IOException {
+        Files.writeString(file("clear_refs"), "5");
+    }
+
+    public double threads() throws IOException {
+        return status("Threads");
+    }
+
+    public double openFiles() throws IOException {
+        try (Stream<Path> files = Files.list(file("fd"))) {
+            return (double) files.count();
+        }
+    }
+
+    private double status(String figure) throws IOException {
+        return Files.readAllLines(file("status")).stream()
+                .filter(line -> line.startsWith(figure + ":"))
+                .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")))
+                .findFirst()
+                .orElseThrow(() -> new SandboxException("process " + pid + " has ended"));
+    }
+
+    private Path file(String name) {
+        return Path.of("/proc", Long.toString(pid), name);
+    }
+}
