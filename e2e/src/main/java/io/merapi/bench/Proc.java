@@ -27,7 +27,7 @@ public record Proc(long pid) {
         return status("VmRSS") / 1024;
     }
 
-    double peakMib() throws IOException {
+    public double peakMib() throws IOException {
         return status("VmHWM") / 1024;
     }
 

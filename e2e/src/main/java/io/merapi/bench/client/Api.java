@@ -23,7 +23,11 @@ public final class Api {
 
     /** Returns the pod as it was stored. */
     public static byte[] createPod(Connection connection, String name, Proto spec) throws IOException {
-        Proto pod = Proto.EMPTY.with(1, Proto.EMPTY.with(1, name)).with(2, spec);
+        return createPod(connection, Proto.EMPTY.with(1, name), spec);
+    }
+
+    public static byte[] createPod(Connection connection, Proto metadata, Proto spec) throws IOException {
+        Proto pod = Proto.EMPTY.with(1, metadata).with(2, spec);
         return connection.send("POST", PODS, Connection.PROTOBUF, Connection.PROTOBUF, pod.enveloped("Pod"));
     }
 
@@ -37,16 +41,19 @@ public final class Api {
                 binding.enveloped("Binding"));
     }
 
-    /** An update costs the API server less than a patch. A second status after the pod's own is merged into that. */
     public static void markUnschedulable(Connection connection, String name, byte[] created) throws IOException {
         Proto condition = Proto.EMPTY
                 .with(1, "PodScheduled")
                 .with(2, "False")
                 .with(5, "Unschedulable")
                 .with(6, "no node matches");
-        byte[] pod = Proto.unwrap(ByteString.copyFrom(created))
-                .with(3, Proto.EMPTY.with(2, condition))
-                .enveloped("Pod");
+        updateStatus(connection, name, created, Proto.EMPTY.with(2, condition));
+    }
+
+    /** An update costs the API server less than a patch. A second status after the pod's own is merged into that. */
+    public static void updateStatus(Connection connection, String name, byte[] created, Proto status)
+            throws IOException {
+        byte[] pod = Proto.unwrap(ByteString.copyFrom(created)).with(3, status).enveloped("Pod");
         connection.send("PUT", PODS + "/" + name + "/status", Connection.PROTOBUF, Connection.PROTOBUF, pod);
     }
 

@@ -7,7 +7,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A protobuf message of strings and messages, by the field numbers of Kubernetes' generated.proto files. */
+/** A protobuf message of strings, flags and messages, by the field numbers of Kubernetes' generated.proto files. */
 public record Proto(UnknownFieldSet fields) {
     public static final Proto EMPTY = new Proto(UnknownFieldSet.getDefaultInstance());
 
@@ -27,6 +27,11 @@ public record Proto(UnknownFieldSet fields) {
 
     public Proto with(int field, Proto message) {
         return with(field, message.fields.toByteString());
+    }
+
+    public Proto with(int field, boolean flag) {
+        return new Proto(
+                fields.toBuilder().mergeVarintField(field, flag ? 1 : 0).build());
     }
 
     private Proto with(int field, ByteString bytes) {
