@@ -1,5 +1,6 @@
 package io.merapi.e2e.admission;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -13,9 +14,11 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLSocket;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -74,7 +77,40 @@ class HostileBodiesTest {
                     .isTrue();
             assertThat(burst)
                     .allSatisfy(reply ->
-                            assertThat(reply.join().body()).containsAnyOf("faults:", "too many large objects"));
+                            assertThat(reply.join().body()).containsAnyOf("faults:", "too much is being judged"));
+        }
+    }
+
+    @Test
+    void bodiesBeyondWhatMemoryHoldsAreTurnedAwayUnreadAndTheirRoomComesBack() throws Exception {
+        var webhooks = new Webhooks(cluster);
+        String large = "'a':'" + "x".repeat(2_500_000) + "'";
+        String head = "POST /queues/validate HTTP/1.1\r\nHost: admission\r\nContent-Length: 3000000\r\n\r\n";
+        var stalled = new ArrayList<SSLSocket>();
+        try (HttpClient http = webhooks.http()) {
+            try {
+                for (int count = 0; count < 30; count++) {
+                    stalled.add(Webhooks.connect(
+                            webhooks.trust(), cluster.sandbox().ports().webhooks()));
+                    stalled.getLast().getOutputStream().write(head.getBytes(UTF_8));
+                }
+                cluster.eventually(() -> assertThat(
+                                post(http, "/queues/validate", large).join().statusCode())
+                        .isEqualTo(429));
+                assertThat(answer(post(http, "/queues/validate", ""))
+                                .get("allowed")
+                                .booleanValue())
+                        .isTrue();
+            } finally {
+                for (SSLSocket socket : stalled) {
+                    socket.close();
+                }
+            }
+            cluster.eventually(() -> answer(post(http, "/queues/validate", large)));
+            // More than there is room for, were any of it kept.
+            for (int count = 0; count < 30; count++) {
+                answer(post(http, "/queues/validate", large));
+            }
         }
     }
 

@@ -33,7 +33,6 @@ import org.slf4j.LoggerFactory;
 public final class WebhookResource {
     private static final Logger LOG = LoggerFactory.getLogger(WebhookResource.class);
     private static final int MAX_BODY_BYTES = 3 * 1024 * 1024;
-    private static final int SMALL_BODY_BYTES = 32 * 1024;
 
     /** Judging a body can take 200 times its bytes in heap, until the limit on its tokens is reached at about this size. */
     private static final int BYTES_AT_ONCE = 1024 * 1024;
@@ -48,12 +47,15 @@ public final class WebhookResource {
     private final Settings settings;
     private final Duration timeAllowed;
     private final LiveCluster cluster;
+    private final Intake intake;
     private final MeterRegistry metrics;
 
-    WebhookResource(Settings settings, AdmissionConfig config, LiveCluster cluster, MeterRegistry metrics) {
+    WebhookResource(
+            Settings settings, AdmissionConfig config, LiveCluster cluster, Intake intake, MeterRegistry metrics) {
         this.settings = settings;
         this.timeAllowed = config.reviewDeadline();
         this.cluster = cluster;
+        this.intake = intake;
         this.metrics = metrics;
     }
 
@@ -79,13 +81,26 @@ public final class WebhookResource {
             return error(Status.REQUEST_ENTITY_TOO_LARGE, "a request may have at most 3 MiB");
         }
         byte[] bytes = body == null ? new byte[0] : body;
+        // This copy counts by itself, since it outlives the exchange if its sender hangs up.
+        Runnable release = intake.claim(bytes.length).orElse(null);
+        if (release == null) {
+            return error(Status.TOO_MANY_REQUESTS, Intake.FULL);
+        }
+        try {
+            return replyInTurn(hook, bytes);
+        } finally {
+            release.run();
+        }
+    }
+
+    private Response replyInTurn(Hook hook, byte[] bytes) {
         Deadline deadline = Deadline.after(timeAllowed);
-        if (bytes.length <= SMALL_BODY_BYTES) {
+        if (bytes.length <= Intake.SMALL_BODY_BYTES) {
             return reply(hook, bytes, deadline);
         }
         int share = Math.min(bytes.length, BYTES_AT_ONCE);
         if (!deadline.acquire(LARGE_BODIES, share)) {
-            return error(Status.TOO_MANY_REQUESTS, "too many large objects are being judged; try again");
+            return error(Status.TOO_MANY_REQUESTS, Intake.FULL);
         }
         try {
             return reply(hook, bytes, deadline);
