@@ -25,6 +25,18 @@ class RepairsTest {
         assertThat(why(cluster)).contains("starts once queue team exists", "kubectl create -f -");
     }
 
+    @Test
+    void whatASnapshotHoldsInVainIsNamed() throws IOException {
+        String cluster = roomyCluster()
+                .replace("\"kind\":\"Namespace\"", "\"kind\":\"NAMESPACE\"")
+                .replace("\"minMember\":1", "\"minMember\":\"n/a\"");
+
+        assertThat(Invocation.of("kubectl-merapi", cluster.getBytes(UTF_8), "why", "second", "--snapshot=-")
+                        .err())
+                .contains("\"v1 NAMESPACE\" are not simulated")
+                .containsPattern("podgroup \"default/first.*\" cannot be read");
+    }
+
     private static String roomyCluster() throws IOException {
         try (InputStream snapshot = requireNonNull(RepairsTest.class.getResourceAsStream("snapshot-v1.json"))) {
             return new String(snapshot.readAllBytes(), UTF_8).replace("\"cpu\":\"4\"", "\"cpu\":\"8\"");

@@ -82,12 +82,12 @@ final class SimulateCommand implements Runnable {
                         .anyMatch(document -> SnapshotFile.begunBy(document).isPresent());
         String namespace = offline ? session.givenNamespace().orElse("default") : session.namespace();
         var scenario = new Scenario(documents, namespace);
-        scenario.ignored().forEach(kind -> terminal.warn("objects of " + kind + " are not simulated"));
         Snapshot base = scenario.saved()
                 .orElseGet(() -> local
                         ? new Snapshot(
                                 Instant.now().truncatedTo(ChronoUnit.SECONDS), Snapshot.Setup.BUILT_IN, List.of())
                         : session.wholeCluster());
+        scenario.leftOut(base).forEach(terminal::warn);
         Prediction prediction = scenario.play(
                 conf == null ? base : configured(base, conf),
                 cluster -> without.stream()

@@ -78,6 +78,7 @@ final class WhyCommand implements Runnable {
         var scenario = new Scenario(new UserFiles(terminal).documents(List.of(file)), namespace);
         Snapshot cluster = scenario.onto(
                 scenario.saved().orElseThrow(() -> new Failure(file + " is not from kubectl merapi snapshot")));
+        scenario.leftOut(cluster).forEach(terminal::warn);
         return explain(cluster, Subject.find(cluster, namespace, name), List.of());
     }
 

@@ -81,7 +81,8 @@ public final class Manifests {
                 throw new Failure(
                         file + ":"
                                 + (e.getLocation() == null ? 1 : e.getLocation().getLineNr())
-                                + ": it is not valid JSON: " + e.getOriginalMessage(),
+                                + ": it is not valid JSON: "
+                                + e.getOriginalMessage().replaceFirst(": enable `.*", ""),
                         e);
             }
             return YamlText.read(file, text);

@@ -116,9 +116,16 @@ public final class Scenario {
                 Stream.concat(base.all().stream(), stored.stream()).toList());
     }
 
-    /** The kinds in the files that are not simulated. */
-    public Set<String> ignored() {
-        return ignored;
+    /** What of the files plays no part, once they are put {@link #onto} this cluster. */
+    public List<String> leftOut(Snapshot base) {
+        return Stream.concat(
+                        ignored.stream().map(kind -> "objects of " + kind + " are not simulated"),
+                        stored.stream()
+                                .filter(item ->
+                                        (item.kind() == Job.class ? item.as(Job.class) : base.fact(item)).isEmpty())
+                                .map(item -> Kinds.word(item.kind()) + " " + Wire.quote(item.key())
+                                        + " cannot be read, and is left out"))
+                .toList();
     }
 
     /** {@code without} says what to take out first, and {@code ofTheRest} how long jobs without a duration run. */
