@@ -45,6 +45,11 @@ public final class JobMemory {
         long losses;
         long confirmedLosses;
 
+        /** The job's resourceVersion at the last plan, and what that was when a pod last went. */
+        String version = "";
+
+        String versionAtLoss = "";
+
         @Nullable
         Instant statusBehindSince;
 
@@ -79,7 +84,7 @@ public final class JobMemory {
                         known.statusSentAt),
                 now);
         if (!plan.statusBehind()) {
-            known.departed.clear();
+            forgetRecorded(known);
             known.statusBehindSince = null;
         } else if (known.statusBehindSince == null) {
             known.statusBehindSince = now;
@@ -104,6 +109,7 @@ public final class JobMemory {
             current.attempts.forgive();
             current.attempts.close(JobAction.CLAIM_NAMES);
         }
+        current.version = metadata.getResourceVersion();
         if (current.attempts.underWay(JobAction.EXPIRY) instanceof JobAction.DeleteJob(String version)
                 && !version.equals(metadata.getResourceVersion())) {
             current.attempts.close(JobAction.EXPIRY);
@@ -116,6 +122,12 @@ public final class JobMemory {
             current.attempts.close(JobAction.FORWARDING);
         }
         return current;
+    }
+
+    /** Until the job's version moves on, a write that was planned while a victim still ran may land, and lift its mark. */
+    private static void forgetRecorded(Incarnation known) {
+        boolean settled = !known.version.equals(known.versionAtLoss);
+        known.departed.values().removeIf(pod -> settled || !pod.displaced());
     }
 
     /** Once the mark on its index is lifted, a pod that we removed would pass for one that was lost. */
@@ -157,6 +169,7 @@ public final class JobMemory {
         if (last != null && owner != null) {
             owner.attempts.close(JobAction.podKey(name));
             owner.losses++;
+            owner.versionAtLoss = owner.version;
             if (last.ended() || last.displaced() || !last.outOfSync()) {
                 owner.departed.merge(name, last, (earlier, later) -> earlier.ended() ? earlier : later);
             }

@@ -13,6 +13,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which losses of a pod count against its job. */
 class LostPodsTest {
+    private static final String FAILED_VICTIM =
+            "{status: {phase: 'Failed', conditions: [{type: 'DisruptionTarget', reason: 'PreemptionByScheduler'}]}}";
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aLostPodIsAnEvictionWhetherOrNotItWasSeenToGo(boolean unseen) {
@@ -52,9 +55,7 @@ class LostPodsTest {
     void aVictimThatFailsBeforeItIsDeletedSpendsNoRetry() {
         World world = job("maxRetry: 1, " + on("PodFailed", "RestartJob"), task("w", 2))
                 .startPods()
-                .editPod(
-                        "j-w-0",
-                        "{status: {phase: 'Failed', conditions: [{type: 'DisruptionTarget', reason: 'PreemptionByScheduler'}]}}");
+                .editPod("j-w-0", FAILED_VICTIM);
 
         world.settle().startPods();
 
@@ -67,14 +68,35 @@ class LostPodsTest {
     void aVictimThatFailsAndGoesBetweenTwoPlansSpendsNoRetry() {
         World world = job("maxRetry: 1, " + on("PodEvicted", "RestartJob"), task("w", 2))
                 .startPods()
-                .editPod(
-                        "j-w-0",
-                        "{status: {phase: 'Failed', conditions: [{type: 'DisruptionTarget', reason: 'PreemptionByScheduler'}]}}")
+                .editPod("j-w-0", FAILED_VICTIM)
                 .delete("j-w-0");
 
         assertThat(world.settle().startPods().status())
                 .extracting(JobStatus::retryCount, JobStatus::running)
                 .containsExactly(0, 2);
+    }
+
+    @Test
+    void aVictimSpendsNoRetryThoughAStatusThatSawItRunLandsAfterItWent() {
+        World world = job(on("PodEvicted", "RestartJob", "timeout: '5s'"), task("w", 1))
+                .startPods()
+                .editPod("j-w-0", FAILED_VICTIM)
+                .delete("j-w-0");
+        for (int tenths = 0; world.pods.isEmpty(); tenths++) {
+            assertThat(tenths).as("tenths of a second until the replacement").isLessThan(40);
+            world.now = world.now.plusMillis(100);
+            world.step();
+        }
+        JobPlan late = world.ready("j-w-0").plan();
+        assertThat(late.actions()).singleElement().isInstanceOf(JobAction.WriteStatus.class);
+
+        world.editPod("j-w-0", FAILED_VICTIM).delete("j-w-0");
+        assertThat(world.step().statusBehind()).isFalse();
+        late.actions().forEach(world::carryOut);
+
+        assertThat(world.pass(10).startPods().status())
+                .extracting(JobStatus::retryCount, JobStatus::version, JobStatus::running)
+                .containsExactly(0, 1, 1);
     }
 
     @Test
