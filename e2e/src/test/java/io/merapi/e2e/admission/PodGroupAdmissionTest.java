@@ -53,9 +53,10 @@ class PodGroupAdmissionTest {
         cluster.stop(Component.ADMISSION);
 
         cluster.patch(PodGroup.class, "g", "{\"status\": {\"failed\": 1}}");
-        cluster.kubectl("label", "podgroup/g", "vcjob/j", "queue/q", "seen=yes").orThrow();
+        cluster.kubectl("label", Cluster.POD_GROUPS + "/g", "vcjob/j", "queue/q", "seen=yes")
+                .orThrow();
         cluster.kubectl("run", "ordinary", "--image=busybox").orThrow();
-        cluster.kubectl("delete", "podgroup/g", "vcjob/j").orThrow();
+        cluster.kubectl("delete", Cluster.POD_GROUPS + "/g", "vcjob/j").orThrow();
 
         assertThat(cluster.tryApply(podGroup("h", "minMember: 1")).stderr()).contains("failed calling webhook");
     }

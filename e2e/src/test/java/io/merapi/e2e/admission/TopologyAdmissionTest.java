@@ -45,7 +45,7 @@ class TopologyAdmissionTest {
                         .stderr())
                 .contains("must be a whole number");
         cluster.kubectl("annotate", "queue/q", Keys.MAX_RUNNING_JOBS + "=0").orThrow();
-        assertThat(cluster.kubectl("annotate", "podgroup/g", Keys.RUNNING_ESTIMATE + "=2d")
+        assertThat(cluster.kubectl("annotate", Cluster.POD_GROUPS + "/g", Keys.RUNNING_ESTIMATE + "=2d")
                         .orThrow()
                         .stderr())
                 .contains("\"2d\" is not a duration");

@@ -40,6 +40,9 @@ import org.awaitility.core.ThrowingRunnable;
 
 /** One test's view of the shared sandbox. Names are looked up in the test's own namespace. */
 public final class Cluster {
+    /** In full, because other tests define other schedulers' PodGroups, and kubectl then prefers those. */
+    public static final String POD_GROUPS = "podgroups.scheduling.volcano.sh";
+
     public static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("timeout", 60));
 
     private final Sandbox sandbox;
@@ -289,7 +292,12 @@ public final class Cluster {
 
     String describe() {
         var scene = new StringJoiner("\n\n");
-        scene.add(kubectl("get", "nodes,queues,vcjob,podgroups,pods,events", "-o", "wide", "--request-timeout=10s")
+        scene.add(kubectl(
+                        "get",
+                        "nodes,queues,vcjob," + POD_GROUPS + ",pods,events",
+                        "-o",
+                        "wide",
+                        "--request-timeout=10s")
                 .toString()
                 .lines()
                 .limit(120)
