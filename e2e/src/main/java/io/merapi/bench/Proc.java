@@ -27,6 +27,11 @@ public record Proc(long pid) {
         return status("VmRSS") / 1024;
     }
 
+    /** The resident size without the pages of files, which the kernel may take back and so hide a leak. */
+    public double anonymousMib() throws IOException {
+        return status("RssAnon") / 1024;
+    }
+
     public double peakMib() throws IOException {
         return status("VmHWM") / 1024;
     }

@@ -105,7 +105,7 @@ final class Rig implements AutoCloseable {
                 .lines()
                 .filter(line -> !line.startsWith("#"))
                 .count();
-        return new Footprint(process.residentMib(), process.threads(), process.openFiles(), (double) series);
+        return new Footprint(process.anonymousMib(), process.threads(), process.openFiles(), (double) series);
     }
 
     @Override
