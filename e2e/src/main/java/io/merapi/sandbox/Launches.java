@@ -190,16 +190,9 @@ record Launches(SandboxDir dir, Settings settings, Ports ports, Pki pki) {
         return Stream.concat(
                         Stream.of(
                                 Programs.java().toString(),
-                                "-XX:+UseSerialGC",
-                                "-XX:+ExitOnOutOfMemoryError",
+                                "@" + settings.project().jvmOptions(),
                                 "-Xms64m",
-                                // The usual inlining takes more CPU than a service's first 10,000 pods do.
-                                "-XX:MaxInlineLevel=3",
-                                "-XX:FreqInlineSize=35",
-                                "-XX:InlineSmallCode=500",
-                                temporaryFiles(),
-                                "--enable-native-access=ALL-UNNAMED",
-                                "--sun-misc-unsafe-memory-access=allow"),
+                                temporaryFiles()),
                         Stream.of(arguments))
                 .toList();
     }

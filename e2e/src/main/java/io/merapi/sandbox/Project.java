@@ -23,6 +23,11 @@ public record Project(Path root, boolean staged) {
         return root.resolve("charts/merapi/files").resolve(name);
     }
 
+    /** The options of the JVM images, as an argument file. */
+    Path jvmOptions() {
+        return root.resolve("images/src/main/resources/io/merapi/images/jvm.options");
+    }
+
     /** The folder with everything that a service needs to run. */
     Path build(Component service, boolean compiledNatively) {
         if (compiledNatively) {

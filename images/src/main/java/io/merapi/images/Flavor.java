@@ -1,10 +1,16 @@
 package io.merapi.images;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import com.google.cloud.tools.jib.api.buildplan.FileEntriesLayer;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** What of a service's build goes into its image, and how it is started. */
 enum Flavor {
@@ -12,6 +18,9 @@ enum Flavor {
     NATIVE;
 
     static final String HOME = "/app";
+
+    /** The rest is for classes, compiled code, threads and network buffers. */
+    private static final String JVM_HEAP = "-XX:MaxRAMPercentage=60";
 
     /** Not every native-image toolchain reads cgroups, so the limit comes in a variable. $0 is the executable. */
     private static final String SIZE_THE_HEAP = """
@@ -40,22 +49,22 @@ enum Flavor {
         String program = HOME + "/" + program(service);
         return switch (this) {
             case JVM ->
-                List.of(
-                        "java",
-                        // The rest is for classes, compiled code, threads and network buffers.
-                        "-XX:MaxRAMPercentage=60",
-                        "-XX:+ExitOnOutOfMemoryError",
-                        // docs/performance.md has the reasons for these four.
-                        "-XX:+UseSerialGC",
-                        "-XX:MaxInlineLevel=3",
-                        "-XX:FreqInlineSize=35",
-                        "-XX:InlineSmallCode=500",
-                        "--enable-native-access=ALL-UNNAMED",
-                        "--sun-misc-unsafe-memory-access=allow",
-                        "-jar",
-                        program);
+                Stream.of(List.of("java", JVM_HEAP), jvmOptions(), List.of("-jar", program))
+                        .flatMap(List::stream)
+                        .toList();
             case NATIVE -> List.of("/bin/sh", "-c", SIZE_THE_HEAP, program, "-XX:+ExitOnOutOfMemoryError");
         };
+    }
+
+    private static List<String> jvmOptions() {
+        try (InputStream file = requireNonNull(Flavor.class.getResourceAsStream("jvm.options"))) {
+            return new String(file.readAllBytes(), UTF_8)
+                    .lines()
+                    .filter(line -> line.startsWith("-"))
+                    .toList();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private String program(String service) {
