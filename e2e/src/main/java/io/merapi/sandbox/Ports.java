@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
  * port in use is passed over, so the port of a stopped process is still free when it starts again.
  */
 public record Ports(int first) {
-    static final String HOST = "127.0.0.1";
+    public static final String HOST = "127.0.0.1";
 
     private static final int LOWEST = 16_384;
     private static final int BLOCKS = 1_000;
@@ -36,7 +36,7 @@ public record Ports(int first) {
     }
 
     /** Where the component tells its health, and serves its metrics if it has any. */
-    int of(Component component) {
+    public int of(Component component) {
         return first
                 + switch (component) {
                     case ETCD -> 0;

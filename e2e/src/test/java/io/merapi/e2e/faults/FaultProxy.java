@@ -4,6 +4,7 @@ import io.merapi.api.Json;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.sandbox.Component;
 import io.merapi.sandbox.Pki;
+import io.merapi.sandbox.Ports;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
@@ -21,12 +22,8 @@ import io.vertx.core.net.PemTrustOptions;
 import io.vertx.core.streams.ReadStream;
 import io.vertx.core.streams.WriteStream;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -36,8 +33,6 @@ import java.util.function.Predicate;
 
 /** Stands on loopback between the sandbox's services and its API server, and does to their calls what it is told to. */
 final class FaultProxy implements AutoCloseable {
-
-    private static final String HOST = "127.0.0.1";
 
     /** Connections break all the time here, and Vert.x would log each. */
     private static final Handler<Throwable> EXPECTED = _ -> {};
@@ -105,26 +100,23 @@ final class FaultProxy implements AutoCloseable {
         }
     }
 
-    private final Cluster cluster;
     private final Vertx vertx = Vertx.vertx();
     private final HttpClient upstream;
-    private final Map<Component, String> kubeconfigs = new EnumMap<>(Component.class);
+    private final Detour detour;
     private final Set<Call> watches = ConcurrentHashMap.newKeySet();
     private final Set<Call> silent = ConcurrentHashMap.newKeySet();
     private volatile Consumer<Call> treatment = Call::pass;
 
     /** Restarts the services behind it. */
     FaultProxy(Cluster cluster, Component... services) throws IOException {
-        this.cluster = cluster;
         var pki = new Pki(cluster.sandbox().dir());
-        String server = cluster.sandbox().ports().url(Component.APISERVER);
         upstream = vertx.createHttpClient(
                 new HttpClientOptions()
                         .setSsl(true)
                         .setTrustOptions(new PemTrustOptions()
                                 .addCertPath(pki.authority().toString()))
-                        .setDefaultHost(HOST)
-                        .setDefaultPort(URI.create(server).getPort()),
+                        .setDefaultHost(Ports.HOST)
+                        .setDefaultPort(cluster.sandbox().ports().of(Component.APISERVER)),
                 new PoolOptions().setHttp1MaxSize(400));
         var options = new HttpServerOptions()
                 .setSsl(true)
@@ -135,18 +127,12 @@ final class FaultProxy implements AutoCloseable {
         int port = vertx.createHttpServer(options)
                 .connectionHandler(connection -> connection.exceptionHandler(EXPECTED))
                 .requestHandler(this::receive)
-                .listen(0, HOST)
+                .listen(0, Ports.HOST)
                 .toCompletionStage()
                 .toCompletableFuture()
                 .join()
                 .actualPort();
-        for (Component service : services) {
-            Path file = cluster.sandbox().dir().kubeconfig(service);
-            kubeconfigs.put(service, Files.readString(file));
-            Files.writeString(file, kubeconfigs.get(service).replace(server, "https://" + HOST + ":" + port));
-            cluster.kill(service);
-            cluster.start(service);
-        }
+        detour = new Detour(cluster, port, services);
     }
 
     void treat(Consumer<Call> treatment) {
@@ -262,13 +248,9 @@ final class FaultProxy implements AutoCloseable {
         return Buffer.buffer(text.replace("\":" + GARBLED, "\":\"bad\"").getBytes(StandardCharsets.ISO_8859_1));
     }
 
-    /** Leaves the services stopped. The next test starts them, with no proxy. */
     @Override
     public void close() throws IOException {
-        for (var service : kubeconfigs.entrySet()) {
-            cluster.kill(service.getKey());
-            Files.writeString(cluster.sandbox().dir().kubeconfig(service.getKey()), service.getValue());
-        }
+        detour.close();
         vertx.close().toCompletionStage().toCompletableFuture().join();
     }
 }
