@@ -18,7 +18,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -40,7 +39,7 @@ public final class Kubelet implements AutoCloseable {
     private final ScheduledExecutorService worker = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().daemon().name("kubelet").factory());
     private final Semaphore writes = new Semaphore(32);
-    private final Set<String> nodes = ConcurrentHashMap.newKeySet();
+    private final Map<String, NodeScript> nodes = new ConcurrentHashMap<>();
     private final Map<String, Pod> podsByUid = new ConcurrentHashMap<>();
     private final ApiServer server;
     private final List<Watch<?>> watches;
@@ -57,12 +56,16 @@ public final class Kubelet implements AutoCloseable {
     }
 
     private void visit(String uid, Duration delay) {
+        schedule("the pod with UID " + uid, () -> advance(uid), delay);
+    }
+
+    private void schedule(String subject, Runnable work, Duration delay) {
         var _ = worker.schedule(
                 () -> {
                     try {
-                        advance(uid);
+                        work.run();
                     } catch (RuntimeException e) {
-                        LOG.error("Cannot simulate the pod with UID {}", uid, e);
+                        LOG.error("Cannot simulate {}", subject, e);
                     }
                 },
                 delay.toMillis(),
@@ -71,16 +74,18 @@ public final class Kubelet implements AutoCloseable {
 
     private void advance(String uid) {
         Pod pod = podsByUid.get(uid);
-        if (pod == null || !nodes.contains(pod.getSpec().getNodeName())) {
+        NodeScript node = pod == null ? null : nodes.get(pod.getSpec().getNodeName());
+        if (pod == null || node == null) {
             return;
         }
         ObjectMeta metadata = pod.getMetadata();
         String path = ApiPath.of(Pod.class, metadata.getNamespace(), metadata.getName());
         Instant now = Instant.now();
-        switch (PodLifecycle.next(pod, now)) {
+        Runnable retry = () -> visit(uid, RETRY);
+        switch (PodLifecycle.next(pod, node, now)) {
             case Step.Report(var status) ->
                 send(
-                        uid,
+                        retry,
                         Request.strategicPatch(
                                 path + "/status",
                                 Map.of(
@@ -90,7 +95,7 @@ public final class Kubelet implements AutoCloseable {
                                         status)));
             case Step.Remove() ->
                 send(
-                        uid,
+                        retry,
                         new Request(
                                 "DELETE",
                                 path,
@@ -103,7 +108,12 @@ public final class Kubelet implements AutoCloseable {
         }
     }
 
-    private void send(String uid, Request request) {
+    /** The write names the node's version, so a repeat of one that is out of date changes nothing. */
+    private void writeNode(Request request, Duration delay) {
+        schedule(request.path(), () -> send(() -> writeNode(request, RETRY), request), delay);
+    }
+
+    private void send(Runnable retry, Request request) {
         writes.acquireUninterruptibly();
         var _ = server.send(request).thenAccept(reply -> {
             writes.release();
@@ -111,7 +121,7 @@ public final class Kubelet implements AutoCloseable {
             if (!reply.ok() && reply.status() != 409 && reply.status() != 404) {
                 LOG.warn(
                         "{} {} failed, and will be tried again: {}", request.method(), request.path(), reply.message());
-                visit(uid, RETRY);
+                retry.run();
             }
         });
     }
@@ -128,7 +138,10 @@ public final class Kubelet implements AutoCloseable {
         @Override
         public void changed(Node node) {
             String name = node.getMetadata().getName();
-            if (nodes.add(name)) {
+            NodeScript script = NodeScript.of(node);
+            NodeScript before = nodes.put(name, script);
+            NodeLifecycle.next(node, Instant.now()).ifPresent(request -> writeNode(request, Duration.ZERO));
+            if (!script.equals(before)) {
                 podsByUid.forEach((uid, pod) -> {
                     if (name.equals(pod.getSpec().getNodeName())) {
                         visit(uid, Duration.ZERO);

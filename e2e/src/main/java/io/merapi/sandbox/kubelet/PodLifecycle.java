@@ -17,6 +17,7 @@ import io.merapi.api.Wire;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,12 +32,14 @@ final class PodLifecycle {
     private static final int SIGTERM_EXIT = 143;
 
     private final Pod pod;
+    private final NodeScript node;
     private final Instant now;
     private final PodStatus status;
     private final @Nullable ContainerStatus main;
 
-    private PodLifecycle(Pod pod, Instant now) {
+    private PodLifecycle(Pod pod, NodeScript node, Instant now) {
         this.pod = pod;
+        this.node = node;
         this.now = now;
         this.status = requireNonNullElse(pod.getStatus(), new PodStatus());
         this.main = status.getContainerStatuses().isEmpty()
@@ -44,11 +47,15 @@ final class PodLifecycle {
                 : status.getContainerStatuses().getFirst();
     }
 
-    static Step next(Pod pod, Instant now) {
-        return new PodLifecycle(pod, now).next();
+    static Step next(Pod pod, NodeScript node, Instant now) {
+        return new PodLifecycle(pod, node, now).next();
     }
 
     private Step next() {
+        if (node.dead()) {
+            // On a real cluster the node lifecycle controller does this much. Nobody confirms a deletion.
+            return holds("Ready") ? readiness(false) : new Step.Rest();
+        }
         boolean ended = "Succeeded".equals(status.getPhase()) || "Failed".equals(status.getPhase());
         if (pod.isMarkedForDeletion()) {
             if (!ended) {
@@ -64,6 +71,15 @@ final class PodLifecycle {
         }
         if (ended) {
             return new Step.Rest();
+        }
+        Optional<String> rejection = main == null ? node.rejection(pod) : Optional.empty();
+        if (rejection.isPresent()) {
+            return new Step.Report(new PodStatusBuilder()
+                    .withPhase("Failed")
+                    .withReason(node.rejectReason())
+                    .withMessage(rejection.get())
+                    .withStartTime(Wire.time(now))
+                    .build());
         }
         Script script;
         try {
@@ -88,6 +104,10 @@ final class PodLifecycle {
         if (main.getState().getRunning() == null) {
             return at(since.plus(RESTART.after(restarts + 1)), run(restarts + 1, main.getLastState()));
         }
+        if (holds("ContainersReady") && !holds("Ready")) {
+            // Its node has come back.
+            return readiness(true);
+        }
         if (script.duration() == null) {
             return new Step.Rest();
         }
@@ -99,6 +119,18 @@ final class PodLifecycle {
         return at(
                 since.plus(script.duration()),
                 restart ? backOff(script.exitCode()) : end(script.exitCode()).build());
+    }
+
+    private boolean holds(String type) {
+        return status.getConditions().stream()
+                .anyMatch(condition -> type.equals(condition.getType()) && "True".equals(condition.getStatus()));
+    }
+
+    private Step readiness(boolean ready) {
+        return new Step.Report(new PodStatusBuilder(status)
+                .removeMatchingFromConditions(condition -> "Ready".equals(condition.getType()))
+                .addToConditions(condition("Ready", ready))
+                .build());
     }
 
     private Step at(Instant due, PodStatus then) {

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.TaintBuilder;
+import io.merapi.sandbox.kubelet.NodeScript;
 
 /** A simulated node, with 4 CPUs and 16Gi unless told otherwise. */
 public final class NodeFixture {
@@ -48,6 +49,21 @@ public final class NodeFixture {
                         .build())
                 .endSpec();
         return this;
+    }
+
+    /**
+     * Its kubelet rejects pods with this reason: OutOfRESOURCE those that request the resource, UnexpectedAdmissionError those that
+     * request a device, and any other reason all of them.
+     */
+    public NodeFixture rejecting(String reason) {
+        node.editMetadata().addToAnnotations(NodeScript.REJECT_PODS, reason).endMetadata();
+        return this;
+    }
+
+    /** The message follows "Pod was rejected: ". */
+    public NodeFixture rejecting(String reason, String message) {
+        node.editMetadata().addToAnnotations(NodeScript.REJECT_MESSAGE, message).endMetadata();
+        return rejecting(reason);
     }
 
     public NodeFixture cordoned() {

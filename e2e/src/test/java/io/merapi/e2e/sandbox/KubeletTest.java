@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Taint;
+import io.fabric8.kubernetes.client.readiness.Readiness;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Machines;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -94,6 +96,51 @@ class KubeletTest {
             assertThat(cluster.get(Node.class, "foreign").getStatus().getConditions())
                     .isEmpty();
         });
+    }
+
+    @Test
+    void aDeadNodeIsUnreachableAndConfirmsNothingUntilItComesBack() {
+        var machines = new Machines(cluster);
+        cluster.add(node("frail").taint("own", "yes", "NoSchedule"));
+        cluster.create(pod("stays", "frail", "Never"));
+        cluster.create(pod("goes", "frail", "Never") + """
+                  tolerations: [{key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 0}]
+                """);
+        awaitPhase("stays", "Running");
+        awaitPhase("goes", "Running");
+
+        machines.kill("frail");
+
+        assertThat(cluster.get(Node.class, "frail").getSpec().getTaints())
+                .extracting(taint -> taint.getKey() + ":" + taint.getEffect())
+                .containsExactly(
+                        "own:NoSchedule",
+                        "node.kubernetes.io/unreachable:NoSchedule",
+                        "node.kubernetes.io/unreachable:NoExecute");
+        cluster.steadily(() -> {
+            assertThat(cluster.pod("goes").isMarkedForDeletion()).isTrue();
+            assertThat(cluster.pod("goes").getStatus().getConditions())
+                    .anyMatch(condition -> "DeletionByTaintManager".equals(condition.getReason()));
+            assertThat(Readiness.isPodReady(cluster.pod("stays"))).isFalse();
+        });
+
+        machines.revive("frail");
+
+        cluster.eventually(() -> assertThat(cluster.pods()).singleElement().matches(Readiness::isPodReady));
+        assertThat(cluster.kubectl("get", "nodes").stdout()).containsPattern("frail +Ready");
+        assertThat(cluster.get(Node.class, "frail").getSpec().getTaints())
+                .extracting(Taint::getKey)
+                .containsExactly("own");
+    }
+
+    @Test
+    void aRejectingNodeFailsPodsWithItsReason() {
+        cluster.add(node("full").rejecting("OutOfpods"));
+
+        cluster.create(pod("p", "full", "Always"));
+
+        awaitPhase("p", "Failed");
+        assertThat(cluster.kubectl("get", "pods").stdout()).contains("OutOfpods");
     }
 
     private void awaitPhase(String pod, String phase) {

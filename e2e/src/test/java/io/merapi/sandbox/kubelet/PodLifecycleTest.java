@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.ResourceRequirements;
 import io.merapi.api.Wire;
 import java.time.Instant;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -32,6 +35,8 @@ class PodLifecycleTest {
             .endContainer()
             .endSpec()
             .build();
+
+    private NodeScript node = NodeScript.HEALTHY;
 
     @Test
     void withoutADurationAPodRunsForEver() {
@@ -89,13 +94,61 @@ class PodLifecycleTest {
         assertThat(pod.getStatus().getMessage()).contains(key, '"' + value + '"');
     }
 
+    @Test
+    void aDeadNodeConfirmsNoDeletionUntilItComesBack() {
+        settleAt(0);
+        node = new NodeScript(true, "", "", Map.of());
+        pod.getMetadata().setDeletionTimestamp(Wire.time(START));
+
+        assertThat(settleAt(60_000)).isEqualTo(new Step.Rest());
+        assertThat(pod.getStatus().getPhase()).isEqualTo("Running");
+
+        node = NodeScript.HEALTHY;
+        assertThat(settleAt(60_000)).isEqualTo(new Step.Remove());
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            OutOfcpu                 | cpu         | Failed  | cpu, requested: 1000, used: 4000, capacity: 4000
+            OutOfpods                | cpu         | Failed  | pods, requested: 1,
+            OutOfamd.com/gpu         | amd.com/gpu | Failed  | amd.com/gpu, requested: 1,
+            OutOfmemory              | cpu         | Running |
+            UnexpectedAdmissionError | amd.com/gpu | Failed  | cannot allocate unhealthy devices amd.com/gpu
+            UnexpectedAdmissionError | cpu         | Running |
+            SysctlForbidden          | cpu         | Failed  | Pod was rejected:""")
+    void aRejectingNodeFailsThePodsThatItsReasonAppliesTo(String reason, String request, String phase, String words) {
+        node = new NodeScript(false, reason, "", Map.of("cpu", 4000L));
+        pod.getSpec()
+                .getContainers()
+                .getFirst()
+                .setResources(new ResourceRequirements(null, null, Map.of(request, new Quantity("1"))));
+
+        settleAt(0);
+
+        assertThat(pod.getStatus().getPhase()).isEqualTo(phase);
+        if (words != null) {
+            assertThat(pod.getStatus().getReason()).isEqualTo(reason);
+            assertThat(pod.getStatus().getMessage()).contains(words);
+            assertThat(pod.getStatus().getContainerStatuses()).isEmpty();
+        }
+    }
+
+    @Test
+    void aPodThatHasStartedIsNotRejected() {
+        settleAt(0);
+        node = new NodeScript(false, "OutOfpods", "", Map.of());
+
+        assertThat(settleAt(1)).isEqualTo(new Step.Rest());
+        assertThat(pod.getStatus().getPhase()).isEqualTo("Running");
+    }
+
     private void annotate(String key, String value) {
         pod.getMetadata().getAnnotations().put(key, value);
     }
 
     /** Applies each report that is due, and returns the step after them. */
     private Step settleAt(long millis) {
-        Step step = PodLifecycle.next(pod, START.plusMillis(millis));
+        Step step = PodLifecycle.next(pod, node, START.plusMillis(millis));
         if (step instanceof Step.Report(var status)) {
             pod.setStatus(status);
             return settleAt(millis);
