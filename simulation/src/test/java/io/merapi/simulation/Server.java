@@ -64,7 +64,7 @@ final class Server {
                     case "GET" -> new Reply(200, Json.text(object.json));
                     case "POST" -> bind(actor, object, body);
                     case "PATCH" -> patch(actor, meddle(object), part.equals("status"), body);
-                    default -> delete(actor, object, body.path("preconditions"));
+                    default -> delete(actor, object, body);
                 })
                 .orElseGet(() -> failure(404, "NotFound"));
     }
@@ -82,8 +82,11 @@ final class Server {
         if (dice.strikes(Fault.REFUSED_BIND)) {
             return failure(403, "Forbidden");
         }
-        return written(store.patch(
-                actor, pod, Manifests.binding(binding.at("/target/name").asText(), time.instant())));
+        ObjectNode patch = Manifests.binding(binding.at("/target/name").asText(), time.instant());
+        if (binding.at("/metadata/annotations") instanceof ObjectNode annotations) {
+            patch.putObject("metadata").set("annotations", annotations);
+        }
+        return written(store.patch(actor, pod, patch));
     }
 
     /** PodGroups have no status subresource. That of the other custom resources ignores the patch's UID. */
@@ -102,12 +105,13 @@ final class Server {
         return written(store.patch(actor, object, patch));
     }
 
-    private Reply delete(Actor actor, Stored object, JsonNode preconditions) {
+    private Reply delete(Actor actor, Stored object, JsonNode options) {
+        JsonNode preconditions = options.path("preconditions");
         if (differs(preconditions.path("uid"), object.uid)
                 || differs(preconditions.path("resourceVersion"), object.version())) {
             return failure(409, "Conflict");
         }
-        store.delete(actor, object);
+        store.delete(actor, object, options.path("gracePeriodSeconds").asLong(object.graceSeconds()));
         return written(object);
     }
 

@@ -126,16 +126,20 @@ final class Store {
         return patch(actor, object, Manifests.parse(patch));
     }
 
-    /** A pod that takes room stays until its kubelet has stopped it. */
     void delete(Actor actor, Stored object) {
-        if (object.kind != Pod.class || !object.takesRoom()) {
+        delete(actor, object, object.graceSeconds());
+    }
+
+    /** A pod that takes room stays until its kubelet has stopped it, unless it gets no grace at all. */
+    void delete(Actor actor, Stored object, long graceSeconds) {
+        if (object.kind != Pod.class || !object.takesRoom() || graceSeconds == 0) {
             remove(actor, object);
         } else if (!object.terminating()) {
             patch(
                     actor,
                     object,
-                    "{'metadata': {'deletionTimestamp': '%s'}}"
-                            .formatted(Wire.time(time.instant().plusSeconds(30))));
+                    "{'metadata': {'deletionTimestamp': '%s', 'deletionGracePeriodSeconds': %d}}"
+                            .formatted(Wire.time(time.instant().plusSeconds(graceSeconds)), graceSeconds));
         }
     }
 

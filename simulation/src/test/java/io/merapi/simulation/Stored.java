@@ -75,6 +75,10 @@ final class Stored {
         return metadata().has("deletionTimestamp");
     }
 
+    long graceSeconds() {
+        return spec().path("terminationGracePeriodSeconds").asLong(30);
+    }
+
     /** Of the condition of this type, if it holds. */
     Optional<String> reason(String type) {
         return status().path("conditions")
