@@ -35,6 +35,11 @@ public final class Keys {
     /** Pod annotation: its template names its node, so a replacement would go to the same one. */
     public static final String PINNED = "merapi.io/pinned";
 
+    /** Pod annotation that the scheduler writes with the bind: the queue that the pod is charged to. */
+    public static final String BOUND_QUEUE = "merapi.io/bound-queue";
+    /** Pod annotation that the scheduler writes with the bind: the PodGroup that the pod stays in. */
+    public static final String BOUND_GROUP = "merapi.io/bound-group";
+
     public static final String PREEMPTABLE = "volcano.sh/preemptable";
     public static final String COOLDOWN_TIME = "volcano.sh/cooldown-time";
     public static final String REVOCABLE_ZONE = "volcano.sh/revocable-zone";

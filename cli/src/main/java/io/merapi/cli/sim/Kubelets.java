@@ -31,6 +31,7 @@ final class Kubelets implements Actor {
 
     static ObjectNode started(Effect.Bind bind, Instant now) {
         ObjectNode patch = Patches.podCondition(bind.pod(), "PodScheduled", "True", "", "", now);
+        patch.setAll(Patches.charge(bind.pod(), bind.queue(), bind.group()));
         patch.putObject("spec").put("nodeName", bind.node());
         patch.withObjectProperty("status")
                 .put("phase", "Running")

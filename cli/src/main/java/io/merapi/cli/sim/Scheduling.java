@@ -68,6 +68,10 @@ final class Scheduling implements Actor {
             case Effect.Bind bind ->
                 store.find(Pod.class, bind.pod())
                         .ifPresent(pod -> store.patch(pod, Kubelets.started(bind, store.now())));
+            case Effect.RecordCharge charge ->
+                store.find(Pod.class, charge.pod())
+                        .ifPresent(
+                                pod -> store.patch(pod, Patches.charge(charge.pod(), charge.queue(), charge.group())));
             case Effect.Evict evict -> {
                 List<Item> victims = evict.pods().stream()
                         .flatMap(pod -> store.find(Pod.class, pod).stream())

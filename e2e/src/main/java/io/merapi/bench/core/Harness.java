@@ -58,7 +58,7 @@ final class Harness {
     }
 
     static List<PodFacts> running(List<Effect.Bind> binds, List<Change> made) {
-        Map<ObjectRef, String> nodes = binds.stream().collect(Collectors.toMap(Effect.Bind::pod, Effect.Bind::node));
+        Map<ObjectRef, Effect.Bind> byPod = binds.stream().collect(Collectors.toMap(Effect.Bind::pod, bind -> bind));
         return made.stream()
                 .filter(PodFacts.class::isInstance)
                 .map(PodFacts.class::cast)
@@ -66,12 +66,13 @@ final class Harness {
                         pod.ref(),
                         "",
                         pod.group(),
+                        requireNonNull(byPod.get(pod.ref())).queue(),
                         pod.role(),
                         pod.priority(),
                         pod.priorityClass(),
                         pod.created(),
                         new PodNeeds(pod.needs().requests(), Constraints.NONE, Hardware.ANY, null),
-                        requireNonNull(nodes.get(pod.ref())),
+                        requireNonNull(byPod.get(pod.ref())).node(),
                         PodFacts.Status.RUNNING,
                         "",
                         null,

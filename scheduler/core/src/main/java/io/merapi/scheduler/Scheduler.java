@@ -46,6 +46,7 @@ public final class Scheduler {
             GroupReports.report(gang, round);
             PodReports.report(gang, round);
         }
+        PodReports.recordCharges(cluster.charges(), round);
         queueReports.report(round);
         GpuKindReports.report(cluster.gpuKinds(), round);
         Optional<Instant> wakeAt = Stream.of(

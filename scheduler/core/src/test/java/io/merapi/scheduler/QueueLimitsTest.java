@@ -7,8 +7,10 @@ import static io.merapi.scheduler.scenario.SimQueue.queue;
 import static io.merapi.scheduler.scenario.SimTask.pods;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.api.Keys;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.scenario.SimJob.Owner;
+import io.merapi.scheduler.scenario.SimPod;
 import io.merapi.scheduler.scenario.World;
 import java.util.List;
 import java.util.Map;
@@ -46,9 +48,11 @@ class QueueLimitsTest {
     void heldRoomIsNotUsedOnceItsQueueHasFilledInAnotherWay() {
         world.nodes(1, 8)
                 .add(queue("q").capability("cpu", 2))
-                .add(job("moved", pods(2)), job("slow", pods(2)).in("q").paused())
+                .add(job("slow", pods(2)).in("q").paused())
                 .settle();
-        world.add(world.job("moved").in("q")).settle().resume("slow").after(5);
+        SimPod pinned = world.createPod(job("pinned", pods(1)), pods(1).cpu(2).label(Keys.QUEUE_NAME, "q"), 0);
+        pinned.node = "n0";
+        world.publish(pinned).settle().resume("slow").after(5);
 
         assertThat(world.running("slow")).isEmpty();
         assertThat(world.job("slow").reason()).isEqualTo("QueueAtCapability");
@@ -136,15 +140,15 @@ class QueueLimitsTest {
     }
 
     @Test
-    void useFollowsAGroupToAnotherQueue() {
+    void useStaysWhereItWasBoundWhenItsGroupGoesToAnotherQueue() {
         world.nodes(1, 4)
                 .add(queue("q"))
                 .add(job("j", pods(2)))
                 .settle()
                 .add(world.job("j").in("q"))
                 .staysQuiet();
-        assertThat(world.queue("q").allocated).containsEntry("cpu", 2000L);
-        assertThat(world.queue("default").allocated).containsEntry("cpu", 0L);
+        assertThat(world.queue("q").allocated).containsEntry("cpu", 0L);
+        assertThat(world.queue("default").allocated).containsEntry("cpu", 2000L);
         assertThat(world.queue("root").allocated).containsEntry("cpu", 2000L);
     }
 }

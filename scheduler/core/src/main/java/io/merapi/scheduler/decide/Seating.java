@@ -204,10 +204,13 @@ final class Seating {
     }
 
     private void bind(Member pod, Gang gang, Round round) {
+        String node = gang.hold().assume(pod, round.now());
         round.add(new Effect.Bind(
                 pod.ref(),
                 gang.key(),
-                gang.hold().assume(pod, round.now()),
+                node,
+                pod.boundQueue(),
+                gang.name(),
                 pod.facts().created()));
         gang.progress().lastBoundAt = round.now();
         gang.progress().gpuSwitches = 0;

@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.NodeStatus;
 import io.fabric8.kubernetes.api.model.Taint;
 import io.merapi.api.Wire;
 import io.merapi.api.labels.Requirement;
+import io.merapi.api.placement.LostPods;
 import io.merapi.api.placement.NodeTaint;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -21,6 +22,7 @@ public record NodeFacts(
         Map<String, String> labels,
         List<NodeTaint> taints,
         Map<String, Long> allocatable,
+        boolean unreachable,
         Map<String, Long> images)
         implements Change {
     public static NodeFacts of(Node node) {
@@ -45,16 +47,17 @@ public record NodeFacts(
                 Map.copyOf(labels),
                 List.copyOf(taints),
                 Measures.offered(status.getAllocatable()),
+                LostPods.isUnreachable(node),
                 images(status));
     }
 
     public NodeFacts(String name, Map<String, String> labels, List<NodeTaint> taints, Map<String, Long> allocatable) {
-        this(name, labels, taints, allocatable, Map.of());
+        this(name, labels, taints, allocatable, false, Map.of());
     }
 
     /** Images come and go all day, and change nothing about what fits. */
     public NodeFacts withoutImages() {
-        return new NodeFacts(name, labels, taints, allocatable);
+        return new NodeFacts(name, labels, taints, allocatable, unreachable, Map.of());
     }
 
     /** The size of each image, under each of its names. */

@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * A pod that is ours to place, that takes room on a node, or that names a group.
  *
  * @param otherScheduler the scheduler that it names, or empty if that is this one
- * @param group the name of its PodGroup, or empty
+ * @param group the name of its PodGroup, or empty. Once it is bound, that is the group that it was bound in
+ * @param boundQueue the queue that it was bound in, or empty if the pod does not say
  * @param node where it is bound, or empty
  * @param images those of its containers, for as long as it is unbound
  * @param version its resourceVersion, for as long as it is unbound
@@ -31,6 +32,7 @@ public record PodFacts(
         ObjectRef ref,
         String otherScheduler,
         String group,
+        String boundQueue,
         String role,
         int priority,
         String priorityClass,
@@ -63,8 +65,11 @@ public record PodFacts(
         Map<String, String> annotations = Wire.map(metadata.getAnnotations());
         String scheduler = Wire.text(spec.getSchedulerName(), "default-scheduler");
         boolean ours = schedulerNames.contains(scheduler);
-        String group = annotations.getOrDefault(Keys.GROUP_NAME, "");
         String node = Wire.text(spec.getNodeName(), "");
+        // Until our Binding overwrites them, these two annotations are whatever the pod's author wrote.
+        String boundQueue = ours && !node.isEmpty() ? annotations.getOrDefault(Keys.BOUND_QUEUE, "") : "";
+        String named = annotations.getOrDefault(Keys.GROUP_NAME, "");
+        String group = boundQueue.isEmpty() ? named : annotations.getOrDefault(Keys.BOUND_GROUP, named);
         Status status = status(pod, reported);
         boolean finished = status == Status.SUCCEEDED || status == Status.FAILED;
         if (Kubelet.turnedAway(pod)) {
@@ -79,6 +84,7 @@ public record PodFacts(
                 ObjectRef.of(metadata),
                 ours ? "" : scheduler.intern(),
                 group,
+                boundQueue.intern(),
                 annotations.getOrDefault(
                         Keys.TASK_SPEC, Wire.map(metadata.getLabels()).getOrDefault(Keys.TASK_SPEC, "")),
                 requireNonNullElse(
@@ -106,6 +112,7 @@ public record PodFacts(
                 ref,
                 otherScheduler,
                 group,
+                boundQueue,
                 role,
                 priority,
                 priorityClass,

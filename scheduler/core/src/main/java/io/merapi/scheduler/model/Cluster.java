@@ -32,7 +32,8 @@ public final class Cluster {
     private final PriorityClasses priorities = new PriorityClasses();
     private final Circles circles = new Circles();
     private final Ledgers ledgers = new Ledgers();
-    private final Seats seats = new Seats(nodes, circles, ledgers);
+    private final Seats seats = new Seats(nodes, queues, circles, ledgers);
+    private final Charges charges = new Charges(nodes);
     private final Network network = new Network(nodes);
     private final Loads loads = new Loads();
     private final Namespaced<BudgetFacts> budgets = new Namespaced<>();
@@ -40,12 +41,14 @@ public final class Cluster {
     private final Shapes shapes = new Shapes(resources);
     private final GpuKinds gpuKinds = new GpuKinds(nodes, resources);
     private final Gangs gangs = new Gangs(resources, shapes, seats, queues, priorities, gpuKinds);
-    private final Pods pods = new Pods(gangs, shapes, seats, circles);
+    private final Pods pods = new Pods(gangs, shapes, seats, circles, charges);
     private final GpuChoices gpuChoices = new GpuChoices(pods, gangs);
     private @Nullable Instant now;
     private long claimEvents;
     private long claimChanges;
     private final Set<String> editedQueues = new HashSet<>();
+    private final Set<String> changedNodes = new HashSet<>();
+    private boolean queuesCameOrWent;
     private final Set<String> editedPriorities = new HashSet<>();
     private SchedulerConfig config = SchedulerConfig.builtIn();
     private boolean reconfigured;
@@ -80,6 +83,10 @@ public final class Cluster {
 
     public Seats seats() {
         return seats;
+    }
+
+    public Charges charges() {
+        return charges;
     }
 
     public Circles circles() {
@@ -149,6 +156,8 @@ public final class Cluster {
         boolean first = this.now == null;
         this.now = now;
         changes.forEach(change -> apply(change, now));
+        pods.followLost(changedNodes, now);
+        changedNodes.clear();
         pods.followCircles(now);
         loads.expire(now);
         if (first) {
@@ -167,6 +176,12 @@ public final class Cluster {
                             || isAffected(gang)
                             || (otherGpus && !gang.gpus.byRole().isEmpty()))
                     .forEach(gangs::applyTerms);
+        }
+        pods.recharge(gangs.takeRequeued(), now);
+        if (queuesCameOrWent) {
+            // A pod may be charged to a queue that its gang is not in any more.
+            pods.recharge(pods.all(), now);
+            queuesCameOrWent = false;
         }
         pods.reconsider(gangs.takeReshaped(), now);
         reconfigured = false;
@@ -193,14 +208,16 @@ public final class Cluster {
             case Change.PodTurnedAway(String uid) -> pods.turnAway(uid, now);
             case GroupFacts group -> gangs.update(group, now);
             case Change.GroupGone(ObjectRef group) -> gangs.remove(group);
-            case NodeFacts node -> gangs.releaseHolds(nodes.update(node.name(), node));
-            case Change.NodeGone(String name) -> gangs.releaseHolds(nodes.update(name, null));
+            case NodeFacts node -> updateNode(node.name(), node);
+            case Change.NodeGone(String name) -> updateNode(name, null);
             case QueueFacts queue -> {
+                queuesCameOrWent |= queues.named(queue.ref().name()) == null;
                 if (queues.update(queue)) {
                     editedQueues.add(queue.ref().name());
                 }
             }
             case Change.QueueGone(String name) -> {
+                queuesCameOrWent = true;
                 queues.remove(name);
                 editedQueues.add(name);
             }
@@ -237,6 +254,14 @@ public final class Cluster {
                     queue.reported().failed(now);
                     queues.touched.add(queue);
                 });
+        }
+    }
+
+    private void updateNode(String name, @Nullable NodeFacts node) {
+        long before = nodes.layout();
+        gangs.releaseHolds(nodes.update(name, node));
+        if (nodes.layout() != before) {
+            changedNodes.add(name);
         }
     }
 

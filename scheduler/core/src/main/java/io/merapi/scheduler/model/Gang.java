@@ -40,6 +40,9 @@ public final class Gang {
     @Nullable
     QueueAccount queue;
 
+    /** The queue that its group names, which need not exist. Empty without a group. */
+    String queueName = "";
+
     Minimum minimum = Minimum.ONE;
     Amounts minResources = Amounts.NONE;
     Amounts used = Amounts.NONE;

@@ -41,6 +41,7 @@ public final class Gangs {
     private final Map<String, Gang> stalled = new HashMap<>();
 
     private final Set<Gang> reshaped = new LinkedHashSet<>();
+    private final Set<Gang> requeued = new LinkedHashSet<>();
     private final GpuKinds gpuKinds;
     boolean ganged = true;
 
@@ -122,6 +123,14 @@ public final class Gangs {
         return pods;
     }
 
+    /** The pods of the gangs whose queue has changed since the last call. */
+    List<Member> takeRequeued() {
+        List<Member> pods =
+                requeued.stream().flatMap(gang -> gang.roster().all().stream()).toList();
+        requeued.clear();
+        return pods;
+    }
+
     /** Whoever may write a group can write the note, so it is believed only at the start, and buys no more than a first turn. */
     void resumeHold(Gang gang, Instant now) {
         HoldNote note = gang.facts == null ? null : gang.facts.report().hold();
@@ -176,16 +185,15 @@ public final class Gangs {
         }
         gang.architectures = architectures;
         plan(gang, terms == null ? List.of() : terms.tasks());
-        if (!Objects.equals(queue, gang.queue)) {
+        String queueName = terms == null ? "" : terms.queue();
+        if (!Objects.equals(queue, gang.queue) || !queueName.equals(gang.queueName)) {
             gang.bookNothing();
             if (gang.queue != null) {
                 gang.queue.seat(gang, false);
             }
             gang.queue = queue;
-            gang.roster().all().stream()
-                    .map(pod -> pod.seat)
-                    .filter(Objects::nonNull)
-                    .forEach(seats::recharge);
+            gang.queueName = queueName;
+            requeued.add(gang);
         }
         touch(gang);
     }

@@ -45,6 +45,11 @@ public final class Member {
     Refusal refusal;
 
     boolean evicted;
+    /** The queue that it was bound in. Empty while it is unbound, and while that is not known. */
+    String boundQueue = "";
+    /** Its grace period has passed on an unreachable node. */
+    boolean lost;
+
     Part part = Part.MEMBER;
 
     /** It has been told that it names a group of ours and another scheduler. */
@@ -108,6 +113,15 @@ public final class Member {
         return gang;
     }
 
+    public String boundQueue() {
+        return boundQueue;
+    }
+
+    /** A lost pod is charged to no queue and to no gang. It still takes room on its node, which may come back. */
+    public boolean isLost() {
+        return lost;
+    }
+
     public @Nullable Refusal failedEviction() {
         return failedEviction;
     }
@@ -130,6 +144,6 @@ public final class Member {
 
     public boolean isAboutToLeave(Instant now) {
         Instant stuckAt = stuckAt();
-        return stage == Stage.LEAVING && (stuckAt == null || now.isBefore(stuckAt));
+        return stage == Stage.LEAVING && !lost && (stuckAt == null || now.isBefore(stuckAt));
     }
 }

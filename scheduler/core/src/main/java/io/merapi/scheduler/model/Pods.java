@@ -29,12 +29,14 @@ public final class Pods {
     private final Shapes shapes;
     private final Seats seats;
     private final Circles circles;
+    private final Charges charges;
     private final Map<String, Member> byUid = new HashMap<>();
     private final Set<Member> leaving = new LinkedHashSet<>();
     private final Map<Member, Instant> latecomers = new LinkedHashMap<>();
     private long movements;
 
-    Pods(Gangs gangs, Shapes shapes, Seats seats, Circles circles) {
+    Pods(Gangs gangs, Shapes shapes, Seats seats, Circles circles, Charges charges) {
+        this.charges = charges;
         this.gangs = gangs;
         this.shapes = shapes;
         this.seats = seats;
@@ -89,14 +91,15 @@ public final class Pods {
     }
 
     void update(PodFacts facts, Instant now) {
-        Gang gang = facts.group().isEmpty() && !facts.node().isEmpty()
+        Member known = byUid.get(facts.ref().uid());
+        String group = Charges.groupOf(known, facts);
+        Gang gang = group.isEmpty() && !facts.node().isEmpty()
                 ? null
-                : gangs.named(facts.ref().namespace(), facts.group());
+                : gangs.named(facts.ref().namespace(), group);
         Shape shape = shapes.of(
                 gang == null || !facts.node().isEmpty()
                         ? facts.needs()
                         : facts.needs().on(gang.architectures.names()));
-        Member known = byUid.get(facts.ref().uid());
         Member pod = known != null ? known : new Member(facts, shape);
         byUid.put(facts.ref().uid(), pod);
         Gang before = pod.gang;
@@ -127,7 +130,12 @@ public final class Pods {
                         && was.priority() == facts.priority()
                         && was.shape().equals(shape)
                         && was.bonds().differOnlyInCircles(pod.bonds));
-        movements += known == null || pod.stage != stageBefore || !tenureBefore.equals(facts.tenure()) ? 1 : 0;
+        boolean wasLost = pod.lost;
+        charges.follow(pod, now);
+        movements +=
+                known == null || pod.lost != wasLost || pod.stage != stageBefore || !tenureBefore.equals(facts.tenure())
+                        ? 1
+                        : 0;
         if (pod.stage == Stage.LEAVING) {
             leaving.add(pod);
         } else if (stageBefore == Stage.LEAVING) {
@@ -168,6 +176,28 @@ public final class Pods {
                     .toList()
                     .forEach(pod -> update(pod.facts, now));
         }
+    }
+
+    /** For pods whose gang is in another queue now, or whose queue has come or gone. */
+    void recharge(Collection<Member> pods, Instant now) {
+        for (Member pod : pods) {
+            if (pod.seat != null) {
+                charges.follow(pod, now);
+                seats.recharge(pod.seat);
+            }
+        }
+    }
+
+    /** Follows the pods that are being deleted on these nodes, which may be lost now or lost no longer, and those whose grace has ended. */
+    void followLost(Set<String> changedNodes, Instant now) {
+        if (!changedNodes.isEmpty()) {
+            reconsider(
+                    leaving.stream()
+                            .filter(pod -> changedNodes.contains(pod.facts.node()))
+                            .toList(),
+                    now);
+        }
+        reconsider(charges.newlyLost(now), now);
     }
 
     /** For pods whose gang now asks something else of them. */
@@ -214,8 +244,9 @@ public final class Pods {
         if (seat != null
                 && seat.node().name().equals(node)
                 && seat.isFor(pod.shape)
-                && Objects.equals(seat.gang, pod.gang)) {
+                && Objects.equals(seat.gang, Seats.gangOf(pod))) {
             seats.setHeld(seat, false);
+            seats.recharge(seat);
             seats.rebond(seat, pod.bonds, true);
             return;
         }
@@ -241,6 +272,7 @@ public final class Pods {
         }
         movements++;
         leaving.remove(pod);
+        charges.forget(pod);
         circles.use(pod.facts.ties(), -1);
         Seat seat = pod.seat;
         if (seat != null) {
@@ -281,6 +313,10 @@ public final class Pods {
                 seats.setHeld(seat, true);
                 gang.roster().move(pod, Stage.REFUSED_SEATED);
                 gangs.releaseHolds(seats.crowdedOut(seat.node()));
+                if (!gang.name().equals(pod.facts.group())) {
+                    // Its group-name was edited while the bind was on the way.
+                    update(pod.facts, now);
+                }
             }
         });
     }

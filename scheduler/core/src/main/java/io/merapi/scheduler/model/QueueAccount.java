@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,7 @@ public final class QueueAccount {
     Map<Integer, Long> capability = Map.of();
     Map<Integer, Long> deserved = Map.of();
     private final Set<Gang> occupants = new LinkedHashSet<>();
+    private final Map<Gang, Integer> formerOccupants = new LinkedHashMap<>(0);
     private Amounts reserved = Amounts.NONE;
 
     QueueAccount(Queues tree, QueueFacts facts) {
@@ -112,12 +114,24 @@ public final class QueueAccount {
         return requested;
     }
 
-    /** Whether this queue and each above it is within its capability, in the resources that are asked for. */
+    /** A resource of which the bound pods use more than the capability allows, as after a resize. Such a queue starts nothing. */
+    public OptionalInt overCapability() {
+        for (var limit : capability.entrySet()) {
+            int resource = limit.getKey();
+            if (total.used().get(resource) - total.held().get(resource) > limit.getValue()) {
+                return OptionalInt.of(resource);
+            }
+        }
+        return OptionalInt.empty();
+    }
+
+    /** Whether this queue and each above it is within its capability: with that use in the resources that are asked for, and now in all others. */
     public boolean isWithinCapability(Amounts asked, Function<QueueAccount, Amounts> use) {
         return lineage().stream()
-                .allMatch(queue -> queue.capability.entrySet().stream()
-                        .allMatch(limit -> asked.get(limit.getKey()) == 0
-                                || use.apply(queue).get(limit.getKey()) <= limit.getValue()));
+                .allMatch(queue -> queue.overCapability().isEmpty()
+                        && queue.capability.entrySet().stream()
+                                .allMatch(limit -> asked.get(limit.getKey()) == 0
+                                        || use.apply(queue).get(limit.getKey()) <= limit.getValue()));
     }
 
     /** The amounts, cut to its capability and to that of each queue above it. */
@@ -144,9 +158,21 @@ public final class QueueAccount {
         return occupants;
     }
 
+    /** The gangs that are in another queue now, or in none, and still have pods that are charged to this one. */
+    public Set<Gang> formerOccupants() {
+        return formerOccupants.keySet();
+    }
+
+    void countFormerOccupant(Gang gang, int pods) {
+        if (formerOccupants.merge(gang, pods, (a, b) -> a + b == 0 ? null : a + b) == null) {
+            tree.departures++;
+        }
+    }
+
     /** With its descendants'. */
     public int runningJobs() {
         return occupants.size()
+                + formerOccupants.size()
                 + children.stream().mapToInt(QueueAccount::runningJobs).sum();
     }
 

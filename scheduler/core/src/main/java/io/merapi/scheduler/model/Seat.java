@@ -34,6 +34,9 @@ public final class Seat {
     @Nullable
     QueueAccount queue;
 
+    /** Whether it is charged to a queue that its gang is not in any more. */
+    boolean inFormerQueue;
+
     List<Set<Seat>> listedIn = List.of();
 
     /** Its volumes and devices: granted until the pod is seen bound, and counted from then on. */
@@ -87,6 +90,11 @@ public final class Seat {
 
     public @Nullable Gang gang() {
         return gang;
+    }
+
+    /** The queue that it is charged to. A bound pod's stays the same when its gang goes to another queue, or its group is deleted. */
+    public @Nullable QueueAccount queue() {
+        return queue;
     }
 
     /** Null while the seat is open, on trial or reserved. */

@@ -10,16 +10,19 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** The one place where room is taken and given back. */
 public final class Seats {
     private final Nodes nodes;
+    private final Queues queues;
     private final Circles circles;
     private final Ledgers ledgers;
     private final Set<NodeState> vacated = new HashSet<>();
     private long arrivals;
 
-    Seats(Nodes nodes, Circles circles, Ledgers ledgers) {
+    Seats(Nodes nodes, Queues queues, Circles circles, Ledgers ledgers) {
+        this.queues = queues;
         this.nodes = nodes;
         this.circles = circles;
         this.ledgers = ledgers;
@@ -48,10 +51,14 @@ public final class Seats {
 
     /** Counts a pod that is bound. */
     Seat occupy(String node, Member pod) {
-        var seat = new Seat(nodes.named(node), pod.slot(), pod.gang, Seat.State.TAKEN);
+        var seat = new Seat(nodes.named(node), pod.slot(), gangOf(pod), Seat.State.TAKEN);
         seat.pod = pod;
         arrive(seat);
         return enter(seat);
+    }
+
+    static @Nullable Gang gangOf(Member pod) {
+        return pod.lost ? null : pod.gang;
     }
 
     /** A reservation keeps no volumes or devices: they are chosen when the gang starts. */
@@ -67,6 +74,7 @@ public final class Seats {
         if (seat.claimsWritten && seat.state == Seat.State.HELD && pod != null) {
             seat.grants.forEach(grant -> ledgers.undo(grant, pod.ref()));
         }
+        leaveFormerQueue(seat);
         undo(seat);
         vacated.add(seat.node());
     }
@@ -115,15 +123,52 @@ public final class Seats {
             if (seat.queue != null) {
                 seat.queue.post(Balance.ofHeld(seat.request()), held ? 1 : -1);
             }
+            Member pod = seat.pod;
+            if (pod != null && pod.facts.node().isEmpty()) {
+                // The charge is fixed as the bind is sent, and is open again if the bind is refused.
+                pod.boundQueue = held || seat.queue == null ? "" : seat.queue.name();
+            }
+            recharge(seat);
         }
     }
 
-    /** Moves the charge for a seat to the queue that its gang is in now. */
+    /** Moves the charge for a seat to the queue that it belongs to now, if that is another. */
     void recharge(Seat seat) {
-        charge(seat, -1);
-        seat.queue = seat.gang == null ? null : seat.gang.queue;
-        charge(seat, 1);
-        vacated.add(seat.node());
+        QueueAccount queue = queueOf(seat);
+        if (!Objects.equals(queue, seat.queue) || seat.inFormerQueue != isFormer(queue, seat)) {
+            leaveFormerQueue(seat);
+            charge(seat, -1);
+            assignQueue(seat);
+            charge(seat, 1);
+            vacated.add(seat.node());
+        }
+    }
+
+    private @Nullable QueueAccount queueOf(Seat seat) {
+        Member pod = seat.pod;
+        if (pod != null && seat.state == Seat.State.TAKEN) {
+            return queues.named(Charges.queueOf(pod));
+        }
+        return seat.gang == null ? null : seat.gang.queue;
+    }
+
+    private static boolean isFormer(@Nullable QueueAccount queue, Seat seat) {
+        return queue != null && seat.gang != null && !queue.equals(seat.gang.queue);
+    }
+
+    private void assignQueue(Seat seat) {
+        seat.queue = queueOf(seat);
+        seat.inFormerQueue = isFormer(seat.queue, seat);
+        if (seat.inFormerQueue) {
+            requireNonNull(seat.queue).countFormerOccupant(requireNonNull(seat.gang), 1);
+        }
+    }
+
+    private static void leaveFormerQueue(Seat seat) {
+        if (seat.inFormerQueue) {
+            requireNonNull(seat.queue).countFormerOccupant(requireNonNull(seat.gang), -1);
+            seat.inFormerQueue = false;
+        }
     }
 
     /**
@@ -170,7 +215,7 @@ public final class Seats {
     }
 
     private Seat enter(Seat seat) {
-        seat.queue = seat.gang == null ? null : seat.gang.queue;
+        assignQueue(seat);
         restore(seat);
         return seat;
     }

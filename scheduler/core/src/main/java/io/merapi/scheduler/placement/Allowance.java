@@ -5,6 +5,7 @@ import io.merapi.scheduler.model.Pool;
 import io.merapi.scheduler.model.QueueAccount;
 import io.merapi.scheduler.plugins.Policy;
 import io.merapi.scheduler.resources.Amounts;
+import io.merapi.scheduler.resources.ResourceIndex;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -53,6 +54,10 @@ final class Allowance {
     Allowance(QueueAccount queue, Cluster cluster, Policy policy) {
         List<QueueAccount> lineage = queue.lineage();
         for (QueueAccount owner : lineage) {
+            if (owner.overCapability().isPresent()) {
+                // Every pod takes one of the resource "pods", so this stops all of them.
+                budgets.add(new Budget(ResourceIndex.PODS, owner, null, 0));
+            }
             owner.capability()
                     .forEach((resource, limit) -> budgets.add(new Budget(
                             resource,

@@ -97,13 +97,18 @@ public final class Shortages {
                     wait = atCapability(owner, resource);
                 }
             }
+            if (wait == null && owner.overCapability().isPresent()) {
+                wait = pastCapability(owner);
+            }
         }
         return wait;
     }
 
     private Wait of(Allowance.Budget budget) {
         return budget.pools == null
-                ? atCapability(budget.owner, budget.resource)
+                ? (budget.owner.overCapability().isPresent()
+                        ? pastCapability(budget.owner)
+                        : atCapability(budget.owner, budget.resource))
                 : new Wait(
                         Reason.GUARANTEED_TO_OTHERS,
                         "the free " + resources.name(budget.resource) + " is kept for the guarantee of queue \""
@@ -112,6 +117,13 @@ public final class Shortages {
 
     private Wait atCapability(QueueAccount owner, int resource) {
         return new Wait(Reason.QUEUE_AT_CAPABILITY, "waiting for room within " + capability(owner, resource));
+    }
+
+    private Wait pastCapability(QueueAccount owner) {
+        return new Wait(
+                Reason.QUEUE_AT_CAPABILITY,
+                "nothing starts while the running pods use more than "
+                        + capability(owner, owner.overCapability().orElseThrow()));
     }
 
     private String capability(QueueAccount owner, int resource) {

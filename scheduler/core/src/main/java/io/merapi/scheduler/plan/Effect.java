@@ -14,7 +14,12 @@ import org.jspecify.annotations.Nullable;
 
 /** One request that the scheduler wants made. {@code gang} says whose turn in the write lanes it takes. */
 public sealed interface Effect {
-    record Bind(ObjectRef pod, String gang, String node, Instant podCreated) implements Effect {}
+    /** The pod stays charged to {@code queue} and stays in {@code group}, so both are written on it with the bind. */
+    record Bind(ObjectRef pod, String gang, String node, String queue, String group, Instant podCreated)
+            implements Effect {}
+
+    /** Writes the same on a pod that got its node in another way. */
+    record RecordCharge(ObjectRef pod, String gang, String queue, String group) implements Effect {}
 
     /**
      * Marks each of a gang's pods as a disruption target, and only then deletes them, so that a crash never leaves part of a gang

@@ -69,6 +69,16 @@ public final class Patches {
         return patch;
     }
 
+    /** The metadata that says which queue and group the pod was bound in. The API server copies a Binding's annotations to its pod. */
+    public static ObjectNode charge(ObjectRef pod, String queue, String group) {
+        ObjectNode patch = patchOf(pod);
+        patch.withObjectProperty("metadata")
+                .putObject("annotations")
+                .put(Keys.BOUND_QUEUE, queue)
+                .put(Keys.BOUND_GROUP, group);
+        return patch;
+    }
+
     public static ObjectNode disruptionTarget(ObjectRef pod, String message, Instant now) {
         return podCondition(pod, "DisruptionTarget", "True", "PreemptionByScheduler", Tenure.SIGNATURE + message, now);
     }

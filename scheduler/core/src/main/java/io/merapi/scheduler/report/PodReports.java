@@ -1,8 +1,11 @@
 package io.merapi.scheduler.report;
 
+import static java.util.Objects.requireNonNull;
+
 import io.merapi.api.Wire;
 import io.merapi.scheduler.decide.Round;
 import io.merapi.scheduler.facts.PodReport;
+import io.merapi.scheduler.model.Charges;
 import io.merapi.scheduler.model.Gang;
 import io.merapi.scheduler.model.Member;
 import io.merapi.scheduler.model.Progress;
@@ -14,7 +17,7 @@ import java.time.Duration;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The condition PodScheduled=False of a gang's unplaced pods. */
+/** What is written on pods: the condition PodScheduled=False while they wait, and a charge that no Binding has recorded. */
 public final class PodReports {
     /** A bound pod that is older was told by an earlier scheduler process. */
     private static final Duration NEW = Duration.ofMinutes(1);
@@ -32,6 +35,15 @@ public final class PodReports {
         if (gang.facts() != null && !gang.forecast().exists()) {
             gang.roster().takeAstray().forEach(pod -> warnAstray(pod, gang, round));
         }
+    }
+
+    /** Writes its charge on each pod for which a new scheduler would otherwise find another. */
+    public static void recordCharges(Charges charges, Round round) {
+        for (Member pod : charges.takeUnrecorded(round.now())) {
+            Gang gang = requireNonNull(pod.gang());
+            round.add(new Effect.RecordCharge(pod.ref(), gang.key(), pod.boundQueue(), gang.name()));
+        }
+        charges.next().ifPresent(round::wakeBy);
     }
 
     /** Its condition is the other scheduler's to write, so it gets an event. */

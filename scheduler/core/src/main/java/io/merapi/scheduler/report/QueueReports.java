@@ -20,17 +20,19 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** What each queue has allocated, and warnings of guarantees that cannot be kept and of shares that are not heeded. */
+/** What each queue has allocated, and warnings of a capability that is exceeded, guarantees that cannot be kept and shares that are not heeded. */
 public final class QueueReports {
     private static final Duration SPACING = Duration.ofSeconds(1);
 
     private final Cluster cluster;
     private final Set<QueueAccount> due = new LinkedHashSet<>();
     private final Set<ObjectRef> unheeded = new HashSet<>();
+    private final Set<ObjectRef> overCapability = new HashSet<>();
     private Set<String> overpromised = Set.of();
 
     public QueueReports(Cluster cluster) {
@@ -46,7 +48,10 @@ public final class QueueReports {
         }
         due.removeIf(queue -> !queue.equals(queues.named(queue.name())) || report(queue, round));
         warnOfGuarantees(round);
-        touched.forEach(queue -> warnOfDeserved(queue, round));
+        for (QueueAccount queue : touched) {
+            warnOfDeserved(queue, round);
+            warnOfCapability(queue, round);
+        }
     }
 
     /** When the first write that had to wait can go. */
@@ -86,6 +91,26 @@ public final class QueueReports {
                             queue.facts().ref(),
                             "DeservedUnused",
                             "spec.deserved is unused, because the scheduler's configuration does not list the capacity plugin; shares go by spec.weight"));
+        }
+    }
+
+    /** Once each time that it comes about. */
+    private void warnOfCapability(QueueAccount queue, Round round) {
+        OptionalInt over = queue.overCapability();
+        if (over.isEmpty()) {
+            overCapability.remove(queue.facts().ref());
+        } else if (overCapability.add(queue.facts().ref())) {
+            int resource = over.getAsInt();
+            round.add(new Effect.WarnQueue(
+                    queue.facts().ref(),
+                    "OverCapability",
+                    "its pods use "
+                            + cluster.resources()
+                                    .describe(resource, cluster.queues().allocated(queue))
+                            + ", more than its capability of "
+                            + cluster.resources()
+                                    .describe(resource, queue.capability().getOrDefault(resource, 0L))
+                            + "; it starts nothing until enough of them have ended"));
         }
     }
 

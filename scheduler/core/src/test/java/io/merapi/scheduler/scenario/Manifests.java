@@ -177,6 +177,7 @@ final class Manifests {
         built.editMetadata()
                 .addToLabels(pod.task.labels)
                 .addToAnnotations(pod.task.annotations)
+                .addToAnnotations(pod.annotations)
                 .withDeletionTimestamp(pod.terminating ? Wire.time(pod.deletedAt.plusSeconds(30)) : null)
                 .endMetadata();
         if (pod.task.partitionSize > 0) {

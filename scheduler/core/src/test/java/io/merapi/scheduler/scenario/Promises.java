@@ -63,6 +63,7 @@ public record Promises(
     public List<String> neverIdle() {
         return jobs.stream()
                 .filter(job -> lineage(job.queue).stream().limit(1).anyMatch(queue -> queue.state.equals("Open")))
+                .filter(job -> RESOURCES.stream().allMatch(resource -> headroom(job, resource) >= 0))
                 .filter(job -> couldStart(job, unbound(job), 0, new ArrayList<>()))
                 .map(job -> job.name + " waits though there is room for it")
                 .toList();
@@ -210,8 +211,15 @@ public record Promises(
                 pods.stream()
                         .filter(pod -> pod.takesRoom()
                                 && pod.job != null
-                                && lineage(pod.job.queue).contains(queue)),
+                                && !isBeingDeletedOnDeadNode(pod)
+                                && lineage(pod.queue != null ? pod.queue : pod.job.queue)
+                                        .contains(queue)),
                 resource);
+    }
+
+    /** The scenarios say themselves when the grace period must have passed. */
+    private boolean isBeingDeletedOnDeadNode(SimPod pod) {
+        return pod.terminating && nodes.stream().noneMatch(node -> node.name.equals(pod.node) && node.ready);
     }
 
     private List<SimQueue> lineage(String name) {

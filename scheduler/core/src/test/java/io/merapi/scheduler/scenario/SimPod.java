@@ -2,6 +2,8 @@ package io.merapi.scheduler.scenario;
 
 import io.merapi.api.Keys;
 import java.time.Instant;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** A pod. One without a job belongs to another scheduler. */
 public final class SimPod {
@@ -13,6 +15,11 @@ public final class SimPod {
     public String phase = "Pending";
     public String reason;
     public String message;
+    /** They go on top of those of its job and task. */
+    public final Map<String, String> annotations = new TreeMap<>();
+    /** The queue that its job was in when it was bound. */
+    String queue;
+
     int version;
     public boolean terminating;
     boolean marked;

@@ -13,6 +13,7 @@ import io.merapi.scheduler.plan.Effect;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
@@ -52,7 +53,15 @@ final class Writes {
             }
             effects.add(effect);
             switch (effect) {
-                case Effect.Bind bind -> bind(store.pods.get(bind.pod().name()), bind.node(), now);
+                case Effect.Bind bind -> bind(store.pods.get(bind.pod().name()), bind, now);
+                case Effect.RecordCharge charge -> {
+                    SimPod pod = store.pods.get(charge.pod().name());
+                    if (pod != null && pod.uid.equals(charge.pod().uid())) {
+                        pod.annotations.putAll(
+                                Map.of(Keys.BOUND_QUEUE, charge.queue(), Keys.BOUND_GROUP, charge.group()));
+                        store.put(pod);
+                    }
+                }
                 case Effect.Evict evict -> {
                     if (!evict(evict, now)) {
                         return false;
@@ -117,13 +126,15 @@ final class Writes {
         return true;
     }
 
-    private void bind(SimPod pod, String node, Instant now) {
+    private void bind(SimPod pod, Effect.Bind bind, Instant now) {
         assertThat(pod.node).as("the node of %s before its bind", pod.name).isNull();
         if (unbindable.test(pod)) {
             watches.others.add(new Change.BindRefused(pod.uid, "denied by policy"));
             return;
         }
-        pod.node = node;
+        pod.node = bind.node();
+        pod.queue = pod.job.queue;
+        pod.annotations.putAll(Map.of(Keys.BOUND_QUEUE, bind.queue(), Keys.BOUND_GROUP, bind.group()));
         pod.reason = null;
         pod.boundAt = now;
         pod.phase = "Running";

@@ -60,6 +60,14 @@ final class Dispatcher {
                 metrics.assumed(bind);
                 yield Stream.of(binder.bind(bind));
             }
+            // The core asks again until the watch shows it, so the reply is of no interest.
+            case Effect.RecordCharge charge ->
+                Stream.of(new Write(
+                        Lane.STATUS,
+                        charge.gang(),
+                        "charge/" + charge.pod().uid(),
+                        () -> Requests.charge(charge),
+                        _ -> {}));
             case Effect.Evict evict -> evictor.evict(evict);
             case Effect.WriteClaim claim -> Stream.of(claim(claim));
             case Effect.ReadGroup read -> Stream.of(read(read));

@@ -2,7 +2,6 @@ package io.merapi.scheduler.service;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.merapi.api.Json;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.PodGroup;
@@ -23,12 +22,18 @@ final class Requests {
     }
 
     static Request bind(Effect.Bind bind) {
-        ObjectNode binding = Json.object().put("apiVersion", "v1").put("kind", "Binding");
-        binding.putObject("metadata")
-                .put("name", bind.pod().name())
-                .put("uid", bind.pod().uid());
+        ObjectNode binding = Patches.charge(bind.pod(), bind.queue(), bind.group())
+                .put("apiVersion", "v1")
+                .put("kind", "Binding");
+        binding.withObjectProperty("metadata").put("name", bind.pod().name());
         binding.putObject("target").put("kind", "Node").put("name", bind.node());
         return Request.post(path(bind.pod()) + "/binding", binding);
+    }
+
+    /** Through the status subresource, which also takes annotations: the chart's policy lets nobody change these two through the pod itself. */
+    static Request charge(Effect.RecordCharge effect) {
+        return Request.strategicPatch(
+                path(effect.pod()) + "/status", Patches.charge(effect.pod(), effect.queue(), effect.group()));
     }
 
     static Request podReport(Effect.ReportPod effect, Instant now) {
