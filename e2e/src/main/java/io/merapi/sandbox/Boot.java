@@ -25,6 +25,7 @@ record Boot(Sandbox sandbox, Consumer<String> progress) {
         Manifests manifests = sandbox.manifests();
         // Before the controller manager starts: its garbage collector looks for new kinds only twice a minute.
         manifests.installCrds();
+        manifests.installPolicies();
         for (Component service : Component.SERVICES) {
             if (settings.has(service)) {
                 writeKubeconfig(sandbox.dir().kubeconfig(service), manifests.installAccount(service));

@@ -16,7 +16,7 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Installs what a real cluster would get: the CRDs, and the accounts and webhooks of the chart. */
+/** Installs what a real cluster would get: the CRDs, and the accounts, admission policies and webhooks of the chart. */
 record Manifests(KubernetesClient client, Project project) {
     private static final String NAMESPACE = "merapi-system";
 
@@ -30,6 +30,10 @@ record Manifests(KubernetesClient client, Project project) {
                                 .anyMatch(resource -> resource.getName().equals(HasMetadata.getPlural(kind)));
             });
         }
+    }
+
+    void installPolicies() throws IOException {
+        read("policies.yaml").forEach(object -> client.resource(object).create());
     }
 
     /** Returns a token of the service's account. */

@@ -72,7 +72,8 @@ final class BareCluster implements AutoCloseable {
                 "delete",
                 "--all-namespaces",
                 "--selector=app.kubernetes.io/managed-by=Helm",
-                "mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,clusterrolebindings,priorityclasses,"
+                "validatingadmissionpolicies,validatingadmissionpolicybindings,"
+                        + "mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,clusterrolebindings,priorityclasses,"
                         + "deployments,poddisruptionbudgets,services,serviceaccounts,roles,rolebindings,configmaps,secrets");
         // One by one: deleting the collection would leave their objects in etcd.
         crds().forEach(crd -> client().resource(crd).delete());

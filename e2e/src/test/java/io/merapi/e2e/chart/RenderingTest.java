@@ -86,7 +86,7 @@ class RenderingTest {
     void theRulesAreThoseOfTheSandbox() throws IOException {
         Documents rendered = render("", "--namespace=merapi-system");
 
-        for (String file : List.of("webhooks", "rbac/admission", "rbac/controller", "rbac/scheduler")) {
+        for (String file : List.of("webhooks", "policies", "rbac/admission", "rbac/controller", "rbac/scheduler")) {
             for (JsonNode plain : Documents.of(Files.readString(Helm.CHART.resolve("files/" + file + ".yaml")))
                     .all()) {
                 JsonNode object = rendered.get(

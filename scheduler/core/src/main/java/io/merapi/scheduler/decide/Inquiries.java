@@ -26,6 +26,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -96,7 +97,9 @@ record Inquiries(Cluster cluster, Policy policy, Placer placer, Lines lines, Boo
                     .plus(line.awaitsAdmission() ? queue.balance().promised() : Amounts.NONE)
                     .plus(line.asked);
             queue.capability().forEach((resource, limit) -> {
-                if (line.asked.get(resource) > 0 && needed.get(resource) > limit) {
+                if (line.asked.get(resource) > 0
+                        ? needed.get(resource) > limit
+                        : cluster.queues().allocated(queue).get(resource) > limit) {
                     limits.add(new Inquiry.Limit(
                             queue.name(), cluster.resources().name(resource), named(needed, resource)));
                 }
@@ -136,10 +139,19 @@ record Inquiries(Cluster cluster, Policy policy, Placer placer, Lines lines, Boo
                 .forEach(seat -> {
                     Gang owner = seat.gang();
                     Member pod = seat.pod();
-                    if (owner != null && owner.facts() != null) {
+                    QueueAccount charged = seat.queue();
+                    if (bound != null && (charged == null || !charged.lineage().contains(bound))) {
+                        return;
+                    }
+                    if (owner != null && owner.facts() != null && Objects.equals(charged, owner.queue())) {
                         shares.merge(owner, new Share(seat.request(), seat.state() != Seat.State.TAKEN), Share::plus);
-                    } else if (pod != null && bound == null) {
-                        holders.add(new Inquiry.Holder(pod.ref(), "", named(seat.request(), resource), false, null));
+                    } else if (pod != null) {
+                        holders.add(new Inquiry.Holder(
+                                pod.ref(),
+                                charged == null ? "" : charged.name(),
+                                named(seat.request(), resource),
+                                false,
+                                null));
                     }
                 });
         if (line.waitsFor(Wait.Reason.HELD_FOR_OTHERS)) {

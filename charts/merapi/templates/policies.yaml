@@ -1,0 +1,4 @@
+{{- range include "merapi.manifests" (list $ "files/policies.yaml") | fromJsonArray }}
+---
+{{ toYaml . }}
+{{- end }}
