@@ -51,6 +51,10 @@ final class Removal implements AutoCloseable {
         return List.copyOf(taken);
     }
 
+    boolean has(Bundle bundle) {
+        return taken.contains(bundle);
+    }
+
     /** The protections that have stood, or would have, in the way of these bundles. */
     Stream<String> objectionsTo(Collection<Bundle> bundles) {
         return bundles.stream().flatMap(bundle -> Stream.ofNullable(objections.get(bundle)));

@@ -21,7 +21,6 @@ final class VictimSearch {
     /** Up to so many bundles, every choice of them is tried. */
     private static final int FEW = 8;
 
-    private static final int MAX_SPARING_TRIES = 2_000;
 
     /** The dearest kind of loss, then the number of pods, then the work lost. */
     static final Comparator<List<Bundle>> CHEAPEST_FIRST = Comparator.<List<Bundle>, Boolean>comparing(
@@ -37,7 +36,6 @@ final class VictimSearch {
     private final Placer placer;
     private final Claimant claimant;
     private final Removal removal;
-    private int sparingTries;
 
     VictimSearch(Placer placer, Claimant claimant, Removal removal) {
         this.placer = placer;
@@ -52,14 +50,14 @@ final class VictimSearch {
                 .orElseThrow();
     }
 
-    /** Takes victims in this order until the claimant fits, and then spares those that it turns out not to need. */
+    /** Takes victims in this order until the claimant fits, and then spares most of those that it does not need. */
     Optional<List<Bundle>> inOrder(Stream<Bundle> order) {
         var prefix = new Prefix(order.distinct().toList().iterator());
         try (removal) {
             if (Bisection.shortest(prefix::seek, this::fits) < 0) {
                 return Optional.empty();
             }
-            spare();
+            new Sparing(placer, claimant, removal).spareMost();
             return Optional.of(removal.taken());
         }
     }
@@ -86,71 +84,17 @@ final class VictimSearch {
                 .findFirst();
     }
 
+    /** What is left of a choice once every victim that is not needed has been spared. */
+    List<Bundle> onlyNeeded(List<Bundle> choice, List<Bundle> candidates) {
+        try (removal) {
+            choice.forEach(removal::take);
+            new Sparing(placer, claimant, removal).spareAll(candidates);
+            return removal.taken();
+        }
+    }
+
     boolean fits() {
         return placer.attempt(claimant.queue(), claimant.need()).fits(claimant.gang());
-    }
-
-    /** Sparing by room is quick, and nearly always right. Where a victim was in the way for another cause, it is done by trial. */
-    private void spare() {
-        for (int before = -1; before != removal.taken().size(); ) {
-            before = removal.taken().size();
-            List<Bundle> spared = spareByRoom();
-            if (!spared.isEmpty() && !fits()) {
-                spared.forEach(removal::take);
-                sparingTries = 0;
-                spareByTrial(spared);
-                return;
-            }
-        }
-    }
-
-    private List<Bundle> spareByRoom() {
-        List<Bundle> spared = new ArrayList<>();
-        try (Trial trial = placer.attempt(claimant.queue(), claimant.need()).tryOut(claimant.gang())) {
-            if (trial == null) {
-                return spared;
-            }
-            Map<NodeState, Amounts> asked =
-                    trial.seats().stream().collect(Collectors.toMap(Seat::node, Seat::request, Amounts::plus));
-            Amounts inAll = asked.values().stream().reduce(Amounts.NONE, Amounts::plus);
-            for (Bundle bundle : removal.taken().stream()
-                    .sorted(Bundle.CHEAPEST_FIRST.reversed())
-                    .toList()) {
-                removal.giveBack(bundle);
-                if (bundle.pods.stream()
-                                .map(pod -> Bundle.seat(pod).node())
-                                .allMatch(node -> isWithin(node, asked.getOrDefault(node, Amounts.NONE)))
-                        && claimant.queue()
-                                .isWithinCapability(
-                                        inAll, queue -> queue.balance().used().plus(queue.reserved()))) {
-                    spared.add(bundle);
-                } else {
-                    removal.take(bundle);
-                }
-            }
-        }
-        return spared;
-    }
-
-    private static boolean isWithin(NodeState node, Amounts asked) {
-        return asked.present()
-                .allMatch(resource ->
-                        node.used().get(resource) <= node.allocatable().get(resource));
-    }
-
-    /** Dearest first, and by halves, so that a long run of victims that are not needed costs one try. */
-    private void spareByTrial(List<Bundle> bundles) {
-        if (bundles.isEmpty() || sparingTries++ > MAX_SPARING_TRIES) {
-            return;
-        }
-        bundles.forEach(removal::giveBack);
-        if (!fits()) {
-            bundles.forEach(removal::take);
-            if (bundles.size() > 1) {
-                spareByTrial(bundles.subList(0, bundles.size() / 2));
-                spareByTrial(bundles.subList(bundles.size() / 2, bundles.size()));
-            }
-        }
     }
 
     /** The first so many victims of an order, leaving out those that may not be taken on top of the ones before. */

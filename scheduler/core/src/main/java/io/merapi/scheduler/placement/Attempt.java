@@ -1,5 +1,8 @@
 package io.merapi.scheduler.placement;
 
+import static java.util.Objects.requireNonNull;
+import io.merapi.scheduler.model.Seat;
+import java.util.function.Supplier;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.claims.Ledger;
@@ -123,10 +126,10 @@ public final class Attempt {
         failure = null;
         List<Attempt> apart = byArchitecture(gang);
         if (apart.isEmpty()) {
-            return arrange(gang);
+            return arrange(gang, Stream::empty);
         }
         for (Attempt one : apart) {
-            Trial trial = one.mayFit() ? one.arrange(gang) : null;
+            Trial trial = one.mayFit() ? one.arrange(gang, Stream::empty) : null;
             if (trial != null) {
                 return trial;
             }
@@ -136,8 +139,24 @@ public final class Attempt {
         return null;
     }
 
-    private @Nullable Trial arrange(Gang gang) {
-        var trial = new Trial(cluster.seats(), gang, allowance);
+    /** Seats for the whole need that keep the gang together with those that it has in another trial, or null. */
+    @Nullable
+    Trial tryOutBeside(Gang gang, Supplier<Stream<Seat>> others) {
+        Attempt within = gang.architectures().isSingle()
+                ? others.get()
+                        .findFirst()
+                        .map(seat -> on(requireNonNull(seat.node().pool()).architecture()))
+                        .orElse(this)
+                : this;
+        return within.mayFit() ? within.arrange(gang, others) : null;
+    }
+
+    private Attempt on(String architecture) {
+        return new Attempt(cluster, policy, prospects, queue, need, pool -> pool.architecture().equals(architecture));
+    }
+
+    private @Nullable Trial arrange(Gang gang, Supplier<Stream<Seat>> beside) {
+        var trial = new Trial(cluster.seats(), gang, allowance, beside);
         return new Arranger(this, trial).arrange() ? trial : null;
     }
 
@@ -156,13 +175,7 @@ public final class Attempt {
             return List.of();
         }
         return names.stream()
-                .map(name -> new Attempt(
-                        cluster,
-                        policy,
-                        prospects,
-                        queue,
-                        need,
-                        pool -> pool.architecture().equals(name)))
+                .map(this::on)
                 .sorted(Comparator.<Attempt>comparingDouble(one -> -one.pools.stream()
                                 .mapToDouble(pool -> policy.preference(queue, pool))
                                 .max()

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.placement;
 
+import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.model.Gang;
@@ -19,11 +20,16 @@ public final class Trial implements AutoCloseable {
 
     private final Seats books;
     private final Allowance allowance;
+
+    /** Seats that the gang has in another trial. */
+    private final Supplier<Stream<Seat>> beside;
+
     private final List<Taken> taken = new ArrayList<>();
     private @Nullable List<Seat> earlier;
     final Gang gang;
 
-    Trial(Seats books, Gang gang, Allowance allowance) {
+    Trial(Seats books, Gang gang, Allowance allowance, Supplier<Stream<Seat>> beside) {
+        this.beside = beside;
         this.books = books;
         this.gang = gang;
         this.allowance = allowance;
@@ -42,7 +48,7 @@ public final class Trial implements AutoCloseable {
     /** Those on trial, and those that the gang had before. */
     List<Seat> allSeats() {
         if (earlier == null) {
-            earlier = gang.seats();
+            earlier = Stream.concat(gang.seats().stream(), beside.get()).toList();
         }
         return Stream.concat(earlier.stream(), taken.stream().map(Taken::seat)).toList();
     }
