@@ -1,5 +1,6 @@
 package io.merapi.client;
 
+import io.merapi.api.Times;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,7 @@ final class Candidacy {
         if (leading) {
             over |= read == null ? remaining(now).isZero() : !read.holder().equals(identity);
         } else if (read != null && !read.equals(term)) {
-            vacantAt = isFree(read.holder()) ? now : now + read.duration().toNanos();
+            vacantAt = isFree(read.holder()) ? now : now + Times.nanos(read.duration());
         } else if (!observed) {
             vacantAt = now;
         }

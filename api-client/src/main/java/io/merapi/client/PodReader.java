@@ -17,9 +17,9 @@ import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ResourceRequirements;
+import io.merapi.api.Times;
 import io.merapi.api.Wire;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -247,7 +247,7 @@ final class PodReader {
     }
 
     private static @Nullable String time(Protobuf in) throws IOException {
-        return in.seek(1) ? Wire.time(Instant.ofEpochSecond(in.number())) : null;
+        return in.seek(1) ? Wire.time(Times.ofEpochSecond(in.number())) : null;
     }
 
     static void putText(Map<String, String> map, Protobuf entry) throws IOException {

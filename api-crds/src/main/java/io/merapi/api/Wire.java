@@ -1,7 +1,8 @@
 package io.merapi.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Instant;
-import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.Collections;
@@ -48,18 +49,14 @@ public final class Wire {
         return Json.text(cut(text, LONGEST_QUOTE));
     }
 
-    /** RFC 3339 in whole seconds. */
+    /** RFC 3339 in whole seconds, within the range of {@link Times}. */
     public static String time(Instant instant) {
-        return instant.truncatedTo(ChronoUnit.SECONDS).toString();
+        return Times.clamp(instant).truncatedTo(ChronoUnit.SECONDS).toString();
     }
 
     /** An unset or unreadable time is the epoch. */
     public static Instant instant(@Nullable String time) {
-        try {
-            return time == null ? Instant.EPOCH : Instant.parse(time);
-        } catch (DateTimeParseException e) {
-            return Instant.EPOCH;
-        }
+        return requireNonNullElse(Times.parse(time), Instant.EPOCH);
     }
 
     /** The first 10,000 items of a list that is written as text, without blanks around them or empty ones. */

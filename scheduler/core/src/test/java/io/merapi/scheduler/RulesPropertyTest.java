@@ -1,29 +1,23 @@
 package io.merapi.scheduler;
 
-import io.merapi.scheduler.BruteForce.Placed;
-import io.merapi.scheduler.BruteForce.Kind;
-import static io.merapi.scheduler.BruteForce.kind;
 import static io.merapi.scheduler.BruteForce.completes;
+import static io.merapi.scheduler.BruteForce.kind;
 import static io.merapi.scheduler.scenario.SimJob.job;
 import static io.merapi.scheduler.scenario.SimNode.node;
 import static io.merapi.scheduler.scenario.SimTask.pods;
-import static io.merapi.scheduler.scenario.SimTask.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
-import io.merapi.scheduler.scenario.Rules;
+import io.merapi.scheduler.BruteForce.Kind;
+import io.merapi.scheduler.BruteForce.Placed;
 import io.merapi.scheduler.scenario.SimNode;
 import io.merapi.scheduler.scenario.SimTask;
 import io.merapi.scheduler.scenario.World;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
-import java.util.Set;
-import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Small gangs whose pods are tied to each other, against a brute force that shares no code with the scheduler. */

@@ -93,7 +93,9 @@ class VictimsPropertyTest {
     @Test
     void bruteForceFindsNoPlacementWithAnyVictimBack() {
         int seeds = Integer.getInteger("seeds", 400);
-        assertThat(IntStream.range(0, seeds).filter(this::evictsOnlyWhatIsNeeded).count())
+        assertThat(IntStream.range(0, seeds)
+                        .filter(this::evictsOnlyWhatIsNeeded)
+                        .count())
                 .as("cases with victims")
                 .isGreaterThan(seeds / 3);
     }
@@ -147,8 +149,9 @@ class VictimsPropertyTest {
             List<Kind> pods = kinds.stream()
                     .flatMap(kind -> Collections.nCopies(kind.task().replicas, kind).stream())
                     .toList();
-            long asked =
-                    pods.stream().mapToLong(pod -> pod.task().request.get("cpu")).sum();
+            long asked = pods.stream()
+                    .mapToLong(pod -> pod.task().request.get("cpu"))
+                    .sum();
             return cpuOf(others) + asked <= capability
                     && BruteForce.completes(
                             pods,

@@ -1,5 +1,6 @@
 package io.merapi.admission.service;
 
+import io.merapi.api.Times;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -11,7 +12,7 @@ import java.util.concurrent.TimeoutException;
 /** The moment by which one review must be answered. Every wait on its behalf ends there. */
 record Deadline(long nanoTime) {
     static Deadline after(Duration time) {
-        return new Deadline(System.nanoTime() + time.toNanos());
+        return new Deadline(System.nanoTime() + Times.nanos(time));
     }
 
     Duration left() {
@@ -25,7 +26,7 @@ record Deadline(long nanoTime) {
     /** Takes so many permits, unless time runs out first. */
     boolean acquire(Semaphore permits, int count) {
         try {
-            return !left().isZero() && permits.tryAcquire(count, left().toNanos(), TimeUnit.NANOSECONDS);
+            return !left().isZero() && permits.tryAcquire(count, Times.nanos(left()), TimeUnit.NANOSECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return false;
@@ -35,7 +36,7 @@ record Deadline(long nanoTime) {
     /** The result if it comes in time. The work itself goes on, as others may be waiting for it. */
     <T> Optional<T> await(CompletableFuture<T> work) {
         try {
-            return Optional.of(work.get(left().toNanos(), TimeUnit.NANOSECONDS));
+            return Optional.of(work.get(Times.nanos(left()), TimeUnit.NANOSECONDS));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return Optional.empty();

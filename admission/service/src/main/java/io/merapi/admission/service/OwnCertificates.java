@@ -6,6 +6,7 @@ import io.merapi.admission.core.tls.Issuer;
 import io.merapi.admission.core.tls.Rotation;
 import io.merapi.admission.core.tls.TlsWrite;
 import io.merapi.api.Backoff;
+import io.merapi.api.Times;
 import io.merapi.client.Reply;
 import io.merapi.client.Watch;
 import java.io.IOException;
@@ -67,7 +68,7 @@ final class OwnCertificates implements CertificateSource {
                 Optional<Duration> pause = round();
                 restless = pause.isPresent() ? 0 : restless + 1;
                 if (pause.isPresent()) {
-                    var _ = news.tryAcquire(pause.get().toNanos(), TimeUnit.NANOSECONDS);
+                    var _ = news.tryAcquire(Times.nanos(pause.get()), TimeUnit.NANOSECONDS);
                 } else if (restless > ROUNDS_WITHOUT_PAUSE) {
                     Thread.sleep(RETRY.after(restless - ROUNDS_WITHOUT_PAUSE));
                 }

@@ -1,5 +1,6 @@
 package io.merapi.controller.service;
 
+import io.merapi.api.Times;
 import io.merapi.client.FatalErrors;
 import java.time.Duration;
 import java.time.Instant;
@@ -40,7 +41,7 @@ final class ChoreThreads implements Chores, AutoCloseable {
                 FatalErrors.handle(Thread.currentThread(), e);
             }
         };
-        var _ = thread.schedule(guarded, delay.toNanos(), TimeUnit.NANOSECONDS);
+        var _ = thread.schedule(guarded, Times.nanos(delay), TimeUnit.NANOSECONDS);
     }
 
     @Override

@@ -195,6 +195,8 @@ public final class EvictionPlanner implements AutoCloseable {
                 .of(candidates)
                 .flatMap(order -> search.inOrder(order).stream())
                 .min(VictimSearch.CHEAPEST_FIRST);
-        return search.exhaustively(candidates, best).or(() -> best).map(choice -> search.onlyNeeded(choice, candidates));
+        return search.exhaustively(candidates, best)
+                .or(() -> best)
+                .map(choice -> search.onlyNeeded(choice, candidates));
     }
 }

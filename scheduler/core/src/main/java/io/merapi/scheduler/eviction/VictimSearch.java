@@ -1,18 +1,12 @@
 package io.merapi.scheduler.eviction;
 
-import io.merapi.scheduler.model.NodeState;
-import io.merapi.scheduler.model.Seat;
 import io.merapi.scheduler.placement.Bisection;
 import io.merapi.scheduler.placement.Placer;
-import io.merapi.scheduler.placement.Trial;
-import io.merapi.scheduler.resources.Amounts;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -20,7 +14,6 @@ import java.util.stream.Stream;
 final class VictimSearch {
     /** Up to so many bundles, every choice of them is tried. */
     private static final int FEW = 8;
-
 
     /** The dearest kind of loss, then the number of pods, then the work lost. */
     static final Comparator<List<Bundle>> CHEAPEST_FIRST = Comparator.<List<Bundle>, Boolean>comparing(

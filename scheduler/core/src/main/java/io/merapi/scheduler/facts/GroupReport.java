@@ -1,6 +1,7 @@
 package io.merapi.scheduler.facts;
 
 import io.merapi.api.Keys;
+import io.merapi.api.Times;
 import io.merapi.api.Wire;
 import io.merapi.api.gpu.GpuChoice;
 import io.merapi.api.scheduling.PodGroupPhase;
@@ -21,6 +22,11 @@ public record GroupReport(
         @Nullable Instant expectedStart,
         GpuChoice gpus) {
     public static final GroupReport NONE = new GroupReport(null, 0, 0, 0, List.of(), null, null, GpuChoice.NONE);
+
+    /** Estimates can add up to a start that cannot be written, and the report must equal what is read back. */
+    public GroupReport {
+        expectedStart = expectedStart == null ? null : Times.clamp(expectedStart);
+    }
 
     public record Condition(String type, String reason, String message, Instant since) {
         public boolean saysTheSameAs(Condition other) {

@@ -6,8 +6,8 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.GoDurations;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
+import io.merapi.api.Times;
 import io.merapi.api.Wire;
-import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -62,7 +62,7 @@ final class Hints {
     }
 
     static @Nullable Instant time(@Nullable String text) {
-        return parsed(text, Instant::parse);
+        return parsed(text, Times::parse);
     }
 
     static JsonNode json(@Nullable String text) {
@@ -82,7 +82,7 @@ final class Hints {
     private static <T> @Nullable T parsed(@Nullable String text, Function<String, @Nullable T> parser) {
         try {
             return text == null ? null : parser.apply(text.strip());
-        } catch (IllegalArgumentException | DateTimeException e) {
+        } catch (IllegalArgumentException e) {
             return null;
         }
     }

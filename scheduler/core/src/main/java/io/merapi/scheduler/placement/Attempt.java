@@ -1,8 +1,6 @@
 package io.merapi.scheduler.placement;
 
 import static java.util.Objects.requireNonNull;
-import io.merapi.scheduler.model.Seat;
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.claims.Ledger;
@@ -11,6 +9,7 @@ import io.merapi.scheduler.model.Gang;
 import io.merapi.scheduler.model.NodeClass;
 import io.merapi.scheduler.model.Pool;
 import io.merapi.scheduler.model.QueueAccount;
+import io.merapi.scheduler.model.Seat;
 import io.merapi.scheduler.model.Shape;
 import io.merapi.scheduler.model.Wait;
 import io.merapi.scheduler.placement.Need.Supply;
@@ -28,6 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -152,7 +152,13 @@ public final class Attempt {
     }
 
     private Attempt on(String architecture) {
-        return new Attempt(cluster, policy, prospects, queue, need, pool -> pool.architecture().equals(architecture));
+        return new Attempt(
+                cluster,
+                policy,
+                prospects,
+                queue,
+                need,
+                pool -> pool.architecture().equals(architecture));
     }
 
     private @Nullable Trial arrange(Gang gang, Supplier<Stream<Seat>> beside) {

@@ -101,12 +101,12 @@ public final class MovableSeats implements AutoCloseable {
             // A sub-group is only ever placed whole.
             return false;
         }
-        List<Placed> moving =
-                nodes.stream().flatMap(node -> byNode.getOrDefault(node, List.of()).stream()).toList();
+        List<Placed> moving = nodes.stream()
+                .flatMap(node -> byNode.getOrDefault(node, List.of()).stream())
+                .toList();
         Need need = Need.of(
                 new Minimum(moving.size(), Map.of()),
-                moving.stream()
-                        .collect(Collectors.toMap(Placed::slot, _ -> 1, Integer::sum, LinkedHashMap::new)),
+                moving.stream().collect(Collectors.toMap(Placed::slot, _ -> 1, Integer::sum, LinkedHashMap::new)),
                 attempt.policy.taskOrder(gang));
         moving.forEach(placed -> books.lift(placed.seat()));
         Trial elsewhere = placer.attempt(attempt.queue, need)

@@ -1,6 +1,5 @@
 package io.merapi.scheduler.placement;
 
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.model.Gang;
@@ -11,6 +10,7 @@ import io.merapi.scheduler.model.Seats;
 import io.merapi.scheduler.model.Slot;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 

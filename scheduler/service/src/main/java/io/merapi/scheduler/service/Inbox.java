@@ -2,6 +2,7 @@ package io.merapi.scheduler.service;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.api.Times;
 import io.merapi.scheduler.facts.Change;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,7 +50,7 @@ public final class Inbox {
 
     /** All that has arrived. If nothing has, waits for the first change, but no longer than the limit. */
     List<Change> take(@Nullable Duration limit) throws InterruptedException {
-        Change first = limit == null ? changes.take() : changes.poll(limit.toNanos(), TimeUnit.NANOSECONDS);
+        Change first = limit == null ? changes.take() : changes.poll(Times.nanos(limit), TimeUnit.NANOSECONDS);
         return first == null ? List.of() : drainInto(new ArrayList<>(List.of(first)));
     }
 

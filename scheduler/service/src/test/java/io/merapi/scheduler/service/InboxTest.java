@@ -21,4 +21,14 @@ class InboxTest {
         assertThat(inbox.take(Duration.ZERO))
                 .containsExactly(new Change.PriorityClassSet("a", 2, false), new Change.PriorityClassGone("a"));
     }
+
+    @Test
+    void aWaitMayBeLongerThanNanosecondsCanCount() throws InterruptedException {
+        var inbox = new Inbox();
+        inbox.open();
+        inbox.add(new Change.NodeGone("n"));
+
+        assertThat(inbox.take(Duration.ofSeconds(9_223_372_036L).plusMinutes(2)))
+                .containsExactly(new Change.NodeGone("n"));
+    }
 }
