@@ -95,7 +95,11 @@ public record PodFacts(
                 toPlace
                         ? PodNeeds.ofUnbound(
                                 spec, Wire.map(metadata.getLabels()).getOrDefault(Keys.GPU_KIND, ""))
-                        : PodNeeds.ofBound(pod),
+                        : PodNeeds.ofBound(
+                                pod,
+                                ours
+                                        && !group.isEmpty()
+                                        && !Wire.map(metadata.getLabels()).containsKey(Keys.JOB_NAME)),
                 node,
                 status,
                 node.isEmpty() ? Wire.text(metadata.getResourceVersion(), "") : "",

@@ -31,10 +31,7 @@ public record PodNeeds(
         Hardware hardware,
         @Nullable String unsupported) {
     static PodNeeds ofUnbound(PodSpec pod, String gpuKind) {
-        Affinity affinity = requireNonNullElse(pod.getAffinity(), new Affinity());
-        PodNeeds needs = of(
-                () -> PodResources.requests(pod),
-                Constraints.of(pod.getNodeSelector(), affinity.getNodeAffinity(), pod.getTolerations()));
+        PodNeeds needs = of(() -> PodResources.requests(pod), constraints(pod));
         for (String resource : needs.requests.keySet()) {
             if (Quantities.countsGpus(resource) || resource.equals(Keys.GPU_MEMORY)) {
                 return new PodNeeds(
@@ -74,9 +71,18 @@ public record PodNeeds(
                 unsupported);
     }
 
-    /** Of a bound pod, only the room that it takes still matters. */
-    static PodNeeds ofBound(Pod pod) {
-        return of(() -> PodResources.requests(pod), Constraints.NONE);
+    /**
+     * Of a bound pod, mostly only the room that it takes still matters.
+     *
+     * @param withConstraints whether they are needed too, to tell where the further pods of its group will go
+     */
+    static PodNeeds ofBound(Pod pod, boolean withConstraints) {
+        return of(() -> PodResources.requests(pod), withConstraints ? constraints(pod.getSpec()) : Constraints.NONE);
+    }
+
+    private static Constraints constraints(PodSpec pod) {
+        Affinity affinity = requireNonNullElse(pod.getAffinity(), new Affinity());
+        return Constraints.of(pod.getNodeSelector(), affinity.getNodeAffinity(), pod.getTolerations());
     }
 
     static PodNeeds of(TaskShapes.Alternative pod) {

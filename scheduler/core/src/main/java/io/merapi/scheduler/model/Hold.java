@@ -137,6 +137,16 @@ public final class Hold {
         return open.values().stream().flatMap(Deque::stream);
     }
 
+    /** Those of its seated pods, and the open ones. */
+    public List<Seat> seats() {
+        return Stream.concat(
+                        gang.roster()
+                                .some(Set.of(Stage.SEATED, Stage.REFUSED_SEATED))
+                                .map(pod -> requireNonNull(pod.seat)),
+                        open())
+                .toList();
+    }
+
     public @Nullable Reservation reservation() {
         return reservation;
     }
@@ -157,6 +167,10 @@ public final class Hold {
     /** When it last lost a member whose room is still kept. */
     public @Nullable Instant vacantSince() {
         return vacancies.isEmpty() ? null : vacantSince;
+    }
+
+    List<Seat> vacancies() {
+        return List.copyOf(vacancies);
     }
 
     public void releaseVacancies() {

@@ -50,6 +50,8 @@ public final class Member {
     /** Its grace period has passed on an unreachable node. */
     boolean lost;
 
+    private boolean tooSlow;
+
     Part part = Part.MEMBER;
 
     /** It has been told that it names a group of ours and another scheduler. */
@@ -142,8 +144,13 @@ public final class Member {
         return evicted || facts.tenure().condemned();
     }
 
+    /** Its grace period is so long that no hold waits for it any more. */
+    public void stopWaitingFor() {
+        tooSlow = true;
+    }
+
     public boolean isAboutToLeave(Instant now) {
         Instant stuckAt = stuckAt();
-        return stage == Stage.LEAVING && !lost && (stuckAt == null || now.isBefore(stuckAt));
+        return stage == Stage.LEAVING && !lost && !tooSlow && (stuckAt == null || now.isBefore(stuckAt));
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.scheduler.claims.Grant;
 import io.merapi.scheduler.claims.Use;
 import io.merapi.scheduler.resources.Amounts;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -19,7 +20,9 @@ public final class Seats {
     private final Circles circles;
     private final Ledgers ledgers;
     private final Set<NodeState> vacated = new HashSet<>();
+    private final List<Departure> departures = new ArrayList<>();
     private long arrivals;
+    private long releases;
 
     Seats(Nodes nodes, Queues queues, Circles circles, Ledgers ledgers) {
         this.queues = queues;
@@ -33,6 +36,18 @@ public final class Seats {
         Set<NodeState> taken = Set.copyOf(vacated);
         vacated.clear();
         return taken;
+    }
+
+    /** The bound pods that have left since the last call. */
+    public List<Departure> takeDepartures() {
+        List<Departure> taken = List.copyOf(departures);
+        departures.clear();
+        return taken;
+    }
+
+    /** Rises whenever a seat is given back, other than one on trial. */
+    public long releases() {
+        return releases;
     }
 
     /** Rises whenever a pod of some circle takes a seat or starts to leave it, which may be what another pod was waiting for. */
@@ -74,6 +89,11 @@ public final class Seats {
         if (seat.claimsWritten && seat.state == Seat.State.HELD && pod != null) {
             seat.grants.forEach(grant -> ledgers.undo(grant, pod.ref()));
         }
+        Pool pool = seat.node().pool();
+        if (seat.state == Seat.State.TAKEN && pod != null && pool != null) {
+            departures.add(new Departure(pool, seat.queue, seat.request(), pod.since()));
+        }
+        releases++;
         leaveFormerQueue(seat);
         undo(seat);
         vacated.add(seat.node());
@@ -246,6 +266,13 @@ public final class Seats {
         seat.grants = List.of();
     }
 
+    /** Makes free room look used, or with -1 free again, so that a placement goes elsewhere. It must be undone within the same decision. */
+    public void withhold(NodeState node, Amounts room, int sign) {
+        Amounts freeBefore = node.free();
+        node.used = node.used.plus(room, sign);
+        reindex(node, node.unqueued, freeBefore);
+    }
+
     static void charge(Seat seat, int sign) {
         NodeState node = seat.node();
         Pool pool = node.pool();
@@ -262,6 +289,11 @@ public final class Seats {
                 seat.queue.charge(pool, seat, sign);
             }
         }
+        reindex(node, unqueuedBefore, freeBefore);
+    }
+
+    private static void reindex(NodeState node, Amounts unqueuedBefore, Amounts freeBefore) {
+        Pool pool = node.pool();
         if (pool != null) {
             pool.reindex(node, unqueuedBefore);
         }

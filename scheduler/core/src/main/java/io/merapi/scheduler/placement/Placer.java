@@ -53,6 +53,11 @@ public final class Placer {
                 && (slot.bonds().equals(seat.bonds()) || (seat.bonds().isNone() && policy.ignores(slot.bonds())));
     }
 
+    /** Whether the shape's selector, affinity and tolerations allow these nodes. Call {@link #pools} before listing the classes, since a new shape may split them. */
+    public boolean suits(Shape shape, NodeClass nodeClass) {
+        return prospects(shape).suits(nodeClass);
+    }
+
     /** Whether nothing that the pod must keep away from has come since its seat was chosen, and its zone is still open. */
     public boolean stillSuits(Member pod, Gang gang) {
         Seat seat = requireNonNull(pod.seat());
