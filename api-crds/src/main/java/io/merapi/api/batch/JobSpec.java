@@ -89,7 +89,7 @@ public record JobSpec(
         return tasks.stream().mapToLong(Task::replicas).sum();
     }
 
-    /** The size of the gang. A stated 0 asks for none. */
+    /** The size of the gang. A stored 0 asks for none; admission replaces the 0 of a new job. */
     public long minimum() {
         return minAvailable == null ? tasks.stream().mapToLong(Task::minimum).sum() : minAvailable;
     }

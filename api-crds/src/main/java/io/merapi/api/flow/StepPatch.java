@@ -37,6 +37,10 @@ public record StepPatch(
             ObjectNode stated = jobSpec.deepCopy();
             stated.properties()
                     .removeIf(field -> field.getValue().asText().equals(SCHEMA_DEFAULTS.get(field.getKey())));
+            // A job's minAvailable of 0 means not set, so the template's stands.
+            if (stated.path("minAvailable").asInt() == 0) {
+                stated.remove("minAvailable");
+            }
             for (JsonNode task : stated.path("tasks")) {
                 if (task.path("partitionPolicy") instanceof ObjectNode partitions
                         && partitions.path("minPartitions").asInt() == 0) {

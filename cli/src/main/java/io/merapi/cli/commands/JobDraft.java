@@ -40,7 +40,7 @@ final class JobDraft {
     @Option(
             names = "--min-available",
             paramLabel = "N",
-            description = "How many must start together. All unless given.")
+            description = "How many must start together. All if 0, or unless given.")
     @Nullable
     Integer minAvailable;
 
@@ -107,7 +107,7 @@ final class JobDraft {
     ObjectNode manifest() {
         check();
         ObjectNode job = Kinds.blank(Job.class, name);
-        ObjectNode spec = job.putObject("spec").put("minAvailable", requireNonNullElse(minAvailable, replicas));
+        ObjectNode spec = job.putObject("spec").put("minAvailable", minAvailable == null || minAvailable == 0 ? replicas : minAvailable);
         Optional.ofNullable(queue).ifPresent(chosen -> spec.put("queue", chosen));
         Optional.ofNullable(priorityClass).ifPresent(chosen -> spec.put("priorityClassName", chosen));
         Optional.ofNullable(estimate).ifPresent(time -> spec.put("runningEstimate", GoDurations.format(time)));

@@ -23,11 +23,7 @@ final class JobAdvice {
     static void give(JsonNode job, JobSpec spec, Settings settings, Findings findings) {
         warnOfScheduler(Field.SPEC.at("schedulerName"), job, settings, findings);
         QueueChoice.warnOfLookalikes(Field.METADATA, job, findings);
-        if (Objects.equals(spec.minAvailable(), 0) && spec.tasks().stream().anyMatch(task -> task.minimum() > 0)) {
-            findings.warn(
-                    Field.SPEC.at("minAvailable"),
-                    "0 asks for no gang, so pods start one by one; leave it out to start them all together");
-        }
+        
         if (spec.totalReplicas() == 0 && !spec.tasks().isEmpty()) {
             findings.warn(JobLimits.TASKS, "no task has replicas, so the job runs nothing until it is scaled up");
         }

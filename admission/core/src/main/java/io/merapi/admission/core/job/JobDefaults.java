@@ -1,5 +1,6 @@
 package io.merapi.admission.core.job;
 
+import java.util.Objects;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.admission.core.Settings;
 import io.merapi.admission.core.queue.QueueChoice;
@@ -34,6 +35,8 @@ public final class JobDefaults {
         if (review.isUpdate()) {
             Specs.read(review.oldObject(), JobSpec.class)
                     .ifPresent(old -> new UpdateDefaults(spec.get(), old, patch, findings).apply(settings));
+        } else {
+            replaceZeroMinimum(spec.get(), patch, findings);
         }
         fill(patch, settings);
         return new Answer(findings, patch.operations());
@@ -44,6 +47,7 @@ public final class JobDefaults {
         var patch = new Patch(review.object());
         if (JobLimits.hold(review, new Findings())) {
             QueueChoice.applyDefault(review, namespaceQueue, patch, new Findings());
+            Specs.read(review.object(), JobSpec.class).ifPresent(spec -> replaceZeroMinimum(spec, patch, new Findings()));
             fill(patch, settings);
         }
         return patch.result();
@@ -54,6 +58,19 @@ public final class JobDefaults {
         var patch = new Patch(job);
         fill(patch, settings);
         return patch.result();
+    }
+
+    /** As in Volcano, a new job's minAvailable of 0 means that it is not set. A task's 0 stays, and so does a stored job's. */
+    private static void replaceZeroMinimum(JobSpec spec, Patch patch, Findings findings) {
+        long sum = spec.tasks().stream().mapToLong(Task::minimum).sum();
+        if (Objects.equals(spec.minAvailable(), 0) && sum > 0) {
+            Field minimum = Field.SPEC.at("minAvailable");
+            patch.set(minimum, sum);
+            findings.warn(
+                    minimum,
+                    "0 means not set, so it is %d, the sum of the tasks' minimums; for pods to start one by one, set 1"
+                            .formatted(sum));
+        }
     }
 
     private static void fill(Patch patch, Settings settings) {

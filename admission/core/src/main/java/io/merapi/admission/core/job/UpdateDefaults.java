@@ -83,9 +83,27 @@ final class UpdateDefaults {
         }
         Field minimum = Field.SPEC.at("minAvailable");
         long oldSum = old.tasks().stream().mapToLong(Task::minimum).sum();
-        if (isLeftAt(oldSum, spec.minAvailable(), old.minAvailable()) && !authorship.sentByClient(minimum)) {
+        boolean unset = !authorship.sentByClient(minimum) || authorship.isZeroInLastApplied(minimum);
+        if ((isLeftAt(oldSum, spec.minAvailable(), old.minAvailable()) && unset) || isZeroFromManifest(minimum)) {
             patch.set(minimum, sum);
         }
+    }
+
+    /**
+     * A manifest with minAvailable: 0 got the default when the job was created, and must get it again when it is applied again. A
+     * patch of that one field does set 0. A replaced job has no record of its manifest, but lacks the defaults of the stored one.
+     */
+    private boolean isZeroFromManifest(Field minimum) {
+        return Objects.equals(spec.minAvailable(), 0)
+                && old.minimum() > 0
+                && (authorship.isZeroInLastApplied(minimum)
+                        || authorship.isAppliedOnServer(minimum)
+                        || (spec.schedulerName() == null && old.schedulerName() != null)
+                        || (lacksTaskDefaults(spec) && !lacksTaskDefaults(old)));
+    }
+
+    private static boolean lacksTaskDefaults(JobSpec job) {
+        return job.tasks().stream().anyMatch(task -> task.minAvailable() == null || task.maxRetry() == null);
     }
 
     /** Returns the task's minimum. Added replicas alone do not raise it: they are elastic. */

@@ -32,7 +32,15 @@ public final class Authorship {
     public boolean inManifest(Field field) {
         JsonNode value = field.in(manifest);
         return (value.isValueNode() && !value.asText("").isEmpty())
-                || managers.stream().anyMatch(manager -> applies(manager) && owns(manager, field));
+                || isAppliedOnServer(field);
+    }
+
+    public boolean isAppliedOnServer(Field field) {
+        return managers.stream().anyMatch(manager -> applies(manager) && owns(manager, field));
+    }
+
+    public boolean isZeroInLastApplied(Field field) {
+        return field.in(manifest).asLong(-1) == 0;
     }
 
     /** What a webhook sets belongs to no client. What the schema's defaults set counts as the client's own. */

@@ -37,7 +37,9 @@ class JobDefaultsTest {
             tasks: [{replicas: 6, partitionPolicy: {minPartitions: 2, partitionSize: 2}}] | /minAvailable | 4
             tasks: [{replicas: 6, partitionPolicy: {partitionSize: 2}}]     | /minAvailable         | 6
             tasks: [{replicas: 4, minAvailable: 1}, {replicas: 2}]          | /minAvailable         | 3
-            tasks: [{replicas: 4}], minAvailable: 0                         | /minAvailable         | 0
+            tasks: [{replicas: 4}, {replicas: 1}], minAvailable: 0          | /minAvailable         | 5
+            tasks: [{replicas: 4, minAvailable: 0}, {replicas: 1}], minAvailable: 0 | /minAvailable | 1
+            tasks: [{replicas: 4, minAvailable: 0}], minAvailable: 0        | /minAvailable         | 0
             tasks: [{template: {spec: {hostNetwork: true}}}]                | /tasks/0/template/spec/dnsPolicy | "ClusterFirstWithHostNet"
             tasks: [{template: {spec: {hostNetwork: true, dnsPolicy: None}}}] | /tasks/0/template/spec/dnsPolicy | "None"
             tasks: [{template: {spec: {hostNetwork: false}}}]               | /tasks/0/template/spec | {"hostNetwork":false}
@@ -92,5 +94,16 @@ class JobDefaultsTest {
                 creating(job("tasks: [{replicas: 99999999999999999999}]")), Optional.empty(), SETTINGS);
 
         assertOnly(answer.findings().faults(), "spec.tasks: the replicas add up to 99999999999999999999 pods");
+    }
+
+    @Test
+    void aZeroMinimumIsReplacedWithAWarningAndAlsoInTheJobsThatParentsWouldMake() {
+        ObjectNode job = job("tasks: [{replicas: 4}], minAvailable: 0");
+
+        assertOnly(
+                JobDefaults.apply(creating(job), Optional.empty(), SETTINGS).findings().warnings(),
+                "spec.minAvailable: 0 means not set, so it is 4");
+        assertThat(JobDefaults.result(creating(job), Optional.empty(), SETTINGS).at("/spec/minAvailable").asInt())
+                .isEqualTo(4);
     }
 }

@@ -110,7 +110,6 @@ class JobRulesTest {
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
             tasks: [{}]                                                 | spec.tasks: no task has replicas
             tasks: [{}], minSuccess: 1                                  | spec.minSuccess: 1 can never be reached
-            tasks: [{replicas: 2}], minAvailable: 0                     | spec.minAvailable: 0 asks for no gang
             tasks: [{}], schedulerName: vulcano                         | did you mean "volcano"?
             tasks: [{template: {spec: {schedulerName: x}}}]             | spec.tasks[0].template.spec.schedulerName: "x" is not this scheduler
             tasks: [{template: {spec: {}}}, {template: {spec: {}}}]     | spec.tasks[0].template.spec.restartPolicy and 1 more: is not set

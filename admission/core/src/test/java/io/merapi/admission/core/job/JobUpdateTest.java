@@ -157,4 +157,35 @@ class JobUpdateTest {
         assertThat(send(old, with(old, "/spec/tasks/0/replicas", "150000")).faults())
                 .isEmpty();
     }
+
+    private static int minimumAfter(ObjectNode old, ObjectNode job) {
+        Outcome outcome = send(old, job);
+        assertThat(outcome.faults()).isEmpty();
+        return outcome.spec().path("minAvailable").asInt(-1);
+    }
+
+    @Test
+    void aManifestWithAZeroMinimumKeepsItsGangWhenItIsSentAgain() {
+        ObjectNode manifest = with(MANIFEST, "/spec/minAvailable", "0");
+        ObjectNode old = stored(applied(manifest));
+        ObjectNode onServer = with(
+                stored(manifest),
+                "/metadata/managedFields",
+                "[{operation: Apply, fieldsV1: {'f:spec': {'f:minAvailable': {}}}}]");
+
+        assertThat(minimumAfter(stored(manifest), manifest)).as("replaced").isEqualTo(4);
+        assertThat(minimumAfter(old, with(old, "/spec/minAvailable", "0"))).as("applied").isEqualTo(4);
+        assertThat(minimumAfter(onServer, with(onServer, "/spec/minAvailable", "0"))).as("applied on the server").isEqualTo(4);
+        assertThat(minimumAfter(old, with(old, "/spec/tasks/0/replicas", "2"))).as("scaled").isEqualTo(2);
+    }
+
+    @Test
+    void aStoredZeroMinimumStaysAndAPatchCanSetOne() {
+        ObjectNode manifest = applied(with(MANIFEST, "/spec/minAvailable", "0"));
+        ObjectNode old = with(stored(manifest), "/spec/minAvailable", "0");
+
+        assertThat(minimumAfter(old, manifest)).isZero();
+        assertThat(minimumAfter(old, with(old, "/spec/tasks/0/replicas", "2"))).isZero();
+        assertThat(minimumAfter(STORED, with(STORED, "/spec/minAvailable", "0"))).isZero();
+    }
 }

@@ -117,7 +117,7 @@ class FlowPlannerTest {
     @Test
     void aPatchMergesByNameAndTheSchemasDefaultsChangeNothing() {
         Family<JobFlow> flow = flow("""
-                flows: [{name: 'a', patch: {jobSpec: {queue: 'default', maxRetry: 3, minSuccess: 1, tasks: [
+                flows: [{name: 'a', patch: {jobSpec: {queue: 'default', maxRetry: 3, minAvailable: 0, minSuccess: 1, tasks: [
                   {name: 'm', replicas: 0}, {name: 'w', template: {spec: {containers: [{name: 'c', args: ['z'], env: [{name: 'A', value: 'a'}]}]}}}, {name: 'new'}]}}}]""");
 
         assertThat(flow.jobs.get("p-a").get("spec")).isEqualTo(json("""
