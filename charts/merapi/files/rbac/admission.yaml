@@ -15,6 +15,13 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
+  # Whether a queue that is to be deleted still runs pods. Only the pods' metadata is read, and RBAC has no narrower right.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups]
+    verbs: [list]
   # Whether a job could ever fit.
   - apiGroups: [""]
     resources: [nodes]

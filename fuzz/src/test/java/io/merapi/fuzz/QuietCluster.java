@@ -1,5 +1,6 @@
 package io.merapi.fuzz;
 
+import java.util.OptionalInt;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Quantity;
@@ -82,5 +83,10 @@ record QuietCluster(Map<String, JsonNode> templates) implements Surroundings {
     @Override
     public Optional<JsonNode> access(ObjectNode question) {
         return Optional.of(Json.object().put("allowed", true));
+    }
+
+    @Override
+    public OptionalInt podsIn(String queue) {
+        return OptionalInt.of(0);
     }
 }

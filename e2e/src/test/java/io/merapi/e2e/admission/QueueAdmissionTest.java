@@ -67,14 +67,16 @@ class QueueAdmissionTest {
     }
 
     @Test
-    void aBusyQueueIsNotDeleted() {
-        cluster.create(queue("q", ""));
+    void aQueueIsKeptByItsPodsWhateverItsStatusSays() {
+        cluster.create(queue("q", "") + podGroup("g", "queue: q"));
+        cluster.create("""
+                {apiVersion: v1, kind: Pod, metadata: {name: p, annotations: {scheduling.k8s.io/group-name: g}},
+                 spec: {nodeName: absent, containers: [{name: c, image: i}]}}""");
+
+        assertThat(cluster.kubectl("delete", "queue", "q").stderr()).contains("queue \"q\" still runs 1 pod(s)");
+
         setStatus("q", "{\"allocated\": {\"pods\": \"2\"}}");
-
-        Output refused = cluster.kubectl("delete", "queue", "q");
-        setStatus("q", "{\"allocated\": null}");
-
-        assertThat(refused.stderr()).contains("queue \"q\" still runs 2 pod(s)");
+        cluster.kubectl("delete", "pod", "p", "--force", "--ignore-not-found").orThrow();
         cluster.kubectl("delete", "queue", "q").orThrow();
     }
 

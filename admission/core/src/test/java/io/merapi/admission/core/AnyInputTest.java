@@ -1,5 +1,6 @@
 package io.merapi.admission.core;
 
+import static io.merapi.admission.core.Reviews.UNCOUNTED;
 import static io.merapi.admission.core.Reviews.SETTINGS;
 import static io.merapi.admission.core.Reviews.creating;
 import static io.merapi.admission.core.Reviews.deleting;
@@ -93,8 +94,8 @@ class AnyInputTest {
         patched(review.object(), PodGroupDefaults.apply(review, queue));
         QueueTree queues = tree(review.object());
         TemplateRules.report(review, Map.of(), JobRules.check(review, queues, SETTINGS));
-        QueueRules.check(review, queues, SETTINGS);
-        QueueRules.check(deleting(review.object()), queues, SETTINGS);
+        QueueRules.check(review, queues, UNCOUNTED, SETTINGS);
+        QueueRules.check(deleting(review.object()), queues, UNCOUNTED, SETTINGS);
         PodGroupRules.check(review, queues);
         HyperNodeRules.check(review);
         CommandRules.check(review, _ -> Optional.empty());

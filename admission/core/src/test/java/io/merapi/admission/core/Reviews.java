@@ -1,5 +1,7 @@
 package io.merapi.admission.core;
 
+import java.util.function.Function;
+import java.util.OptionalInt;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.core.JsonPointer;
@@ -21,6 +23,9 @@ import java.util.stream.Stream;
 /** Objects written as the inside of a YAML flow mapping, and reviews of them. */
 public final class Reviews {
     public static final Settings SETTINGS = new Settings(List.of("volcano", "second"), 5, true, true);
+
+    /** As when the pods cannot be listed in time. */
+    public static final Function<String, OptionalInt> UNCOUNTED = _ -> OptionalInt.empty();
 
     private static final YAMLMapper YAML = new YAMLMapper();
 

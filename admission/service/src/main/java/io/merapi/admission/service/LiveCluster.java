@@ -1,5 +1,6 @@
 package io.merapi.admission.service;
 
+import java.util.OptionalInt;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.admission.core.hardware.Fleet;
@@ -23,8 +24,10 @@ final class LiveCluster {
     private final Templates templates;
     private final Lookups lookups;
     private final Hardware hardware;
+ private final RunningPods pods;
 
-    LiveCluster(Queues queues, Namespaces namespaces, Templates templates, Lookups lookups, Hardware hardware) {
+    LiveCluster(Queues queues, Namespaces namespaces, Templates templates, Lookups lookups, Hardware hardware, RunningPods pods) {
+ this.pods = pods;
         this.queues = queues;
         this.namespaces = namespaces;
         this.templates = templates;
@@ -53,6 +56,11 @@ final class LiveCluster {
             @Override
             public QueueTree queuesLastSeen() {
                 return queues.lastSeen();
+            }
+
+            @Override
+            public OptionalInt podsIn(String queue) {
+                return pods.in(queue, deadline);
             }
 
             @Override

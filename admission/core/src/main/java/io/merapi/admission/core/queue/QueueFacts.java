@@ -23,7 +23,7 @@ import java.util.SortedMap;
  * What the rules need of one queue.
  *
  * @param state empty until the controller has seen the queue
- * @param busy whether pods are placed in it or below it
+ * @param busy whether its status, which lags, says that pods are placed in it or below it
  * @param hierarchy the path in its annotation, or empty
  * @param nodeGroups those that its affinity names
  */

@@ -1,5 +1,7 @@
 package io.merapi.admission.core.queue;
 
+import java.util.function.Function;
+import java.util.OptionalInt;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.admission.core.ArchitectureAdvice;
 import io.merapi.admission.core.ResourceLists;
@@ -22,10 +24,11 @@ public final class QueueRules {
 
     private QueueRules() {}
 
-    public static Findings check(Review review, QueueTree tree, Settings settings) {
+    /** {@code podsIn} counts the pods that run in a queue. Where it gives nothing, the queue's status is believed. */
+    public static Findings check(Review review, QueueTree tree, Function<String, OptionalInt> podsIn, Settings settings) {
         var findings = new Findings();
         if (review.operation() == Operation.DELETE) {
-            checkDeletion(review.oldObject(), tree, settings, findings);
+            checkDeletion(review.oldObject(), tree, podsIn, settings, findings);
             return findings;
         }
         QueueFacts queue = checkAlone(review.object(), findings);
@@ -39,7 +42,7 @@ public final class QueueRules {
             HierarchyRules.checkPlace(queue, tree, findings);
         }
         if (!queue.isRoot()) {
-            TreeRules.check(queue, old, tree, settings, findings);
+            TreeRules.check(queue, old, tree, podsIn, settings, findings);
         } else if (old != null && settings.protectsRootQueue()) {
             checkRootUnchanged(queue, old, findings);
         }
@@ -118,7 +121,7 @@ public final class QueueRules {
         }
     }
 
-    private static void checkDeletion(JsonNode object, QueueTree tree, Settings settings, Findings findings) {
+    private static void checkDeletion(JsonNode object, QueueTree tree, Function<String, OptionalInt> podsIn, Settings settings, Findings findings) {
         QueueFacts queue = QueueFacts.of(object);
         String subject = "queue " + Words.quote(queue.name());
         if (queue.isRoot() || queue.name().equals(Keys.DEFAULT_QUEUE)) {
@@ -132,11 +135,16 @@ public final class QueueRules {
         if (!children.isEmpty()) {
             findings.refuse(Field.NAME, subject + " has child queues; first delete or move " + Words.list(children));
         }
-        if (queue.busy() && settings.protectsBusyQueues()) {
-            findings.refuse(
-                    QueueFacts.PODS,
-                    "%s still runs %s pod(s); first delete its jobs, or let them finish"
-                            .formatted(subject, QueueFacts.PODS.in(object).asText()));
+        if (!settings.protectsBusyQueues()) {
+            return;
+        }
+        OptionalInt pods = podsIn.apply(queue.name());
+        String refusal = "%s still runs %s pod(s); first delete its jobs, or let them finish";
+        if (pods.orElse(0) > 0) {
+            findings.refuse(Field.NAME, refusal.formatted(subject, pods.getAsInt()));
+        } else if (pods.isEmpty() && queue.busy() && tree.find(queue.name()).orElse(queue).busy()) {
+            // The tree is read after the count has timed out, so its status has had time to catch up.
+            findings.refuse(QueueFacts.PODS, refusal.formatted(subject, QueueFacts.PODS.in(object).asText()));
         }
     }
 }

@@ -1,5 +1,7 @@
 package io.merapi.admission.core.queue;
 
+import java.util.function.Function;
+import java.util.OptionalInt;
 import io.merapi.admission.core.ResourceLists;
 import io.merapi.admission.core.Settings;
 import io.merapi.admission.core.review.Field;
@@ -29,7 +31,7 @@ final class TreeRules {
     }
 
     static void check(
-            QueueFacts queue, @Nullable QueueFacts old, QueueTree stored, Settings settings, Findings findings) {
+            QueueFacts queue, @Nullable QueueFacts old, QueueTree stored, Function<String, OptionalInt> podsIn, Settings settings, Findings findings) {
         boolean moved = old == null || !old.parent().equals(queue.parent());
         boolean resized = old != null && !Arrays.stream(Quota.values()).allMatch(quota -> queue.agreesWith(old, quota));
         boolean nested = !queue.parent().equals(Keys.ROOT_QUEUE);
@@ -44,7 +46,7 @@ final class TreeRules {
                 return;
             }
             rules.checkDepth(settings.maxQueueDepth());
-            rules.checkParentIsFree();
+            rules.checkParentIsFree(podsIn);
         }
         rules.checkResources();
         if (old != null) {
@@ -92,11 +94,12 @@ final class TreeRules {
         }
     }
 
-    private void checkParentIsFree() {
+    private void checkParentIsFree(Function<String, OptionalInt> podsIn) {
         if (tree.children(queue.parent()).size() > 1) {
             return;
         }
-        if (tree.find(queue.parent()).filter(QueueFacts::busy).isPresent()) {
+        // The status lags, so the pods are counted before it leads to a refusal.
+        if (tree.find(queue.parent()).filter(QueueFacts::busy).isPresent() && podsIn.apply(queue.parent()).orElse(1) > 0) {
             findings.refuse(
                     PARENT,
                     "queue " + Words.quote(queue.parent())

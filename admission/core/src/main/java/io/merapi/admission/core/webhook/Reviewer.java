@@ -1,5 +1,7 @@
 package io.merapi.admission.core.webhook;
 
+import java.util.HashMap;
+import java.util.OptionalInt;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.admission.core.Settings;
 import io.merapi.admission.core.command.CommandRules;
@@ -59,7 +61,10 @@ public record Reviewer(Settings settings, Surroundings cluster) {
     }
 
     private Findings judgeQueue(Review review) {
-        Findings findings = cluster.withQueues(tree -> QueueRules.check(review, tree, settings));
+        // The rules may run twice, and one count of a queue's pods serves both.
+        var counts = new HashMap<String, OptionalInt>();
+        Findings findings = cluster.withQueues(tree ->
+                QueueRules.check(review, tree, queue -> counts.computeIfAbsent(queue, cluster::podsIn), settings));
         findings.include(cluster.withFleet(fleet -> HardwareRules.checkQueue(review, fleet)), UnaryOperator.identity());
         return findings;
     }

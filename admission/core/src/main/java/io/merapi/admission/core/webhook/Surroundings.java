@@ -1,5 +1,6 @@
 package io.merapi.admission.core.webhook;
 
+import java.util.OptionalInt;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.admission.core.hardware.Fleet;
@@ -24,6 +25,9 @@ public interface Surroundings {
     Findings withQueues(Function<QueueTree, Findings> rules);
 
     QueueTree queuesLastSeen();
+
+    /** How many pods run in the queue now. It costs a list of the cluster's pods. */
+    OptionalInt podsIn(String queue);
 
     /** Runs the rules on the nodes and the kinds of GPU, and again on fresh kinds before a refusal. */
     Findings withFleet(Function<Fleet, Findings> rules);

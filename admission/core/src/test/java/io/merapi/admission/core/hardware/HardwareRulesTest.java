@@ -1,5 +1,6 @@
 package io.merapi.admission.core.hardware;
 
+import static io.merapi.admission.core.Reviews.UNCOUNTED;
 import static io.merapi.admission.core.Reviews.SETTINGS;
 import static io.merapi.admission.core.Reviews.annotated;
 import static io.merapi.admission.core.Reviews.assertClean;
@@ -199,7 +200,7 @@ class HardwareRulesTest {
         Review review = creating(
                 object("q", "capability: {merapi.io/gpu: 1.5, gpu.merapi.io/rtx: 500m, gpu.merapi.io/halp: 1}"));
 
-        assertClean(QueueRules.check(review, tree(), SETTINGS));
+        assertClean(QueueRules.check(review, tree(), UNCOUNTED, SETTINGS));
         assertOnly(
                 HardwareRules.checkQueue(review, FLEET).warnings(),
                 "spec.capability[gpu.merapi.io/halp]: \"halp\" is no GpuKind; did you mean \"halo\"?");
@@ -210,8 +211,7 @@ class HardwareRulesTest {
         assertOnly(
                 QueueRules.check(
                                 creating(annotated(object("q", ""), Keys.ARCHITECTURES, "x86_64, arm64")),
-                                tree(),
-                                SETTINGS)
+                                tree(), UNCOUNTED, SETTINGS)
                         .warnings(),
                 "metadata.annotations[merapi.io/architectures]: \"x86_64\" is no value of kubernetes.io/arch; did you mean \"amd64\"?");
     }

@@ -1,5 +1,7 @@
 package io.merapi.admission.core.queue;
 
+import java.util.OptionalInt;
+import static io.merapi.admission.core.Reviews.UNCOUNTED;
 import static io.merapi.admission.core.Reviews.SETTINGS;
 import static io.merapi.admission.core.Reviews.annotated;
 import static io.merapi.admission.core.Reviews.assertClean;
@@ -27,7 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class QueueRulesTest {
     private static Findings check(Review review, ObjectNode... others) {
-        return QueueRules.check(review, tree(others), SETTINGS);
+        return QueueRules.check(review, tree(others), UNCOUNTED, SETTINGS);
     }
 
     private static ObjectNode placed(String name, String path, String weights) {
@@ -127,7 +129,7 @@ class QueueRulesTest {
     @Test
     void theBuiltInQueuesCanBeCreatedInEitherOrder() {
         for (ObjectNode queue : List.of(object("root", "reclaimable: false"), object("default", "parent: root"))) {
-            assertClean(QueueRules.check(creating(queue), new QueueTree(List.of()), SETTINGS));
+            assertClean(QueueRules.check(creating(queue), new QueueTree(List.of()), UNCOUNTED, SETTINGS));
         }
     }
 
@@ -145,7 +147,7 @@ class QueueRulesTest {
 
         assertClean(check(updating(root, object("root", "capability: {cpu: 1000m}, weight: 2"))));
         assertOnly(check(change).faults(), "spec.capability: cannot change on root");
-        assertClean(QueueRules.check(change, tree(), new Settings(List.of("volcano"), 5, false, true)));
+        assertClean(QueueRules.check(change, tree(), UNCOUNTED, new Settings(List.of("volcano"), 5, false, true)));
     }
 
     @Test
@@ -197,6 +199,24 @@ class QueueRulesTest {
         Review deletion = deleting(with(object("q", ""), "/status/allocated/pods", "3"));
 
         assertOnly(check(deletion).faults(), "status.allocated.pods: queue \"q\" still runs 3");
-        assertClean(QueueRules.check(deletion, tree(), new Settings(List.of("volcano"), 5, true, false)));
+        assertClean(QueueRules.check(deletion, tree(), UNCOUNTED, new Settings(List.of("volcano"), 5, true, false)));
+    }
+
+    @Test
+    void thePodsThemselvesOutrankAStatusThatLags() {
+        ObjectNode busy = with(object("q", ""), "/status/allocated/pods", "2");
+
+        assertClean(QueueRules.check(deleting(busy), tree(busy), _ -> OptionalInt.of(0), SETTINGS));
+        assertClean(QueueRules.check(creating(object("child", "parent: q")), tree(busy), _ -> OptionalInt.of(0), SETTINGS));
+        assertOnly(
+                QueueRules.check(deleting(object("q", "")), tree(), _ -> OptionalInt.of(3), SETTINGS).faults(),
+                "metadata.name: queue \"q\" still runs 3 pod(s)");
+    }
+
+    @Test
+    void withoutACountTheLatestStatusDecides() {
+        ObjectNode busy = with(object("q", ""), "/status/allocated/pods", "2");
+
+        assertClean(QueueRules.check(deleting(busy), tree(object("q", "")), UNCOUNTED, SETTINGS));
     }
 }

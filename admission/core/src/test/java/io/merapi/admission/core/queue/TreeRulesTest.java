@@ -1,5 +1,6 @@
 package io.merapi.admission.core.queue;
 
+import static io.merapi.admission.core.Reviews.UNCOUNTED;
 import static io.merapi.admission.core.Reviews.SETTINGS;
 import static io.merapi.admission.core.Reviews.assertClean;
 import static io.merapi.admission.core.Reviews.assertOnly;
@@ -39,7 +40,7 @@ class TreeRulesTest {
             object("d5", "parent: d4"));
 
     private static Findings check(Review review) {
-        return QueueRules.check(review, TREE, SETTINGS);
+        return QueueRules.check(review, TREE, UNCOUNTED, SETTINGS);
     }
 
     @ParameterizedTest
