@@ -1,5 +1,6 @@
 package io.merapi.cli.sim;
 
+import java.util.Set;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -40,13 +41,13 @@ import java.util.function.Predicate;
 /** The job controller's core, with its plans carried out on the store. A job costs nothing until something happens to it. */
 final class JobControl implements Actor {
     private final Store store;
-    private final JobView.Surroundings surroundings =
-            new JobView.Surroundings(new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashSet<>(), _ -> false);
+    private final JobView.Surroundings surroundings;
     private final Map<String, JobMemory> memories = new LinkedHashMap<>();
     private final Timetable due = new Timetable();
 
     JobControl(Store store) {
         this.store = store;
+this.surroundings = new JobView.Surroundings(new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashSet<>(), _ -> false, Set.copyOf(store.setup().schedulerNames()));
         for (Class<? extends HasMetadata> kind :
                 List.of(Queue.class, GpuKind.class, PriorityClass.class, PersistentVolumeClaim.class)) {
             store.all(kind).forEach(item -> surround(item, true));

@@ -208,8 +208,7 @@ record OwnChanges(Snapshot cluster, Subject subject, Trials trials, Kubectl kube
                         .forEachEntry(
                                 (key, _) -> rules.computeIfAbsent("its nodeSelector " + key, _ -> new ArrayList<>())
                                         .add(pod + "/nodeSelector/" + Schema.escaped(key)));
-                for (String rule : List.of(
-                        "affinity/nodeAffinity",
+                for (String rule : List.of("nodeName", "affinity/nodeAffinity",
                         "affinity/podAffinity",
                         "affinity/podAntiAffinity",
                         "topologySpreadConstraints")) {

@@ -60,8 +60,7 @@ public final class Desks {
                 new ConcurrentHashMap<>(),
                 new ConcurrentHashMap<>(),
                 new ConcurrentHashMap<>(),
-                ConcurrentHashMap.newKeySet(),
-                awaited);
+                ConcurrentHashMap.newKeySet(), awaited, schedulerNames);
         metrics = new ControllerMetrics(registry);
         jobs = new JobDesk(outbox, metrics, surroundings, knownJobs);
         queues = new QueueDesk(outbox, surroundings.queues(), knownQueues);
@@ -138,7 +137,7 @@ public final class Desks {
                 ref -> surroundings.priorities().remove(ref.name()));
     }
 
-    WatchListener<GpuKind> gpuKindListener() {
+    public WatchListener<GpuKind> gpuKindListener() {
         return WatchListener.of(
                 kind -> gpuKind(kind.getMetadata().getName(), kind.getSpec()), ref -> gpuKind(ref.name(), null));
     }

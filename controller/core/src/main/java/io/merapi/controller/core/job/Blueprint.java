@@ -1,5 +1,6 @@
 package io.merapi.controller.core.job;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -211,12 +212,12 @@ public record Blueprint(
                 .textValue());
     }
 
-    private static PodSpec podSpec(@Nullable JsonNode template) {
+    private static PodSpec podSpec(@Nullable ObjectNode template) {
         if (template == null || !template.path("spec").isObject()) {
             throw new IllegalArgumentException("it has no spec");
         }
         try {
-            return Json.MAPPER.treeToValue(template.get("spec"), PodSpec.class);
+            return Json.MAPPER.treeToValue(NodePinning.asAffinity(template).get("spec"), PodSpec.class);
         } catch (JsonProcessingException e) {
             throw new IllegalArgumentException("its spec is not that of a pod: " + e.getOriginalMessage(), e);
         }

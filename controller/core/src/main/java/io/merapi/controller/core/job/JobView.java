@@ -56,13 +56,15 @@ public record JobView(
      * @param priorities the value of each priority class
      * @param claims as namespace/name
      * @param awaited whether a CronJob or JobFlow has yet to note that a job has ended
+     * @param schedulerNames the names that our scheduler answers to
      */
     public record Surroundings(
             Map<String, QueueFact> queues,
             Map<String, GpuKindSpec> gpuKinds,
             Map<String, Integer> priorities,
             Set<String> claims,
-            Predicate<Job> awaited) {}
+            Predicate<Job> awaited,
+ Set<String> schedulerNames) {}
 
     @Nullable
     String annotation(String key) {

@@ -1,5 +1,7 @@
 package io.merapi.controller.core.job;
 
+import io.merapi.api.Wire;
+import io.merapi.api.Keys;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.gpu.GpuTemplate;
 import java.util.HashMap;
@@ -26,7 +28,7 @@ final class Moulds {
                 ? Optional.empty()
                 : byKind.computeIfAbsent(
                         kind,
-                        _ -> template(kind)
+                        _ -> template(kind).map(this::forScheduler)
                                 .map(template -> new PodMould(
                                         view.job(),
                                         task,
@@ -41,5 +43,13 @@ final class Moulds {
         return gpu == null
                 ? Optional.ofNullable(task.spec().template())
                 : Optional.ofNullable(view.surroundings().gpuKinds().get(kind)).map(spec -> gpu.on(kind, spec));
+    }
+
+    /** A pod that names another scheduler keeps its nodeName: that scheduler heeds no queue, and may not even be running. */
+    private ObjectNode forScheduler(ObjectNode template) {
+        String scheduler = Wire.text(
+                template.at("/spec/schedulerName").asText(""),
+                Wire.text(view.blueprint().spec().schedulerName(), Keys.SCHEDULER_NAME));
+        return view.surroundings().schedulerNames().contains(scheduler) ? NodePinning.asAffinity(template) : template;
     }
 }

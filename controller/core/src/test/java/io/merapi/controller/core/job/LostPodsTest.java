@@ -114,18 +114,6 @@ class LostPodsTest {
     }
 
     @Test
-    void aPodThatNamesItsNodeAndIsTurnedAwayHasFailed() {
-        World world = job(
-                        "",
-                        "{name: 'w', replicas: 1, template: {spec: {nodeName: 'n', containers: [{name: 'c', image: 'i'}]}}}")
-                .startPods()
-                .editPod("j-w-0", "{status: {phase: 'Failed', reason: 'OutOfcpu'}}")
-                .settle();
-
-        assertThat(world.status().state().phase()).isEqualTo("Failed");
-    }
-
-    @Test
     void podsThatTheControllerRemovesRaiseNothing() {
         String policy = on("*", "TerminateJob");
         World world = survived(

@@ -1,5 +1,6 @@
 package io.merapi.controller.core.job;
 
+import java.util.Set;
 import static io.merapi.controller.core.Fixtures.json;
 import static io.merapi.controller.core.Fixtures.read;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -51,7 +52,7 @@ final class World {
     int writesUntilCrash = -1;
 
     final JobView.Surroundings surroundings =
-            new JobView.Surroundings(new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashSet<>(), _ -> awaited);
+            new JobView.Surroundings(new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashSet<>(), _ -> awaited, Set.of("volcano"));
     JobMemory memory = new JobMemory();
     Instant now = Instant.parse("2026-01-01T00:00:00Z");
     Function<JobAction, Outcome> server = _ -> Outcome.ACCEPTED;
