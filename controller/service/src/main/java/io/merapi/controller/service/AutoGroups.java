@@ -1,5 +1,10 @@
 package io.merapi.controller.service;
 
+import java.util.ArrayList;
+import io.merapi.api.Json;
+import io.merapi.api.scheduling.GroupRefusal;
+import io.merapi.controller.core.workload.Refusals;
+import io.merapi.controller.core.workload.SucceededPods;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -69,7 +74,8 @@ final class AutoGroups {
     private final Map<Home, ForeignGroup> foreignGroups = new HashMap<>();
     private final Map<Home, GroupFact> groups = new HashMap<>();
     private final Map<String, Sighting> pods = new HashMap<>();
-    private final Set<String> homeless = new HashSet<>();
+    private final SucceededPods succeeded;
+ private final Set<String> homeless = new HashSet<>();
     private boolean coschedulingServed;
     private long coschedulingAskedNanos = System.nanoTime();
     private boolean started;
@@ -77,6 +83,7 @@ final class AutoGroups {
     AutoGroups(Outbox outbox, Set<String> schedulerNames) {
         this.outbox = outbox;
         this.schedulerNames = schedulerNames;
+ this.succeeded = new SucceededPods(schedulerNames);
         this.pacer = new Pacer<>(outbox, this::reconcile);
     }
 
@@ -94,7 +101,16 @@ final class AutoGroups {
     }
 
     synchronized void podChanged(Pod pod) {
-        member(pod).ifPresentOrElse(this::house, () -> podDeleted(ObjectRef.of(pod.getMetadata())));
+        member(pod).ifPresentOrElse(this::house, () -> removeMember(ObjectRef.of(pod.getMetadata())));
+        succeeded.podChanged(pod).ifPresent(job -> resize(pod.getMetadata().getNamespace(), job));
+    }
+
+    private void resize(String namespace, String jobUid) {
+        Home home = Home.ownedBy(namespace, jobUid);
+        Workload job = workloads.get(home);
+        if (job != null && job.podsLeft() != null) {
+            pacer.soon(home, 0);
+        }
     }
 
     private void house(Member member) {
@@ -105,8 +121,7 @@ final class AutoGroups {
                         workloads.get(Home.ownedBy(ref.namespace(), member.ownerUid())), coscheduling(firstNanos))
                 .map(group -> new Home(ref.namespace(), group))
                 .orElse(null);
-        if (before != null && !Objects.equals(home, before.home())) {
-            podDeleted(ref);
+        if (before != null && !Objects.equals(home, before.home())) { removeMember(ref);
         }
         pods.put(ref.uid(), new Sighting(member, firstNanos, home));
         if (home == null) {
@@ -119,6 +134,9 @@ final class AutoGroups {
         }
         if (household.members().isEmpty() && lacksItsSize(home)) {
             warn(Pod.class, ref, "its coscheduling PodGroup " + Wire.quote(member.foreignGroup()) + " does not exist");
+        }
+        if (before != null && !before.member().refusal().equals(member.refusal())) {
+            household.attempts().close(AutoGroupAction.NoteRefusal.keyOf(ref));
         }
         if (!member.equals(household.members().put(ref.uid(), member))) {
             pacer.soon(home, household.members().size());
@@ -147,6 +165,11 @@ final class AutoGroups {
     }
 
     synchronized void podDeleted(ObjectRef pod) {
+        removeMember(pod);
+        succeeded.podDeleted(pod.uid()).ifPresent(job -> resize(pod.namespace(), job));
+    }
+
+    private void removeMember(ObjectRef pod) {
         Sighting last = pods.remove(pod.uid());
         homeless.remove(pod.uid());
         Home home = last == null ? null : last.home();
@@ -154,6 +177,7 @@ final class AutoGroups {
             Household household = household(home);
             household.members().remove(pod.uid());
             household.attempts().close(pod.uid());
+ household.attempts().close(AutoGroupAction.NoteRefusal.keyOf(pod));
             pacer.soon(home, household.members().size());
         }
     }
@@ -228,7 +252,9 @@ final class AutoGroups {
         Household household = household(home);
         Attempts<AutoGroupAction> attempts = household.attempts();
         Instant now = outbox.now();
-        List<AutoGroupAction> wanted = plan(home, household.members().values());
+        Collection<Member> members = household.members().values();
+        var wanted = new ArrayList<>(plan(home, members));
+        wanted.addAll(Refusals.plan(members, wanted, attempts.trouble(AutoGroupAction.GROUP)));
         for (AutoGroupAction action : wanted) {
             if (attempts.allows(action, now)) {
                 attempts.begin(action);
@@ -256,8 +282,10 @@ final class AutoGroups {
         if (lacksItsSize(home)) {
             return List.of();
         }
-        return AutoGroupPlanner.plan(
-                members, workload == null || size == null ? workload : workload.sizedAs(size), groups.get(home));
+        if (workload != null) {
+            workload = (size == null ? workload : workload.sizedAs(size)).withSucceededPods(succeeded.of(workload.ref().uid()));
+        }
+        return AutoGroupPlanner.plan(members, workload, groups.get(home));
     }
 
     /** The coscheduling group that gives this automatic one its size. */
@@ -279,8 +307,16 @@ final class AutoGroups {
                 Request.mergePatch(ObjectRequests.path(PodGroup.class, group), patch);
             case AutoGroupAction.Delete(ObjectRef group) -> ObjectRequests.delete(PodGroup.class, group);
             case AutoGroupAction.Join(ObjectRef pod, String group) ->
-                ObjectRequests.annotate(Pod.class, pod, Keys.GROUP_NAME, group);
+                annotate(pod, Json.object().put(Keys.GROUP_NAME, group).putNull(GroupRefusal.ANNOTATION));
+            case AutoGroupAction.NoteRefusal(ObjectRef pod, String words) ->
+                annotate(pod, Json.object().put(GroupRefusal.ANNOTATION, words.isEmpty() ? null : words));
         };
+    }
+
+    private static Request annotate(ObjectRef pod, ObjectNode annotations) {
+        ObjectNode patch = Json.object();
+        patch.putObject("metadata").put("uid", pod.uid()).set("annotations", annotations);
+        return Request.mergePatch(ObjectRequests.path(Pod.class, pod), patch);
     }
 
     private synchronized void answered(Home home, AutoGroupAction action, Reply reply) {
@@ -302,6 +338,8 @@ final class AutoGroups {
                     warn(Pod.class, create.sample(), "cannot create its PodGroup: " + trouble);
                 case AutoGroupAction.Join join ->
                     warn(Pod.class, join.pod(), "cannot add it to its PodGroup: " + trouble);
+                case AutoGroupAction.NoteRefusal note ->
+                    warn(Pod.class, note.pod(), "cannot note on it why its PodGroup is refused: " + trouble);
                 case AutoGroupAction.Update update ->
                     warn(PodGroup.class, update.group(), "cannot bring it up to date with its owner: " + trouble);
                 case AutoGroupAction.Delete delete ->

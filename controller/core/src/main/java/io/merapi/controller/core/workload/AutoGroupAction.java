@@ -34,7 +34,19 @@ public sealed interface AutoGroupAction extends Change {
         }
     }
 
-    /** Annotates a pod with its group. */
+    /** Annotates a pod with why its group is refused, or with empty words removes that annotation. */
+    record NoteRefusal(ObjectRef pod, String words) implements AutoGroupAction {
+        public static String keyOf(ObjectRef pod) {
+            return "refusal/" + pod.uid();
+        }
+
+        @Override
+        public String key() {
+            return keyOf(pod);
+        }
+    }
+
+    /** Annotates a pod with its group, and removes the note of a refusal. */
     record Join(ObjectRef pod, String group) implements AutoGroupAction {
         @Override
         public String key() {

@@ -1,5 +1,6 @@
 package io.merapi.controller.core.workload;
 
+import io.merapi.api.scheduling.GroupRefusal;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -34,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  * @param owners those that an automatic group gets
  * @param queue empty when the pod chooses none
  * @param remark a probable mistake in its choice of queue
+ * @param refusal its annotation that says why its group is refused, or empty
  */
 public record Member(
         ObjectRef ref,
@@ -49,7 +51,8 @@ public record Member(
         @Nullable Notice remark,
         @Nullable String priorityClassName,
         @Nullable NetworkTopology topology,
-        Usage usage) {
+        Usage usage,
+ String refusal) {
 
     /** What is known of coscheduling's CRD. */
     public enum Coscheduling {
@@ -104,7 +107,7 @@ public record Member(
                 queue.isEmpty() ? queueByLabel(labels) : null,
                 spec.getPriorityClassName(),
                 topology(annotations),
-                Usage.of(spec)));
+                Usage.of(spec), annotations.getOrDefault(GroupRefusal.ANNOTATION, "")));
     }
 
     static Optional<Member> newest(Stream<Member> members) {

@@ -1,5 +1,8 @@
 package io.merapi.controller.core.workload;
 
+import static java.util.Objects.requireNonNullElse;
+import io.fabric8.kubernetes.api.model.batch.v1.JobStatus;
+import io.merapi.api.IndexRanges;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.merapi.api.Keys;
@@ -17,10 +20,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param annotations those that its group inherits
  * @param sizedBy the coscheduling group that gives the size of its gang, or empty
+ * @param podsLeft for a batch Job of which some pods have finished, how many more it may still run; otherwise null
  */
 public record Workload(
-        ObjectRef ref, boolean scaledToZero, int minMember, Map<String, String> annotations, String sizedBy) {
+        ObjectRef ref, boolean scaledToZero, int minMember, Map<String, String> annotations, String sizedBy, @Nullable Integer podsLeft) {
     private static final String DEPLOYMENT_REPLICAS = "deployment.kubernetes.io/desired-replicas";
+    /** Bounds the memory for a Job's failed indexes. */
+    private static final int MOST_INDEXES = 10_000_000;
+
     private static final Set<String> KINDS =
             Set.of("apps/v1 ReplicaSet", "apps/v1 StatefulSet", "apps/v1 DaemonSet", "batch/v1 Job");
 
@@ -31,8 +38,7 @@ public record Workload(
                 ObjectRef.of(metadata),
                 replicas != null && replicas == 0,
                 minMember(all, replicas),
-                SchedulingHints.inherited(all),
-                "");
+                SchedulingHints.inherited(all), "", null);
     }
 
     /** The Jobs of a Knative JobSink share one template, and so one coscheduling group, but each event's is a gang of its own. */
@@ -43,11 +49,41 @@ public record Workload(
                 .map(_ -> job.getSpec().getTemplate().getMetadata())
                 .map(template -> Wire.map(template.getLabels()).get(Keys.COSCHEDULING_GROUP))
                 .orElse("");
-        return new Workload(plain.ref, false, plain.minMember, plain.annotations, group);
+        return new Workload(plain.ref, false, plain.minMember, plain.annotations, group, plain.minMember > 1 || !group.isEmpty() ? podsLeft(job) : null);
     }
 
     public Workload sizedAs(ForeignGroup group) {
-        return new Workload(ref, scaledToZero, group.minMember(), annotations, sizedBy);
+        return new Workload(ref, scaledToZero, group.minMember(), annotations, sizedBy, podsLeft);
+    }
+
+    /**
+     * A Job does not replace a pod that succeeded or an index that failed for good, so its gang must not wait for those. The scheduler
+     * counts the succeeded pods that still exist towards the minimum, so only the others are taken off it.
+     */
+    public Workload withSucceededPods(int existing) {
+        return podsLeft == null
+                ? this
+                : new Workload(
+                        ref,
+                        scaledToZero,
+                        Math.clamp((long) podsLeft + existing, Math.min(1, minMember), minMember),
+                        annotations,
+                        sizedBy,
+                        podsLeft);
+    }
+
+    private static @Nullable Integer podsLeft(io.fabric8.kubernetes.api.model.batch.v1.Job job) {
+        JobStatus status = requireNonNullElse(job.getStatus(), new JobStatus());
+        long finished = (long) requireNonNullElse(status.getSucceeded(), 0)
+                + IndexRanges.parse(Wire.text(status.getFailedIndexes(), ""), MOST_INDEXES).cardinality();
+        if (finished == 0) {
+            return null;
+        }
+        Integer completions = job.getSpec().getCompletions();
+        // Without completions, a Job creates no more pods after its first success.
+        return completions == null
+                ? requireNonNullElse(status.getActive(), 0)
+                : Math.clamp(completions - finished, 0, Integer.MAX_VALUE);
     }
 
     /** In a rolling update a ReplicaSet has only part of its Deployment's pods, and gets no more until those run. */

@@ -1,5 +1,6 @@
 package io.merapi.controller.core.workload;
 
+import java.util.Optional;
 import static io.merapi.controller.core.Fixtures.json;
 import static io.merapi.controller.core.Fixtures.read;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -278,5 +279,33 @@ class AutoGroupPlannerTest {
         assertThat(GroupFact.of(group)).isEqualTo(before);
         assertThat(AutoGroupPlanner.plan(pod(OF_REPLICA_SET), workload(1, "1", true), GroupFact.of(group)))
                 .noneMatch(AutoGroupAction.Update.class::isInstance);
+    }
+
+    private static List<AutoGroupAction> notes(List<Member> members, Workload workload, GroupFact group, String trouble) {
+        return Refusals.plan(members, AutoGroupPlanner.plan(members, workload, group), Optional.ofNullable(trouble));
+    }
+
+    @Test
+    void aPodIsToldOnceWhyItsGroupIsRefusedUntilTheGroupExists() {
+        var ref = new ObjectRef("ns", "p", "p1");
+        String told = "{metadata: {annotations: {'merapi.io/pod-group-refused': 'no'}}}";
+
+        assertThat(notes(pod(), null, null, null)).isEmpty();
+        assertThat(notes(pod(), null, null, "no")).containsExactly(new AutoGroupAction.NoteRefusal(ref, "no"));
+        assertThat(notes(pod(JOINED), null, null, "no")).containsExactly(new AutoGroupAction.NoteRefusal(ref, "no"));
+        assertThat(notes(pod(told), null, null, "no")).isEmpty();
+        assertThat(notes(pod(told), null, null, null)).as("during a retry").isEmpty();
+        assertThat(notes(pod(told), null, null, "never")).containsExactly(new AutoGroupAction.NoteRefusal(ref, "never"));
+        assertThat(notes(pod(told, JOINED), null, GROUP, null)).containsExactly(new AutoGroupAction.NoteRefusal(ref, ""));
+    }
+
+    @Test
+    void aNewPodIsToldWhyItsGroupCannotMoveToItsQueue() {
+        Workload workload = workload(1, "1", true);
+        GroupFact group = GroupFact.of(created(pod(OF_REPLICA_SET), workload));
+        List<Member> edited = pod(OF_REPLICA_SET, "{metadata: {annotations: {'scheduling.volcano.sh/queue-name': 'team'}}}");
+
+        assertThat(notes(edited, workload, group, "no"))
+                .containsExactly(new AutoGroupAction.NoteRefusal(new ObjectRef("ns", "p", "p1"), "no"));
     }
 }
