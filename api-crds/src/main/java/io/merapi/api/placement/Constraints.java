@@ -98,4 +98,12 @@ public record Constraints(
     public boolean hasAffinityTo(Map<String, String> labels) {
         return affinity.isEmpty() || affinity.stream().anyMatch(term -> Requirement.allMatch(term, labels));
     }
+
+    /** Whether the affinity would hold if only the node's name counted. */
+    public boolean allowsName(Map<String, String> labels) {
+        return affinity.isEmpty()
+                || affinity.stream()
+                        .anyMatch(term -> term.stream()
+                                .allMatch(test -> !test.key().equals(Requirement.NODE_NAME) || test.matches(labels)));
+    }
 }

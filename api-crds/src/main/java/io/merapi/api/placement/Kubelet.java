@@ -4,28 +4,44 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.merapi.api.Keys;
 import io.merapi.api.Wire;
-import java.util.Locale;
 
-/** What a kubelet says of an overbooked node. */
+/** Reads why a kubelet rejected a pod. The reasons and messages are those of Kubernetes 1.34. */
 public final class Kubelet {
-
     private Kubelet() {}
 
-    /** Whether it failed the pod, without running it, because others had taken its room, port or devices, and a replacement could do better. */
+    /** Whether the node is to blame for the pod's rejection, and its owner will make a replacement that can go to another node. */
     public static boolean turnedAway(Pod pod) {
+        return isNodeAtFault(pod)
+                && !Wire.list(pod.getMetadata().getOwnerReferences()).isEmpty()
+                && !Wire.map(pod.getMetadata().getAnnotations()).containsKey(Keys.PINNED);
+    }
+
+    /**
+     * Whether the kubelet rejected the pod because of the state of its node, so that the same pod could run on another node or at a
+     * later time. That is not so for what the pod's own spec asks: a forbidden sysctl, an AppArmor profile, another operating system
+     * or a feature that the kubelet lacks. A reason that is not known here counts against the pod too, which bounds its retries.
+     */
+    public static boolean isNodeAtFault(Pod pod) {
         PodStatus status = pod.getStatus();
-        if (status == null
-                || !"Failed".equals(status.getPhase())
-                || Wire.list(pod.getMetadata().getOwnerReferences()).isEmpty()
-                || Wire.map(pod.getMetadata().getAnnotations()).containsKey(Keys.PINNED)) {
+        if (status == null || !"Failed".equals(status.getPhase())) {
             return false;
         }
         String reason = Wire.text(status.getReason(), "");
-        return reason.startsWith("OutOf")
-                || reason.equals("NodePorts")
-                || (reason.equals("UnexpectedAdmissionError")
-                        && Wire.text(status.getMessage(), "")
-                                .toLowerCase(Locale.ROOT)
-                                .contains("requested number of devices unavailable"));
+        String message = Wire.text(status.getMessage(), "");
+        return switch (reason) {
+            // The scheduler has checked these, so the kubelet sees its node differently.
+            case "NodePorts", "NodeAffinity", "TaintToleration", "VolumeAttachmentLimitExceeded" -> true;
+            case "InvalidNodeInfo", "UnknownReason", "UnexpectedPredicateFailureType", "NodeShutdown" -> true;
+            // The free CPUs and devices are on different NUMA nodes.
+            case "TopologyAffinityError" -> true;
+            // A device or a CPU could not be allocated, unless the device plugin says that the request itself is wrong.
+            case "UnexpectedAdmissionError" ->
+                !message.contains("code = InvalidArgument") && !message.contains("maximum request size");
+            // Its other message is for a number of CPUs that does not fill whole cores.
+            case "SMTAlignmentError" -> message.contains("not enough free physical CPUs");
+            // The node is under pressure. A pod that is evicted while it runs has the same reason, and another message.
+            case "Evicted" -> message.startsWith("Pod was rejected");
+            default -> reason.startsWith("OutOf");
+        };
     }
 }

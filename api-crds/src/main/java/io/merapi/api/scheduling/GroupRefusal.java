@@ -15,8 +15,8 @@ public record GroupRefusal(Cause cause, String message) {
     public static final int MAX_LENGTH = 800;
 
     /** The words of our own admission webhook. */
-    private static final Pattern OF_QUEUE =
-            Pattern.compile("spec\\.queue: (queue \"[^\"]*+\" (?:(does not exist)|is (?:Closed|Closing|Unknown))[^\\n]*+)");
+    private static final Pattern OF_QUEUE = Pattern.compile(
+            "spec\\.queue: (queue \"[^\"]*+\" (?:(does not exist)|is (?:Closed|Closing|Unknown))[^\\n]*+)");
 
     public enum Cause {
         QUEUE_NOT_FOUND,

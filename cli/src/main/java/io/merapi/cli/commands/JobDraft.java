@@ -1,7 +1,5 @@
 package io.merapi.cli.commands;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.GoDurations;
 import io.merapi.api.Json;
@@ -107,7 +105,8 @@ final class JobDraft {
     ObjectNode manifest() {
         check();
         ObjectNode job = Kinds.blank(Job.class, name);
-        ObjectNode spec = job.putObject("spec").put("minAvailable", minAvailable == null || minAvailable == 0 ? replicas : minAvailable);
+        ObjectNode spec = job.putObject("spec")
+                .put("minAvailable", minAvailable == null || minAvailable == 0 ? replicas : minAvailable);
         Optional.ofNullable(queue).ifPresent(chosen -> spec.put("queue", chosen));
         Optional.ofNullable(priorityClass).ifPresent(chosen -> spec.put("priorityClassName", chosen));
         Optional.ofNullable(estimate).ifPresent(time -> spec.put("runningEstimate", GoDurations.format(time)));

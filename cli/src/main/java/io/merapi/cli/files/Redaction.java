@@ -50,6 +50,7 @@ public final class Redaction {
     private static final Set<String> CONTAINER = Set.of("name", "image", "resources", "ports", "restartPolicy");
     private static final Set<String> POD_STATUS = Set.of(
             "phase",
+            "reason",
             "conditions",
             "resourceClaimStatuses",
             "containerStatuses",

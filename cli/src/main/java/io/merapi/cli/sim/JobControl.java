@@ -1,6 +1,5 @@
 package io.merapi.cli.sim;
 
-import java.util.Set;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -36,6 +35,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** The job controller's core, with its plans carried out on the store. A job costs nothing until something happens to it. */
@@ -47,7 +47,13 @@ final class JobControl implements Actor {
 
     JobControl(Store store) {
         this.store = store;
-this.surroundings = new JobView.Surroundings(new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashSet<>(), _ -> false, Set.copyOf(store.setup().schedulerNames()));
+        this.surroundings = new JobView.Surroundings(
+                new HashMap<>(),
+                new HashMap<>(),
+                new HashMap<>(),
+                new HashSet<>(),
+                _ -> false,
+                Set.copyOf(store.setup().schedulerNames()));
         for (Class<? extends HasMetadata> kind :
                 List.of(Queue.class, GpuKind.class, PriorityClass.class, PersistentVolumeClaim.class)) {
             store.all(kind).forEach(item -> surround(item, true));

@@ -4,12 +4,16 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
+import io.merapi.api.scheduling.GroupRefusal;
 import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.state.Item;
 import io.merapi.controller.core.workload.AutoGroupAction;
 import io.merapi.controller.core.workload.AutoGroupPlanner;
 import io.merapi.controller.core.workload.Member;
+import io.merapi.controller.core.workload.Workload;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** A pod that is not a vcjob's gets its automatic group, and comes back after an eviction if it has an owner. */
@@ -20,7 +24,7 @@ record PlainPods(Store store) {
             return;
         }
         if (event.before() == null) {
-            group(pod);
+            group(pod, false);
         } else if (event.after() == null
                 && !pod.owner().isMissingNode()
                 && pod.text("/status/conditions/0/type").equals("DisruptionTarget")) {
@@ -28,18 +32,51 @@ record PlainPods(Store store) {
         }
     }
 
-    private void group(Item pod) {
+    /**
+     * A pod of the snapshot whose queue is missing or closed has no group, since admission refuses that. Here it gets one, which waits
+     * for the same reason, and starts when the queue is mended.
+     */
+    void groupThoseRefusedForTheirQueue() {
+        store.all(Pod.class).stream().filter(this::isRefusedForItsQueue).forEach(pod -> group(pod, true));
+    }
+
+    private boolean isRefusedForItsQueue(Item pod) {
+        String refusal = pod.annotation(GroupRefusal.ANNOTATION);
+        String queue = pod.annotation(Keys.QUEUE_CHOICE);
+        return refusal.isEmpty()
+                ? !queue.isEmpty()
+                        && pod.annotation(Keys.GROUP_NAME).isEmpty()
+                        && store.find(Queue.class, queue).isEmpty()
+                : GroupRefusal.of(refusal).cause() != GroupRefusal.Cause.OTHER;
+    }
+
+    private void group(Item pod, boolean refused) {
         List<Member> members = pod
                 .as(Pod.class)
                 .flatMap(typed -> Member.of(typed, Set.copyOf(store.setup().schedulerNames())))
-                .filter(member -> !member.joined())
+                .filter(member -> refused || !member.joined())
                 .stream()
                 .toList();
-        for (AutoGroupAction action : AutoGroupPlanner.plan(members, null, null)) {
+        // A snapshot has no workloads, so the size of their gangs is not known.
+        Workload workload = refused && members.stream().anyMatch(Member::ofWorkload)
+                ? new Workload(pod.ref(), false, 1, Map.of(), "", null)
+                : null;
+        for (AutoGroupAction action : AutoGroupPlanner.plan(members, workload, null)) {
             if (action instanceof AutoGroupAction.Create create) {
                 var group = new Item(PodGroup.class, Json.MAPPER.valueToTree(create.group()));
                 if (store.find(PodGroup.class, group.key()).isEmpty()) {
                     new Admission(store).create(group.kind(), group.json());
+                } else if (refused && !members.getFirst().queue().isEmpty()) {
+                    // Its workload has moved to another queue, and the group was not allowed to follow.
+                    store.patch(
+                            group,
+                            Json.object()
+                                    .set(
+                                            "spec",
+                                            Json.object()
+                                                    .put(
+                                                            "queue",
+                                                            members.getFirst().queue())));
                 }
                 ObjectNode joined = Json.object();
                 joined.withObject("/metadata/annotations").put(Keys.GROUP_NAME, group.name());

@@ -46,10 +46,12 @@ public final class Simulation {
         store = new Store(start);
         journal = new Journal(store);
         journal.countRunningPods(start);
-        attendants = List.of(new Quotas(store)::saw, new PlainPods(store)::saw, new Provisioner(store)::saw);
+        var plainPods = new PlainPods(store);
+        attendants = List.of(new Quotas(store)::saw, plainPods::saw, new Provisioner(store)::saw);
         kubelets = new Kubelets(store);
         scheduling = new Scheduling(start, store, journal);
         actors = List.of(new JobControl(store), kubelets, scheduling);
+        plainPods.groupThoseRefusedForTheirQueue();
     }
 
     /** Pods end as their durations say from now on. {@code ofTheRest} is for jobs that have none. */

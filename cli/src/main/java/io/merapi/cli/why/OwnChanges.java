@@ -208,7 +208,9 @@ record OwnChanges(Snapshot cluster, Subject subject, Trials trials, Kubectl kube
                         .forEachEntry(
                                 (key, _) -> rules.computeIfAbsent("its nodeSelector " + key, _ -> new ArrayList<>())
                                         .add(pod + "/nodeSelector/" + Schema.escaped(key)));
-                for (String rule : List.of("nodeName", "affinity/nodeAffinity",
+                for (String rule : List.of(
+                        "nodeName",
+                        "affinity/nodeAffinity",
                         "affinity/podAffinity",
                         "affinity/podAntiAffinity",
                         "topologySpreadConstraints")) {

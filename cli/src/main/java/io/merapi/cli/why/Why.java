@@ -15,6 +15,7 @@ import io.merapi.scheduler.report.Inquiry;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -31,6 +32,14 @@ public final class Why {
     /** What comes of a write or a pod that failed, and so is not in a snapshot. */
     private static final Set<String> OF_THE_MOMENT =
             Set.of("BindRefused", "GangReleased", "SchedulerError", "WaitingForClaims", "WaitingForEvictions");
+
+    /** For the waits whose cause a simulation cannot mend or play. */
+    private static final Map<String, String> ADVICE = Map.of(
+            Wait.Reason.REJECTED_BY_NODE.word(),
+            "It starts when another node has room, and the nodes named are tried again at the times given."
+                    + " If one goes on rejecting pods, repair its kubelet or device plugin, or cordon it.",
+            Wait.Reason.POD_GROUP_REFUSED.word(),
+            "The controller tries to write its PodGroup again at least every 30 s, so it goes on once that refusal is mended.");
 
     /** The reasons for which a simulation has the better answer. The rest are the controller's. */
     private static final Set<String> SIMULATED = Stream.concat(
@@ -76,6 +85,10 @@ public final class Why {
                     asked,
                     List.of("It names the scheduler " + Wire.quote(scheduler) + ", so it is not Merapi's to place."));
         }
+        String advice = ADVICE.get(stated.reason());
+        if (advice != null) {
+            return stated(asked, List.of(advice));
+        }
         if (!SIMULATED.contains(stated.reason())) {
             return stated(
                     asked,
@@ -108,7 +121,7 @@ public final class Why {
         return new Explanation(
                 asked.item().namespace(),
                 asked.title(),
-                asked.queue(),
+                now.queue(),
                 stated.phase(),
                 true,
                 state.reason(),

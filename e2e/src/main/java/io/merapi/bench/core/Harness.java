@@ -76,6 +76,7 @@ final class Harness {
                         PodFacts.Status.RUNNING,
                         "",
                         null,
+                        null,
                         pod.labels(),
                         pod.ties(),
                         List.of(),

@@ -229,6 +229,19 @@ class WhyTest {
     }
 
     @Test
+    void aPodWithoutItsQueue() {
+        cluster.add(node("a"));
+        scene.submit("""
+                {apiVersion: v1, kind: Pod, metadata: {name: p, annotations: {scheduling.volcano.sh/queue-name: team}},
+                 spec: {schedulerName: volcano, containers: [{name: c, image: i}]}}""");
+        cluster.eventually(
+                () -> assertThat(scene.scheduledCondition("p").getReason()).isEqualTo("QueueNotFound"));
+        follow(why("p", "QueueNotFound"), "starts once queue team exists");
+        cluster.eventually(
+                () -> assertThat(cluster.pod("p").getSpec().getNodeName()).isEqualTo("a"));
+    }
+
+    @Test
     void aGroupShortOfMembers() {
         scene.submit(
                 "{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g}, spec: {minMember: 3}}");

@@ -36,7 +36,8 @@ class GangMinimumTest {
 
         assertThat(cluster.apply(manifest).stderr()).contains("0 means not set");
         cluster.apply(manifest);
-        cluster.kubectlWithInput(manifest, "apply", "--server-side", "--force-conflicts", "-f", "-").orThrow();
+        cluster.kubectlWithInput(manifest, "apply", "--server-side", "--force-conflicts", "-f", "-")
+                .orThrow();
         cluster.kubectlWithInput(manifest, "replace", "-f", "-").orThrow();
 
         assertThat(cluster.job("j").getSpec().minAvailable()).isEqualTo(4);
@@ -78,7 +79,9 @@ class GangMinimumTest {
     }
 
     private void awaitSucceeded(int pods) {
-        cluster.eventually(() -> assertThat(cluster.get(Job.class, "j").getStatus().getSucceeded()).isEqualTo(pods));
+        cluster.eventually(
+                () -> assertThat(cluster.get(Job.class, "j").getStatus().getSucceeded())
+                        .isEqualTo(pods));
     }
 
     private List<String> awaitRunning(int pods) {

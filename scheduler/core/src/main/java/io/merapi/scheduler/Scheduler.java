@@ -47,6 +47,7 @@ public final class Scheduler {
             PodReports.report(gang, round);
         }
         PodReports.recordCharges(cluster.charges(), round);
+        PodReports.reportRejections(cluster.rejections(), round);
         queueReports.report(round);
         GpuKindReports.report(cluster.gpuKinds(), round);
         Optional<Instant> wakeAt = Stream.of(

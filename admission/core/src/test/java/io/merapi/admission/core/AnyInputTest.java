@@ -1,7 +1,7 @@
 package io.merapi.admission.core;
 
-import static io.merapi.admission.core.Reviews.UNCOUNTED;
 import static io.merapi.admission.core.Reviews.SETTINGS;
+import static io.merapi.admission.core.Reviews.UNCOUNTED;
 import static io.merapi.admission.core.Reviews.creating;
 import static io.merapi.admission.core.Reviews.deleting;
 import static io.merapi.admission.core.Reviews.patched;

@@ -1,7 +1,5 @@
 package io.merapi.admission.core;
 
-import java.util.function.Function;
-import java.util.OptionalInt;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.core.JsonPointer;
@@ -18,6 +16,8 @@ import io.merapi.admission.core.review.Review;
 import io.merapi.api.Json;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Objects written as the inside of a YAML flow mapping, and reviews of them. */

@@ -1,6 +1,5 @@
 package io.merapi.admission.service;
 
-import java.util.OptionalInt;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.admission.core.hardware.Fleet;
@@ -13,6 +12,7 @@ import jakarta.inject.Singleton;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -24,10 +24,16 @@ final class LiveCluster {
     private final Templates templates;
     private final Lookups lookups;
     private final Hardware hardware;
- private final RunningPods pods;
+    private final RunningPods pods;
 
-    LiveCluster(Queues queues, Namespaces namespaces, Templates templates, Lookups lookups, Hardware hardware, RunningPods pods) {
- this.pods = pods;
+    LiveCluster(
+            Queues queues,
+            Namespaces namespaces,
+            Templates templates,
+            Lookups lookups,
+            Hardware hardware,
+            RunningPods pods) {
+        this.pods = pods;
         this.queues = queues;
         this.namespaces = namespaces;
         this.templates = templates;

@@ -1,18 +1,15 @@
 package io.merapi.controller.service;
 
-import java.util.ArrayList;
-import io.merapi.api.Json;
-import io.merapi.api.scheduling.GroupRefusal;
-import io.merapi.controller.core.workload.Refusals;
-import io.merapi.controller.core.workload.SucceededPods;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Wire;
+import io.merapi.api.scheduling.GroupRefusal;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.client.ApiPath;
 import io.merapi.client.Lane;
@@ -27,9 +24,12 @@ import io.merapi.controller.core.workload.AutoGroupPlanner;
 import io.merapi.controller.core.workload.ForeignGroup;
 import io.merapi.controller.core.workload.Member;
 import io.merapi.controller.core.workload.MirrorPlanner;
+import io.merapi.controller.core.workload.Refusals;
+import io.merapi.controller.core.workload.SucceededPods;
 import io.merapi.controller.core.workload.Workload;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -75,7 +75,7 @@ final class AutoGroups {
     private final Map<Home, GroupFact> groups = new HashMap<>();
     private final Map<String, Sighting> pods = new HashMap<>();
     private final SucceededPods succeeded;
- private final Set<String> homeless = new HashSet<>();
+    private final Set<String> homeless = new HashSet<>();
     private boolean coschedulingServed;
     private long coschedulingAskedNanos = System.nanoTime();
     private boolean started;
@@ -83,7 +83,7 @@ final class AutoGroups {
     AutoGroups(Outbox outbox, Set<String> schedulerNames) {
         this.outbox = outbox;
         this.schedulerNames = schedulerNames;
- this.succeeded = new SucceededPods(schedulerNames);
+        this.succeeded = new SucceededPods(schedulerNames);
         this.pacer = new Pacer<>(outbox, this::reconcile);
     }
 
@@ -121,7 +121,8 @@ final class AutoGroups {
                         workloads.get(Home.ownedBy(ref.namespace(), member.ownerUid())), coscheduling(firstNanos))
                 .map(group -> new Home(ref.namespace(), group))
                 .orElse(null);
-        if (before != null && !Objects.equals(home, before.home())) { removeMember(ref);
+        if (before != null && !Objects.equals(home, before.home())) {
+            removeMember(ref);
         }
         pods.put(ref.uid(), new Sighting(member, firstNanos, home));
         if (home == null) {
@@ -177,7 +178,7 @@ final class AutoGroups {
             Household household = household(home);
             household.members().remove(pod.uid());
             household.attempts().close(pod.uid());
- household.attempts().close(AutoGroupAction.NoteRefusal.keyOf(pod));
+            household.attempts().close(AutoGroupAction.NoteRefusal.keyOf(pod));
             pacer.soon(home, household.members().size());
         }
     }
@@ -283,7 +284,8 @@ final class AutoGroups {
             return List.of();
         }
         if (workload != null) {
-            workload = (size == null ? workload : workload.sizedAs(size)).withSucceededPods(succeeded.of(workload.ref().uid()));
+            workload = (size == null ? workload : workload.sizedAs(size))
+                    .withSucceededPods(succeeded.of(workload.ref().uid()));
         }
         return AutoGroupPlanner.plan(members, workload, groups.get(home));
     }

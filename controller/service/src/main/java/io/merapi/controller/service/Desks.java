@@ -60,7 +60,9 @@ public final class Desks {
                 new ConcurrentHashMap<>(),
                 new ConcurrentHashMap<>(),
                 new ConcurrentHashMap<>(),
-                ConcurrentHashMap.newKeySet(), awaited, schedulerNames);
+                ConcurrentHashMap.newKeySet(),
+                awaited,
+                schedulerNames);
         metrics = new ControllerMetrics(registry);
         jobs = new JobDesk(outbox, metrics, surroundings, knownJobs);
         queues = new QueueDesk(outbox, surroundings.queues(), knownQueues);

@@ -34,6 +34,7 @@ final class Alarms {
     private long quotaReleases;
     private long reopenings;
     private long surroundings;
+    private long rejections;
     private Set<String> openZones = Set.of();
 
     Alarms(Cluster cluster, Policy policy, Lines lines, Review review, Seating seating, Reservations reservations) {
@@ -51,6 +52,10 @@ final class Alarms {
             layout = cluster.layout();
             review.sizedByNodes().forEach(cluster.gangs()::touch);
             lines.wake(_ -> true);
+        }
+        if (rejections != cluster.rejections().version()) {
+            rejections = cluster.rejections().version();
+            lines.wake(Line::waitsForRoom);
         }
         Set<String> zones = policy.tdm().map(TdmPlugin::openZones).orElse(Set.of());
         if (surroundings != cluster.surroundings() || !zones.equals(openZones)) {

@@ -22,6 +22,7 @@ public sealed interface Change
                 Change.NodeGone,
                 Change.PodGone,
                 Change.PodTurnedAway,
+                Change.PodRejected,
                 Change.GroupGone,
                 Change.QueueGone,
                 Change.BudgetGone,
@@ -45,8 +46,11 @@ public sealed interface Change
 
     record PodGone(String uid) implements Change {}
 
-    /** As good as gone: its kubelet found no room for it. */
+    /** As good as gone: its kubelet rejected it, and its owner will replace it. */
     record PodTurnedAway(String uid) implements Change {}
+
+    /** A kubelet rejected one of our pods because of the state of its node. {@code outcome} is what that means for the pod itself. */
+    record PodRejected(ObjectRef pod, String node, PodNeeds needs, String reason, Change outcome) implements Change {}
 
     record GroupGone(ObjectRef group) implements Change {}
 

@@ -11,6 +11,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Wire;
 import io.merapi.api.placement.Kubelet;
+import io.merapi.api.scheduling.GroupRefusal;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param group the name of its PodGroup, or empty. Once it is bound, that is the group that it was bound in
  * @param boundQueue the queue that it was bound in, or empty if the pod does not say
  * @param node where it is bound, or empty
+ * @param groupRefusal why the controller cannot give it a group, for as long as it is unbound
  * @param images those of its containers, for as long as it is unbound
  * @param version its resourceVersion, for as long as it is unbound
  */
@@ -42,6 +44,7 @@ public record PodFacts(
         Status status,
         String version,
         @Nullable PodReport report,
+        @Nullable GroupRefusal groupRefusal,
         Labels labels,
         Ties ties,
         List<String> images,
@@ -57,8 +60,22 @@ public record PodFacts(
         FAILED
     }
 
-    /** A pod that is of no concern reads as gone. So does one that ends by being deleted: that is not the end of its work. */
     public static Change of(Pod pod, Set<String> schedulerNames) {
+        Change change = read(pod, schedulerNames);
+        PodSpec spec = pod.getSpec();
+        if (!Kubelet.isNodeAtFault(pod) || !schedulerNames.contains(Wire.text(spec.getSchedulerName(), ""))) {
+            return change;
+        }
+        return new Change.PodRejected(
+                ObjectRef.of(pod.getMetadata()),
+                Wire.text(spec.getNodeName(), ""),
+                PodNeeds.ofUnbound(spec, Wire.map(pod.getMetadata().getLabels()).getOrDefault(Keys.GPU_KIND, "")),
+                pod.getStatus().getReason(),
+                change);
+    }
+
+    /** A pod that is of no concern reads as gone. So does one that ends by being deleted: that is not the end of its work. */
+    private static Change read(Pod pod, Set<String> schedulerNames) {
         ObjectMeta metadata = pod.getMetadata();
         PodSpec spec = pod.getSpec();
         PodStatus reported = requireNonNullElse(pod.getStatus(), new PodStatus());
@@ -104,6 +121,9 @@ public record PodFacts(
                 status,
                 node.isEmpty() ? Wire.text(metadata.getResourceVersion(), "") : "",
                 report(reported),
+                toPlace && annotations.containsKey(GroupRefusal.ANNOTATION)
+                        ? GroupRefusal.of(annotations.getOrDefault(GroupRefusal.ANNOTATION, ""))
+                        : null,
                 Labels.of(Wire.map(metadata.getLabels())),
                 finished || (!ours && node.isEmpty()) ? Ties.NONE : Ties.of(pod, !node.isEmpty()),
                 toPlace ? images(spec) : List.of(),
@@ -126,6 +146,7 @@ public record PodFacts(
                 status,
                 version,
                 report,
+                groupRefusal,
                 labels,
                 sharedTies,
                 images,

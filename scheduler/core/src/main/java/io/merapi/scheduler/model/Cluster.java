@@ -36,6 +36,7 @@ public final class Cluster {
     private final Charges charges = new Charges(nodes);
     private final Network network = new Network(nodes);
     private final Loads loads = new Loads();
+    private final Rejections rejections = new Rejections();
     private final Namespaced<BudgetFacts> budgets = new Namespaced<>();
     private final Namespaced<QuotaFacts> quotas = new Namespaced<>();
     private final Shapes shapes = new Shapes(resources);
@@ -101,6 +102,10 @@ public final class Cluster {
         return network;
     }
 
+    public Rejections rejections() {
+        return rejections;
+    }
+
     public Loads loads() {
         return loads;
     }
@@ -135,7 +140,7 @@ public final class Cluster {
 
     /** Rises whenever pods come, go or change stage, or the terms on which they could be displaced change. */
     public long movements() {
-        return pods.movements() + gangs.edits() + budgets.version() + layout();
+        return pods.movements() + gangs.edits() + budgets.version() + rejections.version() + layout();
     }
 
     public PriorityClasses priorities() {
@@ -155,6 +160,7 @@ public final class Cluster {
     public boolean apply(List<? extends Change> changes, Instant now) {
         boolean first = this.now == null;
         this.now = now;
+        rejections.expire(now);
         changes.forEach(change -> apply(change, now));
         pods.followLost(changedNodes, now);
         changedNodes.clear();
@@ -164,6 +170,8 @@ public final class Cluster {
             // A node whose kubelet has started all its pods cannot be told from one that has shrunk.
             pods.latecomers().keySet().removeIf(pod -> pod.stage != Stage.BOUND);
             gangs.all().forEach(gang -> gangs.resumeHold(gang, now));
+            pods.all().forEach(pod -> rejections.resume(pod, now));
+            rejections.expire(now);
         }
         if (!editedQueues.isEmpty()) {
             queues.relink();
@@ -206,6 +214,7 @@ public final class Cluster {
             case PodFacts pod -> pods.update(pod, now);
             case Change.PodGone(String uid) -> pods.remove(uid, now);
             case Change.PodTurnedAway(String uid) -> pods.turnAway(uid, now);
+            case Change.PodRejected rejection -> reject(rejection, now);
             case GroupFacts group -> gangs.update(group, now);
             case Change.GroupGone(ObjectRef group) -> gangs.remove(group);
             case NodeFacts node -> updateNode(node.name(), node);
@@ -255,6 +264,17 @@ public final class Cluster {
                     queues.touched.add(queue);
                 });
         }
+    }
+
+    /** Only a pod that we bound counts. One that was created with a nodeName may be rejected by a sound node that is merely full. */
+    private void reject(Change.PodRejected rejection, Instant now) {
+        if (pods.isPlacedByUs(rejection.pod().uid()) && rejections.add(rejection, now)) {
+            Shape shape = shapes.of(rejection.needs());
+            nodes.known(rejection.node())
+                    .ifPresent(node -> gangs.releaseHolds(
+                            Seats.holders(node, seat -> seat.state != Seat.State.TAKEN && seat.isFor(shape))));
+        }
+        apply(rejection.outcome(), now);
     }
 
     private void updateNode(String name, @Nullable NodeFacts node) {

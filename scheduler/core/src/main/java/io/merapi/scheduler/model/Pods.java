@@ -256,6 +256,12 @@ public final class Pods {
         pod.seat = node.isEmpty() ? null : seats.occupy(node, pod);
     }
 
+    /** Whether this process has bound the pod, and has not seen it end. */
+    boolean isPlacedByUs(String uid) {
+        Member pod = byUid.get(uid);
+        return pod != null && pod.assumedAt != null && !pod.facts.isFinished();
+    }
+
     /** A gang that has never run is not whole by a pod that was only bound. */
     void turnAway(String uid, Instant now) {
         withGang(

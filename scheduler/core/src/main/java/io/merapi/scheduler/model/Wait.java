@@ -30,7 +30,7 @@ public record Wait(Reason reason, String message, @Nullable Integer scarce, Map<
 
     public Wait of(Slot slot) {
         Wait own = bySlot.get(slot);
-        return own == null ? this : own.noting(own.reason.isForRoom() ? note : "");
+        return own == null ? this : own.of(slot).noting(own.reason.isForRoom() ? note : "");
     }
 
     public Wait noting(String text) {
@@ -49,6 +49,7 @@ public record Wait(Reason reason, String message, @Nullable Integer scarce, Map<
         POD_TOO_LARGE("PodTooLarge"),
         GANG_TOO_LARGE("GangTooLarge"),
         PLACEMENT_RULES("PlacementRules"),
+        REJECTED_BY_NODE("RejectedByNode"),
         CLAIM_NOT_READY("ClaimNotReady"),
         WAITING_FOR_CLAIMS("WaitingForClaims"),
         WAITING_FOR_EVICTIONS("WaitingForEvictions"),
@@ -62,6 +63,7 @@ public record Wait(Reason reason, String message, @Nullable Integer scarce, Map<
         QUEUE_NOT_FOUND("QueueNotFound"),
         QUEUE_NOT_OPEN("QueueNotOpen"),
         POD_GROUP_NOT_FOUND("PodGroupNotFound"),
+        POD_GROUP_REFUSED("PodGroupRefused"),
         NOT_ENOUGH_TASKS("NotEnoughTasks"),
         NOT_ENOUGH_PODS_OF_TASK("NotEnoughPodsOfTask"),
         SCHEDULING_GATED("SchedulingGated"),
@@ -91,7 +93,7 @@ public record Wait(Reason reason, String message, @Nullable Integer scarce, Map<
 
         /** The gang holds no quota meanwhile. */
         public boolean mayNeverEnd() {
-            return isHopeless() || this == PLACEMENT_RULES || this == CLAIM_NOT_READY;
+            return isHopeless() || this == PLACEMENT_RULES || this == REJECTED_BY_NODE || this == CLAIM_NOT_READY;
         }
 
         /** Pods that end, or are evicted, may end the wait. */
@@ -100,7 +102,8 @@ public record Wait(Reason reason, String message, @Nullable Integer scarce, Map<
                     || this == QUEUE_AT_CAPABILITY
                     || this == GUARANTEED_TO_OTHERS
                     || this == HELD_FOR_OTHERS
-                    || this == PLACEMENT_RULES;
+                    || this == PLACEMENT_RULES
+                    || this == REJECTED_BY_NODE;
         }
 
         /** It applies to pods that have their seats. */
@@ -116,6 +119,7 @@ public record Wait(Reason reason, String message, @Nullable Integer scarce, Map<
                         POD_TOO_LARGE,
                         GANG_TOO_LARGE,
                         PLACEMENT_RULES,
+                        REJECTED_BY_NODE,
                         GUARANTEED_TO_OTHERS,
                         HELD_FOR_OTHERS -> "Unschedulable";
                 case BIND_REFUSED -> "SchedulerError";

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.facts.PeerTerm;
+import io.merapi.scheduler.model.AvoidedNode;
 import io.merapi.scheduler.model.NodeState;
 import io.merapi.scheduler.model.Region;
 import io.merapi.scheduler.model.Wait;
@@ -99,6 +100,16 @@ final class Packer {
     }
 
     private void blame(Supply stuck, Region region) {
+        Map<String, AvoidedNode> avoided = attempt.cluster.rejections().avoidedBy(stuck.shape());
+        if (attempt.failure() == null && !avoided.isEmpty()) {
+            List<AvoidedNode> withRoom = choice.withRoom(stuck, region)
+                    .flatMap(node -> Stream.ofNullable(avoided.get(node.name())))
+                    .sorted(Comparator.comparing(AvoidedNode::node))
+                    .toList();
+            if (!withRoom.isEmpty()) {
+                attempt.fail(AvoidedNode.waitFor(stuck.slot(), stuck.describe(), withRoom));
+            }
+        }
         if (attempt.failure() == null && attempt.policy.judges(trial.gang, stuck.slot())) {
             List<String> causes = choice.exclusions(stuck, region)
                     .distinct()

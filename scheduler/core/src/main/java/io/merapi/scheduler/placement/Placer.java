@@ -50,6 +50,9 @@ public final class Placer {
         return nodeClass != null
                 && seat.isFor(shape)
                 && known.suits(nodeClass)
+                && !cluster.rejections()
+                        .avoidedBy(shape)
+                        .containsKey(seat.node().name())
                 && (slot.bonds().equals(seat.bonds()) || (seat.bonds().isNone() && policy.ignores(slot.bonds())));
     }
 

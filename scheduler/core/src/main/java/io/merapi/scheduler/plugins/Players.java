@@ -43,6 +43,7 @@ final class Players {
         List.of(
                         network,
                         new ClaimRules(cluster.ledgers(), config.volumes().weight()),
+                        new AvoidedNodes(cluster.rejections()),
                         new IdleGpus(cluster.resources()))
                 .forEach(plugin -> enrol(plugin, EnumSet.allOf(Switch.class)));
     }

@@ -142,11 +142,12 @@ public final class Policy {
                 return taint.equals(NodeTaint.CORDONED) ? "are cordoned" : "are not ready";
             }
         }
+        // A pod that is pinned to a node stays so under a configuration that ignores node affinity.
         return players.filters.stream()
                 .map(filter -> filter.exclusion(pod, node))
                 .filter(Objects::nonNull)
                 .findFirst()
-                .orElse(null);
+                .orElseGet(() -> pod.allowsName(node.labels()) ? null : "are not the node that the pod names");
     }
 
     public double score(Shape pod, NodeTraits node, Amounts used) {
@@ -183,7 +184,8 @@ public final class Policy {
         return judgesEveryPod
                 || !ignores(slot.bonds())
                 || !gang.arrangement().isNone()
-                || !gang.progress().movedOff.isEmpty();
+                || !gang.progress().movedOff.isEmpty()
+                || !cluster.rejections().avoidedBy(slot.shape()).isEmpty();
     }
 
     /** Whether a seat that was chosen for a pod without bonds is as good for this one. */

@@ -3,12 +3,14 @@ package io.merapi.scheduler.report;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.api.Wire;
+import io.merapi.api.scheduling.GroupRefusal;
 import io.merapi.scheduler.decide.Round;
 import io.merapi.scheduler.facts.PodReport;
 import io.merapi.scheduler.model.Charges;
 import io.merapi.scheduler.model.Gang;
 import io.merapi.scheduler.model.Member;
 import io.merapi.scheduler.model.Progress;
+import io.merapi.scheduler.model.Rejections;
 import io.merapi.scheduler.model.Reported;
 import io.merapi.scheduler.model.Stage;
 import io.merapi.scheduler.model.Wait;
@@ -46,6 +48,18 @@ public final class PodReports {
         charges.next().ifPresent(round::wakeBy);
     }
 
+    /** Most replacements start elsewhere without a wait, so an event says why their node is avoided. */
+    public static void reportRejections(Rejections rejections, Round round) {
+        rejections
+                .takeUnreported()
+                .forEach((pod, node) -> round.add(new Effect.WarnPod(
+                        pod,
+                        Wait.Reason.REJECTED_BY_NODE.word(),
+                        "its kubelet rejected the pod, so pods with the same requests and constraints avoid "
+                                + node.describe())));
+        rejections.nextEnd().ifPresent(round::wakeBy);
+    }
+
     /** Its condition is the other scheduler's to write, so it gets an event. */
     private static void warnAstray(Member pod, Gang gang, Round round) {
         if (pod.stage() == Stage.ELSEWHERE || pod.facts().created().plus(NEW).isAfter(round.now())) {
@@ -60,7 +74,8 @@ public final class PodReports {
 
     /** False if the write has to wait. */
     private static boolean report(Member pod, Gang gang, Round round) {
-        PodReport report = reportOf(pod, gang.progress().wait);
+        GroupRefusal refusal = gang.facts() == null ? pod.facts().groupRefusal() : null;
+        PodReport report = refusal != null ? reportOf(refusal) : reportOf(pod, gang.progress().wait);
         if (report == null) {
             return true;
         }
@@ -87,5 +102,14 @@ public final class PodReports {
         }
         Wait wait = ofGang.of(pod.slot());
         return new PodReport(wait.reason().forPods(), wait.text());
+    }
+
+    private static PodReport reportOf(GroupRefusal refusal) {
+        Wait.Reason reason = switch (refusal.cause()) {
+            case QUEUE_NOT_FOUND -> Wait.Reason.QUEUE_NOT_FOUND;
+            case QUEUE_NOT_OPEN -> Wait.Reason.QUEUE_NOT_OPEN;
+            case OTHER -> Wait.Reason.POD_GROUP_REFUSED;
+        };
+        return new PodReport(reason.forPods(), refusal.message());
     }
 }

@@ -173,6 +173,7 @@ final class Manifests {
                 .withSpec(spec.build())
                 .withNewStatus()
                 .withPhase(pod.phase)
+                .withReason(pod.rejection)
                 .endStatus();
         built.editMetadata()
                 .addToLabels(pod.task.labels)
@@ -186,6 +187,13 @@ final class Manifests {
                             "part",
                             Integer.toString(Integer.parseInt(pod.name.substring(pod.name.lastIndexOf('-') + 1))
                                     / pod.task.partitionSize))
+                    .endMetadata();
+        }
+        if (pod.rejection != null && pod.job.owner != SimJob.Owner.CREATES_NO_PODS) {
+            built.editMetadata()
+                    .addNewOwnerReference()
+                    .withUid(pod.job.name)
+                    .endOwnerReference()
                     .endMetadata();
         }
         if (pod.boundAt != null) {

@@ -2,6 +2,7 @@ package io.merapi.scheduler.scenario;
 
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 
 /** A node. CPU is in whole cores and memory in Gi throughout these scenarios. */
 public final class SimNode {
@@ -15,6 +16,9 @@ public final class SimNode {
     public String taintEffect = "NoSchedule";
     public boolean cordoned;
     public boolean ready = true;
+
+    /** The reason for which its kubelet rejects a pod, or null. The pod's owner then replaces it. */
+    public Function<SimPod, String> rejects = _ -> null;
 
     private SimNode(String name) {
         this.name = name;
@@ -45,6 +49,11 @@ public final class SimNode {
 
     public SimNode cordoned() {
         cordoned = true;
+        return this;
+    }
+
+    public SimNode rejecting(String reason) {
+        rejects = _ -> reason;
         return this;
     }
 }

@@ -20,6 +20,9 @@ public final class SimPod {
     /** The queue that its job was in when it was bound. */
     String queue;
 
+    /** Why its kubelet rejected it. */
+    String rejection;
+
     int version;
     public boolean terminating;
     boolean marked;

@@ -138,8 +138,14 @@ final class Writes {
         pod.reason = null;
         pod.boundAt = now;
         pod.phase = "Running";
-        store.put(pod);
         assertThat(promises.neverOverbooked(pod)).isEmpty();
+        SimNode node = store.nodes.get(pod.node);
+        pod.rejection = node == null ? null : node.rejects.apply(pod);
+        pod.phase = pod.rejection == null ? "Running" : "Failed";
+        store.put(pod);
+        if (pod.rejection != null && pod.job.owner != SimJob.Owner.CREATES_NO_PODS) {
+            store.delete(pod);
+        }
     }
 
     private void report(SimJob job, GroupReport report) {

@@ -10,7 +10,6 @@ import io.merapi.api.Keys;
 import io.merapi.api.Names;
 import io.merapi.api.batch.JobSpec;
 import java.util.List;
-import java.util.Objects;
 
 /** Warnings about a job that can run, but probably not as its author expects. */
 final class JobAdvice {
@@ -23,7 +22,7 @@ final class JobAdvice {
     static void give(JsonNode job, JobSpec spec, Settings settings, Findings findings) {
         warnOfScheduler(Field.SPEC.at("schedulerName"), job, settings, findings);
         QueueChoice.warnOfLookalikes(Field.METADATA, job, findings);
-        
+
         if (spec.totalReplicas() == 0 && !spec.tasks().isEmpty()) {
             findings.warn(JobLimits.TASKS, "no task has replicas, so the job runs nothing until it is scaled up");
         }

@@ -1,6 +1,5 @@
 package io.merapi.admission.core.job;
 
-import java.util.Objects;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.admission.core.Settings;
 import io.merapi.admission.core.queue.QueueChoice;
@@ -14,6 +13,7 @@ import io.merapi.api.Json;
 import io.merapi.api.Wire;
 import io.merapi.api.batch.JobSpec;
 import io.merapi.api.batch.Task;
+import java.util.Objects;
 import java.util.Optional;
 
 /** Defaults of a job. They hold on update too, so that its original manifest can always be applied again. */
@@ -47,7 +47,8 @@ public final class JobDefaults {
         var patch = new Patch(review.object());
         if (JobLimits.hold(review, new Findings())) {
             QueueChoice.applyDefault(review, namespaceQueue, patch, new Findings());
-            Specs.read(review.object(), JobSpec.class).ifPresent(spec -> replaceZeroMinimum(spec, patch, new Findings()));
+            Specs.read(review.object(), JobSpec.class)
+                    .ifPresent(spec -> replaceZeroMinimum(spec, patch, new Findings()));
             fill(patch, settings);
         }
         return patch.result();

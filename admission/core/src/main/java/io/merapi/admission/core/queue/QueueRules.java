@@ -1,7 +1,5 @@
 package io.merapi.admission.core.queue;
 
-import java.util.function.Function;
-import java.util.OptionalInt;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.admission.core.ArchitectureAdvice;
 import io.merapi.admission.core.ResourceLists;
@@ -17,6 +15,8 @@ import io.merapi.api.Quantities;
 import io.merapi.api.scheduling.QueueState;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.Function;
 
 /** Judges the creation, update and deletion of a queue. */
 public final class QueueRules {
@@ -25,7 +25,8 @@ public final class QueueRules {
     private QueueRules() {}
 
     /** {@code podsIn} counts the pods that run in a queue. Where it gives nothing, the queue's status is believed. */
-    public static Findings check(Review review, QueueTree tree, Function<String, OptionalInt> podsIn, Settings settings) {
+    public static Findings check(
+            Review review, QueueTree tree, Function<String, OptionalInt> podsIn, Settings settings) {
         var findings = new Findings();
         if (review.operation() == Operation.DELETE) {
             checkDeletion(review.oldObject(), tree, podsIn, settings, findings);
@@ -121,7 +122,12 @@ public final class QueueRules {
         }
     }
 
-    private static void checkDeletion(JsonNode object, QueueTree tree, Function<String, OptionalInt> podsIn, Settings settings, Findings findings) {
+    private static void checkDeletion(
+            JsonNode object,
+            QueueTree tree,
+            Function<String, OptionalInt> podsIn,
+            Settings settings,
+            Findings findings) {
         QueueFacts queue = QueueFacts.of(object);
         String subject = "queue " + Words.quote(queue.name());
         if (queue.isRoot() || queue.name().equals(Keys.DEFAULT_QUEUE)) {
@@ -142,9 +148,13 @@ public final class QueueRules {
         String refusal = "%s still runs %s pod(s); first delete its jobs, or let them finish";
         if (pods.orElse(0) > 0) {
             findings.refuse(Field.NAME, refusal.formatted(subject, pods.getAsInt()));
-        } else if (pods.isEmpty() && queue.busy() && tree.find(queue.name()).orElse(queue).busy()) {
+        } else if (pods.isEmpty()
+                && queue.busy()
+                && tree.find(queue.name()).orElse(queue).busy()) {
             // The tree is read after the count has timed out, so its status has had time to catch up.
-            findings.refuse(QueueFacts.PODS, refusal.formatted(subject, QueueFacts.PODS.in(object).asText()));
+            findings.refuse(
+                    QueueFacts.PODS,
+                    refusal.formatted(subject, QueueFacts.PODS.in(object).asText()));
         }
     }
 }

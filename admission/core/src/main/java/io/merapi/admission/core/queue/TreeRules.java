@@ -1,7 +1,5 @@
 package io.merapi.admission.core.queue;
 
-import java.util.function.Function;
-import java.util.OptionalInt;
 import io.merapi.admission.core.ResourceLists;
 import io.merapi.admission.core.Settings;
 import io.merapi.admission.core.review.Field;
@@ -12,7 +10,9 @@ import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +31,12 @@ final class TreeRules {
     }
 
     static void check(
-            QueueFacts queue, @Nullable QueueFacts old, QueueTree stored, Function<String, OptionalInt> podsIn, Settings settings, Findings findings) {
+            QueueFacts queue,
+            @Nullable QueueFacts old,
+            QueueTree stored,
+            Function<String, OptionalInt> podsIn,
+            Settings settings,
+            Findings findings) {
         boolean moved = old == null || !old.parent().equals(queue.parent());
         boolean resized = old != null && !Arrays.stream(Quota.values()).allMatch(quota -> queue.agreesWith(old, quota));
         boolean nested = !queue.parent().equals(Keys.ROOT_QUEUE);
@@ -99,7 +104,8 @@ final class TreeRules {
             return;
         }
         // The status lags, so the pods are counted before it leads to a refusal.
-        if (tree.find(queue.parent()).filter(QueueFacts::busy).isPresent() && podsIn.apply(queue.parent()).orElse(1) > 0) {
+        if (tree.find(queue.parent()).filter(QueueFacts::busy).isPresent()
+                && podsIn.apply(queue.parent()).orElse(1) > 0) {
             findings.refuse(
                     PARENT,
                     "queue " + Words.quote(queue.parent())

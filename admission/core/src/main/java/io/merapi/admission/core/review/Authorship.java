@@ -31,8 +31,7 @@ public final class Authorship {
 
     public boolean inManifest(Field field) {
         JsonNode value = field.in(manifest);
-        return (value.isValueNode() && !value.asText("").isEmpty())
-                || isAppliedOnServer(field);
+        return (value.isValueNode() && !value.asText("").isEmpty()) || isAppliedOnServer(field);
     }
 
     public boolean isAppliedOnServer(Field field) {

@@ -1,7 +1,5 @@
 package io.merapi.admission.core.webhook;
 
-import java.util.HashMap;
-import java.util.OptionalInt;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.admission.core.Settings;
 import io.merapi.admission.core.command.CommandRules;
@@ -23,8 +21,10 @@ import io.merapi.admission.core.review.Findings;
 import io.merapi.admission.core.review.Review;
 import io.merapi.api.Names;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 

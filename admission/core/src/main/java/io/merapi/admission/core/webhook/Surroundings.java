@@ -1,6 +1,5 @@
 package io.merapi.admission.core.webhook;
 
-import java.util.OptionalInt;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.admission.core.hardware.Fleet;
@@ -11,6 +10,7 @@ import io.merapi.admission.core.review.Review;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
 

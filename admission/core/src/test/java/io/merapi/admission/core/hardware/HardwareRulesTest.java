@@ -1,7 +1,7 @@
 package io.merapi.admission.core.hardware;
 
-import static io.merapi.admission.core.Reviews.UNCOUNTED;
 import static io.merapi.admission.core.Reviews.SETTINGS;
+import static io.merapi.admission.core.Reviews.UNCOUNTED;
 import static io.merapi.admission.core.Reviews.annotated;
 import static io.merapi.admission.core.Reviews.assertClean;
 import static io.merapi.admission.core.Reviews.assertOnly;
@@ -211,7 +211,9 @@ class HardwareRulesTest {
         assertOnly(
                 QueueRules.check(
                                 creating(annotated(object("q", ""), Keys.ARCHITECTURES, "x86_64, arm64")),
-                                tree(), UNCOUNTED, SETTINGS)
+                                tree(),
+                                UNCOUNTED,
+                                SETTINGS)
                         .warnings(),
                 "metadata.annotations[merapi.io/architectures]: \"x86_64\" is no value of kubernetes.io/arch; did you mean \"amd64\"?");
     }

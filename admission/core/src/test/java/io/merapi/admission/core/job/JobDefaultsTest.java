@@ -101,9 +101,13 @@ class JobDefaultsTest {
         ObjectNode job = job("tasks: [{replicas: 4}], minAvailable: 0");
 
         assertOnly(
-                JobDefaults.apply(creating(job), Optional.empty(), SETTINGS).findings().warnings(),
+                JobDefaults.apply(creating(job), Optional.empty(), SETTINGS)
+                        .findings()
+                        .warnings(),
                 "spec.minAvailable: 0 means not set, so it is 4");
-        assertThat(JobDefaults.result(creating(job), Optional.empty(), SETTINGS).at("/spec/minAvailable").asInt())
+        assertThat(JobDefaults.result(creating(job), Optional.empty(), SETTINGS)
+                        .at("/spec/minAvailable")
+                        .asInt())
                 .isEqualTo(4);
     }
 }

@@ -174,9 +174,15 @@ class JobUpdateTest {
                 "[{operation: Apply, fieldsV1: {'f:spec': {'f:minAvailable': {}}}}]");
 
         assertThat(minimumAfter(stored(manifest), manifest)).as("replaced").isEqualTo(4);
-        assertThat(minimumAfter(old, with(old, "/spec/minAvailable", "0"))).as("applied").isEqualTo(4);
-        assertThat(minimumAfter(onServer, with(onServer, "/spec/minAvailable", "0"))).as("applied on the server").isEqualTo(4);
-        assertThat(minimumAfter(old, with(old, "/spec/tasks/0/replicas", "2"))).as("scaled").isEqualTo(2);
+        assertThat(minimumAfter(old, with(old, "/spec/minAvailable", "0")))
+                .as("applied")
+                .isEqualTo(4);
+        assertThat(minimumAfter(onServer, with(onServer, "/spec/minAvailable", "0")))
+                .as("applied on the server")
+                .isEqualTo(4);
+        assertThat(minimumAfter(old, with(old, "/spec/tasks/0/replicas", "2")))
+                .as("scaled")
+                .isEqualTo(2);
     }
 
     @Test
@@ -186,6 +192,7 @@ class JobUpdateTest {
 
         assertThat(minimumAfter(old, manifest)).isZero();
         assertThat(minimumAfter(old, with(old, "/spec/tasks/0/replicas", "2"))).isZero();
-        assertThat(minimumAfter(STORED, with(STORED, "/spec/minAvailable", "0"))).isZero();
+        assertThat(minimumAfter(STORED, with(STORED, "/spec/minAvailable", "0")))
+                .isZero();
     }
 }

@@ -1,8 +1,7 @@
 package io.merapi.admission.core.queue;
 
-import java.util.OptionalInt;
-import static io.merapi.admission.core.Reviews.UNCOUNTED;
 import static io.merapi.admission.core.Reviews.SETTINGS;
+import static io.merapi.admission.core.Reviews.UNCOUNTED;
 import static io.merapi.admission.core.Reviews.annotated;
 import static io.merapi.admission.core.Reviews.assertClean;
 import static io.merapi.admission.core.Reviews.assertOnly;
@@ -22,6 +21,7 @@ import io.merapi.admission.core.review.Findings;
 import io.merapi.admission.core.review.Review;
 import io.merapi.api.Keys;
 import java.util.List;
+import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -207,9 +207,11 @@ class QueueRulesTest {
         ObjectNode busy = with(object("q", ""), "/status/allocated/pods", "2");
 
         assertClean(QueueRules.check(deleting(busy), tree(busy), _ -> OptionalInt.of(0), SETTINGS));
-        assertClean(QueueRules.check(creating(object("child", "parent: q")), tree(busy), _ -> OptionalInt.of(0), SETTINGS));
+        assertClean(
+                QueueRules.check(creating(object("child", "parent: q")), tree(busy), _ -> OptionalInt.of(0), SETTINGS));
         assertOnly(
-                QueueRules.check(deleting(object("q", "")), tree(), _ -> OptionalInt.of(3), SETTINGS).faults(),
+                QueueRules.check(deleting(object("q", "")), tree(), _ -> OptionalInt.of(3), SETTINGS)
+                        .faults(),
                 "metadata.name: queue \"q\" still runs 3 pod(s)");
     }
 

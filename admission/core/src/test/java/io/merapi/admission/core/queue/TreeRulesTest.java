@@ -1,7 +1,7 @@
 package io.merapi.admission.core.queue;
 
-import static io.merapi.admission.core.Reviews.UNCOUNTED;
 import static io.merapi.admission.core.Reviews.SETTINGS;
+import static io.merapi.admission.core.Reviews.UNCOUNTED;
 import static io.merapi.admission.core.Reviews.assertClean;
 import static io.merapi.admission.core.Reviews.assertOnly;
 import static io.merapi.admission.core.Reviews.creating;

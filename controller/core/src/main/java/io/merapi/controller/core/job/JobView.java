@@ -64,7 +64,7 @@ public record JobView(
             Map<String, Integer> priorities,
             Set<String> claims,
             Predicate<Job> awaited,
- Set<String> schedulerNames) {}
+            Set<String> schedulerNames) {}
 
     @Nullable
     String annotation(String key) {

@@ -1,8 +1,8 @@
 package io.merapi.controller.core.job;
 
-import io.merapi.api.Wire;
-import io.merapi.api.Keys;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Keys;
+import io.merapi.api.Wire;
 import io.merapi.api.gpu.GpuTemplate;
 import java.util.HashMap;
 import java.util.Map;
@@ -28,7 +28,8 @@ final class Moulds {
                 ? Optional.empty()
                 : byKind.computeIfAbsent(
                         kind,
-                        _ -> template(kind).map(this::forScheduler)
+                        _ -> template(kind)
+                                .map(this::forScheduler)
                                 .map(template -> new PodMould(
                                         view.job(),
                                         task,

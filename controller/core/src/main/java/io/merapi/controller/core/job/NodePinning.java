@@ -21,20 +21,25 @@ final class NodePinning {
         ObjectNode spec = object(copy, "spec");
         spec.remove("nodeName");
         ArrayNode terms = array(
-                object(object(object(spec, "affinity"), "nodeAffinity"), "requiredDuringSchedulingIgnoredDuringExecution"),
+                object(
+                        object(object(spec, "affinity"), "nodeAffinity"),
+                        "requiredDuringSchedulingIgnoredDuringExecution"),
                 "nodeSelectorTerms");
         if (terms.isEmpty()) {
             require(terms.addObject(), node);
         } else {
-            // Any one term is enough, so each must name the node. A term that requires nothing matches nothing, and stays so.
+            // Any one term is enough, so each must name the node. A term that requires nothing matches nothing, and
+            // stays so.
             for (JsonNode term : terms) {
                 if (term instanceof ObjectNode fields
-                        && !(term.path("matchExpressions").isEmpty() && term.path("matchFields").isEmpty())) {
+                        && !(term.path("matchExpressions").isEmpty()
+                                && term.path("matchFields").isEmpty())) {
                     require(fields, node);
                 }
             }
         }
-        // A nodeName gets past cordons and NoSchedule taints. It does not get past NoExecute taints, which the kubelet checks.
+        // A nodeName gets past cordons and NoSchedule taints. It does not get past NoExecute taints, which the kubelet
+        // checks.
         array(spec, "tolerations").addObject().put("operator", "Exists").put("effect", "NoSchedule");
         return copy;
     }
@@ -48,7 +53,8 @@ final class NodePinning {
                 .add(node);
     }
 
-    // Unlike Jackson's own methods, these two do not throw for a value of another type in a template that admission never saw.
+    // Unlike Jackson's own methods, these two do not throw for a value of another type in a template that admission
+    // never saw.
     private static ObjectNode object(ObjectNode parent, String field) {
         return parent.get(field) instanceof ObjectNode child ? child : parent.putObject(field);
     }

@@ -1,6 +1,5 @@
 package io.merapi.controller.core.workload;
 
-import io.merapi.api.scheduling.GroupRefusal;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -9,6 +8,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Owners;
 import io.merapi.api.Wire;
+import io.merapi.api.scheduling.GroupRefusal;
 import io.merapi.api.scheduling.NetworkTopology;
 import io.merapi.api.scheduling.TopologyMode;
 import io.merapi.controller.core.Notice;
@@ -52,7 +52,7 @@ public record Member(
         @Nullable String priorityClassName,
         @Nullable NetworkTopology topology,
         Usage usage,
- String refusal) {
+        String refusal) {
 
     /** What is known of coscheduling's CRD. */
     public enum Coscheduling {
@@ -107,7 +107,8 @@ public record Member(
                 queue.isEmpty() ? queueByLabel(labels) : null,
                 spec.getPriorityClassName(),
                 topology(annotations),
-                Usage.of(spec), annotations.getOrDefault(GroupRefusal.ANNOTATION, "")));
+                Usage.of(spec),
+                annotations.getOrDefault(GroupRefusal.ANNOTATION, "")));
     }
 
     static Optional<Member> newest(Stream<Member> members) {

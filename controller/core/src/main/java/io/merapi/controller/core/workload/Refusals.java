@@ -20,11 +20,14 @@ public final class Refusals {
         boolean joining = planned.stream().anyMatch(AutoGroupAction.Join.class::isInstance);
         boolean updating = planned.stream().anyMatch(AutoGroupAction.Update.class::isInstance);
         // While a write is tried again, the last answer stands.
-        Optional<String> words = trouble.filter(_ -> creating || updating).map(text -> Wire.cut(text, GroupRefusal.MAX_LENGTH));
+        Optional<String> words =
+                trouble.filter(_ -> creating || updating).map(text -> Wire.cut(text, GroupRefusal.MAX_LENGTH));
         return members.stream()
                 .<AutoGroupAction>mapMulti((member, actions) -> {
                     boolean waits = creating || (!member.joined() && !joining);
-                    if (waits && words.filter(text -> !text.equals(member.refusal())).isPresent()) {
+                    if (waits
+                            && words.filter(text -> !text.equals(member.refusal()))
+                                    .isPresent()) {
                         actions.accept(new AutoGroupAction.NoteRefusal(member.ref(), words.get()));
                     } else if (!waits && member.joined() && !member.refusal().isEmpty()) {
                         actions.accept(new AutoGroupAction.NoteRefusal(member.ref(), ""));

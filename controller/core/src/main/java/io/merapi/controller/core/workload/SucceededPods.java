@@ -30,7 +30,8 @@ public final class SucceededPods {
         if (PodPhase.of(pod) != PodPhase.SUCCEEDED || pod.isMarkedForDeletion()) {
             return podDeleted(uid);
         }
-        if (jobOfPod.containsKey(uid) || !schedulerNames.contains(Wire.text(pod.getSpec().getSchedulerName(), ""))) {
+        if (jobOfPod.containsKey(uid)
+                || !schedulerNames.contains(Wire.text(pod.getSpec().getSchedulerName(), ""))) {
             return Optional.empty();
         }
         Optional<String> job = Owners.controllerOf(pod.getMetadata())

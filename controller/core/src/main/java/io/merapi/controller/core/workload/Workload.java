@@ -1,10 +1,11 @@
 package io.merapi.controller.core.workload;
 
 import static java.util.Objects.requireNonNullElse;
-import io.fabric8.kubernetes.api.model.batch.v1.JobStatus;
-import io.merapi.api.IndexRanges;
+
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.api.model.batch.v1.JobStatus;
+import io.merapi.api.IndexRanges;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Owners;
@@ -23,7 +24,12 @@ import org.jspecify.annotations.Nullable;
  * @param podsLeft for a batch Job of which some pods have finished, how many more it may still run; otherwise null
  */
 public record Workload(
-        ObjectRef ref, boolean scaledToZero, int minMember, Map<String, String> annotations, String sizedBy, @Nullable Integer podsLeft) {
+        ObjectRef ref,
+        boolean scaledToZero,
+        int minMember,
+        Map<String, String> annotations,
+        String sizedBy,
+        @Nullable Integer podsLeft) {
     private static final String DEPLOYMENT_REPLICAS = "deployment.kubernetes.io/desired-replicas";
     /** Bounds the memory for a Job's failed indexes. */
     private static final int MOST_INDEXES = 10_000_000;
@@ -38,7 +44,9 @@ public record Workload(
                 ObjectRef.of(metadata),
                 replicas != null && replicas == 0,
                 minMember(all, replicas),
-                SchedulingHints.inherited(all), "", null);
+                SchedulingHints.inherited(all),
+                "",
+                null);
     }
 
     /** The Jobs of a Knative JobSink share one template, and so one coscheduling group, but each event's is a gang of its own. */
@@ -49,7 +57,13 @@ public record Workload(
                 .map(_ -> job.getSpec().getTemplate().getMetadata())
                 .map(template -> Wire.map(template.getLabels()).get(Keys.COSCHEDULING_GROUP))
                 .orElse("");
-        return new Workload(plain.ref, false, plain.minMember, plain.annotations, group, plain.minMember > 1 || !group.isEmpty() ? podsLeft(job) : null);
+        return new Workload(
+                plain.ref,
+                false,
+                plain.minMember,
+                plain.annotations,
+                group,
+                plain.minMember > 1 || !group.isEmpty() ? podsLeft(job) : null);
     }
 
     public Workload sizedAs(ForeignGroup group) {
@@ -75,7 +89,8 @@ public record Workload(
     private static @Nullable Integer podsLeft(io.fabric8.kubernetes.api.model.batch.v1.Job job) {
         JobStatus status = requireNonNullElse(job.getStatus(), new JobStatus());
         long finished = (long) requireNonNullElse(status.getSucceeded(), 0)
-                + IndexRanges.parse(Wire.text(status.getFailedIndexes(), ""), MOST_INDEXES).cardinality();
+                + IndexRanges.parse(Wire.text(status.getFailedIndexes(), ""), MOST_INDEXES)
+                        .cardinality();
         if (finished == 0) {
             return null;
         }

@@ -23,7 +23,8 @@ class NodePinningTest {
     private static final String ON_N = "matchFields: [{key: 'metadata.name', operator: 'In', values: ['n']}]";
 
     private static World pinned(String ofJob, String ofPod) {
-        return job(ofJob, task("w", 1, "template: {spec: {" + ofPod + " nodeName: 'n'}}")).settle();
+        return job(ofJob, task("w", 1, "template: {spec: {" + ofPod + " nodeName: 'n'}}"))
+                .settle();
     }
 
     @Test
@@ -55,11 +56,18 @@ class NodePinningTest {
     @Test
     void theSchedulerKnowsTheNodeBeforeThePodsExist() {
         String shapes = pinned("", "").group().getMetadata().getAnnotations().get(Keys.TASK_SHAPES);
-        TaskShapes.Alternative pod = TaskShapes.fromAnnotation(shapes).orElseThrow().tasks().getFirst().alternatives().getFirst();
+        TaskShapes.Alternative pod = TaskShapes.fromAnnotation(shapes)
+                .orElseThrow()
+                .tasks()
+                .getFirst()
+                .alternatives()
+                .getFirst();
         Constraints constraints = Constraints.of(pod.nodeSelector(), pod.nodeAffinity(), pod.tolerations());
 
-        assertThat(constraints.hasAffinityTo(Map.of(Requirement.NODE_NAME, "n"))).isTrue();
-        assertThat(constraints.hasAffinityTo(Map.of(Requirement.NODE_NAME, "m"))).isFalse();
+        assertThat(constraints.hasAffinityTo(Map.of(Requirement.NODE_NAME, "n")))
+                .isTrue();
+        assertThat(constraints.hasAffinityTo(Map.of(Requirement.NODE_NAME, "m")))
+                .isFalse();
         assertThat(constraints.tolerates(NodeTaint.CORDONED)).isTrue();
         assertThat(constraints.tolerates(new NodeTaint("any", "", "NoExecute"))).isFalse();
     }
@@ -84,7 +92,8 @@ class NodePinningTest {
         World world = pinned(ofJob, ofPod);
         assertThat(world.pods.get("j-w-0").at("/spec/nodeName").asText()).isEqualTo("n");
 
-        world.editPod("j-w-0", "{status: {phase: 'Failed', reason: 'OutOfcpu'}}").settle();
+        world.editPod("j-w-0", "{status: {phase: 'Failed', reason: 'OutOfcpu'}}")
+                .settle();
 
         assertThat(world.status().state().phase()).isEqualTo("Failed");
     }

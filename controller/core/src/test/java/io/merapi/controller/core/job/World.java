@@ -1,6 +1,5 @@
 package io.merapi.controller.core.job;
 
-import java.util.Set;
 import static io.merapi.controller.core.Fixtures.json;
 import static io.merapi.controller.core.Fixtures.read;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -35,6 +34,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -51,8 +51,8 @@ final class World {
     /** The controller is killed after this many more writes. The last may have taken effect, unknown to it. */
     int writesUntilCrash = -1;
 
-    final JobView.Surroundings surroundings =
-            new JobView.Surroundings(new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashSet<>(), _ -> awaited, Set.of("volcano"));
+    final JobView.Surroundings surroundings = new JobView.Surroundings(
+            new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashSet<>(), _ -> awaited, Set.of("volcano"));
     JobMemory memory = new JobMemory();
     Instant now = Instant.parse("2026-01-01T00:00:00Z");
     Function<JobAction, Outcome> server = _ -> Outcome.ACCEPTED;

@@ -1,6 +1,5 @@
 package io.merapi.controller.core.workload;
 
-import java.util.Optional;
 import static io.merapi.controller.core.Fixtures.json;
 import static io.merapi.controller.core.Fixtures.read;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,6 +20,7 @@ import io.merapi.controller.core.GroupFact;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -281,7 +281,8 @@ class AutoGroupPlannerTest {
                 .noneMatch(AutoGroupAction.Update.class::isInstance);
     }
 
-    private static List<AutoGroupAction> notes(List<Member> members, Workload workload, GroupFact group, String trouble) {
+    private static List<AutoGroupAction> notes(
+            List<Member> members, Workload workload, GroupFact group, String trouble) {
         return Refusals.plan(members, AutoGroupPlanner.plan(members, workload, group), Optional.ofNullable(trouble));
     }
 
@@ -295,15 +296,18 @@ class AutoGroupPlannerTest {
         assertThat(notes(pod(JOINED), null, null, "no")).containsExactly(new AutoGroupAction.NoteRefusal(ref, "no"));
         assertThat(notes(pod(told), null, null, "no")).isEmpty();
         assertThat(notes(pod(told), null, null, null)).as("during a retry").isEmpty();
-        assertThat(notes(pod(told), null, null, "never")).containsExactly(new AutoGroupAction.NoteRefusal(ref, "never"));
-        assertThat(notes(pod(told, JOINED), null, GROUP, null)).containsExactly(new AutoGroupAction.NoteRefusal(ref, ""));
+        assertThat(notes(pod(told), null, null, "never"))
+                .containsExactly(new AutoGroupAction.NoteRefusal(ref, "never"));
+        assertThat(notes(pod(told, JOINED), null, GROUP, null))
+                .containsExactly(new AutoGroupAction.NoteRefusal(ref, ""));
     }
 
     @Test
     void aNewPodIsToldWhyItsGroupCannotMoveToItsQueue() {
         Workload workload = workload(1, "1", true);
         GroupFact group = GroupFact.of(created(pod(OF_REPLICA_SET), workload));
-        List<Member> edited = pod(OF_REPLICA_SET, "{metadata: {annotations: {'scheduling.volcano.sh/queue-name': 'team'}}}");
+        List<Member> edited =
+                pod(OF_REPLICA_SET, "{metadata: {annotations: {'scheduling.volcano.sh/queue-name': 'team'}}}");
 
         assertThat(notes(edited, workload, group, "no"))
                 .containsExactly(new AutoGroupAction.NoteRefusal(new ObjectRef("ns", "p", "p1"), "no"));

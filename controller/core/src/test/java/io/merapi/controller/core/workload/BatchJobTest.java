@@ -34,7 +34,8 @@ class BatchJobTest {
                 "{metadata: {uid: 'j', annotations: {'scheduling.volcano.sh/group-min-member': '3'}}, spec: {%s}, status: {%s}}"
                         .formatted(spec, status));
 
-        assertThat(Workload.of(job, true).withSucceededPods(existing).minMember()).isEqualTo(minMember);
+        assertThat(Workload.of(job, true).withSucceededPods(existing).minMember())
+                .isEqualTo(minMember);
     }
 
     @Test
@@ -47,7 +48,8 @@ class BatchJobTest {
         pods.podChanged(pod("c", "Succeeded", ""));
         assertThat(pods.of("j")).isEqualTo(2);
 
-        assertThat(pods.podChanged(pod("b", "Succeeded", "deletionTimestamp: '2026-01-01T00:00:00Z',"))).contains("j");
+        assertThat(pods.podChanged(pod("b", "Succeeded", "deletionTimestamp: '2026-01-01T00:00:00Z',")))
+                .contains("j");
         assertThat(pods.podDeleted("b")).isEmpty();
         assertThat(pods.podDeleted("c")).contains("j");
         assertThat(pods.of("j")).isZero();

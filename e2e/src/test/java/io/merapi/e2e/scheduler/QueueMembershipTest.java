@@ -1,0 +1,145 @@
+package io.merapi.e2e.scheduler;
+
+import static io.merapi.e2e.harness.NodeFixture.node;
+import static io.merapi.e2e.harness.Scene.queue;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fabric8.kubernetes.api.model.PodCondition;
+import io.merapi.api.Keys;
+import io.merapi.api.scheduling.GroupRefusal;
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Scene;
+import io.merapi.sandbox.Component;
+import org.junit.jupiter.api.Test;
+
+/** Pods that name their node, or a queue that takes no work, and the deletion of a queue that had pods. */
+@EndToEnd
+class QueueMembershipTest {
+    private static final String GPU = "nvidia.com/gpu";
+    private static final String POD_SPEC = "{schedulerName: volcano, containers: [{name: c, image: i}]}";
+
+    private final Cluster cluster;
+    private final Scene scene;
+
+    QueueMembershipTest(Cluster cluster) {
+        this.cluster = cluster;
+        this.scene = new Scene(cluster);
+        cluster.add(node("a").cpu(8).resource(GPU, 8));
+    }
+
+    @Test
+    void pinnedPodsWaitForTheirQueueAndNotForTaintsOrCordons() {
+        cluster.add(node("pin")
+                .cpu(8)
+                .resource(GPU, 8)
+                .taint("team", "x", "NoSchedule")
+                .cordoned());
+        String pinned = "{'nodeName': 'pin'}";
+
+        scene.submit(
+                queue("q", "capability: {" + GPU + ": 1}"),
+                vcjob("gang", 8).in("q").asking(GPU, "1").podsWith(pinned),
+                vcjob("elastic", 8).min(1).in("q").asking(GPU, "1").podsWith(pinned));
+
+        scene.awaitWaiting("gang", "ExceedsQueueCapability");
+        cluster.steadily(() -> assertThat(scene.nodesOf("elastic")).containsExactly("pin"));
+        assertThat(scene.running("gang")).isEmpty();
+
+        cluster.kubectl("patch", "queue", "q", "--type=merge", "-p", "{\"spec\": {\"capability\": null}}")
+                .orThrow();
+        cluster.steadily(() -> assertThat(scene.nodesOf("elastic")).hasSize(8).containsOnly("pin"));
+        scene.awaitWaiting("gang", "NotEnoughResources");
+    }
+
+    @Test
+    void podsSayWhatIsWrongWithTheirQueueAndRunOnceItIsMended() {
+        scene.submit(queue("shut", ""), queue("org", ""), queue("leaf", "parent: org"));
+        cluster.eventually(
+                () -> assertThat(cluster.queue("shut").getStatus().state()).isEqualTo("Open"));
+        setState("shut", "Closed");
+        cluster.eventually(() -> assertThat(cluster.kubectlWithInput(
+                                vcjob("probe", 1).in("shut").toString(), "create", "--dry-run=server", "-f", "-")
+                        .stderr())
+                .contains("is Closed"));
+
+        scene.submit(pod("lost", "team"), pod("late", "shut"), pod("high", "org"));
+
+        awaitReason("lost", "QueueNotFound", "queue \"team\" does not exist");
+        awaitReason("late", "QueueNotOpen", "queue \"shut\" is Closed");
+        awaitReason("high", "PodGroupRefused", "queue \"org\" is a parent");
+
+        scene.submit(queue("team", ""));
+        setState("shut", "Open");
+        cluster.kubectl("delete", "queue", "leaf").orThrow();
+        awaitAllRunning(3);
+    }
+
+    @Test
+    void eachPodOfAWorkloadSaysThatItsNamespacesQueueIsMissing() {
+        cluster.kubectl("annotate", "namespace", cluster.namespace(), Keys.QUEUE_CHOICE + "=team")
+                .orThrow();
+        cluster.eventually(() -> assertThat(
+                        cluster.kubectlWithInput(vcjob("probe", 1).toString(), "create", "--dry-run=server", "-f", "-")
+                                .stderr())
+                .contains("queue \"team\" does not exist"));
+
+        scene.submit("""
+                {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: s}, spec: {replicas: 2, podManagementPolicy: Parallel,
+                 selector: {matchLabels: {app: s}}, template: {metadata: {labels: {app: s}}, spec: %s}}}""".formatted(POD_SPEC));
+
+        awaitReason("s-0", "QueueNotFound", "queue \"team\" does not exist");
+        awaitReason("s-1", "QueueNotFound", "queue \"team\" does not exist");
+        scene.submit(queue("team", ""));
+        awaitAllRunning(2);
+    }
+
+    @Test
+    void aQueueIsDeletedAsSoonAsItsPodsAreGoneThoughItsStatusIsBehind() {
+        scene.submit(queue("q", ""), vcjob("j", 2).in("q"));
+        cluster.eventually(
+                () -> assertThat(cluster.queue("q").getStatus().allocated().get("pods"))
+                        .hasToString("2"));
+        assertThat(cluster.kubectl("delete", "queue", "q").stderr()).contains("still runs 2 pod(s)");
+
+        cluster.stop(Component.SCHEDULER);
+        cluster.kubectl("delete", "vcjob", "j").orThrow();
+        cluster.eventually(() -> assertThat(cluster.pods()).isEmpty());
+
+        assertThat(cluster.queue("q").getStatus().allocated().get("pods")).hasToString("2");
+        cluster.kubectl("delete", "queue", "q").orThrow();
+    }
+
+    private static String pod(String name, String queue) {
+        return "{apiVersion: v1, kind: Pod, metadata: {name: %s, annotations: {%s: %s}}, spec: %s}"
+                .formatted(name, Keys.QUEUE_CHOICE, queue, POD_SPEC);
+    }
+
+    private void setState(String queue, String state) {
+        cluster.kubectl(
+                        "patch",
+                        "queue",
+                        queue,
+                        "--subresource=status",
+                        "--type=merge",
+                        "-p",
+                        "{\"status\": {\"state\": \"" + state + "\"}}")
+                .orThrow();
+    }
+
+    private void awaitReason(String pod, String reason, String words) {
+        cluster.eventually(() -> {
+            PodCondition condition = scene.scheduledCondition(pod);
+            assertThat(condition.getReason()).isEqualTo(reason);
+            assertThat(condition.getMessage()).contains(words);
+        });
+    }
+
+    private void awaitAllRunning(int pods) {
+        cluster.eventually(() -> assertThat(cluster.pods()).hasSize(pods).allSatisfy(pod -> {
+            assertThat(pod.getStatus().getPhase()).isEqualTo("Running");
+            assertThat(pod.getMetadata().getAnnotations()).doesNotContainKey(GroupRefusal.ANNOTATION);
+        }));
+    }
+}
