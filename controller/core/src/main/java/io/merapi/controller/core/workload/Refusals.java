@@ -11,6 +11,8 @@ public final class Refusals {
     private Refusals() {}
 
     /**
+     * Notes the refusal on each pod that it holds back, and removes the notes that are no longer true.
+     *
      * @param planned the other writes that are wanted for the group and its pods
      * @param trouble why the last write to the group failed, if it did
      */
