@@ -29,6 +29,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.X509KeyManager;
 
@@ -36,8 +37,15 @@ import javax.net.ssl.X509KeyManager;
 public final class ApiServer implements Transport, AutoCloseable {
     public static final Duration DEADLINE = Duration.ofSeconds(15);
 
+    /** Short, because TCP's own retries grow ever rarer, and would miss the return of a server that was unreachable. */
+    private static final Duration CONNECT_DEADLINE = Duration.ofSeconds(5);
+
+    private static final Duration PING_PERIOD = Duration.ofSeconds(2);
     private static final Duration PING_DEADLINE = Duration.ofSeconds(5);
     private static final int MAX_STREAMS = 64;
+
+    /** On average. A new connection may reach another API server, so no watch stays with one whose cache is stuck. */
+    private static final int STREAMS_PER_CONNECTION = 10;
 
     private final Vertx vertx;
     private final Context context;
@@ -47,9 +55,16 @@ public final class ApiServer implements Transport, AutoCloseable {
     private final HttpClient calls;
 
     private final HttpClient streams;
+    private final Set<HttpConnection> pinged = ConcurrentHashMap.newKeySet();
+    final StreamTimeouts streamTimeouts;
     final Set<Watch<?>> watches = ConcurrentHashMap.newKeySet();
 
     public ApiServer(Vertx vertx, Config config, String userAgent) {
+        this(vertx, config, userAgent, StreamTimeouts.DEFAULT);
+    }
+
+    ApiServer(Vertx vertx, Config config, String userAgent, StreamTimeouts streamTimeouts) {
+        this.streamTimeouts = streamTimeouts;
         this.vertx = vertx;
         this.context = vertx.getOrCreateContext();
         this.url = address(config);
@@ -63,8 +78,9 @@ public final class ApiServer implements Transport, AutoCloseable {
                 new PoolOptions().setHttp1MaxSize(MAX_STREAMS).setHttp2MaxSize(2));
 
         // A connection for each watch: a slow one holds up nothing else, and reopening one really reconnects.
+        // A stream that ends normally passes its connection to the next, and none is kept idle for long enough to die unseen.
         this.streams =
-                vertx.createHttpClient(options.setKeepAlive(false), new PoolOptions().setHttp1MaxSize(MAX_STREAMS));
+                vertx.createHttpClient(options.setKeepAliveTimeout(1), new PoolOptions().setHttp1MaxSize(MAX_STREAMS));
     }
 
     /** Not a URI, which finds no host in a name with an underscore. */
@@ -84,7 +100,7 @@ public final class ApiServer implements Transport, AutoCloseable {
                 .setDefaultHost(url.getHost())
                 .setDefaultPort(url.getPort() >= 0 ? url.getPort() : url.getDefaultPort())
                 .setVerifyHost(!config.isDisableHostnameVerification())
-                .setConnectTimeout((int) DEADLINE.toMillis())
+                .setConnectTimeout((int) CONNECT_DEADLINE.toMillis())
                 .setKeepAliveTimeout(30)
                 .setMaxChunkSize(64 * 1024);
         try {
@@ -114,12 +130,15 @@ public final class ApiServer implements Transport, AutoCloseable {
 
     /** A process that was frozen sends nothing whose {@code end} has passed meanwhile. */
     private void call(Request request, Duration deadline, long end, CompletableFuture<Reply> reply) {
-        Future<HttpClientRequest> opened = open(calls, request);
+        Future<HttpClientRequest> opened = open(calls, request, false);
         long timer = timer(Duration.ofNanos(end - System.nanoTime()), () -> {
             reply.complete(Reply.none("the API server did not answer within " + GoDurations.format(deadline)));
-            opened.onSuccess(this::abandon);
+            opened.onSuccess(HttpClientRequest::reset);
         });
         opened.compose(call -> {
+                    if (call.version() == HttpVersion.HTTP_2 && pinged.add(call.connection())) {
+                        keepPinging(call.connection());
+                    }
                     if (reply.isDone() || end - System.nanoTime() <= 0) {
                         call.reset();
                         return Future.failedFuture("it could not be sent within " + GoDurations.format(deadline));
@@ -137,23 +156,32 @@ public final class ApiServer implements Transport, AutoCloseable {
                 });
     }
 
-    /** One slow call must not take the others with it, but a dead connection must not be used again. */
-    private void abandon(HttpClientRequest call) {
-        call.reset();
-        if (call.version() == HttpVersion.HTTP_2) {
-            HttpConnection connection = call.connection();
-            long timer = timer(PING_DEADLINE, connection::close);
-            connection.ping(Buffer.buffer(new byte[8])).onSuccess(_ -> vertx.cancelTimer(timer));
-        }
+    /** A call that times out cannot tell a slow server from a dead connection. A ping can, and it finds one that is idle too. */
+    private void keepPinging(HttpConnection connection) {
+        timer(PING_PERIOD, () -> {
+            long overdue = timer(PING_DEADLINE, () -> {
+                pinged.remove(connection);
+                connection.close();
+            });
+            connection.ping(Buffer.buffer(new byte[8])).onSuccess(_ -> {
+                if (vertx.cancelTimer(overdue)) {
+                    keepPinging(connection);
+                }
+            });
+        });
     }
 
-    /** Starts a GET whose body is read as it arrives. */
-    ResponseStream stream(Request request, Duration silence) {
-        var stream = new ResponseStream(silence);
-        context.runOnContext(_ -> open(streams, request)
+    /** Starts a GET whose body is read as it arrives, and which asks the server to end it after {@code lifetime}. */
+    ResponseStream stream(Request request, Duration lifetime) {
+        var stream = new ResponseStream(lifetime, streamTimeouts.grace());
+        boolean last = ThreadLocalRandom.current().nextInt(STREAMS_PER_CONNECTION) == 0;
+        context.runOnContext(_ -> open(streams, request, last)
                 .compose(call -> {
-                    stream.onClose(
-                            () -> context.runOnContext(_ -> call.connection().close()));
+                    stream.onClose(() -> context.runOnContext(_ -> {
+                        if (!stream.hasEnded()) {
+                            call.connection().close();
+                        }
+                    }));
                     return call.send();
                 })
                 .onSuccess(stream::follow)
@@ -187,7 +215,7 @@ public final class ApiServer implements Transport, AutoCloseable {
         return vertx.setTimer(Math.max(1, delay.toMillis()), _ -> task.run());
     }
 
-    private Future<HttpClientRequest> open(HttpClient client, Request request) {
+    private Future<HttpClientRequest> open(HttpClient client, Request request, boolean lastOnConnection) {
         try {
             var options = new RequestOptions()
                     .setMethod(HttpMethod.valueOf(request.method()))
@@ -195,6 +223,9 @@ public final class ApiServer implements Transport, AutoCloseable {
                     .putHeader("User-Agent", userAgent)
                     .putHeader("Accept", request.accept())
                     .putHeader("Content-Type", request.contentType());
+            if (lastOnConnection) {
+                options.putHeader("Connection", "close");
+            }
             String token = credentials.token();
             if (token != null) {
                 options.putHeader("Authorization", "Bearer " + token);

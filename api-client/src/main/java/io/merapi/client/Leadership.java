@@ -58,7 +58,8 @@ public final class Leadership implements Mandate {
     private volatile boolean warm;
     private volatile boolean stopping;
     private @Nullable Watch<?> watch;
-    private int failures;
+    /** In a row. Only the lease's thread writes it. */
+    private volatile int failures;
 
     /** It takes over {@code server}. After {@code onLoss} the process must end. */
     public Leadership(ApiServer server, Settings settings, Runnable onLoss) {
@@ -102,6 +103,12 @@ public final class Leadership implements Mandate {
     @Override
     public Duration remaining() {
         return candidacy.remaining(System.nanoTime());
+    }
+
+    /** From a renewal that fails until one succeeds, which shows that the server takes writes again. */
+    @Override
+    public boolean isSuspended() {
+        return failures > 0;
     }
 
     private void run() {
@@ -169,7 +176,9 @@ public final class Leadership implements Mandate {
     }
 
     private Duration failed(Reply reply) {
-        if (Integer.bitCount(++failures) == 1 && !reply.conflict()) {
+        int inARow = failures + 1;
+        failures = inARow;
+        if (Integer.bitCount(inARow) == 1 && !reply.conflict()) {
             LOG.warn(
                     "The lease {}/{} cannot be {}, and will be tried again: {}",
                     settings.namespace(),

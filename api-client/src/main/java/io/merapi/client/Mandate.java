@@ -6,4 +6,12 @@ import java.time.Duration;
 public interface Mandate {
     /** How long a write that is sent now may take. Zero if none may be sent. */
     Duration remaining();
+
+    /**
+     * Whether the API server seems to be down. Writes then wait in their lanes. Were they sent, each failure would lengthen their
+     * owners' back-offs, and work would resume long after the server did.
+     */
+    default boolean isSuspended() {
+        return false;
+    }
 }

@@ -16,7 +16,16 @@ import org.jspecify.annotations.Nullable;
 final class ResponseStream implements AutoCloseable {
     private static final int CHUNKS_AHEAD = 64;
 
+    /** The stream is past its end, and has neither ended nor delivered anything. */
+    static final class Silent extends IOException {
+        Silent(Duration grace) {
+            super("its end is " + GoDurations.format(grace) + " overdue");
+        }
+    }
+
     private sealed interface Part {}
+
+    private record Start(long nanoTime) implements Part {}
 
     private record Chunk(Buffer bytes, HttpClientResponse source) implements Part {}
 
@@ -24,15 +33,19 @@ final class ResponseStream implements AutoCloseable {
 
     private record Failure(IOException cause) implements Part {}
 
-    private final Duration silence;
+    private final Duration lifetime;
+    private final Duration grace;
     private final BlockingQueue<Part> parts = new LinkedBlockingQueue<>();
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private byte[] chunk = new byte[0];
     private int position;
+    private long startedAt = System.nanoTime();
+    private volatile boolean ended;
 
-    /** @param silence how long a read waits before it fails */
-    ResponseStream(Duration silence) {
-        this.silence = silence;
+    /** @param lifetime after which the server was asked to end the response */
+    ResponseStream(Duration lifetime, Duration grace) {
+        this.lifetime = lifetime;
+        this.grace = grace;
     }
 
     void follow(HttpClientResponse response) {
@@ -44,15 +57,24 @@ final class ResponseStream implements AutoCloseable {
                     .onFailure(this::fail);
             return;
         }
+        parts.add(new Start(System.nanoTime()));
         response.pause()
                 .handler(bytes -> parts.add(new Chunk(bytes, response)))
                 .exceptionHandler(this::fail)
-                .endHandler(_ -> parts.add(new End()))
+                .endHandler(_ -> {
+ ended = true;
+ parts.add(new End());
+ })
                 .fetch(CHUNKS_AHEAD);
     }
 
     void fail(Throwable cause) {
         parts.add(new Failure(new IOException(ApiServer.describe(cause), cause)));
+    }
+
+    /** Whether the server has ended the response, which leaves its connection fit for another request. */
+    boolean hasEnded() {
+        return ended;
     }
 
     void onClose(Runnable action) {
@@ -93,8 +115,10 @@ final class ResponseStream implements AutoCloseable {
 
     private boolean hasMore() throws IOException, InterruptedException {
         while (position >= chunk.length) {
-            switch (parts.poll(silence.toMillis(), TimeUnit.MILLISECONDS)) {
-                case null -> throw new IOException("nothing came for " + GoDurations.format(silence));
+            switch (parts.poll(patience(System.nanoTime()).toNanos(), TimeUnit.NANOSECONDS)) {
+                case null -> throw new Silent(grace);
+                // The request may have waited in the server's queue, and its lifetime counts from here.
+                case Start(long nanoTime) -> startedAt = nanoTime;
                 case Failure(IOException cause) -> throw cause;
                 case End() -> {
                     return false;
@@ -107,6 +131,12 @@ final class ResponseStream implements AutoCloseable {
             }
         }
         return true;
+    }
+
+    /** Events do not put the end off. But a reader that is behind may go on for as long as there is more to read. */
+    Duration patience(long now) {
+        Duration left = lifetime.minusNanos(now - startedAt);
+        return left.isPositive() ? left.plus(grace) : grace;
     }
 
     @Override

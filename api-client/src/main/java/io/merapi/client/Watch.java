@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.merapi.api.Backoff;
 import io.merapi.api.ObjectRef;
 import java.io.IOException;
 import java.time.Duration;
@@ -19,16 +18,13 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Lists one kind across the cluster and follows its changes until closed, through any failure. Lists are paged and never
- * stale, no object is retained, and a stream that falls silent is reopened.
+ * stale, no object is retained, and a stream that falls silent is reopened: see {@link StreamTimeouts}.
  */
 public final class Watch<T extends HasMetadata> implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Watch.class);
     private static final int PAGE_SIZE = 500;
     private static final Duration PAGE_DEADLINE = Duration.ofSeconds(60);
-    /** The server ends each stream after this long, so a longer silence is a dead connection. */
-    private static final Duration STREAM_LIFETIME = Duration.ofSeconds(90);
-
-    private static final Backoff RETRY = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
+    private static final Duration CATCH_UP_LIFETIME = Duration.ofSeconds(1);
 
     private final ApiServer server;
     private final String kind;
@@ -40,7 +36,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
     private final CountDownLatch synced = new CountDownLatch(1);
     private volatile @Nullable ResponseStream stream;
     private @Nullable String version;
-    private int failures;
+    private final WatchBackoff backoff = new WatchBackoff();
     /** Unlike {@link #synced}, true already as the listener hears that the first list has ended. */
     private volatile boolean listed;
 
@@ -142,7 +138,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
         return absent;
     }
 
-    /** Resumes on a new connection. For a caller whose own write has not shown up in time. */
+    /** Resumes on a new connection, from the last version that was delivered. */
     public void reconnect() {
         ResponseStream current = stream;
         if (current != null) {
@@ -162,16 +158,15 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
     private void run() {
         try {
             while (true) {
-                attempt();
-                // Also after a clean end, so that a server that ends streams at once is not hammered.
-                Thread.sleep(failures == 0 ? Duration.ofMillis(10) : RETRY.after(failures));
+                Thread.sleep(attempt());
             }
         } catch (InterruptedException e) {
             LOG.debug("The watch of {} is closed", kind);
         }
     }
 
-    private void attempt() throws InterruptedException {
+    /** Returns how long to wait for the next. */
+    private Duration attempt() throws InterruptedException {
         long began = System.nanoTime();
         try {
             if (version == null) {
@@ -185,19 +180,36 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
                 reachPresent();
                 asked.countDown();
             }
-            follow(STREAM_LIFETIME, () -> catchingUp.getCount() > 0);
-            failures = 0;
+            ResponseStream events = open(server.streamTimeouts.nextLifetime());
+            stream = events;
+            follow(events, () -> catchingUp.getCount() > 0);
+            return backoff.succeeded();
+        } catch (ResponseStream.Silent e) {
+            // Whatever cut this connection, such as a firewall or the loss of the server's machine, has probably cut the others.
+            LOG.warn("The watch of {} has fallen silent ({}); reconnecting the watches", kind, e.getMessage());
+            server.watches.forEach(Watch::reconnect);
+            return backoff.failed();
         } catch (IOException | RuntimeException e) {
-            failures++;
-            if (e instanceof Encoding.Refused refused && refused.isExpired()) {
-                version = null;
-            } else if (optional && e instanceof Encoding.Refused refused && refused.isNotServed()) {
-                listener.served(false, began);
-                beAbsent();
-            } else if (Integer.bitCount(failures) == 1) {
-                LOG.warn("Cannot watch {}, and will keep trying: {}", kind, ApiServer.describe(e));
-            }
+            return failed(e, began);
         }
+    }
+
+    private Duration failed(Exception cause, long began) {
+        if (cause instanceof Encoding.Refused refused && refused.isExpired()) {
+            LOG.debug("The watch of {} lists again: {}", kind, refused.getMessage());
+            version = null;
+            return backoff.mustList();
+        }
+        if (optional && cause instanceof Encoding.Refused refused && refused.isNotServed()) {
+            listener.served(false, began);
+            beAbsent();
+            return backoff.mustList();
+        }
+        Duration pause = backoff.failed();
+        if (backoff.isWorthLogging()) {
+            LOG.warn("Cannot watch {}, and will keep trying: {}", kind, ApiServer.describe(cause));
+        }
+        return pause;
     }
 
     private void beAbsent() {
@@ -255,7 +267,8 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
         String before = null;
         while (!hasPassed(present) && !Objects.equals(before, version)) {
             before = version;
-            follow(Duration.ofSeconds(1), () -> hasPassed(present));
+            // Not offered to reconnect(): a stream that was cut would pass for one that had nothing to show.
+            follow(open(CATCH_UP_LIFETIME), () -> hasPassed(present));
         }
     }
 
@@ -265,19 +278,21 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
         return own.length() != other.length() ? own.length() > other.length() : own.compareTo(other) >= 0;
     }
 
-    private void follow(Duration lifetime, BooleanSupplier enough) throws IOException, InterruptedException {
+    private ResponseStream open(Duration lifetime) {
         String path = query + "&watch=true&allowWatchBookmarks=true&timeoutSeconds=" + lifetime.toSeconds()
                 + "&resourceVersion=" + version;
-        try (ResponseStream events = server.stream(Request.get(path, encoding.mediaType()), lifetime.plusSeconds(10))) {
-            // A short stream that was cut would pass for one that had nothing to show.
-            stream = lifetime.equals(STREAM_LIFETIME) ? events : null;
+        return server.stream(Request.get(path, encoding.mediaType()), lifetime);
+    }
+
+    private void follow(ResponseStream events, BooleanSupplier enough) throws IOException, InterruptedException {
+        try (events) {
             while (!enough.getAsBoolean()) {
                 byte[] event = encoding.next(events);
                 if (event == null) {
                     return;
                 }
                 version = decoder.event(event);
-                failures = 0;
+                backoff.succeeded();
             }
         }
     }

@@ -23,7 +23,7 @@ public final class Writer {
     private final Map<Lane, Integer> postponed = new EnumMap<>(Lane.class);
     private boolean checkDue;
 
-    /** Writes wait in their lanes while there is no mandate. */
+    /** Writes wait in their lanes while there is no mandate, or it is suspended. */
     public Writer(Transport server, Mandate mandate) {
         this.server = server;
         this.mandate = mandate;
@@ -83,7 +83,7 @@ public final class Writer {
     private void send() {
         long now = server.nanoTime();
         boolean holding = rush.holdsBack(now);
-        Duration remaining = mandate.remaining();
+        Duration remaining = sendingTime();
         while (!remaining.isZero()) {
             Write write = lanes.next(holding);
             if (write == null) {
@@ -93,13 +93,17 @@ public final class Writer {
                 rush.sent(now);
             }
             start(write, remaining.compareTo(ApiServer.DEADLINE) < 0 ? remaining : ApiServer.DEADLINE);
-            remaining = mandate.remaining();
+            remaining = sendingTime();
         }
         // No reply may be left to come when the rush ends, or the mandate is renewed.
         if ((holding || (remaining.isZero() && lanes.anyWaiting())) && !checkDue) {
             checkDue = true;
             server.after(RUSH_CHECK, this::check);
         }
+    }
+
+    private Duration sendingTime() {
+        return mandate.isSuspended() ? Duration.ZERO : mandate.remaining();
     }
 
     private synchronized void check() {

@@ -17,7 +17,6 @@ import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.e2e.harness.Scene;
 import io.merapi.sandbox.Component;
 import io.merapi.sandbox.Kubeconfig;
-import io.merapi.sandbox.Patience;
 import io.merapi.sandbox.Ports;
 import io.vertx.core.Vertx;
 import java.io.IOException;
@@ -104,8 +103,7 @@ class ConnectionTest {
             relay.loseOpenConnections();
 
             scene.submit(vcjob("after", 2));
-            Patience.upTo(Duration.ofMinutes(4))
-                    .untilAsserted(() -> assertThat(scene.running("after")).hasSize(2));
+            scene.awaitRunning("after", 2);
             assertThat(Component.SERVICES).allMatch(cluster.sandbox()::isRunning);
         }
     }

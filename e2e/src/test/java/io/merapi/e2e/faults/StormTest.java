@@ -96,7 +96,7 @@ class StormTest {
         proxy.heal();
     }
 
-    /** It begins with a bind, so that the scheduler is owed an event. Without one it would wait for its streams' deadline. */
+    /** It begins with a bind, so that work is under way. That may be the repeat of one that the scheduler has already seen. */
     private void silenceWatches() {
         List<FaultProxy.Call> silenced = new CopyOnWriteArrayList<>();
         proxy.treat(call -> {

@@ -3,6 +3,7 @@ package io.merapi.controller.service;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Status;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
@@ -28,6 +29,9 @@ final class Operators implements AutoCloseable {
     private static final int THREADS = 4;
     private static final long LIST_PAGE = 500;
 
+    /** fabric8 doubles it up to five times, so an informer is back at most 1.6 s after the API server. Its default gives 32 s. */
+    private static final int FIRST_RETRY_MILLIS = 50;
+
     private final HttpClient.Factory http;
     private final Config config;
     private final JobReconciler jobs;
@@ -46,7 +50,7 @@ final class Operators implements AutoCloseable {
     /** Returns once the informers have their first lists, and throws if they cannot get them. */
     void restart() {
         close();
-        KubernetesClient connection = connect();
+        KubernetesClient connection = connect(http, config);
         client = connection;
         var next = new Operator(service -> service.withKubernetesClient(connection)
                 .withCloseClientOnStop(false)
@@ -71,13 +75,17 @@ final class Operators implements AutoCloseable {
         return Optional.ofNullable(failure);
     }
 
-    private KubernetesClient connect() {
+    static KubernetesClient connect(HttpClient.Factory http, Config config) {
         var lenient = new SimpleModule()
                 .addDeserializer(Job.class, new LenientReader<>(Job.class))
                 .addDeserializer(Queue.class, new LenientReader<>(Queue.class));
         var serialization = new KubernetesSerialization(new ObjectMapper().registerModule(lenient), false);
         serialization.registerKubernetesResource(Job.class);
         serialization.registerKubernetesResource(Queue.class);
+        // A watch ends with a Status when its version is too old. An informer that cannot read it asks for that version for ever.
+        serialization.registerKubernetesResource("v1", "Status", Status.class);
+        config.setWatchReconnectInterval(FIRST_RETRY_MILLIS);
+        config.setRequestRetryBackoffInterval(FIRST_RETRY_MILLIS);
         return new KubernetesClientBuilder()
                 .withConfig(config)
                 .withKubernetesSerialization(serialization)

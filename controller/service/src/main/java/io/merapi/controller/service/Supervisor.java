@@ -14,8 +14,11 @@ import org.slf4j.LoggerFactory;
 /** Starts the reconcilers once every watch has its first list and this process leads, and from then on acts as their watchdog. */
 final class Supervisor implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
-    private static final Duration ROUND = Duration.ofSeconds(10);
-    private static final Backoff RETRY = new Backoff(Duration.ofMillis(500), ROUND);
+    private static final Duration ROUND = Duration.ofSeconds(1);
+    /** A sweep passes over every job, so it is rarer than the look at the informers. */
+    private static final int ROUNDS_PER_SWEEP = 10;
+
+    private static final Backoff RETRY = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(2));
 
     private final Leadership leadership;
     private final ApiServer server;
@@ -63,9 +66,12 @@ final class Supervisor implements Runnable {
     private void supervise() throws InterruptedException {
         startOperator();
         LOG.info("The caches are synced, and the controller is at work");
-        while (true) {
+        for (long round = 1; ; round++) {
             Thread.sleep(ROUND);
-            Optional<String> stall = inspect(Instant.now());
+            if (round % ROUNDS_PER_SWEEP == 0) {
+                sweep(Instant.now());
+            }
+            Optional<String> stall = stall(Instant.now());
             if (stall.isPresent()) {
                 LOG.warn("Starting the reconcilers afresh, because {}", stall.get());
                 startOperator();
@@ -82,14 +88,15 @@ final class Supervisor implements Runnable {
                 audience.makers().setRunning(true);
                 ready = true;
             } catch (RuntimeException e) {
-                LOG.warn("Cannot start the reconcilers, and will keep trying", e);
+                if (Integer.bitCount(failures) == 1) {
+                    LOG.warn("Cannot start the reconcilers, and will keep trying", e);
+                }
                 Thread.sleep(RETRY.after(failures));
             }
         }
     }
 
-    private Optional<String> inspect(Instant now) {
-
+    private void sweep(Instant now) {
         audience.declarations().sweep(now);
         boolean makersOverdue = audience.makers().sweep(now);
         boolean desksOverdue = audience.desks().sweep(now);
@@ -100,6 +107,9 @@ final class Supervisor implements Runnable {
                     GoDurations.format(Attempts.SHOW_DEADLINE));
             watches.reconnect();
         }
+    }
+
+    private Optional<String> stall(Instant now) {
         return operators
                 .failure()
                 .or(() -> audience.jobs().stall(now))

@@ -9,6 +9,8 @@ import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.javaoperatorsdk.operator.processing.event.source.AbstractEventSource;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import io.javaoperatorsdk.operator.processing.event.source.ResourceEventAware;
+import io.merapi.api.ObjectRef;
+import io.merapi.client.WatchListener;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -20,6 +22,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The event source by which our watches and replies reach a reconciler. It also keeps an eye on the Operator SDK, whose
@@ -29,16 +32,19 @@ final class Wakeups<P extends HasMetadata> extends AbstractEventSource<Void, P>
         implements ResourceEventAware<P>, Primaries<P> {
     private static final Duration RECONCILE_DEADLINE = Duration.ofMinutes(2);
 
+    /** How long the informer may show nothing while our own watch of the kind is ahead of it. */
+    static final Duration SILENCE = Duration.ofSeconds(5);
+
     private volatile Consumer<P> onNews = _ -> {};
     private volatile Consumer<P> onGone = _ -> {};
     private final Map<ResourceID, Instant> unreconciledSince = new ConcurrentHashMap<>();
     private volatile Function<ResourceID, Optional<P>> cache = _ -> Optional.empty();
 
-    // The highest versions of this kind that the informer and a watch of our own have shown, now and a round ago.
+    // The highest versions of this kind that the informer and a watch of our own have shown.
     private final AtomicLong heard = new AtomicLong();
     private final AtomicLong witnessed = new AtomicLong();
     private long heardBefore;
-    private long witnessedBefore;
+    private @Nullable Instant silentSince;
 
     Wakeups() {
         super(Void.class, "wakeups");
@@ -90,22 +96,40 @@ final class Wakeups<P extends HasMetadata> extends AbstractEventSource<Void, P>
         return control;
     }
 
-    /** Another watch has shown this state of a resource, so the informer owes it too. */
-    void witnessed(ObjectMeta resource) {
-        raise(witnessed, resource);
+    /** For a watch of our own on the same kind. Whatever that shows, the informer must show too. */
+    <T extends HasMetadata> WatchListener<T> witness(WatchListener<T> listener) {
+        return new WatchListener<>() {
+            @Override
+            public void changed(T resource) {
+                raise(witnessed, resource.getMetadata());
+                listener.changed(resource);
+            }
+
+            @Override
+            public void deleted(ObjectRef ref, @Nullable T last) {
+                if (last != null) {
+                    raise(witnessed, last.getMetadata());
+                }
+                listener.deleted(ref, last);
+            }
+        };
     }
 
     private static void raise(AtomicLong highest, ObjectMeta resource) {
         highest.accumulateAndGet(Long.parseLong(resource.getResourceVersion()), Math::max);
     }
 
-    /** Why the operator should be started afresh. To be asked once a round, by one thread. */
+    /** Why the operator should be started afresh. To be asked often, by one thread. */
     Optional<String> stall(Instant now) {
         long version = heard.get();
-        boolean silent = version == heardBefore && version < witnessedBefore;
+        if (version >= witnessed.get()) {
+            silentSince = null;
+        } else if (silentSince == null || version != heardBefore) {
+            silentSince = now;
+        }
         heardBefore = version;
-        witnessedBefore = witnessed.get();
-        if (silent) {
+        if (silentSince != null && !now.isBefore(silentSince.plus(SILENCE))) {
+            silentSince = null;
             return Optional.of("an informer has fallen silent");
         }
         unreconciledSince.keySet().removeIf(id -> primary(id).isEmpty());

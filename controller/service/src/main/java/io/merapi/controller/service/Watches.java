@@ -54,16 +54,8 @@ final class Watches implements AutoCloseable {
         Desks desks = audience.desks();
         all.add(Watch.pods(server, desks.podListener()));
         all.add(Watch.start(server, PodGroup.class, desks.groupListener()));
-        WatchListener<Queue> queues = desks.queueListener();
-        watch(
-                Queue.class,
-                queue -> {
-                    audience.queues().witnessed(queue.getMetadata());
-                    queues.changed(queue);
-                },
-                ref -> queues.deleted(ref, null));
-        all.add(Watch.metadata(
-                server, Job.class, WatchListener.of(job -> audience.jobs().witnessed(job.getMetadata()), _ -> {})));
+        all.add(Watch.start(server, Queue.class, audience.queues().witness(desks.queueListener())));
+        all.add(Watch.metadata(server, Job.class, audience.jobs().witness(WatchListener.of(_ -> {}, _ -> {}))));
         all.add(Watch.start(server, PriorityClass.class, desks.priorityListener()));
         all.add(Watch.optional(server, GpuKind.class, desks.gpuKindListener()));
         all.add(Watch.start(server, Command.class, desks.commandListener()));

@@ -2,7 +2,9 @@ package io.merapi.controller.service;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.api.ObjectRef;
 import io.merapi.api.batch.Job;
+import io.merapi.client.WatchListener;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -11,8 +13,11 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 class WakeupsTest {
+    private static final Instant START = Instant.EPOCH;
+
     private final List<String> gone = new ArrayList<>();
     private final Wakeups<Job> wakeups = new Wakeups<>();
+    private final WatchListener<Job> witness = wakeups.witness(WatchListener.of(_ -> {}, _ -> {}));
 
     WakeupsTest() {
         wakeups.listen(_ -> {}, job -> gone.add(job.getMetadata().getUid()));
@@ -51,20 +56,33 @@ class WakeupsTest {
     }
 
     @Test
-    void anInformerIsDoubtedWhenItShowsNothingForARoundAfterAnotherWatchShowedAChange() {
+    void anInformerIsDoubtedWhenItShowsNothingAfterAnotherWatchShowedAChange() {
         wakeups.onResourceCreated(version(9));
-        wakeups.witnessed(version(10).getMetadata());
+        witness.changed(version(10));
 
-        assertThat(wakeups.stall(Instant.now())).isEmpty();
-        assertThat(wakeups.stall(Instant.now())).contains("an informer has fallen silent");
+        assertThat(wakeups.stall(START)).isEmpty();
+        witness.changed(version(11));
+        assertThat(wakeups.stall(START.plus(Wakeups.SILENCE).minusMillis(1))).isEmpty();
+        assertThat(wakeups.stall(START.plus(Wakeups.SILENCE))).contains("an informer has fallen silent");
+    }
+
+    @Test
+    void anInformerMustShowADeletionToo() {
+        wakeups.onResourceCreated(version(9));
+        witness.deleted(ObjectRef.of(version(10).getMetadata()), version(10));
+
+        assertThat(wakeups.stall(START)).isEmpty();
+        assertThat(wakeups.stall(START.plus(Wakeups.SILENCE))).contains("an informer has fallen silent");
     }
 
     @Test
     void anInformerThatLagsOrHasNothingToShowIsNotDoubted() {
-        wakeups.witnessed(version(12).getMetadata());
+        witness.changed(version(12));
+        Instant now = START;
         for (int shown : List.of(9, 10, 11, 12, 12, 12)) {
             wakeups.onResourceCreated(version(shown));
-            assertThat(wakeups.stall(Instant.now())).isEmpty();
+            now = now.plus(Wakeups.SILENCE);
+            assertThat(wakeups.stall(now)).isEmpty();
         }
     }
 

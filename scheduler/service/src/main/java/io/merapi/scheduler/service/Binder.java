@@ -25,15 +25,13 @@ final class Binder {
     private final Writer writer;
 
     private final Inbox inbox;
-    private final Echoes echoes;
     private final Metrics metrics;
     private final InstantSource clock;
 
-    Binder(Writer writer, Inbox inbox, Echoes echoes, Metrics metrics, InstantSource clock) {
+    Binder(Writer writer, Inbox inbox, Metrics metrics, InstantSource clock) {
         this.writer = writer;
 
         this.inbox = inbox;
-        this.echoes = echoes;
         this.metrics = metrics;
         this.clock = clock;
     }
@@ -45,7 +43,6 @@ final class Binder {
 
     Write bind(Effect.Bind bind) {
         writer.cancel(bind.pod().uid());
-        echoes.decided(bind.pod().uid());
         return attempt(bind, 1);
     }
 
@@ -61,7 +58,6 @@ final class Binder {
                 },
                 reply -> {
                     if (reply.ok()) {
-                        echoes.tookEffect(bind.pod().uid(), System.nanoTime());
                         metrics.bound(bind, Duration.ofNanos(System.nanoTime() - sent.get()));
                         writer.submit(Dispatcher.EVENTS.event(
                                 Pod.class,
@@ -89,12 +85,9 @@ final class Binder {
                                     .asText()
                                     .isEmpty()) {
                         metrics.refused();
-                        echoes.settled(bind.pod().uid());
                         inbox.add(new Change.BindRefused(bind.pod().uid(), cause));
                     } else if (!reply.ok() && !reply.notFound()) {
                         later(tries, check(bind, cause, tries + 1));
-                    } else {
-                        echoes.tookEffect(bind.pod().uid(), System.nanoTime());
                     }
                 });
     }

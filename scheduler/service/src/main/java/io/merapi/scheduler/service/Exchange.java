@@ -25,7 +25,6 @@ public final class Exchange {
     private final Writer writer;
     private final Set<String> schedulerNames;
     private final Inbox inbox = new Inbox();
-    private final Echoes echoes = new Echoes();
     private final Metrics metrics;
     private final Dispatcher dispatcher;
 
@@ -35,7 +34,7 @@ public final class Exchange {
         this.metrics = new Metrics(registry);
         this.dispatcher = new Dispatcher(
                 writer,
-                new Binder(writer, inbox, echoes, metrics, clock),
+                new Binder(writer, inbox, metrics, clock),
                 new Evictor(writer, inbox, metrics, clock),
                 inbox,
                 metrics,
@@ -44,16 +43,8 @@ public final class Exchange {
 
     public WatchListener<Pod> pods() {
         return listener(
+                pod -> PodFacts.of(pod, schedulerNames),
                 pod -> {
-                    echoes.heard(System.nanoTime());
-                    if (pod.getSpec().getNodeName() != null) {
-                        echoes.settled(pod.getMetadata().getUid());
-                    }
-                    return PodFacts.of(pod, schedulerNames);
-                },
-                pod -> {
-                    echoes.heard(System.nanoTime());
-                    echoes.settled(pod.uid());
                     writer.cancel(pod.uid());
                     writer.cancel(Binder.key(pod));
                     return new Change.PodGone(pod.uid());
@@ -86,9 +77,5 @@ public final class Exchange {
 
     Metrics metrics() {
         return metrics;
-    }
-
-    Echoes echoes() {
-        return echoes;
     }
 }

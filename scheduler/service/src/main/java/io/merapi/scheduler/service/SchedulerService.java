@@ -82,7 +82,6 @@ public final class SchedulerService implements HealthCheck {
             LOG.error("The scheduler cannot go on, and exits", failure);
             Quarkus.asyncExit(1);
         });
-        vertx.setPeriodic(Echoes.PATIENCE.toMillis(), _ -> watches.reconnectIfSilent());
     }
 
     void start(@Observes StartupEvent event) {

@@ -10,13 +10,10 @@ import io.merapi.scheduler.claims.Feed;
 import io.merapi.scheduler.facts.Change;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Runs a watch for each kind that the scheduler follows. */
 final class Watches {
 
-    private static final Logger LOG = LoggerFactory.getLogger(Watches.class);
 
     private final ApiServer server;
     private final Exchange exchange;
@@ -44,13 +41,6 @@ final class Watches {
     void awaitFirstLists() throws InterruptedException {
         for (Watch<?> watch : watches) {
             watch.awaitSynced();
-        }
-    }
-
-    void reconnectIfSilent() {
-        if (exchange.echoes().takeOverdue(System.nanoTime())) {
-            LOG.warn("A bind has not shown up in the pod watch; reconnecting the watches");
-            watches.forEach(Watch::reconnect);
         }
     }
 

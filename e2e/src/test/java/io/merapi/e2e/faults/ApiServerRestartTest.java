@@ -1,0 +1,95 @@
+package io.merapi.e2e.faults;
+
+import static io.merapi.e2e.harness.NodeFixture.node;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.sandbox.Component.APISERVER;
+import static io.merapi.sandbox.Component.CONTROLLER;
+import static io.merapi.sandbox.Component.CONTROLLER_MANAGER;
+import static io.merapi.sandbox.Component.SCHEDULER;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.api.batch.Job;
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Scene;
+import io.merapi.sandbox.Component;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** A restarted API server refuses every version from before, so each watch and informer must list again. */
+@EndToEnd
+class ApiServerRestartTest {
+    private static final List<Component> LEADERS = List.of(CONTROLLER, SCHEDULER);
+    private static final int PODS = 40;
+
+    private final Cluster cluster;
+    private final Scene scene;
+
+    ApiServerRestartTest(Cluster cluster) {
+        this.cluster = cluster;
+        this.scene = new Scene(cluster);
+    }
+
+    /** It may take a minute to come back, and the next test starts a new one sooner. */
+    @AfterEach
+    void killTheControllerManager() {
+        cluster.kill(CONTROLLER_MANAGER);
+    }
+
+    @Test
+    void workResumesAfterAShortOutageAndAfterALongOne() {
+        cluster.add(node("first").cpu(1));
+        cluster.create(vcjob("first", 1).toString());
+        scene.awaitRunning("first", 1);
+
+        restart("short", () -> {});
+        restart("long", this::awaitLongestBackoffs);
+
+        assertThat(cluster.log(CONTROLLER)).doesNotContain("too old resource version");
+        assertThat(cluster.list(Job.class)).allMatch(job -> job.getStatus().retryCount() == 0);
+        assertThat(Component.SERVICES).allMatch(cluster.sandbox()::isRunning);
+    }
+
+    /** One job is interrupted while its pods are made. Another needs a queue and a node that are newer than the restart. */
+    private void restart(String name, Runnable outage) {
+        String interrupted = name + "-interrupted";
+        cluster.add(node(interrupted).cpu(PODS));
+        cluster.create(vcjob(interrupted, PODS).toString());
+        cluster.eventually(() -> scene.groupOf(interrupted));
+
+        cluster.kill(APISERVER);
+        long killed = System.nanoTime();
+        outage.run();
+        cluster.start(APISERVER);
+        long ready = System.nanoTime();
+
+        cluster.add(node(name).cpu(2));
+        cluster.create("---\n" + Scene.queue(name, "weight: 1"));
+        cluster.eventually(
+                () -> assertThat(cluster.queue(name).getStatus().state()).isEqualTo("Open"));
+        cluster.create(vcjob(name, 2).in(name).toString());
+        scene.awaitRunning(name, 2);
+        scene.awaitRunning(interrupted, PODS);
+        System.out.printf(
+                "After an outage of %d s, both jobs were bound %d ms after the API server was ready%n",
+                Duration.ofNanos(ready - killed).toSeconds(),
+                Duration.ofNanos(System.nanoTime() - ready).toMillis());
+    }
+
+    /** A watch logs its 1st, 2nd, 4th, 8th and 16th failure. By the last, the leases have run out too. */
+    private void awaitLongestBackoffs() {
+        long before = failedPodWatches();
+        cluster.eventually(() -> assertThat(failedPodWatches() - before).isGreaterThanOrEqualTo(5));
+        LEADERS.forEach(service -> cluster.eventually(
+                () -> assertThat(cluster.metric(service, "merapi_leader")).isZero()));
+    }
+
+    private long failedPodWatches() {
+        return cluster.log(CONTROLLER)
+                .lines()
+                .filter(line -> line.contains("Cannot watch pods"))
+                .count();
+    }
+}
