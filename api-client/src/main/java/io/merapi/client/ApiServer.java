@@ -78,7 +78,8 @@ public final class ApiServer implements Transport, AutoCloseable {
                 new PoolOptions().setHttp1MaxSize(MAX_STREAMS).setHttp2MaxSize(2));
 
         // A connection for each watch: a slow one holds up nothing else, and reopening one really reconnects.
-        // A stream that ends normally passes its connection to the next, and none is kept idle for long enough to die unseen.
+        // A stream that ends normally passes its connection to the next, and none is kept idle for long enough to die
+        // unseen.
         this.streams =
                 vertx.createHttpClient(options.setKeepAliveTimeout(1), new PoolOptions().setHttp1MaxSize(MAX_STREAMS));
     }

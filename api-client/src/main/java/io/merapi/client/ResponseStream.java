@@ -62,9 +62,9 @@ final class ResponseStream implements AutoCloseable {
                 .handler(bytes -> parts.add(new Chunk(bytes, response)))
                 .exceptionHandler(this::fail)
                 .endHandler(_ -> {
- ended = true;
- parts.add(new End());
- })
+                    ended = true;
+                    parts.add(new End());
+                })
                 .fetch(CHUNKS_AHEAD);
     }
 

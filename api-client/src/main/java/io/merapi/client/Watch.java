@@ -185,7 +185,8 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
             follow(events, () -> catchingUp.getCount() > 0);
             return backoff.succeeded();
         } catch (ResponseStream.Silent e) {
-            // Whatever cut this connection, such as a firewall or the loss of the server's machine, has probably cut the others.
+            // Whatever cut this connection, such as a firewall or the loss of the server's machine, has probably cut
+            // the others.
             LOG.warn("The watch of {} has fallen silent ({}); reconnecting the watches", kind, e.getMessage());
             server.watches.forEach(Watch::reconnect);
             return backoff.failed();

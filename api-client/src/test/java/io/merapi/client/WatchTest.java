@@ -90,8 +90,7 @@ class WatchTest {
         var stream = new ResponseStream(Duration.ofSeconds(10), grace);
         long start = System.nanoTime();
 
-        assertThat(stream.patience(start + Duration.ofSeconds(9).toNanos()))
-                .isLessThanOrEqualTo(grace.plusSeconds(1));
+        assertThat(stream.patience(start + Duration.ofSeconds(9).toNanos())).isLessThanOrEqualTo(grace.plusSeconds(1));
         assertThat(stream.patience(start + Duration.ofHours(1).toNanos())).isEqualTo(grace);
     }
 

@@ -77,7 +77,9 @@ class StoredDataTest {
                     var rewritten = (ObjectNode)
                             Json.MAPPER.readTree(Json.text(item.as(item.kind()).orElseThrow()));
                     // Defaults may have been added, but putting the stored fields back changes nothing.
-                    assertThat(new Item(item.kind(), rewritten).patched(item.json()).json())
+                    assertThat(new Item(item.kind(), rewritten)
+                                    .patched(item.json())
+                                    .json())
                             .isEqualTo(rewritten);
                 });
     }
@@ -100,12 +102,20 @@ class StoredDataTest {
                         assertKept(upgraded, pod, "/metadata/uid", "/metadata/deletionTimestamp", "/spec/nodeName"));
         stored.all(PodGroup.class)
                 .forEach(group -> assertKept(
-                        upgraded, group, "/metadata/uid", "/metadata/annotations/merapi.io~1gpu-choice", "/status/phase"));
+                        upgraded,
+                        group,
+                        "/metadata/uid",
+                        "/metadata/annotations/merapi.io~1gpu-choice",
+                        "/status/phase"));
         stored.all(Queue.class).forEach(queue -> assertKept(upgraded, queue, "/status/allocated"));
         for (Item job : stored.all(Job.class)) {
-            assertKept(upgraded, job, "/status/state/phase", "/status/retryCount", "/status/running", "/status/succeeded");
+            assertKept(
+                    upgraded, job, "/status/state/phase", "/status/retryCount", "/status/running", "/status/succeeded");
             for (var entry : job.json().at("/status/controlledResources").properties()) {
-                assertKept(upgraded, job, "/status/controlledResources/" + entry.getKey().replace("/", "~1"));
+                assertKept(
+                        upgraded,
+                        job,
+                        "/status/controlledResources/" + entry.getKey().replace("/", "~1"));
             }
         }
     }

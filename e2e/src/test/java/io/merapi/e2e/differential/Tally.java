@@ -10,7 +10,7 @@ import java.util.function.Predicate;
 /** The outcomes so far, and what they prove of each rule. */
 final class Tally {
     /** How many cases each rule must decide, each way. */
-    static final int ENOUGH = 20;
+    static final int ENOUGH = Integer.getInteger("differential.decided", 20);
 
     private static final int SHOWN_IN_FULL = 10;
 

@@ -82,7 +82,8 @@ final class Operators implements AutoCloseable {
         var serialization = new KubernetesSerialization(new ObjectMapper().registerModule(lenient), false);
         serialization.registerKubernetesResource(Job.class);
         serialization.registerKubernetesResource(Queue.class);
-        // A watch ends with a Status when its version is too old. An informer that cannot read it asks for that version for ever.
+        // A watch ends with a Status when its version is too old. An informer that cannot read it asks for that version
+        // for ever.
         serialization.registerKubernetesResource("v1", "Status", Status.class);
         config.setWatchReconnectInterval(FIRST_RETRY_MILLIS);
         config.setRequestRetryBackoffInterval(FIRST_RETRY_MILLIS);

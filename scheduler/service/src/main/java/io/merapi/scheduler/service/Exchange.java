@@ -42,13 +42,11 @@ public final class Exchange {
     }
 
     public WatchListener<Pod> pods() {
-        return listener(
-                pod -> PodFacts.of(pod, schedulerNames),
-                pod -> {
-                    writer.cancel(pod.uid());
-                    writer.cancel(Binder.key(pod));
-                    return new Change.PodGone(pod.uid());
-                });
+        return listener(pod -> PodFacts.of(pod, schedulerNames), pod -> {
+            writer.cancel(pod.uid());
+            writer.cancel(Binder.key(pod));
+            return new Change.PodGone(pod.uid());
+        });
     }
 
     /** A group's status that has not been sent goes with the group. */

@@ -14,7 +14,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 /** Runs a watch for each kind that the scheduler follows. */
 final class Watches {
 
-
     private final ApiServer server;
     private final Exchange exchange;
     private final List<Watch<?>> watches = new CopyOnWriteArrayList<>();
