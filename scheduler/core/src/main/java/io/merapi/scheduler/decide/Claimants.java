@@ -130,7 +130,7 @@ final class Claimants {
                 _ -> Grounds.Weakest.of(
                         cluster,
                         Stream.concat(
-                                queue.occupants().stream(),
+                                Grounds.gangsOf(queue),
                                 reservations.holders().stream().filter(gang -> queue.equals(gang.queue())))));
     }
 }

@@ -31,8 +31,7 @@ final class Clearance {
                 .flatMap(seat -> Stream.ofNullable(seat.pod()))
                 .filter(pod -> Stage.CONFIRMED.contains(pod.stage())
                         && Optional.ofNullable(pod.gang())
-                                .filter(gang ->
-                                        gang.queue() != null && gang.roster().count(Stage.ASSUMED) == 0)
+                                .filter(gang -> gang.roster().count(Stage.ASSUMED) == 0)
                                 .isPresent())
                 .sorted(Member.ORDER.reversed());
     }

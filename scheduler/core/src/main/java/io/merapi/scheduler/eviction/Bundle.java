@@ -32,6 +32,7 @@ final class Bundle {
             .thenComparingInt(bundle -> bundle.pods.size())
             .thenComparingDouble(bundle -> bundle.work);
 
+    final Candidate candidate;
     final Gang gang;
     final List<Member> pods;
     final Level level;
@@ -42,8 +43,9 @@ final class Bundle {
     /** The setting that protects it, if one does. */
     final @Nullable String shield;
 
-    Bundle(Gang gang, List<Member> pods, Level level, double work, @Nullable String shield) {
-        this.gang = gang;
+    Bundle(Candidate candidate, List<Member> pods, Level level, double work, @Nullable String shield) {
+        this.candidate = candidate;
+        this.gang = candidate.gang();
         this.pods = pods;
         this.level = level;
         this.work = work;

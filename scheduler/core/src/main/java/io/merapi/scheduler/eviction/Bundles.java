@@ -1,7 +1,5 @@
 package io.merapi.scheduler.eviction;
 
-import static java.util.Objects.requireNonNull;
-
 import io.merapi.scheduler.config.ActionSettings;
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Gang;
@@ -15,7 +13,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -26,29 +23,32 @@ import org.jspecify.annotations.Nullable;
 /** Divides the gangs that a claimant has a right against into what can be evicted. */
 record Bundles(Cluster cluster, Policy policy, Claimant claimant, Consumer<Instant> reminders) {
     /** Cheapest first. A gang is left alone while its binds are on the way, and while others are being evicted for it. */
-    List<Bundle> of(Map<Gang, Ground> victims) {
+    List<Bundle> of(List<Candidate> candidates) {
         List<Bundle> bundles = new ArrayList<>();
         Set<Pool> pools = new HashSet<>(claimant.contest().pools());
         Set<QueueAccount> limits = claimant.queue().lineage().stream()
                 .filter(queue -> !queue.capability().isEmpty())
                 .collect(Collectors.toSet());
-        victims.forEach((gang, ground) -> {
+        for (Candidate candidate : candidates) {
+            Gang gang = candidate.gang();
             if (gang.roster().count(Stage.ASSUMED) == 0 && gang.progress().takeover == null) {
                 boolean sharesLimit = !limits.isEmpty()
-                        && requireNonNull(gang.queue()).lineage().stream().anyMatch(limits::contains);
+                        && candidate.queue().lineage().stream().anyMatch(limits::contains);
                 divide(
-                        gang,
-                        ground,
-                        pod -> sharesLimit
-                                || pools.contains(Bundle.seat(pod).node().pool()),
+                        candidate,
+                        pod -> candidate.includes(pod)
+                                && (sharesLimit
+                                        || pools.contains(
+                                                Bundle.seat(pod).node().pool())),
                         bundles);
             }
-        });
+        }
         bundles.sort(Bundle.CHEAPEST_FIRST);
         return bundles;
     }
 
-    private void divide(Gang gang, Ground ground, Predicate<Member> ofUse, List<Bundle> into) {
+    private void divide(Candidate candidate, Predicate<Member> ofUse, List<Bundle> into) {
+        Gang gang = candidate.gang();
         // Of like pods, the one with the highest index goes first.
         List<Member> pods = gang.roster().in(Stage.CONFIRMED).stream()
                 .sorted(Member.ORDER.reversed())
@@ -59,15 +59,15 @@ record Bundles(Cluster cluster, Policy policy, Claimant claimant, Consumer<Insta
         if (gang.surplus() > 0) {
             pods.stream()
                     .filter(pod -> ofUse.test(pod) && gang.canSpare(pod))
-                    .forEach(pod -> into.add(bundle(gang, ground, List.of(pod), false)));
+                    .forEach(pod -> into.add(bundle(candidate, List.of(pod), false)));
         }
-        if (ground != Ground.JOB_SHARE) {
-            into.add(bundle(gang, ground, pods, true));
+        if (candidate.ground() != Ground.JOB_SHARE) {
+            into.add(bundle(candidate, pods, true));
         }
     }
 
-    private Bundle bundle(Gang gang, Ground ground, List<Member> pods, boolean whole) {
-        QueueAccount queue = requireNonNull(gang.queue());
+    private Bundle bundle(Candidate candidate, List<Member> pods, boolean whole) {
+        QueueAccount queue = candidate.queue();
         double work = 0;
         for (Member pod : pods) {
             work += (1
@@ -78,22 +78,25 @@ record Bundles(Cluster cluster, Policy policy, Claimant claimant, Consumer<Insta
         }
         var level = new Bundle.Level(
                 whole,
-                ground,
+                candidate.ground(),
                 claimant.queue().parent() == null
                         ? 0
                         : claimant.queue().lineageApartFrom(queue).size(),
                 queue.terms().priority(),
-                cluster.gangs().priority(gang),
+                cluster.gangs().priority(candidate.gang()),
                 whole ? 0 : pods.getFirst().facts().priority());
-        return new Bundle(gang, pods, level, work, shield(gang, ground, pods, whole));
+        return new Bundle(candidate, pods, level, work, shield(candidate.gang(), candidate.ground(), pods, whole));
     }
 
     private @Nullable String shield(Gang gang, Ground ground, List<Member> pods, boolean whole) {
-        QueueAccount queue = requireNonNull(gang.queue());
-        if (ground == Ground.QUEUE_SHARE && !queue.terms().manners().reclaimable()) {
-            return "reclaimable: false on queue \"" + queue.name() + "\"";
-        }
         for (Member pod : pods) {
+            QueueAccount queue = Bundle.seat(pod).queue();
+            if (ground != Ground.OVERRUN
+                    && queue != null
+                    && !queue.equals(claimant.queue())
+                    && !queue.terms().manners().reclaimable()) {
+                return "reclaimable: false on queue \"" + queue.name() + "\"";
+            }
             Protections.Shield shield = policy.protections().of(pod, gang, cluster.now());
             if (shield != null) {
                 Optional.ofNullable(shield.until()).ifPresent(reminders);

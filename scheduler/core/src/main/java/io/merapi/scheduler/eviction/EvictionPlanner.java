@@ -59,7 +59,7 @@ public final class EvictionPlanner implements AutoCloseable {
                 .filter(holder ->
                         grounds.overrides(holder, requireNonNull(holder.hold().reservation())))
                 .toList();
-        this.bundles = new Bundles(cluster, policy, claimant, reminders).of(grounds.victims());
+        this.bundles = new Bundles(cluster, policy, claimant, reminders).of(grounds.candidates());
         this.emptying = cluster.pods().emptying(cluster.now()).stream()
                 .filter(seat -> !isSpokenFor(seat, claimant.gang()))
                 .toList();
@@ -96,7 +96,7 @@ public final class EvictionPlanner implements AutoCloseable {
         return found.isPresent()
                 && withSeats(_ -> victims.stream()
                                 .filter(bundle -> bundle.level.ground() == Ground.QUEUE_SHARE)
-                                .map(bundle -> requireNonNull(bundle.gang.queue()))
+                                .map(bundle -> bundle.candidate.queue())
                                 .distinct()
                                 .allMatch(grounds::staysEntitled))
                         .orElse(false);

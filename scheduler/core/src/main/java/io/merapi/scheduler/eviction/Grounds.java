@@ -17,9 +17,9 @@ import io.merapi.scheduler.plugins.Rights;
 import io.merapi.scheduler.resources.Amounts;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -82,31 +82,40 @@ public final class Grounds {
     }
 
     /** Each gang that it may take from, and why. */
-    Map<Gang, Ground> victims() {
-        Map<Gang, Ground> victims = new LinkedHashMap<>();
-        overrunners().forEach(victim -> victims.put(victim, Ground.OVERRUN));
+    List<Candidate> candidates() {
+        List<Gang> overrunners = overrunners().toList();
+        List<Candidate> candidates = new ArrayList<>();
         Set<String> spared = gang.progress().displacers(cluster.layout());
         indebted()
-                .flatMap(queue -> queue.occupants().stream())
-                .filter(victim -> spared.isEmpty() || !spared.contains(victim.key()))
-                .forEach(victim -> victims.putIfAbsent(victim, Ground.QUEUE_SHARE));
+                .forEach(queue -> gangsOf(queue)
+                        .filter(victim -> spared.isEmpty() || !spared.contains(victim.key()))
+                        .forEach(victim -> candidates.add(new Candidate(victim, queue, Ground.QUEUE_SHARE))));
         if (mayPreempt()) {
-            for (Gang victim : claimant.queue().occupants()) {
-                Optional.ofNullable(withinQueue(victim)).ifPresent(ground -> victims.putIfAbsent(victim, ground));
-            }
+            gangsOf(claimant.queue())
+                    .forEach(victim -> Optional.ofNullable(withinQueue(victim))
+                            .ifPresent(ground -> candidates.add(new Candidate(victim, claimant.queue(), ground))));
         }
-        victims.remove(gang);
-        return victims;
+        return Stream.concat(
+                        overrunners.stream()
+                                .map(victim -> new Candidate(victim, requireNonNull(victim.queue()), Ground.OVERRUN)),
+                        candidates.stream().filter(candidate -> !overrunners.contains(candidate.gang())))
+                .filter(candidate -> !candidate.gang().equals(gang))
+                .toList();
+    }
+
+    /** The gangs that may have pods charged to the queue: its own, and those whose PodGroup has since been deleted or moved. */
+    public static Stream<Gang> gangsOf(QueueAccount queue) {
+        return Stream.concat(queue.occupants().stream(), queue.formerOccupants().stream());
     }
 
     /** Whether the ground still holds for this loss, with the victims so far gone. */
-    boolean holds(Ground ground, Gang victim, Amounts loss, Collection<Pool> where) {
-        return switch (ground) {
+    boolean holds(Candidate victim, Amounts loss, Collection<Pool> where) {
+        return switch (victim.ground()) {
             case OVERRUN, VOLUNTEERED, PRIORITY -> true;
             case JOB_SHARE ->
                 cluster.shareOf(gang.used().plus(claimant.contest().asked()))
-                        <= cluster.shareOf(victim.used().minus(loss));
-            case QUEUE_SHARE -> canLose(requireNonNull(victim.queue()), loss, where);
+                        <= cluster.shareOf(victim.gang().used().minus(loss));
+            case QUEUE_SHARE -> canLose(victim.queue(), loss, where);
         };
     }
 
@@ -181,7 +190,9 @@ public final class Grounds {
         }
         return cluster.queues().all().stream()
                 .filter(queue -> !queue.equals(claimant.queue())
-                        && (!queue.occupants().isEmpty() || !queue.reserved().isZero()))
+                        && (!queue.occupants().isEmpty()
+                                || !queue.formerOccupants().isEmpty()
+                                || !queue.reserved().isZero()))
                 .filter(queue -> isEntitledAgainst(queue)
                         && requireNonNull(rights.between(claimant.queue(), queue))
                                 .mayExceed(claimant.contest(), queue, queue.reserved()));

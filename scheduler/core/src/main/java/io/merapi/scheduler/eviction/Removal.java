@@ -1,7 +1,5 @@
 package io.merapi.scheduler.eviction;
 
-import static java.util.Objects.requireNonNull;
-
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Gang;
 import io.merapi.scheduler.model.Member;
@@ -13,6 +11,7 @@ import io.merapi.scheduler.resources.Amounts;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -74,13 +73,15 @@ final class Removal implements AutoCloseable {
         Amounts loss = Amounts.NONE;
         Set<Pool> where = new HashSet<>(2);
         for (Member pod : fresh) {
-            loss = loss.plus(Bundle.seat(pod).request());
-            Optional.ofNullable(Bundle.seat(pod).node().pool()).ifPresent(where::add);
+            if (bundle.candidate.includes(pod)) {
+                loss = loss.plus(Bundle.seat(pod).request());
+                Optional.ofNullable(Bundle.seat(pod).node().pool()).ifPresent(where::add);
+            }
         }
-        if (!grounds.holds(bundle.level.ground(), bundle.gang, loss, where)) {
+        if (!grounds.holds(bundle.candidate, loss, where)) {
             return false;
         }
-        String objection = bundle.shield != null ? bundle.shield : guarantee(requireNonNull(bundle.gang.queue()), loss);
+        String objection = bundle.shield != null ? bundle.shield : guarantee(fresh);
         objection = objection != null ? objection : budgets.objection(fresh);
         if (objection != null) {
             objections.put(bundle, objection);
@@ -132,14 +133,22 @@ final class Removal implements AutoCloseable {
                 && goneOfRole.getOrDefault(new Role(gang, role), 0) < gang.surplus(role);
     }
 
-    private @Nullable String guarantee(QueueAccount victim, Amounts loss) {
-        for (QueueAccount queue = victim; queue != null; queue = queue.parent()) {
-            Amounts guarantee = queue.guarantee();
-            Amounts used = queue.balance().used();
-            if (!guarantee.isZero()
-                    && !claimant.lineage().contains(queue)
-                    && loss.present()
-                            .anyMatch(resource -> used.get(resource) - loss.get(resource) < guarantee.get(resource))) {
+    /** A gang that goes whole may take pods out of several queues, and each of them keeps its guarantee. */
+    private @Nullable String guarantee(List<Member> pods) {
+        Map<QueueAccount, Amounts> losses = new LinkedHashMap<>(0);
+        for (Member pod : pods) {
+            for (QueueAccount queue = Bundle.seat(pod).queue(); queue != null; queue = queue.parent()) {
+                if (!queue.guarantee().isZero() && !claimant.lineage().contains(queue)) {
+                    losses.merge(queue, Bundle.seat(pod).request(), Amounts::plus);
+                }
+            }
+        }
+        for (var each : losses.entrySet()) {
+            QueueAccount queue = each.getKey();
+            Amounts left = queue.balance().used().minus(each.getValue());
+            if (each.getValue()
+                    .present()
+                    .anyMatch(resource -> left.get(resource) < queue.guarantee().get(resource))) {
                 return "the guarantee of queue \"" + queue.name() + "\"";
             }
         }

@@ -144,9 +144,9 @@ public final class Gang {
         return counted;
     }
 
-    /** How many placed pods it could lose and still have its minimum. */
+    /** How many placed pods it could lose and still have its minimum. Without its group the minimum is unknown, so it can lose none. */
     public int surplus() {
-        return missing(Stage.PLACED).isMet()
+        return facts != null && missing(Stage.PLACED).isMet()
                 ? roster.count(withDone(Stage.PLACED)) - minimum().total()
                 : 0;
     }
