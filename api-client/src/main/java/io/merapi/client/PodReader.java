@@ -80,6 +80,7 @@ final class PodReader {
                 case 1 -> VolumeReader.addIfRelevant(spec.getVolumes(), in.message());
                 case 2 -> spec.getContainers().add(container(in.message()));
                 case 3 -> spec.setRestartPolicy(in.text());
+                case 5 -> spec.setActiveDeadlineSeconds(in.number());
                 case 7 -> putText(spec.getNodeSelector(), in.message());
                 case 10 -> spec.setNodeName(in.text());
                 case 18 -> spec.setAffinity(PlacementReader.affinity(in.message()));

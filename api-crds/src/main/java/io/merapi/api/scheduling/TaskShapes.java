@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.api.model.Toleration;
 import io.merapi.api.Json;
 import io.merapi.api.PodResources;
 import io.merapi.api.Quantities;
+import io.merapi.api.QuotaScopes;
 import io.merapi.api.Wire;
 import io.merapi.api.gpu.GpuRequest;
 import java.util.List;
@@ -65,16 +66,21 @@ public record TaskShapes(List<TaskShape> tasks) {
         }
     }
 
+    /** The limits and {@link QuotaScopes#of the scopes} matter only to a ResourceQuota. */
     @JsonInclude(JsonInclude.Include.NON_EMPTY)
     public record Alternative(
             Map<String, Quantity> requests,
             Map<String, String> nodeSelector,
             @Nullable NodeAffinity nodeAffinity,
-            List<Toleration> tolerations) {
+            List<Toleration> tolerations,
+            Map<String, Quantity> limits,
+            List<String> quotaScopes) {
         public Alternative {
             requests = Wire.map(requests);
             nodeSelector = Wire.map(nodeSelector);
             tolerations = Wire.list(tolerations);
+            limits = Wire.map(limits);
+            quotaScopes = Wire.list(quotaScopes);
         }
 
         public static Alternative of(PodSpec pod) {
@@ -82,7 +88,9 @@ public record TaskShapes(List<TaskShape> tasks) {
                     Quantities.quantities(PodResources.requests(pod)),
                     pod.getNodeSelector(),
                     pod.getAffinity() == null ? null : pod.getAffinity().getNodeAffinity(),
-                    pod.getTolerations());
+                    pod.getTolerations(),
+                    Quantities.quantities(PodResources.limits(pod)),
+                    QuotaScopes.of(pod));
         }
     }
 

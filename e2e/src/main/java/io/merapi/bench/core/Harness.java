@@ -10,6 +10,7 @@ import io.merapi.scheduler.facts.GroupFacts;
 import io.merapi.scheduler.facts.Hardware;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodNeeds;
+import io.merapi.scheduler.facts.QuotaTraits;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Plan;
 import java.time.Instant;
@@ -80,6 +81,7 @@ final class Harness {
                         pod.labels(),
                         pod.ties(),
                         List.of(),
+                        QuotaTraits.NONE,
                         pod.tenure()))
                 .toList();
     }

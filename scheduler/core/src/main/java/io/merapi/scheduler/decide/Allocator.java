@@ -39,6 +39,7 @@ public final class Allocator {
     private final Verdicts verdicts;
     private final Alarms alarms;
     private final Gates gates;
+    private final ResourceQuotas resourceQuotas;
     private final Bookings bookings;
     private final Takeovers takeovers;
     private final Reservations reservations;
@@ -54,7 +55,8 @@ public final class Allocator {
         this.policy = new Policy(cluster);
         this.placer = new Placer(cluster, policy);
         this.lines = new Lines(policy);
-        this.gates = new Gates(cluster, policy, lines);
+        this.resourceQuotas = new ResourceQuotas(cluster, policy, lines);
+        this.gates = new Gates(cluster, policy, lines, resourceQuotas);
         this.bookings = new Bookings(cluster, policy, lines);
         this.verdicts = new Verdicts(cluster, policy, placer, gates, bookings);
         this.takeovers = new Takeovers(cluster);
@@ -70,7 +72,8 @@ public final class Allocator {
                 cluster,
                 policy,
                 lines,
-                new Review.Followers(seating, takeovers, reservations, gates, bookings, claims, backfill, outlook));
+                new Review.Followers(
+                        seating, takeovers, reservations, gates, resourceQuotas, bookings, claims, backfill, outlook));
         this.alarms = new Alarms(cluster, policy, lines, review, seating, reservations);
     }
 
@@ -86,7 +89,9 @@ public final class Allocator {
 
     /** Goes on until nothing more can be done. */
     public void run(Round round) {
+        resourceQuotas.quotasChanged(cluster.quotas().takeChanged());
         while (reviewChanged(round)
+                || resourceQuotas.handOut(round)
                 || serveLines(round)
                 || reservations.grant(round, gang -> admitOverdue(gang, round))
                 || lendReserved(round)

@@ -16,7 +16,6 @@ import io.merapi.scheduler.plugins.Standing;
 import io.merapi.scheduler.resources.Amounts;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
@@ -50,15 +49,13 @@ final class Line {
     record Particulars(
             @Nullable Sole sole,
             boolean newcomer,
-            @Nullable QuotaAsk quota,
+            ResourceQuotas.@Nullable Ask quota,
             @Nullable Claim claim,
             Leeway leeway,
             @Nullable String architecture,
             Set<Integer> booked) {}
 
     record Sole(Gang gang, Arrangement arrangement) {}
-
-    record QuotaAsk(String namespace, Map<String, Long> use) {}
 
     /** On what footing the gangs may take the room of others. */
     record Claim(Readiness readiness, int priority, boolean extra, boolean revocable, Set<String> displacedBy) {}

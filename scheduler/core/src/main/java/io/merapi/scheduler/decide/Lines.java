@@ -100,13 +100,13 @@ final class Lines {
         return estimated;
     }
 
-    /** The queue's first gang that wants its minimum and could ever have it. */
+    /** Of the lines that count, the queue's first gang that wants its minimum and could ever have it. */
     @Nullable
-    Standing head(QueueAccount queue) {
+    Standing head(QueueAccount queue, Predicate<Line> counts) {
         Turns turns = byQueue.get(queue);
         return turns == null
                 ? null
-                : turns.first(line -> !line.hopeless && !line.standing().ready());
+                : turns.first(line -> !line.hopeless && !line.standing().ready() && counts.test(line));
     }
 
     private void leave(Place place) {

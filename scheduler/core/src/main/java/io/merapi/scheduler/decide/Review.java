@@ -33,6 +33,7 @@ final class Review {
     private final Takeovers takeovers;
     private final Reservations reservations;
     private final Gates gates;
+    private final ResourceQuotas resourceQuotas;
     private final Bookings bookings;
     private final Quotas quotas;
     private final Claims claims;
@@ -46,6 +47,7 @@ final class Review {
             Takeovers takeovers,
             Reservations reservations,
             Gates gates,
+            ResourceQuotas resourceQuotas,
             Bookings bookings,
             Claims claims,
             Backfill backfill,
@@ -61,6 +63,7 @@ final class Review {
         this.takeovers = followers.takeovers();
         this.reservations = followers.reservations();
         this.gates = followers.gates();
+        this.resourceQuotas = followers.resourceQuotas();
         this.bookings = followers.bookings();
         this.quotas = new Quotas(cluster, policy, sizedByNodes::add);
         this.claims = followers.claims();
@@ -79,6 +82,7 @@ final class Review {
         Progress progress = gang.progress();
         GroupFacts group = gang.facts();
         cluster.gpuChoices().settle(gang, round.now());
+        resourceQuotas.observe(gang);
         Wait obstacle = group == null ? null : Obstacles.inQueue(gang, group.terms());
         obstacle = obstacle != null
                 ? obstacle
@@ -108,9 +112,11 @@ final class Review {
         }
         progress.wait = despiteSeats != null ? despiteSeats : progress.wait;
         Line line = lines.of(gang);
+        Wait forQuota = resourceQuotas.follow(gang, round);
+        progress.wait = forQuota != null && obstacle == null ? forQuota : progress.wait;
         progress.remark = line == null ? "" : reservations.remark(gang, line);
         reservations.track(gang, line, round.now());
-        gates.follow(gang, round);
+
         outlook.follow(gang);
     }
 
@@ -124,8 +130,9 @@ final class Review {
     }
 
     private boolean needsNoAdmission(Gang gang) {
-        return !policy.runs(Action.ENQUEUE)
-                || (gang.minResources().isZero() && !gang.forecast().exists());
+        return (!policy.runs(Action.ENQUEUE)
+                        || (gang.minResources().isZero() && !gang.forecast().exists()))
+                && resourceQuotas.ask(gang) == null;
     }
 
     /** Puts the gang in the line for what it wants next, if it can ask for anything, and returns why it waits. */
@@ -165,7 +172,7 @@ final class Review {
         var particulars = new Line.Particulars(
                 unlikeOthers ? new Line.Sole(gang, gang.arrangement()) : null,
                 gates.isNewcomer(gang, queue),
-                gates.quotaAsk(gang, group),
+                resourceQuotas.ask(gang),
                 claims.footing(gang),
                 mayChoose ? leeway : Leeway.NONE,
                 gang.architectures().isSingle() ? gang.architectureInUse() : null,

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.decide;
 
+import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.model.Balance;
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Minimum;
@@ -56,6 +57,10 @@ final class Verdicts {
 
     /** Whether a gang of a sleeping line may have its pods created meanwhile. One that fits no node must, for autoscalers. */
     boolean mayWaitAdmitted(Line line) {
+        if (!policy.runs(SchedulerConfig.Action.ENQUEUE)) {
+            // Only a ResourceQuota keeps a gang from being admitted at once.
+            return isLetThrough(line);
+        }
         if (!isWithinLimits(line)) {
             return false;
         }

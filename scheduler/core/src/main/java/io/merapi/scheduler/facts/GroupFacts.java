@@ -57,6 +57,7 @@ public record GroupFacts(ObjectRef ref, Instant created, Terms terms, GroupRepor
             String priorityClass,
             @Nullable Integer priority,
             PodNeeds needs,
+            QuotaTraits quota,
             List<String> images,
             @Nullable GpuRequest gpu) {}
 
@@ -118,6 +119,7 @@ public record GroupFacts(ObjectRef ref, Instant created, Terms terms, GroupRepor
                         Wire.text(task.priorityClassName(), ""),
                         task.priority(),
                         PodNeeds.of(task.alternatives().getFirst()).ofKind(Wire.text(task.gpuKind(), "")),
+                        QuotaTraits.of(task.alternatives().getFirst()),
                         task.images(),
                         task.gpu()))
                 .toList();

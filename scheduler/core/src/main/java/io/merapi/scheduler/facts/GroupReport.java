@@ -34,6 +34,10 @@ public record GroupReport(
         }
     }
 
+    public boolean says(String reason) {
+        return conditions.stream().anyMatch(condition -> condition.reason().equals(reason));
+    }
+
     static GroupReport of(@Nullable PodGroupStatus status, Map<String, String> annotations) {
         if (status == null) {
             return NONE;

@@ -17,10 +17,19 @@ final class Measures {
 
     /** An amount that cannot be read is not offered. */
     static Map<String, Long> offered(@Nullable Map<String, Quantity> quantities) {
+        return upTo(LARGEST_NODE, quantities);
+    }
+
+    /** The amounts of a ResourceQuota, which may be larger than any node. */
+    static Map<String, Long> limiting(@Nullable Map<String, Quantity> quantities) {
+        return upTo(Long.MAX_VALUE, quantities);
+    }
+
+    private static Map<String, Long> upTo(long most, @Nullable Map<String, Quantity> quantities) {
         var amounts = new HashMap<String, Long>();
         Wire.map(quantities).forEach((resource, quantity) -> {
             try {
-                amounts.put(resource, Math.min(saturated(resource, quantity), LARGEST_NODE));
+                amounts.put(resource, Math.min(saturated(resource, quantity), most));
             } catch (IllegalArgumentException e) {
                 amounts.put(resource, 0L);
             }

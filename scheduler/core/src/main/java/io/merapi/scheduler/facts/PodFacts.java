@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param node where it is bound, or empty
  * @param groupRefusal why the controller cannot give it a group, for as long as it is unbound
  * @param images those of its containers, for as long as it is unbound
+ * @param quota likewise
  * @param version its resourceVersion, for as long as it is unbound
  */
 public record PodFacts(
@@ -48,6 +49,7 @@ public record PodFacts(
         Labels labels,
         Ties ties,
         List<String> images,
+        QuotaTraits quota,
         Tenure tenure)
         implements Change {
 
@@ -127,6 +129,7 @@ public record PodFacts(
                 Labels.of(Wire.map(metadata.getLabels())),
                 finished || (!ours && node.isEmpty()) ? Ties.NONE : Ties.of(pod, !node.isEmpty()),
                 toPlace ? images(spec) : List.of(),
+                toPlace ? QuotaTraits.of(spec) : QuotaTraits.NONE,
                 Tenure.of(pod, reported));
     }
 
@@ -150,6 +153,7 @@ public record PodFacts(
                 labels,
                 sharedTies,
                 images,
+                quota,
                 tenure);
     }
 

@@ -50,7 +50,7 @@ public final class Roster {
         return count(Stage.PLACED) + count(Stage.UNPLACED) + count(Stage.GATED) + count(Stage.ELSEWHERE);
     }
 
-    int count(String role, Set<Stage> stages) {
+    public int count(String role, Set<Stage> stages) {
         Map<Stage, Integer> counts = countsByRole.getOrDefault(role, Map.of());
         int count = 0;
         for (Stage stage : stages) {

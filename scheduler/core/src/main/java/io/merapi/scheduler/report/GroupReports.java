@@ -117,7 +117,10 @@ public final class GroupReports {
                     new Condition(PodGroupCondition.UNSCHEDULABLE, wait.reason().word(), message(gang, wait), since);
         } else {
             // Between one verdict and the next. Clearing the last would cost a write that the next one undoes.
-            return phase == before.phase() ? before.conditions() : List.of();
+            // But the controller creates no pods while the group says that it lacks ResourceQuota.
+            return phase == before.phase() && !before.says(Wait.Reason.RESOURCE_QUOTA.word())
+                    ? before.conditions()
+                    : List.of();
         }
         return before.conditions().size() == 1 && before.conditions().getFirst().saysTheSameAs(condition)
                 ? before.conditions()
