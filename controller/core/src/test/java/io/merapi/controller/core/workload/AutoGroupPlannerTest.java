@@ -71,6 +71,17 @@ class AutoGroupPlannerTest {
     }
 
     @Test
+    void aPodThatHasAGroupGetsNoOtherWhenItsAnnotationIsRemoved() {
+        String charged = "{metadata: {annotations: {'merapi.io/bound-group': 'train'}}}";
+
+        assertThat(pod(charged, "{spec: {nodeName: 'n'}}")).isEmpty();
+        assertThat(pod("""
+                {metadata: {ownerReferences: [{apiVersion: 'batch.volcano.sh/v1alpha1', kind: 'Job', name: 'j', uid: 'j1',
+                                               controller: true}]}}""")).isEmpty();
+        assertThat(pod(charged)).as("a copy of a bound pod's manifest").hasSize(1);
+    }
+
+    @Test
     void thePodChoosesQueuePriorityAndTopology() {
         PodGroupSpec spec = created(pod("""
                 {spec: {priorityClassName: 'high'}, metadata: {annotations: {'scheduling.volcano.sh/queue-name': 'team',
