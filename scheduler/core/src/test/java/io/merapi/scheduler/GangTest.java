@@ -152,6 +152,22 @@ class GangTest {
     }
 
     @Test
+    void aRefusedMemberLeavesANodeThatWasCordonedWhileItsBindWasOnTheWay() {
+        world.add(node("n0", 1), node("n1", 1), node("n2", 1))
+                .refuseBinds(pod -> {
+                    boolean refused = pod.name.equals("a-w-1") && !world.node("n1").cordoned;
+                    if (refused) {
+                        world.add(world.node("n1").cordoned());
+                    }
+                    return refused;
+                })
+                .add(job("a", pods(2)))
+                .after(5);
+
+        assertThat(world.nodesOf("a")).containsExactlyInAnyOrder("n0", "n2");
+    }
+
+    @Test
     void aGangThatStaysPartialIsReleased() {
         world.nodes(3, 1)
                 .refuseBinds(pod -> pod.name.equals("a-w-1"))

@@ -6,6 +6,7 @@ import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Gang;
 import io.merapi.scheduler.model.Member;
 import io.merapi.scheduler.model.NodeClass;
+import io.merapi.scheduler.model.NodeState;
 import io.merapi.scheduler.model.Pool;
 import io.merapi.scheduler.model.QueueAccount;
 import io.merapi.scheduler.model.Seat;
@@ -64,10 +65,21 @@ public final class Placer {
     /** Whether nothing that the pod must keep away from has come since its seat was chosen, and its zone is still open. */
     public boolean stillSuits(Member pod, Gang gang) {
         Seat seat = requireNonNull(pod.seat());
+        // A change of a node ends the holds on it, but not the seat of a pod whose bind was on the way and was then
+        // refused.
+        if (pod.refusal() != null && !suitsNode(pod.slot().shape(), seat.node())) {
+            return false;
+        }
         return seat.bonds().isNone()
                 || policy.judge(new Applicant(gang, pod.slot(), gang::seats, seat))
                                 .exclusion(seat.node())
                         == null;
+    }
+
+    private boolean suitsNode(Shape shape, NodeState node) {
+        Prospects known = prospects(shape);
+        NodeClass nodeClass = node.nodeClass();
+        return nodeClass != null && known.suits(nodeClass);
     }
 
     /** The pools that have a node for this shape, whatever runs there now. */

@@ -77,7 +77,8 @@ public record Member(
         String named = Wire.text(annotations.get(Keys.GROUP_NAME), "");
         String foreignGroup = labels.getOrDefault(Keys.COSCHEDULING_GROUP, "");
         boolean joined = !named.isEmpty();
-        // The name was removed from a pod that has its group. A vcjob would take an automatic group that it owns for its own.
+        // The name was removed from a pod that has its group. A vcjob would take an automatic group that it owns for
+        // its own.
         if (!joined
                 && (Owners.jobOf(metadata).isPresent()
                         || (spec.getNodeName() != null && annotations.containsKey(Keys.BOUND_GROUP)))) {
