@@ -120,7 +120,7 @@ webhooks:
           || (has(object.spec) && object.spec != oldObject.spec)
           || ['merapi.io/suspend', 'merapi.io/active-deadline', 'merapi.io/running-estimate', 'merapi.io/single-node',
           'merapi.io/mix-gpu-kinds', 'merapi.io/architectures', 'merapi.io/single-architecture',
-          'volcano.sh/sla-waiting-time', 'sla-waiting-time', 'volcano.sh/task-topology-affinity',
+          'merapi.io/force-delete-lost-pods', 'volcano.sh/sla-waiting-time', 'sla-waiting-time', 'volcano.sh/task-topology-affinity',
           'volcano.sh/task-topology-anti-affinity', 'volcano.sh/task-topology-task-order'].exists(key,
           object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
     admissionReviewVersions: [v1]

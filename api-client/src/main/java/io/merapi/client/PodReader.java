@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.ContainerState;
 import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
 import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.EphemeralContainer;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -17,6 +18,7 @@ import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ResourceRequirements;
+import io.fabric8.kubernetes.api.model.VolumeDevice;
 import io.merapi.api.Times;
 import io.merapi.api.Wire;
 import java.io.IOException;
@@ -33,7 +35,7 @@ final class PodReader {
     static Pod pod(Protobuf in) throws IOException {
         var pod = new Pod();
         pod.setMetadata(metadata(in.message(1)));
-        pod.setSpec(spec(in.message(2)));
+        pod.setSpec(spec(in.message(2), pod.isMarkedForDeletion()));
         pod.setStatus(status(in.message(3)));
         return pod;
     }
@@ -48,9 +50,11 @@ final class PodReader {
                 case 6 -> metadata.setResourceVersion(in.text());
                 case 8 -> metadata.setCreationTimestamp(time(in.message()));
                 case 9 -> metadata.setDeletionTimestamp(time(in.message()));
+                case 10 -> metadata.setDeletionGracePeriodSeconds(in.number());
                 case 11 -> putText(metadata.getLabels(), in.message());
                 case 12 -> putText(metadata.getAnnotations(), in.message());
                 case 13 -> metadata.getOwnerReferences().add(owner(in.message()));
+                case 14 -> metadata.getFinalizers().add(in.exactText());
                 default -> {}
             }
         }
@@ -73,25 +77,31 @@ final class PodReader {
         return owner;
     }
 
-    private static PodSpec spec(Protobuf in) throws IOException {
+    /** What a pod may write to matters only while it is being deleted, so the ordinary path does not pay for reading its mounts. */
+    private static PodSpec spec(Protobuf in, boolean terminating) throws IOException {
         var spec = new PodSpec();
         while (in.next()) {
             switch (in.field()) {
-                case 1 -> VolumeReader.addIfRelevant(spec.getVolumes(), in.message());
-                case 2 -> spec.getContainers().add(container(in.message()));
+                case 1 -> VolumeReader.addIfRelevant(spec.getVolumes(), in.message(), terminating);
+                case 2 -> spec.getContainers().add(container(in.message(), terminating));
                 case 3 -> spec.setRestartPolicy(in.text());
                 case 5 -> spec.setActiveDeadlineSeconds(in.number());
                 case 7 -> putText(spec.getNodeSelector(), in.message());
                 case 10 -> spec.setNodeName(in.text());
                 case 18 -> spec.setAffinity(PlacementReader.affinity(in.message()));
                 case 19 -> spec.setSchedulerName(in.text());
-                case 20 -> spec.getInitContainers().add(container(in.message()));
+                case 20 -> spec.getInitContainers().add(container(in.message(), terminating));
                 case 22 -> spec.getTolerations().add(PlacementReader.toleration(in.message()));
                 case 24 -> spec.setPriorityClassName(in.text());
                 case 25 -> spec.setPriority((int) in.number());
                 case 31 -> spec.setPreemptionPolicy(in.text());
                 case 32 -> putQuantity(spec.getOverhead(), in.message());
                 case 33 -> spec.getTopologySpreadConstraints().add(PlacementReader.spread(in.message()));
+                case 34 -> {
+                    if (terminating) {
+                        spec.getEphemeralContainers().add(ephemeralContainer(in.message()));
+                    }
+                }
                 case 38 ->
                     spec.getSchedulingGates()
                             .add(new PodSchedulingGate(in.message().text(1)));
@@ -116,7 +126,16 @@ final class PodReader {
         return claim;
     }
 
-    private static Container container(Protobuf in) throws IOException {
+    /** Only its use of volumes. Its fields have the numbers of a container's. */
+    private static EphemeralContainer ephemeralContainer(Protobuf in) throws IOException {
+        Container common = container(in.message(1), true);
+        var container = new EphemeralContainer();
+        container.setVolumeMounts(common.getVolumeMounts());
+        container.setVolumeDevices(common.getVolumeDevices());
+        return container;
+    }
+
+    private static Container container(Protobuf in, boolean withMounts) throws IOException {
         var container = new Container();
         while (in.next()) {
             switch (in.field()) {
@@ -124,6 +143,18 @@ final class PodReader {
                 case 2 -> container.setImage(in.text());
                 case 6 -> container.getPorts().add(port(in.message()));
                 case 8 -> container.setResources(resources(in.message()));
+                case 9 -> {
+                    if (withMounts) {
+                        container.getVolumeMounts().add(VolumeReader.mount(in.message()));
+                    }
+                }
+                case 21 -> {
+                    if (withMounts) {
+                        container
+                                .getVolumeDevices()
+                                .add(new VolumeDevice(null, in.message().text(1)));
+                    }
+                }
                 case 24 -> container.setRestartPolicy(in.text());
                 default -> {}
             }

@@ -56,6 +56,14 @@ public record Request(String method, String path, String contentType, String bod
         return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
     }
 
+    /** Like {@link #delete}, with no grace period: a pod goes without waiting for its kubelet. Its finalizers still apply. */
+    public static Request forceDelete(String path, String uid) {
+        ObjectNode options =
+                Json.object().put("propagationPolicy", "Background").put("gracePeriodSeconds", 0);
+        options.putObject("preconditions").put("uid", uid);
+        return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
+    }
+
     /** Deletes the object only if it is still at this version, and lets it go only after all that it owns. */
     public static Request deleteInForeground(String path, String version) {
         ObjectNode options = Json.object().put("propagationPolicy", "Foreground");

@@ -10,15 +10,29 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaimVolumeSource;
 import io.fabric8.kubernetes.api.model.PortworxVolumeSource;
 import io.fabric8.kubernetes.api.model.RBDVolumeSource;
 import io.fabric8.kubernetes.api.model.Volume;
+import io.fabric8.kubernetes.api.model.VolumeMount;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** The part of {@link PodReader} for the volumes that bear on where a pod may go: claims, and disks named in the pod. */
+/**
+ * The part of {@link PodReader} for the volumes that bear on where a pod may go: claims, and disks named in the pod. Of a pod that is
+ * being deleted it also reads what {@link io.merapi.api.placement.WritableVolumes} needs.
+ */
 final class VolumeReader {
+    /** The numbers of emptyDir, gitRepo, secret, downwardAPI, configMap, projected and image, whose data ends with the pod. */
+    private static final Set<Integer> END_WITH_POD = Set.of(2, 5, 6, 16, 19, 26, 30);
+
+    /** For nfs, glusterfs, flexVolume, cephfs, fc, azureFile, quobyte, scaleIO, storageos and csi: the number of the field readOnly. */
+    private static final Map<Integer, Integer> READ_ONLY_FIELDS =
+            Map.of(7, 3, 9, 3, 12, 4, 14, 6, 17, 4, 18, 3, 21, 3, 25, 10, 27, 4, 28, 2);
+
     private VolumeReader() {}
 
     /** Nearly every pod has a volume of another sort, its token, so no Volume is made before the sort is known. */
-    static void addIfRelevant(List<Volume> volumes, Protobuf in) throws IOException {
+    static void addIfRelevant(List<Volume> volumes, Protobuf in, boolean terminating) throws IOException {
         String name = in.text(1);
         Protobuf source = in.message(2);
         if (!source.next()) {
@@ -26,28 +40,54 @@ final class VolumeReader {
         }
         switch (source.field()) {
             case 3 -> added(volumes, name).setGcePersistentDisk(gce(source.message()));
-            case 4 ->
+            case 4 -> {
+                Protobuf disk = source.message();
+                String id = disk.text(1);
                 added(volumes, name)
-                        .setAwsElasticBlockStore(new AWSElasticBlockStoreVolumeSource(
-                                null, null, null, source.message().text(1)));
+                        .setAwsElasticBlockStore(new AWSElasticBlockStoreVolumeSource(null, null, flag(disk, 4), id));
+            }
             case 8 -> added(volumes, name).setIscsi(iscsi(source.message()));
-            case 10 ->
+            case 10 -> {
+                Protobuf claim = source.message();
                 added(volumes, name)
-                        .setPersistentVolumeClaim(new PersistentVolumeClaimVolumeSource(
-                                source.message().text(1), null));
+                        .setPersistentVolumeClaim(new PersistentVolumeClaimVolumeSource(claim.text(1), flag(claim, 2)));
+            }
             case 11 -> added(volumes, name).setRbd(rbd(source.message()));
-            case 13 ->
-                added(volumes, name)
-                        .setCinder(new CinderVolumeSource(
-                                null, null, null, source.message().text(1)));
+            case 13 -> {
+                Protobuf disk = source.message();
+                String id = disk.text(1);
+                added(volumes, name).setCinder(new CinderVolumeSource(null, flag(disk, 3), null, id));
+            }
             case 22 -> added(volumes, name).setAzureDisk(azure(source.message()));
-            case 24 ->
-                added(volumes, name)
-                        .setPortworxVolume(new PortworxVolumeSource(
-                                null, null, source.message().text(1)));
+            case 24 -> {
+                Protobuf disk = source.message();
+                String id = disk.text(1);
+                added(volumes, name).setPortworxVolume(new PortworxVolumeSource(null, flag(disk, 3), id));
+            }
             case 29 -> added(volumes, name).setEphemeral(new EphemeralVolumeSource());
-            default -> {}
+            default -> {
+                if (terminating && mayBeWritable(source)) {
+                    // A volume of no known kind counts as writable, which is all that need be said of this one.
+                    added(volumes, name);
+                }
+            }
         }
+    }
+
+    private static boolean mayBeWritable(Protobuf source) throws IOException {
+        Integer readOnly = READ_ONLY_FIELDS.get(source.field());
+        return readOnly == null ? !END_WITH_POD.contains(source.field()) : flag(source.message(), readOnly) == null;
+    }
+
+    static VolumeMount mount(Protobuf in) throws IOException {
+        var mount = new VolumeMount();
+        mount.setName(in.text(1));
+        mount.setReadOnly(flag(in, 2));
+        return mount;
+    }
+
+    private static @Nullable Boolean flag(Protobuf in, int field) throws IOException {
+        return in.seek(field) ? in.flag() : null;
     }
 
     private static Volume added(List<Volume> volumes, String name) {
@@ -60,14 +100,14 @@ final class VolumeReader {
     private static GCEPersistentDiskVolumeSource gce(Protobuf in) throws IOException {
         var disk = new GCEPersistentDiskVolumeSource();
         disk.setPdName(in.text(1));
-        disk.setReadOnly(in.seek(4) ? in.flag() : null);
+        disk.setReadOnly(flag(in, 4));
         return disk;
     }
 
     private static ISCSIVolumeSource iscsi(Protobuf in) throws IOException {
         var disk = new ISCSIVolumeSource();
         disk.setIqn(in.text(2));
-        disk.setReadOnly(in.seek(6) ? in.flag() : null);
+        disk.setReadOnly(flag(in, 6));
         return disk;
     }
 
@@ -88,6 +128,7 @@ final class VolumeReader {
     private static AzureDiskVolumeSource azure(Protobuf in) throws IOException {
         var disk = new AzureDiskVolumeSource();
         disk.setDiskURI(in.text(2));
+        disk.setReadOnly(flag(in, 5));
         return disk;
     }
 }

@@ -67,6 +67,9 @@ public final class Keys {
     /** Job annotation: "true" suspends the job, and taking that back resumes it. */
     public static final String SUSPEND = "merapi.io/suspend";
 
+    /** Job annotation: "true" has a lost pod force-deleted even if it may still be writing to a volume. */
+    public static final String FORCE_DELETE_LOST_PODS = "merapi.io/force-delete-lost-pods";
+
     /** Job annotation: how long the job may run before it is failed. */
     public static final String ACTIVE_DEADLINE = "merapi.io/active-deadline";
 

@@ -1,6 +1,7 @@
 package io.merapi.simulation;
 
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
@@ -49,6 +50,7 @@ final class ControllerReplica extends Replica implements Chores {
         });
         subscribe(PodGroup.class, adapt(PodGroup.class, desks.groupListener()));
         subscribe(Queue.class, adapt(Queue.class, desks.queueListener()));
+        subscribe(Node.class, adapt(Node.class, desks.nodeListener()));
         subscribe(Command.class, adapt(Command.class, desks.commandListener()));
         subscribe(PriorityClass.class, adapt(PriorityClass.class, desks.priorityListener()));
         for (Companion.Kind kind : Companion.Kind.values()) {

@@ -67,6 +67,7 @@ public record Doctor(Api api, String namespace) {
         checks.put("configuration", part -> configuration(part, settings));
         checks.put("queues", this::queues);
         checks.put("nodes", this::nodes);
+        checks.put("pods", new LostPodCheck(api)::examine);
         return Stream.concat(Stream.of(server), checks.entrySet().stream().map(check -> {
                     try {
                         return check.getValue().apply(check.getKey());

@@ -11,6 +11,8 @@ import io.merapi.cli.state.Item;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Reduces objects to what bears on scheduling. Wherever users put free text, only the fields that are named here stay. */
 public final class Redaction {
@@ -22,6 +24,8 @@ public final class Redaction {
             "generation",
             "creationTimestamp",
             "deletionTimestamp",
+            "deletionGracePeriodSeconds",
+            "finalizers",
             "labels",
             "annotations",
             "ownerReferences");
@@ -48,6 +52,10 @@ public final class Redaction {
             "hostNetwork",
             "runtimeClassName");
     private static final Set<String> CONTAINER = Set.of("name", "image", "resources", "ports", "restartPolicy");
+    private static final Set<String> MOUNTS = Set.of("volumeMounts", "volumeDevices");
+    private static final Set<String> MOUNT = Set.of("name", "readOnly");
+    private static final Set<String> CONTAINER_WITH_MOUNTS =
+            Stream.concat(CONTAINER.stream(), MOUNTS.stream()).collect(Collectors.toUnmodifiableSet());
     private static final Set<String> POD_STATUS = Set.of(
             "phase",
             "reason",
@@ -100,16 +108,25 @@ public final class Redaction {
 
     private static void pod(JsonNode pod) {
         JsonNode spec = pod.path("spec");
+        // Whether a lost pod may be force-deleted depends on what it can write to.
+        boolean terminating = pod.at("/metadata/deletionTimestamp").isTextual();
         retain(spec, POD);
         retain(pod.path("status"), POD_STATUS);
         for (String list : List.of("container", "initContainer")) {
-            spec.path(list + "s").forEach(container -> retain(container, CONTAINER));
+            spec.path(list + "s").forEach(container -> container(container, terminating));
             pod.path("status").path(list + "Statuses").forEach(container -> retain(container, CONTAINER_STATUS));
         }
         if (spec.path("volumes") instanceof ArrayNode volumes) {
-            volumes.removeIf(volume -> NOT_DISKS.stream().anyMatch(volume::has));
+            volumes.forEach(volume -> retain(volume.path("hostPath"), Set.of()));
+            volumes.removeIf(
+                    volume -> NOT_DISKS.stream().anyMatch(volume::has) && !(terminating && volume.has("hostPath")));
             forDrivers(volumes);
         }
+    }
+
+    private static void container(JsonNode container, boolean withMounts) {
+        retain(container, withMounts ? CONTAINER_WITH_MOUNTS : CONTAINER);
+        MOUNTS.forEach(list -> container.path(list).forEach(mount -> retain(mount, MOUNT)));
     }
 
     private static void forDrivers(JsonNode part) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
@@ -15,6 +16,7 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.state.Item;
+import io.merapi.cli.state.LostPod;
 import io.merapi.cli.state.Work;
 import io.merapi.controller.core.GroupFact;
 import io.merapi.controller.core.Outcome;
@@ -23,6 +25,7 @@ import io.merapi.controller.core.job.JobAction;
 import io.merapi.controller.core.job.JobMemory;
 import io.merapi.controller.core.job.JobPlan;
 import io.merapi.controller.core.job.JobView;
+import io.merapi.controller.core.job.NodeState;
 import io.merapi.controller.core.job.PodFact;
 import io.merapi.controller.core.plugins.Companion;
 import io.merapi.controller.core.plugins.CompanionFact;
@@ -52,6 +55,7 @@ final class JobControl implements Actor {
                 new HashMap<>(),
                 new HashMap<>(),
                 new HashSet<>(),
+                this::nodeState,
                 _ -> false,
                 Set.copyOf(store.setup().schedulerNames()));
         for (Class<? extends HasMetadata> kind :
@@ -61,8 +65,17 @@ final class JobControl implements Actor {
         store.all(Job.class).stream().filter(this::mayBeBehind).forEach(job -> wake(job.key()));
     }
 
+    private NodeState nodeState(String name) {
+        return store.find(Node.class, name)
+                .map(node -> LostPod.isUnreachable(node) ? NodeState.UNREACHABLE : NodeState.REACHABLE)
+                .orElse(NodeState.MISSING);
+    }
+
     /** Whether the real controller may have had something to do for it when the snapshot was taken. */
     private boolean mayBeBehind(Item job) {
+        if (job.json().at("/status/terminating").asInt() > 0) {
+            return true;
+        }
         return Work.ofJob(job, null).waiting()
                 && store.ownedBy(job.key()).stream()
                         .noneMatch(part -> part.kind() == PodGroup.class
@@ -180,6 +193,8 @@ final class JobControl implements Actor {
             case JobAction.CreatePod pod -> create(job, Pod.class, pod.mould().manifest(pod.index()));
             case JobAction.DeletePod(PodFact pod) ->
                 store.find(Pod.class, Item.key(job.namespace(), pod.name())).ifPresent(store::terminate);
+            case JobAction.ForceDeletePod pod ->
+                store.find(Pod.class, Item.key(job.namespace(), pod.name())).ifPresent(store::remove);
             case JobAction.CreateCompanion create
             when create.companion().kind() == Companion.Kind.CLAIM ->
                 create(

@@ -1,12 +1,14 @@
 package io.merapi.cli.sim;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.GoDurations;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.state.Item;
+import io.merapi.cli.state.LostPod;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Patches;
@@ -57,6 +59,14 @@ final class Kubelets implements Actor {
     }
 
     private void follow(Item pod) {
+        if (isLeaving(pod)
+                && store.find(Node.class, pod.text("/spec/nodeName"))
+                        .filter(LostPod::isUnreachable)
+                        .isPresent()) {
+            // No kubelet confirms its deletion. Only the controller can remove it.
+            due.set(pod.key(), null);
+            return;
+        }
         due.set(pod.key(), isLeaving(pod) ? store.now() : ending && pod.takesRoom() ? end(pod).orElse(null) : null);
     }
 

@@ -5,9 +5,11 @@ import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Quantities;
 import io.merapi.api.Wire;
+import io.merapi.api.placement.TerminatingPod;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.sim.Simulation;
 import io.merapi.cli.state.Item;
+import io.merapi.cli.state.LostPod;
 import io.merapi.cli.state.Snapshot;
 import io.merapi.cli.state.Work;
 import io.merapi.scheduler.model.Wait;
@@ -52,7 +54,10 @@ public final class Why {
 
     /** Only what the objects say. */
     public static Explanation stated(Subject subject, List<String> notes) {
-        Subject.State state = subject.state();
+        return stated(subject, subject.state(), notes);
+    }
+
+    private static Explanation stated(Subject subject, Subject.State state, List<String> notes) {
         return new Explanation(
                 subject.item().namespace(),
                 subject.title(),
@@ -74,11 +79,25 @@ public final class Why {
     /** The snapshot must have the whole cluster. Once {@code timeIsUp}, no more changes are tried. */
     public static Explanation explain(
             Snapshot cluster, Subject asked, Kubectl kubectl, BooleanSupplier timeIsUp, List<String> given) {
-        var notes = new ArrayList<>(given);
+        Optional<LostPod> itself =
+                asked.item().kind() == Pod.class ? LostPod.of(asked.item(), cluster) : Optional.empty();
         Subject.State stated = asked.state();
-        if (!stated.waiting()) {
-            return stated(asked, List.of());
+        if (itself.isPresent()) {
+            return stated(
+                    asked,
+                    new Subject.State(
+                            "Terminating",
+                            false,
+                            TerminatingPod.LOST,
+                            itself.get().explain()),
+                    List.of());
         }
+        List<String> lost = LostPodNotes.of(cluster, asked);
+        if (!stated.waiting() || stated.reason().equals(TerminatingPod.LOST)) {
+            return stated(asked, lost);
+        }
+        var notes = new ArrayList<>(given);
+        notes.addAll(lost);
         String scheduler = asked.item().text("/spec/schedulerName");
         if (!scheduler.isEmpty() && !cluster.setup().schedulerNames().contains(scheduler)) {
             return stated(

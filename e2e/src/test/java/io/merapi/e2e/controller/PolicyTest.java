@@ -72,7 +72,9 @@ class PolicyTest {
                 .allSatisfy(job -> assertThat(job.getStatus())
                         .as(job.getMetadata().getName())
                         .extracting(status -> status.state().phase(), JobStatus::retryCount, JobStatus::failed)
-                        .containsExactly("Running", 1, 0)));
+                        // Nothing says why the pod went, so its restart is free.
+                        .containsExactly("Running", job.getMetadata().getName().equals("losing") ? 0 : 1, 0)));
+        assertThat(theatre.status("losing").version()).isOne();
         assertThat(cluster.list(Command.class)).isEmpty();
     }
 

@@ -3,6 +3,7 @@ package io.merapi.controller.service;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.ObjectRef;
@@ -16,6 +17,7 @@ import io.merapi.client.WatchListener;
 import io.merapi.controller.core.GroupFact;
 import io.merapi.controller.core.QueueFact;
 import io.merapi.controller.core.job.JobView;
+import io.merapi.controller.core.job.NodeState;
 import io.merapi.controller.core.plugins.Companion;
 import io.merapi.controller.core.plugins.CompanionFact;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -43,6 +45,7 @@ public final class Desks {
     private final AutoGroups autoGroups;
     private final ClientWarnings clients;
     private final Commands commands;
+    private final Map<String, NodeState> nodes = new ConcurrentHashMap<>();
     private final Map<String, GroupFact> groups = new HashMap<>();
 
     /** Before that nothing has been planned, and a pass over every job for each listed object would be wasted. */
@@ -61,6 +64,7 @@ public final class Desks {
                 new ConcurrentHashMap<>(),
                 new ConcurrentHashMap<>(),
                 ConcurrentHashMap.newKeySet(),
+                node -> nodes.getOrDefault(node, NodeState.MISSING),
                 awaited,
                 schedulerNames);
         metrics = new ControllerMetrics(registry);
@@ -125,6 +129,11 @@ public final class Desks {
     public WatchListener<Queue> queueListener() {
         return WatchListener.of(
                 queue -> queue(queue.getMetadata().getName(), QueueFact.of(queue)), ref -> queue(ref.name(), null));
+    }
+
+    public WatchListener<Node> nodeListener() {
+        return WatchListener.of(
+                node -> node(node.getMetadata().getName(), NodeState.of(node)), ref -> node(ref.name(), null));
     }
 
     public WatchListener<Command> commandListener() {
@@ -202,6 +211,13 @@ public final class Desks {
         if (started) {
             jobs.queueChanged(name);
             autoGroups.queueChanged();
+        }
+    }
+
+    private void node(String name, @Nullable NodeState state) {
+        NodeState before = state == null ? nodes.remove(name) : nodes.put(name, state);
+        if (before != state && started) {
+            jobs.nodeChanged(name);
         }
     }
 

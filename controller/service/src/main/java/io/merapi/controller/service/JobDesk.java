@@ -41,6 +41,8 @@ public final class JobDesk implements Commands.Audience {
 
     private record Placement(ResourceID job, String pod) {}
 
+    private record Termination(ResourceID job, String node) {}
+
     private final Outbox outbox;
     private final ControllerMetrics metrics;
     private final JobView.Surroundings surroundings;
@@ -49,6 +51,8 @@ public final class JobDesk implements Commands.Audience {
     private final ConcurrentHashMap<ResourceID, JobMemory> memories = new ConcurrentHashMap<>();
     /** By pod UID, and for the pod watch's thread alone: a deletion may come with nothing else. */
     private final Map<String, Placement> placements = new HashMap<>();
+    /** The pods that are being deleted from a node, by UID. Only their jobs care when a node dies or comes back. */
+    private final Map<String, Termination> terminations = new ConcurrentHashMap<>();
 
     JobDesk(Outbox outbox, ControllerMetrics metrics, JobView.Surroundings surroundings, Primaries<Job> primaries) {
         this.primaries = primaries;
@@ -131,6 +135,8 @@ public final class JobDesk implements Commands.Audience {
     private void report(Job job, JobAction action) {
         if (action instanceof JobAction.CreatePod) {
             metrics.podCreated(Duration.between(Wire.instant(job.getMetadata().getCreationTimestamp()), outbox.now()));
+        } else if (action instanceof JobAction.ForceDeletePod deletion) {
+            outbox.record(Job.class, ObjectRef.of(job.getMetadata()), deletion.notice());
         } else if (action instanceof JobAction.WriteStatus write) {
             write.notices().forEach(notice -> outbox.record(Job.class, ObjectRef.of(job.getMetadata()), notice));
             if (write.entered() != null && job.getSpec() != null) {
@@ -150,6 +156,11 @@ public final class JobDesk implements Commands.Audience {
         }
         if (fact != null && placement != null) {
             placements.putIfAbsent(ref.uid(), placement);
+            if (fact.termination() != null) {
+                terminations.put(
+                        ref.uid(),
+                        new Termination(placement.job(), fact.termination().node()));
+            }
             with(placement.job(), memory -> {
                 if (memory.podChanged(fact)) {
                     planSoon(placement.job(), memory);
@@ -161,11 +172,20 @@ public final class JobDesk implements Commands.Audience {
     void podDeleted(ObjectRef pod) {
         Placement placement = placements.remove(pod.uid());
         if (placement != null) {
+            terminations.remove(pod.uid());
             with(placement.job(), memory -> {
                 memory.podDeleted(placement.pod());
                 planSoon(placement.job(), memory);
             });
         }
+    }
+
+    void nodeChanged(String node) {
+        terminations.values().stream()
+                .filter(termination -> termination.node().equals(node))
+                .map(Termination::job)
+                .distinct()
+                .forEach(primaries::wake);
     }
 
     void groupChanged(@Nullable GroupFact before, @Nullable GroupFact after) {
@@ -228,13 +248,14 @@ public final class JobDesk implements Commands.Audience {
         }));
     }
 
-    /** Says whether a write was not shown in time, and forgets the jobs whose deletion was missed. */
+    /** Says whether a write was not shown in time. It also forgets the jobs whose deletion was missed, and removes their lost pods. */
     boolean sweep(Instant now) {
         var overdue = new ArrayList<JobAction>();
         for (ResourceID id : memories.keySet()) {
             with(id, memory -> {
                 if (primaries.primary(id).isEmpty()) {
                     memory.jobUid().ifPresent(uid -> forget(memory, uid));
+                    memory.planWithoutJob(surroundings, now).forEach(deletion -> forceDelete(id, deletion));
                 }
                 if (overdue.addAll(memory.expire(now))) {
                     primaries.wake(id);
@@ -242,6 +263,20 @@ public final class JobDesk implements Commands.Audience {
             });
         }
         return !overdue.isEmpty();
+    }
+
+    /** For a pod whose job has gone. If it fails, the next sweep tries again. */
+    private void forceDelete(ResourceID id, JobAction.ForceDeletePod deletion) {
+        var job = new ObjectRef(id.getNamespace().orElseThrow(), id.getName(), "");
+        outbox.send(
+                JobRequests.lane(deletion), job.key(), deletion, () -> JobRequests.request(job, deletion), reply -> {
+                    if (reply.ok()) {
+                        LOG.info("Deleted job {}: {}", job, deletion.notice().message());
+                    } else if (!reply.notFound() && !reply.conflict()) {
+                        LOG.warn(
+                                "Deleted job {}: cannot force-delete its lost pod {}: {}", job, deletion.name(), reply);
+                    }
+                });
     }
 
     private void planSoon(ResourceID id, JobMemory memory) {

@@ -24,6 +24,7 @@ import io.merapi.controller.core.job.JobAction.DeleteCompanion;
 import io.merapi.controller.core.job.JobAction.DeleteGroup;
 import io.merapi.controller.core.job.JobAction.DeleteJob;
 import io.merapi.controller.core.job.JobAction.DeletePod;
+import io.merapi.controller.core.job.JobAction.ForceDeletePod;
 import io.merapi.controller.core.job.JobAction.MarkForwarded;
 import io.merapi.controller.core.job.JobAction.NameClaims;
 import io.merapi.controller.core.job.JobAction.UpdateCompanion;
@@ -56,6 +57,7 @@ final class JobRequests {
             case CreatePod pod ->
                 Request.postJson(ApiPath.of(Pod.class, namespace), pod.mould().manifest(pod.index()));
             case DeletePod(PodFact pod) -> Request.delete(ApiPath.of(Pod.class, namespace, pod.name()), pod.uid());
+            case ForceDeletePod pod -> Request.forceDelete(ApiPath.of(Pod.class, namespace, pod.name()), pod.uid());
             case CreateGroup(PodGroup group) -> Request.post(ApiPath.of(PodGroup.class, namespace), group);
             case UpdateGroup(ObjectRef group, ObjectNode patch) ->
                 Request.mergePatch(ObjectRequests.path(PodGroup.class, group), patch);
@@ -109,6 +111,7 @@ final class JobRequests {
         return switch (action) {
             case CreatePod _, CreateGroup _, CreateCompanion _ -> Outcomes.ofCreation(reply);
             case DeletePod _,
+                    ForceDeletePod _,
                     UpdateGroup _,
                     DeleteGroup _,
                     MarkForwarded _,
@@ -126,7 +129,7 @@ final class JobRequests {
     static Optional<String> troubleEvent(JobAction action) {
         return switch (action) {
             case CreatePod _, CreateGroup _, UpdateGroup _, CreateCompanion _, UpdateCompanion _ -> Optional.empty();
-            case DeletePod _, DeleteCommand _, DeleteJob _ -> Optional.of("FailedDelete");
+            case DeletePod _, ForceDeletePod _, DeleteCommand _, DeleteJob _ -> Optional.of("FailedDelete");
             case DeleteCompanion _ -> Optional.of("PluginError");
             case NameClaims _ -> Optional.of("PVCError");
             case DeleteGroup _ -> Optional.of("PodGroupError");

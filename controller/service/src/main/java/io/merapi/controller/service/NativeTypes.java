@@ -3,6 +3,7 @@ package io.merapi.controller.service;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.DefaultKubernetesResourceList;
 import io.fabric8.kubernetes.api.model.ListOptions;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Status;
 import io.fabric8.kubernetes.api.model.WatchEvent;
@@ -34,6 +35,7 @@ public final class NativeTypes extends WireTypes {
     protected List<Class<?>> roots() {
         return List.of(
                 PodSpec.class,
+                Node.class,
                 Job.class,
                 PodGroup.class,
                 Queue.class,

@@ -1,6 +1,7 @@
 package io.merapi.controller.service;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
@@ -56,6 +57,7 @@ final class Watches implements AutoCloseable {
         all.add(Watch.start(server, PodGroup.class, desks.groupListener()));
         all.add(Watch.start(server, Queue.class, audience.queues().witness(desks.queueListener())));
         all.add(Watch.metadata(server, Job.class, audience.jobs().witness(WatchListener.of(_ -> {}, _ -> {}))));
+        all.add(Watch.start(server, Node.class, desks.nodeListener()));
         all.add(Watch.start(server, PriorityClass.class, desks.priorityListener()));
         all.add(Watch.optional(server, GpuKind.class, desks.gpuKindListener()));
         all.add(Watch.start(server, Command.class, desks.commandListener()));

@@ -2,29 +2,44 @@ package io.merapi.controller.core.job;
 
 import io.merapi.api.batch.JobPhase;
 import io.merapi.controller.core.PodPhase;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** A job's pods, sorted out in one pass. */
 final class Census {
     private final Map<String, TaskCensus> tasks = new LinkedHashMap<>();
     private final List<PodFact> live = new ArrayList<>();
     private final List<PodFact> condemned = new ArrayList<>();
+    private final Function<String, NodeState> nodes;
+    private final Instant now;
+    private final boolean hasPolicies;
     private int strays;
 
-    Census(JobView view) {
+    Census(JobView view, Instant now) {
+        this.nodes = view.surroundings().nodes();
+        this.now = now;
+        this.hasPolicies =
+                view.blueprint().tasks().stream().anyMatch(task -> !task.rules().isEmpty());
         // Scaling down forgets the indexes that it removes, but no edit changes the results of a job that is over.
         boolean scalable = view.blueprint().runnable() && !view.phase().isFinal();
         for (Blueprint.TaskPlan task : view.blueprint().tasks()) {
             int limit = scalable ? task.replicas() : Blueprint.MAX_PODS;
-            tasks.put(task.name(), new TaskCensus(task, view.status().controlledResources(), limit));
+            tasks.put(
+                    task.name(),
+                    new TaskCensus(
+                            task,
+                            view.status().controlledResources(),
+                            limit,
+                            view.phase().isFinal()));
         }
         for (PodFact pod : view.departed()) {
-            task(pod.task()).ifPresent(task -> task.noteDeparted(pod));
+            task(pod.task()).ifPresent(task -> task.noteDeparted(pod, pod.isLost(nodes, now)));
         }
         for (JobAction action : view.attempts().underWay()) {
             if (action instanceof JobAction.CreatePod(PodMould mould, int index)) {
@@ -44,6 +59,7 @@ final class Census {
                         pod.isPassedOver(view.gpuChoice(), view.surroundings().gpuKinds()));
             }
         }
+        tasks.values().forEach(TaskCensus::noteUnseenDeletions);
     }
 
     /** A job that is taken over as it runs. Volcano raises the version even for a restart that it then drops, and keeps the pods. */
@@ -60,8 +76,11 @@ final class Census {
                 && (task.condemns(pod.index())
                         || pod.index()
                                 < (scalable ? Blueprint.MAX_PODS : task.task().replicas()))) {
-            task.notePresent(pod, !pod.phase().finished() && pod.predates(version), passedOver);
-            doomed = task.condemns(pod.index());
+            task.notePresent(pod, !pod.phase().finished() && pod.predates(version), passedOver, pod.isLost(nodes, now));
+            if (hasPolicies && !pod.runsOn().isEmpty() && nodes.apply(pod.runsOn()) == NodeState.UNREACHABLE) {
+                task.noteUnreachable(pod.index());
+            }
+            doomed = task.condemns(pod.index()) || task.isDefunct(pod.index());
         } else {
             strays += scalable || !pod.ended() ? 1 : 0;
             doomed = scalable;

@@ -32,8 +32,9 @@ final class Circumstances {
                 : group.spec().queueOrDefault();
     }
 
-    Cause cause() {
+    Cause cause(LostPodPlanner lostPods) {
         Cause cause = invalid()
+                .or(lostPods::trouble)
                 .or(new Equipment(view)::trouble)
                 .or(this::groupTrouble)
                 .or(this::podTrouble)

@@ -23,7 +23,8 @@ record Incident(JobEvent event, String task, int index, List<Integer> exitCodes,
         String pod = "pod " + PodFact.name(job, task, index);
         return switch (event) {
             case POD_FAILED -> pod + " failed" + Cause.exit(exitCodes);
-            case POD_EVICTED -> pod + " was deleted before it ended";
+            case POD_EVICTED ->
+                pod + (exitCodes.isEmpty() ? " was deleted before it ended" : " was evicted" + Cause.exit(exitCodes));
             case POD_PENDING -> pod + " stayed pending for too long";
             case TASK_COMPLETED -> "task \"" + task + "\" completed";
             case TASK_FAILED -> "the containers of task \"" + task + "\" restarted too often";

@@ -31,8 +31,13 @@ record Incidents(JobView view, Census census, Instant now) {
                 .toList();
         for (PodFact pod : ended) {
             if (pod.phase() == PodPhase.FAILED) {
-                found.add(new Incident(
-                        JobEvent.POD_FAILED, name, pod.index(), pod.containers().exitCodes(), endOf(pod)));
+                List<Integer> exitCodes = pod.containers().exitCodes();
+                // A pod that was evicted for passing its limits has failed too. Either policy may react, and the retry
+                // is spent.
+                JobEvent event = pod.pastLimits() && !task.hasRuleFor(JobEvent.POD_FAILED, exitCodes)
+                        ? JobEvent.POD_EVICTED
+                        : JobEvent.POD_FAILED;
+                found.add(new Incident(event, name, pod.index(), exitCodes, endOf(pod)));
             }
         }
         if (isComplete(task)) {
@@ -42,8 +47,7 @@ record Incidents(JobView view, Census census, Instant now) {
                             new Incident(JobEvent.TASK_COMPLETED, name, last.index(), List.of(), endOf(last))));
         }
         task.evicted().forEach(index -> found.add(new Incident(JobEvent.POD_EVICTED, name, index, List.of(), now)));
-        boolean timesPending =
-                task.task().rules().stream().anyMatch(rule -> rule.matches(JobEvent.POD_PENDING, List.of()));
+        boolean timesPending = task.hasRuleFor(JobEvent.POD_PENDING, List.of());
         for (PodFact pod : timesPending ? task.active() : List.<PodFact>of()) {
             if (pod.phase() == PodPhase.PENDING) {
                 // The time is rounded down, and a timeout must not end early.
@@ -72,7 +76,9 @@ record Incidents(JobView view, Census census, Instant now) {
                 .filter(task -> incident.index() < task.task().replicas()
                         && switch (incident.event()) {
                             case POD_FAILED -> task.hasFailed(incident.index());
-                            case POD_EVICTED -> task.awaitsReplacement(incident.index());
+                            case POD_EVICTED ->
+                                task.awaitsReplacement(incident.index())
+                                        || (task.hasFailed(incident.index()) && task.isAtFault(incident.index()));
                             case TASK_COMPLETED -> isComplete(task);
                             case TASK_FAILED -> restartsTooOften(task) && task.mayCreate(incident.index());
                             default -> false;

@@ -2,8 +2,10 @@ package io.merapi.controller.core.job;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.Wire;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
+import io.merapi.api.placement.TerminatingPod;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.controller.core.Change;
 import io.merapi.controller.core.Notice;
@@ -69,6 +71,26 @@ public sealed interface JobAction extends Change {
         @Override
         public String subject() {
             return "deletions";
+        }
+    }
+
+    /** Deletes a lost pod without waiting for its kubelet to confirm that it has stopped. */
+    record ForceDeletePod(String name, String uid, String node) implements JobAction {
+        static String key(String uid) {
+            return "lost pod/" + uid;
+        }
+
+        @Override
+        public String key() {
+            return key(uid);
+        }
+
+        /** The event to record once it is done. */
+        public Notice notice() {
+            return Notice.warning(
+                    TerminatingPod.LOST,
+                    "pod " + name + " was force-deleted, as its grace period has passed and its node "
+                            + Wire.quote(node) + " is unreachable");
         }
     }
 

@@ -3,6 +3,7 @@ package io.merapi.controller.core.job;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobAnnotations;
 import io.merapi.controller.core.Attempts;
 import io.merapi.controller.core.CommandFact;
 import io.merapi.controller.core.GroupFact;
@@ -32,6 +33,8 @@ public final class JobMemory {
     private final Map<String, CompanionFact> companions = new HashMap<>();
     private List<CommandFact> commands = List.of();
     private @Nullable Incarnation current;
+    /** Whether the job last planned allows any lost pod to be force-deleted. It outlasts the job, as its pods may. */
+    private boolean forceDeletesLostPods;
 
     private static final class Incarnation {
         final String uid;
@@ -65,6 +68,7 @@ public final class JobMemory {
     /** Plans, and takes the plan's actions as under way. */
     public JobPlan plan(Job job, JobView.Surroundings surroundings, Instant now) {
         Incarnation known = observe(job);
+        forceDeletesLostPods = JobAnnotations.forceDeletesLostPods(job);
         forgetRemoved(known, job);
         JobPlan plan = JobPlanner.plan(
                 new JobView(
@@ -97,6 +101,11 @@ public final class JobMemory {
             }
         }
         return plan;
+    }
+
+    /** For a job that is deleted or being deleted, whose lost pods would otherwise stay for ever. Nothing is taken as under way. */
+    public List<JobAction.ForceDeletePod> planWithoutJob(JobView.Surroundings surroundings, Instant now) {
+        return new LostPodPlanner(pods.values(), surroundings.nodes(), forceDeletesLostPods, now).deletions();
     }
 
     private Incarnation observe(Job job) {
@@ -134,7 +143,7 @@ public final class JobMemory {
     private static void forgetRemoved(Incarnation known, Job job) {
         if (!known.departed.isEmpty() && job.getStatus() != null) {
             for (Blueprint.TaskPlan task : known.blueprint.tasks()) {
-                var census = new TaskCensus(task, job.getStatus().controlledResources(), 0);
+                var census = new TaskCensus(task, job.getStatus().controlledResources(), 0, false);
                 known.departed.values().removeIf(pod -> pod.task().equals(task.name()) && census.condemns(pod.index()));
             }
         }
@@ -151,6 +160,9 @@ public final class JobMemory {
     /** Says whether the news is worth a new plan. */
     public boolean podChanged(PodFact pod) {
         PodFact before = pods.put(pod.name(), pod);
+        if (before != null && !Objects.equals(before.termination(), pod.termination())) {
+            closeForceDeletion(before);
+        }
         Incarnation owner = incarnation(pod.jobUid());
         if (owner == null || pod.equals(before)) {
             return !pod.equals(before);
@@ -165,14 +177,29 @@ public final class JobMemory {
 
     public void podDeleted(String name) {
         PodFact last = pods.remove(name);
+        if (last != null) {
+            closeForceDeletion(last);
+        }
         Incarnation owner = last == null ? null : incarnation(last.jobUid());
         if (last != null && owner != null) {
             owner.attempts.close(JobAction.podKey(name));
             owner.losses++;
             owner.versionAtLoss = owner.version;
             if (last.ended() || last.displaced() || !last.outOfSync()) {
-                owner.departed.merge(name, last, (earlier, later) -> earlier.ended() ? earlier : later);
+                owner.departed.merge(name, last, JobMemory::moreTelling);
             }
+        }
+    }
+
+    /** A result stands. A pod that a disruption stopped is replaced, though, and its replacement may have a result. */
+    private static PodFact moreTelling(PodFact earlier, PodFact later) {
+        return earlier.ended() && (!earlier.displaced() || earlier.uid().equals(later.uid())) ? earlier : later;
+    }
+
+    /** The pod may be one of an earlier job of this name. */
+    private void closeForceDeletion(PodFact pod) {
+        if (current != null && pod.termination() != null) {
+            current.attempts.close(JobAction.ForceDeletePod.key(pod.uid()));
         }
     }
 

@@ -2,6 +2,7 @@ package io.merapi.controller.core.job;
 
 import io.merapi.api.Keys;
 import io.merapi.api.Wire;
+import io.merapi.api.batch.JobAnnotations;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.controller.core.Attempts;
 import io.merapi.controller.core.GroupFact;
@@ -42,7 +43,7 @@ public final class JobPlanner {
     private JobPlanner(JobView view, Instant now) {
         this.view = view;
         this.now = now;
-        this.census = new Census(view);
+        this.census = new Census(view, now);
         this.attempts = view.attempts();
     }
 
@@ -51,7 +52,12 @@ public final class JobPlanner {
     }
 
     private JobPlan plan() {
-        Step step = Lifecycle.next(view, census, now);
+        var lost = new LostPodPlanner(
+                view.pods().values(),
+                view.surroundings().nodes(),
+                JobAnnotations.forceDeletesLostPods(view.job()),
+                now);
+        Step step = Lifecycle.next(view, census, lost.trouble().orElse(null), now);
         var dependencies = new Dependencies(census);
         boolean building = Lifecycle.active(step.phase())
                 && Lifecycle.active(view.phase())
@@ -61,6 +67,10 @@ public final class JobPlanner {
             delete(census.condemned().stream());
         } else {
             tearDown();
+        }
+        // Once a pod has gone, nothing but the status says that it was lost.
+        if (!step.decidesMoreThan(view.status())) {
+            lost.deletions().forEach(this::offer);
         }
         if (building) {
             build(
@@ -72,12 +82,13 @@ public final class JobPlanner {
         Orders.carriedOut(view).forEach(command -> offer(new JobAction.DeleteCommand(command.ref())));
         Cause cause = step.cause() != null
                 ? step.cause()
-                : new Circumstances(view, census, dependencies, new Timers(step.record())).cause();
+                : new Circumstances(view, census, dependencies, new Timers(step.record())).cause(lost);
         var report = new StatusReport(view, census, step, cause, now);
         boolean behind = report.behind();
         Instant wakeAt = Stream.of(
                         behind ? offerStatus(report) : Optional.<Instant>empty(),
                         expire(),
+                        lost.wakeAt(),
                         attempts.nextRetry(now),
                         Optional.ofNullable(step.wakeAt()).filter(now::isBefore))
                 .flatMap(Optional::stream)

@@ -20,6 +20,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -55,6 +56,7 @@ public record JobView(
      * @param gpuKinds by name
      * @param priorities the value of each priority class
      * @param claims as namespace/name
+     * @param nodes the state of the node of each name
      * @param awaited whether a CronJob or JobFlow has yet to note that a job has ended
      * @param schedulerNames the names that our scheduler answers to
      */
@@ -63,6 +65,7 @@ public record JobView(
             Map<String, GpuKindSpec> gpuKinds,
             Map<String, Integer> priorities,
             Set<String> claims,
+            Function<String, NodeState> nodes,
             Predicate<Job> awaited,
             Set<String> schedulerNames) {}
 

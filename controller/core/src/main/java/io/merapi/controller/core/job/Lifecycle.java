@@ -1,11 +1,8 @@
 package io.merapi.controller.core.job;
 
 import io.merapi.api.Keys;
-import io.merapi.api.Wire;
 import io.merapi.api.batch.JobAnnotations;
-import io.merapi.api.batch.JobEvent;
 import io.merapi.api.batch.JobPhase;
-import io.merapi.api.batch.JobState;
 import io.merapi.api.bus.Action;
 import io.merapi.controller.core.Notice;
 import io.merapi.controller.core.PodPhase;
@@ -47,8 +44,9 @@ final class Lifecycle {
         this.retryCount = view.status().retryCount();
     }
 
-    static Step next(JobView view, Census census, Instant now) {
-        return new Lifecycle(view, census, now).next();
+    /** {@code lostPod} tells of a lost pod that the job has to wait for. */
+    static Step next(JobView view, Census census, @Nullable Cause lostPod, Instant now) {
+        return new Lifecycle(view, census, now).next(lostPod);
     }
 
     /** Whether a job in this phase should have its pods and its group. */
@@ -63,11 +61,13 @@ final class Lifecycle {
         return phase == JobPhase.ABORTING || phase == JobPhase.ABORTED;
     }
 
-    private Step next() {
+    private Step next(@Nullable Cause lostPod) {
         boolean obeyed = Orders.take(view, record).filter(this::obey).isPresent();
         if (!obeyed && !active(phase)) {
             // What stopped a job remains its cause.
-            enter(phase, storedCause().orElse(Cause.of("Stopped", "the job was stopped with no cause recorded")));
+            enter(
+                    phase,
+                    StoredCause.of(view).orElse(Cause.of("Stopped", "the job was stopped with no cause recorded")));
         } else if (!obeyed && blueprint.runnable()) {
             run();
         }
@@ -76,6 +76,12 @@ final class Lifecycle {
             // What fails from here on does so because the job is stopped, and runs again with it.
             census.tasks().forEach(TaskCensus::stop);
         }
+        if (!active(phase)) {
+            census.tasks().forEach(TaskCensus::forgetEvictions);
+        }
+        // A job that has ended, or is suspended, waits for nothing.
+        boolean heldUp = lostPod != null && cause != null && !phase.isFinal() && phase != JobPhase.ABORTED;
+        StoredCause.keep(record, heldUp ? cause : null);
         keepTime();
         policies.settle(phase);
         policies.timers().record(record);
@@ -88,7 +94,7 @@ final class Lifecycle {
                         .orElse(null);
         return new Step(
                 phase,
-                cause,
+                heldUp ? lostPod : cause,
                 retryCount,
                 version,
                 census.tasks().stream().anyMatch(TaskCensus::marksMore),
@@ -150,27 +156,33 @@ final class Lifecycle {
         act(
                 first.action(),
                 Cause.of(first.incident().event().wire(), message),
-                !reactions.stream().allMatch(this::isDisplacement),
+                !reactions.stream().allMatch(this::followsDisruption),
                 () -> {
                     for (TaskCensus task : census.tasks()) {
-                        BitSet indexes = first.isPartial() ? new BitSet() : task.all();
+                        var indexes = new BitSet();
                         reactions.stream()
-                                .filter(reaction -> reaction.isPartial()
-                                        && reaction.incident()
-                                                .task()
-                                                .equals(task.task().name()))
-                                .forEach(reaction -> reaction.addTargets(task.task(), indexes));
+                                .map(reaction -> reaction.targets(task.task()))
+                                .forEach(range -> indexes.set(range.from(), range.to()));
                         task.restart(indexes);
                     }
                 });
     }
 
-    private boolean isDisplacement(Reaction reaction) {
+    /**
+     * A disruption makes the pod's peers fail too, and often first. So any restart that takes a disrupted pod is put down to it, unless
+     * its own cause is known. The restart forgets the disruption, which therefore pays for only one.
+     */
+    private boolean followsDisruption(Reaction reaction) {
         Incident incident = reaction.incident();
-        return incident.event() == JobEvent.POD_EVICTED
+        boolean atFault = incident.isOfOnePod()
                 && census.task(incident.task())
-                        .filter(task -> task.wasDisplaced(incident.index()))
+                        .filter(task -> task.isAtFault(incident.index()))
                         .isPresent();
+        return !atFault
+                && census.tasks().stream().anyMatch(task -> {
+                    Reaction.Range range = reaction.targets(task.task());
+                    return task.isDisrupted(range.from(), range.to());
+                });
     }
 
     /** The table of phase and action. Says whether the action had an effect. */
@@ -213,7 +225,7 @@ final class Lifecycle {
         } else if (blueprint.replicas() - blocked >= blueprint.quorum()) {
             phase = census.started() >= blueprint.quorum() ? JobPhase.RUNNING : JobPhase.PENDING;
         } else {
-            cause = storedCause()
+            cause = StoredCause.of(view)
                     .orElse(Cause.of("WaitingForOldPods", "the pods that are restarted have not gone yet"));
         }
     }
@@ -244,10 +256,9 @@ final class Lifecycle {
 
     /** A lost pod waits too, and for long if its replacement is refused or its group is queued again. */
     private boolean tooManyWaiting() {
-        long missing = census.tasks().stream()
-                .mapToLong(task -> task.missing().count())
-                .sum();
-        return census.count(PodPhase.PENDING) + missing > blueprint.replicas() - blueprint.quorum();
+        long vacant =
+                census.tasks().stream().mapToLong(task -> task.vacant().count()).sum();
+        return census.count(PodPhase.PENDING) + vacant > blueprint.replicas() - blueprint.quorum();
     }
 
     /** The first stage of a job with dependencies uses its room while the job is still Pending. */
@@ -265,12 +276,5 @@ final class Lifecycle {
     private Optional<Instant> deadline() {
         return JobAnnotations.activeDeadline(view.annotation(Keys.ACTIVE_DEADLINE))
                 .flatMap(clock::reaches);
-    }
-
-    private Optional<Cause> storedCause() {
-        JobState state = view.state();
-        return Optional.ofNullable(state.reason())
-                .filter(reason -> !reason.isEmpty())
-                .map(reason -> Cause.of(reason, Wire.text(state.message(), "")));
     }
 }

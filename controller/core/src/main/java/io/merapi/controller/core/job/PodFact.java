@@ -10,10 +10,13 @@ import io.merapi.api.Wire;
 import io.merapi.api.gpu.GpuChoice;
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.placement.Kubelet;
+import io.merapi.api.placement.LostPods;
+import io.merapi.api.placement.TerminatingPod;
 import io.merapi.controller.core.PodPhase;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +24,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param jobUid empty when the pod has the label of a job but no job controls it
  * @param outOfSync whether it is to be replaced: it is annotated so, or it is a victim that failed when its peers went
- * @param displaced whether a scheduler has marked it as its victim, or its kubelet has turned it away
+ * @param displaced whether it is stopped through no fault of its own: by a {@linkplain Disruptions disruption}, or by a kubelet that
+ *     turned it away
+ * @param pastLimits whether its kubelet evicted it for using more than it asked for
+ * @param runsOn its node while it is Running, else empty. A bind alone thus changes no fact, and costs no plan
+ * @param termination null unless it is being deleted from a node
  * @param awaitedGpu the kind of GPU that it was made for, until it is bound
  * @param version the job's status.version when it was created, or -1 if it does not say
  */
@@ -36,6 +43,9 @@ public record PodFact(
         boolean terminating,
         boolean outOfSync,
         boolean displaced,
+        boolean pastLimits,
+        String runsOn,
+        @Nullable TerminatingPod termination,
         @Nullable AwaitedGpu awaitedGpu,
         int version,
         Instant created,
@@ -59,7 +69,10 @@ public record PodFact(
         if (job.isEmpty() || !name.startsWith(job + "-") || dash <= job.length() + 1 || index < 0) {
             return Optional.empty();
         }
-        boolean displaced = disruptedFor("PreemptionByScheduler", pod) || Kubelet.turnedAway(pod);
+        PodPhase phase = PodPhase.of(pod);
+        String failedFor = phase == PodPhase.FAILED ? Disruptions.reason(pod) : "";
+        boolean turnedAway = Kubelet.turnedAway(pod);
+        boolean displaced = turnedAway || Disruptions.isDisrupted(pod);
         // Interned, since every pod of a job repeats these.
         return Optional.of(new PodFact(
                 name,
@@ -68,11 +81,18 @@ public record PodFact(
                 owner.map(ObjectRef::uid).orElse("").intern(),
                 name.substring(job.length() + 1, dash).intern(),
                 index,
-                PodPhase.of(pod),
-                pod.isMarkedForDeletion() || lostWithItsNode(pod),
+                phase,
+                // The pod garbage collector marks a pod Failed just before deleting it. That is not the work's result.
+                pod.isMarkedForDeletion() || failedFor.equals(Disruptions.POD_GC),
                 metadata.getAnnotations().containsKey(Keys.OUT_OF_SYNC)
-                        || (displaced && PodPhase.of(pod) == PodPhase.FAILED),
+                        || turnedAway
+                        || failedFor.equals(Disruptions.PREEMPTION),
                 displaced,
+                !displaced && Disruptions.isEvictedByKubelet(pod) && !Kubelet.isNodeAtFault(pod),
+                phase == PodPhase.RUNNING && pod.getSpec() != null
+                        ? Wire.text(pod.getSpec().getNodeName(), "").intern()
+                        : "",
+                TerminatingPod.of(pod).orElse(null),
                 awaitedGpu(pod),
                 Names.count(metadata.getAnnotations().getOrDefault(Keys.JOB_VERSION, "-1")),
                 Wire.instant(metadata.getCreationTimestamp()),
@@ -88,14 +108,10 @@ public record PodFact(
                 : new AwaitedGpu(pod.getMetadata().getLabels().getOrDefault(Keys.GPU_KIND, ""), revision);
     }
 
-    /** The pod garbage collector marks a pod Failed just before deleting it; that is a loss, not the work's result. */
-    private static boolean lostWithItsNode(Pod pod) {
-        return PodPhase.of(pod) == PodPhase.FAILED && disruptedFor("DeletionByPodGC", pod);
-    }
-
-    private static boolean disruptedFor(String reason, Pod pod) {
-        return pod.getStatus() != null
-                && pod.getStatus().getConditions().stream().anyMatch(condition -> reason.equals(condition.getReason()));
+    /** A node that has been deleted confirms nothing either. */
+    boolean isLost(Function<String, NodeState> nodes, Instant now) {
+        return termination != null
+                && LostPods.isLost(termination.deadline(), nodes.apply(termination.node()) != NodeState.REACHABLE, now);
     }
 
     /** Whether it waits for a kind of GPU that it is not to get, or that has been edited since. */

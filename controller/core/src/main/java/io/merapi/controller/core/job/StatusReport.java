@@ -111,7 +111,9 @@ final class StatusReport {
         }
         if (entering() && phase != JobPhase.PENDING) {
             notices.add(new Notice(phase == JobPhase.FAILED, phase.wire(), cause.message()));
-        } else if (cause.warning() != null
+        }
+        if (phase != JobPhase.FAILED
+                && cause.warning() != null
                 && !cause.reason().equals(view.state().reason())) {
             notices.add(Notice.warning(cause.warning(), cause.message()));
         }

@@ -29,7 +29,7 @@ record Step(
         List<Notice> notices,
         @Nullable Instant wakeAt) {
     private static final List<String> DECISIONS =
-            List.of(TaskCensus.DISPLACED, Timers.KEY, Orders.COMMANDS, Orders.SUSPEND);
+            List.of(TaskCensus.DISPLACED, TaskCensus.AT_FAULT, Timers.KEY, Orders.COMMANDS, Orders.SUSPEND);
 
     /** Whether it holds a decision that is not stored yet. Creating pods before that could hide its cause. */
     boolean decidesMoreThan(JobStatus stored) {

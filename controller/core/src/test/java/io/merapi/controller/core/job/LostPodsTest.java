@@ -24,7 +24,7 @@ class LostPodsTest {
             return (unseen ? each.restartController() : each).startPods();
         });
 
-        assertThat(world.status().retryCount()).isEqualTo(1);
+        assertThat(world.status().retryCount()).isEqualTo(unseen ? 0 : 1);
         assertThat(world.creations()).hasSize(4);
     }
 

@@ -46,13 +46,22 @@ final class World {
     final List<CommandFact> commands = new ArrayList<>();
     final List<JobAction> log = new ArrayList<>();
     final List<Notice> notices = new ArrayList<>();
+    /** Any other node is reachable. */
+    final Map<String, NodeState> nodes = new HashMap<>();
+
     boolean awaited;
     boolean expired;
     /** The controller is killed after this many more writes. The last may have taken effect, unknown to it. */
     int writesUntilCrash = -1;
 
     final JobView.Surroundings surroundings = new JobView.Surroundings(
-            new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashSet<>(), _ -> awaited, Set.of("volcano"));
+            new HashMap<>(),
+            new HashMap<>(),
+            new HashMap<>(),
+            new HashSet<>(),
+            node -> nodes.getOrDefault(node, NodeState.REACHABLE),
+            _ -> awaited,
+            Set.of("volcano"));
     JobMemory memory = new JobMemory();
     Instant now = Instant.parse("2026-01-01T00:00:00Z");
     Function<JobAction, Outcome> server = _ -> Outcome.ACCEPTED;
@@ -180,6 +189,15 @@ final class World {
                         .isNull();
                 show(manifest);
             }
+            case JobAction.ForceDeletePod pod
+            when pods.get(pod.name()).get("metadata").has("finalizers") ->
+                editPod(pod.name(), "{metadata: {deletionGracePeriodSeconds: 0}}");
+            case JobAction.ForceDeletePod pod -> {
+                pods.remove(pod.name());
+                memory.podDeleted(pod.name());
+            }
+            case JobAction.DeletePod(PodFact pod)
+            when nodes.containsKey(pods.get(pod.name()).at("/spec/nodeName").asText()) -> terminate(pod.name());
             case JobAction.DeletePod(PodFact pod)
             when lingering -> editPod(pod.name(), "{metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}}");
             case JobAction.DeletePod(PodFact pod) -> delete(pod.name());
@@ -345,6 +363,11 @@ final class World {
 
     World running() {
         return settle().all("Running").settle();
+    }
+
+    /** Starts the pod's deletion, with 30 s of grace. */
+    World terminate(String name) {
+        return editPod(name, "{metadata: {deletionTimestamp: '%s'}}".formatted(Wire.time(now.plusSeconds(30))));
     }
 
     /** As under a real kubelet, a running pod that is deleted fails on its way out. */

@@ -1,0 +1,221 @@
+package io.merapi.controller.core.job;
+
+import static io.merapi.controller.core.job.Crashes.survived;
+import static io.merapi.controller.core.job.World.job;
+import static io.merapi.controller.core.job.World.on;
+import static io.merapi.controller.core.job.World.task;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.api.Json;
+import io.merapi.api.batch.JobStatus;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A disruption that is not the job's fault spends no retry. The reasons and messages are those of Kubernetes 1.34. */
+class DisruptionsTest {
+    private static final String BOTH = "policies: [{events: ['PodEvicted', 'PodFailed'], action: 'RestartJob'}]";
+    private static final String LOW =
+            "The node was low on resource: memory. Threshold quantity: 100Mi, available: 5Mi. ";
+    private static final String SHUTDOWN =
+            byKubelet("Terminated", "Pod was terminated in response to imminent node shutdown.");
+
+    private static String marked(String reason) {
+        return "{status: {conditions: [{type: 'DisruptionTarget', status: 'True', reason: '%s'}]}}".formatted(reason);
+    }
+
+    private static String byKubelet(String reason, String message) {
+        return """
+                {status: {phase: 'Failed', reason: '%s', message: %s,
+                          conditions: [{type: 'DisruptionTarget', status: 'True', reason: 'TerminationByKubelet', message: %2$s}]}}""".formatted(reason, Json.text(message));
+    }
+
+    /** For these the kubelet sets no condition. */
+    private static String pastLimit(String message) {
+        return "{status: {phase: 'Failed', reason: 'Evicted', message: %s}}".formatted(Json.text(message));
+    }
+
+    private static List<Integer> restartsAndRetries(World world) {
+        JobStatus status = world.status();
+        assertThat(world.state()).isEqualTo("Running GangStarted");
+        return List.of(status.version(), status.retryCount());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "EvictionByEvictionAPI",
+                "DeletionByTaintManager",
+                "DeletionByDeviceTaintManager",
+                "DeletionByPodGC",
+                "PreemptionByScheduler"
+            })
+    void anyNumberOfEvictionsSpendsNoRetry(String reason) {
+        World world = survived(job(on("PodEvicted", "RestartJob"), task("w", 2)), each -> {
+            for (int round = 0; round < 4; round++) {
+                each.startPods()
+                        .editPod("j-w-0", marked(reason))
+                        .terminate("j-w-0")
+                        .settle()
+                        .delete("j-w-0");
+            }
+            return each.startPods();
+        });
+
+        assertThat(restartsAndRetries(world)).containsExactly(4, 0);
+    }
+
+    static Stream<Arguments> stoppedByKubelet() {
+        List<Arguments> cases = List.of(
+                Arguments.of(SHUTDOWN, 0),
+                Arguments.of(SHUTDOWN.replace("Failed", "Succeeded"), 0),
+                Arguments.of(byKubelet("Preempting", "Preempted in order to admit critical pod"), 0),
+                Arguments.of(byKubelet("Evicted", LOW), 0),
+                Arguments.of(
+                        byKubelet(
+                                "Evicted",
+                                LOW + "Pod j-w-0 was using 900Mi, request is 1Gi, has larger consumption of memory. "
+                                        + "Container c was using 900Mi, request is 0, has larger consumption of memory. "),
+                        0),
+                Arguments.of(
+                        byKubelet(
+                                "Evicted",
+                                LOW + "Pod j-w-0 was using 1100Mi, request is 1Gi, has larger consumption of memory. "),
+                        1),
+                Arguments.of(
+                        byKubelet(
+                                "Evicted",
+                                LOW + "Container c was using 2Gi, request is 1Gi, has larger consumption of memory. "),
+                        1),
+                Arguments.of(pastLimit("Usage of EmptyDir volume \"tmp\" exceeds the limit \"1Gi\". "), 1),
+                Arguments.of(pastLimit("Container c exceeded its local ephemeral storage limit \"1Gi\". "), 1),
+                Arguments.of(
+                        pastLimit("Pod ephemeral local storage usage exceeds the total limit of containers 1Gi. "), 1));
+        return Stream.of(BOTH, on("PodEvicted", "RestartJob"), on("PodEvicted", "RestartJob", "timeout: '5s'"))
+                .flatMap(policy -> cases.stream().map(each -> Arguments.of(policy, each.get()[0], each.get()[1])));
+    }
+
+    @ParameterizedTest
+    @MethodSource("stoppedByKubelet")
+    void aPodThatItsKubeletStopsSpendsARetryOnlyIfItUsedTooMuch(String policy, String status, int retries) {
+        World world = survived(
+                job(policy, task("w", 2)),
+                each -> each.startPods().editPod("j-w-0", status).pass(10).startPods());
+
+        assertThat(restartsAndRetries(world)).containsExactly(1, retries);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"0s", "5s"})
+    void aPolicyForFailuresStillReactsToANodesShutdown(String timeout) {
+        World world = survived(
+                job(on("PodFailed", "RestartJob", "timeout: '" + timeout + "'"), task("w", 2)),
+                each -> each.startPods().editPod("j-w-0", SHUTDOWN).pass(10).startPods());
+
+        assertThat(restartsAndRetries(world)).containsExactly(1, 0);
+    }
+
+    @Test
+    void withNoPolicyAPodThatANodesShutdownStopsIsReplaced() {
+        World world = survived(
+                job("", task("w", 2)),
+                each -> each.startPods().editPod("j-w-0", SHUTDOWN).startPods());
+
+        assertThat(world.creations()).containsExactly("j-w-0", "j-w-0", "j-w-1");
+        assertThat(world.status())
+                .extracting(JobStatus::running, JobStatus::failed)
+                .containsExactly(2, 0);
+    }
+
+    @Test
+    void aPodThatSucceedsBeforeItsEvictionReachesItHasSucceeded() {
+        World world = job(BOTH, task("w", 1))
+                .startPods()
+                .editPod("j-w-0", marked("EvictionByEvictionAPI"))
+                .exit("j-w-0", 0);
+
+        assertThat(world.settle().state()).isEqualTo("Completed PodsSucceeded");
+    }
+
+    @Test
+    void aConditionThatKubernetesHasTakenBackExcusesNothing() {
+        World world = job(BOTH, task("w", 2))
+                .startPods()
+                .editPod("j-w-0", marked("EvictionByEvictionAPI").replace("True", "False"))
+                .exit("j-w-0", 1);
+
+        assertThat(restartsAndRetries(world.startPods())).containsExactly(1, 1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"0s", "5s"})
+    void aPodThatGoesWhileTheControllerIsDownSpendsNoRetry(String timeout) {
+        World world = survived(
+                job(on("PodEvicted", "RestartJob", "timeout: '" + timeout + "'"), task("w", 2)),
+                each -> each.startPods()
+                        .delete("j-w-0")
+                        .restartController()
+                        .pass(10)
+                        .startPods());
+
+        assertThat(restartsAndRetries(world)).containsExactly(1, 0);
+    }
+
+    @Test
+    void aPlainDeletionThatTheControllerHasSeenSpendsARetryAfterItsRestartToo() {
+        World world = survived(
+                job(on("PodEvicted", "RestartJob"), task("w", 2)),
+                each -> each.startPods()
+                        .terminate("j-w-0")
+                        .settle()
+                        .delete("j-w-0")
+                        .restartController()
+                        .startPods());
+
+        assertThat(restartsAndRetries(world)).containsExactly(1, 1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"RestartJob", "RestartTask"})
+    void aPeerThatFailsWhileAPodIsDrainedSpendsNoRetryButALaterFailureDoes(String action) {
+        World world = job(on("PodFailed", action), task("w", 2))
+                .startPods()
+                .editPod("j-w-0", marked("EvictionByEvictionAPI"))
+                .terminate("j-w-0")
+                .exit("j-w-1", 1)
+                .settle()
+                .delete("j-w-0")
+                .startPods();
+        assertThat(world.creations()).hasSize(4);
+        assertThat(world.status().retryCount()).isZero();
+
+        assertThat(world.exit("j-w-1", 1).startPods().status().retryCount()).isOne();
+    }
+
+    @Test
+    void aDisruptionExcusesNoRestartThatLeavesItsPodOut() {
+        World world = job(on("PodFailed", "RestartPod"), task("w", 2))
+                .startPods()
+                .editPod("j-w-0", marked("EvictionByEvictionAPI"))
+                .terminate("j-w-0")
+                .exit("j-w-1", 1);
+
+        assertThat(world.settle().status().retryCount()).isOne();
+    }
+
+    @Test
+    void aReplacementsOwnFailureSpendsARetry() {
+        World world = job(on("PodFailed", "RestartJob"), task("w", 2))
+                .startPods()
+                .editPod("j-w-0", marked("EvictionByEvictionAPI"))
+                .delete("j-w-0")
+                .settle()
+                .exit("j-w-0", 1);
+
+        assertThat(restartsAndRetries(world.startPods())).containsExactly(1, 1);
+    }
+}

@@ -1,0 +1,38 @@
+package io.merapi.e2e.cli;
+
+import static io.merapi.e2e.harness.NodeFixture.node;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Machines;
+import io.merapi.e2e.harness.Scene;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+@EndToEnd
+class LostPodTest {
+    @Test
+    void whyAndTheDoctorNameThePodTheNodeAndTheRemedy(Cluster cluster, @TempDir Path folder) throws IOException {
+        var scene = new Scene(cluster.add(node("frail")));
+        Shell shell = Shell.of(cluster, folder);
+        scene.submit(vcjob("train", 1)
+                .podsWith(Machines.EVICTED_AT_ONCE)
+                .podsWith("{'volumes': [{'name': 'data', 'hostPath': {'path': '/mnt/lustre'}}]}"));
+        scene.awaitWaiting("train", "GangStarted");
+
+        new Machines(cluster).kill("frail");
+
+        scene.awaitWaiting("train", "PodLost");
+        String remedy = "kubectl taint node frail node.kubernetes.io/out-of-service=nodeshutdown:NoExecute";
+        assertThat(shell.run("kubectl merapi why train"))
+                .contains("PodLost", "pod train-w-0", "volume \"data\"")
+                .containsOnlyOnce(remedy)
+                .doesNotContain("by itself");
+        assertThat(shell.run("kubectl merapi why pod/train-w-0")).contains("PodLost", "volume \"data\"", remedy);
+        assertThat(shell.run("kubectl merapi doctor")).contains("WARNING  pods: 1 is lost", "/train-w-0", remedy);
+    }
+}

@@ -1,0 +1,175 @@
+package io.merapi.e2e.controller;
+
+import static io.merapi.e2e.harness.NodeFixture.node;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Keys;
+import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobStatus;
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Machines;
+import io.merapi.e2e.harness.Scene;
+import io.merapi.e2e.harness.Vcjob;
+import io.merapi.sandbox.Component;
+import org.junit.jupiter.api.Test;
+
+/** A gang of two loses the node of its pod train-w-1. Each node has room for one pod, and one node is spare. */
+@EndToEnd
+class DeadNodeTest {
+    private static final String POD = "train-w-1";
+
+    private final Cluster cluster;
+    private final Machines machines;
+
+    DeadNodeTest(Cluster cluster) {
+        this.cluster = cluster.add(node("a").cpu(1), node("b").cpu(1), node("c").cpu(1));
+        this.machines = new Machines(cluster);
+    }
+
+    private static Vcjob train(String action) {
+        return vcjob("train", 2)
+                .with("{'maxRetry': 1, 'policies': [{'event': 'PodEvicted', 'action': '%s'}]}".formatted(action))
+                .podsWith(Machines.EVICTED_AT_ONCE);
+    }
+
+    private static Vcjob writing(String action, boolean readOnly) {
+        return train(action).podsWith("""
+                {'volumes': [{'name': 'data', 'nfs': {'server': 'files', 'path': '/'}}],
+                 'containers': [{'name': 'c', 'image': 'i', 'resources': {'limits': {'cpu': '1'}},
+                                 'volumeMounts': [{'name': 'data', 'mountPath': '/data', 'readOnly': %s}]}]}""".formatted(readOnly));
+    }
+
+    /** Returns the node that is to die. */
+    private String run(Vcjob job) {
+        new Scene(cluster).submit(job);
+        await("Running", "GangStarted");
+        return cluster.pod(POD).getSpec().getNodeName();
+    }
+
+    private JobStatus status() {
+        return cluster.job("train").getStatus();
+    }
+
+    private void await(String phase, String reason) {
+        cluster.eventually(() -> assertThat(status().state())
+                .extracting(state -> state.phase(), state -> state.reason())
+                .containsExactly(phase, reason));
+    }
+
+    private void awaitRestart() {
+        cluster.eventually(() -> assertThat(status())
+                .extracting(
+                        status -> status.state().reason(),
+                        JobStatus::version,
+                        JobStatus::running,
+                        JobStatus::retryCount)
+                .containsExactly("GangStarted", 1, 2, 0));
+    }
+
+    @Test
+    void theGangIsRestartedElsewhereAtNoCost() {
+        String dead = run(writing("RestartJob", true));
+
+        machines.kill(dead);
+
+        awaitRestart();
+        assertThat(new Scene(cluster).nodesOf("train")).doesNotContain(dead);
+        cluster.awaitEvent("train", "PodLost", "pod train-w-1 was force-deleted");
+    }
+
+    @Test
+    void theJobIsTerminatedThoughTheNodeDiedWhileTheControllerWasDown() {
+        String dead = run(train("TerminateJob"));
+        cluster.kill(Component.CONTROLLER);
+        machines.kill(dead);
+
+        cluster.start(Component.CONTROLLER);
+
+        await("Terminated", "PodEvicted");
+        assertThat(cluster.pods()).isEmpty();
+    }
+
+    @Test
+    void aPodThatMayStillBeWritingWaitsForTheOutOfServiceTaint() {
+        String dead = run(writing("RestartJob", false));
+
+        machines.kill(dead);
+
+        await("Restarting", "PodLost");
+        assertThat(status().state().message()).contains(POD, "kubectl taint node " + dead, "\"data\"");
+        cluster.steadily(() -> assertThat(cluster.pods())
+                .extracting(pod -> pod.getMetadata().getName())
+                .containsExactly(POD));
+        machines.markOutOfService(dead);
+        awaitRestart();
+    }
+
+    @Test
+    void aJobMayOptInToForceDeletion() {
+        machines.kill(run(writing("TerminateJob", false)));
+        await("Terminating", "PodLost");
+
+        assertThat(cluster.kubectl("annotate", "vcjob", "train", Keys.FORCE_DELETE_LOST_PODS + "=yes")
+                        .stderr())
+                .contains("neither \"true\" nor \"false\"");
+        cluster.kubectl("annotate", "vcjob", "train", Keys.FORCE_DELETE_LOST_PODS + "=true")
+                .orThrow();
+
+        await("Terminated", "PodEvicted");
+    }
+
+    @Test
+    void aNodeThatComesBackEndsTheWait() {
+        String dead = run(writing("RestartJob", false));
+        machines.kill(dead);
+        await("Restarting", "PodLost");
+
+        machines.revive(dead);
+
+        awaitRestart();
+    }
+
+    @Test
+    void aFinalizerHoldsTheJobUpAndIsNamedEvenAfterTheNodeIsDeleted() {
+        String dead = run(train("RestartJob"));
+        cluster.patch(Pod.class, POD, "{\"metadata\": {\"finalizers\": [\"example.com/keep\"]}}");
+
+        machines.kill(dead);
+
+        cluster.eventually(() -> assertThat(status().state().message()).contains(POD, "example.com/keep"));
+        cluster.client().resources(Node.class).withName(dead).delete();
+        cluster.eventually(
+                () -> assertThat(status().state().message()).contains("no longer exists", "example.com/keep"));
+        cluster.patch(Pod.class, POD, "{\"metadata\": {\"finalizers\": null}}");
+        awaitRestart();
+    }
+
+    @Test
+    void aDeletedJobsLostPodIsRemovedAndAnotherOwnersIsNot() {
+        Vcjob patient = vcjob("train", 2).podsWith("{'terminationGracePeriodSeconds': 1}");
+        String dead = run(patient);
+        machines.kill(dead);
+        cluster.create("""
+                ---
+                {apiVersion: v1, kind: Pod, metadata: {name: train-x-0, labels: {volcano.sh/job-name: train}},
+                 spec: {nodeName: %s, terminationGracePeriodSeconds: 1, containers: [{name: c, image: i}]}}""".formatted(dead));
+        cluster.client().pods().withName("train-x-0").delete();
+
+        cluster.client().resources(Job.class).withName("train").delete();
+        String next = run(patient);
+        assertThat(next).isNotEqualTo(dead);
+
+        machines.kill(next);
+        cluster.kubectl("delete", "vcjob", "train", "--cascade=foreground", "--wait=false")
+                .orThrow();
+
+        cluster.eventually(() -> assertThat(cluster.list(Job.class)).isEmpty());
+        assertThat(cluster.pods())
+                .extracting(pod -> pod.getMetadata().getName())
+                .containsExactly("train-x-0");
+    }
+}

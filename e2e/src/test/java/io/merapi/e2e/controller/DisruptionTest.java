@@ -1,0 +1,107 @@
+package io.merapi.e2e.controller;
+
+import static io.merapi.e2e.harness.NodeFixture.node;
+import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.api.Json;
+import io.merapi.api.batch.JobStatus;
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Scene;
+import io.merapi.sandbox.Component;
+import io.merapi.sandbox.Project;
+import java.io.IOException;
+import java.nio.file.Files;
+import org.junit.jupiter.api.Test;
+
+/** Which restarts spend a retry. */
+@EndToEnd
+class DisruptionTest {
+    private final Cluster cluster;
+    private final Scene scene;
+
+    DisruptionTest(Cluster cluster) {
+        this.cluster = cluster.add(node("a").cpu(1), node("b").cpu(1));
+        this.scene = new Scene(cluster);
+    }
+
+    private void runGang() {
+        scene.submit(vcjob("train", 2).with("{'policies': [{'event': 'PodEvicted', 'action': 'RestartJob'}]}"));
+        awaitRunning(0, 0);
+    }
+
+    private void awaitRunning(int restarts, int retries) {
+        cluster.eventually(() -> assertThat(cluster.job("train").getStatus())
+                .extracting(
+                        status -> status.state().phase(), JobStatus::running, JobStatus::version, JobStatus::retryCount)
+                .containsExactly("Running", 2, restarts, retries));
+    }
+
+    @Test
+    void threeDrainsSpendNoRetryAndAPlainDeletionSpendsOne() {
+        runGang();
+
+        for (int drains = 1; drains <= 3; drains++) {
+            cluster.kubectl("drain", "a").orThrow();
+            cluster.kubectl("uncordon", "a").orThrow();
+            awaitRunning(drains, 0);
+        }
+
+        cluster.kubectl("delete", "pod", "train-w-0").orThrow();
+        awaitRunning(4, 1);
+    }
+
+    @Test
+    void aVictimThatGoesWhileTheControllerIsDownSpendsNoRetry() throws IOException {
+        cluster.schedulerConf(Files.readString(Project.current().example("homelab/scheduler.conf")));
+        runGang();
+        cluster.kill(Component.CONTROLLER);
+
+        scene.submit(Scene.HIGH, """
+                {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: urgent},
+                 spec: {minMember: 1, priorityClassName: high}}""");
+        cluster.eventually(() -> cluster.create("""
+                ---
+                {apiVersion: v1, kind: Pod, metadata: {name: urgent, annotations: {scheduling.k8s.io/group-name: urgent}},
+                 spec: {schedulerName: volcano, priorityClassName: high, containers: [{name: c, image: i, resources: {limits: {cpu: "1"}}}]}}"""));
+        cluster.eventually(() -> assertThat(cluster.podsOf("train")).isEmpty());
+        cluster.kubectl("delete", "pod", "urgent").orThrow();
+        cluster.start(Component.CONTROLLER);
+
+        awaitRunning(1, 0);
+    }
+
+    @Test
+    void aKubeletsEvictionSpendsARetryOnlyIfThePodUsedTooMuch() {
+        runGang();
+
+        failAsKubelet("Terminated", "Pod was terminated in response to imminent node shutdown.", true);
+        awaitRunning(1, 0);
+
+        failAsKubelet(
+                "Evicted", "The node was low on resource: memory. Threshold quantity: 100Mi, available: 5Mi. ", true);
+        awaitRunning(2, 0);
+
+        failAsKubelet("Evicted", "Usage of EmptyDir volume \"tmp\" exceeds the limit \"1Gi\". ", false);
+        awaitRunning(3, 1);
+    }
+
+    private void failAsKubelet(String reason, String message, boolean withCondition) {
+        var patch = Json.object();
+        var status = patch.putObject("status")
+                .put("phase", "Failed")
+                .put("reason", reason)
+                .put("message", message);
+        if (withCondition) {
+            status.putArray("conditions")
+                    .addObject()
+                    .put("type", "DisruptionTarget")
+                    .put("status", "True")
+                    .put("reason", "TerminationByKubelet")
+                    .put("message", message);
+        }
+        cluster.kubectl("patch", "pod", "train-w-0", "--subresource=status", "--patch", patch.toString())
+                .orThrow();
+    }
+}
