@@ -28,6 +28,7 @@ public final class Leadership implements Mandate {
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSSSS'Z'").withZone(ZoneOffset.UTC);
     private static final Duration SHORTEST = Duration.ofSeconds(3);
     private static final Duration CATCHING_UP = Duration.ofMinutes(2);
+    private static final Duration CANDIDATE_READ = Duration.ofSeconds(5);
     private static final Duration RETRY = Duration.ofMillis(500);
 
     /**
@@ -143,7 +144,7 @@ public final class Leadership implements Mandate {
             return period;
         }
         if (!candidacy.hasLed() || failures > 0) {
-            Reply read = send(Request.get(path));
+            Reply read = read();
             if (!read.ok() && !read.notFound()) {
                 return failed(read);
             }
@@ -231,6 +232,14 @@ public final class Leadership implements Mandate {
         }
         lease.putObject("metadata").put("resourceVersion", term.version());
         return Request.mergePatch(path, lease);
+    }
+
+    /** A candidate has no lease to lose by waiting, and the first request of a new process may take seconds. */
+    private Reply read() {
+        Request request = Request.get(path);
+        return candidacy.hasLed()
+                ? send(request)
+                : server.send(request, CANDIDATE_READ).join();
     }
 
     private Reply send(Request request) {

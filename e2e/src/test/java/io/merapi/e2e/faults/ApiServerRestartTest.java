@@ -45,7 +45,8 @@ class ApiServerRestartTest {
         scene.awaitRunning("first", 1);
 
         restart("short", () -> {});
-        restart("long", this::awaitLongestBackoffs);
+        long failuresBefore = failedPodWatches();
+        restart("long", () -> awaitLongestBackoffs(failuresBefore));
 
         assertThat(cluster.log(CONTROLLER)).doesNotContain("too old resource version");
         assertThat(cluster.list(Job.class)).allMatch(job -> job.getStatus().retryCount() == 0);
@@ -79,8 +80,7 @@ class ApiServerRestartTest {
     }
 
     /** A watch logs its 1st, 2nd, 4th, 8th and 16th failure. By the last, the leases have run out too. */
-    private void awaitLongestBackoffs() {
-        long before = failedPodWatches();
+    private void awaitLongestBackoffs(long before) {
         cluster.eventually(() -> assertThat(failedPodWatches() - before).isGreaterThanOrEqualTo(5));
         LEADERS.forEach(service -> cluster.eventually(
                 () -> assertThat(cluster.metric(service, "merapi_leader")).isZero()));
