@@ -87,6 +87,11 @@ public record GroupFact(
                 group.isMarkedForDeletion());
     }
 
+    /** Whether the scheduler has admitted the group, and then found that a ResourceQuota has too little left for its minimum. */
+    public boolean waitsForQuota() {
+        return admitted() && waiting != null && waiting.reason().equals("ResourceQuotaSpent");
+    }
+
     public boolean admitted() {
         return phase != PodGroupPhase.PENDING && !terminating;
     }

@@ -164,15 +164,19 @@ public final class JobMemory {
             closeForceDeletion(before);
         }
         Incarnation owner = incarnation(pod.jobUid());
-        if (owner == null || pod.equals(before)) {
-            return !pod.equals(before);
+        // A bind alone is not worth a plan.
+        boolean same = before != null && (pod.equals(before) || pod.equals(before.asBound()));
+        if (owner == null || same) {
+            return !same;
         }
         if (before != null && before.ended() && !pod.ended() && before.jobUid().equals(owner.uid)) {
             owner.departed.put(before.name(), before);
         }
         boolean expected = owner.attempts.close(JobAction.podKey(pod.name()));
         return !(expected && before == null && pod.phase() == PodPhase.PENDING)
-                || owner.attempts.underWay().size() % ARRIVALS_PER_PLAN == 0;
+                || owner.attempts.underWay().size() % ARRIVALS_PER_PLAN == 0
+                // Extra pods wait for the last pod of the minimum.
+                || owner.attempts.underWay().stream().noneMatch(JobAction.CreatePod.class::isInstance);
     }
 
     public void podDeleted(String name) {
@@ -204,9 +208,13 @@ public final class JobMemory {
     }
 
     public void groupChanged(GroupFact group) {
-        groups.put(group.ref().uid(), group);
+        GroupFact before = groups.put(group.ref().uid(), group);
         Incarnation owner = group.job() == null ? null : incarnation(group.job().uid());
         if (owner != null) {
+            if (before != null && before.waitsForQuota() != group.waitsForQuota()) {
+                // The scheduler's word on the quota is newer than the refusals.
+                owner.attempts.forgive();
+            }
             owner.attempts.close(JobAction.GROUP);
         }
     }

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -52,6 +53,7 @@ public final class JobPlanner {
     }
 
     private JobPlan plan() {
+        QuotaShortage.giveBack(view, census);
         var lost = new LostPodPlanner(
                 view.pods().values(),
                 view.surroundings().nodes(),
@@ -123,23 +125,32 @@ public final class JobPlanner {
         }
         gang.patchFor(group).ifPresent(patch -> offer(new UpdateGroup(group.ref(), patch)));
         // A raised minimum goes first, or the scheduler could bind part of the larger gang.
-        if (group.admitted() && group.spec().minMember() >= gang.minMember() && equipment.isReady()) {
-            create(nextPods(group, dependencies));
+        if (group.admitted()
+                && !group.waitsForQuota()
+                && group.spec().minMember() >= gang.minMember()
+                && equipment.isReady()) {
+            create(nextPods(group, gang, dependencies));
         }
     }
 
-    private List<JobAction> nextPods(GroupFact group, Dependencies dependencies) {
+    private List<JobAction> nextPods(GroupFact group, Gang gang, Dependencies dependencies) {
         var underWay = new HashMap<String, Integer>();
         attempts.underWay().forEach(action -> underWay.merge(action.subject(), 1, Integer::sum));
         var pods = new ArrayList<JobAction>();
-        for (TaskCensus task : census.tasks()) {
+        List<TaskCensus> tasks = census.tasks().stream()
+                .filter(task -> !dependencies.holdsBack(task))
+                .toList();
+        Map<TaskCensus, Integer> allowances = CreationOrder.allowances(view, tasks, gang.minMember());
+        for (TaskCensus task : tasks) {
             String subject = JobAction.taskSubject(task.task().name());
-            if (attempts.backingOff(subject, now) || dependencies.holdsBack(task)) {
+            if (attempts.backingOff(subject, now)) {
                 continue;
             }
             int least = attempts.retryAt(subject).isPresent() ? 1 : FIRST_BATCH;
-            long batch =
-                    Math.max(least, (long) attempts.streak(subject) * BATCH_GROWTH) - underWay.getOrDefault(subject, 0);
+            long batch = Math.min(
+                            allowances.getOrDefault(task, 0),
+                            Math.max(least, (long) attempts.streak(subject) * BATCH_GROWTH))
+                    - underWay.getOrDefault(subject, 0);
             var moulds = new Moulds(view, task.task(), group.ref().name());
             task.missing()
                     .filter(task::mayCreate)

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param displaced whether it is stopped through no fault of its own: by a {@linkplain Disruptions disruption}, or by a kubelet that
  *     turned it away
  * @param pastLimits whether its kubelet evicted it for using more than it asked for
- * @param runsOn its node while it is Running, else empty. A bind alone thus changes no fact, and costs no plan
+ * @param runsOn its node while it is Running, else empty
  * @param termination null unless it is being deleted from a node
  * @param awaitedGpu the kind of GPU that it was made for, until it is bound
  * @param version the job's status.version when it was created, or -1 if it does not say
@@ -44,6 +44,7 @@ public record PodFact(
         boolean outOfSync,
         boolean displaced,
         boolean pastLimits,
+        boolean bound,
         String runsOn,
         @Nullable TerminatingPod termination,
         @Nullable AwaitedGpu awaitedGpu,
@@ -89,6 +90,7 @@ public record PodFact(
                         || failedFor.equals(Disruptions.PREEMPTION),
                 displaced,
                 !displaced && Disruptions.isEvictedByKubelet(pod) && !Kubelet.isNodeAtFault(pod),
+                isBound(pod),
                 phase == PodPhase.RUNNING && pod.getSpec() != null
                         ? Wire.text(pod.getSpec().getNodeName(), "").intern()
                         : "",
@@ -99,11 +101,37 @@ public record PodFact(
                 Containers.of(pod)));
     }
 
+    private static boolean isBound(Pod pod) {
+        return pod.getSpec() != null
+                && !Wire.text(pod.getSpec().getNodeName(), "").isEmpty();
+    }
+
+    /** The same pod once it has a node. */
+    PodFact asBound() {
+        return new PodFact(
+                name,
+                uid,
+                jobName,
+                jobUid,
+                task,
+                index,
+                phase,
+                terminating,
+                outOfSync,
+                displaced,
+                pastLimits,
+                true,
+                runsOn,
+                termination,
+                awaitedGpu,
+                version,
+                created,
+                containers);
+    }
+
     private static @Nullable AwaitedGpu awaitedGpu(Pod pod) {
         String revision = pod.getMetadata().getAnnotations().get(Keys.GPU_KIND_REVISION);
-        boolean bound = pod.getSpec() != null
-                && !Wire.text(pod.getSpec().getNodeName(), "").isEmpty();
-        return bound || revision == null
+        return isBound(pod) || revision == null
                 ? null
                 : new AwaitedGpu(pod.getMetadata().getLabels().getOrDefault(Keys.GPU_KIND, ""), revision);
     }
