@@ -109,17 +109,35 @@ class SimulateTest {
     }
 
     @Test
-    void aQuotaIsSpentAndGivenBack(@TempDir Path folder) throws IOException {
-        Path conf = Files.writeString(folder.resolve("conf"), SchedulerConfig.BUILT_IN + "  - name: resourcequota\n");
+    void aQuotaIsSpentAndGivenBack() throws IOException {
         String quota =
                 "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {requests.cpu: 3}}}\n";
         assertThat(runs(simulate(
                                 node("one", 8) + quota + job("a", 2, "", "") + job("b", 2, "", ""),
                                 "--duration=1h",
-                                "--scheduler-conf=" + conf,
                                 "-o=json")
                         .json()))
                 .containsExactly("vcjob/a 0 3600", "vcjob/b 3600 7200");
+    }
+
+    @Test
+    void aQuotaRefusesExtraPodsUntilOthersHaveEnded() throws IOException {
+        String quota = "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {pods: 2}}}\n";
+        assertThat(runs(simulate(
+                                node("one", 8) + quota + job("a", 4, "", "minAvailable: 2,"),
+                                "--duration=1h",
+                                "-o=json")
+                        .json()))
+                .containsExactly("vcjob/a 0 7200");
+    }
+
+    @Test
+    void aScopedQuotaCountsOnlyThePodsInItsScopes() throws IOException {
+        String quota =
+                "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {pods: 0}, scopes: [Terminating]}}\n";
+        assertThat(runs(simulate(node("one", 8) + quota + job("a", 2, "", ""), "--duration=1h", "-o=json")
+                        .json()))
+                .containsExactly("vcjob/a 0 3600");
     }
 
     @Test

@@ -1,5 +1,7 @@
 package io.merapi.cli.sim;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -7,6 +9,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.Json;
 import io.merapi.api.ObjectRef;
@@ -32,6 +35,7 @@ import io.merapi.controller.core.plugins.CompanionFact;
 import io.merapi.controller.core.plugins.SshKeys;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -44,11 +48,16 @@ import java.util.function.Predicate;
 /** The job controller's core, with its plans carried out on the store. A job costs nothing until something happens to it. */
 final class JobControl implements Actor {
     private final Store store;
+    private final Quotas quotas;
     private final JobView.Surroundings surroundings;
     private final Map<String, JobMemory> memories = new LinkedHashMap<>();
     private final Timetable due = new Timetable();
 
-    JobControl(Store store) {
+    /** By job, the creations that a ResourceQuota has refused. They are tried again when a quota changes, and not every 30 s for days. */
+    private final Map<String, List<JobAction>> refused = new LinkedHashMap<>();
+
+    JobControl(Store store, Quotas quotas) {
+        this.quotas = quotas;
         this.store = store;
         this.surroundings = new JobView.Surroundings(
                 new HashMap<>(),
@@ -90,6 +99,11 @@ final class JobControl implements Actor {
         boolean exists = event.after() != null;
         if (item.kind() == Job.class && !exists) {
             memories.remove(item.key());
+            refused.remove(item.key());
+        } else if (item.kind() == ResourceQuota.class) {
+            List.copyOf(refused.keySet()).stream()
+                    .filter(job -> job.startsWith(item.namespace() + "/"))
+                    .forEach(job -> requireNonNull(refused.remove(job)).forEach(wake(job)::neverSent));
         } else if (item.kind() == Job.class) {
             wake(item.key());
         } else if (item.kind() == Pod.class || item.kind() == PodGroup.class) {
@@ -170,7 +184,21 @@ final class JobControl implements Actor {
                         JobMemory memory = wake(key);
                         JobPlan plan = memory.plan(typed, surroundings, store.now());
                         due.set(key, plan.actions().isEmpty() ? plan.wakeAt() : store.now());
+                        for (JobAction action : plan.withdrawn()) {
+                            if (refused.containsKey(key) && refused.get(key).remove(action)) {
+                                memory.neverSent(action);
+                                due.set(key, store.now());
+                            }
+                        }
                         for (JobAction action : plan.actions()) {
+                            if (action instanceof JobAction.CreatePod pod
+                                    && quotas.existIn(job.namespace())
+                                    && !quotas.admit(new Item(
+                                            Pod.class, parsed(job, pod.mould().manifest(pod.index()))))) {
+                                refused.computeIfAbsent(key, _ -> new ArrayList<>())
+                                        .add(action);
+                                continue;
+                            }
                             memory.answered(job.uid(), action, Outcome.ACCEPTED, store.now());
                             carryOut(job, memory, action);
                         }
@@ -229,10 +257,14 @@ final class JobControl implements Actor {
     }
 
     private void create(Item job, Class<? extends HasMetadata> kind, String manifest) {
+        store.create(kind, parsed(job, manifest));
+    }
+
+    private static ObjectNode parsed(Item job, String manifest) {
         try {
             var object = (ObjectNode) Json.MAPPER.readTree(manifest);
             object.withObjectProperty("metadata").put("namespace", job.namespace());
-            store.create(kind, object);
+            return object;
         } catch (JsonProcessingException e) {
             throw new UncheckedIOException(e);
         }

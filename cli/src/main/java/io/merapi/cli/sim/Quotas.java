@@ -2,31 +2,85 @@ package io.merapi.cli.sim;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.merapi.api.Json;
 import io.merapi.api.MergePatch;
-import io.merapi.api.Quantities;
+import io.merapi.api.PodResources;
+import io.merapi.api.QuotaScopes;
+import io.merapi.api.Wire;
 import io.merapi.cli.state.Item;
-import io.merapi.controller.core.Usage;
-import java.math.BigDecimal;
+import io.merapi.scheduler.facts.QuotaFacts;
+import io.merapi.scheduler.facts.QuotaTraits;
+import io.merapi.scheduler.facts.QuotaUsage;
+import io.merapi.scheduler.resources.Amounts;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps each ResourceQuota's status as Kubernetes would. It refuses no pod. */
-record Quotas(Store store) {
+/** Keeps each ResourceQuota's status as Kubernetes would, and says which pods of vcjobs it refuses. */
+final class Quotas {
+    /** Unlike the other keys, it counts a pod until that is deleted. */
+    private static final String POD_OBJECTS = "count/pods";
+
+    private final Store store;
+
+    /** The pods that were charged when they were let in, and whose creation has not been seen yet. */
+    private final Set<String> letIn = new HashSet<>();
+
+    Quotas(Store store) {
+        this.store = store;
+    }
+
+    /** Whether a pod may be created. If so it is charged, and must be created. */
+    boolean admit(Item pod) {
+        List<Item> quotas = in(pod.namespace());
+
+        store.prioritise(pod.json().withObjectProperty("spec"));
+        QuotaUsage usage = usage(pod).orElse(null);
+        if (usage != null
+                && quotas.stream().flatMap(quota -> facts(quota).stream()).anyMatch(quota -> refuses(quota, usage))) {
+            return false;
+        }
+        quotas.forEach(quota -> charge(quota, pod, 1, 1));
+        letIn.add(pod.key());
+        return true;
+    }
+
+    private static boolean refuses(QuotaFacts quota, QuotaUsage pod) {
+        return quota.covers(pod)
+                && quota.hard().entrySet().stream()
+                        .anyMatch(hard ->
+                                pod.of(hard.getKey()) > Math.max(0, hard.getValue() - quota.used(hard.getKey())));
+    }
+
     void saw(Store.Event event) {
         Item item = event.latest();
         if (item.kind() == ResourceQuota.class && event.after() != null) {
             enforce(item);
-        } else if (item.kind() == Pod.class && counts(event.before()) != counts(event.after())) {
-            store.all(ResourceQuota.class).stream()
-                    .filter(quota -> quota.namespace().equals(item.namespace()))
-                    .forEach(quota -> charge(quota, item, counts(event.after()) ? 1 : -1));
+        } else if (item.kind() == Pod.class && !(event.before() == null && letIn.remove(item.key()))) {
+            int unfinished = unfinished(event.after()) - unfinished(event.before());
+            int objects = (event.after() == null ? 0 : 1) - (event.before() == null ? 0 : 1);
+            if (unfinished != 0 || objects != 0) {
+                in(item.namespace()).forEach(quota -> charge(quota, item, unfinished, objects));
+            }
         }
     }
 
-    private static boolean counts(@Nullable Item pod) {
-        return pod != null && !Set.of("Succeeded", "Failed").contains(pod.text("/status/phase"));
+    boolean existIn(String namespace) {
+        return !in(namespace).isEmpty();
+    }
+
+    private List<Item> in(String namespace) {
+        return store.all(ResourceQuota.class).stream()
+                .filter(quota -> quota.namespace().equals(namespace))
+                .toList();
+    }
+
+    private static int unfinished(@Nullable Item pod) {
+        return pod != null && !Set.of("Succeeded", "Failed").contains(pod.text("/status/phase")) ? 1 : 0;
     }
 
     private void enforce(Item quota) {
@@ -45,28 +99,42 @@ record Quotas(Store store) {
             store.patch(quota, patch);
             if (!quota.json().has("status")) {
                 store.all(Pod.class).stream()
-                        .filter(pod -> pod.namespace().equals(quota.namespace()) && counts(pod))
+                        .filter(pod -> pod.namespace().equals(quota.namespace()))
                         .forEach(pod -> charge(
-                                store.find(ResourceQuota.class, quota.key()).orElseThrow(), pod, 1));
+                                store.find(ResourceQuota.class, quota.key()).orElseThrow(), pod, unfinished(pod), 1));
             }
         }
     }
 
-    private void charge(Item quota, Item pod, int sign) {
+    /** {@code unfinished} and {@code objects} say whether there is one more such pod, or one fewer. */
+    private void charge(Item item, Item pod, int unfinished, int objects) {
+        QuotaFacts quota = facts(item).orElse(null);
+        QuotaUsage usage = usage(pod).orElse(null);
+        if (quota == null || usage == null || !quota.covers(usage)) {
+            return;
+        }
         ObjectNode patch = Json.object();
         ObjectNode used = patch.withObject("/status/used");
-        pod.as(Pod.class)
-                .ifPresent(typed -> Usage.of(typed.getSpec())
-                        .asMinResources()
-                        .forEach((resource, amount) -> used.put(
-                                resource,
-                                Quantities.parse(quota.json()
-                                                .at("/status/used")
-                                                .path(resource)
-                                                .asText("0"))
-                                        .add(Quantities.parse(amount).multiply(BigDecimal.valueOf(sign)))
-                                        .max(BigDecimal.ZERO)
-                                        .toPlainString())));
-        store.patch(quota, patch);
+        for (String key : quota.hard().keySet()) {
+            long change = usage.of(key) * (key.equals(POD_OBJECTS) ? objects : unfinished);
+            used.put(key, QuotaFacts.format(key, Math.max(0, Amounts.sum(quota.used(key), change))));
+        }
+        store.patch(item, patch);
+    }
+
+    private static Optional<QuotaFacts> facts(Item quota) {
+        return quota.as(ResourceQuota.class).map(QuotaFacts::of);
+    }
+
+    private static Optional<QuotaUsage> usage(Item pod) {
+        return pod.as(Pod.class).map(Pod::getSpec).map(Quotas::usage);
+    }
+
+    private static QuotaUsage usage(PodSpec pod) {
+        return QuotaUsage.ofPod(
+                PodResources.requests(pod),
+                new QuotaTraits(PodResources.limits(pod), QuotaScopes.of(pod)),
+                Wire.text(pod.getPriorityClassName(), ""),
+                false);
     }
 }

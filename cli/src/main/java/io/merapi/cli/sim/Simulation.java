@@ -47,10 +47,11 @@ public final class Simulation {
         journal = new Journal(store);
         journal.countRunningPods(start);
         var plainPods = new PlainPods(store);
-        attendants = List.of(new Quotas(store)::saw, plainPods::saw, new Provisioner(store)::saw);
+        var quotas = new Quotas(store);
+        attendants = List.of(quotas::saw, plainPods::saw, new Provisioner(store)::saw);
         kubelets = new Kubelets(store);
         scheduling = new Scheduling(start, store, journal);
-        actors = List.of(new JobControl(store), kubelets, scheduling);
+        actors = List.of(new JobControl(store, quotas), kubelets, scheduling);
         plainPods.groupThoseRefusedForTheirQueue();
     }
 

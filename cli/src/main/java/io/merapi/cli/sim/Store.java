@@ -105,7 +105,7 @@ final class Store {
         return put(new Item(kind, manifest));
     }
 
-    private void prioritise(ObjectNode pod) {
+    void prioritise(ObjectNode pod) {
         find(PriorityClass.class, pod.path("priorityClassName").asText())
                 .or(() -> all(PriorityClass.class).stream()
                         .filter(each -> each.json().path("globalDefault").asBoolean())

@@ -115,6 +115,10 @@ public record QuotaFacts(ObjectRef ref, SortedMap<String, Long> hard, List<Scope
     }
 
     public String describe(String key, long amount) {
-        return Quantities.format(Measures.unit(key), amount) + " " + key;
+        return format(key, amount) + " " + key;
+    }
+
+    public static String format(String key, long amount) {
+        return Quantities.format(Measures.unit(key), amount);
     }
 }
