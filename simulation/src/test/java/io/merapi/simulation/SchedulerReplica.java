@@ -14,6 +14,7 @@ import io.merapi.scheduler.Scheduler;
 import io.merapi.scheduler.claims.Feed;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Plan;
 import io.merapi.scheduler.service.Exchange;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
@@ -104,6 +105,11 @@ final class SchedulerReplica extends Replica {
             return;
         }
         Plan plan = scheduler.decide(changes, now);
+        for (Effect effect : plan.effects()) {
+            if (effect instanceof Effect.ReportFailure failure) {
+                throw new AssertionError(failure.message(), failure.cause());
+            }
+        }
         witness.judge(changes, plan);
         exchange.carryOut(plan.effects());
         if (plan.wakeAt() != null && (!plan.wakeAt().equals(wakeAt) || !wakeAt.isAfter(now))) {

@@ -96,6 +96,13 @@ final class Scheduling implements Actor {
             case Effect.ReportGroup report ->
                 store.find(PodGroup.class, report.group()).ifPresent(group -> store.patch(group, Patches.of(report)));
             case Effect.ReportPod report -> podReports.put(report.pod().uid(), report.report());
+            case Effect.ReportFailure failure -> {
+                // A gang that is set aside says so as it waits. Any other failure would make the prediction wrong
+                // without a trace.
+                if (failure.target() == null || failure.target().kind() != PodGroup.class) {
+                    throw new IllegalStateException(failure.message(), failure.cause());
+                }
+            }
             case Effect.ReportQueue _, Effect.ReportGpuKind _, Effect.WarnPod _, Effect.WarnQueue _ -> {}
         }
     }

@@ -29,7 +29,11 @@ final class Harness {
 
     Plan plan(List<? extends Change> changes, Instant time) {
         now = time;
-        return scheduler.decide(changes, now);
+        Plan plan = scheduler.decide(changes, now);
+        for (Effect.ReportFailure failure : effects(plan, Effect.ReportFailure.class)) {
+            throw new IllegalStateException(failure.message(), failure.cause());
+        }
+        return plan;
     }
 
     Instant now() {

@@ -3,6 +3,7 @@ package io.merapi.scheduler.eviction;
 import io.merapi.scheduler.config.ActionSettings;
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.model.GangFailure;
 import io.merapi.scheduler.model.Member;
 import io.merapi.scheduler.model.Pool;
 import io.merapi.scheduler.model.QueueAccount;
@@ -34,13 +35,10 @@ record Bundles(Cluster cluster, Policy policy, Claimant claimant, Consumer<Insta
             if (gang.roster().count(Stage.ASSUMED) == 0 && gang.progress().takeover == null) {
                 boolean sharesLimit = !limits.isEmpty()
                         && candidate.queue().lineage().stream().anyMatch(limits::contains);
-                divide(
-                        candidate,
-                        pod -> candidate.includes(pod)
-                                && (sharesLimit
-                                        || pools.contains(
-                                                Bundle.seat(pod).node().pool())),
-                        bundles);
+                Predicate<Member> ofUse = pod -> candidate.includes(pod)
+                        && (sharesLimit
+                                || pools.contains(Bundle.seat(pod).node().pool()));
+                GangFailure.handle(gang, () -> divide(candidate, ofUse, bundles));
             }
         }
         bundles.sort(Bundle.CHEAPEST_FIRST);

@@ -73,7 +73,30 @@ public final class Pods {
         gangs.touch(gang);
     }
 
-    /** Counts on it again. */
+    /** For a bind that was decided on an earlier model, and that the watch has not shown yet. */
+    public void resumeBind(String uid, String node, String queue, Instant now) {
+        withGang(uid, (pod, gang) -> {
+            if (pod.seat == null) {
+                pod.assumedAt = now;
+                pod.boundQueue = queue;
+                leaving.remove(pod);
+                gang.roster().move(pod, Stage.ASSUMED);
+                gang.noteStart(now);
+                pod.seat = seats.occupy(node, pod);
+            }
+        });
+    }
+
+    /** The same for an eviction. */
+    public void resumeEviction(String uid) {
+        withGang(uid, (pod, _) -> {
+            if (Stage.CONFIRMED.contains(pod.stage)) {
+                evict(pod);
+            }
+        });
+    }
+
+    /** Counts on an evicted pod again. */
     public void reprieve(Member pod, Instant now) {
         if (pod.equals(byUid.get(pod.ref().uid()))) {
             pod.evicted = false;

@@ -52,7 +52,7 @@ public final class Reported<T> {
         sentAt = now;
     }
 
-    void failed(Instant now) {
+    public void failed(Instant now) {
         unechoed.clear();
         retryAt = now.plus(RETRY.after(++failures));
     }

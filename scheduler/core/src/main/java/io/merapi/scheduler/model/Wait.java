@@ -70,6 +70,7 @@ public record Wait(Reason reason, String message, @Nullable Integer scarce, Map<
         OTHER_SCHEDULER("OtherScheduler"),
         BIND_REFUSED("BindRefused"),
         GANG_RELEASED("GangReleased"),
+        SCHEDULER_ERROR("SchedulerError"),
         UNSUPPORTED("Unsupported"),
         INVALID("Invalid");
 

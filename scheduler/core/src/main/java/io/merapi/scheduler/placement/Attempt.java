@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.merapi.scheduler.claims.Ledger;
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.model.GangFailure;
 import io.merapi.scheduler.model.NodeClass;
 import io.merapi.scheduler.model.Pool;
 import io.merapi.scheduler.model.QueueAccount;
@@ -123,6 +124,10 @@ public final class Attempt {
 
     /** Seats for the whole need, or null. */
     public @Nullable Trial tryOut(Gang gang) {
+        return GangFailure.<@Nullable Trial>handling(gang, () -> onAnyArchitecture(gang));
+    }
+
+    private @Nullable Trial onAnyArchitecture(Gang gang) {
         failure = null;
         List<Attempt> apart = byArchitecture(gang);
         if (apart.isEmpty()) {

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.plan;
 
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKindStatus;
 import io.merapi.scheduler.claims.ClaimWrite;
@@ -63,4 +64,9 @@ public sealed interface Effect {
     record WarnPod(ObjectRef pod, String reason, String message) implements Effect {}
 
     record WarnQueue(ObjectRef queue, String reason, String message) implements Effect {}
+
+    /** A decision threw. The target is what has been set aside for that, unless nothing was or it can have no event. */
+    record ReportFailure(@Nullable Target target, String message, Throwable cause) implements Effect {
+        public record Target(Class<? extends HasMetadata> kind, ObjectRef ref) {}
+    }
 }

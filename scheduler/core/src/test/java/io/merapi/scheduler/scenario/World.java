@@ -17,7 +17,9 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -35,6 +37,8 @@ public final class World {
     private Scheduler scheduler = new Scheduler();
     private Instant now = Instant.parse("2026-01-01T00:00:00Z");
     private Instant wakeAt;
+    private UnaryOperator<Change> defect = change -> change;
+    private BooleanSupplier glitches = () -> false;
 
     public World() {
         add(SimQueue.queue("root"), SimQueue.queue("default"));
@@ -195,6 +199,27 @@ public final class World {
         return this;
     }
 
+    /** The scheduler hears every change with one of the {@link Defects}. Without this or {@link #withGlitches}, a failure fails the test. */
+    public World withDefect(UnaryOperator<Change> next) {
+        defect = next;
+        writes.expectsFailures = true;
+        return this;
+    }
+
+    /** Says for each decision whether it throws halfway through its changes, with no object at fault. */
+    public World withGlitches(BooleanSupplier when) {
+        glitches = when;
+        writes.expectsFailures = true;
+        return this;
+    }
+
+    public List<Effect.ReportFailure> failures() {
+        return writes.effects.stream()
+                .filter(Effect.ReportFailure.class::isInstance)
+                .map(Effect.ReportFailure.class::cast)
+                .toList();
+    }
+
     public World crashAfterBinds(int binds) {
         writes.bindsUntilCrash = binds;
         return this;
@@ -239,7 +264,12 @@ public final class World {
     public World settle() {
         for (int round = 0; round == 0 || !watches.isEmpty(); round++) {
             assertThat(round).as("rounds without coming to rest").isLessThan(10_000);
-            Plan plan = scheduler.decide(round == 0 ? watches.takeAll() : watches.takeSome(), now);
+            List<Change> changes = round == 0 ? watches.takeAll() : watches.takeSome();
+            changes.replaceAll(defect);
+            if (glitches.getAsBoolean()) {
+                changes.add(changes.size() / 2, Defects.GLITCH);
+            }
+            Plan plan = scheduler.decide(changes, now);
             wakeAt = plan.wakeAt();
             if (!writes.carryOut(plan.effects(), now)) {
                 restart();

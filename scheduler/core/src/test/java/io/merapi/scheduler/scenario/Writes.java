@@ -26,6 +26,7 @@ final class Writes {
     Predicate<SimPod> undeletable = _ -> false;
     boolean holdsWritten = true;
     boolean lingers;
+    boolean expectsFailures;
     int bindsUntilCrash = -1;
     int deletionsUntilCrash = -1;
 
@@ -86,6 +87,11 @@ final class Writes {
                     GpuKind kind = store.gpuKinds.get(report.kind().name());
                     kind.setStatus(report.status());
                     store.put(kind);
+                }
+                case Effect.ReportFailure failure -> {
+                    if (!expectsFailures) {
+                        throw new AssertionError(failure.message(), failure.cause());
+                    }
                 }
                 case Effect.WarnQueue _, Effect.WarnPod _, Effect.WriteClaim _ -> {}
             }

@@ -80,7 +80,7 @@ final class DecisionLoop {
                     deciding = true;
                 }
                 if (isDue(overviewAt)) {
-                    metrics.publish(scheduler.overview());
+                    publishOverview();
                     overviewAt = null;
                 }
             }
@@ -97,6 +97,15 @@ final class DecisionLoop {
         metrics.decided(Duration.between(now, now()));
         exchange.carryOut(plan.effects());
         return plan.wakeAt();
+    }
+
+    /** It only reads the model, so a failure costs no more than these figures. */
+    private void publishOverview() {
+        try {
+            metrics.publish(scheduler.overview());
+        } catch (RuntimeException e) {
+            LOG.error("The metrics of queues and jobs could not be updated", e);
+        }
     }
 
     private boolean isDue(@Nullable Instant time) {

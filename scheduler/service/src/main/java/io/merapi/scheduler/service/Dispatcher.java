@@ -16,6 +16,7 @@ import io.merapi.client.Writer;
 import io.merapi.scheduler.claims.ClaimWrite;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.GroupFacts;
+import io.merapi.scheduler.model.Wait;
 import io.merapi.scheduler.plan.Effect;
 import java.time.InstantSource;
 import java.util.List;
@@ -96,12 +97,31 @@ final class Dispatcher {
             case Effect.WarnPod warning ->
                 Stream.of(EVENTS.event(
                         Pod.class, warning.pod(), true, warning.reason(), warning.message(), clock.instant()));
+            case Effect.ReportFailure failure -> failure(failure);
             case Effect.WarnQueue warning -> {
                 LOG.warn("Queue {}: {}", warning.queue(), warning.message());
                 yield Stream.of(EVENTS.event(
                         Queue.class, warning.queue(), true, warning.reason(), warning.message(), clock.instant()));
             }
         };
+    }
+
+    private Stream<Write> failure(Effect.ReportFailure failure) {
+        Effect.ReportFailure.Target target = failure.target();
+        LOG.error(
+                "{}: {}",
+                target == null ? "Scheduling" : target.kind().getSimpleName() + " " + target.ref(),
+                failure.message(),
+                failure.cause());
+        return target == null
+                ? Stream.empty()
+                : Stream.of(EVENTS.event(
+                        target.kind(),
+                        target.ref(),
+                        true,
+                        Wait.Reason.SCHEDULER_ERROR.word(),
+                        failure.message(),
+                        clock.instant()));
     }
 
     private Write read(Effect.ReadGroup effect) {

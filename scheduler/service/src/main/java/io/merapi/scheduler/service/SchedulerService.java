@@ -78,7 +78,8 @@ public final class SchedulerService implements HealthCheck {
                 },
                 metrics::configAccepted));
         loop = new DecisionLoop(exchange, this::awaitTurn, failure -> {
-            // The model may be half updated. A new process rebuilds it from the API objects.
+            // The core recovers from its own exceptions, so this is an Error, such as a lack of memory, or a fault
+            // around the core.
             LOG.error("The scheduler cannot go on, and exits", failure);
             Quarkus.asyncExit(1);
         });

@@ -1,0 +1,20 @@
+package io.merapi.scheduler.recovery;
+
+import io.merapi.scheduler.facts.GroupFacts;
+import io.merapi.scheduler.facts.PodFacts;
+
+/** Names one object by the type of its facts. A gang has the key of its PodGroup, which need not exist. */
+record ObjectKey(Class<?> kind, String name) {
+    static ObjectKey ofPod(String uid) {
+        return new ObjectKey(PodFacts.class, uid);
+    }
+
+    /** The name is {@code namespace/name}. */
+    static ObjectKey ofGang(String name) {
+        return new ObjectKey(GroupFacts.class, name);
+    }
+
+    boolean isPodOrGang() {
+        return kind == PodFacts.class || kind == GroupFacts.class;
+    }
+}
