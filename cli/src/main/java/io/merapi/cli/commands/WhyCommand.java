@@ -128,8 +128,8 @@ final class WhyCommand implements Runnable {
                                     holder.namespace(),
                                     holder.name(),
                                     Wire.text(holder.queue(), "-"),
-                                    holder.amount() + (holder.kept() ? " (kept for it)" : ""),
-                                    Wire.text(holder.expectedEnd(), "-")))
+                                    holder.amount() + hold(holder),
+                                    Wire.text(holder.kept() ? holder.holdEnd() : holder.expectedEnd(), "-")))
                             .toList());
         }
         if (!answer.suggestions().isEmpty()) {
@@ -143,6 +143,13 @@ final class WhyCommand implements Runnable {
             suggestion.commands().forEach(command -> terminal.line("      " + command));
         }
         answer.notes().forEach(note -> heading("Note:", " " + note));
+    }
+
+    private static String hold(Explanation.Holder holder) {
+        if (holder.kept()) {
+            return " (" + Wire.text(holder.hold(), "kept for it") + ")";
+        }
+        return holder.hold().isEmpty() ? "" : " (partly " + holder.hold() + ")";
     }
 
     private void heading(String start, String rest) {

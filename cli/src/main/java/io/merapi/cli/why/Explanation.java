@@ -26,9 +26,22 @@ public record Explanation(
         String expectedStart,
         List<Suggestion> suggestions,
         List<String> notes) {
-    /** {@code kept} is whether the room is only reserved or held for it. */
+    /**
+     * One who has some of the resource.
+     *
+     * @param kept whether the room is only reserved or held for it
+     * @param hold why some or all of its amount is kept without being used, or empty
+     * @param holdEnd when that ends unless it makes progress, or empty
+     */
     public record Holder(
-            String namespace, String name, String queue, String amount, boolean kept, String expectedEnd) {}
+            String namespace,
+            String name,
+            String queue,
+            String amount,
+            boolean kept,
+            String expectedEnd,
+            String hold,
+            String holdEnd) {}
 
     /** A change with which the simulated cluster started it. {@code commands} make the change, where a command can. */
     public record Suggestion(String change, List<String> evicts, List<String> commands) {}

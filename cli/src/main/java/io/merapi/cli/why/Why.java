@@ -183,7 +183,9 @@ public final class Why {
                         holder.queue(),
                         Quantities.format(inquiry.resource(), holder.amount()),
                         holder.kept(),
-                        holder.expectedEnd() == null ? "" : Wire.time(holder.expectedEnd())))
+                        holder.expectedEnd() == null ? "" : Wire.time(holder.expectedEnd()),
+                        holder.hold() == null ? "" : holder.hold().cause(),
+                        holder.hold() == null ? "" : Wire.time(holder.hold().end())))
                 .toList();
     }
 

@@ -98,8 +98,9 @@ class ClientGroupsTest {
     void nobodyIsEvictedForRoomThatIsOnlyHeld() {
         world.configure(Confs.EVICTING).add(SimQueue.queue("other"));
         spark("spark", 8);
-        world.add(job("j", pods(2)).in("other")).staysQuiet();
+        world.add(job("j", pods(2)).in("other")).after(40);
         assertThat(world.job("j").reason()).isEqualTo("HeldForOthers");
+        assertThat(world.after(20).running("j")).hasSize(2);
         assertThat(world.evicted()).isEmpty();
     }
 

@@ -127,19 +127,24 @@ class ReservationTest {
     }
 
     @Test
-    void aReservationThatGetsNowhereLapsesAndTheNextLastsLonger() {
+    void aReservationThatGetsNowhereIsSuspendedUntilThePodInItsWayHasEnded() {
         world.nodes(2, 1)
                 .add(job("endless", pods(1)))
                 .settle()
                 .add(job("gang", pods(2)))
                 .after(61)
                 .add(job("small", pods(1)).runsFor(5))
-                .after(3598);
+                .after(1799);
         assertThat(world.podsOf("small")).noneMatch(pod -> pod.node != null);
         assertThat(world.after(1).running("small")).hasSize(1);
-        world.after(61).add(job("later", pods(1))).after(7000);
-        assertThat(world.running("later")).isEmpty();
-        assertThat(world.job("gang").annotations.get(Keys.HOLD)).contains("\"lapses\":1");
+        assertThat(world.job("gang").annotations.get(Keys.HOLD)).contains("\"lapses\":1", "\"suspended\":true");
+        assertThat(world.after(7000).add(job("later", pods(1))).staysQuiet().running("later"))
+                .hasSize(1);
+
+        world.finish("endless").add(job("last", pods(1)).priority("high")).settle();
+
+        assertThat(world.running("last")).isEmpty();
+        assertThat(world.finish("later").settle().running("gang")).hasSize(2);
     }
 
     @Test

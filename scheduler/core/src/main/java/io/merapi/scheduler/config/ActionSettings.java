@@ -23,7 +23,7 @@ public record ActionSettings(Reserving reserving, @Nullable Duration overrunGrac
             "minCandidateNodesAbsolute",
             "maxCandidateNodesAbsolute");
 
-    /** At most {@code limit} gangs have nodes reserved at once, each after waiting so long, and at first for {@code holdFor}. */
+    /** At most {@code limit} gangs have nodes reserved at once, each after waiting so long. One may keep work waiting for {@code holdFor} while no pod ends. */
     public record Reserving(int limit, Duration after, Duration holdFor) {}
 
     /** {@code maxDomains} is how many parts of the network are searched for a gang that must stay within one. */
@@ -52,7 +52,7 @@ public record ActionSettings(Reserving reserving, @Nullable Duration overrunGrac
                 new Reserving(
                         allocate.weight("reservation.limit").orElse(4),
                         allocate.durationFromZero("reservation.after").orElse(Duration.ofMinutes(10)),
-                        allocate.duration("reservation.holdFor").orElse(Duration.ofHours(1))),
+                        allocate.duration("reservation.holdFor").orElse(Duration.ofMinutes(30))),
                 backfill.flag("backfill.evictOverruns").orElse(true) ? grace : null,
                 evicting(of.apply("gangpreempt"), of.apply("preempt")),
                 evicting(of.apply("gangreclaim"), of.apply("reclaim")));

@@ -51,6 +51,7 @@ final class Alarms {
         if (layout != cluster.layout()) {
             layout = cluster.layout();
             review.sizedByNodes().forEach(cluster.gangs()::touch);
+            seating.awaiting().forEach(cluster.gangs()::touch);
             lines.wake(_ -> true);
         }
         if (rejections != cluster.rejections().version()) {
@@ -73,7 +74,7 @@ final class Alarms {
                 ? Amounts.NONE
                 : Pool.sum(cluster.nodes().pools(), Pool::free);
         Set<NodeState> vacated = cluster.seats().takeVacated();
-        if (!vacated.isEmpty() || claimEvents != cluster.claimEvents()) {
+        if (!vacated.isEmpty() || claimEvents != cluster.claimEvents() || reopenings != queues.reopenings()) {
             claimEvents = cluster.claimEvents();
             seating.awaiting().forEach(cluster.gangs()::touch);
         }

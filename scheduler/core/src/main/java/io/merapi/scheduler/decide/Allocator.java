@@ -13,6 +13,7 @@ import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.plugins.Policy;
 import io.merapi.scheduler.plugins.QueueStanding;
 import io.merapi.scheduler.report.Inquiry;
+import io.merapi.scheduler.reserving.IdleBudgets;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.shares.Shares;
 import java.util.ArrayList;
@@ -40,7 +41,9 @@ public final class Allocator {
     private final Alarms alarms;
     private final Gates gates;
     private final ResourceQuotas resourceQuotas;
-    private final Bookings bookings;
+    private final Holds holds;
+    private final HoldLimits holdLimits;
+    private final BookedRoom bookedRoom;
     private final Takeovers takeovers;
     private final Reservations reservations;
     private final Claims claims;
@@ -57,17 +60,23 @@ public final class Allocator {
         this.lines = new Lines(policy);
         this.resourceQuotas = new ResourceQuotas(cluster, policy, lines);
         this.gates = new Gates(cluster, policy, lines, resourceQuotas);
-        this.bookings = new Bookings(cluster, policy, lines);
-        this.verdicts = new Verdicts(cluster, policy, placer, gates, bookings);
-        this.takeovers = new Takeovers(cluster);
-        this.reservations = new Reservations(cluster, policy, placer, lines);
+        this.holds = new Holds(cluster, lines);
+        var holdShares = new HoldShares(cluster, policy, placer);
+        var bookings = new Bookings(cluster, policy, placer, holds, holdShares);
+        this.bookedRoom = new BookedRoom(cluster, policy, placer, lines, bookings, holdShares);
+        this.verdicts = new Verdicts(cluster, policy, placer, gates, bookedRoom);
+        this.takeovers = new Takeovers(cluster, policy, placer, holds);
+        var budgets = new IdleBudgets();
+        this.reservations = new Reservations(cluster, policy, placer, lines, holds, budgets);
+        this.holdLimits =
+                new HoldLimits(cluster, holds, reservations, budgets, new Idleness(cluster, placer, lines, verdicts));
         this.chooser = new GpuChooser(cluster, policy, placer, verdicts);
         this.claims = new Claims(cluster, policy, placer, lines, verdicts, reservations, takeovers, chooser);
         this.backfill = new Backfill(cluster, policy, placer, lines, verdicts, reservations);
         this.outlook = new Outlook(cluster, policy, placer, lines, reservations);
         this.shuffle = new Shuffle(cluster, policy);
         this.overbookings = new Overbookings(cluster, policy);
-        var seating = new Seating(cluster, policy, placer, takeovers);
+        var seating = new Seating(cluster, policy, placer, takeovers, holds);
         this.review = new Review(
                 cluster,
                 policy,
@@ -84,7 +93,7 @@ public final class Allocator {
     /** Empty unless the gang is in a line. */
     public Optional<Inquiry> inquire(Gang gang) {
         return Optional.ofNullable(lines.of(gang))
-                .map(line -> new Inquiries(cluster, policy, placer, lines, bookings).about(gang, line));
+                .map(line -> new Inquiries(cluster, policy, placer, lines, holds).about(gang, line));
     }
 
     /** Goes on until nothing more can be done. */
@@ -92,9 +101,11 @@ public final class Allocator {
         resourceQuotas.quotasChanged(cluster.quotas().takeChanged());
         while (reviewChanged(round)
                 || resourceQuotas.handOut(round)
+                || reservations.resume(round)
                 || serveLines(round)
                 || reservations.grant(round, gang -> admitOverdue(gang, round))
                 || lendReserved(round)
+                || holdLimits.enforce(round)
                 || admitAhead(round)
                 || overbookings.repair(round)
                 || shuffle.run(round)
@@ -102,9 +113,13 @@ public final class Allocator {
             // Each step is taken only when those before it have nothing left to do.
         }
         alarms.reset();
+        holds.wakeAtNextEnd(round);
+        reservations.wakeWhenAffordable(round);
     }
 
     private boolean reviewChanged(Round round) {
+        holds.expire();
+        holdLimits.followDepartures(round);
         alarms.ring();
         List<Gang> changed = cluster.gangs().takeChanged();
         changed.forEach(gang -> review.review(gang, round));
@@ -113,7 +128,7 @@ public final class Allocator {
 
     private boolean serveLines(Round round) {
         gates.ring();
-        bookings.ring(round);
+        bookedRoom.ring(round);
         claims.ring(round);
         if (!lines.anyAwake()) {
             return false;
@@ -188,7 +203,7 @@ public final class Allocator {
                 gang.progress().owedTurn = true;
                 return false;
             }
-            won = verdicts.mayStart(line, attempt) && attempt.place(gang);
+            won = verdicts.mayStart(line, attempt) && bookedRoom.place(line, attempt);
             if (won) {
                 placeMoreExtras(gang, line);
             } else if (mayClaim(line, attempt, round) && claims.pursue(line, round)) {
@@ -247,7 +262,7 @@ public final class Allocator {
                 && gang.arrangement().divisions().isEmpty()) {
             Attempt batch = placer.attempt(
                     line.key.queue(), Need.of(new Minimum(more, Map.of()), gang.wanting(), policy.taskOrder(gang)));
-            if (bookings.against(line, batch) == null) {
+            if (bookedRoom.against(line, batch) == null) {
                 batch.place(gang);
             }
         }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.facts.GroupFacts;
+import io.merapi.scheduler.model.CapacityHold;
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Gang;
 import io.merapi.scheduler.model.Member;
@@ -32,7 +33,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Answers a question about one waiting gang. It looks at every node and gang, so no decision uses it. */
-record Inquiries(Cluster cluster, Policy policy, Placer placer, Lines lines, Bookings bookings) {
+record Inquiries(Cluster cluster, Policy policy, Placer placer, Lines lines, Holds holds) {
     private record Share(Amounts room, boolean kept) {
         Share plus(Share other) {
             return new Share(room.plus(other.room), kept && other.kept);
@@ -151,12 +152,19 @@ record Inquiries(Cluster cluster, Policy policy, Placer placer, Lines lines, Boo
                                 charged == null ? "" : charged.name(),
                                 named(seat.request(), resource),
                                 false,
+                                null,
                                 null));
                     }
                 });
-        if (line.waitsFor(Wait.Reason.HELD_FOR_OTHERS)) {
-            bookings.all().forEach((owner, room) -> shares.merge(owner, new Share(room, true), Share::plus));
-        }
+        Map<Gang, CapacityHold> held = new HashMap<>();
+        holds.all()
+                .filter(hold -> !hold.seats().isEmpty() || bearsOn(line, hold))
+                .forEach(hold -> {
+                    held.putIfAbsent(hold.gang(), hold);
+                    if (hold.seats().isEmpty()) {
+                        shares.merge(hold.gang(), new Share(hold.amount(), true), Share::plus);
+                    }
+                });
         shares.forEach((owner, share) -> {
             QueueAccount queue = owner.queue();
             GroupFacts group = requireNonNull(owner.facts());
@@ -167,7 +175,12 @@ record Inquiries(Cluster cluster, Policy policy, Placer placer, Lines lines, Boo
                         group.terms().queue(),
                         named(share.room(), resource),
                         share.kept(),
-                        share.kept() ? null : owner.expectedEnd(cluster.now())));
+                        share.kept() ? null : owner.expectedEnd(cluster.now()),
+                        held.containsKey(owner)
+                                ? new Inquiry.Hold(
+                                        held.get(owner).cause().description(),
+                                        held.get(owner).end())
+                                : null));
             }
         });
         return holders.stream()
@@ -175,6 +188,14 @@ record Inquiries(Cluster cluster, Policy policy, Placer placer, Lines lines, Boo
                 .sorted(Comparator.<Inquiry.Holder>comparingLong(holder -> -holder.amount())
                         .thenComparing(holder -> holder.ref().key()))
                 .toList();
+    }
+
+    /** For a hold that has no seats. The caller leaves out those of queues that share no limit with the line. */
+    private static boolean bearsOn(Line line, CapacityHold hold) {
+        return line.waitsFor(Wait.Reason.QUEUE_AT_CAPABILITY)
+                || (hold.cause() == CapacityHold.Cause.MIN_RESOURCES
+                        && (line.waitsFor(Wait.Reason.HELD_FOR_OTHERS)
+                                || !line.minResources().fitsIn(line.key.need().least())));
     }
 
     private long named(Amounts amounts, int resource) {

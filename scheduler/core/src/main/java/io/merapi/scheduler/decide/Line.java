@@ -43,7 +43,7 @@ final class Line {
      * @param sole the gang, if it is like no other: it has an arrangement or a reservation
      * @param leeway the other kinds of GPU that the gangs could have now
      * @param architecture for gangs that must stay on one, the one that they are on or empty
-     * @param booked the resources of which the gangs have some {@link Bookings booked}
+     * @param stake how the gangs stand to the {@link Bookings}
      * @param newcomer whether the gangs would add to the jobs that run in a queue which limits them
      */
     record Particulars(
@@ -53,7 +53,7 @@ final class Line {
             @Nullable Claim claim,
             Leeway leeway,
             @Nullable String architecture,
-            Set<Integer> booked) {}
+            Bookings.Stake stake) {}
 
     record Sole(Gang gang, Arrangement arrangement) {}
 

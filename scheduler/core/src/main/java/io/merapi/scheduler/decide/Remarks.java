@@ -10,6 +10,7 @@ import io.merapi.scheduler.model.Reservation;
 import io.merapi.scheduler.model.Wait;
 import io.merapi.scheduler.plugins.Standing;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -21,10 +22,22 @@ final class Remarks {
     private final Lines lines;
     private Set<Pool> heldPools = Set.of();
     private Set<QueueAccount> heldQueues = Set.of();
+    private final Set<Gang> postponed = new HashSet<>();
 
     Remarks(Gangs gangs, Lines lines) {
         this.gangs = gangs;
         this.lines = lines;
+    }
+
+    /** Notes whether the gang goes without a reservation because its pool's budget is spent. */
+    void postpone(Gang gang, boolean value) {
+        if (value ? postponed.add(gang) : postponed.remove(gang)) {
+            gangs.touch(gang);
+        }
+    }
+
+    void forget(Gang gang) {
+        postponed.remove(gang);
     }
 
     /** Empty if no reservation bears on it. */
@@ -34,6 +47,12 @@ final class Remarks {
             return own.seats().isEmpty()
                     ? "capability is reserved for it as other jobs end"
                     : "nodes are reserved for it as other jobs end";
+        }
+        if (postponed.contains(gang)) {
+            return "its reservation is put off, since reservations may idle these nodes for only a tenth of any day";
+        }
+        if (gang.progress().reserving != null) {
+            return "its reservation is suspended until the long-running pods in its way have ended";
         }
         if (line.waitsFor(Wait.Reason.QUEUE_AT_CAPABILITY)) {
             return !heldQueues.isEmpty()

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.config.ActionSettings;
+import io.merapi.scheduler.decide.Holders.Terms;
 import io.merapi.scheduler.facts.GroupFacts;
 import io.merapi.scheduler.facts.HoldNote;
 import io.merapi.scheduler.model.Cluster;
@@ -17,21 +18,18 @@ import io.merapi.scheduler.model.Wait;
 import io.merapi.scheduler.placement.Need;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.plugins.Policy;
+import io.merapi.scheduler.reserving.IdleBudgets;
 import io.merapi.scheduler.reserving.ReservationPlanner;
-import io.merapi.scheduler.reserving.Timeline;
-import io.merapi.scheduler.resources.Amounts;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,8 +39,6 @@ import org.jspecify.annotations.Nullable;
 final class Reservations {
     private static final int MOST_CONSIDERED = 200;
     private static final Duration RETRY = Duration.ofMinutes(1);
-
-    private record Terms(Need need, List<Pool> pools) {}
 
     /** Puts back what was set aside. */
     interface Aside extends AutoCloseable {
@@ -59,15 +55,19 @@ final class Reservations {
     private final Overdue overdue = new Overdue();
     private final Pacing pacing = new Pacing();
 
-    /** Oldest first. */
-    private final Map<Gang, Terms> holders = new LinkedHashMap<>();
-
+    private final Suspensions suspensions = new Suspensions();
+    private final Holders holders;
+    private final IdleBudgets budgets;
     private final Map<Line, Instant> failed = new HashMap<>();
 
     private long changes;
     private long consideredAt = -1;
+    /** When a gang that waits for a budget may have its reservation. */
+    private @Nullable Instant affordableAt;
 
-    Reservations(Cluster cluster, Policy policy, Placer placer, Lines lines) {
+    Reservations(Cluster cluster, Policy policy, Placer placer, Lines lines, Holds holds, IdleBudgets budgets) {
+        this.holders = new Holders(placer, holds);
+        this.budgets = budgets;
         this.cluster = cluster;
         this.policy = policy;
         this.placer = placer;
@@ -77,11 +77,7 @@ final class Reservations {
     }
 
     List<Gang> holders() {
-        return holders.isEmpty()
-                ? List.of()
-                : holders.keySet().stream()
-                        .filter(gang -> gang.hold().reservation() != null)
-                        .toList();
+        return holders.all();
     }
 
     /** Rises whenever a reservation is made or ends. */
@@ -89,43 +85,85 @@ final class Reservations {
         return changes;
     }
 
-    /** Ends a reservation that has lost its cause or run out of time. {@code need} is null unless the gang is in line for its minimum. */
+    Suspensions suspensions() {
+        return suspensions;
+    }
+
+    /** Ends a reservation that has lost its cause. {@code need} is null unless the gang is in line for its minimum. */
     void follow(Gang gang, @Nullable Need need, Round round) {
         Progress progress = gang.progress();
         HoldNote note = progress.reserving;
-        if (note == null) {
-            // A group that is deleted takes its note with it.
-            if (holders.containsKey(gang)) {
-                drop(gang);
-            }
-            return;
-        }
         Reservation reservation = gang.hold().reservation();
         Terms terms = holders.get(gang);
-        Wait wait = progress.wait;
-        if (need == null
-                || settings.limit() == 0
-                || (reservation != null && wait != null && !wait.reason().isForRoom())) {
-            drop(gang);
+        Line line = lines.of(gang);
+        Wait wait = line == null ? null : line.wait;
+        if (note == null || need == null || settings.limit() == 0) {
+            // A group that is deleted takes its note with it.
+            if (note != null || terms != null) {
+                drop(gang);
+            }
             progress.reserving = null;
-            progress.lapses = gang.unseated().isMet() ? 0 : progress.lapses;
-        } else if (reservation == null || terms == null || isOutdated(gang, reservation, terms, need)) {
+            suspensions.remove(gang);
+        } else if (note.suspended()) {
+            suspensions.follow(gang, need, round.now());
+        } else if (reservation != null
+                && wait != null
+                && (!wait.reason().isForRoom() || wait.reason() == Wait.Reason.HELD_FOR_OTHERS)) {
+            drop(gang);
+            lose(gang, round);
+        } else if (reservation == null
+                || terms == null
+                || (!need.equals(terms.need()) && gang.forecast().outstanding().isEmpty())
+                || (reservation.seats().isEmpty()
+                        && wait != null
+                        && wait.reason() != Wait.Reason.QUEUE_AT_CAPABILITY)) {
             drop(gang);
             progress.owedTurn = true;
-        } else if (round.isDue(
-                        note.since().plus(settings.holdFor().multipliedBy(1L << Math.min(note.lapses(), 10))), gang)
-                && round.isDue(new Timeline(cluster).neededAt(reservation), gang)) {
-            drop(gang);
-            progress.reserving = null;
-            progress.lapses = note.lapses() + 1;
-            progress.waitingSince = round.now();
         }
     }
 
-    private static boolean isOutdated(Gang gang, Reservation reservation, Terms terms, Need need) {
-        Wait wait = gang.progress().wait;
-        return (!need.equals(terms.need()) && gang.forecast().outstanding().isEmpty())
-                || (reservation.seats().isEmpty() && wait != null && wait.reason() != Wait.Reason.QUEUE_AT_CAPABILITY);
+    /** A gang whose reservation has ever been suspended keeps that record, or it could never come to count as starving. */
+    private void lose(Gang gang, Round round) {
+        HoldNote note = requireNonNull(gang.progress().reserving);
+        gang.progress().reserving = note.longRunningBefore() == null ? null : note.withSuspended(true);
+        if (gang.progress().reserving != null) {
+            suspensions.tried(gang, !holders.olderThan(gang).isEmpty(), round.now());
+        }
+    }
+
+    /** Gives the room back, until the gang can do without the pods that were bound before that time. */
+    void suspend(Gang gang, Instant longRunningBefore, Round round) {
+        drop(gang);
+        gang.progress().reserving = requireNonNull(gang.progress().reserving).lapse(longRunningBefore);
+        suspensions.add(gang, round.now());
+        Optional.ofNullable(lines.of(gang)).ifPresent(line -> isAffordable(gang, line, round));
+        cluster.gangs().touch(gang);
+    }
+
+    /** Gives a turn to the oldest suspended reservation that is worth a try. It goes before others take the room that was just freed. */
+    boolean resume(Round round) {
+        for (Gang gang : Holders.oldestFirst(suspensions.due(cluster.layout(), round))) {
+            Line line = lines.of(gang);
+            if (line != null && line.waitsForRoom() && isAffordable(gang, line, round) && pacing.isOpen(round)) {
+                pacing.spend(cluster.nodes().count(), round);
+                suspensions.remove(gang);
+                gang.progress().reserving =
+                        requireNonNull(gang.progress().reserving).withSuspended(false);
+                cluster.gangs().touch(gang);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean isAffordable(Gang gang, Line line, Round round) {
+        Instant time = budgets.affordableAt(line.pools, round.now());
+        boolean affordable = !time.isAfter(round.now());
+        remarks.postpone(gang, !affordable);
+        if (!affordable && (affordableAt == null || time.isBefore(affordableAt))) {
+            affordableAt = time;
+        }
+        return affordable;
     }
 
     /** A gang that was placed at its first turn is never tracked, and so costs nothing here. */
@@ -142,6 +180,7 @@ final class Reservations {
                 || gang.unseated().isMet()
                 || settings.limit() == 0) {
             overdue.forget(gang);
+            remarks.forget(gang);
         } else {
             overdue.track(
                     gang,
@@ -156,19 +195,42 @@ final class Reservations {
         cluster.gangs().touch(holder);
     }
 
-    /** For a gang whose reservation was lost, and that has had its turn. */
+    /**
+     * For a gang whose reservation was lost, and that has had its turn. It keeps its age, so younger reservations give way to it and
+     * never the reverse. That is what makes renewals come to an end.
+     */
     void renew(Line line, Round round) {
         Gang gang = line.first();
-        if (gang.progress().reserving != null
-                && gang.hold().reservation() == null
-                && !(line.waitsForRoom() && holders.size() < settings.limit() && reserve(gang, line, round))) {
-            gang.progress().reserving = null;
+        if (!gang.progress().isReserving() || gang.hold().reservation() != null) {
+            return;
+        }
+        List<Gang> older = holders.olderThan(gang);
+        List<Gang> younger =
+                holders().stream().filter(holder -> !older.contains(holder)).toList();
+        if (!line.waitsForRoom()
+                || older.size() >= settings.limit()
+                || holders.rivalsInQueue(line).anyMatch(older::contains)
+                || !(reserve(gang, line, List.of(), round)
+                        || (!younger.isEmpty() && reserve(gang, line, younger, round)))) {
+            lose(gang, round);
+            return;
+        }
+        for (Gang holder : younger.reversed()) {
+            if (holders.size() > settings.limit()
+                    || holders.rivalsInQueue(line).anyMatch(holder::equals)
+                    || holders.overlap(gang, holder)) {
+                revoke(holder);
+            }
         }
     }
 
     /** Makes the reservations that are due. {@code admit} is for groups whose pods are not known. True if any gang was touched. */
     boolean grant(Round round, Predicate<Gang> admit) {
         changes += overdue.advance(round) ? 1 : 0;
+        if (affordableAt != null && !affordableAt.isAfter(round.now())) {
+            affordableAt = null;
+            changes++;
+        }
         List<QueueAccount> queues = overdue.queues();
         if (consideredAt == changes + cluster.movements() || (!queues.isEmpty() && !pacing.isOpen(round))) {
             return false;
@@ -177,10 +239,19 @@ final class Reservations {
         failed.values().removeIf(retryAt -> !retryAt.isAfter(round.now()));
         Set<Pool> awaited = new HashSet<>();
         for (QueueAccount queue : queues) {
-            for (Gang gang : overdue.in(queue).limit(MOST_CONSIDERED).toList()) {
+            for (Gang gang : overdue.in(queue)
+                    .filter(each -> each.progress().reserving == null)
+                    .limit(MOST_CONSIDERED)
+                    .toList()) {
                 Line line = lines.of(gang);
-                if (line != null && isEligible(gang, line, awaited) && serve(gang, line, awaited, round, admit)) {
+                if (line != null
+                        && !round.wasGranted(gang)
+                        && isEligible(line, awaited)
+                        && serve(gang, line, awaited, round, admit)) {
                     overdue.served(queue);
+                    if (gang.progress().isReserving()) {
+                        round.granted(gang);
+                    }
                     changes++;
                     return true;
                 }
@@ -189,12 +260,11 @@ final class Reservations {
         return remarks.announce(holders());
     }
 
-    private boolean isEligible(Gang gang, Line line, Set<Pool> awaited) {
+    private boolean isEligible(Line line, Set<Pool> awaited) {
         return holders.size() < settings.limit()
-                && !holders.containsKey(gang)
                 && line.waitsForRoom()
                 && Collections.disjoint(awaited, line.pools)
-                && rivals(line).noneMatch(holder -> line.key.queue().equals(holder.queue()));
+                && holders.rivalsInQueue(line).findAny().isEmpty();
     }
 
     private boolean serve(Gang gang, Line line, Set<Pool> awaited, Round round, Predicate<Gang> admit) {
@@ -202,33 +272,37 @@ final class Reservations {
                 && !line.minResources().fitsIn(line.key.need().least())) {
             return admit.test(gang);
         }
-        if (!failed.containsKey(line) && (reserve(gang, line, round) || (line.awaitsAdmission() && admit.test(gang)))) {
+        if (!isAffordable(gang, line, round)) {
+            return false;
+        }
+        if (!failed.containsKey(line)
+                && (reserve(gang, line, List.of(), round) || (line.awaitsAdmission() && admit.test(gang)))) {
             return true;
         }
         failed.putIfAbsent(line, round.now().plus(RETRY));
         // Other reservations may be what leaves it too little. If newer ones went ahead, its turn would never come.
-        if (rivals(line).findAny().isPresent()) {
+        if (holders.rivals(line).findAny().isPresent()) {
             awaited.addAll(line.pools);
         }
         return false;
     }
 
-    private Stream<Gang> rivals(Line line) {
-        return holders.entrySet().stream()
-                .filter(holder -> !Collections.disjoint(holder.getValue().pools(), line.pools))
-                .map(Map.Entry::getKey);
-    }
-
-    private boolean reserve(Gang gang, Line line, Round round) {
-        var planner = new ReservationPlanner(cluster, placer, gang, line.key.need());
+    private boolean reserve(Gang gang, Line line, List<Gang> unheeded, Round round) {
+        Progress progress = gang.progress();
+        HoldNote note =
+                requireNonNullElse(progress.reserving, new HoldNote(HoldNote.Cause.RESERVATION, round.now(), 0));
+        var planner = new ReservationPlanner(
+                cluster, placer, gang, line.key.need(), requireNonNullElse(note.longRunningBefore(), Instant.MIN));
         pacing.spend(planner.work(), round);
-        Reservation reservation = planner.reserve(line.waitsFor(Wait.Reason.QUEUE_AT_CAPABILITY));
+        Reservation reservation;
+        try (var _ = setAside(unheeded)) {
+            reservation = planner.reserve(line.waitsFor(Wait.Reason.QUEUE_AT_CAPABILITY));
+        }
         if (reservation != null) {
-            Progress progress = gang.progress();
             gang.hold().setReservation(reservation);
-            progress.reserving = requireNonNullElse(
-                    progress.reserving, new HoldNote(HoldNote.Cause.RESERVATION, round.now(), progress.lapses));
-            holders.put(gang, new Terms(line.key.need(), line.pools));
+            progress.reserving = note;
+            holders.add(
+                    gang, new Terms(line.key.need(), line.pools), round.now().plus(settings.holdFor()));
             cluster.gangs().touch(gang);
             changes++;
         }
@@ -236,24 +310,18 @@ final class Reservations {
     }
 
     private void drop(Gang gang) {
+        if (gang.hold().reservation() != null || holders.get(gang) != null) {
+            suspensions.reservationEnded();
+            failed.clear();
+            changes++;
+        }
         gang.hold().setReservation(null);
         holders.remove(gang);
-        failed.clear();
-        changes++;
     }
 
-    /** The reservations that the line's first gang need not heed: its own and later ones, or all if it has a better right. */
+    /** Those that the line's first gang need not heed. */
     List<Gang> unheeded(Line line) {
-        List<Gang> all = holders();
-        if (all.isEmpty() || line.first().isPartial()) {
-            return all;
-        }
-        boolean guaranteed = isGuaranteed(line);
-        int own = all.indexOf(line.first());
-        return all.stream()
-                .filter(holder -> (own >= 0 && all.indexOf(holder) >= own)
-                        || (guaranteed && !line.key.queue().equals(holder.queue())))
-                .toList();
+        return holders.unheeded(line);
     }
 
     /** Those that it must heed. */
@@ -264,27 +332,10 @@ final class Reservations {
 
     /** Whether room that others see as reserved may be free to this line. */
     boolean mayLookPast(Line line) {
-        return !holders.isEmpty()
+        return holders.size() > 0
                 && (line.key.urgent()
-                        || holders.containsKey(line.first())
+                        || holders.get(line.first()) != null
                         || !line.key.queue().guarantee().isZero());
-    }
-
-    private boolean isGuaranteed(Line line) {
-        QueueAccount queue = line.key.queue();
-        if (queue.guarantee().isZero()) {
-            return false;
-        }
-        Amounts asked = placer.attempt(queue, line.key.need()).least();
-        int[] covered = queue.guarantee()
-                .present()
-                .filter(resource -> asked.get(resource) > 0)
-                .toArray();
-        return covered.length > 0
-                && Arrays.stream(covered)
-                        .allMatch(resource -> asked.get(resource)
-                                <= queue.guarantee().get(resource)
-                                        - queue.balance().used().get(resource));
     }
 
     static Aside setAside(List<Gang> holders) {
@@ -296,6 +347,10 @@ final class Reservations {
                 .toList();
         lifted.forEach(Reservation::lift);
         return () -> lifted.forEach(Reservation::restore);
+    }
+
+    void wakeWhenAffordable(Round round) {
+        Optional.ofNullable(affordableAt).ifPresent(round::wakeBy);
     }
 
     String remark(Gang gang, Line line) {

@@ -16,7 +16,6 @@ import io.merapi.scheduler.placement.Misfits;
 import io.merapi.scheduler.placement.Need;
 import io.merapi.scheduler.plugins.Policy;
 import io.merapi.scheduler.plugins.Standing;
-import io.merapi.scheduler.resources.Amounts;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
@@ -103,12 +102,12 @@ final class Review {
                     ? null
                     : obstacle != null ? obstacle : Obstacles.afterGrace(Obstacles.noGroup(gang), gang, round);
             gang.bookNothing();
-            bookings.follow(gang, Amounts.NONE);
+            bookings.forget(gang);
         } else {
             Leeway leeway = cluster.gpuChoices().leeway(gang, wanting);
             bookings.follow(gang, quotas.booking(gang, round));
             progress.wait = line(gang, group, wanting, leeway, round);
-            gang.book(quotas.of(gang, wanting, round), wanting, leeway);
+            gang.book(bookings.followQuota(gang, quotas.of(gang, wanting, round)), wanting, leeway);
         }
         progress.wait = despiteSeats != null ? despiteSeats : progress.wait;
         Line line = lines.of(gang);
@@ -161,7 +160,7 @@ final class Review {
         progress.lackingSince = null;
         reservations.follow(gang, unseated.isMet() ? null : need, round);
         boolean unlikeOthers = progress.owedTurn
-                || progress.reserving != null
+                || progress.isReserving()
                 || !gang.arrangement().isNone()
                 || !progress.movedOff.isEmpty()
                 || (!gang.used().isZero() && need.isEntangled());
@@ -176,7 +175,7 @@ final class Review {
                 claims.footing(gang),
                 mayChoose ? leeway : Leeway.NONE,
                 gang.architectures().isSingle() ? gang.architectureInUse() : null,
-                bookings.of(gang));
+                bookings.stake(gang, need, round));
         var key = new Line.Key(
                 queue,
                 lacking.isMet() ? need : Need.NONE,

@@ -19,6 +19,8 @@ public final class Round {
     private final Set<Gang> reviewed = new LinkedHashSet<>();
 
     private final Set<Gang> unseated = new HashSet<>();
+    private final Set<Gang> granted = new HashSet<>();
+    private final Set<Gang> moved = new HashSet<>();
     private @Nullable Instant wakeAt;
 
     public Round(Instant now, Agenda agenda) {
@@ -75,6 +77,20 @@ public final class Round {
     /** True the first time that a gang's seats are found wanting in this decision. */
     boolean isFirstSetback(Gang gang) {
         return unseated.add(gang);
+    }
+
+    /** A gang gets one new reservation in a decision, so that one which it cannot keep is not made again and again. */
+    void granted(Gang gang) {
+        granted.add(gang);
+    }
+
+    boolean wasGranted(Gang gang) {
+        return granted.contains(gang);
+    }
+
+    /** True the first time that a preemptor leaves its seats for free room in this decision. */
+    boolean isFirstMove(Gang gang) {
+        return moved.add(gang);
     }
 
     /** Reviewing and reporting ask anew for the reminders that the gang still needs. */

@@ -3,6 +3,7 @@ package io.merapi.scheduler.decide;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.facts.GroupFacts;
+import io.merapi.scheduler.model.CapacityHold;
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Forecast;
 import io.merapi.scheduler.model.Gang;
@@ -42,9 +43,11 @@ final class Seating {
     private final Newcomers newcomers;
     private final Preparations preparations;
     private final Takeovers takeovers;
+    private final Holds holds;
     private final Set<Gang> awaiting = new LinkedHashSet<>();
 
-    Seating(Cluster cluster, Policy policy, Placer placer, Takeovers takeovers) {
+    Seating(Cluster cluster, Policy policy, Placer placer, Takeovers takeovers, Holds holds) {
+        this.holds = holds;
         this.cluster = cluster;
         this.policy = policy;
         this.newcomers = new Newcomers(cluster, placer);
@@ -74,7 +77,7 @@ final class Seating {
             return null;
         }
         newcomers.seat(gang, round);
-        followVacancies(gang, round);
+        followVacancies(gang);
         for (Member pod : gang.roster().in(Set.of(Stage.REFUSED, Stage.REFUSED_SEATED))) {
             Member.Refusal refusal = requireNonNull(pod.refusal());
             if (pod.stage() == Stage.REFUSED_SEATED && (!gang.isPartial() || refusal.count() > REFUSALS_WITH_SEAT)) {
@@ -99,6 +102,10 @@ final class Seating {
             preparations.forget(gang);
         }
         takeovers.follow(gang, round);
+        holds.keep(
+                gang,
+                CapacityHold.Cause.NEW_PODS,
+                hold.openSeats() > 0 ? gang.forecast().deadline() : null);
         return wait;
     }
 
@@ -156,6 +163,10 @@ final class Seating {
         Wait wait = clear.size() < seated.size() ? takeovers.awaited(gang, round) : null;
         if (clear.size() < seated.size() && wait == null) {
             giveUp(gang, seated, round);
+            return null;
+        }
+        if (wait != null && takeovers.canStartElsewhere(gang, seated, round)) {
+            gang.hold().release();
             return null;
         }
         // No claim is written for a gang that cannot start yet.
@@ -226,13 +237,16 @@ final class Seating {
     }
 
     /** A partial gang goes first, so once the replacements are there it wins the room back. */
-    private static void followVacancies(Gang gang, Round round) {
+    private void followVacancies(Gang gang) {
         Instant since = gang.hold().vacantSince();
-        if (since != null
-                && (!gang.isPartial()
-                        || gang.missing(EnumSet.of(Stage.WAITING, Stage.WITH_ROOM.toArray(Stage[]::new)))
-                                .isMet()
-                        || round.isDue(since.plus(VACANCY), gang))) {
+        boolean needed = since != null
+                && gang.isPartial()
+                && !gang.missing(EnumSet.of(Stage.WAITING, Stage.WITH_ROOM.toArray(Stage[]::new)))
+                        .isMet();
+        if (!holds.keep(
+                gang,
+                CapacityHold.Cause.REPLACEMENT,
+                needed ? requireNonNull(since).plus(VACANCY) : null)) {
             gang.hold().releaseVacancies();
         }
     }

@@ -6,19 +6,27 @@ import static java.util.Objects.requireNonNullElse;
 import io.merapi.scheduler.eviction.EvictionPlanner;
 import io.merapi.scheduler.facts.GroupReport;
 import io.merapi.scheduler.facts.HoldNote;
+import io.merapi.scheduler.model.CapacityHold;
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Gang;
 import io.merapi.scheduler.model.Member;
+import io.merapi.scheduler.model.Minimum;
 import io.merapi.scheduler.model.Progress;
+import io.merapi.scheduler.model.QueueAccount;
 import io.merapi.scheduler.model.Seat;
 import io.merapi.scheduler.model.Stage;
 import io.merapi.scheduler.model.Takeover;
 import io.merapi.scheduler.model.Wait;
+import io.merapi.scheduler.placement.Attempt;
+import io.merapi.scheduler.placement.Need;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.plugins.Policy;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -31,9 +39,18 @@ final class Takeovers {
     /** For victims whose grace period is not known yet. */
     private static final Duration RECHECK = Duration.ofMinutes(1);
 
-    private final Cluster cluster;
+    /** Between two searches for free room that cost a new plan if they fail. */
+    private static final Duration COSTLY_SEARCH = Duration.ofSeconds(5);
 
-    Takeovers(Cluster cluster) {
+    private final Cluster cluster;
+    private final Policy policy;
+    private final Placer placer;
+    private final Holds holds;
+
+    Takeovers(Cluster cluster, Policy policy, Placer placer, Holds holds) {
+        this.policy = policy;
+        this.placer = placer;
+        this.holds = holds;
         this.cluster = cluster;
     }
 
@@ -53,6 +70,48 @@ final class Takeovers {
             remember(gang, eviction);
         }
         takeover.leftPartial = partialVictims(takeover);
+        takeover.searchedAt = freedRoom();
+    }
+
+    /** Whether a preemptor that waits for its victims should give up its seats, because there is free room for all of its seated pods. */
+    boolean canStartElsewhere(Gang gang, List<Member> seated, Round round) {
+        Takeover takeover = gang.progress().takeover;
+        QueueAccount queue = gang.queue();
+        if (takeover == null || queue == null || takeover.searchedAt == freedRoom()) {
+            return false;
+        }
+        // These rules count the seats that it has, so only a new plan can tell for certain.
+        boolean costly = !gang.arrangement().isNone()
+                || gang.architectures().isSingle()
+                || seated.stream().anyMatch(Takeovers::usesClaims);
+        if (costly && !round.isDue(takeover.nextCostlySearch, gang)) {
+            return false;
+        }
+        takeover.searchedAt = freedRoom();
+        Minimum missing = gang.missing(Stage.PLACED);
+        Need need = Need.of(
+                gang,
+                missing.isMet() ? new Minimum(seated.size(), Map.of()) : missing,
+                Stream.concat(seated.stream(), gang.roster().in(Stage.WAITING).stream())
+                        .collect(Collectors.toMap(Member::slot, _ -> 1, Integer::sum, LinkedHashMap::new)),
+                policy);
+        List<Seat> seats = gang.hold().seats();
+        seats.forEach(cluster.seats()::lift);
+        try {
+            Attempt attempt = placer.attempt(queue, need);
+            boolean moves = (costly ? attempt.mayFit() : attempt.fits(gang)) && round.isFirstMove(gang);
+            takeover.nextCostlySearch = moves ? round.now().plus(COSTLY_SEARCH) : takeover.nextCostlySearch;
+            return moves;
+        } finally {
+            seats.forEach(cluster.seats()::restore);
+        }
+    }
+
+    /** Rises whenever there may be more free room. */
+    private long freedRoom() {
+        return cluster.movements()
+                + cluster.seats().releases()
+                + cluster.queues().reopenings();
     }
 
     private static Set<Gang> partialVictims(Takeover takeover) {
@@ -83,7 +142,7 @@ final class Takeovers {
         }
         takeover.awaited.removeIf(pod -> pod.seat() == null || !pod.isAboutToLeave(round.now()));
         takeover.awaited.stream()
-                .map(pod -> requireNonNullElse(pod.stuckAt(), round.now().plus(RECHECK)))
+                .map(pod -> givenUpAt(pod, round))
                 .min(Comparator.naturalOrder())
                 .ifPresent(time -> round.isDue(time, gang));
         return takeover.awaited.isEmpty()
@@ -116,12 +175,24 @@ final class Takeovers {
             letOff(takeover, round);
             gang.progress().owedTurn = true;
         }
+        holds.keep(
+                gang,
+                CapacityHold.Cause.EVICTION,
+                takeover.awaited.stream()
+                        .map(pod -> givenUpAt(pod, round))
+                        .max(Comparator.naturalOrder())
+                        .orElse(null));
+    }
+
+    private static Instant givenUpAt(Member victim, Round round) {
+        return requireNonNullElse(victim.stuckAt(), round.now().plus(RECHECK));
     }
 
     void end(Gang gang, Round round) {
         Takeover takeover = gang.progress().takeover;
         if (takeover != null) {
             gang.progress().takeover = null;
+            holds.release(gang, CapacityHold.Cause.EVICTION);
             letOff(takeover, round);
         }
     }

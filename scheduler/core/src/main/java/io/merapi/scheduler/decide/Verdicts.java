@@ -1,7 +1,6 @@
 package io.merapi.scheduler.decide;
 
 import io.merapi.scheduler.config.SchedulerConfig;
-import io.merapi.scheduler.model.Balance;
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Minimum;
 import io.merapi.scheduler.model.Pool;
@@ -11,6 +10,7 @@ import io.merapi.scheduler.model.Wait;
 import io.merapi.scheduler.placement.Attempt;
 import io.merapi.scheduler.placement.Misfits;
 import io.merapi.scheduler.placement.Need;
+import io.merapi.scheduler.placement.NodeSet;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.Shortages;
 import io.merapi.scheduler.plugins.Policy;
@@ -19,7 +19,6 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Says whether the first gang of a line may go now, and if it could not, why. */
@@ -28,11 +27,11 @@ final class Verdicts {
     private final Policy policy;
     private final Placer placer;
     private final Gates gates;
-    private final Bookings bookings;
+    private final BookedRoom bookings;
     private final Misfits misfits;
     private final Shortages shortages;
 
-    Verdicts(Cluster cluster, Policy policy, Placer placer, Gates gates, Bookings bookings) {
+    Verdicts(Cluster cluster, Policy policy, Placer placer, Gates gates, BookedRoom bookings) {
         this.bookings = bookings;
         this.gates = gates;
         this.cluster = cluster;
@@ -70,8 +69,7 @@ final class Verdicts {
         Amounts room = Pool.sum(line.pools, Pool::allocatable);
         Amounts free = Pool.sum(line.pools, Pool::free);
         Amounts asked = cluster.resources().withoutDerived(line.asked);
-        return policy.admits(asked, Amounts.NONE, room, free)
-                && policy.admits(asked, quotaIn(line.pools, Balance::quota), room, free);
+        return policy.admits(asked, Amounts.NONE, room, free) && policy.admits(asked, quotaIn(line.pools), room, free);
     }
 
     /** Whether its queue and namespace could take it, beside all that has been admitted. */
@@ -80,7 +78,10 @@ final class Verdicts {
                 && shortages.ofCapability(
                                 line.key.queue(),
                                 line.asked,
-                                balance -> balance.used().plus(balance.quota()).minus(balance.elastic()))
+                                owner -> owner.balance()
+                                        .used()
+                                        .plus(owner.balance().quota())
+                                        .minus(owner.balance().elastic()))
                         == null;
     }
 
@@ -130,7 +131,7 @@ final class Verdicts {
             return hopeless;
         }
         return capability == null && attempt.mayFit() && !hasRoomForTheRest(line, attempt)
-                ? shortages.ofMinResources(attempt, line.minResources(), promisedIn(line))
+                ? shortages.ofMinResources(attempt, line.minResources(), freeForTheRest(line))
                 : shortages.of(attempt, capability, before);
     }
 
@@ -168,7 +169,9 @@ final class Verdicts {
         return shortages.ofCapability(
                 line.key.queue(),
                 asked,
-                balance -> line.awaitsAdmission() ? balance.used().plus(balance.promised()) : balance.used());
+                owner -> owner.balance()
+                        .used()
+                        .plus(line.awaitsAdmission() ? bookings.promisedUnder(owner, line) : Amounts.NONE));
     }
 
     private @Nullable Wait misfit(Line line, Attempt attempt) {
@@ -188,21 +191,31 @@ final class Verdicts {
         if (rest.isZero()) {
             return true;
         }
-        Amounts promised = promisedIn(line);
-        return rest.plus(promised).onlyBeyond(promised).fitsIn(Pool.sum(line.pools, Pool::free))
+        return rest.fitsIn(freeForTheRest(line))
                 && attempt.isAllowed(cluster.nodes().leastCharge(line.pools, rest));
     }
 
-    /** What is promised to pods that are yet to come, in the line's pools. */
-    Amounts promisedIn(Line line) {
-        return quotaIn(line.pools, Balance::promised);
+    private Amounts freeForTheRest(Line line) {
+        NodeSet nodes = bookings.nodesForTheRest(line);
+        return nodes.free().beyond(bookings.promisedOn(nodes, line));
     }
 
-    /** The quota that bears on these pools. */
-    private Amounts quotaIn(List<Pool> pools, Function<Balance, Amounts> kind) {
+    /** What is promised to pods that are yet to come, on the line's nodes. */
+    Amounts promisedIn(Line line) {
+        return bookings.promisedOn(bookings.nodesForTheRest(line), line);
+    }
+
+    /** The quota that bears on these pools: none of a queue that may not use them, and otherwise what does not fit in its other pools. */
+    private Amounts quotaIn(List<Pool> pools) {
         Amounts sum = Amounts.NONE;
         for (QueueAccount queue : cluster.queues().all()) {
-            sum = sum.plus(bookings.bearingOn(pools, queue, kind.apply(queue.ownBalance())));
+            Amounts quota = queue.ownBalance().quota();
+            if (!quota.isZero() && pools.stream().anyMatch(pool -> policy.allows(queue, pool))) {
+                List<Pool> others = policy.reach(queue, cluster.nodes()).stream()
+                        .filter(pool -> !pools.contains(pool) && !pool.isTainted())
+                        .toList();
+                sum = sum.plus(quota.beyond(Pool.sum(others, Pool::free)));
+            }
         }
         return sum;
     }

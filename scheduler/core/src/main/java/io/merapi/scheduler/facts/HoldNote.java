@@ -13,9 +13,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a PodGroup's annotation says of the room that is held for it: enough for a new scheduler to work the hold out again.
  *
- * @param lapses how many reservations before this one ran out of time
+ * @param lapses how often the reservation has been suspended
+ * @param longRunningBefore the reservation does not wait for pods that were bound before this
+ * @param suspended whether it keeps nothing for now
  */
-public record HoldNote(Cause cause, Instant since, int lapses) {
+public record HoldNote(
+        Cause cause, Instant since, int lapses, @Nullable Instant longRunningBefore, boolean suspended) {
+    private static final int MOST_LAPSES = 1_000_000;
+
     public enum Cause {
         EVICTION,
         RESERVATION,
@@ -25,6 +30,26 @@ public record HoldNote(Cause cause, Instant since, int lapses) {
 
     public HoldNote {
         since = since.truncatedTo(ChronoUnit.SECONDS);
+        lapses = Math.clamp(lapses, 0, MOST_LAPSES);
+        longRunningBefore = longRunningBefore == null ? null : longRunningBefore.truncatedTo(ChronoUnit.SECONDS);
+    }
+
+    public HoldNote(Cause cause, Instant since, int lapses) {
+        this(cause, since, lapses, null, false);
+    }
+
+    /** Suspended once more, until it can do without the pods that were bound before that time. */
+    public HoldNote lapse(Instant before) {
+        boolean later = longRunningBefore == null || before.isAfter(longRunningBefore);
+        return new HoldNote(cause, since, lapses + 1, later ? before : longRunningBefore, true);
+    }
+
+    public HoldNote withSuspended(boolean value) {
+        return new HoldNote(cause, since, lapses, longRunningBefore, value);
+    }
+
+    public HoldNote notBefore(Instant time) {
+        return since.isBefore(time) ? new HoldNote(cause, time, lapses, longRunningBefore, suspended) : this;
     }
 
     static @Nullable HoldNote of(@Nullable String annotation) {
@@ -40,7 +65,11 @@ public record HoldNote(Cause cause, Instant since, int lapses) {
                                 cause.name().equalsIgnoreCase(note.path("cause").asText()))
                         .findFirst()
                         .map(cause -> new HoldNote(
-                                cause, since, Math.max(0, note.path("lapses").asInt())))
+                                cause,
+                                since,
+                                note.path("lapses").asInt(),
+                                Hints.time(note.path("longRunningBefore").asText()),
+                                note.path("suspended").asBoolean()))
                         .orElse(null);
     }
 
@@ -48,6 +77,12 @@ public record HoldNote(Cause cause, Instant since, int lapses) {
         ObjectNode note = Json.object()
                 .put("cause", cause.name().toLowerCase(Locale.ROOT))
                 .put("since", Wire.time(since));
-        return Json.text(lapses == 0 ? note : note.put("lapses", lapses));
+        if (lapses > 0) {
+            note.put("lapses", lapses);
+        }
+        if (longRunningBefore != null) {
+            note.put("longRunningBefore", Wire.time(longRunningBefore));
+        }
+        return Json.text(suspended ? note.put("suspended", true) : note);
     }
 }

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.model;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.ObjectRef;
@@ -131,17 +132,16 @@ public final class Gangs {
         return pods;
     }
 
-    /** Whoever may write a group can write the note, so it is believed only at the start, and buys no more than a first turn. */
+    /** Whoever may write a group can write the note, so it is believed only at the start, and for no longer than the group has existed. */
     void resumeHold(Gang gang, Instant now) {
         HoldNote note = gang.facts == null ? null : gang.facts.report().hold();
         if (note != null && !note.since().isAfter(now)) {
             switch (note.cause()) {
                 case EVICTION -> gang.progress().takeover = new Takeover(note.since());
                 case BACKFILL -> gang.progress().loan = note;
-                case RESERVATION -> {
-                    gang.progress().reserving = note;
-                    gang.progress().lapses = note.lapses();
-                }
+                case RESERVATION ->
+                    gang.progress().reserving =
+                            note.notBefore(requireNonNull(gang.facts).created());
             }
         }
     }

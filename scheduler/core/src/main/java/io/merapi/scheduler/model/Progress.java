@@ -57,13 +57,10 @@ public final class Progress {
     /** Outlasts the seats if those are lost, so that the gang goes first to win them again. */
     public @Nullable Takeover takeover;
 
-    /** Outlasts the reservation in the same way. */
+    /** Outlasts the reservation in the same way, and stays while that is suspended. */
     public @Nullable HoldNote reserving;
 
-    /** How many of its reservations ran out of time. */
-    public int lapses;
-
-    /** When it last lost its minimum, or a reservation. Before either, it has waited since its creation. */
+    /** When it last lost its minimum. Before that, it has waited since its creation. */
     public @Nullable Instant waitingSince;
 
     public boolean wasRunning;
@@ -87,6 +84,11 @@ public final class Progress {
 
     /** What else its group is told of the wait. Its pods are spared these, which change more often. */
     public String remark = "";
+
+    /** Whether it has a reservation, or is about to have it again. */
+    public boolean isReserving() {
+        return reserving != null && !reserving.suspended();
+    }
 
     public @Nullable HoldNote holdNote() {
         return takeover != null ? takeover.note() : reserving != null ? reserving : loan;

@@ -25,6 +25,10 @@ public final class Reservation {
         return seats;
     }
 
+    public QueueAccount queue() {
+        return queue;
+    }
+
     public Amounts amount() {
         return amount;
     }

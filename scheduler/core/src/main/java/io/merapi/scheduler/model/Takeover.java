@@ -25,6 +25,11 @@ public final class Takeover {
     /** The gangs of victims that were below their minimum even as the plan was made. */
     public Set<Gang> leftPartial = Set.of();
 
+    /** The state of the cluster in which free room was last looked for, and when that may next be done at a cost. */
+    public long searchedAt = -1;
+
+    public Instant nextCostlySearch = Instant.MIN;
+
     public Takeover(Instant since) {
         this.note = new HoldNote(HoldNote.Cause.EVICTION, since, 0);
         this.plannedAt = since;

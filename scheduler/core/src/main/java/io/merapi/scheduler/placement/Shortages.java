@@ -1,6 +1,5 @@
 package io.merapi.scheduler.placement;
 
-import io.merapi.scheduler.model.Balance;
 import io.merapi.scheduler.model.Cohort;
 import io.merapi.scheduler.model.Pool;
 import io.merapi.scheduler.model.QueueAccount;
@@ -58,10 +57,9 @@ public final class Shortages {
         return waitingFor(resources.name(resource), attempt, resources.describe(resource, attempt.least()), resource);
     }
 
-    /** For a group that asks for more than its known pods need. */
-    public Wait ofMinResources(Attempt attempt, Amounts minResources, Amounts promised) {
-        Amounts free = Pool.sum(attempt.pools(), Pool::free);
-        Optional<Integer> scarce = resources.first(minResources.beyond(free.beyond(promised)));
+    /** For a group that asks for more than its known pods need. {@code free} is what is not promised to others. */
+    public Wait ofMinResources(Attempt attempt, Amounts minResources, Amounts free) {
+        Optional<Integer> scarce = resources.first(minResources.beyond(free));
         Allowance.Budget blocker = attempt.allowance.blocker();
         if (scarce.isEmpty() && blocker != null) {
             return of(blocker);
@@ -75,7 +73,7 @@ public final class Shortages {
     }
 
     /** Null if the capability of the queue and of each above it leaves room for this, beside what each has taken. */
-    public @Nullable Wait ofCapability(QueueAccount queue, Amounts asked, Function<Balance, Amounts> taken) {
+    public @Nullable Wait ofCapability(QueueAccount queue, Amounts asked, Function<QueueAccount, Amounts> taken) {
         Wait wait = null;
         for (QueueAccount owner : queue.lineage()) {
             for (var limit : owner.capability().entrySet()) {
@@ -91,7 +89,7 @@ public final class Shortages {
                                 > Math.max(
                                         0,
                                         limit.getValue()
-                                                - taken.apply(owner.balance())
+                                                - taken.apply(owner)
                                                         .plus(owner.reserved())
                                                         .get(resource))) {
                     wait = atCapability(owner, resource);

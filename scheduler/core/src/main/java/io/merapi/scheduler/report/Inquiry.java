@@ -33,7 +33,11 @@ public record Inquiry(
             String queue,
             long amount,
             boolean kept,
-            @Nullable Instant expectedEnd) {}
+            @Nullable Instant expectedEnd,
+            @Nullable Hold hold) {}
+
+    /** Why some or all of a holder's amount is kept without being used, and when that ends unless it makes progress. */
+    public record Hold(String cause, Instant end) {}
 
     /** {@code needed} is the least capability that has room for the gang now. */
     public record Limit(String queue, String resource, long needed) {}

@@ -13,7 +13,9 @@ import io.merapi.scheduler.placement.Bisection;
 import io.merapi.scheduler.placement.Need;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.Trial;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -36,7 +38,8 @@ public final class ReservationPlanner {
     private final List<Seat> endings;
     private int ended;
 
-    public ReservationPlanner(Cluster cluster, Placer placer, Gang gang, Need need) {
+    /** Pods that were bound before {@code longRunningBefore} are not waited for. */
+    public ReservationPlanner(Cluster cluster, Placer placer, Gang gang, Need need, Instant longRunningBefore) {
         this.cluster = cluster;
         this.placer = placer;
         this.gang = gang;
@@ -53,14 +56,23 @@ public final class ReservationPlanner {
                     List<Seat> ending = node.seats().stream()
                             .filter(seat -> !gang.equals(seat.gang()) || seat.isLeaving())
                             .filter(timeline::willEnd)
+                            .filter(seat ->
+                                    !cluster.now().minus(timeline.age(seat)).isBefore(longRunningBefore))
                             .toList();
                     return ending.stream()
                             .map(seat -> new Ending(
-                                    seat, requireNonNullElse(timeline.end(seat), Instant.MAX), ending.size()));
+                                    seat,
+                                    requireNonNullElse(timeline.end(seat), guessedEnd(timeline.age(seat))),
+                                    ending.size()));
                 })
                 .sorted(SOONEST_FIRST)
                 .map(Ending::seat)
                 .toList();
+    }
+
+    /** An estimate that is near is better than a guess, and a pod that has run for long is likely to go on. */
+    private Instant guessedEnd(Duration age) {
+        return cluster.now().plus(Collections.max(List.of(age, Drain.NEAR)));
     }
 
     /** A measure of what planning costs. */

@@ -67,6 +67,10 @@ public final class Amounts implements Comparable<Amounts> {
         return of(Math.max(size(), other.size()), resource -> Math.max(get(resource), other.get(resource)));
     }
 
+    public Amounts min(Amounts other) {
+        return of(Math.max(size(), other.size()), resource -> Math.min(get(resource), other.get(resource)));
+    }
+
     /** By how much this exceeds the other, resource by resource. */
     public Amounts beyond(Amounts other) {
         return of(size(), resource -> Math.max(0, sum(get(resource), -other.get(resource))));

@@ -129,6 +129,16 @@ public final class ResourceIndex {
                         .thenComparing(this::name));
     }
 
+    /** The resource of which the amounts take the largest part of the whole. It is a GPU if they have any. */
+    public int dominant(Amounts amounts, Amounts whole) {
+        return amounts.present()
+                .filter(resource -> whole.get(resource) > 0 && !isDerived(resource))
+                .boxed()
+                .max(Comparator.<Integer, Boolean>comparing(this::isGpu)
+                        .thenComparingDouble(resource -> (double) amounts.get(resource) / whole.get(resource)))
+                .orElse(PODS);
+    }
+
     public Optional<Integer> first(Amounts amounts) {
         return inOrder(amounts).findFirst();
     }

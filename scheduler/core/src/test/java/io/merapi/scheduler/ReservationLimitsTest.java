@@ -1,0 +1,219 @@
+package io.merapi.scheduler;
+
+import static io.merapi.scheduler.scenario.SimJob.job;
+import static io.merapi.scheduler.scenario.SimNode.GPU;
+import static io.merapi.scheduler.scenario.SimNode.node;
+import static io.merapi.scheduler.scenario.SimQueue.queue;
+import static io.merapi.scheduler.scenario.SimTask.pods;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.api.Keys;
+import io.merapi.scheduler.scenario.SimJob;
+import io.merapi.scheduler.scenario.World;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Reservations start large gangs without idling the cluster for them, over days of simulated time. */
+class ReservationLimitsTest {
+    private static final int MINUTE = 60;
+    private static final int HOUR = 3600;
+    private static final int DAY = 24 * HOUR;
+
+    private final World world = new World().add(queue("a"), queue("b"));
+
+    /** The small jobs that have not ended, with when each was submitted. */
+    private final Map<String, Instant> small = new LinkedHashMap<>();
+
+    private int gpus;
+    private int submitted;
+    private long longestWait;
+    /** For each minute so far, the GPUs that were free while a small job waited. */
+    private final List<Long> idle = new ArrayList<>();
+
+    private void nodes(int count, int each) {
+        gpus = count * each;
+        IntStream.range(0, count)
+                .forEach(index -> world.add(node("n" + index, 64).with(GPU, each)));
+    }
+
+    private static SimJob gpuJob(String name, String queue, int pods, int seconds) {
+        return job(name, pods(pods).with(GPU, 1)).in(queue).runsFor(seconds);
+    }
+
+    /** Each minute, queue b submits up to {@code rate} jobs of one GPU, while fewer than that many wait. */
+    private void stream(int seconds, int rate, int run) {
+        for (int elapsed = 0; elapsed < seconds; elapsed += MINUTE) {
+            List<String> ended = small.keySet().stream()
+                    .filter(name -> world.job(name).phase().equals("Completed"))
+                    .toList();
+            ended.forEach(world::deleteJob);
+            ended.forEach(small::remove);
+            for (long count = waiting().count(); count < rate; count++) {
+                String name = "small" + submitted++;
+                small.put(name, world.now());
+                world.add(gpuJob(name, "b", 1, run));
+            }
+            world.settle();
+            long used = Stream.of("a", "b")
+                    .mapToLong(name -> world.promises().used(world.queue(name), GPU))
+                    .sum();
+            idle.add(waiting().findAny().isPresent() ? gpus - used : 0);
+            world.after(MINUTE);
+            waiting()
+                    .forEach(name -> longestWait = Math.max(
+                            longestWait,
+                            Duration.between(small.get(name), world.now()).toSeconds()));
+        }
+    }
+
+    private Stream<String> waiting() {
+        return small.keySet().stream().filter(name -> !hasStarted(name));
+    }
+
+    private boolean hasStarted(String job) {
+        return world.podsOf(job).stream().anyMatch(pod -> pod.node != null);
+    }
+
+    /** The largest part of the pool's time that was idle in any day. */
+    private double idlestDay() {
+        long sum = 0;
+        long most = 0;
+        for (int minute = 0; minute < idle.size(); minute++) {
+            sum += idle.get(minute) - (minute < DAY / MINUTE ? 0 : idle.get(minute - DAY / MINUTE));
+            most = Math.max(most, sum);
+        }
+        return (double) most * MINUTE / DAY / gpus;
+    }
+
+    @ParameterizedTest(name = "estimate {0}, {1} GPUs for long, restarts {2}")
+    @CsvSource({"true,1,false", "false,1,false", "true,1,true", "false,1,true", "false,24,false", "true,31,false"})
+    void smallJobsRunWhileTheGangsStartIsFarOffAndTheGangFollowsTheLongJob(
+            boolean estimate, int size, boolean restarts) {
+        nodes(4, 8);
+        SimJob longJob = gpuJob("long", "a", size, 30 * DAY);
+        SimJob gang = gpuJob("gang", "a", 32, 10 * MINUTE);
+        world.add(estimate ? longJob.estimate(30 * DAY) : longJob).settle().add(gang);
+
+        stream(2 * HOUR, 4, 10 * MINUTE);
+        assertThat(gang.message()).contains("suspended until the long-running pods in its way have ended");
+        for (int day = 0; day < 29; day++) {
+            (restarts ? world.restart() : world).after(DAY - 2 * MINUTE);
+            stream(2 * MINUTE, 1, 10 * MINUTE);
+        }
+        world.after(DAY - 3 * HOUR);
+        stream(59 * MINUTE, 4, 10 * MINUTE);
+        assertThat(hasStarted("gang")).isFalse();
+        stream(11 * MINUTE, 4, 10 * MINUTE);
+
+        assertThat(hasStarted("gang")).isTrue();
+        assertThat(gang.annotations).doesNotContainKey(Keys.HOLD);
+        stream(20 * MINUTE, 4, 10 * MINUTE);
+        assertThat(longestWait).isLessThan(HOUR);
+        assertThat(idlestDay()).isLessThan(0.1);
+    }
+
+    @Test
+    void theSameHoldsForACapabilityThatTwoQueuesShare() {
+        nodes(1, 16);
+        world.add(
+                queue("team").capability(GPU, 8),
+                queue("a").under("team"),
+                queue("b").under("team"));
+        world.add(gpuJob("long", "a", 1, 5 * HOUR)).settle().add(gpuJob("gang", "a", 8, 10 * MINUTE));
+
+        stream(5 * HOUR + 10 * MINUTE, 1, 10 * MINUTE);
+
+        assertThat(world.running("gang")).hasSize(8);
+        assertThat(longestWait).isLessThan(HOUR);
+    }
+
+    @Test
+    void aSecondLongJobThatOvertookTheGangDoesNotStopTheSmallOnesEither() {
+        nodes(1, 8);
+        world.add(gpuJob("long", "a", 1, 4 * HOUR)).settle().add(gpuJob("gang", "a", 8, 10 * MINUTE));
+        stream(HOUR, 1, 10 * MINUTE);
+        world.add(gpuJob("later", "a", 1, 7 * HOUR));
+
+        stream(7 * HOUR + 20 * MINUTE, 1, 10 * MINUTE);
+
+        assertThat(hasStarted("gang")).isTrue();
+        assertThat(longestWait).isLessThan(HOUR);
+    }
+
+    @Test
+    void smallJobsThatAllEndTogetherAreWaitedForHoweverLongTheyRun() {
+        nodes(1, 8);
+        world.add(gpuJob("long", "a", 1, 6 * HOUR + 5 * MINUTE)).settle().add(gpuJob("gang", "a", 8, HOUR));
+
+        stream(8 * HOUR + 5 * MINUTE, 8, 2 * HOUR);
+
+        assertThat(hasStarted("gang")).isTrue();
+    }
+
+    @Test
+    void aGangThatNeedsOnlySomeNodesTurnsToThoseWithoutTheLongJob() {
+        nodes(2, 4);
+        world.add(job("long", pods(1).with(GPU, 1)).in("a")).settle();
+        stream(20 * MINUTE, 1, 10 * MINUTE);
+        world.add(job("gang", pods(1).with(GPU, 4)).in("a"));
+
+        stream(2 * HOUR, 1, 10 * MINUTE);
+
+        assertThat(world.running("gang")).hasSize(1);
+    }
+
+    @Test
+    void aBacklogOfLargeGangsIdlesATenthOfTheDayAtMostAndKeepsStarting() {
+        nodes(1, 8);
+        IntStream.range(0, 8).forEach(index -> stream(7 * MINUTE, 1, HOUR));
+        List<SimJob> gangs = new ArrayList<>();
+        Set<String> messages = new HashSet<>();
+
+        for (int hour = 0; hour < 30; hour++) {
+            if (gangs.isEmpty() || hasStarted(gangs.getLast().name)) {
+                gangs.add(gpuJob("gang" + hour, "a", 8, MINUTE));
+                world.add(gangs.getLast());
+            }
+            IntStream.range(0, 6).forEach(_ -> {
+                stream(MINUTE, 1, HOUR);
+                stream(9 * MINUTE, 0, HOUR);
+            });
+            messages.add(gangs.getLast().message());
+        }
+
+        assertThat(idlestDay()).isBetween(0.03, 0.1);
+        assertThat(gangs).hasSizeGreaterThan(4);
+        assertThat(messages).anyMatch(message -> message.contains("only a tenth of any day"));
+    }
+
+    @ParameterizedTest(name = "estimates {0}")
+    @ValueSource(booleans = {true, false})
+    void aGangThatLongJobsKeepOvertakingStartsWhateverThatIdles(boolean estimates) {
+        nodes(1, 8);
+        for (int step = 0; step < 16 && (step == 0 || !hasStarted("gang")); step++) {
+            SimJob longJob = gpuJob("long" + step, "b", 1, DAY);
+            world.add(estimates ? longJob.estimate(DAY) : longJob).settle();
+            if (step == 0) {
+                world.add(gpuJob("gang", "a", 8, HOUR));
+            }
+            for (int hour = 0; hour < 6; hour++) {
+                stream(MINUTE, 1, 10 * MINUTE);
+                world.after(HOUR - MINUTE);
+            }
+        }
+
+        assertThat(hasStarted("gang")).as("within four days").isTrue();
+    }
+}
