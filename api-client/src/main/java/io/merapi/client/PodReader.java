@@ -271,6 +271,7 @@ final class PodReader {
         while (in.next()) {
             switch (in.field()) {
                 case 1 -> terminated.setExitCode((int) in.number());
+                case 3 -> terminated.setReason(in.text());
                 case 6 -> terminated.setFinishedAt(time(in.message()));
                 default -> {}
             }

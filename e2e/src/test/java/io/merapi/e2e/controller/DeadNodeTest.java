@@ -15,6 +15,7 @@ import io.merapi.e2e.harness.Machines;
 import io.merapi.e2e.harness.Scene;
 import io.merapi.e2e.harness.Vcjob;
 import io.merapi.sandbox.Component;
+import io.merapi.sandbox.Patience;
 import org.junit.jupiter.api.Test;
 
 /** A gang of two loses the node of its pod train-w-1. Each node has room for one pod, and one node is spare. */
@@ -105,6 +106,20 @@ class DeadNodeTest {
                 .extracting(pod -> pod.getMetadata().getName())
                 .containsExactly(POD));
         machines.markOutOfService(dead);
+        awaitRestart();
+    }
+
+    @Test
+    void deletingTheNodeEndsTheWait() {
+        String dead = run(writing("RestartJob", false));
+        machines.kill(dead);
+        await("Restarting", "PodLost");
+
+        cluster.client().resources(Node.class).withName(dead).delete();
+
+        // The pod garbage collector waits 40 s, and looks every 20 s.
+        Patience.upTo(Cluster.TIMEOUT.plusSeconds(80))
+                .until(() -> !status().state().reason().equals("PodLost"));
         awaitRestart();
     }
 

@@ -87,6 +87,18 @@ class DisruptionTest {
         awaitRunning(3, 1);
     }
 
+    @Test
+    void aContainerThatVanishesInARebootSpendsNoRetry() {
+        runGang();
+
+        cluster.kubectl("patch", "pod", "train-w-0", "--subresource=status", "--type=merge", "--patch", """
+                {"status": {"phase": "Failed", "containerStatuses": [{"name": "c", "image": "busybox",
+                  "state": {"terminated": {"exitCode": 255, "reason": "Unknown"}}}]}}""")
+                .orThrow();
+
+        awaitRunning(1, 0);
+    }
+
     private void failAsKubelet(String reason, String message, boolean withCondition) {
         var patch = Json.object();
         var status = patch.putObject("status")

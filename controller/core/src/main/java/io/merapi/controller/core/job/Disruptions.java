@@ -2,11 +2,16 @@ package io.merapi.controller.core.job;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.PodStatus;
 import io.merapi.api.Quantities;
 import io.merapi.api.Wire;
 import io.merapi.controller.core.PodPhase;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads from a pod's status whether the cluster stopped it for a reason that is not the pod's own fault. */
@@ -21,6 +26,9 @@ final class Disruptions {
     private static final String PAST_LIMIT = " exceed";
     private static final Pattern POD_USAGE = Pattern.compile("Pod \\S+ was using ([^,\\s]+), request is ([^,\\s]+),");
     private static final Pattern CONTAINER_ABOVE_REQUEST = Pattern.compile("Container \\S+ was using ");
+
+    /** What containerd and the kubelet say of a container that was running, and that they can no longer find. */
+    private static final Set<String> CONTAINER_VANISHED = Set.of("Unknown", "ContainerStatusUnknown");
 
     private Disruptions() {}
 
@@ -40,7 +48,7 @@ final class Disruptions {
         }
         PodCondition condition = condition(pod);
         if (condition == null) {
-            return false;
+            return failedInReboot(pod);
         }
         if (KUBELET.equals(condition.getReason())) {
             String message = Wire.text(condition.getMessage(), "");
@@ -51,6 +59,23 @@ final class Disruptions {
         // The others set the condition first and then delete the pod, so one that succeeds in between has done its
         // work.
         return pod.isMarkedForDeletion() || PodPhase.of(pod) != PodPhase.SUCCEEDED;
+    }
+
+    /** A node that crashes and comes back sets no condition. Its containers have vanished, and none has failed by itself. */
+    private static boolean failedInReboot(Pod pod) {
+        PodStatus status = pod.getStatus();
+        if (PodPhase.of(pod) != PodPhase.FAILED
+                || !Wire.text(status.getReason(), "").isEmpty()) {
+            return false;
+        }
+        List<String> failures = Stream.concat(
+                        status.getInitContainerStatuses().stream(), status.getContainerStatuses().stream())
+                .flatMap(container -> Stream.ofNullable(container.getState()))
+                .flatMap(state -> Stream.ofNullable(state.getTerminated()))
+                .filter(exit -> !Objects.equals(exit.getExitCode(), 0))
+                .map(exit -> Wire.text(exit.getReason(), ""))
+                .toList();
+        return !failures.isEmpty() && CONTAINER_VANISHED.containsAll(failures);
     }
 
     static boolean isEvictedByKubelet(Pod pod) {

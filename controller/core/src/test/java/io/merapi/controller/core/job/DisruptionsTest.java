@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -117,6 +118,20 @@ class DisruptionsTest {
                 each -> each.startPods().editPod("j-w-0", SHUTDOWN).pass(10).startPods());
 
         assertThat(restartsAndRetries(world)).containsExactly(1, 0);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Unknown, Unknown, 0", "ContainerStatusUnknown, Unknown, 0", "Unknown, Error, 1", "OOMKilled, Error, 1"
+    })
+    void containersThatVanishInARebootSpendNoRetry(String first, String second, int retries) {
+        String status = """
+                {status: {phase: 'Failed', containerStatuses: [{state: {terminated: {exitCode: 255, reason: '%s'}}},
+                                                               {state: {terminated: {exitCode: 137, reason: '%s'}}}]}}""".formatted(first, second);
+
+        World world =
+                job(BOTH, task("w", 2)).startPods().editPod("j-w-0", status).startPods();
+
+        assertThat(restartsAndRetries(world)).containsExactly(1, retries);
     }
 
     @Test
