@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.internal.SSLUtils;
 import io.merapi.api.GoDurations;
+import io.merapi.api.Times;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -124,7 +125,7 @@ public final class ApiServer implements Transport, AutoCloseable {
     @Override
     public CompletableFuture<Reply> send(Request request, Duration deadline) {
         var reply = new CompletableFuture<Reply>();
-        long end = System.nanoTime() + deadline.toNanos();
+        long end = System.nanoTime() + Times.nanos(deadline);
         context.runOnContext(_ -> call(request, deadline, end, reply));
         return reply;
     }
@@ -192,7 +193,7 @@ public final class ApiServer implements Transport, AutoCloseable {
 
     /** Waits until every watch that has had its first list has shown all that was written before that {@link System#nanoTime}. */
     boolean catchUp(long since, Duration limit) throws InterruptedException {
-        long end = System.nanoTime() + limit.toNanos();
+        long end = System.nanoTime() + Times.nanos(limit);
         for (CountDownLatch caughtUp :
                 watches.stream().map(watch -> watch.catchUp(since)).toList()) {
             if (!caughtUp.await(end - System.nanoTime(), TimeUnit.NANOSECONDS)) {

@@ -42,6 +42,8 @@ class ArchitectureTest {
             "java\\.util\\.concurrent\\.(\\w*Executor\\w*|\\w*Future|ForkJoin\\w*|ThreadLocalRandom)",
             "java\\.security\\.SecureRandom",
             "java\\.time\\.(Clock|InstantSource)"));
+    private static final Pattern UNBOUNDED_TIME =
+            Pattern.compile("java\\.time\\.(\\w+\\.parse|Instant\\.ofEpochSecond|Duration\\.toNanos)\\(.*");
     private static final Pattern IMPURE_MEMBER = Pattern.compile(String.join(
             "|",
             "java\\.time\\.\\w+\\.now\\(.*",
@@ -118,6 +120,19 @@ class ArchitectureTest {
                                 .matcher(access.getTarget().getFullName())
                                 .matches()))
                 .check(classesOf("cli"));
+    }
+
+    @ParameterizedTest
+    @FieldSource("SERVICES")
+    void aServiceLeavesWhatCanOverflowATimeToTimes(String service) {
+        noClasses()
+                .should()
+                .accessTargetWhere(describe(
+                        "the target reads a time without clamping it, or counts nanoseconds without saturating",
+                        (JavaAccess<?> access) -> UNBOUNDED_TIME
+                                .matcher(access.getTarget().getFullName())
+                                .matches()))
+                .check(classesOf(modulesOf(service).toArray(String[]::new)));
     }
 
     @Test

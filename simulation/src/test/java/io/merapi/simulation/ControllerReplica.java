@@ -83,4 +83,9 @@ final class ControllerReplica extends Replica implements Chores {
     public Executor slow() {
         return task -> after(Duration.ofMillis(100), task);
     }
+
+    @Override
+    public void logFailure(String message, Throwable cause) {
+        throw new AssertionError(message, cause);
+    }
 }

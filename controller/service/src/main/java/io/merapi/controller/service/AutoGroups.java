@@ -69,6 +69,7 @@ final class AutoGroups {
     private final Outbox outbox;
     private final Set<String> schedulerNames;
     private final Pacer<Home> pacer;
+    private final Failures<Home> failures;
     private final Map<Home, Household> households = new HashMap<>();
     private final Map<Home, Workload> workloads = new HashMap<>();
     private final Map<Home, ForeignGroup> foreignGroups = new HashMap<>();
@@ -85,6 +86,7 @@ final class AutoGroups {
         this.schedulerNames = schedulerNames;
         this.succeeded = new SucceededPods(schedulerNames);
         this.pacer = new Pacer<>(outbox, this::reconcile);
+        this.failures = new Failures<>(outbox, this::reconcile);
     }
 
     boolean answersTo(String schedulerName) {
@@ -251,6 +253,16 @@ final class AutoGroups {
             return;
         }
         Household household = household(home);
+        failures.confine(
+                home,
+                new ObjectRef(home.namespace(), home.group(), ""),
+                () -> carryOut(home, household),
+                notice -> household.members().values().stream()
+                        .findAny()
+                        .ifPresent(pod -> outbox.record(Pod.class, pod.ref(), notice)));
+    }
+
+    private void carryOut(Home home, Household household) {
         Attempts<AutoGroupAction> attempts = household.attempts();
         Instant now = outbox.now();
         Collection<Member> members = household.members().values();

@@ -50,6 +50,11 @@ final class ChoreThreads implements Chores, AutoCloseable {
     }
 
     @Override
+    public void logFailure(String message, Throwable cause) {
+        LOG.error("{}", message, cause);
+    }
+
+    @Override
     public void close() {
         thread.shutdownNow();
     }

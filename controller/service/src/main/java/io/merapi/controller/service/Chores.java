@@ -14,4 +14,7 @@ public interface Chores {
 
     /** For work that nothing else should wait for. */
     Executor slow();
+
+    /** For an exception that was caught, so that other work could go on. */
+    void logFailure(String message, Throwable cause);
 }

@@ -48,6 +48,7 @@ public final class JobDesk implements Commands.Audience {
     private final JobView.Surroundings surroundings;
     private final Primaries<Job> primaries;
     private final Pacer<ResourceID> pacer;
+    private final Failures<ResourceID> failures;
     private final ConcurrentHashMap<ResourceID, JobMemory> memories = new ConcurrentHashMap<>();
     /** By pod UID, and for the pod watch's thread alone: a deletion may come with nothing else. */
     private final Map<String, Placement> placements = new HashMap<>();
@@ -57,6 +58,7 @@ public final class JobDesk implements Commands.Audience {
     JobDesk(Outbox outbox, ControllerMetrics metrics, JobView.Surroundings surroundings, Primaries<Job> primaries) {
         this.primaries = primaries;
         this.outbox = outbox;
+        this.failures = new Failures<>(outbox, primaries::wake);
         this.metrics = metrics;
         this.surroundings = surroundings;
         this.pacer = new Pacer<>(outbox, primaries::wake);
@@ -68,10 +70,14 @@ public final class JobDesk implements Commands.Audience {
         // Read under the lock, so that a job whose deletion has been handled is not brought back.
         with(
                 id,
-                memory -> primaries
-                        .primary(id)
-                        .flatMap(latest -> carryOut(memory, latest))
-                        .ifPresent(wakeAt::set));
+                memory -> primaries.primary(id).ifPresent(latest -> {
+                    var ref = ObjectRef.of(latest.getMetadata());
+                    failures.confine(
+                            id,
+                            ref,
+                            () -> carryOut(memory, latest).ifPresent(wakeAt::set),
+                            notice -> outbox.record(Job.class, ref, notice));
+                }));
         return Optional.ofNullable(wakeAt.get());
     }
 

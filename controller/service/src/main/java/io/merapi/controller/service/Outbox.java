@@ -78,6 +78,10 @@ public final class Outbox {
         chores.after(delay, task);
     }
 
+    void logFailure(String message, Throwable cause) {
+        chores.logFailure(message, cause);
+    }
+
     Instant now() {
         return chores.now();
     }

@@ -59,6 +59,7 @@ final class Parents<P extends HasMetadata> implements WatchListener<P> {
     private final Function<String, List<Job>> jobs;
     private final Planner<P> planner;
     private final Pacer<String> pacer;
+    private final Failures<String> failures;
     private final Map<String, P> parents = new ConcurrentHashMap<>();
     private final Map<String, String> keysByUid = new HashMap<>();
     private final Map<String, Progress> progress = new HashMap<>();
@@ -70,6 +71,7 @@ final class Parents<P extends HasMetadata> implements WatchListener<P> {
         this.jobs = jobs;
         this.planner = planner;
         this.pacer = new Pacer<>(outbox, this::reconcile);
+        this.failures = new Failures<>(outbox, this::wake);
     }
 
     /** Takes no lock. */
@@ -151,6 +153,11 @@ final class Parents<P extends HasMetadata> implements WatchListener<P> {
             wakeAt(key, known, known.restsUntil, now);
             return;
         }
+        failures.confine(key, ref, () -> carryOut(key, parent, known, now), notice -> outbox.record(kind, ref, notice));
+    }
+
+    private void carryOut(String key, P parent, Progress known, Instant now) {
+        var ref = ObjectRef.of(parent.getMetadata());
         List<Job> children = jobs.apply(key);
         ParentPlan plan = known.memory.plan(parent, children, () -> planner.plan(parent, children, now), now);
         plan.standing().forEach(notice -> tell(ref, notice));
