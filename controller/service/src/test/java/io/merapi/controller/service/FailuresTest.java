@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.junit.jupiter.api.Test;
@@ -42,12 +43,13 @@ class FailuresTest implements Chores, Transport {
     void aWorkloadThatThrowsDoesNotKeepTheOthersFromTheirGroupsAtTheStart() throws JsonProcessingException {
         var groups = new AutoGroups(outbox, Set.of("volcano"));
         for (String name : List.of("a", "bad", "c")) {
+            String uid = UUID.randomUUID().toString();
             groups.podChanged(read(Pod.class, """
                     {'metadata': {'namespace': 'ns', 'name': '%1$s', 'uid': 'pod-%1$s', 'ownerReferences': [
-                      {'apiVersion': 'apps/v1', 'kind': 'ReplicaSet', 'name': '%1$s', 'uid': '%1$s', 'controller': true}]},
-                     'spec': {'schedulerName': 'volcano', 'containers': [{'name': 'c'}]}}""".formatted(name)));
+                      {'apiVersion': 'apps/v1', 'kind': 'ReplicaSet', 'name': '%1$s', 'uid': '%2$s', 'controller': true}]},
+                     'spec': {'schedulerName': 'volcano', 'containers': [{'name': 'c'}]}}""".formatted(name, uid)));
             groups.workloadChanged(new Workload(
-                    new ObjectRef("ns", name, name), false, 1, name.equals("bad") ? null : Map.of(), "", null));
+                    new ObjectRef("ns", name, uid), false, 1, name.equals("bad") ? null : Map.of(), "", null));
         }
 
         groups.start();
