@@ -6,5 +6,7 @@ enum Actor {
     CONTROLLER,
     USER,
     KUBELET,
-    COLLECTOR
+    COLLECTOR,
+    /** Its other controllers, and the API server itself. */
+    KUBERNETES
 }

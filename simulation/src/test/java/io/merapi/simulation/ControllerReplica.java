@@ -8,6 +8,7 @@ import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
+import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.client.Writer;
@@ -26,14 +27,12 @@ final class ControllerReplica extends Replica implements Chores {
 
     private static final Duration SWEEP = Duration.ofSeconds(10);
 
-    private final Auditor auditor;
     private final Informer<Job> jobs = new Informer<>(this, Job.class);
     private final Informer<Queue> queues = new Informer<>(this, Queue.class);
     private final Desks desks;
 
-    ControllerReplica(World world, Auditor auditor) {
+    ControllerReplica(World world) {
         super(world, Actor.CONTROLLER);
-        this.auditor = auditor;
         desks = new Desks(
                 new Outbox(new Writer(this, this::mandate), this::leads, this),
                 new CompositeMeterRegistry(),
@@ -41,18 +40,13 @@ final class ControllerReplica extends Replica implements Chores {
                 jobs,
                 queues,
                 _ -> false);
-        Subscription.Listener pods = adapt(Pod.class, desks.podListener());
-        subscribe(Pod.class, (pod, news) -> {
-            if (news == Subscription.News.MISSING) {
-                auditor.controllerMissedNews();
-            }
-            pods.hear(pod, news);
-        });
+        subscribe(Pod.class, adapt(Pod.class, desks.podListener()));
         subscribe(PodGroup.class, adapt(PodGroup.class, desks.groupListener()));
         subscribe(Queue.class, adapt(Queue.class, desks.queueListener()));
         subscribe(Node.class, adapt(Node.class, desks.nodeListener()));
         subscribe(Command.class, adapt(Command.class, desks.commandListener()));
         subscribe(PriorityClass.class, adapt(PriorityClass.class, desks.priorityListener()));
+        subscribe(GpuKind.class, adapt(GpuKind.class, desks.gpuKindListener()));
         for (Companion.Kind kind : Companion.Kind.values()) {
             subscribe(kind.type(), adapt(GenericKubernetesResource.class, desks.companionListener(kind)));
         }
@@ -60,7 +54,6 @@ final class ControllerReplica extends Replica implements Chores {
 
     @Override
     void begin() {
-        auditor.controllerMissedNews();
         desks.start();
         jobs.start(job -> desks.jobs().plan(ResourceID.fromResource(job)), desks.jobs()::gone);
         queues.start(desks.queues()::plan, desks.queues()::gone);

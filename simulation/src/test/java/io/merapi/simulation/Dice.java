@@ -3,17 +3,22 @@ package io.merapi.simulation;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The one source of chance. Each seed has only some of the faults, since all of them at once would mask each other. */
 final class Dice {
 
     private final SplittableRandom random;
     private final Map<Fault, Double> rates = new EnumMap<>(Fault.class);
-    private final Map<Fault, Long> struck = new EnumMap<>(Fault.class);
+    private final Map<String, Long> struck = new TreeMap<>();
+    private final Set<Feature> features = EnumSet.noneOf(Feature.class);
 
     Dice(long seed) {
         random = new SplittableRandom(seed);
@@ -21,12 +26,29 @@ final class Dice {
         for (Fault fault : Fault.values()) {
             rates.put(fault, chance(variety) ? random.nextDouble(fault.most) : 0);
         }
+        Stream.of(Feature.values()).filter(feature -> chance(feature.share)).forEach(features::add);
+        if (has(Feature.WAIT_OF_DAYS) || has(Feature.MANY_VICTIMS)) {
+            features.remove(Feature.LARGE_CLUSTER);
+        }
+    }
+
+    boolean has(Feature feature) {
+        return features.contains(feature);
+    }
+
+    List<String> features() {
+        return features.stream().map(Feature::name).toList();
+    }
+
+    /** How many times the usual number of nodes and jobs there are. */
+    int scale() {
+        return has(Feature.LARGE_CLUSTER) ? 4 : 1;
     }
 
     boolean strikes(Fault fault) {
         boolean strikes = chance(rates.getOrDefault(fault, 0.0));
         if (strikes) {
-            struck.merge(fault, 1L, Long::sum);
+            struck.merge(fault.name(), 1L, Long::sum);
         }
         return strikes;
     }
@@ -35,7 +57,11 @@ final class Dice {
         rates.clear();
     }
 
-    Map<Fault, Long> struck() {
+    boolean isHealed() {
+        return rates.isEmpty();
+    }
+
+    Map<String, Long> struck() {
         return struck;
     }
 

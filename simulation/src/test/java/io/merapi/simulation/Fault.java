@@ -14,15 +14,27 @@ enum Fault {
     REPEATED_EVENT(0.1),
     RELIST(0.05),
     POD_FAILS(0.2),
+    /** Its kubelet rejects it for something in its own spec. */
+    POD_FORBIDDEN(0.03),
     POD_DELETED(0.2),
+    /** The group-name of a bound pod is changed. */
+    POD_REGROUPED(0.15),
     GROUP_DELETED(0.1),
+    GROUP_EDITED(0.1),
     JOB_RECREATED(0.1),
     JOB_SCALED(0.1),
+    /** A job is suspended, and a copy of it submitted. */
+    JOB_SUSPENDED(0.06),
     JOB_COMMANDED(0.1),
     NODE_VANISHES(0.1),
     NODE_SHRINKS(0.1),
+    NODE_DIES(0.05),
+    NODE_REJECTS(0.04),
+    NODE_DRAINED(0.06),
     QUEUE_EDITED(0.2),
     QUEUE_RECREATED(0.05),
+    QUOTA_EDITED(0.1),
+    PRIORITY_CLASS_REMADE(0.1),
     RECONFIGURED(0.1),
     LEADER_CHANGES(0.2),
     FOREIGN_BIND(0.3);

@@ -4,8 +4,9 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.stream.Stream;
 
-/** Deletes what has lost its owner, and the pods that have lost their node. */
+/** Deletes what has lost its owner, the pods that have lost their node, and those that terminate on a node that is out of service. */
 final class GarbageCollector {
 
     private final World world;
@@ -21,7 +22,7 @@ final class GarbageCollector {
     private void hear(Store.Event event) {
         Stored object = event.object();
         if (!event.gone()) {
-            inspect(object);
+            (object.kind == Node.class ? store.pods() : Stream.of(object)).forEach(this::inspect);
         } else {
             gone.add(object.uid);
             store.everything().forEach(this::inspect);
@@ -39,7 +40,13 @@ final class GarbageCollector {
     private boolean isAdrift(Stored pod) {
         return pod.kind == Pod.class
                 && !pod.node().isEmpty()
-                && store.find(Node.class, pod.node()).isEmpty();
+                && store.find(Node.class, pod.node())
+                        .map(node -> pod.terminating()
+                                && node.spec()
+                                        .path("taints")
+                                        .findValuesAsText("key")
+                                        .contains(Machines.OUT_OF_SERVICE))
+                        .orElse(true);
     }
 
     private void collect(Stored pod) {

@@ -1,16 +1,11 @@
 package io.merapi.simulation;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassTransform;
 import java.lang.classfile.CodeTransform;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.classfile.instruction.OperatorInstruction;
-import java.util.List;
-import java.util.Optional;
 
 /** Bugs that the checkers must catch. Each is planted in the bytecode of a copy of the services, so the product has no switch for it. */
 enum PlantedBug {
@@ -35,9 +30,6 @@ enum PlantedBug {
         code.with(element);
     });
 
-    private static final List<String> COPIED =
-            List.of("io.merapi.scheduler.", "io.merapi.controller.", "io.merapi.simulation.");
-
     private final String type;
     private final String method;
 
@@ -50,56 +42,11 @@ enum PlantedBug {
         this.edit = edit;
     }
 
-    /** The first failure of the services with this bug, among so many seeds. */
-    Optional<String> firstFailure(int seeds) throws ReflectiveOperationException {
-        var run = new Copy(this).loadClass(Simulation.class.getName()).getMethod("failureOf", long.class);
-        for (long seed = 0; seed < seeds; seed++) {
-            if (run.invoke(null, seed) instanceof Optional<?> failure && failure.isPresent()) {
-                return failure.map(Object::toString);
-            }
-        }
-        return Optional.empty();
+    boolean isIn(String className) {
+        return type.equals(className);
     }
 
-    private byte[] plantIn(String name, byte[] bytes) {
-        ClassFile files = ClassFile.of();
-        return !name.equals(type)
-                ? bytes
-                : files.transformClass(
-                        files.parse(bytes),
-                        ClassTransform.transformingMethodBodies(
-                                each -> each.methodName().equalsString(method), edit));
-    }
-
-    private static final class Copy extends ClassLoader {
-
-        private final PlantedBug bug;
-
-        Copy(PlantedBug bug) {
-            super(PlantedBug.class.getClassLoader());
-            this.bug = bug;
-        }
-
-        @Override
-        protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-            if (COPIED.stream().noneMatch(name::startsWith)) {
-                return super.loadClass(name, resolve);
-            }
-            Class<?> loaded = findLoadedClass(name);
-            return loaded != null ? loaded : findClass(name);
-        }
-
-        @Override
-        protected Class<?> findClass(String name) throws ClassNotFoundException {
-            try (InputStream file = getResourceAsStream(name.replace('.', '/') + ".class")) {
-                if (file == null) {
-                    throw new ClassNotFoundException(name);
-                }
-                byte[] bytes = bug.plantIn(name, file.readAllBytes());
-                return defineClass(name, bytes, 0, bytes.length);
-            } catch (IOException e) {
-                throw new ClassNotFoundException(name, e);
-            }
-        }
+    ClassTransform transform() {
+        return ClassTransform.transformingMethodBodies(each -> each.methodName().equalsString(method), edit);
     }
 }

@@ -3,7 +3,9 @@ package io.merapi.simulation;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
+import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.topology.HyperNode;
 import io.merapi.client.Reply;
 import io.merapi.client.Request;
 import io.merapi.client.Transport;
@@ -28,13 +30,14 @@ import java.util.concurrent.CompletableFuture;
 final class SchedulerReplica extends Replica {
 
     private final Scheduler scheduler = new Scheduler();
-    private final Witness witness = new Witness();
+    private final Witness witness;
     private final Exchange exchange;
     private Instant wakeAt;
     private boolean due;
 
     SchedulerReplica(World world, SchedulerConfig config) {
         super(world, Actor.SCHEDULER);
+        witness = new Witness(world.charges());
         exchange = new Exchange(
                 new Writer(new Attentive(), this::mandate),
                 Set.of(Keys.SCHEDULER_NAME),
@@ -44,6 +47,9 @@ final class SchedulerReplica extends Replica {
         follow(Pod.class, exchange.pods());
         follow(PodGroup.class, exchange.groups());
         Feeds.REQUIRED.forEach(this::follow);
+        Feeds.OPTIONAL.stream()
+                .filter(feed -> feed.kind() == HyperNode.class || feed.kind() == GpuKind.class)
+                .forEach(this::follow);
     }
 
     /** Any reply may put a change in the inbox. */
@@ -98,6 +104,11 @@ final class SchedulerReplica extends Replica {
         }
     }
 
+    private void decideAgain(Instant now) {
+        List<Effect> effects = scheduler.decide(List.of(), now).effects();
+        Violation.unless(effects.isEmpty(), () -> "a decision with no new input changes something: " + effects);
+    }
+
     private void decide() {
         Instant now = world.time().instant();
         List<Change> changes = exchange.inbox().takeAll();
@@ -110,7 +121,13 @@ final class SchedulerReplica extends Replica {
                 throw new AssertionError(failure.message(), failure.cause());
             }
         }
-        witness.judge(changes, plan);
+        witness.judge(changes, plan, now);
+        if (world.dice().chance(0.1)) {
+            decideAgain(now);
+        }
+        Violation.unless(
+                plan.wakeAt() == null || plan.wakeAt().isAfter(now) || !changes.isEmpty(),
+                () -> "a decision with no new input asks for another at once");
         exchange.carryOut(plan.effects());
         if (plan.wakeAt() != null && (!plan.wakeAt().equals(wakeAt) || !wakeAt.isAfter(now))) {
             after(Duration.between(now, plan.wakeAt()), this::decide);

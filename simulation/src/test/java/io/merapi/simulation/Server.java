@@ -3,10 +3,13 @@ package io.merapi.simulation;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.merapi.api.Json;
 import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
+import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.client.Reply;
@@ -22,19 +25,28 @@ final class Server {
 
     private static final Map<String, Class<? extends HasMetadata>> KINDS = Stream.concat(
                     Stream.<Class<? extends HasMetadata>>of(
-                            Pod.class, PodGroup.class, Job.class, Queue.class, Command.class),
+                            Pod.class,
+                            PodGroup.class,
+                            Job.class,
+                            Queue.class,
+                            Command.class,
+                            Node.class,
+                            GpuKind.class,
+                            ResourceQuota.class),
                     Stream.of(Companion.Kind.values()).map(Companion.Kind::type))
             .collect(Collectors.toMap(HasMetadata::getPlural, kind -> kind));
 
     private final Store store;
     private final Timeline time;
     private final Dice dice;
+    private final PodAdmission admission;
     private long writes;
 
     Server(Store store, Timeline time, Dice dice) {
         this.store = store;
         this.time = time;
         this.dice = dice;
+        this.admission = new PodAdmission(store, time, dice);
     }
 
     /** Events and writes that change nothing included. */
@@ -56,7 +68,7 @@ final class Server {
         if (path.size() == 1) {
             return store.find(kind, body.at("/metadata/name").asText()).isPresent()
                     ? failure(409, "AlreadyExists")
-                    : written(store.create(actor, kind, body));
+                    : kind == Pod.class ? createPod(actor, body) : written(store.create(actor, kind, body));
         }
         String part = path.size() > 2 ? path.get(2) : "";
         return store.find(kind, path.get(1))
@@ -67,6 +79,15 @@ final class Server {
                     default -> delete(actor, object, body);
                 })
                 .orElseGet(() -> failure(404, "NotFound"));
+    }
+
+    Reply createPod(Actor actor, ObjectNode pod) {
+        String forbidden =
+                "pods \"%s\" is forbidden: ".formatted(pod.at("/metadata/name").asText());
+        return admission
+                .refusal(pod)
+                .map(cause -> failure(403, "Forbidden", forbidden + cause))
+                .orElseGet(() -> written(store.create(actor, Pod.class, pod)));
     }
 
     private Stored meddle(Stored object) {
@@ -124,6 +145,10 @@ final class Server {
     }
 
     static Reply failure(int status, String reason) {
-        return new Reply(status, Json.text(Json.object().put("reason", reason).put("message", reason)));
+        return failure(status, reason, reason);
+    }
+
+    private static Reply failure(int status, String reason, String message) {
+        return new Reply(status, Json.text(Json.object().put("reason", reason).put("message", message)));
     }
 }

@@ -1,28 +1,24 @@
 package io.merapi.simulation;
 
+import io.merapi.scheduler.config.SchedulerConfig;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
-/** One run: a storm of faults, a standstill, all work to its end, and silence. */
-public final class Simulation {
-
+/** One run: a storm of faults, a standstill, work under the limits that are left, a repair, all work to its end, and silence. */
+final class Simulation {
     private static final Duration STORM = Duration.ofMinutes(2);
     private static final Duration LAST_STRAGGLER = Duration.ofMinutes(1);
-    private static final Duration STANDSTILL = Duration.ofMinutes(4);
+    private static final Duration STANDSTILL = Duration.ofMinutes(5);
     private static final Duration SILENCE = Duration.ofMinutes(2);
-    private static final int MINUTES_TO_FINISH = 90;
-
-    /** Equal runs have equal digests. */
-    record Result(long digest, long steps, int writes, Map<Fault, Long> faults) {}
 
     private final long seed;
     private final World world;
-    private final int size;
+    private final Machines machines;
     private final Administrator administrator;
     private final Users users;
     private final Kubelets kubelets;
+    private final Inspector inspector;
     private final Deployment<SchedulerReplica> schedulers;
     private final Deployment<ControllerReplica> controllers;
 
@@ -30,96 +26,120 @@ public final class Simulation {
         ErrorLog.listen();
         this.seed = seed;
         world = World.of(seed);
-        size = world.dice().chance(0.05) ? 4 : 1;
-        var auditor = new Auditor(world.store());
+        var _ = new Auditor(world);
         var _ = new GarbageCollector(world);
-        kubelets = new Kubelets(world);
-        administrator = new Administrator(world, size * world.dice().between(1, 3));
-        users = new Users(world);
+        inspector = new Inspector(world);
+        machines = new Machines(world);
+        kubelets = new Kubelets(world, machines);
+        administrator = new Administrator(world, this::configure);
+        users = new Users(world, machines.names());
         schedulers = new Deployment<>(world, () -> new SchedulerReplica(world, administrator.config()));
-        controllers = new Deployment<>(world, () -> new ControllerReplica(world, auditor));
+        controllers = new Deployment<>(world, () -> new ControllerReplica(world));
     }
 
-    /** For a caller in another class loader. Empty if every promise held. */
-    public static Optional<String> failureOf(long seed) {
-        try {
-            new Simulation(seed).run();
-            return Optional.empty();
-        } catch (AssertionError e) {
-            return Optional.of(String.valueOf(e.getMessage()));
-        }
+    /** {@link Services} calls this in its own copy of the class. */
+    static Outcome run(long seed) {
+        return new Simulation(seed).run();
     }
 
-    Result run() {
+    private Outcome run() {
+        AssertionError failure = null;
         try {
             storm();
             standStill();
+            workWithinLimits();
+            repair();
             finish();
-            ErrorLog.inspect();
+            if (world.dice().has(Feature.WAIT_OF_DAYS)) {
+                administrator.useBuiltInConfiguration();
+                new LongWait(world, inspector).run(schedulers::depose);
+                world.time().runFor(Duration.ofHours(1));
+                finish();
+            }
+            keepSilent();
         } catch (AssertionError | RuntimeException e) {
-            throw new AssertionError(
-                    "seed %d, at %s: %s%nReplay it with: ./dev simulate --seed %d"
-                            .formatted(seed, world.time().instant(), e, seed),
-                    e);
+            failure = new AssertionError(
+                    "seed %d, at %s: %s".formatted(seed, world.time().instant(), e), e);
         }
-        long digest = history().stream()
+        List<Store.Event> history = world.store().history();
+        long digest = history.stream()
                 .mapToLong(event ->
                         event.at().hashCode() + (long) event.object().json.hashCode())
-                .reduce(0, (sum, next) -> 31 * sum + next);
-        return new Result(
-                digest, world.time().steps(), history().size(), world.dice().struck());
+                .reduce(world.time().steps(), (sum, next) -> 31 * sum + next);
+        return new Outcome(
+                Optional.ofNullable(failure),
+                digest,
+                history,
+                world.dice().struck(),
+                world.dice().features());
     }
 
-    List<Store.Event> history() {
-        return world.store().history();
+    private void configure(SchedulerConfig config) {
+        schedulers.replicas().forEach(replica -> replica.configure(config));
     }
 
     private void storm() {
-        Dice dice = world.dice();
         int seconds = (int) STORM.toSeconds();
-        for (int jobs = size * dice.between(2, 6); jobs > 0; jobs--) {
-            world.time().after(dice.seconds(0, seconds / 2), users::submit);
-        }
+        users.submitWithin(seconds / 2);
         for (int turns = 25; turns > 0; turns--) {
-            world.time().after(dice.seconds(0, seconds), this::meddle);
+            world.time().after(world.dice().seconds(0, seconds), this::meddle);
         }
         world.time().runFor(STORM);
     }
 
     private void meddle() {
         users.meddle();
-        administrator.meddle(config -> schedulers.replicas().forEach(replica -> replica.configure(config)));
+        machines.meddle();
+        administrator.meddle();
         if (world.dice().strikes(Fault.LEADER_CHANGES)) {
             world.dice().<Deployment<?>>oneOf(List.of(schedulers, controllers)).depose();
         }
     }
 
+    /** No new fault comes and no work ends. Nodes that are dead or reject pods stay so, and every limit stays. */
     private void standStill() {
         world.dice().heal();
         kubelets.setFrozen(true);
-        administrator.repair();
-        world.time().runFor(LAST_STRAGGLER.multipliedBy(2));
+        machines.register();
+        world.time().runFor(LAST_STRAGGLER);
+        administrator.openQueues();
+        world.time().runFor(LAST_STRAGGLER);
         users.resumeAll();
-        world.time().runFor(STANDSTILL);
-        ErrorLog.inspect();
-        new Inspector(world.store()).inspectStandstill(schedulers.ledSince());
+        inspector.watch(STANDSTILL, () -> false);
+        inspector.inspectNodes(schedulers.ledSince());
+    }
+
+    private void workWithinLimits() {
+        kubelets.setFrozen(false);
+        inspector.watch(Duration.ofMinutes(world.dice().has(Feature.LONG_JOBS) ? 180 : 20), this::isFinished);
+    }
+
+    private void repair() {
+        machines.repair();
+        administrator.liftLimits();
+        world.time().runFor(LAST_STRAGGLER);
     }
 
     private void finish() {
-        var inspector = new Inspector(world.store());
-        inspector.overgrown().forEach(job -> world.store().remove(Actor.USER, job));
-        kubelets.setFrozen(false);
-        for (int minutes = 0;
-                minutes < MINUTES_TO_FINISH && inspector.unfinished().isPresent();
-                minutes++) {
-            world.time().runFor(Duration.ofMinutes(1));
-        }
+        inspector.watch(Duration.ofDays(2), () -> {
+            users.resumeAll();
+            inspector.overgrown().forEach(object -> world.store().delete(Actor.USER, object));
+            return isFinished();
+        });
         inspector.unfinished().ifPresent(object -> {
             throw new Violation(object + " could run, but never finishes");
         });
+    }
+
+    private boolean isFinished() {
+        return inspector.unfinished().isEmpty();
+    }
+
+    private void keepSilent() {
         world.time().runFor(LAST_STRAGGLER);
         long writes = world.server().writes();
         world.time().runFor(SILENCE);
         Violation.unless(world.server().writes() == writes, () -> "nothing changes, yet the services write");
+        ErrorLog.inspect();
     }
 }

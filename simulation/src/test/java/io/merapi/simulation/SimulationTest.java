@@ -2,58 +2,77 @@ package io.merapi.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** {@code ./dev simulate} runs the first test with other seeds. */
 class SimulationTest {
-
     private static final int USUAL_SEEDS = 300;
+    private static final Services SERVICES = new Services();
 
     @Test
     void thePromisesHoldUnderFaults() {
         long first = Long.getLong("firstSeed", 0);
         long seeds = Long.getLong("seeds", USUAL_SEEDS);
-        Map<Fault, Long> faults = new EnumMap<>(Fault.class);
+        Map<String, Long> faults = new TreeMap<>();
+        Map<String, Long> features = new TreeMap<>();
+        Map<Long, AssertionError> failures = new TreeMap<>();
         long writes = 0;
         for (long seed = first; seed < first + seeds; seed++) {
-            var simulation = new Simulation(seed);
-            try {
-                Simulation.Result result = simulation.run();
-                result.faults().forEach((fault, count) -> faults.merge(fault, count, Long::sum));
-                writes += result.writes();
-            } finally {
-                if (seeds == 1) {
-                    simulation.history().forEach(System.out::println);
-                }
+            Outcome outcome = SERVICES.run(seed);
+            outcome.faults().forEach((fault, count) -> faults.merge(fault, count, Long::sum));
+            outcome.features().forEach(feature -> features.merge(feature, 1L, Long::sum));
+            writes += outcome.history().size();
+            if (seeds == 1) {
+                outcome.history().forEach(System.out::println);
+            }
+            if (outcome.failure().isPresent()) {
+                System.out.println(outcome.failure().get().getMessage() + " " + outcome.features());
+                failures.put(seed, outcome.failure().get());
             }
         }
         System.out.printf(
-                "%,d seeds, %,d stored changes, %,d faults: %s%n",
+                "%,d seeds, %,d failed, %,d stored changes, %,d faults: %s%nSeeds by feature: %s%n",
                 seeds,
+                failures.size(),
                 writes,
                 faults.values().stream().mapToLong(count -> count).sum(),
-                faults);
+                faults,
+                features);
+        if (!failures.isEmpty()) {
+            throw new AssertionError(
+                    "these seeds fail: " + failures.keySet() + ". Replay one with: ./dev simulate --seed N",
+                    failures.values().iterator().next());
+        }
         if (seeds >= USUAL_SEEDS) {
-            assertThat(faults).as("the faults that struck").containsOnlyKeys(Fault.values());
+            assertThat(faults).as("the faults that struck").hasSize(Fault.values().length);
+            assertThat(features).as("the features that came up").hasSize(Feature.values().length);
         }
     }
 
     @Test
     void aSeedReplaysExactly() {
         for (long seed = 0; seed < 30; seed++) {
-            assertThat(new Simulation(seed).run()).as("seed %d", seed).isEqualTo(new Simulation(seed).run());
+            assertThat(SERVICES.run(seed).digest())
+                    .as("seed %d", seed)
+                    .isEqualTo(SERVICES.run(seed).digest());
         }
     }
 
     @ParameterizedTest
     @EnumSource
-    void aPlantedBugIsCaught(PlantedBug bug) throws ReflectiveOperationException {
-        Optional<String> failure = bug.firstFailure(USUAL_SEEDS);
+    void aPlantedBugIsCaught(PlantedBug bug) {
+        var services = new Services(bug);
+        Optional<String> failure = LongStream.range(0, USUAL_SEEDS)
+                .mapToObj(services::run)
+                .flatMap(outcome -> outcome.failure().stream())
+                .map(AssertionError::getMessage)
+                .findFirst();
         System.out.println(bug + ": " + failure.orElse("missed"));
         assertThat(failure).get().asString().contains(Violation.class.getName());
     }

@@ -9,13 +9,17 @@ import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.Json;
 import io.merapi.api.MergePatch;
 import io.merapi.api.Wire;
+import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.Queue;
+import io.merapi.api.topology.HyperNode;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -25,13 +29,16 @@ final class Store {
 
     static final String NAMESPACE = "sim";
 
+    private static final Set<Class<?>> CLUSTER_WIDE =
+            Set.of(Node.class, Queue.class, PriorityClass.class, HyperNode.class, GpuKind.class);
+
     /** {@code before} is null for a creation. {@code object} is the last state of one that is {@code gone}. */
     record Event(Instant at, Actor actor, Stored before, Stored object, boolean gone) {
         @Override
         public String toString() {
             return "%s %s %s %s v%s %s"
                     .formatted(
-                            at.toString().substring(11),
+                            at.toString().substring(8),
                             actor,
                             gone ? "deletes" : before == null ? "creates" : "writes",
                             object,
@@ -66,6 +73,10 @@ final class Store {
         return List.copyOf(of(kind).values());
     }
 
+    Map<String, Stored> byName(Class<?> kind) {
+        return Collections.unmodifiableMap(of(kind));
+    }
+
     Stream<Stored> everything() {
         return objects.values().stream().flatMap(named -> named.values().stream());
     }
@@ -88,7 +99,7 @@ final class Store {
                 .put("uid", "00000000-0000-0000-0000-%012d".formatted(history.size() + 1))
                 .put("generation", 1)
                 .put("creationTimestamp", Wire.time(time.instant()));
-        if (kind != Node.class && kind != Queue.class && kind != PriorityClass.class) {
+        if (!CLUSTER_WIDE.contains(kind)) {
             metadata.put("namespace", NAMESPACE);
         }
         if (kind == Pod.class) {
@@ -154,7 +165,7 @@ final class Store {
 
     private Stored put(Actor actor, Stored before, Class<? extends HasMetadata> kind, ObjectNode json, boolean gone) {
         json.withObjectProperty("metadata").put("resourceVersion", Integer.toString(history.size() + 1));
-        var object = new Stored(kind, json);
+        var object = new Stored(kind, json, before);
         of(kind).compute(object.name, (_, _) -> gone ? null : object);
         var event = new Event(time.instant(), actor, before, object, gone);
         history.add(event);

@@ -8,6 +8,8 @@ import io.merapi.api.Json;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.batch.Job;
 import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.Map;
 import java.util.Optional;
 
 /** One version of an object. Its JSON is never changed. */
@@ -17,13 +19,23 @@ final class Stored {
     final ObjectNode json;
     final String name;
     final String uid;
+    private final String group;
+    private final String node;
+    private final String phase;
     private HasMetadata typed;
+    private Room request;
 
-    Stored(Class<? extends HasMetadata> kind, ObjectNode json) {
+    Stored(Class<? extends HasMetadata> kind, ObjectNode json, Stored before) {
         this.kind = kind;
         this.json = json;
         this.name = metadata().path("name").asText();
         this.uid = metadata().path("uid").asText();
+        this.node = spec().path("nodeName").asText();
+        this.phase = (kind == Job.class ? status().path("state") : status())
+                .path("phase")
+                .asText();
+        this.group =
+                before == null || before.node.isEmpty() ? annotation("scheduling.k8s.io/group-name") : before.group;
     }
 
     <T extends HasMetadata> T as(Class<T> type) {
@@ -65,10 +77,12 @@ final class Stored {
         return metadata().path("annotations").path(key).asText();
     }
 
+    String label(String key) {
+        return metadata().path("labels").path(key).asText();
+    }
+
     String phase() {
-        return (kind == Job.class ? status().path("state") : status())
-                .path("phase")
-                .asText();
+        return phase;
     }
 
     boolean terminating() {
@@ -97,24 +111,61 @@ final class Stored {
         return spec().path("minMember").asInt();
     }
 
+    boolean admitted() {
+        return !phase.isEmpty() && !phase.equals("Pending");
+    }
+
+    /** For how many pods the minResources are of a group that is not a vcjob's. */
+    int promisedPods() {
+        return metadata().path("annotations").path(Framework.PROMISED).asInt(1);
+    }
+
+    String priorityClass() {
+        return spec().path("priorityClassName").asText();
+    }
+
+    int priority() {
+        return spec().path("priority").asInt();
+    }
+
     Room allocatable() {
-        return Room.of(status().path("allocatable"), 0);
+        return Room.of(status().path("allocatable"));
+    }
+
+    boolean unreachable() {
+        return status().at("/conditions/0/status").asText().equals("Unknown");
+    }
+
+    boolean schedulable() {
+        return spec().path("taints").isEmpty() && !spec().path("unschedulable").asBoolean();
     }
 
     Room capability() {
-        return Room.of(spec().path("capability"), Room.UNLIMITED);
+        return Room.limit(spec().path("capability"));
+    }
+
+    Room guarantee() {
+        return Room.of(spec().path("guarantee").path("resource"));
     }
 
     Room request() {
-        return Room.of(spec().path("containers").path(0).path("resources").path("requests"), 0);
+        if (request == null) {
+            request = Room.requestOf(json);
+        }
+        return request;
     }
 
     String node() {
-        return spec().path("nodeName").asText();
+        return node;
     }
 
+    /** A bound pod stays in the group that it had at its bind, whatever its annotation says now. */
     String group() {
-        return annotation("scheduling.k8s.io/group-name");
+        return group;
+    }
+
+    String role() {
+        return annotation("volcano.sh/task-spec");
     }
 
     boolean ours() {
@@ -130,7 +181,21 @@ final class Stored {
     }
 
     boolean turnedAway() {
-        return status().path("reason").asText().startsWith("OutOf");
+        String reason = status().path("reason").asText();
+        return reason.startsWith("OutOf") || reason.equals("UnexpectedAdmissionError");
+    }
+
+    boolean disrupted() {
+        return reason("DisruptionTarget").isPresent();
+    }
+
+    boolean isPastItsGrace(Instant now) {
+        return terminating()
+                && !Instant.parse(metadata().path("deletionTimestamp").asText()).isAfter(now);
+    }
+
+    boolean isLost(Map<String, Stored> nodes, Instant now) {
+        return nodes.containsKey(node) && nodes.get(node).unreachable() && isPastItsGrace(now);
     }
 
     /** Whether the pod ran to its own end. */

@@ -11,6 +11,7 @@ final class Timeline implements InstantSource {
 
     private static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
     private static final long MOST_STEPS = 2_000_000;
+    private static final Duration NEVER = Duration.ofDays(365);
 
     private record Step(long nanos, long order, Runnable task) {}
 
@@ -34,7 +35,9 @@ final class Timeline implements InstantSource {
 
     void after(Duration delay, Runnable task) {
         Violation.unless(++scheduled < MOST_STEPS, () -> "the services never come to rest");
-        steps.add(new Step(nanos + Math.max(0, delay.toNanos()), scheduled, task));
+        if (delay.compareTo(NEVER) < 0) {
+            steps.add(new Step(nanos + (delay.isNegative() ? 0 : delay.toNanos()), scheduled, task));
+        }
     }
 
     void runFor(Duration span) {
@@ -42,6 +45,7 @@ final class Timeline implements InstantSource {
         while (!steps.isEmpty() && steps.element().nanos() <= end) {
             Step step = steps.remove();
             nanos = step.nanos();
+            LoopBudget.renew();
             step.task().run();
         }
         nanos = end;

@@ -4,88 +4,90 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
+import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
 import io.merapi.api.scheduling.PodGroup;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Submit work of every sort, and interfere with it. */
+/** Submit work of every sort, and edit whatever they may while it runs. */
 final class Users {
-
-    private static final List<String> POLICIES = List.of(
-            "[]",
-            "[]",
-            "[{'event': 'PodFailed', 'action': 'RestartJob'}]",
-            "[{'events': ['PodFailed', 'PodEvicted'], 'action': 'RestartJob'}]",
-            "[{'events': ['PodFailed', 'PodEvicted'], 'action': 'RestartTask'}]",
-            "[{'event': 'PodFailed', 'action': 'RestartPod'}, {'event': 'PodEvicted', 'action': 'RestartJob', 'timeout': '5s'}]");
-
     private final World world;
     private final Store store;
     private final Dice dice;
+    private final Workloads workloads;
     private int names;
 
-    Users(World world) {
+    Users(World world, List<String> nodes) {
         this.world = world;
         this.store = world.store();
         this.dice = world.dice();
+        this.workloads = new Workloads(dice, nodes);
     }
 
-    void submit() {
-        switch (dice.between(0, 7)) {
-            case 0 -> store.create(Actor.USER, Pod.class, Manifests.pod(name("lone"), "volcano", request()));
-            case 1 ->
-                new Framework(world, name("group"), dice.between(1, 3), request())
-                        .start(dice.oneOf(Administrator.QUEUES));
+    /** Spreads the seed's work over that many seconds. */
+    void submitWithin(int seconds) {
+        for (int jobs = dice.scale() * dice.between(2, 6); jobs > 0; jobs--) {
+            // Jobs that come together race each other for a quota.
+            world.time().after(dice.chance(0.3) ? Duration.ofSeconds(2) : dice.seconds(0, seconds), this::submit);
+        }
+        if (dice.has(Feature.MANY_VICTIMS)) {
+            for (int pods = workloads.nodes().size() * dice.between(2, 3); pods > 0; pods--) {
+                createPod(workloads.victim(name("small")));
+            }
+            for (int pods = dice.between(1, 3); pods > 0; pods--) {
+                world.time().after(dice.seconds(10, seconds), () -> createPod(workloads.preemptor(name("urgent"))));
+            }
+        }
+    }
+
+    private void submit() {
+        switch (dice.between(0, 11)) {
+            case 0 -> createPod(workloads.lonePod(name("lone")));
+            case 1 -> {
+                int size = dice.between(1, 3);
+                new Framework(world, name("group"), workloads.template(), size, size, size).start(workloads.queue());
+            }
+            case 2 -> {
+                int promised = dice.between(2, 3);
+                new Framework(world, name("spark"), workloads.template(), 1, dice.between(1, promised), promised)
+                        .start(workloads.queue());
+            }
+            case 3 -> new ReplicaSet(world, name("service"), workloads.template()).start(workloads.queue());
             default -> submitJob(name("job"));
         }
     }
 
     private void submitJob(String name) {
-        ObjectNode spec = Manifests.parse(
-                        "{'schedulerName': 'volcano', 'policies': %s}".formatted(dice.oneOf(POLICIES)))
-                .put("queue", dice.oneOf(Administrator.QUEUES))
-                .put("maxRetry", dice.between(2, 6));
-        int pods = 0;
-        for (int task = dice.between(1, 2); task > 0; task--) {
-            int replicas = dice.between(1, task == 1 ? 3 : 1);
-            spec.withArrayProperty("tasks")
-                    .addObject()
-                    .put("name", "t" + task)
-                    .put("replicas", replicas)
-                    .putObject("template")
-                    .set("spec", Manifests.podSpec("volcano", request()));
-            pods += replicas;
-        }
-        spec.put("minAvailable", spec.path("tasks").size() == 1 && dice.chance(0.4) ? dice.between(1, pods) : pods);
-        if (dice.chance(0.3)) {
-            spec.put("priorityClassName", "high");
-        }
-        if (dice.chance(0.1)) {
-            spec.putObject("plugins").putArray("svc");
-        }
-        store.create(Actor.USER, Job.class, Manifests.named(name).set("spec", spec));
+        store.create(Actor.USER, Job.class, workloads.job(name));
     }
 
-    private Room request() {
-        return new Room(dice.between(1, 3), dice.chance(0.2) ? 1 : 0);
+    private boolean createPod(ObjectNode pod) {
+        return world.server().createPod(Actor.USER, pod).ok();
     }
 
     void meddle() {
-        on(Fault.POD_DELETED, Pod.class, pod -> {
-            if (dice.chance(0.3)) {
-                store.remove(Actor.USER, pod);
-            } else {
-                store.delete(Actor.USER, pod);
-            }
-        });
+        on(
+                Fault.POD_DELETED,
+                Pod.class,
+                pod -> store.delete(Actor.USER, pod, dice.chance(0.3) ? 0 : pod.graceSeconds()));
+        on(Fault.POD_REGROUPED, Pod.class, this::regroup);
         on(Fault.GROUP_DELETED, PodGroup.class, group -> store.remove(Actor.USER, group));
+        on(Fault.GROUP_EDITED, PodGroup.class, this::edit);
         on(Fault.JOB_RECREATED, Job.class, job -> {
             store.remove(Actor.USER, job);
             world.time().after(dice.millis(0, 2000), () -> submitJob(job.name));
         });
         on(Fault.JOB_SCALED, Job.class, this::scale);
+        on(Fault.JOB_SUSPENDED, Job.class, job -> {
+            suspend(job, "true");
+            store.create(
+                    Actor.USER,
+                    Job.class,
+                    Manifests.named(name("copy")).set("spec", job.spec().deepCopy()));
+        });
         on(
                 Fault.JOB_COMMANDED,
                 Job.class,
@@ -99,10 +101,33 @@ final class Users {
         }
     }
 
+    /** The pod names another's group, one that does not exist, or none. */
+    private void regroup(Stored pod) {
+        if (pod.ours() && pod.takesRoom()) {
+            String other = dice.anyOf(store.all(PodGroup.class))
+                    .map(group -> group.name)
+                    .orElse("nowhere");
+            ObjectNode patch = Json.object();
+            patch.withObject("/metadata/annotations")
+                    .put(Keys.GROUP_NAME, dice.chance(0.3) ? null : dice.oneOf(List.of(other, "nowhere")));
+            store.patch(Actor.USER, pod, patch);
+        }
+    }
+
+    /** Nobody would put the size of an automatic group right again, so that is left alone. */
+    private void edit(Stored group) {
+        String field = switch (dice.between(0, group.name.startsWith("podgroup-") ? 1 : 2)) {
+            case 0 -> "'queue': '%s'".formatted(workloads.queue());
+            case 1 -> "'priorityClassName': '%s'".formatted(dice.oneOf(Administrator.PRIORITY_CLASSES));
+            default -> "'minMember': %d".formatted(dice.between(1, 4));
+        };
+        store.patch(Actor.USER, group, "{'spec': {%s}}".formatted(field));
+    }
+
     private void scale(Stored job) {
         if (job.spec().path("tasks").size() == 1) {
-            int replicas = dice.between(1, 3);
             ObjectNode spec = job.spec().deepCopy();
+            int replicas = dice.chance(0.3) ? spec.at("/tasks/0/replicas").asInt() : dice.between(1, 3);
             spec.put("minAvailable", dice.between(1, replicas))
                     .withObject("/tasks/0")
                     .put("replicas", replicas);
@@ -110,17 +135,21 @@ final class Users {
         }
     }
 
+    private void suspend(Stored job, String value) {
+        store.patch(Actor.USER, job, "{'metadata': {'annotations': {'merapi.io/suspend': '%s'}}}".formatted(value));
+    }
+
     /** Another scheduler, whose bind is a moment behind what it saw. */
     private void bindBlindly(Stored node) {
-        Room request = request();
-        if (request.fitsIn(node.allocatable()
-                .minus(Room.sum(
-                        store.pods().filter(pod -> pod.takesRoom() && pod.node().equals(node.name)))))) {
-            Stored pod =
-                    store.create(Actor.USER, Pod.class, Manifests.pod(name("foreign"), "default-scheduler", request));
+        Room request = workloads.request();
+        Room taken = Room.sum(
+                store.pods().filter(pod -> pod.takesRoom() && pod.node().equals(node.name)));
+        String name = name("foreign");
+        if (request.fitsIn(node.allocatable().minus(taken))
+                && createPod(Manifests.podOf(Manifests.template("default-scheduler", request, Duration.ZERO), name))) {
             world.later(
                     dice.seconds(0, 15),
-                    pod,
+                    store.find(Pod.class, name).orElseThrow(),
                     unbound -> store.patch(
                             Actor.USER,
                             unbound,
@@ -129,9 +158,14 @@ final class Users {
     }
 
     void resumeAll() {
-        store.all(Job.class).stream()
-                .filter(job -> job.phase().startsWith("Abort"))
-                .forEach(job -> command("ResumeJob", job));
+        for (Stored job : store.all(Job.class)) {
+            if (job.annotation("merapi.io/suspend").equals("true")) {
+                suspend(job, "false");
+            }
+            if (job.phase().startsWith("Abort")) {
+                command("ResumeJob", job);
+            }
+        }
     }
 
     private void command(String action, Stored job) {

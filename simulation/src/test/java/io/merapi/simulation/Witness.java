@@ -7,6 +7,7 @@ import io.merapi.api.scheduling.Queue;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Plan;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -14,32 +15,44 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Sees what one scheduler process sees, as raw objects, and judges each of its plans by that. */
 final class Witness {
-
+    private final Charges charges;
+    private final VictimCheck victimCheck = new VictimCheck(this);
     private final Map<String, Stored> pods = new LinkedHashMap<>();
-    private final Map<String, Stored> others = new HashMap<>();
+    private final Map<Class<?>, Map<String, Stored>> others = new HashMap<>();
 
     /** The node of each pod whose bind is decided, and neither seen nor known to have failed. */
     private final Map<String, String> promised = new HashMap<>();
 
     private final Set<String> victims = new HashSet<>();
+    private final Set<String> rejectingNodes = new HashSet<>();
+    private Instant now;
+
+    Witness(Charges charges) {
+        this.charges = charges;
+    }
 
     void hear(Stored object, Subscription.News news) {
         boolean gone = news != Subscription.News.CHANGED;
         if (object.kind != Pod.class) {
-            others.compute(key(object.kind, object.name), (_, _) -> gone ? null : object);
+            all(object.kind).compute(object.name, (_, _) -> gone ? null : object);
             return;
         }
         pods.compute(object.uid, (_, _) -> gone ? null : object);
         if (gone || !object.node().isEmpty()) {
             promised.remove(object.uid);
         }
+        if (object.turnedAway()) {
+            rejectingNodes.add(object.node());
+        }
     }
 
-    void judge(List<Change> changes, Plan plan) {
+    void judge(List<Change> changes, Plan plan, Instant now) {
+        this.now = now;
         for (Change change : changes) {
             if (change instanceof Change.BindRefused refused) {
                 promised.remove(refused.podUid());
@@ -57,6 +70,7 @@ final class Witness {
         }
         bound.forEach(group -> Violation.unless(
                 hasItsMinimum(known(PodGroup.class, group)), () -> "part of the gang " + group + " is bound"));
+        victimCheck.judge(plan.effects(), now);
     }
 
     /** Returns the pod's group. */
@@ -68,18 +82,21 @@ final class Witness {
         Stored node = known(Node.class, bind.node());
         Stored group = known(PodGroup.class, pod.group());
         Stored queue = known(Queue.class, group.queue());
-        Room onNode = Room.sum(takingRoom().filter(other -> nodeOf(other).equals(node.name)));
+        Layout layout = layout();
         Violation.unless(
-                pod.request().fitsIn(node.allocatable().minus(onNode)),
-                () -> pod + " overbooks " + node + ", which has " + onNode + " taken");
-        Room inQueue = Room.sum(takingRoom().filter(other -> {
-            Stored its = others.get(key(PodGroup.class, other.group()));
-            return its != null && its.queue().equals(queue.name);
-        }));
-        Violation.unless(
-                pod.request().fitsIn(queue.capability().minus(inQueue)),
-                () -> pod + " takes " + queue + " past its capability");
+                pod.request().fitsIn(layout.free(node)),
+                () -> pod + " overbooks " + node + ", which has " + layout.free(node) + " free");
+        layout.exceeded(queue.name, pod.request()).ifPresent(full -> {
+            throw new Violation(
+                    pod + " takes " + full + " past its capability, with " + layout.usedBy(full) + " in use");
+        });
+        Layout staying = layout.keeping(
+                other -> isStaying(pods.get(other.uid())) && layout.nodes().containsKey(other.node()));
+        PlacementRules.broken(staying, group, pod.json, node).ifPresent(rule -> {
+            throw new Violation(pod + " is bound to " + node + " against " + rule);
+        });
         promised.put(pod.uid, node.name);
+        charges.note(pod, node.name, queue.name);
         return group;
     }
 
@@ -94,24 +111,43 @@ final class Witness {
                 () -> "half of the gang " + evict.gang() + " is evicted");
     }
 
-    private boolean hasItsMinimum(Stored group) {
+    Layout layout() {
+        return charges.layout(
+                all(Node.class),
+                all(Queue.class),
+                pods.values().stream(),
+                this::nodeOf,
+                pod -> pod.isLost(all(Node.class), now)
+                        || (pod.isPastItsGrace(now) && !all(Node.class).containsKey(pod.node())));
+    }
+
+    boolean hasItsMinimum(Stored group) {
         return staying(group).count() >= group.minMember();
     }
 
     /** Those that have a node or a result. */
-    private Stream<Stored> staying(Stored group) {
-        return pods.values().stream()
-                .filter(pod -> pod.group().equals(group.name)
-                        && (pod.hasResult()
-                                || (!nodeOf(pod).isEmpty()
-                                        && !pod.finished()
-                                        && !pod.terminating()
-                                        && !victims.contains(pod.uid))));
+    Stream<Stored> staying(Stored group) {
+        return members(group).filter(pod -> pod.hasResult() || isStaying(pod));
     }
 
-    private Stream<Stored> takingRoom() {
-        return pods.values().stream()
-                .filter(pod -> !pod.finished() && !nodeOf(pod).isEmpty());
+    private boolean isStaying(Stored pod) {
+        return !nodeOf(pod).isEmpty() && !pod.finished() && !pod.terminating() && !victims.contains(pod.uid);
+    }
+
+    Stream<Stored> waiting(Stored group) {
+        return members(group).filter(pod -> nodeOf(pod).isEmpty());
+    }
+
+    Stream<Stored> members(Stored group) {
+        return pods.values().stream().filter(pod -> pod.group().equals(group.name));
+    }
+
+    boolean hasRejected(Stored node) {
+        return rejectingNodes.contains(node.name);
+    }
+
+    Map<String, Stored> all(Class<?> kind) {
+        return others.computeIfAbsent(kind, _ -> new TreeMap<>());
     }
 
     private String nodeOf(Stored pod) {
@@ -119,12 +155,10 @@ final class Witness {
     }
 
     private Stored known(Class<?> kind, String name) {
-        Stored object = others.get(key(kind, name));
-        Violation.unless(object != null, () -> "a decision rests on " + key(kind, name) + ", which is not known");
+        Stored object = all(kind).get(name);
+        Violation.unless(
+                object != null,
+                () -> "a decision rests on " + kind.getSimpleName() + " " + name + ", which is not known");
         return object;
-    }
-
-    private static String key(Class<?> kind, String name) {
-        return kind.getSimpleName() + " " + name;
     }
 }
