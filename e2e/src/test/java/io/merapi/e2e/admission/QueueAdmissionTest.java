@@ -70,8 +70,10 @@ class QueueAdmissionTest {
     void aQueueIsKeptByItsPodsWhateverItsStatusSays() {
         cluster.create(queue("q", "") + podGroup("g", "queue: q"));
         cluster.create("""
-                {apiVersion: v1, kind: Pod, metadata: {name: p, annotations: {scheduling.k8s.io/group-name: g}},
-                 spec: {nodeName: absent, containers: [{name: c, image: i}]}}""");
+                apiVersion: v1
+                kind: Pod
+                metadata: {name: p, annotations: {scheduling.k8s.io/group-name: g}}
+                spec: {nodeName: absent, containers: [{name: c, image: i}]}""");
 
         assertThat(cluster.kubectl("delete", "queue", "q").stderr()).contains("queue \"q\" still runs 1 pod(s)");
 
