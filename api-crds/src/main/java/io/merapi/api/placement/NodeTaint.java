@@ -8,6 +8,8 @@ public record NodeTaint(String key, String value, String effect) {
     public static final NodeTaint CORDONED = new NodeTaint("node.kubernetes.io/unschedulable", "", "NoSchedule");
     public static final NodeTaint NOT_READY = new NodeTaint("node.kubernetes.io/not-ready", "", "NoSchedule");
 
+    public static final NodeTaint UNREACHABLE = new NodeTaint("node.kubernetes.io/unreachable", "", "NoSchedule");
+
     public static NodeTaint of(Taint taint) {
         return new NodeTaint(taint.getKey(), Wire.text(taint.getValue(), ""), taint.getEffect());
     }

@@ -6,6 +6,7 @@ import static io.merapi.scheduler.scenario.SimQueue.queue;
 import static io.merapi.scheduler.scenario.SimTask.pods;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.scheduler.scenario.SimNode;
 import io.merapi.scheduler.scenario.SimTask;
 import io.merapi.scheduler.scenario.World;
 import org.junit.jupiter.api.Test;
@@ -40,5 +41,17 @@ class PinnedPodsTest {
                 .after(5);
 
         assertThat(world.nodesOf("j")).containsExactly("pin", "pin");
+    }
+
+    @Test
+    void theyWaitWhileTheirNodeIsUnreachable() {
+        SimNode pin = world.node("pin");
+        pin.taint = "node.kubernetes.io/unreachable";
+        world.add(pin).add(job("j", pinned(2))).after(5);
+        assertThat(world.running("j")).isEmpty();
+        assertThat(world.job("j").message()).contains("are unreachable");
+
+        pin.taint = null;
+        assertThat(world.add(pin).settle().nodesOf("j")).containsExactly("pin", "pin");
     }
 }

@@ -24,6 +24,7 @@ import io.merapi.scheduler.resources.Amounts;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.ToIntFunction;
@@ -140,6 +141,11 @@ public final class Policy {
         for (NodeTaint taint : node.taints()) {
             if (taint.meansOutOfService() && !pod.tolerates(taint)) {
                 return taint.equals(NodeTaint.CORDONED) ? "are cordoned" : "are not ready";
+            }
+            // A pinned pod tolerates every NoSchedule taint, but its gang would wait for it in vain on a node that does
+            // not answer.
+            if (taint.equals(NodeTaint.UNREACHABLE) && !pod.allowsName(Map.of()) && pod.allowsName(node.labels())) {
+                return "are unreachable";
             }
         }
         // A pod that is pinned to a node stays so under a configuration that ignores node affinity.
