@@ -146,10 +146,18 @@ final class HoldLimits {
         Instant slow = round.now().plus(SLOW_EVICTION);
         for (CapacityHold hold : holds.of(Cause.EVICTION)) {
             Takeover takeover = hold.gang().progress().takeover;
-            if (takeover == null || !hold.end().isAfter(slow)) {
+            // The hold's own end is stated only as the preemptor is reviewed, and may be older than the victims'
+            // deletion.
+            Instant end = takeover == null
+                    ? slow
+                    : takeover.awaited.stream()
+                            .filter(pod -> pod.seat() != null)
+                            .flatMap(pod -> Stream.ofNullable(pod.stuckAt()))
+                            .reduce(slow, (a, b) -> a.isAfter(b) ? a : b);
+            if (takeover == null || !end.isAfter(slow)) {
                 continue;
             }
-            double seconds = Duration.between(round.now(), hold.end()).toSeconds();
+            double seconds = (double) Duration.between(round.now(), end).toSeconds();
             if (idleness
                     .of(List.of(hold), () -> lift(hold.seats()))
                     .getOrDefault(hold.gang(), Map.of())

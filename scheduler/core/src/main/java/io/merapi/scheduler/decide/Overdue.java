@@ -1,9 +1,15 @@
 package io.merapi.scheduler.decide;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import io.merapi.scheduler.facts.GroupFacts;
 import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.model.Gangs;
+import io.merapi.scheduler.model.Progress;
 import io.merapi.scheduler.model.QueueAccount;
+import io.merapi.scheduler.model.Stage;
+import io.merapi.scheduler.plugins.Policy;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -33,7 +39,34 @@ final class Overdue {
     /** The queue that was served longest ago comes first. */
     private final SequencedMap<QueueAccount, NavigableSet<Entry>> byQueue = new LinkedHashMap<>();
 
-    void track(Gang gang, int priority, Instant due) {
+    private final Gangs gangs;
+    private final Policy policy;
+
+    Overdue(Gangs gangs, Policy policy) {
+        this.gangs = gangs;
+        this.policy = policy;
+    }
+
+    /** Whether the gang is overdue, or will be if it goes on waiting. */
+    boolean follow(Gang gang, boolean waitsForRoom, Instant now) {
+        GroupFacts group = gang.facts();
+        Progress progress = gang.progress();
+        boolean running =
+                gang.roster().count(Stage.PLACED) > 0 && gang.unseated().isMet();
+        progress.waitingSince = progress.wasRunning && !running ? now : progress.waitingSince;
+        progress.wasRunning = running;
+        if (group == null || !waitsForRoom || gang.unseated().isMet()) {
+            forget(gang);
+            return false;
+        }
+        track(
+                gang,
+                gangs.priority(gang),
+                requireNonNullElse(progress.waitingSince, group.created()).plus(policy.patience(gang.conduct())));
+        return true;
+    }
+
+    private void track(Gang gang, int priority, Instant due) {
         var entry = new Entry(gang, requireNonNull(gang.queue()), priority, due);
         if (!entry.equals(entries.get(gang))) {
             forget(gang);
@@ -42,7 +75,7 @@ final class Overdue {
         }
     }
 
-    void forget(Gang gang) {
+    private void forget(Gang gang) {
         Entry entry = entries.remove(gang);
         if (entry != null && !upcoming.remove(entry)) {
             byQueue.computeIfPresent(

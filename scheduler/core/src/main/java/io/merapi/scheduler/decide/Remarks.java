@@ -10,7 +10,6 @@ import io.merapi.scheduler.model.Reservation;
 import io.merapi.scheduler.model.Wait;
 import io.merapi.scheduler.plugins.Standing;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -20,24 +19,14 @@ import java.util.stream.Stream;
 final class Remarks {
     private final Gangs gangs;
     private final Lines lines;
+    private final Postponements postponements;
     private Set<Pool> heldPools = Set.of();
     private Set<QueueAccount> heldQueues = Set.of();
-    private final Set<Gang> postponed = new HashSet<>();
 
-    Remarks(Gangs gangs, Lines lines) {
+    Remarks(Gangs gangs, Lines lines, Postponements postponements) {
+        this.postponements = postponements;
         this.gangs = gangs;
         this.lines = lines;
-    }
-
-    /** Notes whether the gang goes without a reservation because its pool's budget is spent. */
-    void postpone(Gang gang, boolean value) {
-        if (value ? postponed.add(gang) : postponed.remove(gang)) {
-            gangs.touch(gang);
-        }
-    }
-
-    void forget(Gang gang) {
-        postponed.remove(gang);
     }
 
     /** Empty if no reservation bears on it. */
@@ -48,10 +37,10 @@ final class Remarks {
                     ? "capability is reserved for it as other jobs end"
                     : "nodes are reserved for it as other jobs end";
         }
-        if (postponed.contains(gang)) {
+        if (line.waitsForRoom() && postponements.contains(gang)) {
             return "its reservation is put off, since reservations may idle these nodes for only a tenth of any day";
         }
-        if (gang.progress().reserving != null) {
+        if (line.waitsForRoom() && gang.progress().reserving != null) {
             return "its reservation is suspended until the long-running pods in its way have ended";
         }
         if (line.waitsFor(Wait.Reason.QUEUE_AT_CAPABILITY)) {

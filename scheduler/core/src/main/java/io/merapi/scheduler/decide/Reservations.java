@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.config.ActionSettings;
 import io.merapi.scheduler.decide.Holders.Terms;
-import io.merapi.scheduler.facts.GroupFacts;
 import io.merapi.scheduler.facts.HoldNote;
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Gang;
@@ -13,7 +12,6 @@ import io.merapi.scheduler.model.Pool;
 import io.merapi.scheduler.model.Progress;
 import io.merapi.scheduler.model.QueueAccount;
 import io.merapi.scheduler.model.Reservation;
-import io.merapi.scheduler.model.Stage;
 import io.merapi.scheduler.model.Wait;
 import io.merapi.scheduler.placement.Need;
 import io.merapi.scheduler.placement.Placer;
@@ -47,33 +45,31 @@ final class Reservations {
     }
 
     private final Cluster cluster;
-    private final Policy policy;
+
     private final Placer placer;
     private final Lines lines;
     private final ActionSettings.Reserving settings;
     private final Remarks remarks;
-    private final Overdue overdue = new Overdue();
+    private final Overdue overdue;
     private final Pacing pacing = new Pacing();
 
     private final Suspensions suspensions = new Suspensions();
     private final Holders holders;
-    private final IdleBudgets budgets;
+    private final Postponements postponements;
     private final Map<Line, Instant> failed = new HashMap<>();
 
     private long changes;
     private long consideredAt = -1;
-    /** When a gang that waits for a budget may have its reservation. */
-    private @Nullable Instant affordableAt;
 
     Reservations(Cluster cluster, Policy policy, Placer placer, Lines lines, Holds holds, IdleBudgets budgets) {
         this.holders = new Holders(placer, holds);
-        this.budgets = budgets;
+        this.postponements = new Postponements(cluster.gangs(), budgets);
         this.cluster = cluster;
-        this.policy = policy;
+        this.overdue = new Overdue(cluster.gangs(), policy);
         this.placer = placer;
         this.lines = lines;
         this.settings = policy.config().settings().reserving();
-        this.remarks = new Remarks(cluster.gangs(), lines);
+        this.remarks = new Remarks(cluster.gangs(), lines, postponements);
     }
 
     List<Gang> holders() {
@@ -136,15 +132,19 @@ final class Reservations {
         drop(gang);
         gang.progress().reserving = requireNonNull(gang.progress().reserving).lapse(longRunningBefore);
         suspensions.add(gang, round.now());
-        Optional.ofNullable(lines.of(gang)).ifPresent(line -> isAffordable(gang, line, round));
+        Optional.ofNullable(lines.of(gang)).ifPresent(line -> postponements.postpones(gang, line, round.now()));
         cluster.gangs().touch(gang);
     }
 
     /** Gives a turn to the oldest suspended reservation that is worth a try. It goes before others take the room that was just freed. */
     boolean resume(Round round) {
+        changes += postponements.expire(round) ? 1 : 0;
         for (Gang gang : Holders.oldestFirst(suspensions.due(cluster.layout(), round))) {
             Line line = lines.of(gang);
-            if (line != null && line.waitsForRoom() && isAffordable(gang, line, round) && pacing.isOpen(round)) {
+            if (line != null
+                    && line.waitsForRoom()
+                    && !postponements.postpones(gang, line, round.now())
+                    && pacing.isOpen(round)) {
                 pacing.spend(cluster.nodes().count(), round);
                 suspensions.remove(gang);
                 gang.progress().reserving =
@@ -153,39 +153,13 @@ final class Reservations {
                 return true;
             }
         }
-        return false;
-    }
-
-    private boolean isAffordable(Gang gang, Line line, Round round) {
-        Instant time = budgets.affordableAt(line.pools, round.now());
-        boolean affordable = !time.isAfter(round.now());
-        remarks.postpone(gang, !affordable);
-        if (!affordable && (affordableAt == null || time.isBefore(affordableAt))) {
-            affordableAt = time;
-        }
-        return affordable;
+        return postponements.takeTouched();
     }
 
     /** A gang that was placed at its first turn is never tracked, and so costs nothing here. */
     void track(Gang gang, @Nullable Line line, Instant now) {
-        GroupFacts group = gang.facts();
-        Progress progress = gang.progress();
-        boolean running =
-                gang.roster().count(Stage.PLACED) > 0 && gang.unseated().isMet();
-        progress.waitingSince = progress.wasRunning && !running ? now : progress.waitingSince;
-        progress.wasRunning = running;
-        if (group == null
-                || line == null
-                || !line.waitsForRoom()
-                || gang.unseated().isMet()
-                || settings.limit() == 0) {
-            overdue.forget(gang);
-            remarks.forget(gang);
-        } else {
-            overdue.track(
-                    gang,
-                    cluster.gangs().priority(gang),
-                    requireNonNullElse(progress.waitingSince, group.created()).plus(policy.patience(gang.conduct())));
+        if (!overdue.follow(gang, line != null && line.waitsForRoom() && settings.limit() > 0, now)) {
+            postponements.forget(gang);
         }
     }
 
@@ -227,10 +201,7 @@ final class Reservations {
     /** Makes the reservations that are due. {@code admit} is for groups whose pods are not known. True if any gang was touched. */
     boolean grant(Round round, Predicate<Gang> admit) {
         changes += overdue.advance(round) ? 1 : 0;
-        if (affordableAt != null && !affordableAt.isAfter(round.now())) {
-            affordableAt = null;
-            changes++;
-        }
+
         List<QueueAccount> queues = overdue.queues();
         if (consideredAt == changes + cluster.movements() || (!queues.isEmpty() && !pacing.isOpen(round))) {
             return false;
@@ -257,7 +228,8 @@ final class Reservations {
                 }
             }
         }
-        return remarks.announce(holders());
+        boolean announced = remarks.announce(holders());
+        return postponements.takeTouched() || announced;
     }
 
     private boolean isEligible(Line line, Set<Pool> awaited) {
@@ -272,7 +244,7 @@ final class Reservations {
                 && !line.minResources().fitsIn(line.key.need().least())) {
             return admit.test(gang);
         }
-        if (!isAffordable(gang, line, round)) {
+        if (postponements.postpones(gang, line, round.now())) {
             return false;
         }
         if (!failed.containsKey(line)
@@ -350,7 +322,7 @@ final class Reservations {
     }
 
     void wakeWhenAffordable(Round round) {
-        Optional.ofNullable(affordableAt).ifPresent(round::wakeBy);
+        postponements.wakeAtFirstEnd(round);
     }
 
     String remark(Gang gang, Line line) {

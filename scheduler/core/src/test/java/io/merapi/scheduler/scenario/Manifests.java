@@ -179,7 +179,7 @@ final class Manifests {
                 .addToLabels(pod.task.labels)
                 .addToAnnotations(pod.task.annotations)
                 .addToAnnotations(pod.annotations)
-                .withDeletionTimestamp(pod.terminating ? Wire.time(pod.deletedAt.plusSeconds(30)) : null)
+                .withDeletionTimestamp(pod.terminating ? Wire.time(pod.deletedAt.plusSeconds(pod.graceSeconds)) : null)
                 .endMetadata();
         if (pod.task.partitionSize > 0) {
             built.editMetadata()

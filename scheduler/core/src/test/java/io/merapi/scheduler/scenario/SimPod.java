@@ -28,6 +28,7 @@ public final class SimPod {
     boolean marked;
     Instant boundAt;
     Instant deletedAt;
+    public int graceSeconds = 30;
 
     SimPod(String name, String uid, SimJob job, SimTask task) {
         this.name = name;

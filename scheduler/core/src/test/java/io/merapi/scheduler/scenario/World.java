@@ -12,6 +12,7 @@ import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Plan;
+import io.merapi.scheduler.report.Inquiry;
 import io.merapi.scheduler.report.Overview;
 import java.time.Instant;
 import java.util.Comparator;
@@ -276,6 +277,10 @@ public final class World {
             }
             owners.act();
         }
+        Plan again = scheduler.decide(List.of(), now);
+        assertThat(again.effects())
+                .as("the writes of a decision with no new input")
+                .isEmpty();
         return this;
     }
 
@@ -335,6 +340,10 @@ public final class World {
 
     public Promises promises() {
         return promises;
+    }
+
+    public Inquiry inquire(String job) {
+        return scheduler.inquire(Manifests.NAMESPACE, job).orElseThrow();
     }
 
     public Overview overview() {
