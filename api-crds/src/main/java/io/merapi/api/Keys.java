@@ -81,6 +81,9 @@ public final class Keys {
     public static final String MAX_RUNNING_JOBS = "merapi.io/max-running-jobs";
     /** PodGroup annotation that the scheduler writes: the room that is held for the group. */
     public static final String HOLD = "merapi.io/hold";
+
+    /** On a running PodGroup, by the scheduler: the minimum and the priority with which its pods were bound. */
+    public static final String STARTED_WITH = "merapi.io/started-with";
     /** PodGroup annotation that the scheduler writes: when the waiting group should start. */
     public static final String ESTIMATED_START = "merapi.io/estimated-start";
 

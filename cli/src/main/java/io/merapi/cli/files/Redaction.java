@@ -49,6 +49,7 @@ public final class Redaction {
             "priorityClassName",
             "preemptionPolicy",
             "restartPolicy",
+            "activeDeadlineSeconds",
             "hostNetwork",
             "runtimeClassName");
     private static final Set<String> CONTAINER = Set.of("name", "image", "resources", "ports", "restartPolicy");

@@ -103,7 +103,11 @@ final class Scheduling implements Actor {
                     throw new IllegalStateException(failure.message(), failure.cause());
                 }
             }
-            case Effect.ReportQueue _, Effect.ReportGpuKind _, Effect.WarnPod _, Effect.WarnQueue _ -> {}
+            case Effect.ReportQueue _,
+                    Effect.ReportGpuKind _,
+                    Effect.WarnPod _,
+                    Effect.WarnGroup _,
+                    Effect.WarnQueue _ -> {}
         }
     }
 }

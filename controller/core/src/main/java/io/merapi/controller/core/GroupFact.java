@@ -47,7 +47,8 @@ public record GroupFact(
             Keys.SINGLE_ARCHITECTURE);
 
     /** The annotations that only the scheduler writes. */
-    public static final List<String> SCHEDULERS_OWN = List.of(Keys.HOLD, Keys.ESTIMATED_START, Keys.GPU_CHOICE);
+    public static final List<String> SCHEDULERS_OWN =
+            List.of(Keys.HOLD, Keys.ESTIMATED_START, Keys.STARTED_WITH, Keys.GPU_CHOICE);
 
     private static final PodGroupSpec NO_SPEC =
             new PodGroupSpec(0, Map.of(), Map.of(), null, null, null, List.of(), Map.of());

@@ -40,6 +40,7 @@ public final class Allocator {
     private final Verdicts verdicts;
     private final Alarms alarms;
     private final Gates gates;
+    private final PriorityQuotas priorityQuotas;
     private final ResourceQuotas resourceQuotas;
     private final Holds holds;
     private final HoldLimits holdLimits;
@@ -59,6 +60,7 @@ public final class Allocator {
         this.placer = new Placer(cluster, policy);
         this.lines = new Lines(policy);
         this.resourceQuotas = new ResourceQuotas(cluster, policy, lines);
+        this.priorityQuotas = new PriorityQuotas(cluster);
         this.gates = new Gates(cluster, policy, lines, resourceQuotas);
         this.holds = new Holds(cluster, lines);
         var holdShares = new HoldShares(cluster, policy, placer);
@@ -82,7 +84,16 @@ public final class Allocator {
                 policy,
                 lines,
                 new Review.Followers(
-                        seating, takeovers, reservations, gates, resourceQuotas, bookings, claims, backfill, outlook));
+                        seating,
+                        takeovers,
+                        reservations,
+                        gates,
+                        resourceQuotas,
+                        priorityQuotas,
+                        bookings,
+                        claims,
+                        backfill,
+                        outlook));
         this.alarms = new Alarms(cluster, policy, lines, review, seating, reservations);
     }
 
@@ -98,8 +109,11 @@ public final class Allocator {
 
     /** Goes on until nothing more can be done. */
     public void run(Round round) {
-        resourceQuotas.quotasChanged(cluster.quotas().takeChanged());
+        List<String> namespaces = cluster.quotas().takeChanged();
+        resourceQuotas.quotasChanged(namespaces);
+        priorityQuotas.quotasChanged(namespaces);
         while (reviewChanged(round)
+                || priorityQuotas.update(round)
                 || resourceQuotas.handOut(round)
                 || reservations.resume(round)
                 || serveLines(round)

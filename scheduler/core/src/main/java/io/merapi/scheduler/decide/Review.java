@@ -32,6 +32,7 @@ final class Review {
     private final Takeovers takeovers;
     private final Reservations reservations;
     private final Gates gates;
+    private final PriorityQuotas priorityQuotas;
     private final ResourceQuotas resourceQuotas;
     private final Bookings bookings;
     private final Quotas quotas;
@@ -47,6 +48,7 @@ final class Review {
             Reservations reservations,
             Gates gates,
             ResourceQuotas resourceQuotas,
+            PriorityQuotas priorityQuotas,
             Bookings bookings,
             Claims claims,
             Backfill backfill,
@@ -62,6 +64,7 @@ final class Review {
         this.takeovers = followers.takeovers();
         this.reservations = followers.reservations();
         this.gates = followers.gates();
+        this.priorityQuotas = followers.priorityQuotas();
         this.resourceQuotas = followers.resourceQuotas();
         this.bookings = followers.bookings();
         this.quotas = new Quotas(cluster, policy, sizedByNodes::add);
@@ -90,6 +93,8 @@ final class Review {
         backfill.follow(gang);
         Wait despiteSeats = seating.update(gang, round);
         stranding.update(gang, round);
+        cluster.gangs().followPriority(gang);
+        priorityQuotas.follow(gang);
         Map<Slot, Integer> wanting = seating.wanting(gang, round);
         if (obstacle == null && !round.isDue(progress.restUntil, gang)) {
             obstacle = new Wait(Wait.Reason.GANG_RELEASED, stranding.explanation() + "; it will be tried again");
@@ -187,7 +192,7 @@ final class Review {
                 key,
                 new Standing(
                         gang,
-                        cluster.priorities().valueOf(group.terms().priorityClass()),
+                        cluster.gangs().priority(gang),
                         unseated.isMet(),
                         share,
                         group.created(),

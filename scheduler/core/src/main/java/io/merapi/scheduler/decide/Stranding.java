@@ -35,16 +35,20 @@ final class Stranding {
         Progress progress = gang.progress();
         Roster roster = gang.roster();
         finishEviction(gang, round);
+        gang.startedMinimum().follow();
+        boolean growing = gang.startedMinimum().isGrowing() && roster.count(Stage.ASSUMED) == 0;
         boolean placed = roster.count(Stage.PLACED) > 0;
         // A pod may fail before the last of its gang is seen bound.
         boolean allStarted = placed
                 && roster.refused().isEmpty()
                 && gang.started() >= gang.minimum().total()
                 && roster.count(Stage.FAILED) > 0;
-        if (gang.facts() != null && (allStarted || gang.missing(Stage.CONFIRMED).isMet())) {
+        if (gang.facts() != null
+                && (allStarted || growing || gang.missing(Stage.CONFIRMED).isMet())) {
             progress.whole = true;
-            progress.hasRun =
-                    progress.hasRun || gang.missing(Set.of(Stage.RUNNING)).isMet();
+            progress.hasRun = progress.hasRun
+                    || gang.missing(Set.of(Stage.RUNNING)).isMet()
+                    || (growing && roster.count(Stage.BOUND) == 0);
             progress.releases = 0;
         } else if (!placed) {
             progress.whole = false;

@@ -117,7 +117,7 @@ final class Takeovers {
     private static Set<Gang> partialVictims(Takeover takeover) {
         return takeover.unsent.stream()
                 .flatMap(victim -> Stream.ofNullable(victim.pod().gang()))
-                .filter(Gang::isPartial)
+                .filter(gang -> gang.isPartial() || gang.startedMinimum().isGrowing())
                 .collect(Collectors.toSet());
     }
 

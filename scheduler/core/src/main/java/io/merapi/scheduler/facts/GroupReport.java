@@ -20,8 +20,9 @@ public record GroupReport(
         List<Condition> conditions,
         @Nullable HoldNote hold,
         @Nullable Instant expectedStart,
-        GpuChoice gpus) {
-    public static final GroupReport NONE = new GroupReport(null, 0, 0, 0, List.of(), null, null, GpuChoice.NONE);
+        GpuChoice gpus,
+        @Nullable StartedWith startedWith) {
+    public static final GroupReport NONE = new GroupReport(null, 0, 0, 0, List.of(), null, null, GpuChoice.NONE, null);
 
     /** Estimates can add up to a start that cannot be written, and the report must equal what is read back. */
     public GroupReport {
@@ -56,6 +57,7 @@ public record GroupReport(
                         .toList(),
                 HoldNote.of(annotations.get(Keys.HOLD)),
                 Hints.time(annotations.get(Keys.ESTIMATED_START)),
-                GpuChoice.fromAnnotation(annotations.get(Keys.GPU_CHOICE)));
+                GpuChoice.fromAnnotation(annotations.get(Keys.GPU_CHOICE)),
+                StartedWith.of(annotations.get(Keys.STARTED_WITH)));
     }
 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What bears on taking a pod's room, and on its taking that of others.
  *
+ * @param priority its spec.priority, which the API server has taken from its class
  * @param since when it was bound, if it says so
  * @param goneBy when its grace period ends, once it is being deleted
  * @param condemned whether this scheduler has marked it for eviction
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param choosy whether it has rules for its node, which are not kept once it is bound
  */
 public record Tenure(
+        @Nullable Integer priority,
         @Nullable Instant since,
         @Nullable Instant goneBy,
         boolean condemned,
@@ -48,6 +50,7 @@ public record Tenure(
             }
         }
         return new Tenure(
+                pod.getSpec().getPriority(),
                 since,
                 Hints.time(metadata.getDeletionTimestamp()),
                 condemned,

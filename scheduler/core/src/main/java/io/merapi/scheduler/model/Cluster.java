@@ -170,6 +170,7 @@ public final class Cluster {
             // A node whose kubelet has started all its pods cannot be told from one that has shrunk.
             pods.latecomers().keySet().removeIf(pod -> pod.stage != Stage.BOUND);
             gangs.all().forEach(gang -> gangs.resumeHold(gang, now));
+            gangs.all().forEach(gang -> Gangs.resumeStart(gang, quotas.in(gang.namespace())));
             pods.all().forEach(pod -> rejections.resume(pod, now));
             rejections.expire(now);
         }

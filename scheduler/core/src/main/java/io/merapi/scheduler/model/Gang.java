@@ -28,6 +28,8 @@ public final class Gang {
     private final Roster roster = new Roster();
     private final Forecast forecast = new Forecast();
     private final Growth growth = new Growth();
+    private final StartedMinimum startedMinimum = new StartedMinimum(this);
+    private final GangPriority priority;
     private final Hold hold;
     private Progress progress = new Progress();
     private Reported<GroupReport> reported = new Reported<>();
@@ -50,7 +52,8 @@ public final class Gang {
     Architectures architectures = Architectures.UNSAID;
     GpuTasks gpus = GpuTasks.NONE;
 
-    Gang(String namespace, String name, Seats seats) {
+    Gang(String namespace, String name, Seats seats, PriorityClasses classes) {
+        this.priority = new GangPriority(this, classes);
         this.namespace = namespace;
         this.name = name;
         this.hold = new Hold(this, seats);
@@ -90,6 +93,14 @@ public final class Gang {
         return growth;
     }
 
+    public StartedMinimum startedMinimum() {
+        return startedMinimum;
+    }
+
+    public GangPriority priority() {
+        return priority;
+    }
+
     public Hold hold() {
         return hold;
     }
@@ -104,7 +115,7 @@ public final class Gang {
 
     /** Initializers go one by one, since the rest of their gang cannot exist before they have run. */
     public Minimum minimum() {
-        return roster.isInitializing() ? Minimum.ONE : minimum;
+        return roster.isInitializing() ? Minimum.ONE : startedMinimum.inForce();
     }
 
     public Amounts minResources() {
@@ -118,20 +129,23 @@ public final class Gang {
 
     /** What the minimum lacks, counting the pods in these stages and those whose work is done. */
     public Minimum missing(Set<Stage> counted) {
-        return missing(counted, false);
+        return missing(minimum(), counted, false);
+    }
+
+    Minimum missing(Minimum of, Set<Stage> counted) {
+        return missing(of, counted, false);
     }
 
     /** What the minimum lacks room for. */
     public Minimum unseated() {
-        return missing(Stage.WITH_ROOM, true);
+        return missing(minimum(), Stage.WITH_ROOM, true);
     }
 
-    private Minimum missing(Set<Stage> stages, boolean withOpenSeats) {
+    private Minimum missing(Minimum of, Set<Stage> stages, boolean withOpenSeats) {
         Set<Stage> counted = withDone(stages);
-        return minimum()
-                .less(
-                        roster.count(counted) + (long) (withOpenSeats ? hold.openSeats() : 0),
-                        role -> roster.count(role, counted) + (long) (withOpenSeats ? hold.openSeats(role) : 0));
+        return of.less(
+                roster.count(counted) + (long) (withOpenSeats ? hold.openSeats() : 0),
+                role -> roster.count(role, counted) + (long) (withOpenSeats ? hold.openSeats(role) : 0));
     }
 
     private Set<Stage> withDone(Set<Stage> stages) {
@@ -232,9 +246,9 @@ public final class Gang {
         return facts != null && facts.report().phase() == PodGroupPhase.COMPLETED && roster.unfinished() == 0;
     }
 
-    /** Whether some of it is on nodes, but less than its minimum. */
+    /** Whether some of it is on nodes, but less than its minimum. A running gang whose minimum has been raised is not partial for that. */
     public boolean isPartial() {
-        return roster.count(Stage.PLACED) > 0 && !missing(Stage.PLACED).isMet();
+        return roster.count(Stage.PLACED) > 0 && !missing(Stage.PLACED).isMet() && !startedMinimum.isGrowing();
     }
 
     /** The pods, existing or forecast, that have no seat. */

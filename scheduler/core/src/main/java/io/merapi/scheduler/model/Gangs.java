@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.ObjectRef;
+import io.merapi.api.QuotaScopes;
 import io.merapi.api.gpu.GpuChoice;
 import io.merapi.api.gpu.GpuModel;
 import io.merapi.api.gpu.GpuRequest;
@@ -14,6 +15,8 @@ import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.GroupFacts;
 import io.merapi.scheduler.facts.HoldNote;
 import io.merapi.scheduler.facts.PodNeeds;
+import io.merapi.scheduler.facts.QuotaFacts;
+import io.merapi.scheduler.facts.StartedWith;
 import io.merapi.scheduler.resources.Amounts;
 import io.merapi.scheduler.resources.ResourceIndex;
 import java.time.Instant;
@@ -66,7 +69,40 @@ public final class Gangs {
     }
 
     public int priority(Gang gang) {
-        return priorities.valueOf(gang.facts == null ? "" : gang.facts.terms().priorityClass());
+        return gang.priority().value();
+    }
+
+    /** Fixes the priority of a gang that has begun to run, and frees that of one which has stopped. */
+    public void followPriority(Gang gang) {
+        int before = priority(gang);
+        gang.priority().follow();
+        edits += priority(gang) == before ? 0 : 1;
+    }
+
+    /** Says whether that changed anything. An empty cause goes with no limit. */
+    public boolean limitPriority(Gang gang, int most, String cause) {
+        boolean changes = gang.priority().limitTo(most, cause);
+        if (changes) {
+            edits++;
+            touch(gang);
+        }
+        return changes;
+    }
+
+    /**
+     * Whoever may write a group can write this note too. So it is read only when the scheduler starts, and its priority is ignored where a
+     * ResourceQuota limits the classes that a group may have.
+     */
+    static void resumeStart(Gang gang, Collection<QuotaFacts> quotas) {
+        GroupFacts group = gang.facts;
+        StartedWith note = group == null ? null : group.report().startedWith();
+        if (group == null || note == null) {
+            return;
+        }
+        gang.startedMinimum().resume(note, group.report().running());
+        if (note.priority() != null && quotas.stream().noneMatch(quota -> quota.hasScope(QuotaScopes.PRIORITY_CLASS))) {
+            gang.priority().resume(note.priority());
+        }
     }
 
     public Collection<Gang> all() {
@@ -177,6 +213,7 @@ public final class Gangs {
         edits++;
         gang.hold().releaseAll();
         gang.minimum = terms != null && ganged ? Minimum.of(terms) : Minimum.ONE;
+        gang.startedMinimum().compare();
         gang.minResources = terms == null ? Amounts.NONE : resources.amounts(terms.minResources());
         QueueAccount queue = terms == null ? null : queues.named(terms.queue());
         Architectures architectures = architectures(terms, queue);
@@ -282,7 +319,7 @@ public final class Gangs {
     }
 
     Gang named(String namespace, String name) {
-        return byKey.computeIfAbsent(namespace + "/" + name, _ -> new Gang(namespace, name, seats));
+        return byKey.computeIfAbsent(namespace + "/" + name, _ -> new Gang(namespace, name, seats, priorities));
     }
 
     void forgetIfEmpty(Gang gang) {

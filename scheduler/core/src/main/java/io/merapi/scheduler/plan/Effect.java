@@ -63,6 +63,8 @@ public sealed interface Effect {
 
     record WarnPod(ObjectRef pod, String reason, String message) implements Effect {}
 
+    record WarnGroup(ObjectRef group, String reason, String message) implements Effect {}
+
     record WarnQueue(ObjectRef queue, String reason, String message) implements Effect {}
 
     /** A decision threw. The target is what has been set aside for that, unless nothing was or it can have no event. */

@@ -27,6 +27,11 @@ public final class Patches {
         patch.withObjectProperty("metadata")
                 .putObject("annotations")
                 .put(Keys.GPU_CHOICE, report.gpus().toAnnotation())
+                .put(
+                        Keys.STARTED_WITH,
+                        report.startedWith() == null
+                                ? null
+                                : report.startedWith().toAnnotation())
                 .put(Keys.HOLD, report.hold() == null ? null : report.hold().toAnnotation())
                 .put(Keys.ESTIMATED_START, report.expectedStart() == null ? null : Wire.time(report.expectedStart()));
         ObjectNode status = patch.putObject("status")

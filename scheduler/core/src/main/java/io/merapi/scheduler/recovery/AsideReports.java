@@ -139,6 +139,14 @@ final class AsideReports {
                 why.message(),
                 now.truncatedTo(ChronoUnit.SECONDS));
         return new GroupReport(
-                phase, last.running(), last.succeeded(), last.failed(), List.of(condition), null, null, last.gpus());
+                phase,
+                last.running(),
+                last.succeeded(),
+                last.failed(),
+                List.of(condition),
+                null,
+                null,
+                last.gpus(),
+                last.startedWith());
     }
 }

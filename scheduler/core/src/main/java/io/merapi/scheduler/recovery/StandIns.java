@@ -49,7 +49,9 @@ final class StandIns {
                 bare ? Ties.NONE : pod.ties(),
                 List.of(),
                 QuotaTraits.NONE,
-                bare ? new Tenure(null, null, false, true, false, false, null, false, false) : pod.tenure());
+                bare
+                        ? new Tenure(pod.tenure().priority(), null, null, false, true, false, false, null, false, false)
+                        : pod.tenure());
     }
 
     /** A budget protects its whole namespace, and a queue keeps its capability but starts nothing. Null for any other kind. */

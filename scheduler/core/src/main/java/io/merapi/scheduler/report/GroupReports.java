@@ -45,7 +45,8 @@ public final class GroupReports {
                 conditions(gang, phase, before, round.now()),
                 gang.progress().holdNote(),
                 expectedStart(gang),
-                gang.progress().admitted ? gang.gpus().choice() : GpuChoice.NONE);
+                gang.progress().admitted ? gang.gpus().choice() : GpuChoice.NONE,
+                gang.startedMinimum().note(gang.priority().fixed()));
         // A gang whose binds are on the way will be Running in a moment, and nothing waits to hear that it was Inqueue.
         boolean passing = phase == PodGroupPhase.INQUEUE
                 && roster.count(Stage.ASSUMED) > 0
@@ -95,7 +96,9 @@ public final class GroupReports {
         if (!progress.whole) {
             return PodGroupPhase.INQUEUE;
         }
-        return allStarted || (progress.wait == null && before != PodGroupPhase.UNKNOWN)
+        return allStarted
+                        || gang.startedMinimum().isGrowing()
+                        || (progress.wait == null && before != PodGroupPhase.UNKNOWN)
                 ? PodGroupPhase.RUNNING
                 : PodGroupPhase.UNKNOWN;
     }
@@ -104,7 +107,8 @@ public final class GroupReports {
         Wait wait = gang.progress().wait;
         Instant since = now.truncatedTo(ChronoUnit.SECONDS);
         Condition condition;
-        if (phase == PodGroupPhase.RUNNING || phase == PodGroupPhase.COMPLETED) {
+        boolean waitsToGrow = wait != null && gang.startedMinimum().isGrowing();
+        if ((phase == PodGroupPhase.RUNNING && !waitsToGrow) || phase == PodGroupPhase.COMPLETED) {
             condition = wait == null || phase == PodGroupPhase.COMPLETED
                     ? placed(gang, since)
                     : new Condition(
@@ -140,7 +144,9 @@ public final class GroupReports {
     private static String message(Gang gang, Wait wait) {
         Instant start = expectedStart(gang);
         String remark = gang.progress().remark;
+        String priority = gang.priority().limitedBecause();
         return wait.text()
+                + (priority.isEmpty() ? "" : "; " + priority)
                 + (remark.isEmpty() ? "" : "; " + remark)
                 + (start == null ? "" : "; expected to start by " + Wire.time(start));
     }

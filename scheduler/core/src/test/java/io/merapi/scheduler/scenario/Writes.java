@@ -12,6 +12,7 @@ import io.merapi.scheduler.facts.GroupReport;
 import io.merapi.scheduler.plan.Effect;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -30,6 +31,9 @@ final class Writes {
     int bindsUntilCrash = -1;
     int deletionsUntilCrash = -1;
 
+    /** The minMember of each job when it was last given that many. */
+    private final Map<SimJob, Integer> startedWith = new HashMap<>();
+
     private final Store store;
     private final Watches watches;
     private final Promises promises;
@@ -46,8 +50,7 @@ final class Writes {
                 .filter(Effect.Bind.class::isInstance)
                 .map(effect -> store.pods.get(((Effect.Bind) effect).pod().name()))
                 .collect(Collectors.groupingBy(pod -> pod.job))
-                .forEach((job, given) ->
-                        assertThat(promises.allOrNothing(job, given)).isEmpty());
+                .forEach(this::checkAllOrNothing);
         for (Effect effect : plan) {
             if (effect instanceof Effect.Bind && bindsUntilCrash >= 0 && bindsUntilCrash-- == 0) {
                 return false;
@@ -93,10 +96,22 @@ final class Writes {
                         throw new AssertionError(failure.message(), failure.cause());
                     }
                 }
-                case Effect.WarnQueue _, Effect.WarnPod _, Effect.WriteClaim _ -> {}
+                case Effect.WarnGroup _, Effect.WarnQueue _, Effect.WarnPod _, Effect.WriteClaim _ -> {}
             }
         }
         return true;
+    }
+
+    /** A gang whose minimum has been raised may also be brought back to the minimum that it started with. */
+    private void checkAllOrNothing(SimJob job, List<SimPod> given) {
+        long running = store.pods.values().stream()
+                .filter(pod -> job.equals(pod.job) && pod.takesRoom() && !pod.terminating)
+                .count();
+        int before = startedWith.getOrDefault(job, 0);
+        if (running == 0 || before >= job.minMember || running + given.size() != before) {
+            assertThat(promises.allOrNothing(job, given)).isEmpty();
+            startedWith.put(job, job.minMember);
+        }
     }
 
     /** False if the scheduler crashes on the way. */
@@ -159,6 +174,11 @@ final class Writes {
             watches.others.add(new Change.GroupReportFailed(new ObjectRef(Manifests.NAMESPACE, job.name, job.name)));
             return;
         }
+        job.annotations.compute(
+                Keys.STARTED_WITH,
+                (_, _) -> report.startedWith() == null
+                        ? null
+                        : report.startedWith().toAnnotation());
         job.annotations.compute(Keys.GPU_CHOICE, (_, _) -> report.gpus().toAnnotation());
         job.annotations.compute(
                 Keys.HOLD,

@@ -98,6 +98,9 @@ final class Dispatcher {
                 Stream.of(EVENTS.event(
                         Pod.class, warning.pod(), true, warning.reason(), warning.message(), clock.instant()));
             case Effect.ReportFailure failure -> failure(failure);
+            case Effect.WarnGroup warning ->
+                Stream.of(EVENTS.event(
+                        PodGroup.class, warning.group(), true, warning.reason(), warning.message(), clock.instant()));
             case Effect.WarnQueue warning -> {
                 LOG.warn("Queue {}: {}", warning.queue(), warning.message());
                 yield Stream.of(EVENTS.event(

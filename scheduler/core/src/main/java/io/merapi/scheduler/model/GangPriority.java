@@ -1,0 +1,103 @@
+package io.merapi.scheduler.model;
+
+import io.merapi.scheduler.facts.StartedWith.Priority;
+import java.util.EnumSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A gang's priority. As with a pod, the value of its class is fixed once it runs: a class can only be changed by deleting it and making it
+ * again, and the gang must not become a victim meanwhile.
+ */
+public final class GangPriority {
+    private static final Set<Stage> UNFINISHED =
+            EnumSet.complementOf(EnumSet.of(Stage.SUCCEEDED, Stage.FAILED, Stage.LEAVING));
+
+    private final Gang gang;
+    private final PriorityClasses classes;
+    private @Nullable Priority fixed;
+    private int limit = Integer.MAX_VALUE;
+    private String limitedBecause = "";
+
+    GangPriority(Gang gang, PriorityClasses classes) {
+        this.gang = gang;
+        this.classes = classes;
+    }
+
+    public int value() {
+        return Math.min(limit, ofClass());
+    }
+
+    /** What its class gives it, whatever ResourceQuotas allow. */
+    public int ofClass() {
+        return fixed != null && fixed.className().equals(named()) ? fixed.value() : classes.valueOf(named());
+    }
+
+    /** The class that its priority is from. Empty if there is none. */
+    public String className() {
+        return classes.orDefault(fixed != null || classes.exists(named()) ? named() : "");
+    }
+
+    public @Nullable Priority fixed() {
+        return fixed;
+    }
+
+    private String named() {
+        return gang.facts == null ? "" : gang.facts.terms().priorityClass();
+    }
+
+    /** Follows the gang's pods and its class. */
+    void follow() {
+        if (gang.facts == null) {
+            return;
+        }
+        String name = classes.orDefault(named());
+        boolean running = gang.roster().count(Stage.PLACED) > 0;
+        boolean exists = classes.exists(name);
+        // A gang that waits follows its class, for as long as there is one.
+        boolean follows = !running && (exists || gang.roster().unfinished() == 0);
+        if (follows || (fixed != null && !fixed.className().equals(named()))) {
+            fixed = null;
+        }
+        if (fixed == null && !follows && !name.isEmpty()) {
+            fixed = ofPods(name);
+            if (fixed == null && exists) {
+                fixed = new Priority(named(), classes.valueOf(name));
+            }
+        }
+    }
+
+    /** For a scheduler that has just started. What the API server wrote into the pods goes before the note. */
+    void resume(Priority note) {
+        String name = classes.orDefault(named());
+        if (gang.roster().count(Stage.PLACED) > 0 && note.className().equals(named())) {
+            Priority ofPods = named().isEmpty() ? null : ofPods(name);
+            fixed = ofPods == null ? note : ofPods;
+        }
+    }
+
+    /** Pods that were created before and after the class was made again differ. Those that run go first, and then the oldest. */
+    private @Nullable Priority ofPods(String name) {
+        Member oldest = null;
+        for (Member pod : gang.roster().in(gang.roster().count(Stage.PLACED) > 0 ? Stage.PLACED : UNFINISHED)) {
+            if (pod.facts.priorityClass().equals(name)
+                    && (oldest == null || pod.facts.created().isBefore(oldest.facts.created()))) {
+                oldest = pod;
+            }
+        }
+        Integer value = oldest == null ? null : oldest.facts.tenure().priority();
+        return value == null ? null : new Priority(named(), value);
+    }
+
+    /** Why it does not have the priority of its class, or empty. */
+    public String limitedBecause() {
+        return limitedBecause;
+    }
+
+    boolean limitTo(int most, String cause) {
+        boolean changes = most != limit || !cause.equals(limitedBecause);
+        limit = most;
+        limitedBecause = cause;
+        return changes;
+    }
+}
