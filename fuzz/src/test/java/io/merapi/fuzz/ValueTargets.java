@@ -128,6 +128,7 @@ final class ValueTargets {
                         Keys.GPU_CHOICE,
                         Keys.TASK_SHAPES,
                         Keys.ESTIMATED_START,
+                        Keys.STARTED_WITH,
                         Keys.RUNNING_ESTIMATE,
                         Keys.SLA_WAITING_TIME,
                         Keys.ARCHITECTURES,

@@ -6,6 +6,7 @@ import io.merapi.api.Wire;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.PodGroupPhase;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -77,7 +78,10 @@ public record Work(
         String phase = Wire.text(group.text("/status/phase"), PodGroupPhase.PENDING.wire());
         String since = group.text("/status/conditions/0/lastTransitionTime");
         boolean over = phase.equals(PodGroupPhase.COMPLETED.wire());
-        boolean begun = over || phase.equals(PodGroupPhase.RUNNING.wire());
+        // A running group is Unschedulable while it waits for a raised minimum.
+        boolean begun = over
+                || (phase.equals(PodGroupPhase.RUNNING.wire())
+                        && !group.text("/status/conditions/0/type").equals(PodGroupCondition.UNSCHEDULABLE));
         // A group does not record its end.
         return new Work(
                 "podgroup",

@@ -64,6 +64,32 @@ class WhyTest {
     }
 
     @Test
+    void aSpentResourceQuota() {
+        cluster.add(node("a").cpu(16));
+        run(
+                "first",
+                6,
+                "{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {pods: 8}}}",
+                vcjob("first", 6));
+        cluster.eventually(() ->
+                assertThat(cluster.kubectl("get", "quota", "team").stdout()).contains("6/8"));
+        scene.submit(vcjob("j", 6));
+        follow(whyJob("ResourceQuotaSpent"), "fits if ResourceQuota team allows 12 pods");
+        scene.awaitRunning("j", 6);
+    }
+
+    @Test
+    void growthBehindAnotherJob() {
+        cluster.add(node("a").cpu(4));
+        run("j", 2, vcjob("j", 2));
+        run("other", 2, vcjob("other", 2));
+        cluster.kubectl("patch", "vcjob", "j", "--type=json", "-p", """
+                [{"op": "replace", "path": "/spec/minAvailable", "value": 4},
+                 {"op": "replace", "path": "/spec/tasks/0/replicas", "value": 4}]""").orThrow();
+        assertThat(whyJob("NotEnoughResources").path("suggestions")).isNotEmpty();
+    }
+
+    @Test
     void behindOtherGangs() {
         cluster.add(node("a").cpu(8));
         run("small", 2, vcjob("small", 2).with("{'runningEstimate': '1h'}"));
