@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Gang;
+import io.merapi.scheduler.model.GangFailure;
 import io.merapi.scheduler.model.Minimum;
 import io.merapi.scheduler.model.QueueAccount;
 import io.merapi.scheduler.model.Wait;
@@ -136,7 +137,7 @@ public final class Allocator {
         holdLimits.followDepartures(round);
         alarms.ring();
         List<Gang> changed = cluster.gangs().takeChanged();
-        changed.forEach(gang -> review.review(gang, round));
+        changed.forEach(gang -> GangFailure.handle(gang, () -> review.review(gang, round)));
         return !changed.isEmpty();
     }
 
@@ -201,6 +202,10 @@ public final class Allocator {
 
     /** False if the turn changed more than its own gang, so that the others must be looked at before the next. */
     private boolean serve(Line line, Round round) {
+        return GangFailure.handling(line.first(), () -> serveFirst(line, round));
+    }
+
+    private boolean serveFirst(Line line, Round round) {
         if (staysAsleep(line)) {
             return true;
         }
