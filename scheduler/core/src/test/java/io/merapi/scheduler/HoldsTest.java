@@ -65,6 +65,21 @@ class HoldsTest {
     }
 
     @Test
+    void aGroupThatKeepsRenewingItsHoldKeepsNoGangOutForEver() {
+        SimJob hog = driver("hog", pods(1), Map.of("cpu", 16L, GPU, 8L)).in("a");
+        world.add(node("n", 32).with(GPU, 8)).add(hog).settle();
+        world.add(job("gang", pods(8).with(GPU, 1)).in("b"));
+
+        for (int step = 0; step < 4; step++) {
+            assertThat(world.settle().running("gang")).isEmpty();
+            world.createPod(hog, task("extra", 0), step);
+            world.after(150);
+        }
+
+        assertThat(world.running("gang")).hasSize(8);
+    }
+
+    @Test
     void itYieldsToAnotherQueuesMinResourcesToo() {
         world.add(node("n", 16).with(GPU, 8))
                 .add(driver("hog", pods(1), Map.of(GPU, 8L)).in("a"))

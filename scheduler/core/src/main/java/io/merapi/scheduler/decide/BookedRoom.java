@@ -13,6 +13,7 @@ import io.merapi.scheduler.placement.NodeSet;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.plugins.Policy;
 import io.merapi.scheduler.resources.Amounts;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -30,6 +31,7 @@ final class BookedRoom {
     private final Bookings bookings;
     private final HoldShares shares;
     private boolean awaited;
+    private @Nullable Instant nextRelease;
 
     BookedRoom(Cluster cluster, Policy policy, Placer placer, Lines lines, Bookings bookings, HoldShares shares) {
         this.cluster = cluster;
@@ -55,7 +57,13 @@ final class BookedRoom {
         Amounts asked = whole.fitsIn(nodes.allocatable()) ? attempt.least().max(whole) : attempt.least();
         // Shares are costly, and can only make the holds smaller.
         Integer scarce = scarce(line, nodes, asked, false) == null ? null : scarce(line, nodes, asked, true);
-        awaited |= scarce != null;
+        if (scarce != null) {
+            awaited = true;
+            line.heldUntil = line.waitsFor(Wait.Reason.HELD_FOR_OTHERS) ? line.heldUntil : cluster.now().plus(Bookings.LIFETIME);
+            if (line.heldUntil.isAfter(cluster.now()) && (nextRelease == null || line.heldUntil.isBefore(nextRelease))) {
+                nextRelease = line.heldUntil;
+            }
+        }
         return scarce == null
                 ? null
                 : new Wait(
@@ -66,7 +74,9 @@ final class BookedRoom {
 
     private boolean mustHeed(Line line) {
         Gang gang = line.first();
-        boolean exempt = line.key.urgent() || gang.progress().isReserving();
+        // A group renews its hold by any change of its use, and must not keep a gang out for ever that way.
+        boolean waitedOut = line.waitsFor(Wait.Reason.HELD_FOR_OTHERS) && !line.heldUntil.isAfter(cluster.now());
+        boolean exempt = line.key.urgent() || gang.progress().isReserving() || waitedOut;
         return !isEmpty() && (!exempt || Bookings.isWaitingDriver(gang, line.key.need()));
     }
 
@@ -196,10 +206,15 @@ final class BookedRoom {
     /** Wakes the lines that a hold may no longer keep waiting. */
     void ring(Round round) {
         boolean eased = bookings.takeEased();
-        if (shares.takeOutdated(round, !lines.all().isEmpty()) || (eased && awaited)) {
+        boolean released = nextRelease != null && !nextRelease.isAfter(round.now());
+        if (shares.takeOutdated(round, !lines.all().isEmpty()) || (eased && awaited) || released) {
             lines.wake(line -> line.waitsFor(Wait.Reason.HELD_FOR_OTHERS)
                     || (line.awaitsAdmission() && line.waitsForRoom() && line.scarce == null));
             awaited = false;
+            nextRelease = null;
+        }
+        if (nextRelease != null && !lines.all().isEmpty()) {
+            round.wakeBy(nextRelease);
         }
     }
 }

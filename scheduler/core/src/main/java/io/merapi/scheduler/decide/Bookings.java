@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Bookings {
     /** A group that has left its room unused for this long is idle, and others need not wait for it. */
-    private static final Duration LIFETIME = Duration.ofMinutes(10);
+    static final Duration LIFETIME = Duration.ofMinutes(10);
 
     private static final int MOST_SHAPES = 8;
 

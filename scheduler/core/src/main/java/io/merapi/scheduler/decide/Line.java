@@ -14,6 +14,7 @@ import io.merapi.scheduler.placement.Need;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.plugins.Standing;
 import io.merapi.scheduler.resources.Amounts;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableSet;
@@ -99,6 +100,9 @@ final class Line {
     long plannedIn = -1;
 
     String protection = "";
+
+    /** While it waits as HeldForOthers, when it stops heeding those holds. */
+    Instant heldUntil = Instant.MAX;
 
     /** The other choices of GPUs that could ever be met, as of that layout. */
     List<GpuChooser.Option> options = List.of();
