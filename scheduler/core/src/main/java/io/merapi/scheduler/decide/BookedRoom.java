@@ -59,8 +59,11 @@ final class BookedRoom {
         Integer scarce = scarce(line, nodes, asked, false) == null ? null : scarce(line, nodes, asked, true);
         if (scarce != null) {
             awaited = true;
-            line.heldUntil = line.waitsFor(Wait.Reason.HELD_FOR_OTHERS) ? line.heldUntil : cluster.now().plus(Bookings.LIFETIME);
-            if (line.heldUntil.isAfter(cluster.now()) && (nextRelease == null || line.heldUntil.isBefore(nextRelease))) {
+            line.heldUntil = line.waitsFor(Wait.Reason.HELD_FOR_OTHERS)
+                    ? line.heldUntil
+                    : cluster.now().plus(Bookings.LIFETIME);
+            if (line.heldUntil.isAfter(cluster.now())
+                    && (nextRelease == null || line.heldUntil.isBefore(nextRelease))) {
                 nextRelease = line.heldUntil;
             }
         }
