@@ -150,6 +150,17 @@ class ResourceQuotaTest {
     }
 
     @Test
+    void aGangThatFitsNoNodeGetsItsPodsForAnAutoscalerOnceThereIsQuota() {
+        quota(8);
+        submit(job("a", pods(6).cpu(100)), job("b", pods(6).cpu(100)));
+        pass(5);
+        assertThat(podCounts("a", "b")).containsExactly(6, 0);
+        quota(12);
+        pass(1);
+        assertThat(podCounts("a", "b")).containsExactly(6, 6);
+    }
+
+    @Test
     void aKeyThatKubernetesDoesNotEnforceHoldsNothingBack() {
         key = GPU;
         quota(0);

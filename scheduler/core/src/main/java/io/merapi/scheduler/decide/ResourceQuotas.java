@@ -346,7 +346,11 @@ final class ResourceQuotas {
         }
         lines.wake(line -> {
             Ask ask = line.key.particulars().quota();
-            return ask != null && line.waitsFor(Wait.Reason.RESOURCE_QUOTA) && changed.contains(ask.namespace());
+            // Freed room never wakes a line that fits no node. Once it lacks quota it must say so, to be admitted when
+            // some is free.
+            return ask != null
+                    && changed.contains(ask.namespace())
+                    && (line.waitsFor(Wait.Reason.RESOURCE_QUOTA) || (line.hopeless && against(line, ask) != null));
         });
         changed.clear();
         return false;
