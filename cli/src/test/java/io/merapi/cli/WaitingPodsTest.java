@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -60,6 +62,25 @@ class WaitingPodsTest {
 
         assertThat(why(CLUSTER.formatted(annotations, reason, refusal))).contains(reason, refusal, remedy);
         assertThat(why(CLUSTER.formatted(annotations + owner, reason, refusal))).contains(reason, refusal, remedy);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"4, true", "5, false"})
+    void theRemedyIsPromisedOnlyIfTheWorkloadsWholeGangWouldStart(int size, boolean starts) {
+        String refusal = "queue \"team\" does not exist";
+        String metadata = """
+                annotations: {scheduling.volcano.sh/queue-name: team, merapi.io/pod-group-refused: 'minMember %d: spec.queue: %s'},
+                 ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: rs, uid: rs, controller: true}]""".formatted(size, refusal);
+        String cluster = CLUSTER.formatted(metadata, "QueueNotFound", refusal);
+        String pod = cluster.substring(cluster.lastIndexOf("---"));
+        String peers = IntStream.range(1, size)
+                .mapToObj(peer -> pod.replace(": p,", ": p" + peer + ","))
+                .collect(Collectors.joining());
+
+        String answer = why(cluster + peers);
+
+        assertThat(answer).contains("QueueNotFound", refusal).doesNotContain("minMember");
+        assertThat(answer.contains("starts once queue team exists")).isEqualTo(starts);
     }
 
     @Test

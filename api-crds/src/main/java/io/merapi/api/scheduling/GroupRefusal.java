@@ -7,12 +7,16 @@ import java.util.regex.Pattern;
 /**
  * Why the API server refuses the PodGroup that the controller makes for a pod. The controller puts the server's words in an annotation
  * of the pod, and the scheduler, which alone writes the pod's condition, gives them as the reason for its wait.
+ *
+ * @param minMember that of the group that could not be created. The command line reads no workloads, so it has no other way to know
  */
-public record GroupRefusal(Cause cause, String message) {
+public record GroupRefusal(Cause cause, String message, int minMember) {
     /** Pod annotation. */
     public static final String ANNOTATION = "merapi.io/pod-group-refused";
 
-    public static final int MAX_LENGTH = 800;
+    private static final int MAX_LENGTH = 800;
+
+    private static final Pattern SIZE = Pattern.compile("minMember (\\d{1,10}): ");
 
     /** The words of our own admission webhook. */
     private static final Pattern OF_QUEUE = Pattern.compile(
@@ -24,12 +28,20 @@ public record GroupRefusal(Cause cause, String message) {
         OTHER
     }
 
+    /** The value of the annotation. It begins with the size of a gang of several pods, as in "minMember 4: ". */
+    public static String annotation(String words, int minMember) {
+        return (minMember > 1 ? "minMember " + minMember + ": " : "") + Wire.cut(words, MAX_LENGTH);
+    }
+
     public static GroupRefusal of(String annotation) {
-        String words = Wire.cut(annotation, MAX_LENGTH);
+        Matcher size = SIZE.matcher(annotation);
+        boolean sized = size.lookingAt();
+        int minMember = sized ? Math.clamp(Long.parseLong(size.group(1)), 1, Integer.MAX_VALUE) : 1;
+        String words = Wire.cut(annotation.substring(sized ? size.end() : 0), MAX_LENGTH);
         Matcher queue = OF_QUEUE.matcher(words);
         if (!queue.find()) {
-            return new GroupRefusal(Cause.OTHER, "its PodGroup is refused: " + words);
+            return new GroupRefusal(Cause.OTHER, "its PodGroup is refused: " + words, minMember);
         }
-        return new GroupRefusal(queue.group(2) != null ? Cause.QUEUE_NOT_FOUND : Cause.QUEUE_NOT_OPEN, queue.group(1));
+        return new GroupRefusal(queue.group(2) != null ? Cause.QUEUE_NOT_FOUND : Cause.QUEUE_NOT_OPEN, queue.group(1), minMember);
     }
 }

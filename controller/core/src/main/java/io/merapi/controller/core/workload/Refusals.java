@@ -1,10 +1,10 @@
 package io.merapi.controller.core.workload;
 
-import io.merapi.api.Wire;
 import io.merapi.api.scheduling.GroupRefusal;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Plans the {@link GroupRefusal} annotations of the pods that wait for a PodGroup which the API server refuses. */
 public final class Refusals {
@@ -18,12 +18,17 @@ public final class Refusals {
      */
     public static List<AutoGroupAction> plan(
             Collection<Member> members, List<AutoGroupAction> planned, Optional<String> trouble) {
-        boolean creating = planned.stream().anyMatch(AutoGroupAction.Create.class::isInstance);
+        Optional<Integer> sizeToCreate = planned.stream()
+                .flatMap(action -> action instanceof AutoGroupAction.Create create
+                        ? Stream.of(create.group().getSpec().minMember())
+                        : Stream.empty())
+                .findFirst();
+        boolean creating = sizeToCreate.isPresent();
         boolean joining = planned.stream().anyMatch(AutoGroupAction.Join.class::isInstance);
         boolean updating = planned.stream().anyMatch(AutoGroupAction.Update.class::isInstance);
         // While a write is tried again, the last answer stands.
         Optional<String> words =
-                trouble.filter(_ -> creating || updating).map(text -> Wire.cut(text, GroupRefusal.MAX_LENGTH));
+                trouble.filter(_ -> creating || updating).map(text -> GroupRefusal.annotation(text, sizeToCreate.orElse(1)));
         return members.stream()
                 .<AutoGroupAction>mapMulti((member, actions) -> {
                     boolean waits = creating || (!member.joined() && !joining);

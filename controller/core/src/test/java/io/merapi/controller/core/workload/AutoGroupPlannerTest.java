@@ -314,6 +314,12 @@ class AutoGroupPlannerTest {
     }
 
     @Test
+    void theNoteOfARefusedGangGivesItsSize() {
+        assertThat(notes(pod(OF_REPLICA_SET), workload(4, "4", true), null, "no"))
+                .containsExactly(new AutoGroupAction.NoteRefusal(new ObjectRef("ns", "p", "p1"), "minMember 4: no"));
+    }
+
+    @Test
     void aNewPodIsToldWhyItsGroupCannotMoveToItsQueue() {
         Workload workload = workload(1, "1", true);
         GroupFact group = GroupFact.of(created(pod(OF_REPLICA_SET), workload));
