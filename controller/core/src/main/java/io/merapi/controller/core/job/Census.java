@@ -1,6 +1,7 @@
 package io.merapi.controller.core.job;
 
 import io.merapi.api.batch.JobPhase;
+import io.merapi.api.placement.TerminatingPod;
 import io.merapi.controller.core.PodPhase;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -39,7 +40,7 @@ final class Census {
                             view.phase().isFinal()));
         }
         for (PodFact pod : view.departed()) {
-            task(pod.task()).ifPresent(task -> task.noteDeparted(pod, pod.isLost(nodes, now)));
+            task(pod.task()).ifPresent(task -> task.noteDeparted(pod, isOnDeadNode(pod)));
         }
         for (JobAction action : view.attempts().underWay()) {
             if (action instanceof JobAction.CreatePod(PodMould mould, int index)) {
@@ -76,7 +77,7 @@ final class Census {
                 && (task.condemns(pod.index())
                         || pod.index()
                                 < (scalable ? Blueprint.MAX_PODS : task.task().replicas()))) {
-            task.notePresent(pod, !pod.phase().finished() && pod.predates(version), passedOver, pod.isLost(nodes, now));
+            task.notePresent(pod, !pod.phase().finished() && pod.predates(version), passedOver, pod.isLost(nodes, now), isOnDeadNode(pod));
             if (hasPolicies && !pod.runsOn().isEmpty() && nodes.apply(pod.runsOn()) == NodeState.UNREACHABLE) {
                 task.noteUnreachable(pod.index());
             }
@@ -90,6 +91,13 @@ final class Census {
         } else if (!pod.terminating() && !pod.phase().finished()) {
             live.add(pod);
         }
+    }
+
+    /** For a pod that is being deleted. It need not be lost yet: an administrator may remove it before its grace period is over. */
+    private boolean isOnDeadNode(PodFact pod) {
+        TerminatingPod termination = pod.termination();
+        return termination != null
+                && (nodes.apply(termination.node()) == NodeState.UNREACHABLE || pod.isLost(nodes, now));
     }
 
     Collection<TaskCensus> tasks() {

@@ -73,10 +73,10 @@ final class TaskCensus {
     }
 
     /** A pod that has gone, and that the record may not know of. */
-    void noteDeparted(PodFact pod, boolean lost) {
+    void noteDeparted(PodFact pod, boolean onDeadNode) {
         if (pod.index() < task.replicas() && !storedRemoving.get(pod.index())) {
             created.set(pod.index());
-            noteFate(pod, true, lost);
+            noteFate(pod, true, onDeadNode);
         }
     }
 
@@ -91,7 +91,7 @@ final class TaskCensus {
     }
 
     /** An {@code obsolete} pod was asked for before a restart, and came too late to be removed by it. One on record stays. */
-    void notePresent(PodFact pod, boolean obsolete, boolean passedOver, boolean lost) {
+    void notePresent(PodFact pod, boolean obsolete, boolean passedOver, boolean lost, boolean onDeadNode) {
         int index = pod.index();
         present.set(index);
         if (storedRemoving.get(index)) {
@@ -103,7 +103,7 @@ final class TaskCensus {
             return;
         }
         created.set(index);
-        noteFate(pod, pod.terminating() || pod.ended(), lost);
+        noteFate(pod, pod.terminating() || pod.ended(), onDeadNode);
         if (finished.get(index)) {
             return;
         }
@@ -132,7 +132,7 @@ final class TaskCensus {
     }
 
     /** The first result of an index stands. */
-    private void noteFate(PodFact pod, boolean going, boolean lost) {
+    private void noteFate(PodFact pod, boolean going, boolean onDeadNode) {
         int index = pod.index();
         if (finished.get(index)) {
             return;
@@ -144,7 +144,7 @@ final class TaskCensus {
             displaced.set(index, pod.displaced());
             atFault.set(index, pod.pastLimits());
         } else if (pod.terminating() || (going && pod.displaced())) {
-            displaced.set(index, pod.displaced() || lost);
+            displaced.set(index, pod.displaced() || onDeadNode);
             atFault.set(index, !displaced.get(index));
         }
     }

@@ -82,6 +82,22 @@ class DeadNodeTest {
         assertThat(world.status().terminating()).isZero();
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPodThatIsRemovedFromADeadNodeBeforeItIsLostSpendsNoRetry(boolean seenTerminating) {
+        World world = nodeDies(job("maxRetry: 1, " + on("PodEvicted", "RestartJob"), task("w", 2)))
+                .terminate(POD);
+        if (seenTerminating) {
+            world.pass(5);
+        }
+        world.pods.remove(POD);
+        world.memory.podDeleted(POD);
+
+        assertThat(world.startPods().status())
+                .extracting(JobStatus::version, JobStatus::running, JobStatus::retryCount)
+                .containsExactly(1, 2, 0);
+    }
+
     @Test
     void aScaledAwayPodIsForceDeleted() {
         World world = nodeDies(job("minAvailable: 1", task("w", 2))).edit("{spec: {tasks: [" + task("w", 1) + "]}}");
