@@ -1,0 +1,37 @@
+package io.merapi.controller.service;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.scheduling.GroupRefusal;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.client.ApiPath;
+import io.merapi.client.Request;
+import io.merapi.controller.core.workload.AutoGroupAction;
+
+/** The actions for automatic groups and mirrors as calls to the API server. */
+final class AutoGroupRequests {
+    private AutoGroupRequests() {}
+
+    static Request request(AutoGroupAction action) {
+        return switch (action) {
+            case AutoGroupAction.Create(PodGroup group, ObjectRef sample, var _) ->
+                Request.post(ApiPath.of(PodGroup.class, sample.namespace()), group);
+            case AutoGroupAction.Update(ObjectRef group, ObjectNode patch) ->
+                Request.mergePatch(ObjectRequests.path(PodGroup.class, group), patch);
+            case AutoGroupAction.Delete(ObjectRef group) -> ObjectRequests.delete(PodGroup.class, group);
+            case AutoGroupAction.Join(ObjectRef pod, String group) ->
+                annotate(pod, Json.object().put(Keys.GROUP_NAME, group).putNull(GroupRefusal.ANNOTATION));
+            case AutoGroupAction.NoteRefusal(ObjectRef pod, String words) ->
+                annotate(pod, Json.object().put(GroupRefusal.ANNOTATION, words.isEmpty() ? null : words));
+        };
+    }
+
+    private static Request annotate(ObjectRef pod, ObjectNode annotations) {
+        ObjectNode patch = Json.object();
+        patch.putObject("metadata").put("uid", pod.uid()).set("annotations", annotations);
+        return Request.mergePatch(ObjectRequests.path(Pod.class, pod), patch);
+    }
+}
