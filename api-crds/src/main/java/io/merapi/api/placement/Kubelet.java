@@ -3,17 +3,36 @@ package io.merapi.api.placement;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.merapi.api.Keys;
+import io.merapi.api.Names;
 import io.merapi.api.Wire;
 
 /** Reads why a kubelet rejected a pod. The reasons and messages are those of Kubernetes 1.34. */
 public final class Kubelet {
+    /**
+     * A kubelet uses the same words for a pod that is too large for any NUMA node as for one that finds the free CPUs, memory and devices
+     * scattered. So the nodes get the blame at first, and the pod gets it with this many such rejections.
+     */
+    private static final int NUMA_REJECTIONS_TO_FAIL = 10;
+
     private Kubelet() {}
 
     /** Whether the node is to blame for the pod's rejection, and its owner will make a replacement that can go to another node. */
     public static boolean turnedAway(Pod pod) {
         return isNodeAtFault(pod)
                 && !Wire.list(pod.getMetadata().getOwnerReferences()).isEmpty()
-                && !Wire.map(pod.getMetadata().getAnnotations()).containsKey(Keys.PINNED);
+                && !Wire.map(pod.getMetadata().getAnnotations()).containsKey(Keys.PINNED)
+                && !(isRejectedForNuma(pod) && numaRejections(pod) >= NUMA_REJECTIONS_TO_FAIL);
+    }
+
+    /** For a pod that was rejected: how many of its name were rejected for their NUMA alignment since one ran, itself included. */
+    public static int numaRejections(Pod pod) {
+        String earlier = Wire.map(pod.getMetadata().getAnnotations()).getOrDefault(Keys.NUMA_REJECTIONS, "0");
+        return Math.clamp(Names.count(earlier), 0, NUMA_REJECTIONS_TO_FAIL) + (isRejectedForNuma(pod) ? 1 : 0);
+    }
+
+    private static boolean isRejectedForNuma(Pod pod) {
+        return "TopologyAffinityError".equals(pod.getStatus().getReason())
+                || Wire.text(pod.getStatus().getMessage(), "").contains("[memorymanager]");
     }
 
     /**

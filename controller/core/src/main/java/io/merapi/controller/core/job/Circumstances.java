@@ -7,6 +7,7 @@ import io.merapi.api.Wire;
 import io.merapi.api.batch.JobAnnotations;
 import io.merapi.controller.core.GroupFact;
 import io.merapi.controller.core.PodPhase;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.Set;
@@ -20,8 +21,10 @@ final class Circumstances {
     private final Dependencies dependencies;
     private final Timers timers;
     private final String queue;
+    private final Instant now;
 
-    Circumstances(JobView view, Census census, Dependencies dependencies, Timers timers) {
+    Circumstances(JobView view, Census census, Dependencies dependencies, Timers timers, Instant now) {
+        this.now = now;
         this.dependencies = dependencies;
         this.timers = timers;
         this.view = view;
@@ -96,7 +99,8 @@ final class Circumstances {
         return view.attempts()
                 .trouble(JobAction.taskSubject(task))
                 .map(words -> new Cause(
-                        "PodRefused", "cannot create the pods of task \"" + task + "\": " + words, "FailedCreate"));
+                        "PodRefused", "cannot create the pods of task \"" + task + "\": " + words, "FailedCreate"))
+                .or(() -> view.rejectionBackoff(pod, now));
     }
 
     private Optional<Cause> missingGpuKind(String task, int index) {

@@ -40,6 +40,7 @@ public final class JobMemory {
         final String uid;
         final Attempts<JobAction> attempts = new Attempts<>();
         final Map<String, PodFact> departed = new HashMap<>();
+        final RejectedPods rejected = new RejectedPods();
         Blueprint blueprint;
 
         @Nullable
@@ -83,6 +84,7 @@ public final class JobMemory {
                                 .toList(),
                         surroundings,
                         known.attempts,
+                        known.rejected,
                         known.losses == known.confirmedLosses ? 0 : known.losses,
                         known.statusBehindSince,
                         known.statusSentAt),
@@ -112,6 +114,9 @@ public final class JobMemory {
         ObjectMeta metadata = job.getMetadata();
         if (current == null || !current.uid.equals(metadata.getUid())) {
             current = new Incarnation(job);
+            pods.values().stream()
+                    .filter(pod -> pod.jobUid().equals(metadata.getUid()))
+                    .forEach(current.rejected::note);
         } else if (!Objects.equals(current.generation, metadata.getGeneration())) {
             current.generation = metadata.getGeneration();
             current.blueprint = Blueprint.of(job);
@@ -169,6 +174,7 @@ public final class JobMemory {
         if (owner == null || same) {
             return !same;
         }
+        owner.rejected.note(pod);
         if (before != null && before.ended() && !pod.ended() && before.jobUid().equals(owner.uid)) {
             owner.departed.put(before.name(), before);
         }

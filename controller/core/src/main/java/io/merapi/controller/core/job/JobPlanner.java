@@ -84,7 +84,7 @@ public final class JobPlanner {
         Orders.carriedOut(view).forEach(command -> offer(new JobAction.DeleteCommand(command.ref())));
         Cause cause = step.cause() != null
                 ? step.cause()
-                : new Circumstances(view, census, dependencies, new Timers(step.record())).cause(lost);
+                : new Circumstances(view, census, dependencies, new Timers(step.record()), now).cause(lost);
         var report = new StatusReport(view, census, step, cause, now);
         boolean behind = report.behind();
         Instant wakeAt = Stream.of(
@@ -92,6 +92,7 @@ public final class JobPlanner {
                         expire(),
                         lost.wakeAt(),
                         attempts.nextRetry(now),
+                        view.rejected().nextRetry(view.surroundings().schedulerNames(), now),
                         Optional.ofNullable(step.wakeAt()).filter(now::isBefore))
                 .flatMap(Optional::stream)
                 .min(Comparator.naturalOrder())
@@ -157,6 +158,7 @@ public final class JobPlanner {
                     .mapToObj(index -> moulds.of(index).map(mould -> new CreatePod(mould, index)))
                     .flatMap(Optional::stream)
                     .filter(pod -> !view.pods().containsKey(pod.name()) && attempts.allows(pod, now))
+                    .filter(pod -> view.rejectionBackoff(pod.name(), now).isEmpty())
                     .limit(Math.clamp(batch, 0, Math.max(0, room() - pods.size())))
                     .forEach(pods::add);
         }

@@ -19,6 +19,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -44,6 +45,7 @@ public record JobView(
         List<CommandFact> commands,
         Surroundings surroundings,
         Attempts<JobAction> attempts,
+        RejectedPods rejected,
         long unconfirmedLoss,
         @Nullable Instant statusBehindSince,
         Instant statusSentAt) {
@@ -94,6 +96,11 @@ public record JobView(
     @Nullable
     QueueFact queue() {
         return surroundings.queues().get(blueprint.spec().queueOrDefault());
+    }
+
+    /** Why the pod of this name may not be created yet, after kubelets have rejected its predecessors. */
+    Optional<Cause> rejectionBackoff(String pod, Instant now) {
+        return rejected.backoff(pod, surroundings.schedulerNames(), now);
     }
 
     GpuChoice gpuChoice() {

@@ -36,7 +36,8 @@ final class Moulds {
                                         template,
                                         view.blueprint().plugins(),
                                         group,
-                                        view.forwarded())));
+                                        view.forwarded(),
+ view.rejected().numaRejections())));
     }
 
     private Optional<ObjectNode> template(String kind) {

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param displaced whether it is stopped through no fault of its own: by a {@linkplain Disruptions disruption}, or by a kubelet that
  *     turned it away
  * @param pastLimits whether its kubelet evicted it for using more than it asked for
+ * @param rejection null unless a kubelet turned it away
  * @param runsOn its node while it is Running, else empty
  * @param termination null unless it is being deleted from a node
  * @param awaitedGpu the kind of GPU that it was made for, until it is bound
@@ -44,6 +45,7 @@ public record PodFact(
         boolean outOfSync,
         boolean displaced,
         boolean pastLimits,
+        @Nullable Rejection rejection,
         boolean bound,
         String runsOn,
         @Nullable TerminatingPod termination,
@@ -90,6 +92,7 @@ public record PodFact(
                         || failedFor.equals(Disruptions.PREEMPTION),
                 displaced,
                 !displaced && Disruptions.isEvictedByKubelet(pod) && !Kubelet.isNodeAtFault(pod),
+                turnedAway ? Rejection.of(pod) : null,
                 isBound(pod),
                 phase == PodPhase.RUNNING && pod.getSpec() != null
                         ? Wire.text(pod.getSpec().getNodeName(), "").intern()
@@ -120,6 +123,7 @@ public record PodFact(
                 outOfSync,
                 displaced,
                 pastLimits,
+                rejection,
                 true,
                 runsOn,
                 termination,

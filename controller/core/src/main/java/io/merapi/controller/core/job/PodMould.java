@@ -12,6 +12,7 @@ import io.merapi.api.batch.JobStatus;
 import io.merapi.api.batch.PartitionPolicy;
 import io.merapi.controller.core.SchedulingHints;
 import io.merapi.controller.core.plugins.Plugins;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the pods of one task from one template. Unless a plugin shapes each, their spec, which is most of a pod, is serialised once. */
@@ -23,10 +24,14 @@ public final class PodMould {
     private final String group;
     private final boolean forwarded;
 
+    /** By the name of the pod. */
+    private final Map<String, Integer> numaRejections;
+
     /** Made on first use. Threads that race make equal ones. */
     private @Nullable String spec;
 
-    PodMould(Job job, Blueprint.TaskPlan task, ObjectNode template, Plugins plugins, String group, boolean forwarded) {
+    PodMould(Job job, Blueprint.TaskPlan task, ObjectNode template, Plugins plugins, String group, boolean forwarded, Map<String, Integer> numaRejections) {
+        this.numaRejections = numaRejections;
         this.template = template;
         this.plugins = plugins;
         this.job = job;
@@ -56,7 +61,7 @@ public final class PodMould {
         identify(labels, index);
         identify(annotations, index);
         label(labels, index);
-        annotate(annotations);
+        annotate(annotations, index);
         SchedulingHints hints = SchedulingHints.forPods(job.getMetadata());
         hints.labels().forEach(labels::put);
         hints.annotations().forEach(annotations::put);
@@ -103,7 +108,7 @@ public final class PodMould {
         }
     }
 
-    private void annotate(ObjectNode annotations) {
+    private void annotate(ObjectNode annotations, int index) {
         JobStatus status = job.getStatus();
         annotations
                 .put(Keys.GROUP_NAME, group)
@@ -112,6 +117,10 @@ public final class PodMould {
                 .put(Keys.TEMPLATE_UID, job.getMetadata().getName() + "-" + task.name());
         if (!template.at("/spec/nodeName").asText("").isEmpty()) {
             annotations.put(Keys.PINNED, "true");
+        }
+        Integer rejections = numaRejections.get(podName(index));
+        if (rejections != null) {
+            annotations.put(Keys.NUMA_REJECTIONS, rejections.toString());
         }
         String numaPolicy = Wire.text(task.spec().topologyPolicy(), "");
         if (!numaPolicy.isEmpty()) {
