@@ -42,6 +42,7 @@ rules:
   - apiGroups: [topology.volcano.sh]
     resources: [hypernodes/status]
     verbs: [patch]
+  # Whether a node is unreachable, and the labels for discovery.
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
@@ -73,7 +74,7 @@ rules:
   - apiGroups: [merapi.io]
     resources: [gpukinds]
     verbs: [list, watch, create, patch]
-  # patch: the annotation that joins a pod to its automatic group.
+  # patch: the annotations that join a pod to its automatic group, or say why that is refused.
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, create, patch, delete]

@@ -42,6 +42,7 @@ public record GroupRefusal(Cause cause, String message, int minMember) {
         if (!queue.find()) {
             return new GroupRefusal(Cause.OTHER, "its PodGroup is refused: " + words, minMember);
         }
-        return new GroupRefusal(queue.group(2) != null ? Cause.QUEUE_NOT_FOUND : Cause.QUEUE_NOT_OPEN, queue.group(1), minMember);
+        return new GroupRefusal(
+                queue.group(2) != null ? Cause.QUEUE_NOT_FOUND : Cause.QUEUE_NOT_OPEN, queue.group(1), minMember);
     }
 }

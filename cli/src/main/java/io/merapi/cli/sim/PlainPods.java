@@ -59,7 +59,13 @@ record PlainPods(Store store) {
                 .toList();
         // A snapshot has no workloads, so the size of their gangs comes from the refusal.
         Workload workload = refused && members.stream().anyMatch(Member::ofWorkload)
-                ? new Workload(pod.ref(), false, GroupRefusal.of(pod.annotation(GroupRefusal.ANNOTATION)).minMember(), Map.of(), "", null)
+                ? new Workload(
+                        pod.ref(),
+                        false,
+                        GroupRefusal.of(pod.annotation(GroupRefusal.ANNOTATION)).minMember(),
+                        Map.of(),
+                        "",
+                        null)
                 : null;
         for (AutoGroupAction action : AutoGroupPlanner.plan(members, workload, null)) {
             if (action instanceof AutoGroupAction.Create create) {

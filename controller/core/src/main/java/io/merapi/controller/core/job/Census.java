@@ -77,7 +77,12 @@ final class Census {
                 && (task.condemns(pod.index())
                         || pod.index()
                                 < (scalable ? Blueprint.MAX_PODS : task.task().replicas()))) {
-            task.notePresent(pod, !pod.phase().finished() && pod.predates(version), passedOver, pod.isLost(nodes, now), isOnDeadNode(pod));
+            task.notePresent(
+                    pod,
+                    !pod.phase().finished() && pod.predates(version),
+                    passedOver,
+                    pod.isLost(nodes, now),
+                    isOnDeadNode(pod));
             if (hasPolicies && !pod.runsOn().isEmpty() && nodes.apply(pod.runsOn()) == NodeState.UNREACHABLE) {
                 task.noteUnreachable(pod.index());
             }

@@ -37,7 +37,7 @@ final class Moulds {
                                         view.blueprint().plugins(),
                                         group,
                                         view.forwarded(),
- view.rejected().numaRejections())));
+                                        view.rejected().numaRejections())));
     }
 
     private Optional<ObjectNode> template(String kind) {

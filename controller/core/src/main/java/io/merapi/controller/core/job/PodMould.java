@@ -30,7 +30,14 @@ public final class PodMould {
     /** Made on first use. Threads that race make equal ones. */
     private @Nullable String spec;
 
-    PodMould(Job job, Blueprint.TaskPlan task, ObjectNode template, Plugins plugins, String group, boolean forwarded, Map<String, Integer> numaRejections) {
+    PodMould(
+            Job job,
+            Blueprint.TaskPlan task,
+            ObjectNode template,
+            Plugins plugins,
+            String group,
+            boolean forwarded,
+            Map<String, Integer> numaRejections) {
         this.numaRejections = numaRejections;
         this.template = template;
         this.plugins = plugins;

@@ -27,8 +27,8 @@ public final class Refusals {
         boolean joining = planned.stream().anyMatch(AutoGroupAction.Join.class::isInstance);
         boolean updating = planned.stream().anyMatch(AutoGroupAction.Update.class::isInstance);
         // While a write is tried again, the last answer stands.
-        Optional<String> words =
-                trouble.filter(_ -> creating || updating).map(text -> GroupRefusal.annotation(text, sizeToCreate.orElse(1)));
+        Optional<String> words = trouble.filter(_ -> creating || updating)
+                .map(text -> GroupRefusal.annotation(text, sizeToCreate.orElse(1)));
         return members.stream()
                 .<AutoGroupAction>mapMulti((member, actions) -> {
                     boolean waits = creating || (!member.joined() && !joining);
