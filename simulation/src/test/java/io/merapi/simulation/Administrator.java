@@ -1,6 +1,7 @@
 package io.merapi.simulation;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.Json;
@@ -70,6 +71,10 @@ final class Administrator {
         configure(CONFIGURATIONS.getFirst());
     }
 
+    void useEveryAction() {
+        configure(CONFIGURATIONS.getLast());
+    }
+
     private void configure(SchedulerConfig next) {
         config = next;
         reconfigure.accept(next);
@@ -126,6 +131,9 @@ final class Administrator {
         }
         if (extreme) {
             spec.putObject("capability").put("cpu", Long.toString(Long.MAX_VALUE));
+        } else if (dice.has(Feature.BACKLOG) && name.equals(TEAM)) {
+            int cpus = store.all(Node.class).stream().mapToInt(node -> node.allocatable().cpus()).sum();
+            spec.set("capability", Room.cpus(cpus * dice.between(5, 9) / 10).quantities());
         } else if (dice.has(Feature.CAPABILITIES) && dice.chance(0.7)) {
             spec.set("capability", capability());
         }

@@ -58,7 +58,13 @@ record Demands(World world) {
                     ? group.minMember()
                     : group.spec().path("minTaskMember").path(role).asInt();
             needed -= settled(group).filter(pod -> pod.role().equals(role)).count();
-            all.addAll(Collections.nCopies((int) Math.max(0, needed), new Layout.Wanted(task.path("template"))));
+            // Once a pod of the task has had a node, the task keeps to that pod's kind of GPU.
+            Room request = members(group)
+                    .filter(pod -> pod.role().equals(role) && !pod.node().isEmpty())
+                    .map(Stored::request)
+                    .findFirst()
+                    .orElseGet(() -> Room.requestOf(task.path("template")));
+            all.addAll(Collections.nCopies((int) Math.max(0, needed), new Layout.Wanted(task.path("template"), request)));
         }
         return all;
     }

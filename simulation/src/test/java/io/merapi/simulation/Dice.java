@@ -27,7 +27,10 @@ final class Dice {
             rates.put(fault, chance(variety) ? random.nextDouble(fault.most) : 0);
         }
         Stream.of(Feature.values()).filter(feature -> chance(feature.share)).forEach(features::add);
-        if (has(Feature.WAIT_OF_DAYS) || has(Feature.MANY_VICTIMS)) {
+        if (has(Feature.BACKLOG)) {
+            features.addAll(List.of(Feature.LONG_JOBS, Feature.QUEUE_TREE));
+        }
+        if (has(Feature.WAIT_OF_DAYS) || has(Feature.MANY_VICTIMS) || has(Feature.BACKLOG)) {
             features.remove(Feature.LARGE_CLUSTER);
         }
     }

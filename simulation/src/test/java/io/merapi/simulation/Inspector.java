@@ -156,7 +156,8 @@ final class Inspector {
         String reason = group.reason("Unschedulable").orElse("no reason");
         boolean held = store.all(PodGroup.class).stream().anyMatch(other -> !other.equals(group) && holdsRoom(other));
         findings.add(new Finding(group + " would fit, but waits while room is held" + pods(group), longestHold));
-        if (!held) {
+        boolean quotaIsHeld = group.status().at("/conditions/0/message").asText().contains("kept for a gang that has waited long");
+        if (!held && !quotaIsHeld) {
             findings.add(new Finding(
                     group + " would fit, but waits with " + reason + pods(group),
                     reason.equals("GangReleased") || othersHaveUnusedMinResources(group) ? BACK_OFF : PROMPTLY));

@@ -75,9 +75,6 @@ record Layout(Map<String, Stored> nodes, Map<String, Stored> queues, List<Placed
     boolean fits(Stored group, List<Wanted> pods, Predicate<Stored> usable) {
         if (pods.stream().anyMatch(pod -> pod.request().leavesVendorOpen())) {
             return Stream.of(new Room(0, 1, 0, 0), new Room(0, 0, 1, 0))
-                    .filter(vendor -> peers(group)
-                            .allMatch(peer -> peer.request().gpus() == 0
-                                    || (peer.request().amd() > 0) == (vendor.amd() > 0)))
                     .anyMatch(vendor -> fits(
                             group,
                             pods.stream()

@@ -50,11 +50,11 @@ final class Simulation {
             workWithinLimits();
             repair();
             finish();
+            if (world.dice().has(Feature.MANY_VICTIMS)) {
+                preemptOneAtATime();
+            }
             if (world.dice().has(Feature.WAIT_OF_DAYS)) {
-                administrator.useBuiltInConfiguration();
-                new LongWait(world, inspector).run(schedulers::depose);
-                world.time().runFor(Duration.ofHours(1));
-                finish();
+                waitForDays();
             }
             keepSilent();
         } catch (AssertionError | RuntimeException e) {
@@ -129,6 +129,25 @@ final class Simulation {
         inspector.unfinished().ifPresent(object -> {
             throw new Violation(object + " could run, but never finishes");
         });
+    }
+
+    /** In the storm, preemptors overlap, and a victim that one did not need cannot be told from room that another holds. */
+    private void preemptOneAtATime() {
+        administrator.useEveryAction();
+        users.fillNodes();
+        for (int preemptors = 2; preemptors > 0; preemptors--) {
+            inspector.watch(Duration.ofMinutes(1), () -> false);
+            users.submitPreemptor();
+        }
+        inspector.watch(Duration.ofMinutes(1), () -> false);
+        finish();
+    }
+
+    private void waitForDays() {
+        administrator.useBuiltInConfiguration();
+        new LongWait(world, inspector).run(schedulers::depose);
+        inspector.watch(Duration.ofHours(1), () -> false);
+        finish();
     }
 
     private boolean isFinished() {

@@ -72,6 +72,7 @@ class SimulationTest {
                 .mapToObj(services::run)
                 .flatMap(outcome -> outcome.failure().stream())
                 .map(AssertionError::getMessage)
+                .filter(message -> message.contains(bug.symptom))
                 .findFirst();
         System.out.println(bug + ": " + failure.orElse("missed"));
         assertThat(failure).get().asString().contains(Violation.class.getName());

@@ -29,18 +29,30 @@ final class Users {
 
     /** Spreads the seed's work over that many seconds. */
     void submitWithin(int seconds) {
-        for (int jobs = dice.scale() * dice.between(2, 6); jobs > 0; jobs--) {
+        int usual = dice.has(Feature.MANY_VICTIMS) ? dice.between(0, 2) : dice.scale() * dice.between(2, 6);
+        for (int jobs = dice.has(Feature.BACKLOG) ? usual + 5 : usual; jobs > 0; jobs--) {
             // Jobs that come together race each other for a quota.
             world.time().after(dice.chance(0.3) ? Duration.ofSeconds(2) : dice.seconds(0, seconds), this::submit);
         }
         if (dice.has(Feature.MANY_VICTIMS)) {
-            for (int pods = workloads.nodes().size() * dice.between(2, 3); pods > 0; pods--) {
-                createPod(workloads.victim(name("small")));
-            }
+            fillNodes();
             for (int pods = dice.between(1, 3); pods > 0; pods--) {
-                world.time().after(dice.seconds(10, seconds), () -> createPod(workloads.preemptor(name("urgent"))));
+                world.time().after(dice.seconds(10, seconds), this::submitPreemptor);
             }
         }
+    }
+
+    void fillNodes() {
+        for (String node : workloads.nodes()) {
+            createPod(workloads.victim(name("blocker"), node, true));
+            for (int pods = dice.between(1, 2); pods > 0; pods--) {
+                createPod(workloads.victim(name("bystander"), node, false));
+            }
+        }
+    }
+
+    void submitPreemptor() {
+        createPod(workloads.preemptor(name("urgent")));
     }
 
     private void submit() {

@@ -1,6 +1,7 @@
 package io.merapi.simulation;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.scheduling.PodGroup;
@@ -25,16 +26,19 @@ import java.util.stream.Collectors;
 final class VictimCheck {
     private static final Pattern PREEMPTOR = Pattern.compile("PodGroup " + Store.NAMESPACE + "/([\\w-]+)");
 
+    private static final String SHAPES = "merapi.io/task-shapes";
+
     /** The scheduler gives up a plan whose hold is not written within a minute. */
     private static final Duration LONGEST_PLAN = Duration.ofSeconds(90);
 
     /**
      * What one decision knew of a gang that has a hold.
      *
-     * @param wanted its pods that lack a node, or none if other gangs may hold room that raw objects do not show
+     * @param wanted its pods that lack a node, or none while some have yet to come
+     * @param clear the nodes on which no other gang can hold room, which raw objects would not show
      * @param priority the highest that it can have
      */
-    private record Moment(Instant at, Layout layout, Stored group, List<Layout.Wanted> wanted, int priority) {}
+    private record Moment(Instant at, Layout layout, Stored group, List<Layout.Wanted> wanted, Set<String> clear, int priority) {}
 
     private final Witness witness;
     private final Map<String, List<Moment>> moments = new HashMap<>();
@@ -63,7 +67,7 @@ final class VictimCheck {
             if (hasHold(group) || byPreemptor.containsKey(group.name)) {
                 List<Moment> own = moments.computeIfAbsent(group.name, _ -> new ArrayList<>());
                 own.removeIf(moment -> moment.at().plus(LONGEST_PLAN).isBefore(now));
-                own.add(new Moment(now, witness.layout(), group, wanted(group), priority(group)));
+                own.add(moment(group, now));
             } else {
                 moments.remove(group.name);
             }
@@ -109,44 +113,55 @@ final class VictimCheck {
     }
 
     /** Other pods that are leaving count as staying, which can only hide a needless victim. */
-    private boolean fitsSparing(Moment moment, Set<String> victims, List<String> spared) {
+    private static boolean fitsSparing(Moment moment, Set<String> victims, List<String> spared) {
         return !moment.wanted().isEmpty()
                 && moment.layout()
                         .keeping(pod -> spared.contains(pod.uid()) || !victims.contains(pod.uid()))
-                        .fits(moment.group(), moment.wanted(), node -> !witness.hasRejected(node));
+                        .fits(moment.group(), moment.wanted(), node -> moment.clear().contains(node.name));
     }
 
     private static List<String> uids(Effect.Evict evict) {
         return evict.pods().stream().map(ObjectRef::uid).toList();
     }
 
-    private List<Layout.Wanted> wanted(Stored group) {
-        boolean unseenHolds = witness.all(PodGroup.class).values().stream()
-                .anyMatch(other -> !other.equals(group) && mayHoldRoom(other));
-        return unseenHolds || !hasAllPods(group)
-                ? List.of()
-                : witness.waiting(group).map(pod -> new Layout.Wanted(pod.json)).toList();
+    private Moment moment(Stored group, Instant now) {
+        List<Layout.Wanted> wanted = hasAllPods(group)
+                ? witness.waiting(group).map(pod -> new Layout.Wanted(pod.json)).toList()
+                : List.of();
+        List<Stored> holders = witness.all(PodGroup.class).values().stream()
+                .filter(other -> !other.equals(group) && mayHoldRoom(other))
+                .toList();
+        Set<String> clear = witness.all(Node.class).values().stream()
+                .filter(node -> !witness.hasRejected(node) && holders.stream().noneMatch(holder -> mayHold(holder, node)))
+                .map(node -> node.name)
+                .collect(Collectors.toSet());
+        // What is held also counts against a capability.
+        Layout layout = witness.layout();
+        boolean limited = layout.lineage(group.queue()).stream().anyMatch(queue -> queue.spec().has("capability"));
+        return new Moment(now, layout, group, wanted, limited && !holders.isEmpty() ? Set.of() : clear, priority(group));
     }
 
-    /** Room is also kept for pods that are about to come, for the rest of a gang that has begun, and for unused minResources. */
+    /** Room is also kept for a vcjob's pods that are about to come, and for the rest of a gang that has begun. */
     private boolean mayHoldRoom(Stored group) {
-        boolean admitted = group.admitted()
-                || !report(group).at("/status/phase").asText("Pending").equals("Pending");
-        boolean begun = witness.staying(group).findAny().isPresent();
+        boolean admitted = group.admitted() || !report(group).at("/status/phase").asText("Pending").equals("Pending");
+        boolean begun = witness.staying(group).anyMatch(pod -> !pod.finished());
         return hasHold(group)
-                || (admitted
-                        && (!hasAllPods(group)
-                                || (begun && witness.waiting(group).findAny().isPresent())));
+                || (admitted && !group.annotation(SHAPES).isEmpty() && !hasAllPods(group))
+                || (begun && (!witness.hasItsMinimum(group) || witness.waiting(group).findAny().isPresent()));
+    }
+
+    private boolean mayHold(Stored holder, Stored node) {
+        return !hasAllPods(holder) || witness.waiting(holder).anyMatch(pod -> PlacementRules.selects(pod.json, node));
     }
 
     private boolean hasAllPods(Stored group) {
-        String shapes = group.annotation("merapi.io/task-shapes");
+        String shapes = group.annotation(SHAPES);
         int size = shapes.isEmpty()
                 ? group.promisedPods()
                 : Manifests.read(shapes).findValues("replicas").stream()
                         .mapToInt(JsonNode::asInt)
                         .sum();
-        return witness.staying(group).count() + witness.waiting(group).count() >= size;
+        return witness.members(group).filter(pod -> pod.hasResult() || !(pod.finished() || pod.terminating())).count() >= size;
     }
 
     private int priority(Stored group) {

@@ -30,7 +30,7 @@ record Workloads(Dice dice, List<String> nodes) {
     Room request() {
         int gpus = dice.chance(dice.has(Feature.GPU_KINDS) ? 0.5 : 0.2) ? 1 : 0;
         boolean amd = dice.has(Feature.GPU_KINDS) && dice.chance(0.4);
-        return new Room(dice.between(1, 3), amd ? 0 : gpus, amd ? gpus : 0);
+        return new Room(dice.between(1, dice.has(Feature.BACKLOG) ? 2 : 3), amd ? 0 : gpus, amd ? gpus : 0);
     }
 
     ObjectNode job(String name) {
@@ -128,18 +128,21 @@ record Workloads(Dice dice, List<String> nodes) {
         return Manifests.podOf(pod, name);
     }
 
-    /** One of the pods that fill the cluster. */
-    ObjectNode victim(String name) {
+    /** One of the pods that fill the cluster. The preemptors are anti-affine to those that {@code block}. */
+    ObjectNode victim(String name, String node, boolean block) {
         ObjectNode pod = template(Room.cpus(1), 3);
-        pod.withObject("/metadata/labels").put(COLOUR, dice.oneOf(COLOURS));
-        pod.withObjectProperty("spec").put("priorityClassName", dice.oneOf(List.of("low", "medium")));
+        pod.withObject("/metadata/labels").put(COLOUR, block ? COLOURS.getFirst() : COLOURS.getLast());
+        pod.withObjectProperty("spec")
+                .put("priorityClassName", dice.chance(block ? 0.8 : 0.2) ? "medium" : "low")
+                .putObject("nodeSelector")
+                .put(Machines.HOSTNAME, node);
         return Manifests.podOf(pod, name);
     }
 
     ObjectNode preemptor(String name) {
         ObjectNode pod = template(Room.cpus(dice.between(1, 2)), 0);
         pod.withObjectProperty("spec").put("priorityClassName", "high");
-        addAffinity(pod, "podAntiAffinity", COLOUR, dice.oneOf(COLOURS), Machines.HOSTNAME);
+        addAffinity(pod, "podAntiAffinity", COLOUR, COLOURS.getFirst(), Machines.HOSTNAME);
         return Manifests.podOf(pod, name);
     }
 
