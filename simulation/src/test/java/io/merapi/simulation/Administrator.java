@@ -132,7 +132,9 @@ final class Administrator {
         if (extreme) {
             spec.putObject("capability").put("cpu", Long.toString(Long.MAX_VALUE));
         } else if (dice.has(Feature.BACKLOG) && name.equals(TEAM)) {
-            int cpus = store.all(Node.class).stream().mapToInt(node -> node.allocatable().cpus()).sum();
+            int cpus = store.all(Node.class).stream()
+                    .mapToInt(node -> node.allocatable().cpus())
+                    .sum();
             spec.set("capability", Room.cpus(cpus * dice.between(5, 9) / 10).quantities());
         } else if (dice.has(Feature.CAPABILITIES) && dice.chance(0.7)) {
             spec.set("capability", capability());

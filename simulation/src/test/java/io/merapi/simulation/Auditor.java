@@ -42,6 +42,10 @@ final class Auditor {
     private final World world;
     private final Map<String, Biography> jobs = new HashMap<>();
     private final Set<String> everUnreachable = new HashSet<>();
+
+    /** A job that lets its lost pods be force-deleted also speaks for deleted jobs of its name. */
+    private final Set<String> optedIn = new HashSet<>();
+
     private final Map<String, Deque<Instant>> repeats = new HashMap<>();
 
     Auditor(World world) {
@@ -108,7 +112,7 @@ final class Auditor {
                 && (event.actor() == Actor.CONTROLLER || event.actor() == Actor.SCHEDULER)) {
             Violation.unless(
                     job.job != null
-                            && mayForceDelete(pod, job.job)
+                            && (mayForceDelete(pod, job.job) || optedIn.contains(job.job.name))
                             && pod.isPastItsGrace(event.at())
                             && everUnreachable.contains(pod.node()),
                     () -> pod + " is force-deleted, though it may still run");
@@ -148,6 +152,9 @@ final class Auditor {
         Stored job = event.object();
         Stored before = event.before();
         life.job = job;
+        if (job.annotation(Manifests.FORCE_DELETE).equals("true")) {
+            optedIn.add(job.name);
+        }
         life.leastMinimum =
                 Math.min(life.leastMinimum, job.spec().path("minAvailable").asInt());
         life.mayRunAgain |= !job.spec().path("policies").isEmpty()

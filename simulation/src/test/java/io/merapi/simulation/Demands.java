@@ -51,20 +51,16 @@ record Demands(World world) {
                     - settled(group).count();
             return Collections.nCopies((int) Math.max(0, needed), each);
         }
-        JsonNode tasks = job.get().spec().path("tasks");
-        for (JsonNode task : tasks) {
+        for (JsonNode task : job.get().spec().path("tasks")) {
             String role = task.path("name").asText();
-            long needed = tasks.size() == 1
-                    ? group.minMember()
-                    : group.spec().path("minTaskMember").path(role).asInt();
-            needed -= settled(group).filter(pod -> pod.role().equals(role)).count();
             // Once a pod of the task has had a node, the task keeps to that pod's kind of GPU.
             Room request = members(group)
                     .filter(pod -> pod.role().equals(role) && !pod.node().isEmpty())
                     .map(Stored::request)
                     .findFirst()
                     .orElseGet(() -> Room.requestOf(task.path("template")));
-            all.addAll(Collections.nCopies((int) Math.max(0, needed), new Layout.Wanted(task.path("template"), request)));
+            all.addAll(Collections.nCopies(
+                    unsettled(group, job.get(), role), new Layout.Wanted(task.path("template"), request)));
         }
         return all;
     }
@@ -75,7 +71,7 @@ record Demands(World world) {
      */
     boolean canHavePods(Stored group) {
         List<Layout.Wanted> lacking = lacking(group);
-        if (hasPodsFor(group, lacking)) {
+        if (hasPods(group)) {
             return true;
         }
         String prefix = jobOf(group).orElse(group).name + "-";
@@ -108,21 +104,27 @@ record Demands(World world) {
                                 <= hard.getValue().asInt());
     }
 
-    private boolean hasPodsFor(Stored group, List<Layout.Wanted> lacking) {
+    private boolean hasPods(Stored group) {
         Optional<Stored> job = jobOf(group);
         if (job.isEmpty()) {
-            return waiting(group).count() >= lacking.size();
+            return waiting(group).count() >= lacking(group).size();
         }
-        return job.get()
-                .spec()
-                .path("tasks")
-                .valueStream()
-                .allMatch(task -> waiting(group)
-                                .filter(pod ->
-                                        pod.role().equals(task.path("name").asText()))
-                                .count()
-                        >= lacking.stream()
-                                .filter(pod -> pod.pod().equals(task.path("template")))
+        return job.get().spec().path("tasks").valueStream().allMatch(task -> {
+            String role = task.path("name").asText();
+            return waiting(group).filter(pod -> pod.role().equals(role)).count() >= unsettled(group, job.get(), role);
+        });
+    }
+
+    /** How many pods of a vcjob's task still need a node for the minimum. */
+    private int unsettled(Stored group, Stored job, String role) {
+        int minimum = job.spec().path("tasks").size() == 1
+                ? group.minMember()
+                : group.spec().path("minTaskMember").path(role).asInt();
+        return Math.max(
+                0,
+                minimum
+                        - (int) settled(group)
+                                .filter(pod -> pod.role().equals(role))
                                 .count());
     }
 
@@ -132,7 +134,7 @@ record Demands(World world) {
                         .find(PodGroup.class, pod.group())
                         .filter(group -> jobOf(group).isPresent()
                                 && members(group).noneMatch(Stored::takesRoom)
-                                && !hasPodsFor(group, lacking(group)))
+                                && !hasPods(group))
                         .isPresent();
     }
 

@@ -139,8 +139,9 @@ final class Inspector {
         if (group.reason("Unschedulable").isEmpty()) {
             findings.add(new Finding(group + " waits for no reason" + pods(group), PROMPTLY));
         }
+        // A gang that has lost a member is Unknown, and one that waits to grow is Running.
         if (demands.members(group).anyMatch(Stored::takesRoom)
-                && !(group.phase().equals("Unknown") && wasWhole(group))) {
+                && !(Set.of("Unknown", "Running").contains(group.phase()) && wasWhole(group))) {
             findings.add(new Finding(group + " stays half bound, and never was whole" + pods(group), PROMPTLY));
         }
     }
@@ -156,7 +157,8 @@ final class Inspector {
         String reason = group.reason("Unschedulable").orElse("no reason");
         boolean held = store.all(PodGroup.class).stream().anyMatch(other -> !other.equals(group) && holdsRoom(other));
         findings.add(new Finding(group + " would fit, but waits while room is held" + pods(group), longestHold));
-        boolean quotaIsHeld = group.status().at("/conditions/0/message").asText().contains("kept for a gang that has waited long");
+        boolean quotaIsHeld =
+                group.status().at("/conditions/0/message").asText().contains("kept for a gang that has waited long");
         if (!held && !quotaIsHeld) {
             findings.add(new Finding(
                     group + " would fit, but waits with " + reason + pods(group),

@@ -71,6 +71,7 @@ enum PlantedBug {
     }
 
     ClassTransform transform() {
-        return ClassTransform.transformingMethodBodies(each -> each.methodName().stringValue().matches(methods), edit);
+        return ClassTransform.transformingMethodBodies(
+                each -> each.methodName().stringValue().matches(methods), edit);
     }
 }

@@ -38,7 +38,8 @@ final class VictimCheck {
      * @param clear the nodes on which no other gang can hold room, which raw objects would not show
      * @param priority the highest that it can have
      */
-    private record Moment(Instant at, Layout layout, Stored group, List<Layout.Wanted> wanted, Set<String> clear, int priority) {}
+    private record Moment(
+            Instant at, Layout layout, Stored group, List<Layout.Wanted> wanted, Set<String> clear, int priority) {}
 
     private final Witness witness;
     private final Map<String, List<Moment>> moments = new HashMap<>();
@@ -117,7 +118,10 @@ final class VictimCheck {
         return !moment.wanted().isEmpty()
                 && moment.layout()
                         .keeping(pod -> spared.contains(pod.uid()) || !victims.contains(pod.uid()))
-                        .fits(moment.group(), moment.wanted(), node -> moment.clear().contains(node.name));
+                        .fits(
+                                moment.group(),
+                                moment.wanted(),
+                                node -> moment.clear().contains(node.name));
     }
 
     private static List<String> uids(Effect.Evict evict) {
@@ -132,22 +136,28 @@ final class VictimCheck {
                 .filter(other -> !other.equals(group) && mayHoldRoom(other))
                 .toList();
         Set<String> clear = witness.all(Node.class).values().stream()
-                .filter(node -> !witness.hasRejected(node) && holders.stream().noneMatch(holder -> mayHold(holder, node)))
+                .filter(node ->
+                        !witness.hasRejected(node) && holders.stream().noneMatch(holder -> mayHold(holder, node)))
                 .map(node -> node.name)
                 .collect(Collectors.toSet());
         // What is held also counts against a capability.
         Layout layout = witness.layout();
-        boolean limited = layout.lineage(group.queue()).stream().anyMatch(queue -> queue.spec().has("capability"));
-        return new Moment(now, layout, group, wanted, limited && !holders.isEmpty() ? Set.of() : clear, priority(group));
+        boolean limited = layout.lineage(group.queue()).stream()
+                .anyMatch(queue -> queue.spec().has("capability"));
+        return new Moment(
+                now, layout, group, wanted, limited && !holders.isEmpty() ? Set.of() : clear, priority(group));
     }
 
     /** Room is also kept for a vcjob's pods that are about to come, and for the rest of a gang that has begun. */
     private boolean mayHoldRoom(Stored group) {
-        boolean admitted = group.admitted() || !report(group).at("/status/phase").asText("Pending").equals("Pending");
+        boolean admitted = group.admitted()
+                || !report(group).at("/status/phase").asText("Pending").equals("Pending");
         boolean begun = witness.staying(group).anyMatch(pod -> !pod.finished());
         return hasHold(group)
                 || (admitted && !group.annotation(SHAPES).isEmpty() && !hasAllPods(group))
-                || (begun && (!witness.hasItsMinimum(group) || witness.waiting(group).findAny().isPresent()));
+                || (begun
+                        && (!witness.hasItsMinimum(group)
+                                || witness.waiting(group).findAny().isPresent()));
     }
 
     private boolean mayHold(Stored holder, Stored node) {
@@ -161,7 +171,10 @@ final class VictimCheck {
                 : Manifests.read(shapes).findValues("replicas").stream()
                         .mapToInt(JsonNode::asInt)
                         .sum();
-        return witness.members(group).filter(pod -> pod.hasResult() || !(pod.finished() || pod.terminating())).count() >= size;
+        return witness.members(group)
+                        .filter(pod -> pod.hasResult() || !(pod.finished() || pod.terminating()))
+                        .count()
+                >= size;
     }
 
     private int priority(Stored group) {

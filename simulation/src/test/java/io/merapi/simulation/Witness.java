@@ -11,7 +11,6 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -60,16 +59,20 @@ final class Witness {
                 victims.remove(failed.podUid());
             }
         }
-        var bound = new LinkedHashSet<String>();
+        Map<Stored, Integer> minimums = new LinkedHashMap<>();
         for (Effect effect : plan.effects()) {
             if (effect instanceof Effect.Bind bind) {
-                bound.add(judge(bind).name);
+                Stored group = judge(bind);
+                // A gang that had begun before this bind may complete the minimum that it began with, if that has since
+                // been raised.
+                minimums.computeIfAbsent(
+                        group, _ -> staying(group).count() > 1 ? group.leastMinMember() : group.minMember());
             } else if (effect instanceof Effect.Evict evict) {
                 judge(evict);
             }
         }
-        bound.forEach(group -> Violation.unless(
-                hasItsMinimum(known(PodGroup.class, group)), () -> "part of the gang " + group + " is bound"));
+        minimums.forEach((group, minimum) -> Violation.unless(
+                staying(group).count() >= minimum, () -> "part of the gang " + group.name + " is bound"));
         victimCheck.judge(plan.effects(), now);
     }
 
