@@ -116,6 +116,15 @@ class ReservationTest {
     }
 
     @Test
+    void anEstimateDoesNotStartAgainWhenTheGroupIsMadeAnew() {
+        SimJob gang = starving();
+        SimJob running = world.job("long");
+        world.deleteGroup("long").after(300).add(running).after(10);
+
+        assertThat(gang.annotations).containsEntry(Keys.ESTIMATED_START, "2026-01-01T00:17:00Z");
+    }
+
+    @Test
     void noRoomIsHeldBehindAServiceOrAnotherSchedulersPod() {
         world.nodes(3, 1)
                 .foreignPod("n0", pods(1))

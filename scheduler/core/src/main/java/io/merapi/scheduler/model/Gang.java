@@ -287,8 +287,11 @@ public final class Gang {
     /** A group of the same name that comes later starts afresh. */
     void forgetGroup() {
         Takeover takeover = progress.takeover;
+        Instant startedAt = progress.startedAt;
         facts = null;
         progress = new Progress();
+        // Its pods run on, so the estimate of a group that is made anew still counts from their start.
+        progress.startedAt = startedAt;
         // Its victims must still be let off.
         progress.takeover = takeover;
         reported = new Reported<>();
