@@ -1,5 +1,6 @@
 package io.merapi.scheduler.decide;
 
+import io.merapi.scheduler.decide.QuotaWaiters.Waiter;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.facts.GroupFacts;
@@ -44,29 +45,10 @@ final class ResourceQuotas {
     /** Twice the longest pause between the controller's tries. Pods that have not come by then are refused for some other cause. */
     private static final Duration EXPECTED_FOR = Duration.ofMinutes(1);
 
-    /** How long quota is first kept for an overdue gang. After a pause it is kept again, each time for twice as long. */
-    private static final Duration KEPT_FOR = Duration.ofHours(1);
-
-    private static final int MOST_CONSIDERED = 16;
-
     /** What the gangs of a line need of their namespace's quotas. See {@link QuotaDemand}. */
     record Ask(String namespace, Map<QuotaUsage, Long> minimum, Map<QuotaUsage, Long> extra) {}
 
-    private record Waiter(Gang gang, int priority, Instant created, Map<QuotaUsage, Long> minimum) {
-        static final Comparator<Waiter> ORDER = Comparator.<Waiter>comparingLong(waiter -> -(long) waiter.priority())
-                .thenComparing(Waiter::created)
-                .thenComparing(waiter -> waiter.gang().name());
-    }
-
-    private static final class Namespace {
-        final QuotaAccount account = new QuotaAccount();
-        final NavigableSet<Waiter> blocked = new TreeSet<>(Waiter.ORDER);
-        final NavigableSet<Waiter> overdue = new TreeSet<>(Waiter.ORDER);
-        int gangs;
-
-        @Nullable
-        Waiter keptFor;
-    }
+private static final class Namespace { final QuotaAccount account = new QuotaAccount(); final QuotaWaiters waiters = new QuotaWaiters(account); int gangs; }
 
     private static final class State {
         GroupFacts group;
@@ -77,9 +59,6 @@ final class ResourceQuotas {
 
         Instant lackingSince = Instant.MIN;
         boolean blocked;
-
-        @Nullable
-        Waiter waiter;
 
         State(GroupFacts group) {
             this.group = group;
@@ -141,7 +120,7 @@ final class ResourceQuotas {
     private void forget(Gang gang, State state) {
         Namespace namespace = requireNonNull(namespaces.get(gang.namespace()));
         namespace.account.put(gang, null);
-        list(namespace, state, null, false);
+        namespace.waiters.put(gang, null, false, false);
         states.remove(gang);
         changed.add(gang.namespace());
         if (--namespace.gangs == 0) {
@@ -173,8 +152,8 @@ final class ResourceQuotas {
         if (namespace == null) {
             return null;
         }
-        Waiter keptFor = namespace.keptFor;
-        boolean yields = keptFor != null
+        Waiter keptFor = namespace.waiters.keptFor();
+ boolean yields = keptFor != null
                 && !line.equals(lines.of(keptFor.gang()))
                 && keptFor.priority() >= line.standing().priority();
         Map<QuotaUsage, Long> kept = yields ? requireNonNull(keptFor).minimum() : Map.of();
@@ -238,7 +217,7 @@ final class ResourceQuotas {
                 ? null
                 : new Waiter(gang, cluster.gangs().priority(gang), state.group.created(), awaited);
         boolean overdue = waiter != null && !QuotaAccount.neverFit(quotas, awaited) && isOverdue(gang, state, round);
-        if (list(namespace, state, waiter, overdue) || news) {
+        if (namespace.waiters.put(gang, waiter, state.blocked, overdue) || news) {
             changed.add(gang.namespace());
         }
         return state.blocked ? blockedWait(gang, lacking, quotas) : null;
@@ -268,37 +247,13 @@ final class ResourceQuotas {
                         + (gang.forecast().exists() ? "; it gives back its unbound pods until all of that fits" : ""));
     }
 
-    /** The quota is not kept without a break, since the newer gangs may run for months while smaller ones could use the rest. */
     private boolean isOverdue(Gang gang, State state, Round round) {
         Duration patience = policy.patience(gang.conduct());
         Instant start = state.blocked
                 ? state.lackingSince.plus(gang.isPartial() ? Duration.ZERO : patience)
                 : state.group.created().plus(patience);
-        for (Duration kept = KEPT_FOR; round.isDue(start, gang); kept = kept.multipliedBy(2)) {
-            if (!round.isDue(start.plus(kept), gang)) {
-                return true;
-            }
-            start = start.plus(kept).plus(patience);
-        }
-        return false;
-    }
-
-    /** Says whether that changed anything. */
-    private static boolean list(Namespace namespace, State state, @Nullable Waiter waiter, boolean overdue) {
-        Waiter before = state.waiter;
-        boolean wasOverdue = before != null && namespace.overdue.remove(before);
-        boolean wasBlocked = before != null && namespace.blocked.remove(before);
-        state.waiter = waiter;
-        if (waiter != null && overdue) {
-            namespace.overdue.add(waiter);
-        }
-        if (waiter != null && state.blocked) {
-            namespace.blocked.add(waiter);
-        }
-        return wasOverdue != overdue
-                || wasBlocked != state.blocked
-                || ((overdue || state.blocked) && !Objects.equals(before, waiter));
-    }
+return QuotaWaiters.isOverdue(gang, start, patience, round);
+}
 
     /** Quotas of these namespaces have changed, if only in their status. */
     void quotasChanged(List<String> names) {
@@ -331,14 +286,7 @@ final class ResourceQuotas {
         for (String name : changed) {
             Namespace namespace = namespaces.get(name);
             if (namespace != null) {
-                // The choice stands: whenever a pod ends, the quota's status makes it look like another's for a moment.
-                namespace.keptFor = namespace.overdue.stream()
-                        .limit(MOST_CONSIDERED)
-                        .filter(waiter -> waiter.equals(namespace.keptFor)
-                                || namespace.account.isOvertaken(
-                                        waiter.gang(), waiter.created(), quotas(name), waiter.minimum()))
-                        .findFirst()
-                        .orElse(null);
+namespace.waiters.chooseKeptFor(quotas(name));
                 if (unblockOne(name, namespace, round)) {
                     return true;
                 }
@@ -358,22 +306,10 @@ final class ResourceQuotas {
 
     /** One at a time, so that each is expected before the next is judged. */
     private boolean unblockOne(String name, Namespace namespace, Round round) {
-        Waiter keptFor = namespace.keptFor;
-        for (Waiter waiter : namespace.blocked) {
-            boolean yields = keptFor != null
-                    && Waiter.ORDER.compare(keptFor, waiter) < 0
-                    && !waiter.gang().isPartial();
-            Map<QuotaUsage, Long> kept = yields ? requireNonNull(keptFor).minimum() : Map.of();
-            if (namespace.account.shortage(quotas(name), waiter.minimum(), kept) == null) {
-                State state = requireNonNull(states.get(waiter.gang()));
-                state.blocked = false;
-                state.lackingSince = round.now();
-                cluster.gangs().touch(waiter.gang());
-                return true;
-            }
-        }
-        return false;
-    }
+Gang gang = namespace.waiters.nextToUnblock(quotas(name));
+if (gang != null) { State state = requireNonNull(states.get(gang)); state.blocked = false; state.lackingSince = round.now(); cluster.gangs().touch(gang); }
+return gang != null;
+}
 
     private QuotaDemand demand(Gang gang, State state) {
         return QuotaDemand.of(gang, state.seen, quotas(gang.namespace()), cluster.priorities());
