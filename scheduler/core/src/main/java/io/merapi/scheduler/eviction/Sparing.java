@@ -1,5 +1,6 @@
 package io.merapi.scheduler.eviction;
 
+import io.merapi.scheduler.placement.RoomCounts;
 import io.merapi.scheduler.model.Gang;
 import io.merapi.scheduler.placement.Attempt;
 import io.merapi.scheduler.placement.MovableSeats;
@@ -158,7 +159,7 @@ final class Sparing {
     /** Counting alone usually says no, which costs nothing of the bound. */
     private boolean fitsWithinBound() {
         Attempt attempt = attempt();
-        if (podsPlaced >= MAX_PODS_PLACED || !attempt.mayFit()) {
+        if (podsPlaced >= MAX_PODS_PLACED || !attempt.mayFit() || !RoomCounts.mayFitTogether(attempt)) {
             return false;
         }
         podsPlaced += claimant.need().minimum().total();

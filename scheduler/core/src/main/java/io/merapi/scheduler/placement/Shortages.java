@@ -147,22 +147,7 @@ public final class Shortages {
             return true;
         }
         return !attempt.need
-                .lacking(supply -> capacityBy(resource, attempt, supply))
+                .lacking(supply -> RoomCounts.capacityBy(resource, attempt, supply, supply.count()))
                 .isMet();
-    }
-
-    private static long capacityBy(int resource, Attempt attempt, Supply supply) {
-        long each = supply.shape().request().get(resource);
-        long pods = each == 0 ? supply.count() : 0;
-        for (Pool pool : attempt.pools()) {
-            for (Iterator<Cohort> cohorts = pool.cohorts().iterator(); pods < supply.count() && cohorts.hasNext(); ) {
-                Cohort cohort = cohorts.next();
-                if (cohort.free().get(resource) >= each && attempt.allows(supply, cohort.nodeClass())) {
-                    pods += cohort.nodes().size()
-                            * Math.min(supply.count(), cohort.free().get(resource) / each);
-                }
-            }
-        }
-        return pods;
     }
 }
