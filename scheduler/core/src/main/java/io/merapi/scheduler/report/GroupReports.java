@@ -1,5 +1,6 @@
 package io.merapi.scheduler.report;
 
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Wire;
@@ -27,7 +28,10 @@ public final class GroupReports {
     /** For changes of counts alone, which come with every pod that starts or ends. */
     private static final Duration SPACING = Duration.ofSeconds(1);
 
-    private GroupReports() {}
+    private static final int BACKLOG = 16;
+ private static final int LONGEST_SPACING_SECONDS = 600;
+
+ private GroupReports() {}
 
     public static void report(Gang gang, Round round) {
         GroupFacts group = gang.facts();
@@ -61,9 +65,8 @@ public final class GroupReports {
         boolean awaited =
                 (report.hold() != null && !report.hold().equals(group.report().hold()))
                         || !report.gpus().equals(group.report().gpus());
-        if (round.isDue(
-                gang.reported().nextWrite(news || awaited || phase != before.phase() ? Duration.ZERO : SPACING),
-                gang)) {
+        Duration spacing = awaited || phase != before.phase() ? Duration.ZERO : news ? spacingOfNews(gang, before, round) : SPACING;
+ if (round.isDue(gang.reported().nextWrite(spacing), gang)) {
             gang.reported().sent(report, round.now());
             PodGroupPhase stored = group.report().phase();
             boolean admits = phase != PodGroupPhase.PENDING && (stored == null || stored == PodGroupPhase.PENDING);
@@ -78,6 +81,22 @@ public final class GroupReports {
                     news,
                     starts ? Duration.between(group.created(), round.now()) : null));
         }
+    }
+
+    /**
+     * A backlog that lacks both ResourceQuota and room changes from one reason to the other whenever a job ends. So that this costs about one
+     * write a second in all, each group keeps its reason for as many seconds as there are groups that changed with it.
+     */
+    private static Duration spacingOfNews(Gang gang, GroupReport before, Round round) {
+        Wait wait = gang.progress().wait;
+        int groups = round.reviewed().size();
+        if (wait == null || gang.progress().admitted || groups < BACKLOG) {
+            return Duration.ZERO;
+        }
+        boolean flips = wait.reason() == Wait.Reason.RESOURCE_QUOTA
+                ? Stream.of(Wait.Reason.values()).anyMatch(reason -> reason.isForRoom() && before.says(reason.word()))
+                : wait.reason().isForRoom() && before.says(Wait.Reason.RESOURCE_QUOTA.word());
+        return flips ? Duration.ofSeconds(Math.min(groups, LONGEST_SPACING_SECONDS)) : Duration.ZERO;
     }
 
     private static PodGroupPhase phase(Gang gang, GroupFacts group, @Nullable PodGroupPhase before) {
