@@ -1,5 +1,6 @@
 package io.merapi.scheduler;
 
+import io.merapi.scheduler.scenario.Confs;
 import static io.merapi.scheduler.scenario.SimJob.job;
 import static io.merapi.scheduler.scenario.SimNode.GPU;
 import static io.merapi.scheduler.scenario.SimNode.node;
@@ -216,4 +217,16 @@ class ReservationLimitsTest {
 
         assertThat(hasStarted("gang")).as("within four days").isTrue();
     }
+
+
+@Test void aReservationThatReclaimKeepsOverridingDoesNotOverdrawTheBudget() {
+  nodes(1, 8);
+  world.configure(Confs.EVICTING);
+  stream(10 * MINUTE, 1, 10 * MINUTE);
+  world.add(gpuJob("gang", "a", 8, HOUR));
+
+  stream(DAY, 2, 10 * MINUTE);
+
+  assertThat(idlestDay()).isLessThan(0.101);
+}
 }

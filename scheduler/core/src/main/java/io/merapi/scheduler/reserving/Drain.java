@@ -81,8 +81,8 @@ public final class Drain {
         boolean mayOverdraw = starving || spent.compareTo(IdleBudgets.DAILY.dividedBy(2)) > 0;
         Duration affordable =
                 start.estimated() ? longest(patience, left.plus(spent).dividedBy(2)) : patience;
-        return (!left.isPositive() && !mayOverdraw)
-                || times(start.in(), idleFraction()).compareTo(affordable) > 0;
+        // Gangs with a better right may keep taking the room, as by reclaim. No amount of idling starts it then.
+ return (!left.isPositive() && (!mayOverdraw || timeline.isBehindPodNewerThan(startedAt, reservation))) || times(start.in(), idleFraction()).compareTo(affordable) > 0;
     }
 
     /** When it ends if it keeps work waiting and no pod leaves. */

@@ -34,11 +34,12 @@ public final class IdleBudgets {
         Spent costliest = new Spent(Duration.ZERO, Instant.MIN);
     }
 
-    private final Map<Pool, Budget> byPool = new HashMap<>();
+    /** By key, because a pool of one node is made anew whenever that node changes. */
+ private final Map<Pool.Key, Budget> byPool = new HashMap<>();
 
     /** {@code inAll} is what the same reservation has idled so far, with this. */
     public void spend(Pool pool, Duration time, Duration inAll, Instant now) {
-        Budget budget = byPool.computeIfAbsent(pool, _ -> new Budget());
+        Budget budget = byPool.computeIfAbsent(pool.key(), _ -> new Budget());
         Spent last = budget.steps.peekLast();
         boolean sameStep = last != null && !last.forgottenAt().isBefore(now.plus(DAY));
         Spent step = sameStep
@@ -84,7 +85,7 @@ public final class IdleBudgets {
     }
 
     private @Nullable Budget current(Pool pool, Instant now) {
-        return byPool.computeIfPresent(pool, (_, budget) -> {
+        return byPool.computeIfPresent(pool.key(), (_, budget) -> {
             while (!budget.steps.isEmpty()
                     && !budget.steps.getFirst().forgottenAt().isAfter(now)) {
                 budget.total = budget.total.minus(budget.steps.removeFirst().time());
