@@ -252,4 +252,43 @@ class HoldsTest {
 
         assertThat(world.running("small")).hasSize(started);
     }
+
+    @ParameterizedTest(name = "groups first {0}")
+    @ValueSource(booleans = {false, true})
+    void noExecutorIsEvictedForADriverWhoseOwnExecutorsWouldHaveNoRoom(boolean groupsFirst) {
+        world.configure(EVICTING);
+        List<SimJob> applications = threeApplications(3, 3);
+        applications.forEach(job -> world.add(groupsFirst ? job.paused() : job));
+        world.after(1);
+        applications.forEach(job -> world.resume(job.name));
+        world.after(1);
+
+        assertThat(startExecutors(applications, 2)).containsExactly(3, 0, 0);
+        assertThat(world.after(3600).evicted()).isEmpty();
+    }
+
+    @Test
+    void aDriverOfHigherPriorityStillPreempts() {
+        world.configure(EVICTING);
+        List<SimJob> applications = threeApplications(3, 3).subList(0, 2);
+        world.add(applications.getFirst()).after(1);
+        startExecutors(applications.subList(0, 1), 2);
+        world.job("one").paused();
+
+        world.add(applications.getLast().priority("high")).after(1);
+
+        assertThat(world.running("two")).hasSize(1);
+    }
+
+    @ParameterizedTest(name = "pool {0}")
+    @CsvSource({"3,3,0", "4,1,3"})
+    void aDriverOfHigherPriorityTakesHeldRoomOnlyIfItsApplicationFitsWhole(int pool, int low, int high) {
+        List<SimJob> applications = threeApplications(pool, 3).subList(0, 2);
+        world.add(applications.getFirst())
+                .after(1)
+                .add(applications.getLast().priority("high"))
+                .after(1);
+
+        assertThat(startExecutors(applications, 2)).containsExactly(low, high);
+    }
 }

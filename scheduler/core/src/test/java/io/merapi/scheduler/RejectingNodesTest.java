@@ -12,6 +12,7 @@ import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.Hardware;
 import io.merapi.scheduler.facts.PodNeeds;
 import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.scenario.Confs;
 import io.merapi.scheduler.scenario.SimJob;
 import io.merapi.scheduler.scenario.SimJob.Owner;
 import io.merapi.scheduler.scenario.SimNode;
@@ -19,6 +20,7 @@ import io.merapi.scheduler.scenario.SimPod;
 import io.merapi.scheduler.scenario.World;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -164,5 +166,22 @@ class RejectingNodesTest {
                 .delete(pod);
 
         assertThat(world.add(job("j", pods(1))).after(1).nodesOf("j")).containsExactly("bad");
+    }
+
+    @Test
+    void aPreemptorThatEveryNodeRejectsEvictsLessAndLessOften() {
+        world.configure(Confs.EVICTING).deleteNode("bad").nodes(20, 2);
+        for (int index = 0; index < 20; index++) {
+            world.node("n" + index).rejects = pod -> pod.job.name.equals("urgent") ? "TopologyAffinityError" : null;
+            world.add(job("low" + index, pods(1).cpu(2)));
+        }
+
+        world.after(1).add(job("urgent", pods(1).cpu(2)).priority("high")).after(1800);
+
+        // Three at once, and then after 1, 3, 7 and 15 minutes.
+        assertThat(world.evicted()).hasSize(7);
+        assertThat(world.job("urgent").message()).contains("kubelets keep rejecting its pods");
+        IntStream.range(0, 20).forEach(index -> world.node("n" + index).rejects = _ -> null);
+        assertThat(world.after(61).running("urgent")).hasSize(1);
     }
 }

@@ -1,6 +1,5 @@
 package io.merapi.scheduler;
 
-import io.merapi.scheduler.scenario.Confs;
 import static io.merapi.scheduler.scenario.SimJob.job;
 import static io.merapi.scheduler.scenario.SimNode.GPU;
 import static io.merapi.scheduler.scenario.SimNode.node;
@@ -9,6 +8,7 @@ import static io.merapi.scheduler.scenario.SimTask.pods;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
+import io.merapi.scheduler.scenario.Confs;
 import io.merapi.scheduler.scenario.SimJob;
 import io.merapi.scheduler.scenario.World;
 import java.time.Duration;
@@ -218,15 +218,15 @@ class ReservationLimitsTest {
         assertThat(hasStarted("gang")).as("within four days").isTrue();
     }
 
+    @Test
+    void aReservationThatReclaimKeepsOverridingDoesNotOverdrawTheBudget() {
+        nodes(1, 8);
+        world.configure(Confs.EVICTING);
+        stream(10 * MINUTE, 1, 10 * MINUTE);
+        world.add(gpuJob("gang", "a", 8, HOUR));
 
-@Test void aReservationThatReclaimKeepsOverridingDoesNotOverdrawTheBudget() {
-  nodes(1, 8);
-  world.configure(Confs.EVICTING);
-  stream(10 * MINUTE, 1, 10 * MINUTE);
-  world.add(gpuJob("gang", "a", 8, HOUR));
+        stream(DAY, 2, 10 * MINUTE);
 
-  stream(DAY, 2, 10 * MINUTE);
-
-  assertThat(idlestDay()).isLessThan(0.101);
-}
+        assertThat(idlestDay()).isLessThan(0.101);
+    }
 }

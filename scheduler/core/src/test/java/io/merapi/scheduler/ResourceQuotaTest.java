@@ -1,6 +1,5 @@
 package io.merapi.scheduler;
 
-import io.merapi.scheduler.plan.Effect;
 import static io.merapi.scheduler.scenario.SimJob.job;
 import static io.merapi.scheduler.scenario.SimNode.GPU;
 import static io.merapi.scheduler.scenario.SimNode.node;
@@ -12,6 +11,7 @@ import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.QuotaFacts;
+import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.scenario.SimJob;
 import io.merapi.scheduler.scenario.SimPod;
 import io.merapi.scheduler.scenario.SimTask;
@@ -336,19 +336,20 @@ class ResourceQuotaTest {
         assertThat(world.running("small")).hasSize(1);
     }
 
+    @Test
+    void aBacklogIsNotRewrittenEachTimeThatQuotaComesAndGoes() {
+        world.add(job("hog", pods(1).cpu(64))).settle();
+        quota(8);
+        IntStream.range(0, 60).forEach(index -> submit(job("j" + index, pods(2).cpu(20))));
+        world.settle();
 
-@Test void aBacklogIsNotRewrittenEachTimeThatQuotaComesAndGoes() {
-  world.add(job("hog", pods(1).cpu(64))).settle();
-  quota(8);
-  IntStream.range(0, 60).forEach(index -> submit(job("j" + index, pods(2).cpu(20))));
-  world.settle();
+        List<Effect> effects = world.effectsOf(() -> IntStream.range(0, 25).forEach(step -> {
+            publish(step % 2 == 0 ? 8 : 1);
+            // A change of a node has every waiting gang judged again.
+            world.add(world.node("n").label("step", "s" + step)).after(2);
+        }));
 
-  List<Effect> effects = world.effectsOf(() -> IntStream.range(0, 25).forEach(step -> {
-    publish(step % 2 == 0 ? 8 : 1);
-    // A change of a node has every waiting gang judged again.
- world.add(world.node("n").label("step", "s" + step)).after(2); }));
-
-  assertThat(effects).filteredOn(Effect.ReportGroup.class::isInstance).isEmpty();
-  assertThat(world.after(15).job("j59").reason()).isEqualTo(SPENT);
-}
+        assertThat(effects).filteredOn(Effect.ReportGroup.class::isInstance).isEmpty();
+        assertThat(world.after(15).job("j59").reason()).isEqualTo(SPENT);
+    }
 }

@@ -110,7 +110,7 @@ public final class Allocator {
 
     /** Goes on until nothing more can be done. */
     public void run(Round round) {
-        List<String> namespaces = cluster.quotas().takeChanged();
+        List<String> namespaces = cluster.takeChangedQuotas();
         resourceQuotas.quotasChanged(namespaces);
         priorityQuotas.quotasChanged(namespaces);
         while (reviewChanged(round)

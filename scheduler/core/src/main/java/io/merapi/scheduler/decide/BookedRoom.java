@@ -86,8 +86,10 @@ final class BookedRoom {
     private @Nullable Integer scarce(Line line, NodeSet nodes, Amounts asked, boolean withinShares) {
         Amounts held = sum(held(line, nodes, binding(line), withinShares));
         Amounts taken = asked.beyond(nodes.free().beyond(held));
+        // A driver may outrank the holders. It must still fit whole, or neither group would be.
+        boolean mustFitWhole = !line.key.particulars().stake().whole().isZero();
         return cluster.resources()
-                .inOrder(held)
+                .inOrder(mustFitWhole ? sum(held(line, nodes, Bookings.Kind::running, withinShares)) : held)
                 .filter(resource -> taken.get(resource) > 0
                         && !line.key.particulars().stake().booked().contains(resource))
                 .findFirst()
@@ -132,10 +134,12 @@ final class BookedRoom {
         return attempt.place(line.first());
     }
 
-    /** Where the pods that the line's minResources cover will go, by the same rule as for a running group. */
-    NodeSet nodesForTheRest(Line line) {
+    /** Where the pods that these minResources cover will go, by the same rule as for a running group. */
+    NodeSet nodesForTheRest(Line line, Amounts minResources) {
         NodeSet nodes = nodesOf(line);
-        return line.minResources().fitsIn(nodes.allocatable()) ? nodes : NodeSet.of(placer, line.pools, List.of());
+        return cluster.resources().withoutDerived(minResources).fitsIn(nodes.allocatable())
+                ? nodes
+                : NodeSet.of(placer, line.pools, List.of());
     }
 
     /** What is promised on these nodes to pods that are yet to come, as far as the line must heed it. */

@@ -16,6 +16,7 @@ import io.merapi.scheduler.placement.Need;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.Regions;
 import io.merapi.scheduler.plugins.Policy;
+import io.merapi.scheduler.resources.Amounts;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -72,7 +73,7 @@ final class Claims {
         this.claimants = new Claimants(cluster, policy, placer, reservations, this::remind);
     }
 
-    Line.@Nullable Claim footing(Gang gang) {
+    Line.@Nullable Claim footing(Gang gang, Need need, Round round) {
         if (!policy.rights().any() && gang.hold().reservation() == null && gang.progress().takeover == null) {
             return null;
         }
@@ -83,12 +84,16 @@ final class Claims {
                 : gang.progress().admitted && gang.forecast().outstanding().isEmpty();
         boolean declines = gang.roster().waiting().values().stream()
                 .anyMatch(pods -> !pods.first().facts().tenure().mayEvict());
+        Line.Readiness withPods = round.isDue(gang.progress().evictionBackoff.until(), gang)
+                ? Line.Readiness.READY
+                : Line.Readiness.BACKS_OFF;
         return new Line.Claim(
-                declines ? Line.Readiness.DECLINES : hasPods ? Line.Readiness.READY : Line.Readiness.LACKS_PODS,
+                declines ? Line.Readiness.DECLINES : hasPods ? withPods : Line.Readiness.LACKS_PODS,
                 cluster.gangs().priority(gang),
                 extra,
                 gang.conduct().revocable(),
-                gang.progress().displacers(cluster.layout()));
+                gang.progress().displacers(cluster.layout()),
+                gang.progress().admitted && Bookings.isWaitingDriver(gang, need) ? gang.minResources() : Amounts.NONE);
     }
 
     /** Wakes the lines for which evicting may now help. */
@@ -155,7 +160,7 @@ final class Claims {
 
     /** Takes other kinds of GPU, if room could be made on those. Nobody is evicted until its new pods exist. */
     private boolean switchGpus(Line line, Round round) {
-        if (requireNonNull(line.key.particulars().claim()).readiness() == Line.Readiness.DECLINES) {
+        if (requireNonNull(line.key.particulars().claim()).readiness().objection() != null) {
             return false;
         }
         for (GpuChooser.Option option : chooser.possible(line)) {
@@ -203,22 +208,33 @@ final class Claims {
                 return false;
             }
             if (line.awaitsAdmission()) {
-                boolean admit = line.minResources().fitsIn(claimant.need().least())
-                        || planner.sufficesInSum(line.asked, verdicts.promisedIn(line));
+                boolean admit =
+                        line.minResources().fitsIn(claimant.need().least()) || sufficesInSum(planner, line, line.asked);
                 if (admit) {
                     expect(line, round);
                 }
                 return admit;
             }
-            if (requireNonNull(line.key.particulars().claim()).readiness() == Line.Readiness.DECLINES
-                    && !planner.evictions().isEmpty()) {
-                line.protection = "it could evict other pods, but has preemptionPolicy: Never";
-                return false;
+            Line.Claim claim = requireNonNull(line.key.particulars().claim());
+            String objection = claim.readiness().objection();
+            if (!planner.evictions().isEmpty()) {
+                if (objection != null) {
+                    line.protection = objection;
+                    return false;
+                }
+                // A driver alone does no work, so nobody is evicted for it unless its executors could have room too.
+                if (!claim.whole().isZero() && !sufficesInSum(planner, line, line.asked.max(claim.whole()))) {
+                    return false;
+                }
             }
             return planner.seat()
                     .map(seats -> takeOver(claimant, planner, seats, round))
                     .isPresent();
         }
+    }
+
+    private boolean sufficesInSum(EvictionPlanner planner, Line line, Amounts whole) {
+        return planner.sufficesInSum(whole, verdicts.promisedIn(line, whole), verdicts.nodesFor(line, whole));
     }
 
     private Gang takeOver(Claimant claimant, EvictionPlanner planner, List<Seat> seats, Round round) {

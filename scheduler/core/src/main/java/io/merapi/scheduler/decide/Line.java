@@ -58,15 +58,38 @@ final class Line {
 
     record Sole(Gang gang, Arrangement arrangement) {}
 
-    /** On what footing the gangs may take the room of others. */
-    record Claim(Readiness readiness, int priority, boolean extra, boolean revocable, Set<String> displacedBy) {}
+    /**
+     * On what footing the gangs may take the room of others.
+     *
+     * @param whole for drivers that were admitted and have yet to start, the minResources of their groups
+     */
+    record Claim(
+            Readiness readiness,
+            int priority,
+            boolean extra,
+            boolean revocable,
+            Set<String> displacedBy,
+            Amounts whole) {}
 
     enum Readiness {
         /** Nobody is evicted for pods that may never come. */
         LACKS_PODS,
         /** Its pods have preemptionPolicy Never. */
         DECLINES,
-        READY
+        /** Kubelets have rejected its pods in the room of its last victims. */
+        BACKS_OFF,
+        READY;
+
+        /** Why the gangs take only room that needs no victim, or null. */
+        @Nullable
+        String objection() {
+            return switch (this) {
+                case DECLINES -> "it could evict other pods, but has preemptionPolicy: Never";
+                case BACKS_OFF ->
+                    "it evicts nobody for a while, because kubelets keep rejecting its pods once its victims have left";
+                case LACKS_PODS, READY -> null;
+            };
+        }
     }
 
     enum State {

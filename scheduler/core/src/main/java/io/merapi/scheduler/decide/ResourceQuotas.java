@@ -1,8 +1,8 @@
 package io.merapi.scheduler.decide;
 
-import io.merapi.scheduler.decide.QuotaWaiters.Waiter;
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.scheduler.decide.QuotaWaiters.Waiter;
 import io.merapi.scheduler.facts.GroupFacts;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.QuotaFacts;
@@ -16,16 +16,12 @@ import io.merapi.scheduler.plugins.Policy;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
-import java.util.Objects;
 import java.util.Set;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,7 +44,11 @@ final class ResourceQuotas {
     /** What the gangs of a line need of their namespace's quotas. See {@link QuotaDemand}. */
     record Ask(String namespace, Map<QuotaUsage, Long> minimum, Map<QuotaUsage, Long> extra) {}
 
-private static final class Namespace { final QuotaAccount account = new QuotaAccount(); final QuotaWaiters waiters = new QuotaWaiters(account); int gangs; }
+    private static final class Namespace {
+        final QuotaAccount account = new QuotaAccount();
+        final QuotaWaiters waiters = new QuotaWaiters(account);
+        int gangs;
+    }
 
     private static final class State {
         GroupFacts group;
@@ -153,7 +153,7 @@ private static final class Namespace { final QuotaAccount account = new QuotaAcc
             return null;
         }
         Waiter keptFor = namespace.waiters.keptFor();
- boolean yields = keptFor != null
+        boolean yields = keptFor != null
                 && !line.equals(lines.of(keptFor.gang()))
                 && keptFor.priority() >= line.standing().priority();
         Map<QuotaUsage, Long> kept = yields ? requireNonNull(keptFor).minimum() : Map.of();
@@ -252,8 +252,8 @@ private static final class Namespace { final QuotaAccount account = new QuotaAcc
         Instant start = state.blocked
                 ? state.lackingSince.plus(gang.isPartial() ? Duration.ZERO : patience)
                 : state.group.created().plus(patience);
-return QuotaWaiters.isOverdue(gang, start, patience, round);
-}
+        return QuotaWaiters.isOverdue(gang, start, patience, round);
+    }
 
     /** Quotas of these namespaces have changed, if only in their status. */
     void quotasChanged(List<String> names) {
@@ -286,7 +286,7 @@ return QuotaWaiters.isOverdue(gang, start, patience, round);
         for (String name : changed) {
             Namespace namespace = namespaces.get(name);
             if (namespace != null) {
-namespace.waiters.chooseKeptFor(quotas(name));
+                namespace.waiters.chooseKeptFor(quotas(name));
                 if (unblockOne(name, namespace, round)) {
                     return true;
                 }
@@ -306,10 +306,15 @@ namespace.waiters.chooseKeptFor(quotas(name));
 
     /** One at a time, so that each is expected before the next is judged. */
     private boolean unblockOne(String name, Namespace namespace, Round round) {
-Gang gang = namespace.waiters.nextToUnblock(quotas(name));
-if (gang != null) { State state = requireNonNull(states.get(gang)); state.blocked = false; state.lackingSince = round.now(); cluster.gangs().touch(gang); }
-return gang != null;
-}
+        Gang gang = namespace.waiters.nextToUnblock(quotas(name));
+        if (gang != null) {
+            State state = requireNonNull(states.get(gang));
+            state.blocked = false;
+            state.lackingSince = round.now();
+            cluster.gangs().touch(gang);
+        }
+        return gang != null;
+    }
 
     private QuotaDemand demand(Gang gang, State state) {
         return QuotaDemand.of(gang, state.seen, quotas(gang.namespace()), cluster.priorities());

@@ -177,7 +177,7 @@ final class Review {
                 unlikeOthers ? new Line.Sole(gang, gang.arrangement()) : null,
                 gates.isNewcomer(gang, queue),
                 resourceQuotas.ask(gang),
-                claims.footing(gang),
+                claims.footing(gang, need, round),
                 mayChoose ? leeway : Leeway.NONE,
                 gang.architectures().isSingle() ? gang.architectureInUse() : null,
                 bookings.stake(gang, need, round));

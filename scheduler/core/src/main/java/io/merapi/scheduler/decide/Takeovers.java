@@ -68,6 +68,7 @@ final class Takeovers {
                 takeover.unsent.add(new Takeover.Victim(pod, message));
             }
             remember(gang, eviction);
+            gang.progress().evictionBackoff.evicted();
         }
         takeover.leftPartial = partialVictims(takeover);
         takeover.searchedAt = freedRoom();

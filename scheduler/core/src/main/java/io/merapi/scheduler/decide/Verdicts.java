@@ -196,13 +196,17 @@ final class Verdicts {
     }
 
     private Amounts freeForTheRest(Line line) {
-        NodeSet nodes = bookings.nodesForTheRest(line);
+        NodeSet nodes = nodesFor(line, line.minResources());
         return nodes.free().beyond(bookings.promisedOn(nodes, line));
     }
 
     /** What is promised to pods that are yet to come, on the line's nodes. */
-    Amounts promisedIn(Line line) {
-        return bookings.promisedOn(bookings.nodesForTheRest(line), line);
+    Amounts promisedIn(Line line, Amounts whole) {
+        return bookings.promisedOn(nodesFor(line, whole), line);
+    }
+
+    NodeSet nodesFor(Line line, Amounts whole) {
+        return bookings.nodesForTheRest(line, whole);
     }
 
     /** The quota that bears on these pools: none of a queue that may not use them, and otherwise what does not fit in its other pools. */

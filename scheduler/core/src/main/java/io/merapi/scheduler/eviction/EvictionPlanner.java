@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.scheduler.model.Cluster;
 import io.merapi.scheduler.model.Gang;
 import io.merapi.scheduler.model.Member;
-import io.merapi.scheduler.model.Pool;
 import io.merapi.scheduler.model.Seat;
+import io.merapi.scheduler.placement.NodeSet;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.Trial;
 import io.merapi.scheduler.plugins.Policy;
@@ -137,13 +137,11 @@ public final class EvictionPlanner implements AutoCloseable {
         return overridden;
     }
 
-    /** The room of all that could be taken in the claimant's pools, for a group whose pods are not known. */
-    public boolean sufficesInSum(Amounts asked, Amounts promised) {
+    /** The room of all that could be taken on these nodes, for a group whose pods are not known. */
+    public boolean sufficesInSum(Amounts asked, Amounts promised, NodeSet nodes) {
         try (removal) {
             bundles.forEach(removal::offer);
-            return asked.plus(promised)
-                            .onlyBeyond(promised)
-                            .fitsIn(Pool.sum(claimant.contest().pools(), Pool::free))
+            return asked.plus(promised).onlyBeyond(promised).fitsIn(nodes.free())
                     && claimant.queue()
                             .isWithinCapability(
                                     asked,

@@ -1,10 +1,10 @@
 package io.merapi.scheduler.eviction;
 
-import io.merapi.scheduler.placement.RoomCounts;
 import io.merapi.scheduler.model.Gang;
 import io.merapi.scheduler.placement.Attempt;
 import io.merapi.scheduler.placement.MovableSeats;
 import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.placement.RoomCounts;
 import io.merapi.scheduler.placement.Trial;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -18,6 +18,7 @@ import io.merapi.scheduler.resources.Amounts;
 import io.merapi.scheduler.resources.ResourceIndex;
 import java.time.Instant;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,6 +50,7 @@ public final class Cluster {
     private long claimChanges;
     private final Set<String> editedQueues = new HashSet<>();
     private final Set<String> changedNodes = new HashSet<>();
+    private final Set<String> changedQuotas = new LinkedHashSet<>();
     private boolean queuesCameOrWent;
     private final Set<String> editedPriorities = new HashSet<>();
     private SchedulerConfig config = SchedulerConfig.builtIn();
@@ -116,6 +118,13 @@ public final class Cluster {
 
     public Namespaced<QuotaFacts> quotas() {
         return quotas;
+    }
+
+    /** The namespaces in which a ResourceQuota has changed since the last call. */
+    public List<String> takeChangedQuotas() {
+        List<String> taken = List.copyOf(changedQuotas);
+        changedQuotas.clear();
+        return taken;
     }
 
     /** The largest fraction of the cluster that this takes, in any resource that queues share. */
@@ -233,8 +242,8 @@ public final class Cluster {
             }
             case BudgetFacts budget -> budgets.update(budget.ref(), budget);
             case Change.BudgetGone(ObjectRef budget) -> budgets.update(budget, null);
-            case QuotaFacts quota -> quotas.update(quota.ref(), quota);
-            case Change.QuotaGone(ObjectRef quota) -> quotas.update(quota, null);
+            case QuotaFacts quota -> updateQuota(quota.ref(), quota);
+            case Change.QuotaGone(ObjectRef quota) -> updateQuota(quota, null);
             case HyperNodeFacts hyperNode -> network.update(hyperNode.name(), hyperNode);
             case Change.HyperNodeGone(String name) -> network.update(name, null);
             case GpuKindFacts kind -> gpuKinds.update(kind);
@@ -276,6 +285,12 @@ public final class Cluster {
                             Seats.holders(node, seat -> seat.state != Seat.State.TAKEN && seat.isFor(shape))));
         }
         apply(rejection.outcome(), now);
+    }
+
+    private void updateQuota(ObjectRef ref, @Nullable QuotaFacts quota) {
+        if (quotas.update(ref, quota)) {
+            changedQuotas.add(ref.namespace());
+        }
     }
 
     private void updateNode(String name, @Nullable NodeFacts node) {

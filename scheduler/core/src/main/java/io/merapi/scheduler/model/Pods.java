@@ -287,6 +287,7 @@ public final class Pods {
 
     /** A gang that has never run is not whole by a pod that was only bound. */
     void turnAway(String uid, Instant now) {
+        withGang(uid, (_, gang) -> gang.progress().evictionBackoff.rejected(now));
         withGang(
                 uid,
                 (pod, gang) -> gang.progress().whole &=

@@ -22,7 +22,8 @@ import java.util.function.Function;
 /** Nodes that much the same work can reach: of one node group and architecture, with the same GPUs, behind the same taints. Shares are by pool. */
 public final class Pool {
 
-    public record Key(String nodeGroup, String architecture, List<String> taints, boolean inService, List<GpuOffer> gpus) {
+    public record Key(
+            String nodeGroup, String architecture, List<String> taints, boolean inService, List<GpuOffer> gpus) {
         static Key of(NodeFacts node, Map<String, GpuKindSpec> kinds) {
             return new Key(
                     node.labels().getOrDefault(Keys.NODE_GROUP, ""),
@@ -49,9 +50,12 @@ public final class Pool {
 
     Pool(Key key, ResourceIndex resources) {
         this.key = key;
-        this.rates = new GpuRates(resources, key.gpus()); }
+        this.rates = new GpuRates(resources, key.gpus());
+    }
 
- public Key key() { return key; }
+    public Key key() {
+        return key;
+    }
 
     public String architecture() {
         return key.architecture();

@@ -57,6 +57,8 @@ public final class Progress {
     /** Outlasts the seats if those are lost, so that the gang goes first to win them again. */
     public @Nullable Takeover takeover;
 
+    public final EvictionBackoff evictionBackoff = new EvictionBackoff();
+
     /** Outlasts the reservation in the same way, and stays while that is suspended. */
     public @Nullable HoldNote reserving;
 

@@ -23,16 +23,19 @@ public final class RoomCounts {
         List<Supply> supplies = attempt.need.supplies();
         if (!attempt.need.isMixed()
                 || supplies.size() > MOST_TASKS
-                || supplies.stream().mapToLong(Supply::count).sum() != attempt.need.minimum().total()) {
+                || supplies.stream().mapToLong(Supply::count).sum()
+                        != attempt.need.minimum().total()) {
             return true;
         }
         return attempt.least().fitsIn(Pool.sum(attempt.pools(), Pool::free))
-                && supplies.stream().allMatch(small -> small.shape().request().present().allMatch(resource -> {
-                    long places = supplies.stream()
-                            .mapToLong(large -> Amounts.product(large.count(), placesTaken(large.shape(), small.shape(), resource)))
-                            .reduce(0, Amounts::sum);
-                    return capacityBy(resource, attempt, small, places) >= places;
-                }));
+                && supplies.stream()
+                        .allMatch(small -> small.shape().request().present().allMatch(resource -> {
+                            long places = supplies.stream()
+                                    .mapToLong(large -> Amounts.product(
+                                            large.count(), placesTaken(large.shape(), small.shape(), resource)))
+                                    .reduce(0, Amounts::sum);
+                            return capacityBy(resource, attempt, small, places) >= places;
+                        }));
     }
 
     /** How many places for small pods a large one takes at least, wherever it goes. */
@@ -51,7 +54,9 @@ public final class RoomCounts {
             for (Iterator<Cohort> cohorts = pool.cohorts().iterator(); pods < enough && cohorts.hasNext(); ) {
                 Cohort cohort = cohorts.next();
                 if (cohort.free().get(resource) >= each && attempt.allows(supply, cohort.nodeClass())) {
-                    pods = Amounts.sum(pods, Amounts.product(cohort.nodes().size(), cohort.free().get(resource) / each));
+                    pods = Amounts.sum(
+                            pods,
+                            Amounts.product(cohort.nodes().size(), cohort.free().get(resource) / each));
                 }
             }
         }

@@ -1,14 +1,11 @@
 package io.merapi.scheduler.placement;
 
-import io.merapi.scheduler.model.Cohort;
 import io.merapi.scheduler.model.Pool;
 import io.merapi.scheduler.model.QueueAccount;
 import io.merapi.scheduler.model.Wait;
 import io.merapi.scheduler.model.Wait.Reason;
-import io.merapi.scheduler.placement.Need.Supply;
 import io.merapi.scheduler.resources.Amounts;
 import io.merapi.scheduler.resources.ResourceIndex;
-import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;

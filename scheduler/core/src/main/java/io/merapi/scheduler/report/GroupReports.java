@@ -1,6 +1,5 @@
 package io.merapi.scheduler.report;
 
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Wire;
@@ -21,6 +20,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The phase, counts and condition of a PodGroup. */
@@ -29,9 +29,9 @@ public final class GroupReports {
     private static final Duration SPACING = Duration.ofSeconds(1);
 
     private static final int BACKLOG = 16;
- private static final int LONGEST_SPACING_SECONDS = 600;
+    private static final int LONGEST_SPACING_SECONDS = 600;
 
- private GroupReports() {}
+    private GroupReports() {}
 
     public static void report(Gang gang, Round round) {
         GroupFacts group = gang.facts();
@@ -65,8 +65,10 @@ public final class GroupReports {
         boolean awaited =
                 (report.hold() != null && !report.hold().equals(group.report().hold()))
                         || !report.gpus().equals(group.report().gpus());
-        Duration spacing = awaited || phase != before.phase() ? Duration.ZERO : news ? spacingOfNews(gang, before, round) : SPACING;
- if (round.isDue(gang.reported().nextWrite(spacing), gang)) {
+        Duration spacing = awaited || phase != before.phase()
+                ? Duration.ZERO
+                : news ? spacingOfNews(gang, before, round) : SPACING;
+        if (round.isDue(gang.reported().nextWrite(spacing), gang)) {
             gang.reported().sent(report, round.now());
             PodGroupPhase stored = group.report().phase();
             boolean admits = phase != PodGroupPhase.PENDING && (stored == null || stored == PodGroupPhase.PENDING);

@@ -82,7 +82,8 @@ public final class Drain {
         Duration affordable =
                 start.estimated() ? longest(patience, left.plus(spent).dividedBy(2)) : patience;
         // Gangs with a better right may keep taking the room, as by reclaim. No amount of idling starts it then.
- return (!left.isPositive() && (!mayOverdraw || timeline.isBehindPodNewerThan(startedAt, reservation))) || times(start.in(), idleFraction()).compareTo(affordable) > 0;
+        return (!left.isPositive() && (!mayOverdraw || timeline.isBehindPodNewerThan(startedAt, reservation)))
+                || times(start.in(), idleFraction()).compareTo(affordable) > 0;
     }
 
     /** When it ends if it keeps work waiting and no pod leaves. */

@@ -35,7 +35,7 @@ public final class IdleBudgets {
     }
 
     /** By key, because a pool of one node is made anew whenever that node changes. */
- private final Map<Pool.Key, Budget> byPool = new HashMap<>();
+    private final Map<Pool.Key, Budget> byPool = new HashMap<>();
 
     /** {@code inAll} is what the same reservation has idled so far, with this. */
     public void spend(Pool pool, Duration time, Duration inAll, Instant now) {

@@ -94,13 +94,16 @@ public final class Timeline {
     }
 
     /** Whether a pod that was bound after that time, and not as backfill, must end before the gang can start. */
- boolean isBehindPodNewerThan(Instant time, Reservation reservation) {
-   return inTheWay(reservation, seat -> requireNonNullElse(statedEnd(seat), cluster.now()))
-     .anyMatch(seat -> { Gang gang = seat.gang();
-        return cluster.now().minus(age(seat)).isAfter(time) && (gang == null || gang.progress().loan == null); });
- }
+    boolean isBehindPodNewerThan(Instant time, Reservation reservation) {
+        return inTheWay(reservation, seat -> requireNonNullElse(statedEnd(seat), cluster.now()))
+                .anyMatch(seat -> {
+                    Gang gang = seat.gang();
+                    return cluster.now().minus(age(seat)).isAfter(time)
+                            && (gang == null || gang.progress().loan == null);
+                });
+    }
 
- /** The pods bound before this time include all that have run for so long, and those in the way that are known to go on for longer. */
+    /** The pods bound before this time include all that have run for so long, and those in the way that are known to go on for longer. */
     public Instant longRunningBefore(Reservation reservation, Duration longRun) {
         Function<Seat, Instant> end = seat -> requireNonNullElse(statedEnd(seat), cluster.now());
         return inTheWay(reservation, end)
