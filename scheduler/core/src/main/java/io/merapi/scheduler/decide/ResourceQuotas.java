@@ -86,7 +86,7 @@ final class ResourceQuotas {
         boolean applies = group != null && !quotas(gang.namespace()).isEmpty();
         if (state != null
                 && (!applies || !state.group.ref().equals(requireNonNull(group).ref()))) {
-            forget(gang, state);
+            forget(gang);
             state = null;
         }
         if (group == null || !applies) {
@@ -117,7 +117,7 @@ final class ResourceQuotas {
         return state;
     }
 
-    private void forget(Gang gang, State state) {
+    private void forget(Gang gang) {
         Namespace namespace = requireNonNull(namespaces.get(gang.namespace()));
         namespace.account.put(gang, null);
         namespace.waiters.put(gang, null, false, false);
