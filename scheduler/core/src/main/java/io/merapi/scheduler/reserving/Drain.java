@@ -1,5 +1,6 @@
 package io.merapi.scheduler.reserving;
 
+import org.jspecify.annotations.Nullable;
 import io.merapi.scheduler.facts.HoldNote;
 import io.merapi.scheduler.model.Pool;
 import io.merapi.scheduler.model.Reservation;
@@ -25,6 +26,7 @@ public final class Drain {
     private Instant progressAt;
     private Duration longestRun;
     private boolean overtaken;
+ private @Nullable Instant firstEstimatedStart;
     private Instant measuredAt;
     private Map<Pool, Double> idle = Map.of();
     private Duration spent = Duration.ZERO;
@@ -73,7 +75,8 @@ public final class Drain {
         if (overtaken && start.in().compareTo(longest(FAR, patience)) > 0) {
             return true;
         }
-        if (start.estimated() && start.in().compareTo(NEAR) <= 0) {
+        if (start.estimated() && hasSlipped(now.plus(start.in()))) { return true; }
+ if (start.estimated() && start.in().compareTo(NEAR) <= 0) {
             progressAt = now;
         }
         Duration left = left(budgets, now);
@@ -86,7 +89,13 @@ public final class Drain {
                 || times(start.in(), idleFraction()).compareTo(affordable) > 0;
     }
 
-    /** When it ends if it keeps work waiting and no pod leaves. */
+    /** A running job may keep raising its estimate, so that the start is always near and never comes. */
+ private boolean hasSlipped(Instant estimatedStart) {
+   if (firstEstimatedStart == null) { firstEstimatedStart = estimatedStart; }
+   return estimatedStart.isAfter(firstEstimatedStart.plus(patience));
+ }
+
+ /** When it ends if it keeps work waiting and no pod leaves. */
     public Instant end() {
         return progressAt.plus(patience);
     }
