@@ -47,7 +47,9 @@ final class QuotaAccount {
     private final Map<Limit, Long> usedByOthers = new HashMap<>();
 
     /** Sets the gang's entry, or with null removes it, and says whether that changed anything. */
-    boolean put(Gang gang, @Nullable Entry entry) {
+    boolean put(Gang gang, @Nullable Entry counted) {
+        // A backlog counts for nothing, and is left out so that no pass over the entries grows with it.
+        Entry entry = counted == null || (counted.existing().isEmpty() && !counted.isChanging()) ? null : counted;
         Entry before = entry == null ? entries.remove(gang) : entries.put(gang, entry);
         if (before != null) {
             count(before, -1);
