@@ -230,19 +230,19 @@ class ReservationLimitsTest {
         assertThat(idlestDay()).isLessThan(0.101);
     }
 
+    @Test
+    void aJobThatKeepsRaisingItsEstimateDoesNotKeepThePoolIdle() {
+        nodes(1, 8);
+        SimJob longJob = gpuJob("long", "a", 1, 5 * HOUR);
+        world.add(longJob).settle().add(gpuJob("gang", "a", 8, HOUR));
 
-@Test void aJobThatKeepsRaisingItsEstimateDoesNotKeepThePoolIdle() {
-  nodes(1, 8);
-  SimJob longJob = gpuJob("long", "a", 1, 5 * HOUR);
-  world.add(longJob).settle().add(gpuJob("gang", "a", 8, HOUR));
+        for (int elapsed = 0; elapsed < 5 * HOUR; elapsed += 20 * MINUTE) {
+            world.add(longJob.estimate(elapsed + 30 * MINUTE));
+            stream(20 * MINUTE, 1, 10 * MINUTE);
+        }
+        stream(11 * MINUTE, 1, 10 * MINUTE);
 
-  for (int elapsed = 0; elapsed < 5 * HOUR; elapsed += 20 * MINUTE) {
-    world.add(longJob.estimate(elapsed + 30 * MINUTE));
-    stream(20 * MINUTE, 1, 10 * MINUTE);
-  }
-  stream(11 * MINUTE, 1, 10 * MINUTE);
-
-  assertThat(longestWait).isLessThan(HOUR);
-  assertThat(hasStarted("gang")).isTrue();
-}
+        assertThat(longestWait).isLessThan(HOUR);
+        assertThat(hasStarted("gang")).isTrue();
+    }
 }

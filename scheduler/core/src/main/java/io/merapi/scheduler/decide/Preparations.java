@@ -49,10 +49,10 @@ final class Preparations {
             earliest = since.isBefore(earliest) ? since : earliest;
             switch (readiness(pod)) {
                 case Grant.Ready _ -> ready.add(pod);
-                case Grant.Lost(String cause) -> cluster.pods().refuse(pod, cause, round.now());
+                case Grant.Lost(String cause) -> cluster.writeFailures().refuse(pod, cause, round.now());
                 case Grant.Pending pending
                 when round.isDue(since.plus(timeout), gang) ->
-                    cluster.pods()
+                    cluster.writeFailures()
                             .refuse(
                                     pod,
                                     "it waited " + GoDurations.format(timeout) + " for " + pending.awaited(),

@@ -16,7 +16,6 @@ import io.merapi.scheduler.model.PriorityClasses;
 import io.merapi.scheduler.model.Stage;
 import io.merapi.scheduler.plan.Effect;
 import java.util.Comparator;
-import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -31,8 +30,6 @@ import org.jspecify.annotations.Nullable;
  * class, the oldest gang first. A gang whose pods do not fit has the priority of its lowest pod instead.
  */
 final class PriorityQuotas {
-    private static final Set<Stage> UNFINISHED =
-            EnumSet.complementOf(EnumSet.of(Stage.SUCCEEDED, Stage.FAILED, Stage.LEAVING));
 
     /** Like pods of a gang, with the class and the priority that they have themselves. */
     private record Kind(Map<String, Long> requests, QuotaTraits traits, String priorityClass, int priority) {}
@@ -86,7 +83,7 @@ final class PriorityQuotas {
         Map<String, GroupFacts.PlannedTask> tasks = group.terms().tasks().stream()
                 .collect(Collectors.toMap(GroupFacts.PlannedTask::role, task -> task, (first, _) -> first));
         Map<Kind, Long> pods = new HashMap<>();
-        for (Member member : gang.roster().in(UNFINISHED)) {
+        for (Member member : gang.roster().in(Stage.UNFINISHED)) {
             PodFacts pod = member.facts();
             GroupFacts.PlannedTask task = tasks.get(pod.role());
             pods.merge(

@@ -36,8 +36,6 @@ record QuotaDemand(
     /** A pod that is being deleted is among these: it has its part of the quota until its replacement can be created. */
     private static final Set<Stage> PRESENT = EnumSet.complementOf(EnumSet.of(Stage.SUCCEEDED, Stage.FAILED));
 
-    private static final Set<Stage> STAYING =
-            EnumSet.complementOf(EnumSet.of(Stage.SUCCEEDED, Stage.FAILED, Stage.LEAVING));
     private static final Set<Stage> ALL = EnumSet.allOf(Stage.class);
 
     /** {@code seen} has the usage of a real pod for some of the roles. A LimitRange or a webhook may have added to its template. */
@@ -51,7 +49,7 @@ record QuotaDemand(
                         _ -> QuotaUsage.ofPod(
                                 task.needs().requests(), task.quota(), classes.orDefault(task.priorityClass()), true)));
         Map<QuotaUsage, Long> existing = new HashMap<>();
-        byRole.forEach((role, usage) -> add(existing, usage, gang.roster().count(role, STAYING)));
+        byRole.forEach((role, usage) -> add(existing, usage, gang.roster().count(role, Stage.UNFINISHED)));
         if (terms.tasks().isEmpty()) {
             return new QuotaDemand(existing, withoutTasks(gang, terms, seen), Map.of(), Map.of());
         }

@@ -230,7 +230,7 @@ final class Seating {
     /** Something came between the choice of the seats and now. Should the new ones fare no better, the gang rests. */
     private void giveUp(Gang gang, List<Member> seated, Round round) {
         if (!round.isFirstSetback(gang)) {
-            cluster.pods().refuse(seated.getFirst(), "its node no longer suits it", round.now());
+            cluster.writeFailures().refuse(seated.getFirst(), "its node no longer suits it", round.now());
         }
         gang.hold().release();
         gang.progress().owedTurn = true;

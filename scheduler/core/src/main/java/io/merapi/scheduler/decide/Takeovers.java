@@ -167,7 +167,7 @@ final class Takeovers {
             } else if (round.isDue(takeover.plannedAt.plus(HOLD_WRITE), gang)) {
                 gang.roster()
                         .in(Stage.SEATED)
-                        .forEach(pod -> cluster.pods()
+                        .forEach(pod -> cluster.writeFailures()
                                 .refuse(pod, "its hold could not be written to its PodGroup", round.now()));
                 gang.hold().release();
             }

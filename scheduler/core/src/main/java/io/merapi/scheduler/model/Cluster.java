@@ -44,6 +44,7 @@ public final class Cluster {
     private final GpuKinds gpuKinds = new GpuKinds(nodes, resources);
     private final Gangs gangs = new Gangs(resources, shapes, seats, queues, priorities, gpuKinds);
     private final Pods pods = new Pods(gangs, shapes, seats, circles, charges);
+    private final PodWriteFailures writeFailures = new PodWriteFailures(pods, gangs, seats);
     private final GpuChoices gpuChoices = new GpuChoices(pods, gangs);
     private @Nullable Instant now;
     private long claimEvents;
@@ -74,6 +75,10 @@ public final class Cluster {
 
     public Pods pods() {
         return pods;
+    }
+
+    public PodWriteFailures writeFailures() {
+        return writeFailures;
     }
 
     public GpuKinds gpuKinds() {
@@ -254,7 +259,7 @@ public final class Cluster {
             case Change.OfDevices devices -> claimEvent(ledgers.devices.apply(devices.fact()));
             case Change.LoadsMeasured measured -> loads.update(measured.byNode(), now);
             case Change.GroupRead read -> gangs.groupRead(read, now);
-            case Change.ClaimRefused(String uid, String cause) -> pods.claimRefused(uid, cause, now);
+            case Change.ClaimRefused(String uid, String cause) -> writeFailures.claimRefused(uid, cause, now);
             case Change.PriorityClassSet priority -> updatePriority(priority.name(), priority);
             case Change.PriorityClassGone(String name) -> updatePriority(name, null);
             case Change.Configured(SchedulerConfig newConfig) -> {
@@ -264,9 +269,9 @@ public final class Cluster {
                 ledgers.storage.configure(volumes.binding(), volumes.zones(), volumes.limits());
                 reconfigured = true;
             }
-            case Change.BindRefused(String uid, String cause) -> pods.bindRefused(uid, cause, now);
-            case Change.EvictionFailed(String uid) -> pods.evictionFailed(uid, now);
-            case Change.PodReportFailed(String uid) -> pods.podReportFailed(uid, now);
+            case Change.BindRefused(String uid, String cause) -> writeFailures.bindRefused(uid, cause, now);
+            case Change.EvictionFailed(String uid) -> writeFailures.evictionFailed(uid, now);
+            case Change.PodReportFailed(String uid) -> writeFailures.podReportFailed(uid, now);
             case Change.GroupReportFailed(ObjectRef group) -> gangs.groupReportFailed(group, now);
             case Change.QueueReportFailed(String name) ->
                 Optional.ofNullable(queues.named(name)).ifPresent(queue -> {

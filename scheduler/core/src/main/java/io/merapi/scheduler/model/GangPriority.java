@@ -1,8 +1,6 @@
 package io.merapi.scheduler.model;
 
 import io.merapi.scheduler.facts.StartedWith.Priority;
-import java.util.EnumSet;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,8 +8,6 @@ import org.jspecify.annotations.Nullable;
  * again, and the gang must not become a victim meanwhile.
  */
 public final class GangPriority {
-    private static final Set<Stage> UNFINISHED =
-            EnumSet.complementOf(EnumSet.of(Stage.SUCCEEDED, Stage.FAILED, Stage.LEAVING));
 
     private final Gang gang;
     private final PriorityClasses classes;
@@ -79,7 +75,7 @@ public final class GangPriority {
     /** Pods that were created before and after the class was made again differ. Those that run go first, and then the oldest. */
     private @Nullable Priority ofPods(String name) {
         Member oldest = null;
-        for (Member pod : gang.roster().in(gang.roster().count(Stage.PLACED) > 0 ? Stage.PLACED : UNFINISHED)) {
+        for (Member pod : gang.roster().in(gang.roster().count(Stage.PLACED) > 0 ? Stage.PLACED : Stage.UNFINISHED)) {
             if (pod.facts.priorityClass().equals(name)
                     && (oldest == null || pod.facts.created().isBefore(oldest.facts.created()))) {
                 oldest = pod;

@@ -2,11 +2,9 @@ package io.merapi.scheduler.model;
 
 import static java.util.Objects.requireNonNull;
 
-import io.merapi.api.Backoff;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.Tenure;
 import io.merapi.scheduler.facts.Ties;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
@@ -23,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps pods and their seats in step with what the watches and the replies say. */
 public final class Pods {
-    private static final Backoff REFUSALS = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
     private final Gangs gangs;
     private final Shapes shapes;
@@ -102,15 +99,6 @@ public final class Pods {
             pod.evicted = false;
             update(pod.facts, now);
         }
-    }
-
-    /** A seated pod cannot have its volumes or devices there. It rests, as after a refused bind. */
-    public void refuse(Member pod, String cause, Instant now) {
-        Gang gang = requireNonNull(pod.gang);
-        pod.refusal = next(pod.refusal, cause, now);
-        gang.roster().move(pod, Stage.REFUSED_SEATED);
-        gang.hold().unseat(pod);
-        gangs.touch(gang);
     }
 
     void update(PodFacts facts, Instant now) {
@@ -335,52 +323,7 @@ public final class Pods {
         }
     }
 
-    void bindRefused(String uid, String cause, Instant now) {
-        withGang(uid, (pod, gang) -> {
-            if (pod.stage == Stage.ASSUMED) {
-                pod.refusal = next(pod.refusal, cause, now);
-                Seat seat = requireNonNull(pod.seat);
-                seats.setHeld(seat, true);
-                gang.roster().move(pod, Stage.REFUSED_SEATED);
-                gangs.releaseHolds(seats.crowdedOut(seat.node()));
-                if (!gang.name().equals(pod.facts.group())) {
-                    // Its group-name was edited while the bind was on the way.
-                    update(pod.facts, now);
-                }
-            }
-        });
-    }
-
-    void claimRefused(String uid, String cause, Instant now) {
-        withGang(uid, (pod, _) -> {
-            if (pod.stage == Stage.SEATED) {
-                refuse(pod, cause, now);
-            }
-        });
-    }
-
-    void evictionFailed(String uid, Instant now) {
-        withGang(uid, (pod, _) -> {
-            pod.failedEviction = next(pod.failedEviction, "", now);
-            reprieve(pod, now);
-        });
-    }
-
-    void podReportFailed(String uid, Instant now) {
-        withGang(uid, (pod, gang) -> {
-            if (Stage.UNPLACED.contains(pod.stage)) {
-                pod.reported().failed(now);
-                gang.roster().unreported().add(pod);
-            }
-        });
-    }
-
-    private static Member.Refusal next(Member.@Nullable Refusal last, String cause, Instant now) {
-        int count = last == null ? 1 : last.count() + 1;
-        return new Member.Refusal(cause, count, now.plus(REFUSALS.after(count)));
-    }
-
-    private void withGang(String uid, BiConsumer<Member, Gang> action) {
+    void withGang(String uid, BiConsumer<Member, Gang> action) {
         Member pod = byUid.get(uid);
         if (pod != null && pod.gang != null) {
             gangs.touch(pod.gang);

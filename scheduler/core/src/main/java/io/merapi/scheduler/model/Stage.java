@@ -28,6 +28,10 @@ public enum Stage {
     public static final Set<Stage> PLACED = Set.of(ASSUMED, BOUND, RUNNING);
     public static final Set<Stage> PLACED_OR_SEATED = Set.of(SEATED, ASSUMED, BOUND, RUNNING);
     public static final Set<Stage> WITH_ROOM = Set.of(REFUSED_SEATED, SEATED, ASSUMED, BOUND, RUNNING);
+    /** Pods that have not ended and are not being deleted. */
+    public static final Set<Stage> UNFINISHED =
+            Set.of(GATED, ELSEWHERE, WAITING, REFUSED, REFUSED_SEATED, SEATED, ASSUMED, BOUND, RUNNING);
+
     /** Unbound pods whose PodScheduled condition is ours to write. */
     public static final Set<Stage> UNPLACED = Set.of(WAITING, REFUSED, REFUSED_SEATED, SEATED);
 

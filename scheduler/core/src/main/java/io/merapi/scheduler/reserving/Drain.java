@@ -1,6 +1,5 @@
 package io.merapi.scheduler.reserving;
 
-import org.jspecify.annotations.Nullable;
 import io.merapi.scheduler.facts.HoldNote;
 import io.merapi.scheduler.model.Pool;
 import io.merapi.scheduler.model.Reservation;
@@ -8,6 +7,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One spell in which a reservation lets its room empty, and whether that is still worth what it keeps idle. */
 public final class Drain {
@@ -26,7 +26,7 @@ public final class Drain {
     private Instant progressAt;
     private Duration longestRun;
     private boolean overtaken;
- private @Nullable Instant firstEstimatedStart;
+    private @Nullable Instant firstEstimatedStart;
     private Instant measuredAt;
     private Map<Pool, Double> idle = Map.of();
     private Duration spent = Duration.ZERO;
@@ -75,8 +75,10 @@ public final class Drain {
         if (overtaken && start.in().compareTo(longest(FAR, patience)) > 0) {
             return true;
         }
-        if (start.estimated() && hasSlipped(now.plus(start.in()))) { return true; }
- if (start.estimated() && start.in().compareTo(NEAR) <= 0) {
+        if (start.estimated() && hasSlipped(now.plus(start.in()))) {
+            return true;
+        }
+        if (start.estimated() && start.in().compareTo(NEAR) <= 0) {
             progressAt = now;
         }
         Duration left = left(budgets, now);
@@ -90,12 +92,14 @@ public final class Drain {
     }
 
     /** A running job may keep raising its estimate, so that the start is always near and never comes. */
- private boolean hasSlipped(Instant estimatedStart) {
-   if (firstEstimatedStart == null) { firstEstimatedStart = estimatedStart; }
-   return estimatedStart.isAfter(firstEstimatedStart.plus(patience));
- }
+    private boolean hasSlipped(Instant estimatedStart) {
+        if (firstEstimatedStart == null) {
+            firstEstimatedStart = estimatedStart;
+        }
+        return estimatedStart.isAfter(firstEstimatedStart.plus(patience));
+    }
 
- /** When it ends if it keeps work waiting and no pod leaves. */
+    /** When it ends if it keeps work waiting and no pod leaves. */
     public Instant end() {
         return progressAt.plus(patience);
     }
