@@ -185,4 +185,17 @@ class PriorityClassTest {
                 .settle();
         assertThat(world.running("waits")).hasSize(2);
     }
+
+    @ParameterizedTest
+    @CsvSource({"high, false, 0", "high, true, 0", "low, false, 2"})
+    void podsThatOutliveTheirGroupHaveTheirOwnPriority(String classOfPods, boolean restarts, int evicted) {
+        world.configure(EVICTING)
+                .add(job("runs", podsOf(classOfPods, 2)).priority("high"))
+                .settle();
+        world.add(job("waits", podsOf("middle", 2)).priority("middle")).settle();
+
+        world.deleteGroup("runs");
+
+        assertThat((restarts ? world.restart() : world).after(30).evicted()).hasSize(evicted);
+    }
 }

@@ -1,6 +1,7 @@
 package io.merapi.scheduler.model;
 
 import io.merapi.scheduler.facts.StartedWith.Priority;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,7 @@ public final class GangPriority {
     private final Gang gang;
     private final PriorityClasses classes;
     private @Nullable Priority fixed;
+    private @Nullable Integer withoutGroup;
     private int limit = Integer.MAX_VALUE;
     private String limitedBecause = "";
 
@@ -26,6 +28,9 @@ public final class GangPriority {
 
     /** What its class gives it, whatever ResourceQuotas allow. */
     public int ofClass() {
+        if (gang.facts == null && withoutGroup != null) {
+            return withoutGroup;
+        }
         return fixed != null && fixed.className().equals(named()) ? fixed.value() : classes.valueOf(named());
     }
 
@@ -45,6 +50,12 @@ public final class GangPriority {
     /** Follows the gang's pods and its class. */
     void follow() {
         if (gang.facts == null) {
+            // Pods may outlive their PodGroup, and must not become everyone's victims for that.
+            withoutGroup = gang.roster()
+                    .some(Stage.PLACED)
+                    .flatMap(pod -> Stream.ofNullable(pod.facts.tenure().priority()))
+                    .max(Integer::compare)
+                    .orElse(null);
             return;
         }
         String name = classes.orDefault(named());
