@@ -4,7 +4,6 @@ import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.time.DateTimeException;
 import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
 
@@ -57,8 +56,8 @@ final class PodEncoding implements Encoding<Pod> {
     private static Pod pod(Protobuf in) throws IOException {
         try {
             return PodReader.pod(in);
-        } catch (IllegalArgumentException | DateTimeException e) {
-            throw new IOException("a pod has a quantity or a time that no API server would store", e);
+        } catch (IllegalArgumentException e) {
+            throw new IOException("a pod has a quantity that no API server would store", e);
         }
     }
 }

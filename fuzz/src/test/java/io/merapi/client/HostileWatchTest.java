@@ -66,8 +66,13 @@ class HostileWatchTest {
     }
 
     @Test
-    void aTimeOutOfRangeIsAFailedRead() {
-        assertRefused(WatchTargets.field(1, WatchTargets.field(8, WatchTargets.number(1, Long.MAX_VALUE))), "a time");
+    void aTimeOutOfRangeReadsAsTheLatest() throws IOException {
+        byte[] pod = WatchTargets.field(1, WatchTargets.field(8, WatchTargets.number(1, Long.MAX_VALUE)));
+
+        assertThat(new PodEncoding().page(WatchTargets.page(pod)).items())
+                .singleElement()
+                .extracting(item -> item.object().getMetadata().getCreationTimestamp())
+                .isEqualTo("9999-12-31T23:59:59Z");
     }
 
     @Test
