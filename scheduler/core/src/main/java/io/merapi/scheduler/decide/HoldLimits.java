@@ -151,8 +151,8 @@ final class HoldLimits {
             Instant end = takeover == null
                     ? slow
                     : takeover.awaited.stream()
-                            .filter(pod -> pod.seat() != null)
-                            .flatMap(pod -> Stream.ofNullable(pod.stuckAt()))
+                            .filter(pod -> pod.seat() != null && pod.isAboutToLeave(round.now()))
+.flatMap(pod -> Stream.ofNullable(pod.stuckAt()))
                             .reduce(slow, (a, b) -> a.isAfter(b) ? a : b);
             if (takeover == null || !end.isAfter(slow)) {
                 continue;
