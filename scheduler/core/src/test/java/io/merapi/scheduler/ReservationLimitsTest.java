@@ -245,4 +245,19 @@ class ReservationLimitsTest {
         assertThat(longestWait).isLessThan(HOUR);
         assertThat(hasStarted("gang")).isTrue();
     }
+
+    @Test
+    void aReservationOfCpuCapabilityThatKeepsAGpuJobWaitingIsSuspended() {
+        nodes(1, 2);
+        world.add(queue("capped").capability("cpu", 4))
+                .add(job("long", pods(2)).in("capped"))
+                .after(1)
+                .add(job("large", pods(3)).in("capped"))
+                .after(11 * MINUTE)
+                .add(job("gpu", pods(1).with(GPU, 1)).in("capped"))
+                .after(MINUTE);
+        assertThat(world.running("gpu")).isEmpty();
+
+        assertThat(world.after(HOUR).running("gpu")).hasSize(1);
+    }
 }

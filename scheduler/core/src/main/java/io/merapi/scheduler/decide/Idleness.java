@@ -112,7 +112,9 @@ final class Idleness {
     /** It goes by the resource that the waiting gang needs most of: CPUs that are free beside busy GPUs are no loss to a GPU job. */
     private void count(CapacityHold hold, Map<Pool, Amounts> free, Line line, Map<Pool, Double> fractions) {
         Amounts size = Pool.sum(line.pools, Pool::allocatable);
-        Amounts capability = capability(hold, line).min(Pool.sum(line.pools, Pool::free));
+        // A hold on CPU capability also idles the GPUs that the waiting gang would use.
+        Amounts kept = capability(hold, line);
+        Amounts capability = (kept.isZero() ? kept : kept.max(line.asked)).min(Pool.sum(line.pools, Pool::free));
         for (Pool pool : line.pools) {
             int resource = cluster.resources().dominant(line.asked, pool.allocatable());
             double seats = (double) free.getOrDefault(pool, Amounts.NONE).get(resource)
