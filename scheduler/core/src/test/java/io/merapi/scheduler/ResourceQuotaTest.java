@@ -3,6 +3,7 @@ package io.merapi.scheduler;
 import static io.merapi.scheduler.scenario.SimJob.job;
 import static io.merapi.scheduler.scenario.SimNode.GPU;
 import static io.merapi.scheduler.scenario.SimNode.node;
+import static io.merapi.scheduler.scenario.SimQueue.queue;
 import static io.merapi.scheduler.scenario.SimTask.pods;
 import static io.merapi.scheduler.scenario.SimTask.task;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -351,5 +353,25 @@ class ResourceQuotaTest {
 
         assertThat(effects).filteredOn(Effect.ReportGroup.class::isInstance).isEmpty();
         assertThat(world.after(15).job("j59").reason()).isEqualTo(SPENT);
+    }
+
+    /** If it were kept for the gang that only waits for what is kept, the two would take it from each other for ever. */
+    @Test
+    @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void quotaIsKeptOnlyForAGangThatIsShortOfIt() {
+        quota(4);
+        world.add(queue("tiny").capability("cpu", 1));
+        submit(job("never", pods(2)).in("tiny"), job("first", pods(1)));
+        pass(1);
+        submit(job("large", pods(4)));
+        pass(1);
+        submit(job("newer", pods(1)));
+        pass(1);
+        world.finish("first");
+        pass(1);
+
+        world.after(1200).staysQuiet();
+
+        assertThat(world.job("never").message()).contains("some is kept");
     }
 }
