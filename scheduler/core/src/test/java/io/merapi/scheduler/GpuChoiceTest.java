@@ -276,4 +276,36 @@ class GpuChoiceTest {
         assertThat(world.queue("ml").allocated).containsEntry(Keys.ANY_GPU, 1000L);
         assertThat(world.deleteGpuKind("dongle").after(5).queue("ml").allocated).doesNotContainKey(Keys.ANY_GPU);
     }
+
+    @Test
+    void aPreemptorStartsAtOnceOnAnotherKindThatComesFree() {
+        world.add(wanting("low", 0, "rtx-2070"), wanting("other", 0, "arc").priority("high"))
+                .after(1)
+                .lingering()
+                .add(wanting("urgent", 0, "rtx-2070", "arc").priority("high"))
+                .after(5);
+        assertThat(world.job("urgent").reason()).isEqualTo("WaitingForEvictions");
+
+        world.finish("other").after(5);
+
+        assertThat(kindsOf(world, "urgent")).containsExactly("arc");
+    }
+
+    @Test
+    void aRunningTaskKeepsItsKindWhenItsGroupIsMadeAnew() {
+        SimJob job = wanting("job", 0, "rtx-2070", "arc");
+        world.add(wanting("first", 0, "rtx-2070")).after(1).add(job).after(1);
+        String choice = job.annotations.get(Keys.GPU_CHOICE);
+        assertThat(choice).contains("arc");
+
+        makeAnew(job);
+
+        assertThat(job.annotations).containsEntry(Keys.GPU_CHOICE, choice);
+    }
+
+    private void makeAnew(SimJob job) {
+        world.deleteGroup(job.name).after(1);
+        job.annotations.remove(Keys.GPU_CHOICE);
+        world.add(job).after(5);
+    }
 }

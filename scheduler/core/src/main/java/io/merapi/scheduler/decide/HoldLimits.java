@@ -152,7 +152,7 @@ final class HoldLimits {
                     ? slow
                     : takeover.awaited.stream()
                             .filter(pod -> pod.seat() != null && pod.isAboutToLeave(round.now()))
-.flatMap(pod -> Stream.ofNullable(pod.stuckAt()))
+                            .flatMap(pod -> Stream.ofNullable(pod.stuckAt()))
                             .reduce(slow, (a, b) -> a.isAfter(b) ? a : b);
             if (takeover == null || !end.isAfter(slow)) {
                 continue;

@@ -14,10 +14,10 @@ import io.merapi.scheduler.model.Minimum;
 import io.merapi.scheduler.model.Progress;
 import io.merapi.scheduler.model.QueueAccount;
 import io.merapi.scheduler.model.Seat;
+import io.merapi.scheduler.model.Slot;
 import io.merapi.scheduler.model.Stage;
 import io.merapi.scheduler.model.Takeover;
 import io.merapi.scheduler.model.Wait;
-import io.merapi.scheduler.placement.Attempt;
 import io.merapi.scheduler.placement.Need;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.plugins.Policy;
@@ -90,17 +90,16 @@ final class Takeovers {
         }
         takeover.searchedAt = freedRoom();
         Minimum missing = gang.missing(Stage.PLACED);
-        Need need = Need.of(
-                gang,
-                missing.isMet() ? new Minimum(seated.size(), Map.of()) : missing,
-                Stream.concat(seated.stream(), gang.roster().in(Stage.WAITING).stream())
-                        .collect(Collectors.toMap(Member::slot, _ -> 1, Integer::sum, LinkedHashMap::new)),
-                policy);
+        Minimum minimum = missing.isMet() ? new Minimum(seated.size(), Map.of()) : missing;
+        Map<Slot, Integer> pods = Stream.concat(seated.stream(), gang.roster().in(Stage.WAITING).stream())
+                .collect(Collectors.toMap(Member::slot, _ -> 1, Integer::sum, LinkedHashMap::new));
         List<Seat> seats = gang.hold().seats();
         seats.forEach(cluster.seats()::lift);
         try {
-            Attempt attempt = placer.attempt(queue, need);
-            boolean moves = (costly ? attempt.mayFit() : attempt.fits(gang)) && round.isFirstMove(gang);
+            boolean moves = Stream.concat(Stream.of(pods), cluster.gpuChoices().withOtherKinds(gang, pods).stream())
+                            .map(wanted -> placer.attempt(queue, Need.of(gang, minimum, wanted, policy)))
+                            .anyMatch(attempt -> costly ? attempt.mayFit() : attempt.fits(gang))
+                    && round.isFirstMove(gang);
             takeover.nextCostlySearch = moves ? round.now().plus(COSTLY_SEARCH) : takeover.nextCostlySearch;
             return moves;
         } finally {

@@ -7,6 +7,7 @@ import io.merapi.api.gpu.GpuChoice;
 import io.merapi.scheduler.facts.GroupFacts;
 import io.merapi.scheduler.facts.PodFacts;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.Iterator;
@@ -31,6 +32,9 @@ public final class GpuChoices {
             Stage.BOUND,
             Stage.RUNNING);
 
+    private static final Set<Stage> BEGUN =
+            EnumSet.of(Stage.SUCCEEDED, Stage.FAILED, Stage.ASSUMED, Stage.BOUND, Stage.RUNNING);
+
     private final Pods pods;
     private final Gangs gangs;
 
@@ -48,7 +52,13 @@ public final class GpuChoices {
                 return;
             }
             if (!task.kinds().isEmpty()) {
-                String kind = task.kinds().getFirst();
+                // The choice goes with a PodGroup that is deleted, and the task's pods may run on.
+                String kind = gang.roster().in(BEGUN).stream()
+                        .map(Member::lot)
+                        .filter(lot -> lot.role().equals(role) && task.kinds().contains(lot.gpuKind()))
+                        .map(Lot::gpuKind)
+                        .findFirst()
+                        .orElse(task.kinds().getFirst());
                 adopt(gang, role, gang.gpus.choice().with(role, kind), Map.of(kind, task.replicas()), now);
             } else if (!chosen.isEmpty()) {
                 adopt(gang, role, gang.gpus.choice().without(role), Map.of(), now);
@@ -83,16 +93,39 @@ public final class GpuChoices {
                 slots.forEach(slot -> byKind.merge(slot.lot().gpuKind(), wanting.getOrDefault(slot, 0), Integer::sum));
                 Slot model = slots.getFirst();
                 List<Slot> options = task.kinds().stream()
-                        .map(kind -> new Slot(
-                                role,
-                                model.priority(),
-                                gang.forecast().slot(new Lot(role, kind)).shape(),
-                                model.bonds()))
+                        .map(kind -> ofKind(gang, model, kind))
                         .toList();
                 tasks.put(role, new Leeway.Task(options, byKind, unseated.of(role)));
             }
         });
         return tasks.isEmpty() ? Leeway.NONE : new Leeway(tasks, mixed);
+    }
+
+    /** The same pods as they would be if one task that has yet to be bound had another kind, for each such task and kind. */
+    public List<Map<Slot, Integer>> withOtherKinds(Gang gang, Map<Slot, Integer> pods) {
+        List<Map<Slot, Integer>> alternatives = new ArrayList<>();
+        gang.gpus.byRole().forEach((role, task) -> {
+            if (gang.roster().count(role, BEGUN) > 0) {
+                return;
+            }
+            for (String kind : task.kinds()) {
+                Map<Slot, Integer> other = new LinkedHashMap<>();
+                pods.forEach((slot, count) ->
+                        other.merge(slot.role().equals(role) ? ofKind(gang, slot, kind) : slot, count, Integer::sum));
+                if (!gang.gpus.choice().kinds(role).equals(Set.of(kind))) {
+                    alternatives.add(other);
+                }
+            }
+        });
+        return alternatives;
+    }
+
+    private static Slot ofKind(Gang gang, Slot model, String kind) {
+        return new Slot(
+                model.role(),
+                model.priority(),
+                gang.forecast().slot(new Lot(model.role(), kind)).shape(),
+                model.bonds());
     }
 
     private static boolean isFresh(Gang gang, String role) {

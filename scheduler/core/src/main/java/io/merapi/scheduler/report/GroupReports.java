@@ -49,7 +49,11 @@ public final class GroupReports {
                 conditions(gang, phase, before, round.now()),
                 gang.progress().holdNote(),
                 expectedStart(gang),
-                gang.progress().admitted ? gang.gpus().choice() : GpuChoice.NONE,
+                // A group that was made anew has pods before it is admitted. The controller replaces them only once it
+                // sees the choice.
+                gang.progress().admitted || !gang.roster().isEmpty()
+                        ? gang.gpus().choice()
+                        : GpuChoice.NONE,
                 gang.startedMinimum().note(gang.priority().fixed()));
         // A gang whose binds are on the way will be Running in a moment, and nothing waits to hear that it was Inqueue.
         boolean passing = phase == PodGroupPhase.INQUEUE
