@@ -28,6 +28,9 @@ final class Inspector {
     /** A back-off, and room that is held for a group's unused minResources, last up to 10 minutes. */
     private static final Duration BACK_OFF = Duration.ofMinutes(15);
 
+    private static final String QUOTA_SPENT = "ResourceQuotaSpent";
+    private static final Duration OVERDUE = Duration.ofMinutes(10);
+
     private static final Duration DAY = Duration.ofDays(1);
     private static final double MOST_IDLE = 0.1;
 
@@ -149,17 +152,16 @@ final class Inspector {
     /** Returns the CPUs that the group could use now. */
     private int inspectRoom(Stored group, Layout layout, Instant now) {
         List<Layout.Wanted> lacking = demands.lacking(group);
+        String reason = group.reason("Unschedulable").orElse("no reason");
+        // A preemptor does not give up the room that it holds to try a node that has rejected pods before.
         Predicate<Stored> sound = node -> !rejectedAt.containsKey(node.name)
-                || rejectedAt.get(node.name).plus(BACK_OFF).isBefore(now);
+                || (rejectedAt.get(node.name).plus(BACK_OFF).isBefore(now) && !reason.equals("WaitingForEvictions"));
         if (lacking.isEmpty() || !layout.fits(group, lacking, sound) || !demands.canHavePods(group)) {
             return 0;
         }
-        String reason = group.reason("Unschedulable").orElse("no reason");
         boolean held = store.all(PodGroup.class).stream().anyMatch(other -> !other.equals(group) && holdsRoom(other));
         findings.add(new Finding(group + " would fit, but waits while room is held" + pods(group), longestHold));
-        boolean quotaIsHeld =
-                group.status().at("/conditions/0/message").asText().contains("kept for a gang that has waited long");
-        if (!held && !quotaIsHeld) {
+        if (!held && !(reason.equals(QUOTA_SPENT) && mayHoldQuota(group, now))) {
             findings.add(new Finding(
                     group + " would fit, but waits with " + reason + pods(group),
                     reason.equals("GangReleased") || othersHaveUnusedMinResources(group) ? BACK_OFF : PROMPTLY));
@@ -176,6 +178,15 @@ final class Inspector {
                 && !hold.path("suspended").asBoolean();
     }
 
+    /** Quota is kept for another gang that waits for it, once that is overdue or if it has begun. */
+    private boolean mayHoldQuota(Stored group, Instant now) {
+        return store.all(PodGroup.class).stream()
+                .filter(other ->
+                        !other.equals(group) && other.reason("Unschedulable").equals(Optional.of(QUOTA_SPENT)))
+                .anyMatch(other -> other.created().plus(OVERDUE).isBefore(now)
+                        || demands.members(other).anyMatch(Stored::takesRoom));
+    }
+
     private boolean othersHaveUnusedMinResources(Stored group) {
         return store.all(PodGroup.class).stream()
                 .filter(other -> !other.equals(group)
@@ -183,7 +194,8 @@ final class Inspector {
                         && demands.jobOf(other).isEmpty())
                 .anyMatch(other -> !other.phase().equals("Completed")
                         && demands.members(other).filter(Stored::takesRoom).count() < other.promisedPods()
-                        && demands.members(other).allMatch(pod -> !pod.node().isEmpty()));
+                        && (demands.members(other).anyMatch(Stored::takesRoom)
+                                || demands.members(other).allMatch(Stored::finished)));
     }
 
     /** A gang that gets new pods now and then may be caught at a bad moment each time, so its bound pods are part of a finding. */
@@ -197,20 +209,15 @@ final class Inspector {
 
     /** Whether as many of its pods have been bound as its least minimum. */
     private boolean wasWhole(Stored group) {
-        List<Stored> versions =
-                store.history().stream().map(Store.Event::object).toList();
-        int least = versions.stream()
-                .filter(old -> old.kind == PodGroup.class && old.name.equals(group.name))
-                .mapToInt(Stored::minMember)
-                .min()
-                .orElseThrow();
-        return versions.stream()
+
+        return store.history().stream()
+                        .map(Store.Event::object)
                         .filter(pod ->
                                 pod.group().equals(group.name) && !pod.node().isEmpty())
                         .map(pod -> pod.name)
                         .distinct()
                         .count()
-                >= least;
+                >= store.leastMinMember(group.name);
     }
 
     /** Other schedulers' pods may overbook a node by themselves, and what already ran when the scheduler took the lead is left alone. */
@@ -251,12 +258,18 @@ final class Inspector {
                         store.all(PodGroup.class).stream()
                                 .filter(group -> (!group.phase().equals("Completed")
                                                 || demands.jobOf(group).isPresent())
-                                        && demands.couldRun(group)),
+                                        && (demands.couldRun(group) || isBackingOff(group))),
                         store.pods()
                                 .filter(pod -> !pod.finished() && pod.group().isEmpty()),
                         store.all(Command.class).stream())
                 .flatMap(objects -> objects)
                 .findFirst();
+    }
+
+    private static boolean isBackingOff(Stored group) {
+        return group.reason("Unschedulable")
+                .filter(Set.of("GangReleased", "RejectedByNode")::contains)
+                .isPresent();
     }
 
     /** The gangs that were scaled beyond the cluster as they ran are not the scheduler's to stop. This gives their jobs, or else their pods. */

@@ -37,7 +37,7 @@ final class SchedulerReplica extends Replica {
 
     SchedulerReplica(World world, SchedulerConfig config) {
         super(world, Actor.SCHEDULER);
-        witness = new Witness(world.charges());
+        witness = new Witness(world);
         exchange = new Exchange(
                 new Writer(new Attentive(), this::mandate),
                 Set.of(Keys.SCHEDULER_NAME),

@@ -10,11 +10,13 @@ import io.merapi.api.Json;
 import io.merapi.api.MergePatch;
 import io.merapi.api.Wire;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.topology.HyperNode;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,6 +51,7 @@ final class Store {
 
     private final Timeline time;
     private final Map<Class<?>, Map<String, Stored>> objects = new LinkedHashMap<>();
+    private final Map<String, Integer> leastMinMembers = new HashMap<>();
     private final List<Event> history = new ArrayList<>();
     private final List<Consumer<Event>> observers = new ArrayList<>();
 
@@ -67,6 +70,11 @@ final class Store {
 
     List<Event> history() {
         return history;
+    }
+
+    /** Over all the versions of all the PodGroups that have had this name. */
+    int leastMinMember(String group) {
+        return leastMinMembers.get(group);
     }
 
     List<Stored> all(Class<?> kind) {
@@ -167,6 +175,9 @@ final class Store {
         json.withObjectProperty("metadata").put("resourceVersion", Integer.toString(history.size() + 1));
         var object = new Stored(kind, json, before);
         of(kind).compute(object.name, (_, _) -> gone ? null : object);
+        if (kind == PodGroup.class) {
+            leastMinMembers.merge(object.name, object.minMember(), Math::min);
+        }
         var event = new Event(time.instant(), actor, before, object, gone);
         history.add(event);
         List.copyOf(observers).forEach(observer -> observer.accept(event));

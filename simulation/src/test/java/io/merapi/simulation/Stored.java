@@ -22,7 +22,6 @@ final class Stored {
     private final String group;
     private final String node;
     private final String phase;
-    private final int leastMinMember;
     private HasMetadata typed;
     private Room request;
 
@@ -31,7 +30,6 @@ final class Stored {
         this.json = json;
         this.name = metadata().path("name").asText();
         this.uid = metadata().path("uid").asText();
-        this.leastMinMember = before == null ? minMember() : Math.min(minMember(), before.leastMinMember);
         this.node = spec().path("nodeName").asText();
         this.phase = (kind == Job.class ? status().path("state") : status())
                 .path("phase")
@@ -69,6 +67,10 @@ final class Stored {
 
     String version() {
         return metadata().path("resourceVersion").asText();
+    }
+
+    Instant created() {
+        return Instant.parse(metadata().path("creationTimestamp").asText());
     }
 
     String owner() {
@@ -111,11 +113,6 @@ final class Stored {
 
     int minMember() {
         return spec().path("minMember").asInt();
-    }
-
-    /** Over this version and all before it. */
-    int leastMinMember() {
-        return leastMinMember;
     }
 
     boolean admitted() {

@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 
 /** Sees what one scheduler process sees, as raw objects, and judges each of its plans by that. */
 final class Witness {
+    private final Store store;
     private final Charges charges;
     private final VictimCheck victimCheck = new VictimCheck(this);
     private final Map<String, Stored> pods = new LinkedHashMap<>();
@@ -31,8 +32,9 @@ final class Witness {
     private final Set<String> rejectingNodes = new HashSet<>();
     private Instant now;
 
-    Witness(Charges charges) {
-        this.charges = charges;
+    Witness(World world) {
+        this.store = world.store();
+        this.charges = world.charges();
     }
 
     void hear(Stored object, Subscription.News news) {
@@ -66,7 +68,7 @@ final class Witness {
                 // A gang that had begun before this bind may complete the minimum that it began with, if that has since
                 // been raised.
                 minimums.computeIfAbsent(
-                        group, _ -> staying(group).count() > 1 ? group.leastMinMember() : group.minMember());
+                        group, _ -> staying(group).count() > 1 ? store.leastMinMember(group.name) : group.minMember());
             } else if (effect instanceof Effect.Evict evict) {
                 judge(evict);
             }
