@@ -133,6 +133,15 @@ class ChargesTest {
         assertThat(cpuOf("team")).isEqualTo(2_000);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aGroupWhoseOnlyPodIsLostKeepsNoQuota(boolean restart) {
+        setReachable(false).terminate(pod);
+        submitSecond(restart);
+
+        assertThat(world.after(30).running("second")).hasSize(1);
+    }
+
     @Test
     void aPodIsLostWhenItsNodeDiesAfterTheGracePeriod() {
         world.terminate(pod).after(600);

@@ -105,7 +105,10 @@ final class Quotas {
                                 && progress.lackingSince != null
                                 && round.isDue(
                                         progress.lackingSince.plus(
-                                                progress.lastBoundAt == null ? FIRST_POD : Forecast.PATIENCE),
+                                                progress.lastBoundAt == null
+                                                                && gang.roster().isEmpty()
+                                                        ? FIRST_POD
+                                                        : Forecast.PATIENCE),
                                         gang)));
     }
 }
