@@ -88,9 +88,9 @@ public record GroupFact(
                 group.isMarkedForDeletion());
     }
 
-    /** Whether the scheduler has admitted the group, and then found that a ResourceQuota has too little left for its minimum. */
+    /** Whether a ResourceQuota has too little left for its minimum. A group that was made anew may have pods before it is admitted. */
     public boolean waitsForQuota() {
-        return admitted() && waiting != null && waiting.reason().equals("ResourceQuotaSpent");
+        return !terminating && waiting != null && waiting.reason().equals("ResourceQuotaSpent");
     }
 
     public boolean admitted() {

@@ -87,6 +87,16 @@ class ResourceQuotaTest {
     }
 
     @Test
+    void podsAreAlsoGivenBackUnderAGroupThatWasMadeAnewAndIsNotAdmitted() {
+        World world = underQuota(5, job("", task("w", 6))).settle();
+        assertThat(world.pods).hasSize(5);
+
+        world.editGroup(BLOCKED.replace("{conditions", "{phase: 'Pending', conditions"));
+
+        assertThat(world.pass(60).pods).isEmpty();
+    }
+
+    @Test
     void boundPodsAreNotGivenBack() {
         World world = bind(underQuota(3, job("", task("w", 4))).settle(), "j-w-0", "j-w-1");
         assertThat(world.editGroup(BLOCKED).settle().pods).containsOnlyKeys("j-w-0", "j-w-1");
