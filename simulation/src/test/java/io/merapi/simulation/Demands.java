@@ -74,12 +74,17 @@ record Demands(World world) {
         if (hasPods(group)) {
             return true;
         }
-        String prefix = jobOf(group).orElse(group).name + "-";
-        if (world.store().pods().anyMatch(pod -> pod.terminating() && pod.name.startsWith(prefix))
+        if (waitsForNames(group)
                 || (group.admitted() && jobOf(group).isEmpty())) {
             return false;
         }
         return world.store().all(ResourceQuota.class).stream().allMatch(quota -> hasRoomIn(quota, group, lacking));
+    }
+
+    /** Whether pods that are still terminating have names that the group's pods may need. */
+    private boolean waitsForNames(Stored group) {
+        String prefix = jobOf(group).orElse(group).name + "-";
+        return world.store().pods().anyMatch(pod -> pod.terminating() && pod.name.startsWith(prefix));
     }
 
     private boolean hasRoomIn(Stored quota, Stored group, List<Layout.Wanted> lacking) {
@@ -134,7 +139,8 @@ record Demands(World world) {
                         .find(PodGroup.class, pod.group())
                         .filter(group -> jobOf(group).isPresent()
                                 && members(group).noneMatch(Stored::takesRoom)
-                                && !hasPods(group))
+                                && !hasPods(group)
+&& !waitsForNames(group))
                         .isPresent();
     }
 

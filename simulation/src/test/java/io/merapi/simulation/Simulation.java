@@ -106,6 +106,8 @@ final class Simulation {
         world.time().runFor(LAST_STRAGGLER);
         users.resumeAll();
         inspector.watch(STANDSTILL, () -> false);
+        // A node that shrank and then died may have come back since.
+        machines.register();
         inspector.inspectNodes(schedulers.ledSince());
     }
 
