@@ -123,6 +123,20 @@ class EvictionTest {
     }
 
     @Test
+    void twoExtraPodsAreNotGivenAVictimEachWhereOneVictimMakesRoomForBoth() {
+        // The job that may not evict only adds to what its queue wants, so that the whole cluster is that queue's share.
+        SimJob patient = job("patient", pods(1).spec(spec -> spec.withPreemptionPolicy("Never")));
+        world.nodes(4, 1).add(queue("a").weight(10_000), queue("b"))
+                .add(job("single", pods(1)).in("b"), job("pair", pods(2)).in("b"))
+                .after(1)
+                .lingering()
+                .add(job("elastic", pods(3).min(1)).in("a"), patient.in("a"))
+                .after(5);
+
+        assertThat(world.evicted()).containsExactlyInAnyOrder("pair-w-0", "pair-w-1");
+    }
+
+    @Test
     void victimsAreToldWhoTookTheirRoom() {
         world.nodes(1, 2)
                 .add(queue("a"), queue("b"))

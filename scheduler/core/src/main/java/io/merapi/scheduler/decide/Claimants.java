@@ -91,12 +91,15 @@ final class Claimants {
         return new Grounds(cluster, policy, of(line, need), reminders).mayExist(this::weakest);
     }
 
-    /** A plan costs much the same for one pod as for many, so a gang asks for as many more as it has grounds for. */
+    /**
+     * A plan costs much the same for one pod as for many, so a gang asks for as many more as it has grounds for. Planned one by one, a
+     * later victim could also make an earlier one needless.
+     */
     @Nullable
     Need severalExtras(Line line) {
         Gang gang = line.first();
         for (int pods = Math.min(gang.roster().count(Stage.WAITING), MOST_EXTRAS_AT_ONCE);
-                pods > 3 && gang.arrangement().divisions().isEmpty();
+                pods > 1 && gang.arrangement().divisions().isEmpty();
                 pods /= 2) {
             Need need = Need.of(new Minimum(pods, Map.of()), gang.wanting(), policy.taskOrder(gang));
             if (hasGrounds(line, need)) {
