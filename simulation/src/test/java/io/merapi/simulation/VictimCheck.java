@@ -152,7 +152,7 @@ final class VictimCheck {
     private boolean mayHoldRoom(Stored group) {
         boolean admitted = group.admitted()
                 || !report(group).at("/status/phase").asText("Pending").equals("Pending");
-        boolean begun = witness.staying(group).anyMatch(pod -> !pod.finished());
+        boolean begun = witness.staying(group).findAny().isPresent();
         return hasHold(group)
                 || (admitted && !group.annotation(SHAPES).isEmpty() && !hasAllPods(group))
                 || (begun
