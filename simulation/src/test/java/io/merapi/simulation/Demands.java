@@ -74,8 +74,7 @@ record Demands(World world) {
         if (hasPods(group)) {
             return true;
         }
-        if (waitsForNames(group)
-                || (group.admitted() && jobOf(group).isEmpty())) {
+        if (waitsForNames(group) || (group.admitted() && jobOf(group).isEmpty())) {
             return false;
         }
         return world.store().all(ResourceQuota.class).stream().allMatch(quota -> hasRoomIn(quota, group, lacking));
@@ -140,7 +139,7 @@ record Demands(World world) {
                         .filter(group -> jobOf(group).isPresent()
                                 && members(group).noneMatch(Stored::takesRoom)
                                 && !hasPods(group)
-&& !waitsForNames(group))
+                                && !waitsForNames(group))
                         .isPresent();
     }
 

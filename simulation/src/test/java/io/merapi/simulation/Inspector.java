@@ -193,7 +193,10 @@ final class Inspector {
                         && other.admitted()
                         && demands.jobOf(other).isEmpty())
                 .anyMatch(other -> !other.phase().equals("Completed")
-                        && demands.members(other).filter(pod -> pod.takesRoom() && !pod.terminating()).count() < other.promisedPods()
+                        && demands.members(other)
+                                        .filter(pod -> pod.takesRoom() && !pod.terminating())
+                                        .count()
+                                < other.promisedPods()
                         && (demands.members(other).anyMatch(Stored::takesRoom)
                                 || demands.members(other).allMatch(Stored::finished)));
     }

@@ -124,9 +124,11 @@ class EvictionTest {
 
     @Test
     void twoExtraPodsAreNotGivenAVictimEachWhereOneVictimMakesRoomForBoth() {
-        // The job that may not evict only adds to what its queue wants, so that the whole cluster is that queue's share.
+        // The job that may not evict only adds to what its queue wants, so that the whole cluster is that queue's
+        // share.
         SimJob patient = job("patient", pods(1).spec(spec -> spec.withPreemptionPolicy("Never")));
-        world.nodes(4, 1).add(queue("a").weight(10_000), queue("b"))
+        world.nodes(4, 1)
+                .add(queue("a").weight(10_000), queue("b"))
                 .add(job("single", pods(1)).in("b"), job("pair", pods(2)).in("b"))
                 .after(1)
                 .lingering()
