@@ -25,8 +25,8 @@
     <module>scheduler/core</module>
     <module>scheduler/service</module>
     <module>cli</module>
-    <module>simulation</module>
-    <module>fuzz</module>
+    <module>e2e/simulation</module>
+    <module>e2e/fuzz</module>
     <module>e2e</module>
   </modules>
 
@@ -183,8 +183,8 @@
         </property>
       </activation>
       <modules>
-        <module>images</module>
-        <module>real</module>
+        <module>scripts/images</module>
+        <module>e2e/real-node</module>
       </modules>
     </profile>
     <!-- On unless -Dquick is given. -->

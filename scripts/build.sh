@@ -52,7 +52,7 @@ maven_package() {
 
 build_jvm() {
   use jdk
-  refresh "$build/jvm" "$(cd "$root" && fingerprint api-* "${services[@]}" cli e2e)" compile_jvm
+  refresh "$build/jvm" "$(cd "$root" && fingerprint api-* "${services[@]}" cli e2e/pom.xml e2e/src)" compile_jvm
 }
 
 compile_jvm() {

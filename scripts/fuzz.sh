@@ -10,9 +10,9 @@ fuzz() {
   fi
   use jdk maven
   say "Building the fuzz targets"
-  exclusively maven --quiet -Dquick --projects fuzz --also-make test-compile \
+  exclusively maven --quiet -Dquick --projects e2e/fuzz --also-make test-compile \
     org.apache.maven.plugins:maven-dependency-plugin:3.7.0:build-classpath -Dmdep.outputFile=target/classpath
-  run_fuzzers "${root:?}/fuzz/target/test-classes:$(<"$root/fuzz/target/classpath")" "$seconds" "$@"
+  run_fuzzers "${root:?}/e2e/fuzz/target/test-classes:$(<"$root/e2e/fuzz/target/classpath")" "$seconds" "$@"
 }
 
 # run_fuzzers CLASSPATH SECONDS [TARGET...]: the corpus is kept, so each run goes on from the last.

@@ -14,7 +14,7 @@ machine_arch() {
 # build_tool MODULE: stages a module that stands alone, with its libraries, in .build/tools.
 build_tool() {
   use jdk
-  refresh "${build:?}/tools/$1" "$(fingerprint "$1")" compile_tool "$1"
+  refresh "${build:?}/tools/${1##*/}" "$(fingerprint "$1")" compile_tool "$1"
 }
 
 compile_tool() {
@@ -50,7 +50,7 @@ build_images() {
   fi
 
   "build_$flavor"
-  build_tool images
+  build_tool scripts/images
   if [[ $base == host ]]; then
     base=$build/base/$flavor/root
     refresh "${base%/*}" "$(host_fingerprint "$flavor")" assemble_base "$flavor"

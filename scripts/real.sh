@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# ./dev test --real: the suite in real/, on a cluster whose pods really run. See docs/images.md.
+# ./dev test --real: the suite in e2e/real-node, on a cluster whose pods really run. See docs/images.md.
 
 has_docker() {
   [[ -n ${DOCKER_HOST:-} || -S /var/run/docker.sock ]] && timeout 30 docker info &>/dev/null
@@ -55,12 +55,12 @@ test_real() {
     use etcd kubernetes kube-scheduler kubelet coredns
     beside=("$root/scripts/node.sh" "$work/logs")
   fi
-  build_tool real
+  build_tool e2e/real-node
   rm -rf "$work"
   build_images "$1" --out "$work/images"
   helm package "${chart:?}" --destination "$work/chart"
   exec "${beside[@]}" "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC \
     --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
-    -Dmerapi.real.cluster="$cluster" -Dmerapi.real.flavor="$flavor" -Dmerapi.real.dir="$work" -cp "$build/tools/real/*" \
+    -Dmerapi.real.cluster="$cluster" -Dmerapi.real.flavor="$flavor" -Dmerapi.real.dir="$work" -cp "$build/tools/real-node/*" \
     org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors --fail-if-no-tests --select-class io.merapi.real.RealSuite
 }

@@ -13,6 +13,6 @@ simulate() {
   ((seeds > 0)) || misuse "--seeds takes 1 or more"
   # The optimising compiler takes a minute to pay for itself.
   ((seeds < 1000)) || compiler=4
-  exclusively maven --quiet -Dquick --projects simulation --also-make test \
+  exclusively maven --quiet -Dquick --projects e2e/simulation --also-make test \
     -Dtest='SimulationTest#thePromisesHoldUnderFaults' -Dsimulation.compiler=$compiler -DfirstSeed="${first:-0}" -Dseeds="$seeds"
 }

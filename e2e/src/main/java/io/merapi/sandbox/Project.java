@@ -25,7 +25,7 @@ public record Project(Path root, boolean staged) {
 
     /** The options of the JVM images, as an argument file. */
     Path jvmOptions() {
-        return root.resolve("images/src/main/resources/io/merapi/images/jvm.options");
+        return root.resolve("scripts/images/src/main/resources/io/merapi/images/jvm.options");
     }
 
     /** The folder with everything that a service needs to run. */

@@ -5,28 +5,25 @@
     <groupId>io.merapi</groupId>
     <artifactId>merapi</artifactId>
     <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
-  <artifactId>merapi-simulation</artifactId>
-  <description>The scheduler and the controller under seeded faults, on a simulated API server and clock</description>
-
-  <properties>
-    <simulation.compiler>1</simulation.compiler>
-    <!-- It is all tests. -->
-    <jar.skipIfEmpty>true</jar.skipIfEmpty>
-  </properties>
+  <artifactId>merapi-fuzz</artifactId>
+  <description>Fuzz tests of the parsers and of admission</description>
 
   <dependencies>
     <dependency>
+      <!-- It brings the three cores and api-client. -->
       <groupId>io.merapi</groupId>
-      <artifactId>merapi-scheduler</artifactId>
+      <artifactId>merapi-cli</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>io.merapi</groupId>
-      <artifactId>merapi-controller</artifactId>
-      <version>${project.version}</version>
+      <!-- Only scripts/fuzz.sh runs it. -->
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer</artifactId>
+      <version>0.30.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -36,7 +33,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>-XX:+UseSerialGC -Xmn48m -XX:TieredStopAtLevel=${simulation.compiler}</argLine>
+          <!-- The small heap is part of what is tested. -->
+          <argLine>@{argLine} -Xmx192m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --sun-misc-unsafe-memory-access=allow</argLine>
         </configuration>
       </plugin>
     </plugins>

@@ -5,24 +5,29 @@
     <groupId>io.merapi</groupId>
     <artifactId>merapi</artifactId>
     <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
-  <artifactId>merapi-fuzz</artifactId>
-  <description>Fuzz tests of the parsers and of admission</description>
+  <artifactId>merapi-simulation</artifactId>
+  <description>The scheduler and the controller under seeded faults, on a simulated API server and clock</description>
+
+  <properties>
+    <simulation.compiler>1</simulation.compiler>
+    <!-- It is all tests. -->
+    <jar.skipIfEmpty>true</jar.skipIfEmpty>
+  </properties>
 
   <dependencies>
     <dependency>
-      <!-- It brings the three cores and api-client. -->
       <groupId>io.merapi</groupId>
-      <artifactId>merapi-cli</artifactId>
+      <artifactId>merapi-scheduler</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
-      <!-- Only scripts/fuzz.sh runs it. -->
-      <groupId>com.code-intelligence</groupId>
-      <artifactId>jazzer</artifactId>
-      <version>0.30.0</version>
+      <groupId>io.merapi</groupId>
+      <artifactId>merapi-controller</artifactId>
+      <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -32,8 +37,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- The small heap is part of what is tested. -->
-          <argLine>@{argLine} -Xmx192m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --sun-misc-unsafe-memory-access=allow</argLine>
+          <argLine>-XX:+UseSerialGC -Xmn48m -XX:TieredStopAtLevel=${simulation.compiler}</argLine>
         </configuration>
       </plugin>
     </plugins>

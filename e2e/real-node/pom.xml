@@ -6,7 +6,7 @@
     <groupId>io.merapi</groupId>
     <artifactId>merapi</artifactId>
     <version>0.1.0-SNAPSHOT</version>
-    <relativePath>../pom.xml</relativePath>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>merapi-real</artifactId>
