@@ -33,18 +33,18 @@ import org.snakeyaml.engine.v2.schema.JsonSchema;
  * aliases written out, so that callers may walk what they get without a care.
  */
 public final class BoundedYaml {
-    private static final int MOST_VALUES = 100_000;
-    private static final int MOST_CHARACTERS = 1024 * 1024;
-    private static final int LONGEST_SCALAR = 64 * 1024;
-    private static final int LONGEST_PROBLEM = 200;
+    private static final int MAX_VALUES = 100_000;
+    private static final int MAX_CHARACTERS = 1024 * 1024;
+    private static final int MAX_SCALAR_LENGTH = 64 * 1024;
+    private static final int MAX_PROBLEM_LENGTH = 200;
     private static final Set<String> NULL = Set.of("", "~", "null", "Null", "NULL");
 
     /** Why a text is refused. It never quotes the line, which may hold a password. */
-    public static final class Fault extends IllegalArgumentException {
+    public static final class InvalidYamlException extends IllegalArgumentException {
         private final int line;
         private final String problem;
 
-        private Fault(int line, String problem) {
+        private InvalidYamlException(int line, String problem) {
             super("line " + line + " is " + problem);
             this.line = line;
             this.problem = problem;
@@ -60,40 +60,40 @@ public final class BoundedYaml {
     }
 
     /** A value with its aliases written out. A scalar's height is 0. */
-    private record Extent(long values, long characters, int height) {}
+    private record ExpandedSize(long values, long characters, int height) {}
 
     /** A list or a mapping whose end is yet to come. */
-    private static final class Open {
+    private static final class OpenCollection {
         final CollectionStartEvent start;
-        final Extent before;
+        final ExpandedSize before;
         int height = 1;
         int parts;
 
-        Open(CollectionStartEvent start, Extent before) {
+        OpenCollection(CollectionStartEvent start, ExpandedSize before) {
             this.start = start;
             this.before = before;
         }
     }
 
-    private final Deque<Open> open = new ArrayDeque<>();
-    private final Map<Anchor, Extent> anchored = new HashMap<>();
+    private final Deque<OpenCollection> open = new ArrayDeque<>();
+    private final Map<Anchor, ExpandedSize> anchored = new HashMap<>();
     private long values;
     private long characters;
 
     private BoundedYaml() {}
 
-    /** The documents as nodes, which know their lines. Merge keys are left to the caller. Throws a {@link Fault}. */
+    /** The documents as nodes, which know their lines. Merge keys are left to the caller. Throws a {@link InvalidYamlException}. */
     public static List<Node> compose(String text) {
-        return guarded(text, () -> {
+        return measureThenRead(text, () -> {
             var documents = new ArrayList<Node>();
             new Compose(settings(Integer.MAX_VALUE)).composeAllFromString(text).forEach(documents::add);
             return documents;
         });
     }
 
-    /** The one document, as maps, lists and scalars. Throws a {@link Fault}. */
+    /** The one document, as maps, lists and scalars. Throws a {@link InvalidYamlException}. */
     public static @Nullable Object load(String text, int aliasLimit) {
-        return guarded(text, () -> Optional.ofNullable(new Load(settings(aliasLimit)).loadFromString(text)))
+        return measureThenRead(text, () -> Optional.ofNullable(new Load(settings(aliasLimit)).loadFromString(text)))
                 .orElse(null);
     }
 
@@ -117,14 +117,14 @@ public final class BoundedYaml {
                 .build();
     }
 
-    private static <T> T guarded(String text, Supplier<T> reading) {
-        if (text.length() > MOST_CHARACTERS) {
-            throw new Fault(1, "the start of more than 1 MiB");
+    private static <T> T measureThenRead(String text, Supplier<T> reading) {
+        if (text.length() > MAX_CHARACTERS) {
+            throw new InvalidYamlException(1, "the start of more than 1 MiB");
         }
         try {
             new Parse(settings(0)).parseString(text).forEach(new BoundedYaml()::measure);
             return reading.get();
-        } catch (Fault e) {
+        } catch (InvalidYamlException e) {
             throw e;
         } catch (MarkedYamlEngineException e) {
             throw invalid(line(e.getProblemMark()), e.getProblem());
@@ -140,67 +140,70 @@ public final class BoundedYaml {
         }
     }
 
-    private static Fault invalid(int line, @Nullable String why) {
-        return new Fault(line, "not valid YAML: " + Wire.cut(Wire.text(why, "it cannot be read"), LONGEST_PROBLEM));
+    private static InvalidYamlException invalid(int line, @Nullable String why) {
+        return new InvalidYamlException(
+                line,
+                "not valid YAML: "
+                        + WireValues.truncate(WireValues.textOr(why, "it cannot be read"), MAX_PROBLEM_LENGTH));
     }
 
     private void measure(Event event) {
         switch (event) {
             case ScalarEvent scalar -> {
-                require(scalar.getValue().length() <= LONGEST_SCALAR, event, "too long: a value may have 64 KiB");
-                var extent = new Extent(1, scalar.getValue().length(), 0);
-                scalar.getAnchor().ifPresent(anchor -> anchored.put(anchor, extent));
-                count(extent, event);
-                place(extent, event);
+                require(scalar.getValue().length() <= MAX_SCALAR_LENGTH, event, "too long: a value may have 64 KiB");
+                var expandedSize = new ExpandedSize(1, scalar.getValue().length(), 0);
+                scalar.getAnchor().ifPresent(anchor -> anchored.put(anchor, expandedSize));
+                addToTotals(expandedSize, event);
+                addToParent(expandedSize, event);
             }
             case AliasEvent alias -> {
-                Extent extent = anchored.get(alias.getAlias());
-                if (extent == null) {
+                ExpandedSize expandedSize = anchored.get(alias.getAlias());
+                if (expandedSize == null) {
                     throw invalid(line(event.getStartMark()), "aliases must name a value that has ended before them");
                 }
-                count(extent, event);
-                place(extent, event);
+                addToTotals(expandedSize, event);
+                addToParent(expandedSize, event);
             }
             case CollectionStartEvent start -> {
                 start.getAnchor().ifPresent(anchored::remove);
-                open.push(new Open(start, new Extent(values, characters, 0)));
-                count(new Extent(1, 0, 0), event);
+                open.push(new OpenCollection(start, new ExpandedSize(values, characters, 0)));
+                addToTotals(new ExpandedSize(1, 0, 0), event);
             }
             case CollectionEndEvent _ -> {
-                Open ended = open.pop();
-                var extent =
-                        new Extent(values - ended.before.values, characters - ended.before.characters, ended.height);
+                OpenCollection ended = open.pop();
+                var expandedSize = new ExpandedSize(
+                        values - ended.before.values, characters - ended.before.characters, ended.height);
                 // If something within took the same anchor, aliases mean that.
-                ended.start.getAnchor().ifPresent(anchor -> anchored.putIfAbsent(anchor, extent));
-                place(extent, ended.start);
+                ended.start.getAnchor().ifPresent(anchor -> anchored.putIfAbsent(anchor, expandedSize));
+                addToParent(expandedSize, ended.start);
             }
             default -> {}
         }
     }
 
-    private void count(Extent extent, Event event) {
-        values += extent.values;
-        characters += extent.characters;
-        require(open.size() + extent.height <= Json.DEEPEST, event, "nested too deeply");
+    private void addToTotals(ExpandedSize expandedSize, Event event) {
+        values += expandedSize.values;
+        characters += expandedSize.characters;
+        require(open.size() + expandedSize.height <= Json.MAX_DEPTH, event, "nested too deeply");
         require(
-                values <= MOST_VALUES && characters <= MOST_CHARACTERS,
+                values <= MAX_VALUES && characters <= MAX_CHARACTERS,
                 event,
                 "past the limit of 100,000 values and 1 MiB, with aliases written out");
     }
 
-    private void place(Extent extent, Event event) {
-        Open parent = open.peek();
+    private void addToParent(ExpandedSize expandedSize, Event event) {
+        OpenCollection parent = open.peek();
         if (parent != null) {
             boolean key = parent.start instanceof MappingStartEvent && parent.parts % 2 == 0;
-            require(!key || extent.height == 0, event, "not valid here: a key must be plain text");
+            require(!key || expandedSize.height == 0, event, "not valid here: a key must be plain text");
             parent.parts++;
-            parent.height = Math.max(parent.height, extent.height + 1);
+            parent.height = Math.max(parent.height, expandedSize.height + 1);
         }
     }
 
     private static void require(boolean holds, Event event, String problem) {
         if (!holds) {
-            throw new Fault(line(event.getStartMark()), problem);
+            throw new InvalidYamlException(line(event.getStartMark()), problem);
         }
     }
 }

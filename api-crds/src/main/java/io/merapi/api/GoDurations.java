@@ -27,7 +27,8 @@ public final class GoDurations {
         int position = 0;
         do {
             if (!term.region(position, terms.length()).lookingAt()) {
-                throw new IllegalArgumentException(Wire.quote(text) + " is not a duration such as 90s, 1h30m or 300ms");
+                throw new IllegalArgumentException(
+                        WireValues.quote(text) + " is not a duration such as 90s, 1h30m or 300ms");
             }
             nanos = nanos.add(new BigDecimal(term.group(1))
                     .multiply(BigDecimal.valueOf(nanosIn(term.group(2))))
@@ -37,7 +38,7 @@ public final class GoDurations {
         try {
             return Duration.ofNanos((negative ? nanos.negate() : nanos).longValueExact());
         } catch (ArithmeticException e) {
-            throw new IllegalArgumentException(Wire.quote(text) + " is longer than the limit of 292 years", e);
+            throw new IllegalArgumentException(WireValues.quote(text) + " is longer than the limit of 292 years", e);
         }
     }
 

@@ -22,15 +22,15 @@ public final class Json {
     public static final ObjectMapper MAPPER = mapper();
 
     /** Real objects nest about a quarter as deep. */
-    public static final int DEEPEST = 100;
+    public static final int MAX_DEPTH = 100;
 
     /** About as many as 3 MiB of real objects have. A tree takes up to 70 bytes for each. */
-    private static final int MOST_TOKENS = 500_000;
+    private static final int MAX_TOKENS = 500_000;
 
     private static final JsonFactory BOUNDED = new JsonFactoryBuilder()
             .streamReadConstraints(StreamReadConstraints.builder()
-                    .maxNestingDepth(DEEPEST)
-                    .maxTokenCount(MOST_TOKENS)
+                    .maxNestingDepth(MAX_DEPTH)
+                    .maxTokenCount(MAX_TOKENS)
                     .build())
             .build();
 
@@ -70,7 +70,7 @@ public final class Json {
     }
 
     /** The JSON in an annotation, or a missing node if there is none that can be read. */
-    public static JsonNode inAnnotation(@Nullable String text) {
+    public static JsonNode parseAnnotation(@Nullable String text) {
         try {
             return text == null ? MAPPER.missingNode() : boundedTree(text.getBytes(StandardCharsets.UTF_8));
         } catch (IOException e) {

@@ -14,8 +14,8 @@ public final class Names {
     public static final String LABEL = "^" + PART + "$";
     public static final String SUBDOMAIN = "^" + PART + "(\\." + PART + ")*$";
 
-    public static final int LONGEST = 253;
-    private static final int MOST_EDITS = 3;
+    public static final int MAX_LENGTH = 253;
+    private static final int MAX_EDITS = 3;
 
     private Names() {}
 
@@ -24,19 +24,19 @@ public final class Names {
     }
 
     public static boolean isSubdomain(String name) {
-        return name.length() <= LONGEST && name.matches(SUBDOMAIN);
+        return name.length() <= MAX_LENGTH && name.matches(SUBDOMAIN);
     }
 
     /** The candidate that {@code name} is probably a misspelling of. Ties go to the first in the alphabet. */
     public static Optional<String> nearest(String name, Collection<String> candidates) {
-        if (name.length() > LONGEST) {
+        if (name.length() > MAX_LENGTH) {
             return Optional.empty();
         }
-        var distance = new LevenshteinDistance(Math.clamp(name.length() / 2, 1, MOST_EDITS));
+        var distance = new LevenshteinDistance(Math.clamp(name.length() / 2, 1, MAX_EDITS));
         String typed = name.toLowerCase(Locale.ROOT);
         ToIntFunction<String> edits = candidate -> distance.apply(typed, candidate.toLowerCase(Locale.ROOT));
         return candidates.stream()
-                .filter(candidate -> Math.abs(candidate.length() - name.length()) <= MOST_EDITS)
+                .filter(candidate -> Math.abs(candidate.length() - name.length()) <= MAX_EDITS)
                 .filter(candidate -> edits.applyAsInt(candidate) >= 0)
                 .min(Comparator.comparingInt(edits).thenComparing(Comparator.naturalOrder()));
     }
@@ -50,11 +50,11 @@ public final class Names {
 
     /** The index with which the name of a job's pod ends, or -1. */
     public static int podIndex(String name) {
-        return count(name.substring(name.lastIndexOf('-') + 1));
+        return parseCanonicalInt(name.substring(name.lastIndexOf('-') + 1));
     }
 
     /** A number in its one plain spelling, or -1. */
-    public static int count(String digits) {
+    public static int parseCanonicalInt(String digits) {
         try {
             int number = Integer.parseInt(digits);
             return Integer.toString(number).equals(digits) ? number : -1;

@@ -6,9 +6,9 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 public record ObjectRef(String namespace, String name, String uid) {
     public static ObjectRef of(ObjectMeta metadata) {
         return new ObjectRef(
-                Wire.text(metadata.getNamespace(), ""),
-                Wire.text(metadata.getName(), ""),
-                Wire.text(metadata.getUid(), ""));
+                WireValues.textOr(metadata.getNamespace(), ""),
+                WireValues.textOr(metadata.getName(), ""),
+                WireValues.textOr(metadata.getUid(), ""));
     }
 
     public String key() {

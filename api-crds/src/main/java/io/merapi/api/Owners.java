@@ -10,7 +10,7 @@ public final class Owners {
     private Owners() {}
 
     public static Optional<OwnerReference> controllerOf(ObjectMeta object) {
-        return Wire.list(object.getOwnerReferences()).stream()
+        return WireValues.listOrEmpty(object.getOwnerReferences()).stream()
                 .filter(owner -> Boolean.TRUE.equals(owner.getController()))
                 .findFirst();
     }
@@ -27,7 +27,7 @@ public final class Owners {
     private static Optional<ObjectRef> controllerOf(ObjectMeta object, String group, String kind) {
         return controllerOf(object)
                 .filter(owner -> kind.equals(owner.getKind())
-                        && Wire.text(owner.getApiVersion(), "").startsWith(group))
+                        && WireValues.textOr(owner.getApiVersion(), "").startsWith(group))
                 .map(owner -> new ObjectRef(object.getNamespace(), owner.getName(), owner.getUid()));
     }
 

@@ -11,7 +11,7 @@ class TimesTest {
     void aTimeIsReadWithinTheYearsThatTheApiServerAccepts() {
         assertThat(Times.parse("2026-01-01T01:00:00+01:00")).isEqualTo("2026-01-01T00:00:00Z");
         assertThat(Times.parse("+1000000000-12-31T23:59:59Z")).isEqualTo(Times.LATEST);
-        assertThat(Wire.instant("-1000000000-01-01T00:00:00Z")).isEqualTo(Times.EARLIEST);
+        assertThat(WireValues.timeOrEpoch("-1000000000-01-01T00:00:00Z")).isEqualTo(Times.EARLIEST);
         assertThat(Times.ofEpochSecond(Long.MAX_VALUE)).isEqualTo(Times.LATEST);
         assertThat(Times.ofEpochSecond(Long.MIN_VALUE)).isEqualTo(Times.EARLIEST);
         assertThat(Times.parse("tomorrow")).isNull();
@@ -19,8 +19,9 @@ class TimesTest {
 
     @Test
     void aTimeIsWrittenWithinThemToo() {
-        assertThat(Wire.time(Times.LATEST.plus(GoDurations.parse("2562047h")))).isEqualTo("9999-12-31T23:59:59Z");
-        assertThat(Wire.time(Instant.MIN)).isEqualTo("0001-01-01T00:00:00Z");
+        assertThat(WireValues.formatTime(Times.LATEST.plus(GoDurations.parse("2562047h"))))
+                .isEqualTo("9999-12-31T23:59:59Z");
+        assertThat(WireValues.formatTime(Instant.MIN)).isEqualTo("0001-01-01T00:00:00Z");
     }
 
     @Test

@@ -3,15 +3,13 @@ package io.merapi.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.merapi.api.Wire;
-import io.merapi.cli.commands.Completion;
-import io.merapi.cli.commands.CreateCommand;
-import io.merapi.cli.commands.MerapiCommand;
-import io.merapi.cli.console.GoDuration;
-import io.merapi.cli.console.Session;
-import io.merapi.cli.console.Terminal;
-import io.merapi.cli.state.Failure;
-import io.merapi.cli.vcctl.Vcctl;
+import io.merapi.api.WireValues;
+import io.merapi.cli.create.CreateVcjobCommand;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.options.ClusterOptions;
+import io.merapi.cli.options.GoDurationConverter;
+import io.merapi.cli.output.Terminal;
+import io.merapi.cli.vcctl.VcctlCommand;
 import java.io.Console;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -36,7 +34,7 @@ public final class Main {
         boolean colour = Optional.ofNullable(System.console())
                         .filter(Console::isTerminal)
                         .isPresent()
-                && Wire.text(System.getenv("NO_COLOR"), "").isEmpty()
+                && WireValues.textOr(System.getenv("NO_COLOR"), "").isEmpty()
                 && !"dumb".equals(System.getenv("TERM"));
         // Not System.out, which would hide a full disk or a closed pipe.
         var terminal = new Terminal(
@@ -49,24 +47,24 @@ public final class Main {
 
     /** Returns the exit code. */
     public static int run(String name, List<String> arguments, Terminal terminal) {
-        var session = new Session(terminal);
+        var clusterOptions = new ClusterOptions(terminal);
         CommandLine program = switch (name) {
-            case "vcctl" -> Vcctl.of(terminal);
-            case "kubectl-create-vcjob" -> new CommandLine(new CreateCommand(session));
-            default -> MerapiCommand.of(session);
+            case "vcctl" -> VcctlCommand.of(terminal);
+            case "kubectl-create-vcjob" -> new CommandLine(new CreateVcjobCommand(clusterOptions));
+            default -> KubectlMerapiCommand.of(clusterOptions);
         };
         configure(program, terminal);
         int code = 0;
         try {
             if (name.startsWith("kubectl_complete-")) {
-                new Completion(program, session).print(arguments);
+                new KubectlCompletion(program, clusterOptions).print(arguments);
             } else {
                 code = program.execute(arguments.toArray(String[]::new));
             }
         } catch (VirtualMachineError | LinkageError e) {
             code = fail(terminal, e);
         }
-        return terminal.out().checkError() ? fail(terminal, new Failure("cannot write the output")) : code;
+        return terminal.out().checkError() ? fail(terminal, new CommandException("cannot write the output")) : code;
     }
 
     private static void configure(CommandLine program, Terminal terminal) {
@@ -89,16 +87,16 @@ public final class Main {
                 .setUsageHelpLongOptionsMaxWidth(30)
                 .setColorScheme(CommandLine.Help.defaultColorScheme(
                         terminal.colour() ? CommandLine.Help.Ansi.ON : CommandLine.Help.Ansi.OFF))
-                .registerConverter(Duration.class, new GoDuration())
+                .registerConverter(Duration.class, new GoDurationConverter())
                 .setExecutionExceptionHandler((failure, _, _) -> fail(terminal, failure))
                 .setParameterExceptionHandler((failure, _) -> {
                     CommandLine command = failure.getCommandLine();
-                    terminal.note("error: " + failure.getMessage());
+                    terminal.errorLine("error: " + failure.getMessage());
                     if (!UnmatchedArgumentException.printSuggestions(failure, terminal.err())
                             && !command.getSubcommands().isEmpty()) {
                         command.usage(terminal.err());
                     } else {
-                        terminal.note("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
+                        terminal.errorLine("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
                     }
                     return 1;
                 });
@@ -114,8 +112,8 @@ public final class Main {
     }
 
     private static int fail(Terminal terminal, Throwable failure) {
-        terminal.note("error: "
-                + (failure instanceof Failure
+        terminal.errorLine("error: "
+                + (failure instanceof CommandException
                         ? failure.getMessage()
                         : "unexpected " + failure + "; MERAPI_DEBUG=1 shows where"));
         if (System.getenv("MERAPI_DEBUG") != null) {

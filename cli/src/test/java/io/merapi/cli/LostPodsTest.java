@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
-import io.merapi.cli.files.Redaction;
+import io.merapi.cli.redaction.ObjectRedactor;
 import java.io.IOException;
 import java.io.InputStream;
 import org.junit.jupiter.api.Test;
@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class LostPodsTest {
     @Test
     void whyNamesALostPodThatItsJobDoesNotYet() throws IOException {
-        assertThat(Invocation.of("kubectl-merapi", snapshot(false), "why", "first", "--snapshot=-")
+        assertThat(CliRun.of("kubectl-merapi", snapshot(false), "why", "first", "--snapshot=-")
                         .out())
                 .contains("pod first-worker-0 is lost", "volume \"data\"", "kubectl taint node a ");
     }
@@ -28,7 +28,7 @@ class LostPodsTest {
     @CsvSource({"true, Running, '', 1", "false, Pending, PodLost, 0"})
     void aSimulationReplacesItOnlyIfItCannotBeWriting(boolean readOnly, String phase, String reason, int onB)
             throws IOException {
-        String prediction = Invocation.of("kubectl-merapi", snapshot(readOnly), "simulate", "-f", "-", "-o=json")
+        String prediction = CliRun.of("kubectl-merapi", snapshot(readOnly), "simulate", "-f", "-", "-o=json")
                 .out();
 
         JsonNode job = Json.MAPPER.readTree(prediction).at("/jobs/0");
@@ -59,7 +59,7 @@ class LostPodsTest {
                     .addObject()
                     .put("name", "data")
                     .put("readOnly", readOnly);
-            Redaction.of(Pod.class, pod);
+            ObjectRedactor.redact(Pod.class, pod);
             first(items, "Job").withObject("/status").put("running", 0).put("terminating", 1);
             return Json.bytes(snapshot);
         }

@@ -1,8 +1,8 @@
 package io.merapi.cli;
 
-import static io.merapi.cli.Invocation.job;
-import static io.merapi.cli.Invocation.node;
-import static io.merapi.cli.Invocation.simulate;
+import static io.merapi.cli.CliRun.job;
+import static io.merapi.cli.CliRun.node;
+import static io.merapi.cli.CliRun.simulate;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -99,11 +99,10 @@ class SimulateTest {
     void aSnapshotOfTheFirstVersionOpens() throws IOException {
         byte[] snapshot = requireNonNull(getClass().getResourceAsStream("snapshot-v1.json"))
                 .readAllBytes();
-        assertThat(runs(Invocation.of(
-                                "kubectl-merapi", snapshot, "simulate", "-f", "-", "--without=vcjob/first", "-o=json")
+        assertThat(runs(CliRun.of("kubectl-merapi", snapshot, "simulate", "-f", "-", "--without=vcjob/first", "-o=json")
                         .json()))
                 .containsExactly("vcjob/second 0 null");
-        assertThat(Invocation.of("kubectl-merapi", snapshot, "why", "second", "--snapshot=-")
+        assertThat(CliRun.of("kubectl-merapi", snapshot, "why", "second", "--snapshot=-")
                         .out())
                 .contains("fits without vcjob/first");
     }
@@ -144,7 +143,7 @@ class SimulateTest {
     void aNodeThatIsTakenOutEvictsItsPods() throws IOException {
         byte[] snapshot = requireNonNull(getClass().getResourceAsStream("snapshot-v1.json"))
                 .readAllBytes();
-        assertThat(Invocation.of("kubectl-merapi", snapshot, "simulate", "-f", "-", "--without=node/a", "-o=json")
+        assertThat(CliRun.of("kubectl-merapi", snapshot, "simulate", "-f", "-", "--without=node/a", "-o=json")
                         .json()
                         .path("evictions")
                         .findValuesAsText("name"))

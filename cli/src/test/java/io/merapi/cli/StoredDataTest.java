@@ -9,11 +9,11 @@ import io.merapi.api.Json;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.cli.files.Manifests;
-import io.merapi.cli.sim.Scenario;
-import io.merapi.cli.sim.Simulation;
-import io.merapi.cli.state.Item;
-import io.merapi.cli.state.Snapshot;
+import io.merapi.cli.manifests.ManifestReader;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.simulate.Simulation;
+import io.merapi.cli.simulate.SimulationInput;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,7 +43,7 @@ class StoredDataTest {
         byte[] snapshot = Files.readAllBytes(release.resolve("snapshot.json"));
 
         assertThat(objects(release).all(Job.class)).isNotEmpty().allSatisfy(job -> {
-            var why = Invocation.of(
+            var why = CliRun.of(
                     "kubectl-merapi", snapshot, "why", job.name(), "-n", job.namespace(), "--snapshot=-", "-o=json");
             assertThat(why.err()).isEmpty();
             assertThat(why.json().path("phase").asText()).isEqualTo(phase(job));
@@ -59,7 +59,7 @@ class StoredDataTest {
                 .map(job -> "vcjob/" + job.name())
                 .toList();
 
-        var simulate = Invocation.of("kubectl-merapi", snapshot, "simulate", "-f", "-", "--duration=10m", "-o=json");
+        var simulate = CliRun.of("kubectl-merapi", snapshot, "simulate", "-f", "-", "--duration=10m", "-o=json");
 
         JsonNode runs = simulate.json().path("jobs");
         assertThat(simulate.err()).isEmpty();
@@ -71,14 +71,14 @@ class StoredDataTest {
     @MethodSource("releases")
     void ourTypesKeepEveryStoredField(Path release) throws IOException {
         assertThat(objects(release).all())
-                .filteredOn(item -> !item.text("/apiVersion").equals("v1"))
+                .filteredOn(kubeObject -> !kubeObject.textAt("/apiVersion").equals("v1"))
                 .isNotEmpty()
-                .allSatisfy(item -> {
-                    var rewritten = (ObjectNode)
-                            Json.MAPPER.readTree(Json.text(item.as(item.kind()).orElseThrow()));
+                .allSatisfy(kubeObject -> {
+                    var rewritten = (ObjectNode) Json.MAPPER.readTree(
+                            Json.text(kubeObject.as(kubeObject.kind()).orElseThrow()));
                     // Defaults may have been added, but putting the stored fields back changes nothing.
-                    assertThat(new Item(item.kind(), rewritten)
-                                    .patched(item.json())
+                    assertThat(new KubeObject(kubeObject.kind(), rewritten)
+                                    .patched(kubeObject.json())
                                     .json())
                             .isEqualTo(rewritten);
                 });
@@ -87,7 +87,7 @@ class StoredDataTest {
     @ParameterizedTest
     @MethodSource("releases")
     void theControllerAndTheSchedulerTakeOverAndDisturbNothing(Path release) throws IOException {
-        Snapshot stored = objects(release);
+        ClusterSnapshot stored = objects(release);
         var upgraded = new Simulation(stored);
         // The simulation plans a job only when something happens to it, where a new controller plans them all.
         ObjectNode touch = Json.object();
@@ -108,7 +108,7 @@ class StoredDataTest {
                         "/metadata/annotations/merapi.io~1gpu-choice",
                         "/status/phase"));
         stored.all(Queue.class).forEach(queue -> assertKept(upgraded, queue, "/status/allocated"));
-        for (Item job : stored.all(Job.class)) {
+        for (KubeObject job : stored.all(Job.class)) {
             assertKept(
                     upgraded, job, "/status/state/phase", "/status/retryCount", "/status/running", "/status/succeeded");
             for (var entry : job.json().at("/status/controlledResources").properties()) {
@@ -120,7 +120,7 @@ class StoredDataTest {
         }
     }
 
-    private static void assertKept(Simulation upgraded, Item stored, String... pointers) {
+    private static void assertKept(Simulation upgraded, KubeObject stored, String... pointers) {
         JsonNode now = upgraded.find(stored.kind(), stored.key()).orElseThrow().json();
         for (String pointer : pointers) {
             assertThat(now.at(pointer).toString())
@@ -129,17 +129,18 @@ class StoredDataTest {
         }
     }
 
-    private static String phase(Item job) {
-        return job.text("/status/state/phase");
+    private static String phase(KubeObject job) {
+        return job.textAt("/status/state/phase");
     }
 
     /** The objects as the API server had them, with the snapshot's time and configuration. */
-    private static Snapshot objects(Path release) throws IOException {
+    private static ClusterSnapshot objects(Path release) throws IOException {
         return read(release.resolve("objects.json"))
-                .onto(read(release.resolve("snapshot.json")).saved().orElseThrow());
+                .addStoredObjectsTo(
+                        read(release.resolve("snapshot.json")).snapshotHeader().orElseThrow());
     }
 
-    private static Scenario read(Path file) throws IOException {
-        return new Scenario(Manifests.read(file.toString(), Files.readString(file)), "default");
+    private static SimulationInput read(Path file) throws IOException {
+        return new SimulationInput(ManifestReader.read(file.toString(), Files.readString(file)), "default");
     }
 }

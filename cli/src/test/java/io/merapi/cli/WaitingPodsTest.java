@@ -41,7 +41,7 @@ class WaitingPodsTest {
             """.formatted(REJECTION);
 
     private static String why(String cluster) {
-        Invocation why = Invocation.of("kubectl-merapi", cluster.getBytes(UTF_8), "why", "pod/p", "--snapshot=-");
+        CliRun why = CliRun.of("kubectl-merapi", cluster.getBytes(UTF_8), "why", "pod/p", "--snapshot=-");
         assertThat(why.err()).isEmpty();
         return why.out();
     }
@@ -86,7 +86,7 @@ class WaitingPodsTest {
     @Test
     void aNodeThatRejectsPodsIsNamedAndASimulationAvoidsItAsLong() throws IOException {
         assertThat(why(REJECTED)).contains("RejectedByNode", "node \"one\"", "cordon it");
-        assertThat(Invocation.simulate(REJECTED, "-o=json")
+        assertThat(CliRun.simulate(REJECTED, "-o=json")
                         .json()
                         .at("/jobs/0/start")
                         .asLong())
@@ -95,12 +95,12 @@ class WaitingPodsTest {
 
     @Test
     void aSimulatedJobWithAZeroMinimumIsAGangAndAPinnedOneKeepsToItsNode() throws IOException {
-        String pinned = Invocation.job("pinned", 1, "", "").replace("restartPolicy", "nodeName: two, restartPolicy");
+        String pinned = CliRun.job("pinned", 1, "", "").replace("restartPolicy", "nodeName: two, restartPolicy");
 
-        var jobs = Invocation.simulate(
-                        Invocation.node("one", 2)
-                                + Invocation.node("two", 1)
-                                + Invocation.job("gang", 4, "", "minAvailable: 0,")
+        var jobs = CliRun.simulate(
+                        CliRun.node("one", 2)
+                                + CliRun.node("two", 1)
+                                + CliRun.job("gang", 4, "", "minAvailable: 0,")
                                 + pinned,
                         "-o=json")
                 .json()

@@ -2,11 +2,14 @@ package io.merapi.bench;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.merapi.bench.results.Report;
-import io.merapi.bench.results.Tables;
-import io.merapi.sandbox.Choices;
-import io.merapi.sandbox.Project;
-import io.merapi.sandbox.SandboxException;
+import io.merapi.bench.results.BenchmarkReport;
+import io.merapi.bench.results.MarkdownTables;
+import io.merapi.bench.results.MeasuredSystem;
+import io.merapi.bench.results.Workload;
+import io.merapi.bench.workloads.WorkloadSizes;
+import io.merapi.sandbox.config.EnumArguments;
+import io.merapi.sandbox.config.ProjectPaths;
+import io.merapi.sandbox.host.SandboxException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,23 +54,23 @@ public final class BenchCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Set<Workload> chosen = chosen(Workload.class, workloads);
-        Set<Contender> contenders = contenders();
+        Set<Workload> chosen = parseOrAll(Workload.class, workloads);
+        Set<MeasuredSystem> systems = selectedSystems();
         requireWithin("--runs", runs, 10);
         requireWithin("--limit", limit, 86_400);
         requireWithin("--shrink", shrink, MAX_SHRINK);
-        Project project = Project.current();
+        ProjectPaths project = ProjectPaths.current();
         Path folder = Files.createDirectories(
                 requireNonNullElse(out, project.root().resolve(".build/bench")).toAbsolutePath());
-        var options = new Benchmark.Options(
+        var options = new BenchmarkRunner.Options(
                 project,
                 folder,
                 volcano == null ? null : volcano.toAbsolutePath(),
-                Sizes.FULL.dividedBy(shrink),
+                WorkloadSizes.FULL.dividedBy(shrink),
                 runs,
                 Duration.ofSeconds(limit));
-        Report report = new Benchmark(options, System.err).run(chosen, contenders);
-        System.out.print(Tables.of(report));
+        BenchmarkReport report = new BenchmarkRunner(options, System.err).run(chosen, systems);
+        System.out.print(MarkdownTables.of(report));
         System.err.println("These tables, the JSON and the chart are in " + folder);
         return report.results().stream()
                         .anyMatch(result -> result.contender().isMerapi() && result.unfinished() != null)
@@ -75,29 +78,30 @@ public final class BenchCommand implements Callable<Integer> {
                 : 0;
     }
 
-    private Set<Contender> contenders() {
-        Set<Contender> contenders = chosen(Contender.class, only);
-        for (Contender contender : Contender.values()) {
-            String lacks = contender == Contender.MERAPI_NATIVE && !nativeToo
+    private Set<MeasuredSystem> selectedSystems() {
+        Set<MeasuredSystem> systems = parseOrAll(MeasuredSystem.class, only);
+        for (MeasuredSystem measuredSystem : MeasuredSystem.values()) {
+            String lacks = measuredSystem == MeasuredSystem.MERAPI_NATIVE && !nativeToo
                     ? "--native"
-                    : contender.isVolcano() && volcano == null ? "--volcano DIR" : null;
-            if (lacks != null && contenders.remove(contender) && !only.isEmpty()) {
-                throw new SandboxException(contender + " needs " + lacks);
+                    : measuredSystem.isVolcano() && volcano == null ? "--volcano DIR" : null;
+            if (lacks != null && systems.remove(measuredSystem) && !only.isEmpty()) {
+                throw new SandboxException(measuredSystem + " needs " + lacks);
             }
         }
-        return contenders;
+        return systems;
     }
 
-    private static <E extends Enum<E>> Set<E> chosen(Class<E> kind, List<String> names) {
+    private static <E extends Enum<E>> Set<E> parseOrAll(Class<E> kind, List<String> names) {
         return names.isEmpty()
                 ? EnumSet.allOf(kind)
-                : EnumSet.copyOf(
-                        names.stream().map(name -> Choices.named(kind, name)).toList());
+                : EnumSet.copyOf(names.stream()
+                        .map(name -> EnumArguments.parse(kind, name))
+                        .toList());
     }
 
-    private static void requireWithin(String option, int value, int most) {
-        if (value < 1 || value > most) {
-            throw new SandboxException(option + " takes 1 to " + most + ", not " + value);
+    private static void requireWithin(String option, int value, int max) {
+        if (value < 1 || value > max) {
+            throw new SandboxException(option + " takes 1 to " + max + ", not " + value);
         }
     }
 }

@@ -1,25 +1,27 @@
 package io.merapi.sandbox;
 
+import io.merapi.sandbox.host.CommandResult;
+import io.merapi.sandbox.host.Executables;
 import java.util.ArrayList;
 import java.util.List;
 
 /** The real kubectl, as the sandbox's administrator. It runs in the checkout's root. */
 public record Kubectl(Sandbox sandbox, String namespace) {
 
-    public Output run(String... arguments) {
+    public CommandResult run(String... arguments) {
         return runWithInput("", arguments);
     }
 
-    public Output runWithInput(String input, String... arguments) {
+    public CommandResult runWithInput(String input, String... arguments) {
         var command = new ArrayList<>(List.of(
-                Programs.find("kubectl").toString(),
+                Executables.require("kubectl").toString(),
                 "--kubeconfig=" + sandbox.dir().kubeconfig(),
                 "--cache-dir=" + sandbox.dir().state("kubectl-cache")));
         if (!namespace.equals("default")) {
             command.add("--namespace=" + namespace);
         }
         command.addAll(List.of(arguments));
-        return Output.of(
+        return CommandResult.run(
                 new ProcessBuilder(command)
                         .directory(sandbox.settings().project().root().toFile()),
                 input);

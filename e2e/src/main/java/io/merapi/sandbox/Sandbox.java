@@ -1,9 +1,9 @@
 package io.merapi.sandbox;
 
-import static io.merapi.sandbox.Component.APISERVER;
-import static io.merapi.sandbox.Component.CONTROLLER;
-import static io.merapi.sandbox.Component.ETCD;
-import static io.merapi.sandbox.Component.SCHEDULER;
+import static io.merapi.sandbox.config.Component.APISERVER;
+import static io.merapi.sandbox.config.Component.CONTROLLER;
+import static io.merapi.sandbox.config.Component.ETCD;
+import static io.merapi.sandbox.config.Component.SCHEDULER;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -11,6 +11,14 @@ import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.merapi.api.GoDurations;
 import io.merapi.api.Json;
 import io.merapi.api.scheduling.Queue;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.config.KubeconfigFile;
+import io.merapi.sandbox.config.Pki;
+import io.merapi.sandbox.config.Ports;
+import io.merapi.sandbox.config.SandboxDir;
+import io.merapi.sandbox.config.SandboxSettings;
+import io.merapi.sandbox.host.Await;
+import io.merapi.sandbox.host.SandboxException;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -32,72 +40,73 @@ import org.jspecify.annotations.Nullable;
 
 /** A sandbox that is up. Closing this handle leaves it running; {@link #down} ends it. */
 public final class Sandbox implements AutoCloseable {
-    private static final String SAVED = "sandbox.json";
+    private static final String STATE_FILE = "sandbox.json";
 
-    private record Saved(Settings settings, Ports ports) {}
+    private record SavedState(SandboxSettings settings, Ports ports) {}
 
-    private record Starting(Component component, Process process, String readyPath) {}
+    private record StartingComponent(Component component, Process process, String readyPath) {}
 
-    private interface Assembly {
+    private interface StartupSteps {
         void run(Sandbox sandbox) throws IOException;
     }
 
     private final SandboxDir dir;
-    private final Settings settings;
+    private final SandboxSettings settings;
     private final Ports ports;
     private final Pki pki;
-    private final Processes processes;
+    private final ComponentProcesses componentProcesses;
     private final HttpClient http;
     private @Nullable KubernetesClient client;
-    private boolean abandoned;
+    private boolean destroyed;
 
-    private Sandbox(SandboxDir dir, Saved saved) {
+    private Sandbox(SandboxDir dir, SavedState savedState) {
         this.dir = dir;
-        this.settings = saved.settings();
-        this.ports = saved.ports();
+        this.settings = savedState.settings();
+        this.ports = savedState.ports();
         this.pki = new Pki(dir);
-        this.processes = new Processes(dir);
+        this.componentProcesses = new ComponentProcesses(dir);
         this.http = HttpClient.newBuilder()
-                .sslContext(pki.trust())
+                .sslContext(pki.sslContext())
                 .version(HttpClient.Version.HTTP_1_1)
                 .proxy(HttpClient.Builder.NO_PROXY)
                 .build();
     }
 
     /**
-     * Starts an empty cluster, has {@code furnish} fill it, and returns when all is ready. On failure or interruption, only
+     * Starts an empty cluster, has {@code populate} fill it, and returns when all is ready. On failure or interruption, only
      * the logs remain.
      */
-    public static Sandbox up(SandboxDir dir, Settings settings, Consumer<String> progress, Consumer<Sandbox> furnish)
+    public static Sandbox up(
+            SandboxDir dir, SandboxSettings settings, Consumer<String> progress, Consumer<Sandbox> populate)
             throws IOException {
         return create(dir, settings, sandbox -> {
-            new Boot(sandbox, progress).everything();
-            furnish.accept(sandbox);
+            new SandboxStartup(sandbox, progress).startAll();
+            populate.accept(sandbox);
         });
     }
 
     /** Starts Kubernetes with nothing of Merapi in it, for Helm to install into. See {@link #startInstalledServices}. */
-    public static Sandbox bare(SandboxDir dir, Settings settings) throws IOException {
-        return create(dir, settings, sandbox -> new Boot(sandbox, _ -> {}).kubernetesAlone());
+    public static Sandbox upWithoutMerapi(SandboxDir dir, SandboxSettings settings) throws IOException {
+        return create(dir, settings, sandbox -> new SandboxStartup(sandbox, _ -> {}).startKubernetesOnly());
     }
 
-    private static Sandbox create(SandboxDir dir, Settings settings, Assembly assembly) throws IOException {
-        try (var mark = FileChannel.open(dir.claim(), StandardOpenOption.WRITE)) {
-            if (mark.tryLock() == null || !running(dir).isEmpty()) {
+    private static Sandbox create(SandboxDir dir, SandboxSettings settings, StartupSteps steps) throws IOException {
+        try (var markerFile = FileChannel.open(dir.markAsSandbox(), StandardOpenOption.WRITE)) {
+            if (markerFile.tryLock() == null || !runningComponents(dir).isEmpty()) {
                 throw new SandboxException("a sandbox is already running in " + dir.path()
                         + "; end it with ./dev down, or choose another --dir");
             }
             dir.reset();
             new Pki(dir).generate();
-            var saved = new Saved(settings, Ports.free());
-            Json.MAPPER.writeValue(dir.state(SAVED).toFile(), saved);
-            var sandbox = new Sandbox(dir, saved);
-            var onInterrupt = new Thread(sandbox::abandon);
+            var savedState = new SavedState(settings, Ports.findFree());
+            Json.MAPPER.writeValue(dir.state(STATE_FILE).toFile(), savedState);
+            var sandbox = new Sandbox(dir, savedState);
+            var onInterrupt = new Thread(sandbox::destroy);
             Runtime.getRuntime().addShutdownHook(onInterrupt);
             try {
-                assembly.run(sandbox);
+                steps.run(sandbox);
             } catch (IOException | RuntimeException e) {
-                sandbox.abandon();
+                sandbox.destroy();
                 sandbox.close();
                 throw e;
             }
@@ -107,40 +116,40 @@ public final class Sandbox implements AutoCloseable {
     }
 
     public static Sandbox open(SandboxDir dir) throws IOException {
-        if (!Files.exists(dir.state(SAVED))) {
+        if (!Files.exists(dir.state(STATE_FILE))) {
             throw new SandboxException(
                     "no sandbox is up in " + dir.path() + "; start one with ./dev up, or name its --dir");
         }
-        return new Sandbox(dir, Json.MAPPER.readValue(dir.state(SAVED).toFile(), Saved.class));
+        return new Sandbox(dir, Json.MAPPER.readValue(dir.state(STATE_FILE).toFile(), SavedState.class));
     }
 
     /** Ends every process, and removes all but the logs. Returns whether anything was running. */
     public static boolean down(SandboxDir dir) throws IOException {
-        var processes = new Processes(dir);
+        var componentProcesses = new ComponentProcesses(dir);
         boolean any = false;
         // Nothing is kept, so there is nothing to wait for.
         for (Component component : List.of(Component.values()).reversed()) {
-            any |= processes.kill(component);
+            any |= componentProcesses.kill(component);
         }
         if (dir.isSandbox()) {
-            dir.clear();
+            dir.deleteAllButLogs();
         }
         return any;
     }
 
-    public static List<Component> running(SandboxDir dir) {
-        var processes = new Processes(dir);
+    public static List<Component> runningComponents(SandboxDir dir) {
+        var componentProcesses = new ComponentProcesses(dir);
         return Arrays.stream(Component.values())
-                .filter(component -> processes.find(component).isPresent())
+                .filter(component -> componentProcesses.find(component).isPresent())
                 .toList();
     }
 
     /** Like {@link #down}, for a shutdown hook: a thread that is still starting things can start no more. */
-    public synchronized void abandon() {
-        if (abandoned) {
+    public synchronized void destroy() {
+        if (destroyed) {
             return;
         }
-        abandoned = true;
+        destroyed = true;
         try {
             down(dir);
         } catch (IOException e) {
@@ -150,13 +159,13 @@ public final class Sandbox implements AutoCloseable {
 
     /** Runs the services in the place of the chart's pods, under its accounts and behind its webhooks. */
     public void startInstalledServices() throws IOException {
-        new Boot(this, _ -> {}).installedServices();
+        new SandboxStartup(this, _ -> {}).startInstalledServices();
     }
 
     /** Waits until the queues exist and, if there is a controller to say so, have a state. */
     public void awaitQueues(List<String> names) {
         for (String name : names) {
-            Patience.until(
+            Await.until(
                     "queue " + name + " to be ready; see " + dir.log(SCHEDULER) + " and " + dir.log(CONTROLLER), () -> {
                         Queue queue =
                                 client().resources(Queue.class).withName(name).get();
@@ -180,41 +189,44 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
-    Manifests manifests() {
-        return new Manifests(client(), settings.project());
+    ManifestInstaller manifests() {
+        return new ManifestInstaller(client(), settings.project());
     }
 
     void startTogether(Consumer<String> progress, Component... components) throws IOException {
-        var starting = new ArrayList<Starting>();
+        var starting = new ArrayList<StartingComponent>();
         for (Component component : components) {
             if (settings.has(component)) {
                 starting.add(launch(component));
             }
         }
-        for (Starting each : starting) {
+        for (StartingComponent each : starting) {
             awaitReady(each);
             progress.accept(each.component() + " is ready");
         }
     }
 
-    private synchronized Starting launch(Component component) throws IOException {
-        if (abandoned) {
+    private synchronized StartingComponent launch(Component component) throws IOException {
+        if (destroyed) {
             throw new SandboxException("interrupted");
         }
-        Launch launch = new Launches(dir, settings, ports, pki).prepare(component);
-        return new Starting(component, processes.start(component, launch), launch.readyPath());
+        LaunchSpec launchSpec = new LaunchSpecFactory(dir, settings, ports, pki).create(component);
+        return new StartingComponent(
+                component, componentProcesses.start(component, launchSpec), launchSpec.readyPath());
     }
 
-    private void awaitReady(Starting starting) {
-        Process process = starting.process();
-        boolean inTime = Patience.within(
-                Patience.STARTUP, () -> !process.isAlive() || isReady(starting.component(), starting.readyPath()));
+    private void awaitReady(StartingComponent startingComponent) {
+        Process process = startingComponent.process();
+        boolean inTime = Await.isTrueWithin(
+                Await.STARTUP_TIMEOUT,
+                () -> !process.isAlive() || isReady(startingComponent.component(), startingComponent.readyPath()));
         if (!inTime || !process.isAlive()) {
-            throw new SandboxException(starting.component()
+            throw new SandboxException(startingComponent.component()
                     + (inTime
                             ? " ended with code " + process.exitValue()
-                            : " was not ready after " + GoDurations.format(Patience.STARTUP))
-                    + ". The end of " + dir.log(starting.component()) + ":\n" + dir.logTail(starting.component(), 30));
+                            : " was not ready after " + GoDurations.format(Await.STARTUP_TIMEOUT))
+                    + ". The end of " + dir.log(startingComponent.component()) + ":\n"
+                    + dir.logTail(startingComponent.component(), 30));
         }
     }
 
@@ -253,39 +265,41 @@ public final class Sandbox implements AutoCloseable {
             publishSchedulerConf();
         }
         if (component == ETCD && isRunning(APISERVER)) {
-            Patience.until("the API server to find etcd again", () -> isReady(APISERVER, Launches.API_SERVER_READY));
+            Await.until(
+                    "the API server to find etcd again",
+                    () -> isReady(APISERVER, LaunchSpecFactory.API_SERVER_READY_PATH));
         }
         return true;
     }
 
     /** Starts another program in the place of a component that this sandbox lacks, and does not wait for it. */
-    public synchronized void standIn(Component component, List<String> command, Map<String, String> environment)
+    public synchronized void startSubstitute(Component component, List<String> command, Map<String, String> environment)
             throws IOException {
-        if (abandoned) {
+        if (destroyed) {
             throw new SandboxException("interrupted");
         }
-        processes.start(component, new Launch(command, environment, ""));
+        componentProcesses.start(component, new LaunchSpec(command, environment, ""));
     }
 
     /** Returns whether it was running. */
     public boolean stop(Component component) throws IOException {
-        return processes.stop(component);
+        return componentProcesses.stop(component);
     }
 
     /** With SIGKILL. Returns whether it was running. */
     public boolean kill(Component component) throws IOException {
-        return processes.kill(component);
+        return componentProcesses.kill(component);
     }
 
     public boolean isRunning(Component component) {
-        return processes.find(component).isPresent();
+        return componentProcesses.find(component).isPresent();
     }
 
     /** The administrator's client. */
     public KubernetesClient client() {
         if (client == null) {
             client = new KubernetesClientBuilder()
-                    .withConfig(Kubeconfig.read(dir.kubeconfig()))
+                    .withConfig(KubeconfigFile.read(dir.kubeconfig()))
                     .build();
         }
         return client;
@@ -295,7 +309,7 @@ public final class Sandbox implements AutoCloseable {
         return dir;
     }
 
-    public Settings settings() {
+    public SandboxSettings settings() {
         return settings;
     }
 

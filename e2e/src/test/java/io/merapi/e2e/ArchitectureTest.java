@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import io.merapi.sandbox.Project;
+import io.merapi.sandbox.config.ProjectPaths;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -153,7 +153,7 @@ class ArchitectureTest {
 
     private static JavaClasses classesOf(String... modules) {
         List<Path> folders = Stream.of(modules)
-                .map(module -> Project.current().root().resolve(module).resolve("target/classes"))
+                .map(module -> ProjectPaths.current().root().resolve(module).resolve("target/classes"))
                 .toList();
         assertThat(folders)
                 .as("the modules' compiled classes")

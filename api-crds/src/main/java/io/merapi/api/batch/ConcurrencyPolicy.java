@@ -1,10 +1,10 @@
 package io.merapi.api.batch;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 
 /** What a CronJob does when a run is due and an earlier one has not ended. */
-public enum ConcurrencyPolicy implements WireName {
+public enum ConcurrencyPolicy implements WireEnum {
     ALLOW("Allow"),
     FORBID("Forbid"),
     REPLACE("Replace");

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.ObjectReference;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ public record CronJobStatus(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public CronJobStatus {
-        active = Wire.list(active);
-        otherFields = Wire.map(otherFields);
+        active = WireValues.listOrEmpty(active);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,7 @@ public record DependsOn(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public DependsOn {
-        name = Wire.list(name);
-        otherFields = Wire.map(otherFields);
+        name = WireValues.listOrEmpty(name);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

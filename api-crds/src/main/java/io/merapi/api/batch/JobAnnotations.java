@@ -2,7 +2,7 @@ package io.merapi.api.batch;
 
 import io.merapi.api.GoDurations;
 import io.merapi.api.Keys;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -15,23 +15,27 @@ public final class JobAnnotations {
     private JobAnnotations() {}
 
     /** What is wrong with each that is malformed, by its key. */
-    public static Map<String, String> faults(Map<String, String> annotations) {
+    public static Map<String, String> errors(Map<String, String> annotations) {
         var faults = new TreeMap<String, String>();
         for (String key : List.of(Keys.SUSPEND, Keys.FORCE_DELETE_LOST_PODS)) {
             String value = annotations.getOrDefault(key, "false");
             if (!value.equals("true") && !value.equals("false")) {
-                faults.put(key, Wire.quote(value) + " is neither \"true\" nor \"false\"");
+                faults.put(key, WireValues.quote(value) + " is neither \"true\" nor \"false\"");
             }
         }
         String deadline = annotations.get(Keys.ACTIVE_DEADLINE);
         if (deadline != null && activeDeadline(deadline).isEmpty()) {
-            faults.put(Keys.ACTIVE_DEADLINE, Wire.quote(deadline) + " is not a duration above 0, such as 90s or 1h30m");
+            faults.put(
+                    Keys.ACTIVE_DEADLINE,
+                    WireValues.quote(deadline) + " is not a duration above 0, such as 90s or 1h30m");
         }
         return faults;
     }
 
     public static boolean forceDeletesLostPods(Job job) {
-        return "true".equals(Wire.map(job.getMetadata().getAnnotations()).get(Keys.FORCE_DELETE_LOST_PODS));
+        return "true"
+                .equals(WireValues.mapOrEmpty(job.getMetadata().getAnnotations())
+                        .get(Keys.FORCE_DELETE_LOST_PODS));
     }
 
     /** Empty if it is absent or malformed. */

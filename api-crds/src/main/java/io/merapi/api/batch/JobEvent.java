@@ -1,12 +1,12 @@
 package io.merapi.api.batch;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What a policy can react to. PodRunning, OutOfSync and CommandIssued pass the schema but not admission. */
-public enum JobEvent implements WireName {
+public enum JobEvent implements WireEnum {
     ANY("*"),
     POD_FAILED("PodFailed"),
     POD_EVICTED("PodEvicted"),
@@ -32,6 +32,6 @@ public enum JobEvent implements WireName {
     }
 
     public static Optional<JobEvent> of(@Nullable String wire) {
-        return WireName.find(values(), wire);
+        return WireEnum.find(values(), wire);
     }
 }

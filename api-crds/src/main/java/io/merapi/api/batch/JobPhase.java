@@ -1,12 +1,12 @@
 package io.merapi.api.batch;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Where a job is in its life. */
-public enum JobPhase implements WireName {
+public enum JobPhase implements WireEnum {
     PENDING("Pending"),
     RUNNING("Running"),
     RESTARTING("Restarting"),
@@ -31,7 +31,7 @@ public enum JobPhase implements WireName {
     }
 
     public static Optional<JobPhase> of(@Nullable String wire) {
-        return WireName.find(values(), wire);
+        return WireEnum.find(values(), wire);
     }
 
     /** Aborted is not final: it can be resumed. */

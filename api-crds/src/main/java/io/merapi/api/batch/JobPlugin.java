@@ -1,6 +1,6 @@
 package io.merapi.api.batch;
 
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** The job plugins and their flags, in the order in which they shape a pod: hcclrank reads what pytorch sets. */
-public enum JobPlugin implements WireName {
+public enum JobPlugin implements WireEnum {
     ENV,
     SVC,
     SSH,
@@ -18,21 +18,21 @@ public enum JobPlugin implements WireName {
     RAY,
     HCCLRANK;
 
-    public enum Sort {
+    public enum FlagType {
         TEXT,
         /** The name of one of the job's tasks. */
         TASK,
         PORT,
         SECONDS,
-        SWITCH
+        BOOLEAN
     }
 
-    public record Flag(String name, Sort sort, String fallback) {}
+    public record Flag(String name, FlagType type, String defaultValue) {}
 
     public static final String SSH_HOME = "/root/.ssh";
 
     /** Follows the job's name in that of its head's Service. */
-    public static final String RAY_SERVICE = "-head-svc";
+    public static final String RAY_SERVICE_SUFFIX = "-head-svc";
 
     @Override
     public String wire() {
@@ -40,7 +40,7 @@ public enum JobPlugin implements WireName {
     }
 
     public static Optional<JobPlugin> of(String wire) {
-        return WireName.find(values(), wire);
+        return WireEnum.find(values(), wire);
     }
 
     /** Those that a job lists, and those that they need. */
@@ -49,13 +49,13 @@ public enum JobPlugin implements WireName {
         for (String name : spec.plugins().keySet()) {
             of(name).ifPresent(plugin -> {
                 plugins.add(plugin);
-                plugins.addAll(plugin.needs());
+                plugins.addAll(plugin.dependencies());
             });
         }
         return plugins;
     }
 
-    private List<JobPlugin> needs() {
+    private List<JobPlugin> dependencies() {
         return switch (this) {
             case MPI -> List.of(SVC, SSH);
             case PYTORCH, TENSORFLOW, RAY -> List.of(SVC);
@@ -66,50 +66,55 @@ public enum JobPlugin implements WireName {
     public List<Flag> flags() {
         return switch (this) {
             case ENV -> List.of();
-            case SVC -> List.of(off("publish-not-ready-addresses"), off("disable-network-policy"));
+            case SVC -> List.of(booleanFlag("publish-not-ready-addresses"), booleanFlag("disable-network-policy"));
             case SSH ->
                 List.of(
-                        text("ssh-key-file-path", SSH_HOME),
-                        text("ssh-private-key", ""),
-                        text("ssh-public-key", ""),
-                        port("ssh-port", 22));
+                        textFlag("ssh-key-file-path", SSH_HOME),
+                        textFlag("ssh-private-key", ""),
+                        textFlag("ssh-public-key", ""),
+                        portFlag("ssh-port", 22));
             case PYTORCH ->
                 List.of(
-                        task("master"),
-                        task("worker"),
-                        port("port", 23456),
-                        off("wait-master-enabled"),
-                        new Flag("wait-master-timeout", Sort.SECONDS, "300"),
-                        text("wait-master-image", "busybox:1.36.1"));
+                        taskFlag("master"),
+                        taskFlag("worker"),
+                        portFlag("port", 23456),
+                        booleanFlag("wait-master-enabled"),
+                        new Flag("wait-master-timeout", FlagType.SECONDS, "300"),
+                        textFlag("wait-master-image", "busybox:1.36.1"));
             case TENSORFLOW ->
-                List.of(task("ps"), task("worker"), task("chief"), task("evaluator"), port("port", 2222));
-            case MPI -> List.of(task("master"), task("worker"), port("port", 22));
+                List.of(
+                        taskFlag("ps"),
+                        taskFlag("worker"),
+                        taskFlag("chief"),
+                        taskFlag("evaluator"),
+                        portFlag("port", 2222));
+            case MPI -> List.of(taskFlag("master"), taskFlag("worker"), portFlag("port", 22));
             case RAY ->
                 List.of(
-                        task("head"),
-                        text("headContainer", "head"),
-                        task("worker"),
-                        text("workerContainer", "worker"),
-                        port("port", 6379),
-                        port("dashboardPort", 8265),
-                        port("clientPort", 10001));
-            case HCCLRANK -> List.of(task("master"), task("worker"));
+                        taskFlag("head"),
+                        textFlag("headContainer", "head"),
+                        taskFlag("worker"),
+                        textFlag("workerContainer", "worker"),
+                        portFlag("port", 6379),
+                        portFlag("dashboardPort", 8265),
+                        portFlag("clientPort", 10001));
+            case HCCLRANK -> List.of(taskFlag("master"), taskFlag("worker"));
         };
     }
 
-    private static Flag text(String name, String fallback) {
-        return new Flag(name, Sort.TEXT, fallback);
+    private static Flag textFlag(String name, String fallback) {
+        return new Flag(name, FlagType.TEXT, fallback);
     }
 
-    private static Flag task(String role) {
-        return new Flag(role, Sort.TASK, role);
+    private static Flag taskFlag(String role) {
+        return new Flag(role, FlagType.TASK, role);
     }
 
-    private static Flag port(String name, int fallback) {
-        return new Flag(name, Sort.PORT, Integer.toString(fallback));
+    private static Flag portFlag(String name, int fallback) {
+        return new Flag(name, FlagType.PORT, Integer.toString(fallback));
     }
 
-    private static Flag off(String name) {
-        return new Flag(name, Sort.SWITCH, "false");
+    private static Flag booleanFlag(String name) {
+        return new Flag(name, FlagType.BOOLEAN, "false");
     }
 }

@@ -11,7 +11,7 @@ import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Size;
 import io.merapi.api.Keys;
 import io.merapi.api.Names;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.scheduling.NetworkTopology;
 import java.util.List;
 import java.util.Map;
@@ -57,7 +57,7 @@ public record JobSpec(
         List<Task> tasks,
 
         @JsonPropertyDescription("Reactions to events in any task, tried after the task's own.")
-        List<Policy> policies,
+        List<LifecyclePolicy> policies,
 
         @JsonPropertyDescription("Job plugins by name, each with its arguments.")
         Map<String, List<String>> plugins,
@@ -74,15 +74,15 @@ public record JobSpec(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public JobSpec {
-        tasks = Wire.list(tasks);
-        policies = Wire.list(policies);
-        plugins = Wire.map(plugins);
-        volumes = Wire.list(volumes);
-        otherFields = Wire.map(otherFields);
+        tasks = WireValues.listOrEmpty(tasks);
+        policies = WireValues.listOrEmpty(policies);
+        plugins = WireValues.mapOrEmpty(plugins);
+        volumes = WireValues.listOrEmpty(volumes);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 
     public String queueOrDefault() {
-        return Wire.text(queue, Keys.DEFAULT_QUEUE);
+        return WireValues.textOr(queue, Keys.DEFAULT_QUEUE);
     }
 
     public long totalReplicas() {
@@ -96,6 +96,6 @@ public record JobSpec(
 
     /** An unnamed task is named after its position. */
     public String taskName(int position) {
-        return Wire.text(tasks.get(position).name(), "default" + position);
+        return WireValues.textOr(tasks.get(position).name(), "default" + position);
     }
 }

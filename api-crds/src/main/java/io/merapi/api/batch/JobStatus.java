@@ -6,7 +6,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.generator.annotation.Min;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -60,9 +60,9 @@ public record JobStatus(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public JobStatus {
-        taskStatusCount = Wire.map(taskStatusCount);
-        controlledResources = Wire.map(controlledResources);
-        conditions = Wire.list(conditions);
-        otherFields = Wire.map(otherFields);
+        taskStatusCount = WireValues.mapOrEmpty(taskStatusCount);
+        controlledResources = WireValues.mapOrEmpty(controlledResources);
+        conditions = WireValues.listOrEmpty(conditions);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

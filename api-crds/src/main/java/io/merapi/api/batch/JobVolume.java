@@ -9,7 +9,7 @@ import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimSpec;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +32,6 @@ public record JobVolume(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public JobVolume {
-        otherFields = Wire.map(otherFields);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

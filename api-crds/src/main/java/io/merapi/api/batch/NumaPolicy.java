@@ -1,12 +1,12 @@
 package io.merapi.api.batch;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The kubelet's topology manager policies. */
-public enum NumaPolicy implements WireName {
+public enum NumaPolicy implements WireEnum {
     NONE("none"),
     BEST_EFFORT("best-effort"),
     RESTRICTED("restricted"),
@@ -25,6 +25,6 @@ public enum NumaPolicy implements WireName {
     }
 
     public static Optional<NumaPolicy> of(@Nullable String wire) {
-        return WireName.find(values(), wire);
+        return WireEnum.find(values(), wire);
     }
 }

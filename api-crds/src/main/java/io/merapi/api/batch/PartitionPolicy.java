@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Required;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.scheduling.NetworkTopology;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +34,6 @@ public record PartitionPolicy(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public PartitionPolicy {
-        otherFields = Wire.map(otherFields);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

@@ -11,7 +11,7 @@ import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Size;
 import io.merapi.api.Names;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +37,7 @@ public record Task(
         ObjectNode template,
 
         @JsonPropertyDescription("Reactions to events in this task.")
-        List<Policy> policies,
+        List<LifecyclePolicy> policies,
 
         @JsonPropertyDescription("Container restarts, summed over the task, that raise TaskFailed. Defaults to 3.")
         @Min(0)
@@ -56,8 +56,8 @@ public record Task(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public Task {
-        policies = Wire.list(policies);
-        otherFields = Wire.map(otherFields);
+        policies = WireValues.listOrEmpty(policies);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 
     /** The pods of this task that the gang needs. */

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.Map;
 
 /** A task's pods, counted. */
@@ -17,7 +17,7 @@ public record TaskCounts(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public TaskCounts {
-        phase = Wire.map(phase);
-        otherFields = Wire.map(otherFields);
+        phase = WireValues.mapOrEmpty(phase);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

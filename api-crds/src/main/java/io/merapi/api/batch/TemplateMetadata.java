@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +21,9 @@ public record TemplateMetadata(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public TemplateMetadata {
-        labels = Wire.map(labels);
-        annotations = Wire.map(annotations);
-        finalizers = Wire.list(finalizers);
-        otherFields = Wire.map(otherFields);
+        labels = WireValues.mapOrEmpty(labels);
+        annotations = WireValues.mapOrEmpty(annotations);
+        finalizers = WireValues.listOrEmpty(finalizers);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

@@ -1,12 +1,12 @@
 package io.merapi.api.bus;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What a policy or a Command can ask for. */
-public enum Action implements WireName {
+public enum Action implements WireEnum {
     ABORT_JOB("AbortJob"),
     RESTART_JOB("RestartJob"),
     RESTART_TASK("RestartTask"),
@@ -34,6 +34,6 @@ public enum Action implements WireName {
     }
 
     public static Optional<Action> of(@Nullable String wire) {
-        return WireName.find(values(), wire);
+        return WireEnum.find(values(), wire);
     }
 }

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 
 /** The generated manifests, as this module's jar carries them. */
 public final class Crds {
-    public static final List<Class<? extends HasMetadata>> VOLCANOS = List.of(
+    public static final List<Class<? extends HasMetadata>> VOLCANO_KINDS = List.of(
             Job.class,
             PodGroup.class,
             Queue.class,
@@ -32,7 +32,7 @@ public final class Crds {
             HyperNode.class);
 
     public static final List<Class<? extends HasMetadata>> KINDS =
-            Stream.concat(VOLCANOS.stream(), Stream.of(GpuKind.class)).toList();
+            Stream.concat(VOLCANO_KINDS.stream(), Stream.of(GpuKind.class)).toList();
 
     private Crds() {}
 

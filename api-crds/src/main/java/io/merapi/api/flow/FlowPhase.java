@@ -1,10 +1,10 @@
 package io.merapi.api.flow;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 
 /** Where a flow is in its life. Nothing sets Terminating. */
-public enum FlowPhase implements WireName {
+public enum FlowPhase implements WireEnum {
     PENDING("Pending"),
     RUNNING("Running"),
     SUCCEED("Succeed"),

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.crd.generator.annotation.SchemaFrom;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +20,6 @@ public record FlowState(
 
     public FlowState {
 
-        otherFields = Wire.map(otherFields);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

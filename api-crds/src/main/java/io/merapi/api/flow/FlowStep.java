@@ -9,7 +9,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.merapi.api.Json;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -33,11 +33,11 @@ public record FlowStep(
 
     public FlowStep {
 
-        otherFields = Wire.map(otherFields);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 
     public String nameOrEmpty() {
-        return Wire.text(name, "");
+        return WireValues.textOr(name, "");
     }
 
     public List<String> targets() {

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -35,14 +35,14 @@ public record JobFlowStatus(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public JobFlowStatus {
-        pendingJobs = Wire.list(pendingJobs);
-        runningJobs = Wire.list(runningJobs);
-        failedJobs = Wire.list(failedJobs);
-        completedJobs = Wire.list(completedJobs);
-        terminatedJobs = Wire.list(terminatedJobs);
-        unKnowJobs = Wire.list(unKnowJobs);
-        jobStatusList = Wire.list(jobStatusList);
-        conditions = Wire.map(conditions);
-        otherFields = Wire.map(otherFields);
+        pendingJobs = WireValues.listOrEmpty(pendingJobs);
+        runningJobs = WireValues.listOrEmpty(runningJobs);
+        failedJobs = WireValues.listOrEmpty(failedJobs);
+        completedJobs = WireValues.listOrEmpty(completedJobs);
+        terminatedJobs = WireValues.listOrEmpty(terminatedJobs);
+        unKnowJobs = WireValues.listOrEmpty(unKnowJobs);
+        jobStatusList = WireValues.listOrEmpty(jobStatusList);
+        conditions = WireValues.mapOrEmpty(conditions);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

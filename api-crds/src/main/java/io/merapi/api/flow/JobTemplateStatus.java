@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 
@@ -18,7 +18,7 @@ public record JobTemplateStatus(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public JobTemplateStatus {
-        jobDependsOnList = Wire.list(jobDependsOnList);
-        otherFields = Wire.map(otherFields);
+        jobDependsOnList = WireValues.listOrEmpty(jobDependsOnList);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

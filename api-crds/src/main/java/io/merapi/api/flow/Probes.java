@@ -9,7 +9,7 @@ import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -23,10 +23,10 @@ public record Probes(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public Probes {
-        httpGetList = Wire.list(httpGetList);
-        tcpSocketList = Wire.list(tcpSocketList);
-        taskStatusList = Wire.list(taskStatusList);
-        otherFields = Wire.map(otherFields);
+        httpGetList = WireValues.listOrEmpty(httpGetList);
+        tcpSocketList = WireValues.listOrEmpty(tcpSocketList);
+        taskStatusList = WireValues.listOrEmpty(taskStatusList);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 
     @JsonInclude(JsonInclude.Include.NON_EMPTY)

@@ -1,10 +1,10 @@
 package io.merapi.api.flow;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 
 /** The fate of a flow's jobs once it has succeeded. */
-public enum RetainPolicy implements WireName {
+public enum RetainPolicy implements WireEnum {
     RETAIN("retain"),
     DELETE("delete");
 

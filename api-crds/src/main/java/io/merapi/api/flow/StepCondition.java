@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.batch.TaskCounts;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +25,7 @@ public record StepCondition(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public StepCondition {
-        taskStatusCount = Wire.map(taskStatusCount);
-        otherFields = Wire.map(otherFields);
+        taskStatusCount = WireValues.mapOrEmpty(taskStatusCount);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,7 @@ public record StepDependencies(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public StepDependencies {
-        targets = Wire.list(targets);
-        otherFields = Wire.map(otherFields);
+        targets = WireValues.listOrEmpty(targets);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

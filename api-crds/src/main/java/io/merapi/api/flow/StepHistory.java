@@ -6,7 +6,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.generator.annotation.Min;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +33,7 @@ public record StepHistory(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public StepHistory {
-        runningHistories = Wire.list(runningHistories);
-        otherFields = Wire.map(otherFields);
+        runningHistories = WireValues.listOrEmpty(runningHistories);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

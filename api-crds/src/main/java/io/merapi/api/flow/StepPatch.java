@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.crd.generator.annotation.SchemaFrom;
 import io.merapi.api.Keys;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobSpec;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ public record StepPatch(
 
     public StepPatch {
 
-        otherFields = Wire.map(otherFields);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 
     /** The schema adds these, and a minPartitions of 0, to every patch, so they cannot be told from no choice. */
@@ -34,20 +34,20 @@ public record StepPatch(
 
     ObjectNode applyTo(ObjectNode spec) {
         if (jobSpec != null) {
-            ObjectNode stated = jobSpec.deepCopy();
-            stated.properties()
+            ObjectNode changes = jobSpec.deepCopy();
+            changes.properties()
                     .removeIf(field -> field.getValue().asText().equals(SCHEMA_DEFAULTS.get(field.getKey())));
             // A job's minAvailable of 0 means not set, so the template's stands.
-            if (stated.path("minAvailable").asInt() == 0) {
-                stated.remove("minAvailable");
+            if (changes.path("minAvailable").asInt() == 0) {
+                changes.remove("minAvailable");
             }
-            for (JsonNode task : stated.path("tasks")) {
+            for (JsonNode task : changes.path("tasks")) {
                 if (task.path("partitionPolicy") instanceof ObjectNode partitions
                         && partitions.path("minPartitions").asInt() == 0) {
                     partitions.remove("minPartitions");
                 }
             }
-            new SpecMerge().merge(spec, stated);
+            new JobSpecMerger().merge(spec, changes);
         }
         return spec;
     }

@@ -21,7 +21,7 @@ public record GpuChoice(Map<String, Map<String, String>> tasks) {
     private static final String OTHERS = "*";
 
     /** In one task. Each costs a bit for every pod. */
-    private static final int MOST_KINDS = 100;
+    private static final int MAX_KINDS_PER_TASK = 100;
 
     /** What cannot be read has not been chosen. */
     public static GpuChoice fromAnnotation(@Nullable String text) {
@@ -29,10 +29,10 @@ public record GpuChoice(Map<String, Map<String, String>> tasks) {
             return NONE;
         }
         var tasks = new TreeMap<String, Map<String, String>>();
-        Json.inAnnotation(text).forEachEntry((task, kinds) -> {
+        Json.parseAnnotation(text).forEachEntry((task, kinds) -> {
             var indexes = new TreeMap<String, String>();
             kinds.forEachEntry((kind, ranges) -> indexes.put(kind, ranges.asText("")));
-            if (indexes.containsValue(OTHERS) && indexes.size() <= MOST_KINDS) {
+            if (indexes.containsValue(OTHERS) && indexes.size() <= MAX_KINDS_PER_TASK) {
                 tasks.put(task, indexes);
             }
         });

@@ -10,8 +10,8 @@ import io.fabric8.generator.annotation.Size;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.Toleration;
 import io.merapi.api.Json;
-import io.merapi.api.Quantities;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
+import io.merapi.api.resources.Quantities;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -49,16 +49,17 @@ public record GpuKindSpec(
         String runtimeClassName) {
 
     public GpuKindSpec {
-        resourceName = Wire.text(resourceName, "");
-        nodeSelector = Wire.map(nodeSelector);
-        tolerations = Wire.list(tolerations);
+        resourceName = WireValues.textOr(resourceName, "");
+        nodeSelector = WireValues.mapOrEmpty(nodeSelector);
+        tolerations = WireValues.listOrEmpty(tolerations);
         // Quantity's own equals and hashCode throw on 1e1.5 and never end on 1e999999999, which the schema allows.
         memory = bytes(memory) == 0 ? null : memory;
     }
 
     /** The owner of the resource's domain: "intel" for gpu.intel.com/xe. */
     public String vendor() {
-        List<String> labels = Wire.items(resourceName.substring(0, Math.max(0, resourceName.indexOf('/'))), "\\.");
+        List<String> labels =
+                WireValues.splitList(resourceName.substring(0, Math.max(0, resourceName.indexOf('/'))), "\\.");
         return labels.size() < 2 ? "" : labels.get(labels.size() - 2);
     }
 
@@ -68,7 +69,7 @@ public record GpuKindSpec(
     }
 
     /** In bytes, or 0 if it is not stated or makes no sense. */
-    long statedMemory() {
+    long declaredMemoryBytes() {
         return bytes(memory);
     }
 

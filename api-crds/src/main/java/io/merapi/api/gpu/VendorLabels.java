@@ -1,7 +1,7 @@
 package io.merapi.api.gpu;
 
 import io.merapi.api.Names;
-import io.merapi.api.Quantities;
+import io.merapi.api.resources.Quantities;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +11,7 @@ public final class VendorLabels {
     private static final String NVIDIA = "nvidia.com/gpu";
     private static final String NVIDIA_SHARED = "nvidia.com/gpu.shared";
     private static final Set<String> INTEL = Set.of("gpu.intel.com/i915", "gpu.intel.com/xe");
-    private static final int MOST_SHARERS = 1000;
+    private static final int MAX_SHARED_BY = 1000;
 
     private VendorLabels() {}
 
@@ -37,10 +37,10 @@ public final class VendorLabels {
 
     /** How many units of the resource are one device. */
     static int sharedBy(String resource, Map<String, String> labels, Map<String, Long> allocatable) {
-        long sharers = 1;
+        long sharedBy = 1;
         if (resource.equals(NVIDIA_SHARED)
                 || (resource.equals(NVIDIA) && allocatable.getOrDefault(NVIDIA_SHARED, 0L) == 0)) {
-            sharers = count(labels.get("nvidia.com/gpu.replicas"));
+            sharedBy = count(labels.get("nvidia.com/gpu.replicas"));
         } else if (INTEL.contains(resource)) {
             long devices = labels.entrySet().stream()
                     .filter(label -> label.getKey().startsWith("gpu.intel.com/device-id.")
@@ -50,12 +50,12 @@ public final class VendorLabels {
             long units = INTEL.stream()
                     .mapToLong(driver -> allocatable.getOrDefault(driver, 0L))
                     .sum();
-            sharers = devices == 0 ? 1 : Math.ceilDiv(units, devices);
+            sharedBy = devices == 0 ? 1 : Math.ceilDiv(units, devices);
         }
-        return Math.clamp(sharers, 1, MOST_SHARERS);
+        return Math.clamp(sharedBy, 1, MAX_SHARED_BY);
     }
 
     private static long count(@Nullable String label) {
-        return label == null ? 0 : Math.max(0, Names.count(label));
+        return label == null ? 0 : Math.max(0, Names.parseCanonicalInt(label));
     }
 }

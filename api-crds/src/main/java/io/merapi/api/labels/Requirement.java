@@ -2,7 +2,7 @@ package io.merapi.api.labels;
 
 import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
 import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -18,14 +18,15 @@ public record Requirement(String key, String operator, List<String> values) {
             return List.of();
         }
         return Stream.concat(
-                        Wire.list(term.getMatchExpressions()).stream()
-                                .map(label -> of(Wire.text(label.getKey(), ""), label)),
-                        Wire.list(term.getMatchFields()).stream().map(field -> of(NODE_NAME, field)))
+                        WireValues.listOrEmpty(term.getMatchExpressions()).stream()
+                                .map(label -> of(WireValues.textOr(label.getKey(), ""), label)),
+                        WireValues.listOrEmpty(term.getMatchFields()).stream().map(field -> of(NODE_NAME, field)))
                 .toList();
     }
 
     private static Requirement of(String key, NodeSelectorRequirement requirement) {
-        return new Requirement(key, Wire.text(requirement.getOperator(), ""), Wire.list(requirement.getValues()));
+        return new Requirement(
+                key, WireValues.textOr(requirement.getOperator(), ""), WireValues.listOrEmpty(requirement.getValues()));
     }
 
     /** As in Kubernetes, a term that requires nothing matches nothing. */

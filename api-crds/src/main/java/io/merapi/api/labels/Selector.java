@@ -1,7 +1,7 @@
 package io.merapi.api.labels;
 
 import io.fabric8.kubernetes.api.model.LabelSelector;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -21,15 +21,17 @@ public record Selector(List<Requirement> requirements) {
             return NOTHING;
         }
         return new Selector(Stream.concat(
-                        new TreeMap<>(Wire.map(selector.getMatchLabels()))
+                        new TreeMap<>(WireValues.mapOrEmpty(selector.getMatchLabels()))
                                 .entrySet().stream()
                                         .map(label -> new Requirement(
-                                                label.getKey(), "In", List.of(Wire.text(label.getValue(), "")))),
-                        Wire.list(selector.getMatchExpressions()).stream()
+                                                label.getKey(),
+                                                "In",
+                                                List.of(WireValues.textOr(label.getValue(), "")))),
+                        WireValues.listOrEmpty(selector.getMatchExpressions()).stream()
                                 .map(test -> new Requirement(
-                                        Wire.text(test.getKey(), ""),
-                                        Wire.text(test.getOperator(), ""),
-                                        Wire.list(test.getValues()))))
+                                        WireValues.textOr(test.getKey(), ""),
+                                        WireValues.textOr(test.getOperator(), ""),
+                                        WireValues.listOrEmpty(test.getValues()))))
                 .distinct()
                 .toList());
     }

@@ -1,7 +1,7 @@
 package io.merapi.api.placement;
 
 import io.merapi.api.Keys;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -16,10 +16,10 @@ public record Architectures(
         @Nullable List<String> allowed, @Nullable Boolean single) {
     public static final String LABEL = "kubernetes.io/arch";
     public static final String ANY = "*";
-    public static final Architectures UNSAID = new Architectures(null, null);
+    public static final Architectures UNSET = new Architectures(null, null);
 
     public static Architectures of(Function<String, @Nullable String> annotations) {
-        List<String> listed = Wire.items(annotations.apply(Keys.ARCHITECTURES), ",");
+        List<String> listed = WireValues.splitList(annotations.apply(Keys.ARCHITECTURES), ",");
         String single = annotations.apply(Keys.SINGLE_ARCHITECTURE);
         return new Architectures(
                 listed.isEmpty()
@@ -38,7 +38,7 @@ public record Architectures(
 
     /** Empty for any. */
     public List<String> names() {
-        return Wire.list(allowed);
+        return WireValues.listOrEmpty(allowed);
     }
 
     public boolean isSingle() {

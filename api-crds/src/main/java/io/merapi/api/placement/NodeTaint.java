@@ -1,7 +1,7 @@
 package io.merapi.api.placement;
 
 import io.fabric8.kubernetes.api.model.Taint;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 
 /** A taint, less the time at which it was added. */
 public record NodeTaint(String key, String value, String effect) {
@@ -11,7 +11,7 @@ public record NodeTaint(String key, String value, String effect) {
     public static final NodeTaint UNREACHABLE = new NodeTaint("node.kubernetes.io/unreachable", "", "NoSchedule");
 
     public static NodeTaint of(Taint taint) {
-        return new NodeTaint(taint.getKey(), Wire.text(taint.getValue(), ""), taint.getEffect());
+        return new NodeTaint(taint.getKey(), WireValues.textOr(taint.getValue(), ""), taint.getEffect());
     }
 
     public boolean isHard() {

@@ -1,12 +1,12 @@
 package io.merapi.api.scheduling;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What a queue does when its first job cannot start. */
-public enum DequeueStrategy implements WireName {
+public enum DequeueStrategy implements WireEnum {
     FIFO("fifo"),
     TRAVERSE("traverse");
 
@@ -23,6 +23,6 @@ public enum DequeueStrategy implements WireName {
     }
 
     public static Optional<DequeueStrategy> of(@Nullable String wire) {
-        return WireName.find(values(), wire);
+        return WireEnum.find(values(), wire);
     }
 }

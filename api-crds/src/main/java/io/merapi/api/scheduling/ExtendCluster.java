@@ -6,7 +6,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Quantity;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +23,7 @@ public record ExtendCluster(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public ExtendCluster {
-        capacity = Wire.map(capacity);
-        otherFields = Wire.map(otherFields);
+        capacity = WireValues.mapOrEmpty(capacity);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

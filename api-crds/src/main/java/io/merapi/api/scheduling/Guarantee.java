@@ -6,7 +6,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Quantity;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.Map;
 
 /** Room that no other queue may use. */
@@ -16,7 +16,7 @@ public record Guarantee(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public Guarantee {
-        resource = Wire.map(resource);
-        otherFields = Wire.map(otherFields);
+        resource = WireValues.mapOrEmpty(resource);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

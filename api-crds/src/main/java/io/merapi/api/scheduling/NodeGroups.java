@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 
@@ -21,8 +21,10 @@ public record NodeGroups(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public NodeGroups {
-        requiredDuringSchedulingIgnoredDuringExecution = Wire.list(requiredDuringSchedulingIgnoredDuringExecution);
-        preferredDuringSchedulingIgnoredDuringExecution = Wire.list(preferredDuringSchedulingIgnoredDuringExecution);
-        otherFields = Wire.map(otherFields);
+        requiredDuringSchedulingIgnoredDuringExecution =
+                WireValues.listOrEmpty(requiredDuringSchedulingIgnoredDuringExecution);
+        preferredDuringSchedulingIgnoredDuringExecution =
+                WireValues.listOrEmpty(preferredDuringSchedulingIgnoredDuringExecution);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

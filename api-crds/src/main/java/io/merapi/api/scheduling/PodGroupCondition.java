@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -32,14 +32,14 @@ public record PodGroupCondition(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public PodGroupCondition {
-        otherFields = Wire.map(otherFields);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 
     public static final String SCHEDULED = "Scheduled";
     public static final String UNSCHEDULABLE = "Unschedulable";
 
     /** Whether this is a condition of that type, and in force. */
-    public boolean holds(String wanted) {
+    public boolean isTrue(String wanted) {
         return wanted.equals(type) && "True".equals(status);
     }
 }

@@ -1,12 +1,12 @@
 package io.merapi.api.scheduling;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Where a group is on its way onto nodes. */
-public enum PodGroupPhase implements WireName {
+public enum PodGroupPhase implements WireEnum {
     PENDING("Pending"),
     INQUEUE("Inqueue"),
     RUNNING("Running"),
@@ -26,6 +26,6 @@ public enum PodGroupPhase implements WireName {
     }
 
     public static Optional<PodGroupPhase> of(@Nullable String wire) {
-        return WireName.find(values(), wire);
+        return WireEnum.find(values(), wire);
     }
 }

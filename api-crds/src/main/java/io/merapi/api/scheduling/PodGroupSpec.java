@@ -12,7 +12,7 @@ import io.fabric8.generator.annotation.Size;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Keys;
 import io.merapi.api.Names;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -51,13 +51,13 @@ public record PodGroupSpec(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public PodGroupSpec {
-        minTaskMember = Wire.map(minTaskMember);
-        minResources = Wire.map(minResources);
-        subGroupPolicy = Wire.list(subGroupPolicy);
-        otherFields = Wire.map(otherFields);
+        minTaskMember = WireValues.mapOrEmpty(minTaskMember);
+        minResources = WireValues.mapOrEmpty(minResources);
+        subGroupPolicy = WireValues.listOrEmpty(subGroupPolicy);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 
     public String queueOrDefault() {
-        return Wire.text(queue, Keys.DEFAULT_QUEUE);
+        return WireValues.textOr(queue, Keys.DEFAULT_QUEUE);
     }
 }

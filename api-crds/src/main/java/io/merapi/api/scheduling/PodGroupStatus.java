@@ -7,7 +7,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.crd.generator.annotation.SchemaFrom;
 import io.fabric8.generator.annotation.Min;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +35,7 @@ public record PodGroupStatus(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public PodGroupStatus {
-        conditions = Wire.list(conditions);
-        otherFields = Wire.map(otherFields);
+        conditions = WireValues.listOrEmpty(conditions);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

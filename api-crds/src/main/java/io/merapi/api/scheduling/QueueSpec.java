@@ -14,7 +14,7 @@ import io.fabric8.generator.annotation.Size;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Keys;
 import io.merapi.api.Names;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -72,14 +72,14 @@ public record QueueSpec(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public QueueSpec {
-        capability = Wire.map(capability);
-        deserved = Wire.map(deserved);
-        extendClusters = Wire.list(extendClusters);
-        otherFields = Wire.map(otherFields);
+        capability = WireValues.mapOrEmpty(capability);
+        deserved = WireValues.mapOrEmpty(deserved);
+        extendClusters = WireValues.listOrEmpty(extendClusters);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 
     public String parentOrRoot() {
-        return Wire.text(parent, Keys.ROOT_QUEUE);
+        return WireValues.textOr(parent, Keys.ROOT_QUEUE);
     }
 
     public Map<String, Quantity> guaranteed() {

@@ -1,12 +1,12 @@
 package io.merapi.api.scheduling;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Whether a queue takes work. */
-public enum QueueState implements WireName {
+public enum QueueState implements WireEnum {
     OPEN("Open"),
     CLOSING("Closing"),
     CLOSED("Closed"),
@@ -25,6 +25,6 @@ public enum QueueState implements WireName {
     }
 
     public static Optional<QueueState> of(@Nullable String wire) {
-        return WireName.find(values(), wire);
+        return WireEnum.find(values(), wire);
     }
 }

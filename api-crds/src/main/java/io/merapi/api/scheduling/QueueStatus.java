@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.crd.generator.annotation.SchemaFrom;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.kubernetes.api.model.Quantity;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -36,11 +36,11 @@ public record QueueStatus(
         @JsonPropertyDescription("Groups in phase Unknown.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int unknown,
 
-        @JsonPropertyDescription("Not written.") @Nullable Reservation reservation,
+        @JsonPropertyDescription("Not written.") @Nullable QueueStatusReservation reservation,
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public QueueStatus {
-        allocated = Wire.map(allocated);
-        otherFields = Wire.map(otherFields);
+        allocated = WireValues.mapOrEmpty(allocated);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

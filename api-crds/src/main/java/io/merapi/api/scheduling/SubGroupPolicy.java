@@ -9,7 +9,7 @@ import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.kubernetes.api.model.LabelSelector;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +38,7 @@ public record SubGroupPolicy(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public SubGroupPolicy {
-        matchLabelKeys = Wire.list(matchLabelKeys);
-        otherFields = Wire.map(otherFields);
+        matchLabelKeys = WireValues.listOrEmpty(matchLabelKeys);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

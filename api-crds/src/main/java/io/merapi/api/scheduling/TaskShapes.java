@@ -8,11 +8,11 @@ import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.Toleration;
 import io.merapi.api.Json;
-import io.merapi.api.PodResources;
-import io.merapi.api.Quantities;
-import io.merapi.api.QuotaScopes;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuRequest;
+import io.merapi.api.resources.PodResources;
+import io.merapi.api.resources.Quantities;
+import io.merapi.api.resources.QuotaScopes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,10 +26,10 @@ public record TaskShapes(List<TaskShape> tasks) {
     public static final int MAX_LENGTH = 64 * 1024;
 
     /** Ten times what a job may have. The scheduler spends memory on each pod that a summary claims. */
-    private static final int MOST_PODS = 1_000_000;
+    private static final int MAX_PODS = 1_000_000;
 
     public TaskShapes {
-        tasks = Wire.list(tasks);
+        tasks = WireValues.listOrEmpty(tasks);
     }
 
     /**
@@ -46,14 +46,14 @@ public record TaskShapes(List<TaskShape> tasks) {
             int replicas,
             @Nullable String priorityClassName,
             @Nullable Integer priority,
-            List<Alternative> alternatives,
+            List<PodRequirements> alternatives,
             @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> images,
             @Nullable GpuRequest gpu,
             @Nullable String gpuKind) {
         public TaskShape {
-            name = Wire.text(name, "");
-            alternatives = Wire.list(alternatives);
-            images = Wire.list(images);
+            name = WireValues.textOr(name, "");
+            alternatives = WireValues.listOrEmpty(alternatives);
+            images = WireValues.listOrEmpty(images);
         }
 
         public TaskShape(
@@ -61,30 +61,30 @@ public record TaskShapes(List<TaskShape> tasks) {
                 int replicas,
                 @Nullable String priorityClassName,
                 @Nullable Integer priority,
-                List<Alternative> alternatives) {
+                List<PodRequirements> alternatives) {
             this(name, replicas, priorityClassName, priority, alternatives, List.of(), null, null);
         }
     }
 
     /** The limits and {@link QuotaScopes#of the scopes} matter only to a ResourceQuota. */
     @JsonInclude(JsonInclude.Include.NON_EMPTY)
-    public record Alternative(
+    public record PodRequirements(
             Map<String, Quantity> requests,
             Map<String, String> nodeSelector,
             @Nullable NodeAffinity nodeAffinity,
             List<Toleration> tolerations,
             Map<String, Quantity> limits,
             List<String> quotaScopes) {
-        public Alternative {
-            requests = Wire.map(requests);
-            nodeSelector = Wire.map(nodeSelector);
-            tolerations = Wire.list(tolerations);
-            limits = Wire.map(limits);
-            quotaScopes = Wire.list(quotaScopes);
+        public PodRequirements {
+            requests = WireValues.mapOrEmpty(requests);
+            nodeSelector = WireValues.mapOrEmpty(nodeSelector);
+            tolerations = WireValues.listOrEmpty(tolerations);
+            limits = WireValues.mapOrEmpty(limits);
+            quotaScopes = WireValues.listOrEmpty(quotaScopes);
         }
 
-        public static Alternative of(PodSpec pod) {
-            return new Alternative(
+        public static PodRequirements of(PodSpec pod) {
+            return new PodRequirements(
                     Quantities.quantities(PodResources.requests(pod)),
                     pod.getNodeSelector(),
                     pod.getAffinity() == null ? null : pod.getAffinity().getNodeAffinity(),
@@ -101,12 +101,12 @@ public record TaskShapes(List<TaskShape> tasks) {
 
     /** Empty when the annotation is absent or is not a summary: it is only a hint, and the pods will tell. */
     public static Optional<TaskShapes> fromAnnotation(@Nullable String text) {
-        if (text == null || text.length() > MAX_LENGTH || !(Json.inAnnotation(text) instanceof ObjectNode tree)) {
+        if (text == null || text.length() > MAX_LENGTH || !(Json.parseAnnotation(text) instanceof ObjectNode tree)) {
             return Optional.empty();
         }
         try {
             return Optional.of(Json.MAPPER.treeToValue(Json.dropNulls(tree), TaskShapes.class))
-                    .filter(summary -> summary.pods() <= MOST_PODS);
+                    .filter(summary -> summary.pods() <= MAX_PODS);
         } catch (JsonProcessingException e) {
             return Optional.empty();
         }

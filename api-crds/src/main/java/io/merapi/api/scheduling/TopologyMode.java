@@ -1,12 +1,12 @@
 package io.merapi.api.scheduling;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Whether a network topology limit binds or is only preferred. */
-public enum TopologyMode implements WireName {
+public enum TopologyMode implements WireEnum {
     HARD("hard"),
     SOFT("soft");
 
@@ -23,6 +23,6 @@ public enum TopologyMode implements WireName {
     }
 
     public static Optional<TopologyMode> of(@Nullable String wire) {
-        return WireName.find(values(), wire);
+        return WireEnum.find(values(), wire);
     }
 }

@@ -20,7 +20,7 @@ public record HyperNodeCondition(
         @Nullable
         String type,
 
-        @JsonPropertyDescription("Whether it holds.") @SchemaFrom(type = Truth.class) @Required @Nullable
+        @JsonPropertyDescription("Whether it holds.") @SchemaFrom(type = ConditionStatus.class) @Required @Nullable
         String status,
 
         @JsonPropertyDescription("The cause, in one word.")
@@ -39,7 +39,7 @@ public record HyperNodeCondition(
         @JsonPropertyDescription("The generation that was judged.") @Min(0) @Nullable
         Long observedGeneration) {
 
-    enum Truth {
+    enum ConditionStatus {
         True,
         False,
         Unknown

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.crd.generator.annotation.SchemaFrom;
 import io.fabric8.generator.annotation.Required;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +23,7 @@ public record HyperNodeMember(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public HyperNodeMember {
-        otherFields = Wire.map(otherFields);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 
     public static HyperNodeMember named(MemberType type, String name) {

@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ public record HyperNodeSpec(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public HyperNodeSpec {
-        members = Wire.list(members);
-        otherFields = Wire.map(otherFields);
+        members = WireValues.listOrEmpty(members);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 }

@@ -10,7 +10,7 @@ import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.LabelSelector;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +35,7 @@ public record MemberSelector(
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public MemberSelector {
-        otherFields = Wire.map(otherFields);
+        otherFields = WireValues.mapOrEmpty(otherFields);
     }
 
     public record Exact(
@@ -45,7 +45,7 @@ public record MemberSelector(
             @Pattern("^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
             String name) {
         public Exact {
-            name = Wire.text(name, "");
+            name = WireValues.textOr(name, "");
         }
     }
 
@@ -53,7 +53,7 @@ public record MemberSelector(
             @JsonPropertyDescription("In RE2 syntax. It may match any part of a name.") @Required @Size(min = 1)
             String pattern) {
         public Regex {
-            pattern = Wire.text(pattern, "");
+            pattern = WireValues.textOr(pattern, "");
         }
     }
 }

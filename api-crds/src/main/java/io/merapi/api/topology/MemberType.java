@@ -1,12 +1,12 @@
 package io.merapi.api.topology;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What a member of a HyperNode selects. */
-public enum MemberType implements WireName {
+public enum MemberType implements WireEnum {
     NODE("Node"),
     HYPER_NODE("HyperNode");
 
@@ -23,6 +23,6 @@ public enum MemberType implements WireName {
     }
 
     public static Optional<MemberType> of(@Nullable String wire) {
-        return WireName.find(values(), wire);
+        return WireEnum.find(values(), wire);
     }
 }

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.FieldSource;
 @EnabledIfEnvironmentVariable(named = "MERAPI_VOLCANO_DATA", matches = ".+")
 class VolcanoCompatibilityTest {
     private static final YAMLMapper YAML = new YAMLMapper();
-    private static final String CRDS = "io.merapi.api.crd.Crds#VOLCANOS";
+    private static final String CRDS = "io.merapi.api.crd.Crds#VOLCANO_KINDS";
 
     @ParameterizedTest
     @FieldSource(CRDS)

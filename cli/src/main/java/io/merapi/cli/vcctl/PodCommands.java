@@ -3,10 +3,10 @@ package io.merapi.cli.vcctl;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
-import io.merapi.api.Wire;
-import io.merapi.cli.console.Format;
-import io.merapi.cli.kube.Api;
-import io.merapi.cli.state.Item;
+import io.merapi.api.WireValues;
+import io.merapi.cli.apiserver.ResourceClient;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.output.OutputFormat;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -14,15 +14,15 @@ import picocli.CommandLine.Option;
 
 @Command(name = "pod", description = "List pods.")
 final class PodCommands {
-    private final Vcctl vcctl;
+    private final VcctlCommand vcctlCommand;
 
-    PodCommands(Vcctl vcctl) {
-        this.vcctl = vcctl;
+    PodCommands(VcctlCommand vcctlCommand) {
+        this.vcctlCommand = vcctlCommand;
     }
 
     @Command(name = "list", description = "List the pods of vcjobs, and others that Merapi places.")
     void list(
-            @Mixin Vcctl.Scope scope,
+            @Mixin VcctlCommand.ListScopeOptions listScopeOptions,
             @Option(
                             names = {"-j", "--job"},
                             defaultValue = "",
@@ -33,31 +33,31 @@ final class PodCommands {
                             defaultValue = "",
                             description = "Only those of this queue.")
                     String queue) {
-        vcctl.table(
-                (scope.all ? "Namespace " : "") + "Name Ready Status Restart Age",
-                vcctl
+        vcctlCommand.table(
+                (listScopeOptions.allNamespaces ? "Namespace " : "") + "Name Ready Status Restart Age",
+                vcctlCommand
                         .api()
                         .list(
                                 Pod.class,
-                                scope.namespace(),
-                                job.isEmpty() ? "" : Api.labelled(Keys.JOB_NAME + "=" + job))
+                                listScopeOptions.namespace(),
+                                job.isEmpty() ? "" : ResourceClient.labelSelector(Keys.JOB_NAME + "=" + job))
                         .stream()
                         .filter(pod -> queue.isEmpty()
-                                ? pod.jobKey().isPresent()
+                                ? pod.ownerJobKey().isPresent()
                                         || !pod.annotation(Keys.GROUP_NAME).isEmpty()
                                 : queue.equals(pod.label(Keys.QUEUE_NAME))
                                         || queue.equals(pod.annotation(Keys.QUEUE_CHOICE)))
-                        .map(pod -> row(pod).subList(scope.all ? 0 : 1, 6))
+                        .map(pod -> row(pod).subList(listScopeOptions.allNamespaces ? 0 : 1, 6))
                         .toList());
     }
 
-    private List<String> row(Item pod) {
+    private List<String> row(KubeObject pod) {
         List<JsonNode> containers =
                 pod.json().at("/status/containerStatuses").valueStream().toList();
         String status = containers.stream()
                 .flatMap(container -> container.path("state").findValuesAsText("reason").stream())
                 .findFirst()
-                .orElse(Wire.text(pod.text("/status/reason"), pod.text("/status/phase")));
+                .orElse(WireValues.textOr(pod.textAt("/status/reason"), pod.textAt("/status/phase")));
         return List.of(
                 pod.namespace(),
                 pod.name(),
@@ -65,10 +65,12 @@ final class PodCommands {
                                 .filter(container -> container.path("ready").asBoolean())
                                 .count() + "/"
                         + pod.json().at("/spec/containers").size(),
-                pod.text("/metadata/deletionTimestamp").isEmpty() ? status : "Terminating",
+                pod.textAt("/metadata/deletionTimestamp").isEmpty() ? status : "Terminating",
                 Integer.toString(containers.stream()
                         .mapToInt(container -> container.path("restartCount").asInt())
                         .sum()),
-                Format.age(pod.text("/metadata/creationTimestamp"), vcctl.api().now()));
+                OutputFormat.age(
+                        pod.textAt("/metadata/creationTimestamp"),
+                        vcctlCommand.api().now()));
     }
 }

@@ -1,12 +1,12 @@
 package io.merapi.cli.vcctl;
 
 import io.merapi.api.Json;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.bus.Action;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.cli.state.Failure;
-import io.merapi.cli.state.Item;
-import io.merapi.cli.state.Kinds;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.SchedulingKinds;
 import java.util.List;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -14,19 +14,19 @@ import picocli.CommandLine.Option;
 
 @Command(name = "queue", description = "Create, list and control queues.")
 final class QueueCommands {
-    private final Vcctl vcctl;
+    private final VcctlCommand vcctlCommand;
 
-    QueueCommands(Vcctl vcctl) {
-        this.vcctl = vcctl;
+    QueueCommands(VcctlCommand vcctlCommand) {
+        this.vcctlCommand = vcctlCommand;
     }
 
-    enum Operation {
+    enum OperateAction {
         OPEN,
         CLOSE,
         UPDATE
     }
 
-    enum State {
+    enum InitialState {
         OPEN,
         CLOSED
     }
@@ -47,15 +47,17 @@ final class QueueCommands {
                             names = {"-S", "--state"},
                             defaultValue = "OPEN",
                             description = "Open or Closed.")
-                    State state) {
-        Item queue = vcctl.api()
+                    InitialState initialState) {
+        KubeObject queue = vcctlCommand
+                .api()
                 .create(
                         Queue.class,
                         "",
-                        Kinds.blank(Queue.class, name).set("spec", Json.object().put("weight", weight)),
+                        SchedulingKinds.newObject(Queue.class, name)
+                                .set("spec", Json.object().put("weight", weight)),
                         false);
-        if (state == State.CLOSED) {
-            vcctl.api().command(queue, Action.CLOSE_QUEUE);
+        if (initialState == InitialState.CLOSED) {
+            vcctlCommand.api().createCommand(queue, Action.CLOSE_QUEUE);
         }
     }
 
@@ -70,26 +72,28 @@ final class QueueCommands {
                             names = {"-a", "--action"},
                             required = true,
                             description = "open, close or update.")
-                    Operation operation,
+                    OperateAction operateAction,
             @Option(
                             names = {"-w", "--weight"},
                             description = "For update.")
                     int weight) {
-        if (operation == Operation.UPDATE && weight < 1) {
-            throw new Failure("update needs a --weight of at least 1");
+        if (operateAction == OperateAction.UPDATE && weight < 1) {
+            throw new CommandException("update needs a --weight of at least 1");
         }
-        Item queue = vcctl.api().get(Queue.class, "", name);
-        switch (operation) {
-            case OPEN -> vcctl.api().command(queue, Action.OPEN_QUEUE);
-            case CLOSE -> vcctl.api().command(queue, Action.CLOSE_QUEUE);
+        KubeObject queue = vcctlCommand.api().get(Queue.class, "", name);
+        switch (operateAction) {
+            case OPEN -> vcctlCommand.api().createCommand(queue, Action.OPEN_QUEUE);
+            case CLOSE -> vcctlCommand.api().createCommand(queue, Action.CLOSE_QUEUE);
             case UPDATE ->
-                vcctl.api().patch(queue, Json.object().set("spec", Json.object().put("weight", weight)));
+                vcctlCommand
+                        .api()
+                        .patch(queue, Json.object().set("spec", Json.object().put("weight", weight)));
         }
     }
 
     @Command(name = "list", description = "List the queues.")
     void list() {
-        show(vcctl.api().list(Queue.class, "", ""));
+        printTable(vcctlCommand.api().list(Queue.class, "", ""));
     }
 
     @Command(name = "get", description = "Show a queue.")
@@ -99,7 +103,7 @@ final class QueueCommands {
                             required = true,
                             description = "The queue.")
                     String name) {
-        show(List.of(vcctl.api().get(Queue.class, "", name)));
+        printTable(List.of(vcctlCommand.api().get(Queue.class, "", name)));
     }
 
     @Command(name = "delete", description = "Delete a queue.")
@@ -109,21 +113,21 @@ final class QueueCommands {
                             required = true,
                             description = "The queue.")
                     String name) {
-        vcctl.api().delete(Queue.class, "", name);
+        vcctlCommand.api().delete(Queue.class, "", name);
     }
 
-    private void show(List<Item> queues) {
-        vcctl.table(
+    private void printTable(List<KubeObject> queues) {
+        vcctlCommand.table(
                 "Name Weight State Parent Inqueue Pending Running Unknown Completed",
                 queues.stream()
                         .map(queue -> Stream.concat(
                                         Stream.of(
                                                 queue.name(),
-                                                queue.text("/spec/weight"),
-                                                queue.text("/status/state"),
-                                                queue.text("/spec/parent")),
+                                                queue.textAt("/spec/weight"),
+                                                queue.textAt("/status/state"),
+                                                queue.textAt("/spec/parent")),
                                         Stream.of("inqueue", "pending", "running", "unknown", "completed")
-                                                .map(count -> Wire.text(queue.text("/status/" + count), "0")))
+                                                .map(count -> WireValues.textOr(queue.textAt("/status/" + count), "0")))
                                 .toList())
                         .toList());
     }

@@ -1,20 +1,20 @@
 package io.merapi.cli.why;
 
-import io.merapi.cli.sim.Simulation;
+import io.merapi.cli.simulate.Simulation;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /** A change, both as commands for the real cluster and as an edit of a simulated one. */
-record Remedy(String change, List<String> commands, Consumer<Simulation> edit) {
-    static Remedy all(String change, List<Remedy> parts) {
+record Remedy(String description, List<String> commands, Consumer<Simulation> edit) {
+    static Remedy combine(String change, List<Remedy> parts) {
         return new Remedy(
                 change,
                 parts.stream().flatMap(part -> part.commands.stream()).toList(),
                 simulation -> parts.forEach(part -> part.edit.accept(simulation)));
     }
 
-    static String words(List<Remedy> parts) {
-        return parts.stream().map(Remedy::change).collect(Collectors.joining(" and "));
+    static String joinDescriptions(List<Remedy> parts) {
+        return parts.stream().map(Remedy::description).collect(Collectors.joining(" and "));
     }
 }

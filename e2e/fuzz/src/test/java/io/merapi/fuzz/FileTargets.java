@@ -2,15 +2,16 @@ package io.merapi.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.cli.files.Document;
-import io.merapi.cli.files.Manifests;
-import io.merapi.cli.files.Redaction;
-import io.merapi.cli.files.Schema;
-import io.merapi.cli.files.SnapshotFile;
-import io.merapi.cli.state.Failure;
-import io.merapi.cli.state.Kinds;
-import io.merapi.controller.core.declared.Declaration;
-import io.merapi.controller.core.topology.DiscoveryConfig;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.manifests.ManifestDocument;
+import io.merapi.cli.manifests.ManifestReader;
+import io.merapi.cli.manifests.ManifestValidator;
+import io.merapi.cli.manifests.SnapshotFormat;
+import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.redaction.ObjectRedactor;
+import io.merapi.controller.core.bootstrap.DeclaredObject;
+import io.merapi.controller.core.hypernode.DiscoveryConfig;
+import io.merapi.fuzz.contract.ParserContract;
 import io.merapi.scheduler.config.ConfigException;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.ByteArrayInputStream;
@@ -22,51 +23,60 @@ final class FileTargets {
     private FileTargets() {}
 
     static void schedulerConf(String text) {
-        Oracle.accepted(ConfigException.class, () -> SchedulerConfig.parse(text))
+        ParserContract.parseOrReject(ConfigException.class, () -> SchedulerConfig.parse(text))
                 .ifPresent(config -> {
                     assertThat(config.actions()).isNotEmpty();
-                    assertThat(config.warnings()).hasSizeLessThanOrEqualTo(100).allSatisfy(Oracle::assertClear);
-                    String redacted = Redaction.conf(text);
-                    Oracle.accepted(ConfigException.class, () -> SchedulerConfig.parse(redacted))
-                            .ifPresent(saved -> assertThat(saved.loads()).isNull());
+                    assertThat(config.warnings())
+                            .hasSizeLessThanOrEqualTo(100)
+                            .allSatisfy(ParserContract::assertShortMessage);
+                    String redacted = ObjectRedactor.redactSchedulerConf(text);
+                    ParserContract.parseOrReject(ConfigException.class, () -> SchedulerConfig.parse(redacted))
+                            .ifPresent(saved -> assertThat(saved.loadSource()).isNull());
                 });
     }
 
     static void controllerConf(String text) {
-        Oracle.accepted(IllegalArgumentException.class, () -> DiscoveryConfig.parse(text))
+        ParserContract.parseOrReject(IllegalArgumentException.class, () -> DiscoveryConfig.parse(text))
                 .ifPresent(config -> {
-                    assertThat(config.warnings()).hasSizeLessThanOrEqualTo(100).allSatisfy(Oracle::assertClear);
+                    assertThat(config.warnings())
+                            .hasSizeLessThanOrEqualTo(100)
+                            .allSatisfy(ParserContract::assertShortMessage);
                     assertThat(config.topologies().values())
                             .allSatisfy(labels -> assertThat(labels).doesNotHaveDuplicates());
                 });
-        Oracle.accepted(IllegalArgumentException.class, () -> Declaration.parse(Declaration.Sort.QUEUES, text))
-                .ifPresent(FileTargets::checkAllFallDue);
+        ParserContract.parseOrReject(
+                        IllegalArgumentException.class,
+                        () -> DeclaredObject.parse(DeclaredObject.DeclaredKind.QUEUES, text))
+                .ifPresent(FileTargets::checkAllGetApplied);
     }
 
     /** Whatever their parents, each entry is applied in the end, and then no more. */
-    private static void checkAllFallDue(List<Declaration> declared) {
+    private static void checkAllGetApplied(List<DeclaredObject> declared) {
         var applied = new HashMap<String, String>();
         for (int round = 0; round < declared.size(); round++) {
-            Declaration.due(declared, applied).forEach(each -> applied.put(each.name(), each.digest()));
+            DeclaredObject.toApply(declared, applied).forEach(each -> applied.put(each.name(), each.digest()));
         }
         assertThat(applied).hasSameSizeAs(declared);
-        assertThat(Declaration.due(declared, applied)).isEmpty();
+        assertThat(DeclaredObject.toApply(declared, applied)).isEmpty();
     }
 
     static void manifest(byte[] bytes) {
-        Oracle.accepted(Failure.class, () -> Manifests.read("f", Manifests.text("f", new ByteArrayInputStream(bytes))))
+        ParserContract.parseOrReject(
+                        CommandException.class,
+                        () -> ManifestReader.read("f", ManifestReader.readText("f", new ByteArrayInputStream(bytes))))
                 .ifPresent(documents -> documents.forEach(FileTargets::checkDocument));
     }
 
-    private static void checkDocument(Document document) {
-        assertThat(document.lines().applyAsInt("/spec/tasks/0/name")).isPositive();
-        Oracle.accepted(Failure.class, () -> SnapshotFile.begunBy(document));
-        Kinds.of(document.json()).ifPresent(kind -> {
-            Oracle.accepted(Failure.class, () -> {
-                Schema.check(document, kind);
+    private static void checkDocument(ManifestDocument manifestDocument) {
+        assertThat(manifestDocument.lineOfPointer().applyAsInt("/spec/tasks/0/name"))
+                .isPositive();
+        ParserContract.parseOrReject(CommandException.class, () -> SnapshotFormat.readHeader(manifestDocument));
+        SchedulingKinds.of(manifestDocument.json()).ifPresent(kind -> {
+            ParserContract.parseOrReject(CommandException.class, () -> {
+                ManifestValidator.validate(manifestDocument, kind);
                 return kind;
             });
-            assertThat(Redaction.of(kind, document.json())
+            assertThat(ObjectRedactor.redact(kind, manifestDocument.json())
                             .json()
                             .at("/metadata/managedFields")
                             .isMissingNode())

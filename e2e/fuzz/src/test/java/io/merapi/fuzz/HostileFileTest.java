@@ -3,11 +3,12 @@ package io.merapi.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.merapi.cli.files.Manifests;
-import io.merapi.cli.files.Redaction;
-import io.merapi.cli.state.Failure;
-import io.merapi.controller.core.declared.Declaration;
-import io.merapi.controller.core.topology.DiscoveryConfig;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.manifests.ManifestReader;
+import io.merapi.cli.redaction.ObjectRedactor;
+import io.merapi.controller.core.bootstrap.DeclaredObject;
+import io.merapi.controller.core.hypernode.DiscoveryConfig;
+import io.merapi.fuzz.contract.HangTimeout;
 import io.merapi.scheduler.config.ConfigException;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.InputStream;
@@ -19,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@HangGuard
+@HangTimeout
 class HostileFileTest {
     private static final String HEAD = "apiVersion: v1\nkind: Node\n";
 
@@ -30,14 +31,14 @@ class HostileFileTest {
         assertThatThrownBy(() -> DiscoveryConfig.parse(text))
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessageContaining(words);
-        assertThatThrownBy(() -> Declaration.parse(Declaration.Sort.QUEUES, text))
+        assertThatThrownBy(() -> DeclaredObject.parse(DeclaredObject.DeclaredKind.QUEUES, text))
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessageContaining(words);
     }
 
     private static void assertCommandRefuses(String text, String words) {
-        assertThatThrownBy(() -> Manifests.read("f", text))
-                .isInstanceOf(Failure.class)
+        assertThatThrownBy(() -> ManifestReader.read("f", text))
+                .isInstanceOf(CommandException.class)
                 .hasMessageContaining(words);
     }
 
@@ -50,28 +51,28 @@ class HostileFileTest {
 
     @Test
     void deepJsonIsRefused() {
-        assertThatThrownBy(() -> Manifests.read("f.json", "{\"a\":".repeat(900) + "1" + "}".repeat(900)))
-                .isInstanceOf(Failure.class)
+        assertThatThrownBy(() -> ManifestReader.read("f.json", "{\"a\":".repeat(900) + "1" + "}".repeat(900)))
+                .isInstanceOf(CommandException.class)
                 .hasMessageContaining("nesting depth");
     }
 
     @Test
     void anAliasBombIsRefused() {
-        assertServicesRefuse(Shapes.aliasBomb(), "with aliases written out");
-        assertCommandRefuses(HEAD + Shapes.aliasBomb(), "aliases repeat too much");
+        assertServicesRefuse(CostlyInputs.aliasBomb(), "with aliases written out");
+        assertCommandRefuses(HEAD + CostlyInputs.aliasBomb(), "aliases repeat too much");
     }
 
     @Test
     void soIsOneOfMappings() {
         String bomb = "a: &a {x: {x: {x: {}}}}\nb: &b [%s]\nc: [%s]"
-                .formatted(Shapes.many(1_000, "*a"), Shapes.many(1_000, "*b"));
+                .formatted(CostlyInputs.repeat(1_000, "*a"), CostlyInputs.repeat(1_000, "*b"));
         assertServicesRefuse(bomb, "with aliases written out");
         assertCommandRefuses(HEAD + bomb, "aliases repeat too much");
     }
 
     @Test
     void soIsOneOfALongText() {
-        String bomb = "a: &a " + "x".repeat(60_000) + "\nb: [" + Shapes.many(50_000, "*a") + "]";
+        String bomb = "a: &a " + "x".repeat(60_000) + "\nb: [" + CostlyInputs.repeat(50_000, "*a") + "]";
         assertServicesRefuse(bomb, "with aliases written out");
         assertCommandRefuses(HEAD + bomb, "aliases repeat too much");
     }
@@ -80,17 +81,17 @@ class HostileFileTest {
     void soIsOneOfMergeKeys() {
         String bomb = "a: &a {%s}\nb: &b {<<: [%s]}\nc: &c {<<: [%s]}\nd: &d {<<: [%s]}\n<<: [%s]"
                 .formatted(
-                        Shapes.many(40_000, "k#: 1", ", "),
-                        Shapes.many(12, "*a"),
-                        Shapes.many(12, "*b"),
-                        Shapes.many(12, "*c"),
-                        Shapes.many(12, "*d"));
+                        CostlyInputs.repeat(40_000, "k#: 1", ", "),
+                        CostlyInputs.repeat(12, "*a"),
+                        CostlyInputs.repeat(12, "*b"),
+                        CostlyInputs.repeat(12, "*c"),
+                        CostlyInputs.repeat(12, "*d"));
         assertServicesRefuse(bomb, "with aliases written out");
     }
 
     @Test
     void aFloodOfValuesIsRefused() {
-        assertServicesRefuse("[" + Shapes.many(500_000, "a") + "]", "100,000 values");
+        assertServicesRefuse("[" + CostlyInputs.repeat(500_000, "a") + "]", "100,000 values");
     }
 
     @Test
@@ -109,7 +110,9 @@ class HostileFileTest {
     void aFloodOfUnknownKeysGetsAFewWarnings() {
         String conf =
                 "actions: allocate\ntiers: [{plugins: [{name: binpack, arguments: {binpack.resources: '%s', %s}}]}]"
-                        .formatted(Shapes.many(9_000, "r#"), Shapes.many(20_000, "binpack.resources.s#: 1", ", "));
+                        .formatted(
+                                CostlyInputs.repeat(9_000, "r#"),
+                                CostlyInputs.repeat(20_000, "binpack.resources.s#: 1", ", "));
         assertThat(SchedulerConfig.parse(conf).warnings()).hasSize(21);
     }
 
@@ -118,8 +121,8 @@ class HostileFileTest {
         String chain = IntStream.range(0, 14_000)
                 .mapToObj(i -> "- {name: q%d, spec: {parent: q%d}}\n".formatted(i + 1, i))
                 .collect(Collectors.joining());
-        assertThat(Declaration.due(Declaration.parse(Declaration.Sort.QUEUES, chain), Map.of()))
-                .extracting(Declaration::name)
+        assertThat(DeclaredObject.toApply(DeclaredObject.parse(DeclaredObject.DeclaredKind.QUEUES, chain), Map.of()))
+                .extracting(DeclaredObject::name)
                 .containsExactly("q1");
     }
 
@@ -131,8 +134,10 @@ class HostileFileTest {
                 "actions: allocate\n<<: {metrics: {address: SECRET}}"
             })
     void whateverTheSchedulerLoadsIsRedacted(String conf) {
-        assertThat(SchedulerConfig.parse(conf).loads().address()).isEqualTo("SECRET");
-        assertThat(Redaction.conf(conf)).doesNotContain("SECRET").contains("allocate");
+        assertThat(SchedulerConfig.parse(conf).loadSource().address()).isEqualTo("SECRET");
+        assertThat(ObjectRedactor.redactSchedulerConf(conf))
+                .doesNotContain("SECRET")
+                .contains("allocate");
     }
 
     @Test
@@ -149,8 +154,8 @@ class HostileFileTest {
                 return length;
             }
         };
-        assertThatThrownBy(() -> Manifests.text("-", endless))
-                .isInstanceOf(Failure.class)
+        assertThatThrownBy(() -> ManifestReader.readText("-", endless))
+                .isInstanceOf(CommandException.class)
                 .hasMessageContaining("too much");
     }
 }

@@ -5,13 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.admission.core.job.TemplateRules;
-import io.merapi.admission.core.review.MalformedReview;
+import io.merapi.admission.core.job.PodTemplateRules;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.MalformedReviewException;
 import io.merapi.admission.core.review.Operation;
-import io.merapi.admission.core.review.Review;
-import io.merapi.admission.core.webhook.Hook;
+import io.merapi.admission.core.webhook.Webhook;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
+import io.merapi.fuzz.contract.HangTimeout;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -21,7 +22,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Bodies within the 3 MiB that the service takes. Their JSON is written with single quotes. */
-@HangGuard
+@HangTimeout
 class HostileReviewTest {
     private static String object(String spec) {
         return ("{'metadata':{'name':'j'},'spec':{" + spec + "}}").replace('\'', '"');
@@ -35,19 +36,22 @@ class HostileReviewTest {
         return object("'tasks':[{'name':'t','replicas':1,'template':{" + template + "}}]");
     }
 
-    private static JsonNode response(Hook hook, byte[] body) throws MalformedReview {
+    private static JsonNode response(Webhook webhook, byte[] body) throws MalformedReviewException {
         assertThat(body.length).isLessThanOrEqualTo(3 << 20);
-        return Reviews.response(hook, body);
+        return AdmissionReviews.response(webhook, body);
     }
 
-    private static String refusal(Hook hook, String object) throws MalformedReview {
-        return response(hook, Reviews.creating(object)).at("/status/message").asText();
+    private static String refusal(Webhook webhook, String object) throws MalformedReviewException {
+        return response(webhook, AdmissionReviews.createRequest(object))
+                .at("/status/message")
+                .asText();
     }
 
     @ParameterizedTest
     @EnumSource
-    void theSeedsAreSound(Hook hook) throws MalformedReview {
-        assertThat(refusal(hook, Reviews.OBJECTS.get(hook.kind).toString())).isEmpty();
+    void theSeedsAreSound(Webhook webhook) throws MalformedReviewException {
+        assertThat(refusal(webhook, AdmissionReviews.OBJECTS.get(webhook.kind).toString()))
+                .isEmpty();
     }
 
     @Test
@@ -57,159 +61,167 @@ class HostileReviewTest {
 
     @Test
     void soIsAFloodOfValues() {
-        assertTooComplex("'policies':[" + Shapes.many(1_000_000, "{}") + "]", "Token count");
+        assertTooComplex("'policies':[" + CostlyInputs.repeat(1_000_000, "{}") + "]", "Token count");
     }
 
     private static void assertTooComplex(String spec, String words) {
-        assertThatThrownBy(() -> refusal(Hook.MUTATE_JOB, object(spec)))
+        assertThatThrownBy(() -> refusal(Webhook.MUTATE_JOB, object(spec)))
                 .hasMessageContaining(words)
                 .isInstanceOfSatisfying(
-                        MalformedReview.TooComplex.class,
+                        MalformedReviewException.TooComplex.class,
                         e -> assertThat(e.uid()).isEqualTo("u"));
     }
 
     @ParameterizedTest
     @EnumSource(names = {"MUTATE_JOB", "VALIDATE_JOB", "VALIDATE_JOB_TEMPLATE"})
-    void theCostliestTreeWithinTheLimitFitsTheHeap(Hook hook) throws MalformedReview {
-        String job = withTemplate("'spec':{'x':[" + Shapes.many(99_000, "{'a':{}}") + "]}");
-        assertThat(refusal(hook, job)).isEmpty();
+    void theCostliestTreeWithinTheLimitFitsTheHeap(Webhook webhook) throws MalformedReviewException {
+        String job = withTemplate("'spec':{'x':[" + CostlyInputs.repeat(99_000, "{'a':{}}") + "]}");
+        assertThat(refusal(webhook, job)).isEmpty();
     }
 
     @Test
-    void aFloodInTheLastManifestIsPassedOver() throws MalformedReview {
-        String flood = "[" + Shapes.many(1_000_000, "{}") + "]";
-        assertThat(refusal(Hook.MUTATE_JOB, annotated("kubectl.kubernetes.io/last-applied-configuration", flood)))
+    void aFloodInTheLastManifestIsPassedOver() throws MalformedReviewException {
+        String flood = "[" + CostlyInputs.repeat(1_000_000, "{}") + "]";
+        assertThat(refusal(Webhook.MUTATE_JOB, annotated("kubectl.kubernetes.io/last-applied-configuration", flood)))
                 .isEmpty();
     }
 
     @Test
-    void aFloodOfFaultsIsCounted() throws MalformedReview {
+    void aFloodOfFaultsIsCounted() throws MalformedReviewException {
         assertThat(refusal(
-                        Hook.VALIDATE_JOB,
-                        object("'tasks':[{'template':{}}],'policies':[" + Shapes.many(190_000, "{}") + "]")))
+                        Webhook.VALIDATE_JOB,
+                        object("'tasks':[{'template':{}}],'policies':[" + CostlyInputs.repeat(190_000, "{}") + "]")))
                 .startsWith("380000 faults:")
                 .endsWith("and 379900 more");
     }
 
     @Test
-    void anOldFloodDoesNotExcuseANewFault() throws MalformedReview {
-        String members = "'members':[" + Shapes.many(10_000, "{'selector':{}}");
-        byte[] update = Reviews.body(Operation.UPDATE, object(members + ",{'selector':{}}]"), object(members + "]"));
-        assertThat(response(Hook.VALIDATE_HYPER_NODE, update).get("allowed").booleanValue())
+    void anOldFloodDoesNotExcuseANewFault() throws MalformedReviewException {
+        String members = "'members':[" + CostlyInputs.repeat(10_000, "{'selector':{}}");
+        byte[] update =
+                AdmissionReviews.body(Operation.UPDATE, object(members + ",{'selector':{}}]"), object(members + "]"));
+        assertThat(response(Webhook.VALIDATE_HYPER_NODE, update).get("allowed").booleanValue())
                 .isFalse();
     }
 
     @Test
-    void aFloodOfArgumentsDoesNotHideAWrongPort() throws MalformedReview {
-        String plugins = "'plugins':{'pytorch':[" + Shapes.many(300_000, "'#'") + ",'--port=0']}";
-        assertThat(refusal(Hook.VALIDATE_JOB, object(plugins))).contains("must be a port");
+    void aFloodOfArgumentsDoesNotHideAWrongPort() throws MalformedReviewException {
+        String plugins = "'plugins':{'pytorch':[" + CostlyInputs.repeat(300_000, "'#'") + ",'--port=0']}";
+        assertThat(refusal(Webhook.VALIDATE_JOB, object(plugins))).contains("must be a port");
     }
 
     @Test
-    void aChangeBelowLongKeysIsFound() throws MalformedReview {
+    void aChangeBelowLongKeysIsFound() throws MalformedReviewException {
         String keys = ("'" + "k".repeat(12_000) + "':{").repeat(90);
-        String before = withTemplate(keys + Shapes.many(30_000, "'#':1") + "}".repeat(90));
-        byte[] update = Reviews.body(Operation.UPDATE, before.replace(":1", ":2"), before);
-        assertThat(response(Hook.VALIDATE_JOB, update).at("/status/message").asText())
+        String before = withTemplate(keys + CostlyInputs.repeat(30_000, "'#':1") + "}".repeat(90));
+        byte[] update = AdmissionReviews.body(Operation.UPDATE, before.replace(":1", ":2"), before);
+        assertThat(response(Webhook.VALIDATE_JOB, update).at("/status/message").asText())
                 .contains("cannot change from 1 to 2");
     }
 
     @Test
-    void aLongCycleOfLongNamesIsCutShort() throws MalformedReview {
+    void aLongCycleOfLongNamesIsCutShort() throws MalformedReviewException {
         String name = "n".repeat(900);
         String tasks = IntStream.range(0, 1_000)
                 .mapToObj(i -> "{'name':'%s%d','template':{},'dependsOn':{'name':['%1$s%d','%1$s0']}}"
                         .formatted(name, i, (i + 1) % 1_000))
                 .collect(Collectors.joining(","));
-        assertThat(refusal(Hook.VALIDATE_JOB, object("'tasks':[" + tasks + "]")))
+        assertThat(refusal(Webhook.VALIDATE_JOB, object("'tasks':[" + tasks + "]")))
                 .contains("faults:");
     }
 
     @Test
-    void aFlowCannotMultiplyItsTemplate() throws MalformedReview {
-        JsonNode large = Reviews.parse(
-                withTemplate("'x':[" + Shapes.many(50_000, "{}") + "]").getBytes(UTF_8));
-        byte[] flow = Reviews.creating(object("'flows':[" + Shapes.many(1_000, "{'name':'a'}") + "]"));
-        assertThat(Reviews.response(Hook.VALIDATE_JOB_FLOW, flow, new QuietCluster(Map.of("a", large.get("spec"))))
+    void aFlowCannotMultiplyItsTemplate() throws MalformedReviewException {
+        JsonNode large = AdmissionReviews.parse(
+                withTemplate("'x':[" + CostlyInputs.repeat(50_000, "{}") + "]").getBytes(UTF_8));
+        byte[] flow =
+                AdmissionReviews.createRequest(object("'flows':[" + CostlyInputs.repeat(1_000, "{'name':'a'}") + "]"));
+        assertThat(AdmissionReviews.response(
+                                Webhook.VALIDATE_JOB_FLOW, flow, new StubClusterReader(Map.of("a", large.get("spec"))))
                         .at("/status/message")
                         .asText())
                 .contains("step names must differ");
     }
 
     @Test
-    void norItsName() throws MalformedReview {
+    void norItsName() throws MalformedReviewException {
         String flow = object("'flows':[{'name':'a'}]").replace("\"j\"", "\"" + "j".repeat(3_000_000) + "\"");
-        assertThat(refusal(Hook.VALIDATE_JOB_FLOW, flow)).contains("more than 253 characters");
+        assertThat(refusal(Webhook.VALIDATE_JOB_FLOW, flow)).contains("more than 253 characters");
     }
 
     @Test
-    void aPatchOfManyVariablesIsMerged() throws MalformedReview {
-        String containers = "'containers':[{'name':'main','env':[" + Shapes.many(60_000, "{'name':'V#'}") + "]}]";
+    void aPatchOfManyVariablesIsMerged() throws MalformedReviewException {
+        String containers =
+                "'containers':[{'name':'main','env':[" + CostlyInputs.repeat(60_000, "{'name':'V#'}") + "]}]";
         String flow = object("'flows':[{'name':'a','patch':{'jobSpec':{'tasks':[{'name':'master','template':{'spec':{"
                 + containers + "}}}]}}}]");
-        assertThat(refusal(Hook.VALIDATE_JOB_FLOW, flow)).isEmpty();
+        assertThat(refusal(Webhook.VALIDATE_JOB_FLOW, flow)).isEmpty();
     }
 
     @Test
-    void manyVariablesForAGpuAreSet() throws MalformedReview {
+    void manyVariablesForAGpuAreSet() throws MalformedReviewException {
         String template =
                 "'metadata':{'annotations':{%s}},'spec':{'containers':[{'resources':{'limits':{'merapi.io/gpu':1}}}]}"
-                        .formatted(Shapes.many(50_000, "'merapi.io/env.amd.V#':''"));
-        assertThat(refusal(Hook.VALIDATE_JOB, withTemplate(template))).isEmpty();
+                        .formatted(CostlyInputs.repeat(50_000, "'merapi.io/env.amd.V#':''"));
+        assertThat(refusal(Webhook.VALIDATE_JOB, withTemplate(template))).isEmpty();
     }
 
     @Test
-    void aFloodOfListItemsIsCutShort() throws MalformedReview {
-        assertThat(refusal(Hook.VALIDATE_QUEUE, annotated(Keys.HIERARCHY_WEIGHTS, "x/".repeat(1_500_000))))
+    void aFloodOfListItemsIsCutShort() throws MalformedReviewException {
+        assertThat(refusal(Webhook.VALIDATE_QUEUE, annotated(Keys.HIERARCHY_WEIGHTS, "x/".repeat(1_500_000))))
                 .contains("at most 100 parts");
-        assertThat(refusal(Hook.VALIDATE_QUEUE, annotated(Keys.ARCHITECTURES, "x,".repeat(1_500_000))))
+        assertThat(refusal(Webhook.VALIDATE_QUEUE, annotated(Keys.ARCHITECTURES, "x,".repeat(1_500_000))))
                 .isEmpty();
     }
 
     @Test
-    void aFloodOfResourcesIsRefused() throws MalformedReview {
-        assertThat(refusal(Hook.VALIDATE_QUEUE, object("'deserved':{" + Shapes.many(100_000, "'r#':'1e999'") + "}")))
+    void aFloodOfResourcesIsRefused() throws MalformedReviewException {
+        assertThat(refusal(
+                        Webhook.VALIDATE_QUEUE,
+                        object("'deserved':{" + CostlyInputs.repeat(100_000, "'r#':'1e999'") + "}")))
                 .contains("at most 1000");
     }
 
     @Test
-    void aPodsAmountMustBeCountable() throws MalformedReview {
-        assertThat(refusal(Hook.VALIDATE_JOB, withTemplate("'spec':{'overhead':{'cpu':'9E'}}")))
+    void aPodsAmountMustBeCountable() throws MalformedReviewException {
+        assertThat(refusal(Webhook.VALIDATE_JOB, withTemplate("'spec':{'overhead':{'cpu':'9E'}}")))
                 .endsWith("too large to count");
     }
 
     @Test
-    void aMinimumWithNeitherReplicasNorATemplateIsRefused() throws MalformedReview {
-        assertThat(refusal(Hook.VALIDATE_JOB, object("'tasks':[{'minAvailable':1}]")))
+    void aMinimumWithNeitherReplicasNorATemplateIsRefused() throws MalformedReviewException {
+        assertThat(refusal(Webhook.VALIDATE_JOB, object("'tasks':[{'minAvailable':1}]")))
                 .contains("must be from 0 to the task's replicas");
     }
 
     @Test
-    void patternsShareOneLimit() throws MalformedReview {
-        String members = Shapes.many(30_000, "{'type':'Node','selector':{'regexMatch':{'pattern':'a{1000}#'}}}");
-        assertThat(refusal(Hook.VALIDATE_HYPER_NODE, object("'members':[" + members + "]")))
+    void patternsShareOneLimit() throws MalformedReviewException {
+        String members =
+                CostlyInputs.repeat(30_000, "{'type':'Node','selector':{'regexMatch':{'pattern':'a{1000}#'}}}");
+        assertThat(refusal(Webhook.VALIDATE_HYPER_NODE, object("'members':[" + members + "]")))
                 .contains("with those before it");
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"1e999", "1e999999999", "1e-999999999", "1001Ei", "9999999999999999999999"})
-    void aQuantityThatOverflowsIsRefusedWhereItStands(String amount) throws MalformedReview {
+    void aQuantityThatOverflowsIsRefusedWhereItStands(String amount) throws MalformedReviewException {
         String memory = "{'memory':'" + amount + "'}";
-        assertThat(refusal(Hook.VALIDATE_QUEUE, object("'capability':" + memory)))
+        assertThat(refusal(Webhook.VALIDATE_QUEUE, object("'capability':" + memory)))
                 .startsWith("spec.capability[memory]: ");
-        assertThat(refusal(Hook.VALIDATE_POD_GROUP, object("'minResources':" + memory)))
+        assertThat(refusal(Webhook.VALIDATE_POD_GROUP, object("'minResources':" + memory)))
                 .startsWith("spec.minResources[memory]: ");
         String job = withTemplate("'spec':{'containers':[{'resources':{'requests':" + memory + "}}]}");
-        assertThat(refusal(Hook.VALIDATE_JOB, job))
+        assertThat(refusal(Webhook.VALIDATE_JOB, job))
                 .startsWith("spec.tasks[0].template.spec.containers[0].resources.requests[memory]: ");
-        assertThat(TemplateRules.toJudge(Review.parse(Reviews.creating(job), "Job")))
+        assertThat(PodTemplateRules.templatesToDryRun(
+                        AdmissionRequest.parse(AdmissionReviews.createRequest(job), "Job")))
                 .isEmpty();
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"containers", "initContainers", "tolerations"})
-    void aNullInATemplateIsLeftToTheApiServer(String list) throws MalformedReview {
-        assertThat(refusal(Hook.VALIDATE_JOB, withTemplate("'spec':{'" + list + "':[null]}")))
+    void aNullInATemplateIsLeftToTheApiServer(String list) throws MalformedReviewException {
+        assertThat(refusal(Webhook.VALIDATE_JOB, withTemplate("'spec':{'" + list + "':[null]}")))
                 .isEmpty();
     }
 }

@@ -7,14 +7,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Json;
-import io.merapi.api.Quantities;
-import io.merapi.api.batch.Schedule;
+import io.merapi.api.batch.CronSchedule;
 import io.merapi.api.gpu.GpuChoice;
 import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.TaskShapes;
+import io.merapi.api.topology.HyperNodeMembership;
 import io.merapi.api.topology.HyperNodeSpec;
-import io.merapi.api.topology.Membership;
 import io.merapi.api.topology.NamePattern;
+import io.merapi.fuzz.contract.HangTimeout;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -22,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@HangGuard
+@HangTimeout
 class HostileValueTest {
     @Test
     void theHeapIsSmall() {
@@ -39,7 +40,7 @@ class HostileValueTest {
 
     @ParameterizedTest
     @EnumSource(names = {"QUANTITY", "DURATION", "CRON", "INDEX_RANGES", "NAME_PATTERN", "ANNOTATION"})
-    void aLongValueGetsAShortAnswer(Target target) {
+    void aLongValueGetsAShortAnswer(FuzzTarget target) {
         for (String piece : List.of("9", "1h", "0-99999,", "[", "{\"a\":")) {
             assertThatCode(() -> target.check(
                             piece.repeat(256 * 1024 / piece.length()).getBytes(UTF_8)))
@@ -51,7 +52,7 @@ class HostileValueTest {
     @ParameterizedTest
     @ValueSource(strings = {"5-9/ * * * *", "- * * * *", "/ * * * *", ", * * * *"})
     void aScheduleThatStopsShortIsRefused(String text) {
-        assertThatThrownBy(() -> Schedule.parse(text, Schedule.zone(null)))
+        assertThatThrownBy(() -> CronSchedule.parse(text, CronSchedule.zone(null)))
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessageContaining("is not a schedule");
     }
@@ -86,15 +87,16 @@ class HostileValueTest {
                 "a{0,500}",
                 "(".repeat(100) + "a" + ")*".repeat(100),
                 "^".repeat(2_500))) {
-            assertThat(NamePattern.of(pattern).isIn("b")).isTrue();
+            assertThat(NamePattern.of(pattern).matches("b")).isTrue();
         }
     }
 
     @Test
     void aHyperNodeKeepsOnlyThePatternsWithinItsLimit() throws IOException {
         String member = "{\"type\":\"Node\",\"selector\":{\"regexMatch\":{\"pattern\":\"a{1000}#\"}}}";
-        var spec = Json.MAPPER.readValue("{\"members\":[" + Shapes.many(10_000, member) + "]}", HyperNodeSpec.class);
-        assertThat(Membership.of(spec).nodePatterns()).hasSizeBetween(90, 100);
+        var spec = Json.MAPPER.readValue(
+                "{\"members\":[" + CostlyInputs.repeat(10_000, member) + "]}", HyperNodeSpec.class);
+        assertThat(HyperNodeMembership.of(spec).nodePatterns()).hasSizeBetween(90, 100);
     }
 
     @ParameterizedTest
@@ -116,12 +118,12 @@ class HostileValueTest {
         String summary = """
                 {"tasks": [{"replicas": 1, "alternatives": [{"nodeAffinity":
                  {"preferredDuringSchedulingIgnoredDuringExecution": [null]}}]}]}""";
-        assertThat(ValueTargets.factsWith(summary).terms().tasks()).hasSize(1);
+        assertThat(ValueTargets.factsWith(summary).spec().tasks()).hasSize(1);
     }
 
     @Test
     void aChoiceOfThousandsOfKindsIsNoChoice() {
-        String choice = "{\"t\":{\"rest\":\"*\"," + Shapes.many(15_000, "\"#\":\"99999\"") + "}}";
+        String choice = "{\"t\":{\"rest\":\"*\"," + CostlyInputs.repeat(15_000, "\"#\":\"99999\"") + "}}";
         assertThat(GpuChoice.fromAnnotation(choice).indexes("t", 100_000)).isEmpty();
     }
 }

@@ -8,14 +8,14 @@ import java.util.stream.Stream;
 
 /** What scripts/fuzz.sh runs. */
 public final class JazzerEntry {
-    private static Target target;
+    private static FuzzTarget target;
 
     private JazzerEntry() {}
 
     /** Gives each target a folder of its seeds within this one. */
     public static void main(String[] args) throws IOException {
-        for (Target each : Target.values()) {
-            Path folder = Files.createDirectories(Path.of(args[0], each.word()));
+        for (FuzzTarget each : FuzzTarget.values()) {
+            Path folder = Files.createDirectories(Path.of(args[0], each.targetName()));
             List<byte[]> seeds = each.seeds();
             for (int i = 0; i < seeds.size(); i++) {
                 Files.write(folder.resolve("seed-" + i), seeds.get(i));
@@ -24,8 +24,8 @@ public final class JazzerEntry {
     }
 
     public static void fuzzerInitialize(String[] args) {
-        target = Stream.of(Target.values())
-                .filter(each -> each.word().equals(args[0]))
+        target = Stream.of(FuzzTarget.values())
+                .filter(each -> each.targetName().equals(args[0]))
                 .findFirst()
                 .orElseThrow();
         // Loading and instrumenting the classes would count as a hang of the first input.

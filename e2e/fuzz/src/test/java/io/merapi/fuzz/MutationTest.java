@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
+import io.merapi.fuzz.contract.HangTimeout;
 import java.util.Base64;
 import java.util.List;
 import java.util.Random;
@@ -11,16 +12,16 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A short run of every target, blind to coverage and the same each time. -Dmutations=N makes it longer. */
-@HangGuard
+@HangTimeout
 class MutationTest {
     private static final int MUTATIONS = Integer.getInteger("mutations", 500);
 
     @ParameterizedTest
     @EnumSource
-    void theContractHoldsForTheSeedsAndTheirMutations(Target target) {
+    void theContractHoldsForTheSeedsAndTheirMutations(FuzzTarget target) {
         List<byte[]> seeds = target.seeds();
         assertThat(seeds).isNotEmpty();
-        var random = new Random(target.word().hashCode());
+        var random = new Random(target.targetName().hashCode());
         for (int round = 0; round < seeds.size() + MUTATIONS; round++) {
             byte[] seed = seeds.get(round % seeds.size());
             byte[] input = round < seeds.size() ? seed : mutated(seed, seeds.get(random.nextInt(seeds.size())), random);

@@ -7,11 +7,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
-import io.merapi.admission.core.job.TemplateVerdict;
-import io.merapi.admission.core.review.Field;
-import io.merapi.admission.core.review.MalformedReview;
+import io.merapi.admission.core.job.PodTemplateDryRunResult;
+import io.merapi.admission.core.review.FieldPath;
+import io.merapi.admission.core.review.MalformedReviewException;
 import io.merapi.admission.core.review.Operation;
-import io.merapi.admission.core.webhook.Hook;
+import io.merapi.admission.core.webhook.Webhook;
+import io.merapi.fuzz.contract.ParserContract;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,11 +22,11 @@ import java.util.stream.IntStream;
 
 /** Admission. An input's first byte chooses the webhook. */
 final class ReviewTargets {
-    private static final List<Hook> HOOKS = List.of(Hook.values());
+    private static final List<Webhook> HOOKS = List.of(Webhook.values());
     private static final int EDIT_BYTES = 3;
-    private static final int MOST_EDITS = 12;
+    private static final int MAX_EDITS = 12;
 
-    private static final JsonNode ODD_VALUES = Reviews.parse("""
+    private static final JsonNode ODD_VALUES = AdmissionReviews.parse("""
             [null, "", "x", "a", "root", "*", "-1", "1e999", "1e999999999", "9Ei", "1m", true, 0, -1, 1, 1.5, 1e400, 2147483647,
              -2147483648, 99999999999999999999, [], [null], [[]], [{}], ["a", "a"], {}, {"a": null}, {"amount": {}}]""".getBytes(UTF_8));
 
@@ -34,18 +35,18 @@ final class ReviewTargets {
     /** The rest is the body. */
     static void raw(byte[] input) {
         if (input.length > 0) {
-            Oracle.accepted(
-                    MalformedReview.class,
-                    () -> Reviews.response(hook(input), Arrays.copyOfRange(input, 1, input.length)));
+            ParserContract.parseOrReject(
+                    MalformedReviewException.class,
+                    () -> AdmissionReviews.response(hook(input), Arrays.copyOfRange(input, 1, input.length)));
         }
     }
 
     static List<byte[]> rawSeeds() {
         return HOOKS.stream()
-                .map(hook -> {
-                    byte[] body = Reviews.creating(Reviews.OBJECTS.get(hook.kind));
+                .map(webhook -> {
+                    byte[] body = AdmissionReviews.createRequest(AdmissionReviews.OBJECTS.get(webhook.kind));
                     return ByteBuffer.allocate(1 + body.length)
-                            .put((byte) HOOKS.indexOf(hook))
+                            .put((byte) HOOKS.indexOf(webhook))
                             .put(body)
                             .array();
                 })
@@ -57,20 +58,21 @@ final class ReviewTargets {
         if (input.length < 2) {
             return;
         }
-        Hook hook = hook(input);
-        ObjectNode sound = Reviews.OBJECTS.get(hook.kind);
-        ObjectNode odd = sound.deepCopy();
+        Webhook webhook = hook(input);
+        ObjectNode valid = AdmissionReviews.OBJECTS.get(webhook.kind);
+        ObjectNode edited = valid.deepCopy();
         var edits = ByteBuffer.wrap(input).position(2);
-        for (int count = 0; count < MOST_EDITS && edits.remaining() >= EDIT_BYTES && !odd.isEmpty(); count++) {
-            edit(odd, edits);
+        for (int count = 0; count < MAX_EDITS && edits.remaining() >= EDIT_BYTES && !edited.isEmpty(); count++) {
+            edit(edited, edits);
         }
         byte[] body = switch (Math.floorMod(input[1], 5)) {
-            case 0 -> Reviews.body(Operation.UPDATE, odd, sound);
-            case 1 -> Reviews.body(Operation.UPDATE, sound, odd);
-            case 2 -> Reviews.body(Operation.DELETE, null, odd);
-            default -> Reviews.creating(odd);
+            case 0 -> AdmissionReviews.body(Operation.UPDATE, edited, valid);
+            case 1 -> AdmissionReviews.body(Operation.UPDATE, valid, edited);
+            case 2 -> AdmissionReviews.body(Operation.DELETE, null, edited);
+            default -> AdmissionReviews.createRequest(edited);
         };
-        assertThat(Oracle.accepted(MalformedReview.class, () -> Reviews.response(hook, body)))
+        assertThat(ParserContract.parseOrReject(
+                        MalformedReviewException.class, () -> AdmissionReviews.response(webhook, body)))
                 .isPresent();
     }
 
@@ -87,23 +89,23 @@ final class ReviewTargets {
                 .toList();
     }
 
-    private static Hook hook(byte[] input) {
+    private static Webhook hook(byte[] input) {
         return HOOKS.get(Math.floorMod(input[0], HOOKS.size()));
     }
 
     /** Puts an odd value or some of the input's text in one place, or removes or repeats what is there. */
     private static void edit(ObjectNode object, ByteBuffer edits) {
-        var places = new ArrayList<Field>();
-        collect(Field.ROOT, object, places);
-        Field place = places.get(1 + edits.getChar() % (places.size() - 1));
+        var places = new ArrayList<FieldPath>();
+        collect(FieldPath.ROOT, object, places);
+        FieldPath place = places.get(1 + edits.getChar() % (places.size() - 1));
         int action = Byte.toUnsignedInt(edits.get()) % (ODD_VALUES.size() + 10);
         var text = new byte[Math.clamp(action - ODD_VALUES.size(), 0, edits.remaining())];
         edits.get(text);
         boolean reshapes = action == ODD_VALUES.size();
         JsonNode value =
                 ODD_VALUES.has(action) ? ODD_VALUES.get(action).deepCopy() : TextNode.valueOf(new String(text, UTF_8));
-        switch (place.parent().in(object)) {
-            case ArrayNode list when reshapes -> list.add(place.in(object).<JsonNode>deepCopy());
+        switch (place.parent().valueIn(object)) {
+            case ArrayNode list when reshapes -> list.add(place.valueIn(object).<JsonNode>deepCopy());
             case ArrayNode list -> list.set(Integer.parseInt(place.name()), value);
             case ObjectNode fields when reshapes -> fields.remove(place.name());
             case ObjectNode fields -> fields.set(place.name(), value);
@@ -111,7 +113,7 @@ final class ReviewTargets {
         }
     }
 
-    private static void collect(Field place, JsonNode node, List<Field> places) {
+    private static void collect(FieldPath place, JsonNode node, List<FieldPath> places) {
         places.add(place);
         node.forEachEntry((name, part) -> collect(place.at(name), part, places));
         for (int i = 0; node.isArray() && i < node.size(); i++) {
@@ -121,10 +123,10 @@ final class ReviewTargets {
 
     /** The API server's reply to a dry run, which quotes the user's template. */
     static void verdict(String body) {
-        assertThat(TemplateVerdict.read(500, body).faults()).isEmpty();
-        assertThat(TemplateVerdict.read(422, body).faults())
+        assertThat(PodTemplateDryRunResult.parseResponse(500, body).errors()).isEmpty();
+        assertThat(PodTemplateDryRunResult.parseResponse(422, body).errors())
                 .allSatisfy(fault -> assertThat(fault.path()).isNotEmpty());
-        assertThat(TemplateVerdict.read(400, body).unknownFields())
-                .allSatisfy(note -> assertThat(note.message()).startsWith("unknown field"));
+        assertThat(PodTemplateDryRunResult.parseResponse(400, body).unknownFields())
+                .allSatisfy(fieldError -> assertThat(fieldError.message()).startsWith("unknown field"));
     }
 }

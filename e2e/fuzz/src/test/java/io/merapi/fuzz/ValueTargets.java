@@ -4,20 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.BoundedRegex;
 import io.merapi.api.GoDurations;
 import io.merapi.api.IndexRanges;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
-import io.merapi.api.Quantities;
-import io.merapi.api.Re2;
+import io.merapi.api.batch.CronSchedule;
 import io.merapi.api.batch.JobAnnotations;
-import io.merapi.api.batch.Schedule;
 import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.TaskShapes;
 import io.merapi.api.topology.NamePattern;
-import io.merapi.scheduler.facts.GroupFacts;
-import io.merapi.scheduler.facts.HoldNote;
+import io.merapi.fuzz.contract.ParserContract;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -36,12 +37,12 @@ final class ValueTargets {
     private ValueTargets() {}
 
     static void quantity(String text) {
-        Oracle.accepted(IllegalArgumentException.class, () -> Quantities.parse(text))
+        ParserContract.parseOrReject(IllegalArgumentException.class, () -> Quantities.parse(text))
                 .ifPresent(exact -> {
                     for (String resource : List.of(Quantities.CPU, Quantities.MEMORY, Quantities.PODS)) {
                         BigDecimal units = exact.movePointRight(Quantities.countsThousandths(resource) ? 3 : 0)
                                 .abs();
-                        Oracle.accepted(
+                        ParserContract.parseOrReject(
                                         IllegalArgumentException.class,
                                         () -> Quantities.amount(resource, new Quantity(text, "")))
                                 .ifPresentOrElse(
@@ -60,18 +61,18 @@ final class ValueTargets {
     }
 
     static void duration(String text) {
-        Oracle.accepted(IllegalArgumentException.class, () -> GoDurations.parse(text))
+        ParserContract.parseOrReject(IllegalArgumentException.class, () -> GoDurations.parse(text))
                 .ifPresent(time ->
                         assertThat(GoDurations.parse(GoDurations.format(time))).isEqualTo(time));
     }
 
     static void cron(String text) {
-        Oracle.accepted(IllegalArgumentException.class, () -> Schedule.zone(text));
-        Oracle.accepted(IllegalArgumentException.class, () -> Schedule.parse(text, ZONE))
-                .ifPresent(schedule -> schedule.next(NOW, NOW).ifPresent(due -> {
+        ParserContract.parseOrReject(IllegalArgumentException.class, () -> CronSchedule.zone(text));
+        ParserContract.parseOrReject(IllegalArgumentException.class, () -> CronSchedule.parse(text, ZONE))
+                .ifPresent(cronSchedule -> cronSchedule.next(NOW, NOW).ifPresent(due -> {
                     assertThat(due).isAfter(NOW);
-                    assertThat(schedule.next(NOW, due.minusSeconds(1))).contains(due);
-                    assertThat(schedule.next(NOW, due).orElseThrow()).isAfter(due);
+                    assertThat(cronSchedule.next(NOW, due.minusSeconds(1))).contains(due);
+                    assertThat(cronSchedule.next(NOW, due).orElseThrow()).isAfter(due);
                 }));
     }
 
@@ -85,25 +86,25 @@ final class ValueTargets {
     }
 
     static void namePattern(String text) {
-        Oracle.accepted(IllegalArgumentException.class, () -> NamePattern.of(text))
+        ParserContract.parseOrReject(IllegalArgumentException.class, () -> NamePattern.of(text))
                 .ifPresent(pattern -> {
                     assertThat(pattern.compiled().programSize())
-                            .isLessThanOrEqualTo(4 * Re2.measure(text).size() + 10);
+                            .isLessThanOrEqualTo(4 * BoundedRegex.measure(text).size() + 10);
                     String name = "gpu-node-17.example.com";
-                    assertThat(pattern.isIn(name) || !pattern.compiled().matches(name))
+                    assertThat(pattern.matches(name) || !pattern.compiled().matches(name))
                             .isTrue();
                 });
     }
 
     /** As the value of every annotation that the scheduler reads from a PodGroup. None may cost it the group. */
     static void annotation(String text) {
-        GroupFacts facts = factsWith(text);
+        PodGroupFacts facts = factsWith(text);
         assertThat(facts.ref().name()).isEqualTo("g");
-        HoldNote hold = facts.report().hold();
+        HoldAnnotation hold = facts.status().hold();
         if (hold != null) {
-            assertThat(factsWith(hold.toAnnotation()).report().hold()).isEqualTo(hold);
+            assertThat(factsWith(hold.toAnnotation()).status().hold()).isEqualTo(hold);
         }
-        GpuChoice choice = facts.report().gpus();
+        GpuChoice choice = facts.status().gpus();
         assertThat(GpuChoice.fromAnnotation(choice.toAnnotation()).tasks()).hasSameSizeAs(choice.tasks());
         for (String task : choice.tasks().keySet()) {
             Map<String, BitSet> indexes = choice.indexes(task, PODS);
@@ -115,12 +116,12 @@ final class ValueTargets {
                 .flatMap(TaskShapes::toAnnotation)
                 .ifPresent(written ->
                         assertThat(TaskShapes.fromAnnotation(written)).isPresent());
-        JobAnnotations.faults(Map.of(Keys.SUSPEND, text, Keys.ACTIVE_DEADLINE, text))
+        JobAnnotations.errors(Map.of(Keys.SUSPEND, text, Keys.ACTIVE_DEADLINE, text))
                 .values()
-                .forEach(Oracle::assertClear);
+                .forEach(ParserContract::assertShortMessage);
     }
 
-    static GroupFacts factsWith(String value) {
+    static PodGroupFacts factsWith(String value) {
         ObjectNode group = Json.object();
         ObjectNode annotations = group.putObject("metadata").put("name", "g").putObject("annotations");
         List.of(
@@ -139,6 +140,6 @@ final class ValueTargets {
                         Keys.TASK_TOPOLOGY_ORDER)
                 .forEach(key -> annotations.put(key, value));
         group.putObject("status").put("phase", "Pending");
-        return GroupFacts.of(Json.MAPPER.convertValue(group, PodGroup.class));
+        return PodGroupFacts.of(Json.MAPPER.convertValue(group, PodGroup.class));
     }
 }

@@ -11,7 +11,7 @@ import org.testcontainers.utility.DockerImageName;
 import org.testcontainers.utility.MountableFile;
 
 /** k3s in a Docker container, which Testcontainers removes even if this process is killed. */
-final class K3sNode implements Node {
+final class K3sNode implements RealNode {
     private final K3sContainer k3s = new K3sContainer(DockerImageName.parse("rancher/k3s:v1.34.3-k3s1"));
     private final Path kubeconfig;
 
@@ -29,7 +29,7 @@ final class K3sNode implements Node {
     }
 
     @Override
-    public void load(Path image) throws IOException, InterruptedException {
+    public void importImage(Path image) throws IOException, InterruptedException {
         String copy = "/tmp/" + image.getFileName();
         k3s.copyFileToContainer(MountableFile.forHostPath(image), copy);
         ctr("images", "import", copy);

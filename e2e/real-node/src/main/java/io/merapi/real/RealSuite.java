@@ -1,10 +1,10 @@
 package io.merapi.real;
 
-import static io.merapi.real.Cluster.eventually;
-import static io.merapi.real.Cluster.manifest;
-import static io.merapi.real.Cluster.name;
-import static io.merapi.real.Cluster.runningJob;
-import static io.merapi.real.Cluster.waitingJob;
+import static io.merapi.real.RealCluster.eventually;
+import static io.merapi.real.RealCluster.manifest;
+import static io.merapi.real.RealCluster.name;
+import static io.merapi.real.RealCluster.runningJob;
+import static io.merapi.real.RealCluster.waitingJob;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -35,23 +35,23 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 final class RealSuite {
-    private final Node node;
-    private final Cluster cluster;
-    private final Release release;
+    private final RealNode node;
+    private final RealCluster cluster;
+    private final HelmRelease release;
 
     @RegisterExtension
-    final Story story;
+    final SequentialStepsExtension steps;
 
     RealSuite() throws IOException, InterruptedException {
         Path dir = Path.of(System.getProperty("merapi.real.dir"));
-        node = System.getProperty("merapi.real.cluster").equals("k3s") ? new K3sNode(dir) : new OwnNode();
+        node = System.getProperty("merapi.real.cluster").equals("k3s") ? new K3sNode(dir) : new LocalNode();
         for (Path image : filesIn(dir.resolve("images"))) {
-            node.load(image);
+            node.importImage(image);
         }
-        cluster = new Cluster(node);
-        release = new Release(
+        cluster = new RealCluster(node);
+        release = new HelmRelease(
                 cluster, node, filesIn(dir.resolve("chart")).getFirst(), System.getProperty("merapi.real.flavor"));
-        story = new Story(release::describe);
+        steps = new SequentialStepsExtension(release::describe);
     }
 
     @AfterAll
@@ -79,7 +79,7 @@ final class RealSuite {
                         .getWebhooks())
                 .allSatisfy(
                         hook -> assertThat(hook.getClientConfig().getService().getNamespace())
-                                .isEqualTo(Release.NAMESPACE));
+                                .isEqualTo(HelmRelease.NAMESPACE));
         release.awaitSettled();
         assertThat(release.pods()).allSatisfy(pod -> {
             assertThat(container(pod).getRestartCount())
@@ -116,18 +116,18 @@ final class RealSuite {
     @Test
     @Order(3)
     void anUpgradeARestartAndARotationFailNoSubmissionAndRestartNoPod() throws Exception {
-        var certificates = new Certificates(cluster);
-        List<Certificate> firstAuthorities = certificates.trusted();
-        List<String> steady = containers(cluster.podsOf("steady"));
-        List<String> oldPods = release.pods().stream().map(Cluster::name).toList();
+        var certificates = new WebhookCertificates(cluster);
+        List<Certificate> firstAuthorities = certificates.trustedAuthorities();
+        List<String> steady = runningContainerIds(cluster.podsOf("steady"));
+        List<String> oldPods = release.pods().stream().map(RealCluster::name).toList();
         long podsBefore = cluster.countPods();
-        var submissions = new Submissions(cluster);
+        var submissions = new JobSubmissionStream(cluster);
         try (submissions) {
             release.upgrade();
             release.awaitSettled();
             submissions.assertNoneFailed("the upgrade");
-            assertThat(release.pods()).map(Cluster::name).doesNotContainAnyElementsOf(oldPods);
-            assertThat(certificates.trusted())
+            assertThat(release.pods()).map(RealCluster::name).doesNotContainAnyElementsOf(oldPods);
+            assertThat(certificates.trustedAuthorities())
                     .as("the authority after an upgrade")
                     .isEqualTo(firstAuthorities);
 
@@ -135,23 +135,23 @@ final class RealSuite {
             release.awaitSettled();
             submissions.assertNoneFailed("the restart of a replica");
 
-            List<String> services = containers(release.pods());
+            List<String> services = runningContainerIds(release.pods());
             certificates.rotate();
-            var newAuthorities = new ArrayList<>(certificates.trusted());
+            var newAuthorities = new ArrayList<>(certificates.trustedAuthorities());
             newAuthorities.removeAll(firstAuthorities);
             assertThat(newAuthorities).hasSize(1);
             for (Pod replica : release.pods("admission")) {
-                certificates.verify(replica, newAuthorities);
+                certificates.verifyHandshake(replica, newAuthorities);
             }
             submissions.assertNoneFailed("the rotation");
-            assertThat(containers(release.pods())).isEqualTo(services);
+            assertThat(runningContainerIds(release.pods())).isEqualTo(services);
         }
 
         assertThat(submissions.failures()).isEmpty();
         eventually(() -> assertThat(cluster.countPods() - podsBefore)
                 .as("the pods of the submitted jobs")
                 .isEqualTo(submissions.sent()));
-        assertThat(containers(cluster.podsOf("steady"))).hasSize(2).isEqualTo(steady);
+        assertThat(runningContainerIds(cluster.podsOf("steady"))).hasSize(2).isEqualTo(steady);
         assertThat(release.pods()).map(pod -> container(pod).getRestartCount()).containsOnly(0);
     }
 
@@ -166,8 +166,8 @@ final class RealSuite {
                         "{\"metadata\": {\"name\": \"torn-w-3\"}, \"target\": {\"name\": \"any\"}}"))
                 .hasMessageContaining("not this one"));
         cluster.submit(runningJob("torn", 4));
-        eventually(() -> assertThat(bound("torn")).hasSize(3));
-        List<String> firstThree = bound("torn");
+        eventually(() -> assertThat(boundPodUids("torn")).hasSize(3));
+        List<String> firstThree = boundPodUids("torn");
         String holder = release.leader("scheduler");
         var schedulers = new ArrayList<>(release.pods("scheduler"));
         Pod leader = schedulers.stream()
@@ -182,11 +182,11 @@ final class RealSuite {
         node.signal(container, "SIGSTOP");
         cluster.client.resource(leader).delete();
         node.signal(container, "SIGKILL");
-        assertThat(bound("torn")).isEqualTo(firstThree);
+        assertThat(boundPodUids("torn")).isEqualTo(firstThree);
         refusal.delete();
 
         cluster.awaitPhase("torn", "Running");
-        assertThat(bound("torn")).hasSize(4).containsAll(firstThree);
+        assertThat(boundPodUids("torn")).hasSize(4).containsAll(firstThree);
         assertThat(release.leader("scheduler")).startsWith(name(schedulers.getFirst()) + "_");
     }
 
@@ -194,8 +194,8 @@ final class RealSuite {
     @Order(5)
     void withNoWebhookOrdinaryPodsStartAndSoDoesTheWebhook() {
         release.scale("admission", 0);
-        eventually(
-                () -> assertThat(release.pods("admission")).map(Cluster::name).isEmpty());
+        eventually(() ->
+                assertThat(release.pods("admission")).map(RealCluster::name).isEmpty());
         assertThatThrownBy(() -> cluster.submit(waitingJob("unreviewed", 1)))
                 .isInstanceOf(KubernetesClientException.class)
                 .hasMessageContaining("failed calling webhook");
@@ -214,7 +214,7 @@ final class RealSuite {
     void twentyJobsOfAHundredPodsAtOnceTimeNothingOut() throws Exception {
         long podsBefore = cluster.countPods();
         List<String> failedCallsBefore = failedWebhookCalls();
-        List<String> services = containers(release.pods());
+        List<String> services = runningContainerIds(release.pods());
         List<Callable<Object>> burst = IntStream.range(0, 20)
                 .<Callable<Object>>mapToObj(index -> () -> cluster.submit(waitingJob("burst-" + index, 100)))
                 .toList();
@@ -230,7 +230,7 @@ final class RealSuite {
                 .isEqualTo(2000));
         // The outage has counted some, which shows that this is the right metric.
         assertThat(failedWebhookCalls()).isNotEmpty().isEqualTo(failedCallsBefore);
-        assertThat(containers(release.pods())).isEqualTo(services);
+        assertThat(runningContainerIds(release.pods())).isEqualTo(services);
     }
 
     @Test
@@ -238,27 +238,27 @@ final class RealSuite {
     void uninstallingLeavesNoWebhookAndKeepsTheCrdsAndTheJobs() {
         List<String> crds =
                 cluster.kubectl.run("get", "crds", "--output=name").lines().toList();
-        List<String> steady = containers(cluster.podsOf("steady"));
+        List<String> steady = runningContainerIds(cluster.podsOf("steady"));
 
         release.uninstall();
 
         assertThat(cluster.kubectl.run(
                         "get", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "--output=name"))
                 .doesNotContain("merapi");
-        eventually(() -> assertThat(release.pods()).map(Cluster::name).isEmpty());
+        eventually(() -> assertThat(release.pods()).map(RealCluster::name).isEmpty());
         cluster.runOrdinaryPod("after-uninstall");
         assertThat(cluster.kubectl.run("get", "crds", "--output=name").lines())
                 .anyMatch(crd -> crd.endsWith("/jobs.batch.volcano.sh"))
                 .isEqualTo(crds);
         assertThat(cluster.jobs().withName("steady").require().isMarkedForDeletion())
                 .isFalse();
-        assertThat(containers(cluster.podsOf("steady"))).hasSize(2).isEqualTo(steady);
+        assertThat(runningContainerIds(cluster.podsOf("steady"))).hasSize(2).isEqualTo(steady);
     }
 
-    private List<String> bound(String job) {
+    private List<String> boundPodUids(String job) {
         return cluster.podsOf(job).stream()
                 .filter(pod -> pod.getSpec().getNodeName() != null)
-                .map(Cluster::uid)
+                .map(RealCluster::uid)
                 .toList();
     }
 
@@ -273,7 +273,7 @@ final class RealSuite {
     }
 
     /** The ids of the pods' containers, which must be running. A restart or a replacement changes them. */
-    private static List<String> containers(List<Pod> pods) {
+    private static List<String> runningContainerIds(List<Pod> pods) {
         assertThat(pods)
                 .allSatisfy(pod -> assertThat(container(pod).getState().getRunning())
                         .as(name(pod) + " is running")

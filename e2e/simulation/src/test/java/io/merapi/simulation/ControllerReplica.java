@@ -11,8 +11,8 @@ import io.merapi.api.bus.Command;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.client.Writer;
-import io.merapi.controller.core.plugins.Companion;
+import io.merapi.client.write.Writer;
+import io.merapi.controller.core.job.plugins.DependentResource;
 import io.merapi.controller.service.Chores;
 import io.merapi.controller.service.Desks;
 import io.merapi.controller.service.Outbox;
@@ -31,8 +31,8 @@ final class ControllerReplica extends Replica implements Chores {
     private final Informer<Queue> queues = new Informer<>(this, Queue.class);
     private final Desks desks;
 
-    ControllerReplica(World world) {
-        super(world, Actor.CONTROLLER);
+    ControllerReplica(SimulatedCluster cluster) {
+        super(cluster, Actor.CONTROLLER);
         desks = new Desks(
                 new Outbox(new Writer(this, this::mandate), this::leads, this),
                 new CompositeMeterRegistry(),
@@ -47,7 +47,7 @@ final class ControllerReplica extends Replica implements Chores {
         subscribe(Command.class, adapt(Command.class, desks.commandListener()));
         subscribe(PriorityClass.class, adapt(PriorityClass.class, desks.priorityListener()));
         subscribe(GpuKind.class, adapt(GpuKind.class, desks.gpuKindListener()));
-        for (Companion.Kind kind : Companion.Kind.values()) {
+        for (DependentResource.Kind kind : DependentResource.Kind.values()) {
             subscribe(kind.type(), adapt(GenericKubernetesResource.class, desks.companionListener(kind)));
         }
     }
@@ -69,7 +69,7 @@ final class ControllerReplica extends Replica implements Chores {
 
     @Override
     public Instant now() {
-        return world.time().instant();
+        return world.clock().instant();
     }
 
     @Override

@@ -39,9 +39,9 @@ enum Fault {
     LEADER_CHANGES(0.2),
     FOREIGN_BIND(0.3);
 
-    final double most;
+    final double maxRate;
 
-    Fault(double most) {
-        this.most = most;
+    Fault(double maxRate) {
+        this.maxRate = maxRate;
     }
 }

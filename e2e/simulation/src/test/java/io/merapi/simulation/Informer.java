@@ -18,7 +18,7 @@ final class Informer<P extends HasMetadata> implements Primaries<P> {
 
     private final Replica replica;
     private final Class<P> kind;
-    private final Map<String, Stored> cache = new HashMap<>();
+    private final Map<String, ObjectView> cache = new HashMap<>();
     private final Set<String> woken = new HashSet<>();
     private final Map<String, Instant> timers = new HashMap<>();
     private Function<P, Optional<Instant>> planner;
@@ -49,7 +49,7 @@ final class Informer<P extends HasMetadata> implements Primaries<P> {
     @Override
     public void wake(ResourceID id) {
         if (planner != null && woken.add(id.getName())) {
-            replica.after(replica.world.dice().millis(0, 10), () -> plan(id));
+            replica.after(replica.world.random().millis(0, 10), () -> plan(id));
         }
     }
 
@@ -57,7 +57,7 @@ final class Informer<P extends HasMetadata> implements Primaries<P> {
         woken.remove(id.getName());
         Instant at = primary(id).flatMap(planner).orElse(null);
         if (at != null && !at.equals(timers.get(id.getName()))) {
-            replica.after(Duration.between(replica.world.time().instant(), at).plusMillis(1), () -> {
+            replica.after(Duration.between(replica.world.clock().instant(), at).plusMillis(1), () -> {
                 if (timers.remove(id.getName(), at)) {
                     wake(id);
                 }

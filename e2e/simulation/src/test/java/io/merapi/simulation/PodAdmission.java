@@ -14,16 +14,16 @@ import java.util.Optional;
  * rises with the creation, and falls only when the quota controller next counts.
  */
 final class PodAdmission {
-    private final Store store;
+    private final RecordedObjects recordedObjects;
     private final Timeline time;
-    private final Dice dice;
+    private final SeededRandom random;
     private boolean due;
 
-    PodAdmission(Store store, Timeline time, Dice dice) {
-        this.store = store;
+    PodAdmission(RecordedObjects recordedObjects, Timeline time, SeededRandom random) {
+        this.recordedObjects = recordedObjects;
         this.time = time;
-        this.dice = dice;
-        store.observe(this::hear);
+        this.random = random;
+        recordedObjects.observe(this::hear);
     }
 
     /** Empty if the pod is admitted, and must now be stored. */
@@ -32,15 +32,15 @@ final class PodAdmission {
         ObjectNode resources = spec.withObject("/containers/0/resources");
         resources.path("limits").forEachEntry(resources.withObjectProperty("requests")::putIfAbsent);
         String priorityClass = spec.path("priorityClassName").asText();
-        Optional<Stored> priority = store.find(PriorityClass.class, priorityClass);
+        Optional<ObjectView> priority = recordedObjects.find(PriorityClass.class, priorityClass);
         if (priority.isEmpty() && !priorityClass.isEmpty()) {
             return Optional.of("no PriorityClass with name " + priorityClass + " was found");
         }
         spec.put(
                 "priority",
                 priority.map(found -> found.json.path("value").asInt()).orElse(0));
-        Map<Stored, ObjectNode> charged = new LinkedHashMap<>();
-        for (Stored quota : store.all(ResourceQuota.class)) {
+        Map<ObjectView, ObjectNode> charged = new LinkedHashMap<>();
+        for (ObjectView quota : recordedObjects.all(ResourceQuota.class)) {
             if (!covers(quota, priorityClass)) {
                 continue;
             }
@@ -50,7 +50,7 @@ final class PodAdmission {
             ObjectNode used = Json.object();
             for (var hard : quota.status().path("hard").properties()) {
                 String key = hard.getKey();
-                int asked = use(key, Room.requestOf(pod));
+                int asked = use(key, CpusAndGpus.requestOf(pod));
                 int before = quota.status().path("used").path(key).asInt();
                 if (before + asked > hard.getValue().asInt()) {
                     return Optional.of("exceeded quota: %s, requested: %s=%d, used: %s=%d, limited: %s=%d"
@@ -67,46 +67,47 @@ final class PodAdmission {
             }
             charged.put(quota, used);
         }
-        charged.forEach(
-                (quota, used) -> store.patch(Actor.KUBERNETES, quota, "{'status': {'used': %s}}".formatted(used)));
+        charged.forEach((quota, used) ->
+                recordedObjects.patch(Actor.KUBERNETES, quota, "{'status': {'used': %s}}".formatted(used)));
         return Optional.empty();
     }
 
-    static boolean covers(Stored quota, String priorityClass) {
+    static boolean covers(ObjectView quota, String priorityClass) {
         return quota.spec()
                 .at("/scopeSelector/matchExpressions/0/values/0")
                 .asText(priorityClass)
                 .equals(priorityClass);
     }
 
-    static int use(String key, Room request) {
+    static int use(String key, CpusAndGpus request) {
         return key.equals("pods") ? 1 : request.cpus();
     }
 
-    private void hear(Store.Event event) {
-        Stored object = event.object();
+    private void hear(RecordedObjects.ObjectChange objectChange) {
+        ObjectView object = objectChange.object();
         boolean stale = object.kind == ResourceQuota.class
-                ? event.actor() == Actor.USER
-                : object.kind == Pod.class && (event.gone() || object.finished());
-        if (stale && !due && !store.all(ResourceQuota.class).isEmpty()) {
+                ? objectChange.actor() == Actor.USER
+                : object.kind == Pod.class && (objectChange.gone() || object.finished());
+        if (stale && !due && !recordedObjects.all(ResourceQuota.class).isEmpty()) {
             due = true;
-            time.after(dice.strikes(Fault.LATE_EVENT) ? dice.seconds(1, 25) : dice.millis(10, 1500), this::count);
+            time.after(random.injects(Fault.LATE_EVENT) ? random.seconds(1, 25) : random.millis(10, 1500), this::count);
         }
     }
 
     private void count() {
         due = false;
-        for (Stored quota : store.all(ResourceQuota.class)) {
+        for (ObjectView quota : recordedObjects.all(ResourceQuota.class)) {
             ObjectNode used = Json.object();
             quota.spec()
                     .path("hard")
                     .forEachEntry((key, _) -> used.put(
                             key,
-                            Integer.toString(store.pods()
+                            Integer.toString(recordedObjects
+                                    .pods()
                                     .filter(pod -> !pod.finished() && covers(quota, pod.priorityClass()))
                                     .mapToInt(pod -> use(key, pod.request()))
                                     .sum())));
-            store.patch(
+            recordedObjects.patch(
                     Actor.KUBERNETES,
                     quota,
                     "{'status': {'hard': %s, 'used': %s}}"

@@ -1,11 +1,11 @@
 package io.merapi.simulation;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.merapi.client.ApiServer;
-import io.merapi.client.Reply;
-import io.merapi.client.Request;
-import io.merapi.client.Transport;
-import io.merapi.client.WatchListener;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.transport.Transport;
+import io.merapi.client.watch.WatchListener;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,15 +14,15 @@ import java.util.concurrent.CompletableFuture;
 /** One process of a service: its connection, its watches and its life. What it has sent may arrive after its death. */
 abstract class Replica implements Transport {
 
-    final World world;
+    final SimulatedCluster world;
     private final Actor actor;
     private final List<Subscription> subscriptions = new ArrayList<>();
     private Runnable onCrash = () -> {};
     private boolean alive = true;
     private boolean leading;
 
-    Replica(World world, Actor actor) {
-        this.world = world;
+    Replica(SimulatedCluster cluster, Actor actor) {
+        this.world = cluster;
         this.actor = actor;
     }
 
@@ -41,7 +41,7 @@ abstract class Replica implements Transport {
     }
 
     final Duration mandate() {
-        return leading && alive ? ApiServer.DEADLINE : Duration.ZERO;
+        return leading && alive ? ApiServerClient.DEADLINE : Duration.ZERO;
     }
 
     final void crash() {
@@ -72,36 +72,36 @@ abstract class Replica implements Transport {
 
     @Override
     public final CompletableFuture<Reply> send(Request request, Duration deadline) {
-        Dice dice = world.dice();
+        SeededRandom random = world.random();
         var reply = new CompletableFuture<Reply>();
         Runnable giveUp = () -> reply.complete(new Reply(0, "the API server did not answer"));
-        if (dice.strikes(Fault.DROPPED_REQUEST)) {
-            int status = dice.oneOf(List.of(0, 429, 500, 503));
+        if (random.injects(Fault.DROPPED_REQUEST)) {
+            int status = random.oneOf(List.of(0, 429, 500, 503));
             after(latency(), () -> reply.complete(Server.failure(status, "Unavailable")));
-        } else if (dice.strikes(Fault.LATE_REQUEST)) {
-            world.time().after(dice.seconds(5, 45), () -> world.server().handle(actor, request));
+        } else if (random.injects(Fault.LATE_REQUEST)) {
+            world.clock().after(random.seconds(5, 45), () -> world.server().handle(actor, request));
             after(deadline, giveUp);
         } else {
-            world.time().after(latency(), () -> {
+            world.clock().after(latency(), () -> {
                 Reply answer = world.server().handle(actor, request);
-                after(latency(), dice.strikes(Fault.LOST_REPLY) ? giveUp : () -> reply.complete(answer));
+                after(latency(), random.injects(Fault.LOST_REPLY) ? giveUp : () -> reply.complete(answer));
             });
         }
-        if (dice.strikes(Fault.CRASH)) {
+        if (random.injects(Fault.CRASH)) {
             crash();
         }
         return reply;
     }
 
     private Duration latency() {
-        return world.dice().strikes(Fault.SLOW_REQUEST)
-                ? world.dice().millis(100, 4000)
-                : world.dice().millis(1, 20);
+        return world.random().injects(Fault.SLOW_REQUEST)
+                ? world.random().millis(100, 4000)
+                : world.random().millis(1, 20);
     }
 
     @Override
     public final void after(Duration delay, Runnable task) {
-        world.time().after(delay, () -> {
+        world.clock().after(delay, () -> {
             if (alive) {
                 task.run();
             }
@@ -110,6 +110,6 @@ abstract class Replica implements Transport {
 
     @Override
     public final long nanoTime() {
-        return world.time().nanos();
+        return world.clock().nanos();
     }
 }

@@ -6,19 +6,19 @@ import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.topology.HyperNode;
-import io.merapi.client.Reply;
-import io.merapi.client.Request;
-import io.merapi.client.Transport;
-import io.merapi.client.WatchListener;
-import io.merapi.client.Writer;
-import io.merapi.scheduler.Feeds;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.transport.Transport;
+import io.merapi.client.watch.WatchListener;
+import io.merapi.client.write.Writer;
 import io.merapi.scheduler.Scheduler;
-import io.merapi.scheduler.claims.Feed;
+import io.merapi.scheduler.WatchedKinds;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.Feed;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Plan;
-import io.merapi.scheduler.service.Exchange;
+import io.merapi.scheduler.service.SchedulerWiring;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,24 +30,24 @@ import java.util.concurrent.CompletableFuture;
 final class SchedulerReplica extends Replica {
 
     private final Scheduler scheduler = new Scheduler();
-    private final Witness witness;
-    private final Exchange exchange;
+    private final PlanChecker planChecker;
+    private final SchedulerWiring schedulerWiring;
     private Instant wakeAt;
     private boolean due;
 
-    SchedulerReplica(World world, SchedulerConfig config) {
-        super(world, Actor.SCHEDULER);
-        witness = new Witness(world);
-        exchange = new Exchange(
+    SchedulerReplica(SimulatedCluster cluster, SchedulerConfig config) {
+        super(cluster, Actor.SCHEDULER);
+        planChecker = new PlanChecker(cluster);
+        schedulerWiring = new SchedulerWiring(
                 new Writer(new Attentive(), this::mandate),
                 Set.of(Keys.SCHEDULER_NAME),
-                world.time(),
+                cluster.clock(),
                 new CompositeMeterRegistry());
         configure(config);
-        follow(Pod.class, exchange.pods());
-        follow(PodGroup.class, exchange.groups());
-        Feeds.REQUIRED.forEach(this::follow);
-        Feeds.OPTIONAL.stream()
+        follow(Pod.class, schedulerWiring.pods());
+        follow(PodGroup.class, schedulerWiring.groups());
+        WatchedKinds.REQUIRED.forEach(this::follow);
+        WatchedKinds.OPTIONAL.stream()
                 .filter(feed -> feed.kind() == HyperNode.class || feed.kind() == GpuKind.class)
                 .forEach(this::follow);
     }
@@ -71,18 +71,18 @@ final class SchedulerReplica extends Replica {
     }
 
     void configure(SchedulerConfig config) {
-        exchange.inbox().add(new Change.Configured(config));
+        schedulerWiring.inbox().add(new Change.ConfigLoaded(config));
         stir();
     }
 
     private <T extends HasMetadata> void follow(Feed<T, Change> feed) {
-        follow(feed.kind(), exchange.listener(feed.changed(), feed.gone()));
+        follow(feed.kind(), schedulerWiring.listener(feed.changed(), feed.gone()));
     }
 
     private <T extends HasMetadata> void follow(Class<T> kind, WatchListener<T> listener) {
         Subscription.Listener service = adapt(kind, listener);
         subscribe(kind, (object, news) -> {
-            witness.hear(object, news);
+            planChecker.watched(object, news);
             service.hear(object, news);
             stir();
         });
@@ -90,14 +90,14 @@ final class SchedulerReplica extends Replica {
 
     @Override
     void begin() {
-        exchange.inbox().open();
+        schedulerWiring.inbox().open();
         stir();
     }
 
     private void stir() {
         if (leads() && !due) {
             due = true;
-            after(world.dice().millis(0, 15), () -> {
+            after(world.random().millis(0, 15), () -> {
                 due = false;
                 decide();
             });
@@ -106,12 +106,13 @@ final class SchedulerReplica extends Replica {
 
     private void decideAgain(Instant now) {
         List<Effect> effects = scheduler.decide(List.of(), now).effects();
-        Violation.unless(effects.isEmpty(), () -> "a decision with no new input changes something: " + effects);
+        InvariantViolation.throwUnless(
+                effects.isEmpty(), () -> "a decision with no new input changes something: " + effects);
     }
 
     private void decide() {
-        Instant now = world.time().instant();
-        List<Change> changes = exchange.inbox().takeAll();
+        Instant now = world.clock().instant();
+        List<Change> changes = schedulerWiring.inbox().takeAll();
         if (changes.isEmpty() && (wakeAt == null || wakeAt.isAfter(now))) {
             return;
         }
@@ -121,14 +122,14 @@ final class SchedulerReplica extends Replica {
                 throw new AssertionError(failure.message(), failure.cause());
             }
         }
-        witness.judge(changes, plan, now);
-        if (world.dice().chance(0.1)) {
+        planChecker.check(changes, plan, now);
+        if (world.random().chance(0.1)) {
             decideAgain(now);
         }
-        Violation.unless(
+        InvariantViolation.throwUnless(
                 plan.wakeAt() == null || plan.wakeAt().isAfter(now) || !changes.isEmpty(),
                 () -> "a decision with no new input asks for another at once");
-        exchange.carryOut(plan.effects());
+        schedulerWiring.carryOut(plan.effects());
         if (plan.wakeAt() != null && (!plan.wakeAt().equals(wakeAt) || !wakeAt.isAfter(now))) {
             after(Duration.between(now, plan.wakeAt()), this::decide);
         }

@@ -12,9 +12,9 @@ import io.merapi.api.bus.Command;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.client.Reply;
-import io.merapi.client.Request;
-import io.merapi.controller.core.plugins.Companion;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.controller.core.job.plugins.DependentResource;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -33,20 +33,20 @@ final class Server {
                             Node.class,
                             GpuKind.class,
                             ResourceQuota.class),
-                    Stream.of(Companion.Kind.values()).map(Companion.Kind::type))
+                    Stream.of(DependentResource.Kind.values()).map(DependentResource.Kind::type))
             .collect(Collectors.toMap(HasMetadata::getPlural, kind -> kind));
 
-    private final Store store;
+    private final RecordedObjects recordedObjects;
     private final Timeline time;
-    private final Dice dice;
+    private final SeededRandom random;
     private final PodAdmission admission;
     private long writes;
 
-    Server(Store store, Timeline time, Dice dice) {
-        this.store = store;
+    Server(RecordedObjects recordedObjects, Timeline time, SeededRandom random) {
+        this.recordedObjects = recordedObjects;
         this.time = time;
-        this.dice = dice;
-        this.admission = new PodAdmission(store, time, dice);
+        this.random = random;
+        this.admission = new PodAdmission(recordedObjects, time, random);
     }
 
     /** Events and writes that change nothing included. */
@@ -63,15 +63,18 @@ final class Server {
             return new Reply(201, "{}");
         }
         Class<? extends HasMetadata> kind = KINDS.get(path.getFirst());
-        Violation.unless(kind != null, () -> "the simulated server does not serve " + request.path());
-        ObjectNode body = Manifests.read(request.body().isEmpty() ? "{}" : request.body());
+        InvariantViolation.throwUnless(kind != null, () -> "the simulated server does not serve " + request.path());
+        ObjectNode body = ManifestFactory.read(request.body().isEmpty() ? "{}" : request.body());
         if (path.size() == 1) {
-            return store.find(kind, body.at("/metadata/name").asText()).isPresent()
+            return recordedObjects
+                            .find(kind, body.at("/metadata/name").asText())
+                            .isPresent()
                     ? failure(409, "AlreadyExists")
-                    : kind == Pod.class ? createPod(actor, body) : written(store.create(actor, kind, body));
+                    : kind == Pod.class ? createPod(actor, body) : written(recordedObjects.create(actor, kind, body));
         }
         String part = path.size() > 2 ? path.get(2) : "";
-        return store.find(kind, path.get(1))
+        return recordedObjects
+                .find(kind, path.get(1))
                 .map(object -> switch (request.method()) {
                     case "GET" -> new Reply(200, Json.text(object.json));
                     case "POST" -> bind(actor, object, body);
@@ -87,31 +90,32 @@ final class Server {
         return admission
                 .refusal(pod)
                 .map(cause -> failure(403, "Forbidden", forbidden + cause))
-                .orElseGet(() -> written(store.create(actor, Pod.class, pod)));
+                .orElseGet(() -> written(recordedObjects.create(actor, Pod.class, pod)));
     }
 
-    private Stored meddle(Stored object) {
-        return dice.strikes(Fault.CONFLICT)
-                ? store.patch(Actor.USER, object, "{'metadata': {'annotations': {'touched': '%d'}}}".formatted(writes))
+    private ObjectView meddle(ObjectView object) {
+        return random.injects(Fault.CONFLICT)
+                ? recordedObjects.patch(
+                        Actor.USER, object, "{'metadata': {'annotations': {'touched': '%d'}}}".formatted(writes))
                 : object;
     }
 
-    private Reply bind(Actor actor, Stored pod, ObjectNode binding) {
+    private Reply bind(Actor actor, ObjectView pod, ObjectNode binding) {
         if (differs(binding.at("/metadata/uid"), pod.uid) || !pod.node().isEmpty()) {
             return failure(409, "Conflict");
         }
-        if (dice.strikes(Fault.REFUSED_BIND)) {
+        if (random.injects(Fault.REFUSED_BIND)) {
             return failure(403, "Forbidden");
         }
-        ObjectNode patch = Manifests.binding(binding.at("/target/name").asText(), time.instant());
+        ObjectNode patch = ManifestFactory.binding(binding.at("/target/name").asText(), time.instant());
         if (binding.at("/metadata/annotations") instanceof ObjectNode annotations) {
             patch.putObject("metadata").set("annotations", annotations);
         }
-        return written(store.patch(actor, pod, patch));
+        return written(recordedObjects.patch(actor, pod, patch));
     }
 
     /** PodGroups have no status subresource. That of the other custom resources ignores the patch's UID. */
-    private Reply patch(Actor actor, Stored object, boolean ofStatus, ObjectNode patch) {
+    private Reply patch(Actor actor, ObjectView object, boolean ofStatus, ObjectNode patch) {
         if (differs(patch.at("/metadata/resourceVersion"), object.version())) {
             return failure(409, "Conflict");
         }
@@ -123,16 +127,16 @@ final class Server {
         } else if (object.kind != PodGroup.class) {
             patch.remove("status");
         }
-        return written(store.patch(actor, object, patch));
+        return written(recordedObjects.patch(actor, object, patch));
     }
 
-    private Reply delete(Actor actor, Stored object, JsonNode options) {
+    private Reply delete(Actor actor, ObjectView object, JsonNode options) {
         JsonNode preconditions = options.path("preconditions");
         if (differs(preconditions.path("uid"), object.uid)
                 || differs(preconditions.path("resourceVersion"), object.version())) {
             return failure(409, "Conflict");
         }
-        store.delete(actor, object, options.path("gracePeriodSeconds").asLong(object.graceSeconds()));
+        recordedObjects.delete(actor, object, options.path("gracePeriodSeconds").asLong(object.graceSeconds()));
         return written(object);
     }
 
@@ -140,7 +144,7 @@ final class Server {
         return asked.isTextual() && !asked.asText().equals(actual);
     }
 
-    private static Reply written(Stored object) {
+    private static Reply written(ObjectView object) {
         return new Reply(200, "{\"metadata\": {\"resourceVersion\": \"" + object.version() + "\"}}");
     }
 

@@ -7,160 +7,165 @@ import java.util.Optional;
 
 /** One run: a storm of faults, a standstill, work under the limits that are left, a repair, all work to its end, and silence. */
 final class Simulation {
-    private static final Duration STORM = Duration.ofMinutes(2);
-    private static final Duration LAST_STRAGGLER = Duration.ofMinutes(1);
-    private static final Duration STANDSTILL = Duration.ofMinutes(5);
-    private static final Duration SILENCE = Duration.ofMinutes(2);
+    private static final Duration FAULT_PHASE = Duration.ofMinutes(2);
+    private static final Duration DELAYED_REQUESTS = Duration.ofMinutes(1);
+    private static final Duration FROZEN_PHASE = Duration.ofMinutes(5);
+    private static final Duration IDLE_PHASE = Duration.ofMinutes(2);
 
     private final long seed;
-    private final World world;
-    private final Machines machines;
-    private final Administrator administrator;
-    private final Users users;
-    private final Kubelets kubelets;
-    private final Inspector inspector;
-    private final Deployment<SchedulerReplica> schedulers;
-    private final Deployment<ControllerReplica> controllers;
+    private final SimulatedCluster cluster;
+    private final NodeOperator nodes;
+    private final ClusterAdministrator clusterAdministrator;
+    private final Tenants tenants;
+    private final FaultyKubeletPolicy faultyKubeletPolicy;
+    private final LivenessChecker liveness;
+    private final ServiceDeployment<SchedulerReplica> schedulers;
+    private final ServiceDeployment<ControllerReplica> controllers;
 
     Simulation(long seed) {
-        ErrorLog.listen();
+        LoggedErrorChecker.install();
         this.seed = seed;
-        world = World.of(seed);
-        var _ = new Auditor(world);
-        var _ = new GarbageCollector(world);
-        inspector = new Inspector(world);
-        machines = new Machines(world);
-        kubelets = new Kubelets(world, machines);
-        administrator = new Administrator(world, this::configure);
-        users = new Users(world, machines.names());
-        schedulers = new Deployment<>(world, () -> new SchedulerReplica(world, administrator.config()));
-        controllers = new Deployment<>(world, () -> new ControllerReplica(world));
+        cluster = SimulatedCluster.of(seed);
+        var _ = new WriteChecker(cluster);
+        var _ = new GarbageCollector(cluster);
+        liveness = new LivenessChecker(cluster);
+        nodes = new NodeOperator(cluster);
+        faultyKubeletPolicy = new FaultyKubeletPolicy(cluster, nodes);
+        clusterAdministrator = new ClusterAdministrator(cluster, this::configure);
+        tenants = new Tenants(cluster, nodes.names());
+        schedulers =
+                new ServiceDeployment<>(cluster, () -> new SchedulerReplica(cluster, clusterAdministrator.config()));
+        controllers = new ServiceDeployment<>(cluster, () -> new ControllerReplica(cluster));
     }
 
-    /** {@link Services} calls this in its own copy of the class. */
-    static Outcome run(long seed) {
+    /** {@link InstrumentingClassLoader} calls this in its own copy of the class. */
+    static SimulationResult run(long seed) {
         return new Simulation(seed).run();
     }
 
-    private Outcome run() {
+    private SimulationResult run() {
         AssertionError failure = null;
         try {
-            storm();
-            standStill();
+            runWithFaults();
+            freezeWork();
             workWithinLimits();
             repair();
             finish();
-            if (world.dice().has(Feature.MANY_VICTIMS)) {
+            if (cluster.random().has(ScenarioFeature.MANY_VICTIMS)) {
                 preemptOneAtATime();
             }
-            if (world.dice().has(Feature.WAIT_OF_DAYS)) {
+            if (cluster.random().has(ScenarioFeature.WAIT_OF_DAYS)) {
                 waitForDays();
             }
-            keepSilent();
+            checkNoWritesWhenIdle();
         } catch (AssertionError | RuntimeException e) {
             failure = new AssertionError(
-                    "seed %d, at %s: %s".formatted(seed, world.time().instant(), e), e);
+                    "seed %d, at %s: %s".formatted(seed, cluster.clock().instant(), e), e);
         }
-        List<Store.Event> history = world.store().history();
+        List<RecordedObjects.ObjectChange> history = cluster.store().history();
         long digest = history.stream()
-                .mapToLong(event ->
-                        event.at().hashCode() + (long) event.object().json.hashCode())
-                .reduce(world.time().steps(), (sum, next) -> 31 * sum + next);
-        return new Outcome(
+                .mapToLong(objectChange -> objectChange.at().hashCode()
+                        + (long) objectChange.object().json.hashCode())
+                .reduce(cluster.clock().steps(), (sum, next) -> 31 * sum + next);
+        return new SimulationResult(
                 Optional.ofNullable(failure),
                 digest,
                 history,
-                world.dice().struck(),
-                world.dice().features());
+                cluster.random().faultCounts(),
+                cluster.random().features());
     }
 
     private void configure(SchedulerConfig config) {
         schedulers.replicas().forEach(replica -> replica.configure(config));
     }
 
-    private void storm() {
-        int seconds = (int) STORM.toSeconds();
-        users.submitWithin(seconds / 2);
+    private void runWithFaults() {
+        int seconds = (int) FAULT_PHASE.toSeconds();
+        tenants.submitWithin(seconds / 2);
         for (int turns = 25; turns > 0; turns--) {
-            world.time().after(world.dice().seconds(0, seconds), this::meddle);
+            cluster.clock().after(cluster.random().seconds(0, seconds), this::injectFaults);
         }
-        world.time().runFor(STORM);
+        cluster.clock().runFor(FAULT_PHASE);
     }
 
-    private void meddle() {
-        users.meddle();
-        machines.meddle();
-        administrator.meddle();
-        if (world.dice().strikes(Fault.LEADER_CHANGES)) {
-            world.dice().<Deployment<?>>oneOf(List.of(schedulers, controllers)).depose();
+    private void injectFaults() {
+        tenants.injectFaults();
+        nodes.injectFaults();
+        clusterAdministrator.injectFaults();
+        if (cluster.random().injects(Fault.LEADER_CHANGES)) {
+            cluster.random()
+                    .<ServiceDeployment<?>>oneOf(List.of(schedulers, controllers))
+                    .crashLeader();
         }
     }
 
     /** No new fault comes and no work ends. Nodes that are dead or reject pods stay so, and every limit stays. */
-    private void standStill() {
-        world.dice().heal();
-        kubelets.setFrozen(true);
-        machines.register();
-        world.time().runFor(LAST_STRAGGLER);
-        administrator.openQueues();
-        world.time().runFor(LAST_STRAGGLER);
-        users.resumeAll();
-        inspector.watch(STANDSTILL, () -> false);
+    private void freezeWork() {
+        cluster.random().stopFaults();
+        faultyKubeletPolicy.setFrozen(true);
+        nodes.register();
+        cluster.clock().runFor(DELAYED_REQUESTS);
+        clusterAdministrator.openQueues();
+        cluster.clock().runFor(DELAYED_REQUESTS);
+        tenants.resumeAll();
+        liveness.runAndCheck(FROZEN_PHASE, () -> false);
         // A node that shrank and then died may have come back since.
-        machines.register();
-        inspector.inspectNodes(schedulers.ledSince());
+        nodes.register();
+        liveness.checkNodesNotOvercommitted(schedulers.leaderSince());
     }
 
     private void workWithinLimits() {
-        kubelets.setFrozen(false);
-        inspector.watch(Duration.ofMinutes(world.dice().has(Feature.LONG_JOBS) ? 180 : 20), this::isFinished);
+        faultyKubeletPolicy.setFrozen(false);
+        liveness.runAndCheck(
+                Duration.ofMinutes(cluster.random().has(ScenarioFeature.LONG_JOBS) ? 180 : 20), this::isFinished);
     }
 
     private void repair() {
-        machines.repair();
-        administrator.liftLimits();
-        world.time().runFor(LAST_STRAGGLER);
+        nodes.repair();
+        clusterAdministrator.removeLimits();
+        cluster.clock().runFor(DELAYED_REQUESTS);
     }
 
     private void finish() {
-        inspector.watch(Duration.ofDays(2), () -> {
-            users.resumeAll();
-            inspector.overgrown().forEach(object -> world.store().delete(Actor.USER, object));
+        liveness.runAndCheck(Duration.ofDays(2), () -> {
+            tenants.resumeAll();
+            liveness.gangsLargerThanCluster().forEach(object -> cluster.store().delete(Actor.USER, object));
             return isFinished();
         });
-        inspector.unfinished().ifPresent(object -> {
-            throw new Violation(object + " could run, but never finishes");
+        liveness.findUnfinishedWork().ifPresent(object -> {
+            throw new InvariantViolation(object + " could run, but never finishes");
         });
     }
 
     /** In the storm, preemptors overlap, and a victim that one did not need cannot be told from room that another holds. */
     private void preemptOneAtATime() {
-        administrator.useEveryAction();
-        users.fillNodes();
+        clusterAdministrator.useEveryAction();
+        tenants.fillNodes();
         for (int preemptors = 2; preemptors > 0; preemptors--) {
-            inspector.watch(Duration.ofMinutes(1), () -> false);
-            users.submitPreemptor();
+            liveness.runAndCheck(Duration.ofMinutes(1), () -> false);
+            tenants.submitPreemptor();
         }
-        inspector.watch(Duration.ofMinutes(1), () -> false);
+        liveness.runAndCheck(Duration.ofMinutes(1), () -> false);
         finish();
     }
 
     private void waitForDays() {
-        administrator.useBuiltInConfiguration();
-        new LongWait(world, inspector).run(schedulers::depose);
-        inspector.watch(Duration.ofHours(1), () -> false);
+        clusterAdministrator.useBuiltInConfiguration();
+        new StarvationScenario(cluster, liveness).run(schedulers::crashLeader);
+        liveness.runAndCheck(Duration.ofHours(1), () -> false);
         finish();
     }
 
     private boolean isFinished() {
-        return inspector.unfinished().isEmpty();
+        return liveness.findUnfinishedWork().isEmpty();
     }
 
-    private void keepSilent() {
-        world.time().runFor(LAST_STRAGGLER);
-        long writes = world.server().writes();
-        world.time().runFor(SILENCE);
-        Violation.unless(world.server().writes() == writes, () -> "nothing changes, yet the services write");
-        ErrorLog.inspect();
+    private void checkNoWritesWhenIdle() {
+        cluster.clock().runFor(DELAYED_REQUESTS);
+        long writes = cluster.server().writes();
+        cluster.clock().runFor(IDLE_PHASE);
+        InvariantViolation.throwUnless(
+                cluster.server().writes() == writes, () -> "nothing changes, yet the services write");
+        LoggedErrorChecker.check();
     }
 }

@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** {@code ./dev simulate} runs the first test with other seeds. */
 class SimulationTest {
     private static final int USUAL_SEEDS = 300;
-    private static final Services SERVICES = new Services();
+    private static final InstrumentingClassLoader SERVICES = new InstrumentingClassLoader();
 
     @Test
     void thePromisesHoldUnderFaults() {
@@ -24,16 +24,16 @@ class SimulationTest {
         Map<Long, AssertionError> failures = new TreeMap<>();
         long writes = 0;
         for (long seed = first; seed < first + seeds; seed++) {
-            Outcome outcome = SERVICES.run(seed);
-            outcome.faults().forEach((fault, count) -> faults.merge(fault, count, Long::sum));
-            outcome.features().forEach(feature -> features.merge(feature, 1L, Long::sum));
-            writes += outcome.history().size();
+            SimulationResult result = SERVICES.run(seed);
+            result.faults().forEach((fault, count) -> faults.merge(fault, count, Long::sum));
+            result.features().forEach(feature -> features.merge(feature, 1L, Long::sum));
+            writes += result.history().size();
             if (seeds == 1) {
-                outcome.history().forEach(System.out::println);
+                result.history().forEach(System.out::println);
             }
-            if (outcome.failure().isPresent()) {
-                System.out.println(outcome.failure().get().getMessage() + " " + outcome.features());
-                failures.put(seed, outcome.failure().get());
+            if (result.failure().isPresent()) {
+                System.out.println(result.failure().get().getMessage() + " " + result.features());
+                failures.put(seed, result.failure().get());
             }
         }
         System.out.printf(
@@ -51,7 +51,7 @@ class SimulationTest {
         }
         if (seeds >= USUAL_SEEDS) {
             assertThat(faults).as("the faults that struck").hasSize(Fault.values().length);
-            assertThat(features).as("the features that came up").hasSize(Feature.values().length);
+            assertThat(features).as("the features that came up").hasSize(ScenarioFeature.values().length);
         }
     }
 
@@ -67,14 +67,14 @@ class SimulationTest {
     @ParameterizedTest
     @EnumSource
     void aPlantedBugIsCaught(PlantedBug bug) {
-        var services = new Services(bug);
+        var instrumentingClassLoader = new InstrumentingClassLoader(bug);
         Optional<String> failure = LongStream.range(0, USUAL_SEEDS)
-                .mapToObj(services::run)
-                .flatMap(outcome -> outcome.failure().stream())
+                .mapToObj(instrumentingClassLoader::run)
+                .flatMap(result -> result.failure().stream())
                 .map(AssertionError::getMessage)
                 .filter(message -> message.contains(bug.symptom))
                 .findFirst();
         System.out.println(bug + ": " + failure.orElse("missed"));
-        assertThat(failure).get().asString().contains(Violation.class.getName());
+        assertThat(failure).get().asString().contains(InvariantViolation.class.getName());
     }
 }

@@ -17,27 +17,27 @@ final class Subscription {
     }
 
     interface Listener {
-        void hear(Stored object, News news);
+        void hear(ObjectView object, News news);
     }
 
-    private final World world;
+    private final SimulatedCluster cluster;
     private final Class<?> kind;
     private final Listener listener;
-    private final Consumer<Store.Event> observer = this::queue;
-    private final Deque<Store.Event> behind = new ArrayDeque<>();
-    private final Map<String, Stored> shown = new TreeMap<>();
+    private final Consumer<RecordedObjects.ObjectChange> observer = this::queue;
+    private final Deque<RecordedObjects.ObjectChange> behind = new ArrayDeque<>();
+    private final Map<String, ObjectView> shown = new TreeMap<>();
     private boolean due;
 
-    Subscription(World world, Class<?> kind, Listener listener) {
-        this.world = world;
+    Subscription(SimulatedCluster cluster, Class<?> kind, Listener listener) {
+        this.cluster = cluster;
         this.kind = kind;
         this.listener = listener;
-        world.store().observe(observer);
+        cluster.store().observe(observer);
         list();
     }
 
     void close() {
-        world.store().stopObserving(observer);
+        cluster.store().stopObserving(observer);
         behind.clear();
     }
 
@@ -47,9 +47,9 @@ final class Subscription {
         }
     }
 
-    private void queue(Store.Event event) {
-        if (event.object().kind == kind) {
-            behind.add(event);
+    private void queue(RecordedObjects.ObjectChange objectChange) {
+        if (objectChange.object().kind == kind) {
+            behind.add(objectChange);
             schedule();
         }
     }
@@ -57,11 +57,11 @@ final class Subscription {
     private void schedule() {
         if (!due && !behind.isEmpty()) {
             due = true;
-            world.time()
+            cluster.clock()
                     .after(
-                            world.dice().strikes(Fault.LATE_EVENT)
-                                    ? world.dice().seconds(0, 25)
-                                    : world.dice().millis(0, 10),
+                            cluster.random().injects(Fault.LATE_EVENT)
+                                    ? cluster.random().seconds(0, 25)
+                                    : cluster.random().millis(0, 10),
                             this::deliver);
         }
     }
@@ -71,29 +71,29 @@ final class Subscription {
         if (behind.isEmpty()) {
             return;
         }
-        if (world.dice().strikes(Fault.RELIST)) {
+        if (cluster.random().injects(Fault.RELIST)) {
             list();
             return;
         }
-        Store.Event event = behind.remove();
-        show(event);
-        if (world.dice().strikes(Fault.REPEATED_EVENT)) {
-            show(event);
+        RecordedObjects.ObjectChange objectChange = behind.remove();
+        show(objectChange);
+        if (cluster.random().injects(Fault.REPEATED_EVENT)) {
+            show(objectChange);
         }
         schedule();
     }
 
-    private void show(Store.Event event) {
-        shown.compute(event.object().name, (_, _) -> event.gone() ? null : event.object());
-        listener.hear(event.object(), event.gone() ? News.DELETED : News.CHANGED);
+    private void show(RecordedObjects.ObjectChange objectChange) {
+        shown.compute(objectChange.object().name, (_, _) -> objectChange.gone() ? null : objectChange.object());
+        listener.hear(objectChange.object(), objectChange.gone() ? News.DELETED : News.CHANGED);
     }
 
     private void list() {
         behind.clear();
         var unlisted = new TreeMap<>(shown);
         shown.clear();
-        for (Stored object : world.store().all(kind)) {
-            Stored before = unlisted.remove(object.name);
+        for (ObjectView object : cluster.store().all(kind)) {
+            ObjectView before = unlisted.remove(object.name);
             if (before != null && !before.uid.equals(object.uid)) {
                 listener.hear(before, News.MISSING);
             }

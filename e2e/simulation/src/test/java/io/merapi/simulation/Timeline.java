@@ -34,7 +34,7 @@ final class Timeline implements InstantSource {
     }
 
     void after(Duration delay, Runnable task) {
-        Violation.unless(++scheduled < MOST_STEPS, () -> "the services never come to rest");
+        InvariantViolation.throwUnless(++scheduled < MOST_STEPS, () -> "the services never come to rest");
         if (delay.compareTo(NEVER) < 0) {
             steps.add(new Step(nanos + (delay.isNegative() ? 0 : delay.toNanos()), scheduled, task));
         }
@@ -45,7 +45,7 @@ final class Timeline implements InstantSource {
         while (!steps.isEmpty() && steps.element().nanos() <= end) {
             Step step = steps.remove();
             nanos = step.nanos();
-            LoopBudget.renew();
+            InfiniteLoopGuard.reset();
             step.task().run();
         }
         nanos = end;

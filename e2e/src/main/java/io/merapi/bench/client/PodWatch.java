@@ -2,7 +2,7 @@ package io.merapi.bench.client;
 
 import com.google.protobuf.ByteString;
 import io.merapi.api.Json;
-import io.merapi.sandbox.SandboxException;
+import io.merapi.sandbox.host.SandboxException;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -19,118 +19,118 @@ import org.jspecify.annotations.Nullable;
 
 /** Times when pods reach a goal, by one watch that is the same for every system. */
 public final class PodWatch implements AutoCloseable {
-    public enum Goal {
+    public enum TargetState {
         BOUND,
         /** Unbound, and saying why. */
         MARKED
     }
 
     /** Completes with the {@link System#nanoTime} at which its last pod was seen. */
-    public static final class Wait extends CompletableFuture<Long> {
+    public static final class PodsFuture extends CompletableFuture<Long> {
         private final Set<String> seen = ConcurrentHashMap.newKeySet();
-        private final Goal goal;
+        private final TargetState targetState;
         private final String prefix;
         private final int pods;
 
-        private Wait(Goal goal, String prefix, int pods) {
-            this.goal = goal;
+        private PodsFuture(TargetState targetState, String prefix, int pods) {
+            this.targetState = targetState;
             this.prefix = prefix;
             this.pods = pods;
         }
 
         public String progress() {
-            return seen.size() + " of " + pods + " pods " + goal.name().toLowerCase(Locale.ROOT);
+            return seen.size() + " of " + pods + " pods " + targetState.name().toLowerCase(Locale.ROOT);
         }
     }
 
-    private final Workers workers;
+    private final RequestPool requests;
     private final String query;
-    private final List<Wait> waits = new CopyOnWriteArrayList<>();
+    private final List<PodsFuture> futures = new CopyOnWriteArrayList<>();
     private final Set<String> bound = new HashSet<>();
-    private String version;
-    private volatile Connection connection;
+    private String resourceVersion;
+    private volatile HttpConnection connection;
     private volatile boolean closed;
     private volatile @Nullable RuntimeException failure;
 
-    /** Unless {@code unboundToo}, the API server is spared sending what no wait could need. */
-    public PodWatch(Workers workers, boolean unboundToo) throws IOException {
-        this.workers = workers;
-        this.query = Api.PODS + "?watch=true&allowWatchBookmarks=true"
-                + (unboundToo ? "" : "&fieldSelector=spec.nodeName!%3D");
-        this.connection = workers.connect();
-        this.version = Json.MAPPER
-                .readTree(connection.get(Api.PODS + "?limit=1", Connection.JSON))
+    /** Unless {@code includeUnbound}, the API server is spared sending what no wait could need. */
+    public PodWatch(RequestPool requests, boolean includeUnbound) throws IOException {
+        this.requests = requests;
+        this.query = ApiRequests.PODS + "?watch=true&allowWatchBookmarks=true"
+                + (includeUnbound ? "" : "&fieldSelector=spec.nodeName!%3D");
+        this.connection = requests.connect();
+        this.resourceVersion = Json.MAPPER
+                .readTree(connection.get(ApiRequests.PODS + "?limit=1", HttpConnection.JSON))
                 .at("/metadata/resourceVersion")
                 .asText();
         Thread.ofPlatform().daemon().name("pod-watch").start(this::run);
     }
 
     /** Counts the pods whose names start so, and that reach the goal from now on. */
-    public Wait expect(Goal goal, String prefix, int pods) {
-        var wait = new Wait(goal, prefix, pods);
-        waits.add(wait);
-        Optional.ofNullable(failure).ifPresent(wait::completeExceptionally);
-        return wait;
+    public PodsFuture expect(TargetState targetState, String prefix, int pods) {
+        var future = new PodsFuture(targetState, prefix, pods);
+        futures.add(future);
+        Optional.ofNullable(failure).ifPresent(future::completeExceptionally);
+        return future;
     }
 
     private void run() {
         try {
             while (!closed) {
-                try (Connection current = connection) {
-                    follow(new DataInputStream(
-                            current.stream(query + "&resourceVersion=" + version, Connection.PROTOBUF)));
+                try (HttpConnection current = connection) {
+                    readEvents(new DataInputStream(
+                            current.stream(query + "&resourceVersion=" + resourceVersion, HttpConnection.PROTOBUF)));
                 } catch (EOFException | SocketTimeoutException e) {
                     // The API server drops a watch that falls behind.
-                    connection = workers.connect();
+                    connection = requests.connect();
                 }
             }
         } catch (IOException | RuntimeException e) {
             var broken = new SandboxException("the benchmark's watch of pods failed: " + e.getMessage(), e);
             failure = broken;
-            waits.forEach(wait -> wait.completeExceptionally(broken));
+            futures.forEach(future -> future.completeExceptionally(broken));
         }
     }
 
-    private void follow(DataInputStream frames) throws IOException {
+    private void readEvents(DataInputStream frames) throws IOException {
         while (!closed) {
             byte[] frame = new byte[frames.readInt()];
             frames.readFully(frame);
-            Proto event = Proto.read(ByteString.copyFrom(frame));
-            Proto pod = event.message(2).opened(1);
+            ProtoMessage event = ProtoMessage.parse(ByteString.copyFrom(frame));
+            ProtoMessage pod = event.message(2).unwrapField(1);
             if (event.text(1).equals("ERROR")) {
                 throw new IOException(pod.text(3));
             }
-            Proto metadata = pod.message(1);
-            version = metadata.text(6);
+            ProtoMessage metadata = pod.message(1);
+            resourceVersion = metadata.text(6);
             String name = metadata.text(1);
             if (event.text(1).equals("DELETED")) {
                 bound.remove(name);
             } else if (!pod.message(2).text(10).isEmpty()) {
                 if (bound.add(name)) {
-                    reached(Goal.BOUND, name);
+                    onReached(TargetState.BOUND, name);
                 }
-            } else if (pod.message(3).messages(2).anyMatch(PodWatch::saysWhy)) {
-                reached(Goal.MARKED, name);
+            } else if (pod.message(3).messages(2).anyMatch(PodWatch::isUnschedulableCondition)) {
+                onReached(TargetState.MARKED, name);
             }
         }
     }
 
-    private static boolean saysWhy(Proto condition) {
+    private static boolean isUnschedulableCondition(ProtoMessage condition) {
         return condition.text(1).equals("PodScheduled")
                 && condition.text(2).equals("False")
                 && !condition.text(6).isEmpty();
     }
 
-    private void reached(Goal goal, String pod) {
-        for (Wait wait : waits) {
-            if (wait.goal == goal
-                    && pod.startsWith(wait.prefix)
-                    && wait.seen.add(pod)
-                    && wait.seen.size() == wait.pods) {
-                wait.complete(System.nanoTime());
+    private void onReached(TargetState targetState, String pod) {
+        for (PodsFuture future : futures) {
+            if (future.targetState == targetState
+                    && pod.startsWith(future.prefix)
+                    && future.seen.add(pod)
+                    && future.seen.size() == future.pods) {
+                future.complete(System.nanoTime());
             }
         }
-        waits.removeIf(Wait::isDone);
+        futures.removeIf(PodsFuture::isDone);
     }
 
     @Override

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
-import io.merapi.scheduler.facts.GroupFacts;
+import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.plan.Effect;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryType;
@@ -33,7 +33,7 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.Warmup;
 
-/** {@link CoreRunner} sets the parameters. */
+/** {@link JmhRunner} sets the parameters. */
 @Fork(
         value = 1,
         jvmArgs = {
@@ -49,35 +49,37 @@ import org.openjdk.jmh.annotations.Warmup;
 @Measurement(iterations = 9)
 public class CoreBenchmarks {
     static final int PODS_PER_NODE = 10;
-    private static final int SMALL_GANG = 8;
+    private static final int SMALL_GANG_SIZE = 8;
 
     /** Every node, group and pod in one decision, as after a restart. */
     @State(Scope.Thread)
-    public static class Unplaced {
+    public static class AllPendingState {
         @Param("0")
         int size;
 
-        List<Change> everything = List.of();
+        List<Change> objects = List.of();
 
         @Setup
-        public void make() {
-            everything = everything(size);
+        public void setUp() {
+            objects = mixedClusterAndGangs(size);
         }
     }
 
-    static List<Change> everything(int pods) {
-        return Stream.concat(Facts.mixedCluster(pods / PODS_PER_NODE).stream(), Facts.mixedGangs(pods).stream())
+    static List<Change> mixedClusterAndGangs(int pods) {
+        return Stream.concat(
+                        SyntheticObjects.mixedCluster(pods / PODS_PER_NODE).stream(),
+                        SyntheticObjects.mixedGangs(pods).stream())
                 .toList();
     }
 
     @Benchmark
-    public Object place(Unplaced state) {
-        return Harness.exactly(state.size, new Harness().decide(state.everything));
+    public Object place(AllPendingState state) {
+        return SchedulerHarness.requireBinds(state.size, new SchedulerHarness().decide(state.objects));
     }
 
     @State(Scope.Thread)
     @AuxCounters(AuxCounters.Type.EVENTS)
-    public static class Heap {
+    public static class RetainedHeapState {
         @Param("0")
         int size;
 
@@ -89,17 +91,17 @@ public class CoreBenchmarks {
     @BenchmarkMode(Mode.SingleShotTime)
     @Warmup(iterations = 1)
     @Measurement(iterations = 1)
-    public void retain(Heap heap) {
-        heap.retainedBytes = liveBytesWith(placed(heap.size)) - liveBytes();
+    public void retain(RetainedHeapState retainedHeapState) {
+        retainedHeapState.retainedBytes = liveBytesWith(placed(retainedHeapState.size)) - liveBytes();
     }
 
-    private static Harness placed(int pods) {
-        var harness = new Harness();
-        Harness.exactly(pods, harness.decide(everything(pods)));
+    private static SchedulerHarness placed(int pods) {
+        var harness = new SchedulerHarness();
+        SchedulerHarness.requireBinds(pods, harness.decide(mixedClusterAndGangs(pods)));
         return harness;
     }
 
-    private static long liveBytesWith(Harness harness) {
+    private static long liveBytesWith(SchedulerHarness harness) {
         try {
             return liveBytes();
         } finally {
@@ -116,44 +118,46 @@ public class CoreBenchmarks {
     }
 
     @State(Scope.Thread)
-    public static class Running {
+    public static class AllRunningState {
         @Param("0")
         int size;
 
-        final Harness harness = new Harness();
+        final SchedulerHarness harness = new SchedulerHarness();
         final List<Change> job = smallGang("one-more", 1, 1024);
 
         @Setup
-        public void fill() {
-            List<Change> everything = everything(size);
-            harness.confirm(Harness.exactly(size, harness.decide(everything)), everything);
+        public void setUp() {
+            List<Change> everything = mixedClusterAndGangs(size);
+            harness.reportRunning(SchedulerHarness.requireBinds(size, harness.decide(everything)), everything);
         }
     }
 
     /** A small job is placed, seen to run, and deleted. */
     @Benchmark
-    public Object oneMoreJob(Running state) {
-        state.harness.confirm(Harness.exactly(SMALL_GANG, state.harness.decide(state.job)), state.job);
-        return state.harness.decide(Harness.deletions(state.job));
+    public Object oneMoreJob(AllRunningState state) {
+        state.harness.reportRunning(
+                SchedulerHarness.requireBinds(SMALL_GANG_SIZE, state.harness.decide(state.job)), state.job);
+        return state.harness.decide(SchedulerHarness.deletions(state.job));
     }
 
     /** A full cluster, and waiting jobs of which no two ask for the same memory. */
     @State(Scope.Thread)
-    public static class Backlog {
+    public static class BacklogState {
         private static final int NODES = 100;
 
         @Param("0")
         int size;
 
-        final Harness harness = new Harness();
+        final SchedulerHarness harness = new SchedulerHarness();
         final Map<String, List<Change>> jobs = new HashMap<>();
         final Deque<List<Change>> running = new ArrayDeque<>();
 
         @Setup
-        public void fill() {
-            harness.decide(Facts.queues());
+        public void setUp() {
+            harness.decide(SyntheticObjects.queues());
             harness.decide(IntStream.range(0, NODES)
-                    .mapToObj(index -> Facts.node(index, new Facts.Size("amd64", 32, 131_072, "", 0)))
+                    .mapToObj(index -> SyntheticObjects.node(
+                            index, new SyntheticObjects.ResourceSpec("amd64", 32, 131_072, "", 0)))
                     .toList());
             for (int index = 0; index < NODES + size; index++) {
                 List<Change> job = smallGang("job-" + index, 4, 1024 + index);
@@ -166,18 +170,19 @@ public class CoreBenchmarks {
         }
 
         void start(List<Effect.Bind> binds) {
-            List<Change> job = requireNonNull(
-                    jobs.get(Harness.exactly(SMALL_GANG, binds).getFirst().gang()));
-            harness.confirm(binds, job);
+            List<Change> job = requireNonNull(jobs.get(SchedulerHarness.requireBinds(SMALL_GANG_SIZE, binds)
+                    .getFirst()
+                    .gang()));
+            harness.reportRunning(binds, job);
             running.add(job);
         }
     }
 
     /** The oldest job's pods go one by one, another job starts, and the first is submitted again. */
     @Benchmark
-    public Object turnover(Backlog state) {
+    public Object turnover(BacklogState state) {
         List<Change> ending = state.running.remove();
-        state.start(Harness.deletions(ending).stream()
+        state.start(SchedulerHarness.deletions(ending).stream()
                 .flatMap(change -> state.harness.decide(List.of(change)).stream())
                 .toList());
         return state.harness.decide(ending);
@@ -185,7 +190,7 @@ public class CoreBenchmarks {
 
     /** One queue has every GPU, in gangs of 1 to 16 pods of one GPU each. Another, of twice its weight, wants a tenth of the nodes whole. */
     @State(Scope.Thread)
-    public static class Full {
+    public static class FullClusterState {
         private static final int GPUS = 8;
         private static final int LARGEST_GANG = 16;
         private static final String GPU = "nvidia.com/gpu";
@@ -194,42 +199,45 @@ public class CoreBenchmarks {
         int size;
 
         final List<Change> cluster = new ArrayList<>();
-        List<Change> claimant = List.of();
-        Harness harness = new Harness();
+        List<Change> preemptor = List.of();
+        SchedulerHarness harness = new SchedulerHarness();
 
         @Setup
-        public void make() {
-            cluster.add(new Change.Configured(SchedulerConfig.parse(
+        public void createObjects() {
+            cluster.add(new Change.ConfigLoaded(SchedulerConfig.parse(
                     SchedulerConfig.BUILT_IN.replace("allocate,", "allocate, preempt, reclaim,"))));
-            cluster.addAll(Facts.queues());
+            cluster.addAll(SyntheticObjects.queues());
             IntStream.range(0, size)
-                    .forEach(index -> cluster.add(Facts.node(index, new Facts.Size("amd64", 64, 524_288, GPU, GPUS))));
+                    .forEach(index -> cluster.add(SyntheticObjects.node(
+                            index, new SyntheticObjects.ResourceSpec("amd64", 64, 524_288, GPU, GPUS))));
             var random = new SplittableRandom(1);
-            List<Change> tenants = new ArrayList<>();
+            List<Change> runningJobs = new ArrayList<>();
             for (int left = size * GPUS, serial = 0; left > 0; serial++) {
                 int pods = Math.min(left, 1 << random.nextInt(Integer.numberOfTrailingZeros(LARGEST_GANG) + 1));
-                tenants.addAll(Facts.gang(
+                runningJobs.addAll(SyntheticObjects.gang(
                         "job-" + serial,
                         0,
-                        List.of(new Facts.Task("worker", pods, new Facts.Size("amd64", 4, 16_384, GPU, 1)))));
+                        List.of(new SyntheticObjects.TaskSpec(
+                                "worker", pods, new SyntheticObjects.ResourceSpec("amd64", 4, 16_384, GPU, 1)))));
                 left -= pods;
             }
-            List<Effect.Bind> binds = Harness.exactly(
+            List<Effect.Bind> binds = SchedulerHarness.requireBinds(
                     size * GPUS,
-                    new Harness()
-                            .decide(Stream.concat(cluster.stream(), tenants.stream())
+                    new SchedulerHarness()
+                            .decide(Stream.concat(cluster.stream(), runningJobs.stream())
                                     .toList()));
-            tenants.stream().filter(GroupFacts.class::isInstance).forEach(cluster::add);
-            cluster.addAll(Harness.running(binds, tenants));
-            claimant = Facts.gang(
+            runningJobs.stream().filter(PodGroupFacts.class::isInstance).forEach(cluster::add);
+            cluster.addAll(SchedulerHarness.runningPods(binds, runningJobs));
+            preemptor = SyntheticObjects.gang(
                     "large",
                     1,
-                    List.of(new Facts.Task("worker", size / 10, new Facts.Size("amd64", 32, 131_072, GPU, GPUS))));
+                    List.of(new SyntheticObjects.TaskSpec(
+                            "worker", size / 10, new SyntheticObjects.ResourceSpec("amd64", 32, 131_072, GPU, GPUS))));
         }
 
         @Setup(Level.Invocation)
-        public void fill() {
-            harness = new Harness();
+        public void restartScheduler() {
+            harness = new SchedulerHarness();
             harness.decide(cluster);
             // A running scheduler's model is in the old generation. Moving it there is no part of a plan.
             System.gc();
@@ -238,29 +246,35 @@ public class CoreBenchmarks {
 
     /** From the gang's arrival, through the writing of its hold, to the evictions. */
     @Benchmark
-    public Object reclaim(Full state) {
-        Harness harness = state.harness;
-        var group = (GroupFacts) state.claimant.getFirst();
-        Effect.ReportGroup hold =
-                Harness.effects(harness.plan(state.claimant, harness.now()), Effect.ReportGroup.class).stream()
+    public Object reclaim(FullClusterState state) {
+        SchedulerHarness harness = state.harness;
+        var group = (PodGroupFacts) state.preemptor.getFirst();
+        Effect.UpdatePodGroupStatus hold =
+                SchedulerHarness.effects(
+                                harness.plan(state.preemptor, harness.now()), Effect.UpdatePodGroupStatus.class)
+                        .stream()
                         .filter(write -> write.group().equals(group.ref()))
                         .findFirst()
                         .orElseThrow();
-        List<Effect.Evict> evictions =
-                Harness.effects(harness.plan(List.of(Harness.echo(group, hold)), harness.now()), Effect.Evict.class);
+        List<Effect.Evict> evictions = SchedulerHarness.effects(
+                harness.plan(List.of(SchedulerHarness.afterStatusWrite(group, hold)), harness.now()),
+                Effect.Evict.class);
         int victims =
                 evictions.stream().mapToInt(eviction -> eviction.pods().size()).sum();
-        int needed = state.size / 10 * Full.GPUS;
-        if (victims < needed || victims > needed * 1.1 + Full.LARGEST_GANG) {
+        int needed = state.size / 10 * FullClusterState.GPUS;
+        if (victims < needed || victims > needed * 1.1 + FullClusterState.LARGEST_GANG) {
             throw new IllegalStateException(victims + " pods were evicted, where the room of " + needed + " is needed");
         }
         return evictions;
     }
 
     private static List<Change> smallGang(String name, int cpus, int memoryMib) {
-        return Facts.gang(
+        return SyntheticObjects.gang(
                 name,
                 0,
-                List.of(new Facts.Task("worker", SMALL_GANG, new Facts.Size("amd64", cpus, memoryMib, "", 0))));
+                List.of(new SyntheticObjects.TaskSpec(
+                        "worker",
+                        SMALL_GANG_SIZE,
+                        new SyntheticObjects.ResourceSpec("amd64", cpus, memoryMib, "", 0))));
     }
 }

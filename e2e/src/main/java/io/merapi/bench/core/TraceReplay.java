@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Keys;
 import io.merapi.bench.results.TraceResult;
-import io.merapi.bench.results.TraceResult.Mode;
+import io.merapi.bench.results.TraceResult.SchedulerMode;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.plan.Effect;
@@ -27,18 +27,18 @@ import java.util.stream.Stream;
 /** Plays a trace to the real core on a simulated clock. The figures are exact, and the same on any machine. */
 public final class TraceReplay {
     private static final int JOBS = 3000;
-    private static final double SATURATING = 1.2;
-    private static final double SUSTAINABLE = 0.7;
-    private static final int THRESHOLD = 600;
+    private static final double SATURATING_LOAD = 1.2;
+    private static final double SUSTAINABLE_LOAD = 0.7;
+    private static final int RESERVE_AFTER_SECONDS = 600;
     private static final String GPU = "nvidia.com/gpu";
 
-    private static final class Job {
-        final Trace.Arrival arrival;
+    private static final class ReplayedJob {
+        final JobTrace.Arrival arrival;
         final List<Change> objects;
         long start = -1;
         long reservedAt = -1;
 
-        Job(Trace.Arrival arrival, List<Change> objects) {
+        ReplayedJob(JobTrace.Arrival arrival, List<Change> objects) {
             this.arrival = arrival;
             this.objects = objects;
         }
@@ -48,75 +48,80 @@ public final class TraceReplay {
         }
     }
 
-    private final Trace trace;
-    private final Harness harness = new Harness();
-    private final Map<String, Job> jobs = new LinkedHashMap<>();
+    private final JobTrace trace;
+    private final SchedulerHarness harness = new SchedulerHarness();
+    private final Map<String, ReplayedJob> jobs = new LinkedHashMap<>();
     private final NavigableMap<Instant, List<Change>> events = new TreeMap<>();
 
-    private TraceReplay(Trace trace, Mode mode) {
+    private TraceReplay(JobTrace trace, SchedulerMode mode) {
         this.trace = trace;
-        at(0).add(new Change.Configured(SchedulerConfig.parse(
-                "configurations: [{name: allocate, arguments: {reservation.after: %ds, reservation.limit: %d}}]\n%s"
-                        .formatted(
-                                THRESHOLD,
-                                mode == Mode.NEITHER ? 0 : 4,
-                                mode == Mode.BACKFILL
-                                        ? SchedulerConfig.BUILT_IN
-                                        : SchedulerConfig.BUILT_IN.replace(", backfill", "")))));
-        at(0).addAll(Facts.queues());
-        IntStream.range(0, Trace.NODES)
-                .forEach(index ->
-                        at(0).add(Facts.node(index, new Facts.Size("amd64", 64, 524_288, GPU, Trace.GPUS_PER_NODE))));
-        for (Trace.Arrival arrival : trace.arrivals()) {
-            int each = Math.min(arrival.gpus(), Trace.GPUS_PER_NODE);
+        eventsAt(0)
+                .add(new Change.ConfigLoaded(SchedulerConfig.parse(
+                        "configurations: [{name: allocate, arguments: {reservation.after: %ds, reservation.limit: %d}}]\n%s"
+                                .formatted(
+                                        RESERVE_AFTER_SECONDS,
+                                        mode == SchedulerMode.NEITHER ? 0 : 4,
+                                        mode == SchedulerMode.BACKFILL
+                                                ? SchedulerConfig.BUILT_IN
+                                                : SchedulerConfig.BUILT_IN.replace(", backfill", "")))));
+        eventsAt(0).addAll(SyntheticObjects.queues());
+        IntStream.range(0, JobTrace.NODES)
+                .forEach(index -> eventsAt(0)
+                        .add(SyntheticObjects.node(
+                                index,
+                                new SyntheticObjects.ResourceSpec("amd64", 64, 524_288, GPU, JobTrace.GPUS_PER_NODE))));
+        for (JobTrace.Arrival arrival : trace.arrivals()) {
+            int each = Math.min(arrival.gpus(), JobTrace.GPUS_PER_NODE);
             String name = "job-%05d".formatted(jobs.size());
-            var job = new Job(
+            var job = new ReplayedJob(
                     arrival,
-                    Facts.gang(
+                    SyntheticObjects.gang(
                             name,
                             0,
-                            List.of(new Facts.Task(
+                            List.of(new SyntheticObjects.TaskSpec(
                                     "worker",
                                     arrival.gpus() / each,
-                                    new Facts.Size("amd64", 4 * each, 16_384 * each, GPU, each))),
-                            Facts.START.plusSeconds(arrival.time()),
-                            Map.of(Keys.RUNNING_ESTIMATE, arrival.estimate() + "s")));
+                                    new SyntheticObjects.ResourceSpec("amd64", 4 * each, 16_384 * each, GPU, each))),
+                            SyntheticObjects.START.plusSeconds(arrival.time()),
+                            Map.of(Keys.RUNNING_ESTIMATE, arrival.estimateSeconds() + "s")));
             jobs.put("bench/" + name, job);
-            at(arrival.time()).addAll(job.objects);
+            eventsAt(arrival.time()).addAll(job.objects);
         }
     }
 
-    public static List<TraceResult> all(int shrink) {
-        Trace sustainable = Trace.of(JOBS / shrink, SUSTAINABLE);
+    public static List<TraceResult> replayAll(int shrink) {
+        JobTrace sustainable = JobTrace.generate(JOBS / shrink, SUSTAINABLE_LOAD);
         return Stream.of(
-                        Map.entry(SATURATING, Trace.of(JOBS / shrink, SATURATING)),
-                        Map.entry(SUSTAINABLE, sustainable),
-                        Map.entry(SUSTAINABLE, sustainable.twice()))
-                .flatMap(trace -> Arrays.stream(Mode.values())
+                        Map.entry(SATURATING_LOAD, JobTrace.generate(JOBS / shrink, SATURATING_LOAD)),
+                        Map.entry(SUSTAINABLE_LOAD, sustainable),
+                        Map.entry(SUSTAINABLE_LOAD, sustainable.twice()))
+                .flatMap(trace -> Arrays.stream(SchedulerMode.values())
                         .map(mode ->
-                                new TraceReplay(trace.getValue(), mode).play().result(mode, trace.getKey())))
+                                new TraceReplay(trace.getValue(), mode).replay().result(mode, trace.getKey())))
                 .toList();
     }
 
-    private TraceReplay play() {
+    private TraceReplay replay() {
         Instant wakeAt = null;
         while (!events.isEmpty()) {
             Instant now = wakeAt != null && wakeAt.isBefore(events.firstKey()) ? wakeAt : events.firstKey();
             Plan plan = harness.plan(requireNonNullElse(events.remove(now), List.of()), now);
             wakeAt = plan.wakeAt();
-            long second = Duration.between(Facts.START, now).toSeconds();
-            Harness.effects(plan, Effect.Bind.class).stream()
+            long second = Duration.between(SyntheticObjects.START, now).toSeconds();
+            SchedulerHarness.effects(plan, Effect.Bind.class).stream()
                     .collect(Collectors.groupingBy(Effect.Bind::gang, LinkedHashMap::new, Collectors.toList()))
                     .forEach((gang, binds) -> {
-                        Job job = requireNonNull(jobs.get(gang));
+                        ReplayedJob job = requireNonNull(jobs.get(gang));
                         job.start = second;
                         events.computeIfAbsent(now, _ -> new ArrayList<>())
-                                .addAll(Harness.running(Harness.exactly(job.objects.size() - 1, binds), job.objects));
-                        at(second + job.arrival.runs()).addAll(Harness.deletions(job.objects));
+                                .addAll(SchedulerHarness.runningPods(
+                                        SchedulerHarness.requireBinds(job.objects.size() - 1, binds), job.objects));
+                        eventsAt(second + job.arrival.runSeconds()).addAll(SchedulerHarness.deletions(job.objects));
                     });
-            for (Effect.ReportGroup write : Harness.effects(plan, Effect.ReportGroup.class)) {
-                Job job = requireNonNull(jobs.get(write.gang()));
-                job.reservedAt = job.reservedAt < 0 && write.report().hold() != null ? second : job.reservedAt;
+            for (Effect.UpdatePodGroupStatus write :
+                    SchedulerHarness.effects(plan, Effect.UpdatePodGroupStatus.class)) {
+                ReplayedJob job = requireNonNull(jobs.get(write.gang()));
+                job.reservedAt = job.reservedAt < 0 && write.status().hold() != null ? second : job.reservedAt;
             }
         }
         if (jobs.values().stream().anyMatch(job -> job.start < 0)) {
@@ -125,45 +130,47 @@ public final class TraceReplay {
         return this;
     }
 
-    private List<Change> at(long second) {
-        return events.computeIfAbsent(Facts.START.plusSeconds(second), _ -> new ArrayList<>());
+    private List<Change> eventsAt(long second) {
+        return events.computeIfAbsent(SyntheticObjects.START.plusSeconds(second), _ -> new ArrayList<>());
     }
 
     /** Utilisation leaves out the first tenth, in which the cluster fills, and all after the last arrival, when it empties. */
-    private TraceResult result(Mode mode, double load) {
+    private TraceResult result(SchedulerMode mode, double load) {
         long from = trace.length() / 10;
         double busy = jobs.values().stream()
                 .mapToDouble(job -> (double) job.arrival.gpus()
                         * Math.max(
                                 0,
-                                Math.min(trace.length(), job.start + job.arrival.runs()) - Math.max(from, job.start)))
+                                Math.min(trace.length(), job.start + job.arrival.runSeconds())
+                                        - Math.max(from, job.start)))
                 .sum();
-        SortedMap<Integer, TraceResult.Waits> waits = new TreeMap<>();
+        SortedMap<Integer, TraceResult.WaitTimes> waits = new TreeMap<>();
         jobs.values().stream()
-                .collect(Collectors.groupingBy(job -> job.arrival.gpus(), Collectors.summarizingDouble(Job::waited)))
+                .collect(Collectors.groupingBy(
+                        job -> job.arrival.gpus(), Collectors.summarizingDouble(ReplayedJob::waited)))
                 .forEach((gpus, seconds) ->
-                        waits.put(gpus, new TraceResult.Waits(seconds.getAverage(), seconds.getMax())));
+                        waits.put(gpus, new TraceResult.WaitTimes(seconds.getAverage(), seconds.getMax())));
         return new TraceResult(
                 mode,
                 load,
                 jobs.size(),
-                busy / (double) (trace.length() - from) / (Trace.NODES * Trace.GPUS_PER_NODE),
+                busy / (double) (trace.length() - from) / (JobTrace.NODES * JobTrace.GPUS_PER_NODE),
                 waits,
                 jobs.values().stream()
                         .filter(job -> job.arrival.gpus() == waits.lastKey())
-                        .mapToDouble(
-                                job -> job.waited() / (THRESHOLD + Trace.LONGEST_RUN * (1.0 + reservationsAhead(job))))
+                        .mapToDouble(job -> job.waited()
+                                / (RESERVE_AFTER_SECONDS + JobTrace.LONGEST_RUN * (1.0 + reservationsAhead(job))))
                         .max()
                         .orElseThrow());
     }
 
     /** Those that other gangs held between its becoming due and its start. */
-    private long reservationsAhead(Job job) {
+    private long reservationsAhead(ReplayedJob job) {
         return jobs.values().stream()
                 .filter(other -> !other.equals(job)
                         && other.reservedAt >= 0
                         && other.reservedAt < job.start
-                        && other.start > job.arrival.time() + THRESHOLD)
+                        && other.start > job.arrival.time() + RESERVE_AFTER_SECONDS)
                 .count();
     }
 }

@@ -1,8 +1,8 @@
 package io.merapi.bench.endurance;
 
-import io.merapi.bench.results.Result;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.SandboxException;
+import io.merapi.bench.results.WorkloadResult;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.host.SandboxException;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -24,7 +24,7 @@ import picocli.CommandLine.Option;
 public final class ChurnCommand implements Callable<Integer> {
 
     private static final int PERIODS = 6;
-    private static final Duration PACE = Duration.ofMillis(400);
+    private static final Duration STEP_INTERVAL = Duration.ofMillis(400);
     private static final int STEPS_PER_SAMPLE = 10;
 
     @Option(names = "--native")
@@ -38,8 +38,9 @@ public final class ChurnCommand implements Callable<Integer> {
         if (minutes < 1) {
             throw new SandboxException("--minutes takes 1 or more, not " + minutes);
         }
-        try (var rig = new Rig("churn", Set.of(Component.CONTROLLER_MANAGER, Component.KUBELET), nativeServices);
-                var churn = new Churn(rig)) {
+        try (var environment = new EnduranceSandbox(
+                        "churn", Set.of(Component.CONTROLLER_MANAGER, Component.KUBELET), nativeServices);
+                var churn = new ChurnGenerator(environment)) {
             System.out.println("| Minute | Jobs ended | "
                     + Component.SERVICES.stream()
                             .map(service -> service + ": MiB, threads, files, series")
@@ -50,36 +51,40 @@ public final class ChurnCommand implements Callable<Integer> {
             for (int period = 1; period <= PERIODS; period++) {
                 Duration elapsed =
                         Duration.ofMinutes(minutes).multipliedBy(period).dividedBy(PERIODS);
-                int before = churn.ended();
-                String medians = runUntil(start.plus(elapsed), rig, churn);
+                int before = churn.endedJobs();
+                String medians = runUntil(start.plus(elapsed), environment, churn);
                 System.out.printf(
                         Locale.ROOT,
                         "| %.1f | %d | %s |%n",
                         elapsed.toSeconds() / 60.0,
-                        churn.ended() - before,
+                        churn.endedJobs() - before,
                         medians);
             }
         }
         return 0;
     }
 
-    private static String runUntil(Instant end, Rig rig, Churn churn) throws IOException, InterruptedException {
-        Map<Component, List<Rig.Footprint>> samples = new EnumMap<>(Component.class);
+    private static String runUntil(Instant end, EnduranceSandbox environment, ChurnGenerator churn)
+            throws IOException, InterruptedException {
+        Map<Component, List<EnduranceSandbox.ServiceFootprint>> samples = new EnumMap<>(Component.class);
         for (int step = 0; step == 0 || Instant.now().isBefore(end); step++) {
             churn.step();
             for (Component service : step % STEPS_PER_SAMPLE == 0 ? Component.SERVICES : Set.<Component>of()) {
-                samples.computeIfAbsent(service, _ -> new ArrayList<>()).add(rig.footprint(service));
+                samples.computeIfAbsent(service, _ -> new ArrayList<>()).add(environment.footprint(service));
             }
-            Thread.sleep(PACE);
+            Thread.sleep(STEP_INTERVAL);
         }
         return samples.values().stream().map(ChurnCommand::medians).collect(Collectors.joining(" | "));
     }
 
-    private static String medians(List<Rig.Footprint> samples) {
-        return Stream.<Function<Rig.Footprint, Double>>of(
-                        Rig.Footprint::mib, Rig.Footprint::threads, Rig.Footprint::files, Rig.Footprint::series)
-                .map(figure -> Long.toString(
-                        Math.round(Result.median(samples.stream().map(figure).toList()))))
+    private static String medians(List<EnduranceSandbox.ServiceFootprint> samples) {
+        return Stream.<Function<EnduranceSandbox.ServiceFootprint, Double>>of(
+                        EnduranceSandbox.ServiceFootprint::mib,
+                        EnduranceSandbox.ServiceFootprint::threads,
+                        EnduranceSandbox.ServiceFootprint::files,
+                        EnduranceSandbox.ServiceFootprint::series)
+                .map(figure -> Long.toString(Math.round(
+                        WorkloadResult.median(samples.stream().map(figure).toList()))))
                 .collect(Collectors.joining(", "));
     }
 }

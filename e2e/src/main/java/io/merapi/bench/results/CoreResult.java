@@ -11,13 +11,13 @@ import java.util.SortedMap;
  * @param reclaim seconds to choose the victims for a gang of a tenth of a full cluster, by the number of nodes
  */
 public record CoreResult(
-        Placement small,
-        Placement large,
-        SortedMap<Integer, Score> oneMoreJob,
-        SortedMap<Integer, Score> turnover,
-        SortedMap<Integer, Score> reclaim) {
+        PlacementResult small,
+        PlacementResult large,
+        SortedMap<Integer, Timing> oneMoreJob,
+        SortedMap<Integer, Timing> turnover,
+        SortedMap<Integer, Timing> reclaim) {
     /** The median of JMH's iterations, and their range. */
-    public record Score(double seconds, double least, double most) {}
+    public record Timing(double seconds, double least, double most) {}
 
-    public record Placement(int pods, int nodes, Score time, double retainedMib) {}
+    public record PlacementResult(int pods, int nodes, Timing time, double retainedMib) {}
 }

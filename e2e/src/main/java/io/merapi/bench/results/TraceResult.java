@@ -12,8 +12,13 @@ import java.util.SortedMap;
  * @param overBound the highest ratio of a largest gang's wait to the threshold plus the longest run for its own reservation and for each ahead
  */
 public record TraceResult(
-        Mode mode, double load, int jobs, double utilisation, SortedMap<Integer, Waits> waits, double overBound) {
-    public enum Mode {
+        SchedulerMode mode,
+        double load,
+        int jobs,
+        double utilisation,
+        SortedMap<Integer, WaitTimes> waits,
+        double overBound) {
+    public enum SchedulerMode {
         NEITHER,
         RESERVATION,
         BACKFILL;
@@ -30,7 +35,7 @@ public record TraceResult(
     }
 
     /** In seconds. */
-    public record Waits(double mean, double worst) {}
+    public record WaitTimes(double mean, double worst) {}
 
     double worstOfLargest() {
         return waits.lastEntry().getValue().worst();

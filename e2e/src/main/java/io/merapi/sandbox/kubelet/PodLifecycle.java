@@ -13,7 +13,7 @@ import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.PodStatusBuilder;
 import io.merapi.api.Backoff;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
@@ -26,142 +26,152 @@ import org.jspecify.annotations.Nullable;
  */
 final class PodLifecycle {
     /** A container's ID ends in the instant of its last start or exit, which the API's own fields round to seconds. */
-    private static final String ID = "simulated://";
+    private static final String CONTAINER_ID_PREFIX = "simulated://";
 
-    private static final Backoff RESTART = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(5));
-    private static final int SIGTERM_EXIT = 143;
+    private static final Backoff RESTART_BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(5));
+    private static final int SIGTERM_EXIT_CODE = 143;
 
     private final Pod pod;
-    private final NodeScript node;
+    private final NodeBehavior node;
     private final Instant now;
     private final PodStatus status;
-    private final @Nullable ContainerStatus main;
+    private final @Nullable ContainerStatus firstContainer;
 
-    private PodLifecycle(Pod pod, NodeScript node, Instant now) {
+    private PodLifecycle(Pod pod, NodeBehavior node, Instant now) {
         this.pod = pod;
         this.node = node;
         this.now = now;
         this.status = requireNonNullElse(pod.getStatus(), new PodStatus());
-        this.main = status.getContainerStatuses().isEmpty()
+        this.firstContainer = status.getContainerStatuses().isEmpty()
                 ? null
                 : status.getContainerStatuses().getFirst();
     }
 
-    static Step next(Pod pod, NodeScript node, Instant now) {
+    static KubeletAction next(Pod pod, NodeBehavior node, Instant now) {
         return new PodLifecycle(pod, node, now).next();
     }
 
-    private Step next() {
+    private KubeletAction next() {
         if (node.dead()) {
             // On a real cluster the node lifecycle controller does this much. Nobody confirms a deletion.
-            return holds("Ready") ? readiness(false) : new Step.Rest();
+            return isConditionTrue("Ready") ? setReady(false) : new KubeletAction.WaitForChange();
         }
         boolean ended = "Succeeded".equals(status.getPhase()) || "Failed".equals(status.getPhase());
         if (pod.isMarkedForDeletion()) {
             if (!ended) {
-                boolean lingers = "true"
-                        .equals(Wire.map(pod.getMetadata().getAnnotations()).get(Script.IGNORES_SIGTERM));
-                return at(
-                        lingers ? Wire.instant(pod.getMetadata().getDeletionTimestamp()) : now,
-                        end(SIGTERM_EXIT).build());
+                boolean ignoresSigterm = "true"
+                        .equals(WireValues.mapOrEmpty(pod.getMetadata().getAnnotations())
+                                .get(PodBehavior.IGNORES_SIGTERM));
+                return patchStatusAt(
+                        ignoresSigterm
+                                ? WireValues.timeOrEpoch(pod.getMetadata().getDeletionTimestamp())
+                                : now,
+                        terminatedStatus(SIGTERM_EXIT_CODE).build());
             }
             return Objects.equals(pod.getMetadata().getDeletionGracePeriodSeconds(), 0L)
-                    ? new Step.Rest()
-                    : new Step.Remove();
+                    ? new KubeletAction.WaitForChange()
+                    : new KubeletAction.DeletePod();
         }
         if (ended) {
-            return new Step.Rest();
+            return new KubeletAction.WaitForChange();
         }
-        Optional<String> rejection = main == null ? node.rejection(pod) : Optional.empty();
+        Optional<String> rejection = firstContainer == null ? node.rejectionMessage(pod) : Optional.empty();
         if (rejection.isPresent()) {
-            return new Step.Report(new PodStatusBuilder()
+            return new KubeletAction.PatchStatus(new PodStatusBuilder()
                     .withPhase("Failed")
                     .withReason(node.rejectReason())
                     .withMessage(rejection.get())
-                    .withStartTime(Wire.time(now))
+                    .withStartTime(WireValues.formatTime(now))
                     .build());
         }
-        Script script;
+        PodBehavior behavior;
         try {
-            script = Script.of(pod);
+            behavior = PodBehavior.of(pod);
         } catch (IllegalArgumentException e) {
-            return new Step.Report(end(1).withReason("InvalidAnnotation")
+            return new KubeletAction.PatchStatus(terminatedStatus(1)
+                    .withReason("InvalidAnnotation")
                     .withMessage(e.getMessage())
                     .build());
         }
-        return follow(script);
+        return runContainers(behavior);
     }
 
-    private Step follow(Script script) {
-        if (main == null
-                || main.getContainerID() == null
-                || !main.getContainerID().matches(ID + "\\d{1,15}")) {
-            return new Step.Report(run(0, null));
+    private KubeletAction runContainers(PodBehavior behavior) {
+        if (firstContainer == null
+                || firstContainer.getContainerID() == null
+                || !firstContainer.getContainerID().matches(CONTAINER_ID_PREFIX + "\\d{1,15}")) {
+            return new KubeletAction.PatchStatus(runningStatus(0, null));
         }
-        Instant since =
-                Instant.ofEpochMilli(Long.parseLong(main.getContainerID().substring(ID.length())));
-        int restarts = main.getRestartCount();
-        if (main.getState().getRunning() == null) {
-            return at(since.plus(RESTART.after(restarts + 1)), run(restarts + 1, main.getLastState()));
+        Instant since = Instant.ofEpochMilli(
+                Long.parseLong(firstContainer.getContainerID().substring(CONTAINER_ID_PREFIX.length())));
+        int restarts = firstContainer.getRestartCount();
+        if (firstContainer.getState().getRunning() == null) {
+            return patchStatusAt(
+                    since.plus(RESTART_BACKOFF.after(restarts + 1)),
+                    runningStatus(restarts + 1, firstContainer.getLastState()));
         }
-        if (holds("ContainersReady") && !holds("Ready")) {
+        if (isConditionTrue("ContainersReady") && !isConditionTrue("Ready")) {
             // Its node has come back.
-            return readiness(true);
+            return setReady(true);
         }
-        if (script.duration() == null) {
-            return new Step.Rest();
+        if (behavior.duration() == null) {
+            return new KubeletAction.WaitForChange();
         }
         boolean restart = switch (requireNonNullElse(pod.getSpec().getRestartPolicy(), "Always")) {
             case "Never" -> false;
-            case "OnFailure" -> script.exitCode() != 0;
+            case "OnFailure" -> behavior.exitCode() != 0;
             default -> true;
         };
-        return at(
-                since.plus(script.duration()),
-                restart ? backOff(script.exitCode()) : end(script.exitCode()).build());
+        return patchStatusAt(
+                since.plus(behavior.duration()),
+                restart
+                        ? backOffStatus(behavior.exitCode())
+                        : terminatedStatus(behavior.exitCode()).build());
     }
 
-    private boolean holds(String type) {
+    private boolean isConditionTrue(String type) {
         return status.getConditions().stream()
                 .anyMatch(condition -> type.equals(condition.getType()) && "True".equals(condition.getStatus()));
     }
 
-    private Step readiness(boolean ready) {
-        return new Step.Report(new PodStatusBuilder(status)
+    private KubeletAction setReady(boolean ready) {
+        return new KubeletAction.PatchStatus(new PodStatusBuilder(status)
                 .removeMatchingFromConditions(condition -> "Ready".equals(condition.getType()))
                 .addToConditions(condition("Ready", ready))
                 .build());
     }
 
-    private Step at(Instant due, PodStatus then) {
-        return now.isBefore(due) ? new Step.WaitUntil(due) : new Step.Report(then);
+    private KubeletAction patchStatusAt(Instant due, PodStatus then) {
+        return now.isBefore(due) ? new KubeletAction.WaitUntil(due) : new KubeletAction.PatchStatus(then);
     }
 
-    private PodStatus run(int restarts, @Nullable ContainerState last) {
-        return report("Running", running(Wire.time(now)), restarts, last).build();
+    private PodStatus runningStatus(int restarts, @Nullable ContainerState last) {
+        return statusBuilder("Running", runningState(WireValues.formatTime(now)), restarts, last)
+                .build();
     }
 
-    private PodStatus backOff(int exitCode) {
+    private PodStatus backOffStatus(int exitCode) {
         var waiting = new ContainerStateBuilder()
                 .withNewWaiting()
                 .withReason("CrashLoopBackOff")
                 .endWaiting()
                 .build();
-        return report("Running", waiting, restarts(), exited(exitCode, containerStart()))
+        return statusBuilder("Running", waiting, restarts(), terminatedState(exitCode, containerStart()))
                 .build();
     }
 
-    private PodStatusBuilder end(int exitCode) {
-        return report(
+    private PodStatusBuilder terminatedStatus(int exitCode) {
+        return statusBuilder(
                 exitCode == 0 ? "Succeeded" : "Failed",
-                exited(exitCode, containerStart()),
+                terminatedState(exitCode, containerStart()),
                 restarts(),
-                main == null ? null : main.getLastState());
+                firstContainer == null ? null : firstContainer.getLastState());
     }
 
-    private PodStatusBuilder report(String phase, ContainerState state, int restarts, @Nullable ContainerState last) {
+    private PodStatusBuilder statusBuilder(
+            String phase, ContainerState state, int restarts, @Nullable ContainerState last) {
         boolean ready = state.getRunning() != null;
-        String start = requireNonNullElse(status.getStartTime(), Wire.time(now));
+        String start = requireNonNullElse(status.getStartTime(), WireValues.formatTime(now));
         var report = new PodStatusBuilder()
                 .withPhase(phase)
                 .withStartTime(start)
@@ -169,18 +179,18 @@ final class PodLifecycle {
                         condition("Initialized", true), condition("ContainersReady", ready), condition("Ready", ready));
         for (Container init : pod.getSpec().getInitContainers()) {
             boolean sidecar = "Always".equals(init.getRestartPolicy());
-            ContainerState done = new ContainerStateBuilder(exited(0, start))
+            ContainerState done = new ContainerStateBuilder(terminatedState(0, start))
                     .editTerminated()
-                    .withFinishedAt(sidecar ? Wire.time(now) : start)
+                    .withFinishedAt(sidecar ? WireValues.formatTime(now) : start)
                     .endTerminated()
                     .build();
             report.addToInitContainerStatuses(
-                    container(init, sidecar && phase.equals("Running") ? running(start) : done)
+                    containerStatus(init, sidecar && phase.equals("Running") ? runningState(start) : done)
                             .withReady(!sidecar || phase.equals("Running"))
                             .build());
         }
         for (Container container : pod.getSpec().getContainers()) {
-            report.addToContainerStatuses(container(container, state)
+            report.addToContainerStatuses(containerStatus(container, state)
                     .withReady(ready)
                     .withRestartCount(restarts)
                     .withLastState(last)
@@ -189,51 +199,53 @@ final class PodLifecycle {
         return report;
     }
 
-    private ContainerStatusBuilder container(Container container, ContainerState state) {
+    private ContainerStatusBuilder containerStatus(Container container, ContainerState state) {
         return new ContainerStatusBuilder()
                 .withName(container.getName())
                 .withImage(container.getImage())
                 .withImageID("")
-                .withContainerID(ID + now.toEpochMilli())
+                .withContainerID(CONTAINER_ID_PREFIX + now.toEpochMilli())
                 .withState(state)
                 .withStarted(state.getRunning() != null)
                 .withRestartCount(0);
     }
 
-    private PodCondition condition(String type, boolean holds) {
-        String value = holds ? "True" : "False";
+    private PodCondition condition(String type, boolean isTrue) {
+        String value = isTrue ? "True" : "False";
         return status.getConditions().stream()
                 .filter(old -> type.equals(old.getType()) && value.equals(old.getStatus()))
                 .findFirst()
                 .orElseGet(() -> new PodConditionBuilder()
                         .withType(type)
                         .withStatus(value)
-                        .withLastTransitionTime(Wire.time(now))
+                        .withLastTransitionTime(WireValues.formatTime(now))
                         .build());
     }
 
-    private static ContainerState running(String since) {
+    private static ContainerState runningState(String since) {
         return new ContainerStateBuilder().withNewRunning(since).build();
     }
 
-    private ContainerState exited(int exitCode, String start) {
+    private ContainerState terminatedState(int exitCode, String start) {
         return new ContainerStateBuilder()
                 .withNewTerminated()
                 .withExitCode(exitCode)
                 .withReason(exitCode == 0 ? "Completed" : "Error")
                 .withStartedAt(start)
-                .withFinishedAt(Wire.time(now))
+                .withFinishedAt(WireValues.formatTime(now))
                 .endTerminated()
                 .build();
     }
 
     private String containerStart() {
-        return main == null || main.getState() == null || main.getState().getRunning() == null
-                ? Wire.time(now)
-                : main.getState().getRunning().getStartedAt();
+        return firstContainer == null
+                        || firstContainer.getState() == null
+                        || firstContainer.getState().getRunning() == null
+                ? WireValues.formatTime(now)
+                : firstContainer.getState().getRunning().getStartedAt();
     }
 
     private int restarts() {
-        return main == null ? 0 : main.getRestartCount();
+        return firstContainer == null ? 0 : firstContainer.getRestartCount();
     }
 }

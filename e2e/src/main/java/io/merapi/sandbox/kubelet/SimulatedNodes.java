@@ -11,8 +11,8 @@ import io.fabric8.kubernetes.client.dsl.FieldValidateable.Validation;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.merapi.api.Json;
-import io.merapi.api.Quantities;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
+import io.merapi.api.resources.Quantities;
 import java.time.Instant;
 import java.util.Map;
 
@@ -41,7 +41,7 @@ public final class SimulatedNodes {
         status.getAllocatable().putIfAbsent(Quantities.PODS, new Quantity("110"));
         status.getAllocatable().forEach(status.getCapacity()::putIfAbsent);
         if (status.getConditions().stream().noneMatch(condition -> "Ready".equals(condition.getType()))) {
-            String now = Wire.time(Instant.now());
+            String now = WireValues.formatTime(Instant.now());
             status.getConditions()
                     .add(new NodeConditionBuilder()
                             .withType("Ready")

@@ -10,10 +10,10 @@ import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.Patience;
-import io.merapi.sandbox.Pki;
-import io.merapi.sandbox.Replica;
+import io.merapi.sandbox.ExtraReplica;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.config.Pki;
+import io.merapi.sandbox.host.Await;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,32 +30,33 @@ import org.junit.jupiter.api.io.TempDir;
 @EndToEnd
 class CertificatesTest {
     private final Cluster cluster;
-    private final Webhooks webhooks;
+    private final WebhookFixture webhooks;
     private final int port;
 
     CertificatesTest(Cluster cluster) {
         this.cluster = cluster;
-        this.webhooks = new Webhooks(cluster);
+        this.webhooks = new WebhookFixture(cluster);
         this.port = cluster.sandbox().ports().webhooks();
     }
 
     @AfterEach
     void leaveTheWebhooksWorking() {
-        webhooks.validateAt(port);
-        cluster.eventually(
-                () -> cluster.client().resource(Yaml.job("probe")).dryRun().create());
+        webhooks.routeValidationTo(port);
+        cluster.eventually(() ->
+                cluster.client().resource(YamlManifests.job("probe")).dryRun().create());
     }
 
     @Test
     void noSubmissionFailsWhileTwoReplicasRotateAndOneIsReplaced() throws Exception {
-        SSLContext oldTrust = webhooks.trust();
-        X509Certificate old = Webhooks.served(oldTrust, port);
-        try (var replica = Replica.start(
+        SSLContext oldTrust = webhooks.sslContext();
+        X509Certificate old = WebhookFixture.servedCertificate(oldTrust, port);
+        try (var replica = ExtraReplica.start(
                 cluster.sandbox(), Component.ADMISSION, "second", Map.of("MERAPI_TLS_ROTATION_STEP", "3s"))) {
 
-            assertThat(Webhooks.served(oldTrust, replica.webhookPort())).isEqualTo(old);
-            webhooks.validateAt(replica.webhookPort());
-            try (var submissions = new Submissions(cluster)) {
+            assertThat(WebhookFixture.servedCertificate(oldTrust, replica.webhookPort()))
+                    .isEqualTo(old);
+            webhooks.routeValidationTo(replica.webhookPort());
+            try (var submissions = new DryRunJobStream(cluster)) {
                 submissions.assertNoneFailed();
 
                 cluster.kubectl(
@@ -70,12 +71,14 @@ class CertificatesTest {
                 cluster.eventually(() -> {
                     Secret secret = webhooks.secret().get();
                     assertThat(secret.getMetadata().getAnnotations()).containsEntry("merapi.io/rotated", "now");
-                    assertThat(webhooks.bundle()).isEqualTo(secret.getData().get("ca.crt"));
+                    assertThat(webhooks.caBundle()).isEqualTo(secret.getData().get("ca.crt"));
                 });
                 submissions.assertNoneFailed();
-                assertThat(decode(webhooks.bundle())).containsOnlyOnce("BEGIN CERTIFICATE");
-                X509Certificate fresh = Webhooks.served(webhooks.trust(), port);
-                assertThat(fresh).isNotEqualTo(old).isEqualTo(Webhooks.served(webhooks.trust(), replica.webhookPort()));
+                assertThat(decode(webhooks.caBundle())).containsOnlyOnce("BEGIN CERTIFICATE");
+                X509Certificate fresh = WebhookFixture.servedCertificate(webhooks.sslContext(), port);
+                assertThat(fresh)
+                        .isNotEqualTo(old)
+                        .isEqualTo(WebhookFixture.servedCertificate(webhooks.sslContext(), replica.webhookPort()));
                 assertThat(cluster.metric(Component.ADMISSION, "merapi_admission_certificate_expiry_timestamp_seconds"))
                         .isEqualTo((double) fresh.getNotAfter().toInstant().getEpochSecond());
 
@@ -86,20 +89,20 @@ class CertificatesTest {
     }
 
     /** As in a rolling upgrade, the traffic moves only after the signal. */
-    private void stopInTheMiddleOfARequest(Replica replica) throws Exception {
-        String review = """
+    private void stopInTheMiddleOfARequest(ExtraReplica replica) throws Exception {
+        String request = """
                 {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request":
                   {"uid": "slow", "operation": "CREATE", "object": {"metadata": {"name": "q"}}}}""";
         String head = "POST /queues/validate HTTP/1.1\r\nHost: admission\r\nContent-Type: application/json\r\n"
-                + "Connection: close\r\nContent-Length: " + review.length() + "\r\n\r\n";
-        try (SSLSocket slow = Webhooks.connect(webhooks.trust(), replica.webhookPort())) {
+                + "Connection: close\r\nContent-Length: " + request.length() + "\r\n\r\n";
+        try (SSLSocket slow = WebhookFixture.connect(webhooks.sslContext(), replica.webhookPort())) {
             slow.getOutputStream().write(head.getBytes(UTF_8));
             replica.process().destroy();
             cluster.eventually(() -> assertThat(replica.isReady()).isFalse());
-            webhooks.validateAt(port);
+            webhooks.routeValidationTo(port);
             cluster.eventually(() -> assertThat(replica.log()).contains("Waiting for HTTP requests to complete"));
 
-            slow.getOutputStream().write(review.getBytes(UTF_8));
+            slow.getOutputStream().write(request.getBytes(UTF_8));
             assertThat(new String(slow.getInputStream().readAllBytes(), UTF_8))
                     .contains("200 OK", "\"uid\":\"slow\",\"allowed\":true");
         }
@@ -110,31 +113,31 @@ class CertificatesTest {
 
     @Test
     void aWipedBundleAndARecreatedConfigurationAreRepaired() {
-        String bundle = webhooks.bundle();
+        String bundle = webhooks.caBundle();
 
         cluster.kubectl(
                         "patch",
                         "mutatingwebhookconfiguration",
-                        Webhooks.NAME,
+                        WebhookFixture.NAME,
                         "--type=json",
                         "-p",
                         "[{op: remove, path: /webhooks/1/clientConfig/caBundle}]")
                 .orThrow();
-        cluster.eventually(() -> assertThat(webhooks.bundle()).isEqualTo(bundle));
+        cluster.eventually(() -> assertThat(webhooks.caBundle()).isEqualTo(bundle));
 
         ValidatingWebhookConfiguration configuration = webhooks.validating();
         cluster.client().resource(configuration).delete();
         configuration.setMetadata(
-                new ObjectMetaBuilder().withName(Webhooks.NAME).build());
-        configuration.getWebhooks().forEach(hook -> hook.getClientConfig().setCaBundle(null));
+                new ObjectMetaBuilder().withName(WebhookFixture.NAME).build());
+        configuration.getWebhooks().forEach(webhook -> webhook.getClientConfig().setCaBundle(null));
         cluster.client().resource(configuration).create();
-        cluster.eventually(() -> assertThat(webhooks.bundle()).isEqualTo(bundle));
+        cluster.eventually(() -> assertThat(webhooks.caBundle()).isEqualTo(bundle));
     }
 
     @Test
     void noSubmissionFailsWhileTheSecretIsDamagedOrGone() {
         String key = webhooks.secret().get().getData().get("tls.key");
-        try (var submissions = new Submissions(cluster)) {
+        try (var submissions = new DryRunJobStream(cluster)) {
             webhooks.secret().patch(PatchContext.of(PatchType.JSON_MERGE), "{\"data\": {\"tls.key\": \"anVuaw==\"}}");
             cluster.eventually(
                     () -> assertThat(webhooks.secret().get().getData()).containsEntry("tls.key", key));
@@ -171,7 +174,7 @@ class CertificatesTest {
         Map<String, String> own = webhooks.secret().get().getData();
         Path certificate = Files.copy(pki.certificate(), folder.resolve("tls.crt"));
         Path key = Files.copy(pki.key(), folder.resolve("tls.key"));
-        try (var replica = Replica.start(
+        try (var replica = ExtraReplica.start(
                 cluster.sandbox(),
                 Component.ADMISSION,
                 "files",
@@ -183,18 +186,19 @@ class CertificatesTest {
                         "MERAPI_TLS_KEY_FILE",
                         key.toString()))) {
 
-            X509Certificate first = Webhooks.served(pki.trust(), replica.webhookPort());
+            X509Certificate first = WebhookFixture.servedCertificate(pki.sslContext(), replica.webhookPort());
 
             Files.writeString(certificate, decode(own.get("tls.crt")));
             cluster.eventually(() -> assertThat(replica.log())
                     .contains("The last good certificate stays: " + key + " is not the key of"));
-            assertThat(Webhooks.served(pki.trust(), replica.webhookPort())).isEqualTo(first);
+            assertThat(WebhookFixture.servedCertificate(pki.sslContext(), replica.webhookPort()))
+                    .isEqualTo(first);
 
             Files.writeString(key, decode(own.get("tls.key")));
-            X509Certificate second = Webhooks.served(webhooks.trust(), port);
-            Patience.upTo(Cluster.TIMEOUT)
+            X509Certificate second = WebhookFixture.servedCertificate(webhooks.sslContext(), port);
+            Await.atMost(Cluster.TIMEOUT)
                     .ignoreExceptionsInstanceOf(IOException.class)
-                    .until(() -> Webhooks.served(webhooks.trust(), replica.webhookPort())
+                    .until(() -> WebhookFixture.servedCertificate(webhooks.sslContext(), replica.webhookPort())
                             .equals(second));
         }
     }
@@ -203,9 +207,9 @@ class CertificatesTest {
     void theServiceMayTouchNoOtherSecretOrConfiguration() {
         for (String request : List.of(
                 "get secret/other", "list secrets", "create secrets", "patch validatingwebhookconfiguration/other")) {
-            String question =
+            String accessReview =
                     "auth can-i -n merapi-system --as=system:serviceaccount:merapi-system:merapi-admission " + request;
-            assertThat(cluster.kubectl(question.split(" ", -1)).stdout())
+            assertThat(cluster.kubectl(accessReview.split(" ", -1)).stdout())
                     .as(request)
                     .startsWith("no");
         }

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Json;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Ports;
+import io.merapi.sandbox.config.Ports;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -37,7 +37,7 @@ class HostileBodiesTest {
 
     @Test
     void whatIsTooCostlyToReadIsRefusedInAReview() throws Exception {
-        try (HttpClient http = new Webhooks(cluster).http()) {
+        try (HttpClient http = new WebhookFixture(cluster).http()) {
             for (String spec : List.of("'a':" + "[".repeat(100_000), "'policies':[" + many(1_000_000, "{}") + "]")) {
                 assertThat(answer(post(http, "/jobs/mutate", spec))
                                 .at("/status/message")
@@ -60,7 +60,7 @@ class HostileBodiesTest {
             /jobs/validate       | 'tasks':[{'template':{'spec':{'overhead':{'cpu':'9E'}}}}]   | too large to count
             """)
     void aCostlyValueIsRefusedWithItsReason(String path, String spec, String reason) throws Exception {
-        try (HttpClient http = new Webhooks(cluster).http()) {
+        try (HttpClient http = new WebhookFixture(cluster).http()) {
             assertThat(answer(post(http, path, spec)).at("/status/message").asText())
                     .contains(reason);
         }
@@ -69,7 +69,7 @@ class HostileBodiesTest {
     @Test
     void aBurstOfLargeBodiesLeavesTheServiceAnswering() throws Exception {
         String spec = "'policies':[" + many(190_000, "{}") + "]";
-        try (HttpClient http = new Webhooks(cluster).http()) {
+        try (HttpClient http = new WebhookFixture(cluster).http()) {
             var burst = Stream.generate(() -> post(http, "/jobs/validate", spec))
                     .limit(8)
                     .toList();
@@ -83,15 +83,15 @@ class HostileBodiesTest {
 
     @Test
     void bodiesBeyondWhatMemoryHoldsAreTurnedAwayUnreadAndTheirRoomComesBack() throws Exception {
-        var webhooks = new Webhooks(cluster);
+        var webhooks = new WebhookFixture(cluster);
         String large = "'a':'" + "x".repeat(2_500_000) + "'";
         String head = "POST /queues/validate HTTP/1.1\r\nHost: admission\r\nContent-Length: 3000000\r\n\r\n";
         var stalled = new ArrayList<SSLSocket>();
         try (HttpClient http = webhooks.http()) {
             try {
                 for (int count = 0; count < 30; count++) {
-                    stalled.add(Webhooks.connect(
-                            webhooks.trust(), cluster.sandbox().ports().webhooks()));
+                    stalled.add(WebhookFixture.connect(
+                            webhooks.sslContext(), cluster.sandbox().ports().webhooks()));
                     stalled.getLast().getOutputStream().write(head.getBytes(UTF_8));
                 }
                 cluster.eventually(() -> assertThat(

@@ -1,16 +1,16 @@
 package io.merapi.e2e.admission;
 
-import static io.merapi.e2e.admission.Yaml.job;
-import static io.merapi.e2e.admission.Yaml.jobIn;
-import static io.merapi.e2e.admission.Yaml.queue;
-import static io.merapi.e2e.admission.Yaml.task;
+import static io.merapi.e2e.admission.YamlManifests.job;
+import static io.merapi.e2e.admission.YamlManifests.jobIn;
+import static io.merapi.e2e.admission.YamlManifests.queue;
+import static io.merapi.e2e.admission.YamlManifests.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.batch.JobSpec;
 import io.merapi.api.batch.Task;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Output;
+import io.merapi.sandbox.host.CommandResult;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,9 +26,9 @@ class JobAdmissionTest {
 
     @Test
     void aPlainJobGetsItsDefaultsAndNoWarning() {
-        Output output = cluster.apply(job("j", "", task("null", 2), task("b", 3)));
+        CommandResult result = cluster.apply(job("j", "", task("null", 2), task("b", 3)));
 
-        assertThat(output.stderr()).isEmpty();
+        assertThat(result.stderr()).isEmpty();
         JobSpec spec = cluster.job("j").getSpec();
         assertThat(spec.schedulerName()).isEqualTo("volcano");
         assertThat(spec.minAvailable()).isEqualTo(5);
@@ -40,13 +40,13 @@ class JobAdmissionTest {
     void allFaultsComeInOneReply() {
         cluster.create(queue("ml-training", ""));
 
-        Output output = cluster.tryApply(job(
+        CommandResult result = cluster.tryApply(job(
                 "j",
                 "queue: ml-trainig, minAvailable: 9, plugins: {shh: []}",
                 task("work", 2, "containers: [{name: main, imag: busybox, imagePullPolicy: Alway}]")));
 
-        assertThat(output.exitCode()).isNotZero();
-        assertThat(output.stderr())
+        assertThat(result.exitCode()).isNotZero();
+        assertThat(result.stderr())
                 .contains("spec.queue: queue \"ml-trainig\" does not exist; did you mean \"ml-training\"?")
                 .contains("spec.minAvailable: 9 must be from 0 to the total of all tasks' replicas, which is 2")
                 .containsPattern("spec.plugins\\[shh]: .* did you mean \"ssh\"")
@@ -57,16 +57,17 @@ class JobAdmissionTest {
 
     @Test
     void aValueOfTheWrongTypeIsLeftToTheSchema() {
-        Output output = cluster.tryApply(job("j").replace("replicas: 2", "replicas: two"));
+        CommandResult result = cluster.tryApply(job("j").replace("replicas: 2", "replicas: two"));
 
-        assertThat(output.stderr()).contains("spec.tasks[0].replicas", "must be of type integer");
+        assertThat(result.stderr()).contains("spec.tasks[0].replicas", "must be of type integer");
     }
 
     @Test
     void aJobOverTheLimitIsRefusedThoughItsSumOverflowsAnInt() {
-        Output output = cluster.tryApply(job("j", "", task("a", Integer.MAX_VALUE), task("b", Integer.MAX_VALUE)));
+        CommandResult result =
+                cluster.tryApply(job("j", "", task("a", Integer.MAX_VALUE), task("b", Integer.MAX_VALUE)));
 
-        assertThat(output.stderr()).contains("4294967294 pods; a job may have at most 100000");
+        assertThat(result.stderr()).contains("4294967294 pods; a job may have at most 100000");
     }
 
     @Test
@@ -83,7 +84,7 @@ class JobAdmissionTest {
         String manifest = job(
                 "j",
                 "plugins: {pytorch: []}",
-                task("null", 2, "hostNetwork: true, containers: [" + Yaml.CONTAINER + "]"));
+                task("null", 2, "hostNetwork: true, containers: [" + YamlManifests.CONTAINER + "]"));
         send(first, manifest).orThrow();
         JobSpec stored = cluster.job("j").getSpec();
 
@@ -148,7 +149,7 @@ class JobAdmissionTest {
                 .isEqualTo("default team");
     }
 
-    private Output scale(int replicas) {
+    private CommandResult scale(int replicas) {
         return cluster.kubectl(
                 "patch",
                 "vcjob",
@@ -158,7 +159,7 @@ class JobAdmissionTest {
                 "[{\"op\": \"replace\", \"path\": \"/spec/tasks/0/replicas\", \"value\": " + replicas + "}]");
     }
 
-    private Output send(String verb, String manifest) {
+    private CommandResult send(String verb, String manifest) {
         return cluster.kubectlWithInput(manifest, (verb + " -f -").split(" ", -1));
     }
 }

@@ -1,15 +1,15 @@
 package io.merapi.e2e.admission;
 
-import static io.merapi.e2e.admission.Yaml.job;
-import static io.merapi.e2e.admission.Yaml.podGroup;
-import static io.merapi.e2e.admission.Yaml.queue;
+import static io.merapi.e2e.admission.YamlManifests.job;
+import static io.merapi.e2e.admission.YamlManifests.podGroup;
+import static io.merapi.e2e.admission.YamlManifests.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Component;
+import io.merapi.sandbox.config.Component;
 import org.junit.jupiter.api.Test;
 
 @EndToEnd

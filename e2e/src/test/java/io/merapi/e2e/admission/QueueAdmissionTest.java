@@ -1,14 +1,14 @@
 package io.merapi.e2e.admission;
 
-import static io.merapi.e2e.admission.Yaml.jobIn;
-import static io.merapi.e2e.admission.Yaml.podGroup;
-import static io.merapi.e2e.admission.Yaml.queue;
+import static io.merapi.e2e.admission.YamlManifests.jobIn;
+import static io.merapi.e2e.admission.YamlManifests.podGroup;
+import static io.merapi.e2e.admission.YamlManifests.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.Output;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.host.CommandResult;
 import org.junit.jupiter.api.Test;
 
 /** The test writes queue status itself, so the services that own it are stopped. */
@@ -22,12 +22,12 @@ class QueueAdmissionTest {
 
     @Test
     void aTreeOfQueuesAndItsJobWorkInOneApply() {
-        Output output = cluster.apply(queue("org", "capability: {cpu: 8}")
+        CommandResult result = cluster.apply(queue("org", "capability: {cpu: 8}")
                 + queue("team", "parent: org")
                 + queue("squad", "parent: team, guarantee: {resource: {}}")
                 + jobIn("j", "squad"));
 
-        assertThat(output.stderr()).isEmpty();
+        assertThat(result.stderr()).isEmpty();
         assertThat(cluster.queue("squad").getSpec().reclaimable()).isTrue();
         assertThat(cluster.job("j").getSpec().queue()).isEqualTo("squad");
     }
@@ -36,11 +36,11 @@ class QueueAdmissionTest {
     void siblingsInOneApplyAreSummed() {
         String six = "parent: org, guarantee: {resource: {cpu: 6}}";
 
-        Output output =
+        CommandResult result =
                 cluster.tryApply(queue("org", "guarantee: {resource: {cpu: 10}}") + queue("a", six) + queue("b", six));
 
-        assertThat(output.stdout()).contains("org created", "a created").doesNotContain("b created");
-        assertThat(output.stderr()).contains("the children of \"org\" would have 12 in all");
+        assertThat(result.stdout()).contains("org created", "a created").doesNotContain("b created");
+        assertThat(result.stderr()).contains("the children of \"org\" would have 12 in all");
     }
 
     @Test
@@ -116,7 +116,7 @@ class QueueAdmissionTest {
                 .orThrow());
     }
 
-    private Output tryOut(String manifest) {
+    private CommandResult tryOut(String manifest) {
         return cluster.kubectlWithInput(manifest, "create", "--dry-run=server", "-f", "-");
     }
 

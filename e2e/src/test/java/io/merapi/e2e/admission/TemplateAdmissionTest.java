@@ -1,14 +1,14 @@
 package io.merapi.e2e.admission;
 
-import static io.merapi.e2e.admission.Yaml.job;
-import static io.merapi.e2e.admission.Yaml.task;
+import static io.merapi.e2e.admission.YamlManifests.job;
+import static io.merapi.e2e.admission.YamlManifests.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.batch.Job;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.Output;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.host.CommandResult;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
@@ -30,11 +30,12 @@ class TemplateAdmissionTest {
     @ParameterizedTest
     @CsvSource({"strict, 1", "warn, 0", "false, 0"})
     void anUnknownFieldIsRefusedOnlyUnderStrictValidation(String validation, int exitCode) {
-        Output output = tryOut(
-                withPod("nodeSelecter: {a: b}, containers: [" + Yaml.CONTAINER + "]"), "--validate=" + validation);
+        CommandResult result = tryOut(
+                withPod("nodeSelecter: {a: b}, containers: [" + YamlManifests.CONTAINER + "]"),
+                "--validate=" + validation);
 
-        assertThat(output.exitCode()).isEqualTo(exitCode);
-        assertThat(output.stderr())
+        assertThat(result.exitCode()).isEqualTo(exitCode);
+        assertThat(result.stderr())
                 .contains("spec.tasks[0].template.spec.nodeSelecter: unknown field; did you mean \"nodeSelector\"?");
     }
 
@@ -45,11 +46,11 @@ class TemplateAdmissionTest {
             resources: {requests: {amd.com/gpu: 1}}    | template.spec.containers[0].resources.limits: Required value
             volumeMounts: [{name: gone, mountPath: /}] | template.spec.containers[0].volumeMounts[0].name: Not found: "gone"
             """)
-    void theApiServersVerdictIsGivenByPath(String field, String fault) {
-        Output output = tryOut(withPod("containers: [{name: main, image: busybox, " + field + "}]"));
+    void theApiServersVerdictIsGivenByPath(String field, String error) {
+        CommandResult result = tryOut(withPod("containers: [{name: main, image: busybox, " + field + "}]"));
 
-        assertThat(output.exitCode()).isNotZero();
-        assertThat(output.stderr()).contains("spec.tasks[0]." + fault);
+        assertThat(result.exitCode()).isNotZero();
+        assertThat(result.stderr()).contains("spec.tasks[0]." + error);
     }
 
     @Test
@@ -135,7 +136,7 @@ class TemplateAdmissionTest {
         return job("j", "", task("work", 1, podSpec));
     }
 
-    private Output tryOut(String manifest, String... flags) {
+    private CommandResult tryOut(String manifest, String... flags) {
         return cluster.kubectlWithInput(
                 manifest,
                 Stream.concat(Stream.of("create", "--dry-run=server", "-f", "-"), Stream.of(flags))

@@ -1,9 +1,9 @@
 package io.merapi.e2e.admission;
 
-import static io.merapi.e2e.admission.Yaml.hyperNode;
-import static io.merapi.e2e.admission.Yaml.job;
-import static io.merapi.e2e.admission.Yaml.podGroup;
-import static io.merapi.e2e.admission.Yaml.queue;
+import static io.merapi.e2e.admission.YamlManifests.hyperNode;
+import static io.merapi.e2e.admission.YamlManifests.job;
+import static io.merapi.e2e.admission.YamlManifests.podGroup;
+import static io.merapi.e2e.admission.YamlManifests.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;

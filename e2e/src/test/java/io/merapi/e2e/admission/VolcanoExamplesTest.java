@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Output;
+import io.merapi.sandbox.host.CommandResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -47,19 +47,19 @@ class VolcanoExamplesTest {
         "duplicatedTaskName, is already the name of",
         "minAvailable, spec.minAvailable:"
     })
-    void anInvalidJobIsRefusedForItsOwnFault(String name, String fault) {
-        Output output = cluster.kubectl(
+    void anInvalidJobIsRefusedForItsOwnFault(String name, String error) {
+        CommandResult result = cluster.kubectl(
                 "create",
                 "-f",
                 examples.resolve("invalid_jobs_" + name + "-webhook-deny.yaml").toString());
 
-        assertThat(output.stderr()).contains("denied the request", fault);
+        assertThat(result.stderr()).contains("denied the request", error);
     }
 
     private void assertAccepted(Path file, String dryRun) {
-        Output output = cluster.kubectl("create", dryRun, "-f", file.toString());
-        assertThat(output.exitCode())
-                .as("%s: %s", file.getFileName(), output.stderr())
+        CommandResult result = cluster.kubectl("create", dryRun, "-f", file.toString());
+        assertThat(result.exitCode())
+                .as("%s: %s", file.getFileName(), result.stderr())
                 .isZero();
     }
 

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.Ports;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.config.Ports;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -92,7 +92,7 @@ class WebhookProtocolTest {
     }
 
     private HttpResponse<String> send(HttpRequest.Builder request) throws Exception {
-        HttpClient http = new Webhooks(cluster).http();
+        HttpClient http = new WebhookFixture(cluster).http();
         try {
             return http.send(request.timeout(Duration.ofSeconds(30)).build(), HttpResponse.BodyHandlers.ofString());
         } finally {

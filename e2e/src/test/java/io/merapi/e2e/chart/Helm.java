@@ -1,8 +1,8 @@
 package io.merapi.e2e.chart;
 
-import io.merapi.sandbox.Output;
-import io.merapi.sandbox.Programs;
-import io.merapi.sandbox.Project;
+import io.merapi.sandbox.config.ProjectPaths;
+import io.merapi.sandbox.host.CommandResult;
+import io.merapi.sandbox.host.Executables;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,27 +15,27 @@ enum Helm {
     HELM3,
     HELM4;
 
-    static final Path CHART = Project.current().root().resolve("charts/merapi");
+    static final Path CHART = ProjectPaths.current().root().resolve("charts/merapi");
 
-    private static final Path HOME = Project.current().root().resolve("e2e/target/helm");
+    private static final Path HOME = ProjectPaths.current().root().resolve("e2e/target/helm");
 
     Path program() {
-        return Programs.find(name().toLowerCase(Locale.ROOT));
+        return Executables.require(name().toLowerCase(Locale.ROOT));
     }
 
     /** With no cluster. */
-    Output run(String... arguments) {
+    CommandResult run(String... arguments) {
         return run(Path.of("/dev/null"), "", arguments);
     }
 
-    Output run(Path kubeconfig, String input, String... arguments) {
+    CommandResult run(Path kubeconfig, String input, String... arguments) {
         var command = new ArrayList<>(List.of(program().toString()));
         command.addAll(List.of(arguments));
-        return Output.of(isolated(new ProcessBuilder(command), kubeconfig), input);
+        return CommandResult.run(isolated(new ProcessBuilder(command), kubeconfig), input);
     }
 
     /** Runs helm template with these values, given as YAML. */
-    Output template(String values, String... more) {
+    CommandResult template(String values, String... more) {
         return run(
                 Path.of("/dev/null"),
                 values,

@@ -1,10 +1,10 @@
 package io.merapi.e2e.chart;
 
-import static io.merapi.e2e.chart.Volcano.Fate.ABSENT;
-import static io.merapi.e2e.chart.Volcano.Fate.FAILED;
-import static io.merapi.e2e.chart.Volcano.Fate.PENDING;
-import static io.merapi.e2e.chart.Volcano.Fate.RUNNING;
-import static io.merapi.e2e.chart.Volcano.Fate.SUCCEEDED;
+import static io.merapi.e2e.chart.VolcanoObjectWriter.PodOutcome.ABSENT;
+import static io.merapi.e2e.chart.VolcanoObjectWriter.PodOutcome.FAILED;
+import static io.merapi.e2e.chart.VolcanoObjectWriter.PodOutcome.PENDING;
+import static io.merapi.e2e.chart.VolcanoObjectWriter.PodOutcome.RUNNING;
+import static io.merapi.e2e.chart.VolcanoObjectWriter.PodOutcome.SUCCEEDED;
 import static io.merapi.e2e.harness.NodeFixture.node;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,9 +18,9 @@ import io.merapi.api.Json;
 import io.merapi.api.batch.Job;
 import io.merapi.api.crd.Crds;
 import io.merapi.api.gpu.GpuKind;
-import io.merapi.sandbox.Kubeconfig;
-import io.merapi.sandbox.kubelet.Kubelet;
-import io.merapi.sandbox.kubelet.Script;
+import io.merapi.sandbox.config.KubeconfigFile;
+import io.merapi.sandbox.kubelet.FakeKubelet;
+import io.merapi.sandbox.kubelet.PodBehavior;
 import io.merapi.sandbox.kubelet.SimulatedNodes;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,22 +41,23 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** The steps of docs/migration.md, with real helm and Volcano's own CRDs from MERAPI_VOLCANO_DATA. */
 @Tag("e2e")
-@ExtendWith(BareCluster.Provider.class)
+@ExtendWith(HelmTestCluster.Resolver.class)
 @EnabledIfEnvironmentVariable(named = "MERAPI_VOLCANO_DATA", matches = ".+")
 class MigrationTest {
-    private static final String THERE = "To Merapi";
-    private static final String BACK = "Back to Volcano";
-    private static final String WORK = "vcjob,podgroups,queues,pods,services,networkpolicies,configmaps,secrets";
+    private static final String TO_MERAPI = "To Merapi";
+    private static final String TO_VOLCANO = "Back to Volcano";
+    private static final String WORKLOAD_KINDS =
+            "vcjob,podgroups,queues,pods,services,networkpolicies,configmaps,secrets";
 
-    private final BareCluster cluster;
+    private final HelmTestCluster cluster;
     private final Path folder;
     private final String namespace = "work-" + UUID.randomUUID();
-    private final Volcano volcano;
+    private final VolcanoObjectWriter volcano;
 
-    MigrationTest(BareCluster cluster, @TempDir Path folder) {
+    MigrationTest(HelmTestCluster cluster, @TempDir Path folder) {
         this.cluster = cluster;
         this.folder = folder;
-        this.volcano = new Volcano(cluster.client(), namespace, namespace + "-node");
+        this.volcano = new VolcanoObjectWriter(cluster.client(), namespace, namespace + "-node");
     }
 
     @AfterEach
@@ -71,32 +72,32 @@ class MigrationTest {
     @EnumSource
     void thereAndBackLosesNothing(Helm helm) throws IOException {
         installVolcano(helm);
-        volcano.job("waiting", "Pending", "Inqueue", "{}", PENDING, PENDING);
-        Map<String, JsonNode> before = contents(WORK);
-        var guide = new Guide(cluster, helm, folder);
+        volcano.createJob("waiting", "Pending", "Inqueue", "{}", PENDING, PENDING);
+        Map<String, JsonNode> before = contents(WORKLOAD_KINDS);
+        var guide = new MigrationGuideRunner(cluster, helm, folder);
 
-        guide.follow(THERE);
+        guide.runSection(TO_MERAPI);
 
         assertSchemasAre(Crds.KINDS.stream().map(Crds::yaml).toList());
         assertThat(webhooks()).containsOnly("merapi-admission");
         assertThat(cluster.get("all,secrets", "--namespace=volcano-system").get("items"))
                 .isEmpty();
-        assertThat(contents(WORK)).isEqualTo(before);
+        assertThat(contents(WORKLOAD_KINDS)).isEqualTo(before);
 
-        guide.follow(BACK);
+        guide.runSection(TO_VOLCANO);
 
         var theirs = new ArrayList<>(List.of(Crds.yaml(GpuKind.class)));
-        for (Path crd : Guide.volcanoCrds()) {
+        for (Path crd : MigrationGuideRunner.volcanoCrds()) {
             theirs.add(Files.readString(crd));
         }
         assertSchemasAre(theirs);
         assertThat(webhooks()).containsOnly("volcano-admission-service-jobs-validate");
-        assertThat(contents(WORK)).isEqualTo(before);
+        assertThat(contents(WORKLOAD_KINDS)).isEqualTo(before);
     }
 
     @Test
     void merapiFinishesVolcanosJobsAndRestartsNoPod() throws IOException {
-        try (var _ = new Kubelet(Kubeconfig.read(cluster.sandbox().dir().kubeconfig()))) {
+        try (var _ = new FakeKubelet(KubeconfigFile.read(cluster.sandbox().dir().kubeconfig()))) {
             installVolcano(Helm.HELM3);
             SimulatedNodes.register(
                     cluster.client(), node(volcano.node()).cpu(9).build());
@@ -126,12 +127,12 @@ class MigrationTest {
                     .filteredOn(pod -> pod.getStatus().getPhase().equals("Running"))
                     .hasSize(9));
             List<String> podUids = podUids();
-            Map<String, String> equipment = uids("services,networkpolicies,configmaps,secrets");
+            Map<String, String> dependents = uids("services,networkpolicies,configmaps,secrets");
             JsonNode hosts = get("configmap", "training-svc").get("data");
             JsonNode keys = get("secret", "training-ssh").withObject("/data").without("config");
-            var guide = new Guide(cluster, Helm.HELM4, folder);
+            var guide = new MigrationGuideRunner(cluster, Helm.HELM4, folder);
 
-            guide.follow(THERE);
+            guide.runSection(TO_MERAPI);
             cluster.sandbox().startInstalledServices();
 
             // Volcano gives no reason for a phase, so one shows that the controller has been there.
@@ -142,12 +143,12 @@ class MigrationTest {
                 assertThat(phases()).isEqualTo(phases);
                 assertThat(get("secret", "training-ssh").at("/metadata/annotations"))
                         .isNotEmpty();
-                assertThat(get("queue", Volcano.QUEUE)
+                assertThat(get("queue", VolcanoObjectWriter.QUEUE)
                                 .at("/status/allocated/cpu")
                                 .asText())
                         .isEqualTo("8");
             });
-            assertThat(uids("services,networkpolicies,configmaps,secrets")).isEqualTo(equipment);
+            assertThat(uids("services,networkpolicies,configmaps,secrets")).isEqualTo(dependents);
             assertThat(get("configmap", "training-svc").get("data")).isEqualTo(hosts);
             assertThat(get("secret", "training-ssh").withObject("/data").<JsonNode>without("config"))
                     .isEqualTo(keys);
@@ -180,7 +181,7 @@ class MigrationTest {
                     .allSatisfy(job -> assertThat(job.getStatus()).isNotNull()));
             cluster.killServices();
             Map<String, JsonNode> written = contents("vcjob,podgroups,queues,jobflows,cronjobs.batch.volcano.sh");
-            guide.follow(BACK);
+            guide.runSection(TO_VOLCANO);
             assertThat(contents("vcjob,podgroups,queues,jobflows,cronjobs.batch.volcano.sh"))
                     .isEqualTo(written);
         }
@@ -192,7 +193,7 @@ class MigrationTest {
                 helm,
                 "install",
                 "volcano",
-                Guide.volcanoChart(folder).toString(),
+                MigrationGuideRunner.volcanoChart(folder).toString(),
                 "--namespace=volcano-system",
                 "--create-namespace");
         // A hook of its chart makes this, so it is no part of the release.
@@ -202,60 +203,61 @@ class MigrationTest {
             get("serviceaccount", "default");
             get("configmap", "kube-root-ca.crt");
         });
-        volcano.queues();
+        volcano.createQueues();
     }
 
     /** Nine running pods on nine CPUs, and more that wait. */
     private void fillTheCluster() {
-        volcano.job("training", "Running", "Running", """
+        volcano.createJob("training", "Running", "Running", """
     spec: {plugins: {env: [], ssh: [], svc: []}, policies: [{event: PodEvicted, action: RestartJob}]}
     status: {version: 1, retryCount: 1}
     """, RUNNING, RUNNING, RUNNING);
-        volcano.job("half-done", "Running", "Running", "spec: {minAvailable: 2}", SUCCEEDED, FAILED, RUNNING);
+        volcano.createJob("half-done", "Running", "Running", "spec: {minAvailable: 2}", SUCCEEDED, FAILED, RUNNING);
         // A restart that failed half-way raises the version, and leaves the pods running.
-        volcano.job("drifted", "Running", "Running", "status: {version: 1}", RUNNING);
-        volcano.job("short", "Pending", "Unknown", "{}", RUNNING, PENDING);
-        volcano.job("waiting", "Pending", "Inqueue", "{}", PENDING, PENDING);
-        volcano.job("queued", "Pending", "Pending", "{}", ABSENT, ABSENT);
-        volcano.job("done", "Completed", "", "status: {version: 1, runningDuration: 1m2.5s}", SUCCEEDED);
-        volcano.job("paused", "Aborted", "", "status: {version: 2, runningDuration: 10s}", ABSENT);
-        volcano.barePod("bare");
+        volcano.createJob("drifted", "Running", "Running", "status: {version: 1}", RUNNING);
+        volcano.createJob("short", "Pending", "Unknown", "{}", RUNNING, PENDING);
+        volcano.createJob("waiting", "Pending", "Inqueue", "{}", PENDING, PENDING);
+        volcano.createJob("queued", "Pending", "Pending", "{}", ABSENT, ABSENT);
+        volcano.createJob("done", "Completed", "", "status: {version: 1, runningDuration: 1m2.5s}", SUCCEEDED);
+        volcano.createJob("paused", "Aborted", "", "status: {version: 2, runningDuration: 10s}", ABSENT);
+        volcano.createBarePod("bare");
 
         for (String step : List.of("first", "second")) {
-            volcano.create(
-                    Volcano.object("flow.volcano.sh/v1alpha1", "JobTemplate", step, "spec: " + Volcano.jobSpec(1)));
+            volcano.create(VolcanoObjectWriter.object(
+                    "flow.volcano.sh/v1alpha1", "JobTemplate", step, "spec: " + VolcanoObjectWriter.jobSpec(1)));
         }
-        JsonNode flow = volcano.create(
-                Volcano.object("flow.volcano.sh/v1alpha1", "JobFlow", "flow", """
+        JsonNode flow = volcano.create(VolcanoObjectWriter.object(
+                "flow.volcano.sh/v1alpha1", "JobFlow", "flow", """
     spec: {jobRetainPolicy: retain, flows: [{name: first}, {name: second, dependsOn: {targets: [first]}}]}
     status:
       state: {phase: Running}
       runningJobs: [flow-first]
       conditions: {flow-first: {phase: Running, createTime: "%1$s"}}
       jobStatusList: [{name: flow-first, state: Running, startTimestamp: "%1$s", runningHistories: [{state: Running, startTimestamp: "%1$s"}]}]
-    """.formatted(Volcano.THEN)));
-        String makers = "{volcano.sh/createdByJobFlow: %1$s.flow, volcano.sh/createdByJobTemplate: %1$s.first}"
+    """.formatted(VolcanoObjectWriter.TIMESTAMP)));
+        String creatorLabels = "{volcano.sh/createdByJobFlow: %1$s.flow, volcano.sh/createdByJobTemplate: %1$s.first}"
                 .formatted(namespace);
-        volcano.job(
+        volcano.createJob(
                 "flow-first",
                 "Running",
                 "Running",
                 "metadata: {labels: %1$s, annotations: %1$s, ownerReferences: %2$s}"
-                        .formatted(makers, Volcano.controlledBy(flow)),
+                        .formatted(creatorLabels, VolcanoObjectWriter.controlledBy(flow)),
                 RUNNING);
 
-        JsonNode cron = volcano.create(Volcano.object(
-                "batch.volcano.sh/v1alpha1", "CronJob", "cron", """
+        JsonNode cron =
+                volcano.create(VolcanoObjectWriter.object("batch.volcano.sh/v1alpha1", "CronJob", "cron", """
     spec: {schedule: 0 0 29 2 *, suspend: true, jobTemplate: {metadata: {}, spec: %s}}
     status: {lastScheduleTime: "%s"}
-    """.formatted(Volcano.jobSpec(1), Volcano.THEN)));
-        volcano.job(
+    """.formatted(
+                                VolcanoObjectWriter.jobSpec(1), VolcanoObjectWriter.TIMESTAMP)));
+        volcano.createJob(
                 "cron-28486080",
                 "Running",
                 "Running",
                 """
     metadata: {annotations: {volcano.sh/cronjob-scheduled-timestamp: "%s"}, ownerReferences: %s}
-    """.formatted(Volcano.THEN, Volcano.controlledBy(cron)),
+    """.formatted(VolcanoObjectWriter.TIMESTAMP, VolcanoObjectWriter.controlledBy(cron)),
                 RUNNING);
     }
 
@@ -342,6 +344,6 @@ class MigrationTest {
                 .resource(pod)
                 .patch(
                         PatchContext.of(PatchType.JSON_MERGE),
-                        Json.text(Map.of("metadata", Map.of("annotations", Map.of(Script.DURATION, "0s")))));
+                        Json.text(Map.of("metadata", Map.of("annotations", Map.of(PodBehavior.DURATION, "0s")))));
     }
 }

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Component;
+import io.merapi.sandbox.config.Component;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -20,8 +20,8 @@ class MonitoringTest {
     private static final Pattern METRIC = Pattern.compile("\\b((?:merapi|volcano)_\\w+)(?:\\{([^}]*)})?");
     private static final Pattern MATCHER = Pattern.compile("(\\w+)=~?\"([^\"]*)\"");
 
-    private final Documents rendered =
-            Documents.of(Helm.HELM4.template("""
+    private final YamlDocuments rendered =
+            YamlDocuments.of(Helm.HELM4.template("""
     monitoring: {serviceMonitors: {enabled: true}, alerts: {enabled: true}, dashboard: {enabled: true}}
     """).orThrow().stdout());
 
@@ -38,7 +38,7 @@ class MonitoringTest {
           replicas: 1
           template: {spec: {containers: [{name: c, image: busybox, resources: {limits: {cpu: 1, amd.com/gpu: 1}}}]}}
     """);
-        JsonNode dashboard = Documents.parse(rendered.get("ConfigMap", "merapi-dashboard")
+        JsonNode dashboard = YamlDocuments.parse(rendered.get("ConfigMap", "merapi-dashboard")
                 .at("/data/merapi.json")
                 .asText());
         List<MatchResult> selectors = Stream.of(

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Json;
 import io.merapi.api.crd.Crds;
-import io.merapi.sandbox.Output;
+import io.merapi.sandbox.host.CommandResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The life of a release, with real helm and a real API server. No kubelet runs its pods, so admission is down throughout. */
 @Tag("e2e")
-@ExtendWith(BareCluster.Provider.class)
+@ExtendWith(HelmTestCluster.Resolver.class)
 class ReleaseTest {
     private static final String WEBHOOKS = "mutatingwebhookconfigurations,validatingwebhookconfigurations";
     private static final String OURS = "--selector=app.kubernetes.io/name=merapi";
@@ -37,7 +37,8 @@ class ReleaseTest {
     @ParameterizedTest
     @CsvSource({"HELM3, HELM3, merapi-system", "HELM4, HELM4, 123", "HELM3, HELM4, batch"})
     void installsUpgradesAndUninstalls(
-            Helm first, Helm later, String namespace, BareCluster cluster, @TempDir Path folder) throws IOException {
+            Helm first, Helm later, String namespace, HelmTestCluster cluster, @TempDir Path folder)
+            throws IOException {
         String in = "--namespace=" + namespace;
         cluster.kubectl("create", "namespace", namespace + "-users");
         cluster.helm(
@@ -107,8 +108,8 @@ class ReleaseTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void theRenderedChartAppliesInARestrictedNamespace(boolean serverSide, BareCluster cluster, @TempDir Path folder)
-            throws IOException {
+    void theRenderedChartAppliesInARestrictedNamespace(
+            boolean serverSide, HelmTestCluster cluster, @TempDir Path folder) throws IOException {
         String namespace = "restricted-" + serverSide;
         String in = "--namespace=" + namespace;
         cluster.kubectl("create", "namespace", namespace);
@@ -140,7 +141,7 @@ class ReleaseTest {
     /** A copy of the chart with another CRD, other webhooks, and another version in every object's labels. */
     private static Path nextVersion(Path folder) throws IOException {
         Path chart = folder.resolve("merapi");
-        Output.of(new ProcessBuilder("cp", "-r", Helm.CHART.toString(), chart.toString()), "")
+        CommandResult.run(new ProcessBuilder("cp", "-r", Helm.CHART.toString(), chart.toString()), "")
                 .orThrow();
         replace(chart.resolve("Chart.yaml"), "appVersion: .*", "appVersion: 99.0.0");
         replace(chart.resolve("files/crds/queues.scheduling.volcano.sh-v1.yml"), "WEIGHT", "SHARE");
@@ -153,7 +154,7 @@ class ReleaseTest {
     }
 
     /** As admission does, under a field manager of its own. */
-    private static void writeCertificates(BareCluster cluster, String in) {
+    private static void writeCertificates(HelmTestCluster cluster, String in) {
         cluster.kubectl(
                 "patch",
                 "secret",
@@ -176,7 +177,7 @@ class ReleaseTest {
         }
     }
 
-    private static void assertCertificatesAreKept(BareCluster cluster, String in) {
+    private static void assertCertificatesAreKept(HelmTestCluster cluster, String in) {
         assertThat(cluster.get("secret", "merapi-admission-tls", in)
                         .at("/data/ca.crt")
                         .asText())
@@ -186,7 +187,7 @@ class ReleaseTest {
                 .containsOnly(BUNDLE);
     }
 
-    private static void startAnOrdinaryPod(BareCluster cluster, String namespace, String name) {
+    private static void startAnOrdinaryPod(HelmTestCluster cluster, String namespace, String name) {
         cluster.eventually(() -> cluster.kubectl("run", name, "--image=busybox", "--namespace=" + namespace));
     }
 }

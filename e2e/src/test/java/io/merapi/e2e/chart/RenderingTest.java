@@ -1,14 +1,14 @@
 package io.merapi.e2e.chart;
 
-import static io.merapi.e2e.chart.Documents.parse;
+import static io.merapi.e2e.chart.YamlDocuments.parse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.crd.Crds;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.sandbox.Output;
-import io.merapi.sandbox.Project;
+import io.merapi.sandbox.config.ProjectPaths;
+import io.merapi.sandbox.host.CommandResult;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,16 +29,16 @@ class RenderingTest {
             ? a.decimalValue().compareTo(b.decimalValue())
             : a.toString().compareTo(b.toString());
 
-    private final Project project = Project.current();
+    private final ProjectPaths project = ProjectPaths.current();
 
-    private static Documents render(String values, String... more) {
-        return Documents.of(Helm.HELM4.template(values, more).orThrow().stdout());
+    private static YamlDocuments render(String values, String... more) {
+        return YamlDocuments.of(Helm.HELM4.template(values, more).orThrow().stdout());
     }
 
     @ParameterizedTest
     @EnumSource
     void lints(Helm helm) {
-        Output lint = helm.run(
+        CommandResult lint = helm.run(
                 "lint",
                 "--strict",
                 Helm.CHART.toString(),
@@ -51,9 +51,10 @@ class RenderingTest {
 
     @Test
     void bothMajorsRenderTheSameWithNoHooks() {
-        Documents rendered = render("");
+        YamlDocuments rendered = render("");
 
-        assertThat(Documents.of(Helm.HELM3.template("", "--no-hooks").orThrow().stdout())
+        assertThat(YamlDocuments.of(
+                                Helm.HELM3.template("", "--no-hooks").orThrow().stdout())
                         .all())
                 .containsExactlyInAnyOrderElementsOf(rendered.all());
     }
@@ -63,7 +64,7 @@ class RenderingTest {
         try (Stream<Path> files = Files.list(Helm.CHART.resolve("files/crds"))) {
             assertThat(files.count()).isEqualTo(Crds.KINDS.size());
         }
-        Documents rendered = render("");
+        YamlDocuments rendered = render("");
 
         for (var kind : Crds.KINDS) {
             JsonNode crd = rendered.get("CustomResourceDefinition", HasMetadata.getFullResourceName(kind));
@@ -84,10 +85,10 @@ class RenderingTest {
 
     @Test
     void theRulesAreThoseOfTheSandbox() throws IOException {
-        Documents rendered = render("", "--namespace=merapi-system");
+        YamlDocuments rendered = render("", "--namespace=merapi-system");
 
         for (String file : List.of("webhooks", "policies", "rbac/admission", "rbac/controller", "rbac/scheduler")) {
-            for (JsonNode plain : Documents.of(Files.readString(Helm.CHART.resolve("files/" + file + ".yaml")))
+            for (JsonNode plain : YamlDocuments.of(Files.readString(Helm.CHART.resolve("files/" + file + ".yaml")))
                     .all()) {
                 JsonNode object = rendered.get(
                         plain.path("kind").asText(), plain.at("/metadata/name").asText());
@@ -129,7 +130,7 @@ class RenderingTest {
     """)
     void badValuesAreRefusedByName(String values, String words) {
         for (Helm helm : Helm.values()) {
-            Output refusal = helm.template(values);
+            CommandResult refusal = helm.template(values);
 
             assertThat(refusal.ok()).isFalse();
             assertThat(refusal.stderr()).contains(words).containsAnyOf("specifications of the schema", "listed twice");
@@ -143,7 +144,7 @@ class RenderingTest {
 
     @Test
     void theHomelabValuesAreTheHomelabExample() throws IOException {
-        Documents rendered = render(Files.readString(Helm.CHART.resolve("values-homelab.yaml")));
+        YamlDocuments rendered = render(Files.readString(Helm.CHART.resolve("values-homelab.yaml")));
 
         assertThat(schedulerConf(rendered)).isEqualTo(Files.readString(project.example("homelab/scheduler.conf")));
         assertThat(queues(rendered)).containsExactlyElementsOf(entries("homelab/queues.yaml"));
@@ -152,7 +153,7 @@ class RenderingTest {
 
     @Test
     void configurationStaysTextAndRestartsNothing() {
-        Documents changed = render("""
+        YamlDocuments changed = render("""
     scheduler: {config: "  {{ .Release.Name }}\\n---\\nkind: Secret"}
     controller: {config: "{{ fail 1 }}: merapi-system"}
     queues: [{name: "no", annotations: {note: "{{ 1 }}\\n#"}, spec: {capability: {memory: 68719476736}}}]
@@ -171,7 +172,7 @@ class RenderingTest {
 
     @Test
     void aServicesOwnSettingsReplaceTheCommonOnes() {
-        Documents rendered = render("""
+        YamlDocuments rendered = render("""
     image: {repository: example.com/batch, flavor: jvm}
     common: {nodeSelector: {pool: system}, podLabels: {app.kubernetes.io/name: other, team: a}}
     scheduler: {replicas: 0, nodeSelector: {}, disruptionBudget: false}
@@ -198,7 +199,7 @@ class RenderingTest {
 
     @Test
     void certManagersCertificateReachesThePodsAndTheWebhooks() {
-        Documents rendered = render("admission: {certManager: {enabled: true}}", "--namespace=batch");
+        YamlDocuments rendered = render("admission: {certManager: {enabled: true}}", "--namespace=batch");
 
         JsonNode certificate = rendered.get("Certificate", "merapi-admission").get("spec");
         JsonNode pod = rendered.get("Deployment", "merapi-admission").at("/spec/template/spec");
@@ -218,17 +219,17 @@ class RenderingTest {
                 .isEmpty();
     }
 
-    private static String schedulerConf(Documents rendered) {
+    private static String schedulerConf(YamlDocuments rendered) {
         return rendered.get("ConfigMap", "merapi-scheduler-configmap")
                 .at("/data/volcano-scheduler.conf")
                 .asText();
     }
 
-    private static JsonNode queues(Documents rendered) {
+    private static JsonNode queues(YamlDocuments rendered) {
         return declared(rendered, "queues.yaml");
     }
 
-    private static JsonNode declared(Documents rendered, String file) {
+    private static JsonNode declared(YamlDocuments rendered, String file) {
         return parse(rendered.get("ConfigMap", "merapi-controller-configmap")
                 .path("data")
                 .path(file)
@@ -236,7 +237,7 @@ class RenderingTest {
     }
 
     private List<JsonNode> entries(String example) throws IOException {
-        return Documents.of(Files.readString(project.example(example))).all().stream()
+        return YamlDocuments.of(Files.readString(project.example(example))).all().stream()
                 .map(object -> object.withObject("/metadata").<JsonNode>set("spec", object.get("spec")))
                 .toList();
     }

@@ -1,18 +1,18 @@
 package io.merapi.e2e.cli;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Keys;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.Inventory;
-import io.merapi.sandbox.Output;
-import io.merapi.sandbox.Project;
+import io.merapi.e2e.harness.Workloads;
+import io.merapi.sandbox.InitialObjects;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.config.ProjectPaths;
+import io.merapi.sandbox.host.CommandResult;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -24,18 +24,18 @@ import org.junit.jupiter.params.provider.CsvSource;
 @EndToEnd
 class CommandsTest {
     private final Cluster cluster;
-    private final Scene scene;
-    private final Shell shell;
+    private final Workloads workloads;
+    private final UserShell shell;
 
     CommandsTest(Cluster cluster, @TempDir Path folder) throws IOException {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
-        this.shell = Shell.of(cluster, folder);
+        this.workloads = new Workloads(cluster);
+        this.shell = UserShell.of(cluster, folder);
     }
 
     @Test
     void createMakesAGangForAnyGpu() {
-        Inventory.homelab(Project.current()).install(cluster.sandbox());
+        InitialObjects.homelab(ProjectPaths.current()).install(cluster.sandbox());
         String create =
                 "kubectl create vcjob train --image pytorch --replicas 2 --gpus 1 --mix-gpu-kinds --queue ml-training --gpu-memory 6Gi --arch amd64 --cpu 2 --memory 1Gi --plugin env ";
         assertThat(shell.json(create + "--dry-run=server").at("/spec/maxRetry").asInt())
@@ -48,8 +48,9 @@ class CommandsTest {
         assertThat(shell.run(create + "--min-available 1 -- python träin.py --wait"))
                 .isEqualTo("job.batch.volcano.sh/train created\n");
 
-        scene.awaitRunning("train", 2);
-        assertThat(scene.running("train")
+        workloads.awaitBound("train", 2);
+        assertThat(workloads
+                        .boundPods("train")
                         .getFirst()
                         .getSpec()
                         .getContainers()
@@ -77,7 +78,8 @@ class CommandsTest {
     @ParameterizedTest
     @CsvSource({"0, Completed", "1, Failed"})
     void waitShowsProgressAndExitsWithTheResult(int exitCode, String phase) throws IOException {
-        try (Shell.Background create = shell.start("kubectl create vcjob j --image busybox --replicas 2 --wait")) {
+        try (UserShell.BackgroundCommand create =
+                shell.start("kubectl create vcjob j --image busybox --replicas 2 --wait")) {
             cluster.eventually(() -> assertThat(create.printed()).contains("Pending: "));
             cluster.add(node("a"));
             cluster.eventually(() -> assertThat(create.printed()).contains("Running (2 running)"));
@@ -91,24 +93,24 @@ class CommandsTest {
     @Test
     void suspendAndResume() {
         cluster.add(node("a"));
-        scene.submit(vcjob("j", 2));
-        scene.awaitRunning("j", 2);
+        workloads.submit(vcjob("j", 2));
+        workloads.awaitBound("j", 2);
         assertThat(shell.run("kubectl merapi suspend j")).isEqualTo("vcjob/j suspended\n");
-        scene.awaitRunning("j", 0);
+        workloads.awaitBound("j", 0);
         shell.run("kubectl merapi resume j");
-        scene.awaitRunning("j", 2);
+        workloads.awaitBound("j", 2);
     }
 
     @Test
     void logsHaveEveryPodsLines() throws Exception {
-        try (var kubelet = new LogServer(cluster)) {
+        try (var kubelet = new FakeKubeletLogServer(cluster)) {
             cluster.add(node("a"));
             kubelet.serve("a");
-            scene.submit(vcjob("j", 2));
-            try (Shell.Background logs = shell.start("kubectl merapi logs j --follow")) {
+            workloads.submit(vcjob("j", 2));
+            try (UserShell.BackgroundCommand logs = shell.start("kubectl merapi logs j --follow")) {
                 cluster.eventually(
                         () -> assertThat(logs.printed()).contains("[j-w-0] I am j-w-0", "[j-w-1] I am j-w-1"));
-                scene.finish("j");
+                workloads.finish("j");
                 cluster.eventually(() -> assertThat(logs.process().exitValue()).isZero());
             }
             assertThat(shell.run("kubectl merapi logs j")).isEqualTo("[j-w-0] I am j-w-0\n[j-w-1] I am j-w-1\n");
@@ -123,7 +125,7 @@ class CommandsTest {
 
         cluster.stop(Component.SCHEDULER);
         cluster.stop(Component.ADMISSION);
-        Output report = shell.tryRun("kubectl merapi doctor");
+        CommandResult report = shell.tryRun("kubectl merapi doctor");
         assertThat(report.exitCode()).isEqualTo(1);
         assertThat(report.stdout())
                 .contains(
@@ -141,7 +143,7 @@ class CommandsTest {
         simulate -f absent.yaml      | cannot read absent.yaml
         """)
     void anErrorIsOneLineOnStandardError(String arguments, String words) {
-        Output run = shell.tryRun("kubectl merapi " + arguments);
+        CommandResult run = shell.tryRun("kubectl merapi " + arguments);
         assertThat(run.stderr()).startsWith("error: ").contains(words).hasLineCount(1);
         assertThat(List.of(run.exitCode(), run.stdout())).containsExactly(1, "");
     }

@@ -1,8 +1,8 @@
 package io.merapi.e2e.cli;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Scene.queue;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
+import static io.merapi.e2e.harness.Workloads.queue;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -10,8 +10,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.merapi.api.Keys;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.sandbox.Programs;
+import io.merapi.e2e.harness.Workloads;
+import io.merapi.sandbox.host.Executables;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
@@ -30,16 +30,16 @@ import org.openqa.selenium.logging.LogType;
 @EndToEnd
 class DashboardTest {
     private final Cluster cluster;
-    private final Scene scene;
-    private final Shell shell;
+    private final Workloads workloads;
+    private final UserShell shell;
 
     DashboardTest(Cluster cluster, @TempDir Path folder) throws IOException {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
-        this.shell = Shell.of(cluster, folder);
+        this.workloads = new Workloads(cluster);
+        this.shell = UserShell.of(cluster, folder);
     }
 
-    private String address(Shell.Background dashboard) throws IOException {
+    private String address(UserShell.BackgroundCommand dashboard) throws IOException {
         cluster.eventually(() -> assertThat(dashboard.printed()).contains("Ctrl-C"));
         return Pattern.compile("http://\\S+")
                 .matcher(dashboard.printed())
@@ -50,7 +50,7 @@ class DashboardTest {
     }
 
     private static ChromeDriver browser() {
-        Optional<Path> driver = Programs.lookFor("chromedriver");
+        Optional<Path> driver = Executables.find("chromedriver");
         assumeTrue(driver.isPresent(), "chromedriver is not on the PATH");
         var options = new ChromeOptions()
                 .addArguments(
@@ -63,7 +63,7 @@ class DashboardTest {
                         "--disable-sync",
                         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                         "--window-size=1400,1100");
-        Programs.lookFor("chromium").ifPresent(chromium -> options.setBinary(chromium.toFile()));
+        Executables.find("chromium").ifPresent(chromium -> options.setBinary(chromium.toFile()));
         if (System.getProperty("user.name").equals("root")) {
             options.addArguments("--no-sandbox");
         }
@@ -77,16 +77,16 @@ class DashboardTest {
     @Test
     void thePageFollowsTheClusterAndKeepsTextAsText() throws IOException {
         cluster.add(node("a").label(Keys.NODE_GROUP, "small"));
-        scene.submit(queue("team", "weight: 1"), vcjob("first", 3).in("team"));
+        workloads.submit(queue("team", "weight: 1"), vcjob("first", 3).queue("team"));
         ChromeDriver browser = browser();
-        try (Shell.Background dashboard = shell.start("kubectl merapi dashboard")) {
+        try (UserShell.BackgroundCommand dashboard = shell.start("kubectl merapi dashboard")) {
             browser.get(address(dashboard));
             UnaryOperator<String> text = id -> browser.findElement(By.id(id)).getText();
             cluster.eventually(() -> assertThat(text.apply("queues") + text.apply("pools") + text.apply("timeline"))
                     .contains("team", "3/3", "small", "first Running"));
 
             String markup = "<img src=x onerror=alert(1)>";
-            scene.submit(
+            workloads.submit(
                     vcjob("second", 2),
                     "{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g}, spec: {minMember: 1}}",
                     "{apiVersion: v1, kind: Pod, metadata: {name: p, annotations: {scheduling.k8s.io/group-name: g}}, spec: {schedulerName: '"
@@ -107,7 +107,7 @@ class DashboardTest {
 
     @Test
     void itAnswersOnlyReadsOfItsOwnAddressOnLocalhost() throws IOException {
-        try (Shell.Background dashboard = shell.start("kubectl merapi dashboard")) {
+        try (UserShell.BackgroundCommand dashboard = shell.start("kubectl merapi dashboard")) {
             URI page = URI.create(address(dashboard));
             assertThat(status(page, "GET " + page.getPath() + "state", "localhost:1"))
                     .isEqualTo("200");

@@ -1,13 +1,13 @@
 package io.merapi.e2e.cli;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Machines;
-import io.merapi.e2e.harness.Scene;
+import io.merapi.e2e.harness.NodeFaults;
+import io.merapi.e2e.harness.Workloads;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -17,16 +17,16 @@ import org.junit.jupiter.api.io.TempDir;
 class LostPodTest {
     @Test
     void whyAndTheDoctorNameThePodTheNodeAndTheRemedy(Cluster cluster, @TempDir Path folder) throws IOException {
-        var scene = new Scene(cluster.add(node("frail")));
-        Shell shell = Shell.of(cluster, folder);
-        scene.submit(vcjob("train", 1)
-                .podsWith(Machines.EVICTED_AT_ONCE)
-                .podsWith("{'volumes': [{'name': 'data', 'hostPath': {'path': '/mnt/lustre'}}]}"));
-        scene.awaitWaiting("train", "GangStarted");
+        var workloads = new Workloads(cluster.add(node("frail")));
+        UserShell shell = UserShell.of(cluster, folder);
+        workloads.submit(vcjob("train", 1)
+                .withPodSpec(NodeFaults.EVICTED_AT_ONCE)
+                .withPodSpec("{'volumes': [{'name': 'data', 'hostPath': {'path': '/mnt/lustre'}}]}"));
+        workloads.awaitReason("train", "GangStarted");
 
-        new Machines(cluster).kill("frail");
+        new NodeFaults(cluster).kill("frail");
 
-        scene.awaitWaiting("train", "PodLost");
+        workloads.awaitReason("train", "PodLost");
         String remedy = "kubectl taint node frail node.kubernetes.io/out-of-service=nodeshutdown:NoExecute";
         assertThat(shell.run("kubectl merapi why train"))
                 .contains("PodLost", "pod train-w-0", "volume \"data\"")

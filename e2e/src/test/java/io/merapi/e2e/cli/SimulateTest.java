@@ -1,16 +1,16 @@
 package io.merapi.e2e.cli;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.batch.Job;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.sandbox.Inventory;
-import io.merapi.sandbox.Project;
+import io.merapi.e2e.harness.Workloads;
+import io.merapi.sandbox.InitialObjects;
+import io.merapi.sandbox.config.ProjectPaths;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,21 +24,21 @@ import org.junit.jupiter.api.io.TempDir;
 @EndToEnd
 class SimulateTest {
     private final Cluster cluster;
-    private final Scene scene;
-    private final Shell shell;
+    private final Workloads workloads;
+    private final UserShell shell;
 
     SimulateTest(Cluster cluster, @TempDir Path folder) throws IOException {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
-        this.shell = Shell.of(cluster, folder);
+        this.workloads = new Workloads(cluster);
+        this.shell = UserShell.of(cluster, folder);
     }
 
     @Test
     void theSandboxThenPlacesAndEvictsAsPredicted() throws IOException {
-        cluster.schedulerConf(Files.readString(Project.current().example("homelab/scheduler.conf")));
-        Inventory.homelab(Project.current()).install(cluster.sandbox());
+        cluster.setSchedulerConf(Files.readString(ProjectPaths.current().example("homelab/scheduler.conf")));
+        InitialObjects.homelab(ProjectPaths.current()).install(cluster.sandbox());
         shell.run("kubectl create -f $EXAMPLES/homelab/jobs/greedy-batch.yaml");
-        scene.awaitRunning("greedy-batch", 4);
+        workloads.awaitBound("greedy-batch", 4);
         String files = Stream.of("big-model", "serve", "on-arm", "on-x86", "both-amd")
                 .map(job -> " -f $EXAMPLES/homelab/jobs/" + job + ".yaml")
                 .collect(Collectors.joining());
@@ -62,7 +62,7 @@ class SimulateTest {
                     .toList();
             if (!job.equals("greedy-batch")) {
                 cluster.eventually(
-                        () -> assertThat(scene.nodesOf(job)).as(job).containsExactlyInAnyOrderElementsOf(nodes));
+                        () -> assertThat(workloads.nodesOf(job)).as(job).containsExactlyInAnyOrderElementsOf(nodes));
                 assertThat(cluster.job(job).getStatus().state().reason())
                         .isIn(run.path("reason").asText(), "GangStarted");
             }
@@ -76,13 +76,13 @@ class SimulateTest {
     @Test
     void aSnapshotHasNoSecretsAndAnswersAsTheClusterDoes() throws IOException {
         cluster.add(node("a"));
-        scene.submit(
+        workloads.submit(
                 vcjob("first", 3)
-                        .podsWith(
+                        .withPodSpec(
                                 "{'initContainers': [{'name': 'i', 'image': 'i', 'args': ['SECRET'], 'env': [{'name': 'KEY', 'value': 'SECRET'}]}]}"));
-        scene.awaitRunning("first", 3);
-        scene.submit(vcjob("second", 2));
-        scene.awaitWaiting("second", "NotEnoughResources");
+        workloads.awaitBound("first", 3);
+        workloads.submit(vcjob("second", 2));
+        workloads.awaitReason("second", "NotEnoughResources");
         shell.run("kubectl merapi snapshot saved.json");
         assertThat(shell.run("cat saved.json")).contains("first-w-2").doesNotContain("SECRET");
 

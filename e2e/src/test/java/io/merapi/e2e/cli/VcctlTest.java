@@ -1,14 +1,14 @@
 package io.merapi.e2e.cli;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Json;
 import io.merapi.api.batch.Job;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
+import io.merapi.e2e.harness.Workloads;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,13 +18,13 @@ import org.junit.jupiter.api.io.TempDir;
 @EndToEnd
 class VcctlTest {
     private final Cluster cluster;
-    private final Scene scene;
-    private final Shell shell;
+    private final Workloads workloads;
+    private final UserShell shell;
 
     VcctlTest(Cluster cluster, @TempDir Path folder) throws IOException {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
-        this.shell = Shell.of(cluster, folder);
+        this.workloads = new Workloads(cluster);
+        this.shell = UserShell.of(cluster, folder);
     }
 
     private String vcctl(String arguments) {
@@ -48,7 +48,7 @@ class VcctlTest {
         cluster.eventually(
                 () -> assertThat(cluster.job("j").getStatus().state().phase()).isEqualTo("Aborted"));
         vcctl("job resume NS -N j");
-        scene.awaitRunning("j", 2);
+        workloads.awaitBound("j", 2);
         assertThat(shell.tryRun("vcctl job delete -n " + cluster.namespace()).stderr())
                 .contains("--name");
         vcctl("job delete NS -N j -k kubeconfig");

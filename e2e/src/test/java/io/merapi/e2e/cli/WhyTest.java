@@ -1,16 +1,16 @@
 package io.merapi.e2e.cli;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Scene.queue;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
+import static io.merapi.e2e.harness.Workloads.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Keys;
 import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.DenyPolicy;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.e2e.harness.Veto;
+import io.merapi.e2e.harness.Workloads;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -24,13 +24,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 @EndToEnd
 class WhyTest {
     private final Cluster cluster;
-    private final Scene scene;
-    private final Shell shell;
+    private final Workloads workloads;
+    private final UserShell shell;
 
     WhyTest(Cluster cluster, @TempDir Path folder) throws IOException {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
-        this.shell = Shell.of(cluster, folder);
+        this.workloads = new Workloads(cluster);
+        this.shell = UserShell.of(cluster, folder);
     }
 
     private JsonNode why(String name, String reason) {
@@ -40,7 +40,7 @@ class WhyTest {
     }
 
     private JsonNode whyJob(String reason) {
-        scene.awaitWaiting("j", reason);
+        workloads.awaitReason("j", reason);
         return why("j", reason);
     }
 
@@ -52,15 +52,15 @@ class WhyTest {
                 .orElseThrow(() -> new AssertionError("no suggestion " + change + " in " + answer.toPrettyString()));
     }
 
-    private void follow(JsonNode answer, String change) {
+    private void applySuggestion(JsonNode answer, String change) {
         JsonNode commands = suggestion(answer, change).path("commands");
         assertThat(commands).isNotEmpty();
         commands.forEach(command -> shell.run(command.asText()));
     }
 
     private void run(String job, int pods, Object... manifests) {
-        scene.submit(manifests);
-        scene.awaitRunning(job, pods);
+        workloads.submit(manifests);
+        workloads.awaitBound(job, pods);
     }
 
     @Test
@@ -73,9 +73,9 @@ class WhyTest {
                 vcjob("first", 6));
         cluster.eventually(() ->
                 assertThat(cluster.kubectl("get", "quota", "team").stdout()).contains("6/8"));
-        scene.submit(vcjob("j", 6));
-        follow(whyJob("ResourceQuotaSpent"), "fits if ResourceQuota team allows 12 pods");
-        scene.awaitRunning("j", 6);
+        workloads.submit(vcjob("j", 6));
+        applySuggestion(whyJob("ResourceQuotaSpent"), "fits if ResourceQuota team allows 12 pods");
+        workloads.awaitBound("j", 6);
     }
 
     @Test
@@ -92,11 +92,11 @@ class WhyTest {
     @Test
     void behindOtherGangs() {
         cluster.add(node("a").cpu(8));
-        run("small", 2, vcjob("small", 2).with("{'runningEstimate': '1h'}"));
-        run("large", 4, vcjob("large", 4).with("{'runningEstimate': '2h'}"));
-        scene.submit(vcjob("ahead", 8));
-        scene.awaitWaiting("ahead", "NotEnoughResources");
-        scene.submit(vcjob("j", 4));
+        run("small", 2, vcjob("small", 2).withSpec("{'runningEstimate': '1h'}"));
+        run("large", 4, vcjob("large", 4).withSpec("{'runningEstimate': '2h'}"));
+        workloads.submit(vcjob("ahead", 8));
+        workloads.awaitReason("ahead", "NotEnoughResources");
+        workloads.submit(vcjob("j", 4));
         JsonNode answer = whyJob("NotEnoughResources");
 
         assertThat(answer.path("holders")
@@ -110,38 +110,39 @@ class WhyTest {
                         "vcjob/j is waiting: NotEnoughResources",
                         "2 of 2 in queue default, behind vcjob/ahead",
                         "fits with minAvailable 2");
-        follow(answer, "fits without vcjob/large");
-        scene.awaitRunning("j", 4);
+        applySuggestion(answer, "fits without vcjob/large");
+        workloads.awaitBound("j", 4);
     }
 
     @Test
     void aGangThatCanNeverFit() {
         cluster.addNodes(3, node -> node.cpu(2));
-        scene.submit(vcjob("j", 8));
+        workloads.submit(vcjob("j", 8));
         JsonNode answer = whyJob("GangTooLarge");
         suggestion(answer, "fits with 1 more node like node-0");
-        follow(answer, "fits with minAvailable 6");
-        scene.awaitRunning("j", 6);
+        applySuggestion(answer, "fits with minAvailable 6");
+        workloads.awaitBound("j", 6);
     }
 
     @Test
     void aPodLargerThanAnyNodeIsMadeAnewWithAllThatItHad() {
         cluster.addNodes(2, node -> node.cpu(5));
-        scene.submit(vcjob("j", 1).asking("cpu", "7").podsAnnotated("note", "kept"));
-        follow(whyJob("PodTooLarge"), "fits with 5 cpu");
-        scene.awaitRunning("j", 1);
-        assertThat(scene.running("j").getFirst().getMetadata().getAnnotations()).containsEntry("note", "kept");
+        workloads.submit(vcjob("j", 1).limit("cpu", "7").podAnnotation("note", "kept"));
+        applySuggestion(whyJob("PodTooLarge"), "fits with 5 cpu");
+        workloads.awaitBound("j", 1);
+        assertThat(workloads.boundPods("j").getFirst().getMetadata().getAnnotations())
+                .containsEntry("note", "kept");
     }
 
     @Test
     void aJobThatHasStartedMeanwhileIsNotMadeAnew() {
         cluster.add(node("a"));
-        scene.submit(vcjob("j", 1).asking("cpu", "7"));
+        workloads.submit(vcjob("j", 1).limit("cpu", "7"));
         String command = suggestion(whyJob("PodTooLarge"), "fits with 4 cpu")
                 .at("/commands/0")
                 .asText();
         cluster.add(node("b").cpu(8));
-        scene.awaitWaiting("j", "GangStarted");
+        workloads.awaitReason("j", "GangStarted");
         String uid = cluster.job("j").getMetadata().getUid();
 
         assertThat(shell.tryRun(command).ok()).isFalse();
@@ -151,9 +152,9 @@ class WhyTest {
     @Test
     void noNodeMatches() {
         cluster.add(node("a"));
-        scene.submit(vcjob("j", 1).selecting("example.com/disk", "ssd"));
-        follow(whyJob("NoMatchingNode"), "fits without its nodeSelector example.com/disk");
-        scene.awaitRunning("j", 1);
+        workloads.submit(vcjob("j", 1).nodeSelector("example.com/disk", "ssd"));
+        applySuggestion(whyJob("NoMatchingNode"), "fits without its nodeSelector example.com/disk");
+        workloads.awaitBound("j", 1);
     }
 
     @Test
@@ -161,8 +162,8 @@ class WhyTest {
         cluster.addNodes(3, node -> node.cpu(1));
         run("j", 3, vcjob("j", 3));
         shell.run("kubectl drain node-1 --force");
-        follow(whyJob("NotEnoughResources"), "fits with node-1 back in service");
-        scene.awaitRunning("j", 3);
+        applySuggestion(whyJob("NotEnoughResources"), "fits with node-1 back in service");
+        workloads.awaitBound("j", 3);
     }
 
     @ParameterizedTest
@@ -172,84 +173,89 @@ class WhyTest {
     })
     void overItsQueuesCapability(int pods, String reason, String change) {
         cluster.add(node("a").cpu(8));
-        run("first", 1, queue("team", "capability: {cpu: 2}"), vcjob("first", 1).in("team"));
+        run("first", 1, queue("team", "capability: {cpu: 2}"), vcjob("first", 1).queue("team"));
         shell.run("kubectl annotate namespace " + cluster.namespace() + " " + Keys.QUEUE_CHOICE + "=team");
-        scene.submit(vcjob("j", pods).in("team"));
-        follow(whyJob(reason), change);
-        scene.awaitRunning("j", pods);
+        workloads.submit(vcjob("j", pods).queue("team"));
+        applySuggestion(whyJob(reason), change);
+        workloads.awaitBound("j", pods);
     }
 
     @Test
     void inAClosedQueue() {
-        scene.submit(
+        workloads.submit(
                 queue("team", "weight: 1"),
                 queue("part", "parent: team"),
-                vcjob("j", 1).in("part"));
-        scene.awaitWaiting("j", "NoMatchingNode");
+                vcjob("j", 1).queue("part"));
+        workloads.awaitReason("j", "NoMatchingNode");
         shell.run("kubectl merapi queue close team");
-        scene.awaitWaiting("j", "QueueNotOpen");
+        workloads.awaitReason("j", "QueueNotOpen");
         cluster.add(node("a"));
-        follow(why("j", "QueueNotOpen"), "starts once queue team is open");
-        scene.awaitRunning("j", 1);
+        applySuggestion(why("j", "QueueNotOpen"), "starts once queue team is open");
+        workloads.awaitBound("j", 1);
     }
 
     @Test
     void whileNodesAreReservedForALargeGang() {
-        cluster.schedulerConf(SchedulerConfig.BUILT_IN.replace(
+        cluster.setSchedulerConf(SchedulerConfig.BUILT_IN.replace(
                 "- name: gang", "- name: gang\n  - {name: sla, arguments: {sla-waiting-time: 1s}}"));
         cluster.add(node("a"));
         run("first", 2, vcjob("first", 2));
-        scene.submit(vcjob("large", 4));
+        workloads.submit(vcjob("large", 4));
         cluster.eventually(() ->
                 assertThat(cluster.job("large").getStatus().state().message()).contains("reserved for it"));
-        scene.submit(vcjob("j", 1));
+        workloads.submit(vcjob("j", 1));
         JsonNode answer = whyJob("NotEnoughResources");
 
         assertThat(answer.path("holders"))
                 .anyMatch(holder -> holder.path("name").asText().equals("vcjob/large")
                         && holder.path("kept").asBoolean());
-        follow(answer, "fits without vcjob/large");
-        scene.awaitRunning("j", 1);
+        applySuggestion(answer, "fits without vcjob/large");
+        workloads.awaitBound("j", 1);
     }
 
     @ParameterizedTest
     @CsvSource({"true, starts with priorityClassName high", "false, fits without vcjob/low"})
     void whereOnlyAnEvictionWouldHelp(String preemptable, String change) {
-        cluster.schedulerConf(SchedulerConfig.BUILT_IN.replace("allocate,", "allocate, preempt,"));
+        cluster.setSchedulerConf(SchedulerConfig.BUILT_IN.replace("allocate,", "allocate, preempt,"));
         cluster.add(node("a"));
         shell.run("kubectl create priorityclass high --value=9");
-        run("low", 4, vcjob("low", 4).annotated(Keys.PREEMPTABLE, preemptable));
-        scene.submit(preemptable.equals("true") ? vcjob("j", 2) : vcjob("j", 2).priority("high"));
+        run("low", 4, vcjob("low", 4).annotation(Keys.PREEMPTABLE, preemptable));
+        workloads.submit(
+                preemptable.equals("true") ? vcjob("j", 2) : vcjob("j", 2).priorityClass("high"));
         JsonNode answer = whyJob("NotEnoughResources");
 
         assertThat(answer.path("message").asText().contains(Keys.PREEMPTABLE)).isEqualTo(preemptable.equals("false"));
         assertThat(suggestion(answer, change).path("evicts")).hasSize(preemptable.equals("true") ? 1 : 0);
-        follow(answer, change);
-        scene.awaitRunning("j", 2);
+        applySuggestion(answer, change);
+        workloads.awaitBound("j", 2);
     }
 
     @Test
     void extrasOfAJobThatRuns() {
         cluster.add(node("a"));
         run("other", 2, vcjob("other", 2));
-        run("j", 2, vcjob("j", 4).min(2));
-        cluster.eventually(() -> assertThat(
-                        scene.groupOf("j").getStatus().conditions().getFirst().reason())
+        run("j", 2, vcjob("j", 4).minAvailable(2));
+        cluster.eventually(() -> assertThat(workloads
+                        .groupOf("j")
+                        .getStatus()
+                        .conditions()
+                        .getFirst()
+                        .reason())
                 .isEqualTo("ExtraPodsWaiting"));
-        follow(why("j", "ExtraPodsWaiting"), "fits without vcjob/other");
-        scene.awaitRunning("j", 4);
+        applySuggestion(why("j", "ExtraPodsWaiting"), "fits without vcjob/other");
+        workloads.awaitBound("j", 4);
     }
 
     private void submitPod() {
         cluster.add(node("a"));
-        scene.submit(
+        workloads.submit(
                 "{apiVersion: v1, kind: Pod, metadata: {name: p, annotations: {scheduling.k8s.io/group-name: g}}, spec: {schedulerName: volcano, containers: [{name: c, image: c}]}}");
     }
 
     @Test
     void aPodWithoutItsGroup() {
         submitPod();
-        follow(why("p", "PodGroupNotFound"), "starts once PodGroup g exists");
+        applySuggestion(why("p", "PodGroupNotFound"), "starts once PodGroup g exists");
         cluster.eventually(
                 () -> assertThat(cluster.pod("p").getSpec().getNodeName()).isEqualTo("a"));
     }
@@ -257,22 +263,22 @@ class WhyTest {
     @Test
     void aPodWithoutItsQueue() {
         cluster.add(node("a"));
-        scene.submit("""
+        workloads.submit("""
                 {apiVersion: v1, kind: Pod, metadata: {name: p, annotations: {scheduling.volcano.sh/queue-name: team}},
                  spec: {schedulerName: volcano, containers: [{name: c, image: i}]}}""");
         cluster.eventually(
-                () -> assertThat(scene.scheduledCondition("p").getReason()).isEqualTo("QueueNotFound"));
-        follow(why("p", "QueueNotFound"), "starts once queue team exists");
+                () -> assertThat(workloads.scheduledCondition("p").getReason()).isEqualTo("QueueNotFound"));
+        applySuggestion(why("p", "QueueNotFound"), "starts once queue team exists");
         cluster.eventually(
                 () -> assertThat(cluster.pod("p").getSpec().getNodeName()).isEqualTo("a"));
     }
 
     @Test
     void aGroupShortOfMembers() {
-        scene.submit(
+        workloads.submit(
                 "{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g}, spec: {minMember: 3}}");
         submitPod();
-        follow(why("podgroup/g", "NotEnoughTasks"), "fits with minMember 1");
+        applySuggestion(why("podgroup/g", "NotEnoughTasks"), "fits with minMember 1");
         cluster.eventually(
                 () -> assertThat(cluster.pod("p").getSpec().getNodeName()).isEqualTo("a"));
     }
@@ -280,17 +286,17 @@ class WhyTest {
     @Test
     void aRefusedBindIsQuoted() {
         cluster.add(node("a"));
-        try (var _ = Veto.ofBinding(cluster, "j-w-0")) {
-            scene.submit(vcjob("j", 1));
-            assertThat(whyJob("BindRefused").path("message").asText()).contains(Veto.WORDS);
+        try (var _ = DenyPolicy.ofBinding(cluster, "j-w-0")) {
+            workloads.submit(vcjob("j", 1));
+            assertThat(whyJob("BindRefused").path("message").asText()).contains(DenyPolicy.MESSAGE);
         }
-        scene.awaitRunning("j", 1);
+        workloads.awaitBound("j", 1);
     }
 
     @Test
     void aCauseOutsideTheSchedulerIsQuotedAndNothingIsGuessed() {
         cluster.add(node("a"));
-        scene.submit(vcjob("j", 1).podsWith("{'serviceAccountName': 'absent'}"));
+        workloads.submit(vcjob("j", 1).withPodSpec("{'serviceAccountName': 'absent'}"));
         JsonNode answer = whyJob("PodRefused");
         assertThat(answer.path("message").asText()).contains("absent");
         assertThat(answer.path("suggestions")).isEmpty();
@@ -301,8 +307,8 @@ class WhyTest {
         cluster.add(node("a"));
         shell.run(
                 "kubectl create role reader --verb=get,list --resource=jobs.batch.volcano.sh,pods; kubectl create rolebinding reader --role=reader --user=reader");
-        scene.submit(vcjob("j", 8));
-        scene.awaitWaiting("j", "GangTooLarge");
+        workloads.submit(vcjob("j", 8));
+        workloads.awaitReason("j", "GangTooLarge");
 
         assertThat(shell.run("kubectl merapi why j --as=reader"))
                 .contains("GangTooLarge", "Hidden from you: ", "nodes")

@@ -1,6 +1,6 @@
 package io.merapi.e2e.controller;
 
-import static io.merapi.e2e.controller.Stage.job;
+import static io.merapi.e2e.controller.ManualScheduler.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.batch.Job;
@@ -8,7 +8,7 @@ import io.merapi.api.bus.Command;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Output;
+import io.merapi.sandbox.host.CommandResult;
 import java.util.List;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
@@ -16,24 +16,24 @@ import org.junit.jupiter.api.Test;
 @EndToEnd
 class CommandTest {
     private final Cluster cluster;
-    private final Theatre theatre;
+    private final JobLifecycleFixture jobs;
 
     CommandTest(Cluster cluster) {
         this.cluster = cluster;
-        this.theatre = new Theatre(cluster);
+        this.jobs = new JobLifecycleFixture(cluster);
     }
 
     @Test
     void suspendingAndResumingSpendNoRetry() {
         cluster.create(job("nap", 2));
         for (int round = 0; round < 5; round++) {
-            theatre.await("nap", "Running", 2, 0);
-            theatre.order("AbortJob", cluster.job("nap"));
-            theatre.await("nap", "Aborted", 0, 0);
-            theatre.order("ResumeJob", cluster.job("nap"));
+            jobs.awaitStatus("nap", "Running", 2, 0);
+            jobs.sendCommand("AbortJob", cluster.job("nap"));
+            jobs.awaitStatus("nap", "Aborted", 0, 0);
+            jobs.sendCommand("ResumeJob", cluster.job("nap"));
         }
 
-        theatre.await("nap", "Running", 2, 0);
+        jobs.awaitStatus("nap", "Running", 2, 0);
         cluster.eventually(() -> assertThat(cluster.list(Command.class)).isEmpty());
     }
 
@@ -41,7 +41,7 @@ class CommandTest {
     void aJobSubmittedSuspendedStartsWhenTheAnnotationGoes() {
         cluster.create(
                 job("later", 1).replace("{name: later}", "{name: later, annotations: {merapi.io/suspend: 'true'}}"));
-        theatre.await("later", "Aborted", 0, 0);
+        jobs.awaitStatus("later", "Aborted", 0, 0);
         assertThat(cluster.list(PodGroup.class)).isEmpty();
         assertThat(cluster.kubectl("annotate", "vcjob", "later", "--overwrite", "merapi.io/suspend=no")
                         .stderr())
@@ -49,7 +49,7 @@ class CommandTest {
 
         cluster.kubectl("annotate", "vcjob", "later", "merapi.io/suspend-").orThrow();
 
-        theatre.await("later", "Running", 1, 0);
+        jobs.awaitStatus("later", "Running", 1, 0);
     }
 
     @Test
@@ -59,14 +59,14 @@ class CommandTest {
         cluster.eventually(
                 () -> assertThat(cluster.queue("bench").getStatus().running()).isEqualTo(1));
 
-        theatre.order("CloseQueue", cluster.queue("lab"));
+        jobs.sendCommand("CloseQueue", cluster.queue("lab"));
         awaitState("bench", "Closing");
-        theatre.end("last-w-0", 0);
+        jobs.endPod("last-w-0", 0);
         awaitState("bench", "Closed");
         cluster.eventually(
                 () -> assertThat(cluster.queue("bench").getStatus().running()).isZero());
 
-        theatre.order("OpenQueue", cluster.queue("lab"));
+        jobs.sendCommand("OpenQueue", cluster.queue("lab"));
         awaitState("bench", "Open");
         cluster.eventually(() -> assertThat(cluster.list(Command.class)).isEmpty());
     }
@@ -96,15 +96,15 @@ class CommandTest {
         cluster.kubectl("create", "rolebinding", "user", "--role=user", "--group=team")
                 .orThrow();
         cluster.create(job("mine", 1));
-        Function<String, Output> asUser = manifest -> cluster.kubectlWithInput(
+        Function<String, CommandResult> asUser = manifest -> cluster.kubectlWithInput(
                 manifest, "create", "--as=tenant", "--as-group=team", "--validate=false", "-f", "-");
 
-        cluster.eventually(() ->
-                asUser.apply(Theatre.command("AbortJob", cluster.job("mine"))).orThrow());
-        Output closing = asUser.apply(Theatre.command("CloseQueue", cluster.queue("default")));
+        cluster.eventually(() -> asUser.apply(JobLifecycleFixture.command("AbortJob", cluster.job("mine")))
+                .orThrow());
+        CommandResult closing = asUser.apply(JobLifecycleFixture.command("CloseQueue", cluster.queue("default")));
 
         assertThat(closing.stderr()).contains("user \"tenant\" may not update Queue \"default\"");
-        theatre.await("mine", "Aborted", 0, 0);
+        jobs.awaitStatus("mine", "Aborted", 0, 0);
     }
 
     @Test
@@ -114,22 +114,22 @@ class CommandTest {
         cluster.kubectl("delete", "vcjob", "phoenix").orThrow();
         cluster.create(job("phoenix", 1));
 
-        theatre.order("TerminateJob", earlier);
+        jobs.sendCommand("TerminateJob", earlier);
 
         cluster.eventually(() -> assertThat(cluster.list(Command.class)).isEmpty());
-        theatre.await("phoenix", "Running", 1, 0);
+        jobs.awaitStatus("phoenix", "Running", 1, 0);
     }
 
     @Test
     void aChildsCommandWaitsForItsParentToOpen() {
         addLabAndBench();
         for (String queue : List.of("bench", "lab")) {
-            theatre.order("CloseQueue", cluster.queue(queue));
+            jobs.sendCommand("CloseQueue", cluster.queue(queue));
             awaitState(queue, "Closed");
         }
 
-        theatre.order("OpenQueue", cluster.queue("bench"));
-        theatre.order("OpenQueue", cluster.queue("lab"));
+        jobs.sendCommand("OpenQueue", cluster.queue("bench"));
+        jobs.sendCommand("OpenQueue", cluster.queue("lab"));
 
         awaitState("bench", "Open");
     }

@@ -1,7 +1,7 @@
 package io.merapi.e2e.controller;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Node;
@@ -11,11 +11,11 @@ import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobStatus;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Machines;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.e2e.harness.Vcjob;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.Patience;
+import io.merapi.e2e.harness.NodeFaults;
+import io.merapi.e2e.harness.VcjobBuilder;
+import io.merapi.e2e.harness.Workloads;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.host.Await;
 import org.junit.jupiter.api.Test;
 
 /** A gang of two loses the node of its pod train-w-1. Each node has room for one pod, and one node is spare. */
@@ -24,29 +24,29 @@ class DeadNodeTest {
     private static final String POD = "train-w-1";
 
     private final Cluster cluster;
-    private final Machines machines;
+    private final NodeFaults nodeFaults;
 
     DeadNodeTest(Cluster cluster) {
         this.cluster = cluster.add(node("a").cpu(1), node("b").cpu(1), node("c").cpu(1));
-        this.machines = new Machines(cluster);
+        this.nodeFaults = new NodeFaults(cluster);
     }
 
-    private static Vcjob train(String action) {
+    private static VcjobBuilder train(String action) {
         return vcjob("train", 2)
-                .with("{'maxRetry': 1, 'policies': [{'event': 'PodEvicted', 'action': '%s'}]}".formatted(action))
-                .podsWith(Machines.EVICTED_AT_ONCE);
+                .withSpec("{'maxRetry': 1, 'policies': [{'event': 'PodEvicted', 'action': '%s'}]}".formatted(action))
+                .withPodSpec(NodeFaults.EVICTED_AT_ONCE);
     }
 
-    private static Vcjob writing(String action, boolean readOnly) {
-        return train(action).podsWith("""
+    private static VcjobBuilder writing(String action, boolean readOnly) {
+        return train(action).withPodSpec("""
                 {'volumes': [{'name': 'data', 'nfs': {'server': 'files', 'path': '/'}}],
                  'containers': [{'name': 'c', 'image': 'i', 'resources': {'limits': {'cpu': '1'}},
                                  'volumeMounts': [{'name': 'data', 'mountPath': '/data', 'readOnly': %s}]}]}""".formatted(readOnly));
     }
 
     /** Returns the node that is to die. */
-    private String run(Vcjob job) {
-        new Scene(cluster).submit(job);
+    private String run(VcjobBuilder job) {
+        new Workloads(cluster).submit(job);
         await("Running", "GangStarted");
         return cluster.pod(POD).getSpec().getNodeName();
     }
@@ -75,10 +75,10 @@ class DeadNodeTest {
     void theGangIsRestartedElsewhereAtNoCost() {
         String dead = run(writing("RestartJob", true));
 
-        machines.kill(dead);
+        nodeFaults.kill(dead);
 
         awaitRestart();
-        assertThat(new Scene(cluster).nodesOf("train")).doesNotContain(dead);
+        assertThat(new Workloads(cluster).nodesOf("train")).doesNotContain(dead);
         cluster.awaitEvent("train", "PodLost", "pod train-w-1 was force-deleted");
     }
 
@@ -86,7 +86,7 @@ class DeadNodeTest {
     void theJobIsTerminatedThoughTheNodeDiedWhileTheControllerWasDown() {
         String dead = run(train("TerminateJob"));
         cluster.kill(Component.CONTROLLER);
-        machines.kill(dead);
+        nodeFaults.kill(dead);
 
         cluster.start(Component.CONTROLLER);
 
@@ -98,34 +98,34 @@ class DeadNodeTest {
     void aPodThatMayStillBeWritingWaitsForTheOutOfServiceTaint() {
         String dead = run(writing("RestartJob", false));
 
-        machines.kill(dead);
+        nodeFaults.kill(dead);
 
         await("Restarting", "PodLost");
         assertThat(status().state().message()).contains(POD, "kubectl taint node " + dead, "\"data\"");
-        cluster.steadily(() -> assertThat(cluster.pods())
+        cluster.eventuallyAndConsistently(() -> assertThat(cluster.pods())
                 .extracting(pod -> pod.getMetadata().getName())
                 .containsExactly(POD));
-        machines.markOutOfService(dead);
+        nodeFaults.markOutOfService(dead);
         awaitRestart();
     }
 
     @Test
     void deletingTheNodeEndsTheWait() {
         String dead = run(writing("RestartJob", false));
-        machines.kill(dead);
+        nodeFaults.kill(dead);
         await("Restarting", "PodLost");
 
         cluster.client().resources(Node.class).withName(dead).delete();
 
         // The pod garbage collector waits 40 s, and looks every 20 s.
-        Patience.upTo(Cluster.TIMEOUT.plusSeconds(80))
+        Await.atMost(Cluster.TIMEOUT.plusSeconds(80))
                 .until(() -> !status().state().reason().equals("PodLost"));
         awaitRestart();
     }
 
     @Test
     void aJobMayOptInToForceDeletion() {
-        machines.kill(run(writing("TerminateJob", false)));
+        nodeFaults.kill(run(writing("TerminateJob", false)));
         await("Terminating", "PodLost");
 
         assertThat(cluster.kubectl("annotate", "vcjob", "train", Keys.FORCE_DELETE_LOST_PODS + "=yes")
@@ -140,10 +140,10 @@ class DeadNodeTest {
     @Test
     void aNodeThatComesBackEndsTheWait() {
         String dead = run(writing("RestartJob", false));
-        machines.kill(dead);
+        nodeFaults.kill(dead);
         await("Restarting", "PodLost");
 
-        machines.revive(dead);
+        nodeFaults.recover(dead);
 
         awaitRestart();
     }
@@ -153,7 +153,7 @@ class DeadNodeTest {
         String dead = run(train("RestartJob"));
         cluster.patch(Pod.class, POD, "{\"metadata\": {\"finalizers\": [\"example.com/keep\"]}}");
 
-        machines.kill(dead);
+        nodeFaults.kill(dead);
 
         cluster.eventually(() -> assertThat(status().state().message()).contains(POD, "example.com/keep"));
         cluster.client().resources(Node.class).withName(dead).delete();
@@ -165,9 +165,9 @@ class DeadNodeTest {
 
     @Test
     void aDeletedJobsLostPodIsRemovedAndAnotherOwnersIsNot() {
-        Vcjob patient = vcjob("train", 2).podsWith("{'terminationGracePeriodSeconds': 1}");
+        VcjobBuilder patient = vcjob("train", 2).withPodSpec("{'terminationGracePeriodSeconds': 1}");
         String dead = run(patient);
-        machines.kill(dead);
+        nodeFaults.kill(dead);
         cluster.create("""
                 ---
                 {apiVersion: v1, kind: Pod, metadata: {name: train-x-0, labels: {volcano.sh/job-name: train}},
@@ -178,7 +178,7 @@ class DeadNodeTest {
         String next = run(patient);
         assertThat(next).isNotEqualTo(dead);
 
-        machines.kill(next);
+        nodeFaults.kill(next);
         cluster.kubectl("delete", "vcjob", "train", "--cascade=foreground", "--wait=false")
                 .orThrow();
 

@@ -17,7 +17,7 @@ class DeclaredQueuesTest {
     }
 
     private void declare(String queues) {
-        cluster.controllerConf("queues.yaml", queues);
+        cluster.setControllerConf("queues.yaml", queues);
     }
 
     @Test
@@ -46,7 +46,8 @@ class DeclaredQueuesTest {
 
     @Test
     void kindsOfGpuAreDeclaredTheSameWay() {
-        cluster.controllerConf("gpu-kinds.yaml", "[{name: arc, spec: {resourceName: gpu.intel.com/xe, memory: 16Gi}}]");
+        cluster.setControllerConf(
+                "gpu-kinds.yaml", "[{name: arc, spec: {resourceName: gpu.intel.com/xe, memory: 16Gi}}]");
 
         cluster.eventually(
                 () -> assertThat(cluster.get(GpuKind.class, "arc").getStatus().memory())

@@ -1,16 +1,16 @@
 package io.merapi.e2e.controller;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Json;
 import io.merapi.api.batch.JobStatus;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.Project;
+import io.merapi.e2e.harness.Workloads;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.config.ProjectPaths;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
@@ -19,15 +19,15 @@ import org.junit.jupiter.api.Test;
 @EndToEnd
 class DisruptionTest {
     private final Cluster cluster;
-    private final Scene scene;
+    private final Workloads workloads;
 
     DisruptionTest(Cluster cluster) {
         this.cluster = cluster.add(node("a").cpu(1), node("b").cpu(1));
-        this.scene = new Scene(cluster);
+        this.workloads = new Workloads(cluster);
     }
 
     private void runGang() {
-        scene.submit(vcjob("train", 2).with("{'policies': [{'event': 'PodEvicted', 'action': 'RestartJob'}]}"));
+        workloads.submit(vcjob("train", 2).withSpec("{'policies': [{'event': 'PodEvicted', 'action': 'RestartJob'}]}"));
         awaitRunning(0, 0);
     }
 
@@ -54,11 +54,11 @@ class DisruptionTest {
 
     @Test
     void aVictimThatGoesWhileTheControllerIsDownSpendsNoRetry() throws IOException {
-        cluster.schedulerConf(Files.readString(Project.current().example("homelab/scheduler.conf")));
+        cluster.setSchedulerConf(Files.readString(ProjectPaths.current().example("homelab/scheduler.conf")));
         runGang();
         cluster.kill(Component.CONTROLLER);
 
-        scene.submit(Scene.HIGH, """
+        workloads.submit(Workloads.HIGH_PRIORITY_CLASS, """
                 {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: urgent},
                  spec: {minMember: 1, priorityClassName: high}}""");
         cluster.eventually(() -> cluster.create("""

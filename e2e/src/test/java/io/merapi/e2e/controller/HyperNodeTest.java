@@ -8,7 +8,7 @@ import io.merapi.api.crd.Crds;
 import io.merapi.api.topology.HyperNode;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Component;
+import io.merapi.sandbox.config.Component;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -23,7 +23,7 @@ class HyperNodeTest {
         this.cluster = cluster;
     }
 
-    private void byHand(String name, int tier, String type, String selector) {
+    private void applyHyperNode(String name, int tier, String type, String selector) {
         cluster.apply("""
     apiVersion: topology.volcano.sh/v1alpha1
     kind: HyperNode
@@ -33,7 +33,7 @@ class HyperNodeTest {
     }
 
     private void configure(String sources) {
-        cluster.controllerConf("volcano-controller.conf", "networkTopologyDiscovery: [" + sources + "]");
+        cluster.setControllerConf("volcano-controller.conf", "networkTopologyDiscovery: [" + sources + "]");
     }
 
     /** Each by its name, less what discovery adds around the tier and the label's value, and its count. */
@@ -52,8 +52,8 @@ class HyperNodeTest {
 
     @Test
     void theCountFollowsNodesAndHyperNodes() {
-        byHand("rack", 1, "Node", "labelMatch: {matchLabels: {rack: r1}}");
-        byHand("hall", 2, "HyperNode", "exactMatch: {name: rack}");
+        applyHyperNode("rack", 1, "Node", "labelMatch: {matchLabels: {rack: r1}}");
+        applyHyperNode("hall", 2, "HyperNode", "exactMatch: {name: rack}");
         awaitCounts("rack=0", "hall=0");
 
         cluster.addNodes(3, node -> node.label("rack", "r1"));
@@ -63,7 +63,7 @@ class HyperNodeTest {
         cluster.kubectl("delete", "node", "node-1").orThrow();
         awaitCounts("rack=1", "hall=1");
 
-        byHand("rack", 1, "Node", "regexMatch: {pattern: node}");
+        applyHyperNode("rack", 1, "Node", "regexMatch: {pattern: node}");
         awaitCounts("rack=2", "hall=2");
         cluster.kubectl("delete", "hypernode", "rack").orThrow();
         awaitCounts("hall=0");
@@ -73,7 +73,7 @@ class HyperNodeTest {
     void discoveryFollowsTheLabelsAndARestartWritesNothing() {
         cluster.addNodes(2, node -> node.label("hall", "h1").label("rack", "r1"))
                 .add(node("far").label("hall", "h1").label("rack", "r2"));
-        byHand("mine", 1, "Node", "exactMatch: {name: absent}");
+        applyHyperNode("mine", 1, "Node", "exactMatch: {name: absent}");
         configure(HALLS);
         awaitCounts("tier1-r1=2", "tier1-r2=1", "tier2-h1=3", "mine=0");
 
@@ -87,7 +87,7 @@ class HyperNodeTest {
         cluster.kill(Component.CONTROLLER);
         cluster.start(Component.CONTROLLER);
         cluster.kubectl("label", "node", "far", "unrelated=yes").orThrow();
-        cluster.steadily(() -> assertThat(versions()).isEqualTo(before));
+        cluster.eventuallyAndConsistently(() -> assertThat(versions()).isEqualTo(before));
     }
 
     @Test
@@ -118,9 +118,10 @@ class HyperNodeTest {
             int logged = cluster.log(Component.CONTROLLER).length();
             cluster.start(Component.CONTROLLER);
 
-            cluster.steadily(() -> assertThat(cluster.log(Component.CONTROLLER).substring(logged))
-                    .containsOnlyOnce(absence)
-                    .doesNotContain("Cannot write HyperNode", "Cannot watch"));
+            cluster.eventuallyAndConsistently(
+                    () -> assertThat(cluster.log(Component.CONTROLLER).substring(logged))
+                            .containsOnlyOnce(absence)
+                            .doesNotContain("Cannot write HyperNode", "Cannot watch"));
         } finally {
             cluster.client().resource(Crds.yaml(HyperNode.class)).serverSideApply();
         }

@@ -6,7 +6,7 @@ import io.merapi.api.Json;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Component;
+import io.merapi.sandbox.config.Component;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -39,7 +39,7 @@ class QueueStateTest {
                 .isEqualTo(1));
 
         setState("team", "Closing");
-        cluster.steadily(() -> assertThat(state("team")).isEqualTo("Closing"));
+        cluster.eventuallyAndConsistently(() -> assertThat(state("team")).isEqualTo("Closing"));
         cluster.client().resources(PodGroup.class).withName("last").delete();
 
         awaitState("team", "Closed");

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.sandbox.Component;
+import io.merapi.sandbox.config.Component;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -20,67 +20,69 @@ import org.junit.jupiter.api.Test;
 @EndToEnd(without = Component.SCHEDULER)
 class DifferentialTest {
     private static final long SEED = Long.getLong("differential.seed", 1);
-    private static final String CHOSEN = System.getProperty("differential.cases", "");
+    private static final String SELECTED_CASES = System.getProperty("differential.cases", "");
 
     /** Beyond this, a rule's cases are taken to be unable to decide enough. */
-    private static final int MOST_CASES_OF_A_RULE = 300;
+    private static final int MAX_CASES_PER_RULE = 300;
 
     /** kube-scheduler tries each pod on every node of its batch, so large batches cost more than they save. */
-    private static final int MOST_IN_A_BATCH = 25;
+    private static final int MAX_BATCH_SIZE_PER_RULE = 25;
 
     private final Cluster cluster;
-    private final Namespaces namespaces;
-    private final Tally tally = new Tally();
+    private final CaseNamespaces namespaces;
+    private final ComparisonSummary summary = new ComparisonSummary();
 
     DifferentialTest(Cluster cluster) {
         this.cluster = cluster;
-        this.namespaces = Namespaces.create(cluster);
+        this.namespaces = CaseNamespaces.create(cluster);
     }
 
     @Test
     void merapiAndKubeSchedulerAgree() throws IOException {
-        cluster.schedulerConf(SchedulerConfig.BUILT_IN);
-        try (var contest = new Contest(cluster)) {
-            if (CHOSEN.isEmpty()) {
-                for (List<Case> batch = nextBatch(); !batch.isEmpty(); batch = nextBatch()) {
-                    tally.add(contest.run(batch));
+        cluster.setSchedulerConf(SchedulerConfig.BUILT_IN);
+        try (var comparison = new SchedulerComparison(cluster)) {
+            if (SELECTED_CASES.isEmpty()) {
+                for (List<GeneratedCase> batch = nextBatch(); !batch.isEmpty(); batch = nextBatch()) {
+                    summary.add(comparison.run(batch));
                 }
             } else {
-                tally.add(contest.run(
-                        Arrays.stream(CHOSEN.split(",", -1)).map(this::named).toList()));
+                summary.add(comparison.run(Arrays.stream(SELECTED_CASES.split(",", -1))
+                        .map(this::named)
+                        .toList()));
             }
         } finally {
-            System.out.println(tally);
+            System.out.println(summary);
         }
-        tally.assertAgreement();
-        if (CHOSEN.isEmpty()) {
-            assertThat(Rule.values())
-                    .as("rules that decide %d cases each way, with seed %d", Tally.ENOUGH, SEED)
-                    .allMatch(rule -> tally.shortfall(rule) == 0);
+        summary.assertAgreement();
+        if (SELECTED_CASES.isEmpty()) {
+            assertThat(FilterRule.values())
+                    .as("rules that decide %d cases each way, with seed %d", ComparisonSummary.REQUIRED_CASES, SEED)
+                    .allMatch(rule -> summary.missingCases(rule) == 0);
         }
     }
 
     /** More cases of the rules that have not decided enough. About one in three decides in the rarer way. */
-    private List<Case> nextBatch() {
-        var batch = new ArrayList<Case>();
-        for (Rule rule : Rule.values()) {
-            int first = tally.cases(rule);
-            if (tally.shortfall(rule) > 0 && first < MOST_CASES_OF_A_RULE) {
-                int count = Math.min(MOST_IN_A_BATCH, 3 * tally.shortfall(rule) + 8);
+    private List<GeneratedCase> nextBatch() {
+        var batch = new ArrayList<GeneratedCase>();
+        for (FilterRule rule : FilterRule.values()) {
+            int first = summary.cases(rule);
+            if (summary.missingCases(rule) > 0 && first < MAX_CASES_PER_RULE) {
+                int count = Math.min(MAX_BATCH_SIZE_PER_RULE, 3 * summary.missingCases(rule) + 8);
                 IntStream.range(first, first + count)
-                        .forEach(number -> batch.add(Case.draw(SEED, rule, number, namespaces)));
+                        .forEach(number -> batch.add(GeneratedCase.generate(SEED, rule, number, namespaces)));
             }
         }
         return batch;
     }
 
-    private Case named(String name) {
-        Rule rule = Arrays.stream(Rule.values())
+    private GeneratedCase named(String name) {
+        FilterRule rule = Arrays.stream(FilterRule.values())
                 .filter(each -> name.matches(each + "-\\d{1,6}"))
                 .findFirst()
                 .orElseThrow(() ->
                         new IllegalArgumentException("\"%s\" is no case: give one of %s and a number, as in spread-7"
-                                .formatted(name, List.of(Rule.values()))));
-        return Case.draw(SEED, rule, Integer.parseInt(name.substring(name.lastIndexOf('-') + 1)), namespaces);
+                                .formatted(name, List.of(FilterRule.values()))));
+        return GeneratedCase.generate(
+                SEED, rule, Integer.parseInt(name.substring(name.lastIndexOf('-') + 1)), namespaces);
     }
 }

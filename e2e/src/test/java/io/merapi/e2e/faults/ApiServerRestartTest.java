@@ -1,18 +1,18 @@
 package io.merapi.e2e.faults;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
-import static io.merapi.sandbox.Component.APISERVER;
-import static io.merapi.sandbox.Component.CONTROLLER;
-import static io.merapi.sandbox.Component.CONTROLLER_MANAGER;
-import static io.merapi.sandbox.Component.SCHEDULER;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
+import static io.merapi.sandbox.config.Component.APISERVER;
+import static io.merapi.sandbox.config.Component.CONTROLLER;
+import static io.merapi.sandbox.config.Component.CONTROLLER_MANAGER;
+import static io.merapi.sandbox.config.Component.SCHEDULER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.batch.Job;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.sandbox.Component;
+import io.merapi.e2e.harness.Workloads;
+import io.merapi.sandbox.config.Component;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -25,11 +25,11 @@ class ApiServerRestartTest {
     private static final int PODS = 40;
 
     private final Cluster cluster;
-    private final Scene scene;
+    private final Workloads workloads;
 
     ApiServerRestartTest(Cluster cluster) {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
+        this.workloads = new Workloads(cluster);
     }
 
     /** It may take a minute to come back, and the next test starts a new one sooner. */
@@ -42,7 +42,7 @@ class ApiServerRestartTest {
     void workResumesAfterAShortOutageAndAfterALongOne() {
         cluster.add(node("first").cpu(1));
         cluster.create(vcjob("first", 1).toString());
-        scene.awaitRunning("first", 1);
+        workloads.awaitBound("first", 1);
 
         restart("short", () -> {});
         long failuresBefore = failedPodWatches();
@@ -58,7 +58,7 @@ class ApiServerRestartTest {
         String interrupted = name + "-interrupted";
         cluster.add(node(interrupted).cpu(PODS));
         cluster.create(vcjob(interrupted, PODS).toString());
-        cluster.eventually(() -> scene.groupOf(interrupted));
+        cluster.eventually(() -> workloads.groupOf(interrupted));
 
         cluster.kill(APISERVER);
         long killed = System.nanoTime();
@@ -67,12 +67,12 @@ class ApiServerRestartTest {
         long ready = System.nanoTime();
 
         cluster.add(node(name).cpu(2));
-        cluster.create("---\n" + Scene.queue(name, "weight: 1"));
+        cluster.create("---\n" + Workloads.queue(name, "weight: 1"));
         cluster.eventually(
                 () -> assertThat(cluster.queue(name).getStatus().state()).isEqualTo("Open"));
-        cluster.create(vcjob(name, 2).in(name).toString());
-        scene.awaitRunning(name, 2);
-        scene.awaitRunning(interrupted, PODS);
+        cluster.create(vcjob(name, 2).queue(name).toString());
+        workloads.awaitBound(name, 2);
+        workloads.awaitBound(interrupted, PODS);
         System.out.printf(
                 "After an outage of %d s, both jobs were bound %d ms after the API server was ready%n",
                 Duration.ofNanos(ready - killed).toSeconds(),

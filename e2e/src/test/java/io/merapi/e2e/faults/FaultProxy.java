@@ -2,9 +2,9 @@ package io.merapi.e2e.faults;
 
 import io.merapi.api.Json;
 import io.merapi.e2e.harness.Cluster;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.Pki;
-import io.merapi.sandbox.Ports;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.config.Pki;
+import io.merapi.sandbox.config.Ports;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
@@ -35,17 +35,17 @@ import java.util.function.Predicate;
 final class FaultProxy implements AutoCloseable {
 
     /** Connections break all the time here, and Vert.x would log each. */
-    private static final Handler<Throwable> EXPECTED = _ -> {};
+    private static final Handler<Throwable> IGNORE_ERROR = _ -> {};
 
     /** A number that reaches the services as a word of the same length, so that the object which holds it does not parse. */
-    static final int GARBLED = 77777;
+    static final int CORRUPTED_NUMBER = 77777;
 
     /** A call that has arrived whole. It can still be sent on when its sender has gone. */
-    final class Call {
+    final class ProxiedRequest {
         private final HttpServerRequest request;
         private final Buffer body;
 
-        private Call(HttpServerRequest request, Buffer body) {
+        private ProxiedRequest(HttpServerRequest request, Buffer body) {
             this.request = request;
             this.body = body;
         }
@@ -76,18 +76,18 @@ final class FaultProxy implements AutoCloseable {
         }
 
         void pass() {
-            forward(this, reply -> relay(this, reply));
+            forward(this, reply -> sendResponse(this, reply));
         }
 
-        void passSlowly(Duration delay) {
+        void passWithDelay(Duration delay) {
             forward(this, reply -> {
                 reply.pause();
-                vertx.setTimer(delay.toMillis(), _ -> relay(this, reply));
+                vertx.setTimer(delay.toMillis(), _ -> sendResponse(this, reply));
             });
         }
 
         /** The call takes effect, and its sender hears that it failed. */
-        void loseReply() {
+        void passAndLoseResponse() {
             forward(this, reply -> reply.end().onComplete(_ -> fail(504)));
         }
 
@@ -102,10 +102,10 @@ final class FaultProxy implements AutoCloseable {
 
     private final Vertx vertx = Vertx.vertx();
     private final HttpClient upstream;
-    private final Detour detour;
-    private final Set<Call> watches = ConcurrentHashMap.newKeySet();
-    private final Set<Call> silent = ConcurrentHashMap.newKeySet();
-    private volatile Consumer<Call> treatment = Call::pass;
+    private final ApiServerRedirect redirect;
+    private final Set<ProxiedRequest> watches = ConcurrentHashMap.newKeySet();
+    private final Set<ProxiedRequest> stalledWatches = ConcurrentHashMap.newKeySet();
+    private volatile Consumer<ProxiedRequest> interceptor = ProxiedRequest::pass;
 
     /** Restarts the services behind it. */
     FaultProxy(Cluster cluster, Component... services) throws IOException {
@@ -114,7 +114,7 @@ final class FaultProxy implements AutoCloseable {
                 new HttpClientOptions()
                         .setSsl(true)
                         .setTrustOptions(new PemTrustOptions()
-                                .addCertPath(pki.authority().toString()))
+                                .addCertPath(pki.caCertificate().toString()))
                         .setDefaultHost(Ports.HOST)
                         .setDefaultPort(cluster.sandbox().ports().of(Component.APISERVER)),
                 new PoolOptions().setHttp1MaxSize(400));
@@ -125,45 +125,45 @@ final class FaultProxy implements AutoCloseable {
                         .setCertPath(pki.certificate().toString())
                         .setKeyPath(pki.key().toString()));
         int port = vertx.createHttpServer(options)
-                .connectionHandler(connection -> connection.exceptionHandler(EXPECTED))
+                .connectionHandler(connection -> connection.exceptionHandler(IGNORE_ERROR))
                 .requestHandler(this::receive)
                 .listen(0, Ports.HOST)
                 .toCompletionStage()
                 .toCompletableFuture()
                 .join()
                 .actualPort();
-        detour = new Detour(cluster, port, services);
+        redirect = new ApiServerRedirect(cluster, port, services);
     }
 
-    void treat(Consumer<Call> treatment) {
-        this.treatment = treatment;
+    void intercept(Consumer<ProxiedRequest> interceptor) {
+        this.interceptor = interceptor;
     }
 
-    void heal() {
-        treat(Call::pass);
+    void stopIntercepting() {
+        intercept(ProxiedRequest::pass);
     }
 
     /** These watches stay open and show nothing more, not even their end. Returns them. */
-    List<Call> silence(Predicate<Call> which) {
-        List<Call> chosen = watches.stream().filter(which).toList();
-        silent.addAll(chosen);
+    List<ProxiedRequest> stallWatches(Predicate<ProxiedRequest> which) {
+        List<ProxiedRequest> chosen = watches.stream().filter(which).toList();
+        stalledWatches.addAll(chosen);
         return chosen;
     }
 
-    boolean isOpen(Call watch) {
+    boolean isOpen(ProxiedRequest watch) {
         return watches.contains(watch);
     }
 
     private void receive(HttpServerRequest request) {
         if (request.headers().contains("Upgrade")) {
             request.pause();
-            treatment.accept(new Call(request, Buffer.buffer()));
+            interceptor.accept(new ProxiedRequest(request, Buffer.buffer()));
         } else {
-            request.body().onSuccess(body -> treatment.accept(new Call(request, body)));
+            request.body().onSuccess(body -> interceptor.accept(new ProxiedRequest(request, body)));
         }
     }
 
-    private void forward(Call call, Consumer<HttpClientResponse> onReply) {
+    private void forward(ProxiedRequest call, Consumer<HttpClientResponse> onReply) {
         var options = new RequestOptions().setMethod(call.request.method()).setURI(call.request.uri());
         call.request.headers().forEach(header -> {
             if (!header.getKey().matches("(?i):.*|host|content-length|accept-encoding")
@@ -172,14 +172,14 @@ final class FaultProxy implements AutoCloseable {
             }
         });
         upstream.request(options)
-                .map(sent -> sent.exceptionHandler(EXPECTED))
+                .map(sent -> sent.exceptionHandler(IGNORE_ERROR))
                 .compose(sent -> call.isWebSocket() ? sent.connect() : sent.send(call.body))
-                .map(reply -> reply.exceptionHandler(EXPECTED))
+                .map(reply -> reply.exceptionHandler(IGNORE_ERROR))
                 .onSuccess(onReply::accept)
                 .onFailure(_ -> call.request.connection().close());
     }
 
-    private void relay(Call call, HttpClientResponse reply) {
+    private void sendResponse(ProxiedRequest call, HttpClientResponse reply) {
         HttpServerResponse response = call.request.response();
         if (response.closed()) {
             reply.request().reset();
@@ -207,14 +207,14 @@ final class FaultProxy implements AutoCloseable {
         }
     }
 
-    private void tunnel(Call call, NetSocket server) {
+    private void tunnel(ProxiedRequest call, NetSocket server) {
         call.request.toNetSocket().onSuccess(client -> {
             client.handler(bytes -> {
-                if (!silent.contains(call)) {
+                if (!stalledWatches.contains(call)) {
                     server.write(bytes);
                 }
             });
-            client.exceptionHandler(EXPECTED);
+            client.exceptionHandler(IGNORE_ERROR);
             client.closeHandler(_ -> {
                 watches.remove(call);
                 server.close();
@@ -223,34 +223,35 @@ final class FaultProxy implements AutoCloseable {
         });
     }
 
-    private void copy(Call call, ReadStream<Buffer> from, WriteStream<Buffer> to) {
+    private void copy(ProxiedRequest call, ReadStream<Buffer> from, WriteStream<Buffer> to) {
         from.handler(bytes -> {
-            if (!silent.contains(call)) {
-                to.write(garble(bytes));
+            if (!stalledWatches.contains(call)) {
+                to.write(corrupt(bytes));
             }
         });
         from.endHandler(_ -> {
-            if (!silent.contains(call)) {
+            if (!stalledWatches.contains(call)) {
                 watches.remove(call);
                 to.end();
             }
         });
         from.exceptionHandler(_ -> {
-            if (!silent.contains(call)) {
+            if (!stalledWatches.contains(call)) {
                 call.request.connection().close();
             }
         });
         from.resume();
     }
 
-    private static Buffer garble(Buffer bytes) {
+    private static Buffer corrupt(Buffer bytes) {
         String text = bytes.toString(StandardCharsets.ISO_8859_1);
-        return Buffer.buffer(text.replace("\":" + GARBLED, "\":\"bad\"").getBytes(StandardCharsets.ISO_8859_1));
+        return Buffer.buffer(
+                text.replace("\":" + CORRUPTED_NUMBER, "\":\"bad\"").getBytes(StandardCharsets.ISO_8859_1));
     }
 
     @Override
     public void close() throws IOException {
-        detour.close();
+        redirect.close();
         vertx.close().toCompletionStage().toCompletableFuture().join();
     }
 }

@@ -1,13 +1,13 @@
 package io.merapi.e2e.faults;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
-import static io.merapi.sandbox.Component.SCHEDULER;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
+import static io.merapi.sandbox.config.Component.SCHEDULER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
+import io.merapi.e2e.harness.Workloads;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -19,40 +19,40 @@ class SilentWatchTest {
 
     @Test
     void theSchedulerNoticesThoughEveryBindHasShown(Cluster cluster) throws IOException {
-        var scene = new Scene(cluster);
+        var workloads = new Workloads(cluster);
         cluster.add(node("n").cpu(3));
         try (var proxy = new FaultProxy(cluster, SCHEDULER)) {
             var lost = new AtomicBoolean();
-            var repeated = new AtomicReference<FaultProxy.Call>();
-            proxy.treat(call -> {
+            var repeated = new AtomicReference<FaultProxy.ProxiedRequest>();
+            proxy.intercept(call -> {
                 if (!call.isBindOf("first-w-0")) {
                     call.pass();
                 } else if (lost.compareAndSet(false, true)) {
-                    call.loseReply();
+                    call.passAndLoseResponse();
                 } else {
                     repeated.set(call);
                 }
             });
-            scene.submit(vcjob("first", 1));
+            workloads.submit(vcjob("first", 1));
             cluster.eventually(() -> {
                 assertThat(repeated).doesNotHaveNullValue();
-                assertThat(scene.groupOf("first").getStatus().phase()).isEqualTo("Running");
+                assertThat(workloads.groupOf("first").getStatus().phase()).isEqualTo("Running");
             });
 
             // The bind that follows the silence only repeats one whose pod the scheduler has already seen bound.
-            proxy.silence(watch -> !watch.path().contains("/leases"));
-            proxy.heal();
+            proxy.stallWatches(watch -> !watch.path().contains("/leases"));
+            proxy.stopIntercepting();
             repeated.get().pass();
-            scene.submit(vcjob("second", 1));
-            scene.awaitRunning("second", 1);
+            workloads.submit(vcjob("second", 1));
+            workloads.awaitBound("second", 1);
             assertThat(cluster.log(SCHEDULER)).contains("reconnecting the watches");
 
             // The pod watch is sound, and the scheduler never hears of the group.
             cluster.eventually(
-                    () -> assertThat(proxy.silence(watch -> watch.path().endsWith("/podgroups")))
+                    () -> assertThat(proxy.stallWatches(watch -> watch.path().endsWith("/podgroups")))
                             .isNotEmpty());
-            scene.submit(vcjob("third", 1));
-            scene.awaitRunning("third", 1);
+            workloads.submit(vcjob("third", 1));
+            workloads.awaitBound("third", 1);
         }
     }
 }

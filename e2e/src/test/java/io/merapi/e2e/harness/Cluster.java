@@ -17,12 +17,12 @@ import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.sandbox.Component;
 import io.merapi.sandbox.Kubectl;
-import io.merapi.sandbox.Output;
-import io.merapi.sandbox.Patience;
 import io.merapi.sandbox.Sandbox;
-import io.merapi.sandbox.kubelet.Script;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.host.Await;
+import io.merapi.sandbox.host.CommandResult;
+import io.merapi.sandbox.kubelet.PodBehavior;
 import io.merapi.sandbox.kubelet.SimulatedNodes;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
@@ -46,13 +46,13 @@ public final class Cluster {
     public static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("timeout", 60));
 
     private final Sandbox sandbox;
-    private final SchedulerConf conf;
+    private final SchedulerConfFile conf;
     private final String namespace;
     private final KubernetesClient client;
     private final Kubectl kubectl;
     private final Map<Component, Integer> logStarts = new EnumMap<>(Component.class);
 
-    Cluster(Sandbox sandbox, SchedulerConf conf, String namespace) {
+    Cluster(Sandbox sandbox, SchedulerConfFile conf, String namespace) {
         this.sandbox = sandbox;
         this.conf = conf;
         this.namespace = namespace;
@@ -102,20 +102,20 @@ public final class Cluster {
         return this;
     }
 
-    public Output kubectl(String... arguments) {
+    public CommandResult kubectl(String... arguments) {
         return kubectl.run(arguments);
     }
 
-    public Output kubectlWithInput(String input, String... arguments) {
+    public CommandResult kubectlWithInput(String input, String... arguments) {
         return kubectl.runWithInput(input, arguments);
     }
 
     /** Runs kubectl apply, which must succeed. */
-    public Output apply(String yaml) {
+    public CommandResult apply(String yaml) {
         return tryApply(yaml).orThrow();
     }
 
-    public Output tryApply(String yaml) {
+    public CommandResult tryApply(String yaml) {
         return kubectlWithInput(yaml, "apply", "-f", "-");
     }
 
@@ -204,12 +204,16 @@ public final class Cluster {
                         "metadata",
                         Map.of(
                                 "annotations",
-                                Map.of(Script.DURATION, "0s", Script.EXIT_CODE, Integer.toString(exitCode))))));
+                                Map.of(
+                                        PodBehavior.DURATION,
+                                        "0s",
+                                        PodBehavior.EXIT_CODE,
+                                        Integer.toString(exitCode))))));
     }
 
     /** Waits until the assertions hold. Until then they may throw anything, as on a status that is still null. */
     public void eventually(ThrowingRunnable assertions) {
-        Patience.upTo(TIMEOUT).untilAsserted(() -> {
+        Await.atMost(TIMEOUT).untilAsserted(() -> {
             try {
                 assertions.run();
             } catch (RuntimeException e) {
@@ -219,12 +223,9 @@ public final class Cluster {
     }
 
     /** Waits until the assertions hold, and then checks that they go on holding for a second. */
-    public void steadily(ThrowingRunnable assertions) {
+    public void eventuallyAndConsistently(ThrowingRunnable assertions) {
         eventually(assertions);
-        Patience.upTo(TIMEOUT)
-                .during(Duration.ofSeconds(1))
-                .failFast(assertions)
-                .until(() -> true);
+        Await.atMost(TIMEOUT).during(Duration.ofSeconds(1)).failFast(assertions).until(() -> true);
     }
 
     /** Starts a stopped component and waits until it is ready. One that this run leaves out stays out. */
@@ -243,12 +244,12 @@ public final class Cluster {
     }
 
     /** Replaces the scheduler's file for this test, and waits until the scheduler has taken or refused it. */
-    public void schedulerConf(String text) {
+    public void setSchedulerConf(String text) {
         conf.replace(sandbox, text);
     }
 
     /** Sets one file of the controller's ConfigMap, for this test. */
-    public void controllerConf(String file, String text) {
+    public void setControllerConf(String file, String text) {
         client.configMaps()
                 .inNamespace("merapi-system")
                 .resource(new ConfigMapBuilder()
@@ -291,8 +292,8 @@ public final class Cluster {
     }
 
     String describe() {
-        var scene = new StringJoiner("\n\n");
-        scene.add(kubectl(
+        var description = new StringJoiner("\n\n");
+        description.add(kubectl(
                         "get",
                         "nodes,queues,vcjob," + POD_GROUPS + ",pods,events",
                         "-o",
@@ -304,12 +305,12 @@ public final class Cluster {
                 .collect(Collectors.joining("\n")));
         for (Component service : Component.SERVICES) {
             if (sandbox.settings().has(service)) {
-                scene.add(sandbox.dir().log(service)
+                description.add(sandbox.dir().log(service)
                         + (sandbox.isRunning(service) ? ":\n" : " (not running):\n")
                         + sandbox.dir().logTail(service, 15));
             }
         }
-        return scene.toString();
+        return description.toString();
     }
 
     private static <T> T unchecked(Callable<T> action) {

@@ -35,10 +35,10 @@ final class ClusterExtension implements ParameterResolver, BeforeEachCallback, A
     @Override
     public void afterTestExecution(ExtensionContext context) {
         context.getExecutionException().ifPresent(failure -> {
-            var scene = new AssertionError(
+            var description = new AssertionError(
                     "The cluster when the test failed:\n" + cluster(context).describe());
-            scene.setStackTrace(new StackTraceElement[0]);
-            failure.addSuppressed(scene);
+            description.setStackTrace(new StackTraceElement[0]);
+            failure.addSuppressed(description);
         });
     }
 
@@ -46,11 +46,11 @@ final class ClusterExtension implements ParameterResolver, BeforeEachCallback, A
         SharedSandbox shared = context.getRoot()
                 .getStore(STORE)
                 .computeIfAbsent(SharedSandbox.class, _ -> SharedSandbox.start(), SharedSandbox.class);
-        EndToEnd wishes = AnnotationSupport.findAnnotation(
+        EndToEnd annotation = AnnotationSupport.findAnnotation(
                         context.getRequiredTestClass(), EndToEnd.class, context.getEnclosingTestClasses())
                 .orElseThrow();
         return context.getStore(STORE)
                 .computeIfAbsent(
-                        context.getUniqueId(), _ -> shared.emptyCluster(Set.of(wishes.without())), Cluster.class);
+                        context.getUniqueId(), _ -> shared.emptyCluster(Set.of(annotation.without())), Cluster.class);
     }
 }

@@ -1,6 +1,6 @@
 package io.merapi.e2e.harness;
 
-import io.merapi.sandbox.Component;
+import io.merapi.sandbox.config.Component;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Inherited;
 import java.lang.annotation.Retention;

@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.TaintBuilder;
-import io.merapi.sandbox.kubelet.NodeScript;
+import io.merapi.sandbox.kubelet.NodeBehavior;
 
 /** A simulated node, with 4 CPUs and 16Gi unless told otherwise. */
 public final class NodeFixture {
@@ -56,13 +56,15 @@ public final class NodeFixture {
      * request a device, and any other reason all of them.
      */
     public NodeFixture rejecting(String reason) {
-        node.editMetadata().addToAnnotations(NodeScript.REJECT_PODS, reason).endMetadata();
+        node.editMetadata().addToAnnotations(NodeBehavior.REJECT_PODS, reason).endMetadata();
         return this;
     }
 
     /** The message follows "Pod was rejected: ". */
     public NodeFixture rejecting(String reason, String message) {
-        node.editMetadata().addToAnnotations(NodeScript.REJECT_MESSAGE, message).endMetadata();
+        node.editMetadata()
+                .addToAnnotations(NodeBehavior.REJECT_MESSAGE, message)
+                .endMetadata();
         return rejecting(reason);
     }
 

@@ -1,14 +1,14 @@
 package io.merapi.e2e.harness;
 
 import io.merapi.api.Keys;
-import io.merapi.sandbox.Choices;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.Kubeconfig;
-import io.merapi.sandbox.Project;
 import io.merapi.sandbox.Sandbox;
-import io.merapi.sandbox.SandboxDir;
-import io.merapi.sandbox.Settings;
-import io.merapi.sandbox.kubelet.Kubelet;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.config.EnumArguments;
+import io.merapi.sandbox.config.KubeconfigFile;
+import io.merapi.sandbox.config.ProjectPaths;
+import io.merapi.sandbox.config.SandboxDir;
+import io.merapi.sandbox.config.SandboxSettings;
+import io.merapi.sandbox.kubelet.FakeKubelet;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -23,27 +23,27 @@ import java.util.Set;
  */
 final class SharedSandbox implements AutoCloseable {
     private final Sandbox sandbox;
-    private final Kubelet kubelet;
-    private final SchedulerConf conf;
-    private final Sweeper sweeper;
+    private final FakeKubelet kubelet;
+    private final SchedulerConfFile conf;
+    private final ClusterCleaner cleaner;
     private int tests;
 
-    private SharedSandbox(Sandbox sandbox, SchedulerConf conf) {
+    private SharedSandbox(Sandbox sandbox, SchedulerConfFile conf) {
         this.sandbox = sandbox;
         this.conf = conf;
-        this.kubelet = new Kubelet(Kubeconfig.read(sandbox.dir().kubeconfig()));
-        this.sweeper = new Sweeper(sandbox.client());
-        Runtime.getRuntime().addShutdownHook(new Thread(sandbox::abandon));
+        this.kubelet = new FakeKubelet(KubeconfigFile.read(sandbox.dir().kubeconfig()));
+        this.cleaner = new ClusterCleaner(sandbox.client());
+        Runtime.getRuntime().addShutdownHook(new Thread(sandbox::destroy));
     }
 
     static SharedSandbox start() {
         try {
-            Project project = Project.current();
+            ProjectPaths project = ProjectPaths.current();
             SandboxDir dir = SandboxDir.at(project.root().resolve("e2e/target/sandbox"));
             Sandbox.down(dir);
-            var conf = new SchedulerConf(dir, SchedulerConfig.BUILT_IN);
-            var settings = new Settings(project, components(), Boolean.getBoolean("native"), conf.file());
-            return new SharedSandbox(Sandbox.up(dir, settings, _ -> {}, SharedSandbox::standInForScheduler), conf);
+            var conf = new SchedulerConfFile(dir, SchedulerConfig.BUILT_IN);
+            var settings = new SandboxSettings(project, components(), Boolean.getBoolean("native"), conf.file());
+            return new SharedSandbox(Sandbox.up(dir, settings, _ -> {}, SharedSandbox::createBuiltInQueues), conf);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -56,13 +56,13 @@ final class SharedSandbox implements AutoCloseable {
             case "none" -> {}
             case String names ->
                 Arrays.stream(names.split(",", -1))
-                        .map(name -> Choices.named(Component.class, name))
+                        .map(name -> EnumArguments.parse(Component.class, name))
                         .forEach(components::add);
         }
         return components;
     }
 
-    private static void standInForScheduler(Sandbox sandbox) {
+    private static void createBuiltInQueues(Sandbox sandbox) {
         if (!sandbox.settings().has(Component.SCHEDULER)) {
             List<String> queues = List.of(Keys.ROOT_QUEUE, Keys.DEFAULT_QUEUE);
             queues.forEach(
@@ -85,7 +85,7 @@ final class SharedSandbox implements AutoCloseable {
             }
         }
         conf.restore(sandbox);
-        sweeper.sweep(cluster);
+        cleaner.clean(cluster);
         without.forEach(cluster::stop);
         cluster.createNamespace(cluster.namespace());
         return cluster;
@@ -95,6 +95,6 @@ final class SharedSandbox implements AutoCloseable {
     public void close() {
         kubelet.close();
         sandbox.close();
-        sandbox.abandon();
+        sandbox.destroy();
     }
 }

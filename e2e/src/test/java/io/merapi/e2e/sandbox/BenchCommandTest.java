@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Json;
-import io.merapi.sandbox.Output;
+import io.merapi.sandbox.host.CommandResult;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.stream.Stream;
@@ -19,11 +19,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Tag("e2e")
 class BenchCommandTest {
     private final Path out;
-    private final DevCommand dev;
+    private final DevRunner dev;
 
     BenchCommandTest(@TempDir Path out) {
         this.out = out;
-        this.dev = new DevCommand(out.resolve("sandbox"));
+        this.dev = new DevRunner(out.resolve("sandbox"));
     }
 
     @AfterEach
@@ -73,9 +73,9 @@ class BenchCommandTest {
             --runs 0              | --runs takes 1 to 10, not 0
             """)
     void aMistakeIsNamed(String arguments, String message) {
-        Output output = dev.bench(out, arguments.split(" ", -1));
-        assertThat(output.exitCode()).isEqualTo(1);
-        assertThat(output.stderr()).contains(message).doesNotContain("\tat ");
+        CommandResult result = dev.bench(out, arguments.split(" ", -1));
+        assertThat(result.exitCode()).isEqualTo(1);
+        assertThat(result.stderr()).contains(message).doesNotContain("\tat ");
     }
 
     private JsonNode run(String... arguments) throws IOException {

@@ -2,7 +2,7 @@ package io.merapi.e2e.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.sandbox.Output;
+import io.merapi.sandbox.host.CommandResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,11 +17,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Tag("e2e")
 class DevCommandTest {
     private final Path folder;
-    private final DevCommand dev;
+    private final DevRunner dev;
 
     DevCommandTest(@TempDir Path folder) {
         this.folder = folder;
-        this.dev = new DevCommand(folder);
+        this.dev = new DevRunner(folder);
     }
 
     @AfterEach
@@ -45,7 +45,7 @@ class DevCommandTest {
                 status: {allocatable: {cpu: 1, memory: 1Gi}}
                 """);
 
-        Output up = dev.run("up", "--nodes", nodes.toString());
+        CommandResult up = dev.run("up", "--nodes", nodes.toString());
 
         assertThat(up.exitCode()).isEqualTo(1);
         assertThat(up.stderr()).contains("Node \"a\" was refused", "spec.tiants");
@@ -72,9 +72,9 @@ class DevCommandTest {
             start scheduler             | 1 | no sandbox is up
             """)
     void aMistakeIsNamed(String command, int exitCode, String message) {
-        Output output = dev.run(command.split(" ", -1));
+        CommandResult result = dev.run(command.split(" ", -1));
 
-        assertThat(output.exitCode()).isEqualTo(exitCode);
-        assertThat(output.stderr()).contains(message).doesNotContain("\tat ");
+        assertThat(result.exitCode()).isEqualTo(exitCode);
+        assertThat(result.stderr()).contains(message).doesNotContain("\tat ");
     }
 }

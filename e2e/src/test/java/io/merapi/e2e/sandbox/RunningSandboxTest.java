@@ -2,9 +2,9 @@ package io.merapi.e2e.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.sandbox.Output;
-import io.merapi.sandbox.Patience;
-import io.merapi.sandbox.Project;
+import io.merapi.sandbox.config.ProjectPaths;
+import io.merapi.sandbox.host.Await;
+import io.merapi.sandbox.host.CommandResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,11 +27,11 @@ class RunningSandboxTest {
     @TempDir
     static Path folder;
 
-    private static DevCommand dev;
+    private static DevRunner dev;
 
     @BeforeAll
     static void up() {
-        dev = new DevCommand(folder.resolve("it's a sandbox"));
+        dev = new DevRunner(folder.resolve("it's a sandbox"));
         dev.run("up").orThrow();
     }
 
@@ -67,8 +67,8 @@ class RunningSandboxTest {
     void listensOnLoopbackOnly() throws IOException {
         Set<String> sockets = new HashSet<>();
         for (long pid : dev.processes()) {
-            Output links =
-                    Output.of(new ProcessBuilder("find", "/proc/" + pid + "/fd", "-type", "l", "-printf", "%l\\n"), "");
+            CommandResult links = CommandResult.run(
+                    new ProcessBuilder("find", "/proc/" + pid + "/fd", "-type", "l", "-printf", "%l\\n"), "");
             sockets.addAll(links.stdout().lines().toList());
         }
         var addresses = new ArrayList<String>();
@@ -100,7 +100,7 @@ class RunningSandboxTest {
     void aSecondUpLeavesItAlone() {
         List<Long> before = dev.processes();
 
-        Output second = dev.run("up");
+        CommandResult second = dev.run("up");
 
         assertThat(second.exitCode()).isEqualTo(1);
         assertThat(second.stderr()).contains("already running");
@@ -131,9 +131,9 @@ class RunningSandboxTest {
 
     @Test
     void anotherSandboxComesAndGoesBesideIt() throws IOException {
-        var other = new DevCommand(folder.resolve("other"));
-        Path conf = Files.copy(Project.current().example("homelab/scheduler.conf"), folder.resolve("my.conf"));
-        Process stranger = new ProcessBuilder("sleep", "infinity").start();
+        var other = new DevRunner(folder.resolve("other"));
+        Path conf = Files.copy(ProjectPaths.current().example("homelab/scheduler.conf"), folder.resolve("my.conf"));
+        Process unrelated = new ProcessBuilder("sleep", "infinity").start();
         try {
             other.run("up", "--nodes", "none", "--scheduler-conf", conf.toString())
                     .orThrow();
@@ -141,21 +141,21 @@ class RunningSandboxTest {
                     .containsExactly("queue.scheduling.volcano.sh/default", "queue.scheduling.volcano.sh/root");
 
             Files.writeString(conf, "actions: allocote\n");
-            Patience.upTo(Patience.STARTUP)
+            Await.atMost(Await.STARTUP_TIMEOUT)
                     .untilAsserted(() -> assertThat(other.dir().resolve("logs/scheduler.log"))
                             .content()
                             .contains("allocote"));
 
-            Files.writeString(other.dir().resolve("pids/scheduler.pid"), stranger.pid() + "\n");
+            Files.writeString(other.dir().resolve("pids/scheduler.pid"), unrelated.pid() + "\n");
             other.run("down").orThrow();
 
             assertThat(other.processes()).isEmpty();
-            assertThat(stranger.isAlive())
+            assertThat(unrelated.isAlive())
                     .as("a stranger with a pid from a pid file is alive")
                     .isTrue();
             assertThat(dev.shell("kubectl get nodes")).contains("khelben");
         } finally {
-            stranger.destroy();
+            unrelated.destroy();
             other.run("down");
         }
     }

@@ -1,18 +1,18 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Scene.HIGH;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
+import static io.merapi.e2e.harness.Workloads.HIGH_PRIORITY_CLASS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
 import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.DenyPolicy;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.e2e.harness.Veto;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.Project;
-import io.merapi.sandbox.kubelet.Script;
+import io.merapi.e2e.harness.Workloads;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.config.ProjectPaths;
+import io.merapi.sandbox.kubelet.PodBehavior;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.BeforeEach;
@@ -21,91 +21,93 @@ import org.junit.jupiter.api.Test;
 @EndToEnd
 class EvictionTest {
     private final Cluster cluster;
-    private final Scene scene;
+    private final Workloads workloads;
 
     EvictionTest(Cluster cluster) {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
+        this.workloads = new Workloads(cluster);
     }
 
     @BeforeEach
     void theExamplesConfiguration() throws IOException {
-        cluster.schedulerConf(Files.readString(Project.current().example("homelab/scheduler.conf")));
+        cluster.setSchedulerConf(Files.readString(ProjectPaths.current().example("homelab/scheduler.conf")));
     }
 
     @Test
     void trainingBorrowsIdleGpusGivesThemUpWholeAndNeverDisplacesInference() throws IOException {
         cluster.addNodes(2, node -> node.resource("amd.com/gpu", 1).label(Keys.NODE_GROUP, "gpu"));
-        cluster.apply(Files.readString(Project.current().example("homelab/queues.yaml")));
-        scene.submit(
-                HIGH,
+        cluster.apply(Files.readString(ProjectPaths.current().example("homelab/queues.yaml")));
+        workloads.submit(
+                HIGH_PRIORITY_CLASS,
                 vcjob("train", 2)
-                        .in("ml-training")
-                        .priority("high")
-                        .asking("amd.com/gpu", "1")
-                        .with("{'maxRetry': 1, 'policies': [{'event': 'PodEvicted', 'action': 'RestartJob'}]}"));
-        scene.awaitRunning("train", 2);
-        scene.submit(vcjob("serve", 1).in("inference").asking("amd.com/gpu", "1"));
+                        .queue("ml-training")
+                        .priorityClass("high")
+                        .limit("amd.com/gpu", "1")
+                        .withSpec("{'maxRetry': 1, 'policies': [{'event': 'PodEvicted', 'action': 'RestartJob'}]}"));
+        workloads.awaitBound("train", 2);
+        workloads.submit(vcjob("serve", 1).queue("inference").limit("amd.com/gpu", "1"));
         cluster.awaitEvent("train-w-1", "Evict", "queue \"inference\" takes back its share");
-        scene.awaitRunning("serve", 1);
-        scene.submit(vcjob("serve-too", 1).in("inference").asking("amd.com/gpu", "1"));
-        scene.awaitRunning("serve-too", 1);
-        scene.submit(vcjob("small", 1).in("ml-training").priority("high").asking("amd.com/gpu", "1"));
-        cluster.steadily(() ->
-                assertThat(scene.counts("train", "small", "serve", "serve-too")).containsExactly(0, 0, 1, 1));
+        workloads.awaitBound("serve", 1);
+        workloads.submit(vcjob("serve-too", 1).queue("inference").limit("amd.com/gpu", "1"));
+        workloads.awaitBound("serve-too", 1);
+        workloads.submit(
+                vcjob("small", 1).queue("ml-training").priorityClass("high").limit("amd.com/gpu", "1"));
+        cluster.eventuallyAndConsistently(
+                () -> assertThat(workloads.boundCounts("train", "small", "serve", "serve-too"))
+                        .containsExactly(0, 0, 1, 1));
         assertThat(cluster.metric(Component.SCHEDULER, "volcano_total_preemption_attempts_total"))
                 .isPositive();
         cluster.kubectl("delete", "vcjob", "small", "serve", "serve-too").orThrow();
-        scene.awaitRunning("train", 2);
+        workloads.awaitBound("train", 2);
         assertThat(cluster.job("train").getStatus().retryCount()).isZero();
     }
 
     @Test
     void roomIsHeldWhileAVictimLingersThoughTheSchedulerIsKilled() {
         cluster.add(node("n").cpu(2));
-        scene.submit(HIGH, vcjob("low", 2).podsWith("{'terminationGracePeriodSeconds': 600}"));
-        scene.awaitRunning("low", 2);
-        cluster.kubectl("annotate", "pod", "low-w-0", Script.IGNORES_SIGTERM + "=true")
+        workloads.submit(HIGH_PRIORITY_CLASS, vcjob("low", 2).withPodSpec("{'terminationGracePeriodSeconds': 600}"));
+        workloads.awaitBound("low", 2);
+        cluster.kubectl("annotate", "pod", "low-w-0", PodBehavior.IGNORES_SIGTERM + "=true")
                 .orThrow();
-        scene.submit(vcjob("urgent", 2).priority("high"));
-        scene.awaitWaiting("urgent", "WaitingForEvictions");
-        assertThat(scene.groupOf("urgent").getMetadata().getAnnotations().get(Keys.HOLD))
+        workloads.submit(vcjob("urgent", 2).priorityClass("high"));
+        workloads.awaitReason("urgent", "WaitingForEvictions");
+        assertThat(workloads.groupOf("urgent").getMetadata().getAnnotations().get(Keys.HOLD))
                 .contains("eviction");
         cluster.awaitEvent("low-w-0", "Evict", "which has a higher priority");
         cluster.kill(Component.SCHEDULER);
-        scene.submit(vcjob("thief", 1));
+        workloads.submit(vcjob("thief", 1));
         cluster.start(Component.SCHEDULER);
-        scene.awaitWaiting("thief", "NotEnoughResources");
+        workloads.awaitReason("thief", "NotEnoughResources");
         cluster.kubectl("delete", "pod", "low-w-0", "--force").orThrow();
-        cluster.steadily(
-                () -> assertThat(scene.counts("urgent", "thief", "low")).containsExactly(2, 0, 0));
+        cluster.eventuallyAndConsistently(() ->
+                assertThat(workloads.boundCounts("urgent", "thief", "low")).containsExactly(2, 0, 0));
         cluster.eventually(
-                () -> assertThat(scene.groupOf("urgent").getMetadata().getAnnotations())
+                () -> assertThat(workloads.groupOf("urgent").getMetadata().getAnnotations())
                         .doesNotContainKey(Keys.HOLD));
     }
 
     @Test
     void aDisruptionBudgetProtectsAndIsNamed() {
         cluster.add(node("n").cpu(1));
-        scene.submit(
-                HIGH,
+        workloads.submit(
+                HIGH_PRIORITY_CLASS,
                 vcjob("kept", 1),
                 "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, spec: {minAvailable: 1, selector: {}}}");
-        scene.awaitRunning("kept", 1);
-        scene.submit(vcjob("urgent", 1).priority("high"));
+        workloads.awaitBound("kept", 1);
+        workloads.submit(vcjob("urgent", 1).priorityClass("high"));
         cluster.eventually(
                 () -> assertThat(cluster.job("urgent").getStatus().state().message())
                         .endsWith("protected by PodDisruptionBudget " + cluster.namespace() + "/all"));
         cluster.kubectl("delete", "pdb", "all").orThrow();
-        scene.awaitRunning("urgent", 1);
+        workloads.awaitBound("urgent", 1);
     }
 
     @Test
     void aGangOfWhichOnePodCannotBeMarkedIsSparedWhole() {
         cluster.add(node("n").cpu(2));
-        scene.submit(HIGH, vcjob("stubborn", 2));
-        scene.awaitRunning("stubborn", 2);
-        try (var _ = new Veto(cluster, "pods/status", "stubborn-w-1")) {
+        workloads.submit(HIGH_PRIORITY_CLASS, vcjob("stubborn", 2));
+        workloads.awaitBound("stubborn", 2);
+        try (var _ = new DenyPolicy(cluster, "pods/status", "stubborn-w-1")) {
             cluster.eventually(() -> assertThat(cluster.kubectl(
                                     "patch",
                                     "pod",
@@ -115,14 +117,14 @@ class EvictionTest {
                                     "-p",
                                     "{\"status\":{\"message\":\"x\"}}")
                             .stderr())
-                    .contains(Veto.WORDS));
-            scene.submit(vcjob("urgent", 2).priority("high"));
+                    .contains(DenyPolicy.MESSAGE));
+            workloads.submit(vcjob("urgent", 2).priorityClass("high"));
 
             cluster.eventually(() -> assertThat(cluster.podsOf("stubborn"))
                     .flatExtracting(pod -> pod.getStatus().getConditions())
                     .anyMatch(condition -> "EvictionCalledOff".equals(condition.getReason())));
-            cluster.steadily(
-                    () -> assertThat(scene.counts("stubborn", "urgent")).containsExactly(2, 0));
+            cluster.eventuallyAndConsistently(() ->
+                    assertThat(workloads.boundCounts("stubborn", "urgent")).containsExactly(2, 0));
         }
     }
 }

@@ -1,19 +1,19 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
-import static io.merapi.sandbox.Component.CONTROLLER;
-import static io.merapi.sandbox.Component.SCHEDULER;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
+import static io.merapi.sandbox.config.Component.CONTROLLER;
+import static io.merapi.sandbox.config.Component.SCHEDULER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
 import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.DenyPolicy;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.e2e.harness.Veto;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.Patience;
-import io.merapi.sandbox.Replica;
+import io.merapi.e2e.harness.Workloads;
+import io.merapi.sandbox.ExtraReplica;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.host.Await;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -23,21 +23,21 @@ import org.junit.jupiter.api.Test;
 @EndToEnd
 class FailoverTest {
     /** So long that only a lease that is given up changes hands. */
-    private static final Duration ENDLESS = Duration.ofHours(1);
+    private static final Duration LONG_LEASE = Duration.ofHours(1);
 
-    private static final Duration BRIEF = Duration.ofSeconds(4);
+    private static final Duration SHORT_LEASE = Duration.ofSeconds(4);
 
     private final Cluster cluster;
-    private final Scene scene;
+    private final Workloads workloads;
 
     FailoverTest(Cluster cluster) {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
+        this.workloads = new Workloads(cluster);
     }
 
-    private Replica replica(Component service, String name, Duration lease) throws IOException {
+    private ExtraReplica replica(Component service, String name, Duration lease) throws IOException {
         cluster.stop(service);
-        return Replica.start(
+        return ExtraReplica.start(
                 cluster.sandbox(), service, name, Map.of("MERAPI_LEASE_DURATION", lease.toSeconds() + "s"));
     }
 
@@ -53,13 +53,13 @@ class FailoverTest {
 
     @Test
     void onSigtermTheGangIsBoundWholeAndTheStandbyKnowsOfIt() throws Exception {
-        try (var leader = replica(SCHEDULER, "a", ENDLESS);
-                var standby = replica(SCHEDULER, "b", BRIEF)) {
-            assertThat(List.of(leader.leads(), standby.leads())).containsExactly(true, false);
-            scene.submit(vcjob("first", 100), vcjob("second", 1).asking("cpu", "50"));
-            scene.awaitWaitingPods("first", 100);
+        try (var leader = replica(SCHEDULER, "a", LONG_LEASE);
+                var standby = replica(SCHEDULER, "b", SHORT_LEASE)) {
+            assertThat(List.of(leader.isLeader(), standby.isLeader())).containsExactly(true, false);
+            workloads.submit(vcjob("first", 100), vcjob("second", 1).limit("cpu", "50"));
+            workloads.awaitUnschedulablePods("first", 100);
             cluster.add(node("n").cpu(100));
-            Patience.upTo(Cluster.TIMEOUT)
+            Await.atMost(Cluster.TIMEOUT)
                     .pollInterval(Duration.ofMillis(5))
                     .until(() -> cluster.pod("first-w-0").getSpec().getNodeName() != null);
 
@@ -67,26 +67,26 @@ class FailoverTest {
             assertThat(bound("first")).isEqualTo(100);
             assertThat(standby.log()).doesNotContain("WARN");
             cluster.eventually(() -> assertThat(standby.log()).contains("scheduling"));
-            cluster.steadily(() -> assertThat(bound("second")).isZero());
+            cluster.eventuallyAndConsistently(() -> assertThat(bound("second")).isZero());
             cluster.add(node("more").cpu(50));
-            scene.awaitRunning("second", 1);
+            workloads.awaitBound("second", 1);
         }
     }
 
     @Test
     void aControllerThatIsKilledIsReplacedAndNoPodWithIt() throws Exception {
         cluster.add(node("n").cpu(4));
-        try (var leader = replica(CONTROLLER, "a", BRIEF);
-                var standby = replica(CONTROLLER, "b", ENDLESS)) {
-            scene.submit(vcjob("old", 2));
-            scene.awaitRunning("old", 2);
+        try (var leader = replica(CONTROLLER, "a", SHORT_LEASE);
+                var standby = replica(CONTROLLER, "b", LONG_LEASE)) {
+            workloads.submit(vcjob("old", 2));
+            workloads.awaitBound("old", 2);
             String uid = cluster.pod("old-w-0").getMetadata().getUid();
-            assertThat(standby.leads()).isFalse();
+            assertThat(standby.isLeader()).isFalse();
 
             leader.process().destroyForcibly().waitFor();
-            scene.submit(vcjob("new", 2));
-            scene.awaitRunning("new", 2);
-            scene.finish("old");
+            workloads.submit(vcjob("new", 2));
+            workloads.awaitBound("new", 2);
+            workloads.finish("old");
 
             cluster.eventually(() ->
                     assertThat(cluster.job("old").getStatus().state().phase()).isEqualTo("Completed"));
@@ -96,16 +96,16 @@ class FailoverTest {
 
     @Test
     void aLeaderThatCannotRenewStopsBindingAndExitsOnceAnotherHasLed() throws Exception {
-        try (var leader = replica(SCHEDULER, "a", BRIEF)) {
-            scene.submit(vcjob("j", 2));
-            scene.awaitWaitingPods("j", 2);
-            try (var _ = new Veto(cluster, "leases", "merapi-scheduler")) {
-                cluster.eventually(() -> assertThat(leader.log()).contains(Veto.WORDS));
-                cluster.eventually(() -> assertThat(leader.leads()).isFalse());
+        try (var leader = replica(SCHEDULER, "a", SHORT_LEASE)) {
+            workloads.submit(vcjob("j", 2));
+            workloads.awaitUnschedulablePods("j", 2);
+            try (var _ = new DenyPolicy(cluster, "leases", "merapi-scheduler")) {
+                cluster.eventually(() -> assertThat(leader.log()).contains(DenyPolicy.MESSAGE));
+                cluster.eventually(() -> assertThat(leader.isLeader()).isFalse());
                 cluster.add(node("n").cpu(2));
-                cluster.steadily(() -> assertThat(bound("j")).isZero());
+                cluster.eventuallyAndConsistently(() -> assertThat(bound("j")).isZero());
             }
-            scene.awaitRunning("j", 2);
+            workloads.awaitBound("j", 2);
 
             cluster.kubectl(
                             "patch",

@@ -1,15 +1,15 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.sandbox.Component;
+import io.merapi.e2e.harness.Workloads;
+import io.merapi.sandbox.config.Component;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -22,17 +22,17 @@ class GangMinimumTest {
               containers: [{name: c, image: i, resources: {requests: {cpu: 1}}}]}}}}""";
 
     private final Cluster cluster;
-    private final Scene scene;
+    private final Workloads workloads;
 
     GangMinimumTest(Cluster cluster) {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
+        this.workloads = new Workloads(cluster);
         cluster.add(node("n").cpu(3));
     }
 
     @Test
     void aZeroMinimumIsNotSetAlsoWhenTheManifestIsAppliedAgain() {
-        String manifest = vcjob("j", 4).min(0).toString();
+        String manifest = vcjob("j", 4).minAvailable(0).toString();
 
         assertThat(cluster.apply(manifest).stderr()).contains("0 means not set");
         cluster.apply(manifest);
@@ -41,13 +41,13 @@ class GangMinimumTest {
         cluster.kubectlWithInput(manifest, "replace", "-f", "-").orThrow();
 
         assertThat(cluster.job("j").getSpec().minAvailable()).isEqualTo(4);
-        scene.awaitWaiting("j", "GangTooLarge");
-        assertThat(scene.running("j")).isEmpty();
+        workloads.awaitReason("j", "GangTooLarge");
+        assertThat(workloads.boundPods("j")).isEmpty();
     }
 
     @Test
     void aFailedIndexIsReplacedAfterASucceededPodWasDeleted() {
-        scene.submit(BATCH_JOB.formatted("completions: 3, completionMode: Indexed"));
+        workloads.submit(BATCH_JOB.formatted("completions: 3, completionMode: Indexed"));
         List<String> first = awaitRunning(3);
 
         cluster.endPod(first.get(0), 0);
@@ -62,7 +62,7 @@ class GangMinimumTest {
 
     @Test
     void theLastPodsOfAJobRunAfterARestartThoughTheyAreFewerThanItsGang() {
-        scene.submit(BATCH_JOB.formatted("completions: 5"));
+        workloads.submit(BATCH_JOB.formatted("completions: 5"));
         List<String> first = awaitRunning(3);
         cluster.kill(Component.CONTROLLER);
 

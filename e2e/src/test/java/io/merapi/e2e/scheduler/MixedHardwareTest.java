@@ -1,6 +1,6 @@
 package io.merapi.e2e.scheduler;
 
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -12,12 +12,12 @@ import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.e2e.harness.Vcjob;
-import io.merapi.sandbox.Component;
-import io.merapi.sandbox.Inventory;
-import io.merapi.sandbox.Output;
-import io.merapi.sandbox.Project;
+import io.merapi.e2e.harness.VcjobBuilder;
+import io.merapi.e2e.harness.Workloads;
+import io.merapi.sandbox.InitialObjects;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.config.ProjectPaths;
+import io.merapi.sandbox.host.CommandResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -36,39 +36,39 @@ class MixedHardwareTest {
     private static final List<String> GPU_NODES = List.of("elminster", "drizzt", "danilo", "khelben");
 
     private final Cluster cluster;
-    private final Scene scene;
+    private final Workloads workloads;
 
     MixedHardwareTest(Cluster cluster) {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
+        this.workloads = new Workloads(cluster);
     }
 
     @BeforeEach
     void theReferenceCluster() throws IOException {
-        cluster.schedulerConf(Files.readString(Project.current().example("homelab/scheduler.conf")));
-        Inventory.homelab(Project.current()).install(cluster.sandbox());
+        cluster.setSchedulerConf(Files.readString(ProjectPaths.current().example("homelab/scheduler.conf")));
+        InitialObjects.homelab(ProjectPaths.current()).install(cluster.sandbox());
         cluster.eventually(() -> assertThat(cluster.list(GpuKind.class))
                 .hasSize(4)
                 .allMatch(kind -> kind.getStatus().gpus() == 1));
     }
 
-    private static Vcjob anyGpu(String name, int replicas, String memory) {
+    private static VcjobBuilder anyGpu(String name, int replicas, String memory) {
         return vcjob(name, replicas)
-                .in("ml-training")
-                .asking(Keys.ANY_GPU, "1")
-                .asking(Keys.GPU_MEMORY, memory)
-                .podsAnnotated(Keys.GPU_IMAGE + "amd", "rocm")
-                .podsAnnotated(Keys.GPU_IMAGE + "nvidia", "cuda")
-                .podsAnnotated(Keys.GPU_IMAGE + "intel", "xpu");
+                .queue("ml-training")
+                .limit(Keys.ANY_GPU, "1")
+                .limit(Keys.GPU_MEMORY, memory)
+                .podAnnotation(Keys.GPU_IMAGE + "amd", "rocm")
+                .podAnnotation(Keys.GPU_IMAGE + "nvidia", "cuda")
+                .podAnnotation(Keys.GPU_IMAGE + "intel", "xpu");
     }
 
     private void wantEveryGpu(String queue, String prefix, boolean byVendor) {
-        scene.submit(IntStream.range(0, 4)
+        workloads.submit(IntStream.range(0, 4)
                 .mapToObj(index -> (byVendor
-                                ? vcjob(prefix + index, 1).asking(VENDORS.get(index), "1")
+                                ? vcjob(prefix + index, 1).limit(VENDORS.get(index), "1")
                                 : anyGpu(prefix + index, 1, "6Gi"))
-                        .asking("cpu", "4")
-                        .in(queue))
+                        .limit("cpu", "4")
+                        .queue(queue))
                 .toArray());
     }
 
@@ -93,8 +93,8 @@ class MixedHardwareTest {
         assertThat(cluster.kubectl("get", "gpukinds").orThrow().stdout())
                 .containsPattern("strix-halo +amd.com/gpu +64Gi +true +1 +1")
                 .containsPattern("rtx-2070 +nvidia.com/gpu +8Gi");
-        scene.submit(anyGpu("big", 1, "40Gi"));
-        cluster.eventually(() -> assertThat(scene.nodesOf("big")).containsExactly("khelben"));
+        workloads.submit(anyGpu("big", 1, "40Gi"));
+        cluster.eventually(() -> assertThat(workloads.nodesOf("big")).containsExactly("khelben"));
         assertThat(cluster.pod("big-w-0")
                         .getSpec()
                         .getContainers()
@@ -102,11 +102,11 @@ class MixedHardwareTest {
                         .getResources()
                         .getRequests())
                 .containsEntry("memory", new Quantity("40Gi"));
-        scene.finish("big");
+        workloads.finish("big");
 
         for (int job = 0; job < 4; job++) {
-            scene.submit(anyGpu("small" + job, 1, "6Gi"));
-            scene.awaitRunning("small" + job, 1);
+            workloads.submit(anyGpu("small" + job, 1, "6Gi"));
+            workloads.awaitBound("small" + job, 1);
         }
 
         assertThat(IntStream.range(0, 4)
@@ -123,20 +123,20 @@ class MixedHardwareTest {
 
     @Test
     void podsThatCannotStartAreMadeAgainForAnotherKindAndNoRetryIsSpent() {
-        scene.submit(anyGpu("j", 1, "6Gi")
-                .podsWith("{'schedulingGates': [{'name': 'example.com/wait'}]}")
-                .with("{'policies': [{'event': 'PodEvicted', 'action': 'AbortJob'}]}")
-                .podsAnnotated(Keys.GPU_KINDS, "rtx-2070, arc"));
+        workloads.submit(anyGpu("j", 1, "6Gi")
+                .withPodSpec("{'schedulingGates': [{'name': 'example.com/wait'}]}")
+                .withSpec("{'policies': [{'event': 'PodEvicted', 'action': 'AbortJob'}]}")
+                .podAnnotation(Keys.GPU_KINDS, "rtx-2070, arc"));
         cluster.eventually(() ->
                 assertThat(cluster.pod("j-w-0").getMetadata().getLabels()).containsEntry(Keys.GPU_KIND, "rtx-2070"));
-        scene.submit(vcjob("rival", 1).in("inference").asking("nvidia.com/gpu", "1"));
-        scene.awaitRunning("rival", 1);
+        workloads.submit(vcjob("rival", 1).queue("inference").limit("nvidia.com/gpu", "1"));
+        workloads.awaitBound("rival", 1);
         cluster.kill(Component.SCHEDULER);
         cluster.start(Component.SCHEDULER);
 
         cluster.eventually(() -> {
             cluster.patch(Pod.class, "j-w-0", "{\"spec\": {\"schedulingGates\": null}}");
-            assertThat(scene.nodesOf("j")).containsExactly("danilo");
+            assertThat(workloads.nodesOf("j")).containsExactly("danilo");
         });
 
         cluster.eventually(
@@ -157,7 +157,7 @@ class MixedHardwareTest {
         cluster.eventually(() -> assertThat(gpusHeld()).containsExactly(2L, 1L, 1L));
 
         double evictions = evictions();
-        cluster.steadily(() -> assertThat(gpusHeld()).containsExactly(2L, 1L, 1L));
+        cluster.eventuallyAndConsistently(() -> assertThat(gpusHeld()).containsExactly(2L, 1L, 1L));
         assertThat(evictions()).isEqualTo(evictions);
     }
 
@@ -168,26 +168,27 @@ class MixedHardwareTest {
         cluster.eventually(() -> assertThat(gpusHeld()).containsExactly(0L, 4L, 0L));
         double evictions = evictions();
         QUEUES.forEach(queue -> wantEveryGpu(queue, queue, byVendor));
-        QUEUES.forEach(queue -> scene.awaitWaiting(queue + 3, "NotEnoughResources"));
+        QUEUES.forEach(queue -> workloads.awaitReason(queue + 3, "NotEnoughResources"));
         assertThat(gpusHeld()).containsExactly(0L, 4L, 0L);
 
-        IntStream.range(0, 4).forEach(index -> scene.finish("first" + index));
+        IntStream.range(0, 4).forEach(index -> workloads.finish("first" + index));
 
-        cluster.eventually(() ->
-                assertThat(scene.counts("first0", "first1", "first2", "first3")).containsOnly(0));
-        cluster.steadily(() -> assertThat(gpusHeld()).containsExactly(2L, 1L, 1L));
+        cluster.eventually(() -> assertThat(workloads.boundCounts("first0", "first1", "first2", "first3"))
+                .containsOnly(0));
+        cluster.eventuallyAndConsistently(() -> assertThat(gpusHeld()).containsExactly(2L, 1L, 1L));
         assertThat(evictions()).isEqualTo(evictions);
     }
 
     @Test
     void queuesKeepToTheirPoolsAndJobsToTheirArchitectures() {
-        scene.submit(
-                vcjob("x86", 10).min(1).asking("cpu", "4").annotated(Keys.ARCHITECTURES, "amd64"),
-                vcjob("train", 8).min(1).asking("cpu", "16").in("ml-training"));
+        workloads.submit(
+                vcjob("x86", 10).minAvailable(1).limit("cpu", "4").annotation(Keys.ARCHITECTURES, "amd64"),
+                vcjob("train", 8).minAvailable(1).limit("cpu", "16").queue("ml-training"));
 
-        cluster.steadily(() -> assertThat(scene.counts("x86", "train")).containsExactly(9, 5));
-        assertThat(scene.nodesOf("train")).isSubsetOf(GPU_NODES);
-        assertThat(scene.nodesOf("x86"))
+        cluster.eventuallyAndConsistently(
+                () -> assertThat(workloads.boundCounts("x86", "train")).containsExactly(9, 5));
+        assertThat(workloads.nodesOf("train")).isSubsetOf(GPU_NODES);
+        assertThat(workloads.nodesOf("x86"))
                 .allMatch(node -> cluster.get(Node.class, node)
                         .getMetadata()
                         .getLabels()
@@ -197,15 +198,15 @@ class MixedHardwareTest {
 
     @Test
     void submissionRefusesWhatNoKindCouldMeetAndWarnsOfWhatFitsNoNode() {
-        Output refused = cluster.tryApply(anyGpu("huge", 1, "80Gi").toString());
+        CommandResult refused = cluster.tryApply(anyGpu("huge", 1, "80Gi").toString());
         assertThat(refused.ok()).isFalse();
         assertThat(refused.stderr()).contains("the largest is strix-halo with 64Gi");
 
         cluster.eventually(
                 () -> assertThat(cluster.kubectlWithInput(
                                         vcjob("arm", 1)
-                                                .asking("memory", "40Gi")
-                                                .annotated(Keys.ARCHITECTURES, "arm64")
+                                                .limit("memory", "40Gi")
+                                                .annotation(Keys.ARCHITECTURES, "arm64")
                                                 .toString(),
                                         "create",
                                         "--dry-run=server",
@@ -222,9 +223,9 @@ class MixedHardwareTest {
                 .contains("metadata.name");
         assertThat(cluster.tryApply(kind.formatted("h100", Keys.ANY_GPU)).stderr())
                 .contains("must be a resource that nodes offer");
-        scene.submit(kind.formatted("h100", "nvidia.com/gpu"), anyGpu("huge", 1, "80Gi"));
-        scene.awaitWaitingPods("huge", 1);
-        assertThat(scene.scheduledCondition("huge-w-0").getReason())
+        workloads.submit(kind.formatted("h100", "nvidia.com/gpu"), anyGpu("huge", 1, "80Gi"));
+        workloads.awaitUnschedulablePods("huge", 1);
+        assertThat(workloads.scheduledCondition("huge-w-0").getReason())
                 .as("what an autoscaler looks for")
                 .isEqualTo("Unschedulable");
     }

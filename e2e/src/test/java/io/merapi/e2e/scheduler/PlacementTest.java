@@ -1,12 +1,12 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
+import io.merapi.e2e.harness.Workloads;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -14,24 +14,26 @@ import org.junit.jupiter.api.Test;
 @EndToEnd
 class PlacementTest {
     private final Cluster cluster;
-    private final Scene scene;
+    private final Workloads workloads;
 
     PlacementTest(Cluster cluster) {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
+        this.workloads = new Workloads(cluster);
     }
 
     @Test
     void binpackFillsOneNodeBeforeItOpensTheNext() {
         cluster.addNodes(3, node -> node.cpu(4));
         for (String job : List.of("a", "b", "c")) {
-            scene.submit(vcjob(job, 2));
-            scene.awaitRunning(job, 2);
+            workloads.submit(vcjob(job, 2));
+            workloads.awaitBound(job, 2);
         }
-        assertThat(Stream.concat(scene.nodesOf("a").stream(), scene.nodesOf("b").stream())
+        assertThat(Stream.concat(workloads.nodesOf("a").stream(), workloads.nodesOf("b").stream())
                         .distinct())
                 .hasSize(1);
-        assertThat(scene.nodesOf("c").stream().distinct()).hasSize(1).doesNotContainAnyElementsOf(scene.nodesOf("a"));
+        assertThat(workloads.nodesOf("c").stream().distinct())
+                .hasSize(1)
+                .doesNotContainAnyElementsOf(workloads.nodesOf("a"));
     }
 
     @Test
@@ -40,12 +42,13 @@ class PlacementTest {
                 node("other"),
                 node("tainted").label("zone", "east").taint("k", "v", "NoSchedule"),
                 node("cordoned").label("zone", "east").cordoned());
-        scene.submit(vcjob("j", 1).selecting("zone", "east"));
-        cluster.eventually(() -> assertThat(scene.scheduledCondition("j-w-0").getMessage())
-                .contains("are cordoned", "zone=east", "k=v:NoSchedule"));
+        workloads.submit(vcjob("j", 1).nodeSelector("zone", "east"));
+        cluster.eventually(
+                () -> assertThat(workloads.scheduledCondition("j-w-0").getMessage())
+                        .contains("are cordoned", "zone=east", "k=v:NoSchedule"));
 
         cluster.kubectl("uncordon", "cordoned").orThrow();
-        cluster.eventually(() -> assertThat(scene.nodesOf("j")).containsExactly("cordoned"));
+        cluster.eventually(() -> assertThat(workloads.nodesOf("j")).containsExactly("cordoned"));
     }
 
     @Test
@@ -53,14 +56,14 @@ class PlacementTest {
         cluster.add(node("n").cpu(4));
         String pod =
                 "{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {%s restartPolicy: Never, containers: [{name: c, image: busybox, resources: {requests: {cpu: 3}}}]}}";
-        scene.submit(pod.formatted("unbound", ""), pod.formatted("bound", "nodeName: \"n\","));
+        workloads.submit(pod.formatted("unbound", ""), pod.formatted("bound", "nodeName: \"n\","));
         cluster.eventually(
                 () -> assertThat(cluster.pod("bound").getStatus().getPhase()).isEqualTo("Running"));
-        scene.submit(vcjob("j", 2));
-        scene.awaitWaiting("j", "NotEnoughResources");
+        workloads.submit(vcjob("j", 2));
+        workloads.awaitReason("j", "NotEnoughResources");
 
         cluster.endPod("bound", 0);
-        scene.awaitRunning("j", 2);
+        workloads.awaitBound("j", 2);
         assertThat(cluster.pod("unbound").getSpec().getNodeName()).isNull();
     }
 }

@@ -1,15 +1,15 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Scene.HIGH;
-import static io.merapi.e2e.harness.Scene.queue;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
+import static io.merapi.e2e.harness.Workloads.HIGH_PRIORITY_CLASS;
+import static io.merapi.e2e.harness.Workloads.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.sandbox.Component;
+import io.merapi.e2e.harness.Workloads;
+import io.merapi.sandbox.config.Component;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -19,11 +19,11 @@ class PriorityTest {
     private static final String LOW_PODS = "{'priorityClassName': 'low'}";
 
     private final Cluster cluster;
-    private final Scene scene;
+    private final Workloads workloads;
 
     PriorityTest(Cluster cluster) {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
+        this.workloads = new Workloads(cluster);
     }
 
     private static String priorityClass(String name, int value) {
@@ -32,7 +32,7 @@ class PriorityTest {
     }
 
     private List<String> uidsOf(String job) {
-        return scene.running(job).stream()
+        return workloads.boundPods(job).stream()
                 .filter(pod -> !pod.isMarkedForDeletion())
                 .map(pod -> pod.getMetadata().getUid())
                 .toList();
@@ -40,17 +40,17 @@ class PriorityTest {
 
     private void awaitPhase(String job, String phase) {
         cluster.eventually(
-                () -> assertThat(scene.groupOf(job).getStatus().phase()).isEqualTo(phase));
+                () -> assertThat(workloads.groupOf(job).getStatus().phase()).isEqualTo(phase));
     }
 
     @Test
     void growthWaitsItsTurnAlsoIfNoSchedulerSawItBegin() {
         cluster.add(node("n").cpu(8));
-        scene.submit(HIGH, queue("other", ""), vcjob("grows", 4), vcjob("filler", 4));
+        workloads.submit(HIGH_PRIORITY_CLASS, queue("other", ""), vcjob("grows", 4), vcjob("filler", 4));
         awaitPhase("grows", "Running");
         awaitPhase("filler", "Running");
-        scene.submit(vcjob("first", 4).in("other").priority("high"));
-        scene.awaitWaiting("first", "NotEnoughResources");
+        workloads.submit(vcjob("first", 4).queue("other").priorityClass("high"));
+        workloads.awaitReason("first", "NotEnoughResources");
         List<String> before = uidsOf("grows");
 
         cluster.kill(Component.SCHEDULER);
@@ -60,65 +60,68 @@ class PriorityTest {
                  {"op": "add", "path": "/spec/tasks/0/minAvailable", "value": 8}]""").orThrow();
         cluster.eventually(() -> assertThat(cluster.podsOf("grows")).hasSize(8));
         cluster.start(Component.SCHEDULER);
-        scene.awaitWaiting("grows", "NotEnoughResources");
-        assertThat(scene.groupOf("grows").getStatus().phase()).isEqualTo("Running");
+        workloads.awaitReason("grows", "NotEnoughResources");
+        assertThat(workloads.groupOf("grows").getStatus().phase()).isEqualTo("Running");
 
-        scene.finish("filler");
-        cluster.steadily(() -> assertThat(scene.counts("first", "grows")).containsExactly(4, 4));
-        scene.finish("first");
-        scene.awaitRunning("grows", 8);
+        workloads.finish("filler");
+        cluster.eventuallyAndConsistently(
+                () -> assertThat(workloads.boundCounts("first", "grows")).containsExactly(4, 4));
+        workloads.finish("first");
+        workloads.awaitBound("grows", 8);
         assertThat(uidsOf("grows")).containsAll(before);
     }
 
     @Test
     void aScopedQuotaBindsTheClassOfTheGang() {
         cluster.add(node("n").cpu(2));
-        scene.submit(HIGH, priorityClass("low", 1), priorityClass("middle", 50), """
+        workloads.submit(
+                HIGH_PRIORITY_CLASS, priorityClass("low", 1), priorityClass("middle", 50), """
                 apiVersion: v1
                 kind: ResourceQuota
                 metadata: {name: no-high}
                 spec:
                   hard: {pods: 0}
                   scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [high]}]}""", vcjob("filler", 2));
-        scene.awaitRunning("filler", 2);
-        scene.submit(
-                vcjob("claims", 2).priority("high").podsWith(LOW_PODS),
-                vcjob("honest", 2).priority("middle"));
-        scene.awaitWaiting("honest", "NotEnoughResources");
+        workloads.awaitBound("filler", 2);
+        workloads.submit(
+                vcjob("claims", 2).priorityClass("high").withPodSpec(LOW_PODS),
+                vcjob("honest", 2).priorityClass("middle"));
+        workloads.awaitReason("honest", "NotEnoughResources");
         cluster.eventually(
                 () -> assertThat(cluster.job("claims").getStatus().state().message())
                         .contains("it has the priority of its pods, 1, because ResourceQuota \"no-high\""));
-        cluster.awaitEvent(scene.groupOf("claims").getMetadata().getName(), "PriorityClassOverQuota", "no-high");
+        cluster.awaitEvent(workloads.groupOf("claims").getMetadata().getName(), "PriorityClassOverQuota", "no-high");
 
-        scene.finish("filler");
-        cluster.steadily(() -> assertThat(scene.counts("claims", "honest")).containsExactly(0, 2));
+        workloads.finish("filler");
+        cluster.eventuallyAndConsistently(
+                () -> assertThat(workloads.boundCounts("claims", "honest")).containsExactly(0, 2));
     }
 
     @Test
     void runningJobsKeepTheirPriorityWhileTheirClassIsMadeAgain() {
-        cluster.schedulerConf(SchedulerConfig.BUILT_IN.replace("allocate,", "allocate, preempt,"));
+        cluster.setSchedulerConf(SchedulerConfig.BUILT_IN.replace("allocate,", "allocate, preempt,"));
         cluster.add(node("n").cpu(2));
-        scene.submit(
-                HIGH,
+        workloads.submit(
+                HIGH_PRIORITY_CLASS,
                 priorityClass("low", 1),
                 priorityClass("middle", 50),
-                vcjob("on-pods", 1).priority("high"),
-                vcjob("on-job", 1).priority("high").podsWith(LOW_PODS));
+                vcjob("on-pods", 1).priorityClass("high"),
+                vcjob("on-job", 1).priorityClass("high").withPodSpec(LOW_PODS));
         awaitPhase("on-pods", "Running");
         awaitPhase("on-job", "Running");
         List<List<String>> before = List.of(uidsOf("on-pods"), uidsOf("on-job"));
-        Runnable nobodyIsEvicted = () -> cluster.steadily(
+        Runnable nobodyIsEvicted = () -> cluster.eventuallyAndConsistently(
                 () -> assertThat(List.of(uidsOf("on-pods"), uidsOf("on-job"))).isEqualTo(before));
 
         cluster.kubectl("delete", "priorityclass", "high").orThrow();
-        scene.submit(vcjob("waits", 1).priority("middle"));
-        scene.awaitWaiting("waits", "NotEnoughResources");
+        workloads.submit(vcjob("waits", 1).priorityClass("middle"));
+        workloads.awaitReason("waits", "NotEnoughResources");
         nobodyIsEvicted.run();
 
         cluster.kill(Component.SCHEDULER);
         cluster.start(Component.SCHEDULER);
-        scene.submit(priorityClass("high", 10), vcjob("waits-too", 1).priority("middle"));
-        scene.awaitWaiting("waits-too", "NotEnoughResources");
+        workloads.submit(priorityClass("high", 10), vcjob("waits-too", 1).priorityClass("middle"));
+        workloads.awaitReason("waits-too", "NotEnoughResources");
         nobodyIsEvicted.run();
     }
 }

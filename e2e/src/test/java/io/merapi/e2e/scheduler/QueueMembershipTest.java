@@ -1,17 +1,17 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Scene.queue;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
+import static io.merapi.e2e.harness.Workloads.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.merapi.api.Keys;
-import io.merapi.api.scheduling.GroupRefusal;
+import io.merapi.api.scheduling.PodGroupRefusal;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
-import io.merapi.sandbox.Component;
+import io.merapi.e2e.harness.Workloads;
+import io.merapi.sandbox.config.Component;
 import org.junit.jupiter.api.Test;
 
 /** Pods that name their node, or a queue that takes no work, and the deletion of a queue that had pods. */
@@ -21,11 +21,11 @@ class QueueMembershipTest {
     private static final String POD_SPEC = "{schedulerName: volcano, containers: [{name: c, image: i}]}";
 
     private final Cluster cluster;
-    private final Scene scene;
+    private final Workloads workloads;
 
     QueueMembershipTest(Cluster cluster) {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
+        this.workloads = new Workloads(cluster);
         cluster.add(node("a").cpu(8).resource(GPU, 8));
     }
 
@@ -38,39 +38,41 @@ class QueueMembershipTest {
                 .cordoned());
         String pinned = "{'nodeName': 'pin'}";
 
-        scene.submit(
+        workloads.submit(
                 queue("q", "capability: {" + GPU + ": 1}"),
-                vcjob("gang", 8).in("q").asking(GPU, "1").podsWith(pinned),
-                vcjob("elastic", 8).min(1).in("q").asking(GPU, "1").podsWith(pinned));
+                vcjob("gang", 8).queue("q").limit(GPU, "1").withPodSpec(pinned),
+                vcjob("elastic", 8).minAvailable(1).queue("q").limit(GPU, "1").withPodSpec(pinned));
 
-        scene.awaitWaiting("gang", "ExceedsQueueCapability");
-        cluster.steadily(() -> assertThat(scene.nodesOf("elastic")).containsExactly("pin"));
-        assertThat(scene.running("gang")).isEmpty();
+        workloads.awaitReason("gang", "ExceedsQueueCapability");
+        cluster.eventuallyAndConsistently(
+                () -> assertThat(workloads.nodesOf("elastic")).containsExactly("pin"));
+        assertThat(workloads.boundPods("gang")).isEmpty();
 
         cluster.kubectl("patch", "queue", "q", "--type=merge", "-p", "{\"spec\": {\"capability\": null}}")
                 .orThrow();
-        cluster.steadily(() -> assertThat(scene.nodesOf("elastic")).hasSize(8).containsOnly("pin"));
-        scene.awaitWaiting("gang", "NotEnoughResources");
+        cluster.eventuallyAndConsistently(
+                () -> assertThat(workloads.nodesOf("elastic")).hasSize(8).containsOnly("pin"));
+        workloads.awaitReason("gang", "NotEnoughResources");
     }
 
     @Test
     void podsSayWhatIsWrongWithTheirQueueAndRunOnceItIsMended() {
-        scene.submit(queue("shut", ""), queue("org", ""), queue("leaf", "parent: org"));
+        workloads.submit(queue("shut", ""), queue("org", ""), queue("leaf", "parent: org"));
         cluster.eventually(
                 () -> assertThat(cluster.queue("shut").getStatus().state()).isEqualTo("Open"));
         setState("shut", "Closed");
         cluster.eventually(() -> assertThat(cluster.kubectlWithInput(
-                                vcjob("probe", 1).in("shut").toString(), "create", "--dry-run=server", "-f", "-")
+                                vcjob("probe", 1).queue("shut").toString(), "create", "--dry-run=server", "-f", "-")
                         .stderr())
                 .contains("is Closed"));
 
-        scene.submit(pod("lost", "team"), pod("late", "shut"), pod("high", "org"));
+        workloads.submit(pod("lost", "team"), pod("late", "shut"), pod("high", "org"));
 
         awaitReason("lost", "QueueNotFound", "queue \"team\" does not exist");
         awaitReason("late", "QueueNotOpen", "queue \"shut\" is Closed");
         awaitReason("high", "PodGroupRefused", "queue \"org\" is a parent");
 
-        scene.submit(queue("team", ""));
+        workloads.submit(queue("team", ""));
         setState("shut", "Open");
         cluster.kubectl("delete", "queue", "leaf").orThrow();
         awaitAllRunning(3);
@@ -85,19 +87,19 @@ class QueueMembershipTest {
                                 .stderr())
                 .contains("queue \"team\" does not exist"));
 
-        scene.submit("""
+        workloads.submit("""
                 {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: s}, spec: {replicas: 2, podManagementPolicy: Parallel,
                  selector: {matchLabels: {app: s}}, template: {metadata: {labels: {app: s}}, spec: %s}}}""".formatted(POD_SPEC));
 
         awaitReason("s-0", "QueueNotFound", "queue \"team\" does not exist");
         awaitReason("s-1", "QueueNotFound", "queue \"team\" does not exist");
-        scene.submit(queue("team", ""));
+        workloads.submit(queue("team", ""));
         awaitAllRunning(2);
     }
 
     @Test
     void aQueueIsDeletedAsSoonAsItsPodsAreGoneThoughItsStatusIsBehind() {
-        scene.submit(queue("q", ""), vcjob("j", 2).in("q"));
+        workloads.submit(queue("q", ""), vcjob("j", 2).queue("q"));
         cluster.eventually(
                 () -> assertThat(cluster.queue("q").getStatus().allocated().get("pods"))
                         .hasToString("2"));
@@ -130,7 +132,7 @@ class QueueMembershipTest {
 
     private void awaitReason(String pod, String reason, String words) {
         cluster.eventually(() -> {
-            PodCondition condition = scene.scheduledCondition(pod);
+            PodCondition condition = workloads.scheduledCondition(pod);
             assertThat(condition.getReason()).isEqualTo(reason);
             assertThat(condition.getMessage()).contains(words);
         });
@@ -139,7 +141,7 @@ class QueueMembershipTest {
     private void awaitAllRunning(int pods) {
         cluster.eventually(() -> assertThat(cluster.pods()).hasSize(pods).allSatisfy(pod -> {
             assertThat(pod.getStatus().getPhase()).isEqualTo("Running");
-            assertThat(pod.getMetadata().getAnnotations()).doesNotContainKey(GroupRefusal.ANNOTATION);
+            assertThat(pod.getMetadata().getAnnotations()).doesNotContainKey(PodGroupRefusal.ANNOTATION);
         }));
     }
 }

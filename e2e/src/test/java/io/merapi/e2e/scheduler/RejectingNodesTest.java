@@ -1,14 +1,14 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Machines;
-import io.merapi.e2e.harness.Scene;
+import io.merapi.e2e.harness.NodeFaults;
+import io.merapi.e2e.harness.Workloads;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -16,15 +16,15 @@ import org.junit.jupiter.api.Test;
 @EndToEnd
 class RejectingNodesTest {
     private static final String GPU = "nvidia.com/gpu";
-    private static final String FRAIL =
+    private static final String RESTART_WITH_ONE_RETRY =
             "{'maxRetry': 1, 'policies': [{'events': ['PodEvicted', 'PodFailed'], 'action': 'RestartJob'}]}";
 
     private final Cluster cluster;
-    private final Scene scene;
+    private final Workloads workloads;
 
     RejectingNodesTest(Cluster cluster) {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
+        this.workloads = new Workloads(cluster);
     }
 
     @Test
@@ -32,26 +32,26 @@ class RejectingNodesTest {
         cluster.add(node("bad").resource(GPU, 1).rejecting("UnexpectedAdmissionError"))
                 .addNodes(3, node -> node.resource(GPU, 1));
 
-        scene.submit(vcjob("j", 3).asking(GPU, "1").with(FRAIL));
+        workloads.submit(vcjob("j", 3).limit(GPU, "1").withSpec(RESTART_WITH_ONE_RETRY));
         cluster.eventually(
                 () -> assertThat(cluster.job("j").getStatus().running()).isEqualTo(3));
-        scene.submit(vcjob("plain", 1).asking("cpu", "4"));
+        workloads.submit(vcjob("plain", 1).limit("cpu", "4"));
 
-        assertThat(scene.nodesOf("j")).containsExactlyInAnyOrder("node-0", "node-1", "node-2");
+        assertThat(workloads.nodesOf("j")).containsExactlyInAnyOrder("node-0", "node-1", "node-2");
         assertThat(cluster.job("j").getStatus().retryCount()).isZero();
-        cluster.eventually(() -> assertThat(scene.nodesOf("plain")).containsExactly("bad"));
+        cluster.eventually(() -> assertThat(workloads.nodesOf("plain")).containsExactly("bad"));
     }
 
     @Test
     void aDeploymentLosesOnePodToTheNode() {
         cluster.add(node("bad").rejecting("OutOfcpu")).addNodes(3, node -> node);
 
-        scene.submit("""
+        workloads.submit("""
                 {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
                  template: {metadata: {labels: {app: web}},
                   spec: {schedulerName: volcano, containers: [{name: c, image: i, resources: {requests: {cpu: 1}}}]}}}}""");
 
-        cluster.steadily(() -> assertThat(cluster.pods())
+        cluster.eventuallyAndConsistently(() -> assertThat(cluster.pods())
                 .extracting(pod -> pod.getStatus().getPhase())
                 .containsExactlyInAnyOrder("Failed", "Running"));
         List<Pod> rejected =
@@ -63,14 +63,14 @@ class RejectingNodesTest {
     void aPinnedJobWaitsWithAReasonThatNamesItsNodeAndRunsOnceThatIsMended() {
         cluster.add(node("bad").rejecting("OutOfcpu"), node("good"));
 
-        scene.submit(vcjob("j", 2).with(FRAIL).podsWith("{'nodeName': 'bad'}"));
-        scene.awaitWaiting("j", "RejectedByNode");
+        workloads.submit(vcjob("j", 2).withSpec(RESTART_WITH_ONE_RETRY).withPodSpec("{'nodeName': 'bad'}"));
+        workloads.awaitReason("j", "RejectedByNode");
         assertThat(cluster.job("j").getStatus().state().message()).contains("node \"bad\" (OutOfcpu");
 
-        new Machines(cluster).stopRejecting("bad");
+        new NodeFaults(cluster).stopRejectingPods("bad");
         cluster.eventually(
                 () -> assertThat(cluster.job("j").getStatus().running()).isEqualTo(2));
-        assertThat(scene.nodesOf("j")).containsOnly("bad");
+        assertThat(workloads.nodesOf("j")).containsOnly("bad");
         assertThat(cluster.job("j").getStatus().retryCount()).isZero();
     }
 
@@ -78,9 +78,9 @@ class RejectingNodesTest {
     void aRejectionThatThePodsSpecCausesSpendsRetries() {
         cluster.add(node("strict").rejecting("SysctlForbidden"));
 
-        scene.submit(vcjob("j", 1).with(FRAIL).with("{'maxRetry': 2}"));
+        workloads.submit(vcjob("j", 1).withSpec(RESTART_WITH_ONE_RETRY).withSpec("{'maxRetry': 2}"));
 
-        scene.awaitWaiting("j", "MaxRetryReached");
+        workloads.awaitReason("j", "MaxRetryReached");
         assertThat(cluster.job("j").getStatus().retryCount()).isEqualTo(2);
     }
 }

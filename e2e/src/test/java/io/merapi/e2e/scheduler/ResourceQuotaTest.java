@@ -1,13 +1,13 @@
 package io.merapi.e2e.scheduler;
 
 import static io.merapi.e2e.harness.NodeFixture.node;
-import static io.merapi.e2e.harness.Vcjob.vcjob;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
-import io.merapi.e2e.harness.Scene;
+import io.merapi.e2e.harness.Workloads;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -15,11 +15,11 @@ import org.junit.jupiter.api.Test;
 @EndToEnd
 class ResourceQuotaTest {
     private final Cluster cluster;
-    private final Scene scene;
+    private final Workloads workloads;
 
     ResourceQuotaTest(Cluster cluster) {
         this.cluster = cluster;
-        this.scene = new Scene(cluster);
+        this.workloads = new Workloads(cluster);
     }
 
     @BeforeEach
@@ -28,7 +28,7 @@ class ResourceQuotaTest {
     }
 
     private void quota(String hard) {
-        scene.submit(
+        workloads.submit(
                 "{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {%s}}}".formatted(hard));
         cluster.eventually(() -> assertThat(
                         cluster.get(ResourceQuota.class, "team").getStatus().getUsed())
@@ -37,35 +37,35 @@ class ResourceQuotaTest {
 
     /** Waits until one of the jobs runs whole and the other has no pods, ends the first, and waits until the other runs. */
     private void runOneAfterTheOther(String a, String b) {
-        cluster.steadily(() -> {
-            assertThat(scene.counts(a, b)).containsExactlyInAnyOrder(6, 0);
+        cluster.eventuallyAndConsistently(() -> {
+            assertThat(workloads.boundCounts(a, b)).containsExactlyInAnyOrder(6, 0);
             assertThat(List.of(cluster.podsOf(a).size(), cluster.podsOf(b).size()))
                     .containsExactlyInAnyOrder(6, 0);
         });
-        String second = scene.running(a).isEmpty() ? a : b;
-        scene.awaitWaiting(second, "ResourceQuotaSpent");
-        scene.finish(second.equals(a) ? b : a);
-        scene.awaitRunning(second, 6);
+        String second = workloads.boundPods(a).isEmpty() ? a : b;
+        workloads.awaitReason(second, "ResourceQuotaSpent");
+        workloads.finish(second.equals(a) ? b : a);
+        workloads.awaitBound(second, 6);
         assertThat(cluster.job(second).getStatus().retryCount()).isZero();
-        scene.finish(second);
+        workloads.finish(second);
     }
 
     @Test
     void ofTwoGangsThatDoNotFitTogetherOneRunsAndThenTheOther() {
         quota("pods: 8");
         for (int round = 0; round < 3; round++) {
-            scene.submit(vcjob("a" + round, 6), vcjob("b" + round, 6));
+            workloads.submit(vcjob("a" + round, 6), vcjob("b" + round, 6));
             runOneAfterTheOther("a" + round, "b" + round);
         }
     }
 
     @Test
     void gangsThatSplitAQuotaThroughALimitRangeGiveTheirPodsBack() {
-        scene.submit(
+        workloads.submit(
                 "{apiVersion: v1, kind: LimitRange, metadata: {name: d}, spec: {limits: [{type: Container, default: {memory: 1Mi}}]}}");
         quota("limits.memory: 5Mi");
         String policy = "{'policies': [{'event': 'PodEvicted', 'action': 'RestartJob'}]}";
-        scene.submit(vcjob("a", 6).with(policy), vcjob("b", 6).with(policy));
+        workloads.submit(vcjob("a", 6).withSpec(policy), vcjob("b", 6).withSpec(policy));
         cluster.eventually(() -> assertThat(cluster.pods()).hasSize(5));
         cluster.eventually(() -> assertThat(List.of("a", "b"))
                 .anyMatch(
@@ -77,7 +77,7 @@ class ResourceQuotaTest {
     @Test
     void everyRolesMinimumIsCreatedBeforeAnyExtraPod() {
         quota("pods: 4");
-        scene.submit("""
+        workloads.submit("""
                 apiVersion: batch.volcano.sh/v1alpha1
                 kind: Job
                 metadata: {name: j}
@@ -85,8 +85,8 @@ class ResourceQuotaTest {
                   tasks:
                     - {name: worker, replicas: 7, minAvailable: 2, template: {spec: {containers: [{name: c, image: busybox}]}}}
                     - {name: master, replicas: 1, template: {spec: {containers: [{name: c, image: busybox}]}}}""");
-        scene.awaitRunning("j", 4);
-        assertThat(scene.running("j"))
+        workloads.awaitBound("j", 4);
+        assertThat(workloads.boundPods("j"))
                 .extracting(pod -> pod.getMetadata().getName())
                 .contains("j-master-0");
     }

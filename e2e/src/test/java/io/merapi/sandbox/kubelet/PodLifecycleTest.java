@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ResourceRequirements;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -36,11 +36,11 @@ class PodLifecycleTest {
             .endSpec()
             .build();
 
-    private NodeScript node = NodeScript.HEALTHY;
+    private NodeBehavior node = NodeBehavior.HEALTHY;
 
     @Test
     void withoutADurationAPodRunsForEver() {
-        assertThat(settleAt(0)).isEqualTo(new Step.Rest());
+        assertThat(settleAt(0)).isEqualTo(new KubeletAction.WaitForChange());
         assertThat(pod.getStatus().getPhase()).isEqualTo("Running");
     }
 
@@ -55,20 +55,20 @@ class PodLifecycleTest {
 
     @Test
     void aDurationCountsFromTheExactStart() {
-        annotate(Script.DURATION, "300ms");
+        annotate(PodBehavior.DURATION, "300ms");
 
-        assertThat(settleAt(0)).isEqualTo(new Step.WaitUntil(START.plusMillis(300)));
-        assertThat(settleAt(300)).isEqualTo(new Step.Rest());
+        assertThat(settleAt(0)).isEqualTo(new KubeletAction.WaitUntil(START.plusMillis(300)));
+        assertThat(settleAt(300)).isEqualTo(new KubeletAction.WaitForChange());
         assertThat(pod.getStatus().getPhase()).isEqualTo("Succeeded");
     }
 
     @Test
     void restartsBackOff() {
         pod.getSpec().setRestartPolicy("Always");
-        annotate(Script.DURATION, "0s");
+        annotate(PodBehavior.DURATION, "0s");
 
-        assertThat(settleAt(0)).isEqualTo(new Step.WaitUntil(START.plusSeconds(1)));
-        assertThat(settleAt(1000)).isEqualTo(new Step.WaitUntil(START.plusSeconds(3)));
+        assertThat(settleAt(0)).isEqualTo(new KubeletAction.WaitUntil(START.plusSeconds(1)));
+        assertThat(settleAt(1000)).isEqualTo(new KubeletAction.WaitUntil(START.plusSeconds(3)));
         assertThat(pod.getStatus().getPhase()).isEqualTo("Running");
         assertThat(pod.getStatus().getContainerStatuses().getFirst().getRestartCount())
                 .isEqualTo(1);
@@ -77,15 +77,15 @@ class PodLifecycleTest {
     @Test
     void aDeletedPodEndsBeforeItIsRemoved() {
         settleAt(0);
-        pod.getMetadata().setDeletionTimestamp(Wire.time(START.plusSeconds(30)));
+        pod.getMetadata().setDeletionTimestamp(WireValues.formatTime(START.plusSeconds(30)));
         pod.getMetadata().setDeletionGracePeriodSeconds(30L);
 
-        assertThat(settleAt(1)).isEqualTo(new Step.Remove());
+        assertThat(settleAt(1)).isEqualTo(new KubeletAction.DeletePod());
         assertThat(pod.getStatus().getPhase()).isEqualTo("Failed");
     }
 
     @ParameterizedTest
-    @CsvSource({Script.DURATION + ", 30", Script.EXIT_CODE + ", 256", Script.EXIT_CODE + ", one"})
+    @CsvSource({PodBehavior.DURATION + ", 30", PodBehavior.EXIT_CODE + ", 256", PodBehavior.EXIT_CODE + ", one"})
     void aBadAnnotationFailsThePodAndIsNamed(String key, String value) {
         annotate(key, value);
         settleAt(0);
@@ -97,14 +97,14 @@ class PodLifecycleTest {
     @Test
     void aDeadNodeConfirmsNoDeletionUntilItComesBack() {
         settleAt(0);
-        node = new NodeScript(true, "", "", Map.of());
-        pod.getMetadata().setDeletionTimestamp(Wire.time(START));
+        node = new NodeBehavior(true, "", "", Map.of());
+        pod.getMetadata().setDeletionTimestamp(WireValues.formatTime(START));
 
-        assertThat(settleAt(60_000)).isEqualTo(new Step.Rest());
+        assertThat(settleAt(60_000)).isEqualTo(new KubeletAction.WaitForChange());
         assertThat(pod.getStatus().getPhase()).isEqualTo("Running");
 
-        node = NodeScript.HEALTHY;
-        assertThat(settleAt(60_000)).isEqualTo(new Step.Remove());
+        node = NodeBehavior.HEALTHY;
+        assertThat(settleAt(60_000)).isEqualTo(new KubeletAction.DeletePod());
     }
 
     @ParameterizedTest
@@ -117,7 +117,7 @@ class PodLifecycleTest {
             UnexpectedAdmissionError | cpu         | Running |
             SysctlForbidden          | cpu         | Failed  | Pod was rejected:""")
     void aRejectingNodeFailsThePodsThatItsReasonAppliesTo(String reason, String request, String phase, String words) {
-        node = new NodeScript(false, reason, "", Map.of("cpu", 4000L));
+        node = new NodeBehavior(false, reason, "", Map.of("cpu", 4000L));
         pod.getSpec()
                 .getContainers()
                 .getFirst()
@@ -136,9 +136,9 @@ class PodLifecycleTest {
     @Test
     void aPodThatHasStartedIsNotRejected() {
         settleAt(0);
-        node = new NodeScript(false, "OutOfpods", "", Map.of());
+        node = new NodeBehavior(false, "OutOfpods", "", Map.of());
 
-        assertThat(settleAt(1)).isEqualTo(new Step.Rest());
+        assertThat(settleAt(1)).isEqualTo(new KubeletAction.WaitForChange());
         assertThat(pod.getStatus().getPhase()).isEqualTo("Running");
     }
 
@@ -147,12 +147,12 @@ class PodLifecycleTest {
     }
 
     /** Applies each report that is due, and returns the step after them. */
-    private Step settleAt(long millis) {
-        Step step = PodLifecycle.next(pod, node, START.plusMillis(millis));
-        if (step instanceof Step.Report(var status)) {
+    private KubeletAction settleAt(long millis) {
+        KubeletAction kubeletAction = PodLifecycle.next(pod, node, START.plusMillis(millis));
+        if (kubeletAction instanceof KubeletAction.PatchStatus(var status)) {
             pod.setStatus(status);
             return settleAt(millis);
         }
-        return step;
+        return kubeletAction;
     }
 }

@@ -3,9 +3,9 @@ package io.merapi.scheduler;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Plan;
-import io.merapi.scheduler.recovery.Recovery;
-import io.merapi.scheduler.report.Inquiry;
-import io.merapi.scheduler.report.Overview;
+import io.merapi.scheduler.recovery.FailureRecovery;
+import io.merapi.scheduler.status.MetricsSnapshot;
+import io.merapi.scheduler.status.PendingGangExplanation;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -15,20 +15,20 @@ import java.util.Optional;
  * bring the whole cluster. One thread owns an instance.
  */
 public final class Scheduler {
-    private final Recovery<SchedulingCycle> recovery = new Recovery<>(SchedulingCycle::new);
+    private final FailureRecovery<PlanBuilder> failureRecovery = new FailureRecovery<>(PlanBuilder::new);
 
     /** It does not throw. A gang or object that it fails on is set aside, and the plan has an {@link Effect.ReportFailure}. */
     public Plan decide(List<? extends Change> changes, Instant now) {
-        return recovery.decide(changes, now);
+        return failureRecovery.decide(changes, now);
     }
 
     /** Costs a pass over all gangs, so it is for occasional use. */
-    public Overview overview() {
-        return recovery.decider().overview();
+    public MetricsSnapshot metrics() {
+        return failureRecovery.scheduler().metrics();
     }
 
     /** Empty unless the group waits for its turn or for room. It costs a pass over the whole cluster. */
-    public Optional<Inquiry> inquire(String namespace, String group) {
-        return recovery.decider().inquire(namespace, group);
+    public Optional<PendingGangExplanation> explain(String namespace, String group) {
+        return failureRecovery.scheduler().explain(namespace, group);
     }
 }

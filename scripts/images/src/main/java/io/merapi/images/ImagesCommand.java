@@ -15,7 +15,7 @@ import picocli.CommandLine.Option;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class ImagesCommand implements Callable<Integer> {
     @Option(names = "--flavor", required = true)
-    private Flavor flavor;
+    private ImageFlavor flavor;
 
     @Option(names = "--builds", required = true, description = "Has a folder for each service")
     private Path builds;
@@ -46,10 +46,10 @@ public final class ImagesCommand implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         Path cache = Files.createTempDirectory("merapi-layers");
         try {
-            var recipe = new Recipe(flavor, Base.parse(base), arch, repository, tag);
+            var builder = new ImageBuilder(flavor, BaseImage.parse(base), arch, repository, tag);
             for (String service : List.of("admission", "controller", "scheduler")) {
-                Path tar = recipe.write(service, builds.resolve(service), out, cache);
-                System.out.println(recipe.name(service) + " is in " + tar);
+                Path tar = builder.write(service, builds.resolve(service), out, cache);
+                System.out.println(builder.name(service) + " is in " + tar);
             }
             return CommandLine.ExitCode.OK;
         } catch (ImageException | IOException e) {

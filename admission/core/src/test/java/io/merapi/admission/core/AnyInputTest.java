@@ -1,13 +1,13 @@
 package io.merapi.admission.core;
 
-import static io.merapi.admission.core.Reviews.SETTINGS;
-import static io.merapi.admission.core.Reviews.UNCOUNTED;
-import static io.merapi.admission.core.Reviews.creating;
-import static io.merapi.admission.core.Reviews.deleting;
-import static io.merapi.admission.core.Reviews.patched;
-import static io.merapi.admission.core.Reviews.tree;
-import static io.merapi.admission.core.Reviews.updating;
-import static io.merapi.admission.core.Reviews.yaml;
+import static io.merapi.admission.core.AdmissionFixtures.POD_COUNT_UNKNOWN;
+import static io.merapi.admission.core.AdmissionFixtures.SETTINGS;
+import static io.merapi.admission.core.AdmissionFixtures.creating;
+import static io.merapi.admission.core.AdmissionFixtures.deleting;
+import static io.merapi.admission.core.AdmissionFixtures.patched;
+import static io.merapi.admission.core.AdmissionFixtures.queues;
+import static io.merapi.admission.core.AdmissionFixtures.updating;
+import static io.merapi.admission.core.AdmissionFixtures.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
@@ -16,18 +16,18 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.admission.core.command.CommandRules;
+import io.merapi.admission.core.cronjob.CronJobRules;
 import io.merapi.admission.core.hypernode.HyperNodeRules;
 import io.merapi.admission.core.job.JobDefaults;
 import io.merapi.admission.core.job.JobRules;
-import io.merapi.admission.core.job.TemplateRules;
-import io.merapi.admission.core.parent.CronJobRules;
-import io.merapi.admission.core.parent.FlowRules;
+import io.merapi.admission.core.job.PodTemplateRules;
+import io.merapi.admission.core.jobflow.JobFlowRules;
 import io.merapi.admission.core.podgroup.PodGroupDefaults;
 import io.merapi.admission.core.podgroup.PodGroupRules;
 import io.merapi.admission.core.queue.QueueDefaults;
 import io.merapi.admission.core.queue.QueueRules;
-import io.merapi.admission.core.queue.QueueTree;
-import io.merapi.admission.core.review.Review;
+import io.merapi.admission.core.queue.QueueSnapshot;
+import io.merapi.admission.core.review.AdmissionRequest;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -81,30 +81,32 @@ class AnyInputTest {
 
         for (JsonPointer place : places) {
             ObjectNode odd = replace(place, yaml("v: " + value).get("v"));
-            for (Review review : List.of(creating(odd), updating(OBJECT, odd), updating(odd, OBJECT))) {
-                assertThatCode(() -> judge(review)).as("%s at %s", value, place).doesNotThrowAnyException();
+            for (AdmissionRequest request : List.of(creating(odd), updating(OBJECT, odd), updating(odd, OBJECT))) {
+                assertThatCode(() -> judge(request))
+                        .as("%s at %s", value, place)
+                        .doesNotThrowAnyException();
             }
         }
     }
 
-    private static void judge(Review review) {
+    private static void judge(AdmissionRequest request) {
         Optional<String> queue = Optional.of("team");
-        patched(review.object(), JobDefaults.apply(review, queue, SETTINGS));
-        patched(review.object(), QueueDefaults.apply(review));
-        patched(review.object(), PodGroupDefaults.apply(review, queue));
-        QueueTree queues = tree(review.object());
-        TemplateRules.report(review, Map.of(), JobRules.check(review, queues, SETTINGS));
-        QueueRules.check(review, queues, UNCOUNTED, SETTINGS);
-        QueueRules.check(deleting(review.object()), queues, UNCOUNTED, SETTINGS);
-        PodGroupRules.check(review, queues);
-        HyperNodeRules.check(review);
-        CommandRules.check(review, _ -> Optional.empty());
+        patched(request.object(), JobDefaults.apply(request, queue, SETTINGS));
+        patched(request.object(), QueueDefaults.apply(request));
+        patched(request.object(), PodGroupDefaults.apply(request, queue));
+        QueueSnapshot queues = queues(request.object());
+        PodTemplateRules.report(request, Map.of(), JobRules.check(request, queues, SETTINGS));
+        QueueRules.check(request, queues, POD_COUNT_UNKNOWN, SETTINGS);
+        QueueRules.check(deleting(request.object()), queues, POD_COUNT_UNKNOWN, SETTINGS);
+        PodGroupRules.check(request, queues);
+        HyperNodeRules.check(request);
+        CommandRules.check(request, _ -> Optional.empty());
         Stream.of(
-                        CronJobRules.check(review, Instant.EPOCH),
-                        FlowRules.checkTemplate(review),
-                        FlowRules.check(review, Optional.of(Map.of("a", OBJECT.get("spec")))))
-                .flatMap(outlook -> outlook.jobs().stream())
-                .forEach(job -> JobRules.check(job.defaulted(review, queue, SETTINGS), queues, SETTINGS));
+                        CronJobRules.check(request, Instant.EPOCH),
+                        JobFlowRules.checkTemplate(request),
+                        JobFlowRules.check(request, Optional.of(Map.of("a", OBJECT.get("spec")))))
+                .flatMap(validation -> validation.childJobs().stream())
+                .forEach(job -> JobRules.check(job.defaulted(request, queue, SETTINGS), queues, SETTINGS));
     }
 
     private static void collect(JsonNode node, JsonPointer at, List<JsonPointer> places) {

@@ -13,11 +13,11 @@ import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.topology.HyperNode;
-import io.merapi.client.WireTypes;
+import io.merapi.client.runtime.NativeReflectionFeature;
 import java.util.List;
 
 /** Named in application.properties. */
-public final class NativeTypes extends WireTypes {
+public final class NativeTypes extends NativeReflectionFeature {
     @Override
     protected List<Class<?>> roots() {
         return List.of(

@@ -1,5 +1,10 @@
 package io.merapi.admission.service;
 
+import io.merapi.admission.service.certificates.CertificateSource;
+import io.merapi.admission.service.cluster.NamespaceDefaultQueueCache;
+import io.merapi.admission.service.cluster.NodeInventoryCache;
+import io.merapi.admission.service.cluster.QueueSnapshotCache;
+import io.merapi.admission.service.http.WebhookWarmUp;
 import io.quarkus.runtime.Startup;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.HealthCheck;
@@ -11,34 +16,38 @@ import org.eclipse.microprofile.health.Readiness;
 @Startup
 @Singleton
 final class ReadinessCheck implements HealthCheck {
-    private final Queues queues;
-    private final Namespaces namespaces;
+    private final QueueSnapshotCache queueSnapshotCache;
+    private final NamespaceDefaultQueueCache namespaceDefaultQueueCache;
     private final CertificateSource certificate;
-    private final WarmUp warmUp;
-    private final Hardware hardware;
+    private final WebhookWarmUp webhookWarmUp;
+    private final NodeInventoryCache nodes;
 
     ReadinessCheck(
-            Queues queues, Namespaces namespaces, CertificateSource certificate, WarmUp warmUp, Hardware hardware) {
-        this.hardware = hardware;
+            QueueSnapshotCache queueSnapshotCache,
+            NamespaceDefaultQueueCache namespaceDefaultQueueCache,
+            CertificateSource certificate,
+            WebhookWarmUp webhookWarmUp,
+            NodeInventoryCache nodes) {
+        this.nodes = nodes;
         this.certificate = certificate;
-        this.queues = queues;
-        this.namespaces = namespaces;
-        this.warmUp = warmUp;
+        this.queueSnapshotCache = queueSnapshotCache;
+        this.namespaceDefaultQueueCache = namespaceDefaultQueueCache;
+        this.webhookWarmUp = webhookWarmUp;
     }
 
     @Override
     public HealthCheckResponse call() {
         return HealthCheckResponse.named("admission")
-                .withData("queuesSynced", queues.synced())
-                .withData("namespacesSynced", namespaces.synced())
-                .withData("hardwareSynced", hardware.synced())
+                .withData("queuesSynced", queueSnapshotCache.synced())
+                .withData("namespacesSynced", namespaceDefaultQueueCache.synced())
+                .withData("hardwareSynced", nodes.synced())
                 .withData("certificate", certificate.ready())
-                .withData("warm", warmUp.done())
-                .status(queues.synced()
-                        && namespaces.synced()
-                        && hardware.synced()
+                .withData("warm", webhookWarmUp.done())
+                .status(queueSnapshotCache.synced()
+                        && namespaceDefaultQueueCache.synced()
+                        && nodes.synced()
                         && certificate.ready()
-                        && warmUp.done())
+                        && webhookWarmUp.done())
                 .build();
     }
 }

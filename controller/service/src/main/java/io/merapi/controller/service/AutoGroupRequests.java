@@ -5,11 +5,11 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.scheduling.GroupRefusal;
 import io.merapi.api.scheduling.PodGroup;
-import io.merapi.client.ApiPath;
-import io.merapi.client.Request;
-import io.merapi.controller.core.workload.AutoGroupAction;
+import io.merapi.api.scheduling.PodGroupRefusal;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.Request;
+import io.merapi.controller.core.autogroup.AutoGroupAction;
 
 /** The actions for automatic groups and mirrors as calls to the API server. */
 final class AutoGroupRequests {
@@ -22,10 +22,10 @@ final class AutoGroupRequests {
             case AutoGroupAction.Update(ObjectRef group, ObjectNode patch) ->
                 Request.mergePatch(ObjectRequests.path(PodGroup.class, group), patch);
             case AutoGroupAction.Delete(ObjectRef group) -> ObjectRequests.delete(PodGroup.class, group);
-            case AutoGroupAction.Join(ObjectRef pod, String group) ->
-                annotate(pod, Json.object().put(Keys.GROUP_NAME, group).putNull(GroupRefusal.ANNOTATION));
-            case AutoGroupAction.NoteRefusal(ObjectRef pod, String words) ->
-                annotate(pod, Json.object().put(GroupRefusal.ANNOTATION, words.isEmpty() ? null : words));
+            case AutoGroupAction.AddPodToGroup(ObjectRef pod, String group) ->
+                annotate(pod, Json.object().put(Keys.GROUP_NAME, group).putNull(PodGroupRefusal.ANNOTATION));
+            case AutoGroupAction.AnnotateRefusal(ObjectRef pod, String words) ->
+                annotate(pod, Json.object().put(PodGroupRefusal.ANNOTATION, words.isEmpty() ? null : words));
         };
     }
 

@@ -5,22 +5,22 @@ import static java.util.Objects.requireNonNull;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.scheduling.PodGroup;
-import io.merapi.client.Lane;
-import io.merapi.client.Reply;
-import io.merapi.controller.core.Attempts;
-import io.merapi.controller.core.GroupFact;
-import io.merapi.controller.core.Notice;
-import io.merapi.controller.core.Outcome;
-import io.merapi.controller.core.workload.AutoGroupAction;
-import io.merapi.controller.core.workload.AutoGroupPlanner;
-import io.merapi.controller.core.workload.ForeignGroup;
-import io.merapi.controller.core.workload.Member;
-import io.merapi.controller.core.workload.MirrorPlanner;
-import io.merapi.controller.core.workload.Refusals;
-import io.merapi.controller.core.workload.SucceededPods;
-import io.merapi.controller.core.workload.Workload;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.write.Lane;
+import io.merapi.controller.core.autogroup.AutoGroupAction;
+import io.merapi.controller.core.autogroup.AutoGroupPlanner;
+import io.merapi.controller.core.autogroup.ForeignGroupCopyPlanner;
+import io.merapi.controller.core.autogroup.ForeignPodGroupFacts;
+import io.merapi.controller.core.autogroup.MemberPodFacts;
+import io.merapi.controller.core.autogroup.RefusalAnnotationPlanner;
+import io.merapi.controller.core.autogroup.SucceededPodCounts;
+import io.merapi.controller.core.autogroup.WorkloadFacts;
+import io.merapi.controller.core.facts.PodGroupStateFacts;
+import io.merapi.controller.core.write.EventContent;
+import io.merapi.controller.core.write.Expectations;
+import io.merapi.controller.core.write.WriteOutcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -54,22 +54,24 @@ final class AutoGroups {
         }
     }
 
-    private record Household(Map<String, Member> members, Attempts<AutoGroupAction> attempts) {}
+    private record Household(Map<String, MemberPodFacts> members, Expectations<AutoGroupAction> attempts) {}
 
     /** {@code home} is null until it can be told. */
     private record Sighting(
-            Member member, long firstNanos, @Nullable Home home) {}
+            MemberPodFacts member,
+            long firstNanos,
+            @Nullable Home home) {}
 
     private final Outbox outbox;
     private final Set<String> schedulerNames;
     private final Pacer<Home> pacer;
     private final Failures<Home> failures;
     private final Map<Home, Household> households = new HashMap<>();
-    private final Map<Home, Workload> workloads = new HashMap<>();
-    private final Map<Home, ForeignGroup> foreignGroups = new HashMap<>();
-    private final Map<Home, GroupFact> groups = new HashMap<>();
+    private final Map<Home, WorkloadFacts> workloads = new HashMap<>();
+    private final Map<Home, ForeignPodGroupFacts> foreignGroups = new HashMap<>();
+    private final Map<Home, PodGroupStateFacts> groups = new HashMap<>();
     private final Map<String, Sighting> pods = new HashMap<>();
-    private final SucceededPods succeeded;
+    private final SucceededPodCounts succeeded;
     private final Set<String> homeless = new HashSet<>();
     private boolean coschedulingServed;
     private long coschedulingAskedNanos = System.nanoTime();
@@ -78,7 +80,7 @@ final class AutoGroups {
     AutoGroups(Outbox outbox, Set<String> schedulerNames) {
         this.outbox = outbox;
         this.schedulerNames = schedulerNames;
-        this.succeeded = new SucceededPods(schedulerNames);
+        this.succeeded = new SucceededPodCounts(schedulerNames);
         this.pacer = new Pacer<>(outbox, this::reconcile);
         this.failures = new Failures<>(outbox, this::reconcile);
     }
@@ -103,58 +105,65 @@ final class AutoGroups {
 
     private void resize(String namespace, String jobUid) {
         Home home = Home.ownedBy(namespace, jobUid);
-        Workload job = workloads.get(home);
+        WorkloadFacts job = workloads.get(home);
         if (job != null && job.podsLeft() != null) {
             pacer.soon(home, 0);
         }
     }
 
-    private void house(Member member) {
-        ObjectRef ref = member.ref();
+    private void house(MemberPodFacts memberPodFacts) {
+        ObjectRef ref = memberPodFacts.ref();
         Sighting before = pods.get(ref.uid());
         long firstNanos = before == null ? System.nanoTime() : before.firstNanos();
-        Home home = member.group(
-                        workloads.get(Home.ownedBy(ref.namespace(), member.ownerUid())), coscheduling(firstNanos))
+        Home home = memberPodFacts
+                .group(
+                        workloads.get(Home.ownedBy(ref.namespace(), memberPodFacts.ownerUid())),
+                        coscheduling(firstNanos))
                 .map(group -> new Home(ref.namespace(), group))
                 .orElse(null);
         if (before != null && !Objects.equals(home, before.home())) {
             removeMember(ref);
         }
-        pods.put(ref.uid(), new Sighting(member, firstNanos, home));
+        pods.put(ref.uid(), new Sighting(memberPodFacts, firstNanos, home));
         if (home == null) {
             homeless.add(ref.uid());
             return;
         }
         Household household = household(home);
-        if (member.joined()) {
-            household.attempts().close(ref.uid());
+        if (memberPodFacts.joined()) {
+            household.attempts().clear(ref.uid());
         }
         if (household.members().isEmpty() && lacksItsSize(home)) {
-            warn(Pod.class, ref, "its coscheduling PodGroup " + Wire.quote(member.foreignGroup()) + " does not exist");
+            warn(
+                    Pod.class,
+                    ref,
+                    "its coscheduling PodGroup " + WireValues.quote(memberPodFacts.foreignGroup()) + " does not exist");
         }
-        if (before != null && !before.member().refusal().equals(member.refusal())) {
-            household.attempts().close(AutoGroupAction.NoteRefusal.keyOf(ref));
+        if (before != null && !before.member().refusal().equals(memberPodFacts.refusal())) {
+            household.attempts().clear(AutoGroupAction.AnnotateRefusal.keyOf(ref));
         }
-        if (!member.equals(household.members().put(ref.uid(), member))) {
+        if (!memberPodFacts.equals(household.members().put(ref.uid(), memberPodFacts))) {
             pacer.soon(home, household.members().size());
         }
     }
 
     /** The CRD may have been installed just before the pod was made, so only a later look can show that it is absent. */
-    private Member.Coscheduling coscheduling(long seenNanos) {
+    private MemberPodFacts.CoschedulingCrdState coscheduling(long seenNanos) {
         if (coschedulingServed) {
-            return Member.Coscheduling.SERVED;
+            return MemberPodFacts.CoschedulingCrdState.SERVED;
         }
-        return coschedulingAskedNanos - seenNanos > 0 ? Member.Coscheduling.NOT_SERVED : Member.Coscheduling.UNKNOWN;
+        return coschedulingAskedNanos - seenNanos > 0
+                ? MemberPodFacts.CoschedulingCrdState.NOT_SERVED
+                : MemberPodFacts.CoschedulingCrdState.UNKNOWN;
     }
 
     private void houseTheHomeless() {
         List.copyOf(homeless).forEach(uid -> house(requireNonNull(pods.get(uid)).member()));
     }
 
-    private Optional<Member> member(Pod pod) {
+    private Optional<MemberPodFacts> member(Pod pod) {
         try {
-            return Member.of(pod, schedulerNames);
+            return MemberPodFacts.of(pod, schedulerNames);
         } catch (IllegalArgumentException e) {
             warn(Pod.class, ObjectRef.of(pod.getMetadata()), "cannot make a PodGroup for the pod: " + e.getMessage());
             return Optional.empty();
@@ -173,15 +182,16 @@ final class AutoGroups {
         if (home != null) {
             Household household = household(home);
             household.members().remove(pod.uid());
-            household.attempts().close(pod.uid());
-            household.attempts().close(AutoGroupAction.NoteRefusal.keyOf(pod));
+            household.attempts().clear(pod.uid());
+            household.attempts().clear(AutoGroupAction.AnnotateRefusal.keyOf(pod));
             pacer.soon(home, household.members().size());
         }
     }
 
-    synchronized void workloadChanged(Workload workload) {
-        Home home = Home.ownedBy(workload.ref().namespace(), workload.ref().uid());
-        if (!workload.equals(workloads.put(home, workload))) {
+    synchronized void workloadChanged(WorkloadFacts workloadFacts) {
+        Home home = Home.ownedBy(
+                workloadFacts.ref().namespace(), workloadFacts.ref().uid());
+        if (!workloadFacts.equals(workloads.put(home, workloadFacts))) {
             if (started) {
                 houseTheHomeless();
             }
@@ -193,7 +203,7 @@ final class AutoGroups {
         workloads.remove(Home.ownedBy(workload.namespace(), workload.uid()));
     }
 
-    synchronized void foreignChanged(ForeignGroup group) {
+    synchronized void foreignChanged(ForeignPodGroupFacts group) {
         if (!group.equals(foreignGroups.put(Home.named(group.ref()), group))) {
             reconcile(Home.named(group.ref()));
             List.copyOf(households.keySet()).stream()
@@ -213,11 +223,11 @@ final class AutoGroups {
         houseTheHomeless();
     }
 
-    synchronized void groupChanged(ObjectRef ref, @Nullable GroupFact group) {
+    synchronized void groupChanged(ObjectRef ref, @Nullable PodGroupStateFacts group) {
         Home home = Home.named(ref);
         if (group == null || group.job() == null) {
             groups.compute(home, (_, _) -> group);
-            household(home).attempts().close(AutoGroupAction.GROUP);
+            household(home).attempts().clear(AutoGroupAction.GROUP);
             reconcile(home);
         }
     }
@@ -226,7 +236,7 @@ final class AutoGroups {
     synchronized void queueChanged() {
         households.forEach((home, household) -> {
             if (household.attempts().retryAt(AutoGroupAction.GROUP).isPresent()) {
-                household.attempts().forgive();
+                household.attempts().resetBackoff();
                 pacer.soon(home, household.members().size());
             }
         });
@@ -251,20 +261,21 @@ final class AutoGroups {
                 home,
                 new ObjectRef(home.namespace(), home.group(), ""),
                 () -> carryOut(home, household),
-                notice -> household.members().values().stream()
+                eventContent -> household.members().values().stream()
                         .findAny()
-                        .ifPresent(pod -> outbox.record(Pod.class, pod.ref(), notice)));
+                        .ifPresent(pod -> outbox.record(Pod.class, pod.ref(), eventContent)));
     }
 
     private void carryOut(Home home, Household household) {
-        Attempts<AutoGroupAction> attempts = household.attempts();
+        Expectations<AutoGroupAction> expectations = household.attempts();
         Instant now = outbox.now();
-        Collection<Member> members = household.members().values();
+        Collection<MemberPodFacts> members = household.members().values();
         var wanted = new ArrayList<>(plan(home, members));
-        wanted.addAll(Refusals.plan(members, wanted, attempts.trouble(AutoGroupAction.GROUP)));
+        wanted.addAll(
+                RefusalAnnotationPlanner.plan(members, wanted, expectations.failureMessage(AutoGroupAction.GROUP)));
         for (AutoGroupAction action : wanted) {
-            if (attempts.allows(action, now)) {
-                attempts.begin(action);
+            if (expectations.allows(action, now)) {
+                expectations.expect(action);
                 outbox.send(
                         Lane.DECISIONS,
                         home.namespace() + "/" + home.group(),
@@ -275,31 +286,33 @@ final class AutoGroups {
         }
         if (wanted.isEmpty()
                 && household.members().isEmpty()
-                && attempts.underWay().isEmpty()) {
+                && expectations.pending().isEmpty()) {
             households.remove(home);
         }
     }
 
-    private List<AutoGroupAction> plan(Home home, Collection<Member> members) {
+    private List<AutoGroupAction> plan(Home home, Collection<MemberPodFacts> members) {
         if (!AutoGroupPlanner.isAutomatic(home.group())) {
-            return MirrorPlanner.plan(members, foreignGroups.get(home), groups.get(home));
+            return ForeignGroupCopyPlanner.plan(members, foreignGroups.get(home), groups.get(home));
         }
-        Workload workload = workloads.get(home);
-        ForeignGroup size = foreignGroups.get(sizer(home));
+        WorkloadFacts workloadFacts = workloads.get(home);
+        ForeignPodGroupFacts size = foreignGroups.get(sizer(home));
         if (lacksItsSize(home)) {
             return List.of();
         }
-        if (workload != null) {
-            workload = (size == null ? workload : workload.sizedAs(size))
-                    .withSucceededPods(succeeded.of(workload.ref().uid()));
+        if (workloadFacts != null) {
+            workloadFacts = (size == null ? workloadFacts : workloadFacts.sizedAs(size))
+                    .withSucceededPods(succeeded.of(workloadFacts.ref().uid()));
         }
-        return AutoGroupPlanner.plan(members, workload, groups.get(home));
+        return AutoGroupPlanner.plan(members, workloadFacts, groups.get(home));
     }
 
     /** The coscheduling group that gives this automatic one its size. */
     private @Nullable Home sizer(Home home) {
-        Workload workload = workloads.get(home);
-        return workload == null || workload.sizedBy().isEmpty() ? null : new Home(home.namespace(), workload.sizedBy());
+        WorkloadFacts workloadFacts = workloads.get(home);
+        return workloadFacts == null || workloadFacts.sizedBy().isEmpty()
+                ? null
+                : new Home(home.namespace(), workloadFacts.sizedBy());
     }
 
     private boolean lacksItsSize(Home home) {
@@ -309,7 +322,7 @@ final class AutoGroups {
 
     private synchronized void answered(Home home, AutoGroupAction action, Reply reply) {
         if (reply.ok()
-                && action instanceof AutoGroupAction.Create(var _, ObjectRef sample, Notice remark)
+                && action instanceof AutoGroupAction.Create(var _, ObjectRef sample, EventContent remark)
                 && remark != null) {
             outbox.record(Pod.class, sample, remark);
         }
@@ -318,15 +331,15 @@ final class AutoGroups {
             return;
         }
         Instant now = outbox.now();
-        Outcome outcome =
+        WriteOutcome writeOutcome =
                 action instanceof AutoGroupAction.Create ? Outcomes.ofCreation(reply) : Outcomes.ofChange(reply);
-        household.attempts().answered(action, outcome, now).ifPresent(trouble -> {
+        household.attempts().onReply(action, writeOutcome, now).ifPresent(trouble -> {
             switch (action) {
                 case AutoGroupAction.Create create ->
                     warn(Pod.class, create.sample(), "cannot create its PodGroup: " + trouble);
-                case AutoGroupAction.Join join ->
-                    warn(Pod.class, join.pod(), "cannot add it to its PodGroup: " + trouble);
-                case AutoGroupAction.NoteRefusal note ->
+                case AutoGroupAction.AddPodToGroup addPodToGroup ->
+                    warn(Pod.class, addPodToGroup.pod(), "cannot add it to its PodGroup: " + trouble);
+                case AutoGroupAction.AnnotateRefusal note ->
                     warn(Pod.class, note.pod(), "cannot note on it why its PodGroup is refused: " + trouble);
                 case AutoGroupAction.Update update ->
                     warn(PodGroup.class, update.group(), "cannot bring it up to date with its owner: " + trouble);
@@ -342,10 +355,10 @@ final class AutoGroups {
 
     private void warn(Class<? extends HasMetadata> kind, ObjectRef about, String message) {
         LOG.warn("{} {}: {}", kind.getSimpleName(), about, message);
-        outbox.record(kind, about, Notice.warning("PodGroupError", message));
+        outbox.record(kind, about, EventContent.warning("PodGroupError", message));
     }
 
     private Household household(Home home) {
-        return households.computeIfAbsent(home, _ -> new Household(new HashMap<>(), new Attempts<>()));
+        return households.computeIfAbsent(home, _ -> new Household(new HashMap<>(), new Expectations<>()));
     }
 }

@@ -1,7 +1,7 @@
 package io.merapi.controller.service;
 
 import io.merapi.api.Times;
-import io.merapi.client.FatalErrors;
+import io.merapi.client.runtime.FatalErrorHandler;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.Executor;
@@ -38,7 +38,7 @@ final class ChoreThreads implements Chores, AutoCloseable {
             } catch (RuntimeException e) {
                 LOG.error("A reply or timer could not be handled", e);
             } catch (Error e) {
-                FatalErrors.handle(Thread.currentThread(), e);
+                FatalErrorHandler.handle(Thread.currentThread(), e);
             }
         };
         var _ = thread.schedule(guarded, Times.nanos(delay), TimeUnit.NANOSECONDS);

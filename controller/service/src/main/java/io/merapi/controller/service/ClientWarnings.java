@@ -2,32 +2,32 @@ package io.merapi.controller.service;
 
 import io.merapi.api.ObjectRef;
 import io.merapi.api.scheduling.PodGroup;
-import io.merapi.controller.core.GroupFact;
-import io.merapi.controller.core.Notice;
-import io.merapi.controller.core.clients.ClientGroup;
+import io.merapi.controller.core.facts.PodGroupStateFacts;
+import io.merapi.controller.core.integrations.OperatorPodGroupFacts;
+import io.merapi.controller.core.write.EventContent;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 
-/** Tells the owner of each {@link ClientGroup} of its traps, once. Only the watch of PodGroups calls it. */
+/** Tells the owner of each {@link OperatorPodGroupFacts} of its traps, once. Only the watch of PodGroups calls it. */
 final class ClientWarnings {
     private final Outbox outbox;
-    private final Map<String, Map<String, ClientGroup>> byNamespace = new HashMap<>();
-    private final Map<String, Set<Notice>> told = new HashMap<>();
+    private final Map<String, Map<String, OperatorPodGroupFacts>> byNamespace = new HashMap<>();
+    private final Map<String, Set<EventContent>> told = new HashMap<>();
 
     ClientWarnings(Outbox outbox) {
         this.outbox = outbox;
     }
 
-    void groupChanged(PodGroup object, GroupFact fact) {
-        ClientGroup.of(object, fact)
+    void groupChanged(PodGroup object, PodGroupStateFacts fact) {
+        OperatorPodGroupFacts.of(object, fact)
                 .ifPresentOrElse(
                         group -> {
-                            Map<String, ClientGroup> neighbours =
+                            Map<String, OperatorPodGroupFacts> neighbours =
                                     byNamespace.computeIfAbsent(group.ref().namespace(), _ -> new HashMap<>());
                             if (!group.equals(neighbours.put(group.ref().uid(), group))) {
-                                for (Notice warning : group.warnings(neighbours.values())) {
+                                for (EventContent warning : group.warnings(neighbours.values())) {
                                     if (told.computeIfAbsent(group.ref().uid(), _ -> new HashSet<>())
                                             .add(warning)) {
                                         outbox.record(group.ref().namespace(), group.owner(), warning);

@@ -3,14 +3,14 @@ package io.merapi.controller.service;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.merapi.api.Names;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.bus.Command;
-import io.merapi.api.bus.TargetKind;
-import io.merapi.client.Lane;
-import io.merapi.client.Request;
-import io.merapi.client.WatchListener;
-import io.merapi.controller.core.CommandFact;
-import io.merapi.controller.core.Notice;
+import io.merapi.api.bus.CommandTargetKind;
+import io.merapi.client.transport.Request;
+import io.merapi.client.watch.WatchListener;
+import io.merapi.client.write.Lane;
+import io.merapi.controller.core.facts.CommandFacts;
+import io.merapi.controller.core.write.EventContent;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -32,13 +32,13 @@ final class Commands implements WatchListener<Command> {
 
     interface Audience {
         /** All that name this target, oldest first. */
-        void commandsChanged(ResourceID target, List<CommandFact> commands);
+        void commandsChanged(ResourceID target, List<CommandFacts> commands);
 
         Optional<String> uidOf(ResourceID target);
     }
 
-    private record Target(@Nullable TargetKind kind, ResourceID id) {
-        static Target of(CommandFact command) {
+    private record Target(@Nullable CommandTargetKind kind, ResourceID id) {
+        static Target of(CommandFacts command) {
             ObjectRef target = command.target();
             return new Target(
                     command.kind(),
@@ -46,24 +46,24 @@ final class Commands implements WatchListener<Command> {
         }
     }
 
-    private record Entry(CommandFact command, Instant seen) {}
+    private record Entry(CommandFacts command, Instant seen) {}
 
     private final Outbox outbox;
-    private final Map<TargetKind, Audience> audiences;
+    private final Map<CommandTargetKind, Audience> audiences;
     private final Map<String, Entry> byUid = new HashMap<>();
-    private final Map<Target, List<CommandFact>> byTarget = new HashMap<>();
+    private final Map<Target, List<CommandFacts>> byTarget = new HashMap<>();
 
     Commands(Outbox outbox, Audience jobs, Audience queues) {
         this.outbox = outbox;
-        this.audiences = Map.of(TargetKind.JOB, jobs, TargetKind.QUEUE, queues);
+        this.audiences = Map.of(CommandTargetKind.JOB, jobs, CommandTargetKind.QUEUE, queues);
     }
 
     @Override
     public synchronized void changed(Command object) {
-        CommandFact command = CommandFact.of(object);
+        CommandFacts command = CommandFacts.of(object);
         Entry before = byUid.get(command.ref().uid());
         // An edit of its labels must not cost it its place.
-        if (before != null && !object.isMarkedForDeletion() && before.command().asksTheSameAs(command)) {
+        if (before != null && !object.isMarkedForDeletion() && before.command().hasSameTargetAndAction(command)) {
             return;
         }
         deleted(command.ref(), object);
@@ -81,10 +81,10 @@ final class Commands implements WatchListener<Command> {
         }
     }
 
-    private void edit(Target target, Consumer<List<CommandFact>> change) {
-        List<CommandFact> commands = byTarget.computeIfAbsent(target, _ -> new ArrayList<>());
+    private void edit(Target target, Consumer<List<CommandFacts>> change) {
+        List<CommandFacts> commands = byTarget.computeIfAbsent(target, _ -> new ArrayList<>());
         change.accept(commands);
-        commands.sort(CommandFact.OLDEST_FIRST);
+        commands.sort(CommandFacts.OLDEST_FIRST);
         audience(target).ifPresent(audience -> audience.commandsChanged(target.id(), List.copyOf(commands)));
         if (commands.isEmpty()) {
             byTarget.remove(target);
@@ -97,7 +97,7 @@ final class Commands implements WatchListener<Command> {
 
     synchronized void sweep(Instant now) {
         for (Entry entry : byUid.values()) {
-            CommandFact command = entry.command();
+            CommandFacts command = entry.command();
             Target target = Target.of(command);
             if (entry.seen().plus(PATIENCE).isBefore(now)
                     && audience(target)
@@ -110,8 +110,8 @@ final class Commands implements WatchListener<Command> {
     }
 
     /** The target is read first, as the cache that lacks it may be the one that is behind. */
-    private void dismissIfOrphaned(CommandFact command) {
-        TargetKind kind = command.kind();
+    private void dismissIfOrphaned(CommandFacts command) {
+        CommandTargetKind kind = command.kind();
         // A name that no object can have could lead the path elsewhere.
         if (kind == null || !Names.isSubdomain(command.target().name())) {
             dismiss(command);
@@ -124,15 +124,15 @@ final class Commands implements WatchListener<Command> {
                 () -> Request.get(ObjectRequests.path(kind.type(), command.target())),
                 reply -> {
                     String uid = command.target().uid();
-                    if (reply.notFound() || (reply.ok() && !uid.isEmpty() && !reply.showsAlive(uid))) {
+                    if (reply.notFound() || (reply.ok() && !uid.isEmpty() && !reply.showsLiveObject(uid))) {
                         dismiss(command);
                     }
                 });
     }
 
-    private void dismiss(CommandFact command) {
+    private void dismiss(CommandFacts command) {
         String message = command.describe() + " is ignored: there is no Job or Queue "
-                + Wire.quote(command.target().name()) + " with its target's UID";
+                + WireValues.quote(command.target().name()) + " with its target's UID";
         outbox.send(
                 Lane.STATUS,
                 "commands",
@@ -141,7 +141,7 @@ final class Commands implements WatchListener<Command> {
                 reply -> {
                     if (reply.ok()) {
                         LOG.warn("In namespace {}, {}", command.ref().namespace(), message);
-                        outbox.record(Command.class, command.ref(), Notice.warning("CommandIgnored", message));
+                        outbox.record(Command.class, command.ref(), EventContent.warning("CommandIgnored", message));
                     }
                 });
     }

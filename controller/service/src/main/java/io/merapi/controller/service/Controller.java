@@ -3,11 +3,11 @@ package io.merapi.controller.service;
 import io.fabric8.kubernetes.client.Config;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.client.ApiServer;
-import io.merapi.client.FatalErrors;
-import io.merapi.client.Lane;
-import io.merapi.client.Leadership;
-import io.merapi.client.Writer;
+import io.merapi.client.leaderelection.LeaderElector;
+import io.merapi.client.runtime.FatalErrorHandler;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.write.Lane;
+import io.merapi.client.write.Writer;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.ShutdownEvent;
@@ -30,8 +30,8 @@ import org.eclipse.microprofile.health.Readiness;
 class Controller {
     private static final String NAME = "merapi-controller";
 
-    private final ApiServer server;
-    private final Leadership leadership;
+    private final ApiServerClient server;
+    private final LeaderElector leaderElector;
     private final Writer writer;
     private final ChoreThreads chores = new ChoreThreads();
     private final Supervisor supervisor;
@@ -47,14 +47,14 @@ class Controller {
             @ConfigProperty(name = "merapi.lease-duration") Duration leaseDuration,
             @ConfigProperty(name = "merapi.replica") Optional<String> replica) {
         Config config = Config.autoConfigure(null);
-        this.server = new ApiServer(vertx, config, NAME);
-        this.leadership = new Leadership(
-                new ApiServer(vertx, config, NAME),
-                new Leadership.Settings(namespace, NAME, leaseDuration, replica),
+        this.server = new ApiServerClient(vertx, config, NAME);
+        this.leaderElector = new LeaderElector(
+                new ApiServerClient(vertx, config, NAME),
+                new LeaderElector.LeaseSettings(namespace, NAME, leaseDuration, replica),
                 () -> Quarkus.asyncExit(1));
-        this.writer = new Writer(server, leadership);
-        var outbox = new Outbox(writer, leadership::hasLed, chores);
-        registry.gauge("merapi_leader", leadership, own -> own.remaining().isZero() ? 0 : 1);
+        this.writer = new Writer(server, leaderElector);
+        var outbox = new Outbox(writer, leaderElector::hasLed, chores);
+        registry.gauge("merapi_leader", leaderElector, own -> own.remaining().isZero() ? 0 : 1);
 
         var offspring = new Offspring();
         var makers = new JobMakers(outbox, offspring::of);
@@ -74,12 +74,12 @@ class Controller {
                 new JobReconciler(desks.jobs(), jobs, offspring, makers::jobChanged),
                 new QueueReconciler(desks.queues(), queues));
         this.supervisor = new Supervisor(
-                leadership, server, new Watches(server, audience, inheritOwnerAnnotations), audience, operators);
+                leaderElector, server, new Watches(server, audience, inheritOwnerAnnotations), audience, operators);
         this.thread = Thread.ofPlatform().daemon().name("controller-supervisor").unstarted(supervisor);
     }
 
     void start(@Observes StartupEvent event) {
-        FatalErrors.install();
+        FatalErrorHandler.install();
         thread.start();
     }
 
@@ -89,7 +89,7 @@ class Controller {
         // The statuses on their way may hold the results of pods.
         writer.drain(Lane.STATUS, Duration.ofSeconds(2));
         chores.close();
-        leadership.resign(writer);
+        leaderElector.resign(writer);
         server.close();
     }
 

@@ -1,6 +1,6 @@
 package io.merapi.controller.service;
 
-import io.merapi.api.WireName;
+import io.merapi.api.WireEnum;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.micrometer.core.instrument.DistributionSummary;
@@ -53,7 +53,7 @@ final class ControllerMetrics {
     }
 
     private static Gauge.Builder<Supplier<Number>> gauge(
-            String name, WireName phase, String queue, Supplier<Number> value) {
+            String name, WireEnum phase, String queue, Supplier<Number> value) {
         return Gauge.builder(name.replace("%s", phase.wire().toLowerCase(Locale.ROOT)), value)
                 .tag("queue_name", queue);
     }

@@ -2,11 +2,11 @@ package io.merapi.controller.service;
 
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.Wire;
-import io.merapi.client.ApiServer;
-import io.merapi.client.Watch;
-import io.merapi.client.WatchListener;
-import io.merapi.controller.core.declared.Declaration;
+import io.merapi.api.WireValues;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.watch.Watch;
+import io.merapi.client.watch.WatchListener;
+import io.merapi.controller.core.bootstrap.DeclaredObject;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
@@ -16,16 +16,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows the controller's ConfigMap, and has each of its lists applied. */
 final class Declarations implements WatchListener<ConfigMap>, AutoCloseable {
-    private final ApiServer server;
+    private final ApiServerClient server;
     private final ObjectRef configMap;
     private final List<DeclaredObjects> lists;
     private volatile @Nullable Watch<?> watch;
 
-    Declarations(ApiServer server, Outbox outbox, String namespace, String configMap) {
+    Declarations(ApiServerClient server, Outbox outbox, String namespace, String configMap) {
         this.server = server;
         this.configMap = new ObjectRef(namespace, configMap, "");
-        this.lists = Arrays.stream(Declaration.Sort.values())
-                .map(sort -> new DeclaredObjects(server, outbox, sort, this.configMap))
+        this.lists = Arrays.stream(DeclaredObject.DeclaredKind.values())
+                .map(declaredKind -> new DeclaredObjects(server, outbox, declaredKind, this.configMap))
                 .toList();
     }
 
@@ -36,7 +36,7 @@ final class Declarations implements WatchListener<ConfigMap>, AutoCloseable {
 
     @Override
     public void changed(ConfigMap map) {
-        lists.forEach(list -> list.declare(ObjectRef.of(map.getMetadata()), Wire.map(map.getData())));
+        lists.forEach(list -> list.declare(ObjectRef.of(map.getMetadata()), WireValues.mapOrEmpty(map.getData())));
     }
 
     @Override

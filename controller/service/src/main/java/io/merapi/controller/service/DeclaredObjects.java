@@ -5,17 +5,17 @@ import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.Wire;
-import io.merapi.client.ApiPath;
-import io.merapi.client.ApiServer;
-import io.merapi.client.Lane;
-import io.merapi.client.Reply;
-import io.merapi.client.Request;
-import io.merapi.client.Watch;
-import io.merapi.client.WatchListener;
-import io.merapi.controller.core.Attempts;
-import io.merapi.controller.core.Notice;
-import io.merapi.controller.core.declared.Declaration;
+import io.merapi.api.WireValues;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.watch.Watch;
+import io.merapi.client.watch.WatchListener;
+import io.merapi.client.write.Lane;
+import io.merapi.controller.core.bootstrap.DeclaredObject;
+import io.merapi.controller.core.write.EventContent;
+import io.merapi.controller.core.write.Expectations;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -31,39 +31,42 @@ import org.slf4j.LoggerFactory;
 final class DeclaredObjects implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(DeclaredObjects.class);
 
-    private final ApiServer server;
+    private final ApiServerClient server;
     private final Outbox outbox;
-    private final Attempts<Declaration> attempts = new Attempts<>();
+    private final Expectations<DeclaredObject> expectations = new Expectations<>();
     private final Map<String, String> applied = new HashMap<>();
-    private final Declaration.Sort sort;
+    private final DeclaredObject.DeclaredKind declaredKind;
     private @Nullable Watch<?> watch;
     private ObjectRef configMap;
     private String text = "";
-    private List<Declaration> declared = List.of();
+    private List<DeclaredObject> declared = List.of();
     private boolean listed;
     private boolean closed;
 
-    DeclaredObjects(ApiServer server, Outbox outbox, Declaration.Sort sort, ObjectRef configMap) {
-        this.sort = sort;
+    DeclaredObjects(
+            ApiServerClient server, Outbox outbox, DeclaredObject.DeclaredKind declaredKind, ObjectRef configMap) {
+        this.declaredKind = declaredKind;
         this.server = server;
         this.outbox = outbox;
         this.configMap = configMap;
     }
 
     synchronized void declare(ObjectRef source, Map<String, String> files) {
-        String latest = files.getOrDefault(sort.file, "");
+        String latest = files.getOrDefault(declaredKind.file, "");
         configMap = source;
         if (closed || latest.equals(text)) {
             return;
         }
         text = latest;
         try {
-            declared = Declaration.parse(sort, latest);
+            declared = DeclaredObject.parse(declaredKind, latest);
         } catch (IllegalArgumentException e) {
-            warn(kind() + "sRefused", sort.file + " is refused, and the last good one stays: " + e.getMessage());
+            warn(
+                    kind() + "sRefused",
+                    declaredKind.file + " is refused, and the last good one stays: " + e.getMessage());
             return;
         }
-        attempts.forgive();
+        expectations.resetBackoff();
         if (!declared.isEmpty() && watch == null) {
             watch = watchObjects();
         }
@@ -71,12 +74,13 @@ final class DeclaredObjects implements AutoCloseable {
     }
 
     private Watch<?> watchObjects() {
-        return Watch.metadata(server, sort.type, new WatchListener<>() {
+        return Watch.metadata(server, declaredKind.type, new WatchListener<>() {
             @Override
             public void changed(GenericKubernetesResource object) {
                 see(
                         object.getMetadata().getName(),
-                        Wire.map(object.getMetadata().getAnnotations()).getOrDefault(Keys.DECLARED, ""));
+                        WireValues.mapOrEmpty(object.getMetadata().getAnnotations())
+                                .getOrDefault(Keys.DECLARED, ""));
             }
 
             @Override
@@ -93,7 +97,7 @@ final class DeclaredObjects implements AutoCloseable {
 
     private synchronized void see(String name, @Nullable String digest) {
         if (!Objects.equals(digest, digest == null ? applied.remove(name) : applied.put(name, digest))) {
-            attempts.close(name);
+            expectations.clear(name);
             plan();
         }
     }
@@ -108,41 +112,42 @@ final class DeclaredObjects implements AutoCloseable {
             return;
         }
         Instant now = outbox.now();
-        for (Declaration object : Declaration.due(declared, applied)) {
-            if (attempts.allows(object, now)) {
-                attempts.begin(object);
+        for (DeclaredObject object : DeclaredObject.toApply(declared, applied)) {
+            if (expectations.allows(object, now)) {
+                expectations.expect(object);
                 outbox.send(
                         Lane.STATUS,
-                        "declared-" + sort,
+                        "declared-" + declaredKind,
                         object,
                         () -> Request.apply(
-                                ApiPath.of(sort.type, null, object.name()), "merapi-values", object.manifest()),
+                                ApiPath.of(declaredKind.type, null, object.name()), "merapi-values", object.manifest()),
                         reply -> answered(object, reply));
             }
         }
     }
 
-    private synchronized void answered(Declaration object, Reply reply) {
+    private synchronized void answered(DeclaredObject object, Reply reply) {
         Instant now = outbox.now();
-        attempts.answered(object, Outcomes.ofCreation(reply), now)
+        expectations
+                .onReply(object, Outcomes.ofCreation(reply), now)
                 .ifPresent(trouble -> warn(
                         kind() + "NotApplied",
                         kind() + " " + object.name() + " cannot be applied, and will be tried again: " + trouble));
-        attempts.retryAt(object.key()).ifPresent(at -> outbox.after(Duration.between(now, at), this::plan));
+        expectations.retryAt(object.key()).ifPresent(at -> outbox.after(Duration.between(now, at), this::plan));
     }
 
     private String kind() {
-        return HasMetadata.getKind(sort.type);
+        return HasMetadata.getKind(declaredKind.type);
     }
 
     private void warn(String reason, String message) {
         LOG.warn("ConfigMap {}: {}", configMap, message);
-        outbox.record(ConfigMap.class, configMap, Notice.warning(reason, message));
+        outbox.record(ConfigMap.class, configMap, EventContent.warning(reason, message));
     }
 
     /** Tries again what the watch has not shown in time. */
     synchronized void sweep(Instant now) {
-        if (!attempts.expire(now).isEmpty()) {
+        if (!expectations.expire(now).isEmpty()) {
             Optional.ofNullable(watch).ifPresent(Watch::reconnect);
             plan();
         }

@@ -13,13 +13,13 @@ import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.client.WatchListener;
-import io.merapi.controller.core.GroupFact;
-import io.merapi.controller.core.QueueFact;
-import io.merapi.controller.core.job.JobView;
-import io.merapi.controller.core.job.NodeState;
-import io.merapi.controller.core.plugins.Companion;
-import io.merapi.controller.core.plugins.CompanionFact;
+import io.merapi.client.watch.WatchListener;
+import io.merapi.controller.core.facts.PodGroupStateFacts;
+import io.merapi.controller.core.facts.QueueStateFacts;
+import io.merapi.controller.core.job.plugins.DependentResource;
+import io.merapi.controller.core.job.plugins.DependentResourceFacts;
+import io.merapi.controller.core.job.pod.NodeReachability;
+import io.merapi.controller.core.job.state.JobSnapshot;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Instant;
 import java.util.HashMap;
@@ -38,15 +38,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Desks {
 
-    private final JobView.Surroundings surroundings;
+    private final JobSnapshot.ClusterLookups clusterLookups;
     private final ControllerMetrics metrics;
     private final JobDesk jobs;
     private final QueueDesk queues;
     private final AutoGroups autoGroups;
     private final ClientWarnings clients;
     private final Commands commands;
-    private final Map<String, NodeState> nodes = new ConcurrentHashMap<>();
-    private final Map<String, GroupFact> groups = new HashMap<>();
+    private final Map<String, NodeReachability> nodes = new ConcurrentHashMap<>();
+    private final Map<String, PodGroupStateFacts> groups = new HashMap<>();
 
     /** Before that nothing has been planned, and a pass over every job for each listed object would be wasted. */
     private volatile boolean started;
@@ -59,17 +59,17 @@ public final class Desks {
             Primaries<Job> knownJobs,
             Primaries<Queue> knownQueues,
             Predicate<Job> awaited) {
-        surroundings = new JobView.Surroundings(
+        clusterLookups = new JobSnapshot.ClusterLookups(
                 new ConcurrentHashMap<>(),
                 new ConcurrentHashMap<>(),
                 new ConcurrentHashMap<>(),
                 ConcurrentHashMap.newKeySet(),
-                node -> nodes.getOrDefault(node, NodeState.MISSING),
+                node -> nodes.getOrDefault(node, NodeReachability.MISSING),
                 awaited,
                 schedulerNames);
         metrics = new ControllerMetrics(registry);
-        jobs = new JobDesk(outbox, metrics, surroundings, knownJobs);
-        queues = new QueueDesk(outbox, surroundings.queues(), knownQueues);
+        jobs = new JobDesk(outbox, metrics, clusterLookups, knownJobs);
+        queues = new QueueDesk(outbox, clusterLookups.queues(), knownQueues);
         autoGroups = new AutoGroups(outbox, schedulerNames);
         clients = new ClientWarnings(outbox);
         commands = new Commands(outbox, jobs, queues);
@@ -116,7 +116,7 @@ public final class Desks {
     public WatchListener<PodGroup> groupListener() {
         return WatchListener.of(
                 group -> {
-                    GroupFact fact = GroupFact.of(group);
+                    PodGroupStateFacts fact = PodGroupStateFacts.of(group);
                     group(fact.ref(), fact);
                     clients.groupChanged(group, fact);
                 },
@@ -128,12 +128,13 @@ public final class Desks {
 
     public WatchListener<Queue> queueListener() {
         return WatchListener.of(
-                queue -> queue(queue.getMetadata().getName(), QueueFact.of(queue)), ref -> queue(ref.name(), null));
+                queue -> queue(queue.getMetadata().getName(), QueueStateFacts.of(queue)),
+                ref -> queue(ref.name(), null));
     }
 
     public WatchListener<Node> nodeListener() {
         return WatchListener.of(
-                node -> node(node.getMetadata().getName(), NodeState.of(node)), ref -> node(ref.name(), null));
+                node -> node(node.getMetadata().getName(), NodeReachability.of(node)), ref -> node(ref.name(), null));
     }
 
     public WatchListener<Command> commandListener() {
@@ -142,10 +143,10 @@ public final class Desks {
 
     public WatchListener<PriorityClass> priorityListener() {
         return WatchListener.of(
-                priority -> surroundings
+                priority -> clusterLookups
                         .priorities()
                         .put(priority.getMetadata().getName(), requireNonNullElse(priority.getValue(), 0)),
-                ref -> surroundings.priorities().remove(ref.name()));
+                ref -> clusterLookups.priorities().remove(ref.name()));
     }
 
     public WatchListener<GpuKind> gpuKindListener() {
@@ -154,15 +155,15 @@ public final class Desks {
     }
 
     /** Of these, the metadata will do. */
-    public WatchListener<GenericKubernetesResource> companionListener(Companion.Kind kind) {
-        return kind == Companion.Kind.CLAIM ? claims() : companions(kind);
+    public WatchListener<GenericKubernetesResource> companionListener(DependentResource.Kind kind) {
+        return kind == DependentResource.Kind.CLAIM ? claims() : companions(kind);
     }
 
     private WatchListener<GenericKubernetesResource> claims() {
         BiConsumer<ObjectRef, Boolean> note = (claim, gone) -> {
             if ((gone
-                            ? surroundings.claims().remove(claim.key())
-                            : surroundings.claims().add(claim.key()))
+                            ? clusterLookups.claims().remove(claim.key())
+                            : clusterLookups.claims().add(claim.key()))
                     && started) {
                 jobs.claimChanged(claim, gone);
             }
@@ -172,22 +173,23 @@ public final class Desks {
     }
 
     /** Only the objects that jobs control are kept. */
-    private WatchListener<GenericKubernetesResource> companions(Companion.Kind kind) {
-        var known = new HashMap<String, CompanionFact>();
-        BiConsumer<String, Optional<CompanionFact>> note = (uid, fact) -> {
-            CompanionFact after = fact.orElse(null);
-            CompanionFact before = after == null ? known.remove(uid) : known.put(uid, after);
+    private WatchListener<GenericKubernetesResource> companions(DependentResource.Kind kind) {
+        var known = new HashMap<String, DependentResourceFacts>();
+        BiConsumer<String, Optional<DependentResourceFacts>> note = (uid, fact) -> {
+            DependentResourceFacts after = fact.orElse(null);
+            DependentResourceFacts before = after == null ? known.remove(uid) : known.put(uid, after);
             if (!Objects.equals(before, after)) {
                 jobs.companionChanged(before, after);
             }
         };
         return WatchListener.of(
-                object -> note.accept(object.getMetadata().getUid(), CompanionFact.of(kind, object.getMetadata())),
+                object -> note.accept(
+                        object.getMetadata().getUid(), DependentResourceFacts.of(kind, object.getMetadata())),
                 ref -> note.accept(ref.uid(), Optional.empty()));
     }
 
-    private void group(ObjectRef ref, @Nullable GroupFact group) {
-        GroupFact before = group == null ? groups.remove(ref.uid()) : groups.put(ref.uid(), group);
+    private void group(ObjectRef ref, @Nullable PodGroupStateFacts group) {
+        PodGroupStateFacts before = group == null ? groups.remove(ref.uid()) : groups.put(ref.uid(), group);
         if (!Objects.equals(before, group)) {
             jobs.groupChanged(before, group);
             queues.groupChanged(before, group);
@@ -195,10 +197,10 @@ public final class Desks {
         }
     }
 
-    private void queue(String name, @Nullable QueueFact queue) {
-        QueueFact before = queue == null
-                ? surroundings.queues().remove(name)
-                : surroundings.queues().put(name, queue);
+    private void queue(String name, @Nullable QueueStateFacts queue) {
+        QueueStateFacts before = queue == null
+                ? clusterLookups.queues().remove(name)
+                : clusterLookups.queues().put(name, queue);
         if (Objects.equals(before, queue)) {
             return;
         }
@@ -214,8 +216,8 @@ public final class Desks {
         }
     }
 
-    private void node(String name, @Nullable NodeState state) {
-        NodeState before = state == null ? nodes.remove(name) : nodes.put(name, state);
+    private void node(String name, @Nullable NodeReachability state) {
+        NodeReachability before = state == null ? nodes.remove(name) : nodes.put(name, state);
         if (before != state && started) {
             jobs.nodeChanged(name);
         }
@@ -223,8 +225,8 @@ public final class Desks {
 
     private void gpuKind(String name, @Nullable GpuKindSpec spec) {
         GpuKindSpec before = spec == null
-                ? surroundings.gpuKinds().remove(name)
-                : surroundings.gpuKinds().put(name, spec);
+                ? clusterLookups.gpuKinds().remove(name)
+                : clusterLookups.gpuKinds().put(name, spec);
         if (!Objects.equals(before, spec) && started) {
             jobs.gpuKindChanged();
         }

@@ -2,7 +2,7 @@ package io.merapi.controller.service;
 
 import io.merapi.api.Backoff;
 import io.merapi.api.ObjectRef;
-import io.merapi.controller.core.Notice;
+import io.merapi.controller.core.write.EventContent;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -28,13 +28,13 @@ final class Failures<K> {
     }
 
     /** The object is named in the log, and {@code tell} records the event. */
-    void confine(K key, ObjectRef object, Runnable planning, Consumer<Notice> tell) {
+    void confine(K key, ObjectRef object, Runnable planning, Consumer<EventContent> tell) {
         try {
             planning.run();
         } catch (RuntimeException | StackOverflowError cause) {
             if (scheduleRetry(key)) {
                 outbox.logFailure("Planning failed for " + object, cause);
-                tell.accept(Notice.warning(
+                tell.accept(EventContent.warning(
                         "ControllerError",
                         "the controller failed on it with " + cause.getClass().getSimpleName()
                                 + ", and will try again; the controller's log has the stack trace"));

@@ -8,26 +8,26 @@ import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.Node;
 import io.merapi.api.Json;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.topology.HyperNode;
-import io.merapi.client.ApiPath;
-import io.merapi.client.ApiServer;
-import io.merapi.client.Lane;
-import io.merapi.client.Reply;
-import io.merapi.client.Request;
-import io.merapi.client.Watch;
-import io.merapi.client.WatchListener;
-import io.merapi.controller.core.Attempts;
-import io.merapi.controller.core.Outcome;
-import io.merapi.controller.core.topology.DiscoveryConfig;
-import io.merapi.controller.core.topology.HyperNodeAction;
-import io.merapi.controller.core.topology.HyperNodeAction.Count;
-import io.merapi.controller.core.topology.HyperNodeAction.Create;
-import io.merapi.controller.core.topology.HyperNodeAction.Delete;
-import io.merapi.controller.core.topology.HyperNodeAction.Update;
-import io.merapi.controller.core.topology.HyperNodeFact;
-import io.merapi.controller.core.topology.HyperNodePlanner;
-import io.merapi.controller.core.topology.Network;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.watch.Watch;
+import io.merapi.client.watch.WatchListener;
+import io.merapi.client.write.Lane;
+import io.merapi.controller.core.hypernode.DiscoveryConfig;
+import io.merapi.controller.core.hypernode.ExistingHyperNodeFacts;
+import io.merapi.controller.core.hypernode.HyperNodeAction;
+import io.merapi.controller.core.hypernode.HyperNodeAction.Create;
+import io.merapi.controller.core.hypernode.HyperNodeAction.Delete;
+import io.merapi.controller.core.hypernode.HyperNodeAction.Update;
+import io.merapi.controller.core.hypernode.HyperNodeAction.WriteNodeCount;
+import io.merapi.controller.core.hypernode.HyperNodeMembershipIndex;
+import io.merapi.controller.core.hypernode.HyperNodePlanner;
+import io.merapi.controller.core.write.Expectations;
+import io.merapi.controller.core.write.WriteOutcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -47,11 +47,11 @@ final class HyperNodes implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HyperNodes.class);
     private static final Duration PAUSE = Duration.ofMillis(200);
 
-    private final ApiServer server;
+    private final ApiServerClient server;
     private final Outbox outbox;
     private final ObjectRef configMap;
-    private final Network network = new Network();
-    private final Attempts<HyperNodeAction> attempts = new Attempts<>();
+    private final HyperNodeMembershipIndex hyperNodeMembershipIndex = new HyperNodeMembershipIndex();
+    private final Expectations<HyperNodeAction> expectations = new Expectations<>();
     private final Set<Class<?>> listed = new HashSet<>();
     private final Map<Class<?>, Watch<?>> watches = new HashMap<>();
     private DiscoveryConfig config = DiscoveryConfig.OFF;
@@ -60,7 +60,7 @@ final class HyperNodes implements AutoCloseable {
     private boolean leading;
     private boolean closed;
 
-    HyperNodes(ApiServer server, Outbox outbox, String namespace, String configMap) {
+    HyperNodes(ApiServerClient server, Outbox outbox, String namespace, String configMap) {
         this.server = server;
         this.outbox = outbox;
         this.configMap = new ObjectRef(namespace, configMap, "");
@@ -82,7 +82,8 @@ final class HyperNodes implements AutoCloseable {
                         configMap.name(),
                         listener(
                                 ConfigMap.class,
-                                map -> configure(Wire.map(map.getData()).getOrDefault(DiscoveryConfig.FILE, "")),
+                                map -> configure(
+                                        WireValues.mapOrEmpty(map.getData()).getOrDefault(DiscoveryConfig.FILE, "")),
                                 _ -> configure(""))));
     }
 
@@ -97,7 +98,9 @@ final class HyperNodes implements AutoCloseable {
             watches.computeIfAbsent(
                     Node.class,
                     _ -> Watch.metadata(
-                            server, Node.class, listener(Node.class, this::nodeChanged, network::removeNode)));
+                            server,
+                            Node.class,
+                            listener(Node.class, this::nodeChanged, hyperNodeMembershipIndex::removeNode)));
         }
     }
 
@@ -134,20 +137,21 @@ final class HyperNodes implements AutoCloseable {
     }
 
     private boolean nodeChanged(GenericKubernetesResource node) {
-        return network.putNode(
-                node.getMetadata().getName(), Wire.map(node.getMetadata().getLabels()));
+        return hyperNodeMembershipIndex.putNode(
+                node.getMetadata().getName(),
+                WireValues.mapOrEmpty(node.getMetadata().getLabels()));
     }
 
     private boolean hyperNodeChanged(HyperNode hyperNode) {
-        network.put(HyperNodeFact.of(hyperNode));
-        attempts.close(hyperNode.getMetadata().getName());
+        hyperNodeMembershipIndex.put(ExistingHyperNodeFacts.of(hyperNode));
+        expectations.clear(hyperNode.getMetadata().getName());
         watchNodes();
         return true;
     }
 
     private void hyperNodeDeleted(String name) {
-        network.remove(name);
-        attempts.close(name);
+        hyperNodeMembershipIndex.remove(name);
+        expectations.clear(name);
     }
 
     private boolean configure(String text) {
@@ -189,9 +193,9 @@ final class HyperNodes implements AutoCloseable {
             return;
         }
         Instant now = outbox.now();
-        for (HyperNodeAction action : HyperNodePlanner.plan(network, config)) {
-            if (attempts.allows(action, now)) {
-                attempts.begin(action);
+        for (HyperNodeAction action : HyperNodePlanner.plan(hyperNodeMembershipIndex, config)) {
+            if (expectations.allows(action, now)) {
+                expectations.expect(action);
                 outbox.send(Lane.STATUS, "hypernodes", action, () -> request(action), reply -> answered(action, reply));
             }
         }
@@ -200,35 +204,36 @@ final class HyperNodes implements AutoCloseable {
     private static Request request(HyperNodeAction action) {
         return switch (action) {
             case Create(HyperNode hyperNode) -> Request.post(ApiPath.of(HyperNode.class, null), hyperNode);
-            case Update(HyperNodeFact seen, ObjectNode patch) ->
+            case Update(ExistingHyperNodeFacts seen, ObjectNode patch) ->
                 Request.mergePatch(ObjectRequests.path(HyperNode.class, seen.ref()), patch);
-            case Count(HyperNodeFact seen, long nodes) ->
+            case WriteNodeCount(ExistingHyperNodeFacts seen, long nodes) ->
                 ObjectRequests.patchStatus(
                         HyperNode.class,
                         seen.ref(),
                         seen.version(),
                         Json.object().put("nodeCount", nodes));
-            case Delete(HyperNodeFact seen) -> ObjectRequests.delete(HyperNode.class, seen.ref());
+            case Delete(ExistingHyperNodeFacts seen) -> ObjectRequests.delete(HyperNode.class, seen.ref());
         };
     }
 
     private synchronized void answered(HyperNodeAction action, Reply reply) {
         Instant now = outbox.now();
-        Outcome outcome = switch (action) {
+        WriteOutcome writeOutcome = switch (action) {
             case Create _ -> Outcomes.ofCreation(reply);
             case Delete _ -> Outcomes.ofChange(reply);
             case HyperNodeAction.OnExisting patch ->
-                Outcomes.ofPatch(reply, patch.seen().version());
+                Outcomes.ofPatch(reply, patch.existing().version());
         };
-        attempts.answered(action, outcome, now)
+        expectations
+                .onReply(action, writeOutcome, now)
                 .ifPresent(trouble ->
                         LOG.warn("Cannot write HyperNode {}, and will keep trying: {}", action.key(), trouble));
-        attempts.retryAt(action.key()).ifPresent(at -> outbox.after(Duration.between(now, at), this::planSoon));
+        expectations.retryAt(action.key()).ifPresent(at -> outbox.after(Duration.between(now, at), this::planSoon));
     }
 
     /** Says whether any write was not shown by the watch in time. */
     synchronized boolean sweep(Instant now) {
-        boolean overdue = !attempts.expire(now).isEmpty();
+        boolean overdue = !expectations.expire(now).isEmpty();
         if (overdue) {
             planSoon();
         }

@@ -3,20 +3,20 @@ package io.merapi.controller.service;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
-import io.merapi.client.Reply;
-import io.merapi.client.Request;
-import io.merapi.controller.core.CommandFact;
-import io.merapi.controller.core.GroupFact;
-import io.merapi.controller.core.Notice;
-import io.merapi.controller.core.Outcome;
-import io.merapi.controller.core.job.JobAction;
-import io.merapi.controller.core.job.JobMemory;
-import io.merapi.controller.core.job.JobPlan;
-import io.merapi.controller.core.job.JobView;
-import io.merapi.controller.core.job.PodFact;
-import io.merapi.controller.core.plugins.CompanionFact;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.controller.core.facts.CommandFacts;
+import io.merapi.controller.core.facts.PodGroupStateFacts;
+import io.merapi.controller.core.job.JobCache;
+import io.merapi.controller.core.job.plan.JobAction;
+import io.merapi.controller.core.job.plan.JobPlan;
+import io.merapi.controller.core.job.plugins.DependentResourceFacts;
+import io.merapi.controller.core.job.pod.JobPodFacts;
+import io.merapi.controller.core.job.state.JobSnapshot;
+import io.merapi.controller.core.write.EventContent;
+import io.merapi.controller.core.write.WriteOutcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -45,22 +45,26 @@ public final class JobDesk implements Commands.Audience {
 
     private final Outbox outbox;
     private final ControllerMetrics metrics;
-    private final JobView.Surroundings surroundings;
+    private final JobSnapshot.ClusterLookups clusterLookups;
     private final Primaries<Job> primaries;
     private final Pacer<ResourceID> pacer;
     private final Failures<ResourceID> failures;
-    private final ConcurrentHashMap<ResourceID, JobMemory> memories = new ConcurrentHashMap<>();
+    private final ConcurrentHashMap<ResourceID, JobCache> memories = new ConcurrentHashMap<>();
     /** By pod UID, and for the pod watch's thread alone: a deletion may come with nothing else. */
     private final Map<String, Placement> placements = new HashMap<>();
     /** The pods that are being deleted from a node, by UID. Only their jobs care when a node dies or comes back. */
     private final Map<String, Termination> terminations = new ConcurrentHashMap<>();
 
-    JobDesk(Outbox outbox, ControllerMetrics metrics, JobView.Surroundings surroundings, Primaries<Job> primaries) {
+    JobDesk(
+            Outbox outbox,
+            ControllerMetrics metrics,
+            JobSnapshot.ClusterLookups clusterLookups,
+            Primaries<Job> primaries) {
         this.primaries = primaries;
         this.outbox = outbox;
         this.failures = new Failures<>(outbox, primaries::wake);
         this.metrics = metrics;
-        this.surroundings = surroundings;
+        this.clusterLookups = clusterLookups;
         this.pacer = new Pacer<>(outbox, primaries::wake);
     }
 
@@ -76,7 +80,7 @@ public final class JobDesk implements Commands.Audience {
                             id,
                             ref,
                             () -> carryOut(memory, latest).ifPresent(wakeAt::set),
-                            notice -> outbox.record(Job.class, ref, notice));
+                            eventContent -> outbox.record(Job.class, ref, eventContent));
                 }));
         return Optional.ofNullable(wakeAt.get());
     }
@@ -88,18 +92,18 @@ public final class JobDesk implements Commands.Audience {
                 memory -> forget(memory, job.getMetadata().getUid()));
     }
 
-    private Optional<Instant> carryOut(JobMemory memory, Job job) {
+    private Optional<Instant> carryOut(JobCache memory, Job job) {
         var ref = ObjectRef.of(job.getMetadata());
         Optional<String> complaint = LenientReader.complaint(job);
         if (complaint.isPresent()) {
             LOG.warn("Job {} is set aside until it changes: {}", ref, complaint.get());
-            outbox.record(Job.class, ref, Notice.warning("Unreadable", complaint.get()));
+            outbox.record(Job.class, ref, EventContent.warning("Unreadable", complaint.get()));
             return Optional.empty();
         }
-        JobPlan plan = memory.plan(job, surroundings, outbox.now());
-        for (JobAction action : plan.withdrawn()) {
+        JobPlan plan = memory.plan(job, clusterLookups, outbox.now());
+        for (JobAction action : plan.cancelled()) {
             if (outbox.withdraw(ref.uid(), action)) {
-                memory.neverSent(action);
+                memory.onCancelled(action);
             }
         }
         for (JobAction action : plan.actions()) {
@@ -111,49 +115,51 @@ public final class JobDesk implements Commands.Audience {
                 outbox.send(JobRequests.lane(action), ref.uid(), action, request, onReply);
             }
         }
-        return Optional.ofNullable(plan.wakeAt());
+        return Optional.ofNullable(plan.requeueAt());
     }
 
-    private void answered(Job job, JobAction action, Outcome outcome) {
+    private void answered(Job job, JobAction action, WriteOutcome writeOutcome) {
         var ref = ObjectRef.of(job.getMetadata());
         ResourceID id = ResourceID.fromResource(job);
         with(id, memory -> {
-            memory.answered(ref.uid(), action, outcome, outbox.now()).ifPresent(trouble -> {
+            memory.onReply(ref.uid(), action, writeOutcome, outbox.now()).ifPresent(trouble -> {
                 LOG.warn("Job {}: the write of its {} failed, and will be retried: {}", ref, action.key(), trouble);
                 JobRequests.troubleEvent(action)
-                        .ifPresent(reason -> outbox.record(Job.class, ref, Notice.warning(reason, trouble)));
+                        .ifPresent(reason -> outbox.record(Job.class, ref, EventContent.warning(reason, trouble)));
             });
-            switch (outcome.kind()) {
+            switch (writeOutcome.kind()) {
                 case ACCEPTED -> {
-                    if (memory.unblockedBy(action)) {
+                    if (memory.isUnblockedBy(action)) {
                         primaries.wake(id);
                     }
                 }
                 case EXISTS, FAILED, REFUSED -> pacer.soon(id, memory.podCount());
-                case OVERTAKEN -> {}
+                case STALE -> {}
             }
         });
-        if (outcome.kind() == Outcome.Kind.ACCEPTED) {
+        if (writeOutcome.kind() == WriteOutcome.Kind.ACCEPTED) {
             report(job, action);
         }
     }
 
     private void report(Job job, JobAction action) {
         if (action instanceof JobAction.CreatePod) {
-            metrics.podCreated(Duration.between(Wire.instant(job.getMetadata().getCreationTimestamp()), outbox.now()));
+            metrics.podCreated(
+                    Duration.between(WireValues.timeOrEpoch(job.getMetadata().getCreationTimestamp()), outbox.now()));
         } else if (action instanceof JobAction.ForceDeletePod deletion) {
-            outbox.record(Job.class, ObjectRef.of(job.getMetadata()), deletion.notice());
+            outbox.record(Job.class, ObjectRef.of(job.getMetadata()), deletion.event());
         } else if (action instanceof JobAction.WriteStatus write) {
-            write.notices().forEach(notice -> outbox.record(Job.class, ObjectRef.of(job.getMetadata()), notice));
-            if (write.entered() != null && job.getSpec() != null) {
-                metrics.jobEntered(job.getSpec().queueOrDefault(), write.entered());
+            write.events()
+                    .forEach(eventContent -> outbox.record(Job.class, ObjectRef.of(job.getMetadata()), eventContent));
+            if (write.enteredPhase() != null && job.getSpec() != null) {
+                metrics.jobEntered(job.getSpec().queueOrDefault(), write.enteredPhase());
             }
         }
     }
 
     void podChanged(Pod pod) {
         var ref = ObjectRef.of(pod.getMetadata());
-        PodFact fact = PodFact.of(pod).orElse(null);
+        JobPodFacts fact = JobPodFacts.of(pod).orElse(null);
         Placement placement = fact == null
                 ? null
                 : new Placement(new ResourceID(fact.jobName(), ref.namespace().intern()), fact.name());
@@ -194,7 +200,7 @@ public final class JobDesk implements Commands.Audience {
                 .forEach(primaries::wake);
     }
 
-    void groupChanged(@Nullable GroupFact before, @Nullable GroupFact after) {
+    void groupChanged(@Nullable PodGroupStateFacts before, @Nullable PodGroupStateFacts after) {
         if (before != null
                 && before.job() != null
                 && (after == null || !before.job().equals(after.job()))) {
@@ -205,23 +211,23 @@ public final class JobDesk implements Commands.Audience {
         }
     }
 
-    private void tell(ObjectRef job, Consumer<JobMemory> news) {
+    private void tell(ObjectRef job, Consumer<JobCache> news) {
         var id = new ResourceID(job.name(), job.namespace());
         with(id, news);
         primaries.wake(id);
     }
 
-    void companionChanged(@Nullable CompanionFact before, @Nullable CompanionFact after) {
+    void companionChanged(@Nullable DependentResourceFacts before, @Nullable DependentResourceFacts after) {
         if (before != null && (after == null || !before.job().equals(after.job()))) {
-            tell(before.job(), memory -> memory.companionDeleted(before));
+            tell(before.job(), memory -> memory.dependentDeleted(before));
         }
         if (after != null) {
-            tell(after.job(), memory -> memory.companionChanged(after));
+            tell(after.job(), memory -> memory.dependentChanged(after));
         }
     }
 
     @Override
-    public void commandsChanged(ResourceID job, List<CommandFact> commands) {
+    public void commandsChanged(ResourceID job, List<CommandFacts> commands) {
         with(job, memory -> memory.commandsChanged(commands));
         primaries.wake(job);
     }
@@ -236,7 +242,7 @@ public final class JobDesk implements Commands.Audience {
     }
 
     void gpuKindChanged() {
-        wakeIf(memories.keySet().stream(), JobMemory::gpuKindChanged);
+        wakeIf(memories.keySet().stream(), JobCache::gpuKindChanged);
     }
 
     void claimChanged(ObjectRef claim, boolean gone) {
@@ -246,7 +252,7 @@ public final class JobDesk implements Commands.Audience {
                 memory -> memory.claimChanged(claim.name(), gone));
     }
 
-    private void wakeIf(Stream<ResourceID> jobs, Predicate<JobMemory> concerned) {
+    private void wakeIf(Stream<ResourceID> jobs, Predicate<JobCache> concerned) {
         jobs.forEach(id -> with(id, memory -> {
             if (concerned.test(memory)) {
                 primaries.wake(id);
@@ -261,7 +267,7 @@ public final class JobDesk implements Commands.Audience {
             with(id, memory -> {
                 if (primaries.primary(id).isEmpty()) {
                     memory.jobUid().ifPresent(uid -> forget(memory, uid));
-                    memory.planWithoutJob(surroundings, now).forEach(deletion -> forceDelete(id, deletion));
+                    memory.planWithoutJob(clusterLookups, now).forEach(deletion -> forceDelete(id, deletion));
                 }
                 if (overdue.addAll(memory.expire(now))) {
                     primaries.wake(id);
@@ -277,7 +283,7 @@ public final class JobDesk implements Commands.Audience {
         outbox.send(
                 JobRequests.lane(deletion), job.key(), deletion, () -> JobRequests.request(job, deletion), reply -> {
                     if (reply.ok()) {
-                        LOG.info("Deleted job {}: {}", job, deletion.notice().message());
+                        LOG.info("Deleted job {}: {}", job, deletion.event().message());
                     } else if (!reply.notFound() && !reply.conflict()) {
                         LOG.warn(
                                 "Deleted job {}: cannot force-delete its lost pod {}: {}", job, deletion.name(), reply);
@@ -285,20 +291,20 @@ public final class JobDesk implements Commands.Audience {
                 });
     }
 
-    private void planSoon(ResourceID id, JobMemory memory) {
+    private void planSoon(ResourceID id, JobCache memory) {
         if (memory.jobUid().isPresent()) {
             pacer.soon(id, memory.podCount());
         }
     }
 
-    private void forget(JobMemory memory, String uid) {
-        memory.jobGone(uid).forEach(action -> outbox.withdraw(uid, action));
+    private void forget(JobCache memory, String uid) {
+        memory.jobDeleted(uid).forEach(action -> outbox.withdraw(uid, action));
     }
 
     /** Uses one job's memory under its lock, and keeps the memory only while there is something in it. */
-    private void with(ResourceID id, Consumer<JobMemory> use) {
+    private void with(ResourceID id, Consumer<JobCache> use) {
         memories.compute(id, (_, known) -> {
-            JobMemory memory = known == null ? new JobMemory() : known;
+            JobCache memory = known == null ? new JobCache() : known;
             use.accept(memory);
             return memory.isEmpty() ? null : memory;
         });

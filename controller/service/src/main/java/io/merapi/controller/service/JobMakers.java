@@ -7,13 +7,13 @@ import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
-import io.merapi.client.ApiServer;
-import io.merapi.client.Watch;
-import io.merapi.client.WatchListener;
-import io.merapi.controller.core.parent.CronPlanner;
-import io.merapi.controller.core.parent.FlowPlanner;
-import io.merapi.controller.core.parent.Parentage;
-import io.merapi.controller.core.parent.TemplatePlanner;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.watch.Watch;
+import io.merapi.client.watch.WatchListener;
+import io.merapi.controller.core.cronjob.CronJobPlanner;
+import io.merapi.controller.core.jobflow.JobFlowPlanner;
+import io.merapi.controller.core.jobowner.JobOwnerKeys;
+import io.merapi.controller.core.jobtemplate.JobTemplatePlanner;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -29,32 +29,32 @@ final class JobMakers implements AutoCloseable {
     private final Parents<JobTemplate> templates;
     private final Map<Class<?>, Watch<?>> watches = new ConcurrentHashMap<>();
 
-    /** @param jobs finds jobs by their {@link Parentage} */
+    /** @param jobs finds jobs by their {@link JobOwnerKeys} */
     JobMakers(Outbox outbox, Function<String, List<Job>> jobs) {
-        this.crons = new Parents<>(CronJob.class, outbox, jobs, CronPlanner::plan);
+        this.crons = new Parents<>(CronJob.class, outbox, jobs, CronJobPlanner::plan);
         var known = new Parents<JobTemplate>(
-                JobTemplate.class, outbox, jobs, (template, made, _) -> TemplatePlanner.plan(template, made));
+                JobTemplate.class, outbox, jobs, (template, made, _) -> JobTemplatePlanner.plan(template, made));
         this.templates = known;
         this.flows = new Parents<>(
                 JobFlow.class,
                 outbox,
                 jobs,
-                (flow, made, now) -> FlowPlanner.plan(
+                (flow, made, now) -> JobFlowPlanner.plan(
                         flow,
                         made,
                         name -> known.find(
-                                Parentage.ofTemplate(flow.getMetadata().getNamespace(), name)),
+                                JobOwnerKeys.ofTemplate(flow.getMetadata().getNamespace(), name)),
                         now));
     }
 
-    void start(ApiServer server) {
+    void start(ApiServerClient server) {
         watches.put(CronJob.class, Watch.optional(server, CronJob.class, crons));
         watches.put(JobFlow.class, Watch.optional(server, JobFlow.class, flows));
         watches.put(JobTemplate.class, Watch.optional(server, JobTemplate.class, new WatchListener<>() {
             @Override
             public void changed(JobTemplate template) {
                 boolean fresh = templates
-                        .find(Parentage.ofParent(template))
+                        .find(JobOwnerKeys.ofOwner(template))
                         .filter(before -> Objects.equals(before.getSpec(), template.getSpec()))
                         .isEmpty();
                 templates.changed(template);
@@ -72,17 +72,17 @@ final class JobMakers implements AutoCloseable {
     }
 
     void jobChanged(Job job) {
-        Parentage.ofJob(job).forEach(key -> all().forEach(kind -> kind.wake(key)));
+        JobOwnerKeys.ofJob(job).forEach(key -> all().forEach(kind -> kind.wake(key)));
     }
 
     /** Whether the object that made a job has yet to note its end. Takes no lock. */
     boolean awaits(Job job) {
-        return Parentage.ofJob(job).stream()
+        return JobOwnerKeys.ofJob(job).stream()
                         .anyMatch(key -> crons.find(key)
-                                        .filter(cron -> CronPlanner.awaits(cron, job))
+                                        .filter(cron -> CronJobPlanner.awaitsResultOf(cron, job))
                                         .isPresent()
                                 || flows.find(key)
-                                        .filter(flow -> FlowPlanner.awaits(flow, job))
+                                        .filter(flow -> JobFlowPlanner.awaitsResultOf(flow, job))
                                         .isPresent())
                 || mayBeUnlisted(CronJob.class, job)
                 || mayBeUnlisted(JobFlow.class, job);

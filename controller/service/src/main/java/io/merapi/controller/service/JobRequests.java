@@ -9,31 +9,31 @@ import io.merapi.api.ObjectRef;
 import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
 import io.merapi.api.scheduling.PodGroup;
-import io.merapi.client.ApiPath;
-import io.merapi.client.Lane;
-import io.merapi.client.Reply;
-import io.merapi.client.Request;
-import io.merapi.controller.core.Outcome;
-import io.merapi.controller.core.job.JobAction;
-import io.merapi.controller.core.job.JobAction.ConfirmJob;
-import io.merapi.controller.core.job.JobAction.CreateCompanion;
-import io.merapi.controller.core.job.JobAction.CreateGroup;
-import io.merapi.controller.core.job.JobAction.CreatePod;
-import io.merapi.controller.core.job.JobAction.DeleteCommand;
-import io.merapi.controller.core.job.JobAction.DeleteCompanion;
-import io.merapi.controller.core.job.JobAction.DeleteGroup;
-import io.merapi.controller.core.job.JobAction.DeleteJob;
-import io.merapi.controller.core.job.JobAction.DeletePod;
-import io.merapi.controller.core.job.JobAction.ForceDeletePod;
-import io.merapi.controller.core.job.JobAction.MarkForwarded;
-import io.merapi.controller.core.job.JobAction.NameClaims;
-import io.merapi.controller.core.job.JobAction.UpdateCompanion;
-import io.merapi.controller.core.job.JobAction.UpdateGroup;
-import io.merapi.controller.core.job.JobAction.WriteStatus;
-import io.merapi.controller.core.job.PodFact;
-import io.merapi.controller.core.plugins.Companion;
-import io.merapi.controller.core.plugins.CompanionFact;
-import io.merapi.controller.core.plugins.SshKeys;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.write.Lane;
+import io.merapi.controller.core.job.plan.JobAction;
+import io.merapi.controller.core.job.plan.JobAction.ConfirmJobExists;
+import io.merapi.controller.core.job.plan.JobAction.CreateDependent;
+import io.merapi.controller.core.job.plan.JobAction.CreatePod;
+import io.merapi.controller.core.job.plan.JobAction.CreatePodGroup;
+import io.merapi.controller.core.job.plan.JobAction.DeleteCommand;
+import io.merapi.controller.core.job.plan.JobAction.DeleteDependent;
+import io.merapi.controller.core.job.plan.JobAction.DeleteJob;
+import io.merapi.controller.core.job.plan.JobAction.DeletePod;
+import io.merapi.controller.core.job.plan.JobAction.DeletePodGroup;
+import io.merapi.controller.core.job.plan.JobAction.ForceDeletePod;
+import io.merapi.controller.core.job.plan.JobAction.MarkForwarded;
+import io.merapi.controller.core.job.plan.JobAction.UpdateDependent;
+import io.merapi.controller.core.job.plan.JobAction.UpdatePodGroup;
+import io.merapi.controller.core.job.plan.JobAction.WriteClaimNames;
+import io.merapi.controller.core.job.plan.JobAction.WriteStatus;
+import io.merapi.controller.core.job.plugins.DependentResource;
+import io.merapi.controller.core.job.plugins.DependentResourceFacts;
+import io.merapi.controller.core.job.plugins.SshKeyPair;
+import io.merapi.controller.core.job.pod.JobPodFacts;
+import io.merapi.controller.core.write.WriteOutcome;
 import java.security.GeneralSecurityException;
 import java.security.KeyPairGenerator;
 import java.security.interfaces.RSAPrivateCrtKey;
@@ -55,27 +55,27 @@ final class JobRequests {
         String namespace = job.namespace();
         return switch (action) {
             case CreatePod pod ->
-                Request.postJson(ApiPath.of(Pod.class, namespace), pod.mould().manifest(pod.index()));
-            case DeletePod(PodFact pod) -> Request.delete(ApiPath.of(Pod.class, namespace, pod.name()), pod.uid());
+                Request.postJson(ApiPath.of(Pod.class, namespace), pod.factory().manifest(pod.index()));
+            case DeletePod(JobPodFacts pod) -> Request.delete(ApiPath.of(Pod.class, namespace, pod.name()), pod.uid());
             case ForceDeletePod pod -> Request.forceDelete(ApiPath.of(Pod.class, namespace, pod.name()), pod.uid());
-            case CreateGroup(PodGroup group) -> Request.post(ApiPath.of(PodGroup.class, namespace), group);
-            case UpdateGroup(ObjectRef group, ObjectNode patch) ->
+            case CreatePodGroup(PodGroup group) -> Request.post(ApiPath.of(PodGroup.class, namespace), group);
+            case UpdatePodGroup(ObjectRef group, ObjectNode patch) ->
                 Request.mergePatch(ObjectRequests.path(PodGroup.class, group), patch);
-            case DeleteGroup(ObjectRef group) -> ObjectRequests.delete(PodGroup.class, group);
-            case ConfirmJob _ -> Request.get(ObjectRequests.path(Job.class, job));
+            case DeletePodGroup(ObjectRef group) -> ObjectRequests.delete(PodGroup.class, group);
+            case ConfirmJobExists _ -> Request.get(ObjectRequests.path(Job.class, job));
             case MarkForwarded _ -> ObjectRequests.annotate(Job.class, job, Keys.JOB_FORWARDING, "true");
             case WriteStatus write -> ObjectRequests.patchStatus(Job.class, job, write.version(), write.patch());
-            case CreateCompanion(Job owner, Companion companion) ->
+            case CreateDependent(Job owner, DependentResource dependentResource) ->
                 Request.post(
-                        ApiPath.of(companion.kind().type(), namespace),
-                        companion.manifest(owner, JobRequests::newKeys));
-            case UpdateCompanion(CompanionFact stored, Companion companion) ->
+                        ApiPath.of(dependentResource.kind().type(), namespace),
+                        dependentResource.manifest(owner, JobRequests::newKeys));
+            case UpdateDependent(DependentResourceFacts stored, DependentResource dependentResource) ->
                 Request.mergePatch(
                         ObjectRequests.path(stored.kind().type(), stored.ref()),
-                        companion.patch(stored.ref().uid()));
-            case DeleteCompanion(CompanionFact stored) ->
+                        dependentResource.patch(stored.ref().uid()));
+            case DeleteDependent(DependentResourceFacts stored) ->
                 ObjectRequests.delete(stored.kind().type(), stored.ref());
-            case NameClaims(Map<Integer, String> names) ->
+            case WriteClaimNames(Map<Integer, String> names) ->
                 Request.jsonPatch(ObjectRequests.path(Job.class, job), naming(job, names));
             case DeleteCommand(ObjectRef command) -> ObjectRequests.delete(Command.class, command);
             case DeleteJob(String version) -> Request.deleteInForeground(ObjectRequests.path(Job.class, job), version);
@@ -84,14 +84,14 @@ final class JobRequests {
 
     /** Whether building its request takes too long for a thread that others need. */
     static boolean isSlow(JobAction action) {
-        return action instanceof CreateCompanion create && create.companion().kind() == Companion.Kind.SECRET;
+        return action instanceof CreateDependent create && create.dependent().kind() == DependentResource.Kind.SECRET;
     }
 
-    private static SshKeys newKeys() {
+    private static SshKeyPair newKeys() {
         try {
             var generator = KeyPairGenerator.getInstance("RSA");
-            generator.initialize(SshKeys.BITS);
-            return SshKeys.of((RSAPrivateCrtKey) generator.generateKeyPair().getPrivate());
+            generator.initialize(SshKeyPair.BITS);
+            return SshKeyPair.of((RSAPrivateCrtKey) generator.generateKeyPair().getPrivate());
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("cannot make an RSA key", e);
         }
@@ -107,20 +107,20 @@ final class JobRequests {
         return patch;
     }
 
-    static Outcome outcome(ObjectRef job, JobAction action, Reply reply) {
+    static WriteOutcome outcome(ObjectRef job, JobAction action, Reply reply) {
         return switch (action) {
-            case CreatePod _, CreateGroup _, CreateCompanion _ -> Outcomes.ofCreation(reply);
+            case CreatePod _, CreatePodGroup _, CreateDependent _ -> Outcomes.ofCreation(reply);
             case DeletePod _,
                     ForceDeletePod _,
-                    UpdateGroup _,
-                    DeleteGroup _,
+                    UpdatePodGroup _,
+                    DeletePodGroup _,
                     MarkForwarded _,
-                    UpdateCompanion _,
-                    DeleteCompanion _,
-                    NameClaims _,
+                    UpdateDependent _,
+                    DeleteDependent _,
+                    WriteClaimNames _,
                     DeleteCommand _,
                     DeleteJob _ -> Outcomes.ofChange(reply);
-            case ConfirmJob _ -> Outcomes.ofConfirmation(reply, job.uid());
+            case ConfirmJobExists _ -> Outcomes.ofConfirmation(reply, job.uid());
             case WriteStatus write -> Outcomes.ofPatch(reply, write.version());
         };
     }
@@ -128,12 +128,13 @@ final class JobRequests {
     /** The reason of the event that tells of a failing action, unless the job's status tells of it. */
     static Optional<String> troubleEvent(JobAction action) {
         return switch (action) {
-            case CreatePod _, CreateGroup _, UpdateGroup _, CreateCompanion _, UpdateCompanion _ -> Optional.empty();
+            case CreatePod _, CreatePodGroup _, UpdatePodGroup _, CreateDependent _, UpdateDependent _ ->
+                Optional.empty();
             case DeletePod _, ForceDeletePod _, DeleteCommand _, DeleteJob _ -> Optional.of("FailedDelete");
-            case DeleteCompanion _ -> Optional.of("PluginError");
-            case NameClaims _ -> Optional.of("PVCError");
-            case DeleteGroup _ -> Optional.of("PodGroupError");
-            case ConfirmJob _, MarkForwarded _, WriteStatus _ -> Optional.of("JobStatusError");
+            case DeleteDependent _ -> Optional.of("PluginError");
+            case WriteClaimNames _ -> Optional.of("PVCError");
+            case DeletePodGroup _ -> Optional.of("PodGroupError");
+            case ConfirmJobExists _, MarkForwarded _, WriteStatus _ -> Optional.of("JobStatusError");
         };
     }
 }

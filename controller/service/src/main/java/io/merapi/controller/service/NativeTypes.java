@@ -24,13 +24,13 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.scheduling.TaskShapes;
 import io.merapi.api.topology.HyperNode;
-import io.merapi.client.WireTypes;
-import io.merapi.controller.core.workload.ForeignKinds;
+import io.merapi.client.runtime.NativeReflectionFeature;
+import io.merapi.controller.core.autogroup.ForeignPodGroupKinds;
 import java.util.List;
 import org.graalvm.nativeimage.hosted.RuntimeReflection;
 
 /** Named in application.properties. */
-public final class NativeTypes extends WireTypes {
+public final class NativeTypes extends NativeReflectionFeature {
     @Override
     protected List<Class<?>> roots() {
         return List.of(
@@ -45,9 +45,9 @@ public final class NativeTypes extends WireTypes {
                 JobTemplate.class,
                 HyperNode.class,
                 GpuKind.class,
-                ForeignKinds.Coscheduling.class,
-                ForeignKinds.KubeBatch.class,
-                ForeignKinds.KubeBatchAlpha2.class,
+                ForeignPodGroupKinds.Coscheduling.class,
+                ForeignPodGroupKinds.KubeBatch.class,
+                ForeignPodGroupKinds.KubeBatchAlpha2.class,
                 ConfigMap.class,
                 TaskShapes.class,
                 PriorityClass.class,

@@ -3,8 +3,8 @@ package io.merapi.controller.service;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.ObjectRef;
-import io.merapi.client.ApiPath;
-import io.merapi.client.Request;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.Request;
 import java.util.Map;
 
 /** Calls that apply to one incarnation of an object, and never to a successor of its name. */

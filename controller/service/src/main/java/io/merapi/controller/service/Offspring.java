@@ -3,7 +3,7 @@ package io.merapi.controller.service;
 import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.merapi.api.batch.Job;
-import io.merapi.controller.core.parent.Parentage;
+import io.merapi.controller.core.jobowner.JobOwnerKeys;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,7 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
 /**
- * Finds jobs by their {@link Parentage}, in the Operator SDK's cache. A second cache of jobs would double their cost. The index is our
+ * Finds jobs by their {@link JobOwnerKeys}, in the Operator SDK's cache. A second cache of jobs would double their cost. The index is our
  * own, because fabric8's lacks a job for a moment whenever that changes, which its parent would take for a deletion.
  */
 final class Offspring {
@@ -35,7 +35,7 @@ final class Offspring {
     }
 
     void note(Job job) {
-        for (String parent : Parentage.ofJob(job)) {
+        for (String parent : JobOwnerKeys.ofJob(job)) {
             index.compute(parent, (_, known) -> {
                 Set<ResourceID> jobs = known == null ? ConcurrentHashMap.newKeySet() : known;
                 jobs.add(ResourceID.fromResource(job));
@@ -47,7 +47,7 @@ final class Offspring {
     /** For a version of a job that may have been deleted or replaced. */
     void prune(Job job) {
         ResourceID id = ResourceID.fromResource(job);
-        for (String parent : Parentage.ofJob(job)) {
+        for (String parent : JobOwnerKeys.ofJob(job)) {
             index.computeIfPresent(
                     parent,
                     (_, jobs) -> child(parent, id).isEmpty() && jobs.remove(id) && jobs.isEmpty() ? null : jobs);
@@ -62,6 +62,6 @@ final class Offspring {
     }
 
     private Optional<Job> child(String parent, ResourceID id) {
-        return cache.apply(id).filter(job -> Parentage.ofJob(job).contains(parent));
+        return cache.apply(id).filter(job -> JobOwnerKeys.ofJob(job).contains(parent));
     }
 }

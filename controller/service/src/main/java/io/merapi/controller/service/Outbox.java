@@ -3,14 +3,14 @@ package io.merapi.controller.service;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.merapi.api.ObjectRef;
-import io.merapi.client.EventRecorder;
-import io.merapi.client.Lane;
-import io.merapi.client.Reply;
-import io.merapi.client.Request;
-import io.merapi.client.Write;
-import io.merapi.client.Writer;
-import io.merapi.controller.core.Change;
-import io.merapi.controller.core.Notice;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.write.EventRecorder;
+import io.merapi.client.write.Lane;
+import io.merapi.client.write.Write;
+import io.merapi.client.write.Writer;
+import io.merapi.controller.core.write.EventContent;
+import io.merapi.controller.core.write.PlannedWrite;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
@@ -34,42 +34,48 @@ public final class Outbox {
     }
 
     /** The reply leaves the event loop first, so its handler may take locks. */
-    void send(Lane lane, String owner, Change change, Supplier<Request> request, Consumer<Reply> onReply) {
+    void send(Lane lane, String owner, PlannedWrite plannedWrite, Supplier<Request> request, Consumer<Reply> onReply) {
         writer.submit(new Write(
-                lane, owner, key(owner, change), request, reply -> after(Duration.ZERO, () -> onReply.accept(reply))));
+                lane,
+                owner,
+                key(owner, plannedWrite),
+                request,
+                reply -> after(Duration.ZERO, () -> onReply.accept(reply))));
     }
 
     /** Builds the request first, on a thread that nothing else waits for. */
-    void sendSlow(Lane lane, String owner, Change change, Supplier<Request> request, Consumer<Reply> onReply) {
+    void sendSlow(
+            Lane lane, String owner, PlannedWrite plannedWrite, Supplier<Request> request, Consumer<Reply> onReply) {
         CompletableFuture<Request> built = CompletableFuture.supplyAsync(request, chores.slow());
-        var _ = built.whenComplete((_, _) -> send(lane, owner, change, built::join, onReply));
+        var _ = built.whenComplete((_, _) -> send(lane, owner, plannedWrite, built::join, onReply));
     }
 
     /** Says whether the change was still unsent. */
-    boolean withdraw(String owner, Change change) {
-        return writer.cancel(key(owner, change));
+    boolean withdraw(String owner, PlannedWrite plannedWrite) {
+        return writer.cancel(key(owner, plannedWrite));
     }
 
-    private static String key(String owner, Change change) {
-        return owner + "/" + change.key();
+    private static String key(String owner, PlannedWrite plannedWrite) {
+        return owner + "/" + plannedWrite.key();
     }
 
     /** What a standby notices, the leader has already told. */
-    void record(Class<? extends HasMetadata> kind, ObjectRef about, Notice notice) {
+    void record(Class<? extends HasMetadata> kind, ObjectRef about, EventContent eventContent) {
         if (leading.getAsBoolean()) {
-            writer.submit(events.event(kind, about, notice.warning(), notice.reason(), notice.message(), now()));
+            writer.submit(events.event(
+                    kind, about, eventContent.warning(), eventContent.reason(), eventContent.message(), now()));
         }
     }
 
-    void record(String namespace, OwnerReference about, Notice notice) {
+    void record(String namespace, OwnerReference about, EventContent eventContent) {
         if (leading.getAsBoolean()) {
             writer.submit(events.event(
                     about.getApiVersion(),
                     about.getKind(),
                     new ObjectRef(namespace, about.getName(), about.getUid()),
-                    notice.warning(),
-                    notice.reason(),
-                    notice.message(),
+                    eventContent.warning(),
+                    eventContent.reason(),
+                    eventContent.message(),
                     now()));
         }
     }

@@ -3,17 +3,17 @@ package io.merapi.controller.service;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.batch.Job;
-import io.merapi.client.ApiPath;
-import io.merapi.client.Lane;
-import io.merapi.client.Reply;
-import io.merapi.client.Request;
-import io.merapi.client.WatchListener;
-import io.merapi.controller.core.Notice;
-import io.merapi.controller.core.Outcome;
-import io.merapi.controller.core.parent.ParentAction;
-import io.merapi.controller.core.parent.ParentMemory;
-import io.merapi.controller.core.parent.ParentPlan;
-import io.merapi.controller.core.parent.Parentage;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.watch.WatchListener;
+import io.merapi.client.write.Lane;
+import io.merapi.controller.core.jobowner.JobOwnerAction;
+import io.merapi.controller.core.jobowner.JobOwnerExpectations;
+import io.merapi.controller.core.jobowner.JobOwnerKeys;
+import io.merapi.controller.core.jobowner.JobOwnerPlan;
+import io.merapi.controller.core.write.EventContent;
+import io.merapi.controller.core.write.WriteOutcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Plans every object of one kind that makes jobs, and hands the actions to the outbox. Keys are those of {@link Parentage}. */
+/** Plans every object of one kind that makes jobs, and hands the actions to the outbox. Keys are those of {@link JobOwnerKeys}. */
 final class Parents<P extends HasMetadata> implements WatchListener<P> {
     private static final Logger LOG = LoggerFactory.getLogger(Parents.class);
 
@@ -40,11 +40,11 @@ final class Parents<P extends HasMetadata> implements WatchListener<P> {
     private static final Duration REST_AFTER_STATUS = Duration.ofMillis(500);
 
     interface Planner<P> {
-        ParentPlan plan(P parent, List<Job> jobs, Instant now);
+        JobOwnerPlan plan(P parent, List<Job> jobs, Instant now);
     }
 
     private static final class Progress {
-        final ParentMemory memory = new ParentMemory();
+        final JobOwnerExpectations memory = new JobOwnerExpectations();
         Instant restsUntil = Instant.EPOCH;
 
         @Nullable
@@ -106,7 +106,7 @@ final class Parents<P extends HasMetadata> implements WatchListener<P> {
             deleted(ObjectRef.of(parent.getMetadata()), parent);
             return;
         }
-        String key = Parentage.ofParent(parent);
+        String key = JobOwnerKeys.ofOwner(parent);
         keysByUid.put(parent.getMetadata().getUid(), key);
         P before = parents.put(key, parent);
         Progress known = progress.computeIfAbsent(key, _ -> new Progress());
@@ -114,7 +114,7 @@ final class Parents<P extends HasMetadata> implements WatchListener<P> {
                 && !Objects.equals(
                         before.getMetadata().getGeneration(),
                         parent.getMetadata().getGeneration())) {
-            known.memory.forgive();
+            known.memory.resetBackoff();
         }
         wake(key);
     }
@@ -129,8 +129,8 @@ final class Parents<P extends HasMetadata> implements WatchListener<P> {
     }
 
     /** Returns the actions that no watch showed in time. Their owners wait for the next sweep, so that the watch is mended first. */
-    synchronized List<ParentAction> sweep(Instant now) {
-        var overdue = new ArrayList<ParentAction>();
+    synchronized List<JobOwnerAction> sweep(Instant now) {
+        var overdue = new ArrayList<JobOwnerAction>();
         progress.forEach((key, known) -> {
             if (overdue.addAll(known.memory.expire(now))) {
                 known.wakeAt = now;
@@ -153,16 +153,20 @@ final class Parents<P extends HasMetadata> implements WatchListener<P> {
             wakeAt(key, known, known.restsUntil, now);
             return;
         }
-        failures.confine(key, ref, () -> carryOut(key, parent, known, now), notice -> outbox.record(kind, ref, notice));
+        failures.confine(
+                key,
+                ref,
+                () -> carryOut(key, parent, known, now),
+                eventContent -> outbox.record(kind, ref, eventContent));
     }
 
     private void carryOut(String key, P parent, Progress known, Instant now) {
         var ref = ObjectRef.of(parent.getMetadata());
         List<Job> children = jobs.apply(key);
-        ParentPlan plan = known.memory.plan(parent, children, () -> planner.plan(parent, children, now), now);
-        plan.standing().forEach(notice -> tell(ref, notice));
-        for (ParentAction action : plan.actions()) {
-            boolean status = action instanceof ParentAction.WriteStatus;
+        JobOwnerPlan plan = known.memory.plan(parent, children, () -> planner.plan(parent, children, now), now);
+        plan.blockers().forEach(eventContent -> tell(ref, eventContent));
+        for (JobOwnerAction action : plan.actions()) {
+            boolean status = action instanceof JobOwnerAction.WriteStatus;
             known.restsUntil = status ? now.plus(REST_AFTER_STATUS) : known.restsUntil;
             outbox.send(
                     status ? Lane.STATUS : Lane.DECISIONS,
@@ -171,7 +175,7 @@ final class Parents<P extends HasMetadata> implements WatchListener<P> {
                     () -> request(ref, action),
                     reply -> answered(key, ref, known, action, reply));
         }
-        wakeAt(key, known, plan.wakeAt(), now);
+        wakeAt(key, known, plan.requeueAt(), now);
     }
 
     private void wakeAt(String key, Progress known, @Nullable Instant at, Instant now) {
@@ -182,30 +186,31 @@ final class Parents<P extends HasMetadata> implements WatchListener<P> {
         }
     }
 
-    private Request request(ObjectRef parent, ParentAction action) {
+    private Request request(ObjectRef parent, JobOwnerAction action) {
         return switch (action) {
-            case ParentAction.CreateJob create ->
+            case JobOwnerAction.CreateJob create ->
                 Request.post(ApiPath.of(Job.class, parent.namespace()), create.manifest());
-            case ParentAction.DeleteJob delete -> ObjectRequests.delete(Job.class, delete.job());
-            case ParentAction.WriteStatus write ->
+            case JobOwnerAction.DeleteJob delete -> ObjectRequests.delete(Job.class, delete.job());
+            case JobOwnerAction.WriteStatus write ->
                 ObjectRequests.patchStatus(kind, parent, write.version(), write.patch());
         };
     }
 
-    private synchronized void answered(String key, ObjectRef parent, Progress known, ParentAction action, Reply reply) {
-        Outcome outcome = switch (action) {
-            case ParentAction.CreateJob _ -> Outcomes.ofCreation(reply);
-            case ParentAction.DeleteJob _ -> Outcomes.ofChange(reply);
-            case ParentAction.WriteStatus write -> Outcomes.ofPatch(reply, write.version());
+    private synchronized void answered(
+            String key, ObjectRef parent, Progress known, JobOwnerAction action, Reply reply) {
+        WriteOutcome writeOutcome = switch (action) {
+            case JobOwnerAction.CreateJob _ -> Outcomes.ofCreation(reply);
+            case JobOwnerAction.DeleteJob _ -> Outcomes.ofChange(reply);
+            case JobOwnerAction.WriteStatus write -> Outcomes.ofPatch(reply, write.version());
         };
-        known.memory.answered(action, outcome, outbox.now()).forEach(notice -> tell(parent, notice));
+        known.memory.onReply(action, writeOutcome, outbox.now()).forEach(eventContent -> tell(parent, eventContent));
         wake(key);
     }
 
-    private void tell(ObjectRef parent, Notice notice) {
-        if (notice.warning()) {
-            LOG.warn("{} {}: {}", kind.getSimpleName(), parent, notice.message());
+    private void tell(ObjectRef parent, EventContent eventContent) {
+        if (eventContent.warning()) {
+            LOG.warn("{} {}: {}", kind.getSimpleName(), parent, eventContent.message());
         }
-        outbox.record(kind, parent, notice);
+        outbox.record(kind, parent, eventContent);
     }
 }

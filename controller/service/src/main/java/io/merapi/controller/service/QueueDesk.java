@@ -9,18 +9,18 @@ import io.merapi.api.bus.Command;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.scheduling.QueueState;
-import io.merapi.client.Lane;
-import io.merapi.client.Reply;
-import io.merapi.client.Request;
-import io.merapi.controller.core.Attempts;
-import io.merapi.controller.core.Change;
-import io.merapi.controller.core.CommandFact;
-import io.merapi.controller.core.GroupFact;
-import io.merapi.controller.core.Notice;
-import io.merapi.controller.core.QueueFact;
-import io.merapi.controller.core.queue.GroupTally;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.write.Lane;
+import io.merapi.controller.core.facts.CommandFacts;
+import io.merapi.controller.core.facts.PodGroupStateFacts;
+import io.merapi.controller.core.facts.QueueStateFacts;
+import io.merapi.controller.core.queue.PodGroupCounts;
 import io.merapi.controller.core.queue.QueueAction;
 import io.merapi.controller.core.queue.QueuePlanner;
+import io.merapi.controller.core.write.EventContent;
+import io.merapi.controller.core.write.Expectations;
+import io.merapi.controller.core.write.PlannedWrite;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -45,23 +45,23 @@ public final class QueueDesk implements Commands.Audience {
     private static final Duration PARENT_PATIENCE = Duration.ofSeconds(10);
 
     /** Its key is the queue's UID, or that of the Command to delete. */
-    private record QueueWrite(String key, ObjectRef queue, String version) implements Change {
+    private record QueueWrite(String key, ObjectRef queue, String version) implements PlannedWrite {
         @Override
-        public String subject() {
+        public String backoffKey() {
             return queue.uid();
         }
     }
 
     private final Outbox outbox;
-    private final Map<String, QueueFact> queues;
+    private final Map<String, QueueStateFacts> queues;
     private final Primaries<Queue> primaries;
-    private final Attempts<QueueWrite> attempts = new Attempts<>();
-    private final GroupTally groups = new GroupTally();
-    private final Map<String, List<CommandFact>> commands = new HashMap<>();
+    private final Expectations<QueueWrite> expectations = new Expectations<>();
+    private final PodGroupCounts groups = new PodGroupCounts();
+    private final Map<String, List<CommandFacts>> commands = new HashMap<>();
     private final Map<String, Instant> countersDue = new HashMap<>();
     private Instant patientUntil = Instant.EPOCH;
 
-    QueueDesk(Outbox outbox, Map<String, QueueFact> queues, Primaries<Queue> primaries) {
+    QueueDesk(Outbox outbox, Map<String, QueueStateFacts> queues, Primaries<Queue> primaries) {
         this.primaries = primaries;
         this.outbox = outbox;
         this.queues = queues;
@@ -71,9 +71,9 @@ public final class QueueDesk implements Commands.Audience {
     public synchronized Optional<Instant> plan(Queue queue) {
         var ref = ObjectRef.of(queue.getMetadata());
         var write = new QueueWrite(ref.uid(), ref, queue.getMetadata().getResourceVersion());
-        QueueWrite earlier = attempts.underWay(write.key());
+        QueueWrite earlier = expectations.pending(write.key());
         if (earlier != null && !earlier.version().equals(write.version())) {
-            attempts.close(write.key());
+            expectations.clear(write.key());
         }
         Instant now = outbox.now();
         Optional<String> complaint = LenientReader.complaint(queue);
@@ -81,31 +81,31 @@ public final class QueueDesk implements Commands.Audience {
             LOG.warn("Queue {} is set aside until it changes: {}", ref, complaint.get());
             return Optional.empty();
         }
-        if (attempts.allows(write, now)) {
-            nextAction(QueueFact.of(queue), ref.uid(), now).ifPresent(action -> send(write, action, now));
+        if (expectations.allows(write, now)) {
+            nextAction(QueueStateFacts.of(queue), ref.uid(), now).ifPresent(action -> send(write, action, now));
         }
         return Stream.of(
-                        attempts.nextRetry(now),
+                        expectations.nextRetry(now),
                         count(queue, ref, now),
                         Optional.of(patientUntil).filter(end -> end.isAfter(now) && commands.containsKey(ref.name())))
                 .flatMap(Optional::stream)
                 .min(Comparator.naturalOrder());
     }
 
-    private Optional<QueueAction> nextAction(QueueFact queue, String uid, Instant now) {
-        QueueFact parent = queues.get(queue.parentOrRoot());
+    private Optional<QueueAction> nextAction(QueueStateFacts queue, String uid, Instant now) {
+        QueueStateFacts parent = queues.get(queue.parentOrRoot());
         boolean empty = groups.isEmpty(queue.name());
         return commands.getOrDefault(queue.name(), List.of()).stream()
                 .filter(command -> command.isFor(uid))
                 .findFirst()
                 .filter(command -> !now.isBefore(patientUntil) || !QueuePlanner.waitsForParent(command, parent))
-                .map(command -> QueuePlanner.obey(command, queue, parent, empty))
+                .map(command -> QueuePlanner.planCommand(command, queue, parent, empty))
                 .or(() -> QueuePlanner.plan(queue, parent, empty));
     }
 
     /** Returns when to look at the counters again. They are ours alone, so their write needs no version. */
     private Optional<Instant> count(Queue queue, ObjectRef ref, Instant now) {
-        ObjectNode correction = groups.correction(ref.name(), queue.getStatus());
+        ObjectNode correction = groups.statusPatch(ref.name(), queue.getStatus());
         if (correction.isEmpty()) {
             countersDue.remove(ref.name());
             return Optional.empty();
@@ -126,11 +126,11 @@ public final class QueueDesk implements Commands.Audience {
     }
 
     private void send(QueueWrite ofQueue, QueueAction action, Instant now) {
-        QueueWrite write = action instanceof QueueAction.Dismiss dismiss
-                ? new QueueWrite(dismiss.command().ref().uid(), ofQueue.queue(), ofQueue.version())
+        QueueWrite write = action instanceof QueueAction.DeleteCommand deleteCommand
+                ? new QueueWrite(deleteCommand.command().ref().uid(), ofQueue.queue(), ofQueue.version())
                 : ofQueue;
-        if (attempts.allows(write, now)) {
-            attempts.begin(write);
+        if (expectations.allows(write, now)) {
+            expectations.expect(write);
             outbox.send(
                     Lane.DECISIONS,
                     "queues",
@@ -146,7 +146,7 @@ public final class QueueDesk implements Commands.Audience {
         switch (action) {
             case QueueAction.SetParent(String parent) -> patch.putObject("spec").put("parent", parent);
             case QueueAction.MarkClosedByParent(boolean closed) ->
-                metadata.putObject("annotations").put(QueueFact.CLOSED_BY_PARENT, Boolean.toString(closed));
+                metadata.putObject("annotations").put(QueueStateFacts.CLOSED_BY_PARENT, Boolean.toString(closed));
             case QueueAction.SetState(QueueState state) -> {
                 return ObjectRequests.patchStatus(
                         Queue.class,
@@ -154,26 +154,28 @@ public final class QueueDesk implements Commands.Audience {
                         write.version(),
                         Json.object().put("state", state.wire()));
             }
-            case QueueAction.Dismiss dismiss -> {
-                return ObjectRequests.delete(Command.class, dismiss.command().ref());
+            case QueueAction.DeleteCommand deleteCommand -> {
+                return ObjectRequests.delete(
+                        Command.class, deleteCommand.command().ref());
             }
         }
         return Request.mergePatch(ObjectRequests.path(Queue.class, write.queue()), patch);
     }
 
     private synchronized void answered(QueueWrite write, QueueAction action, Reply reply) {
-        if (reply.ok() && action instanceof QueueAction.Dismiss dismiss) {
-            outbox.record(Queue.class, write.queue(), dismiss.notice());
+        if (reply.ok() && action instanceof QueueAction.DeleteCommand deleteCommand) {
+            outbox.record(Queue.class, write.queue(), deleteCommand.event());
         }
-        attempts.answered(write, Outcomes.ofPatch(reply, write.version()), outbox.now())
+        expectations
+                .onReply(write, Outcomes.ofPatch(reply, write.version()), outbox.now())
                 .ifPresent(trouble -> {
                     LOG.warn("Queue {} could not be updated, which will be retried: {}", write.queue(), trouble);
-                    outbox.record(Queue.class, write.queue(), Notice.warning("FailedUpdate", trouble));
+                    outbox.record(Queue.class, write.queue(), EventContent.warning("FailedUpdate", trouble));
                 });
         wake(write.queue().name());
     }
 
-    synchronized void groupChanged(@Nullable GroupFact before, @Nullable GroupFact after) {
+    synchronized void groupChanged(@Nullable PodGroupStateFacts before, @Nullable PodGroupStateFacts after) {
         if (before != null
                 && after != null
                 && before.phase() == after.phase()
@@ -190,10 +192,10 @@ public final class QueueDesk implements Commands.Audience {
     }
 
     @Override
-    public synchronized void commandsChanged(ResourceID queue, List<CommandFact> all) {
+    public synchronized void commandsChanged(ResourceID queue, List<CommandFacts> all) {
         commands.getOrDefault(queue.getName(), List.of()).stream()
                 .filter(before -> !all.contains(before))
-                .forEach(gone -> attempts.close(gone.ref().uid()));
+                .forEach(gone -> expectations.clear(gone.ref().uid()));
         commands.compute(queue.getName(), (_, _) -> all.isEmpty() ? null : all);
         patientUntil = outbox.now().plus(PARENT_PATIENCE);
         primaries.wake(queue);
@@ -219,12 +221,12 @@ public final class QueueDesk implements Commands.Audience {
     }
 
     synchronized void sweep(Instant now) {
-        attempts.expire(now).forEach(write -> wake(write.queue().name()));
+        expectations.expire(now).forEach(write -> wake(write.queue().name()));
     }
 
     /** The queue is deleted, being deleted or replaced. */
     public synchronized void gone(Queue queue) {
-        attempts.close(queue.getMetadata().getUid());
+        expectations.clear(queue.getMetadata().getUid());
         countersDue.remove(queue.getMetadata().getName());
     }
 

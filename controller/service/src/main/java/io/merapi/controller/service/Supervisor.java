@@ -2,9 +2,9 @@ package io.merapi.controller.service;
 
 import io.merapi.api.Backoff;
 import io.merapi.api.GoDurations;
-import io.merapi.client.ApiServer;
-import io.merapi.client.Leadership;
-import io.merapi.controller.core.Attempts;
+import io.merapi.client.leaderelection.LeaderElector;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.controller.core.write.Expectations;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -20,16 +20,20 @@ final class Supervisor implements Runnable {
 
     private static final Backoff RETRY = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(2));
 
-    private final Leadership leadership;
-    private final ApiServer server;
+    private final LeaderElector leaderElector;
+    private final ApiServerClient server;
     private final Watches watches;
     private final Watches.Audience audience;
     private final Operators operators;
     private volatile boolean ready;
 
     Supervisor(
-            Leadership leadership, ApiServer server, Watches watches, Watches.Audience audience, Operators operators) {
-        this.leadership = leadership;
+            LeaderElector leaderElector,
+            ApiServerClient server,
+            Watches watches,
+            Watches.Audience audience,
+            Operators operators) {
+        this.leaderElector = leaderElector;
         this.server = server;
         this.watches = watches;
         this.audience = audience;
@@ -44,11 +48,11 @@ final class Supervisor implements Runnable {
     public void run() {
         try (watches;
                 operators) {
-            leadership.stand();
+            leaderElector.startElection();
             watches.start();
             watches.awaitFirstLists();
-            ready = !leadership.hasLed();
-            leadership.awaitLead(server);
+            ready = !leaderElector.hasLed();
+            leaderElector.awaitLeadership(server);
             audience.hyperNodes().lead();
             audience.declarations().start();
             audience.desks().start();
@@ -104,7 +108,7 @@ final class Supervisor implements Runnable {
         if (desksOverdue || hyperNodesOverdue || makersOverdue) {
             LOG.warn(
                     "A write was not seen back within {}, so the watches reconnect",
-                    GoDurations.format(Attempts.SHOW_DEADLINE));
+                    GoDurations.format(Expectations.TIMEOUT));
             watches.reconnect();
         }
     }

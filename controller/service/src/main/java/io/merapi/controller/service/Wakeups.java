@@ -10,7 +10,7 @@ import io.javaoperatorsdk.operator.processing.event.source.AbstractEventSource;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import io.javaoperatorsdk.operator.processing.event.source.ResourceEventAware;
 import io.merapi.api.ObjectRef;
-import io.merapi.client.WatchListener;
+import io.merapi.client.watch.WatchListener;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

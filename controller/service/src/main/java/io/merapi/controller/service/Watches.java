@@ -13,13 +13,13 @@ import io.merapi.api.bus.Command;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.client.ApiServer;
-import io.merapi.client.Watch;
-import io.merapi.client.WatchListener;
-import io.merapi.controller.core.plugins.Companion;
-import io.merapi.controller.core.workload.ForeignGroup;
-import io.merapi.controller.core.workload.ForeignKinds;
-import io.merapi.controller.core.workload.Workload;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.watch.Watch;
+import io.merapi.client.watch.WatchListener;
+import io.merapi.controller.core.autogroup.ForeignPodGroupFacts;
+import io.merapi.controller.core.autogroup.ForeignPodGroupKinds;
+import io.merapi.controller.core.autogroup.WorkloadFacts;
+import io.merapi.controller.core.job.plugins.DependentResource;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -38,13 +38,13 @@ final class Watches implements AutoCloseable {
             HyperNodes hyperNodes,
             Declarations declarations) {}
 
-    private final ApiServer server;
+    private final ApiServerClient server;
     private final Audience audience;
     private final AutoGroups autoGroups;
     private final boolean inheritOwnerAnnotations;
     private final List<Watch<?>> all = new CopyOnWriteArrayList<>();
 
-    Watches(ApiServer server, Audience audience, boolean inheritOwnerAnnotations) {
+    Watches(ApiServerClient server, Audience audience, boolean inheritOwnerAnnotations) {
         this.server = server;
         this.audience = audience;
         this.autoGroups = audience.desks().autoGroups();
@@ -61,7 +61,7 @@ final class Watches implements AutoCloseable {
         all.add(Watch.start(server, PriorityClass.class, desks.priorityListener()));
         all.add(Watch.optional(server, GpuKind.class, desks.gpuKindListener()));
         all.add(Watch.start(server, Command.class, desks.commandListener()));
-        for (Companion.Kind kind : Companion.Kind.values()) {
+        for (DependentResource.Kind kind : DependentResource.Kind.values()) {
             all.add(Watch.metadata(server, kind.type(), desks.companionListener(kind)));
         }
         audience.makers().start(server);
@@ -71,12 +71,12 @@ final class Watches implements AutoCloseable {
         watchWorkloads(DaemonSet.class, _ -> null);
         watch(
                 io.fabric8.kubernetes.api.model.batch.v1.Job.class,
-                job -> autoGroups.workloadChanged(Workload.of(job, inheritOwnerAnnotations)),
+                job -> autoGroups.workloadChanged(WorkloadFacts.of(job, inheritOwnerAnnotations)),
                 autoGroups::workloadDeleted);
-        watchForeign(ForeignKinds.Coscheduling.class);
-        if (autoGroups.answersTo(ForeignKinds.KUBE_BATCH)) {
-            watchForeign(ForeignKinds.KubeBatch.class);
-            watchForeign(ForeignKinds.KubeBatchAlpha2.class);
+        watchForeign(ForeignPodGroupKinds.Coscheduling.class);
+        if (autoGroups.answersTo(ForeignPodGroupKinds.KUBE_BATCH)) {
+            watchForeign(ForeignPodGroupKinds.KubeBatch.class);
+            watchForeign(ForeignPodGroupKinds.KubeBatchAlpha2.class);
         }
     }
 
@@ -101,15 +101,15 @@ final class Watches implements AutoCloseable {
         watch(
                 kind,
                 workload -> autoGroups.workloadChanged(
-                        Workload.of(workload.getMetadata(), replicas.apply(workload), inheritOwnerAnnotations)),
+                        WorkloadFacts.of(workload.getMetadata(), replicas.apply(workload), inheritOwnerAnnotations)),
                 autoGroups::workloadDeleted);
     }
 
-    private <T extends CustomResource<ForeignKinds.Spec, Void>> void watchForeign(Class<T> kind) {
+    private <T extends CustomResource<ForeignPodGroupKinds.Spec, Void>> void watchForeign(Class<T> kind) {
         all.add(Watch.optional(server, kind, new WatchListener<T>() {
             @Override
             public void changed(T group) {
-                autoGroups.foreignChanged(ForeignGroup.of(group));
+                autoGroups.foreignChanged(ForeignPodGroupFacts.of(group));
             }
 
             @Override
@@ -119,7 +119,7 @@ final class Watches implements AutoCloseable {
 
             @Override
             public void served(boolean served, long askedAtNanos) {
-                if (kind == ForeignKinds.Coscheduling.class) {
+                if (kind == ForeignPodGroupKinds.Coscheduling.class) {
                     autoGroups.coschedulingServed(served, askedAtNanos);
                 }
             }

@@ -9,12 +9,12 @@ import io.merapi.api.Json;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
-import io.merapi.client.Reply;
-import io.merapi.client.Request;
-import io.merapi.client.Transport;
-import io.merapi.client.Writer;
-import io.merapi.controller.core.parent.ParentPlan;
-import io.merapi.controller.core.workload.Workload;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.transport.Transport;
+import io.merapi.client.write.Writer;
+import io.merapi.controller.core.autogroup.WorkloadFacts;
+import io.merapi.controller.core.jobowner.JobOwnerPlan;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
@@ -48,7 +48,7 @@ class FailuresTest implements Chores, Transport {
                     {'metadata': {'namespace': 'ns', 'name': '%1$s', 'uid': 'pod-%1$s', 'ownerReferences': [
                       {'apiVersion': 'apps/v1', 'kind': 'ReplicaSet', 'name': '%1$s', 'uid': '%2$s', 'controller': true}]},
                      'spec': {'schedulerName': 'volcano', 'containers': [{'name': 'c'}]}}""".formatted(name, uid)));
-            groups.workloadChanged(new Workload(
+            groups.workloadChanged(new WorkloadFacts(
                     new ObjectRef("ns", name, uid), false, 1, name.equals("bad") ? null : Map.of(), "", null));
         }
 
@@ -68,7 +68,7 @@ class FailuresTest implements Chores, Transport {
                 throw new ArithmeticException();
             }
             planned.add(cron.getMetadata().getName());
-            return new ParentPlan(List.of(), List.of(), null);
+            return new JobOwnerPlan(List.of(), List.of(), null);
         });
         for (String name : List.of("bad", "sound")) {
             crons.changed(read(

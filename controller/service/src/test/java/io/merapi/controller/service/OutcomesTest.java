@@ -2,8 +2,8 @@ package io.merapi.controller.service;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.client.Reply;
-import io.merapi.controller.core.Outcome;
+import io.merapi.client.transport.Reply;
+import io.merapi.controller.core.write.WriteOutcome;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -18,7 +18,7 @@ class OutcomesTest {
             429 | Too many requests           | FAILED
             0   | Connection refused          | FAILED
             """)
-    void aCreationIsJudgedByStatusAndReason(int status, String body, Outcome.Kind kind) {
+    void aCreationIsJudgedByStatusAndReason(int status, String body, WriteOutcome.Kind kind) {
         assertThat(Outcomes.ofCreation(new Reply(status, body)).kind()).isEqualTo(kind);
     }
 
@@ -28,7 +28,7 @@ class OutcomesTest {
             200 | {"metadata": {"resourceVersion": "7"}} | REFUSED
             409 | {}                                     | OVERTAKEN
             """)
-    void aPatchMustMakeANewVersion(int status, String body, Outcome.Kind kind) {
+    void aPatchMustMakeANewVersion(int status, String body, WriteOutcome.Kind kind) {
         assertThat(Outcomes.ofPatch(new Reply(status, body), "7").kind()).isEqualTo(kind);
     }
 
@@ -39,7 +39,7 @@ class OutcomesTest {
             200 | {"metadata": {"uid": "mine", "deletionTimestamp": "now"}} | OVERTAKEN
             404 | {}                                                        | OVERTAKEN
             """)
-    void onlyTheSameLivingJobIsConfirmed(int status, String body, Outcome.Kind kind) {
+    void onlyTheSameLivingJobIsConfirmed(int status, String body, WriteOutcome.Kind kind) {
         assertThat(Outcomes.ofConfirmation(new Reply(status, body), "mine").kind())
                 .isEqualTo(kind);
     }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.ObjectRef;
 import io.merapi.api.batch.Job;
-import io.merapi.client.WatchListener;
+import io.merapi.client.watch.WatchListener;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -14,8 +14,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param overrunGrace how long a backfilled job may outlast its estimate before it may be evicted; null if it never is
  */
-public record ActionSettings(Reserving reserving, @Nullable Duration overrunGrace, Evicting preempt, Evicting reclaim) {
-    private static final List<String> INERT = List.of(
+public record ActionSettings(
+        ReservationSettings reservation,
+        @Nullable Duration overrunGrace,
+        EvictionSettings preempt,
+        EvictionSettings reclaim) {
+    private static final List<String> IGNORED_ARGUMENTS = List.of(
             "predicateErrorCacheEnable",
             "enableTopologyAwarePreemption",
             "topologyAwarePreemptWorkerNum",
@@ -24,16 +28,16 @@ public record ActionSettings(Reserving reserving, @Nullable Duration overrunGrac
             "maxCandidateNodesAbsolute");
 
     /** At most {@code limit} gangs have nodes reserved at once, each after waiting so long. One may keep work waiting for {@code holdFor} while no pod ends. */
-    public record Reserving(int limit, Duration after, Duration holdFor) {}
+    public record ReservationSettings(int limit, Duration after, Duration holdFor) {}
 
     /** {@code maxDomains} is how many parts of the network are searched for a gang that must stay within one. */
-    public record Evicting(boolean wholeGangs, int maxDomains) {}
+    public record EvictionSettings(boolean wholeGangs, int maxDomains) {}
 
-    static ActionSettings read(Section file, Collection<String> actions) {
-        Map<String, Section> arguments = new LinkedHashMap<>();
-        for (Section entry : file.sections("configurations")) {
+    static ActionSettings read(ConfigSection file, Collection<String> actions) {
+        Map<String, ConfigSection> arguments = new LinkedHashMap<>();
+        for (ConfigSection entry : file.sections("configurations")) {
             String name = entry.text("name").orElse("");
-            Section own = entry.section("arguments");
+            ConfigSection own = entry.section("arguments");
             if (!actions.contains(name)) {
                 entry.warn(
                         "name",
@@ -44,33 +48,33 @@ public record ActionSettings(Reserving reserving, @Nullable Duration overrunGrac
             }
             entry.warnOfUnknownKeys();
         }
-        Function<String, Section> of = name -> arguments.getOrDefault(name, file.empty());
-        Section allocate = of.apply("allocate");
-        Section backfill = of.apply("backfill");
-        Duration grace = backfill.durationFromZero("backfill.overrunGrace").orElse(Duration.ofMinutes(1));
+        Function<String, ConfigSection> of = name -> arguments.getOrDefault(name, file.empty());
+        ConfigSection allocate = of.apply("allocate");
+        ConfigSection backfill = of.apply("backfill");
+        Duration grace = backfill.nonNegativeDuration("backfill.overrunGrace").orElse(Duration.ofMinutes(1));
         var settings = new ActionSettings(
-                new Reserving(
-                        allocate.weight("reservation.limit").orElse(4),
-                        allocate.durationFromZero("reservation.after").orElse(Duration.ofMinutes(10)),
-                        allocate.duration("reservation.holdFor").orElse(Duration.ofMinutes(30))),
+                new ReservationSettings(
+                        allocate.nonNegativeInt("reservation.limit").orElse(4),
+                        allocate.nonNegativeDuration("reservation.after").orElse(Duration.ofMinutes(10)),
+                        allocate.positiveDuration("reservation.holdFor").orElse(Duration.ofMinutes(30))),
                 backfill.flag("backfill.evictOverruns").orElse(true) ? grace : null,
-                evicting(of.apply("gangpreempt"), of.apply("preempt")),
-                evicting(of.apply("gangreclaim"), of.apply("reclaim")));
-        for (Section each : arguments.values()) {
-            each.withoutEffect(INERT);
+                evictionSettings(of.apply("gangpreempt"), of.apply("preempt")),
+                evictionSettings(of.apply("gangreclaim"), of.apply("reclaim")));
+        for (ConfigSection each : arguments.values()) {
+            each.warnIfPresent(IGNORED_ARGUMENTS);
             each.warnOfUnknownKeys();
         }
         return settings;
     }
 
     /** The two actions share one planner, so an argument may stand under either. */
-    private static Evicting evicting(Section gang, Section plain) {
-        return new Evicting(
+    private static EvictionSettings evictionSettings(ConfigSection gang, ConfigSection plain) {
+        return new EvictionSettings(
                 gang.flag("allowWholeBundle")
                         .orElse(plain.flag("allowWholeBundle").orElse(true)),
                 Math.max(
                         1,
-                        gang.weight("maxDomains")
-                                .orElse(plain.weight("maxDomains").orElse(8))));
+                        gang.nonNegativeInt("maxDomains")
+                                .orElse(plain.nonNegativeInt("maxDomains").orElse(8))));
     }
 }

@@ -3,8 +3,8 @@ package io.merapi.scheduler.config;
 import io.merapi.api.BoundedYaml;
 import io.merapi.api.Names;
 import io.merapi.scheduler.config.SchedulerConfig.Action;
-import io.merapi.scheduler.config.SchedulerConfig.Plugin;
-import io.merapi.scheduler.config.SchedulerConfig.Switch;
+import io.merapi.scheduler.config.SchedulerConfig.PluginEntry;
+import io.merapi.scheduler.config.SchedulerConfig.PluginSwitch;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -27,7 +27,7 @@ final class ConfigReader {
     private static final Map<String, Action> ACTIONS = Arrays.stream(Action.values())
             .collect(Collectors.toUnmodifiableMap(action -> action.name().toLowerCase(Locale.ROOT), action -> action));
 
-    private static final List<String> INERT_SWITCHES = List.of(
+    private static final List<String> IGNORED_SWITCHES = List.of(
             "enablePreemptive",
             "enableJobPipelined",
             "enableBestNode",
@@ -42,16 +42,16 @@ final class ConfigReader {
             "enabledSubJobOrder",
             "EnabledClusterOrder");
 
-    private static final int MOST_WARNINGS = 100;
+    private static final int MAX_WARNINGS = 100;
 
     private ConfigReader() {}
 
     static SchedulerConfig read(String text) {
-        Set<Section.Warning> warnings = new LinkedHashSet<>();
-        var file = new Section(document(text), "the configuration", warnings);
+        Set<ConfigSection.Warning> warnings = new LinkedHashSet<>();
+        var file = new ConfigSection(document(text), "the configuration", warnings);
         Set<Action> actions = actions(file);
-        var plugins = new LinkedHashMap<String, Plugin>();
-        for (Section tier : file.sections("tiers")) {
+        var plugins = new LinkedHashMap<String, PluginEntry>();
+        for (ConfigSection tier : file.sections("tiers")) {
             tier.sections("plugins").forEach(entry -> plugin(entry, plugins));
             tier.warnOfUnknownKeys();
         }
@@ -75,8 +75,8 @@ final class ConfigReader {
                 settings,
                 loads,
                 warnings.stream()
-                        .sorted(Comparator.comparingInt(Section.Warning::line))
-                        .limit(MOST_WARNINGS)
+                        .sorted(Comparator.comparingInt(ConfigSection.Warning::line))
+                        .limit(MAX_WARNINGS)
                         .map(warning -> "line " + warning.line() + ": " + warning.text())
                         .toList());
     }
@@ -87,7 +87,7 @@ final class ConfigReader {
             documents = BoundedYaml.compose(text).stream()
                     .filter(document -> !BoundedYaml.isNull(document))
                     .toList();
-        } catch (BoundedYaml.Fault e) {
+        } catch (BoundedYaml.InvalidYamlException e) {
             throw new ConfigException(e.line(), e.problem());
         }
         if (documents.size() > 1) {
@@ -97,7 +97,7 @@ final class ConfigReader {
         return documents.stream().findFirst().orElseThrow(() -> new ConfigException(1, "the file is empty"));
     }
 
-    private static Set<Action> actions(Section file) {
+    private static Set<Action> actions(ConfigSection file) {
         String list = file.text("actions").orElseThrow(() -> {
             String misspelt = Names.nearest("actions", file.keys()).orElse("");
             return file.error(
@@ -124,29 +124,29 @@ final class ConfigReader {
         return Set.copyOf(actions);
     }
 
-    private static void plugin(Section entry, Map<String, Plugin> plugins) {
+    private static void plugin(ConfigSection entry, Map<String, PluginEntry> plugins) {
         String name = entry.text("name").orElse("");
-        Set<Switch> switches = Arrays.stream(Switch.values())
+        Set<PluginSwitch> switches = Arrays.stream(PluginSwitch.values())
                 .filter(candidate -> entry.isOn(candidate.key, true))
                 .collect(Collectors.toUnmodifiableSet());
-        entry.withoutEffect(INERT_SWITCHES);
+        entry.warnIfPresent(IGNORED_SWITCHES);
         if (Set.of("conformance", "pdb", "cdp").contains(name)) {
-            Stream.of(Switch.PREEMPTABLE, Switch.RECLAIMABLE)
+            Stream.of(PluginSwitch.PREEMPTABLE, PluginSwitch.RECLAIMABLE)
                     .filter(each -> !switches.contains(each))
                     .forEach(off -> entry.warn(
                             off.key,
                             off.key + " has no effect on " + name + ", which protects for as long as it is listed"));
         }
         PluginArguments.read(name, entry).ifPresent(settings -> {
-            if (plugins.putIfAbsent(name, new Plugin(settings, switches)) != null) {
+            if (plugins.putIfAbsent(name, new PluginEntry(settings, switches)) != null) {
                 entry.warn("name", "plugin " + name + " is listed twice; the first counts");
             }
         });
         entry.warnOfUnknownKeys();
     }
 
-    private static @Nullable LoadSource loads(Section file) {
-        Section metrics = file.nested("metrics");
+    private static @Nullable LoadSource loads(ConfigSection file) {
+        ConfigSection metrics = file.nested("metrics");
         if (metrics.keys().isEmpty()) {
             return null;
         }
@@ -156,13 +156,13 @@ final class ConfigReader {
                 text -> Optional.of(LoadSource.Type.valueOf(text.toUpperCase(Locale.ROOT))));
         var source = new LoadSource(
                 type.orElse(LoadSource.Type.PROMETHEUS),
-                metrics.word("address").orElse(""),
-                metrics.duration("interval").orElse(Duration.ofSeconds(30)),
+                metrics.string("address").orElse(""),
+                metrics.positiveDuration("interval").orElse(Duration.ofSeconds(30)),
                 metrics.flag("tls.insecureSkipVerify").orElse(false),
-                metrics.word("elasticsearch.index").orElse(""),
-                metrics.word("elasticsearch.username").orElse(""),
-                metrics.word("elasticsearch.password").orElse(""),
-                metrics.word("elasticsearch.hostnameFieldName").orElse(""));
+                metrics.string("elasticsearch.index").orElse(""),
+                metrics.string("elasticsearch.username").orElse(""),
+                metrics.string("elasticsearch.password").orElse(""),
+                metrics.string("elasticsearch.hostnameFieldName").orElse(""));
         metrics.warnOfUnknownKeys();
         if (source.address().isEmpty() && source.type() != LoadSource.Type.PROMETHEUS_ADAPTOR) {
             file.warn("metrics", "metrics has no address, so no load is read");

@@ -1,6 +1,6 @@
 package io.merapi.scheduler.config;
 
-import io.merapi.api.Quantities;
+import io.merapi.api.resources.Quantities;
 import io.merapi.scheduler.config.PluginSettings.StrategyFit;
 import io.merapi.scheduler.config.PluginSettings.Tdm;
 import java.time.Duration;
@@ -24,11 +24,11 @@ final class NestedArguments {
 
     private NestedArguments() {}
 
-    static PluginSettings strategyFit(Section arguments) {
+    static PluginSettings strategyFit(ConfigSection arguments) {
         var strategies = new TreeMap<String, StrategyFit.Strategy>();
-        Section resources = arguments.nested("resources");
+        ConfigSection resources = arguments.nested("resources");
         for (String resource : resources.keys()) {
-            Section entry = resources.nested(resource);
+            ConfigSection entry = resources.nested(resource);
             strategies.put(
                     resource,
                     new StrategyFit.Strategy(
@@ -38,38 +38,40 @@ final class NestedArguments {
                                             text -> Optional.of(text)
                                                     .filter(Set.of("MostAllocated", "LeastAllocated")::contains))
                                     .equals(Optional.of("MostAllocated")),
-                            entry.weight("weight").orElse(1)));
+                            entry.nonNegativeInt("weight").orElse(1)));
             entry.warnOfUnknownKeys();
         }
         if (strategies.isEmpty()) {
             List.of(Quantities.CPU, Quantities.MEMORY)
                     .forEach(resource -> strategies.put(resource, new StrategyFit.Strategy(false, 1)));
         }
-        Section sra = arguments.nested("sra");
-        Section weights = sra.nested("resourceWeight");
-        Section proportional = arguments.nested("proportional");
-        Section proportions = proportional.nested("resourceProportion");
+        ConfigSection sra = arguments.nested("sra");
+        ConfigSection weights = sra.nested("resourceWeight");
+        ConfigSection proportional = arguments.nested("proportional");
+        ConfigSection proportions = proportional.nested("resourceProportion");
         var settings = new StrategyFit(
-                arguments.weight("resourceStrategyFitWeight").orElse(10),
+                arguments.nonNegativeInt("resourceStrategyFitWeight").orElse(10),
                 strategies,
-                sra.weight("weight").orElse(1),
-                ifEnabled(sra, resource -> weights.weight(resource).orElse(1)),
+                sra.nonNegativeInt("weight").orElse(1),
+                ifEnabled(sra, resource -> weights.nonNegativeInt(resource).orElse(1)),
                 ifEnabled(
                         proportional,
                         resource -> new StrategyFit.Companions(
-                                proportions.number(resource + ".cpu").orElse(1.0),
-                                proportions.number(resource + ".memory").orElse(1.0))));
-        List.of(sra, weights, proportional, proportions).forEach(Section::warnOfUnknownKeys);
+                                proportions.nonNegativeNumber(resource + ".cpu").orElse(1.0),
+                                proportions
+                                        .nonNegativeNumber(resource + ".memory")
+                                        .orElse(1.0))));
+        List.of(sra, weights, proportional, proportions).forEach(ConfigSection::warnOfUnknownKeys);
         return settings;
     }
 
-    private static <V> Map<String, V> ifEnabled(Section feature, Function<String, V> perResource) {
+    private static <V> Map<String, V> ifEnabled(ConfigSection feature, Function<String, V> perResource) {
         var values = new TreeMap<String, V>();
-        feature.names("resources").forEach(resource -> values.put(resource, perResource.apply(resource)));
+        feature.commaSeparated("resources").forEach(resource -> values.put(resource, perResource.apply(resource)));
         return feature.flag("enable").orElse(false) ? values : Map.of();
     }
 
-    static PluginSettings tdm(Section arguments) {
+    static PluginSettings tdm(ConfigSection arguments) {
         var zones = new TreeMap<String, Tdm.Window>();
         for (String key : arguments.keys()) {
             if (key.startsWith(ZONE)) {
@@ -80,7 +82,7 @@ final class NestedArguments {
         }
         return new Tdm(
                 zones,
-                arguments.duration("tdm.evict.period").orElse(Duration.ofMinutes(1)),
+                arguments.positiveDuration("tdm.evict.period").orElse(Duration.ofMinutes(1)),
                 arguments
                         .argument(
                                 "tdm.timezone",
@@ -99,23 +101,23 @@ final class NestedArguments {
                         LocalTime.of(Integer.parseInt(times.group(3)), Integer.parseInt(times.group(4)))));
     }
 
-    static PluginSettings usage(Section arguments) {
-        Section thresholds = arguments.nested("thresholds");
+    static PluginSettings usage(ConfigSection arguments) {
+        ConfigSection thresholds = arguments.nested("thresholds");
         var settings = new PluginSettings.Usage(
-                arguments.weight("usage.weight").orElse(5),
-                arguments.weight("cpu.weight").orElse(1),
-                arguments.weight("memory.weight").orElse(1),
-                thresholds.number("cpu").orElse(80.0),
-                thresholds.number("mem").orElse(80.0));
+                arguments.nonNegativeInt("usage.weight").orElse(5),
+                arguments.nonNegativeInt("cpu.weight").orElse(1),
+                arguments.nonNegativeInt("memory.weight").orElse(1),
+                thresholds.nonNegativeNumber("cpu").orElse(80.0),
+                thresholds.nonNegativeNumber("mem").orElse(80.0));
         thresholds.warnOfUnknownKeys();
         return settings;
     }
 
-    static PluginSettings rescheduling(Section arguments) {
-        arguments.withoutEffect(List.of("metricsPeriod"));
-        Section params = arguments.empty();
-        for (Section strategy : arguments.nestedList("strategies")) {
-            String name = strategy.word("name").orElse("");
+    static PluginSettings rescheduling(ConfigSection arguments) {
+        arguments.warnIfPresent(List.of("metricsPeriod"));
+        ConfigSection params = arguments.empty();
+        for (ConfigSection strategy : arguments.nestedList("strategies")) {
+            String name = strategy.string("name").orElse("");
             if (name.equals("lowNodeUtilization")) {
                 params = strategy.nested("params");
                 strategy.warnOfUnknownKeys();
@@ -123,16 +125,16 @@ final class NestedArguments {
                 strategy.warn("name", "strategy \"" + name + "\" has no effect; only lowNodeUtilization has");
             }
         }
-        Section low = params.nested("thresholds");
-        Section high = params.nested("targetThresholds");
+        ConfigSection low = params.nested("thresholds");
+        ConfigSection high = params.nested("targetThresholds");
         var settings = new PluginSettings.Rescheduling(
-                arguments.duration("interval").orElse(Duration.ofMinutes(5)),
-                low.number("cpu").orElse(100.0),
-                low.number("memory").orElse(100.0),
-                high.number("cpu").orElse(100.0),
-                high.number("memory").orElse(100.0));
-        List.of(low, high).forEach(marks -> marks.withoutEffect(List.of("pods")));
-        List.of(low, high, params).forEach(Section::warnOfUnknownKeys);
+                arguments.positiveDuration("interval").orElse(Duration.ofMinutes(5)),
+                low.nonNegativeNumber("cpu").orElse(100.0),
+                low.nonNegativeNumber("memory").orElse(100.0),
+                high.nonNegativeNumber("cpu").orElse(100.0),
+                high.nonNegativeNumber("memory").orElse(100.0));
+        List.of(low, high).forEach(marks -> marks.warnIfPresent(List.of("pods")));
+        List.of(low, high, params).forEach(ConfigSection::warnOfUnknownKeys);
         return settings;
     }
 }

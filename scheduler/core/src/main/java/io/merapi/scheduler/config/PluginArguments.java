@@ -1,7 +1,7 @@
 package io.merapi.scheduler.config;
 
 import io.merapi.api.Names;
-import io.merapi.api.Quantities;
+import io.merapi.api.resources.Quantities;
 import io.merapi.scheduler.config.PluginSettings.NodeGroup.WithoutAffinity;
 import java.time.Duration;
 import java.util.HashMap;
@@ -46,8 +46,8 @@ final class PluginArguments {
     private PluginArguments() {}
 
     /** Empty, with a warning, for a plugin that does not exist here. */
-    static Optional<PluginSettings> read(String name, Section entry) {
-        Section arguments = entry.section("arguments");
+    static Optional<PluginSettings> read(String name, ConfigSection entry) {
+        ConfigSection arguments = entry.section("arguments");
         boolean hierarchy = entry.isOn(HIERARCHY, false);
         PluginSettings settings = switch (name) {
             case "priority" -> new PluginSettings.Priority();
@@ -55,16 +55,18 @@ final class PluginArguments {
             case "drf" -> new PluginSettings.Drf(hierarchy);
             case "proportion" -> new PluginSettings.Proportion();
             case "gang" ->
-                new PluginSettings.Gang(arguments.duration("gang.releaseAfter").orElse(Duration.ofMinutes(1)));
+                new PluginSettings.Gang(
+                        arguments.positiveDuration("gang.releaseAfter").orElse(Duration.ofMinutes(1)));
             case "capacity" -> capacity(arguments, hierarchy);
             case "pdb" -> new PluginSettings.Pdb();
             case "cdp" -> new PluginSettings.Cdp();
             case "sla" ->
-                new PluginSettings.Sla(arguments.duration("sla-waiting-time").orElse(null));
+                new PluginSettings.Sla(
+                        arguments.positiveDuration("sla-waiting-time").orElse(null));
             case "resourcequota" -> new PluginSettings.ResourceQuota();
             case "task-topology" ->
                 new PluginSettings.TaskTopology(
-                        arguments.weight("task-topology.weight").orElse(1));
+                        arguments.nonNegativeInt("task-topology.weight").orElse(1));
             case "network-topology-aware" -> networkTopology(arguments);
             case "resource-strategy-fit" -> NestedArguments.strategyFit(arguments);
             case "tdm" -> NestedArguments.tdm(arguments);
@@ -99,14 +101,14 @@ final class PluginArguments {
             return Optional.empty();
         }
         if (hierarchy && !Set.of("nodegroup", "drf", "capacity").contains(name)) {
-            entry.withoutEffect(List.of(HIERARCHY));
+            entry.warnIfPresent(List.of(HIERARCHY));
         }
         arguments.warnOfUnknownKeys();
         return Optional.of(settings);
     }
 
-    private static PluginSettings predicates(Section arguments) {
-        arguments.withoutEffect(INERT_PREDICATES);
+    private static PluginSettings predicates(ConfigSection arguments) {
+        arguments.warnIfPresent(INERT_PREDICATES);
         return new PluginSettings.Predicates(
                 arguments.flag("predicate.NodeAffinityEnable").orElse(true),
                 arguments.flag("predicate.TaintTolerationEnable").orElse(true),
@@ -120,56 +122,60 @@ final class PluginArguments {
                         Duration.ofSeconds(Math.max(
                                 1,
                                 arguments
-                                        .weight("volumebinding.bindTimeoutSeconds")
+                                        .nonNegativeInt("volumebinding.bindTimeoutSeconds")
                                         .orElse(600))),
-                        arguments.weight("volumebinding.weight").orElse(1)));
+                        arguments.nonNegativeInt("volumebinding.weight").orElse(1)));
     }
 
-    private static PluginSettings nodeOrder(Section arguments) {
+    private static PluginSettings nodeOrder(ConfigSection arguments) {
         return new PluginSettings.NodeOrder(
-                arguments.weight("leastrequested.weight").orElse(null),
-                arguments.weight("mostrequested.weight").orElse(0),
-                arguments.weight("balancedresource.weight").orElse(null),
-                arguments.weight("nodeaffinity.weight").orElse(2),
-                arguments.weight("tainttoleration.weight").orElse(3),
-                arguments.weight("podaffinity.weight").orElse(2),
-                arguments.weight("imagelocality.weight").orElse(1),
-                arguments.weight("podtopologyspread.weight").orElse(2));
+                arguments.nonNegativeInt("leastrequested.weight").orElse(null),
+                arguments.nonNegativeInt("mostrequested.weight").orElse(0),
+                arguments.nonNegativeInt("balancedresource.weight").orElse(null),
+                arguments.nonNegativeInt("nodeaffinity.weight").orElse(2),
+                arguments.nonNegativeInt("tainttoleration.weight").orElse(3),
+                arguments.nonNegativeInt("podaffinity.weight").orElse(2),
+                arguments.nonNegativeInt("imagelocality.weight").orElse(1),
+                arguments.nonNegativeInt("podtopologyspread.weight").orElse(2));
     }
 
-    private static PluginSettings binpack(Section arguments) {
+    private static PluginSettings binpack(ConfigSection arguments) {
         return new PluginSettings.Binpack(
-                arguments.weight("binpack.weight").orElse(1), packingWeights(arguments, "binpack."));
+                arguments.nonNegativeInt("binpack.weight").orElse(1), packingWeights(arguments, "binpack."));
     }
 
-    private static Map<String, Integer> packingWeights(Section arguments, String prefix) {
+    private static Map<String, Integer> packingWeights(ConfigSection arguments, String prefix) {
         var weights = new HashMap<String, Integer>();
-        weights.put(Quantities.CPU, arguments.weight(prefix + "cpu").orElse(1));
-        weights.put(Quantities.MEMORY, arguments.weight(prefix + "memory").orElse(1));
-        for (String resource : arguments.names(prefix + "resources")) {
+        weights.put(Quantities.CPU, arguments.nonNegativeInt(prefix + "cpu").orElse(1));
+        weights.put(
+                Quantities.MEMORY, arguments.nonNegativeInt(prefix + "memory").orElse(1));
+        for (String resource : arguments.commaSeparated(prefix + "resources")) {
             weights.put(
-                    resource, arguments.weight(prefix + "resources." + resource).orElse(1));
+                    resource,
+                    arguments.nonNegativeInt(prefix + "resources." + resource).orElse(1));
         }
         return Map.copyOf(weights);
     }
 
-    private static PluginSettings capacity(Section arguments, boolean hierarchy) {
-        arguments.withoutEffect(
+    private static PluginSettings capacity(ConfigSection arguments, boolean hierarchy) {
+        arguments.warnIfPresent(
                 List.of("capacity.DynamicResourceAllocationEnable", "capacity.DRAConsumableCapacityEnable"));
         return new PluginSettings.Capacity(
-                hierarchy, arguments.weight("ancestorReclaimLevel").orElse(0));
+                hierarchy, arguments.nonNegativeInt("ancestorReclaimLevel").orElse(0));
     }
 
-    private static PluginSettings networkTopology(Section arguments) {
-        arguments.withoutEffect(List.of("hypernode.gradient.evict.max-hypernodes"));
+    private static PluginSettings networkTopology(ConfigSection arguments) {
+        arguments.warnIfPresent(List.of("hypernode.gradient.evict.max-hypernodes"));
         return new PluginSettings.NetworkTopology(
-                arguments.weight("weight").orElse(1),
+                arguments.nonNegativeInt("weight").orElse(1),
                 packingWeights(arguments, "hypernode.binpack."),
                 arguments.flag("hypernode.binpack.normal-pod.enable").orElse(true),
-                arguments.number("hypernode.binpack.normal-pod.fading").orElse(0.8));
+                arguments
+                        .nonNegativeNumber("hypernode.binpack.normal-pod.fading")
+                        .orElse(0.8));
     }
 
-    private static PluginSettings nodeGroup(Section arguments, boolean inherit) {
+    private static PluginSettings nodeGroup(ConfigSection arguments, boolean inherit) {
         boolean strict = arguments.flag("strict").orElse(true);
         WithoutAffinity without =
                 arguments.flag("nodegroup.unrestrictedWithoutAffinity").orElse(false)

@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record SchedulerConfig(
         Set<Action> actions,
-        List<Plugin> plugins,
-        ActionSettings settings,
-        @Nullable LoadSource loads,
+        List<PluginEntry> plugins,
+        ActionSettings actionSettings,
+        @Nullable LoadSource loadSource,
         List<String> warnings) {
     public static final String BUILT_IN = """
             actions: "enqueue, allocate, backfill"
@@ -48,7 +48,7 @@ public record SchedulerConfig(
     }
 
     /** The switches that govern something here. Each is on unless the file turns it off. */
-    public enum Switch {
+    public enum PluginSwitch {
         JOB_ORDER("enableJobOrder"),
         TASK_ORDER("enableTaskOrder"),
         QUEUE_ORDER("enableQueueOrder"),
@@ -63,24 +63,24 @@ public record SchedulerConfig(
 
         final String key;
 
-        Switch(String key) {
+        PluginSwitch(String key) {
             this.key = key;
         }
     }
 
-    public record Plugin(PluginSettings settings, Set<Switch> switches) {}
+    public record PluginEntry(PluginSettings settings, Set<PluginSwitch> switches) {}
 
     /** Whether minimums are enforced. */
-    public boolean bindsGangs() {
-        return plugin(PluginSettings.Gang.class, Switch.JOB_READY).isPresent();
+    public boolean enforcesMinMember() {
+        return plugin(PluginSettings.Gang.class, PluginSwitch.JOB_READY).isPresent();
     }
 
     /** The settings of a plugin that is listed with these switches on. */
-    public <S extends PluginSettings> Optional<S> plugin(Class<S> kind, Switch... on) {
+    public <S extends PluginSettings> Optional<S> plugin(Class<S> kind, PluginSwitch... on) {
         return plugins.stream()
-                .filter(plugin ->
-                        kind.isInstance(plugin.settings()) && plugin.switches().containsAll(List.of(on)))
-                .map(plugin -> kind.cast(plugin.settings()))
+                .filter(pluginEntry -> kind.isInstance(pluginEntry.settings())
+                        && pluginEntry.switches().containsAll(List.of(on)))
+                .map(pluginEntry -> kind.cast(pluginEntry.settings()))
                 .findFirst();
     }
 
@@ -94,7 +94,7 @@ public record SchedulerConfig(
     }
 
     public PluginSettings.Volumes volumes() {
-        return plugin(PluginSettings.Predicates.class, Switch.PREDICATE)
+        return plugin(PluginSettings.Predicates.class, PluginSwitch.PREDICATE)
                 .map(PluginSettings.Predicates::volumes)
                 .orElse(PluginSettings.Volumes.UNCHECKED);
     }

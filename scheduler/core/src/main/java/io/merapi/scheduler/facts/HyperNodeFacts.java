@@ -1,18 +1,18 @@
 package io.merapi.scheduler.facts;
 
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.topology.HyperNode;
+import io.merapi.api.topology.HyperNodeMembership;
 import io.merapi.api.topology.HyperNodeSpec;
-import io.merapi.api.topology.Membership;
 
 /** A part of the network. A lower tier is closer to the nodes. */
-public record HyperNodeFacts(String name, long tier, String tierName, Membership members) implements Change {
+public record HyperNodeFacts(String name, long tier, String tierName, HyperNodeMembership members) implements Change {
     public static HyperNodeFacts of(HyperNode hyperNode) {
         HyperNodeSpec spec = hyperNode.getSpec();
         return new HyperNodeFacts(
                 hyperNode.getMetadata().getName(),
                 spec == null ? 0 : spec.tier(),
-                spec == null ? "" : Wire.text(spec.tierName(), ""),
-                Membership.of(spec));
+                spec == null ? "" : WireValues.textOr(spec.tierName(), ""),
+                HyperNodeMembership.of(spec));
     }
 }

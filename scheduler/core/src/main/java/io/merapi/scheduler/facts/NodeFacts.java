@@ -6,10 +6,11 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeSpec;
 import io.fabric8.kubernetes.api.model.NodeStatus;
 import io.fabric8.kubernetes.api.model.Taint;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.labels.Requirement;
-import io.merapi.api.placement.LostPods;
+import io.merapi.api.nodefailure.LostPods;
 import io.merapi.api.placement.NodeTaint;
+import io.merapi.scheduler.facts.parsing.QuantityParser;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -29,16 +30,16 @@ public record NodeFacts(
         String name = node.getMetadata().getName();
         NodeSpec spec = requireNonNullElse(node.getSpec(), new NodeSpec());
         NodeStatus status = requireNonNullElse(node.getStatus(), new NodeStatus());
-        var labels = new HashMap<>(Wire.map(node.getMetadata().getLabels()));
+        var labels = new HashMap<>(WireValues.mapOrEmpty(node.getMetadata().getLabels()));
         labels.put(Requirement.NODE_NAME, name);
         var taints = new TreeSet<>(Comparator.comparing(NodeTaint::toString));
-        for (Taint taint : Wire.list(spec.getTaints())) {
+        for (Taint taint : WireValues.listOrEmpty(spec.getTaints())) {
             taints.add(NodeTaint.of(taint));
         }
         if (Boolean.TRUE.equals(spec.getUnschedulable())) {
             taints.add(NodeTaint.CORDONED);
         }
-        if (Wire.list(status.getConditions()).stream()
+        if (WireValues.listOrEmpty(status.getConditions()).stream()
                 .anyMatch(condition -> "Ready".equals(condition.getType()) && !"True".equals(condition.getStatus()))) {
             taints.add(NodeTaint.NOT_READY);
         }
@@ -46,7 +47,7 @@ public record NodeFacts(
                 name,
                 Map.copyOf(labels),
                 List.copyOf(taints),
-                Measures.offered(status.getAllocatable()),
+                QuantityParser.nodeAmounts(status.getAllocatable()),
                 LostPods.isUnreachable(node),
                 images(status));
     }
@@ -63,8 +64,8 @@ public record NodeFacts(
     /** The size of each image, under each of its names. */
     private static Map<String, Long> images(NodeStatus status) {
         var sizes = new HashMap<String, Long>();
-        Wire.list(status.getImages())
-                .forEach(image -> Wire.list(image.getNames())
+        WireValues.listOrEmpty(status.getImages())
+                .forEach(image -> WireValues.listOrEmpty(image.getNames())
                         .forEach(name -> sizes.put(name, requireNonNullElse(image.getSizeBytes(), 0L))));
         return sizes;
     }

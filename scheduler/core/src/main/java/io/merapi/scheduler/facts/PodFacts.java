@@ -9,9 +9,15 @@ import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.Wire;
-import io.merapi.api.placement.Kubelet;
-import io.merapi.api.scheduling.GroupRefusal;
+import io.merapi.api.WireValues;
+import io.merapi.api.nodefailure.KubeletRejections;
+import io.merapi.api.scheduling.PodGroupRefusal;
+import io.merapi.scheduler.facts.pod.PackedLabels;
+import io.merapi.scheduler.facts.pod.PodConstraints;
+import io.merapi.scheduler.facts.pod.PodNodeRequirements;
+import io.merapi.scheduler.facts.pod.PodPreemptionFacts;
+import io.merapi.scheduler.facts.pod.UnschedulableCondition;
+import io.merapi.scheduler.facts.quota.PodQuotaAttributes;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  * @param node where it is bound, or empty
  * @param groupRefusal why the controller cannot give it a group, for as long as it is unbound
  * @param images those of its containers, for as long as it is unbound
- * @param quota likewise
- * @param version its resourceVersion, for as long as it is unbound
+ * @param quotaAttributes likewise
+ * @param resourceVersion its resourceVersion, for as long as it is unbound
  */
 public record PodFacts(
         ObjectRef ref,
@@ -40,17 +46,17 @@ public record PodFacts(
         int priority,
         String priorityClass,
         Instant created,
-        PodNeeds needs,
+        PodNodeRequirements requirements,
         String node,
         Status status,
-        String version,
-        @Nullable PodReport report,
-        @Nullable GroupRefusal groupRefusal,
-        Labels labels,
-        Ties ties,
+        String resourceVersion,
+        @Nullable UnschedulableCondition unschedulableCondition,
+        @Nullable PodGroupRefusal groupRefusal,
+        PackedLabels labels,
+        PodConstraints constraints,
         List<String> images,
-        QuotaTraits quota,
-        Tenure tenure)
+        PodQuotaAttributes quotaAttributes,
+        PodPreemptionFacts preemption)
         implements Change {
 
     public enum Status {
@@ -65,13 +71,16 @@ public record PodFacts(
     public static Change of(Pod pod, Set<String> schedulerNames) {
         Change change = read(pod, schedulerNames);
         PodSpec spec = pod.getSpec();
-        if (!Kubelet.isNodeAtFault(pod) || !schedulerNames.contains(Wire.text(spec.getSchedulerName(), ""))) {
+        if (!KubeletRejections.isNodeAtFault(pod)
+                || !schedulerNames.contains(WireValues.textOr(spec.getSchedulerName(), ""))) {
             return change;
         }
-        return new Change.PodRejected(
+        return new Change.PodRejectedByKubelet(
                 ObjectRef.of(pod.getMetadata()),
-                Wire.text(spec.getNodeName(), ""),
-                PodNeeds.ofUnbound(spec, Wire.map(pod.getMetadata().getLabels()).getOrDefault(Keys.GPU_KIND, "")),
+                WireValues.textOr(spec.getNodeName(), ""),
+                PodNodeRequirements.ofUnbound(
+                        spec,
+                        WireValues.mapOrEmpty(pod.getMetadata().getLabels()).getOrDefault(Keys.GPU_KIND, "")),
                 pod.getStatus().getReason(),
                 change);
     }
@@ -81,23 +90,23 @@ public record PodFacts(
         ObjectMeta metadata = pod.getMetadata();
         PodSpec spec = pod.getSpec();
         PodStatus reported = requireNonNullElse(pod.getStatus(), new PodStatus());
-        Map<String, String> annotations = Wire.map(metadata.getAnnotations());
-        String scheduler = Wire.text(spec.getSchedulerName(), "default-scheduler");
+        Map<String, String> annotations = WireValues.mapOrEmpty(metadata.getAnnotations());
+        String scheduler = WireValues.textOr(spec.getSchedulerName(), "default-scheduler");
         boolean ours = schedulerNames.contains(scheduler);
-        String node = Wire.text(spec.getNodeName(), "");
+        String node = WireValues.textOr(spec.getNodeName(), "");
         // Until our Binding overwrites them, these two annotations are whatever the pod's author wrote.
         String boundQueue = ours && !node.isEmpty() ? annotations.getOrDefault(Keys.BOUND_QUEUE, "") : "";
         String named = annotations.getOrDefault(Keys.GROUP_NAME, "");
         String group = boundQueue.isEmpty() ? named : annotations.getOrDefault(Keys.BOUND_GROUP, named);
         Status status = status(pod, reported);
         boolean finished = status == Status.SUCCEEDED || status == Status.FAILED;
-        if (Kubelet.turnedAway(pod)) {
-            return new Change.PodTurnedAway(metadata.getUid());
+        if (KubeletRejections.isRetriableElsewhere(pod)) {
+            return new Change.PodAwaitingReplacement(metadata.getUid());
         }
         boolean toPlace = ours && node.isEmpty();
         if ((!ours && node.isEmpty() && group.isEmpty())
                 || (finished && (group.isEmpty() || metadata.getDeletionTimestamp() != null))) {
-            return new Change.PodGone(metadata.getUid());
+            return new Change.PodDeleted(metadata.getUid());
         }
         return new PodFacts(
                 ObjectRef.of(metadata),
@@ -105,36 +114,39 @@ public record PodFacts(
                 group,
                 boundQueue.intern(),
                 annotations.getOrDefault(
-                        Keys.TASK_SPEC, Wire.map(metadata.getLabels()).getOrDefault(Keys.TASK_SPEC, "")),
+                        Keys.TASK_SPEC,
+                        WireValues.mapOrEmpty(metadata.getLabels()).getOrDefault(Keys.TASK_SPEC, "")),
                 requireNonNullElse(
                         Keys.taskPriority(annotations.get(Keys.TASK_PRIORITY)),
                         requireNonNullElse(spec.getPriority(), 0)),
-                Wire.text(spec.getPriorityClassName(), ""),
-                Wire.instant(metadata.getCreationTimestamp()),
+                WireValues.textOr(spec.getPriorityClassName(), ""),
+                WireValues.timeOrEpoch(metadata.getCreationTimestamp()),
                 toPlace
-                        ? PodNeeds.ofUnbound(
-                                spec, Wire.map(metadata.getLabels()).getOrDefault(Keys.GPU_KIND, ""))
-                        : PodNeeds.ofBound(
+                        ? PodNodeRequirements.ofUnbound(
+                                spec,
+                                WireValues.mapOrEmpty(metadata.getLabels()).getOrDefault(Keys.GPU_KIND, ""))
+                        : PodNodeRequirements.ofBound(
                                 pod,
                                 ours
                                         && !group.isEmpty()
-                                        && !Wire.map(metadata.getLabels()).containsKey(Keys.JOB_NAME)),
+                                        && !WireValues.mapOrEmpty(metadata.getLabels())
+                                                .containsKey(Keys.JOB_NAME)),
                 node,
                 status,
-                node.isEmpty() ? Wire.text(metadata.getResourceVersion(), "") : "",
-                report(reported),
-                toPlace && annotations.containsKey(GroupRefusal.ANNOTATION)
-                        ? GroupRefusal.of(annotations.getOrDefault(GroupRefusal.ANNOTATION, ""))
+                node.isEmpty() ? WireValues.textOr(metadata.getResourceVersion(), "") : "",
+                unschedulableCondition(reported),
+                toPlace && annotations.containsKey(PodGroupRefusal.ANNOTATION)
+                        ? PodGroupRefusal.of(annotations.getOrDefault(PodGroupRefusal.ANNOTATION, ""))
                         : null,
-                Labels.of(Wire.map(metadata.getLabels())),
-                finished || (!ours && node.isEmpty()) ? Ties.NONE : Ties.of(pod, !node.isEmpty()),
+                PackedLabels.of(WireValues.mapOrEmpty(metadata.getLabels())),
+                finished || (!ours && node.isEmpty()) ? PodConstraints.NONE : PodConstraints.of(pod, !node.isEmpty()),
                 toPlace ? images(spec) : List.of(),
-                toPlace ? QuotaTraits.of(spec) : QuotaTraits.NONE,
-                Tenure.of(pod, reported));
+                toPlace ? PodQuotaAttributes.of(spec) : PodQuotaAttributes.NONE,
+                PodPreemptionFacts.of(pod, reported));
     }
 
     /** The same, with equal needs and ties that other pods already hold in memory. */
-    public PodFacts sharing(PodNeeds shared, Ties sharedTies) {
+    public PodFacts withInterned(PodNodeRequirements shared, PodConstraints sharedTies) {
         return new PodFacts(
                 ref,
                 otherScheduler,
@@ -147,14 +159,14 @@ public record PodFacts(
                 shared,
                 node,
                 status,
-                version,
-                report,
+                resourceVersion,
+                unschedulableCondition,
                 groupRefusal,
                 labels,
                 sharedTies,
                 images,
-                quota,
-                tenure);
+                quotaAttributes,
+                preemption);
     }
 
     public boolean ours() {
@@ -166,23 +178,24 @@ public record PodFacts(
     }
 
     private static Status status(Pod pod, PodStatus reported) {
-        String phase = Wire.text(reported.getPhase(), "");
+        String phase = WireValues.textOr(reported.getPhase(), "");
         if (phase.equals("Succeeded") || phase.equals("Failed")) {
             return phase.equals("Succeeded") ? Status.SUCCEEDED : Status.FAILED;
         }
         if (pod.getMetadata().getDeletionTimestamp() != null) {
             return Status.TERMINATING;
         }
-        if (!Wire.list(pod.getSpec().getSchedulingGates()).isEmpty()) {
+        if (!WireValues.listOrEmpty(pod.getSpec().getSchedulingGates()).isEmpty()) {
             return Status.GATED;
         }
         return phase.equals("Running") ? Status.RUNNING : Status.PENDING;
     }
 
-    private static @Nullable PodReport report(PodStatus status) {
-        for (PodCondition condition : Wire.list(status.getConditions())) {
+    private static @Nullable UnschedulableCondition unschedulableCondition(PodStatus status) {
+        for (PodCondition condition : WireValues.listOrEmpty(status.getConditions())) {
             if ("PodScheduled".equals(condition.getType()) && "False".equals(condition.getStatus())) {
-                return new PodReport(Wire.text(condition.getReason(), ""), Wire.text(condition.getMessage(), ""));
+                return new UnschedulableCondition(
+                        WireValues.textOr(condition.getReason(), ""), WireValues.textOr(condition.getMessage(), ""));
             }
         }
         return null;
@@ -190,8 +203,10 @@ public record PodFacts(
 
     private static List<String> images(PodSpec spec) {
         List<String> images = new ArrayList<>(2);
-        Wire.list(spec.getInitContainers()).forEach(container -> images.add(Wire.text(container.getImage(), "")));
-        Wire.list(spec.getContainers()).forEach(container -> images.add(Wire.text(container.getImage(), "")));
+        WireValues.listOrEmpty(spec.getInitContainers())
+                .forEach(container -> images.add(WireValues.textOr(container.getImage(), "")));
+        WireValues.listOrEmpty(spec.getContainers())
+                .forEach(container -> images.add(WireValues.textOr(container.getImage(), "")));
         return List.copyOf(images);
     }
 }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.scheduling.NodeGroups;
 import io.merapi.api.scheduling.Queue;
@@ -13,6 +13,8 @@ import io.merapi.api.scheduling.QueueAffinity;
 import io.merapi.api.scheduling.QueueSpec;
 import io.merapi.api.scheduling.QueueState;
 import io.merapi.api.scheduling.QueueStatus;
+import io.merapi.scheduler.facts.parsing.AnnotationParser;
+import io.merapi.scheduler.facts.parsing.QuantityParser;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -21,64 +23,64 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A Queue: its terms, which decisions depend on, and its status.allocated as last seen. */
-public record QueueFacts(ObjectRef ref, Instant created, Terms terms, Map<String, Long> allocated) implements Change {
+public record QueueFacts(ObjectRef ref, Instant created, Spec spec, Map<String, Long> allocated) implements Change {
 
     /**
      * The queue's state, share and limits.
      *
      * @param capability a resource that it leaves out is unlimited
-     * @param fault why the queue cannot be understood
+     * @param parseError why the queue cannot be understood
      */
-    public record Terms(
+    public record Spec(
             QueueState state,
             String parent,
             int weight,
             int priority,
             Map<String, Long> capability,
             Map<String, Long> guarantee,
-            Groups affinity,
-            Groups antiAffinity,
+            NodeGroupNames affinity,
+            NodeGroupNames antiAffinity,
             Map<String, Long> deserved,
-            Manners manners,
-            @Nullable String fault) {}
+            SchedulingOptions options,
+            @Nullable String parseError) {}
 
     /**
      * How the queue treats its jobs and other queues.
      *
-     * @param branches its place in the tree of the hierarchy annotations, below the root
+     * @param hierarchy its place in the tree of the hierarchy annotations, below the root
      */
-    public record Manners(
+    public record SchedulingOptions(
             boolean reclaimable,
             boolean fifo,
             @Nullable Integer maxRunningJobs,
-            List<Branch> branches,
+            List<HierarchyLevel> hierarchy,
             Architectures architectures) {
-        static Manners of(ObjectMeta queue, QueueSpec spec) {
-            Map<String, String> annotations = Wire.map(queue.getAnnotations());
+        static SchedulingOptions of(ObjectMeta queue, QueueSpec spec) {
+            Map<String, String> annotations = WireValues.mapOrEmpty(queue.getAnnotations());
             String[] names = annotations.getOrDefault(Keys.HIERARCHY, "").split("/", -1);
             String[] weights =
                     annotations.getOrDefault(Keys.HIERARCHY_WEIGHTS, "").split("/", -1);
-            return new Manners(
+            return new SchedulingOptions(
                     !Boolean.FALSE.equals(spec.reclaimable()),
                     "fifo".equals(spec.dequeueStrategy()),
-                    Hints.count(annotations.get(Keys.MAX_RUNNING_JOBS)),
+                    AnnotationParser.count(annotations.get(Keys.MAX_RUNNING_JOBS)),
                     IntStream.range(names[0].equals(Keys.ROOT_QUEUE) ? 1 : 0, names.length)
                             .filter(level -> !names[level].isEmpty())
-                            .mapToObj(level ->
-                                    new Branch(names[level], level < weights.length ? Hints.weight(weights[level]) : 1))
+                            .mapToObj(level -> new HierarchyLevel(
+                                    names[level], level < weights.length ? AnnotationParser.weight(weights[level]) : 1))
                             .toList(),
                     Architectures.of(annotations::get));
         }
     }
 
-    public record Branch(String name, double weight) {}
+    public record HierarchyLevel(String name, double weight) {}
 
     /** Names of node groups. */
-    public record Groups(List<String> required, List<String> preferred) {
-        static Groups of(@Nullable NodeGroups groups) {
+    public record NodeGroupNames(List<String> required, List<String> preferred) {
+        static NodeGroupNames of(@Nullable NodeGroups groups) {
             return groups == null
-                    ? new Groups(List.of(), List.of())
-                    : new Groups(
+                    ? new NodeGroupNames(List.of(), List.of())
+                    : new NodeGroupNames(
                             groups.requiredDuringSchedulingIgnoredDuringExecution(),
                             groups.preferredDuringSchedulingIgnoredDuringExecution());
         }
@@ -99,36 +101,36 @@ public record QueueFacts(ObjectRef ref, Instant created, Terms terms, Map<String
         Map<String, Long> deserved = Map.of();
         String fault = null;
         try {
-            capability = Measures.saturated(spec.capability());
-            guarantee = Measures.saturated(spec.guaranteed());
-            deserved = Measures.saturated(spec.deserved());
+            capability = QuantityParser.parseSaturating(spec.capability());
+            guarantee = QuantityParser.parseSaturating(spec.guaranteed());
+            deserved = QuantityParser.parseSaturating(spec.deserved());
         } catch (IllegalArgumentException e) {
             fault = e.getMessage();
         }
         // A queue that the controller has not yet marked is open: work need not wait for that.
         QueueState state = QueueState.of(status == null ? null : status.state()).orElse(QueueState.OPEN);
-        var terms = new Terms(
+        var terms = new Spec(
                 state,
                 spec.parentOrRoot(),
                 Math.max(1, requireNonNullElse(spec.weight(), 1)),
                 spec.priority(),
                 capability,
                 guarantee,
-                Groups.of(affinity.nodeGroupAffinity()),
-                Groups.of(affinity.nodeGroupAntiAffinity()),
+                NodeGroupNames.of(affinity.nodeGroupAffinity()),
+                NodeGroupNames.of(affinity.nodeGroupAntiAffinity()),
                 deserved,
-                Manners.of(queue.getMetadata(), spec),
+                SchedulingOptions.of(queue.getMetadata(), spec),
                 fault);
         return new QueueFacts(
                 ObjectRef.of(queue.getMetadata()),
-                Wire.instant(queue.getMetadata().getCreationTimestamp()),
+                WireValues.timeOrEpoch(queue.getMetadata().getCreationTimestamp()),
                 terms,
                 allocated(status));
     }
 
     private static Map<String, Long> allocated(@Nullable QueueStatus status) {
         try {
-            return status == null ? Map.of() : Measures.saturated(status.allocated());
+            return status == null ? Map.of() : QuantityParser.parseSaturating(status.allocated());
         } catch (IllegalArgumentException unreadable) {
             return status == null
                     ? Map.of()

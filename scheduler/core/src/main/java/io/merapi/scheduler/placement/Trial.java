@@ -2,12 +2,12 @@ package io.merapi.scheduler.placement;
 
 import static java.util.Objects.requireNonNull;
 
-import io.merapi.scheduler.model.Gang;
-import io.merapi.scheduler.model.NodeState;
-import io.merapi.scheduler.model.Pool;
-import io.merapi.scheduler.model.Seat;
-import io.merapi.scheduler.model.Seats;
-import io.merapi.scheduler.model.Slot;
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.AssignmentLedger;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.cache.PodSetKey;
+import io.merapi.scheduler.cache.Pool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -16,71 +16,79 @@ import org.jspecify.annotations.Nullable;
 
 /** Seats taken on trial. Closing gives them all back, unless they were kept. */
 public final class Trial implements AutoCloseable {
-    private record Taken(Slot slot, Seat seat, Pool pool) {}
+    private record TrialAssignment(PodSetKey podSetKey, Assignment assignment, Pool pool) {}
 
-    private final Seats books;
-    private final Allowance allowance;
+    private final AssignmentLedger ledger;
+    private final QueueHeadroom headroom;
 
     /** Seats that the gang has in another trial. */
-    private final Supplier<Stream<Seat>> beside;
+    private final Supplier<Stream<Assignment>> otherTrialAssignments;
 
-    private final List<Taken> taken = new ArrayList<>();
-    private @Nullable List<Seat> earlier;
+    private final List<TrialAssignment> taken = new ArrayList<>();
+    private @Nullable List<Assignment> earlier;
     final Gang gang;
 
-    Trial(Seats books, Gang gang, Allowance allowance, Supplier<Stream<Seat>> beside) {
-        this.beside = beside;
-        this.books = books;
+    Trial(
+            AssignmentLedger ledger,
+            Gang gang,
+            QueueHeadroom headroom,
+            Supplier<Stream<Assignment>> otherTrialAssignments) {
+        this.otherTrialAssignments = otherTrialAssignments;
+        this.ledger = ledger;
         this.gang = gang;
-        this.allowance = allowance;
+        this.headroom = headroom;
     }
 
-    void take(Slot slot, NodeState node) {
+    void assign(PodSetKey podSetKey, NodeInfo node) {
         Pool pool = requireNonNull(node.pool());
-        allowance.take(pool, slot.shape().request(), 1);
-        taken.add(new Taken(slot, books.hold(node, slot, gang), pool));
+        headroom.take(pool, podSetKey.shape().request(), 1);
+        taken.add(new TrialAssignment(podSetKey, ledger.hold(node, podSetKey, gang), pool));
     }
 
-    public List<Seat> seats() {
-        return taken.stream().map(Taken::seat).toList();
+    public List<Assignment> assignments() {
+        return taken.stream().map(TrialAssignment::assignment).toList();
     }
 
     /** Those on trial, and those that the gang had before. */
-    List<Seat> allSeats() {
+    List<Assignment> allAssignments() {
         if (earlier == null) {
-            earlier = Stream.concat(gang.seats().stream(), beside.get()).toList();
+            earlier = Stream.concat(gang.assignments().stream(), otherTrialAssignments.get())
+                    .toList();
         }
-        return Stream.concat(earlier.stream(), taken.stream().map(Taken::seat)).toList();
+        return Stream.concat(earlier.stream(), taken.stream().map(TrialAssignment::assignment))
+                .toList();
     }
 
     /** A point to roll back to. */
-    int mark() {
+    int checkpoint() {
         return taken.size();
     }
 
-    List<Slot> slotsSince(int mark) {
-        return taken.subList(mark, taken.size()).stream().map(Taken::slot).toList();
+    List<PodSetKey> podSetKeysSince(int mark) {
+        return taken.subList(mark, taken.size()).stream()
+                .map(TrialAssignment::podSetKey)
+                .toList();
     }
 
     void rollBack(int mark) {
         while (taken.size() > mark) {
-            Taken last = taken.removeLast();
-            books.undo(last.seat());
-            allowance.take(last.pool(), last.seat().request(), -1);
+            TrialAssignment last = taken.removeLast();
+            ledger.undo(last.assignment());
+            headroom.take(last.pool(), last.assignment().request(), -1);
         }
     }
 
     /** The seats join the gang's hold. */
     public void keep() {
-        taken.forEach(each -> gang.hold().add(each.slot(), each.seat()));
+        taken.forEach(each -> gang.hold().add(each.podSetKey(), each.assignment()));
         taken.clear();
     }
 
     /** The seats are the caller's from now on. */
-    public List<Seat> handOver() {
-        List<Seat> seats = seats();
+    public List<Assignment> handOver() {
+        List<Assignment> assignments = assignments();
         taken.clear();
-        return seats;
+        return assignments;
     }
 
     @Override

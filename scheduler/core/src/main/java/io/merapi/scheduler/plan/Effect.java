@@ -3,9 +3,8 @@ package io.merapi.scheduler.plan;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKindStatus;
-import io.merapi.scheduler.claims.ClaimWrite;
-import io.merapi.scheduler.facts.GroupReport;
-import io.merapi.scheduler.facts.PodReport;
+import io.merapi.scheduler.facts.pod.UnschedulableCondition;
+import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -20,20 +19,20 @@ public sealed interface Effect {
             implements Effect {}
 
     /** Writes the same on a pod that got its node in another way. */
-    record RecordCharge(ObjectRef pod, String gang, String queue, String group) implements Effect {}
+    record AnnotateBoundPod(ObjectRef pod, String gang, String queue, String group) implements Effect {}
 
     /**
      * Marks each of a gang's pods as a disruption target, and only then deletes them, so that a crash never leaves part of a gang
      * gone and no trace on the rest.
      *
-     * @param forAnother whether another gang gets the room
+     * @param preemption whether another gang gets the room
      */
     record Evict(
-            List<ObjectRef> pods, String gang, @Nullable ObjectRef group, String message, boolean forAnother)
+            List<ObjectRef> pods, String gang, @Nullable ObjectRef group, String message, boolean preemption)
             implements Effect {}
 
-    /** Reads a group from the API server itself. {@code arrivals} comes back with the answer. */
-    record ReadGroup(ObjectRef group, String gang, long arrivals) implements Effect {}
+    /** Reads a group from the API server itself. {@code podsSeen} comes back with the answer. */
+    record ReadPodGroup(ObjectRef group, String gang, long podsSeen) implements Effect {}
 
     /** {@code podUid} is whom a failure is held against, and is empty for a write that undoes another. */
     record WriteClaim(ClaimWrite write, String gang, String podUid) implements Effect {}
@@ -42,33 +41,35 @@ public sealed interface Effect {
      * Replaces a group's status.
      *
      * @param urgent whether something waits for it: pods for the group to leave Pending or for its choice of GPUs, or evictions for its hold
-     * @param news whether its condition changed, which is worth an event
+     * @param conditionChanged whether its condition changed, which is worth an event
      * @param waited how long the group took to start, if this says that it has
      */
-    record ReportGroup(
+    record UpdatePodGroupStatus(
             ObjectRef group,
             String gang,
-            GroupReport report,
+            PodGroupStatusFacts status,
             boolean urgent,
-            boolean news,
-            @Nullable Duration waited) implements Effect {}
+            boolean conditionChanged,
+            @Nullable Duration waited)
+            implements Effect {}
 
     /** Applies only to that version of the pod, so that it can never land on one that has been bound. */
-    record ReportPod(ObjectRef pod, String gang, String version, PodReport report) implements Effect {}
+    record MarkPodUnschedulable(ObjectRef pod, String gang, String resourceVersion, UnschedulableCondition condition)
+            implements Effect {}
 
     /** Sets a queue's status.allocated, and removes the {@code dropped} resources from it. */
-    record ReportQueue(ObjectRef queue, Map<String, Long> allocated, Set<String> dropped) implements Effect {}
+    record UpdateQueueStatus(ObjectRef queue, Map<String, Long> allocated, Set<String> dropped) implements Effect {}
 
-    record ReportGpuKind(ObjectRef kind, GpuKindStatus status) implements Effect {}
+    record UpdateGpuKindStatus(ObjectRef kind, GpuKindStatus status) implements Effect {}
 
-    record WarnPod(ObjectRef pod, String reason, String message) implements Effect {}
+    record RecordPodWarning(ObjectRef pod, String reason, String message) implements Effect {}
 
-    record WarnGroup(ObjectRef group, String reason, String message) implements Effect {}
+    record RecordPodGroupWarning(ObjectRef group, String reason, String message) implements Effect {}
 
-    record WarnQueue(ObjectRef queue, String reason, String message) implements Effect {}
+    record RecordQueueWarning(ObjectRef queue, String reason, String message) implements Effect {}
 
     /** A decision threw. The target is what has been set aside for that, unless nothing was or it can have no event. */
-    record ReportFailure(@Nullable Target target, String message, Throwable cause) implements Effect {
-        public record Target(Class<? extends HasMetadata> kind, ObjectRef ref) {}
+    record ReportFailure(@Nullable InvolvedObject target, String message, Throwable cause) implements Effect {
+        public record InvolvedObject(Class<? extends HasMetadata> kind, ObjectRef ref) {}
     }
 }

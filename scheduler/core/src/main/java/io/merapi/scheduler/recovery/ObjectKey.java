@@ -1,7 +1,7 @@
 package io.merapi.scheduler.recovery;
 
-import io.merapi.scheduler.facts.GroupFacts;
 import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.PodGroupFacts;
 
 /** Names one object by the type of its facts. A gang has the key of its PodGroup, which need not exist. */
 record ObjectKey(Class<?> kind, String name) {
@@ -11,10 +11,10 @@ record ObjectKey(Class<?> kind, String name) {
 
     /** The name is {@code namespace/name}. */
     static ObjectKey ofGang(String name) {
-        return new ObjectKey(GroupFacts.class, name);
+        return new ObjectKey(PodGroupFacts.class, name);
     }
 
     boolean isPodOrGang() {
-        return kind == PodFacts.class || kind == GroupFacts.class;
+        return kind == PodFacts.class || kind == PodGroupFacts.class;
     }
 }

@@ -1,16 +1,16 @@
 package io.merapi.scheduler.recovery;
 
-import io.merapi.scheduler.devices.DeviceFact;
-import io.merapi.scheduler.facts.BudgetFacts;
 import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.DisruptionBudgetFacts;
 import io.merapi.scheduler.facts.GpuKindFacts;
-import io.merapi.scheduler.facts.GroupFacts;
 import io.merapi.scheduler.facts.HyperNodeFacts;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
-import io.merapi.scheduler.facts.QuotaFacts;
-import io.merapi.scheduler.storage.StorageFact;
+import io.merapi.scheduler.facts.ResourceQuotaFacts;
+import io.merapi.scheduler.facts.dra.DraFacts;
+import io.merapi.scheduler.facts.volumes.StorageFacts;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -20,49 +20,51 @@ record ObjectUpdate(ObjectKey key, @Nullable Change facts) {
     static @Nullable ObjectUpdate of(Change change) {
         return switch (change) {
             case PodFacts pod -> set(pod.ref().uid(), pod);
-            case Change.PodGone pod -> gone(PodFacts.class, pod.uid());
-            case Change.PodTurnedAway pod -> gone(PodFacts.class, pod.uid());
-            case Change.PodRejected rejection -> of(rejection.outcome());
-            case GroupFacts group -> set(group.ref().key(), group);
-            case Change.GroupGone group -> gone(GroupFacts.class, group.group().key());
+            case Change.PodDeleted pod -> gone(PodFacts.class, pod.uid());
+            case Change.PodAwaitingReplacement pod -> gone(PodFacts.class, pod.uid());
+            case Change.PodRejectedByKubelet rejection -> of(rejection.outcome());
+            case PodGroupFacts group -> set(group.ref().key(), group);
+            case Change.PodGroupDeleted group ->
+                gone(PodGroupFacts.class, group.group().key());
             case NodeFacts node -> set(node.name(), node);
-            case Change.NodeGone node -> gone(NodeFacts.class, node.name());
+            case Change.NodeDeleted node -> gone(NodeFacts.class, node.name());
             case QueueFacts queue -> set(queue.ref().name(), queue);
-            case Change.QueueGone queue -> gone(QueueFacts.class, queue.name());
-            case BudgetFacts budget -> set(budget.ref().key(), budget);
-            case Change.BudgetGone budget ->
-                gone(BudgetFacts.class, budget.budget().key());
-            case QuotaFacts quota -> set(quota.ref().key(), quota);
-            case Change.QuotaGone quota -> gone(QuotaFacts.class, quota.quota().key());
+            case Change.QueueDeleted queue -> gone(QueueFacts.class, queue.name());
+            case DisruptionBudgetFacts budget -> set(budget.ref().key(), budget);
+            case Change.DisruptionBudgetDeleted budget ->
+                gone(DisruptionBudgetFacts.class, budget.budget().key());
+            case ResourceQuotaFacts quota -> set(quota.ref().key(), quota);
+            case Change.ResourceQuotaDeleted quota ->
+                gone(ResourceQuotaFacts.class, quota.quota().key());
             case HyperNodeFacts hyperNode -> set(hyperNode.name(), hyperNode);
-            case Change.HyperNodeGone hyperNode -> gone(HyperNodeFacts.class, hyperNode.name());
+            case Change.HyperNodeDeleted hyperNode -> gone(HyperNodeFacts.class, hyperNode.name());
             case GpuKindFacts kind -> set(kind.ref().name(), kind);
-            case Change.GpuKindGone kind -> gone(GpuKindFacts.class, kind.name());
+            case Change.GpuKindDeleted kind -> gone(GpuKindFacts.class, kind.name());
             case Change.PriorityClassSet priority -> set(priority.name(), priority);
-            case Change.PriorityClassGone priority -> gone(Change.PriorityClassSet.class, priority.name());
+            case Change.PriorityClassDeleted priority -> gone(Change.PriorityClassSet.class, priority.name());
             case Change.NamespaceLabelled namespace ->
                 namespace.labels().isEmpty()
                         ? gone(Change.NamespaceLabelled.class, namespace.name())
                         : set(namespace.name(), namespace);
-            case Change.OfStorage(StorageFact.Gone fact) ->
+            case Change.StorageChanged(StorageFacts.Deleted fact) ->
                 gone(fact.kind(), fact.ref().key());
-            case Change.OfStorage(StorageFact fact) ->
+            case Change.StorageChanged(StorageFacts fact) ->
                 new ObjectUpdate(new ObjectKey(fact.getClass(), fact.ref().key()), change);
-            case Change.OfDevices(DeviceFact fact) ->
+            case Change.DevicesChanged(DraFacts fact) ->
                 new ObjectUpdate(
                         new ObjectKey(
-                                DeviceFact.class,
+                                DraFacts.class,
                                 fact.ref().key() + " " + fact.ref().uid()),
-                        fact.isRemoval() ? null : change);
-            case Change.LoadsMeasured _, Change.Configured _ -> set("", change);
-            case Change.GroupRead _,
-                    Change.BindRefused _,
-                    Change.ClaimRefused _,
+                        fact.isDeletion() ? null : change);
+            case Change.NodeLoadsMeasured _, Change.ConfigLoaded _ -> set("", change);
+            case Change.PodGroupRead _,
+                    Change.BindFailed _,
+                    Change.ClaimWriteFailed _,
                     Change.EvictionFailed _,
-                    Change.PodReportFailed _,
-                    Change.GroupReportFailed _,
-                    Change.QueueReportFailed _,
-                    Change.GpuKindReportFailed _ -> null;
+                    Change.PodConditionWriteFailed _,
+                    Change.PodGroupStatusWriteFailed _,
+                    Change.QueueStatusWriteFailed _,
+                    Change.GpuKindStatusWriteFailed _ -> null;
         };
     }
 

@@ -1,8 +1,8 @@
 package io.merapi.scheduler.resources;
 
 import io.merapi.api.Keys;
-import io.merapi.api.Quantities;
 import io.merapi.api.gpu.VendorLabels;
+import io.merapi.api.resources.Quantities;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -16,7 +16,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Gives each resource name its position in {@link Amounts}. Derived resources count GPUs in total or by kind. */
+/** Gives each resource name its position in {@link ResourceVector}. Derived resources count GPUs in total or by kind. */
 public final class ResourceIndex {
     public static final int CPU = 0;
     public static final int MEMORY = 1;
@@ -50,14 +50,14 @@ public final class ResourceIndex {
     }
 
     /** The position of a resource that some node offers as GPUs. */
-    int gpu(String name) {
+    int registerGpu(String name) {
         int resource = position(name);
         gpus.set(resource);
         return resource;
     }
 
     /** A resource that was a GPU only because a kind named it is none once no kind does. */
-    public void keepGpus(Set<String> named) {
+    public void retainGpus(Set<String> named) {
         for (int resource : gpus.stream().toArray()) {
             gpus.set(resource, VendorLabels.isGpu(name(resource)) || named.contains(name(resource)));
         }
@@ -69,7 +69,7 @@ public final class ResourceIndex {
     }
 
     /** What a dominant share is taken over: not pod slots, and GPUs only in total. */
-    public boolean isShared(int resource) {
+    public boolean countsForDominantShare(int resource) {
         return resource == ANY_GPU || isOrdinary(resource);
     }
 
@@ -82,13 +82,14 @@ public final class ResourceIndex {
         return derived.get(resource);
     }
 
-    public Amounts withoutDerived(Amounts amounts) {
-        return Amounts.of(amounts.size(), resource -> derived.get(resource) ? 0 : amounts.get(resource));
+    public ResourceVector withoutDerived(ResourceVector resourceVector) {
+        return ResourceVector.of(
+                resourceVector.size(), resource -> derived.get(resource) ? 0 : resourceVector.get(resource));
     }
 
-    public boolean hasGpus(Amounts amounts) {
+    public boolean hasGpus(ResourceVector resourceVector) {
         for (int resource = gpus.nextSetBit(0); resource >= 0; resource = gpus.nextSetBit(resource + 1)) {
-            if (amounts.get(resource) > 0) {
+            if (resourceVector.get(resource) > 0) {
                 return true;
             }
         }
@@ -97,31 +98,34 @@ public final class ResourceIndex {
 
     /** From the amounts of {@link Quantities} to those of the vectors. */
     public static long scaled(String name, long amount) {
-        return Quantities.countsGpus(name) ? Amounts.product(amount, ONE_GPU / 1000) : amount;
+        return Quantities.countsGpus(name) ? ResourceVector.product(amount, ONE_GPU / 1000) : amount;
     }
 
     private long unscaled(int resource, long amount) {
         return derived.get(resource) ? Math.ceilDiv(amount, ONE_GPU / 1000) : amount;
     }
 
-    public Amounts amounts(Map<String, Long> named) {
+    public ResourceVector toVector(Map<String, Long> named) {
         int size = named.keySet().stream()
                 .sorted()
                 .mapToInt(name -> position(name) + 1)
                 .max()
                 .orElse(0);
-        return Amounts.of(size, resource -> scaled(name(resource), named.getOrDefault(name(resource), 0L)));
+        return ResourceVector.of(size, resource -> scaled(name(resource), named.getOrDefault(name(resource), 0L)));
     }
 
-    public NavigableMap<String, Long> named(Amounts amounts) {
+    public NavigableMap<String, Long> toMap(ResourceVector resourceVector) {
         var named = new TreeMap<String, Long>();
-        amounts.present().forEach(resource -> named.put(name(resource), unscaled(resource, amounts.get(resource))));
+        resourceVector
+                .positiveResources()
+                .forEach(resource -> named.put(name(resource), unscaled(resource, resourceVector.get(resource))));
         return named;
     }
 
     /** The resources of which there is some, in the order in which to name them: devices first, pod slots last. */
-    public Stream<Integer> inOrder(Amounts amounts) {
-        return amounts.present()
+    public Stream<Integer> inDisplayOrder(ResourceVector resourceVector) {
+        return resourceVector
+                .positiveResources()
                 .filter(resource -> !derived.get(resource))
                 .boxed()
                 .sorted(Comparator.<Integer, Boolean>comparing(resource -> !isGpu(resource))
@@ -130,30 +134,31 @@ public final class ResourceIndex {
     }
 
     /** The resource of which the amounts take the largest part of the whole. It is a GPU if they have any. */
-    public int dominant(Amounts amounts, Amounts whole) {
-        return amounts.present()
-                .filter(resource -> whole.get(resource) > 0 && !isDerived(resource))
+    public int dominant(ResourceVector resourceVector, ResourceVector total) {
+        return resourceVector
+                .positiveResources()
+                .filter(resource -> total.get(resource) > 0 && !isDerived(resource))
                 .boxed()
                 .max(Comparator.<Integer, Boolean>comparing(this::isGpu)
-                        .thenComparingDouble(resource -> (double) amounts.get(resource) / whole.get(resource)))
+                        .thenComparingDouble(resource -> (double) resourceVector.get(resource) / total.get(resource)))
                 .orElse(PODS);
     }
 
-    public Optional<Integer> first(Amounts amounts) {
-        return inOrder(amounts).findFirst();
+    public Optional<Integer> firstInDisplayOrder(ResourceVector resourceVector) {
+        return inDisplayOrder(resourceVector).findFirst();
     }
 
     /** Such as "2 cpu, 4Gi memory". Pod slots are named only if there is nothing else. */
-    public String describe(Amounts amounts) {
-        String text = inOrder(amounts)
+    public String describe(ResourceVector resourceVector) {
+        String text = inDisplayOrder(resourceVector)
                 .filter(resource -> resource != PODS)
-                .map(resource -> describe(resource, amounts))
+                .map(resource -> describe(resource, resourceVector))
                 .collect(Collectors.joining(", "));
-        return text.isEmpty() ? describe(PODS, amounts) : text;
+        return text.isEmpty() ? describe(PODS, resourceVector) : text;
     }
 
-    public String describe(int resource, Amounts amounts) {
-        return describe(resource, amounts.get(resource));
+    public String describe(int resource, ResourceVector resourceVector) {
+        return describe(resource, resourceVector.get(resource));
     }
 
     public String describe(int resource, long amount) {

@@ -47,12 +47,13 @@ class SchedulerConfigTest {
                 """.replace("\n", "\r\n"));
         assertThat(config.warnings()).isEmpty();
         assertThat(config.plugins())
-                .extracting(SchedulerConfig.Plugin::settings)
+                .extracting(SchedulerConfig.PluginEntry::settings)
                 .containsExactly(
                         new PluginSettings.Gang(Duration.ofSeconds(90)),
                         new PluginSettings.Binpack(
                                 5, Map.of("cpu", 1, "memory", 1, "example.com/fpga", 1, "amd.com/gpu", 2)));
-        assertThat(config.plugins()).noneMatch(plugin -> plugin.switches().contains(SchedulerConfig.Switch.JOB_ORDER));
+        assertThat(config.plugins())
+                .noneMatch(pluginEntry -> pluginEntry.switches().contains(SchedulerConfig.PluginSwitch.JOB_ORDER));
     }
 
     @Test

@@ -1,20 +1,20 @@
 package io.merapi.scheduler.service;
 
 import io.merapi.api.scheduling.TaskShapes;
-import io.merapi.client.WireTypes;
-import io.merapi.scheduler.Feeds;
-import io.merapi.scheduler.claims.Feed;
+import io.merapi.client.runtime.NativeReflectionFeature;
+import io.merapi.scheduler.WatchedKinds;
+import io.merapi.scheduler.facts.Feed;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Named in application.properties. */
-public final class NativeTypes extends WireTypes {
+public final class NativeTypes extends NativeReflectionFeature {
     @Override
     protected List<Class<?>> roots() {
         return Stream.<Class<?>>concat(
                         Stream.of(TaskShapes.class),
-                        Feeds.all()
-                                .filter(feed -> !feed.equals(Feeds.NAMESPACES))
+                        WatchedKinds.all()
+                                .filter(feed -> !feed.equals(WatchedKinds.NAMESPACES))
                                 .map(Feed::kind))
                 .toList();
     }

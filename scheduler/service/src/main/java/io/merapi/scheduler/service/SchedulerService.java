@@ -1,13 +1,14 @@
 package io.merapi.scheduler.service;
 
 import io.fabric8.kubernetes.client.Config;
-import io.merapi.client.ApiServer;
-import io.merapi.client.FatalErrors;
-import io.merapi.client.Lane;
-import io.merapi.client.Leadership;
-import io.merapi.client.Writer;
+import io.merapi.client.leaderelection.LeaderElector;
+import io.merapi.client.runtime.FatalErrorHandler;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.write.Lane;
+import io.merapi.client.write.Writer;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.service.nodeload.NodeLoadPoller;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.ShutdownEvent;
@@ -33,16 +34,16 @@ import org.slf4j.LoggerFactory;
 public final class SchedulerService implements HealthCheck {
     private static final Logger LOG = LoggerFactory.getLogger(SchedulerService.class);
     private static final String NAME = "merapi-scheduler";
-    private static final Duration LAST_BINDS = Duration.ofSeconds(18);
+    private static final Duration SHUTDOWN_DRAIN_TIMEOUT = Duration.ofSeconds(18);
 
-    private final ApiServer server;
-    private final Leadership leadership;
+    private final ApiServerClient server;
+    private final LeaderElector leaderElector;
     private final Writer writer;
     private final Watches watches;
-    private final DefaultQueues defaultQueues;
-    private final Optional<ConfigFile> configFile;
-    private final LoadPoller loads;
-    private final DecisionLoop loop;
+    private final DefaultQueueCreator defaultQueueCreator;
+    private final Optional<ConfigFileWatcher> configFile;
+    private final NodeLoadPoller loadPoller;
+    private final SchedulingThread schedulingThread;
     private volatile boolean standingBy;
 
     SchedulerService(
@@ -54,30 +55,31 @@ public final class SchedulerService implements HealthCheck {
             @ConfigProperty(name = "merapi.lease-duration") Duration leaseDuration,
             @ConfigProperty(name = "merapi.replica") Optional<String> replica) {
         Config cluster = Config.autoConfigure(null);
-        server = new ApiServer(vertx, cluster, NAME);
-        leadership = new Leadership(
-                new ApiServer(vertx, cluster, NAME),
-                new Leadership.Settings(namespace, NAME, leaseDuration, replica),
+        server = new ApiServerClient(vertx, cluster, NAME);
+        leaderElector = new LeaderElector(
+                new ApiServerClient(vertx, cluster, NAME),
+                new LeaderElector.LeaseSettings(namespace, NAME, leaseDuration, replica),
                 () -> Quarkus.asyncExit(1));
-        writer = new Writer(server, leadership);
-        registry.gauge("merapi_leader", leadership, own -> own.remaining().isZero() ? 0 : 1);
-        var exchange = new Exchange(writer, schedulerNames, InstantSource.system(), registry);
-        Inbox inbox = exchange.inbox();
-        Metrics metrics = exchange.metrics();
-        metrics.observe(writer);
-        watches = new Watches(server, exchange);
-        defaultQueues = new DefaultQueues(server, vertx);
-        loads = new LoadPoller(vertx, server, measured -> inbox.add(new Change.LoadsMeasured(measured)));
-        configFile = schedulerConf.map(path -> new ConfigFile(
+        writer = new Writer(server, leaderElector);
+        registry.gauge("merapi_leader", leaderElector, own -> own.remaining().isZero() ? 0 : 1);
+        var wiring = new SchedulerWiring(writer, schedulerNames, InstantSource.system(), registry);
+        ChangeQueue changeQueue = wiring.inbox();
+        PrometheusMetrics prometheusMetrics = wiring.metrics();
+        prometheusMetrics.observe(writer);
+        watches = new Watches(server, wiring);
+        defaultQueueCreator = new DefaultQueueCreator(server, vertx);
+        loadPoller =
+                new NodeLoadPoller(vertx, server, measured -> changeQueue.add(new Change.NodeLoadsMeasured(measured)));
+        configFile = schedulerConf.map(path -> new ConfigFileWatcher(
                 Path.of(path),
                 change -> {
-                    inbox.add(change);
-                    if (change instanceof Change.Configured(SchedulerConfig config)) {
-                        loads.configure(config.loads());
+                    changeQueue.add(change);
+                    if (change instanceof Change.ConfigLoaded(SchedulerConfig config)) {
+                        loadPoller.configure(config.loadSource());
                     }
                 },
-                metrics::configAccepted));
-        loop = new DecisionLoop(exchange, this::awaitTurn, failure -> {
+                prometheusMetrics::configAccepted));
+        schedulingThread = new SchedulingThread(wiring, this::awaitLeadershipAndCaches, failure -> {
             // The core recovers from its own exceptions, so this is an Error, such as a lack of memory, or a fault
             // around the core.
             LOG.error("The scheduler cannot go on, and exits", failure);
@@ -86,29 +88,29 @@ public final class SchedulerService implements HealthCheck {
     }
 
     void start(@Observes StartupEvent event) {
-        FatalErrors.install();
-        configFile.ifPresentOrElse(ConfigFile::start, () -> LOG.info("Using the built-in configuration"));
-        loop.start();
+        FatalErrorHandler.install();
+        configFile.ifPresentOrElse(ConfigFileWatcher::start, () -> LOG.info("Using the built-in configuration"));
+        schedulingThread.start();
     }
 
-    private void awaitTurn() throws InterruptedException {
-        leadership.stand();
+    private void awaitLeadershipAndCaches() throws InterruptedException {
+        leaderElector.startElection();
         watches.start();
         watches.awaitFirstLists();
-        standingBy = !leadership.hasLed();
-        leadership.awaitLead(server);
-        defaultQueues.create();
-        loads.start();
+        standingBy = !leaderElector.hasLed();
+        leaderElector.awaitLeadership(server);
+        defaultQueueCreator.create();
+        loadPoller.start();
     }
 
     /** Binds that are decided are still sent, so that a shutdown leaves no gang half bound. */
     void stop(@Observes ShutdownEvent event) throws InterruptedException {
-        loop.stop();
-        configFile.ifPresent(ConfigFile::stop);
-        loads.close();
+        schedulingThread.stop();
+        configFile.ifPresent(ConfigFileWatcher::stop);
+        loadPoller.close();
         watches.stop();
-        writer.drain(Lane.DECISIONS, LAST_BINDS);
-        leadership.resign(writer);
+        writer.drain(Lane.DECISIONS, SHUTDOWN_DRAIN_TIMEOUT);
+        leaderElector.resign(writer);
         server.close();
     }
 
@@ -116,7 +118,7 @@ public final class SchedulerService implements HealthCheck {
     @Override
     public HealthCheckResponse call() {
         return HealthCheckResponse.named("caches")
-                .status(standingBy || (loop.isDeciding() && defaultQueues.exist()))
+                .status(standingBy || (schedulingThread.isScheduling() && defaultQueueCreator.exist()))
                 .build();
     }
 }

@@ -3,33 +3,33 @@ package io.merapi.scheduler.service;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.merapi.api.scheduling.PodGroup;
-import io.merapi.client.ApiServer;
-import io.merapi.client.Watch;
-import io.merapi.scheduler.Feeds;
-import io.merapi.scheduler.claims.Feed;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.watch.Watch;
+import io.merapi.scheduler.WatchedKinds;
 import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.Feed;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Runs a watch for each kind that the scheduler follows. */
 final class Watches {
 
-    private final ApiServer server;
-    private final Exchange exchange;
+    private final ApiServerClient server;
+    private final SchedulerWiring wiring;
     private final List<Watch<?>> watches = new CopyOnWriteArrayList<>();
 
-    Watches(ApiServer server, Exchange exchange) {
+    Watches(ApiServerClient server, SchedulerWiring wiring) {
         this.server = server;
-        this.exchange = exchange;
+        this.wiring = wiring;
     }
 
     void start() {
-        watches.add(Watch.pods(server, exchange.pods()));
-        watches.add(Watch.start(server, PodGroup.class, exchange.groups()));
-        watches.add(
-                Watch.metadata(server, Namespace.class, exchange.listener(Feeds::labelled, Feeds.NAMESPACES.gone())));
-        Feeds.REQUIRED.forEach(this::watch);
-        Feeds.OPTIONAL.forEach(this::watchIfServed);
+        watches.add(Watch.pods(server, wiring.pods()));
+        watches.add(Watch.start(server, PodGroup.class, wiring.groups()));
+        watches.add(Watch.metadata(
+                server, Namespace.class, wiring.listener(WatchedKinds::labelled, WatchedKinds.NAMESPACES.gone())));
+        WatchedKinds.REQUIRED.forEach(this::watch);
+        WatchedKinds.OPTIONAL.forEach(this::watchIfServed);
     }
 
     void stop() {
@@ -44,10 +44,10 @@ final class Watches {
     }
 
     private <T extends HasMetadata> void watch(Feed<T, Change> feed) {
-        watches.add(Watch.start(server, feed.kind(), exchange.listener(feed.changed(), feed.gone())));
+        watches.add(Watch.start(server, feed.kind(), wiring.listener(feed.changed(), feed.gone())));
     }
 
     private <T extends HasMetadata> void watchIfServed(Feed<T, Change> feed) {
-        watches.add(Watch.optional(server, feed.kind(), exchange.listener(feed.changed(), feed.gone())));
+        watches.add(Watch.optional(server, feed.kind(), wiring.listener(feed.changed(), feed.gone())));
     }
 }

@@ -1,16 +1,16 @@
 package io.merapi.admission.core.job;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.merapi.admission.core.Settings;
-import io.merapi.admission.core.queue.QueueChoice;
-import io.merapi.admission.core.review.Answer;
-import io.merapi.admission.core.review.Field;
-import io.merapi.admission.core.review.Findings;
-import io.merapi.admission.core.review.Patch;
-import io.merapi.admission.core.review.Review;
-import io.merapi.admission.core.review.Specs;
+import io.merapi.admission.core.config.AdmissionSettings;
+import io.merapi.admission.core.queue.QueueReferenceRules;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.AdmissionResponse;
+import io.merapi.admission.core.review.FieldPath;
+import io.merapi.admission.core.review.JsonPatchBuilder;
+import io.merapi.admission.core.review.SpecReader;
+import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Json;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobSpec;
 import io.merapi.api.batch.Task;
 import java.util.Objects;
@@ -22,91 +22,100 @@ public final class JobDefaults {
 
     private JobDefaults() {}
 
-    public static Answer apply(Review review, Optional<String> namespaceQueue, Settings settings) {
-        var findings = new Findings();
-        Optional<JobSpec> spec = Specs.read(review.object(), JobSpec.class);
-        if (!JobLimits.hold(review, findings)
+    public static AdmissionResponse apply(
+            AdmissionRequest request, Optional<String> namespaceQueue, AdmissionSettings admissionSettings) {
+        var result = new ValidationResult();
+        Optional<JobSpec> spec = SpecReader.read(request.object(), JobSpec.class);
+        if (!JobSizeLimits.isWithinLimits(request, result)
                 || spec.isEmpty()
                 || spec.get().tasks().isEmpty()) {
-            return new Answer(findings);
+            return new AdmissionResponse(result);
         }
-        var patch = new Patch(review.object());
-        QueueChoice.applyDefault(review, namespaceQueue, patch, findings);
-        if (review.isUpdate()) {
-            Specs.read(review.oldObject(), JobSpec.class)
-                    .ifPresent(old -> new UpdateDefaults(spec.get(), old, patch, findings).apply(settings));
+        var jsonPatchBuilder = new JsonPatchBuilder(request.object());
+        QueueReferenceRules.applyDefault(request, namespaceQueue, jsonPatchBuilder, result);
+        if (request.isUpdate()) {
+            SpecReader.read(request.oldObject(), JobSpec.class)
+                    .ifPresent(old ->
+                            new JobUpdateDefaults(spec.get(), old, jsonPatchBuilder, result).apply(admissionSettings));
         } else {
-            replaceZeroMinimum(spec.get(), patch, findings);
+            replaceZeroMinimum(spec.get(), jsonPatchBuilder, result);
         }
-        fill(patch, settings);
-        return new Answer(findings, patch.operations());
+        applyStaticDefaults(jsonPatchBuilder, admissionSettings);
+        return new AdmissionResponse(result, jsonPatchBuilder.operations());
     }
 
     /** A new job with its defaults in. */
-    public static ObjectNode result(Review review, Optional<String> namespaceQueue, Settings settings) {
-        var patch = new Patch(review.object());
-        if (JobLimits.hold(review, new Findings())) {
-            QueueChoice.applyDefault(review, namespaceQueue, patch, new Findings());
-            Specs.read(review.object(), JobSpec.class)
-                    .ifPresent(spec -> replaceZeroMinimum(spec, patch, new Findings()));
-            fill(patch, settings);
+    public static ObjectNode defaultedNewJob(
+            AdmissionRequest request, Optional<String> namespaceQueue, AdmissionSettings admissionSettings) {
+        var jsonPatchBuilder = new JsonPatchBuilder(request.object());
+        if (JobSizeLimits.isWithinLimits(request, new ValidationResult())) {
+            QueueReferenceRules.applyDefault(request, namespaceQueue, jsonPatchBuilder, new ValidationResult());
+            SpecReader.read(request.object(), JobSpec.class)
+                    .ifPresent(spec -> replaceZeroMinimum(spec, jsonPatchBuilder, new ValidationResult()));
+            applyStaticDefaults(jsonPatchBuilder, admissionSettings);
         }
-        return patch.result();
+        return jsonPatchBuilder.patched();
     }
 
     /** A job that the webhook never saw is compared as if it had. */
-    static ObjectNode filled(ObjectNode job, Settings settings) {
-        var patch = new Patch(job);
-        fill(patch, settings);
-        return patch.result();
+    static ObjectNode withStaticDefaults(ObjectNode job, AdmissionSettings admissionSettings) {
+        var jsonPatchBuilder = new JsonPatchBuilder(job);
+        applyStaticDefaults(jsonPatchBuilder, admissionSettings);
+        return jsonPatchBuilder.patched();
     }
 
     /** As in Volcano, a new job's minAvailable of 0 means that it is not set. A task's 0 stays, and so does a stored job's. */
-    private static void replaceZeroMinimum(JobSpec spec, Patch patch, Findings findings) {
+    private static void replaceZeroMinimum(JobSpec spec, JsonPatchBuilder jsonPatchBuilder, ValidationResult result) {
         long sum = spec.tasks().stream().mapToLong(Task::minimum).sum();
         if (Objects.equals(spec.minAvailable(), 0) && sum > 0) {
-            Field minimum = Field.SPEC.at("minAvailable");
-            patch.set(minimum, sum);
-            findings.warn(
+            FieldPath minimum = FieldPath.SPEC.at("minAvailable");
+            jsonPatchBuilder.set(minimum, sum);
+            result.warn(
                     minimum,
                     "0 means not set, so it is %d, the sum of the tasks' minimums; for pods to start one by one, set 1"
                             .formatted(sum));
         }
     }
 
-    private static void fill(Patch patch, Settings settings) {
-        Specs.read(patch.result(), JobSpec.class).ifPresent(spec -> {
-            patch.set(Field.SPEC.at("queue"), spec.queueOrDefault());
-            patch.set(
-                    Field.SPEC.at("schedulerName"),
-                    Wire.text(spec.schedulerName(), settings.schedulerNames().getFirst()));
+    private static void applyStaticDefaults(JsonPatchBuilder jsonPatchBuilder, AdmissionSettings admissionSettings) {
+        SpecReader.read(jsonPatchBuilder.patched(), JobSpec.class).ifPresent(spec -> {
+            jsonPatchBuilder.set(FieldPath.SPEC.at("queue"), spec.queueOrDefault());
+            jsonPatchBuilder.set(
+                    FieldPath.SPEC.at("schedulerName"),
+                    WireValues.textOr(
+                            spec.schedulerName(),
+                            admissionSettings.schedulerNames().getFirst()));
             if (spec.maxRetry() == null) {
-                patch.set(Field.SPEC.at("maxRetry"), MAX_RETRY);
+                jsonPatchBuilder.set(FieldPath.SPEC.at("maxRetry"), MAX_RETRY);
             }
             for (int i = 0; i < spec.tasks().size(); i++) {
-                fillTask(JobLimits.TASKS.at(i), spec.tasks().get(i), spec.taskName(i), patch);
+                applyTaskDefaults(JobSizeLimits.TASKS.at(i), spec.tasks().get(i), spec.taskName(i), jsonPatchBuilder);
             }
             if (spec.minAvailable() == null) {
-                patch.set(Field.SPEC.at("minAvailable"), spec.minimum());
+                jsonPatchBuilder.set(FieldPath.SPEC.at("minAvailable"), spec.minimum());
             }
-            for (String plugin : PluginRules.implied(spec)) {
-                patch.set(PluginRules.PLUGINS.key(plugin), Json.MAPPER.createArrayNode());
+            for (String plugin : JobPluginRules.impliedPlugins(spec)) {
+                jsonPatchBuilder.set(JobPluginRules.PLUGINS.key(plugin), Json.MAPPER.createArrayNode());
             }
         });
     }
 
-    private static void fillTask(Field field, Task task, String name, Patch patch) {
-        patch.set(field.at("name"), name);
-        Field pod = field.at("template").at("spec");
-        if (pod.at("hostNetwork").in(patch.result()).booleanValue()
-                && pod.at("dnsPolicy").in(patch.result()).asText("").isEmpty()) {
-            patch.set(pod.at("dnsPolicy"), "ClusterFirstWithHostNet");
+    private static void applyTaskDefaults(
+            FieldPath fieldPath, Task task, String name, JsonPatchBuilder jsonPatchBuilder) {
+        jsonPatchBuilder.set(fieldPath.at("name"), name);
+        FieldPath pod = fieldPath.at("template").at("spec");
+        if (pod.at("hostNetwork").valueIn(jsonPatchBuilder.patched()).booleanValue()
+                && pod.at("dnsPolicy")
+                        .valueIn(jsonPatchBuilder.patched())
+                        .asText("")
+                        .isEmpty()) {
+            jsonPatchBuilder.set(pod.at("dnsPolicy"), "ClusterFirstWithHostNet");
         }
         if (task.minAvailable() == null) {
-            patch.set(field.at("minAvailable"), task.minimum());
+            jsonPatchBuilder.set(fieldPath.at("minAvailable"), task.minimum());
         }
         if (task.maxRetry() == null) {
-            patch.set(field.at("maxRetry"), MAX_RETRY);
+            jsonPatchBuilder.set(fieldPath.at("maxRetry"), MAX_RETRY);
         }
     }
 }

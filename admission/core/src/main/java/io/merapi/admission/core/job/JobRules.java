@@ -1,14 +1,14 @@
 package io.merapi.admission.core.job;
 
-import io.merapi.admission.core.GangAdvice;
-import io.merapi.admission.core.Settings;
-import io.merapi.admission.core.queue.QueueChoice;
-import io.merapi.admission.core.queue.QueueTree;
-import io.merapi.admission.core.review.Field;
-import io.merapi.admission.core.review.Findings;
-import io.merapi.admission.core.review.Review;
-import io.merapi.admission.core.review.Specs;
-import io.merapi.api.IdleSettings;
+import io.merapi.admission.core.config.AdmissionSettings;
+import io.merapi.admission.core.queue.QueueReferenceRules;
+import io.merapi.admission.core.queue.QueueSnapshot;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.FieldPath;
+import io.merapi.admission.core.review.SpecReader;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.admission.core.sharedrules.GangAnnotationWarnings;
+import io.merapi.api.UnimplementedFields;
 import io.merapi.api.batch.JobAnnotations;
 import io.merapi.api.batch.JobSpec;
 import java.util.HashMap;
@@ -18,80 +18,89 @@ import java.util.stream.IntStream;
 public final class JobRules {
     private JobRules() {}
 
-    public static Findings check(Review review, QueueTree queues, Settings settings) {
-        var findings = new Findings();
-        if (JobLimits.hold(review, findings)) {
-            checkAnnotations(review, findings);
-            GangAdvice.checkValues(review, findings);
-            Specs.read(review.object(), JobSpec.class, findings).ifPresent(spec -> {
-                GangAdvice.checkTasks(
-                        review,
+    public static ValidationResult check(
+            AdmissionRequest request, QueueSnapshot queues, AdmissionSettings admissionSettings) {
+        var result = new ValidationResult();
+        if (JobSizeLimits.isWithinLimits(request, result)) {
+            checkAnnotations(request, result);
+            GangAnnotationWarnings.checkValues(request, result);
+            SpecReader.read(request.object(), JobSpec.class, result).ifPresent(spec -> {
+                GangAnnotationWarnings.checkTaskNames(
+                        request,
                         IntStream.range(0, spec.tasks().size())
                                 .mapToObj(spec::taskName)
                                 .toList(),
-                        findings);
-                if (review.isUpdate()) {
-                    checkUpdate(review, spec, settings, findings);
+                        result);
+                if (request.isUpdate()) {
+                    checkUpdate(request, spec, admissionSettings, result);
                 } else {
-                    checkCreation(review, spec, queues, settings, findings);
+                    checkCreation(request, spec, queues, admissionSettings, result);
                 }
             });
         }
-        return findings;
+        return result;
     }
 
-    private static void checkAnnotations(Review review, Findings findings) {
+    private static void checkAnnotations(AdmissionRequest request, ValidationResult result) {
         var annotations = new HashMap<String, String>();
-        Field.ANNOTATIONS.in(review.object()).forEachEntry((key, value) -> annotations.put(key, value.asText()));
-        JobAnnotations.faults(annotations).forEach((key, fault) -> {
-            if (review.sets(Field.ANNOTATIONS.key(key))) {
-                findings.refuse(Field.ANNOTATIONS.key(key), fault);
+        FieldPath.ANNOTATIONS
+                .valueIn(request.object())
+                .forEachEntry((key, value) -> annotations.put(key, value.asText()));
+        JobAnnotations.errors(annotations).forEach((key, error) -> {
+            if (request.changes(FieldPath.ANNOTATIONS.key(key))) {
+                result.deny(FieldPath.ANNOTATIONS.key(key), error);
             }
         });
     }
 
     private static void checkCreation(
-            Review review, JobSpec spec, QueueTree queues, Settings settings, Findings findings) {
-        QueueChoice.check(spec.queueOrDefault(), queues, findings);
-        JobNames.checkQueue(spec.queueOrDefault(), findings);
-        IdleSettings.JOB.warning(review.object()).ifPresent(findings::warn);
+            AdmissionRequest request,
+            JobSpec spec,
+            QueueSnapshot queues,
+            AdmissionSettings admissionSettings,
+            ValidationResult result) {
+        QueueReferenceRules.check(spec.queueOrDefault(), queues, result);
+        JobNameRules.checkQueue(spec.queueOrDefault(), result);
+        UnimplementedFields.JOB.warning(request.object()).ifPresent(result::warn);
         if (spec.tasks().isEmpty()) {
-            findings.refuse(JobLimits.TASKS, "is empty; a job needs at least one task");
+            result.deny(JobSizeLimits.TASKS, "is empty; a job needs at least one task");
         }
-        JobNames.check(review.name(), spec, findings);
-        SizeRules.check(spec, findings);
-        SizeRules.checkMinSuccess(spec, spec.totalReplicas() > 0 ? findings::refuse : findings::warn);
-        PolicyRules.check(Field.SPEC, spec.policies(), findings);
+        JobNameRules.check(request.name(), spec, result);
+        ReplicaRules.check(spec, result);
+        ReplicaRules.checkMinSuccess(spec, spec.totalReplicas() > 0 ? result::deny : result::warn);
+        LifecyclePolicyRules.check(FieldPath.SPEC, spec.policies(), result);
         for (int i = 0; i < spec.tasks().size(); i++) {
-            PolicyRules.check(JobLimits.TASKS.at(i), spec.tasks().get(i).policies(), findings);
-            PolicyRules.warnOfMissingPartitions(
-                    JobLimits.TASKS.at(i), spec.tasks().get(i), findings);
-            NumaRules.check(JobLimits.TASKS.at(i), spec.tasks().get(i), findings);
+            LifecyclePolicyRules.check(
+                    JobSizeLimits.TASKS.at(i), spec.tasks().get(i).policies(), result);
+            LifecyclePolicyRules.warnOfMissingPartitions(
+                    JobSizeLimits.TASKS.at(i), spec.tasks().get(i), result);
+            NumaRules.check(JobSizeLimits.TASKS.at(i), spec.tasks().get(i), result);
         }
-        DependencyRules.check(spec, findings);
-        PluginRules.check(spec, findings);
-        VolumeRules.check(spec.volumes(), findings);
-        PolicyRules.duration(Field.SPEC.at("runningEstimate"), spec.runningEstimate(), findings);
-        JobAdvice.give(review.object(), spec, settings, findings);
+        TaskDependencyRules.check(spec, result);
+        JobPluginRules.check(spec, result);
+        JobVolumeRules.check(spec.volumes(), result);
+        LifecyclePolicyRules.checkDuration(FieldPath.SPEC.at("runningEstimate"), spec.runningEstimate(), result);
+        JobWarnings.check(request.object(), spec, admissionSettings, result);
     }
 
-    private static void checkUpdate(Review review, JobSpec spec, Settings settings, Findings findings) {
-        checkScalable(review.name(), spec, findings);
-        Specs.read(review.oldObject(), JobSpec.class).ifPresent(old -> {
-            var before = new Findings();
-            checkScalable(review.name(), old, before);
-            findings.excuse(before);
+    private static void checkUpdate(
+            AdmissionRequest request, JobSpec spec, AdmissionSettings admissionSettings, ValidationResult result) {
+        checkMutableFields(request.name(), spec, result);
+        SpecReader.read(request.oldObject(), JobSpec.class).ifPresent(old -> {
+            var before = new ValidationResult();
+            checkMutableFields(request.name(), old, before);
+            result.dropPreexisting(before);
         });
-        FixedFields.check(
-                JobDefaults.filled(review.oldObject(), settings),
-                JobDefaults.filled(review.object(), settings),
-                findings);
+        ImmutableFieldRules.check(
+                JobDefaults.withStaticDefaults(request.oldObject(), admissionSettings),
+                JobDefaults.withStaticDefaults(request.object(), admissionSettings),
+                result);
     }
 
-    private static void checkScalable(String name, JobSpec spec, Findings findings) {
-        JobNames.check(name, spec, findings);
-        SizeRules.check(spec, findings);
+    private static void checkMutableFields(String name, JobSpec spec, ValidationResult result) {
+        JobNameRules.check(name, spec, result);
+        ReplicaRules.check(spec, result);
         // minSuccess is fixed, so a refusal here would forbid scaling down.
-        SizeRules.checkMinSuccess(spec, findings::warn);
+        ReplicaRules.checkMinSuccess(spec, result::warn);
     }
 }

@@ -1,14 +1,14 @@
 package io.merapi.admission.core.job;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.admission.core.ResourceLists;
-import io.merapi.admission.core.review.Field;
-import io.merapi.admission.core.review.Findings;
-import io.merapi.admission.core.review.Words;
-import io.merapi.api.Quantities;
-import io.merapi.api.Wire;
+import io.merapi.admission.core.review.FieldPath;
+import io.merapi.admission.core.review.MessageText;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.admission.core.sharedrules.ResourceListRules;
+import io.merapi.api.WireValues;
 import io.merapi.api.batch.NumaPolicy;
 import io.merapi.api.batch.Task;
+import io.merapi.api.resources.Quantities;
 import java.math.BigDecimal;
 import java.util.List;
 
@@ -16,8 +16,8 @@ import java.util.List;
 final class NumaRules {
     private NumaRules() {}
 
-    static void check(Field field, Task task, Findings findings) {
-        String policy = Wire.text(task.topologyPolicy(), NumaPolicy.NONE.wire());
+    static void check(FieldPath fieldPath, Task task, ValidationResult result) {
+        String policy = WireValues.textOr(task.topologyPolicy(), NumaPolicy.NONE.wire());
         if (policy.equals(NumaPolicy.NONE.wire()) || task.template() == null) {
             return;
         }
@@ -30,8 +30,9 @@ final class NumaRules {
                 String list = limitsOnly ? "limits" : "requests";
                 JsonNode cpu = resources.path(list).path(Quantities.CPU);
                 if (!isWholeAndPositive(cpu.asText())) {
-                    findings.refuse(
-                            field.at("template")
+                    result.deny(
+                            fieldPath
+                                    .at("template")
                                     .at("spec")
                                     .at(kind)
                                     .at(i)
@@ -39,7 +40,7 @@ final class NumaRules {
                                     .at(list)
                                     .key(Quantities.CPU),
                             "is %s; topologyPolicy %s needs a whole number of CPUs, 1 or more"
-                                    .formatted(Words.show(cpu), Words.quote(policy)));
+                                    .formatted(MessageText.describe(cpu), MessageText.quote(policy)));
                 }
             }
         }
@@ -48,7 +49,7 @@ final class NumaRules {
     private static boolean isWholeAndPositive(String quantity) {
         try {
             BigDecimal cpus = Quantities.parse(quantity);
-            return cpus.signum() > 0 && ResourceLists.isWhole(cpus);
+            return cpus.signum() > 0 && ResourceListRules.isWhole(cpus);
         } catch (IllegalArgumentException e) {
             return false;
         }

@@ -2,13 +2,13 @@ package io.merapi.admission.core.podgroup;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.merapi.admission.core.queue.QueueChoice;
-import io.merapi.admission.core.review.Answer;
-import io.merapi.admission.core.review.Field;
-import io.merapi.admission.core.review.Findings;
-import io.merapi.admission.core.review.Patch;
-import io.merapi.admission.core.review.Review;
-import io.merapi.admission.core.review.Specs;
+import io.merapi.admission.core.queue.QueueReferenceRules;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.AdmissionResponse;
+import io.merapi.admission.core.review.FieldPath;
+import io.merapi.admission.core.review.JsonPatchBuilder;
+import io.merapi.admission.core.review.SpecReader;
+import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroupSpec;
 import java.util.Optional;
@@ -17,21 +17,21 @@ import java.util.Optional;
 public final class PodGroupDefaults {
     private PodGroupDefaults() {}
 
-    public static Answer apply(Review review, Optional<String> namespaceQueue) {
-        var findings = new Findings();
-        var patch = new Patch(review.object());
+    public static AdmissionResponse apply(AdmissionRequest request, Optional<String> namespaceQueue) {
+        var result = new ValidationResult();
+        var jsonPatchBuilder = new JsonPatchBuilder(request.object());
         if (namespaceQueue.isPresent()
-                && !belongsToJob(review.object())
-                && Specs.read(review.object(), PodGroupSpec.class).isPresent()) {
-            QueueChoice.applyDefault(review, namespaceQueue, patch, findings);
+                && !belongsToJob(request.object())
+                && SpecReader.read(request.object(), PodGroupSpec.class).isPresent()) {
+            QueueReferenceRules.applyDefault(request, namespaceQueue, jsonPatchBuilder, result);
         }
-        return new Answer(findings, patch.operations());
+        return new AdmissionResponse(result, jsonPatchBuilder.operations());
     }
 
     /** The job's queue was settled when the job was admitted, and its group must name the same. */
     private static boolean belongsToJob(JsonNode group) {
-        return Field.METADATA
-                .in(group)
+        return FieldPath.METADATA
+                .valueIn(group)
                 .path("ownerReferences")
                 .valueStream()
                 .anyMatch(owner -> owner.path("apiVersion").asText().equals(HasMetadata.getApiVersion(Job.class))

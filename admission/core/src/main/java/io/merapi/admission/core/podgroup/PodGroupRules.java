@@ -1,15 +1,15 @@
 package io.merapi.admission.core.podgroup;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.admission.core.GangAdvice;
-import io.merapi.admission.core.ResourceLists;
-import io.merapi.admission.core.TopologyRules;
-import io.merapi.admission.core.queue.QueueChoice;
-import io.merapi.admission.core.queue.QueueTree;
-import io.merapi.admission.core.review.Field;
-import io.merapi.admission.core.review.Findings;
-import io.merapi.admission.core.review.Review;
-import io.merapi.admission.core.review.Specs;
+import io.merapi.admission.core.queue.QueueReferenceRules;
+import io.merapi.admission.core.queue.QueueSnapshot;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.FieldPath;
+import io.merapi.admission.core.review.SpecReader;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.admission.core.sharedrules.GangAnnotationWarnings;
+import io.merapi.admission.core.sharedrules.NetworkTopologyRules;
+import io.merapi.admission.core.sharedrules.ResourceListRules;
 import io.merapi.api.scheduling.PodGroupSpec;
 import java.util.Objects;
 
@@ -17,43 +17,43 @@ import java.util.Objects;
 public final class PodGroupRules {
     private PodGroupRules() {}
 
-    public static Findings check(Review review, QueueTree queues) {
-        Findings findings = checkAlone(review.object());
-        String queue = QueueChoice.named(review.object());
-        if (review.isUpdate()) {
-            findings.excuse(checkAlone(review.oldObject()));
+    public static ValidationResult check(AdmissionRequest request, QueueSnapshot queues) {
+        ValidationResult result = checkOwnFields(request.object());
+        String queue = QueueReferenceRules.queueNameOf(request.object());
+        if (request.isUpdate()) {
+            result.dropPreexisting(checkOwnFields(request.oldObject()));
         }
-        GangAdvice.checkValues(review, findings);
+        GangAnnotationWarnings.checkValues(request, result);
         // A group may still be resized in a queue that has closed since.
-        if (!review.isUpdate() || !queue.equals(QueueChoice.named(review.oldObject()))) {
-            QueueChoice.check(queue, queues, findings);
+        if (!request.isUpdate() || !queue.equals(QueueReferenceRules.queueNameOf(request.oldObject()))) {
+            QueueReferenceRules.check(queue, queues, result);
         }
-        return findings;
+        return result;
     }
 
-    private static Findings checkAlone(JsonNode group) {
-        var findings = new Findings();
-        Specs.read(group, PodGroupSpec.class, findings).ifPresent(spec -> {
-            TopologyRules.check(Field.SPEC, spec.networkTopology(), findings);
+    private static ValidationResult checkOwnFields(JsonNode group) {
+        var result = new ValidationResult();
+        SpecReader.read(group, PodGroupSpec.class, result).ifPresent(spec -> {
+            NetworkTopologyRules.check(FieldPath.SPEC, spec.networkTopology(), result);
             for (int i = 0; i < spec.subGroupPolicy().size(); i++) {
-                TopologyRules.check(
-                        Field.SPEC.at("subGroupPolicy").at(i),
+                NetworkTopologyRules.check(
+                        FieldPath.SPEC.at("subGroupPolicy").at(i),
                         spec.subGroupPolicy().get(i).networkTopology(),
-                        findings);
+                        result);
             }
-            checkMinimums(spec, findings);
+            checkMinimums(spec, result);
         });
-        QueueChoice.warnOfLookalikes(Field.METADATA, group, findings);
-        return findings;
+        QueueReferenceRules.warnOfLookalikes(FieldPath.METADATA, group, result);
+        return result;
     }
 
-    private static void checkMinimums(PodGroupSpec spec, Findings findings) {
-        Field resources = Field.SPEC.at("minResources");
-        ResourceLists.read(resources, spec.minResources(), findings).forEach((resource, value) -> {
+    private static void checkMinimums(PodGroupSpec spec, ValidationResult result) {
+        FieldPath resources = FieldPath.SPEC.at("minResources");
+        ResourceListRules.parse(resources, spec.minResources(), result).forEach((resource, value) -> {
             if (value.signum() < 0) {
-                findings.warn(
+                result.warn(
                         resources.key(resource),
-                        ResourceLists.show(resource, value) + " is negative, and reserves nothing");
+                        ResourceListRules.format(resource, value) + " is negative, and reserves nothing");
             }
         });
         long ofRoles = spec.minTaskMember().values().stream()
@@ -61,8 +61,8 @@ public final class PodGroupRules {
                 .mapToLong(count -> count)
                 .sum();
         if (ofRoles > spec.minMember()) {
-            findings.warn(
-                    Field.SPEC.at("minTaskMember"),
+            result.warn(
+                    FieldPath.SPEC.at("minTaskMember"),
                     "is not enforced, because its sum of %d is more than spec.minMember, which is %d"
                             .formatted(ofRoles, spec.minMember()));
         }

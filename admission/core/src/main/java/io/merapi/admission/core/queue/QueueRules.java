@@ -1,17 +1,17 @@
 package io.merapi.admission.core.queue;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.admission.core.ArchitectureAdvice;
-import io.merapi.admission.core.ResourceLists;
-import io.merapi.admission.core.Settings;
-import io.merapi.admission.core.review.Field;
-import io.merapi.admission.core.review.Findings;
+import io.merapi.admission.core.config.AdmissionSettings;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.FieldPath;
+import io.merapi.admission.core.review.MessageText;
 import io.merapi.admission.core.review.Operation;
-import io.merapi.admission.core.review.Review;
-import io.merapi.admission.core.review.Words;
-import io.merapi.api.IdleSettings;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.admission.core.sharedrules.ArchitectureWarnings;
+import io.merapi.admission.core.sharedrules.ResourceListRules;
 import io.merapi.api.Keys;
-import io.merapi.api.Quantities;
+import io.merapi.api.UnimplementedFields;
+import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.QueueState;
 import java.math.BigDecimal;
 import java.util.List;
@@ -24,59 +24,64 @@ public final class QueueRules {
 
     private QueueRules() {}
 
-    /** {@code podsIn} counts the pods that run in a queue. Where it gives nothing, the queue's status is believed. */
-    public static Findings check(
-            Review review, QueueTree tree, Function<String, OptionalInt> podsIn, Settings settings) {
-        var findings = new Findings();
-        if (review.operation() == Operation.DELETE) {
-            checkDeletion(review.oldObject(), tree, podsIn, settings, findings);
-            return findings;
+    /** {@code countRunningPods} counts the pods that run in a queue. Where it gives nothing, the queue's status is believed. */
+    public static ValidationResult check(
+            AdmissionRequest request,
+            QueueSnapshot queues,
+            Function<String, OptionalInt> countRunningPods,
+            AdmissionSettings admissionSettings) {
+        var result = new ValidationResult();
+        if (request.operation() == Operation.DELETE) {
+            checkDeletion(request.oldObject(), queues, countRunningPods, admissionSettings, result);
+            return result;
         }
-        QueueFacts queue = checkAlone(review.object(), findings);
-        QueueFacts old = null;
-        if (review.isUpdate()) {
-            var before = new Findings();
-            old = checkAlone(review.oldObject(), before);
-            findings.excuse(before);
+        QueueValidationFacts queue = checkOwnFields(request.object(), result);
+        QueueValidationFacts old = null;
+        if (request.isUpdate()) {
+            var before = new ValidationResult();
+            old = checkOwnFields(request.oldObject(), before);
+            result.dropPreexisting(before);
         }
         if (old == null || !old.hierarchy().equals(queue.hierarchy())) {
-            HierarchyRules.checkPlace(queue, tree, findings);
+            HierarchyAnnotationRules.checkIsLeaf(queue, queues, result);
         }
         if (!queue.isRoot()) {
-            TreeRules.check(queue, old, tree, podsIn, settings, findings);
-        } else if (old != null && settings.protectsRootQueue()) {
-            checkRootUnchanged(queue, old, findings);
+            QueueTreeRules.check(queue, old, queues, countRunningPods, admissionSettings, result);
+        } else if (old != null && admissionSettings.protectsRootQueue()) {
+            checkRootUnchanged(queue, old, result);
         }
-        return findings;
+        return result;
     }
 
-    private static QueueFacts checkAlone(JsonNode object, Findings findings) {
-        QueueFacts queue = QueueFacts.of(object, findings);
-        for (Quota quota : Quota.values()) {
-            queue.get(quota).forEach((resource, value) -> checkAmount(quota, resource, value, findings));
+    private static QueueValidationFacts checkOwnFields(JsonNode object, ValidationResult result) {
+        QueueValidationFacts queue = QueueValidationFacts.of(object, result);
+        for (QueueResourceList resourceList : QueueResourceList.values()) {
+            queue.get(resourceList).forEach((resource, value) -> checkAmount(resourceList, resource, value, result));
         }
-        checkOrder(queue, Quota.GUARANTEE, Quota.DESERVED, findings);
-        checkOrder(queue, Quota.DESERVED, Quota.CAPABILITY, findings);
-        checkOrder(queue, Quota.GUARANTEE, Quota.CAPABILITY, findings);
+        checkAtMost(queue, QueueResourceList.GUARANTEE, QueueResourceList.DESERVED, result);
+        checkAtMost(queue, QueueResourceList.DESERVED, QueueResourceList.CAPABILITY, result);
+        checkAtMost(queue, QueueResourceList.GUARANTEE, QueueResourceList.CAPABILITY, result);
         if (!queue.state().isEmpty() && !STARTING_STATES.contains(queue.state())) {
-            findings.refuseUnlisted(QueueFacts.STATE, queue.state(), STARTING_STATES);
+            result.denyUnsupportedValue(QueueValidationFacts.STATE, queue.state(), STARTING_STATES);
         }
         if (queue.isRoot() && !queue.parent().equals(Keys.ROOT_QUEUE)) {
-            findings.refuse(
-                    TreeRules.PARENT, Words.quote(queue.parent()) + " must be left out: root is the top of the tree");
+            result.deny(
+                    QueueTreeRules.PARENT,
+                    MessageText.quote(queue.parent()) + " must be left out: root is the top of the tree");
         }
-        HierarchyRules.checkForm(object, findings);
-        checkJobLimit(object, findings);
-        ArchitectureAdvice.give(object, _ -> true, findings);
-        IdleSettings.QUEUE.warning(object).ifPresent(findings::warn);
+        HierarchyAnnotationRules.checkSyntax(object, result);
+        checkJobLimit(object, result);
+        ArchitectureWarnings.check(object, _ -> true, result);
+        UnimplementedFields.QUEUE.warning(object).ifPresent(result::warn);
         return queue;
     }
 
-    private static void checkJobLimit(JsonNode queue, Findings findings) {
-        Field field = Field.ANNOTATIONS.key(Keys.MAX_RUNNING_JOBS);
-        JsonNode limit = field.in(queue);
+    private static void checkJobLimit(JsonNode queue, ValidationResult result) {
+        FieldPath fieldPath = FieldPath.ANNOTATIONS.key(Keys.MAX_RUNNING_JOBS);
+        JsonNode limit = fieldPath.valueIn(queue);
         if (!limit.isMissingNode() && !isCount(limit.asText())) {
-            findings.refuse(field, Words.show(limit) + " must be a whole number from 0 to " + Integer.MAX_VALUE);
+            result.deny(
+                    fieldPath, MessageText.describe(limit) + " must be a whole number from 0 to " + Integer.MAX_VALUE);
         }
     }
 
@@ -84,39 +89,42 @@ public final class QueueRules {
         return text.matches("[0-9]{1,10}") && Long.parseLong(text) <= Integer.MAX_VALUE;
     }
 
-    private static void checkAmount(Quota quota, String resource, BigDecimal value, Findings findings) {
-        Field field = quota.field().key(resource);
+    private static void checkAmount(
+            QueueResourceList resourceList, String resource, BigDecimal value, ValidationResult result) {
+        FieldPath fieldPath = resourceList.field().key(resource);
         if (value.signum() < 0) {
-            findings.refuse(field, ResourceLists.show(resource, value) + " must be 0 or more");
-        } else if (ResourceLists.isIndivisible(resource) && !ResourceLists.isWhole(value)) {
-            findings.refuse(field, ResourceLists.show(resource, value) + " must be a whole number");
-        } else if (quota == Quota.CAPABILITY
+            result.deny(fieldPath, ResourceListRules.format(resource, value) + " must be 0 or more");
+        } else if (ResourceListRules.isIndivisible(resource) && !ResourceListRules.isWhole(value)) {
+            result.deny(fieldPath, ResourceListRules.format(resource, value) + " must be a whole number");
+        } else if (resourceList == QueueResourceList.CAPABILITY
                 && value.signum() == 0
                 && List.of(Quantities.CPU, Quantities.MEMORY).contains(resource)) {
-            findings.warn(field, "0 allows none at all; for no limit, leave the resource out");
+            result.warn(fieldPath, "0 allows none at all; for no limit, leave the resource out");
         }
     }
 
-    private static void checkOrder(QueueFacts queue, Quota lesser, Quota greater, Findings findings) {
+    private static void checkAtMost(
+            QueueValidationFacts queue, QueueResourceList lesser, QueueResourceList greater, ValidationResult result) {
         queue.get(lesser).forEach((resource, value) -> {
             BigDecimal limit = queue.get(greater).get(resource);
             if (limit != null && value.compareTo(limit) > 0) {
-                findings.refuse(
+                result.deny(
                         lesser.field().key(resource),
                         "%s must be at most %s, which is %s"
                                 .formatted(
-                                        ResourceLists.show(resource, value),
+                                        ResourceListRules.format(resource, value),
                                         greater.field().key(resource),
-                                        ResourceLists.show(resource, limit)));
+                                        ResourceListRules.format(resource, limit)));
             }
         });
     }
 
-    private static void checkRootUnchanged(QueueFacts root, QueueFacts old, Findings findings) {
-        for (Quota quota : Quota.values()) {
-            if (!root.agreesWith(old, quota)) {
-                findings.refuse(
-                        quota.field(),
+    private static void checkRootUnchanged(
+            QueueValidationFacts root, QueueValidationFacts old, ValidationResult result) {
+        for (QueueResourceList resourceList : QueueResourceList.values()) {
+            if (!root.hasSameAmounts(old, resourceList)) {
+                result.deny(
+                        resourceList.field(),
                         "cannot change on root, which stands for the whole cluster; set it on a queue below");
             }
         }
@@ -124,37 +132,41 @@ public final class QueueRules {
 
     private static void checkDeletion(
             JsonNode object,
-            QueueTree tree,
-            Function<String, OptionalInt> podsIn,
-            Settings settings,
-            Findings findings) {
-        QueueFacts queue = QueueFacts.of(object);
-        String subject = "queue " + Words.quote(queue.name());
+            QueueSnapshot queues,
+            Function<String, OptionalInt> countRunningPods,
+            AdmissionSettings admissionSettings,
+            ValidationResult result) {
+        QueueValidationFacts queue = QueueValidationFacts.of(object);
+        String subject = "queue " + MessageText.quote(queue.name());
         if (queue.isRoot() || queue.name().equals(Keys.DEFAULT_QUEUE)) {
-            findings.refuse(Field.NAME, subject + " is built in and cannot be deleted");
+            result.deny(FieldPath.NAME, subject + " is built in and cannot be deleted");
             return;
         }
         // Deletion cannot be undone, and a child may have come or gone a moment ago.
-        findings.requireFreshQueues();
-        List<String> children =
-                tree.children(queue.name()).stream().map(QueueFacts::name).toList();
+        result.requireFreshQueues();
+        List<String> children = queues.children(queue.name()).stream()
+                .map(QueueValidationFacts::name)
+                .toList();
         if (!children.isEmpty()) {
-            findings.refuse(Field.NAME, subject + " has child queues; first delete or move " + Words.list(children));
+            result.deny(
+                    FieldPath.NAME, subject + " has child queues; first delete or move " + MessageText.list(children));
         }
-        if (!settings.protectsBusyQueues()) {
+        if (!admissionSettings.protectsBusyQueues()) {
             return;
         }
-        OptionalInt pods = podsIn.apply(queue.name());
+        OptionalInt pods = countRunningPods.apply(queue.name());
         String refusal = "%s still runs %s pod(s); first delete its jobs, or let them finish";
         if (pods.orElse(0) > 0) {
-            findings.refuse(Field.NAME, refusal.formatted(subject, pods.getAsInt()));
+            result.deny(FieldPath.NAME, refusal.formatted(subject, pods.getAsInt()));
         } else if (pods.isEmpty()
-                && queue.busy()
-                && tree.find(queue.name()).orElse(queue).busy()) {
+                && queue.hasAllocatedPods()
+                && queues.find(queue.name()).orElse(queue).hasAllocatedPods()) {
             // The tree is read after the count has timed out, so its status has had time to catch up.
-            findings.refuse(
-                    QueueFacts.PODS,
-                    refusal.formatted(subject, QueueFacts.PODS.in(object).asText()));
+            result.deny(
+                    QueueValidationFacts.ALLOCATED_PODS,
+                    refusal.formatted(
+                            subject,
+                            QueueValidationFacts.ALLOCATED_PODS.valueIn(object).asText()));
         }
     }
 }

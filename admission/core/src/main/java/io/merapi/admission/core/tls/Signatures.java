@@ -22,12 +22,12 @@ public final class Signatures {
         }
     }
 
-    static boolean isIssuerOf(X509Certificate authority, X509Certificate certificate) {
-        if (!authority.getSubjectX500Principal().equals(certificate.getIssuerX500Principal())) {
+    static boolean isIssuerOf(X509Certificate ca, X509Certificate certificate) {
+        if (!ca.getSubjectX500Principal().equals(certificate.getIssuerX500Principal())) {
             return false;
         }
         try {
-            certificate.verify(authority.getPublicKey());
+            certificate.verify(ca.getPublicKey());
             return true;
         } catch (GeneralSecurityException e) {
             return false;

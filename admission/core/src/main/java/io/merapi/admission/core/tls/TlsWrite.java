@@ -10,14 +10,18 @@ public sealed interface TlsWrite {
      * @param data all that the Secret is to hold
      * @param annotations all that it is to have
      */
-    record Store(Sight.Secret seen, Map<String, String> data, Map<String, String> annotations, String news)
+    record UpdateSecret(
+            ObservedTlsObjects.SecretFacts observed,
+            Map<String, String> data,
+            Map<String, String> annotations,
+            String logMessage)
             implements TlsWrite {
         @Override
         public String toString() {
-            return news;
+            return logMessage;
         }
     }
 
     /** Gives each of the configuration's webhooks this caBundle. */
-    record Publish(Sight.Configuration seen, String bundle) implements TlsWrite {}
+    record UpdateCaBundle(ObservedTlsObjects.WebhookConfigurationFacts observed, String caBundle) implements TlsWrite {}
 }

@@ -1,18 +1,18 @@
 package io.merapi.admission.core.command;
 
-import static io.merapi.admission.core.Reviews.assertClean;
-import static io.merapi.admission.core.Reviews.assertOnly;
-import static io.merapi.admission.core.Reviews.creating;
-import static io.merapi.admission.core.Reviews.updating;
-import static io.merapi.admission.core.Reviews.with;
-import static io.merapi.admission.core.Reviews.yaml;
+import static io.merapi.admission.core.AdmissionFixtures.assertClean;
+import static io.merapi.admission.core.AdmissionFixtures.assertOnly;
+import static io.merapi.admission.core.AdmissionFixtures.creating;
+import static io.merapi.admission.core.AdmissionFixtures.updating;
+import static io.merapi.admission.core.AdmissionFixtures.with;
+import static io.merapi.admission.core.AdmissionFixtures.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.merapi.admission.core.review.Findings;
+import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.Operation;
-import io.merapi.admission.core.review.Review;
+import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Json;
 import java.util.ArrayList;
 import java.util.Optional;
@@ -27,7 +27,7 @@ class CommandRulesTest {
     @Test
     void theQuestionIsWhetherTheAuthorMayUpdateTheTarget() {
         var asked = new ArrayList<JsonNode>();
-        var review = new Review(
+        var request = new AdmissionRequest(
                 "uid",
                 Operation.CREATE,
                 "ns",
@@ -36,21 +36,21 @@ class CommandRulesTest {
                 yaml("username: u, groups: [g], extra: {scope: [s]}"),
                 true);
 
-        Findings findings = CommandRules.check(review, question -> {
-            asked.add(question.get("spec"));
+        ValidationResult result = CommandRules.check(request, accessReview -> {
+            asked.add(accessReview.get("spec"));
             return Optional.of(yaml("allowed: false"));
         });
 
         assertThat(asked).containsExactly(yaml("""
                 user: u, groups: [g], extra: {scope: [s]},
                 resourceAttributes: {verb: update, group: scheduling.volcano.sh, version: v1beta1, resource: queues, namespace: '', name: team}"""));
-        assertOnly(findings.faults(), "target: user \"u\" may not update Queue \"team\"");
+        assertOnly(result.errors(), "target: user \"u\" may not update Queue \"team\"");
     }
 
     @Test
     void noAnswerIsARefusal() {
         assertOnly(
-                CommandRules.check(creating(CLOSE), _ -> Optional.empty()).faults(),
+                CommandRules.check(creating(CLOSE), _ -> Optional.empty()).errors(),
                 "target: the API server did not say");
     }
 
@@ -69,10 +69,10 @@ class CommandRulesTest {
             /target/name | root     | target.name: the queue "root" cannot be closed
             /target/name | ''       | target.name: is required
             """)
-    void aCommandThatCouldNotBeCarriedOutIsRefused(String pointer, String value, String fault) {
+    void aCommandThatCouldNotBeCarriedOutIsRefused(String pointer, String value, String error) {
         assertOnly(
                 CommandRules.check(creating(with(CLOSE, pointer, value)), _ -> Optional.of(yaml("allowed: true")))
-                        .faults(),
-                fault);
+                        .errors(),
+                error);
     }
 }

@@ -1,15 +1,15 @@
 package io.merapi.admission.core.hypernode;
 
-import static io.merapi.admission.core.Reviews.assertClean;
-import static io.merapi.admission.core.Reviews.assertOnly;
-import static io.merapi.admission.core.Reviews.creating;
-import static io.merapi.admission.core.Reviews.object;
-import static io.merapi.admission.core.Reviews.updating;
-import static io.merapi.admission.core.Reviews.with;
+import static io.merapi.admission.core.AdmissionFixtures.assertClean;
+import static io.merapi.admission.core.AdmissionFixtures.assertOnly;
+import static io.merapi.admission.core.AdmissionFixtures.creating;
+import static io.merapi.admission.core.AdmissionFixtures.object;
+import static io.merapi.admission.core.AdmissionFixtures.updating;
+import static io.merapi.admission.core.AdmissionFixtures.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.merapi.admission.core.review.Findings;
+import io.merapi.admission.core.review.ValidationResult;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,7 +19,7 @@ class HyperNodeRulesTest {
         return object("rack-1", "tier: 1, members: [" + members + "]");
     }
 
-    private static Findings check(String members) {
+    private static ValidationResult check(String members) {
         return HyperNodeRules.check(creating(hyperNode(members)));
     }
 
@@ -40,8 +40,8 @@ class HyperNodeRulesTest {
         {selector: {regexMatch: {pattern: '(?!a)'}}}         | spec.members[0].selector.regexMatch.pattern: "(?!a)" is not an RE2 pattern
         {selector: {regexMatch: {pattern: '(a{999}){999}'}}} | spec.members[0].selector.regexMatch.pattern: "(a{999}){999}" is not an RE2 pattern: it repeats
         """)
-    void whatCouldNeverWorkIsRefusedUnlessItIsOld(String members, String fault) {
-        assertOnly(check(members).faults(), fault);
+    void whatCouldNeverWorkIsRefusedUnlessItIsOld(String members, String error) {
+        assertOnly(check(members).errors(), error);
         assertClean(HyperNodeRules.check(updating(hyperNode(members), with(hyperNode(members), "/spec/tier", "2"))));
     }
 
@@ -58,7 +58,7 @@ class HyperNodeRulesTest {
         {type: Node, selector: {labelMatch: {matchExpressions: [{key: a, operator: Exists, values: [b]}]}}} | Exists ignores values
         """)
     void aLikelyMistakeIsAcceptedWithAWarning(String members, String warning) {
-        assertThat(check(members).faults()).isEmpty();
+        assertThat(check(members).errors()).isEmpty();
         assertThat(check(members).warnings()).singleElement().asString().contains(warning);
     }
 }

@@ -1,15 +1,15 @@
 package io.merapi.admission.core.job;
 
-import static io.merapi.admission.core.Reviews.SETTINGS;
-import static io.merapi.admission.core.Reviews.assertClean;
-import static io.merapi.admission.core.Reviews.assertOnly;
-import static io.merapi.admission.core.Reviews.creating;
-import static io.merapi.admission.core.Reviews.job;
-import static io.merapi.admission.core.Reviews.patched;
+import static io.merapi.admission.core.AdmissionFixtures.SETTINGS;
+import static io.merapi.admission.core.AdmissionFixtures.assertClean;
+import static io.merapi.admission.core.AdmissionFixtures.assertOnly;
+import static io.merapi.admission.core.AdmissionFixtures.creating;
+import static io.merapi.admission.core.AdmissionFixtures.job;
+import static io.merapi.admission.core.AdmissionFixtures.patched;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.merapi.admission.core.review.Answer;
+import io.merapi.admission.core.review.AdmissionResponse;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -75,10 +75,10 @@ class JobDefaultsTest {
     @ParameterizedTest
     @ValueSource(strings = {"", "tasks: 3", "tasks: [{replicas: many}]", "tasks: [null]"})
     void aSpecThatDoesNotFitIsLeftToTheSchema(String spec) {
-        Answer answer = JobDefaults.apply(creating(job(spec)), Optional.empty(), SETTINGS);
+        AdmissionResponse response = JobDefaults.apply(creating(job(spec)), Optional.empty(), SETTINGS);
 
-        assertClean(answer.findings());
-        assertThat(answer.patch()).isEmpty();
+        assertClean(response.result());
+        assertThat(response.patch()).isEmpty();
     }
 
     @ParameterizedTest
@@ -90,10 +90,10 @@ class JobDefaultsTest {
 
     @Test
     void anOversizedJobIsRefusedBeforeAnyDefault() {
-        Answer answer = JobDefaults.apply(
+        AdmissionResponse response = JobDefaults.apply(
                 creating(job("tasks: [{replicas: 99999999999999999999}]")), Optional.empty(), SETTINGS);
 
-        assertOnly(answer.findings().faults(), "spec.tasks: the replicas add up to 99999999999999999999 pods");
+        assertOnly(response.result().errors(), "spec.tasks: the replicas add up to 99999999999999999999 pods");
     }
 
     @Test
@@ -102,10 +102,10 @@ class JobDefaultsTest {
 
         assertOnly(
                 JobDefaults.apply(creating(job), Optional.empty(), SETTINGS)
-                        .findings()
+                        .result()
                         .warnings(),
                 "spec.minAvailable: 0 means not set, so it is 4");
-        assertThat(JobDefaults.result(creating(job), Optional.empty(), SETTINGS)
+        assertThat(JobDefaults.defaultedNewJob(creating(job), Optional.empty(), SETTINGS)
                         .at("/spec/minAvailable")
                         .asInt())
                 .isEqualTo(4);

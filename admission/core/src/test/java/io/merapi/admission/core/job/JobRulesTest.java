@@ -1,20 +1,20 @@
 package io.merapi.admission.core.job;
 
-import static io.merapi.admission.core.Reviews.SETTINGS;
-import static io.merapi.admission.core.Reviews.annotated;
-import static io.merapi.admission.core.Reviews.assertClean;
-import static io.merapi.admission.core.Reviews.assertOnly;
-import static io.merapi.admission.core.Reviews.creating;
-import static io.merapi.admission.core.Reviews.job;
-import static io.merapi.admission.core.Reviews.object;
-import static io.merapi.admission.core.Reviews.tree;
-import static io.merapi.admission.core.Reviews.updating;
-import static io.merapi.admission.core.Reviews.with;
+import static io.merapi.admission.core.AdmissionFixtures.SETTINGS;
+import static io.merapi.admission.core.AdmissionFixtures.annotated;
+import static io.merapi.admission.core.AdmissionFixtures.assertClean;
+import static io.merapi.admission.core.AdmissionFixtures.assertOnly;
+import static io.merapi.admission.core.AdmissionFixtures.creating;
+import static io.merapi.admission.core.AdmissionFixtures.job;
+import static io.merapi.admission.core.AdmissionFixtures.object;
+import static io.merapi.admission.core.AdmissionFixtures.queues;
+import static io.merapi.admission.core.AdmissionFixtures.updating;
+import static io.merapi.admission.core.AdmissionFixtures.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.merapi.admission.core.Reviews;
-import io.merapi.admission.core.review.Findings;
+import io.merapi.admission.core.AdmissionFixtures;
+import io.merapi.admission.core.review.ValidationResult;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -27,8 +27,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class JobRulesTest {
     private static final String ONE_TASK = "tasks: [{name: a, replicas: 2}], ";
 
-    private static Findings check(ObjectNode job) {
-        return JobRules.check(creating(job), tree(), SETTINGS);
+    private static ValidationResult check(ObjectNode job) {
+        return JobRules.check(creating(job), queues(), SETTINGS);
     }
 
     @ParameterizedTest
@@ -58,8 +58,8 @@ class JobRulesTest {
             tasks: [{name: master}], plugins: {mpi: [--master=boss]} | spec.plugins[mpi]: the master task "boss"
             tasks: [{name: worker}], plugins: {ray: []}         | spec.plugins[ray]: the head task "head"
             """)
-    void aFaultInTheTasksIsNamed(String spec, String fault) {
-        assertOnly(check(job(spec)).faults(), fault);
+    void aFaultInTheTasksIsNamed(String spec, String error) {
+        assertOnly(check(job(spec)).errors(), error);
     }
 
     @ParameterizedTest
@@ -83,8 +83,8 @@ class JobRulesTest {
             policies: [{exitCode: 3, action: AbortJob}, {exitCode: 3, action: RestartJob}] | spec.policies[1].exitCode: 3 is already handled
             policies: [{event: PodFailed, action: AbortJob, timeout: '10'}] | spec.policies[0].timeout: "10" is not a duration
             """)
-    void aFaultBesideTheTasksIsNamed(String spec, String fault) {
-        assertOnly(check(job(ONE_TASK + spec)).faults(), fault);
+    void aFaultBesideTheTasksIsNamed(String spec, String error) {
+        assertOnly(check(job(ONE_TASK + spec)).errors(), error);
     }
 
     @ParameterizedTest
@@ -103,7 +103,7 @@ class JobRulesTest {
                 ONE_TASK + "volumes: [{mountPath: /a, volumeClaimName: c}, {mountPath: /b, volumeClaim: {}}]"
             })
     void aJobThatCanRunIsAccepted(String spec) {
-        assertThat(check(job(spec)).faults()).isEmpty();
+        assertThat(check(job(spec)).errors()).isEmpty();
     }
 
     @ParameterizedTest
@@ -122,10 +122,10 @@ class JobRulesTest {
             tasks: [{}], volumes: [{mountPath: /a, volumeClaim: {}, volumeClaimName: j-pvc-0a1b2c3d4e5f}] | was made for an earlier job
             """)
     void aLikelyMistakeIsAcceptedWithAWarning(String spec, String warning) {
-        Findings findings = check(job(spec));
+        ValidationResult result = check(job(spec));
 
-        assertThat(findings.faults()).isEmpty();
-        assertThat(findings.warnings()).anySatisfy(line -> assertThat(line).contains(warning));
+        assertThat(result.errors()).isEmpty();
+        assertThat(result.warnings()).anySatisfy(line -> assertThat(line).contains(warning));
     }
 
     @ParameterizedTest
@@ -164,11 +164,11 @@ class JobRulesTest {
         ObjectNode doubtful = annotated(job, key, bad);
 
         assertClean(check(annotated(job, key, good)));
-        assertThat(check(doubtful).faults()).isEmpty();
+        assertThat(check(doubtful).errors()).isEmpty();
         assertOnly(check(doubtful).warnings(), "metadata.annotations[" + key + "]: " + warning);
-        assertThat(JobRules.check(updating(job, doubtful), tree(), SETTINGS).warnings())
+        assertThat(JobRules.check(updating(job, doubtful), queues(), SETTINGS).warnings())
                 .hasSize(1);
-        assertClean(JobRules.check(updating(doubtful, doubtful), tree(), SETTINGS));
+        assertClean(JobRules.check(updating(doubtful, doubtful), queues(), SETTINGS));
     }
 
     @ParameterizedTest
@@ -185,14 +185,14 @@ class JobRulesTest {
         String queue = "q".repeat(length);
         ObjectNode job = job(ONE_TASK + "queue: " + queue);
 
-        assertThat(JobRules.check(creating(job), tree(object(queue, "")), SETTINGS)
+        assertThat(JobRules.check(creating(job), queues(object(queue, "")), SETTINGS)
                         .allowed())
                 .isEqualTo(allowed);
     }
 
     @Test
     void anOverlongJobNameIsOneFault() {
-        assertThat(check(object("x".repeat(64), ONE_TASK)).faults())
+        assertThat(check(object("x".repeat(64), ONE_TASK)).errors())
                 .singleElement()
                 .asString()
                 .contains("has 64 characters");
@@ -202,7 +202,7 @@ class JobRulesTest {
     void aDottedNameIsRefusedOnlyWhereAServiceNeedsIt() {
         assertOnly(check(object("v1.2", ONE_TASK)).warnings(), "metadata.name: \"v1.2\" has a dot");
         assertOnly(
-                check(object("v1.2", ONE_TASK + "plugins: {pytorch: []}")).faults(),
+                check(object("v1.2", ONE_TASK + "plugins: {pytorch: []}")).errors(),
                 "metadata.name: \"v1.2\" must have no dot");
     }
 
@@ -231,18 +231,18 @@ class JobRulesTest {
                 .mapToObj(i -> "{name: t%d, dependsOn: {name: [t%d]}}".formatted(i, i + 1))
                 .collect(Collectors.joining(", ", "tasks: [", ", {name: t" + length + "}]")));
 
-        assertThat(check(chain.apply(1_000)).faults()).isEmpty();
+        assertThat(check(chain.apply(1_000)).errors()).isEmpty();
         assertOnly(
-                check(chain.apply(1_001)).faults(), "spec.tasks: 1001 tasks are too many; a job may have at most 1000");
+                check(chain.apply(1_001)).errors(), "spec.tasks: 1001 tasks are too many; a job may have at most 1000");
     }
 
     @Test
     void noFaultHidesAnother() {
-        Findings findings =
+        ValidationResult result =
                 check(job("queue: gone, plugins: {mpi: []}, minAvailable: 5, tasks: [{name: a}, {name: a}]"));
 
-        assertThat(findings.faults())
-                .extracting(fault -> fault.substring(0, fault.indexOf(':')))
+        assertThat(result.errors())
+                .extracting(error -> error.substring(0, error.indexOf(':')))
                 .containsExactly("spec.queue", "spec.tasks[1].name", "spec.minAvailable", "spec.plugins[mpi]");
     }
 
@@ -260,12 +260,12 @@ class JobRulesTest {
             ssh: [--ssh-key-file-path=]           | false | spec.plugins[ssh]: --ssh-key-file-path is empty
             """)
     void aWrongPluginArgumentIsNamed(String plugin, boolean runs, String line) {
-        Findings findings = check(job(
+        ValidationResult result = check(job(
                 "tasks: [{name: master, replicas: 1, template: {spec: {restartPolicy: Never, containers: [{name: c}]}}}], plugins: {"
                         + plugin + "}"));
 
-        assertOnly(runs ? findings.warnings() : findings.faults(), line);
-        assertThat(findings.allowed()).isEqualTo(runs);
+        assertOnly(runs ? result.warnings() : result.errors(), line);
+        assertThat(result.allowed()).isEqualTo(runs);
     }
 
     @ParameterizedTest
@@ -276,9 +276,10 @@ class JobRulesTest {
     })
     void ourAnnotationsAreChecked(String key, String wrong, String right) {
         assertOnly(
-                check(Reviews.annotated(job(ONE_TASK), key, wrong)).faults(),
+                check(AdmissionFixtures.annotated(job(ONE_TASK), key, wrong)).errors(),
                 "metadata.annotations[" + key + "]: \"" + wrong + "\" is");
-        assertThat(check(Reviews.annotated(job(ONE_TASK), key, right)).faults()).isEmpty();
+        assertThat(check(AdmissionFixtures.annotated(job(ONE_TASK), key, right)).errors())
+                .isEmpty();
     }
 
     @ParameterizedTest

@@ -1,19 +1,19 @@
 package io.merapi.admission.core.job;
 
-import static io.merapi.admission.core.Reviews.SETTINGS;
-import static io.merapi.admission.core.Reviews.applied;
-import static io.merapi.admission.core.Reviews.assertOnly;
-import static io.merapi.admission.core.Reviews.creating;
-import static io.merapi.admission.core.Reviews.job;
-import static io.merapi.admission.core.Reviews.object;
-import static io.merapi.admission.core.Reviews.patched;
-import static io.merapi.admission.core.Reviews.updating;
-import static io.merapi.admission.core.Reviews.with;
+import static io.merapi.admission.core.AdmissionFixtures.SETTINGS;
+import static io.merapi.admission.core.AdmissionFixtures.applied;
+import static io.merapi.admission.core.AdmissionFixtures.assertOnly;
+import static io.merapi.admission.core.AdmissionFixtures.creating;
+import static io.merapi.admission.core.AdmissionFixtures.job;
+import static io.merapi.admission.core.AdmissionFixtures.object;
+import static io.merapi.admission.core.AdmissionFixtures.patched;
+import static io.merapi.admission.core.AdmissionFixtures.updating;
+import static io.merapi.admission.core.AdmissionFixtures.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.merapi.admission.core.queue.QueueTree;
+import io.merapi.admission.core.queue.QueueSnapshot;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -39,8 +39,8 @@ class JobUpdateTest {
         ObjectNode defaulted = patched(job, JobDefaults.apply(updating(old, job), Optional.empty(), SETTINGS));
         return new Outcome(
                 defaulted.get("spec"),
-                JobRules.check(updating(old, defaulted), new QueueTree(List.of()), SETTINGS)
-                        .faults());
+                JobRules.check(updating(old, defaulted), new QueueSnapshot(List.of()), SETTINGS)
+                        .errors());
     }
 
     @Test
@@ -102,8 +102,8 @@ class JobUpdateTest {
             /spec/tasks/0/template/spec/containers/0/env/0/value    | 1              | spec.tasks[0].template.spec.containers[0].env[0].value: cannot change from "1" to 1
             /spec/tasks/0/template/spec/containers/0/resources/requests/cpu | 501m   | spec.tasks[0].template.spec.containers[0].resources.requests.cpu: cannot change
             """)
-    void anyOtherChangeIsNamed(String pointer, String value, String fault) {
-        assertOnly(send(STORED, with(STORED, pointer, value)).faults(), fault);
+    void anyOtherChangeIsNamed(String pointer, String value, String error) {
+        assertOnly(send(STORED, with(STORED, pointer, value)).faults(), error);
     }
 
     @ParameterizedTest

@@ -1,20 +1,20 @@
 package io.merapi.admission.core.podgroup;
 
-import static io.merapi.admission.core.Reviews.annotated;
-import static io.merapi.admission.core.Reviews.assertClean;
-import static io.merapi.admission.core.Reviews.assertOnly;
-import static io.merapi.admission.core.Reviews.creating;
-import static io.merapi.admission.core.Reviews.object;
-import static io.merapi.admission.core.Reviews.patched;
-import static io.merapi.admission.core.Reviews.tree;
-import static io.merapi.admission.core.Reviews.updating;
-import static io.merapi.admission.core.Reviews.with;
-import static io.merapi.admission.core.Reviews.yaml;
+import static io.merapi.admission.core.AdmissionFixtures.annotated;
+import static io.merapi.admission.core.AdmissionFixtures.assertClean;
+import static io.merapi.admission.core.AdmissionFixtures.assertOnly;
+import static io.merapi.admission.core.AdmissionFixtures.creating;
+import static io.merapi.admission.core.AdmissionFixtures.object;
+import static io.merapi.admission.core.AdmissionFixtures.patched;
+import static io.merapi.admission.core.AdmissionFixtures.queues;
+import static io.merapi.admission.core.AdmissionFixtures.updating;
+import static io.merapi.admission.core.AdmissionFixtures.with;
+import static io.merapi.admission.core.AdmissionFixtures.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.merapi.admission.core.review.Findings;
-import io.merapi.admission.core.review.Review;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Keys;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -24,8 +24,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class PodGroupTest {
     private static final String BOTH_TIERS = "networkTopology: {highestTierAllowed: 1, highestTierName: rack}";
 
-    private static Findings check(Review review) {
-        return PodGroupRules.check(review, tree(with(object("closed", ""), "/status/state", "Closed")));
+    private static ValidationResult check(AdmissionRequest request) {
+        return PodGroupRules.check(request, queues(with(object("closed", ""), "/status/state", "Closed")));
     }
 
     @Test
@@ -44,9 +44,9 @@ class PodGroupTest {
                 BOTH_TIERS + " | spec.networkTopology: has both",
                 "subGroupPolicy: [{}, {" + BOTH_TIERS + "}] | spec.subGroupPolicy[1].networkTopology: has both"
             })
-    void aFaultIsRefusedOnCreateAndOnUpdate(String spec, String fault) {
-        assertOnly(check(creating(object("g", spec))).faults(), fault);
-        assertOnly(check(updating(object("g", ""), object("g", spec))).faults(), fault);
+    void aFaultIsRefusedOnCreateAndOnUpdate(String spec, String error) {
+        assertOnly(check(creating(object("g", spec))).errors(), error);
+        assertOnly(check(updating(object("g", ""), object("g", spec))).errors(), error);
     }
 
     @Test
@@ -63,10 +63,10 @@ class PodGroupTest {
             minResources: {cpu: -1}                                     | spec.minResources[cpu]: -1 is negative
             """)
     void aLikelyMistakeIsAcceptedWithAWarning(String spec, String warning) {
-        Findings findings = check(creating(object("g", spec)));
+        ValidationResult result = check(creating(object("g", spec)));
 
-        assertThat(findings.faults()).isEmpty();
-        assertOnly(findings.warnings(), warning);
+        assertThat(result.errors()).isEmpty();
+        assertOnly(result.warnings(), warning);
     }
 
     @Test

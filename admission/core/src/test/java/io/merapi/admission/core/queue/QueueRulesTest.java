@@ -1,24 +1,24 @@
 package io.merapi.admission.core.queue;
 
-import static io.merapi.admission.core.Reviews.SETTINGS;
-import static io.merapi.admission.core.Reviews.UNCOUNTED;
-import static io.merapi.admission.core.Reviews.annotated;
-import static io.merapi.admission.core.Reviews.assertClean;
-import static io.merapi.admission.core.Reviews.assertOnly;
-import static io.merapi.admission.core.Reviews.creating;
-import static io.merapi.admission.core.Reviews.deleting;
-import static io.merapi.admission.core.Reviews.object;
-import static io.merapi.admission.core.Reviews.patched;
-import static io.merapi.admission.core.Reviews.tree;
-import static io.merapi.admission.core.Reviews.updating;
-import static io.merapi.admission.core.Reviews.with;
-import static io.merapi.admission.core.Reviews.yaml;
+import static io.merapi.admission.core.AdmissionFixtures.POD_COUNT_UNKNOWN;
+import static io.merapi.admission.core.AdmissionFixtures.SETTINGS;
+import static io.merapi.admission.core.AdmissionFixtures.annotated;
+import static io.merapi.admission.core.AdmissionFixtures.assertClean;
+import static io.merapi.admission.core.AdmissionFixtures.assertOnly;
+import static io.merapi.admission.core.AdmissionFixtures.creating;
+import static io.merapi.admission.core.AdmissionFixtures.deleting;
+import static io.merapi.admission.core.AdmissionFixtures.object;
+import static io.merapi.admission.core.AdmissionFixtures.patched;
+import static io.merapi.admission.core.AdmissionFixtures.queues;
+import static io.merapi.admission.core.AdmissionFixtures.updating;
+import static io.merapi.admission.core.AdmissionFixtures.with;
+import static io.merapi.admission.core.AdmissionFixtures.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.merapi.admission.core.Settings;
-import io.merapi.admission.core.review.Findings;
-import io.merapi.admission.core.review.Review;
+import io.merapi.admission.core.config.AdmissionSettings;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Keys;
 import java.util.List;
 import java.util.OptionalInt;
@@ -28,8 +28,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class QueueRulesTest {
-    private static Findings check(Review review, ObjectNode... others) {
-        return QueueRules.check(review, tree(others), UNCOUNTED, SETTINGS);
+    private static ValidationResult check(AdmissionRequest request, ObjectNode... others) {
+        return QueueRules.check(request, queues(others), POD_COUNT_UNKNOWN, SETTINGS);
     }
 
     private static ObjectNode placed(String name, String path, String weights) {
@@ -69,8 +69,8 @@ class QueueRulesTest {
             deserved: {memory: 1Gi}, capability: {memory: 1G}       | spec.deserved[memory]: 1Gi must be at most spec.capability[memory], which is 1G
             guarantee: {resource: {cpu: 3}}, capability: {cpu: 2}   | spec.guarantee.resource[cpu]: 3 must be at most spec.capability[cpu]
             """)
-    void aFaultyAmountIsNamed(String spec, String fault) {
-        assertOnly(check(creating(object("q", spec))).faults(), fault);
+    void aFaultyAmountIsNamed(String spec, String error) {
+        assertOnly(check(creating(object("q", spec))).errors(), error);
     }
 
     @ParameterizedTest
@@ -95,10 +95,10 @@ class QueueRulesTest {
             capability: {memory: 512m}                | did you mean 512Mi?
             """)
     void aLikelyMistakeIsAcceptedWithAWarning(String spec, String warning) {
-        Findings findings = check(creating(object("q", spec)));
+        ValidationResult result = check(creating(object("q", spec)));
 
-        assertThat(findings.faults()).isEmpty();
-        assertThat(findings.warnings()).singleElement().asString().endsWith(warning);
+        assertThat(result.errors()).isEmpty();
+        assertThat(result.warnings()).singleElement().asString().endsWith(warning);
     }
 
     @ParameterizedTest
@@ -114,47 +114,48 @@ class QueueRulesTest {
     void theLimitOnRunningJobsIsACount(String limit, boolean allowed) {
         ObjectNode queue = annotated(object("q", ""), Keys.MAX_RUNNING_JOBS, limit);
 
-        assertThat(check(creating(queue)).faults())
+        assertThat(check(creating(queue)).errors())
                 .hasSize(allowed ? 0 : 1)
-                .allMatch(fault -> fault.endsWith("must be a whole number from 0 to 2147483647"));
+                .allMatch(error -> error.endsWith("must be a whole number from 0 to 2147483647"));
         assertClean(check(updating(queue, with(queue, "/spec/weight", "2"))));
     }
 
     @Test
     void reclaimableNeedsNoWarning() {
         assertClean(
-                QueueDefaults.apply(creating(object("q", "reclaimable: true"))).findings());
+                QueueDefaults.apply(creating(object("q", "reclaimable: true"))).result());
     }
 
     @Test
     void theBuiltInQueuesCanBeCreatedInEitherOrder() {
         for (ObjectNode queue : List.of(object("root", "reclaimable: false"), object("default", "parent: root"))) {
-            assertClean(QueueRules.check(creating(queue), new QueueTree(List.of()), UNCOUNTED, SETTINGS));
+            assertClean(QueueRules.check(creating(queue), new QueueSnapshot(List.of()), POD_COUNT_UNKNOWN, SETTINGS));
         }
     }
 
     @Test
     void rootHasNoParent() {
         assertOnly(
-                check(creating(object("root", "parent: default"))).faults(),
+                check(creating(object("root", "parent: default"))).errors(),
                 "spec.parent: \"default\" must be left out");
     }
 
     @Test
     void rootsResourcesAreFixedUnlessTheProtectionIsOff() {
         ObjectNode root = object("root", "capability: {cpu: 1}");
-        Review change = updating(root, object("root", "capability: {cpu: 2}"));
+        AdmissionRequest change = updating(root, object("root", "capability: {cpu: 2}"));
 
         assertClean(check(updating(root, object("root", "capability: {cpu: 1000m}, weight: 2"))));
-        assertOnly(check(change).faults(), "spec.capability: cannot change on root");
-        assertClean(QueueRules.check(change, tree(), UNCOUNTED, new Settings(List.of("volcano"), 5, false, true)));
+        assertOnly(check(change).errors(), "spec.capability: cannot change on root");
+        assertClean(QueueRules.check(
+                change, queues(), POD_COUNT_UNKNOWN, new AdmissionSettings(List.of("volcano"), 5, false, true)));
     }
 
     @Test
     void aQueueStartsOpenOrClosedButIsEditedInAnyState() {
         ObjectNode closing = with(object("q", ""), "/status/state", "Closing");
 
-        assertOnly(check(creating(closing)).faults(), "status.state: \"Closing\" is not one of Open, Closed");
+        assertOnly(check(creating(closing)).errors(), "status.state: \"Closing\" is not one of Open, Closed");
         assertClean(check(updating(closing, with(closing, "/spec/weight", "2"))));
     }
 
@@ -175,11 +176,11 @@ class QueueRulesTest {
     void noQueueMayLieBelowANewHierarchyPath() {
         ObjectNode below = placed("prod", "root/eng/prod", "1/1/1");
 
-        assertThat(check(creating(placed("q", "root/eng", "1/1")), below).faults())
+        assertThat(check(creating(placed("q", "root/eng", "1/1")), below).errors())
                 .singleElement()
                 .asString()
                 .endsWith("lie below it: prod");
-        assertThat(check(creating(placed("q", "root/en", "1/1")), below).faults())
+        assertThat(check(creating(placed("q", "root/en", "1/1")), below).errors())
                 .isEmpty();
     }
 
@@ -188,30 +189,31 @@ class QueueRulesTest {
         ObjectNode queue = object("q", "");
 
         assertClean(check(deleting(with(queue, "/status/allocated/pods", "'0'"))));
-        assertOnly(check(deleting(object("default", ""))).faults(), "metadata.name: queue \"default\" is built in");
+        assertOnly(check(deleting(object("default", ""))).errors(), "metadata.name: queue \"default\" is built in");
         assertOnly(
-                check(deleting(queue), object("c", "parent: q")).faults(),
+                check(deleting(queue), object("c", "parent: q")).errors(),
                 "metadata.name: queue \"q\" has child queues");
     }
 
     @Test
     void aBusyQueueIsKeptUnlessTheCheckIsOff() {
-        Review deletion = deleting(with(object("q", ""), "/status/allocated/pods", "3"));
+        AdmissionRequest deletion = deleting(with(object("q", ""), "/status/allocated/pods", "3"));
 
-        assertOnly(check(deletion).faults(), "status.allocated.pods: queue \"q\" still runs 3");
-        assertClean(QueueRules.check(deletion, tree(), UNCOUNTED, new Settings(List.of("volcano"), 5, true, false)));
+        assertOnly(check(deletion).errors(), "status.allocated.pods: queue \"q\" still runs 3");
+        assertClean(QueueRules.check(
+                deletion, queues(), POD_COUNT_UNKNOWN, new AdmissionSettings(List.of("volcano"), 5, true, false)));
     }
 
     @Test
     void thePodsThemselvesOutrankAStatusThatLags() {
         ObjectNode busy = with(object("q", ""), "/status/allocated/pods", "2");
 
-        assertClean(QueueRules.check(deleting(busy), tree(busy), _ -> OptionalInt.of(0), SETTINGS));
-        assertClean(
-                QueueRules.check(creating(object("child", "parent: q")), tree(busy), _ -> OptionalInt.of(0), SETTINGS));
+        assertClean(QueueRules.check(deleting(busy), queues(busy), _ -> OptionalInt.of(0), SETTINGS));
+        assertClean(QueueRules.check(
+                creating(object("child", "parent: q")), queues(busy), _ -> OptionalInt.of(0), SETTINGS));
         assertOnly(
-                QueueRules.check(deleting(object("q", "")), tree(), _ -> OptionalInt.of(3), SETTINGS)
-                        .faults(),
+                QueueRules.check(deleting(object("q", "")), queues(), _ -> OptionalInt.of(3), SETTINGS)
+                        .errors(),
                 "metadata.name: queue \"q\" still runs 3 pod(s)");
     }
 
@@ -219,6 +221,6 @@ class QueueRulesTest {
     void withoutACountTheLatestStatusDecides() {
         ObjectNode busy = with(object("q", ""), "/status/allocated/pods", "2");
 
-        assertClean(QueueRules.check(deleting(busy), tree(object("q", "")), UNCOUNTED, SETTINGS));
+        assertClean(QueueRules.check(deleting(busy), queues(object("q", "")), POD_COUNT_UNKNOWN, SETTINGS));
     }
 }

@@ -1,7 +1,7 @@
 package io.merapi.admission.core.review;
 
-import static io.merapi.admission.core.Reviews.with;
-import static io.merapi.admission.core.Reviews.yaml;
+import static io.merapi.admission.core.AdmissionFixtures.with;
+import static io.merapi.admission.core.AdmissionFixtures.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -21,9 +21,9 @@ class ProtocolTest {
             request: {uid: u, kind: {kind: Job}, operation: CREATE, namespace: ns, object: {spec: {}}, options: {fieldValidation: Strict}}""");
 
     @Test
-    void aReviewIsRead() throws MalformedReview {
-        assertThat(Review.parse(Json.bytes(REVIEW), "Job"))
-                .isEqualTo(new Review(
+    void aReviewIsRead() throws MalformedReviewException {
+        assertThat(AdmissionRequest.parse(Json.bytes(REVIEW), "Job"))
+                .isEqualTo(new AdmissionRequest(
                         "u", Operation.CREATE, "ns", yaml("spec: {}"), Json.object(), Json.MAPPER.missingNode(), true));
     }
 
@@ -37,18 +37,19 @@ class ProtocolTest {
             /request/object    | []     | request.object is missing or is not an object
             """)
     void aMalformedReviewSaysWhatIsWrong(String pointer, String value, String message) {
-        assertThatThrownBy(() -> Review.parse(Json.bytes(with(REVIEW, pointer, value)), "Job"))
-                .isInstanceOf(MalformedReview.class)
+        assertThatThrownBy(() -> AdmissionRequest.parse(Json.bytes(with(REVIEW, pointer, value)), "Job"))
+                .isInstanceOf(MalformedReviewException.class)
                 .hasMessageStartingWith(message);
     }
 
     @Test
     void aPatchIsSentInBase64WithEscapedKeys() {
-        var patch = new Patch(yaml("metadata: {annotations: {}}"));
-        patch.set(Field.ANNOTATIONS.key("a/b"), "c");
+        var jsonPatchBuilder = new JsonPatchBuilder(yaml("metadata: {annotations: {}}"));
+        jsonPatchBuilder.set(FieldPath.ANNOTATIONS.key("a/b"), "c");
 
-        JsonNode response =
-                new Answer(new Findings(), patch.operations()).toReview("u").get("response");
+        JsonNode response = new AdmissionResponse(new ValidationResult(), jsonPatchBuilder.operations())
+                .toAdmissionReview("u")
+                .get("response");
 
         assertThat(response.get("patchType").asText()).isEqualTo("JSONPatch");
         assertThat(Base64.getDecoder().decode(response.get("patch").asText()))
@@ -58,11 +59,11 @@ class ProtocolTest {
 
     @Test
     void aFloodOfFaultsIsCountedNotSpeltOut() {
-        var findings = new Findings();
-        IntStream.range(0, 1_000).forEach(i -> findings.refuse(Field.SPEC.at(i), "bad"));
+        var result = new ValidationResult();
+        IntStream.range(0, 1_000).forEach(i -> result.deny(FieldPath.SPEC.at(i), "bad"));
 
-        assertThat(new Answer(findings)
-                        .toReview("u")
+        assertThat(new AdmissionResponse(result)
+                        .toAdmissionReview("u")
                         .at("/response/status/message")
                         .asText()
                         .lines())
@@ -73,10 +74,13 @@ class ProtocolTest {
 
     @Test
     void aWarningIsOneShortLine() {
-        var findings = new Findings();
-        findings.warn("a\nb" + "c".repeat(1_000));
+        var result = new ValidationResult();
+        result.warn("a\nb" + "c".repeat(1_000));
 
-        assertThat(new Answer(findings).toReview("u").at("/response/warnings/0").asText())
+        assertThat(new AdmissionResponse(result)
+                        .toAdmissionReview("u")
+                        .at("/response/warnings/0")
+                        .asText())
                 .startsWith("a b")
                 .hasSizeLessThan(256);
     }

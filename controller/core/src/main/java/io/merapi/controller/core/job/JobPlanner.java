@@ -1,18 +1,39 @@
 package io.merapi.controller.core.job;
 
 import io.merapi.api.Keys;
-import io.merapi.api.Wire;
+import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobAnnotations;
 import io.merapi.api.batch.JobPhase;
-import io.merapi.controller.core.Attempts;
-import io.merapi.controller.core.GroupFact;
-import io.merapi.controller.core.job.JobAction.ConfirmJob;
-import io.merapi.controller.core.job.JobAction.CreateGroup;
-import io.merapi.controller.core.job.JobAction.CreatePod;
-import io.merapi.controller.core.job.JobAction.DeleteGroup;
-import io.merapi.controller.core.job.JobAction.DeletePod;
-import io.merapi.controller.core.job.JobAction.MarkForwarded;
-import io.merapi.controller.core.job.JobAction.UpdateGroup;
+import io.merapi.controller.core.facts.PodGroupStateFacts;
+import io.merapi.controller.core.job.desired.DependentResources;
+import io.merapi.controller.core.job.desired.DesiredPodGroup;
+import io.merapi.controller.core.job.desired.LostPodPlanner;
+import io.merapi.controller.core.job.desired.PodCreationOrder;
+import io.merapi.controller.core.job.desired.PodManifestFactories;
+import io.merapi.controller.core.job.desired.ResourceQuotaRelease;
+import io.merapi.controller.core.job.lifecycle.JobStateMachine;
+import io.merapi.controller.core.job.lifecycle.PhaseTransition;
+import io.merapi.controller.core.job.lifecycle.UserCommands;
+import io.merapi.controller.core.job.plan.JobAction;
+import io.merapi.controller.core.job.plan.JobAction.ConfirmJobExists;
+import io.merapi.controller.core.job.plan.JobAction.CreatePod;
+import io.merapi.controller.core.job.plan.JobAction.CreatePodGroup;
+import io.merapi.controller.core.job.plan.JobAction.DeletePod;
+import io.merapi.controller.core.job.plan.JobAction.DeletePodGroup;
+import io.merapi.controller.core.job.plan.JobAction.MarkForwarded;
+import io.merapi.controller.core.job.plan.JobAction.UpdatePodGroup;
+import io.merapi.controller.core.job.plan.JobPlan;
+import io.merapi.controller.core.job.pod.JobPodFacts;
+import io.merapi.controller.core.job.pod.PodManifestFactory;
+import io.merapi.controller.core.job.policy.PolicyTimers;
+import io.merapi.controller.core.job.state.JobPods;
+import io.merapi.controller.core.job.state.JobSnapshot;
+import io.merapi.controller.core.job.state.StatusReason;
+import io.merapi.controller.core.job.state.TaskDependencies;
+import io.merapi.controller.core.job.state.TaskPods;
+import io.merapi.controller.core.job.status.DesiredJobStatus;
+import io.merapi.controller.core.job.status.StatusReasonSelector;
+import io.merapi.controller.core.write.Expectations;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -31,229 +52,240 @@ public final class JobPlanner {
     /** Each success allows this many more. */
     static final int BATCH_GROWTH = 64;
 
-    static final int MAX_UNDER_WAY = 4096;
+    static final int MAX_PENDING_WRITES = 4096;
 
-    private static final Duration PARENT_CHECK = Duration.ofSeconds(1);
+    private static final Duration OWNER_RECHECK = Duration.ofSeconds(1);
 
-    private final JobView view;
+    private final JobSnapshot snapshot;
     private final Instant now;
-    private final Census census;
-    private final Attempts<JobAction> attempts;
+    private final JobPods jobPods;
+    private final Expectations<JobAction> expectations;
     private final List<JobAction> actions = new ArrayList<>();
 
-    private JobPlanner(JobView view, Instant now) {
-        this.view = view;
+    private JobPlanner(JobSnapshot snapshot, Instant now) {
+        this.snapshot = snapshot;
         this.now = now;
-        this.census = new Census(view, now);
-        this.attempts = view.attempts();
+        this.jobPods = new JobPods(snapshot, now);
+        this.expectations = snapshot.expectations();
     }
 
-    public static JobPlan plan(JobView view, Instant now) {
-        return new JobPlanner(view, now).plan();
+    public static JobPlan plan(JobSnapshot snapshot, Instant now) {
+        return new JobPlanner(snapshot, now).plan();
     }
 
     private JobPlan plan() {
-        QuotaShortage.giveBack(view, census);
+        ResourceQuotaRelease.releaseUnusablePods(snapshot, jobPods);
         var lost = new LostPodPlanner(
-                view.pods().values(),
-                view.surroundings().nodes(),
-                JobAnnotations.forceDeletesLostPods(view.job()),
+                snapshot.pods().values(),
+                snapshot.cluster().nodes(),
+                JobAnnotations.forceDeletesLostPods(snapshot.job()),
                 now);
-        Step step = Lifecycle.next(view, census, lost.trouble().orElse(null), now);
-        var dependencies = new Dependencies(census);
-        boolean building = Lifecycle.active(step.phase())
-                && Lifecycle.active(view.phase())
-                && view.blueprint().runnable();
+        PhaseTransition transition =
+                JobStateMachine.next(snapshot, jobPods, lost.problem().orElse(null), now);
+        var taskDependencies = new TaskDependencies(jobPods);
+        boolean building = JobStateMachine.active(transition.phase())
+                && JobStateMachine.active(snapshot.phase())
+                && snapshot.resolved().isRunnable();
         // Pods are deleted only for what is stored, or they would look lost after a crash.
-        if (Lifecycle.active(view.phase())) {
-            delete(census.condemned().stream());
+        if (JobStateMachine.active(snapshot.phase())) {
+            delete(jobPods.toDelete().stream());
         } else {
             tearDown();
         }
         // Once a pod has gone, nothing but the status says that it was lost.
-        if (!step.decidesMoreThan(view.status())) {
-            lost.deletions().forEach(this::offer);
+        if (!transition.hasDecisionNotIn(snapshot.status())) {
+            lost.deletions().forEach(this::addIfAllowed);
         }
         if (building) {
-            build(
-                    dependencies,
-                    step.phase() == JobPhase.RESTARTING
-                            || view.phase() == JobPhase.RESTARTING
-                            || step.decidesMoreThan(view.status()));
+            createAndUpdate(
+                    taskDependencies,
+                    transition.phase() == JobPhase.RESTARTING
+                            || snapshot.phase() == JobPhase.RESTARTING
+                            || transition.hasDecisionNotIn(snapshot.status()));
         }
-        Orders.carriedOut(view).forEach(command -> offer(new JobAction.DeleteCommand(command.ref())));
-        Cause cause = step.cause() != null
-                ? step.cause()
-                : new Circumstances(view, census, dependencies, new Timers(step.record()), now).cause(lost);
-        var report = new StatusReport(view, census, step, cause, now);
-        boolean behind = report.behind();
-        Instant wakeAt = Stream.of(
-                        behind ? offerStatus(report) : Optional.<Instant>empty(),
-                        expire(),
-                        lost.wakeAt(),
-                        attempts.nextRetry(now),
-                        view.rejected().nextRetry(view.surroundings().schedulerNames(), now),
-                        Optional.ofNullable(step.wakeAt()).filter(now::isBefore))
+        UserCommands.executed(snapshot).forEach(command -> addIfAllowed(new JobAction.DeleteCommand(command.ref())));
+        StatusReason statusReason = transition.reason() != null
+                ? transition.reason()
+                : new StatusReasonSelector(
+                                snapshot,
+                                jobPods,
+                                taskDependencies,
+                                new PolicyTimers(transition.controlledResources()),
+                                now)
+                        .select(lost);
+        var desiredStatus = new DesiredJobStatus(snapshot, jobPods, transition, statusReason, now);
+        boolean behind = desiredStatus.differsFromStored();
+        Instant requeueAt = Stream.of(
+                        behind ? planStatus(desiredStatus) : Optional.<Instant>empty(),
+                        deleteAfterTtl(),
+                        lost.requeueAt(),
+                        expectations.nextRetry(now),
+                        snapshot.rejected().nextRetry(snapshot.cluster().schedulerNames(), now),
+                        Optional.ofNullable(transition.requeueAt()).filter(now::isBefore))
                 .flatMap(Optional::stream)
                 .min(Comparator.naturalOrder())
                 .orElse(null);
-        var withdrawn = new ArrayList<>(unwantedCreations(building));
+        var cancelled = new ArrayList<>(unwantedCreations(building));
         if (!behind) {
-            routineStatusUnderWay().ifPresent(withdrawn::add);
+            pendingRoutineStatus().ifPresent(cancelled::add);
         }
-        return new JobPlan(List.copyOf(actions), List.copyOf(withdrawn), behind, wakeAt);
+        return new JobPlan(List.copyOf(actions), List.copyOf(cancelled), behind, requeueAt);
     }
 
     /** While {@code deciding}, nothing changes for the scheduler and no pod is created. */
-    private void build(Dependencies dependencies, boolean deciding) {
-        if (view.forwarded() && !"true".equals(view.annotation(Keys.JOB_FORWARDING))) {
-            offer(new MarkForwarded());
+    private void createAndUpdate(TaskDependencies taskDependencies, boolean deciding) {
+        if (snapshot.isForwarded() && !"true".equals(snapshot.annotation(Keys.JOB_FORWARDING))) {
+            addIfAllowed(new MarkForwarded());
         }
-        var equipment = new Equipment(view);
-        create(equipment.creations());
-        equipment.updates().forEach(this::offer);
-        equipment.naming().ifPresent(this::offer);
+        var dependents = new DependentResources(snapshot);
+        create(dependents.creations());
+        dependents.updates().forEach(this::addIfAllowed);
+        dependents.claimNamesUpdate().ifPresent(this::addIfAllowed);
         if (deciding) {
             return;
         }
-        var gang = new Gang(view, census, dependencies);
-        GroupFact group = view.group();
+        var desiredGroup = new DesiredPodGroup(snapshot, jobPods, taskDependencies);
+        PodGroupStateFacts group = snapshot.group();
         if (group == null) {
-            if (view.queue() != null && equipment.isReady()) {
-                create(List.of(new CreateGroup(gang.manifest())));
+            if (snapshot.queue() != null && dependents.isReady()) {
+                create(List.of(new CreatePodGroup(desiredGroup.manifest())));
             }
             return;
         }
-        gang.patchFor(group).ifPresent(patch -> offer(new UpdateGroup(group.ref(), patch)));
+        desiredGroup.patchFor(group).ifPresent(patch -> addIfAllowed(new UpdatePodGroup(group.ref(), patch)));
         // A raised minimum goes first, or the scheduler could bind part of the larger gang.
-        if (group.admitted()
+        if (group.isEnqueued()
                 && !group.waitsForQuota()
-                && group.spec().minMember() >= gang.minMember()
-                && equipment.isReady()) {
-            create(nextPods(group, gang, dependencies));
+                && group.spec().minMember() >= desiredGroup.minMember()
+                && dependents.isReady()) {
+            create(nextPods(group, desiredGroup, taskDependencies));
         }
     }
 
-    private List<JobAction> nextPods(GroupFact group, Gang gang, Dependencies dependencies) {
-        var underWay = new HashMap<String, Integer>();
-        attempts.underWay().forEach(action -> underWay.merge(action.subject(), 1, Integer::sum));
+    private List<JobAction> nextPods(
+            PodGroupStateFacts group, DesiredPodGroup desiredGroup, TaskDependencies taskDependencies) {
+        var pendingByBackoffKey = new HashMap<String, Integer>();
+        expectations.pending().forEach(action -> pendingByBackoffKey.merge(action.backoffKey(), 1, Integer::sum));
         var pods = new ArrayList<JobAction>();
-        List<TaskCensus> tasks = census.tasks().stream()
-                .filter(task -> !dependencies.holdsBack(task))
+        List<TaskPods> tasks = jobPods.tasks().stream()
+                .filter(task -> !taskDependencies.isWaiting(task))
                 .toList();
-        Map<TaskCensus, Integer> allowances = CreationOrder.allowances(view, tasks, gang.minMember());
-        for (TaskCensus task : tasks) {
-            String subject = JobAction.taskSubject(task.task().name());
-            if (attempts.backingOff(subject, now)) {
+        Map<TaskPods, Integer> allowedCreations =
+                PodCreationOrder.allowedCreations(snapshot, tasks, desiredGroup.minMember());
+        for (TaskPods task : tasks) {
+            String backoffKey = JobAction.taskBackoffKey(task.task().name());
+            if (expectations.isBackingOff(backoffKey, now)) {
                 continue;
             }
-            int least = attempts.retryAt(subject).isPresent() ? 1 : FIRST_BATCH;
+            int least = expectations.retryAt(backoffKey).isPresent() ? 1 : FIRST_BATCH;
             long batch = Math.min(
-                            allowances.getOrDefault(task, 0),
-                            Math.max(least, (long) attempts.streak(subject) * BATCH_GROWTH))
-                    - underWay.getOrDefault(subject, 0);
-            var moulds = new Moulds(view, task.task(), group.ref().name());
+                            allowedCreations.getOrDefault(task, 0),
+                            Math.max(least, (long) expectations.consecutiveSuccesses(backoffKey) * BATCH_GROWTH))
+                    - pendingByBackoffKey.getOrDefault(backoffKey, 0);
+            var factories =
+                    new PodManifestFactories(snapshot, task.task(), group.ref().name());
             task.missing()
                     .filter(task::mayCreate)
-                    .mapToObj(index -> moulds.of(index).map(mould -> new CreatePod(mould, index)))
+                    .mapToObj(index -> factories.of(index).map(factory -> new CreatePod(factory, index)))
                     .flatMap(Optional::stream)
-                    .filter(pod -> !view.pods().containsKey(pod.name()) && attempts.allows(pod, now))
-                    .filter(pod -> view.rejectionBackoff(pod.name(), now).isEmpty())
-                    .limit(Math.clamp(batch, 0, Math.max(0, room() - pods.size())))
+                    .filter(pod -> !snapshot.pods().containsKey(pod.name()) && expectations.allows(pod, now))
+                    .filter(pod -> snapshot.rejectionBackoff(pod.name(), now).isEmpty())
+                    .limit(Math.clamp(batch, 0, Math.max(0, remainingWrites() - pods.size())))
                     .forEach(pods::add);
         }
         return pods;
     }
 
     private void create(List<JobAction> creations) {
-        if (view.unconfirmedLoss() == 0) {
-            creations.forEach(this::offer);
-        } else if (creations.stream().anyMatch(creation -> attempts.allows(creation, now))) {
-            offer(new ConfirmJob(view.unconfirmedLoss()));
+        if (snapshot.unconfirmedDeletion() == 0) {
+            creations.forEach(this::addIfAllowed);
+        } else if (creations.stream().anyMatch(creation -> expectations.allows(creation, now))) {
+            addIfAllowed(new ConfirmJobExists(snapshot.unconfirmedDeletion()));
         }
     }
 
     private void tearDown() {
-        delete(Stream.concat(census.condemned().stream(), census.live().stream()));
-        GroupFact group = view.group();
+        delete(Stream.concat(jobPods.toDelete().stream(), jobPods.live().stream()));
+        PodGroupStateFacts group = snapshot.group();
         if (group != null && !group.terminating()) {
-            offer(new DeleteGroup(group.ref()));
+            addIfAllowed(new DeletePodGroup(group.ref()));
         }
         // Pods keep their names and their network policy for as long as they run.
-        if (census.drained()) {
-            new Equipment(view).deletions().forEach(this::offer);
+        if (jobPods.allStopped()) {
+            new DependentResources(snapshot).deletions().forEach(this::addIfAllowed);
         }
     }
 
     /** Deletes a job whose time to live is over, or returns when to look again. */
-    private Optional<Instant> expire() {
-        Integer seconds = view.blueprint().spec().ttlSecondsAfterFinished();
-        if (seconds == null || !view.phase().isFinal() || view.state().lastTransitionTime() == null) {
+    private Optional<Instant> deleteAfterTtl() {
+        Integer seconds = snapshot.resolved().spec().ttlSecondsAfterFinished();
+        if (seconds == null || !snapshot.phase().isFinal() || snapshot.state().lastTransitionTime() == null) {
             return Optional.empty();
         }
-        Instant end = Wire.instant(view.state().lastTransitionTime()).plusSeconds(seconds);
+        Instant end =
+                WireValues.timeOrEpoch(snapshot.state().lastTransitionTime()).plusSeconds(seconds);
         if (end.isAfter(now)) {
             return Optional.of(end);
         }
-        if (view.surroundings().awaited().test(view.job())) {
-            return Optional.of(now.plus(PARENT_CHECK));
+        if (snapshot.cluster().awaitedByOwner().test(snapshot.job())) {
+            return Optional.of(now.plus(OWNER_RECHECK));
         }
-        offer(new JobAction.DeleteJob(view.job().getMetadata().getResourceVersion()));
+        addIfAllowed(new JobAction.DeleteJob(snapshot.job().getMetadata().getResourceVersion()));
         return Optional.empty();
     }
 
-    private void delete(Stream<PodFact> pods) {
-        pods.sorted(Comparator.comparingInt(PodFact::index).reversed().thenComparing(PodFact::task))
+    private void delete(Stream<JobPodFacts> pods) {
+        pods.sorted(Comparator.comparingInt(JobPodFacts::index).reversed().thenComparing(JobPodFacts::task))
                 .map(DeletePod::new)
-                .filter(deletion -> attempts.allows(deletion, now))
-                .limit(room())
+                .filter(deletion -> expectations.allows(deletion, now))
+                .limit(remainingWrites())
                 .forEach(actions::add);
     }
 
-    private int room() {
-        return Math.max(0, MAX_UNDER_WAY - attempts.underWay().size() - actions.size());
+    private int remainingWrites() {
+        return Math.max(0, MAX_PENDING_WRITES - expectations.pending().size() - actions.size());
     }
 
     /** Returns when the status is due, if that is not yet. */
-    private Optional<Instant> offerStatus(StatusReport report) {
-        boolean creating = Stream.concat(actions.stream(), attempts.underWay().stream())
-                .anyMatch(action -> action instanceof CreatePod || action instanceof CreateGroup);
-        Instant due = report.due(creating);
+    private Optional<Instant> planStatus(DesiredJobStatus desiredStatus) {
+        boolean creating = Stream.concat(actions.stream(), expectations.pending().stream())
+                .anyMatch(action -> action instanceof CreatePod || action instanceof CreatePodGroup);
+        Instant due = desiredStatus.writeDueAt(creating);
         if (due.isAfter(now)) {
             return Optional.of(due);
         }
-        if (attempts.underWay(JobAction.STATUS) instanceof JobAction.WriteStatus sent && !sent.routine()) {
+        if (expectations.pending(JobAction.STATUS) instanceof JobAction.WriteStatus sent && !sent.routine()) {
             return Optional.empty();
         }
-        JobAction.WriteStatus write = report.write();
+        JobAction.WriteStatus write = desiredStatus.write();
         // One that waits for a rush to pass must neither hold up this one nor cost a write of its own.
-        if (routineStatusUnderWay().filter(waiting -> !waiting.equals(write)).isPresent()) {
+        if (pendingRoutineStatus().filter(waiting -> !waiting.equals(write)).isPresent()) {
             actions.add(write);
         } else {
-            offer(write);
+            addIfAllowed(write);
         }
         return Optional.empty();
     }
 
-    private Optional<JobAction> routineStatusUnderWay() {
-        return Optional.ofNullable(attempts.underWay(JobAction.STATUS))
+    private Optional<JobAction> pendingRoutineStatus() {
+        return Optional.ofNullable(expectations.pending(JobAction.STATUS))
                 .filter(action -> action instanceof JobAction.WriteStatus write && write.routine());
     }
 
     /** Pods still waiting to be sent that are no longer wanted, or would only be refused like the last. */
     private List<JobAction> unwantedCreations(boolean building) {
-        return attempts.underWay().stream()
-                .filter(action -> action instanceof CreatePod(PodMould mould, int index)
+        return expectations.pending().stream()
+                .filter(action -> action instanceof CreatePod(PodManifestFactory factory, int index)
                         && (!building
-                                || census.task(mould.task().name())
+                                || jobPods.task(factory.task().name())
                                         .filter(task -> task.mayCreate(index))
                                         .isEmpty()
-                                || attempts.backingOff(action.subject(), now)))
+                                || expectations.isBackingOff(action.backoffKey(), now)))
                 .toList();
     }
 
-    private void offer(JobAction action) {
-        if (attempts.allows(action, now)) {
+    private void addIfAllowed(JobAction action) {
+        if (expectations.allows(action, now)) {
             actions.add(action);
         }
     }

@@ -1,8 +1,8 @@
 package io.merapi.controller.core.queue;
 
 import io.merapi.api.scheduling.QueueState;
-import io.merapi.controller.core.CommandFact;
-import io.merapi.controller.core.Notice;
+import io.merapi.controller.core.facts.CommandFacts;
+import io.merapi.controller.core.write.EventContent;
 
 /** One write to a queue. Each applies only to the version that it was planned from. */
 public sealed interface QueueAction {
@@ -13,5 +13,5 @@ public sealed interface QueueAction {
     record MarkClosedByParent(boolean closed) implements QueueAction {}
 
     /** Deletes a Command that has been carried out or cannot be, and tells the queue which. */
-    record Dismiss(CommandFact command, Notice notice) implements QueueAction {}
+    record DeleteCommand(CommandFacts command, EventContent event) implements QueueAction {}
 }

@@ -3,12 +3,12 @@ package io.merapi.controller.core.queue;
 import io.merapi.api.Keys;
 import io.merapi.api.bus.Action;
 import io.merapi.api.scheduling.QueueState;
-import io.merapi.controller.core.CommandFact;
-import io.merapi.controller.core.Notice;
-import io.merapi.controller.core.QueueFact;
+import io.merapi.controller.core.facts.CommandFacts;
+import io.merapi.controller.core.facts.QueueStateFacts;
 import io.merapi.controller.core.queue.QueueAction.MarkClosedByParent;
 import io.merapi.controller.core.queue.QueueAction.SetParent;
 import io.merapi.controller.core.queue.QueueAction.SetState;
+import io.merapi.controller.core.write.EventContent;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +20,7 @@ public final class QueuePlanner {
     private QueuePlanner() {}
 
     /** A queue is {@code empty} when it has no PodGroup in any phase. */
-    public static Optional<QueueAction> plan(QueueFact queue, @Nullable QueueFact parent, boolean empty) {
+    public static Optional<QueueAction> plan(QueueStateFacts queue, @Nullable QueueStateFacts parent, boolean empty) {
         if (queue.name().equals(Keys.ROOT_QUEUE)) {
             return queue.state() == QueueState.OPEN ? Optional.empty() : Optional.of(new SetState(QueueState.OPEN));
         }
@@ -33,7 +33,8 @@ public final class QueuePlanner {
      * The next write for a queue's oldest Command. The Command is deleted only once the queue is as it asks, and the next is
      * not looked at before that, so to repeat one after a crash changes nothing.
      */
-    public static QueueAction obey(CommandFact command, QueueFact queue, @Nullable QueueFact parent, boolean empty) {
+    public static QueueAction planCommand(
+            CommandFacts command, QueueStateFacts queue, @Nullable QueueStateFacts parent, boolean empty) {
         boolean opens = command.action() == Action.OPEN_QUEUE;
         boolean closes = command.action() == Action.CLOSE_QUEUE;
         if (closes && queue.name().equals(Keys.ROOT_QUEUE)) {
@@ -51,25 +52,25 @@ public final class QueuePlanner {
         // A queue that is closed for its own sake does not reopen with its parent.
         return (opens || closes) && queue.closedByParent()
                 ? new MarkClosedByParent(false)
-                : new QueueAction.Dismiss(
-                        command, Notice.normal("CommandIssued", command.describe() + " is carried out"));
+                : new QueueAction.DeleteCommand(
+                        command, EventContent.normal("CommandIssued", command.describe() + " is carried out"));
     }
 
     /** Whether the Command would be refused for what another, for the parent, may be about to change. */
-    public static boolean waitsForParent(CommandFact command, @Nullable QueueFact parent) {
+    public static boolean waitsForParent(CommandFacts command, @Nullable QueueStateFacts parent) {
         return command.action() == Action.OPEN_QUEUE && isClosed(parent);
     }
 
-    private static QueueAction refuse(CommandFact command, String why) {
-        return new QueueAction.Dismiss(
-                command, Notice.warning("CommandIgnored", command.describe() + " is ignored: " + why));
+    private static QueueAction refuse(CommandFacts command, String why) {
+        return new QueueAction.DeleteCommand(
+                command, EventContent.warning("CommandIgnored", command.describe() + " is ignored: " + why));
     }
 
-    private static boolean isClosed(@Nullable QueueFact parent) {
+    private static boolean isClosed(@Nullable QueueStateFacts parent) {
         return parent != null && !parent.name().equals(Keys.ROOT_QUEUE) && parent.closed();
     }
 
-    private static Optional<QueueAction> state(QueueFact queue, @Nullable QueueFact parent, boolean empty) {
+    private static Optional<QueueAction> state(QueueStateFacts queue, @Nullable QueueStateFacts parent, boolean empty) {
         boolean parentClosed = isClosed(parent);
         boolean reopened = queue.closedByParent() && parent != null && !parentClosed;
         QueueAction close = queue.closedByParent()

@@ -1,15 +1,15 @@
 package io.merapi.controller.core.job;
 
-import static io.merapi.controller.core.Fixtures.json;
-import static io.merapi.controller.core.job.World.job;
-import static io.merapi.controller.core.job.World.task;
+import static io.merapi.controller.core.TerseJson.json;
+import static io.merapi.controller.core.job.JobFixture.job;
+import static io.merapi.controller.core.job.JobFixture.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.JobStatus;
 import io.merapi.api.labels.Requirement;
-import io.merapi.api.placement.Constraints;
+import io.merapi.api.placement.NodeConstraints;
 import io.merapi.api.placement.NodeTaint;
 import io.merapi.api.scheduling.TaskShapes;
 import java.util.Map;
@@ -22,9 +22,9 @@ class NodePinningTest {
             "/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms";
     private static final String ON_N = "matchFields: [{key: 'metadata.name', operator: 'In', values: ['n']}]";
 
-    private static World pinned(String ofJob, String ofPod) {
+    private static JobFixture pinned(String ofJob, String ofPod) {
         return job(ofJob, task("w", 1, "template: {spec: {" + ofPod + " nodeName: 'n'}}"))
-                .settle();
+                .runUntilIdle();
     }
 
     @Test
@@ -41,12 +41,12 @@ class NodePinningTest {
     @Test
     void eachOfTheTemplatesOwnTermsMustAlsoHold() {
         String zone = "matchExpressions: [{key: 'zone', operator: 'In', values: ['%s']}]";
-        World world = pinned(
+        JobFixture job = pinned(
                 "",
                 "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{%s}, {%s}, {}]}}},"
                         .formatted(zone.formatted("a"), zone.formatted("b")));
 
-        assertThat(world.pods.get("j-w-0").at(TERMS))
+        assertThat(job.pods.get("j-w-0").at(TERMS))
                 .containsExactly(
                         json("{" + zone.formatted("a") + ", " + ON_N + "}"),
                         json("{" + zone.formatted("b") + ", " + ON_N + "}"),
@@ -55,30 +55,31 @@ class NodePinningTest {
 
     @Test
     void theSchedulerKnowsTheNodeBeforeThePodsExist() {
-        String shapes = pinned("", "").group().getMetadata().getAnnotations().get(Keys.TASK_SHAPES);
-        TaskShapes.Alternative pod = TaskShapes.fromAnnotation(shapes)
+        String shapes = pinned("", "").podGroup().getMetadata().getAnnotations().get(Keys.TASK_SHAPES);
+        TaskShapes.PodRequirements pod = TaskShapes.fromAnnotation(shapes)
                 .orElseThrow()
                 .tasks()
                 .getFirst()
                 .alternatives()
                 .getFirst();
-        Constraints constraints = Constraints.of(pod.nodeSelector(), pod.nodeAffinity(), pod.tolerations());
+        NodeConstraints nodeConstraints = NodeConstraints.of(pod.nodeSelector(), pod.nodeAffinity(), pod.tolerations());
 
-        assertThat(constraints.hasAffinityTo(Map.of(Requirement.NODE_NAME, "n")))
+        assertThat(nodeConstraints.matchesNodeAffinity(Map.of(Requirement.NODE_NAME, "n")))
                 .isTrue();
-        assertThat(constraints.hasAffinityTo(Map.of(Requirement.NODE_NAME, "m")))
+        assertThat(nodeConstraints.matchesNodeAffinity(Map.of(Requirement.NODE_NAME, "m")))
                 .isFalse();
-        assertThat(constraints.tolerates(NodeTaint.CORDONED)).isTrue();
-        assertThat(constraints.tolerates(new NodeTaint("any", "", "NoExecute"))).isFalse();
+        assertThat(nodeConstraints.tolerates(NodeTaint.CORDONED)).isTrue();
+        assertThat(nodeConstraints.tolerates(new NodeTaint("any", "", "NoExecute")))
+                .isFalse();
     }
 
     @Test
     void aPinnedPodThatItsNodeRejectsIsReplacedAtNoCost() {
-        World world = pinned("maxRetry: 1", "")
+        JobFixture job = pinned("maxRetry: 1", "")
                 .editPod("j-w-0", "{status: {phase: 'Failed', reason: 'OutOfcpu'}}")
                 .startPods();
 
-        assertThat(world.status())
+        assertThat(job.status())
                 .extracting(JobStatus::retryCount, JobStatus::failed, JobStatus::running)
                 .containsExactly(0, 0, 1);
     }
@@ -89,12 +90,11 @@ class NodePinningTest {
             ~~                     | schedulerName: 'other',
             """)
     void aPodOfAnotherSchedulerKeepsItsNodeNameAndFailsIfItIsRejected(String ofJob, String ofPod) {
-        World world = pinned(ofJob, ofPod);
-        assertThat(world.pods.get("j-w-0").at("/spec/nodeName").asText()).isEqualTo("n");
+        JobFixture job = pinned(ofJob, ofPod);
+        assertThat(job.pods.get("j-w-0").at("/spec/nodeName").asText()).isEqualTo("n");
 
-        world.editPod("j-w-0", "{status: {phase: 'Failed', reason: 'OutOfcpu'}}")
-                .settle();
+        job.editPod("j-w-0", "{status: {phase: 'Failed', reason: 'OutOfcpu'}}").runUntilIdle();
 
-        assertThat(world.status().state().phase()).isEqualTo("Failed");
+        assertThat(job.status().state().phase()).isEqualTo("Failed");
     }
 }

@@ -1,174 +1,178 @@
 package io.merapi.controller.core.job;
 
-import static io.merapi.controller.core.job.World.job;
-import static io.merapi.controller.core.job.World.task;
+import static io.merapi.controller.core.job.JobFixture.job;
+import static io.merapi.controller.core.job.JobFixture.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.controller.core.Outcome;
+import io.merapi.controller.core.job.plan.JobAction;
+import io.merapi.controller.core.job.plan.JobPlan;
+import io.merapi.controller.core.write.WriteOutcome;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class WritePacingTest {
-    private static World admitted(int replicas) {
-        World world = job("", task("w", replicas));
-        world.step();
-        return world;
+    private static JobFixture enqueuedJob(int replicas) {
+        JobFixture job = job("", task("w", replicas));
+        job.reconcileOnce();
+        return job;
     }
 
     @Test
     void batchesGrowAfterAFirstSuccess() {
-        World world = admitted(1000);
+        JobFixture job = enqueuedJob(1000);
 
-        assertThat(Stream.generate(() -> world.step().actions().size()).limit(4))
+        assertThat(Stream.generate(() -> job.reconcileOnce().actions().size()).limit(4))
                 .containsExactly(8, 512, 480, 0);
     }
 
     @Test
     void afterARefusalOnePodGoesAlone() {
-        World world = admitted(20).refusing(JobAction.CreatePod.class, "over quota");
-        world.step();
-        world.now = world.now.plusSeconds(1);
-        assertThat(world.plan().actions())
+        JobFixture job = enqueuedJob(20).refusing(JobAction.CreatePod.class, "over quota");
+        job.reconcileOnce();
+        job.now = job.now.plusSeconds(1);
+        assertThat(job.plan().actions())
                 .filteredOn(JobAction.CreatePod.class::isInstance)
                 .hasSize(1);
     }
 
     @Test
     void aPodIsAskedForOnlyOnceUntilTheWatchShowsIt() {
-        World world = admitted(1);
+        JobFixture job = enqueuedJob(1);
 
-        world.memory.answered(world.uid(), world.plan().actions().getFirst(), Outcome.ACCEPTED, world.now);
+        job.memory.onReply(job.uid(), job.plan().actions().getFirst(), WriteOutcome.ACCEPTED, job.now);
 
-        assertThat(world.plan().actions()).isEmpty();
+        assertThat(job.plan().actions()).isEmpty();
     }
 
     @Test
     void aRefusalWithdrawsTheRestOfTheBatch() {
-        World world = admitted(17);
-        world.step();
-        List<JobAction> batch = world.plan().actions();
+        JobFixture job = enqueuedJob(17);
+        job.reconcileOnce();
+        List<JobAction> batch = job.plan().actions();
 
-        world.refusing(JobAction.CreatePod.class, "over quota").carryOut(batch.getFirst());
+        job.refusing(JobAction.CreatePod.class, "over quota").send(batch.getFirst());
 
-        assertThat(world.plan().withdrawn()).containsExactlyInAnyOrderElementsOf(batch.subList(1, 9));
+        assertThat(job.plan().cancelled()).containsExactlyInAnyOrderElementsOf(batch.subList(1, 9));
     }
 
     @Test
     void aDeletedJobWithdrawsWhatItHadAskedFor() {
-        World world = admitted(10);
-        world.step();
-        List<JobAction> batch = world.plan().actions();
+        JobFixture job = enqueuedJob(10);
+        job.reconcileOnce();
+        List<JobAction> batch = job.plan().actions();
 
-        assertThat(world.memory.jobGone(world.uid())).containsExactlyInAnyOrderElementsOf(batch);
+        assertThat(job.memory.jobDeleted(job.uid())).containsExactlyInAnyOrderElementsOf(batch);
     }
 
     @Test
     void oneRefusedTaskDoesNotHoldUpAnother() {
-        World world = job("minAvailable: 2", task("bad", 2), task("good", 2));
-        world.server = action ->
-                action.subject().equals("task/bad") ? new Outcome(Outcome.Kind.REFUSED, "no") : Outcome.ACCEPTED;
+        JobFixture job = job("minAvailable: 2", task("bad", 2), task("good", 2));
+        job.server = action -> action.backoffKey().equals("task/bad")
+                ? new WriteOutcome(WriteOutcome.Kind.REFUSED, "no")
+                : WriteOutcome.ACCEPTED;
 
-        assertThat(world.settle().pods).containsOnlyKeys("j-good-0", "j-good-1");
+        assertThat(job.runUntilIdle().pods).containsOnlyKeys("j-good-0", "j-good-1");
     }
 
     @Test
     void aRoutineStatusThatIsStillWaitingGivesWayToNews() {
-        World world = admitted(1);
-        world.step();
-        world.plan();
-        world.now = world.now.plusSeconds(1);
-        var routine = (JobAction.WriteStatus) world.plan().actions().getFirst();
+        JobFixture job = enqueuedJob(1);
+        job.reconcileOnce();
+        job.plan();
+        job.now = job.now.plusSeconds(1);
+        var routine = (JobAction.WriteStatus) job.plan().actions().getFirst();
         assertThat(routine.routine()).isTrue();
 
-        world.now = world.now.plusSeconds(1);
-        var news = (JobAction.WriteStatus) world.all("Running").plan().actions().getFirst();
-        assertThat(news.key()).isEqualTo(routine.key());
-        assertThat(news.entered().wire()).isEqualTo("Running");
-        assertThat(news.routine()).isFalse();
+        job.now = job.now.plusSeconds(1);
+        var phaseChange = (JobAction.WriteStatus)
+                job.setAllPhases("Running").plan().actions().getFirst();
+        assertThat(phaseChange.key()).isEqualTo(routine.key());
+        assertThat(phaseChange.enteredPhase().wire()).isEqualTo("Running");
+        assertThat(phaseChange.routine()).isFalse();
 
-        world.now = world.now.plusSeconds(1);
-        assertThat(world.all("Succeeded").plan().actions()).isEmpty();
+        job.now = job.now.plusSeconds(1);
+        assertThat(job.setAllPhases("Succeeded").plan().actions()).isEmpty();
     }
 
     @Test
     void aRoutineStatusThatIsNoLongerTrueIsWithdrawn() {
-        World world = job("minAvailable: 1", task("w", 2, "minAvailable: 1")).running();
-        world.phase("Pending", "j-w-1").plan();
-        world.now = world.now.plusSeconds(2);
-        List<JobAction> routine = world.plan().actions();
+        JobFixture job = job("minAvailable: 1", task("w", 2, "minAvailable: 1")).runAllPods();
+        job.setPhase("Pending", "j-w-1").plan();
+        job.now = job.now.plusSeconds(2);
+        List<JobAction> routine = job.plan().actions();
         assertThat(routine).hasSize(1);
-        assertThat(world.phase("Running", "j-w-1").plan().withdrawn()).isEqualTo(routine);
+        assertThat(job.setPhase("Running", "j-w-1").plan().cancelled()).isEqualTo(routine);
     }
 
     @Test
     void aGangThatDoesNotWaitCostsTwoWritesBesideItsPods() {
-        World world = admitted(20);
-        world.step();
-        world.now = world.now.plusMillis(400);
+        JobFixture job = enqueuedJob(20);
+        job.reconcileOnce();
+        job.now = job.now.plusMillis(400);
 
-        assertThat(world.settle().log).hasSize(22);
-        assertThat(world.status().pending()).isEqualTo(20);
+        assertThat(job.runUntilIdle().writes).hasSize(22);
+        assertThat(job.status().pending()).isEqualTo(20);
     }
 
     @Test
     void aJobThatTheSchedulerHasNotAnsweredHasAStatusAfterHalfASecond() {
-        World world = job("", task("w", 2)).withoutScheduler();
-        world.step();
+        JobFixture job = job("", task("w", 2)).withoutScheduler();
+        job.reconcileOnce();
 
-        world.now = world.now.plusMillis(500);
-        world.step();
+        job.now = job.now.plusMillis(500);
+        job.reconcileOnce();
 
-        assertThat(world.state()).isEqualTo("Pending Submitted");
+        assertThat(job.state()).isEqualTo("Pending Submitted");
     }
 
     @Test
     void slowPodCreationDoesNotDelayTheFirstStatus() {
-        World world = admitted(20);
-        world.plan();
+        JobFixture job = enqueuedJob(20);
+        job.plan();
 
-        world.now = world.now.plusMillis(500);
-        world.step();
+        job.now = job.now.plusMillis(500);
+        job.reconcileOnce();
 
-        assertThat(world.state()).isEqualTo("Pending Starting");
+        assertThat(job.state()).isEqualTo("Pending Starting");
     }
 
     @Test
     void aChangeOfPhaseIsNotHeld() {
-        World world = job("", task("w", 2)).settle();
-        world.now = world.now.plusSeconds(1);
+        JobFixture job = job("", task("w", 2)).runUntilIdle();
+        job.now = job.now.plusSeconds(1);
 
-        world.all("Running").step();
+        job.setAllPhases("Running").reconcileOnce();
 
-        assertThat(world.state()).isEqualTo("Running GangStarted");
+        assertThat(job.state()).isEqualTo("Running GangStarted");
     }
 
     @Test
     void aBigJobsCountersAreWrittenOnceASecond() {
-        World world = job("", task("w", 300)).running();
-        world.log.clear();
+        JobFixture job = job("", task("w", 300)).runAllPods();
+        job.writes.clear();
 
         for (int index = 0; index < 250; index++) {
-            world.now = world.now.plusMillis(20);
-            world.phase("Succeeded", "j-w-" + index).step();
+            job.now = job.now.plusMillis(20);
+            job.setPhase("Succeeded", "j-w-" + index).reconcileOnce();
         }
 
-        assertThat(world.count(JobAction.WriteStatus.class)).isBetween(4L, 5L);
+        assertThat(job.countWrites(JobAction.WriteStatus.class)).isBetween(4L, 5L);
     }
 
     @Test
     void aSettledJobAsksForNothingNotEvenATimer() {
-        assertThat(job("", task("w", 2)).running().restartController().plan())
+        assertThat(job("", task("w", 2)).runAllPods().restartController().plan())
                 .isEqualTo(new JobPlan(List.of(), List.of(), false, null));
     }
 
     @Test
     void theLargestJobHasABoundedNumberOfWritesUnderWay() {
-        World world = admitted(100_000);
-        world.step();
-        world.step();
+        JobFixture job = enqueuedJob(100_000);
+        job.reconcileOnce();
+        job.reconcileOnce();
 
-        assertThat(world.plan().actions()).hasSize(JobPlanner.MAX_UNDER_WAY);
-        assertThat(world.plan().actions()).isEmpty();
+        assertThat(job.plan().actions()).hasSize(JobPlanner.MAX_PENDING_WRITES);
+        assertThat(job.plan().actions()).isEmpty();
     }
 }

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.ObjectRef;
 import io.merapi.api.bus.Action;
-import io.merapi.api.bus.TargetKind;
+import io.merapi.api.bus.CommandTargetKind;
 import io.merapi.api.scheduling.QueueState;
-import io.merapi.controller.core.CommandFact;
-import io.merapi.controller.core.QueueFact;
+import io.merapi.controller.core.facts.CommandFacts;
+import io.merapi.controller.core.facts.QueueStateFacts;
 import java.time.Instant;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -37,23 +37,23 @@ class QueuePlannerTest {
             """)
     void theStateFollowsTheParentAndTheGroups(
             QueueState state, boolean marked, QueueState parent, boolean empty, String next) {
-        var queue = new QueueFact("child", "parent", state, marked, false);
-        QueueFact above = parent == null ? null : new QueueFact("parent", "root", parent, false, false);
+        var queue = new QueueStateFacts("child", "parent", state, marked, false);
+        QueueStateFacts above = parent == null ? null : new QueueStateFacts("parent", "root", parent, false, false);
 
         assertThat(QueuePlanner.plan(queue, above, empty).map(Object::toString)).isEqualTo(Optional.ofNullable(next));
     }
 
     @Test
     void aQueueWithNoParentGoesUnderRoot() {
-        assertThat(QueuePlanner.plan(new QueueFact("team", "", QueueState.OPEN, false, false), null, true))
+        assertThat(QueuePlanner.plan(new QueueStateFacts("team", "", QueueState.OPEN, false, false), null, true))
                 .contains(new QueueAction.SetParent("root"));
     }
 
     @Test
     void rootHasNoParentAndCannotBeClosed() {
-        assertThat(QueuePlanner.plan(new QueueFact("root", "", QueueState.OPEN, false, false), null, true))
+        assertThat(QueuePlanner.plan(new QueueStateFacts("root", "", QueueState.OPEN, false, false), null, true))
                 .isEmpty();
-        assertThat(QueuePlanner.plan(new QueueFact("root", "", QueueState.CLOSED, false, false), null, true))
+        assertThat(QueuePlanner.plan(new QueueStateFacts("root", "", QueueState.CLOSED, false, false), null, true))
                 .contains(new QueueAction.SetState(QueueState.OPEN));
     }
 
@@ -78,18 +78,18 @@ class QueuePlannerTest {
             QueueState parent,
             boolean empty,
             String next) {
-        var command = new CommandFact(
+        var command = new CommandFacts(
                 new ObjectRef("ns", "c", "c1"),
                 Instant.EPOCH,
                 "1",
-                TargetKind.QUEUE,
+                CommandTargetKind.QUEUE,
                 new ObjectRef("", name, "q1"),
                 action);
 
-        assertThat(QueuePlanner.obey(
+        assertThat(QueuePlanner.planCommand(
                                 command,
-                                new QueueFact(name, "parent", state, marked, false),
-                                new QueueFact("parent", "root", parent, false, false),
+                                new QueueStateFacts(name, "parent", state, marked, false),
+                                new QueueStateFacts("parent", "root", parent, false, false),
                                 empty)
                         .toString())
                 .contains(next);

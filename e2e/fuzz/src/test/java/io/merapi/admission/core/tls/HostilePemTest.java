@@ -3,10 +3,10 @@ package io.merapi.admission.core.tls;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.fuzz.HangGuard;
+import io.merapi.fuzz.contract.HangTimeout;
 import org.junit.jupiter.api.Test;
 
-@HangGuard
+@HangTimeout
 class HostilePemTest {
     @Test
     void nestedValuesAreNoCertificateAndNoKey() {

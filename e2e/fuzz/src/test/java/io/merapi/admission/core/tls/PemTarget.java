@@ -33,10 +33,11 @@ public final class PemTarget {
 
     /** Made afresh, so that no key is kept with the sources. */
     public static List<byte[]> seeds() {
-        Generation made = new Issuer(PemTarget::keys).issue(List.of(new Host("a.svc", false)), Instant.EPOCH);
+        ServingCertificate made =
+                new CertificateIssuer(PemTarget::keys).issue(List.of(new WebhookHost("a.svc", false)), Instant.EPOCH);
         try {
             return List.of(
-                    Pem.of(List.of(made.authority(), made.certificate())).getBytes(ISO_8859_1),
+                    Pem.of(List.of(made.ca(), made.certificate())).getBytes(ISO_8859_1),
                     Pem.of(made.key()).getBytes(ISO_8859_1),
                     made.certificate().getEncoded(),
                     made.key().getEncoded());

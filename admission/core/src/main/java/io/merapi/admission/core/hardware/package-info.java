@@ -1,5 +1,0 @@
-/** Judges jobs by the nodes and the kinds of GPU that the cluster has. */
-@NullMarked
-package io.merapi.admission.core.hardware;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,136 @@
+package io.merapi.admission.core.job;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.admission.core.review.FieldPath;
+import io.merapi.admission.core.review.MessageText;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.api.GoDurations;
+import io.merapi.api.WireValues;
+import io.merapi.api.resources.Quantities;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Finds each change to a job's spec that is not allowed. It compares by meaning, because a client may spell the same job
+ * differently when it writes it back.
+ */
+final class ImmutableFieldRules {
+    private static final String MUTABLE_FIELDS_HINT =
+            "only minAvailable, priorityClassName and a task's replicas, minAvailable, totalPartitions and minPartitions can";
+    private static final Set<String> QUANTITY_MAPS = Set.of("requests", "limits", "overhead");
+    private static final Set<String> QUANTITIES = Set.of("sizeLimit", "divisor");
+    /** Maps in which an entry means something even when its value is empty. */
+    private static final Set<String> MAPS_WITH_SIGNIFICANT_KEYS =
+            Set.of("plugins", "labels", "annotations", "nodeSelector");
+
+    private static final Set<String> DURATIONS = Set.of("timeout", "runningEstimate");
+    /** Fields of a pod that Go clients leave out when false or 0. Elsewhere, as in runAsUser, 0 has a meaning. */
+    private static final Set<String> OMITTED_WHEN_ZERO = Set.of(
+            "hostNetwork",
+            "hostPID",
+            "hostIPC",
+            "hostPort",
+            "readOnly",
+            "stdin",
+            "stdinOnce",
+            "tty",
+            "initialDelaySeconds",
+            "timeoutSeconds",
+            "periodSeconds",
+            "successThreshold",
+            "failureThreshold");
+
+    private ImmutableFieldRules() {}
+
+    /** Takes its own copies of the two jobs, and alters them. */
+    static void check(ObjectNode old, ObjectNode job, ValidationResult result) {
+        removeMutableFields(old.path("spec"));
+        removeMutableFields(job.path("spec"));
+        compare(FieldPath.SPEC, old.path("spec"), job.path("spec"), result);
+    }
+
+    private static void removeMutableFields(JsonNode spec) {
+        remove(spec, "minAvailable", "priorityClassName");
+        for (JsonNode task : spec.path("tasks")) {
+            remove(task, "replicas", "minAvailable");
+            remove(task.path("partitionPolicy"), "totalPartitions", "minPartitions");
+        }
+        for (JsonNode volume : spec.path("volumes")) {
+            if (volume.hasNonNull("volumeClaim")) {
+                remove(volume, "volumeClaimName");
+            }
+        }
+    }
+
+    private static void remove(JsonNode node, String... names) {
+        if (node instanceof ObjectNode fields) {
+            fields.remove(List.of(names));
+        }
+    }
+
+    private static void compare(FieldPath fieldPath, JsonNode old, JsonNode now, ValidationResult result) {
+        if (old.equals(now)) {
+            return;
+        }
+        if (bothMatchOrAreAbsent(old, now, JsonNode::isObject)) {
+            var names = new TreeSet<String>();
+            old.fieldNames().forEachRemaining(names::add);
+            now.fieldNames().forEachRemaining(names::add);
+            for (String name : names) {
+                if (MAPS_WITH_SIGNIFICANT_KEYS.contains(fieldPath.name()) && old.has(name) != now.has(name)) {
+                    denyChange(
+                            fieldPath.at(name),
+                            MessageText.describe(old.path(name)),
+                            MessageText.describe(now.path(name)),
+                            result);
+                } else {
+                    compare(fieldPath.at(name), old.path(name), now.path(name), result);
+                }
+            }
+        } else if (bothMatchOrAreAbsent(old, now, JsonNode::isArray)) {
+            if (old.size() != now.size()) {
+                denyChange(fieldPath, old.size() + " item(s)", Integer.toString(now.size()), result);
+                return;
+            }
+            for (int i = 0; i < old.size(); i++) {
+                compare(fieldPath.at(i), old.path(i), now.path(i), result);
+            }
+        } else if (!canonicalValue(fieldPath, old).equals(canonicalValue(fieldPath, now))) {
+            denyChange(fieldPath, MessageText.describe(old), MessageText.describe(now), result);
+        }
+    }
+
+    /** Whether both values are of this sort, counting an absent one as an empty one. */
+    private static boolean bothMatchOrAreAbsent(JsonNode old, JsonNode now, Predicate<JsonNode> sort) {
+        return Stream.of(old, now).allMatch(value -> sort.test(value) || value.isMissingNode() || value.isNull());
+    }
+
+    private static String canonicalValue(FieldPath fieldPath, JsonNode value) {
+        String name = fieldPath.name();
+        String parent = fieldPath.parent().name();
+        String text = value.asText("");
+        try {
+            if (QUANTITY_MAPS.contains(parent) || QUANTITIES.contains(name)) {
+                // Go clients write an unset divisor as 0.
+                return Quantities.parse(name.equals("divisor") ? WireValues.textOr(text, "0") : text)
+                        .stripTrailingZeros()
+                        .toString();
+            }
+            if (DURATIONS.contains(name) && !fieldPath.names().contains("template")) {
+                return GoDurations.parse(text).toString();
+            }
+        } catch (IllegalArgumentException e) {
+            return value.toString();
+        }
+        boolean zero = OMITTED_WHEN_ZERO.contains(name) && List.of("0", "false").contains(value.toString());
+        return zero || (text.isEmpty() && !value.isContainerNode()) ? "" : value.toString();
+    }
+
+    private static void denyChange(FieldPath fieldPath, String from, String to, ValidationResult result) {
+        result.deny(fieldPath, "cannot change from " + from + " to " + to + "; " + MUTABLE_FIELDS_HINT);
+    }
+}

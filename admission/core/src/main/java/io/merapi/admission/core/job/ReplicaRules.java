@@ -1,0 +1,85 @@
+package io.merapi.admission.core.job;
+
+import io.merapi.admission.core.review.FieldPath;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.admission.core.sharedrules.NetworkTopologyRules;
+import io.merapi.api.batch.JobSpec;
+import io.merapi.api.batch.PartitionPolicy;
+import io.merapi.api.batch.Task;
+import java.util.function.BiConsumer;
+
+/** Replicas, minimums and partitions: what scaling can change, and so can break. */
+final class ReplicaRules {
+    private ReplicaRules() {}
+
+    static void check(JobSpec spec, ValidationResult result) {
+        boolean tasksSound = true;
+        for (int i = 0; i < spec.tasks().size(); i++) {
+            Task task = spec.tasks().get(i);
+            FieldPath fieldPath = JobSizeLimits.TASKS.at(i);
+            if (task.replicas() < 0) {
+                result.deny(fieldPath.at("replicas"), task.replicas() + " must be 0 or more");
+                tasksSound = false;
+            } else if (task.minimum() < 0 || task.minimum() > task.replicas()) {
+                result.deny(
+                        fieldPath.at("minAvailable"),
+                        "%d must be from 0 to the task's replicas, which is %d"
+                                .formatted(task.minimum(), task.replicas()));
+                tasksSound = false;
+            }
+            if (task.partitionPolicy() != null) {
+                checkPartitions(fieldPath, task, task.partitionPolicy(), result);
+            }
+        }
+        // A sum of faulty minimums is no fault of its own.
+        boolean derived =
+                spec.minimum() == spec.tasks().stream().mapToLong(Task::minimum).sum();
+        if ((tasksSound || !derived) && (spec.minimum() < 0 || spec.minimum() > spec.totalReplicas())) {
+            result.deny(
+                    FieldPath.SPEC.at("minAvailable"),
+                    "%d must be from 0 to the total of all tasks' replicas, which is %d"
+                            .formatted(spec.minimum(), spec.totalReplicas()));
+        }
+        NetworkTopologyRules.check(FieldPath.SPEC, spec.networkTopology(), result);
+    }
+
+    static void checkMinSuccess(JobSpec spec, BiConsumer<FieldPath, String> report) {
+        if (spec.minSuccess() != null && spec.minSuccess() > spec.totalReplicas()) {
+            report.accept(
+                    FieldPath.SPEC.at("minSuccess"),
+                    "%d can never be reached; it must be at most the total of all tasks' replicas, which is %d"
+                            .formatted(spec.minSuccess(), spec.totalReplicas()));
+        }
+    }
+
+    private static void checkPartitions(
+            FieldPath fieldPath, Task task, PartitionPolicy partitions, ValidationResult result) {
+        FieldPath policy = fieldPath.at("partitionPolicy");
+        NetworkTopologyRules.check(policy, partitions.networkTopology(), result);
+        int total = partitions.totalPartitions();
+        int size = partitions.partitionSize();
+        int least = partitions.minPartitions();
+        if (total < 1 || size < 1) {
+            result.deny(
+                    policy,
+                    "totalPartitions and partitionSize are %d and %d; each must be 1 or more".formatted(total, size));
+            return;
+        }
+        if (task.replicas() != (long) total * size) {
+            result.deny(
+                    fieldPath.at("replicas"),
+                    "%d must equal totalPartitions x partitionSize, which is %d x %d = %d"
+                            .formatted(task.replicas(), total, size, (long) total * size));
+        }
+        if (least > total) {
+            result.deny(
+                    policy.at("minPartitions"),
+                    "%d must be at most totalPartitions, which is %d".formatted(least, total));
+        } else if (least > 0 && task.minimum() != (long) least * size) {
+            result.deny(
+                    fieldPath.at("minAvailable"),
+                    "%d must equal minPartitions x partitionSize, which is %d x %d = %d"
+                            .formatted(task.minimum(), least, size, (long) least * size));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+package io.merapi.admission.core.jobflow;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.admission.core.job.JobOwnerValidation;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.FieldPath;
+import io.merapi.admission.core.review.MessageText;
+import io.merapi.admission.core.review.SpecReader;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.admission.core.sharedrules.DependencyGraphRules;
+import io.merapi.api.Json;
+import io.merapi.api.Names;
+import io.merapi.api.flow.FlowStep;
+import io.merapi.api.flow.JobFlowSpec;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Judges a JobFlow and a JobTemplate. */
+public final class JobFlowRules {
+    private static final FieldPath STEPS = FieldPath.SPEC.at("flows");
+    private static final int MAX_STEPS = 1_000;
+
+    private JobFlowRules() {}
+
+    public static JobOwnerValidation checkTemplate(AdmissionRequest request) {
+        // The shortest name that a flow could give its job.
+        String job = "f-" + request.name();
+        return new JobOwnerValidation(
+                new ValidationResult(),
+                request.changes(FieldPath.SPEC)
+                        ? List.of(JobOwnerValidation.ChildJob.of(
+                                job, Json.object(), FieldPath.SPEC.valueIn(request.object()), line -> line))
+                        : List.of());
+    }
+
+    /** The {@code templates} are the specs of the namespace's JobTemplates by name, unless they could not be read. */
+    public static JobOwnerValidation check(AdmissionRequest request, Optional<Map<String, JsonNode>> templates) {
+        var result = new ValidationResult();
+        var jobs = new ArrayList<JobOwnerValidation.ChildJob>();
+        List<FlowStep> steps = !request.changes(STEPS)
+                ? List.of()
+                : SpecReader.read(request.object(), JobFlowSpec.class, result)
+                        .map(JobFlowSpec::flows)
+                        .orElse(List.of());
+        if (steps.size() > MAX_STEPS) {
+            result.deny(STEPS, steps.size() + " steps are more than the limit of " + MAX_STEPS);
+            return new JobOwnerValidation(result, jobs);
+        }
+        checkOrder(steps, result);
+        // A repeated name is refused already, and each job is a copy of its template.
+        var judged = new HashSet<String>();
+        for (int i = 0; i < steps.size(); i++) {
+            FlowStep step = steps.get(i);
+            FieldPath fieldPath = STEPS.at(i);
+            JsonNode template =
+                    templates.map(known -> known.get(step.nameOrEmpty())).orElse(null);
+            if (step.dependsOn() != null && step.dependsOn().probe() != null) {
+                result.warn(
+                        fieldPath.at("dependsOn").at("probe"),
+                        "is accepted, but not carried out; a step waits for its targets to complete");
+            }
+            if (template == null) {
+                warnOfTemplate(fieldPath.at("name"), step.nameOrEmpty(), templates, result);
+            } else if (judged.add(step.nameOrEmpty()) && request.changes(fieldPath)) {
+                String job = step.jobName(request.name());
+                jobs.add(JobOwnerValidation.ChildJob.of(
+                        job,
+                        Json.object(),
+                        step.jobSpec(template),
+                        line -> fieldPath + ", as job " + MessageText.quote(job) + ": " + line));
+            }
+        }
+        return new JobOwnerValidation(result, jobs);
+    }
+
+    private static void checkOrder(List<FlowStep> steps, ValidationResult result) {
+        var entries = new ArrayList<DependencyGraphRules.Vertex>();
+        var firstUse = new HashMap<String, FieldPath>();
+        for (int i = 0; i < steps.size(); i++) {
+            String name = steps.get(i).nameOrEmpty();
+            FieldPath fieldPath = STEPS.at(i);
+            FieldPath first = firstUse.putIfAbsent(name, fieldPath);
+            if (first != null) {
+                result.deny(
+                        fieldPath.at("name"),
+                        MessageText.quote(name) + " is already the name of " + first + "; step names must differ");
+            } else if (!Names.isSubdomain(name)) {
+                result.deny(
+                        fieldPath.at("name"),
+                        MessageText.quote(name)
+                                + " cannot be the name of a JobTemplate, which is lower-case letters, digits, '-' and '.'");
+            }
+            entries.add(new DependencyGraphRules.Vertex(
+                    name, fieldPath.at("dependsOn").at("targets"), steps.get(i).targets()));
+        }
+        DependencyGraphRules.check("step", entries, result);
+    }
+
+    /** No refusal, since a flow may be applied before its templates. */
+    private static void warnOfTemplate(
+            FieldPath fieldPath, String name, Optional<Map<String, JsonNode>> templates, ValidationResult result) {
+        result.warn(
+                fieldPath,
+                templates
+                        .map(known -> "there is no JobTemplate " + MessageText.quote(name)
+                                + " yet, so the step will wait for it" + Names.didYouMean(name, known.keySet()))
+                        .orElse("not checked, as the JobTemplates could not be read"));
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.admission.core.jobflow;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,259 @@
+package io.merapi.admission.core.nodes;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.merapi.admission.core.job.JobSizeLimits;
+import io.merapi.admission.core.queue.QueueSnapshot;
+import io.merapi.admission.core.review.FieldPath;
+import io.merapi.admission.core.review.MessageText;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.JobSpec;
+import io.merapi.api.batch.Task;
+import io.merapi.api.gpu.GpuPodTemplate;
+import io.merapi.api.labels.Requirement;
+import io.merapi.api.placement.Architectures;
+import io.merapi.api.placement.NodeConstraints;
+import io.merapi.api.resources.PodResources;
+import io.merapi.api.resources.Quantities;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Warns of a gang that the present nodes could not hold even if they were empty. It counts room and no more, so it misses some. */
+final class GangFitWarnings {
+    /** Each costs a pass over the nodes at worst. */
+    private static final int MAX_TASKS = 50;
+
+    /** In all templates together. Any of them may be compared with every node. */
+    private static final int MAX_JSON_VALUES = 20_000;
+
+    private static final String WILL_WAIT = "; the job will wait until the cluster has such nodes";
+
+    /** A pod as it would be on one kind of GPU, or as it is if the kind is empty. */
+    private record PodVariant(String gpuKind, Map<String, Long> requests, NodeConstraints constraints) {
+        static PodVariant of(String gpuKind, JsonNode template) {
+            PodSpec pod = requireNonNullElse(
+                    Json.MAPPER.convertValue(
+                            Json.dropNulls(template.<JsonNode>deepCopy()).get("spec"), PodSpec.class),
+                    new PodSpec());
+            var requests = PodResources.requests(pod);
+            requests.put(Quantities.PODS, 1L);
+            requests.values().removeIf(amount -> amount <= 0);
+            return new PodVariant(
+                    gpuKind,
+                    requests,
+                    NodeConstraints.of(
+                            pod.getNodeSelector(),
+                            pod.getAffinity() == null ? null : pod.getAffinity().getNodeAffinity(),
+                            pod.getTolerations()));
+        }
+
+        long podsThatFitOn(NodeCapacityFacts nodeFacts) {
+            return requests.entrySet().stream()
+                    .mapToLong(request -> nodeFacts.allocatableOf(request.getKey()) / request.getValue())
+                    .reduce(JobSizeLimits.MAX_PODS, Math::min);
+        }
+    }
+
+    private final JobSpec spec;
+    private final NodeInventory inventory;
+    private final Architectures architectures;
+    private final List<String> nodeGroups;
+    private final boolean singleNode;
+    private final boolean mixesGpuKinds;
+
+    GangFitWarnings(JsonNode job, JobSpec spec, QueueSnapshot queues, NodeInventory inventory) {
+        Function<String, @Nullable String> annotations =
+                key -> FieldPath.ANNOTATIONS.key(key).valueIn(job).textValue();
+        this.spec = spec;
+        this.inventory = inventory;
+        this.architectures = Architectures.of(annotations).or(queues.architectures(spec.queueOrDefault()));
+        this.nodeGroups = queues.nodeGroups(spec.queueOrDefault());
+        this.singleNode = "true".equals(annotations.apply(Keys.SINGLE_NODE));
+        this.mixesGpuKinds = "true".equals(annotations.apply(Keys.MIX_GPU_KINDS));
+    }
+
+    void check(ValidationResult result) {
+        if (inventory.nodes().isEmpty()
+                || spec.tasks().size() > MAX_TASKS
+                || spec.tasks().stream()
+                                .mapToInt(task -> countJsonValues(task.template()))
+                                .sum()
+                        > MAX_JSON_VALUES) {
+            return;
+        }
+        boolean byTask =
+                spec.minimum() >= spec.tasks().stream().mapToLong(Task::minimum).sum();
+        long possible = 0;
+        Map<PodVariant, Long> together = new LinkedHashMap<>();
+        for (int position = 0; position < spec.tasks().size(); position++) {
+            Task task = spec.tasks().get(position);
+            List<PodVariant> variants = variants(task);
+            long capacity = variants.isEmpty() ? task.replicas() : maxPodsThatFit(variants, task.replicas());
+            if (byTask && !variants.isEmpty() && capacity < task.minimum()) {
+                result.warn(
+                        JobSizeLimits.TASKS.at(position),
+                        (capacity == 0
+                                        ? explainNoFit(variants)
+                                        : task.minimum() + " pods must start together" + colocationClause()
+                                                + ", and the nodes that they may use could hold " + capacity)
+                                + WILL_WAIT);
+                return;
+            }
+            possible += Math.min(capacity, task.replicas());
+            if (byTask && variants.size() == 1 && task.dependsOn() == null) {
+                together.merge(variants.getFirst(), task.minimum(), Long::sum);
+            }
+        }
+        if (possible < Math.min(spec.minimum(), spec.totalReplicas())) {
+            result.warn(
+                    JobSizeLimits.TASKS,
+                    spec.minimum() + " pods must start together" + colocationClause()
+                            + ", and the nodes that they may use could hold " + possible + WILL_WAIT);
+        } else if (spec.tasks().size() > 1) {
+            checkTotalRequests(together, result);
+        }
+    }
+
+    private static int countJsonValues(@Nullable JsonNode json) {
+        return json == null
+                ? 0
+                : 1
+                        + json.valueStream()
+                                .mapToInt(GangFitWarnings::countJsonValues)
+                                .sum();
+    }
+
+    /** None if the template is wrong, or no kind will do, of which other rules tell. */
+    private List<PodVariant> variants(Task task) {
+        try {
+            GpuPodTemplate gpu = GpuPodTemplate.of(task.template()).orElse(null);
+            return gpu == null
+                    ? Stream.ofNullable(task.template())
+                            .map(template -> PodVariant.of("", template))
+                            .toList()
+                    : gpu.request().eligibleKinds(inventory.gpuKinds()).stream()
+                            .map(model -> PodVariant.of(model.name(), gpu.forKind(model.name(), model.spec())))
+                            .toList();
+        } catch (IllegalArgumentException | UnsupportedOperationException malformed) {
+            return List.of();
+        }
+    }
+
+    /** The most pods that one place could hold; the count stops at {@code enough}. */
+    private long maxPodsThatFit(List<PodVariant> variants, long enough) {
+        Map<List<String>, Long> byPlace = new HashMap<>();
+        long most = 0;
+        for (Iterator<NodeInventory.NodeWithGpus> nodes = inventory.nodes().iterator();
+                most < enough && nodes.hasNext(); ) {
+            NodeInventory.NodeWithGpus node = nodes.next();
+            String place = node.facts()
+                    .label(singleNode ? Requirement.NODE_NAME : architectures.isSingle() ? Architectures.LABEL : "");
+            for (PodVariant variant : variants) {
+                long pods = variant.podsThatFitOn(node.facts());
+                if (pods > 0 && isFeasible(variant, node)) {
+                    most = Math.max(
+                            most,
+                            byPlace.merge(List.of(place, mixesGpuKinds ? "" : variant.gpuKind()), pods, Long::sum));
+                }
+            }
+        }
+        return most;
+    }
+
+    private boolean isFeasible(PodVariant variant, NodeInventory.NodeWithGpus node) {
+        NodeCapacityFacts nodeFacts = node.facts();
+        return (variant.gpuKind().isEmpty()
+                        || node.gpus().stream().anyMatch(offer -> offer.kind().equals(variant.gpuKind())))
+                && (architectures.names().isEmpty()
+                        || architectures.names().contains(nodeFacts.label(Architectures.LABEL)))
+                && (nodeGroups.isEmpty() || nodeGroups.contains(nodeFacts.label(Keys.NODE_GROUP)))
+                && nodeFacts.satisfies(variant.constraints());
+    }
+
+    private List<NodeCapacityFacts> feasibleNodes(Collection<PodVariant> variants) {
+        return inventory.nodes().stream()
+                .filter(node -> variants.stream().anyMatch(variant -> isFeasible(variant, node)))
+                .map(NodeInventory.NodeWithGpus::facts)
+                .toList();
+    }
+
+    private String explainNoFit(List<PodVariant> variants) {
+        PodVariant variant = variants.stream()
+                .filter(each -> !feasibleNodes(List.of(each)).isEmpty())
+                .findFirst()
+                .orElse(null);
+        if (variant == null) {
+            return "no node suits its selector, affinity and tolerations"
+                    + (variants.getFirst().gpuKind().isEmpty() ? "" : ", its kinds of GPU")
+                    + (architectures.names().isEmpty()
+                            ? ""
+                            : ", the architectures " + MessageText.list(architectures.names()))
+                    + (nodeGroups.isEmpty()
+                            ? ""
+                            : ", and the node groups of queue " + MessageText.quote(spec.queueOrDefault()));
+        }
+        List<NodeCapacityFacts> open = feasibleNodes(List.of(variant));
+        for (var request : variant.requests().entrySet()) {
+            long largest = open.stream()
+                    .mapToLong(nodeFacts -> nodeFacts.allocatableOf(request.getKey()))
+                    .max()
+                    .orElse(0);
+            if (largest < request.getValue()) {
+                return "a pod needs " + describe(request.getKey(), request.getValue())
+                        + (largest == 0
+                                ? ", and no node that it may use has any"
+                                : ", and the largest node that it may use has "
+                                        + Quantities.format(request.getKey(), largest));
+            }
+        }
+        return "no node that a pod may use has all that it asks for";
+    }
+
+    /** Each task may fit alone, and not all at once. */
+    private void checkTotalRequests(Map<PodVariant, Long> pods, ValidationResult result) {
+        Map<String, Double> lacking = new TreeMap<>();
+        pods.forEach((variant, count) -> variant.requests()
+                .forEach((resource, amount) -> lacking.merge(resource, (double) amount * count, Double::sum)));
+        Map<String, Double> needed = Map.copyOf(lacking);
+        for (Iterator<NodeInventory.NodeWithGpus> nodes = inventory.nodes().iterator();
+                !lacking.isEmpty() && nodes.hasNext(); ) {
+            NodeInventory.NodeWithGpus node = nodes.next();
+            if (pods.keySet().stream().anyMatch(variant -> isFeasible(variant, node))) {
+                lacking.replaceAll(
+                        (resource, amount) -> amount - (double) node.facts().allocatableOf(resource));
+                lacking.values().removeIf(amount -> amount <= 0);
+            }
+        }
+        lacking.keySet().stream()
+                .filter(resource -> needed.getOrDefault(resource, 0.0) > 0)
+                .findFirst()
+                .ifPresent(resource -> result.warn(
+                        JobSizeLimits.TASKS,
+                        "together they need "
+                                + describe(
+                                        resource,
+                                        needed.getOrDefault(resource, 0.0).longValue())
+                                + ", more than the nodes that they may use have in all" + WILL_WAIT));
+    }
+
+    private String colocationClause() {
+        return singleNode ? " on one node" : architectures.isSingle() ? " on one architecture" : "";
+    }
+
+    private static String describe(String resource, long amount) {
+        return Quantities.format(resource, amount) + " " + WireValues.truncate(resource, 100);
+    }
+}

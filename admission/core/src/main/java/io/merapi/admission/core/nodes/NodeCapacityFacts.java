@@ -1,0 +1,61 @@
+package io.merapi.admission.core.nodes;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.WireValues;
+import io.merapi.api.labels.Requirement;
+import io.merapi.api.placement.NodeConstraints;
+import io.merapi.api.placement.NodeTaint;
+import io.merapi.api.resources.Quantities;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What is kept of a node: what it could take when empty and in service. */
+public record NodeCapacityFacts(Map<String, String> labels, List<NodeTaint> taints, Map<String, Long> allocatable) {
+    /** Kubernetes sets these for conditions that pass. */
+    private static final String NODE_CONDITION_TAINT_PREFIX = "node.kubernetes.io/";
+
+    public static NodeCapacityFacts of(Node node) {
+        // Interned, since most nodes repeat these.
+        var labels =
+                new HashMap<>(Map.of(Requirement.NODE_NAME, node.getMetadata().getName()));
+        WireValues.mapOrEmpty(node.getMetadata().getLabels())
+                .forEach((key, value) ->
+                        labels.put(key.intern(), WireValues.textOr(value, "").intern()));
+        var allocatable = new HashMap<String, Long>();
+        WireValues.mapOrEmpty(node.getStatus() == null ? null : node.getStatus().getAllocatable())
+                .forEach((resource, quantity) -> allocatable.put(resource.intern(), amount(resource, quantity)));
+        return new NodeCapacityFacts(
+                Map.copyOf(labels),
+                WireValues.listOrEmpty(
+                                node.getSpec() == null ? null : node.getSpec().getTaints())
+                        .stream()
+                        .map(NodeTaint::of)
+                        .filter(taint -> taint.isHard() && !taint.key().startsWith(NODE_CONDITION_TAINT_PREFIX))
+                        .toList(),
+                Map.copyOf(allocatable));
+    }
+
+    private static long amount(String resource, Quantity quantity) {
+        try {
+            return Quantities.amount(resource, quantity);
+        } catch (IllegalArgumentException tooLarge) {
+            return Long.MAX_VALUE;
+        }
+    }
+
+    String label(String key) {
+        return labels.getOrDefault(key, "");
+    }
+
+    boolean satisfies(NodeConstraints pod) {
+        return pod.matchesNodeSelector(labels)
+                && pod.matchesNodeAffinity(labels)
+                && taints.stream().allMatch(pod::tolerates);
+    }
+
+    long allocatableOf(String resource) {
+        return allocatable.getOrDefault(resource, 0L);
+    }
+}

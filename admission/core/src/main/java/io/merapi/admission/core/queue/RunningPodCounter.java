@@ -1,0 +1,62 @@
+package io.merapi.admission.core.queue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Counts the pods that run in one queue, from the pods themselves. A queue's status.allocated says the same, but a second or more
+ * later, and not at all while the scheduler is down.
+ */
+public final class RunningPodCounter {
+    /** The field selector of the pods to {@link #addPod}: those that are bound and have not ended. */
+    public static final String FIELD_SELECTOR = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed";
+
+    private final String queue;
+    private final Instant now;
+    /** The pods that do not say which queue they were bound in, by the namespace and name of their PodGroup. */
+    private final Map<String, Integer> byGroup = new HashMap<>();
+
+    private int count;
+
+    public RunningPodCounter(String queue, Instant now) {
+        this.queue = queue;
+        this.now = now;
+    }
+
+    /** The pod's metadata is enough. A pod whose grace period is over has been killed, or is lost with its node. */
+    public void addPod(JsonNode pod) {
+        String goneBy = pod.at("/metadata/deletionTimestamp").textValue();
+        if (goneBy != null && !WireValues.timeOrEpoch(goneBy).isAfter(now)) {
+            return;
+        }
+        JsonNode annotations = pod.at("/metadata/annotations");
+        if (annotations.has(Keys.BOUND_QUEUE)) {
+            count += annotations.path(Keys.BOUND_QUEUE).asText().equals(queue) ? 1 : 0;
+        } else if (annotations.has(Keys.GROUP_NAME)) {
+            byGroup.merge(key(pod, annotations.path(Keys.GROUP_NAME).asText()), 1, Integer::sum);
+        }
+    }
+
+    /** Whether the count is incomplete until every PodGroup has been added. */
+    public boolean needsGroups() {
+        return !byGroup.isEmpty();
+    }
+
+    public void addGroup(JsonNode group) {
+        if (QueueReferenceRules.queueNameOf(group).equals(queue)) {
+            count += byGroup.getOrDefault(key(group, group.at("/metadata/name").asText()), 0);
+        }
+    }
+
+    public int count() {
+        return count;
+    }
+
+    private static String key(JsonNode object, String group) {
+        return object.at("/metadata/namespace").asText() + "/" + group;
+    }
+}

@@ -1,0 +1,55 @@
+package io.merapi.admission.core.review;
+
+import com.fasterxml.jackson.core.JsonPointer;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+
+/** Edits a copy of an object, and records each edit as a JSON Patch operation on that one field. */
+public final class JsonPatchBuilder {
+    private final ObjectNode patched;
+    private final ArrayNode operations = Json.MAPPER.createArrayNode();
+
+    public JsonPatchBuilder(ObjectNode object) {
+        this.patched = object.deepCopy();
+    }
+
+    public void set(FieldPath fieldPath, String value) {
+        set(fieldPath.pointer(), patched.textNode(value));
+    }
+
+    /** A count that the schema would refuse is not written: the fault is then reported where the user made it. */
+    public void set(FieldPath fieldPath, long count) {
+        if (count >= 0 && count <= Integer.MAX_VALUE) {
+            set(fieldPath.pointer(), patched.numberNode((int) count));
+        }
+    }
+
+    public void set(FieldPath fieldPath, JsonNode value) {
+        set(fieldPath.pointer(), value);
+    }
+
+    private void set(JsonPointer pointer, JsonNode value) {
+        JsonNode parent = patched.at(pointer.head());
+        String name = pointer.last().getMatchingProperty();
+        if (parent.isMissingNode() || parent.isNull()) {
+            set(pointer.head(), Json.object().set(name, value));
+        } else if (parent instanceof ObjectNode fields && !value.equals(fields.get(name))) {
+            fields.set(name, value.deepCopy());
+            operations
+                    .addObject()
+                    .put("op", "add")
+                    .put("path", pointer.toString())
+                    .set("value", value);
+        }
+    }
+
+    public ObjectNode patched() {
+        return patched;
+    }
+
+    public ArrayNode operations() {
+        return operations;
+    }
+}

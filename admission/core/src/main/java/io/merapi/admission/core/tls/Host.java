@@ -1,8 +1,0 @@
-package io.merapi.admission.core.tls;
-
-/**
- * What the API server expects a certificate to name.
- *
- * @param name an address is written in full, as Java writes it
- */
-public record Host(String name, boolean isAddress) {}

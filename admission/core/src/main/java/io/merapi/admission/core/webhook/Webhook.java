@@ -1,0 +1,52 @@
+package io.merapi.admission.core.webhook;
+
+import io.merapi.admission.core.review.AdmissionResponse;
+import io.merapi.admission.core.review.Operation;
+import io.merapi.admission.core.review.ValidationResult;
+import java.util.Arrays;
+import java.util.Optional;
+
+/** The webhooks, at Volcano's paths. */
+public enum Webhook {
+    MUTATE_JOB("/jobs/mutate", "Job"),
+    VALIDATE_JOB("/jobs/validate", "Job"),
+    MUTATE_QUEUE("/queues/mutate", "Queue"),
+    VALIDATE_QUEUE("/queues/validate", "Queue"),
+    MUTATE_POD("/pods/mutate", "Pod"),
+    MUTATE_POD_GROUP("/podgroups/mutate", "PodGroup"),
+    VALIDATE_POD_GROUP("/podgroups/validate", "PodGroup"),
+    VALIDATE_CRON_JOB("/cronjobs/validate", "CronJob"),
+    VALIDATE_JOB_FLOW("/jobflows/validate", "JobFlow"),
+    VALIDATE_JOB_TEMPLATE("/jobtemplates/validate", "JobTemplate"),
+    VALIDATE_COMMAND("/commands/validate", "Command"),
+    VALIDATE_HYPER_NODE("/hypernodes/validate", "HyperNode");
+
+    public final String path;
+    public final String kind;
+
+    Webhook(String path, String kind) {
+        this.path = path;
+        this.kind = kind;
+    }
+
+    public static Optional<Webhook> at(String path) {
+        return Arrays.stream(values())
+                .filter(webhook -> webhook.path.equals(path))
+                .findFirst();
+    }
+
+    boolean handles(Operation operation) {
+        return switch (operation) {
+            case CREATE, UPDATE -> true;
+            case DELETE -> this == VALIDATE_QUEUE;
+            case CONNECT -> false;
+        };
+    }
+
+    /** The answer when the rules could not be run. Nothing stands in the way of a pod. */
+    public AdmissionResponse responseOnFailure(String why) {
+        return this == MUTATE_POD
+                ? new AdmissionResponse(new ValidationResult())
+                : AdmissionResponse.denied("the " + kind + " could not be judged: " + why);
+    }
+}

@@ -1,0 +1,104 @@
+package io.merapi.admission.core.webhook;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.admission.core.command.CommandRules;
+import io.merapi.admission.core.config.AdmissionSettings;
+import io.merapi.admission.core.cronjob.CronJobRules;
+import io.merapi.admission.core.hypernode.HyperNodeRules;
+import io.merapi.admission.core.job.JobDefaults;
+import io.merapi.admission.core.job.JobOwnerValidation;
+import io.merapi.admission.core.job.JobRules;
+import io.merapi.admission.core.job.PodTemplateRules;
+import io.merapi.admission.core.jobflow.JobFlowRules;
+import io.merapi.admission.core.nodes.GpuAndFitRules;
+import io.merapi.admission.core.pod.SchedulerNameDefaults;
+import io.merapi.admission.core.podgroup.PodGroupDefaults;
+import io.merapi.admission.core.podgroup.PodGroupRules;
+import io.merapi.admission.core.queue.QueueDefaults;
+import io.merapi.admission.core.queue.QueueRules;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.AdmissionResponse;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.api.Names;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+
+/** Runs a webhook's rules on one review. */
+public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluster) {
+    public AdmissionResponse respond(Webhook webhook, AdmissionRequest request) {
+        if (!webhook.handles(request.operation())) {
+            return AdmissionResponse.denied(webhook.path + " does not handle " + request.operation());
+        }
+        // The API server checks this only after the defaults, and the name goes into that of every job and pod.
+        if (request.name().length() > Names.MAX_LENGTH) {
+            return webhook.responseOnFailure("its name has more than " + Names.MAX_LENGTH + " characters");
+        }
+        return switch (webhook) {
+            case MUTATE_JOB -> JobDefaults.apply(request, cluster.namespaceDefaultQueue(request), settings);
+            case VALIDATE_JOB -> new AdmissionResponse(validateJob(request));
+            case MUTATE_QUEUE -> QueueDefaults.apply(request);
+            case VALIDATE_QUEUE -> new AdmissionResponse(validateQueue(request));
+            case MUTATE_POD -> SchedulerNameDefaults.apply(request, settings);
+            case MUTATE_POD_GROUP -> PodGroupDefaults.apply(request, cluster.namespaceDefaultQueue(request));
+            case VALIDATE_POD_GROUP ->
+                new AdmissionResponse(cluster.validateWithQueues(queues -> PodGroupRules.check(request, queues)));
+            case VALIDATE_CRON_JOB -> {
+                Instant now = cluster.now();
+                yield validateJobOwner(request, each -> CronJobRules.check(each, now));
+            }
+            case VALIDATE_JOB_FLOW -> {
+                Optional<Map<String, JsonNode>> known = cluster.jobTemplates(request.namespace());
+                yield validateJobOwner(request, each -> JobFlowRules.check(each, known));
+            }
+            case VALIDATE_JOB_TEMPLATE -> validateJobOwner(request, JobFlowRules::checkTemplate);
+            case VALIDATE_HYPER_NODE -> new AdmissionResponse(HyperNodeRules.check(request));
+            case VALIDATE_COMMAND -> new AdmissionResponse(CommandRules.check(request, cluster::reviewAccess));
+        };
+    }
+
+    private ValidationResult validateQueue(AdmissionRequest request) {
+        // The rules may run twice, and one count of a queue's pods serves both.
+        var counts = new HashMap<String, OptionalInt>();
+        ValidationResult result = cluster.validateWithQueues(queues -> QueueRules.check(
+                request, queues, queue -> counts.computeIfAbsent(queue, cluster::countRunningPods), settings));
+        result.merge(
+                cluster.validateWithNodes(inventory -> GpuAndFitRules.checkQueue(request, inventory)),
+                UnaryOperator.identity());
+        return result;
+    }
+
+    private ValidationResult validateJob(AdmissionRequest request) {
+        // Queues first: a late template costs a warning, a late queue could cost a wrong refusal.
+        ValidationResult result = cluster.validateWithQueues(queues -> JobRules.check(request, queues, settings));
+        result.merge(
+                cluster.validateWithNodes(
+                        inventory -> GpuAndFitRules.checkJob(request, cluster.cachedQueues(), inventory)),
+                UnaryOperator.identity());
+        PodTemplateRules.report(
+                request, cluster.dryRunPodTemplates(PodTemplateRules.templatesToDryRun(request)), result);
+        return result;
+    }
+
+    private AdmissionResponse validateJobOwner(
+            AdmissionRequest request, Function<AdmissionRequest, JobOwnerValidation> rules) {
+        ValidationResult result = validateChildJobs(request, rules.apply(request));
+        if (request.isUpdate() && !result.allowed()) {
+            AdmissionRequest before = request.asCreateOf(request.oldObject());
+            result.dropPreexisting(validateChildJobs(before, rules.apply(before)));
+        }
+        return new AdmissionResponse(result);
+    }
+
+    private ValidationResult validateChildJobs(AdmissionRequest request, JobOwnerValidation validation) {
+        for (JobOwnerValidation.ChildJob job : validation.childJobs()) {
+            Optional<String> queue = cluster.namespaceDefaultQueue(request.asCreateOf(job.job()));
+            validation.result().merge(validateJob(job.defaulted(request, queue, settings)), job.toOwnerPath());
+        }
+        return validation.result();
+    }
+}

@@ -1,0 +1,221 @@
+package io.merapi.admission.core.nodes;
+
+import static io.merapi.admission.core.AdmissionFixtures.POD_COUNT_UNKNOWN;
+import static io.merapi.admission.core.AdmissionFixtures.SETTINGS;
+import static io.merapi.admission.core.AdmissionFixtures.annotated;
+import static io.merapi.admission.core.AdmissionFixtures.assertClean;
+import static io.merapi.admission.core.AdmissionFixtures.assertOnly;
+import static io.merapi.admission.core.AdmissionFixtures.creating;
+import static io.merapi.admission.core.AdmissionFixtures.job;
+import static io.merapi.admission.core.AdmissionFixtures.object;
+import static io.merapi.admission.core.AdmissionFixtures.queues;
+import static io.merapi.admission.core.AdmissionFixtures.updating;
+import static io.merapi.admission.core.AdmissionFixtures.yaml;
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Node;
+import io.merapi.admission.core.queue.QueueRules;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.gpu.GpuKindSpec;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class GpuAndFitRulesTest {
+    private static final List<NodeCapacityFacts> MACHINES = List.of(
+            machine(
+                    "halo",
+                    "amd64",
+                    "amd.com/gpu.vram: 64G, volcano.sh/nodegroup-name: gpu",
+                    "cpu: 32, memory: 94Gi, amd.com/gpu: 1",
+                    ""),
+            machine(
+                    "rtx",
+                    "amd64",
+                    "nvidia.com/gpu.memory: '8192', volcano.sh/nodegroup-name: gpu",
+                    "cpu: 16, memory: 62Gi, nvidia.com/gpu: 1",
+                    ""),
+            machine(
+                    "intel",
+                    "amd64",
+                    "volcano.sh/nodegroup-name: gpu",
+                    "cpu: 16, memory: 62Gi, gpu.intel.com/xe: 4",
+                    "{key: intel, effect: NoSchedule}"),
+            machine(
+                    "pi",
+                    "arm64",
+                    "volcano.sh/nodegroup-name: cpu",
+                    "cpu: 4, memory: 4Gi",
+                    "{key: node.kubernetes.io/unschedulable, effect: NoSchedule}"));
+    private static final Map<String, GpuKindSpec> KINDS = Map.of(
+            "halo", kind("resourceName: amd.com/gpu, unifiedMemory: true"),
+            "rtx", kind("resourceName: nvidia.com/gpu"),
+            "arc",
+                    kind(
+                            "resourceName: gpu.intel.com/xe, memory: 16Gi, sharedBy: 4, tolerations: [{key: intel, operator: Exists}]"));
+    private static final NodeInventory FLEET = new NodeInventory(MACHINES, KINDS);
+
+    private static NodeCapacityFacts machine(
+            String name, String architecture, String labels, String size, String taints) {
+        return NodeCapacityFacts.of(Json.MAPPER.convertValue(
+                yaml(
+                        "metadata: {name: %s, labels: {kubernetes.io/arch: %s, %s}}, spec: {taints: [%s]}, status: {allocatable: {pods: 110, %s}}"
+                                .formatted(name, architecture, labels, taints, size)),
+                Node.class));
+    }
+
+    private static GpuKindSpec kind(String spec) {
+        return Json.MAPPER.convertValue(yaml(spec), GpuKindSpec.class);
+    }
+
+    private static String task(String name, int replicas, String limits, String annotations) {
+        return "{name: %s, replicas: %d, template: {metadata: {annotations: {%s}}, spec: {containers: [{name: c, resources: {limits: {%s}}}]}}}"
+                .formatted(name, replicas, requireNonNullElse(annotations, ""), limits);
+    }
+
+    private static ObjectNode asking(int replicas, String limits, String annotations) {
+        return job("tasks: [" + task("w", replicas, limits, annotations) + "]");
+    }
+
+    private static ValidationResult check(ObjectNode job) {
+        return GpuAndFitRules.checkJob(creating(job), queues(), FLEET);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+     merapi.io/gpu: 1, merapi.io/gpu-memory: 80Gi | | can have no GPU: no GPU kind that it may use has 80Gi of memory; the largest is halo with 64Gi
+     merapi.io/gpu: 1, merapi.io/gpu-memory: 9Gi | merapi.io/image.nvidia: x | can have no GPU: no GPU kind that it may use has 9Gi of memory; the largest is rtx with 8Gi, and the largest on offer halo with 64Gi
+     merapi.io/gpu: 1, merapi.io/gpu-memory: 5Gi | merapi.io/gpu-kinds: arc | can have no GPU: no GPU kind that it may use has 5Gi of memory; the largest is arc with 4Gi
+     merapi.io/gpu: 1 | merapi.io/gpu-kinds: h100 | can have no GPU: none of the GPU kinds that it lists exists; there are arc, halo, rtx
+     merapi.io/gpu: 1 | merapi.io/gpu-kinds: arc, merapi.io/image.amd: x | can have no GPU: it has an image for none of the GPU kinds arc
+     merapi.io/gpu: 2 | merapi.io/gpu-kinds: arc | can have no GPU: it asks for 2 GPUs a pod, and the kinds that it may use are shared
+     merapi.io/gpu: 0.5 | | container "c" must ask for a whole number of merapi.io/gpu
+     merapi.io/gpu: 1e30 | | container "c" must ask for a whole number of merapi.io/gpu
+     merapi.io/gpu-memory: 6Gi | | container "c" must ask for a whole number of merapi.io/gpu
+     merapi.io/gpu: 1, merapi.io/gpu-memory: -1 | | container "c" must ask for merapi.io/gpu-memory from 0
+     merapi.io/gpu: 1, merapi.io/gpu-memory: 6GB | | "6GB" is not a quantity
+     merapi.io/gpu: 1, amd.com/gpu: 1 | | container "c" asks for both merapi.io/gpu and "amd.com/gpu"
+     merapi.io/gpu: 1 | merapi.io/image.amd: ' ' | the annotation "merapi.io/image.amd" names no image
+     merapi.io/gpu: 1 | merapi.io/env.GFX: x | the annotation "merapi.io/env.GFX" must name a vendor or a kind
+     """)
+    void aRequestThatNoKindCouldMeetIsRefused(String limits, String annotations, String error) {
+        assertOnly(check(asking(1, limits, annotations)).errors(), "spec.tasks[0].template: " + error);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+     1 | merapi.io/gpu: 1 | merapi.io/gpu-kinds: 'halp, rtx' | "halp" is no GpuKind; did you mean "halo"?
+     1 | merapi.io/gpu: 1 | merapi.io/env.nvida.X: y | "nvida" is no vendor or GpuKind; did you mean "nvidia"?
+     1 | merapi.io/gpu: 1, merapi.io/gpu-memory: 6 | | counts bytes; did you mean 6Gi?
+     1 | cpu: 1 | merapi.io/image.amd: x | has no effect, since no container asks for merapi.io/gpu
+     1 | memory: 100Gi | | a pod needs 100Gi memory, and the largest node that it may use has 94Gi
+     1 | gpu.intel.com/xe: 1 | | a pod needs 1 gpu.intel.com/xe, and no node that it may use has any
+     1 | merapi.io/gpu: 2 | | a pod needs 2 nvidia.com/gpu, and the largest node that it may use has 1
+     1 | memory: 40Gi, merapi.io/gpu: 1, merapi.io/gpu-memory: 60Gi | | a pod needs 100Gi memory
+     2 | merapi.io/gpu: 1, merapi.io/gpu-memory: 6Gi | | 2 pods must start together, and the nodes that they may use could hold 1
+     14 | cpu: 4 | | 14 pods must start together, and the nodes that they may use could hold 13
+     """)
+    void whatIsDoubtfulOrFitsNoPresentNodeIsWarnedOf(int replicas, String limits, String annotations, String warning) {
+        ValidationResult result = check(asking(replicas, limits, annotations));
+
+        assertThat(result.errors()).isEmpty();
+        assertThat(result.warnings()).singleElement().asString().contains(warning);
+    }
+
+    @Test
+    void whatFitsIsAcceptedWithoutAWord() {
+        assertClean(check(asking(
+                1,
+                "merapi.io/gpu: 1, merapi.io/gpu-memory: 40Gi",
+                "merapi.io/image.amd: x, merapi.io/env.halo.A.B: y")));
+        assertClean(check(asking(4, "merapi.io/gpu: 1, merapi.io/gpu-memory: 4Gi", null)));
+        assertClean(check(
+                annotated(asking(2, "merapi.io/gpu: 1, merapi.io/gpu-memory: 6Gi", null), Keys.MIX_GPU_KINDS, "true")));
+        assertClean(check(asking(13, "cpu: 4", null)));
+        assertClean(check(job("minAvailable: 1, tasks: [%s, %s]"
+                .formatted(task("a", 1, "cpu: 99", null), task("b", 1, "cpu: 1", null)))));
+    }
+
+    @Test
+    void theQueueAndTheJobsAnnotationsNarrowTheNodes() {
+        var queues = queues(
+                annotated(object("arm", ""), Keys.ARCHITECTURES, "arm64"),
+                object(
+                        "small",
+                        "affinity: {nodeGroupAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [cpu]}}"));
+        for (String queue : List.of("arm", "small")) {
+            ObjectNode job = job("queue: %s, tasks: [%s]".formatted(queue, task("w", 1, "memory: 40Gi", null)));
+            assertOnly(
+                    GpuAndFitRules.checkJob(creating(job), queues, FLEET).warnings(),
+                    "spec.tasks[0]: a pod needs 40Gi memory, and the largest node that it may use has 4Gi");
+        }
+        assertOnly(
+                check(annotated(asking(13, "cpu: 4", null), Keys.SINGLE_ARCHITECTURE, "true"))
+                        .warnings(),
+                "spec.tasks[0]: 13 pods must start together on one architecture, and the nodes that they may use could hold 12");
+        assertOnly(
+                check(annotated(asking(9, "cpu: 4", null), Keys.SINGLE_NODE, "true"))
+                        .warnings(),
+                "spec.tasks[0]: 9 pods must start together on one node");
+        assertOnly(
+                check(annotated(asking(1, "cpu: 1", null), Keys.ARCHITECTURES, "riscv64"))
+                        .warnings(),
+                "spec.tasks[0]: no node suits its selector, affinity and tolerations, the architectures");
+    }
+
+    @Test
+    void tasksThatFitOnlyOneAtATimeAreWarnedOf() {
+        assertOnly(
+                check(job("tasks: [%s, %s]"
+                                .formatted(
+                                        task("a", 1, "amd.com/gpu: 1", null),
+                                        task("b", 1, "amd.com/gpu: 1, cpu: 1", null))))
+                        .warnings(),
+                "spec.tasks: together they need 2 amd.com/gpu");
+    }
+
+    @Test
+    void aKindOfUnknownSizeMightDoAndNoKindCannot() {
+        ObjectNode job = asking(1, "merapi.io/gpu: 1, merapi.io/gpu-memory: 80Gi", null);
+        ValidationResult unknown = GpuAndFitRules.checkJob(
+                creating(job), queues(), new NodeInventory(List.of(), Map.of("rtx", KINDS.get("rtx"))));
+
+        assertThat(unknown.errors()).isEmpty();
+        assertOnly(unknown.warnings(), "spec.tasks[0].template: the job will wait");
+        assertOnly(
+                GpuAndFitRules.checkJob(creating(job), queues(), new NodeInventory(MACHINES, Map.of()))
+                        .errors(),
+                "spec.tasks[0].template: can have no GPU: the cluster has no GpuKind");
+        assertClean(GpuAndFitRules.checkJob(updating(job, job), queues(), FLEET));
+    }
+
+    @Test
+    void aQueueMayCountFractionsAndIsWarnedOfAKindThatDoesNotExist() {
+        AdmissionRequest request = creating(
+                object("q", "capability: {merapi.io/gpu: 1.5, gpu.merapi.io/rtx: 500m, gpu.merapi.io/halp: 1}"));
+
+        assertClean(QueueRules.check(request, queues(), POD_COUNT_UNKNOWN, SETTINGS));
+        assertOnly(
+                GpuAndFitRules.checkQueue(request, FLEET).warnings(),
+                "spec.capability[gpu.merapi.io/halp]: \"halp\" is no GpuKind; did you mean \"halo\"?");
+    }
+
+    @Test
+    void anotherNameOfAnArchitectureIsCorrected() {
+        assertOnly(
+                QueueRules.check(
+                                creating(annotated(object("q", ""), Keys.ARCHITECTURES, "x86_64, arm64")),
+                                queues(),
+                                POD_COUNT_UNKNOWN,
+                                SETTINGS)
+                        .warnings(),
+                "metadata.annotations[merapi.io/architectures]: \"x86_64\" is no value of kubernetes.io/arch; did you mean \"amd64\"?");
+    }
+}

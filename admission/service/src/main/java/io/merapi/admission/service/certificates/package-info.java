@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.admission.service.certificates;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,82 @@
+package io.merapi.admission.service.cluster;
+
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.merapi.admission.core.queue.QueueReferenceRules;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.api.Keys;
+import io.merapi.api.Names;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.WireValues;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.watch.Watch;
+import io.merapi.client.watch.WatchListener;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.annotation.PreDestroy;
+import jakarta.inject.Singleton;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The queue that each namespace chooses for work that names none. */
+@Singleton
+public final class NamespaceDefaultQueueCache {
+    private final ApiServerClient server;
+    private final Counter liveReads;
+    private final Map<String, Optional<String>> defaultQueues = new ConcurrentHashMap<>();
+    private final Watch<Namespace> watch;
+
+    NamespaceDefaultQueueCache(ApiServerClient server, MeterRegistry metrics) {
+        this.server = server;
+        this.liveReads = metrics.counter("merapi.admission.live.reads", "resource", "namespaces");
+        this.watch = Watch.start(server, Namespace.class, new WatchListener<>() {
+            @Override
+            public void changed(Namespace namespace) {
+                defaultQueues.put(namespace.getMetadata().getName(), defaultQueueOf(namespace));
+            }
+
+            @Override
+            public void deleted(ObjectRef ref, @Nullable Namespace last) {
+                defaultQueues.remove(ref.name());
+            }
+        });
+    }
+
+    public boolean synced() {
+        return watch.synced();
+    }
+
+    /** A namespace that is too new for memory is read live. One that cannot be read chooses nothing. */
+    Optional<String> queueFor(AdmissionRequest request, ReviewDeadline reviewDeadline) {
+        String name = request.namespace();
+        if (!QueueReferenceRules.usesNamespaceDefault(request)) {
+            return Optional.empty();
+        }
+        Optional<String> known = defaultQueues.get(name);
+        if (known != null) {
+            return known;
+        }
+        if (!Names.isLabel(name)) {
+            return Optional.empty();
+        }
+        liveReads.increment();
+        Reply reply = server.send(Request.get(ApiPath.of(Namespace.class, null, name)), reviewDeadline.remaining())
+                .join();
+        return reply.ok() ? defaultQueueOf(reply.as(Namespace.class)) : Optional.empty();
+    }
+
+    private static Optional<String> defaultQueueOf(Namespace namespace) {
+        return Optional.ofNullable(WireValues.mapOrEmpty(namespace.getMetadata().getAnnotations())
+                        .get(Keys.QUEUE_CHOICE))
+                .filter(queue -> !queue.isEmpty());
+    }
+
+    @PreDestroy
+    void close() {
+        watch.close();
+    }
+}

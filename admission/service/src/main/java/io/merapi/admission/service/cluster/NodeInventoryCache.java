@@ -1,0 +1,90 @@
+package io.merapi.admission.service.cluster;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
+import io.merapi.admission.core.nodes.NodeCapacityFacts;
+import io.merapi.admission.core.nodes.NodeInventory;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.watch.Watch;
+import io.merapi.client.watch.WatchListener;
+import jakarta.annotation.PreDestroy;
+import jakarta.inject.Singleton;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes and the kinds of GPU: from memory, and the kinds from the API server before a refusal. */
+@Singleton
+public final class NodeInventoryCache {
+    private final UncachedLookups uncachedLookups;
+    private final Map<String, NodeCapacityFacts> nodeFactsByName = new HashMap<>();
+    private final Map<String, GpuKindSpec> kinds = new HashMap<>();
+    private final List<Watch<?>> watches;
+    private @Nullable NodeInventory inventory;
+
+    NodeInventoryCache(ApiServerClient server, UncachedLookups uncachedLookups) {
+        this.uncachedLookups = uncachedLookups;
+        this.watches = List.of(
+                Watch.start(server, Node.class, listenerFor(nodeFactsByName, NodeCapacityFacts::of)),
+                Watch.optional(server, GpuKind.class, listenerFor(kinds, GpuKind::getSpec)));
+    }
+
+    public boolean synced() {
+        return watches.stream().allMatch(Watch::synced);
+    }
+
+    ValidationResult validate(Function<NodeInventory, ValidationResult> rules, ReviewDeadline reviewDeadline) {
+        ValidationResult fromMemory = rules.apply(inventory());
+        return fromMemory.allowed()
+                ? fromMemory
+                : uncachedLookups
+                        .gpuKinds(reviewDeadline)
+                        .map(this::inventoryWith)
+                        .map(rules)
+                        .orElse(fromMemory);
+    }
+
+    private synchronized NodeInventory inventory() {
+        if (inventory == null) {
+            inventory = new NodeInventory(nodeFactsByName.values(), kinds);
+        }
+        return inventory;
+    }
+
+    private synchronized NodeInventory inventoryWith(Map<String, GpuKindSpec> live) {
+        return live.equals(kinds) ? inventory() : new NodeInventory(nodeFactsByName.values(), live);
+    }
+
+    /** Most changes are to a status, and leave the facts, and so the fleet, as they are. */
+    private synchronized <F> void update(Map<String, F> known, String name, @Nullable F facts) {
+        if (!Objects.equals(facts, facts == null ? known.remove(name) : known.put(name, facts))) {
+            inventory = null;
+        }
+    }
+
+    private <T extends HasMetadata, F> WatchListener<T> listenerFor(Map<String, F> known, Function<T, F> facts) {
+        return new WatchListener<>() {
+            @Override
+            public void changed(T object) {
+                update(known, object.getMetadata().getName(), facts.apply(object));
+            }
+
+            @Override
+            public void deleted(ObjectRef ref, @Nullable T last) {
+                update(known, ref.name(), null);
+            }
+        };
+    }
+
+    @PreDestroy
+    void close() {
+        watches.forEach(Watch::close);
+    }
+}

@@ -1,0 +1,105 @@
+package io.merapi.admission.service.cluster;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.github.benmanes.caffeine.cache.AsyncCache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.fabric8.kubernetes.api.model.PodTemplate;
+import io.merapi.admission.core.job.PodTemplateDryRunResult;
+import io.merapi.admission.service.config.AdmissionConfig;
+import io.merapi.api.Json;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.transport.Request;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.inject.Singleton;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+
+/** Has the API server judge pod templates by dry runs, and remembers its verdicts by content. */
+@Singleton
+final class PodTemplateDryRunner {
+    /** For each review, so that a small job never waits behind the thousand templates of another. */
+    private static final int MAX_CALLS_IN_FLIGHT = 8;
+
+    private static final int MAX_CACHED_RESULTS = 10_000;
+    /** An upgrade of Kubernetes can change a verdict. */
+    private static final Duration RESULT_TTL = Duration.ofMinutes(10);
+
+    private final ApiServerClient server;
+    private final MeterRegistry metrics;
+    private final String path;
+    private final Duration callDeadline;
+    private final AsyncCache<String, PodTemplateDryRunResult> results = Caffeine.newBuilder()
+            .maximumSize(MAX_CACHED_RESULTS)
+            .expireAfterWrite(RESULT_TTL)
+            .executor(Runnable::run)
+            .buildAsync();
+
+    PodTemplateDryRunner(ApiServerClient server, AdmissionConfig config, MeterRegistry metrics) {
+        this.server = server;
+        this.metrics = metrics;
+        this.path = ApiPath.of(PodTemplate.class, config.namespace()) + "?dryRun=All&fieldValidation=";
+        this.callDeadline = config.reviewDeadline();
+    }
+
+    /** The verdicts that were known, or that came in time. */
+    Map<ObjectNode, PodTemplateDryRunResult> dryRunAll(Set<ObjectNode> templates, ReviewDeadline reviewDeadline) {
+        var window = new Semaphore(MAX_CALLS_IN_FLIGHT);
+        var asked = new HashMap<ObjectNode, CompletableFuture<PodTemplateDryRunResult>>();
+        for (ObjectNode template : templates) {
+            String key = digest(template);
+            CompletableFuture<PodTemplateDryRunResult> known = results.getIfPresent(key);
+            if (known != null) {
+                asked.put(template, known);
+            } else if (reviewDeadline.acquire(window)) {
+                asked.put(template, dryRunOnce(key, template).whenComplete((_, _) -> window.release()));
+            }
+        }
+        var answered = new HashMap<ObjectNode, PodTemplateDryRunResult>();
+        asked.forEach(
+                (template, dryRun) -> reviewDeadline.await(dryRun).ifPresent(found -> answered.put(template, found)));
+        return answered;
+    }
+
+    private CompletableFuture<PodTemplateDryRunResult> dryRunOnce(String key, ObjectNode template) {
+        CompletableFuture<PodTemplateDryRunResult> shared = results.get(
+                key,
+                (_, _) -> dryRun(template, "Strict")
+                        .thenCompose(strict -> strict.unknownFields().isEmpty()
+                                ? CompletableFuture.completedFuture(strict)
+                                : dryRun(template, "Ignore").thenApply(strict::withLenientResult)));
+        return shared.thenApply(dryRun -> {
+            if (!dryRun.isCacheable()) {
+                results.asMap().remove(key, shared);
+            }
+            return dryRun;
+        });
+    }
+
+    private CompletableFuture<PodTemplateDryRunResult> dryRun(ObjectNode template, String fieldValidation) {
+        return server.send(
+                        Request.post(path + fieldValidation, PodTemplateDryRunResult.requestBody(template))
+                                .withFullReply(),
+                        callDeadline)
+                .thenApply(reply -> {
+                    metrics.counter("merapi.admission.template.dry.runs", "code", Integer.toString(reply.status()))
+                            .increment();
+                    return PodTemplateDryRunResult.parseResponse(reply.status(), reply.body());
+                });
+    }
+
+    private static String digest(ObjectNode template) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(Json.bytes(template)));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

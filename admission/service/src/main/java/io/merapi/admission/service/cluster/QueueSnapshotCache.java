@@ -1,0 +1,133 @@
+package io.merapi.admission.service.cluster;
+
+import io.merapi.admission.core.queue.QueueSnapshot;
+import io.merapi.admission.core.queue.QueueValidationFacts;
+import io.merapi.admission.core.review.MessageText;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.api.Json;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.watch.Watch;
+import io.merapi.client.watch.WatchListener;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.annotation.PreDestroy;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Semaphore;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The queues: from memory, and from the API server when a verdict must not rest on a watch that may lag. */
+@Singleton
+public final class QueueSnapshotCache {
+    private record ListResult(long startedAtNanos, QueueSnapshot queues) {}
+
+    private final ApiServerClient server;
+    private final Counter liveReads;
+    private final WatchedQueues watched = new WatchedQueues();
+    private final Watch<Queue> watch;
+    private final Semaphore listLock = new Semaphore(1, true);
+    private volatile @Nullable ListResult latest;
+
+    QueueSnapshotCache(ApiServerClient server, MeterRegistry metrics) {
+        this.server = server;
+        this.liveReads = metrics.counter("merapi.admission.live.reads", "resource", "queues");
+        this.watch = Watch.start(server, Queue.class, watched);
+    }
+
+    public boolean synced() {
+        return watch.synced();
+    }
+
+    /** For advice, which a watch that lags can do no harm to. */
+    QueueSnapshot cached() {
+        return watched.snapshot();
+    }
+
+    ValidationResult validate(Function<QueueSnapshot, ValidationResult> rules, ReviewDeadline reviewDeadline) {
+        boolean synced = synced();
+        ValidationResult fromMemory = rules.apply(watched.snapshot());
+        if (synced && !fromMemory.needsFreshQueues()) {
+            return fromMemory;
+        }
+        try {
+            return rules.apply(listFresh(reviewDeadline));
+        } catch (IOException e) {
+            fromMemory.warn(
+                    "judged by the queues as last seen, since they could not be read: " + MessageText.reason(e));
+            return fromMemory;
+        }
+    }
+
+    /** One list at a time. It serves all who asked before it began, so a burst costs few calls. */
+    private QueueSnapshot listFresh(ReviewDeadline reviewDeadline) throws IOException {
+        long askedAt = System.nanoTime();
+        if (!reviewDeadline.acquire(listLock)) {
+            throw new IOException("time ran out");
+        }
+        try {
+            ListResult listResult = latest;
+            if (listResult == null || listResult.startedAtNanos() - askedAt < 0) {
+                listResult = new ListResult(System.nanoTime(), list(reviewDeadline));
+                latest = listResult;
+            }
+            return listResult.queues();
+        } finally {
+            listLock.release();
+        }
+    }
+
+    private QueueSnapshot list(ReviewDeadline reviewDeadline) throws IOException {
+        liveReads.increment();
+        Reply reply = server.send(Request.get(ApiPath.of(Queue.class, null)), reviewDeadline.remaining())
+                .join();
+        if (!reply.ok()) {
+            throw new IOException(reply.message());
+        }
+        return new QueueSnapshot(Json.MAPPER
+                .readTree(reply.body())
+                .path("items")
+                .valueStream()
+                .map(QueueValidationFacts::of)
+                .toList());
+    }
+
+    @PreDestroy
+    void close() {
+        watch.close();
+    }
+
+    /** Most changes are to a queue's use, and leave the facts, and so the tree, as they are. */
+    private static final class WatchedQueues implements WatchListener<Queue> {
+        private final Map<String, QueueValidationFacts> facts = new HashMap<>();
+        private @Nullable QueueSnapshot snapshot;
+
+        synchronized QueueSnapshot snapshot() {
+            if (snapshot == null) {
+                snapshot = new QueueSnapshot(facts.values());
+            }
+            return snapshot;
+        }
+
+        @Override
+        public synchronized void changed(Queue queue) {
+            QueueValidationFacts now = QueueValidationFacts.of(Json.MAPPER.valueToTree(queue));
+            if (!now.equals(facts.put(now.name(), now))) {
+                snapshot = null;
+            }
+        }
+
+        @Override
+        public synchronized void deleted(ObjectRef ref, @Nullable Queue last) {
+            facts.remove(ref.name());
+            snapshot = null;
+        }
+    }
+}

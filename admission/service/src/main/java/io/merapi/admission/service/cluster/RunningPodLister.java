@@ -1,0 +1,59 @@
+package io.merapi.admission.service.cluster;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.admission.core.queue.RunningPodCounter;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import jakarta.inject.Singleton;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+
+/** Lists the running pods when a queue is to be deleted or to get its first child. That is too rare to be worth a watch. */
+@Singleton
+final class RunningPodLister {
+    private static final int PAGE_SIZE = 500;
+    private static final String METADATA_LIST = Request.JSON + ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+
+    private final ApiServerClient server;
+
+    RunningPodLister(ApiServerClient server) {
+        this.server = server;
+    }
+
+    /** Empty if the lists fail, or take more than half of the time that is left: the review still has to read the queues. */
+    OptionalInt countIn(String queue, ReviewDeadline request) {
+        ReviewDeadline reviewDeadline = ReviewDeadline.after(request.remaining().dividedBy(2));
+        var pods = new RunningPodCounter(queue, Instant.now());
+        String running = ApiPath.of(Pod.class, null) + "?fieldSelector="
+                + ApiPath.escape(RunningPodCounter.FIELD_SELECTOR) + "&";
+        boolean complete = list(running, METADATA_LIST, pods::addPod, reviewDeadline)
+                && (!pods.needsGroups()
+                        || list(ApiPath.of(PodGroup.class, null) + "?", Request.JSON, pods::addGroup, reviewDeadline));
+        return complete ? OptionalInt.of(pods.count()) : OptionalInt.empty();
+    }
+
+    /** Says whether it reached the end of the list. */
+    private boolean list(String query, String mediaType, Consumer<JsonNode> each, ReviewDeadline reviewDeadline) {
+        String next = "";
+        do {
+            String path = query + "limit=" + PAGE_SIZE + "&continue=" + ApiPath.escape(next);
+            Optional<JsonNode> page = reviewDeadline
+                    .await(server.send(
+                            new Request("GET", path, Request.JSON, "", mediaType), reviewDeadline.remaining()))
+                    .filter(Reply::ok)
+                    .map(reply -> reply.as(JsonNode.class));
+            if (page.isEmpty()) {
+                return false;
+            }
+            page.get().path("items").forEach(each);
+            next = page.get().at("/metadata/continue").asText("");
+        } while (!next.isEmpty());
+        return true;
+    }
+}

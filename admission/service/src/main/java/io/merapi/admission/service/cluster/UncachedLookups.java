@@ -1,0 +1,66 @@
+package io.merapi.admission.service.cluster;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+import io.merapi.api.Names;
+import io.merapi.api.flow.JobTemplate;
+import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import jakarta.inject.Singleton;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Questions for the API server that are too rare to be worth a watch or a cache. Each gives nothing if the call fails. */
+@Singleton
+final class UncachedLookups {
+    private final ApiServerClient server;
+
+    UncachedLookups(ApiServerClient server) {
+        this.server = server;
+    }
+
+    /** The status of a SubjectAccessReview. */
+    Optional<JsonNode> reviewAccess(ObjectNode accessReview, ReviewDeadline reviewDeadline) {
+        return call(
+                        Request.post("/apis/authorization.k8s.io/v1/subjectaccessreviews", accessReview)
+                                .withFullReply(),
+                        reviewDeadline)
+                .map(response -> response.path("status"));
+    }
+
+    /** The spec of each, by its name. */
+    Optional<Map<String, JsonNode>> jobTemplates(String namespace, ReviewDeadline reviewDeadline) {
+        if (!Names.isLabel(namespace)) {
+            return Optional.empty();
+        }
+        return call(Request.get(ApiPath.of(JobTemplate.class, namespace)), reviewDeadline)
+                .map(list -> list.path("items")
+                        .valueStream()
+                        .collect(Collectors.toMap(
+                                template -> template.at("/metadata/name").asText(),
+                                template -> template.path("spec"))));
+    }
+
+    /** The spec of each, by its name. */
+    Optional<Map<String, GpuKindSpec>> gpuKinds(ReviewDeadline reviewDeadline) {
+        return call(Request.get(ApiPath.of(GpuKind.class, null)), reviewDeadline)
+                .map(list -> list.path("items")
+                        .valueStream()
+                        .collect(Collectors.toMap(
+                                kind -> kind.at("/metadata/name").asText(),
+                                kind -> Json.MAPPER.convertValue(kind.path("spec"), GpuKindSpec.class))));
+    }
+
+    private Optional<JsonNode> call(Request request, ReviewDeadline reviewDeadline) {
+        return reviewDeadline
+                .await(server.send(request, reviewDeadline.remaining()))
+                .filter(Reply::ok)
+                .map(reply -> reply.as(JsonNode.class));
+    }
+}

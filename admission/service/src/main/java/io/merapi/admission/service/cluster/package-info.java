@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.admission.service.cluster;
+
+import org.jspecify.annotations.NullMarked;

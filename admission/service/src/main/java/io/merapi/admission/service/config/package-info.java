@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.admission.service.config;
+
+import org.jspecify.annotations.NullMarked;

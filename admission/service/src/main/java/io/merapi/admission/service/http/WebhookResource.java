@@ -1,0 +1,166 @@
+package io.merapi.admission.service.http;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.admission.core.config.AdmissionSettings;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.AdmissionResponse;
+import io.merapi.admission.core.review.MalformedReviewException;
+import io.merapi.admission.core.review.MessageText;
+import io.merapi.admission.core.webhook.Webhook;
+import io.merapi.admission.core.webhook.WebhookDispatcher;
+import io.merapi.admission.service.cluster.ClusterReaderFactory;
+import io.merapi.admission.service.cluster.ReviewDeadline;
+import io.merapi.admission.service.config.AdmissionConfig;
+import io.merapi.api.Json;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.smallrye.common.annotation.RunOnVirtualThread;
+import io.vertx.core.http.HttpServerRequest;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.core.MediaType;
+import jakarta.ws.rs.core.Response;
+import jakarta.ws.rs.core.Response.Status;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.concurrent.Semaphore;
+import java.util.stream.LongStream;
+import org.jboss.resteasy.reactive.RestPath;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The HTTP face of the webhooks. */
+@Path("/{resource}/{step}")
+public final class WebhookResource {
+    private static final Logger LOG = LoggerFactory.getLogger(WebhookResource.class);
+    private static final int MAX_BODY_BYTES = 3 * 1024 * 1024;
+
+    /** Judging a body can take 200 times its bytes in heap, until the limit on its tokens is reached at about this size. */
+    private static final int BYTES_AT_ONCE = 1024 * 1024;
+
+    /** Large bodies take turns. Small ones never wait for them. */
+    private static final Semaphore LARGE_BODIES = new Semaphore(BYTES_AT_ONCE, true);
+
+    private static final Duration[] BUCKETS = LongStream.of(1, 5, 25, 100, 500, 2_500, 10_000)
+            .mapToObj(Duration::ofMillis)
+            .toArray(Duration[]::new);
+
+    private final AdmissionSettings admissionSettings;
+    private final Duration reviewTimeout;
+    private final ClusterReaderFactory clusterReaders;
+    private final RequestMemoryLimiter memoryLimiter;
+    private final MeterRegistry metrics;
+
+    WebhookResource(
+            AdmissionSettings admissionSettings,
+            AdmissionConfig config,
+            ClusterReaderFactory clusterReaders,
+            RequestMemoryLimiter memoryLimiter,
+            MeterRegistry metrics) {
+        this.admissionSettings = admissionSettings;
+        this.reviewTimeout = config.reviewDeadline();
+        this.clusterReaders = clusterReaders;
+        this.memoryLimiter = memoryLimiter;
+        this.metrics = metrics;
+    }
+
+    @POST
+    @RunOnVirtualThread
+    public Response review(
+            @RestPath String resource, @RestPath String step, HttpServerRequest request, byte @Nullable [] body) {
+        Webhook webhook = Webhook.at("/" + resource + "/" + step).orElse(null);
+        if (webhook == null) {
+            return error(Status.NOT_FOUND, "there is no webhook at this path");
+        }
+        // The plain port is for probes and metrics.
+        if (!request.isSSL()) {
+            return error(Status.FORBIDDEN, "webhooks are served over TLS only");
+        }
+        // Not by annotation, for which Quarkus wants its JSON extension; that would double the native build.
+        if (!requireNonNullElse(request.getHeader("Content-Type"), "")
+                .toLowerCase(Locale.ROOT)
+                .startsWith(MediaType.APPLICATION_JSON)) {
+            return error(Status.UNSUPPORTED_MEDIA_TYPE, "the Content-Type must be application/json");
+        }
+        if (body != null && body.length > MAX_BODY_BYTES) {
+            return error(Status.REQUEST_ENTITY_TOO_LARGE, "a request may have at most 3 MiB");
+        }
+        byte[] bytes = body == null ? new byte[0] : body;
+        // This copy counts by itself, since it outlives the exchange if its sender hangs up.
+        Runnable release = memoryLimiter.tryAcquire(bytes.length).orElse(null);
+        if (release == null) {
+            return error(Status.TOO_MANY_REQUESTS, RequestMemoryLimiter.OVERLOADED_MESSAGE);
+        }
+        try {
+            return replyWithinMemoryLimit(webhook, bytes);
+        } finally {
+            release.run();
+        }
+    }
+
+    private Response replyWithinMemoryLimit(Webhook webhook, byte[] bytes) {
+        ReviewDeadline reviewDeadline = ReviewDeadline.after(reviewTimeout);
+        if (bytes.length <= RequestMemoryLimiter.SMALL_BODY_BYTES) {
+            return reply(webhook, bytes, reviewDeadline);
+        }
+        int share = Math.min(bytes.length, BYTES_AT_ONCE);
+        if (!reviewDeadline.acquire(LARGE_BODIES, share)) {
+            return error(Status.TOO_MANY_REQUESTS, RequestMemoryLimiter.OVERLOADED_MESSAGE);
+        }
+        try {
+            return reply(webhook, bytes, reviewDeadline);
+        } finally {
+            LARGE_BODIES.release(share);
+        }
+    }
+
+    private Response reply(Webhook webhook, byte[] body, ReviewDeadline reviewDeadline) {
+        Timer.Sample started = Timer.start(metrics);
+        try {
+            AdmissionRequest request = AdmissionRequest.parse(body, webhook.kind);
+            AdmissionResponse response = respond(webhook, request, reviewDeadline);
+            if (!request.uid().equals(WebhookWarmUp.UID)) {
+                started.stop(timer(
+                        webhook, request.operation().name(), response.result().allowed() ? "allowed" : "refused"));
+            }
+            return ok(response, request.uid());
+        } catch (MalformedReviewException e) {
+            started.stop(timer(webhook, "none", "malformed"));
+            return e instanceof MalformedReviewException.TooComplex complex
+                    ? ok(webhook.responseOnFailure(MessageText.reason(e)), complex.uid())
+                    : error(Status.BAD_REQUEST, MessageText.reason(e));
+        }
+    }
+
+    private static Response ok(AdmissionResponse response, String uid) {
+        return Response.ok(Json.bytes(response.toAdmissionReview(uid)), MediaType.APPLICATION_JSON)
+                .build();
+    }
+
+    private AdmissionResponse respond(Webhook webhook, AdmissionRequest request, ReviewDeadline reviewDeadline) {
+        try {
+            return new WebhookDispatcher(admissionSettings, clusterReaders.create(reviewDeadline))
+                    .respond(webhook, request);
+        } catch (RuntimeException e) {
+            LOG.error("{} failed on review {}", webhook.path, MessageText.quote(request.uid()), e);
+            return webhook.responseOnFailure(MessageText.reason(e));
+        }
+    }
+
+    private Timer timer(Webhook webhook, String operation, String outcome) {
+        return Timer.builder("merapi.admission.review")
+                .description("Time to answer an admission review")
+                .tags("path", webhook.path, "operation", operation, "outcome", outcome)
+                .serviceLevelObjectives(BUCKETS)
+                .register(metrics);
+    }
+
+    private static Response error(Status status, String message) {
+        return Response.status(status)
+                .type(MediaType.TEXT_PLAIN)
+                .entity(message + "\n")
+                .build();
+    }
+}

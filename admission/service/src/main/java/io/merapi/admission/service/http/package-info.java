@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.admission.service.http;
+
+import org.jspecify.annotations.NullMarked;

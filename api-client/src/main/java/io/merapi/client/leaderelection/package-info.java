@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.client.leaderelection;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,165 @@
+package io.merapi.client.protobuf;
+
+import io.fabric8.kubernetes.api.model.Affinity;
+import io.fabric8.kubernetes.api.model.LabelSelector;
+import io.fabric8.kubernetes.api.model.LabelSelectorRequirement;
+import io.fabric8.kubernetes.api.model.NodeAffinity;
+import io.fabric8.kubernetes.api.model.NodeSelector;
+import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
+import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
+import io.fabric8.kubernetes.api.model.PodAffinity;
+import io.fabric8.kubernetes.api.model.PodAffinityTerm;
+import io.fabric8.kubernetes.api.model.PodAntiAffinity;
+import io.fabric8.kubernetes.api.model.PreferredSchedulingTerm;
+import io.fabric8.kubernetes.api.model.Toleration;
+import io.fabric8.kubernetes.api.model.TopologySpreadConstraint;
+import io.fabric8.kubernetes.api.model.WeightedPodAffinityTerm;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+
+/** The part of {@link PodDecoder} for the rules on where a pod may go. */
+final class PodAffinityDecoder {
+    private PodAffinityDecoder() {}
+
+    static Affinity affinity(ProtobufReader in) throws IOException {
+        var affinity = new Affinity();
+        while (in.next()) {
+            switch (in.field()) {
+                case 1 -> affinity.setNodeAffinity(nodeAffinity(in.message()));
+                case 2 -> affinity.setPodAffinity(podTerms(in.message(), PodAffinity::new));
+                case 3 -> affinity.setPodAntiAffinity(podTerms(in.message(), PodAntiAffinity::new));
+                default -> {}
+            }
+        }
+        return affinity;
+    }
+
+    private static NodeAffinity nodeAffinity(ProtobufReader in) throws IOException {
+        var affinity = new NodeAffinity();
+        while (in.next()) {
+            switch (in.field()) {
+                case 1 -> affinity.setRequiredDuringSchedulingIgnoredDuringExecution(selector(in.message()));
+                case 2 ->
+                    affinity.getPreferredDuringSchedulingIgnoredDuringExecution()
+                            .add(preference(in.message()));
+                default -> {}
+            }
+        }
+        return affinity;
+    }
+
+    private static NodeSelector selector(ProtobufReader in) throws IOException {
+        var selector = new NodeSelector();
+        while (in.seek(1)) {
+            selector.getNodeSelectorTerms().add(nodeTerm(in.message()));
+        }
+        return selector;
+    }
+
+    private static PreferredSchedulingTerm preference(ProtobufReader in) throws IOException {
+        int weight = in.seek(1) ? (int) in.varint() : 0;
+        return new PreferredSchedulingTerm(nodeTerm(in.message(2)), weight);
+    }
+
+    private static NodeSelectorTerm nodeTerm(ProtobufReader in) throws IOException {
+        var term = new NodeSelectorTerm();
+        while (in.next()) {
+            switch (in.field()) {
+                case 1 -> term.getMatchExpressions().add(requirement(in.message()));
+                case 2 -> term.getMatchFields().add(requirement(in.message()));
+                default -> {}
+            }
+        }
+        return term;
+    }
+
+    private static NodeSelectorRequirement requirement(ProtobufReader in) throws IOException {
+        return new NodeSelectorRequirement(in.string(1), in.string(2), in.strings(3));
+    }
+
+    private static <T> T podTerms(
+            ProtobufReader in, BiFunction<List<WeightedPodAffinityTerm>, List<PodAffinityTerm>, T> rule)
+            throws IOException {
+        var required = new ArrayList<PodAffinityTerm>();
+        var preferred = new ArrayList<WeightedPodAffinityTerm>();
+        while (in.next()) {
+            switch (in.field()) {
+                case 1 -> required.add(podTerm(in.message()));
+                case 2 -> preferred.add(weightedPodTerm(in.message()));
+                default -> {}
+            }
+        }
+        return rule.apply(preferred, required);
+    }
+
+    private static WeightedPodAffinityTerm weightedPodTerm(ProtobufReader in) throws IOException {
+        int weight = in.seek(1) ? (int) in.varint() : 0;
+        return new WeightedPodAffinityTerm(podTerm(in.message(2)), weight);
+    }
+
+    private static PodAffinityTerm podTerm(ProtobufReader in) throws IOException {
+        var term = new PodAffinityTerm();
+        while (in.next()) {
+            switch (in.field()) {
+                case 1 -> term.setLabelSelector(labelSelector(in.message()));
+                case 2 -> term.getNamespaces().add(in.stringOrEmpty());
+                case 3 -> term.setTopologyKey(in.string());
+                case 4 -> term.setNamespaceSelector(labelSelector(in.message()));
+                case 5 -> term.getMatchLabelKeys().add(in.stringOrEmpty());
+                case 6 -> term.getMismatchLabelKeys().add(in.stringOrEmpty());
+                default -> {}
+            }
+        }
+        return term;
+    }
+
+    private static LabelSelector labelSelector(ProtobufReader in) throws IOException {
+        var selector = new LabelSelector();
+        while (in.next()) {
+            switch (in.field()) {
+                case 1 -> PodDecoder.putText(selector.getMatchLabels(), in.message());
+                case 2 -> selector.getMatchExpressions().add(labelRequirement(in.message()));
+                default -> {}
+            }
+        }
+        return selector;
+    }
+
+    private static LabelSelectorRequirement labelRequirement(ProtobufReader in) throws IOException {
+        return new LabelSelectorRequirement(in.string(1), in.string(2), in.strings(3));
+    }
+
+    static Toleration toleration(ProtobufReader in) throws IOException {
+        var toleration = new Toleration();
+        while (in.next()) {
+            switch (in.field()) {
+                case 1 -> toleration.setKey(in.string());
+                case 2 -> toleration.setOperator(in.string());
+                case 3 -> toleration.setValue(in.string());
+                case 4 -> toleration.setEffect(in.string());
+                default -> {}
+            }
+        }
+        return toleration;
+    }
+
+    static TopologySpreadConstraint spread(ProtobufReader in) throws IOException {
+        var spread = new TopologySpreadConstraint();
+        while (in.next()) {
+            switch (in.field()) {
+                case 1 -> spread.setMaxSkew((int) in.varint());
+                case 2 -> spread.setTopologyKey(in.string());
+                case 3 -> spread.setWhenUnsatisfiable(in.string());
+                case 4 -> spread.setLabelSelector(labelSelector(in.message()));
+                case 5 -> spread.setMinDomains((int) in.varint());
+                case 6 -> spread.setNodeAffinityPolicy(in.string());
+                case 7 -> spread.setNodeTaintsPolicy(in.string());
+                case 8 -> spread.getMatchLabelKeys().add(in.stringOrEmpty());
+                default -> {}
+            }
+        }
+        return spread;
+    }
+}

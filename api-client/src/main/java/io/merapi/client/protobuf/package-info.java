@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.client.protobuf;
+
+import org.jspecify.annotations.NullMarked;

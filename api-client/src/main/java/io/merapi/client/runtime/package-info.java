@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.client.runtime;
+
+import org.jspecify.annotations.NullMarked;

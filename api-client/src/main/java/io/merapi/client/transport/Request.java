@@ -1,0 +1,80 @@
+package io.merapi.client.transport;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+import io.merapi.client.protobuf.ProtobufReader;
+
+/** One call to the API server. A write gets back only the object's metadata, unless it asks for the {@link #withFullReply}. */
+public record Request(String method, String path, String contentType, String body, String accept) {
+    public static final String JSON = "application/json";
+
+    /** The reply that costs the API server least. */
+    private static final String METADATA_ONLY =
+            ProtobufReader.MEDIA_TYPE + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1," + JSON;
+
+    public static Request get(String path) {
+        return get(path, JSON);
+    }
+
+    public static Request get(String path, String accept) {
+        return new Request("GET", path, JSON, "", accept);
+    }
+
+    public static Request post(String path, Object body) {
+        return postJson(path, Json.text(body));
+    }
+
+    public static Request postJson(String path, String json) {
+        return new Request("POST", path, JSON, json, METADATA_ONLY);
+    }
+
+    /** A patch that names metadata.uid or metadata.resourceVersion applies only to that object or version. */
+    public static Request mergePatch(String path, Object patch) {
+        return new Request("PATCH", path, "application/merge-patch+json", Json.text(patch), METADATA_ONLY);
+    }
+
+    public static Request jsonPatch(String path, Object operations) {
+        return new Request("PATCH", path, "application/json-patch+json", Json.text(operations), METADATA_ONLY);
+    }
+
+    public static Request strategicPatch(String path, Object patch) {
+        return new Request("PATCH", path, "application/strategic-merge-patch+json", Json.text(patch), METADATA_ONLY);
+    }
+
+    /** Creates the object or sets these fields, whoever owned them, and removes those that this manager set before. */
+    public static Request apply(String path, String manager, Object manifest) {
+        return new Request(
+                "PATCH",
+                path + "?force=true&fieldManager=" + manager,
+                "application/apply-patch+yaml",
+                Json.text(manifest),
+                METADATA_ONLY);
+    }
+
+    /** Deletes the object with this UID, and never a successor of the same name. */
+    public static Request delete(String path, String uid) {
+        ObjectNode options = Json.object().put("propagationPolicy", "Background");
+        options.putObject("preconditions").put("uid", uid);
+        return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
+    }
+
+    /** Like {@link #delete}, with no grace period: a pod goes without waiting for its kubelet. Its finalizers still apply. */
+    public static Request forceDelete(String path, String uid) {
+        ObjectNode options =
+                Json.object().put("propagationPolicy", "Background").put("gracePeriodSeconds", 0);
+        options.putObject("preconditions").put("uid", uid);
+        return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
+    }
+
+    /** Deletes the object only if it is still at this version, and lets it go only after all that it owns. */
+    public static Request deleteInForeground(String path, String version) {
+        ObjectNode options = Json.object().put("propagationPolicy", "Foreground");
+        options.putObject("preconditions").put("resourceVersion", version);
+        return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
+    }
+
+    /** The same call, answered in JSON. */
+    public Request withFullReply() {
+        return new Request(method, path, contentType, body, JSON);
+    }
+}

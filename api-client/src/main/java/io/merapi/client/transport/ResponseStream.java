@@ -1,0 +1,148 @@
+package io.merapi.client.transport;
+
+import io.merapi.api.GoDurations;
+import io.merapi.client.watch.WatchDecoding;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientResponse;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Hands a streamed response from the event loop to a thread. The server waits while the reader is behind. */
+public final class ResponseStream implements AutoCloseable {
+    private static final int CHUNKS_AHEAD = 64;
+
+    /** The stream is past its end, and has neither ended nor delivered anything. */
+    public static final class StalledException extends IOException {
+        StalledException(Duration grace) {
+            super("its end is " + GoDurations.format(grace) + " overdue");
+        }
+    }
+
+    private sealed interface Signal {}
+
+    private record HeadersReceived(long nanoTime) implements Signal {}
+
+    private record ChunkReceived(Buffer bytes, HttpClientResponse source) implements Signal {}
+
+    private record Ended() implements Signal {}
+
+    private record Failed(IOException cause) implements Signal {}
+
+    private final Duration lifetime;
+    private final Duration grace;
+    private final BlockingQueue<Signal> signals = new LinkedBlockingQueue<>();
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
+    private byte[] chunk = new byte[0];
+    private int position;
+    private long startedAt = System.nanoTime();
+    private volatile boolean ended;
+
+    /** @param lifetime after which the server was asked to end the response */
+    public ResponseStream(Duration lifetime, Duration grace) {
+        this.lifetime = lifetime;
+        this.grace = grace;
+    }
+
+    void readFrom(HttpClientResponse response) {
+        int status = response.statusCode();
+        if (status != 200) {
+            response.body()
+                    .onSuccess(body -> signals.add(new Failed(
+                            new WatchDecoding.Refused(status, new Reply(status, body.getBytes()).message()))))
+                    .onFailure(this::fail);
+            return;
+        }
+        signals.add(new HeadersReceived(System.nanoTime()));
+        response.pause()
+                .handler(bytes -> signals.add(new ChunkReceived(bytes, response)))
+                .exceptionHandler(this::fail)
+                .endHandler(_ -> {
+                    ended = true;
+                    signals.add(new Ended());
+                })
+                .fetch(CHUNKS_AHEAD);
+    }
+
+    void fail(Throwable cause) {
+        signals.add(new Failed(new IOException(ApiServerClient.describe(cause), cause)));
+    }
+
+    /** Whether the server has ended the response, which leaves its connection fit for another request. */
+    boolean hasEnded() {
+        return ended;
+    }
+
+    void onClose(Runnable action) {
+        var _ = closed.thenRun(action);
+    }
+
+    /** The next whole line, or null at the end. */
+    public byte @Nullable [] readLine() throws IOException, InterruptedException {
+        var line = new ByteArrayOutputStream();
+        while (hasMore()) {
+            int end = position;
+            while (end < chunk.length && chunk[end] != '\n') {
+                end++;
+            }
+            line.write(chunk, position, end - position);
+            position = end + 1;
+            if (end < chunk.length) {
+                return line.toByteArray();
+            }
+        }
+        return null;
+    }
+
+    /** The next so many bytes, or null if the end comes first. */
+    public byte @Nullable [] readBytes(int count) throws IOException, InterruptedException {
+        // Grown as the bytes come, since the count is only what the stream claims.
+        var bytes = new ByteArrayOutputStream(Math.clamp(count, 0, 1 << 16));
+        while (bytes.size() < count) {
+            if (!hasMore()) {
+                return null;
+            }
+            int taken = Math.min(count - bytes.size(), chunk.length - position);
+            bytes.write(chunk, position, taken);
+            position += taken;
+        }
+        return bytes.toByteArray();
+    }
+
+    private boolean hasMore() throws IOException, InterruptedException {
+        while (position >= chunk.length) {
+            switch (signals.poll(readTimeout(System.nanoTime()).toNanos(), TimeUnit.NANOSECONDS)) {
+                case null -> throw new StalledException(grace);
+                // The request may have waited in the server's queue, and its lifetime counts from here.
+                case HeadersReceived(long nanoTime) -> startedAt = nanoTime;
+                case Failed(IOException cause) -> throw cause;
+                case Ended() -> {
+                    return false;
+                }
+                case ChunkReceived(Buffer bytes, HttpClientResponse source) -> {
+                    chunk = bytes.getBytes();
+                    position = 0;
+                    source.fetch(1);
+                }
+            }
+        }
+        return true;
+    }
+
+    /** Events do not put the end off. But a reader that is behind may go on for as long as there is more to read. */
+    public Duration readTimeout(long now) {
+        Duration left = lifetime.minusNanos(now - startedAt);
+        return left.isPositive() ? left.plus(grace) : grace;
+    }
+
+    @Override
+    public void close() {
+        signals.add(new Ended());
+        closed.complete(null);
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.client.transport;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,21 @@
+package io.merapi.client.watch;
+
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.merapi.client.transport.Request;
+
+/** Any kind, with nothing but its metadata. */
+final class MetadataOnlyDecoding extends JsonDecoding<GenericKubernetesResource> {
+    MetadataOnlyDecoding() {
+        super(GenericKubernetesResource.class);
+    }
+
+    @Override
+    public String mediaType() {
+        return Request.JSON + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+    }
+
+    @Override
+    public String listMediaType() {
+        return Request.JSON + ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+    }
+}

@@ -1,0 +1,321 @@
+package io.merapi.client.watch;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.ObjectRef;
+import io.merapi.client.protobuf.PodDecoder;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.transport.ResponseStream;
+import io.merapi.client.transport.StreamTimeouts;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Lists one kind across the cluster and follows its changes until closed, through any failure. Lists are paged and never
+ * stale, no object is retained, and a stream that falls silent is reopened: see {@link StreamTimeouts}.
+ */
+public final class Watch<T extends HasMetadata> implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Watch.class);
+    private static final int PAGE_SIZE = 500;
+    private static final Duration PAGE_DEADLINE = Duration.ofSeconds(60);
+    private static final Duration CATCH_UP_LIFETIME = Duration.ofSeconds(1);
+
+    private final ApiServerClient server;
+    private final String kind;
+    private final String query;
+    private final WatchDecoding<T> decoding;
+    private final WatchEventDispatcher<T> dispatcher;
+    private final WatchListener<T> listener;
+    private final Thread thread;
+    private final CountDownLatch synced = new CountDownLatch(1);
+    private volatile @Nullable ResponseStream stream;
+    private @Nullable String version;
+    private final WatchBackoff backoff = new WatchBackoff();
+    /** Unlike {@link #synced}, true already as the listener hears that the first list has ended. */
+    private volatile boolean listed;
+
+    private volatile long listBeganAt = System.nanoTime();
+    private volatile CountDownLatch catchingUp = new CountDownLatch(0);
+    private boolean optional;
+    private volatile boolean absent;
+
+    private Watch(
+            ApiServerClient server,
+            Class<? extends HasMetadata> kind,
+            @Nullable String namespace,
+            String selectors,
+            WatchDecoding<T> decoding,
+            WatchListener<T> listener) {
+        this.server = server;
+        this.kind = HasMetadata.getPlural(kind);
+        this.query = ApiPath.of(kind, namespace) + "?" + selectors;
+        this.decoding = decoding;
+        this.listener = listener;
+        this.dispatcher = new WatchEventDispatcher<>(kind.getSimpleName(), decoding, listener);
+        this.thread = Thread.ofPlatform().daemon().name("watch-" + this.kind).unstarted(this::run);
+    }
+
+    public static <T extends HasMetadata> Watch<T> start(
+            ApiServerClient server, Class<T> kind, WatchListener<T> listener) {
+        return start(server, kind, "", "", listener);
+    }
+
+    public static <T extends HasMetadata> Watch<T> start(
+            ApiServerClient server,
+            Class<T> kind,
+            String labelSelector,
+            String fieldSelector,
+            WatchListener<T> listener) {
+        String selectors =
+                "labelSelector=" + ApiPath.escape(labelSelector) + "&fieldSelector=" + ApiPath.escape(fieldSelector);
+        return new Watch<>(server, kind, null, selectors, new JsonDecoding<>(kind), listener).started();
+    }
+
+    /** For a kind that the API server may not serve. While it does not, the kind has no objects. */
+    public static <T extends HasMetadata> Watch<T> optional(
+            ApiServerClient server, Class<T> kind, WatchListener<T> listener) {
+        var watch = new Watch<>(server, kind, null, "", new JsonDecoding<>(kind), listener);
+        watch.optional = true;
+        return watch.started();
+    }
+
+    /** One object, which need not exist. The right to list and watch that name in that namespace is enough. */
+    public static <T extends HasMetadata> Watch<T> named(
+            ApiServerClient server, Class<T> kind, String namespace, String name, WatchListener<T> listener) {
+        return new Watch<>(server, kind, namespace, byName(name), new JsonDecoding<>(kind), listener).started();
+    }
+
+    /** Says when one object, which need not exist, may have changed. It takes the same rights as {@link #named}. */
+    public static Watch<?> onChange(
+            ApiServerClient server, Class<? extends HasMetadata> kind, String namespace, String name, Runnable signal) {
+        var listener = new WatchListener<GenericKubernetesResource>() {
+            @Override
+            public void changed(GenericKubernetesResource object) {
+                signal.run();
+            }
+
+            @Override
+            public void deleted(ObjectRef ref, @Nullable GenericKubernetesResource last) {
+                signal.run();
+            }
+        };
+        return new Watch<>(server, kind, namespace, byName(name), new MetadataOnlyDecoding(), listener).started();
+    }
+
+    private static String byName(String name) {
+        return "fieldSelector=" + ApiPath.escape("metadata.name=" + name);
+    }
+
+    /** All pods, at a fraction of the cost, and with only the fields that {@link PodDecoder} knows. */
+    public static Watch<Pod> pods(ApiServerClient server, WatchListener<Pod> listener) {
+        return new Watch<>(server, Pod.class, null, "", new PodProtobufDecoding(), listener).started();
+    }
+
+    /** The metadata alone of every object of a kind, whose content is large or secret. */
+    public static Watch<GenericKubernetesResource> metadata(
+            ApiServerClient server,
+            Class<? extends HasMetadata> kind,
+            WatchListener<GenericKubernetesResource> listener) {
+        return new Watch<>(server, kind, null, "", new MetadataOnlyDecoding(), listener).started();
+    }
+
+    private Watch<T> started() {
+        server.watches.add(this);
+        thread.start();
+        return this;
+    }
+
+    /** Whether the listener has had the whole first list. */
+    public boolean synced() {
+        return synced.getCount() == 0;
+    }
+
+    public void awaitSynced() throws InterruptedException {
+        synced.await();
+    }
+
+    /** Whether the kind of an {@link #optional} watch is known not to be served. */
+    public boolean absent() {
+        return absent;
+    }
+
+    /** Resumes on a new connection, from the last version that was delivered. */
+    public void reconnect() {
+        ResponseStream current = stream;
+        if (current != null) {
+            current.close();
+        }
+    }
+
+    /** The latch opens when the listener has heard of all that was written before that {@link System#nanoTime}. */
+    public CountDownLatch catchUp(long since) {
+        if (listed && !absent && listBeganAt - since < 0) {
+            catchingUp = new CountDownLatch(1);
+            reconnect();
+        }
+        return catchingUp;
+    }
+
+    private void run() {
+        try {
+            while (true) {
+                Thread.sleep(listAndWatch());
+            }
+        } catch (InterruptedException e) {
+            LOG.debug("The watch of {} is closed", kind);
+        }
+    }
+
+    /** Returns how long to wait for the next. */
+    private Duration listAndWatch() throws InterruptedException {
+        long began = System.nanoTime();
+        try {
+            if (version == null) {
+                version = list();
+                listBeganAt = began;
+                listener.served(true, began);
+                synced.countDown();
+            }
+            CountDownLatch asked = catchingUp;
+            if (asked.getCount() > 0) {
+                catchUpToCurrentVersion();
+                asked.countDown();
+            }
+            ResponseStream events = open(server.streamTimeouts.nextLifetime());
+            stream = events;
+            dispatchEvents(events, () -> catchingUp.getCount() > 0);
+            return backoff.succeeded();
+        } catch (ResponseStream.StalledException e) {
+            // Whatever cut this connection, such as a firewall or the loss of the server's machine, has probably cut
+            // the others.
+            LOG.warn("The watch of {} has fallen silent ({}); reconnecting the watches", kind, e.getMessage());
+            server.watches.forEach(Watch::reconnect);
+            return backoff.failed();
+        } catch (IOException | RuntimeException e) {
+            return failed(e, began);
+        }
+    }
+
+    private Duration failed(Exception cause, long began) {
+        if (cause instanceof WatchDecoding.Refused refused && refused.isExpired()) {
+            LOG.debug("The watch of {} lists again: {}", kind, refused.getMessage());
+            version = null;
+            return backoff.relistNeeded();
+        }
+        if (optional && cause instanceof WatchDecoding.Refused refused && refused.isNotServed()) {
+            listener.served(false, began);
+            markNotServed();
+            return backoff.relistNeeded();
+        }
+        Duration pause = backoff.failed();
+        if (backoff.isWorthLogging()) {
+            LOG.warn("Cannot watch {}, and will keep trying: {}", kind, ApiServerClient.describe(cause));
+        }
+        return pause;
+    }
+
+    private void markNotServed() {
+        version = null;
+        catchingUp.countDown();
+        if (!absent) {
+            absent = true;
+            LOG.info("The API server does not serve {}; they will be watched if it starts to", kind);
+            dispatcher.beginList();
+            dispatcher.endList();
+            synced.countDown();
+        }
+    }
+
+    private String list() throws IOException, InterruptedException {
+        dispatcher.beginList();
+        String next = "";
+        while (true) {
+            Reply reply = await(Request.get(
+                    query + "&limit=" + PAGE_SIZE + "&continue=" + ApiPath.escape(next), decoding.listMediaType()));
+            if (!reply.ok()) {
+                throw reply.notFound()
+                        ? new WatchDecoding.Refused(reply.status(), reply.message())
+                        : new IOException(reply.message());
+            }
+            absent = false;
+            WatchDecoding.ListPage<T> listPage = dispatcher.dispatchPage(reply.bytes());
+            next = listPage.continueToken();
+            if (next.isEmpty()) {
+                listed = true;
+                dispatcher.endList();
+                return listPage.version();
+            }
+        }
+    }
+
+    private Reply await(Request request) throws IOException, InterruptedException {
+        try {
+            return server.send(request, PAGE_DEADLINE).get();
+        } catch (ExecutionException e) {
+            throw new IOException(e);
+        }
+    }
+
+    /**
+     * Costs what has changed, where a new list would cost the cluster. A consistent read gives the present version and brings the
+     * server's cache up to it. The watch is there when it has passed that version, or when a whole stream has had nothing new.
+     */
+    private void catchUpToCurrentVersion() throws IOException, InterruptedException {
+        Reply reply = await(Request.get(query + "&limit=1", decoding.listMediaType()));
+        if (!reply.ok()) {
+            throw new WatchDecoding.Refused(reply.status(), reply.message());
+        }
+        String present = decoding.decodePage(reply.bytes()).version();
+        String before = null;
+        while (!hasPassed(present) && !Objects.equals(before, version)) {
+            before = version;
+            // Not offered to reconnect(): a stream that was cut would pass for one that had nothing to show.
+            dispatchEvents(open(CATCH_UP_LIFETIME), () -> hasPassed(present));
+        }
+    }
+
+    /** Versions are decimal numbers that only grow. */
+    private boolean hasPassed(String other) {
+        String own = requireNonNull(version);
+        return own.length() != other.length() ? own.length() > other.length() : own.compareTo(other) >= 0;
+    }
+
+    private ResponseStream open(Duration lifetime) {
+        String path = query + "&watch=true&allowWatchBookmarks=true&timeoutSeconds=" + lifetime.toSeconds()
+                + "&resourceVersion=" + version;
+        return server.stream(Request.get(path, decoding.mediaType()), lifetime);
+    }
+
+    private void dispatchEvents(ResponseStream events, BooleanSupplier enough)
+            throws IOException, InterruptedException {
+        try (events) {
+            while (!enough.getAsBoolean()) {
+                byte[] event = decoding.readFrame(events);
+                if (event == null) {
+                    return;
+                }
+                version = dispatcher.dispatchEvent(event);
+                backoff.succeeded();
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        server.watches.remove(this);
+        thread.interrupt();
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.client.write;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,69 @@
+package io.merapi.api.nodefailure;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodStatus;
+import io.merapi.api.Keys;
+import io.merapi.api.Names;
+import io.merapi.api.WireValues;
+
+/** Reads why a kubelet rejected a pod. The reasons and messages are those of Kubernetes 1.34. */
+public final class KubeletRejections {
+    /**
+     * A kubelet uses the same words for a pod that is too large for any NUMA node as for one that finds the free CPUs, memory and devices
+     * scattered. So the nodes get the blame at first, and the pod gets it with this many such rejections.
+     */
+    private static final int NUMA_REJECTIONS_TO_FAIL = 10;
+
+    private KubeletRejections() {}
+
+    /** Whether the node is to blame for the pod's rejection, and its owner will make a replacement that can go to another node. */
+    public static boolean isRetriableElsewhere(Pod pod) {
+        return isNodeAtFault(pod)
+                && !WireValues.listOrEmpty(pod.getMetadata().getOwnerReferences())
+                        .isEmpty()
+                && !WireValues.mapOrEmpty(pod.getMetadata().getAnnotations()).containsKey(Keys.PINNED)
+                && !(isRejectedForNuma(pod) && numaRejections(pod) >= NUMA_REJECTIONS_TO_FAIL);
+    }
+
+    /** For a pod that was rejected: how many of its name were rejected for their NUMA alignment since one ran, itself included. */
+    public static int numaRejections(Pod pod) {
+        String earlier =
+                WireValues.mapOrEmpty(pod.getMetadata().getAnnotations()).getOrDefault(Keys.NUMA_REJECTIONS, "0");
+        return Math.clamp(Names.parseCanonicalInt(earlier), 0, NUMA_REJECTIONS_TO_FAIL)
+                + (isRejectedForNuma(pod) ? 1 : 0);
+    }
+
+    private static boolean isRejectedForNuma(Pod pod) {
+        return "TopologyAffinityError".equals(pod.getStatus().getReason())
+                || WireValues.textOr(pod.getStatus().getMessage(), "").contains("[memorymanager]");
+    }
+
+    /**
+     * Whether the kubelet rejected the pod because of the state of its node, so that the same pod could run on another node or at a
+     * later time. That is not so for what the pod's own spec asks: a forbidden sysctl, an AppArmor profile, another operating system
+     * or a feature that the kubelet lacks. A reason that is not known here counts against the pod too, which bounds its retries.
+     */
+    public static boolean isNodeAtFault(Pod pod) {
+        PodStatus status = pod.getStatus();
+        if (status == null || !"Failed".equals(status.getPhase())) {
+            return false;
+        }
+        String reason = WireValues.textOr(status.getReason(), "");
+        String message = WireValues.textOr(status.getMessage(), "");
+        return switch (reason) {
+            // The scheduler has checked these, so the kubelet sees its node differently.
+            case "NodePorts", "NodeAffinity", "TaintToleration", "VolumeAttachmentLimitExceeded" -> true;
+            case "InvalidNodeInfo", "UnknownReason", "UnexpectedPredicateFailureType", "NodeShutdown" -> true;
+            // The free CPUs and devices are on different NUMA nodes.
+            case "TopologyAffinityError" -> true;
+            // A device or a CPU could not be allocated, unless the device plugin says that the request itself is wrong.
+            case "UnexpectedAdmissionError" ->
+                !message.contains("code = InvalidArgument") && !message.contains("maximum request size");
+            // Its other message is for a number of CPUs that does not fill whole cores.
+            case "SMTAlignmentError" -> message.contains("not enough free physical CPUs");
+            // The node is under pressure. A pod that is evicted while it runs has the same reason, and another message.
+            case "Evicted" -> message.startsWith("Pod was rejected");
+            default -> reason.startsWith("OutOf");
+        };
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.api.nodefailure;
+
+import org.jspecify.annotations.NullMarked;

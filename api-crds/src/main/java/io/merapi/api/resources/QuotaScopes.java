@@ -1,0 +1,58 @@
+package io.merapi.api.resources;
+
+import io.fabric8.kubernetes.api.model.Affinity;
+import io.fabric8.kubernetes.api.model.PodAffinityTerm;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.WeightedPodAffinityTerm;
+import io.merapi.api.WireValues;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The scopes by which a ResourceQuota selects pods. */
+public final class QuotaScopes {
+    public static final String TERMINATING = "Terminating";
+    public static final String NOT_TERMINATING = "NotTerminating";
+    public static final String BEST_EFFORT = "BestEffort";
+    public static final String NOT_BEST_EFFORT = "NotBestEffort";
+    public static final String PRIORITY_CLASS = "PriorityClass";
+    public static final String CROSS_NAMESPACE = "CrossNamespacePodAffinity";
+
+    private QuotaScopes() {}
+
+    /** Which of Terminating and CrossNamespacePodAffinity the pod is in. The others follow from these, its resources and its class. */
+    public static List<String> of(PodSpec pod) {
+        var scopes = new ArrayList<String>();
+        if (pod.getActiveDeadlineSeconds() != null) {
+            scopes.add(TERMINATING);
+        }
+        if (pod.getAffinity() != null && crossesNamespaces(pod.getAffinity())) {
+            scopes.add(CROSS_NAMESPACE);
+        }
+        return List.copyOf(scopes);
+    }
+
+    private static boolean crossesNamespaces(Affinity affinity) {
+        var near = affinity.getPodAffinity();
+        var apart = affinity.getPodAntiAffinity();
+        return (near != null
+                        && namesNamespaces(
+                                near.getRequiredDuringSchedulingIgnoredDuringExecution(),
+                                near.getPreferredDuringSchedulingIgnoredDuringExecution()))
+                || (apart != null
+                        && namesNamespaces(
+                                apart.getRequiredDuringSchedulingIgnoredDuringExecution(),
+                                apart.getPreferredDuringSchedulingIgnoredDuringExecution()));
+    }
+
+    private static boolean namesNamespaces(
+            @Nullable List<PodAffinityTerm> required, @Nullable List<WeightedPodAffinityTerm> preferred) {
+        return Stream.concat(
+                        WireValues.listOrEmpty(required).stream(),
+                        WireValues.listOrEmpty(preferred).stream()
+                                .flatMap(term -> Stream.ofNullable(term.getPodAffinityTerm())))
+                .anyMatch(term ->
+                        !WireValues.listOrEmpty(term.getNamespaces()).isEmpty() || term.getNamespaceSelector() != null);
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.api.resources;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,109 @@
+package io.merapi.cli;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobPhase;
+import io.merapi.api.bus.Action;
+import io.merapi.cli.dashboard.DashboardCommand;
+import io.merapi.cli.doctor.DoctorCommand;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.jobs.JobsCommand;
+import io.merapi.cli.jobs.LogsCommand;
+import io.merapi.cli.nodes.NodesCommand;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.options.ClusterOptions;
+import io.merapi.cli.queues.OpenCloseQueueCommand;
+import io.merapi.cli.queues.QueuesCommand;
+import io.merapi.cli.simulate.SimulateCommand;
+import io.merapi.cli.snapshot.SnapshotCommand;
+import io.merapi.cli.why.WhyCommand;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** kubectl merapi, with suspend and resume. Each other command is a class. */
+@Command(
+        name = "kubectl merapi",
+        description = "See what Merapi does with your jobs, and why.",
+        synopsisSubcommandLabel = "COMMAND")
+public final class KubectlMerapiCommand {
+    @Mixin
+    final ClusterOptions session;
+
+    private KubectlMerapiCommand(ClusterOptions clusterOptions) {
+        this.session = clusterOptions;
+    }
+
+    public static CommandLine of(ClusterOptions clusterOptions) {
+        var commands = new CommandLine(new KubectlMerapiCommand(clusterOptions));
+        Stream.of(
+                        new WhyCommand(clusterOptions),
+                        new SimulateCommand(clusterOptions),
+                        new SnapshotCommand(clusterOptions),
+                        new JobsCommand(clusterOptions),
+                        new QueuesCommand(clusterOptions),
+                        new NodesCommand(clusterOptions),
+                        new LogsCommand(clusterOptions),
+                        new OpenCloseQueueCommand(clusterOptions),
+                        new DoctorCommand(clusterOptions),
+                        new DashboardCommand(clusterOptions))
+                .forEach(commands::addSubcommand);
+        return commands;
+    }
+
+    @Command(
+            name = "suspend",
+            description = "Stop jobs' pods and free their room, until they are resumed. It spends no retry.")
+    void suspend(@Parameters(paramLabel = "JOB", arity = "1..*") List<String> names) {
+        for (KubeObject job : getUnfinishedJobs(names)) {
+            // A Command may have resumed it since it was last annotated.
+            if (job.annotation(Keys.SUSPEND).equals("true") && !isAborted(job)) {
+                session.api().createCommand(job, Action.ABORT_JOB);
+            }
+            setSuspendAnnotation(job, "true");
+            session.terminal().line("vcjob/" + job.name() + " suspended");
+        }
+    }
+
+    @Command(name = "resume", description = "Let suspended jobs run again.")
+    void resume(@Parameters(paramLabel = "JOB", arity = "1..*") List<String> names) {
+        for (KubeObject job : getUnfinishedJobs(names)) {
+            boolean annotated = job.annotation(Keys.SUSPEND).equals("true");
+            if (annotated) {
+                setSuspendAnnotation(job, null);
+            } else if (isAborted(job)) {
+                session.api().createCommand(job, Action.RESUME_JOB);
+            }
+            session.terminal()
+                    .line("vcjob/" + job.name() + (annotated || isAborted(job) ? " resumed" : " is not suspended"));
+        }
+    }
+
+    private List<KubeObject> getUnfinishedJobs(List<String> names) {
+        List<KubeObject> jobs = names.stream()
+                .map(name -> session.api().get(Job.class, session.namespace(), name.replaceFirst("^vcjob/", "")))
+                .toList();
+        jobs.forEach(job -> JobPhase.of(job.textAt("/status/state/phase"))
+                .filter(JobPhase::isFinal)
+                .ifPresent(phase -> {
+                    throw new CommandException("vcjob/" + job.name() + " has ended: it is " + phase.wire());
+                }));
+        return jobs;
+    }
+
+    private static boolean isAborted(KubeObject job) {
+        return job.textAt("/status/state/phase").startsWith("Abort");
+    }
+
+    private void setSuspendAnnotation(KubeObject job, @Nullable String value) {
+        ObjectNode patch = Json.object();
+        patch.withObject("/metadata/annotations").put(Keys.SUSPEND, value);
+        session.api().patch(job, patch);
+    }
+}

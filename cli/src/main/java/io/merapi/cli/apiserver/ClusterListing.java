@@ -1,0 +1,156 @@
+package io.merapi.cli.apiserver;
+
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.redaction.ObjectRedactor;
+import io.merapi.scheduler.config.ConfigException;
+import io.merapi.scheduler.config.SchedulerConfig;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executors;
+
+/** What the user may see of a live cluster. */
+public final class ClusterListing {
+    public static final String CONFIG_MAP = "merapi-scheduler-configmap";
+    public static final String CONF_KEY = "volcano-scheduler.conf";
+
+    /** {@code namespace} is empty for the whole cluster, and {@code resourceVersion} for a kind that could not be listed. */
+    public record KindListing(
+            Class<? extends HasMetadata> kind,
+            String namespace,
+            String resourceVersion,
+            boolean complete,
+            List<KubeObject> objects) {}
+
+    private final ResourceClient resourceClient;
+    private final List<KindListing> listings;
+    private final List<String> notes = new ArrayList<>();
+    private final ClusterSnapshot.SchedulerSettings schedulerSettings;
+
+    /** Of a kind that is forbidden in the cluster, it takes what is in the namespace. */
+    public ClusterListing(ResourceClient resourceClient, List<Class<? extends HasMetadata>> kinds, String namespace) {
+        this.resourceClient = resourceClient;
+        try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            listings = kinds.stream()
+                    .map(kind -> CompletableFuture.supplyAsync(() -> list(resourceClient, kind, namespace), threads))
+                    .toList()
+                    .stream()
+                    .map(CompletableFuture::join)
+                    .toList();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof CommandException commandException ? commandException : e;
+        }
+        List<String> hidden = listings.stream()
+                .filter(kindListing -> !kindListing.complete()
+                        && (isComplete() || SchedulingKinds.REQUIRED.contains(kindListing.kind())))
+                .map(kindListing -> HasMetadata.getPlural(kindListing.kind())
+                        + (kindListing.resourceVersion().isEmpty() ? "" : " of other namespaces"))
+                .toList();
+        if (!hidden.isEmpty()) {
+            notes.add("Hidden from you: " + String.join(", ", hidden) + ".");
+        }
+        schedulerSettings = isComplete() ? readSchedulerSettings() : ClusterSnapshot.SchedulerSettings.BUILT_IN;
+    }
+
+    public static KindListing list(ResourceClient resourceClient, Class<? extends HasMetadata> kind, String fallback) {
+        for (String namespace : SchedulingKinds.isNamespaced(kind) ? List.of("", fallback) : List.of("")) {
+            var items = new ArrayList<KubeObject>();
+            try {
+                return new KindListing(
+                        kind,
+                        namespace,
+                        resourceClient.list(
+                                kind, namespace, "", object -> items.add(ObjectRedactor.redact(kind, object))),
+                        namespace.isEmpty(),
+                        items);
+            } catch (ApiStatusException e) {
+                if (e.isNotFound() && !SchedulingKinds.REQUIRED.contains(kind)) {
+                    return new KindListing(kind, "", "", true, List.of());
+                } else if (!e.isForbidden()) {
+                    throw e;
+                }
+            }
+        }
+        return new KindListing(kind, fallback, "", false, List.of());
+    }
+
+    /** In the chart's usual namespace, or else in whichever has one. */
+    public static Optional<KubeObject> findSchedulerConfigMap(ResourceClient resourceClient) {
+        try {
+            return Optional.of(resourceClient.get(ConfigMap.class, "merapi-system", CONFIG_MAP));
+        } catch (ApiStatusException elsewhere) {
+            try {
+                // Anyone can make one of that name, but only the chart's comes with a scheduler's lease.
+                return resourceClient.list(ConfigMap.class, "", ResourceClient.nameSelector(CONFIG_MAP)).stream()
+                        .filter(map -> !resourceClient
+                                .list(Lease.class, map.namespace(), ResourceClient.nameSelector("merapi-scheduler"))
+                                .isEmpty())
+                        .findFirst();
+            } catch (ApiStatusException e) {
+                return Optional.empty();
+            }
+        }
+    }
+
+    private ClusterSnapshot.SchedulerSettings readSchedulerSettings() {
+        Optional<KubeObject> found = findSchedulerConfigMap(resourceClient);
+        if (found.isEmpty()) {
+            notes.add("The ConfigMap " + CONFIG_MAP
+                    + " cannot be read, so the scheduler's built-in configuration is assumed.");
+            return ClusterSnapshot.SchedulerSettings.BUILT_IN;
+        }
+        List<String> names = WireValues.splitList(
+                WireValues.textOr(found.get().textAt("/data/scheduler-names"), Keys.SCHEDULER_NAME), ",");
+        String conf = found.get().textAt("/data/" + CONF_KEY);
+        try {
+            SchedulerConfig.parse(conf);
+            return new ClusterSnapshot.SchedulerSettings(names, ObjectRedactor.redactSchedulerConf(conf));
+        } catch (ConfigException e) {
+            notes.add("The scheduler's configuration is wrong at " + e.getMessage() + ". The built-in one is assumed.");
+            return new ClusterSnapshot.SchedulerSettings(names, SchedulerConfig.BUILT_IN);
+        }
+    }
+
+    public List<KindListing> listings() {
+        return listings;
+    }
+
+    /** Whether there is enough to run the scheduler on. */
+    public boolean isComplete() {
+        return listings.stream()
+                .allMatch(kindListing ->
+                        kindListing.complete() || !SchedulingKinds.REQUIRED.contains(kindListing.kind()));
+    }
+
+    public List<String> notes() {
+        return List.copyOf(notes);
+    }
+
+    public ClusterSnapshot snapshot() {
+        return new ClusterSnapshot(
+                resourceClient.now(),
+                schedulerSettings,
+                listings.stream()
+                        .flatMap(kindListing -> kindListing.objects().stream())
+                        .toList());
+    }
+
+    public ClusterSnapshot completeSnapshot() {
+        if (!isComplete()) {
+            throw new CommandException(
+                    "this needs the right to list the whole cluster's nodes, queues, podgroups, vcjobs and pods. "
+                            + String.join(" ", notes));
+        }
+        return snapshot();
+    }
+}

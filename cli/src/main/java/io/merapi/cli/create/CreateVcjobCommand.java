@@ -1,0 +1,145 @@
+package io.merapi.cli.create;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobPhase;
+import io.merapi.cli.apiserver.ApiStatusException;
+import io.merapi.cli.apiserver.ResourceClient;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.options.ClusterOptions;
+import io.merapi.cli.output.OutputFormat;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.concurrent.Callable;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "kubectl create vcjob",
+        description = "Create a job whose pods start together.",
+        showEndOfOptionsDelimiterInUsageHelp = true,
+        abbreviateSynopsis = true)
+public final class CreateVcjobCommand implements Callable<Integer> {
+    enum DryRun {
+        NONE,
+        CLIENT,
+        SERVER
+    }
+
+    @Mixin
+    final ClusterOptions session;
+
+    @Mixin
+    final JobManifestOptions jobOptions = new JobManifestOptions("", "");
+
+    @Mixin
+    final OutputFormat format = new OutputFormat();
+
+    @Option(
+            names = "--dry-run",
+            paramLabel = "WHERE",
+            description = "client or server: only show what would be created.")
+    DryRun dryRun = DryRun.NONE;
+
+    @Option(names = "--wait", description = "Show its progress until it ends, and fail unless it is Completed.")
+    boolean wait;
+
+    private String lastProgress = "";
+
+    public CreateVcjobCommand(ClusterOptions clusterOptions) {
+        this.session = clusterOptions;
+    }
+
+    @Override
+    public Integer call() {
+        if (wait && dryRun != DryRun.NONE) {
+            throw new CommandException("--wait does not go with --dry-run");
+        }
+        ObjectNode manifest = jobOptions.manifest();
+        session.explicitNamespace()
+                .ifPresent(namespace -> manifest.withObjectProperty("metadata").put("namespace", namespace));
+        KubeObject job = dryRun == DryRun.CLIENT
+                ? new KubeObject(Job.class, manifest)
+                : session.api().create(Job.class, session.namespace(), manifest, dryRun == DryRun.SERVER);
+        format.print(
+                session.terminal(),
+                OutputFormat.withoutManagedFields(job),
+                () -> session.terminal()
+                        .line("job.batch.volcano.sh/" + job.name() + " created"
+                                + switch (dryRun) {
+                                    case NONE -> "";
+                                    case CLIENT -> " (dry run)";
+                                    case SERVER -> " (server dry run)";
+                                }));
+        return wait ? awaitEnd(job) : 0;
+    }
+
+    private int awaitEnd(KubeObject created) {
+        KubeObject job = created;
+        while (reportAndCheckUnfinished(job)) {
+            try {
+                job = watchUntilEnd(job);
+            } catch (CommandException e) {
+                if (e instanceof ApiStatusException apiStatusException && !apiStatusException.isTransient()) {
+                    throw apiStatusException.isNotFound() ? deletedError(created) : apiStatusException;
+                }
+                printProgress(e.getMessage() + "; trying again");
+                LockSupport.parkNanos(Duration.ofSeconds(2).toNanos());
+            }
+            if (!job.uid().equals(created.uid())) {
+                throw deletedError(created);
+            }
+        }
+        return job.textAt("/status/state/phase").equals(JobPhase.COMPLETED.wire()) ? 0 : 1;
+    }
+
+    /** The job at its end, or when the watch has run out. One with no time to live may be gone before it could be read. */
+    private KubeObject watchUntilEnd(KubeObject job) {
+        var ended = new ArrayList<KubeObject>();
+        session.api()
+                .watch(
+                        Job.class,
+                        job.namespace(),
+                        ResourceClient.nameSelector(job.name()),
+                        job.textAt("/metadata/resourceVersion"),
+                        (type, object) -> {
+                            var seen = new KubeObject(Job.class, object);
+                            if (!reportAndCheckUnfinished(seen)) {
+                                ended.add(seen);
+                            }
+                            return ended.isEmpty() && !type.equals("DELETED");
+                        });
+        return ended.isEmpty() ? session.api().get(Job.class, job.namespace(), job.name()) : ended.getFirst();
+    }
+
+    private static CommandException deletedError(KubeObject job) {
+        return new CommandException("vcjob/" + job.name() + " was deleted before it ended");
+    }
+
+    /** Also shows what is new. */
+    private boolean reportAndCheckUnfinished(KubeObject job) {
+        JobSummary jobSummary = JobSummary.ofJob(job, null);
+        if (!jobSummary.reason().isEmpty()) {
+            String counts = Stream.of("running", "succeeded", "failed")
+                    .filter(job.json().path("status")::has)
+                    .map(count -> job.textAt("/status/" + count) + " " + count)
+                    .collect(Collectors.joining(", "));
+            printProgress(
+                    jobSummary.phase() + (counts.isEmpty() ? "" : " (" + counts + ")") + ": " + jobSummary.message());
+        }
+        return job.textAt("/status/controlledResources/merapi-outcome").isEmpty();
+    }
+
+    private void printProgress(String progress) {
+        if (!progress.equals(lastProgress)) {
+            lastProgress = progress;
+            session.terminal().errorLine(progress);
+        }
+    }
+}

@@ -1,0 +1,198 @@
+package io.merapi.cli.create;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.GoDurations;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobPlugin;
+import io.merapi.api.batch.JobSpec;
+import io.merapi.api.batch.PluginFlags;
+import io.merapi.api.resources.Quantities;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.SchedulingKinds;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The flags of kubectl create vcjob that make the job. */
+public final class JobManifestOptions {
+    @Parameters(index = "0", paramLabel = "NAME", description = "The job's name.")
+    String name;
+
+    @Parameters(index = "1..*", paramLabel = "COMMAND", description = "After --, the command in place of the image's.")
+    List<String> command = new ArrayList<>();
+
+    @Option(names = "--image", required = true, paramLabel = "IMAGE", description = "The pods' image.")
+    String image;
+
+    @Option(names = "--replicas", paramLabel = "N", description = "How many pods. 1 unless given.")
+    int replicas = 1;
+
+    @Option(
+            names = "--min-available",
+            paramLabel = "N",
+            description = "How many must start together. All if 0, or unless given.")
+    @Nullable
+    Integer minAvailable;
+
+    @Option(names = "--queue", paramLabel = "NAME", description = "The queue, in place of the namespace's.")
+    @Nullable
+    String queue;
+
+    @Option(names = "--cpu", paramLabel = "AMOUNT", description = "CPU for each pod.")
+    @Nullable
+    String cpu;
+
+    @Option(names = "--memory", paramLabel = "AMOUNT", description = "Memory for each pod.")
+    @Nullable
+    String memory;
+
+    @Option(names = "--gpus", paramLabel = "N", description = "GPUs for each pod, of any vendor.")
+    int gpus;
+
+    @Option(
+            names = "--gpu-memory",
+            paramLabel = "AMOUNT",
+            description = "The least memory of each GPU. It implies --gpus 1.")
+    @Nullable
+    String gpuMemory;
+
+    @Option(
+            names = "--gpu-resource",
+            paramLabel = "NAME",
+            description = "Ask by a vendor's name, such as nvidia.com/gpu.")
+    String gpuResource = Keys.ANY_GPU;
+
+    @Option(names = "--mix-gpu-kinds", description = "Let the pods have different kinds of GPU.")
+    boolean mixGpuKinds;
+
+    @Option(
+            names = "--arch",
+            split = ",",
+            paramLabel = "ARCH",
+            description = "The architectures that the image supports.")
+    List<String> architectures = new ArrayList<>();
+
+    @Option(names = "--priority-class", paramLabel = "NAME", description = "The job's PriorityClass.")
+    @Nullable
+    String priorityClass;
+
+    @Option(
+            names = "--running-estimate",
+            paramLabel = "DURATION",
+            description = "How long it will run, which lets it fill reserved room.")
+    @Nullable
+    Duration runningEstimate;
+
+    @Option(
+            names = "--plugin",
+            paramLabel = "PLUGIN",
+            description = "A job plugin, with any arguments after spaces, as in 'pytorch --port=29500'.")
+    List<String> plugins = new ArrayList<>();
+
+    public JobManifestOptions(String name, String image) {
+        this.name = name;
+        this.image = image;
+    }
+
+    public ObjectNode manifest() {
+        validate();
+        ObjectNode job = SchedulingKinds.newObject(Job.class, name);
+        ObjectNode spec = job.putObject("spec")
+                .put("minAvailable", minAvailable == null || minAvailable == 0 ? replicas : minAvailable);
+        Optional.ofNullable(queue).ifPresent(chosen -> spec.put("queue", chosen));
+        Optional.ofNullable(priorityClass).ifPresent(chosen -> spec.put("priorityClassName", chosen));
+        Optional.ofNullable(runningEstimate).ifPresent(time -> spec.put("runningEstimate", GoDurations.format(time)));
+        // Or admission would take it for no choice.
+        if (Keys.DEFAULT_QUEUE.equals(queue)) {
+            job.withObject("/metadata/annotations").put(Keys.QUEUE_CHOICE, queue);
+        }
+        if (mixGpuKinds) {
+            job.withObject("/metadata/annotations").put(Keys.MIX_GPU_KINDS, "true");
+        }
+        if (!architectures.isEmpty()) {
+            job.withObject("/metadata/annotations").put(Keys.ARCHITECTURES, String.join(",", architectures));
+        }
+        for (String plugin : plugins) {
+            List<String> words = List.of(plugin.strip().split("\\s+", -1));
+            words.stream().skip(1).forEach(spec.withObjectProperty("plugins").putArray(words.getFirst())::add);
+        }
+        if (spec.path("plugins").has(JobPlugin.PYTORCH.wire())) {
+            // That plugin's rank 0 is a task of its own.
+            var flags = new PluginFlags(JobPlugin.PYTORCH, Json.MAPPER.convertValue(spec, JobSpec.class));
+            int masters = flags.text("master").equals(flags.text("worker")) ? 0 : 1;
+            addTask(spec, flags.text("master"), masters);
+            addTask(spec, flags.text("worker"), replicas - masters);
+        } else {
+            addTask(spec, "worker", replicas);
+        }
+        return job;
+    }
+
+    private void validate() {
+        if (replicas < 1 || gpus < 0) {
+            throw new CommandException(
+                    replicas < 1 ? "--replicas must be at least 1, not " + replicas : "--gpus may not be negative");
+        }
+        if (minAvailable != null && (minAvailable < 0 || minAvailable > replicas)) {
+            throw new CommandException(
+                    "--min-available must be from 0 to --replicas, which is " + replicas + ", not " + minAvailable);
+        }
+        if (gpuMemory != null && !gpuResource.equals(Keys.ANY_GPU)) {
+            throw new CommandException(
+                    "--gpu-memory chooses among kinds of GPU, so it does not go with --gpu-resource");
+        }
+    }
+
+    private void addTask(ObjectNode spec, String task, int pods) {
+        if (pods == 0) {
+            return;
+        }
+        ObjectNode container = spec.withArrayProperty("tasks")
+                .addObject()
+                .put("name", task)
+                .put("replicas", pods)
+                .putObject("template")
+                .putObject("spec")
+                .put("restartPolicy", "Never")
+                .putArray("containers")
+                .addObject()
+                .put("name", "main")
+                .put("image", image);
+        command.forEach(word -> container.withArrayProperty("command").add(word));
+        putResource(container, "requests", Quantities.CPU, "--cpu", cpu);
+        putResource(container, "requests", Quantities.MEMORY, "--memory", memory);
+        putResource(
+                container,
+                "limits",
+                gpuResource,
+                "--gpus",
+                gpus > 0 || gpuMemory != null ? Integer.toString(Math.max(1, gpus)) : null);
+        putResource(container, "limits", Keys.GPU_MEMORY, "--gpu-memory", gpuMemory);
+    }
+
+    private static void putResource(
+            ObjectNode container, String list, String resource, String flag, @Nullable String amount) {
+        if (amount == null) {
+            return;
+        }
+        BigDecimal value;
+        try {
+            value = Quantities.parse(amount);
+        } catch (IllegalArgumentException e) {
+            throw new CommandException(flag + ": " + e.getMessage(), e);
+        }
+        if (flag.endsWith("memory") && value.compareTo(BigDecimal.valueOf(1 << 20)) < 0) {
+            throw new CommandException(flag + ": " + WireValues.quote(amount)
+                    + " is less than a mebibyte; give it a unit such as Mi or Gi");
+        }
+        container.withObject("/resources/" + list).put(resource, amount);
+    }
+}

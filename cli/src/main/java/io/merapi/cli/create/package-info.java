@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.cli.create;
+
+import org.jspecify.annotations.NullMarked;

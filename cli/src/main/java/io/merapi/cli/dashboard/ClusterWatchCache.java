@@ -1,0 +1,123 @@
+package io.merapi.cli.dashboard;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.WireValues;
+import io.merapi.cli.apiserver.ApiStatusException;
+import io.merapi.cli.apiserver.ClusterListing;
+import io.merapi.cli.apiserver.ResourceClient;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.nodes.NodeSummary;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.queues.QueueSummary;
+import io.merapi.cli.redaction.ObjectRedactor;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Follows the cluster by watches, so that an open page costs the API server nothing. */
+public final class ClusterWatchCache {
+    private static final Duration RETRY_DELAY = Duration.ofSeconds(2);
+
+    /** All that the page shows. {@code now} is the API server's time. */
+    public record PageData(
+            String server,
+            String now,
+            List<QueueSummary> queues,
+            boolean shares,
+            List<NodeSummary.NodeGroupSummary> pools,
+            List<JobSummary> jobs,
+            List<String> notes) {}
+
+    private final ResourceClient resourceClient;
+    private final ClusterListing clusterListing;
+    private final ClusterSnapshot.SchedulerSettings schedulerSettings;
+    private final Map<Class<? extends HasMetadata>, Map<String, KubeObject>> objects = new ConcurrentHashMap<>();
+    private final Map<Class<? extends HasMetadata>, String> watchErrors = new ConcurrentHashMap<>();
+    private final AtomicBoolean changed = new AtomicBoolean();
+    private @Nullable PageData pageData;
+
+    public ClusterWatchCache(ResourceClient resourceClient, ClusterListing clusterListing) {
+        this.resourceClient = resourceClient;
+        this.clusterListing = clusterListing;
+        this.schedulerSettings = clusterListing.snapshot().schedulerSettings();
+        clusterListing.listings().forEach(this::replace);
+    }
+
+    /** The same object, until something has changed. */
+    public synchronized PageData pageData() {
+        if (changed.getAndSet(false) || pageData == null) {
+            var cluster = new ClusterSnapshot(
+                    resourceClient.now(),
+                    schedulerSettings,
+                    objects.values().stream()
+                            .flatMap(kind -> kind.values().stream())
+                            .toList());
+            pageData = new PageData(
+                    resourceClient.server(),
+                    WireValues.formatTime(cluster.time()),
+                    QueueSummary.allIn(cluster, clusterListing.isComplete()),
+                    clusterListing.isComplete(),
+                    NodeSummary.pools(cluster),
+                    JobSummary.allIn(cluster),
+                    Stream.concat(watchErrors.values().stream().distinct(), clusterListing.notes().stream())
+                            .toList());
+        }
+        return pageData;
+    }
+
+    /** It does not return. */
+    public void watch() throws InterruptedException {
+        clusterListing.listings().stream()
+                .filter(kindListing -> !kindListing.resourceVersion().isEmpty())
+                .forEach(kindListing -> Thread.startVirtualThread(
+                        () -> watch(kindListing.kind(), kindListing.namespace(), kindListing.resourceVersion())));
+        new CountDownLatch(1).await();
+    }
+
+    private void watch(Class<? extends HasMetadata> kind, String namespace, String first) {
+        for (String version = first; !Thread.currentThread().isInterrupted(); ) {
+            try {
+                if (version.isEmpty()) {
+                    ClusterListing.KindListing kindListing = ClusterListing.list(resourceClient, kind, namespace);
+                    replace(kindListing);
+                    version = kindListing.resourceVersion();
+                }
+                version = resourceClient.watch(kind, namespace, "", version, (type, object) -> {
+                    KubeObject kubeObject = ObjectRedactor.redact(kind, object);
+                    requireNonNull(objects.get(kind))
+                            .compute(kubeObject.key(), (_, _) -> type.equals("DELETED") ? null : kubeObject);
+                    changed.set(true);
+                    return true;
+                });
+            } catch (CommandException e) {
+                // One who may list and not watch gets a list each time.
+                if (!(e instanceof ApiStatusException apiStatusException && apiStatusException.isForbidden())) {
+                    watchErrors.put(kind, "This is out of date: " + e.getMessage());
+                    changed.set(true);
+                }
+                version = "";
+                LockSupport.parkNanos(RETRY_DELAY.toNanos());
+            }
+        }
+    }
+
+    private void replace(ClusterListing.KindListing kindListing) {
+        objects.put(
+                kindListing.kind(),
+                kindListing.objects().stream()
+                        .collect(Collectors.toConcurrentMap(KubeObject::key, kubeObject -> kubeObject)));
+        watchErrors.remove(kindListing.kind());
+        changed.set(true);
+    }
+}

@@ -1,0 +1,36 @@
+package io.merapi.cli.dashboard;
+
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.options.ClusterOptions;
+import io.merapi.cli.output.Terminal;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "dashboard", description = "Serve a live, read-only page on loopback, with your credentials.")
+public final class DashboardCommand implements Callable<Integer> {
+    private final ClusterOptions clusterOptions;
+    private final Terminal terminal;
+
+    @Option(names = "--port", paramLabel = "PORT", description = "Any free one unless given.")
+    int port;
+
+    public DashboardCommand(ClusterOptions clusterOptions) {
+        this.clusterOptions = clusterOptions;
+        this.terminal = clusterOptions.terminal();
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        if (port < 0 || port > 65_535) {
+            throw new CommandException("--port must be from 0 to 65535, not " + port);
+        }
+        var clusterWatchCache =
+                new ClusterWatchCache(clusterOptions.api(), clusterOptions.listCluster(SchedulingKinds.FOR_USAGE));
+        terminal.line("The dashboard is at " + DashboardServer.serve(port, clusterWatchCache::pageData));
+        terminal.errorLine("Anyone on this machine who has that address sees what you see. Ctrl-C ends it.");
+        clusterWatchCache.watch();
+        return 0;
+    }
+}

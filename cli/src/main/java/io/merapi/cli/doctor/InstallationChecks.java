@@ -1,0 +1,276 @@
+package io.merapi.cli.doctor;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.admissionregistration.v1.MutatingWebhookConfiguration;
+import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingWebhookConfiguration;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
+import io.merapi.api.crd.Crds;
+import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.api.scheduling.QueueState;
+import io.merapi.cli.apiserver.ApiStatusException;
+import io.merapi.cli.apiserver.ClusterListing;
+import io.merapi.cli.apiserver.ResourceClient;
+import io.merapi.cli.create.JobManifestOptions;
+import io.merapi.cli.nodes.NodeSummary;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.output.OutputFormat;
+import io.merapi.scheduler.config.ConfigException;
+import io.merapi.scheduler.config.SchedulerConfig;
+import java.io.ByteArrayInputStream;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Examines an installation, part by part. */
+public record InstallationChecks(ResourceClient api, String namespace) {
+    public enum Health {
+        OK,
+        WARNING,
+        FAILED,
+        UNKNOWN
+    }
+
+    /** {@code remedy} is empty where nothing need be done. */
+    public record Finding(String part, Health health, String detail, String remedy) {}
+
+    private static final String INSTALL_REMEDY = "install the chart, or run helm upgrade with it";
+    private static final Duration CERTIFICATE_MARGIN = Duration.ofDays(7);
+
+    List<Finding> runAll() {
+        var server = new Finding(
+                "API server", Health.OK, api.get("/version").path("gitVersion").asText() + " at " + api.server(), "");
+        Optional<KubeObject> settings = ClusterListing.findSchedulerConfigMap(api);
+        String systemNamespace = settings.map(KubeObject::namespace).orElse("merapi-system");
+        Map<String, Function<String, Finding>> checks = new LinkedHashMap<>();
+        checks.put("CRDs", this::checkCrds);
+        checks.put("webhooks", this::checkWebhooks);
+        checks.put("admission", part -> checkAdmission(part, systemNamespace));
+        checks.put("controller", part -> checkLeader(part, systemNamespace));
+        checks.put("scheduler", part -> checkLeader(part, systemNamespace));
+        checks.put("configuration", part -> checkConfiguration(part, settings));
+        checks.put("queues", this::checkQueues);
+        checks.put("nodes", this::checkNodes);
+        checks.put("pods", new LostPodCheck(api)::check);
+        return Stream.concat(Stream.of(server), checks.entrySet().stream().map(check -> {
+                    try {
+                        return check.getValue().apply(check.getKey());
+                    } catch (ApiStatusException e) {
+                        return e.isForbidden()
+                                ? new Finding(check.getKey(), Health.UNKNOWN, "hidden from you", "")
+                                : new Finding(
+                                        check.getKey(), Health.FAILED, String.valueOf(e.getMessage()), INSTALL_REMEDY);
+                    }
+                }))
+                .toList();
+    }
+
+    private Finding checkCrds(String part) {
+        List<String> missing = Crds.KINDS.stream()
+                .filter(kind -> !isServed(kind))
+                .map(HasMetadata::getFullResourceName)
+                .toList();
+        return missing.isEmpty()
+                ? new Finding(part, Health.OK, "all " + Crds.KINDS.size() + " are served", "")
+                : new Finding(part, Health.FAILED, "missing: " + String.join(", ", missing), INSTALL_REMEDY);
+    }
+
+    private boolean isServed(Class<? extends HasMetadata> kind) {
+        try {
+            return api.get("/apis/" + HasMetadata.getApiVersion(kind))
+                    .path("resources")
+                    .findValuesAsText("name")
+                    .contains(HasMetadata.getPlural(kind));
+        } catch (ApiStatusException e) {
+            return false;
+        }
+    }
+
+    private Finding checkWebhooks(String part) {
+        List<KubeObject> all = Stream.concat(
+                        api.list(MutatingWebhookConfiguration.class, "", "").stream(),
+                        api.list(ValidatingWebhookConfiguration.class, "", "").stream())
+                .toList();
+        List<KubeObject> ours = all.stream()
+                .filter(hooks -> hooks.name().equals("merapi-admission"))
+                .toList();
+        List<String> volcanos = all.stream()
+                .map(KubeObject::name)
+                .filter(name -> name.startsWith("volcano-admission-service-"))
+                .toList();
+        if (ours.size() < 2) {
+            return new Finding(
+                    part,
+                    Health.FAILED,
+                    "a configuration merapi-admission is missing, so jobs are not checked or given their defaults",
+                    INSTALL_REMEDY);
+        }
+        if (!volcanos.isEmpty()) {
+            return new Finding(
+                    part,
+                    Health.FAILED,
+                    "Volcano's are still there: " + String.join(", ", volcanos),
+                    "remove Volcano as the guide to migration says");
+        }
+        Instant expiry = ours.stream()
+                .map(hooks -> caExpiry(hooks.textAt("/webhooks/0/clientConfig/caBundle")))
+                .min(Comparator.naturalOrder())
+                .orElseThrow();
+        String detail = expiry.equals(Instant.EPOCH)
+                ? "they have no certificate authority"
+                : "their certificate authority is valid until " + WireValues.formatTime(expiry);
+        return expiry.isAfter(api.now().plus(CERTIFICATE_MARGIN))
+                ? new Finding(part, Health.OK, detail, "")
+                : new Finding(part, Health.WARNING, detail, "admission renews it; see its log");
+    }
+
+    private static Instant caExpiry(String bundle) {
+        try {
+            return CertificateFactory.getInstance("X.509")
+                    .generateCertificates(
+                            new ByteArrayInputStream(Base64.getDecoder().decode(bundle)))
+                    .stream()
+                    .map(authority ->
+                            ((X509Certificate) authority).getNotAfter().toInstant())
+                    .max(Comparator.naturalOrder())
+                    .orElse(Instant.EPOCH);
+        } catch (CertificateException e) {
+            return Instant.EPOCH;
+        }
+    }
+
+    /** A refusal by the webhook shows that it answers. */
+    private Finding checkAdmission(String part, String systemNamespace) {
+        ObjectNode job = new JobManifestOptions("merapi-doctor", "doctor").manifest();
+        try {
+            api.create(Job.class, namespace, job, true);
+        } catch (ApiStatusException e) {
+            String cause = String.valueOf(e.getMessage());
+            if (e.isForbidden() || e.isNotFound()) {
+                return new Finding(
+                        part, Health.UNKNOWN, "a dry run of a job is not possible in namespace " + namespace, "");
+            } else if (!cause.contains("denied the request")) {
+                return new Finding(
+                        part,
+                        Health.FAILED,
+                        "no job can be submitted: " + cause,
+                        troubleshootingCommands(part, systemNamespace));
+            }
+        }
+        return new Finding(part, Health.OK, "it answers a dry run of a job", "");
+    }
+
+    private Finding checkLeader(String part, String systemNamespace) {
+        Optional<KubeObject> lease =
+                api.list(Lease.class, systemNamespace, ResourceClient.nameSelector("merapi-" + part)).stream()
+                        .filter(each -> !each.textAt("/spec/holderIdentity").isEmpty())
+                        .findFirst();
+        if (lease.isEmpty()) {
+            return new Finding(part, Health.FAILED, "no replica leads", troubleshootingCommands(part, systemNamespace));
+        }
+        String renewed = lease.get().textAt("/spec/renewTime");
+        String holder = lease.get().textAt("/spec/holderIdentity");
+        return WireValues.timeOrEpoch(renewed)
+                        .plusSeconds(lease.get()
+                                .json()
+                                .at("/spec/leaseDurationSeconds")
+                                .asLong())
+                        .isBefore(api.now())
+                ? new Finding(
+                        part,
+                        Health.FAILED,
+                        holder + " last renewed its lease " + OutputFormat.age(renewed, api.now()) + " ago",
+                        troubleshootingCommands(part, systemNamespace))
+                : new Finding(part, Health.OK, holder + " leads", "");
+    }
+
+    private static String troubleshootingCommands(String service, String systemNamespace) {
+        return "kubectl -n " + systemNamespace + " describe deployment/merapi-" + service + "; kubectl -n "
+                + systemNamespace + " logs deployment/merapi-" + service;
+    }
+
+    private static Finding checkConfiguration(String part, Optional<KubeObject> settings) {
+        if (settings.isEmpty()) {
+            return new Finding(
+                    part,
+                    Health.UNKNOWN,
+                    "the ConfigMap " + ClusterListing.CONFIG_MAP + " is missing, or hidden from you",
+                    "");
+        }
+        String remedy = "correct scheduler.config in the chart's values";
+        try {
+            List<String> warnings = SchedulerConfig.parse(settings.get().textAt("/data/" + ClusterListing.CONF_KEY))
+                    .warnings();
+            return warnings.isEmpty()
+                    ? new Finding(part, Health.OK, "it is valid", "")
+                    : new Finding(part, Health.WARNING, String.join("; ", warnings), remedy);
+        } catch (ConfigException e) {
+            return new Finding(
+                    part, Health.FAILED, "it is refused, and an older one is in force: " + e.getMessage(), remedy);
+        }
+    }
+
+    private Finding checkQueues(String part) {
+        Map<String, String> states = api.list(Queue.class, "", "").stream()
+                .collect(Collectors.toMap(KubeObject::name, queue -> queue.textAt("/status/state")));
+        if (!states.containsKey(Keys.DEFAULT_QUEUE)) {
+            return new Finding(
+                    part, Health.FAILED, "there is no queue default", "the scheduler makes it when it starts");
+        }
+        return QueueState.OPEN.wire().equals(states.get(Keys.DEFAULT_QUEUE))
+                ? new Finding(part, Health.OK, "there are " + states.size() + ", and default is open", "")
+                : new Finding(
+                        part,
+                        Health.WARNING,
+                        "default is not open, so jobs that name no queue are refused",
+                        "kubectl merapi queue open default");
+    }
+
+    private Finding checkNodes(String part) {
+        List<KubeObject> items = Stream.concat(
+                        api.list(Node.class, "", "").stream(),
+                        ClusterListing.list(api, GpuKind.class, "").objects().stream())
+                .toList();
+        List<NodeSummary> nodes =
+                NodeSummary.pools(new ClusterSnapshot(api.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, items))
+                        .stream()
+                        .flatMap(nodeGroupSummary -> nodeGroupSummary.nodes().stream())
+                        .toList();
+        long serving = nodes.stream().filter(NodeSummary::inService).count();
+        List<String> unused = items.stream()
+                .filter(kubeObject -> kubeObject.kind() == GpuKind.class)
+                .map(KubeObject::name)
+                .filter(kind -> nodes.stream()
+                        .noneMatch(node ->
+                                WireValues.splitList(node.gpuKinds(), ",").contains(kind)))
+                .toList();
+        String detail = serving + " of " + nodes.size() + " are in service";
+        if (serving == 0) {
+            return new Finding(part, Health.WARNING, detail, "kubectl get nodes");
+        }
+        return unused.isEmpty()
+                ? new Finding(part, Health.OK, detail, "")
+                : new Finding(
+                        part,
+                        Health.WARNING,
+                        detail + ", and none has the GpuKind " + String.join(", ", unused),
+                        "check the kind's nodeSelector, and the vendor's device plugin");
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.cli.doctor;
+
+import org.jspecify.annotations.NullMarked;

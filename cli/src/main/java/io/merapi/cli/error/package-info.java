@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.cli.error;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,97 @@
+package io.merapi.cli.jobs;
+
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.cli.apiserver.ApiStatusException;
+import io.merapi.cli.apiserver.ResourceClient;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.options.ClusterOptions;
+import io.merapi.cli.output.OutputFormat;
+import io.merapi.cli.output.Terminal;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "jobs", description = "List the vcjobs, and the groups that other systems have made.")
+public final class JobsCommand implements Runnable {
+    private final ClusterOptions clusterOptions;
+    private final Terminal terminal;
+
+    @Mixin
+    final OutputFormat format = new OutputFormat();
+
+    @Option(
+            names = {"-A", "--all-namespaces"},
+            description = "Of every namespace.")
+    boolean allNamespaces;
+
+    @Option(
+            names = {"-q", "--queue"},
+            paramLabel = "NAME",
+            description = "Only those of this queue.")
+    @Nullable
+    String queue;
+
+    @Option(
+            names = {"-l", "--selector"},
+            paramLabel = "LABELS",
+            description = "Only those with these labels.")
+    String selector = "";
+
+    public JobsCommand(ClusterOptions clusterOptions) {
+        this.clusterOptions = clusterOptions;
+        this.terminal = clusterOptions.terminal();
+    }
+
+    @Override
+    public void run() {
+        ResourceClient resourceClient = clusterOptions.api();
+        String namespace = allNamespaces ? "" : clusterOptions.namespace();
+        var items = new ArrayList<>(resourceClient.list(Job.class, namespace, ResourceClient.labelSelector(selector)));
+        try {
+            resourceClient.list(PodGroup.class, namespace, ResourceClient.labelSelector(selector)).stream()
+                    .filter(group -> group.ownerJobKey().isEmpty())
+                    .forEach(items::add);
+        } catch (ApiStatusException e) {
+            if (!e.isForbidden()) {
+                throw e;
+            }
+            terminal.errorLine("Hidden from you: podgroups.");
+        }
+        items.removeIf(kubeObject -> queue != null
+                && !queue.equals(WireValues.textOr(kubeObject.textAt("/spec/queue"), Keys.DEFAULT_QUEUE)));
+        format.print(terminal, OutputFormat.asList(items.stream()), () -> {
+            if (items.isEmpty()) {
+                terminal.errorLine("No jobs found" + (allNamespaces ? "." : " in " + namespace + " namespace."));
+                return;
+            }
+            terminal.table(
+                    "",
+                    (allNamespaces ? "NAMESPACE " : "") + "NAME QUEUE STATUS RUNNING MIN AGE REASON"
+                            + (format.isWide() ? " MESSAGE" : ""),
+                    JobSummary.allIn(new ClusterSnapshot(
+                                    resourceClient.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, items))
+                            .stream()
+                            .map(jobSummary -> List.of(
+                                            jobSummary.namespace(),
+                                            jobSummary.kind().equals("vcjob")
+                                                    ? jobSummary.name()
+                                                    : jobSummary.kindAndName(),
+                                            jobSummary.queue(),
+                                            jobSummary.phase(),
+                                            jobSummary.running(),
+                                            jobSummary.minimum(),
+                                            OutputFormat.age(jobSummary.created(), resourceClient.now()),
+                                            jobSummary.reason(),
+                                            jobSummary.message())
+                                    .subList(allNamespaces ? 0 : 1, format.isWide() ? 9 : 8))
+                            .toList());
+        });
+    }
+}

@@ -1,0 +1,144 @@
+package io.merapi.cli.jobs;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Keys;
+import io.merapi.api.Names;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.cli.apiserver.ResourceClient;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.options.ClusterOptions;
+import io.merapi.cli.output.Terminal;
+import io.merapi.client.transport.ApiPath;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "logs", description = "Print the logs of all of a job's pods, each line after its pod's name.")
+public final class LogsCommand implements Callable<Integer> {
+    private final ClusterOptions clusterOptions;
+    private final Terminal terminal;
+
+    /** Each takes a connection for as long as it is followed. */
+    private static final int MAX_FOLLOWED_PODS = 256;
+
+    @Parameters(paramLabel = "JOB", description = "A vcjob, or podgroup/NAME.")
+    String name = "";
+
+    @Option(
+            names = {"-f", "--follow"},
+            description = "Go on until the job ends, and take in pods that start later.")
+    boolean follow;
+
+    @Option(names = "--tail", paramLabel = "LINES", description = "Only the last lines of each pod.")
+    long tail = -1;
+
+    @Option(names = "--task", paramLabel = "NAME", description = "Only the pods of this task.")
+    @Nullable
+    String task;
+
+    @Option(
+            names = {"-c", "--container"},
+            paramLabel = "NAME",
+            description = "The container, in place of each pod's default one.")
+    @Nullable
+    String container;
+
+    private final AtomicBoolean failed = new AtomicBoolean();
+
+    public LogsCommand(ClusterOptions clusterOptions) {
+        this.clusterOptions = clusterOptions;
+        this.terminal = clusterOptions.terminal();
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        ResourceClient resourceClient = clusterOptions.api();
+        boolean ofGroup = name.startsWith("podgroup/");
+        KubeObject work = resourceClient.get(
+                ofGroup ? PodGroup.class : Job.class,
+                clusterOptions.namespace(),
+                name.replaceFirst("^(podgroup|vcjob)/", ""));
+        if (follow) {
+            follow(resourceClient, work);
+        } else {
+            List<KubeObject> pods = startedPods(resourceClient, work);
+            if (pods.isEmpty()) {
+                throw new CommandException("no pod of " + WireValues.quote(name)
+                        + (task == null ? "" : " in task " + WireValues.quote(task))
+                        + " has started; see kubectl merapi why, or wait with --follow");
+            }
+            pods.forEach(pod -> print(resourceClient, pod));
+        }
+        return failed.get() ? 1 : 0;
+    }
+
+    private void follow(ResourceClient resourceClient, KubeObject work) throws InterruptedException {
+        Map<String, Thread> readers = new HashMap<>();
+        for (boolean over = false; !over && !terminal.out().checkError(); Thread.sleep(over ? 0 : 1_000)) {
+            KubeObject now = resourceClient.get(work.kind(), work.namespace(), work.name());
+            over = !(work.kind() == Job.class ? JobSummary.ofJob(now, null) : JobSummary.ofGroup(now))
+                    .ended()
+                    .isEmpty();
+            for (KubeObject pod : startedPods(resourceClient, work)) {
+                if (!readers.containsKey(pod.uid())
+                        && readers.values().stream().filter(Thread::isAlive).count() >= MAX_FOLLOWED_PODS) {
+                    throw new CommandException(
+                            "at most " + MAX_FOLLOWED_PODS + " pods can be followed; choose some with --task");
+                }
+                readers.computeIfAbsent(pod.uid(), _ -> Thread.startVirtualThread(() -> print(resourceClient, pod)));
+            }
+        }
+        for (Thread reader : terminal.out().checkError() ? List.<Thread>of() : readers.values()) {
+            reader.join();
+        }
+    }
+
+    private List<KubeObject> startedPods(ResourceClient resourceClient, KubeObject work) {
+        boolean ofJob = work.kind() == Job.class;
+        return resourceClient
+                .list(
+                        Pod.class,
+                        work.namespace(),
+                        ofJob ? ResourceClient.labelSelector(Keys.JOB_NAME + "=" + work.name()) : "")
+                .stream()
+                .filter(pod -> ofJob
+                        ? pod.controllerRef().path("uid").asText().equals(work.uid())
+                        : pod.annotation(Keys.GROUP_NAME).equals(work.name()))
+                .filter(pod -> !pod.textAt("/status/phase").equals("Pending")
+                        && (task == null || task.equals(pod.annotation(Keys.TASK_SPEC))))
+                .sorted(Comparator.comparing((KubeObject pod) -> pod.annotation(Keys.TASK_SPEC))
+                        .thenComparingInt(pod -> Names.podIndex(pod.name())))
+                .toList();
+    }
+
+    private void print(ResourceClient resourceClient, KubeObject pod) {
+        String chosen = WireValues.textOr(
+                container,
+                WireValues.textOr(
+                        pod.annotation("kubectl.kubernetes.io/default-container"),
+                        pod.textAt("/spec/containers/0/name")));
+        try {
+            resourceClient.streamLines(
+                    ApiPath.of(Pod.class, pod.namespace(), pod.name()) + "/log?container=" + ApiPath.escape(chosen)
+                            + "&follow=" + follow + (tail < 0 ? "" : "&tailLines=" + tail),
+                    line -> {
+                        terminal.out().println("[" + pod.name() + "] " + line);
+                        return !follow || !terminal.out().checkError();
+                    });
+        } catch (CommandException e) {
+            failed.set(true);
+            terminal.errorLine("error: " + pod.name() + ": " + e.getMessage());
+        }
+    }
+}

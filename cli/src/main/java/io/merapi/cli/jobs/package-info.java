@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.cli.jobs;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,34 @@
+package io.merapi.cli.manifests;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.WireValues;
+import io.merapi.cli.error.CommandException;
+import java.util.function.ToIntFunction;
+
+/**
+ * One object of a user's file.
+ *
+ * @param lineOfPointer the line of what a JSON pointer leads to, or of the nearest part that is there
+ */
+public record ManifestDocument(String file, ObjectNode json, ToIntFunction<String> lineOfPointer) {
+    public CommandException errorAt(String pointer, String cause) {
+        return new CommandException(file + ":" + lineOfPointer.applyAsInt(pointer) + ": " + cause);
+    }
+
+    /** For a cause that starts with a field, as in "spec.tasks[0].name: ...". */
+    public CommandException errorAt(String cause) {
+        String field = cause.substring(0, Math.max(0, cause.indexOf(": ")));
+        return errorAt("/" + field.replace("]", "").replaceAll("[.\\[]", "/"), cause);
+    }
+
+    public boolean is(Class<? extends HasMetadata> kind) {
+        return json.path("apiVersion").asText().equals(HasMetadata.getApiVersion(kind))
+                && json.path("kind").asText().equals(HasMetadata.getKind(kind));
+    }
+
+    public String quotedType() {
+        return WireValues.quote(
+                json.path("apiVersion").asText() + " " + json.path("kind").asText());
+    }
+}

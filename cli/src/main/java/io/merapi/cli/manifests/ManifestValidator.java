@@ -1,0 +1,168 @@
+package io.merapi.cli.manifests;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.MapperFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.cfg.CoercionAction;
+import com.fasterxml.jackson.databind.cfg.CoercionInputShape;
+import com.fasterxml.jackson.databind.exc.MismatchedInputException;
+import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
+import com.fasterxml.jackson.databind.introspect.Annotated;
+import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.type.LogicalType;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodTemplateSpec;
+import io.merapi.api.Names;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
+import io.merapi.api.resources.Quantities;
+import io.merapi.cli.error.CommandException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Judges a manifest's fields as the API server would, since a misspelt one would silently change the answer. */
+public final class ManifestValidator {
+    private static final ObjectMapper STRICT = strictMapper();
+    private static final Set<String> RESOURCE_LIST_FIELDS = Set.of(
+            "allocatable",
+            "capacity",
+            "requests",
+            "limits",
+            "capability",
+            "deserved",
+            "resource",
+            "minResources",
+            "hard");
+
+    private ManifestValidator() {}
+
+    private static ObjectMapper strictMapper() {
+        JsonMapper mapper = JsonMapper.builder()
+                .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+                .disable(MapperFeature.ALLOW_COERCION_OF_SCALARS)
+                .annotationIntrospector(new JacksonAnnotationIntrospector() {
+                    @Override
+                    public Boolean hasAnySetter(Annotated member) {
+                        return false;
+                    }
+                })
+                .build();
+        for (CoercionInputShape shape :
+                List.of(CoercionInputShape.Integer, CoercionInputShape.Float, CoercionInputShape.Boolean)) {
+            mapper.coercionConfigFor(LogicalType.Textual).setCoercion(shape, CoercionAction.Fail);
+        }
+        return mapper;
+    }
+
+    public static void validate(ManifestDocument manifestDocument, Class<? extends HasMetadata> kind) {
+        validate(manifestDocument, "", kind);
+        if (kind == Job.class) {
+            IntStream.range(0, manifestDocument.json().at("/spec/tasks").size())
+                    .mapToObj(task -> "/spec/tasks/" + task + "/template")
+                    .filter(basePointer ->
+                            manifestDocument.json().at(basePointer).isObject())
+                    .forEach(basePointer -> validate(manifestDocument, basePointer, PodTemplateSpec.class));
+        }
+        if (kind == Pod.class && manifestDocument.json().at("/spec/containers").isEmpty()) {
+            throw manifestDocument.errorAt("/spec", "spec.containers is missing");
+        }
+        validateQuantities(manifestDocument, manifestDocument.json(), new ArrayList<>());
+    }
+
+    private static void validate(ManifestDocument manifestDocument, String basePointer, Class<?> type) {
+        try {
+            STRICT.treeToValue(manifestDocument.json().at(basePointer), type);
+        } catch (JsonMappingException e) {
+            String pointer = basePointer
+                    + e.getPath().stream()
+                            .map(step -> "/"
+                                    + (step.getFieldName() == null
+                                            ? step.getIndex()
+                                            : escapePointerSegment(step.getFieldName())))
+                            .collect(Collectors.joining());
+            throw fieldError(
+                    manifestDocument,
+                    pointer,
+                    switch (e) {
+                        case UnrecognizedPropertyException unknown ->
+                            "unknown field"
+                                    + Names.didYouMean(
+                                            unknown.getPropertyName(),
+                                            unknown.getKnownPropertyIds().stream()
+                                                    .map(String::valueOf)
+                                                    .toList());
+                        case MismatchedInputException wrong
+                        when wrong.getTargetType() != null ->
+                            WireValues.truncate(
+                                            manifestDocument.json().at(pointer).toString(), 60) + " is not "
+                                    + describeType(wrong.getTargetType());
+                        default ->
+                            WireValues.truncate(
+                                            manifestDocument.json().at(pointer).toString(), 60) + " is not valid here";
+                    });
+        } catch (JsonProcessingException e) {
+            throw fieldError(manifestDocument, basePointer, e.getOriginalMessage());
+        }
+    }
+
+    private static String describeType(Class<?> type) {
+        if (type == String.class) {
+            return "text; put it in quotes";
+        }
+        if (type == Boolean.class || type == boolean.class) {
+            return "true or false";
+        }
+        return type.isPrimitive() || Number.class.isAssignableFrom(type)
+                ? "a whole number"
+                : Collection.class.isAssignableFrom(type) ? "a list" : "an object";
+    }
+
+    /** {@code steps} lead to the part. They are joined only for a fault, as a place can be as long as the file. */
+    private static void validateQuantities(ManifestDocument manifestDocument, JsonNode part, List<String> steps) {
+        for (int index = 0; part.isArray() && index < part.size(); index++) {
+            steps.add(Integer.toString(index));
+            validateQuantities(manifestDocument, part.get(index), steps);
+            steps.removeLast();
+        }
+        boolean amounts = !steps.isEmpty() && RESOURCE_LIST_FIELDS.contains(steps.getLast());
+        part.forEachEntry((name, value) -> {
+            steps.add(name);
+            try {
+                if (amounts && value.isValueNode()) {
+                    Quantities.parse(value.asText());
+                }
+            } catch (IllegalArgumentException e) {
+                String pointer = steps.stream()
+                        .map(step -> "/" + escapePointerSegment(step))
+                        .collect(Collectors.joining());
+                throw fieldError(manifestDocument, pointer, String.valueOf(e.getMessage()));
+            }
+            validateQuantities(manifestDocument, value, steps);
+            steps.removeLast();
+        });
+    }
+
+    /** As one step of a JSON pointer. */
+    public static String escapePointerSegment(String name) {
+        return name.replace("~", "~0").replace("/", "~1");
+    }
+
+    private static CommandException fieldError(ManifestDocument manifestDocument, String pointer, String cause) {
+        return manifestDocument.errorAt(
+                pointer,
+                pointer.replaceAll("/(\\d+)(?=/|$)", "[$1]")
+                                .replace('/', '.')
+                                .replace("~1", "/")
+                                .replaceFirst("^\\.", "")
+                        + ": " + cause);
+    }
+}

@@ -1,0 +1,62 @@
+package io.merapi.cli.manifests;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+import io.merapi.api.WireValues;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.scheduler.config.ConfigException;
+import io.merapi.scheduler.config.SchedulerConfig;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A saved snapshot: a header, and then the objects. Users keep these files, so the header's fields only ever grow. */
+public final class SnapshotFormat {
+    private static final String API_VERSION = "cli.merapi.io/v1";
+
+    private SnapshotFormat() {}
+
+    /** The objects to write. */
+    public static List<ObjectNode> toObjects(ClusterSnapshot clusterSnapshot) {
+        ObjectNode header = Json.object()
+                .put("apiVersion", API_VERSION)
+                .put("kind", "Snapshot")
+                .put("takenAt", WireValues.formatTime(clusterSnapshot.time()))
+                .put("schedulerConf", clusterSnapshot.schedulerSettings().conf());
+        clusterSnapshot.schedulerSettings().schedulerNames().forEach(header.putArray("schedulerNames")::add);
+        return Stream.concat(Stream.of(header), clusterSnapshot.all().stream().map(KubeObject::json))
+                .toList();
+    }
+
+    /** The snapshot that this document begins, as yet without objects. */
+    public static Optional<ClusterSnapshot> readHeader(ManifestDocument manifestDocument) {
+        JsonNode header = manifestDocument.json();
+        String version = header.path("apiVersion").asText();
+        if (!version.startsWith("cli.merapi.io/")) {
+            return Optional.empty();
+        }
+        if (!version.equals(API_VERSION)) {
+            throw manifestDocument.errorAt(
+                    "/apiVersion", "a snapshot of version " + WireValues.quote(version) + " needs a newer Merapi");
+        }
+        var schedulerSettings = new ClusterSnapshot.SchedulerSettings(
+                header.path("schedulerNames")
+                        .valueStream()
+                        .map(JsonNode::asText)
+                        .toList(),
+                header.path("schedulerConf").asText());
+        Instant time = WireValues.timeOrEpoch(header.path("takenAt").asText());
+        if (schedulerSettings.schedulerNames().isEmpty() || time.equals(Instant.EPOCH)) {
+            throw manifestDocument.errorAt("", "a snapshot needs schedulerNames, and a time in takenAt");
+        }
+        try {
+            SchedulerConfig.parse(schedulerSettings.conf());
+        } catch (ConfigException e) {
+            throw manifestDocument.errorAt("/schedulerConf", "schedulerConf: " + e.getMessage());
+        }
+        return Optional.of(new ClusterSnapshot(time, schedulerSettings, List.of()));
+    }
+}

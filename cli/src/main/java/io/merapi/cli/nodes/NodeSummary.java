@@ -1,0 +1,123 @@
+package io.merapi.cli.nodes;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.gpu.NodeGpuResource;
+import io.merapi.api.placement.NodeTaint;
+import io.merapi.api.resources.Quantities;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.output.ResourceGauge;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.PodFacts;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.IntToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * A node and who is on it.
+ *
+ * @param pool its node group
+ * @param gpuKinds a vendor's resource stands for GPUs of no kind
+ * @param gauges what is used of its CPU, memory and GPUs
+ * @param tenants the same by queue, with an empty name for pods that are in none
+ */
+public record NodeSummary(
+        String name,
+        String pool,
+        String arch,
+        String gpuKinds,
+        boolean inService,
+        List<ResourceGauge> gauges,
+        Map<String, List<Long>> tenants) {
+    /** The nodes that are alike in pool, architecture and kind of GPU. */
+    public record NodeGroupSummary(
+            String pool, String arch, String gpuKinds, List<ResourceGauge> gauges, List<NodeSummary> nodes) {}
+
+    public static List<NodeGroupSummary> pools(ClusterSnapshot cluster) {
+        Map<String, GpuKindSpec> kinds = new TreeMap<>();
+        cluster.all(GpuKind.class)
+                .forEach(kind ->
+                        kind.as(GpuKind.class).map(GpuKind::getSpec).ifPresent(spec -> kinds.put(kind.name(), spec)));
+        Map<String, List<PodFacts>> pods = cluster.facts(Pod.class, PodFacts.class)
+                .filter(pod -> !pod.isFinished())
+                .collect(Collectors.groupingBy(PodFacts::node));
+        Map<String, List<NodeSummary>> pools = cluster.facts(Node.class, NodeFacts.class)
+                .sorted(Comparator.comparing(NodeFacts::name))
+                .map(node -> of(cluster, node, kinds, pods.getOrDefault(node.name(), List.of())))
+                .collect(Collectors.groupingBy(
+                        node -> String.join(" ", node.pool, node.arch, node.gpuKinds),
+                        TreeMap::new,
+                        Collectors.toList()));
+        return pools.values().stream()
+                .map(nodes -> new NodeGroupSummary(
+                        nodes.getFirst().pool,
+                        nodes.getFirst().arch,
+                        nodes.getFirst().gpuKinds,
+                        gauges(
+                                index -> nodes.stream()
+                                        .mapToLong(
+                                                node -> node.gauges.get(index).used())
+                                        .sum(),
+                                index -> nodes.stream()
+                                        .mapToLong(
+                                                node -> node.gauges.get(index).of())
+                                        .sum()),
+                        nodes))
+                .toList();
+    }
+
+    private static NodeSummary of(
+            ClusterSnapshot cluster, NodeFacts node, Map<String, GpuKindSpec> kinds, List<PodFacts> pods) {
+        List<NodeGpuResource> offers = NodeGpuResource.of(node.labels(), node.allocatable(), kinds);
+        Function<Map<String, Long>, List<Long>> measured = amounts -> List.of(
+                amounts.getOrDefault(Quantities.CPU, 0L),
+                amounts.getOrDefault(Quantities.MEMORY, 0L),
+                offers.stream()
+                        .mapToLong(offer -> amounts.getOrDefault(offer.resource(), 0L) * 1_000 / offer.sharedBy())
+                        .sum());
+        Map<String, List<Long>> tenants = new TreeMap<>();
+        for (PodFacts pod : pods) {
+            String queue = cluster.find(PodGroup.class, KubeObject.key(pod.ref().namespace(), pod.group()))
+                    .map(group -> WireValues.textOr(group.textAt("/spec/queue"), Keys.DEFAULT_QUEUE))
+                    .orElse("");
+            tenants.merge(
+                    queue,
+                    measured.apply(pod.requirements().requests()),
+                    (a, b) -> IntStream.range(0, a.size())
+                            .mapToObj(index -> a.get(index) + b.get(index))
+                            .toList());
+        }
+        return new NodeSummary(
+                node.name(),
+                node.labels().getOrDefault(Keys.NODE_GROUP, ""),
+                node.labels().getOrDefault("kubernetes.io/arch", ""),
+                offers.stream()
+                        .map(offer -> WireValues.textOr(offer.kind(), offer.resource()))
+                        .collect(Collectors.joining(",")),
+                !node.taints().contains(NodeTaint.CORDONED) && !node.taints().contains(NodeTaint.NOT_READY),
+                gauges(
+                        index -> tenants.values().stream()
+                                .mapToLong(use -> use.get(index))
+                                .sum(),
+                        measured.apply(node.allocatable())::get),
+                tenants);
+    }
+
+    private static List<ResourceGauge> gauges(IntToLongFunction used, IntToLongFunction of) {
+        return IntStream.range(0, ResourceGauge.RESOURCES.size())
+                .mapToObj(index -> ResourceGauge.of(
+                        ResourceGauge.RESOURCES.get(index), used.applyAsLong(index), of.applyAsLong(index)))
+                .toList();
+    }
+}

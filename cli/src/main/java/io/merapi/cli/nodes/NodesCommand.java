@@ -1,0 +1,87 @@
+package io.merapi.cli.nodes;
+
+import io.merapi.api.WireValues;
+import io.merapi.cli.apiserver.ClusterListing;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.options.ClusterOptions;
+import io.merapi.cli.output.OutputFormat;
+import io.merapi.cli.output.ResourceGauge;
+import io.merapi.cli.output.Terminal;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "nodes", description = "Show the nodes by pool and kind of GPU. With -o wide, each one.")
+public final class NodesCommand implements Runnable {
+    private final ClusterOptions clusterOptions;
+    private final Terminal terminal;
+
+    @Mixin
+    final OutputFormat format = new OutputFormat();
+
+    public NodesCommand(ClusterOptions clusterOptions) {
+        this.clusterOptions = clusterOptions;
+        this.terminal = clusterOptions.terminal();
+    }
+
+    @Override
+    public void run() {
+        ClusterListing listing = clusterOptions.listCluster(SchedulingKinds.FOR_USAGE);
+        List<NodeSummary.NodeGroupSummary> pools = NodeSummary.pools(listing.snapshot());
+        if (pools.isEmpty() && !listing.isComplete()) {
+            throw new CommandException("there are no nodes to show. " + String.join(" ", listing.notes()));
+        }
+        format.print(
+                terminal,
+                Map.of("pools", pools),
+                () -> terminal.table(
+                        "",
+                        "POOL ARCH GPU-KIND " + (format.isWide() ? "NODE" : "IN-SERVICE") + " CPU MEMORY GPU QUEUES",
+                        pools.stream()
+                                .flatMap(nodeGroupSummary -> format.isWide()
+                                        ? nodeGroupSummary.nodes().stream()
+                                                .map(node -> row(
+                                                        nodeGroupSummary,
+                                                        node.name() + (node.inService() ? "" : " (out of service)"),
+                                                        node.gauges(),
+                                                        List.of(node)))
+                                        : Stream.of(row(
+                                                nodeGroupSummary,
+                                                nodeGroupSummary.nodes().stream()
+                                                                .filter(NodeSummary::inService)
+                                                                .count() + "/"
+                                                        + nodeGroupSummary
+                                                                .nodes()
+                                                                .size(),
+                                                nodeGroupSummary.gauges(),
+                                                nodeGroupSummary.nodes())))
+                                .toList()));
+        if (!listing.isComplete()) {
+            listing.notes().forEach(terminal::errorLine);
+        }
+    }
+
+    private static List<String> row(
+            NodeSummary.NodeGroupSummary nodeGroupSummary,
+            String which,
+            List<ResourceGauge> gauges,
+            List<NodeSummary> nodes) {
+        String queues = nodes.stream()
+                .flatMap(node -> node.tenants().keySet().stream())
+                .filter(queue -> !queue.isEmpty())
+                .distinct()
+                .sorted()
+                .collect(Collectors.joining(","));
+        return Stream.of(
+                        Stream.of(nodeGroupSummary.pool(), nodeGroupSummary.arch(), nodeGroupSummary.gpuKinds(), which),
+                        gauges.stream().map(ResourceGauge::bar),
+                        Stream.of(queues))
+                .flatMap(cells -> cells)
+                .map(cell -> WireValues.textOr(cell, "-"))
+                .toList();
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.cli.nodes;
+
+import org.jspecify.annotations.NullMarked;

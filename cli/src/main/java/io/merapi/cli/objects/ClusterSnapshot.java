@@ -1,0 +1,84 @@
+package io.merapi.cli.objects;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.Keys;
+import io.merapi.scheduler.config.SchedulerConfig;
+import io.merapi.scheduler.facts.Change;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** A cluster at one time, and how its scheduler is set up. */
+public final class ClusterSnapshot {
+    public record SchedulerSettings(List<String> schedulerNames, String conf) {
+        public static final SchedulerSettings BUILT_IN =
+                new SchedulerSettings(List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN);
+    }
+
+    private final Instant time;
+    private final SchedulerSettings schedulerSettings;
+    private final Set<String> schedulerNames;
+    private final Map<Class<? extends HasMetadata>, Map<String, KubeObject>> byKind = new LinkedHashMap<>();
+
+    /** Of two items with one key, the later counts. */
+    public ClusterSnapshot(Instant time, SchedulerSettings schedulerSettings, Collection<KubeObject> items) {
+        this.time = time;
+        this.schedulerSettings = schedulerSettings;
+        this.schedulerNames = Set.copyOf(schedulerSettings.schedulerNames());
+        SchedulingKinds.ALL.forEach(kind -> byKind.put(kind, new LinkedHashMap<>()));
+        items.forEach(kubeObject -> of(kubeObject.kind()).put(kubeObject.key(), kubeObject));
+    }
+
+    public Instant time() {
+        return time;
+    }
+
+    public SchedulerSettings schedulerSettings() {
+        return schedulerSettings;
+    }
+
+    public Collection<KubeObject> all(Class<? extends HasMetadata> kind) {
+        return Collections.unmodifiableCollection(of(kind).values());
+    }
+
+    public List<KubeObject> all() {
+        return byKind.values().stream()
+                .flatMap(items -> items.values().stream())
+                .toList();
+    }
+
+    public Optional<KubeObject> find(Class<? extends HasMetadata> kind, String key) {
+        return Optional.ofNullable(of(kind).get(key));
+    }
+
+    private Map<String, KubeObject> of(Class<? extends HasMetadata> kind) {
+        return requireNonNull(byKind.get(kind));
+    }
+
+    public Optional<Change> fact(KubeObject kubeObject) {
+        return kubeObject.fact(schedulerNames);
+    }
+
+    public <F> Stream<F> facts(Class<? extends HasMetadata> kind, Class<F> type) {
+        return all(kind).stream()
+                .flatMap(kubeObject -> fact(kubeObject).stream())
+                .filter(type::isInstance)
+                .map(type::cast);
+    }
+
+    /** What a scheduler that starts is told. */
+    public List<Change> changes() {
+        return Stream.concat(
+                        Stream.of(new Change.ConfigLoaded(SchedulerConfig.parse(schedulerSettings.conf()))),
+                        all().stream().flatMap(kubeObject -> fact(kubeObject).stream()))
+                .toList();
+    }
+}

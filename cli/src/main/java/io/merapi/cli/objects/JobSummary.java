@@ -1,0 +1,121 @@
+package io.merapi.cli.objects;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobPhase;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.PodGroupCondition;
+import io.merapi.api.scheduling.PodGroupPhase;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What users call a job: a vcjob, or a PodGroup that something else has made.
+ *
+ * @param group the name of its PodGroup, or empty
+ * @param waiting whether it has yet to start, and wants to
+ * @param started in RFC 3339 like the other times, or empty
+ */
+public record JobSummary(
+        String kind,
+        String namespace,
+        String name,
+        String group,
+        String queue,
+        String phase,
+        String reason,
+        String message,
+        boolean waiting,
+        int running,
+        int minimum,
+        String created,
+        String started,
+        String ended,
+        String expectedStart) {
+    /** The oldest first. */
+    public static List<JobSummary> allIn(ClusterSnapshot clusterSnapshot) {
+        Map<String, KubeObject> groupOfJob = new HashMap<>();
+        var all = new ArrayList<JobSummary>();
+        for (KubeObject group : clusterSnapshot.all(PodGroup.class)) {
+            group.ownerJobKey()
+                    .filter(job -> clusterSnapshot.find(Job.class, job).isPresent())
+                    .ifPresentOrElse(job -> groupOfJob.put(job, group), () -> all.add(ofGroup(group)));
+        }
+        clusterSnapshot.all(Job.class).forEach(job -> all.add(ofJob(job, groupOfJob.get(job.key()))));
+        all.sort(Comparator.comparing(JobSummary::created).thenComparing(JobSummary::name));
+        return all;
+    }
+
+    public static JobSummary ofJob(KubeObject job, @Nullable KubeObject group) {
+        String phase = WireValues.textOr(job.textAt("/status/state/phase"), JobPhase.PENDING.wire());
+        boolean over = phase.equals(JobPhase.ABORTED.wire())
+                || JobPhase.of(phase).filter(JobPhase::isFinal).isPresent();
+        return new JobSummary(
+                "vcjob",
+                job.namespace(),
+                job.name(),
+                group == null ? "" : group.name(),
+                WireValues.textOr(job.textAt("/spec/queue"), Keys.DEFAULT_QUEUE),
+                phase,
+                job.textAt("/status/state/reason"),
+                job.textAt("/status/state/message"),
+                phase.equals(JobPhase.PENDING.wire()),
+                job.json().at("/status/running").asInt(),
+                job.json().at("/spec/minAvailable").asInt(),
+                job.textAt("/metadata/creationTimestamp"),
+                job.textAt("/status/controlledResources/merapi.io~1started-at"),
+                over ? job.textAt("/status/state/lastTransitionTime") : "",
+                group == null ? "" : group.annotation(Keys.ESTIMATED_START));
+    }
+
+    public static JobSummary ofGroup(KubeObject group) {
+        String phase = WireValues.textOr(group.textAt("/status/phase"), PodGroupPhase.PENDING.wire());
+        String since = group.textAt("/status/conditions/0/lastTransitionTime");
+        boolean over = phase.equals(PodGroupPhase.COMPLETED.wire());
+        // A running group is Unschedulable while it waits for a raised minimum.
+        boolean begun = over
+                || (phase.equals(PodGroupPhase.RUNNING.wire())
+                        && !group.textAt("/status/conditions/0/type").equals(PodGroupCondition.UNSCHEDULABLE));
+        // A group does not record its end.
+        return new JobSummary(
+                "podgroup",
+                group.namespace(),
+                group.name(),
+                group.name(),
+                WireValues.textOr(group.textAt("/spec/queue"), Keys.DEFAULT_QUEUE),
+                phase,
+                group.textAt("/status/conditions/0/reason"),
+                group.textAt("/status/conditions/0/message"),
+                !begun,
+                group.json().at("/status/running").asInt(),
+                group.json().at("/spec/minMember").asInt(),
+                group.textAt("/metadata/creationTimestamp"),
+                begun ? since : "",
+                over ? since : "",
+                group.annotation(Keys.ESTIMATED_START));
+    }
+
+    /** As kubectl takes it. */
+    public String kindAndName() {
+        return kind + "/" + name;
+    }
+
+    /** The namespace and title of the work that a group or a pod belongs to. */
+    public static String idOf(KubeObject part) {
+        String group = part.kind() == Pod.class ? part.annotation(Keys.GROUP_NAME) : part.name();
+        return part.namespace() + " "
+                + (part.ownerJobKey().isPresent()
+                        ? "vcjob/" + part.controllerRef().path("name").asText()
+                        : group.isEmpty() ? "pod/" + part.name() : "podgroup/" + group);
+    }
+
+    public String id() {
+        return namespace + " " + kindAndName();
+    }
+}

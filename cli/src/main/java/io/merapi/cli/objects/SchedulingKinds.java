@@ -1,0 +1,64 @@
+package io.merapi.cli.objects;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Json;
+import io.merapi.api.batch.Job;
+import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.scheduler.WatchedKinds;
+import io.merapi.scheduler.facts.Feed;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The kinds that bear on scheduling. */
+public final class SchedulingKinds {
+    public static final List<Class<? extends HasMetadata>> ALL = Stream.<Class<? extends HasMetadata>>concat(
+                    WatchedKinds.all().map(Feed::kind), Stream.of(Job.class, Pod.class))
+            .toList();
+
+    /** Without the whole of each of these, nothing can be said of room. */
+    public static final List<Class<? extends HasMetadata>> REQUIRED =
+            List.of(Node.class, Queue.class, PodGroup.class, Job.class, Pod.class);
+
+    /** With those, what the shares of queues and the use of nodes follow from. */
+    public static final List<Class<? extends HasMetadata>> FOR_USAGE =
+            Stream.concat(REQUIRED.stream(), Stream.of(GpuKind.class)).toList();
+
+    private static final Map<String, Class<? extends HasMetadata>> BY_TYPE = ALL.stream()
+            .collect(Collectors.toMap(
+                    kind -> HasMetadata.getApiVersion(kind) + " " + HasMetadata.getKind(kind), kind -> kind));
+
+    private SchedulingKinds() {}
+
+    public static Optional<Class<? extends HasMetadata>> of(JsonNode object) {
+        return Optional.ofNullable(BY_TYPE.get(
+                object.path("apiVersion").asText() + " " + object.path("kind").asText()));
+    }
+
+    public static boolean isNamespaced(Class<? extends HasMetadata> kind) {
+        return Namespaced.class.isAssignableFrom(kind);
+    }
+
+    /** An object of the kind that has only a name. */
+    public static ObjectNode newObject(Class<? extends HasMetadata> kind, String name) {
+        ObjectNode object =
+                Json.object().put("apiVersion", HasMetadata.getApiVersion(kind)).put("kind", HasMetadata.getKind(kind));
+        object.putObject("metadata").put("name", name);
+        return object;
+    }
+
+    /** As kubectl takes it. */
+    public static String kubectlName(Class<? extends HasMetadata> kind) {
+        return kind == Job.class ? "vcjob" : HasMetadata.getKind(kind).toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,103 @@
+package io.merapi.cli.options;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.Config;
+import io.merapi.api.WireValues;
+import io.merapi.cli.apiserver.ClusterListing;
+import io.merapi.cli.apiserver.KubeconfigLoader;
+import io.merapi.cli.apiserver.ResourceClient;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.output.Terminal;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+/** kubectl's flags for the cluster, which may stand anywhere after the program's name. */
+public final class ClusterOptions {
+    @Option(
+            names = "--kubeconfig",
+            scope = ScopeType.INHERIT,
+            paramLabel = "FILE",
+            description = "The kubeconfig, in place of KUBECONFIG or ~/.kube/config.")
+    @Nullable
+    String kubeconfig;
+
+    @Option(
+            names = "--context",
+            scope = ScopeType.INHERIT,
+            paramLabel = "NAME",
+            description = "The kubeconfig's context, in place of the current one.")
+    @Nullable
+    String context;
+
+    @Option(
+            names = {"-n", "--namespace"},
+            scope = ScopeType.INHERIT,
+            paramLabel = "NAME",
+            description = "The namespace, in place of the context's.")
+    @Nullable
+    String namespace;
+
+    @Option(names = "--as", scope = ScopeType.INHERIT, paramLabel = "USER", description = "A user to impersonate.")
+    @Nullable
+    String user;
+
+    private final Terminal terminal;
+    private @Nullable Config config;
+    private @Nullable ResourceClient resourceClient;
+
+    public ClusterOptions(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    public Terminal terminal() {
+        return terminal;
+    }
+
+    public Config config() {
+        if (config == null) {
+            config = KubeconfigLoader.load(kubeconfig, context, null);
+            Optional.ofNullable(user).ifPresent(config::setImpersonateUsername);
+        }
+        return config;
+    }
+
+    public ResourceClient api() {
+        if (resourceClient == null) {
+            resourceClient = new ResourceClient(config(), terminal::warn);
+        }
+        return resourceClient;
+    }
+
+    public String namespace() {
+        return explicitNamespace().orElseGet(() -> WireValues.textOr(config().getNamespace(), "default"));
+    }
+
+    public Optional<String> explicitNamespace() {
+        return Optional.ofNullable(namespace).filter(name -> !name.isEmpty());
+    }
+
+    public ClusterListing listCluster(List<Class<? extends HasMetadata>> kinds) {
+        return new ClusterListing(api(), kinds, namespace());
+    }
+
+    /** All that the scheduler reads, with a warning of what is hidden. It fails if that is too much to simulate. */
+    public ClusterSnapshot completeSnapshot() {
+        ClusterListing clusterListing = listCluster(SchedulingKinds.ALL);
+        ClusterSnapshot cluster = clusterListing.completeSnapshot();
+        clusterListing.notes().forEach(terminal::warn);
+        return cluster;
+    }
+
+    /** Those that another command needs to reach the same cluster. */
+    public List<String> clusterFlags() {
+        return Stream.concat(
+                        Stream.ofNullable(kubeconfig).map(file -> "--kubeconfig=" + file),
+                        Stream.ofNullable(context).map(name -> "--context=" + name))
+                .toList();
+    }
+}

@@ -1,0 +1,17 @@
+package io.merapi.cli.options;
+
+import io.merapi.api.GoDurations;
+import java.time.Duration;
+import picocli.CommandLine;
+
+/** Reads a flag such as 90s or 1h30m. */
+public final class GoDurationConverter implements CommandLine.ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+        try {
+            return GoDurations.parse(text);
+        } catch (IllegalArgumentException e) {
+            throw new CommandLine.TypeConversionException(e.getMessage());
+        }
+    }
+}

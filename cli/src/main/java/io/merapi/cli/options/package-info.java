@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.cli.options;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,73 @@
+package io.merapi.cli.output;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+import io.merapi.api.WireValues;
+import io.merapi.cli.objects.KubeObject;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flag -o. */
+public final class OutputFormat {
+    enum FormatName {
+        JSON,
+        YAML,
+        WIDE
+    }
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FORMAT",
+            description = "json, yaml or wide.")
+    @Nullable
+    FormatName choice;
+
+    public boolean isWide() {
+        return choice == FormatName.WIDE;
+    }
+
+    public void print(Terminal terminal, Object data, Runnable forPeople) {
+        if (choice == FormatName.JSON) {
+            terminal.json(data);
+        } else if (choice == FormatName.YAML) {
+            terminal.yaml(data);
+        } else {
+            forPeople.run();
+        }
+    }
+
+    /** A duration as kubectl shows an age. */
+    public static String duration(long seconds) {
+        if (seconds < 120) {
+            return Math.max(0, seconds) + "s";
+        }
+        if (seconds < 3 * 3_600) {
+            return seconds / 60 + "m" + (seconds < 600 && seconds % 60 > 0 ? seconds % 60 + "s" : "");
+        }
+        return seconds < 48 * 3_600
+                ? seconds / 3_600 + "h"
+                        + (seconds < 8 * 3_600 && seconds % 3_600 >= 60 ? seconds % 3_600 / 60 + "m" : "")
+                : seconds / 86_400 + "d";
+    }
+
+    public static String age(String time, Instant now) {
+        return duration(Duration.between(WireValues.timeOrEpoch(time), now).toSeconds());
+    }
+
+    public static ObjectNode asList(Stream<KubeObject> items) {
+        ObjectNode list = Json.object().put("apiVersion", "v1").put("kind", "List");
+        list.putArray("items")
+                .addAll(items.map(OutputFormat::withoutManagedFields).toList());
+        return list;
+    }
+
+    /** Without its managed fields, as kubectl prints it. */
+    public static ObjectNode withoutManagedFields(KubeObject kubeObject) {
+        ObjectNode copy = kubeObject.json().deepCopy();
+        copy.withObjectProperty("metadata").remove("managedFields");
+        return copy;
+    }
+}

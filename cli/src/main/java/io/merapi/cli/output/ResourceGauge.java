@@ -1,0 +1,45 @@
+package io.merapi.cli.output;
+
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.Keys;
+import io.merapi.api.resources.Quantities;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.List;
+
+/** An amount against another, in the scheduler's units and in words. */
+public record ResourceGauge(String resource, long used, long of, String text) {
+    public static final List<String> RESOURCES = List.of(Quantities.CPU, Quantities.MEMORY, Keys.ANY_GPU);
+
+    private static final int WIDTH = 10;
+
+    public static ResourceGauge of(String resource, long used, long of) {
+        return new ResourceGauge(
+                resource.equals(Keys.ANY_GPU) ? "gpu" : resource,
+                used,
+                of,
+                rounded(resource, used) + "/" + rounded(resource, of));
+    }
+
+    private static String rounded(String resource, long amount) {
+        if (Quantities.countsBytes(resource) && amount > 0) {
+            return amount < 1L << 30 ? Math.ceilDiv(amount, 1 << 20) + "Mi" : decimal(amount, 1L << 30) + "Gi";
+        }
+        return decimal(amount, Quantities.amount(resource, new Quantity("1")));
+    }
+
+    private static String decimal(long amount, long unit) {
+        return BigDecimal.valueOf(amount)
+                .divide(BigDecimal.valueOf(unit), amount < unit ? 2 : 1, RoundingMode.HALF_UP)
+                .stripTrailingZeros()
+                .toPlainString();
+    }
+
+    /** It ends in a plus if there is more than all. */
+    public String bar() {
+        int filled = used == 0 ? 0 : (int) Math.clamp(Math.round((double) WIDTH * used / Math.max(1, of)), 1, WIDTH);
+        return used == 0 && of == 0
+                ? "-"
+                : "[" + "#".repeat(filled) + ".".repeat(WIDTH - filled) + (used > of ? "+ " : "] ") + text;
+    }
+}

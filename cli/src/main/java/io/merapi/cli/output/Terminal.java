@@ -1,0 +1,108 @@
+package io.merapi.cli.output;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.util.DefaultIndenter;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import com.fasterxml.jackson.core.util.Separators;
+import io.merapi.api.Json;
+import io.merapi.cli.manifests.KubectlYaml;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The standard streams. Text from the cluster is written so that a terminal obeys none of it. */
+public record Terminal(InputStream in, PrintWriter out, PrintWriter err, boolean colour) {
+    public enum TextStyle {
+        BOLD(1),
+        RED(31),
+        GREEN(32),
+        YELLOW(33);
+
+        private final int code;
+
+        TextStyle(int code) {
+            this.code = code;
+        }
+    }
+
+    private static final Pattern CONTROL_CHARACTERS = Pattern.compile("[\\p{Cc}\\u202A-\\u202E\\u2066-\\u2069]");
+
+    private static String stripControlCharacters(String text) {
+        return CONTROL_CHARACTERS.matcher(text).replaceAll(" ");
+    }
+
+    public void line(String text) {
+        out.println(stripControlCharacters(text));
+    }
+
+    /** With its start in colour. */
+    public void line(TextStyle textStyle, String start, String rest) {
+        out.println((colour
+                        ? "\033[" + textStyle.code + "m" + stripControlCharacters(start) + "\033[0m"
+                        : stripControlCharacters(start))
+                + stripControlCharacters(rest));
+    }
+
+    public void errorLine(String text) {
+        out.flush();
+        text.lines().forEach(line -> err.println(stripControlCharacters(line)));
+        err.flush();
+    }
+
+    public void warn(String text) {
+        errorLine("Warning: " + text);
+    }
+
+    /** The headings are separated by spaces. */
+    public void table(String indent, String headings, List<? extends List<?>> rows) {
+        List<List<String>> cells = Stream.concat(
+                        Stream.of(List.of(headings.split(" ", -1))),
+                        rows.stream()
+                                .map(row -> row.stream().map(String::valueOf).toList()))
+                .toList();
+        int[] widths = IntStream.range(0, cells.getFirst().size())
+                .map(column -> cells.stream()
+                                .mapToInt(row -> row.get(column).length())
+                                .max()
+                                .orElse(0)
+                        + 3)
+                .toArray();
+        List<String> lines = cells.stream()
+                .map(row -> indent
+                        + IntStream.range(0, widths.length)
+                                .mapToObj(column -> row.get(column)
+                                        + " "
+                                                .repeat(widths[column]
+                                                        - row.get(column).length()))
+                                .collect(Collectors.joining())
+                                .stripTrailing())
+                .toList();
+        line(TextStyle.BOLD, lines.getFirst(), "");
+        lines.stream().skip(1).forEach(this::line);
+    }
+
+    public void json(Object value) {
+        try {
+            var lines = new DefaultIndenter("    ", "\n");
+            out.println(Json.MAPPER
+                    .writer(new DefaultPrettyPrinter(Separators.createDefaultInstance()
+                                    .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
+                                    .withArrayEmptySeparator("")
+                                    .withObjectEmptySeparator(""))
+                            .withObjectIndenter(lines)
+                            .withArrayIndenter(lines))
+                    .writeValueAsString(value));
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public void yaml(Object value) {
+        out.print(KubectlYaml.write(Json.MAPPER.valueToTree(value)));
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.cli.output;
+
+import org.jspecify.annotations.NullMarked;

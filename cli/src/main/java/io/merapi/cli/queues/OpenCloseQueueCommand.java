@@ -1,0 +1,65 @@
+package io.merapi.cli.queues;
+
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.api.bus.Action;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.options.ClusterOptions;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.locks.LockSupport;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "queue", description = "Open or close a queue.")
+public final class OpenCloseQueueCommand {
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
+
+    private final ClusterOptions clusterOptions;
+
+    public OpenCloseQueueCommand(ClusterOptions clusterOptions) {
+        this.clusterOptions = clusterOptions;
+    }
+
+    @Command(name = "open", description = "Let the queue take and start jobs.")
+    void open(@Parameters(paramLabel = "QUEUE") String name) {
+        KubeObject queue = clusterOptions.api().get(Queue.class, "", name);
+        String parent = WireValues.textOr(queue.textAt("/spec/parent"), Keys.ROOT_QUEUE);
+        if (clusterOptions
+                .api()
+                .get(Queue.class, "", parent)
+                .textAt("/status/state")
+                .startsWith("Clos")) {
+            throw new CommandException("its parent " + WireValues.quote(parent) + " is closed; open that first");
+        }
+        commandAndAwaitState(queue, Action.OPEN_QUEUE, "Open");
+    }
+
+    @Command(
+            name = "close",
+            description = "Let the queue and its children take and start no more jobs. Those that run go on.")
+    void close(@Parameters(paramLabel = "QUEUE") String name) {
+        if (name.equals(Keys.ROOT_QUEUE)) {
+            throw new CommandException("the queue root is always open");
+        }
+        commandAndAwaitState(clusterOptions.api().get(Queue.class, "", name), Action.CLOSE_QUEUE, "Clos");
+    }
+
+    /** Returns once the queue's state starts so. */
+    private void commandAndAwaitState(KubeObject queue, Action action, String wanted) {
+        clusterOptions.api().createCommand(queue, action);
+        for (Instant end = Instant.now().plus(TIMEOUT);
+                Instant.now().isBefore(end);
+                LockSupport.parkNanos(Duration.ofMillis(100).toNanos())) {
+            String state =
+                    clusterOptions.api().get(Queue.class, "", queue.name()).textAt("/status/state");
+            if (state.startsWith(wanted)) {
+                clusterOptions.terminal().line("queue/" + queue.name() + " is " + state);
+                return;
+            }
+        }
+        throw new CommandException("the controller has not carried out the Command yet; run kubectl merapi doctor");
+    }
+}

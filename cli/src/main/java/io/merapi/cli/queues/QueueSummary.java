@@ -1,0 +1,118 @@
+package io.merapi.cli.queues;
+
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.output.ResourceGauge;
+import io.merapi.scheduler.Scheduler;
+import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.status.MetricsSnapshot;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * A queue, with what its descendants have.
+ *
+ * @param gauges what it uses of CPU, memory and GPUs, against what it deserves
+ */
+public record QueueSummary(
+        String name,
+        String parent,
+        int depth,
+        String state,
+        int weight,
+        int running,
+        int waiting,
+        List<ResourceGauge> gauges,
+        Map<String, String> capability) {
+
+    /** Parents before their children. Shares are the real scheduler's, and nil unless the snapshot is {@code whole}. */
+    public static List<QueueSummary> allIn(ClusterSnapshot cluster, boolean whole) {
+        var scheduler = new Scheduler();
+        scheduler.decide(whole ? cluster.changes() : List.of(), cluster.time());
+        Map<String, Map<String, Long>> deserved = scheduler.metrics().queues().stream()
+                .collect(Collectors.toMap(MetricsSnapshot.QueueFigures::name, MetricsSnapshot.QueueFigures::deserved));
+        var treeWalker = new TreeWalker(
+                cluster,
+                deserved,
+                JobSummary.allIn(cluster).stream().collect(Collectors.groupingBy(JobSummary::queue)),
+                new HashSet<>());
+        // One in a loop, or without its parent, stands at the top.
+        return cluster.all(Queue.class).stream()
+                .sorted(Comparator.comparing((KubeObject queue) -> !queue.name().equals(Keys.ROOT_QUEUE))
+                        .thenComparing(queue ->
+                                cluster.find(Queue.class, parentOf(queue)).isPresent()))
+                .flatMap(queue -> treeWalker.subtree(queue, 0).stream())
+                .toList();
+    }
+
+    private static String parentOf(KubeObject queue) {
+        return queue.name().equals(Keys.ROOT_QUEUE)
+                ? ""
+                : WireValues.textOr(queue.textAt("/spec/parent"), Keys.ROOT_QUEUE);
+    }
+
+    private record TreeWalker(
+            ClusterSnapshot cluster,
+            Map<String, Map<String, Long>> deserved,
+            Map<String, List<JobSummary>> jobsByQueue,
+            Set<String> visited) {
+        List<QueueSummary> subtree(KubeObject queue, int depth) {
+            if (!visited.add(queue.name())) {
+                return List.of();
+            }
+            List<QueueSummary> below = cluster.all(Queue.class).stream()
+                    .filter(other -> parentOf(other).equals(queue.name()))
+                    .sorted(Comparator.comparing(KubeObject::name))
+                    .flatMap(child -> subtree(child, depth + 1).stream())
+                    .toList();
+            List<QueueSummary> children =
+                    below.stream().filter(view -> view.depth() == depth + 1).toList();
+            List<JobSummary> own = jobsByQueue.getOrDefault(queue.name(), List.of());
+            Map<String, Long> used = cluster.fact(queue)
+                    .map(fact -> ((QueueFacts) fact).allocated())
+                    .orElse(Map.of());
+            List<ResourceGauge> gauges = IntStream.range(0, ResourceGauge.RESOURCES.size())
+                    .mapToObj(index -> ResourceGauge.of(
+                            ResourceGauge.RESOURCES.get(index),
+                            used.getOrDefault(ResourceGauge.RESOURCES.get(index), 0L),
+                            Math.max(
+                                    deserved.getOrDefault(queue.name(), Map.of())
+                                            .getOrDefault(ResourceGauge.RESOURCES.get(index), 0L),
+                                    children.stream()
+                                            .mapToLong(child ->
+                                                    child.gauges().get(index).of())
+                                            .sum())))
+                    .toList();
+            var capability = new TreeMap<String, String>();
+            queue.json()
+                    .at("/spec/capability")
+                    .forEachEntry((resource, amount) -> capability.put(resource, amount.asText()));
+            var view = new QueueSummary(
+                    queue.name(),
+                    parentOf(queue),
+                    depth,
+                    queue.textAt("/status/state"),
+                    queue.json().at("/spec/weight").asInt(1),
+                    (int) own.stream()
+                                    .filter(each -> each.phase().equals("Running"))
+                                    .count()
+                            + children.stream().mapToInt(QueueSummary::running).sum(),
+                    (int) own.stream().filter(JobSummary::waiting).count()
+                            + children.stream().mapToInt(QueueSummary::waiting).sum(),
+                    gauges,
+                    capability);
+            return Stream.concat(Stream.of(view), below.stream()).toList();
+        }
+    }
+}

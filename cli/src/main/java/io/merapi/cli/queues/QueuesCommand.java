@@ -1,0 +1,68 @@
+package io.merapi.cli.queues;
+
+import io.merapi.api.WireValues;
+import io.merapi.cli.apiserver.ClusterListing;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.options.ClusterOptions;
+import io.merapi.cli.output.OutputFormat;
+import io.merapi.cli.output.Terminal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "queues", description = "Show the tree of queues, with what each uses against what it deserves.")
+public final class QueuesCommand implements Runnable {
+    private final ClusterOptions clusterOptions;
+    private final Terminal terminal;
+
+    @Mixin
+    final OutputFormat format = new OutputFormat();
+
+    public QueuesCommand(ClusterOptions clusterOptions) {
+        this.clusterOptions = clusterOptions;
+        this.terminal = clusterOptions.terminal();
+    }
+
+    @Override
+    public void run() {
+        ClusterListing listing = clusterOptions.listCluster(SchedulingKinds.FOR_USAGE);
+        List<QueueSummary> queues = QueueSummary.allIn(listing.snapshot(), listing.isComplete());
+        if (queues.isEmpty()) {
+            throw new CommandException("there are no queues to show. " + String.join(" ", listing.notes()));
+        }
+        format.print(
+                terminal,
+                Map.of("queues", queues),
+                () -> terminal.table(
+                        "",
+                        "NAME STATE WEIGHT RUNNING WAITING CPU MEMORY GPU" + (format.isWide() ? " CAPABILITY" : ""),
+                        queues.stream()
+                                .map(queue -> {
+                                    var row = new ArrayList<Object>(List.of(
+                                            "  ".repeat(queue.depth()) + queue.name(),
+                                            queue.state(),
+                                            queue.weight(),
+                                            queue.running(),
+                                            queue.waiting()));
+                                    queue.gauges()
+                                            .forEach(resourceGauge -> row.add(
+                                                    listing.isComplete()
+                                                            ? resourceGauge.bar()
+                                                            : resourceGauge
+                                                                    .text()
+                                                                    .replaceFirst("/.*", "")));
+                                    row.add(WireValues.textOr(
+                                            queue.capability().entrySet().stream()
+                                                    .map(String::valueOf)
+                                                    .collect(Collectors.joining(",")),
+                                            "-"));
+                                    return row.subList(0, format.isWide() ? 9 : 8);
+                                })
+                                .toList()));
+        listing.notes().forEach(terminal::errorLine);
+    }
+}

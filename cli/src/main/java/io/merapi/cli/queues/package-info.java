@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.cli.queues;
+
+import org.jspecify.annotations.NullMarked;

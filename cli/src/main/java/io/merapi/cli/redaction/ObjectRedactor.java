@@ -1,0 +1,159 @@
+package io.merapi.cli.redaction;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.batch.Job;
+import io.merapi.cli.objects.KubeObject;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Reduces objects to what bears on scheduling. Wherever users put free text, only the fields that are named here stay. */
+public final class ObjectRedactor {
+    private static final Set<String> METADATA_FIELDS = Set.of(
+            "name",
+            "namespace",
+            "uid",
+            "resourceVersion",
+            "generation",
+            "creationTimestamp",
+            "deletionTimestamp",
+            "deletionGracePeriodSeconds",
+            "finalizers",
+            "labels",
+            "annotations",
+            "ownerReferences");
+    private static final Pattern KEPT_ANNOTATIONS = Pattern.compile(
+            "(?!merapi\\.io/env\\.)(([a-z]+\\.)?(volcano\\.sh|merapi\\.io)|scheduling\\.k8s\\.io|(pv|volume|volume\\.beta|storage\\.alpha|storageclass)\\.kubernetes\\.io)/.*|sla-waiting-time");
+    private static final Set<String> POD_SPEC_FIELDS = Set.of(
+            "containers",
+            "initContainers",
+            "volumes",
+            "resources",
+            "overhead",
+            "resourceClaims",
+            "nodeName",
+            "nodeSelector",
+            "affinity",
+            "tolerations",
+            "topologySpreadConstraints",
+            "schedulerName",
+            "schedulingGates",
+            "priority",
+            "priorityClassName",
+            "preemptionPolicy",
+            "restartPolicy",
+            "activeDeadlineSeconds",
+            "hostNetwork",
+            "runtimeClassName");
+    private static final Set<String> CONTAINER_FIELDS = Set.of("name", "image", "resources", "ports", "restartPolicy");
+    private static final Set<String> MOUNT_LISTS = Set.of("volumeMounts", "volumeDevices");
+    private static final Set<String> MOUNT_FIELDS = Set.of("name", "readOnly");
+    private static final Set<String> CONTAINER_FIELDS_WITH_MOUNTS =
+            Stream.concat(CONTAINER_FIELDS.stream(), MOUNT_LISTS.stream()).collect(Collectors.toUnmodifiableSet());
+    private static final Set<String> POD_STATUS_FIELDS = Set.of(
+            "phase",
+            "reason",
+            "conditions",
+            "resourceClaimStatuses",
+            "containerStatuses",
+            "initContainerStatuses",
+            "resources",
+            "allocatedResources");
+    private static final Set<String> CONTAINER_STATUS_FIELDS = Set.of("name", "resources", "allocatedResources");
+    private static final Set<String> NON_PERSISTENT_VOLUME_TYPES =
+            Set.of("secret", "configMap", "projected", "downwardAPI", "emptyDir", "hostPath", "gitRepo", "image");
+
+    /** What is handed to drivers of volumes and devices. */
+    private static final Set<String> DRIVER_PARAMETER_FIELDS =
+            Set.of("parameters", "volumeAttributes", "options", "mountOptions", "config", "data", "attachmentMetadata");
+
+    private ObjectRedactor() {}
+
+    /** Changes the object. */
+    public static KubeObject redact(Class<? extends HasMetadata> kind, ObjectNode object) {
+        redactMetadata(object);
+        if (kind == Pod.class) {
+            redactPod(object);
+        } else if (kind == Job.class) {
+            object.at("/spec/tasks").forEach(task -> {
+                redactMetadata(task.path("template"));
+                redactPod(task.path("template"));
+            });
+            if (object.at("/spec/plugins/ssh") instanceof ArrayNode keys) {
+                keys.removeAll();
+            }
+        } else if (kind == Node.class) {
+            retain(object.path("status"), Set.of("allocatable", "conditions", "images"));
+        } else {
+            removeDriverParameters(object);
+        }
+        return new KubeObject(kind, object);
+    }
+
+    private static void redactMetadata(JsonNode object) {
+        retain(object.path("metadata"), METADATA_FIELDS);
+        if (object.at("/metadata/annotations") instanceof ObjectNode annotations) {
+            annotations
+                    .properties()
+                    .removeIf(annotation ->
+                            !KEPT_ANNOTATIONS.matcher(annotation.getKey()).matches());
+        }
+    }
+
+    private static void redactPod(JsonNode pod) {
+        JsonNode spec = pod.path("spec");
+        // Whether a lost pod may be force-deleted depends on what it can write to.
+        boolean terminating = pod.at("/metadata/deletionTimestamp").isTextual();
+        retain(spec, POD_SPEC_FIELDS);
+        retain(pod.path("status"), POD_STATUS_FIELDS);
+        for (String list : List.of("container", "initContainer")) {
+            spec.path(list + "s").forEach(container -> redactContainer(container, terminating));
+            pod.path("status").path(list + "Statuses").forEach(container -> retain(container, CONTAINER_STATUS_FIELDS));
+        }
+        if (spec.path("volumes") instanceof ArrayNode volumes) {
+            volumes.forEach(volume -> retain(volume.path("hostPath"), Set.of()));
+            volumes.removeIf(volume -> NON_PERSISTENT_VOLUME_TYPES.stream().anyMatch(volume::has)
+                    && !(terminating && volume.has("hostPath")));
+            removeDriverParameters(volumes);
+        }
+    }
+
+    private static void redactContainer(JsonNode container, boolean withMounts) {
+        retain(container, withMounts ? CONTAINER_FIELDS_WITH_MOUNTS : CONTAINER_FIELDS);
+        MOUNT_LISTS.forEach(list -> container.path(list).forEach(mount -> retain(mount, MOUNT_FIELDS)));
+    }
+
+    private static void removeDriverParameters(JsonNode part) {
+        if (part instanceof ObjectNode object) {
+            object.remove(DRIVER_PARAMETER_FIELDS);
+            if (object.has("volumeClaimTemplate")) {
+                redactMetadata(object.get("volumeClaimTemplate"));
+            }
+            // Users choose the keys of these.
+            object.propertyStream()
+                    .filter(field -> !Set.of("labels", "matchLabels", "attributes", "capacity", "nodeSelector")
+                            .contains(field.getKey()))
+                    .forEach(field -> removeDriverParameters(field.getValue()));
+        } else {
+            part.forEach(ObjectRedactor::removeDriverParameters);
+        }
+    }
+
+    private static void retain(JsonNode part, Set<String> fields) {
+        if (part instanceof ObjectNode object) {
+            object.retain(fields);
+        }
+    }
+
+    /** A valid volcano-scheduler.conf without its source of metrics, which has the credentials for that. */
+    public static String redactSchedulerConf(String text) {
+        return SchedulerConfRedactor.redact(text);
+    }
+}

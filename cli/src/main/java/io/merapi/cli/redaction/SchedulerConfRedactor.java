@@ -1,0 +1,59 @@
+package io.merapi.cli.redaction;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import io.merapi.api.BoundedYaml;
+import io.merapi.api.Json;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+
+/** The part of {@link ObjectRedactor} for the scheduler's configuration. */
+final class SchedulerConfRedactor {
+    private static final String METRICS = "metrics";
+
+    private SchedulerConfRedactor() {}
+
+    static String redact(String text) {
+        for (JsonNode conf : BoundedYaml.compose(text).stream()
+                .map(SchedulerConfRedactor::toJson)
+                .toList()) {
+            if (conf.findValue(METRICS) != null) {
+                dropMetrics(conf);
+                return Json.text(conf);
+            }
+        }
+        return text;
+    }
+
+    /** As the scheduler reads it: tags mean nothing, and of two equal keys the later counts. */
+    private static JsonNode toJson(Node yaml) {
+        return switch (yaml) {
+            case MappingNode mapping -> {
+                ObjectNode object = Json.object();
+                mapping.getValue()
+                        .forEach(entry ->
+                                object.set(((ScalarNode) entry.getKeyNode()).getValue(), toJson(entry.getValueNode())));
+                yield object;
+            }
+            case SequenceNode list ->
+                Json.MAPPER
+                        .createArrayNode()
+                        .addAll(list.getValue().stream()
+                                .map(SchedulerConfRedactor::toJson)
+                                .toList());
+            default ->
+                BoundedYaml.isNull(yaml) ? Json.MAPPER.nullNode() : TextNode.valueOf(((ScalarNode) yaml).getValue());
+        };
+    }
+
+    /** At any depth, since a merge key can bring them in. */
+    private static void dropMetrics(JsonNode part) {
+        if (part instanceof ObjectNode object) {
+            object.remove(METRICS);
+        }
+        part.forEach(SchedulerConfRedactor::dropMetrics);
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.cli.redaction;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The real scheduler and job controller among simulated objects, in virtual time. It does no I/O. */
-@NullMarked
-package io.merapi.cli.sim;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,226 @@
+package io.merapi.cli.simulate;
+
+import io.merapi.api.WireValues;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.manifests.ManifestDocument;
+import io.merapi.cli.manifests.SnapshotFormat;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.options.ClusterOptions;
+import io.merapi.cli.options.FileArguments;
+import io.merapi.cli.output.OutputFormat;
+import io.merapi.cli.output.Terminal;
+import io.merapi.scheduler.config.ConfigException;
+import io.merapi.scheduler.config.SchedulerConfig;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "simulate",
+        description =
+                "Run the real scheduler on a copy of the cluster, with more jobs, queues or nodes. It changes nothing.")
+public final class SimulateCommand implements Runnable {
+    private final ClusterOptions clusterOptions;
+    private final Terminal terminal;
+
+    @Mixin
+    final OutputFormat format = new OutputFormat();
+
+    @Option(
+            names = {"-f", "--filename"},
+            paramLabel = "FILE",
+            description = "Objects to add, or a snapshot to start from. A folder and - work too.")
+    List<String> files = new ArrayList<>();
+
+    @Option(names = "--local", description = "Start from the files alone, and not from the cluster.")
+    boolean local;
+
+    @Option(names = "--scheduler-conf", paramLabel = "FILE", description = "Another volcano-scheduler.conf.")
+    @Nullable
+    String conf;
+
+    @Option(
+            names = "--without",
+            paramLabel = "KIND/NAME",
+            description = "A node, vcjob, queue or other object to take out first.")
+    List<String> without = new ArrayList<>();
+
+    @Option(
+            names = "--duration",
+            paramLabel = "DURATION",
+            description = "How long jobs without a runningEstimate run. For ever unless given.")
+    @Nullable
+    Duration duration;
+
+    @Option(
+            names = "--for",
+            paramLabel = "DURATION",
+            description = "The most virtual time to play. A year unless given.")
+    Duration maxVirtualTime = Duration.ofDays(365);
+
+    public SimulateCommand(ClusterOptions clusterOptions) {
+        this.clusterOptions = clusterOptions;
+        this.terminal = clusterOptions.terminal();
+    }
+
+    @Override
+    public void run() {
+        List<ManifestDocument> documents = new FileArguments(terminal).documents(files);
+        boolean offline = local
+                || documents.stream()
+                        .anyMatch(manifestDocument ->
+                                SnapshotFormat.readHeader(manifestDocument).isPresent());
+        String namespace = offline ? clusterOptions.explicitNamespace().orElse("default") : clusterOptions.namespace();
+        var simulationInput = new SimulationInput(documents, namespace);
+        ClusterSnapshot base = simulationInput
+                .snapshotHeader()
+                .orElseGet(() -> local
+                        ? new ClusterSnapshot(
+                                Instant.now().truncatedTo(ChronoUnit.SECONDS),
+                                ClusterSnapshot.SchedulerSettings.BUILT_IN,
+                                List.of())
+                        : clusterOptions.completeSnapshot());
+        simulationInput.warnings(base).forEach(terminal::warn);
+        SimulationResult simulationResult = simulationInput.simulate(
+                conf == null ? base : withSchedulerConf(base, conf),
+                cluster -> without.stream()
+                        .map(name -> findObject(cluster, namespace, name))
+                        .toList(),
+                duration,
+                maxVirtualTime);
+        format.print(terminal, simulationResult, () -> show(simulationResult));
+    }
+
+    private ClusterSnapshot withSchedulerConf(ClusterSnapshot base, String file) {
+        String text = new FileArguments(terminal).read(file);
+        try {
+            SchedulerConfig.parse(text).warnings().forEach(warning -> terminal.warn(file + ": " + warning));
+        } catch (ConfigException e) {
+            throw new CommandException(
+                    file + ":" + String.valueOf(e.getMessage()).replaceFirst("^line ", ""), e);
+        }
+        return new ClusterSnapshot(
+                base.time(),
+                new ClusterSnapshot.SchedulerSettings(base.schedulerSettings().schedulerNames(), text),
+                base.all());
+    }
+
+    private static KubeObject findObject(ClusterSnapshot cluster, String namespace, String name) {
+        String[] parts = name.split("/", 2);
+        return SchedulingKinds.ALL.stream()
+                .filter(kind ->
+                        parts.length == 2 && SchedulingKinds.kubectlName(kind).equalsIgnoreCase(parts[0]))
+                .flatMap(kind ->
+                        cluster
+                                .find(
+                                        kind,
+                                        KubeObject.key(SchedulingKinds.isNamespaced(kind) ? namespace : "", parts[1]))
+                                .stream())
+                .findFirst()
+                .orElseThrow(() -> new CommandException("--without: the cluster has no " + WireValues.quote(name)
+                        + "; name it as in node/NAME or vcjob/NAME"));
+    }
+
+    private void show(SimulationResult simulationResult) {
+        if (simulationResult.jobs().isEmpty()) {
+            terminal.line("No job waits, starts or ends.");
+        } else {
+            terminal.table(
+                    "",
+                    "NAMESPACE NAME QUEUE START WAITED END NODES",
+                    simulationResult.jobs().stream()
+                            .map(jobOutcome -> List.of(
+                                    jobOutcome.namespace(),
+                                    jobOutcome.name(),
+                                    jobOutcome.queue(),
+                                    jobOutcome.waited() == null
+                                                    && !jobOutcome.phase().equals("Pending")
+                                                    && jobOutcome.reason().isEmpty()
+                                            ? "running"
+                                            : time(jobOutcome.start()),
+                                    jobOutcome.waited() == null ? "-" : OutputFormat.duration(jobOutcome.waited()),
+                                    time(jobOutcome.end()),
+                                    nodes(jobOutcome)))
+                            .toList());
+        }
+        section(
+                "Evicted:",
+                "NAMESPACE NAME TIME PODS CAUSE",
+                simulationResult.evictions().stream()
+                        .map(jobEviction -> List.of(
+                                jobEviction.namespace(),
+                                jobEviction.name(),
+                                time(jobEviction.time()),
+                                jobEviction.pods().size(),
+                                jobEviction.cause()))
+                        .toList());
+        section(
+                "Still waiting:",
+                "NAMESPACE NAME REASON MESSAGE",
+                simulationResult.jobs().stream()
+                        .filter(jobOutcome -> !jobOutcome.reason().isEmpty())
+                        .map(jobOutcome -> List.of(
+                                jobOutcome.namespace(), jobOutcome.name(), jobOutcome.reason(), jobOutcome.message()))
+                        .toList());
+        if (simulationResult.lasted() > 0) {
+            section(
+                    "Waits:",
+                    "QUEUE STARTED MEAN P95 LONGEST",
+                    simulationResult.queues().stream()
+                            .map(queueWaitTimes -> List.of(
+                                    queueWaitTimes.queue(),
+                                    queueWaitTimes.started(),
+                                    OutputFormat.duration(queueWaitTimes.mean()),
+                                    OutputFormat.duration(queueWaitTimes.p95()),
+                                    OutputFormat.duration(queueWaitTimes.longest())))
+                            .toList());
+        }
+        terminal.line("");
+        terminal.line(
+                Terminal.TextStyle.BOLD,
+                "Utilisation"
+                        + (simulationResult.lasted() > 0
+                                ? " over " + OutputFormat.duration(simulationResult.lasted())
+                                : "")
+                        + ": ",
+                WireValues.textOr(
+                        simulationResult.utilisation().entrySet().stream()
+                                .map(use -> use.getKey() + " " + Math.round(use.getValue() * 100) + "%")
+                                .collect(Collectors.joining(", ")),
+                        "there are no nodes"));
+    }
+
+    private void section(String title, String headings, List<? extends List<?>> rows) {
+        if (!rows.isEmpty()) {
+            terminal.line("");
+            terminal.line(Terminal.TextStyle.BOLD, title, "");
+            terminal.table("  ", headings, rows);
+        }
+    }
+
+    private static String time(@Nullable Long seconds) {
+        return seconds == null ? "-" : seconds == 0 ? "now" : "+" + OutputFormat.duration(seconds);
+    }
+
+    private String nodes(SimulationResult.JobOutcome jobOutcome) {
+        int shown = format.isWide() ? Integer.MAX_VALUE : 4;
+        return WireValues.textOr(
+                        jobOutcome.nodes().entrySet().stream()
+                                .limit(shown)
+                                .map(node -> node.getKey() + (node.getValue() > 1 ? " x" + node.getValue() : ""))
+                                .collect(Collectors.joining(", ")),
+                        "-")
+                + (jobOutcome.nodes().size() > shown
+                        ? " and " + (jobOutcome.nodes().size() - shown) + " more"
+                        : "");
+    }
+}

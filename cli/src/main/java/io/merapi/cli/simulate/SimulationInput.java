@@ -1,0 +1,202 @@
+package io.merapi.cli.simulate;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.GoDurations;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.MergePatch;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
+import io.merapi.api.resources.Quantities;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.manifests.ManifestDocument;
+import io.merapi.cli.manifests.ManifestValidator;
+import io.merapi.cli.manifests.SnapshotFormat;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.SchedulingKinds;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A cluster and what users' files add to it. */
+public final class SimulationInput {
+    /** On a job, group or pod of a file: how long after the start it is submitted. */
+    public static final String SUBMIT_AFTER = "merapi.io/submit-after";
+
+    private static final Set<Class<? extends HasMetadata>> WORKLOAD_KINDS =
+            Set.of(Job.class, PodGroup.class, Pod.class);
+
+    private record Submission(ManifestDocument document, KubeObject item, Duration delay) {}
+
+    private final List<KubeObject> storedObjects = new ArrayList<>();
+    private final List<Submission> submissions = new ArrayList<>();
+    private final Set<String> ignoredKinds = new LinkedHashSet<>();
+    private @Nullable ClusterSnapshot snapshotHeader;
+
+    /** {@code namespace} is for objects that name none. */
+    public SimulationInput(List<ManifestDocument> documents, String namespace) {
+        for (ManifestDocument manifestDocument : documents) {
+            SnapshotFormat.readHeader(manifestDocument)
+                    .ifPresentOrElse(
+                            begun -> snapshotHeader = begun,
+                            () -> SchedulingKinds.of(manifestDocument.json())
+                                    .ifPresentOrElse(
+                                            kind -> add(manifestDocument, kind, namespace),
+                                            () -> ignore(manifestDocument)));
+        }
+    }
+
+    private void ignore(ManifestDocument manifestDocument) {
+        String kind = manifestDocument.json().path("kind").asText();
+        if (manifestDocument.json().path("apiVersion").asText().contains("volcano.sh")
+                && !Set.of("CronJob", "JobFlow", "JobTemplate", "Command").contains(kind)) {
+            throw manifestDocument.errorAt("/kind", "there is no kind " + manifestDocument.quotedType());
+        }
+        ignoredKinds.add(manifestDocument.quotedType());
+    }
+
+    private void add(ManifestDocument manifestDocument, Class<? extends HasMetadata> kind, String namespace) {
+        // What a cluster has stored has been judged, and may have newer fields than are known here.
+        boolean exists = manifestDocument.json().at("/metadata/uid").isTextual();
+        if (!exists) {
+            ManifestValidator.validate(manifestDocument, kind);
+        }
+        ObjectNode metadata = manifestDocument.json().withObjectProperty("metadata");
+        var kubeObject = new KubeObject(kind, manifestDocument.json());
+        if (kubeObject.name().isEmpty() && metadata.hasNonNull("generateName")) {
+            metadata.put("name", metadata.get("generateName").asText() + (submissions.size() + 1));
+        }
+        if (kubeObject.name().isEmpty()) {
+            throw manifestDocument.errorAt("/metadata", "metadata.name is missing");
+        }
+        if (!SchedulingKinds.isNamespaced(kind)) {
+            metadata.remove("namespace");
+        } else if (kubeObject.namespace().isEmpty()) {
+            metadata.put("namespace", namespace);
+        }
+        if (exists) {
+            storedObjects.add(kubeObject);
+        } else {
+            submissions.add(new Submission(manifestDocument, kubeObject, delay(manifestDocument, kubeObject)));
+        }
+    }
+
+    private static Duration delay(ManifestDocument manifestDocument, KubeObject kubeObject) {
+        try {
+            return kubeObject.annotation(SUBMIT_AFTER).isEmpty()
+                    ? Duration.ZERO
+                    : GoDurations.parse(kubeObject.annotation(SUBMIT_AFTER));
+        } catch (IllegalArgumentException e) {
+            throw manifestDocument.errorAt(
+                    "/metadata/annotations/" + ManifestValidator.escapePointerSegment(SUBMIT_AFTER),
+                    SUBMIT_AFTER + ": " + e.getMessage());
+        }
+    }
+
+    /** The cluster that the files bring, without its objects. */
+    public Optional<ClusterSnapshot> snapshotHeader() {
+        return Optional.ofNullable(snapshotHeader);
+    }
+
+    /** With the objects of the files that a cluster had stored. */
+    public ClusterSnapshot addStoredObjectsTo(ClusterSnapshot base) {
+        return new ClusterSnapshot(
+                base.time(),
+                base.schedulerSettings(),
+                Stream.concat(base.all().stream(), storedObjects.stream()).toList());
+    }
+
+    /** What of the files plays no part, once they are put {@link #addStoredObjectsTo} this cluster. */
+    public List<String> warnings(ClusterSnapshot base) {
+        return Stream.concat(
+                        ignoredKinds.stream().map(kind -> "objects of " + kind + " are not simulated"),
+                        storedObjects.stream()
+                                .filter(kubeObject -> (kubeObject.kind() == Job.class
+                                                ? kubeObject.as(Job.class)
+                                                : base.fact(kubeObject))
+                                        .isEmpty())
+                                .map(kubeObject -> SchedulingKinds.kubectlName(kubeObject.kind()) + " "
+                                        + WireValues.quote(kubeObject.key()) + " cannot be read, and is left out"))
+                .toList();
+    }
+
+    /** {@code without} says what to take out first, and {@code defaultDuration} how long jobs without a duration run. */
+    public SimulationResult simulate(
+            ClusterSnapshot base,
+            Function<ClusterSnapshot, List<KubeObject>> without,
+            @Nullable Duration defaultDuration,
+            Duration longest) {
+        ClusterSnapshot start = addStoredObjectsTo(base);
+        var simulation = new Simulation(start);
+        for (String queue : List.of(Keys.ROOT_QUEUE, Keys.DEFAULT_QUEUE)) {
+            simulation.apply(new KubeObject(Queue.class, SchedulingKinds.newObject(Queue.class, queue)));
+        }
+        without.apply(start).forEach(simulation::remove);
+        simulation.enablePodCompletion(defaultDuration);
+        Instant horizon = start.time().plus(longest);
+        // Work comes one by one, as from kubectl, and after all else.
+        for (Submission submission : submissions.stream()
+                .filter(each -> each.delay().compareTo(longest) <= 0)
+                .sorted(Comparator.comparing(Submission::delay).thenComparing(SimulationInput::isWorkload))
+                .toList()) {
+            if (isWorkload(submission) || submission.delay().isPositive()) {
+                simulation.runUntil(start.time().plus(submission.delay()));
+            }
+            submit(simulation, submission);
+        }
+        return simulation.runToCompletion(horizon).result();
+    }
+
+    private static boolean isWorkload(Submission submission) {
+        return WORKLOAD_KINDS.contains(submission.item().kind())
+                && submission.item().textAt("/spec/nodeName").isEmpty();
+    }
+
+    private static void submit(Simulation simulation, Submission submission) {
+        KubeObject kubeObject = submission.item();
+        boolean exists = simulation.find(kubeObject.kind(), kubeObject.key()).isPresent();
+        try {
+            if (exists && WORKLOAD_KINDS.contains(kubeObject.kind())) {
+                throw new CommandException("metadata.name: " + SchedulingKinds.kubectlName(kubeObject.kind()) + " "
+                        + WireValues.quote(kubeObject.name())
+                        + " exists already; rename it, or replace that one with --without");
+            }
+            simulation.apply(kubeObject.kind() == Node.class && !exists ? withKubeletDefaults(kubeObject) : kubeObject);
+        } catch (CommandException e) {
+            throw submission.document().errorAt(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** With what a kubelet would add. */
+    private static KubeObject withKubeletDefaults(KubeObject node) {
+        ObjectNode usual = Json.object();
+        usual.withObject("/metadata/labels")
+                .put("kubernetes.io/hostname", node.name())
+                .put("kubernetes.io/os", "linux")
+                .put("kubernetes.io/arch", "amd64");
+        MergePatch.apply(
+                usual.withObject("/status/allocatable").put(Quantities.PODS, "110"),
+                node.json().at("/status/capacity"));
+        KubeObject whole = new KubeObject(Node.class, usual).patched(node.json());
+        for (String resource : List.of(Quantities.CPU, Quantities.MEMORY)) {
+            if (whole.textAt("/status/allocatable/" + resource).isEmpty()) {
+                throw new CommandException("status.allocatable: " + resource + " is missing");
+            }
+        }
+        return whole;
+    }
+}

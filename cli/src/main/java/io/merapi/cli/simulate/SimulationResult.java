@@ -1,0 +1,63 @@
+package io.merapi.cli.simulate;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a simulation came to. Times are seconds after {@code from}.
+ *
+ * @param lasted until the last pod started or ended
+ * @param jobs those to which something happened, and those that still wait
+ * @param utilisation by resource, from 0 to 1
+ */
+public record SimulationResult(
+        String from,
+        long lasted,
+        List<JobOutcome> jobs,
+        List<JobEviction> evictions,
+        List<QueueWaitTimes> queues,
+        Map<String, Double> utilisation) {
+    /** {@code waited} counts from its creation, and {@code nodes} has the number of its pods on each. */
+    public record JobOutcome(
+            String namespace,
+            String name,
+            String queue,
+            String phase,
+            @Nullable Long start,
+            @Nullable Long waited,
+            @Nullable Long end,
+            Map<String, Integer> nodes,
+            String reason,
+            String message) {}
+
+    public record JobEviction(String namespace, String name, long time, List<String> pods, String cause) {}
+
+    /** Of the jobs of one queue that started. */
+    public record QueueWaitTimes(String queue, int started, long mean, long p95, long longest) {
+        static List<QueueWaitTimes> byQueue(List<JobOutcome> runs) {
+            Map<String, List<Long>> waits = new TreeMap<>();
+            runs.forEach(jobOutcome -> Optional.ofNullable(jobOutcome.waited())
+                    .ifPresent(waited -> waits.computeIfAbsent(jobOutcome.queue(), _ -> new ArrayList<>())
+                            .add(waited)));
+            return waits.entrySet().stream()
+                    .map(queue -> {
+                        long[] sorted = queue.getValue().stream()
+                                .mapToLong(waited -> waited)
+                                .sorted()
+                                .toArray();
+                        return new QueueWaitTimes(
+                                queue.getKey(),
+                                sorted.length,
+                                Arrays.stream(sorted).sum() / sorted.length,
+                                sorted[Math.ceilDiv(sorted.length * 95, 100) - 1],
+                                sorted[sorted.length - 1]);
+                    })
+                    .toList();
+        }
+    }
+}

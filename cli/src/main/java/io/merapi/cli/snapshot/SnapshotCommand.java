@@ -1,0 +1,46 @@
+package io.merapi.cli.snapshot;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.cli.manifests.SnapshotFormat;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.options.ClusterOptions;
+import io.merapi.cli.options.FileArguments;
+import io.merapi.cli.output.Terminal;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "snapshot",
+        description =
+                "Save what the scheduler goes by, for simulate and why. It has no secrets, commands or environment values.")
+public final class SnapshotCommand implements Runnable {
+    private final ClusterOptions clusterOptions;
+    private final Terminal terminal;
+
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "FILE",
+            description = "Where to write it. The standard output unless given.")
+    String file = "-";
+
+    public SnapshotCommand(ClusterOptions clusterOptions) {
+        this.clusterOptions = clusterOptions;
+        this.terminal = clusterOptions.terminal();
+    }
+
+    @Override
+    public void run() {
+        ClusterSnapshot cluster = clusterOptions.completeSnapshot();
+        // An object to a line, so that it can be searched and cut.
+        String text = SnapshotFormat.toObjects(cluster).stream()
+                .map(ObjectNode::toString)
+                .collect(Collectors.joining(",\n", "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[\n", "\n]}\n"));
+        if (file.equals("-")) {
+            terminal.out().print(text);
+            return;
+        }
+        new FileArguments(terminal).write(file, text);
+        terminal.errorLine("Saved " + cluster.all().size() + " objects in " + file);
+    }
+}

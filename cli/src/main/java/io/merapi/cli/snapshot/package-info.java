@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.cli.snapshot;
+
+import org.jspecify.annotations.NullMarked;

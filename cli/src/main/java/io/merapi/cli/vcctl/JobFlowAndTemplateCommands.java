@@ -1,0 +1,119 @@
+package io.merapi.cli.vcctl;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.flow.JobFlow;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.output.OutputFormat;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** JobFlows and JobTemplates have the same commands. */
+@Command(description = "Create, list and delete objects of this kind.")
+final class JobFlowAndTemplateCommands {
+    enum DescribeFormat {
+        YAML,
+        JSON
+    }
+
+    private final VcctlCommand vcctlCommand;
+    private final Class<? extends HasMetadata> kind;
+
+    JobFlowAndTemplateCommands(VcctlCommand vcctlCommand, Class<? extends HasMetadata> kind) {
+        this.vcctlCommand = vcctlCommand;
+        this.kind = kind;
+    }
+
+    @Command(name = "create", description = "Create those of a file.")
+    void create(
+            @Option(
+                            names = {"-f", "--file"},
+                            required = true,
+                            paramLabel = "FILE",
+                            description = "YAML or JSON.")
+                    String file) {
+        vcctlCommand
+                .read(file, kind, "default")
+                .forEach(kubeObject -> printResult(
+                        "Created",
+                        vcctlCommand
+                                .api()
+                                .create(kind, kubeObject.namespace(), kubeObject.json(), false)
+                                .key()));
+    }
+
+    @Command(name = "list", description = "List them.")
+    void list(@Mixin VcctlCommand.ListScopeOptions listScopeOptions) {
+        printTable(vcctlCommand.api().list(kind, listScopeOptions.namespace(), ""));
+    }
+
+    @Command(name = "get", description = "Show one, or without a name, all.")
+    void get(@Mixin VcctlCommand.NameOptions nameOptions) {
+        printTable(namedOrAll(nameOptions));
+    }
+
+    @Command(name = "describe", description = "Print one whole, or without a name, all.")
+    void describe(
+            @Mixin VcctlCommand.NameOptions nameOptions,
+            @Option(
+                            names = {"-o", "--format"},
+                            defaultValue = "YAML",
+                            description = "yaml or json.")
+                    DescribeFormat describeFormat) {
+        String separator = "";
+        for (KubeObject kubeObject : namedOrAll(nameOptions)) {
+            if (describeFormat == DescribeFormat.JSON) {
+                vcctlCommand.terminal.json(OutputFormat.withoutManagedFields(kubeObject));
+            } else {
+                vcctlCommand.terminal.out().print(separator);
+                vcctlCommand.terminal.yaml(OutputFormat.withoutManagedFields(kubeObject));
+                separator = "---\n";
+            }
+        }
+    }
+
+    @Command(name = "delete", description = "Delete one, or those of a file.")
+    void delete(
+            @Mixin VcctlCommand.NameOptions nameOptions,
+            @Option(
+                            names = {"-f", "--file"},
+                            paramLabel = "FILE",
+                            description = "YAML or JSON.")
+                    @Nullable
+                    String file) {
+        for (KubeObject kubeObject : file == null
+                ? List.of(nameOptions.get(vcctlCommand.api(), kind))
+                : vcctlCommand.read(file, kind, nameOptions.namespaceOption.namespace)) {
+            vcctlCommand.api().delete(kind, kubeObject.namespace(), kubeObject.name());
+            printResult("Deleted", kubeObject.key());
+        }
+    }
+
+    private List<KubeObject> namedOrAll(VcctlCommand.NameOptions nameOptions) {
+        return nameOptions.name.isEmpty()
+                ? vcctlCommand.api().list(kind, nameOptions.namespaceOption.namespace, "")
+                : List.of(nameOptions.get(vcctlCommand.api(), kind));
+    }
+
+    private void printResult(String deed, String key) {
+        vcctlCommand.terminal.line(deed + " " + HasMetadata.getKind(kind) + ": " + key);
+    }
+
+    private void printTable(List<KubeObject> items) {
+        boolean flows = kind == JobFlow.class;
+        vcctlCommand.table(
+                "Name Namespace" + (flows ? " Phase Age" : ""),
+                items.stream()
+                        .map(kubeObject -> List.of(
+                                        kubeObject.name(),
+                                        kubeObject.namespace(),
+                                        kubeObject.textAt("/status/state/phase"),
+                                        OutputFormat.age(
+                                                kubeObject.textAt("/metadata/creationTimestamp"),
+                                                vcctlCommand.api().now()))
+                                .subList(0, flows ? 4 : 2))
+                        .toList());
+    }
+}

@@ -1,0 +1,176 @@
+package io.merapi.cli.vcctl;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.WireValues;
+import io.merapi.api.flow.JobFlow;
+import io.merapi.api.flow.JobTemplate;
+import io.merapi.cli.apiserver.KubeconfigLoader;
+import io.merapi.cli.apiserver.ResourceClient;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.manifests.ManifestDocument;
+import io.merapi.cli.manifests.ManifestValidator;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.options.FileArguments;
+import io.merapi.cli.output.Terminal;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.AutoComplete;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "vcctl",
+        description = "Volcano's commands for jobs, queues, pods and flows.",
+        synopsisSubcommandLabel = "COMMAND")
+public final class VcctlCommand {
+    /** The flag for a namespace, whose default is not the context's. */
+    static final class NamespaceOption {
+        @Option(
+                names = {"-n", "--namespace"},
+                paramLabel = "NAME",
+                description = "The namespace. default unless given.")
+        String namespace = "default";
+    }
+
+    static final class NameOptions {
+        @Mixin
+        final NamespaceOption namespaceOption = new NamespaceOption();
+
+        @Option(
+                names = {"-N", "--name"},
+                paramLabel = "NAME",
+                description = "The name.")
+        String name = "";
+
+        String name() {
+            if (name.isEmpty()) {
+                throw new CommandException("a name is needed; give it with --name");
+            }
+            return name;
+        }
+
+        KubeObject get(ResourceClient resourceClient, Class<? extends HasMetadata> kind) {
+            return resourceClient.get(kind, namespaceOption.namespace, name());
+        }
+    }
+
+    static final class ListScopeOptions {
+        @Mixin
+        final NamespaceOption namespaceOption = new NamespaceOption();
+
+        @Option(names = "--all-namespaces", description = "Of every namespace.")
+        boolean allNamespaces;
+
+        String namespace() {
+            return allNamespaces ? "" : namespaceOption.namespace;
+        }
+    }
+
+    @Option(
+            names = {"-s", "--master"},
+            scope = ScopeType.INHERIT,
+            paramLabel = "URL",
+            description = "The API server, in place of the kubeconfig's.")
+    @Nullable
+    String master;
+
+    @Option(
+            names = {"-k", "--kubeconfig"},
+            scope = ScopeType.INHERIT,
+            paramLabel = "FILE",
+            description = "The kubeconfig, in place of KUBECONFIG or ~/.kube/config.")
+    @Nullable
+    String kubeconfig;
+
+    @Option(
+            names = "--context",
+            scope = ScopeType.INHERIT,
+            paramLabel = "NAME",
+            description = "The kubeconfig's context, in place of the current one.")
+    @Nullable
+    String context;
+
+    @Spec
+    @Nullable
+    CommandSpec spec;
+
+    final Terminal terminal;
+    private @Nullable ResourceClient resourceClient;
+
+    private VcctlCommand(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    public static CommandLine of(Terminal terminal) {
+        var vcctlCommand = new VcctlCommand(terminal);
+        return new CommandLine(vcctlCommand)
+                .addSubcommand(new VcjobCommands(vcctlCommand))
+                .addSubcommand(new QueueCommands(vcctlCommand))
+                .addSubcommand(new PodCommands(vcctlCommand))
+                .addSubcommand("jobflow", new JobFlowAndTemplateCommands(vcctlCommand, JobFlow.class))
+                .addSubcommand("jobtemplate", new JobFlowAndTemplateCommands(vcctlCommand, JobTemplate.class));
+    }
+
+    @Command(name = "version", description = "Print the version.")
+    void version() {
+        terminal.line("API Version: v1alpha1");
+        terminal.line("Version: " + requireNonNull(spec).version()[0]);
+    }
+
+    @Command(name = "completion", description = "Print a script that completes these commands in bash or zsh.")
+    void completion(@Parameters(paramLabel = "SHELL", description = "bash or zsh.") String shell) {
+        if (!Set.of("bash", "zsh").contains(shell)) {
+            throw new CommandException("there is completion for bash and zsh, not for " + WireValues.quote(shell));
+        }
+        terminal.out().print(AutoComplete.bash("vcctl", requireNonNull(spec).commandLine()));
+    }
+
+    ResourceClient api() {
+        if (resourceClient == null) {
+            resourceClient = new ResourceClient(KubeconfigLoader.load(kubeconfig, context, master), terminal::warn);
+        }
+        return resourceClient;
+    }
+
+    void table(String headings, List<? extends List<?>> rows) {
+        if (rows.isEmpty()) {
+            terminal.line("No resources found");
+        } else {
+            terminal.table("", headings, rows);
+        }
+    }
+
+    /** The objects of a file, which must all be of the kind. Those that name no namespace get this one. */
+    List<KubeObject> read(String file, Class<? extends HasMetadata> kind, String namespace) {
+        List<ManifestDocument> documents = new FileArguments(terminal).documents(List.of(file));
+        if (documents.isEmpty()) {
+            throw new CommandException("nothing to do");
+        }
+        return documents.stream()
+                .map(manifestDocument -> {
+                    if (!manifestDocument.is(kind)) {
+                        throw manifestDocument.errorAt(
+                                "/kind",
+                                "expected a " + HasMetadata.getKind(kind) + " of " + HasMetadata.getApiVersion(kind)
+                                        + ", not " + manifestDocument.quotedType());
+                    }
+                    ManifestValidator.validate(manifestDocument, kind);
+                    ObjectNode metadata = manifestDocument.json().withObjectProperty("metadata");
+                    metadata.put(
+                            "namespace",
+                            WireValues.textOr(metadata.path("namespace").textValue(), namespace));
+                    return new KubeObject(kind, manifestDocument.json());
+                })
+                .toList();
+    }
+}

@@ -1,0 +1,218 @@
+package io.merapi.cli.vcctl;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Event;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
+import io.merapi.api.bus.Action;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.output.OutputFormat;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "job", description = "Run, list and control jobs.")
+final class VcjobCommands {
+    private final VcctlCommand vcctlCommand;
+
+    VcjobCommands(VcctlCommand vcctlCommand) {
+        this.vcctlCommand = vcctlCommand;
+    }
+
+    static final class RunOptions {
+        @Mixin
+        final VcctlCommand.NameOptions named = new VcctlCommand.NameOptions();
+
+        @Option(
+                names = {"-i", "--image"},
+                description = "busybox unless given.")
+        String image = "busybox";
+
+        @Option(
+                names = {"-m", "--min"},
+                description = "How many pods must start together. 1 unless given.")
+        int min = 1;
+
+        @Option(
+                names = {"-r", "--replicas"},
+                description = "1 unless given.")
+        int replicas = 1;
+
+        @Option(
+                names = {"-R", "--requests"},
+                description = "cpu=1000m,memory=100Mi unless given.")
+        String requests = "cpu=1000m,memory=100Mi";
+
+        @Option(
+                names = {"-L", "--limits"},
+                description = "cpu=1000m,memory=100Mi unless given.")
+        String limits = "cpu=1000m,memory=100Mi";
+
+        @Option(
+                names = {"-S", "--scheduler"},
+                description = "volcano unless given.")
+        String scheduler = Keys.SCHEDULER_NAME;
+
+        @Option(
+                names = {"-f", "--filename"},
+                paramLabel = "FILE",
+                description = "A file with the job, in place of those flags.")
+        @Nullable
+        String file;
+
+        KubeObject job() {
+            String name = named.name();
+            ObjectNode job = SchedulingKinds.newObject(Job.class, name);
+            job.withObjectProperty("metadata").put("namespace", named.namespaceOption.namespace);
+            ObjectNode template = job.putObject("spec")
+                    .put("minAvailable", min)
+                    .put("schedulerName", scheduler)
+                    .putArray("tasks")
+                    .addObject()
+                    .put("replicas", replicas)
+                    .putObject("template");
+            template.putObject("metadata").put("name", name).putObject("labels").put("job.volcano.sh", name);
+            ObjectNode resources = template.putObject("spec")
+                    .put("restartPolicy", "Never")
+                    .putArray("containers")
+                    .addObject()
+                    .put("name", name)
+                    .put("image", image)
+                    .put("imagePullPolicy", "IfNotPresent")
+                    .putObject("resources");
+            parseResourceList(requests, resources.putObject("requests"));
+            parseResourceList(limits, resources.putObject("limits"));
+            return new KubeObject(Job.class, job);
+        }
+
+        private static void parseResourceList(String list, ObjectNode into) {
+            for (String entry : WireValues.splitList(list, ",")) {
+                String[] parts = entry.split("=", -1);
+                if (parts.length != 2) {
+                    throw new CommandException(WireValues.quote(entry) + " is not RESOURCE=AMOUNT");
+                }
+                into.put(parts[0], parts[1]);
+            }
+        }
+    }
+
+    @Command(name = "run", description = "Create a job.")
+    void run(@Mixin RunOptions flags) {
+        for (KubeObject job : flags.file == null
+                ? List.of(flags.job())
+                : vcctlCommand.read(flags.file, Job.class, flags.named.namespaceOption.namespace)) {
+            vcctlCommand.terminal.line("run job "
+                    + vcctlCommand
+                            .api()
+                            .create(Job.class, job.namespace(), job.json(), false)
+                            .name() + " successfully");
+        }
+    }
+
+    @Command(name = "list", description = "List jobs.")
+    void list(
+            @Mixin VcctlCommand.ListScopeOptions listScopeOptions,
+            @Option(
+                            names = {"-q", "--queue"},
+                            defaultValue = "",
+                            description = "Only those of this queue.")
+                    String queue,
+            @Option(
+                            names = {"-S", "--scheduler"},
+                            defaultValue = "",
+                            description = "Only those of this scheduler.")
+                    String scheduler,
+            @Option(names = "--selector", defaultValue = "", description = "Only those whose name has this in it.")
+                    String selector) {
+        vcctlCommand.table(
+                (listScopeOptions.allNamespaces ? "Namespace " : "")
+                        + "Name Creation Phase JobType Replicas Min Pending Running Succeeded Failed Unknown RetryCount",
+                vcctlCommand.api().list(Job.class, listScopeOptions.namespace(), "").stream()
+                        .filter(job -> job.name().contains(selector)
+                                && (queue.isEmpty() || queue.equals(job.textAt("/spec/queue")))
+                                && (scheduler.isEmpty() || scheduler.equals(job.textAt("/spec/schedulerName"))))
+                        .map(job -> Stream.concat(
+                                        Stream.of(
+                                                job.namespace(),
+                                                job.name(),
+                                                job.textAt("/metadata/creationTimestamp")
+                                                        .replaceFirst("T.*", ""),
+                                                JobSummary.ofJob(job, null).phase(),
+                                                WireValues.textOr(job.label("volcano.sh/job-type"), "Batch"),
+                                                Integer.toString(job.json()
+                                                        .at("/spec/tasks")
+                                                        .valueStream()
+                                                        .mapToInt(task -> task.path("replicas")
+                                                                .asInt())
+                                                        .sum())),
+                                        Stream.of(
+                                                        "minAvailable",
+                                                        "pending",
+                                                        "running",
+                                                        "succeeded",
+                                                        "failed",
+                                                        "unknown",
+                                                        "retryCount")
+                                                .map(count -> WireValues.textOr(job.textAt("/status/" + count), "0")))
+                                .skip(listScopeOptions.allNamespaces ? 0 : 1)
+                                .toList())
+                        .toList());
+    }
+
+    @Command(name = "view", description = "Describe a job.")
+    void view(@Mixin VcctlCommand.NameOptions nameOptions) {
+        KubeObject job = nameOptions.get(vcctlCommand.api(), Job.class);
+        ObjectNode view = Json.object().put("Name", job.name()).put("Namespace", job.namespace());
+        OutputFormat.withoutManagedFields(job)
+                .forEachEntry((field, value) -> view.set(
+                        field.equals("apiVersion")
+                                ? "API Version"
+                                : field.substring(0, 1).toUpperCase(Locale.ROOT) + field.substring(1),
+                        value));
+        vcctlCommand.terminal.yaml(view);
+        vcctlCommand.terminal.line("Events:");
+        vcctlCommand.terminal.table(
+                "  ",
+                "Type Reason Age From Message",
+                vcctlCommand
+                        .api()
+                        .list(Event.class, job.namespace(), "&fieldSelector=involvedObject.uid%3D" + job.uid())
+                        .stream()
+                        .sorted(Comparator.comparing(KubeObject::creationTime))
+                        .map(event -> List.of(
+                                event.textAt("/type"),
+                                event.textAt("/reason"),
+                                OutputFormat.age(
+                                        event.textAt("/metadata/creationTimestamp"),
+                                        vcctlCommand.api().now()),
+                                event.textAt("/source/component"),
+                                event.textAt("/message")))
+                        .toList());
+    }
+
+    @Command(name = "delete", description = "Delete a job.")
+    void delete(@Mixin VcctlCommand.NameOptions nameOptions) {
+        vcctlCommand.api().delete(Job.class, nameOptions.namespaceOption.namespace, nameOptions.name());
+        vcctlCommand.terminal.line("delete job " + nameOptions.name() + " successfully");
+    }
+
+    @Command(name = "suspend", description = "Abort a job, until it is resumed.")
+    void suspend(@Mixin VcctlCommand.NameOptions nameOptions) {
+        vcctlCommand.api().createCommand(nameOptions.get(vcctlCommand.api(), Job.class), Action.ABORT_JOB);
+    }
+
+    @Command(name = "resume", description = "Resume a job.")
+    void resume(@Mixin VcctlCommand.NameOptions nameOptions) {
+        vcctlCommand.api().createCommand(nameOptions.get(vcctlCommand.api(), Job.class), Action.RESUME_JOB);
+    }
+}

@@ -1,0 +1,166 @@
+package io.merapi.cli.why;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.Names;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.simulate.Simulation;
+import io.merapi.scheduler.plan.EffectPatches;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The vcjob, PodGroup or pod that is asked about, and what it says of itself.
+ *
+ * @param job the vcjob that it is, or belongs to
+ * @param group likewise
+ */
+public record ExplainedWorkload(
+        KubeObject object,
+        @Nullable KubeObject job,
+        @Nullable KubeObject group) {
+    private static final Map<String, Class<? extends HasMetadata>> KINDS_BY_ALIAS = Map.of(
+            "vcjob",
+            Job.class,
+            "job",
+            Job.class,
+            "vj",
+            Job.class,
+            "podgroup",
+            PodGroup.class,
+            "pg",
+            PodGroup.class,
+            "pod",
+            Pod.class,
+            "po",
+            Pod.class);
+
+    record ReportedStatus(String phase, boolean waiting, String reason, String message) {}
+
+    /** {@code name} may have a kind before it. Without one, a job goes before a group, and that before a pod. */
+    public static ExplainedWorkload find(ClusterSnapshot cluster, String namespace, String name) {
+        String[] parts = name.split("/", 2);
+        String bare = parts[parts.length - 1];
+        List<Class<? extends HasMetadata>> kinds = List.of(Job.class, PodGroup.class, Pod.class);
+        if (parts.length == 2) {
+            kinds = List.of(Optional.ofNullable(
+                            KINDS_BY_ALIAS.get(parts[0].toLowerCase(Locale.ROOT).replaceFirst("s?(\\..*)?$", "")))
+                    .orElseThrow(() -> new CommandException(
+                            WireValues.quote(parts[0]) + " is not one of vcjob, podgroup and pod")));
+        }
+        List<KubeObject> near = kinds.stream()
+                .flatMap(kind -> cluster.all(kind).stream())
+                .filter(kubeObject -> kubeObject.namespace().equals(namespace))
+                .toList();
+        KubeObject kubeObject = near.stream()
+                .filter(each -> each.name().equals(bare))
+                .findFirst()
+                .orElseThrow(() -> new CommandException("namespace " + WireValues.quote(namespace) + " has no "
+                        + (parts.length == 2 ? parts[0] : "vcjob, podgroup or pod") + " " + WireValues.quote(bare)
+                        + Names.didYouMean(
+                                bare,
+                                near.stream().limit(5_000).map(KubeObject::name).toList())));
+        KubeObject job = kubeObject.kind() == Job.class
+                ? kubeObject
+                : kubeObject
+                        .ownerJobKey()
+                        .flatMap(key -> cluster.find(Job.class, key))
+                        .orElse(null);
+        Optional<KubeObject> group = kubeObject.kind() == PodGroup.class
+                ? Optional.of(kubeObject)
+                : kubeObject.kind() == Pod.class
+                        ? cluster.find(
+                                PodGroup.class, KubeObject.key(namespace, kubeObject.annotation(Keys.GROUP_NAME)))
+                        : cluster.all(PodGroup.class).stream()
+                                .filter(each -> each.ownerJobKey().equals(Optional.of(kubeObject.key())))
+                                .findFirst();
+        return new ExplainedWorkload(kubeObject, job, group.orElse(null));
+    }
+
+    String kindAndName() {
+        return SchedulingKinds.kubectlName(object.kind()) + "/" + object.name();
+    }
+
+    String jobId() {
+        return object.kind() == Job.class ? object.namespace() + " " + kindAndName() : JobSummary.idOf(object);
+    }
+
+    String queue() {
+        return job != null
+                ? JobSummary.ofJob(job, null).queue()
+                : group != null ? JobSummary.ofGroup(group).queue() : "";
+    }
+
+    /** Whether it has its minimum, and only further pods wait. */
+    boolean hasOnlyExtraPodsPending() {
+        return group != null && JobSummary.ofGroup(group).reason().equals("ExtraPodsWaiting");
+    }
+
+    ReportedStatus status() {
+        if (object.kind() == Pod.class) {
+            return podStatus();
+        }
+        JobSummary own = object.kind() == Job.class ? JobSummary.ofJob(object, group) : JobSummary.ofGroup(object);
+        JobSummary told = hasOnlyExtraPodsPending() ? JobSummary.ofGroup(requireNonNull(group)) : own;
+        return new ReportedStatus(
+                own.phase(), own.waiting() || hasOnlyExtraPodsPending(), told.reason(), told.message());
+    }
+
+    private ReportedStatus podStatus() {
+        String node = object.textAt("/spec/nodeName");
+        String phase = WireValues.textOr(object.textAt("/status/phase"), "Pending");
+        if (!node.isEmpty()) {
+            return new ReportedStatus(phase, false, "Scheduled", "it was bound to node " + WireValues.quote(node));
+        }
+        JsonNode told = object.json()
+                .at("/status/conditions")
+                .valueStream()
+                .filter(condition -> condition.path("type").asText().equals("PodScheduled"))
+                .findFirst()
+                .orElse(Json.object());
+        // Its own reason is worded for autoscalers.
+        String ofGroup = group == null || !JobSummary.ofGroup(group).waiting()
+                ? ""
+                : JobSummary.ofGroup(group).reason();
+        return new ReportedStatus(
+                phase,
+                true,
+                WireValues.textOr(ofGroup, told.path("reason").asText()),
+                WireValues.textOr(
+                        told.path("message").asText(),
+                        group == null ? "" : JobSummary.ofGroup(group).message()));
+    }
+
+    /** The same, as the simulation has it now. */
+    ExplainedWorkload currentIn(Simulation simulation) {
+        KubeObject now = simulation.find(object.kind(), object.key()).orElse(object);
+        KubeObject reported = simulation
+                .reportOn(now)
+                .filter(_ -> now.textAt("/spec/nodeName").isEmpty())
+                .map(report -> now.patched(EffectPatches.podCondition(
+                        now.ref(), "PodScheduled", "False", report.reason(), report.message(), simulation.now())))
+                .orElse(now);
+        Optional<KubeObject> ownJob =
+                Optional.ofNullable(job).flatMap(before -> simulation.find(Job.class, before.key()));
+        String groupName = object.kind() == Pod.class ? now.annotation(Keys.GROUP_NAME) : object.name();
+        Optional<KubeObject> ownGroup = ownJob.isPresent()
+                ? simulation.groupOf(ownJob.get())
+                : simulation.find(PodGroup.class, KubeObject.key(object.namespace(), groupName));
+        return new ExplainedWorkload(reported, ownJob.orElse(null), ownGroup.orElse(null));
+    }
+}

@@ -1,0 +1,275 @@
+package io.merapi.cli.why;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.batch.Job;
+import io.merapi.api.resources.Quantities;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.cli.manifests.ManifestValidator;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.KubeObject;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** What the job's owner could change. */
+record JobRemedies(
+        ClusterSnapshot cluster, ExplainedWorkload workload, RemedySimulator simulator, KubectlRemedyFactory kubectl) {
+    private static final int MAX_ALTERNATIVES = 8;
+    private static final long MEBIBYTE = 1 << 20;
+
+    /** One container's request for one resource, wherever it is written. */
+    private record ContainerRequest(String task, String resource, long amount, List<String> pointers) {}
+
+    /** The least intrusive first. Each is tried only when it is asked for. */
+    List<Supplier<Optional<WaitExplanation.Suggestion>>> searches(String scarceResource) {
+        return List.of(
+                this::lowerMinimum,
+                this::otherQueue,
+                () -> lowerRequests(scarceResource),
+                this::relaxConstraints,
+                this::higherPriority);
+    }
+
+    /** An operator would write its group back, and would not know a job that was made anew. */
+    private Optional<KubeObject> editable() {
+        return Optional.ofNullable(workload.job() != null ? workload.job() : workload.group())
+                .filter(kubeObject -> kubeObject.kind() == Job.class
+                        || kubeObject.controllerRef().isMissingNode());
+    }
+
+    private Optional<KubeObject> resubmittable() {
+        return editable()
+                .filter(job -> job.kind() == Job.class
+                        && job.controllerRef().isMissingNode()
+                        && JobSummary.ofJob(job, null).started().isEmpty());
+    }
+
+    private Remedy resubmit(String change, KubeObject job, List<KubectlRemedyFactory.FieldEdit> edits) {
+        return kubectl.resubmit(
+                change,
+                job,
+                edits,
+                cluster.find(Namespace.class, job.namespace())
+                        .filter(namespace ->
+                                !namespace.annotation(Keys.QUEUE_CHOICE).isEmpty())
+                        .isPresent());
+    }
+
+    private Optional<WaitExplanation.Suggestion> lowerMinimum() {
+        return editable().filter(_ -> !workload.hasOnlyExtraPodsPending()).flatMap(kubeObject -> {
+            String field = kubeObject.kind() == Job.class ? "minAvailable" : "minMember";
+            long minimum = kubeObject.json().at("/spec/" + field).asLong();
+            return minimum <= 1
+                    ? Optional.empty()
+                    : simulator.mildestThatWorks(minimum - 1, 1, pods -> {
+                        ObjectNode patch = KubectlRemedyFactory.patchSetting("/spec/" + field, pods);
+                        if (kubeObject.json().path("spec").has("minResources")) {
+                            patch.withObjectProperty("spec").putNull("minResources");
+                        }
+                        return kubectl.patch("fits with " + field + " " + pods, kubeObject, patch);
+                    });
+        });
+    }
+
+    private Optional<WaitExplanation.Suggestion> otherQueue() {
+        Set<String> parents = cluster.all(Queue.class).stream()
+                .map(queue -> queue.textAt("/spec/parent"))
+                .collect(Collectors.toSet());
+        Stream<String> queues = cluster.all(Queue.class).stream()
+                .map(KubeObject::name)
+                .filter(name ->
+                        !parents.contains(name) && !name.equals(Keys.ROOT_QUEUE) && !name.equals(workload.queue()))
+                .limit(MAX_ALTERNATIVES);
+        return simulator.firstThatWorks(queues.flatMap(queue -> {
+            String change = "fits in queue " + queue;
+            Optional<KubeObject> group = editable()
+                    .filter(kubeObject -> kubeObject.kind() == PodGroup.class && !workload.hasOnlyExtraPodsPending());
+            return group
+                    .map(kubeObject ->
+                            kubectl.patch(change, kubeObject, KubectlRemedyFactory.patchSetting("/spec/queue", queue)))
+                    .or(() -> resubmittable()
+                            .map(job -> resubmit(
+                                    change,
+                                    job,
+                                    List.of(new KubectlRemedyFactory.FieldEdit(
+                                            "/spec/queue", TextNode.valueOf(queue))))))
+                    .stream();
+        }));
+    }
+
+    private Optional<WaitExplanation.Suggestion> higherPriority() {
+        return editable().flatMap(kubeObject -> {
+            long own = cluster.find(PriorityClass.class, kubeObject.textAt("/spec/priorityClassName"))
+                    .map(JobRemedies::value)
+                    .orElse(0L);
+            return simulator.firstThatWorks(cluster.all(PriorityClass.class).stream()
+                    .filter(each -> value(each) > own
+                            && !each.name().startsWith("system-")
+                            && !each.name().equals("merapi"))
+                    .sorted(Comparator.comparingLong(JobRemedies::value))
+                    .limit(MAX_ALTERNATIVES)
+                    .map(each -> kubectl.patch(
+                            "starts with priorityClassName " + each.name(),
+                            kubeObject,
+                            KubectlRemedyFactory.patchSetting("/spec/priorityClassName", each.name()))));
+        });
+    }
+
+    private static long value(KubeObject priorityClass) {
+        return priorityClass.json().path("value").asLong();
+    }
+
+    private Optional<WaitExplanation.Suggestion> lowerRequests(String scarceResource) {
+        return resubmittable()
+                .flatMap(job -> containerRequests(job).stream()
+                        .sorted(Comparator.<ContainerRequest, Boolean>comparing(
+                                        request -> !request.resource().equals(scarceResource))
+                                .thenComparingLong(request -> -request.amount()))
+                        .limit(MAX_ALTERNATIVES)
+                        .flatMap(request -> {
+                            long unit = stepSize(request);
+                            long steps = Math.ceilDiv(request.amount(), unit) - 1;
+                            return steps < 1
+                                    ? Stream.empty()
+                                    : simulator
+                                            .mildestThatWorks(steps, 1, step -> {
+                                                String amount = Quantities.format(request.resource(), step * unit);
+                                                return resubmit(
+                                                        "fits with " + amount + " " + request.resource()
+                                                                + " for each pod of task " + request.task(),
+                                                        job,
+                                                        request.pointers().stream()
+                                                                .map(pointer -> new KubectlRemedyFactory.FieldEdit(
+                                                                        pointer, TextNode.valueOf(amount)))
+                                                                .toList());
+                                            })
+                                            .stream();
+                        })
+                        .findFirst());
+    }
+
+    /** Steps that people would write. */
+    private static long stepSize(ContainerRequest request) {
+        if (request.resource().equals(Quantities.CPU)) {
+            return request.amount() >= 2_000 ? 1_000 : 100;
+        }
+        if (Quantities.countsBytes(request.resource()) || request.resource().equals(Keys.GPU_MEMORY)) {
+            return request.amount() >= 2_048 * MEBIBYTE ? 1_024 * MEBIBYTE : 64 * MEBIBYTE;
+        }
+        return Quantities.amount(request.resource(), new Quantity("1"));
+    }
+
+    private static List<ContainerRequest> containerRequests(KubeObject job) {
+        var requests = new ArrayList<ContainerRequest>();
+        for (String task : elementPointers(job, "/spec/tasks")) {
+            for (String container : elementPointers(job, task + "/template/spec/containers")) {
+                Map<String, List<String>> pointers = new TreeMap<>();
+                for (String list : List.of("/resources/requests", "/resources/limits")) {
+                    job.json()
+                            .at(container + list)
+                            .forEachEntry((resource, _) -> pointers.computeIfAbsent(resource, _ -> new ArrayList<>())
+                                    .add(container + list + "/" + ManifestValidator.escapePointerSegment(resource)));
+                }
+                pointers.forEach((resource, where) -> requests.add(new ContainerRequest(
+                        job.textAt(task + "/name"),
+                        resource,
+                        Quantities.amount(resource, new Quantity(job.textAt(where.getFirst()))),
+                        where.stream()
+                                .filter(pointer -> job.textAt(pointer).equals(job.textAt(where.getFirst())))
+                                .toList())));
+            }
+        }
+        return requests;
+    }
+
+    private static List<String> elementPointers(KubeObject job, String list) {
+        return IntStream.range(0, job.json().at(list).size())
+                .mapToObj(index -> list + "/" + index)
+                .toList();
+    }
+
+    private Optional<WaitExplanation.Suggestion> relaxConstraints() {
+        return resubmittable().flatMap(job -> {
+            List<String> pods = elementPointers(job, "/spec/tasks").stream()
+                    .map(task -> task + "/template/spec")
+                    .toList();
+            Map<String, List<String>> rules = new LinkedHashMap<>();
+            for (String pod : pods) {
+                job.json()
+                        .at(pod + "/nodeSelector")
+                        .forEachEntry(
+                                (key, _) -> rules.computeIfAbsent("its nodeSelector " + key, _ -> new ArrayList<>())
+                                        .add(pod + "/nodeSelector/" + ManifestValidator.escapePointerSegment(key)));
+                for (String rule : List.of(
+                        "nodeName",
+                        "affinity/nodeAffinity",
+                        "affinity/podAffinity",
+                        "affinity/podAntiAffinity",
+                        "topologySpreadConstraints")) {
+                    rules.computeIfAbsent("its " + rule.replace("affinity/", ""), _ -> new ArrayList<>())
+                            .add(pod + "/" + rule);
+                }
+            }
+            Stream.of(Keys.ARCHITECTURES, Keys.SINGLE_ARCHITECTURE, Keys.SINGLE_NODE)
+                    .forEach(key -> rules.put(
+                            "its annotation " + key,
+                            List.of("/metadata/annotations/" + ManifestValidator.escapePointerSegment(key))));
+            rules.put("its networkTopology", List.of("/spec/networkTopology"));
+            Stream<Remedy> dropped = rules.entrySet().stream().flatMap(rule -> {
+                List<KubectlRemedyFactory.FieldEdit> edits = rule.getValue().stream()
+                        .filter(pointer -> !job.json().at(pointer).isMissingNode())
+                        .map(pointer -> new KubectlRemedyFactory.FieldEdit(pointer, null))
+                        .toList();
+                return edits.isEmpty()
+                        ? Stream.empty()
+                        : Stream.of(resubmit("fits without " + rule.getKey(), job, edits));
+            });
+            return simulator.firstThatWorks(Stream.concat(
+                    dropped.limit(MAX_ALTERNATIVES),
+                    tolerableTaints()
+                            .map(taint -> resubmit(
+                                    "fits if it tolerates the taint " + taint,
+                                    job,
+                                    pods.stream()
+                                            .map(pod -> addToleration(job, pod, taint))
+                                            .toList()))));
+        });
+    }
+
+    /** Not those by which Kubernetes keeps pods off nodes that are unwell, or are its own. */
+    private Stream<String> tolerableTaints() {
+        return cluster.all(Node.class).stream()
+                .flatMap(node -> node.json().at("/spec/taints").valueStream())
+                .map(taint -> taint.path("key").asText())
+                .filter(key -> !key.contains("kubernetes.io/"))
+                .distinct()
+                .limit(MAX_ALTERNATIVES);
+    }
+
+    private static KubectlRemedyFactory.FieldEdit addToleration(KubeObject job, String pod, String taint) {
+        ArrayNode tolerations = Json.MAPPER
+                .createArrayNode()
+                .addAll(job.json().at(pod + "/tolerations").valueStream().toList());
+        tolerations.addObject().put("key", taint).put("operator", "Exists");
+        return new KubectlRemedyFactory.FieldEdit(pod + "/tolerations", tolerations);
+    }
+}

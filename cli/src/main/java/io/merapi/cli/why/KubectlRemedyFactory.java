@@ -1,0 +1,121 @@
+package io.merapi.cli.why;
+
+import com.fasterxml.jackson.core.JsonPointer;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.MergePatch;
+import io.merapi.api.batch.Job;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.SchedulingKinds;
+import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Words changes as commands for a POSIX shell. {@code flags} choose the cluster. */
+public record KubectlRemedyFactory(List<String> flags) {
+    /** Sets a field, or with null removes it. */
+    record FieldEdit(String pointer, @Nullable JsonNode value) {}
+
+    String command(String... words) {
+        return "kubectl "
+                + Stream.concat(Stream.of(words), flags.stream())
+                        .map(KubectlRemedyFactory::shellQuote)
+                        .collect(Collectors.joining(" "));
+    }
+
+    String commandOn(KubeObject object, List<String> verb, String... more) {
+        Stream<String> namespace = object.namespace().isEmpty() ? Stream.empty() : Stream.of("-n", object.namespace());
+        // Other schedulers have podgroups and queues too.
+        String kind = Set.of(PodGroup.class, Queue.class).contains(object.kind())
+                ? HasMetadata.getFullResourceName(object.kind())
+                : SchedulingKinds.kubectlName(object.kind());
+        return command(Stream.of(
+                        verb.stream(),
+                        Stream.of(verb.getFirst().equals("merapi") ? object.name() : kind + "/" + object.name()),
+                        namespace,
+                        Stream.of(more))
+                .flatMap(words -> words)
+                .toArray(String[]::new));
+    }
+
+    private static String shellQuote(String word) {
+        return word.matches("[\\w./=:@+-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+    }
+
+    static ObjectNode patchSetting(String pointer, @Nullable Object value) {
+        ObjectNode patch = Json.object();
+        JsonPointer place = JsonPointer.compile(pointer);
+        patch.withObject(place.head()).set(place.last().getMatchingProperty(), Json.MAPPER.valueToTree(value));
+        return patch;
+    }
+
+    Remedy patch(String change, KubeObject object, ObjectNode patch) {
+        return new Remedy(
+                change,
+                List.of(commandOn(object, List.of("patch"), "--type=merge", "-p", patch.toString())),
+                simulation -> simulation.patch(object, patch));
+    }
+
+    Remedy create(String change, KubeObject object) {
+        return new Remedy(
+                change,
+                List.of("printf %s " + shellQuote(object.json().toString()) + " | " + command("create", "-f", "-")),
+                simulation -> simulation.apply(object));
+    }
+
+    /** For fields of a job that cannot be edited. The command works on the stored job, so nothing that a snapshot leaves out is lost. It stops if the job has started meanwhile, and keeps a copy in case the new one is refused. */
+    Remedy resubmit(String change, KubeObject job, List<FieldEdit> edits, boolean namespaceHasQueue) {
+        ObjectNode edited = job.json().deepCopy().without("status");
+        ArrayNode operations = Json.MAPPER.createArrayNode();
+        Stream.of("/metadata/uid", "/status/state/phase")
+                .filter(pointer -> !job.textAt(pointer).isEmpty())
+                .forEach(pointer -> operations
+                        .addObject()
+                        .put("op", "test")
+                        .put("path", pointer)
+                        .put("value", job.textAt(pointer)));
+        for (FieldEdit fieldEdit : edits) {
+            JsonPointer place = JsonPointer.compile(fieldEdit.pointer());
+            ObjectNode field = Json.object().set(place.last().getMatchingProperty(), fieldEdit.value());
+            edited.withObject(place.head()).remove(place.last().getMatchingProperty());
+            MergePatch.apply(edited.withObject(place.head()), field);
+            MergePatch.apply(
+                    operations
+                            .addObject()
+                            .put("op", fieldEdit.value() == null ? "remove" : "add")
+                            .put("path", fieldEdit.pointer()),
+                    Json.object().set("value", fieldEdit.value()));
+        }
+        var pipe = new StringJoiner(" | ")
+                .add(commandOn(job, List.of("get"), "-o", "json"))
+                .add("tee " + shellQuote(job.name() + ".before.json"))
+                .add(command("patch", "--local", "-f", "-", "--type=json", "-p", operations.toString(), "-o", "json"));
+        // Or admission would take default for no choice.
+        if (namespaceHasQueue && edited.at("/spec/queue").asText().equals(Keys.DEFAULT_QUEUE)) {
+            edited.withObject("/metadata/annotations").put(Keys.QUEUE_CHOICE, Keys.DEFAULT_QUEUE);
+            pipe.add(command(
+                    "annotate",
+                    "--local",
+                    "-f",
+                    "-",
+                    "--overwrite",
+                    Keys.QUEUE_CHOICE + "=" + Keys.DEFAULT_QUEUE,
+                    "-o",
+                    "json"));
+        }
+        String command = pipe.add(command("replace", "--force", "-f", "-")).toString();
+        return new Remedy(change + ", as a new job of the same name", List.of(command), simulation -> {
+            simulation.remove(job);
+            simulation.settle().apply(new KubeObject(Job.class, edited));
+        });
+    }
+}

@@ -1,0 +1,126 @@
+package io.merapi.cli.why;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.simulate.Simulation;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.LongFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Tries changes, each on a copy of the cluster. */
+final class RemedySimulator {
+    /** Long enough for what the scheduler waits for in passing, and too short for anything to lapse. */
+    static final Duration SIMULATED_TIME = Duration.ofSeconds(15);
+
+    private static final int MAX_COMBINED_REMEDIES = 64;
+
+    private final ClusterSnapshot cluster;
+    private final ExplainedWorkload workload;
+    private final BooleanSupplier timeIsUp;
+    private boolean timedOut;
+
+    RemedySimulator(ClusterSnapshot cluster, ExplainedWorkload workload, BooleanSupplier timeIsUp) {
+        this.cluster = cluster;
+        this.workload = workload;
+        this.timeIsUp = timeIsUp;
+    }
+
+    boolean timedOut() {
+        return timedOut;
+    }
+
+    boolean hasStarted(Simulation simulation) {
+        ExplainedWorkload now = workload.currentIn(simulation);
+        return workload.object().kind() == Pod.class
+                ? !now.object().textAt("/spec/nodeName").isEmpty()
+                : simulation.boundPodCount(workload.jobId()) > 0;
+    }
+
+    /** Empty unless the subject starts with it. */
+    Optional<WaitExplanation.Suggestion> tryRemedy(Remedy remedy) {
+        timedOut = timedOut || timeIsUp.getAsBoolean();
+        if (timedOut) {
+            return Optional.empty();
+        }
+        Simulation simulation = new Simulation(cluster).settle();
+        int unrelated = simulation.evictions().size();
+        try {
+            remedy.edit().accept(simulation);
+        } catch (CommandException refused) {
+            return Optional.empty();
+        }
+        simulation.runUntil(cluster.time().plus(SIMULATED_TIME));
+        List<String> evicts = simulation.evictions().stream()
+                .skip(unrelated)
+                .map(jobEviction ->
+                        WaitExplainer.qualifyIfOtherNamespace(workload, jobEviction.namespace(), jobEviction.name()))
+                .distinct()
+                .toList();
+        return hasStarted(simulation)
+                ? Optional.of(new WaitExplanation.Suggestion(remedy.description(), evicts, remedy.commands()))
+                : Optional.empty();
+    }
+
+    Optional<WaitExplanation.Suggestion> firstThatWorks(Stream<Remedy> remedies) {
+        return remedies.flatMap(remedy -> tryRemedy(remedy).stream()).findFirst();
+    }
+
+    /** The mildest that works among the remedies from {@code mildest} to {@code harshest}, by bisection. Either may be the larger number. */
+    Optional<WaitExplanation.Suggestion> mildestThatWorks(long mildest, long harshest, LongFunction<Remedy> remedy) {
+        Optional<WaitExplanation.Suggestion> best = tryRemedy(remedy.apply(harshest));
+        long works = harshest;
+        long fails = mildest + (mildest > harshest ? 1 : -1);
+        while (best.isPresent() && Math.abs(works - fails) > 1) {
+            long middle = fails + (works - fails) / 2;
+            Optional<WaitExplanation.Suggestion> outcome = tryRemedy(remedy.apply(middle));
+            if (outcome.isPresent()) {
+                best = outcome;
+                works = middle;
+            } else {
+                fails = middle;
+            }
+        }
+        return best;
+    }
+
+    /** The shortest run of the parts that works, less each that it then works without. */
+    Optional<WaitExplanation.Suggestion> fewestThatWork(Stream<Remedy> candidates, UnaryOperator<String> wording) {
+        List<Remedy> parts = candidates.limit(MAX_COMBINED_REMEDIES).toList();
+        // Half of the commands would not do.
+        Function<List<Remedy>, Remedy> together = some -> {
+            Remedy all = Remedy.combine(wording.apply(Remedy.joinDescriptions(some)), some);
+            return some.stream().anyMatch(part -> part.commands().isEmpty())
+                    ? new Remedy(all.description(), List.of(), all.edit())
+                    : all;
+        };
+        Optional<WaitExplanation.Suggestion> best = parts.isEmpty()
+                ? Optional.empty()
+                : mildestThatWorks(1, parts.size(), count -> together.apply(parts.subList(0, (int) count)));
+        if (best.isEmpty()) {
+            return best;
+        }
+        String found = best.get().change();
+        List<Remedy> needed = IntStream.rangeClosed(1, parts.size())
+                .mapToObj(count -> parts.subList(0, count))
+                .filter(some -> wording.apply(Remedy.joinDescriptions(some)).equals(found))
+                .findFirst()
+                .orElseThrow();
+        for (Remedy part : needed.subList(0, needed.size() - 1)) {
+            List<Remedy> fewer =
+                    needed.stream().filter(other -> !other.equals(part)).toList();
+            Optional<WaitExplanation.Suggestion> outcome = tryRemedy(together.apply(fewer));
+            if (outcome.isPresent()) {
+                needed = fewer;
+                best = outcome;
+            }
+        }
+        return best;
+    }
+}

@@ -1,0 +1,233 @@
+package io.merapi.cli.why;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.WireValues;
+import io.merapi.api.nodefailure.TerminatingPod;
+import io.merapi.api.resources.Quantities;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.LostPod;
+import io.merapi.cli.simulate.Simulation;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.status.PendingGangExplanation;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Works out an {@link WaitExplanation}. */
+public final class WaitExplainer {
+    private static final int MAX_SUGGESTIONS = 4;
+    private static final int MAX_LISTED = 10;
+    private static final PendingGangExplanation NOT_QUEUED =
+            new PendingGangExplanation(List.of(), 0, "", List.of(), List.of(), List.of());
+
+    /** What comes of a write or a pod that failed, and so is not in a snapshot. */
+    private static final Set<String> TRANSIENT_REASONS =
+            Set.of("BindRefused", "GangReleased", "SchedulerError", "WaitingForClaims", "WaitingForEvictions");
+
+    /** For the waits whose cause a simulation cannot mend or play. */
+    private static final Map<String, String> ADVICE = Map.of(
+            WaitReason.Code.REJECTED_BY_NODE.wire(),
+            "It starts when another node has room, and the nodes named are tried again at the times given."
+                    + " If one goes on rejecting pods, repair its kubelet or device plugin, or cordon it.",
+            WaitReason.Code.POD_GROUP_REFUSED.wire(),
+            "The controller tries to write its PodGroup again at least every 30 s, so it goes on once that refusal is mended.");
+
+    /** The reasons for which a simulation has the better answer. The rest are the controller's. */
+    private static final Set<String> SIMULATED_REASONS = Stream.concat(
+                    Arrays.stream(WaitReason.Code.values()).map(WaitReason.Code::wire),
+                    Stream.of("", "Submitted", "Unschedulable", "ExtraPodsWaiting"))
+            .filter(reason -> !TRANSIENT_REASONS.contains(reason))
+            .collect(Collectors.toUnmodifiableSet());
+
+    private WaitExplainer() {}
+
+    /** Only what the objects say. */
+    public static WaitExplanation fromStatus(ExplainedWorkload workload, List<String> notes) {
+        return fromStatus(workload, workload.status(), notes);
+    }
+
+    private static WaitExplanation fromStatus(
+            ExplainedWorkload workload, ExplainedWorkload.ReportedStatus reportedStatus, List<String> notes) {
+        return new WaitExplanation(
+                workload.object().namespace(),
+                workload.kindAndName(),
+                workload.queue(),
+                reportedStatus.phase(),
+                reportedStatus.waiting(),
+                reportedStatus.reason(),
+                reportedStatus.message(),
+                0,
+                0,
+                List.of(),
+                "",
+                List.of(),
+                expectedStart(workload),
+                List.of(),
+                notes);
+    }
+
+    /** The snapshot must have the whole cluster. Once {@code timeIsUp}, no more changes are tried. */
+    public static WaitExplanation explain(
+            ClusterSnapshot cluster,
+            ExplainedWorkload asked,
+            KubectlRemedyFactory kubectlRemedyFactory,
+            BooleanSupplier timeIsUp,
+            List<String> given) {
+        Optional<LostPod> itself =
+                asked.object().kind() == Pod.class ? LostPod.of(asked.object(), cluster) : Optional.empty();
+        ExplainedWorkload.ReportedStatus stated = asked.status();
+        if (itself.isPresent()) {
+            return fromStatus(
+                    asked,
+                    new ExplainedWorkload.ReportedStatus(
+                            "Terminating",
+                            false,
+                            TerminatingPod.LOST,
+                            itself.get().explain()),
+                    List.of());
+        }
+        List<String> lost = LostPodNotes.of(cluster, asked);
+        if (!stated.waiting() || stated.reason().equals(TerminatingPod.LOST)) {
+            return fromStatus(asked, lost);
+        }
+        var notes = new ArrayList<>(given);
+        notes.addAll(lost);
+        String scheduler = asked.object().textAt("/spec/schedulerName");
+        if (!scheduler.isEmpty()
+                && !cluster.schedulerSettings().schedulerNames().contains(scheduler)) {
+            return fromStatus(
+                    asked,
+                    List.of("It names the scheduler " + WireValues.quote(scheduler)
+                            + ", so it is not Merapi's to place."));
+        }
+        String advice = ADVICE.get(stated.reason());
+        if (advice != null) {
+            return fromStatus(asked, List.of(advice));
+        }
+        if (!SIMULATED_REASONS.contains(stated.reason())) {
+            return fromStatus(
+                    asked,
+                    List.of("It goes on by itself once that is over. No change of size, queue or nodes would help."));
+        }
+        var simulator = new RemedySimulator(cluster, asked, timeIsUp);
+        Simulation unchanged = new Simulation(cluster).runUntil(cluster.time().plus(RemedySimulator.SIMULATED_TIME));
+        if (simulator.hasStarted(unchanged)) {
+            notes.add(
+                    "By the cluster's objects it can start now. If it does not within a minute, run kubectl merapi doctor.");
+            return fromStatus(asked, notes);
+        }
+        ExplainedWorkload now = asked.currentIn(unchanged);
+        ExplainedWorkload.ReportedStatus reportedStatus = now.status();
+        // With something hidden, the simulated cluster is not quite the real one.
+        if (!given.isEmpty()
+                && Stream.of("", "Submitted", reportedStatus.reason()).noneMatch(stated.reason()::equals)) {
+            return fromStatus(asked, notes);
+        }
+        PendingGangExplanation pendingGangExplanation =
+                Optional.ofNullable(now.group()).flatMap(unchanged::inquire).orElse(NOT_QUEUED);
+        List<WaitExplanation.Suggestion> suggestions =
+                suggestions(cluster, now, simulator, kubectlRemedyFactory, pendingGangExplanation);
+        if (suggestions.isEmpty() && !simulator.timedOut()) {
+            notes.add("None of the changes that were tried would start it by itself.");
+        }
+        if (simulator.timedOut()) {
+            notes.add("Not every change was tried; --search-for allows more time.");
+        }
+        boolean othersMatter = Arrays.stream(WaitReason.Code.values())
+                .noneMatch(code -> code.wire().equals(reportedStatus.reason()) && code.isUnresolvable());
+        return new WaitExplanation(
+                asked.object().namespace(),
+                asked.kindAndName(),
+                now.queue(),
+                stated.phase(),
+                true,
+                reportedStatus.reason(),
+                reportedStatus.message(),
+                pendingGangExplanation.waiting() == 0 || !othersMatter
+                        ? 0
+                        : pendingGangExplanation.ahead().size() + 1,
+                othersMatter ? pendingGangExplanation.waiting() : 0,
+                pendingGangExplanation.ahead().stream()
+                        .limit(othersMatter ? MAX_LISTED : 0)
+                        .map(group -> displayName(cluster, asked, group))
+                        .toList(),
+                pendingGangExplanation.resource(),
+                othersMatter ? holders(cluster, pendingGangExplanation, notes) : List.of(),
+                expectedStart(now),
+                suggestions,
+                notes);
+    }
+
+    private static List<WaitExplanation.Suggestion> suggestions(
+            ClusterSnapshot cluster,
+            ExplainedWorkload workload,
+            RemedySimulator simulator,
+            KubectlRemedyFactory kubectlRemedyFactory,
+            PendingGangExplanation pendingGangExplanation) {
+        var prerequisiteRemedies = new PrerequisiteRemedies(cluster, workload, simulator, kubectlRemedyFactory);
+        return Stream.of(
+                        List.<Supplier<Optional<WaitExplanation.Suggestion>>>of(prerequisiteRemedies::firstThatWorks),
+                        new JobRemedies(cluster, workload, simulator, kubectlRemedyFactory)
+                                .searches(pendingGangExplanation.resource()),
+                        new ClusterRemedies(cluster, workload, simulator, kubectlRemedyFactory, pendingGangExplanation)
+                                .searches())
+                .flatMap(List::stream)
+                .flatMap(search -> search.get().stream())
+                .limit(MAX_SUGGESTIONS)
+                .toList();
+    }
+
+    private static List<WaitExplanation.ResourceHolder> holders(
+            ClusterSnapshot cluster, PendingGangExplanation pendingGangExplanation, List<String> notes) {
+        if (pendingGangExplanation.holders().size() > MAX_LISTED) {
+            notes.add("The " + MAX_LISTED + " largest of "
+                    + pendingGangExplanation.holders().size() + " holders are shown.");
+        }
+        return pendingGangExplanation.holders().stream()
+                .limit(MAX_LISTED)
+                .map(holder -> new WaitExplanation.ResourceHolder(
+                        holder.ref().namespace(),
+                        kindAndName(cluster, holder.ref()),
+                        holder.queue(),
+                        Quantities.format(pendingGangExplanation.resource(), holder.amount()),
+                        holder.kept(),
+                        holder.expectedEnd() == null ? "" : WireValues.formatTime(holder.expectedEnd()),
+                        holder.hold() == null ? "" : holder.hold().cause(),
+                        holder.hold() == null
+                                ? ""
+                                : WireValues.formatTime(holder.hold().end())))
+                .toList();
+    }
+
+    private static String expectedStart(ExplainedWorkload workload) {
+        return workload.group() == null ? "" : workload.group().annotation(Keys.ESTIMATED_START);
+    }
+
+    /** Of the work that has this group, or else of this pod. */
+    private static String kindAndName(ClusterSnapshot cluster, ObjectRef ref) {
+        String key = KubeObject.key(ref.namespace(), ref.name());
+        return cluster.find(PodGroup.class, key)
+                .map(group -> JobSummary.idOf(group).split(" ", 2)[1])
+                .orElse((cluster.find(Pod.class, key).isPresent() ? "pod/" : "podgroup/") + ref.name());
+    }
+
+    static String displayName(ClusterSnapshot cluster, ExplainedWorkload workload, ObjectRef ref) {
+        return qualifyIfOtherNamespace(workload, ref.namespace(), kindAndName(cluster, ref));
+    }
+
+    static String qualifyIfOtherNamespace(ExplainedWorkload workload, String namespace, String title) {
+        return namespace.equals(workload.object().namespace()) ? title : title + " in " + namespace;
+    }
+}

@@ -1,0 +1,72 @@
+package io.merapi.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Json;
+import io.merapi.cli.manifests.ManifestReader;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CreateVcjobTest {
+    private static CliRun create(String... arguments) {
+        return CliRun.of(
+                "kubectl-create-vcjob",
+                new byte[0],
+                Stream.concat(Stream.of("j", "--image=i", "--dry-run=client"), Stream.of(arguments))
+                        .toArray(String[]::new));
+    }
+
+    @Test
+    void theCommandStaysAsItWasTypedAlsoInYaml() {
+        List<String> words =
+                List.of("sh", "-c", "@/etc/hostname", "${sys:user.name}", "y", "1e3", "0x10", "--wait", "null", "é\n");
+        String yaml = create(Stream.concat(Stream.of("-o", "yaml", "--"), words.stream())
+                        .toArray(String[]::new))
+                .out();
+        assertThat(ManifestReader.read("out", yaml)
+                        .getFirst()
+                        .json()
+                        .at("/spec/tasks/0/template/spec/containers/0/command"))
+                .isEqualTo(Json.MAPPER.valueToTree(words));
+    }
+
+    @Test
+    void pytorchGetsItsMaster() throws IOException {
+        JsonNode spec = create("--replicas=4", "--plugin=pytorch --port=1", "-o=json")
+                .json()
+                .path("spec");
+        assertThat(spec.path("tasks").findValuesAsText("replicas")).containsExactly("1", "3");
+        assertThat(spec.at("/plugins/pytorch/0").asText()).isEqualTo("--port=1");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"--master=boss --worker crew, boss=1 crew=3", "--master=worker, worker=4"})
+    void theTasksHaveTheNamesThatPytorchIsGiven(String flags, String tasks) throws IOException {
+        assertThat(create("--replicas=4", "--plugin=pytorch " + flags, "-o=json")
+                        .json()
+                        .at("/spec/tasks"))
+                .map(task -> task.path("name").asText() + "=" + task.path("replicas"))
+                .containsExactly(tasks.split(" ", -1));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--replicas=0, at least 1",
+        "--min-available=2, from 0 to --replicas",
+        "--memory=512m, give it a unit",
+        "--cpu=x, --cpu:",
+        "--wait, --dry-run",
+        "--replica=2, --replicas",
+        "--running-estimate=soon, soon"
+    })
+    void aWrongFlagIsNamed(String flag, String words) {
+        CliRun run = create(flag);
+        assertThat(run.err()).startsWith("error: ").contains(words).doesNotContain("Exception");
+        assertThat(run.code()).isEqualTo(1);
+    }
+}

@@ -1,0 +1,123 @@
+package io.merapi.controller.core.autogroup;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.api.model.batch.v1.JobStatus;
+import io.merapi.api.IndexRanges;
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Owners;
+import io.merapi.api.WireValues;
+import io.merapi.controller.core.facts.SchedulingMetadata;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is kept of a ReplicaSet, StatefulSet, DaemonSet or batch/v1 Job.
+ *
+ * @param annotations those that its group inherits
+ * @param sizedBy the coscheduling group that gives the size of its gang, or empty
+ * @param podsLeft for a batch Job of which some pods have finished, how many more it may still run; otherwise null
+ */
+public record WorkloadFacts(
+        ObjectRef ref,
+        boolean scaledToZero,
+        int minMember,
+        Map<String, String> annotations,
+        String sizedBy,
+        @Nullable Integer podsLeft) {
+    private static final String DEPLOYMENT_REPLICAS = "deployment.kubernetes.io/desired-replicas";
+    /** Bounds the memory for a Job's failed indexes. */
+    private static final int MAX_INDEXES = 10_000_000;
+
+    private static final Set<String> KINDS =
+            Set.of("apps/v1 ReplicaSet", "apps/v1 StatefulSet", "apps/v1 DaemonSet", "batch/v1 Job");
+
+    /** For a kind that has no replicas, {@code replicas} is null. */
+    public static WorkloadFacts of(ObjectMeta metadata, @Nullable Integer replicas, boolean inheritAnnotations) {
+        Map<String, String> all = inheritAnnotations ? WireValues.mapOrEmpty(metadata.getAnnotations()) : Map.of();
+        return new WorkloadFacts(
+                ObjectRef.of(metadata),
+                replicas != null && replicas == 0,
+                minMember(all, replicas),
+                SchedulingMetadata.inheritedAnnotations(all),
+                "",
+                null);
+    }
+
+    /** The Jobs of a Knative JobSink share one template, and so one coscheduling group, but each event's is a gang of its own. */
+    public static WorkloadFacts of(io.fabric8.kubernetes.api.model.batch.v1.Job job, boolean inheritAnnotations) {
+        WorkloadFacts plain = of(job.getMetadata(), null, inheritAnnotations);
+        String group = Owners.controllerOf(job.getMetadata())
+                .filter(owner -> owner.getApiVersion().startsWith("sinks.knative.dev/"))
+                .map(_ -> job.getSpec().getTemplate().getMetadata())
+                .map(template -> WireValues.mapOrEmpty(template.getLabels()).get(Keys.COSCHEDULING_GROUP))
+                .orElse("");
+        return new WorkloadFacts(
+                plain.ref,
+                false,
+                plain.minMember,
+                plain.annotations,
+                group,
+                plain.minMember > 1 || !group.isEmpty() ? podsLeft(job) : null);
+    }
+
+    public WorkloadFacts sizedAs(ForeignPodGroupFacts group) {
+        return new WorkloadFacts(ref, scaledToZero, group.minMember(), annotations, sizedBy, podsLeft);
+    }
+
+    /**
+     * A Job does not replace a pod that succeeded or an index that failed for good, so its gang must not wait for those. The scheduler
+     * counts the succeeded pods that still exist towards the minimum, so only the others are taken off it.
+     */
+    public WorkloadFacts withSucceededPods(int existing) {
+        return podsLeft == null
+                ? this
+                : new WorkloadFacts(
+                        ref,
+                        scaledToZero,
+                        Math.clamp((long) podsLeft + existing, Math.min(1, minMember), minMember),
+                        annotations,
+                        sizedBy,
+                        podsLeft);
+    }
+
+    private static @Nullable Integer podsLeft(io.fabric8.kubernetes.api.model.batch.v1.Job job) {
+        JobStatus status = requireNonNullElse(job.getStatus(), new JobStatus());
+        long finished = (long) requireNonNullElse(status.getSucceeded(), 0)
+                + IndexRanges.parse(WireValues.textOr(status.getFailedIndexes(), ""), MAX_INDEXES)
+                        .cardinality();
+        if (finished == 0) {
+            return null;
+        }
+        Integer completions = job.getSpec().getCompletions();
+        // Without completions, a Job creates no more pods after its first success.
+        return completions == null
+                ? requireNonNullElse(status.getActive(), 0)
+                : Math.clamp(completions - finished, 0, Integer.MAX_VALUE);
+    }
+
+    /** In a rolling update a ReplicaSet has only part of its Deployment's pods, and gets no more until those run. */
+    private static int minMember(Map<String, String> annotations, @Nullable Integer replicas) {
+        int stated = wholeNumber(annotations.get(Keys.GROUP_MIN_MEMBER)).orElse(1);
+        boolean reachable = wholeNumber(annotations.get(DEPLOYMENT_REPLICAS)).orElse(0) >= stated;
+        return reachable && replicas != null ? Math.min(stated, replicas) : stated;
+    }
+
+    static boolean isWorkloadKind(OwnerReference owner) {
+        return KINDS.contains(owner.getApiVersion() + " " + owner.getKind());
+    }
+
+    static OptionalInt wholeNumber(@Nullable String text) {
+        try {
+            int number = text == null ? -1 : Integer.parseInt(text);
+            return number < 0 ? OptionalInt.empty() : OptionalInt.of(number);
+        } catch (NumberFormatException e) {
+            return OptionalInt.empty();
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package io.merapi.controller.core.bootstrap;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.BoundedYaml;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.Names;
+import io.merapi.api.WireValues;
+import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.controller.core.write.PlannedWrite;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * An entry of a list in the controller's ConfigMap, which is how the chart hands over objects of its own CRDs.
+ *
+ * @param manifest for a server-side apply, so that a field which leaves the entry leaves the object
+ */
+public record DeclaredObject(String name, String parent, String digest, ObjectNode manifest) implements PlannedWrite {
+    /** Which list. */
+    public enum DeclaredKind {
+        QUEUES("queues.yaml", Queue.class, "queue"),
+        GPU_KINDS("gpu-kinds.yaml", GpuKind.class, "GPU kind");
+
+        public final String file;
+        public final Class<? extends HasMetadata> type;
+        private final String noun;
+
+        DeclaredKind(String file, Class<? extends HasMetadata> type, String noun) {
+            this.file = file;
+            this.type = type;
+            this.noun = noun;
+        }
+    }
+
+    private static final List<String> KEYS = List.of("name", "labels", "annotations", "spec");
+
+    /** Throws an IllegalArgumentException that names the place and the fault. What is wrong in a spec, the API server says. */
+    public static List<DeclaredObject> parse(DeclaredKind kind, String text) {
+        // Helm writes no aliases.
+        Object entries = BoundedYaml.load(text, 0);
+        if (!(Json.MAPPER.valueToTree(requireNonNullElse(entries, List.of())) instanceof ArrayNode list)) {
+            throw new IllegalArgumentException("it must be a list of " + kind.noun + "s");
+        }
+        var byName = new LinkedHashMap<String, DeclaredObject>();
+        for (JsonNode entry : list) {
+            DeclaredObject each = of(kind, "[" + byName.size() + "]", entry);
+            if (byName.put(each.name, each) != null) {
+                throw new IllegalArgumentException(WireValues.quote(each.name) + " is listed twice");
+            }
+        }
+        return List.copyOf(byName.values());
+    }
+
+    private static DeclaredObject of(DeclaredKind kind, String place, JsonNode entry) {
+        String name = entry.path("name").asText("");
+        if (!Names.isSubdomain(name)) {
+            throw new IllegalArgumentException(
+                    place + ".name: " + WireValues.quote(name) + " is not the name of a " + kind.noun);
+        }
+        entry.forEachEntry((key, value) -> {
+            if (!KEYS.contains(key)) {
+                throw new IllegalArgumentException(
+                        place + ": the key " + WireValues.quote(key) + " is unknown" + Names.didYouMean(key, KEYS));
+            }
+            if (!key.equals("name") && !value.isObject() && !value.isNull()) {
+                throw new IllegalArgumentException(place + "." + key + " must be a map");
+            }
+        });
+        String digest = digest(entry);
+        ObjectNode manifest = Json.object()
+                .put("apiVersion", HasMetadata.getApiVersion(kind.type))
+                .put("kind", HasMetadata.getKind(kind.type));
+        ObjectNode metadata = manifest.putObject("metadata").put("name", name);
+        entry.path("labels").forEachEntry(metadata.putObject("labels")::set);
+        entry.path("annotations").forEachEntry(metadata.putObject("annotations")::set);
+        metadata.withObjectProperty("annotations").put(Keys.DECLARED, digest);
+        entry.path("spec").forEachEntry(manifest.putObject("spec")::set);
+        return new DeclaredObject(name, entry.at("/spec/parent").asText(""), digest, manifest);
+    }
+
+    private static String digest(JsonNode entry) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(Json.bytes(entry)), 0, 8);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /**
+     * Those to apply now. As with Helm's own objects, an edit by hand stands until the entry changes.
+     *
+     * @param applied the digest that each existing object carries, which may be empty
+     */
+    public static List<DeclaredObject> toApply(List<DeclaredObject> declared, Map<String, String> applied) {
+        Set<String> coming = declared.stream()
+                .map(DeclaredObject::name)
+                .filter(name -> !applied.containsKey(name))
+                .collect(Collectors.toSet());
+        Set<String> inCycles = inCycles(declared);
+        return declared.stream()
+                .filter(each -> !each.digest.equals(applied.get(each.name)))
+                .filter(each -> !coming.contains(each.parent) || inCycles.contains(each.name))
+                .toList();
+    }
+
+    /** Such a queue would wait for ever. It is sent, so that admission says what is wrong. */
+    private static Set<String> inCycles(List<DeclaredObject> declared) {
+        var unwalked = new HashMap<String, String>();
+        declared.forEach(each -> unwalked.put(each.name, each.parent));
+        var inCycles = new HashSet<String>();
+        for (DeclaredObject start : declared) {
+            var trail = new ArrayList<String>();
+            String name = start.name;
+            for (String parent = unwalked.remove(name); parent != null; parent = unwalked.remove(name)) {
+                trail.add(name);
+                name = parent;
+            }
+            if (trail.contains(name)) {
+                inCycles.addAll(trail.subList(trail.indexOf(name), trail.size()));
+            }
+        }
+        return inCycles;
+    }
+
+    @Override
+    public String key() {
+        return name;
+    }
+}

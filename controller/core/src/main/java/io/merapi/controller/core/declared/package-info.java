@@ -1,5 +1,0 @@
-/** The queues and kinds of GPU that the chart hands to the controller. */
-@NullMarked
-package io.merapi.controller.core.declared;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,101 @@
+package io.merapi.controller.core.facts;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Owners;
+import io.merapi.api.WireValues;
+import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.PodGroupCondition;
+import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.api.scheduling.PodGroupSpec;
+import io.merapi.api.scheduling.PodGroupStatus;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is kept of a PodGroup.
+ *
+ * @param job the vcjob that controls it
+ * @param syncedAnnotations its values of {@link #SYNCED_ANNOTATIONS}
+ * @param metadata the labels and annotations of a group that no vcjob controls, less {@link #SCHEDULER_ANNOTATIONS}
+ * @param unschedulable the scheduler's reason, while the group waits
+ */
+public record PodGroupStateFacts(
+        ObjectRef ref,
+        @Nullable ObjectRef job,
+        PodGroupSpec spec,
+        Map<String, String> syncedAnnotations,
+        SchedulingMetadata metadata,
+        PodGroupPhase phase,
+        @Nullable UnschedulableCondition unschedulable,
+        GpuChoice gpuChoice,
+        boolean terminating) {
+    /** The annotations that the controller keeps up to date on a job's group. */
+    public static final List<String> SYNCED_ANNOTATIONS = List.of(
+            Keys.TASK_SHAPES,
+            Keys.RUNNING_ESTIMATE,
+            Keys.SINGLE_NODE,
+            Keys.MIX_GPU_KINDS,
+            Keys.ARCHITECTURES,
+            Keys.SINGLE_ARCHITECTURE);
+
+    /** The annotations that only the scheduler writes. */
+    public static final List<String> SCHEDULER_ANNOTATIONS =
+            List.of(Keys.HOLD, Keys.ESTIMATED_START, Keys.STARTED_WITH, Keys.GPU_CHOICE);
+
+    private static final PodGroupSpec NO_SPEC =
+            new PodGroupSpec(0, Map.of(), Map.of(), null, null, null, List.of(), Map.of());
+
+    public record UnschedulableCondition(String reason, String message) {
+        /** That a gang is short of pods is never the root cause: the controller makes them, and knows what is in the way. */
+        public boolean isForMissingPods() {
+            return reason.equals("NotEnoughTasks") || reason.equals("NotEnoughPodsOfTask");
+        }
+    }
+
+    public static PodGroupStateFacts of(PodGroup group) {
+        ObjectMeta metadata = group.getMetadata();
+        Optional<PodGroupStatus> status = Optional.ofNullable(group.getStatus());
+        UnschedulableCondition waiting = status.stream()
+                .flatMap(known -> known.conditions().stream())
+                .filter(condition -> condition.isTrue(PodGroupCondition.UNSCHEDULABLE))
+                .findFirst()
+                .map(condition -> new UnschedulableCondition(
+                        WireValues.textOr(condition.reason(), PodGroupCondition.UNSCHEDULABLE),
+                        WireValues.textOr(condition.message(), "the scheduler cannot place the gang")))
+                .orElse(null);
+        ObjectRef job = Owners.jobOf(metadata).orElse(null);
+        var annotations = new TreeMap<>(WireValues.mapOrEmpty(metadata.getAnnotations()));
+        SCHEDULER_ANNOTATIONS.forEach(annotations::remove);
+        return new PodGroupStateFacts(
+                ObjectRef.of(metadata),
+                job,
+                requireNonNullElse(group.getSpec(), NO_SPEC),
+                SchedulingMetadata.pick(annotations, SYNCED_ANNOTATIONS),
+                job == null
+                        ? new SchedulingMetadata(
+                                WireValues.mapOrEmpty(metadata.getLabels()), WireValues.mapOrEmpty(annotations))
+                        : SchedulingMetadata.NONE,
+                status.flatMap(known -> PodGroupPhase.of(known.phase())).orElse(PodGroupPhase.PENDING),
+                waiting,
+                GpuChoice.fromAnnotation(
+                        WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.GPU_CHOICE)),
+                group.isMarkedForDeletion());
+    }
+
+    /** Whether a ResourceQuota has too little left for its minimum. A group that was made anew may have pods before it is admitted. */
+    public boolean waitsForQuota() {
+        return !terminating && unschedulable != null && unschedulable.reason().equals("ResourceQuotaSpent");
+    }
+
+    public boolean isEnqueued() {
+        return phase != PodGroupPhase.PENDING && !terminating;
+    }
+}

@@ -1,0 +1,42 @@
+package io.merapi.controller.core.facts;
+
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.api.scheduling.QueueSpec;
+import io.merapi.api.scheduling.QueueState;
+import io.merapi.api.scheduling.QueueStatus;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is kept of a Queue.
+ *
+ * @param parent empty when the queue names none
+ * @param state null until the controller has set it
+ * @param forwardsJobs whether its jobs are meant for other clusters
+ */
+public record QueueStateFacts(
+        String name, String parent, @Nullable QueueState state, boolean closedByParent, boolean forwardsJobs) {
+    public static final String CLOSED_BY_PARENT = "volcano.sh/closed-by-parent";
+
+    public static QueueStateFacts of(Queue queue) {
+        QueueSpec spec = queue.getSpec();
+        QueueStatus status = queue.getStatus();
+        return new QueueStateFacts(
+                queue.getMetadata().getName(),
+                spec == null ? "" : WireValues.textOr(spec.parent(), ""),
+                status == null ? null : QueueState.of(status.state()).orElse(null),
+                "true"
+                        .equals(WireValues.mapOrEmpty(queue.getMetadata().getAnnotations())
+                                .get(CLOSED_BY_PARENT)),
+                spec != null && !spec.extendClusters().isEmpty());
+    }
+
+    public String parentOrRoot() {
+        return WireValues.textOr(parent, Keys.ROOT_QUEUE);
+    }
+
+    public boolean closed() {
+        return state == QueueState.CLOSED || state == QueueState.CLOSING;
+    }
+}

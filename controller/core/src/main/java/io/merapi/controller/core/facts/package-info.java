@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.controller.core.facts;
+
+import org.jspecify.annotations.NullMarked;

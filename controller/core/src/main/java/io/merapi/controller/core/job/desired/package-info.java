@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.controller.core.job.desired;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,67 @@
+package io.merapi.controller.core.job.lifecycle;
+
+import io.merapi.api.GoDurations;
+import io.merapi.api.WireValues;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+
+/** How long a job has run: from its first start, through restarts, but not while it is suspended. */
+public final class RunningTime {
+    // The keys in status.controlledResources. Stored jobs depend on their spelling.
+    private static final String STARTED_AT = "merapi.io/started-at";
+    private static final String RAN_BEFORE = "merapi.io/ran-before";
+    private static final String RESUMED_AT = "merapi.io/resumed-at";
+
+    private final Map<String, String> controlledResources;
+
+    /** It keeps its state in that record. */
+    public RunningTime(Map<String, String> controlledResources) {
+        this.controlledResources = controlledResources;
+    }
+
+    void start(Instant now) {
+        controlledResources.putIfAbsent(STARTED_AT, WireValues.formatTime(now));
+        controlledResources.putIfAbsent(sinceKey(), WireValues.formatTime(now));
+    }
+
+    void pause(Instant now) {
+        since().ifPresent(since -> {
+            controlledResources.put(RAN_BEFORE, GoDurations.format(ranBefore().plus(wholeSeconds(since, now))));
+            controlledResources.remove(RESUMED_AT);
+        });
+    }
+
+    /** When the job will have run this long, if it is running. Stored times are rounded down, so a second is added. */
+    Optional<Instant> whenItReaches(Duration length) {
+        return since().map(since -> since.plus(length).minus(ranBefore()).plusSeconds(1));
+    }
+
+    /** Suspensions included; nothing, if it never started. */
+    public Duration sinceFirstStart(Instant now) {
+        return controlledResources.containsKey(STARTED_AT)
+                ? wholeSeconds(WireValues.timeOrEpoch(controlledResources.get(STARTED_AT)), now)
+                : Duration.ZERO;
+    }
+
+    private String sinceKey() {
+        return controlledResources.containsKey(RAN_BEFORE) ? RESUMED_AT : STARTED_AT;
+    }
+
+    private Optional<Instant> since() {
+        return Optional.ofNullable(controlledResources.get(sinceKey())).map(WireValues::timeOrEpoch);
+    }
+
+    private Duration ranBefore() {
+        try {
+            return GoDurations.parse(controlledResources.getOrDefault(RAN_BEFORE, "0"));
+        } catch (IllegalArgumentException e) {
+            return Duration.ZERO;
+        }
+    }
+
+    private static Duration wholeSeconds(Instant from, Instant to) {
+        return Duration.ofSeconds(Math.max(0, to.getEpochSecond() - from.getEpochSecond()));
+    }
+}

@@ -1,0 +1,69 @@
+package io.merapi.controller.core.job.lifecycle;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.api.Keys;
+import io.merapi.api.bus.Action;
+import io.merapi.controller.core.facts.CommandFacts;
+import io.merapi.controller.core.job.state.JobSnapshot;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What users have asked of a job, by Command or annotation. An order is noted in the write that carries it out, and its Command
+ * is deleted only after that, so it takes effect exactly once.
+ */
+public final class UserCommands {
+    // The keys in status.controlledResources. Stored jobs depend on their spelling.
+    static final String COMMANDS = "merapi.io/commands";
+    public static final String SUSPEND = Keys.SUSPEND;
+
+    /** {@code source} names the Command or annotation. */
+    record RequestedAction(Action action, String reason, String source) {}
+
+    private UserCommands() {}
+
+    /** Takes one order, and notes it in the record. */
+    static Optional<RequestedAction> takeNext(JobSnapshot snapshot, Map<String, String> controlledResources) {
+        boolean suspend = "true".equals(snapshot.annotation(Keys.SUSPEND));
+        if (suspend != controlledResources.containsKey(SUSPEND)
+                && !snapshot.phase().isFinal()) {
+            controlledResources.compute(SUSPEND, (_, _) -> suspend ? "true" : null);
+            return Optional.of(
+                    suspend
+                            ? new RequestedAction(Action.ABORT_JOB, "Suspended", "the annotation " + Keys.SUSPEND)
+                            : new RequestedAction(
+                                    Action.RESUME_JOB, "Resumed", "the removal of the annotation " + Keys.SUSPEND));
+        }
+        List<CommandFacts> done = executed(snapshot);
+        return snapshot.commands().stream()
+                .filter(command -> !done.contains(command))
+                .findFirst()
+                .map(command -> {
+                    controlledResources.put(
+                            COMMANDS,
+                            Stream.concat(done.stream(), Stream.of(command))
+                                    .map(each -> each.ref().uid())
+                                    .collect(Collectors.joining(",")));
+                    return new RequestedAction(
+                            requireNonNullElse(command.action(), Action.SYNC_JOB), "CommandIssued", command.describe());
+                });
+    }
+
+    /** The Commands that are left to delete. */
+    public static List<CommandFacts> executed(JobSnapshot snapshot) {
+        if (snapshot.commands().isEmpty()) {
+            return List.of();
+        }
+        List<String> uids = List.of(snapshot.status()
+                .controlledResources()
+                .getOrDefault(COMMANDS, "")
+                .split(",", -1));
+        return snapshot.commands().stream()
+                .filter(command -> uids.contains(command.ref().uid()))
+                .toList();
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.controller.core.job.plan;
+
+import org.jspecify.annotations.NullMarked;

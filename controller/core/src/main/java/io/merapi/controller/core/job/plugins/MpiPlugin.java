@@ -1,0 +1,19 @@
+package io.merapi.controller.core.job.plugins;
+
+import io.merapi.api.batch.PluginFlags;
+
+/** Tells the master its workers, and opens the port on which it logs in to them. */
+record MpiPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
+    @Override
+    public void editPod(PodEditor pod) {
+        String worker = flags.text("worker");
+        if (pod.task().equals(flags.text("master"))) {
+            if (!hosts.tasks().contains(worker)) {
+                return;
+            }
+            String workers = String.join(",", hosts.addresses(worker));
+            pod.allContainers().forEach(container -> container.setEnv("MPI_HOST", workers));
+        }
+        pod.allContainers().forEach(container -> container.openPort("mpijob-port", flags.number("port")));
+    }
+}

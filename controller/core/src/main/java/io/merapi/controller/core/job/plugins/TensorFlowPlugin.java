@@ -1,0 +1,44 @@
+package io.merapi.controller.core.job.plugins;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+import io.merapi.api.batch.PluginFlags;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Sets TF_CONFIG, except in a job of one pod, which TensorFlow runs best without it. */
+final class TensorFlowPlugin implements PodPlugin {
+    private static final List<String> ROLES = List.of("ps", "worker", "chief", "evaluator");
+
+    private final Map<String, String> roleOfTask = new HashMap<>();
+    private final ObjectNode cluster = Json.object();
+    private final boolean alone;
+
+    TensorFlowPlugin(PodHostnames podHostnames, PluginFlags flags) {
+        int port = flags.number("port");
+        for (String role : ROLES) {
+            String task = flags.text(role);
+            if (roleOfTask.putIfAbsent(task, role) == null) {
+                podHostnames
+                        .ofEachPod(task)
+                        .forEach(
+                                podHostname -> cluster.withArrayProperty(role).add(podHostname.address() + ":" + port));
+            }
+        }
+        this.alone = podHostnames.tasks().size() == 1
+                && podHostnames.tasks().stream().allMatch(task -> podHostnames.replicas(task) == 1);
+    }
+
+    @Override
+    public void editPod(PodEditor pod) {
+        if (!alone) {
+            ObjectNode config = Json.object().set("cluster", cluster);
+            config.putObject("task")
+                    .put("type", roleOfTask.getOrDefault(pod.task(), pod.task()))
+                    .put("index", pod.index());
+            String text = Json.text(config);
+            pod.containers().forEach(container -> container.setEnv("TF_CONFIG", text));
+        }
+    }
+}

@@ -1,0 +1,169 @@
+package io.merapi.controller.core.job.pod;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Keys;
+import io.merapi.api.Names;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Owners;
+import io.merapi.api.WireValues;
+import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.nodefailure.KubeletRejections;
+import io.merapi.api.nodefailure.LostPods;
+import io.merapi.api.nodefailure.TerminatingPod;
+import io.merapi.controller.core.facts.PodPhase;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is kept of a pod that has, or had, to do with a job.
+ *
+ * @param jobUid empty when the pod has the label of a job but no job controls it
+ * @param outOfSync whether it is to be replaced: it is annotated so, or it is a victim that failed when its peers went
+ * @param disrupted whether it is stopped through no fault of its own: by a {@linkplain PodDisruptions disruption}, or by a kubelet that
+ *     turned it away
+ * @param exceededLimits whether its kubelet evicted it for using more than it asked for
+ * @param rejection null unless a kubelet turned it away
+ * @param runningOnNode its node while it is Running, else empty
+ * @param termination null unless it is being deleted from a node
+ * @param requestedGpuKind the kind of GPU that it was made for, until it is bound
+ * @param version the job's status.version when it was created, or -1 if it does not say
+ */
+public record JobPodFacts(
+        String name,
+        String uid,
+        String jobName,
+        String jobUid,
+        String task,
+        int index,
+        PodPhase phase,
+        boolean terminating,
+        boolean outOfSync,
+        boolean disrupted,
+        boolean exceededLimits,
+        @Nullable KubeletRejection rejection,
+        boolean bound,
+        String runningOnNode,
+        @Nullable TerminatingPod termination,
+        @Nullable RequestedGpuKind requestedGpuKind,
+        int version,
+        Instant created,
+        ContainerStatusFacts containers) {
+
+    public record RequestedGpuKind(String kind, String revision) {}
+
+    public static String name(String job, String task, int index) {
+        return job + "-" + task + "-" + index;
+    }
+
+    /** Task and index are read from the name, which unlike a label cannot be edited. */
+    public static Optional<JobPodFacts> of(Pod pod) {
+        ObjectMeta metadata = pod.getMetadata();
+        Optional<ObjectRef> owner = Owners.jobOf(metadata);
+        String job =
+                owner.map(ObjectRef::name).orElseGet(() -> metadata.getLabels().getOrDefault(Keys.JOB_NAME, ""));
+        String name = metadata.getName();
+        int dash = name.lastIndexOf('-');
+        int index = Names.podIndex(name);
+        if (job.isEmpty() || !name.startsWith(job + "-") || dash <= job.length() + 1 || index < 0) {
+            return Optional.empty();
+        }
+        PodPhase phase = PodPhase.of(pod);
+        String failedFor = phase == PodPhase.FAILED ? PodDisruptions.reason(pod) : "";
+        boolean rejectedByKubelet = KubeletRejections.isRetriableElsewhere(pod);
+        boolean disrupted = rejectedByKubelet || PodDisruptions.isDisrupted(pod);
+        // Interned, since every pod of a job repeats these.
+        return Optional.of(new JobPodFacts(
+                name,
+                metadata.getUid(),
+                job.intern(),
+                owner.map(ObjectRef::uid).orElse("").intern(),
+                name.substring(job.length() + 1, dash).intern(),
+                index,
+                phase,
+                // The pod garbage collector marks a pod Failed just before deleting it. That is not the work's result.
+                pod.isMarkedForDeletion() || failedFor.equals(PodDisruptions.POD_GC),
+                metadata.getAnnotations().containsKey(Keys.OUT_OF_SYNC)
+                        || rejectedByKubelet
+                        || failedFor.equals(PodDisruptions.PREEMPTION),
+                disrupted,
+                !disrupted && PodDisruptions.isEvictedByKubelet(pod) && !KubeletRejections.isNodeAtFault(pod),
+                rejectedByKubelet ? KubeletRejection.of(pod) : null,
+                isBound(pod),
+                phase == PodPhase.RUNNING && pod.getSpec() != null
+                        ? WireValues.textOr(pod.getSpec().getNodeName(), "").intern()
+                        : "",
+                TerminatingPod.of(pod).orElse(null),
+                requestedGpuKind(pod),
+                Names.parseCanonicalInt(metadata.getAnnotations().getOrDefault(Keys.JOB_VERSION, "-1")),
+                WireValues.timeOrEpoch(metadata.getCreationTimestamp()),
+                ContainerStatusFacts.of(pod)));
+    }
+
+    private static boolean isBound(Pod pod) {
+        return pod.getSpec() != null
+                && !WireValues.textOr(pod.getSpec().getNodeName(), "").isEmpty();
+    }
+
+    /** The same pod once it has a node. */
+    public JobPodFacts asBound() {
+        return new JobPodFacts(
+                name,
+                uid,
+                jobName,
+                jobUid,
+                task,
+                index,
+                phase,
+                terminating,
+                outOfSync,
+                disrupted,
+                exceededLimits,
+                rejection,
+                true,
+                runningOnNode,
+                termination,
+                requestedGpuKind,
+                version,
+                created,
+                containers);
+    }
+
+    private static @Nullable RequestedGpuKind requestedGpuKind(Pod pod) {
+        String revision = pod.getMetadata().getAnnotations().get(Keys.GPU_KIND_REVISION);
+        return isBound(pod) || revision == null
+                ? null
+                : new RequestedGpuKind(pod.getMetadata().getLabels().getOrDefault(Keys.GPU_KIND, ""), revision);
+    }
+
+    /** A node that has been deleted confirms nothing either. */
+    public boolean isLost(Function<String, NodeReachability> nodes, Instant now) {
+        return termination != null
+                && LostPods.isLost(
+                        termination.deadline(), nodes.apply(termination.node()) != NodeReachability.REACHABLE, now);
+    }
+
+    /** Whether it waits for a kind of GPU that it is not to get, or that has been edited since. */
+    public boolean hasOutdatedGpuKind(GpuChoice choice, Map<String, GpuKindSpec> kinds) {
+        String chosen = requestedGpuKind == null ? null : choice.kindOf(task, index);
+        if (requestedGpuKind == null || chosen == null) {
+            return false;
+        }
+        GpuKindSpec kind = kinds.get(chosen);
+        return !chosen.equals(requestedGpuKind.kind())
+                || (kind != null && !kind.revision().equals(requestedGpuKind.revision()));
+    }
+
+    public boolean predates(int jobVersion) {
+        return 0 <= version && version < jobVersion;
+    }
+
+    /** Whether it ran to its own end. A pod that is being deleted also finishes, but only because it was stopped. */
+    public boolean hasResult() {
+        return phase.finished() && !terminating && !outOfSync;
+    }
+}

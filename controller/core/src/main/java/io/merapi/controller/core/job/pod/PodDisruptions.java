@@ -1,0 +1,111 @@
+package io.merapi.controller.core.job.pod;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.PodStatus;
+import io.merapi.api.WireValues;
+import io.merapi.api.resources.Quantities;
+import io.merapi.controller.core.facts.PodPhase;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads from a pod's status whether the cluster stopped it for a reason that is not the pod's own fault. */
+final class PodDisruptions {
+    static final String PREEMPTION = "PreemptionByScheduler";
+    static final String POD_GC = "DeletionByPodGC";
+    private static final String KUBELET = "TerminationByKubelet";
+
+    // The kubelet gives one reason, Evicted, for node pressure and for a pod's own limits. Only its message tells them
+    // apart.
+    private static final String NODE_PRESSURE = "The node was low on resource";
+    private static final String PAST_LIMIT = " exceed";
+    private static final Pattern POD_USAGE = Pattern.compile("Pod \\S+ was using ([^,\\s]+), request is ([^,\\s]+),");
+    private static final Pattern CONTAINER_ABOVE_REQUEST = Pattern.compile("Container \\S+ was using ");
+
+    /** What containerd and the kubelet say of a container that was running, and that they can no longer find. */
+    private static final Set<String> CONTAINER_VANISHED = Set.of("Unknown", "ContainerStatusUnknown");
+
+    private PodDisruptions() {}
+
+    /** The reason of its DisruptionTarget condition, or empty. Kubernetes sets the condition to False if the deletion never comes. */
+    static String reason(Pod pod) {
+        PodCondition condition = condition(pod);
+        return condition == null ? "" : WireValues.textOr(condition.getReason(), "");
+    }
+
+    /**
+     * Any DisruptionTarget condition counts, whoever set it: the eviction API, a taint manager, the pod garbage collector, a scheduler, or
+     * a kubelet that shuts down or makes room for a critical pod. The exception is a kubelet's eviction of a pod that used too much.
+     */
+    static boolean isDisrupted(Pod pod) {
+        if (isEvictedByKubelet(pod)) {
+            return isPressureWithinRequests(WireValues.textOr(pod.getStatus().getMessage(), ""));
+        }
+        PodCondition condition = condition(pod);
+        if (condition == null) {
+            return failedInReboot(pod);
+        }
+        if (KUBELET.equals(condition.getReason())) {
+            String message = WireValues.textOr(condition.getMessage(), "");
+            return message.startsWith(NODE_PRESSURE)
+                    ? isPressureWithinRequests(message)
+                    : !message.contains(PAST_LIMIT);
+        }
+        // The others set the condition first and then delete the pod, so one that succeeds in between has done its
+        // work.
+        return pod.isMarkedForDeletion() || PodPhase.of(pod) != PodPhase.SUCCEEDED;
+    }
+
+    /** A node that crashes and comes back sets no condition. Its containers have vanished, and none has failed by itself. */
+    private static boolean failedInReboot(Pod pod) {
+        PodStatus status = pod.getStatus();
+        if (PodPhase.of(pod) != PodPhase.FAILED
+                || !WireValues.textOr(status.getReason(), "").isEmpty()) {
+            return false;
+        }
+        List<String> failures = Stream.concat(
+                        status.getInitContainerStatuses().stream(), status.getContainerStatuses().stream())
+                .flatMap(container -> Stream.ofNullable(container.getState()))
+                .flatMap(state -> Stream.ofNullable(state.getTerminated()))
+                .filter(exit -> !Objects.equals(exit.getExitCode(), 0))
+                .map(exit -> WireValues.textOr(exit.getReason(), ""))
+                .toList();
+        return !failures.isEmpty() && CONTAINER_VANISHED.containsAll(failures);
+    }
+
+    static boolean isEvictedByKubelet(Pod pod) {
+        return pod.getStatus() != null && "Evicted".equals(pod.getStatus().getReason());
+    }
+
+    /** The kubelet names each container that is above its request. It names a pod with requests of its own in any case. */
+    private static boolean isPressureWithinRequests(String message) {
+        if (!message.startsWith(NODE_PRESSURE)) {
+            return false;
+        }
+        Matcher pod = POD_USAGE.matcher(message);
+        if (!pod.find()) {
+            return !CONTAINER_ABOVE_REQUEST.matcher(message).find();
+        }
+        try {
+            return Quantities.parse(pod.group(1)).compareTo(Quantities.parse(pod.group(2))) <= 0;
+        } catch (IllegalArgumentException e) {
+            return false;
+        }
+    }
+
+    private static @Nullable PodCondition condition(Pod pod) {
+        if (pod.getStatus() != null) {
+            for (PodCondition condition : pod.getStatus().getConditions()) {
+                if ("DisruptionTarget".equals(condition.getType()) && !"False".equals(condition.getStatus())) {
+                    return condition;
+                }
+            }
+        }
+        return null;
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.controller.core.job.pod;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,157 @@
+package io.merapi.controller.core.job.state;
+
+import io.merapi.api.batch.JobPhase;
+import io.merapi.api.nodefailure.TerminatingPod;
+import io.merapi.controller.core.facts.PodPhase;
+import io.merapi.controller.core.job.lifecycle.JobStateMachine;
+import io.merapi.controller.core.job.plan.JobAction;
+import io.merapi.controller.core.job.pod.JobPodFacts;
+import io.merapi.controller.core.job.pod.NodeReachability;
+import io.merapi.controller.core.job.pod.PodManifestFactory;
+import io.merapi.controller.core.job.spec.ResolvedJobSpec;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** A job's pods, sorted out in one pass. */
+public final class JobPods {
+    private final Map<String, TaskPods> tasks = new LinkedHashMap<>();
+    private final List<JobPodFacts> live = new ArrayList<>();
+    private final List<JobPodFacts> toDelete = new ArrayList<>();
+    private final Function<String, NodeReachability> nodes;
+    private final Instant now;
+    private final boolean hasPolicies;
+    private int unknownPods;
+
+    public JobPods(JobSnapshot snapshot, Instant now) {
+        this.nodes = snapshot.cluster().nodes();
+        this.now = now;
+        this.hasPolicies = snapshot.resolved().tasks().stream()
+                .anyMatch(task -> !task.rules().isEmpty());
+        // Scaling down forgets the indexes that it removes, but no edit changes the results of a job that is over.
+        boolean scalable = snapshot.resolved().isRunnable() && !snapshot.phase().isFinal();
+        for (ResolvedJobSpec.ResolvedTask task : snapshot.resolved().tasks()) {
+            int limit = scalable ? task.replicas() : ResolvedJobSpec.MAX_PODS;
+            tasks.put(
+                    task.name(),
+                    new TaskPods(
+                            task,
+                            snapshot.status().controlledResources(),
+                            limit,
+                            snapshot.phase().isFinal()));
+        }
+        for (JobPodFacts pod : snapshot.deletedPods()) {
+            task(pod.task()).ifPresent(task -> task.addDeleted(pod, isOnDeadNode(pod)));
+        }
+        for (JobAction action : snapshot.expectations().pending()) {
+            if (action instanceof JobAction.CreatePod(PodManifestFactory factory, int index)) {
+                task(factory.task().name()).ifPresent(task -> task.addExpected(index));
+            }
+        }
+        String uid = snapshot.ref().uid();
+        int version = JobStateMachine.active(snapshot.phase()) && !isAdoptedWhileRunning(snapshot)
+                ? snapshot.status().version()
+                : 0;
+        for (JobPodFacts pod : snapshot.pods().values()) {
+            if (pod.jobUid().equals(uid)) {
+                add(
+                        pod,
+                        scalable,
+                        version,
+                        pod.hasOutdatedGpuKind(
+                                snapshot.gpuChoice(), snapshot.cluster().gpuKinds()));
+            }
+        }
+        tasks.values().forEach(TaskPods::assumeUnseenDeletionsWereDisruptions);
+    }
+
+    /** A job that is taken over as it runs. Volcano raises the version even for a restart that it then drops, and keeps the pods. */
+    private static boolean isAdoptedWhileRunning(JobSnapshot snapshot) {
+        return snapshot.phase() != JobPhase.RESTARTING
+                && snapshot.status().running() > 0
+                && !TaskPods.hasPods(snapshot.status().controlledResources());
+    }
+
+    private void add(JobPodFacts pod, boolean scalable, int version, boolean outdatedGpuKind) {
+        TaskPods task = tasks.get(pod.task());
+        boolean mustGo;
+        if (task != null
+                && (task.isMarkedForRemoval(pod.index())
+                        || pod.index()
+                                < (scalable
+                                        ? ResolvedJobSpec.MAX_PODS
+                                        : task.task().replicas()))) {
+            task.addExisting(
+                    pod,
+                    !pod.phase().finished() && pod.predates(version),
+                    outdatedGpuKind,
+                    pod.isLost(nodes, now),
+                    isOnDeadNode(pod));
+            if (hasPolicies
+                    && !pod.runningOnNode().isEmpty()
+                    && nodes.apply(pod.runningOnNode()) == NodeReachability.UNREACHABLE) {
+                task.markUnreachable(pod.index());
+            }
+            mustGo = task.isMarkedForRemoval(pod.index()) || task.isEffectivelyGone(pod.index());
+        } else {
+            unknownPods += scalable || !pod.hasResult() ? 1 : 0;
+            mustGo = scalable;
+        }
+        if (!pod.terminating() && mustGo) {
+            toDelete.add(pod);
+        } else if (!pod.terminating() && !pod.phase().finished()) {
+            live.add(pod);
+        }
+    }
+
+    /** For a pod that is being deleted. It need not be lost yet: an administrator may remove it before its grace period is over. */
+    private boolean isOnDeadNode(JobPodFacts pod) {
+        TerminatingPod termination = pod.termination();
+        return termination != null
+                && (nodes.apply(termination.node()) == NodeReachability.UNREACHABLE || pod.isLost(nodes, now));
+    }
+
+    public Collection<TaskPods> tasks() {
+        return tasks.values();
+    }
+
+    public Optional<TaskPods> task(String name) {
+        return Optional.ofNullable(tasks.get(name));
+    }
+
+    /** The pods to delete in any phase. None has begun to terminate. */
+    public List<JobPodFacts> toDelete() {
+        return toDelete;
+    }
+
+    /** The other pods that have neither finished nor begun to terminate. */
+    public List<JobPodFacts> live() {
+        return live;
+    }
+
+    public int count(PodPhase phase) {
+        return tasks.values().stream().mapToInt(task -> task.count(phase)).sum();
+    }
+
+    public int terminating() {
+        return unknownPods
+                + tasks.values().stream().mapToInt(TaskPods::terminating).sum();
+    }
+
+    public int finished() {
+        return count(PodPhase.SUCCEEDED) + count(PodPhase.FAILED);
+    }
+
+    public int started() {
+        return count(PodPhase.RUNNING) + finished();
+    }
+
+    public boolean allStopped() {
+        return live.isEmpty() && terminating() == 0;
+    }
+}

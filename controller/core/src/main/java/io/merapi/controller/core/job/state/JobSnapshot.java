@@ -1,0 +1,116 @@
+package io.merapi.controller.core.job.state;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.api.Json;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobPhase;
+import io.merapi.api.batch.JobState;
+import io.merapi.api.batch.JobStatus;
+import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.controller.core.facts.CommandFacts;
+import io.merapi.controller.core.facts.PodGroupStateFacts;
+import io.merapi.controller.core.facts.QueueStateFacts;
+import io.merapi.controller.core.job.plan.JobAction;
+import io.merapi.controller.core.job.plugins.DependentResourceFacts;
+import io.merapi.controller.core.job.pod.JobPodFacts;
+import io.merapi.controller.core.job.pod.NodeReachability;
+import io.merapi.controller.core.job.spec.ResolvedJobSpec;
+import io.merapi.controller.core.write.Expectations;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that a job's plan follows from.
+ *
+ * @param pods by name: the job's own, and those left by an earlier job of the same name
+ * @param deletedPods pods that went before the status recorded their creation or their end
+ * @param dependents by key: the job's own, and those left by an earlier job of the same name
+ * @param commands oldest first
+ * @param unconfirmedDeletion the number of the latest deletion of a pod or group, or 0 if the job is known to have outlived it
+ * @param statusStaleSince since when the status has been waiting to be written
+ */
+public record JobSnapshot(
+        Job job,
+        ResolvedJobSpec resolved,
+        Map<String, JobPodFacts> pods,
+        Collection<JobPodFacts> deletedPods,
+        @Nullable PodGroupStateFacts group,
+        Map<String, DependentResourceFacts> dependents,
+        List<CommandFacts> commands,
+        ClusterLookups cluster,
+        Expectations<JobAction> expectations,
+        RejectedPodBackoff rejected,
+        long unconfirmedDeletion,
+        @Nullable Instant statusStaleSince,
+        Instant statusSentAt) {
+    private static final JobStatus NO_STATUS = Json.MAPPER.convertValue(Json.object(), JobStatus.class);
+
+    /**
+     * What the cluster holds beside the job.
+     *
+     * @param queues by name
+     * @param gpuKinds by name
+     * @param priorities the value of each priority class
+     * @param claims as namespace/name
+     * @param nodes the state of the node of each name
+     * @param awaitedByOwner whether a CronJob or JobFlow has yet to note that a job has ended
+     * @param schedulerNames the names that our scheduler answers to
+     */
+    public record ClusterLookups(
+            Map<String, QueueStateFacts> queues,
+            Map<String, GpuKindSpec> gpuKinds,
+            Map<String, Integer> priorities,
+            Set<String> claims,
+            Function<String, NodeReachability> nodes,
+            Predicate<Job> awaitedByOwner,
+            Set<String> schedulerNames) {}
+
+    public @Nullable String annotation(String key) {
+        return job.getMetadata().getAnnotations().get(key);
+    }
+
+    public ObjectRef ref() {
+        return ObjectRef.of(job.getMetadata());
+    }
+
+    public JobStatus status() {
+        return requireNonNullElse(job.getStatus(), NO_STATUS);
+    }
+
+    public JobState state() {
+        return requireNonNullElse(status().state(), new JobState(null, null, null, null, Map.of()));
+    }
+
+    /** The phase as stored; a new job is Pending. */
+    public JobPhase phase() {
+        return JobPhase.of(state().phase()).orElse(JobPhase.PENDING);
+    }
+
+    public @Nullable QueueStateFacts queue() {
+        return cluster.queues().get(resolved.spec().queueOrDefault());
+    }
+
+    /** Why the pod of this name may not be created yet, after kubelets have rejected its predecessors. */
+    public Optional<StatusReason> rejectionBackoff(String pod, Instant now) {
+        return rejected.backoff(pod, cluster.schedulerNames(), now);
+    }
+
+    public GpuChoice gpuChoice() {
+        return group == null ? GpuChoice.NONE : group.gpuChoice();
+    }
+
+    public boolean isForwarded() {
+        QueueStateFacts queue = queue();
+        return queue != null && queue.forwardsJobs();
+    }
+}

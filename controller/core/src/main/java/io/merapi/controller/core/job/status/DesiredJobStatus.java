@@ -1,0 +1,218 @@
+package io.merapi.controller.core.job.status;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.api.GoDurations;
+import io.merapi.api.Json;
+import io.merapi.api.MergePatch;
+import io.merapi.api.UnimplementedFields;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.JobCondition;
+import io.merapi.api.batch.JobPhase;
+import io.merapi.api.batch.JobState;
+import io.merapi.api.batch.JobStatus;
+import io.merapi.api.batch.TaskCounts;
+import io.merapi.controller.core.facts.PodPhase;
+import io.merapi.controller.core.job.desired.DependentResources;
+import io.merapi.controller.core.job.lifecycle.PhaseTransition;
+import io.merapi.controller.core.job.lifecycle.RunningTime;
+import io.merapi.controller.core.job.lifecycle.UserCommands;
+import io.merapi.controller.core.job.plan.JobAction;
+import io.merapi.controller.core.job.state.JobPods;
+import io.merapi.controller.core.job.state.JobSnapshot;
+import io.merapi.controller.core.job.state.StatusReason;
+import io.merapi.controller.core.job.state.TaskPods;
+import io.merapi.controller.core.write.EventContent;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The status that a job should have, and how soon it is worth a write. */
+public final class DesiredJobStatus {
+    /** Up to this size, a status write is a noticeable part of what a job costs. */
+    private static final int SMALL_JOB = 100;
+
+    private static final Duration MILESTONE_GAP = Duration.ofMillis(200);
+    private static final Duration PROGRESS_GAP = Duration.ofSeconds(1);
+    private static final Duration DELAY = Duration.ofMillis(250);
+    private static final Duration DELAY_FOR_FIRST_STATUS = Duration.ofMillis(500);
+    private static final Duration DELAY_WHILE_CREATING = Duration.ofSeconds(10);
+
+    /** The key in the record for how the job ended. It has no dot or slash, so that a workflow's condition can name it. */
+    private static final String OUTCOME = "merapi-outcome";
+
+    private final JobSnapshot snapshot;
+    private final JobStatus stored;
+    private final PhaseTransition transition;
+    private final JobPhase phase;
+    private final StatusReason statusReason;
+    private final Instant now;
+    private final JobStatus desired;
+
+    public DesiredJobStatus(
+            JobSnapshot snapshot, JobPods jobPods, PhaseTransition transition, StatusReason statusReason, Instant now) {
+        this.snapshot = snapshot;
+        this.stored = snapshot.status();
+        this.transition = transition;
+        this.phase = transition.phase();
+        this.statusReason = statusReason;
+        this.now = now;
+        this.desired = assemble(jobPods);
+    }
+
+    public boolean differsFromStored() {
+        return !desired.equals(stored);
+    }
+
+    /**
+     * Milestones go out at once. Anything else is held for a moment, since it is usually about to change again: a gang that
+     * starts without a wait gets one write.
+     */
+    public Instant writeDueAt(boolean creating) {
+        boolean small = snapshot.resolved().replicas() <= SMALL_JOB;
+
+        if (isMilestone() || (small && hasNewResults())) {
+            return snapshot.statusSentAt().plus(MILESTONE_GAP);
+        }
+        Duration hold = DELAY;
+        if (statusReason.warningReason() == null && snapshot.state().phase() == null) {
+            hold = DELAY_FOR_FIRST_STATUS;
+        } else if (statusReason.warningReason() == null && small && creating) {
+            hold = DELAY_WHILE_CREATING;
+        }
+        Instant held = requireNonNullElse(snapshot.statusStaleSince(), now).plus(hold);
+        Instant spaced = snapshot.statusSentAt().plus(PROGRESS_GAP);
+        return held.isAfter(spaced) ? held : spaced;
+    }
+
+    public JobAction.WriteStatus write() {
+        return new JobAction.WriteStatus(
+                snapshot.job().getMetadata().getResourceVersion(),
+                MergePatch.between(stored, desired),
+                entersNewPhase() ? phase : null,
+                events(),
+                !isMilestone() && !hasNewResults() && statusReason.warningReason() == null);
+    }
+
+    private boolean isMilestone() {
+        return phase != snapshot.phase() || transition.hasDecisionNotIn(stored);
+    }
+
+    private boolean hasNewResults() {
+        return desired.succeeded() != stored.succeeded()
+                || desired.failed() != stored.failed()
+                || transition.changesRemovalMarksOf(stored);
+    }
+
+    private boolean entersNewPhase() {
+        return !phase.wire().equals(snapshot.state().phase());
+    }
+
+    private List<EventContent> events() {
+        var events = new ArrayList<>(transition.events());
+        if (snapshot.state().phase() == null) {
+            UnimplementedFields.JOB
+                    .warning(Json.MAPPER.valueToTree(snapshot.job()))
+                    .ifPresent(message -> events.add(EventContent.warning("NotActedOn", message)));
+        }
+        if (entersNewPhase() && phase != JobPhase.PENDING) {
+            events.add(new EventContent(phase == JobPhase.FAILED, phase.wire(), statusReason.message()));
+        }
+        if (phase != JobPhase.FAILED
+                && statusReason.warningReason() != null
+                && !statusReason.reason().equals(snapshot.state().reason())) {
+            events.add(EventContent.warning(statusReason.warningReason(), statusReason.message()));
+        }
+        return events;
+    }
+
+    private JobStatus assemble(JobPods jobPods) {
+        var controlledResources = new LinkedHashMap<>(transition.controlledResources());
+        new DependentResources(snapshot).writeTo(controlledResources, phase);
+        controlledResources.compute(OUTCOME, (_, _) -> outcome());
+        List<JobCondition> conditions = conditions(jobPods);
+        // A job that ended under another controller has counters but no record, and its pods may be gone.
+        boolean keepResults = snapshot.phase().isFinal() && jobPods.finished() < stored.succeeded() + stored.failed();
+        return new JobStatus(
+                new JobState(
+                        phase.wire(),
+                        statusReason.reason(),
+                        statusReason.message(),
+                        entersNewPhase()
+                                ? WireValues.formatTime(now)
+                                : snapshot.state().lastTransitionTime(),
+                        snapshot.state().otherFields()),
+                snapshot.resolved().minAvailable(),
+                jobPods.count(PodPhase.PENDING),
+                jobPods.count(PodPhase.RUNNING),
+                keepResults ? stored.succeeded() : jobPods.count(PodPhase.SUCCEEDED),
+                keepResults ? stored.failed() : jobPods.count(PodPhase.FAILED),
+                jobPods.terminating(),
+                jobPods.count(PodPhase.UNKNOWN),
+                keepResults ? stored.taskStatusCount() : taskCounts(jobPods),
+                transition.version(),
+                transition.retryCount(),
+                entersNewPhase() && phase.isFinal()
+                        ? GoDurations.format(new RunningTime(controlledResources).sinceFirstStart(now))
+                        : stored.runningDuration(),
+                controlledResources,
+                conditions,
+                stored.otherFields());
+    }
+
+    /** A job that is suspended by annotation is expected to go on. */
+    private @Nullable String outcome() {
+        return switch (phase) {
+            case COMPLETED -> "Succeeded";
+            case FAILED, TERMINATED -> "Failed";
+            case ABORTED -> transition.controlledResources().containsKey(UserCommands.SUSPEND) ? null : "Failed";
+            default -> null;
+        };
+    }
+
+    /** One entry for each phase, newest last, with those that passed too quickly to be written. */
+    private List<JobCondition> conditions(JobPods jobPods) {
+        if (!entersNewPhase()) {
+            return stored.conditions();
+        }
+        var conditions = new ArrayList<>(stored.conditions());
+        if (snapshot.state().phase() == null) {
+            enter(
+                    conditions,
+                    JobPhase.PENDING,
+                    WireValues.timeOrEpoch(snapshot.job().getMetadata().getCreationTimestamp()));
+        }
+        if (snapshot.phase() == JobPhase.PENDING
+                && phase != JobPhase.PENDING
+                && jobPods.started() >= snapshot.resolved().requiredPods()) {
+            enter(conditions, JobPhase.RUNNING, now);
+        }
+        enter(conditions, phase, now);
+        return conditions;
+    }
+
+    private static void enter(List<JobCondition> conditions, JobPhase phase, Instant at) {
+        conditions.removeIf(condition -> phase.wire().equals(condition.status()));
+        conditions.add(new JobCondition(phase.wire(), WireValues.formatTime(at), Map.of()));
+    }
+
+    private static Map<String, TaskCounts> taskCounts(JobPods jobPods) {
+        var tasks = new LinkedHashMap<String, TaskCounts>();
+        for (TaskPods task : jobPods.tasks()) {
+            var counts = new LinkedHashMap<String, Integer>();
+            for (PodPhase podPhase : PodPhase.values()) {
+                if (task.count(podPhase) > 0) {
+                    counts.put(podPhase.wire(), task.count(podPhase));
+                }
+            }
+            if (!counts.isEmpty()) {
+                tasks.put(task.task().name(), new TaskCounts(counts, Map.of()));
+            }
+        }
+        return tasks;
+    }
+}

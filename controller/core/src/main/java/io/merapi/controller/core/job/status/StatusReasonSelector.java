@@ -1,0 +1,208 @@
+package io.merapi.controller.core.job.status;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.api.Names;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.JobAnnotations;
+import io.merapi.controller.core.facts.PodGroupStateFacts;
+import io.merapi.controller.core.facts.PodPhase;
+import io.merapi.controller.core.job.desired.DependentResources;
+import io.merapi.controller.core.job.desired.LostPodPlanner;
+import io.merapi.controller.core.job.plan.JobAction;
+import io.merapi.controller.core.job.pod.JobPodFacts;
+import io.merapi.controller.core.job.policy.PolicyTimers;
+import io.merapi.controller.core.job.spec.ResolvedJobSpec;
+import io.merapi.controller.core.job.state.JobPods;
+import io.merapi.controller.core.job.state.JobSnapshot;
+import io.merapi.controller.core.job.state.StatusReason;
+import io.merapi.controller.core.job.state.TaskDependencies;
+import io.merapi.controller.core.job.state.TaskPods;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.Set;
+
+/** Finds the most useful true thing to say of a job that is under way. */
+public final class StatusReasonSelector {
+    private static final int MAX_MESSAGE = 1024;
+
+    private final JobSnapshot snapshot;
+    private final JobPods jobPods;
+    private final TaskDependencies taskDependencies;
+    private final PolicyTimers policyTimers;
+    private final String queue;
+    private final Instant now;
+
+    public StatusReasonSelector(
+            JobSnapshot snapshot,
+            JobPods jobPods,
+            TaskDependencies taskDependencies,
+            PolicyTimers policyTimers,
+            Instant now) {
+        this.now = now;
+        this.taskDependencies = taskDependencies;
+        this.policyTimers = policyTimers;
+        this.snapshot = snapshot;
+        this.jobPods = jobPods;
+        PodGroupStateFacts group = snapshot.group();
+        this.queue = group == null
+                ? snapshot.resolved().spec().queueOrDefault()
+                : group.spec().queueOrDefault();
+    }
+
+    public StatusReason select(LostPodPlanner lostPods) {
+        StatusReason statusReason = invalidSpec()
+                .or(lostPods::problem)
+                .or(new DependentResources(snapshot)::problem)
+                .or(this::podGroupProblem)
+                .or(this::podCreationProblem)
+                .or(this::containerProblem)
+                .or(this::pendingPolicyTimeout)
+                .or(taskDependencies::failure)
+                .or(this::badAnnotation)
+                .orElseGet(this::progress);
+        return new StatusReason(
+                statusReason.reason(),
+                WireValues.truncate(statusReason.message(), MAX_MESSAGE),
+                statusReason.warningReason());
+    }
+
+    private Optional<StatusReason> invalidSpec() {
+        return snapshot.resolved().isRunnable()
+                ? Optional.empty()
+                : Optional.of(StatusReason.withWarning(
+                        "InvalidSpec", String.join("; ", snapshot.resolved().errors())));
+    }
+
+    private Optional<StatusReason> podGroupProblem() {
+        Set<String> queues = snapshot.cluster().queues().keySet();
+        if (!isEnqueued() && !queues.contains(queue)) {
+            return Optional.of(StatusReason.withWarning(
+                    "QueueNotFound", "queue \"" + queue + "\" does not exist" + Names.didYouMean(queue, queues)));
+        }
+        return snapshot.expectations()
+                .failureMessage(JobAction.POD_GROUP)
+                .map(message -> new StatusReason(
+                        "PodGroupRefused", "cannot write the job's PodGroup: " + message, "PodGroupError"));
+    }
+
+    private Optional<StatusReason> podCreationProblem() {
+        for (TaskPods task : jobPods.tasks()) {
+            if (taskDependencies.isWaiting(task)) {
+                continue;
+            }
+            String name = task.task().name();
+            for (var missing = task.missing().iterator(); missing.hasNext(); ) {
+                int index = missing.nextInt();
+                Optional<StatusReason> cause = creationBlocker(
+                                name, JobPodFacts.name(snapshot.ref().name(), name, index))
+                        .or(() -> missingGpuKind(name, index));
+                if (cause.isPresent()) {
+                    return cause;
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    private Optional<StatusReason> creationBlocker(String task, String pod) {
+        JobPodFacts occupant = snapshot.pods().get(pod);
+        if (occupant != null && !occupant.jobUid().isEmpty()) {
+            return Optional.of(StatusReason.of(
+                    "WaitingForOldPods", "the pods of an earlier job of the same name have not gone yet"));
+        }
+        if (occupant != null
+                || snapshot.expectations().failureMessage(JobAction.podKey(pod)).isPresent()) {
+            return Optional.of(new StatusReason(
+                    "PodNameTaken", "pod " + pod + " exists and does not belong to this job", "FailedCreate"));
+        }
+        return snapshot.expectations()
+                .failureMessage(JobAction.taskBackoffKey(task))
+                .map(message -> new StatusReason(
+                        "PodRefused", "cannot create the pods of task \"" + task + "\": " + message, "FailedCreate"))
+                .or(() -> snapshot.rejectionBackoff(pod, now));
+    }
+
+    private Optional<StatusReason> missingGpuKind(String task, int index) {
+        return Optional.ofNullable(snapshot.gpuChoice().kindOf(task, index))
+                .filter(kind -> !snapshot.cluster().gpuKinds().containsKey(kind))
+                .map(kind -> StatusReason.withWarning(
+                        "GpuKindNotFound",
+                        "task \"" + task + "\" runs on the GpuKind " + WireValues.quote(kind)
+                                + ", which does not exist"));
+    }
+
+    private Optional<StatusReason> containerProblem() {
+        for (TaskPods task : jobPods.tasks()) {
+            Optional<StatusReason> cause = task.active().stream()
+                    .filter(pod -> pod.containers().startFailure() != null)
+                    .min(Comparator.comparingInt(JobPodFacts::index))
+                    .map(pod -> requireNonNull(pod.containers().startFailure()))
+                    .map(startFailure -> StatusReason.withWarning(
+                            startFailure.reason(), "task \"" + task.task().name() + "\" " + startFailure.message()))
+                    .or(() -> task.task().claims().isEmpty() || task.count(PodPhase.PENDING) == 0
+                            ? Optional.empty()
+                            : new DependentResources(snapshot).missingClaimOf(task.task()));
+            if (cause.isPresent()) {
+                return cause;
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Unless the scheduler has a reason to give, which tells more. */
+    private Optional<StatusReason> pendingPolicyTimeout() {
+        return policyTimers
+                .next()
+                .filter(_ -> schedulersReason().isEmpty())
+                .map(policyTimer -> StatusReason.of(
+                        "PolicyTimeout",
+                        "after " + policyTimer.event().wire()
+                                + (policyTimer.task().isEmpty() ? "" : " in task \"" + policyTimer.task() + "\"")
+                                + ", the policy "
+                                + policyTimer.action().wire() + " is due at "
+                                + WireValues.formatTime(policyTimer.due())));
+    }
+
+    private Optional<StatusReason> badAnnotation() {
+        return JobAnnotations.errors(snapshot.job().getMetadata().getAnnotations()).entrySet().stream()
+                .findFirst()
+                .map(error -> StatusReason.withWarning(
+                        "InvalidAnnotation", error.getKey() + " is ignored: " + error.getValue()));
+    }
+
+    private Optional<StatusReason> schedulersReason() {
+        PodGroupStateFacts group = snapshot.group();
+        PodGroupStateFacts.UnschedulableCondition waiting = group == null ? null : group.unschedulable();
+        return waiting == null || (isEnqueued() && waiting.isForMissingPods())
+                ? Optional.empty()
+                : Optional.of(new StatusReason(waiting.reason(), waiting.message(), "PodGroupPending"));
+    }
+
+    private StatusReason progress() {
+        ResolvedJobSpec resolved = snapshot.resolved();
+        int needed = resolved.requiredPods();
+        if (resolved.replicas() == 0) {
+            return StatusReason.of("NoReplicas", "every task has 0 replicas");
+        }
+        if (jobPods.started() >= needed) {
+            return StatusReason.of(
+                    "GangStarted", "the gang's minimum of " + StatusReason.podCountText(needed) + " has started");
+        }
+        return schedulersReason()
+                .orElseGet(() -> isEnqueued()
+                        ? taskDependencies
+                                .waitingFor()
+                                .orElse(StatusReason.of(
+                                        "Starting",
+                                        "admitted to queue \"" + queue + "\"; waiting for the gang's pods to start"))
+                        : StatusReason.of(
+                                "Submitted", "waiting for the scheduler to admit the job to queue \"" + queue + "\""));
+    }
+
+    private boolean isEnqueued() {
+        PodGroupStateFacts group = snapshot.group();
+        return group != null && group.isEnqueued();
+    }
+}

@@ -1,0 +1,96 @@
+package io.merapi.controller.core.jobflow;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.merapi.api.Json;
+import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobPhase;
+import io.merapi.api.flow.FlowPhase;
+import io.merapi.api.flow.FlowStep;
+import io.merapi.api.flow.JobFlow;
+import io.merapi.api.flow.JobTemplate;
+import io.merapi.api.flow.RetainPolicy;
+import io.merapi.controller.core.jobowner.JobOwnerAction;
+import io.merapi.controller.core.jobowner.JobOwnerKeys;
+import io.merapi.controller.core.jobowner.JobOwnerPlan;
+import io.merapi.controller.core.jobowner.OwnedJob;
+import io.merapi.controller.core.jobtemplate.JobTemplatePlanner;
+import io.merapi.controller.core.write.EventContent;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** Plans a JobFlow. A step that its status lists never runs again, whatever becomes of its job. */
+public final class JobFlowPlanner {
+    private static final String CREATED_BY_FLOW = "volcano.sh/createdByJobFlow";
+    private static final int MAX_LABEL = 63;
+
+    private JobFlowPlanner() {}
+
+    /** The {@code templates} are those of the flow's namespace, by name. */
+    public static JobOwnerPlan plan(
+            JobFlow flow, List<Job> jobs, Function<String, Optional<JobTemplate>> templates, Instant now) {
+        List<OwnedJob> children = jobs.stream().map(OwnedJob::new).toList();
+        if (DesiredJobFlowStatus.storedPhase(flow) == FlowPhase.SUCCEED) {
+            boolean delete = flow.getSpec() != null
+                    && RetainPolicy.DELETE.wire().equals(flow.getSpec().jobRetainPolicy());
+            return JobOwnerPlan.of(children.stream()
+                    .filter(ownedJob -> delete && !ownedJob.isTerminating())
+                    .map(ownedJob -> ownedJob.delete("Deleted", "as jobRetainPolicy asks"))
+                    .toList());
+        }
+        var report = new DesiredJobFlowStatus(flow, children, now);
+        var actions = new ArrayList<JobOwnerAction>();
+        var blockers = new ArrayList<EventContent>();
+        JobOwnerAction.WriteStatus.of(flow, report.status(), report.events()).ifPresent(actions::add);
+        for (FlowStep step : report.readySteps()) {
+            templates
+                    .apply(step.nameOrEmpty())
+                    .ifPresentOrElse(
+                            template -> actions.add(create(flow, step, template)),
+                            () -> blockers.add(EventContent.warning(
+                                    "TemplateNotFound",
+                                    "step " + WireValues.quote(step.nameOrEmpty())
+                                            + " waits for the JobTemplate of that name")));
+        }
+        return new JobOwnerPlan(actions, blockers, null);
+    }
+
+    /** Whether the status has yet to note this job's end. */
+    public static boolean awaitsResultOf(JobFlow flow, Job job) {
+        String name = job.getMetadata().getName();
+        return DesiredJobFlowStatus.storedPhase(flow) != FlowPhase.SUCCEED
+                && DesiredJobFlowStatus.steps(flow).containsKey(name)
+                && DesiredJobFlowStatus.storedCondition(flow, name)
+                        .flatMap(condition -> JobPhase.of(condition.phase()))
+                        .filter(JobPhase::isFinal)
+                        .isEmpty();
+    }
+
+    private static JobOwnerAction create(JobFlow flow, FlowStep step, JobTemplate template) {
+        var metadata = new ObjectMeta();
+        Map.of(CREATED_BY_FLOW, flow.getMetadata(), JobTemplatePlanner.CREATED_BY, template.getMetadata())
+                .forEach((key, maker) -> {
+                    String mark = JobOwnerKeys.createdByValue(maker.getNamespace(), maker.getName());
+                    metadata.getAnnotations().put(key, mark);
+                    metadata.getLabels().put(key, asLabel(mark));
+                });
+        String name = step.jobName(flow.getMetadata().getName());
+        return JobOwnerAction.CreateJob.of(
+                "job/" + name,
+                flow,
+                name,
+                metadata,
+                step.jobSpec(Json.MAPPER.valueToTree(template.getSpec())),
+                "Created");
+    }
+
+    private static String asLabel(String mark) {
+        String hash = "-" + HexFormat.of().toHexDigits(mark.hashCode());
+        return mark.length() <= MAX_LABEL ? mark : mark.substring(0, MAX_LABEL - hash.length()) + hash;
+    }
+}

@@ -1,0 +1,65 @@
+package io.merapi.controller.core.jobowner;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.merapi.api.Json;
+import io.merapi.api.MergePatch;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Owners;
+import io.merapi.api.VolcanoResource;
+import io.merapi.api.batch.Job;
+import io.merapi.controller.core.write.EventContent;
+import io.merapi.controller.core.write.PlannedWrite;
+import java.util.List;
+import java.util.Optional;
+
+/** The writes of an object that makes jobs. */
+public sealed interface JobOwnerAction extends PlannedWrite {
+    /** The events to record once it is accepted. */
+    List<EventContent> events();
+
+    /** The name is fixed, so a repeat makes no second job. */
+    record CreateJob(String key, String name, ObjectNode manifest, List<EventContent> events)
+            implements JobOwnerAction {
+        public static CreateJob of(
+                String key, HasMetadata owner, String name, ObjectMeta metadata, Object spec, String reason) {
+            metadata.setName(name);
+            metadata.setOwnerReferences(List.of(Owners.controlledBy(owner)));
+            ObjectNode job = Json.object()
+                    .put("apiVersion", HasMetadata.getApiVersion(Job.class))
+                    .put("kind", "Job");
+            job.set("metadata", Json.MAPPER.valueToTree(metadata));
+            job.set("spec", Json.MAPPER.valueToTree(spec));
+            return new CreateJob(key, name, job, List.of(EventContent.normal(reason, "created job " + name)));
+        }
+    }
+
+    record DeleteJob(ObjectRef job, List<EventContent> events) implements JobOwnerAction {
+        @Override
+        public String key() {
+            return job.uid();
+        }
+
+        @Override
+        public String backoffKey() {
+            return "deletions";
+        }
+    }
+
+    /** Applies only to the version that it was planned from. */
+    record WriteStatus(String version, ObjectNode patch, List<EventContent> events) implements JobOwnerAction {
+        public static Optional<JobOwnerAction> of(
+                VolcanoResource<?, ?> owner, Object status, List<EventContent> events) {
+            ObjectNode patch = MergePatch.between(owner.getStatus(), status);
+            return patch.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(new WriteStatus(owner.getMetadata().getResourceVersion(), patch, events));
+        }
+
+        @Override
+        public String key() {
+            return "status";
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package io.merapi.controller.core.jobowner;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.batch.Job;
+import io.merapi.controller.core.write.EventContent;
+import io.merapi.controller.core.write.Expectations;
+import io.merapi.controller.core.write.WriteOutcome;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * The writes under way for one object that makes jobs. It is planned again only when the watches have shown them all, so a
+ * plan never overlooks a job that the last one made. Not safe for concurrent use.
+ */
+public final class JobOwnerExpectations {
+    private final Expectations<JobOwnerAction> expectations = new Expectations<>();
+    private List<EventContent> blockers = List.of();
+
+    /** Returns the actions to send, and the part of what stands that is new. */
+    public JobOwnerPlan plan(HasMetadata owner, List<Job> jobs, Supplier<JobOwnerPlan> planner, Instant now) {
+        List.copyOf(expectations.pending()).stream()
+                .filter(action -> isObserved(action, owner, jobs))
+                .forEach(action -> expectations.clear(action.key()));
+        if (!expectations.pending().isEmpty()) {
+            return JobOwnerPlan.of(List.of());
+        }
+        JobOwnerPlan plan = planner.get();
+        List<JobOwnerAction> actions = plan.actions().stream()
+                .filter(action -> expectations.allows(action, now))
+                .toList();
+        actions.forEach(expectations::expect);
+        List<EventContent> news = plan.blockers().stream()
+                .filter(event -> !blockers.contains(event))
+                .toList();
+        blockers = plan.blockers();
+        return new JobOwnerPlan(
+                actions,
+                news,
+                Stream.concat(Stream.ofNullable(plan.requeueAt()), expectations.nextRetry(now).stream())
+                        .min(Comparator.naturalOrder())
+                        .orElse(null));
+    }
+
+    private static boolean isObserved(JobOwnerAction action, HasMetadata owner, List<Job> jobs) {
+        Stream<OwnedJob> children = jobs.stream().map(OwnedJob::new);
+        return switch (action) {
+            case JobOwnerAction.CreateJob create ->
+                children.anyMatch(ownedJob -> ownedJob.name().equals(create.name()));
+            case JobOwnerAction.DeleteJob delete ->
+                children.noneMatch(ownedJob -> ownedJob.ref().equals(delete.job()) && !ownedJob.isTerminating());
+            case JobOwnerAction.WriteStatus write ->
+                !write.version().equals(owner.getMetadata().getResourceVersion());
+        };
+    }
+
+    /** Returns the events to record. */
+    public List<EventContent> onReply(JobOwnerAction action, WriteOutcome writeOutcome, Instant now) {
+        Optional<String> failure = expectations.onReply(action, writeOutcome, now);
+        return writeOutcome.kind() == WriteOutcome.Kind.ACCEPTED
+                ? action.events()
+                : failure.stream()
+                        .map(message -> switch (action) {
+                            case JobOwnerAction.CreateJob create ->
+                                EventContent.warning(
+                                        "FailedCreate", "cannot create job " + create.name() + ": " + message);
+                            case JobOwnerAction.DeleteJob delete ->
+                                EventContent.warning(
+                                        "FailedDelete",
+                                        "cannot delete job " + delete.job().name() + ": " + message);
+                            case JobOwnerAction.WriteStatus _ ->
+                                EventContent.warning("FailedUpdate", "cannot write the status: " + message);
+                        })
+                        .toList();
+    }
+
+    /** See {@link Expectations#expire}. */
+    public List<JobOwnerAction> expire(Instant now) {
+        return expectations.expire(now);
+    }
+
+    /** For when an edit may have removed the cause of the failures. */
+    public void resetBackoff() {
+        expectations.resetBackoff();
+    }
+}

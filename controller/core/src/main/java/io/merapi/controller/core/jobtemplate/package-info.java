@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.controller.core.jobtemplate;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** HyperNodes: their node counts, and their discovery from the nodes' labels. */
-@NullMarked
-package io.merapi.controller.core.topology;
-
-import org.jspecify.annotations.NullMarked;

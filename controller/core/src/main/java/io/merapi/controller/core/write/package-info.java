@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.controller.core.write;
+
+import org.jspecify.annotations.NullMarked;

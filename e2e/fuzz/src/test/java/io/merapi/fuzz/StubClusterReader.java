@@ -1,0 +1,92 @@
+package io.merapi.fuzz;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.admission.core.job.PodTemplateDryRunResult;
+import io.merapi.admission.core.nodes.NodeCapacityFacts;
+import io.merapi.admission.core.nodes.NodeInventory;
+import io.merapi.admission.core.queue.QueueReferenceRules;
+import io.merapi.admission.core.queue.QueueSnapshot;
+import io.merapi.admission.core.queue.QueueValidationFacts;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.admission.core.webhook.ClusterReader;
+import io.merapi.api.Json;
+import io.merapi.api.gpu.GpuKindSpec;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A few queues, a node and a kind of GPU, and an API server that objects to nothing. */
+record StubClusterReader(Map<String, JsonNode> templates) implements ClusterReader {
+    private static final QueueSnapshot QUEUES = new QueueSnapshot(Stream.of(
+                    "{metadata: {name: default}}",
+                    "{metadata: {name: org}, spec: {capability: {cpu: 8}, deserved: {cpu: 4}}}",
+                    "{metadata: {name: team}, spec: {parent: org, deserved: {cpu: 1}}}",
+                    "{metadata: {name: below}, spec: {parent: j, capability: {cpu: 1}}}")
+            .map(queue -> QueueValidationFacts.of(AdmissionReviews.yaml(queue)))
+            .toList());
+
+    private static final NodeInventory FLEET = new NodeInventory(
+            List.of(new NodeCapacityFacts(
+                    Map.of("rack", "a"),
+                    List.of(),
+                    Map.of("cpu", 8_000L, "memory", 1L << 36, "pods", 110L, "amd.com/gpu", 4L))),
+            Map.of(
+                    "radeon",
+                    new GpuKindSpec(
+                            "amd.com/gpu", Map.of("rack", "a"), new Quantity("8Gi"), true, null, List.of(), "rocm")));
+
+    @Override
+    public Instant now() {
+        return Instant.parse("2026-01-01T00:00:00Z");
+    }
+
+    @Override
+    public Optional<String> namespaceDefaultQueue(AdmissionRequest admissionRequest) {
+        return Optional.of("team").filter(_ -> QueueReferenceRules.usesNamespaceDefault(admissionRequest));
+    }
+
+    @Override
+    public ValidationResult validateWithQueues(Function<QueueSnapshot, ValidationResult> rules) {
+        return rules.apply(QUEUES);
+    }
+
+    @Override
+    public QueueSnapshot cachedQueues() {
+        return QUEUES;
+    }
+
+    @Override
+    public ValidationResult validateWithNodes(Function<NodeInventory, ValidationResult> rules) {
+        return rules.apply(FLEET);
+    }
+
+    @Override
+    public Map<ObjectNode, PodTemplateDryRunResult> dryRunPodTemplates(Set<ObjectNode> podTemplates) {
+        return podTemplates.stream()
+                .collect(Collectors.toMap(template -> template, _ -> PodTemplateDryRunResult.parseResponse(201, "")));
+    }
+
+    @Override
+    public Optional<Map<String, JsonNode>> jobTemplates(String namespace) {
+        return Optional.of(templates);
+    }
+
+    @Override
+    public Optional<JsonNode> reviewAccess(ObjectNode question) {
+        return Optional.of(Json.object().put("allowed", true));
+    }
+
+    @Override
+    public OptionalInt countRunningPods(String queue) {
+        return OptionalInt.of(0);
+    }
+}

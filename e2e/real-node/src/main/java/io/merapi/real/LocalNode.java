@@ -1,0 +1,33 @@
+package io.merapi.real;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.file.Path;
+
+/** The node that scripts/node.sh has started around this process, and will end after it. */
+final class LocalNode implements RealNode {
+    private final ExternalCommand ctr;
+
+    LocalNode() {
+        String address = requireNonNull(System.getenv("CONTAINERD_ADDRESS"), "run this with ./dev test --real");
+        ctr = new ExternalCommand("ctr", "--address=" + address, "--namespace=k8s.io");
+    }
+
+    @Override
+    public Path kubeconfig() {
+        return Path.of(System.getenv("KUBECONFIG"));
+    }
+
+    @Override
+    public void importImage(Path image) {
+        ctr.run("images", "import", image.toString());
+    }
+
+    @Override
+    public void signal(String containerId, String signal) {
+        ctr.run("tasks", "kill", "--signal=" + signal, containerId);
+    }
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,43 @@
+package io.merapi.real;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ConditionEvaluationResult;
+import org.junit.jupiter.api.extension.ExecutionCondition;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.TestWatcher;
+
+/** Tests that each go on from the last. The first to fail shows the cluster, and the rest are skipped. */
+final class SequentialStepsExtension implements ExecutionCondition, BeforeEachCallback, TestWatcher {
+    private final Supplier<String> clusterDescription;
+    private long startedAt;
+    private boolean failed;
+
+    SequentialStepsExtension(Supplier<String> clusterDescription) {
+        this.clusterDescription = clusterDescription;
+    }
+
+    @Override
+    public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
+        return failed
+                ? ConditionEvaluationResult.disabled("an earlier step failed")
+                : ConditionEvaluationResult.enabled("all is well so far");
+    }
+
+    @Override
+    public void beforeEach(ExtensionContext context) {
+        startedAt = System.nanoTime();
+    }
+
+    @Override
+    public void testSuccessful(ExtensionContext context) {
+        System.out.printf("%4d s  %s%n", (System.nanoTime() - startedAt) / 1_000_000_000, context.getDisplayName());
+    }
+
+    @Override
+    public void testFailed(ExtensionContext context, @Nullable Throwable cause) {
+        failed = true;
+        System.out.println("The cluster when " + context.getDisplayName() + " failed:\n" + clusterDescription.get());
+    }
+}

@@ -1,0 +1,120 @@
+package io.merapi.simulation;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+import java.util.function.IntBinaryOperator;
+import java.util.stream.Stream;
+
+/**
+ * Whole CPUs and GPUs, which is all that simulated pods ask for. The checkers share no arithmetic with the scheduler.
+ *
+ * @param gpus those of both vendors, and those whose vendor is still to be chosen
+ */
+record CpusAndGpus(int cpus, int nvidia, int amd, int gpus) {
+    static final CpusAndGpus NONE = cpus(0);
+    static final String NVIDIA = "nvidia.com/gpu";
+    static final String AMD = "amd.com/gpu";
+    static final String ANY_GPU = "merapi.io/gpu";
+
+    /** Each vendor has one kind of GPU. */
+    static final String NVIDIA_KIND = "rtx";
+
+    static final String AMD_KIND = "radeon";
+
+    /** Stands for every larger number. */
+    private static final int UNLIMITED = 1_000_000;
+
+    CpusAndGpus(int cpus, int nvidia, int amd) {
+        this(cpus, nvidia, amd, nvidia + amd);
+    }
+
+    static CpusAndGpus cpus(int cpus) {
+        return new CpusAndGpus(cpus, 0, 0);
+    }
+
+    /** Of requests, allocatable or a guarantee, where what is not named is 0. */
+    static CpusAndGpus of(JsonNode quantities) {
+        int nvidia = read(quantities, NVIDIA, 0);
+        int amd = read(quantities, AMD, 0);
+        return new CpusAndGpus(read(quantities, "cpu", 0), nvidia, amd, nvidia + amd + read(quantities, ANY_GPU, 0));
+    }
+
+    /** Of a capability, where what is not named is unlimited. */
+    static CpusAndGpus limit(JsonNode quantities) {
+        return new CpusAndGpus(
+                read(quantities, "cpu", UNLIMITED),
+                Math.min(
+                        read(quantities, NVIDIA, UNLIMITED),
+                        read(quantities, "gpu.merapi.io/" + NVIDIA_KIND, UNLIMITED)),
+                Math.min(read(quantities, AMD, UNLIMITED), read(quantities, "gpu.merapi.io/" + AMD_KIND, UNLIMITED)),
+                read(quantities, ANY_GPU, UNLIMITED));
+    }
+
+    /** Of a pod or a template. */
+    static CpusAndGpus requestOf(JsonNode pod) {
+        return of(pod.path("spec").path("containers").path(0).path("resources").path("requests"));
+    }
+
+    private static int read(JsonNode quantities, String resource, int unnamed) {
+        return quantities.hasNonNull(resource)
+                ? (int) Math.min(
+                        UNLIMITED, Double.parseDouble(quantities.get(resource).asText()))
+                : unnamed;
+    }
+
+    ObjectNode quantities() {
+        ObjectNode quantities = Json.object().put("cpu", Integer.toString(cpus));
+        if (nvidia > 0) {
+            quantities.put(NVIDIA, Integer.toString(nvidia));
+        }
+        if (amd > 0) {
+            quantities.put(AMD, Integer.toString(amd));
+        }
+        return leavesVendorOpen() ? quantities.put(ANY_GPU, Integer.toString(gpus)) : quantities;
+    }
+
+    boolean leavesVendorOpen() {
+        return gpus > nvidia + amd;
+    }
+
+    CpusAndGpus plus(CpusAndGpus other) {
+        return combine(other, Integer::sum);
+    }
+
+    CpusAndGpus minus(CpusAndGpus other) {
+        return combine(other, (mine, theirs) -> mine - theirs);
+    }
+
+    /** As {@link #minus}, but never below 0. */
+    CpusAndGpus minusOrZero(CpusAndGpus other) {
+        return combine(other, (mine, theirs) -> Math.max(0, mine - theirs));
+    }
+
+    CpusAndGpus times(int count) {
+        return combine(this, (mine, _) -> mine * count);
+    }
+
+    CpusAndGpus dividedBy(int count) {
+        return combine(this, (mine, _) -> mine / count);
+    }
+
+    private CpusAndGpus combine(CpusAndGpus other, IntBinaryOperator how) {
+        return new CpusAndGpus(
+                how.applyAsInt(cpus, other.cpus),
+                how.applyAsInt(nvidia, other.nvidia),
+                how.applyAsInt(amd, other.amd),
+                how.applyAsInt(gpus, other.gpus));
+    }
+
+    boolean fitsIn(CpusAndGpus capacity) {
+        return (cpus == 0 || cpus <= capacity.cpus)
+                && (nvidia == 0 || nvidia <= capacity.nvidia)
+                && (amd == 0 || amd <= capacity.amd)
+                && (gpus == 0 || gpus <= capacity.gpus);
+    }
+
+    static CpusAndGpus sum(Stream<ObjectView> pods) {
+        return pods.map(ObjectView::request).reduce(NONE, CpusAndGpus::plus);
+    }
+}

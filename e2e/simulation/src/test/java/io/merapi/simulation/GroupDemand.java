@@ -1,0 +1,174 @@
+package io.merapi.simulation;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.ResourceQuota;
+import io.merapi.api.Json;
+import io.merapi.api.batch.Job;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What the groups in the store still need, and whether they could have it. */
+record GroupDemand(SimulatedCluster world) {
+
+    PodPlacements placements() {
+        RecordedObjects recordedObjects = world.store();
+        Map<String, ObjectView> nodes = recordedObjects.byName(Node.class);
+        return world.charges()
+                .placements(
+                        nodes,
+                        recordedObjects.byName(Queue.class),
+                        recordedObjects.pods(),
+                        ObjectView::node,
+                        pod -> pod.isLost(nodes, world.clock().instant()));
+    }
+
+    /** Whether the group's minimum would fit if all other pods were gone. */
+    boolean couldRun(ObjectView group) {
+        return placements()
+                .filter(pod -> pod.group().equals(group.name)
+                        && !pod.pod().path("metadata").has("deletionTimestamp"))
+                .fits(group, missingPods(group), _ -> true);
+    }
+
+    /** The pods that the group's minimum still needs a node for. A group that is not admitted needs all of its minResources. */
+    List<PodPlacements.UnplacedPod> missingPods(ObjectView group) {
+        List<PodPlacements.UnplacedPod> all = new ArrayList<>();
+        Optional<ObjectView> job = jobOf(group);
+        if (job.isEmpty()) {
+            PodPlacements.UnplacedPod each = pendingPods(group)
+                    .findFirst()
+                    .map(pod -> new PodPlacements.UnplacedPod(pod.json))
+                    .orElseGet(() -> new PodPlacements.UnplacedPod(
+                            Json.object(),
+                            CpusAndGpus.of(group.spec().path("minResources")).dividedBy(group.minResourcesPods())));
+            long needed = (group.enqueued() ? group.minMember() : group.minResourcesPods())
+                    - placedOrFinishedPods(group).count();
+            return Collections.nCopies((int) Math.max(0, needed), each);
+        }
+        for (JsonNode task : job.get().spec().path("tasks")) {
+            String taskName = task.path("name").asText();
+            // Once a pod of the task has had a node, the task keeps to that pod's kind of GPU.
+            CpusAndGpus request = podsOf(group)
+                    .filter(pod ->
+                            pod.taskName().equals(taskName) && !pod.node().isEmpty())
+                    .map(ObjectView::request)
+                    .findFirst()
+                    .orElseGet(() -> CpusAndGpus.requestOf(task.path("template")));
+            all.addAll(Collections.nCopies(
+                    missingCount(group, job.get(), taskName),
+                    new PodPlacements.UnplacedPod(task.path("template"), request)));
+        }
+        return all;
+    }
+
+    /**
+     * Whether the lacking pods exist, or their owner could make them now. Waiting pods of a vcjob that has less than its minimum count as
+     * free quota, since they can never run as they are.
+     */
+    boolean canHavePods(ObjectView group) {
+        List<PodPlacements.UnplacedPod> missing = missingPods(group);
+        if (hasPods(group)) {
+            return true;
+        }
+        if (waitsForPodNames(group) || (group.enqueued() && jobOf(group).isEmpty())) {
+            return false;
+        }
+        return world.store().all(ResourceQuota.class).stream().allMatch(quota -> fitsQuota(quota, group, missing));
+    }
+
+    /** Whether pods that are still terminating have names that the group's pods may need. */
+    private boolean waitsForPodNames(ObjectView group) {
+        String prefix = jobOf(group).orElse(group).name + "-";
+        return world.store().pods().anyMatch(pod -> pod.terminating() && pod.name.startsWith(prefix));
+    }
+
+    private boolean fitsQuota(ObjectView quota, ObjectView group, List<PodPlacements.UnplacedPod> missing) {
+        String jobsClass = jobOf(group).map(ObjectView::priorityClass).orElse("");
+        List<CpusAndGpus> asked = missing.stream()
+                .filter(pod -> PodAdmission.covers(
+                        quota, pod.pod().at("/spec/priorityClassName").asText(jobsClass)))
+                .map(PodPlacements.UnplacedPod::request)
+                .toList();
+        List<CpusAndGpus> used = world.store()
+                .pods()
+                .filter(pod -> !pod.finished() && PodAdmission.covers(quota, pod.priorityClass()) && !wastesQuota(pod))
+                .map(ObjectView::request)
+                .toList();
+        return asked.isEmpty()
+                || quota.spec()
+                        .path("hard")
+                        .propertyStream()
+                        .allMatch(hard -> Stream.concat(asked.stream(), used.stream())
+                                        .mapToInt(request -> PodAdmission.use(hard.getKey(), request))
+                                        .sum()
+                                <= hard.getValue().asInt());
+    }
+
+    private boolean hasPods(ObjectView group) {
+        Optional<ObjectView> job = jobOf(group);
+        if (job.isEmpty()) {
+            return pendingPods(group).count() >= missingPods(group).size();
+        }
+        return job.get().spec().path("tasks").valueStream().allMatch(task -> {
+            String taskName = task.path("name").asText();
+            return pendingPods(group)
+                            .filter(pod -> pod.taskName().equals(taskName))
+                            .count()
+                    >= missingCount(group, job.get(), taskName);
+        });
+    }
+
+    /** How many pods of a vcjob's task still need a node for the minimum. */
+    private int missingCount(ObjectView group, ObjectView job, String taskName) {
+        int minimum = job.spec().path("tasks").size() == 1
+                ? group.minMember()
+                : group.spec().path("minTaskMember").path(taskName).asInt();
+        return Math.max(
+                0,
+                minimum
+                        - (int) placedOrFinishedPods(group)
+                                .filter(pod -> pod.taskName().equals(taskName))
+                                .count());
+    }
+
+    private boolean wastesQuota(ObjectView pod) {
+        return pod.node().isEmpty()
+                && world.store()
+                        .find(PodGroup.class, pod.group())
+                        .filter(group -> jobOf(group).isPresent()
+                                && podsOf(group).noneMatch(ObjectView::occupiesNode)
+                                && !hasPods(group)
+                                && !waitsForPodNames(group))
+                        .isPresent();
+    }
+
+    /** The members that need no node: they have one, or a result. A vcjob's failed pod is not replaced, so it counts. */
+    Stream<ObjectView> placedOrFinishedPods(ObjectView group) {
+        return podsOf(group)
+                .filter(pod -> (pod.occupiesNode() && !pod.terminating())
+                        || (pod.hasResult()
+                                && (pod.phase().equals("Succeeded")
+                                        || jobOf(group).isPresent())));
+    }
+
+    private Stream<ObjectView> pendingPods(ObjectView group) {
+        return podsOf(group).filter(pod -> pod.node().isEmpty());
+    }
+
+    Stream<ObjectView> podsOf(ObjectView group) {
+        return world.store().pods().filter(pod -> pod.group().equals(group.name));
+    }
+
+    Optional<ObjectView> jobOf(ObjectView group) {
+        return world.store()
+                .find(Job.class, group.metadata().at("/ownerReferences/0/name").asText())
+                .filter(job -> job.uid.equals(group.owner()));
+    }
+}

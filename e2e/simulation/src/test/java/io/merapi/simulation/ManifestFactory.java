@@ -1,0 +1,159 @@
+package io.merapi.simulation;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.merapi.api.Json;
+import io.merapi.api.WireValues;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+
+/** The objects that simulated users write. */
+final class ManifestFactory {
+
+    static final String REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
+    static final String HOLD = "merapi.io/hold";
+    static final String FORCE_DELETE = "merapi.io/force-delete-lost-pods";
+
+    /** On a pod: for how many seconds it works. */
+    static final String RUNS_FOR = "example.org/runs-for";
+
+    private ManifestFactory() {}
+
+    /** JSON with single quotes. */
+    static ObjectNode parse(String json) {
+        return read(json.replace('\'', '"'));
+    }
+
+    static ObjectNode read(String json) {
+        try {
+            return (ObjectNode) Json.MAPPER.readTree(json);
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static ObjectNode named(String name) {
+        ObjectNode object = Json.object();
+        object.putObject("metadata").put("name", name);
+        return object;
+    }
+
+    static ObjectNode node(String name, String rack, CpusAndGpus capacity) {
+        ObjectNode node = named(name);
+        node.withObject("/metadata/labels").put(NodeOperator.HOSTNAME, name).put(NodeOperator.RACK, rack);
+        node.putObject("status")
+                .set("allocatable", capacity.quantities().put("memory", "64Gi").put("pods", "110"));
+        return node;
+    }
+
+    /** Two racks under one spine. */
+    static List<ObjectNode> network() {
+        String rack = """
+                {'metadata': {'name': '%1$s'}, 'spec': {'tier': 1, 'members': [
+                  {'type': 'Node', 'selector': {'labelMatch': {'matchLabels': {'%2$s': '%1$s'}}}}]}}""";
+        return List.of(
+                parse(rack.formatted("rack0", NodeOperator.RACK)),
+                parse(rack.formatted("rack1", NodeOperator.RACK)),
+                parse("""
+                {'metadata': {'name': 'spine'}, 'spec': {'tier': 2, 'members': [
+                  {'type': 'HyperNode', 'selector': {'regexMatch': {'pattern': '^rack'}}}]}}"""));
+    }
+
+    static ObjectNode gpuKind(String name, String resource, String memory) {
+        ObjectNode kind = named(name);
+        kind.putObject("spec").put("resourceName", resource).put("memory", memory);
+        return kind;
+    }
+
+    static ObjectNode queue(String name, int weight) {
+        ObjectNode queue = named(name);
+        queue.putObject("spec").put("weight", weight).put("reclaimable", true);
+        return queue;
+    }
+
+    static ObjectNode job(String name, String queue) {
+        ObjectNode job = named(name);
+        job.putObject("spec").put("schedulerName", "volcano").put("queue", queue);
+        return job;
+    }
+
+    /** Returns the task. */
+    static ObjectNode addTask(ObjectNode job, int replicas, ObjectNode template) {
+        ArrayNode tasks = job.withArray("/spec/tasks");
+        return tasks.addObject()
+                .put("name", "t" + tasks.size())
+                .put("replicas", replicas)
+                .set("template", template);
+    }
+
+    /** A {@code length} of zero leaves it to the kubelet. */
+    static ObjectNode template(String scheduler, CpusAndGpus request, Duration length) {
+        ObjectNode template = Json.object();
+        if (length.isPositive()) {
+            template.withObject("/metadata/annotations").put(RUNS_FOR, Long.toString(length.toSeconds()));
+        }
+        template.putObject("spec")
+                .put("schedulerName", scheduler)
+                .put("restartPolicy", "Never")
+                .putArray("containers")
+                .addObject()
+                .put("name", "main")
+                .put("image", "work")
+                .putObject("resources")
+                .set("requests", request.quantities());
+        return template;
+    }
+
+    static ObjectNode ownedBy(ObjectNode template, String kind, String uid) {
+        template.withArray("/metadata/ownerReferences")
+                .addObject()
+                .put("apiVersion", "example.org/v1")
+                .put("kind", kind)
+                .put("name", uid)
+                .put("uid", uid)
+                .put("controller", true);
+        return template;
+    }
+
+    static ObjectNode podOf(ObjectNode template, String name) {
+        ObjectNode pod = template.deepCopy();
+        pod.withObjectProperty("metadata").put("name", name);
+        return pod;
+    }
+
+    static String rejection(String reason, String message) {
+        return "{'status': {'phase': 'Failed', 'reason': '%s', 'message': 'Pod was rejected: %s'}}"
+                .formatted(reason, message);
+    }
+
+    static String disruptionTarget(String reason) {
+        return "{'status': {'conditions': [{'type': 'DisruptionTarget', 'status': 'True', 'reason': '%s'}]}}"
+                .formatted(reason);
+    }
+
+    static ObjectNode binding(String node, Instant now) {
+        ObjectNode patch = Json.object();
+        patch.putObject("spec").put("nodeName", node);
+        patch.putObject("status")
+                .putArray("conditions")
+                .addObject()
+                .put("type", "PodScheduled")
+                .put("status", "True")
+                .put("lastTransitionTime", WireValues.formatTime(now));
+        return patch;
+    }
+
+    static ObjectNode command(String name, String action, ObjectView target) {
+        ObjectNode command = named(name).put("action", action);
+        command.putObject("target")
+                .put("apiVersion", HasMetadata.getApiVersion(target.kind))
+                .put("kind", target.kind.getSimpleName())
+                .put("name", target.name)
+                .put("uid", target.uid);
+        return command;
+    }
+}

@@ -1,0 +1,220 @@
+package io.merapi.simulation;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Node;
+import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.topology.HyperNode;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** The nodes and what befalls them. It also plays Kubernetes' node lifecycle controller, and the administrator who drains and repairs. */
+final class NodeOperator {
+    static final String RACK = "example.org/rack";
+    static final String HOSTNAME = "kubernetes.io/hostname";
+    static final String OUT_OF_SERVICE = "node.kubernetes.io/out-of-service";
+
+    private static final String UNREACHABLE = """
+            {'key': 'node.kubernetes.io/unreachable', 'effect': 'NoSchedule'},
+            {'key': 'node.kubernetes.io/unreachable', 'effect': 'NoExecute'}""";
+
+    /** Which pods a node's kubelet rejects, and the status that it gives them. */
+    private record PodRejection(Predicate<ObjectView> appliesTo, String reason, String message) {}
+
+    private static final List<PodRejection> REJECTIONS = List.of(
+            new PodRejection(_ -> true, "OutOfcpu", "Node has too little of a resource: cpu"),
+            new PodRejection(
+                    pod -> pod.request().gpus() > 0,
+                    "UnexpectedAdmissionError",
+                    "Allocate failed due to requested number of devices unavailable, which is unexpected"),
+            new PodRejection(
+                    pod -> pod.request().gpus() > 0,
+                    "UnexpectedAdmissionError",
+                    "Allocate failed due to rpc error: code = Unknown desc = device is gone, which is unexpected"));
+
+    private final SimulatedCluster cluster;
+    private final RecordedObjects recordedObjects;
+    private final SeededRandom random;
+    private final Map<String, CpusAndGpus> sizes = new LinkedHashMap<>();
+    private final Map<String, PodRejection> rejections = new HashMap<>();
+
+    /** For each dead node, what its kubelet will do if it comes back. */
+    private final Map<String, List<Runnable>> deferredByDeadNode = new TreeMap<>();
+
+    NodeOperator(SimulatedCluster cluster) {
+        this.cluster = cluster;
+        this.recordedObjects = cluster.store();
+        this.random = cluster.random();
+        boolean crowded = random.has(ScenarioFeature.MANY_VICTIMS);
+        int least = random.has(ScenarioFeature.TOPOLOGY) || random.has(ScenarioFeature.GPU_KINDS) ? 2 : 1;
+        int nodes = crowded ? random.between(4, 5) : random.scale() * random.between(least, 3);
+        for (int node = 0; node < nodes; node++) {
+            int cpus = crowded ? 3 : random.between(3, 8);
+            int gpus = node == 0 ? 2 : random.between(0, 2);
+            boolean amd = random.has(ScenarioFeature.GPU_KINDS) && node % 2 == 1;
+            sizes.put("node" + node, new CpusAndGpus(cpus, amd ? 0 : gpus, amd ? gpus : 0));
+        }
+        register();
+        if (random.has(ScenarioFeature.TOPOLOGY)) {
+            ManifestFactory.network()
+                    .forEach(hyperNode -> recordedObjects.create(Actor.USER, HyperNode.class, hyperNode));
+        }
+        if (random.has(ScenarioFeature.GPU_KINDS)) {
+            recordedObjects.create(
+                    Actor.USER,
+                    GpuKind.class,
+                    ManifestFactory.gpuKind(CpusAndGpus.NVIDIA_KIND, CpusAndGpus.NVIDIA, "8Gi"));
+            recordedObjects.create(
+                    Actor.USER, GpuKind.class, ManifestFactory.gpuKind(CpusAndGpus.AMD_KIND, CpusAndGpus.AMD, "16Gi"));
+        }
+    }
+
+    List<String> names() {
+        return List.copyOf(sizes.keySet());
+    }
+
+    /** Runs a kubelet's action at once, or when its dead node comes back. */
+    void whenAlive(String node, Runnable action) {
+        if (deferredByDeadNode.containsKey(node)) {
+            deferredByDeadNode.get(node).add(action);
+        } else {
+            action.run();
+        }
+    }
+
+    /** The status of a pod that its node rejects through a defect of its own. */
+    Optional<String> rejection(ObjectView pod) {
+        return Optional.ofNullable(rejections.get(pod.node()))
+                .filter(podRejection -> podRejection.appliesTo().test(pod))
+                .map(podRejection -> ManifestFactory.rejection(podRejection.reason(), podRejection.message()));
+    }
+
+    void injectFaults() {
+        on(Fault.NODE_VANISHES, node -> {
+            recordedObjects.remove(Actor.USER, node);
+            cluster.clock().after(random.seconds(0, 60), this::register);
+        });
+        on(
+                Fault.NODE_SHRINKS,
+                node -> recordedObjects.patch(
+                        Actor.KUBELET,
+                        node,
+                        "{'status': {'allocatable': {'cpu': '%d', 'nvidia.com/gpu': null}}}"
+                                .formatted(random.between(1, 3))));
+        on(Fault.NODE_DIES, this::die);
+        on(Fault.NODE_REJECTS, node -> rejections.put(node.name, random.oneOf(REJECTIONS)));
+        on(Fault.NODE_DRAINED, this::drain);
+    }
+
+    private void on(Fault fault, Consumer<ObjectView> action) {
+        if (random.injects(fault)) {
+            random.anyOf(recordedObjects.all(Node.class).stream()
+                            .filter(node -> !deferredByDeadNode.containsKey(node.name))
+                            .toList())
+                    .ifPresent(action);
+        }
+    }
+
+    private void drain(ObjectView node) {
+        recordedObjects.patch(Actor.USER, node, "{'spec': {'unschedulable': true}}");
+        evictAll(node, "EvictionByEvictionAPI");
+        cluster.later(
+                random.seconds(1, 120),
+                node,
+                drained -> recordedObjects.patch(Actor.USER, drained, "{'spec': {'unschedulable': null}}"));
+    }
+
+    private void evictAll(ObjectView node, String reason) {
+        recordedObjects
+                .pods()
+                .filter(pod ->
+                        pod.occupiesNode() && !pod.terminating() && pod.node().equals(node.name))
+                .toList()
+                .forEach(pod -> recordedObjects.delete(
+                        Actor.KUBERNETES,
+                        recordedObjects.patch(Actor.KUBERNETES, pod, ManifestFactory.disruptionTarget(reason))));
+    }
+
+    private void die(ObjectView node) {
+        var postponed = new ArrayList<Runnable>();
+        deferredByDeadNode.put(node.name, postponed);
+        Duration noticed = random.seconds(5, 50);
+        whileDead(
+                noticed, node, now -> recordedObjects.patch(Actor.KUBERNETES, now, condition("Unknown", UNREACHABLE)));
+        whileDead(noticed.plus(random.seconds(1, 300)), node, this::keepEvicting);
+        Duration fate = noticed.plus(random.seconds(1, 600));
+        switch (random.between(0, 4)) {
+            case 0 -> whileDead(fate, node, _ -> revive(node.name));
+            case 1 -> whileDead(fate, node, this::takeOutOfService);
+            case 2 -> whileDead(fate, node, now -> recordedObjects.remove(Actor.USER, now));
+            default -> {
+                // Nobody sees to it until everything is repaired.
+            }
+        }
+    }
+
+    /** A node that has come back and died again is in another outage, which has its own events. */
+    @SuppressWarnings("ReferenceEquality")
+    private void whileDead(Duration delay, ObjectView node, Consumer<ObjectView> action) {
+        List<Runnable> outage = deferredByDeadNode.get(node.name);
+        cluster.later(delay, node, now -> {
+            if (outage == deferredByDeadNode.get(node.name)) {
+                action.accept(now);
+            }
+        });
+    }
+
+    /** A scheduler that has not heard of the death may bind more pods there. */
+    private void keepEvicting(ObjectView node) {
+        evictAll(node, "DeletionByTaintManager");
+        whileDead(Duration.ofMinutes(1), node, this::keepEvicting);
+    }
+
+    private void takeOutOfService(ObjectView node) {
+        String taint = ", {'key': '%s', 'value': 'nodeshutdown', 'effect': 'NoExecute'}".formatted(OUT_OF_SERVICE);
+        evictAll(
+                recordedObjects.patch(Actor.USER, node, condition("Unknown", UNREACHABLE + taint)),
+                "DeletionByTaintManager");
+    }
+
+    private void revive(String name) {
+        List<Runnable> postponed = deferredByDeadNode.remove(name);
+        recordedObjects
+                .find(Node.class, name)
+                .ifPresent(node -> recordedObjects.patch(Actor.KUBELET, node, condition("True", "")));
+        postponed.forEach(Runnable::run);
+    }
+
+    private static String condition(String ready, String taints) {
+        return "{'spec': {'taints': [%s]}, 'status': {'conditions': [{'type': 'Ready', 'status': '%s'}]}}"
+                .formatted(taints, ready);
+    }
+
+    /** Each kubelet that lives makes its node, or reports its true size. */
+    void register() {
+        int index = 0;
+        for (var machine : sizes.entrySet()) {
+            ObjectNode manifest = ManifestFactory.node(machine.getKey(), "rack" + index++ % 2, machine.getValue());
+            if (!deferredByDeadNode.containsKey(machine.getKey())) {
+                recordedObjects
+                        .find(Node.class, machine.getKey())
+                        .ifPresentOrElse(
+                                node -> recordedObjects.patch(Actor.KUBELET, node, manifest),
+                                () -> recordedObjects.create(Actor.KUBELET, Node.class, manifest));
+            }
+        }
+    }
+
+    void repair() {
+        rejections.clear();
+        List.copyOf(deferredByDeadNode.keySet()).forEach(this::revive);
+        register();
+    }
+}

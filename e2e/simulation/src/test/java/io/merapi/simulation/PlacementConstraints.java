@@ -1,0 +1,80 @@
+package io.merapi.simulation;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The rules for a pod's node, in the forms in which {@link WorkloadGenerator} and the controller write them. */
+final class PlacementConstraints {
+    private PlacementConstraints() {}
+
+    /** The rule that forbids the node, if one does. */
+    static Optional<String> violated(PodPlacements placements, ObjectView group, JsonNode pod, ObjectView node) {
+        // Only a pinned pod has a toleration, which lets it past a cordon.
+        boolean open = pod.path("spec").has("tolerations") ? !node.unreachable() : node.schedulable();
+        if (!open || !selects(pod, node)) {
+            return Optional.of("its node's state or labels");
+        }
+        if (placements.placed().stream()
+                .anyMatch(other -> other.node().equals(node.name)
+                        && (matches(pod, "podAntiAffinity", other.pod())
+                                || matches(other.pod(), "podAntiAffinity", pod)))) {
+            return Optional.of("an anti-affinity");
+        }
+        if (group.annotation("merapi.io/single-node").equals("true")
+                && anyDiffers(placements.podsOf(group).map(PodPlacements.PlacedPod::node), node.name)) {
+            return Optional.of("single-node");
+        }
+        if (group.spec().at("/networkTopology/mode").asText().equals("hard")
+                && anyDiffers(
+                        placements.podsOf(group).map(peer -> placements.rack(peer.node())),
+                        placements.rack(node.name))) {
+            return Optional.of("its network topology");
+        }
+        return Optional.empty();
+    }
+
+    /** Whether the pod's affinity surely holds. It is always for its own label, so the first pod may go anywhere. */
+    static boolean satisfiesPodAffinity(PodPlacements placements, JsonNode pod, ObjectView node) {
+        return !anyDiffers(
+                placements.placed().stream()
+                        .filter(other -> matches(pod, "podAffinity", other.pod()))
+                        .map(other -> placements.rack(other.node())),
+                placements.rack(node.name));
+    }
+
+    private static boolean anyDiffers(Stream<String> places, String place) {
+        return places.anyMatch(other -> !other.equals(place));
+    }
+
+    static boolean selects(JsonNode pod, ObjectView node) {
+        JsonNode spec = pod.path("spec");
+        JsonNode term = required(pod, "nodeAffinity").path("nodeSelectorTerms").path(0);
+        return spec.path("nodeName").asText(node.name).equals(node.name)
+                && hasLabels(node.json, spec.path("nodeSelector"))
+                && term.path("matchFields").valueStream().allMatch(rule -> allows(rule, node.name))
+                && term.path("matchExpressions")
+                        .valueStream()
+                        .allMatch(
+                                rule -> allows(rule, node.label(rule.path("key").asText())));
+    }
+
+    private static boolean allows(JsonNode rule, String value) {
+        return rule.path("values").valueStream().anyMatch(each -> each.asText().equals(value));
+    }
+
+    private static boolean matches(JsonNode pod, String sort, JsonNode other) {
+        JsonNode terms = required(pod, sort);
+        return !terms.isEmpty() && hasLabels(other, terms.at("/0/labelSelector/matchLabels"));
+    }
+
+    private static JsonNode required(JsonNode pod, String sort) {
+        return pod.path("spec").path("affinity").path(sort).path(ManifestFactory.REQUIRED);
+    }
+
+    private static boolean hasLabels(JsonNode object, JsonNode wanted) {
+        return wanted.propertyStream()
+                .allMatch(label -> label.getValue()
+                        .equals(object.path("metadata").path("labels").path(label.getKey())));
+    }
+}

@@ -1,0 +1,188 @@
+package io.merapi.simulation;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.batch.Job;
+import io.merapi.api.bus.Command;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** Judges each write as it is stored, by what has truly happened to each job. */
+final class WriteChecker {
+    private static final Set<String> FINAL_PHASES = Set.of("Completed", "Failed", "Terminated");
+
+    /** One for each phase of a job. */
+    private static final int MAX_CONDITIONS = 10;
+
+    /** Once the faults have stopped, a pod of one name is evicted, or rejected by one node, no more often than this in the window. */
+    private static final int MAX_REPEATS = 8;
+
+    private static final Duration REPEAT_WINDOW = Duration.ofMinutes(3);
+
+    private static final class JobHistory {
+        /** Each may cost one retry. A pod that was marked as a disruption's target is none. */
+        final Set<String> retryCauses = new HashSet<>();
+
+        final Set<String> succeededPods = new HashSet<>();
+
+        /** The names of pods that may have gone before their result was stored. */
+        final Set<String> podsDeletedByOthers = new HashSet<>();
+
+        ObjectView job;
+        boolean mayRunAgain;
+        int lowestMinAvailable = Integer.MAX_VALUE;
+    }
+
+    private final SimulatedCluster cluster;
+    private final Map<String, JobHistory> jobs = new HashMap<>();
+    private final Set<String> nodesEverUnreachable = new HashSet<>();
+
+    /** A job that lets its lost pods be force-deleted also speaks for deleted jobs of its name. */
+    private final Set<String> jobsAllowingForceDeletion = new HashSet<>();
+
+    private final Map<String, Deque<Instant>> repeats = new HashMap<>();
+
+    WriteChecker(SimulatedCluster cluster) {
+        this.cluster = cluster;
+        cluster.store().observe(this::check);
+    }
+
+    static boolean hasEnded(ObjectView job) {
+        return FINAL_PHASES.contains(job.phase());
+    }
+
+    /** A pod with a volume may still be writing to it. */
+    static boolean mayForceDelete(ObjectView pod, ObjectView job) {
+        return pod.spec().path("volumes").findValue("nfs") == null
+                || job.annotation(ManifestFactory.FORCE_DELETE).equals("true");
+    }
+
+    private void check(RecordedObjects.ObjectChange objectChange) {
+        ObjectView object = objectChange.object();
+        InvariantViolation.throwUnless(
+                object.status().path("conditions").size() <= MAX_CONDITIONS,
+                () -> "the conditions of " + object + " pile up");
+        if (object.kind == Pod.class && objectChange.before() == null) {
+            checkPodCreation(objectChange, historyOf(object.owner()));
+        } else if (object.kind == Pod.class) {
+            checkPodChange(objectChange, historyOf(object.owner()));
+        } else if (object.kind == Job.class && !objectChange.gone()) {
+            checkJobChange(objectChange, historyOf(object.uid));
+        } else if (object.kind == Node.class && object.unreachable()) {
+            nodesEverUnreachable.add(object.name);
+        } else if (object.kind == Command.class) {
+            JobHistory job = historyOf(object.json.at("/target/uid").asText());
+            job.mayRunAgain = true;
+            if (object.json.path("action").asText().equals("RestartJob")) {
+                job.retryCauses.add(object.uid);
+            }
+        }
+    }
+
+    private void checkPodCreation(RecordedObjects.ObjectChange objectChange, JobHistory job) {
+        ObjectView pod = objectChange.object();
+        if (objectChange.actor() != Actor.CONTROLLER) {
+            return;
+        }
+        InvariantViolation.throwUnless(
+                job.mayRunAgain || !job.succeededPods.contains(pod.name) || job.podsDeletedByOthers.contains(pod.name),
+                () -> pod + " runs again, though it has succeeded");
+        if (!pod.node().isEmpty()) {
+            new GroupDemand(cluster)
+                    .placements()
+                    .queueOverCapability(job.job.queue(), pod.request())
+                    .ifPresent(full -> {
+                        throw new InvariantViolation(
+                                pod + " is created on a node, and takes " + full + " past its capability");
+                    });
+            cluster.charges().recordCharge(pod, pod.node(), job.job.queue());
+        }
+    }
+
+    private void checkPodChange(RecordedObjects.ObjectChange objectChange, JobHistory job) {
+        ObjectView pod = objectChange.object();
+        ObjectView before = objectChange.before();
+        InvariantViolation.throwUnless(
+                objectChange.actor() != Actor.SCHEDULER || pod.usesOurScheduler(),
+                () -> "the scheduler wrote " + pod + ", which is another's");
+        if (objectChange.gone()
+                && before.occupiesNode()
+                && (objectChange.actor() == Actor.CONTROLLER || objectChange.actor() == Actor.SCHEDULER)) {
+            InvariantViolation.throwUnless(
+                    job.job != null
+                            && (mayForceDelete(pod, job.job) || jobsAllowingForceDeletion.contains(job.job.name))
+                            && pod.isPastGracePeriod(objectChange.at())
+                            && nodesEverUnreachable.contains(pod.node()),
+                    () -> pod + " is force-deleted, though it may still run");
+        }
+        boolean deleted = !before.terminating() && (objectChange.gone() || pod.terminating());
+        if (deleted && objectChange.actor() != Actor.CONTROLLER) {
+            job.podsDeletedByOthers.add(pod.name);
+            if (!pod.disrupted()) {
+                job.retryCauses.add(pod.uid);
+            }
+        }
+        if (deleted && objectChange.actor() == Actor.SCHEDULER) {
+            countRepeat(pod.name + " is evicted", objectChange.at());
+        }
+        if (pod.rejectedByKubelet() && !before.rejectedByKubelet()) {
+            countRepeat(pod.name + " is rejected by " + pod.node(), objectChange.at());
+        }
+        if (pod.hasResult() && !before.finished()) {
+            if (pod.phase().equals("Succeeded")) {
+                job.succeededPods.add(pod.name);
+            } else if (objectChange.actor() == Actor.KUBELET) {
+                job.retryCauses.add(pod.uid);
+            }
+        }
+    }
+
+    private void countRepeat(String what, Instant now) {
+        if (cluster.random().haveFaultsStopped()) {
+            Deque<Instant> times = repeats.computeIfAbsent(what, _ -> new ArrayDeque<>());
+            times.add(now);
+            times.removeIf(time -> time.plus(REPEAT_WINDOW).isBefore(now));
+            InvariantViolation.throwUnless(times.size() <= MAX_REPEATS, () -> what + " again and again");
+        }
+    }
+
+    private void checkJobChange(RecordedObjects.ObjectChange objectChange, JobHistory history) {
+        ObjectView job = objectChange.object();
+        ObjectView before = objectChange.before();
+        history.job = job;
+        if (job.annotation(ManifestFactory.FORCE_DELETE).equals("true")) {
+            jobsAllowingForceDeletion.add(job.name);
+        }
+        history.lowestMinAvailable = Math.min(
+                history.lowestMinAvailable, job.spec().path("minAvailable").asInt());
+        history.mayRunAgain |= !job.spec().path("policies").isEmpty()
+                || !job.annotation("merapi.io/suspend").isEmpty()
+                || job.metadata().path("generation").asInt() > 1;
+        if (before == null) {
+            return;
+        }
+        int retries = job.status().path("retryCount").asInt();
+        InvariantViolation.throwUnless(
+                retries >= before.status().path("retryCount").asInt() && retries <= history.retryCauses.size(),
+                () -> job + " has spent " + retries + " retries on " + history.retryCauses.size() + " mishaps");
+        InvariantViolation.throwUnless(
+                !hasEnded(before) || job.phase().equals(before.phase()),
+                () -> job + " was " + before.phase() + ", and is now " + job.phase());
+        InvariantViolation.throwUnless(
+                !job.phase().equals("Completed") || history.succeededPods.size() >= history.lowestMinAvailable,
+                () -> job + " is Completed with only " + history.succeededPods + " done");
+        InvariantViolation.throwUnless(
+                !job.phase().equals("Failed") || !history.retryCauses.isEmpty(),
+                () -> job + " has failed for no cause");
+    }
+
+    private JobHistory historyOf(String uid) {
+        return jobs.computeIfAbsent(uid, _ -> new JobHistory());
+    }
+}

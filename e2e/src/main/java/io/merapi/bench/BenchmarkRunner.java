@@ -1,0 +1,147 @@
+package io.merapi.bench;
+
+import io.merapi.bench.core.JmhRunner;
+import io.merapi.bench.core.TraceReplay;
+import io.merapi.bench.results.BenchmarkReport;
+import io.merapi.bench.results.CoreResult;
+import io.merapi.bench.results.MarkdownTables;
+import io.merapi.bench.results.MeasuredSystem;
+import io.merapi.bench.results.StartupResult;
+import io.merapi.bench.results.SvgChart;
+import io.merapi.bench.results.TraceResult;
+import io.merapi.bench.results.Workload;
+import io.merapi.bench.results.WorkloadResult;
+import io.merapi.bench.workloads.BenchCluster;
+import io.merapi.bench.workloads.OtherSchedulers;
+import io.merapi.bench.workloads.StartupBenchmark;
+import io.merapi.bench.workloads.WorkloadRunner;
+import io.merapi.bench.workloads.WorkloadSizes;
+import io.merapi.sandbox.config.ProjectPaths;
+import io.merapi.sandbox.host.CommandResult;
+import io.merapi.sandbox.host.Executables;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Runs each workload on each contender, and writes the report. */
+public final class BenchmarkRunner {
+    /** {@code limit} is how long a contender gets for one run */
+    public record Options(
+            ProjectPaths project, Path out, @Nullable Path volcano, WorkloadSizes sizes, int runs, Duration limit) {}
+
+    private final Options options;
+    private final PrintStream progress;
+    private final Map<String, String> environment = new LinkedHashMap<>();
+    private final List<WorkloadResult> results = new ArrayList<>();
+    private final List<StartupResult> starts = new ArrayList<>();
+    private @Nullable CoreResult core;
+    private List<TraceResult> traces = List.of();
+
+    BenchmarkRunner(Options options, PrintStream progress) {
+        this.options = options;
+        this.progress = progress;
+    }
+
+    BenchmarkReport run(Set<Workload> workloads, Set<MeasuredSystem> systems) throws IOException, InterruptedException {
+        recordEnvironment();
+        for (Workload workload : workloads) {
+            switch (workload) {
+                case CORE -> measureCore();
+                case TRACE -> replayTraces();
+                case START -> measureStartup(systems);
+                case BURST, BIG, STUCK, LATENCY, MANY, BACKLOG -> runWorkload(workload, systems);
+            }
+        }
+        return report();
+    }
+
+    private void measureCore() throws IOException {
+        progress.println("core");
+        core = new JmhRunner(options.out(), options.sizes().shrink()).run();
+        save();
+    }
+
+    private void replayTraces() throws IOException {
+        progress.println("trace");
+        traces = TraceReplay.replayAll(options.sizes().shrink());
+        save();
+    }
+
+    private void measureStartup(Set<MeasuredSystem> systems) throws IOException, InterruptedException {
+        for (MeasuredSystem build :
+                systems.stream().filter(MeasuredSystem::isMerapi).toList()) {
+            progress.println("start, " + build);
+            starts.addAll(StartupBenchmark.measure(options, build));
+        }
+        save();
+    }
+
+    private void runWorkload(Workload workload, Set<MeasuredSystem> systems) throws IOException, InterruptedException {
+        for (MeasuredSystem measuredSystem : systems) {
+            progress.println(workload + ", " + measuredSystem);
+            try (BenchCluster cluster = BenchCluster.open(options, measuredSystem, workload)) {
+                results.add(
+                        new WorkloadRunner(cluster, workload, options, step -> progress.println("  " + step)).run());
+            }
+            save();
+        }
+    }
+
+    private void recordEnvironment() throws IOException {
+        WorkloadSizes sizes = options.sizes();
+        environment.put("date", LocalDate.now(ZoneOffset.UTC).toString());
+        String cpu = Files.readAllLines(Path.of("/proc/cpuinfo")).stream()
+                .filter(line -> line.startsWith("model name"))
+                .map(line -> line.substring(line.indexOf(':') + 1).strip())
+                .findFirst()
+                .orElse(System.getProperty("os.arch"));
+        environment.put("machine", Runtime.getRuntime().availableProcessors() + " cores of " + cpu);
+        environment.put("java", Runtime.version().toString());
+        environment.put("kubernetes", version("kube-apiserver"));
+        environment.put("etcd", version("etcd"));
+        if (options.volcano() != null) {
+            environment.put("volcano", OtherSchedulers.volcanoVersion(options.volcano()));
+        }
+        environment.put(
+                "sizes", sizes.nodes() + " nodes, " + sizes.pods() + " pods, " + sizes.waitingJobs() + " waiting jobs");
+    }
+
+    private static String version(String program) {
+        String first = CommandResult.run(
+                        new ProcessBuilder(Executables.require(program).toString(), "--version"), "")
+                .stdout()
+                .lines()
+                .findFirst()
+                .orElse("");
+        return first.substring(first.lastIndexOf(' ') + 1);
+    }
+
+    private BenchmarkReport report() {
+        return new BenchmarkReport(
+                environment,
+                options.sizes().pods(),
+                options.sizes().idleWindow().toMillis() / 1e3,
+                List.copyOf(results),
+                core,
+                traces,
+                List.copyOf(starts));
+    }
+
+    /** After every step, so that an interrupted hour is not lost. */
+    private void save() throws IOException {
+        BenchmarkReport report = report();
+        Files.writeString(options.out().resolve("results.md"), MarkdownTables.of(report));
+        Files.writeString(options.out().resolve("results.json"), report.toJson());
+        Files.writeString(options.out().resolve("results.svg"), SvgChart.of(report));
+    }
+}

@@ -1,0 +1,102 @@
+package io.merapi.bench.core;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.api.ObjectRef;
+import io.merapi.api.placement.NodeConstraints;
+import io.merapi.scheduler.Scheduler;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.facts.pod.HardwareRequirement;
+import io.merapi.scheduler.facts.pod.PodNodeRequirements;
+import io.merapi.scheduler.facts.quota.PodQuotaAttributes;
+import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.plan.Plan;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** A scheduler, a clock, and watches that answer at once. */
+final class SchedulerHarness {
+    private final Scheduler scheduler = new Scheduler();
+    private Instant now = SyntheticObjects.START;
+
+    List<Effect.Bind> decide(List<? extends Change> changes) {
+        return effects(plan(changes, now.plusMillis(1)), Effect.Bind.class);
+    }
+
+    Plan plan(List<? extends Change> changes, Instant time) {
+        now = time;
+        Plan plan = scheduler.decide(changes, now);
+        for (Effect.ReportFailure failure : effects(plan, Effect.ReportFailure.class)) {
+            throw new IllegalStateException(failure.message(), failure.cause());
+        }
+        return plan;
+    }
+
+    Instant now() {
+        return now;
+    }
+
+    static <E extends Effect> List<E> effects(Plan plan, Class<E> kind) {
+        return plan.effects().stream().filter(kind::isInstance).map(kind::cast).toList();
+    }
+
+    /** The group as the watch would show it after this write. */
+    static PodGroupFacts afterStatusWrite(PodGroupFacts group, Effect.UpdatePodGroupStatus write) {
+        return new PodGroupFacts(group.ref(), group.created(), group.spec(), write.status());
+    }
+
+    /** A benchmark of a core that places fewer pods would flatter it. */
+    static List<Effect.Bind> requireBinds(int pods, List<Effect.Bind> binds) {
+        if (binds.size() != pods) {
+            throw new IllegalStateException(binds.size() + " pods were bound, where " + pods + " should be");
+        }
+        return binds;
+    }
+
+    /** Shows the pods running. {@code created} holds them as they were created. */
+    void reportRunning(List<Effect.Bind> binds, List<Change> created) {
+        decide(runningPods(binds, created));
+    }
+
+    static List<PodFacts> runningPods(List<Effect.Bind> binds, List<Change> created) {
+        Map<ObjectRef, Effect.Bind> byPod = binds.stream().collect(Collectors.toMap(Effect.Bind::pod, bind -> bind));
+        return created.stream()
+                .filter(PodFacts.class::isInstance)
+                .map(PodFacts.class::cast)
+                .map(pod -> new PodFacts(
+                        pod.ref(),
+                        "",
+                        pod.group(),
+                        requireNonNull(byPod.get(pod.ref())).queue(),
+                        pod.role(),
+                        pod.priority(),
+                        pod.priorityClass(),
+                        pod.created(),
+                        new PodNodeRequirements(
+                                pod.requirements().requests(), NodeConstraints.NONE, HardwareRequirement.ANY, null),
+                        requireNonNull(byPod.get(pod.ref())).node(),
+                        PodFacts.Status.RUNNING,
+                        "",
+                        null,
+                        null,
+                        pod.labels(),
+                        pod.constraints(),
+                        List.of(),
+                        PodQuotaAttributes.NONE,
+                        pod.preemption()))
+                .toList();
+    }
+
+    /** The deletion of each of a gang's objects. */
+    static List<Change> deletions(List<Change> gang) {
+        return gang.reversed().stream()
+                .<Change>map(created -> created instanceof PodFacts pod
+                        ? new Change.PodDeleted(pod.ref().uid())
+                        : new Change.PodGroupDeleted(((PodGroupFacts) created).ref()))
+                .toList();
+    }
+}

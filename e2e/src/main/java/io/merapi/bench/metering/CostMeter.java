@@ -1,0 +1,148 @@
+package io.merapi.bench.metering;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.bench.client.HttpConnection;
+import io.merapi.bench.client.RequestPool;
+import io.merapi.bench.results.RunCost;
+import io.merapi.sandbox.host.Await;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Reads what the processes and the API server have counted, from when it was made. */
+public final class CostMeter {
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
+    private static final Duration QUIET_PERIOD = Duration.ofSeconds(2);
+
+    /** A system that repeats its events for as long as anything waits is never quiet. */
+    private static final Duration MAX_EVENTS_ONLY_PERIOD = Duration.ofSeconds(30);
+
+    private static final Pattern LABEL = Pattern.compile("(\\w+)=\"([^\"]*)\"");
+    private static final Set<String> WRITE_VERBS =
+            Set.of("POST", "PUT", "PATCH", "APPLY", "DELETE", "DELETECOLLECTION");
+
+    private final RequestPool requests;
+    private final Map<String, ProcessStats> processes;
+    private final Map<String, Long> writesBefore;
+    private final Map<String, Double> cpuBefore;
+    private Map<String, Double> cpuAtTimedEnd = Map.of();
+
+    public CostMeter(RequestPool requests, Map<String, ProcessStats> processes) throws IOException {
+        this.requests = requests;
+        this.processes = processes;
+        this.writesBefore = totalWrites();
+        for (ProcessStats process : processes.values()) {
+            process.resetPeak();
+        }
+        this.cpuBefore = totalCpu();
+    }
+
+    public void timedPartEnded() throws IOException {
+        cpuAtTimedEnd = totalCpu();
+    }
+
+    /** Waits until nothing but leases is written, and counts up to the last write. */
+    public RunCost costUntilQuiet(Duration limit) throws IOException {
+        var watch = new Object() {
+            Map<String, Long> writes = writesBefore;
+            Map<String, Double> cpu = totalCpu();
+            Instant lastWrite = Instant.now();
+            Instant lastBesideEvents = lastWrite;
+
+            boolean isOver() throws IOException {
+                Map<String, Double> cpuNow = totalCpu();
+                Map<String, Long> now = totalWrites();
+                Map<String, Long> newWrites = difference(writes, now);
+                writes = now;
+                if (RunCost.countWrites(newWrites, RunCost.LEASES) > 0) {
+                    cpu = cpuNow;
+                    lastWrite = Instant.now();
+                }
+                if (RunCost.countWrites(newWrites, RunCost.LEASES, RunCost.EVENTS) > 0) {
+                    lastBesideEvents = lastWrite;
+                }
+                return isQuiet()
+                        || lastBesideEvents.plus(MAX_EVENTS_ONLY_PERIOD).isBefore(lastWrite);
+            }
+
+            boolean isQuiet() {
+                return lastWrite.plus(QUIET_PERIOD).isBefore(Instant.now());
+            }
+        };
+        Await.isTrueWithin(limit, POLL_INTERVAL, watch::isOver);
+        return cost(watch.cpu, watch.writes, watch.isQuiet());
+    }
+
+    public RunCost costSoFar() throws IOException {
+        Map<String, Double> cpu = totalCpu();
+        Map<String, Long> writes = totalWrites();
+        return cost(cpu, writes, RunCost.countWrites(difference(writesBefore, writes), RunCost.LEASES) == 0);
+    }
+
+    private RunCost cost(Map<String, Double> cpu, Map<String, Long> writes, boolean quiet) throws IOException {
+        var processes = new LinkedHashMap<String, RunCost.ProcessCost>();
+        for (var process : this.processes.entrySet()) {
+            String name = process.getKey();
+            double before = requireNonNull(cpuBefore.get(name));
+            double after = requireNonNull(cpu.get(name));
+            processes.put(
+                    name,
+                    new RunCost.ProcessCost(
+                            cpuAtTimedEnd.getOrDefault(name, after) - before,
+                            after - before,
+                            process.getValue().peakMib()));
+        }
+        return new RunCost(processes, difference(writesBefore, writes), quiet);
+    }
+
+    private Map<String, Double> totalCpu() throws IOException {
+        var seconds = new HashMap<String, Double>();
+        for (var process : processes.entrySet()) {
+            seconds.put(process.getKey(), process.getValue().cpuSeconds());
+        }
+        return seconds;
+    }
+
+    private Map<String, Long> totalWrites() throws IOException {
+        try (HttpConnection connection = requests.connect()) {
+            return parseWriteCounts(new String(connection.get("/metrics", "text/plain"), UTF_8));
+        }
+    }
+
+    /** Refused writes and dry runs count too: they cost the API server as well. */
+    static Map<String, Long> parseWriteCounts(String metrics) {
+        var writes = new TreeMap<String, Long>();
+        metrics.lines()
+                .filter(line -> line.startsWith("apiserver_request_total{"))
+                .forEach(line -> {
+                    Map<String, String> labels = LABEL.matcher(line)
+                            .results()
+                            .collect(Collectors.toMap(label -> label.group(1), label -> label.group(2)));
+                    String verb = labels.getOrDefault("verb", "");
+                    String subresource = labels.getOrDefault("subresource", "");
+                    if (WRITE_VERBS.contains(verb)) {
+                        writes.merge(
+                                labels.get("resource") + (subresource.isEmpty() ? "" : "/" + subresource) + " " + verb,
+                                (long) Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)),
+                                Long::sum);
+                    }
+                });
+        return writes;
+    }
+
+    private static Map<String, Long> difference(Map<String, Long> before, Map<String, Long> after) {
+        var newWrites = new TreeMap<>(after);
+        newWrites.replaceAll((kind, count) -> count - before.getOrDefault(kind, 0L));
+        newWrites.values().removeIf(count -> count == 0);
+        return newWrites;
+    }
+}

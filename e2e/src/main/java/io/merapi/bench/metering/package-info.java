@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.bench.metering;
+
+import org.jspecify.annotations.NullMarked;

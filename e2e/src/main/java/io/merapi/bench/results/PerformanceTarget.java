@@ -1,0 +1,175 @@
+package io.merapi.bench.results;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+
+/** A figure that Merapi is held to. Less is better, and there is none for what was not run. */
+public record PerformanceTarget(String what, String build, double figure, double must, double aim) {
+    private static final String[] SCHEDULER_AND_CONTROLLER = {"scheduler", "controller"};
+
+    @JsonProperty
+    public String verdict() {
+        if (Double.isInfinite(figure)) {
+            return "MISSED: gave up";
+        }
+        return figure <= aim ? "met" : figure <= must ? "met, short of the aim" : "MISSED";
+    }
+
+    static List<PerformanceTarget> of(BenchmarkReport report) {
+        var targets = new ArrayList<PerformanceTarget>();
+        for (MeasuredSystem merapi : List.of(MeasuredSystem.MERAPI_JVM, MeasuredSystem.MERAPI_NATIVE)) {
+            new WorkloadTargets(report, merapi, targets).addAll();
+        }
+        report.starts().stream()
+                .filter(start -> start.build() == MeasuredSystem.MERAPI_NATIVE)
+                .forEach(start -> {
+                    targets.add(new PerformanceTarget(
+                            "start: seconds until " + start.service() + " is ready",
+                            start.build().toString(),
+                            start.seconds(),
+                            1,
+                            1));
+                    targets.add(new PerformanceTarget(
+                            "start: MiB of an idle " + start.service(),
+                            start.build().toString(),
+                            start.residentMib(),
+                            100,
+                            100));
+                });
+        CoreResult core = report.core();
+        if (core != null) {
+            double floorPerPod =
+                    report.metric(Workload.BURST, MeasuredSystem.FLOOR, WorkloadResult::seconds) / report.pods();
+            double perPod = core.large().time().seconds() / core.large().pods();
+            double flat = core.oneMoreJob().lastEntry().getValue().seconds()
+                    / core.oneMoreJob().firstEntry().getValue().seconds();
+            targets.add(new PerformanceTarget(
+                    "time per pod, in % of the floor's", "core", 100 * perPod / floorPerPod, 1, 1));
+            targets.add(new PerformanceTarget(
+                    "time, for ten times the size",
+                    "core",
+                    core.large().time().seconds() / core.small().time().seconds(),
+                    15,
+                    15));
+            targets.add(new PerformanceTarget(
+                    "memory, for ten times the size",
+                    "core",
+                    core.large().retainedMib() / core.small().retainedMib(),
+                    11,
+                    11));
+            targets.add(new PerformanceTarget("one more job, among 100 times the pods", "core", flat, 1.5, 1.5));
+            targets.add(new PerformanceTarget(
+                    "reclaim, for ten times the nodes",
+                    "core",
+                    core.reclaim().lastEntry().getValue().seconds()
+                            / core.reclaim().firstEntry().getValue().seconds(),
+                    15,
+                    15));
+        }
+        targets.addAll(ofTraces(report.traces().stream()
+                .filter(trace -> trace.mode() == TraceResult.SchedulerMode.BACKFILL)
+                .toList()));
+        targets.removeIf(target -> Double.isNaN(target.figure()));
+        return targets;
+    }
+
+    /** They come in the order saturated, sustainable, and that twice over. */
+    private static List<PerformanceTarget> ofTraces(List<TraceResult> traces) {
+        if (traces.isEmpty()) {
+            return List.of();
+        }
+        return List.of(
+                new PerformanceTarget(
+                        "trace: % idle under saturation",
+                        "core", 100 - 100 * traces.getFirst().utilisation(), 10, 10),
+                new PerformanceTarget(
+                        "trace: the largest gangs' wait / its bound, at worst",
+                        "core",
+                        traces.stream()
+                                .mapToDouble(TraceResult::overBound)
+                                .max()
+                                .orElseThrow(),
+                        1,
+                        1),
+                new PerformanceTarget(
+                        "trace: their worst wait, for twice the trace",
+                        "core",
+                        traces.get(2).worstOfLargest() / traces.get(1).worstOfLargest(),
+                        1,
+                        1));
+    }
+
+    private record WorkloadTargets(BenchmarkReport report, MeasuredSystem merapi, List<PerformanceTarget> targets) {
+        void addAll() {
+            for (Workload workload : List.of(Workload.BURST, Workload.BIG)) {
+                addTimeRatio(workload, MeasuredSystem.FLOOR, 1.5, 1.15);
+                addTimeRatio(workload, MeasuredSystem.KUBE_SCHEDULER, 1, 1);
+            }
+            addTimeRatio(Workload.STUCK, MeasuredSystem.FLOOR, 1.5, 1.15);
+            add(
+                    Workload.STUCK,
+                    "slowest small job / idle latency",
+                    result -> ratioToIdleLatency(result, result.slowestSmallJob()),
+                    20,
+                    3);
+            addTimeRatio(Workload.LATENCY, MeasuredSystem.VOLCANO_TUNED, 0.5, 0.5);
+            addTimeRatio(Workload.LATENCY, MeasuredSystem.FLOOR, Double.POSITIVE_INFINITY, 1.5);
+            addTimeRatio(Workload.MANY, MeasuredSystem.VOLCANO_TUNED, 1 / 3.0, 0.2);
+            add(Workload.BACKLOG, "time / idle latency", result -> ratioToIdleLatency(result, result.seconds()), 2, 2);
+            addCostRatio("CPU", RunCost.ProcessCost::cpuSeconds, 0.5, 0.25);
+            if (merapi == MeasuredSystem.MERAPI_NATIVE) {
+                addCostRatio("peak memory", RunCost.ProcessCost::peakMib, 0.5, 0.5);
+            }
+            add(Workload.BURST, "writes per pod, events aside", report::writesPerPod, 2.4, 2.25);
+            addIdleTarget("writes but leases", cost -> RunCost.countWrites(cost.writes(), RunCost.LEASES), 0);
+            addIdleTarget("% of a core", report::idleCpuPercent, 1);
+        }
+
+        private static double ratioToIdleLatency(WorkloadResult result, double seconds) {
+            return seconds / requireNonNullElse(result.idleLatency(), Double.NaN);
+        }
+
+        private void addTimeRatio(Workload workload, MeasuredSystem peer, double must, double aim) {
+            add(
+                    workload,
+                    "time / " + peer,
+                    result -> result.seconds() / report.metric(workload, peer, WorkloadResult::seconds),
+                    must,
+                    aim);
+        }
+
+        private void addCostRatio(String name, ToDoubleFunction<RunCost.ProcessCost> part, double must, double aim) {
+            ToDoubleFunction<WorkloadResult> cost =
+                    result -> result.median(run -> run.cost().sum(part, SCHEDULER_AND_CONTROLLER));
+            double peers = report.metric(Workload.BURST, MeasuredSystem.VOLCANO_TUNED, cost);
+            add(
+                    Workload.BURST,
+                    name + " of scheduler and controller / " + MeasuredSystem.VOLCANO_TUNED,
+                    result -> cost.applyAsDouble(result) / peers,
+                    must,
+                    aim);
+        }
+
+        private void addIdleTarget(String name, ToDoubleFunction<RunCost> figure, double max) {
+            add(
+                    Workload.BACKLOG,
+                    "at rest, " + name,
+                    result -> result.idle() == null ? Double.NaN : figure.applyAsDouble(result.idle()),
+                    max,
+                    max);
+        }
+
+        private void add(
+                Workload workload, String what, ToDoubleFunction<WorkloadResult> figure, double must, double aim) {
+            double measured = report.metric(
+                    workload,
+                    merapi,
+                    result -> result.unfinished() == null ? figure.applyAsDouble(result) : Double.POSITIVE_INFINITY);
+            targets.add(new PerformanceTarget(workload + ": " + what, merapi.toString(), measured, must, aim));
+        }
+    }
+}

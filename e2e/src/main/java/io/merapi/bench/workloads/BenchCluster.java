@@ -1,0 +1,244 @@
+package io.merapi.bench.workloads;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.NodeBuilder;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.ServiceAccountBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.merapi.api.resources.Quantities;
+import io.merapi.bench.BenchmarkRunner;
+import io.merapi.bench.client.ApiRequests;
+import io.merapi.bench.client.HttpConnection;
+import io.merapi.bench.client.PodWatch;
+import io.merapi.bench.client.ProtoMessage;
+import io.merapi.bench.client.RequestPool;
+import io.merapi.bench.metering.CostMeter;
+import io.merapi.bench.metering.ProcessStats;
+import io.merapi.bench.results.MeasuredSystem;
+import io.merapi.bench.results.Workload;
+import io.merapi.sandbox.Sandbox;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.config.SandboxDir;
+import io.merapi.sandbox.config.SandboxSettings;
+import io.merapi.sandbox.host.SandboxException;
+import io.merapi.sandbox.kubelet.SimulatedNodes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** A fresh control plane with its nodes and one contender, and the means to give it work. */
+public final class BenchCluster implements AutoCloseable {
+    /** Fewer make the floor slower, and more make it no faster. */
+    private static final int CONNECTIONS = 64;
+
+    private final MeasuredSystem system;
+    private final int nodes;
+    private final Sandbox sandbox;
+    private final Thread onInterrupt;
+    private final Map<String, ProcessStats> processes = new LinkedHashMap<>();
+    private final RequestPool bulkRequests;
+
+    /** So that a small job never waits in our own queue behind a large one. */
+    private final RequestPool smallJobRequests;
+
+    private final PodWatch watch;
+    private FloorRequests floorRequests;
+
+    public static BenchCluster open(BenchmarkRunner.Options options, MeasuredSystem measuredSystem, Workload workload)
+            throws IOException {
+        var settings = new SandboxSettings(
+                options.project(),
+                measuredSystem.isMerapi() ? Component.SERVICES : Set.of(),
+                measuredSystem == MeasuredSystem.MERAPI_NATIVE,
+                null);
+        Sandbox sandbox = Sandbox.up(SandboxDir.at(options.out().resolve("sandbox")), settings, _ -> {}, _ -> {});
+        var onInterrupt = new Thread(sandbox::destroy);
+        Runtime.getRuntime().addShutdownHook(onInterrupt);
+        try {
+            return new BenchCluster(options, measuredSystem, workload, sandbox, onInterrupt);
+        } catch (IOException | RuntimeException e) {
+            sandbox.destroy();
+            throw e;
+        }
+    }
+
+    private BenchCluster(
+            BenchmarkRunner.Options options,
+            MeasuredSystem system,
+            Workload workload,
+            Sandbox sandbox,
+            Thread onInterrupt)
+            throws IOException {
+        this.system = system;
+        this.nodes = options.sizes().nodes();
+        this.floorRequests = new FloorRequests(nodes);
+        this.sandbox = sandbox;
+        this.onInterrupt = onInterrupt;
+        this.bulkRequests = new RequestPool(sandbox, CONNECTIONS);
+        this.smallJobRequests = new RequestPool(sandbox, WorkloadSizes.SMALL_GANG_SIZE);
+        createNodesAndServiceAccount();
+        if (system == MeasuredSystem.KUBE_SCHEDULER) {
+            OtherSchedulers.startKubeScheduler(sandbox);
+        } else if (system.isVolcano()) {
+            OtherSchedulers.startVolcano(
+                    sandbox, requireNonNull(options.volcano()), system == MeasuredSystem.VOLCANO_TUNED);
+        }
+        for (Component component : Sandbox.runningComponents(sandbox.dir())) {
+            processes.put(component.toString(), ProcessStats.of(sandbox.dir(), component));
+        }
+        processes.put("client", new ProcessStats(ProcessHandle.current().pid()));
+        this.watch = new PodWatch(bulkRequests, workload == Workload.STUCK);
+    }
+
+    /** What kube-controller-manager and the kubelets would have made. */
+    private void createNodesAndServiceAccount() throws IOException {
+        KubernetesClient client = sandbox.client();
+        client.resource(new ServiceAccountBuilder()
+                        .withNewMetadata()
+                        .withName("default")
+                        .endMetadata()
+                        .build())
+                .create();
+        bulkRequests.submitAndWait(IntStream.range(0, nodes)
+                .<RequestPool.Call>mapToObj(index -> _ -> SimulatedNodes.register(
+                        client,
+                        new NodeBuilder()
+                                .withNewMetadata()
+                                .withName(WorkloadSizes.nodeName(index))
+                                .endMetadata()
+                                .withNewStatus()
+                                .addToAllocatable(
+                                        Quantities.CPU, new Quantity(Integer.toString(WorkloadSizes.NODE_CPUS)))
+                                .addToAllocatable(Quantities.MEMORY, new Quantity(WorkloadSizes.NODE_MEMORY_GIB + "Gi"))
+                                .addToAllocatable(
+                                        Quantities.PODS, new Quantity(Integer.toString(WorkloadSizes.NODE_PODS)))
+                                .endStatus()
+                                .build()))
+                .toList());
+    }
+
+    MeasuredSystem system() {
+        return system;
+    }
+
+    PodWatch watch() {
+        return watch;
+    }
+
+    CostMeter startMeter() throws IOException {
+        return new CostMeter(bulkRequests, processes);
+    }
+
+    /** The requests are made ready here, and sent when the result is called. */
+    Supplier<CompletableFuture<Void>> prepareSubmission(List<GangSpec> gangs) {
+        List<RequestPool.Call> calls =
+                gangs.stream().flatMap(this::submissionCalls).toList();
+        RequestPool requests = gangs.size() == 1 && gangs.getFirst().size() <= WorkloadSizes.SMALL_GANG_SIZE
+                ? smallJobRequests
+                : bulkRequests;
+        return () -> requests.submit(calls);
+    }
+
+    private Stream<RequestPool.Call> submissionCalls(GangSpec gang) {
+        if (system.acceptsVolcanoJobs()) {
+            ObjectNode job = gang.asJob();
+            return Stream.of(connection -> ApiRequests.createJob(connection, job));
+        }
+        return (system == MeasuredSystem.FLOOR ? floorRequests.createAndPlace(gang) : podCreations(gang)).stream();
+    }
+
+    private static List<RequestPool.Call> podCreations(GangSpec gang) {
+        ProtoMessage spec = gang.asPodSpec();
+        return gang.podNames().stream()
+                .<RequestPool.Call>map(pod -> connection -> ApiRequests.createPod(connection, pod, spec))
+                .toList();
+    }
+
+    /** For the floor: makes the pods now, as a system has for the next gang in line, and binds them when the result is called. */
+    Supplier<CompletableFuture<Void>> prepareFloorBinds(GangSpec gang) throws IOException {
+        smallJobRequests.submitAndWait(podCreations(gang));
+        List<RequestPool.Call> binds = floorRequests.bindToFreedNode(gang);
+        return () -> smallJobRequests.submit(binds);
+    }
+
+    /** As the kubelets would report it. */
+    CompletableFuture<Void> completePods(GangSpec gang) {
+        return smallJobRequests.submit(gang.podNames().stream()
+                .<RequestPool.Call>map(
+                        pod -> connection -> ApiRequests.patchStatus(connection, pod, "{\"phase\":\"Succeeded\"}"))
+                .toList());
+    }
+
+    void checkPlacement(List<GangSpec> requiredGangs, List<GangSpec> allOrNothingGangs) throws IOException {
+        try (HttpConnection connection = bulkRequests.connect()) {
+            Optional<String> fault = PlacementCheck.firstError(
+                    ApiRequests.list(connection, ApiRequests.PODS),
+                    nodes,
+                    requiredGangs,
+                    system.acceptsVolcanoJobs() ? allOrNothingGangs : List.of());
+            if (fault.isPresent()) {
+                throw new SandboxException(system + " gave a wrong result: " + fault.get());
+            }
+        }
+    }
+
+    /** Keeps what may explain a run that did not finish, and names the processes that have ended. */
+    List<String> saveDiagnostics(Path folder) throws IOException {
+        sandbox.dir().copyLogs(folder);
+        try (HttpConnection connection = bulkRequests.connect()) {
+            for (String collection : system.acceptsVolcanoJobs()
+                    ? List.of(ApiRequests.JOBS, ApiRequests.POD_GROUPS)
+                    : List.<String>of()) {
+                Files.writeString(
+                        folder.resolve(Path.of(collection).getFileName() + ".json"),
+                        ApiRequests.list(connection, collection).toString());
+            }
+        }
+        return processes.entrySet().stream()
+                .filter(process -> ProcessHandle.of(process.getValue().pid()).isEmpty())
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    /** Deletes all work, owners first, since no garbage collector runs. */
+    void deleteAllWork() throws IOException {
+        for (boolean found = true; found; ) {
+            found = false;
+            for (String collection : system.acceptsVolcanoJobs()
+                    ? List.of(ApiRequests.JOBS, ApiRequests.POD_GROUPS, ApiRequests.PODS)
+                    : List.of(ApiRequests.PODS)) {
+                try (HttpConnection lister = bulkRequests.connect()) {
+                    List<String> names = ApiRequests.listNames(lister, collection);
+                    found |= !names.isEmpty();
+                    bulkRequests.submitAndWait(names.stream()
+                            .<RequestPool.Call>map(
+                                    name -> connection -> ApiRequests.delete(connection, collection, name))
+                            .toList());
+                }
+            }
+        }
+        floorRequests = new FloorRequests(nodes);
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (sandbox;
+                bulkRequests;
+                smallJobRequests;
+                watch) {
+            sandbox.destroy();
+            Runtime.getRuntime().removeShutdownHook(onInterrupt);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.bench.workloads;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.sandbox.config;
+
+import org.jspecify.annotations.NullMarked;

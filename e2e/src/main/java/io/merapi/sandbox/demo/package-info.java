@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.sandbox.demo;
+
+import org.jspecify.annotations.NullMarked;

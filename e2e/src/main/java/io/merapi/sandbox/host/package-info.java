@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.sandbox.host;
+
+import org.jspecify.annotations.NullMarked;

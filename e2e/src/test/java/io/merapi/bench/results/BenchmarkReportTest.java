@@ -1,0 +1,102 @@
+package io.merapi.bench.results;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.merapi.api.Json;
+import java.io.ByteArrayInputStream;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Test;
+
+class BenchmarkReportTest {
+    private final BenchmarkReport benchmarkReport = new BenchmarkReport(
+            Map.of("machine", "a | b"),
+            100,
+            30,
+            List.of(
+                    burst(MeasuredSystem.FLOOR, 0, 9, 10, 14),
+                    burst(MeasuredSystem.KUBE_SCHEDULER, 9, 12),
+                    burst(MeasuredSystem.MERAPI_JVM, 1, 13, 15),
+                    burst(MeasuredSystem.VOLCANO_TUNED, 10, 30),
+                    new WorkloadResult(
+                            Workload.BURST, MeasuredSystem.VOLCANO_STOCK, null, List.of(), null, null, "<7 & more")),
+            null,
+            List.of(),
+            List.of());
+
+    @Test
+    void targetsCompareMediansAndLeaveOutWhatWasNotRun() {
+        assertThat(PerformanceTarget.of(benchmarkReport))
+                .extracting(PerformanceTarget::what, PerformanceTarget::figure, PerformanceTarget::verdict)
+                .containsExactly(
+                        tuple("burst: time / floor", 1.4, "met, short of the aim"),
+                        tuple("burst: time / kube-scheduler", 14 / 12.0, "MISSED"),
+                        tuple("burst: CPU of scheduler and controller / volcano-tuned", 0.1, "met"),
+                        tuple("burst: writes per pod, events aside", 2.3, "met, short of the aim"));
+    }
+
+    @Test
+    void aMerapiThatGaveUpMissesItsTargetsWhateverItsOtherRunsTook() {
+        var gaveUp = new WorkloadResult(
+                Workload.BURST,
+                MeasuredSystem.MERAPI_JVM,
+                null,
+                burst(MeasuredSystem.MERAPI_JVM, 1, 1).runs(),
+                null,
+                null,
+                "late");
+        assertThat(PerformanceTarget.of(new BenchmarkReport(
+                        Map.of(),
+                        100,
+                        30,
+                        List.of(burst(MeasuredSystem.FLOOR, 0, 10), gaveUp),
+                        null,
+                        List.of(),
+                        List.of())))
+                .isNotEmpty()
+                .allMatch(performanceTarget -> performanceTarget.verdict().equals("MISSED: gave up"));
+    }
+
+    @Test
+    void theTablesGiveTheSpreadAndSayWhoGaveUp() {
+        assertThat(MarkdownTables.of(benchmarkReport).replaceAll(" +", " "))
+                .contains("| burst | floor | 10 s | 9 s to 14 s | 3 | 1 |", "gave up: <7 & more", "a \\| b");
+    }
+
+    @Test
+    void theJsonAndTheChartParse() throws Exception {
+        assertThat(Json.MAPPER
+                        .readTree(benchmarkReport.toJson())
+                        .at("/results/2/overFloor")
+                        .asDouble())
+                .isEqualTo(1.4);
+        assertThat(DocumentBuilderFactory.newInstance()
+                        .newDocumentBuilder()
+                        .parse(new ByteArrayInputStream(
+                                SvgChart.of(benchmarkReport).getBytes(UTF_8)))
+                        .getDocumentElement()
+                        .getTextContent())
+                .contains("14 s (1.4 ×)", "gave up: <7 & more");
+    }
+
+    private static WorkloadResult burst(MeasuredSystem measuredSystem, double cpu, double... seconds) {
+        var runCost = new RunCost(
+                Map.of("scheduler", new RunCost.ProcessCost(0, cpu, 50)),
+                Map.of("pods POST", 230L, "events POST", 100L, "leases PUT", 3L),
+                true);
+        return new WorkloadResult(
+                Workload.BURST,
+                measuredSystem,
+                null,
+                Arrays.stream(seconds)
+                        .mapToObj(each -> new MeasuredRun(each, List.of(), runCost))
+                        .toList(),
+                null,
+                null,
+                null);
+    }
+}

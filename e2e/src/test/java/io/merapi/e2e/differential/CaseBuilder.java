@@ -1,0 +1,156 @@
+package io.merapi.e2e.differential;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A pod and a small cluster, to which rules add. Objects are written in YAML's flow style, as a list of strings prints. There,
+ * {@code $} stands for the draft's name: it goes into every name and label value that could reach another draft's objects.
+ */
+final class CaseBuilder {
+    static final String CASE = "case";
+    static final String HOST = "kubernetes.io/hostname";
+    static final String ZONE = "topology.kubernetes.io/zone";
+    /** No other draft's nodes have this key. */
+    static final String RACK = "$.test/rack";
+
+    private static final YAMLMapper YAML = new YAMLMapper();
+
+    private final String name;
+    private final SeededRandom random;
+    private final CaseNamespaces namespaces;
+    private final List<ObjectNode> fixtures = new ArrayList<>();
+    private final List<ObjectNode> nodes = new ArrayList<>();
+    private final ObjectNode pod;
+    private int nextId;
+
+    CaseBuilder(String name, SeededRandom random, CaseNamespaces namespaces, int nodeCount) {
+        this.name = name;
+        this.random = random;
+        this.namespaces = namespaces;
+        for (int index = 0; index < nodeCount; index++) {
+            addNode();
+        }
+        pod = parse("""
+            {apiVersion: v1, kind: Pod, metadata: {name: $, namespace: %s, labels: {case: $}},
+             spec: {nodeSelector: {pool: $}, automountServiceAccountToken: false,
+                    containers: [{name: main, image: none, resources: {requests: {cpu: 100m}}}]}}
+            """.formatted(namespaces.home()));
+    }
+
+    String name() {
+        return name;
+    }
+
+    SeededRandom random() {
+        return random;
+    }
+
+    CaseNamespaces namespaces() {
+        return namespaces;
+    }
+
+    /** The pod to be placed. */
+    ObjectNode pod() {
+        return pod;
+    }
+
+    ObjectNode spec() {
+        return pod.withObject("/spec");
+    }
+
+    List<ObjectNode> nodes() {
+        return List.copyOf(nodes);
+    }
+
+    /** Everything but the pod to be placed. */
+    List<ObjectNode> fixtures() {
+        return List.copyOf(fixtures);
+    }
+
+    ObjectNode addNode() {
+        String host = "$-n" + nodes.size();
+        ObjectNode node = add("v1", "Node", host, """
+            metadata: {labels: {pool: $, %s: %s}}, spec: {taints: []},
+            status: {allocatable: {cpu: 64, memory: 64Gi, pods: 110}, conditions: [{type: Ready, status: 'True'}]}
+            """.formatted(HOST, host));
+        for (String key : List.of(ZONE, RACK)) {
+            if (random.chance(90)) {
+                label(node, key, randomDomain());
+            }
+        }
+        nodes.add(node);
+        return node;
+    }
+
+    /** A zone or a rack. */
+    String randomDomain() {
+        return random.pick("$-a", "$-b", "$-c");
+    }
+
+    /** A pod that is already bound. It tolerates every taint, or the controller manager might evict it. */
+    ObjectNode addBoundPod(ObjectNode node) {
+        return addNamespaced("v1", "Pod", uniqueName("resident"), """
+            spec: {nodeName: %s, automountServiceAccountToken: false, tolerations: [{operator: Exists}],
+                   containers: [{name: main, image: none}]}
+            """.formatted(nameOf(node)));
+    }
+
+    /** Now and then, has a resident finish or start to terminate. */
+    void maybeEndOrTerminate(ObjectNode boundPod) {
+        if (random.chance(10)) {
+            merge(boundPod, "status: {phase: %s}".formatted(random.pick("Succeeded", "Failed")));
+        } else if (random.chance(15)) {
+            merge(boundPod, "metadata: {deletionGracePeriodSeconds: 3600}");
+        }
+    }
+
+    ObjectNode add(String apiVersion, String kind, String objectName, String fields) {
+        ObjectNode object = parse("{apiVersion: %s, kind: %s, metadata: {name: %s, labels: {case: $}}}"
+                .formatted(apiVersion, kind, objectName));
+        fixtures.add(merge(object, fields));
+        return object;
+    }
+
+    ObjectNode addNamespaced(String apiVersion, String kind, String objectName, String fields) {
+        return merge(add(apiVersion, kind, objectName, fields), "metadata: {namespace: " + namespaces.home() + "}");
+    }
+
+    /** An unused name. */
+    String uniqueName(String word) {
+        return "$-" + word + nextId++;
+    }
+
+    void label(ObjectNode object, String key, String value) {
+        object.withObject("/metadata/labels").put(key.replace("$", name), value.replace("$", name));
+    }
+
+    /** Merges maps at every depth, and appends to lists. */
+    ObjectNode merge(ObjectNode object, String fields) {
+        try {
+            return YAML.readerForUpdating(object).readValue("{" + fields.replace("$", name) + "}");
+        } catch (JsonProcessingException e) {
+            throw new IllegalArgumentException(fields, e);
+        }
+    }
+
+    private ObjectNode parse(String yaml) {
+        try {
+            return YAML.readValue(yaml.replace("$", name), ObjectNode.class);
+        } catch (JsonProcessingException e) {
+            throw new IllegalArgumentException(yaml, e);
+        }
+    }
+
+    static ObjectNode mainContainer(ObjectNode pod) {
+        return pod.withObject("/spec/containers/0");
+    }
+
+    static String nameOf(JsonNode object) {
+        return object.at("/metadata/name").asText();
+    }
+}

@@ -1,0 +1,82 @@
+package io.merapi.e2e.differential;
+
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** What a case puts to the test, and the words in which kube-scheduler refuses a node for it. */
+enum FilterRule {
+    RESOURCES("Insufficient|Too many pods"),
+    RESIZE("Insufficient"),
+    NODE_AFFINITY("node affinity/selector|NodeAffinity|affinity terms conflict"),
+    TAINTS("untolerated taint|were unschedulable"),
+    HOST_PORTS("free ports"),
+    POD_AFFINITY("match pod affinity rules"),
+    ANTI_AFFINITY("match pod anti-affinity rules"),
+    REPULSION("existing pods anti-affinity rules"),
+    SPREAD("topology spread constraints"),
+    BOUND_VOLUMES("PersistentVolume's node affinity"),
+    VOLUME_ZONES("no available volume zone"),
+    FIRST_CONSUMER("available persistent volumes to bind|enough free storage"),
+    ATTACH_LIMITS("max volume count"),
+    ONCE_POD("ReadWriteOncePod"),
+    DEVICES("cannot allocate all claims|resourceclaim not available"),
+    /** Several of the others at once. */
+    MIXED(".");
+
+    private final Pattern messagePattern;
+
+    FilterRule(String messagePattern) {
+        this.messagePattern = Pattern.compile(messagePattern);
+    }
+
+    boolean isNamedIn(String refusal) {
+        return messagePattern.matcher(refusal).find();
+    }
+
+    /** Adds the rule to a draft. Returns what takes it out again, and so makes the case's contrast. */
+    Runnable addTo(CaseBuilder builder) {
+        return switch (this) {
+            case RESOURCES -> new ResourceCaseGenerator(builder).resources();
+            case RESIZE -> new ResourceCaseGenerator(builder).resize();
+            case NODE_AFFINITY -> new NodeCaseGenerator(builder).affinity();
+            case TAINTS -> new NodeCaseGenerator(builder).taints();
+            case HOST_PORTS -> new NodeCaseGenerator(builder).hostPorts();
+            case POD_AFFINITY -> new InterPodCaseGenerator(builder).affinity();
+            case ANTI_AFFINITY -> new InterPodCaseGenerator(builder).antiAffinity();
+            case REPULSION -> new InterPodCaseGenerator(builder).existingPodsAntiAffinity();
+            case SPREAD -> new InterPodCaseGenerator(builder).spread();
+            case BOUND_VOLUMES -> new VolumeCaseGenerator(builder).bound();
+            case VOLUME_ZONES -> new VolumeCaseGenerator(builder).zones();
+            case FIRST_CONSUMER -> new VolumeCaseGenerator(builder).firstConsumer();
+            case ATTACH_LIMITS -> new VolumeCaseGenerator(builder).attachLimits();
+            case ONCE_POD -> new VolumeCaseGenerator(builder).oncePod();
+            case DEVICES -> new DeviceCaseGenerator(builder).claims();
+            case MIXED -> mix(builder);
+        };
+    }
+
+    /** Its contrast lacks the last of the rules. */
+    private static Runnable mix(CaseBuilder builder) {
+        SeededRandom random = builder.random();
+        // Each would overwrite the other's requests.
+        FilterRule leftOut = random.chance(70) ? RESIZE : RESOURCES;
+        List<FilterRule> candidates =
+                EnumSet.complementOf(EnumSet.of(MIXED, leftOut)).stream().toList();
+        return random.sample(random.pickInt(2, 2, 3, 3, 4), candidates).stream()
+                .sorted()
+                .map(rule -> rule.addTo(builder))
+                .toList()
+                .getLast();
+    }
+
+    int nodeCount(SeededRandom random) {
+        return this == MIXED ? random.between(4, 6) : random.pickInt(2, 2, 2, 3);
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+}

@@ -1,0 +1,54 @@
+package io.merapi.e2e.differential;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** The seeded choices that make a case. */
+final class SeededRandom {
+    private final SplittableRandom random;
+
+    SeededRandom(long seed) {
+        random = new SplittableRandom(seed);
+    }
+
+    boolean chance(int percent) {
+        return random.nextInt(100) < percent;
+    }
+
+    /** Both ends are included. */
+    int between(int low, int high) {
+        return random.nextInt(low, high + 1);
+    }
+
+    int pickInt(int... choices) {
+        return choices[random.nextInt(choices.length)];
+    }
+
+    String pick(String... choices) {
+        return pick(List.of(choices));
+    }
+
+    <T> T pick(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+
+    /** So many different choices, or all if there are fewer. */
+    <T> List<T> sample(int count, List<T> choices) {
+        var shuffled = new ArrayList<>(choices);
+        Collections.shuffle(shuffled, random);
+        return shuffled.stream().limit(count).toList();
+    }
+
+    <T> List<T> repeat(int count, Supplier<T> draw) {
+        return Stream.generate(draw).limit(count).toList();
+    }
+
+    /** The text, or else nothing. */
+    String textOrEmpty(int percent, String text) {
+        return chance(percent) ? text : "";
+    }
+}

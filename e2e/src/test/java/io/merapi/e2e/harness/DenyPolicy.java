@@ -1,0 +1,50 @@
+package io.merapi.e2e.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.api.Json;
+
+/** Has the API server refuse some writes until it is closed. It takes a moment to come into force. */
+public final class DenyPolicy implements AutoCloseable {
+    /** What each refusal says. */
+    public static final String MESSAGE = "vetoed by the test";
+
+    private final Cluster cluster;
+    private final String policy;
+
+    /** Of creations and updates of a resource, such as pods/binding, whose object has this name. */
+    public DenyPolicy(Cluster cluster, String resource, String name) {
+        this.cluster = cluster;
+        this.policy = """
+                apiVersion: admissionregistration.k8s.io/v1
+                kind: ValidatingAdmissionPolicy
+                metadata: {name: veto}
+                spec:
+                  matchConstraints:
+                    resourceRules: [{apiGroups: ["*"], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [%s]}]
+                  validations: [{expression: %s, message: %s}]
+                ---
+                apiVersion: admissionregistration.k8s.io/v1
+                kind: ValidatingAdmissionPolicyBinding
+                metadata: {name: veto}
+                spec: {policyName: veto, validationActions: [Deny]}
+                """.formatted(resource, Json.text("object.metadata.name != " + Json.text(name)), MESSAGE);
+        cluster.apply(policy);
+    }
+
+    /** Returns once it is in force. */
+    public static DenyPolicy ofBinding(Cluster cluster, String pod) {
+        var policy = new DenyPolicy(cluster, "pods/binding", pod);
+        String binding = "{\"metadata\": {\"name\": \"%s\"}, \"target\": {\"name\": \"n\"}}".formatted(pod);
+        String path = "/api/v1/namespaces/%s/pods/%s/binding?dryRun=All".formatted(cluster.namespace(), pod);
+        cluster.eventually(() -> assertThat(cluster.kubectlWithInput(binding, "create", "-f", "-", "--raw", path)
+                        .stderr())
+                .contains(MESSAGE));
+        return policy;
+    }
+
+    @Override
+    public void close() {
+        cluster.kubectlWithInput(policy, "delete", "-f", "-").orThrow();
+    }
+}

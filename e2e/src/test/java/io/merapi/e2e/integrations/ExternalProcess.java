@@ -1,0 +1,66 @@
+package io.merapi.e2e.integrations;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.sandbox.config.Component;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Another system's process, for as long as a test needs it. Its log is kept beside the sandbox's. */
+record ExternalProcess(Process process) implements AutoCloseable {
+    static ExternalProcess start(
+            IntegrationFixture fixture, String name, Map<String, String> environment, List<String> command) {
+        Path log = fixture.cluster()
+                .sandbox()
+                .dir()
+                .log(Component.SCHEDULER)
+                .resolveSibling(name + "-" + fixture.cluster().namespace() + ".log");
+        try {
+            return new ExternalProcess(IntegrationFixture.processBuilder(environment, command)
+                    .redirectErrorStream(true)
+                    .redirectOutput(log.toFile())
+                    .start());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** A file in the folder of real clients. The test is skipped if there is no such folder. */
+    static Path suppliedFile(String name) {
+        String folder = System.getenv("MERAPI_CLIENTS");
+        assumeTrue(
+                folder != null && !folder.isEmpty(),
+                "MERAPI_CLIENTS names no folder of real controllers; see docs/clients.md");
+        return Path.of(folder, name).toAbsolutePath();
+    }
+
+    /** Installs a real controller's CRDs, and starts it as the administrator. */
+    static ExternalProcess startController(
+            IntegrationFixture fixture, String name, Map<String, String> own, String... arguments) {
+        Cluster cluster = fixture.cluster();
+        String crds = suppliedFile("crds/" + name).toString();
+        cluster.kubectl("apply", "--server-side", "--force-conflicts", "-f", crds)
+                .orThrow();
+        cluster.eventually(() -> cluster.kubectl("wait", "--for=condition=Established", "-f", crds)
+                .orThrow());
+        var environment = new HashMap<>(own);
+        environment.put("KUBECONFIG", cluster.sandbox().dir().kubeconfig().toString());
+        return start(
+                fixture,
+                name,
+                environment,
+                Stream.concat(Stream.of(suppliedFile("bin/" + name).toString()), Stream.of(arguments))
+                        .toList());
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+    }
+}

@@ -1,0 +1,188 @@
+package io.merapi.e2e.integrations;
+
+import static io.merapi.e2e.harness.NodeFixture.node;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
+import io.merapi.api.Keys;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.sandbox.config.KubeconfigFile;
+import io.merapi.sandbox.config.ProjectPaths;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** What the user of another system does and sees. Each story has the examples' queue, "team". */
+record IntegrationFixture(Cluster cluster) {
+    static IntegrationFixture create(Cluster cluster) {
+        cluster.create(example("queue.yaml"));
+        cluster.eventually(
+                () -> assertThat(cluster.queue("team").getStatus().state()).isEqualTo("Open"));
+        return new IntegrationFixture(cluster);
+    }
+
+    static Path examplePath(String example) {
+        return ProjectPaths.current().example("clients/" + example);
+    }
+
+    static String example(String name) {
+        try {
+            return Files.readString(examplePath(name));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Creates the objects with kubectl, and returns the last. A kind that the cluster lacks gets a CRD without a schema. */
+    GenericKubernetesResource submit(String manifests) {
+        cluster.client().load(new ByteArrayInputStream(manifests.getBytes(UTF_8))).items().stream()
+                .filter(object -> object.getApiVersion().contains("."))
+                .filter(GenericKubernetesResource.class::isInstance)
+                .forEach(object -> ensureCrd(object.getApiVersion(), object.getKind()));
+        String created = cluster.kubectlWithInput(manifests, "create", "-f", "-", "-o", "jsonpath={@}{'\\n'}")
+                .orThrow()
+                .stdout();
+        return cluster.client()
+                .getKubernetesSerialization()
+                .unmarshal(created.lines().toList().getLast(), GenericKubernetesResource.class);
+    }
+
+    void ensureCrd(String apiVersion, String kind) {
+        String[] parts = apiVersion.split("/", -1);
+        String plural = kind.toLowerCase(Locale.ROOT) + "s";
+        String name = plural + "." + parts[0];
+        if (cluster.client()
+                        .resources(CustomResourceDefinition.class)
+                        .withName(name)
+                        .get()
+                == null) {
+            cluster.create("""
+                    apiVersion: apiextensions.k8s.io/v1
+                    kind: CustomResourceDefinition
+                    metadata: {name: %s, annotations: {api-approved.kubernetes.io: unapproved}}
+                    spec:
+                      group: %s
+                      names: {kind: %s, plural: %s}
+                      scope: Namespaced
+                      versions:
+                        - {name: %s, served: true, storage: true,
+                           schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+                    """.formatted(name, parts[0], kind, plural, parts[1]));
+            cluster.eventually(() -> assertThat(
+                            cluster.client().getApiResources(apiVersion).getResources())
+                    .anyMatch(resource -> resource.getName().equals(plural)));
+        }
+    }
+
+    /** Adds a node with ample memory. */
+    void addNode(int cpu) {
+        cluster.add(node("node-" + cluster.client().nodes().list().getItems().size())
+                .cpu(cpu)
+                .memory("64Gi"));
+    }
+
+    /** A vcjob of one pod, in the default queue. */
+    void submitCompetingJob(int cpu) {
+        cluster.create("""
+                apiVersion: batch.volcano.sh/v1alpha1
+                kind: Job
+                metadata: {name: rival}
+                spec:
+                  tasks:
+                    - {replicas: 1, template: {spec: {restartPolicy: Never, containers: [{name: c, image: c, resources: {requests: {cpu: %d}}}]}}}
+                """.formatted(cpu));
+    }
+
+    /** {@code state} is a phase or a reason for waiting. */
+    void awaitCompetingJob(String state) {
+        cluster.eventually(() -> {
+            var now = cluster.job("rival").getStatus().state();
+            assertThat(List.of(now.phase(), now.reason())).contains(state);
+        });
+    }
+
+    List<Pod> podsOfGroup(String group) {
+        return cluster.pods().stream()
+                .filter(pod -> group.equals(groupOf(pod)) && !pod.isMarkedForDeletion())
+                .toList();
+    }
+
+    static String groupOf(Pod pod) {
+        return pod.getMetadata().getAnnotations().get(Keys.GROUP_NAME);
+    }
+
+    /** Waits for the pod with this label to be given a group. */
+    PodGroup awaitGroupOf(String label) {
+        cluster.eventually(() -> cluster.podGroup(groupOf(podsMatching(label).getFirst())));
+        return cluster.podGroup(groupOf(podsMatching(label).getFirst()));
+    }
+
+    List<Pod> podsMatching(String selector) {
+        return cluster.client().pods().withLabelSelector(selector).list().getItems().stream()
+                .filter(pod -> !pod.isMarkedForDeletion())
+                .toList();
+    }
+
+    void finish(String selector, int exitCode) {
+        podsMatching(selector).forEach(pod -> cluster.endPod(pod.getMetadata().getName(), exitCode));
+    }
+
+    void awaitRunning(String group, int pods) {
+        cluster.eventually(() -> assertThat(podsOfGroup(group))
+                .filteredOn(pod -> pod.getStatus().getPhase().equals("Running"))
+                .hasSize(pods));
+    }
+
+    /** Until the scheduler has told this many of the group's pods why they wait, and no others wait. */
+    void awaitWaiting(String group, int pods, String words) {
+        cluster.eventually(() -> assertThat(podsOfGroup(group))
+                .filteredOn(pod -> pod.getSpec().getNodeName() == null)
+                .hasSize(pods)
+                .allSatisfy(pod -> assertThat(pod.getStatus().getConditions())
+                        .singleElement()
+                        .satisfies(
+                                condition -> assertThat(condition.getMessage()).contains(words))));
+    }
+
+    /** A gang that fits the cluster only in part stays off it, and starts when a node is added. */
+    void assertStartsAllOrNothing(String group, int pods) {
+        awaitWaiting(group, pods, "cpu");
+        addNode(4);
+        awaitRunning(group, pods);
+    }
+
+    void awaitPhase(String group, String phase) {
+        cluster.eventually(
+                () -> assertThat(cluster.podGroup(group).getStatus().phase()).isEqualTo(phase));
+    }
+
+    /** An environment in which programs act as this service account, and in the test's namespace. */
+    Map<String, String> serviceAccountEnvironment(String account, Path folder) throws IOException {
+        Path admin = cluster.sandbox().dir().kubeconfig();
+        String token =
+                cluster.kubectl("create", "token", account).orThrow().stdout().strip();
+        Path file = Files.writeString(
+                folder.resolve(account + ".kubeconfig"),
+                Files.readString(admin)
+                        .replace(KubeconfigFile.read(admin).getOauthToken(), token)
+                        .replaceFirst("namespace: .*", "namespace: " + cluster.namespace()));
+        return Map.of("KUBECONFIG", file.toString(), "HOME", folder.toString(), "PATH", System.getenv("PATH"));
+    }
+
+    /** It inherits no variable, since one could point it at another cluster. */
+    static ProcessBuilder processBuilder(Map<String, String> environment, List<String> command) {
+        var builder = new ProcessBuilder(command);
+        builder.environment().clear();
+        builder.environment().putAll(environment);
+        return builder;
+    }
+}

@@ -1,0 +1,84 @@
+package io.merapi.scheduler;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.ResourceQuota;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
+import io.merapi.api.WireValues;
+import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.api.topology.HyperNode;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.DisruptionBudgetFacts;
+import io.merapi.scheduler.facts.Feed;
+import io.merapi.scheduler.facts.GpuKindFacts;
+import io.merapi.scheduler.facts.HyperNodeFacts;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.facts.ResourceQuotaFacts;
+import io.merapi.scheduler.prebind.dra.DeviceLedger;
+import io.merapi.scheduler.prebind.volumes.VolumeLedger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The kinds that the scheduler follows, beside pods. */
+public final class WatchedKinds {
+    public static final Feed<PodGroup, Change> GROUPS =
+            new Feed<>(PodGroup.class, PodGroupFacts::of, Change.PodGroupDeleted::new);
+
+    public static final Feed<Namespace, Change> NAMESPACES = new Feed<>(
+            Namespace.class,
+            WatchedKinds::labelled,
+            namespace -> new Change.NamespaceLabelled(namespace.name(), Map.of()));
+
+    public static final List<Feed<?, Change>> REQUIRED = List.of(
+            new Feed<Node, Change>(Node.class, NodeFacts::of, node -> new Change.NodeDeleted(node.name())),
+            new Feed<Queue, Change>(Queue.class, QueueFacts::of, queue -> new Change.QueueDeleted(queue.name())),
+            new Feed<PriorityClass, Change>(
+                    PriorityClass.class,
+                    priority -> new Change.PriorityClassSet(
+                            priority.getMetadata().getName(),
+                            requireNonNullElse(priority.getValue(), 0),
+                            Boolean.TRUE.equals(priority.getGlobalDefault())),
+                    priority -> new Change.PriorityClassDeleted(priority.name())),
+            new Feed<PodDisruptionBudget, Change>(
+                    PodDisruptionBudget.class, DisruptionBudgetFacts::of, Change.DisruptionBudgetDeleted::new),
+            new Feed<ResourceQuota, Change>(
+                    ResourceQuota.class, ResourceQuotaFacts::of, Change.ResourceQuotaDeleted::new));
+
+    /** An API server may not have these. */
+    public static final List<Feed<?, Change>> OPTIONAL = optional();
+
+    private WatchedKinds() {}
+
+    public static Stream<Feed<?, Change>> all() {
+        return Stream.of(List.<Feed<?, Change>>of(GROUPS, NAMESPACES), REQUIRED, OPTIONAL)
+                .flatMap(List::stream);
+    }
+
+    /** Of a namespace, the metadata will do. */
+    public static Change labelled(HasMetadata namespace) {
+        return new Change.NamespaceLabelled(
+                namespace.getMetadata().getName(),
+                Map.copyOf(WireValues.mapOrEmpty(namespace.getMetadata().getLabels())));
+    }
+
+    private static List<Feed<?, Change>> optional() {
+        var feeds = new ArrayList<Feed<?, Change>>();
+        feeds.add(new Feed<HyperNode, Change>(
+                HyperNode.class, HyperNodeFacts::of, hyperNode -> new Change.HyperNodeDeleted(hyperNode.name())));
+        feeds.add(new Feed<GpuKind, Change>(
+                GpuKind.class, GpuKindFacts::of, kind -> new Change.GpuKindDeleted(kind.name())));
+        VolumeLedger.FEEDS.forEach(feed -> feeds.add(feed.then(Change.StorageChanged::new)));
+        DeviceLedger.FEEDS.forEach(feed -> feeds.add(feed.then(Change.DevicesChanged::new)));
+        return List.copyOf(feeds);
+    }
+}

@@ -1,0 +1,107 @@
+package io.merapi.scheduler.binding;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.api.GoDurations;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.Progress;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.plan.ClaimWrite;
+import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.prebind.AssumedClaims;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Has the volumes and devices of a gang's seated pods written down, and waits for them without holding up any other gang. */
+final class ClaimPreBinder {
+    /** Most claims are settled before anyone could read that they were waited for. */
+    private static final Duration REPORT_DELAY = Duration.ofSeconds(1);
+
+    /** {@code awaited} is null while there is nothing to tell. */
+    record Outcome(List<PodInfo> ready, @Nullable WaitReason awaited) {}
+
+    private final ClusterCache cache;
+
+    ClaimPreBinder(ClusterCache cache) {
+        this.cache = cache;
+    }
+
+    Outcome preBind(Gang gang, List<PodInfo> assigned, CycleState cycle) {
+        if (assigned.stream()
+                .allMatch(pod -> requireNonNull(pod.assignment()).grants().isEmpty())) {
+            return new Outcome(assigned, null);
+        }
+        Progress progress = gang.progress();
+        Instant earliest = cycle.now();
+        Duration timeout = cache.config().volumes().timeout();
+        Set<ClaimWrite> due = new HashSet<>();
+        List<PodInfo> ready = new ArrayList<>();
+        var awaited = new TreeSet<String>();
+        for (PodInfo pod : assigned) {
+            Instant since = requireNonNull(pod.assignment()).preBindSince(cycle.now());
+            earliest = since.isBefore(earliest) ? since : earliest;
+            switch (readiness(pod)) {
+                case AssumedClaims.Ready _ -> ready.add(pod);
+                case AssumedClaims.Lost(String cause) -> cache.writeFailures().backOff(pod, cause, cycle.now());
+                case AssumedClaims.Pending pending
+                when cycle.isDue(since.plus(timeout), gang) ->
+                    cache.writeFailures()
+                            .backOff(
+                                    pod,
+                                    "it waited " + GoDurations.format(timeout) + " for " + pending.awaited(),
+                                    cycle.now());
+                case AssumedClaims.Pending pending -> {
+                    awaited.add(pending.awaited());
+                    requireNonNull(pod.assignment()).noteClaimsWritten();
+                    pending.writes().stream()
+                            .filter(write -> due.add(write) && !progress.claimWrites.contains(write))
+                            .forEach(write -> cycle.add(new Effect.WriteClaim(
+                                    write, gang.key(), pod.ref().uid())));
+                }
+            }
+        }
+        progress.claimWrites = due;
+        return new Outcome(
+                ready,
+                awaited.isEmpty() || !cycle.isDue(earliest.plus(REPORT_DELAY), gang)
+                        ? null
+                        : new WaitReason(
+                                WaitReason.Code.WAITING_FOR_CLAIMS,
+                                "it has its nodes, and is waiting for " + awaited.first()));
+    }
+
+    void forget(Gang gang) {
+
+        gang.progress().claimWrites = Set.of();
+    }
+
+    private static AssumedClaims.PreBindStatus readiness(PodInfo pod) {
+        List<AssumedClaims.PreBindStatus> each = requireNonNull(pod.assignment()).grants().stream()
+                .map(assumedClaims -> assumedClaims.preBindStatus(pod.ref()))
+                .toList();
+        List<AssumedClaims.Pending> pending = each.stream()
+                .filter(AssumedClaims.Pending.class::isInstance)
+                .map(AssumedClaims.Pending.class::cast)
+                .toList();
+        return each.stream()
+                .filter(AssumedClaims.Lost.class::isInstance)
+                .findFirst()
+                .orElse(
+                        pending.isEmpty()
+                                ? new AssumedClaims.Ready()
+                                : new AssumedClaims.Pending(
+                                        pending.stream()
+                                                .flatMap(one -> one.writes().stream())
+                                                .toList(),
+                                        pending.getFirst().awaited()));
+    }
+}

@@ -1,0 +1,262 @@
+package io.merapi.scheduler.binding;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ExpectedPods;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.GangHold;
+import io.merapi.scheduler.cache.MinMemberFreshness;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.PodSetKey;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.SubGroupCounts;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.hold.CapacityHold;
+import io.merapi.scheduler.hold.HoldRegistry;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.preemption.PreemptionExecutor;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.EnumSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a gang's hold into binds once its minimum is seated, and gives back whatever is held without cause. */
+public final class GangBinder {
+    /** A pod that has been refused more often than this no longer keeps its seat between tries. */
+    private static final int FAILURES_KEEPING_ASSIGNMENT = 6;
+
+    /** How long a replacement for a lost member is waited for. */
+    private static final Duration REPLACEMENT_TIMEOUT = ExpectedPods.TIMEOUT;
+
+    private final ClusterCache cache;
+    private final Placer placer;
+    private final Framework framework;
+    private final PlaceholderFiller placeholderFiller;
+    private final ClaimPreBinder preBinder;
+    private final PreemptionExecutor preemptionExecutor;
+    private final HoldRegistry holdRegistry;
+    private final Set<Gang> waitingToBind = new LinkedHashSet<>();
+
+    public GangBinder(
+            ClusterCache cache,
+            Framework framework,
+            Placer placer,
+            PreemptionExecutor preemptionExecutor,
+            HoldRegistry holdRegistry) {
+        this.holdRegistry = holdRegistry;
+        this.cache = cache;
+        this.framework = framework;
+        this.placeholderFiller = new PlaceholderFiller(cache, placer);
+        this.placer = placer;
+
+        this.preBinder = new ClaimPreBinder(cache);
+        this.preemptionExecutor = preemptionExecutor;
+    }
+
+    /** The gangs whose seated pods wait for others to leave, or for their claims. */
+    public Set<Gang> waitingToBind() {
+        return waitingToBind;
+    }
+
+    /** The pods that are to ask for room. */
+    public Map<PodSetKey, Integer> podsToPlace(Gang gang, CycleState cycle) {
+        return placeholderFiller.awaitsAllPods(gang, cycle) ? Map.of() : gang.pendingPodSets();
+    }
+
+    /** Returns why seated pods are not bound yet, if that is to be told. */
+    public @Nullable WaitReason reconcile(Gang gang, CycleState cycle) {
+        GangHold gangHold = gang.hold();
+        waitingToBind.remove(gang);
+        if (placeholderFiller.awaitsAllPods(gang, cycle)) {
+            waitingToBind.add(gang);
+            return null;
+        }
+        placeholderFiller.fill(gang, cycle);
+        reconcileReplacementHolds(gang);
+        for (PodInfo pod : gang.pods().in(Set.of(PodStage.BACKOFF, PodStage.BACKOFF_ASSIGNED))) {
+            PodInfo.WriteFailure writeFailure = requireNonNull(pod.bindFailure());
+            if (pod.stage() == PodStage.BACKOFF_ASSIGNED
+                    && (!gang.isPartial() || writeFailure.count() > FAILURES_KEEPING_ASSIGNMENT)) {
+                gangHold.unassign(pod);
+            }
+            if (cycle.isDue(writeFailure.retryAt(), gang)) {
+                gangHold.endBackoff(pod);
+            }
+        }
+        WaitReason reason = null;
+        if (!gangHold.isEmpty()
+                && hasItsSubGroups(gang)
+                && gang.missing(PodStage.PLACED_OR_ASSIGNED).isMet()
+                && hasFreshMinMember(gang, cycle)) {
+            reason = bindWhatIsReady(gang, cycle);
+        }
+        if (!gangHold.isEmpty() && !gang.unassignedMinimum().isMet()) {
+            gangHold.release();
+            reason = null;
+        }
+        if (gang.pods().count(PodStage.ASSIGNED) == 0) {
+            preBinder.forget(gang);
+        }
+        preemptionExecutor.reconcile(gang, cycle);
+        holdRegistry.keep(
+                gang,
+                CapacityHold.Cause.NEW_PODS,
+                gangHold.placeholderCount() > 0 ? gang.expectedPods().deadline() : null);
+        return reason;
+    }
+
+    /** Unseats what is left of a sub-group that lost a pod, and all of a gang that can no longer start with those that it needs. */
+    private static boolean hasItsSubGroups(Gang gang) {
+        if (gang.topology().subGroupPolicies().isEmpty()) {
+            return true;
+        }
+        var counts = SubGroupCounts.of(gang);
+        gang.pods().in(PodStage.ASSIGNED).stream()
+                .filter(pod -> counts.missingPods(pod.podSetKey().constraints().subGroup()) > 0)
+                .forEach(gang.hold()::unassign);
+        if (counts.hasAllRequired()
+                || gang.pods().count(PodStage.PLACED) > 0
+                || gang.missing(PodStage.PLACED).isMet()) {
+            return true;
+        }
+        if (gang.expectedPods().outstanding().isEmpty()) {
+            gang.hold().release();
+            gang.progress().owedTurn = true;
+        }
+        return false;
+    }
+
+    private static boolean hasFreshMinMember(Gang gang, CycleState cycle) {
+        MinMemberFreshness freshness = gang.minMemberFreshness();
+        PodGroupFacts group = gang.facts();
+        if (freshness.isFresh()
+                || group == null
+                || !gang.missing(PodStage.PLACED).isMet()) {
+            return true;
+        }
+        if (!freshness.isBeingRead() && cycle.isDue(freshness.retryAt(), gang)) {
+            cycle.add(new Effect.ReadPodGroup(group.ref(), gang.key(), freshness.startRead()));
+        }
+        return false;
+    }
+
+    private @Nullable WaitReason bindWhatIsReady(Gang gang, CycleState cycle) {
+        List<PodInfo> assigned = gang.pods().in(PodStage.ASSIGNED);
+        // Volumes, spread and the like are judged only when a seat is chosen, and that may have been without
+        // the victims.
+        boolean hasPerNodeChecks = gang.progress().takeover != null
+                && assigned.stream().anyMatch(pod -> framework.needsPerNodeChecks(gang, pod.podSetKey()));
+        if (hasPerNodeChecks && preemptionExecutor.victimsFailedToLeave(gang, cycle.now())) {
+            releaseAndRetry(gang, assigned, cycle);
+            return null;
+        }
+        List<PodInfo> clear = isWithinCapability(gang, assigned)
+                        && !(hasPerNodeChecks && preemptionExecutor.isTooEarlyToBind(gang, assigned))
+                ? assigned.stream()
+                        .filter(pod -> cache.assignments().isClear(requireNonNull(pod.assignment()))
+                                && placer.isStillFeasible(pod, gang))
+                        .toList()
+                : List.of();
+        WaitReason reason = clear.size() < assigned.size() ? preemptionExecutor.awaitVictims(gang, cycle) : null;
+        if (clear.size() < assigned.size() && reason == null) {
+            releaseAndRetry(gang, assigned, cycle);
+            return null;
+        }
+        if (reason != null && preemptionExecutor.canStartElsewhere(gang, assigned, cycle)) {
+            gang.hold().release();
+            return null;
+        }
+        // No claim is written for a gang that cannot start yet.
+        if (mayBindWithoutTheRest(gang, clear, assigned)) {
+            ClaimPreBinder.Outcome prepared = preBinder.preBind(gang, clear, cycle);
+            reason = reason != null ? reason : prepared.awaited();
+            if (mayBindWithoutTheRest(gang, prepared.ready(), assigned)) {
+                prepared.ready().forEach(pod -> bind(pod, gang, cycle));
+            }
+        }
+        if (gang.pods().count(PodStage.ASSIGNED) > 0) {
+            waitingToBind.add(gang);
+        } else if (gang.hold().isEmpty() && !gang.isPartial() && gang.pods().count(PodStage.PLACED) > 0) {
+            preemptionExecutor.end(gang, cycle);
+        }
+        return reason;
+    }
+
+    /** The queue may still be charged for victims in the room, or have had its terms or its other pods change since the seats were won. */
+    private static boolean isWithinCapability(Gang gang, List<PodInfo> assigned) {
+        QueueInfo queue = gang.queue();
+        if (queue == null) {
+            return true;
+        }
+        ResourceVector asked = assigned.stream()
+                .map(pod -> requireNonNull(pod.assignment()).request())
+                .reduce(ResourceVector.NONE, ResourceVector::plus);
+        return queue.isWithinCapability(
+                asked, each -> each.usage().used().minus(each.usage().held()).plus(asked));
+    }
+
+    /** Some may go before the rest if they make up the minimum, and were not placed by each other. */
+    private static boolean mayBindWithoutTheRest(Gang gang, List<PodInfo> some, List<PodInfo> assigned) {
+        if (some.size() == assigned.size()) {
+            return true;
+        }
+        Map<String, Long> byRole =
+                some.stream().collect(Collectors.groupingBy(pod -> pod.facts().role(), Collectors.counting()));
+        return gang.missing(PodStage.PLACED)
+                        .less(some.size(), role -> byRole.getOrDefault(role, 0L))
+                        .isMet()
+                && assigned.stream()
+                        .map(pod -> pod.podSetKey().constraints())
+                        .allMatch(constraints -> constraints.subGroup() == null
+                                && constraints.selectedBy().isEmpty());
+    }
+
+    private void bind(PodInfo pod, Gang gang, CycleState cycle) {
+        String node = gang.hold().assume(pod, cycle.now());
+        cycle.add(new Effect.Bind(
+                pod.ref(),
+                gang.key(),
+                node,
+                pod.boundQueue(),
+                gang.name(),
+                pod.facts().created()));
+        gang.progress().lastBoundAt = cycle.now();
+        gang.progress().gpuSwitches = 0;
+    }
+
+    /** Something came between the choice of the seats and now. Should the new ones fare no better, the gang rests. */
+    private void releaseAndRetry(Gang gang, List<PodInfo> assigned, CycleState cycle) {
+        if (!cycle.isFirstReassignment(gang)) {
+            cache.writeFailures().backOff(assigned.getFirst(), "its node no longer suits it", cycle.now());
+        }
+        gang.hold().release();
+        gang.progress().owedTurn = true;
+    }
+
+    /** A partial gang goes first, so once the replacements are there it wins the room back. */
+    private void reconcileReplacementHolds(Gang gang) {
+        Instant since = gang.hold().lostPodAt();
+        boolean needed = since != null
+                && gang.isPartial()
+                && !gang.missing(EnumSet.of(PodStage.WAITING, PodStage.WITH_ASSIGNMENT.toArray(PodStage[]::new)))
+                        .isMet();
+        if (!holdRegistry.keep(
+                gang,
+                CapacityHold.Cause.REPLACEMENT,
+                needed ? requireNonNull(since).plus(REPLACEMENT_TIMEOUT) : null)) {
+            gang.hold().releaseReplacementHolds();
+        }
+    }
+}

@@ -1,0 +1,166 @@
+package io.merapi.scheduler.binding;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * Repairs a node that two binds took at once. Binding has no fence, so another scheduler, or a leader that has since been deposed,
+ * can be promised the same room. A node that merely shrank is left alone: its pods run, and its devices may be back in a moment.
+ */
+public final class OverbookedNodeRepair {
+
+    /** The kubelet goes first. It turns one of the pods away, and knows which one has not started. */
+    private static final Duration GRACE = Duration.ofSeconds(10);
+
+    /** A pod that was bound longer ago than this had no part in a race. */
+    private static final Duration RACE_WINDOW = Duration.ofMinutes(5);
+
+    private final ClusterCache cache;
+    private final Framework framework;
+
+    public OverbookedNodeRepair(ClusterCache cache, Framework framework) {
+        this.cache = cache;
+        this.framework = framework;
+    }
+
+    /** Whether anything was evicted. */
+    public boolean repair(CycleState cycle) {
+        var latecomers = cache.pods().unexpectedlyBound();
+        if (latecomers.isEmpty()) {
+            return false;
+        }
+        int before = cycle.effects().size();
+        latecomers.entrySet().removeIf(seen -> !isRecent(seen.getValue(), cycle) || !mayOverbook(seen.getKey()));
+        latecomers.forEach((pod, seen) -> {
+            cycle.wakeBy(seen.plus(GRACE));
+            if (!seen.plus(GRACE).isAfter(cycle.now())) {
+                repairNode(requireNonNull(pod.assignment()), cycle);
+            }
+        });
+        return cycle.effects().size() > before;
+    }
+
+    /** Pods count whose bind is on the way, and whose eviction may yet fail. A node that is not known may turn out to be too small. */
+    private static boolean mayOverbook(PodInfo pod) {
+        Assignment assignment = pod.assignment();
+        if (assignment == null
+                || assignment.node().used().fitsIn(assignment.node().allocatable())) {
+            return false;
+        }
+        return assignment.node().nodeClass() == null
+                || !excess(assignment, assignment.node().requested(other -> other.state() == Assignment.State.BOUND))
+                        .isZero();
+    }
+
+    /** Evicts new pods of ours, the cheapest first, unless they cannot cure it. One that its gang cannot spare takes the gang with it. */
+    private void repairNode(Assignment late, CycleState cycle) {
+        NodeInfo node = late.node();
+        if (lastingExcess(late).isZero()) {
+            return;
+        }
+        List<PodInfo> candidates = candidates(node, cycle);
+        ResourceVector freeable = candidates.stream()
+                .map(pod -> requireNonNull(pod.assignment()).request())
+                .reduce(ResourceVector.NONE, ResourceVector::plus);
+        if (!lastingExcess(late).fitsIn(freeable)) {
+            return;
+        }
+        Map<Gang, List<PodInfo>> victims = new LinkedHashMap<>();
+        for (PodInfo pod : candidates) {
+            ResourceVector request = requireNonNull(pod.assignment()).request();
+            if (pod.stage() != PodStage.LEAVING
+                    && lastingExcess(late).positiveResources().anyMatch(resource -> request.get(resource) > 0)) {
+                Gang gang = requireNonNull(pod.gang());
+                List<PodInfo> going =
+                        gang.canSpare(pod) ? List.of(pod) : gang.pods().in(PodStage.CONFIRMED);
+                going.forEach(cache.pods()::markVictim);
+                victims.computeIfAbsent(gang, _ -> new ArrayList<>()).addAll(going);
+            }
+        }
+        victims.forEach((gang, pods) -> cycle.evict(
+                gang,
+                pods,
+                "evicted because node " + node.name()
+                        + " was overbooked by a bind that this scheduler had not counted on",
+                false));
+    }
+
+    private List<PodInfo> candidates(NodeInfo node, CycleState cycle) {
+        Map<Gang, Boolean> free = new HashMap<>();
+        return node.assignments().stream()
+                .flatMap(assignment -> Stream.ofNullable(assignment.pod()))
+                .filter(pod -> PodStage.CONFIRMED.contains(pod.stage())
+                        && isRecent(pod.boundAt(), cycle)
+                        && pod.gang() != null
+                        && free.computeIfAbsent(pod.gang(), gang -> isEvictable(gang, cycle)))
+                .sorted(Comparator.comparingInt(OverbookedNodeRepair::evictionCost)
+                        .thenComparing(pod -> pod.stage() == PodStage.RUNNING)
+                        .thenComparing(Comparator.comparing(PodInfo::boundAt)
+                                .thenComparing(PodInfo.ORDER)
+                                .reversed()))
+                .toList();
+    }
+
+    /** How many pods would go with it. */
+    private static int evictionCost(PodInfo pod) {
+        Gang gang = requireNonNull(pod.gang());
+        return gang.canSpare(pod) ? 1 : gang.pods().count(PodStage.CONFIRMED);
+    }
+
+    /** All of it may have to. */
+    private boolean isEvictable(Gang gang, CycleState cycle) {
+        return gang.pods().count(PodStage.ASSUMED) == 0
+                && gang.pods().in(PodStage.CONFIRMED).stream()
+                        .allMatch(pod -> framework.protections().unconditional(pod.facts()) == null
+                                && !isInEvictionBackoff(pod, cycle));
+    }
+
+    private static boolean isInEvictionBackoff(PodInfo pod, CycleState cycle) {
+        PodInfo.WriteFailure failed = pod.evictionFailure();
+        if (failed != null) {
+            cycle.wakeBy(failed.retryAt());
+        }
+        return failed != null && failed.retryAt().isAfter(cycle.now());
+    }
+
+    /** The excess that will stay if nothing is done. */
+    private static ResourceVector lastingExcess(Assignment late) {
+        return excess(late, late.node().requested(assignment -> isBound(assignment) && !assignment.isLeaving()));
+    }
+
+    /** Only in what the latecomer asks for, and the node offers at all. */
+    private static ResourceVector excess(Assignment late, ResourceVector taken) {
+        ResourceVector offered = late.node().allocatable();
+        ResourceVector beyond = taken.excessOver(offered);
+        return ResourceVector.of(
+                beyond.size(),
+                resource -> late.request().get(resource) > 0 && offered.get(resource) > 0 ? beyond.get(resource) : 0);
+    }
+
+    private static boolean isBound(Assignment assignment) {
+        PodInfo pod = assignment.pod();
+        return pod != null && !pod.facts().node().isEmpty();
+    }
+
+    private static boolean isRecent(Instant time, CycleState cycle) {
+        return time.plus(RACE_WINDOW).isAfter(cycle.now());
+    }
+}

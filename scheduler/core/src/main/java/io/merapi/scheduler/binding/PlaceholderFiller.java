@@ -1,0 +1,74 @@
+package io.merapi.scheduler.binding;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ExpectedPods;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.GangCache;
+import io.merapi.scheduler.cache.PodSetKey;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.prebind.ClaimLedger;
+import java.time.Instant;
+import java.util.Set;
+
+/** Gives the seats that were won for forecast pods to the pods as they come. */
+final class PlaceholderFiller {
+    private final ClusterCache cache;
+    private final Placer placer;
+    private final GangCache gangCache;
+
+    PlaceholderFiller(ClusterCache cache, Placer placer) {
+        this.cache = cache;
+        this.placer = placer;
+        this.gangCache = cache.gangs();
+    }
+
+    /**
+     * Pods with sub-groups or claims can be placed only when all of them, and their claims, exist. Until then the room that was won
+     * for them is kept as it is, and they ask for no other.
+     */
+    boolean awaitsAllPods(Gang gang, CycleState cycle) {
+        Instant deadline = gang.expectedPods().deadline();
+        if (deadline == null || gang.hold().placeholderCount() == 0) {
+            return false;
+        }
+        Set<PodSetKey> present = gang.pods().waiting().keySet();
+        return present.stream().anyMatch(podSetKey -> !podSetKey.constraints().areSameForWholeTask())
+                && (!gang.expectedPods().outstanding().isEmpty()
+                        || present.stream().anyMatch(this::awaitsClaim))
+                && !cycle.isDue(deadline, gang);
+    }
+
+    private boolean awaitsClaim(PodSetKey podSetKey) {
+        ClaimLedger.ClaimProblem claimProblem =
+                cache.claims().obstacle(podSetKey.constraints().own());
+        return claimProblem != null && !claimProblem.unsupported();
+    }
+
+    void fill(Gang gang, CycleState cycle) {
+        ExpectedPods expected = gang.expectedPods();
+        if (gang.progress().admitted) {
+            expected.start(cycle.now());
+        }
+        if (gang.hold().placeholderCount() > 0 && !gang.hold().fillPlaceholders(placer::isFeasible)) {
+            // A surprise for each task is learnt from. After more, the forecast is of no use.
+            gang.hold().release();
+            gang.progress().owedTurn = true;
+            if (++gang.progress().surprises > expected.roles()) {
+                expected.end();
+            }
+        }
+        Instant deadline = expected.deadline();
+        if (deadline != null
+                && (expected.outstanding().isEmpty()
+                        || (gang.hold().placeholderCount() > 0 && gangCache.isStalled(gang.namespace())))) {
+            expected.end();
+        } else if (deadline != null && cycle.isDue(deadline, gang)) {
+            expected.end();
+            gangCache.markStalled(gang);
+        }
+        if (gang.hold().placeholderCount() > 0) {
+            gang.hold().trimPlaceholders(expected.outstanding());
+        }
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.binding;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,311 @@
+package io.merapi.scheduler.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.prebind.AssumedClaims;
+import io.merapi.scheduler.prebind.ClaimUsage;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The one place where room is taken and given back. */
+public final class AssignmentLedger {
+    private final NodeCache nodeCache;
+    private final QueueCache queueCache;
+    private final AffinityIndex affinity;
+    private final ClaimLedgers claims;
+    private final Set<NodeInfo> freedNodes = new HashSet<>();
+    private final List<PodDeparture> departures = new ArrayList<>();
+    private long arrivals;
+    private long releases;
+
+    AssignmentLedger(NodeCache nodeCache, QueueCache queueCache, AffinityIndex affinity, ClaimLedgers claims) {
+        this.queueCache = queueCache;
+        this.nodeCache = nodeCache;
+        this.affinity = affinity;
+        this.claims = claims;
+    }
+
+    /** The nodes on which room has been given back, to them or to a queue, since the last call. */
+    public Set<NodeInfo> takeFreedNodes() {
+        Set<NodeInfo> taken = Set.copyOf(freedNodes);
+        freedNodes.clear();
+        return taken;
+    }
+
+    /** The bound pods that have left since the last call. */
+    public List<PodDeparture> takeDepartures() {
+        List<PodDeparture> taken = List.copyOf(departures);
+        departures.clear();
+        return taken;
+    }
+
+    /** Rises whenever a seat is given back, other than one on trial. */
+    public long releases() {
+        return releases;
+    }
+
+    /** Rises whenever a pod of some circle takes a seat or starts to leave it, which may be what another pod was waiting for. */
+    long arrivals() {
+        return arrivals;
+    }
+
+    /** Keeps room for a gang, with the volumes and devices that the pod would use there. */
+    public Assignment hold(NodeInfo node, PodSetKey podSetKey, Gang gang) {
+        var assignment = new Assignment(node, podSetKey, gang, Assignment.State.HELD);
+        if (podSetKey.constraints().own().hasClaims()) {
+            assignment.grants = claims.take(podSetKey.constraints().own(), node.facts());
+        }
+        return add(assignment);
+    }
+
+    /** Counts a pod that is bound. */
+    Assignment addBound(String node, PodInfo pod) {
+        var assignment =
+                new Assignment(nodeCache.getOrCreate(node), pod.podSetKey(), gangOf(pod), Assignment.State.BOUND);
+        assignment.pod = pod;
+        recordAffinityEvent(assignment);
+        return add(assignment);
+    }
+
+    static @Nullable Gang gangOf(PodInfo pod) {
+        return pod.lost ? null : pod.gang;
+    }
+
+    /** A reservation keeps no volumes or devices: they are chosen when the gang starts. */
+    public void reserve(Assignment assignment) {
+        simulateRemove(assignment);
+        releaseGrants(assignment);
+        assignment.state = Assignment.State.RESERVED;
+        undoRemove(assignment);
+    }
+
+    public void release(Assignment assignment) {
+        PodInfo pod = assignment.pod;
+        if (assignment.claimsWritten && assignment.state == Assignment.State.HELD && pod != null) {
+            assignment.grants.forEach(assumedClaims -> claims.undo(assumedClaims, pod.ref()));
+        }
+        Pool pool = assignment.node().pool();
+        if (assignment.state == Assignment.State.BOUND && pod != null && pool != null) {
+            departures.add(new PodDeparture(pool, assignment.queue, assignment.request(), pod.boundAt()));
+        }
+        releases++;
+        leavePreviousQueue(assignment);
+        undo(assignment);
+        freedNodes.add(assignment.node());
+    }
+
+    /** Gives back a seat that nothing else has had the chance to miss. */
+    public void undo(Assignment assignment) {
+        simulateRemove(assignment);
+        releaseGrants(assignment);
+        nodeCache.forgetIfUnused(assignment.node());
+    }
+
+    /** Takes a seat out of all books, to see what would fit without it. It must be restored within the same decision. */
+    public void simulateRemove(Assignment assignment) {
+        charge(assignment, -1);
+        assignment.node().assignments.remove(assignment);
+        unindex(assignment);
+    }
+
+    public void undoRemove(Assignment assignment) {
+        assignment.node().assignments.add(assignment);
+        charge(assignment, 1);
+        index(assignment);
+    }
+
+    /** Follows a change of the pod's bonds, and lets its claims count as a bound pod's once it is one. */
+    void updateConstraints(Assignment assignment, ResolvedPodConstraints constraints, boolean bound) {
+        if (!assignment.constraints.equals(constraints) || (bound && !assignment.grants.isEmpty())) {
+            if (!constraints.selectedBy().containsAll(assignment.constraints.selectedBy())) {
+                freedNodes.add(assignment.node());
+            }
+            unindex(assignment);
+            if (bound) {
+                releaseGrants(assignment);
+            }
+            assignment.constraints = constraints;
+            index(assignment);
+            recordAffinityEvent(assignment);
+        }
+    }
+
+    void setHeld(Assignment assignment, boolean held) {
+        Assignment.State state = held ? Assignment.State.HELD : Assignment.State.BOUND;
+        if (assignment.state != state) {
+            assignment.state = state;
+            recordAffinityEvent(assignment);
+            if (assignment.queue != null) {
+                assignment.queue.addUsage(QueueUsage.ofHeld(assignment.request()), held ? 1 : -1);
+            }
+            PodInfo pod = assignment.pod;
+            if (pod != null && pod.facts.node().isEmpty()) {
+                // The charge is fixed as the bind is sent, and is open again if the bind is refused.
+                pod.boundQueue = held || assignment.queue == null ? "" : assignment.queue.name();
+            }
+            recharge(assignment);
+        }
+    }
+
+    /** Moves the charge for a seat to the queue that it belongs to now, if that is another. */
+    void recharge(Assignment assignment) {
+        QueueInfo queue = queueOf(assignment);
+        if (!Objects.equals(queue, assignment.queue)
+                || assignment.chargedToPreviousQueue != isPreviousQueue(queue, assignment)) {
+            leavePreviousQueue(assignment);
+            charge(assignment, -1);
+            assignQueue(assignment);
+            charge(assignment, 1);
+            freedNodes.add(assignment.node());
+        }
+    }
+
+    private @Nullable QueueInfo queueOf(Assignment assignment) {
+        PodInfo pod = assignment.pod;
+        if (pod != null && assignment.state == Assignment.State.BOUND) {
+            return queueCache.named(QueueCharges.queueOf(pod));
+        }
+        return assignment.gang == null ? null : assignment.gang.queue;
+    }
+
+    private static boolean isPreviousQueue(@Nullable QueueInfo queue, Assignment assignment) {
+        return queue != null && assignment.gang != null && !queue.equals(assignment.gang.queue);
+    }
+
+    private void assignQueue(Assignment assignment) {
+        assignment.queue = queueOf(assignment);
+        assignment.chargedToPreviousQueue = isPreviousQueue(assignment.queue, assignment);
+        if (assignment.chargedToPreviousQueue) {
+            requireNonNull(assignment.queue).countMovedGang(requireNonNull(assignment.gang), 1);
+        }
+    }
+
+    private static void leavePreviousQueue(Assignment assignment) {
+        if (assignment.chargedToPreviousQueue) {
+            requireNonNull(assignment.queue).countMovedGang(requireNonNull(assignment.gang), -1);
+            assignment.chargedToPreviousQueue = false;
+        }
+    }
+
+    /**
+     * Whether the room is really there. A seat may be won while its last pods are leaving, and so may those of other gangs, which
+     * then make the same test.
+     */
+    public boolean isClear(Assignment assignment) {
+        NodeInfo node = assignment.node();
+        if (node.used.fitsIn(node.allocatable())) {
+            return true;
+        }
+        ResourceVector others = node.requested(other -> !other.equals(assignment)
+                && switch (other.state) {
+                    case BOUND -> true;
+                    case HELD ->
+                        Objects.equals(other.gang, assignment.gang)
+                                || requireNonNull(other.gang).progress().takeover == null;
+                    case RESERVED -> false;
+                });
+        return assignment.request().fitsIn(node.allocatable().minus(others));
+    }
+
+    /** The gangs that hold room which the node no longer has, and will not have again. Other schedulers do not know of holds. */
+    List<Gang> holdersThatNoLongerFit(NodeInfo node) {
+        if (node.bucket == null || node.used.fitsIn(node.allocatable())) {
+            return List.of();
+        }
+        ResourceVector left = node.allocatable()
+                .minus(node.requested(
+                        assignment -> assignment.state == Assignment.State.BOUND && !assignment.isLeaving()));
+        boolean held = node.requested(assignment -> assignment.state == Assignment.State.HELD)
+                .fitsIn(left);
+        boolean reserved = node.requested(assignment -> assignment.state == Assignment.State.RESERVED)
+                .fitsIn(node.allocatable()
+                        .minus(node.requested(assignment -> assignment.queue == null && !assignment.isLeaving())));
+        return holders(
+                node,
+                assignment -> (assignment.state == Assignment.State.HELD && !held)
+                        || (assignment.state == Assignment.State.RESERVED && !reserved));
+    }
+
+    static List<Gang> holders(NodeInfo node, Predicate<Assignment> which) {
+        return node.assignments.stream()
+                .filter(which)
+                .map(assignment -> requireNonNull(assignment.gang))
+                .distinct()
+                .toList();
+    }
+
+    private Assignment add(Assignment assignment) {
+        assignQueue(assignment);
+        undoRemove(assignment);
+        return assignment;
+    }
+
+    void recordAffinityEvent(Assignment assignment) {
+        arrivals += assignment.constraints.selectedBy().isEmpty() ? 0 : 1;
+    }
+
+    private void index(Assignment assignment) {
+        if (!assignment.constraints.isNone()) {
+            affinity.addAssignment(assignment);
+            if (assignment.state == Assignment.State.BOUND && assignment.grants.isEmpty()) {
+                assignment.claimUses = claims.count(
+                        assignment.constraints.own(), assignment.node().name());
+            }
+        }
+    }
+
+    private void unindex(Assignment assignment) {
+        if (!assignment.constraints.isNone()) {
+            affinity.removeAssignment(assignment);
+            assignment.claimUses.forEach(ClaimUsage::release);
+            assignment.claimUses = List.of();
+        }
+    }
+
+    private static void releaseGrants(Assignment assignment) {
+        assignment.grants.forEach(AssumedClaims::release);
+        assignment.grants = List.of();
+    }
+
+    /** Makes free room look used, or with -1 free again, so that a placement goes elsewhere. It must be undone within the same decision. */
+    public void simulateUse(NodeInfo node, ResourceVector amount, int sign) {
+        ResourceVector freeBefore = node.free();
+        node.used = node.used.plus(amount, sign);
+        reindex(node, node.usedOutsideQueues, freeBefore);
+    }
+
+    static void charge(Assignment assignment, int sign) {
+        NodeInfo node = assignment.node();
+        Pool pool = node.pool();
+        ResourceVector unqueuedBefore = node.usedOutsideQueues;
+        ResourceVector freeBefore = node.free();
+        node.used = node.used.plus(assignment.request(), sign);
+        if (assignment.state != Assignment.State.RESERVED) {
+            if (assignment.gang != null) {
+                assignment.gang.used = assignment.gang.used.plus(assignment.request(), sign);
+            }
+            if (assignment.queue == null) {
+                node.usedOutsideQueues = node.usedOutsideQueues.plus(assignment.request(), sign);
+            } else {
+                assignment.queue.charge(pool, assignment, sign);
+            }
+        }
+        reindex(node, unqueuedBefore, freeBefore);
+    }
+
+    private static void reindex(NodeInfo node, ResourceVector unqueuedBefore, ResourceVector freeBefore) {
+        Pool pool = node.pool();
+        if (pool != null) {
+            pool.reindex(node, unqueuedBefore);
+        }
+        for (TopologyDomain domain : node.domains) {
+            domain.free = domain.free.minus(freeBefore).plus(node.free());
+        }
+    }
+}

@@ -1,0 +1,113 @@
+package io.merapi.scheduler.cache;
+
+import io.merapi.api.ObjectRef;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.dra.PodResourceClaims;
+import io.merapi.scheduler.facts.pod.PodConstraints;
+import io.merapi.scheduler.facts.volumes.PodVolumes;
+import io.merapi.scheduler.plan.ClaimWrite;
+import io.merapi.scheduler.prebind.AssumedClaims;
+import io.merapi.scheduler.prebind.ClaimLedger;
+import io.merapi.scheduler.prebind.ClaimUsage;
+import io.merapi.scheduler.prebind.dra.DeviceLedger;
+import io.merapi.scheduler.prebind.volumes.VolumeLedger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Volumes and devices, asked together. */
+public final class ClaimLedgers {
+    private record LedgerRequest<N>(ClaimLedger<?, N> ledger, N needs) {
+        ClaimLedger.@Nullable ClaimProblem obstacle() {
+            return ledger.claimProblem(needs);
+        }
+
+        @Nullable
+        String exclusion(NodeFacts node) {
+            return ledger.filterReason(needs, node);
+        }
+
+        AssumedClaims take(NodeFacts node) {
+            return ledger.assume(needs, node);
+        }
+
+        ClaimUsage count(String node) {
+            return ledger.countBound(needs, node);
+        }
+    }
+
+    final VolumeLedger storage = new VolumeLedger();
+    final DeviceLedger devices = new DeviceLedger();
+    private final List<ClaimWrite> undoWrites = new ArrayList<>();
+    private Set<ClaimWrite> cleaningUp = Set.of();
+
+    public ClaimLedger.@Nullable ClaimProblem obstacle(PodConstraints podConstraints) {
+        return requests(podConstraints).stream()
+                .flatMap(ledgerRequest -> Stream.ofNullable(ledgerRequest.obstacle()))
+                .findFirst()
+                .orElse(null);
+    }
+
+    public @Nullable String exclusion(PodConstraints podConstraints, NodeFacts node) {
+        for (LedgerRequest<?> ledgerRequest : requests(podConstraints)) {
+            String exclusion = ledgerRequest.exclusion(node);
+            if (exclusion != null) {
+                return exclusion;
+            }
+        }
+        return null;
+    }
+
+    public double preference(PodConstraints podConstraints, NodeFacts node, int volumeWeight, int deviceWeight) {
+        return (podConstraints.volumes().equals(PodVolumes.NONE)
+                        ? 0
+                        : volumeWeight * storage.score(podConstraints.volumes(), node))
+                + (podConstraints.devices().equals(PodResourceClaims.NONE)
+                        ? 0
+                        : deviceWeight * devices.score(podConstraints.devices(), node));
+    }
+
+    /**
+     * The writes that take back what was written for seats that have been given up, each once. One that would undo what a new seat
+     * has taken over waits until that seat ends too, and names the version, so it does nothing if the claim has moved on.
+     */
+    public List<ClaimWrite> takeUndoWrites() {
+        List<ClaimWrite> cleanUps = devices.cleanupWrites();
+        List<ClaimWrite> due = Stream.concat(undoWrites.stream(), cleanUps.stream())
+                .filter(write -> !storage.isAssumed(write.object()) && !cleaningUp.contains(write))
+                .distinct()
+                .toList();
+        undoWrites.removeIf(write -> !storage.isAssumed(write.object()));
+        cleaningUp = Set.copyOf(cleanUps);
+        return due;
+    }
+
+    List<AssumedClaims> take(PodConstraints podConstraints, NodeFacts node) {
+        return requests(podConstraints).stream()
+                .map(ledgerRequest -> ledgerRequest.take(node))
+                .toList();
+    }
+
+    List<ClaimUsage> count(PodConstraints podConstraints, String node) {
+        return requests(podConstraints).stream()
+                .map(ledgerRequest -> ledgerRequest.count(node))
+                .toList();
+    }
+
+    void undo(AssumedClaims assumedClaims, ObjectRef pod) {
+        undoWrites.addAll(assumedClaims.rollbackWrites(pod));
+    }
+
+    private List<LedgerRequest<?>> requests(PodConstraints podConstraints) {
+        List<LedgerRequest<?>> accounts = new ArrayList<>(2);
+        if (!podConstraints.volumes().equals(PodVolumes.NONE)) {
+            accounts.add(new LedgerRequest<>(storage, podConstraints.volumes()));
+        }
+        if (!podConstraints.devices().equals(PodResourceClaims.NONE)) {
+            accounts.add(new LedgerRequest<>(devices, podConstraints.devices()));
+        }
+        return accounts;
+    }
+}

@@ -1,0 +1,308 @@
+package io.merapi.scheduler.cache;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.api.placement.Architectures;
+import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.facts.podgroup.GangTopology;
+import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
+import io.merapi.scheduler.facts.podgroup.TimingAndEvictionAnnotations;
+import io.merapi.scheduler.preemption.PendingPreemption;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A PodGroup and the pods that name it. Either may exist without the other. */
+public final class Gang {
+    private final String namespace;
+    private final String name;
+    private final GangPods pods = new GangPods();
+    private final ExpectedPods expectedPods = new ExpectedPods();
+    private final MinMemberFreshness minMemberFreshness = new MinMemberFreshness();
+    private final StartedMinimum startedMinimum = new StartedMinimum(this);
+    private final GangPriority priority;
+    private final GangHold gangHold;
+    private Progress progress = new Progress();
+    private StatusWriteCache<PodGroupStatusFacts> statusWrites = new StatusWriteCache<>();
+    private QueueUsage inqueueUsage = QueueUsage.ZERO;
+    private Map<List<Shape>, Long> demand = Map.of();
+
+    public @Nullable PodGroupFacts facts;
+
+    @Nullable
+    QueueInfo queue;
+
+    /** The queue that its group names, which need not exist. Empty without a group. */
+    String queueName = "";
+
+    GangMinimum minimum = GangMinimum.ONE;
+    ResourceVector minResources = ResourceVector.NONE;
+    ResourceVector used = ResourceVector.NONE;
+    Map<String, List<String>> images = Map.of();
+    Architectures architectures = Architectures.UNSET;
+    public GpuTasks gpuTasks = GpuTasks.NONE;
+
+    Gang(String namespace, String name, AssignmentLedger assignments, PriorityClassCache classes) {
+        this.priority = new GangPriority(this, classes);
+        this.namespace = namespace;
+        this.name = name;
+        this.gangHold = new GangHold(this, assignments);
+    }
+
+    public String namespace() {
+        return namespace;
+    }
+
+    /** Empty for the stand-in that collects a namespace's pods that name no group. */
+    public String name() {
+        return name;
+    }
+
+    public String key() {
+        return namespace + "/" + name;
+    }
+
+    public @Nullable PodGroupFacts facts() {
+        return facts;
+    }
+
+    /** Null while the group or its queue does not exist. */
+    public @Nullable QueueInfo queue() {
+        return queue;
+    }
+
+    public GangPods pods() {
+        return pods;
+    }
+
+    public ExpectedPods expectedPods() {
+        return expectedPods;
+    }
+
+    public MinMemberFreshness minMemberFreshness() {
+        return minMemberFreshness;
+    }
+
+    public StartedMinimum startedMinimum() {
+        return startedMinimum;
+    }
+
+    public GangPriority priority() {
+        return priority;
+    }
+
+    public GangHold hold() {
+        return gangHold;
+    }
+
+    public Progress progress() {
+        return progress;
+    }
+
+    public StatusWriteCache<PodGroupStatusFacts> statusWrites() {
+        return statusWrites;
+    }
+
+    /** Initializers go one by one, since the rest of their gang cannot exist before they have run. */
+    public GangMinimum minimum() {
+        return pods.isInitializing() ? GangMinimum.ONE : startedMinimum.inForce();
+    }
+
+    public ResourceVector minResources() {
+        return minResources;
+    }
+
+    /** The room of its bound pods and of its hold. */
+    public ResourceVector used() {
+        return used;
+    }
+
+    /** What the minimum lacks, counting the pods in these stages and those whose work is done. */
+    public GangMinimum missing(Set<PodStage> counted) {
+        return missing(minimum(), counted, false);
+    }
+
+    GangMinimum missing(GangMinimum of, Set<PodStage> counted) {
+        return missing(of, counted, false);
+    }
+
+    /** What the minimum lacks room for. */
+    public GangMinimum unassignedMinimum() {
+        return missing(minimum(), PodStage.WITH_ASSIGNMENT, true);
+    }
+
+    private GangMinimum missing(GangMinimum of, Set<PodStage> stages, boolean withPlaceholders) {
+        Set<PodStage> counted = withDone(stages);
+        return of.less(
+                pods.count(counted) + (long) (withPlaceholders ? gangHold.placeholderCount() : 0),
+                role -> pods.count(role, counted) + (long) (withPlaceholders ? gangHold.placeholderCount(role) : 0));
+    }
+
+    private Set<PodStage> withDone(Set<PodStage> stages) {
+        var counted = EnumSet.copyOf(stages);
+        counted.add(PodStage.SUCCEEDED);
+        // The job controller does not replace a failed pod, so the others must not wait for that. Other owners do.
+        if (expectedPods.isVcjob()) {
+            counted.add(PodStage.FAILED);
+        }
+        return counted;
+    }
+
+    /** How many placed pods it could lose and still have its minimum. Without its group the minimum is unknown, so it can lose none. */
+    public int extraPods() {
+        return facts != null && missing(PodStage.PLACED).isMet()
+                ? pods.count(withDone(PodStage.PLACED)) - minimum().total()
+                : 0;
+    }
+
+    /** The same, going by the minimum of one role alone. */
+    public int extraPods(String role) {
+        return pods.count(role, withDone(PodStage.PLACED)) - minimum().of(role);
+    }
+
+    /** A sub-group cannot do without any of its pods. */
+    public boolean canSpare(PodInfo pod) {
+        return pod.constraints.subGroup() == null && extraPods(pod.facts.role()) > 0 && extraPods() > 0;
+    }
+
+    /** The pods that have room, or need none any more. */
+    public List<PodInfo> satisfiedPods() {
+        return pods.in(withDone(PodStage.WITH_ASSIGNMENT));
+    }
+
+    /** Those of its pods that are staying, and of those to come. */
+    public List<Assignment> assignments() {
+        return Stream.concat(
+                        pods.in(PodStage.WITH_ASSIGNMENT).stream().map(pod -> requireNonNull(pod.assignment)),
+                        gangHold.placeholders())
+                .toList();
+    }
+
+    public GangTopology topology() {
+        return facts == null ? GangTopology.NONE : facts.spec().topology();
+    }
+
+    public Architectures architectures() {
+        return architectures;
+    }
+
+    /** The architecture of a node that it has room on, or empty. */
+    public String architectureInUse() {
+        return Stream.concat(
+                        pods.stream(PodStage.WITH_ASSIGNMENT).map(pod -> requireNonNull(pod.assignment)),
+                        gangHold.placeholders())
+                .flatMap(assignment -> Stream.ofNullable(assignment.node().pool()))
+                .map(Pool::architecture)
+                .findFirst()
+                .orElse("");
+    }
+
+    public GpuTasks gpuTasks() {
+        return gpuTasks;
+    }
+
+    public TimingAndEvictionAnnotations hints() {
+        return facts == null
+                ? TimingAndEvictionAnnotations.DEFAULTS
+                : facts.spec().timingAndEviction();
+    }
+
+    public List<String> images(String role) {
+        return images.getOrDefault(role, List.of());
+    }
+
+    /** When its estimate runs out, counting from now if it has not started. Null without an estimate. */
+    public @Nullable Instant expectedEnd(Instant now) {
+        Duration estimate = hints().runtimeEstimate();
+        return estimate == null
+                ? null
+                : requireNonNullElse(progress.startedAt, now).plus(estimate);
+    }
+
+    void noteStart(Instant time) {
+        if (progress.startedAt == null || time.isBefore(progress.startedAt)) {
+            progress.startedAt = time;
+        }
+    }
+
+    void noteImages(String role, List<String> names) {
+        if (!names.isEmpty() && !names.equals(images.get(role))) {
+            images = images.isEmpty() ? new HashMap<>() : images;
+            images.put(role, names);
+        }
+    }
+
+    /** How many of its pods have been seen on a node, ended or not. */
+    public int startedPods() {
+        return pods.count(PodStage.CONFIRMED) + pods.count(PodStage.SUCCEEDED) + pods.count(PodStage.FAILED);
+    }
+
+    /** Whether it ran to its end, and nothing has come since. */
+    public boolean isCompleted() {
+        return facts != null && facts.status().phase() == PodGroupPhase.COMPLETED && pods.unfinished() == 0;
+    }
+
+    /** Whether some of it is on nodes, but less than its minimum. A running gang whose minimum has been raised is not partial for that. */
+    public boolean isPartial() {
+        return pods.count(PodStage.PLACED) > 0 && !missing(PodStage.PLACED).isMet() && !startedMinimum.isGrowing();
+    }
+
+    /** The pods, existing or forecast, that have no seat. */
+    public Map<PodSetKey, Integer> pendingPodSets() {
+        var pending = new LinkedHashMap<PodSetKey, Integer>();
+        pods.waiting().forEach((podSetKey, pods) -> pending.put(podSetKey, pods.size()));
+        expectedPods.outstanding().forEach((taskKey, count) -> {
+            if (count > gangHold.placeholderCount(taskKey)) {
+                pending.merge(expectedPods.podSetKey(taskKey), count - gangHold.placeholderCount(taskKey), (a, b) ->
+                        (int) Math.min(Integer.MAX_VALUE, (long) a + b));
+            }
+        });
+        return pending;
+    }
+
+    /** Replaces what the gang has on its queue's books besides seats. */
+    public void chargeQueue(QueueUsage newQuota, Map<PodSetKey, Integer> pending, SwitchableGpuPods switchableGpuPods) {
+        if (queue != null) {
+            Map<List<Shape>, Long> newDemand = pending.isEmpty() ? Map.of() : new LinkedHashMap<>();
+            pending.forEach(
+                    (podSetKey, pods) -> newDemand.merge(switchableGpuPods.shapes(podSetKey), (long) pods, Long::sum));
+            queue.replaceInqueue(inqueueUsage, newQuota);
+            newDemand.forEach(queue::addDemand);
+            for (var entry : demand.entrySet()) {
+                queue.addDemand(entry.getKey(), -entry.getValue());
+            }
+            queue.setActive(this, !used.isZero());
+            inqueueUsage = newQuota;
+            demand = newDemand;
+        }
+    }
+
+    public void clearQueueCharge() {
+        chargeQueue(QueueUsage.ZERO, Map.of(), SwitchableGpuPods.NONE);
+    }
+
+    /** A group of the same name that comes later starts afresh. */
+    void forgetGroup() {
+        PendingPreemption pendingPreemption = progress.takeover;
+        Instant startedAt = progress.startedAt;
+        facts = null;
+        progress = new Progress();
+        // Its pods run on, so the estimate of a group that is made anew still counts from their start.
+        progress.startedAt = startedAt;
+        // Its victims must still be let off.
+        progress.takeover = pendingPreemption;
+        statusWrites = new StatusWriteCache<>();
+        expectedPods.restart();
+        gpuTasks = GpuTasks.NONE;
+    }
+}

@@ -1,0 +1,38 @@
+package io.merapi.scheduler.cache;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Wraps what was thrown while one gang was being handled, so that this gang can be set aside. The innermost gang is the one named. */
+public final class GangException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final String gang;
+
+    private GangException(Gang gang, Throwable cause) {
+        super("while handling gang " + gang.key(), cause);
+        this.gang = gang.key();
+    }
+
+    public static <T extends @Nullable Object> T call(Gang gang, Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (GangException inner) {
+            throw inner;
+        } catch (RuntimeException | StackOverflowError cause) {
+            throw new GangException(gang, cause);
+        }
+    }
+
+    public static void run(Gang gang, Runnable work) {
+        var _ = call(gang, () -> {
+            work.run();
+            return true;
+        });
+    }
+
+    /** As {@code namespace/name}. */
+    public String gang() {
+        return gang;
+    }
+}

@@ -1,0 +1,110 @@
+package io.merapi.scheduler.cache;
+
+import io.merapi.scheduler.facts.podgroup.StartedWithAnnotation.Priority;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A gang's priority. As with a pod, the value of its class is fixed once it runs: a class can only be changed by deleting it and making it
+ * again, and the gang must not become a victim meanwhile.
+ */
+public final class GangPriority {
+
+    private final Gang gang;
+    private final PriorityClassCache classes;
+    private @Nullable Priority fixed;
+    private @Nullable Integer withoutGroup;
+    private int limit = Integer.MAX_VALUE;
+    private String limitedBecause = "";
+
+    GangPriority(Gang gang, PriorityClassCache classes) {
+        this.gang = gang;
+        this.classes = classes;
+    }
+
+    public int value() {
+        return Math.min(limit, ofClass());
+    }
+
+    /** What its class gives it, whatever ResourceQuotas allow. */
+    public int ofClass() {
+        if (gang.facts == null && withoutGroup != null) {
+            return withoutGroup;
+        }
+        return fixed != null && fixed.className().equals(namedClass()) ? fixed.value() : classes.valueOf(namedClass());
+    }
+
+    /** The class that its priority is from. Empty if there is none. */
+    public String className() {
+        return classes.orDefault(fixed != null || classes.exists(namedClass()) ? namedClass() : "");
+    }
+
+    public @Nullable Priority fixed() {
+        return fixed;
+    }
+
+    private String namedClass() {
+        return gang.facts == null ? "" : gang.facts.spec().priorityClass();
+    }
+
+    /** Follows the gang's pods and its class. */
+    void update() {
+        if (gang.facts == null) {
+            // Pods may outlive their PodGroup, and must not become everyone's victims for that.
+            withoutGroup = gang.pods().stream(PodStage.PLACED)
+                    .flatMap(pod -> Stream.ofNullable(pod.facts.preemption().priority()))
+                    .max(Integer::compare)
+                    .orElse(null);
+            return;
+        }
+        String name = classes.orDefault(namedClass());
+        boolean running = gang.pods().count(PodStage.PLACED) > 0;
+        boolean exists = classes.exists(name);
+        // A gang that waits follows its class, for as long as there is one.
+        boolean follows = !running && (exists || gang.pods().unfinished() == 0);
+        if (follows || (fixed != null && !fixed.className().equals(namedClass()))) {
+            fixed = null;
+        }
+        if (fixed == null && !follows && !name.isEmpty()) {
+            fixed = ofPods(name);
+            if (fixed == null && exists) {
+                fixed = new Priority(namedClass(), classes.valueOf(name));
+            }
+        }
+    }
+
+    /** For a scheduler that has just started. What the API server wrote into the pods goes before the note. */
+    void resume(Priority note) {
+        String name = classes.orDefault(namedClass());
+        if (gang.pods().count(PodStage.PLACED) > 0 && note.className().equals(namedClass())) {
+            Priority ofPods = namedClass().isEmpty() ? null : ofPods(name);
+            fixed = ofPods == null ? note : ofPods;
+        }
+    }
+
+    /** Pods that were created before and after the class was made again differ. Those that run go first, and then the oldest. */
+    private @Nullable Priority ofPods(String name) {
+        PodInfo oldest = null;
+        for (PodInfo pod :
+                gang.pods().in(gang.pods().count(PodStage.PLACED) > 0 ? PodStage.PLACED : PodStage.UNFINISHED)) {
+            if (pod.facts.priorityClass().equals(name)
+                    && (oldest == null || pod.facts.created().isBefore(oldest.facts.created()))) {
+                oldest = pod;
+            }
+        }
+        Integer value = oldest == null ? null : oldest.facts.preemption().priority();
+        return value == null ? null : new Priority(namedClass(), value);
+    }
+
+    /** Why it does not have the priority of its class, or empty. */
+    public String limitedBecause() {
+        return limitedBecause;
+    }
+
+    boolean limitTo(int most, String cause) {
+        boolean changes = most != limit || !cause.equals(limitedBecause);
+        limit = most;
+        limitedBecause = cause;
+        return changes;
+    }
+}

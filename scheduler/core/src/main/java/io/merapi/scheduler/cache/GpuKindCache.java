@@ -1,0 +1,102 @@
+package io.merapi.scheduler.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.gpu.GpuKindStatus;
+import io.merapi.api.gpu.ResolvedGpuKind;
+import io.merapi.scheduler.facts.GpuKindFacts;
+import io.merapi.scheduler.resources.ResourceIndex;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/** The kinds of GPU, and what the nodes have of each. */
+public final class GpuKindCache {
+    /** A kind as it stands. */
+    public record GpuKindInfo(
+            ObjectRef ref, ResolvedGpuKind model, GpuKindStatus status, StatusWriteCache<GpuKindStatus> statusWrites) {}
+
+    private final NodeCache nodeCache;
+    private final ResourceIndex resources;
+    private final Map<String, GpuKindFacts> byName = new TreeMap<>();
+    private final Map<String, StatusWriteCache<GpuKindStatus>> statusWrites = new HashMap<>();
+    private List<GpuKindInfo> all = List.of();
+    private List<ResolvedGpuKind> models = List.of();
+    private boolean edited;
+    private long countedAt;
+
+    GpuKindCache(NodeCache nodeCache, ResourceIndex resources) {
+        this.nodeCache = nodeCache;
+        this.resources = resources;
+    }
+
+    public List<GpuKindInfo> all() {
+        return all;
+    }
+
+    public List<ResolvedGpuKind> models() {
+        return models;
+    }
+
+    void update(GpuKindFacts kind) {
+        GpuKindFacts before = byName.put(kind.ref().name(), kind);
+        edited |= before == null || !before.spec().equals(kind.spec());
+        statusWrites
+                .computeIfAbsent(kind.ref().name(), _ -> new StatusWriteCache<>())
+                .observe(kind.status());
+    }
+
+    void remove(String name) {
+        edited |= byName.remove(name) != null;
+        statusWrites.remove(name);
+    }
+
+    void reportFailed(String name, Instant now) {
+        Optional.ofNullable(statusWrites.get(name)).ifPresent(status -> status.failed(now));
+    }
+
+    /** Follows all changes of kinds and nodes so far. Says whether a request may now be met by other kinds, or in another way. */
+    boolean refresh(Consumer<List<Gang>> displaced) {
+        if (edited) {
+            displaced.accept(nodeCache.setGpuKinds(byName.values().stream()
+                    .collect(Collectors.toMap(kind -> kind.ref().name(), GpuKindFacts::spec))));
+            edited = false;
+        }
+        if (countedAt == nodeCache.layout()) {
+            return false;
+        }
+        countedAt = nodeCache.layout();
+        all = byName.values().stream().map(this::count).toList();
+        List<ResolvedGpuKind> before = models;
+        models = all.stream().map(GpuKindInfo::model).toList();
+        return !models.equals(before);
+    }
+
+    private GpuKindInfo count(GpuKindFacts kind) {
+        String name = kind.ref().name();
+        List<Pool> pools = nodeCache.pools().stream()
+                .filter(pool ->
+                        pool.gpus().stream().anyMatch(offer -> offer.kind().equals(name)))
+                .toList();
+        var model = ResolvedGpuKind.of(
+                name,
+                kind.spec(),
+                pools.stream().flatMap(pool -> pool.gpus().stream()).toList());
+        long gpus = Pool.sum(pools, Pool::allocatable).get(resources.position(Keys.GPU_OF_KIND + name));
+        var status = new GpuKindStatus(
+                pools.stream()
+                        .flatMap(pool -> pool.classes().stream())
+                        .mapToInt(NodeClass::size)
+                        .sum(),
+                Math.clamp(Math.ceilDiv(gpus, ResourceIndex.ONE_GPU), 0, Integer.MAX_VALUE),
+                model.memoryText());
+        return new GpuKindInfo(kind.ref(), model, status, requireNonNull(statusWrites.get(name)));
+    }
+}

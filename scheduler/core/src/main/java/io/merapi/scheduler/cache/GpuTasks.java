@@ -1,0 +1,51 @@
+package io.merapi.scheduler.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.api.Names;
+import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuRequest;
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.gpu.GpuKindChoices;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The tasks of a gang that leave the kind of their GPUs to the scheduler, and what has been chosen for them. */
+public record GpuTasks(Map<String, Task> byRole, GpuChoice choice) {
+    static final GpuTasks NONE = new GpuTasks(Map.of(), GpuChoice.NONE);
+
+    /** {@code kinds} are those that will do, the best first. */
+    public record Task(int replicas, GpuRequest request, List<String> kinds) {}
+
+    /** Lower for a better kind. */
+    public int rank(TaskGpuKindKey taskKey) {
+        Task task = byRole.get(taskKey.role());
+        return task == null ? 0 : task.kinds().indexOf(taskKey.gpuKind());
+    }
+
+    public GpuTasks with(GpuChoice next) {
+        return new GpuTasks(byRole, next);
+    }
+
+    /** How many pods of the role each kind has, or none while nothing is chosen. */
+    public Map<String, Integer> sizes(String role) {
+        int replicas = requireNonNull(byRole.get(role)).replicas();
+        if (choice.kinds(role).size() == 1) {
+            return Map.of(choice.kinds(role).iterator().next(), replicas);
+        }
+        var sizes = new TreeMap<String, Integer>();
+        choice.indexes(role, Math.min(replicas, GpuKindChoices.MAX_MIXED_PODS))
+                .forEach((kind, indexes) -> sizes.put(kind, indexes.cardinality()));
+        return sizes;
+    }
+
+    /** Whether the pod was made for a kind that it is not to get. It is never bound, and the controller replaces it. */
+    boolean isForOtherKind(PodFacts pod) {
+        String made = pod.requirements().hardware().gpuKind();
+        String chosen = made.isEmpty()
+                ? null
+                : choice.kindOf(pod.role(), Names.podIndex(pod.ref().name()));
+        return chosen != null && !chosen.equals(made);
+    }
+}

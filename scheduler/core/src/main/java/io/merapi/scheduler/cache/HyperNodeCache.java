@@ -1,0 +1,105 @@
+package io.merapi.scheduler.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.facts.HyperNodeFacts;
+import io.merapi.scheduler.facts.podgroup.GangTopology;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The HyperNodes, as sets of nodes. They are worked out again when first needed after a change. */
+public final class HyperNodeCache {
+    private final NodeCache nodeCache;
+    private final Map<String, HyperNodeFacts> byName = new TreeMap<>();
+    private List<TopologyDomain> domains = List.of();
+    private long layout;
+    private long resolvedAt = -1;
+
+    HyperNodeCache(NodeCache nodeCache) {
+        this.nodeCache = nodeCache;
+    }
+
+    /** Those that have nodes, lowest tier first. */
+    public List<TopologyDomain> domains() {
+        if (resolvedAt != layout + nodeCache.layout()) {
+            resolvedAt = layout + nodeCache.layout();
+            resolve();
+        }
+        return domains;
+    }
+
+    /** Lowest tier first. */
+    public List<TopologyDomain> domainsOf(NodeInfo node) {
+        return domains().isEmpty() ? List.of() : node.domains;
+    }
+
+    /** The tier of the whole cluster: one above every HyperNode. */
+    public long rootTier() {
+        return ResourceVector.sum(
+                byName.values().stream().mapToLong(HyperNodeFacts::tier).max().orElse(0), 1);
+    }
+
+    /** The highest tier that the pods may span. Empty if it goes by a name that no HyperNode has. */
+    public OptionalLong highestTier(GangTopology.NetworkTierLimit networkTierLimit) {
+        if (!networkTierLimit.hard() || networkTierLimit.tier() != null) {
+            return OptionalLong.of(networkTierLimit.hard() ? requireNonNull(networkTierLimit.tier()) : Long.MAX_VALUE);
+        }
+        return byName.values().stream()
+                .filter(each -> each.tierName().equals(networkTierLimit.tierName()))
+                .mapToLong(HyperNodeFacts::tier)
+                .min();
+    }
+
+    long layout() {
+        return layout;
+    }
+
+    /** Sets a HyperNode, or with null removes it. */
+    void update(String name, @Nullable HyperNodeFacts facts) {
+        layout += Objects.equals(facts, facts == null ? byName.remove(name) : byName.put(name, facts)) ? 0 : 1;
+    }
+
+    /** A member counts only if its tier is lower, so there can be no loop. */
+    private void resolve() {
+        nodeCache.all().forEach(node -> node.domains = List.of());
+        List<TopologyDomain> resolved = new ArrayList<>();
+        for (HyperNodeFacts facts : byName.values().stream()
+                .sorted(Comparator.comparingLong(HyperNodeFacts::tier))
+                .toList()) {
+            Set<NodeInfo> members = new TreeSet<>(Comparator.comparing(NodeInfo::name));
+            if (facts.members().hasPatterns()) {
+                nodeCache
+                        .all()
+                        .filter(node -> facts.members()
+                                .hasNode(node.name(), node.facts().labels()))
+                        .forEach(members::add);
+            } else {
+                facts.members()
+                        .namedNodes()
+                        .forEach(name -> nodeCache.find(name).ifPresent(members::add));
+            }
+            resolved.stream()
+                    .takeWhile(lower -> lower.tier() < facts.tier())
+                    .filter(lower -> facts.members().hasHyperNode(lower.name()))
+                    .forEach(lower -> members.addAll(lower.nodes()));
+            if (!members.isEmpty()) {
+                var domain = new TopologyDomain(facts.name(), facts.tier(), new LinkedHashSet<>(members));
+                resolved.add(domain);
+                members.forEach(node -> node.domains =
+                        Stream.concat(node.domains.stream(), Stream.of(domain)).toList());
+            }
+        }
+        domains = List.copyOf(resolved);
+    }
+}

@@ -1,0 +1,192 @@
+package io.merapi.scheduler.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.placement.NodeConstraints;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.resources.GpuAccountingRates;
+import io.merapi.scheduler.resources.ResourceIndex;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes, indexed by pool, class and free room. */
+public final class NodeCache {
+    private static final int MAX_REFERENCED_LABELS = 20_000;
+
+    private final ResourceIndex resources;
+    private final Map<String, NodeInfo> byName = new LinkedHashMap<>();
+    private final Map<Pool.Key, Pool> pools = new TreeMap<>(Comparator.comparing(Pool.Key::toString));
+    private final NodeImageIndex nodeImageIndex = new NodeImageIndex();
+    private final GpuAccountingRates wholeGpus;
+    private Map<String, GpuKindSpec> gpuKinds = Map.of();
+    private ReferencedLabels referencedLabels = new ReferencedLabels();
+    private ResourceVector allocatable = ResourceVector.NONE;
+    private long layout;
+
+    NodeCache(ResourceIndex resources) {
+        this.resources = resources;
+        this.wholeGpus = new GpuAccountingRates(resources, List.of());
+    }
+
+    public Collection<Pool> pools() {
+        return pools.values();
+    }
+
+    /** The total of the nodes that are in service. */
+    public ResourceVector allocatable() {
+        return allocatable;
+    }
+
+    /** Rises whenever a node comes, goes or changes. */
+    public long layout() {
+        return layout;
+    }
+
+    /** The nodes that are known to exist. */
+    public Stream<NodeInfo> all() {
+        return byName.values().stream().filter(node -> node.facts != null);
+    }
+
+    public Optional<NodeInfo> find(String name) {
+        return Optional.ofNullable(byName.get(name)).filter(node -> node.facts != null);
+    }
+
+    public int count() {
+        return byName.size();
+    }
+
+    public NodeImageIndex images() {
+        return nodeImageIndex;
+    }
+
+    /** The amounts, with the least of each derived resource that they would count for in these pools. */
+    public ResourceVector leastCharge(Collection<Pool> where, ResourceVector resourceVector) {
+        return resources.hasGpus(resourceVector)
+                ? GpuAccountingRates.minimum(resources, where.stream().map(Pool::rates))
+                        .withDerived(resourceVector)
+                : resourceVector;
+    }
+
+    /** Splits classes as far as these constraints can tell their nodes apart. */
+    public void splitClassesFor(NodeConstraints nodeConstraints) {
+        nodeConstraints
+                .requirements()
+                .map(referencedLabels::add)
+                .filter(Objects::nonNull)
+                .forEach(this::reclassify);
+    }
+
+    /** Merges the classes again once past pods have split them too far. If so, all constraints must be made known anew. */
+    public boolean mergeClassesIfTooMany() {
+        if (referencedLabels.size() <= MAX_REFERENCED_LABELS) {
+            return false;
+        }
+        referencedLabels = new ReferencedLabels();
+        reclassify(_ -> true);
+        return true;
+    }
+
+    private void reclassify(Predicate<Map<String, String>> affected) {
+        for (NodeInfo node : byName.values()) {
+            NodeClass nodeClass = node.nodeClass();
+            if (nodeClass != null && node.facts != null && affected.test(node.facts.labels())) {
+                Map<String, String> labels = referencedLabels.filter(node.facts.labels());
+                if (!labels.equals(nodeClass.traits().labels())) {
+                    nodeClass.pool().remove(node);
+                    nodeClass
+                            .pool()
+                            .add(
+                                    node,
+                                    new NodeTraits(
+                                            labels,
+                                            node.facts.taints(),
+                                            nodeClass.traits().allocatable()));
+                }
+            }
+        }
+    }
+
+    /** Sets a node's facts, or with null removes it. Returns the gangs that hold room there, if anything changed. */
+    List<Gang> update(String name, @Nullable NodeFacts seen) {
+        NodeInfo node = getOrCreate(name);
+        nodeImageIndex.update(node, seen == null ? Map.of() : seen.images());
+        NodeFacts facts = seen == null ? null : seen.withoutImages();
+        if (Objects.equals(facts, node.facts)) {
+            forgetIfUnused(node);
+            return List.of();
+        }
+        return setFacts(node, facts);
+    }
+
+    /** Returns the gangs that hold room on the nodes whose GPUs are of another kind now. */
+    List<Gang> setGpuKinds(Map<String, GpuKindSpec> kinds) {
+        gpuKinds = kinds;
+        resources.retainGpus(
+                kinds.values().stream().map(GpuKindSpec::resourceName).collect(Collectors.toSet()));
+        layout++;
+        return all()
+                .filter(node -> !Pool.Key.of(node.facts(), kinds).equals(requireNonNull(node.pool()).key))
+                .toList()
+                .stream()
+                .flatMap(node -> setFacts(node, node.facts()).stream())
+                .toList();
+    }
+
+    private List<Gang> setFacts(NodeInfo node, @Nullable NodeFacts facts) {
+        layout++;
+        node.assignments.forEach(assignment -> AssignmentLedger.charge(assignment, -1));
+        NodeClass before = node.nodeClass();
+        if (before != null) {
+            before.pool().remove(node);
+            count(before.pool(), before.traits(), -1);
+            if (before.pool().classes().isEmpty()) {
+                pools.remove(before.pool().key);
+            }
+        }
+        node.facts = facts;
+        if (facts != null) {
+            Pool pool = pools.computeIfAbsent(Pool.Key.of(facts, gpuKinds), key -> new Pool(key, resources));
+            node.rates = pool.rates();
+            var traits = new NodeTraits(
+                    referencedLabels.filter(facts.labels()),
+                    facts.taints(),
+                    node.rates.withDerived(resources.toVector(facts.allocatable())));
+            pool.add(node, traits);
+            count(pool, traits, 1);
+        }
+        node.assignments.forEach(assignment -> {
+            assignment.updateRequest();
+            AssignmentLedger.charge(assignment, 1);
+        });
+        forgetIfUnused(node);
+        return AssignmentLedger.holders(node, assignment -> assignment.state != Assignment.State.BOUND);
+    }
+
+    private void count(Pool pool, NodeTraits traits, int sign) {
+        if (pool.inService()) {
+            allocatable = allocatable.plus(traits.allocatable(), sign);
+        }
+    }
+
+    NodeInfo getOrCreate(String name) {
+        return byName.computeIfAbsent(name, _ -> new NodeInfo(name, wholeGpus));
+    }
+
+    void forgetIfUnused(NodeInfo node) {
+        if (node.facts == null && node.assignments.isEmpty()) {
+            byName.remove(node.name());
+        }
+    }
+}

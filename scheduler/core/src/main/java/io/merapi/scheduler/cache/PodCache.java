@@ -1,0 +1,344 @@
+package io.merapi.scheduler.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.pod.PodConstraints;
+import io.merapi.scheduler.facts.pod.PodPreemptionFacts;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps pods and their seats in step with what the watches and the replies say. */
+public final class PodCache {
+
+    private final GangCache gangCache;
+    private final ShapeInterner shapeInterner;
+    private final AssignmentLedger assignments;
+    private final AffinityIndex affinity;
+    private final QueueCharges queueCharges;
+    private final Map<String, PodInfo> byUid = new HashMap<>();
+    private final Set<PodInfo> leaving = new LinkedHashSet<>();
+    private final Map<PodInfo, Instant> unexpectedlyBound = new LinkedHashMap<>();
+    private long movements;
+
+    PodCache(
+            GangCache gangCache,
+            ShapeInterner shapeInterner,
+            AssignmentLedger assignments,
+            AffinityIndex affinity,
+            QueueCharges queueCharges) {
+        this.queueCharges = queueCharges;
+        this.gangCache = gangCache;
+        this.shapeInterner = shapeInterner;
+        this.assignments = assignments;
+        this.affinity = affinity;
+    }
+
+    public Collection<PodInfo> all() {
+        return byUid.values();
+    }
+
+    /** The seats that will be free soon, without anything more being done. */
+    public List<Assignment> aboutToBeFreed(Instant now) {
+        return leaving.stream()
+                .filter(pod -> pod.isAboutToLeave(now))
+                .flatMap(pod -> Stream.ofNullable(pod.assignment))
+                .toList();
+    }
+
+    /** The pods that appeared on a node where no seat was kept for them, and when. Whoever looks into them takes them out. */
+    public Map<PodInfo, Instant> unexpectedlyBound() {
+        return unexpectedlyBound;
+    }
+
+    long movements() {
+        return movements;
+    }
+
+    /** Stops counting on a bound pod whose eviction is decided. */
+    public void markVictim(PodInfo pod) {
+        Gang gang = requireNonNull(pod.gang);
+        pod.evicted = true;
+        gang.pods().move(pod, PodStage.LEAVING);
+        leaving.add(pod);
+        gangCache.markDirty(gang);
+    }
+
+    /** For a bind that was decided on an earlier model, and that the watch has not shown yet. */
+    public void resumeBind(String uid, String node, String queue, Instant now) {
+        withGang(uid, (pod, gang) -> {
+            if (pod.assignment == null) {
+                pod.assumedAt = now;
+                pod.boundQueue = queue;
+                leaving.remove(pod);
+                gang.pods().move(pod, PodStage.ASSUMED);
+                gang.noteStart(now);
+                pod.assignment = assignments.addBound(node, pod);
+            }
+        });
+    }
+
+    /** The same for an eviction. */
+    public void resumeEviction(String uid) {
+        withGang(uid, (pod, _) -> {
+            if (PodStage.CONFIRMED.contains(pod.stage)) {
+                markVictim(pod);
+            }
+        });
+    }
+
+    /** Counts on an evicted pod again. */
+    public void reprieve(PodInfo pod, Instant now) {
+        if (pod.equals(byUid.get(pod.ref().uid()))) {
+            pod.evicted = false;
+            update(pod.facts, now);
+        }
+    }
+
+    void update(PodFacts facts, Instant now) {
+        PodInfo known = byUid.get(facts.ref().uid());
+        String group = QueueCharges.groupOf(known, facts);
+        Gang gang = group.isEmpty() && !facts.node().isEmpty()
+                ? null
+                : gangCache.getOrCreate(facts.ref().namespace(), group);
+        Shape shape = shapeInterner.of(
+                gang == null || !facts.node().isEmpty()
+                        ? facts.requirements()
+                        : facts.requirements().withArchitectures(gang.architectures.names()));
+        PodInfo pod = known != null ? known : new PodInfo(facts, shape);
+        byUid.put(facts.ref().uid(), pod);
+        Gang before = pod.gang;
+        PodSetKey was = pod.podSetKey();
+        PodStage stageBefore = pod.stage;
+        PodPreemptionFacts tenureBefore = pod.facts.preemption();
+        if (pod.assignment != null
+                && facts.status() == PodFacts.Status.TERMINATING
+                && pod.facts.status() != facts.status()) {
+            // Topology spread stops counting it now, though its room is not free yet.
+            assignments.recordAffinityEvent(pod.assignment);
+        }
+        if (before != null) {
+            before.pods().remove(pod);
+        }
+        affinity.countUsers(facts.constraints(), 1);
+        affinity.countUsers(known == null ? PodConstraints.NONE : pod.facts.constraints(), -1);
+        pod.facts = facts.withInterned(shape.needs(), shapeInterner.of(facts.constraints()));
+        pod.shape = shape;
+        pod.type = gang == null ? WorkloadPodType.ORDINARY : WorkloadPodType.of(facts.labels());
+        pod.gang = gang;
+        pod.constraints = ResolvedPodConstraints.of(
+                pod.facts.constraints(),
+                affinity.containing(facts),
+                gang == null ? null : gang.topology().subGroupOf(facts.labels()));
+        pod.stage = stage(
+                pod,
+                Objects.equals(gang, before)
+                        && was.role().equals(facts.role())
+                        && was.priority() == facts.priority()
+                        && was.shape().equals(shape)
+                        && was.constraints().differOnlyInSelectors(pod.constraints));
+        boolean wasLost = pod.lost;
+        queueCharges.onPodChanged(pod, now);
+        movements += known == null
+                        || pod.lost != wasLost
+                        || pod.stage != stageBefore
+                        || !tenureBefore.equals(facts.preemption())
+                ? 1
+                : 0;
+        if (pod.stage == PodStage.LEAVING) {
+            leaving.add(pod);
+        } else if (stageBefore == PodStage.LEAVING) {
+            leaving.remove(pod);
+        }
+        Assignment seatBefore = pod.assignment;
+        updateAssignment(pod);
+        if (pod.assignment != null && (seatBefore == null || !seatBefore.node().equals(pod.assignment.node()))) {
+            unexpectedlyBound.putIfAbsent(pod, now);
+        }
+        if (gang != null) {
+            gang.pods().add(pod);
+            gangCache.markDirty(gang);
+            if (!gang.equals(before)) {
+                gangCache.podArrived(gang, pod, now);
+            }
+            if (PodStage.CONFIRMED.contains(pod.stage)) {
+                gang.noteStart(pod.boundAt());
+            } else if (pod.assignment == null) {
+                holdForReplacement(pod, seatBefore, now);
+            }
+        }
+        if (before != null) {
+            gangCache.forgetIfEmpty(before);
+        }
+        if (pod.assignment != null) {
+            gangCache.releaseHolds(assignments.holdersThatNoLongerFit(pod.assignment.node()));
+        }
+    }
+
+    /** Puts pods in the circles that have been drawn since they were last seen. */
+    void refreshSelectors(Instant now) {
+        Predicate<String> stale = affinity.takeStaleNamespaces();
+        if (stale != null) {
+            byUid.values().stream()
+                    .filter(pod -> stale.test(pod.ref().namespace())
+                            && !affinity.containing(pod.facts).equals(pod.constraints.selectedBy()))
+                    .toList()
+                    .forEach(pod -> update(pod.facts, now));
+        }
+    }
+
+    /** For pods whose gang is in another queue now, or whose queue has come or gone. */
+    void recharge(Collection<PodInfo> pods, Instant now) {
+        for (PodInfo pod : pods) {
+            if (pod.assignment != null) {
+                queueCharges.onPodChanged(pod, now);
+                assignments.recharge(pod.assignment);
+            }
+        }
+    }
+
+    /** Follows the pods that are being deleted on these nodes, which may be lost now or lost no longer, and those whose grace has ended. */
+    void refreshLostPods(Set<String> changedNodes, Instant now) {
+        if (!changedNodes.isEmpty()) {
+            refresh(
+                    leaving.stream()
+                            .filter(pod -> changedNodes.contains(pod.facts.node()))
+                            .toList(),
+                    now);
+        }
+        refresh(queueCharges.newlyLost(now), now);
+    }
+
+    /** For pods whose gang now asks something else of them. */
+    public void refresh(List<PodInfo> pods, Instant now) {
+        pods.forEach(pod -> update(pod.facts, now));
+    }
+
+    private static PodStage stage(PodInfo pod, boolean unchanged) {
+        return switch (pod.facts.status()) {
+            case SUCCEEDED -> PodStage.SUCCEEDED;
+            case FAILED -> PodStage.FAILED;
+            case TERMINATING -> PodStage.LEAVING;
+            case GATED -> PodStage.GATED;
+            case PENDING, RUNNING -> {
+                if (!pod.facts.node().isEmpty()) {
+                    yield pod.evicted
+                            ? PodStage.LEAVING
+                            : pod.facts.status() == PodFacts.Status.RUNNING ? PodStage.RUNNING : PodStage.BOUND;
+                }
+                if (!pod.facts.ours()) {
+                    yield PodStage.OTHER_SCHEDULER;
+                }
+                if (pod.stage != PodStage.ASSUMED && pod.gang != null && pod.gang.gpuTasks.isForOtherKind(pod.facts)) {
+                    yield PodStage.LEAVING;
+                }
+                // An event from before our bind must not undo it.
+                yield pod.stage == PodStage.ASSUMED || (unchanged && PodStage.UNPLACED.contains(pod.stage))
+                        ? pod.stage
+                        : PodStage.WAITING;
+            }
+        };
+    }
+
+    private void updateAssignment(PodInfo pod) {
+        Assignment assignment = pod.assignment;
+        if (pod.stage == PodStage.ASSUMED || pod.stage.isHeld()) {
+            assignments.updateConstraints(requireNonNull(assignment), pod.constraints, false);
+            return;
+        }
+        if (!PodStage.UNPLACED.contains(pod.stage)) {
+            pod.forgetWaiting();
+        }
+        String node = pod.facts.isFinished() ? "" : pod.facts.node();
+        if (assignment != null
+                && assignment.node().name().equals(node)
+                && assignment.isFor(pod.shape)
+                && Objects.equals(assignment.gang, AssignmentLedger.gangOf(pod))) {
+            assignments.setHeld(assignment, false);
+            assignments.recharge(assignment);
+            assignments.updateConstraints(assignment, pod.constraints, true);
+            return;
+        }
+        if (assignment != null) {
+            assignments.release(assignment);
+        }
+        pod.assignment = node.isEmpty() ? null : assignments.addBound(node, pod);
+    }
+
+    /** Whether this process has bound the pod, and has not seen it end. */
+    boolean isPlacedByUs(String uid) {
+        PodInfo pod = byUid.get(uid);
+        return pod != null && pod.assumedAt != null && !pod.facts.isFinished();
+    }
+
+    /** A gang that has never run is not whole by a pod that was only bound. */
+    void removeRejected(String uid, Instant now) {
+        withGang(uid, (_, gang) -> gang.progress().evictionBackoff.rejected(now));
+        withGang(
+                uid,
+                (pod, gang) -> gang.progress().whole &=
+                        gang.progress().hasRun || !PodStage.PLACED.contains(pod.stage) || gang.canSpare(pod));
+        remove(uid, now);
+    }
+
+    void remove(String uid, Instant now) {
+        PodInfo pod = byUid.remove(uid);
+        if (pod == null) {
+            return;
+        }
+        movements++;
+        leaving.remove(pod);
+        queueCharges.forget(pod);
+        affinity.countUsers(pod.facts.constraints(), -1);
+        Assignment assignment = pod.assignment;
+        if (assignment != null) {
+            assignments.release(assignment);
+            pod.assignment = null;
+        }
+        if (pod.gang != null) {
+            pod.gang.pods().remove(pod);
+            holdForReplacement(pod, assignment, now);
+            gangCache.forgetIfEmpty(pod.gang);
+        }
+    }
+
+    /** A running gang cannot do without this pod, and its replacement takes a moment to appear. */
+    private static void holdForReplacement(PodInfo pod, @Nullable Assignment lost, Instant now) {
+        Gang gang = requireNonNull(pod.gang);
+        if (lost != null
+                && lost.state == Assignment.State.BOUND
+                && !pod.isVictim()
+                && gang.progress().whole
+                && gang.isPartial()) {
+            NodeInfo node = lost.node();
+            Pool pool = node.pool();
+            if (pool != null
+                    && pool.inService()
+                    && lost.request()
+                            .fitsIn(node.allocatable()
+                                    .minus(node.requested(
+                                            assignment -> assignment.state != Assignment.State.RESERVED)))) {
+                gang.hold().holdForReplacement(lost, pod.shape, now);
+            }
+        }
+    }
+
+    void withGang(String uid, BiConsumer<PodInfo, Gang> action) {
+        PodInfo pod = byUid.get(uid);
+        if (pod != null && pod.gang != null) {
+            gangCache.markDirty(pod.gang);
+            action.accept(pod, pod.gang);
+        }
+    }
+}

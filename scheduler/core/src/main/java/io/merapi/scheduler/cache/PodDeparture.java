@@ -1,0 +1,13 @@
+package io.merapi.scheduler.cache;
+
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bound pod has given its room back.
+ *
+ * @param queue the one that it was charged to, if any
+ * @param since when it was bound
+ */
+public record PodDeparture(Pool pool, @Nullable QueueInfo queue, ResourceVector request, Instant since) {}

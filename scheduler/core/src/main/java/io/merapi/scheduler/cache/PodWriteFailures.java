@@ -1,0 +1,77 @@
+package io.merapi.scheduler.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.api.Backoff;
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** Takes back what the model assumed of a pod whose bind, claim, eviction or condition could not be written, and sets when to try again. */
+public final class PodWriteFailures {
+    private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
+
+    private final PodCache podCache;
+    private final GangCache gangCache;
+    private final AssignmentLedger assignments;
+
+    PodWriteFailures(PodCache podCache, GangCache gangCache, AssignmentLedger assignments) {
+        this.podCache = podCache;
+        this.gangCache = gangCache;
+        this.assignments = assignments;
+    }
+
+    /** A seated pod cannot have its volumes or devices there. It rests, as after a refused bind. */
+    public void backOff(PodInfo pod, String cause, Instant now) {
+        Gang gang = requireNonNull(pod.gang);
+        pod.bindFailure = next(pod.bindFailure, cause, now);
+        gang.pods().move(pod, PodStage.BACKOFF_ASSIGNED);
+        gang.hold().unassign(pod);
+        gangCache.markDirty(gang);
+    }
+
+    void bindRefused(String uid, String cause, Instant now) {
+        podCache.withGang(uid, (pod, gang) -> {
+            if (pod.stage == PodStage.ASSUMED) {
+                pod.bindFailure = next(pod.bindFailure, cause, now);
+                Assignment assignment = requireNonNull(pod.assignment);
+                assignments.setHeld(assignment, true);
+                gang.pods().move(pod, PodStage.BACKOFF_ASSIGNED);
+                gangCache.releaseHolds(assignments.holdersThatNoLongerFit(assignment.node()));
+                if (!gang.name().equals(pod.facts.group())) {
+                    // Its group-name was edited while the bind was on the way.
+                    podCache.update(pod.facts, now);
+                }
+            }
+        });
+    }
+
+    void claimRefused(String uid, String cause, Instant now) {
+        podCache.withGang(uid, (pod, _) -> {
+            if (pod.stage == PodStage.ASSIGNED) {
+                backOff(pod, cause, now);
+            }
+        });
+    }
+
+    void evictionFailed(String uid, Instant now) {
+        podCache.withGang(uid, (pod, _) -> {
+            pod.evictionFailure = next(pod.evictionFailure, "", now);
+            podCache.reprieve(pod, now);
+        });
+    }
+
+    void podReportFailed(String uid, Instant now) {
+        podCache.withGang(uid, (pod, gang) -> {
+            if (PodStage.UNPLACED.contains(pod.stage)) {
+                pod.statusWrites().failed(now);
+                gang.pods().unreported().add(pod);
+            }
+        });
+    }
+
+    private static PodInfo.WriteFailure next(PodInfo.@Nullable WriteFailure last, String cause, Instant now) {
+        int count = last == null ? 1 : last.count() + 1;
+        return new PodInfo.WriteFailure(cause, count, now.plus(BACKOFF.after(count)));
+    }
+}

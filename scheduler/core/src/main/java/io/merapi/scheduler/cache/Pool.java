@@ -1,0 +1,161 @@
+package io.merapi.scheduler.cache;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.api.Keys;
+import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.gpu.NodeGpuResource;
+import io.merapi.api.placement.Architectures;
+import io.merapi.api.placement.NodeTaint;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.resources.GpuAccountingRates;
+import io.merapi.scheduler.resources.ResourceIndex;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedCollection;
+import java.util.SequencedMap;
+import java.util.function.Function;
+
+/** Nodes that much the same work can reach: of one node group and architecture, with the same GPUs, behind the same taints. Shares are by pool. */
+public final class Pool {
+
+    public record Key(
+            String nodeGroup, String architecture, List<String> taints, boolean inService, List<NodeGpuResource> gpus) {
+        static Key of(NodeFacts node, Map<String, GpuKindSpec> kinds) {
+            return new Key(
+                    node.labels().getOrDefault(Keys.NODE_GROUP, ""),
+                    node.labels().getOrDefault(Architectures.LABEL, ""),
+                    node.taints().stream()
+                            .filter(NodeTaint::isHard)
+                            .map(NodeTaint::key)
+                            .toList(),
+                    node.taints().stream().noneMatch(NodeTaint::meansOutOfService),
+                    NodeGpuResource.of(node.labels(), node.allocatable(), kinds));
+        }
+    }
+
+    private record BucketKey(NodeClass nodeClass, ResourceVector used) {}
+
+    final Key key;
+    private final GpuAccountingRates rates;
+    private final Map<NodeTraits, NodeClass> classes = new LinkedHashMap<>();
+    private final SequencedMap<BucketKey, NodeBucket> buckets = new LinkedHashMap<>();
+    private long lastSerial;
+    private ResourceVector allocatable = ResourceVector.NONE;
+    private ResourceVector shareable = ResourceVector.NONE;
+    private ResourceVector free = ResourceVector.NONE;
+
+    Pool(Key key, ResourceIndex resources) {
+        this.key = key;
+        this.rates = new GpuAccountingRates(resources, key.gpus());
+    }
+
+    public Key key() {
+        return key;
+    }
+
+    public String architecture() {
+        return key.architecture();
+    }
+
+    public List<NodeGpuResource> gpus() {
+        return key.gpus();
+    }
+
+    public GpuAccountingRates rates() {
+        return rates;
+    }
+
+    /** Empty for nodes outside any group. */
+    public String nodeGroup() {
+        return key.nodeGroup();
+    }
+
+    /** Whether its nodes are ready and not cordoned. */
+    public boolean inService() {
+        return key.inService();
+    }
+
+    public boolean isTainted() {
+        return !key.taints().isEmpty();
+    }
+
+    public ResourceVector allocatable() {
+        return allocatable;
+    }
+
+    /** What the queues can divide: allocatable, less the pods that are in no queue. */
+    public ResourceVector shareable() {
+        return shareable;
+    }
+
+    public ResourceVector free() {
+        return free;
+    }
+
+    public Collection<NodeClass> classes() {
+        return classes.values();
+    }
+
+    /** Oldest first. */
+    public SequencedCollection<NodeBucket> buckets() {
+        return buckets.sequencedValues();
+    }
+
+    public static ResourceVector sum(Collection<Pool> pools, Function<Pool, ResourceVector> amounts) {
+        ResourceVector sum = ResourceVector.NONE;
+        for (Pool pool : pools) {
+            sum = sum.plus(amounts.apply(pool));
+        }
+        return sum;
+    }
+
+    void add(NodeInfo node, NodeTraits traits) {
+        NodeClass nodeClass = classes.computeIfAbsent(traits, _ -> new NodeClass(this, traits));
+        nodeClass.size++;
+        allocatable = allocatable.plus(traits.allocatable());
+        shareable = shareable.plus(traits.allocatable().excessOver(node.usedOutsideQueues));
+        addToBucket(node, nodeClass);
+    }
+
+    void remove(NodeInfo node) {
+        NodeClass nodeClass = removeFromBucket(node);
+        shareable = shareable.minus(nodeClass.traits().allocatable().excessOver(node.usedOutsideQueues));
+        allocatable = allocatable.minus(nodeClass.traits().allocatable());
+        if (--nodeClass.size == 0) {
+            classes.remove(nodeClass.traits());
+        }
+    }
+
+    /** Follows a change of the node's use. */
+    void reindex(NodeInfo node, ResourceVector unqueuedBefore) {
+        NodeClass nodeClass = removeFromBucket(node);
+        if (!unqueuedBefore.equals(node.usedOutsideQueues)) {
+            ResourceVector size = nodeClass.traits().allocatable();
+            shareable = shareable.minus(size.excessOver(unqueuedBefore)).plus(size.excessOver(node.usedOutsideQueues));
+        }
+        addToBucket(node, nodeClass);
+    }
+
+    private void addToBucket(NodeInfo node, NodeClass nodeClass) {
+        NodeBucket bucket = buckets.computeIfAbsent(
+                new BucketKey(nodeClass, node.used), _ -> new NodeBucket(nodeClass, node.used, ++lastSerial));
+        bucket.nodes.add(node);
+        node.bucket = bucket;
+        free = free.plus(bucket.free());
+    }
+
+    private NodeClass removeFromBucket(NodeInfo node) {
+        NodeBucket bucket = requireNonNull(node.bucket);
+        bucket.nodes.remove(node);
+        node.bucket = null;
+        free = free.minus(bucket.free());
+        if (bucket.nodes.isEmpty()) {
+            buckets.remove(new BucketKey(bucket.nodeClass(), bucket.used()));
+        }
+        return bucket.nodeClass();
+    }
+}

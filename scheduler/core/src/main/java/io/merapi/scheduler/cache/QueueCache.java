@@ -1,0 +1,160 @@
+package io.merapi.scheduler.cache;
+
+import io.merapi.api.Keys;
+import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.resources.ResourceIndex;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The tree of queues. A queue whose parent is missing, or that would close a loop, stands at the top and harms no other. */
+public final class QueueCache {
+    private final ResourceIndex resources;
+    private final Map<String, QueueInfo> byName = new TreeMap<>();
+    final Set<QueueInfo> dirty = new LinkedHashSet<>();
+    QueueUsage total = QueueUsage.ZERO;
+    long quotaReleases;
+    long promiseReleases;
+    long postings;
+    long departures;
+    long reopenings;
+    int reservations;
+    private List<QueueInfo> fifo = List.of();
+    private long layout;
+    private List<QueueInfo> guaranteed = List.of();
+
+    QueueCache(ResourceIndex resources) {
+        this.resources = resources;
+    }
+
+    public @Nullable QueueInfo named(String name) {
+        return byName.get(name);
+    }
+
+    public Collection<QueueInfo> all() {
+        return byName.values();
+    }
+
+    /** The queues that have a guarantee. */
+    public List<QueueInfo> guaranteed() {
+        return guaranteed;
+    }
+
+    /** Rises whenever a gang gives up quota. */
+    public long quotaReleases() {
+        return quotaReleases;
+    }
+
+    /** Rises whenever a gang gives up quota that was promised to pods yet to come. */
+    public long promiseReleases() {
+        return promiseReleases;
+    }
+
+    /** Rises whenever any queue's use or demand changes, also on trial. */
+    public long postings() {
+        return postings;
+    }
+
+    /** Rises whenever a gang has no room any more. */
+    public long departures() {
+        return departures;
+    }
+
+    /** Rises whenever a reservation gives capability back. */
+    public long reopenings() {
+        return reopenings;
+    }
+
+    /** The queues whose jobs start strictly in order. */
+    public List<QueueInfo> fifo() {
+        return fifo;
+    }
+
+    long layout() {
+        return layout;
+    }
+
+    /** The room of the pods that are bound, in the queue and below it. */
+    public ResourceVector allocated(QueueInfo queue) {
+        QueueUsage queueUsage = isRoot(queue) ? total : queue.total;
+        return queueUsage.used().minus(queueUsage.held());
+    }
+
+    /** The queues whose status may have changed since the last call. */
+    public List<QueueInfo> takeDirty() {
+        var taken = List.copyOf(dirty);
+        dirty.clear();
+        return taken;
+    }
+
+    /** Whether the terms changed, so that {@link #rebuildTree} is due. */
+    boolean update(QueueFacts facts) {
+        QueueInfo queue = byName.get(facts.ref().name());
+        boolean changed = queue == null || !queue.spec().equals(facts.spec());
+        if (queue == null) {
+            queue = new QueueInfo(this, facts);
+            byName.put(queue.name(), queue);
+        }
+        queue.facts = facts;
+        queue.statusWrites().observe(facts.allocated());
+        dirty.add(queue);
+        return changed;
+    }
+
+    void remove(String name) {
+        QueueInfo queue = byName.remove(name);
+        if (queue != null) {
+            queue.parent = null;
+        }
+    }
+
+    void rebuildTree() {
+        layout++;
+        for (QueueInfo queue : all()) {
+            queue.parent = null;
+            queue.children.clear();
+            queue.total = QueueUsage.ZERO;
+            queue.guarantee = resources.toVector(queue.spec().guarantee());
+            queue.capability = new TreeMap<>();
+            new TreeMap<>(queue.spec().capability())
+                    .forEach((name, limit) ->
+                            queue.capability.put(resources.position(name), ResourceIndex.scaled(name, limit)));
+            queue.deserved = new TreeMap<>();
+            new TreeMap<>(queue.spec().deserved())
+                    .forEach((name, amount) -> queue.deserved.put(
+                            resources.position(name),
+                            ResourceIndex.scaled(
+                                    name,
+                                    Math.min(amount, queue.spec().capability().getOrDefault(name, amount)))));
+            queue.guarantee
+                    .positiveResources()
+                    .forEach(resource -> queue.deserved.merge(resource, queue.guarantee.get(resource), Math::max));
+        }
+        for (QueueInfo queue : all()) {
+            QueueInfo parent = byName.get(queue.spec().parent());
+            if (parent != null
+                    && !isRoot(parent)
+                    && !isRoot(queue)
+                    && !parent.pathToRoot().contains(queue)) {
+                queue.parent = parent;
+                parent.children.add(queue);
+            }
+        }
+        all().forEach(queue -> queue.pathToRoot().forEach(above -> above.total = above.total.plus(queue.own, 1)));
+        guaranteed = all().stream()
+                .filter(queue -> !queue.guarantee.isZero() && !isRoot(queue))
+                .toList();
+        fifo = all().stream().filter(queue -> queue.spec().options().fifo()).toList();
+        postings++;
+        dirty.addAll(all());
+    }
+
+    private static boolean isRoot(QueueInfo queue) {
+        return queue.name().equals(Keys.ROOT_QUEUE);
+    }
+}

@@ -1,0 +1,52 @@
+package io.merapi.scheduler.cache;
+
+import io.merapi.scheduler.resources.ResourceVector;
+
+/**
+ * What is charged to a queue.
+ *
+ * @param used the room of its bound pods and of its holds
+ * @param held the part of that which is only held
+ * @param awaitingPods minResources that admitted groups have no pods for yet
+ * @param awaitingCapacity minResources of admitted groups that wait for room
+ * @param elastic use beyond the groups' minResources
+ */
+public record QueueUsage(
+        ResourceVector used,
+        ResourceVector held,
+        ResourceVector awaitingPods,
+        ResourceVector awaitingCapacity,
+        ResourceVector elastic) {
+    public static final QueueUsage ZERO = ofInqueue(ResourceVector.NONE, ResourceVector.NONE, ResourceVector.NONE);
+
+    public static QueueUsage ofInqueue(ResourceVector promised, ResourceVector queued, ResourceVector elastic) {
+        return new QueueUsage(ResourceVector.NONE, ResourceVector.NONE, promised, queued, elastic);
+    }
+
+    static QueueUsage ofHeld(ResourceVector held) {
+        return new QueueUsage(ResourceVector.NONE, held, ResourceVector.NONE, ResourceVector.NONE, ResourceVector.NONE);
+    }
+
+    static QueueUsage of(Assignment assignment) {
+        return new QueueUsage(
+                assignment.request(),
+                assignment.state == Assignment.State.HELD ? assignment.request() : ResourceVector.NONE,
+                ResourceVector.NONE,
+                ResourceVector.NONE,
+                ResourceVector.NONE);
+    }
+
+    /** What admission has handed out that is not in use yet. */
+    public ResourceVector inqueue() {
+        return awaitingPods.plus(awaitingCapacity);
+    }
+
+    QueueUsage plus(QueueUsage other, int sign) {
+        return new QueueUsage(
+                used.plus(other.used, sign),
+                held.plus(other.held, sign),
+                awaitingPods.plus(other.awaitingPods, sign),
+                awaitingCapacity.plus(other.awaitingCapacity, sign),
+                elastic.plus(other.elastic, sign));
+    }
+}

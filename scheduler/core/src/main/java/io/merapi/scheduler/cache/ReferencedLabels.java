@@ -1,0 +1,54 @@
+package io.merapi.scheduler.cache;
+
+import io.merapi.api.labels.Requirement;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shows of a node's labels only what some pod has asked about. Otherwise labels such as the host name would put each node in
+ * a class of its own.
+ */
+final class ReferencedLabels {
+    /** Stands for every value that nothing names. It is no valid label value. */
+    private static final String OTHER = "*";
+
+    private final Map<String, Set<String>> namedValues = new HashMap<>();
+    private final Set<String> numericKeys = new HashSet<>();
+    private int size;
+
+    /** Returns a test for the labels that now look different, or null if none can. */
+    @Nullable
+    Predicate<Map<String, String>> add(Requirement requirement) {
+        String key = requirement.key();
+        boolean newKey = !namedValues.containsKey(key);
+        boolean newlyNumeric = requirement.isNumeric() && numericKeys.add(key);
+        Set<String> named = namedValues.computeIfAbsent(key, _ -> new HashSet<>());
+        Set<String> added = new HashSet<>(requirement.values());
+        added.removeIf(named::contains);
+        named.addAll(added);
+        size += added.size() + (newKey ? 1 : 0);
+        if (newKey || newlyNumeric) {
+            return labels -> labels.containsKey(key);
+        }
+        return added.isEmpty() ? null : labels -> added.contains(labels.get(key));
+    }
+
+    int size() {
+        return size;
+    }
+
+    Map<String, String> filter(Map<String, String> labels) {
+        var shown = new HashMap<String, String>();
+        labels.forEach((key, value) -> {
+            Set<String> named = namedValues.get(key);
+            if (named != null) {
+                shown.put(key, named.contains(value) || numericKeys.contains(key) ? value : OTHER);
+            }
+        });
+        return Map.copyOf(shown);
+    }
+}

@@ -1,0 +1,42 @@
+package io.merapi.scheduler.cache;
+
+import java.util.List;
+import java.util.Map;
+
+/** The waiting pods of a gang that could still be made for another kind of GPU, by role. */
+public record SwitchableGpuPods(Map<String, Task> byRole, boolean mixed) {
+    public static final SwitchableGpuPods NONE = new SwitchableGpuPods(Map.of(), false);
+
+    /**
+     * One task's pods.
+     *
+     * @param options one for each kind that will do, the best first
+     * @param pods how many have each kind now
+     * @param needed how many of them the gang's minimum cannot do without
+     */
+    public record Task(List<PodSetKey> options, Map<String, Integer> pods, int needed) {
+        public int size() {
+            return pods.values().stream().mapToInt(count -> count).sum();
+        }
+    }
+
+    public boolean isNone() {
+        return byRole.isEmpty();
+    }
+
+    List<Shape> shapes(PodSetKey podSetKey) {
+        Task task = byRole.get(podSetKey.role());
+        return task == null
+                ? List.of(podSetKey.shape())
+                : task.options().stream().map(PodSetKey::shape).toList();
+    }
+
+    /** Those that any of its pods could have. */
+    public List<String> kinds() {
+        return byRole.values().stream()
+                .flatMap(task -> task.options().stream())
+                .map(podSetKey -> podSetKey.taskKey().gpuKind())
+                .distinct()
+                .toList();
+    }
+}

@@ -1,0 +1,133 @@
+package io.merapi.scheduler.cache;
+
+import io.merapi.api.WireValues;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Why pods wait. The message holds no count that changes as other work comes and goes, so it is written once.
+ *
+ * @param scarce the resource that the nodes are short of, if that alone is cause enough
+ * @param note why evicting others is no way out, or empty
+ * @param byPodSet where any one of several unlike pods would do, why each cannot go
+ */
+public record WaitReason(
+        Code code, String message, @Nullable Integer scarce, Map<PodSetKey, WaitReason> byPodSet, String note) {
+    private static final int MAX_MESSAGE = 1000;
+
+    public WaitReason {
+        message = WireValues.truncate(message, MAX_MESSAGE);
+    }
+
+    public WaitReason(Code code, String message) {
+        this(code, message, null, Map.of(), "");
+    }
+
+    public static WaitReason forPodsOf(String otherScheduler) {
+        return new WaitReason(
+                Code.OTHER_SCHEDULER,
+                "pods of the group name the scheduler " + WireValues.quote(otherScheduler)
+                        + ", which does not heed its gang or its queue; set their schedulerName");
+    }
+
+    public WaitReason of(PodSetKey podSetKey) {
+        WaitReason own = byPodSet.get(podSetKey);
+        return own == null ? this : own.of(podSetKey).withNote(own.code.isForCapacity() ? note : "");
+    }
+
+    public WaitReason withNote(String text) {
+        return text.equals(note) ? this : new WaitReason(code, message, scarce, byPodSet, text);
+    }
+
+    /** The whole of what users are told. */
+    public String text() {
+        return note.isEmpty() ? message : message + "; " + WireValues.truncate(note, MAX_MESSAGE);
+    }
+
+    public enum Code {
+        NOT_ENOUGH_RESOURCES("NotEnoughResources"),
+        NO_MATCHING_NODE("NoMatchingNode"),
+        NO_GPU_KIND("NoGpuKind"),
+        POD_TOO_LARGE("PodTooLarge"),
+        GANG_TOO_LARGE("GangTooLarge"),
+        PLACEMENT_RULES("PlacementRules"),
+        REJECTED_BY_NODE("RejectedByNode"),
+        CLAIM_NOT_READY("ClaimNotReady"),
+        WAITING_FOR_CLAIMS("WaitingForClaims"),
+        WAITING_FOR_EVICTIONS("WaitingForEvictions"),
+        BEHIND_IN_QUEUE("BehindInQueue"),
+        QUEUE_AT_JOB_LIMIT("QueueAtJobLimit"),
+        RESOURCE_QUOTA("ResourceQuotaSpent"),
+        QUEUE_AT_CAPABILITY("QueueAtCapability"),
+        EXCEEDS_QUEUE_CAPABILITY("ExceedsQueueCapability"),
+        GUARANTEED_TO_OTHERS("GuaranteedToOthers"),
+        HELD_FOR_OTHERS("HeldForOthers"),
+        QUEUE_NOT_FOUND("QueueNotFound"),
+        QUEUE_NOT_OPEN("QueueNotOpen"),
+        POD_GROUP_NOT_FOUND("PodGroupNotFound"),
+        POD_GROUP_REFUSED("PodGroupRefused"),
+        NOT_ENOUGH_TASKS("NotEnoughTasks"),
+        NOT_ENOUGH_PODS_OF_TASK("NotEnoughPodsOfTask"),
+        SCHEDULING_GATED("SchedulingGated"),
+        OTHER_SCHEDULER("OtherScheduler"),
+        BIND_REFUSED("BindRefused"),
+        GANG_RELEASED("GangReleased"),
+        SCHEDULER_ERROR("SchedulerError"),
+        UNSUPPORTED("Unsupported"),
+        INVALID("Invalid");
+
+        private final String wire;
+
+        Code(String wire) {
+            this.wire = wire;
+        }
+
+        public String wire() {
+            return wire;
+        }
+
+        /** No pod that ends can help: only a change of the nodes, the queue or the job. */
+        public boolean isUnresolvable() {
+            return switch (this) {
+                case NO_MATCHING_NODE, POD_TOO_LARGE, GANG_TOO_LARGE, EXCEEDS_QUEUE_CAPABILITY, UNSUPPORTED -> true;
+                default -> false;
+            };
+        }
+
+        /** The gang holds no quota meanwhile. */
+        public boolean mayNeverEnd() {
+            return isUnresolvable() || this == PLACEMENT_RULES || this == REJECTED_BY_NODE || this == CLAIM_NOT_READY;
+        }
+
+        /** Pods that end, or are evicted, may end the wait. */
+        public boolean isForCapacity() {
+            return this == NOT_ENOUGH_RESOURCES
+                    || this == QUEUE_AT_CAPABILITY
+                    || this == GUARANTEED_TO_OTHERS
+                    || this == HELD_FOR_OTHERS
+                    || this == PLACEMENT_RULES
+                    || this == REJECTED_BY_NODE;
+        }
+
+        /** It applies to pods that have their seats. */
+        public boolean appliesToAssignedPods() {
+            return this == BIND_REFUSED || this == WAITING_FOR_CLAIMS || this == WAITING_FOR_EVICTIONS;
+        }
+
+        /** Autoscalers add nodes for pods that say Unschedulable, so only a wait that more nodes would end says so. */
+        public String forPods() {
+            return switch (this) {
+                case NOT_ENOUGH_RESOURCES,
+                        NO_MATCHING_NODE,
+                        POD_TOO_LARGE,
+                        GANG_TOO_LARGE,
+                        PLACEMENT_RULES,
+                        REJECTED_BY_NODE,
+                        GUARANTEED_TO_OTHERS,
+                        HELD_FOR_OTHERS -> "Unschedulable";
+                case BIND_REFUSED -> "SchedulerError";
+                case SCHEDULING_GATED -> NOT_ENOUGH_TASKS.wire;
+                default -> wire;
+            };
+        }
+    }
+}

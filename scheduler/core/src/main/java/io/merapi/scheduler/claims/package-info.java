@@ -1,5 +1,0 @@
-/** What volumes and devices have in common: pods claim them, and they must be written down before a bind. */
-@NullMarked
-package io.merapi.scheduler.claims;
-
-import org.jspecify.annotations.NullMarked;

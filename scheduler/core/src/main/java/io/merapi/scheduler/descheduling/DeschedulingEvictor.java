@@ -1,0 +1,52 @@
+package io.merapi.scheduler.descheduling;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.preemption.victims.DisruptionBudgets;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** One pass of evictions that no gang asked for, within the protections and the disruption budgets. */
+final class DeschedulingEvictor {
+    private final ClusterCache cache;
+    private final Framework framework;
+    private final CycleState cycle;
+    private final DisruptionBudgets disruptionBudgets;
+
+    DeschedulingEvictor(ClusterCache cache, Framework framework, CycleState cycle) {
+        this.cache = cache;
+        this.framework = framework;
+        this.cycle = cycle;
+        this.disruptionBudgets = new DisruptionBudgets(cache, framework);
+    }
+
+    /** The node's bound pods whose gangs have no binds on the way, the highest index first. */
+    static Stream<PodInfo> evictablePods(NodeInfo node) {
+        return node.assignments().stream()
+                .flatMap(assignment -> Stream.ofNullable(assignment.pod()))
+                .filter(pod -> PodStage.CONFIRMED.contains(pod.stage())
+                        && Optional.ofNullable(pod.gang())
+                                .filter(gang -> gang.pods().count(PodStage.ASSUMED) == 0)
+                                .isPresent())
+                .sorted(PodInfo.ORDER.reversed());
+    }
+
+    /** All of the pods, or none if one is protected. */
+    boolean evict(Gang gang, List<PodInfo> pods, String message) {
+        if (pods.isEmpty()
+                || pods.stream().anyMatch(pod -> framework.protections().of(pod, gang, cycle.now()) != null)
+                || disruptionBudgets.objection(pods) != null) {
+            return false;
+        }
+        pods.forEach(pod -> disruptionBudgets.spend(pod, 1));
+        pods.forEach(cache.pods()::markVictim);
+        cycle.evict(gang, pods, message, false);
+        return true;
+    }
+}

@@ -1,0 +1,46 @@
+package io.merapi.scheduler.descheduling;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.config.PluginSettings;
+import io.merapi.scheduler.config.SchedulerConfig;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.plugins.tdm.TdmPlugin;
+import java.util.Optional;
+
+/** Evicts pods for the sake of their nodes: from revocable zones that have closed, and from nodes that are too busy. */
+public final class ShuffleAction {
+    private final ClusterCache cache;
+    private final Framework framework;
+    private final Optional<RevocableZoneDescheduler> zones;
+    private final Optional<BusyNodeDescheduler> loads;
+
+    public ShuffleAction(ClusterCache cache, Framework framework) {
+        this.cache = cache;
+        this.framework = framework;
+        boolean runs = framework.isEnabled(SchedulerConfig.Action.SHUFFLE);
+        this.zones = framework
+                .tdm()
+                .filter(_ -> runs
+                        && framework
+                                .config()
+                                .plugin(PluginSettings.Tdm.class, SchedulerConfig.PluginSwitch.VICTIM)
+                                .isPresent())
+                .map(tdm -> new RevocableZoneDescheduler(cache, framework, tdm));
+        this.loads = framework
+                .config()
+                .plugin(PluginSettings.Rescheduling.class, SchedulerConfig.PluginSwitch.VICTIM)
+                .filter(_ -> runs)
+                .map(marks -> new BusyNodeDescheduler(cache, framework, marks));
+    }
+
+    /** Whether anything was evicted. */
+    public boolean run(CycleState cycle) {
+        framework.tdm().flatMap(TdmPlugin::nextChange).ifPresent(cycle::wakeBy);
+        Optional.ofNullable(cache.loads().expiry()).ifPresent(cycle::wakeBy);
+        int before = cycle.effects().size();
+        zones.ifPresent(closing -> closing.run(cycle));
+        loads.ifPresent(relief -> relief.run(cycle));
+        return cycle.effects().size() > before;
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.descheduling;
+
+import org.jspecify.annotations.NullMarked;

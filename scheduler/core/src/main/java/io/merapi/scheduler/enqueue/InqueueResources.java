@@ -1,0 +1,116 @@
+package io.merapi.scheduler.enqueue;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ExpectedPods;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.PodSetKey;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.Progress;
+import io.merapi.scheduler.cache.QueueUsage;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.placement.GangRequest;
+import io.merapi.scheduler.placement.UnresolvableFitErrors;
+import io.merapi.scheduler.resources.ResourceIndex;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Duration;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** How much of its minResources an admitted gang keeps from other groups. */
+public final class InqueueResources {
+    /** How long a group's first pod is waited for. */
+    private static final Duration FIRST_POD_TIMEOUT = Duration.ofMinutes(5);
+
+    private final ClusterCache cache;
+    private final Framework framework;
+    private final UnresolvableFitErrors fitErrors;
+    private final Consumer<Gang> sizedByNodes;
+
+    /** {@code sizedByNodes} hears of each gang whose quota depends on the size of the cluster. */
+    public InqueueResources(ClusterCache cache, Framework framework, Consumer<Gang> sizedByNodes) {
+        this.cache = cache;
+        this.framework = framework;
+        this.fitErrors = new UnresolvableFitErrors(cache, framework);
+        this.sizedByNodes = sizedByNodes;
+    }
+
+    /** The part that is also kept free on the nodes. A vcjob's later tasks may be hours away, so they have none. */
+    public ResourceVector toHoldOnNodes(Gang gang, CycleState cycle) {
+        return !gang.expectedPods().isVcjob()
+                        && (gang.pods().count(PodStage.PLACED) > 0
+                                ? gang.unassignedMinimum().isMet()
+                                : gang.pods().isInitialized())
+                ? of(gang, Map.of(), cycle).awaitingPods()
+                : ResourceVector.NONE;
+    }
+
+    /** A gang that could never start holds no quota, and neither does one that has begun to finish. */
+    public QueueUsage of(Gang gang, Map<PodSetKey, Integer> pending, CycleState cycle) {
+        Progress progress = gang.progress();
+        if (!progress.admitted || gang.minResources().isZero()) {
+            return QueueUsage.ZERO;
+        }
+        ResourceVector minResources = minResources(gang, pending);
+        ResourceVector elastic = gang.used().excessOver(minResources);
+        ResourceVector unused = minResources.excessOver(gang.used());
+        boolean finishing = gang.startedPods() >= gang.minimum().total()
+                && gang.pods().count(PodStage.PLACED) < gang.minimum().total();
+        boolean assigned = gang.unassignedMinimum().isMet();
+        // The tasks of a job that wait for others are in its minResources, and not yet in its gang.
+        boolean staged = assigned
+                && gang.minResources().get(ResourceIndex.PODS) > gang.minimum().total();
+        QueueUsage none = QueueUsage.ofInqueue(ResourceVector.NONE, ResourceVector.NONE, elastic);
+        if (unused.isZero()
+                || (finishing && !staged)
+                || gang.isCompleted()
+                || expectsNoPods(gang, cycle)
+                || (assigned && !staged && gang.expectedPods().isVcjob())) {
+            return none;
+        }
+        boolean waitsForRoom =
+                !assigned && (gang.expectedPods().isVcjob() || (!pending.isEmpty() && progress.lackingSince == null));
+        if (waitsForRoom && progress.wait != null && progress.wait.code().mayNeverEnd()) {
+            return none;
+        }
+        sizedByNodes.accept(gang);
+        if (fitErrors.ofMinResources(requireNonNull(gang.queue()), gang.minResources()) != null) {
+            return none;
+        }
+        return waitsForRoom
+                ? QueueUsage.ofInqueue(ResourceVector.NONE, unused, elastic)
+                : QueueUsage.ofInqueue(unused, ResourceVector.NONE, elastic);
+    }
+
+    /** With the GPUs that were chosen for its minimum, which the group cannot name, and with the derived resources. */
+    private ResourceVector minResources(Gang gang, Map<PodSetKey, Integer> pending) {
+        ResourceVector least = gang.minResources();
+        if (!gang.gpuTasks().byRole().isEmpty() && !gang.unassignedMinimum().isMet()) {
+            least = least.max(gang.used()
+                    .plus(GangRequest.of(gang, gang.unassignedMinimum(), pending, framework)
+                            .minResources()));
+        }
+        return cache.resources().hasGpus(least)
+                ? cache.nodes().leastCharge(framework.usablePools(requireNonNull(gang.queue()), cache.nodes()), least)
+                : least;
+    }
+
+    /** Its driver has ended, or it has been without pods for too long, as a suspended RayCluster is. */
+    static boolean expectsNoPods(Gang gang, CycleState cycle) {
+        Progress progress = gang.progress();
+        return !gang.expectedPods().isVcjob()
+                && (gang.pods().hasDriverEnded()
+                        || gang.pods().count(PodStage.OTHER_SCHEDULER) > 0
+                        || (gang.pods().unfinished() == 0
+                                && progress.lackingSince != null
+                                && cycle.isDue(
+                                        progress.lackingSince.plus(
+                                                progress.lastBoundAt == null
+                                                                && gang.pods().isEmpty()
+                                                        ? FIRST_POD_TIMEOUT
+                                                        : ExpectedPods.TIMEOUT),
+                                        gang)));
+    }
+}

@@ -1,0 +1,122 @@
+package io.merapi.scheduler.enqueue;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.api.gpu.ResolvedGpuKind;
+import io.merapi.api.scheduling.QueueState;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.GangMinimum;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.Progress;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.cache.WaitReason.Code;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.feature.CycleState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The causes of waiting that have nothing to do with room. */
+public final class PreEnqueueChecks {
+    /** Groups and their pods arrive by separate watches, so what is missing is not reported at once. */
+    private static final Duration GRACE = Duration.ofSeconds(2);
+
+    private PreEnqueueChecks() {}
+
+    public static WaitReason noGroup(Gang gang) {
+        return new WaitReason(
+                Code.POD_GROUP_NOT_FOUND,
+                gang.name().isEmpty()
+                        ? "the pod has no annotation " + Keys.GROUP_NAME
+                                + ", and the controller has not given it a PodGroup"
+                        : "PodGroup \"" + gang.name() + "\" does not exist in namespace \"" + gang.namespace() + "\"");
+    }
+
+    /** Null if the group may compete. A partial gang may always be completed, also in a closed queue. */
+    public static @Nullable WaitReason checkQueue(Gang gang, PodGroupFacts.Spec spec) {
+        QueueInfo queue = gang.queue();
+        String name = "queue \"" + spec.queue() + "\"";
+        if (spec.parseError() != null) {
+            return new WaitReason(Code.INVALID, spec.parseError());
+        }
+        if (queue == null) {
+            return new WaitReason(Code.QUEUE_NOT_FOUND, name + " does not exist");
+        }
+        if (queue.spec().parseError() != null) {
+            return new WaitReason(
+                    Code.INVALID, name + " cannot be read: " + queue.spec().parseError());
+        }
+        return queue.spec().state() == QueueState.OPEN || gang.isPartial()
+                ? null
+                : new WaitReason(
+                        Code.QUEUE_NOT_OPEN,
+                        name + " is " + queue.spec().state().wire());
+    }
+
+    /** Null if there is a kind for every task that asks for one. A partial gang may always be completed. */
+    public static @Nullable WaitReason checkGpuKinds(Gang gang, List<ResolvedGpuKind> models) {
+        for (var task : gang.gpuTasks().byRole().entrySet()) {
+            if (gang.gpuTasks().choice().kinds(task.getKey()).isEmpty() && !gang.isPartial()) {
+                return new WaitReason(
+                        Code.NO_GPU_KIND,
+                        "task " + WireValues.quote(task.getKey()) + " can have no GPU: "
+                                + task.getValue().request().explainNoEligibleKind(models));
+            }
+        }
+        return null;
+    }
+
+    /** Null if no bind of the gang stands refused. */
+    public static @Nullable WaitReason bindFailure(Gang gang) {
+        return gang.pods().withBindFailure().stream()
+                .min(Comparator.comparing(pod -> pod.ref().name()))
+                .map(pod -> new WaitReason(
+                        Code.BIND_REFUSED,
+                        "pod \"" + pod.ref().name() + "\" could not be bound: "
+                                + requireNonNull(pod.bindFailure()).cause()))
+                .orElse(null);
+    }
+
+    public static WaitReason tooFewPods(Gang gang, GangMinimum lacking) {
+        Optional<String> other = gang.pods().otherScheduler();
+        if (other.isPresent()) {
+            return WaitReason.forPodsOf(other.get());
+        }
+        if (gang.pods().count(PodStage.GATED) > 0) {
+            return new WaitReason(Code.SCHEDULING_GATED, "pods that the gang needs have scheduling gates");
+        }
+        if (!lacking.roles().isEmpty()
+                && (gang.minimum().roles().size() > 1 || gang.minimum().anyRole() > 0)) {
+            String role = lacking.roles().keySet().iterator().next();
+            return new WaitReason(
+                    Code.NOT_ENOUGH_PODS_OF_TASK,
+                    "waiting for pods: task \"" + role + "\" has fewer than its minimum of "
+                            + gang.minimum().of(role));
+        }
+        return new WaitReason(
+                Code.NOT_ENOUGH_TASKS,
+                "waiting for pods: the gang has fewer than its minimum of "
+                        + gang.minimum().total()
+                        + (gang.pods().hasDriver() && gang.startedPods() == 0
+                                ? "; a Spark driver creates its executors only once it runs, so minMember must be 1"
+                                : ""));
+    }
+
+    /** The wait, once what is missing no longer seems to be on its way; until then null. */
+    public static @Nullable WaitReason afterGrace(WaitReason reason, Gang gang, CycleState cycle) {
+        Progress progress = gang.progress();
+        Instant since = requireNonNullElse(progress.lackingSince, cycle.now());
+        progress.lackingSince = since;
+        boolean alreadySaid = progress.wait != null && progress.wait.code() == reason.code();
+        return alreadySaid || cycle.isDue((since.isAfter(progress.grewAt) ? since : progress.grewAt).plus(GRACE), gang)
+                ? reason
+                : null;
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.enqueue;
+
+import org.jspecify.annotations.NullMarked;

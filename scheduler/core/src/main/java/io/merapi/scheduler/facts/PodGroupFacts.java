@@ -1,0 +1,136 @@
+package io.merapi.scheduler.facts;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.WireValues;
+import io.merapi.api.gpu.GpuRequest;
+import io.merapi.api.placement.Architectures;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.PodGroupSpec;
+import io.merapi.api.scheduling.TaskShapes;
+import io.merapi.scheduler.facts.parsing.QuantityParser;
+import io.merapi.scheduler.facts.pod.PodNodeRequirements;
+import io.merapi.scheduler.facts.podgroup.GangTopology;
+import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
+import io.merapi.scheduler.facts.podgroup.TimingAndEvictionAnnotations;
+import io.merapi.scheduler.facts.quota.PodQuotaAttributes;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A PodGroup: its terms, which decisions depend on, and its status as last seen. */
+public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupStatusFacts status) implements Change {
+    private static final String REQUESTS = "requests.";
+    private static final Set<String> STORAGE_KEYS = Set.of("storage", "requests.storage", "persistentvolumeclaims");
+
+    /**
+     * What the group asks for.
+     *
+     * @param quotaUsage minResources with all of its keys, as a ResourceQuota counts them
+     * @param tasks the pods that the job controller will create, if it made this group
+     * @param parseError why the group cannot be understood
+     */
+    public record Spec(
+            String queue,
+            String priorityClass,
+            int minMember,
+            Map<String, Integer> minTaskMember,
+            Map<String, Long> minResources,
+            Map<String, Long> quotaUsage,
+            List<TaskTemplate> tasks,
+            GangTopology topology,
+            TimingAndEvictionAnnotations timingAndEviction,
+            Architectures architectures,
+            boolean mixesGpuKinds,
+            @Nullable String parseError) {
+        /** Those of the group and of its tasks. */
+        public Stream<String> priorityClasses() {
+            return Stream.concat(Stream.of(priorityClass), tasks.stream().map(TaskTemplate::priorityClass));
+        }
+    }
+
+    /** A priority that is given outranks the class. */
+    public record TaskTemplate(
+            String role,
+            int replicas,
+            String priorityClass,
+            @Nullable Integer priority,
+            PodNodeRequirements requirements,
+            PodQuotaAttributes quotaAttributes,
+            List<String> images,
+            @Nullable GpuRequest gpu) {}
+
+    public static PodGroupFacts of(PodGroup group) {
+        ObjectMeta metadata = group.getMetadata();
+        PodGroupSpec spec = requireNonNullElse(
+                group.getSpec(), new PodGroupSpec(0, Map.of(), Map.of(), null, null, null, List.of(), Map.of()));
+        Map<String, Long> quotaUse = Map.of();
+        String fault = null;
+        try {
+            quotaUse = QuantityParser.parseSaturating(spec.minResources());
+        } catch (IllegalArgumentException e) {
+            fault = "spec.minResources: " + e.getMessage();
+        }
+        var terms = new Spec(
+                spec.queueOrDefault(),
+                WireValues.textOr(spec.priorityClassName(), ""),
+                spec.minMember(),
+                spec.minTaskMember(),
+                requests(quotaUse),
+                quotaUse,
+                tasks(metadata),
+                GangTopology.of(metadata, spec),
+                TimingAndEvictionAnnotations.of(metadata),
+                Architectures.of(WireValues.mapOrEmpty(metadata.getAnnotations())::get),
+                "true".equals(WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.MIX_GPU_KINDS)),
+                fault);
+        return new PodGroupFacts(
+                ObjectRef.of(metadata),
+                WireValues.timeOrEpoch(metadata.getCreationTimestamp()),
+                terms,
+                PodGroupStatusFacts.of(group.getStatus(), WireValues.mapOrEmpty(metadata.getAnnotations())));
+    }
+
+    /** minResources is written with ResourceQuota's keys, of which only requests take room. */
+    private static Map<String, Long> requests(Map<String, Long> quotaKeys) {
+        var requests = new HashMap<String, Long>();
+        quotaKeys.forEach((key, amount) -> {
+            if (!key.startsWith("limits.") && !key.startsWith("count/") && !isStorageKey(key)) {
+                requests.merge(key.startsWith(REQUESTS) ? key.substring(REQUESTS.length()) : key, amount, Math::max);
+            }
+        });
+        return Map.copyOf(requests);
+    }
+
+    private static boolean isStorageKey(String key) {
+        return STORAGE_KEYS.contains(key) || key.contains(".storageclass.storage.k8s.io/");
+    }
+
+    private static List<TaskTemplate> tasks(ObjectMeta metadata) {
+        return TaskShapes.fromAnnotation(
+                        WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.TASK_SHAPES))
+                .stream()
+                .flatMap(summary -> summary.tasks().stream())
+                .filter(task -> task.replicas() > 0
+                        && (task.gpu() == null || task.gpu().count() > 0)
+                        && !task.alternatives().isEmpty())
+                .map(task -> new TaskTemplate(
+                        task.name(),
+                        task.replicas(),
+                        WireValues.textOr(task.priorityClassName(), ""),
+                        task.priority(),
+                        PodNodeRequirements.of(task.alternatives().getFirst())
+                                .withGpuKind(WireValues.textOr(task.gpuKind(), "")),
+                        PodQuotaAttributes.of(task.alternatives().getFirst()),
+                        task.images(),
+                        task.gpu()))
+                .toList();
+    }
+}

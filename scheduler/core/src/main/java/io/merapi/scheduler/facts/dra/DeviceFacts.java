@@ -1,0 +1,67 @@
+package io.merapi.scheduler.facts.dra;
+
+import io.fabric8.kubernetes.api.model.resource.v1.Device;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceAttribute;
+import io.merapi.api.WireValues;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A device as its driver describes it. The names of attributes and capacities all have their domain.
+ *
+ * @param attributes each a Long, Boolean, String, {@link VersionText} or {@link UnknownAttributeType}
+ * @param supported false if using it takes a feature that we lack: counters, taints or shared capacity
+ */
+public record DeviceFacts(
+        DeviceId id, Map<String, Object> attributes, Map<String, String> capacity, boolean supported) {
+    /** Constraints compare versions by their text, and selectors by their precedence. */
+    public record VersionText(String text) {}
+
+    /** A value of a type that is newer than this scheduler. */
+    public enum UnknownAttributeType {
+        VALUE
+    }
+
+    static DeviceFacts of(String driver, String pool, Device device) {
+        var attributes = new TreeMap<String, Object>();
+        WireValues.mapOrEmpty(device.getAttributes())
+                .forEach((name, value) -> attributes.put(qualified(driver, name), valueOf(value)));
+        var capacity = new TreeMap<String, String>();
+        WireValues.mapOrEmpty(device.getCapacity())
+                .forEach((name, amount) -> capacity.put(
+                        qualified(driver, name),
+                        amount == null || amount.getValue() == null
+                                ? "0"
+                                : amount.getValue().toString()));
+        boolean plain = WireValues.listOrEmpty(device.getConsumesCounters()).isEmpty()
+                && !Boolean.TRUE.equals(device.getAllowMultipleAllocations())
+                && WireValues.listOrEmpty(device.getTaints()).stream()
+                        .allMatch(taint -> "None".equals(taint.getEffect()));
+        return new DeviceFacts(
+                new DeviceId(driver, pool, WireValues.textOr(device.getName(), "")),
+                Map.copyOf(attributes),
+                Map.copyOf(capacity),
+                plain);
+    }
+
+    /** Interned, since thousands of devices repeat a few names. */
+    private static String qualified(String driver, String name) {
+        return (name.contains("/") ? name : driver + "/" + name).intern();
+    }
+
+    private static Object valueOf(@Nullable DeviceAttribute attribute) {
+        if (attribute == null) {
+            return UnknownAttributeType.VALUE;
+        }
+        if (attribute.getVersion() != null) {
+            return new VersionText(attribute.getVersion());
+        }
+        return Stream.<Object>of(attribute.getInt(), attribute.getBool(), attribute.getString())
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(UnknownAttributeType.VALUE);
+    }
+}

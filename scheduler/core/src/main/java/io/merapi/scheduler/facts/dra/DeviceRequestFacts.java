@@ -1,0 +1,96 @@
+package io.merapi.scheduler.facts.dra;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequest;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceSelector;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceSubRequest;
+import io.fabric8.kubernetes.api.model.resource.v1.ExactDeviceRequest;
+import io.merapi.api.WireValues;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One request of a claim, met by the first of its options that can be. A plain request has one. */
+public record DeviceRequestFacts(String name, List<SubRequest> subRequests) {
+    /**
+     * One request of a ResourceClaim, or one alternative of it.
+     *
+     * @param name as results spell it: the request's, or request/alternative
+     * @param all whether it wants every device that matches, whatever the count
+     * @param adminAccess whether it only looks on, so that it neither needs the devices free nor takes them
+     * @param unsupported what it uses that we lack, or empty
+     */
+    public record SubRequest(
+            String name,
+            String deviceClass,
+            List<String> selectors,
+            boolean all,
+            long count,
+            boolean adminAccess,
+            String unsupported) {}
+
+    /** Stands for a selector that is not written in CEL. */
+    public static final String UNKNOWN_SELECTOR = "";
+
+    static DeviceRequestFacts of(DeviceRequest request) {
+        String name = WireValues.textOr(request.getName(), "");
+        ExactDeviceRequest exact = request.getExactly();
+        if (exact == null) {
+            return new DeviceRequestFacts(
+                    name,
+                    WireValues.listOrEmpty(request.getFirstAvailable()).stream()
+                            .map(alternative -> subRequest(name + "/" + alternative.getName(), alternative, false))
+                            .toList());
+        }
+        var only = new DeviceSubRequest();
+        only.setDeviceClassName(exact.getDeviceClassName());
+        only.setSelectors(exact.getSelectors());
+        only.setAllocationMode(exact.getAllocationMode());
+        only.setCount(exact.getCount());
+        only.setCapacity(exact.getCapacity());
+        only.setTolerations(exact.getTolerations());
+        return new DeviceRequestFacts(
+                name, List.of(subRequest(name, only, Boolean.TRUE.equals(exact.getAdminAccess()))));
+    }
+
+    static List<String> expressions(@Nullable List<DeviceSelector> selectors) {
+        return WireValues.listOrEmpty(selectors).stream()
+                .map(selector -> selector.getCel() == null
+                        ? UNKNOWN_SELECTOR
+                        : WireValues.textOr(selector.getCel().getExpression(), UNKNOWN_SELECTOR))
+                .toList();
+    }
+
+    private static SubRequest subRequest(String name, DeviceSubRequest request, boolean admin) {
+        String mode = WireValues.textOr(request.getAllocationMode(), "ExactCount");
+        String unsupported = "";
+        if (!mode.equals("ExactCount") && !mode.equals("All")) {
+            unsupported = "allocationMode " + WireValues.quote(mode);
+        } else if (request.getCapacity() != null) {
+            unsupported = "a share of a device's capacity";
+        } else if (!WireValues.listOrEmpty(request.getTolerations()).isEmpty()) {
+            unsupported = "tolerations of device taints";
+        }
+        return new SubRequest(
+                name,
+                WireValues.textOr(request.getDeviceClassName(), ""),
+                expressions(request.getSelectors()),
+                mode.equals("All"),
+                Math.max(1, requireNonNullElse(request.getCount(), 1L)),
+                admin,
+                unsupported);
+    }
+
+    /** Whether a list of request names, as constraints and configuration have it, includes this option. */
+    public boolean isAmong(List<String> requests, SubRequest subRequest) {
+        return requests.isEmpty() || requests.contains(name) || requests.contains(subRequest.name());
+    }
+
+    /** The fewest devices that can meet it. */
+    public long minDevices() {
+        return subRequests.stream()
+                .mapToLong(subRequest -> subRequest.all() ? 1 : subRequest.count())
+                .min()
+                .orElse(0);
+    }
+}

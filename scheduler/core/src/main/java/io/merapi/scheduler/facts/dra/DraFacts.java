@@ -1,0 +1,13 @@
+package io.merapi.scheduler.facts.dra;
+
+import io.merapi.api.ObjectRef;
+import io.merapi.scheduler.prebind.dra.DeviceLedger;
+
+/** What the watches tell {@link DeviceLedger}. */
+public sealed interface DraFacts permits DeviceClassFacts, ResourceSliceFacts, ResourceClaimFacts, DeletedDraObject {
+    ObjectRef ref();
+
+    default boolean isDeletion() {
+        return this instanceof DeletedDraObject;
+    }
+}

@@ -1,0 +1,75 @@
+package io.merapi.scheduler.facts.dra;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodResourceClaim;
+import io.fabric8.kubernetes.api.model.PodResourceClaimStatus;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.WireValues;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ResourceClaims of a pod. Pods that have any are not interchangeable, because a claim is owned by, and reserved
+ * for, particular pods.
+ */
+public record PodResourceClaims(ObjectRef pod, List<ResourceClaimReference> claims) {
+    public static final PodResourceClaims NONE = new PodResourceClaims(new ObjectRef("", "", ""), List.of());
+
+    /** The name is the ResourceClaim's, or, while there is none, that of the entry in the pod's spec. */
+    public record ResourceClaimReference(String name, ClaimSource source) {}
+
+    public enum ClaimSource {
+        NAMED,
+        /** Made from a template for this pod. */
+        GENERATED,
+        /** Still to be made from a template. */
+        NOT_YET_GENERATED,
+        UNKNOWN
+    }
+
+    public static PodResourceClaims of(Pod pod) {
+        List<PodResourceClaim> entries =
+                pod.getSpec() == null ? null : pod.getSpec().getResourceClaims();
+        if (entries == null || entries.isEmpty()) {
+            return NONE;
+        }
+        List<PodResourceClaimStatus> statuses = pod.getStatus() == null
+                ? List.of()
+                : WireValues.listOrEmpty(pod.getStatus().getResourceClaimStatuses());
+        var claims = new ArrayList<ResourceClaimReference>();
+        var names = new HashSet<String>();
+        for (PodResourceClaim entry : entries) {
+            ResourceClaimReference resourceClaimReference = resolve(entry, statuses);
+            // Two entries may lead to one claim, which is allocated once.
+            if (resourceClaimReference != null
+                    && (resourceClaimReference.source() == ClaimSource.NOT_YET_GENERATED
+                            || resourceClaimReference.source() == ClaimSource.UNKNOWN
+                            || names.add(resourceClaimReference.name()))) {
+                claims.add(resourceClaimReference);
+            }
+        }
+        return claims.isEmpty() ? NONE : new PodResourceClaims(ObjectRef.of(pod.getMetadata()), List.copyOf(claims));
+    }
+
+    /** Null if the pod's status says that the entry needs no claim. */
+    private static @Nullable ResourceClaimReference resolve(
+            PodResourceClaim entry, List<PodResourceClaimStatus> statuses) {
+        String name = WireValues.textOr(entry.getName(), "");
+        if (entry.getResourceClaimName() != null) {
+            return new ResourceClaimReference(entry.getResourceClaimName(), ClaimSource.NAMED);
+        }
+        if (entry.getResourceClaimTemplateName() == null) {
+            return new ResourceClaimReference(name, ClaimSource.UNKNOWN);
+        }
+        for (PodResourceClaimStatus status : statuses) {
+            if (name.equals(status.getName())) {
+                return status.getResourceClaimName() == null
+                        ? null
+                        : new ResourceClaimReference(status.getResourceClaimName(), ClaimSource.GENERATED);
+            }
+        }
+        return new ResourceClaimReference(name, ClaimSource.NOT_YET_GENERATED);
+    }
+}

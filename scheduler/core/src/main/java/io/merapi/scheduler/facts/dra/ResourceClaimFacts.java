@@ -1,0 +1,111 @@
+package io.merapi.scheduler.facts.dra;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClaim;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimStatus;
+import io.merapi.api.Json;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.Owners;
+import io.merapi.api.WireValues;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A ResourceClaim.
+ *
+ * @param owner the UID of its controlling owner, or empty
+ * @param consumers what it is reserved for, by UID
+ */
+public record ResourceClaimFacts(
+        ObjectRef ref,
+        String version,
+        String owner,
+        boolean deleting,
+        List<String> finalizers,
+        ClaimSpec spec,
+        @Nullable DeviceAllocation allocation,
+        Map<String, Consumer> consumers)
+        implements DraFacts {
+    /** Marks a claim that a scheduler allocated, and that may be deallocated once nothing uses it. */
+    public static final String FINALIZER = "resource.kubernetes.io/delete-protection";
+
+    /** The API's limit on {@code reservedFor}. */
+    public static final int MAX_CONSUMERS = 256;
+
+    public record ClaimSpec(
+            List<DeviceRequestFacts> requests, List<MatchAttributeConstraint> constraints, List<DriverConfig> config) {}
+
+    /** The devices of these requests must agree in an attribute. It is empty in a constraint of any other kind. */
+    public record MatchAttributeConstraint(List<String> requests, String attribute) {}
+
+    public record DriverConfig(List<String> requests, JsonNode content) {}
+
+    public record Consumer(String apiGroup, String resource, String name, String uid) {
+        public static Consumer of(ObjectRef pod) {
+            return new Consumer("", "pods", pod.name(), pod.uid());
+        }
+    }
+
+    public static ResourceClaimFacts of(ResourceClaim claim) {
+        ObjectMeta metadata = claim.getMetadata();
+        ResourceClaimStatus status = requireNonNullElse(claim.getStatus(), new ResourceClaimStatus());
+        var consumers = new LinkedHashMap<String, Consumer>();
+        WireValues.listOrEmpty(status.getReservedFor()).stream()
+                .map(user -> new Consumer(
+                        WireValues.textOr(user.getApiGroup(), ""),
+                        WireValues.textOr(user.getResource(), ""),
+                        WireValues.textOr(user.getName(), ""),
+                        WireValues.textOr(user.getUid(), "")))
+                .forEach(consumer -> consumers.put(consumer.uid(), consumer));
+        return new ResourceClaimFacts(
+                ObjectRef.of(metadata),
+                WireValues.textOr(metadata.getResourceVersion(), ""),
+                Owners.controllerOf(metadata).map(OwnerReference::getUid).orElse(""),
+                metadata.getDeletionTimestamp() != null,
+                WireValues.listOrEmpty(metadata.getFinalizers()),
+                specOf(requireNonNullElse(
+                        claim.getSpec() == null ? null : claim.getSpec().getDevices(), new DeviceClaim())),
+                status.getAllocation() == null ? null : DeviceAllocation.of(status.getAllocation()),
+                WireValues.mapOrEmpty(consumers));
+    }
+
+    private static ClaimSpec specOf(DeviceClaim devices) {
+        return new ClaimSpec(
+                WireValues.listOrEmpty(devices.getRequests()).stream()
+                        .map(DeviceRequestFacts::of)
+                        .toList(),
+                WireValues.listOrEmpty(devices.getConstraints()).stream()
+                        .map(constraint -> new MatchAttributeConstraint(
+                                WireValues.listOrEmpty(constraint.getRequests()),
+                                WireValues.textOr(constraint.getMatchAttribute(), "")))
+                        .toList(),
+                WireValues.listOrEmpty(devices.getConfig()).stream()
+                        .map(config -> new DriverConfig(
+                                WireValues.listOrEmpty(config.getRequests()), Json.MAPPER.valueToTree(config)))
+                        .toList());
+    }
+
+    public boolean hasFinalizer() {
+        return finalizers.contains(FINALIZER);
+    }
+
+    public boolean hasNoConsumerBut(String pod) {
+        return consumers.isEmpty() || (consumers.size() == 1 && consumers.containsKey(pod));
+    }
+
+    public ResourceClaimFacts withVersion(String other) {
+        return new ResourceClaimFacts(ref, other, owner, deleting, finalizers, spec, allocation, consumers);
+    }
+
+    /** For messages. */
+    public String displayName() {
+        return "ResourceClaim " + ref.name();
+    }
+}

@@ -1,0 +1,97 @@
+package io.merapi.scheduler.facts.parsing;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.merapi.api.GoDurations;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.Times;
+import io.merapi.api.WireValues;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the labels and annotations that steer scheduling. One that cannot be read counts as absent, unless said otherwise. */
+public final class AnnotationParser {
+    private static final Set<String> TRUE = Set.of("1", "t", "T", "true", "True", "TRUE");
+
+    private AnnotationParser() {}
+
+    /** The annotation, or failing that the label. */
+    public static @Nullable String annotationOrLabel(ObjectMeta object, String key) {
+        String annotation = WireValues.mapOrEmpty(object.getAnnotations()).get(key);
+        return annotation != null
+                ? annotation
+                : WireValues.mapOrEmpty(object.getLabels()).get(key);
+    }
+
+    public static boolean isTrue(@Nullable String text) {
+        return text != null && TRUE.contains(text);
+    }
+
+    /** A value that cannot be read protects. */
+    public static boolean isPreemptable(ObjectMeta object) {
+        String value = annotationOrLabel(object, Keys.PREEMPTABLE);
+        return value == null || isTrue(value);
+    }
+
+    /** Whether it has volunteered to give way. */
+    public static boolean isRevocable(ObjectMeta object) {
+        String zone = WireValues.mapOrEmpty(object.getAnnotations()).get(Keys.REVOCABLE_ZONE);
+        return zone != null ? zone.equals("*") : isTrue(annotationOrLabel(object, Keys.PREEMPTABLE));
+    }
+
+    public static @Nullable Duration duration(@Nullable String text) {
+        return parsed(
+                text,
+                value -> Optional.of(GoDurations.parse(value))
+                        .filter(Duration::isPositive)
+                        .orElse(null));
+    }
+
+    public static @Nullable Integer count(@Nullable String text) {
+        return parsed(
+                text,
+                value -> Optional.of(Integer.parseInt(value))
+                        .filter(count -> count >= 0)
+                        .orElse(null));
+    }
+
+    public static @Nullable Instant time(@Nullable String text) {
+        return parsed(text, Times::parse);
+    }
+
+    public static JsonNode json(@Nullable String text) {
+        try {
+            return text == null ? Json.object() : Json.MAPPER.readTree(text);
+        } catch (JsonProcessingException e) {
+            return Json.object();
+        }
+    }
+
+    public static Map<String, Integer> weights(@Nullable String json) {
+        var weights = new TreeMap<String, Integer>();
+        json(json).forEachEntry((resource, weight) -> weights.put(resource, Math.max(0, weight.asInt())));
+        return weights;
+    }
+
+    private static <T> @Nullable T parsed(@Nullable String text, Function<String, @Nullable T> parser) {
+        try {
+            return text == null ? null : parser.apply(text.strip());
+        } catch (IllegalArgumentException e) {
+            return null;
+        }
+    }
+
+    /** At least 1. */
+    public static double weight(String text) {
+        Double weight = parsed(text, Double::valueOf);
+        return weight != null && Double.isFinite(weight) ? Math.max(1, weight) : 1;
+    }
+}

@@ -1,0 +1,67 @@
+package io.merapi.scheduler.facts.pod;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.Affinity;
+import io.fabric8.kubernetes.api.model.PodAffinity;
+import io.fabric8.kubernetes.api.model.PodAffinityTerm;
+import io.fabric8.kubernetes.api.model.PodAntiAffinity;
+import io.fabric8.kubernetes.api.model.WeightedPodAffinityTerm;
+import io.merapi.api.WireValues;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One term of pod affinity or anti-affinity.
+ *
+ * @param weight of a preference, and negative for one to keep away
+ */
+public record InterPodAffinityTerm(TermType type, PodSelector selector, String topologyKey, int weight) {
+    public enum TermType {
+        REQUIRED_AFFINITY,
+        REQUIRED_ANTI_AFFINITY,
+        PREFERRED
+    }
+
+    static List<InterPodAffinityTerm> of(@Nullable Affinity affinity, String namespace) {
+        if (affinity == null || (affinity.getPodAffinity() == null && affinity.getPodAntiAffinity() == null)) {
+            return List.of();
+        }
+        PodAffinity near = requireNonNullElse(affinity.getPodAffinity(), new PodAffinity());
+        PodAntiAffinity apart = requireNonNullElse(affinity.getPodAntiAffinity(), new PodAntiAffinity());
+        List<PodAffinityTerm> required =
+                WireValues.listOrEmpty(near.getRequiredDuringSchedulingIgnoredDuringExecution());
+        // In Kubernetes a pod satisfies a required term only if it matches all of them.
+        var ofAll = new PodSelector(required.stream()
+                .map(term -> PodSelector.Clause.of(term, namespace))
+                .distinct()
+                .toList());
+        var terms = new ArrayList<InterPodAffinityTerm>();
+        required.forEach(term -> terms.add(new InterPodAffinityTerm(
+                TermType.REQUIRED_AFFINITY, ofAll, WireValues.textOr(term.getTopologyKey(), ""), 0)));
+        WireValues.listOrEmpty(apart.getRequiredDuringSchedulingIgnoredDuringExecution())
+                .forEach(term -> terms.add(of(TermType.REQUIRED_ANTI_AFFINITY, term, namespace, 0)));
+        WireValues.listOrEmpty(near.getPreferredDuringSchedulingIgnoredDuringExecution())
+                .forEach(term -> terms.add(preference(term, namespace, 1)));
+        WireValues.listOrEmpty(apart.getPreferredDuringSchedulingIgnoredDuringExecution())
+                .forEach(term -> terms.add(preference(term, namespace, -1)));
+        return List.copyOf(terms);
+    }
+
+    private static InterPodAffinityTerm preference(WeightedPodAffinityTerm term, String namespace, int sign) {
+        return of(
+                TermType.PREFERRED,
+                requireNonNullElse(term.getPodAffinityTerm(), new PodAffinityTerm()),
+                namespace,
+                sign * requireNonNullElse(term.getWeight(), 0));
+    }
+
+    private static InterPodAffinityTerm of(TermType termType, PodAffinityTerm term, String namespace, int weight) {
+        return new InterPodAffinityTerm(
+                termType,
+                new PodSelector(List.of(PodSelector.Clause.of(term, namespace))),
+                WireValues.textOr(term.getTopologyKey(), ""),
+                weight);
+    }
+}

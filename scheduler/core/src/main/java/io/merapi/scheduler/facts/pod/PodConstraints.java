@@ -1,0 +1,86 @@
+package io.merapi.scheduler.facts.pod;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.merapi.api.WireValues;
+import io.merapi.scheduler.facts.dra.PodResourceClaims;
+import io.merapi.scheduler.facts.parsing.AnnotationParser;
+import io.merapi.scheduler.facts.volumes.PodVolumes;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** What ties a pod to other pods and objects, so that it must be judged node by node. Most pods have none. */
+public record PodConstraints(
+        List<HostPort> hostPorts,
+        List<InterPodAffinityTerm> affinityTerms,
+        List<SpreadConstraint> spreadConstraints,
+        PodVolumes volumes,
+        PodResourceClaims devices,
+        PluginAnnotations pluginAnnotations) {
+    public static final PodConstraints NONE = new PodConstraints(
+            List.of(), List.of(), List.of(), PodVolumes.NONE, PodResourceClaims.NONE, PluginAnnotations.NONE);
+
+    /**
+     * Annotations that matter only under certain plugins.
+     *
+     * @param revocable whether it may run in a revocable zone
+     * @param strategy its own scoring strategy, or empty
+     * @param strategyWeights of the resources under that strategy
+     */
+    public record PluginAnnotations(boolean revocable, String strategy, Map<String, Integer> strategyWeights) {
+        public static final PluginAnnotations NONE = new PluginAnnotations(false, "", Map.of());
+
+        static PluginAnnotations of(ObjectMeta pod) {
+            Map<String, String> annotations = WireValues.mapOrEmpty(pod.getAnnotations());
+            String strategy = annotations.getOrDefault("volcano.sh/resource-strategy-scoring-type", "");
+            boolean revocable = AnnotationParser.isRevocable(pod);
+            return revocable || !strategy.isEmpty()
+                    ? new PluginAnnotations(
+                            revocable,
+                            strategy,
+                            AnnotationParser.weights(annotations.get("volcano.sh/resource-strategy-weight")))
+                    : NONE;
+        }
+    }
+
+    /** Of a bound pod, only what bears on others is kept. */
+    public static PodConstraints of(Pod pod, boolean bound) {
+        ObjectMeta metadata = pod.getMetadata();
+        PodSpec spec = pod.getSpec();
+        List<InterPodAffinityTerm> peers = InterPodAffinityTerm.of(spec.getAffinity(), metadata.getNamespace());
+        var spreads = WireValues.listOrEmpty(spec.getTopologySpreadConstraints());
+        var podConstraints = new PodConstraints(
+                HostPort.of(spec),
+                bound && !peers.isEmpty()
+                        ? peers.stream()
+                                .filter(term -> term.type() != InterPodAffinityTerm.TermType.REQUIRED_AFFINITY)
+                                .toList()
+                        : peers,
+                bound || spreads.isEmpty()
+                        ? List.of()
+                        : spreads.stream()
+                                .map(spread -> SpreadConstraint.of(spread, metadata))
+                                .toList(),
+                PodVolumes.of(pod),
+                PodResourceClaims.of(pod),
+                bound ? PluginAnnotations.NONE : PluginAnnotations.of(metadata));
+        return podConstraints.equals(NONE) ? NONE : podConstraints;
+    }
+
+    public boolean hasClaims() {
+        return !volumes.equals(PodVolumes.NONE) || !devices.equals(PodResourceClaims.NONE);
+    }
+
+    /** Whether where it goes depends on other pods, or theirs on it. */
+    public boolean involveOtherPods() {
+        return !hostPorts.isEmpty() || !affinityTerms.isEmpty() || !spreadConstraints.isEmpty() || hasClaims();
+    }
+
+    public Stream<PodSelector> selectors() {
+        return Stream.concat(
+                affinityTerms.stream().map(InterPodAffinityTerm::selector),
+                spreadConstraints.stream().map(SpreadConstraint::selector));
+    }
+}

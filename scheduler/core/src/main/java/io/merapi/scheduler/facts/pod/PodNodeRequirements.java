@@ -1,0 +1,108 @@
+package io.merapi.scheduler.facts.pod;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.Affinity;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.merapi.api.Keys;
+import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.gpu.GpuRequest;
+import io.merapi.api.gpu.ResolvedGpuKind;
+import io.merapi.api.placement.NodeConstraints;
+import io.merapi.api.resources.PodResources;
+import io.merapi.api.resources.Quantities;
+import io.merapi.api.scheduling.TaskShapes;
+import io.merapi.scheduler.facts.parsing.QuantityParser;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a pod needs of a node, whatever else runs there.
+ *
+ * @param unsupported what the pod asks for that cannot be honoured, so that it must wait rather than be bound wrongly
+ */
+public record PodNodeRequirements(
+        Map<String, Long> requests,
+        NodeConstraints constraints,
+        HardwareRequirement hardware,
+        @Nullable String unsupported) {
+    public static PodNodeRequirements ofUnbound(PodSpec pod, String gpuKind) {
+        PodNodeRequirements needs = of(() -> PodResources.requests(pod), constraints(pod));
+        for (String resource : needs.requests.keySet()) {
+            if (Quantities.countsGpus(resource) || resource.equals(Keys.GPU_MEMORY)) {
+                return new PodNodeRequirements(
+                        Map.of(),
+                        needs.constraints,
+                        HardwareRequirement.ANY,
+                        "a request for " + Keys.ANY_GPU + " or one of its kinds outside the task of a vcjob");
+            }
+        }
+        return needs.withGpuKind(gpuKind);
+    }
+
+    public PodNodeRequirements withGpuKind(String gpuKind) {
+        return gpuKind.isEmpty() ? this : withHardware(new HardwareRequirement(gpuKind, List.of()));
+    }
+
+    private PodNodeRequirements withHardware(HardwareRequirement other) {
+        return new PodNodeRequirements(requests, constraints, other, unsupported);
+    }
+
+    public PodNodeRequirements withArchitectures(List<String> architectures) {
+        return architectures.equals(hardware.architectures())
+                ? this
+                : withHardware(new HardwareRequirement(hardware.gpuKind(), architectures));
+    }
+
+    /** What the pod that the controller makes for that kind will need. */
+    public PodNodeRequirements withGpus(GpuRequest request, ResolvedGpuKind model) {
+        GpuKindSpec kind = model.spec();
+        var more = new HashMap<>(requests);
+        more.merge(kind.resourceName(), (long) request.count(), ResourceVector::sum);
+        more.merge(Quantities.MEMORY, request.hostMemory(kind), ResourceVector::sum);
+        return new PodNodeRequirements(
+                QuantityParser.clampRequests(more),
+                constraints.and(kind.nodeSelector(), kind.tolerations()),
+                new HardwareRequirement(model.name(), hardware.architectures()),
+                unsupported);
+    }
+
+    /**
+     * Of a bound pod, mostly only the room that it takes still matters.
+     *
+     * @param withConstraints whether they are needed too, to tell where the further pods of its group will go
+     */
+    public static PodNodeRequirements ofBound(Pod pod, boolean withConstraints) {
+        return of(
+                () -> PodResources.requests(pod), withConstraints ? constraints(pod.getSpec()) : NodeConstraints.NONE);
+    }
+
+    private static NodeConstraints constraints(PodSpec pod) {
+        Affinity affinity = requireNonNullElse(pod.getAffinity(), new Affinity());
+        return NodeConstraints.of(pod.getNodeSelector(), affinity.getNodeAffinity(), pod.getTolerations());
+    }
+
+    public static PodNodeRequirements of(TaskShapes.PodRequirements pod) {
+        return of(
+                () -> QuantityParser.parseSaturating(pod.requests()),
+                NodeConstraints.of(pod.nodeSelector(), pod.nodeAffinity(), pod.tolerations()));
+    }
+
+    private static PodNodeRequirements of(Supplier<Map<String, Long>> requests, NodeConstraints nodeConstraints) {
+        try {
+            return new PodNodeRequirements(
+                    QuantityParser.clampRequests(requests.get()), nodeConstraints, HardwareRequirement.ANY, null);
+        } catch (IllegalArgumentException e) {
+            return new PodNodeRequirements(
+                    Map.of(),
+                    nodeConstraints,
+                    HardwareRequirement.ANY,
+                    "requests that cannot be counted (" + e.getMessage() + ")");
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package io.merapi.scheduler.facts.pod;
+
+import io.fabric8.kubernetes.api.model.PodAffinityTerm;
+import io.merapi.api.WireValues;
+import io.merapi.api.labels.Requirement;
+import io.merapi.api.labels.Selector;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Picks the pods that match every clause. */
+public record PodSelector(List<Clause> clauses) {
+    /** The pod must be in one of the namespaces, or in one whose labels match. */
+    public record Clause(List<String> namespaces, Selector namespaceLabels, Selector labels) {
+        static Clause of(PodAffinityTerm term, String ownNamespace) {
+            List<String> named = WireValues.listOrEmpty(term.getNamespaces());
+            return new Clause(
+                    named.isEmpty() && term.getNamespaceSelector() == null ? List.of(ownNamespace) : named,
+                    Selector.of(term.getNamespaceSelector()),
+                    Selector.of(term.getLabelSelector()));
+        }
+    }
+
+    static PodSelector in(String namespace, Selector labels) {
+        return new PodSelector(List.of(new Clause(List.of(namespace), Selector.NOTHING, labels)));
+    }
+
+    /** The only namespaces that it can match in, or null if that depends on their labels. */
+    public @Nullable List<String> namespaces() {
+        return clauses.stream()
+                .filter(clause -> clause.namespaceLabels().equals(Selector.NOTHING))
+                .findFirst()
+                .map(Clause::namespaces)
+                .orElse(null);
+    }
+
+    /** A test for one value of one label that every pod must pass. Of several, the longest value is the likeliest to be rare. */
+    public @Nullable Requirement requiredLabel() {
+        return clauses.stream()
+                .flatMap(clause -> clause.labels().requirements().stream())
+                .filter(test -> test.operator().equals("In") && test.values().size() == 1)
+                .max(Comparator.comparingInt(test -> test.values().getFirst().length()))
+                .orElse(null);
+    }
+
+    public boolean matches(String namespace, Map<String, String> namespaceLabels, PackedLabels packedLabels) {
+        return clauses.stream()
+                .allMatch(clause -> (clause.namespaces().contains(namespace)
+                                || clause.namespaceLabels().matches(namespaceLabels))
+                        && packedLabels.match(clause.labels()));
+    }
+
+    @Override
+    public String toString() {
+        return clauses.stream()
+                .map(clause -> clause.labels().toString())
+                .distinct()
+                .collect(Collectors.joining(", "));
+    }
+}

@@ -1,0 +1,94 @@
+package io.merapi.scheduler.facts.podgroup;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+import io.merapi.api.WireValues;
+import io.merapi.scheduler.facts.parsing.AnnotationParser;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a PodGroup's annotation says of the room that is held for it: enough for a new scheduler to work the hold out again.
+ *
+ * @param suspensions how often the reservation has been suspended
+ * @param longRunningBefore the reservation does not wait for pods that were bound before this
+ * @param suspended whether it keeps nothing for now
+ */
+public record HoldAnnotation(
+        Cause cause,
+        Instant since,
+        int suspensions,
+        @Nullable Instant longRunningBefore,
+        boolean suspended) {
+    private static final int MAX_SUSPENSIONS = 1_000_000;
+
+    public enum Cause {
+        EVICTION,
+        RESERVATION,
+        /** The room is reserved for another gang, and lent to this one. */
+        BACKFILL
+    }
+
+    public HoldAnnotation {
+        since = since.truncatedTo(ChronoUnit.SECONDS);
+        suspensions = Math.clamp(suspensions, 0, MAX_SUSPENSIONS);
+        longRunningBefore = longRunningBefore == null ? null : longRunningBefore.truncatedTo(ChronoUnit.SECONDS);
+    }
+
+    public HoldAnnotation(Cause cause, Instant since, int suspensions) {
+        this(cause, since, suspensions, null, false);
+    }
+
+    /** Suspended once more, until it can do without the pods that were bound before that time. */
+    public HoldAnnotation suspend(Instant before) {
+        boolean later = longRunningBefore == null || before.isAfter(longRunningBefore);
+        return new HoldAnnotation(cause, since, suspensions + 1, later ? before : longRunningBefore, true);
+    }
+
+    public HoldAnnotation withSuspended(boolean value) {
+        return new HoldAnnotation(cause, since, suspensions, longRunningBefore, value);
+    }
+
+    public HoldAnnotation notBefore(Instant time) {
+        return since.isBefore(time) ? new HoldAnnotation(cause, time, suspensions, longRunningBefore, suspended) : this;
+    }
+
+    static @Nullable HoldAnnotation of(@Nullable String annotation) {
+        if (annotation == null) {
+            return null;
+        }
+        JsonNode note = AnnotationParser.json(annotation);
+        Instant since = AnnotationParser.time(note.path("since").asText());
+        return since == null
+                ? null
+                : Arrays.stream(Cause.values())
+                        .filter(cause ->
+                                cause.name().equalsIgnoreCase(note.path("cause").asText()))
+                        .findFirst()
+                        .map(cause -> new HoldAnnotation(
+                                cause,
+                                since,
+                                note.path("lapses").asInt(),
+                                AnnotationParser.time(
+                                        note.path("longRunningBefore").asText()),
+                                note.path("suspended").asBoolean()))
+                        .orElse(null);
+    }
+
+    public String toAnnotation() {
+        ObjectNode note = Json.object()
+                .put("cause", cause.name().toLowerCase(Locale.ROOT))
+                .put("since", WireValues.formatTime(since));
+        if (suspensions > 0) {
+            note.put("lapses", suspensions);
+        }
+        if (longRunningBefore != null) {
+            note.put("longRunningBefore", WireValues.formatTime(longRunningBefore));
+        }
+        return Json.text(suspended ? note.put("suspended", true) : note);
+    }
+}

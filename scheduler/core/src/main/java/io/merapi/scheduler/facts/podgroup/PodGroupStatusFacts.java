@@ -1,0 +1,65 @@
+package io.merapi.scheduler.facts.podgroup;
+
+import io.merapi.api.Keys;
+import io.merapi.api.Times;
+import io.merapi.api.WireValues;
+import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.api.scheduling.PodGroupStatus;
+import io.merapi.scheduler.facts.parsing.AnnotationParser;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A PodGroup's status, and the annotations that are ours to write. The phase is null only in one that was read before anything had been written. */
+public record PodGroupStatusFacts(
+        @Nullable PodGroupPhase phase,
+        int running,
+        int succeeded,
+        int failed,
+        List<Condition> conditions,
+        @Nullable HoldAnnotation hold,
+        @Nullable Instant expectedStart,
+        GpuChoice gpus,
+        @Nullable StartedWithAnnotation startedWith) {
+    public static final PodGroupStatusFacts NONE =
+            new PodGroupStatusFacts(null, 0, 0, 0, List.of(), null, null, GpuChoice.NONE, null);
+
+    /** Estimates can add up to a start that cannot be written, and the report must equal what is read back. */
+    public PodGroupStatusFacts {
+        expectedStart = expectedStart == null ? null : Times.clamp(expectedStart);
+    }
+
+    public record Condition(String type, String reason, String message, Instant since) {
+        public boolean equalsIgnoringTime(Condition other) {
+            return type.equals(other.type) && reason.equals(other.reason) && message.equals(other.message);
+        }
+    }
+
+    public boolean hasReason(String reason) {
+        return conditions.stream().anyMatch(condition -> condition.reason().equals(reason));
+    }
+
+    public static PodGroupStatusFacts of(@Nullable PodGroupStatus status, Map<String, String> annotations) {
+        if (status == null) {
+            return NONE;
+        }
+        return new PodGroupStatusFacts(
+                PodGroupPhase.of(status.phase()).orElse(null),
+                status.running(),
+                status.succeeded(),
+                status.failed(),
+                status.conditions().stream()
+                        .map(condition -> new Condition(
+                                WireValues.textOr(condition.type(), ""),
+                                WireValues.textOr(condition.reason(), ""),
+                                WireValues.textOr(condition.message(), ""),
+                                WireValues.timeOrEpoch(condition.lastTransitionTime())))
+                        .toList(),
+                HoldAnnotation.of(annotations.get(Keys.HOLD)),
+                AnnotationParser.time(annotations.get(Keys.ESTIMATED_START)),
+                GpuChoice.fromAnnotation(annotations.get(Keys.GPU_CHOICE)),
+                StartedWithAnnotation.of(annotations.get(Keys.STARTED_WITH)));
+    }
+}

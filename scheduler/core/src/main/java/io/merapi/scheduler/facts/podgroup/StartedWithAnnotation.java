@@ -1,0 +1,59 @@
+package io.merapi.scheduler.facts.podgroup;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+import io.merapi.scheduler.facts.parsing.AnnotationParser;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a PodGroup's annotation says of the terms on which its pods were bound. The group's spec and its priority class may change while
+ * no scheduler runs, and a new one could not tell that from the objects.
+ *
+ * @param laterPods how many more pods the minimum of a vcjob will gain from tasks that wait for other tasks
+ * @param priority null if the gang has no priority class
+ */
+public record StartedWithAnnotation(
+        int minMember,
+        Map<String, Integer> minTaskMember,
+        int laterPods,
+        @Nullable Priority priority) {
+    /** {@code className} is as the group has it, so it is empty for the global default. */
+    public record Priority(String className, int value) {}
+
+    static @Nullable StartedWithAnnotation of(@Nullable String annotation) {
+        if (annotation == null) {
+            return null;
+        }
+        JsonNode note = AnnotationParser.json(annotation);
+        var roles = new TreeMap<String, Integer>();
+        note.path("minTaskMember").forEachEntry((role, pods) -> roles.put(role, Math.max(0, pods.asInt())));
+        int minMember = note.path("minMember").asInt();
+        return minMember <= 0
+                ? null
+                : new StartedWithAnnotation(
+                        minMember,
+                        roles,
+                        Math.max(0, note.path("laterPods").asInt()),
+                        note.path("priority").isInt()
+                                ? new Priority(
+                                        note.path("priorityClassName").asText(),
+                                        note.path("priority").asInt())
+                                : null);
+    }
+
+    public String toAnnotation() {
+        ObjectNode note = Json.object().put("minMember", minMember);
+        minTaskMember.forEach(
+                (role, pods) -> note.withObjectProperty("minTaskMember").put(role, pods));
+        if (laterPods > 0) {
+            note.put("laterPods", laterPods);
+        }
+        if (priority != null) {
+            note.put("priorityClassName", priority.className()).put("priority", priority.value());
+        }
+        return Json.text(note);
+    }
+}

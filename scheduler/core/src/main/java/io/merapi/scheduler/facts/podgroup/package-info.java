@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.facts.podgroup;
+
+import org.jspecify.annotations.NullMarked;

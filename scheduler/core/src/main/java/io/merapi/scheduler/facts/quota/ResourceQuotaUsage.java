@@ -1,0 +1,50 @@
+package io.merapi.scheduler.facts.quota;
+
+import io.merapi.api.resources.Quantities;
+import io.merapi.api.resources.QuotaScopes;
+import io.merapi.scheduler.facts.parsing.QuantityParser;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a pod, or all the pods of a group's minResources, count for in a ResourceQuota.
+ *
+ * @param amounts by a ResourceQuota's keys
+ * @param scopes null if they are not known. Only quotas without scopes are then taken to apply
+ */
+public record ResourceQuotaUsage(
+        Map<String, Long> amounts, @Nullable ScopeAttributes scopes) {
+    /**
+     * What a scoped quota selects by.
+     *
+     * @param names see {@link QuotaScopes#of}
+     * @param ofTemplate whether this is read from a template, to which a LimitRange may yet add resources
+     */
+    public record ScopeAttributes(String priorityClass, List<String> names, boolean bestEffort, boolean ofTemplate) {}
+
+    public static ResourceQuotaUsage ofPod(
+            Map<String, Long> requests, PodQuotaAttributes traits, String priorityClass, boolean ofTemplate) {
+        var amounts = new HashMap<>(requests);
+        traits.limits().forEach((resource, amount) -> amounts.put("limits." + resource, amount));
+        amounts.put(Quantities.PODS, 1L);
+        boolean bestEffort = Stream.of(Quantities.CPU, Quantities.MEMORY)
+                .allMatch(resource -> requests.getOrDefault(resource, 0L) == 0
+                        && traits.limits().getOrDefault(resource, 0L) == 0);
+        return new ResourceQuotaUsage(
+                amounts, new ScopeAttributes(priorityClass, traits.scopes(), bestEffort, ofTemplate));
+    }
+
+    /** The amount under a key of a quota. A plain name and its "requests." form mean the same. */
+    public long amountOf(String key) {
+        if (key.startsWith("limits.")) {
+            return amounts.getOrDefault(key, 0L);
+        }
+        String plain = key.equals("count/pods") ? Quantities.PODS : QuantityParser.resourceOfQuotaKey(key);
+        return Math.max(
+                amounts.getOrDefault(key, 0L),
+                Math.max(amounts.getOrDefault(plain, 0L), amounts.getOrDefault("requests." + plain, 0L)));
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.facts.volumes;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,101 @@
+package io.merapi.scheduler.feature;
+
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.plan.Effect;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What one decision accumulates. */
+public final class CycleState {
+    private final Instant now;
+    private final GangTimers timers;
+    private final List<Effect> effects = new ArrayList<>();
+    private final Set<Gang> reconciled = new LinkedHashSet<>();
+
+    private final Set<Gang> reassigned = new HashSet<>();
+    private final Set<Gang> markReserved = new HashSet<>();
+    private final Set<Gang> moved = new HashSet<>();
+    private @Nullable Instant wakeAt;
+
+    public CycleState(Instant now, GangTimers timers) {
+        this.now = now;
+        this.timers = timers;
+    }
+
+    public Instant now() {
+        return now;
+    }
+
+    public void add(Effect effect) {
+        effects.add(effect);
+    }
+
+    public void evict(Gang gang, List<PodInfo> pods, String message, boolean forAnother) {
+        add(new Effect.Evict(
+                pods.stream().map(PodInfo::ref).toList(),
+                gang.key(),
+                gang.facts() == null ? null : gang.facts().ref(),
+                message,
+                forAnother));
+    }
+
+    public List<Effect> effects() {
+        return effects;
+    }
+
+    /** The gangs whose status may have changed. */
+    public Set<Gang> reconciled() {
+        return reconciled;
+    }
+
+    /** Whether that time has come. If not, the gang is looked at again then. */
+    public boolean isDue(Instant time, Gang gang) {
+        if (time.isAfter(now)) {
+            timers.schedule(gang, time);
+            return false;
+        }
+        return true;
+    }
+
+    /** Asks for a decision at that time. Unlike a gang's reminder it lasts only until the next decision, which must ask again. */
+    public void wakeBy(Instant time) {
+        if (time.isAfter(now) && (wakeAt == null || time.isBefore(wakeAt))) {
+            wakeAt = time;
+        }
+    }
+
+    public @Nullable Instant wakeAt() {
+        return wakeAt;
+    }
+
+    /** True the first time that a gang's seats are found wanting in this decision. */
+    public boolean isFirstReassignment(Gang gang) {
+        return reassigned.add(gang);
+    }
+
+    /** A gang gets one new reservation in a decision, so that one which it cannot keep is not made again and again. */
+    public void markReserved(Gang gang) {
+        markReserved.add(gang);
+    }
+
+    public boolean wasReserved(Gang gang) {
+        return markReserved.contains(gang);
+    }
+
+    /** True the first time that a preemptor leaves its seats for free room in this decision. */
+    public boolean isFirstMove(Gang gang) {
+        return moved.add(gang);
+    }
+
+    /** Reviewing and reporting ask anew for the reminders that the gang still needs. */
+    public void begin(Gang gang) {
+        timers.cancel(gang);
+        reconciled.add(gang);
+    }
+}

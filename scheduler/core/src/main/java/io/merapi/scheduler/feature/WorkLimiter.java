@@ -1,0 +1,28 @@
+package io.merapi.scheduler.feature;
+
+import java.time.Duration;
+import java.time.Instant;
+
+/**
+ * Keeps work that looks at the whole cluster to a fraction of the time, so that it cannot hold up placement. Work is counted and not
+ * timed, so the same inputs still give the same plans. A small cluster never has to wait.
+ */
+public final class WorkLimiter {
+    /** Several times what it takes to look at one pod. */
+    private static final long NANOS_PER_UNIT = 10_000;
+
+    private static final Duration BURST = Duration.ofSeconds(1);
+
+    private Instant busyUntil = Instant.MIN;
+
+    /** If not, a decision is asked for when it is. */
+    public boolean isAvailable(CycleState cycle) {
+        cycle.wakeBy(busyUntil);
+        return !busyUntil.isAfter(cycle.now());
+    }
+
+    public void spend(long units, CycleState cycle) {
+        Instant earliest = cycle.now().minus(BURST);
+        busyUntil = (busyUntil.isAfter(earliest) ? busyUntil : earliest).plusNanos(units * NANOS_PER_UNIT);
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.feature;
+
+import org.jspecify.annotations.NullMarked;

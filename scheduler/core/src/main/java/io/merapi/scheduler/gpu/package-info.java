@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.gpu;
+
+import org.jspecify.annotations.NullMarked;

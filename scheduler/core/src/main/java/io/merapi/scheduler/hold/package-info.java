@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.hold;
+
+import org.jspecify.annotations.NullMarked;

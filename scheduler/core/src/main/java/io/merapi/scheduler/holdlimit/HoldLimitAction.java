@@ -1,0 +1,193 @@
+package io.merapi.scheduler.holdlimit;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.PodDeparture;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.Reservation;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.WorkLimiter;
+import io.merapi.scheduler.hold.CapacityHold;
+import io.merapi.scheduler.hold.CapacityHold.Cause;
+import io.merapi.scheduler.hold.HoldRegistry;
+import io.merapi.scheduler.preemption.PendingPreemption;
+import io.merapi.scheduler.reservation.IdleBudgets;
+import io.merapi.scheduler.reservation.PodEndTimes;
+import io.merapi.scheduler.reservation.ReservationAction;
+import io.merapi.scheduler.reservation.ReservationIdleCost;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Measures what holds keep idle while other work waits, and ends those that cost too much. Only reservations and preemptors' holds can
+ * last long enough for that. A cluster that has neither pays nothing.
+ */
+public final class HoldLimitAction {
+    /** A preemptor whose victims all leave within this time can never idle more than a day's budget. */
+    private static final Duration SLOW_EVICTION = IdleBudgets.DAILY;
+
+    private final ClusterCache cache;
+    private final HoldRegistry holdRegistry;
+    private final ReservationAction reservationAction;
+    private final IdleBudgets budgets;
+    private final IdleCapacityMeter idleMeter;
+    private final Duration holdFor;
+    private final WorkLimiter limiter = new WorkLimiter();
+    private final Map<Gang, ReservationIdleCost> idleCosts = new LinkedHashMap<>();
+    private long checkedAt = -1;
+    private Instant nextCheck = Instant.MAX;
+
+    public HoldLimitAction(
+            ClusterCache cache,
+            HoldRegistry holdRegistry,
+            ReservationAction reservationAction,
+            IdleBudgets budgets,
+            IdleCapacityMeter idleMeter) {
+        this.cache = cache;
+        this.holdRegistry = holdRegistry;
+        this.reservationAction = reservationAction;
+        this.budgets = budgets;
+        this.idleMeter = idleMeter;
+        this.holdFor = cache.config().actionSettings().reservation().holdFor();
+    }
+
+    /** Tells the reservations of the pods that have left. */
+    public void followDepartures(CycleState cycle) {
+        List<PodDeparture> departures = cache.assignments().takeDepartures();
+        if (!departures.isEmpty()) {
+            reservationAction.suspensions().departed(departures, cycle.now());
+            idleCosts.forEach((gang, idleCost) -> departures.stream()
+                    .filter(freesCapacityFor(gang.hold().reservation()))
+                    .forEach(podDeparture -> idleCost.departed(podDeparture.since(), cycle.now())));
+        }
+    }
+
+    /** Whether a pod left some of what the reservation is about, to it or to the work that waits beside it. */
+    private Predicate<PodDeparture> freesCapacityFor(@Nullable Reservation reservation) {
+        if (reservation == null) {
+            return _ -> false;
+        }
+        int resource =
+                cache.resources().dominant(reservation.amount(), cache.nodes().allocatable());
+        Set<Pool> pools = reservation.assignments().stream()
+                .flatMap(assignment -> Stream.ofNullable(assignment.node().pool()))
+                .collect(Collectors.toSet());
+        List<QueueInfo> limits = reservation.queue().pathToRoot().stream()
+                .filter(queue -> !queue.capability().isEmpty())
+                .toList();
+        return podDeparture -> podDeparture.request().get(resource) > 0
+                && (pools.isEmpty()
+                        ? podDeparture.queue() != null
+                                && !Collections.disjoint(podDeparture.queue().pathToRoot(), limits)
+                        : pools.contains(podDeparture.pool()));
+    }
+
+    /** Whether a hold was ended. */
+    public boolean enforce(CycleState cycle) {
+        if (idleCosts.isEmpty()
+                && reservationAction.holders().isEmpty()
+                && holdRegistry.of(Cause.EVICTION).isEmpty()) {
+            return false;
+        }
+        long version = cache.podsVersion() + cache.assignments().releases() + reservationAction.changes();
+        if ((version != checkedAt || !nextCheck.isAfter(cycle.now())) && limiter.isAvailable(cycle)) {
+            checkedAt = version;
+            nextCheck = Instant.MAX;
+            boolean ended = limitReservations(cycle) || limitEvictions(cycle);
+            limiter.spend(idleMeter.takeWork(), cycle);
+            if (ended) {
+                checkedAt = -1;
+                return true;
+            }
+        }
+        if (!nextCheck.equals(Instant.MAX)) {
+            cycle.wakeBy(nextCheck);
+        }
+        return false;
+    }
+
+    private boolean limitReservations(CycleState cycle) {
+        Instant now = cycle.now();
+        idleCosts.values().forEach(idleCost -> idleCost.charge(budgets, now));
+        idleCosts.keySet().removeIf(gang -> gang.hold().reservation() == null);
+        List<CapacityHold> reserved = List.copyOf(holdRegistry.of(Cause.RESERVATION));
+        Map<Gang, Map<Pool, Double>> idle =
+                idleMeter.of(reserved, () -> ReservationAction.simulateRemove(reservationAction.holders()));
+        var endTimes = new PodEndTimes(cache);
+        for (CapacityHold hold : reserved) {
+            Gang gang = hold.gang();
+            Reservation reservation = requireNonNull(gang.hold().reservation());
+            ReservationIdleCost idleCost = idleCosts.computeIfAbsent(
+                    gang,
+                    _ -> new ReservationIdleCost(
+                            requireNonNull(gang.progress().reserving),
+                            holdFor,
+                            reservationAction.suspensions().usualRun(now),
+                            now));
+            idleCost.setIdleFractions(idle.getOrDefault(gang, Map.of()));
+            if (idleCost.costsTooMuch(reservation, endTimes, budgets, now)
+                    || !holdRegistry.keep(hold.until(idleCost.end()))) {
+                idleCosts.remove(gang);
+                reservationAction.suspend(gang, endTimes.longRunningBefore(reservation, holdFor), cycle);
+                return true;
+            }
+            nextCheck = Collections.min(List.of(nextCheck, idleCost.nextCheck(budgets, now), idleCost.end()));
+        }
+        limiter.spend(endTimes.work(), cycle);
+        return false;
+    }
+
+    /** A grace period can be of any length. The preemptor plans again without the victims that are too slow. */
+    private boolean limitEvictions(CycleState cycle) {
+        Instant slow = cycle.now().plus(SLOW_EVICTION);
+        for (CapacityHold hold : holdRegistry.of(Cause.EVICTION)) {
+            PendingPreemption preemption = hold.gang().progress().takeover;
+            // The hold's own end is stated only as the preemptor is reviewed, and may be older than the victims'
+            // deletion.
+            Instant end = preemption == null
+                    ? slow
+                    : preemption.awaited.stream()
+                            .filter(pod -> pod.assignment() != null && pod.isAboutToLeave(cycle.now()))
+                            .flatMap(pod -> Stream.ofNullable(pod.stuckAt()))
+                            .reduce(slow, (a, b) -> a.isAfter(b) ? a : b);
+            if (preemption == null || !end.isAfter(slow)) {
+                continue;
+            }
+            double seconds = (double) Duration.between(cycle.now(), end).toSeconds();
+            if (idleMeter
+                    .of(List.of(hold), () -> simulateRemove(hold.assignments()))
+                    .getOrDefault(hold.gang(), Map.of())
+                    .values()
+                    .stream()
+                    .anyMatch(fraction -> fraction * seconds > IdleBudgets.DAILY.toSeconds())) {
+                preemption.awaited.stream()
+                        .filter(pod ->
+                                requireNonNullElse(pod.stuckAt(), Instant.MIN).isAfter(slow))
+                        .forEach(PodInfo::stopWaitingFor);
+                cache.gangs().markDirty(hold.gang());
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private ReservationAction.Undo simulateRemove(List<Assignment> assignments) {
+        assignments.forEach(cache.assignments()::simulateRemove);
+        return () -> assignments.forEach(cache.assignments()::undoRemove);
+    }
+}

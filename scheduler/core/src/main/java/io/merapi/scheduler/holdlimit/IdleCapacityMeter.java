@@ -1,0 +1,137 @@
+package io.merapi.scheduler.holdlimit;
+
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.enqueue.SchedulabilityCheck;
+import io.merapi.scheduler.hold.CapacityHold;
+import io.merapi.scheduler.placement.PlacementAttempt;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.queueing.PendingBucket;
+import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.reservation.ReservationAction;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** Measures the capacity that holds keep idle. It counts only while some waiting gang would start without them. */
+public final class IdleCapacityMeter {
+    private static final int MAX_TRIED = 256;
+    private static final int MAX_FOUND = 4;
+
+    private final ClusterCache cache;
+    private final Placer placer;
+    private final SchedulingQueue schedulingQueue;
+    private final SchedulabilityCheck schedulability;
+    private long work;
+
+    public IdleCapacityMeter(
+            ClusterCache cache, Placer placer, SchedulingQueue schedulingQueue, SchedulabilityCheck schedulability) {
+        this.cache = cache;
+        this.placer = placer;
+        this.schedulingQueue = schedulingQueue;
+        this.schedulability = schedulability;
+    }
+
+    /** A measure of what measuring has cost since the last call. */
+    long takeWork() {
+        long done = work;
+        work = 0;
+        return done;
+    }
+
+    /** For each holder, the fraction of each pool that it keeps idle. {@code setAside} takes the holds off the books. */
+    Map<Gang, Map<Pool, Double>> of(List<CapacityHold> holdRegistry, Supplier<ReservationAction.Undo> setAside) {
+        Map<Gang, Map<Pool, Double>> idle = new HashMap<>();
+        if (holdRegistry.isEmpty()) {
+            return idle;
+        }
+        try (var _ = setAside.get()) {
+            Map<PendingBucket, Boolean> starts = new HashMap<>();
+            for (CapacityHold hold : holdRegistry) {
+                Map<Pool, ResourceVector> free = idleAssignments(hold);
+                Map<Pool, Double> fractions = new HashMap<>();
+                work += schedulingQueue.all().size() / 16;
+                schedulingQueue.all().stream()
+                        .filter(bucket ->
+                                bucket.waitsForCapacity() && !bucket.first().equals(hold.gang()))
+                        .filter(bucket -> !Collections.disjoint(free.keySet(), bucket.pools)
+                                || !capability(hold, bucket).isZero())
+                        .filter(bucket -> bucket.requested.fitsIn(Pool.sum(bucket.pools, Pool::free)))
+                        .limit(MAX_TRIED)
+                        .filter(bucket -> starts.computeIfAbsent(bucket, this::starts))
+                        .limit(MAX_FOUND)
+                        .forEach(bucket -> count(hold, free, bucket, fractions));
+                fractions.values().removeIf(fraction -> fraction <= 0);
+                idle.put(hold.gang(), fractions);
+            }
+        }
+        return idle;
+    }
+
+    private boolean starts(PendingBucket bucket) {
+        work += bucket.signature.request().minimum().total();
+        PlacementAttempt placementAttempt = placer.attempt(bucket.signature.queue(), bucket.signature.request());
+        return schedulability.mayStart(bucket, placementAttempt) && placementAttempt.fits(bucket.first());
+    }
+
+    /** The part of its seats that no pod is in. */
+    private Map<Pool, ResourceVector> idleAssignments(CapacityHold hold) {
+        List<Assignment> assignments = hold.assignments();
+        work += assignments.size();
+        Map<Pool, ResourceVector> free = new HashMap<>();
+        assignments.stream()
+                .collect(Collectors.toMap(Assignment::node, Assignment::request, ResourceVector::plus))
+                .forEach((node, held) -> {
+                    Pool pool = node.pool();
+                    if (pool != null) {
+                        free.merge(pool, held.min(node.free()), ResourceVector::plus);
+                    }
+                });
+        return free;
+    }
+
+    /** The unused capability that the hold keeps from a line that waits for capability. */
+    private static ResourceVector capability(CapacityHold hold, PendingBucket bucket) {
+        if (!bucket.waitsFor(WaitReason.Code.QUEUE_AT_CAPABILITY)) {
+            return ResourceVector.NONE;
+        }
+        ResourceVector kept = hold.amount();
+        boolean shared = false;
+        for (QueueInfo owner : bucket.signature.queue().pathToRoot()) {
+            if (!owner.capability().isEmpty() && hold.queue().pathToRoot().contains(owner)) {
+                ResourceVector used = owner.usage().used();
+                kept = owner.capped(kept.plus(used)).excessOver(used);
+                shared = true;
+            }
+        }
+        return shared ? kept : ResourceVector.NONE;
+    }
+
+    /** It goes by the resource that the waiting gang needs most of: CPUs that are free beside busy GPUs are no loss to a GPU job. */
+    private void count(
+            CapacityHold hold, Map<Pool, ResourceVector> free, PendingBucket bucket, Map<Pool, Double> fractions) {
+        ResourceVector size = Pool.sum(bucket.pools, Pool::allocatable);
+        // A hold on CPU capability also idles the GPUs that the waiting gang would use.
+        ResourceVector kept = capability(hold, bucket);
+        ResourceVector capability =
+                (kept.isZero() ? kept : kept.max(bucket.requested)).min(Pool.sum(bucket.pools, Pool::free));
+        for (Pool pool : bucket.pools) {
+            int resource = cache.resources().dominant(bucket.requested, pool.allocatable());
+            double assignments =
+                    (double) free.getOrDefault(pool, ResourceVector.NONE).get(resource)
+                            / Math.max(1, pool.allocatable().get(resource));
+            fractions.merge(
+                    pool,
+                    Math.max(assignments, (double) capability.get(resource) / Math.max(1, size.get(resource))),
+                    Math::max);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.holdlimit;
+
+import org.jspecify.annotations.NullMarked;

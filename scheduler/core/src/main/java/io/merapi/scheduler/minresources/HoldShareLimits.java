@@ -1,0 +1,139 @@
+package io.merapi.scheduler.minresources;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.config.PluginSettings;
+import io.merapi.scheduler.fairshare.FairShares;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.WorkLimiter;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.resources.GpuAccountingRates;
+import io.merapi.scheduler.resources.ResourceIndex;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Limits what a queue's unused minResources keep from other queues to what is left of its share. */
+public final class HoldShareLimits {
+    /** Time for a Spark driver to start and create its executors, which may then borrow like any other pods. */
+    private static final Duration GRACE = Duration.ofSeconds(45);
+
+    private final ClusterCache cache;
+    private final Framework framework;
+    private final Placer placer;
+    private final WorkLimiter limiter = new WorkLimiter();
+
+    /** It goes by the queue, so a series of groups gains nothing over one. */
+    private final Map<QueueInfo, Instant> graceEnds = new HashMap<>();
+
+    private @Nullable Instant nextGraceEnd;
+    private @Nullable FairShares fairShares;
+    private Map<QueueInfo, ResourceVector> unknownPodDemand = Map.of();
+    private long dividedAt;
+
+    public HoldShareLimits(ClusterCache cache, Framework framework, Placer placer) {
+        this.cache = cache;
+        this.framework = framework;
+        this.placer = placer;
+    }
+
+    void setHolding(QueueInfo queue, boolean holdsAny) {
+        if (holdsAny) {
+            graceEnds.putIfAbsent(queue, cache.now().plus(GRACE));
+        } else {
+            graceEnds.remove(queue);
+        }
+    }
+
+    /** Whether the holder must keep within its share toward that queue. */
+    boolean limits(QueueInfo holder, QueueInfo other) {
+        if (holder.equals(other)) {
+            return false;
+        }
+        Instant end = graceEnds.get(holder);
+        if (end == null || !end.isAfter(cache.now())) {
+            return true;
+        }
+        nextGraceEnd = nextGraceEnd == null || end.isBefore(nextGraceEnd) ? end : nextGraceEnd;
+        return false;
+    }
+
+    /**
+     * The part of the queue's share of these pools that it does not use.
+     *
+     * @param wanted what each queue wants beyond the pods that it is known to have
+     */
+    ResourceVector unused(QueueInfo queue, List<Pool> pools, Map<QueueInfo, ResourceVector> wanted) {
+        if (fairShares == null || dividedAt != cache.podsVersion() || !unknownPodDemand.equals(wanted)) {
+            fairShares = new FairShares(cache, framework, placer, wanted);
+            unknownPodDemand = wanted;
+            dividedAt = cache.podsVersion();
+        }
+        FairShares division = fairShares;
+        ResourceVector used = Pool.sum(pools, queue::usedIn);
+        ResourceVector ordinary =
+                Pool.sum(pools, pool -> division.of(queue, pool)).excessOver(used);
+        Map<Integer, Long> stated =
+                framework.config().plugin(PluginSettings.Capacity.class).isPresent() ? queue.deserved() : Map.of();
+        ResourceVector usedInAll = queue.ownUsage().used();
+        long gpus = stated.containsKey(ResourceIndex.ANY_GPU)
+                ? stated.get(ResourceIndex.ANY_GPU) - usedInAll.get(ResourceIndex.ANY_GPU)
+                : pools.stream().mapToLong(pool -> division.gpus(queue, pool)).reduce(0, ResourceVector::sum)
+                        - used.get(ResourceIndex.ANY_GPU);
+        GpuAccountingRates rates =
+                GpuAccountingRates.minimum(cache.resources(), pools.stream().map(Pool::rates));
+        return ResourceVector.of(Pool.sum(pools, Pool::allocatable).size(), resource -> {
+            if (stated.containsKey(resource)) {
+                return Math.max(0, stated.get(resource) - usedInAll.get(resource));
+            }
+            return cache.resources().isGpu(resource)
+                    ? Math.max(0, gpus) / rates.gpuFraction(resource)
+                    : ordinary.get(resource);
+        });
+    }
+
+    /** What unused minResources keep from the queue within the capability of {@code owner}, which is that queue or one above it. */
+    ResourceVector awaitingPodsUnder(QueueInfo owner, QueueInfo queue) {
+        ResourceVector promised = owner.usage().awaitingPods();
+        return promised.equals(queue.usage().awaitingPods()) ? promised : promised.minus(excess(owner, owner, queue));
+    }
+
+    /** Shares take no account of the tree, so two queues under one capability divide it by their weights. */
+    private ResourceVector excess(QueueInfo holder, QueueInfo owner, QueueInfo other) {
+        ResourceVector promised = holder.ownUsage().awaitingPods();
+        ResourceVector excess = ResourceVector.NONE;
+        if (!promised.isZero() && limits(holder, other)) {
+            double part = holder.spec().weight()
+                    / ((double) holder.spec().weight() + other.spec().weight());
+            ResourceVector share = ResourceVector.of(promised.size(), resource ->
+                    (long) (part * owner.capability().getOrDefault(resource, 0L)));
+            excess = promised.excessOver(share.excessOver(holder.ownUsage().used()));
+        }
+        return holder.children().stream()
+                .map(child -> excess(child, owner, other))
+                .reduce(excess, ResourceVector::plus);
+    }
+
+    /** Whether an answer that was given may be another by now: a grace has ended, or pods have moved since the shares were worked out. */
+    boolean takeOutdated(CycleState cycle, boolean anyWaits) {
+        if (nextGraceEnd != null && !nextGraceEnd.isAfter(cycle.now())) {
+            nextGraceEnd = null;
+            return true;
+        }
+        if (nextGraceEnd != null && anyWaits) {
+            cycle.wakeBy(nextGraceEnd);
+        }
+        if (fairShares == null || dividedAt == cache.podsVersion() || !limiter.isAvailable(cycle)) {
+            return false;
+        }
+        limiter.spend(cache.gangs().all().size() / 16, cycle);
+        fairShares = null;
+        return true;
+    }
+}

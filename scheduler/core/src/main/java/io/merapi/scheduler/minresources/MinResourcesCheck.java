@@ -1,0 +1,263 @@
+package io.merapi.scheduler.minresources;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.Shape;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.placement.GangRequest;
+import io.merapi.scheduler.placement.NodeClassSet;
+import io.merapi.scheduler.placement.PlacementAttempt;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.queueing.PendingBucket;
+import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** What the {@link MinResourcesHolds} keep from a waiting gang. */
+public final class MinResourcesCheck {
+    private final ClusterCache cache;
+    private final Framework framework;
+    private final Placer placer;
+    private final SchedulingQueue schedulingQueue;
+    private final MinResourcesHolds minResourcesHolds;
+    private final HoldShareLimits shares;
+    private boolean awaited;
+    private @Nullable Instant nextRelease;
+
+    public MinResourcesCheck(
+            ClusterCache cache,
+            Framework framework,
+            Placer placer,
+            SchedulingQueue schedulingQueue,
+            MinResourcesHolds minResourcesHolds,
+            HoldShareLimits shares) {
+        this.cache = cache;
+        this.framework = framework;
+        this.placer = placer;
+        this.schedulingQueue = schedulingQueue;
+        this.minResourcesHolds = minResourcesHolds;
+        this.shares = shares;
+    }
+
+    public boolean isEmpty() {
+        return minResourcesHolds.sums().isEmpty();
+    }
+
+    /** Null if the line's first gang would leave the booked room free, or need not: it outranks the holders, is urgent, has a reservation, or is one of them. */
+    public @Nullable WaitReason check(PendingBucket bucket, PlacementAttempt placementAttempt) {
+        if (!appliesTo(bucket)) {
+            return null;
+        }
+        NodeClassSet nodes = nodesOf(bucket);
+        ResourceVector whole = bucket.signature.particulars().stake().driverMinResources();
+        ResourceVector asked = whole.fitsIn(nodes.allocatable())
+                ? placementAttempt.minResources().max(whole)
+                : placementAttempt.minResources();
+        // Shares are costly, and can only make the holds smaller.
+        Integer scarce = scarce(bucket, nodes, asked, false) == null ? null : scarce(bucket, nodes, asked, true);
+        if (scarce != null) {
+            awaited = true;
+            bucket.heldUntil = bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS)
+                    ? bucket.heldUntil
+                    : cache.now().plus(MinResourcesHolds.LIFETIME);
+            if (bucket.heldUntil.isAfter(cache.now())
+                    && (nextRelease == null || bucket.heldUntil.isBefore(nextRelease))) {
+                nextRelease = bucket.heldUntil;
+            }
+        }
+        return scarce == null
+                ? null
+                : new WaitReason(
+                        WaitReason.Code.HELD_FOR_OTHERS,
+                        "waiting for free " + cache.resources().name(scarce)
+                                + " that is not held for the pods that running groups have yet to create, by their minResources");
+    }
+
+    private boolean appliesTo(PendingBucket bucket) {
+        Gang gang = bucket.first();
+        // A group renews its hold by any change of its use, and must not keep a gang out for ever that way.
+        boolean waitedOut = bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS) && !bucket.heldUntil.isAfter(cache.now());
+        boolean exempt = bucket.signature.urgent() || gang.progress().isReserving() || waitedOut;
+        return !isEmpty() && (!exempt || MinResourcesHolds.isWaitingDriver(gang, bucket.signature.request()));
+    }
+
+    private @Nullable Integer scarce(
+            PendingBucket bucket, NodeClassSet nodes, ResourceVector asked, boolean withinShares) {
+        ResourceVector held = sum(held(bucket, nodes, holdsInForceFor(bucket), withinShares));
+        ResourceVector taken = asked.excessOver(nodes.free().excessOver(held));
+        // A driver may outrank the holders. It must still fit whole, or neither group would be.
+        boolean mustFitWhole =
+                !bucket.signature.particulars().stake().driverMinResources().isZero();
+        return cache.resources()
+                .inDisplayOrder(
+                        mustFitWhole
+                                ? sum(held(bucket, nodes, MinResourcesHolds.HoldKey::running, withinShares))
+                                : held)
+                .filter(resource -> taken.get(resource) > 0
+                        && !bucket.signature
+                                .particulars()
+                                .stake()
+                                .heldResources()
+                                .contains(resource))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private Predicate<MinResourcesHolds.HoldKey> holdsInForceFor(PendingBucket bucket) {
+        int priority = cache.gangs().priority(bucket.first());
+        return holdKey -> holdKey.running() && holdKey.priority() >= priority;
+    }
+
+    /** Places a gang that may start. If it may use more nodes than some holders, it leaves their room alone if it can. */
+    public boolean place(PendingBucket bucket, PlacementAttempt placementAttempt) {
+        if (!appliesTo(bucket)
+                || !bucket.signature.particulars().stake().heldResources().isEmpty()) {
+            return placementAttempt.place(bucket.first());
+        }
+        NodeClassSet nodes = nodesOf(bucket);
+        Map<NodeInfo, ResourceVector> withheld = new LinkedHashMap<>();
+        held(bucket, nodes, holdsInForceFor(bucket), false).forEach((where, amount) -> {
+            if (!where.containsAll(nodes)
+                    && !placementAttempt
+                            .minResources()
+                            .plus(amount)
+                            .whereExceeding(amount)
+                            .fitsIn(where.free())) {
+                ResourceVector left = amount;
+                for (Iterator<NodeInfo> each = where.nodes().iterator(); !left.isZero() && each.hasNext(); ) {
+                    NodeInfo node = each.next();
+                    ResourceVector rest =
+                            left.excessOver(node.free().excessOver(withheld.getOrDefault(node, ResourceVector.NONE)));
+                    if (!rest.equals(left)) {
+                        withheld.merge(node, left.minus(rest), ResourceVector::plus);
+                    }
+                    left = rest;
+                }
+            }
+        });
+        withheld.forEach((node, capacity) -> cache.assignments().simulateUse(node, capacity, 1));
+        try {
+            if (!withheld.isEmpty()
+                    && placer.attempt(bucket.signature.queue(), bucket.signature.request())
+                            .place(bucket.first())) {
+                return true;
+            }
+        } finally {
+            withheld.forEach((node, capacity) -> cache.assignments().simulateUse(node, capacity, -1));
+        }
+        return placementAttempt.place(bucket.first());
+    }
+
+    /** Where the pods that these minResources cover will go, by the same rule as for a running group. */
+    public NodeClassSet nodesForTheRest(PendingBucket bucket, ResourceVector minResources) {
+        NodeClassSet nodes = nodesOf(bucket);
+        return cache.resources().withoutDerived(minResources).fitsIn(nodes.allocatable())
+                ? nodes
+                : NodeClassSet.of(placer, bucket.pools, List.of());
+    }
+
+    /** What is promised on these nodes to pods that are yet to come, as far as the line must heed it. */
+    public ResourceVector awaitingPodsOn(NodeClassSet nodes, PendingBucket bucket) {
+        awaited |= !isEmpty();
+        return sum(held(bucket, nodes, _ -> true, true));
+    }
+
+    /** The same, within the capability of {@code owner}. */
+    public ResourceVector awaitingPodsUnder(QueueInfo owner, PendingBucket bucket) {
+        return shares.awaitingPodsUnder(owner, bucket.signature.queue());
+    }
+
+    private NodeClassSet nodesOf(PendingBucket bucket) {
+        // Classes must not split while sets of them are compared.
+        minResourcesHolds
+                .sums()
+                .values()
+                .forEach(own -> own.keySet().forEach(holdKey -> holdKey.scope().forEach(placer::pools)));
+        return NodeClassSet.of(
+                placer,
+                bucket.pools,
+                bucket.signature.request().podSets().stream()
+                        .map(GangRequest.PodSet::shape)
+                        .toList());
+    }
+
+    /** How much is held on each part of these nodes. A hold falls on them only as far as it does not fit on its other nodes. */
+    private Map<NodeClassSet, ResourceVector> held(
+            PendingBucket bucket,
+            NodeClassSet nodes,
+            Predicate<MinResourcesHolds.HoldKey> counted,
+            boolean withinShares) {
+        Map<NodeClassSet, ResourceVector> byScope = new LinkedHashMap<>();
+        minResourcesHolds.sums().forEach((queue, own) -> {
+            List<Pool> reach = framework.usablePools(queue, cache.nodes());
+            ResourceVector taken = ResourceVector.NONE;
+            for (var sum : own.entrySet()) {
+                List<Shape> pods = sum.getKey().scope();
+                NodeClassSet scope = NodeClassSet.of(placer, reach, pods)
+                        .where(each -> !pods.isEmpty() || !each.pool().isTainted() || nodes.contains(each));
+                if (counted.test(sum.getKey()) && scope.overlaps(nodes)) {
+                    ResourceVector amount = sum.getValue();
+                    if (withinShares && shares.limits(queue, bucket.signature.queue())) {
+                        amount = amount.min(shares.unused(queue, scope.pools(), wanted(bucket))
+                                .excessOver(taken));
+                    }
+                    taken = taken.plus(amount);
+                    byScope.merge(scope, amount, ResourceVector::plus);
+                }
+            }
+        });
+        Map<NodeClassSet, ResourceVector> held = new LinkedHashMap<>();
+        byScope.forEach((scope, amount) -> {
+            NodeClassSet shared = scope.where(nodes::contains);
+            ResourceVector here =
+                    amount.excessOver(scope.where(each -> !nodes.contains(each)).free());
+            held.merge(shared, scope.containsAll(nodes) ? here : here.min(shared.free()), ResourceVector::plus);
+        });
+        return held;
+    }
+
+    /** What each queue wants for pods that are not known. */
+    private Map<QueueInfo, ResourceVector> wanted(PendingBucket bucket) {
+        Map<QueueInfo, ResourceVector> wanted = new HashMap<>();
+        minResourcesHolds.sums().forEach((queue, own) -> wanted.put(queue, sum(own)));
+        ResourceVector whole =
+                bucket.minResources().max(bucket.signature.particulars().stake().driverMinResources());
+        wanted.merge(
+                bucket.signature.queue(),
+                whole.excessOver(bucket.signature.request().minResources()),
+                ResourceVector::plus);
+        wanted.values().removeIf(ResourceVector::isZero);
+        return wanted;
+    }
+
+    private static ResourceVector sum(Map<?, ResourceVector> amounts) {
+        return amounts.values().stream().reduce(ResourceVector.NONE, ResourceVector::plus);
+    }
+
+    /** Wakes the lines that a hold may no longer keep waiting. */
+    public void requeue(CycleState cycle) {
+        boolean eased = minResourcesHolds.takeShrunk();
+        boolean released = nextRelease != null && !nextRelease.isAfter(cycle.now());
+        if (shares.takeOutdated(cycle, !schedulingQueue.all().isEmpty()) || (eased && awaited) || released) {
+            schedulingQueue.activate(bucket -> bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS)
+                    || (bucket.awaitsEnqueue() && bucket.waitsForCapacity() && bucket.scarce == null));
+            awaited = false;
+            nextRelease = null;
+        }
+        if (nextRelease != null && !schedulingQueue.all().isEmpty()) {
+            cycle.wakeBy(nextRelease);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.minresources;
+
+import org.jspecify.annotations.NullMarked;

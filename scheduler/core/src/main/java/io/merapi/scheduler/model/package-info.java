@@ -1,5 +1,0 @@
-/** The cluster as the scheduler sees it, updated in place by one thread. It keeps accounts and decides nothing. */
-@NullMarked
-package io.merapi.scheduler.model;
-
-import org.jspecify.annotations.NullMarked;

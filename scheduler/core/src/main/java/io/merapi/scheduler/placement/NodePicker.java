@@ -1,0 +1,202 @@
+package io.merapi.scheduler.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.NodeBucket;
+import io.merapi.scheduler.cache.NodeClass;
+import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.TopologyDomain;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PodContext;
+import io.merapi.scheduler.placement.GangRequest.PodSet;
+import io.merapi.scheduler.plugins.nodeorder.ImageLocality;
+import io.merapi.scheduler.resources.ResourceIndex;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses the node for one pod. Unless it must be judged node by node, that costs no more than a look at each pool's best. */
+final class NodePicker {
+    /** How many of the nodes that have its images are compared with the best. */
+    private static final int MAX_IMAGE_CANDIDATES = 64;
+
+    /** Nodes that are alike in class and free room. */
+    private record EquallyScoredNodes(Collection<NodeInfo> nodes, double score) {}
+
+    private record ScoredNode(NodeInfo node, double score) {}
+
+    private static final Comparator<ScoredNode> BEST_FIRST = Comparator.<ScoredNode>comparingDouble(
+                    scoredNode -> -scoredNode.score())
+            .thenComparingLong(scoredNode -> scoredNode.node().used().get(ResourceIndex.PODS))
+            .thenComparing(scoredNode -> scoredNode.node().name());
+
+    private final PlacementAttempt placementAttempt;
+    private final Framework framework;
+    private final Trial trial;
+
+    NodePicker(PlacementAttempt placementAttempt, Trial trial) {
+        this.placementAttempt = placementAttempt;
+        this.framework = placementAttempt.policy;
+        this.trial = trial;
+    }
+
+    @Nullable
+    NodeInfo best(PodSet podSet, TopologyDomain domain) {
+        PerNodeChecks checks = framework.needsPerNodeChecks(trial.gang, podSet.key()) ? perNodeChecks(podSet) : null;
+        if (checks != null && (checks.hasScores() || !domain.isWholeCluster())) {
+            return scoreFeasible(podSet, domain, checks)
+                    .min(BEST_FIRST)
+                    .map(ScoredNode::node)
+                    .orElse(null);
+        }
+        NodeInfo best = checks == null ? bestOfPools(podSet) : bestThatPasses(podSet, checks);
+        ImageLocality images = best == null ? null : framework.imageLocality(trial.gang, podSet.role());
+        if (best == null || images == null) {
+            return best;
+        }
+        return Stream.concat(
+                        requireNonNull(best.bucket()).nodes().stream().limit(MAX_IMAGE_CANDIDATES),
+                        images.favoredNodes().limit(MAX_IMAGE_CANDIDATES))
+                .filter(node -> node.equals(best)
+                        || (hasCapacity(podSet, node) && (checks == null || checks.filterReason(node) == null)))
+                .map(node -> new ScoredNode(node, score(podSet, requireNonNull(node.bucket())) + images.score(node)))
+                .reduce(
+                        new ScoredNode(best, score(podSet, requireNonNull(best.bucket())) + images.score(best)),
+                        (a, b) -> b.score() > a.score() ? b : a)
+                .node();
+    }
+
+    /** Every node that would do, best first. */
+    List<NodeInfo> feasibleBestFirst(PodSet podSet, TopologyDomain domain) {
+        return scoreFeasible(podSet, domain, perNodeChecks(podSet))
+                .sorted(BEST_FIRST)
+                .map(ScoredNode::node)
+                .toList();
+    }
+
+    boolean allows(PodSet podSet, NodeInfo node) {
+        return !framework.needsPerNodeChecks(trial.gang, podSet.key())
+                || perNodeChecks(podSet).filterReason(node) == null;
+    }
+
+    /** What is wrong with the nodes that have room for the pod. */
+    Stream<String> filterReasons(PodSet podSet, TopologyDomain domain) {
+        PerNodeChecks checks = perNodeChecks(podSet);
+        return nodesWithCapacity(podSet, domain).flatMap(node -> Stream.ofNullable(checks.filterReason(node)));
+    }
+
+    Stream<NodeInfo> nodesWithCapacity(PodSet podSet, TopologyDomain domain) {
+        return candidates(podSet, domain).flatMap(equallyScoredNodes -> equallyScoredNodes.nodes().stream());
+    }
+
+    private PerNodeChecks perNodeChecks(PodSet podSet) {
+        return framework.perNodeChecks(new PodContext(trial.gang, podSet.key(), trial::allAssignments, null));
+    }
+
+    private @Nullable NodeInfo bestOfPools(PodSet podSet) {
+        PlacementAttempt.UsablePools usablePools = placementAttempt.usablePools(podSet);
+        NodeBucket best = null;
+        double bestScore = 0;
+        for (Pool pool : usablePools.pools()) {
+            NodeBucketRanking.ScoredBucket candidate =
+                    usablePools.feasibleNodes().ranking(pool).best();
+            if (candidate != null
+                    && placementAttempt.headroom.podsAllowed(
+                                    pool, podSet.shape().request())
+                            > 0) {
+                double score = candidate.score()
+                        + (usablePools.pools().size() == 1 ? 0 : framework.poolScore(placementAttempt.queue, pool));
+                if (best == null || score > bestScore) {
+                    best = candidate.bucket();
+                    bestScore = score;
+                }
+            }
+        }
+        return best == null ? null : best.nodes().first();
+    }
+
+    /** Rules are asked only of nodes that would beat the best so far. */
+    private @Nullable NodeInfo bestThatPasses(PodSet podSet, PerNodeChecks checks) {
+        ScoredNode best = null;
+        for (EquallyScoredNodes equallyScoredNodes :
+                candidates(podSet, TopologyDomain.WHOLE_CLUSTER).toList()) {
+            for (NodeInfo node : equallyScoredNodes.nodes()) {
+                var scoredNode = new ScoredNode(node, equallyScoredNodes.score());
+                if (best != null && BEST_FIRST.compare(best, scoredNode) < 0) {
+                    break;
+                }
+                if (checks.filterReason(node) == null) {
+                    best = scoredNode;
+                    break;
+                }
+            }
+        }
+        return best == null ? null : best.node();
+    }
+
+    private Stream<ScoredNode> scoreFeasible(PodSet podSet, TopologyDomain domain, PerNodeChecks checks) {
+        List<ScoredNode> passing = candidates(podSet, domain)
+                .flatMap(equallyScoredNodes -> equallyScoredNodes.nodes().stream()
+                        .filter(node -> checks.filterReason(node) == null)
+                        .map(node -> new ScoredNode(node, equallyScoredNodes.score())))
+                .toList();
+        double[] scores =
+                checks.scoreNodes(passing.stream().map(ScoredNode::node).toList());
+        ImageLocality images = framework.imageLocality(trial.gang, podSet.role());
+        return IntStream.range(0, scores.length).mapToObj(position -> {
+            ScoredNode scoredNode = passing.get(position);
+            return new ScoredNode(
+                    scoredNode.node(),
+                    scoredNode.score() + scores[position] + (images == null ? 0 : images.score(scoredNode.node())));
+        });
+    }
+
+    private Stream<EquallyScoredNodes> candidates(PodSet podSet, TopologyDomain domain) {
+        if (!domain.isWholeCluster()) {
+            Map<NodeBucket, Double> scores = new HashMap<>();
+            return domain.nodes().stream()
+                    .filter(node -> hasCapacity(podSet, node))
+                    .map(node -> {
+                        NodeBucket bucket = requireNonNull(node.bucket());
+                        return new EquallyScoredNodes(
+                                List.of(node), scores.computeIfAbsent(bucket, _ -> score(podSet, bucket)));
+                    });
+        }
+        PlacementAttempt.UsablePools usablePools = placementAttempt.usablePools(podSet);
+        return usablePools.pools().stream()
+                .filter(pool -> placementAttempt.headroom.podsAllowed(
+                                pool, podSet.shape().request())
+                        > 0)
+                .flatMap(pool -> {
+                    double preference = framework.poolScore(placementAttempt.queue, pool);
+                    return usablePools
+                            .feasibleNodes()
+                            .ranking(pool)
+                            .entries()
+                            .map(scoredBucket -> new EquallyScoredNodes(
+                                    scoredBucket.bucket().nodes(), scoredBucket.score() + preference));
+                });
+    }
+
+    private boolean hasCapacity(PodSet podSet, NodeInfo node) {
+        NodeClass nodeClass = node.nodeClass();
+        return nodeClass != null
+                && podSet.shape().request().fitsIn(node.free())
+                && placementAttempt.allows(podSet, nodeClass)
+                && placementAttempt.headroom.podsAllowed(
+                                nodeClass.pool(), podSet.shape().request())
+                        > 0;
+    }
+
+    private double score(PodSet podSet, NodeBucket bucket) {
+        return placementAttempt.usablePools(podSet).feasibleNodes().score(bucket)
+                + framework.poolScore(placementAttempt.queue, bucket.nodeClass().pool());
+    }
+}

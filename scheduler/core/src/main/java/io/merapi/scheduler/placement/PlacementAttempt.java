@@ -1,0 +1,336 @@
+package io.merapi.scheduler.placement;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.GangException;
+import io.merapi.scheduler.cache.NodeClass;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.Shape;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.placement.GangRequest.PodSet;
+import io.merapi.scheduler.prebind.ClaimLedger;
+import io.merapi.scheduler.resources.ResourceIndex;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One need of one queue, against the cluster as it is now. */
+public final class PlacementAttempt {
+    record UsablePools(FeasibleNodesCache feasibleNodes, List<Pool> pools, long capacityWhenEmpty) {}
+
+    private final Map<Shape, UsablePools> usablePoolsByShape = new LinkedHashMap<>();
+    private final List<Pool> pools;
+    private final ResourceVector minResources;
+    private final Function<Shape, FeasibleNodesCache> feasibleNodes;
+    private final Predicate<Pool> poolFilter;
+    private @Nullable WaitReason failure;
+    final ClusterCache cluster;
+    final Framework policy;
+    final QueueInfo queue;
+    final GangRequest request;
+    final QueueHeadroom headroom;
+
+    PlacementAttempt(
+            ClusterCache cache,
+            Framework framework,
+            Function<Shape, FeasibleNodesCache> feasibleNodes,
+            QueueInfo queue,
+            GangRequest request,
+            Predicate<Pool> poolFilter) {
+        this.poolFilter = poolFilter;
+        this.cluster = cache;
+        this.feasibleNodes = feasibleNodes;
+        this.policy = framework;
+        this.queue = queue;
+        this.request = request;
+
+        this.headroom = new QueueHeadroom(queue, cache, framework);
+        Set<Pool> reached = new LinkedHashSet<>(
+                request.podSets().isEmpty() ? framework.usablePools(queue, cache.nodes()) : List.of());
+        for (PodSet podSet : request.podSets()) {
+            reached.addAll(usablePools(podSet).pools());
+        }
+        this.pools = List.copyOf(reached);
+        this.minResources = request.minResources(podSet -> cache.nodes()
+                .leastCharge(usablePools(podSet).pools(), podSet.shape().request()));
+    }
+
+    private UsablePools findUsablePools(FeasibleNodesCache feasibleNodes) {
+        List<Pool> allowed = new ArrayList<>();
+        long capacity = 0;
+        for (var pool : feasibleNodes.capacityWhenEmpty().entrySet()) {
+            if (poolFilter.test(pool.getKey()) && policy.allows(queue, pool.getKey())) {
+                allowed.add(pool.getKey());
+                capacity += pool.getValue();
+            }
+        }
+        return new UsablePools(feasibleNodes, allowed, capacity);
+    }
+
+    /** The pools that some of the pods could use. */
+    public List<Pool> pools() {
+        return pools;
+    }
+
+    /** The least that a placement would take. */
+    public ResourceVector minResources() {
+        return minResources;
+    }
+
+    /** A quick test by counts and sums. For like pods and no guarantees it is exact; otherwise only its no is certain. */
+    public boolean mayFit() {
+        return headroom.covers(minResources, pools) && hasCapacityPerPodSet();
+    }
+
+    /** Whether this much is within the queue's capability, and not kept for others. */
+    public boolean isWithinQueueLimits(ResourceVector total) {
+        return headroom.covers(total, pools);
+    }
+
+    /** Adds seats for the whole need to the gang's hold, or changes nothing. */
+    public boolean place(Gang gang) {
+        try (Trial trial = tryPlace(gang)) {
+            if (trial != null) {
+                trial.keep();
+            }
+            return trial != null;
+        }
+    }
+
+    /** Whether the whole need could be placed. Nothing changes. */
+    public boolean fits(Gang gang) {
+        try (Trial trial = mayFit() ? tryPlace(gang) : null) {
+            return trial != null;
+        }
+    }
+
+    /** Seats for the whole need, or null. */
+    public @Nullable Trial tryPlace(Gang gang) {
+        return GangException.<@Nullable Trial>call(gang, () -> onAnyArchitecture(gang));
+    }
+
+    private @Nullable Trial onAnyArchitecture(Gang gang) {
+        failure = null;
+        List<PlacementAttempt> perArchitecture = byArchitecture(gang);
+        if (perArchitecture.isEmpty()) {
+            return placeInTrial(gang, Stream::empty);
+        }
+        for (PlacementAttempt one : perArchitecture) {
+            Trial trial = one.mayFit() ? one.placeInTrial(gang, Stream::empty) : null;
+            if (trial != null) {
+                return trial;
+            }
+            Optional.ofNullable(one.failure).ifPresent(this::fail);
+        }
+        fail(new WaitReason(
+                WaitReason.Code.NOT_ENOUGH_RESOURCES, "waiting for room for the whole gang on one architecture"));
+        return null;
+    }
+
+    /** Seats for the whole need that keep the gang together with those that it has in another trial, or null. */
+    @Nullable
+    Trial tryPlaceBeside(Gang gang, Supplier<Stream<Assignment>> others) {
+        PlacementAttempt within = gang.architectures().isSingle()
+                ? others.get()
+                        .findFirst()
+                        .map(assignment -> onArchitecture(
+                                requireNonNull(assignment.node().pool()).architecture()))
+                        .orElse(this)
+                : this;
+        return within.mayFit() ? within.placeInTrial(gang, others) : null;
+    }
+
+    private PlacementAttempt onArchitecture(String architecture) {
+        return new PlacementAttempt(
+                cluster,
+                policy,
+                feasibleNodes,
+                queue,
+                request,
+                pool -> pool.architecture().equals(architecture));
+    }
+
+    private @Nullable Trial placeInTrial(Gang gang, Supplier<Stream<Assignment>> beside) {
+        var trial = new Trial(cluster.assignments(), gang, headroom, beside);
+        return new TopologyPlacer(this, trial).place() ? trial : null;
+    }
+
+    /**
+     * For a gang that must stay on one architecture, an attempt on each that is open to it: first where its queue prefers, then where
+     * the most CPU is free. Empty if the rule makes no difference.
+     */
+    List<PlacementAttempt> byArchitecture(Gang gang) {
+        if (!gang.architectures().isSingle() || request.podSets().isEmpty()) {
+            return List.of();
+        }
+        String inUse = gang.architectureInUse();
+        List<String> reached = pools.stream().map(Pool::architecture).distinct().toList();
+        List<String> names = inUse.isEmpty() ? reached : List.of(inUse);
+        if (reached.size() <= 1 && names.containsAll(reached)) {
+            return List.of();
+        }
+        return names.stream()
+                .map(this::onArchitecture)
+                .sorted(Comparator.<PlacementAttempt>comparingDouble(one -> -one.pools.stream()
+                                .mapToDouble(pool -> policy.poolScore(queue, pool))
+                                .max()
+                                .orElse(0))
+                        .thenComparingLong(
+                                one -> -Pool.sum(one.pools, Pool::free).get(ResourceIndex.CPU)))
+                .toList();
+    }
+
+    /** For a need of like pods: how many of them there is room for now, within the queue's limits. */
+    public int podsThatFit() {
+        PodSet podSet = request.podSets().getFirst();
+        UsablePools usable = usablePools(podSet);
+        long pods = 0;
+        int allowed = 0;
+        for (Pool pool : usable.pools()) {
+            int copies = headroom.podsAllowed(pool, podSet.shape().request());
+            pods += Math.min(copies, usable.feasibleNodes().ranking(pool).capacity(podSet.count()));
+            allowed = Math.max(allowed, copies);
+        }
+        return (int) Math.min(pods, allowed);
+    }
+
+    /** The same, if nothing else ran. */
+    public int podsThatFitWhenEmpty() {
+        PodSet podSet = request.podSets().getFirst();
+        return (int) Math.min(
+                capacityWhenEmpty(podSet),
+                cluster.nodes()
+                        .leastCharge(pools, podSet.shape().request())
+                        .copiesIn(queue.capped(Pool.sum(pools, Pool::allocatable))));
+    }
+
+    /** Why the last try failed, if that was for more than room or a limit of the queue. */
+    @Nullable
+    WaitReason failure() {
+        return failure;
+    }
+
+    /** The first cause stands. */
+    void fail(WaitReason cause) {
+        failure = requireNonNullElse(failure, cause);
+    }
+
+    /** What keeps pods that the minimum needs off every node, if that is one of their claims. */
+    public @Nullable WaitReason claimWaitReason() {
+        if (!request.hasInterPodConstraints()) {
+            return null;
+        }
+        Map<PodSet, ClaimLedger.ClaimProblem> obstacles = new LinkedHashMap<>();
+        for (PodSet podSet : request.podSets()) {
+            Optional.ofNullable(
+                            cluster.claims().obstacle(podSet.key().constraints().own()))
+                    .ifPresent(claimProblem -> obstacles.put(podSet, claimProblem));
+        }
+        if (request.unmetMinimum(podSet -> obstacles.containsKey(podSet) ? 0 : podSet.count())
+                .isMet()) {
+            return null;
+        }
+        return obstacles.values().stream()
+                .min(Comparator.comparing(ClaimLedger.ClaimProblem::cause))
+                .map(claimProblem -> new WaitReason(
+                        claimProblem.unsupported() ? WaitReason.Code.UNSUPPORTED : WaitReason.Code.CLAIM_NOT_READY,
+                        claimProblem.cause()))
+                .orElse(null);
+    }
+
+    /** The limit of the queue that is in the way, if the nodes themselves might have the room. */
+    QueueHeadroom.@Nullable Limit blockingLimit() {
+        if (!hasCapacityPerPodSet()) {
+            return null;
+        }
+        if (headroom.covers(minResources, pools) && headroom.blockingLimit() == null) {
+            usablePoolsByShape.forEach(
+                    (shape, usable) -> usable.pools().forEach(pool -> headroom.podsAllowed(pool, shape.request())));
+        }
+        return headroom.blockingLimit();
+    }
+
+    private boolean hasCapacityPerPodSet() {
+        return request.unmetMinimum(podSet -> {
+                    UsablePools usable = usablePools(podSet);
+                    long pods = 0;
+                    for (Iterator<Pool> each = usable.pools().iterator(); pods < podSet.count() && each.hasNext(); ) {
+                        pods += usable.feasibleNodes().ranking(each.next()).capacity(podSet.count() - pods);
+                    }
+                    return pods;
+                })
+                .isMet();
+    }
+
+    /** Whether it is certain that the pods would not fit even if nothing else ran. */
+    boolean failsOnEmptyNodes() {
+        if (!request.unmetMinimum(this::capacityWhenEmpty).isMet()) {
+            return true;
+        }
+        if (!request.hasMixedShapes()) {
+            // Tasks of one shape share its places.
+            return request.minimum().total() > 1
+                    && !request.podSets().isEmpty()
+                    && request.minimum().total()
+                            > capacityWhenEmpty(request.podSets().getFirst());
+        }
+        return search(
+                        request,
+                        usableNodeClasses()
+                                .flatMap(nodeClass -> Stream.generate(() -> new BinPackingSearch.Bin(
+                                                nodeClass, nodeClass.traits().allocatable(), null))
+                                        .limit(Math.min(
+                                                nodeClass.size(),
+                                                request.minimum().total())))
+                                .toList(),
+                        new QueueHeadroom())
+                instanceof BinPackingSearch.NoPlacement;
+    }
+
+    long capacityWhenEmpty(PodSet podSet) {
+        return usablePools(podSet).capacityWhenEmpty();
+    }
+
+    /** The classes that some of the pods could use. */
+    Stream<NodeClass> usableNodeClasses() {
+        return pools.stream()
+                .flatMap(pool -> pool.classes().stream())
+                .filter(nodeClass -> request.podSets().stream().anyMatch(podSet -> allows(podSet, nodeClass)));
+    }
+
+    public boolean allows(PodSet podSet, NodeClass nodeClass) {
+        UsablePools usable = usablePools(podSet);
+        return usable.pools().contains(nodeClass.pool())
+                && usable.feasibleNodes().isFeasible(nodeClass)
+                && podSet.shape().request().fitsIn(nodeClass.traits().allocatable());
+    }
+
+    BinPackingSearch.Result search(GangRequest request, List<BinPackingSearch.Bin> bins, QueueHeadroom limits) {
+        List<PodSet> hardestFirst = request.podSets().stream()
+                .sorted(Comparator.comparingLong(this::capacityWhenEmpty))
+                .toList();
+        return BinPackingSearch.find(request, hardestFirst, bins, this::allows, limits);
+    }
+
+    UsablePools usablePools(PodSet podSet) {
+        return usablePoolsByShape.computeIfAbsent(podSet.shape(), shape -> findUsablePools(feasibleNodes.apply(shape)));
+    }
+}

@@ -1,0 +1,122 @@
+package io.merapi.scheduler.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.WireValues;
+import io.merapi.api.gpu.GpuKindStatus;
+import io.merapi.api.resources.Quantities;
+import io.merapi.scheduler.facts.pod.PodPreemptionFacts;
+import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What effects write. Each names the UID, so none can land on a successor of the same name. */
+public final class EffectPatches {
+    private EffectPatches() {}
+
+    /** A patch of the status and of our own annotations alone: the group's owner may be rewriting its spec at the same moment. */
+    public static ObjectNode of(Effect.UpdatePodGroupStatus effect) {
+        PodGroupStatusFacts report = effect.status();
+        ObjectNode patch = patchOf(effect.group());
+        patch.withObjectProperty("metadata")
+                .putObject("annotations")
+                .put(Keys.GPU_CHOICE, report.gpus().toAnnotation())
+                .put(
+                        Keys.STARTED_WITH,
+                        report.startedWith() == null
+                                ? null
+                                : report.startedWith().toAnnotation())
+                .put(Keys.HOLD, report.hold() == null ? null : report.hold().toAnnotation())
+                .put(
+                        Keys.ESTIMATED_START,
+                        report.expectedStart() == null ? null : WireValues.formatTime(report.expectedStart()));
+        ObjectNode status = patch.putObject("status")
+                .put("phase", requireNonNull(report.phase()).wire())
+                .put("running", orAbsent(report.running()))
+                .put("succeeded", orAbsent(report.succeeded()))
+                .put("failed", orAbsent(report.failed()))
+                .putNull("conditions");
+        for (PodGroupStatusFacts.Condition condition : report.conditions()) {
+            status.withArrayProperty("conditions")
+                    .addObject()
+                    .put("type", condition.type())
+                    .put("status", "True")
+                    .put("reason", condition.reason())
+                    .put("message", condition.message())
+                    .put("lastTransitionTime", WireValues.formatTime(condition.since()))
+                    .put(
+                            "transitionID",
+                            UUID.nameUUIDFromBytes((effect.group().uid() + condition).getBytes(StandardCharsets.UTF_8))
+                                    .toString());
+        }
+        return patch;
+    }
+
+    public static ObjectNode of(Effect.UpdateQueueStatus effect) {
+        ObjectNode patch = patchOf(effect.queue());
+        ObjectNode allocated = patch.putObject("status").putObject("allocated");
+        effect.dropped().forEach(allocated::putNull);
+        effect.allocated().forEach((resource, amount) -> allocated.put(resource, Quantities.format(resource, amount)));
+        return patch;
+    }
+
+    public static ObjectNode of(Effect.UpdateGpuKindStatus effect) {
+        GpuKindStatus status = effect.status();
+        ObjectNode patch = patchOf(effect.kind());
+        patch.putObject("status")
+                .put("nodes", status.nodes())
+                .put("gpus", status.gpus())
+                .put("memory", status.memory());
+        return patch;
+    }
+
+    /** The metadata that says which queue and group the pod was bound in. The API server copies a Binding's annotations to its pod. */
+    public static ObjectNode boundAnnotations(ObjectRef pod, String queue, String group) {
+        ObjectNode patch = patchOf(pod);
+        patch.withObjectProperty("metadata")
+                .putObject("annotations")
+                .put(Keys.BOUND_QUEUE, queue)
+                .put(Keys.BOUND_GROUP, group);
+        return patch;
+    }
+
+    public static ObjectNode disruptionTarget(ObjectRef pod, String message, Instant now) {
+        return podCondition(
+                pod,
+                "DisruptionTarget",
+                "True",
+                "PreemptionByScheduler",
+                PodPreemptionFacts.DISRUPTION_MESSAGE_PREFIX + message,
+                now);
+    }
+
+    public static ObjectNode podCondition(
+            ObjectRef pod, String type, String status, String reason, String message, Instant now) {
+        ObjectNode patch = patchOf(pod);
+        patch.putObject("status")
+                .putArray("conditions")
+                .addObject()
+                .put("type", type)
+                .put("status", status)
+                .put("reason", reason)
+                .put("message", message)
+                .put("lastTransitionTime", WireValues.formatTime(now));
+        return patch;
+    }
+
+    private static ObjectNode patchOf(ObjectRef object) {
+        ObjectNode patch = Json.object();
+        patch.putObject("metadata").put("uid", object.uid());
+        return patch;
+    }
+
+    private static @Nullable Integer orAbsent(int count) {
+        return count == 0 ? null : count;
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.plugins.capacity;
+
+import org.jspecify.annotations.NullMarked;

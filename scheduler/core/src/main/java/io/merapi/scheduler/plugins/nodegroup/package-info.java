@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.plugins.nodegroup;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,50 @@
+package io.merapi.scheduler.plugins.nodeorder;
+
+import io.merapi.scheduler.cache.NodeCache;
+import io.merapi.scheduler.cache.NodeImageIndex;
+import io.merapi.scheduler.cache.NodeInfo;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Favours the nodes that have a pod's images. An image that few nodes have counts for less, or all pods would crowd onto those. */
+public record ImageLocality(List<NodeImageIndex.Image> images, int containers, int nodes, int weight) {
+    private static final double MIN_BYTES = 23 << 20;
+    private static final double MAX_BYTES_PER_CONTAINER = 1000 << 20;
+
+    /** Null if no node is better off than another. */
+    public static @Nullable ImageLocality of(List<String> names, NodeCache nodeCache, int weight) {
+        if (weight == 0 || nodeCache.images().isEmpty()) {
+            return null;
+        }
+        List<NodeImageIndex.Image> images = names.stream()
+                .flatMap(name -> Stream.ofNullable(nodeCache.images().named(name)))
+                .toList();
+        var locality = new ImageLocality(images, names.size(), nodeCache.count(), weight);
+        return images.stream().allMatch(image -> image.nodes().size() == nodeCache.count())
+                        || locality.scaledBytes(_ -> true) <= MIN_BYTES
+                ? null
+                : locality;
+    }
+
+    public double score(NodeInfo node) {
+        double most = MAX_BYTES_PER_CONTAINER * containers;
+        return weight
+                * 100
+                * (Math.clamp(scaledBytes(image -> image.nodes().contains(node)), MIN_BYTES, most) - MIN_BYTES)
+                / (most - MIN_BYTES);
+    }
+
+    /** The nodes that have an image which others lack. */
+    public Stream<NodeInfo> favoredNodes() {
+        return images.stream().filter(image -> image.nodes().size() < nodes).flatMap(image -> image.nodes().stream());
+    }
+
+    private double scaledBytes(Predicate<NodeImageIndex.Image> present) {
+        return images.stream()
+                .filter(present)
+                .mapToDouble(image -> (double) image.size() * image.nodes().size() / nodes)
+                .sum();
+    }
+}

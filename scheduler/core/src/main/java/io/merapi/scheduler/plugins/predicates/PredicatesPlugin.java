@@ -1,0 +1,70 @@
+package io.merapi.scheduler.plugins.predicates;
+
+import io.merapi.api.labels.Requirement;
+import io.merapi.api.placement.NodeConstraints;
+import io.merapi.scheduler.cache.AffinityIndex;
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.cache.NodeTraits;
+import io.merapi.scheduler.config.PluginSettings;
+import io.merapi.scheduler.facts.pod.HostPort;
+import io.merapi.scheduler.framework.DynamicFilterPlugin;
+import io.merapi.scheduler.framework.NodeFilterPlugin;
+import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PodContext;
+import io.merapi.scheduler.plugins.interpodaffinity.InterPodAffinity;
+import io.merapi.scheduler.plugins.podtopologyspread.PodTopologySpread;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Selectors, affinity, taints, host ports and spread, as kube-scheduler reads them. */
+public record PredicatesPlugin(PluginSettings.Predicates settings, AffinityIndex circles, PodTopologySpread spreads)
+        implements NodeFilterPlugin, DynamicFilterPlugin {
+    @Override
+    public @Nullable String filterReason(NodeConstraints pod, NodeTraits node) {
+        if (settings.nodeAffinity()) {
+            if (!pod.matchesNodeSelector(node.labels())) {
+                return "do not match the node selector " + joined(pod.selector());
+            }
+            if (!pod.matchesNodeAffinity(node.labels())) {
+                return "do not match the node affinity "
+                        + pod.affinity().stream().map(PredicatesPlugin::joined).collect(Collectors.joining(" or "));
+            }
+        }
+        return node.taints().stream()
+                .filter(taint -> settings.taints() && taint.isHard() && !pod.tolerates(taint))
+                .findFirst()
+                .map(taint -> "have the untolerated taint " + taint)
+                .orElse(null);
+    }
+
+    @Override
+    public void addFilters(PodContext pod, PerNodeChecks checks) {
+        if (settings.ports()) {
+            pod.constraints().hostPorts().forEach(port -> requireFreePort(port, pod, checks));
+        }
+        if (settings.podAffinity()) {
+            new InterPodAffinity(circles).filter(pod, checks);
+        }
+        if (settings.spread()) {
+            spreads.addFilters(pod, checks);
+        }
+    }
+
+    private void requireFreePort(HostPort port, PodContext pod, PerNodeChecks checks) {
+        Set<NodeInfo> taken = circles.usingHostPort(port.number()).stream()
+                .filter(assignment -> pod.mustAvoid(assignment)
+                        && assignment.constraints().own().hostPorts().stream().anyMatch(port::conflictsWith))
+                .map(Assignment::node)
+                .collect(Collectors.toSet());
+        checks.require(
+                node -> !taken.contains(node),
+                () -> "have host port " + port.number() + "/" + port.protocol() + " in use");
+    }
+
+    private static String joined(List<Requirement> term) {
+        return term.stream().map(Requirement::toString).collect(Collectors.joining(", "));
+    }
+}

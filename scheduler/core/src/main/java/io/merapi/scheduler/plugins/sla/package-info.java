@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.plugins.sla;
+
+import org.jspecify.annotations.NullMarked;

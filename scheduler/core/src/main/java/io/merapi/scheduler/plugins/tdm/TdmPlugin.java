@@ -1,0 +1,83 @@
+package io.merapi.scheduler.plugins.tdm;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.api.Keys;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.config.PluginSettings;
+import io.merapi.scheduler.framework.DynamicFilterPlugin;
+import io.merapi.scheduler.framework.DynamicScorePlugin;
+import io.merapi.scheduler.framework.JobOrderKey;
+import io.merapi.scheduler.framework.JobOrderPlugin;
+import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PodContext;
+import java.time.Instant;
+import java.time.LocalTime;
+import java.time.ZonedDateTime;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Nodes of a revocable zone are lent for a window of each day, to the pods that agree to leave when it closes. */
+public record TdmPlugin(PluginSettings.Tdm settings, ClusterCache cluster)
+        implements DynamicFilterPlugin, DynamicScorePlugin, JobOrderPlugin {
+    @Override
+    public int compareJobs(JobOrderKey a, JobOrderKey b) {
+        return Boolean.compare(a.hints().revocable(), b.hints().revocable());
+    }
+
+    @Override
+    public void addFilters(PodContext pod, PerNodeChecks checks) {
+        Set<String> open = openZones();
+        checks.addFilter(node -> {
+            String zone = zoneOf(node);
+            if (zone.isEmpty()) {
+                return null;
+            }
+            if (!pod.constraints().pluginAnnotations().revocable()) {
+                return "are in a revocable zone, and it has no " + Keys.REVOCABLE_ZONE;
+            }
+            return open.contains(zone) ? null : "are in a revocable zone that is closed at this time of day";
+        });
+    }
+
+    @Override
+    public void addScores(PodContext pod, PerNodeChecks checks) {
+        if (pod.constraints().pluginAnnotations().revocable()) {
+            checks.addScore(
+                    1, PerNodeChecks.Normalization.NONE, node -> zoneOf(node).isEmpty() ? 0 : 100);
+        }
+    }
+
+    /** Empty for a node in no zone. */
+    public static String zoneOf(NodeInfo node) {
+        return requireNonNullElse(node.label(Keys.REVOCABLE_ZONE), "");
+    }
+
+    public Set<String> openZones() {
+        LocalTime now = cluster.now().atZone(settings.timeZone()).toLocalTime();
+        return settings.zones().entrySet().stream()
+                .filter(zone -> {
+                    boolean begun = !now.isBefore(zone.getValue().from());
+                    boolean ended = !now.isBefore(zone.getValue().to());
+                    return zone.getValue().from().isBefore(zone.getValue().to()) ? begun && !ended : begun || !ended;
+                })
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
+    }
+
+    /** When a zone next opens or closes. */
+    public Optional<Instant> nextChange() {
+        ZonedDateTime now = cluster.now().atZone(settings.timeZone());
+        return settings.zones().values().stream()
+                .flatMap(window -> Stream.of(window.from(), window.to()))
+                .flatMap(time -> Stream.of(now.with(time), now.plusDays(1).with(time)))
+                .filter(time -> time.isAfter(now))
+                .map(ZonedDateTime::toInstant)
+                .min(Comparator.naturalOrder());
+    }
+}

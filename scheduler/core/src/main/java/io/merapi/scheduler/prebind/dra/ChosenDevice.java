@@ -1,0 +1,27 @@
+package io.merapi.scheduler.prebind.dra;
+
+import io.merapi.scheduler.facts.dra.DeviceFacts;
+import io.merapi.scheduler.facts.dra.DeviceRequestFacts;
+import io.merapi.scheduler.facts.dra.ResourceClaimFacts;
+import org.jspecify.annotations.Nullable;
+
+/** A device chosen for a request. */
+record ChosenDevice(
+        ResourceClaimFacts claim,
+        DeviceRequestFacts request,
+        DeviceRequestFacts.SubRequest subRequest,
+        PublishedDevice device) {
+    boolean isFor(ResourceClaimFacts other) {
+        return claim.ref().equals(other.ref());
+    }
+
+    boolean isConstrainedBy(ResourceClaimFacts.MatchAttributeConstraint constraint) {
+        return request.isAmong(constraint.requests(), subRequest);
+    }
+
+    @Nullable
+    Object attribute(ResourceClaimFacts.MatchAttributeConstraint constraint) {
+        Object value = device.facts.attributes().get(constraint.attribute());
+        return value instanceof DeviceFacts.UnknownAttributeType ? null : value;
+    }
+}

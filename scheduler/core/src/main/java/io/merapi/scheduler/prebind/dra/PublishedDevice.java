@@ -1,0 +1,34 @@
+package io.merapi.scheduler.prebind.dra;
+
+import io.merapi.scheduler.facts.dra.DeviceFacts;
+import io.merapi.scheduler.facts.dra.ResourceSliceFacts;
+import io.merapi.scheduler.prebind.dra.cel.CompiledSelectorCache;
+import io.merapi.scheduler.prebind.dra.cel.SelectorResult;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A device in a slice, with what selectors have made of it. It lasts until the slice changes. */
+final class PublishedDevice {
+    private static final int MAX_CACHED_RESULTS = 64;
+
+    final ResourceSliceFacts slice;
+    final DeviceFacts facts;
+    private final Map<String, SelectorResult> results = new HashMap<>(2);
+
+    PublishedDevice(ResourceSliceFacts slice, DeviceFacts facts) {
+        this.slice = slice;
+        this.facts = facts;
+    }
+
+    SelectorResult evaluate(String expression, CompiledSelectorCache compiledSelectorCache) {
+        SelectorResult selectorResult = results.get(expression);
+        if (selectorResult == null) {
+            if (results.size() == MAX_CACHED_RESULTS) {
+                results.clear();
+            }
+            selectorResult = compiledSelectorCache.compiled(expression).test(facts);
+            results.put(expression, selectorResult);
+        }
+        return selectorResult;
+    }
+}

@@ -1,0 +1,97 @@
+package io.merapi.scheduler.prebind.dra;
+
+import io.merapi.api.ObjectRef;
+import io.merapi.scheduler.facts.dra.DeviceId;
+import io.merapi.scheduler.facts.dra.ResourceClaimFacts;
+import io.merapi.scheduler.plan.ClaimWrite;
+import io.merapi.scheduler.prebind.ClaimUsage;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The ResourceClaims, and which of them keep each device. */
+final class ResourceClaimCache {
+    private record NamespacedName(String namespace, String name) {}
+
+    private final Map<NamespacedName, ResourceClaimState> byName = new HashMap<>();
+
+    /** More than one only after a race with another scheduler. */
+    private final Map<DeviceId, List<ObjectRef>> claimsByDevice = new HashMap<>();
+
+    /** How often each bound pod is counted, by UID. */
+    private final Map<String, Integer> boundPods = new HashMap<>();
+
+    private final Set<ResourceClaimState> needingCleanup = new LinkedHashSet<>();
+
+    @Nullable
+    ResourceClaimState find(String namespace, String name) {
+        return byName.get(new NamespacedName(namespace, name));
+    }
+
+    boolean put(ResourceClaimFacts fact) {
+        ResourceClaimState known = find(fact.ref().namespace(), fact.ref().name());
+        if (known != null && known.facts().ref().equals(fact.ref())) {
+            boolean changed = known.update(fact);
+            if (!known.hasPodsToUnreserve()) {
+                needingCleanup.remove(known);
+            }
+            return changed;
+        }
+        if (known != null) {
+            remove(known.facts().ref());
+        }
+        var state = new ResourceClaimState(this, fact);
+        byName.put(new NamespacedName(fact.ref().namespace(), fact.ref().name()), state);
+        state.updateOccupiedDevices();
+        return true;
+    }
+
+    boolean remove(ObjectRef ref) {
+        ResourceClaimState known = find(ref.namespace(), ref.name());
+        if (known == null || !known.facts().ref().equals(ref)) {
+            return false;
+        }
+        byName.remove(new NamespacedName(ref.namespace(), ref.name()));
+        needingCleanup.remove(known);
+        known.markDeleted();
+        return true;
+    }
+
+    /** Whether some other claim has the device, or is about to. */
+    boolean isTakenByOtherClaim(ObjectRef claim, DeviceId device) {
+        List<ObjectRef> others = claimsByDevice.get(device);
+        return others != null && (others.size() > 1 || !others.getFirst().equals(claim));
+    }
+
+    void updateDevices(ObjectRef claim, Set<DeviceId> before, Set<DeviceId> after) {
+        for (DeviceId device : before) {
+            claimsByDevice.computeIfPresent(
+                    device, (_, claims) -> claims.remove(claim) && claims.isEmpty() ? null : claims);
+        }
+        after.forEach(device ->
+                claimsByDevice.computeIfAbsent(device, _ -> new ArrayList<>(1)).add(claim));
+    }
+
+    ClaimUsage countBound(String pod) {
+        boundPods.merge(pod, 1, Integer::sum);
+        return () -> boundPods.computeIfPresent(pod, (_, times) -> times == 1 ? null : times - 1);
+    }
+
+    boolean isBound(String pod) {
+        return boundPods.containsKey(pod);
+    }
+
+    void markForCleanup(ResourceClaimState claim) {
+        needingCleanup.add(claim);
+    }
+
+    List<ClaimWrite> cleanupWrites() {
+        return needingCleanup.stream()
+                .flatMap(claim -> claim.cleanupWrite().stream())
+                .toList();
+    }
+}

@@ -1,0 +1,133 @@
+package io.merapi.scheduler.prebind.dra;
+
+import io.merapi.api.ObjectRef;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.dra.ResourceSliceFacts;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The ResourceSlices, and the devices that each node has from them. */
+final class ResourceSliceCache {
+    /** Nodes leave without our being told, so what is remembered of them is dropped now and then. */
+    private static final int MAX_CACHED_NODES = 20_000;
+
+    /**
+     * What a node has, in the order of pool, slice and position.
+     *
+     * @param incompletePool a pool that lacks slices or names a device twice, if there is one
+     */
+    record NodeDevices(
+            List<PublishedDevice> devices, @Nullable String incompletePool) {
+        static final NodeDevices EMPTY = new NodeDevices(List.of(), null);
+    }
+
+    private record SliceDevices(ResourceSliceFacts slice, List<PublishedDevice> devices) {}
+
+    private record CachedNodeDevices(Map<String, String> labels, NodeDevices devices) {}
+
+    private final Map<String, ResourceSliceFacts> slices = new HashMap<>();
+
+    /** By node and then by name. Slices that are not of one node are under the empty name. */
+    private final Map<String, Map<String, SliceDevices>> slicesByNode = new HashMap<>();
+
+    private final Map<String, CachedNodeDevices> devicesByNode = new HashMap<>();
+
+    boolean put(ResourceSliceFacts slice) {
+        ResourceSliceFacts old = slices.get(slice.ref().name());
+        if (slice.equals(old)) {
+            return false;
+        }
+        if (old != null) {
+            remove(old.ref());
+        }
+        slices.put(slice.ref().name(), slice);
+        List<PublishedDevice> publishedDevices = slice.devices().stream()
+                .map(device -> new PublishedDevice(slice, device))
+                .toList();
+        slicesByNode
+                .computeIfAbsent(slice.node(), _ -> new TreeMap<>())
+                .put(slice.ref().name(), new SliceDevices(slice, publishedDevices));
+        invalidate(slice.node());
+        return true;
+    }
+
+    boolean remove(ObjectRef ref) {
+        ResourceSliceFacts slice = slices.get(ref.name());
+        if (slice == null || !slice.ref().equals(ref)) {
+            return false;
+        }
+        slices.remove(ref.name());
+        slicesByNode.computeIfPresent(slice.node(), (_, ofNode) -> {
+            ofNode.remove(ref.name());
+            return ofNode.isEmpty() ? null : ofNode;
+        });
+        invalidate(slice.node());
+        return true;
+    }
+
+    NodeDevices devicesOf(NodeFacts node) {
+        boolean anyShared = slicesByNode.containsKey("");
+        if (!anyShared && !slicesByNode.containsKey(node.name())) {
+            return NodeDevices.EMPTY;
+        }
+        CachedNodeDevices known = devicesByNode.get(node.name());
+        if (known == null || (anyShared && !known.labels().equals(node.labels()))) {
+            if (devicesByNode.size() == MAX_CACHED_NODES) {
+                devicesByNode.clear();
+            }
+            known = new CachedNodeDevices(node.labels(), collectDevices(node));
+            devicesByNode.put(node.name(), known);
+        }
+        return known.devices();
+    }
+
+    private void invalidate(String node) {
+        if (node.isEmpty()) {
+            devicesByNode.clear();
+        } else {
+            devicesByNode.remove(node);
+        }
+    }
+
+    /** As in kube-scheduler 1.34, a pool is judged by those of its slices that serve the node. */
+    private NodeDevices collectDevices(NodeFacts node) {
+        Map<String, List<SliceDevices>> pools = Stream.of(node.name(), "")
+                .flatMap(key -> slicesByNode.getOrDefault(key, Map.of()).values().stream())
+                .filter(sliceDevices -> sliceDevices.slice().nodes().matches(node))
+                .collect(Collectors.groupingBy(
+                        sliceDevices -> sliceDevices.slice().pool(), TreeMap::new, Collectors.toList()));
+        var publishedDevices = new ArrayList<PublishedDevice>();
+        String incompletePool = null;
+        for (List<SliceDevices> pool : pools.values()) {
+            long newest = pool.stream()
+                    .mapToLong(sliceDevices -> sliceDevices.slice().generation())
+                    .max()
+                    .orElseThrow();
+            List<SliceDevices> current = pool.stream()
+                    .filter(sliceDevices -> sliceDevices.slice().generation() == newest)
+                    .toList();
+            List<PublishedDevice> devices = current.stream()
+                    .flatMap(sliceDevices -> sliceDevices.devices().stream())
+                    .toList();
+            boolean valid = devices.stream()
+                            .map(published -> published.facts.id())
+                            .distinct()
+                            .count()
+                    == devices.size();
+            if (valid) {
+                publishedDevices.addAll(devices);
+            }
+            ResourceSliceFacts first = current.getFirst().slice();
+            if (!valid || first.sliceCount() != current.size()) {
+                incompletePool = first.pool();
+            }
+        }
+        return new NodeDevices(List.copyOf(publishedDevices), incompletePool);
+    }
+}

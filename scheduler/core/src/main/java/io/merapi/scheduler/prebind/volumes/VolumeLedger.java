@@ -1,0 +1,138 @@
+package io.merapi.scheduler.prebind.volumes;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.storage.CSIDriver;
+import io.fabric8.kubernetes.api.model.storage.CSINode;
+import io.fabric8.kubernetes.api.model.storage.CSIStorageCapacity;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
+import io.merapi.api.ObjectRef;
+import io.merapi.scheduler.facts.Feed;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.volumes.CsiDriverFacts;
+import io.merapi.scheduler.facts.volumes.CsiNodeFacts;
+import io.merapi.scheduler.facts.volumes.CsiStorageCapacityFacts;
+import io.merapi.scheduler.facts.volumes.PersistentVolumeClaimFacts;
+import io.merapi.scheduler.facts.volumes.PersistentVolumeFacts;
+import io.merapi.scheduler.facts.volumes.PodVolumes;
+import io.merapi.scheduler.facts.volumes.StorageClassFacts;
+import io.merapi.scheduler.facts.volumes.StorageFacts;
+import io.merapi.scheduler.facts.volumes.VolumeAttachmentFacts;
+import io.merapi.scheduler.prebind.AssumedClaims;
+import io.merapi.scheduler.prebind.ClaimLedger;
+import io.merapi.scheduler.prebind.ClaimLedger.ClaimProblem;
+import io.merapi.scheduler.prebind.ClaimUsage;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The ledger of volumes. It answers as kube-scheduler's volume filters do, with every pod that is placed seen by the next. */
+public final class VolumeLedger implements ClaimLedger<StorageFacts, PodVolumes> {
+    public static final List<Feed<?, StorageFacts>> FEEDS = List.of(
+            feed(PersistentVolumeClaim.class, PersistentVolumeClaimFacts.class, PersistentVolumeClaimFacts::of),
+            feed(PersistentVolume.class, PersistentVolumeFacts.class, PersistentVolumeFacts::of),
+            feed(StorageClass.class, StorageClassFacts.class, StorageClassFacts::of),
+            feed(CSIDriver.class, CsiDriverFacts.class, CsiDriverFacts::of),
+            feed(CSIStorageCapacity.class, CsiStorageCapacityFacts.class, CsiStorageCapacityFacts::of),
+            feed(CSINode.class, CsiNodeFacts.class, CsiNodeFacts::of),
+            feed(VolumeAttachment.class, VolumeAttachmentFacts.class, VolumeAttachmentFacts::of));
+
+    private final StorageObjectCache storage = new StorageObjectCache();
+    private final NodeVolumeUsage nodeUsage = new NodeVolumeUsage(storage);
+    private final VolumeAssumeCache assumeCache = new VolumeAssumeCache();
+    private EnabledVolumeChecks enabledVolumeChecks = new EnabledVolumeChecks(true, true, true);
+
+    /** That of the pod last asked about, which will be asked about for many nodes. Every change drops it. */
+    private @Nullable PodVolumeFilter podFilter;
+
+    private static <T extends HasMetadata, F extends StorageFacts> Feed<T, StorageFacts> feed(
+            Class<T> kind, Class<F> facts, Function<T, F> reader) {
+        return new Feed<>(kind, reader::apply, ref -> new StorageFacts.Deleted(facts, ref));
+    }
+
+    /** Volcano's predicate.VolumeBindingEnable, VolumeZoneEnable and NodeVolumeLimitsEnable. */
+    public void configure(boolean binding, boolean zones, boolean limits) {
+        enabledVolumeChecks = new EnabledVolumeChecks(binding, zones, limits);
+        podFilter = null;
+    }
+
+    @Override
+    public boolean apply(StorageFacts fact) {
+        StorageFacts old = storage.replace(fact);
+        podFilter = null;
+        if (fact instanceof PersistentVolumeClaimFacts claim) {
+            assumeCache.claimChanged(claim);
+        }
+        if (differs(old, fact)) {
+            nodeUsage.objectsChanged();
+            return true;
+        }
+        // A new version alone changes the writes that name it.
+        return old != null && !fact.equals(old) && assumeCache.involves(fact.ref());
+    }
+
+    private static boolean differs(@Nullable StorageFacts old, StorageFacts fact) {
+        return switch (fact) {
+            case StorageFacts.Deleted _ -> old != null;
+            case PersistentVolumeClaimFacts claim
+            when old instanceof PersistentVolumeClaimFacts before ->
+                !before.withVersion(claim.version()).equals(claim);
+            case PersistentVolumeFacts volume
+            when old instanceof PersistentVolumeFacts before ->
+                !before.withVersion(volume.version()).equals(volume);
+            default -> !fact.equals(old);
+        };
+    }
+
+    @Override
+    public @Nullable ClaimProblem claimProblem(PodVolumes podVolumes) {
+        return podFilter(podVolumes).claimProblem();
+    }
+
+    @Override
+    public @Nullable String filterReason(PodVolumes podVolumes, NodeFacts node) {
+        return podFilter(podVolumes).filterReason(node);
+    }
+
+    @Override
+    public double score(PodVolumes podVolumes, NodeFacts node) {
+        return podFilter(podVolumes).score(node);
+    }
+
+    @Override
+    public AssumedClaims assume(PodVolumes podVolumes, NodeFacts node) {
+        return new AssumedVolumes(
+                node, podFilter(podVolumes).assume(node), countBound(podVolumes, node.name()), storage, binding -> {
+                    assumeCache.forget(binding);
+                    podFilter = null;
+                });
+    }
+
+    @Override
+    public ClaimUsage countBound(PodVolumes podVolumes, String node) {
+        if (podVolumes.equals(PodVolumes.NONE)) {
+            return () -> {};
+        }
+        count(podVolumes, node, 1);
+        return () -> count(podVolumes, node, -1);
+    }
+
+    /** Whether a claim or a volume is kept for a pod that has a node. */
+    public boolean isAssumed(ObjectRef object) {
+        return assumeCache.involves(object);
+    }
+
+    private void count(PodVolumes podVolumes, String node, int change) {
+        nodeUsage.count(podVolumes, node, change);
+        podFilter = null;
+    }
+
+    private PodVolumeFilter podFilter(PodVolumes podVolumes) {
+        if (podFilter == null || !podFilter.isFor(podVolumes)) {
+            podFilter = new PodVolumeFilter(podVolumes, enabledVolumeChecks, storage, nodeUsage, assumeCache);
+        }
+        return podFilter;
+    }
+}

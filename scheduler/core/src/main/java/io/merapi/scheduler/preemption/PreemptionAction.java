@@ -1,0 +1,321 @@
+package io.merapi.scheduler.preemption;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ExpectedPods;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.Progress;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.enqueue.SchedulabilityCheck;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.WorkLimiter;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.gpu.GpuKindChooser;
+import io.merapi.scheduler.minresources.MinResourcesHolds;
+import io.merapi.scheduler.placement.GangRequest;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.placement.TopologyDomainFinder;
+import io.merapi.scheduler.preemption.victims.EvictionPlanner;
+import io.merapi.scheduler.preemption.victims.Preemptor;
+import io.merapi.scheduler.queueing.PendingBucket;
+import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.reservation.ReservationAction;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Lets gangs that lack room take that of others, at their turn, and tries again whenever that may have become possible. */
+public final class PreemptionAction {
+
+    /** A gang that was admitted to take room, and whose pods have yet to come. */
+    private record Expected(Gang gang, Instant until) {}
+
+    private final ClusterCache cache;
+    private final Framework framework;
+    private final Placer placer;
+    private final SchedulingQueue schedulingQueue;
+    private final SchedulabilityCheck schedulability;
+    private final ReservationAction reservationAction;
+    private final PreemptionExecutor preemptionExecutor;
+    private final GpuKindChooser gpuChooser;
+    private final PreemptorFactory preemptors;
+    private final WorkLimiter limiter = new WorkLimiter();
+
+    private final Map<QueueInfo, Expected> expected = new HashMap<>();
+
+    private @Nullable Instant retryAt;
+
+    /** In one pass each line is planned for at most once. The next begins only when all have been, so that none is left out. */
+    private long pass;
+
+    private long passBegunAt = -1;
+    private boolean deferred;
+
+    public PreemptionAction(
+            ClusterCache cache,
+            Framework framework,
+            Placer placer,
+            SchedulingQueue schedulingQueue,
+            SchedulabilityCheck schedulability,
+            ReservationAction reservationAction,
+            PreemptionExecutor preemptionExecutor,
+            GpuKindChooser gpuChooser) {
+
+        this.cache = cache;
+        this.framework = framework;
+        this.placer = placer;
+        this.schedulingQueue = schedulingQueue;
+        this.schedulability = schedulability;
+        this.reservationAction = reservationAction;
+        this.preemptionExecutor = preemptionExecutor;
+        this.gpuChooser = gpuChooser;
+        this.preemptors = new PreemptorFactory(cache, framework, placer, reservationAction, this::retryBy);
+    }
+
+    public PendingBucket.@Nullable PreemptorKey keyOf(Gang gang, GangRequest request, CycleState cycle) {
+        if (!framework.preemptionRules().allowsAny()
+                && gang.hold().reservation() == null
+                && gang.progress().takeover == null) {
+            return null;
+        }
+        boolean extra = gang.unassignedMinimum().isMet();
+        boolean hasPods = extra
+                ? gang.missing(PodStage.PLACED).isMet()
+                        && gang.expectedPods().outstanding().isEmpty()
+                : gang.progress().admitted && gang.expectedPods().outstanding().isEmpty();
+        boolean declines = gang.pods().waiting().values().stream()
+                .anyMatch(pods -> !pods.first().facts().preemption().mayPreempt());
+        PendingBucket.Readiness withPods =
+                cycle.isDue(gang.progress().evictionBackoff.until(), gang)
+                        ? PendingBucket.Readiness.READY
+                        : PendingBucket.Readiness.BACKING_OFF;
+        return new PendingBucket.PreemptorKey(
+                declines
+                        ? PendingBucket.Readiness.PREEMPT_NEVER
+                        : hasPods ? withPods : PendingBucket.Readiness.PODS_NOT_CREATED,
+                cache.gangs().priority(gang),
+                extra,
+                gang.hints().revocable(),
+                gang.progress().displacers(cache.layoutVersion()),
+                gang.progress().admitted && MinResourcesHolds.isWaitingDriver(gang, request)
+                        ? gang.minResources()
+                        : ResourceVector.NONE);
+    }
+
+    /** Wakes the lines for which evicting may now help. */
+    public void requeue(CycleState cycle) {
+        if (!framework.preemptionRules().allowsAny()
+                && reservationAction.holders().isEmpty()) {
+            return;
+        }
+        Optional.ofNullable(retryAt).ifPresent(cycle::wakeBy);
+        boolean stale = passBegunAt != cache.podsVersion() || (retryAt != null && !retryAt.isAfter(cycle.now()));
+        if ((!stale && !deferred) || !limiter.isAvailable(cycle)) {
+            return;
+        }
+        if (!deferred) {
+            pass++;
+            passBegunAt = cache.podsVersion();
+            retryAt = null;
+        }
+        deferred = false;
+        limiter.spend(schedulingQueue.all().size(), cycle);
+        schedulingQueue.activate(bucket -> bucket.waitsForCapacity()
+                && bucket.plannedIn != pass
+                && (!bucket.protection.isEmpty() || hasCandidates(bucket, cycle)));
+    }
+
+    /** Whether planning for the line is worth its cost now. */
+    public boolean mayHelp(PendingBucket bucket, CycleState cycle) {
+        if (isResuming(bucket)) {
+            return true;
+        }
+        if (bucket.signature.particulars().claim() == null || bucket.plannedIn == pass) {
+            return false;
+        }
+        if (!hasCandidates(bucket, cycle)) {
+            bucket.protection = "";
+            return false;
+        }
+        deferred |= !limiter.isAvailable(cycle);
+        return limiter.isAvailable(cycle);
+    }
+
+    /** Its victims may be so far gone that it has no grounds any more. The room that they leave is still its own. */
+    private static boolean isResuming(PendingBucket bucket) {
+        Progress progress = bucket.first().progress();
+        PendingBucket.PreemptorKey preemptorKey = bucket.signature.particulars().claim();
+        return progress.owedTurn
+                && progress.takeover != null
+                && preemptorKey != null
+                && preemptorKey.readiness() != PendingBucket.Readiness.PODS_NOT_CREATED;
+    }
+
+    /** Whether the line's first gang has its seats now, or is to be admitted so that it can take them once it has pods. */
+    public boolean tryPreempt(PendingBucket bucket, CycleState cycle) {
+        PendingBucket.PreemptorKey preemptorKey =
+                requireNonNull(bucket.signature.particulars().claim());
+        GangRequest many = preemptorKey.extra() && preemptorKey.readiness() == PendingBucket.Readiness.READY
+                ? preemptors.severalExtras(bucket)
+                : null;
+        bucket.protection = "";
+        if ((many != null && plan(bucket, preemptors.of(bucket, many), cycle))
+                || plan(bucket, preemptors.of(bucket, bucket.signature.request()), cycle)
+                || switchGpus(bucket, cycle)) {
+            return true;
+        }
+        bucket.plannedIn = pass;
+        return false;
+    }
+
+    /** Takes other kinds of GPU, if room could be made on those. Nobody is evicted until its new pods exist. */
+    private boolean switchGpus(PendingBucket bucket, CycleState cycle) {
+        if (requireNonNull(bucket.signature.particulars().claim()).readiness().objection() != null) {
+            return false;
+        }
+        for (GpuKindChooser.Option option : gpuChooser.alternatives(bucket)) {
+            if (preemptors.hasCandidates(option.bucket()) && couldPlan(bucket, option.bucket(), cycle)) {
+                expect(bucket, cycle);
+                gpuChooser.adopt(bucket, option, cycle);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean couldPlan(PendingBucket bucket, PendingBucket alternative, CycleState cycle) {
+        try (var planner = planner(bucket, preemptors.of(alternative, alternative.signature.request()), cycle)) {
+            if (planner.plan()) {
+                return true;
+            }
+            bucket.protection = bucket.protection.isEmpty() ? protection(planner) : bucket.protection;
+            return false;
+        }
+    }
+
+    private EvictionPlanner planner(PendingBucket bucket, Preemptor preemptor, CycleState cycle) {
+        var planner = new EvictionPlanner(
+                cache, framework, placer, preemptor, reservationAction.bindingOn(bucket), this::retryBy);
+        limiter.spend(planner.work() + cache.nodes().count(), cycle);
+        return planner;
+    }
+
+    private static String protection(EvictionPlanner failed) {
+        List<String> settings = failed.protections();
+        return settings.isEmpty()
+                ? ""
+                : "the pods that it could evict are protected by " + String.join(" and ", settings);
+    }
+
+    private void expect(PendingBucket bucket, CycleState cycle) {
+        expected.put(
+                bucket.signature.queue(),
+                new Expected(bucket.first(), cycle.now().plus(ExpectedPods.TIMEOUT)));
+    }
+
+    private boolean plan(PendingBucket bucket, Preemptor preemptor, CycleState cycle) {
+        try (var planner = planner(bucket, preemptor, cycle)) {
+            if (!preemptor.request().podSets().isEmpty() && !planner.plan()) {
+                bucket.protection = protection(planner);
+                return false;
+            }
+            if (bucket.awaitsEnqueue()) {
+                boolean enqueue =
+                        bucket.minResources().fitsIn(preemptor.request().minResources())
+                                || sufficesInSum(planner, bucket, bucket.requested);
+                if (enqueue) {
+                    expect(bucket, cycle);
+                }
+                return enqueue;
+            }
+            PendingBucket.PreemptorKey preemptorKey =
+                    requireNonNull(bucket.signature.particulars().claim());
+            String objection = preemptorKey.readiness().objection();
+            if (!planner.evictions().isEmpty()) {
+                if (objection != null) {
+                    bucket.protection = objection;
+                    return false;
+                }
+                // A driver alone does no work, so nobody is evicted for it unless its executors could have room too.
+                if (!preemptorKey.driverMinResources().isZero()
+                        && !sufficesInSum(planner, bucket, bucket.requested.max(preemptorKey.driverMinResources()))) {
+                    return false;
+                }
+            }
+            return planner.assign()
+                    .map(assignments -> beginPreemption(preemptor, planner, assignments, cycle))
+                    .isPresent();
+        }
+    }
+
+    private boolean sufficesInSum(EvictionPlanner planner, PendingBucket bucket, ResourceVector whole) {
+        return planner.sufficesInSum(
+                whole, schedulability.awaitingPodsFor(bucket, whole), schedulability.nodesFor(bucket, whole));
+    }
+
+    private Gang beginPreemption(
+            Preemptor preemptor, EvictionPlanner planner, List<Assignment> assignments, CycleState cycle) {
+        Set<NodeInfo> nodes = TopologyDomainFinder.nodesOf(assignments);
+        boolean onlyCapacity = !preemptor.request().hasInterPodConstraints()
+                && preemptor.reclaim().reclaimer().pathToRoot().stream()
+                        .allMatch(queue -> queue.capability().isEmpty());
+        preemptionExecutor.begin(
+                preemptor.gang(),
+                planner.evictions(),
+                planner.aboutToBeFreed().stream()
+                        .filter(assignment -> !onlyCapacity || nodes.contains(assignment.node()))
+                        .map(assignment -> requireNonNull(assignment.pod())),
+                cycle);
+        planner.overridden().stream()
+                .filter(holder -> requireNonNull(holder.hold().reservation()).assignments().stream()
+                        .anyMatch(assignment -> nodes.contains(assignment.node())))
+                .forEach(reservationAction::revoke);
+        return preemptor.gang();
+    }
+
+    private boolean hasCandidates(PendingBucket bucket, CycleState cycle) {
+        PendingBucket.PreemptorKey preemptorKey = bucket.signature.particulars().claim();
+        if (preemptorKey == null
+                || (bucket.awaitsEnqueue()
+                        ? isAnotherExpected(bucket.signature.queue(), cycle)
+                        : preemptorKey.readiness() == PendingBucket.Readiness.PODS_NOT_CREATED)) {
+            return false;
+        }
+        if (preemptors.refresh()) {
+            limiter.spend(cache.gangs().all().size() / 16, cycle);
+        }
+        return preemptors.hasCandidates(bucket)
+                || gpuChooser.alternatives(bucket).stream()
+                        .anyMatch(option -> preemptors.hasCandidates(option.bucket()));
+    }
+
+    /** Every gang of a backlog would count on the same victims, so they are admitted one at a time. */
+    private boolean isAnotherExpected(QueueInfo queue, CycleState cycle) {
+        Expected other = expected.get(queue);
+        if (other != null
+                && other.gang().facts() != null
+                && other.until().isAfter(cycle.now())
+                && (other.gang().pods().isEmpty()
+                        || !other.gang().expectedPods().outstanding().isEmpty())) {
+            retryBy(other.until());
+            return true;
+        }
+        expected.remove(queue);
+        return false;
+    }
+
+    private void retryBy(Instant time) {
+        if (time.isAfter(cache.now()) && (retryAt == null || time.isBefore(retryAt))) {
+            retryAt = time;
+        }
+    }
+}

@@ -1,0 +1,249 @@
+package io.merapi.scheduler.preemption;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.GangMinimum;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.PodSetKey;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.Progress;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
+import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.hold.CapacityHold;
+import io.merapi.scheduler.hold.HoldRegistry;
+import io.merapi.scheduler.placement.GangRequest;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.preemption.victims.EvictionPlanner;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Carries out a plan of evictions: the hold is written first, then the victims go, and the claimant waits in its seats. */
+public final class PreemptionExecutor {
+    private static final Duration HOLD_WRITE_TIMEOUT = Duration.ofMinutes(1);
+
+    /** For victims whose grace period is not known yet. */
+    private static final Duration RECHECK = Duration.ofMinutes(1);
+
+    /** Between two searches for free room that cost a new plan if they fail. */
+    private static final Duration COSTLY_SEARCH_INTERVAL = Duration.ofSeconds(5);
+
+    private final ClusterCache cache;
+    private final Framework framework;
+    private final Placer placer;
+    private final HoldRegistry holdRegistry;
+
+    public PreemptionExecutor(ClusterCache cache, Framework framework, Placer placer, HoldRegistry holdRegistry) {
+        this.framework = framework;
+        this.placer = placer;
+        this.holdRegistry = holdRegistry;
+        this.cache = cache;
+    }
+
+    /** The gang has its seats, and these pods are in the way of them. */
+    void begin(Gang gang, List<EvictionPlanner.Eviction> evictions, Stream<PodInfo> leaving, CycleState cycle) {
+        PendingPreemption preemption = requireNonNullElse(gang.progress().takeover, new PendingPreemption(cycle.now()));
+        gang.progress().takeover = preemption;
+        preemption.plannedAt = cycle.now();
+        leaving.forEach(preemption.awaited::add);
+        for (EvictionPlanner.Eviction eviction : evictions) {
+            String message = eviction.reason().explain(gang);
+            for (PodInfo pod : eviction.pods()) {
+                cache.pods().markVictim(pod);
+                preemption.awaited.add(pod);
+                preemption.unsent.add(new PendingPreemption.Victim(pod, message));
+            }
+            recordEvictedBy(gang, eviction);
+            gang.progress().evictionBackoff.hasEvicted();
+        }
+        preemption.leftPartial = partialVictims(preemption);
+        preemption.searchedAtVersion = freedRoom();
+    }
+
+    /** Whether a preemptor that waits for its victims should give up its seats, because there is free room for all of its seated pods. */
+    public boolean canStartElsewhere(Gang gang, List<PodInfo> assigned, CycleState cycle) {
+        PendingPreemption preemption = gang.progress().takeover;
+        QueueInfo queue = gang.queue();
+        if (preemption == null || queue == null || preemption.searchedAtVersion == freedRoom()) {
+            return false;
+        }
+        // These rules count the seats that it has, so only a new plan can tell for certain.
+        boolean costly = !gang.topology().isNone()
+                || gang.architectures().isSingle()
+                || assigned.stream().anyMatch(PreemptionExecutor::usesClaims);
+        if (costly && !cycle.isDue(preemption.nextCostlySearch, gang)) {
+            return false;
+        }
+        preemption.searchedAtVersion = freedRoom();
+        GangMinimum missing = gang.missing(PodStage.PLACED);
+        GangMinimum gangMinimum = missing.isMet() ? new GangMinimum(assigned.size(), Map.of()) : missing;
+        Map<PodSetKey, Integer> pods = Stream.concat(assigned.stream(), gang.pods().in(PodStage.WAITING).stream())
+                .collect(Collectors.toMap(PodInfo::podSetKey, _ -> 1, Integer::sum, LinkedHashMap::new));
+        List<Assignment> assignments = gang.hold().assignments();
+        assignments.forEach(cache.assignments()::simulateRemove);
+        try {
+            boolean moves = Stream.concat(Stream.of(pods), cache.gpuChoices().withOtherKinds(gang, pods).stream())
+                            .map(wanted -> placer.attempt(queue, GangRequest.of(gang, gangMinimum, wanted, framework)))
+                            .anyMatch(placementAttempt ->
+                                    costly ? placementAttempt.mayFit() : placementAttempt.fits(gang))
+                    && cycle.isFirstMove(gang);
+            preemption.nextCostlySearch =
+                    moves ? cycle.now().plus(COSTLY_SEARCH_INTERVAL) : preemption.nextCostlySearch;
+            return moves;
+        } finally {
+            assignments.forEach(cache.assignments()::undoRemove);
+        }
+    }
+
+    /** Rises whenever there may be more free room. */
+    private long freedRoom() {
+        return cache.podsVersion()
+                + cache.assignments().releases()
+                + cache.queues().reopenings();
+    }
+
+    private static Set<Gang> partialVictims(PendingPreemption preemption) {
+        return preemption.unsent.stream()
+                .flatMap(victim -> Stream.ofNullable(victim.pod().gang()))
+                .filter(gang -> gang.isPartial() || gang.startedMinimum().isGrowing())
+                .collect(Collectors.toSet());
+    }
+
+    /** The chain only grows as room passes from hand to hand, so it cannot pass round for ever. */
+    private void recordEvictedBy(Gang preemptor, EvictionPlanner.Eviction eviction) {
+        Progress victim = eviction.gang().progress();
+        victim.displacedBy = Stream.of(
+                        victim.displacers(cache.layoutVersion()),
+                        preemptor.progress().displacers(cache.layoutVersion()),
+                        Set.of(preemptor.key()))
+                .flatMap(Set::stream)
+                .collect(Collectors.toUnmodifiableSet());
+        victim.displacedInLayout = cache.layoutVersion();
+    }
+
+    /** Null if nobody is on the way out any more. */
+    public @Nullable WaitReason awaitVictims(Gang gang, CycleState cycle) {
+        PendingPreemption preemption = gang.progress().takeover;
+        if (preemption == null) {
+            return null;
+        }
+        preemption.awaited.removeIf(pod -> pod.assignment() == null || !pod.isAboutToLeave(cycle.now()));
+        preemption.awaited.stream()
+                .map(pod -> givenUpAt(pod, cycle))
+                .min(Comparator.naturalOrder())
+                .ifPresent(time -> cycle.isDue(time, gang));
+        return preemption.awaited.isEmpty()
+                ? null
+                : new WaitReason(
+                        WaitReason.Code.WAITING_FOR_EVICTIONS,
+                        "its room is held, and it is waiting for the pods there to leave");
+    }
+
+    public void reconcile(Gang gang, CycleState cycle) {
+        PendingPreemption preemption = gang.progress().takeover;
+        if (preemption == null) {
+            return;
+        }
+        if (!preemption.unsent.isEmpty() && !gang.hold().isEmpty()) {
+            if (!preemption.leftPartial.containsAll(partialVictims(preemption))) {
+                // While the hold was being written, a gang came to need a pod that it could spare.
+                gang.hold().release();
+            } else if (isWritten(gang, preemption.note())) {
+                send(preemption, cycle);
+            } else if (cycle.isDue(preemption.plannedAt.plus(HOLD_WRITE_TIMEOUT), gang)) {
+                gang.pods()
+                        .in(PodStage.ASSIGNED)
+                        .forEach(pod -> cache.writeFailures()
+                                .backOff(pod, "its hold could not be written to its PodGroup", cycle.now()));
+                gang.hold().release();
+            }
+        }
+        if (gang.hold().isEmpty()) {
+            reprieveUnsent(preemption, cycle);
+            gang.progress().owedTurn = true;
+        }
+        holdRegistry.keep(
+                gang,
+                CapacityHold.Cause.EVICTION,
+                preemption.awaited.stream()
+                        .map(pod -> givenUpAt(pod, cycle))
+                        .max(Comparator.naturalOrder())
+                        .orElse(null));
+    }
+
+    private static Instant givenUpAt(PodInfo victim, CycleState cycle) {
+        return requireNonNullElse(victim.stuckAt(), cycle.now().plus(RECHECK));
+    }
+
+    public void end(Gang gang, CycleState cycle) {
+        PendingPreemption preemption = gang.progress().takeover;
+        if (preemption != null) {
+            gang.progress().takeover = null;
+            holdRegistry.release(gang, CapacityHold.Cause.EVICTION);
+            reprieveUnsent(preemption, cycle);
+        }
+    }
+
+    private static boolean isWritten(Gang gang, HoldAnnotation note) {
+        PodGroupStatusFacts expected = gang.statusWrites().expected();
+        return gang.facts() != null
+                && note.equals(gang.facts().status().hold())
+                && expected != null
+                && note.equals(expected.hold());
+    }
+
+    private static void send(PendingPreemption preemption, CycleState cycle) {
+        preemption.unsent.stream()
+                .filter(victim -> victim.pod().assignment() != null)
+                .collect(Collectors.groupingBy(
+                        victim -> requireNonNull(victim.pod().gang()), LinkedHashMap::new, Collectors.toList()))
+                .forEach((gang, victims) -> cycle.evict(
+                        gang,
+                        victims.stream().map(PendingPreemption.Victim::pod).toList(),
+                        victims.getFirst().message(),
+                        true));
+        preemption.unsent.clear();
+    }
+
+    private void reprieveUnsent(PendingPreemption preemption, CycleState cycle) {
+        preemption.unsent.forEach(victim -> cache.pods().reprieve(victim.pod(), cycle.now()));
+        preemption.unsent.clear();
+        preemption.awaited.clear();
+    }
+
+    /** Whether a pod that the seats were chosen without is staying after all. */
+    public boolean victimsFailedToLeave(Gang gang, Instant now) {
+        PendingPreemption preemption = gang.progress().takeover;
+        return preemption != null
+                && preemption.awaited.stream().anyMatch(pod -> pod.assignment() != null && !pod.isAboutToLeave(now));
+    }
+
+    /** Whether, although the room may be there, a victim could still be let off, or still has its volumes. */
+    public boolean isTooEarlyToBind(Gang gang, List<PodInfo> assigned) {
+        PendingPreemption preemption = gang.progress().takeover;
+        return preemption != null
+                && (!preemption.unsent.isEmpty()
+                        || (assigned.stream().anyMatch(PreemptionExecutor::usesClaims)
+                                && preemption.awaited.stream().anyMatch(PreemptionExecutor::usesClaims)));
+    }
+
+    private static boolean usesClaims(PodInfo pod) {
+        Assignment assignment = pod.assignment();
+        return assignment != null && assignment.constraints().own().hasClaims();
+    }
+}

@@ -1,0 +1,148 @@
+package io.merapi.scheduler.preemption;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.GangMinimum;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.fairshare.FairShares;
+import io.merapi.scheduler.framework.DeservedShares;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.framework.ReclaimRequest;
+import io.merapi.scheduler.placement.GangRequest;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.preemption.victims.Preemptor;
+import io.merapi.scheduler.preemption.victims.VictimCandidates;
+import io.merapi.scheduler.queueing.PendingBucket;
+import io.merapi.scheduler.reservation.ReservationAction;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a line in the terms of eviction, and says whether it has anyone to take from. What that takes is kept until pods move. */
+final class PreemptorFactory {
+    private static final int MAX_EXTRAS_AT_ONCE = 256;
+
+    private final ClusterCache cache;
+    private final Framework framework;
+    private final Placer placer;
+    private final ReservationAction reservationAction;
+    private final Consumer<Instant> retryTimes;
+    private final Map<QueueInfo, VictimCandidates.QueueSummary> queueSummaries = new HashMap<>();
+    private @Nullable FairShares fairShares;
+    private long knownAt = -1;
+
+    /** {@code retryTimes} hears of the times at which there may be more to take. */
+    PreemptorFactory(
+            ClusterCache cache,
+            Framework framework,
+            Placer placer,
+            ReservationAction reservationAction,
+            Consumer<Instant> retryTimes) {
+        this.cache = cache;
+        this.framework = framework;
+        this.placer = placer;
+        this.reservationAction = reservationAction;
+        this.retryTimes = retryTimes;
+    }
+
+    /** Whether pods have moved, so that what was kept is dropped. */
+    boolean refresh() {
+        if (knownAt == cache.podsVersion()) {
+            return false;
+        }
+        knownAt = cache.podsVersion();
+        queueSummaries.clear();
+        fairShares = null;
+        return true;
+    }
+
+    Preemptor of(PendingBucket bucket, GangRequest request) {
+        QueueInfo queue = bucket.signature.queue();
+        ResourceVector asked = request.equals(bucket.signature.request())
+                ? bucket.requested
+                : placer.attempt(queue, request).minResources();
+        ResourceVector unknownPodDemand = bucket.minResources().excessOver(request.minResources());
+        return new Preemptor(
+                bucket.first(),
+                request,
+                new ReclaimRequest(
+                        queue,
+                        asked,
+                        bucket.pools,
+                        lazily(() -> unknownPodDemand.isZero()
+                                ? shares()
+                                : new FairShares(cache, framework, placer, Map.of(queue, unknownPodDemand))),
+                        lazily(() -> new FairShares(
+                                cache,
+                                framework,
+                                placer,
+                                Map.of(queue, cache.nodes().allocatable())))),
+                requireNonNull(bucket.signature.particulars().claim()).extra());
+    }
+
+    /** False only if there is certainly nobody to take from. */
+    boolean hasCandidates(PendingBucket bucket) {
+        return hasCandidates(bucket, bucket.signature.request());
+    }
+
+    private boolean hasCandidates(PendingBucket bucket, GangRequest request) {
+        return new VictimCandidates(cache, framework, of(bucket, request), retryTimes)
+                .anyMayExist(this::queueSummaries);
+    }
+
+    /**
+     * A plan costs much the same for one pod as for many, so a gang asks for as many more as it has grounds for. Planned one by one, a
+     * later victim could also make an earlier one needless.
+     */
+    @Nullable
+    GangRequest severalExtras(PendingBucket bucket) {
+        Gang gang = bucket.first();
+        for (int pods = Math.min(gang.pods().count(PodStage.WAITING), MAX_EXTRAS_AT_ONCE);
+                pods > 1 && gang.topology().subGroupPolicies().isEmpty();
+                pods /= 2) {
+            GangRequest request =
+                    GangRequest.of(new GangMinimum(pods, Map.of()), gang.pendingPodSets(), framework.taskOrder(gang));
+            if (hasCandidates(bucket, request)) {
+                return request;
+            }
+        }
+        return null;
+    }
+
+    private static Supplier<DeservedShares> lazily(Supplier<FairShares> division) {
+        var made = new ArrayList<FairShares>(1);
+        return () -> {
+            if (made.isEmpty()) {
+                made.add(division.get());
+            }
+            return made.getFirst();
+        };
+    }
+
+    /** Placing a pod moves it from what a queue wants to what it uses, and changes no share. */
+    private FairShares shares() {
+        if (fairShares == null) {
+            fairShares = new FairShares(cache, framework, placer);
+        }
+        return fairShares;
+    }
+
+    private VictimCandidates.QueueSummary queueSummaries(QueueInfo queue) {
+        return queueSummaries.computeIfAbsent(
+                queue,
+                _ -> VictimCandidates.QueueSummary.of(
+                        cache,
+                        Stream.concat(
+                                VictimCandidates.gangsOf(queue),
+                                reservationAction.holders().stream().filter(gang -> queue.equals(gang.queue())))));
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.preemption;
+
+import org.jspecify.annotations.NullMarked;

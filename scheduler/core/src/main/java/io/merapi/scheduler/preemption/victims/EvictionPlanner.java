@@ -1,0 +1,207 @@
+package io.merapi.scheduler.preemption.victims;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.placement.NodeClassSet;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.placement.Trial;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * The one planner behind preempt, reclaim and their gang forms. It counts free room, room that is being freed and room that can be
+ * taken together. While it is open, pods that are leaving and reservations that must give way are off the books.
+ */
+public final class EvictionPlanner implements AutoCloseable {
+
+    private static final int MAX_SETTINGS = 3;
+
+    /** Pods of one gang that are to go, and why. */
+    public record Eviction(Gang gang, List<PodInfo> pods, PreemptionReason reason) {}
+
+    private final ClusterCache cache;
+    private final Framework framework;
+    private final Placer placer;
+    private final Preemptor preemptor;
+    private final VictimCandidates victimCandidates;
+    private final List<Assignment> aboutToBeFreed;
+    private final List<Gang> overridden;
+    private final List<VictimBundle> bundles;
+    private final SimulatedEviction eviction;
+    private List<VictimBundle> victims = List.of();
+
+    /** {@code retryTimes} hears of the times at which a plan that fails now may succeed. */
+    public EvictionPlanner(
+            ClusterCache cache,
+            Framework framework,
+            Placer placer,
+            Preemptor preemptor,
+            List<Gang> reservers,
+            Consumer<Instant> retryTimes) {
+        this.cache = cache;
+        this.framework = framework;
+        this.placer = placer;
+        this.preemptor = preemptor;
+        this.victimCandidates = new VictimCandidates(cache, framework, preemptor, retryTimes);
+        this.overridden = reservers.stream()
+                .filter(holder -> victimCandidates.overrides(
+                        holder, requireNonNull(holder.hold().reservation())))
+                .toList();
+        this.bundles = new VictimBundler(cache, framework, preemptor, retryTimes).of(victimCandidates.list());
+        this.aboutToBeFreed = cache.pods().aboutToBeFreed(cache.now()).stream()
+                .filter(assignment -> !isHeldForReplacement(assignment, preemptor.gang()))
+                .toList();
+        this.eviction = new SimulatedEviction(cache, framework, victimCandidates, preemptor.queue(), true);
+        aboutToBeFreed.forEach(assignment ->
+                Optional.ofNullable(requireNonNull(assignment.pod()).stuckAt()).ifPresent(retryTimes));
+        aboutToBeFreed.forEach(cache.assignments()::simulateRemove);
+        overridden.forEach(holder -> requireNonNull(holder.hold().reservation()).simulateRemove());
+    }
+
+    /** A running gang that is losing a member gets that place back first. */
+    private static boolean isHeldForReplacement(Assignment assignment, Gang preemptor) {
+        Gang owner = assignment.gang();
+        return owner != null
+                && !owner.equals(preemptor)
+                && owner.progress().whole
+                && !requireNonNull(assignment.pod()).isVictim()
+                && owner.isPartial();
+    }
+
+    /** A measure of what planning costs. */
+    public long work() {
+        return aboutToBeFreed.size()
+                + bundles.stream()
+                        .mapToLong(victimBundle -> victimBundle.pods.size())
+                        .sum();
+    }
+
+    /** Whether there is a complete plan. It may need no victim. */
+    public boolean plan() {
+        List<VictimBundle> unprotected = bundles.stream()
+                .filter(victimBundle -> victimBundle.protectedBy == null)
+                .toList();
+        Optional<List<VictimBundle>> found = search(eviction, unprotected)
+                .or(() -> victimCandidates.widen() ? search(eviction, unprotected) : Optional.empty());
+        victims = found.orElse(List.of());
+        return found.isPresent()
+                && withTrial(_ -> victims.stream()
+                                .filter(victimBundle -> victimBundle.severity.reason() == PreemptionReason.QUEUE_SHARE)
+                                .map(victimBundle -> victimBundle.candidate.queue())
+                                .distinct()
+                                .allMatch(victimCandidates::staysEntitled))
+                        .orElse(false);
+    }
+
+    /** The victims of the plan. */
+    public List<Eviction> evictions() {
+        return victims.stream()
+                .collect(Collectors.groupingBy(
+                        victimBundle -> victimBundle.gang, LinkedHashMap::new, Collectors.toList()))
+                .entrySet()
+                .stream()
+                .map(own -> new Eviction(
+                        own.getKey(),
+                        own.getValue().stream()
+                                .flatMap(victimBundle -> victimBundle.pods.stream())
+                                .distinct()
+                                .toList(),
+                        own.getValue().getFirst().severity.reason()))
+                .toList();
+    }
+
+    /** Gives the claimant the seats of the plan, and returns them. The victims are still in them. */
+    public Optional<List<Assignment>> assign() {
+        return withTrial(trial -> {
+            List<Assignment> assignments = trial.assignments();
+            trial.keep();
+            return assignments;
+        });
+    }
+
+    /** The pods that the plan counts on to leave by themselves. */
+    public List<Assignment> aboutToBeFreed() {
+        return aboutToBeFreed;
+    }
+
+    /** The gangs whose reservations the plan does not heed. */
+    public List<Gang> overridden() {
+        return overridden;
+    }
+
+    /** The room of all that could be taken on these nodes, for a group whose pods are not known. */
+    public boolean sufficesInSum(ResourceVector asked, ResourceVector promised, NodeClassSet nodes) {
+        try (eviction) {
+            bundles.forEach(eviction::tryEvict);
+            return asked.plus(promised).whereExceeding(promised).fitsIn(nodes.free())
+                    && preemptor
+                            .queue()
+                            .isWithinCapability(
+                                    asked,
+                                    queue -> queue.usage()
+                                            .used()
+                                            .plus(queue.usage().awaitingPods())
+                                            .plus(asked));
+        }
+    }
+
+    /** After a plan has failed: the settings without which it would not have. */
+    public List<String> protections() {
+        if (!eviction.metObjections() && bundles.stream().allMatch(victimBundle -> victimBundle.protectedBy == null)) {
+            return List.of();
+        }
+        var ignoringProtections = new SimulatedEviction(cache, framework, victimCandidates, preemptor.queue(), false);
+        return new VictimSearch(placer, preemptor, ignoringProtections)
+                        .inOrder(bundles.stream()
+                                .sorted(Comparator.comparing(victimBundle -> victimBundle.protectedBy != null)))
+                        .or(() -> search(ignoringProtections, bundles))
+                        .stream()
+                        .flatMap(ignoringProtections::objectionsTo)
+                        .distinct()
+                        .sorted()
+                        .limit(MAX_SETTINGS)
+                        .toList();
+    }
+
+    @Override
+    public void close() {
+        overridden.forEach(holder -> requireNonNull(holder.hold().reservation()).undoRemove());
+        aboutToBeFreed.forEach(cache.assignments()::undoRemove);
+    }
+
+    private <T> Optional<T> withTrial(Function<Trial, T> action) {
+        try (eviction) {
+            victims.forEach(eviction::evict);
+            try (Trial trial =
+                    placer.attempt(preemptor.queue(), preemptor.request()).tryPlace(preemptor.gang())) {
+                return Optional.ofNullable(trial).map(action);
+            }
+        }
+    }
+
+    private Optional<List<VictimBundle>> search(SimulatedEviction within, List<VictimBundle> candidates) {
+        var search = new VictimSearch(placer, preemptor, within);
+        if (search.fits()) {
+            return Optional.of(List.of());
+        }
+        Optional<List<VictimBundle>> best = new VictimOrders(cache, framework, placer, preemptor)
+                .of(candidates)
+                .flatMap(order -> search.inOrder(order).stream())
+                .min(VictimSearch.CHEAPEST_FIRST);
+        return search.exhaustively(candidates, best)
+                .or(() -> best)
+                .map(choice -> search.onlyNeeded(choice, candidates));
+    }
+}

@@ -1,0 +1,30 @@
+package io.merapi.scheduler.preemption.victims;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.Gang;
+
+/** Why a gang may lose room to another. Victims of the earlier grounds are preferred. */
+public enum PreemptionReason {
+    OVERRUN,
+    QUEUE_SHARE,
+    REVOCABLE,
+    PRIORITY,
+    JOB_SHARE;
+
+    /** What the victims are told. */
+    public String explain(Gang preemptor) {
+        String gang = "PodGroup " + preemptor.key();
+        return switch (this) {
+            case OVERRUN ->
+                "evicted for " + gang
+                        + ": its job ran past its runningEstimate in room that was reserved for that group";
+            case QUEUE_SHARE ->
+                "reclaimed for " + gang + ": queue \""
+                        + requireNonNull(preemptor.queue()).name() + "\" takes back its share";
+            case REVOCABLE -> "preempted by " + gang + ", since it agreed to give way";
+            case PRIORITY -> "preempted by " + gang + ", which has a higher priority";
+            case JOB_SHARE -> "preempted by " + gang + ", which has a smaller share of the cluster";
+        };
+    }
+}

@@ -1,0 +1,163 @@
+package io.merapi.scheduler.preemption.victims;
+
+import io.merapi.scheduler.cache.AssignmentLedger;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Victims taken off their nodes on trial, within what their gangs, queues and budgets can bear. Closing puts them all back. */
+final class SimulatedEviction implements AutoCloseable {
+    private record Role(Gang gang, String role) {}
+
+    private final AssignmentLedger assignments;
+    private final VictimCandidates victimCandidates;
+    private final DisruptionBudgets disruptionBudgets;
+    private final QueueInfo preemptor;
+    private final boolean obeysProtections;
+
+    /** By how many bundles each pod is taken: a whole gang includes its surplus. */
+    private final Map<PodInfo, Integer> gone = new HashMap<>();
+
+    private final Map<Gang, Integer> goneOfGang = new HashMap<>();
+    private final Map<Role, Integer> goneOfRole = new HashMap<>();
+    private final Set<VictimBundle> evicted = new LinkedHashSet<>();
+    private final Map<VictimBundle, String> objections = new HashMap<>();
+
+    SimulatedEviction(
+            ClusterCache cache,
+            Framework framework,
+            VictimCandidates victimCandidates,
+            QueueInfo preemptor,
+            boolean obeysProtections) {
+        this.assignments = cache.assignments();
+        this.victimCandidates = victimCandidates;
+        this.disruptionBudgets = new DisruptionBudgets(cache, framework);
+        this.preemptor = preemptor;
+        this.obeysProtections = obeysProtections;
+    }
+
+    List<VictimBundle> evicted() {
+        return List.copyOf(evicted);
+    }
+
+    boolean has(VictimBundle victimBundle) {
+        return evicted.contains(victimBundle);
+    }
+
+    /** The protections that have stood, or would have, in the way of these bundles. */
+    Stream<String> objectionsTo(Collection<VictimBundle> bundles) {
+        return bundles.stream().flatMap(victimBundle -> Stream.ofNullable(objections.get(victimBundle)));
+    }
+
+    boolean metObjections() {
+        return !objections.isEmpty();
+    }
+
+    /** Takes the bundle if it may be taken on top of those so far. */
+    boolean tryEvict(VictimBundle victimBundle) {
+        List<PodInfo> fresh =
+                victimBundle.pods.stream().filter(pod -> !gone.containsKey(pod)).toList();
+        if (fresh.isEmpty() || (!victimBundle.severity.whole() && !canSpare(victimBundle.gang, fresh.getFirst()))) {
+            return false;
+        }
+        ResourceVector loss = ResourceVector.NONE;
+        Set<Pool> where = new HashSet<>(2);
+        for (PodInfo pod : fresh) {
+            if (victimBundle.candidate.includes(pod)) {
+                loss = loss.plus(VictimBundle.assignmentOf(pod).request());
+                Optional.ofNullable(VictimBundle.assignmentOf(pod).node().pool())
+                        .ifPresent(where::add);
+            }
+        }
+        if (!victimCandidates.stillApplies(victimBundle.candidate, loss, where)) {
+            return false;
+        }
+        String objection = victimBundle.protectedBy != null ? victimBundle.protectedBy : guarantee(fresh);
+        objection = objection != null ? objection : disruptionBudgets.objection(fresh);
+        if (objection != null) {
+            objections.put(victimBundle, objection);
+        }
+        if (objection != null && obeysProtections) {
+            return false;
+        }
+        evict(victimBundle);
+        return true;
+    }
+
+    /** For a bundle that has been accepted before, among these or more. */
+    void evict(VictimBundle victimBundle) {
+        evicted.add(victimBundle);
+        for (PodInfo pod : victimBundle.pods) {
+            if (gone.merge(pod, 1, Integer::sum) == 1) {
+                count(victimBundle.gang, pod, 1);
+                assignments.simulateRemove(VictimBundle.assignmentOf(pod));
+            }
+        }
+    }
+
+    void reprieve(VictimBundle victimBundle) {
+        evicted.remove(victimBundle);
+        for (PodInfo pod : victimBundle.pods) {
+            if (gone.compute(pod, (_, bundles) -> bundles == null || bundles == 1 ? null : bundles - 1) == null) {
+                count(victimBundle.gang, pod, -1);
+                assignments.undoRemove(VictimBundle.assignmentOf(pod));
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        evicted().forEach(this::reprieve);
+    }
+
+    private void count(Gang gang, PodInfo pod, int sign) {
+        goneOfGang.merge(gang, sign, Integer::sum);
+        if (!gang.minimum().roles().isEmpty()) {
+            goneOfRole.merge(new Role(gang, pod.facts().role()), sign, Integer::sum);
+        }
+        disruptionBudgets.spend(pod, sign);
+    }
+
+    private boolean canSpare(Gang gang, PodInfo pod) {
+        String role = pod.facts().role();
+        return goneOfGang.getOrDefault(gang, 0) < gang.extraPods()
+                && goneOfRole.getOrDefault(new Role(gang, role), 0) < gang.extraPods(role);
+    }
+
+    /** A gang that goes whole may take pods out of several queues, and each of them keeps its guarantee. */
+    private @Nullable String guarantee(List<PodInfo> pods) {
+        Map<QueueInfo, ResourceVector> losses = new LinkedHashMap<>(0);
+        for (PodInfo pod : pods) {
+            for (QueueInfo queue = VictimBundle.assignmentOf(pod).queue(); queue != null; queue = queue.parent()) {
+                if (!queue.guarantee().isZero() && !preemptor.pathToRoot().contains(queue)) {
+                    losses.merge(queue, VictimBundle.assignmentOf(pod).request(), ResourceVector::plus);
+                }
+            }
+        }
+        for (var each : losses.entrySet()) {
+            QueueInfo queue = each.getKey();
+            ResourceVector left = queue.usage().used().minus(each.getValue());
+            if (each.getValue()
+                    .positiveResources()
+                    .anyMatch(resource -> left.get(resource) < queue.guarantee().get(resource))) {
+                return "the guarantee of queue \"" + queue.name() + "\"";
+            }
+        }
+        return null;
+    }
+}

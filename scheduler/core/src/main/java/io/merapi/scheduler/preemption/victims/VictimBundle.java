@@ -1,0 +1,71 @@
+package io.merapi.scheduler.preemption.victims;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.TopologyDomain;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Pods that are evicted together or not at all: one that its gang can spare, or the whole gang. */
+final class VictimBundle {
+    /** How much is lost, in kind. Any number of victims of a lower level is better than one of a higher. */
+    record Severity(
+            boolean whole, PreemptionReason reason, int distance, int queuePriority, int priority, int podPriority)
+            implements Comparable<Severity> {
+        private static final Comparator<Severity> ORDER = Comparator.comparing(Severity::whole)
+                .thenComparing(Severity::reason)
+                .thenComparingInt(Severity::distance)
+                .thenComparingInt(Severity::queuePriority)
+                .thenComparingInt(Severity::priority)
+                .thenComparingInt(Severity::podPriority);
+
+        @Override
+        public int compareTo(Severity other) {
+            return equals(other) ? 0 : ORDER.compare(this, other);
+        }
+    }
+
+    static final Comparator<VictimBundle> CHEAPEST_FIRST = Comparator.<VictimBundle, Severity>comparing(
+                    victimBundle -> victimBundle.severity)
+            .thenComparingInt(victimBundle -> victimBundle.pods.size())
+            .thenComparingDouble(victimBundle -> victimBundle.lostWork);
+
+    final VictimCandidate candidate;
+    final Gang gang;
+    final List<PodInfo> pods;
+    final Severity severity;
+
+    /** The time that its pods have run, by their part of the cluster. */
+    final double lostWork;
+
+    /** The setting that protects it, if one does. */
+    final @Nullable String protectedBy;
+
+    VictimBundle(
+            VictimCandidate victimCandidate,
+            List<PodInfo> pods,
+            Severity severity,
+            double lostWork,
+            @Nullable String protectedBy) {
+        this.candidate = victimCandidate;
+        this.gang = victimCandidate.gang();
+        this.pods = pods;
+        this.severity = severity;
+        this.lostWork = lostWork;
+        this.protectedBy = protectedBy;
+    }
+
+    static Assignment assignmentOf(PodInfo pod) {
+        return requireNonNull(pod.assignment());
+    }
+
+    boolean touches(TopologyDomain domain) {
+        return domain.isWholeCluster()
+                || pods.stream()
+                        .anyMatch(pod -> domain.contains(assignmentOf(pod).node()));
+    }
+}

@@ -1,0 +1,249 @@
+package io.merapi.scheduler.preemption.victims;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.Reservation;
+import io.merapi.scheduler.config.PluginSettings;
+import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.framework.PreemptionRules;
+import io.merapi.scheduler.framework.ReclaimPlugin;
+import io.merapi.scheduler.placement.TopologyDomainFinder;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Whose room one claimant has a right to, protections aside. */
+public final class VictimCandidates {
+    private final ClusterCache cache;
+    private final PreemptionRules rules;
+    private final Preemptor preemptor;
+    private final Gang gang;
+    private final int priority;
+    private final @Nullable Duration overrunGrace;
+    private final boolean priorityPluginEnabled;
+    private final Consumer<Instant> retryTimes;
+    private boolean excessSpent;
+    private boolean widened;
+
+    /** {@code retryTimes} hears of the times at which there may be more to take. */
+    public VictimCandidates(
+            ClusterCache cache, Framework framework, Preemptor preemptor, Consumer<Instant> retryTimes) {
+        this.cache = cache;
+        this.rules = framework.preemptionRules();
+        this.preemptor = preemptor;
+        this.gang = preemptor.gang();
+        this.priority = cache.gangs().priority(gang);
+        this.overrunGrace = framework.config().actionSettings().overrunGrace();
+        this.priorityPluginEnabled =
+                framework.config().plugin(PluginSettings.Priority.class).isPresent();
+        this.retryTimes = retryTimes;
+    }
+
+    /** A quick test: false only if there is certainly nobody. {@code summaries} is the least that can be said of its own queue. */
+    public boolean anyMayExist(Function<QueueInfo, QueueSummary> summaries) {
+        if (mayPreempt()) {
+            QueueSummary own = summaries.apply(preemptor.queue());
+            if ((rules.byPriority() && own.lowestPriority() < priority)
+                    || (rules.byJobShare() && own.hasExtraPods())
+                    || (rules.fromPreemptable() && own.hasRevocable())) {
+                return true;
+            }
+        }
+        return reclaimableQueues().findAny().isPresent()
+                || overrunners().findAny().isPresent();
+    }
+
+    /** The lowest priority among a queue's gangs that have room or a reservation, and whether any has pods to spare. */
+    public record QueueSummary(int lowestPriority, boolean hasExtraPods, boolean hasRevocable) {
+        public static QueueSummary of(ClusterCache cache, Stream<Gang> gangs) {
+            return gangs.map(gang -> new QueueSummary(
+                            cache.gangs().priority(gang),
+                            gang.extraPods() > 0,
+                            gang.hints().revocable()))
+                    .reduce(
+                            new QueueSummary(Integer.MAX_VALUE, false, false),
+                            (a, b) -> new QueueSummary(
+                                    Math.min(a.lowestPriority, b.lowestPriority),
+                                    a.hasExtraPods || b.hasExtraPods,
+                                    a.hasRevocable || b.hasRevocable));
+        }
+    }
+
+    /** Each gang that it may take from, and why. */
+    List<VictimCandidate> list() {
+        List<Gang> overrunners = overrunners().toList();
+        List<VictimCandidate> candidates = new ArrayList<>();
+        Set<String> spared = gang.progress().displacers(cache.layoutVersion());
+        reclaimableQueues()
+                .forEach(queue -> gangsOf(queue)
+                        .filter(victim -> spared.isEmpty() || !spared.contains(victim.key()))
+                        .forEach(victim ->
+                                candidates.add(new VictimCandidate(victim, queue, PreemptionReason.QUEUE_SHARE))));
+        if (mayPreempt()) {
+            gangsOf(preemptor.queue())
+                    .forEach(victim -> Optional.ofNullable(withinQueue(victim))
+                            .ifPresent(
+                                    reason -> candidates.add(new VictimCandidate(victim, preemptor.queue(), reason))));
+        }
+        return Stream.concat(
+                        overrunners.stream()
+                                .map(victim -> new VictimCandidate(
+                                        victim, requireNonNull(victim.queue()), PreemptionReason.OVERRUN)),
+                        candidates.stream().filter(victimCandidate -> !overrunners.contains(victimCandidate.gang())))
+                .filter(victimCandidate -> !victimCandidate.gang().equals(gang))
+                .toList();
+    }
+
+    /** The gangs that may have pods charged to the queue: its own, and those whose PodGroup has since been deleted or moved. */
+    public static Stream<Gang> gangsOf(QueueInfo queue) {
+        return Stream.concat(queue.activeGangs().stream(), queue.movedGangs().stream());
+    }
+
+    /** Whether the ground still holds for this loss, with the victims so far gone. */
+    boolean stillApplies(VictimCandidate victim, ResourceVector loss, Collection<Pool> where) {
+        return switch (victim.reason()) {
+            case OVERRUN, REVOCABLE, PRIORITY -> true;
+            case JOB_SHARE ->
+                cache.dominantShareOf(gang.used().plus(preemptor.reclaim().requested()))
+                        <= cache.dominantShareOf(victim.gang().used().minus(loss));
+            case QUEUE_SHARE -> canLose(victim.queue(), loss, where);
+        };
+    }
+
+    private boolean canLose(QueueInfo victim, ResourceVector loss, Collection<Pool> where) {
+        ReclaimPlugin reclaimPlugin = requireNonNull(rules.reclaimPluginFor(preemptor.queue(), victim));
+        boolean exceeds = reclaimPlugin.isReclaimable(
+                widened ? preemptor.reclaim().withMaxDemand() : preemptor.reclaim(),
+                victim,
+                loss,
+                where,
+                ResourceVector.NONE);
+        excessSpent |= !exceeds && reclaimPlugin.dependsOnDemand();
+        return exceeds;
+    }
+
+    /**
+     * Victims straddle nodes, so clearing room for a minimum may take more than the claimant will use, and thus more than their queue's
+     * excess. From now on that queue keeps only what its weight would leave it against all that the claimant's could ask.
+     *
+     * @return whether that may make a difference
+     */
+    boolean widen() {
+        widened = excessSpent && !preemptor.extra();
+        return widened;
+    }
+
+    /** With the claimant's seats taken: they may be more than the least that it could have asked for. */
+    boolean staysEntitled(QueueInfo victim) {
+        ReclaimPlugin reclaimPlugin = rules.reclaimPluginFor(preemptor.queue(), victim);
+        return reclaimPlugin != null && reclaimPlugin.mayReclaim(preemptor.reclaim(), victim, ResourceVector.NONE);
+    }
+
+    /** A reservation gives way to a gang that could evict its holder as soon as that started. */
+    boolean overrides(Gang holder, Reservation reservation) {
+        QueueInfo queue = requireNonNull(holder.queue());
+        if (holder.equals(gang) || !holder.hints().preemptable()) {
+            return false;
+        }
+        if (queue.equals(preemptor.queue())) {
+            return mayPreempt() && withinQueue(holder) == PreemptionReason.PRIORITY;
+        }
+        return queue.spec().options().reclaimable()
+                && isEntitledAgainst(queue)
+                && exceeds(queue, reservation.amount(), preemptor.reclaim().pools(), reservation.amount());
+    }
+
+    private boolean exceeds(QueueInfo victim, ResourceVector loss, Collection<Pool> where, ResourceVector reserved) {
+        return requireNonNull(rules.reclaimPluginFor(preemptor.queue(), victim))
+                .isReclaimable(preemptor.reclaim(), victim, loss, where, reserved);
+    }
+
+    private boolean mayPreempt() {
+        return rules.allowsPreemption() && (!preemptor.extra() || rules.forExtraPods());
+    }
+
+    private @Nullable PreemptionReason withinQueue(Gang victim) {
+        int theirs = priorityPluginEnabled ? cache.gangs().priority(victim) : priority;
+        if (theirs > priority) {
+            return null;
+        }
+        if (theirs < priority && rules.byPriority()) {
+            return PreemptionReason.PRIORITY;
+        }
+        if (rules.fromPreemptable()
+                && victim.hints().revocable()
+                && !gang.hints().revocable()) {
+            return PreemptionReason.REVOCABLE;
+        }
+        return rules.byJobShare() && !preemptor.extra() && victim.extraPods() > 0 ? PreemptionReason.JOB_SHARE : null;
+    }
+
+    /** The other queues that may have some of the claimant's share. */
+    private Stream<QueueInfo> reclaimableQueues() {
+        if (rules.reclaimPlugins().isEmpty()) {
+            return Stream.empty();
+        }
+        return cache.queues().all().stream()
+                .filter(queue -> !queue.equals(preemptor.queue())
+                        && (!queue.activeGangs().isEmpty()
+                                || !queue.movedGangs().isEmpty()
+                                || !queue.reserved().isZero()))
+                .filter(queue -> isEntitledAgainst(queue)
+                        && requireNonNull(rules.reclaimPluginFor(preemptor.queue(), queue))
+                                .mayHaveReclaimable(preemptor.reclaim(), queue, queue.reserved()));
+    }
+
+    private boolean isEntitledAgainst(QueueInfo victim) {
+        ReclaimPlugin reclaimPlugin = rules.reclaimPluginFor(preemptor.queue(), victim);
+        return reclaimPlugin != null
+                && reclaimPlugin.mayReclaim(
+                        preemptor.reclaim(), victim, preemptor.reclaim().requested());
+    }
+
+    /** The gangs that were lent room on its nodes after the reservation was made, and have outlasted their estimates. */
+    private Stream<Gang> overrunners() {
+        Reservation reservation = gang.hold().reservation();
+        HoldAnnotation note = gang.progress().reserving;
+        Duration grace = overrunGrace;
+        if (reservation == null || note == null || grace == null) {
+            return Stream.empty();
+        }
+        return TopologyDomainFinder.nodesOf(reservation.assignments()).stream()
+                .flatMap(node -> node.assignments().stream())
+                .filter(assignment -> assignment.state() == Assignment.State.BOUND)
+                .flatMap(assignment -> Stream.ofNullable(assignment.gang()))
+                .distinct()
+                .toList()
+                .stream()
+                .filter(other -> {
+                    Instant end = other.expectedEnd(cache.now());
+                    HoldAnnotation loan = other.progress().loan;
+                    if (end == null
+                            || other.queue() == null
+                            || loan == null
+                            || loan.since().isBefore(note.since())) {
+                        return false;
+                    }
+                    boolean overdue = !cache.now().isBefore(end.plus(grace));
+                    if (!overdue) {
+                        retryTimes.accept(end.plus(grace));
+                    }
+                    return overdue;
+                });
+    }
+}

@@ -1,0 +1,180 @@
+package io.merapi.scheduler.preemption.victims;
+
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.placement.CapacityBounds;
+import io.merapi.scheduler.placement.MovableAssignments;
+import io.merapi.scheduler.placement.PlacementAttempt;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.placement.Trial;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Gives back the victims that a claimant can do without, the dearest first. The claimant fits when this begins, and a victim is given
+ * back only once a whole placement has shown that it still does.
+ *
+ * <p>A whole placement for each victim would cost victims x pods. So the claimant is placed once, and only the pods that a returning
+ * victim displaces are placed again. That finds the likely ones, and one whole placement usually confirms them all.
+ */
+final class VictimReprieve {
+    /** Bounds the pods placed in double-checks, which are for gangs whose placement is itself a bounded search. */
+    private static final int MAX_PODS_PLACED = 100_000;
+
+    private final Placer placer;
+    private final Preemptor preemptor;
+    private final SimulatedEviction eviction;
+
+    /** With any of these back, the claimant does not fit. That is known only for as long as no other is given back. */
+    private final Set<VictimBundle> needed = new HashSet<>();
+
+    private long podsPlaced;
+
+    VictimReprieve(Placer placer, Preemptor preemptor, SimulatedEviction eviction) {
+        this.placer = placer;
+        this.preemptor = preemptor;
+        this.eviction = eviction;
+    }
+
+    /** One pass, which is enough to compare choices of victims. */
+    void reprieveMost() {
+        reprieveByHalves(likelyUnneeded(eviction.evicted()));
+    }
+
+    /** Leaves only victims that are needed, and no gang whole if pods that it can spare, among the candidates, would do. */
+    void reprieveAll(List<VictimBundle> candidates) {
+        reprieveUntilAllAreNeeded();
+        Map<Gang, List<VictimBundle>> surplus = candidates.stream()
+                .filter(victimBundle -> !victimBundle.severity.whole())
+                .collect(Collectors.groupingBy(victimBundle -> victimBundle.gang));
+        boolean replaced = false;
+        for (VictimBundle victim : costliestFirst(eviction.evicted())) {
+            replaced |= victim.severity.whole()
+                    && surplus.containsKey(victim.gang)
+                    && replace(victim, surplus.getOrDefault(victim.gang, List.of()));
+        }
+        if (replaced) {
+            needed.clear();
+            reprieveUntilAllAreNeeded();
+        }
+    }
+
+    private void reprieveUntilAllAreNeeded() {
+        int fruitless = 0;
+        for (List<VictimBundle> open = unproven(); !open.isEmpty(); open = unproven()) {
+            int before = eviction.evicted().size();
+            // Guesses that keep being wrong would each settle only a few victims.
+            boolean guessing = fruitless < 2;
+            List<VictimBundle> likely = guessing ? likelyUnneeded(open) : List.of();
+            if (!likely.isEmpty()) {
+                reprieveByHalves(likely);
+            } else if (guessing && MovableAssignments.isConclusive(preemptor.request(), preemptor.gang())) {
+                needed.addAll(open);
+            } else {
+                costliestFirst(open).forEach(this::doubleCheck);
+            }
+            fruitless = eviction.evicted().size() == before ? fruitless + 1 : 0;
+        }
+    }
+
+    private List<VictimBundle> unproven() {
+        return eviction.evicted().stream()
+                .filter(victimBundle -> !needed.contains(victimBundle))
+                .toList();
+    }
+
+    /** Those of the victims that the claimant's pods can make way for, all together. They are still taken afterwards. */
+    private List<VictimBundle> likelyUnneeded(List<VictimBundle> victims) {
+        List<VictimBundle> likely = new ArrayList<>();
+        PlacementAttempt placementAttempt = attempt();
+        Trial trial = placementAttempt.tryPlace(preemptor.gang());
+        if (trial == null) {
+            return likely;
+        }
+        try (var assignments = new MovableAssignments(placer, placementAttempt, trial)) {
+            for (VictimBundle victimBundle : costliestFirst(victims)) {
+                eviction.reprieve(victimBundle);
+                if (assignments.moveAwayFrom(victimBundle.pods.stream()
+                        .map(VictimBundle::assignmentOf)
+                        .toList())) {
+                    likely.add(victimBundle);
+                } else {
+                    eviction.evict(victimBundle);
+                }
+            }
+        }
+        likely.forEach(eviction::evict);
+        return likely;
+    }
+
+    /** A long run of victims that are not needed costs one placement. */
+    private void reprieveByHalves(List<VictimBundle> bundles) {
+        if (bundles.isEmpty()) {
+            return;
+        }
+        bundles.forEach(eviction::reprieve);
+        if (attempt().fits(preemptor.gang())) {
+            needed.clear();
+            return;
+        }
+        bundles.forEach(eviction::evict);
+        if (bundles.size() == 1) {
+            needed.add(bundles.getFirst());
+        } else {
+            reprieveByHalves(bundles.subList(0, bundles.size() / 2));
+            reprieveByHalves(bundles.subList(bundles.size() / 2, bundles.size()));
+        }
+    }
+
+    private void doubleCheck(VictimBundle victimBundle) {
+        eviction.reprieve(victimBundle);
+        if (fitsWithinBound()) {
+            needed.clear();
+        } else {
+            eviction.evict(victimBundle);
+            needed.add(victimBundle);
+        }
+    }
+
+    /** Takes only the surplus pods that are needed in place of a whole gang, or changes nothing. */
+    private boolean replace(VictimBundle whole, List<VictimBundle> surplus) {
+        eviction.reprieve(whole);
+        surplus.forEach(eviction::evict);
+        boolean fits = fitsWithinBound();
+        if (fits) {
+            reprieveByHalves(likelyUnneeded(surplus));
+        }
+        List<VictimBundle> kept = surplus.stream().filter(eviction::has).toList();
+        kept.forEach(eviction::reprieve);
+        if (fits && kept.stream().allMatch(eviction::tryEvict)) {
+            return true;
+        }
+        kept.stream().filter(eviction::has).forEach(eviction::reprieve);
+        eviction.evict(whole);
+        return false;
+    }
+
+    /** Counting alone usually says no, which costs nothing of the bound. */
+    private boolean fitsWithinBound() {
+        PlacementAttempt placementAttempt = attempt();
+        if (podsPlaced >= MAX_PODS_PLACED
+                || !placementAttempt.mayFit()
+                || !CapacityBounds.mayFitTogether(placementAttempt)) {
+            return false;
+        }
+        podsPlaced += preemptor.request().minimum().total();
+        return placementAttempt.fits(preemptor.gang());
+    }
+
+    private PlacementAttempt attempt() {
+        return placer.attempt(preemptor.queue(), preemptor.request());
+    }
+
+    private static List<VictimBundle> costliestFirst(Collection<VictimBundle> bundles) {
+        return bundles.stream().sorted(VictimBundle.CHEAPEST_FIRST.reversed()).toList();
+    }
+}

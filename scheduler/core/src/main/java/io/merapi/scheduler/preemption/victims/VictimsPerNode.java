@@ -1,0 +1,213 @@
+package io.merapi.scheduler.preemption.victims;
+
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.NodeCache;
+import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.TopologyDomain;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * For each node, the victims that would make room for one more pod, and then for the next. Taking the cheapest victims wherever they
+ * are would free a little on many nodes, and spend on that what their queues and budgets can bear.
+ */
+final class VictimsPerNode {
+    /** {@code price} is in victims for each pod seated, a gang's being spread over the nodes that it frees. */
+    record Step(
+            NodeInfo node,
+            List<VictimBundle> bundles,
+            int pods,
+            VictimBundle.Severity severity,
+            double price,
+            double lostWork) {}
+
+    /** What a bundle has on one node. */
+    private record BundleOnNode(VictimBundle bundle, List<PodInfo> pods, double price) {}
+
+    private static final Comparator<Step> CHEAPEST_FIRST = Comparator.comparing(Step::severity)
+            .thenComparingDouble(Step::price)
+            .thenComparingDouble(Step::lostWork);
+
+    private final NodeCache nodeCache;
+    private final ResourceVector request;
+    private final int wanted;
+    private final Predicate<NodeInfo> usable;
+    private final List<Step> steps = new ArrayList<>();
+    private boolean straddling;
+
+    VictimsPerNode(
+            NodeCache nodeCache,
+            List<VictimBundle> bundles,
+            ResourceVector request,
+            int wanted,
+            Predicate<NodeInfo> usable) {
+        this.nodeCache = nodeCache;
+        this.request = request;
+        this.wanted = wanted;
+        this.usable = usable;
+        Map<NodeInfo, List<BundleOnNode>> byNode = new LinkedHashMap<>();
+        for (VictimBundle victimBundle : bundles) {
+            Map<NodeInfo, List<PodInfo>> own = new LinkedHashMap<>(2);
+            victimBundle.pods.forEach(
+                    pod -> own.computeIfAbsent(VictimBundle.assignmentOf(pod).node(), _ -> new ArrayList<>(1))
+                            .add(pod));
+            straddling |= own.size() > 1;
+            own.keySet().removeIf(usable.negate());
+            double price = (double) victimBundle.pods.size() / Math.clamp(own.size(), 1, Math.max(1, wanted));
+            own.forEach((node, pods) -> byNode.computeIfAbsent(node, _ -> new ArrayList<>())
+                    .add(new BundleOnNode(victimBundle, pods, price)));
+        }
+        byNode.forEach(this::addSteps);
+        steps.sort(CHEAPEST_FIRST);
+    }
+
+    /** The victims of the cheapest openings in the region that seat all the pods. */
+    Stream<VictimBundle> enough(TopologyDomain domain) {
+        int count = needed(domain);
+        return within(domain).limit(count).flatMap(step -> step.bundles().stream());
+    }
+
+    /** Another choice that seats all the pods, which is often better where victims straddle nodes. Empty if none does. */
+    Stream<VictimBundle> sharingVictims(TopologyDomain domain) {
+        return straddling
+                ? new GreedyVictimSelector(within(domain).toList()).select(wanted - podsThatFit(domain)).stream()
+                : Stream.empty();
+    }
+
+    Stream<VictimBundle> all(TopologyDomain domain) {
+        return within(domain).flatMap(step -> step.bundles().stream());
+    }
+
+    /** Lower for a region whose openings are cheaper: how far down the list of all one must go before it has enough. */
+    int rank(TopologyDomain domain) {
+        long lacking = wanted - podsThatFit(domain);
+        int position = 0;
+        for (; lacking > 0 && position < steps.size(); position++) {
+            lacking -= domain.contains(steps.get(position).node())
+                    ? steps.get(position).pods()
+                    : 0;
+        }
+        return lacking > 0 ? Integer.MAX_VALUE : position;
+    }
+
+    private int needed(TopologyDomain domain) {
+        long lacking = wanted - podsThatFit(domain);
+        int count = 0;
+        for (Iterator<Step> each = within(domain).iterator(); lacking > 0 && each.hasNext(); count++) {
+            lacking -= each.next().pods();
+        }
+        return count;
+    }
+
+    private long podsThatFit(TopologyDomain domain) {
+        return (domain.isWholeCluster() ? nodeCache.all() : domain.nodes().stream())
+                .filter(usable)
+                .mapToLong(node -> request.copiesIn(node.free()))
+                .sum();
+    }
+
+    private Stream<Step> within(TopologyDomain domain) {
+        return steps.stream().filter(step -> domain.contains(step.node()));
+    }
+
+    private void addSteps(NodeInfo node, List<BundleOnNode> parts) {
+        ResourceVector free = node.allocatable().minus(node.used());
+        Set<PodInfo> gone = new HashSet<>();
+        Map<Gang, Integer> spared = new HashMap<>();
+        List<BundleOnNode> step = new ArrayList<>();
+        Step last = null;
+        for (int assigned = request.copiesIn(free); assigned < wanted; ) {
+            BundleOnNode next = best(
+                    parts,
+                    gone,
+                    ResourceVector.NONE.plus(request, assigned + 1L).excessOver(free));
+            if (next == null) {
+                return;
+            }
+            parts.remove(next);
+            VictimBundle victimBundle = next.bundle();
+            if (!victimBundle.severity.whole()
+                    && spared.merge(victimBundle.gang, 1, Integer::sum) > victimBundle.gang.extraPods()) {
+                continue;
+            }
+            free = free.plus(freedBy(next, gone));
+            gone.addAll(next.pods());
+            step.add(next);
+            int gained = Math.min(wanted, request.copiesIn(free)) - assigned;
+            if (gained > 0) {
+                last = stepOf(node, step, gained, last);
+                steps.add(last);
+                step.clear();
+                assigned += gained;
+            }
+        }
+    }
+
+    /** It builds on the one before, so it cannot be cheaper. */
+    private static Step stepOf(NodeInfo node, List<BundleOnNode> step, int pods, @Nullable Step before) {
+        List<VictimBundle> bundles = step.stream().map(BundleOnNode::bundle).toList();
+        var own = new Step(
+                node,
+                bundles,
+                pods,
+                bundles.stream()
+                        .map(victimBundle -> victimBundle.severity)
+                        .max(Comparator.naturalOrder())
+                        .orElseThrow(),
+                step.stream().mapToDouble(BundleOnNode::price).sum() / pods,
+                bundles.stream()
+                                .mapToDouble(victimBundle -> victimBundle.lostWork)
+                                .sum()
+                        / pods);
+        return before == null || CHEAPEST_FIRST.compare(before, own) <= 0
+                ? own
+                : new Step(node, bundles, pods, before.severity(), before.price(), before.lostWork());
+    }
+
+    /** Of the lowest level that helps at all, the part that makes up most of what is lacking for its price. The list is cheapest first. */
+    private @Nullable BundleOnNode best(List<BundleOnNode> parts, Set<PodInfo> gone, ResourceVector lacking) {
+        BundleOnNode best = null;
+        double bestGain = 0;
+        for (BundleOnNode bundleOnNode : parts) {
+            if (best != null && !best.bundle().severity.equals(bundleOnNode.bundle().severity)) {
+                break;
+            }
+            ResourceVector freed = freedBy(bundleOnNode, gone);
+            double gain = 0;
+            for (int resource = 0; resource < lacking.size(); resource++) {
+                if (lacking.get(resource) > 0 && request.get(resource) > 0) {
+                    gain += (double) Math.min(freed.get(resource), lacking.get(resource))
+                            / request.get(resource)
+                            / bundleOnNode.price();
+                }
+            }
+            if (gain > bestGain) {
+                best = bundleOnNode;
+                bestGain = gain;
+            }
+        }
+        return best;
+    }
+
+    private static ResourceVector freedBy(BundleOnNode bundleOnNode, Set<PodInfo> gone) {
+        ResourceVector freed = ResourceVector.NONE;
+        for (PodInfo pod : bundleOnNode.pods()) {
+            freed = gone.contains(pod)
+                    ? freed
+                    : freed.plus(VictimBundle.assignmentOf(pod).request());
+        }
+        return freed;
+    }
+}

@@ -1,0 +1,217 @@
+package io.merapi.scheduler.queueing;
+
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.framework.JobOrderKey;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Every gang that wants room, by line. Only lines that are awake are tried. */
+public final class SchedulingQueue {
+    private record Position(PendingBucket bucket, JobOrderKey orderKey) {}
+
+    private final Comparator<JobOrderKey> jobOrder;
+    private final Map<PendingBucket.Key, PendingBucket> byKey = new LinkedHashMap<>();
+    private final Map<Gang, Position> positions = new HashMap<>();
+    private final BucketOrder urgent;
+    private final Map<QueueInfo, BucketOrder> byQueue = new HashMap<>();
+
+    /** The queues that may have a line to try. */
+    private final Set<QueueInfo> maybeActive = new LinkedHashSet<>();
+
+    /** The sleeping lines that await admission, by their first gangs. */
+    private final NavigableMap<JobOrderKey, PendingBucket> awaitingEnqueue;
+
+    private final Set<PendingBucket> toVoteOn = new LinkedHashSet<>();
+    private boolean voteOnAll;
+
+    /** The gangs that have a running estimate. */
+    private final NavigableSet<JobOrderKey> withEstimate;
+
+    public SchedulingQueue(Framework framework) {
+        this.jobOrder = framework::compareJobs;
+        this.urgent = new BucketOrder(jobOrder);
+        this.awaitingEnqueue = new TreeMap<>(jobOrder);
+        this.withEstimate = new TreeSet<>(jobOrder);
+    }
+
+    /** A gang that joins a sleeping line, or stays in one, does not wake it. */
+    public PendingBucket add(PendingBucket.Key key, JobOrderKey orderKey) {
+        PendingBucket bucket = byKey.computeIfAbsent(key, _ -> new PendingBucket(key, jobOrder));
+        Position before = positions.put(orderKey.gang(), new Position(bucket, orderKey));
+        if (before != null && !before.bucket().equals(bucket)) {
+            remove(before);
+        }
+        change(bucket, () -> {
+            if (before != null && before.bucket().equals(bucket)) {
+                bucket.gangs.remove(before.orderKey());
+            }
+            bucket.gangs.add(orderKey);
+        });
+        if (before != null) {
+            forgetEstimate(before);
+        }
+        if (orderKey.hints().runtimeEstimate() != null) {
+            withEstimate.add(orderKey);
+        }
+        return bucket;
+    }
+
+    public void remove(Gang gang) {
+        Position position = positions.remove(gang);
+        if (position != null) {
+            remove(position);
+            forgetEstimate(position);
+        }
+    }
+
+    private void forgetEstimate(Position position) {
+        if (position.orderKey().hints().runtimeEstimate() != null) {
+            withEstimate.remove(position.orderKey());
+        }
+    }
+
+    public @Nullable PendingBucket bucketOf(Gang gang) {
+        Position position = positions.get(gang);
+        return position == null ? null : position.bucket();
+    }
+
+    public Collection<PendingBucket> all() {
+        return byKey.values();
+    }
+
+    /** In job order. */
+    public Collection<JobOrderKey> withEstimate() {
+        return withEstimate;
+    }
+
+    /** Of the lines that count, the queue's first gang that wants its minimum and could ever have it. */
+    public @Nullable JobOrderKey head(QueueInfo queue, Predicate<PendingBucket> counts) {
+        BucketOrder ordered = byQueue.get(queue);
+        return ordered == null
+                ? null
+                : ordered.first(
+                        bucket -> !bucket.unresolvable && !bucket.firstKey().ready() && counts.test(bucket));
+    }
+
+    private void remove(Position position) {
+        change(position.bucket(), () -> position.bucket().gangs.remove(position.orderKey()));
+    }
+
+    public void markUnschedulable(PendingBucket bucket) {
+        change(bucket, () -> bucket.state = PendingBucket.State.UNSCHEDULABLE);
+    }
+
+    public void activate(PendingBucket bucket) {
+        change(bucket, () -> bucket.state = PendingBucket.State.ACTIVE);
+    }
+
+    public void activate(Predicate<PendingBucket> which) {
+        byKey.values().stream()
+                .filter(bucket -> bucket.state != PendingBucket.State.ACTIVE && which.test(bucket))
+                .toList()
+                .forEach(this::activate);
+    }
+
+    /** Each sleeping line is put to the test when its turn comes, by when the room may be gone. */
+    void activateLazily(Predicate<PendingBucket> test) {
+        urgent.scan(test);
+        byQueue.values().forEach(ordered -> ordered.scan(test));
+        byQueue.keySet().stream().sorted(Comparator.comparing(QueueInfo::name)).forEach(maybeActive::add);
+    }
+
+    /** Lines that were refused admission get another vote. */
+    void retryEnqueueOfAll() {
+        voteOnAll = true;
+    }
+
+    public boolean anyActive() {
+        return firstUrgent() != null || !activeQueues().isEmpty();
+    }
+
+    public @Nullable PendingBucket firstUrgent() {
+        return first(urgent);
+    }
+
+    public List<QueueInfo> activeQueues() {
+        List<QueueInfo> active = List.copyOf(maybeActive).stream()
+                .filter(queue -> firstOf(queue) != null)
+                .toList();
+        maybeActive.clear();
+        maybeActive.addAll(active);
+        return active;
+    }
+
+    public @Nullable PendingBucket firstOf(QueueInfo queue) {
+        BucketOrder ordered = byQueue.get(queue);
+        return ordered == null ? null : first(ordered);
+    }
+
+    private @Nullable PendingBucket first(BucketOrder ordered) {
+        PendingBucket activated = ordered.nextToActivate();
+        if (activated != null) {
+            change(activated, () -> activated.state = PendingBucket.State.ACTIVE_IF_CAPACITY_LEFT);
+        }
+        return ordered.firstActive();
+    }
+
+    /** The sleeping lines that are due a vote on admission, in job order. */
+    public List<PendingBucket> takeEnqueueCandidates() {
+        List<PendingBucket> taken = voteOnAll
+                ? new ArrayList<>(awaitingEnqueue.values())
+                : toVoteOn.stream()
+                        .sorted(Comparator.comparing(PendingBucket::firstKey, jobOrder))
+                        .toList();
+        voteOnAll = false;
+        toVoteOn.clear();
+        return taken;
+    }
+
+    /** A line is ordered by its first gang, so it must be out of every ordered set while it changes. */
+    private void change(PendingBucket bucket, Runnable change) {
+        QueueInfo queue = bucket.signature.queue();
+        BucketOrder ordered =
+                bucket.signature.urgent() ? urgent : byQueue.computeIfAbsent(queue, _ -> new BucketOrder(jobOrder));
+        if (!bucket.gangs.isEmpty()) {
+            ordered.remove(bucket);
+            if (bucket.isUnschedulable() && bucket.awaitsEnqueue()) {
+                awaitingEnqueue.remove(bucket.firstKey());
+                toVoteOn.remove(bucket);
+            }
+        }
+        boolean wasUnschedulable = bucket.isUnschedulable();
+        change.run();
+        if (bucket.gangs.isEmpty()) {
+            byKey.remove(bucket.signature);
+            if (ordered.isEmpty()) {
+                byQueue.remove(queue, ordered);
+            }
+            return;
+        }
+        // Its new place may be one that the sweep has passed.
+        if (wasUnschedulable && bucket.isUnschedulable() && ordered.wouldActivate(bucket)) {
+            bucket.state = PendingBucket.State.ACTIVE_IF_CAPACITY_LEFT;
+        }
+        ordered.add(bucket);
+        if (!bucket.isUnschedulable() && !bucket.signature.urgent()) {
+            maybeActive.add(queue);
+        } else if (bucket.isUnschedulable() && bucket.awaitsEnqueue()) {
+            awaitingEnqueue.put(bucket.firstKey(), bucket);
+            toVoteOn.add(bucket);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.queueing;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,64 @@
+package io.merapi.scheduler.recovery;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.ResourceQuota;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.scheduler.cache.GangException;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.DisruptionBudgetFacts;
+import io.merapi.scheduler.facts.GpuKindFacts;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.facts.ResourceQuotaFacts;
+import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.plan.Effect.ReportFailure.InvolvedObject;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What a decision threw, and the gang that was being handled, if that is known. */
+record CycleFailure(Throwable cause, @Nullable ObjectKey gang) {
+    static CycleFailure of(Throwable thrown) {
+        return thrown instanceof GangException failure
+                ? new CycleFailure(Objects.requireNonNull(failure.getCause()), ObjectKey.ofGang(failure.gang()))
+                : new CycleFailure(thrown, null);
+    }
+
+    /** For the subject's owner. The exception's own message is left to the log, since it may speak of other tenants' objects. */
+    String message(ObjectKey subject) {
+        return "the scheduler failed on this " + (subject.kind() == PodGroupFacts.class ? "gang" : "object") + " with "
+                + cause.getClass().getSimpleName()
+                + ", so it is set aside and will be tried again; the scheduler's log has the stack trace";
+    }
+
+    /** The event goes on the object with these facts. */
+    Effect.ReportFailure reportQuarantined(ObjectKey subject, Change facts) {
+        InvolvedObject involvedObject = switch (facts) {
+            case PodGroupFacts group -> new InvolvedObject(PodGroup.class, group.ref());
+            case PodFacts pod -> new InvolvedObject(Pod.class, pod.ref());
+            case QueueFacts queue -> new InvolvedObject(Queue.class, queue.ref());
+            case DisruptionBudgetFacts budget -> new InvolvedObject(PodDisruptionBudget.class, budget.ref());
+            case ResourceQuotaFacts quota -> new InvolvedObject(ResourceQuota.class, quota.ref());
+            case GpuKindFacts kind -> new InvolvedObject(GpuKind.class, kind.ref());
+            // Events of nodes carry the name in place of the UID, as the kubelet's do.
+            case NodeFacts node -> new InvolvedObject(Node.class, new ObjectRef("", node.name(), node.name()));
+            default -> null;
+        };
+        return new Effect.ReportFailure(
+                involvedObject,
+                involvedObject != null
+                        ? message(subject)
+                        : subject.kind().getSimpleName() + " " + subject.name() + ": " + message(subject),
+                cause);
+    }
+
+    Effect.ReportFailure reportWithoutCulprit(String outcome) {
+        return new Effect.ReportFailure(null, "a decision failed, and " + outcome, cause);
+    }
+}

@@ -1,0 +1,227 @@
+package io.merapi.scheduler.recovery;
+
+import io.merapi.api.Backoff;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.placement.ShortestPrefixSearch;
+import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.plan.Plan;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs decisions so that one which throws harms only the gang or object at fault. Nothing of a failed decision is sent. The culprit is set
+ * aside, and the decision is made again on a new model, as after a restart but with the writes that are still in flight.
+ */
+public final class FailureRecovery<D extends RecoverableScheduler> {
+    private static final Backoff AFTER_STALL = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
+
+    private sealed interface CycleResult<D> {}
+
+    private record CycleSucceeded<D>(D scheduler, Plan plan) implements CycleResult<D> {}
+
+    private record CycleFailed<D>(CycleFailure failure) implements CycleResult<D> {}
+
+    /** No model could be built, so the facts are kept here until one can. */
+    private record StalledRebuild(Map<ObjectKey, Change> objects, int count, Instant retryAt) {}
+
+    private final Supplier<D> schedulerFactory;
+    private final LastSeenObjects lastSeenObjects = new LastSeenObjects();
+    private final InFlightWrites inFlightWrites = new InFlightWrites();
+    private final QuarantineBackoff quarantineBackoff = new QuarantineBackoff();
+    private final QuarantineStatusReporter statusReporter = new QuarantineStatusReporter(inFlightWrites);
+    private final Quarantine quarantine = new Quarantine(inFlightWrites, quarantineBackoff, statusReporter);
+    private D scheduler;
+    private @Nullable StalledRebuild stalledRebuild;
+    private long objectsBuilt;
+    private boolean newestFirst;
+
+    /** Each of the {@code schedulerFactory} starts with an empty model. */
+    public FailureRecovery(Supplier<D> schedulerFactory) {
+        this.schedulerFactory = schedulerFactory;
+        this.scheduler = schedulerFactory.get();
+    }
+
+    public D scheduler() {
+        return scheduler;
+    }
+
+    public Plan decide(List<? extends Change> changes, Instant now) {
+        for (Change change : changes) {
+            lastSeenObjects.observe(change);
+            inFlightWrites.observe(change);
+            statusReporter.observe(change, now);
+        }
+        List<? extends Change> filtered = quarantine.filter(changes);
+        Plan plan = stalledRebuild == null
+                ? decideOnCurrentCache(changes, filtered, now)
+                : retryStalledRebuild(stalledRebuild, changes, now);
+        // The reports are worked out last, since they build on what has been sent.
+        inFlightWrites.sent(plan.effects());
+        List<Effect> failureReports = statusReporter.takeDueWrites(now);
+        inFlightWrites.sent(failureReports);
+        return new Plan(
+                failureReports.isEmpty() ? plan.effects() : concat(plan.effects(), failureReports),
+                Stream.of(
+                                Optional.ofNullable(plan.wakeAt()),
+                                statusReporter.nextWriteAt(),
+                                quarantineBackoff.nextRetryAt().filter(_ -> stalledRebuild == null))
+                        .flatMap(Optional::stream)
+                        .min(Comparator.naturalOrder())
+                        .orElse(null));
+    }
+
+    private Plan decideOnCurrentCache(List<? extends Change> changes, List<? extends Change> filtered, Instant now) {
+        ObjectKey retried = quarantineBackoff.takeDue(now);
+        List<Change> released = retried == null ? List.of() : quarantine.release(retried);
+        return switch (tryCycle(
+                scheduler,
+                released.isEmpty()
+                        ? filtered
+                        : concat(
+                                filtered,
+                                released.stream()
+                                        .flatMap(inFlightWrites::changesForNewCache)
+                                        .toList()),
+                !released.isEmpty(),
+                now)) {
+            case CycleSucceeded<D> cycleSucceeded -> cycleSucceeded.plan();
+            case CycleFailed<D>(CycleFailure cycleFailure) -> {
+                Map<ObjectKey, Change> objects = lastSeenObjects.snapshot(scheduler.cache());
+                // Each is newer or truer than the one before: the model and what it was shown have stand-ins.
+                Stream.of(filtered, changes, released).forEach(each -> ObjectUpdate.applyAll(each, objects));
+                objects.putAll(quarantine.withheld());
+                yield rebuild(objects, cycleFailure, released.isEmpty() ? cycleFailure.gang() : retried, now);
+            }
+        };
+    }
+
+    private Plan retryStalledRebuild(StalledRebuild stalled, List<? extends Change> changes, Instant now) {
+        ObjectUpdate.applyAll(changes, stalled.objects());
+        if (stalled.retryAt().isAfter(now)) {
+            return new Plan(List.of(), stalled.retryAt());
+        }
+        return switch (decideOnNewCache(stalled.objects(), Set.of(), now)) {
+            case CycleSucceeded<D> cycleSucceeded -> adopt(cycleSucceeded, List.of());
+            case CycleFailed<D>(CycleFailure cycleFailure) ->
+                rebuild(stalled.objects(), cycleFailure, cycleFailure.gang(), now);
+        };
+    }
+
+    /** Each turn hides more of one subject, so the loop ends. */
+    private Plan rebuild(
+            Map<ObjectKey, Change> objects, CycleFailure first, @Nullable ObjectKey firstSuspect, Instant now) {
+        // The old model is let go before a new one is built, so that memory never holds both.
+        scheduler = schedulerFactory.get();
+        objectsBuilt = 0;
+        Map<ObjectKey, Change> subjects = subjectsOf(objects);
+        List<Effect> failureReports = new ArrayList<>();
+        CycleFailure cycleFailure = first;
+        ObjectKey culprit = ifItCanBeHidden(firstSuspect, subjects);
+        while (true) {
+            if (culprit != null) {
+                quarantine.add(culprit, cycleFailure.message(culprit), objects, now);
+                failureReports.add(cycleFailure.reportQuarantined(
+                        culprit, Optional.ofNullable(subjects.get(culprit)).orElseThrow()));
+            }
+            switch (decideOnNewCache(objects, Set.of(), now)) {
+                case CycleSucceeded<D> cycleSucceeded -> {
+                    return adopt(
+                            cycleSucceeded,
+                            failureReports.isEmpty()
+                                    ? List.of(first.reportWithoutCulprit("succeeded on a new model"))
+                                    : failureReports);
+                }
+                case CycleFailed<D>(CycleFailure next) -> cycleFailure = next;
+            }
+            culprit = ifItCanBeHidden(cycleFailure.gang(), subjects);
+            culprit = culprit != null ? culprit : bisectForCulprit(objects, subjects.keySet(), now);
+            if (culprit == null) {
+                int count = stalledRebuild == null ? 1 : stalledRebuild.count() + 1;
+                stalledRebuild = new StalledRebuild(objects, count, now.plus(AFTER_STALL.after(count)));
+                failureReports.add(cycleFailure.reportWithoutCulprit(
+                        "no object is to blame; nothing is scheduled until a retry succeeds"));
+                return new Plan(failureReports, stalledRebuild.retryAt());
+            }
+        }
+    }
+
+    private Plan adopt(CycleSucceeded<D> cycleSucceeded, List<Effect> failureReports) {
+        scheduler = cycleSucceeded.scheduler();
+        stalledRebuild = null;
+        return new Plan(
+                concat(failureReports, cycleSucceeded.plan().effects()),
+                cycleSucceeded.plan().wakeAt());
+    }
+
+    private @Nullable ObjectKey ifItCanBeHidden(@Nullable ObjectKey subject, Map<ObjectKey, Change> subjects) {
+        return subject != null && subjects.containsKey(subject) && quarantine.canHide(subject) ? subject : null;
+    }
+
+    /** Each subject with the facts of its first object. The configuration is none: scheduling without it could break its rules. */
+    private Map<ObjectKey, Change> subjectsOf(Map<ObjectKey, Change> objects) {
+        Map<ObjectKey, Change> subjects = new LinkedHashMap<>();
+        objects.forEach((key, facts) -> {
+            if (!(facts instanceof Change.ConfigLoaded)) {
+                ObjectKey subject = quarantine.subjectOf(key, facts);
+                subjects.putIfAbsent(subject, objects.getOrDefault(subject, facts));
+            }
+        });
+        return subjects;
+    }
+
+    /**
+     * Finds by bisection a subject without which the decision succeeds, a gang if possible. Where it takes two to fail, either may be
+     * found. So the direction alternates, or one bad gang could have each newcomer blamed in turn.
+     */
+    private @Nullable ObjectKey bisectForCulprit(Map<ObjectKey, Change> objects, Set<ObjectKey> subjects, Instant now) {
+        newestFirst = !newestFirst;
+        List<ObjectKey> oldestFirst =
+                subjects.stream().filter(quarantine::canHide).toList();
+        List<ObjectKey> order = (newestFirst ? oldestFirst.reversed() : oldestFirst)
+                .stream()
+                        .sorted(Comparator.comparing(subject -> !subject.isPodOrGang()))
+                        .toList();
+        Set<ObjectKey> hidden = new HashSet<>();
+        int count = ShortestPrefixSearch.find(
+                wanted -> {
+                    hidden.clear();
+                    hidden.addAll(order.subList(0, Math.min(wanted, order.size())));
+                    return hidden.size();
+                },
+                () -> !hidden.isEmpty() && decideOnNewCache(objects, hidden, now) instanceof CycleSucceeded);
+        return count > 0 ? order.get(count - 1) : null;
+    }
+
+    private CycleResult<D> decideOnNewCache(Map<ObjectKey, Change> objects, Set<ObjectKey> suspects, Instant now) {
+        objectsBuilt += objects.size();
+        quarantineBackoff.pauseAfterBuilding(objectsBuilt, now);
+        return tryCycle(schedulerFactory.get(), quarantine.changesForNewCache(objects, suspects), true, now);
+    }
+
+    private CycleResult<D> tryCycle(D target, List<? extends Change> changes, boolean assumeInFlight, Instant now) {
+        try {
+            target.apply(changes, now);
+            if (assumeInFlight) {
+                inFlightWrites.assumeIn(target.cache(), now);
+            }
+            return new CycleSucceeded<>(target, target.decide(now));
+        } catch (RuntimeException | StackOverflowError thrown) {
+            return new CycleFailed<>(CycleFailure.of(thrown));
+        }
+    }
+
+    private static <T> List<T> concat(List<? extends T> first, List<? extends T> second) {
+        return Stream.<T>concat(first.stream(), second.stream()).toList();
+    }
+}

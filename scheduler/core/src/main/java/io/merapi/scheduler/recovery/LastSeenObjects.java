@@ -1,0 +1,50 @@
+package io.merapi.scheduler.recovery;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * The latest facts of every object. Pods and groups are too many to keep twice, so theirs are read from the model: it replaces each by one
+ * assignment, which an exception cannot leave half done.
+ */
+final class LastSeenObjects {
+    private final Map<ObjectKey, Change> others = new LinkedHashMap<>();
+
+    void observe(Change change) {
+        if (change instanceof PodFacts || change instanceof PodGroupFacts) {
+            return;
+        }
+        // A node's images take much memory, only affect scores, and come again with its next status.
+        ObjectUpdate update = ObjectUpdate.of(change instanceof NodeFacts node ? node.withoutImages() : change);
+        if (update == null || update.key().isPodOrGang()) {
+            return;
+        }
+        // The model keeps the first of equal facts of a node, so keeping the same one shares its memory.
+        if (!(update.facts() instanceof NodeFacts node && node.equals(others.get(update.key())))) {
+            update.applyTo(others);
+        }
+    }
+
+    /** A copy. The model may have missed some of the changes that it failed on. */
+    Map<ObjectKey, Change> snapshot(ClusterCache cache) {
+        var all = new LinkedHashMap<>(others);
+        ObjectUpdate.applyAll(
+                Stream.<Change>concat(
+                                cache.gangs().all().stream().flatMap(gang -> Stream.ofNullable(gang.facts())),
+                                cache.pods().all().stream()
+                                        .map(PodInfo::facts)
+                                        .sorted(Comparator.comparing(
+                                                pod -> pod.ref().key())))
+                        .toList(),
+                all);
+        return all;
+    }
+}

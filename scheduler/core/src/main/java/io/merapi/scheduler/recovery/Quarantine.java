@@ -1,0 +1,166 @@
+package io.merapi.scheduler.recovery;
+
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.plan.Effect;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the facts of whatever is set aside from the model, and gives it {@link QuarantineStubs} instead. A <i>subject</i> is what is set aside as
+ * one: a gang with its PodGroup and all its pods, a pod that is in no gang, or any other object.
+ */
+final class Quarantine {
+    /** {@code minimalStub} is for a subject that failed even while it was set aside. */
+    private record Entry(String message, boolean minimalStub) {}
+
+    private final InFlightWrites inFlightWrites;
+    private final QuarantineBackoff quarantineBackoff;
+    private final QuarantineStatusReporter statusReporter;
+    private final Map<ObjectKey, Entry> subjects = new HashMap<>();
+    private final Map<ObjectKey, Change> withheld = new LinkedHashMap<>();
+
+    Quarantine(
+            InFlightWrites inFlightWrites,
+            QuarantineBackoff quarantineBackoff,
+            QuarantineStatusReporter statusReporter) {
+        this.inFlightWrites = inFlightWrites;
+        this.quarantineBackoff = quarantineBackoff;
+        this.statusReporter = statusReporter;
+    }
+
+    ObjectKey subjectOf(ObjectKey key, Change facts) {
+        if (!(facts instanceof PodFacts pod)) {
+            return key;
+        }
+        Effect.Bind bind = inFlightWrites.bindOf(pod);
+        String group = bind == null ? pod.group() : bind.group();
+        return group.isEmpty() ? key : ObjectKey.ofGang(pod.ref().namespace() + "/" + group);
+    }
+
+    /** The real facts, by object. */
+    Map<ObjectKey, Change> withheld() {
+        return withheld;
+    }
+
+    /** Whether any more of it could be kept from the model. */
+    boolean canHide(ObjectKey subject) {
+        Entry entry = subjects.get(subject);
+        return entry == null || !entry.minimalStub();
+    }
+
+    /** {@code objects} are all that there are. It takes effect in the next model that is built. */
+    void add(ObjectKey subject, String message, Map<ObjectKey, Change> objects, Instant now) {
+        subjects.put(subject, new Entry(message, subjects.containsKey(subject)));
+        quarantineBackoff.failed(subject, now);
+        objects.forEach((key, facts) -> {
+            if (subjectOf(key, facts).equals(subject)) {
+                withheld.put(key, facts);
+                statusReporter.track(key, facts, message);
+            }
+        });
+    }
+
+    /** Returns the real facts of its objects. */
+    List<Change> release(ObjectKey subject) {
+        subjects.remove(subject);
+        List<Change> released = new ArrayList<>();
+        withheld.entrySet().removeIf(object -> {
+            boolean own = subjectOf(object.getKey(), object.getValue()).equals(subject);
+            if (own) {
+                released.add(object.getValue());
+                statusReporter.forget(object.getKey());
+            }
+            return own;
+        });
+        return released;
+    }
+
+    /** All that a new model is to hear, with the {@code suspects} hidden too. */
+    List<Change> changesForNewCache(Map<ObjectKey, Change> objects, Set<ObjectKey> suspects) {
+        List<Change> changes = new ArrayList<>();
+        objects.forEach((key, facts) -> {
+            ObjectKey subject = subjectOf(key, facts);
+            boolean minimalStub = suspects.contains(subject) || !canHide(subject);
+            (minimalStub || subjects.containsKey(subject)
+                            ? Stream.ofNullable(stubFor(facts, objects.get(subject), minimalStub))
+                            : inFlightWrites.changesForNewCache(facts))
+                    .forEach(changes::add);
+        });
+        return changes;
+    }
+
+    /** What the present model is to hear of these changes. */
+    List<? extends Change> filter(List<? extends Change> changes) {
+        return subjects.isEmpty()
+                ? changes
+                : changes.stream()
+                        .flatMap(change -> Stream.ofNullable(filter(change)))
+                        .toList();
+    }
+
+    private @Nullable Change filter(Change change) {
+        if (change instanceof Change.ConfigLoaded) {
+            subjects.keySet().forEach(quarantineBackoff::changed);
+        }
+        ObjectUpdate update = ObjectUpdate.of(
+                // The pod is still unbound, so its stand-in must give the room back.
+                change instanceof Change.BindFailed refusal
+                        ? withheld.getOrDefault(ObjectKey.ofPod(refusal.podUid()), change)
+                        : change);
+        if (update == null) {
+            return change;
+        }
+        ObjectKey key = update.key();
+        Change facts = update.facts();
+        ObjectKey subject = facts == null ? key : subjectOf(key, facts);
+        Entry entry = subjects.get(subject);
+        Change before = withheld.remove(key);
+        if (!Objects.equals(withoutStatus(before), withoutStatus(facts))) {
+            quarantineBackoff.changed(subject);
+            if (before != null) {
+                quarantineBackoff.changed(subjectOf(key, before));
+            }
+        }
+        if (entry == null || facts == null) {
+            statusReporter.forget(key);
+            return facts != null && change instanceof Change.BindFailed && before != null ? facts : change;
+        }
+        withheld.put(key, facts);
+        statusReporter.track(key, facts, entry.message());
+        Change stub = stubFor(facts, withheld.get(subject), entry.minimalStub());
+        return stub == null && facts instanceof PodFacts ? new Change.PodDeleted(key.name()) : stub;
+    }
+
+    /** The part of an object's facts that our own reports do not change. */
+    private static @Nullable Object withoutStatus(@Nullable Change facts) {
+        return switch (facts) {
+            case PodGroupFacts group -> group.spec();
+            case QueueFacts queue -> queue.spec();
+            case PodFacts pod ->
+                Arrays.asList(
+                        pod.group(), pod.role(), pod.requirements(), pod.labels(), pod.constraints(), pod.preemption());
+            case null, default -> facts;
+        };
+    }
+
+    private @Nullable Change stubFor(Change facts, @Nullable Change ofSubject, boolean minimalStub) {
+        if (facts instanceof PodFacts pod) {
+            String queue =
+                    ofSubject instanceof PodGroupFacts group ? group.spec().queue() : "";
+            return QuarantineStubs.ofPod(pod, inFlightWrites.bindOf(pod), queue, minimalStub);
+        }
+        return minimalStub ? null : QuarantineStubs.of(facts);
+    }
+}

@@ -1,0 +1,154 @@
+package io.merapi.scheduler.recovery;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.api.scheduling.PodGroupCondition;
+import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.scheduler.cache.StatusWriteCache;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.facts.pod.UnschedulableCondition;
+import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
+import io.merapi.scheduler.plan.Effect;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Tells the groups and the unbound pods that are set aside why they wait. The model cannot, since it does not know them. */
+final class QuarantineStatusReporter {
+    private static final String REASON = WaitReason.Code.SCHEDULER_ERROR.wire();
+
+    private static final class QuarantinedObject {
+        final StatusWriteCache<UnschedulableCondition> reported = new StatusWriteCache<>();
+        Change facts;
+        String message;
+
+        QuarantinedObject(Change facts, String message) {
+            this.facts = facts;
+            this.message = message;
+        }
+    }
+
+    private final InFlightWrites inFlightWrites;
+    private final Map<ObjectKey, QuarantinedObject> objects = new HashMap<>();
+    private final Set<QuarantinedObject> due = new LinkedHashSet<>();
+
+    QuarantineStatusReporter(InFlightWrites inFlightWrites) {
+        this.inFlightWrites = inFlightWrites;
+    }
+
+    void track(ObjectKey key, Change facts, String message) {
+        QuarantinedObject object = objects.computeIfAbsent(key, _ -> new QuarantinedObject(facts, message));
+        object.facts = facts;
+        object.message = message;
+        object.reported.observe(observedCondition(facts));
+        due.add(object);
+    }
+
+    void forget(ObjectKey key) {
+        due.remove(objects.remove(key));
+    }
+
+    /** Hears of the reports that could not be written. */
+    void observe(Change change, Instant now) {
+        QuarantinedObject object = switch (change) {
+            case Change.PodConditionWriteFailed pod -> objects.get(ObjectKey.ofPod(pod.podUid()));
+            case Change.PodGroupStatusWriteFailed group ->
+                objects.get(ObjectKey.ofGang(group.group().key()));
+            default -> null;
+        };
+        if (object != null) {
+            object.reported.failed(now);
+            due.add(object);
+        }
+    }
+
+    List<Effect> takeDueWrites(Instant now) {
+        List<Effect> effects = new ArrayList<>();
+        due.removeIf(object -> {
+            var report = new UnschedulableCondition(REASON, object.message);
+            Effect effect = report.equals(object.reported.expected()) ? null : effect(object.facts, report, now);
+            if (effect != null && object.reported.nextWrite(Duration.ZERO).isAfter(now)) {
+                return false;
+            }
+            if (effect != null) {
+                object.reported.sent(report, now);
+                effects.add(effect);
+            }
+            return true;
+        });
+        return effects;
+    }
+
+    Optional<Instant> nextWriteAt() {
+        return due.stream()
+                .map(object -> object.reported.nextWrite(Duration.ZERO))
+                .min(Comparator.naturalOrder());
+    }
+
+    private static @Nullable UnschedulableCondition observedCondition(Change facts) {
+        return switch (facts) {
+            case PodFacts pod -> pod.unschedulableCondition();
+            case PodGroupFacts group ->
+                group.status().conditions().stream()
+                        .findFirst()
+                        .map(condition -> new UnschedulableCondition(condition.reason(), condition.message()))
+                        .orElse(null);
+            default -> null;
+        };
+    }
+
+    private @Nullable Effect effect(Change facts, UnschedulableCondition report, Instant now) {
+        return switch (facts) {
+            case PodFacts pod
+            when pod.ours()
+                    && pod.node().isEmpty()
+                    && pod.status() == PodFacts.Status.PENDING
+                    && inFlightWrites.bindOf(pod) == null ->
+                new Effect.MarkPodUnschedulable(
+                        pod.ref(), pod.ref().namespace() + "/" + pod.group(), pod.resourceVersion(), report);
+            case PodGroupFacts group ->
+                new Effect.UpdatePodGroupStatus(
+                        group.ref(),
+                        group.ref().key(),
+                        withCondition(inFlightWrites.statusOf(group), report, now),
+                        false,
+                        false,
+                        null);
+            default -> null;
+        };
+    }
+
+    /** Its phase and its choice of GPUs stay, since its owner acts on them. Nothing is held for it any more. */
+    private static PodGroupStatusFacts withCondition(
+            PodGroupStatusFacts last, UnschedulableCondition why, Instant now) {
+        PodGroupPhase phase = requireNonNullElse(last.phase(), PodGroupPhase.PENDING);
+        boolean placed = phase == PodGroupPhase.RUNNING || phase == PodGroupPhase.COMPLETED;
+        var condition = new PodGroupStatusFacts.Condition(
+                placed ? PodGroupCondition.SCHEDULED : PodGroupCondition.UNSCHEDULABLE,
+                why.reason(),
+                why.message(),
+                now.truncatedTo(ChronoUnit.SECONDS));
+        return new PodGroupStatusFacts(
+                phase,
+                last.running(),
+                last.succeeded(),
+                last.failed(),
+                List.of(condition),
+                null,
+                null,
+                last.gpus(),
+                last.startedWith());
+    }
+}

@@ -1,5 +1,0 @@
-/** What is written on groups, pods and queues once the deciding is done: only what differs from what they already say. */
-@NullMarked
-package io.merapi.scheduler.report;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,149 @@
+package io.merapi.scheduler.reservation;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.config.SchedulerConfig;
+import io.merapi.scheduler.enqueue.SchedulabilityCheck;
+import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.WorkLimiter;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.framework.JobOrderKey;
+import io.merapi.scheduler.placement.PlacementAttempt;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.queueing.PendingBucket;
+import io.merapi.scheduler.queueing.SchedulingQueue;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Lends reserved room to the gangs whose estimates end before it is needed. */
+public final class BackfillAction {
+    private static final int MAX_CONSIDERED = 1_000;
+
+    private record Tried(PendingBucket bucket, List<Gang> holders) {}
+
+    private final ClusterCache cache;
+    private final Framework framework;
+    private final Placer placer;
+    private final SchedulingQueue schedulingQueue;
+    private final SchedulabilityCheck schedulability;
+    private final ReservationAction reservationAction;
+    private final WorkLimiter limiter = new WorkLimiter();
+    private long triedAt = -1;
+
+    public BackfillAction(
+            ClusterCache cache,
+            Framework framework,
+            Placer placer,
+            SchedulingQueue schedulingQueue,
+            SchedulabilityCheck schedulability,
+            ReservationAction reservationAction) {
+        this.cache = cache;
+        this.framework = framework;
+        this.placer = placer;
+        this.schedulingQueue = schedulingQueue;
+        this.schedulability = schedulability;
+        this.reservationAction = reservationAction;
+    }
+
+    /** Gives seats to the first gang that can have them, and returns it. */
+    public @Nullable Gang run(CycleState cycle) {
+        long version = cache.podsVersion() + reservationAction.changes();
+        if (schedulingQueue.withEstimate().isEmpty()
+                || triedAt == version
+                || reservationAction.holders().isEmpty()
+                || !framework.isEnabled(SchedulerConfig.Action.BACKFILL)
+                || !limiter.isAvailable(cycle)) {
+            return null;
+        }
+        triedAt = version;
+        var endTimes = new PodEndTimes(cache);
+        Map<Gang, Instant> neededAt = new LinkedHashMap<>();
+        reservationAction
+                .holders()
+                .forEach(holder -> neededAt.put(
+                        holder, endTimes.neededAt(requireNonNull(holder.hold().reservation()))));
+        Gang assigned = null;
+        Set<Tried> tried = new HashSet<>();
+        List<Gang> removed = List.of();
+        ReservationAction.Undo undo = ReservationAction.simulateRemove(removed);
+        for (JobOrderKey orderKey :
+                schedulingQueue.withEstimate().stream().limit(MAX_CONSIDERED).toList()) {
+            Gang gang = orderKey.gang();
+            PendingBucket bucket = requireNonNull(schedulingQueue.bucketOf(gang));
+            Instant end = requireNonNull(gang.expectedEnd(cycle.now()));
+            List<Gang> holders = neededAt.entrySet().stream()
+                    .filter(each -> each.getKey().equals(gang) || !end.isAfter(each.getValue()))
+                    .map(Map.Entry::getKey)
+                    .toList();
+            if (!mayBackfill(gang, bucket)
+                    || !end.isAfter(cycle.now())
+                    || holders.stream().allMatch(gang::equals)
+                    || tried.contains(new Tried(bucket, holders))) {
+                continue;
+            }
+            if (!holders.equals(removed)) {
+                ReservationAction.Undo next = ReservationAction.simulateRemove(holders);
+                undo.close();
+                undo = next;
+                removed = holders;
+                limiter.spend(
+                        holders.stream()
+                                .mapToLong(
+                                        holder -> requireNonNull(holder.hold().reservation())
+                                                .assignments()
+                                                .size())
+                                .sum(),
+                        cycle);
+            }
+            limiter.spend(1, cycle);
+            PlacementAttempt placementAttempt = placer.attempt(bucket.signature.queue(), bucket.signature.request());
+            if (schedulability.mayStart(bucket, placementAttempt) && placementAttempt.place(gang)) {
+                assigned = gang;
+                gang.progress().loan = new HoldAnnotation(HoldAnnotation.Cause.BACKFILL, cycle.now(), 0);
+                triedAt = -1;
+                break;
+            }
+            tried.add(new Tried(bucket, holders));
+        }
+        undo.close();
+        return assigned;
+    }
+
+    /** Ends a loan that has no room any more, or whose pods turn out to be ones that could not be evicted. */
+    public void reconcile(Gang gang) {
+        if (gang.progress().loan == null) {
+            return;
+        }
+        if (gang.pods().count(PodStage.PLACED) == 0 && !isEvictable(gang)) {
+            gang.hold().release();
+        }
+        if (gang.used().isZero()) {
+            gang.progress().loan = null;
+        }
+    }
+
+    private boolean mayBackfill(Gang gang, PendingBucket bucket) {
+        return bucket.waitsForCapacity()
+                && isEvictable(gang)
+                && !bucket.signature.request().podSets().isEmpty()
+                && (!bucket.signature.queue().spec().options().fifo() || gang.equals(bucket.first()));
+    }
+
+    /** One that overran could otherwise keep the room. */
+    private boolean isEvictable(Gang gang) {
+        return gang.hints().preemptable()
+                && gang.pods().waiting().values().stream()
+                        .map(pods -> pods.first().facts())
+                        .allMatch(pod -> pod.preemption().preemptable()
+                                && framework.protections().unconditional(pod) == null);
+    }
+}

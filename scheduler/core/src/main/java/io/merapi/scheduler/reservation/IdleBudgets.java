@@ -1,0 +1,96 @@
+package io.merapi.scheduler.reservation;
+
+import io.merapi.scheduler.cache.Pool;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How much reservations have idled each pool in the last day while work waited. It is measured in time of the whole pool: half of its
+ * GPUs for ten minutes count as five minutes.
+ */
+public final class IdleBudgets {
+    /** A tenth of the day. */
+    public static final Duration DAILY = Duration.ofMinutes(144);
+
+    private static final Duration DAY = Duration.ofDays(1);
+    /** Idle time is forgotten in steps of this length, and never early. */
+    private static final Duration STEP = Duration.ofMinutes(5);
+    /** A reservation is made only while this much is left, so that it is unlikely to be cut short. */
+    private static final Duration TO_BEGIN = DAILY.dividedBy(4);
+
+    private record Spent(Duration time, Instant forgottenAt) {}
+
+    private static final class Budget {
+        final Deque<Spent> steps = new ArrayDeque<>();
+        Duration total = Duration.ZERO;
+        Spent costliest = new Spent(Duration.ZERO, Instant.MIN);
+    }
+
+    /** By key, because a pool of one node is made anew whenever that node changes. */
+    private final Map<Pool.Key, Budget> byPool = new HashMap<>();
+
+    /** {@code inAll} is what the same reservation has idled so far, with this. */
+    public void spend(Pool pool, Duration time, Duration inAll, Instant now) {
+        Budget budget = byPool.computeIfAbsent(pool.key(), _ -> new Budget());
+        Spent last = budget.steps.peekLast();
+        boolean sameStep = last != null && !last.forgottenAt().isBefore(now.plus(DAY));
+        Spent step = sameStep
+                ? budget.steps.removeLast()
+                : new Spent(Duration.ZERO, now.plus(DAY).plus(STEP));
+        budget.steps.add(new Spent(step.time().plus(time), step.forgottenAt()));
+        budget.total = budget.total.plus(time);
+        if (inAll.compareTo(budget.costliest.time()) >= 0
+                || !budget.costliest.forgottenAt().isAfter(now)) {
+            budget.costliest = new Spent(inAll, step.forgottenAt());
+        }
+    }
+
+    /** Negative if the pool is overdrawn. */
+    public Duration left(Pool pool, Instant now) {
+        Budget budget = current(pool, now);
+        return budget == null ? DAILY : DAILY.minus(budget.total);
+    }
+
+    /** When all of the pools can afford another reservation that costs as much as their costliest. It may be now. */
+    public Instant affordableAt(Collection<Pool> pools, Instant now) {
+        Instant latest = now;
+        for (Pool pool : pools) {
+            Budget budget = current(pool, now);
+            if (budget == null) {
+                continue;
+            }
+            Duration total = budget.total;
+            Instant time = now;
+            for (Spent step : budget.steps) {
+                Duration needed = budget.costliest.forgottenAt().isAfter(time)
+                        ? Collections.max(List.of(TO_BEGIN, budget.costliest.time()))
+                        : TO_BEGIN;
+                if (total.plus(needed).compareTo(DAILY) <= 0) {
+                    break;
+                }
+                total = total.minus(step.time());
+                time = step.forgottenAt();
+            }
+            latest = time.isAfter(latest) ? time : latest;
+        }
+        return latest;
+    }
+
+    private @Nullable Budget current(Pool pool, Instant now) {
+        return byPool.computeIfPresent(pool.key(), (_, budget) -> {
+            while (!budget.steps.isEmpty()
+                    && !budget.steps.getFirst().forgottenAt().isAfter(now)) {
+                budget.total = budget.total.minus(budget.steps.removeFirst().time());
+            }
+            return budget.steps.isEmpty() ? null : budget;
+        });
+    }
+}

@@ -1,0 +1,198 @@
+package io.merapi.scheduler.reservation;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.Reservation;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** When seats are expected to be free, going by their jobs' estimates. */
+public final class PodEndTimes {
+    /** How long it is until a reserving gang can start, and whether that is by an estimate or only a guess. */
+    record Start(Duration in, boolean estimated) {}
+
+    private final ClusterCache cache;
+    private long work;
+
+    public PodEndTimes(ClusterCache cache) {
+        this.cache = cache;
+    }
+
+    /** A measure of what the answers so far have cost. */
+    public long work() {
+        return work;
+    }
+
+    /** Null if that is not known, as when the estimate has run out. */
+    @Nullable
+    Instant end(Assignment assignment) {
+        Gang gang = assignment.gang();
+        Instant end = gang == null ? null : gang.expectedEnd(cache.now());
+        return assignment.isLeaving() ? cache.now() : end != null && end.isAfter(cache.now()) ? end : null;
+    }
+
+    /**
+     * Whether waiting for it makes sense. Other schedulers would refill what their pods leave, and a service's pod, which is
+     * restarted whenever it ends, is never done.
+     */
+    boolean willEnd(Assignment assignment) {
+        Gang gang = assignment.gang();
+        PodInfo pod = assignment.pod();
+        if (pod != null && assignment.isLeaving()) {
+            return pod.isAboutToLeave(cache.now());
+        }
+        return assignment.state() != Assignment.State.RESERVED
+                && gang != null
+                && gang.queue() != null
+                && (pod == null
+                        || !pod.facts().preemption().restartsAlways()
+                        || gang.expectedPods().isVcjob()
+                        || gang.hints().runtimeEstimate() != null);
+    }
+
+    /** The reserved room is not needed before this. A pod whose end is unknown may end at any moment. */
+    public Instant neededAt(Reservation reservation) {
+        Function<Assignment, Instant> earliestEnd = assignment -> requireNonNullElse(end(assignment), cache.now());
+        return onItsNodes(reservation, earliestEnd)
+                .map(earliestEnd)
+                .max(Comparator.naturalOrder())
+                .orElse(cache.now());
+    }
+
+    /**
+     * A pod without an estimate is guessed to run for as long again as it has, unless it is like those that have been seen to end.
+     *
+     * @param longestRun of the pods that have been seen to end
+     */
+    Start start(Reservation reservation, Duration longestRun) {
+        Function<Assignment, Instant> likelyEnd = assignment -> {
+            Duration age = age(assignment);
+            return requireNonNullElse(
+                    statedEnd(assignment),
+                    age.dividedBy(2).compareTo(longestRun) > 0 ? cache.now().plus(age) : cache.now());
+        };
+        return inTheWay(reservation, likelyEnd)
+                .max(Comparator.comparing(likelyEnd))
+                .map(last -> new Start(Duration.between(cache.now(), likelyEnd.apply(last)), statedEnd(last) != null))
+                .orElse(new Start(Duration.ZERO, false));
+    }
+
+    /** Whether a pod that was bound after that time, and not as backfill, must end before the gang can start. */
+    boolean isBehindPodNewerThan(Instant time, Reservation reservation) {
+        return inTheWay(reservation, assignment -> requireNonNullElse(statedEnd(assignment), cache.now()))
+                .anyMatch(assignment -> {
+                    Gang gang = assignment.gang();
+                    return cache.now().minus(age(assignment)).isAfter(time)
+                            && (gang == null || gang.progress().loan == null);
+                });
+    }
+
+    /** The pods bound before this time include all that have run for so long, and those in the way that are known to go on for longer. */
+    public Instant longRunningBefore(Reservation reservation, Duration longRun) {
+        Function<Assignment, Instant> end = assignment -> requireNonNullElse(statedEnd(assignment), cache.now());
+        return inTheWay(reservation, end)
+                .filter(assignment -> end.apply(assignment).isAfter(cache.now().plus(longRun)))
+                .map(assignment -> cache.now().minus(age(assignment)))
+                .reduce(cache.now().minus(longRun), BinaryOperator.maxBy(Comparator.naturalOrder()))
+                .plusSeconds(1);
+    }
+
+    Duration age(Assignment assignment) {
+        PodInfo pod = assignment.pod();
+        return pod == null
+                        || assignment.state() != Assignment.State.BOUND
+                        || pod.boundAt().isAfter(cache.now())
+                ? Duration.ZERO
+                : Duration.between(pod.boundAt(), cache.now());
+    }
+
+    /** By its job's estimate, or for a pod that is being deleted, by its grace period. */
+    private @Nullable Instant statedEnd(Assignment assignment) {
+        PodInfo pod = assignment.pod();
+        Instant goneBy = pod == null ? null : pod.facts().preemption().deletionDeadline();
+        return goneBy != null && goneBy.isAfter(cache.now()) ? goneBy : end(assignment);
+    }
+
+    private Stream<Assignment> inTheWay(Reservation reservation, Function<Assignment, Instant> end) {
+        return Stream.concat(onItsNodes(reservation, end), withinCapabilities(reservation, end));
+    }
+
+    private Stream<Assignment> onItsNodes(Reservation reservation, Function<Assignment, Instant> end) {
+        return reservation.assignments().stream()
+                .collect(Collectors.toMap(
+                        Assignment::node, Assignment::request, ResourceVector::plus, LinkedHashMap::new))
+                .entrySet()
+                .stream()
+                .flatMap(reserved -> {
+                    NodeInfo node = reserved.getKey();
+                    ResourceVector free = node.allocatable()
+                            .minus(node.requested(assignment -> assignment.state() != Assignment.State.RESERVED));
+                    return firstToEnd(
+                            node.assignments().stream(), reserved.getValue().excessOver(free), end);
+                });
+    }
+
+    private Stream<Assignment> withinCapabilities(Reservation reservation, Function<Assignment, Instant> end) {
+        ResourceVector asked = reservation.amount();
+        return reservation.queue().pathToRoot().stream().flatMap(owner -> {
+            ResourceVector used = owner.usage().used();
+            ResourceVector lacking = ResourceVector.of(
+                    asked.size(),
+                    resource -> asked.get(resource) == 0
+                            ? 0
+                            : Math.max(
+                                    0,
+                                    ResourceVector.sum(used.get(resource), asked.get(resource))
+                                            - owner.capability().getOrDefault(resource, Long.MAX_VALUE)));
+            return firstToEnd(
+                    cache.nodes()
+                            .all()
+                            .flatMap(node -> node.assignments().stream())
+                            .filter(assignment -> {
+                                work++;
+                                QueueInfo queue = assignment.queue();
+                                return queue != null && queue.pathToRoot().contains(owner);
+                            }),
+                    lacking,
+                    end);
+        });
+    }
+
+    /** Those of the seats that must be given up, the earliest first, before this much is free. */
+    private Stream<Assignment> firstToEnd(
+            Stream<Assignment> assignments, ResourceVector lacking, Function<Assignment, Instant> end) {
+        if (lacking.isZero()) {
+            return Stream.empty();
+        }
+        List<Assignment> needed = new ArrayList<>();
+        ResourceVector rest = lacking;
+        for (Assignment assignment : assignments
+                .filter(this::willEnd)
+                .sorted(Comparator.comparing(end))
+                .toList()) {
+            work++;
+            ResourceVector less = rest.excessOver(assignment.request());
+            if (!less.equals(rest)) {
+                needed.add(assignment);
+            }
+            rest = less;
+        }
+        return needed.stream();
+    }
+}

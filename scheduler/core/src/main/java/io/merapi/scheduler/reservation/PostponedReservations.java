@@ -1,0 +1,71 @@
+package io.merapi.scheduler.reservation;
+
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.GangCache;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.queueing.PendingBucket;
+import java.time.Instant;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The gangs that are due a reservation and go without one, because reservations have used up their pool's {@link IdleBudgets budget}. */
+final class PostponedReservations {
+    private final GangCache gangCache;
+    private final IdleBudgets budgets;
+    private final Set<Gang> postponed = new LinkedHashSet<>();
+    private @Nullable Instant firstEnd;
+    private boolean markedDirty;
+
+    PostponedReservations(GangCache gangCache, IdleBudgets budgets) {
+        this.gangCache = gangCache;
+        this.budgets = budgets;
+    }
+
+    /** Whether the gang must go without for now. It is told so. */
+    boolean postpones(Gang gang, PendingBucket bucket, Instant now) {
+        Instant end = budgets.affordableAt(bucket.pools, now);
+        boolean later = end.isAfter(now);
+        if (later ? postponed.add(gang) : postponed.remove(gang)) {
+            gangCache.markDirty(gang);
+            markedDirty = true;
+        }
+        if (later && (firstEnd == null || end.isBefore(firstEnd))) {
+            firstEnd = end;
+        }
+        return later;
+    }
+
+    boolean contains(Gang gang) {
+        return postponed.contains(gang);
+    }
+
+    void forget(Gang gang) {
+        postponed.remove(gang);
+    }
+
+    /** Whether some budget has recovered. If so, all gangs must ask again. */
+    boolean expire(CycleState cycle) {
+        if (firstEnd == null || firstEnd.isAfter(cycle.now())) {
+            return false;
+        }
+        firstEnd = null;
+        postponed.forEach(gangCache::markDirty);
+        markedDirty |= !postponed.isEmpty();
+        postponed.clear();
+        return true;
+    }
+
+    void wakeAtFirstEnd(CycleState cycle) {
+        if (firstEnd != null && !postponed.isEmpty()) {
+            cycle.wakeBy(firstEnd);
+        }
+    }
+
+    /** Whether a gang has had something new to hear since the last call. */
+    boolean takeMarkedDirty() {
+        boolean taken = markedDirty;
+        markedDirty = false;
+        return taken;
+    }
+}

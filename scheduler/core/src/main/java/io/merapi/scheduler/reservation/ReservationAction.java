@@ -1,0 +1,349 @@
+package io.merapi.scheduler.reservation;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.Progress;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.Reservation;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.config.ActionSettings;
+import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.WorkLimiter;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.hold.HoldRegistry;
+import io.merapi.scheduler.placement.GangRequest;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.queueing.PendingBucket;
+import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.reservation.ReservationHolders.Purpose;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reserves room for gangs that have waited too long. A queue has one reservation at a time on any pool, and queues take turns. A
+ * holder keeps its place in the order for all other room, so an old backlog cannot take the cluster from other queues.
+ */
+public final class ReservationAction {
+    private static final int MAX_CONSIDERED = 200;
+    private static final Duration RETRY = Duration.ofMinutes(1);
+
+    /** Puts back what was set aside. */
+    public interface Undo extends AutoCloseable {
+        @Override
+        void close();
+    }
+
+    private final ClusterCache cache;
+
+    private final Placer placer;
+    private final SchedulingQueue schedulingQueue;
+    private final ActionSettings.ReservationSettings settings;
+    private final ReservationMessages messages;
+    private final StarvationTracker starving;
+    private final WorkLimiter limiter = new WorkLimiter();
+
+    private final SuspendedReservations suspended = new SuspendedReservations();
+    private final ReservationHolders reservationHolders;
+    private final PostponedReservations postponed;
+    private final Map<PendingBucket, Instant> failed = new HashMap<>();
+
+    private long changes;
+    private long consideredAt = -1;
+
+    public ReservationAction(
+            ClusterCache cache,
+            Framework framework,
+            Placer placer,
+            SchedulingQueue schedulingQueue,
+            HoldRegistry holdRegistry,
+            IdleBudgets budgets) {
+        this.reservationHolders = new ReservationHolders(placer, holdRegistry);
+        this.postponed = new PostponedReservations(cache.gangs(), budgets);
+        this.cache = cache;
+        this.starving = new StarvationTracker(cache.gangs(), framework);
+        this.placer = placer;
+        this.schedulingQueue = schedulingQueue;
+        this.settings = framework.config().actionSettings().reservation();
+        this.messages = new ReservationMessages(cache.gangs(), schedulingQueue, postponed);
+    }
+
+    public List<Gang> holders() {
+        return reservationHolders.all();
+    }
+
+    /** Rises whenever a reservation is made or ends. */
+    public long changes() {
+        return changes;
+    }
+
+    public SuspendedReservations suspensions() {
+        return suspended;
+    }
+
+    /** Ends a reservation that has lost its cause. {@code request} is null unless the gang is in line for its minimum. */
+    public void reconcile(Gang gang, @Nullable GangRequest request, CycleState cycle) {
+        Progress progress = gang.progress();
+        HoldAnnotation note = progress.reserving;
+        Reservation reservation = gang.hold().reservation();
+        Purpose spec = reservationHolders.get(gang);
+        PendingBucket bucket = schedulingQueue.bucketOf(gang);
+        WaitReason reason = bucket == null ? null : bucket.waitReason;
+        if (note == null || request == null || settings.limit() == 0) {
+            // A group that is deleted takes its note with it.
+            if (note != null || spec != null) {
+                drop(gang);
+            }
+            progress.reserving = null;
+            suspended.remove(gang);
+        } else if (note.suspended()) {
+            suspended.reconcile(gang, request, cycle.now());
+        } else if (reservation != null
+                && reason != null
+                && (!reason.code().isForCapacity() || reason.code() == WaitReason.Code.HELD_FOR_OTHERS)) {
+            drop(gang);
+            lose(gang, cycle);
+        } else if (reservation == null
+                || spec == null
+                || (!request.equals(spec.request())
+                        && gang.expectedPods().outstanding().isEmpty())
+                || (reservation.assignments().isEmpty()
+                        && reason != null
+                        && reason.code() != WaitReason.Code.QUEUE_AT_CAPABILITY)) {
+            drop(gang);
+            progress.owedTurn = true;
+        }
+    }
+
+    /** A gang whose reservation has ever been suspended keeps that record, or it could never come to count as starving. */
+    private void lose(Gang gang, CycleState cycle) {
+        HoldAnnotation note = requireNonNull(gang.progress().reserving);
+        gang.progress().reserving = note.longRunningBefore() == null ? null : note.withSuspended(true);
+        if (gang.progress().reserving != null) {
+            suspended.tried(gang, !reservationHolders.olderThan(gang).isEmpty(), cycle.now());
+        }
+    }
+
+    /** Gives the room back, until the gang can do without the pods that were bound before that time. */
+    public void suspend(Gang gang, Instant longRunningBefore, CycleState cycle) {
+        drop(gang);
+        gang.progress().reserving = requireNonNull(gang.progress().reserving).suspend(longRunningBefore);
+        suspended.add(gang, cycle.now());
+        Optional.ofNullable(schedulingQueue.bucketOf(gang))
+                .ifPresent(bucket -> postponed.postpones(gang, bucket, cycle.now()));
+        cache.gangs().markDirty(gang);
+    }
+
+    /** Gives a turn to the oldest suspended reservation that is worth a try. It goes before others take the room that was just freed. */
+    public boolean resumeSuspended(CycleState cycle) {
+        changes += postponed.expire(cycle) ? 1 : 0;
+        for (Gang gang : ReservationHolders.oldestFirst(suspended.due(cache.layoutVersion(), cycle))) {
+            PendingBucket bucket = schedulingQueue.bucketOf(gang);
+            if (bucket != null
+                    && bucket.waitsForCapacity()
+                    && !postponed.postpones(gang, bucket, cycle.now())
+                    && limiter.isAvailable(cycle)) {
+                limiter.spend(cache.nodes().count(), cycle);
+                suspended.remove(gang);
+                gang.progress().reserving =
+                        requireNonNull(gang.progress().reserving).withSuspended(false);
+                cache.gangs().markDirty(gang);
+                return true;
+            }
+        }
+        return postponed.takeMarkedDirty();
+    }
+
+    /** A gang that was placed at its first turn is never tracked, and so costs nothing here. */
+    public void trackStarvation(Gang gang, @Nullable PendingBucket bucket, Instant now) {
+        if (!starving.reconcile(gang, bucket != null && bucket.waitsForCapacity() && settings.limit() > 0, now)) {
+            postponed.forget(gang);
+        }
+    }
+
+    /** Another gang has a better right to some of the room. The holder is the first to choose again. */
+    public void revoke(Gang holder) {
+        reservationHolders.remove(holder);
+        cache.gangs().markDirty(holder);
+    }
+
+    /**
+     * For a gang whose reservation was lost, and that has had its turn. It keeps its age, so younger reservations give way to it and
+     * never the reverse. That is what makes renewals come to an end.
+     */
+    public void renew(PendingBucket bucket, CycleState cycle) {
+        Gang gang = bucket.first();
+        if (!gang.progress().isReserving() || gang.hold().reservation() != null) {
+            return;
+        }
+        List<Gang> older = reservationHolders.olderThan(gang);
+        List<Gang> younger =
+                holders().stream().filter(holder -> !older.contains(holder)).toList();
+        if (!bucket.waitsForCapacity()
+                || older.size() >= settings.limit()
+                || reservationHolders.competingInQueue(bucket).anyMatch(older::contains)
+                || !(reserve(gang, bucket, List.of(), cycle)
+                        || (!younger.isEmpty() && reserve(gang, bucket, younger, cycle)))) {
+            lose(gang, cycle);
+            return;
+        }
+        for (Gang holder : younger.reversed()) {
+            if (reservationHolders.size() > settings.limit()
+                    || reservationHolders.competingInQueue(bucket).anyMatch(holder::equals)
+                    || reservationHolders.overlap(gang, holder)) {
+                revoke(holder);
+            }
+        }
+    }
+
+    /** Makes the reservations that are due. {@code enqueue} is for groups whose pods are not known. True if any gang was touched. */
+    public boolean reserveForStarving(CycleState cycle, Predicate<Gang> enqueue) {
+        changes += starving.advance(cycle) ? 1 : 0;
+
+        List<QueueInfo> queues = starving.queues();
+        if (consideredAt == changes + cache.podsVersion() || (!queues.isEmpty() && !limiter.isAvailable(cycle))) {
+            return false;
+        }
+        consideredAt = changes + cache.podsVersion();
+        failed.values().removeIf(retryAt -> !retryAt.isAfter(cycle.now()));
+        Set<Pool> awaited = new HashSet<>();
+        for (QueueInfo queue : queues) {
+            for (Gang gang : starving.in(queue)
+                    .filter(each -> each.progress().reserving == null)
+                    .limit(MAX_CONSIDERED)
+                    .toList()) {
+                PendingBucket bucket = schedulingQueue.bucketOf(gang);
+                if (bucket != null
+                        && !cycle.wasReserved(gang)
+                        && isEligible(bucket, awaited)
+                        && tryReserve(gang, bucket, awaited, cycle, enqueue)) {
+                    starving.served(queue);
+                    if (gang.progress().isReserving()) {
+                        cycle.markReserved(gang);
+                    }
+                    changes++;
+                    return true;
+                }
+            }
+        }
+        boolean announced = messages.refresh(holders());
+        return postponed.takeMarkedDirty() || announced;
+    }
+
+    private boolean isEligible(PendingBucket bucket, Set<Pool> awaited) {
+        return reservationHolders.size() < settings.limit()
+                && bucket.waitsForCapacity()
+                && Collections.disjoint(awaited, bucket.pools)
+                && reservationHolders.competingInQueue(bucket).findAny().isEmpty();
+    }
+
+    private boolean tryReserve(
+            Gang gang, PendingBucket bucket, Set<Pool> awaited, CycleState cycle, Predicate<Gang> enqueue) {
+        if (!gang.expectedPods().isVcjob()
+                && !bucket.minResources().fitsIn(bucket.signature.request().minResources())) {
+            return enqueue.test(gang);
+        }
+        if (postponed.postpones(gang, bucket, cycle.now())) {
+            return false;
+        }
+        if (!failed.containsKey(bucket)
+                && (reserve(gang, bucket, List.of(), cycle) || (bucket.awaitsEnqueue() && enqueue.test(gang)))) {
+            return true;
+        }
+        failed.putIfAbsent(bucket, cycle.now().plus(RETRY));
+        // Other reservations may be what leaves it too little. If newer ones went ahead, its turn would never come.
+        if (reservationHolders.competing(bucket).findAny().isPresent()) {
+            awaited.addAll(bucket.pools);
+        }
+        return false;
+    }
+
+    private boolean reserve(Gang gang, PendingBucket bucket, List<Gang> ignorable, CycleState cycle) {
+        Progress progress = gang.progress();
+        HoldAnnotation note = requireNonNullElse(
+                progress.reserving, new HoldAnnotation(HoldAnnotation.Cause.RESERVATION, cycle.now(), 0));
+        var planner = new ReservationPlanner(
+                cache,
+                placer,
+                gang,
+                bucket.signature.request(),
+                requireNonNullElse(note.longRunningBefore(), Instant.MIN));
+        limiter.spend(planner.work(), cycle);
+        Reservation reservation;
+        try (var _ = simulateRemove(ignorable)) {
+            reservation = planner.reserve(bucket.waitsFor(WaitReason.Code.QUEUE_AT_CAPABILITY));
+        }
+        if (reservation != null) {
+            gang.hold().setReservation(reservation);
+            progress.reserving = note;
+            reservationHolders.add(
+                    gang,
+                    new Purpose(bucket.signature.request(), bucket.pools),
+                    cycle.now().plus(settings.holdFor()));
+            cache.gangs().markDirty(gang);
+            changes++;
+        }
+        return reservation != null;
+    }
+
+    private void drop(Gang gang) {
+        if (gang.hold().reservation() != null || reservationHolders.get(gang) != null) {
+            suspended.reservationEnded();
+            failed.clear();
+            changes++;
+        }
+        gang.hold().setReservation(null);
+        reservationHolders.remove(gang);
+    }
+
+    /** Those that the line's first gang need not heed. */
+    public List<Gang> ignorableBy(PendingBucket bucket) {
+        return reservationHolders.ignorableBy(bucket);
+    }
+
+    /** Those that it must heed. */
+    public List<Gang> bindingOn(PendingBucket bucket) {
+        List<Gang> ignorable = ignorableBy(bucket);
+        return holders().stream().filter(holder -> !ignorable.contains(holder)).toList();
+    }
+
+    /** Whether room that others see as reserved may be free to this line. */
+    public boolean mayIgnoreSome(PendingBucket bucket) {
+        return reservationHolders.size() > 0
+                && (bucket.signature.urgent()
+                        || reservationHolders.get(bucket.first()) != null
+                        || !bucket.signature.queue().guarantee().isZero());
+    }
+
+    public static Undo simulateRemove(List<Gang> holders) {
+        if (holders.isEmpty()) {
+            return () -> {};
+        }
+        List<Reservation> lifted = holders.stream()
+                .map(holder -> requireNonNull(holder.hold().reservation()))
+                .toList();
+        lifted.forEach(Reservation::simulateRemove);
+        return () -> lifted.forEach(Reservation::undoRemove);
+    }
+
+    public void wakeWhenAffordable(CycleState cycle) {
+        postponed.wakeAtFirstEnd(cycle);
+    }
+
+    public String messageFor(Gang gang, PendingBucket bucket) {
+        return messages.messageFor(gang, bucket);
+    }
+}

@@ -1,0 +1,135 @@
+package io.merapi.scheduler.reservation;
+
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.Reservation;
+import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One spell in which a reservation lets its room empty, and whether that is still worth what it keeps idle. */
+public final class ReservationIdleCost {
+    /** A start that estimates put within this time is waited for though no pod ends meanwhile. */
+    public static final Duration NEAR = Duration.ofHours(4);
+
+    /** Where shorter jobs come and go, a gang is better off with their room than with a start that is further off than this. */
+    private static final Duration FAR = Duration.ofDays(1);
+
+    /** After so many suspensions, long jobs keep overtaking the gang, and only idling can start it. */
+    private static final int SUSPENSIONS_BEFORE_STARVING = 2;
+
+    private final Instant startedAt;
+    private final boolean starving;
+    private final Duration progressTimeout;
+    private Instant progressAt;
+    private Duration longestRun;
+    private boolean overtaken;
+    private @Nullable Instant firstEstimatedStart;
+    private Instant measuredAt;
+    private Map<Pool, Double> idle = Map.of();
+    private Duration spent = Duration.ZERO;
+
+    /** {@code usualRun} is how long the short jobs took that ran while the reservation was suspended. */
+    public ReservationIdleCost(HoldAnnotation note, Duration holdFor, Duration usualRun, Instant now) {
+        this.startedAt = now;
+        this.progressAt = now;
+        this.measuredAt = now;
+        this.starving = note.longRunningBefore() != null && note.suspensions() >= SUSPENSIONS_BEFORE_STARVING;
+        this.longestRun = note.longRunningBefore() == null ? Duration.ZERO : usualRun;
+        this.progressTimeout = longest(
+                longest(holdFor, longestRun.isZero() ? Duration.ZERO : longestRun.plusMinutes(1)),
+                starving ? Duration.between(note.since(), now) : Duration.ZERO);
+    }
+
+    /** A pod that was bound at that time has left, and so given room to this gang or to others. */
+    public void departed(Instant since, Instant now) {
+        progressAt = now;
+        longestRun = longest(longestRun, Duration.between(since, now));
+        overtaken |= since.isAfter(startedAt);
+    }
+
+    /** Pays for the time since the last call. */
+    public void charge(IdleBudgets budgets, Instant now) {
+        Duration elapsed = Duration.between(measuredAt, now);
+        if (elapsed.isPositive()) {
+            spent = spent.plus(times(elapsed, idleFraction()));
+            idle.forEach((pool, fraction) -> budgets.spend(pool, times(elapsed, fraction), spent, now));
+            measuredAt = now;
+        }
+        progressAt = idle.isEmpty() ? now : progressAt;
+    }
+
+    /** From now on it keeps these fractions of the pools from waiting work. */
+    public void setIdleFractions(Map<Pool, Double> fractions) {
+        idle = fractions;
+    }
+
+    /** Whether the gang's start is too far off to idle for, or the pool's budget is spent. */
+    public boolean costsTooMuch(Reservation reservation, PodEndTimes endTimes, IdleBudgets budgets, Instant now) {
+        if (idle.isEmpty() && !overtaken) {
+            return false;
+        }
+        PodEndTimes.Start start = endTimes.start(reservation, longestRun);
+        if (overtaken && start.in().compareTo(longest(FAR, progressTimeout)) > 0) {
+            return true;
+        }
+        if (start.estimated() && hasSlipped(now.plus(start.in()))) {
+            return true;
+        }
+        if (start.estimated() && start.in().compareTo(NEAR) <= 0) {
+            progressAt = now;
+        }
+        Duration left = left(budgets, now);
+        // Once it has used half of the budget by itself, a second attempt would cost more than going on.
+        boolean mayOverdraw = starving || spent.compareTo(IdleBudgets.DAILY.dividedBy(2)) > 0;
+        Duration affordable =
+                start.estimated() ? longest(progressTimeout, left.plus(spent).dividedBy(2)) : progressTimeout;
+        // Gangs with a better right may keep taking the room, as by reclaim. No amount of idling starts it then.
+        return (!left.isPositive() && (!mayOverdraw || endTimes.isBehindPodNewerThan(startedAt, reservation)))
+                || times(start.in(), idleFraction()).compareTo(affordable) > 0;
+    }
+
+    /** A running job may keep raising its estimate, so that the start is always near and never comes. */
+    private boolean hasSlipped(Instant estimatedStart) {
+        if (firstEstimatedStart == null) {
+            firstEstimatedStart = estimatedStart;
+        }
+        return estimatedStart.isAfter(firstEstimatedStart.plus(progressTimeout));
+    }
+
+    /** When it ends if it keeps work waiting and no pod leaves. */
+    public Instant end() {
+        return progressAt.plus(progressTimeout);
+    }
+
+    /** When it must be looked at again though nothing happens. The pods in its way grow older, and the budget runs down. */
+    public Instant nextCheck(IdleBudgets budgets, Instant now) {
+        if (idle.isEmpty()) {
+            return end();
+        }
+        Duration left = left(budgets, now);
+        Duration soon = Duration.ofMinutes(5);
+        return now.plus(left.isPositive() && left.compareTo(soon) < 0 ? left.plusSeconds(1) : soon);
+    }
+
+    private Duration left(IdleBudgets budgets, Instant now) {
+        return idle.keySet().stream()
+                .map(pool -> budgets.left(pool, now))
+                .min(Comparator.naturalOrder())
+                .orElse(IdleBudgets.DAILY);
+    }
+
+    private double idleFraction() {
+        return idle.values().stream().mapToDouble(fraction -> fraction).max().orElse(0);
+    }
+
+    private static Duration times(Duration time, double factor) {
+        return Duration.ofMillis((long) ((time.toSeconds() * 1000.0 + time.toMillisPart()) * factor));
+    }
+
+    private static Duration longest(Duration one, Duration other) {
+        return one.compareTo(other) >= 0 ? one : other;
+    }
+}

@@ -1,0 +1,115 @@
+package io.merapi.scheduler.reservation;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.Reservation;
+import io.merapi.scheduler.placement.GangRequest;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.placement.ShortestPrefixSearch;
+import io.merapi.scheduler.placement.Trial;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the seats that a gang could have soonest, by placing it in the cluster as it will be when enough pods have ended. */
+public final class ReservationPlanner {
+    private record Ending(Assignment assignment, Instant time, int podsOnNode) {}
+
+    /** Of pods whose end is unknown, those of one node go together, so that few nodes drain and the others keep serving. */
+    private static final Comparator<Ending> SOONEST_FIRST = Comparator.comparing(Ending::time)
+            .thenComparingInt(Ending::podsOnNode)
+            .thenComparing(ending -> ending.assignment().node().name());
+
+    private final ClusterCache cache;
+    private final Placer placer;
+    private final Gang gang;
+    private final GangRequest request;
+    private final QueueInfo queue;
+    private final List<Assignment> endings;
+    private int ended;
+
+    /** Pods that were bound before {@code longRunningBefore} are not waited for. */
+    public ReservationPlanner(
+            ClusterCache cache, Placer placer, Gang gang, GangRequest request, Instant longRunningBefore) {
+        this.cache = cache;
+        this.placer = placer;
+        this.gang = gang;
+        this.request = request;
+        this.queue = requireNonNull(gang.queue());
+        var endTimes = new PodEndTimes(cache);
+        Set<Pool> pools = Set.copyOf(placer.attempt(queue, request).pools());
+        boolean limited =
+                queue.pathToRoot().stream().anyMatch(each -> !each.capability().isEmpty());
+        this.endings = cache.nodes()
+                .all()
+                .filter(node -> limited || pools.contains(node.pool()))
+                .flatMap(node -> {
+                    List<Assignment> ending = node.assignments().stream()
+                            .filter(assignment -> !gang.equals(assignment.gang()) || assignment.isLeaving())
+                            .filter(endTimes::willEnd)
+                            .filter(assignment ->
+                                    !cache.now().minus(endTimes.age(assignment)).isBefore(longRunningBefore))
+                            .toList();
+                    return ending.stream()
+                            .map(assignment -> new Ending(
+                                    assignment,
+                                    requireNonNullElse(endTimes.end(assignment), guessedEnd(endTimes.age(assignment))),
+                                    ending.size()));
+                })
+                .sorted(SOONEST_FIRST)
+                .map(Ending::assignment)
+                .toList();
+    }
+
+    /** An estimate that is near is better than a guess, and a pod that has run for long is likely to go on. */
+    private Instant guessedEnd(Duration age) {
+        return cache.now().plus(Collections.max(List.of(age, ReservationIdleCost.NEAR)));
+    }
+
+    /** A measure of what planning costs. */
+    public int work() {
+        return endings.size();
+    }
+
+    /** Null if the gang would not fit though all those pods ended, or if it is not for them that it waits. */
+    public @Nullable Reservation reserve(boolean capabilityOnly) {
+        try {
+            if (ShortestPrefixSearch.find(
+                            this::endFirst, () -> placer.attempt(queue, request).fits(gang))
+                    <= 0) {
+                return null;
+            }
+            try (Trial trial = placer.attempt(queue, request).tryPlace(gang)) {
+                return trial == null
+                        ? null
+                        : new Reservation(
+                                cache.assignments(),
+                                queue,
+                                capabilityOnly ? List.of() : trial.handOver(),
+                                placer.attempt(queue, request).minResources());
+            }
+        } finally {
+            endFirst(0);
+        }
+    }
+
+    private int endFirst(int count) {
+        for (; ended > count; ended--) {
+            cache.assignments().undoRemove(endings.get(ended - 1));
+        }
+        for (; ended < Math.min(count, endings.size()); ended++) {
+            cache.assignments().simulateRemove(endings.get(ended));
+        }
+        return ended;
+    }
+}

@@ -1,0 +1,129 @@
+package io.merapi.scheduler.reservation;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.WorkLimiter;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.framework.JobOrderKey;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.queueing.SchedulingQueue;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Tells the first waiting gangs when they are expected to start. A cluster without running estimates pays nothing. */
+public final class StartTimeEstimator {
+    private static final int MAX_ESTIMATES = 100;
+    private static final Duration MIN_INTERVAL = Duration.ofSeconds(5);
+
+    private final ClusterCache cache;
+    private final Framework framework;
+    private final Placer placer;
+    private final SchedulingQueue schedulingQueue;
+    private final ReservationAction reservationAction;
+    private final WorkLimiter limiter = new WorkLimiter();
+    private final Set<Gang> estimated = new LinkedHashSet<>();
+    private final Set<Gang> withStartTime = new HashSet<>();
+    private Instant nextAt = Instant.MIN;
+    private @Nullable Instant firstExpected;
+    private long madeAt = -1;
+
+    public StartTimeEstimator(
+            ClusterCache cache,
+            Framework framework,
+            Placer placer,
+            SchedulingQueue schedulingQueue,
+            ReservationAction reservationAction) {
+        this.cache = cache;
+        this.framework = framework;
+        this.placer = placer;
+        this.schedulingQueue = schedulingQueue;
+        this.reservationAction = reservationAction;
+    }
+
+    public void reconcile(Gang gang) {
+        if (gang.progress().expectedStart != null) {
+            withStartTime.add(gang);
+        }
+        if (gang.hints().runtimeEstimate() != null && !gang.used().isZero()) {
+            estimated.add(gang);
+        } else if (!estimated.isEmpty()) {
+            estimated.remove(gang);
+        }
+    }
+
+    /** Whether any gang has a new time. */
+    public boolean update(CycleState cycle) {
+        Optional.ofNullable(firstExpected).ifPresent(cycle::wakeBy);
+        long version = cache.podsVersion() + reservationAction.changes();
+        boolean current = madeAt == version && (firstExpected == null || firstExpected.isAfter(cycle.now()));
+        if (current
+                || (withStartTime.isEmpty()
+                        && (estimated.isEmpty() || schedulingQueue.all().isEmpty()))
+                || !limiter.isAvailable(cycle)) {
+            return false;
+        }
+        if (nextAt.isAfter(cycle.now())) {
+            cycle.wakeBy(nextAt);
+            return false;
+        }
+        madeAt = version;
+        nextAt = cycle.now().plus(MIN_INTERVAL);
+        Map<Gang, Instant> starts = starts(cycle);
+        List<Gang> changed = Stream.concat(withStartTime.stream(), starts.keySet().stream())
+                .distinct()
+                .filter(gang -> !Objects.equals(gang.progress().expectedStart, starts.get(gang)))
+                .sorted(Comparator.comparing(Gang::key))
+                .toList();
+        for (Gang gang : changed) {
+            gang.progress().expectedStart = starts.get(gang);
+            cache.gangs().markDirty(gang);
+        }
+        withStartTime.clear();
+        withStartTime.addAll(starts.keySet());
+        firstExpected = starts.values().stream().min(Comparator.naturalOrder()).orElse(null);
+        return !changed.isEmpty();
+    }
+
+    /** Rounded up to the minute, so that a small shift is no cause for a write. */
+    private Map<Gang, Instant> starts(CycleState cycle) {
+        List<Gang> holders = reservationAction.holders();
+        List<StartTimeSimulation.Waiter> waiters = Stream.concat(
+                        holders.stream(),
+                        schedulingQueue.all().stream()
+                                .filter(bucket -> bucket.waitsForCapacity()
+                                        && !bucket.signature.request().podSets().isEmpty())
+                                .flatMap(bucket -> bucket.gangs.stream().limit(MAX_ESTIMATES))
+                                .filter(orderKey -> !orderKey.ready())
+                                .sorted(framework::compareJobs)
+                                .map(JobOrderKey::gang))
+                .distinct()
+                .limit(MAX_ESTIMATES)
+                .map(gang -> new StartTimeSimulation.Waiter(
+                        gang,
+                        requireNonNull(schedulingQueue.bucketOf(gang)).signature.request(),
+                        holders.contains(gang)))
+                .toList();
+        var times = new StartTimeSimulation(cache, placer, estimated);
+        try (var _ = ReservationAction.simulateRemove(holders)) {
+            Map<Gang, Instant> starts = times.of(waiters);
+            limiter.spend(times.work() + schedulingQueue.all().size(), cycle);
+            starts.replaceAll((_, start) ->
+                    start.truncatedTo(ChronoUnit.SECONDS).plusSeconds(59).truncatedTo(ChronoUnit.MINUTES));
+            return starts;
+        }
+    }
+}

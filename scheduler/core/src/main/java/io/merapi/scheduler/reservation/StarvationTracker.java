@@ -1,0 +1,115 @@
+package io.merapi.scheduler.reservation;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.GangCache;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.Progress;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.framework.Framework;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** The gangs that wait for their minimum, and which of them have waited too long. */
+final class StarvationTracker {
+    private record Entry(Gang gang, QueueInfo queue, int priority, Instant due) {}
+
+    private static final Comparator<Entry> BY_DUE = Comparator.comparing(Entry::due)
+            .thenComparing(entry -> entry.gang().name())
+            .thenComparing(entry -> entry.gang().namespace());
+    private static final Comparator<Entry> BY_PRIORITY =
+            Comparator.<Entry>comparingLong(entry -> -(long) entry.priority()).thenComparing(BY_DUE);
+
+    private final Map<Gang, Entry> entries = new HashMap<>();
+    private final NavigableSet<Entry> upcoming = new TreeSet<>(BY_DUE);
+
+    /** The queue that was served longest ago comes first. */
+    private final SequencedMap<QueueInfo, NavigableSet<Entry>> byQueue = new LinkedHashMap<>();
+
+    private final GangCache gangCache;
+    private final Framework framework;
+
+    StarvationTracker(GangCache gangCache, Framework framework) {
+        this.gangCache = gangCache;
+        this.framework = framework;
+    }
+
+    /** Whether the gang is overdue, or will be if it goes on waiting. */
+    boolean reconcile(Gang gang, boolean waitsForRoom, Instant now) {
+        PodGroupFacts group = gang.facts();
+        Progress progress = gang.progress();
+        boolean running = gang.pods().count(PodStage.PLACED) > 0
+                && gang.unassignedMinimum().isMet();
+        progress.waitingSince = progress.wasRunning && !running ? now : progress.waitingSince;
+        progress.wasRunning = running;
+        if (group == null || !waitsForRoom || gang.unassignedMinimum().isMet()) {
+            forget(gang);
+            return false;
+        }
+        track(
+                gang,
+                gangCache.priority(gang),
+                requireNonNullElse(progress.waitingSince, group.created())
+                        .plus(framework.starvationThreshold(gang.hints())));
+        return true;
+    }
+
+    private void track(Gang gang, int priority, Instant due) {
+        var entry = new Entry(gang, requireNonNull(gang.queue()), priority, due);
+        if (!entry.equals(entries.get(gang))) {
+            forget(gang);
+            entries.put(gang, entry);
+            upcoming.add(entry);
+        }
+    }
+
+    private void forget(Gang gang) {
+        Entry entry = entries.remove(gang);
+        if (entry != null && !upcoming.remove(entry)) {
+            byQueue.computeIfPresent(
+                    entry.queue(), (_, starving) -> starving.remove(entry) && starving.isEmpty() ? null : starving);
+        }
+    }
+
+    /** Whether any gang has become overdue since the last call. */
+    boolean advance(CycleState cycle) {
+        boolean any = false;
+        while (!upcoming.isEmpty() && !upcoming.first().due().isAfter(cycle.now())) {
+            Entry entry = upcoming.removeFirst();
+            byQueue.computeIfAbsent(entry.queue(), _ -> new TreeSet<>(BY_PRIORITY))
+                    .add(entry);
+            any = true;
+        }
+        if (!upcoming.isEmpty()) {
+            cycle.wakeBy(upcoming.first().due());
+        }
+        return any;
+    }
+
+    List<QueueInfo> queues() {
+        return List.copyOf(byQueue.keySet());
+    }
+
+    /** Higher priority first, and then the longest overdue. */
+    Stream<Gang> in(QueueInfo queue) {
+        return Stream.ofNullable(byQueue.get(queue)).flatMap(Set::stream).map(Entry::gang);
+    }
+
+    void served(QueueInfo queue) {
+        Optional.ofNullable(byQueue.get(queue)).ifPresent(starving -> byQueue.putLast(queue, starving));
+    }
+}

@@ -1,0 +1,126 @@
+package io.merapi.scheduler.reservation;
+
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.PodDeparture;
+import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.placement.GangRequest;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The gangs whose reservations are suspended, and when it is worth trying whether one can do without the long-running pods. */
+public final class SuspendedReservations {
+    /** The first try may find other nodes. It comes only after the waiting work has had the room. */
+    private static final Duration FIRST_TRY = Duration.ofSeconds(15);
+
+    /** For changes that are not followed, such as a service's pod that has gone. It wakes nobody. */
+    private static final Duration RETRY = Duration.ofMinutes(10);
+
+    private static final Duration USUAL_RUN_MAX_AGE = Duration.ofDays(1);
+
+    private static final class Suspension {
+        final Instant since;
+
+        @Nullable
+        GangRequest need;
+
+        boolean due;
+        Instant retryAt;
+        boolean tried;
+        /** Older reservations may be why the last try failed. */
+        boolean behindOthers;
+
+        Suspension(Instant since, Instant retryAt) {
+            this.since = since;
+            this.retryAt = retryAt;
+        }
+    }
+
+    private final Map<Gang, Suspension> byGang = new LinkedHashMap<>();
+    private long layout;
+    private Duration usualRun = Duration.ZERO;
+    private Instant usualRunSeenAt = Instant.EPOCH;
+
+    void add(Gang gang, Instant now) {
+        byGang.put(gang, new Suspension(now, now.plus(FIRST_TRY)));
+    }
+
+    /** A suspension that is not known dates from before a restart, and is tried at once. */
+    void reconcile(Gang gang, GangRequest request, Instant now) {
+        Suspension suspension = byGang.computeIfAbsent(gang, _ -> new Suspension(Instant.MIN, now));
+        suspension.due |= suspension.need != null && !request.equals(suspension.need);
+        suspension.need = request;
+    }
+
+    void remove(Gang gang) {
+        byGang.remove(gang);
+    }
+
+    public void departed(List<PodDeparture> departures, Instant now) {
+        if (byGang.isEmpty()) {
+            return;
+        }
+        Instant oldest = departures.stream()
+                .map(PodDeparture::since)
+                .min(Comparator.naturalOrder())
+                .orElse(now);
+        Instant shortFrom = Instant.MAX;
+        for (var each : byGang.entrySet()) {
+            HoldAnnotation note = each.getKey().progress().reserving;
+            Instant before = note == null ? null : note.longRunningBefore();
+            if (before != null) {
+                each.getValue().due |= oldest.isBefore(before);
+                shortFrom = before.isBefore(shortFrom) ? before : shortFrom;
+            }
+        }
+        for (PodDeparture podDeparture : departures) {
+            Duration run = Duration.between(podDeparture.since(), now);
+            if (!podDeparture.since().isBefore(shortFrom)
+                    && run.compareTo(ReservationIdleCost.NEAR) <= 0
+                    && run.compareTo(usualRun(now)) >= 0) {
+                usualRun = run;
+                usualRunSeenAt = now;
+            }
+        }
+    }
+
+    /** The longest run of a short job that was seen lately, while some reservation was suspended. */
+    public Duration usualRun(Instant now) {
+        return usualRunSeenAt.plus(USUAL_RUN_MAX_AGE).isAfter(now) ? usualRun : Duration.ZERO;
+    }
+
+    void reservationEnded() {
+        byGang.values().forEach(suspension -> suspension.due |= suspension.behindOthers);
+    }
+
+    /** Those that are worth a try. They stay so until {@link #tried}. */
+    List<Gang> due(long layoutNow, CycleState cycle) {
+        boolean otherLayout = layout != layoutNow;
+        layout = layoutNow;
+        List<Gang> due = new ArrayList<>(0);
+        byGang.forEach((gang, suspension) -> {
+            suspension.due |= otherLayout || !suspension.retryAt.isAfter(cycle.now());
+            if (!suspension.tried) {
+                cycle.wakeBy(suspension.retryAt);
+            }
+            if (suspension.due && suspension.since.isBefore(cycle.now())) {
+                due.add(gang);
+            }
+        });
+        return due;
+    }
+
+    void tried(Gang gang, boolean behindOthers, Instant now) {
+        Suspension suspension = byGang.computeIfAbsent(gang, _ -> new Suspension(Instant.MIN, now));
+        suspension.due = false;
+        suspension.tried = true;
+        suspension.retryAt = now.plus(RETRY);
+        suspension.behindOthers = behindOthers;
+    }
+}

@@ -1,8 +1,0 @@
-/**
- * Looks ahead by the jobs' estimates: which nodes to reserve for a gang ({@code ReservationPlanner}), when it will need them
- * ({@code Timeline}), and when waiting gangs will start ({@code StartTimes}).
- */
-@NullMarked
-package io.merapi.scheduler.reserving;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,338 @@
+package io.merapi.scheduler.resourcequota;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ExpectedPods;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.facts.ResourceQuotaFacts;
+import io.merapi.scheduler.facts.quota.ResourceQuotaUsage;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.queueing.PendingBucket;
+import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.resourcequota.QuotaWaiters.Waiter;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps gangs from splitting a ResourceQuota so that none of them gets its minimum. A namespace without a quota costs nothing here.
+ *
+ * <ol>
+ *   <li>A gang is admitted only if its minimum fits beside the pods that exist and those that admitted gangs are about to get.
+ *   <li>An admitted gang may be refused pods all the same, as when the quota shrinks. After 10 s it is blocked: it reads
+ *       ResourceQuotaSpent, on which the job controller deletes its unbound pods, until its whole minimum fits again.
+ *   <li>A gang that newer gangs have kept waiting for too long has the quota kept for it as they end.
+ * </ol>
+ */
+public final class ResourceQuotaCheck {
+    /** How far a quota's status may be behind the pods. */
+    private static final Duration STATUS_LAG = Duration.ofSeconds(2);
+
+    /** Twice the longest pause between the controller's tries. Pods that have not come by then are refused for some other cause. */
+    private static final Duration EXPECTED_FOR = Duration.ofMinutes(1);
+
+    /** What the gangs of a line need of their namespace's quotas. See {@link GangQuotaDemand}. */
+    public record QuotaRequest(
+            String namespace, Map<ResourceQuotaUsage, Long> minimum, Map<ResourceQuotaUsage, Long> extra) {}
+
+    private static final class Namespace {
+        final NamespaceQuotaUsage account = new NamespaceQuotaUsage();
+        final QuotaWaiters waiters = new QuotaWaiters(account);
+        int gangs;
+    }
+
+    private static final class State {
+        PodGroupFacts group;
+        final Map<String, ResourceQuotaUsage> seen = new HashMap<>();
+
+        /** The pods that its minimum lacks, and since when that has not changed. Empty until it is admitted. */
+        Map<ResourceQuotaUsage, Long> lacking = Map.of();
+
+        Instant lackingSince = Instant.MIN;
+        boolean blocked;
+
+        State(PodGroupFacts group) {
+            this.group = group;
+        }
+    }
+
+    private final ClusterCache cache;
+    private final Framework framework;
+    private final SchedulingQueue schedulingQueue;
+    private final Map<String, Namespace> namespaces = new HashMap<>();
+    private final Map<Gang, State> states = new HashMap<>();
+    private final Map<String, List<ResourceQuotaFacts>> specs = new HashMap<>();
+    private final Set<String> changed = new LinkedHashSet<>();
+
+    public ResourceQuotaCheck(ClusterCache cache, Framework framework, SchedulingQueue schedulingQueue) {
+        this.cache = cache;
+        this.framework = framework;
+        this.schedulingQueue = schedulingQueue;
+    }
+
+    /** Learns from the gang's pods while they still wait: those that are bound no longer say all that a quota counts. */
+    public void observePods(Gang gang) {
+        PodGroupFacts group = gang.facts();
+        State state = states.get(gang);
+        boolean applies = group != null && !quotas(gang.namespace()).isEmpty();
+        if (state != null
+                && (!applies || !state.group.ref().equals(requireNonNull(group).ref()))) {
+            forget(gang);
+            state = null;
+        }
+        if (group == null || !applies) {
+            return;
+        }
+        if (state == null) {
+            state = begin(gang, group);
+        } else if (!state.group.spec().equals(group.spec())) {
+            state.seen.clear();
+        }
+        state.group = group;
+        for (var waiting : gang.pods().waiting().values()) {
+            PodFacts pod = waiting.first().facts();
+            state.seen.put(
+                    pod.role(),
+                    ResourceQuotaUsage.ofPod(
+                            pod.requirements().requests(), pod.quotaAttributes(), pod.priorityClass(), false));
+        }
+    }
+
+    private State begin(Gang gang, PodGroupFacts group) {
+        var state = new State(group);
+        // An earlier scheduler blocked it, so no pods are on their way.
+        state.blocked = gang.progress().admitted && group.status().hasReason(WaitReason.Code.RESOURCE_QUOTA.wire());
+        if (state.blocked) {
+            gang.expectedPods().end();
+        }
+        states.put(gang, state);
+        namespaces.computeIfAbsent(gang.namespace(), _ -> new Namespace()).gangs++;
+        return state;
+    }
+
+    private void forget(Gang gang) {
+        Namespace namespace = requireNonNull(namespaces.get(gang.namespace()));
+        namespace.account.put(gang, null);
+        namespace.waiters.put(gang, null, false, false);
+        states.remove(gang);
+        changed.add(gang.namespace());
+        if (--namespace.gangs == 0) {
+            namespaces.remove(gang.namespace());
+        }
+    }
+
+    /** Null if no quota stands between the gang and its admission. An owner that has begun to create pods does not wait for that. */
+    public @Nullable QuotaRequest requestOf(Gang gang) {
+        State state = states.get(gang);
+        if (state == null
+                || gang.progress().admitted
+                || (!gang.expectedPods().isVcjob() && !gang.pods().isEmpty())) {
+            return null;
+        }
+        GangQuotaDemand demand = demand(gang, state);
+        Map<ResourceQuotaUsage, Long> whole = GangQuotaDemand.sum(demand.minimum(), demand.later());
+        // A job that is larger than the quota can still run if its tasks follow each other.
+        Map<ResourceQuotaUsage, Long> minimum =
+                NamespaceQuotaUsage.neverFit(quotas(gang.namespace()), whole) ? demand.minimum() : whole;
+        return minimum.isEmpty() ? null : new QuotaRequest(gang.namespace(), minimum, demand.extra());
+    }
+
+    /** Null if the line's first gang may be admitted. */
+    public @Nullable WaitReason check(PendingBucket bucket, QuotaRequest quotaRequest) {
+        Namespace namespace = namespaces.get(quotaRequest.namespace());
+        if (namespace == null) {
+            return null;
+        }
+        Waiter keptFor = namespace.waiters.keptFor();
+        boolean yields = keptFor != null
+                && !bucket.equals(schedulingQueue.bucketOf(keptFor.gang()))
+                && keptFor.priority() >= bucket.firstKey().priority();
+        Map<ResourceQuotaUsage, Long> kept = yields ? requireNonNull(keptFor).minimum() : Map.of();
+        Collection<ResourceQuotaFacts> quotas = quotas(quotaRequest.namespace());
+        WaitReason reason = namespace.account.shortage(quotas, quotaRequest.minimum(), Map.of());
+        if (reason != null) {
+            return reason;
+        }
+        reason = namespace.account.shortage(quotas, quotaRequest.minimum(), kept);
+        if (reason != null) {
+            return new WaitReason(reason.code(), reason.message() + "; some is kept for a gang that has waited long");
+        }
+        // Its extra pods would race with the minimum of another gang.
+        boolean races = !namespace.account.expecting().isEmpty()
+                && namespace.account.shortage(
+                                quotas, GangQuotaDemand.sum(quotaRequest.minimum(), quotaRequest.extra()), Map.of())
+                        != null;
+        return races
+                ? new WaitReason(
+                        WaitReason.Code.RESOURCE_QUOTA,
+                        "not all of its pods fit in the ResourceQuota, and the pods of another gang are being created first")
+                : null;
+    }
+
+    public boolean neverFits(QuotaRequest quotaRequest) {
+        return NamespaceQuotaUsage.neverFit(quotas(quotaRequest.namespace()), quotaRequest.minimum());
+    }
+
+    /** Brings the gang's part of the account up to date. Returns why it waits, if it is admitted and blocked. */
+    public @Nullable WaitReason reconcile(Gang gang, CycleState cycle) {
+        State state = states.get(gang);
+        if (state == null) {
+            return null;
+        }
+        Namespace namespace = requireNonNull(namespaces.get(gang.namespace()));
+        Collection<ResourceQuotaFacts> quotas = quotas(gang.namespace());
+        GangQuotaDemand demand = demand(gang, state);
+        boolean active =
+                gang.progress().admitted && !gang.isCompleted() && !gang.pods().hasDriverEnded();
+        Map<ResourceQuotaUsage, Long> lacking = active ? demand.minimum() : Map.of();
+        if (!lacking.equals(state.lacking)) {
+            state.lacking = lacking;
+            state.lackingSince = cycle.now();
+        }
+        state.blocked = !lacking.isEmpty() && (state.blocked || isRefused(gang, state, cycle));
+        boolean expected = active
+                && !state.blocked
+                && (lacking.isEmpty() || !cycle.isDue(state.lackingSince.plus(EXPECTED_FOR), gang));
+        var entry = new NamespaceQuotaUsage.Entry(
+                state.group.created(),
+                demand.existing(),
+                expected ? lacking : Map.of(),
+                expected ? demand.extra() : Map.of(),
+                !demand.existing().isEmpty()
+                        && !cycle.isDue(gang.progress().grewAt.plus(STATUS_LAG), gang));
+        boolean changedUsage = namespace.account.put(gang, entry);
+
+        WaitReason reason = gang.progress().wait;
+        QuotaRequest quotaRequest =
+                reason != null && reason.code() == WaitReason.Code.RESOURCE_QUOTA ? requestOf(gang) : null;
+        Map<ResourceQuotaUsage, Long> awaited =
+                quotaRequest != null ? quotaRequest.minimum() : state.blocked ? lacking : Map.of();
+        Waiter waiter = awaited.isEmpty()
+                ? null
+                : new Waiter(gang, cache.gangs().priority(gang), state.group.created(), awaited);
+        boolean starving =
+                waiter != null && !NamespaceQuotaUsage.neverFit(quotas, awaited) && isOverdue(gang, state, cycle);
+        if (namespace.waiters.put(gang, waiter, state.blocked, starving) || changedUsage) {
+            changed.add(gang.namespace());
+        }
+        return state.blocked ? blockedWait(gang, lacking, quotas) : null;
+    }
+
+    /** A group of another owner that has no waiting pods may be idle, like a suspended RayCluster, and not be asking for any. */
+    private boolean isRefused(Gang gang, State state, CycleState cycle) {
+        return (gang.expectedPods().isVcjob() || gang.pods().count(PodStage.WAITING) > 0)
+                && cycle.isDue(state.lackingSince.plus(ExpectedPods.TIMEOUT), gang)
+                && gang.expectedPods().outstanding().isEmpty()
+                && NamespaceQuotaUsage.areRefused(quotas(gang.namespace()), state.lacking);
+    }
+
+    /** It names no amount, since that changes as the gang's pods are deleted. */
+    private static WaitReason blockedWait(
+            Gang gang, Map<ResourceQuotaUsage, Long> lacking, Collection<ResourceQuotaFacts> quotas) {
+        ResourceQuotaFacts spent = quotas.stream()
+                .filter(quota -> NamespaceQuotaUsage.areRefused(Set.of(quota), lacking))
+                .findFirst()
+                .or(() -> quotas.stream()
+                        .filter(quota -> lacking.keySet().stream().anyMatch(quota::covers))
+                        .findFirst())
+                .orElse(quotas.iterator().next());
+        return new WaitReason(
+                WaitReason.Code.RESOURCE_QUOTA,
+                "too little is left of ResourceQuota \"" + spent.ref().name() + "\" for the gang's minimum of "
+                        + gang.minimum().total()
+                        + (gang.expectedPods().isVcjob()
+                                ? "; it gives back its unbound pods until all of that fits"
+                                : ""));
+    }
+
+    private boolean isOverdue(Gang gang, State state, CycleState cycle) {
+        Duration starvationThreshold = framework.starvationThreshold(gang.hints());
+        Instant start = state.blocked
+                ? state.lackingSince.plus(gang.isPartial() ? Duration.ZERO : starvationThreshold)
+                : state.group.created().plus(starvationThreshold);
+        return QuotaWaiters.isOverdue(gang, start, starvationThreshold, cycle);
+    }
+
+    /** Quotas of these namespaces have changed, if only in their status. */
+    public void quotasChanged(List<String> names) {
+        Set<String> edited = new HashSet<>();
+        for (String name : names) {
+            List<ResourceQuotaFacts> now =
+                    quotas(name).stream().map(ResourceQuotaFacts::withoutUsage).toList();
+            if (!now.equals(now.isEmpty() ? specs.remove(name) : specs.put(name, now))) {
+                edited.add(name);
+            }
+            Namespace namespace = namespaces.get(name);
+            if (namespace != null) {
+                changed.add(name);
+                // Their pods may be refused now.
+                namespace.account.expecting().forEach(cache.gangs()::markDirty);
+            }
+        }
+        if (!edited.isEmpty()) {
+            cache.gangs().all().stream()
+                    .filter(gang -> edited.contains(gang.namespace()))
+                    .forEach(cache.gangs()::markDirty);
+        }
+    }
+
+    /** Offers what has become free to the blocked gangs, and then to the lines. True if a gang must be looked at first. */
+    public boolean offerFreedQuota(CycleState cycle) {
+        if (changed.isEmpty()) {
+            return false;
+        }
+        for (String name : changed) {
+            Namespace namespace = namespaces.get(name);
+            if (namespace != null) {
+                namespace.waiters.chooseKeptFor(quotas(name));
+                if (unblockOne(name, namespace, cycle)) {
+                    return true;
+                }
+            }
+        }
+        schedulingQueue.activate(bucket -> {
+            QuotaRequest quotaRequest = bucket.signature.particulars().quota();
+            // Freed room never wakes a line that fits no node. Once it lacks quota it must say so, to be admitted when
+            // some is free.
+            return quotaRequest != null
+                    && changed.contains(quotaRequest.namespace())
+                    && (bucket.waitsFor(WaitReason.Code.RESOURCE_QUOTA)
+                            || (bucket.unresolvable && check(bucket, quotaRequest) != null));
+        });
+        changed.clear();
+        return false;
+    }
+
+    /** One at a time, so that each is expected before the next is judged. */
+    private boolean unblockOne(String name, Namespace namespace, CycleState cycle) {
+        Gang gang = namespace.waiters.nextToUnblock(quotas(name));
+        if (gang != null) {
+            State state = requireNonNull(states.get(gang));
+            state.blocked = false;
+            state.lackingSince = cycle.now();
+            cache.gangs().markDirty(gang);
+        }
+        return gang != null;
+    }
+
+    private GangQuotaDemand demand(Gang gang, State state) {
+        return GangQuotaDemand.of(gang, state.seen, quotas(gang.namespace()), cache.priorities());
+    }
+
+    private Collection<ResourceQuotaFacts> quotas(String namespace) {
+        return cache.quotas().in(namespace);
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.resourcequota;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,7 +1,0 @@
-/**
- * What each queue deserves at one moment. {@code Shares} divides each pool by weight, and GPUs across all pools by maximum flow.
- */
-@NullMarked
-package io.merapi.scheduler.shares;
-
-import org.jspecify.annotations.NullMarked;

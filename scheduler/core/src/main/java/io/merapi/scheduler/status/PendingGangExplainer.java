@@ -1,0 +1,221 @@
+package io.merapi.scheduler.status;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.NodeClass;
+import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.framework.JobOrderKey;
+import io.merapi.scheduler.hold.CapacityHold;
+import io.merapi.scheduler.hold.HoldRegistry;
+import io.merapi.scheduler.placement.GangRequest;
+import io.merapi.scheduler.placement.PlacementAttempt;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.queueing.PendingBucket;
+import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.resources.ResourceIndex;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** Answers a question about one waiting gang. It looks at every node and gang, so no decision uses it. */
+public record PendingGangExplainer(
+        ClusterCache cache, Framework framework, Placer placer, SchedulingQueue schedulingQueue, HoldRegistry holds) {
+    private record Share(ResourceVector amount, boolean kept) {
+        Share plus(Share other) {
+            return new Share(amount.plus(other.amount), kept && other.kept);
+        }
+    }
+
+    public PendingGangExplanation explain(Gang gang, PendingBucket bucket) {
+        PlacementAttempt placementAttempt = bucket.attempt(placer, cache.nodes());
+        List<NodeInfo> nodes =
+                cache.nodes().all().filter(usable(bucket, placementAttempt)).toList();
+        List<PendingGangExplanation.Limit> limits = limits(bucket);
+        List<Gang> queue = schedulingQueue.all().stream()
+                .filter(other -> other.signature.queue().equals(bucket.signature.queue())
+                        && (!other.unresolvable || other.equals(bucket)))
+                .flatMap(other -> other.gangs.stream())
+                .filter(orderKey -> !orderKey.ready() || orderKey.gang().equals(gang))
+                .sorted(framework::compareJobs)
+                .map(JobOrderKey::gang)
+                .toList();
+        int resource = limits.isEmpty()
+                ? scarcest(bucket, nodes)
+                : cache.resources().position(limits.getFirst().resource());
+        return new PendingGangExplanation(
+                queue.subList(0, queue.indexOf(gang)).stream()
+                        .map(other -> requireNonNull(other.facts()).ref())
+                        .toList(),
+                queue.size(),
+                cache.resources().name(resource),
+                holders(gang, bucket, nodes, limits, resource),
+                nodes.stream()
+                        .sorted(Comparator.<NodeInfo>comparingLong(
+                                        node -> -node.allocatable().get(resource))
+                                .thenComparing(NodeInfo::name))
+                        .map(NodeInfo::name)
+                        .toList(),
+                limits);
+    }
+
+    /** With the nodes of the other kinds of GPU that would do. */
+    private Predicate<NodeInfo> usable(PendingBucket bucket, PlacementAttempt placementAttempt) {
+        Set<Pool> otherKinds = bucket.switchableGpus().byRole().values().stream()
+                .flatMap(task -> task.options().stream())
+                .flatMap(podSetKey -> placer.pools(podSetKey.shape()).stream())
+                .filter(pool -> framework.allows(bucket.signature.queue(), pool))
+                .collect(Collectors.toSet());
+        List<GangRequest.PodSet> podSets = bucket.signature.request().podSets();
+        return node -> {
+            NodeClass nodeClass = node.nodeClass();
+            return nodeClass != null
+                    && (otherKinds.contains(nodeClass.pool())
+                            || (placementAttempt.pools().contains(nodeClass.pool())
+                                    && (podSets.isEmpty()
+                                            || podSets.stream()
+                                                    .anyMatch(podSet -> placementAttempt.allows(podSet, nodeClass)))));
+        };
+    }
+
+    private List<PendingGangExplanation.Limit> limits(PendingBucket bucket) {
+        var limits = new ArrayList<PendingGangExplanation.Limit>();
+        for (QueueInfo queue : bucket.signature.queue().pathToRoot().reversed()) {
+            ResourceVector needed = queue.usage()
+                    .used()
+                    .plus(bucket.awaitsEnqueue() ? queue.usage().awaitingPods() : ResourceVector.NONE)
+                    .plus(bucket.requested);
+            queue.capability().forEach((resource, limit) -> {
+                if (bucket.requested.get(resource) > 0
+                        ? needed.get(resource) > limit
+                        : cache.queues().allocated(queue).get(resource) > limit) {
+                    limits.add(new PendingGangExplanation.Limit(
+                            queue.name(), cache.resources().name(resource), named(needed, resource)));
+                }
+            });
+        }
+        return limits;
+    }
+
+    private int scarcest(PendingBucket bucket, List<NodeInfo> nodes) {
+        ResourceVector free = nodes.stream().map(NodeInfo::free).reduce(ResourceVector.NONE, ResourceVector::plus);
+        Integer named = bucket.waitReason == null ? null : bucket.waitReason.scarce();
+        int resource = named != null
+                ? named
+                : cache.resources()
+                        .inDisplayOrder(bucket.requested)
+                        .min(Comparator.comparingDouble(each -> (double) free.get(each) / bucket.requested.get(each)))
+                        .orElse(ResourceIndex.PODS);
+        return cache.resources().isGpu(resource) && !bucket.switchableGpus().isNone()
+                ? ResourceIndex.ANY_GPU
+                : resource;
+    }
+
+    private List<PendingGangExplanation.Holder> holders(
+            Gang gang,
+            PendingBucket bucket,
+            List<NodeInfo> nodes,
+            List<PendingGangExplanation.Limit> limits,
+            int resource) {
+        QueueInfo bound = !limits.isEmpty()
+                ? cache.queues().named(limits.getFirst().queue())
+                : bucket.waitsFor(WaitReason.Code.QUEUE_AT_JOB_LIMIT)
+                        ? bucket.signature.queue().pathToRoot().stream()
+                                .filter(queue -> queue.runningJobs()
+                                        >= requireNonNullElse(
+                                                queue.spec().options().maxRunningJobs(), Integer.MAX_VALUE))
+                                .findFirst()
+                                .orElse(null)
+                        : null;
+        Map<Gang, Share> shares = new HashMap<>();
+        var holders = new ArrayList<PendingGangExplanation.Holder>();
+        (bound == null ? nodes.stream() : cache.nodes().all())
+                .flatMap(node -> node.assignments().stream())
+                .forEach(assignment -> {
+                    Gang owner = assignment.gang();
+                    PodInfo pod = assignment.pod();
+                    QueueInfo charged = assignment.queue();
+                    if (bound != null
+                            && (charged == null || !charged.pathToRoot().contains(bound))) {
+                        return;
+                    }
+                    if (owner != null && owner.facts() != null && Objects.equals(charged, owner.queue())) {
+                        shares.merge(
+                                owner,
+                                new Share(assignment.request(), assignment.state() != Assignment.State.BOUND),
+                                Share::plus);
+                    } else if (pod != null) {
+                        holders.add(new PendingGangExplanation.Holder(
+                                pod.ref(),
+                                charged == null ? "" : charged.name(),
+                                named(assignment.request(), resource),
+                                false,
+                                null,
+                                null));
+                    }
+                });
+        Map<Gang, CapacityHold> held = new HashMap<>();
+        holds.all()
+                .filter(hold -> !hold.assignments().isEmpty() || affects(bucket, hold))
+                .forEach(hold -> {
+                    held.putIfAbsent(hold.gang(), hold);
+                    if (hold.assignments().isEmpty()) {
+                        shares.merge(hold.gang(), new Share(hold.amount(), true), Share::plus);
+                    }
+                });
+        shares.forEach((owner, share) -> {
+            QueueInfo queue = owner.queue();
+            PodGroupFacts group = requireNonNull(owner.facts());
+            if (!owner.equals(gang)
+                    && (bound == null || (queue != null && queue.pathToRoot().contains(bound)))) {
+                holders.add(new PendingGangExplanation.Holder(
+                        group.ref(),
+                        group.spec().queue(),
+                        named(share.amount(), resource),
+                        share.kept(),
+                        share.kept() ? null : owner.expectedEnd(cache.now()),
+                        held.containsKey(owner)
+                                ? new PendingGangExplanation.Hold(
+                                        held.get(owner).cause().description(),
+                                        held.get(owner).end())
+                                : null));
+            }
+        });
+        return holders.stream()
+                .filter(holder -> holder.amount() > 0)
+                .sorted(Comparator.<PendingGangExplanation.Holder>comparingLong(holder -> -holder.amount())
+                        .thenComparing(holder -> holder.ref().key()))
+                .toList();
+    }
+
+    /** For a hold that has no seats. The caller leaves out those of queues that share no limit with the line. */
+    private static boolean affects(PendingBucket bucket, CapacityHold hold) {
+        return bucket.waitsFor(WaitReason.Code.QUEUE_AT_CAPABILITY)
+                || (hold.cause() == CapacityHold.Cause.MIN_RESOURCES
+                        && (bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS)
+                                || !bucket.minResources()
+                                        .fitsIn(bucket.signature.request().minResources())));
+    }
+
+    private long named(ResourceVector resourceVector, int resource) {
+        return cache.resources()
+                .toMap(resourceVector)
+                .getOrDefault(cache.resources().name(resource), 0L);
+    }
+}

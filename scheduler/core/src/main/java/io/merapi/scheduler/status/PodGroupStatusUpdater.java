@@ -1,0 +1,190 @@
+package io.merapi.scheduler.status;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.api.WireValues;
+import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.scheduling.PodGroupCondition;
+import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.GangPods;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.Progress;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
+import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts.Condition;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.plan.Effect;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The phase, counts and condition of a PodGroup. */
+public final class PodGroupStatusUpdater {
+    /** For changes of counts alone, which come with every pod that starts or ends. */
+    private static final Duration MIN_INTERVAL = Duration.ofSeconds(1);
+
+    private static final int BACKLOG = 16;
+    private static final int MAX_INTERVAL_SECONDS = 600;
+
+    private PodGroupStatusUpdater() {}
+
+    public static void report(Gang gang, CycleState cycle) {
+        PodGroupFacts group = gang.facts();
+        if (group == null) {
+            return;
+        }
+        PodGroupStatusFacts before = requireNonNullElse(gang.statusWrites().expected(), PodGroupStatusFacts.NONE);
+        GangPods gangPods = gang.pods();
+        PodGroupPhase phase = phase(gang, group, before.phase());
+        var report = new PodGroupStatusFacts(
+                phase,
+                gangPods.count(PodStage.RUNNING),
+                gangPods.count(PodStage.SUCCEEDED),
+                gangPods.count(PodStage.FAILED),
+                conditions(gang, phase, before, cycle.now()),
+                gang.progress().holdNote(),
+                expectedStart(gang),
+                // A group that was made anew has pods before it is admitted. The controller replaces them only once it
+                // sees the choice.
+                gang.progress().admitted || !gang.pods().isEmpty()
+                        ? gang.gpuTasks().choice()
+                        : GpuChoice.NONE,
+                gang.startedMinimum().toAnnotation(gang.priority().fixed()));
+        // A gang whose binds are on the way will be Running in a moment, and nothing waits to hear that it was Inqueue.
+        boolean passing = phase == PodGroupPhase.INQUEUE
+                && gangPods.count(PodStage.ASSUMED) > 0
+                && gang.progress().wait == null
+                && before.hold() == null
+                && before.gpus().equals(report.gpus())
+                && gang.expectedPods().outstanding().isEmpty();
+        if (report.equals(before) || passing) {
+            return;
+        }
+        boolean conditionChanged = !report.conditions().equals(before.conditions());
+        boolean awaited =
+                (report.hold() != null && !report.hold().equals(group.status().hold()))
+                        || !report.gpus().equals(group.status().gpus());
+        Duration interval = awaited || phase != before.phase()
+                ? Duration.ZERO
+                : conditionChanged ? intervalForNewCondition(gang, before, cycle) : MIN_INTERVAL;
+        if (cycle.isDue(gang.statusWrites().nextWrite(interval), gang)) {
+            gang.statusWrites().sent(report, cycle.now());
+            PodGroupPhase stored = group.status().phase();
+            boolean admits = phase != PodGroupPhase.PENDING && (stored == null || stored == PodGroupPhase.PENDING);
+            boolean starts = phase == PodGroupPhase.RUNNING
+                    && before.phase() != phase
+                    && before.phase() != PodGroupPhase.UNKNOWN;
+            cycle.add(new Effect.UpdatePodGroupStatus(
+                    group.ref(),
+                    gang.key(),
+                    report,
+                    admits || awaited,
+                    conditionChanged,
+                    starts ? Duration.between(group.created(), cycle.now()) : null));
+        }
+    }
+
+    /**
+     * A backlog that lacks both ResourceQuota and room changes from one reason to the other whenever a job ends. So that this costs about one
+     * write a second in all, each group keeps its reason for as many seconds as there are groups that changed with it.
+     */
+    private static Duration intervalForNewCondition(Gang gang, PodGroupStatusFacts before, CycleState cycle) {
+        WaitReason wait = gang.progress().wait;
+        int groups = cycle.reconciled().size();
+        if (wait == null || gang.progress().admitted || groups < BACKLOG) {
+            return Duration.ZERO;
+        }
+        boolean flips = wait.code() == WaitReason.Code.RESOURCE_QUOTA
+                ? Stream.of(WaitReason.Code.values())
+                        .anyMatch(code -> code.isForCapacity() && before.hasReason(code.wire()))
+                : wait.code().isForCapacity() && before.hasReason(WaitReason.Code.RESOURCE_QUOTA.wire());
+        return flips ? Duration.ofSeconds(Math.min(groups, MAX_INTERVAL_SECONDS)) : Duration.ZERO;
+    }
+
+    private static PodGroupPhase phase(Gang gang, PodGroupFacts group, @Nullable PodGroupPhase before) {
+        Progress progress = gang.progress();
+        GangPods gangPods = gang.pods();
+        if (!progress.admitted) {
+            return PodGroupPhase.PENDING;
+        }
+        boolean allStarted = gang.startedPods() >= gang.minimum().total();
+        boolean shrunkToNothing = group.spec().minMember() == 0 && before == PodGroupPhase.RUNNING;
+        if (gangPods.unfinished() == 0
+                && gang.expectedPods().outstanding().isEmpty()
+                && (allStarted || shrunkToNothing || before == PodGroupPhase.COMPLETED)) {
+            return PodGroupPhase.COMPLETED;
+        }
+        if (!progress.whole) {
+            return PodGroupPhase.INQUEUE;
+        }
+        return allStarted
+                        || gang.startedMinimum().isGrowing()
+                        || (progress.wait == null && before != PodGroupPhase.UNKNOWN)
+                ? PodGroupPhase.RUNNING
+                : PodGroupPhase.UNKNOWN;
+    }
+
+    private static List<Condition> conditions(Gang gang, PodGroupPhase phase, PodGroupStatusFacts before, Instant now) {
+        WaitReason reason = gang.progress().wait;
+        Instant since = now.truncatedTo(ChronoUnit.SECONDS);
+        Condition condition;
+        boolean waitsToGrow = reason != null && gang.startedMinimum().isGrowing();
+        if ((phase == PodGroupPhase.RUNNING && !waitsToGrow) || phase == PodGroupPhase.COMPLETED) {
+            condition = reason == null || phase == PodGroupPhase.COMPLETED
+                    ? placed(gang, since)
+                    : new Condition(
+                            PodGroupCondition.SCHEDULED,
+                            "ExtraPodsWaiting",
+                            "the gang has its minimum; more pods wait: " + message(gang, reason),
+                            since);
+        } else if (reason != null
+                && (!gang.unassignedMinimum().isMet() || reason.code().appliesToAssignedPods())) {
+            condition =
+                    new Condition(PodGroupCondition.UNSCHEDULABLE, reason.code().wire(), message(gang, reason), since);
+        } else {
+            // Between one verdict and the next. Clearing the last would cost a write that the next one undoes.
+            // But the controller creates no pods while the group says that it lacks ResourceQuota.
+            return phase == before.phase() && !before.hasReason(WaitReason.Code.RESOURCE_QUOTA.wire())
+                    ? before.conditions()
+                    : List.of();
+        }
+        return before.conditions().size() == 1 && before.conditions().getFirst().equalsIgnoringTime(condition)
+                ? before.conditions()
+                : List.of(condition);
+    }
+
+    private static Condition placed(Gang gang, Instant since) {
+        return gang.pods()
+                .otherScheduler()
+                .map(WaitReason::forPodsOf)
+                .map(reason ->
+                        new Condition(PodGroupCondition.SCHEDULED, reason.code().wire(), reason.message(), since))
+                .orElseGet(() ->
+                        new Condition(PodGroupCondition.SCHEDULED, "GangPlaced", "the gang has its minimum", since));
+    }
+
+    private static String message(Gang gang, WaitReason reason) {
+        Instant start = expectedStart(gang);
+        String remark = gang.progress().remark;
+        String priority = gang.priority().limitedBecause();
+        return reason.text()
+                + (priority.isEmpty() ? "" : "; " + priority)
+                + (remark.isEmpty() ? "" : "; " + remark)
+                + (start == null ? "" : "; expected to start by " + WireValues.formatTime(start));
+    }
+
+    private static @Nullable Instant expectedStart(Gang gang) {
+        WaitReason reason = gang.progress().wait;
+        return reason != null
+                        && reason.code().isForCapacity()
+                        && reason.code() != WaitReason.Code.HELD_FOR_OTHERS
+                        && !gang.unassignedMinimum().isMet()
+                ? gang.progress().expectedStart
+                : null;
+    }
+}

@@ -1,0 +1,119 @@
+package io.merapi.scheduler.status;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.api.WireValues;
+import io.merapi.api.scheduling.PodGroupRefusal;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.KubeletRejections;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.Progress;
+import io.merapi.scheduler.cache.QueueCharges;
+import io.merapi.scheduler.cache.StatusWriteCache;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.facts.pod.UnschedulableCondition;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.plan.Effect;
+import java.time.Duration;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What is written on pods: the condition PodScheduled=False while they wait, and a charge that no Binding has recorded. */
+public final class PodStatusUpdater {
+    /** A bound pod that is older was told by an earlier scheduler process. */
+    private static final Duration NEW = Duration.ofMinutes(1);
+
+    private PodStatusUpdater() {}
+
+    public static void report(Gang gang, CycleState cycle) {
+        Progress progress = gang.progress();
+        Set<PodInfo> unreported = gang.pods().unreported();
+        if (progress.wait != null && !progress.wait.equals(progress.toldPods)) {
+            unreported.addAll(gang.pods().in(PodStage.UNPLACED));
+        }
+        progress.toldPods = progress.wait;
+        unreported.removeIf(pod -> report(pod, gang, cycle));
+        if (gang.facts() != null && !gang.expectedPods().isVcjob()) {
+            gang.pods().takeOfOtherSchedulers().forEach(pod -> warnOfOtherScheduler(pod, gang, cycle));
+        }
+    }
+
+    /** Writes its charge on each pod for which a new scheduler would otherwise find another. */
+    public static void recordCharges(QueueCharges queueCharges, CycleState cycle) {
+        for (PodInfo pod : queueCharges.takeUnrecorded(cycle.now())) {
+            Gang gang = requireNonNull(pod.gang());
+            cycle.add(new Effect.AnnotateBoundPod(pod.ref(), gang.key(), pod.boundQueue(), gang.name()));
+        }
+        queueCharges.nextDue().ifPresent(cycle::wakeBy);
+    }
+
+    /** Most replacements start elsewhere without a wait, so an event says why their node is avoided. */
+    public static void reportRejections(KubeletRejections kubeletRejections, CycleState cycle) {
+        kubeletRejections
+                .takeUnreported()
+                .forEach((pod, node) -> cycle.add(new Effect.RecordPodWarning(
+                        pod,
+                        WaitReason.Code.REJECTED_BY_NODE.wire(),
+                        "its kubelet rejected the pod, so pods with the same requests and constraints avoid "
+                                + node.describe())));
+        kubeletRejections.nextEnd().ifPresent(cycle::wakeBy);
+    }
+
+    /** Its condition is the other scheduler's to write, so it gets an event. */
+    private static void warnOfOtherScheduler(PodInfo pod, Gang gang, CycleState cycle) {
+        if (pod.stage() == PodStage.OTHER_SCHEDULER
+                || pod.facts().created().plus(NEW).isAfter(cycle.now())) {
+            cycle.add(new Effect.RecordPodWarning(
+                    pod.ref(),
+                    WaitReason.Code.OTHER_SCHEDULER.wire(),
+                    "the pod names PodGroup " + WireValues.quote(gang.name()) + " but the scheduler "
+                            + WireValues.quote(pod.facts().otherScheduler())
+                            + ", which does not heed its gang or its queue; set its schedulerName"));
+        }
+    }
+
+    /** False if the write has to wait. */
+    private static boolean report(PodInfo pod, Gang gang, CycleState cycle) {
+        PodGroupRefusal refusal = gang.facts() == null ? pod.facts().groupRefusal() : null;
+        UnschedulableCondition report = refusal != null ? reportOf(refusal) : reportOf(pod, gang.progress().wait);
+        if (report == null) {
+            return true;
+        }
+        StatusWriteCache<UnschedulableCondition> writes = pod.statusWrites();
+        writes.observe(pod.facts().unschedulableCondition());
+        if (report.equals(writes.expected())) {
+            return true;
+        }
+        if (!cycle.isDue(writes.nextWrite(Duration.ZERO), gang)) {
+            return false;
+        }
+        writes.sent(report, cycle.now());
+        cycle.add(new Effect.MarkPodUnschedulable(
+                pod.ref(), gang.key(), pod.facts().resourceVersion(), report));
+        return true;
+    }
+
+    private static @Nullable UnschedulableCondition reportOf(PodInfo pod, @Nullable WaitReason ofGang) {
+        PodInfo.WriteFailure writeFailure = pod.bindFailure();
+        if (writeFailure != null && pod.stage() != PodStage.WAITING) {
+            return new UnschedulableCondition(
+                    WaitReason.Code.BIND_REFUSED.forPods(), "the pod could not be bound: " + writeFailure.cause());
+        }
+        if (ofGang == null
+                || (pod.stage() == PodStage.ASSIGNED && !ofGang.code().appliesToAssignedPods())) {
+            return null;
+        }
+        WaitReason reason = ofGang.of(pod.podSetKey());
+        return new UnschedulableCondition(reason.code().forPods(), reason.text());
+    }
+
+    private static UnschedulableCondition reportOf(PodGroupRefusal refusal) {
+        WaitReason.Code code = switch (refusal.cause()) {
+            case QUEUE_NOT_FOUND -> WaitReason.Code.QUEUE_NOT_FOUND;
+            case QUEUE_NOT_OPEN -> WaitReason.Code.QUEUE_NOT_OPEN;
+            case OTHER -> WaitReason.Code.POD_GROUP_REFUSED;
+        };
+        return new UnschedulableCondition(code.forPods(), refusal.message());
+    }
+}

@@ -1,0 +1,212 @@
+package io.merapi.scheduler.invariants;
+
+import static io.merapi.scheduler.fixture.JobWrapper.job;
+import static io.merapi.scheduler.fixture.NodeWrapper.GPU;
+import static io.merapi.scheduler.fixture.NodeWrapper.node;
+import static io.merapi.scheduler.fixture.QueueWrapper.queue;
+import static io.merapi.scheduler.fixture.TaskWrapper.pods;
+import static io.merapi.scheduler.fixture.TaskWrapper.task;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.scheduler.config.SchedulerConfig;
+import io.merapi.scheduler.fixture.JobWrapper;
+import io.merapi.scheduler.fixture.JobWrapper.PodOwner;
+import io.merapi.scheduler.fixture.NodeWrapper;
+import io.merapi.scheduler.fixture.PodWrapper;
+import io.merapi.scheduler.fixture.QueueWrapper;
+import io.merapi.scheduler.fixture.SchedulerConfigs;
+import io.merapi.scheduler.fixture.SchedulerFixture;
+import io.merapi.scheduler.fixture.SchedulingInvariants;
+import io.merapi.scheduler.fixture.TaskWrapper;
+import io.merapi.scheduler.plan.Effect;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Random clusters and histories, each from one seed. {@code -Dseeds=N} runs more of them. */
+class InvariantsPropertyTest {
+    private static final List<String> QUEUES = List.of("default", "a", "b", "c");
+    private static final List<String> GROUPS = List.of("x", "y");
+
+    private SchedulerFixture world;
+    private Random random;
+    private int names;
+    private boolean gangLostPod;
+
+    static IntStream seeds() {
+        return IntStream.range(0, Integer.getInteger("seeds", 200));
+    }
+
+    @ParameterizedTest(name = "seed {0}")
+    @MethodSource("seeds")
+    void thePromisesHold(int seed) {
+        runRandomScenario(seed);
+    }
+
+    @Test
+    void theSameHistoryGivesTheSamePlans() {
+        IntStream.range(0, 20)
+                .forEach(seed -> assertThat(runRandomScenario(seed)).isEqualTo(runRandomScenario(seed)));
+    }
+
+    @Test
+    void theHistoriesBindRefuseAndRelease() {
+        assertThat(IntStream.range(0, 40)
+                        .boxed()
+                        .flatMap(seed -> runRandomScenario(seed).stream())
+                        .<Class<?>>map(Effect::getClass)
+                        .distinct())
+                .contains(Effect.Bind.class, Effect.Evict.class, Effect.MarkPodUnschedulable.class);
+    }
+
+    @Test
+    void theCheckerSeesEachKindOfBreach() {
+        world = new SchedulerFixture()
+                .addNodes(1, 2)
+                .add(job("j", pods(3).minAvailable(2)).owner(PodOwner.CREATES_NO_PODS));
+        JobWrapper job = world.job("j");
+        List<PodWrapper> pods = IntStream.range(0, 3)
+                .mapToObj(index -> world.createPod(job, job.tasks.getFirst(), index))
+                .toList();
+        assertThat(world.invariants().checkNoIdleCapacity()).containsExactly("j waits though there is room for it");
+        assertThat(world.invariants().checkPendingReasons()).hasSize(4);
+        assertThat(world.invariants().checkAllOrNothing(job, pods.subList(0, 1)))
+                .containsExactly("j was given less than its minimum");
+        pods.forEach(pod -> pod.node = "n0");
+        world.queue("default").capability("cpu", 2);
+        assertThat(world.invariants().checkNotOverbooked(pods.getFirst()))
+                .containsExactly("n0 is overbooked in cpu", "j-w-0 took its queue past its capability in cpu");
+    }
+
+    /** The world checks all-or-nothing and overbooking at every bind. The rest is checked whenever the cluster is at rest. */
+    private List<Effect> runRandomScenario(int seed) {
+        random = new Random(seed * 7919L);
+        names = 0;
+        gangLostPod = false;
+        // Held room is idle by design. So reservations are off, and a lost member's room is waited out.
+        world = new SchedulerFixture()
+                .delayWatches(random)
+                .configure(
+                        SchedulerConfigs.withArguments(SchedulerConfig.BUILT_IN, "allocate", "reservation.limit: 0"));
+        return world.effectsOf(() -> {
+            QUEUES.forEach(name -> world.add(randomQueue(name)));
+            IntStream.range(0, random.nextInt(1, 5)).forEach(_ -> world.add(randomNode()));
+            for (int step = 0; step < 25; step++) {
+                applyRandomEvent();
+                if (random.nextInt(3) == 0) {
+                    world.advanceSeconds(gangLostPod ? 11 : 1);
+                    gangLostPod = false;
+                    assertThat(world.invariants().checkNoIdleCapacity()).isEmpty();
+                }
+            }
+            world.advanceSeconds(15);
+            assertThat(world.invariants().checkPendingReasons()).isEmpty();
+            QUEUES.forEach(name -> assertThat(world.queue(name).allocated.get("cpu"))
+                    .isEqualTo(1000 * world.cpuUsedBy(name).getFirst()));
+            assertThat(world.effectsOf(() -> world.restartScheduler().advanceSeconds(15)))
+                    .as("what only a restart would have bound")
+                    .noneMatch(Effect.Bind.class::isInstance);
+        });
+    }
+
+    private void applyRandomEvent() {
+        SchedulingInvariants invariants = world.invariants();
+        List<PodWrapper> running =
+                invariants.pods().stream().filter(PodWrapper::occupiesNode).toList();
+        int kind = random.nextInt(14);
+        gangLostPod |= kind <= 2;
+        switch (kind) {
+            case 0, 1 ->
+                anyOf(running).ifPresent(pod -> world.setPhase(pod, random.nextInt(4) == 0 ? "Failed" : "Succeeded"));
+            case 2 -> anyOf(running).ifPresent(world::delete);
+            case 3 -> anyOf(invariants.jobs()).ifPresent(job -> world.deleteJob(job.name));
+            case 4 -> world.add(randomNode());
+            case 5 ->
+                anyOf(invariants.nodes()).ifPresent(node -> {
+                    switch (random.nextInt(4)) {
+                        case 0 -> world.deleteNode(node.name);
+                        case 1 -> world.add(node.with("cpu", random.nextInt(1, 9)));
+                        case 2 -> world.addOtherSchedulersPod(node.name, pods(1).cpu(random.nextInt(1, 3)));
+                        default -> {
+                            node.cordoned = !node.cordoned;
+                            world.add(node);
+                        }
+                    }
+                });
+            case 6 -> world.add(randomQueue(anyOf(QUEUES).orElseThrow()));
+            case 7 -> world.crashAfterBinds(random.nextInt(4));
+            case 8 -> refuseABind();
+            default -> world.add(randomJob());
+        }
+    }
+
+    /** A gang that is left partial must be whole or released in the end. */
+    private void refuseABind() {
+        JobWrapper job = randomJob();
+        world.refuseBinds(pod -> pod.name.equals(job.name + "-t0-0")).add(job).advanceSeconds(125);
+        world.refuseBinds(_ -> false).advanceSeconds(700);
+        assertThat(world.runningPods(job.name).isEmpty()
+                        || world.invariants().checkAllOrNothing(job, List.of()).isEmpty())
+                .as("%s is whole or released", job.name)
+                .isTrue();
+    }
+
+    private NodeWrapper randomNode() {
+        NodeWrapper node = node("n" + names++, random.nextInt(1, 9))
+                .with("memory", random.nextInt(2, 17))
+                .with(GPU, random.nextInt(3))
+                .with("pods", random.nextInt(2, 9))
+                .label("zone", "z" + random.nextInt(2))
+                .nodeGroup(anyOf(GROUPS).orElseThrow());
+        return random.nextInt(5) == 0 ? node.tainted("special") : node;
+    }
+
+    private QueueWrapper randomQueue(String name) {
+        QueueWrapper queue = queue(name)
+                .weight(random.nextInt(1, 5))
+                .parent(name.equals("c") && random.nextBoolean() ? "b" : null)
+                .state(random.nextInt(12) == 0 ? "Closed" : "Open");
+        if (random.nextInt(3) == 0) {
+            queue.capability(anyOf(List.of("cpu", "memory", "pods", GPU)).orElseThrow(), random.nextInt(10));
+        }
+        if (random.nextInt(6) == 0) {
+            queue.guarantee("cpu", random.nextInt(1, 4));
+        }
+        return random.nextInt(4) == 0 ? queue.onNodeGroups(anyOf(GROUPS).orElseThrow()) : queue;
+    }
+
+    private JobWrapper randomJob() {
+        TaskWrapper[] tasks = IntStream.range(0, random.nextInt(1, 4))
+                .mapToObj(this::randomTask)
+                .toArray(TaskWrapper[]::new);
+        JobWrapper job = job("j" + names++, tasks)
+                .inQueue(anyOf(QUEUES).orElseThrow())
+                .priority(random.nextInt(4) == 0 ? "high" : null)
+                .owner(random.nextInt(3) == 0 ? PodOwner.CREATES_PODS_AT_ONCE : PodOwner.CONTROLLER);
+        return job.minMember == 0 || random.nextInt(3) == 0
+                ? job.minAvailable(random.nextInt(
+                                Stream.of(tasks).mapToInt(task -> task.replicas).sum())
+                        + 1)
+                : job;
+    }
+
+    private TaskWrapper randomTask(int index) {
+        TaskWrapper task = task("t" + index, random.nextInt(1, 4))
+                .cpu(random.nextInt(4))
+                .with("memory", random.nextInt(4))
+                .with(GPU, random.nextInt(6) / 5);
+        task.minAvailable(random.nextBoolean() ? task.replicas : random.nextInt(task.replicas + 1))
+                .tolerating(random.nextBoolean() ? "special" : null);
+        return random.nextInt(5) == 0 ? task.nodeSelector("zone", "z" + random.nextInt(2)) : task;
+    }
+
+    private <T> Optional<T> anyOf(Collection<T> items) {
+        return items.stream().skip(random.nextInt(Math.max(1, items.size()))).findFirst();
+    }
+}

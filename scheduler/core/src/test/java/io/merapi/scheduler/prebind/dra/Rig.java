@@ -1,0 +1,248 @@
+package io.merapi.scheduler.prebind.dra;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+import io.merapi.api.Json;
+import io.merapi.api.MergePatch;
+import io.merapi.api.ObjectRef;
+import io.merapi.scheduler.facts.Feed;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.dra.DraFacts;
+import io.merapi.scheduler.facts.dra.PodResourceClaims;
+import io.merapi.scheduler.plan.ClaimWrite;
+import io.merapi.scheduler.prebind.AssumedClaims;
+import io.merapi.scheduler.prebind.ClaimLedger;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A ledger fed from YAML, with just enough of an API server to take its writes. Objects' UIDs are their names. */
+final class Rig {
+    static final String DRIVER = "gpu.example.com";
+    private static final YAMLMapper YAML = new YAMLMapper();
+
+    final DeviceLedger devices = new DeviceLedger();
+    int conflicts;
+    int accepted;
+    private final Map<String, ObjectNode> claims = new TreeMap<>();
+    private int version;
+
+    Rig() {
+        deviceClass("gpu", "{selectors: [{cel: {expression: \"device.driver == 'gpu.example.com'\"}}]}");
+    }
+
+    static ObjectNode yaml(String text) {
+        try {
+            return (ObjectNode) YAML.readTree(text);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static NodeFacts node(String name) {
+        return node(name, "{}");
+    }
+
+    static NodeFacts node(String name, String labels) {
+        return NodeFacts.of(
+                Json.MAPPER.convertValue(yaml("metadata: {name: %s, labels: %s}".formatted(name, labels)), Node.class));
+    }
+
+    /** A pod that names these claims. */
+    static PodResourceClaims pod(String name, String... claims) {
+        String entries = Stream.of(claims)
+                .map(claim -> "{name: e, resourceClaimName: " + claim + "}")
+                .collect(Collectors.joining(", "));
+        return podOf(name, "spec: {resourceClaims: [" + entries + "]}");
+    }
+
+    static PodResourceClaims podOf(String name, String body) {
+        return PodResourceClaims.of(Json.MAPPER.convertValue(named("ml", name, yaml(body)), Pod.class));
+    }
+
+    static String selectors(String expression) {
+        return "selectors: [{cel: {expression: " + Json.text(expression) + "}}]";
+    }
+
+    /** A request for devices of class gpu. */
+    static String request(String name, String fields) {
+        return "{name: %s, exactly: {deviceClassName: gpu, %s}}".formatted(name, fields);
+    }
+
+    boolean deviceClass(String name, String spec) {
+        return show(DeviceClass.class, named("", name, yaml("spec: " + spec)));
+    }
+
+    /** A complete pool of one node. */
+    boolean gpus(String node, String... devices) {
+        return slice(
+                node,
+                "nodeName: %s, pool: {name: %s, generation: 1, resourceSliceCount: 1}".formatted(node, node),
+                devices);
+    }
+
+    /** Each device is its fields, starting with its name's value. */
+    boolean slice(String name, String fields, String... devices) {
+        String list = Stream.of(devices).map(device -> "{name: " + device + "}").collect(Collectors.joining(", "));
+        return show(
+                ResourceSlice.class,
+                named("", name, yaml("spec: {driver: %s, %s, devices: [%s]}".formatted(DRIVER, fields, list))));
+    }
+
+    void claim(String name, int count) {
+        claim(name, "requests: [" + request("gpu", "count: " + count) + "]");
+    }
+
+    void claim(String name, String devices) {
+        claims.put(name, named("ml", name, yaml("spec: {devices: {" + devices + "}}")));
+        change(name, "{}");
+    }
+
+    /** Somebody else's write, seen at once. */
+    boolean change(String claim, String patch) {
+        store(claim, yaml(patch));
+        return show(ResourceClaim.class, claims.get(claim));
+    }
+
+    /** Another scheduler allocates one device. */
+    void allocate(String claim, String node, String device, String... pods) {
+        String consumers = Stream.of(pods)
+                .map(pod -> "{resource: pods, name: %s, uid: %s}".formatted(pod, pod))
+                .collect(Collectors.joining(", "));
+        change(claim, """
+                status:
+                  reservedFor: [%s]
+                  allocation:
+                    devices: {results: [{request: gpu, driver: gpu.example.com, pool: %s, device: %s}]}
+                    nodeSelector: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [%s]}]}]}
+                """.formatted(consumers, node, device, node));
+    }
+
+    boolean delete(Class<?> kind, String name) {
+        return devices.apply(
+                feed(kind).gone().apply(new ObjectRef(kind == ResourceClaim.class ? "ml" : "", name, name)));
+    }
+
+    /** Sends writes, equal ones once, without the ledger seeing the result. */
+    void send(List<ClaimWrite> writes) {
+        for (ClaimWrite write : writes.stream().distinct().toList()) {
+            String name = write.object().name();
+            assertThat(write.patch().has("status")).isEqualTo(write.status());
+            assertThat(write.patch().at("/metadata/uid")).isEqualTo(stored(name).at("/metadata/uid"));
+            if (!write.patch()
+                    .at("/metadata/resourceVersion")
+                    .equals(stored(name).at("/metadata/resourceVersion"))) {
+                conflicts++;
+                continue;
+            }
+            if (write.patch().at("/status/allocation").isObject()) {
+                assertThat(stored(name).at("/status/allocation").isMissingNode())
+                        .as("an allocation is immutable")
+                        .isTrue();
+            }
+            accepted++;
+            store(name, write.patch());
+        }
+    }
+
+    void watch() {
+        claims.values().forEach(claim -> show(ResourceClaim.class, claim));
+    }
+
+    void write(List<ClaimWrite> writes) {
+        send(writes);
+        watch();
+    }
+
+    static List<ClaimWrite> due(AssumedClaims assumedClaims, PodResourceClaims needs) {
+        AssumedClaims.PreBindStatus preBindStatus = assumedClaims.preBindStatus(needs.pod());
+        assertThat(preBindStatus).isInstanceOf(AssumedClaims.Pending.class);
+        return ((AssumedClaims.Pending) preBindStatus).writes();
+    }
+
+    /** Takes a grant and makes its writes until the pod may be bound. */
+    AssumedClaims prepare(PodResourceClaims needs, NodeFacts node) {
+        assertThat(refusal(needs, node)).isNull();
+        AssumedClaims assumedClaims = devices.assume(needs, node);
+        for (int round = 0;
+                round < 3 && assumedClaims.preBindStatus(needs.pod()) instanceof AssumedClaims.Pending pending;
+                round++) {
+            write(pending.writes());
+        }
+        assertThat(assumedClaims.preBindStatus(needs.pod())).isEqualTo(new AssumedClaims.Ready());
+        return assumedClaims;
+    }
+
+    /** The results of allocating one claim, each as request=device. */
+    List<String> allocated(String claim, NodeFacts node) {
+        prepare(pod("for-" + claim, claim), node).release();
+        return results(claim);
+    }
+
+    List<String> results(String claim) {
+        return stored(claim)
+                .at("/status/allocation/devices/results")
+                .valueStream()
+                .map(result -> result.path("request").asText() + "="
+                        + result.path("device").asText())
+                .toList();
+    }
+
+    List<String> reservedFor(String claim) {
+        return stored(claim).at("/status/reservedFor").findValuesAsText("uid");
+    }
+
+    /** The obstacle's cause, or else the exclusion. */
+    String refusal(PodResourceClaims needs, NodeFacts node) {
+        ClaimLedger.ClaimProblem claimProblem = devices.claimProblem(needs);
+        return claimProblem != null ? claimProblem.cause() : devices.filterReason(needs, node);
+    }
+
+    String refusal(String claim, NodeFacts node) {
+        return refusal(pod("for-" + claim, claim), node);
+    }
+
+    ObjectNode stored(String claim) {
+        return claims.get(claim);
+    }
+
+    private void store(String claim, ObjectNode patch) {
+        MergePatch.apply(stored(claim), patch);
+        stored(claim).withObjectProperty("metadata").put("resourceVersion", Integer.toString(++version));
+    }
+
+    private static ObjectNode named(String namespace, String name, ObjectNode object) {
+        object.putObject("metadata")
+                .put("namespace", namespace)
+                .put("name", name)
+                .put("uid", name);
+        return object;
+    }
+
+    private static Feed<?, DraFacts> feed(Class<?> kind) {
+        return DeviceLedger.FEEDS.stream()
+                .filter(feed -> feed.kind() == kind)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private boolean show(Class<?> kind, ObjectNode object) {
+        return devices.apply(read(feed(kind), object));
+    }
+
+    private static <T extends HasMetadata> DraFacts read(Feed<T, DraFacts> feed, ObjectNode object) {
+        return feed.changed().apply(Json.MAPPER.convertValue(object, feed.kind()));
+    }
+}

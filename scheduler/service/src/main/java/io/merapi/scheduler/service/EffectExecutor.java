@@ -1,0 +1,230 @@
+package io.merapi.scheduler.service;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.PodGroupCondition;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.client.transport.Reply;
+import io.merapi.client.transport.Request;
+import io.merapi.client.write.EventRecorder;
+import io.merapi.client.write.Lane;
+import io.merapi.client.write.Write;
+import io.merapi.client.write.Writer;
+import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.plan.ClaimWrite;
+import io.merapi.scheduler.plan.Effect;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Puts each effect of a plan in its lane, and tells the core of the writes that failed. */
+final class EffectExecutor {
+    static final EventRecorder EVENTS = new EventRecorder(Keys.SCHEDULER_NAME);
+
+    private static final Logger LOG = LoggerFactory.getLogger(EffectExecutor.class);
+
+    private final Writer writer;
+    private final PodBinder podBinder;
+    private final PodEvictor podEvictor;
+    private final ChangeQueue changeQueue;
+    private final PrometheusMetrics prometheusMetrics;
+    private final InstantSource clock;
+
+    EffectExecutor(
+            Writer writer,
+            PodBinder podBinder,
+            PodEvictor podEvictor,
+            ChangeQueue changeQueue,
+            PrometheusMetrics prometheusMetrics,
+            InstantSource clock) {
+        this.writer = writer;
+        this.podBinder = podBinder;
+        this.podEvictor = podEvictor;
+        this.changeQueue = changeQueue;
+        this.prometheusMetrics = prometheusMetrics;
+        this.clock = clock;
+    }
+
+    void execute(List<Effect> effects) {
+        if (!effects.isEmpty()) {
+            writer.submit(effects.stream().flatMap(this::writes).toList());
+        }
+    }
+
+    private Stream<Write> writes(Effect effect) {
+        return switch (effect) {
+            case Effect.Bind bind -> {
+                prometheusMetrics.assumed(bind);
+                yield Stream.of(podBinder.bind(bind));
+            }
+            // The core asks again until the watch shows it, so the reply is of no interest.
+            case Effect.AnnotateBoundPod charge ->
+                Stream.of(new Write(
+                        Lane.STATUS,
+                        charge.gang(),
+                        "charge/" + charge.pod().uid(),
+                        () -> EffectRequests.annotateBoundPod(charge),
+                        _ -> {}));
+            case Effect.Evict evict -> podEvictor.evict(evict);
+            case Effect.WriteClaim claim -> Stream.of(claim(claim));
+            case Effect.ReadPodGroup read -> Stream.of(read(read));
+            case Effect.UpdatePodGroupStatus report -> Stream.of(group(report));
+            case Effect.MarkPodUnschedulable report -> Stream.of(pod(report));
+            case Effect.UpdateQueueStatus report ->
+                Stream.of(new Write(
+                        Lane.STATUS,
+                        "queues",
+                        report.queue().uid(),
+                        () -> EffectRequests.queueStatus(report),
+                        onStatusReply(
+                                report.queue(),
+                                new Change.QueueStatusWriteFailed(report.queue().name()),
+                                () -> {})));
+            case Effect.UpdateGpuKindStatus report ->
+                Stream.of(new Write(
+                        Lane.STATUS,
+                        "queues",
+                        report.kind().uid(),
+                        () -> EffectRequests.gpuKindStatus(report),
+                        onStatusReply(
+                                report.kind(),
+                                new Change.GpuKindStatusWriteFailed(
+                                        report.kind().name()),
+                                () -> {})));
+            case Effect.RecordPodWarning warning ->
+                Stream.of(EVENTS.event(
+                        Pod.class, warning.pod(), true, warning.reason(), warning.message(), clock.instant()));
+            case Effect.ReportFailure failure -> failure(failure);
+            case Effect.RecordPodGroupWarning warning ->
+                Stream.of(EVENTS.event(
+                        PodGroup.class, warning.group(), true, warning.reason(), warning.message(), clock.instant()));
+            case Effect.RecordQueueWarning warning -> {
+                LOG.warn("Queue {}: {}", warning.queue(), warning.message());
+                yield Stream.of(EVENTS.event(
+                        Queue.class, warning.queue(), true, warning.reason(), warning.message(), clock.instant()));
+            }
+        };
+    }
+
+    private Stream<Write> failure(Effect.ReportFailure failure) {
+        Effect.ReportFailure.InvolvedObject involvedObject = failure.target();
+        LOG.error(
+                "{}: {}",
+                involvedObject == null
+                        ? "Scheduling"
+                        : involvedObject.kind().getSimpleName() + " " + involvedObject.ref(),
+                failure.message(),
+                failure.cause());
+        return involvedObject == null
+                ? Stream.empty()
+                : Stream.of(EVENTS.event(
+                        involvedObject.kind(),
+                        involvedObject.ref(),
+                        true,
+                        WaitReason.Code.SCHEDULER_ERROR.wire(),
+                        failure.message(),
+                        clock.instant()));
+    }
+
+    private Write read(Effect.ReadPodGroup effect) {
+        ObjectRef group = effect.group();
+        return new Write(
+                Lane.DECISIONS,
+                effect.gang(),
+                "read/" + group.uid(),
+                () -> Request.get(ApiPath.of(PodGroup.class, group.namespace(), group.name())),
+                reply -> changeQueue.add(new Change.PodGroupRead(group, effect.podsSeen(), specOf(reply))));
+    }
+
+    private static PodGroupFacts.@Nullable Spec specOf(Reply reply) {
+        try {
+            return reply.ok() ? PodGroupFacts.of(reply.as(PodGroup.class)).spec() : null;
+        } catch (RuntimeException unreadable) {
+            return null;
+        }
+    }
+
+    /** After a conflict the watch brings the newer object, and the core works out the write again. */
+    private Write claim(Effect.WriteClaim effect) {
+        ClaimWrite write = effect.write();
+        return new Write(
+                Lane.DECISIONS,
+                effect.gang(),
+                write.object().uid() + "/" + write.patch().hashCode(),
+                () -> EffectRequests.patchClaim(write),
+                reply -> {
+                    if (!reply.ok() && !reply.conflict() && !reply.notFound()) {
+                        String cause = write.kind().getSimpleName() + " " + write.object() + " could not be written: "
+                                + reply.message();
+                        LOG.warn("{}", cause);
+                        changeQueue.add(new Change.ClaimWriteFailed(effect.podUid(), cause));
+                    }
+                });
+    }
+
+    private Write group(Effect.UpdatePodGroupStatus effect) {
+        Optional.ofNullable(effect.waited()).ifPresent(prometheusMetrics::gangStarted);
+        return new Write(
+                effect.urgent() ? Lane.DECISIONS : Lane.STATUS,
+                effect.gang(),
+                effect.group().uid(),
+                () -> EffectRequests.podGroupStatus(effect),
+                onStatusReply(effect.group(), new Change.PodGroupStatusWriteFailed(effect.group()), () -> {
+                    if (effect.conditionChanged()) {
+                        effect.status()
+                                .conditions()
+                                .forEach(condition -> writer.submit(EVENTS.event(
+                                        PodGroup.class,
+                                        effect.group(),
+                                        condition.type().equals(PodGroupCondition.UNSCHEDULABLE),
+                                        condition.type(),
+                                        condition.message(),
+                                        clock.instant())));
+                    }
+                }));
+    }
+
+    private Write pod(Effect.MarkPodUnschedulable effect) {
+        return new Write(
+                Lane.POD_CONDITIONS,
+                effect.gang(),
+                effect.pod().uid(),
+                () -> EffectRequests.markUnschedulable(effect, clock.instant()),
+                onStatusReply(
+                        effect.pod(),
+                        new Change.PodConditionWriteFailed(effect.pod().uid()),
+                        () -> {
+                            prometheusMetrics.unschedulable();
+                            writer.submit(EVENTS.event(
+                                    Pod.class,
+                                    effect.pod(),
+                                    true,
+                                    "FailedScheduling",
+                                    effect.condition().message(),
+                                    clock.instant()));
+                        }));
+    }
+
+    private Consumer<Reply> onStatusReply(ObjectRef object, Change failure, Runnable onSuccess) {
+        return reply -> {
+            if (reply.ok()) {
+                onSuccess.run();
+                return;
+            }
+            if (!reply.notFound() && !reply.conflict() && !reply.transientFailure()) {
+                LOG.warn("The status of {} could not be written: {}", object, reply.message());
+            }
+            changeQueue.add(failure);
+        };
+    }
+}

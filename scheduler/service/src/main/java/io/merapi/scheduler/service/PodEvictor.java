@@ -1,0 +1,127 @@
+package io.merapi.scheduler.service;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Backoff;
+import io.merapi.api.ObjectRef;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.client.transport.Request;
+import io.merapi.client.write.Lane;
+import io.merapi.client.write.Write;
+import io.merapi.client.write.Writer;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.plan.Effect;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Marks all of a gang's victims, and deletes them only when every mark has been accepted. */
+final class PodEvictor {
+    private static final Logger LOG = LoggerFactory.getLogger(PodEvictor.class);
+    private static final int MAX_ATTEMPTS = 5;
+    private static final Backoff RETRY = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
+
+    private final Writer writer;
+
+    private final ChangeQueue changeQueue;
+    private final PrometheusMetrics prometheusMetrics;
+    private final InstantSource clock;
+
+    PodEvictor(Writer writer, ChangeQueue changeQueue, PrometheusMetrics prometheusMetrics, InstantSource clock) {
+        this.writer = writer;
+
+        this.changeQueue = changeQueue;
+        this.prometheusMetrics = prometheusMetrics;
+        this.clock = clock;
+    }
+
+    Stream<Write> evict(Effect.Evict evict) {
+        LOG.info(
+                "Evicting {} of gang {}: {}",
+                evict.pods().size() == 1
+                        ? "pod " + evict.pods().getFirst()
+                        : evict.pods().size() + " pods",
+                evict.gang(),
+                evict.message());
+        prometheusMetrics.evicting(evict);
+        var unanswered = new AtomicInteger(evict.pods().size());
+        var refused = new AtomicBoolean();
+        return evict.pods().stream()
+                .map(pod -> writeWithRetries(
+                        evict,
+                        pod,
+                        () -> EffectRequests.disruptionTarget(pod, evict.message(), clock.instant()),
+                        1,
+                        marked -> {
+                            refused.compareAndSet(false, !marked);
+                            if (unanswered.decrementAndGet() > 0) {
+                                return;
+                            }
+                            if (!refused.get()) {
+                                delete(evict);
+                            } else if (evict.preemption()) {
+                                unmark(evict);
+                            } else {
+                                evict.pods().forEach(this::failed);
+                            }
+                        }));
+    }
+
+    /** The claimant will look elsewhere, and a mark that stayed would have this gang evicted as well. */
+    private void unmark(Effect.Evict evict) {
+        var unanswered = new AtomicInteger(evict.pods().size());
+        writer.submit(evict.pods().stream()
+                .map(pod -> writeWithRetries(
+                        evict, pod, () -> EffectRequests.clearDisruptionTarget(pod, clock.instant()), 1, _ -> {
+                            if (unanswered.decrementAndGet() == 0) {
+                                evict.pods().forEach(this::failed);
+                            }
+                        }))
+                .toList());
+    }
+
+    private void delete(Effect.Evict evict) {
+        writer.submit(evict.pods().stream()
+                .map(pod -> writeWithRetries(
+                        evict, pod, () -> Request.delete(EffectRequests.podPath(pod), pod.uid()), 1, deleted -> {
+                            if (deleted) {
+                                writer.submit(EffectExecutor.EVENTS.event(
+                                        Pod.class, pod, true, "Evict", evict.message(), clock.instant()));
+                            } else {
+                                failed(pod);
+                            }
+                        }))
+                .toList());
+        Optional.ofNullable(evict.group())
+                .ifPresent(group -> writer.submit(EffectExecutor.EVENTS.event(
+                        PodGroup.class, group, false, "Evict", evict.message(), clock.instant())));
+    }
+
+    private void failed(ObjectRef pod) {
+        changeQueue.add(new Change.EvictionFailed(pod.uid()));
+    }
+
+    /** A pod that is gone, or whose name another has taken, needs no more evicting. The key is its own, so nothing cancels the reply. */
+    private Write writeWithRetries(
+            Effect.Evict evict, ObjectRef pod, Supplier<Request> request, int attempt, Consumer<Boolean> outcome) {
+        return new Write(Lane.DECISIONS, evict.gang(), "evict/" + pod.uid(), request, reply -> {
+            if (reply.ok()
+                    || reply.notFound()
+                    || reply.conflict()
+                    || reply.message().contains("metadata.uid")) {
+                outcome.accept(true);
+            } else if (reply.transientFailure() && attempt < MAX_ATTEMPTS) {
+                writer.submitAfter(RETRY.after(attempt), writeWithRetries(evict, pod, request, attempt + 1, outcome));
+            } else {
+                LOG.warn("Pod {} could not be evicted: {}", pod, reply.message());
+                outcome.accept(false);
+            }
+        });
+    }
+}

@@ -1,0 +1,107 @@
+package io.merapi.scheduler.service;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.api.resources.Quantities;
+import io.merapi.scheduler.status.MetricsSnapshot;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+/** The gauges of queues and jobs. A series ends with its subject. */
+final class QueueAndJobGauges {
+    private record Series(String name, Tags tags) {}
+
+    private final MeterRegistry registry;
+    private final Map<Series, Gauge> gauges = new HashMap<>();
+    private volatile Map<Series, Double> values = Map.of();
+
+    QueueAndJobGauges(MeterRegistry registry) {
+        this.registry = registry;
+    }
+
+    void update(MetricsSnapshot metricsSnapshot) {
+        Map<Series, Double> next = new HashMap<>();
+        put(next, "unschedule_job_count", Tags.empty(), metricsSnapshot.waitingJobs());
+        metricsSnapshot.queues().forEach(queue -> put(next, queue));
+        metricsSnapshot.jobs().forEach(job -> put(next, job));
+        values = next;
+        for (Series series : Set.copyOf(gauges.keySet())) {
+            if (!next.containsKey(series)) {
+                registry.remove(requireNonNull(gauges.remove(series)));
+            }
+        }
+        next.keySet()
+                .forEach(series -> gauges.computeIfAbsent(
+                        series,
+                        _ -> Gauge.builder(series.name(), () -> values.getOrDefault(series, 0.0))
+                                .tags(series.tags())
+                                .register(registry)));
+    }
+
+    private static void put(Map<Series, Double> into, MetricsSnapshot.QueueFigures queue) {
+        Tags tags = Tags.of("queue_name", queue.name());
+        put(into, "queue_weight", tags, queue.weight());
+        put(into, "queue_share", tags, queue.share());
+        put(into, "queue_overused", tags, queue.overused() ? 1 : 0);
+        Map.of(
+                        "allocated",
+                        queue.allocated(),
+                        "request",
+                        queue.request(),
+                        "deserved",
+                        queue.deserved(),
+                        "capacity",
+                        queue.capacity(),
+                        "real_capacity",
+                        queue.realCapacity())
+                .forEach((figure, amounts) -> {
+                    put(
+                            into,
+                            "queue_" + figure + "_milli_cpu",
+                            tags,
+                            amounts.getOrDefault(Quantities.CPU, 0L).doubleValue());
+                    put(
+                            into,
+                            "queue_" + figure + "_memory_bytes",
+                            tags,
+                            amounts.getOrDefault(Quantities.MEMORY, 0L).doubleValue());
+                    amounts.forEach((resource, amount) -> {
+                        if (!resource.equals(Quantities.CPU) && !resource.equals(Quantities.MEMORY)) {
+                            // Volcano counts every other resource but pods in thousandths.
+                            put(
+                                    into,
+                                    "queue_" + figure + "_scalar_resources",
+                                    tags.and("resource", resource),
+                                    amount
+                                            * (resource.equals(Quantities.PODS)
+                                                            || Quantities.countsThousandths(resource)
+                                                    ? 1.0
+                                                    : 1000.0));
+                        }
+                    });
+                });
+    }
+
+    private static void put(Map<Series, Double> into, MetricsSnapshot.JobFigures job) {
+        Tags id = Tags.of("job_ns", job.namespace(), "job_id", job.name());
+        put(into, "job_share", id, job.share());
+        put(into, "unschedule_task_count", id, job.waitingPods());
+        Tags tags = Tags.of("job_namespace", job.namespace(), "job_name", job.name(), "queue", job.queue());
+        put(into, "e2e_job_scheduling_start_time", tags, (double) job.created().getEpochSecond());
+        if (job.lastBoundAt() != null) {
+            put(into, "e2e_job_scheduling_last_time", tags, (double)
+                    job.lastBoundAt().getEpochSecond());
+            put(into, "e2e_job_scheduling_duration", tags, (double)
+                    Duration.between(job.created(), job.lastBoundAt()).toMillis());
+        }
+    }
+
+    private static void put(Map<Series, Double> into, String name, Tags tags, double value) {
+        into.put(new Series("volcano_" + name, tags), value);
+    }
+}

@@ -1,0 +1,106 @@
+package io.merapi.scheduler.service.nodeload;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.client.transport.ApiServerClient;
+import io.merapi.scheduler.config.LoadSource;
+import io.merapi.scheduler.facts.NodeLoad;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads the load of every node at intervals, on a thread of its own. A reading that fails delivers nothing. */
+public final class NodeLoadPoller implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeLoadPoller.class);
+
+    private final Vertx vertx;
+    private final ApiServerClient server;
+    private final Consumer<Map<String, NodeLoad>> consumer;
+    private final CountDownLatch started = new CountDownLatch(1);
+    private @Nullable LoadSource source;
+    private @Nullable Thread thread;
+
+    /** The consumer gets each whole reading, by node name. It must not block. */
+    public NodeLoadPoller(Vertx vertx, ApiServerClient server, Consumer<Map<String, NodeLoad>> consumer) {
+        this.vertx = vertx;
+        this.server = server;
+        this.consumer = consumer;
+    }
+
+    /** Nothing is read before this. A standby's reading would look fresh when it took over. */
+    public void start() {
+        started.countDown();
+    }
+
+    /** Starts, changes or, with null, stops the readings. Once it returns, nothing more comes from an earlier source. */
+    public synchronized void configure(@Nullable LoadSource wanted) {
+        if (Objects.equals(source, wanted)) {
+            return;
+        }
+        if (thread != null) {
+            thread.interrupt();
+        }
+        source = wanted;
+        thread = wanted == null
+                ? null
+                : Thread.ofPlatform().daemon().name("load-poller").start(() -> run(wanted));
+    }
+
+    private void run(LoadSource from) {
+        try (var endpoint = new MonitoringHttpClient(vertx, from)) {
+            NodeLoadQuery query = switch (from.type()) {
+                case PROMETHEUS -> new PrometheusQuery(endpoint);
+                case PROMETHEUS_ADAPTOR -> new CustomMetricsQuery(server);
+                case ELASTICSEARCH -> new ElasticsearchQuery(endpoint, from);
+            };
+            started.await();
+            int failures = 0;
+            while (true) {
+                failures = poll(query, from, failures);
+                Thread.sleep(from.interval());
+            }
+        } catch (InterruptedException e) {
+            LOG.debug("The load of the nodes is no longer read from {}", from);
+        }
+    }
+
+    /** Returns how many readings in a row have now failed. */
+    private int poll(NodeLoadQuery query, LoadSource from, int failures) throws InterruptedException {
+        try {
+            Map<String, NodeLoad> loads = query.read();
+            if (loads.isEmpty()) {
+                throw new IOException("it has no figures for any node");
+            }
+            deliver(loads);
+            if (failures > 0) {
+                LOG.info("The load of the nodes can be read from {} again", from);
+            }
+            return 0;
+        } catch (IOException | RuntimeException e) {
+            if (Integer.bitCount(failures + 1) == 1) {
+                LOG.warn(
+                        "Cannot read the load of the nodes from {}, and will keep trying: {}",
+                        from,
+                        requireNonNullElse(e.getMessage(), e.toString()));
+            }
+            return failures + 1;
+        }
+    }
+
+    private synchronized void deliver(Map<String, NodeLoad> loads) {
+        if (Thread.currentThread().equals(thread)) {
+            consumer.accept(loads);
+        }
+    }
+
+    @Override
+    public void close() {
+        configure(null);
+    }
+}

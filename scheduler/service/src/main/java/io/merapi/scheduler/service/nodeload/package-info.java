@@ -1,0 +1,4 @@
+@NullMarked
+package io.merapi.scheduler.service.nodeload;
+
+import org.jspecify.annotations.NullMarked;
