@@ -6,6 +6,7 @@ import io.merapi.bench.results.BenchmarkReport;
 import io.merapi.bench.results.MarkdownTables;
 import io.merapi.bench.results.MeasuredSystem;
 import io.merapi.bench.results.Workload;
+import io.merapi.bench.workloads.BenchmarkOptions;
 import io.merapi.bench.workloads.WorkloadSizes;
 import io.merapi.sandbox.config.EnumArguments;
 import io.merapi.sandbox.config.ProjectPaths;
@@ -23,7 +24,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** ./dev bench. A missed target is reported and is no failure; a wrong result, or a Merapi that does not finish, is one. */
+/**
+ * {@code ./dev bench}. A missed performance target is only reported. The command fails if a system places pods wrongly,
+ * or if Merapi exceeds the time limit.
+ */
 @Command(name = "bench")
 public final class BenchCommand implements Callable<Integer> {
     private static final int MAX_SHRINK = 50;
@@ -62,7 +66,7 @@ public final class BenchCommand implements Callable<Integer> {
         ProjectPaths project = ProjectPaths.current();
         Path folder = Files.createDirectories(
                 requireNonNullElse(out, project.root().resolve(".build/bench")).toAbsolutePath());
-        var options = new BenchmarkRunner.Options(
+        var options = new BenchmarkOptions(
                 project,
                 folder,
                 volcano == null ? null : volcano.toAbsolutePath(),

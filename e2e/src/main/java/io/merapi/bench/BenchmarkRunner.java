@@ -12,6 +12,7 @@ import io.merapi.bench.results.TraceResult;
 import io.merapi.bench.results.Workload;
 import io.merapi.bench.results.WorkloadResult;
 import io.merapi.bench.workloads.BenchCluster;
+import io.merapi.bench.workloads.BenchmarkOptions;
 import io.merapi.bench.workloads.OtherSchedulers;
 import io.merapi.bench.workloads.StartupBenchmark;
 import io.merapi.bench.workloads.WorkloadRunner;
@@ -33,13 +34,13 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Runs each workload on each contender, and writes the report. */
-public final class BenchmarkRunner {
+/** Runs each selected workload on each selected system, and writes the report. */
+final class BenchmarkRunner {
     /** {@code limit} is how long a contender gets for one run */
     public record Options(
             ProjectPaths project, Path out, @Nullable Path volcano, WorkloadSizes sizes, int runs, Duration limit) {}
 
-    private final Options options;
+    private final BenchmarkOptions options;
     private final PrintStream progress;
     private final Map<String, String> environment = new LinkedHashMap<>();
     private final List<WorkloadResult> results = new ArrayList<>();
@@ -47,7 +48,7 @@ public final class BenchmarkRunner {
     private @Nullable CoreResult core;
     private List<TraceResult> traces = List.of();
 
-    BenchmarkRunner(Options options, PrintStream progress) {
+    BenchmarkRunner(BenchmarkOptions options, PrintStream progress) {
         this.options = options;
         this.progress = progress;
     }
@@ -137,7 +138,7 @@ public final class BenchmarkRunner {
                 List.copyOf(starts));
     }
 
-    /** After every step, so that an interrupted hour is not lost. */
+    /** Called after every step, so that an interrupted run, which can take an hour, keeps its results so far. */
     private void save() throws IOException {
         BenchmarkReport report = report();
         Files.writeString(options.out().resolve("results.md"), MarkdownTables.of(report));

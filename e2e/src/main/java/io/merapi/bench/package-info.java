@@ -1,4 +1,4 @@
-/** Runs the same workloads on Merapi, the floor and the peers. docs/performance.md has the method. */
+/** {@code ./dev bench}, which runs the workloads and writes the report. docs/performance.md explains the method. */
 @NullMarked
 package io.merapi.bench;
 

@@ -20,12 +20,16 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
- * Starts and ends the processes of one sandbox. Each is known by a mark in its environment, and never by its pid file: a
- * pid may have passed to a stranger, and the file may be gone.
+ * Starts, finds and stops the processes of one sandbox. A process is recognised by a marker variable in its
+ * environment. The pid file is not used for that, because the pid may have been reused and the file may have been
+ * deleted.
  */
 final class ComponentProcesses {
     private static final String MARKER_VARIABLE = "MERAPI_SANDBOX_PROCESS";
-    /** Variables that would point a process away from this sandbox. */
+    /**
+     * Variables that are not inherited, because they could point a process at another cluster, a proxy or another
+     * configuration.
+     */
     private static final Pattern CLUSTER_VARIABLES =
             Pattern.compile("(?i)KUBERNETES_.*|ETCD_.*|.*_PROXY|MERAPI_SCHEDULER_CONF");
 
@@ -37,7 +41,10 @@ final class ComponentProcesses {
         this.dir = dir;
     }
 
-    /** The process gets a session of its own and none of our streams, so it outlives us and holds no pipe open. */
+    /**
+     * Starts the process in its own session and without our standard streams, so that it outlives ./dev and keeps no
+     * pipe open.
+     */
     Process start(Component component, LaunchSpec launchSpec) throws IOException {
         var command = new ArrayList<>(launchSpec.command());
         command.addFirst(Executables.require("setsid").toString());
@@ -67,7 +74,7 @@ final class ComponentProcesses {
                 .findFirst();
     }
 
-    /** Asks the process to end, and kills it if it will not. Returns whether it was running. */
+    /** Sends SIGTERM, and SIGKILL 10 seconds later. Returns whether the process was running. */
     boolean stop(Component component) throws IOException {
         return terminate(component, process -> {
             process.destroy();
@@ -93,7 +100,10 @@ final class ComponentProcesses {
         return running.isPresent();
     }
 
-    /** In a container there may be nobody to reap an orphan, which Java then takes to be alive for ever. */
+    /**
+     * Counts a zombie as ended. In a container there may be no init process to reap it, and Java reports a zombie as
+     * alive.
+     */
     private static boolean hasEnded(ProcessHandle process) {
         String status = readProcFile(process, "status");
         return !process.isAlive() || (status.contains("State:\tZ") && status.contains("Threads:\t1\n"));
@@ -103,7 +113,7 @@ final class ComponentProcesses {
         return component + "@" + dir.path().toUri().toASCIIString().replaceFirst("/$", "");
     }
 
-    /** Empty when the process has ended, or is another user's. */
+    /** Returns an empty string if the process has ended or belongs to another user. */
     private static String readProcFile(ProcessHandle process, String file) {
         try {
             return Files.readString(Path.of("/proc", Long.toString(process.pid()), file), StandardCharsets.ISO_8859_1);

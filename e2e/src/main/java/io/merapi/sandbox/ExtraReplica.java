@@ -16,7 +16,10 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 
-/** One more process of one of a sandbox's services. It is this process's child, and the sandbox does not know of it. */
+/**
+ * An additional replica of one of a sandbox's services, for example to test leader election. It is a child of this
+ * process, and {@code ./dev down} does not know of it.
+ */
 public final class ExtraReplica implements AutoCloseable {
     private final Sandbox sandbox;
     private final Process process;
@@ -31,7 +34,7 @@ public final class ExtraReplica implements AutoCloseable {
         this.log = log;
     }
 
-    /** Returns once it is ready, as leader or as standby. */
+    /** Starts the replica, and returns once it is ready, as the leader or as a standby. */
     public static ExtraReplica start(Sandbox sandbox, Component service, String name, Map<String, String> settings)
             throws IOException {
         SandboxDir dir = sandbox.dir();
@@ -58,12 +61,12 @@ public final class ExtraReplica implements AutoCloseable {
         return replica;
     }
 
-    /** From its launch until it was seen to be ready. */
+    /** The time from the launch of the process until its readiness probe first succeeded. */
     public Duration startupTime() {
         return startupTime;
     }
 
-    /** Whether it may write now, by its own metric. */
+    /** Whether the replica reports in its {@code merapi_leader} metric that it is the leader. */
     public boolean isLeader() throws InterruptedException {
         return get("/metrics").orElse("").lines().anyMatch("merapi_leader 1.0"::equals);
     }
@@ -96,7 +99,7 @@ public final class ExtraReplica implements AutoCloseable {
         }
     }
 
-    /** With SIGTERM. */
+    /** Sends SIGTERM, and waits for the process to exit. */
     @Override
     public void close() {
         process.destroy();

@@ -21,7 +21,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What a sandbox starts with: nodes to simulate, and other objects, such as queues, to apply as they are. */
+/**
+ * The objects that a new sandbox is filled with: nodes to simulate, and other objects, such as queues, that are applied
+ * unchanged.
+ */
 public record InitialObjects(List<Node> nodes, List<JsonNode> others) {
     public static final InitialObjects EMPTY = new InitialObjects(List.of(), List.of());
 
@@ -33,7 +36,9 @@ public record InitialObjects(List<Node> nodes, List<JsonNode> others) {
                         .toList());
     }
 
-    /** Needs no cluster, so that most mistakes show before one is started. */
+    /**
+     * Parses and validates a manifest file. This needs no cluster, so most mistakes are reported before one is started.
+     */
     public static InitialObjects read(Path file) {
         var nodes = new LinkedHashMap<String, Node>();
         var others = new ArrayList<JsonNode>();
@@ -83,7 +88,7 @@ public record InitialObjects(List<Node> nodes, List<JsonNode> others) {
         }
     }
 
-    /** Without them kubectl would silently stop after the first document. */
+    /** Rejects a file whose lines end in CR alone, because kubectl would silently stop after its first document. */
     private static void requireLineFeeds(Path file) {
         try {
             String bytes = Files.readString(file, StandardCharsets.ISO_8859_1);
@@ -113,7 +118,7 @@ public record InitialObjects(List<Node> nodes, List<JsonNode> others) {
             });
         }
         Node node = Json.MAPPER.convertValue(object, Node.class);
-        // So that the output of kubectl get nodes can serve as a file.
+        // Dropping the resourceVersion lets users pass in the output of "kubectl get nodes -o yaml".
         node.getMetadata().setResourceVersion(null);
         return node;
     }

@@ -5,7 +5,7 @@ import io.merapi.sandbox.host.Executables;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The real kubectl, as the sandbox's administrator. It runs in the checkout's root. */
+/** Runs the real kubectl as the sandbox's administrator. Its working directory is the root of the checkout. */
 public record Kubectl(Sandbox sandbox, String namespace) {
 
     public CommandResult run(String... arguments) {

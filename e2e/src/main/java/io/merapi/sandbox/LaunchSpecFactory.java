@@ -19,7 +19,10 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
 
-/** The command line of each component. Our own programs run from a copy, so that a rebuild cannot pull them away. */
+/**
+ * Builds the command line of each component. Merapi's own programs run from a copy in the sandbox's folder, so that a
+ * rebuild does not replace the files of a running process.
+ */
 record LaunchSpecFactory(SandboxDir dir, SandboxSettings settings, Ports ports, Pki pki) {
     static final String TOKEN_FILE = "tokens.csv";
     static final String API_SERVER_READY_PATH = "/readyz";
@@ -38,7 +41,8 @@ record LaunchSpecFactory(SandboxDir dir, SandboxSettings settings, Ports ports, 
                                 Integer.toString(ports.webhooks()),
                                 "MERAPI_TLS_ROTATION_STEP",
                                 "3s",
-                                // There is no Service that must drop it first.
+                                // No Service routes to this process, so there are no endpoints to drain before it
+                                // stops.
                                 "QUARKUS_SHUTDOWN_DELAY",
                                 "0s"));
             case CONTROLLER -> service(component, Map.of());
@@ -61,7 +65,8 @@ record LaunchSpecFactory(SandboxDir dir, SandboxSettings settings, Ports ports, 
                         Executables.require("etcd").toString(),
                         "--data-dir=" + dir.state("etcd"),
                         "--logger=zap",
-                        // Nothing in a sandbox need survive the machine, and benchmarks should not time the disk.
+                        // A sandbox's data need not survive a crash of the machine, and benchmarks should not measure
+                        // the disk.
                         "--unsafe-no-fsync",
                         "--listen-metrics-urls=" + ports.url(Component.ETCD),
                         "--listen-client-urls=" + clients,
@@ -100,9 +105,10 @@ record LaunchSpecFactory(SandboxDir dir, SandboxSettings settings, Ports ports, 
                 "--service-account-signing-key-file=" + pki.tokenKey(),
                 "--service-cluster-ip-range=10.96.0.0/16",
                 "--allow-privileged",
-                // With an old etcd it would fail each watch that names no version, as Spark's do.
+                // With an old etcd, WatchList fails every watch that has no resourceVersion, and Spark's watches have
+                // none.
                 "--feature-gates=WatchList=false",
-                // Otherwise open watches hold up a stop for a minute.
+                // Without this flag, open watches delay a shutdown by a minute.
                 "--shutdown-watch-termination-grace-period=1s");
     }
 
@@ -167,7 +173,7 @@ record LaunchSpecFactory(SandboxDir dir, SandboxSettings settings, Ports ports, 
         Path copy = emptyProgramDir(service + "-" + replica);
         FileTrees.copy(build, copy);
         var environment = new HashMap<>(extraEnvironment);
-        // Relative, because the variable is a list and the folder's name may hold its separator.
+        // The path is relative because KUBECONFIG is a list, and the absolute path may contain its separator ":".
         environment.put(
                 "KUBECONFIG", dir.path().relativize(dir.kubeconfig(service)).toString());
         environment.put("MERAPI_REPLICA", replica);
@@ -190,7 +196,7 @@ record LaunchSpecFactory(SandboxDir dir, SandboxSettings settings, Ports ports, 
         return copy;
     }
 
-    /** What a killed process leaves behind then goes with the sandbox. */
+    /** Keeps temporary files inside the sandbox's folder, so that those of a killed process are deleted with it. */
     private String tmpDirOption() throws IOException {
         return "-Djava.io.tmpdir=" + Files.createDirectories(dir.state("tmp"));
     }

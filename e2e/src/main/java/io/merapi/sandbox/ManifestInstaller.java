@@ -20,7 +20,7 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Installs what a real cluster would get: the CRDs, and the accounts, admission policies and webhooks of the chart. */
+/** Installs what the Helm chart would: the CRDs, service accounts with their RBAC, admission policies and webhooks. */
 record ManifestInstaller(KubernetesClient client, ProjectPaths project) {
     private static final String NAMESPACE = "merapi-system";
 
@@ -40,7 +40,7 @@ record ManifestInstaller(KubernetesClient client, ProjectPaths project) {
         readChartFile("policies.yaml").forEach(object -> client.resource(object).create());
     }
 
-    /** Returns a token of the service's account. */
+    /** Installs the service's account and RBAC, and returns a token for the account. */
     String installAccount(Component service) throws IOException {
         client.resource(new NamespaceBuilder()
                         .withNewMetadata()
@@ -79,7 +79,10 @@ record ManifestInstaller(KubernetesClient client, ProjectPaths project) {
                 .serverSideApply();
     }
 
-    /** Admission fills in the Secret and the bundles. */
+    /**
+     * Creates the webhook configurations and an empty TLS Secret. The admission service fills in the Secret and the
+     * caBundles.
+     */
     void installWebhooks(String url) throws IOException {
         client.resource(new SecretBuilder()
                         .withNewMetadata()
@@ -93,14 +96,14 @@ record ManifestInstaller(KubernetesClient client, ProjectPaths project) {
         }
     }
 
-    /** For the webhooks that Helm has installed. */
+    /** Points the webhook configurations that Helm has installed at this URL. */
     void redirectWebhooks(String url) throws IOException {
         for (HasMetadata object : readChartFile("webhooks.yaml")) {
             client.resource(withUrl(client.resource(object).require(), url)).update();
         }
     }
 
-    /** There is no cluster network, so each webhook's Service gives way to a URL. */
+    /** Replaces each webhook's Service reference with a URL, because the sandbox has no cluster network. */
     private static HasMetadata withUrl(HasMetadata object, String url) {
         Stream<WebhookClientConfig> targets = switch (object) {
             case MutatingWebhookConfiguration hooks ->

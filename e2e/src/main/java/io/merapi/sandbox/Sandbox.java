@@ -38,7 +38,10 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A sandbox that is up. Closing this handle leaves it running; {@link #down} ends it. */
+/**
+ * A handle on a running sandbox: a real control plane and Merapi's services, as local processes. Closing the handle
+ * leaves them running; {@link #down} stops them.
+ */
 public final class Sandbox implements AutoCloseable {
     private static final String STATE_FILE = "sandbox.json";
 
@@ -73,8 +76,8 @@ public final class Sandbox implements AutoCloseable {
     }
 
     /**
-     * Starts an empty cluster, has {@code populate} fill it, and returns when all is ready. On failure or interruption, only
-     * the logs remain.
+     * Starts an empty cluster, calls {@code populate} to fill it, and returns when everything is ready. After a failure
+     * or an interruption, only the logs remain.
      */
     public static Sandbox up(
             SandboxDir dir, SandboxSettings settings, Consumer<String> progress, Consumer<Sandbox> populate)
@@ -123,11 +126,11 @@ public final class Sandbox implements AutoCloseable {
         return new Sandbox(dir, Json.MAPPER.readValue(dir.state(STATE_FILE).toFile(), SavedState.class));
     }
 
-    /** Ends every process, and removes all but the logs. Returns whether anything was running. */
+    /** Kills every process, and deletes all files but the logs. Returns whether anything was running. */
     public static boolean down(SandboxDir dir) throws IOException {
         var componentProcesses = new ComponentProcesses(dir);
         boolean any = false;
-        // Nothing is kept, so there is nothing to wait for.
+        // No data is kept, so a graceful shutdown would only cost time.
         for (Component component : List.of(Component.values()).reversed()) {
             any |= componentProcesses.kill(component);
         }
@@ -144,7 +147,10 @@ public final class Sandbox implements AutoCloseable {
                 .toList();
     }
 
-    /** Like {@link #down}, for a shutdown hook: a thread that is still starting things can start no more. */
+    /**
+     * Like {@link #down}, but safe in a shutdown hook: it also keeps a thread that is still starting the sandbox from
+     * launching more processes.
+     */
     public synchronized void destroy() {
         if (destroyed) {
             return;
@@ -157,12 +163,15 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
-    /** Runs the services in the place of the chart's pods, under its accounts and behind its webhooks. */
+    /**
+     * Runs the services as local processes in place of the chart's pods, with the accounts and webhooks that Helm
+     * installed.
+     */
     public void startInstalledServices() throws IOException {
         new SandboxStartup(this, _ -> {}).startInstalledServices();
     }
 
-    /** Waits until the queues exist and, if there is a controller to say so, have a state. */
+    /** Waits until the queues exist and, if the sandbox runs the controller, until it has set their state. */
     public void awaitQueues(List<String> names) {
         for (String name : names) {
             Await.until(
@@ -177,7 +186,10 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
-    /** Copies the scheduler's file to the ConfigMap in which the chart has it, for the command line to read. */
+    /**
+     * Copies the scheduler's configuration file into the ConfigMap that the chart would create, where the command line
+     * reads it.
+     */
     public void publishSchedulerConf() throws IOException {
         if (settings.has(SCHEDULER)) {
             Path file = settings.schedulerConf();
@@ -272,7 +284,10 @@ public final class Sandbox implements AutoCloseable {
         return true;
     }
 
-    /** Starts another program in the place of a component that this sandbox lacks, and does not wait for it. */
+    /**
+     * Starts another program, such as kube-scheduler, under the name of a component that this sandbox does not run.
+     * Does not wait for it.
+     */
     public synchronized void startSubstitute(Component component, List<String> command, Map<String, String> environment)
             throws IOException {
         if (destroyed) {
@@ -281,12 +296,12 @@ public final class Sandbox implements AutoCloseable {
         componentProcesses.start(component, new LaunchSpec(command, environment, ""));
     }
 
-    /** Returns whether it was running. */
+    /** Stops the component gracefully. Returns whether it was running. */
     public boolean stop(Component component) throws IOException {
         return componentProcesses.stop(component);
     }
 
-    /** With SIGKILL. Returns whether it was running. */
+    /** Sends SIGKILL. Returns whether the component was running. */
     public boolean kill(Component component) throws IOException {
         return componentProcesses.kill(component);
     }

@@ -22,14 +22,17 @@ import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
 
-/** The order in which a new sandbox is put together. */
+/**
+ * Starts the processes of a new sandbox and installs its manifests, in the order in which they depend on each other.
+ */
 record SandboxStartup(Sandbox sandbox, Consumer<String> progress) {
-    /** Kubernetes, the CRDs, and whichever services the settings name. */
+    /** Starts Kubernetes, installs the CRDs, and starts the Merapi services that the settings name. */
     void startAll() throws IOException {
         SandboxSettings settings = sandbox.settings();
         startApiServer();
         ManifestInstaller manifestInstaller = sandbox.manifests();
-        // Before the controller manager starts: its garbage collector looks for new kinds only twice a minute.
+        // The CRDs are installed before kube-controller-manager starts, because its garbage collector discovers new
+        // kinds only every 30 seconds.
         manifestInstaller.installCrds();
         manifestInstaller.installPolicies();
         for (Component service : Component.SERVICES) {

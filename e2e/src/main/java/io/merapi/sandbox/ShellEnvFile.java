@@ -9,7 +9,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** The file that a user sources to work in a sandbox, and the programs that it puts on the PATH. */
+/**
+ * Writes the {@code env} file that a user sources to work in a sandbox, and links the programs that it puts on the
+ * PATH.
+ */
 public final class ShellEnvFile {
     private ShellEnvFile() {}
 
@@ -30,7 +33,7 @@ public final class ShellEnvFile {
                         + ":\"$PATH\"\n");
     }
 
-    /** As one word of a shell command. */
+    /** Quotes the path, if necessary, so that a shell reads it as one word. */
     public static String shellQuote(Path path) {
         String text = path.toString();
         return text.matches("[\\w./-]+") ? text : "'" + text.replace("'", "'\\''") + "'";

@@ -1,4 +1,7 @@
-/** A real Kubernetes control plane and the three services, as plain processes on loopback. */
+/**
+ * Starts and stops the sandbox: a real Kubernetes control plane and Merapi's services, as local processes on
+ * loopback.
+ */
 @NullMarked
 package io.merapi.sandbox;
 

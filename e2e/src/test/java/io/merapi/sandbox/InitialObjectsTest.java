@@ -19,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** Parsing the file of {@code ./dev up --nodes}. */
 class InitialObjectsTest {
     private static final String NODE = """
             apiVersion: v1

@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** Reviews as bytes, and their way through admission to the bytes of a reply. */
+/** Builds AdmissionReview requests, and runs them through admission from the request's bytes to the response's. */
 final class AdmissionReviews {
     static final Map<String, ObjectNode> OBJECTS = SeedFiles.read("objects").stream()
             .map(AdmissionReviews::yaml)
@@ -55,7 +55,10 @@ final class AdmissionReviews {
         return response(webhook, body, CLUSTER);
     }
 
-    /** Fails unless it is one that the API server could act on. */
+    /**
+     * Returns the response, after checking that the API server could use it: its uid, the sizes of its texts, and its
+     * patch.
+     */
     static JsonNode response(Webhook webhook, byte[] body, ClusterReader cluster) throws MalformedReviewException {
         AdmissionRequest admissionRequest = AdmissionRequest.parse(body, webhook.kind);
         AdmissionResponse admissionResponse =

@@ -3,11 +3,11 @@ package io.merapi.fuzz;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Text that is small to send and costly to read. */
+/** Generates text that is small to send but expensive to parse. */
 final class CostlyInputs {
     private CostlyInputs() {}
 
-    /** Each item's # becomes its position. */
+    /** Joins {@code count} copies of the item. A # in it is replaced by the index of the copy. */
     static String repeat(int count, String item, String separator) {
         return IntStream.range(0, count)
                 .mapToObj(i -> item.replace("#", Integer.toString(i)))
@@ -18,7 +18,10 @@ final class CostlyInputs {
         return repeat(count, item, ",");
     }
 
-    /** Doubles at each of 24 levels, with few enough aliases for the library's own limit. */
+    /**
+     * YAML whose expanded size doubles at each of 24 levels, with few enough aliases to pass the YAML library's own
+     * limit.
+     */
     static String aliasBomb() {
         return "a0: &a0 [x, x]\n"
                 + IntStream.range(1, 25)

@@ -18,7 +18,7 @@ import java.io.ByteArrayInputStream;
 import java.util.HashMap;
 import java.util.List;
 
-/** The parsers of whole files. */
+/** The fuzz targets for parsers of whole files: the services' configuration and users' manifests. */
 final class FileTargets {
     private FileTargets() {}
 
@@ -50,7 +50,7 @@ final class FileTargets {
                 .ifPresent(FileTargets::checkAllGetApplied);
     }
 
-    /** Whatever their parents, each entry is applied in the end, and then no more. */
+    /** Whatever parents the entries name, each must be applied eventually, and not again after that. */
     private static void checkAllGetApplied(List<DeclaredObject> declared) {
         var applied = new HashMap<String, String>();
         for (int round = 0; round < declared.size(); round++) {

@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** Each parser, with what must hold of it for any input, and inputs to start from. */
+/** The fuzz targets. Each pairs a parser's contract, which must hold for any input, with seed inputs to mutate. */
 enum FuzzTarget {
     QUANTITY(asText(ValueTargets::quantity)),
     DURATION(asText(ValueTargets::duration)),

@@ -20,6 +20,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/**
+ * Configuration files and manifests that are built to exhaust memory or time must be rejected with a clear message.
+ */
 @HangTimeout
 class HostileFileTest {
     private static final String HEAD = "apiVersion: v1\nkind: Node\n";

@@ -21,7 +21,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Bodies within the 3 MiB that the service takes. Their JSON is written with single quotes. */
+/**
+ * Sends admission the costliest requests that fit its 3 MiB body limit. The JSON here is written with single quotes.
+ */
 @HangTimeout
 class HostileReviewTest {
     private static String object(String spec) {

@@ -23,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** Field and annotation values that are built to overflow, or to exhaust memory or time, must be handled safely. */
 @HangTimeout
 class HostileValueTest {
     @Test

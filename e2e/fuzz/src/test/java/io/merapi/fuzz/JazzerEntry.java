@@ -6,13 +6,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** What scripts/fuzz.sh runs. */
+/** The entry points that Jazzer calls when scripts/fuzz.sh runs a fuzz target. */
 public final class JazzerEntry {
     private static FuzzTarget target;
 
     private JazzerEntry() {}
 
-    /** Gives each target a folder of its seeds within this one. */
+    /** Writes each target's seeds to a subfolder of the folder in {@code args[0]}. */
     public static void main(String[] args) throws IOException {
         for (FuzzTarget each : FuzzTarget.values()) {
             Path folder = Files.createDirectories(Path.of(args[0], each.targetName()));

@@ -11,7 +11,10 @@ import java.util.Random;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A short run of every target, blind to coverage and the same each time. -Dmutations=N makes it longer. */
+/**
+ * Runs every fuzz target on 500 reproducible random mutations of its seeds, without coverage guidance. {@code
+ * -Dmutations=N} runs more.
+ */
 @HangTimeout
 class MutationTest {
     private static final int MUTATIONS = Integer.getInteger("mutations", 500);

@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 
-/** Admission. An input's first byte chooses the webhook. */
+/** The fuzz targets for the admission webhooks. An input's first byte selects the webhook. */
 final class ReviewTargets {
     private static final List<Webhook> HOOKS = List.of(Webhook.values());
     private static final int EDIT_BYTES = 3;
@@ -32,7 +32,7 @@ final class ReviewTargets {
 
     private ReviewTargets() {}
 
-    /** The rest is the body. */
+    /** Sends the bytes after the first as the request body. */
     static void raw(byte[] input) {
         if (input.length > 0) {
             ParserContract.parseOrReject(
@@ -53,7 +53,10 @@ final class ReviewTargets {
                 .toList();
     }
 
-    /** The second byte chooses the operation, and the rest are edits of a sound object, so that every input reaches the rules. */
+    /**
+     * The second byte selects the operation. The rest encode edits of a valid object, so that every input gets past the
+     * JSON parser to the validation rules.
+     */
     static void edited(byte[] input) {
         if (input.length < 2) {
             return;
@@ -93,7 +96,10 @@ final class ReviewTargets {
         return HOOKS.get(Math.floorMod(input[0], HOOKS.size()));
     }
 
-    /** Puts an odd value or some of the input's text in one place, or removes or repeats what is there. */
+    /**
+     * Makes one edit: sets a field to an unusual value or to text from the input, removes a field, or duplicates a list
+     * item.
+     */
     private static void edit(ObjectNode object, ByteBuffer edits) {
         var places = new ArrayList<FieldPath>();
         collect(FieldPath.ROOT, object, places);
@@ -121,7 +127,10 @@ final class ReviewTargets {
         }
     }
 
-    /** The API server's reply to a dry run, which quotes the user's template. */
+    /**
+     * Parses the input as the API server's response to a dry run. Users influence that text, because it quotes their
+     * pod template.
+     */
     static void verdict(String body) {
         assertThat(PodTemplateDryRunResult.parseResponse(500, body).errors()).isEmpty();
         assertThat(PodTemplateDryRunResult.parseResponse(422, body).errors())

@@ -7,7 +7,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 
-/** The files in seeds/, in which a line of %% parts one input from the next. */
+/** Reads the seed inputs in the resource folder seeds/. A line with only %% separates two inputs. */
 final class SeedFiles {
     private SeedFiles() {}
 

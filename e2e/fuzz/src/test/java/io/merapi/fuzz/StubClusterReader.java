@@ -24,7 +24,10 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A few queues, a node and a kind of GPU, and an API server that objects to nothing. */
+/**
+ * The cluster that admission sees in these tests: four queues, one node, one GpuKind, and an API server that accepts
+ * every dry run.
+ */
 record StubClusterReader(Map<String, JsonNode> templates) implements ClusterReader {
     private static final QueueSnapshot QUEUES = new QueueSnapshot(Stream.of(
                     "{metadata: {name: default}}",

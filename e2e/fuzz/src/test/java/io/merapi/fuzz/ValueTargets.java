@@ -26,9 +26,9 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 
-/** The parsers of one field or annotation. */
+/** The fuzz targets for parsers of a single field or annotation. */
 final class ValueTargets {
-    /** The night before a clock change in that zone. */
+    /** The night before daylight saving time begins in {@link #ZONE}. */
     private static final Instant NOW = Instant.parse("2026-03-28T23:10:20Z");
 
     private static final ZoneId ZONE = ZoneId.of("Europe/Paris");
@@ -96,7 +96,10 @@ final class ValueTargets {
                 });
     }
 
-    /** As the value of every annotation that the scheduler reads from a PodGroup. None may cost it the group. */
+    /**
+     * Uses the text as the value of every annotation that the scheduler reads from a PodGroup. The PodGroup must stay
+     * readable.
+     */
     static void annotation(String text) {
         PodGroupFacts facts = factsWith(text);
         assertThat(facts.ref().name()).isEqualTo("g");

@@ -5,13 +5,13 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A command with its first arguments. */
+/** A program, such as kubectl or helm, with the arguments that every call starts with. */
 record ExternalCommand(List<String> command) {
     ExternalCommand(String... command) {
         this(List.of(command));
     }
 
-    /** Returns what it printed on both streams, or throws that if it failed. */
+    /** Returns the program's stdout and stderr together. If the program fails, throws with that output. */
     String run(String... arguments) {
         List<String> whole =
                 Stream.concat(command.stream(), Stream.of(arguments)).toList();

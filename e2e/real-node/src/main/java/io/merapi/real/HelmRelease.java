@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What an operator does with the chart. */
+/** Installs, upgrades, scales and uninstalls the chart, and inspects its pods. */
 final class HelmRelease {
-    /** Not the default, which would hide any place where that is taken for granted. */
+    /** Differs from the default, merapi-system, to expose any place where that name is hard-coded. */
     static final String NAMESPACE = "batch";
 
     static final Map<String, Integer> REPLICAS = Map.of("admission", 3, "controller", 2, "scheduler", 2);
@@ -62,7 +62,7 @@ final class HelmRelease {
                 .getItems();
     }
 
-    /** Waits until each service has just its replicas: all ready, and none leaving. */
+    /** Waits until each service has exactly its number of replicas, all ready and none terminating. */
     void awaitSettled() {
         eventually(() -> REPLICAS.forEach((service, replicas) -> assertThat(pods(service))
                 .extracting(pod -> Readiness.isPodReady(pod) && !pod.isMarkedForDeletion())
@@ -87,7 +87,7 @@ final class HelmRelease {
                 .getHolderIdentity());
     }
 
-    /** For a failure's report. */
+    /** Returns the release's pods, leases, warnings and latest log lines, to print after a failure. */
     String describe() {
         var text = new StringBuilder(cluster.kubectl.run("get", "pods,leases", "--namespace=" + NAMESPACE));
         text.append(cluster.kubectl.run("get", "pods", "--field-selector=spec.nodeName!="));

@@ -12,7 +12,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** A steady stream of jobs of one pod, each sent once. */
+/** Submits a one-pod job every 250 ms, with no retries, and records each failure. */
 final class JobSubmissionStream implements AutoCloseable {
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
     private final AtomicInteger sent = new AtomicInteger();
@@ -32,7 +32,10 @@ final class JobSubmissionStream implements AutoCloseable {
         sent.incrementAndGet();
     }
 
-    /** Waits for a few more, so that they are sure to have met whatever was just done, and fails if any so far has failed. */
+    /**
+     * Waits for 4 more submissions, so that some come after the action under test, and then asserts that none has
+     * failed.
+     */
     void assertNoneFailed(String during) {
         int enough = sent.get() + 4;
         eventually(() -> assertThat(sent).hasValueGreaterThanOrEqualTo(enough));

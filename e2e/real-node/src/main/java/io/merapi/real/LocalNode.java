@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.file.Path;
 
-/** The node that scripts/node.sh has started around this process, and will end after it. */
+/** The node that scripts/node.sh started on this machine before it ran the suite. The script also stops it. */
 final class LocalNode implements RealNode {
     private final ExternalCommand ctr;
 

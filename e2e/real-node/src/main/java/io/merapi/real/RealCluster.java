@@ -24,7 +24,7 @@ import java.util.List;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
 
-/** What a user does with the cluster, in the namespace default. */
+/** Submits and inspects jobs in the namespace {@code default} of the cluster whose pods really run. */
 final class RealCluster implements AutoCloseable {
     private static final ResourceDefinitionContext JOB = new ResourceDefinitionContext.Builder()
             .withGroup("batch.volcano.sh")
@@ -68,7 +68,7 @@ final class RealCluster implements AutoCloseable {
         return job(name, pods, "{}");
     }
 
-    /** A gang that gets its pods but no node, so that a single machine can take any number. */
+    /** A gang whose pods are created but match no node, so that one machine can take any number of them. */
     static String waitingJob(String name, int pods) {
         return job(name, pods, "{pool: none}");
     }
@@ -110,7 +110,9 @@ final class RealCluster implements AutoCloseable {
         return client.pods().withLabel("volcano.sh/job-name", job).list().getItems();
     }
 
-    /** Asks for one pod and the number of the rest, since listing thousands would slow their making. */
+    /**
+     * Lists one pod and reads remainingItemCount, because listing thousands of pods would slow down their creation.
+     */
     long countPods() {
         var page = client.pods().list(new ListOptionsBuilder().withLimit(1L).build());
         return page.getItems().size() + requireNonNullElse(page.getMetadata().getRemainingItemCount(), 0L);

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** The life of one release, in order, from its install to its uninstall. */
+/** Tests one Helm release on a node that really runs its pods, in ordered steps from the install to the uninstall. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 final class RealSuite {
@@ -176,8 +176,8 @@ final class RealSuite {
                 .orElseThrow();
         schedulers.remove(leader);
 
-        // The kubelet would restart it, and it would lead again. So its pod is deleted first, while it is frozen
-        // and cannot act on the SIGTERM.
+        // If the container were only killed, the kubelet would restart it and it would lead again. So the pod is
+        // deleted first, while the process is frozen and cannot release its lease on SIGTERM.
         String container = container(leader).getContainerID().replace("containerd://", "");
         node.signal(container, "SIGSTOP");
         cluster.client.resource(leader).delete();
@@ -228,7 +228,7 @@ final class RealSuite {
         eventually(() -> assertThat(cluster.countPods() - podsBefore)
                 .as("the burst's pods")
                 .isEqualTo(2000));
-        // The outage has counted some, which shows that this is the right metric.
+        // The outage in the previous step left failed calls, which proves that this is the right metric.
         assertThat(failedWebhookCalls()).isNotEmpty().isEqualTo(failedCallsBefore);
         assertThat(runningContainerIds(release.pods())).isEqualTo(services);
     }

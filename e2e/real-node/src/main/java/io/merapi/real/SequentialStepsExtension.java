@@ -8,7 +8,10 @@ import org.junit.jupiter.api.extension.ExecutionCondition;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.TestWatcher;
 
-/** Tests that each go on from the last. The first to fail shows the cluster, and the rest are skipped. */
+/**
+ * A JUnit extension for tests that each build on the one before. After the first failure it prints the state of the
+ * cluster, and skips the remaining tests.
+ */
 final class SequentialStepsExtension implements ExecutionCondition, BeforeEachCallback, TestWatcher {
     private final Supplier<String> clusterDescription;
     private long startedAt;

@@ -21,10 +21,10 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.TrustManagerFactory;
 
-/** The webhook's certificates, as the API server sees them. */
+/** Reads, rotates and verifies the certificates of the admission webhook. */
 record WebhookCertificates(RealCluster cluster) {
 
-    /** The authorities that the API server is told to trust. */
+    /** The CAs in the webhook configuration's caBundle. */
     List<Certificate> trustedAuthorities() throws CertificateException {
         String bundle = cluster.client
                 .admissionRegistration()
@@ -53,7 +53,7 @@ record WebhookCertificates(RealCluster cluster) {
                 assertThat(secret.require().getMetadata().getAnnotations()).containsEntry("merapi.io/rotated", "now"));
     }
 
-    /** Shakes hands with this very replica, and throws unless one of the authorities signed what it serves. */
+    /** Makes a TLS handshake with this one replica, and throws unless one of the CAs signed its certificate. */
     void verifyHandshake(Pod replica, List<Certificate> authorities) throws IOException, GeneralSecurityException {
         var store = KeyStore.getInstance(KeyStore.getDefaultType());
         store.load(null, null);

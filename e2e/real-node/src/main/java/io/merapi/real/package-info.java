@@ -1,4 +1,4 @@
-/** The suite of {@code ./dev test --real}. It is a program, so that it can run inside the node's network namespace. */
+/** {@code ./dev test --real}: tests the images and the chart on a node that really runs its pods. */
 @NullMarked
 package io.merapi.real;
 

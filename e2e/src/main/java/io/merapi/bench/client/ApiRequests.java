@@ -9,7 +9,10 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The requests that the benchmark makes, all in the namespace default. Pods go as protobuf, which costs the server least. */
+/**
+ * The API requests of the benchmarks, all in the namespace {@code default}. Pods are sent as protobuf, which is
+ * cheapest for the API server.
+ */
 public final class ApiRequests {
     public static final String PODS = "/api/v1/namespaces/default/pods";
     public static final String JOBS = "/apis/batch.volcano.sh/v1alpha1/namespaces/default/jobs";
@@ -53,7 +56,10 @@ public final class ApiRequests {
         updateStatus(connection, name, created, ProtoMessage.EMPTY.with(2, condition));
     }
 
-    /** An update costs the API server less than a patch. A second status after the pod's own is merged into that. */
+    /**
+     * Uses an update, which is cheaper for the API server than a patch. The new status is appended to the stored pod as
+     * a second field, which protobuf merges into the first.
+     */
     public static void updateStatus(HttpConnection connection, String name, byte[] created, ProtoMessage status)
             throws IOException {
         byte[] pod = ProtoMessage.unwrap(ByteString.copyFrom(created))

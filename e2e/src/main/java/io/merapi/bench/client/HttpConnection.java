@@ -15,14 +15,17 @@ import java.net.URI;
 import java.time.Duration;
 import javax.net.ssl.SSLSocketFactory;
 
-/** One HTTP/1.1 connection, used by one thread. A request is one write to the socket. */
+/**
+ * A minimal HTTP/1.1 connection for one thread, which keeps the client's own CPU use out of the measurements. Each
+ * request is one write to the socket.
+ */
 public final class HttpConnection implements Closeable {
     public static final String JSON = "application/json";
     public static final String PROTOBUF = "application/vnd.kubernetes.protobuf";
 
     private static final int READ_TIMEOUT_MILLIS = 120_000;
 
-    // The API server drops a connection that brings no request for 32 s, or no further one for 90 s.
+    // The API server closes a connection that is idle for 32 s before its first request, or for 90 s after one.
     private static final Duration FIRST_REQUEST_WITHIN = Duration.ofSeconds(20);
     private static final Duration NEXT_REQUEST_WITHIN = Duration.ofSeconds(60);
 
@@ -30,7 +33,7 @@ public final class HttpConnection implements Closeable {
         final int status;
 
         StatusException(String request, int status, byte[] answer) {
-            // The words of a refusal in protobuf stand among bytes that are not text.
+            // An error in protobuf has its message between binary bytes, which are dropped here.
             super(request + " was answered " + status + ": " + new String(answer, UTF_8).replaceAll("[^ -~]+", " "));
             this.status = status;
         }
@@ -59,7 +62,7 @@ public final class HttpConnection implements Closeable {
         return stream(path, accept).readAllBytes();
     }
 
-    /** The body of a GET as it arrives. */
+    /** Sends a GET, and returns its body as a stream. */
     InputStream stream(String path, String accept) throws IOException {
         return exchange("GET", path, accept, JSON, new byte[0]);
     }

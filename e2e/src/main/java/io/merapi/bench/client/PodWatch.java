@@ -17,11 +17,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
-/** Times when pods reach a goal, by one watch that is the same for every system. */
+/** Records when pods become bound or unschedulable. Every system is timed through this same watch. */
 public final class PodWatch implements AutoCloseable {
     public enum TargetState {
         BOUND,
-        /** Unbound, and saying why. */
+        /** Not bound, and with a PodScheduled=False condition that has a message. */
         MARKED
     }
 
@@ -52,7 +52,7 @@ public final class PodWatch implements AutoCloseable {
     private volatile boolean closed;
     private volatile @Nullable RuntimeException failure;
 
-    /** Unless {@code includeUnbound}, the API server is spared sending what no wait could need. */
+    /** Unless {@code includeUnbound} is set, a field selector saves the API server from sending unbound pods. */
     public PodWatch(RequestPool requests, boolean includeUnbound) throws IOException {
         this.requests = requests;
         this.query = ApiRequests.PODS + "?watch=true&allowWatchBookmarks=true"
@@ -65,7 +65,10 @@ public final class PodWatch implements AutoCloseable {
         Thread.ofPlatform().daemon().name("pod-watch").start(this::run);
     }
 
-    /** Counts the pods whose names start so, and that reach the goal from now on. */
+    /**
+     * Returns a future that completes once {@code pods} pods with this name prefix have reached the state, counting
+     * from now.
+     */
     public PodsFuture expect(TargetState targetState, String prefix, int pods) {
         var future = new PodsFuture(targetState, prefix, pods);
         futures.add(future);

@@ -7,7 +7,10 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A protobuf message of strings, flags and messages, by the field numbers of Kubernetes' generated.proto files. */
+/**
+ * A protobuf message without generated classes. Fields are addressed by their numbers in Kubernetes' generated.proto
+ * files.
+ */
 public record ProtoMessage(UnknownFieldSet fields) {
     public static final ProtoMessage EMPTY = new ProtoMessage(UnknownFieldSet.getDefaultInstance());
 
@@ -39,7 +42,7 @@ public record ProtoMessage(UnknownFieldSet fields) {
                 fields.toBuilder().mergeLengthDelimitedField(field, bytes).build());
     }
 
-    /** As the body of a request. */
+    /** Wraps the message in Kubernetes' protobuf envelope, as the body of a request. */
     public byte[] toEnvelope(String kind) {
         return MAGIC.concat(EMPTY.with(1, EMPTY.with(1, "v1").with(2, kind))
                         .with(2, this)

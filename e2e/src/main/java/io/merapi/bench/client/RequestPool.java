@@ -17,7 +17,10 @@ import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ssl.SSLSocketFactory;
 
-/** Threads that each keep a connection, as the sandbox's administrator, whom the API server never throttles. */
+/**
+ * Sends requests from a fixed number of threads over reused connections. They act as the sandbox's administrator, whom
+ * API Priority and Fairness never throttles.
+ */
 public final class RequestPool implements AutoCloseable {
     public interface Call {
         void send(HttpConnection connection) throws IOException;
@@ -37,7 +40,7 @@ public final class RequestPool implements AutoCloseable {
                 Executors.newFixedThreadPool(count, Thread.ofPlatform().daemon().factory());
     }
 
-    /** For the caller to close. */
+    /** Opens a connection outside the pool, which the caller must close. */
     public HttpConnection connect() throws IOException {
         return new HttpConnection(tls, server, token);
     }

@@ -1,4 +1,4 @@
-/** The cheapest way that we know to talk to the API server, since all that it spends is taken from the system under test. */
+/** A minimal API client for the benchmarks, which uses little CPU on the machine that is being measured. */
 @NullMarked
 package io.merapi.bench.client;
 

@@ -33,7 +33,9 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.Warmup;
 
-/** {@link JmhRunner} sets the parameters. */
+/**
+ * JMH benchmarks of the scheduler's core, with no API server. {@link JmhRunner} sets their {@code size} parameters.
+ */
 @Fork(
         value = 1,
         jvmArgs = {
@@ -51,7 +53,7 @@ public class CoreBenchmarks {
     static final int PODS_PER_NODE = 10;
     private static final int SMALL_GANG_SIZE = 8;
 
-    /** Every node, group and pod in one decision, as after a restart. */
+    /** All nodes, PodGroups and pending pods, to be given to one scheduling cycle, as after a restart. */
     @State(Scope.Thread)
     public static class AllPendingState {
         @Param("0")
@@ -86,7 +88,10 @@ public class CoreBenchmarks {
         public long retainedBytes;
     }
 
-    /** The heap that is freed when the scheduler goes, the facts that it kept included. */
+    /**
+     * Measures the heap that the scheduler retains, including the facts that it references, as what is freed when it is
+     * dropped.
+     */
     @Benchmark
     @BenchmarkMode(Mode.SingleShotTime)
     @Warmup(iterations = 1)
@@ -132,7 +137,7 @@ public class CoreBenchmarks {
         }
     }
 
-    /** A small job is placed, seen to run, and deleted. */
+    /** One small job is bound, reported as running, and deleted. */
     @Benchmark
     public Object oneMoreJob(AllRunningState state) {
         state.harness.reportRunning(
@@ -140,7 +145,10 @@ public class CoreBenchmarks {
         return state.harness.decide(SchedulerHarness.deletions(state.job));
     }
 
-    /** A full cluster, and waiting jobs of which no two ask for the same memory. */
+    /**
+     * A full cluster with a backlog of pending jobs. Each requests a different amount of memory, so no two share a
+     * scheduling result.
+     */
     @State(Scope.Thread)
     public static class BacklogState {
         private static final int NODES = 100;
@@ -188,7 +196,10 @@ public class CoreBenchmarks {
         return state.harness.decide(ending);
     }
 
-    /** One queue has every GPU, in gangs of 1 to 16 pods of one GPU each. Another, of twice its weight, wants a tenth of the nodes whole. */
+    /**
+     * One queue uses every GPU, in gangs of 1 to 16 pods with one GPU each. A second queue, with twice the weight, has
+     * a gang that needs all GPUs of a tenth of the nodes.
+     */
     @State(Scope.Thread)
     public static class FullClusterState {
         private static final int GPUS = 8;
@@ -239,12 +250,13 @@ public class CoreBenchmarks {
         public void restartScheduler() {
             harness = new SchedulerHarness();
             harness.decide(cluster);
-            // A running scheduler's model is in the old generation. Moving it there is no part of a plan.
+            // A long-running scheduler's cache is in the old generation. Promoting it here keeps that work out of the
+            // measurement.
             System.gc();
         }
     }
 
-    /** From the gang's arrival, through the writing of its hold, to the evictions. */
+    /** Covers two cycles: the one that sees the gang and writes its hold, and the one that evicts the victims. */
     @Benchmark
     public Object reclaim(FullClusterState state) {
         SchedulerHarness harness = state.harness;

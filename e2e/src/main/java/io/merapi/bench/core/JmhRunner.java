@@ -18,7 +18,7 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.util.Statistics;
 
-/** Runs each of the core's benchmarks at two sizes, each in a JVM of its own. */
+/** Runs each of the {@link CoreBenchmarks} at two sizes, each in its own JVM. */
 public final class JmhRunner {
     private static final int ITERATION_MILLIS = 1000;
 

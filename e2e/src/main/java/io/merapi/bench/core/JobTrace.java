@@ -9,7 +9,10 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Seeded arrivals of mixed gangs for a cluster of 64 nodes of 8 GPUs. Times are in seconds from the start. */
+/**
+ * A reproducible sequence of job arrivals for a cluster of 64 nodes with 8 GPUs each. Times are in seconds from the
+ * start.
+ */
 record JobTrace(List<Arrival> arrivals, long length) {
     static final int NODES = 64;
     static final int GPUS_PER_NODE = 8;
@@ -17,13 +20,16 @@ record JobTrace(List<Arrival> arrivals, long length) {
 
     private static final int SHORTEST_RUN = 120;
 
-    /** GPUs in a gang, and how many of a hundred gangs have that many. */
+    /** For each number of GPUs, the percentage of gangs that request it. */
     private static final SortedMap<Integer, Integer> PERCENT_BY_GPUS =
             new TreeMap<>(Map.of(1, 40, 4, 24, 8, 20, 32, 11, 128, 4, 256, 1));
 
     record Arrival(long time, int gpus, int runSeconds, int estimateSeconds) {}
 
-    /** Run times are spread evenly over their orders of magnitude. Users overestimate by up to a half, and nobody overruns. */
+    /**
+     * Run times are log-uniform between 2 minutes and 1 hour. Each job's estimate is up to 50% too high, and never too
+     * low.
+     */
     static JobTrace generate(int jobs, double load) {
         var random = new SplittableRandom(1);
         List<Integer> sizes = PERCENT_BY_GPUS.entrySet().stream()
@@ -34,7 +40,7 @@ record JobTrace(List<Arrival> arrivals, long length) {
         for (int job = 0; job < jobs; job++) {
             clock += Math.round(1e6 * random.nextExponential());
             int runs = (int) (SHORTEST_RUN * Math.pow((double) LONGEST_RUN / SHORTEST_RUN, random.nextDouble()));
-            // The first is of the largest size, so that the shortest trace has one.
+            // The first job has the largest size, so that even the shortest trace contains one.
             int gpus = job == 0 ? PERCENT_BY_GPUS.lastKey() : sizes.get(random.nextInt(sizes.size()));
             unscaled.add(new Arrival(
                     clock, gpus, runs, Math.min(LONGEST_RUN, (int) (runs * random.nextDouble(1, 1.5)))));
@@ -52,7 +58,10 @@ record JobTrace(List<Arrival> arrivals, long length) {
                 (long) length);
     }
 
-    /** The same arrivals again, straight after. Fresh ones would have a worse worst case by chance alone. */
+    /**
+     * Returns this trace followed by a copy of itself. New random arrivals would make the worst wait longer by chance
+     * alone.
+     */
     JobTrace twice() {
         return new JobTrace(
                 Stream.concat(

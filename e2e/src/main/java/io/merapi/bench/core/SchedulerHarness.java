@@ -18,7 +18,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** A scheduler, a clock, and watches that answer at once. */
+/**
+ * Drives the scheduler's core with a simulated clock, and feeds its writes back to it as a watch with no delay would.
+ */
 final class SchedulerHarness {
     private final Scheduler scheduler = new Scheduler();
     private Instant now = SyntheticObjects.START;
@@ -44,12 +46,12 @@ final class SchedulerHarness {
         return plan.effects().stream().filter(kind::isInstance).map(kind::cast).toList();
     }
 
-    /** The group as the watch would show it after this write. */
+    /** Returns the PodGroup as the watch would deliver it after this write. */
     static PodGroupFacts afterStatusWrite(PodGroupFacts group, Effect.UpdatePodGroupStatus write) {
         return new PodGroupFacts(group.ref(), group.created(), group.spec(), write.status());
     }
 
-    /** A benchmark of a core that places fewer pods would flatter it. */
+    /** Throws unless exactly this many pods were bound, since a core that binds fewer would look faster than it is. */
     static List<Effect.Bind> requireBinds(int pods, List<Effect.Bind> binds) {
         if (binds.size() != pods) {
             throw new IllegalStateException(binds.size() + " pods were bound, where " + pods + " should be");
@@ -57,7 +59,9 @@ final class SchedulerHarness {
         return binds;
     }
 
-    /** Shows the pods running. {@code created} holds them as they were created. */
+    /**
+     * Tells the scheduler that the bound pods are running. {@code created} contains them as they were when pending.
+     */
     void reportRunning(List<Effect.Bind> binds, List<Change> created) {
         decide(runningPods(binds, created));
     }
@@ -91,7 +95,7 @@ final class SchedulerHarness {
                 .toList();
     }
 
-    /** The deletion of each of a gang's objects. */
+    /** Returns a deletion for each of the gang's pods, and then one for its PodGroup. */
     static List<Change> deletions(List<Change> gang) {
         return gang.reversed().stream()
                 .<Change>map(created -> created instanceof PodFacts pod

@@ -29,14 +29,17 @@ import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.stream.IntStream;
 
-/** Nodes, queues and gangs, made as API objects and put through the scheduler's own readers. */
+/**
+ * Generates nodes, queues and gangs for the core benchmarks. They are built as API objects and converted by the
+ * scheduler's own code, as in production.
+ */
 final class SyntheticObjects {
     static final Instant START = Instant.parse("2026-01-01T00:00:00Z");
 
     private static final String ARCH = "kubernetes.io/arch";
     private static final int QUEUES = 4;
 
-    /** A kind of node, or what a pod asks of one. {@code gpu} is a resource's name, or empty. */
+    /** A node's allocatable resources, or a pod's requests. {@code gpu} is the name of a GPU resource, or empty. */
     record ResourceSpec(String arch, int cpus, int memoryMib, String gpu, int gpus) {
         Map<String, Quantity> quantities() {
             var quantities = new HashMap<>(
@@ -52,7 +55,7 @@ final class SyntheticObjects {
 
     private SyntheticObjects() {}
 
-    /** Four queues, and nodes of which half are x86, a fifth ARM, a fifth NVIDIA's and a tenth AMD's. */
+    /** Four queues, and nodes of which 50% are plain x86, 20% are ARM, 20% have NVIDIA GPUs and 10% have AMD GPUs. */
     static List<Change> mixedCluster(int nodes) {
         var changes = new ArrayList<Change>(queues());
         for (int index = 0; index < nodes; index++) {
@@ -69,11 +72,15 @@ final class SyntheticObjects {
         return changes;
     }
 
-    /** Gangs of 1 to 64 pods in 24 shapes, over all queues. From four pods up, one is a launcher that is unlike the workers. */
+    /**
+     * Gangs of 1 to 64 pods with 24 different requests, spread over the queues. A gang of four or more pods has one
+     * launcher pod with a smaller request.
+     */
     static List<Change> mixedGangs(int pods) {
         var random = new SplittableRandom(1);
         var changes = new ArrayList<Change>();
-        // How many pods each scarce kind of node is given, so that all fit in a cluster with a tenth as many nodes.
+        // Limits the pods that need each scarce kind of node, so that all pods fit in a cluster with one node for every
+        // ten pods.
         var podBudget = new HashMap<>(Map.of("nvidia.com/gpu", pods / 10, "amd.com/gpu", pods / 50, "arm64", pods / 8));
         for (int left = pods, serial = 0; left > 0; serial++) {
             int size = Math.min(left, 1 << random.nextInt(7));
@@ -134,7 +141,7 @@ final class SyntheticObjects {
         return NodeFacts.of(node.build());
     }
 
-    /** The group, then its pods. */
+    /** Returns the PodGroup followed by its pods. */
     static List<Change> gang(String name, int queue, List<TaskSpec> tasks) {
         return gang(name, queue, tasks, START, Map.of());
     }

@@ -24,7 +24,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Plays a trace to the real core on a simulated clock. The figures are exact, and the same on any machine. */
+/**
+ * Replays a {@link JobTrace} against the scheduler's core on a simulated clock. The results are exact, and the same on
+ * every machine.
+ */
 public final class TraceReplay {
     private static final int JOBS = 3000;
     private static final double SATURATING_LOAD = 1.2;
@@ -134,7 +137,10 @@ public final class TraceReplay {
         return events.computeIfAbsent(SyntheticObjects.START.plusSeconds(second), _ -> new ArrayList<>());
     }
 
-    /** Utilisation leaves out the first tenth, in which the cluster fills, and all after the last arrival, when it empties. */
+    /**
+     * Utilisation excludes the first tenth of the trace, while the cluster fills, and the time after the last arrival,
+     * while it drains.
+     */
     private TraceResult result(SchedulerMode mode, double load) {
         long from = trace.length() / 10;
         double busy = jobs.values().stream()
@@ -164,7 +170,9 @@ public final class TraceReplay {
                         .orElseThrow());
     }
 
-    /** Those that other gangs held between its becoming due and its start. */
+    /**
+     * Counts the other gangs that held a reservation between the time this job became eligible for one and its start.
+     */
     private long reservationsAhead(ReplayedJob job) {
         return jobs.values().stream()
                 .filter(other -> !other.equals(job)

@@ -1,4 +1,4 @@
-/** The scheduler's core with no cluster: timed by JMH, and playing a trace on a simulated clock. */
+/** Benchmarks of the scheduler's core alone, with no control plane. */
 @NullMarked
 package io.merapi.bench.core;
 

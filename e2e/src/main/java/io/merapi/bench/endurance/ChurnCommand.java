@@ -19,7 +19,10 @@ import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** ./dev churn. It prints what each service holds in each sixth of the run. The first includes warming up. */
+/**
+ * {@code ./dev churn}, which looks for leaks. It prints each service's memory, threads, open files and metric series
+ * for each sixth of the run. The first sixth includes the warm-up.
+ */
 @Command(name = "churn")
 public final class ChurnCommand implements Callable<Integer> {
 

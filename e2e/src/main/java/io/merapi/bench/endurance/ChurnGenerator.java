@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Jobs, queues and nodes that come and go, none under the name of an earlier one, and no two jobs with the same request or image. */
+/**
+ * Keeps creating and deleting jobs, queues and nodes. No name is reused, and jobs differ in their requests and images,
+ * so a cache that is never pruned shows up as growth.
+ */
 final class ChurnGenerator implements AutoCloseable {
 
     private static final int MAX_ACTIVE_JOBS = 60;
@@ -21,7 +24,6 @@ final class ChurnGenerator implements AutoCloseable {
     private static final int JOBS_PER_NODE = 40;
 
     private final EnduranceSandbox environment;
-    /** The queue of each job that has not ended. */
     private final Map<String, String> queueByActiveJob = new ConcurrentHashMap<>();
 
     private final AtomicInteger endedJobs = new AtomicInteger();
@@ -41,7 +43,7 @@ final class ChurnGenerator implements AutoCloseable {
         return endedJobs.get();
     }
 
-    /** Submits one job, unless too many are under way. */
+    /** Submits one job, unless 60 are active. */
     void step() {
         if (queueByActiveJob.size() >= MAX_ACTIVE_JOBS) {
             return;
@@ -84,7 +86,7 @@ final class ChurnGenerator implements AutoCloseable {
         queues.add(name);
     }
 
-    /** The webhook refuses while the queue's last pods are still on its books. */
+    /** Returns false if the webhook denied the deletion, which it does while the queue still has pods. */
     private boolean delete(String queue) {
         String uid = environment
                 .sandbox
@@ -101,7 +103,7 @@ final class ChurnGenerator implements AutoCloseable {
                 .ok();
     }
 
-    /** The old one goes with its pods still on it. */
+    /** Adds a node, and deletes the oldest one without draining it. */
     private void replaceNode(int oldest) {
         environment.addNode("node-" + (oldest + EnduranceSandbox.NODES));
         environment.sandbox.client().nodes().withName("node-" + oldest).delete();

@@ -11,7 +11,10 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Completed jobs whose pods nobody has cleared away. They are written while the controller and the scheduler are stopped. */
+/**
+ * Creates Completed jobs together with their Succeeded pods. The controller and the scheduler must be stopped
+ * meanwhile.
+ */
 record CompletedJobsWriter(EnduranceSandbox environment) {
     private static final int PODS_PER_JOB = 100;
     private static final int CONNECTIONS = 32;

@@ -26,13 +26,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A sandbox with all of Merapi in it, for the length of one measurement. */
+/** A sandbox with all three services and 20 nodes, which lasts for one endurance measurement. */
 final class EnduranceSandbox implements AutoCloseable {
 
     static final String NAMESPACE = "default";
     static final int NODES = 20;
 
-    /** What one service holds at one moment. */
+    /** The anonymous memory, threads, open files and metric series of one service at one moment. */
     record ServiceFootprint(double mib, double threads, double files, double series) {}
 
     final Sandbox sandbox;
@@ -68,12 +68,14 @@ final class EnduranceSandbox implements AutoCloseable {
                         .build());
     }
 
-    /** {@code json} has single quotes. */
+    /** Creates an object. {@code json} is written with single quotes in place of double quotes. */
     CompletableFuture<Reply> create(Class<? extends HasMetadata> kind, @Nullable String namespace, String json) {
         return server.send(Request.postJson(ApiPath.of(kind, namespace), json.replace('\'', '"')));
     }
 
-    /** A gang whose pods take one CPU each. {@code more} is further fields of its spec, each followed by a comma. */
+    /**
+     * A Job whose pods request one CPU each. {@code more} holds extra fields of its spec, each followed by a comma.
+     */
     static String jobJson(String name, int pods, String duration, int exitCode, String more) {
         return """
             {'apiVersion': 'batch.volcano.sh/v1alpha1', 'kind': 'Job', 'metadata': {'name': '%s'}, 'spec': {%s

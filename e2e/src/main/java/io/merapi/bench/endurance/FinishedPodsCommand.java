@@ -25,7 +25,10 @@ import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** ./dev finished. It restarts the services and times small gangs, first in an empty cluster and then beside finished pods. */
+/**
+ * {@code ./dev finished}, which measures what finished pods cost. It restarts the services and times small gangs, first
+ * in an empty cluster and then in one with many finished pods.
+ */
 @Command(name = "finished")
 public final class FinishedPodsCommand implements Callable<Integer> {
 

@@ -1,4 +1,4 @@
-/** What the services keep over time: through a long churn, and beside very many finished pods. */
+/** Long runs that look for leaks and for the cost of finished pods: {@code ./dev churn} and {@code ./dev finished}. */
 @NullMarked
 package io.merapi.bench.endurance;
 

@@ -18,12 +18,18 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Reads what the processes and the API server have counted, from when it was made. */
+/**
+ * Measures the CPU time and peak memory of each process, and the writes that the API server receives, from the moment
+ * it is created.
+ */
 public final class CostMeter {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
     private static final Duration QUIET_PERIOD = Duration.ofSeconds(2);
 
-    /** A system that repeats its events for as long as anything waits is never quiet. */
+    /**
+     * Stops waiting after only Events have been written for this long: some systems repeat Events for as long as a pod
+     * is pending.
+     */
     private static final Duration MAX_EVENTS_ONLY_PERIOD = Duration.ofSeconds(30);
 
     private static final Pattern LABEL = Pattern.compile("(\\w+)=\"([^\"]*)\"");
@@ -50,13 +56,13 @@ public final class CostMeter {
         cpuAtTimedEnd = totalCpu();
     }
 
-    /** Waits until nothing but leases is written, and counts up to the last write. */
+    /** Waits until nothing but leases has been written for 2 seconds, and returns the cost up to the last write. */
     public RunCost costUntilQuiet(Duration limit) throws IOException {
         var watch = new Object() {
             Map<String, Long> writes = writesBefore;
             Map<String, Double> cpu = totalCpu();
             Instant lastWrite = Instant.now();
-            Instant lastBesideEvents = lastWrite;
+            Instant lastNonEventWrite = lastWrite;
 
             boolean isOver() throws IOException {
                 Map<String, Double> cpuNow = totalCpu();
@@ -68,10 +74,10 @@ public final class CostMeter {
                     lastWrite = Instant.now();
                 }
                 if (RunCost.countWrites(newWrites, RunCost.LEASES, RunCost.EVENTS) > 0) {
-                    lastBesideEvents = lastWrite;
+                    lastNonEventWrite = lastWrite;
                 }
                 return isQuiet()
-                        || lastBesideEvents.plus(MAX_EVENTS_ONLY_PERIOD).isBefore(lastWrite);
+                        || lastNonEventWrite.plus(MAX_EVENTS_ONLY_PERIOD).isBefore(lastWrite);
             }
 
             boolean isQuiet() {
@@ -118,7 +124,10 @@ public final class CostMeter {
         }
     }
 
-    /** Refused writes and dry runs count too: they cost the API server as well. */
+    /**
+     * Counts writes by resource and verb from the API server's metrics. Rejected writes and dry runs are included,
+     * since they load the API server too.
+     */
     static Map<String, Long> parseWriteCounts(String metrics) {
         var writes = new TreeMap<String, Long>();
         metrics.lines()

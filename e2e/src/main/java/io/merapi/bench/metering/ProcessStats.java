@@ -8,7 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 
-/** What Linux has counted of one process. */
+/** Reads the CPU time, memory, threads and open files of one process from /proc. */
 public record ProcessStats(long pid) {
     /** USER_HZ, which is the same on every Linux that runs Kubernetes. */
     private static final double TICKS_PER_SECOND = 100;
@@ -28,7 +28,9 @@ public record ProcessStats(long pid) {
         return status("VmRSS") / 1024;
     }
 
-    /** The resident size without the pages of files, which the kernel may take back and so hide a leak. */
+    /**
+     * Resident memory without file-backed pages. The kernel may reclaim those at any time, which could hide a leak.
+     */
     public double anonymousMib() throws IOException {
         return status("RssAnon") / 1024;
     }

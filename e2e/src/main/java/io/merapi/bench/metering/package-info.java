@@ -1,3 +1,4 @@
+/** Measures the CPU time, memory and API writes of the processes in a sandbox. */
 @NullMarked
 package io.merapi.bench.metering;
 

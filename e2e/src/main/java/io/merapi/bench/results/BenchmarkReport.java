@@ -9,10 +9,11 @@ import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All of one invocation, so that every ratio comes from one machine at one time.
+ * All results of one {@code ./dev bench}. Ratios are only computed within a report, so that both sides come from the
+ * same machine and hour.
  *
  * @param setting the machine, the versions and the sizes
- * @param pods in a run of burst, big, stuck or many
+ * @param pods the number of pods in one run of the burst, big, stuck or many workload
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record BenchmarkReport(
@@ -23,7 +24,7 @@ public record BenchmarkReport(
         @Nullable CoreResult core,
         List<TraceResult> traces,
         List<StartupResult> starts) {
-    /** NaN if that was not run. */
+    /** Returns NaN if this workload was not run on this system. */
     double metric(Workload workload, MeasuredSystem measuredSystem, ToDoubleFunction<WorkloadResult> figure) {
         return results.stream()
                 .filter(result -> result.workload() == workload && result.contender() == measuredSystem)
@@ -40,7 +41,7 @@ public record BenchmarkReport(
         return result.median(run -> RunCost.countWrites(run.cost().writes(), RunCost.LEASES, RunCost.EVENTS)) / pods;
     }
 
-    /** All the services together, in percent of a core. */
+    /** The CPU use of all three services together while idle, in percent of one core. */
     double idleCpuPercent(RunCost idle) {
         return 100 * idle.sum(RunCost.ProcessCost::cpuSeconds, "admission", "controller", "scheduler") / idleSeconds;
     }

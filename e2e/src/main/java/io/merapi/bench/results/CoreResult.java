@@ -3,12 +3,12 @@ package io.merapi.bench.results;
 import java.util.SortedMap;
 
 /**
- * The scheduler's core alone.
+ * The results of the JMH benchmarks of the scheduler's core.
  *
- * @param small placing a tenth of the pods on a tenth of the nodes
- * @param oneMoreJob seconds for a small job's whole life, by the number of pods that are running
- * @param turnover seconds from the end of a job to the next one's binds, by the number of unlike jobs that wait
- * @param reclaim seconds to choose the victims for a gang of a tenth of a full cluster, by the number of nodes
+ * @param small the placement benchmark with a tenth of the pods and nodes of {@code large}
+ * @param oneMoreJob the time to bind, run and delete a small job, by the number of running pods
+ * @param turnover the time from the end of one job until the next is bound, by the number of distinct pending jobs
+ * @param reclaim the time to choose victims for a gang that needs a tenth of a full cluster, by the number of nodes
  */
 public record CoreResult(
         PlacementResult small,

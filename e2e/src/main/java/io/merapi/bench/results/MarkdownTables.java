@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A report as Markdown, padded so that it also reads in a terminal. */
+/** Renders a report as Markdown tables, padded so that they are also readable in a terminal. */
 public final class MarkdownTables {
     private static final List<String> PROCESSES =
             List.of("apiserver", "etcd", "admission", "controller", "scheduler", "client");
@@ -202,7 +202,7 @@ public final class MarkdownTables {
             return "";
         }
         rows.addAll(0, List.of(headers, Collections.nCopies(headers.size(), "---")));
-        // The last column is left ragged, since it may be long.
+        // The last column is not padded, since it may be very long.
         int[] widths = IntStream.range(0, headers.size())
                 .map(column -> column == headers.size() - 1
                         ? 0

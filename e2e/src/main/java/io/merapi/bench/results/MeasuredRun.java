@@ -4,7 +4,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** {@code smallJobSeconds} are the latencies of the jobs that were submitted meanwhile. */
+/**
+ * One timed run of a workload. {@code smallJobSeconds} are the latencies of the small jobs that were submitted during
+ * it.
+ */
 public record MeasuredRun(double seconds, List<Double> smallJobSeconds, RunCost cost) {
     public String summary() {
         return NumberFormats.seconds(seconds) + "; CPU seconds meanwhile: "

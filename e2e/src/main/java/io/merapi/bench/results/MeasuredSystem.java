@@ -3,7 +3,13 @@ package io.merapi.bench.results;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
 
-/** What is measured, in an order that puts Merapi close in time to what it is compared with. */
+/**
+ * The systems that are compared, in the order in which they run. Merapi runs right after the floor and before the
+ * others, so that the machine's speed drifts little within a ratio.
+ *
+ * <p>The floor is a client that creates and binds pods itself, with no scheduler. Its time is what the API server alone
+ * costs.
+ */
 public enum MeasuredSystem {
     FLOOR,
     MERAPI_JVM,
@@ -20,7 +26,7 @@ public enum MeasuredSystem {
         return this == VOLCANO_TUNED || this == VOLCANO_STOCK;
     }
 
-    /** The others are given bare pods. */
+    /** The floor and kube-scheduler are given bare pods instead. */
     public boolean acceptsVolcanoJobs() {
         return isMerapi() || isVolcano();
     }

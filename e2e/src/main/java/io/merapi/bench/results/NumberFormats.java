@@ -3,7 +3,7 @@ package io.merapi.bench.results;
 import java.math.BigDecimal;
 import java.math.MathContext;
 
-/** Numbers with no more digits than a benchmark can vouch for. */
+/** Formats numbers with three significant digits, since a benchmark is no more precise than that. */
 final class NumberFormats {
     private NumberFormats() {}
 

@@ -7,7 +7,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 
-/** A figure that Merapi is held to. Less is better, and there is none for what was not run. */
+/**
+ * A measured value with the limit that Merapi {@code must} meet, and the lower one that is its {@code aim}. Lower is
+ * better. Workloads that were not run have no target.
+ */
 public record PerformanceTarget(String what, String build, double figure, double must, double aim) {
     private static final String[] SCHEDULER_AND_CONTROLLER = {"scheduler", "controller"};
 
@@ -77,7 +80,9 @@ public record PerformanceTarget(String what, String build, double figure, double
         return targets;
     }
 
-    /** They come in the order saturated, sustainable, and that twice over. */
+    /**
+     * Expects three traces in this order: saturating load, sustainable load, and the sustainable trace played twice.
+     */
     private static List<PerformanceTarget> ofTraces(List<TraceResult> traces) {
         if (traces.isEmpty()) {
             return List.of();

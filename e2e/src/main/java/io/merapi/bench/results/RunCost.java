@@ -6,16 +6,19 @@ import java.util.Objects;
 import java.util.function.ToDoubleFunction;
 
 /**
- * What a run took besides time.
+ * The CPU time, memory and API writes of one run.
  *
- * @param writes by resource and verb, such as "pods/binding POST"
- * @param quiet whether the writes came to an end
+ * @param writes counts by resource and verb, such as "pods/binding POST"
+ * @param quiet whether the system stopped writing before the measurement ended
  */
 public record RunCost(Map<String, ProcessCost> processes, Map<String, Long> writes, boolean quiet) {
     public static final String LEASES = "leases ";
     public static final String EVENTS = "events ";
 
-    /** {@code cpuSeconds} runs on past the timed part, to the last write. */
+    /**
+     * {@code timedCpuSeconds} covers the timed part of the run. {@code cpuSeconds} continues until the system's last
+     * write.
+     */
     public record ProcessCost(double timedCpuSeconds, double cpuSeconds, double peakMib) {}
 
     public static long countWrites(Map<String, Long> writes, String... excludedPrefixes) {
@@ -25,7 +28,7 @@ public record RunCost(Map<String, ProcessCost> processes, Map<String, Long> writ
                 .sum();
     }
 
-    /** A process that the contender does not have counts as 0. */
+    /** Sums a value over the named processes. One that the system does not run counts as 0. */
     public double sum(ToDoubleFunction<ProcessCost> figure, String... names) {
         return Arrays.stream(names)
                 .map(processes::get)

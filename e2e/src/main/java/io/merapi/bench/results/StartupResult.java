@@ -1,9 +1,9 @@
 package io.merapi.bench.results;
 
 /**
- * One service's start in a small cluster.
+ * The startup of one service in a small cluster.
  *
- * @param seconds until it is ready, as a median
- * @param residentMib once it has been idle for a while
+ * @param seconds the median time until it is ready
+ * @param residentMib its resident memory after an idle period
  */
 public record StartupResult(MeasuredSystem build, String service, double seconds, double residentMib) {}

@@ -3,7 +3,10 @@ package io.merapi.bench.results;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 
-/** Wall times as bars in SVG. Each workload has a linear scale of its own, which its slowest system fills. */
+/**
+ * Draws the wall times as a bar chart. Each workload has its own linear scale, on which the slowest system's bar has
+ * the full width.
+ */
 public final class SvgChart {
     private static final int WIDTH = 760;
     private static final int LABEL_WIDTH = 130;

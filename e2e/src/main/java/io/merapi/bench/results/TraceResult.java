@@ -4,12 +4,13 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.SortedMap;
 
 /**
- * One replay of a trace.
+ * The result of one replay of a job trace.
  *
- * @param load the work that arrives, as a multiple of what the cluster can do
- * @param utilisation of the GPUs, while jobs arrive
- * @param waits by the number of GPUs in the gang
- * @param overBound the highest ratio of a largest gang's wait to the threshold plus the longest run for its own reservation and for each ahead
+ * @param load the GPU time that arrives, as a multiple of the cluster's capacity
+ * @param utilisation the fraction of GPUs in use while jobs arrive
+ * @param waits the time to start, by the number of GPUs in the gang
+ * @param overBound the worst ratio, among the largest gangs, of the wait to its bound. The bound is the reservation
+ * threshold, plus the longest run time once for the gang's own reservation and once for each that is ahead of it
  */
 public record TraceResult(
         SchedulerMode mode,

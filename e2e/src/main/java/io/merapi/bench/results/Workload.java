@@ -3,7 +3,10 @@ package io.merapi.bench.results;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
 
-/** {@link #CORE} and {@link #TRACE} are of the scheduler's core alone; the others each need a control plane. */
+/**
+ * The workloads of {@code ./dev bench}; docs/performance.md describes them. {@link #CORE} and {@link #TRACE} run only
+ * the scheduler's core, and the others need a control plane.
+ */
 public enum Workload {
     BURST,
     BIG,

@@ -8,12 +8,13 @@ import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One workload on one contender.
+ * The runs of one workload on one system. The component names are keys of results.json.
  *
- * @param cold Merapi's discarded run
- * @param idleLatency of a small job on the empty cluster, in seconds
- * @param idle what it spent while nothing changed
- * @param unfinished how far it had come when its time was up
+ * @param contender the system that was measured
+ * @param cold the warm-up run, which is only reported for Merapi
+ * @param idleLatency the seconds that a small job takes to be bound in an empty cluster
+ * @param idle what the system used during a period in which nothing changed
+ * @param unfinished how far the system got, if it exceeded the time limit
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record WorkloadResult(
@@ -32,7 +33,7 @@ public record WorkloadResult(
                 : (sorted.get(sorted.size() / 2) + sorted.get((sorted.size() - 1) / 2)) / 2;
     }
 
-    /** NaN when no run finished, as is every ratio made from it. */
+    /** Returns NaN if no run finished, which makes every ratio that uses it NaN too. */
     public double median(ToDoubleFunction<MeasuredRun> figure) {
         return median(runs.stream().map(figure::applyAsDouble).toList());
     }

@@ -1,4 +1,4 @@
-/** What was measured, and the forms in which it is shown. Nothing here does I/O. */
+/** The results of a benchmark, its performance targets, and their output as Markdown, JSON and SVG. */
 @NullMarked
 package io.merapi.bench.results;
 

@@ -8,7 +8,6 @@ import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ServiceAccountBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.merapi.api.resources.Quantities;
-import io.merapi.bench.BenchmarkRunner;
 import io.merapi.bench.client.ApiRequests;
 import io.merapi.bench.client.HttpConnection;
 import io.merapi.bench.client.PodWatch;
@@ -37,9 +36,12 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A fresh control plane with its nodes and one contender, and the means to give it work. */
+/**
+ * A fresh sandbox with the benchmark's nodes and one system under test, and the requests that submit and delete work in
+ * it.
+ */
 public final class BenchCluster implements AutoCloseable {
-    /** Fewer make the floor slower, and more make it no faster. */
+    /** Measured: with fewer connections the floor is slower, and with more it is no faster. */
     private static final int CONNECTIONS = 64;
 
     private final MeasuredSystem system;
@@ -49,13 +51,13 @@ public final class BenchCluster implements AutoCloseable {
     private final Map<String, ProcessStats> processes = new LinkedHashMap<>();
     private final RequestPool bulkRequests;
 
-    /** So that a small job never waits in our own queue behind a large one. */
+    /** A separate pool, so that a small job's requests never queue in this client behind those of a large job. */
     private final RequestPool smallJobRequests;
 
     private final PodWatch watch;
     private FloorRequests floorRequests;
 
-    public static BenchCluster open(BenchmarkRunner.Options options, MeasuredSystem measuredSystem, Workload workload)
+    public static BenchCluster open(BenchmarkOptions options, MeasuredSystem measuredSystem, Workload workload)
             throws IOException {
         var settings = new SandboxSettings(
                 options.project(),
@@ -74,11 +76,7 @@ public final class BenchCluster implements AutoCloseable {
     }
 
     private BenchCluster(
-            BenchmarkRunner.Options options,
-            MeasuredSystem system,
-            Workload workload,
-            Sandbox sandbox,
-            Thread onInterrupt)
+            BenchmarkOptions options, MeasuredSystem system, Workload workload, Sandbox sandbox, Thread onInterrupt)
             throws IOException {
         this.system = system;
         this.nodes = options.sizes().nodes();
@@ -101,7 +99,7 @@ public final class BenchCluster implements AutoCloseable {
         this.watch = new PodWatch(bulkRequests, workload == Workload.STUCK);
     }
 
-    /** What kube-controller-manager and the kubelets would have made. */
+    /** Creates what kube-controller-manager and the kubelets would, since neither runs in a benchmark. */
     private void createNodesAndServiceAccount() throws IOException {
         KubernetesClient client = sandbox.client();
         client.resource(new ServiceAccountBuilder()
@@ -140,7 +138,7 @@ public final class BenchCluster implements AutoCloseable {
         return new CostMeter(bulkRequests, processes);
     }
 
-    /** The requests are made ready here, and sent when the result is called. */
+    /** Builds the requests now, outside the timed part. They are sent when the returned supplier is called. */
     Supplier<CompletableFuture<Void>> prepareSubmission(List<GangSpec> gangs) {
         List<RequestPool.Call> calls =
                 gangs.stream().flatMap(this::submissionCalls).toList();
@@ -165,14 +163,17 @@ public final class BenchCluster implements AutoCloseable {
                 .toList();
     }
 
-    /** For the floor: makes the pods now, as a system has for the next gang in line, and binds them when the result is called. */
+    /**
+     * For the floor in the backlog workload: creates the gang's pods now, as a real system has already done for its
+     * next waiting gang. The returned supplier binds them.
+     */
     Supplier<CompletableFuture<Void>> prepareFloorBinds(GangSpec gang) throws IOException {
         smallJobRequests.submitAndWait(podCreations(gang));
         List<RequestPool.Call> binds = floorRequests.bindToFreedNode(gang);
         return () -> smallJobRequests.submit(binds);
     }
 
-    /** As the kubelets would report it. */
+    /** Sets the gang's pods to Succeeded, as their kubelets would. */
     CompletableFuture<Void> completePods(GangSpec gang) {
         return smallJobRequests.submit(gang.podNames().stream()
                 .<RequestPool.Call>map(
@@ -193,7 +194,9 @@ public final class BenchCluster implements AutoCloseable {
         }
     }
 
-    /** Keeps what may explain a run that did not finish, and names the processes that have ended. */
+    /**
+     * Saves the logs, Jobs and PodGroups of a run that timed out. Returns the names of the processes that have exited.
+     */
     List<String> saveDiagnostics(Path folder) throws IOException {
         sandbox.dir().copyLogs(folder);
         try (HttpConnection connection = bulkRequests.connect()) {
@@ -211,7 +214,9 @@ public final class BenchCluster implements AutoCloseable {
                 .toList();
     }
 
-    /** Deletes all work, owners first, since no garbage collector runs. */
+    /**
+     * Deletes Jobs, PodGroups and pods, in that order, until none is left. No garbage collector runs in a benchmark.
+     */
     void deleteAllWork() throws IOException {
         for (boolean found = true; found; ) {
             found = false;

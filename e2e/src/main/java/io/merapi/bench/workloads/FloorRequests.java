@@ -5,7 +5,10 @@ import io.merapi.bench.client.ProtoMessage;
 import io.merapi.bench.client.RequestPool;
 import java.util.List;
 
-/** The requests of a client that decides nothing. It fills one node after another, so in a backlog the nth gang has the nth node. */
+/**
+ * The requests of the floor: a client that creates and binds pods with no scheduler. It fills the nodes one after
+ * another, so in the backlog workload the nth gang runs on the nth node.
+ */
 final class FloorRequests {
     private final int nodes;
     private int usedCpus;
@@ -15,7 +18,9 @@ final class FloorRequests {
         this.nodes = nodes;
     }
 
-    /** Each call creates a pod, and then binds or marks it. */
+    /**
+     * Returns one call for each pod, which creates it and then binds it or, in a stuck gang, marks it Unschedulable.
+     */
     List<RequestPool.Call> createAndPlace(GangSpec gang) {
         ProtoMessage spec = gang.asPodSpec();
         return gang.podNames().stream()
@@ -25,7 +30,7 @@ final class FloorRequests {
                 .toList();
     }
 
-    /** Binds pods that exist to the node of the next gang to end. */
+    /** Returns calls that bind the gang's existing pods to the node that the next finishing gang frees. */
     List<RequestPool.Call> bindToFreedNode(GangSpec gang) {
         String node = WorkloadSizes.nodeName(freedNodes++);
         return gang.podNames().stream()

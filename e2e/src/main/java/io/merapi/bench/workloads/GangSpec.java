@@ -7,7 +7,9 @@ import io.merapi.bench.client.ProtoMessage;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Pods that are alike and must start together. Those of a {@code stuck} gang select a label that no node has. */
+/**
+ * A gang of identical pods that a workload submits. The pods of a {@code stuck} gang select a label that no node has.
+ */
 record GangSpec(String name, int size, int cpus, int memoryMib, boolean stuck) {
     private static final String TASK = "w";
     private static final String IMAGE = "busybox";
@@ -17,7 +19,7 @@ record GangSpec(String name, int size, int cpus, int memoryMib, boolean stuck) {
         return new GangSpec(name, size, 1, 1024, false);
     }
 
-    /** What the names of its pods, and of no others, start with. */
+    /** The prefix that the names of this gang's pods have, and those of no other gang. */
     String podPrefix() {
         return name + "-" + TASK + "-";
     }
@@ -26,7 +28,7 @@ record GangSpec(String name, int size, int cpus, int memoryMib, boolean stuck) {
         return IntStream.range(0, size).mapToObj(index -> podPrefix() + index).toList();
     }
 
-    /** With every default stated, since Volcano runs without its webhooks. */
+    /** The gang as a Volcano Job. Every default is spelled out, because Volcano runs without its webhooks here. */
     ObjectNode asJob() {
         ObjectNode job =
                 Json.object().put("apiVersion", "batch.volcano.sh/v1alpha1").put("kind", "Job");
@@ -59,7 +61,7 @@ record GangSpec(String name, int size, int cpus, int memoryMib, boolean stuck) {
         return job;
     }
 
-    /** The same template, for a bare pod. */
+    /** The pod spec of {@link #asJob}, in protobuf, for the systems that are given bare pods. */
     ProtoMessage asPodSpec() {
         ProtoMessage resources = ProtoMessage.EMPTY
                 .with(2, request("cpu", Integer.toString(cpus)))

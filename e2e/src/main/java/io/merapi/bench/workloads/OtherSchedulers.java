@@ -15,7 +15,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Starts kube-scheduler or Volcano in a sandbox, as its administrator. Neither listens on any port. */
+/**
+ * Starts kube-scheduler or Volcano in a sandbox for comparison, with the administrator's kubeconfig. Neither listens on
+ * a port.
+ */
 public final class OtherSchedulers {
     private static final String SCHEDULER = "vc-scheduler";
     private static final String CONTROLLER = "vc-controller-manager";
@@ -25,7 +28,10 @@ public final class OtherSchedulers {
 
     private OtherSchedulers() {}
 
-    /** Says what a folder lacks before anything is started, and returns the version that it holds. */
+    /**
+     * Returns the version of Volcano in the folder. Throws if a file is missing, so that this shows before anything is
+     * started.
+     */
     public static String volcanoVersion(Path folder) {
         for (String part : List.of(SCHEDULER, CONTROLLER, CRDS, CONF)) {
             Path path = folder.resolve(part);
@@ -68,7 +74,7 @@ public final class OtherSchedulers {
                     List.of("--schedule-period=100ms", "--percentage-nodes-to-find=10", "--minimum-feasible-nodes=50"));
             controller.add("--worker-threads=32");
         }
-        // Its socket for changing the log level, relative to the sandbox.
+        // The folder of Volcano's socket for changing the log level, relative to the sandbox's folder.
         Map<String, String> environment = Map.of("DEBUG_SOCKET_DIR", "state/volcano");
         sandbox.startSubstitute(Component.SCHEDULER, scheduler, environment);
         sandbox.startSubstitute(Component.CONTROLLER, controller, environment);

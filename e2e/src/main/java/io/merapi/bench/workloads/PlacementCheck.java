@@ -11,15 +11,18 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Judges the pods that a run left, as a fresh list shows them. */
+/**
+ * Checks the pods after a run: no gang is partly bound, no node is overcommitted, and every pod that should be bound
+ * is.
+ */
 final class PlacementCheck {
     private PlacementCheck() {}
 
     /**
-     * The first thing that is wrong.
+     * Describes the first error, if there is one.
      *
-     * @param requiredGangs the gangs whose pods must all be bound, or if stuck, all say why not
-     * @param allOrNothingGangs further gangs, of which either every pod is bound or none
+     * @param requiredGangs gangs whose pods must all be bound or, for a stuck gang, all have an Unschedulable condition
+     * @param allOrNothingGangs gangs that may still be waiting, but must not be partly bound
      */
     static Optional<String> firstError(
             List<JsonNode> pods, int nodes, List<GangSpec> requiredGangs, List<GangSpec> allOrNothingGangs) {

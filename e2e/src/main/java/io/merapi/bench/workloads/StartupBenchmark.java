@@ -2,7 +2,6 @@ package io.merapi.bench.workloads;
 
 import static java.util.Objects.requireNonNull;
 
-import io.merapi.bench.BenchmarkRunner;
 import io.merapi.bench.metering.ProcessStats;
 import io.merapi.bench.results.MeasuredSystem;
 import io.merapi.bench.results.StartupResult;
@@ -20,11 +19,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Starts each service again and again in the homelab, and then leaves it idle. */
+/**
+ * The {@code start} workload: restarts each service several times in the homelab cluster to time its startup, and then
+ * reads its idle memory.
+ */
 public final class StartupBenchmark {
     private StartupBenchmark() {}
 
-    public static List<StartupResult> measure(BenchmarkRunner.Options options, MeasuredSystem build)
+    public static List<StartupResult> measure(BenchmarkOptions options, MeasuredSystem build)
             throws IOException, InterruptedException {
         var settings =
                 new SandboxSettings(options.project(), Component.SERVICES, build == MeasuredSystem.MERAPI_NATIVE, null);

@@ -13,9 +13,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 
-/** Times what a contender does, and gives up on it at the limit. */
+/** Times a system from the first request until the pod watch has seen the result, and enforces the time limit. */
 record Stopwatch(MeasuredSystem system, Duration limit) {
-    /** The contender was too slow, which is a result and no fault of the benchmark. */
+    /** The system exceeded the time limit. That is reported as its result, and is not a failure of the benchmark. */
     static final class TimeLimitException extends Exception {
         private TimeLimitException(String message) {
             super(message);

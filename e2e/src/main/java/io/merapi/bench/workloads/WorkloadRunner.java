@@ -1,6 +1,5 @@
 package io.merapi.bench.workloads;
 
-import io.merapi.bench.BenchmarkRunner;
 import io.merapi.bench.client.PodWatch;
 import io.merapi.bench.client.PodWatch.TargetState;
 import io.merapi.bench.metering.CostMeter;
@@ -24,14 +23,14 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One workload on one contender: a run that is discarded, then those that count. */
+/** Runs one workload on one system: first a warm-up run, which is discarded, and then the measured runs. */
 public final class WorkloadRunner {
-    /** A contender that has been timed for this long is not run again. */
+    /** Volcano gets no further run once its runs of a workload have taken this long in total. */
     private static final Duration VOLCANO_TIME_BUDGET = Duration.ofSeconds(90);
 
     private static final Duration PROBE_INTERVAL = Duration.ofSeconds(1);
 
-    /** Lets the reports on one small job pass before the next comes. */
+    /** Lets the status updates and Events of one small job finish before the next job is submitted. */
     private static final Duration SAMPLE_INTERVAL = Duration.ofMillis(250);
 
     private interface TimedRun {
@@ -40,7 +39,7 @@ public final class WorkloadRunner {
 
     private final BenchCluster cluster;
     private final Workload workload;
-    private final BenchmarkRunner.Options options;
+    private final BenchmarkOptions options;
     private final WorkloadSizes sizes;
     private final Stopwatch stopwatch;
     private final Consumer<String> progress;
@@ -51,7 +50,7 @@ public final class WorkloadRunner {
     private int nextId;
 
     public WorkloadRunner(
-            BenchCluster cluster, Workload workload, BenchmarkRunner.Options options, Consumer<String> progress) {
+            BenchCluster cluster, Workload workload, BenchmarkOptions options, Consumer<String> progress) {
         this.cluster = cluster;
         this.workload = workload;
         this.options = options;
@@ -121,7 +120,7 @@ public final class WorkloadRunner {
         warmUp();
         measureIdleLatency();
         resetCluster();
-        // Each takes as much CPU as one node has.
+        // Each gang requests all the CPU of one node.
         int cpus = WorkloadSizes.NODE_CPUS / WorkloadSizes.SMALL_GANG_SIZE;
         List<GangSpec> running = gangs(
                 "running",
@@ -177,12 +176,12 @@ public final class WorkloadRunner {
         }
     }
 
-    /** Fifteen small jobs are too few for a JVM to compile anything. */
+    /** Runs a burst first, because the 15 small jobs of a run are too few for the JIT compiler to warm up. */
     private void warmUp() throws IOException, InterruptedException, TimeLimitException {
         logRun("discarded burst", timeBinding(warmUpPods(), WorkloadSizes.BURST_GANG_SIZE));
     }
 
-    /** Volcano is compiled ahead, and a whole run of it takes minutes. */
+    /** Volcano gets a tenth of the pods: it has no JIT compiler to warm up, and a full run takes it minutes. */
     private int warmUpPods() {
         return cluster.system().isVolcano() ? Math.max(WorkloadSizes.BURST_GANG_SIZE, sizes.pods() / 10) : sizes.pods();
     }
@@ -213,7 +212,10 @@ public final class WorkloadRunner {
         return finishRun(meter, seconds, List.of(), gangs, List.of());
     }
 
-    /** Small jobs come one after another for as long as it lasts, and at other moments in each run. */
+    /**
+     * Times how long a stuck gang's pods take to get their Unschedulable conditions. Meanwhile it submits a small job
+     * every second, at a different offset in each run, and records their latencies.
+     */
     private MeasuredRun timeUnschedulableConditions(int pods)
             throws IOException, InterruptedException, TimeLimitException {
         var stuck = new GangSpec("stuck-" + nextId++, pods, 1, 1024, true);

@@ -2,7 +2,7 @@ package io.merapi.bench.workloads;
 
 import java.time.Duration;
 
-/** How large the workloads are. Anything but {@link #FULL} is for trying things out. */
+/** The sizes of the workloads. Published results use {@link #FULL}; smaller sizes are for quick checks. */
 public record WorkloadSizes(int nodes, int pods, int waitingJobs, int samples, Duration idleWindow) {
     static final int NODE_CPUS = 32;
     static final int NODE_MEMORY_GIB = 128;

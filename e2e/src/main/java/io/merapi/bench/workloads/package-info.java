@@ -1,3 +1,4 @@
+/** The workloads that run on a real control plane, for Merapi and for the systems that it is compared with. */
 @NullMarked
 package io.merapi.bench.workloads;
 

@@ -28,7 +28,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Exits with 0 on success, 1 on failure, and 2 on a command line that it cannot read. */
+/**
+ * The subcommands of ./dev that are written in Java: up, down, start, stop, demo and the benchmarks. Exits with 0 on
+ * success, 1 on failure and 2 on a usage error.
+ */
 @Command(
         name = "./dev",
         subcommands = {BenchCommand.class, ChurnCommand.class, FinishedPodsCommand.class})
@@ -146,7 +149,8 @@ public final class DevMain {
         var settings = new SandboxSettings(project, EnumSet.allOf(Component.class), nativeServices, schedulerConf);
         System.out.println("Starting a sandbox in " + dir.path());
         Sandbox sandbox = Sandbox.up(dir, settings, step -> System.out.println("  " + step), initialObjects::install);
-        // The scheduler starts even with a file that it refuses or doubts, which is easy to miss in a log.
+        // The scheduler starts even if its configuration has errors or warnings. They are easy to miss in its log, so
+        // they are repeated here.
         dir.logTail(Component.SCHEDULER, Integer.MAX_VALUE)
                 .lines()
                 .filter(line -> line.matches(".* (WARN|ERROR) .*") && line.contains(schedulerConf + ": "))

@@ -1,4 +1,4 @@
-/** The commands to which ./dev hands over. */
+/** The main class behind ./dev. */
 @NullMarked
 package io.merapi.sandbox.cli;
 

@@ -17,7 +17,7 @@ public enum Component {
 
     public static final Set<Component> SERVICES = Collections.unmodifiableSet(EnumSet.range(ADMISSION, SCHEDULER));
 
-    /** The name on the command line, and of the log and pid files. */
+    /** The component's name on the command line, and in the names of its log and pid files. */
     @Override
     public String toString() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');

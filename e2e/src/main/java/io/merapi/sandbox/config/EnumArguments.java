@@ -5,7 +5,7 @@ import io.merapi.sandbox.host.SandboxException;
 import java.util.Arrays;
 import java.util.List;
 
-/** Reads a word of the command line as a constant. */
+/** Parses a command-line argument into the enum constant whose {@code toString()} it equals. */
 public final class EnumArguments {
     private EnumArguments() {}
 

@@ -45,7 +45,7 @@ public final class KubeconfigFile {
         Files.writeString(file, new KubernetesSerialization().asYaml(config));
     }
 
-    /** Takes nothing from the environment, which may describe a real cluster or a proxy. */
+    /** Reads only the file. Environment variables are ignored, because they may point to a real cluster or a proxy. */
     public static Config read(Path file) {
         try {
             var written = new KubernetesSerialization()

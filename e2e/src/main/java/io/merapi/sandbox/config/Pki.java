@@ -33,7 +33,10 @@ import org.bouncycastle.openssl.jcajce.JcaPKCS8Generator;
 import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 
-/** A throwaway authority, one certificate for everything that speaks TLS on loopback, and the key that signs tokens. */
+/**
+ * The sandbox's throwaway keys: a CA, one certificate that every TLS server on loopback shares, and the key that signs
+ * service account tokens.
+ */
 public final class Pki {
     public static final Duration LIFETIME = Duration.ofDays(3650);
 
@@ -87,7 +90,7 @@ public final class Pki {
                             }))
                             .build(signer.build(authority.getPrivate())));
             writeKey(key(), loopback.getPrivate());
-            // The API server takes the public half from a private key in PKCS #8 only when it is RSA.
+            // The API server can derive the public key from a PKCS #8 private key only if it is an RSA key.
             var rsa = KeyPairGenerator.getInstance("RSA");
             rsa.initialize(2048);
             writeKey(tokenKey(), rsa.generateKeyPair().getPrivate());
@@ -96,7 +99,7 @@ public final class Pki {
         }
     }
 
-    /** Trusts this sandbox, and nothing else. */
+    /** Returns a context that trusts only this sandbox's CA. */
     public SSLContext sslContext() {
         try {
             return sslContext(Files.readAllBytes(caCertificate()));
@@ -105,7 +108,7 @@ public final class Pki {
         }
     }
 
-    /** Trusts the authorities in this PEM. */
+    /** Returns a context that trusts only the CAs in this PEM bundle. */
     public static SSLContext sslContext(byte[] bundle) throws GeneralSecurityException, IOException {
         var store = KeyStore.getInstance(KeyStore.getDefaultType());
         store.load(null, null);

@@ -8,8 +8,9 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 
 /**
- * A block of loopback ports. It lies below the range that the kernel gives to outgoing connections, and a block with any
- * port in use is passed over, so the port of a stopped process is still free when it starts again.
+ * The 16 consecutive loopback ports of one sandbox. They lie below the kernel's ephemeral range, and a new sandbox
+ * skips any block in which a port is in use. So the port of a stopped component is still free when the component is
+ * started again.
  */
 public record Ports(int first) {
     public static final String HOST = "127.0.0.1";
@@ -36,7 +37,7 @@ public record Ports(int first) {
         }
     }
 
-    /** Where the component tells its health, and serves its metrics if it has any. */
+    /** The port of the component's health endpoint, and of its metrics if it has any. */
     public int of(Component component) {
         return first
                 + switch (component) {

@@ -4,10 +4,14 @@ import io.merapi.sandbox.host.SandboxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Where things are in a checkout. JVM builds are the copies that ./dev has {@code staged}, or else Maven's own. */
+/**
+ * Locates the examples, chart files and build outputs in a checkout.
+ *
+ * @param staged whether to use the JVM builds that ./dev has copied to .build/, and not those in Maven's target folders
+ */
 public record ProjectPaths(Path root, boolean staged) {
 
-    /** The checkout that ./dev or Maven named. */
+    /** The checkout that ./dev or Maven passed in the system property {@code merapi.project}. */
     public static ProjectPaths current() {
         return new ProjectPaths(
                 Path.of(System.getProperty("merapi.project", "."))
@@ -24,7 +28,7 @@ public record ProjectPaths(Path root, boolean staged) {
         return root.resolve("charts/merapi/files").resolve(name);
     }
 
-    /** The options of the JVM images, as an argument file. */
+    /** The Java argument file with the options that the JVM images use. */
     public Path jvmOptions() {
         return root.resolve("scripts/images/src/main/resources/io/merapi/images/jvm.options");
     }
@@ -39,7 +43,9 @@ public record ProjectPaths(Path root, boolean staged) {
                 : requireBuilt(service + "/service/target/quarkus-app", "mvn package");
     }
 
-    /** The command line's program. It can be compiled natively only with a GraalVM, so it may be on the JVM all the same. */
+    /**
+     * The {@code merapi} executable. Compiling it natively needs a local GraalVM, so this falls back to the JVM build.
+     */
     public Path cliExecutable(boolean compiledNatively) {
         Path compiled = root.resolve(".build/native/cli/merapi");
         if (compiledNatively && Files.exists(compiled)) {

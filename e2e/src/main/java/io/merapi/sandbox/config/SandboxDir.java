@@ -13,13 +13,16 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The files of one sandbox. Whatever else the folder holds is left alone. */
+/** The folder of one sandbox, and the paths of its files. Other files in the folder are never touched. */
 public record SandboxDir(Path path) {
     private static final String MARKER_FILE = ".merapi-sandbox";
     private static final List<String> DELETED_WHEN_DOWN = List.of("kubeconfig", "env", "pids", "state");
     private static final String LOGS = "logs";
 
-    /** Every spelling of a folder, even of one that is missing, gives the same value. */
+    /**
+     * Resolves links and relative parts, so that all paths to one folder give equal values, even if it does not exist
+     * yet.
+     */
     public static SandboxDir at(Path path) throws IOException {
         Path absolute = path.toAbsolutePath();
         Path existing = absolute;
@@ -41,7 +44,7 @@ public record SandboxDir(Path path) {
         return path.resolve("env");
     }
 
-    /** The programs that {@link #env} puts on the PATH. */
+    /** The folder that {@link #env} adds to the PATH. */
     public Path bin() {
         return state("bin");
     }
@@ -67,7 +70,10 @@ public record SandboxDir(Path path) {
         return Files.exists(path.resolve(MARKER_FILE));
     }
 
-    /** Marks the folder as a sandbox's, unless that would put somebody's files at risk. Returns the mark. */
+    /**
+     * Creates the marker file and returns it. Throws if the folder has no marker but holds files that the sandbox would
+     * overwrite.
+     */
     public Path markAsSandbox() throws IOException {
         if (!isSandbox()) {
             for (String name :
@@ -95,7 +101,6 @@ public record SandboxDir(Path path) {
                 kubeconfig(), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
     }
 
-    /** Removes all but the logs. */
     public void deleteAllButLogs() throws IOException {
         for (String name : DELETED_WHEN_DOWN) {
             FileTrees.delete(path.resolve(name));

@@ -5,8 +5,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a sandbox is made of. It always has etcd and the API server; {@code components} are the rest. Without a {@code
- * schedulerConf} the scheduler uses its built-in configuration.
+ * What a sandbox runs.
+ *
+ * @param components the processes besides etcd and the API server, which always run
+ * @param schedulerConf null for the scheduler's built-in configuration
  */
 public record SandboxSettings(
         ProjectPaths project,

@@ -1,3 +1,4 @@
+/** What describes one sandbox: its components, folder, ports, keys and settings. */
 @NullMarked
 package io.merapi.sandbox.config;
 

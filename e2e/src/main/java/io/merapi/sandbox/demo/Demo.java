@@ -10,7 +10,7 @@ import io.merapi.sandbox.kubelet.PodBehavior;
 import java.io.PrintStream;
 import java.util.stream.Stream;
 
-/** The demo's story. */
+/** The steps of {@code ./dev demo}, which shows gang scheduling, queues and reclaim on the homelab example. */
 public final class Demo {
     private final DemoKubectl kubectl;
     private final PrintStream out;

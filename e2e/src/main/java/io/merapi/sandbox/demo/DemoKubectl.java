@@ -20,7 +20,10 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
-/** Runs kubectl before an audience. Each claim is checked on the cluster before it is made, and each table is kubectl's own. */
+/**
+ * Runs kubectl for the demo, and prints each command with its real output. Every statement that the demo prints is
+ * first verified against the cluster.
+ */
 final class DemoKubectl {
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
     private static final String POD_COLUMNS =

@@ -9,7 +9,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The chapters on GPUs of any vendor. */
+/** Steps 7 to 9 of the demo, in which jobs ask for a GPU of any vendor. */
 record GpuDemo(DemoKubectl kubectl) {
     private static final String DEVICE_COLUMNS =
             "custom-columns=POD:.metadata.name,NODE:.spec.nodeName,KIND:.metadata.labels.merapi\\.io/gpu-kind,IMAGE:.spec.containers[0].image";

@@ -1,3 +1,4 @@
+/** {@code ./dev demo}: a scripted tour that checks each of its statements on a sandbox. */
 @NullMarked
 package io.merapi.sandbox.demo;
 

@@ -7,9 +7,9 @@ import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.awaitility.core.ConditionTimeoutException;
 
-/** Waits on conditions. */
+/** Polls a condition with Awaitility, every 100 ms unless told otherwise. */
 public final class Await {
-    /** Long enough for a busy machine: only a failure waits this long. */
+    /** Generous, so that a busy machine does not cause a failure. A wait ends as soon as its condition holds. */
     public static final Duration STARTUP_TIMEOUT = Duration.ofMinutes(3);
 
     private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
@@ -25,7 +25,7 @@ public final class Await {
                 .atMost(limit);
     }
 
-    /** Whether the condition came true in time. */
+    /** Returns false, instead of throwing, if the time runs out. */
     public static boolean isTrueWithin(Duration limit, Callable<Boolean> condition) {
         return isTrueWithin(limit, POLL_INTERVAL, condition);
     }

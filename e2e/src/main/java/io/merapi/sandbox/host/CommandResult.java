@@ -10,11 +10,14 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** What a program printed, and how it ended. */
+/** The exit code and the output of a program that has finished. */
 public record CommandResult(int exitCode, String stdout, String stderr) {
     private static final Duration LIMIT = Duration.ofMinutes(10);
 
-    /** Runs the program to its end, and until nobody holds its streams open. */
+    /**
+     * Runs the program, and waits until it has exited and its output streams are closed, also by any child that
+     * inherited them.
+     */
     public static CommandResult run(ProcessBuilder program, String input) {
         try {
             Process process = program.start();

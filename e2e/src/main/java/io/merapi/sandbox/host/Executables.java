@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
 
-/** Finds executables. */
+/** Finds executables on the PATH. */
 public final class Executables {
     private Executables() {}
 

@@ -27,7 +27,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Plays the kubelet of every simulated node, and leaves the pods of all other nodes alone. */
+/**
+ * Acts as the kubelet of every simulated node: watches nodes and pods, and sends the writes that {@link PodLifecycle}
+ * and {@link FakeNodeLifecycleController} ask for. Pods on other nodes are ignored.
+ */
 public final class FakeKubelet implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(FakeKubelet.class);
     private static final Duration RETRY_DELAY = Duration.ofSeconds(1);
@@ -108,7 +111,7 @@ public final class FakeKubelet implements AutoCloseable {
         }
     }
 
-    /** The write names the node's version, so a repeat of one that is out of date changes nothing. */
+    /** Retrying is safe: the request carries the node's resourceVersion, so an outdated one fails with a conflict. */
     private void writeNode(Request request, Duration delay) {
         schedule(request.path(), () -> send(() -> writeNode(request, RETRY_DELAY), request), delay);
     }
@@ -117,7 +120,7 @@ public final class FakeKubelet implements AutoCloseable {
         writePermits.acquireUninterruptibly();
         var _ = server.send(request).thenAccept(reply -> {
             writePermits.release();
-            // After a conflict or a deletion, the watch brings the news.
+            // A 409 or 404 needs no retry, because the watch will deliver the change that caused it.
             if (!reply.ok() && reply.status() != 409 && reply.status() != 404) {
                 LOG.warn(
                         "{} {} failed, and will be tried again: {}", request.method(), request.path(), reply.message());

@@ -13,8 +13,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Does to a dead node what Kubernetes' node lifecycle controller would, and undoes it when the node comes back. The real controller
- * does not run in the sandbox, because it would need a heartbeat from every simulated node.
+ * Sets the Ready condition and the unreachable taints of a dead node as Kubernetes' node lifecycle controller would,
+ * and reverts them when the node recovers. The real controller is disabled in the sandbox, because it would need a
+ * heartbeat from every simulated node.
  */
 final class FakeNodeLifecycleController {
     /** Marks the nodes that were made unreachable here, so that a condition or taint that a user has set is never undone. */
@@ -24,7 +25,10 @@ final class FakeNodeLifecycleController {
 
     private FakeNodeLifecycleController() {}
 
-    /** The next write that the node needs. The mark is set first and removed last, so a restart in between loses nothing. */
+    /**
+     * Returns the next write that the node needs. The annotation {@link #DIED_AT} is set first and removed last, so a
+     * restart between two writes resumes correctly.
+     */
     static Optional<Request> nextWrite(Node node, Instant now) {
         boolean dead = NodeBehavior.hasDeadAnnotation(node);
         boolean marked =

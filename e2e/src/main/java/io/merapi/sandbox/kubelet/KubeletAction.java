@@ -3,16 +3,16 @@ package io.merapi.sandbox.kubelet;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import java.time.Instant;
 
-/** What a pod needs next from its kubelet. */
+/** What the fake kubelet does next for one pod. */
 sealed interface KubeletAction {
     /** Merge this into the pod's status. */
     record PatchStatus(PodStatus status) implements KubeletAction {}
 
-    /** The containers have stopped: finish the pod's deletion. */
+    /** The containers have stopped, so delete the pod with a grace period of 0. */
     record DeletePod() implements KubeletAction {}
 
     record WaitUntil(Instant time) implements KubeletAction {}
 
-    /** Nothing, until the pod changes. */
+    /** Do nothing until the pod or its node changes. */
     record WaitForChange() implements KubeletAction {}
 }

@@ -8,7 +8,9 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 
-/** The stand-in kubelet as a process. Its arguments are a kubeconfig, and the port on which to say that it is ready. */
+/**
+ * Runs {@link FakeKubelet} as a process. The arguments are the path of a kubeconfig and the port for {@code /healthz}.
+ */
 public final class KubeletMain {
     private KubeletMain() {}
 

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What a simulated node's kubelet does, as the node's annotations say.
+ * How a simulated node's kubelet behaves, as set by the node's annotations.
  *
  * @param dead whether the kubelet has stopped: the annotation says so, or the node's Ready condition is still Unknown
  * @param rejectReason empty if the kubelet admits every pod
@@ -48,7 +48,10 @@ public record NodeBehavior(boolean dead, String rejectReason, String rejectMessa
                         .get(DEAD));
     }
 
-    /** The pod's status.message if it is rejected. As on a real node, a lack of a resource affects only the pods that request it. */
+    /**
+     * Returns the pod's status.message if the kubelet rejects it. As on a real node, OutOfcpu and its like affect only
+     * the pods that request that resource.
+     */
     Optional<String> rejectionMessage(Pod pod) {
         if (rejectReason.isEmpty()) {
             return Optional.empty();
@@ -74,7 +77,7 @@ public record NodeBehavior(boolean dead, String rejectReason, String rejectMessa
                         .formatted(resource, inKubeletUnits(resource, requested), capacity, capacity));
     }
 
-    /** Devices are extended resources, whose names have a domain. */
+    /** Applies to pods that request a device: an extended resource, whose name has a domain prefix. */
     private static Optional<String> deviceAllocationMessage(Map<String, Long> requests) {
         return requests.entrySet().stream()
                 .filter(request -> request.getKey().contains("/") && request.getValue() > 0)
@@ -83,7 +86,7 @@ public record NodeBehavior(boolean dead, String rejectReason, String rejectMessa
                         + device.getKey() + ", which is unexpected");
     }
 
-    /** The kubelet counts only CPU in thousandths. */
+    /** The kubelet's messages give CPU in millicores, and every other resource in whole units. */
     private static long inKubeletUnits(String resource, long amount) {
         return Quantities.countsThousandths(resource) && !resource.equals(Quantities.CPU) ? amount / 1000 : amount;
     }

@@ -7,15 +7,15 @@ import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a simulated pod's containers do, as its annotations say. Without a duration they run for ever. */
+/** How a simulated pod's containers behave, as set by its annotations. Without a duration they run forever. */
 public record PodBehavior(@Nullable Duration duration, int exitCode) {
     public static final String DURATION = "sandbox.merapi.io/duration";
-    /** With "true", a deleted pod runs on until its grace period is over. */
+    /** With "true", a deleted pod keeps running until its grace period ends. */
     public static final String IGNORES_SIGTERM = "sandbox.merapi.io/ignores-sigterm";
 
     public static final String EXIT_CODE = "sandbox.merapi.io/exit-code";
 
-    /** Throws {@link IllegalArgumentException}, naming the annotation. */
+    /** Throws an {@link IllegalArgumentException} that names the annotation if its value is invalid. */
     static PodBehavior of(Pod pod) {
         Map<String, String> annotations =
                 WireValues.mapOrEmpty(pod.getMetadata().getAnnotations());

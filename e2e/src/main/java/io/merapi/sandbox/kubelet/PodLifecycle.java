@@ -21,11 +21,14 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The life of a simulated pod, worked out from the pod and the time alone. Init containers succeed at once, sidecars run
- * for as long as the pod does, and all other containers start and end together.
+ * Decides what the fake kubelet does next for a pod, from only the pod, its node's behaviour and the time. Init
+ * containers succeed at once, sidecars run as long as the pod, and all other containers start and exit together.
  */
 final class PodLifecycle {
-    /** A container's ID ends in the instant of its last start or exit, which the API's own fields round to seconds. */
+    /**
+     * A container's ID ends with the time of its last start or exit in milliseconds, because the API's timestamps are
+     * rounded to seconds.
+     */
     private static final String CONTAINER_ID_PREFIX = "simulated://";
 
     private static final Backoff RESTART_BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(5));
@@ -53,7 +56,8 @@ final class PodLifecycle {
 
     private KubeletAction next() {
         if (node.dead()) {
-            // On a real cluster the node lifecycle controller does this much. Nobody confirms a deletion.
+            // In a real cluster, the node lifecycle controller marks the pods of a dead node as not ready. No kubelet
+            // completes their deletion.
             return isConditionTrue("Ready") ? setReady(false) : new KubeletAction.WaitForChange();
         }
         boolean ended = "Succeeded".equals(status.getPhase()) || "Failed".equals(status.getPhase());

@@ -16,13 +16,16 @@ import io.merapi.api.resources.Quantities;
 import java.time.Instant;
 import java.util.Map;
 
-/** Registers nodes as a kubelet would, and marks them as the stand-in's. */
+/** Registers nodes as a kubelet would, with the label that makes {@link FakeKubelet} run their pods. */
 public final class SimulatedNodes {
     public static final String LABEL = "sandbox.merapi.io/simulated";
 
     private SimulatedNodes() {}
 
-    /** Fills in what the description leaves out: the usual labels, room for 110 pods, and the condition Ready. */
+    /**
+     * Creates the node, with defaults for what {@code description} omits: the well-known labels, 110 allocatable pods
+     * and the Ready condition.
+     */
     public static Node register(KubernetesClient client, Node description) {
         Node node = new NodeBuilder(description)
                 .editOrNewSpec()

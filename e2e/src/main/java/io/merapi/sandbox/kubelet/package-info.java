@@ -1,4 +1,4 @@
-/** Simulated nodes, and the stand-in for their kubelets. No container ever runs. */
+/** A fake kubelet, which runs the pods of the sandbox's simulated nodes by writing their status. */
 @NullMarked
 package io.merapi.sandbox.kubelet;
 

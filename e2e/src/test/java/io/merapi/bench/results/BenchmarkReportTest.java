@@ -12,6 +12,7 @@ import java.util.Map;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
 
+/** The targets, tables, JSON and chart of a benchmark report. */
 class BenchmarkReportTest {
     private final BenchmarkReport benchmarkReport = new BenchmarkReport(
             Map.of("machine", "a | b"),

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
+/** The benchmark detects each kind of wrong placement. */
 class PlacementCheckTest {
     private static final GangSpec PAIR = GangSpec.of("a", 2);
     private static final GangSpec STUCK = new GangSpec("a", 1, 1, 1024, true);

@@ -27,6 +27,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+/** The webhook's TLS certificates are rotated, repaired and reloaded without one failed submission. */
 @EndToEnd
 class CertificatesTest {
     private final Cluster cluster;
@@ -88,7 +89,9 @@ class CertificatesTest {
         }
     }
 
-    /** As in a rolling upgrade, the traffic moves only after the signal. */
+    /**
+     * Stops the replica during a request. As in a rolling update, traffic moves away from it only after its SIGTERM.
+     */
     private void stopInTheMiddleOfARequest(ExtraReplica replica) throws Exception {
         String request = """
                 {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request":
@@ -152,7 +155,7 @@ class CertificatesTest {
                     .containsEntry("tls.key", key)
                     .containsKey("next.key"));
 
-            // So that no rotation is left to go on under other tests.
+            // Finish the rotation now, so that it does not continue during other tests.
             cluster.kubectl(
                             "annotate",
                             "-n",

@@ -14,7 +14,10 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** A steady stream of jobs, as dry runs, which pass both webhooks. None is retried, so every failure shows. */
+/**
+ * Submits a Job as a dry run every 20 ms, which calls both the mutating and the validating webhook. Nothing is retried,
+ * so every failure is recorded.
+ */
 final class DryRunJobStream implements AutoCloseable {
     private final Cluster cluster;
     private final KubernetesClient client;
@@ -40,7 +43,7 @@ final class DryRunJobStream implements AutoCloseable {
         sent.incrementAndGet();
     }
 
-    /** Lets some more through first. */
+    /** Waits for 10 more submissions, and then asserts that none has failed. */
     void assertNoneFailed() {
         int enough = sent.get() + 10;
         cluster.eventually(() -> assertThat(sent).hasValueGreaterThan(enough));

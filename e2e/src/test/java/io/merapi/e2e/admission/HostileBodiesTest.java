@@ -23,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The admission service rejects oversized or costly requests, and keeps answering others. */
 @EndToEnd
 class HostileBodiesTest {
     private final Cluster cluster;
@@ -107,7 +108,7 @@ class HostileBodiesTest {
                 }
             }
             cluster.eventually(() -> answer(post(http, "/queues/validate", large)));
-            // More than there is room for, were any of it kept.
+            // Together these exceed the memory limit for bodies, so they pass only if each one's memory is released.
             for (int count = 0; count < 30; count++) {
                 answer(post(http, "/queues/validate", large));
             }

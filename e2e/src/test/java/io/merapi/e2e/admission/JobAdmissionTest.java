@@ -16,6 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** The defaulting and validation of Jobs, through kubectl and the real API server. */
 @EndToEnd
 class JobAdmissionTest {
     private final Cluster cluster;
@@ -88,7 +89,7 @@ class JobAdmissionTest {
         send(first, manifest).orThrow();
         JobSpec stored = cluster.job("j").getSpec();
 
-        // A replace loses to a concurrent status write.
+        // A replace fails with a conflict if the controller writes the status at the same time, so it is retried.
         cluster.eventually(() -> send(second, manifest).orThrow());
 
         assertThat(cluster.job("j").getSpec()).isEqualTo(stored);

@@ -12,6 +12,7 @@ import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.sandbox.config.Component;
 import org.junit.jupiter.api.Test;
 
+/** The defaulting and validation of PodGroups, and what still works while the webhook is down. */
 @EndToEnd
 class PodGroupAdmissionTest {
     private final Cluster cluster;

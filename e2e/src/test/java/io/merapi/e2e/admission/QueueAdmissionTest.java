@@ -11,7 +11,9 @@ import io.merapi.sandbox.config.Component;
 import io.merapi.sandbox.host.CommandResult;
 import org.junit.jupiter.api.Test;
 
-/** The test writes queue status itself, so the services that own it are stopped. */
+/**
+ * The validation of Queues. These tests write queue status themselves, so the controller and the scheduler are stopped.
+ */
 @EndToEnd(without = {Component.CONTROLLER, Component.SCHEDULER})
 class QueueAdmissionTest {
     private final Cluster cluster;

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The validation of a Job's pod templates, which the webhook has the API server check in a dry run. */
 @EndToEnd
 class TemplateAdmissionTest {
     private final Cluster cluster;
@@ -66,7 +67,8 @@ class TemplateAdmissionTest {
         cluster.kubectl("create", "quota", "no-templates", "-n", "merapi-system", "--hard=count/podtemplates=0")
                 .orThrow();
         try {
-            // A new template each time, because one that passes before the quota takes hold is remembered.
+            // Each attempt uses a new template, because the webhook caches one that passed before the quota took
+            // effect.
             cluster.eventually(() -> {
                 unchecked.set(job("j", "", uniqueTask()));
                 assertThat(tryOut(unchecked.get()).orThrow().stderr())

@@ -11,6 +11,7 @@ import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import org.junit.jupiter.api.Test;
 
+/** The validation of HyperNodes and of scheduling annotations. */
 @EndToEnd
 class TopologyAdmissionTest {
     private final Cluster cluster;

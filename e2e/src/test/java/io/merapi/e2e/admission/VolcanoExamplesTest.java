@@ -17,6 +17,9 @@ import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/**
+ * The webhook accepts Volcano's valid examples and denies its invalid ones. They are read from MERAPI_VOLCANO_DATA.
+ */
 @EndToEnd
 @EnabledIfEnvironmentVariable(named = "MERAPI_VOLCANO_DATA", matches = ".+")
 class VolcanoExamplesTest {

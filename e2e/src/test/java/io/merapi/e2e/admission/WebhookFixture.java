@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
 
-/** The webhook configurations and their Secret, as an operator sees them. */
+/** Reads and edits the webhook configurations and their TLS Secret, and connects to the webhook directly. */
 record WebhookFixture(Cluster cluster) {
     static final String NAME = "merapi-admission";
 
@@ -34,7 +34,7 @@ record WebhookFixture(Cluster cluster) {
         return cluster.get(ValidatingWebhookConfiguration.class, NAME);
     }
 
-    /** In base64. All webhooks must have the same. */
+    /** Returns the caBundle in base64, after asserting that all webhooks have the same one. */
     String caBundle() {
         List<String> bundles = Stream.concat(
                         cluster.get(MutatingWebhookConfiguration.class, NAME).getWebhooks().stream()
@@ -59,7 +59,10 @@ record WebhookFixture(Cluster cluster) {
                 .build();
     }
 
-    /** Stands in for a Service: with the mutating webhooks left where they are, every job then passes two replicas. */
+    /**
+     * Points the validating webhooks at the replica on this port. The mutating webhooks stay on the first replica, so
+     * every Job passes through both, as it might behind a Service.
+     */
     void routeValidationTo(int port) {
         cluster.client()
                 .resources(ValidatingWebhookConfiguration.class)
@@ -82,7 +85,7 @@ record WebhookFixture(Cluster cluster) {
         return socket;
     }
 
-    /** What a new connection is shown. Fails unless that is trusted. */
+    /** Returns the certificate that a new connection receives. Throws if it is not trusted. */
     static X509Certificate servedCertificate(SSLContext trust, int port) throws IOException {
         try (SSLSocket socket = connect(trust, port)) {
             return (X509Certificate) socket.getSession().getPeerCertificates()[0];

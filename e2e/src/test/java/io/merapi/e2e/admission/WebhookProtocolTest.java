@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
+/** The webhook's HTTP behaviour: paths, methods, content types and the body limit. */
 @EndToEnd
 class WebhookProtocolTest {
     private static final String JSON = "application/json";

@@ -1,6 +1,6 @@
 package io.merapi.e2e.admission;
 
-/** Manifests as a user would write them. Each argument that is YAML is in flow style. */
+/** Builds manifests as YAML text. Arguments that are YAML themselves use the flow style, as in {@code a: {b: c}}. */
 final class YamlManifests {
     static final String CONTAINER = "{name: main, image: busybox}";
 

@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** What the services read as protobuf must mean what the same object means as JSON. */
+/** A pod that the services decode from protobuf must have the same values as the same pod in JSON. */
 @EndToEnd
 class ProtobufTest {
     private static final String EVERYTHING = """

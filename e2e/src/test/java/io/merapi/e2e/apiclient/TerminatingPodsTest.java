@@ -19,7 +19,10 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Test;
 
-/** Whether a lost pod may be force-deleted is decided from protobuf, so each kind of volume must be read as its JSON would be. */
+/**
+ * Whether a lost pod may be force-deleted depends on its volumes, which are decoded from protobuf. Each volume type
+ * must give the same result as in JSON.
+ */
 @EndToEnd
 class TerminatingPodsTest {
     private static final String MOUNTED = "volumeMounts: [{name: v, mountPath: /v}]";

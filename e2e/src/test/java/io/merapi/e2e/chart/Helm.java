@@ -23,7 +23,7 @@ enum Helm {
         return Executables.require(name().toLowerCase(Locale.ROOT));
     }
 
-    /** With no cluster. */
+    /** Runs helm without a kubeconfig. */
     CommandResult run(String... arguments) {
         return run(Path.of("/dev/null"), "", arguments);
     }
@@ -43,7 +43,7 @@ enum Helm {
                         .toArray(String[]::new));
     }
 
-    /** Keeps the user's own cluster, settings and caches out of it. */
+    /** Sets the environment so that the developer's own cluster, Helm settings and caches are not used. */
     static ProcessBuilder isolated(ProcessBuilder program, Path kubeconfig) {
         Map<String, String> environment = program.environment();
         environment.keySet().removeIf(name -> name.startsWith("HELM_"));

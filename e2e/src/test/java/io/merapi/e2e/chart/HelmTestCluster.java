@@ -25,11 +25,11 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 
-/** Kubernetes with nothing of Merapi in it. The tests that install something share one, in e2e/target/bare. */
+/** A control plane without Merapi, for tests that install the chart. They share one, in e2e/target/bare. */
 final class HelmTestCluster implements AutoCloseable {
     private final Sandbox sandbox;
 
-    /** Hands a test the cluster, once all that the last test installed has gone. */
+    /** Injects the cluster into a test, after removing everything that the previous test installed. */
     static final class Resolver implements ParameterResolver {
         @Override
         public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
@@ -60,7 +60,7 @@ final class HelmTestCluster implements AutoCloseable {
         }
     }
 
-    /** Namespaces stay, since they take seconds to go. */
+    /** Removes what Helm installed. Namespaces are kept, because deleting one takes seconds. */
     private void wipe() {
         killServices();
         client().secrets()
@@ -76,7 +76,7 @@ final class HelmTestCluster implements AutoCloseable {
                 "validatingadmissionpolicies,validatingadmissionpolicybindings,"
                         + "mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,clusterrolebindings,priorityclasses,"
                         + "deployments,poddisruptionbudgets,services,serviceaccounts,roles,rolebindings,configmaps,secrets");
-        // One by one: deleting the collection would leave their objects in etcd.
+        // CRDs are deleted one by one, because deleting the collection would leave their custom resources in etcd.
         crds().forEach(crd -> client().resource(crd).delete());
         eventually(() -> assertThat(crds()).isEmpty());
     }
@@ -103,7 +103,7 @@ final class HelmTestCluster implements AutoCloseable {
         return client().apiextensions().v1().customResourceDefinitions().list().getItems();
     }
 
-    /** Fails unless it succeeds, as do the other commands. */
+    /** Runs helm, and throws if it fails. The kubectl methods do the same. */
     CommandResult helm(Helm helm, String... arguments) {
         return helm.run(sandbox.dir().kubeconfig(), "", arguments).orThrow();
     }
@@ -116,7 +116,7 @@ final class HelmTestCluster implements AutoCloseable {
         return new Kubectl(sandbox, "default").runWithInput(input, arguments).orThrow();
     }
 
-    /** What kubectl get finds, as JSON. */
+    /** Runs kubectl get, and parses its JSON output. */
     JsonNode get(String... arguments) {
         return YamlDocuments.parse(kubectl(Stream.concat(Stream.of("get", "--output=json"), Stream.of(arguments))
                         .toArray(String[]::new))

@@ -12,11 +12,14 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Runs the commands of docs/migration.md as they are written, in a folder that has the files which they name. */
+/** Runs the shell commands of docs/migration.md exactly as written, in a folder with the files that they refer to. */
 record MigrationGuideRunner(HelmTestCluster cluster, Helm helm, Path folder) {
     private static final Pattern COMMANDS = Pattern.compile("```sh\n(.*?)```", Pattern.DOTALL);
 
-    /** Stands in for Volcano's chart, which also has its CRDs among its templates, with nothing to keep them. */
+    /**
+     * Writes a stand-in for Volcano's chart. Like the real one, it has its CRDs among its templates, without the "keep"
+     * resource policy.
+     */
     static Path volcanoChart(Path folder) throws IOException {
         Path chart = folder.resolve("volcano");
         Path templates = Files.createDirectories(chart.resolve("templates"));

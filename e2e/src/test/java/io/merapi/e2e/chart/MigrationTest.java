@@ -135,7 +135,8 @@ class MigrationTest {
             guide.runSection(TO_MERAPI);
             cluster.sandbox().startInstalledServices();
 
-            // Volcano gives no reason for a phase, so one shows that the controller has been there.
+            // Volcano sets no reason in a Job's state, so a reason proves that Merapi's controller has reconciled the
+            // Job.
             cluster.eventually(() -> {
                 assertThat(jobs())
                         .allSatisfy(job ->
@@ -169,12 +170,12 @@ class MigrationTest {
                                 .has("lastSuccessfulTime"))
                         .isTrue();
             });
-            // The new ones are the two of queued and the one of the flow's second step.
+            // The three new pods are the two of the job "queued" and the one of the flow's second step.
             assertThat(podUids()).containsAll(podUids).hasSize(podUids.size() + 3);
             assertThat(get("vcjob", "training").at("/status/retryCount").asInt())
                     .isOne();
 
-            // What Merapi has written outlives the way back, under Volcano's schemas.
+            // The fields that Merapi has written must survive the migration back, under Volcano's CRD schemas.
             cluster.kubectl("create", "--namespace=" + namespace, "--filename=examples/job.yaml");
             cluster.eventually(() -> assertThat(jobs())
                     .hasSize(phases.size() + 2)
@@ -196,7 +197,7 @@ class MigrationTest {
                 MigrationGuideRunner.volcanoChart(folder).toString(),
                 "--namespace=volcano-system",
                 "--create-namespace");
-        // A hook of its chart makes this, so it is no part of the release.
+        // Volcano's chart creates this Secret in a hook, so it is not part of the release.
         cluster.kubectl("create", "secret", "generic", "volcano-admission-secret", "--namespace=volcano-system");
         cluster.eventually(() -> {
             get("vcjob,podgroups,queues,jobflows,jobtemplates,cronjobs.batch.volcano.sh");
@@ -206,14 +207,14 @@ class MigrationTest {
         volcano.createQueues();
     }
 
-    /** Nine running pods on nine CPUs, and more that wait. */
+    /** Creates nine running pods, which use all nine CPUs, and more jobs that wait. */
     private void fillTheCluster() {
         volcano.createJob("training", "Running", "Running", """
     spec: {plugins: {env: [], ssh: [], svc: []}, policies: [{event: PodEvicted, action: RestartJob}]}
     status: {version: 1, retryCount: 1}
     """, RUNNING, RUNNING, RUNNING);
         volcano.createJob("half-done", "Running", "Running", "spec: {minAvailable: 2}", SUCCEEDED, FAILED, RUNNING);
-        // A restart that failed half-way raises the version, and leaves the pods running.
+        // In Volcano, a restart that failed halfway increments the version but leaves the pods running.
         volcano.createJob("drifted", "Running", "Running", "status: {version: 1}", RUNNING);
         volcano.createJob("short", "Pending", "Unknown", "{}", RUNNING, PENDING);
         volcano.createJob("waiting", "Pending", "Inqueue", "{}", PENDING, PENDING);

@@ -14,7 +14,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The alerts and the dashboard ask only for series that the services export, under the jobs that the chart gives them. */
+/**
+ * The chart's alerts and dashboard query only series that the services export, with the job labels that its
+ * ServiceMonitors produce.
+ */
 @EndToEnd
 class MonitoringTest {
     private static final Pattern METRIC = Pattern.compile("\\b((?:merapi|volcano)_\\w+)(?:\\{([^}]*)})?");

@@ -19,7 +19,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The life of a release, with real helm and a real API server. No kubelet runs its pods, so admission is down throughout. */
+/**
+ * Installs, upgrades, rolls back and uninstalls the chart with real helm and a real API server. No kubelet runs its
+ * pods, so the webhook is down throughout.
+ */
 @Tag("e2e")
 @ExtendWith(HelmTestCluster.Resolver.class)
 class ReleaseTest {
@@ -153,7 +156,7 @@ class ReleaseTest {
         Files.writeString(file, Files.readString(file).replaceAll(pattern, text));
     }
 
-    /** As admission does, under a field manager of its own. */
+    /** Writes the Secret and the caBundles as the admission service would, with a separate field manager. */
     private static void writeCertificates(HelmTestCluster cluster, String in) {
         cluster.kubectl(
                 "patch",

@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** What the chart renders and refuses, with no cluster. */
+/** What the chart renders, and which values it rejects. No cluster is needed. */
 class RenderingTest {
     /** Helm writes 1.0 as 1. */
     private static final Comparator<JsonNode> BY_VALUE = (a, b) -> a.isNumber() && b.isNumber()

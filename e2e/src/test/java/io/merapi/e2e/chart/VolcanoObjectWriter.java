@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Writes objects as Volcano v1.15.1's webhook, controllers and scheduler leave them. Each job has one task, w, of 1-CPU pods.
- * Nothing goes through our own types.
+ * Creates objects in the state in which Volcano v1.15.1's webhook, controllers and scheduler leave them. Each job has
+ * one task, w, whose pods request 1 CPU. The objects are raw JSON, so that Merapi's own types cannot hide a difference.
  */
 record VolcanoObjectWriter(KubernetesClient client, String namespace, String node) {
     static final String QUEUE = "research";
@@ -34,7 +34,7 @@ record VolcanoObjectWriter(KubernetesClient client, String namespace, String nod
         containers: [{name: main, image: busybox, resources: {requests: {cpu: "1"}}}]
     """;
 
-    /** What has become of a pod. One that is {@code ABSENT} has not been created, or has been deleted. */
+    /** The phase that a pod is to reach. An {@code ABSENT} pod was never created, or has been deleted. */
     enum PodOutcome {
         ABSENT,
         PENDING,
@@ -61,7 +61,7 @@ record VolcanoObjectWriter(KubernetesClient client, String namespace, String nod
         }
     }
 
-    /** With the defaults that its webhook fills in. */
+    /** A job spec with the defaults that Volcano's webhook fills in. */
     static ObjectNode jobSpec(int replicas) {
         var spec = (ObjectNode) parse("{schedulerName: volcano, maxRetry: 3, queue: " + QUEUE + "}");
         spec.put("minAvailable", replicas)
@@ -70,7 +70,10 @@ record VolcanoObjectWriter(KubernetesClient client, String namespace, String nod
         return spec;
     }
 
-    /** A job with its group, pods and plugins' objects. {@code more} is merged into the job, and an empty {@code groupPhase} means no group. */
+    /**
+     * Creates a Job with its PodGroup, its pods and its plugins' objects. {@code more} is merged into the Job. An empty
+     * {@code groupPhase} creates no PodGroup.
+     */
     JsonNode createJob(String name, String phase, String groupPhase, String more, PodOutcome... pods) {
         ObjectNode draft = object("batch.volcano.sh/v1alpha1", "Job", name, """
     status:
@@ -111,7 +114,7 @@ record VolcanoObjectWriter(KubernetesClient client, String namespace, String nod
         return job;
     }
 
-    /** A pod of no job, which its controller has given a group. */
+    /** Creates a pod that belongs to no Job, and the PodGroup that Volcano's controller would create for it. */
     void createBarePod(String name) {
         ObjectNode draft =
                 object("v1", "Pod", name, "{}").set("spec", parse(TASK).at("/template/spec"));
@@ -193,7 +196,7 @@ record VolcanoObjectWriter(KubernetesClient client, String namespace, String nod
         return pod;
     }
 
-    /** Those of svc and ssh. */
+    /** Creates the ConfigMap, Service, NetworkPolicy and Secret of the svc and ssh plugins. */
     private void createPluginObjects(JsonNode job, int replicas) {
         String name = name(job);
         String selector = "{volcano.sh/job-name: %s, volcano.sh/job-namespace: %s}".formatted(name, namespace);
@@ -235,7 +238,7 @@ record VolcanoObjectWriter(KubernetesClient client, String namespace, String nod
         return object;
     }
 
-    /** As YAML, for ownerReferences. */
+    /** Returns an ownerReferences list, as YAML, with this object as the controller. */
     static String controlledBy(JsonNode owner) {
         return "[{apiVersion: %s, kind: %s, name: %s, uid: %s, controller: true, blockOwnerDeletion: true}]"
                 .formatted(
@@ -245,7 +248,7 @@ record VolcanoObjectWriter(KubernetesClient client, String namespace, String nod
                         owner.at("/metadata/uid"));
     }
 
-    /** Returns what is stored, with its status. */
+    /** Creates the object, writes its status, and returns what the API server stored. */
     JsonNode create(ObjectNode object) {
         String kind = object.get("kind").asText();
         if (!kind.equals("Queue")) {

@@ -7,7 +7,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The documents of a YAML stream, untyped. */
+/** The documents of a multi-document YAML text, as JSON trees. */
 record YamlDocuments(List<JsonNode> all) {
     private static final YAMLMapper YAML = new YAMLMapper();
 

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The commands of {@code kubectl merapi} and {@code kubectl create vcjob}, run in a shell against the sandbox. */
 @EndToEnd
 class CommandsTest {
     private final Cluster cluster;

@@ -27,6 +27,7 @@ import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.logging.LogType;
 
+/** {@code kubectl merapi dashboard}, in a headless browser and over raw HTTP. */
 @EndToEnd
 class DashboardTest {
     private final Cluster cluster;

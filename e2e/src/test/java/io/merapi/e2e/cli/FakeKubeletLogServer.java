@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import javax.net.ssl.SSLContext;
 
-/** Serves pods' logs as a kubelet does, which the simulated one does not. Each pod's has one line. */
+/** Serves the kubelet's container log endpoint, which the sandbox's fake kubelet lacks. Each pod's log is one line. */
 final class FakeKubeletLogServer implements AutoCloseable {
     private final Cluster cluster;
     private final HttpsServer server;

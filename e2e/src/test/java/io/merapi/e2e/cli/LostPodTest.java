@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+/** {@code why} and {@code doctor} explain a pod that is stuck terminating on an unreachable node. */
 @EndToEnd
 class LostPodTest {
     @Test

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+/** {@code simulate} predicts what the real services then do, and a snapshot gives the same answers as the cluster. */
 @EndToEnd
 class SimulateTest {
     private final Cluster cluster;

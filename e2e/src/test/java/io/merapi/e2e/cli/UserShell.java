@@ -11,7 +11,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** A user's shell with the sandbox's env, and the test's namespace as the context's. */
+/** Runs commands in a bash that has sourced the sandbox's env file. The test's namespace is the current one. */
 record UserShell(Cluster cluster, Path kubeconfig) {
     static UserShell of(Cluster cluster, Path folder) throws IOException {
         return new UserShell(
@@ -53,7 +53,7 @@ record UserShell(Cluster cluster, Path kubeconfig) {
         }
     }
 
-    /** One command, which goes on while the test does. */
+    /** Starts a command in the background. */
     BackgroundCommand start(String command) throws IOException {
         Path result = Files.createTempFile(kubeconfig.getParent(), "output", "");
         return new BackgroundCommand(

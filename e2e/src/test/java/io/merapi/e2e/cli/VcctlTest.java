@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+/** The commands that are compatible with Volcano's vcctl. */
 @EndToEnd
 class VcctlTest {
     private final Cluster cluster;

@@ -20,7 +20,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** For each kind of wait, the cause is named, and the printed commands start the job. */
+/**
+ * For each reason that a job can be pending, {@code why} names the cause, and the commands that it suggests start the
+ * job.
+ */
 @EndToEnd
 class WhyTest {
     private final Cluster cluster;

@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The controller creates PodGroups for bare pods and for the pods of Deployments, StatefulSets and batch Jobs. */
 @EndToEnd(without = Component.SCHEDULER)
 class AutoGroupTest {
     private static final String CONTAINERS =

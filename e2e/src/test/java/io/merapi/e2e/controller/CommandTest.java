@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
+/** Volcano's Command objects suspend and resume Jobs, and open and close Queues. */
 @EndToEnd
 class CommandTest {
     private final Cluster cluster;

@@ -12,6 +12,7 @@ import io.merapi.e2e.harness.NodeFixture;
 import io.merapi.sandbox.host.CommandResult;
 import org.junit.jupiter.api.Test;
 
+/** The kinds that create Jobs: CronJob, and JobFlow with its JobTemplates. */
 @EndToEnd
 class CronJobAndJobFlowTest {
     private static final String TASKS = """

@@ -18,7 +18,7 @@ import io.merapi.sandbox.config.Component;
 import io.merapi.sandbox.host.Await;
 import org.junit.jupiter.api.Test;
 
-/** A gang of two loses the node of its pod train-w-1. Each node has room for one pod, and one node is spare. */
+/** A gang of two pods loses the node of its pod train-w-1. Each of the three nodes fits one pod. */
 @EndToEnd
 class DeadNodeTest {
     private static final String POD = "train-w-1";
@@ -44,7 +44,7 @@ class DeadNodeTest {
                                  'volumeMounts': [{'name': 'data', 'mountPath': '/data', 'readOnly': %s}]}]}""".formatted(readOnly));
     }
 
-    /** Returns the node that is to die. */
+    /** Runs the job, and returns the node of train-w-1. */
     private String run(VcjobBuilder job) {
         new Workloads(cluster).submit(job);
         await("Running", "GangStarted");
@@ -117,7 +117,7 @@ class DeadNodeTest {
 
         cluster.client().resources(Node.class).withName(dead).delete();
 
-        // The pod garbage collector waits 40 s, and looks every 20 s.
+        // The pod garbage collector runs every 20 s, and deletes a pod 40 s after its node has gone.
         Await.atMost(Cluster.TIMEOUT.plusSeconds(80))
                 .until(() -> !status().state().reason().equals("PodLost"));
         awaitRestart();

@@ -8,6 +8,7 @@ import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import org.junit.jupiter.api.Test;
 
+/** The controller applies the Queues and GpuKinds that are listed in its ConfigMap. */
 @EndToEnd
 class DeclaredQueuesTest {
     private final Cluster cluster;

@@ -15,7 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
 
-/** Which restarts spend a retry. */
+/** Which kinds of disruption count against a Job's maxRetry. */
 @EndToEnd
 class DisruptionTest {
     private final Cluster cluster;

@@ -12,6 +12,7 @@ import io.merapi.sandbox.config.Component;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
+/** The node counts of HyperNodes, and their discovery from node labels. */
 @EndToEnd
 class HyperNodeTest {
     private static final String HALLS = """
@@ -36,7 +37,10 @@ class HyperNodeTest {
         cluster.setControllerConf("volcano-controller.conf", "networkTopologyDiscovery: [" + sources + "]");
     }
 
-    /** Each by its name, less what discovery adds around the tier and the label's value, and its count. */
+    /**
+     * Waits for exactly these HyperNodes, each given as name=nodeCount. Discovered names are given without their prefix
+     * and hash suffix.
+     */
     private void awaitCounts(String... counts) {
         cluster.eventually(() -> assertThat(cluster.list(HyperNode.class))
                 .map(each -> each.getMetadata().getName().replaceAll("^hypernode-gpu-|-[0-9a-f]{8}$", "") + "="

@@ -10,6 +10,7 @@ import io.merapi.sandbox.config.Component;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+/** A Job that cannot make progress shows the cause in its status and Events, and recovers when the cause is gone. */
 @EndToEnd(without = Component.SCHEDULER)
 class JobBlockedReasonsTest {
     private Cluster cluster;

@@ -8,7 +8,7 @@ import io.merapi.api.batch.JobStatus;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.NodeFixture;
 
-/** Follows jobs on a cluster where all three services run. */
+/** Ends pods, sends Commands and waits for Job statuses, in a cluster with all three services and one large node. */
 record JobLifecycleFixture(Cluster cluster) {
     JobLifecycleFixture {
         cluster.add(NodeFixture.node("big").cpu(100).label("kubernetes.io/os", "linux"));
@@ -24,7 +24,7 @@ record JobLifecycleFixture(Cluster cluster) {
                 .containsExactly(phase, running, retries));
     }
 
-    /** Until the pod of this name is another, and runs. */
+    /** Waits until a new pod with the same name is running. */
     void awaitReplacement(Pod old) {
         cluster.eventually(() -> {
             Pod pod = cluster.pod(old.getMetadata().getName());
@@ -34,7 +34,7 @@ record JobLifecycleFixture(Cluster cluster) {
         });
     }
 
-    /** Lets the pod end as soon as it exists. */
+    /** Waits until the pod exists, and makes it exit with this code. */
     void endPod(String pod, int exitCode) {
         cluster.eventually(() -> cluster.endPod(pod, exitCode));
     }

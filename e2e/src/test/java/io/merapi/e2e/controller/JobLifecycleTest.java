@@ -14,6 +14,7 @@ import io.merapi.sandbox.config.Component;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+/** A Job's phases, pods and PodGroup, with the test acting as the scheduler. */
 @EndToEnd(without = Component.SCHEDULER)
 class JobLifecycleTest {
     private Cluster cluster;

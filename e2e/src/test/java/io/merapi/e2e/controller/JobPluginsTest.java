@@ -21,6 +21,7 @@ import org.bouncycastle.openssl.PEMKeyPair;
 import org.bouncycastle.openssl.PEMParser;
 import org.junit.jupiter.api.Test;
 
+/** The objects that the job plugins create are valid, follow the Job, and are deleted with it. */
 @EndToEnd
 class JobPluginsTest {
     private final Cluster cluster;
@@ -31,7 +32,7 @@ class JobPluginsTest {
         this.jobs = new JobLifecycleFixture(cluster);
     }
 
-    /** A pod is not placed until its claim is bound. */
+    /** Creates a PersistentVolume, because a pod is not scheduled until its PVC is bound. */
     private void offerAVolume() {
         cluster.create("""
         apiVersion: v1

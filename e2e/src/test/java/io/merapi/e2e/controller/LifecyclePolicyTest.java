@@ -18,6 +18,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** A Job's lifecycle policies, deadline and time to live. */
 @EndToEnd
 class LifecyclePolicyTest {
     private final Cluster cluster;
@@ -72,7 +73,8 @@ class LifecyclePolicyTest {
                 .allSatisfy(job -> assertThat(job.getStatus())
                         .as(job.getMetadata().getName())
                         .extracting(status -> status.state().phase(), JobStatus::retryCount, JobStatus::failed)
-                        // Nothing says why the pod went, so its restart is free.
+                        // The controller cannot know why the pod of "losing" was deleted, so that restart does not
+                        // count as a retry.
                         .containsExactly("Running", job.getMetadata().getName().equals("losing") ? 0 : 1, 0)));
         assertThat(jobs.status("losing").version()).isOne();
         assertThat(cluster.list(Command.class)).isEmpty();

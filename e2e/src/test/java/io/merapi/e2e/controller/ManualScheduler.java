@@ -9,7 +9,10 @@ import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.NodeFixture;
 import java.util.List;
 
-/** Submits jobs, and plays the scheduler's part by hand so that each step of the controller can be watched. */
+/**
+ * Submits Jobs, and enqueues and binds them in place of the stopped scheduler, so that a test can observe each step of
+ * the controller.
+ */
 record ManualScheduler(Cluster cluster) {
     private static final String NODE = "stage";
 

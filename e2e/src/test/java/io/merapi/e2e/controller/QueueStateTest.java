@@ -11,6 +11,7 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+/** The controller sets the parent and the state of Queues. */
 @EndToEnd(without = Component.SCHEDULER)
 class QueueStateTest {
     private Cluster cluster;

@@ -9,6 +9,9 @@ import io.merapi.e2e.harness.NodeFixture;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/**
+ * A Deployment or StatefulSet that is scheduled as a gang can be rolled out, and its PodGroup follows the new template.
+ */
 @EndToEnd
 class RollingUpdateTest {
     private static String workload(String kind, int minMember, String settings, int cpus) {
@@ -34,7 +37,7 @@ class RollingUpdateTest {
 
         cluster.add(NodeFixture.node("big").cpu(100));
 
-        // Its minimum and each pod's CPUs: first a new template, and then an edit that makes no pod.
+        // Each pair is minMember and the CPUs of a pod. The second changes the template, and the third changes no pod.
         for (int[] terms : new int[][] {{3, 1}, {3, 2}, {2, 2}}) {
             cluster.apply(workload(kind, terms[0], settings, terms[1]));
             cluster.kubectl("rollout", "status", kind + "/web", "--timeout=60s").orThrow();

@@ -14,7 +14,7 @@ import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
-/** Volcano's examples, from the examples folder under MERAPI_VOLCANO_DATA. */
+/** Volcano's examples run to completion. They are read from MERAPI_VOLCANO_DATA. */
 @EndToEnd
 @EnabledIfEnvironmentVariable(named = "MERAPI_VOLCANO_DATA", matches = ".+")
 class VolcanoExamplesRunTest {
@@ -31,7 +31,7 @@ class VolcanoExamplesRunTest {
         cluster.apply(text.replace("namespace: default", "namespace: " + cluster.namespace()));
     }
 
-    /** Lets every pod succeed, as it appears. */
+    /** Makes every pod succeed as soon as it runs, until the assertion holds. */
     private void runUntil(ThrowingRunnable end) {
         cluster.eventually(() -> {
             cluster.pods().stream()
@@ -60,7 +60,7 @@ class VolcanoExamplesRunTest {
         String name = "volcano-cronjob-example";
         apply("cronjob_cronjob.yaml");
 
-        // Its last run is put in the past, and a late one allowed, to spare a wait of up to five minutes.
+        // Moving the last run into the past, and allowing a late start, avoids a wait of up to five minutes.
         cluster.patch(CronJob.class, name, "{\"spec\": {\"startingDeadlineSeconds\": 600}}");
         cluster.kubectl(
                         "patch",

@@ -26,7 +26,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** Puts the objects of cases into the API server, and takes them out again. */
+/** Creates, lists and deletes the objects of cases in the API server. */
 final class CaseApiClient implements AutoCloseable {
     static final Duration POLL_INTERVAL = Duration.ofMillis(300);
 
@@ -41,13 +41,16 @@ final class CaseApiClient implements AutoCloseable {
         server = new ApiServerClient(vertx, KubeconfigFile.read(sandbox.dir().kubeconfig()), "merapi-differential");
     }
 
-    /** Returns when the controllers have done their part, and any list, even from the API server's cache, shows it all. */
+    /**
+     * Creates the objects. Returns once kube-controller-manager has bound and generated the claims, and the API
+     * server's watch cache has every write.
+     */
     void install(List<ObjectNode> objects) {
         Map<Boolean, List<ObjectNode>> later = objects.stream()
                 .collect(Collectors.partitioningBy(object ->
                         ObjectKind.of(object) == ObjectKind.POD || ObjectKind.of(object) == ObjectKind.VOLUME_CLAIM));
         inParallel(later.get(false), this::create);
-        // The controller leaves a claim for 15 seconds if it sees it before its volume.
+        // Volumes go first: the PV controller waits 15 seconds before it retries a claim whose volume it has not seen.
         await(
                 "volumes to be available",
                 () -> list(ObjectKind.VOLUME, CaseBuilder.CASE).stream()
@@ -58,7 +61,10 @@ final class CaseApiClient implements AutoCloseable {
         lastWrittenVersions.keySet().forEach(kind -> list(kind, "no-object-has-this"));
     }
 
-    /** The controller retries a binding that met a conflict only after 15 seconds, unless the claim changes. */
+    /**
+     * After a conflict, the PV controller retries a binding only after 15 seconds or when the claim changes. So claims
+     * that make no progress are touched.
+     */
     private void awaitBindings() {
         var before = new AtomicReference<List<JsonNode>>(List.of());
         await("claims to be bound", () -> {
@@ -109,7 +115,10 @@ final class CaseApiClient implements AutoCloseable {
                                 + volume.get("name").asText()));
     }
 
-    /** Also gives the object its status, and starts to delete one that has a grace period. */
+    /**
+     * Creates the object and writes its status. An object with deletionGracePeriodSeconds is then deleted, which leaves
+     * it terminating.
+     */
     void create(ObjectNode object) {
         ObjectKind kind = ObjectKind.of(object);
         String collection = kind.collectionPath(object.at("/metadata/namespace").asText());
@@ -136,7 +145,7 @@ final class CaseApiClient implements AutoCloseable {
         return list(kind, selector).stream().collect(Collectors.toMap(CaseBuilder::nameOf, object -> object));
     }
 
-    /** From the API server's cache, once that has our last write. */
+    /** Lists from the API server's watch cache, at a version no older than our last write of that kind. */
     List<JsonNode> list(ObjectKind kind, String selector) {
         String path = "%s?resourceVersionMatch=NotOlderThan&resourceVersion=%d&labelSelector=%s"
                 .formatted(kind.collectionPath(""), lastWrittenVersions.getOrDefault(kind, 0L), selector);
@@ -147,7 +156,7 @@ final class CaseApiClient implements AutoCloseable {
                 .toList();
     }
 
-    /** What has finalizers goes a little later. */
+    /** Deletes the objects of all cases, without waiting for their finalizers. */
     void clear() {
         inParallel(
                 List.copyOf(collections),

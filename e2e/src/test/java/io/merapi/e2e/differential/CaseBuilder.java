@@ -8,14 +8,15 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A pod and a small cluster, to which rules add. Objects are written in YAML's flow style, as a list of strings prints. There,
- * {@code $} stands for the draft's name: it goes into every name and label value that could reach another draft's objects.
+ * Builds one case: a pod and a small cluster, to which the generators add. Objects are written in YAML's flow style, so
+ * a Java list of strings can be formatted straight into them. In that YAML, {@code $} is replaced by the case's name.
+ * Every name and label value that could match another case's objects must contain it.
  */
 final class CaseBuilder {
     static final String CASE = "case";
     static final String HOST = "kubernetes.io/hostname";
     static final String ZONE = "topology.kubernetes.io/zone";
-    /** No other draft's nodes have this key. */
+    /** A topology key that the nodes of no other case have. */
     static final String RACK = "$.test/rack";
 
     private static final YAMLMapper YAML = new YAMLMapper();
@@ -87,7 +88,7 @@ final class CaseBuilder {
         return node;
     }
 
-    /** A zone or a rack. */
+    /** Returns one of three values for a zone or rack label. */
     String randomDomain() {
         return random.pick("$-a", "$-b", "$-c");
     }
@@ -100,7 +101,7 @@ final class CaseBuilder {
             """.formatted(nameOf(node)));
     }
 
-    /** Now and then, has a resident finish or start to terminate. */
+    /** Makes about 10% of bound pods finished, and about 15% terminating. */
     void maybeEndOrTerminate(ObjectNode boundPod) {
         if (random.chance(10)) {
             merge(boundPod, "status: {phase: %s}".formatted(random.pick("Succeeded", "Failed")));
@@ -120,7 +121,6 @@ final class CaseBuilder {
         return merge(add(apiVersion, kind, objectName, fields), "metadata: {namespace: " + namespaces.home() + "}");
     }
 
-    /** An unused name. */
     String uniqueName(String word) {
         return "$-" + word + nextId++;
     }

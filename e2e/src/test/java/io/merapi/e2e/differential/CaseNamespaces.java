@@ -6,7 +6,10 @@ import io.merapi.e2e.harness.Cluster;
 import java.util.List;
 import java.util.Map;
 
-/** All cases share three namespaces, which are slow to make and to remove. The pods to be placed are at home. */
+/**
+ * The three namespaces that all cases share, because namespaces are slow to create and delete. The pods to be scheduled
+ * are in {@code home}; the others have the labels team=red and team=blue.
+ */
 record CaseNamespaces(String home, String red, String blue) {
     static CaseNamespaces create(Cluster cluster) {
         String home = cluster.namespace();

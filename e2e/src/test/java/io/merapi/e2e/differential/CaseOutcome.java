@@ -1,6 +1,8 @@
 package io.merapi.e2e.differential;
 
-/** What kube-scheduler ruled on a case and on its contrast, and what Merapi did. */
+/**
+ * The nodes that kube-scheduler found feasible for a case and for its variant, and what Merapi did with the case's pod.
+ */
 record CaseOutcome(
         GeneratedCase testCase,
         FeasibleNodesRecorder.FeasibleNodes expected,
@@ -12,14 +14,17 @@ record CaseOutcome(
                 : expected.nodes().isEmpty() && actual.isUnschedulableAfter(expected);
     }
 
-    /** No node will do, kube-scheduler names the rule, and without it one would. */
+    /**
+     * Whether the rule under test rejected every node: kube-scheduler's message names it, and the variant has a
+     * feasible node.
+     */
     boolean rejectedByItsRule() {
         return expected.nodes().isEmpty()
                 && !expectedForVariant.nodes().isEmpty()
                 && testCase.rule().isNamedIn(expected.message());
     }
 
-    /** Some node will do, and the rule has a say in which. */
+    /** Whether some node is feasible, and the rule under test changed the number of feasible nodes. */
     boolean acceptedByItsRule() {
         return !expected.nodes().isEmpty()
                 && expected.nodes().size() != expectedForVariant.nodes().size();

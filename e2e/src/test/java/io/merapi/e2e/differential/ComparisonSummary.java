@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Predicate;
 
-/** The outcomes so far, and what they prove of each rule. */
+/** Collects the outcomes, and counts for each rule how many cases it decided. */
 final class ComparisonSummary {
-    /** How many cases each rule must decide, each way. */
+    /** Each rule must decide this many cases with a feasible node, and this many without one. */
     static final int REQUIRED_CASES = Integer.getInteger("differential.decided", 20);
 
     private static final int SHOWN_IN_FULL = 10;
@@ -24,7 +24,7 @@ final class ComparisonSummary {
         return count(rule, _ -> true);
     }
 
-    /** How many more it must decide, in the way in which it has decided fewer. */
+    /** How many more cases the rule must decide, for the outcome of which it has fewer. */
     int missingCases(FilterRule rule) {
         return Math.max(
                 0,

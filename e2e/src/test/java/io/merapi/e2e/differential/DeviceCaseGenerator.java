@@ -5,7 +5,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Dynamic Resource Allocation, with one driver. Its selectors never fail: kube-scheduler gives no verdict on an error. */
+/**
+ * Generates cases for Dynamic Resource Allocation, with one driver. Its CEL selectors never fail, because
+ * kube-scheduler reports no feasible nodes after an error.
+ */
 final class DeviceCaseGenerator {
     private static final String API = "resource.k8s.io/v1";
     private static final String DRIVER = "$.dra.test";
@@ -35,7 +38,7 @@ final class DeviceCaseGenerator {
             String name = builder.uniqueName("devices");
             String source = "resourceClaimName";
             if (random.chance(8)) {
-                // One that the pod shares with others, and must follow.
+                // A claim that is already allocated and shared, so the pod must go where its device is reachable.
                 addAllocatedClaim(name, "$-elsewhere", "d0", "nodeSelector: " + inZone());
             } else if (random.chance(25)) {
                 source = "resourceClaimTemplateName";
@@ -93,7 +96,9 @@ final class DeviceCaseGenerator {
                         random.textOrEmpty(80, "shared: {bool: " + random.chance(70) + "}"));
     }
 
-    /** Its consumer is not a pod, so no controller takes the allocation back. */
+    /**
+     * Adds an allocated claim. It is reserved for a consumer that is not a pod, so that no controller deallocates it.
+     */
     private void addAllocatedClaim(String claim, String pool, String device, String nodeSelection) {
         builder.addNamespaced(API, "ResourceClaim", claim, """
             spec: {devices: {requests: [{name: r0, exactly: {deviceClassName: $}}]}},

@@ -14,15 +14,16 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /**
- * For seeded random pods and clusters, Merapi finds a node exactly when the real kube-scheduler does, and only one that it
- * accepts. {@code -Ddifferential.seed=N} draws other cases, and {@code -Ddifferential.cases=spread-7,mixed-12} runs only those.
+ * Compares Merapi with the real kube-scheduler on random pods and clusters. Merapi must bind a pod exactly when
+ * kube-scheduler finds a feasible node, and only to a feasible node. {@code -Ddifferential.seed=N} generates other
+ * cases, and {@code -Ddifferential.cases=spread-7,mixed-12} runs only the named ones.
  */
 @EndToEnd(without = Component.SCHEDULER)
 class DifferentialTest {
     private static final long SEED = Long.getLong("differential.seed", 1);
     private static final String SELECTED_CASES = System.getProperty("differential.cases", "");
 
-    /** Beyond this, a rule's cases are taken to be unable to decide enough. */
+    /** If a rule has not decided enough cases after this many, its generator is too weak, and the test fails. */
     private static final int MAX_CASES_PER_RULE = 300;
 
     /** kube-scheduler tries each pod on every node of its batch, so large batches cost more than they save. */
@@ -61,7 +62,10 @@ class DifferentialTest {
         }
     }
 
-    /** More cases of the rules that have not decided enough. About one in three decides in the rarer way. */
+    /**
+     * Generates more cases for the rules that have not decided enough. About one case in three has the rarer of the two
+     * outcomes.
+     */
     private List<GeneratedCase> nextBatch() {
         var batch = new ArrayList<GeneratedCase>();
         for (FilterRule rule : FilterRule.values()) {

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.HashSet;
 import java.util.Set;
 
-/** Plays the CSI driver: makes a volume for each claim whose node a scheduler has chosen. */
+/** Acts as the CSI provisioner: creates a PersistentVolume for each PVC for which a scheduler has selected a node. */
 final class FakeCsiProvisioner {
     private final CaseApiClient api;
     private final Set<String> provisionedUids = new HashSet<>();
@@ -20,7 +20,7 @@ final class FakeCsiProvisioner {
         for (JsonNode claim : api.list(ObjectKind.VOLUME_CLAIM, CaseBuilder.CASE)) {
             JsonNode annotations = claim.at("/metadata/annotations");
             String node = annotations.path("volume.kubernetes.io/selected-node").asText();
-            // The controller names the driver once it has found no volume for the claim.
+            // The PV controller sets this annotation after it has found no existing volume for the claim.
             String driver =
                     annotations.path("volume.kubernetes.io/storage-provisioner").asText();
             String uid = claim.at("/metadata/uid").asText();

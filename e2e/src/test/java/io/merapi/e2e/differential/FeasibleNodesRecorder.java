@@ -17,11 +17,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
 /**
- * Learns every node that kube-scheduler would accept for a pod. As its extender, it is shown the nodes that passed all filters,
- * and it refuses them. So nothing is bound or reserved, and Merapi can then be given the very same pod.
+ * Records the nodes that kube-scheduler finds feasible for each pod. It is a scheduler extender, so it is sent the
+ * nodes that passed all filters, and it rejects them all. Nothing is bound or reserved, so Merapi can then be given the
+ * very same pods.
  */
 final class FeasibleNodesRecorder {
-    /** The message is the one that kube-scheduler left on the pod. */
+    /** The feasible nodes, and the message that kube-scheduler wrote to the pod's condition. */
     record FeasibleNodes(List<String> nodes, String message) {}
 
     private final SandboxDir dir;
@@ -29,7 +30,7 @@ final class FeasibleNodesRecorder {
     private final Map<String, List<String>> feasibleNodesByPod = new ConcurrentHashMap<>();
     private final HttpServer extender;
 
-    /** The extender ends with {@code vertx}. */
+    /** Starts the extender's HTTP server, which stops when {@code vertx} is closed. */
     FeasibleNodesRecorder(Vertx vertx, SandboxDir dir, CaseApiClient api) {
         this.dir = dir;
         this.api = api;
@@ -51,9 +52,12 @@ final class FeasibleNodesRecorder {
                 .join();
     }
 
-    /** Rules on every unbound pod, by name. A scheduler that has just started has listed everything before it decides. */
+    /**
+     * Returns the result for every unbound pod, by name. It starts a new kube-scheduler, which syncs its caches before
+     * it schedules.
+     */
     Map<String, FeasibleNodes> recordAll() throws IOException {
-        // After a refusal, postFilter might preempt pods or free claims.
+        // PostFilter is disabled because it might preempt pods or deallocate claims.
         try (var scheduler =
                 new KubeSchedulerProcess(dir, """
             profiles:
@@ -80,7 +84,7 @@ final class FeasibleNodesRecorder {
                                 PodSchedulingStatus.of(pod).message())));
     }
 
-    /** After an error, the reason is another, and it tries again. */
+    /** After an internal error the reason is SchedulerError, and kube-scheduler retries the pod. */
     private static boolean wasFiltered(JsonNode pod) {
         return PodSchedulingStatus.of(pod).reason().equals("Unschedulable");
     }

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
-/** What a case puts to the test, and the words in which kube-scheduler refuses a node for it. */
+/** The scheduling rules under test, each with a pattern for the message with which kube-scheduler rejects a node. */
 enum FilterRule {
     RESOURCES("Insufficient|Too many pods"),
     RESIZE("Insufficient"),
@@ -35,7 +35,10 @@ enum FilterRule {
         return messagePattern.matcher(refusal).find();
     }
 
-    /** Adds the rule to a draft. Returns what takes it out again, and so makes the case's contrast. */
+    /**
+     * Adds random objects and constraints for this rule to the case. Returns the edit that turns the case into its
+     * variant, usually by removing the constraint.
+     */
     Runnable addTo(CaseBuilder builder) {
         return switch (this) {
             case RESOURCES -> new ResourceCaseGenerator(builder).resources();
@@ -57,10 +60,10 @@ enum FilterRule {
         };
     }
 
-    /** Its contrast lacks the last of the rules. */
+    /** Adds two to four rules. The variant removes only the last. */
     private static Runnable mix(CaseBuilder builder) {
         SeededRandom random = builder.random();
-        // Each would overwrite the other's requests.
+        // RESIZE and RESOURCES cannot be combined, because each would overwrite the other's requests.
         FilterRule leftOut = random.chance(70) ? RESIZE : RESOURCES;
         List<FilterRule> candidates =
                 EnumSet.complementOf(EnumSet.of(MIXED, leftOut)).stream().toList();

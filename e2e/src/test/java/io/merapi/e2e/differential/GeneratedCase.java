@@ -10,13 +10,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A pod with its cluster, and a contrast that differs in one rule alone. The contrast has a cluster of its own only if the
- * rule lies in the cluster.
+ * A random pod with its cluster, and a variant that differs only in the rule under test. Comparing kube-scheduler's
+ * results for the two shows whether that rule decided the case. The variant has its own nodes only if it changes
+ * objects other than the pod.
  */
 record GeneratedCase(long seed, FilterRule rule, CaseBuilder original, CaseBuilder variant) {
     static final String VARIANT_SCHEDULER = "contrast";
 
-    /** Depends on nothing but its arguments, so a case can run again by itself. */
+    /** The result depends only on the arguments, so a failed case can be run again alone. */
     static GeneratedCase generate(long seed, FilterRule rule, int number, CaseNamespaces namespaces) {
         String name = rule + "-" + number;
         Function<String, CaseBuilder> blank = builderName -> {
@@ -40,7 +41,7 @@ record GeneratedCase(long seed, FilterRule rule, CaseBuilder original, CaseBuild
         return new GeneratedCase(seed, rule, builder, variant);
     }
 
-    /** Also the name of its pod. */
+    /** The name of the case, which is also the name of its pod. */
     String name() {
         return original.name();
     }
@@ -58,7 +59,7 @@ record GeneratedCase(long seed, FilterRule rule, CaseBuilder original, CaseBuild
         return objects;
     }
 
-    /** One object a line, with the pod last. */
+    /** Returns the case's objects as JSON, one on each line, with the pod last. */
     String describe() {
         return Stream.concat(original.fixtures().stream(), Stream.of(original.pod()))
                 .map(Json::text)

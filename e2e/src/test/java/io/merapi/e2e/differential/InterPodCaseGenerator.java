@@ -3,7 +3,10 @@ package io.merapi.e2e.differential;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 
-/** Rules about the pods that are there already. Every selector is limited to the draft's own pods. */
+/**
+ * Generates cases for inter-pod affinity, anti-affinity and topology spread. Every selector matches only the pods of
+ * its own case.
+ */
 final class InterPodCaseGenerator {
     private final CaseBuilder builder;
     private final SeededRandom random;
@@ -15,7 +18,7 @@ final class InterPodCaseGenerator {
 
     Runnable affinity() {
         addRandomLabels(builder.pod());
-        // With no match anywhere, a pod that matches its own terms may go first.
+        // There may be no matching pod at all. A pod that matches its own affinity terms can then still be scheduled.
         random.repeat(random.pickInt(0, 1, 2, 2, 3), () -> addExistingPod(random.pick(builder.nodes())));
         addRequiredTerms(builder.pod(), "podAffinity", random.pickInt(1, 1, 2));
         return () -> builder.spec().withObject("/affinity").remove("podAffinity");
@@ -28,7 +31,10 @@ final class InterPodCaseGenerator {
         return () -> builder.spec().withObject("/affinity").remove("podAntiAffinity");
     }
 
-    /** The anti-affinity of residents. Their affinity binds nobody. */
+    /**
+     * The anti-affinity of pods that are already bound. A few get affinity terms instead, which must not constrain the
+     * new pod.
+     */
     Runnable existingPodsAntiAffinity() {
         addRandomLabels(builder.pod());
         for (ObjectNode node : builder.nodes()) {
@@ -44,7 +50,8 @@ final class InterPodCaseGenerator {
     Runnable spread() {
         addRandomLabels(builder.pod());
         List<ObjectNode> open = builder.nodes();
-        // An empty domain that the pod cannot enter is what makes a constraint refuse every node.
+        // A constraint rejects every node only if there is an emptier domain that the pod cannot enter, so one is
+        // added.
         if (random.chance(85)) {
             ObjectNode closed = builder.addNode();
             builder.label(closed, CaseBuilder.ZONE, "$-closed");

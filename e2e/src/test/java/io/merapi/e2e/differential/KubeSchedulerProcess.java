@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** The real kube-scheduler, as the sandbox's administrator. It listens on no port. */
+/** Runs the real kube-scheduler with the administrator's kubeconfig. It listens on no port. */
 final class KubeSchedulerProcess implements AutoCloseable {
     private final Path log;
     private final Process process;
@@ -33,7 +33,7 @@ final class KubeSchedulerProcess implements AutoCloseable {
                         Executables.require("kube-scheduler").toString(), "--config=" + config, "--secure-port=0")
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
-        // Nothing may point it at another cluster or a proxy.
+        // These variables could point it at another cluster or a proxy.
         builder.environment().keySet().removeIf(name -> name.matches("(?i)KUBE.*|.*_PROXY"));
         process = builder.start();
         onExit = new Thread(process::destroyForcibly);

@@ -3,7 +3,7 @@ package io.merapi.e2e.differential;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 
-/** Rules about the node itself: its labels, taints and ports. */
+/** Generates cases for node selectors and affinity, taints and host ports. */
 final class NodeCaseGenerator {
     private final CaseBuilder builder;
     private final SeededRandom random;
@@ -115,7 +115,7 @@ final class NodeCaseGenerator {
         return () -> builder.spec().findParents("ports").forEach(container -> ((ObjectNode) container).remove("ports"));
     }
 
-    /** The addresses are only text to a scheduler: nothing listens. */
+    /** Adds host ports to the pod's spec. Nothing listens on these addresses. */
     private void addHostPorts(ObjectNode pod) {
         boolean hostNetwork = random.chance(15);
         pod.withObject("/spec").put("hostNetwork", hostNetwork);
@@ -123,7 +123,7 @@ final class NodeCaseGenerator {
             String ports = "ports: [{containerPort: %d, %s protocol: %s, hostIP: '%s'}]"
                     .formatted(
                             port,
-                            // On the host's network, the API server fills it in.
+                            // With hostNetwork, the API server defaults hostPort to containerPort.
                             random.textOrEmpty(hostNetwork ? 0 : 95, "hostPort: " + port + ","),
                             random.chance(85) ? "TCP" : random.pick("UDP", "SCTP"),
                             random.pick("", "", "0.0.0.0", "127.0.0.1", "127.0.0.2"));

@@ -3,7 +3,7 @@ package io.merapi.e2e.differential;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Arrays;
 
-/** The kinds that cases are made of. */
+/** The kinds of object that cases consist of, with their REST paths. */
 enum ObjectKind {
     NODE("Node", "/api/v1", "nodes"),
     VOLUME("PersistentVolume", "/api/v1", "persistentvolumes"),
@@ -38,7 +38,7 @@ enum ObjectKind {
                 .orElseThrow(() -> new IllegalArgumentException("unknown kind in " + object));
     }
 
-    /** With no namespace, of the whole cluster. */
+    /** An empty namespace gives the cluster-wide path. */
     String collectionPath(String namespace) {
         return prefix + (namespace.isEmpty() ? "" : "/namespaces/" + namespace) + "/" + plural;
     }

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Json;
 import java.util.Set;
 
-/** What a pod shows of its scheduling. Whatever it lacks is empty. */
+/** A pod's node, and the reason and message of its PodScheduled condition. Missing values are empty. */
 record PodSchedulingStatus(String node, String reason, String message) {
     private static final Set<String> TRANSIENT_REASONS =
             Set.of("", "PodGroupNotFound", "NotEnoughTasks", "WaitingForClaims");
@@ -25,7 +25,10 @@ record PodSchedulingStatus(String node, String reason, String message) {
         return !node.isEmpty();
     }
 
-    /** Whether it is a refusal that has replaced the referee's. */
+    /**
+     * Whether the pod is unschedulable for a final reason, with a message that has replaced the one from
+     * kube-scheduler.
+     */
     boolean isUnschedulableAfter(FeasibleNodesRecorder.FeasibleNodes feasible) {
         return !isBound() && !TRANSIENT_REASONS.contains(reason) && !message.equals(feasible.message());
     }

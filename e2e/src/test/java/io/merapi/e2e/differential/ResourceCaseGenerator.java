@@ -4,7 +4,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Rules about what fits. Nodes get within a unit or two of what is asked, so that a slip in any sum changes a verdict. */
+/**
+ * Generates cases for resource fit. Each node's allocatable is within two units of what is requested, so that an error
+ * in any sum changes the result.
+ */
 final class ResourceCaseGenerator {
     private enum ResourceUnit {
         CPU("cpu", 250, "m"),
@@ -62,7 +65,10 @@ final class ResourceCaseGenerator {
         };
     }
 
-    /** Returns the units that the pod should take. That only steers the sizes of nodes, and judges nothing. */
+    /**
+     * Adds random requests, and returns their expected total in units. The total only sizes the nodes; no assertion
+     * depends on it.
+     */
     private int addRequests(ObjectNode pod, ResourceUnit resource) {
         int running = random.between(1, 3);
         CaseBuilder.mainContainer(pod).remove("resources");
@@ -110,7 +116,10 @@ final class ResourceCaseGenerator {
         return "resources: {%s: %s}".formatted(field, resource.of(units));
     }
 
-    /** Residents as a kubelet reports them in the middle of a resize. In the contrast, each has what its spec asks. */
+    /**
+     * Adds bound pods that are in the middle of an in-place resize. In the variant they have no status, so their spec
+     * counts.
+     */
     Runnable resize() {
         ResourceUnit resource = random.chance(50) ? ResourceUnit.CPU : ResourceUnit.MEMORY;
         int asked = random.between(1, 3);

@@ -12,11 +12,11 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Puts batches of cases before both schedulers. Each starts only when a batch is complete and at rest, so neither can decide
- * before it has seen every object.
+ * Gives a batch of cases first to kube-scheduler and then to Merapi. Each scheduler is started only after all objects
+ * of the batch exist and have settled, so neither decides on partial information.
  */
 final class SchedulerComparison implements AutoCloseable {
-    /** kube-scheduler takes Merapi's part too. Any disagreement is then a fault of this test. */
+    /** Runs kube-scheduler in place of Merapi. Any disagreement is then a bug in this test. */
     private static final boolean SELF_CHECK = Boolean.getBoolean("differential.selfCheck");
 
     private final Cluster cluster;
@@ -52,7 +52,7 @@ final class SchedulerComparison implements AutoCloseable {
         }
     }
 
-    /** A pod that gets none in time is a disagreement like any other. */
+    /** Waits for Merapi's decisions. A pod that has none at the timeout counts as a disagreement. */
     private List<CaseOutcome> awaitOutcomes(
             List<GeneratedCase> batch, Map<String, FeasibleNodesRecorder.FeasibleNodes> feasibleByPod) {
         Await.isTrueWithin(Cluster.TIMEOUT, CaseApiClient.POLL_INTERVAL, () -> {

@@ -7,7 +7,7 @@ import java.util.SplittableRandom;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The seeded choices that make a case. */
+/** Reproducible random choices for generating a case. */
 final class SeededRandom {
     private final SplittableRandom random;
 
@@ -36,7 +36,7 @@ final class SeededRandom {
         return choices.get(random.nextInt(choices.size()));
     }
 
-    /** So many different choices, or all if there are fewer. */
+    /** Returns {@code count} distinct choices, or all of them if there are fewer. */
     <T> List<T> sample(int count, List<T> choices) {
         var shuffled = new ArrayList<>(choices);
         Collections.shuffle(shuffled, random);
@@ -47,7 +47,7 @@ final class SeededRandom {
         return Stream.generate(draw).limit(count).toList();
     }
 
-    /** The text, or else nothing. */
+    /** Returns the text with this probability, and otherwise an empty string. */
     String textOrEmpty(int percent, String text) {
         return chance(percent) ? text : "";
     }

@@ -5,7 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Rules about persistent volumes, all of one CSI driver. The real controller binds the claims. */
+/** Generates cases for persistent volumes, all of one CSI driver. The real PV controller binds the claims. */
 final class VolumeCaseGenerator {
     private static final String STORAGE = "storage.k8s.io/v1";
     private static final String DRIVER = "$.csi.test";
@@ -121,7 +121,8 @@ final class VolumeCaseGenerator {
     private ObjectNode freeVolume(String className, ObjectNode node) {
         int gibibytes = random.between(1, 4);
         ObjectNode volume = volume(className, random.chance(90) ? "ReadWriteOnce" : "ReadOnlyMany", gibibytes);
-        // Of two that are equally small, kube-scheduler takes either, which can decide the next claim's fate.
+        // Sizes differ by a byte, because kube-scheduler picks either of two equal volumes, and that could decide
+        // whether the next claim fits.
         long bytes = ((long) gibibytes << 30) + freeVolumesBySize.merge(gibibytes, 1, Integer::sum) - 1;
         builder.merge(volume, "spec: {capacity: {storage: '%d'}}".formatted(bytes));
         setNodeAffinity(
@@ -143,7 +144,7 @@ final class VolumeCaseGenerator {
                         ? claimOf(volume("", "ReadWriteMany", 1))
                         : claim(claimSpec(CaseBuilder.nameOf(storageClass(DRIVER)), "ReadWriteMany", 1)));
         own.forEach(claim -> mount(builder.pod(), claim));
-        // Wherever it is used, and by however many, it is one attachment.
+        // A volume counts as one attachment on a node, however many pods there use it.
         ObjectNode shared = volume("", "ReadWriteMany", 1);
         String sharedClaim = claimOf(shared);
         if (random.chance(30)) {
@@ -180,7 +181,10 @@ final class VolumeCaseGenerator {
         return this::unmount;
     }
 
-    /** This rule excludes every node or none, so the contrast of a claim that is free is one that is taken. */
+    /**
+     * ReadWriteOncePod rejects every node or none. So if the case's claim is free, its variant mounts one that is in
+     * use.
+     */
     Runnable oncePod() {
         String taken = claimOf(volume("", "ReadWriteOncePod", 1));
         ObjectNode holder = builder.addBoundPod(random.pick(builder.nodes()));
@@ -198,7 +202,8 @@ final class VolumeCaseGenerator {
         ObjectNode other = builder.addBoundPod(random.pick(builder.nodes()));
         mount(other, free);
         if (oncePod) {
-            // In another namespace, the name is another claim's.
+            // The other pod does not count as a user: it has finished, or it is in another namespace, where the name
+            // means another claim.
             builder.merge(
                     other,
                     random.pick(

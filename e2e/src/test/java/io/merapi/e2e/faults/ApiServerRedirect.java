@@ -9,12 +9,12 @@ import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.Map;
 
-/** Has services reach their API server through another port on loopback. */
+/** Rewrites services' kubeconfigs so that they reach the API server through a proxy on another loopback port. */
 final class ApiServerRedirect implements AutoCloseable {
     private final Cluster cluster;
     private final Map<Component, String> kubeconfigs = new EnumMap<>(Component.class);
 
-    /** Restarts each, and waits until it is ready. */
+    /** Restarts each service, and waits until it is ready. */
     ApiServerRedirect(Cluster cluster, int port, Component... services) throws IOException {
         this.cluster = cluster;
         String server = cluster.sandbox().ports().url(Component.APISERVER);
@@ -27,7 +27,7 @@ final class ApiServerRedirect implements AutoCloseable {
         }
     }
 
-    /** Leaves the services stopped. The next test starts them, with no detour. */
+    /** Restores the kubeconfigs, and leaves the services stopped. The next test starts them again. */
     @Override
     public void close() throws IOException {
         for (var service : kubeconfigs.entrySet()) {

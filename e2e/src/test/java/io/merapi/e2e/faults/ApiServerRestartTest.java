@@ -18,7 +18,10 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** A restarted API server refuses every version from before, so each watch and informer must list again. */
+/**
+ * The services resume after an outage of the API server. A restarted API server rejects older resourceVersions, so
+ * every watch and informer must relist.
+ */
 @EndToEnd
 class ApiServerRestartTest {
     private static final List<Component> LEADERS = List.of(CONTROLLER, SCHEDULER);
@@ -32,7 +35,9 @@ class ApiServerRestartTest {
         this.workloads = new Workloads(cluster);
     }
 
-    /** It may take a minute to come back, and the next test starts a new one sooner. */
+    /**
+     * After the outage, kube-controller-manager can take a minute to recover. The next test starts a new one faster.
+     */
     @AfterEach
     void killTheControllerManager() {
         cluster.kill(CONTROLLER_MANAGER);
@@ -53,7 +58,10 @@ class ApiServerRestartTest {
         assertThat(Component.SERVICES).allMatch(cluster.sandbox()::isRunning);
     }
 
-    /** One job is interrupted while its pods are made. Another needs a queue and a node that are newer than the restart. */
+    /**
+     * Restarts the API server while one job's pods are being created. Then submits a second job, whose queue and node
+     * are created after the restart.
+     */
     private void restart(String name, Runnable outage) {
         String interrupted = name + "-interrupted";
         cluster.add(node(interrupted).cpu(PODS));
@@ -79,7 +87,10 @@ class ApiServerRestartTest {
                 Duration.ofNanos(System.nanoTime() - ready).toMillis());
     }
 
-    /** A watch logs its 1st, 2nd, 4th, 8th and 16th failure. By the last, the leases have run out too. */
+    /**
+     * Waits for 5 log lines, since a watch logs its 1st, 2nd, 4th, 8th and 16th failure. By then the leases have
+     * expired too.
+     */
     private void awaitLongestBackoffs(long before) {
         cluster.eventually(() -> assertThat(failedPodWatches() - before).isGreaterThanOrEqualTo(5));
         LEADERS.forEach(service -> cluster.eventually(

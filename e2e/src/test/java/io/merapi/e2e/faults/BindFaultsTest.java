@@ -16,7 +16,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Binds that hang, come late, or race with another scheduler's. */
+/** Bind requests that hang, arrive late, or race with those of another scheduler. */
 @EndToEnd
 class BindFaultsTest {
 

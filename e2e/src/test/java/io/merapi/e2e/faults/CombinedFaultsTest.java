@@ -23,7 +23,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** One fault after another, on the real control plane and under one load, since each then meets what the others left behind. */
+/**
+ * Injects one fault after another under a continuous load, on the real control plane. It is a single test, so that each
+ * fault meets the state that the earlier ones left.
+ */
 @EndToEnd
 class CombinedFaultsTest {
 
@@ -55,7 +58,7 @@ class CombinedFaultsTest {
         load.finishAndVerify();
     }
 
-    /** They stay, so every later list meets them too. */
+    /** Creates objects that the services cannot parse. They are not deleted, so every later list contains them too. */
     private void corruptObjects() {
         new Workloads(cluster)
                 .submit(
@@ -96,7 +99,10 @@ class CombinedFaultsTest {
         proxy.stopIntercepting();
     }
 
-    /** It begins with a bind, so that work is under way. That may be the repeat of one that the scheduler has already seen. */
+    /**
+     * Stalls the watches at the moment of a bind, so that work is in progress. That bind may be a retry of one that the
+     * scheduler has already seen succeed.
+     */
     private void stallWatches() {
         List<FaultProxy.ProxiedRequest> stalled = new CopyOnWriteArrayList<>();
         proxy.intercept(call -> {

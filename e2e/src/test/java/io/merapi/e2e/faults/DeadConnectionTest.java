@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Connections that carry nothing, and do not close. */
+/** Connections to the API server that stay open but deliver nothing. */
 @EndToEnd
 class DeadConnectionTest {
     private static final Request VERSION = Request.get("/version");

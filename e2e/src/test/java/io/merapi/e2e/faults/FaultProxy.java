@@ -31,16 +31,22 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** Stands on loopback between the sandbox's services and its API server, and does to their calls what it is told to. */
+/**
+ * An HTTPS proxy on loopback between the sandbox's services and its API server. A test uses it to fail, delay or hold
+ * their requests, and to stall their watches.
+ */
 final class FaultProxy implements AutoCloseable {
 
-    /** Connections break all the time here, and Vert.x would log each. */
+    /** Broken connections are expected here, and Vert.x would log each one. */
     private static final Handler<Throwable> IGNORE_ERROR = _ -> {};
 
-    /** A number that reaches the services as a word of the same length, so that the object which holds it does not parse. */
+    /**
+     * In responses, the proxy replaces this number by the string "bad", which has the same length. A service then
+     * cannot parse the object that contains it.
+     */
     static final int CORRUPTED_NUMBER = 77777;
 
-    /** A call that has arrived whole. It can still be sent on when its sender has gone. */
+    /** A request that has been received completely. It can be forwarded even after its sender has disconnected. */
     final class ProxiedRequest {
         private final HttpServerRequest request;
         private final Buffer body;
@@ -70,7 +76,7 @@ final class FaultProxy implements AutoCloseable {
             return ("merapi-" + service).equals(request.getHeader("User-Agent"));
         }
 
-        /** The Operator SDK's informers are the only ones to use these. */
+        /** Only the Operator SDK's informers use WebSockets. */
         boolean isWebSocket() {
             return request.headers().contains("Upgrade");
         }
@@ -86,7 +92,7 @@ final class FaultProxy implements AutoCloseable {
             });
         }
 
-        /** The call takes effect, and its sender hears that it failed. */
+        /** Forwards the request, but answers the sender with a 504. */
         void passAndLoseResponse() {
             forward(this, reply -> reply.end().onComplete(_ -> fail(504)));
         }
@@ -107,7 +113,7 @@ final class FaultProxy implements AutoCloseable {
     private final Set<ProxiedRequest> stalledWatches = ConcurrentHashMap.newKeySet();
     private volatile Consumer<ProxiedRequest> interceptor = ProxiedRequest::pass;
 
-    /** Restarts the services behind it. */
+    /** Starts the proxy, and restarts the services so that they use it. */
     FaultProxy(Cluster cluster, Component... services) throws IOException {
         var pki = new Pki(cluster.sandbox().dir());
         upstream = vertx.createHttpClient(
@@ -143,7 +149,9 @@ final class FaultProxy implements AutoCloseable {
         intercept(ProxiedRequest::pass);
     }
 
-    /** These watches stay open and show nothing more, not even their end. Returns them. */
+    /**
+     * Stalls the matching watches, and returns them. They stay open, but deliver no more events and no end of stream.
+     */
     List<ProxiedRequest> stallWatches(Predicate<ProxiedRequest> which) {
         List<ProxiedRequest> chosen = watches.stream().filter(which).toList();
         stalledWatches.addAll(chosen);

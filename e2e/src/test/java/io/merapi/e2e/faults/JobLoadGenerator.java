@@ -24,7 +24,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 
-/** Keeps more gangs submitted than the cluster has room for, and keeps its own record of every pod. It talks to the API server directly. */
+/**
+ * Keeps six gangs submitted, which is more than the cluster fits, and records where and when each pod was bound. It
+ * connects to the API server directly, not through the fault proxy.
+ */
 final class JobLoadGenerator implements AutoCloseable {
 
     private static final int NODES = 3;
@@ -32,7 +35,9 @@ final class JobLoadGenerator implements AutoCloseable {
     private static final int IN_FLIGHT = 6;
     private static final Duration TIMEOUT = Duration.ofMinutes(3);
 
-    /** From the version at which it was seen bound until the one at which it was seen to be over. */
+    /**
+     * The resourceVersions between which a pod used its node: from when it was seen bound until it was seen finished.
+     */
     private record BoundInterval(String pod, String node, long from, long until, boolean succeeded) {}
 
     private final Cluster cluster;
@@ -67,7 +72,7 @@ final class JobLoadGenerator implements AutoCloseable {
         }
     }
 
-    /** As a user would, until it is there. */
+    /** Retries until the Job exists. */
     private void submit(String job) {
         var _ = server.send(Request.postJson(ApiPath.of(Job.class, cluster.namespace()), job))
                 .thenAccept(reply -> {
@@ -117,7 +122,10 @@ final class JobLoadGenerator implements AutoCloseable {
         }
     }
 
-    /** Until more jobs have completed than were under way, so that some went all the way since this call. */
+    /**
+     * Waits for more completions than there were active jobs, so that at least one job ran from start to finish after
+     * this call.
+     */
     void awaitProgress(String after) {
         int goal = completed.size() + IN_FLIGHT + 1;
         Await.atMost(TIMEOUT)

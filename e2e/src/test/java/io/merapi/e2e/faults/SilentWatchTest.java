@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 
-/** Watches fall silent at moments when none of the scheduler's own writes would reveal it. */
+/** The scheduler detects a stalled watch even when none of its own writes is waiting to be confirmed by it. */
 @EndToEnd
 class SilentWatchTest {
 
@@ -39,7 +39,7 @@ class SilentWatchTest {
                 assertThat(workloads.groupOf("first").getStatus().phase()).isEqualTo("Running");
             });
 
-            // The bind that follows the silence only repeats one whose pod the scheduler has already seen bound.
+            // The only bind after the watches stall is a retry for a pod that the scheduler has already seen bound.
             proxy.stallWatches(watch -> !watch.path().contains("/leases"));
             proxy.stopIntercepting();
             repeated.get().pass();
@@ -47,7 +47,7 @@ class SilentWatchTest {
             workloads.awaitBound("second", 1);
             assertThat(cluster.log(SCHEDULER)).contains("reconnecting the watches");
 
-            // The pod watch is sound, and the scheduler never hears of the group.
+            // Now only the PodGroup watch stalls, so the scheduler sees the pods but not their group.
             cluster.eventually(
                     () -> assertThat(proxy.stallWatches(watch -> watch.path().endsWith("/podgroups")))
                             .isNotEmpty());

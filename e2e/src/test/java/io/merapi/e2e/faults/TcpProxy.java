@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Passes TCP on to a port on loopback. It can lose a connection as a firewall does, telling neither end. */
+/** A TCP proxy to a loopback port. It can drop all traffic of a connection without closing it, as a firewall does. */
 final class TcpProxy implements AutoCloseable {
     private final Vertx vertx = Vertx.vertx();
     private final NetClient upstream = vertx.createNetClient();
@@ -40,12 +40,12 @@ final class TcpProxy implements AutoCloseable {
         alive.clear();
     }
 
-    /** Answers no handshake, until a client has given one up. */
+    /** Drops the traffic of new connections, so that TLS handshakes hang, until a client closes one of them. */
     void stallHandshakes() {
         stallsHandshakes = true;
     }
 
-    /** How many lost or stalled connections their clients have closed. */
+    /** The number of blackholed or stalled connections that their clients have closed. */
     int abandonedConnections() {
         return abandonedConnections.get();
     }

@@ -38,9 +38,12 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.awaitility.core.ThrowingRunnable;
 
-/** One test's view of the shared sandbox. Names are looked up in the test's own namespace. */
+/** One test's handle on the shared sandbox. Names are looked up in the test's own namespace. */
 public final class Cluster {
-    /** In full, because other tests define other schedulers' PodGroups, and kubectl then prefers those. */
+    /**
+     * The fully qualified name, because other tests install other schedulers' PodGroup CRDs, which kubectl would then
+     * prefer.
+     */
     public static final String POD_GROUPS = "podgroups.scheduling.volcano.sh";
 
     public static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("timeout", 60));
@@ -76,7 +79,10 @@ public final class Cluster {
         return sandbox;
     }
 
-    /** Returns when pods can be created in it. Like everything else, it is removed before the next test. */
+    /**
+     * Creates a namespace, and waits for its default service account, which pods need. It is deleted before the next
+     * test.
+     */
     public void createNamespace(String name) {
         client.resource(new NamespaceBuilder()
                         .withNewMetadata()
@@ -195,7 +201,7 @@ public final class Cluster {
                         .build());
     }
 
-    /** Makes the pod's containers exit, now or as soon as they run. What follows is up to its restartPolicy. */
+    /** Makes the pod's containers exit, now or as soon as they run. Its restartPolicy decides what happens next. */
     public void endPod(String name, int exitCode) {
         patch(
                 Pod.class,
@@ -211,7 +217,10 @@ public final class Cluster {
                                         Integer.toString(exitCode))))));
     }
 
-    /** Waits until the assertions hold. Until then they may throw anything, as on a status that is still null. */
+    /**
+     * Waits until the assertions hold. Until then any exception is retried too, such as one from a status that is still
+     * null.
+     */
     public void eventually(ThrowingRunnable assertions) {
         Await.atMost(TIMEOUT).untilAsserted(() -> {
             try {
@@ -228,7 +237,9 @@ public final class Cluster {
         Await.atMost(TIMEOUT).during(Duration.ofSeconds(1)).failFast(assertions).until(() -> true);
     }
 
-    /** Starts a stopped component and waits until it is ready. One that this run leaves out stays out. */
+    /**
+     * Starts a stopped component, and waits until it is ready. Does nothing for one that {@code -Dservices} excludes.
+     */
     public void start(Component component) {
         if (sandbox.settings().has(component)) {
             unchecked(() -> sandbox.start(component));
@@ -243,7 +254,9 @@ public final class Cluster {
         unchecked(() -> sandbox.kill(component));
     }
 
-    /** Replaces the scheduler's file for this test, and waits until the scheduler has taken or refused it. */
+    /**
+     * Replaces the scheduler's configuration for this test, and waits until the scheduler has loaded or rejected it.
+     */
     public void setSchedulerConf(String text) {
         conf.replace(sandbox, text);
     }

@@ -37,13 +37,13 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * Returns the cluster to how it began. Namespaces take seconds to go, so it only waits until they hold nothing that a
- * service acts on.
+ * Deletes what the previous test created, and restores the built-in queues. Deleting a namespace takes seconds, so it
+ * only waits until the namespaces hold no object that a service acts on.
  */
 final class ClusterCleaner {
     private static final List<Class<? extends HasMetadata>> WORKLOAD_KINDS = List.of(
             CronJob.class, JobFlow.class, JobTemplate.class, Command.class, Job.class, Pod.class, PodGroup.class);
-    /** Cluster-wide kinds of which a new sandbox has none. */
+    /** Cluster-scoped kinds of which a new sandbox has no objects. */
     private static final List<Class<? extends HasMetadata>> INITIALLY_ABSENT_KINDS = List.of(
             GpuKind.class,
             HyperNode.class,
@@ -88,7 +88,7 @@ final class ClusterCleaner {
                 .as("equipment left by the previous test")
                 .isEmpty());
         added(PriorityClass.class).forEach(priority -> client.resource(priority).delete());
-        // The webhook refuses to delete a queue until its children are gone and its use is seen to be nil.
+        // This is retried, because the webhook denies the deletion of a queue while it has children or pods.
         cluster.eventually(() -> {
             var refusals = new ArrayList<String>();
             for (Queue queue : added(Queue.class)) {

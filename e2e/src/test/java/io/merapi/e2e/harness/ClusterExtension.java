@@ -8,7 +8,10 @@ import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 import org.junit.platform.commons.support.AnnotationSupport;
 
-/** Gives each test an empty cluster, and adds what the cluster looked like to a failure. */
+/**
+ * Gives each test an empty cluster. If the test fails, attaches the cluster's objects and the latest log lines to the
+ * failure.
+ */
 final class ClusterExtension implements ParameterResolver, BeforeEachCallback, AfterTestExecutionCallback {
     private static final ExtensionContext.Namespace STORE = ExtensionContext.Namespace.create(ClusterExtension.class);
 

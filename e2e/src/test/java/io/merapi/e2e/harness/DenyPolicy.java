@@ -4,15 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Json;
 
-/** Has the API server refuse some writes until it is closed. It takes a moment to come into force. */
+/**
+ * A ValidatingAdmissionPolicy that makes the API server deny some writes until it is closed. It takes a moment to take
+ * effect.
+ */
 public final class DenyPolicy implements AutoCloseable {
-    /** What each refusal says. */
+    /** The message of each denial. */
     public static final String MESSAGE = "vetoed by the test";
 
     private final Cluster cluster;
     private final String policy;
 
-    /** Of creations and updates of a resource, such as pods/binding, whose object has this name. */
+    /** Denies creating and updating the object with this name, for a resource such as pods/binding. */
     public DenyPolicy(Cluster cluster, String resource, String name) {
         this.cluster = cluster;
         this.policy = """
@@ -32,7 +35,7 @@ public final class DenyPolicy implements AutoCloseable {
         cluster.apply(policy);
     }
 
-    /** Returns once it is in force. */
+    /** Denies binding this pod, and returns once the policy has taken effect. */
     public static DenyPolicy ofBinding(Cluster cluster, String pod) {
         var policy = new DenyPolicy(cluster, "pods/binding", pod);
         String binding = "{\"metadata\": {\"name\": \"%s\"}, \"target\": {\"name\": \"n\"}}".formatted(pod);

@@ -19,6 +19,6 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @Tag("e2e")
 @ExtendWith(ClusterExtension.class)
 public @interface EndToEnd {
-    /** Services that are stopped while these tests run, so that a test can play their part. */
+    /** Services that are stopped during these tests, so that a test can act in their place. */
     Component[] without() default {};
 }

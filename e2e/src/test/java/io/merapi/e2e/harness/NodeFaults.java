@@ -8,14 +8,17 @@ import io.merapi.api.Json;
 import io.merapi.api.nodefailure.LostPods;
 import io.merapi.sandbox.kubelet.NodeBehavior;
 
-/** Breaks and repairs simulated nodes. */
+/** Makes simulated nodes unreachable or has them reject pods, and undoes that. */
 public record NodeFaults(Cluster cluster) {
     /** For {@link VcjobBuilder#withPodSpec}: Kubernetes evicts the pod as soon as its node dies, and its grace period is 1 s. */
     public static final String EVICTED_AT_ONCE = """
             {'terminationGracePeriodSeconds': 1,
              'tolerations': [{'key': 'node.kubernetes.io/unreachable', 'operator': 'Exists', 'effect': 'NoExecute', 'tolerationSeconds': 0}]}""";
 
-    /** Returns once the node is unreachable. Unless their tolerations say otherwise, its pods are evicted 300 s later. */
+    /**
+     * Stops the node's kubelet, and waits until the node is unreachable. By default, Kubernetes evicts its pods 300 s
+     * later.
+     */
     public void kill(String node) {
         annotate(node, NodeBehavior.DEAD, "true");
         cluster.eventually(() -> assertThat(cluster.get(Node.class, node)).matches(LostPods::isUnreachable));

@@ -6,7 +6,7 @@ import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.TaintBuilder;
 import io.merapi.sandbox.kubelet.NodeBehavior;
 
-/** A simulated node, with 4 CPUs and 16Gi unless told otherwise. */
+/** Builds a simulated node, with 4 CPUs and 16Gi by default. */
 public final class NodeFixture {
     private final NodeBuilder node;
 

@@ -12,7 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 
-/** The file that the shared sandbox's scheduler reads. */
+/** The configuration file of the shared sandbox's scheduler, which tests can replace. */
 final class SchedulerConfFile {
     private final SandboxDir dir;
     private final String standard;
@@ -28,7 +28,7 @@ final class SchedulerConfFile {
         return dir.path().resolve("volcano-scheduler.conf");
     }
 
-    /** Returns once the scheduler's log says what it made of the new text. */
+    /** Writes the file, and waits until the scheduler logs that it has loaded or rejected it. */
     void replace(Sandbox sandbox, String text) {
         if (text.equals(current)) {
             return;

@@ -76,7 +76,7 @@ final class SharedSandbox implements AutoCloseable {
         }
     }
 
-    /** Cleans up before a test rather than after it, so that the last one need not pay for it. */
+    /** Cleans up before each test and not after it, which saves the cleanup after the last test. */
     Cluster emptyCluster(Set<Component> without) {
         var cluster = new Cluster(sandbox, conf, "test-" + ++tests);
         for (Component component : Component.values()) {

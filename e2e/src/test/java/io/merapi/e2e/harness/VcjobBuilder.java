@@ -4,7 +4,10 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
 
-/** A job of one task, whose pods each ask for one CPU and are all needed unless told otherwise. */
+/**
+ * Builds a Volcano Job with one task, named w. By default each pod has a limit of one CPU, and all pods must start
+ * together.
+ */
 public final class VcjobBuilder {
     private final ObjectNode job =
             Json.object().put("apiVersion", "batch.volcano.sh/v1alpha1").put("kind", "Job");
@@ -50,7 +53,7 @@ public final class VcjobBuilder {
         return this;
     }
 
-    /** More of the job's spec, as JSON with single quotes. */
+    /** Adds fields to the Job's spec, given as JSON with single quotes. */
     public VcjobBuilder withSpec(String json) {
         spec.setAll(parsed(json));
         return this;

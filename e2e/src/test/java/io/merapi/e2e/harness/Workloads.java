@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Submits work, and looks at what the scheduler makes of it. */
+/** Submits Jobs and other manifests, and waits for what the scheduler does with them. */
 public record Workloads(Cluster cluster) {
     public static final String HIGH_PRIORITY_CLASS =
             "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 100}";
@@ -20,7 +20,7 @@ public record Workloads(Cluster cluster) {
                 .formatted(name, spec);
     }
 
-    /** In one kubectl command. */
+    /** Creates all the manifests with one kubectl command. */
     public void submit(Object... manifests) {
         cluster.kubectlWithInput(
                         Stream.of(manifests)
@@ -62,7 +62,7 @@ public record Workloads(Cluster cluster) {
                 () -> assertThat(cluster.job(job).getStatus().state().reason()).isEqualTo(reason));
     }
 
-    /** Until the scheduler has seen all of the job's pods, and told each that it waits. */
+    /** Waits until the job has this many pods, and the scheduler has set a condition on each. */
     public void awaitUnschedulablePods(String job, int pods) {
         cluster.eventually(() -> assertThat(cluster.podsOf(job))
                 .hasSize(pods)

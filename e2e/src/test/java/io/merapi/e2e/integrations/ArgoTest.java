@@ -24,6 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
+/** Argo Workflows: steps that Merapi schedules, and steps that create a Volcano Job. */
 @EndToEnd
 class ArgoTest {
     private static final String OF_WORKFLOW = "workflows.argoproj.io/workflow=";
@@ -84,7 +85,7 @@ class ArgoTest {
         }
     }
 
-    /** Each way in which a job can end. */
+    /** Covers each final phase of a Job. */
     @ParameterizedTest
     @CsvSource({"Completed, success", "Failed, failure", "Terminated, failure", "Aborted, failure"})
     void aResourceStepsConditionsTellSuccessFromFailure(String end, String condition) throws IOException {

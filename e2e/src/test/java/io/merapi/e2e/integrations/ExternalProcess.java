@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Another system's process, for as long as a test needs it. Its log is kept beside the sandbox's. */
+/** A third-party program that runs during one test. Its log is written next to the sandbox's logs. */
 record ExternalProcess(Process process) implements AutoCloseable {
     static ExternalProcess start(
             IntegrationFixture fixture, String name, Map<String, String> environment, List<String> command) {
@@ -31,7 +31,10 @@ record ExternalProcess(Process process) implements AutoCloseable {
         }
     }
 
-    /** A file in the folder of real clients. The test is skipped if there is no such folder. */
+    /**
+     * Returns a file in the folder MERAPI_CLIENTS, which holds the real operators. Skips the test if that variable is
+     * not set.
+     */
     static Path suppliedFile(String name) {
         String folder = System.getenv("MERAPI_CLIENTS");
         assumeTrue(

@@ -10,7 +10,10 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Map;
 
-/** Answers what KubeRay asks of the head pods, which are simulated. The operator takes it for its proxy. */
+/**
+ * Answers the requests that KubeRay sends to the dashboard of a head pod, since that pod is only simulated. KubeRay
+ * reaches it through HTTP_PROXY.
+ */
 final class FakeRayDashboard implements AutoCloseable {
     private final HttpServer server;
     private volatile String job = "RUNNING";

@@ -11,6 +11,7 @@ import io.merapi.e2e.harness.EndToEnd;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
+/** The two Flink operators, Apache's and Spotify's, both replayed. */
 @EndToEnd
 class FlinkTest {
     private final Cluster cluster;
@@ -21,7 +22,10 @@ class FlinkTest {
         this.fixture = IntegrationFixture.create(cluster);
     }
 
-    /** Apache's operator leaves the pods to Flink: a Deployment for the JobManager, which then owns the TaskManagers. */
+    /**
+     * With Apache's operator, Flink creates the pods itself: a Deployment for the JobManager, which also owns the
+     * TaskManager pods.
+     */
     @Test
     void theJobManagerStartsAloneAndItsTaskManagersTogether() {
         fixture.addNode(3);
@@ -58,7 +62,7 @@ class FlinkTest {
         cluster.eventually(() -> assertThat(cluster.list(PodGroup.class)).isEmpty());
     }
 
-    /** Spotify's operator makes one group, and counts the pods' volume claims in it. */
+    /** Spotify's operator creates one PodGroup, and includes the storage of the pods' PVCs in its minResources. */
     @Test
     void aGroupThatAnOperatorMakesStartsWhole() {
         var operator = new ReplayedOperator(fixture);

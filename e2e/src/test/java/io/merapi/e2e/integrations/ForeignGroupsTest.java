@@ -11,7 +11,7 @@ import java.io.IOException;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** The PodGroups of coscheduling and kube-batch. */
+/** Pods that use the PodGroup kinds of the coscheduling plugin and of kube-batch. */
 @EndToEnd
 class ForeignGroupsTest {
     private static final String COSCHEDULING = "podgroups.scheduling.x-k8s.io";

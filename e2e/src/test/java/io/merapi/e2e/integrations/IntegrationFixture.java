@@ -21,7 +21,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** What the user of another system does and sees. Each story has the examples' queue, "team". */
+/**
+ * Submits the examples of examples/clients, and waits for their pods and PodGroups. It creates the queue "team", which
+ * the examples use.
+ */
 record IntegrationFixture(Cluster cluster) {
     static IntegrationFixture create(Cluster cluster) {
         cluster.create(example("queue.yaml"));
@@ -90,7 +93,10 @@ record IntegrationFixture(Cluster cluster) {
                 .memory("64Gi"));
     }
 
-    /** A vcjob of one pod, in the default queue. */
+    /**
+     * Submits a one-pod Job named "rival" to the default queue, which starts only if this much CPU is free and not
+     * held.
+     */
     void submitCompetingJob(int cpu) {
         cluster.create("""
                 apiVersion: batch.volcano.sh/v1alpha1
@@ -102,7 +108,7 @@ record IntegrationFixture(Cluster cluster) {
                 """.formatted(cpu));
     }
 
-    /** {@code state} is a phase or a reason for waiting. */
+    /** Waits until the competing Job has this phase or this reason. */
     void awaitCompetingJob(String state) {
         cluster.eventually(() -> {
             var now = cluster.job("rival").getStatus().state();
@@ -142,7 +148,10 @@ record IntegrationFixture(Cluster cluster) {
                 .hasSize(pods));
     }
 
-    /** Until the scheduler has told this many of the group's pods why they wait, and no others wait. */
+    /**
+     * Waits until exactly this many of the group's pods are unbound, each with a condition whose message contains the
+     * text.
+     */
     void awaitWaiting(String group, int pods, String words) {
         cluster.eventually(() -> assertThat(podsOfGroup(group))
                 .filteredOn(pod -> pod.getSpec().getNodeName() == null)
@@ -153,7 +162,10 @@ record IntegrationFixture(Cluster cluster) {
                                 condition -> assertThat(condition.getMessage()).contains(words))));
     }
 
-    /** A gang that fits the cluster only in part stays off it, and starts when a node is added. */
+    /**
+     * Asserts that no pod of the gang is bound while only some would fit. Then adds a node, and waits until all of them
+     * run.
+     */
     void assertStartsAllOrNothing(String group, int pods) {
         awaitWaiting(group, pods, "cpu");
         addNode(4);
@@ -178,7 +190,7 @@ record IntegrationFixture(Cluster cluster) {
         return Map.of("KUBECONFIG", file.toString(), "HOME", folder.toString(), "PATH", System.getenv("PATH"));
     }
 
-    /** It inherits no variable, since one could point it at another cluster. */
+    /** The process inherits no environment variable, since one could point it at another cluster. */
     static ProcessBuilder processBuilder(Map<String, String> environment, List<String> command) {
         var builder = new ProcessBuilder(command);
         builder.environment().clear();

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A JobSink copies its template into a Job for each event, which Kubernetes' own controller then runs. */
+/** Knative's JobSink, which creates a batch/v1 Job from its template for each event. */
 @EndToEnd
 class KnativeTest {
     private final Cluster cluster;

@@ -15,6 +15,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
+/** KubeRay's RayCluster, RayJob and RayService, with the operator replayed and real. */
 @EndToEnd
 class KubeRayTest {
     private static final String GROUP_OF_THREE = "queue: team, minMember: 3, minResources: {cpu: 3, memory: 6Gi}";
@@ -49,7 +50,7 @@ class KubeRayTest {
                         "--health-probe-bind-address=127.0.0.1:0"));
     }
 
-    /** {@code ray} is null where a RayJob keeps its cluster to itself. */
+    /** {@code ray} is null for a RayJob, whose RayCluster the test does not look up. */
     private static OperatorPods rayPods(HasMetadata ray, String group, String workerGroup) {
         return OperatorPods.of(
                         "ray.io/group=" + workerGroup
@@ -143,7 +144,8 @@ class KubeRayTest {
             operator.scalesPodsTo(0, rayPods(null, group, "workers"));
             fixture.awaitCompetingJob("Running");
 
-            // KubeRay's update may meet one of the scheduler's, and is then not repeated until the job changes.
+            // KubeRay's update may conflict with one of the scheduler's. KubeRay then retries only when the RayJob
+            // changes.
             cluster.eventually(() -> assertThat(cluster.podGroup(group))
                     .matches(left -> left.getSpec().minMember() == 0
                             || left.getStatus().conditions().getFirst().reason().equals("NotEnoughTasks")));

@@ -24,6 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
+/** Kubeflow's training operator, MPI operator, Trainer and Pipelines. */
 @EndToEnd
 class KubeflowTest {
     private static final String STEP = "jobset.sigs.k8s.io/replicatedjob-name=";
@@ -36,7 +37,10 @@ class KubeflowTest {
         this.fixture = IntegrationFixture.create(cluster);
     }
 
-    /** It does not start without a webhook, which is given no rules, or without certificates at this very path. */
+    /**
+     * Starts the real training operator. It requires a webhook configuration, which gets no rules here, and
+     * certificates at a hard-coded path.
+     */
     private static ExternalProcess trainingOperator(IntegrationFixture fixture) {
         ExternalProcess.suppliedFile("bin");
         Cluster cluster = fixture.cluster();
@@ -103,7 +107,8 @@ class KubeflowTest {
             operator.scalesPodsTo(2, workers);
             fixture.awaitRunning("meet", 3);
 
-            // It replaces no pod of a group that is Pending.
+            // The operator does not replace pods while the PodGroup is Pending, so the group must not return to that
+            // phase.
             cluster.client().pods().withLabelSelector(workers.selector()).delete();
             cluster.eventuallyAndConsistently(admitted::run);
             operator.scalesPodsTo(2, workers);

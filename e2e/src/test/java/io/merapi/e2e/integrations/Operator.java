@@ -4,8 +4,8 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.function.Function;
 
 /**
- * The calls of another system's controller. A {@link ReplayedOperator} makes them. A {@link RealOperator} waits for the real controller to
- * make the same ones, so a story that passes both ways has a true replay.
+ * The API calls of a third-party operator. {@link ReplayedOperator} makes these calls itself. {@link RealOperator} runs
+ * the real operator and waits for it to make them. A test that passes in both modes proves that the replay is faithful.
  */
 interface Operator extends AutoCloseable {
     enum Mode {
@@ -19,7 +19,7 @@ interface Operator extends AutoCloseable {
         }
     }
 
-    /** Creates the group, or replaces the whole of it with another spec, which is YAML. */
+    /** Creates the PodGroup, or replaces it with a full update. {@code spec} is YAML. */
     void writesPodGroup(String name, HasMetadata owner, String spec);
 
     void deletesPodGroup(String name);
@@ -27,10 +27,13 @@ interface Operator extends AutoCloseable {
     /** Creates or deletes pods until there are this many. */
     void scalesPodsTo(int count, OperatorPods operatorPods);
 
-    /** Creates an object of its own, with a random suffix to the owner's name. */
+    /** Creates an object whose name is the owner's with a random suffix. */
     HasMetadata createsChild(String kind, HasMetadata owner, String annotation);
 
-    /** Writes to its own object's status, which Merapi does not read. {@code path} is as for {@code kubectl wait}. */
+    /**
+     * Writes the status of the operator's custom resource, which Merapi does not read. {@code path} is a condition for
+     * {@code kubectl wait --for}.
+     */
     void writesStatus(HasMetadata object, String path);
 
     @Override

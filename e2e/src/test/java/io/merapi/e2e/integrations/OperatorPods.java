@@ -13,10 +13,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Like pods, as another system makes them.
+ * Describes identical pods that a third-party operator creates.
  *
- * @param selector labels that these pods have, and no others
- * @param owner null for none
+ * @param selector labels that only these pods have
+ * @param owner null if the pods have no owner
  */
 record OperatorPods(
         String selector,

@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 
-/** Waits for a real controller to do what its replay does. */
+/**
+ * Runs a real third-party operator. Each method waits until the operator has done what {@link ReplayedOperator} would
+ * do.
+ */
 final class RealOperator implements Operator {
     private final IntegrationFixture fixture;
     private final Cluster cluster;

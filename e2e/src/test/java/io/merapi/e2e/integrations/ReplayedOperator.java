@@ -7,7 +7,7 @@ import io.merapi.api.scheduling.PodGroupSpec;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Plays the part of a controller that is not there. */
+/** Makes the API calls that a third-party operator would make, so that the test needs no binary of it. */
 record ReplayedOperator(IntegrationFixture fixture) implements Operator {
     @Override
     public void writesPodGroup(String name, HasMetadata owner, String spec) {

@@ -8,6 +8,7 @@ import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.sandbox.config.Component;
 import org.junit.jupiter.api.Test;
 
+/** Pods in a namespace that opts in get Merapi's scheduler name from the webhook. */
 @EndToEnd
 class RoutingTest {
     private final Cluster cluster;

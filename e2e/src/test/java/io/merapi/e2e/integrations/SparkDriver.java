@@ -3,7 +3,10 @@ package io.merapi.e2e.integrations;
 import java.util.Collections;
 import java.util.List;
 
-/** The application that the tests run: tasks for eight executors. Spark is not on the tests' class path, hence the reflection. */
+/**
+ * The Spark application that {@link SparkTest} runs: 8 tasks, enough for 8 executors. It uses reflection because Spark
+ * is not on the tests' class path.
+ */
 public final class SparkDriver {
     private SparkDriver() {}
 

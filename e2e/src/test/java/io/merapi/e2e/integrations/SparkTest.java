@@ -22,7 +22,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The real spark-submit, and a real driver that runs here in place of its simulated pod. spark-operator is replayed. */
+/**
+ * Spark on Kubernetes, with the real spark-submit. The real driver runs as a local process in place of its simulated
+ * pod. spark-operator is replayed.
+ */
 @EndToEnd
 class SparkTest {
     private static final String DRIVER = "spark-role=driver";
@@ -69,7 +72,7 @@ class SparkTest {
                 .toList();
     }
 
-    /** Returns the group's name, once the driver's pod runs. */
+    /** Runs spark-submit, waits until the driver's pod runs, and returns the name of its PodGroup. */
     private String submit(String... settings) {
         CommandResult.run(
                         IntegrationFixture.processBuilder(
@@ -88,7 +91,7 @@ class SparkTest {
         return group;
     }
 
-    /** With the settings that spark-submit left for the driver's container. */
+    /** Starts the driver locally, with the properties that spark-submit stored in a ConfigMap for its container. */
     private ExternalProcess runDriver() throws IOException {
         String settings = cluster.list(ConfigMap.class).stream()
                 .flatMap(map -> Stream.ofNullable(map.getData().get("spark.properties")))

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The benchmark at a fiftieth of its size. What it counts is checked, and never how long anything took. */
+/** Runs {@code ./dev bench} at a fiftieth of its size. It checks the counts in the report, and never a duration. */
 @Tag("e2e")
 class BenchCommandTest {
     private final Path out;
@@ -42,7 +42,7 @@ class BenchCommandTest {
         JsonNode writes = results.at("/1/runs/0/cost/writes");
         assertThat(writes.path("pods POST").asInt()).isEqualTo(100);
         assertThat(writes.path("podgroups POST").asInt()).isEqualTo(5);
-        // A rush holds them back, and must then let every one go.
+        // Events are delayed during a burst of writes, and every one must be sent afterwards.
         assertThat(writes.path("events POST").asInt()).isGreaterThanOrEqualTo(105);
         assertThat(writes.path("jobs/status PATCH").asInt()).isGreaterThanOrEqualTo(5);
         assertThat(out.resolve("results.svg")).content().contains("kube-scheduler");

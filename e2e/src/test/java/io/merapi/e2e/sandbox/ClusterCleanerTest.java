@@ -6,6 +6,7 @@ import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import org.junit.jupiter.api.RepeatedTest;
 
+/** Cluster-scoped objects that one test creates are gone before the next. */
 @EndToEnd
 class ClusterCleanerTest {
     @RepeatedTest(2)

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Commands that leave nothing running. */
+/** The ./dev commands that must leave no process running: the demo, and commands that fail. */
 @Tag("e2e")
 class DevCommandTest {
     private final Path folder;

@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Runs what ./dev hands over to. The script itself would start a second Maven inside this one. */
+/**
+ * Runs the Java main class behind ./dev. The script itself cannot be used, because it would start a second Maven inside
+ * this one.
+ */
 record DevRunner(Path dir) {
     CommandResult run(String... arguments) {
         var command = new ArrayList<>(List.of(arguments));
@@ -58,14 +61,14 @@ record DevRunner(Path dir) {
                 Files.readString(dir.resolve("pids/" + service + ".pid")).strip());
     }
 
-    /** Ends whatever still runs, and returns the ids of those processes. */
+    /** Runs "down", and returns the pids of the processes that were still running before it. */
     List<Long> endLeftovers() {
         List<Long> left = processes();
         run("down").orThrow();
         return left;
     }
 
-    /** Found without the sandbox's own bookkeeping: every process of a sandbox works in its folder. */
+    /** Finds the sandbox's processes by their working directory, independently of the sandbox's own bookkeeping. */
     List<Long> processes() {
         return ProcessHandle.allProcesses()
                 .map(ProcessHandle::pid)

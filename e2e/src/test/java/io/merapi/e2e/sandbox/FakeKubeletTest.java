@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The sandbox's fake kubelet, against the real API server. */
 @EndToEnd
 class FakeKubeletTest {
     private final Cluster cluster;

@@ -8,6 +8,7 @@ import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import org.junit.jupiter.api.RepeatedTest;
 
+/** A test sees none of the nodes, pods and queues of the test before it. */
 @EndToEnd
 class IsolationTest {
     @RepeatedTest(2)

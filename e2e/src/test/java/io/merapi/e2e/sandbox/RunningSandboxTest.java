@@ -21,7 +21,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The promises of a sandbox that ./dev up has left running. */
+/**
+ * A sandbox that {@code ./dev up} has left running: its files, ports and accounts, and stopping and starting its
+ * components.
+ */
 @Tag("e2e")
 class RunningSandboxTest {
     @TempDir

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs scripts/tools.sh on a bare machine, whose downloads come from a server on loopback. */
+/** Runs scripts/tools.sh with an almost empty PATH. Its downloads come from a server on loopback. */
 class ToolsScriptTest {
     private static final String KUBECTL = "#!/bin/sh\necho Client Version: v1.34.3\n";
     private static final List<String> BASICS = List.of(

@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The bounds on capacity that is kept idle. */
+/** Capacity that is kept idle for a gang is limited in amount and in time. */
 @EndToEnd
 class CapacityHoldsTest {
     private static final String GPU = "nvidia.com/gpu";
@@ -45,7 +45,10 @@ class CapacityHoldsTest {
                 () -> assertThat(cluster.job(job).getStatus().state().message()).contains(text));
     }
 
-    /** A gang that needs every GPU has its reservation suspended behind one long job, and a small job runs meanwhile. */
+    /**
+     * Starts the long job and a gang that needs every GPU. Checks that the gang's reservation is suspended, and that a
+     * small job runs meanwhile.
+     */
     private void suspendBehind(VcjobBuilder longJob) {
         cluster.addNodes(4, node -> node.cpu(16).resource(GPU, 8));
         workloads.submit(queue("a", ""), queue("b", ""), longJob);

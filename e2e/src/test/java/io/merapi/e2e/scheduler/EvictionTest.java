@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+/** Preemption and reclaim, with the scheduler configuration of examples/homelab. */
 @EndToEnd
 class EvictionTest {
     private final Cluster cluster;

@@ -20,9 +20,10 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
+/** Leader election between two replicas of the scheduler or the controller. */
 @EndToEnd
 class FailoverTest {
-    /** So long that only a lease that is given up changes hands. */
+    /** So long that the lease cannot expire during a test: the standby takes over only if the leader releases it. */
     private static final Duration LONG_LEASE = Duration.ofHours(1);
 
     private static final Duration SHORT_LEASE = Duration.ofSeconds(4);

@@ -12,6 +12,7 @@ import io.merapi.sandbox.config.Component;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** How capacity is shared: queue weights, capability and guarantee, DRF, and priority. */
 @EndToEnd
 class FairShareTest {
     private static final String[] QUEUES = {"a", "b", "c", "d"};

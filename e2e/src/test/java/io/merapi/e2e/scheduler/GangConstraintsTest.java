@@ -11,6 +11,9 @@ import io.merapi.e2e.harness.Workloads;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
+/**
+ * Constraints on a gang as a whole: network topology, a single node, anti-affinity among its pods, and DRA devices.
+ */
 @EndToEnd
 class GangConstraintsTest {
     private final Cluster cluster;

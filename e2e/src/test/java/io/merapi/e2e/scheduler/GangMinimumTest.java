@@ -13,7 +13,7 @@ import io.merapi.sandbox.config.Component;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** How many pods must start together, where the manifest does not say it outright. */
+/** A gang's minimum when the manifest does not state it directly, or when some of its pods have finished. */
 @EndToEnd
 class GangMinimumTest {
     private static final String BATCH_JOB = """

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
+/** A gang's pods are bound all together or not at all. */
 @EndToEnd
 class GangSchedulingTest {
     private final Cluster cluster;

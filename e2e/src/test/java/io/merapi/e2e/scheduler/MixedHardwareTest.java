@@ -27,7 +27,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** On the nodes, kinds, queues and configuration of examples/homelab. */
+/**
+ * Scheduling across GPU vendors and CPU architectures, with the nodes, GpuKinds, queues and configuration of
+ * examples/homelab.
+ */
 @EndToEnd
 class MixedHardwareTest {
     private static final List<String> QUEUES = List.of("ml-training", "inference", "batch-jobs");

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** Which node a pod is bound to: bin packing, selectors, taints, cordons and other schedulers' pods. */
 @EndToEnd
 class PlacementTest {
     private final Cluster cluster;

@@ -14,6 +14,9 @@ import io.merapi.scheduler.config.SchedulerConfig;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
+/**
+ * A gang's priority when it grows, when a ResourceQuota limits its PriorityClass, and when that class is recreated.
+ */
 @EndToEnd
 class PriorityTest {
     private static final String LOW_PODS = "{'priorityClassName': 'low'}";

@@ -17,7 +17,7 @@ import io.merapi.sandbox.config.Component;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** A pod is charged to the queue that it was bound in for as long as it can use its node. */
+/** A pod counts against the queue in which it was bound, for as long as it can use its node. */
 @EndToEnd
 class QueueAccountingTest {
     private static final String GPU = "amd.com/gpu";

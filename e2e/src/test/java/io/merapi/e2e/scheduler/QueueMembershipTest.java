@@ -14,7 +14,9 @@ import io.merapi.e2e.harness.Workloads;
 import io.merapi.sandbox.config.Component;
 import org.junit.jupiter.api.Test;
 
-/** Pods that name their node, or a queue that takes no work, and the deletion of a queue that had pods. */
+/**
+ * Pods that set their own nodeName or name a queue that accepts no work, and the deletion of a queue that had pods.
+ */
 @EndToEnd
 class QueueMembershipTest {
     private static final String GPU = "nvidia.com/gpu";

@@ -12,7 +12,7 @@ import io.merapi.e2e.harness.Workloads;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** The node named bad is the first choice among equals. */
+/** Nodes whose kubelet rejects pods. Ties between nodes are broken by name, so the node "bad" is tried first. */
 @EndToEnd
 class RejectingNodesTest {
     private static final String GPU = "nvidia.com/gpu";

@@ -13,6 +13,7 @@ import io.merapi.e2e.harness.Workloads;
 import io.merapi.scheduler.config.SchedulerConfig;
 import org.junit.jupiter.api.Test;
 
+/** Node reservations with backfill, and jobs that wait for a ResourceQuota or a queue's job limit. */
 @EndToEnd
 class ReservationTest {
     private final Cluster cluster;

@@ -12,6 +12,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+/** Gangs that share a ResourceQuota do not deadlock over it. */
 @EndToEnd
 class ResourceQuotaTest {
     private final Cluster cluster;

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** The scheduler's conditions, Events, queue status and metrics, and the reload of its configuration. */
 @EndToEnd
 class StatusReportingTest {
     private final Cluster cluster;

@@ -23,6 +23,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+/** Which pods are evicted, and that extreme grace periods and durations do not block the scheduler. */
 @EndToEnd
 class VictimSelectionTest {
     private static final String HOST = "kubernetes.io/hostname";

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The statuses that the fake kubelet gives a pod over time. */
 class PodLifecycleTest {
     private static final Instant START = Instant.parse("2026-01-01T00:00:00.900Z");
 
@@ -146,7 +147,7 @@ class PodLifecycleTest {
         pod.getMetadata().getAnnotations().put(key, value);
     }
 
-    /** Applies each report that is due, and returns the step after them. */
+    /** Applies every status patch that is due at this time, and returns the first other action. */
     private KubeletAction settleAt(long millis) {
         KubeletAction kubeletAction = PodLifecycle.next(pod, node, START.plusMillis(millis));
         if (kubeletAction instanceof KubeletAction.PatchStatus(var status)) {

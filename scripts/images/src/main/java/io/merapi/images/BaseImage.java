@@ -12,7 +12,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 
-/** What an image is built on. */
+/**
+ * The base of an image: a folder with a root file system, a tar from {@code docker save}, or an image in a registry.
+ */
 sealed interface BaseImage {
     JibContainerBuilder containerBuilder(String arch) throws IOException, ImageException;
 
@@ -45,7 +47,10 @@ sealed interface BaseImage {
                     .addEnvironmentVariable("PATH", "/usr/local/bin:/usr/bin:/bin");
         }
 
-        /** Jib writes no links. One to a file of the tree becomes a copy, and any other would become something else. */
+        /**
+         * Jib cannot write symbolic links. A link to a file inside the tree safely becomes a copy; any other link is
+         * rejected.
+         */
         private static void refuseLinks(Path tree) throws IOException, ImageException {
             try (Stream<Path> files = Files.walk(tree)) {
                 for (Path link : files.filter(Files::isSymbolicLink).toList()) {

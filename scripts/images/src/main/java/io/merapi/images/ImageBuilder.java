@@ -16,9 +16,9 @@ import java.nio.file.Path;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 
-/** What the images of one build have in common. The same inputs give the same bytes. */
+/** Builds each service's image with Jib, as a tar. Builds are reproducible: the same inputs give the same bytes. */
 record ImageBuilder(ImageFlavor flavor, BaseImage base, String arch, String repository, String tag) {
-    /** In numbers, or the kubelet could not tell that it is not root. */
+    /** Numeric, because the kubelet can verify runAsNonRoot only for a numeric user. */
     private static final String USER = "65532:65532";
 
     ImageReference name(String service) throws ImageException {

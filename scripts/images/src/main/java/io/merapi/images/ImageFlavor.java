@@ -12,17 +12,22 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** What of a service's build goes into its image, and how it is started. */
+/**
+ * Whether an image runs a service on the JVM or as a native executable. This decides its layers and its entrypoint.
+ */
 enum ImageFlavor {
     JVM,
     NATIVE;
 
     static final String APP_DIR = "/app";
 
-    /** The rest is for classes, compiled code, threads and network buffers. */
+    /** The other 40% of the memory limit is for classes, compiled code, threads and network buffers. */
     private static final String JVM_HEAP = "-XX:MaxRAMPercentage=60";
 
-    /** Not every native-image toolchain reads cgroups, so the limit comes in a variable. $0 is the executable. */
+    /**
+     * Sets the heap to 70% of MERAPI_MEMORY_LIMIT, because not every native-image toolchain reads the cgroup limit. $0
+     * is the executable.
+     */
     private static final String HEAP_SIZING_SCRIPT = """
             case ${MERAPI_MEMORY_LIMIT:-} in
               '') exec "$0" "$@" ;;

@@ -15,7 +15,7 @@ final class ImageLayers {
 
     private ImageLayers() {}
 
-    /** {@code wanted} is asked about each path relative to the folder. */
+    /** Builds a layer from the files whose paths, relative to the folder, {@code wanted} accepts. */
     static FileEntriesLayer of(String name, Path folder, String target, Predicate<Path> wanted) throws IOException {
         var layer = FileEntriesLayer.builder().setName(name);
         try (Stream<Path> files = Files.walk(folder)) {

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarFile;
 
-/** An image as {@code docker save} writes it. */
+/** Reads the manifest and the configuration of an image in the format of {@code docker save}. */
 record ImageTar(Path file) {
     private static final ObjectMapper JSON = new ObjectMapper();
 

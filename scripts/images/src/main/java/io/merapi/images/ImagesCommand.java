@@ -10,7 +10,10 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** What ./dev images hands over to, once it has built the services and filled in the defaults. */
+/**
+ * Writes the three services' images. {@code ./dev images} runs it after building the services and filling in the
+ * defaults.
+ */
 @Command(name = "./dev images")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class ImagesCommand implements Callable<Integer> {

@@ -1,4 +1,4 @@
-/** Builds the services' images into tars, without a daemon. */
+/** {@code ./dev images}: writes the services' container images with Jib, with no Docker daemon. */
 @NullMarked
 package io.merapi.images;
 

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The layers, user and entrypoint of the images, and the errors for a bad base or name. */
 class ImageBuilderTest {
     @TempDir
     Path dir;

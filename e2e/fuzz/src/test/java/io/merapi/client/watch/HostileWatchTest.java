@@ -10,6 +10,7 @@ import io.merapi.fuzz.contract.HangTimeout;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
+/** One malformed or oversized object must not break the list or watch that carries it. */
 @HangTimeout
 class HostileWatchTest {
     private final JsonDecoding<Job> jobs = new JsonDecoding<>(Job.class);

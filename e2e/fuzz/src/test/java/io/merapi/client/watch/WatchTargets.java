@@ -12,14 +12,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What the API server sends for lists and watches. */
+/** The fuzz targets for the decoders of list responses and watch events. */
 public final class WatchTargets {
     private static final PodProtobufDecoding PODS = new PodProtobufDecoding();
     private static final JsonDecoding<Job> JOBS = new JsonDecoding<>(Job.class);
 
     private WatchTargets() {}
 
-    /** As a list, as an event, and as the pod within either. */
+    /** Decodes the input as a pod list, as a watch event, and as the pod inside each of those. */
     public static void protobuf(byte[] input) {
         ParserContract.parseOrReject(IOException.class, () -> PODS.decodePage(input));
         ParserContract.parseOrReject(
@@ -66,7 +66,7 @@ public final class WatchTargets {
         return List.of(pod, page(pod), event(pod));
     }
 
-    /** An object that cannot be read is set aside. Only what is no JSON, or says that it is an error, fails. */
+    /** An object that cannot be decoded is skipped. The decoder may throw only for invalid JSON or an ERROR event. */
     public static void json(byte[] input) {
         ParserContract.parseOrReject(IOException.class, () -> JOBS.decodePage(input))
                 .ifPresent(listPage -> assertThat(listPage.items())

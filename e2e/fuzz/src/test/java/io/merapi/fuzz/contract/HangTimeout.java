@@ -6,7 +6,9 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 import org.junit.jupiter.api.Timeout;
 
-/** Ends a test that hangs. It is no measure of speed: each takes a few seconds at most. */
+/**
+ * Fails a test that hangs, after 120 seconds. It does not check speed: each test normally takes a few seconds at most.
+ */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Optional;
 
-/** What holds of every parser. */
+/** The checks that apply to every parser: it may only throw its documented exception, with a short message. */
 public final class ParserContract {
-    /** A message that grew with its input would carry a flood on into a log or a status. */
+    /** A message that grows with its input would copy a huge input into a log or a status. */
     private static final int MAX_MESSAGE_LENGTH = 2_000;
 
     private ParserContract() {}
@@ -15,7 +15,10 @@ public final class ParserContract {
         T run() throws Exception;
     }
 
-    /** The result, or nothing if the parser refused in the documented way and said why. Anything else is a fault. */
+    /**
+     * Returns the result, or empty if the parser threw {@code rejectionType} with a short message. Any other exception
+     * fails the test.
+     */
     public static <T> Optional<T> parseOrReject(Class<? extends Exception> rejectionType, ParserCall<T> parserCall) {
         try {
             return Optional.of(parserCall.run());

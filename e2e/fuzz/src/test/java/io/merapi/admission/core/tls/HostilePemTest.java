@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.merapi.fuzz.contract.HangTimeout;
 import org.junit.jupiter.api.Test;
 
+/** Malformed DER inside a PEM block must not exhaust the stack or the heap. */
 @HangTimeout
 class HostilePemTest {
     @Test

@@ -11,7 +11,10 @@ import java.time.Instant;
 import java.util.Base64;
 import java.util.List;
 
-/** The content of the Secret, as it stands and as the inside of a PEM block. */
+/**
+ * The fuzz target for the PEM parser, which reads the webhook's Secret. Each input is tried as it is, and as the
+ * content of a PEM block.
+ */
 public final class PemTarget {
     private PemTarget() {}
 
@@ -31,7 +34,7 @@ public final class PemTarget {
                 + "\n-----END CERTIFICATE-----\n";
     }
 
-    /** Made afresh, so that no key is kept with the sources. */
+    /** Generates the seeds on each run, so that no private key is stored in the repository. */
     public static List<byte[]> seeds() {
         ServingCertificate made =
                 new CertificateIssuer(PemTarget::keys).issue(List.of(new WebhookHost("a.svc", false)), Instant.EPOCH);

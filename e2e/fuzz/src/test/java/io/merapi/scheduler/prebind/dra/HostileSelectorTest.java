@@ -11,6 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** CEL device selectors that are built to exhaust memory or time must be stopped. */
 @HangTimeout
 class HostileSelectorTest {
     private static final String TOO_COSTLY = "takes too many steps";

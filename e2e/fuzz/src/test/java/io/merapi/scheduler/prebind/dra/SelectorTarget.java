@@ -9,7 +9,7 @@ import io.merapi.scheduler.prebind.dra.cel.CompiledSelectorCache;
 import io.merapi.scheduler.prebind.dra.cel.SelectorResult;
 import java.util.Map;
 
-/** CEL selectors, from their text to a verdict on one device. */
+/** The fuzz target for CEL device selectors: compiles the input, and evaluates it on one device. */
 public final class SelectorTarget {
     private static final CompiledSelectorCache SELECTORS = new CompiledSelectorCache();
     private static final DeviceFacts DEVICE = new DeviceFacts(

@@ -1,0 +1,2 @@
+/** End-to-end tests of the admission webhooks. */
+package io.merapi.e2e.admission;

@@ -1,0 +1,2 @@
+/** Tests of the Helm chart, with real helm. */
+package io.merapi.e2e.chart;

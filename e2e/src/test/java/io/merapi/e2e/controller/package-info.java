@@ -1,0 +1,2 @@
+/** End-to-end tests of the controller. */
+package io.merapi.e2e.controller;

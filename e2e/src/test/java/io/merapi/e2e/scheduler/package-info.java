@@ -1,0 +1,2 @@
+/** End-to-end tests of the scheduler. */
+package io.merapi.e2e.scheduler;
