@@ -17,5 +17,9 @@
       <groupId>io.merapi</groupId>
       <artifactId>merapi-api-crds</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -34,6 +34,8 @@ gpuKinds: []
 common:
   replicas: 2
   logLevel: INFO
+  # text, or json for one JSON object a line.
+  logFormat: text
   # Empty means the chart's own class, merapi, which has the highest value that a user's class may have.
   priorityClassName: ""
   nodeSelector: {}

@@ -82,6 +82,9 @@ spec:
           env:
             - {name: QUARKUS_HTTP_PORT, value: "8080"}
             - {name: QUARKUS_LOG_LEVEL, value: {{ quote .logLevel }}}
+            {{- if eq (.logFormat | default "text") "json" }}
+            - {name: QUARKUS_LOG_CONSOLE_JSON_ENABLED, value: "true"}
+            {{- end }}
             - {name: MERAPI_NAMESPACE, value: {{ quote $.Release.Namespace }}}
             - {name: MERAPI_SCHEDULER_NAME, value: {{ join "," $.Values.schedulerNames | quote }}}
             - name: MERAPI_MEMORY_LIMIT

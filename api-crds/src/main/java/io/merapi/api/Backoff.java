@@ -2,7 +2,7 @@ package io.merapi.api;
 
 import java.time.Duration;
 
-/** Doubling delays with a cap. */
+/** Exponential backoff: the delay doubles from {@code first} up to {@code longest}. */
 public record Backoff(Duration first, Duration longest) {
     /** The delay after this many failures in a row, counted from 1. */
     public Duration after(int failures) {

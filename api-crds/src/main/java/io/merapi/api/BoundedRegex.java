@@ -6,16 +6,16 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * A regular expression of a user's, measured before it is compiled. re2j lacks the limits of Go's library, and would run out
- * of stack or heap.
+ * A user's RE2 regular expression whose cost was checked before it is compiled. re2j lacks the limits of Go's library,
+ * and would run out of stack or heap.
  *
- * @param size about how many instructions it compiles to, which is also the most that one character of a match costs
+ * @param size about how many instructions it compiles to, which also bounds the cost of matching one character
  */
 public record BoundedRegex(String text, int size) {
     /** RE2's limit on the product of nested repeats. */
     private static final int MAX_REPEATS = 1000;
 
-    /** re2j recurses once for each instruction that reads nothing. */
+    /** re2j recurses once for each instruction that consumes no input, so the size bounds its stack. */
     private static final int MAX_SIZE = 2500;
 
     private static final int MAX_DEPTH = 100;
@@ -23,10 +23,12 @@ public record BoundedRegex(String text, int size) {
     /** A class such as \pL is a table of hundreds of ranges. */
     private static final int UNICODE_CLASS_COST = 50;
 
-    /** The copies that may be left out nest, and each level takes several frames of the stack. */
+    /** The optional copies in a repeat such as {2,5} nest, and each level takes several stack frames. */
     private static final int OPTIONAL_COPY_COST = 4;
 
-    /** The parts that bear on the limits, and those in which a bracket is only text. None is ever scanned twice. */
+    /**
+     * Splits a pattern into groups, repeats, and the parts in which a bracket is literal. No part is scanned twice.
+     */
     private static final Pattern TOKEN = Pattern.compile("(?s)\\\\Q.*?(?:\\\\E|$)|\\\\[pPx]\\{[^}]*\\}?|\\\\."
             + "|\\[\\^?\\]?(?:\\[:\\^?\\w+:\\]|\\\\.|[^\\]])*\\]?|\\{(?:\\d+,)?(\\d{1,4}),?\\}|\\(\\?[a-zA-Z-]*\\)|.");
 
@@ -34,7 +36,7 @@ public record BoundedRegex(String text, int size) {
     private static final Pattern BEYOND_ASCII = Pattern.compile("[^\\x00-\\x7f]|\\\\x\\{");
     private static final Pattern UNICODE_CLASSES = Pattern.compile("\\\\[pP]");
 
-    /** What a group holds so far: the most that any part of it repeats, and its size. */
+    /** The cost of a group so far: the largest repeat count within it, and its size. */
     private record GroupCost(int repeats, long size) {
         static final GroupCost NOTHING = new GroupCost(1, 0);
 

@@ -29,8 +29,8 @@ import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.schema.JsonSchema;
 
 /**
- * The YAML of the services' configuration files. Before anything is built, one pass measures the text as it would be with its
- * aliases written out, so that callers may walk what they get without a care.
+ * Parses the services' YAML configuration files within fixed limits. A first pass measures the text with its aliases
+ * expanded, so callers can traverse the result without guarding against alias bombs or deep nesting.
  */
 public final class BoundedYaml {
     private static final int MAX_VALUES = 100_000;
@@ -39,7 +39,7 @@ public final class BoundedYaml {
     private static final int MAX_PROBLEM_LENGTH = 200;
     private static final Set<String> NULL = Set.of("", "~", "null", "Null", "NULL");
 
-    /** Why a text is refused. It never quotes the line, which may hold a password. */
+    /** The YAML is malformed or over a limit. The message never quotes the line, which may hold a password. */
     public static final class InvalidYamlException extends IllegalArgumentException {
         private final int line;
         private final String problem;
@@ -59,10 +59,10 @@ public final class BoundedYaml {
         }
     }
 
-    /** A value with its aliases written out. A scalar's height is 0. */
+    /** The size of a value with its aliases expanded. A scalar has height 0. */
     private record ExpandedSize(long values, long characters, int height) {}
 
-    /** A list or a mapping whose end is yet to come. */
+    /** A list or mapping whose end the parser has not reached. */
     private static final class OpenCollection {
         final CollectionStartEvent start;
         final ExpandedSize before;
@@ -97,7 +97,7 @@ public final class BoundedYaml {
                 .orElse(null);
     }
 
-    /** By the words that Go's YAML has for it. */
+    /** Whether Go's YAML library would read the node as null. */
     public static boolean isNull(Node node) {
         return node instanceof ScalarNode scalar && scalar.isPlain() && NULL.contains(scalar.getValue());
     }
@@ -151,18 +151,18 @@ public final class BoundedYaml {
         switch (event) {
             case ScalarEvent scalar -> {
                 require(scalar.getValue().length() <= MAX_SCALAR_LENGTH, event, "too long: a value may have 64 KiB");
-                var expandedSize = new ExpandedSize(1, scalar.getValue().length(), 0);
-                scalar.getAnchor().ifPresent(anchor -> anchored.put(anchor, expandedSize));
-                addToTotals(expandedSize, event);
-                addToParent(expandedSize, event);
+                var size = new ExpandedSize(1, scalar.getValue().length(), 0);
+                scalar.getAnchor().ifPresent(anchor -> anchored.put(anchor, size));
+                addToTotals(size, event);
+                addToParent(size, event);
             }
             case AliasEvent alias -> {
-                ExpandedSize expandedSize = anchored.get(alias.getAlias());
-                if (expandedSize == null) {
+                ExpandedSize size = anchored.get(alias.getAlias());
+                if (size == null) {
                     throw invalid(line(event.getStartMark()), "aliases must name a value that has ended before them");
                 }
-                addToTotals(expandedSize, event);
-                addToParent(expandedSize, event);
+                addToTotals(size, event);
+                addToParent(size, event);
             }
             case CollectionStartEvent start -> {
                 start.getAnchor().ifPresent(anchored::remove);
@@ -171,33 +171,33 @@ public final class BoundedYaml {
             }
             case CollectionEndEvent _ -> {
                 OpenCollection ended = open.pop();
-                var expandedSize = new ExpandedSize(
+                var size = new ExpandedSize(
                         values - ended.before.values, characters - ended.before.characters, ended.height);
-                // If something within took the same anchor, aliases mean that.
-                ended.start.getAnchor().ifPresent(anchor -> anchored.putIfAbsent(anchor, expandedSize));
-                addToParent(expandedSize, ended.start);
+                // If a nested value redefined the anchor, later aliases refer to that one.
+                ended.start.getAnchor().ifPresent(anchor -> anchored.putIfAbsent(anchor, size));
+                addToParent(size, ended.start);
             }
             default -> {}
         }
     }
 
-    private void addToTotals(ExpandedSize expandedSize, Event event) {
-        values += expandedSize.values;
-        characters += expandedSize.characters;
-        require(open.size() + expandedSize.height <= Json.MAX_DEPTH, event, "nested too deeply");
+    private void addToTotals(ExpandedSize size, Event event) {
+        values += size.values;
+        characters += size.characters;
+        require(open.size() + size.height <= Json.MAX_DEPTH, event, "nested too deeply");
         require(
                 values <= MAX_VALUES && characters <= MAX_CHARACTERS,
                 event,
                 "past the limit of 100,000 values and 1 MiB, with aliases written out");
     }
 
-    private void addToParent(ExpandedSize expandedSize, Event event) {
+    private void addToParent(ExpandedSize size, Event event) {
         OpenCollection parent = open.peek();
         if (parent != null) {
             boolean key = parent.start instanceof MappingStartEvent && parent.parts % 2 == 0;
-            require(!key || expandedSize.height == 0, event, "not valid here: a key must be plain text");
+            require(!key || size.height == 0, event, "not valid here: a key must be plain text");
             parent.parts++;
-            parent.height = Math.max(parent.height, expandedSize.height + 1);
+            parent.height = Math.max(parent.height, size.height + 1);
         }
     }
 

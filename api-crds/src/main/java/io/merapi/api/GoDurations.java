@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Durations as Go writes them: 90s, 1h30m, 1.5s, 300ms. */
+/** Parses and formats durations in Go's syntax: 90s, 1h30m, 1.5s, 300ms. */
 public final class GoDurations {
     private static final Pattern TERM =
             Pattern.compile("(\\d{1,30}(?:\\.\\d{0,30})?|\\.\\d{1,30})(ns|us|µs|μs|ms|s|m|h)");

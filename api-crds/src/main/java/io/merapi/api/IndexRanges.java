@@ -5,7 +5,7 @@ import java.util.BitSet;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
 
-/** Sets of pod indexes, written as Kubernetes writes completedIndexes: {@code 0-3,7,9-10}. */
+/** Parses and formats sets of pod indexes in the syntax of a Job's completedIndexes: {@code 0-3,7,9-10}. */
 public final class IndexRanges {
     private record Range(long first, long last) {}
 
@@ -35,7 +35,7 @@ public final class IndexRanges {
         return ranges(text).anyMatch(range -> range.first() <= index && index <= range.last());
     }
 
-    /** A malformed item is skipped, so that it does not cost the others. */
+    /** A malformed item is skipped, and the other items still count. */
     private static Stream<Range> ranges(String text) {
         return Arrays.stream(text.split(",", -1))
                 .map(item -> {

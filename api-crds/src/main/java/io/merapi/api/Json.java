@@ -17,14 +17,17 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 
-/** The one JSON mapper. It skips managedFields, which are large and of no use to us. */
+/**
+ * The shared Jackson mapper, and bounded parsing of users' JSON. The mapper skips managedFields, which are large and
+ * unused.
+ */
 public final class Json {
     public static final ObjectMapper MAPPER = mapper();
 
-    /** Real objects nest about a quarter as deep. */
+    /** Real objects nest about 25 levels deep. */
     public static final int MAX_DEPTH = 100;
 
-    /** About as many as 3 MiB of real objects have. A tree takes up to 70 bytes for each. */
+    /** 3 MiB of real objects have about this many tokens. Each takes up to 70 bytes in a tree. */
     private static final int MAX_TOKENS = 500_000;
 
     private static final JsonFactory BOUNDED = new JsonFactoryBuilder()
@@ -59,7 +62,7 @@ public final class Json {
         return new String(bytes(value), StandardCharsets.UTF_8);
     }
 
-    /** For what users write. Throws a StreamConstraintsException for a tree that would cost too much stack or heap. */
+    /** Parses users' JSON. Throws a StreamConstraintsException if it is too deep or has too many tokens. */
     public static JsonNode boundedTree(byte[] json) throws IOException {
         try (JsonParser parser = BOUNDED.createParser(json)) {
             JsonNode tree = MAPPER.reader()
@@ -78,7 +81,7 @@ public final class Json {
         }
     }
 
-    /** Changes the tree. To the API server, a key without a value is not there. */
+    /** Removes null values in place, because the API server treats a null field as absent. */
     public static <T extends JsonNode> T dropNulls(T tree) {
         if (tree instanceof ContainerNode<?> container) {
             container.removeNulls();

@@ -2,7 +2,7 @@ package io.merapi.api;
 
 import org.jspecify.annotations.Nullable;
 
-/** Well-known names, labels and annotations. */
+/** Well-known names, and the keys of labels and annotations. */
 public final class Keys {
     public static final String SCHEDULER_NAME = "volcano";
     public static final String DEFAULT_QUEUE = "default";
@@ -27,7 +27,7 @@ public final class Keys {
     public static final String TASK_PRIORITY = "volcano.sh/task-priority";
     public static final String TEMPLATE_UID = "volcano.sh/template-uid";
     public static final String PARTITION_ID = "volcano.sh/partition-id";
-    /** Tells which queue a job's pod is in; unlike {@link #QUEUE_CHOICE} it chooses nothing. */
+    /** Pod label: the queue of a job's pod. Unlike {@link #QUEUE_CHOICE}, setting it does not select a queue. */
     public static final String QUEUE_NAME = "volcano.sh/queue-name";
 
     public static final String OUT_OF_SYNC = "volcano.sh/controller-out-of-sync";
@@ -58,14 +58,17 @@ public final class Keys {
     public static final String TOPOLOGY_SOURCE = "volcano.sh/network-topology-source";
 
     public static final String SLA_WAITING_TIME = "volcano.sh/sla-waiting-time";
-    /** Counts where {@link #SLA_WAITING_TIME} is absent. */
+    /** Used if {@link #SLA_WAITING_TIME} is absent. */
     public static final String BARE_SLA_WAITING_TIME = "sla-waiting-time";
 
     public static final String TASK_TOPOLOGY_AFFINITY = "volcano.sh/task-topology-affinity";
     public static final String TASK_TOPOLOGY_ANTI_AFFINITY = "volcano.sh/task-topology-anti-affinity";
     public static final String TASK_TOPOLOGY_ORDER = "volcano.sh/task-topology-task-order";
 
-    /** PodGroup annotation: what the group's pods will look like, for admission before they exist. */
+    /**
+     * PodGroup annotation: the requests and constraints of the group's pods, so that it can be enqueued before they
+     * exist.
+     */
     public static final String TASK_SHAPES = "merapi.io/task-shapes";
     /** Job annotation: "true" suspends the job, and taking that back resumes it. */
     public static final String SUSPEND = "merapi.io/suspend";
@@ -82,7 +85,7 @@ public final class Keys {
     public static final String SINGLE_NODE = "merapi.io/single-node";
     /** Queue annotation: how many of its jobs may run at once. */
     public static final String MAX_RUNNING_JOBS = "merapi.io/max-running-jobs";
-    /** PodGroup annotation that the scheduler writes: the room that is held for the group. */
+    /** PodGroup annotation that the scheduler writes: the capacity that is held for the group. */
     public static final String HOLD = "merapi.io/hold";
 
     /** On a running PodGroup, by the scheduler: the minimum and the priority with which its pods were bound. */
@@ -97,21 +100,24 @@ public final class Keys {
     public static final String ANY_GPU = "merapi.io/gpu";
     /** The resource by which a task says how much memory each of its GPUs must have. */
     public static final String GPU_MEMORY = "merapi.io/gpu-memory";
-    /** With a kind's name after it, the resource by which queues count GPUs of that kind. */
+    /** Followed by a GpuKind's name: the resource under which queues count GPUs of that kind. */
     public static final String GPU_OF_KIND = "gpu.merapi.io/";
-    /** Template annotation: the kinds that will do, in order of preference. */
+    /** Pod template annotation: the acceptable GpuKinds, in order of preference. */
     public static final String GPU_KINDS = "merapi.io/gpu-kinds";
-    /** Template annotation, with a vendor or a kind after it: the image for that one. */
+    /** Pod template annotation, followed by a vendor or GpuKind: the image to use on its GPUs. */
     public static final String GPU_IMAGE = "merapi.io/image.";
-    /** Template annotation, with a vendor or a kind, a dot and a variable's name after it. */
+    /**
+     * Pod template annotation, followed by a vendor or GpuKind, a dot and a name: an environment variable to set on its
+     * GPUs.
+     */
     public static final String GPU_ENV = "merapi.io/env.";
     /** Job annotation: "true" lets the pods of one task have different kinds. */
     public static final String MIX_GPU_KINDS = "merapi.io/mix-gpu-kinds";
     /** PodGroup annotation that the scheduler writes: the kind for each pod. */
     public static final String GPU_CHOICE = "merapi.io/gpu-choice";
-    /** Pod label: the kind that it was made for. */
+    /** Pod label: the GpuKind that the pod was created for. */
     public static final String GPU_KIND = "merapi.io/gpu-kind";
-    /** Pod annotation: a digest of that kind's spec as it was then. */
+    /** Pod annotation: a digest of that GpuKind's spec when the pod was created. */
     public static final String GPU_KIND_REVISION = "merapi.io/gpu-kind-revision";
 
     /** Job, PodGroup or Queue annotation: the architectures that the images support. */
@@ -122,7 +128,7 @@ public final class Keys {
     /** Pod label: its PodGroup of scheduling.x-k8s.io. */
     public static final String COSCHEDULING_GROUP = "scheduling.x-k8s.io/pod-group";
 
-    /** PodGroup annotation: the UID of the other scheduler's group that it stands for. */
+    /** PodGroup annotation: the UID of the other scheduler's PodGroup that this one is a copy of. */
     public static final String MIRRORS = "merapi.io/mirrors";
 
     private Keys() {}

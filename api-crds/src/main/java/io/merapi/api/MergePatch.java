@@ -4,11 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import org.jspecify.annotations.Nullable;
 
-/** JSON merge patches (RFC 7386). */
+/** Computes and applies JSON merge patches (RFC 7386). */
 public final class MergePatch {
     private MergePatch() {}
 
-    /** The smallest patch that turns one object into the other; empty when they are alike. */
+    /** The smallest patch that turns one object into the other. It is empty if they are equal. */
     public static ObjectNode between(@Nullable Object before, Object after) {
         return difference(
                 before == null ? Json.object() : Json.MAPPER.valueToTree(before), Json.MAPPER.valueToTree(after));

@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.function.ToIntFunction;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
-/** The forms of Kubernetes names, and help with misspelt ones. */
+/** Validates Kubernetes names, and suggests corrections for misspelt ones. */
 public final class Names {
     private static final String PART = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
 
@@ -53,7 +53,7 @@ public final class Names {
         return parseCanonicalInt(name.substring(name.lastIndexOf('-') + 1));
     }
 
-    /** A number in its one plain spelling, or -1. */
+    /** Parses an int in canonical form, so not "+1" or "01". Returns -1 for any other text. */
     public static int parseCanonicalInt(String digits) {
         try {
             int number = Integer.parseInt(digits);

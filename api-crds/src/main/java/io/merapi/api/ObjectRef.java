@@ -2,7 +2,10 @@ package io.merapi.api;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 
-/** Names one incarnation of an object. The namespace of a cluster-scoped object is empty. */
+/**
+ * Identifies an object by namespace, name and UID, so a recreated object differs. A cluster-scoped object has an empty
+ * namespace.
+ */
 public record ObjectRef(String namespace, String name, String uid) {
     public static ObjectRef of(ObjectMeta metadata) {
         return new ObjectRef(

@@ -7,9 +7,10 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps users' times and durations from overflowing. Every time that is read or written is clamped to the years 1 to 9999, which is
- * what the API server accepts. {@link GoDurations} refuses more than 292 years, and an {@link Instant} reaches a billion, so adding
- * these durations to these times is always safe, and so are milliseconds. Nanoseconds are not, and must come from {@link #nanos}.
+ * Keeps users' times and durations from overflowing. Every time that is read or written is clamped to the years 1 to
+ * 9999, which is what the API server accepts. {@link GoDurations} refuses more than 292 years, and an {@link Instant}
+ * reaches a billion, so adding these durations to these times is always safe, and so is converting to milliseconds.
+ * Converting to nanoseconds is not, and must go through {@link #nanos}.
  */
 public final class Times {
     public static final Instant EARLIEST = Instant.parse("0001-01-01T00:00:00Z");

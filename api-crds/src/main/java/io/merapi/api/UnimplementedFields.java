@@ -6,12 +6,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The settings that are accepted and stored, but that no service acts on. Remove an entry when one does. */
+/**
+ * The spec fields that are accepted and stored, but that no service acts on. Remove an entry when it is implemented.
+ */
 public enum UnimplementedFields {
     JOB(List.of("topologyPolicy")),
     QUEUE(List.of("extendClusters", "type"));
 
-    /** Values that ask for what happens anyway. */
+    /** Values that request the default behaviour, and so need no warning. */
     private static final Map<String, String> NO_OP_VALUES = Map.of("topologyPolicy", "none");
 
     @SuppressWarnings("ImmutableEnumChecker") // Made by List.of.
@@ -21,7 +23,7 @@ public enum UnimplementedFields {
         this.names = names;
     }
 
-    /** One line for all that the object sets in its spec or its tasks. */
+    /** Returns one warning that lists all such fields that the object sets, in its spec or its tasks. */
     public Optional<String> warning(JsonNode object) {
         var places = new ArrayList<>(List.of(object.path("spec")));
         object.path("spec").path("tasks").forEach(places::add);

@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.client.CustomResource;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** A custom resource that keeps the top-level fields it does not know. */
+/** The base class of Volcano's custom resources. It preserves unknown top-level fields. */
 public abstract class VolcanoResource<S, T> extends CustomResource<S, T> {
     private final Map<String, JsonNode> otherFields = new LinkedHashMap<>();
 

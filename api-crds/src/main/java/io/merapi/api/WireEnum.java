@@ -4,7 +4,10 @@ import java.util.Arrays;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A constant with a spelling on the wire. Fields hold the spelling, so a value that is new to us cannot fail a parse. */
+/**
+ * An enum whose constants have a JSON spelling. Spec fields hold the string and not the enum, so that an unknown value
+ * cannot fail a parse.
+ */
 public interface WireEnum {
     String wire();
 

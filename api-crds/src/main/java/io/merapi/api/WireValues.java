@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Go leaves empty values out, so on the wire absent and empty mean the same. */
+/**
+ * Normalizes the values of API objects, and formats them for messages. Go omits empty values from JSON, so absent and
+ * empty mean the same.
+ */
 public final class WireValues {
     private static final String ELLIPSIS = "...";
     private static final int MAX_QUOTE_LENGTH = 100;
@@ -35,7 +38,7 @@ public final class WireValues {
         return value == null || value.isEmpty() ? fallback : value;
     }
 
-    /** At most this long, with an ellipsis if it was cut, and never ending in half a character. */
+    /** Shortens the text to at most this length, ending in an ellipsis. It never splits a surrogate pair. */
     public static String truncate(String text, int length) {
         if (text.length() <= length) {
             return text;
@@ -44,7 +47,7 @@ public final class WireValues {
         return text.substring(0, Character.isHighSurrogate(text.charAt(end - 1)) ? end - 1 : end) + ELLIPSIS;
     }
 
-    /** Users' text for a message: in quotes, escaped, and of bounded length. */
+    /** Formats a user's text for a message: quoted, escaped, and at most 100 characters long. */
     public static String quote(String text) {
         return Json.text(truncate(text, MAX_QUOTE_LENGTH));
     }
@@ -59,7 +62,7 @@ public final class WireValues {
         return requireNonNullElse(Times.parse(time), Instant.EPOCH);
     }
 
-    /** The first 10,000 items of a list that is written as text, without blanks around them or empty ones. */
+    /** Splits the text into at most 10,000 items, stripped of white space. Empty items are dropped. */
     public static List<String> splitList(@Nullable String text, String separator) {
         return text == null
                 ? List.of()

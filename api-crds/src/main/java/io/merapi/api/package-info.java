@@ -1,4 +1,4 @@
-/** What every service shares of the wire format: keys, names, quantities, durations, and bounded readers of users' text. */
+/** What all wire types and services share: well-known keys, names, times, durations and bounded parsers. */
 @NullMarked
 package io.merapi.api;
 

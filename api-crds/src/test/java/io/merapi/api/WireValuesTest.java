@@ -6,7 +6,7 @@ import org.junit.jupiter.api.Test;
 
 class WireValuesTest {
     @Test
-    void aCutStaysWithinItsLengthAndSplitsNoCharacter() {
+    void truncatedTextStaysWithinItsLengthAndSplitsNoCharacter() {
         assertThat(WireValues.truncate("abcdef", 6)).isEqualTo("abcdef");
         assertThat(WireValues.truncate("abcdefg", 6)).isEqualTo("abc...");
         assertThat(WireValues.truncate("ab🌋efg", 6)).isEqualTo("ab...");

@@ -19,8 +19,8 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * A schedule of five fields, matched against the wall clock: a time that a clock change skips is not due, and one that it
- * repeats is due twice.
+ * A cron schedule of five fields. It follows the wall clock, so a time that daylight saving skips is not due, and one
+ * that it repeats is due twice.
  */
 final class FiveFieldSchedule implements CronSchedule {
     private static final CronParser PARSER = new CronParser(CronDefinitionBuilder.defineCron()
@@ -125,7 +125,7 @@ final class FiveFieldSchedule implements CronSchedule {
         return ExecutionTime.forCron(PARSER.parse(String.join(" ", used)));
     }
 
-    /** A step past the end of its field, as in every 60 minutes, leaves only its start. The library would refuse it. */
+    /** A step larger than its field, such as every 60 minutes, matches only its start. cron-utils would reject it. */
     private static String withoutLongSteps(String items, int field) {
         return STEPPED.matcher(items)
                 .replaceAll(item -> Integer.parseInt(item.group(2)) <= HIGHEST[field]
@@ -136,7 +136,7 @@ final class FiveFieldSchedule implements CronSchedule {
     @Override
     public Optional<Instant> next(Instant last, Instant after) {
         Instant from = after.truncatedTo(ChronoUnit.SECONDS).plusSeconds(1);
-        // One offset at a time, which keeps the library's own ideas of clock changes out of it.
+        // Search one UTC offset at a time, so that the library's own handling of daylight saving never applies.
         while (true) {
             ZonedDateTime start = from.minusSeconds(1).atZone(zone.getRules().getOffset(from));
             Optional<Instant> due = alternatives.stream()

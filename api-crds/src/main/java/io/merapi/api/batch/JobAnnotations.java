@@ -10,11 +10,11 @@ import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** What a job's annotations ask of the controller. */
+/** Parses and validates the annotations of a job that the controller acts on. */
 public final class JobAnnotations {
     private JobAnnotations() {}
 
-    /** What is wrong with each that is malformed, by its key. */
+    /** The error message for each malformed annotation, by its key. */
     public static Map<String, String> errors(Map<String, String> annotations) {
         var faults = new TreeMap<String, String>();
         for (String key : List.of(Keys.SUSPEND, Keys.FORCE_DELETE_LOST_PODS)) {

@@ -5,7 +5,10 @@ import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a policy can react to. PodRunning, OutOfSync and CommandIssued pass the schema but not admission. */
+/**
+ * An event that a lifecycle policy can react to. The CRD schema allows PodRunning, OutOfSync and CommandIssued, but the
+ * webhook denies them.
+ */
 public enum JobEvent implements WireEnum {
     ANY("*"),
     POD_FAILED("PodFailed"),

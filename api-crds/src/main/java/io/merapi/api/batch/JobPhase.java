@@ -5,7 +5,7 @@ import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Where a job is in its life. */
+/** The phase of a job. */
 public enum JobPhase implements WireEnum {
     PENDING("Pending"),
     RUNNING("Running"),

@@ -7,7 +7,9 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 
-/** The job plugins and their flags, in the order in which they shape a pod: hcclrank reads what pytorch sets. */
+/**
+ * The job plugins and their flags. They are applied to a pod in this order, because hcclrank reads what pytorch sets.
+ */
 public enum JobPlugin implements WireEnum {
     ENV,
     SVC,
@@ -31,7 +33,7 @@ public enum JobPlugin implements WireEnum {
 
     public static final String SSH_HOME = "/root/.ssh";
 
-    /** Follows the job's name in that of its head's Service. */
+    /** The Service of a Ray head is named after the job, with this suffix. */
     public static final String RAY_SERVICE_SUFFIX = "-head-svc";
 
     @Override
@@ -43,7 +45,7 @@ public enum JobPlugin implements WireEnum {
         return WireEnum.find(values(), wire);
     }
 
-    /** Those that a job lists, and those that they need. */
+    /** The plugins that the job lists, and those that they depend on. */
     public static Set<JobPlugin> inUse(JobSpec spec) {
         var plugins = EnumSet.noneOf(JobPlugin.class);
         for (String name : spec.plugins().keySet()) {

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a job runs. The webhook may never have seen it, so defaults are applied again on reading. */
+/** The spec of a job. The accessors apply the defaults again, because the job may never have passed the webhook. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record JobSpec(
         @JsonPropertyDescription("Scheduler of the pods whose template names none. Defaults to volcano.")
@@ -89,7 +89,7 @@ public record JobSpec(
         return tasks.stream().mapToLong(Task::replicas).sum();
     }
 
-    /** The size of the gang. A stored 0 asks for none; admission replaces the 0 of a new job. */
+    /** The gang's minimum size. A stored 0 means no minimum; the webhook replaces a 0 only on a new job. */
     public long minimum() {
         return minAvailable == null ? tasks.stream().mapToLong(Task::minimum).sum() : minAvailable;
     }

@@ -10,7 +10,7 @@ import io.merapi.api.WireValues;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A job's phase and its cause. */
+/** A job's phase, and the reason for it. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record JobState(
         @JsonPropertyDescription("Completed, Failed and Terminated are final.")

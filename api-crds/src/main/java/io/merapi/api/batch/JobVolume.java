@@ -13,7 +13,7 @@ import io.merapi.api.WireValues;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A claim that all of a job's pods mount. */
+/** A PVC that all of a job's pods mount. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record JobVolume(
         @JsonPropertyDescription("Where the containers see the volume.")

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** An action, and the events or the exit code that set it off. */
+/** An action, and the events or the exit code that trigger it. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record LifecyclePolicy(
         @JsonPropertyDescription(

@@ -16,8 +16,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A plugin's arguments, read as Go reads flags: one dash or two, and the value after "=" or in the next item. An item that is
- * wrong is noted and passed over, so it does not cost the others.
+ * Parses a job plugin's arguments as Go's flag package does: one dash or two, and the value after "=" or in the next
+ * item. A wrong item is recorded as an error and skipped, and the other items still count.
  */
 public final class PluginFlags {
     private static final Set<String> TRUE = Set.of("1", "t", "T", "true", "True", "TRUE");
@@ -25,7 +25,7 @@ public final class PluginFlags {
     private static final int MAX_PORT = 65_535;
     private static final int MAX_ERRORS_PER_FLAG = 100;
 
-    /** {@code flag} is the one whose value is wrong, or null if the item names none. */
+    /** An error in the item at {@code position}. {@code flag} is null if the item names no known flag. */
     public record FlagError(int position, @Nullable Flag flag, String message) {}
 
     private final Map<String, Flag> flags = new LinkedHashMap<>();
@@ -42,7 +42,7 @@ public final class PluginFlags {
         }
     }
 
-    /** Returns how many items it took. */
+    /** Returns how many items it consumed. */
     private int read(List<String> items, int position) {
         String item = WireValues.textOr(items.get(position), "");
         int equals = item.indexOf('=');
@@ -63,7 +63,7 @@ public final class PluginFlags {
         return 1;
     }
 
-    /** The limit is for each flag, so that a flood of slight faults cannot hide a grave one. */
+    /** The limit is per flag, so that many harmless errors cannot crowd out one that denies the job. */
     private void addError(int position, @Nullable Flag flag, Supplier<String> message) {
         if (errorCounts.merge(flag == null ? "" : flag.name(), 1, Integer::sum) <= MAX_ERRORS_PER_FLAG) {
             errors.add(new FlagError(position, flag, message.get()));

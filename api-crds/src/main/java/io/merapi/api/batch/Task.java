@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A set of like pods. The template stays raw JSON, so that no field of it is lost on the way to a pod. */
+/** A set of pods with one template. The template stays raw JSON, so that no field is lost on the way to a pod. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record Task(
         @JsonPropertyDescription("Part of each pod name. Defaults to default0, default1 and so on.")

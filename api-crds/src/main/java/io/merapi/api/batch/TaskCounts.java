@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.WireValues;
 import java.util.Map;
 
-/** A task's pods, counted. */
+/** The number of a task's pods in each phase. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record TaskCounts(
         @JsonPropertyDescription("Number of pods by pod phase.")

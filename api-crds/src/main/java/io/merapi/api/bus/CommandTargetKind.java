@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a Command can be aimed at. Admission and the controller must agree on this, or a Command could escape its check. */
+/**
+ * The kinds that a Command can target. The webhook and the controller must agree on them, or a Command could bypass
+ * authorization.
+ */
 public enum CommandTargetKind {
     JOB(Job.class),
     QUEUE(Queue.class);
@@ -30,7 +33,7 @@ public enum CommandTargetKind {
                 .findFirst();
     }
 
-    /** The restart of one task, pod or partition is absent, as a Command cannot say which. */
+    /** Restarting one task, pod or partition is not listed, because a Command has no field to say which. */
     public List<Action> actions() {
         return switch (this) {
             case JOB ->

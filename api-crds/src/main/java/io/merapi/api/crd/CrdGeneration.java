@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Runs in the build: fabric8's generator, and then what its annotations cannot say. */
+/** Generates the CRDs during the build. It runs fabric8's generator, and then adds what annotations cannot express. */
 public final class CrdGeneration implements CRDPostProcessor {
     private static final String NUMBER = "(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))";
     private static final String QUANTITY = "^" + NUMBER + "(([KMGTPE]i)|[numkMGTPE]|([eE]" + NUMBER + "))?$";

@@ -19,7 +19,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The generated manifests, as this module's jar carries them. */
+/** Loads the generated CRD manifests from this module's jar. */
 public final class Crds {
     public static final List<Class<? extends HasMetadata>> VOLCANO_KINDS = List.of(
             Job.class,

@@ -3,7 +3,7 @@ package io.merapi.api.flow;
 import com.fasterxml.jackson.annotation.JsonValue;
 import io.merapi.api.WireEnum;
 
-/** Where a flow is in its life. Nothing sets Terminating. */
+/** The phase of a JobFlow. Nothing sets Terminating. */
 public enum FlowPhase implements WireEnum {
     PENDING("Pending"),
     RUNNING("Running"),

@@ -8,7 +8,7 @@ import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** One merge of changes into a job's spec, in time proportional to the two. */
+/** Merges the patch of a JobFlow step into a job's spec, in linear time. An instance serves one merge. */
 final class JobSpecMerger {
     private static final Set<String> MERGED_BY_NAME = Set.of("tasks", "containers", "initContainers", "env", "volumes");
 

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Checks that the schema has room for, and that nothing runs. */
+/** The probes of a JobFlow step. They are in Volcano's schema, and are never run. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record Probes(
         @JsonPropertyDescription("Not acted on.") List<HttpGet> httpGetList,

@@ -3,7 +3,7 @@ package io.merapi.api.flow;
 import com.fasterxml.jackson.annotation.JsonValue;
 import io.merapi.api.WireEnum;
 
-/** The fate of a flow's jobs once it has succeeded. */
+/** Whether a JobFlow's jobs are kept or deleted once it has succeeded. */
 public enum RetainPolicy implements WireEnum {
     RETAIN("retain"),
     DELETE("delete");

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What became of one job of a flow. */
+/** The phase history of one job of a JobFlow. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record StepHistory(
         @JsonPropertyDescription("The name of the job.") @Nullable

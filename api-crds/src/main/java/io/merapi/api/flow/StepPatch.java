@@ -13,7 +13,10 @@ import io.merapi.api.batch.JobSpec;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Changes to a template. They stay raw JSON, so that a stated zero differs from none. */
+/**
+ * A JobFlow step's changes to its JobTemplate. They stay raw JSON, so that an explicit zero differs from an absent
+ * field.
+ */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record StepPatch(
         @JsonPropertyDescription(
@@ -29,7 +32,7 @@ public record StepPatch(
         otherFields = WireValues.mapOrEmpty(otherFields);
     }
 
-    /** The schema adds these, and a minPartitions of 0, to every patch, so they cannot be told from no choice. */
+    /** The CRD schema adds these defaults, and minPartitions: 0, to every patch, so they are treated as unset. */
     private static final Map<String, String> SCHEMA_DEFAULTS = Map.of("queue", Keys.DEFAULT_QUEUE, "maxRetry", "3");
 
     ObjectNode applyTo(ObjectNode spec) {
@@ -37,7 +40,7 @@ public record StepPatch(
             ObjectNode changes = jobSpec.deepCopy();
             changes.properties()
                     .removeIf(field -> field.getValue().asText().equals(SCHEMA_DEFAULTS.get(field.getKey())));
-            // A job's minAvailable of 0 means not set, so the template's stands.
+            // minAvailable: 0 means unset on a job, so the template's value is kept.
             if (changes.path("minAvailable").asInt() == 0) {
                 changes.remove("minAvailable");
             }

@@ -1,4 +1,4 @@
-/** Jobs that run in order: flow.volcano.sh/v1alpha1. */
+/** The API group flow.volcano.sh. */
 @NullMarked
 package io.merapi.api.flow;
 

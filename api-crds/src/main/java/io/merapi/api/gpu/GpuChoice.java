@@ -20,10 +20,10 @@ public record GpuChoice(Map<String, Map<String, String>> tasks) {
 
     private static final String OTHERS = "*";
 
-    /** In one task. Each costs a bit for every pod. */
+    /** Bounds memory, because each kind takes a bit set over all pods of the task. */
     private static final int MAX_KINDS_PER_TASK = 100;
 
-    /** What cannot be read has not been chosen. */
+    /** A task whose entry is malformed is treated as having no choice yet. */
     public static GpuChoice fromAnnotation(@Nullable String text) {
         if (text == null) {
             return NONE;
@@ -83,7 +83,7 @@ public record GpuChoice(Map<String, Map<String, String>> tasks) {
         return replacing(task, Map.of(kind, OTHERS));
     }
 
-    /** At least one kind must have an index. The one with the highest gets any beyond it too. */
+    /** At least one kind must have an index. The kind with the highest index also gets all higher ones. */
     public GpuChoice with(String task, Map<String, BitSet> indexes) {
         int end = indexes.values().stream().mapToInt(BitSet::length).max().orElseThrow();
         var kinds = new TreeMap<String, String>();

@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 
-/** One sort of accelerator, which tasks can ask for without naming its vendor. */
+/** A model of accelerator, which a task can request without naming its vendor. */
 @Group("merapi.io")
 @Version("v1alpha1")
 public final class GpuKind extends CustomResource<GpuKindSpec, GpuKindStatus> {}

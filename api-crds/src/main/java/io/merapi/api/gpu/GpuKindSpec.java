@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Where a sort of accelerator is, and what a pod needs to use it. */
+/** Selects the nodes that have a model of accelerator, and says what a pod needs to use it. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record GpuKindSpec(
         @JsonPropertyDescription("The resource that the vendor's device plugin offers, such as amd.com/gpu.")
@@ -63,12 +63,12 @@ public record GpuKindSpec(
         return labels.size() < 2 ? "" : labels.get(labels.size() - 2);
     }
 
-    /** Differs after an edit. */
+    /** A digest of the spec, which changes when the spec is edited. */
     public String revision() {
         return Integer.toHexString(Json.text(this).hashCode());
     }
 
-    /** In bytes, or 0 if it is not stated or makes no sense. */
+    /** Returns 0 if the memory is unset or invalid. */
     long declaredMemoryBytes() {
         return bytes(memory);
     }

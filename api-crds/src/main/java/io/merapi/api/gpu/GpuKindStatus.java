@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import org.jspecify.annotations.Nullable;
 
-/** What the scheduler has found of a kind. */
+/** The nodes and devices of a GpuKind, as the scheduler has counted them. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record GpuKindStatus(
         @JsonPropertyDescription("Nodes that have this kind.")

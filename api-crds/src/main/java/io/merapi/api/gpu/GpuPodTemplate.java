@@ -19,7 +19,10 @@ import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A pod template that asks for {@code merapi.io/gpu}: what it asks, and what it becomes on each kind. */
+/**
+ * A pod template that requests {@code merapi.io/gpu}. It parses the request, and rewrites the template for a chosen
+ * GpuKind.
+ */
 public final class GpuPodTemplate {
     private static final List<String> RESOURCE_LISTS = List.of("limits", "requests");
     private static final List<String> OWN_RESOURCES = List.of(Keys.ANY_GPU, Keys.GPU_MEMORY);
@@ -77,7 +80,9 @@ public final class GpuPodTemplate {
                 List.copyOf(annotationsWithPrefix(Keys.GPU_IMAGE).keySet()));
     }
 
-    /** Empty if it asks for no such GPU. Throws {@link IllegalArgumentException} if it asks wrongly. */
+    /**
+     * Empty if the template requests no such GPU. Throws {@link IllegalArgumentException} if the request is invalid.
+     */
     public static Optional<GpuPodTemplate> of(@Nullable JsonNode json) {
         if (!(json instanceof ObjectNode template)) {
             return Optional.empty();
@@ -121,14 +126,17 @@ public final class GpuPodTemplate {
         return request;
     }
 
-    /** The vendors and kinds that it has an image or a variable for. */
+    /** The vendors and GpuKinds that the template has an image or an environment variable for. */
     public Set<String> vendorsAndKindsNamed() {
         var named = new TreeSet<>(request.imagesFor());
         annotationsWithPrefix(Keys.GPU_ENV).keySet().forEach(key -> named.add(key.substring(0, key.indexOf('.'))));
         return named;
     }
 
-    /** What is the same on every kind. A container that leaves its image to the kind has any one of them. */
+    /**
+     * The template without its GPU request. A container whose image depends on the GpuKind gets any one of those
+     * images.
+     */
     public ObjectNode withoutGpu() {
         ObjectNode bare = template.deepCopy();
         ObjectNode asking = containerIn(bare);
@@ -145,7 +153,7 @@ public final class GpuPodTemplate {
         return bare;
     }
 
-    /** The template of a pod that gets this kind. What is said for the kind outranks what is said for its vendor. */
+    /** The template for a pod on this GpuKind. An annotation for the kind overrides one for its vendor. */
     public ObjectNode forKind(String name, GpuKindSpec kind) {
         ObjectNode result = withoutGpu();
         ObjectNode spec = result.withObjectProperty("spec");
@@ -182,7 +190,10 @@ public final class GpuPodTemplate {
         return result;
     }
 
-    /** In the request, it counts for the kubelet and for every scheduler. A limit rises too, since it may not be lower. */
+    /**
+     * Adds to the memory request, so that the kubelet and every scheduler count it. A limit rises too, since it may not
+     * be lower.
+     */
     private static void addMemory(ObjectNode pod, ObjectNode container, long bytes) {
         if (bytes == 0) {
             return;
@@ -205,7 +216,7 @@ public final class GpuPodTemplate {
         }
     }
 
-    /** Each in its place if it is there, since later variables may refer to it. */
+    /** Replaces an existing variable in place, because later variables may refer to it. */
     private static void setVariables(ArrayNode env, Map<String, String> variables) {
         var absent = new TreeMap<>(variables);
         for (int place = 0; place < env.size(); place++) {

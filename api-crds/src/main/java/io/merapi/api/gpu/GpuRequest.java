@@ -10,11 +10,11 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /**
- * What each pod of a task asks of GPUs.
+ * The GPUs that each pod of a task requests.
  *
- * @param memory the least that each must have, in bytes
- * @param kinds those that will do, in order of preference; empty for any
- * @param imagesFor the vendors and kinds that it has an image for; empty if its one image is for all
+ * @param memory the least memory that each GPU must have, in bytes
+ * @param kinds the acceptable GpuKinds, in order of preference; empty for any
+ * @param imagesFor the vendors and GpuKinds that the task has an image for; empty if one image serves all
  */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record GpuRequest(int count, long memory, List<String> kinds, List<String> imagesFor) {
@@ -25,7 +25,7 @@ public record GpuRequest(int count, long memory, List<String> kinds, List<String
         imagesFor = WireValues.listOrEmpty(imagesFor);
     }
 
-    /** The kinds that will do, the best first: as listed, or else the smallest, so that large devices stay free. */
+    /** Best first: in the listed order, or else smallest first, so that large devices stay free. */
     public List<ResolvedGpuKind> eligibleKinds(Collection<ResolvedGpuKind> resolvedKinds) {
         Comparator<ResolvedGpuKind> order = kinds.isEmpty()
                 ? Comparator.<ResolvedGpuKind>comparingLong(
@@ -38,7 +38,9 @@ public record GpuRequest(int count, long memory, List<String> kinds, List<String
                 .toList();
     }
 
-    /** Memory aside. Several parts of shared devices may all be of one, so they are not several GPUs. */
+    /**
+     * Ignores memory. A request for several GPUs excludes shared kinds, because all its shares could be of one device.
+     */
     public boolean mayUse(ResolvedGpuKind resolvedKind) {
         return isListed(resolvedKind) && hasImageFor(resolvedKind) && (count == 1 || !resolvedKind.shared());
     }
@@ -53,14 +55,16 @@ public record GpuRequest(int count, long memory, List<String> kinds, List<String
                 || imagesFor.contains(resolvedKind.spec().vendor());
     }
 
-    /** What a pod takes of its node's memory on top of its own. Saturates. */
+    /**
+     * The node memory that a pod needs on top of its own request, if GPU memory is unified. It saturates at
+     * Long.MAX_VALUE.
+     */
     public long hostMemory(GpuKindSpec kind) {
         return !kind.unifiedMemory()
                 ? 0
                 : memory > Long.MAX_VALUE / Math.max(1, count) ? Long.MAX_VALUE : memory * count;
     }
 
-    /** Why none of these kinds will do. */
     public String explainNoEligibleKind(Collection<ResolvedGpuKind> resolvedKinds) {
         if (resolvedKinds.isEmpty()) {
             return "the cluster has no GpuKind";

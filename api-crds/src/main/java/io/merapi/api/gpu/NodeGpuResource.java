@@ -8,11 +8,11 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One of a node's resources that is GPUs.
+ * One of a node's allocatable resources that counts GPUs, such as nvidia.com/gpu.
  *
- * @param kind empty if no kind describes them
+ * @param kind the name of its GpuKind, or empty if none matches
  * @param sharedBy how many units of the resource are one device
- * @param memory of one device in bytes, or 0 if that is not known or there is no kind
+ * @param memory the bytes of one device, or 0 if that is unknown or no GpuKind matches
  */
 public record NodeGpuResource(String resource, String kind, int sharedBy, long memory) {
     private static final Comparator<Map.Entry<String, GpuKindSpec>> MOST_SPECIFIC_FIRST =
@@ -20,7 +20,10 @@ public record NodeGpuResource(String resource, String kind, int sharedBy, long m
                             kind -> -kind.getValue().nodeSelector().size())
                     .thenComparing(Map.Entry::getKey);
 
-    /** Of several kinds that select the node for one resource, the one with the most labels has it, and then the first by name. */
+    /**
+     * If several GpuKinds match one resource of the node, the one with the most selector labels wins, then the first by
+     * name.
+     */
     public static List<NodeGpuResource> of(
             Map<String, String> labels, Map<String, Long> allocatable, Map<String, GpuKindSpec> kinds) {
         List<NodeGpuResource> gpuResources = new ArrayList<>(0);

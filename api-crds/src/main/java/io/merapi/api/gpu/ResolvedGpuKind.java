@@ -8,13 +8,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A kind, with what its nodes add to its spec.
+ * A GpuKind, with the memory and sharing that its nodes' labels report.
  *
- * @param memory what a pod can count on for each GPU, in bytes, or 0 if that is not known
+ * @param memory the bytes that a pod is sure to get for each GPU, or 0 if unknown
  */
 public record ResolvedGpuKind(String name, GpuKindSpec spec, long memory, boolean shared) {
 
-    /** Nodes whose labels disagree are taken at their worst. Pods that share a device can each count on an equal part of it. */
+    /**
+     * If nodes disagree, the least memory and the most sharing count. Pods that share a device each get an equal part.
+     */
     public static ResolvedGpuKind of(String name, GpuKindSpec spec, Collection<NodeGpuResource> gpuResources) {
         List<NodeGpuResource> own = gpuResources.stream()
                 .filter(gpuResource -> gpuResource.kind().equals(name))

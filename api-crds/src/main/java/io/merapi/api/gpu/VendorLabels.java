@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What the vendors' device plugins and labellers say of a node's GPUs. */
+/** Reads a node's GPU memory and sharing from the labels that the vendors' device plugins set. */
 public final class VendorLabels {
     private static final String NVIDIA = "nvidia.com/gpu";
     private static final String NVIDIA_SHARED = "nvidia.com/gpu.shared";
@@ -22,13 +22,13 @@ public final class VendorLabels {
                 || INTEL.contains(resource);
     }
 
-    /** Of one device in bytes, or 0 if no label says. */
+    /** The bytes of one device, or 0 if no label gives them. */
     static long memory(String resource, Map<String, String> labels) {
         if (resource.equals(NVIDIA) || resource.equals(NVIDIA_SHARED)) {
             return count(labels.get("nvidia.com/gpu.memory")) << 20;
         }
         if (resource.equals("amd.com/gpu")) {
-            // Its G is 2^30.
+            // In this label G means 2^30 bytes.
             String vram = labels.getOrDefault("amd.com/gpu.vram", labels.getOrDefault("beta.amd.com/gpu.vram", ""));
             return vram.endsWith("G") ? count(vram.substring(0, vram.length() - 1)) << 30 : 0;
         }

@@ -1,4 +1,4 @@
-/** GPUs of any vendor: their kinds, a task's request for them, and the choice between the two. */
+/** GPUs of any vendor: the GpuKind resource, a task's GPU request, and the scheduler's choice of kinds. */
 @NullMarked
 package io.merapi.api.gpu;
 

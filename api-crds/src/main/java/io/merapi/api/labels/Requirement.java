@@ -8,9 +8,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One test of an object's labels. */
+/** One requirement of a label selector or a node selector term. */
 public record Requirement(String key, String operator, List<String> values) {
-    /** The label under which a test of a node's name looks for it. No real label can have this key. */
+    /** The pseudo-label that holds a node's name, for matchFields. No real label can have this key. */
     public static final String NODE_NAME = "node name";
 
     public static List<Requirement> of(@Nullable NodeSelectorTerm term) {
@@ -51,7 +51,7 @@ public record Requirement(String key, String operator, List<String> values) {
         };
     }
 
-    /** Whether the outcome depends on values that it does not list. */
+    /** Whether the operator compares numbers, so that it can match values that it does not list. */
     public boolean isNumeric() {
         return operator.equals("Gt") || operator.equals("Lt");
     }

@@ -1,4 +1,4 @@
-/** Selectors, as Kubernetes applies them to labels. */
+/** Label selectors and their requirements. */
 @NullMarked
 package io.merapi.api.labels;
 

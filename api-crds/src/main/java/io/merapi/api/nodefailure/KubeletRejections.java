@@ -6,7 +6,10 @@ import io.merapi.api.Keys;
 import io.merapi.api.Names;
 import io.merapi.api.WireValues;
 
-/** Reads why a kubelet rejected a pod. The reasons and messages are those of Kubernetes 1.34. */
+/**
+ * Decides whether the node or the pod is to blame when a kubelet rejects a pod. The reasons and messages are those of
+ * Kubernetes 1.34.
+ */
 public final class KubeletRejections {
     /**
      * A kubelet uses the same words for a pod that is too large for any NUMA node as for one that finds the free CPUs, memory and devices

@@ -1,3 +1,4 @@
+/** The rules for pods that a kubelet rejects or that are lost with their node, shared by all services. */
 @NullMarked
 package io.merapi.api.nodefailure;
 

@@ -7,10 +7,10 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a job, a group or a queue says of processor architectures.
+ * The CPU architecture annotations of a Job, PodGroup or Queue.
  *
- * @param allowed values of {@link #LABEL}: empty for any, and null if it does not say
- * @param single whether a gang must stay on one, or null if it does not say
+ * @param allowed the allowed values of {@link #LABEL}: empty for any, and null if unset
+ * @param single whether a gang must stay on one architecture, or null if unset
  */
 public record Architectures(
         @Nullable List<String> allowed, @Nullable Boolean single) {
@@ -30,7 +30,7 @@ public record Architectures(
                 ("true".equals(single) || "false".equals(single)) ? Boolean.valueOf(single) : null);
     }
 
-    /** With what it does not say taken from the defaults. */
+    /** Takes each unset value from the defaults. */
     public Architectures or(Architectures defaults) {
         return new Architectures(
                 allowed != null ? allowed : defaults.allowed, single != null ? single : defaults.single);

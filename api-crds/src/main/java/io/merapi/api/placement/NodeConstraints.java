@@ -14,9 +14,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a pod asks of a node besides room.
+ * A pod's node selector, node affinity and tolerations.
  *
- * @param affinity terms of which one must match, unless there are none
+ * @param affinity the required terms, of which one must match unless there are none
  */
 public record NodeConstraints(
         List<Requirement> selector,
@@ -83,7 +83,7 @@ public record NodeConstraints(
         return tolerations.stream().anyMatch(toleration -> toleration.covers(taint));
     }
 
-    /** Every test of labels, required or preferred. */
+    /** Every label requirement, whether required or preferred. */
     public Stream<Requirement> requirements() {
         return Stream.concat(
                         Stream.concat(Stream.of(selector), affinity.stream()),

@@ -3,7 +3,7 @@ package io.merapi.api.placement;
 import io.fabric8.kubernetes.api.model.Taint;
 import io.merapi.api.WireValues;
 
-/** A taint, less the time at which it was added. */
+/** A node's taint, without the time at which it was added. */
 public record NodeTaint(String key, String value, String effect) {
     public static final NodeTaint CORDONED = new NodeTaint("node.kubernetes.io/unschedulable", "", "NoSchedule");
     public static final NodeTaint NOT_READY = new NodeTaint("node.kubernetes.io/not-ready", "", "NoSchedule");

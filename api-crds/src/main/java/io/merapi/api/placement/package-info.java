@@ -1,4 +1,4 @@
-/** What pods ask of nodes besides room. */
+/** The rules for which nodes a pod fits on, shared by the scheduler and the admission warnings. */
 @NullMarked
 package io.merapi.api.placement;
 

@@ -16,8 +16,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a pod takes of a node, by the kubelet's formula, in the amounts of {@link Quantities}. It also holds for a template,
- * in which the API server has not yet copied limits into missing requests.
+ * Computes a pod's effective requests and limits by the kubelet's formula, in the amounts of {@link Quantities}. It
+ * also works on a template, in which the API server has not yet copied limits into missing requests.
  */
 public final class PodResources {
     private PodResources() {}

@@ -1,3 +1,4 @@
+/** Resource quantities, and a pod's effective requests, limits and ResourceQuota scopes. */
 @NullMarked
 package io.merapi.api.resources;
 

@@ -9,7 +9,7 @@ import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.WireValues;
 import java.util.Map;
 
-/** Room that no other queue may use. */
+/** The resources that are kept for one queue, and that no other queue may use. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record Guarantee(
         @JsonPropertyDescription("The amounts to keep.") Map<String, Quantity> resource,

@@ -9,7 +9,7 @@ import io.merapi.api.WireValues;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a group is placed, and why not. */
+/** A condition of a PodGroup, which says whether it is scheduled, and if not, why. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record PodGroupCondition(
         @JsonPropertyDescription("Scheduled or Unschedulable.") @Nullable
@@ -38,7 +38,7 @@ public record PodGroupCondition(
     public static final String SCHEDULED = "Scheduled";
     public static final String UNSCHEDULABLE = "Unschedulable";
 
-    /** Whether this is a condition of that type, and in force. */
+    /** Whether the condition has this type and the status True. */
     public boolean isTrue(String wanted) {
         return wanted.equals(type) && "True".equals(status);
     }

@@ -5,7 +5,7 @@ import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Where a group is on its way onto nodes. */
+/** The phase of a PodGroup. */
 public enum PodGroupPhase implements WireEnum {
     PENDING("Pending"),
     INQUEUE("Inqueue"),

@@ -5,10 +5,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Why the API server refuses the PodGroup that the controller makes for a pod. The controller puts the server's words in an annotation
- * of the pod, and the scheduler, which alone writes the pod's condition, gives them as the reason for its wait.
+ * Why the API server refused the PodGroup that the controller tried to create for a pod. The controller copies the
+ * server's message into an annotation of the pod. The scheduler, which is the only writer of the pod's condition,
+ * reports it there.
  *
- * @param minMember that of the group that could not be created. The command line reads no workloads, so it has no other way to know
+ * @param minMember the minMember of the refused group. The command line reads no workloads, so it has no other source
+ * for it
  */
 public record PodGroupRefusal(Cause cause, String message, int minMember) {
     /** Pod annotation. */
@@ -18,7 +20,7 @@ public record PodGroupRefusal(Cause cause, String message, int minMember) {
 
     private static final Pattern MIN_MEMBER_PREFIX = Pattern.compile("minMember (\\d{1,10}): ");
 
-    /** The words of our own admission webhook. */
+    /** Matches the message of Merapi's own webhook for a missing or closed queue. */
     private static final Pattern QUEUE_DENIAL = Pattern.compile(
             "spec\\.queue: (queue \"[^\"]*+\" (?:(does not exist)|is (?:Closed|Closing|Unknown))[^\\n]*+)");
 

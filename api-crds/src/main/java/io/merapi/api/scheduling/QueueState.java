@@ -5,7 +5,7 @@ import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a queue takes work. */
+/** The state of a queue. Only an Open queue accepts new jobs. */
 public enum QueueState implements WireEnum {
     OPEN("Open"),
     CLOSING("Closing"),

@@ -10,7 +10,7 @@ import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Map;
 
-/** Part of the schema that nothing fills. */
+/** A queue's status.reservation. It is in Volcano's schema, and is never written. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record QueueStatusReservation(
         @JsonPropertyDescription("Names of nodes.") List<String> nodes,

@@ -25,7 +25,7 @@ public record TaskShapes(List<TaskShape> tasks) {
     /** An object's annotations may total 256 KiB; a larger summary than this is left out. */
     public static final int MAX_LENGTH = 64 * 1024;
 
-    /** Ten times what a job may have. The scheduler spends memory on each pod that a summary claims. */
+    /** Ten times the limit for a job. It bounds memory, because the scheduler keeps state for each pod listed here. */
     private static final int MAX_PODS = 1_000_000;
 
     public TaskShapes {
@@ -33,12 +33,12 @@ public record TaskShapes(List<TaskShape> tasks) {
     }
 
     /**
-     * A task whose pods will look like the first of the alternatives.
+     * One task. Its pods will have the first of the {@code alternatives}.
      *
-     * @param priority the pods' volcano.sh/task-priority, which outranks their class
-     * @param images those of the containers and init containers
-     * @param gpu what each pod asks on top of that, if the scheduler is to choose its kind
-     * @param gpuKind the kind that pods which ask by a vendor's name keep to
+     * @param priority the pods' volcano.sh/task-priority, which overrides their PriorityClass
+     * @param images the images of the containers and init containers
+     * @param gpu the GPUs that each pod also requests, if the scheduler is to choose their GpuKind
+     * @param gpuKind the GpuKind that pods are restricted to if they request a vendor's resource
      */
     @JsonInclude(JsonInclude.Include.NON_NULL)
     public record TaskShape(
@@ -66,7 +66,10 @@ public record TaskShapes(List<TaskShape> tasks) {
         }
     }
 
-    /** The limits and {@link QuotaScopes#of the scopes} matter only to a ResourceQuota. */
+    /**
+     * A pod's requests and node constraints. The limits and {@link QuotaScopes#of scopes} matter only to a
+     * ResourceQuota.
+     */
     @JsonInclude(JsonInclude.Include.NON_EMPTY)
     public record PodRequirements(
             Map<String, Quantity> requests,
@@ -99,7 +102,10 @@ public record TaskShapes(List<TaskShape> tasks) {
         return Optional.of(Json.text(this)).filter(text -> text.length() <= MAX_LENGTH);
     }
 
-    /** Empty when the annotation is absent or is not a summary: it is only a hint, and the pods will tell. */
+    /**
+     * Empty if the annotation is absent or malformed. That is safe, because the real pods give the same information
+     * later.
+     */
     public static Optional<TaskShapes> fromAnnotation(@Nullable String text) {
         if (text == null || text.length() > MAX_LENGTH || !(Json.parseAnnotation(text) instanceof ObjectNode tree)) {
             return Optional.empty();

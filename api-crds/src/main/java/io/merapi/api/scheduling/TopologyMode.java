@@ -5,7 +5,7 @@ import io.merapi.api.WireEnum;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a network topology limit binds or is only preferred. */
+/** Whether a network topology limit is required or only preferred. */
 public enum TopologyMode implements WireEnum {
     HARD("hard"),
     SOFT("soft");

@@ -5,7 +5,7 @@ import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.merapi.api.VolcanoResource;
 
-/** A part of the network: some nodes, or some smaller parts. */
+/** A domain of the network topology, whose members are nodes or lower HyperNodes. */
 @Group("topology.volcano.sh")
 @Version("v1alpha1")
 @ShortNames("hn")

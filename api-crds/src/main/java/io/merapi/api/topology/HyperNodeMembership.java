@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a HyperNode's selectors pick directly. A selector that cannot be used picks nothing. */
+/** Tells which nodes and HyperNodes are direct members of a HyperNode. An invalid selector matches nothing. */
 public record HyperNodeMembership(
         Set<String> namedNodes,
         List<NamePattern> nodePatterns,

@@ -5,7 +5,9 @@ import io.merapi.api.BoundedRegex;
 
 /** An RE2 pattern that may match any part of a name. */
 public record NamePattern(Pattern compiled) {
-    /** Reads the patterns of one HyperNode. They are all kept, and tried on every node, so they share a limit. */
+    /**
+     * Compiles the patterns of one HyperNode. They share a size limit, because all are kept and tried on every node.
+     */
     public static final class BoundedCompiler {
         private static final int MAX_TOTAL_SIZE = 100_000;
         private static final int OVERHEAD = 10;
@@ -27,7 +29,7 @@ public record NamePattern(Pattern compiled) {
         }
     }
 
-    /** As {@link BoundedCompiler#compile}, for one that stands alone. */
+    /** Compiles a single pattern. Throws an IllegalArgumentException if it is invalid or too large. */
     public static NamePattern of(String text) {
         return new BoundedCompiler().compile(text);
     }

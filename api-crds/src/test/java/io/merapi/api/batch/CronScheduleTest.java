@@ -22,8 +22,8 @@ class CronScheduleTest {
     private static final Instant START = Instant.parse("2026-01-01T00:00:00Z");
 
     private static List<Instant> times(String text, String zone, Instant from, int count) {
-        CronSchedule cronSchedule = CronSchedule.parse(text, CronSchedule.zone(zone));
-        return Stream.iterate(from, after -> cronSchedule.next(START, after).orElseThrow())
+        CronSchedule schedule = CronSchedule.parse(text, CronSchedule.zone(zone));
+        return Stream.iterate(from, after -> schedule.next(START, after).orElseThrow())
                 .skip(1)
                 .limit(count)
                 .toList();

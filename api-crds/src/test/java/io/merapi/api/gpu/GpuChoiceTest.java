@@ -25,7 +25,7 @@ class GpuChoiceTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"", "{", "[1]", "null", "{\"w\":\"arc\"}", "{\"w\":{\"arc\":\"0\"}}"})
-    void whatLeavesAPodWithoutAKindIsNoChoice(String text) {
+    void aChoiceThatLeavesAPodWithoutAKindIsIgnored(String text) {
         assertThat(GpuChoice.fromAnnotation(text)).isEqualTo(GpuChoice.NONE);
     }
 }

@@ -21,7 +21,7 @@ import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Objects written as the inside of a YAML flow mapping, and reviews of them. */
+/** Builds objects from the inside of a YAML flow mapping, and admission requests for them. */
 public final class AdmissionFixtures {
     public static final AdmissionSettings SETTINGS = new AdmissionSettings(List.of("volcano", "second"), 5, true, true);
 

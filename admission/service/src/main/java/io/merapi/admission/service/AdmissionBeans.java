@@ -20,7 +20,7 @@ import jakarta.inject.Singleton;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** Makes the objects that know nothing of Quarkus. */
+/** CDI producers for the objects that do not depend on Quarkus. */
 @Singleton
 final class AdmissionBeans {
     @Startup

@@ -16,7 +16,10 @@ import io.merapi.api.topology.HyperNode;
 import io.merapi.client.runtime.NativeReflectionFeature;
 import java.util.List;
 
-/** Named in application.properties. */
+/**
+ * Registers the types that Jackson reads or writes for reflection in the native image. application.properties refers to
+ * it.
+ */
 public final class NativeTypes extends NativeReflectionFeature {
     @Override
     protected List<Class<?>> roots() {

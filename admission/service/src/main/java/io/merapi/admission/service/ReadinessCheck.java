@@ -11,43 +11,46 @@ import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.Readiness;
 
-/** Ready once answers are trusted, and come from memory, quickly. Created at start, which starts the watches. */
+/**
+ * Reports ready once the caches are synced, the certificate is trusted and the warm-up is done. Creating it at startup
+ * starts the watches.
+ */
 @Readiness
 @Startup
 @Singleton
 final class ReadinessCheck implements HealthCheck {
-    private final QueueSnapshotCache queueSnapshotCache;
-    private final NamespaceDefaultQueueCache namespaceDefaultQueueCache;
+    private final QueueSnapshotCache queues;
+    private final NamespaceDefaultQueueCache namespaces;
     private final CertificateSource certificate;
-    private final WebhookWarmUp webhookWarmUp;
+    private final WebhookWarmUp warmUp;
     private final NodeInventoryCache nodes;
 
     ReadinessCheck(
-            QueueSnapshotCache queueSnapshotCache,
-            NamespaceDefaultQueueCache namespaceDefaultQueueCache,
+            QueueSnapshotCache queues,
+            NamespaceDefaultQueueCache namespaces,
             CertificateSource certificate,
-            WebhookWarmUp webhookWarmUp,
+            WebhookWarmUp warmUp,
             NodeInventoryCache nodes) {
         this.nodes = nodes;
         this.certificate = certificate;
-        this.queueSnapshotCache = queueSnapshotCache;
-        this.namespaceDefaultQueueCache = namespaceDefaultQueueCache;
-        this.webhookWarmUp = webhookWarmUp;
+        this.queues = queues;
+        this.namespaces = namespaces;
+        this.warmUp = warmUp;
     }
 
     @Override
     public HealthCheckResponse call() {
         return HealthCheckResponse.named("admission")
-                .withData("queuesSynced", queueSnapshotCache.synced())
-                .withData("namespacesSynced", namespaceDefaultQueueCache.synced())
+                .withData("queuesSynced", queues.synced())
+                .withData("namespacesSynced", namespaces.synced())
                 .withData("hardwareSynced", nodes.synced())
                 .withData("certificate", certificate.ready())
-                .withData("warm", webhookWarmUp.done())
-                .status(queueSnapshotCache.synced()
-                        && namespaceDefaultQueueCache.synced()
+                .withData("warm", warmUp.done())
+                .status(queues.synced()
+                        && namespaces.synced()
                         && nodes.synced()
                         && certificate.ready()
-                        && webhookWarmUp.done())
+                        && warmUp.done())
                 .build();
     }
 }

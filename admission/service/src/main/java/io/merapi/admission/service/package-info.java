@@ -1,4 +1,4 @@
-/** The webhook server: HTTP, what it remembers of the cluster, and the calls it makes while a client waits. */
+/** Startup of the admission service: its beans, its readiness check and its native image. */
 @NullMarked
 package io.merapi.admission.service;
 

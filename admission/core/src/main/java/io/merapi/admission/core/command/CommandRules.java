@@ -17,14 +17,17 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Judges a Command. The controller carries it out with its own rights, so the author must have the right to update its target. */
+/**
+ * Validates a Command. The controller executes it under its own service account, so the Command's author must be
+ * authorized to update the target.
+ */
 public final class CommandRules {
     private static final FieldPath ACTION = FieldPath.ROOT.at("action");
     private static final FieldPath TARGET = FieldPath.ROOT.at("target");
 
     private CommandRules() {}
 
-    /** The {@code authorizer} answers a SubjectAccessReview with its status, or with nothing if the call failed. */
+    /** {@code authorizer} sends a SubjectAccessReview and returns its status, or nothing if the call failed. */
     public static ValidationResult check(
             AdmissionRequest request, Function<ObjectNode, Optional<JsonNode>> authorizer) {
         var result = new ValidationResult();

@@ -1,4 +1,4 @@
-/** Who may issue which Command. */
+/** Validation and authorization of Commands. */
 @NullMarked
 package io.merapi.admission.core.command;
 

@@ -3,10 +3,10 @@ package io.merapi.admission.core.config;
 import java.util.List;
 
 /**
- * What an operator can change.
+ * The settings of the admission rules that an operator can change.
  *
- * @param schedulerNames never empty; the first is given to a job that names none
- * @param maxQueueDepth levels of queues below root
+ * @param schedulerNames never empty; the first is the default for a job that names none
+ * @param maxQueueDepth the most levels of queues below root
  */
 public record AdmissionSettings(
         List<String> schedulerNames, int maxQueueDepth, boolean protectsRootQueue, boolean protectsBusyQueues) {

@@ -1,3 +1,4 @@
+/** The settings that the admission rules depend on. */
 @NullMarked
 package io.merapi.admission.core.config;
 

@@ -13,7 +13,10 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
 
-/** Judges a CronJob. An update is judged only in what it changes, so that one can always be suspended. */
+/**
+ * Validates a CronJob. An update is checked only in the fields that it changes, so that a CronJob can always be
+ * suspended.
+ */
 public final class CronJobRules {
     private static final FieldPath SCHEDULE = FieldPath.SPEC.at("schedule");
     private static final FieldPath TIME_ZONE = FieldPath.SPEC.at("timeZone");
@@ -32,7 +35,7 @@ public final class CronJobRules {
                 result.deny(TIME_ZONE, MessageText.reason(e));
             }
         }
-        CronSchedule cronSchedule = schedule(request, now, request.changes(SCHEDULE) ? result : new ValidationResult());
+        CronSchedule schedule = schedule(request, now, request.changes(SCHEDULE) ? result : new ValidationResult());
         boolean tooLong = request.name().length() > MAX_NAME;
         if (tooLong && !request.isUpdate()) {
             result.deny(
@@ -50,7 +53,7 @@ public final class CronJobRules {
         return new JobOwnerValidation(
                 result,
                 List.of(JobOwnerValidation.ChildJob.of(
-                        cronSchedule.jobName(tooLong ? "cron" : request.name(), now),
+                        schedule.jobName(tooLong ? "cron" : request.name(), now),
                         TEMPLATE.at("metadata").valueIn(cron),
                         TEMPLATE.at("spec").valueIn(cron),
                         line -> line.startsWith(FieldPath.NAME + ":") || line.equals(FieldPath.NAME.path())
@@ -58,15 +61,15 @@ public final class CronJobRules {
                                 : TEMPLATE + "." + line)));
     }
 
-    /** Any schedule will do for the rest of the review, if this one is malformed. */
+    /** Falls back to @hourly if the schedule is malformed, so that the job template can still be validated. */
     private static CronSchedule schedule(AdmissionRequest request, Instant now, ValidationResult result) {
         try {
-            CronSchedule cronSchedule =
+            CronSchedule schedule =
                     CronSchedule.parse(SCHEDULE.valueIn(request.object()).asText(""), ZoneOffset.UTC);
-            if (cronSchedule.next(now, now).isEmpty()) {
+            if (schedule.next(now, now).isEmpty()) {
                 result.warn(SCHEDULE, "is never due");
             }
-            return cronSchedule;
+            return schedule;
         } catch (IllegalArgumentException e) {
             result.deny(SCHEDULE, MessageText.reason(e));
             return CronSchedule.parse("@hourly", ZoneOffset.UTC);

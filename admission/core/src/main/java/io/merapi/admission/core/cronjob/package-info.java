@@ -1,3 +1,4 @@
+/** Validation of CronJobs. */
 @NullMarked
 package io.merapi.admission.core.cronjob;
 

@@ -24,7 +24,10 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Judges the creation and update of a HyperNode, by itself: a tree is written one object at a time, in any order. */
+/**
+ * Validates a HyperNode on create and update. Other HyperNodes are not consulted, because a tree's objects may be
+ * applied in any order.
+ */
 public final class HyperNodeRules {
     private static final FieldPath MEMBERS = FieldPath.SPEC.at("members");
     private static final List<String> OPERATORS = List.of("In", "NotIn", "Exists", "DoesNotExist");
@@ -58,83 +61,80 @@ public final class HyperNodeRules {
         return result;
     }
 
-    private void checkMember(FieldPath fieldPath, HyperNodeMember member) {
+    private void checkMember(FieldPath field, HyperNodeMember member) {
         MemberSelector selector = member.selector();
         if (selector == null) {
-            result.warn(fieldPath, "is not set, so the member selects nothing");
+            result.warn(field, "is not set, so the member selects nothing");
             return;
         }
         long ways = Stream.of(selector.exactMatch(), selector.regexMatch(), selector.labelMatch())
                 .filter(Objects::nonNull)
                 .count();
         if (ways != 1) {
-            result.deny(fieldPath, "has " + ways + " of exactMatch, regexMatch and labelMatch; give exactly one");
+            result.deny(field, "has " + ways + " of exactMatch, regexMatch and labelMatch; give exactly one");
         } else if (selector.exactMatch() != null) {
             checkName(
-                    fieldPath.at("exactMatch").at("name"),
+                    field.at("exactMatch").at("name"),
                     member,
                     selector.exactMatch().name());
         } else if (selector.regexMatch() != null) {
             checkPattern(
-                    fieldPath.at("regexMatch").at("pattern"),
+                    field.at("regexMatch").at("pattern"),
                     member,
                     selector.regexMatch().pattern());
         } else if (member.is(MemberType.HYPER_NODE)) {
             result.warn(
-                    fieldPath.at("labelMatch"),
+                    field.at("labelMatch"),
                     "selects only nodes, so with type HyperNode it selects nothing; use exactMatch or regexMatch");
         } else {
-            checkLabels(fieldPath.at("labelMatch"), requireNonNull(selector.labelMatch()));
+            checkLabels(field.at("labelMatch"), requireNonNull(selector.labelMatch()));
         }
     }
 
-    private void checkName(FieldPath fieldPath, HyperNodeMember member, String child) {
+    private void checkName(FieldPath field, HyperNodeMember member, String child) {
         if (member.is(MemberType.HYPER_NODE) && child.equals(name)) {
-            result.warn(fieldPath, "names this HyperNode, which cannot be in itself");
+            result.warn(field, "names this HyperNode, which cannot be in itself");
         } else if (!exactMatchesSeen.add(member.type() + "/" + child)) {
-            result.warn(fieldPath, MessageText.quote(child) + " is already a member");
+            result.warn(field, MessageText.quote(child) + " is already a member");
         }
     }
 
-    private void checkPattern(FieldPath fieldPath, HyperNodeMember member, String pattern) {
+    private void checkPattern(FieldPath field, HyperNodeMember member, String pattern) {
         try {
             if (patterns.compile(pattern).matches(name) && member.is(MemberType.HYPER_NODE)) {
                 result.warn(
-                        fieldPath,
-                        MessageText.quote(pattern) + " also matches this HyperNode, which cannot be in itself");
+                        field, MessageText.quote(pattern) + " also matches this HyperNode, which cannot be in itself");
             }
         } catch (IllegalArgumentException e) {
-            result.deny(fieldPath, MessageText.quote(pattern) + " is not an RE2 pattern: " + MessageText.reason(e));
+            result.deny(field, MessageText.quote(pattern) + " is not an RE2 pattern: " + MessageText.reason(e));
         }
     }
 
-    private void checkLabels(FieldPath fieldPath, LabelSelector labels) {
+    private void checkLabels(FieldPath field, LabelSelector labels) {
         List<LabelSelectorRequirement> requirements = requireNonNullElse(labels.getMatchExpressions(), List.of());
         if (requirements.isEmpty()
                 && WireValues.mapOrEmpty(labels.getMatchLabels()).isEmpty()) {
             result.warn(
-                    fieldPath,
-                    "is empty, and so selects no node; for all nodes, use regexMatch with the pattern \".\"");
+                    field, "is empty, and so selects no node; for all nodes, use regexMatch with the pattern \".\"");
         }
         for (int i = 0; i < requirements.size(); i++) {
             if (requirements.get(i) != null) {
-                checkRequirement(fieldPath.at("matchExpressions").at(i), requirements.get(i));
+                checkRequirement(field.at("matchExpressions").at(i), requirements.get(i));
             }
         }
     }
 
-    private void checkRequirement(FieldPath fieldPath, LabelSelectorRequirement requirement) {
+    private void checkRequirement(FieldPath field, LabelSelectorRequirement requirement) {
         String operator = WireValues.textOr(requirement.getOperator(), "");
         boolean hasValues =
                 requirement.getValues() != null && !requirement.getValues().isEmpty();
         if (!OPERATORS.contains(operator)) {
             result.warn(
-                    fieldPath.at("operator"),
+                    field.at("operator"),
                     MessageText.quote(operator) + " is not one of " + MessageText.list(OPERATORS)
                             + Names.didYouMean(operator, OPERATORS));
         } else if (operator.endsWith("In") != hasValues) {
-            result.warn(
-                    fieldPath.at("values"), operator + (hasValues ? " ignores values" : " needs at least one value"));
+            result.warn(field.at("values"), operator + (hasValues ? " ignores values" : " needs at least one value"));
         }
     }
 }

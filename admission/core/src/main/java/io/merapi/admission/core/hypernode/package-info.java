@@ -1,4 +1,4 @@
-/** The rules for HyperNodes. */
+/** Validation of HyperNodes. */
 @NullMarked
 package io.merapi.admission.core.hypernode;
 

@@ -15,8 +15,8 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Finds each change to a job's spec that is not allowed. It compares by meaning, because a client may spell the same job
- * differently when it writes it back.
+ * Denies an update that changes an immutable field of a job's spec. Values are compared semantically (1000m equals 1),
+ * because a client may serialize the same job differently when it writes it back.
  */
 final class ImmutableFieldRules {
     private static final String MUTABLE_FIELDS_HINT =
@@ -46,7 +46,7 @@ final class ImmutableFieldRules {
 
     private ImmutableFieldRules() {}
 
-    /** Takes its own copies of the two jobs, and alters them. */
+    /** Modifies both arguments, so the caller must pass copies. */
     static void check(ObjectNode old, ObjectNode job, ValidationResult result) {
         removeMutableFields(old.path("spec"));
         removeMutableFields(job.path("spec"));
@@ -72,7 +72,7 @@ final class ImmutableFieldRules {
         }
     }
 
-    private static void compare(FieldPath fieldPath, JsonNode old, JsonNode now, ValidationResult result) {
+    private static void compare(FieldPath field, JsonNode old, JsonNode now, ValidationResult result) {
         if (old.equals(now)) {
             return;
         }
@@ -81,37 +81,37 @@ final class ImmutableFieldRules {
             old.fieldNames().forEachRemaining(names::add);
             now.fieldNames().forEachRemaining(names::add);
             for (String name : names) {
-                if (MAPS_WITH_SIGNIFICANT_KEYS.contains(fieldPath.name()) && old.has(name) != now.has(name)) {
+                if (MAPS_WITH_SIGNIFICANT_KEYS.contains(field.name()) && old.has(name) != now.has(name)) {
                     denyChange(
-                            fieldPath.at(name),
+                            field.at(name),
                             MessageText.describe(old.path(name)),
                             MessageText.describe(now.path(name)),
                             result);
                 } else {
-                    compare(fieldPath.at(name), old.path(name), now.path(name), result);
+                    compare(field.at(name), old.path(name), now.path(name), result);
                 }
             }
         } else if (bothMatchOrAreAbsent(old, now, JsonNode::isArray)) {
             if (old.size() != now.size()) {
-                denyChange(fieldPath, old.size() + " item(s)", Integer.toString(now.size()), result);
+                denyChange(field, old.size() + " item(s)", Integer.toString(now.size()), result);
                 return;
             }
             for (int i = 0; i < old.size(); i++) {
-                compare(fieldPath.at(i), old.path(i), now.path(i), result);
+                compare(field.at(i), old.path(i), now.path(i), result);
             }
-        } else if (!canonicalValue(fieldPath, old).equals(canonicalValue(fieldPath, now))) {
-            denyChange(fieldPath, MessageText.describe(old), MessageText.describe(now), result);
+        } else if (!canonicalValue(field, old).equals(canonicalValue(field, now))) {
+            denyChange(field, MessageText.describe(old), MessageText.describe(now), result);
         }
     }
 
-    /** Whether both values are of this sort, counting an absent one as an empty one. */
+    /** Whether both values pass the type test. An absent or null value always passes. */
     private static boolean bothMatchOrAreAbsent(JsonNode old, JsonNode now, Predicate<JsonNode> sort) {
         return Stream.of(old, now).allMatch(value -> sort.test(value) || value.isMissingNode() || value.isNull());
     }
 
-    private static String canonicalValue(FieldPath fieldPath, JsonNode value) {
-        String name = fieldPath.name();
-        String parent = fieldPath.parent().name();
+    private static String canonicalValue(FieldPath field, JsonNode value) {
+        String name = field.name();
+        String parent = field.parent().name();
         String text = value.asText("");
         try {
             if (QUANTITY_MAPS.contains(parent) || QUANTITIES.contains(name)) {
@@ -120,7 +120,7 @@ final class ImmutableFieldRules {
                         .stripTrailingZeros()
                         .toString();
             }
-            if (DURATIONS.contains(name) && !fieldPath.names().contains("template")) {
+            if (DURATIONS.contains(name) && !field.names().contains("template")) {
                 return GoDurations.parse(text).toString();
             }
         } catch (IllegalArgumentException e) {
@@ -130,7 +130,7 @@ final class ImmutableFieldRules {
         return zero || (text.isEmpty() && !value.isContainerNode()) ? "" : value.toString();
     }
 
-    private static void denyChange(FieldPath fieldPath, String from, String to, ValidationResult result) {
-        result.deny(fieldPath, "cannot change from " + from + " to " + to + "; " + MUTABLE_FIELDS_HINT);
+    private static void denyChange(FieldPath field, String from, String to, ValidationResult result) {
+        result.deny(field, "cannot change from " + from + " to " + to + "; " + MUTABLE_FIELDS_HINT);
     }
 }

@@ -16,14 +16,16 @@ import io.merapi.api.batch.Task;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Defaults of a job. They hold on update too, so that its original manifest can always be applied again. */
+/**
+ * Defaults a Job. The defaults also apply on update, so that the job's original manifest can always be applied again.
+ */
 public final class JobDefaults {
     static final int MAX_RETRY = 3;
 
     private JobDefaults() {}
 
     public static AdmissionResponse apply(
-            AdmissionRequest request, Optional<String> namespaceQueue, AdmissionSettings admissionSettings) {
+            AdmissionRequest request, Optional<String> namespaceQueue, AdmissionSettings settings) {
         var result = new ValidationResult();
         Optional<JobSpec> spec = SpecReader.read(request.object(), JobSpec.class);
         if (!JobSizeLimits.isWithinLimits(request, result)
@@ -31,45 +33,44 @@ public final class JobDefaults {
                 || spec.get().tasks().isEmpty()) {
             return new AdmissionResponse(result);
         }
-        var jsonPatchBuilder = new JsonPatchBuilder(request.object());
-        QueueReferenceRules.applyDefault(request, namespaceQueue, jsonPatchBuilder, result);
+        var patch = new JsonPatchBuilder(request.object());
+        QueueReferenceRules.applyDefault(request, namespaceQueue, patch, result);
         if (request.isUpdate()) {
             SpecReader.read(request.oldObject(), JobSpec.class)
-                    .ifPresent(old ->
-                            new JobUpdateDefaults(spec.get(), old, jsonPatchBuilder, result).apply(admissionSettings));
+                    .ifPresent(old -> new JobUpdateDefaults(spec.get(), old, patch, result).apply(settings));
         } else {
-            replaceZeroMinimum(spec.get(), jsonPatchBuilder, result);
+            replaceZeroMinimum(spec.get(), patch, result);
         }
-        applyStaticDefaults(jsonPatchBuilder, admissionSettings);
-        return new AdmissionResponse(result, jsonPatchBuilder.operations());
+        applyStaticDefaults(patch, settings);
+        return new AdmissionResponse(result, patch.operations());
     }
 
-    /** A new job with its defaults in. */
+    /** Returns a copy of the new job with its defaults applied. */
     public static ObjectNode defaultedNewJob(
-            AdmissionRequest request, Optional<String> namespaceQueue, AdmissionSettings admissionSettings) {
-        var jsonPatchBuilder = new JsonPatchBuilder(request.object());
+            AdmissionRequest request, Optional<String> namespaceQueue, AdmissionSettings settings) {
+        var patch = new JsonPatchBuilder(request.object());
         if (JobSizeLimits.isWithinLimits(request, new ValidationResult())) {
-            QueueReferenceRules.applyDefault(request, namespaceQueue, jsonPatchBuilder, new ValidationResult());
+            QueueReferenceRules.applyDefault(request, namespaceQueue, patch, new ValidationResult());
             SpecReader.read(request.object(), JobSpec.class)
-                    .ifPresent(spec -> replaceZeroMinimum(spec, jsonPatchBuilder, new ValidationResult()));
-            applyStaticDefaults(jsonPatchBuilder, admissionSettings);
+                    .ifPresent(spec -> replaceZeroMinimum(spec, patch, new ValidationResult()));
+            applyStaticDefaults(patch, settings);
         }
-        return jsonPatchBuilder.patched();
+        return patch.patched();
     }
 
-    /** A job that the webhook never saw is compared as if it had. */
-    static ObjectNode withStaticDefaults(ObjectNode job, AdmissionSettings admissionSettings) {
-        var jsonPatchBuilder = new JsonPatchBuilder(job);
-        applyStaticDefaults(jsonPatchBuilder, admissionSettings);
-        return jsonPatchBuilder.patched();
+    /** Used before two versions of a job are compared, because the stored one may never have passed this webhook. */
+    static ObjectNode withStaticDefaults(ObjectNode job, AdmissionSettings settings) {
+        var patch = new JsonPatchBuilder(job);
+        applyStaticDefaults(patch, settings);
+        return patch.patched();
     }
 
-    /** As in Volcano, a new job's minAvailable of 0 means that it is not set. A task's 0 stays, and so does a stored job's. */
-    private static void replaceZeroMinimum(JobSpec spec, JsonPatchBuilder jsonPatchBuilder, ValidationResult result) {
+    /** As in Volcano, minAvailable: 0 on a new job means unset. A 0 on a task or on a stored job is kept. */
+    private static void replaceZeroMinimum(JobSpec spec, JsonPatchBuilder patch, ValidationResult result) {
         long sum = spec.tasks().stream().mapToLong(Task::minimum).sum();
         if (Objects.equals(spec.minAvailable(), 0) && sum > 0) {
             FieldPath minimum = FieldPath.SPEC.at("minAvailable");
-            jsonPatchBuilder.set(minimum, sum);
+            patch.set(minimum, sum);
             result.warn(
                     minimum,
                     "0 means not set, so it is %d, the sum of the tasks' minimums; for pods to start one by one, set 1"
@@ -77,45 +78,40 @@ public final class JobDefaults {
         }
     }
 
-    private static void applyStaticDefaults(JsonPatchBuilder jsonPatchBuilder, AdmissionSettings admissionSettings) {
-        SpecReader.read(jsonPatchBuilder.patched(), JobSpec.class).ifPresent(spec -> {
-            jsonPatchBuilder.set(FieldPath.SPEC.at("queue"), spec.queueOrDefault());
-            jsonPatchBuilder.set(
+    private static void applyStaticDefaults(JsonPatchBuilder patch, AdmissionSettings settings) {
+        SpecReader.read(patch.patched(), JobSpec.class).ifPresent(spec -> {
+            patch.set(FieldPath.SPEC.at("queue"), spec.queueOrDefault());
+            patch.set(
                     FieldPath.SPEC.at("schedulerName"),
                     WireValues.textOr(
-                            spec.schedulerName(),
-                            admissionSettings.schedulerNames().getFirst()));
+                            spec.schedulerName(), settings.schedulerNames().getFirst()));
             if (spec.maxRetry() == null) {
-                jsonPatchBuilder.set(FieldPath.SPEC.at("maxRetry"), MAX_RETRY);
+                patch.set(FieldPath.SPEC.at("maxRetry"), MAX_RETRY);
             }
             for (int i = 0; i < spec.tasks().size(); i++) {
-                applyTaskDefaults(JobSizeLimits.TASKS.at(i), spec.tasks().get(i), spec.taskName(i), jsonPatchBuilder);
+                applyTaskDefaults(JobSizeLimits.TASKS.at(i), spec.tasks().get(i), spec.taskName(i), patch);
             }
             if (spec.minAvailable() == null) {
-                jsonPatchBuilder.set(FieldPath.SPEC.at("minAvailable"), spec.minimum());
+                patch.set(FieldPath.SPEC.at("minAvailable"), spec.minimum());
             }
             for (String plugin : JobPluginRules.impliedPlugins(spec)) {
-                jsonPatchBuilder.set(JobPluginRules.PLUGINS.key(plugin), Json.MAPPER.createArrayNode());
+                patch.set(JobPluginRules.PLUGINS.key(plugin), Json.MAPPER.createArrayNode());
             }
         });
     }
 
-    private static void applyTaskDefaults(
-            FieldPath fieldPath, Task task, String name, JsonPatchBuilder jsonPatchBuilder) {
-        jsonPatchBuilder.set(fieldPath.at("name"), name);
-        FieldPath pod = fieldPath.at("template").at("spec");
-        if (pod.at("hostNetwork").valueIn(jsonPatchBuilder.patched()).booleanValue()
-                && pod.at("dnsPolicy")
-                        .valueIn(jsonPatchBuilder.patched())
-                        .asText("")
-                        .isEmpty()) {
-            jsonPatchBuilder.set(pod.at("dnsPolicy"), "ClusterFirstWithHostNet");
+    private static void applyTaskDefaults(FieldPath field, Task task, String name, JsonPatchBuilder patch) {
+        patch.set(field.at("name"), name);
+        FieldPath pod = field.at("template").at("spec");
+        if (pod.at("hostNetwork").valueIn(patch.patched()).booleanValue()
+                && pod.at("dnsPolicy").valueIn(patch.patched()).asText("").isEmpty()) {
+            patch.set(pod.at("dnsPolicy"), "ClusterFirstWithHostNet");
         }
         if (task.minAvailable() == null) {
-            jsonPatchBuilder.set(fieldPath.at("minAvailable"), task.minimum());
+            patch.set(field.at("minAvailable"), task.minimum());
         }
         if (task.maxRetry() == null) {
-            jsonPatchBuilder.set(fieldPath.at("maxRetry"), MAX_RETRY);
+            patch.set(field.at("maxRetry"), MAX_RETRY);
         }
     }
 }

@@ -9,7 +9,9 @@ import io.merapi.api.batch.JobPlugin;
 import io.merapi.api.batch.JobSpec;
 import java.util.HashMap;
 
-/** The names of a job and its tasks, which go into labels, pod names, host names and a Service. */
+/**
+ * Validates the names of a job and its tasks, which become parts of labels, pod names, host names and a Service name.
+ */
 final class JobNameRules {
     private static final int MAX_LENGTH = 63;
 
@@ -19,12 +21,12 @@ final class JobNameRules {
         boolean fits = checkJob(job, spec, result);
         var firstUse = new HashMap<String, Integer>();
         for (int i = 0; i < spec.tasks().size(); i++) {
-            FieldPath fieldPath = JobSizeLimits.TASKS.at(i).at("name");
+            FieldPath field = JobSizeLimits.TASKS.at(i).at("name");
             String task = spec.taskName(i);
             Integer first = firstUse.putIfAbsent(task, i);
             if (first != null) {
                 result.deny(
-                        fieldPath,
+                        field,
                         MessageText.quote(task) + " is already the name of " + JobSizeLimits.TASKS.at(first)
                                 + "; task names must differ");
             }
@@ -32,14 +34,14 @@ final class JobNameRules {
                     job + "-" + task + "-" + Math.max(0, spec.tasks().get(i).replicas() - 1L);
             if (fits && lastPod.length() > MAX_LENGTH) {
                 result.deny(
-                        fieldPath,
+                        field,
                         "the pod name %s would have %d characters, and at most %d are allowed; shorten the job's or the task's name"
                                 .formatted(MessageText.quote(lastPod), lastPod.length(), MAX_LENGTH));
             }
         }
     }
 
-    /** A queue's name may be longer than the label that carries it on each pod. */
+    /** A queue's name may have 253 characters, but the pod label that holds it only 63. */
     static void checkQueue(String queue, ValidationResult result) {
         if (queue.length() > MAX_LENGTH) {
             result.deny(

@@ -10,9 +10,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
-/** What is wrong with an object that makes jobs, and the jobs that it would make, which are judged as any job is. */
+/**
+ * The result of validating a CronJob, JobFlow or JobTemplate itself, and the jobs that it would create, which are then
+ * validated like any other job.
+ */
 public record JobOwnerValidation(ValidationResult result, List<ChildJob> childJobs) {
-    /** {@code toOwnerPath} respells a line that starts with a path in the job, for the reader of the object that makes it. */
+    /**
+     * A job that the owner would create.
+     *
+     * @param toOwnerPath rewrites a message that starts with a field path in the job, so that it points into the owner
+     */
     public record ChildJob(ObjectNode job, UnaryOperator<String> toOwnerPath) {
         public static ChildJob of(String name, JsonNode metadata, JsonNode spec, UnaryOperator<String> place) {
             ObjectNode job = Json.object();
@@ -23,11 +30,10 @@ public record JobOwnerValidation(ValidationResult result, List<ChildJob> childJo
             return new ChildJob(job, place);
         }
 
-        /** The job as it would reach validation. */
+        /** The request that the validating webhook would get for this job, after defaulting. */
         public AdmissionRequest defaulted(
-                AdmissionRequest ofParent, Optional<String> namespaceQueue, AdmissionSettings admissionSettings) {
-            return ofParent.asCreateOf(
-                    JobDefaults.defaultedNewJob(ofParent.asCreateOf(job), namespaceQueue, admissionSettings));
+                AdmissionRequest ofParent, Optional<String> namespaceQueue, AdmissionSettings settings) {
+            return ofParent.asCreateOf(JobDefaults.defaultedNewJob(ofParent.asCreateOf(job), namespaceQueue, settings));
         }
     }
 }

@@ -12,7 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** The job plugins: their names, their arguments, and the tasks that those name. */
+/** Validates spec.plugins: the plugins' names, their flags, and the tasks that the flags refer to. */
 final class JobPluginRules {
     static final FieldPath PLUGINS = FieldPath.SPEC.at("plugins");
 
@@ -22,18 +22,18 @@ final class JobPluginRules {
     private final JobSpec spec;
     private final JobPlugin plugin;
     private final PluginFlags flags;
-    private final FieldPath fieldPath;
+    private final FieldPath field;
     private final ValidationResult result;
 
     private JobPluginRules(JobSpec spec, JobPlugin plugin, ValidationResult result) {
         this.spec = spec;
         this.plugin = plugin;
         this.flags = new PluginFlags(plugin, spec);
-        this.fieldPath = PLUGINS.key(plugin.wire());
+        this.field = PLUGINS.key(plugin.wire());
         this.result = result;
     }
 
-    /** The plugins that the job needs and does not list. */
+    /** The plugins that the listed ones depend on, and that the job does not list itself. */
     static List<String> impliedPlugins(JobSpec spec) {
         return JobPlugin.inUse(spec).stream()
                 .map(JobPlugin::wire)
@@ -53,7 +53,7 @@ final class JobPluginRules {
     private void check() {
         for (PluginFlags.FlagError error : flags.errors()) {
             JobPlugin.Flag flag = error.flag();
-            FieldPath item = fieldPath.at(error.position());
+            FieldPath item = field.at(error.position());
             if (flag == null) {
                 result.warn(item, error.message());
             } else if (flag.type() == JobPlugin.FlagType.PORT && plugin != JobPlugin.SSH) {
@@ -88,9 +88,9 @@ final class JobPluginRules {
                 .formatted(role, MessageText.quote(task), role, MessageText.list(tasks), Names.didYouMean(task, tasks));
         boolean leader = role.equals("master") || role.equals("head");
         if (leader && (plugin == JobPlugin.MPI || plugin == JobPlugin.RAY)) {
-            result.deny(fieldPath, error);
+            result.deny(field, error);
         } else if (flags.isSet(role) || (leader && plugin == JobPlugin.PYTORCH)) {
-            result.warn(fieldPath, error);
+            result.warn(field, error);
         }
     }
 
@@ -105,7 +105,7 @@ final class JobPluginRules {
                         .toList();
         if (!names.isEmpty() && !names.contains(container)) {
             result.warn(
-                    fieldPath,
+                    field,
                     "the %s task has no container %s, so Ray is not started there; set --%sContainer to one of %s"
                             .formatted(role, MessageText.quote(container), role, MessageText.list(names)));
         }
@@ -113,11 +113,11 @@ final class JobPluginRules {
 
     private void checkSsh() {
         if (flags.text("ssh-key-file-path").isEmpty()) {
-            result.deny(fieldPath, "--ssh-key-file-path is empty, and must be a folder such as " + JobPlugin.SSH_HOME);
+            result.deny(field, "--ssh-key-file-path is empty, and must be a folder such as " + JobPlugin.SSH_HOME);
         }
         if (flags.text("ssh-private-key").isEmpty()
                 != flags.text("ssh-public-key").isEmpty()) {
-            result.warn(fieldPath, "--ssh-private-key and --ssh-public-key are of no use without each other");
+            result.warn(field, "--ssh-private-key and --ssh-public-key are of no use without each other");
         }
     }
 }

@@ -14,12 +14,11 @@ import io.merapi.api.batch.JobSpec;
 import java.util.HashMap;
 import java.util.stream.IntStream;
 
-/** Judges the creation and update of a job, all but its pod templates, which only the API server can judge. */
+/** Validates a Job on create and update, except for its pod templates, which {@link PodTemplateRules} covers. */
 public final class JobRules {
     private JobRules() {}
 
-    public static ValidationResult check(
-            AdmissionRequest request, QueueSnapshot queues, AdmissionSettings admissionSettings) {
+    public static ValidationResult check(AdmissionRequest request, QueueSnapshot queues, AdmissionSettings settings) {
         var result = new ValidationResult();
         if (JobSizeLimits.isWithinLimits(request, result)) {
             checkAnnotations(request, result);
@@ -32,9 +31,9 @@ public final class JobRules {
                                 .toList(),
                         result);
                 if (request.isUpdate()) {
-                    checkUpdate(request, spec, admissionSettings, result);
+                    checkUpdate(request, spec, settings, result);
                 } else {
-                    checkCreation(request, spec, queues, admissionSettings, result);
+                    checkCreation(request, spec, queues, settings, result);
                 }
             });
         }
@@ -57,7 +56,7 @@ public final class JobRules {
             AdmissionRequest request,
             JobSpec spec,
             QueueSnapshot queues,
-            AdmissionSettings admissionSettings,
+            AdmissionSettings settings,
             ValidationResult result) {
         QueueReferenceRules.check(spec.queueOrDefault(), queues, result);
         JobNameRules.checkQueue(spec.queueOrDefault(), result);
@@ -80,11 +79,11 @@ public final class JobRules {
         JobPluginRules.check(spec, result);
         JobVolumeRules.check(spec.volumes(), result);
         LifecyclePolicyRules.checkDuration(FieldPath.SPEC.at("runningEstimate"), spec.runningEstimate(), result);
-        JobWarnings.check(request.object(), spec, admissionSettings, result);
+        JobWarnings.check(request.object(), spec, settings, result);
     }
 
     private static void checkUpdate(
-            AdmissionRequest request, JobSpec spec, AdmissionSettings admissionSettings, ValidationResult result) {
+            AdmissionRequest request, JobSpec spec, AdmissionSettings settings, ValidationResult result) {
         checkMutableFields(request.name(), spec, result);
         SpecReader.read(request.oldObject(), JobSpec.class).ifPresent(old -> {
             var before = new ValidationResult();
@@ -92,15 +91,15 @@ public final class JobRules {
             result.dropPreexisting(before);
         });
         ImmutableFieldRules.check(
-                JobDefaults.withStaticDefaults(request.oldObject(), admissionSettings),
-                JobDefaults.withStaticDefaults(request.object(), admissionSettings),
+                JobDefaults.withStaticDefaults(request.oldObject(), settings),
+                JobDefaults.withStaticDefaults(request.object(), settings),
                 result);
     }
 
     private static void checkMutableFields(String name, JobSpec spec, ValidationResult result) {
         JobNameRules.check(name, spec, result);
         ReplicaRules.check(spec, result);
-        // minSuccess is fixed, so a refusal here would forbid scaling down.
+        // minSuccess is immutable, so denying here would make it impossible to scale down.
         ReplicaRules.checkMinSuccess(spec, result::warn);
     }
 }

@@ -6,7 +6,7 @@ import io.merapi.admission.core.review.FieldPath;
 import io.merapi.admission.core.review.ValidationResult;
 import java.math.BigInteger;
 
-/** The size beyond which a job is refused at once, before any work is spent on it. */
+/** Denies a job with too many tasks or pods before any costlier rule runs. */
 public final class JobSizeLimits {
     static final int MAX_TASKS = 1_000;
     public static final int MAX_PODS = 100_000;
@@ -14,7 +14,7 @@ public final class JobSizeLimits {
 
     private JobSizeLimits() {}
 
-    /** A stored job that is too large may still be changed, as long as it does not grow. */
+    /** A stored job that is over a limit can still be updated, as long as it does not grow. */
     public static boolean isWithinLimits(AdmissionRequest request, ValidationResult result) {
         JsonNode tasks = TASKS.valueIn(request.object());
         JsonNode oldTasks = TASKS.valueIn(request.oldObject());

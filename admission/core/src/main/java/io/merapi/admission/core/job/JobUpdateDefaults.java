@@ -15,27 +15,30 @@ import io.merapi.api.batch.Task;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The defaults that come from the stored job: what an update must not lose, and minimums that follow a scaling. */
+/**
+ * Defaults a job update from the stored job: restores fields that the update would lose, and adjusts defaulted minimums
+ * when the job is scaled.
+ */
 final class JobUpdateDefaults {
     private final JobSpec spec;
     private final JobSpec old;
-    private final JsonPatchBuilder jsonPatchBuilder;
+    private final JsonPatchBuilder patch;
     private final ValidationResult result;
     private final FieldOwnership ownership;
 
-    JobUpdateDefaults(JobSpec spec, JobSpec old, JsonPatchBuilder jsonPatchBuilder, ValidationResult result) {
+    JobUpdateDefaults(JobSpec spec, JobSpec old, JsonPatchBuilder patch, ValidationResult result) {
         this.spec = spec;
         this.old = old;
-        this.jsonPatchBuilder = jsonPatchBuilder;
+        this.patch = patch;
         this.result = result;
-        this.ownership = new FieldOwnership(jsonPatchBuilder.patched());
+        this.ownership = new FieldOwnership(patch.patched());
     }
 
-    void apply(AdmissionSettings admissionSettings) {
+    void apply(AdmissionSettings settings) {
         String scheduler = WireValues.textOr(old.schedulerName(), "");
         if (WireValues.textOr(spec.schedulerName(), "").isEmpty()
-                && admissionSettings.schedulerNames().contains(scheduler)) {
-            jsonPatchBuilder.set(FieldPath.SPEC.at("schedulerName"), scheduler);
+                && settings.schedulerNames().contains(scheduler)) {
+            patch.set(FieldPath.SPEC.at("schedulerName"), scheduler);
         }
         keepClaimNames();
         if (spec.tasks().size() == old.tasks().size()) {
@@ -44,7 +47,7 @@ final class JobUpdateDefaults {
         }
     }
 
-    /** Without the name that the controller wrote, the job would be given a new and empty claim. */
+    /** If an update dropped the PVC name that the controller generated, the job would get a new, empty PVC. */
     private void keepClaimNames() {
         for (int i = 0; i < Math.min(spec.volumes().size(), old.volumes().size()); i++) {
             JobVolume volume = spec.volumes().get(i);
@@ -52,23 +55,25 @@ final class JobUpdateDefaults {
             if (volume.volumeClaim() != null
                     && WireValues.textOr(volume.volumeClaimName(), "").isEmpty()
                     && !name.isEmpty()) {
-                jsonPatchBuilder.set(JobVolumeRules.VOLUMES.at(i).at("volumeClaimName"), name);
+                patch.set(JobVolumeRules.VOLUMES.at(i).at("volumeClaimName"), name);
             }
         }
     }
 
-    /** Go clients leave a 0 out when they write a job back, and the default would then count as a change. */
+    /**
+     * Go clients omit maxRetry: 0 when they write a job back, and the default of 3 would then be denied as a change.
+     */
     private void keepZeroRetries() {
         FieldPath retries = FieldPath.SPEC.at("maxRetry");
         if (Objects.equals(old.maxRetry(), 0)
                 && requireNonNullElse(spec.maxRetry(), JobDefaults.MAX_RETRY) == JobDefaults.MAX_RETRY) {
-            jsonPatchBuilder.set(retries, 0);
+            patch.set(retries, 0);
             result.warn(retries, "stays 0; it cannot change once the job exists");
         }
         for (int i = 0; i < spec.tasks().size(); i++) {
             if (Objects.equals(old.tasks().get(i).maxRetry(), 0)
                     && spec.tasks().get(i).maxRetry() == null) {
-                jsonPatchBuilder.set(JobSizeLimits.TASKS.at(i).at("maxRetry"), 0);
+                patch.set(JobSizeLimits.TASKS.at(i).at("maxRetry"), 0);
             }
         }
     }
@@ -86,13 +91,14 @@ final class JobUpdateDefaults {
         boolean unset = !ownership.sentByClient(minimum) || ownership.isZeroInLastApplied(minimum);
         if ((isUnchangedDefault(oldSum, spec.minAvailable(), old.minAvailable()) && unset)
                 || isZeroFromManifest(minimum)) {
-            jsonPatchBuilder.set(minimum, sum);
+            patch.set(minimum, sum);
         }
     }
 
     /**
-     * A manifest with minAvailable: 0 got the default when the job was created, and must get it again when it is applied again. A
-     * patch of that one field does set 0. A replaced job has no record of its manifest, but lacks the defaults of the stored one.
+     * Whether minAvailable: 0 comes from a manifest that is applied again. It was defaulted on create, so it must be
+     * defaulted again, whereas a patch of that one field really sets 0. A manifest sent with kubectl replace is not
+     * recorded, and is recognized by lacking the defaults that the stored job has.
      */
     private boolean isZeroFromManifest(FieldPath minimum) {
         return Objects.equals(spec.minAvailable(), 0)
@@ -107,7 +113,7 @@ final class JobUpdateDefaults {
         return job.tasks().stream().anyMatch(task -> task.minAvailable() == null || task.maxRetry() == null);
     }
 
-    /** Returns the task's minimum. Added replicas alone do not raise it: they are elastic. */
+    /** Returns the task's new minimum. Adding replicas does not raise it, because the added pods are elastic. */
     private long adjustTaskMinimum(FieldPath minimum, Task task, Task before) {
         long wanted = defaultMinimum(task);
         boolean outgrown = task.minimum() > task.replicas() || partitionMinimum(task) > 0;
@@ -115,7 +121,7 @@ final class JobUpdateDefaults {
                 && wanted != task.minimum()
                 && isUnchangedDefault(defaultMinimum(before), task.minAvailable(), before.minAvailable())
                 && !ownership.inManifest(minimum)) {
-            jsonPatchBuilder.set(minimum, wanted);
+            patch.set(minimum, wanted);
             result.warn(minimum, "changed from %d to %d, to follow the task's size".formatted(task.minimum(), wanted));
             return wanted;
         }

@@ -11,7 +11,7 @@ import io.merapi.api.Names;
 import io.merapi.api.batch.JobSpec;
 import java.util.List;
 
-/** Warnings about a job that can run, but probably not as its author expects. */
+/** Warns of a job that is valid but will probably not run as its author expects. */
 final class JobWarnings {
     private static final String LOOKALIKE_GROUP_KEY = "scheduling.volcano.sh/group-name";
 
@@ -19,8 +19,8 @@ final class JobWarnings {
 
     private JobWarnings() {}
 
-    static void check(JsonNode job, JobSpec spec, AdmissionSettings admissionSettings, ValidationResult result) {
-        checkSchedulerName(FieldPath.SPEC.at("schedulerName"), job, admissionSettings, result);
+    static void check(JsonNode job, JobSpec spec, AdmissionSettings settings, ValidationResult result) {
+        checkSchedulerName(FieldPath.SPEC.at("schedulerName"), job, settings, result);
         QueueReferenceRules.warnOfLookalikes(FieldPath.METADATA, job, result);
 
         if (spec.totalReplicas() == 0 && !spec.tasks().isEmpty()) {
@@ -28,7 +28,7 @@ final class JobWarnings {
         }
         checkTtlUnderArgo(job, result);
         for (int i = 0; i < spec.tasks().size(); i++) {
-            checkTemplate(JobSizeLimits.TASKS.at(i).at("template"), job, admissionSettings, result);
+            checkTemplate(JobSizeLimits.TASKS.at(i).at("template"), job, settings, result);
         }
     }
 
@@ -48,9 +48,9 @@ final class JobWarnings {
     }
 
     private static void checkTemplate(
-            FieldPath template, JsonNode job, AdmissionSettings admissionSettings, ValidationResult result) {
+            FieldPath template, JsonNode job, AdmissionSettings settings, ValidationResult result) {
         FieldPath pod = template.at("spec");
-        checkSchedulerName(pod.at("schedulerName"), job, admissionSettings, result);
+        checkSchedulerName(pod.at("schedulerName"), job, settings, result);
         if (pod.valueIn(job).isObject()
                 && pod.at("restartPolicy").valueIn(job).asText("").isEmpty()) {
             result.warn(
@@ -67,12 +67,12 @@ final class JobWarnings {
     }
 
     private static void checkSchedulerName(
-            FieldPath fieldPath, JsonNode job, AdmissionSettings admissionSettings, ValidationResult result) {
-        String name = fieldPath.valueIn(job).asText("");
-        List<String> ours = admissionSettings.schedulerNames();
+            FieldPath field, JsonNode job, AdmissionSettings settings, ValidationResult result) {
+        String name = field.valueIn(job).asText("");
+        List<String> ours = settings.schedulerNames();
         if (!name.isEmpty() && !ours.contains(name)) {
             result.warn(
-                    fieldPath,
+                    field,
                     "%s is not this scheduler (%s), so gangs and queues may not be honoured%s"
                             .formatted(MessageText.quote(name), MessageText.list(ours), Names.didYouMean(name, ours)));
         }

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One list of policies, the job's or a task's. */
+/** Validates one list of lifecycle policies: a job's or a task's. */
 final class LifecyclePolicyRules {
     private static final List<String> EVENTS = Stream.of(
                     JobEvent.ANY,
@@ -63,67 +63,66 @@ final class LifecyclePolicyRules {
         }
     }
 
-    static void warnOfMissingPartitions(FieldPath fieldPath, Task task, ValidationResult result) {
+    static void warnOfMissingPartitions(FieldPath field, Task task, ValidationResult result) {
         for (int i = 0; i < task.policies().size() && task.partitionPolicy() == null; i++) {
             if (Action.RESTART_PARTITION.wire().equals(task.policies().get(i).action())) {
                 result.warn(
-                        fieldPath.at("policies").at(i).at("action"),
+                        field.at("policies").at(i).at("action"),
                         "RestartPartition does nothing in a task without a partitionPolicy");
             }
         }
     }
 
-    private void check(FieldPath fieldPath, LifecyclePolicy lifecyclePolicy) {
-        Map<String, FieldPath> events = events(fieldPath, lifecyclePolicy);
-        Integer exitCode = lifecyclePolicy.exitCode();
+    private void check(FieldPath field, LifecyclePolicy policy) {
+        Map<String, FieldPath> events = events(field, policy);
+        Integer exitCode = policy.exitCode();
         if (events.isEmpty() && exitCode == null) {
-            result.deny(fieldPath, "has neither an event nor an exitCode; give one of the two");
+            result.deny(field, "has neither an event nor an exitCode; give one of the two");
         } else if (!events.isEmpty() && exitCode != null) {
             result.deny(
-                    fieldPath,
+                    field,
                     "has both the event %s and exitCode %d; give only one"
                             .formatted(MessageText.list(events.keySet()), exitCode));
         }
-        events.forEach((event, place) -> checkEvent(fieldPath, place, event));
+        events.forEach((event, place) -> checkEvent(field, place, event));
         if (exitCode != null) {
-            checkExitCode(fieldPath, exitCode);
+            checkExitCode(field, exitCode);
         }
-        String action = WireValues.textOr(lifecyclePolicy.action(), "");
+        String action = WireValues.textOr(policy.action(), "");
         if (!ACTIONS.contains(action)) {
-            result.denyUnsupportedValue(fieldPath.at("action"), action, ACTIONS);
+            result.denyUnsupportedValue(field.at("action"), action, ACTIONS);
         }
-        checkDuration(fieldPath.at("timeout"), lifecyclePolicy.timeout(), result);
-        if (events.containsKey(JobEvent.POD_PENDING.wire()) && lifecyclePolicy.timeout() == null) {
-            result.warn(fieldPath.at("timeout"), "is not set, and without it a PodPending policy never fires");
+        checkDuration(field.at("timeout"), policy.timeout(), result);
+        if (events.containsKey(JobEvent.POD_PENDING.wire()) && policy.timeout() == null) {
+            result.warn(field.at("timeout"), "is not set, and without it a PodPending policy never fires");
         }
     }
 
-    private static Map<String, FieldPath> events(FieldPath fieldPath, LifecyclePolicy lifecyclePolicy) {
+    private static Map<String, FieldPath> events(FieldPath field, LifecyclePolicy policy) {
         var events = new LinkedHashMap<String, FieldPath>();
-        String single = WireValues.textOr(lifecyclePolicy.event(), "");
+        String single = WireValues.textOr(policy.event(), "");
         if (!single.isEmpty()) {
-            events.put(single, fieldPath.at("event"));
+            events.put(single, field.at("event"));
         }
-        for (int i = 0; i < lifecyclePolicy.events().size(); i++) {
-            events.putIfAbsent(
-                    lifecyclePolicy.events().get(i), fieldPath.at("events").at(i));
+        for (int i = 0; i < policy.events().size(); i++) {
+            events.putIfAbsent(policy.events().get(i), field.at("events").at(i));
         }
         return events;
     }
 
-    private void checkEvent(FieldPath policy, FieldPath fieldPath, String event) {
+    private void checkEvent(FieldPath policy, FieldPath field, String event) {
         if (!EVENTS.contains(event)) {
-            result.denyUnsupportedValue(fieldPath, event, EVENTS);
+            result.denyUnsupportedValue(field, event, EVENTS);
             return;
         }
         FieldPath owner = eventOwners.putIfAbsent(event, policy);
         if (owner != null) {
             result.deny(
-                    fieldPath,
+                    field,
                     MessageText.quote(event) + " is already handled by " + owner + "; an event may have one policy");
         }
         if (event.equals(JobEvent.JOB_UPDATED.wire())) {
-            result.warn(fieldPath, "JobUpdated is never raised");
+            result.warn(field, "JobUpdated is never raised");
         }
     }
 
@@ -138,13 +137,13 @@ final class LifecyclePolicyRules {
         }
     }
 
-    static void checkDuration(FieldPath fieldPath, @Nullable String text, ValidationResult result) {
+    static void checkDuration(FieldPath field, @Nullable String text, ValidationResult result) {
         try {
             if (text != null && GoDurations.parse(text).isNegative()) {
-                result.warn(fieldPath, MessageText.quote(text) + " is negative, which means no time at all");
+                result.warn(field, MessageText.quote(text) + " is negative, which means no time at all");
             }
         } catch (IllegalArgumentException e) {
-            result.deny(fieldPath, MessageText.reason(e));
+            result.deny(field, MessageText.reason(e));
         }
     }
 }

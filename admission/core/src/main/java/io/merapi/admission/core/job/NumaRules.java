@@ -12,11 +12,11 @@ import io.merapi.api.resources.Quantities;
 import java.math.BigDecimal;
 import java.util.List;
 
-/** A NUMA policy pins CPUs, which the kubelet does only for containers that ask for whole ones. */
+/** Validates a task's topologyPolicy. The kubelet pins CPUs only for containers that request whole CPUs. */
 final class NumaRules {
     private NumaRules() {}
 
-    static void check(FieldPath fieldPath, Task task, ValidationResult result) {
+    static void check(FieldPath field, Task task, ValidationResult result) {
         String policy = WireValues.textOr(task.topologyPolicy(), NumaPolicy.NONE.wire());
         if (policy.equals(NumaPolicy.NONE.wire()) || task.template() == null) {
             return;
@@ -31,8 +31,7 @@ final class NumaRules {
                 JsonNode cpu = resources.path(list).path(Quantities.CPU);
                 if (!isWholeAndPositive(cpu.asText())) {
                     result.deny(
-                            fieldPath
-                                    .at("template")
+                            field.at("template")
                                     .at("spec")
                                     .at(kind)
                                     .at(i)

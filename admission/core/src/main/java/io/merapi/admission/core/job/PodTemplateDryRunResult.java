@@ -12,9 +12,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the API server said to the dry run of a PodTemplate.
+ * The API server's response to the dry-run creation of a PodTemplate.
  *
- * @param failure why the template's values were not judged, if they were not
+ * @param failure why the template's values could not be validated, or null if they were
  */
 public record PodTemplateDryRunResult(
         List<FieldError> unknownFields,
@@ -28,10 +28,12 @@ public record PodTemplateDryRunResult(
             "cannot unmarshal (.{1,200}?) into Go struct field \\w*+\\.(template\\S*+) of type (\\S++)");
     private static final Pattern QUOTED = Pattern.compile("\"([^\"]*+)\"");
 
-    /** A remark on the field at this path, which starts with "template". */
+    /** An error in the field at this path, which starts with "template". */
     public record FieldError(String path, String message) {
 
-        /** Privileged containers are the cluster's to allow, and it may do so later. */
+        /**
+         * Whether the cluster forbids privileged containers. That is only a warning, because the policy may change.
+         */
         boolean isClusterPolicy() {
             return path.endsWith(".privileged") && message.contains("cluster policy");
         }
@@ -44,11 +46,14 @@ public record PodTemplateDryRunResult(
         return object.set("template", template);
     }
 
-    public static PodTemplateDryRunResult unchecked(String why) {
-        return new PodTemplateDryRunResult(List.of(), List.of(), why);
+    public static PodTemplateDryRunResult unchecked(String reason) {
+        return new PodTemplateDryRunResult(List.of(), List.of(), reason);
     }
 
-    /** Only the API server's own decoding and validation refuse a template; a quota or a policy for PodTemplates does not. */
+    /**
+     * Only decoding and validation errors count against the template. A rejection by a ResourceQuota or by a policy for
+     * PodTemplates does not.
+     */
     public static PodTemplateDryRunResult parseResponse(int status, String body) {
         if (status / 100 == 2) {
             return new PodTemplateDryRunResult(List.of(), List.of(), null);
@@ -80,12 +85,12 @@ public record PodTemplateDryRunResult(
         return new PodTemplateDryRunResult(unknown, List.of(), cause);
     }
 
-    /** A strict dry run stops at unknown fields. This adds the verdict of a second one that ignores them. */
+    /** A strict dry run stops at unknown fields. This adds the errors of a second dry run that ignores them. */
     public PodTemplateDryRunResult withLenientResult(PodTemplateDryRunResult lenient) {
         return new PodTemplateDryRunResult(unknownFields, lenient.errors, lenient.failure);
     }
 
-    /** A failure may pass, and a long verdict would cost more to keep than to ask for again. */
+    /** A failure may be transient, and a long result costs more to cache than to request again. */
     public boolean isCacheable() {
         return failure == null && toString().length() <= MAX_CACHED_LENGTH;
     }

@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The quantities in a pod template, which are judged before the API server sees it. That refuses a malformed one without saying
- * where it is, and lets one that overflows pass.
+ * Validates the quantities in a pod template before its dry run. The API server rejects a malformed quantity without
+ * naming the field, and accepts one that overflows.
  */
 final class PodTemplateQuantityRules {
     private static final Set<String> RESOURCE_LISTS = Set.of("requests", "limits");
@@ -21,37 +21,37 @@ final class PodTemplateQuantityRules {
 
     private PodTemplateQuantityRules() {}
 
-    /** Returns whether all can be counted. */
-    static boolean areValid(FieldPath fieldPath, JsonNode template, ValidationResult result) {
-        return areValidUnder(fieldPath.at("spec"), template.path("spec"), result);
+    /** Returns whether every quantity is well formed and fits in a long. */
+    static boolean areValid(FieldPath field, JsonNode template, ValidationResult result) {
+        return areValidUnder(field.at("spec"), template.path("spec"), result);
     }
 
-    private static boolean areValidUnder(FieldPath fieldPath, JsonNode node, ValidationResult result) {
+    private static boolean areValidUnder(FieldPath field, JsonNode node, ValidationResult result) {
         boolean hold = true;
         for (int i = 0; node.isArray() && i < node.size(); i++) {
-            hold &= areValidUnder(fieldPath.at(i), node.get(i), result);
+            hold &= areValidUnder(field.at(i), node.get(i), result);
         }
-        boolean amounts = fieldPath.name().equals("overhead")
-                || (RESOURCE_LISTS.contains(fieldPath.name())
-                        && fieldPath.parent().name().equals("resources"));
+        boolean amounts = field.name().equals("overhead")
+                || (RESOURCE_LISTS.contains(field.name())
+                        && field.parent().name().equals("resources"));
         for (Map.Entry<String, JsonNode> entry : node.properties()) {
             String name = entry.getKey();
-            if (amounts || name.equals(QUANTITY_FIELD_BY_PARENT.get(fieldPath.name()))) {
-                hold &= isCountable(amounts ? fieldPath.key(name) : fieldPath.at(name), entry.getValue(), result);
+            if (amounts || name.equals(QUANTITY_FIELD_BY_PARENT.get(field.name()))) {
+                hold &= isCountable(amounts ? field.key(name) : field.at(name), entry.getValue(), result);
             } else {
-                hold &= areValidUnder(fieldPath.at(name), entry.getValue(), result);
+                hold &= areValidUnder(field.at(name), entry.getValue(), result);
             }
         }
         return hold;
     }
 
-    private static boolean isCountable(FieldPath fieldPath, JsonNode quantity, ValidationResult result) {
+    private static boolean isCountable(FieldPath field, JsonNode quantity, ValidationResult result) {
         try {
             ResourceListRules.parse(quantity.asText("0"));
-            Quantities.amount(fieldPath.name(), new Quantity(quantity.asText("0"), ""));
+            Quantities.amount(field.name(), new Quantity(quantity.asText("0"), ""));
             return true;
         } catch (IllegalArgumentException e) {
-            result.deny(fieldPath, MessageText.reason(e));
+            result.deny(field, MessageText.reason(e));
             return false;
         }
     }

@@ -11,11 +11,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Says which pod templates the API server has to judge, and turns its verdicts into findings about the job. */
+/** Selects the pod templates that the API server must validate in a dry run, and reports its errors as the job's. */
 public final class PodTemplateRules {
     private PodTemplateRules() {}
 
-    /** Each different template once. An update needs none, because templates cannot change. */
+    /** Returns each distinct template once. An update has none, because templates are immutable. */
     public static Set<ObjectNode> templatesToDryRun(AdmissionRequest request) {
         var templates = new LinkedHashSet<ObjectNode>();
         for (JsonNode task : tasks(request)) {
@@ -27,7 +27,9 @@ public final class PodTemplateRules {
         return templates;
     }
 
-    /** No pod is made with the request for a GPU of any kind, and the image may be left to the kind. */
+    /**
+     * Removes merapi.io/gpu, which no real pod requests, and fills in an image that the template leaves to the GpuKind.
+     */
     private static ObjectNode asSentInDryRun(ObjectNode template) {
         try {
             return GpuPodTemplate.of(template).map(GpuPodTemplate::withoutGpu).orElse(template);
@@ -42,7 +44,7 @@ public final class PodTemplateRules {
                 : JobSizeLimits.TASKS.valueIn(request.object()).valueStream().toList();
     }
 
-    /** A template that has no verdict was not judged in time. */
+    /** A template that is missing from {@code dryRuns} timed out, and gets a warning. */
     public static void report(
             AdmissionRequest request, Map<ObjectNode, PodTemplateDryRunResult> dryRuns, ValidationResult result) {
         List<JsonNode> tasks = tasks(request);
@@ -67,11 +69,11 @@ public final class PodTemplateRules {
 
     private static void report(
             FieldPath task, PodTemplateDryRunResult.FieldError fieldError, boolean fatal, ValidationResult result) {
-        FieldPath fieldPath = task.at(fieldError.path());
+        FieldPath field = task.at(fieldError.path());
         if (fatal) {
-            result.deny(fieldPath, fieldError.message());
+            result.deny(field, fieldError.message());
         } else {
-            result.warn(fieldPath, fieldError.message());
+            result.warn(field, fieldError.message());
         }
     }
 }

@@ -8,7 +8,7 @@ import io.merapi.api.batch.PartitionPolicy;
 import io.merapi.api.batch.Task;
 import java.util.function.BiConsumer;
 
-/** Replicas, minimums and partitions: what scaling can change, and so can break. */
+/** Validates replicas, minAvailable, minSuccess and partitions, on create and whenever a job is scaled. */
 final class ReplicaRules {
     private ReplicaRules() {}
 
@@ -16,22 +16,22 @@ final class ReplicaRules {
         boolean tasksSound = true;
         for (int i = 0; i < spec.tasks().size(); i++) {
             Task task = spec.tasks().get(i);
-            FieldPath fieldPath = JobSizeLimits.TASKS.at(i);
+            FieldPath field = JobSizeLimits.TASKS.at(i);
             if (task.replicas() < 0) {
-                result.deny(fieldPath.at("replicas"), task.replicas() + " must be 0 or more");
+                result.deny(field.at("replicas"), task.replicas() + " must be 0 or more");
                 tasksSound = false;
             } else if (task.minimum() < 0 || task.minimum() > task.replicas()) {
                 result.deny(
-                        fieldPath.at("minAvailable"),
+                        field.at("minAvailable"),
                         "%d must be from 0 to the task's replicas, which is %d"
                                 .formatted(task.minimum(), task.replicas()));
                 tasksSound = false;
             }
             if (task.partitionPolicy() != null) {
-                checkPartitions(fieldPath, task, task.partitionPolicy(), result);
+                checkPartitions(field, task, task.partitionPolicy(), result);
             }
         }
-        // A sum of faulty minimums is no fault of its own.
+        // If the job's minimum is just the sum of invalid task minimums, those errors are enough.
         boolean derived =
                 spec.minimum() == spec.tasks().stream().mapToLong(Task::minimum).sum();
         if ((tasksSound || !derived) && (spec.minimum() < 0 || spec.minimum() > spec.totalReplicas())) {
@@ -53,8 +53,8 @@ final class ReplicaRules {
     }
 
     private static void checkPartitions(
-            FieldPath fieldPath, Task task, PartitionPolicy partitions, ValidationResult result) {
-        FieldPath policy = fieldPath.at("partitionPolicy");
+            FieldPath field, Task task, PartitionPolicy partitions, ValidationResult result) {
+        FieldPath policy = field.at("partitionPolicy");
         NetworkTopologyRules.check(policy, partitions.networkTopology(), result);
         int total = partitions.totalPartitions();
         int size = partitions.partitionSize();
@@ -67,7 +67,7 @@ final class ReplicaRules {
         }
         if (task.replicas() != (long) total * size) {
             result.deny(
-                    fieldPath.at("replicas"),
+                    field.at("replicas"),
                     "%d must equal totalPartitions x partitionSize, which is %d x %d = %d"
                             .formatted(task.replicas(), total, size, (long) total * size));
         }
@@ -77,7 +77,7 @@ final class ReplicaRules {
                     "%d must be at most totalPartitions, which is %d".formatted(least, total));
         } else if (least > 0 && task.minimum() != (long) least * size) {
             result.deny(
-                    fieldPath.at("minAvailable"),
+                    field.at("minAvailable"),
                     "%d must equal minPartitions x partitionSize, which is %d x %d = %d"
                             .formatted(task.minimum(), least, size, (long) least * size));
         }

@@ -11,7 +11,7 @@ import io.merapi.api.batch.JobSpec;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The order among tasks. */
+/** Validates the dependsOn fields of a job's tasks. */
 final class TaskDependencyRules {
     private static final List<String> ITERATIONS = List.of("all", "any");
 
@@ -20,14 +20,14 @@ final class TaskDependencyRules {
     static void check(JobSpec spec, ValidationResult result) {
         var entries = new ArrayList<DependencyGraphRules.Vertex>();
         for (int i = 0; i < spec.tasks().size(); i++) {
-            FieldPath fieldPath = JobSizeLimits.TASKS.at(i).at("dependsOn");
+            FieldPath field = JobSizeLimits.TASKS.at(i).at("dependsOn");
             DependsOn dependsOn = spec.tasks().get(i).dependsOn();
             entries.add(new DependencyGraphRules.Vertex(
-                    spec.taskName(i), fieldPath.at("name"), dependsOn == null ? List.of() : dependsOn.name()));
+                    spec.taskName(i), field.at("name"), dependsOn == null ? List.of() : dependsOn.name()));
             String iteration = dependsOn == null ? "all" : WireValues.textOr(dependsOn.iteration(), "all");
             if (!ITERATIONS.contains(iteration)) {
                 result.warn(
-                        fieldPath.at("iteration"),
+                        field.at("iteration"),
                         MessageText.quote(iteration) + " is neither all nor any, and counts as all"
                                 + Names.didYouMean(iteration, ITERATIONS));
             }

@@ -10,7 +10,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** The field names of a pod template as the client library knows them. They serve for hints, never for a verdict. */
+/**
+ * Suggests the field that was meant by an unknown field of a pod template. The field names are those of fabric8's
+ * model, which may differ from the cluster's, so they never decide whether a job is denied.
+ */
 final class UnknownFieldHints {
     private static final ClassValue<Map<String, Class<?>>> FIELDS = new ClassValue<>() {
         @Override
@@ -27,7 +30,7 @@ final class UnknownFieldHints {
 
     private UnknownFieldHints() {}
 
-    /** A clause that names the field probably meant by the last step of a path such as template.spec.containers[0].imag. */
+    /** Returns a "did you mean" clause for the last segment of a path such as template.spec.containers[0].imag. */
     static String hint(String path) {
         List<String> steps = List.of(path.replaceAll("\\[\\d+]", "").split("\\.", -1));
         Class<?> owner = PodTemplate.class;

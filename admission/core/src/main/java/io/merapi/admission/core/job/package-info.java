@@ -1,4 +1,4 @@
-/** Defaults and rules for jobs. */
+/** Defaulting and validation of Jobs. */
 @NullMarked
 package io.merapi.admission.core.job;
 

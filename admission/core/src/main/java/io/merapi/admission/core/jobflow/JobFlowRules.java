@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Judges a JobFlow and a JobTemplate. */
+/** Validates a JobFlow or a JobTemplate. */
 public final class JobFlowRules {
     private static final FieldPath STEPS = FieldPath.SPEC.at("flows");
     private static final int MAX_STEPS = 1_000;
@@ -27,7 +27,7 @@ public final class JobFlowRules {
     private JobFlowRules() {}
 
     public static JobOwnerValidation checkTemplate(AdmissionRequest request) {
-        // The shortest name that a flow could give its job.
+        // A job is named FLOW-TEMPLATE, so this is the shortest name that it could have.
         String job = "f-" + request.name();
         return new JobOwnerValidation(
                 new ValidationResult(),
@@ -37,7 +37,10 @@ public final class JobFlowRules {
                         : List.of());
     }
 
-    /** The {@code templates} are the specs of the namespace's JobTemplates by name, unless they could not be read. */
+    /**
+     * {@code templates} has the specs of the namespace's JobTemplates by name, and is empty if they could not be
+     * listed.
+     */
     public static JobOwnerValidation check(AdmissionRequest request, Optional<Map<String, JsonNode>> templates) {
         var result = new ValidationResult();
         var jobs = new ArrayList<JobOwnerValidation.ChildJob>();
@@ -51,27 +54,27 @@ public final class JobFlowRules {
             return new JobOwnerValidation(result, jobs);
         }
         checkOrder(steps, result);
-        // A repeated name is refused already, and each job is a copy of its template.
+        // A duplicate step is already denied. Validating it again would only cost another copy of its template.
         var judged = new HashSet<String>();
         for (int i = 0; i < steps.size(); i++) {
             FlowStep step = steps.get(i);
-            FieldPath fieldPath = STEPS.at(i);
+            FieldPath field = STEPS.at(i);
             JsonNode template =
                     templates.map(known -> known.get(step.nameOrEmpty())).orElse(null);
             if (step.dependsOn() != null && step.dependsOn().probe() != null) {
                 result.warn(
-                        fieldPath.at("dependsOn").at("probe"),
+                        field.at("dependsOn").at("probe"),
                         "is accepted, but not carried out; a step waits for its targets to complete");
             }
             if (template == null) {
-                warnOfTemplate(fieldPath.at("name"), step.nameOrEmpty(), templates, result);
-            } else if (judged.add(step.nameOrEmpty()) && request.changes(fieldPath)) {
+                warnOfTemplate(field.at("name"), step.nameOrEmpty(), templates, result);
+            } else if (judged.add(step.nameOrEmpty()) && request.changes(field)) {
                 String job = step.jobName(request.name());
                 jobs.add(JobOwnerValidation.ChildJob.of(
                         job,
                         Json.object(),
                         step.jobSpec(template),
-                        line -> fieldPath + ", as job " + MessageText.quote(job) + ": " + line));
+                        line -> field + ", as job " + MessageText.quote(job) + ": " + line));
             }
         }
         return new JobOwnerValidation(result, jobs);
@@ -82,29 +85,29 @@ public final class JobFlowRules {
         var firstUse = new HashMap<String, FieldPath>();
         for (int i = 0; i < steps.size(); i++) {
             String name = steps.get(i).nameOrEmpty();
-            FieldPath fieldPath = STEPS.at(i);
-            FieldPath first = firstUse.putIfAbsent(name, fieldPath);
+            FieldPath field = STEPS.at(i);
+            FieldPath first = firstUse.putIfAbsent(name, field);
             if (first != null) {
                 result.deny(
-                        fieldPath.at("name"),
+                        field.at("name"),
                         MessageText.quote(name) + " is already the name of " + first + "; step names must differ");
             } else if (!Names.isSubdomain(name)) {
                 result.deny(
-                        fieldPath.at("name"),
+                        field.at("name"),
                         MessageText.quote(name)
                                 + " cannot be the name of a JobTemplate, which is lower-case letters, digits, '-' and '.'");
             }
             entries.add(new DependencyGraphRules.Vertex(
-                    name, fieldPath.at("dependsOn").at("targets"), steps.get(i).targets()));
+                    name, field.at("dependsOn").at("targets"), steps.get(i).targets()));
         }
         DependencyGraphRules.check("step", entries, result);
     }
 
-    /** No refusal, since a flow may be applied before its templates. */
+    /** A missing template is only a warning, because a JobFlow may be applied before its JobTemplates. */
     private static void warnOfTemplate(
-            FieldPath fieldPath, String name, Optional<Map<String, JsonNode>> templates, ValidationResult result) {
+            FieldPath field, String name, Optional<Map<String, JsonNode>> templates, ValidationResult result) {
         result.warn(
-                fieldPath,
+                field,
                 templates
                         .map(known -> "there is no JobTemplate " + MessageText.quote(name)
                                 + " yet, so the step will wait for it" + Names.didYouMean(name, known.keySet()))

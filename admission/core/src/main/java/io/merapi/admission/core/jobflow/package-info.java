@@ -1,3 +1,4 @@
+/** Validation of JobFlows and JobTemplates. */
 @NullMarked
 package io.merapi.admission.core.jobflow;
 

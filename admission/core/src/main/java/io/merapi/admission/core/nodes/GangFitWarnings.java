@@ -31,17 +31,22 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Warns of a gang that the present nodes could not hold even if they were empty. It counts room and no more, so it misses some. */
+/**
+ * Warns of a job whose gang would not fit on the current nodes even if they were empty. It only counts capacity and
+ * does not search for a placement as the scheduler does, so it misses some such jobs.
+ */
 final class GangFitWarnings {
-    /** Each costs a pass over the nodes at worst. */
+    /** A job with more tasks is not checked, because each task can cost a pass over all nodes. */
     private static final int MAX_TASKS = 50;
 
-    /** In all templates together. Any of them may be compared with every node. */
+    /** A job with more JSON values in its templates is not checked, because each may be compared with every node. */
     private static final int MAX_JSON_VALUES = 20_000;
 
     private static final String WILL_WAIT = "; the job will wait until the cluster has such nodes";
 
-    /** A pod as it would be on one kind of GPU, or as it is if the kind is empty. */
+    /**
+     * A task's pod as it would be created for one GpuKind. {@code gpuKind} is empty if the task asks for no such GPU.
+     */
     private record PodVariant(String gpuKind, Map<String, Long> requests, NodeConstraints constraints) {
         static PodVariant of(String gpuKind, JsonNode template) {
             PodSpec pod = requireNonNullElse(
@@ -136,7 +141,7 @@ final class GangFitWarnings {
                                 .sum();
     }
 
-    /** None if the template is wrong, or no kind will do, of which other rules tell. */
+    /** Empty if the template is malformed or no GpuKind is eligible. Other rules report both cases. */
     private List<PodVariant> variants(Task task) {
         try {
             GpuPodTemplate gpu = GpuPodTemplate.of(task.template()).orElse(null);
@@ -152,7 +157,10 @@ final class GangFitWarnings {
         }
     }
 
-    /** The most pods that one place could hold; the count stops at {@code enough}. */
+    /**
+     * The most pods that fit together: on one node, one architecture or one GpuKind, where the job requires that.
+     * Counting stops at {@code enough}.
+     */
     private long maxPodsThatFit(List<PodVariant> variants, long enough) {
         Map<List<String>, Long> byPlace = new HashMap<>();
         long most = 0;
@@ -222,7 +230,7 @@ final class GangFitWarnings {
         return "no node that a pod may use has all that it asks for";
     }
 
-    /** Each task may fit alone, and not all at once. */
+    /** Catches a job whose tasks each fit, but whose total requests exceed the total allocatable. */
     private void checkTotalRequests(Map<PodVariant, Long> pods, ValidationResult result) {
         Map<String, Double> lacking = new TreeMap<>();
         pods.forEach((variant, count) -> variant.requests()

@@ -17,14 +17,19 @@ import io.merapi.api.gpu.GpuRequest;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Refuses a request for GPUs that no kind could meet, and warns of one that is probably not what was meant. */
+/**
+ * Denies a GPU request that no GpuKind can satisfy, and warns of GPU settings with no effect and of gangs that cannot
+ * fit.
+ */
 public final class GpuAndFitRules {
     private static final List<String> VENDORS = List.of("amd", "intel", "nvidia");
     private static final int MAX_NAMES_REPORTED = 20;
 
     private GpuAndFitRules() {}
 
-    /** Only a creation is judged: templates cannot change, and a stored job must stay editable when kinds go. */
+    /**
+     * Updates are not checked: pod templates are immutable, and a job must stay editable after a GpuKind is deleted.
+     */
     public static ValidationResult checkJob(AdmissionRequest request, QueueSnapshot queues, NodeInventory inventory) {
         var result = new ValidationResult();
         if (request.isUpdate() || !JobSizeLimits.isWithinLimits(request, new ValidationResult())) {
@@ -50,10 +55,10 @@ public final class GpuAndFitRules {
         var result = new ValidationResult();
         for (QueueResourceList resourceList : QueueResourceList.values()) {
             resourceList.field().valueIn(request.object()).forEachEntry((resource, _) -> {
-                FieldPath fieldPath = resourceList.field().key(resource);
-                if (resource.startsWith(Keys.GPU_OF_KIND) && request.changes(fieldPath)) {
+                FieldPath field = resourceList.field().key(resource);
+                if (resource.startsWith(Keys.GPU_OF_KIND) && request.changes(field)) {
                     warnOfUnknown(
-                            fieldPath,
+                            field,
                             Stream.of(resource.substring(Keys.GPU_OF_KIND.length())),
                             "GpuKind",
                             inventory.gpuKindNames(),
@@ -97,7 +102,7 @@ public final class GpuAndFitRules {
             result.warn(template, Keys.GPU_MEMORY + " counts bytes; did you mean " + request.memory() + "Gi?");
         }
         if (request.eligibleKinds(inventory.gpuKinds()).isEmpty()) {
-            // A kind whose memory is not known may show enough once it has a node.
+            // A GpuKind whose memory is unknown may turn out to have enough once a node of that kind joins.
             boolean open =
                     inventory.gpuKinds().stream().anyMatch(model -> request.mayUse(model) && model.memory() == 0);
             if (open) {
@@ -108,19 +113,19 @@ public final class GpuAndFitRules {
         }
     }
 
-    private static void warnOfUnused(FieldPath annotations, JsonNode job, String why, ValidationResult result) {
+    private static void warnOfUnused(FieldPath annotations, JsonNode job, String reason, ValidationResult result) {
         annotations.valueIn(job).forEachEntry((key, _) -> {
             if (key.equals(Keys.GPU_KINDS) || key.startsWith(Keys.GPU_IMAGE) || key.startsWith(Keys.GPU_ENV)) {
-                result.warn(annotations.key(key), why);
+                result.warn(annotations.key(key), reason);
             }
         });
     }
 
     private static void warnOfUnknown(
-            FieldPath fieldPath, Stream<String> names, String what, List<String> known, ValidationResult result) {
+            FieldPath field, Stream<String> names, String what, List<String> known, ValidationResult result) {
         names.filter(name -> !known.contains(name))
                 .limit(MAX_NAMES_REPORTED)
-                .forEach(name -> result.warn(
-                        fieldPath, MessageText.quote(name) + " is no " + what + Names.didYouMean(name, known)));
+                .forEach(name ->
+                        result.warn(field, MessageText.quote(name) + " is no " + what + Names.didYouMean(name, known)));
     }
 }

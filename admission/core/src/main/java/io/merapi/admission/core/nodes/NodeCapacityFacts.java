@@ -11,13 +11,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What is kept of a node: what it could take when empty and in service. */
+/** A node, reduced to what decides which pods it could run if it were empty and healthy. */
 public record NodeCapacityFacts(Map<String, String> labels, List<NodeTaint> taints, Map<String, Long> allocatable) {
-    /** Kubernetes sets these for conditions that pass. */
+    /** Kubernetes sets these taints for temporary conditions such as not-ready, so they are ignored. */
     private static final String NODE_CONDITION_TAINT_PREFIX = "node.kubernetes.io/";
 
     public static NodeCapacityFacts of(Node node) {
-        // Interned, since most nodes repeat these.
+        // The strings are interned to save memory, because most nodes have the same labels.
         var labels =
                 new HashMap<>(Map.of(Requirement.NODE_NAME, node.getMetadata().getName()));
         WireValues.mapOrEmpty(node.getMetadata().getLabels())

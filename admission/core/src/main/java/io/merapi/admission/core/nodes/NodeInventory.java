@@ -10,9 +10,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** The nodes and the kinds of GPU at one moment. */
+/** An immutable snapshot of the cluster's nodes and GpuKinds. */
 public final class NodeInventory {
-    /** A node, and the GPUs that it offers. */
+    /** A node, with those of its resources that are GPUs. */
     record NodeWithGpus(NodeCapacityFacts facts, List<NodeGpuResource> gpus) {}
 
     private final List<NodeWithGpus> nodes;

@@ -1,4 +1,4 @@
-/** Judges jobs by the nodes and the kinds of GPU that the cluster has. */
+/** Validation that depends on the cluster's nodes and GpuKinds: GPU requests, and whether a gang could ever fit. */
 @NullMarked
 package io.merapi.admission.core.nodes;
 

@@ -12,20 +12,23 @@ import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.batch.Job;
 import java.util.Set;
 
-/** Hands a pod to this scheduler. The webhook's selectors decide which namespaces ask for that. It refuses nothing. */
+/**
+ * Sets schedulerName on a new pod that has not chosen a scheduler. The webhook's selectors limit this to namespaces
+ * that opt in. It never denies a pod.
+ */
 public final class SchedulerNameDefaults {
     private static final FieldPath SCHEDULER = FieldPath.SPEC.at("schedulerName");
     private static final Set<String> DEFAULT_SCHEDULER_NAMES = Set.of("", "default-scheduler");
 
-    /** A node's agents must not wait for a queue, and a vcjob has made its own choice. */
+    /** A DaemonSet's pods must not wait in a queue, and a vcjob has already chosen its scheduler. */
     private static final Set<String> EXEMPT_OWNERS =
             Set.of("apps/v1 DaemonSet", HasMetadata.getApiVersion(Job.class) + " Job");
 
     private SchedulerNameDefaults() {}
 
-    public static AdmissionResponse apply(AdmissionRequest request, AdmissionSettings admissionSettings) {
+    public static AdmissionResponse apply(AdmissionRequest request, AdmissionSettings settings) {
         ObjectNode pod = request.object();
-        var jsonPatchBuilder = new JsonPatchBuilder(pod);
+        var patch = new JsonPatchBuilder(pod);
         if (request.operation() == Operation.CREATE
                 && DEFAULT_SCHEDULER_NAMES.contains(SCHEDULER.valueIn(pod).asText(""))
                 && FieldPath.SPEC.at("nodeName").valueIn(pod).asText("").isEmpty()
@@ -35,8 +38,8 @@ public final class SchedulerNameDefaults {
                         .valueStream()
                         .noneMatch(owner -> EXEMPT_OWNERS.contains(owner.path("apiVersion")
                                         .asText() + " " + owner.path("kind").asText()))) {
-            jsonPatchBuilder.set(SCHEDULER, admissionSettings.schedulerNames().getFirst());
+            patch.set(SCHEDULER, settings.schedulerNames().getFirst());
         }
-        return new AdmissionResponse(new ValidationResult(), jsonPatchBuilder.operations());
+        return new AdmissionResponse(new ValidationResult(), patch.operations());
     }
 }

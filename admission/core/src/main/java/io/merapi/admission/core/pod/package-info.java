@@ -1,4 +1,4 @@
-/** Routing of the pods of namespaces that ask for it. */
+/** Defaulting of schedulerName for pods in the namespaces that opt in. */
 @NullMarked
 package io.merapi.admission.core.pod;
 

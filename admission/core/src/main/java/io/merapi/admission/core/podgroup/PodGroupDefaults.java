@@ -13,22 +13,22 @@ import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroupSpec;
 import java.util.Optional;
 
-/** A group that names no queue gets its namespace's. */
+/** Gives a PodGroup that names no queue the default queue of its namespace. */
 public final class PodGroupDefaults {
     private PodGroupDefaults() {}
 
     public static AdmissionResponse apply(AdmissionRequest request, Optional<String> namespaceQueue) {
         var result = new ValidationResult();
-        var jsonPatchBuilder = new JsonPatchBuilder(request.object());
+        var patch = new JsonPatchBuilder(request.object());
         if (namespaceQueue.isPresent()
                 && !belongsToJob(request.object())
                 && SpecReader.read(request.object(), PodGroupSpec.class).isPresent()) {
-            QueueReferenceRules.applyDefault(request, namespaceQueue, jsonPatchBuilder, result);
+            QueueReferenceRules.applyDefault(request, namespaceQueue, patch, result);
         }
-        return new AdmissionResponse(result, jsonPatchBuilder.operations());
+        return new AdmissionResponse(result, patch.operations());
     }
 
-    /** The job's queue was settled when the job was admitted, and its group must name the same. */
+    /** A job's queue was defaulted when the job was created, and its PodGroup must keep the same one. */
     private static boolean belongsToJob(JsonNode group) {
         return FieldPath.METADATA
                 .valueIn(group)

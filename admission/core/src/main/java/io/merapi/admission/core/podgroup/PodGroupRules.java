@@ -13,7 +13,7 @@ import io.merapi.admission.core.sharedrules.ResourceListRules;
 import io.merapi.api.scheduling.PodGroupSpec;
 import java.util.Objects;
 
-/** Judges the creation and update of a pod group. */
+/** Validates a PodGroup on create and update. */
 public final class PodGroupRules {
     private PodGroupRules() {}
 
@@ -24,7 +24,7 @@ public final class PodGroupRules {
             result.dropPreexisting(checkOwnFields(request.oldObject()));
         }
         GangAnnotationWarnings.checkValues(request, result);
-        // A group may still be resized in a queue that has closed since.
+        // The queue is checked only when it is set, so that a group in a closed queue can still be resized.
         if (!request.isUpdate() || !queue.equals(QueueReferenceRules.queueNameOf(request.oldObject()))) {
             QueueReferenceRules.check(queue, queues, result);
         }

@@ -1,4 +1,4 @@
-/** Defaults and rules for pod groups. */
+/** Defaulting and validation of PodGroups. */
 @NullMarked
 package io.merapi.admission.core.podgroup;
 

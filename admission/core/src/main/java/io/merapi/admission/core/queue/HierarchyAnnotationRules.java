@@ -8,7 +8,10 @@ import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Keys;
 import java.util.List;
 
-/** The two annotations that place a queue for hierarchical DRF. They are unrelated to spec.parent. */
+/**
+ * Defaults and validates volcano.sh/hierarchy and volcano.sh/hierarchy-weights, which place a queue for hierarchical
+ * DRF. They are independent of spec.parent.
+ */
 final class HierarchyAnnotationRules {
     static final FieldPath PATH = FieldPath.ANNOTATIONS.key(Keys.HIERARCHY);
     static final FieldPath WEIGHTS = FieldPath.ANNOTATIONS.key(Keys.HIERARCHY_WEIGHTS);
@@ -17,12 +20,12 @@ final class HierarchyAnnotationRules {
 
     private HierarchyAnnotationRules() {}
 
-    static void prependRoot(JsonPatchBuilder jsonPatchBuilder) {
-        String path = PATH.valueIn(jsonPatchBuilder.patched()).asText("");
-        String weights = WEIGHTS.valueIn(jsonPatchBuilder.patched()).asText("");
+    static void prependRoot(JsonPatchBuilder patch) {
+        String path = PATH.valueIn(patch.patched()).asText("");
+        String weights = WEIGHTS.valueIn(patch.patched()).asText("");
         if (!path.isEmpty() && !weights.isEmpty() && !parts(path).getFirst().equals(Keys.ROOT_QUEUE)) {
-            jsonPatchBuilder.set(PATH, Keys.ROOT_QUEUE + "/" + path);
-            jsonPatchBuilder.set(WEIGHTS, "1/" + weights);
+            patch.set(PATH, Keys.ROOT_QUEUE + "/" + path);
+            patch.set(WEIGHTS, "1/" + weights);
         }
     }
 

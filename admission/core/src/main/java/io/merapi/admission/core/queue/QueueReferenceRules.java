@@ -12,13 +12,15 @@ import io.merapi.api.WireValues;
 import java.util.List;
 import java.util.Optional;
 
-/** The queue that a job or a pod group names: its default, and whether it takes work. */
+/** Defaults and validates spec.queue of a Job or PodGroup. */
 public final class QueueReferenceRules {
     private static final FieldPath QUEUE = FieldPath.SPEC.at("queue");
 
     private QueueReferenceRules() {}
 
-    /** Whether the namespace has a say. Ask this first: it spares most requests the look-up. */
+    /**
+     * Whether the namespace's default queue would apply. Call this first, as it saves most requests a namespace lookup.
+     */
     public static boolean usesNamespaceDefault(AdmissionRequest request) {
         JsonNode object = request.object();
         return queueNameOf(object).equals(Keys.DEFAULT_QUEUE)
@@ -30,18 +32,18 @@ public final class QueueReferenceRules {
                 && !new FieldOwnership(object).inManifest(QUEUE);
     }
 
-    /** On update this only keeps an earlier choice of the namespace from being lost; it never moves the object. */
+    /**
+     * On update this only restores the namespace's default that the object already had. It never changes the queue.
+     */
     public static void applyDefault(
-            AdmissionRequest request,
-            Optional<String> ofNamespace,
-            JsonPatchBuilder jsonPatchBuilder,
-            ValidationResult result) {
+            AdmissionRequest request, Optional<String> ofNamespace, JsonPatchBuilder patch, ValidationResult result) {
         String queue = ofNamespace
                 .filter(name -> usesNamespaceDefault(request))
                 .filter(name -> !request.isUpdate() || name.equals(queueNameOf(request.oldObject())))
                 .orElse(queueNameOf(request.object()));
-        jsonPatchBuilder.set(QUEUE, queue);
-        // The schema's default has already filled the field, so without a manifest the user may have meant it.
+        patch.set(QUEUE, queue);
+        // The CRD schema has already defaulted the field to "default". Without the manifest, the user may have written
+        // that.
         if (!queue.equals(queueNameOf(request.object())) && !new FieldOwnership(request.object()).knowsManifest()) {
             result.warn(
                     QUEUE,
@@ -72,7 +74,7 @@ public final class QueueReferenceRules {
                     + (leaves.isEmpty() ? "" : "; choose from " + MessageText.list(leaves)));
         }
         Optional<QueueValidationFacts> queue = queues.find(name);
-        // The scheduler creates "default" when it starts, so work may wait for it.
+        // The scheduler creates "default" when it starts, so a job may be submitted before it exists.
         if (queue.isEmpty() && !name.equals(Keys.DEFAULT_QUEUE)) {
             return Optional.of(QueueSnapshot.notFoundMessage(name, queues.names(other -> acceptsJobs(other, queues))));
         }
@@ -86,15 +88,15 @@ public final class QueueReferenceRules {
                 && queues.children(queue.name()).isEmpty();
     }
 
-    /** Warns of labels and annotations that seem to choose another queue than the one that will be used. */
+    /** Warns of a label or annotation that names another queue than spec.queue, and so has no effect. */
     public static void warnOfLookalikes(FieldPath metadata, JsonNode object, ValidationResult result) {
         for (String map : List.of("labels", "annotations")) {
             for (String key : List.of(Keys.QUEUE_NAME, Keys.QUEUE_CHOICE)) {
-                FieldPath fieldPath = metadata.at(map).key(key);
-                String value = fieldPath.valueIn(object).asText("");
+                FieldPath field = metadata.at(map).key(key);
+                String value = field.valueIn(object).asText("");
                 if (!value.isEmpty() && !value.equals(queueNameOf(object))) {
                     result.warn(
-                            fieldPath,
+                            field,
                             "%s does not choose the queue; spec.queue does, and is %s"
                                     .formatted(MessageText.quote(value), MessageText.quote(queueNameOf(object))));
                 }

@@ -6,7 +6,7 @@ import io.merapi.api.scheduling.QueueSpec;
 import java.util.Locale;
 import java.util.Map;
 
-/** The three lists of resources in a queue's spec. */
+/** Names one of the three resource lists in a queue's spec. */
 public enum QueueResourceList {
     GUARANTEE,
     DESERVED,

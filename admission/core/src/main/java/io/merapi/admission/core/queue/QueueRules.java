@@ -18,21 +18,21 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.function.Function;
 
-/** Judges the creation, update and deletion of a queue. */
+/** Validates a Queue on create, update and delete. */
 public final class QueueRules {
     private static final List<String> STARTING_STATES = List.of(QueueState.OPEN.wire(), QueueState.CLOSED.wire());
 
     private QueueRules() {}
 
-    /** {@code countRunningPods} counts the pods that run in a queue. Where it gives nothing, the queue's status is believed. */
+    /** If {@code countRunningPods} returns nothing, the queue's status.allocated is used instead. */
     public static ValidationResult check(
             AdmissionRequest request,
             QueueSnapshot queues,
             Function<String, OptionalInt> countRunningPods,
-            AdmissionSettings admissionSettings) {
+            AdmissionSettings settings) {
         var result = new ValidationResult();
         if (request.operation() == Operation.DELETE) {
-            checkDeletion(request.oldObject(), queues, countRunningPods, admissionSettings, result);
+            checkDeletion(request.oldObject(), queues, countRunningPods, settings, result);
             return result;
         }
         QueueValidationFacts queue = checkOwnFields(request.object(), result);
@@ -46,8 +46,8 @@ public final class QueueRules {
             HierarchyAnnotationRules.checkIsLeaf(queue, queues, result);
         }
         if (!queue.isRoot()) {
-            QueueTreeRules.check(queue, old, queues, countRunningPods, admissionSettings, result);
-        } else if (old != null && admissionSettings.protectsRootQueue()) {
+            QueueTreeRules.check(queue, old, queues, countRunningPods, settings, result);
+        } else if (old != null && settings.protectsRootQueue()) {
             checkRootUnchanged(queue, old, result);
         }
         return result;
@@ -77,11 +77,10 @@ public final class QueueRules {
     }
 
     private static void checkJobLimit(JsonNode queue, ValidationResult result) {
-        FieldPath fieldPath = FieldPath.ANNOTATIONS.key(Keys.MAX_RUNNING_JOBS);
-        JsonNode limit = fieldPath.valueIn(queue);
+        FieldPath field = FieldPath.ANNOTATIONS.key(Keys.MAX_RUNNING_JOBS);
+        JsonNode limit = field.valueIn(queue);
         if (!limit.isMissingNode() && !isCount(limit.asText())) {
-            result.deny(
-                    fieldPath, MessageText.describe(limit) + " must be a whole number from 0 to " + Integer.MAX_VALUE);
+            result.deny(field, MessageText.describe(limit) + " must be a whole number from 0 to " + Integer.MAX_VALUE);
         }
     }
 
@@ -91,15 +90,15 @@ public final class QueueRules {
 
     private static void checkAmount(
             QueueResourceList resourceList, String resource, BigDecimal value, ValidationResult result) {
-        FieldPath fieldPath = resourceList.field().key(resource);
+        FieldPath field = resourceList.field().key(resource);
         if (value.signum() < 0) {
-            result.deny(fieldPath, ResourceListRules.format(resource, value) + " must be 0 or more");
+            result.deny(field, ResourceListRules.format(resource, value) + " must be 0 or more");
         } else if (ResourceListRules.isIndivisible(resource) && !ResourceListRules.isWhole(value)) {
-            result.deny(fieldPath, ResourceListRules.format(resource, value) + " must be a whole number");
+            result.deny(field, ResourceListRules.format(resource, value) + " must be a whole number");
         } else if (resourceList == QueueResourceList.CAPABILITY
                 && value.signum() == 0
                 && List.of(Quantities.CPU, Quantities.MEMORY).contains(resource)) {
-            result.warn(fieldPath, "0 allows none at all; for no limit, leave the resource out");
+            result.warn(field, "0 allows none at all; for no limit, leave the resource out");
         }
     }
 
@@ -134,7 +133,7 @@ public final class QueueRules {
             JsonNode object,
             QueueSnapshot queues,
             Function<String, OptionalInt> countRunningPods,
-            AdmissionSettings admissionSettings,
+            AdmissionSettings settings,
             ValidationResult result) {
         QueueValidationFacts queue = QueueValidationFacts.of(object);
         String subject = "queue " + MessageText.quote(queue.name());
@@ -142,7 +141,7 @@ public final class QueueRules {
             result.deny(FieldPath.NAME, subject + " is built in and cannot be deleted");
             return;
         }
-        // Deletion cannot be undone, and a child may have come or gone a moment ago.
+        // Deletion cannot be undone, and the cache may have missed a child that was just created or deleted.
         result.requireFreshQueues();
         List<String> children = queues.children(queue.name()).stream()
                 .map(QueueValidationFacts::name)
@@ -151,7 +150,7 @@ public final class QueueRules {
             result.deny(
                     FieldPath.NAME, subject + " has child queues; first delete or move " + MessageText.list(children));
         }
-        if (!admissionSettings.protectsBusyQueues()) {
+        if (!settings.protectsBusyQueues()) {
             return;
         }
         OptionalInt pods = countRunningPods.apply(queue.name());
@@ -161,7 +160,7 @@ public final class QueueRules {
         } else if (pods.isEmpty()
                 && queue.hasAllocatedPods()
                 && queues.find(queue.name()).orElse(queue).hasAllocatedPods()) {
-            // The tree is read after the count has timed out, so its status has had time to catch up.
+            // The queues are listed again after the count has timed out, so the status has had time to catch up.
             result.deny(
                     QueueValidationFacts.ALLOCATED_PODS,
                     refusal.formatted(

@@ -16,7 +16,10 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Judges a queue against the tree as it would be after the change. Nothing is measured against root. */
+/**
+ * Validates a queue against its ancestors and descendants, in the tree as it would be after the change. The resources
+ * of root set no limit.
+ */
 final class QueueTreeRules {
     static final FieldPath PARENT = FieldPath.SPEC.at("parent");
 
@@ -35,7 +38,7 @@ final class QueueTreeRules {
             @Nullable QueueValidationFacts old,
             QueueSnapshot stored,
             Function<String, OptionalInt> countRunningPods,
-            AdmissionSettings admissionSettings,
+            AdmissionSettings settings,
             ValidationResult result) {
         boolean moved = old == null || !old.parent().equals(queue.parent());
         boolean resized = old != null
@@ -45,14 +48,15 @@ final class QueueTreeRules {
         if (!(moved || resized) || (!nested && stored.children(queue.name()).isEmpty())) {
             return;
         }
-        // Relatives are often applied together, and even a yes would be unsafe if memory lacked one of them.
+        // Parents and children are often applied together, so even allowing is unsafe if the cache has missed one of
+        // them.
         result.requireFreshQueues();
         var rules = new QueueTreeRules(queue, stored.with(queue), result);
         if (nested && moved) {
             if (!rules.reachesRoot()) {
                 return;
             }
-            rules.checkDepth(admissionSettings.maxQueueDepth());
+            rules.checkDepth(settings.maxQueueDepth());
             rules.checkParentRunsNoPods(countRunningPods);
         }
         rules.checkResources();
@@ -112,7 +116,7 @@ final class QueueTreeRules {
         if (queues.children(queue.parent()).size() > 1) {
             return;
         }
-        // The status lags, so the pods are counted before it leads to a refusal.
+        // status.allocated lags, so the pods are counted before the request is denied.
         if (queues.find(queue.parent())
                         .filter(QueueValidationFacts::hasAllocatedPods)
                         .isPresent()
@@ -172,7 +176,7 @@ final class QueueTreeRules {
                                 MessageText.quote(relative.name())));
     }
 
-    /** A parent hands down only what it has, so a resource that it leaves out counts as 0. */
+    /** The children's sum must fit in the parent's amount, which is 0 for a resource that the parent does not list. */
     private void checkChildrenFit(QueueValidationFacts parent) {
         for (QueueResourceList resourceList : List.of(QueueResourceList.GUARANTEE, QueueResourceList.DESERVED)) {
             var sums = new TreeMap<String, BigDecimal>();

@@ -20,12 +20,12 @@ import java.util.Optional;
 import java.util.SortedMap;
 
 /**
- * What the rules need of one queue.
+ * A Queue, reduced to what the admission rules read.
  *
- * @param state empty until the controller has seen the queue
- * @param hasAllocatedPods whether its status, which lags, says that pods are placed in it or below it
- * @param hierarchy the path in its annotation, or empty
- * @param nodeGroups those that its affinity names
+ * @param state empty until the controller has reconciled the queue
+ * @param hasAllocatedPods whether status.allocated, which lags behind the pods, counts any in the queue or below it
+ * @param hierarchy the value of the volcano.sh/hierarchy annotation, or empty
+ * @param nodeGroups the required and preferred groups of its node group affinity
  */
 public record QueueValidationFacts(
         String name,
@@ -40,7 +40,7 @@ public record QueueValidationFacts(
     static final FieldPath ALLOCATED_PODS =
             FieldPath.ROOT.at("status").at("allocated").at(Quantities.PODS);
 
-    /** Never fails: what cannot be read of a stored queue counts as not set. */
+    /** Never throws. A field that cannot be parsed is treated as unset. */
     public static QueueValidationFacts of(JsonNode queue) {
         return of(queue, new ValidationResult());
     }

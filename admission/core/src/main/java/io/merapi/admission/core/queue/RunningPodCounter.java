@@ -8,16 +8,16 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Counts the pods that run in one queue, from the pods themselves. A queue's status.allocated says the same, but a second or more
- * later, and not at all while the scheduler is down.
+ * Counts a queue's running pods from a list of pods. The queue's status.allocated has the same count, but lags by a
+ * second or more, and is not updated while the scheduler is down.
  */
 public final class RunningPodCounter {
-    /** The field selector of the pods to {@link #addPod}: those that are bound and have not ended. */
+    /** Selects the pods to pass to {@link #addPod}: those that are bound and have not finished. */
     public static final String FIELD_SELECTOR = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed";
 
     private final String queue;
     private final Instant now;
-    /** The pods that do not say which queue they were bound in, by the namespace and name of their PodGroup. */
+    /** Counts of the pods without a bound-queue annotation, by the namespace and name of their PodGroup. */
     private final Map<String, Integer> byGroup = new HashMap<>();
 
     private int count;
@@ -27,7 +27,10 @@ public final class RunningPodCounter {
         this.now = now;
     }
 
-    /** The pod's metadata is enough. A pod whose grace period is over has been killed, or is lost with its node. */
+    /**
+     * Reads only metadata. A pod past its deletion grace period is not counted: it has been killed, or its node is
+     * lost.
+     */
     public void addPod(JsonNode pod) {
         String goneBy = pod.at("/metadata/deletionTimestamp").textValue();
         if (goneBy != null && !WireValues.timeOrEpoch(goneBy).isAfter(now)) {

@@ -1,4 +1,4 @@
-/** Defaults and rules for queues, and for the choice of a queue by a job or a pod group. */
+/** Defaulting and validation of Queues, and of the queue that a Job or PodGroup refers to. */
 @NullMarked
 package io.merapi.admission.core.queue;
 

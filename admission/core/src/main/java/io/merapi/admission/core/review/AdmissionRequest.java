@@ -14,12 +14,13 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * One question from the API server.
+ * The request part of an AdmissionReview.
  *
  * @param object empty on delete
  * @param oldObject empty on create
- * @param user the author, as request.userInfo
- * @param strict whether the client asked for unknown fields to be refused
+ * @param user request.userInfo
+ * @param strict whether the client set fieldValidation=Strict, which makes unknown fields errors
+ * @param dryRun whether the API server will discard the change
  */
 public record AdmissionRequest(
         String uid,
@@ -28,11 +29,24 @@ public record AdmissionRequest(
         ObjectNode object,
         ObjectNode oldObject,
         JsonNode user,
-        boolean strict) {
+        boolean strict,
+        boolean dryRun) {
     static final String API_VERSION = "admission.k8s.io/v1";
     static final String KIND = "AdmissionReview";
 
-    /** Reads a request about an object of the given kind. */
+    /** A request that is not a dry run. */
+    public AdmissionRequest(
+            String uid,
+            Operation operation,
+            String namespace,
+            ObjectNode object,
+            ObjectNode oldObject,
+            JsonNode user,
+            boolean strict) {
+        this(uid, operation, namespace, object, oldObject, user, strict, false);
+    }
+
+    /** Parses an AdmissionReview for an object of the given kind. */
     public static AdmissionRequest parse(byte[] body, String kind) throws MalformedReviewException {
         JsonNode envelope = json(body);
         expect("apiVersion", envelope.path("apiVersion"), API_VERSION);
@@ -53,17 +67,18 @@ public record AdmissionRequest(
                 object(request, "object", update || operation == Operation.CREATE),
                 object(request, "oldObject", update || operation == Operation.DELETE),
                 request.path("userInfo"),
-                request.path("options").path("fieldValidation").asText().equals("Strict"));
+                request.path("options").path("fieldValidation").asText().equals("Strict"),
+                request.path("dryRun").booleanValue());
     }
 
-    /** As if the same client were creating that other object. */
+    /** The request that the same client would send to create another object. */
     public AdmissionRequest asCreateOf(ObjectNode other) {
-        return new AdmissionRequest(uid, Operation.CREATE, namespace, other, Json.object(), user, strict);
+        return new AdmissionRequest(uid, Operation.CREATE, namespace, other, Json.object(), user, strict, dryRun);
     }
 
-    /** Whether the value here is new: on creation always, and on update if it differs. */
-    public boolean changes(FieldPath fieldPath) {
-        return !isUpdate() || !fieldPath.valueIn(object).equals(fieldPath.valueIn(oldObject));
+    /** Always true on create. On update, whether the field differs from the old object. */
+    public boolean changes(FieldPath field) {
+        return !isUpdate() || !field.valueIn(object).equals(field.valueIn(oldObject));
     }
 
     public boolean isUpdate() {
@@ -80,10 +95,12 @@ public record AdmissionRequest(
         try {
             return Json.boundedTree(body);
         } catch (StreamConstraintsException e) {
-            String why =
+            String reason =
                     "it is too large or too deep: " + e.getOriginalMessage().replaceFirst(", from `.*`", "");
             String uid = leadingUid(body);
-            throw uid.isEmpty() ? new MalformedReviewException(why) : new MalformedReviewException.TooComplex(why, uid);
+            throw uid.isEmpty()
+                    ? new MalformedReviewException(reason)
+                    : new MalformedReviewException.TooComplex(reason, uid);
         } catch (JsonProcessingException e) {
             throw new MalformedReviewException("the body is not JSON: " + e.getOriginalMessage());
         } catch (IOException e) {
@@ -91,7 +108,7 @@ public record AdmissionRequest(
         }
     }
 
-    /** The API server writes it ahead of the objects. Empty if it cannot be reached. */
+    /** Finds request.uid without parsing the objects, which the API server writes after it. Empty if that fails. */
     private static String leadingUid(byte[] body) {
         try (JsonParser parser = new FilteringParserDelegate(
                 Json.MAPPER.createParser(body),

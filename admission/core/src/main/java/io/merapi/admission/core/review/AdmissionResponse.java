@@ -8,7 +8,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The reply to a review. */
+/** The response to an admission request: the errors and warnings, and the JSON Patch of a mutating webhook. */
 public record AdmissionResponse(ValidationResult result, ArrayNode patch) {
     private static final int MAX_WARNINGS_SHOWN = 15;
     /** The API server may cut a longer warning. */
@@ -18,9 +18,9 @@ public record AdmissionResponse(ValidationResult result, ArrayNode patch) {
         this(result, Json.MAPPER.createArrayNode());
     }
 
-    public static AdmissionResponse denied(String why) {
+    public static AdmissionResponse denied(String reason) {
         var result = new ValidationResult();
-        result.deny(why);
+        result.deny(reason);
         return new AdmissionResponse(result);
     }
 
@@ -48,7 +48,7 @@ public record AdmissionResponse(ValidationResult result, ArrayNode patch) {
         return count == 1 ? lines.getFirst() : count + " faults:\n* " + String.join("\n* ", lines);
     }
 
-    /** The API server drops a warning that holds a control character, and a terminal would obey one. */
+    /** Replaces control characters: the API server drops a warning that has one, and a terminal would interpret it. */
     private static List<String> sanitizedLines(List<String> kept, int count, int most, int longest) {
         int hidden = count - Math.min(most, kept.size());
         Stream<String> shown = kept.stream()

@@ -4,12 +4,15 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Json;
 import java.util.List;
 
-/** Tells a value that a user wrote from an equal one that a default supplied, as far as an object records that. */
+/**
+ * Tells whether a field was written by the user or defaulted, from the object's managedFields and its
+ * last-applied-configuration annotation.
+ */
 public final class FieldOwnership {
     private static final FieldPath LAST_APPLIED =
             FieldPath.ANNOTATIONS.key("kubectl.kubernetes.io/last-applied-configuration");
 
-    /** Each is asked about every task. */
+    /** Bounds the work, which is field managers x tasks. */
     private static final int MAX_MANAGERS = 100;
 
     private final JsonNode manifest;
@@ -25,36 +28,38 @@ public final class FieldOwnership {
                 .toList();
     }
 
-    /** Whether the object was applied, on the client or on the server. Only then is its manifest known. */
+    /** Whether the object was written by client-side or server-side apply. Only those record the manifest. */
     public boolean knowsManifest() {
         return manifest.isObject() || managers.stream().anyMatch(FieldOwnership::isApplyOperation);
     }
 
-    public boolean inManifest(FieldPath fieldPath) {
-        JsonNode value = fieldPath.valueIn(manifest);
-        return (value.isValueNode() && !value.asText("").isEmpty()) || isServerSideApplied(fieldPath);
+    public boolean inManifest(FieldPath field) {
+        JsonNode value = field.valueIn(manifest);
+        return (value.isValueNode() && !value.asText("").isEmpty()) || isServerSideApplied(field);
     }
 
-    public boolean isServerSideApplied(FieldPath fieldPath) {
-        return managers.stream().anyMatch(manager -> isApplyOperation(manager) && owns(manager, fieldPath));
+    public boolean isServerSideApplied(FieldPath field) {
+        return managers.stream().anyMatch(manager -> isApplyOperation(manager) && owns(manager, field));
     }
 
-    public boolean isZeroInLastApplied(FieldPath fieldPath) {
-        return fieldPath.valueIn(manifest).asLong(-1) == 0;
+    public boolean isZeroInLastApplied(FieldPath field) {
+        return field.valueIn(manifest).asLong(-1) == 0;
     }
 
-    /** What a webhook sets belongs to no client. What the schema's defaults set counts as the client's own. */
-    public boolean sentByClient(FieldPath fieldPath) {
-        return inManifest(fieldPath) || managers.stream().anyMatch(manager -> owns(manager, fieldPath));
+    /**
+     * A field that a webhook set has no manager. A field that the CRD schema defaulted is attributed to the client.
+     */
+    public boolean sentByClient(FieldPath field) {
+        return inManifest(field) || managers.stream().anyMatch(manager -> owns(manager, field));
     }
 
     private static boolean isApplyOperation(JsonNode manager) {
         return manager.path("operation").asText().equals("Apply");
     }
 
-    private static boolean owns(JsonNode manager, FieldPath fieldPath) {
+    private static boolean owns(JsonNode manager, FieldPath field) {
         JsonNode owned = manager.path("fieldsV1");
-        for (String name : fieldPath.names()) {
+        for (String name : field.names()) {
             owned = owned.path("f:" + name);
         }
         return !owned.isMissingNode();

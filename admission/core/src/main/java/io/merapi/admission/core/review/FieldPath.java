@@ -7,7 +7,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A place in an object. It is spelt, for people or for JSON Patch, only when asked, so a step costs the same at any depth. */
+/**
+ * The path of a field in an object, such as spec.tasks[0].name. Its text is built only on demand, so adding a segment
+ * costs the same at any depth.
+ */
 public final class FieldPath {
     public static final FieldPath ROOT = new FieldPath(null, SegmentType.PROPERTY, "");
     public static final FieldPath SPEC = ROOT.at("spec");
@@ -15,7 +18,7 @@ public final class FieldPath {
     public static final FieldPath NAME = METADATA.at("name");
     public static final FieldPath ANNOTATIONS = METADATA.at("annotations");
 
-    /** So that a message keeps room for its reason. */
+    /** A longer path is truncated, so that the reason after it still fits in the message. */
     private static final int MAX_PATH_LENGTH = 500;
 
     private enum SegmentType {
@@ -47,17 +50,17 @@ public final class FieldPath {
         return new FieldPath(this, SegmentType.KEY, key);
     }
 
-    /** Its last step. */
+    /** The name of the last segment. */
     public String name() {
         return name;
     }
 
-    /** The root is its own. */
+    /** The parent of the root is the root. */
     public FieldPath parent() {
         return parent == null ? this : parent;
     }
 
-    /** The value here, or a missing node. */
+    /** Returns a missing node if the object has no such field. */
     public JsonNode valueIn(JsonNode object) {
         if (parent == null) {
             return object;
@@ -66,13 +69,13 @@ public final class FieldPath {
         return type == SegmentType.INDEX && holder.isArray() ? holder.path(Integer.parseInt(name)) : holder.path(name);
     }
 
-    /** The name of each step, from the root down. */
+    /** The name of each segment, from the root down. */
     public List<String> names() {
         return segments().stream().map(FieldPath::name).toList();
     }
 
     private List<FieldPath> segments() {
-        return Stream.iterate(this, fieldPath -> fieldPath.parent != null, FieldPath::parent)
+        return Stream.iterate(this, field -> field.parent != null, FieldPath::parent)
                 .toList()
                 .reversed();
     }
@@ -83,13 +86,13 @@ public final class FieldPath {
 
     public String path() {
         var path = new StringBuilder();
-        for (FieldPath fieldPath : segments()) {
+        for (FieldPath field : segments()) {
             if (path.length() > MAX_PATH_LENGTH) {
                 break;
-            } else if (fieldPath.type == SegmentType.PROPERTY) {
-                path.append(path.isEmpty() ? "" : ".").append(WireValues.truncate(fieldPath.name, MAX_PATH_LENGTH));
+            } else if (field.type == SegmentType.PROPERTY) {
+                path.append(path.isEmpty() ? "" : ".").append(WireValues.truncate(field.name, MAX_PATH_LENGTH));
             } else {
-                path.append('[').append(MessageText.shorten(fieldPath.name)).append(']');
+                path.append('[').append(MessageText.shorten(field.name)).append(']');
             }
         }
         return WireValues.truncate(path.toString(), MAX_PATH_LENGTH);

@@ -15,19 +15,19 @@ public final class JsonPatchBuilder {
         this.patched = object.deepCopy();
     }
 
-    public void set(FieldPath fieldPath, String value) {
-        set(fieldPath.pointer(), patched.textNode(value));
+    public void set(FieldPath field, String value) {
+        set(field.pointer(), patched.textNode(value));
     }
 
-    /** A count that the schema would refuse is not written: the fault is then reported where the user made it. */
-    public void set(FieldPath fieldPath, long count) {
+    /** Skips a count outside the range of int32, so that the error is reported for the field that the user wrote. */
+    public void set(FieldPath field, long count) {
         if (count >= 0 && count <= Integer.MAX_VALUE) {
-            set(fieldPath.pointer(), patched.numberNode((int) count));
+            set(field.pointer(), patched.numberNode((int) count));
         }
     }
 
-    public void set(FieldPath fieldPath, JsonNode value) {
-        set(fieldPath.pointer(), value);
+    public void set(FieldPath field, JsonNode value) {
+        set(field.pointer(), value);
     }
 
     private void set(JsonPointer pointer, JsonNode value) {

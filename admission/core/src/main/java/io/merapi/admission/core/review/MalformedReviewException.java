@@ -1,12 +1,15 @@
 package io.merapi.admission.core.review;
 
-/** A request body that is not an AdmissionReview which could be judged. */
+/** The request body is not a valid AdmissionReview. */
 public sealed class MalformedReviewException extends Exception {
     MalformedReviewException(String message) {
         super(message);
     }
 
-    /** One that costs too much to read. A user's object can be the cause, so it is answered like any other. */
+    /**
+     * The body exceeds the limits on JSON depth or tokens. A user's object can cause this, so it gets a denial and not
+     * an HTTP error.
+     */
     public static final class TooComplex extends MalformedReviewException {
         private final String uid;
 

@@ -7,7 +7,7 @@ import io.merapi.api.WireValues;
 import java.util.Collection;
 import java.util.stream.Collectors;
 
-/** Puts users' text into messages, at a bounded length. */
+/** Formats users' values for error and warning messages, at a bounded length. */
 public final class MessageText {
     private static final int MAX_VALUE_LENGTH = 100;
     private static final int MAX_LIST_ITEMS = 10;

@@ -1,6 +1,6 @@
 package io.merapi.admission.core.review;
 
-/** What a client is doing to an object. */
+/** The operation of an admission request. */
 public enum Operation {
     CREATE,
     UPDATE,

@@ -6,27 +6,30 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Json;
 import java.util.Optional;
 
-/** Reads the typed spec of an object. Defaulting comes before the schema check, so it may be anything. */
+/**
+ * Converts an object's spec to its Java type. Mutating webhooks run before schema validation, so the spec may hold
+ * anything.
+ */
 public final class SpecReader {
     private SpecReader() {}
 
-    /** Empty when the spec does not fit the type. The schema check will then say what is wrong. */
+    /** Empty if the spec does not fit the type. Schema validation reports that later. */
     public static <T> Optional<T> read(JsonNode object, Class<T> type) {
         return read(object, type, new ValidationResult());
     }
 
-    /** Empty, with a fault, when the spec does not fit the type. An absent spec reads as an empty one. */
+    /** Empty, and adds an error, if the spec does not fit the type. An absent spec is read as an empty one. */
     public static <T> Optional<T> read(JsonNode object, Class<T> type, ValidationResult result) {
         try {
             return Optional.of(
                     Json.MAPPER.treeToValue(object.hasNonNull("spec") ? object.get("spec") : Json.object(), type));
         } catch (JsonProcessingException | IllegalArgumentException e) {
-            FieldPath fieldPath = e instanceof JsonMappingException mapping ? pathOf(mapping) : FieldPath.SPEC;
-            JsonNode value = fieldPath.valueIn(object);
+            FieldPath field = e instanceof JsonMappingException mapping ? pathOf(mapping) : FieldPath.SPEC;
+            JsonNode value = field.valueIn(object);
             // The API server lets an integer of any size through a field of format int32.
             boolean overflows = value.isIntegralNumber() && !value.canConvertToInt();
             result.deny(
-                    fieldPath,
+                    field,
                     MessageText.describe(value)
                             + (overflows
                                     ? " must be from 0 to " + Integer.MAX_VALUE
@@ -36,12 +39,12 @@ public final class SpecReader {
     }
 
     private static FieldPath pathOf(JsonMappingException failure) {
-        FieldPath fieldPath = FieldPath.SPEC;
+        FieldPath field = FieldPath.SPEC;
         for (JsonMappingException.Reference step : failure.getPath()) {
-            fieldPath = step.getFieldName() != null
-                    ? fieldPath.at(step.getFieldName())
-                    : fieldPath.at(Math.max(0, step.getIndex()));
+            field = step.getFieldName() != null
+                    ? field.at(step.getFieldName())
+                    : field.at(Math.max(0, step.getIndex()));
         }
-        return fieldPath;
+        return field;
     }
 }

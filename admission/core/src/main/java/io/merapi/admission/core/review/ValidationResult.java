@@ -12,30 +12,30 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** All that is wrong with an object, and all that is doubtful, in the order found. */
+/** Collects the errors and warnings about one object, in the order found. Any error denies the request. */
 public final class ValidationResult {
-    /** A reply spells out this many faults, and counts the rest. */
+    /** A response lists this many errors, and only counts the rest. */
     static final int MAX_ERRORS_SHOWN = 100;
 
-    /** Beyond this many faults, or places that are warned of, faults are only counted, and warnings are dropped. */
+    /** Bounds memory. Beyond this many, errors are only counted and warnings are dropped. */
     private static final int MAX_KEPT = 10_000;
 
     static final int MAX_LINE_LENGTH = 1_000;
 
     private final Set<String> errors = new LinkedHashSet<>();
-    /** Each warning with the fields it is about, so that a slip in every task takes one line and hides no other. */
+    /** The fields of each warning, so that a mistake repeated in every task takes one line and crowds out no other. */
     private final Map<String, Set<String>> warnings = new LinkedHashMap<>();
 
     private int errorsNotKept;
     private int warningsKept;
     private boolean needsFreshQueues;
 
-    public void deny(FieldPath fieldPath, String why) {
-        deny(() -> fieldPath + ": " + why);
+    public void deny(FieldPath field, String reason) {
+        deny(() -> field + ": " + reason);
     }
 
-    public void deny(String why) {
-        deny(() -> why);
+    public void deny(String reason) {
+        deny(() -> reason);
     }
 
     private void deny(Supplier<String> line) {
@@ -46,32 +46,32 @@ public final class ValidationResult {
         }
     }
 
-    /** Refuses a value that is not among those allowed, and names the nearest that is. */
-    public void denyUnsupportedValue(FieldPath fieldPath, String value, Collection<String> allowed) {
-        // The search is costly, and its result would not be shown.
+    /** Denies a value that is not one of those allowed, and suggests the closest. */
+    public void denyUnsupportedValue(FieldPath field, String value, Collection<String> allowed) {
+        // Finding the closest value is costly, so it is skipped for errors that will not be shown.
         String hint = errors.size() < MAX_ERRORS_SHOWN ? Names.didYouMean(value, allowed) : "";
-        deny(() -> fieldPath + ": " + MessageText.quote(value) + " is not one of " + MessageText.list(allowed) + hint);
+        deny(() -> field + ": " + MessageText.quote(value) + " is not one of " + MessageText.list(allowed) + hint);
     }
 
-    public void warn(FieldPath fieldPath, String why) {
-        warn(why, Stream.of(fieldPath).map(FieldPath::path));
+    public void warn(FieldPath field, String reason) {
+        warn(reason, Stream.of(field).map(FieldPath::path));
     }
 
-    public void warn(String why) {
-        warn(why, Stream.empty());
+    public void warn(String reason) {
+        warn(reason, Stream.empty());
     }
 
-    private void warn(String why, Stream<String> places) {
+    private void warn(String reason, Stream<String> paths) {
         if (warningsKept < MAX_KEPT) {
             Set<String> known =
-                    warnings.computeIfAbsent(WireValues.truncate(why, MAX_LINE_LENGTH), _ -> new LinkedHashSet<>());
+                    warnings.computeIfAbsent(WireValues.truncate(reason, MAX_LINE_LENGTH), _ -> new LinkedHashSet<>());
             int before = known.size();
-            places.forEach(known::add);
+            paths.forEach(known::add);
             warningsKept += Math.max(1, known.size() - before);
         }
     }
 
-    /** Marks a verdict that must not rest on queues as they were a moment ago. */
+    /** Asks the caller to validate again with queues listed from the API server, because its cache may be stale. */
     public void requireFreshQueues() {
         needsFreshQueues = true;
     }
@@ -80,17 +80,20 @@ public final class ValidationResult {
         return needsFreshQueues;
     }
 
-    /** Takes in what was found in a part that was judged as an object of its own. {@code place} respells the start of a line. */
-    public void merge(ValidationResult part, UnaryOperator<String> place) {
-        part.errors.forEach(error -> deny(() -> place.apply(error)));
+    /**
+     * Adds the result of a part that was validated as an object of its own. {@code toOwnerPath} rewrites the field
+     * paths.
+     */
+    public void merge(ValidationResult part, UnaryOperator<String> toOwnerPath) {
+        part.errors.forEach(error -> deny(() -> toOwnerPath.apply(error)));
         errorsNotKept += part.errorsNotKept;
-        part.warnings.forEach((why, fields) -> warn(why, fields.stream().map(place)));
+        part.warnings.forEach((reason, fields) -> warn(reason, fields.stream().map(toOwnerPath)));
         needsFreshQueues |= part.needsFreshQueues;
     }
 
     /**
-     * Forgets what was equally true before an update, so that an old fault never blocks an unrelated edit. Faults that were
-     * only counted cannot be compared, and stand.
+     * Drops the errors and warnings that the object already had before the update, so that an old error never blocks an
+     * unrelated edit. Errors that were only counted cannot be compared, and remain.
      */
     public void dropPreexisting(ValidationResult before) {
         errors.removeAll(before.errors);
@@ -101,7 +104,8 @@ public final class ValidationResult {
         return errorCount() == 0;
     }
 
-    int errorCount() {
+    /** Includes the errors that were only counted. */
+    public int errorCount() {
         return errors.size() + errorsNotKept;
     }
 

@@ -1,4 +1,4 @@
-/** The AdmissionReview protocol: what is asked, and how faults, warnings and defaults are answered. */
+/** The AdmissionReview protocol: the request, the response, field paths, errors, warnings and JSON patches. */
 @NullMarked
 package io.merapi.admission.core.review;
 

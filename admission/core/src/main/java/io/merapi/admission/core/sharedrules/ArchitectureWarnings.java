@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** Warnings about what a job, a pod group or a queue says of architectures. */
+/** Warns of mistakes in the CPU architecture annotations of a Job, PodGroup or Queue. */
 public final class ArchitectureWarnings {
     private static final List<String> KNOWN =
             List.of("amd64", "arm64", "arm", "386", "loong64", "ppc64le", "riscv64", "s390x", Architectures.ANY);

@@ -14,11 +14,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Which of some named things wait for which: a job's tasks, or a flow's steps. Each kind of mistake has its own message. */
+/** Validates the dependencies among a job's tasks or a JobFlow's steps: no unknown name, duplicate or cycle. */
 public final class DependencyGraphRules {
     private static final int MAX_CYCLE_LENGTH_SHOWN = 20;
 
-    /** One thing, with the list in which it names those that it waits for. */
+    /** A task or a step, the path of its list of dependencies, and the names in that list. */
     public record Vertex(String name, FieldPath dependsOnPath, List<String> dependsOn) {}
 
     private final String noun;
@@ -54,7 +54,7 @@ public final class DependencyGraphRules {
         }
     }
 
-    /** Recurses no deeper than there are entries, and names one cycle at most for each. */
+    /** A depth-first search. It recurses at most once for each vertex, and reports at most one cycle for each. */
     private void findCycles(String name, Set<String> path, Set<String> visited) {
         if (!visited.add(name)) {
             return;

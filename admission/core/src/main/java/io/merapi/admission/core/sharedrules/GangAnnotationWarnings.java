@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** Warnings about the annotations of a job or a pod group that the scheduler could not act on. */
+/** Warns of scheduling annotations on a Job or PodGroup whose values the scheduler would ignore. */
 public final class GangAnnotationWarnings {
     private static final Pattern SEPARATOR = Pattern.compile("[,;]");
     private static final int MAX_NAMES_REPORTED = 20;
@@ -42,7 +42,7 @@ public final class GangAnnotationWarnings {
         }
     }
 
-    /** Only for a job: a pod group's tasks are whatever its pods turn out to say. */
+    /** Only for a Job. A PodGroup does not list its tasks, which are known only from its pods. */
     public static void checkTaskNames(AdmissionRequest request, List<String> tasks, ValidationResult result) {
         var known = new HashSet<>(tasks);
         for (String key :
@@ -61,9 +61,9 @@ public final class GangAnnotationWarnings {
     }
 
     private static Optional<String> newValue(AdmissionRequest request, String key) {
-        FieldPath fieldPath = FieldPath.ANNOTATIONS.key(key);
-        return request.changes(fieldPath)
-                ? Optional.ofNullable(fieldPath.valueIn(request.object()).textValue())
+        FieldPath field = FieldPath.ANNOTATIONS.key(key);
+        return request.changes(field)
+                ? Optional.ofNullable(field.valueIn(request.object()).textValue())
                 : Optional.empty();
     }
 }

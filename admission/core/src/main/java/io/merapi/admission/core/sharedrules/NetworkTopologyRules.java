@@ -7,7 +7,7 @@ import io.merapi.api.WireValues;
 import io.merapi.api.scheduling.NetworkTopology;
 import org.jspecify.annotations.Nullable;
 
-/** The rule for a network topology limit, wherever one appears. */
+/** Validates a networkTopology field, which jobs, partitions, PodGroups and sub-groups all have. */
 public final class NetworkTopologyRules {
     private NetworkTopologyRules() {}
 

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** Maps from resource names to quantities, as queues and pod groups hold them. */
+/** Parses and validates resource lists, such as a queue's capability or a PodGroup's minResources. */
 public final class ResourceListRules {
     private static final List<String> DIVISIBLE_RESOURCES =
             List.of(Quantities.CPU, Quantities.MEMORY, "ephemeral-storage", "storage");
@@ -32,12 +32,12 @@ public final class ResourceListRules {
 
     private static final int MAX_RESOURCES = 1_000;
 
-    /** Past what a long can count, since people write amounts such as 100Ei to mean no limit. */
+    /** This is more than a long holds, because people write amounts such as 100Ei to mean no limit. */
     private static final BigDecimal MAX_QUANTITY = Quantities.parse("1000Ei");
 
     private ResourceListRules() {}
 
-    /** The exact values. One that is no quantity is left out and refused; a likely slip is warned of. */
+    /** Returns the exact values. A malformed quantity is denied and left out, and a likely typo gets a warning. */
     public static SortedMap<String, BigDecimal> parse(
             FieldPath list, Map<String, Quantity> quantities, ValidationResult result) {
         var values = new TreeMap<String, BigDecimal>();
@@ -60,7 +60,7 @@ public final class ResourceListRules {
         return values;
     }
 
-    /** Throws an IllegalArgumentException for what is no quantity, or is larger than any could be meant. */
+    /** Throws an IllegalArgumentException if the text is not a quantity, or is above 1000Ei. */
     public static BigDecimal parse(String quantity) {
         BigDecimal value = Quantities.parse(quantity);
         if (value.abs().compareTo(MAX_QUANTITY) > 0) {
@@ -71,7 +71,7 @@ public final class ResourceListRules {
     }
 
     private static void warnOfLikelyTypos(
-            FieldPath fieldPath, String resource, Quantity quantity, BigDecimal value, ValidationResult result) {
+            FieldPath field, String resource, Quantity quantity, BigDecimal value, ValidationResult result) {
         boolean qualified = resource.contains("/") || resource.contains(".");
         if (!qualified
                 && !DIVISIBLE_RESOURCES.contains(resource)
@@ -79,7 +79,7 @@ public final class ResourceListRules {
                 && !resource.startsWith("hugepages-")
                 && !resource.startsWith("attachable-volumes-")) {
             result.warn(
-                    fieldPath,
+                    field,
                     "no node offers a resource of this name; expected " + String.join(", ", NODE_RESOURCES)
                             + " or a name with a domain, such as nvidia.com/gpu"
                             + (resource.startsWith("gpu") ? "" : Names.didYouMean(resource, NODE_RESOURCES)));
@@ -88,12 +88,11 @@ public final class ResourceListRules {
                 && value.signum() > 0
                 && quantity.toString().endsWith("m")) {
             result.warn(
-                    fieldPath,
-                    quantity + " counts thousandths of a byte; did you mean " + quantity.getAmount() + "Mi?");
+                    field, quantity + " counts thousandths of a byte; did you mean " + quantity.getAmount() + "Mi?");
         }
     }
 
-    /** Whether Kubernetes allows only whole numbers of it: devices, and counts of objects. */
+    /** Whether Kubernetes allows only whole amounts of the resource, as it does for devices and object counts. */
     public static boolean isIndivisible(String resource) {
         return OBJECT_COUNT_RESOURCES.contains(resource)
                 || (resource.contains("/")

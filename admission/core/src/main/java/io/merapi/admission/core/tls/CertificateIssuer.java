@@ -1,136 +1,102 @@
 package io.merapi.admission.core.tls;
 
-import static io.merapi.admission.core.tls.Der.bits;
-import static io.merapi.admission.core.tls.Der.explicit;
-import static io.merapi.admission.core.tls.Der.identifier;
-import static io.merapi.admission.core.tls.Der.implicit;
-import static io.merapi.admission.core.tls.Der.integer;
-import static io.merapi.admission.core.tls.Der.octets;
-import static io.merapi.admission.core.tls.Der.sequence;
-import static io.merapi.admission.core.tls.Der.set;
-import static io.merapi.admission.core.tls.Der.text;
-import static io.merapi.admission.core.tls.Der.time;
-import static io.merapi.admission.core.tls.Der.truth;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import java.math.BigInteger;
-import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.MessageDigest;
 import java.security.PublicKey;
-import java.security.Signature;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Date;
 import java.util.HexFormat;
 import java.util.function.Supplier;
+import org.bouncycastle.asn1.x500.X500Name;
+import org.bouncycastle.asn1.x509.AuthorityKeyIdentifier;
+import org.bouncycastle.asn1.x509.BasicConstraints;
+import org.bouncycastle.asn1.x509.ExtendedKeyUsage;
+import org.bouncycastle.asn1.x509.Extension;
+import org.bouncycastle.asn1.x509.GeneralName;
+import org.bouncycastle.asn1.x509.GeneralNames;
+import org.bouncycastle.asn1.x509.KeyPurposeId;
+import org.bouncycastle.asn1.x509.KeyUsage;
+import org.bouncycastle.asn1.x509.SubjectKeyIdentifier;
+import org.bouncycastle.cert.CertIOException;
+import org.bouncycastle.cert.X509v3CertificateBuilder;
+import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
+import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
+import org.bouncycastle.operator.ContentSigner;
+import org.bouncycastle.operator.OperatorCreationException;
+import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 
 /**
- * Makes an authority, has it sign one certificate, and forgets its key, so that no stored key can sign another.
+ * Issues a serving certificate under a new CA. The CA's private key is discarded after that one signature, so nobody who
+ * reads the Secret can issue another certificate that the API server would trust.
  *
- * @param keys gives a new pair on the curve P-256 each time
+ * <p>Bouncy Castle only encodes the certificates. Keys and signatures are the JDK's, so no security provider is registered.
+ *
+ * @param keys generates a new key pair on the curve P-256 for each call
  */
 public record CertificateIssuer(Supplier<KeyPair> keys) {
     static final Duration LIFETIME = Duration.ofDays(365);
 
-    /** For API servers whose clocks are behind ours. */
+    /** A certificate is valid from this long before it is issued, in case an API server's clock is behind ours. */
     private static final Duration BACKDATING = Duration.ofDays(1);
-
-    private static final int SUBJECT_KEY = 14;
-    private static final int KEY_USAGE = 15;
-    private static final int ALTERNATIVE_NAMES = 17;
-    private static final int BASIC_CONSTRAINTS = 19;
-    private static final int AUTHORITY_KEY = 35;
-    private static final int EXTENDED_KEY_USAGE = 37;
 
     ServingCertificate issue(Collection<WebhookHost> hosts, Instant now) {
         KeyPair ca = keys.get();
         KeyPair server = keys.get();
         try {
-            byte[] authorityId = digest(ca.getPublic());
-            byte[] signsCertificates = bits(2, new byte[] {0x04});
-            byte[] signsHandshakes = bits(7, new byte[] {(byte) 0x80});
-            byte[] serverAuthentication = identifier(1, 3, 6, 1, 5, 5, 7, 3, 1);
-            return new ServingCertificate(
-                    certify(
-                            ca.getPublic(),
-                            ca,
-                            now,
-                            critical(BASIC_CONSTRAINTS, sequence(truth(), integer(BigInteger.ZERO))),
-                            critical(KEY_USAGE, signsCertificates),
-                            extension(SUBJECT_KEY, octets(authorityId))),
-                    certify(
-                            server.getPublic(),
-                            ca,
-                            now,
-                            critical(KEY_USAGE, signsHandshakes),
-                            extension(EXTENDED_KEY_USAGE, sequence(serverAuthentication)),
-                            extension(AUTHORITY_KEY, sequence(implicit(0, authorityId))),
-                            extension(
-                                    ALTERNATIVE_NAMES,
-                                    sequence(hosts.stream()
-                                            .map(CertificateIssuer::alternativeName)
-                                            .toArray(byte[][]::new)))),
-                    server.getPrivate());
-        } catch (GeneralSecurityException e) {
+            byte[] caKeyId = keyId(ca.getPublic());
+            X509v3CertificateBuilder caCertificate = builder(ca.getPublic(), ca.getPublic(), now)
+                    .addExtension(Extension.basicConstraints, true, new BasicConstraints(0))
+                    .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.keyCertSign))
+                    .addExtension(Extension.subjectKeyIdentifier, false, new SubjectKeyIdentifier(caKeyId));
+            X509v3CertificateBuilder serverCertificate = builder(server.getPublic(), ca.getPublic(), now)
+                    .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature))
+                    .addExtension(
+                            Extension.extendedKeyUsage, false, new ExtendedKeyUsage(KeyPurposeId.id_kp_serverAuth))
+                    .addExtension(Extension.authorityKeyIdentifier, false, new AuthorityKeyIdentifier(caKeyId))
+                    .addExtension(Extension.subjectAlternativeName, false, alternativeNames(hosts));
+            return new ServingCertificate(sign(caCertificate, ca), sign(serverCertificate, ca), server.getPrivate());
+        } catch (GeneralSecurityException | CertIOException | OperatorCreationException e) {
             throw new IllegalStateException("cannot make a certificate: " + e.getMessage(), e);
         }
     }
 
-    private static X509Certificate certify(PublicKey subject, KeyPair ca, Instant now, byte[]... extensions)
+    private static X509v3CertificateBuilder builder(PublicKey subject, PublicKey issuer, Instant now)
             throws GeneralSecurityException {
-        byte[] ecdsaWithSha256 = sequence(identifier(1, 2, 840, 10045, 4, 3, 2));
-        byte[] signed = sequence(
-                explicit(0, integer(BigInteger.TWO)),
-                integer(new BigInteger(1, digest(subject))),
-                ecdsaWithSha256,
-                name(ca.getPublic()),
-                sequence(time(now.minus(BACKDATING)), time(now.plus(LIFETIME))),
+        BigInteger serialNumber = new BigInteger(1, keyId(subject));
+        return new JcaX509v3CertificateBuilder(
+                name(issuer),
+                serialNumber,
+                Date.from(now.minus(BACKDATING)),
+                Date.from(now.plus(LIFETIME)),
                 name(subject),
-                subject.getEncoded(),
-                explicit(3, sequence(extensions)));
-        var signature = Signature.getInstance("SHA256withECDSA");
-        signature.initSign(ca.getPrivate());
-        signature.update(signed);
-        return Pem.certificates(sequence(signed, ecdsaWithSha256, bits(0, signature.sign())))
-                .getFirst();
+                subject);
     }
 
-    /** No two are alike, so that the authorities of one bundle cannot be mistaken for each other. */
-    private static byte[] name(PublicKey key) throws GeneralSecurityException {
-        byte[] commonName = identifier(2, 5, 4, 3);
-        return sequence(set(sequence(
-                commonName, text("merapi-admission-" + HexFormat.of().formatHex(digest(key), 0, 8)))));
+    private static X509Certificate sign(X509v3CertificateBuilder certificate, KeyPair ca)
+            throws GeneralSecurityException, OperatorCreationException {
+        ContentSigner signer = new JcaContentSignerBuilder("SHA256withECDSA").build(ca.getPrivate());
+        return new JcaX509CertificateConverter().getCertificate(certificate.build(signer));
     }
 
-    private static byte[] digest(PublicKey key) throws GeneralSecurityException {
+    /** The name is derived from the key, so that a client cannot confuse two CAs that are in one bundle during a rotation. */
+    private static X500Name name(PublicKey key) throws GeneralSecurityException {
+        return new X500Name("CN=merapi-admission-" + HexFormat.of().formatHex(keyId(key), 0, 8));
+    }
+
+    private static byte[] keyId(PublicKey key) throws GeneralSecurityException {
         return Arrays.copyOf(MessageDigest.getInstance("SHA-256").digest(key.getEncoded()), 16);
     }
 
-    private static byte[] alternativeName(WebhookHost webhookHost) {
-        if (!webhookHost.isAddress()) {
-            return implicit(2, webhookHost.name().getBytes(US_ASCII));
-        }
-        boolean v6 = webhookHost.name().contains(":");
-        var address = ByteBuffer.allocate(v6 ? 16 : 4);
-        for (String part : webhookHost.name().split("[.:]", -1)) {
-            if (v6) {
-                address.putShort((short) Integer.parseInt(part, 16));
-            } else {
-                address.put((byte) Integer.parseInt(part));
-            }
-        }
-        return implicit(7, address.array());
-    }
-
-    private static byte[] extension(int number, byte[] content) {
-        return sequence(identifier(2, 5, 29, number), octets(content));
-    }
-
-    private static byte[] critical(int number, byte[] content) {
-        return sequence(identifier(2, 5, 29, number), truth(), octets(content));
+    private static GeneralNames alternativeNames(Collection<WebhookHost> hosts) {
+        return new GeneralNames(hosts.stream()
+                .map(host ->
+                        new GeneralName(host.isAddress() ? GeneralName.iPAddress : GeneralName.dNSName, host.name()))
+                .toArray(GeneralName[]::new));
     }
 }

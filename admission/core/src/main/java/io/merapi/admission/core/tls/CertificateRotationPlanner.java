@@ -15,32 +15,35 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One replica's part in keeping the certificates. There is no leader: all plan the same steps, and the first write wins.
+ * Plans the writes that issue, publish and rotate the webhooks' certificate. There is no leader: every replica plans
+ * the same writes, and the first to arrive wins.
  *
- * <p>A rotation is three writes to the Secret: a new authority joins the old, its certificate replaces the old, and the old
- * authority goes. After each, the bundles are made to match. The second and third are planned only once this replica has
- * itself seen the objects stand still for a while, so no two clocks are compared, and a restart only lengthens the wait.
+ * <p>A rotation is three writes to the Secret: add the new CA, switch to the new certificate, drop the old CA. After
+ * each one the caBundles are updated to match. A replica plans the second and third only after it has itself seen the
+ * objects unchanged for one step, so no two clocks are compared, and a restart only lengthens the wait.
  */
 public final class CertificateRotationPlanner {
     public static final String ROTATE = "merapi.io/rotate";
     public static final String ROTATED = "merapi.io/rotated";
     static final String ROTATING = "merapi.io/rotating";
 
-    /** How long before its end a certificate is replaced. */
+    /** A certificate is replaced this long before it expires. */
     static final Duration RENEW_BEFORE = Duration.ofDays(120);
 
-    /** The step when nobody is waiting. It outlasts a watch that has gone silent, and a rolling upgrade. */
+    /**
+     * The wait between the writes of a rotation that is not urgent. It outlasts a stalled watch and a rolling upgrade.
+     */
     static final Duration ROUTINE_STEP = Duration.ofMinutes(5);
 
     static final Duration RESYNC_PERIOD = Duration.ofSeconds(30);
 
     /**
-     * What to do now.
+     * The result of planning.
      *
-     * @param serve what this replica is to serve from now on
-     * @param trusted whether the API servers have been told to accept that
-     * @param problem what stands in the way, and only an operator can remove
-     * @param requeueAfter when to plan again if nothing changes
+     * @param serve the certificate that this replica must serve, or null if it has none yet
+     * @param trusted whether every caBundle has the CA of that certificate
+     * @param problem what blocks progress until an operator acts
+     * @param requeueAfter when to plan again if no object changes
      */
     public record RotationPlan(
             @Nullable ServingCertificate serve,
@@ -51,24 +54,24 @@ public final class CertificateRotationPlanner {
 
     private record ObservedContent(List<ObservedTlsObjects.WebhookFacts> webhooks, Map<String, String> data) {}
 
-    private final CertificateIssuer certificateIssuer;
+    private final CertificateIssuer issuer;
     private final Duration step;
     private @Nullable ServingCertificate serving;
     private @Nullable ObservedContent lastContent;
     private Duration unchangedSince = Duration.ZERO;
 
-    public CertificateRotationPlanner(CertificateIssuer certificateIssuer, Duration step) {
+    public CertificateRotationPlanner(CertificateIssuer issuer, Duration step) {
         if (!step.isPositive()) {
             throw new IllegalArgumentException("tls-rotation-step must be above 0, not " + GoDurations.format(step));
         }
-        this.certificateIssuer = certificateIssuer;
+        this.issuer = issuer;
         this.step = step;
     }
 
-    /** {@code uptime} is from a clock that never jumps. */
+    /** {@code uptime} must come from a monotonic clock. */
     public RotationPlan plan(ObservedTlsObjects observed, Instant now, Duration uptime) {
-        ObservedTlsObjects.SecretFacts secretFacts = observed.secret();
-        var seen = new ObservedContent(observed.webhooks(), secretFacts == null ? Map.of() : secretFacts.data());
+        ObservedTlsObjects.SecretFacts secret = observed.secret();
+        var seen = new ObservedContent(observed.webhooks(), secret == null ? Map.of() : secret.data());
         if (!seen.equals(lastContent)) {
             lastContent = seen;
             unchangedSince = uptime;
@@ -77,7 +80,7 @@ public final class CertificateRotationPlanner {
             return new RotationPlan(
                     serving, false, List.of(), "neither webhook configuration exists, or has a webhook", RESYNC_PERIOD);
         }
-        if (secretFacts == null) {
+        if (secret == null) {
             return new RotationPlan(
                     serving,
                     isServingTrusted(observed, now),
@@ -85,17 +88,18 @@ public final class CertificateRotationPlanner {
                     "the Secret does not exist; create it, with no data",
                     RESYNC_PERIOD);
         }
-        TlsSecretData secretData = TlsSecretData.read(secretFacts.data()).orElse(null);
+        TlsSecretData secretData = TlsSecretData.read(secret.data()).orElse(null);
         if (secretData == null) {
             Duration left = step.minus(uptime.minus(unchangedSince));
-            // A replica that serves what the bundles trust gets the first chance, since its refill fails no request.
+            // Let a replica that already serves a trusted certificate repopulate the Secret first, since that fails no
+            // request.
             boolean defers = serving == null
                     && left.isPositive()
                     && observed.webhooks().stream()
                             .anyMatch(webhookFacts -> !webhookFacts.caBundle().isEmpty());
             return defers
                     ? new RotationPlan(null, false, List.of(), null, left)
-                    : planOf(observed, now, List.of(repopulateSecret(observed, secretFacts, now)));
+                    : planOf(observed, now, List.of(repopulateSecret(observed, secret, now)));
         }
         if (serving == null || observed.trusts(secretData.current())) {
             serving = secretData.current();
@@ -106,18 +110,18 @@ public final class CertificateRotationPlanner {
                 .<TlsWrite>map(webhookConfigurationFacts -> new UpdateCaBundle(webhookConfigurationFacts, bundle))
                 .toList();
         return repairs.isEmpty()
-                ? advance(observed, secretFacts, secretData, now, uptime.minus(unchangedSince))
+                ? advance(observed, secret, secretData, now, uptime.minus(unchangedSince))
                 : planOf(observed, now, repairs);
     }
 
-    /** Every bundle matches the keyring, and has for {@code still}. */
+    /** Plans the next write of a rotation. Every caBundle has matched the Secret for {@code unchangedFor}. */
     private RotationPlan advance(
             ObservedTlsObjects observed,
-            ObservedTlsObjects.SecretFacts secretFacts,
+            ObservedTlsObjects.SecretFacts secret,
             TlsSecretData secretData,
             Instant now,
-            Duration still) {
-        var annotations = new TreeMap<>(secretFacts.annotations());
+            Duration unchangedFor) {
+        var annotations = new TreeMap<>(secret.annotations());
         String asked = annotations.get(ROTATE);
         boolean newlyAsked =
                 asked != null && !asked.equals(annotations.getOrDefault(ROTATING, annotations.get(ROTATED)));
@@ -131,18 +135,17 @@ public final class CertificateRotationPlanner {
             String cause = newlyAsked
                     ? "as " + ROTATE + " asks"
                     : "since the certificate nears its end or lacks a webhook's host";
-            TlsSecretData begun = secretData.withNext(certificateIssuer.issue(observed.hosts(), now));
+            TlsSecretData begun = secretData.withNext(issuer.issue(observed.hosts(), now));
             return planOf(
                     observed,
                     now,
-                    List.of(new UpdateSecret(
-                            secretFacts, begun.data(), annotations, "A rotation has begun, " + cause)));
+                    List.of(new UpdateSecret(secret, begun.data(), annotations, "A rotation has begun, " + cause)));
         }
         if (next == null && secretData.trustedCas().size() == 1 && !annotations.containsKey(ROTATING)) {
             return planOf(observed, now, List.of());
         }
         Duration left = stepFor(secretData, annotations.containsKey(ROTATING), observed, now)
-                .minus(still);
+                .minus(unchangedFor);
         if (left.isPositive()) {
             return new RotationPlan(
                     serving,
@@ -157,7 +160,7 @@ public final class CertificateRotationPlanner {
                     observed,
                     now,
                     List.of(new UpdateSecret(
-                            secretFacts, promoted.data(), annotations, "The new certificate replaces the old")));
+                            secret, promoted.data(), annotations, "The new certificate replaces the old")));
         }
         String answered = annotations.remove(ROTATING);
         if (answered != null) {
@@ -168,7 +171,7 @@ public final class CertificateRotationPlanner {
                 observed,
                 now,
                 List.of(new UpdateSecret(
-                        secretFacts,
+                        secret,
                         alone.data(),
                         annotations,
                         "The rotation has finished, and the old authority is dropped")));
@@ -176,7 +179,7 @@ public final class CertificateRotationPlanner {
 
     private Duration stepFor(TlsSecretData secretData, boolean asked, ObservedTlsObjects observed, Instant now) {
         if (!secretData.current().isValidFor(List.of(), now)) {
-            // An expired certificate leaves nothing to protect.
+            // Requests already fail with an expired certificate, so waiting protects nothing.
             return Duration.ZERO;
         }
         boolean urgent = asked || !secretData.current().isValidFor(observed.hosts(), now.plus(ROUTINE_STEP));
@@ -184,26 +187,29 @@ public final class CertificateRotationPlanner {
     }
 
     /**
-     * Whatever the bundles trust stays trusted for now, as other replicas may be serving it. A replica that has a
-     * certificate puts it back and rotates away from it, which fails no request.
+     * Keeps every CA in the caBundles trusted, because other replicas may be serving under it. A replica that has a
+     * certificate writes it back and starts a rotation, so that no request fails.
      */
     private UpdateSecret repopulateSecret(
-            ObservedTlsObjects observed, ObservedTlsObjects.SecretFacts secretFacts, Instant now) {
+            ObservedTlsObjects observed, ObservedTlsObjects.SecretFacts secret, Instant now) {
         List<X509Certificate> trusted = observed.configurations().stream()
                 .flatMap(ObservedTlsObjects.WebhookConfigurationFacts::trustedCas)
                 .toList();
-        ServingCertificate fresh = certificateIssuer.issue(observed.hosts(), now);
+        ServingCertificate fresh = issuer.issue(observed.hosts(), now);
         TlsSecretData secretData =
                 serving == null ? TlsSecretData.of(fresh, null, trusted) : TlsSecretData.of(serving, fresh, trusted);
         String logMessage = "The Secret "
-                + (secretFacts.data().isEmpty() ? "was empty" : "held no certificate with its key and authority")
+                + (secret.data().isEmpty() ? "was empty" : "held no certificate with its key and authority")
                 + (serving == null
                         ? ", and has a new certificate"
                         : ", and has ours again until a rotation replaces it");
-        return new UpdateSecret(secretFacts, secretData.data(), secretFacts.annotations(), logMessage);
+        return new UpdateSecret(secret, secretData.data(), secret.annotations(), logMessage);
     }
 
-    /** With no Secret to agree on, replicas only add to the bundles, so that they cannot undo each other. */
+    /**
+     * Without a Secret the replicas cannot agree on one bundle. Each only adds its own CA, so none undoes another's
+     * write.
+     */
     private List<TlsWrite> addOwnCaToBundles(ObservedTlsObjects observed) {
         ServingCertificate own = serving;
         if (own == null) {

@@ -7,15 +7,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The objects as one replica has just read them. The Secret must have been read last: a write that is valid only for a
- * configuration's version then never puts an older bundle in the place of a newer one.
+ * The TLS Secret and the webhook configurations, as one replica has just read them. The Secret must be read last. Then
+ * a write that is conditional on a configuration's resourceVersion cannot replace a newer caBundle with an older one.
  *
- * @param configurations those that exist
+ * @param configurations the webhook configurations that exist
  */
 public record ObservedTlsObjects(
         List<WebhookConfigurationFacts> configurations,
         @Nullable SecretFacts secret) {
-    /** Its data is decoded. */
+    /** The TLS Secret, with its data decoded from base64. */
     public record SecretFacts(String resourceVersion, Map<String, String> annotations, Map<String, String> data) {
         @Override
         public String toString() {

@@ -3,6 +3,10 @@ package io.merapi.admission.core.tls;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.StringReader;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.PrivateKey;
@@ -11,11 +15,19 @@ import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.security.spec.PKCS8EncodedKeySpec;
-import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
+import org.bouncycastle.util.encoders.DecoderException;
+import org.bouncycastle.util.io.pem.PemObject;
+import org.bouncycastle.util.io.pem.PemReader;
+import org.bouncycastle.util.io.pem.PemWriter;
 
-/** Certificates and keys as text. */
+/**
+ * Reads and writes certificates and private keys in PEM format.
+ *
+ * <p>The content of a PEM block is decoded by the JDK and not by Bouncy Castle's {@code PEMParser}, because it comes from a
+ * Secret that may hold anything, and the JDK's decoders are what the hostile-input and fuzz tests cover.
+ */
 final class Pem {
     private Pem() {}
 
@@ -35,31 +47,38 @@ final class Pem {
         return block("PRIVATE KEY", key.getEncoded());
     }
 
-    private static String block(String label, byte[] content) {
-        String lines = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(content);
-        return "-----BEGIN " + label + "-----\n" + lines + "\n-----END " + label + "-----\n";
+    private static String block(String type, byte[] content) {
+        var text = new StringWriter();
+        try (var writer = new PemWriter(text)) {
+            writer.writeObject(new PemObject(type, content));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return text.toString();
     }
 
-    /** None if the text cannot be read. */
+    /** Returns an empty list if the text is malformed. */
     static List<X509Certificate> certificates(String text) {
         try {
-            return certificates(text.getBytes(US_ASCII));
+            return CertificateFactory.getInstance("X.509")
+                    .generateCertificates(new ByteArrayInputStream(text.getBytes(US_ASCII)))
+                    .stream()
+                    .map(X509Certificate.class::cast)
+                    .toList();
         } catch (CertificateException | IllegalArgumentException e) {
             return List.of();
         }
     }
 
-    static List<X509Certificate> certificates(byte[] encoded) throws CertificateException {
-        return CertificateFactory.getInstance("X.509").generateCertificates(new ByteArrayInputStream(encoded)).stream()
-                .map(X509Certificate.class::cast)
-                .toList();
-    }
-
+    /** Returns nothing unless the first block of the text is an EC key in PKCS #8. */
     static Optional<PrivateKey> key(String text) {
-        try {
-            byte[] content = Base64.getMimeDecoder().decode(text.replaceAll("-----[A-Z ]+-----", ""));
-            return Optional.of(KeyFactory.getInstance("EC").generatePrivate(new PKCS8EncodedKeySpec(content)));
-        } catch (GeneralSecurityException | IllegalArgumentException e) {
+        try (var reader = new PemReader(new StringReader(text))) {
+            PemObject block = reader.readPemObject();
+            return block == null
+                    ? Optional.empty()
+                    : Optional.of(
+                            KeyFactory.getInstance("EC").generatePrivate(new PKCS8EncodedKeySpec(block.getContent())));
+        } catch (IOException | GeneralSecurityException | DecoderException | IllegalArgumentException e) {
             return Optional.empty();
         }
     }

@@ -8,9 +8,9 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 
-/** A serving certificate, its key, and the authority that signed it and nothing else. */
+/** A serving certificate, its private key, and the CA that signed it. That CA has signed no other certificate. */
 public record ServingCertificate(X509Certificate ca, X509Certificate certificate, PrivateKey key) {
-    /** Nothing unless the key is the certificate's, and one of the authorities has signed that. */
+    /** Empty unless the key belongs to the certificate and one of the CAs signed the certificate. */
     static Optional<ServingCertificate> read(String certificateText, String keyText, List<X509Certificate> trustedCas) {
         return Pem.certificates(certificateText).stream()
                 .findFirst()
@@ -22,7 +22,7 @@ public record ServingCertificate(X509Certificate ca, X509Certificate certificate
                                 .map(ca -> new ServingCertificate(ca, certificate, key))));
     }
 
-    /** Whether a client that trusts the authority would accept it from each of these hosts at that time. */
+    /** Whether the certificate names all these hosts, and has not expired at that time. */
     boolean isValidFor(Collection<WebhookHost> hosts, Instant time) {
         return time.isBefore(certificate.getNotAfter().toInstant())
                 && subjectAlternativeNames()

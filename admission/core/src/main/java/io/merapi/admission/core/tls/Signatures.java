@@ -5,7 +5,7 @@ import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.cert.X509Certificate;
 
-/** Whether keys and certificates belong together. */
+/** Checks that a private key or a CA belongs to a certificate, by verifying a signature. */
 public final class Signatures {
     private Signatures() {}
 

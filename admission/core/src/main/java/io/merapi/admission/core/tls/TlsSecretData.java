@@ -9,11 +9,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The content of the Secret.
+ * The parsed data of the Secret merapi-admission-tls.
  *
- * @param current what the replicas serve
- * @param next what they will serve, once the API servers trust it
- * @param trustedCas what the API servers are to trust
+ * @param current the certificate that the replicas serve
+ * @param next the certificate that they will serve once the API servers trust its CA
+ * @param trustedCas the CAs that belong in each webhook's caBundle
  */
 record TlsSecretData(ServingCertificate current, @Nullable ServingCertificate next, List<X509Certificate> trustedCas) {
     static final String CA_BUNDLE = "ca.crt";
@@ -22,7 +22,7 @@ record TlsSecretData(ServingCertificate current, @Nullable ServingCertificate ne
     static final String NEXT_CERTIFICATE = "next.crt";
     static final String NEXT_KEY = "next.key";
 
-    /** Trusts the authorities of its own certificates, and these others. */
+    /** Trusts the CAs of {@code current} and {@code next}, and also {@code others}. */
     static TlsSecretData of(
             ServingCertificate current, @Nullable ServingCertificate next, List<X509Certificate> others) {
         Stream<X509Certificate> own =
@@ -31,7 +31,7 @@ record TlsSecretData(ServingCertificate current, @Nullable ServingCertificate ne
                 current, next, Stream.concat(others.stream(), own).distinct().toList());
     }
 
-    /** Nothing if the current certificate is missing or damaged. A damaged next one is as good as none. */
+    /** Empty if the current certificate is missing or damaged. A damaged next certificate is ignored. */
     static Optional<TlsSecretData> read(Map<String, String> data) {
         List<X509Certificate> trustedCas = Pem.certificates(data.getOrDefault(CA_BUNDLE, ""));
         return ServingCertificate.read(data.getOrDefault(CERTIFICATE, ""), data.getOrDefault(KEY, ""), trustedCas)
@@ -61,7 +61,7 @@ record TlsSecretData(ServingCertificate current, @Nullable ServingCertificate ne
         return Pem.of(trustedCas);
     }
 
-    /** A next certificate that it replaces was never served, so that one's authority can go at once. */
+    /** An earlier next certificate was never served, so its CA is dropped at once. */
     TlsSecretData withNext(ServingCertificate fresh) {
         return of(
                 current,

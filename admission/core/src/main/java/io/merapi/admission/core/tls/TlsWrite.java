@@ -2,14 +2,11 @@ package io.merapi.admission.core.tls;
 
 import java.util.Map;
 
-/** A write that keeps the certificates in order. Each is valid only for the version that it was planned from. */
+/**
+ * A write to the TLS Secret or to a webhook configuration. It is conditional on the resourceVersion that was observed.
+ */
 public sealed interface TlsWrite {
-    /**
-     * Replaces the Secret's content.
-     *
-     * @param data all that the Secret is to hold
-     * @param annotations all that it is to have
-     */
+    /** Replaces the Secret's data and annotations. Keys that are not listed are removed. */
     record UpdateSecret(
             ObservedTlsObjects.SecretFacts observed,
             Map<String, String> data,
@@ -22,6 +19,6 @@ public sealed interface TlsWrite {
         }
     }
 
-    /** Gives each of the configuration's webhooks this caBundle. */
+    /** Sets the caBundle of every webhook in the configuration. */
     record UpdateCaBundle(ObservedTlsObjects.WebhookConfigurationFacts observed, String caBundle) implements TlsWrite {}
 }

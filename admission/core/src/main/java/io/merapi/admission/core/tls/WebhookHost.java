@@ -1,8 +1,8 @@
 package io.merapi.admission.core.tls;
 
 /**
- * What the API server expects a certificate to name.
+ * A DNS name or IP address by which the API server calls a webhook, and which the certificate must therefore name.
  *
- * @param name an address is written in full, as Java writes it
+ * @param name an IPv6 address is written in full, as Java writes it
  */
 public record WebhookHost(String name, boolean isAddress) {}

@@ -1,4 +1,4 @@
-/** The webhooks' own certificates: how they are made, stored and rotated. */
+/** Issuing, storing and rotating the webhooks' self-signed certificates. */
 @NullMarked
 package io.merapi.admission.core.tls;
 

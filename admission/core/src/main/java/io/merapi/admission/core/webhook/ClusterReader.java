@@ -14,29 +14,32 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
 
-/** What one review may ask of the cluster. A question that is not answered in time gives nothing; none throws. */
+/**
+ * What the rules can read from the cluster during one review. A read that fails or times out returns nothing, and never
+ * throws.
+ */
 public interface ClusterReader {
     Instant now();
 
-    /** The queue that the object's namespace chooses, if it has a say. */
+    /** The default queue of the object's namespace, if it has one and the object names no queue of its own. */
     Optional<String> namespaceDefaultQueue(AdmissionRequest request);
 
-    /** Runs the rules on the queues, and again on fresh ones if their findings ask for that. */
+    /** Runs the rules on the cached queues, and again on freshly listed ones if the result asks for that. */
     ValidationResult validateWithQueues(Function<QueueSnapshot, ValidationResult> rules);
 
     QueueSnapshot cachedQueues();
 
-    /** How many pods run in the queue now. It costs a list of the cluster's pods. */
+    /** Counts the queue's running pods. This lists all running pods of the cluster. */
     OptionalInt countRunningPods(String queue);
 
-    /** Runs the rules on the nodes and the kinds of GPU, and again on fresh kinds before a refusal. */
+    /** Runs the rules on the cached nodes and GpuKinds, and again with freshly listed GpuKinds before denying. */
     ValidationResult validateWithNodes(Function<NodeInventory, ValidationResult> rules);
 
     Map<ObjectNode, PodTemplateDryRunResult> dryRunPodTemplates(Set<ObjectNode> podTemplates);
 
-    /** The spec of each, by its name. */
+    /** The specs of the namespace's JobTemplates, by name. */
     Optional<Map<String, JsonNode>> jobTemplates(String namespace);
 
-    /** The status of a SubjectAccessReview. */
+    /** Sends a SubjectAccessReview, and returns its status. */
     Optional<JsonNode> reviewAccess(ObjectNode accessReview);
 }

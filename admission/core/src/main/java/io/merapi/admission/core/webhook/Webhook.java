@@ -6,7 +6,7 @@ import io.merapi.admission.core.review.ValidationResult;
 import java.util.Arrays;
 import java.util.Optional;
 
-/** The webhooks, at Volcano's paths. */
+/** The webhooks that the service offers. Their URL paths are the same as in Volcano. */
 public enum Webhook {
     MUTATE_JOB("/jobs/mutate", "Job"),
     VALIDATE_JOB("/jobs/validate", "Job"),
@@ -43,10 +43,10 @@ public enum Webhook {
         };
     }
 
-    /** The answer when the rules could not be run. Nothing stands in the way of a pod. */
-    public AdmissionResponse responseOnFailure(String why) {
+    /** The response if the rules could not be run. A pod is allowed, and any other object is denied. */
+    public AdmissionResponse responseOnFailure(String reason) {
         return this == MUTATE_POD
                 ? new AdmissionResponse(new ValidationResult())
-                : AdmissionResponse.denied("the " + kind + " could not be judged: " + why);
+                : AdmissionResponse.denied("the " + kind + " could not be judged: " + reason);
     }
 }

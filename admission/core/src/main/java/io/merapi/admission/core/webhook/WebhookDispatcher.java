@@ -28,13 +28,14 @@ import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
-/** Runs a webhook's rules on one review. */
+/** Runs the defaults or rules of the webhook that an admission request was sent to. */
 public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluster) {
     public AdmissionResponse respond(Webhook webhook, AdmissionRequest request) {
         if (!webhook.handles(request.operation())) {
             return AdmissionResponse.denied(webhook.path + " does not handle " + request.operation());
         }
-        // The API server checks this only after the defaults, and the name goes into that of every job and pod.
+        // The API server checks the length only after the mutating webhooks, and the rules copy the name for each job
+        // and pod.
         if (request.name().length() > Names.MAX_LENGTH) {
             return webhook.responseOnFailure("its name has more than " + Names.MAX_LENGTH + " characters");
         }
@@ -62,7 +63,7 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
     }
 
     private ValidationResult validateQueue(AdmissionRequest request) {
-        // The rules may run twice, and one count of a queue's pods serves both.
+        // The rules may run twice, with cached and with fresh queues. The pods are counted only once.
         var counts = new HashMap<String, OptionalInt>();
         ValidationResult result = cluster.validateWithQueues(queues -> QueueRules.check(
                 request, queues, queue -> counts.computeIfAbsent(queue, cluster::countRunningPods), settings));
@@ -73,7 +74,8 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
     }
 
     private ValidationResult validateJob(AdmissionRequest request) {
-        // Queues first: a late template costs a warning, a late queue could cost a wrong refusal.
+        // Queues are read first. If time runs out, an unchecked template is only a warning, but a stale queue could be
+        // a wrong denial.
         ValidationResult result = cluster.validateWithQueues(queues -> JobRules.check(request, queues, settings));
         result.merge(
                 cluster.validateWithNodes(

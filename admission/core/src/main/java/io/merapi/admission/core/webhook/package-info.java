@@ -1,4 +1,4 @@
-/** The way in: each webhook, the rules that it runs, and what those may ask of the cluster. Start reading here. */
+/** The entry point of the core: the list of webhooks, and the rules that each one runs. Start reading here. */
 @NullMarked
 package io.merapi.admission.core.webhook;
 

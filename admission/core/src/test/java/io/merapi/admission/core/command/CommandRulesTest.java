@@ -25,7 +25,7 @@ class CommandRulesTest {
             yaml("action: CloseQueue, target: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, name: team}");
 
     @Test
-    void theQuestionIsWhetherTheAuthorMayUpdateTheTarget() {
+    void theAccessReviewAsksWhetherTheAuthorMayUpdateTheTarget() {
         var asked = new ArrayList<JsonNode>();
         var request = new AdmissionRequest(
                 "uid",
@@ -48,14 +48,14 @@ class CommandRulesTest {
     }
 
     @Test
-    void noAnswerIsARefusal() {
+    void aFailedAccessReviewIsADenial() {
         assertOnly(
                 CommandRules.check(creating(CLOSE), _ -> Optional.empty()).errors(),
                 "target: the API server did not say");
     }
 
     @Test
-    void anEditIsCheckedOnlyIfItChangesTheOrder() {
+    void anUpdateIsCheckedOnlyIfItChangesTheActionOrTarget() {
         assertClean(CommandRules.check(updating(CLOSE, with(CLOSE, "/reason", "x")), _ -> Optional.empty()));
         assertThat(CommandRules.check(updating(CLOSE, with(CLOSE, "/target/name", "other")), _ -> Optional.empty())
                         .allowed())
@@ -69,7 +69,7 @@ class CommandRulesTest {
             /target/name | root     | target.name: the queue "root" cannot be closed
             /target/name | ''       | target.name: is required
             """)
-    void aCommandThatCouldNotBeCarriedOutIsRefused(String pointer, String value, String error) {
+    void aCommandThatCouldNotBeCarriedOutIsDenied(String pointer, String value, String error) {
         assertOnly(
                 CommandRules.check(creating(with(CLOSE, pointer, value)), _ -> Optional.of(yaml("allowed: true")))
                         .errors(),

@@ -24,7 +24,7 @@ class HyperNodeRulesTest {
     }
 
     @Test
-    void aSoundHyperNodeIsAcceptedWithoutAWord() {
+    void aValidHyperNodeIsAcceptedWithoutAWarning() {
         assertClean(check("""
     {type: Node, selector: {exactMatch: {name: rack-1}}}, {type: Node, selector: {regexMatch: {pattern: 'rack-[0-9]'}}},
     {type: HyperNode, selector: {regexMatch: {pattern: '^shelf'}}},
@@ -40,7 +40,7 @@ class HyperNodeRulesTest {
         {selector: {regexMatch: {pattern: '(?!a)'}}}         | spec.members[0].selector.regexMatch.pattern: "(?!a)" is not an RE2 pattern
         {selector: {regexMatch: {pattern: '(a{999}){999}'}}} | spec.members[0].selector.regexMatch.pattern: "(a{999}){999}" is not an RE2 pattern: it repeats
         """)
-    void whatCouldNeverWorkIsRefusedUnlessItIsOld(String members, String error) {
+    void anInvalidSelectorIsDeniedUnlessItWasAlreadyStored(String members, String error) {
         assertOnly(check(members).errors(), error);
         assertClean(HyperNodeRules.check(updating(hyperNode(members), with(hyperNode(members), "/spec/tier", "2"))));
     }

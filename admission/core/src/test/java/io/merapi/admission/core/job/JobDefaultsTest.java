@@ -89,7 +89,7 @@ class JobDefaultsTest {
     }
 
     @Test
-    void anOversizedJobIsRefusedBeforeAnyDefault() {
+    void anOversizedJobIsDeniedBeforeAnyDefault() {
         AdmissionResponse response = JobDefaults.apply(
                 creating(job("tasks: [{replicas: 99999999999999999999}]")), Optional.empty(), SETTINGS);
 
@@ -97,7 +97,7 @@ class JobDefaultsTest {
     }
 
     @Test
-    void aZeroMinimumIsReplacedWithAWarningAndAlsoInTheJobsThatParentsWouldMake() {
+    void aZeroMinimumIsReplacedWithAWarningAndAlsoInChildJobs() {
         ObjectNode job = job("tasks: [{replicas: 4}], minAvailable: 0");
 
         assertOnly(

@@ -58,7 +58,7 @@ class JobRulesTest {
             tasks: [{name: master}], plugins: {mpi: [--master=boss]} | spec.plugins[mpi]: the master task "boss"
             tasks: [{name: worker}], plugins: {ray: []}         | spec.plugins[ray]: the head task "head"
             """)
-    void aFaultInTheTasksIsNamed(String spec, String error) {
+    void anErrorInTheTasksIsNamed(String spec, String error) {
         assertOnly(check(job(spec)).errors(), error);
     }
 
@@ -83,7 +83,7 @@ class JobRulesTest {
             policies: [{exitCode: 3, action: AbortJob}, {exitCode: 3, action: RestartJob}] | spec.policies[1].exitCode: 3 is already handled
             policies: [{event: PodFailed, action: AbortJob, timeout: '10'}] | spec.policies[0].timeout: "10" is not a duration
             """)
-    void aFaultBesideTheTasksIsNamed(String spec, String error) {
+    void anErrorBesideTheTasksIsNamed(String spec, String error) {
         assertOnly(check(job(ONE_TASK + spec)).errors(), error);
     }
 
@@ -191,7 +191,7 @@ class JobRulesTest {
     }
 
     @Test
-    void anOverlongJobNameIsOneFault() {
+    void anOverlongJobNameIsOneError() {
         assertThat(check(object("x".repeat(64), ONE_TASK)).errors())
                 .singleElement()
                 .asString()
@@ -199,7 +199,7 @@ class JobRulesTest {
     }
 
     @Test
-    void aDottedNameIsRefusedOnlyWhereAServiceNeedsIt() {
+    void aDottedNameIsDeniedOnlyWhereAServiceNeedsIt() {
         assertOnly(check(object("v1.2", ONE_TASK)).warnings(), "metadata.name: \"v1.2\" has a dot");
         assertOnly(
                 check(object("v1.2", ONE_TASK + "plugins: {pytorch: []}")).errors(),
@@ -237,7 +237,7 @@ class JobRulesTest {
     }
 
     @Test
-    void noFaultHidesAnother() {
+    void noErrorHidesAnother() {
         ValidationResult result =
                 check(job("queue: gone, plugins: {mpi: []}, minAvailable: 5, tasks: [{name: a}, {name: a}]"));
 
@@ -284,7 +284,7 @@ class JobRulesTest {
 
     @ParameterizedTest
     @CsvSource({"argoproj.io/v1alpha1, 0, 1", "argoproj.io/v1alpha1, 10, 0", "apps/v1, 0, 0"})
-    void aJobThatWouldVanishBeforeArgoLooksIsWarnedOf(String owner, int seconds, int warnings) {
+    void aTtlTooShortForArgoGetsAWarning(String owner, int seconds, int warnings) {
         ObjectNode job = with(
                 job(ONE_TASK + "ttlSecondsAfterFinished: " + seconds),
                 "/metadata/ownerReferences",

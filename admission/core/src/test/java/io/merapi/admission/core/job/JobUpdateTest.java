@@ -84,7 +84,7 @@ class JobUpdateTest {
             /spec/tasks/0/template/spec/containers/0/resources/requests      | {cpu: 0.5, memory: 1024Mi}
             /metadata/labels                                                 | {a: b}
             """)
-    void aChangeableOrRespeltFieldIsAccepted(String pointer, String value) {
+    void aMutableFieldOrAnEquivalentValueIsAccepted(String pointer, String value) {
         assertThat(send(STORED, with(STORED, pointer, value)).faults()).isEmpty();
     }
 
@@ -151,7 +151,7 @@ class JobUpdateTest {
     }
 
     @Test
-    void oldFaultsDoNotBlockScalingDown() {
+    void oldErrorsDoNotBlockScalingDown() {
         ObjectNode old = object("v1.2", "plugins: {svc: []}, minSuccess: 200000, tasks: [{replicas: 200000}]");
 
         assertThat(send(old, with(old, "/spec/tasks/0/replicas", "150000")).faults())

@@ -44,19 +44,19 @@ class PodTemplateRulesTest {
     }
 
     @Test
-    void equalTemplatesAreJudgedOnce() {
+    void equalTemplatesAreValidatedOnce() {
         assertThat(PodTemplateRules.templatesToDryRun(creating(JOB))).containsExactly(yaml("spec: {}"));
     }
 
     @Test
-    void nothingIsJudgedOnUpdateOrBeyondTheLimits() {
+    void nothingIsValidatedOnUpdateOrBeyondTheLimits() {
         assertThat(PodTemplateRules.templatesToDryRun(updating(JOB, JOB))).isEmpty();
         assertThat(PodTemplateRules.templatesToDryRun(creating(with(JOB, "/spec/tasks/0/replicas", "100001"))))
                 .isEmpty();
     }
 
     @Test
-    void aFaultIsReportedForEachTaskThatHasIt() {
+    void anErrorIsReportedForEachTaskThatHasIt() {
         assertThat(report(creating(JOB), invalid("template.labels", "Invalid value"))
                         .errors())
                 .containsExactly(
@@ -65,7 +65,7 @@ class PodTemplateRulesTest {
     }
 
     @Test
-    void onlyShortAndFinalVerdictsAreKept() {
+    void onlyShortAndFinalResultsAreCached() {
         assertThat(invalid("template.spec", "Required value").isCacheable()).isTrue();
         assertThat(invalid("template.spec", "x".repeat(5_000)).isCacheable()).isFalse();
         assertThat(failure(500, "etcd is down").isCacheable()).isFalse();
@@ -106,7 +106,7 @@ class PodTemplateRulesTest {
     }
 
     @Test
-    void aTemplateWithoutAVerdictIsAWarning() {
+    void aTemplateWhoseDryRunTimedOutIsAWarning() {
         var result = new ValidationResult();
         PodTemplateRules.report(creating(JOB), Map.of(), result);
 

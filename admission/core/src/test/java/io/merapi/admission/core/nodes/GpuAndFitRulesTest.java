@@ -105,7 +105,7 @@ class GpuAndFitRulesTest {
      merapi.io/gpu: 1 | merapi.io/image.amd: ' ' | the annotation "merapi.io/image.amd" names no image
      merapi.io/gpu: 1 | merapi.io/env.GFX: x | the annotation "merapi.io/env.GFX" must name a vendor or a kind
      """)
-    void aRequestThatNoKindCouldMeetIsRefused(String limits, String annotations, String error) {
+    void aRequestThatNoKindCouldMeetIsDenied(String limits, String annotations, String error) {
         assertOnly(check(asking(1, limits, annotations)).errors(), "spec.tasks[0].template: " + error);
     }
 
@@ -122,7 +122,8 @@ class GpuAndFitRulesTest {
      2 | merapi.io/gpu: 1, merapi.io/gpu-memory: 6Gi | | 2 pods must start together, and the nodes that they may use could hold 1
      14 | cpu: 4 | | 14 pods must start together, and the nodes that they may use could hold 13
      """)
-    void whatIsDoubtfulOrFitsNoPresentNodeIsWarnedOf(int replicas, String limits, String annotations, String warning) {
+    void aLikelyMistakeOrAJobThatFitsNoNodeGetsAWarning(
+            int replicas, String limits, String annotations, String warning) {
         ValidationResult result = check(asking(replicas, limits, annotations));
 
         assertThat(result.errors()).isEmpty();
@@ -130,7 +131,7 @@ class GpuAndFitRulesTest {
     }
 
     @Test
-    void whatFitsIsAcceptedWithoutAWord() {
+    void aJobThatFitsIsAcceptedWithoutAWarning() {
         assertClean(check(asking(
                 1,
                 "merapi.io/gpu: 1, merapi.io/gpu-memory: 40Gi",
@@ -182,7 +183,7 @@ class GpuAndFitRulesTest {
     }
 
     @Test
-    void aKindOfUnknownSizeMightDoAndNoKindCannot() {
+    void aGpuKindOfUnknownMemoryIsAWarningAndNoGpuKindIsADenial() {
         ObjectNode job = asking(1, "merapi.io/gpu: 1, merapi.io/gpu-memory: 80Gi", null);
         ValidationResult unknown = GpuAndFitRules.checkJob(
                 creating(job), queues(), new NodeInventory(List.of(), Map.of("rtx", KINDS.get("rtx"))));

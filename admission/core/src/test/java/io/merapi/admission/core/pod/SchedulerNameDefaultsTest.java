@@ -24,7 +24,7 @@ class SchedulerNameDefaultsTest {
             spec: {}, metadata: {ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet}]}       | ''
             spec: {}, metadata: {ownerReferences: [{apiVersion: batch.volcano.sh/v1alpha1, kind: Job}]} | ''
             """)
-    void onlyAPodThatHasMadeNoChoiceIsRouted(String fields, String scheduler) {
+    void onlyAPodThatNamesNoSchedulerIsDefaulted(String fields, String scheduler) {
         ObjectNode pod = yaml(fields);
         assertThat(patched(pod, SchedulerNameDefaults.apply(creating(pod), SETTINGS))
                         .at("/spec/schedulerName")

@@ -44,7 +44,7 @@ class PodGroupTest {
                 BOTH_TIERS + " | spec.networkTopology: has both",
                 "subGroupPolicy: [{}, {" + BOTH_TIERS + "}] | spec.subGroupPolicy[1].networkTopology: has both"
             })
-    void aFaultIsRefusedOnCreateAndOnUpdate(String spec, String error) {
+    void anErrorIsDeniedOnCreateAndOnUpdate(String spec, String error) {
         assertOnly(check(creating(object("g", spec))).errors(), error);
         assertOnly(check(updating(object("g", ""), object("g", spec))).errors(), error);
     }

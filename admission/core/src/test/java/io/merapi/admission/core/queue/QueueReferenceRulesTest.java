@@ -49,7 +49,7 @@ class QueueReferenceRulesTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"open", "ml-training", "team"})
-    void aLeafThatIsOpenOrNotYetMarkedTakesWorkFromMemory(String queue) {
+    void aLeafThatIsOpenOrHasNoStateYetIsAcceptedFromTheCache(String queue) {
         assertClean(choose(queue, TREE));
         assertThat(choose(queue, TREE).needsFreshQueues()).isFalse();
     }
@@ -67,7 +67,7 @@ class QueueReferenceRulesTest {
             org        | queue "org" is a parent, and only leaf queues take work; choose from team
             root       | queue "root" is a parent, and only leaf queues take work; choose from default, ml-training, open, team
             """)
-    void aRefusalSaysWhereToGoAndMustBeConfirmed(String queue, String error) {
+    void aDenialSuggestsQueuesAndNeedsAFreshList(String queue, String error) {
         assertThat(choose(queue, TREE).errors()).containsExactly("spec.queue: " + error);
         assertThat(choose(queue, TREE).needsFreshQueues()).isTrue();
     }

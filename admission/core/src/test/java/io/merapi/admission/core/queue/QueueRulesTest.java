@@ -69,7 +69,7 @@ class QueueRulesTest {
             deserved: {memory: 1Gi}, capability: {memory: 1G}       | spec.deserved[memory]: 1Gi must be at most spec.capability[memory], which is 1G
             guarantee: {resource: {cpu: 3}}, capability: {cpu: 2}   | spec.guarantee.resource[cpu]: 3 must be at most spec.capability[cpu]
             """)
-    void aFaultyAmountIsNamed(String spec, String error) {
+    void anInvalidAmountIsNamed(String spec, String error) {
         assertOnly(check(creating(object("q", spec))).errors(), error);
     }
 
@@ -82,7 +82,7 @@ class QueueRulesTest {
                 "dequeueStrategy: traverse, parent: root",
                 "deserved: {cpu: 8}, dequeueStrategy: fifo"
             })
-    void aSoundQueueIsAcceptedWithoutAWord(String spec) {
+    void aValidQueueIsAcceptedWithoutAWarning(String spec) {
         assertClean(check(creating(object("q", spec))));
     }
 
@@ -205,7 +205,7 @@ class QueueRulesTest {
     }
 
     @Test
-    void thePodsThemselvesOutrankAStatusThatLags() {
+    void aPodCountOverridesAStatusThatLags() {
         ObjectNode busy = with(object("q", ""), "/status/allocated/pods", "2");
 
         assertClean(QueueRules.check(deleting(busy), queues(busy), _ -> OptionalInt.of(0), SETTINGS));

@@ -81,7 +81,7 @@ class QueueTreeRulesTest {
             /spec/guarantee | {resource: {cpu: 3}}     | spec.guarantee.resource[cpu]: the children of "org" would have 4 in all
             /spec/deserved  | {}                       | spec.deserved[cpu]: the children of "org" would have 5 in all
             """)
-    void aChangeIsJudgedWithTheQueuesBelow(String pointer, String value, String error) {
+    void aChangeIsValidatedWithTheQueuesBelow(String pointer, String value, String error) {
         assertOnly(check(updating(ORG, with(ORG, pointer, value))).errors(), error);
     }
 
@@ -93,7 +93,7 @@ class QueueTreeRulesTest {
     }
 
     @Test
-    void anOverdrawnParentDoesNotBlockAnUnrelatedResize() {
+    void anOvercommittedParentDoesNotBlockAnUnrelatedResize() {
         ObjectNode greedy = with(TEAM, "/spec/deserved/cpu", "9");
 
         assertClean(check(updating(greedy, with(greedy, "/spec/capability", "{memory: 1Gi}"))));
@@ -122,7 +122,7 @@ class QueueTreeRulesTest {
     }
 
     @Test
-    void aQueueWithoutRelativesIsAnsweredFromMemory() {
+    void aTopLevelLeafIsValidatedFromTheCache() {
         assertThat(check(creating(object("q", "capability: {cpu: 1}"))).needsFreshQueues())
                 .isFalse();
     }

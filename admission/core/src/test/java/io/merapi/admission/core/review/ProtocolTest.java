@@ -44,10 +44,10 @@ class ProtocolTest {
 
     @Test
     void aPatchIsSentInBase64WithEscapedKeys() {
-        var jsonPatchBuilder = new JsonPatchBuilder(yaml("metadata: {annotations: {}}"));
-        jsonPatchBuilder.set(FieldPath.ANNOTATIONS.key("a/b"), "c");
+        var patch = new JsonPatchBuilder(yaml("metadata: {annotations: {}}"));
+        patch.set(FieldPath.ANNOTATIONS.key("a/b"), "c");
 
-        JsonNode response = new AdmissionResponse(new ValidationResult(), jsonPatchBuilder.operations())
+        JsonNode response = new AdmissionResponse(new ValidationResult(), patch.operations())
                 .toAdmissionReview("u")
                 .get("response");
 
@@ -58,7 +58,7 @@ class ProtocolTest {
     }
 
     @Test
-    void aFloodOfFaultsIsCountedNotSpeltOut() {
+    void aFloodOfErrorsIsCountedNotSpeltOut() {
         var result = new ValidationResult();
         IntStream.range(0, 1_000).forEach(i -> result.deny(FieldPath.SPEC.at(i), "bad"));
 

@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
+import java.security.Security;
 import java.security.cert.CertPathValidator;
 import java.security.cert.CertificateFactory;
 import java.security.cert.PKIXParameters;
 import java.security.cert.TrustAnchor;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
+import java.util.Base64;
 import java.util.Date;
 import java.util.HashMap;
 import java.util.List;
@@ -55,6 +57,33 @@ class CertificateIssuerTest {
         assertThat(made.ca().getKeyUsage()[5]).as("keyCertSign").isTrue();
     }
 
+    /** CA bundles are compared as text, also between replicas of different releases during an upgrade. */
+    @Test
+    void theSecretHoldsPemWithLinesOf64Characters() throws Exception {
+        ServingCertificate issued = ISSUER.issue(List.of(SERVICE), NOW);
+        Map<String, String> stored = Map.of(
+                "ca.crt", pem("CERTIFICATE", issued.ca().getEncoded()),
+                "tls.crt", pem("CERTIFICATE", issued.certificate().getEncoded()),
+                "tls.key", pem("PRIVATE KEY", issued.key().getEncoded()));
+
+        TlsSecretData read = TlsSecretData.read(stored).orElseThrow();
+
+        assertThat(read.current()).isEqualTo(issued);
+        assertThat(read.data()).isEqualTo(stored);
+    }
+
+    private static String pem(String type, byte[] content) {
+        String lines = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(content);
+        return "-----BEGIN " + type + "-----\n" + lines + "\n-----END " + type + "-----\n";
+    }
+
+    @Test
+    void issuingRegistersNoSecurityProvider() {
+        ISSUER.issue(List.of(SERVICE), NOW);
+
+        assertThat(Security.getProvider("BC")).isNull();
+    }
+
     @Test
     void itServesItsHostsAndNoOthers() {
         List<WebhookHost> hosts = List.of(
@@ -71,7 +100,7 @@ class CertificateIssuerTest {
     }
 
     @Test
-    void aKeyringIsReadBackOnlyIfItsPartsBelongTogether() {
+    void theSecretIsReadBackOnlyIfItsPartsBelongTogether() {
         TlsSecretData secretData =
                 TlsSecretData.of(ISSUER.issue(List.of(SERVICE), NOW), ISSUER.issue(List.of(SERVICE), NOW), List.of());
         Map<String, String> other = TlsSecretData.of(ISSUER.issue(List.of(SERVICE), NOW), null, List.of())

@@ -23,7 +23,7 @@ class CertificateRotationPlannerTest {
 
     private final Map<String, ObservedTlsObjects.WebhookConfigurationFacts> configurations = new TreeMap<>();
     private final List<String> logMessage = new ArrayList<>();
-    private ObservedTlsObjects.SecretFacts secretFacts;
+    private ObservedTlsObjects.SecretFacts secret;
     private int versions;
     private Duration uptime = Duration.ZERO;
 
@@ -56,14 +56,14 @@ class CertificateRotationPlannerTest {
     }
 
     @Test
-    void theFirstCertificateIsTrustedOnlyOnceBothConfigurationsHaveItsAuthority() {
+    void theFirstCertificateIsTrustedOnlyOnceBothConfigurationsHaveItsCa() {
         var replica = new Replica();
         apply(replica.look().plan.writes().getFirst());
         apply(replica.look().plan.writes().getFirst());
         assertThat(replica.look().plan.trusted()).isFalse();
 
         assertThat(replica.settle().plan.trusted()).isTrue();
-        assertThat(secretFacts.data()).containsOnlyKeys("ca.crt", "tls.crt", "tls.key");
+        assertThat(secret.data()).containsOnlyKeys("ca.crt", "tls.crt", "tls.key");
     }
 
     @Test
@@ -92,11 +92,11 @@ class CertificateRotationPlannerTest {
         assertThat(fresh).isNotEqualTo(old);
         replica.after(STEP.minusMillis(1));
         assertThat(sight().trusts(old)).isTrue();
-        assertThat(secretFacts.annotations()).doesNotContainKey(CertificateRotationPlanner.ROTATED);
+        assertThat(secret.annotations()).doesNotContainKey(CertificateRotationPlanner.ROTATED);
 
         replica.after(Duration.ofMillis(1));
         assertThat(sight().trusts(old)).isFalse();
-        assertThat(secretFacts.annotations())
+        assertThat(secret.annotations())
                 .isEqualTo(Map.of(CertificateRotationPlanner.ROTATE, "1", CertificateRotationPlanner.ROTATED, "1"));
         assertThat(replica.after(Duration.ofDays(1))).isEqualTo(fresh);
         assertThat(authorities()).isEqualTo(1);
@@ -107,15 +107,15 @@ class CertificateRotationPlannerTest {
         var replica = new Replica().settle();
         ask("1");
         replica.settle();
-        String superseded = secretFacts.data().get("next.crt");
+        String superseded = secret.data().get("next.crt");
         ask("2");
         replica.settle();
         assertThat(authorities()).isEqualTo(2);
 
         replica.after(STEP);
         replica.after(STEP);
-        assertThat(secretFacts.annotations()).containsEntry(CertificateRotationPlanner.ROTATED, "2");
-        assertThat(secretFacts.data().get("tls.crt")).isNotEqualTo(superseded);
+        assertThat(secret.annotations()).containsEntry(CertificateRotationPlanner.ROTATED, "2");
+        assertThat(secret.data().get("tls.crt")).isNotEqualTo(superseded);
     }
 
     @Test
@@ -132,7 +132,7 @@ class CertificateRotationPlannerTest {
     }
 
     @Test
-    void itRenewsMonthsAheadAndAtLeisure() {
+    void itRenewsMonthsAheadWithLongerWaits() {
         var replica = new Replica();
         ServingCertificate old = replica.after(Duration.ZERO);
         replica.after(CertificateIssuer.LIFETIME
@@ -181,11 +181,11 @@ class CertificateRotationPlannerTest {
     }
 
     @Test
-    void anAuthorityFromElsewhereStaysWhileItsReplicasMayStillRun() {
+    void aCaFromElsewhereStaysWhileItsReplicasMayStillRun() {
         ServingCertificate foreign = ISSUER.issue(List.of(SERVICE), NOW);
         recreateConfigurations(SERVICE, Pem.of(List.of(foreign.ca())));
         var replica = new Replica().settle();
-        assertThat(secretFacts.data())
+        assertThat(secret.data())
                 .as("while a replica that has a certificate may put it back")
                 .isEmpty();
         replica.after(STEP);
@@ -199,7 +199,7 @@ class CertificateRotationPlannerTest {
     @Test
     void withNoSecretAReplicaKeepsItselfTrustedAndSaysWhatIsMissing() {
         var replica = new Replica().settle();
-        secretFacts = null;
+        secret = null;
         recreateConfigurations(SERVICE, "");
 
         assertThat(replica.settle().plan.trusted()).isTrue();
@@ -212,11 +212,11 @@ class CertificateRotationPlannerTest {
         configurations.clear();
 
         assertThat(new Replica().settle().plan.problem()).contains("neither webhook configuration exists");
-        assertThat(secretFacts.data()).isEmpty();
+        assertThat(secret.data()).isEmpty();
     }
 
     @Test
-    void aStepTakesTime() {
+    void aRotationStepOfZeroIsRejected() {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> new CertificateRotationPlanner(ISSUER, Duration.ZERO))
                 .withMessageContaining("tls-rotation-step");
@@ -233,7 +233,7 @@ class CertificateRotationPlannerTest {
         var lately = new ArrayList<>(Collections.nCopies(4, sight()));
         ask("1");
         for (int second = 0;
-                authorities() > 1 || !"2".equals(secretFacts.annotations().get(CertificateRotationPlanner.ROTATED));
+                authorities() > 1 || !"2".equals(secret.annotations().get(CertificateRotationPlanner.ROTATED));
                 second++) {
             assertThat(second).as("seconds").isLessThan(600);
             uptime = uptime.plusSeconds(1);
@@ -258,7 +258,7 @@ class CertificateRotationPlannerTest {
     }
 
     private ObservedTlsObjects sight() {
-        return new ObservedTlsObjects(List.copyOf(configurations.values()), secretFacts);
+        return new ObservedTlsObjects(List.copyOf(configurations.values()), secret);
     }
 
     private long authorities() {
@@ -270,10 +270,10 @@ class CertificateRotationPlannerTest {
 
     private void apply(TlsWrite write) {
         switch (write) {
-            case TlsWrite.UpdateSecret updateSecret -> {
-                if (updateSecret.observed().resourceVersion().equals(secretFacts.resourceVersion())) {
-                    logMessage.add(updateSecret.logMessage());
-                    setSecret(updateSecret.annotations(), updateSecret.data());
+            case TlsWrite.UpdateSecret update -> {
+                if (update.observed().resourceVersion().equals(secret.resourceVersion())) {
+                    logMessage.add(update.logMessage());
+                    setSecret(update.annotations(), update.data());
                 }
             }
             case TlsWrite.UpdateCaBundle(ObservedTlsObjects.WebhookConfigurationFacts seen, String bundle) -> {
@@ -286,26 +286,24 @@ class CertificateRotationPlannerTest {
     }
 
     private void ask(String value) {
-        var annotations = new HashMap<>(secretFacts.annotations());
+        var annotations = new HashMap<>(secret.annotations());
         annotations.put(CertificateRotationPlanner.ROTATE, value);
-        setSecret(annotations, secretFacts.data());
+        setSecret(annotations, secret.data());
     }
 
     private void setSecret(Map<String, String> annotations, Map<String, String> data) {
-        secretFacts = new ObservedTlsObjects.SecretFacts("v" + ++versions, annotations, data);
+        secret = new ObservedTlsObjects.SecretFacts("v" + ++versions, annotations, data);
     }
 
-    private void recreateConfigurations(WebhookHost webhookHost, String bundle) {
-        setConfiguration("mutating", webhookHost, bundle);
-        setConfiguration("validating", webhookHost, bundle);
+    private void recreateConfigurations(WebhookHost host, String bundle) {
+        setConfiguration("mutating", host, bundle);
+        setConfiguration("validating", host, bundle);
     }
 
-    private void setConfiguration(String kind, WebhookHost webhookHost, String bundle) {
+    private void setConfiguration(String kind, WebhookHost host, String bundle) {
         configurations.put(
                 kind,
                 new ObservedTlsObjects.WebhookConfigurationFacts(
-                        kind,
-                        "v" + ++versions,
-                        List.of(new ObservedTlsObjects.WebhookFacts("hook", webhookHost, bundle))));
+                        kind, "v" + ++versions, List.of(new ObservedTlsObjects.WebhookFacts("hook", host, bundle))));
     }
 }

@@ -55,7 +55,7 @@ class JobOwnerRulesTest {
     }
 
     @Test
-    void soundOnesPassWithoutAWord() {
+    void validOnesPassWithoutAWarning() {
         assertClean(cron(creating(CRON)));
         assertClean(flow("{name: prepare}, {name: train, dependsOn: {targets: [prepare]}}"));
         assertClean(judge(creating(object("t", TASKS)), JobFlowRules::checkTemplate));
@@ -72,7 +72,7 @@ class JobOwnerRulesTest {
             /metadata/name                      | aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa   | spec.jobTemplate.spec.tasks[0].name: the pod name
             /metadata/name                      | aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa | metadata.name:
             """)
-    void aCronJobsFaultIsNamed(String pointer, String value, String error) {
+    void aCronJobsErrorIsNamed(String pointer, String value, String error) {
         assertOnly(cron(creating(with(CRON, pointer, value))).errors(), error);
     }
 
@@ -98,7 +98,7 @@ class JobOwnerRulesTest {
             {name: train, patch: {jobSpec: {minAvailable: 3}}}           | spec.flows[0], as job "f-train": spec.minAvailable: 3 must be
             {name: train, dependsOn: {targets: [prepare]}}, {name: prepare, dependsOn: {targets: [train]}} | spec.flows[1].dependsOn.targets: the steps wait for each other in a cycle
             """)
-    void aFlowsFaultIsNamed(String steps, String error) {
+    void aFlowsErrorIsNamed(String steps, String error) {
         assertOnly(flow(steps).errors(), error);
     }
 
@@ -113,7 +113,7 @@ class JobOwnerRulesTest {
     }
 
     @Test
-    void aTemplateIsJudgedAsAJob() {
+    void aTemplateIsValidatedAsAJob() {
         assertOnly(
                 judge(creating(object("t", TASKS + ", minSuccess: 3")), JobFlowRules::checkTemplate)
                         .errors(),

@@ -1,8 +1,11 @@
 package io.merapi.admission.service.certificates;
 
-/** Keeps {@link ReloadableKeyStore} supplied until it is closed. */
+/** Keeps the {@link ReloadableKeyStore} supplied with a certificate until it is closed. */
 public interface CertificateSource extends AutoCloseable {
-    /** Whether this replica can take requests. It stays true: later trouble hits all replicas, and leaving cures none. */
+    /**
+     * Whether this replica can serve requests. Once true it stays true: a later certificate problem affects all
+     * replicas, so becoming unready would not help.
+     */
     boolean ready();
 
     @Override

@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A certificate that something else issues. The files are polled, since a kubelet changes them by moving links. */
+/**
+ * Serves a certificate from files, such as those that cert-manager issues. The files are polled, because the kubelet
+ * updates them by swapping symbolic links.
+ */
 public final class FileCertificateSource implements CertificateSource {
     private static final Logger LOG = LoggerFactory.getLogger(FileCertificateSource.class);
     private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
@@ -32,7 +35,7 @@ public final class FileCertificateSource implements CertificateSource {
     private final Thread thread;
     private @Nullable PemFiles loaded;
 
-    /** Fails unless the files can be served. */
+    /** Throws unless the files hold a certificate and its key. */
     public FileCertificateSource(Vertx vertx, ReloadableKeyStore keyStore, Path certificateFile, Path keyFile) {
         this.vertx = vertx;
         this.keyStore = keyStore;

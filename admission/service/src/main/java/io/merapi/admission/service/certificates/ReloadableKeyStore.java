@@ -21,7 +21,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What the TLS port shows. Each handshake asks afresh, so a change needs no restart and disturbs no connection. */
+/**
+ * Holds the certificate that the HTTPS port serves. Each handshake looks it up, so a change needs no restart and breaks
+ * no connection.
+ */
 @Singleton
 public final class ReloadableKeyStore implements HttpServerOptionsCustomizer {
     private static final Logger LOG = LoggerFactory.getLogger(ReloadableKeyStore.class);
@@ -35,7 +38,7 @@ public final class ReloadableKeyStore implements HttpServerOptionsCustomizer {
     private final CompletableFuture<Void> firstCertificate = new CompletableFuture<>();
     private int changes;
 
-    /** The newest, then the one before it, which a handshake may have chosen a moment ago. */
+    /** The newest certificate, then the previous one, which a handshake in progress may have chosen. */
     private volatile List<KeyEntry> entries = List.of();
 
     ReloadableKeyStore(MeterRegistry metrics) {
@@ -67,7 +70,7 @@ public final class ReloadableKeyStore implements HttpServerOptionsCustomizer {
         firstCertificate.complete(null);
     }
 
-    /** Until there is one, every handshake fails. */
+    /** Runs the task once there is a certificate. Until then every handshake fails. */
     public void afterFirstCertificate(Runnable task) {
         var _ = firstCertificate.thenRun(task);
     }

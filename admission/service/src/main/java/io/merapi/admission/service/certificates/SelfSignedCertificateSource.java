@@ -24,12 +24,18 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries out this replica's {@link CertificateRotationPlanner}, on a thread of its own. */
+/**
+ * Issues and rotates the service's own certificate, by running the {@link CertificateRotationPlanner} in a loop on its
+ * own thread.
+ */
 public final class SelfSignedCertificateSource implements CertificateSource {
     private static final Logger LOG = LoggerFactory.getLogger(SelfSignedCertificateSource.class);
     private static final Backoff RETRY = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
 
-    /** Any repair takes fewer. More mean that the writes fail, or that something undoes them. */
+    /**
+     * Any repair takes fewer reconciles in a row. More mean that the writes fail or are being undone, so the loop backs
+     * off.
+     */
     private static final int RECONCILES_WITHOUT_BACKOFF = 5;
 
     private final TlsObjectsClient objects;
@@ -79,23 +85,23 @@ public final class SelfSignedCertificateSource implements CertificateSource {
         }
     }
 
-    /** Returns how long to wait for news, if there was nothing to write. */
+    /** Returns how long to wait for a watch event, or nothing if the next reconcile is due at once. */
     private Optional<Duration> reconcile() {
         try {
-            CertificateRotationPlanner.RotationPlan rotationPlan =
+            CertificateRotationPlanner.RotationPlan plan =
                     planner.plan(objects.read(), Instant.now(), Duration.ofNanos(System.nanoTime() - started));
-            ServingCertificate certificate = rotationPlan.serve();
+            ServingCertificate certificate = plan.serve();
             if (certificate != null) {
                 keyStore.serve(certificate.key(), List.of(certificate.certificate()));
             }
-            if (rotationPlan.trusted()) {
+            if (plan.trusted()) {
                 ready = true;
             }
-            for (TlsWrite write : rotationPlan.writes()) {
+            for (TlsWrite write : plan.writes()) {
                 apply(write);
             }
-            logProblemOnce(rotationPlan.problem());
-            return rotationPlan.writes().isEmpty() ? Optional.of(rotationPlan.requeueAfter()) : Optional.empty();
+            logProblemOnce(plan.problem());
+            return plan.writes().isEmpty() ? Optional.of(plan.requeueAfter()) : Optional.empty();
         } catch (IOException | RuntimeException e) {
             logProblemOnce(MessageText.reason(e));
             return Optional.empty();
@@ -108,9 +114,9 @@ public final class SelfSignedCertificateSource implements CertificateSource {
             LOG.info(
                     "{}",
                     switch (write) {
-                        case TlsWrite.UpdateSecret updateSecret -> updateSecret.logMessage();
-                        case TlsWrite.UpdateCaBundle updateCaBundle ->
-                            "The caBundles of the " + updateCaBundle.observed().kind() + " are brought up to date";
+                        case TlsWrite.UpdateSecret update -> update.logMessage();
+                        case TlsWrite.UpdateCaBundle update ->
+                            "The caBundles of the " + update.observed().kind() + " are brought up to date";
                     });
         } else if (!reply.conflict() && !reply.notFound()) {
             throw new IOException(reply.message());

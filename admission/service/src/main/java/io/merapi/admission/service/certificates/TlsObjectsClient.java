@@ -30,7 +30,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Reads, writes and watches the Secret and the two webhook configurations. */
+/** Reads, writes and watches the TLS Secret and the two webhook configurations. */
 public record TlsObjectsClient(ApiServerClient server, String namespace) {
     static final String SECRET = "merapi-admission-tls";
     static final String CONFIGURATION = "merapi-admission";
@@ -38,7 +38,7 @@ public record TlsObjectsClient(ApiServerClient server, String namespace) {
     private static final List<Class<? extends HasMetadata>> KINDS =
             List.of(MutatingWebhookConfiguration.class, ValidatingWebhookConfiguration.class);
 
-    /** The watches only say when to read: what they have seen is in no order with each other. */
+    /** The watches only trigger a read, because events from different watches arrive in no fixed order. */
     List<Watch<?>> watch(Runnable onChange) {
         var watches = new ArrayList<Watch<?>>();
         watches.add(Watch.onChange(server, Secret.class, namespace, SECRET, onChange));
@@ -108,18 +108,14 @@ public record TlsObjectsClient(ApiServerClient server, String namespace) {
         ObjectNode patch = Json.object();
         ObjectNode metadata = patch.putObject("metadata");
         Request request = switch (write) {
-            case TlsWrite.UpdateSecret updateSecret -> {
-                metadata.put("resourceVersion", updateSecret.observed().resourceVersion());
+            case TlsWrite.UpdateSecret update -> {
+                metadata.put("resourceVersion", update.observed().resourceVersion());
                 replace(
                         metadata.putObject("annotations"),
-                        updateSecret.observed().annotations(),
-                        updateSecret.annotations(),
+                        update.observed().annotations(),
+                        update.annotations(),
                         text -> text);
-                replace(
-                        patch.putObject("data"),
-                        updateSecret.observed().data(),
-                        updateSecret.data(),
-                        TlsObjectsClient::encode);
+                replace(patch.putObject("data"), update.observed().data(), update.data(), TlsObjectsClient::encode);
                 yield Request.mergePatch(secretPath(), patch);
             }
             case TlsWrite.UpdateCaBundle(ObservedTlsObjects.WebhookConfigurationFacts seen, String bundle) -> {

@@ -1,3 +1,4 @@
+/** The serving certificate: loaded from files or self-signed, and replaced without a restart. */
 @NullMarked
 package io.merapi.admission.service.certificates;
 

@@ -16,33 +16,33 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Answers the rules' questions from memory and from the API server. */
+/** Creates the {@link ClusterReader} for each review, backed by the caches and the API server. */
 @Singleton
 public final class ClusterReaderFactory {
-    private final QueueSnapshotCache queueSnapshotCache;
-    private final NamespaceDefaultQueueCache namespaceDefaultQueueCache;
-    private final PodTemplateDryRunner podTemplateDryRunner;
-    private final UncachedLookups uncachedLookups;
+    private final QueueSnapshotCache queues;
+    private final NamespaceDefaultQueueCache namespaces;
+    private final PodTemplateDryRunner dryRunner;
+    private final UncachedLookups lookups;
     private final NodeInventoryCache nodes;
     private final RunningPodLister pods;
 
     ClusterReaderFactory(
-            QueueSnapshotCache queueSnapshotCache,
-            NamespaceDefaultQueueCache namespaceDefaultQueueCache,
-            PodTemplateDryRunner podTemplateDryRunner,
-            UncachedLookups uncachedLookups,
+            QueueSnapshotCache queues,
+            NamespaceDefaultQueueCache namespaces,
+            PodTemplateDryRunner dryRunner,
+            UncachedLookups lookups,
             NodeInventoryCache nodes,
             RunningPodLister pods) {
         this.pods = pods;
-        this.queueSnapshotCache = queueSnapshotCache;
-        this.namespaceDefaultQueueCache = namespaceDefaultQueueCache;
-        this.podTemplateDryRunner = podTemplateDryRunner;
-        this.uncachedLookups = uncachedLookups;
+        this.queues = queues;
+        this.namespaces = namespaces;
+        this.dryRunner = dryRunner;
+        this.lookups = lookups;
         this.nodes = nodes;
     }
 
-    /** For one review, all of whose calls share the deadline. */
-    public ClusterReader create(ReviewDeadline reviewDeadline) {
+    /** All of the reader's API calls share the deadline. */
+    public ClusterReader create(ReviewDeadline deadline) {
         return new ClusterReader() {
             @Override
             public Instant now() {
@@ -51,42 +51,42 @@ public final class ClusterReaderFactory {
 
             @Override
             public Optional<String> namespaceDefaultQueue(AdmissionRequest request) {
-                return namespaceDefaultQueueCache.queueFor(request, reviewDeadline);
+                return namespaces.queueFor(request, deadline);
             }
 
             @Override
             public ValidationResult validateWithQueues(Function<QueueSnapshot, ValidationResult> rules) {
-                return queueSnapshotCache.validate(rules, reviewDeadline);
+                return queues.validate(rules, deadline);
             }
 
             @Override
             public QueueSnapshot cachedQueues() {
-                return queueSnapshotCache.cached();
+                return queues.cached();
             }
 
             @Override
             public OptionalInt countRunningPods(String queue) {
-                return pods.countIn(queue, reviewDeadline);
+                return pods.countIn(queue, deadline);
             }
 
             @Override
             public ValidationResult validateWithNodes(Function<NodeInventory, ValidationResult> rules) {
-                return nodes.validate(rules, reviewDeadline);
+                return nodes.validate(rules, deadline);
             }
 
             @Override
             public Map<ObjectNode, PodTemplateDryRunResult> dryRunPodTemplates(Set<ObjectNode> podTemplates) {
-                return podTemplateDryRunner.dryRunAll(podTemplates, reviewDeadline);
+                return dryRunner.dryRunAll(podTemplates, deadline);
             }
 
             @Override
             public Optional<Map<String, JsonNode>> jobTemplates(String namespace) {
-                return uncachedLookups.jobTemplates(namespace, reviewDeadline);
+                return lookups.jobTemplates(namespace, deadline);
             }
 
             @Override
             public Optional<JsonNode> reviewAccess(ObjectNode accessReview) {
-                return uncachedLookups.reviewAccess(accessReview, reviewDeadline);
+                return lookups.reviewAccess(accessReview, deadline);
             }
         };
     }

@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The queue that each namespace chooses for work that names none. */
+/** Watches the namespaces for the annotation that sets their default queue. */
 @Singleton
 public final class NamespaceDefaultQueueCache {
     private final ApiServerClient server;
@@ -50,8 +50,10 @@ public final class NamespaceDefaultQueueCache {
         return watch.synced();
     }
 
-    /** A namespace that is too new for memory is read live. One that cannot be read chooses nothing. */
-    Optional<String> queueFor(AdmissionRequest request, ReviewDeadline reviewDeadline) {
+    /**
+     * A namespace that the watch has not delivered yet is read from the API server. If that fails, it has no default.
+     */
+    Optional<String> queueFor(AdmissionRequest request, ReviewDeadline deadline) {
         String name = request.namespace();
         if (!QueueReferenceRules.usesNamespaceDefault(request)) {
             return Optional.empty();
@@ -64,7 +66,7 @@ public final class NamespaceDefaultQueueCache {
             return Optional.empty();
         }
         liveReads.increment();
-        Reply reply = server.send(Request.get(ApiPath.of(Namespace.class, null, name)), reviewDeadline.remaining())
+        Reply reply = server.send(Request.get(ApiPath.of(Namespace.class, null, name)), deadline.remaining())
                 .join();
         return reply.ok() ? defaultQueueOf(reply.as(Namespace.class)) : Optional.empty();
     }

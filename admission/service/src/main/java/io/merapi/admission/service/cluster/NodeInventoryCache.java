@@ -20,17 +20,20 @@ import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The nodes and the kinds of GPU: from memory, and the kinds from the API server before a refusal. */
+/**
+ * Watches the nodes and GpuKinds. Before a request is denied, the GpuKinds are listed again, in case the watch is
+ * behind.
+ */
 @Singleton
 public final class NodeInventoryCache {
-    private final UncachedLookups uncachedLookups;
+    private final UncachedLookups lookups;
     private final Map<String, NodeCapacityFacts> nodeFactsByName = new HashMap<>();
     private final Map<String, GpuKindSpec> kinds = new HashMap<>();
     private final List<Watch<?>> watches;
     private @Nullable NodeInventory inventory;
 
-    NodeInventoryCache(ApiServerClient server, UncachedLookups uncachedLookups) {
-        this.uncachedLookups = uncachedLookups;
+    NodeInventoryCache(ApiServerClient server, UncachedLookups lookups) {
+        this.lookups = lookups;
         this.watches = List.of(
                 Watch.start(server, Node.class, listenerFor(nodeFactsByName, NodeCapacityFacts::of)),
                 Watch.optional(server, GpuKind.class, listenerFor(kinds, GpuKind::getSpec)));
@@ -40,15 +43,11 @@ public final class NodeInventoryCache {
         return watches.stream().allMatch(Watch::synced);
     }
 
-    ValidationResult validate(Function<NodeInventory, ValidationResult> rules, ReviewDeadline reviewDeadline) {
+    ValidationResult validate(Function<NodeInventory, ValidationResult> rules, ReviewDeadline deadline) {
         ValidationResult fromMemory = rules.apply(inventory());
         return fromMemory.allowed()
                 ? fromMemory
-                : uncachedLookups
-                        .gpuKinds(reviewDeadline)
-                        .map(this::inventoryWith)
-                        .map(rules)
-                        .orElse(fromMemory);
+                : lookups.gpuKinds(deadline).map(this::inventoryWith).map(rules).orElse(fromMemory);
     }
 
     private synchronized NodeInventory inventory() {
@@ -62,7 +61,7 @@ public final class NodeInventoryCache {
         return live.equals(kinds) ? inventory() : new NodeInventory(nodeFactsByName.values(), live);
     }
 
-    /** Most changes are to a status, and leave the facts, and so the fleet, as they are. */
+    /** Most watch events change only a status and not the facts, so the inventory is kept. */
     private synchronized <F> void update(Map<String, F> known, String name, @Nullable F facts) {
         if (!Objects.equals(facts, facts == null ? known.remove(name) : known.put(name, facts))) {
             inventory = null;

@@ -22,14 +22,14 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 
-/** Has the API server judge pod templates by dry runs, and remembers its verdicts by content. */
+/** Validates pod templates by dry runs against the API server, and caches the results by a hash of the template. */
 @Singleton
 final class PodTemplateDryRunner {
-    /** For each review, so that a small job never waits behind the thousand templates of another. */
+    /** The limit is per review, so that a small job never waits behind the 1,000 templates of another. */
     private static final int MAX_CALLS_IN_FLIGHT = 8;
 
     private static final int MAX_CACHED_RESULTS = 10_000;
-    /** An upgrade of Kubernetes can change a verdict. */
+    /** Results expire, because a Kubernetes upgrade can change them. */
     private static final Duration RESULT_TTL = Duration.ofMinutes(10);
 
     private final ApiServerClient server;
@@ -49,8 +49,8 @@ final class PodTemplateDryRunner {
         this.callDeadline = config.reviewDeadline();
     }
 
-    /** The verdicts that were known, or that came in time. */
-    Map<ObjectNode, PodTemplateDryRunResult> dryRunAll(Set<ObjectNode> templates, ReviewDeadline reviewDeadline) {
+    /** Returns the results that were cached or that arrived before the deadline. */
+    Map<ObjectNode, PodTemplateDryRunResult> dryRunAll(Set<ObjectNode> templates, ReviewDeadline deadline) {
         var window = new Semaphore(MAX_CALLS_IN_FLIGHT);
         var asked = new HashMap<ObjectNode, CompletableFuture<PodTemplateDryRunResult>>();
         for (ObjectNode template : templates) {
@@ -58,13 +58,12 @@ final class PodTemplateDryRunner {
             CompletableFuture<PodTemplateDryRunResult> known = results.getIfPresent(key);
             if (known != null) {
                 asked.put(template, known);
-            } else if (reviewDeadline.acquire(window)) {
+            } else if (deadline.acquire(window)) {
                 asked.put(template, dryRunOnce(key, template).whenComplete((_, _) -> window.release()));
             }
         }
         var answered = new HashMap<ObjectNode, PodTemplateDryRunResult>();
-        asked.forEach(
-                (template, dryRun) -> reviewDeadline.await(dryRun).ifPresent(found -> answered.put(template, found)));
+        asked.forEach((template, dryRun) -> deadline.await(dryRun).ifPresent(found -> answered.put(template, found)));
         return answered;
     }
 

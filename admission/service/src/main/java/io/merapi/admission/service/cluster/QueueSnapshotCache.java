@@ -24,7 +24,7 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The queues: from memory, and from the API server when a verdict must not rest on a watch that may lag. */
+/** Watches the queues, and lists them from the API server when a decision must not depend on a watch that may lag. */
 @Singleton
 public final class QueueSnapshotCache {
     private record ListResult(long startedAtNanos, QueueSnapshot queues) {}
@@ -46,19 +46,19 @@ public final class QueueSnapshotCache {
         return watch.synced();
     }
 
-    /** For advice, which a watch that lags can do no harm to. */
+    /** The watched queues, which may be stale. They are good enough for warnings. */
     QueueSnapshot cached() {
         return watched.snapshot();
     }
 
-    ValidationResult validate(Function<QueueSnapshot, ValidationResult> rules, ReviewDeadline reviewDeadline) {
+    ValidationResult validate(Function<QueueSnapshot, ValidationResult> rules, ReviewDeadline deadline) {
         boolean synced = synced();
         ValidationResult fromMemory = rules.apply(watched.snapshot());
         if (synced && !fromMemory.needsFreshQueues()) {
             return fromMemory;
         }
         try {
-            return rules.apply(listFresh(reviewDeadline));
+            return rules.apply(listFresh(deadline));
         } catch (IOException e) {
             fromMemory.warn(
                     "judged by the queues as last seen, since they could not be read: " + MessageText.reason(e));
@@ -66,16 +66,16 @@ public final class QueueSnapshotCache {
         }
     }
 
-    /** One list at a time. It serves all who asked before it began, so a burst costs few calls. */
-    private QueueSnapshot listFresh(ReviewDeadline reviewDeadline) throws IOException {
+    /** One list runs at a time, and serves every review that was waiting when it began, so a burst costs few calls. */
+    private QueueSnapshot listFresh(ReviewDeadline deadline) throws IOException {
         long askedAt = System.nanoTime();
-        if (!reviewDeadline.acquire(listLock)) {
+        if (!deadline.acquire(listLock)) {
             throw new IOException("time ran out");
         }
         try {
             ListResult listResult = latest;
             if (listResult == null || listResult.startedAtNanos() - askedAt < 0) {
-                listResult = new ListResult(System.nanoTime(), list(reviewDeadline));
+                listResult = new ListResult(System.nanoTime(), list(deadline));
                 latest = listResult;
             }
             return listResult.queues();
@@ -84,9 +84,9 @@ public final class QueueSnapshotCache {
         }
     }
 
-    private QueueSnapshot list(ReviewDeadline reviewDeadline) throws IOException {
+    private QueueSnapshot list(ReviewDeadline deadline) throws IOException {
         liveReads.increment();
-        Reply reply = server.send(Request.get(ApiPath.of(Queue.class, null)), reviewDeadline.remaining())
+        Reply reply = server.send(Request.get(ApiPath.of(Queue.class, null)), deadline.remaining())
                 .join();
         if (!reply.ok()) {
             throw new IOException(reply.message());
@@ -104,7 +104,7 @@ public final class QueueSnapshotCache {
         watch.close();
     }
 
-    /** Most changes are to a queue's use, and leave the facts, and so the tree, as they are. */
+    /** Most watch events change only a queue's usage and not its facts, so the snapshot is kept. */
     private static final class WatchedQueues implements WatchListener<Queue> {
         private final Map<String, QueueValidationFacts> facts = new HashMap<>();
         private @Nullable QueueSnapshot snapshot;

@@ -9,7 +9,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** The moment by which one review must be answered. Every wait on its behalf ends there. */
+/** The time by which one review must be answered. Every wait during the review ends by then. */
 public record ReviewDeadline(long nanoTime) {
     public static ReviewDeadline after(Duration time) {
         return new ReviewDeadline(System.nanoTime() + Times.nanos(time));
@@ -23,7 +23,7 @@ public record ReviewDeadline(long nanoTime) {
         return acquire(permits, 1);
     }
 
-    /** Takes so many permits, unless time runs out first. */
+    /** Returns false if the deadline passes before the permits are free. */
     public boolean acquire(Semaphore permits, int count) {
         try {
             return !remaining().isZero() && permits.tryAcquire(count, Times.nanos(remaining()), TimeUnit.NANOSECONDS);
@@ -33,7 +33,7 @@ public record ReviewDeadline(long nanoTime) {
         }
     }
 
-    /** The result if it comes in time. The work itself goes on, as others may be waiting for it. */
+    /** Empty if the work fails or is late. It is not cancelled, because other reviews may be waiting for it. */
     <T> Optional<T> await(CompletableFuture<T> work) {
         try {
             return Optional.of(work.get(Times.nanos(remaining()), TimeUnit.NANOSECONDS));

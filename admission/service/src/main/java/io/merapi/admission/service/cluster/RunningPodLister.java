@@ -14,7 +14,10 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
 
-/** Lists the running pods when a queue is to be deleted or to get its first child. That is too rare to be worth a watch. */
+/**
+ * Lists pods to count those that run in a queue. That is needed only when a queue is deleted or gets its first child,
+ * which is too rare for a watch.
+ */
 @Singleton
 final class RunningPodLister {
     private static final int PAGE_SIZE = 500;
@@ -26,26 +29,25 @@ final class RunningPodLister {
         this.server = server;
     }
 
-    /** Empty if the lists fail, or take more than half of the time that is left: the review still has to read the queues. */
+    /** Empty if a list fails or takes over half of the remaining time, since the review must still list the queues. */
     OptionalInt countIn(String queue, ReviewDeadline request) {
-        ReviewDeadline reviewDeadline = ReviewDeadline.after(request.remaining().dividedBy(2));
+        ReviewDeadline deadline = ReviewDeadline.after(request.remaining().dividedBy(2));
         var pods = new RunningPodCounter(queue, Instant.now());
         String running = ApiPath.of(Pod.class, null) + "?fieldSelector="
                 + ApiPath.escape(RunningPodCounter.FIELD_SELECTOR) + "&";
-        boolean complete = list(running, METADATA_LIST, pods::addPod, reviewDeadline)
+        boolean complete = list(running, METADATA_LIST, pods::addPod, deadline)
                 && (!pods.needsGroups()
-                        || list(ApiPath.of(PodGroup.class, null) + "?", Request.JSON, pods::addGroup, reviewDeadline));
+                        || list(ApiPath.of(PodGroup.class, null) + "?", Request.JSON, pods::addGroup, deadline));
         return complete ? OptionalInt.of(pods.count()) : OptionalInt.empty();
     }
 
-    /** Says whether it reached the end of the list. */
-    private boolean list(String query, String mediaType, Consumer<JsonNode> each, ReviewDeadline reviewDeadline) {
+    /** Returns whether every page was read. */
+    private boolean list(String query, String mediaType, Consumer<JsonNode> each, ReviewDeadline deadline) {
         String next = "";
         do {
             String path = query + "limit=" + PAGE_SIZE + "&continue=" + ApiPath.escape(next);
-            Optional<JsonNode> page = reviewDeadline
-                    .await(server.send(
-                            new Request("GET", path, Request.JSON, "", mediaType), reviewDeadline.remaining()))
+            Optional<JsonNode> page = deadline.await(
+                            server.send(new Request("GET", path, Request.JSON, "", mediaType), deadline.remaining()))
                     .filter(Reply::ok)
                     .map(reply -> reply.as(JsonNode.class));
             if (page.isEmpty()) {

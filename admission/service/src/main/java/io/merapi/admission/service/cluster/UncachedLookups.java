@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Questions for the API server that are too rare to be worth a watch or a cache. Each gives nothing if the call fails. */
+/** API calls that are too rare to be worth a watch or a cache. Each returns nothing if the call fails. */
 @Singleton
 final class UncachedLookups {
     private final ApiServerClient server;
@@ -25,21 +25,21 @@ final class UncachedLookups {
         this.server = server;
     }
 
-    /** The status of a SubjectAccessReview. */
-    Optional<JsonNode> reviewAccess(ObjectNode accessReview, ReviewDeadline reviewDeadline) {
+    /** Sends a SubjectAccessReview, and returns its status. */
+    Optional<JsonNode> reviewAccess(ObjectNode accessReview, ReviewDeadline deadline) {
         return call(
                         Request.post("/apis/authorization.k8s.io/v1/subjectaccessreviews", accessReview)
                                 .withFullReply(),
-                        reviewDeadline)
+                        deadline)
                 .map(response -> response.path("status"));
     }
 
     /** The spec of each, by its name. */
-    Optional<Map<String, JsonNode>> jobTemplates(String namespace, ReviewDeadline reviewDeadline) {
+    Optional<Map<String, JsonNode>> jobTemplates(String namespace, ReviewDeadline deadline) {
         if (!Names.isLabel(namespace)) {
             return Optional.empty();
         }
-        return call(Request.get(ApiPath.of(JobTemplate.class, namespace)), reviewDeadline)
+        return call(Request.get(ApiPath.of(JobTemplate.class, namespace)), deadline)
                 .map(list -> list.path("items")
                         .valueStream()
                         .collect(Collectors.toMap(
@@ -48,8 +48,8 @@ final class UncachedLookups {
     }
 
     /** The spec of each, by its name. */
-    Optional<Map<String, GpuKindSpec>> gpuKinds(ReviewDeadline reviewDeadline) {
-        return call(Request.get(ApiPath.of(GpuKind.class, null)), reviewDeadline)
+    Optional<Map<String, GpuKindSpec>> gpuKinds(ReviewDeadline deadline) {
+        return call(Request.get(ApiPath.of(GpuKind.class, null)), deadline)
                 .map(list -> list.path("items")
                         .valueStream()
                         .collect(Collectors.toMap(
@@ -57,9 +57,8 @@ final class UncachedLookups {
                                 kind -> Json.MAPPER.convertValue(kind.path("spec"), GpuKindSpec.class))));
     }
 
-    private Optional<JsonNode> call(Request request, ReviewDeadline reviewDeadline) {
-        return reviewDeadline
-                .await(server.send(request, reviewDeadline.remaining()))
+    private Optional<JsonNode> call(Request request, ReviewDeadline deadline) {
+        return deadline.await(server.send(request, deadline.remaining()))
                 .filter(Reply::ok)
                 .map(reply -> reply.as(JsonNode.class));
     }

@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** The merapi.* properties. */
+/** The service's merapi.* configuration properties. */
 @ConfigMapping(prefix = "merapi")
 public interface AdmissionConfig {
     @WithDefault(Keys.SCHEDULER_NAME)
@@ -22,20 +22,20 @@ public interface AdmissionConfig {
     @WithDefault("true")
     boolean enableQueueAllocatedPodsCheck();
 
-    /** Where the dry runs of pod templates are made, and the certificates kept. */
+    /** The namespace of the TLS Secret, and of the dry runs of pod templates. */
     @WithDefault("merapi-system")
     String namespace();
 
-    /** For all calls that one review makes. It must stay well under the webhook's own timeout. */
+    /** The time allowed for all API calls of one review. It must stay well under the webhook's timeoutSeconds. */
     @WithDefault("5s")
     Duration reviewDeadline();
 
-    /** Without it the service makes its own certificates. */
+    /** If this is unset, the service issues its own certificates. */
     Optional<String> tlsCertFile();
 
     Optional<String> tlsKeyFile();
 
-    /** How long a forced rotation gives the API servers, and then the replicas, to catch up. */
+    /** How long a forced rotation waits for the API servers, and then for the replicas, to see each change. */
     @WithDefault("10s")
     Duration tlsRotationStep();
 }

@@ -1,3 +1,4 @@
+/** The service's configuration properties. */
 @NullMarked
 package io.merapi.admission.service.config;
 

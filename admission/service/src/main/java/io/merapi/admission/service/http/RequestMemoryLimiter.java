@@ -9,24 +9,24 @@ import jakarta.inject.Singleton;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 
-/** Bounds the bytes of all the bodies that are in memory, however many are sent at once. */
+/** Bounds the total size of the request bodies in memory, and answers HTTP 429 beyond it. */
 @Singleton
 final class RequestMemoryLimiter {
     static final int SMALL_BODY_BYTES = 32 * 1024;
     static final String OVERLOADED_MESSAGE = "too much is being judged at once; try again";
 
-    /** What a request costs beside its body. */
+    /** Each request counts for at least this much, to cover what it costs besides its body. */
     private static final int MIN_BYTES = 8 * 1024;
 
-    /** Quarkus cuts a body off here: quarkus.http.limits.max-body-size. */
+    /** Equal to quarkus.http.limits.max-body-size, beyond which Quarkus reads no more. */
     private static final int MAX_BYTES = 8 * 1024 * 1024;
 
-    /** Apart, so that no flood of large bodies keeps an ordinary one out. */
+    /** Small and large bodies have separate budgets, so that a flood of large ones cannot block ordinary requests. */
     private final Semaphore small = new Semaphore(32 * 1024 * 1024);
 
     private final Semaphore large = new Semaphore(64 * 1024 * 1024);
 
-    /** Returns what gives the room back, or nothing if there is none. */
+    /** Returns the action that releases the bytes, or nothing if the budget is used up. */
     Optional<Runnable> tryAcquire(long bytes) {
         Semaphore capacity = bytes <= SMALL_BODY_BYTES ? small : large;
         int share = Math.clamp(bytes, MIN_BYTES, MAX_BYTES);
@@ -37,7 +37,7 @@ final class RequestMemoryLimiter {
         filters.register(this::limit, 1);
     }
 
-    /** Before the body is read, and by the length that it declares. */
+    /** Runs before the body is read, and so goes by the Content-Length header. */
     private void limit(RoutingContext exchange) {
         HttpServerRequest request = exchange.request();
         if (!request.method().equals(HttpMethod.POST)) {
@@ -52,7 +52,7 @@ final class RequestMemoryLimiter {
                             exchange.next();
                         },
                         () -> {
-                            // The body is dropped as it comes, so that its sender gets to hear the answer.
+                            // Read and discard the body, or a client that is still sending it may miss the response.
                             request.resume();
                             exchange.response()
                                     .setStatusCode(429)

@@ -7,6 +7,7 @@ import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.AdmissionResponse;
 import io.merapi.admission.core.review.MalformedReviewException;
 import io.merapi.admission.core.review.MessageText;
+import io.merapi.admission.core.webhook.ReviewLogEntry;
 import io.merapi.admission.core.webhook.Webhook;
 import io.merapi.admission.core.webhook.WebhookDispatcher;
 import io.merapi.admission.service.cluster.ClusterReaderFactory;
@@ -31,35 +32,38 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The HTTP face of the webhooks. */
+/** The HTTP endpoint of all webhooks. */
 @Path("/{resource}/{step}")
 public final class WebhookResource {
     private static final Logger LOG = LoggerFactory.getLogger(WebhookResource.class);
     private static final int MAX_BODY_BYTES = 3 * 1024 * 1024;
 
-    /** Judging a body can take 200 times its bytes in heap, until the limit on its tokens is reached at about this size. */
+    /**
+     * Bounds the large bodies that are validated at once. A body can take 200 times its size in heap, until it reaches
+     * the limit on JSON tokens at about 1 MiB.
+     */
     private static final int BYTES_AT_ONCE = 1024 * 1024;
 
-    /** Large bodies take turns. Small ones never wait for them. */
+    /** Only large bodies wait for this, so they never delay small ones. */
     private static final Semaphore LARGE_BODIES = new Semaphore(BYTES_AT_ONCE, true);
 
     private static final Duration[] BUCKETS = LongStream.of(1, 5, 25, 100, 500, 2_500, 10_000)
             .mapToObj(Duration::ofMillis)
             .toArray(Duration[]::new);
 
-    private final AdmissionSettings admissionSettings;
+    private final AdmissionSettings settings;
     private final Duration reviewTimeout;
     private final ClusterReaderFactory clusterReaders;
     private final RequestMemoryLimiter memoryLimiter;
     private final MeterRegistry metrics;
 
     WebhookResource(
-            AdmissionSettings admissionSettings,
+            AdmissionSettings settings,
             AdmissionConfig config,
             ClusterReaderFactory clusterReaders,
             RequestMemoryLimiter memoryLimiter,
             MeterRegistry metrics) {
-        this.admissionSettings = admissionSettings;
+        this.settings = settings;
         this.reviewTimeout = config.reviewDeadline();
         this.clusterReaders = clusterReaders;
         this.memoryLimiter = memoryLimiter;
@@ -78,7 +82,7 @@ public final class WebhookResource {
         if (!request.isSSL()) {
             return error(Status.FORBIDDEN, "webhooks are served over TLS only");
         }
-        // Not by annotation, for which Quarkus wants its JSON extension; that would double the native build.
+        // Checked here because @Consumes needs the Quarkus JSON extension, which would double the native build time.
         if (!requireNonNullElse(request.getHeader("Content-Type"), "")
                 .toLowerCase(Locale.ROOT)
                 .startsWith(MediaType.APPLICATION_JSON)) {
@@ -88,7 +92,7 @@ public final class WebhookResource {
             return error(Status.REQUEST_ENTITY_TOO_LARGE, "a request may have at most 3 MiB");
         }
         byte[] bytes = body == null ? new byte[0] : body;
-        // This copy counts by itself, since it outlives the exchange if its sender hangs up.
+        // This copy of the body is counted separately, because it outlives the HTTP exchange if the client disconnects.
         Runnable release = memoryLimiter.tryAcquire(bytes.length).orElse(null);
         if (release == null) {
             return error(Status.TOO_MANY_REQUESTS, RequestMemoryLimiter.OVERLOADED_MESSAGE);
@@ -101,36 +105,48 @@ public final class WebhookResource {
     }
 
     private Response replyWithinMemoryLimit(Webhook webhook, byte[] bytes) {
-        ReviewDeadline reviewDeadline = ReviewDeadline.after(reviewTimeout);
+        ReviewDeadline deadline = ReviewDeadline.after(reviewTimeout);
         if (bytes.length <= RequestMemoryLimiter.SMALL_BODY_BYTES) {
-            return reply(webhook, bytes, reviewDeadline);
+            return reply(webhook, bytes, deadline);
         }
         int share = Math.min(bytes.length, BYTES_AT_ONCE);
-        if (!reviewDeadline.acquire(LARGE_BODIES, share)) {
+        if (!deadline.acquire(LARGE_BODIES, share)) {
             return error(Status.TOO_MANY_REQUESTS, RequestMemoryLimiter.OVERLOADED_MESSAGE);
         }
         try {
-            return reply(webhook, bytes, reviewDeadline);
+            return reply(webhook, bytes, deadline);
         } finally {
             LARGE_BODIES.release(share);
         }
     }
 
-    private Response reply(Webhook webhook, byte[] body, ReviewDeadline reviewDeadline) {
+    private Response reply(Webhook webhook, byte[] body, ReviewDeadline deadline) {
         Timer.Sample started = Timer.start(metrics);
         try {
             AdmissionRequest request = AdmissionRequest.parse(body, webhook.kind);
-            AdmissionResponse response = respond(webhook, request, reviewDeadline);
+            AdmissionResponse response = respond(webhook, request, deadline);
             if (!request.uid().equals(WebhookWarmUp.UID)) {
                 started.stop(timer(
                         webhook, request.operation().name(), response.result().allowed() ? "allowed" : "refused"));
+                log(new ReviewLogEntry(webhook, request, response.result()));
             }
             return ok(response, request.uid());
         } catch (MalformedReviewException e) {
             started.stop(timer(webhook, "none", "malformed"));
-            return e instanceof MalformedReviewException.TooComplex complex
-                    ? ok(webhook.responseOnFailure(MessageText.reason(e)), complex.uid())
-                    : error(Status.BAD_REQUEST, MessageText.reason(e));
+            if (e instanceof MalformedReviewException.TooComplex complex) {
+                AdmissionResponse response = webhook.responseOnFailure(MessageText.reason(e));
+                log(new ReviewLogEntry(webhook, null, response.result()));
+                return ok(response, complex.uid());
+            }
+            return error(Status.BAD_REQUEST, MessageText.reason(e));
+        }
+    }
+
+    private static void log(ReviewLogEntry entry) {
+        if (!entry.isRoutine()) {
+            LOG.info("{}", entry.message());
+        } else if (LOG.isDebugEnabled()) {
+            LOG.debug("{}", entry.message());
         }
     }
 
@@ -139,10 +155,9 @@ public final class WebhookResource {
                 .build();
     }
 
-    private AdmissionResponse respond(Webhook webhook, AdmissionRequest request, ReviewDeadline reviewDeadline) {
+    private AdmissionResponse respond(Webhook webhook, AdmissionRequest request, ReviewDeadline deadline) {
         try {
-            return new WebhookDispatcher(admissionSettings, clusterReaders.create(reviewDeadline))
-                    .respond(webhook, request);
+            return new WebhookDispatcher(settings, clusterReaders.create(deadline)).respond(webhook, request);
         } catch (RuntimeException e) {
             LOG.error("{} failed on review {}", webhook.path, MessageText.quote(request.uid()), e);
             return webhook.responseOnFailure(MessageText.reason(e));

@@ -21,14 +21,17 @@ import java.util.concurrent.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Calls each webhook through the server's own TLS port, so that no user's request pays for loading the code. */
+/**
+ * Calls each webhook through the server's own HTTPS port at startup, so that no user's request waits for classes to
+ * load.
+ */
 @Singleton
 public final class WebhookWarmUp {
     static final String UID = "warm-up";
 
     private static final Logger LOG = LoggerFactory.getLogger(WebhookWarmUp.class);
     private static final int ROUNDS = 3;
-    /** Holds a spec for every kind at once: each reads its own fields. */
+    /** One object serves all webhooks: its spec has fields of several kinds, and each webhook reads its own. */
     private static final String REVIEW = """
             {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {
               "uid": "%s", "operation": "CREATE", "namespace": "default",
@@ -58,7 +61,8 @@ public final class WebhookWarmUp {
 
     private void run(HttpsServerStart server) {
         String host = server.options().getHost();
-        // The peer is this process, whose certificate is made out to another name, and nothing secret is sent.
+        // Verification is off: the peer is this process, its certificate names another host, and nothing secret is
+        // sent.
         HttpClient client = vertx.createHttpClient(new HttpClientOptions()
                 .setSsl(true)
                 .setTrustAll(true)
