@@ -23,6 +23,7 @@
     <module>controller/core</module>
     <module>controller/service</module>
     <module>scheduler/core</module>
+    <module>scheduler/wiring</module>
     <module>scheduler/service</module>
     <module>cli</module>
     <module>e2e/simulation</module>

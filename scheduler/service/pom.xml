@@ -15,12 +15,8 @@
   <dependencies>
     <dependency>
       <groupId>io.merapi</groupId>
-      <artifactId>merapi-scheduler-core</artifactId>
+      <artifactId>merapi-scheduler-wiring</artifactId>
       <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>io.merapi</groupId>
-      <artifactId>merapi-api-client</artifactId>
     </dependency>
     <dependency>
       <groupId>org.graalvm.sdk</groupId>

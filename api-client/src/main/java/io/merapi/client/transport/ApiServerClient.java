@@ -1,12 +1,9 @@
 package io.merapi.client.transport;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.internal.SSLUtils;
 import io.merapi.api.GoDurations;
 import io.merapi.api.Times;
-import io.merapi.client.watch.Watch;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -37,7 +34,6 @@ import javax.net.ssl.X509KeyManager;
 
 /** The connection to the API server. Each request is sent once, and ends by a deadline. */
 public final class ApiServerClient implements Transport, AutoCloseable {
-    public static final Duration DEADLINE = Duration.ofSeconds(15);
 
     /** Short, because TCP's own retries grow ever rarer, and would miss the return of a server that was unreachable. */
     private static final Duration CONNECT_DEADLINE = Duration.ofSeconds(5);
@@ -58,8 +54,8 @@ public final class ApiServerClient implements Transport, AutoCloseable {
 
     private final HttpClient streamClient;
     private final Set<HttpConnection> pingedConnections = ConcurrentHashMap.newKeySet();
-    public final StreamTimeouts streamTimeouts;
-    public final Set<Watch<?>> watches = ConcurrentHashMap.newKeySet();
+    private final StreamTimeouts streamTimeouts;
+    private final Set<ResumableWatch> watches = ConcurrentHashMap.newKeySet();
 
     public ApiServerClient(Vertx vertx, Config config, String userAgent) {
         this(vertx, config, userAgent, StreamTimeouts.DEFAULT);
@@ -149,7 +145,7 @@ public final class ApiServerClient implements Transport, AutoCloseable {
                     return call.send(request.body());
                 })
                 .compose(response -> response.body().map(body -> new Reply(response.statusCode(), body.getBytes())))
-                .otherwise(failure -> Reply.noResponse(describe(failure)))
+                .otherwise(failure -> Reply.noResponse(Reply.describe(failure)))
                 .onSuccess(answer -> {
                     vertx.cancelTimer(timer);
                     if (answer.status() == 401) {
@@ -190,6 +186,23 @@ public final class ApiServerClient implements Transport, AutoCloseable {
                 .onSuccess(stream::readFrom)
                 .onFailure(stream::fail));
         return stream;
+    }
+
+    /** How long the next watch request should ask the server to keep its stream open. */
+    public Duration nextStreamLifetime() {
+        return streamTimeouts.nextLifetime();
+    }
+
+    public void register(ResumableWatch watch) {
+        watches.add(watch);
+    }
+
+    public void unregister(ResumableWatch watch) {
+        watches.remove(watch);
+    }
+
+    public void reconnectWatches() {
+        watches.forEach(ResumableWatch::reconnect);
     }
 
     /** Waits until every watch that has had its first list has shown all that was written before that {@link System#nanoTime}. */
@@ -237,10 +250,6 @@ public final class ApiServerClient implements Transport, AutoCloseable {
         } catch (RuntimeException e) {
             return Future.failedFuture(e);
         }
-    }
-
-    public static String describe(Throwable failure) {
-        return requireNonNullElse(failure.getMessage(), failure.getClass().getSimpleName());
     }
 
     @Override

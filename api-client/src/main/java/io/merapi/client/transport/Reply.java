@@ -8,6 +8,7 @@ import io.merapi.api.WireValues;
 import io.merapi.client.protobuf.ProtobufReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Objects;
 
 /** The API server's answer, in JSON or protobuf, or with status 0, the cause of there being none. */
 public final class Reply {
@@ -25,6 +26,12 @@ public final class Reply {
 
     public static Reply noResponse(String cause) {
         return new Reply(0, cause);
+    }
+
+    /** The message of an exception, or its class if it has none. */
+    public static String describe(Throwable failure) {
+        return Objects.requireNonNullElse(
+                failure.getMessage(), failure.getClass().getSimpleName());
     }
 
     public int status() {

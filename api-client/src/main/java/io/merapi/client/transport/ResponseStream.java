@@ -1,7 +1,6 @@
 package io.merapi.client.transport;
 
 import io.merapi.api.GoDurations;
-import io.merapi.client.watch.WatchDecoding;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientResponse;
 import java.io.ByteArrayOutputStream;
@@ -54,7 +53,7 @@ public final class ResponseStream implements AutoCloseable {
         if (status != 200) {
             response.body()
                     .onSuccess(body -> signals.add(new Failed(
-                            new WatchDecoding.Refused(status, new Reply(status, body.getBytes()).message()))))
+                            new WatchRefusedException(status, new Reply(status, body.getBytes()).message()))))
                     .onFailure(this::fail);
             return;
         }
@@ -70,7 +69,7 @@ public final class ResponseStream implements AutoCloseable {
     }
 
     void fail(Throwable cause) {
-        signals.add(new Failed(new IOException(ApiServerClient.describe(cause), cause)));
+        signals.add(new Failed(new IOException(Reply.describe(cause), cause)));
     }
 
     /** Whether the server has ended the response, which leaves its connection fit for another request. */

@@ -6,6 +6,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** All that a {@link Writer} needs of the world: the API server, and time. */
 public interface Transport {
+    /** How long a request may take, unless its caller has less time. */
+    Duration DEADLINE = Duration.ofSeconds(15);
 
     /** Sends once. Never completes exceptionally, and not on the caller's stack. */
     CompletableFuture<Reply> send(Request request, Duration deadline);

@@ -15,6 +15,7 @@ import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
 import io.merapi.client.transport.Request;
 import io.merapi.client.transport.ResponseStream;
+import io.merapi.client.transport.WatchRefusedException;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -89,8 +90,8 @@ sealed class JsonDecoding<T extends HasMetadata> implements WatchDecoding<T> per
     }
 
     /** For an event of type ERROR, in either encoding. */
-    static Refused failure(int code, String message) {
-        return new Refused(
+    static WatchRefusedException failure(int code, String message) {
+        return new WatchRefusedException(
                 code, message.isBlank() ? "the watch ended with code " + code : WireValues.truncate(message, 1_000));
     }
 

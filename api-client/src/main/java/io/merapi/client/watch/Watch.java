@@ -5,14 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.merapi.api.ObjectRef;
-import io.merapi.client.protobuf.PodDecoder;
 import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Request;
 import io.merapi.client.transport.ResponseStream;
+import io.merapi.client.transport.ResumableWatch;
 import io.merapi.client.transport.StreamTimeouts;
+import io.merapi.client.transport.WatchRefusedException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Objects;
@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
  * Lists one kind across the cluster and follows its changes until closed, through any failure. Lists are paged and never
  * stale, no object is retained, and a stream that falls silent is reopened: see {@link StreamTimeouts}.
  */
-public final class Watch<T extends HasMetadata> implements AutoCloseable {
+public final class Watch<T> implements ResumableWatch, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Watch.class);
     private static final int PAGE_SIZE = 500;
     private static final Duration PAGE_DEADLINE = Duration.ofSeconds(60);
@@ -49,28 +49,42 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
 
     private volatile long listBeganAt = System.nanoTime();
     private volatile CountDownLatch catchingUp = new CountDownLatch(0);
-    private boolean optional;
+    private final boolean optional;
     private volatile boolean absent;
 
-    private Watch(
-            ApiServerClient server,
-            Class<? extends HasMetadata> kind,
-            @Nullable String namespace,
-            String selectors,
-            WatchDecoding<T> decoding,
-            WatchListener<T> listener) {
+    private Watch(ApiServerClient server, WatchSpec<T> spec) {
         this.server = server;
-        this.kind = HasMetadata.getPlural(kind);
-        this.query = ApiPath.of(kind, namespace) + "?" + selectors;
-        this.decoding = decoding;
-        this.listener = listener;
-        this.dispatcher = new WatchEventDispatcher<>(kind.getSimpleName(), decoding, listener);
+        this.kind = HasMetadata.getPlural(spec.kind());
+        this.query = ApiPath.of(spec.kind(), spec.namespace()) + "?labelSelector="
+                + ApiPath.escape(spec.labelSelector()) + "&fieldSelector=" + ApiPath.escape(spec.fieldSelector());
+        this.optional = spec.optional();
+        this.decoding = decodingOf(spec);
+        this.listener = spec.listener();
+        this.dispatcher = new WatchEventDispatcher<>(spec.kind().getSimpleName(), decoding, listener);
         this.thread = Thread.ofPlatform().daemon().name("watch-" + this.kind).unstarted(this::run);
+    }
+
+    @SuppressWarnings("unchecked") // Each branch has checked what T is.
+    private static <T> WatchDecoding<T> decodingOf(WatchSpec<T> spec) {
+        if (spec.objectType() == Pod.class && spec.fieldSelector().isEmpty()) {
+            return (WatchDecoding<T>) new PodProtobufDecoding();
+        }
+        if (spec.objectType() == GenericKubernetesResource.class) {
+            return (WatchDecoding<T>) new MetadataOnlyDecoding();
+        }
+        return (WatchDecoding<T>) new JsonDecoding<>(spec.kind());
+    }
+
+    public static <T> Watch<T> start(ApiServerClient server, WatchSpec<T> spec) {
+        var watch = new Watch<>(server, spec);
+        server.register(watch);
+        watch.thread.start();
+        return watch;
     }
 
     public static <T extends HasMetadata> Watch<T> start(
             ApiServerClient server, Class<T> kind, WatchListener<T> listener) {
-        return start(server, kind, "", "", listener);
+        return start(server, WatchSpec.of(kind, listener));
     }
 
     public static <T extends HasMetadata> Watch<T> start(
@@ -79,63 +93,41 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
             String labelSelector,
             String fieldSelector,
             WatchListener<T> listener) {
-        String selectors =
-                "labelSelector=" + ApiPath.escape(labelSelector) + "&fieldSelector=" + ApiPath.escape(fieldSelector);
-        return new Watch<>(server, kind, null, selectors, new JsonDecoding<>(kind), listener).started();
+        return start(server, WatchSpec.of(kind, listener).withSelectors(labelSelector, fieldSelector));
     }
 
-    /** For a kind that the API server may not serve. While it does not, the kind has no objects. */
     public static <T extends HasMetadata> Watch<T> optional(
             ApiServerClient server, Class<T> kind, WatchListener<T> listener) {
-        var watch = new Watch<>(server, kind, null, "", new JsonDecoding<>(kind), listener);
-        watch.optional = true;
-        return watch.started();
+        return start(server, WatchSpec.optional(kind, listener));
     }
 
-    /** One object, which need not exist. The right to list and watch that name in that namespace is enough. */
     public static <T extends HasMetadata> Watch<T> named(
             ApiServerClient server, Class<T> kind, String namespace, String name, WatchListener<T> listener) {
-        return new Watch<>(server, kind, namespace, byName(name), new JsonDecoding<>(kind), listener).started();
+        return start(server, WatchSpec.of(kind, listener).named(namespace, name));
     }
 
-    /** Says when one object, which need not exist, may have changed. It takes the same rights as {@link #named}. */
-    public static Watch<?> onChange(
-            ApiServerClient server, Class<? extends HasMetadata> kind, String namespace, String name, Runnable signal) {
-        var listener = new WatchListener<GenericKubernetesResource>() {
-            @Override
-            public void changed(GenericKubernetesResource object) {
-                signal.run();
-            }
-
-            @Override
-            public void deleted(ObjectRef ref, @Nullable GenericKubernetesResource last) {
-                signal.run();
-            }
-        };
-        return new Watch<>(server, kind, namespace, byName(name), new MetadataOnlyDecoding(), listener).started();
-    }
-
-    private static String byName(String name) {
-        return "fieldSelector=" + ApiPath.escape("metadata.name=" + name);
-    }
-
-    /** All pods, at a fraction of the cost, and with only the fields that {@link PodDecoder} knows. */
     public static Watch<Pod> pods(ApiServerClient server, WatchListener<Pod> listener) {
-        return new Watch<>(server, Pod.class, null, "", new PodProtobufDecoding(), listener).started();
+        return start(server, WatchSpec.pods(listener));
     }
 
-    /** The metadata alone of every object of a kind, whose content is large or secret. */
     public static Watch<GenericKubernetesResource> metadata(
             ApiServerClient server,
             Class<? extends HasMetadata> kind,
             WatchListener<GenericKubernetesResource> listener) {
-        return new Watch<>(server, kind, null, "", new MetadataOnlyDecoding(), listener).started();
+        return start(server, WatchSpec.metadata(kind, listener));
     }
 
-    private Watch<T> started() {
-        server.watches.add(this);
-        thread.start();
-        return this;
+    /** Runs the callback whenever one object, which need not exist, may have changed. See {@link WatchSpec#named}. */
+    public static Watch<?> onChange(
+            ApiServerClient server,
+            Class<? extends HasMetadata> kind,
+            String namespace,
+            String name,
+            Runnable callback) {
+        return start(
+                server,
+                WatchSpec.metadata(kind, WatchListener.of(_ -> callback.run(), _ -> callback.run()))
+                        .named(namespace, name));
     }
 
     /** Whether the listener has had the whole first list. */
@@ -152,7 +144,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
         return absent;
     }
 
-    /** Resumes on a new connection, from the last version that was delivered. */
+    @Override
     public void reconnect() {
         ResponseStream current = stream;
         if (current != null) {
@@ -160,7 +152,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
         }
     }
 
-    /** The latch opens when the listener has heard of all that was written before that {@link System#nanoTime}. */
+    @Override
     public CountDownLatch catchUp(long since) {
         if (listed && !absent && listBeganAt - since < 0) {
             catchingUp = new CountDownLatch(1);
@@ -194,7 +186,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
                 catchUpToCurrentVersion();
                 asked.countDown();
             }
-            ResponseStream events = open(server.streamTimeouts.nextLifetime());
+            ResponseStream events = open(server.nextStreamLifetime());
             stream = events;
             dispatchEvents(events, () -> catchingUp.getCount() > 0);
             return backoff.succeeded();
@@ -202,7 +194,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
             // Whatever cut this connection, such as a firewall or the loss of the server's machine, has probably cut
             // the others.
             LOG.warn("The watch of {} has fallen silent ({}); reconnecting the watches", kind, e.getMessage());
-            server.watches.forEach(Watch::reconnect);
+            server.reconnectWatches();
             return backoff.failed();
         } catch (IOException | RuntimeException e) {
             return failed(e, began);
@@ -210,19 +202,19 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
     }
 
     private Duration failed(Exception cause, long began) {
-        if (cause instanceof WatchDecoding.Refused refused && refused.isExpired()) {
+        if (cause instanceof WatchRefusedException refused && refused.isExpired()) {
             LOG.debug("The watch of {} lists again: {}", kind, refused.getMessage());
             version = null;
             return backoff.relistNeeded();
         }
-        if (optional && cause instanceof WatchDecoding.Refused refused && refused.isNotServed()) {
+        if (optional && cause instanceof WatchRefusedException refused && refused.isNotServed()) {
             listener.served(false, began);
             markNotServed();
             return backoff.relistNeeded();
         }
         Duration pause = backoff.failed();
         if (backoff.isWorthLogging()) {
-            LOG.warn("Cannot watch {}, and will keep trying: {}", kind, ApiServerClient.describe(cause));
+            LOG.warn("Cannot watch {}, and will keep trying: {}", kind, Reply.describe(cause));
         }
         return pause;
     }
@@ -247,7 +239,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
                     query + "&limit=" + PAGE_SIZE + "&continue=" + ApiPath.escape(next), decoding.listMediaType()));
             if (!reply.ok()) {
                 throw reply.notFound()
-                        ? new WatchDecoding.Refused(reply.status(), reply.message())
+                        ? new WatchRefusedException(reply.status(), reply.message())
                         : new IOException(reply.message());
             }
             absent = false;
@@ -276,7 +268,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
     private void catchUpToCurrentVersion() throws IOException, InterruptedException {
         Reply reply = await(Request.get(query + "&limit=1", decoding.listMediaType()));
         if (!reply.ok()) {
-            throw new WatchDecoding.Refused(reply.status(), reply.message());
+            throw new WatchRefusedException(reply.status(), reply.message());
         }
         String present = decoding.decodePage(reply.bytes()).version();
         String before = null;
@@ -315,7 +307,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
 
     @Override
     public void close() {
-        server.watches.remove(this);
+        server.unregister(this);
         thread.interrupt();
     }
 }

@@ -26,25 +26,6 @@ public interface WatchDecoding<T> {
 
     record WatchEvent<T>(String type, DecodedObject<T> item) {}
 
-    /** The server refused a watch, or ended it with an error. */
-    final class Refused extends IOException {
-        private final int code;
-
-        public Refused(int code, String message) {
-            super(message);
-            this.code = code;
-        }
-
-        /** Only a new list will do. 504 says that our version is ahead of the server's, as after a restore from backup. */
-        boolean isExpired() {
-            return code == 410 || code == 504;
-        }
-
-        boolean isNotServed() {
-            return code == 404;
-        }
-    }
-
     String mediaType();
 
     default String listMediaType() {

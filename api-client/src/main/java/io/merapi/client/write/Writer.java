@@ -1,6 +1,5 @@
 package io.merapi.client.write;
 
-import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Transport;
 import java.time.Duration;
@@ -95,7 +94,7 @@ public final class Writer {
             if (!write.lane().yieldsToBursts()) {
                 bursts.sent(now);
             }
-            start(write, remaining.compareTo(ApiServerClient.DEADLINE) < 0 ? remaining : ApiServerClient.DEADLINE);
+            start(write, remaining.compareTo(Transport.DEADLINE) < 0 ? remaining : Transport.DEADLINE);
             remaining = permittedTime();
         }
         // No reply may be left to come when the rush ends, or the mandate is renewed.
@@ -119,7 +118,7 @@ public final class Writer {
             var _ = server.send(write.request().get(), deadline).thenAccept(reply -> finish(write, reply));
         } catch (RuntimeException e) {
             LOG.error("The write {} could not be built", write.key(), e);
-            server.after(Duration.ZERO, () -> finish(write, Reply.noResponse(ApiServerClient.describe(e))));
+            server.after(Duration.ZERO, () -> finish(write, Reply.noResponse(Reply.describe(e))));
         }
     }
 

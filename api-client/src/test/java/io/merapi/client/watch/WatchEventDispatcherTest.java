@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.ObjectRef;
+import io.merapi.client.transport.WatchRefusedException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -54,7 +55,7 @@ class WatchEventDispatcherTest {
     void anExpiredVersionAsksForANewList() {
         assertThatThrownBy(() -> event("ERROR", "{\"code\":410,\"message\":\"too old\"}"))
                 .isInstanceOfSatisfying(
-                        WatchDecoding.Refused.class,
+                        WatchRefusedException.class,
                         refused -> assertThat(refused.isExpired()).isTrue());
     }
 

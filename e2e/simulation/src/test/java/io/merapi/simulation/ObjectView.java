@@ -22,7 +22,7 @@ final class ObjectView {
     private final String group;
     private final String node;
     private final String phase;
-    private HasMetadata typed;
+    private Object typed;
     private CpusAndGpus request;
 
     ObjectView(Class<? extends HasMetadata> kind, ObjectNode json, ObjectView before) {
@@ -38,7 +38,7 @@ final class ObjectView {
                 before == null || before.node.isEmpty() ? annotation("scheduling.k8s.io/group-name") : before.group;
     }
 
-    <T extends HasMetadata> T as(Class<T> type) {
+    <T> T as(Class<T> type) {
         if (!type.isInstance(typed)) {
             try {
                 typed = Json.MAPPER.treeToValue(json, type);

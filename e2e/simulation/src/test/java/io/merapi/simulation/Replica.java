@@ -60,7 +60,7 @@ abstract class Replica implements Transport {
         subscriptions.add(new Subscription(world, kind, listener));
     }
 
-    static <T extends HasMetadata> Subscription.Listener adapt(Class<T> type, WatchListener<T> listener) {
+    static <T> Subscription.Listener adapt(Class<T> type, WatchListener<T> listener) {
         return (object, news) -> {
             switch (news) {
                 case CHANGED -> listener.changed(object.as(type));

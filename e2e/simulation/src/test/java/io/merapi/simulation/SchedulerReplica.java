@@ -1,25 +1,19 @@
 package io.merapi.simulation;
 
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Namespace;
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKind;
-import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.topology.HyperNode;
 import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Request;
 import io.merapi.client.transport.Transport;
-import io.merapi.client.watch.WatchListener;
+import io.merapi.client.watch.WatchSpec;
 import io.merapi.client.write.Writer;
-import io.merapi.scheduler.Scheduler;
-import io.merapi.scheduler.WatchedKinds;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
-import io.merapi.scheduler.facts.Feed;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Plan;
-import io.merapi.scheduler.service.SchedulerWiring;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.merapi.scheduler.wiring.SchedulerWiring;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -29,7 +23,6 @@ import java.util.concurrent.CompletableFuture;
 /** The scheduler's own listeners, core and write lanes, with the simulated clock in place of its deciding thread. */
 final class SchedulerReplica extends Replica {
 
-    private final Scheduler scheduler = new Scheduler();
     private final PlanChecker planChecker;
     private final SchedulerWiring schedulerWiring;
     private Instant wakeAt;
@@ -39,16 +32,12 @@ final class SchedulerReplica extends Replica {
         super(cluster, Actor.SCHEDULER);
         planChecker = new PlanChecker(cluster);
         schedulerWiring = new SchedulerWiring(
-                new Writer(new Attentive(), this::mandate),
-                Set.of(Keys.SCHEDULER_NAME),
-                cluster.clock(),
-                new CompositeMeterRegistry());
+                new Writer(new Attentive(), this::mandate), Set.of(Keys.SCHEDULER_NAME), cluster.clock());
         configure(config);
-        follow(Pod.class, schedulerWiring.pods());
-        follow(PodGroup.class, schedulerWiring.groups());
-        WatchedKinds.REQUIRED.forEach(this::follow);
-        WatchedKinds.OPTIONAL.stream()
-                .filter(feed -> feed.kind() == HyperNode.class || feed.kind() == GpuKind.class)
+        schedulerWiring.watches().stream()
+                .filter(spec -> spec.optional()
+                        ? spec.kind() == HyperNode.class || spec.kind() == GpuKind.class
+                        : spec.kind() != Namespace.class)
                 .forEach(this::follow);
     }
 
@@ -71,17 +60,13 @@ final class SchedulerReplica extends Replica {
     }
 
     void configure(SchedulerConfig config) {
-        schedulerWiring.inbox().add(new Change.ConfigLoaded(config));
+        schedulerWiring.submit(new Change.ConfigLoaded(config));
         stir();
     }
 
-    private <T extends HasMetadata> void follow(Feed<T, Change> feed) {
-        follow(feed.kind(), schedulerWiring.listener(feed.changed(), feed.gone()));
-    }
-
-    private <T extends HasMetadata> void follow(Class<T> kind, WatchListener<T> listener) {
-        Subscription.Listener service = adapt(kind, listener);
-        subscribe(kind, (object, news) -> {
+    private <T> void follow(WatchSpec<T> spec) {
+        Subscription.Listener service = adapt(spec.objectType(), spec.listener());
+        subscribe(spec.kind(), (object, news) -> {
             planChecker.watched(object, news);
             service.hear(object, news);
             stir();
@@ -90,7 +75,7 @@ final class SchedulerReplica extends Replica {
 
     @Override
     void begin() {
-        schedulerWiring.inbox().open();
+        schedulerWiring.startLeading();
         stir();
     }
 
@@ -105,18 +90,19 @@ final class SchedulerReplica extends Replica {
     }
 
     private void decideAgain(Instant now) {
-        List<Effect> effects = scheduler.decide(List.of(), now).effects();
+        List<Effect> effects =
+                schedulerWiring.scheduler().decide(List.of(), now).effects();
         InvariantViolation.throwUnless(
                 effects.isEmpty(), () -> "a decision with no new input changes something: " + effects);
     }
 
     private void decide() {
         Instant now = world.clock().instant();
-        List<Change> changes = schedulerWiring.inbox().takeAll();
+        List<Change> changes = schedulerWiring.takeChanges();
         if (changes.isEmpty() && (wakeAt == null || wakeAt.isAfter(now))) {
             return;
         }
-        Plan plan = scheduler.decide(changes, now);
+        Plan plan = schedulerWiring.decide(changes, now);
         for (Effect effect : plan.effects()) {
             if (effect instanceof Effect.ReportFailure failure) {
                 throw new AssertionError(failure.message(), failure.cause());
@@ -129,7 +115,7 @@ final class SchedulerReplica extends Replica {
         InvariantViolation.throwUnless(
                 plan.wakeAt() == null || plan.wakeAt().isAfter(now) || !changes.isEmpty(),
                 () -> "a decision with no new input asks for another at once");
-        schedulerWiring.carryOut(plan.effects());
+        schedulerWiring.dispatch(plan);
         if (plan.wakeAt() != null && (!plan.wakeAt().equals(wakeAt) || !wakeAt.isAfter(now))) {
             after(Duration.between(now, plan.wakeAt()), this::decide);
         }

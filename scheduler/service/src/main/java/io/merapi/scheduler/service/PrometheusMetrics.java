@@ -4,6 +4,7 @@ import io.merapi.client.write.Lane;
 import io.merapi.client.write.Writer;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.status.MetricsSnapshot;
+import io.merapi.scheduler.wiring.SchedulerMetrics;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Gauge;
@@ -15,7 +16,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.DoubleStream;
 
 /** The scheduler's metrics, under Volcano's names where it has one. */
-final class PrometheusMetrics {
+final class PrometheusMetrics implements SchedulerMetrics {
     private final MeterRegistry registry;
     private final QueueAndJobGauges overview;
     private final DistributionSummary decision;
@@ -62,36 +63,43 @@ final class PrometheusMetrics {
         configAccepted.set(accepted ? 1 : 0);
     }
 
-    void decided(Duration took) {
+    @Override
+    public void decided(Duration took) {
         record(decision, took);
     }
 
-    void gangStarted(Duration waited) {
+    @Override
+    public void gangStarted(Duration waited) {
         record(jobStart, waited);
     }
 
-    void assumed(Effect.Bind bind) {
+    @Override
+    public void assumed(Effect.Bind bind) {
         record(podAssumed, Duration.between(bind.podCreated(), Instant.now()));
     }
 
-    void bound(Effect.Bind bind, Duration call) {
+    @Override
+    public void bound(Effect.Bind bind, Duration call) {
         scheduled.increment();
         record(bindCall, call);
         record(podBound, Duration.between(bind.podCreated(), Instant.now()));
     }
 
-    void evicting(Effect.Evict evict) {
+    @Override
+    public void evicting(Effect.Evict evict) {
         if (evict.preemption()) {
             preemptions.increment();
             lastVictims.set(evict.pods().size());
         }
     }
 
-    void unschedulable() {
+    @Override
+    public void unschedulable() {
         unschedulable.increment();
     }
 
-    void bindFailed() {
+    @Override
+    public void bindFailed() {
         bindFailed.increment();
     }
 

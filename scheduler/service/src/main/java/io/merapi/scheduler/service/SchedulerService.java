@@ -4,11 +4,13 @@ import io.fabric8.kubernetes.client.Config;
 import io.merapi.client.leaderelection.LeaderElector;
 import io.merapi.client.runtime.FatalErrorHandler;
 import io.merapi.client.transport.ApiServerClient;
+import io.merapi.client.watch.Watch;
 import io.merapi.client.write.Lane;
 import io.merapi.client.write.Writer;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.service.nodeload.NodeLoadPoller;
+import io.merapi.scheduler.wiring.SchedulerWiring;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.ShutdownEvent;
@@ -19,8 +21,10 @@ import jakarta.inject.Singleton;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
 import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
@@ -39,7 +43,8 @@ public final class SchedulerService implements HealthCheck {
     private final ApiServerClient server;
     private final LeaderElector leaderElector;
     private final Writer writer;
-    private final Watches watches;
+    private final SchedulerWiring wiring;
+    private final List<Watch<?>> watches = new CopyOnWriteArrayList<>();
     private final DefaultQueueCreator defaultQueueCreator;
     private final Optional<ConfigFileWatcher> configFile;
     private final NodeLoadPoller loadPoller;
@@ -62,24 +67,22 @@ public final class SchedulerService implements HealthCheck {
                 () -> Quarkus.asyncExit(1));
         writer = new Writer(server, leaderElector);
         registry.gauge("merapi_leader", leaderElector, own -> own.remaining().isZero() ? 0 : 1);
-        var wiring = new SchedulerWiring(writer, schedulerNames, InstantSource.system(), registry);
-        ChangeQueue changeQueue = wiring.inbox();
-        PrometheusMetrics prometheusMetrics = wiring.metrics();
-        prometheusMetrics.observe(writer);
-        watches = new Watches(server, wiring);
+        var metrics = new PrometheusMetrics(registry);
+        metrics.observe(writer);
+        wiring = new SchedulerWiring(writer, schedulerNames, InstantSource.system(), metrics);
         defaultQueueCreator = new DefaultQueueCreator(server, vertx);
         loadPoller =
-                new NodeLoadPoller(vertx, server, measured -> changeQueue.add(new Change.NodeLoadsMeasured(measured)));
+                new NodeLoadPoller(vertx, server, measured -> wiring.submit(new Change.NodeLoadsMeasured(measured)));
         configFile = schedulerConf.map(path -> new ConfigFileWatcher(
                 Path.of(path),
                 change -> {
-                    changeQueue.add(change);
+                    wiring.submit(change);
                     if (change instanceof Change.ConfigLoaded(SchedulerConfig config)) {
                         loadPoller.configure(config.loadSource());
                     }
                 },
-                prometheusMetrics::configAccepted));
-        schedulingThread = new SchedulingThread(wiring, this::awaitLeadershipAndCaches, failure -> {
+                metrics::configAccepted));
+        schedulingThread = new SchedulingThread(wiring, metrics, this::awaitLeadershipAndCaches, failure -> {
             // The core recovers from its own exceptions, so this is an Error, such as a lack of memory, or a fault
             // around the core.
             LOG.error("The scheduler cannot go on, and exits", failure);
@@ -95,8 +98,12 @@ public final class SchedulerService implements HealthCheck {
 
     private void awaitLeadershipAndCaches() throws InterruptedException {
         leaderElector.startElection();
-        watches.start();
-        watches.awaitFirstLists();
+        wiring.watches().forEach(spec -> watches.add(Watch.start(server, spec)));
+        // A cycle before every first list is complete would take a node or pod that is not listed yet for one that does
+        // not exist.
+        for (Watch<?> watch : watches) {
+            watch.awaitSynced();
+        }
         standingBy = !leaderElector.hasLed();
         leaderElector.awaitLeadership(server);
         defaultQueueCreator.create();
@@ -108,7 +115,7 @@ public final class SchedulerService implements HealthCheck {
         schedulingThread.stop();
         configFile.ifPresent(ConfigFileWatcher::stop);
         loadPoller.close();
-        watches.stop();
+        watches.forEach(Watch::close);
         writer.drain(Lane.DECISIONS, SHUTDOWN_DRAIN_TIMEOUT);
         leaderElector.resign(writer);
         server.close();

@@ -1,17 +1,11 @@
 package io.merapi.scheduler.service;
 
-import static java.util.Objects.requireNonNullElse;
-
-import io.merapi.scheduler.Scheduler;
 import io.merapi.scheduler.facts.Change;
-import io.merapi.scheduler.plan.Plan;
+import io.merapi.scheduler.wiring.SchedulerWiring;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,11 +19,9 @@ final class SchedulingThread {
         void await() throws InterruptedException;
     }
 
-    private final Scheduler scheduler = new Scheduler();
-    private final ChangeQueue changeQueue;
     private final StartCondition startCondition;
     private final SchedulerWiring wiring;
-    private final PrometheusMetrics prometheusMetrics;
+    private final PrometheusMetrics metrics;
     private final Thread thread;
     /** Time that never jumps, so that a step of the wall clock cannot end a hold or release a gang. */
     private final Instant started = Instant.now();
@@ -37,11 +29,15 @@ final class SchedulingThread {
     private final long startedNanos = System.nanoTime();
     private volatile boolean scheduling;
 
-    SchedulingThread(SchedulerWiring wiring, StartCondition startCondition, Consumer<Throwable> onFailure) {
-        this.changeQueue = wiring.inbox();
+    SchedulingThread(
+            SchedulerWiring wiring,
+            PrometheusMetrics metrics,
+            StartCondition startCondition,
+            Consumer<Throwable> onFailure) {
+
         this.startCondition = startCondition;
         this.wiring = wiring;
-        this.prometheusMetrics = wiring.metrics();
+        this.metrics = metrics;
         this.thread = Thread.ofPlatform()
                 .name("decide")
                 .uncaughtExceptionHandler((_, failure) -> onFailure.accept(failure))
@@ -64,24 +60,19 @@ final class SchedulingThread {
     private void run() {
         try {
             startCondition.await();
-            changeQueue.open();
+            wiring.startLeading();
             LOG.info("The whole cluster is known; scheduling");
-            Instant wakeAt = now();
-            Instant overviewAt = null;
+            wiring.dispatch(wiring.decide(wiring.takeChanges(), now()));
+            scheduling = true;
+            Instant gaugesDueAt = now().plus(GAUGE_UPDATE_PERIOD);
             while (!Thread.interrupted()) {
-                Instant next = Stream.of(wakeAt, overviewAt)
-                        .filter(Objects::nonNull)
-                        .min(Comparator.naturalOrder())
-                        .orElse(null);
-                List<Change> changes = changeQueue.take(next == null ? null : Duration.between(now(), next));
-                if (!changes.isEmpty() || isDue(wakeAt)) {
-                    wakeAt = decide(changes);
-                    overviewAt = requireNonNullElse(overviewAt, now().plus(GAUGE_UPDATE_PERIOD));
-                    scheduling = true;
+                List<Change> changes = wiring.awaitChanges(timeUntilFirstOf(wiring.wakeAt(), gaugesDueAt));
+                if (wiring.step(changes, now()) && gaugesDueAt == null) {
+                    gaugesDueAt = now().plus(GAUGE_UPDATE_PERIOD);
                 }
-                if (isDue(overviewAt)) {
-                    publishOverview();
-                    overviewAt = null;
+                if (gaugesDueAt != null && !gaugesDueAt.isAfter(now())) {
+                    updateGauges();
+                    gaugesDueAt = null;
                 }
             }
         } catch (InterruptedException e) {
@@ -91,25 +82,18 @@ final class SchedulingThread {
         }
     }
 
-    private @Nullable Instant decide(List<Change> changes) {
-        Instant now = now();
-        Plan plan = scheduler.decide(changes, now);
-        prometheusMetrics.decided(Duration.between(now, now()));
-        wiring.carryOut(plan.effects());
-        return plan.wakeAt();
+    private @Nullable Duration timeUntilFirstOf(@Nullable Instant one, @Nullable Instant other) {
+        Instant first = one == null || (other != null && other.isBefore(one)) ? other : one;
+        return first == null ? null : Duration.between(now(), first);
     }
 
     /** It only reads the model, so a failure costs no more than these figures. */
-    private void publishOverview() {
+    private void updateGauges() {
         try {
-            prometheusMetrics.publish(scheduler.metrics());
+            metrics.publish(wiring.scheduler().metrics());
         } catch (RuntimeException e) {
             LOG.error("The metrics of queues and jobs could not be updated", e);
         }
-    }
-
-    private boolean isDue(@Nullable Instant time) {
-        return time != null && !time.isAfter(now());
     }
 
     private Instant now() {

@@ -1,4 +1,4 @@
-package io.merapi.scheduler.service;
+package io.merapi.scheduler.wiring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

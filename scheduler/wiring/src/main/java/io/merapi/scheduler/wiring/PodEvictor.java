@@ -1,4 +1,4 @@
-package io.merapi.scheduler.service;
+package io.merapi.scheduler.wiring;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Backoff;
@@ -30,26 +30,19 @@ final class PodEvictor {
     private final Writer writer;
 
     private final ChangeQueue changeQueue;
-    private final PrometheusMetrics prometheusMetrics;
+    private final SchedulerMetrics metrics;
     private final InstantSource clock;
 
-    PodEvictor(Writer writer, ChangeQueue changeQueue, PrometheusMetrics prometheusMetrics, InstantSource clock) {
+    PodEvictor(Writer writer, ChangeQueue changeQueue, SchedulerMetrics metrics, InstantSource clock) {
         this.writer = writer;
 
         this.changeQueue = changeQueue;
-        this.prometheusMetrics = prometheusMetrics;
+        this.metrics = metrics;
         this.clock = clock;
     }
 
     Stream<Write> evict(Effect.Evict evict) {
-        LOG.info(
-                "Evicting {} of gang {}: {}",
-                evict.pods().size() == 1
-                        ? "pod " + evict.pods().getFirst()
-                        : evict.pods().size() + " pods",
-                evict.gang(),
-                evict.message());
-        prometheusMetrics.evicting(evict);
+        metrics.evicting(evict);
         var unanswered = new AtomicInteger(evict.pods().size());
         var refused = new AtomicBoolean();
         return evict.pods().stream()

@@ -1,4 +1,4 @@
-package io.merapi.scheduler.service;
+package io.merapi.scheduler.wiring;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;

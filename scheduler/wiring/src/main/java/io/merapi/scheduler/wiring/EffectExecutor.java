@@ -1,4 +1,4 @@
-package io.merapi.scheduler.service;
+package io.merapi.scheduler.wiring;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
@@ -34,24 +34,18 @@ final class EffectExecutor {
     private static final Logger LOG = LoggerFactory.getLogger(EffectExecutor.class);
 
     private final Writer writer;
-    private final PodBinder podBinder;
-    private final PodEvictor podEvictor;
+    private final PodBinder binder;
+    private final PodEvictor evictor;
     private final ChangeQueue changeQueue;
-    private final PrometheusMetrics prometheusMetrics;
+    private final SchedulerMetrics metrics;
     private final InstantSource clock;
 
-    EffectExecutor(
-            Writer writer,
-            PodBinder podBinder,
-            PodEvictor podEvictor,
-            ChangeQueue changeQueue,
-            PrometheusMetrics prometheusMetrics,
-            InstantSource clock) {
+    EffectExecutor(Writer writer, ChangeQueue changeQueue, SchedulerMetrics metrics, InstantSource clock) {
         this.writer = writer;
-        this.podBinder = podBinder;
-        this.podEvictor = podEvictor;
+        this.binder = new PodBinder(writer, changeQueue, metrics, clock);
+        this.evictor = new PodEvictor(writer, changeQueue, metrics, clock);
         this.changeQueue = changeQueue;
-        this.prometheusMetrics = prometheusMetrics;
+        this.metrics = metrics;
         this.clock = clock;
     }
 
@@ -64,8 +58,8 @@ final class EffectExecutor {
     private Stream<Write> writes(Effect effect) {
         return switch (effect) {
             case Effect.Bind bind -> {
-                prometheusMetrics.assumed(bind);
-                yield Stream.of(podBinder.bind(bind));
+                metrics.assumed(bind);
+                yield Stream.of(binder.bind(bind));
             }
             // The core asks again until the watch shows it, so the reply is of no interest.
             case Effect.AnnotateBoundPod charge ->
@@ -75,7 +69,7 @@ final class EffectExecutor {
                         "charge/" + charge.pod().uid(),
                         () -> EffectRequests.annotateBoundPod(charge),
                         _ -> {}));
-            case Effect.Evict evict -> podEvictor.evict(evict);
+            case Effect.Evict evict -> evictor.evict(evict);
             case Effect.WriteClaim claim -> Stream.of(claim(claim));
             case Effect.ReadPodGroup read -> Stream.of(read(read));
             case Effect.UpdatePodGroupStatus report -> Stream.of(group(report));
@@ -173,7 +167,7 @@ final class EffectExecutor {
     }
 
     private Write group(Effect.UpdatePodGroupStatus effect) {
-        Optional.ofNullable(effect.waited()).ifPresent(prometheusMetrics::gangStarted);
+        Optional.ofNullable(effect.waited()).ifPresent(metrics::gangStarted);
         return new Write(
                 effect.urgent() ? Lane.DECISIONS : Lane.STATUS,
                 effect.gang(),
@@ -204,7 +198,7 @@ final class EffectExecutor {
                         effect.pod(),
                         new Change.PodConditionWriteFailed(effect.pod().uid()),
                         () -> {
-                            prometheusMetrics.unschedulable();
+                            metrics.unschedulable();
                             writer.submit(EVENTS.event(
                                     Pod.class,
                                     effect.pod(),

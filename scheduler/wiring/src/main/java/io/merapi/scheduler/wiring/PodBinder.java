@@ -1,4 +1,4 @@
-package io.merapi.scheduler.service;
+package io.merapi.scheduler.wiring;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -25,14 +25,14 @@ final class PodBinder {
     private final Writer writer;
 
     private final ChangeQueue changeQueue;
-    private final PrometheusMetrics prometheusMetrics;
+    private final SchedulerMetrics metrics;
     private final InstantSource clock;
 
-    PodBinder(Writer writer, ChangeQueue changeQueue, PrometheusMetrics prometheusMetrics, InstantSource clock) {
+    PodBinder(Writer writer, ChangeQueue changeQueue, SchedulerMetrics metrics, InstantSource clock) {
         this.writer = writer;
 
         this.changeQueue = changeQueue;
-        this.prometheusMetrics = prometheusMetrics;
+        this.metrics = metrics;
         this.clock = clock;
     }
 
@@ -58,7 +58,7 @@ final class PodBinder {
                 },
                 reply -> {
                     if (reply.ok()) {
-                        prometheusMetrics.bound(bind, Duration.ofNanos(System.nanoTime() - sent.get()));
+                        metrics.bound(bind, Duration.ofNanos(System.nanoTime() - sent.get()));
                         writer.submit(EffectExecutor.EVENTS.event(
                                 Pod.class,
                                 bind.pod(),
@@ -88,7 +88,7 @@ final class PodBinder {
                                     .path("nodeName")
                                     .asText()
                                     .isEmpty()) {
-                        prometheusMetrics.bindFailed();
+                        metrics.bindFailed();
                         changeQueue.add(new Change.BindFailed(bind.pod().uid(), cause));
                     } else if (!reply.ok() && !reply.notFound()) {
                         retryLater(attempt, verify(bind, cause, attempt + 1));

@@ -1,4 +1,4 @@
-package io.merapi.scheduler.service;
+package io.merapi.scheduler.wiring;
 
 import static java.util.Objects.requireNonNull;
 
@@ -18,12 +18,12 @@ import org.jspecify.annotations.Nullable;
  * The changes that the deciding thread has yet to see, in order of arrival. Until that thread begins, only the latest of each object
  * is kept, so a standby holds the cluster as it is, and takes over as a new process would but without listing it.
  */
-public final class ChangeQueue {
+final class ChangeQueue {
     private final BlockingQueue<Change> changes = new LinkedBlockingQueue<>();
     private @Nullable Map<String, Change> latest = new LinkedHashMap<>();
 
     /** For what is about no object, and supersedes the last of its type. */
-    public void add(Change change) {
+    void add(Change change) {
         put(change.getClass().getName(), change);
     }
 
@@ -43,7 +43,7 @@ public final class ChangeQueue {
         }
     }
 
-    public synchronized void open() {
+    synchronized void open() {
         changes.addAll(requireNonNull(latest).values());
         latest = null;
     }
@@ -55,8 +55,12 @@ public final class ChangeQueue {
     }
 
     /** All that has arrived, without waiting. */
-    public List<Change> takeAll() {
+    List<Change> takeAll() {
         return drainInto(new ArrayList<>());
+    }
+
+    boolean isEmpty() {
+        return changes.isEmpty();
     }
 
     private List<Change> drainInto(List<Change> burst) {
