@@ -36,10 +36,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs each selected workload on each selected system, and writes the report. */
 final class BenchmarkRunner {
-    /** {@code limit} is how long a contender gets for one run */
-    public record Options(
-            ProjectPaths project, Path out, @Nullable Path volcano, WorkloadSizes sizes, int runs, Duration limit) {}
-
     private final BenchmarkOptions options;
     private final PrintStream progress;
     private final Map<String, String> environment = new LinkedHashMap<>();

@@ -1,5 +1,7 @@
 package io.merapi.bench.endurance;
 
+import java.util.Map;
+import io.merapi.api.resources.Quantities;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
@@ -57,15 +59,7 @@ final class EnduranceSandbox implements AutoCloseable {
     void addNode(String name) {
         SimulatedNodes.register(
                 sandbox.client(),
-                new NodeBuilder()
-                        .withNewMetadata()
-                        .withName(name)
-                        .endMetadata()
-                        .withNewStatus()
-                        .addToAllocatable("cpu", new Quantity("4"))
-                        .addToAllocatable("memory", new Quantity("16Gi"))
-                        .endStatus()
-                        .build());
+                name, Map.of(Quantities.CPU, new Quantity("4"), Quantities.MEMORY, new Quantity("16Gi")));
     }
 
     /** Creates an object. {@code json} is written with single quotes in place of double quotes. */

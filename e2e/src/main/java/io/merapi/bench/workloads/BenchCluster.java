@@ -108,21 +108,14 @@ public final class BenchCluster implements AutoCloseable {
                         .endMetadata()
                         .build())
                 .create();
-        bulkRequests.submitAndWait(IntStream.range(0, nodes)
+        Map<String, Quantity> allocatable = Map.of(
+Quantities.CPU, new Quantity(Integer.toString(WorkloadSizes.NODE_CPUS)),
+Quantities.MEMORY, new Quantity(WorkloadSizes.NODE_MEMORY_GIB + "Gi"),
+Quantities.PODS, new Quantity(Integer.toString(WorkloadSizes.NODE_PODS)));
+bulkRequests.submitAndWait(IntStream.range(0, nodes)
                 .<RequestPool.Call>mapToObj(index -> _ -> SimulatedNodes.register(
                         client,
-                        new NodeBuilder()
-                                .withNewMetadata()
-                                .withName(WorkloadSizes.nodeName(index))
-                                .endMetadata()
-                                .withNewStatus()
-                                .addToAllocatable(
-                                        Quantities.CPU, new Quantity(Integer.toString(WorkloadSizes.NODE_CPUS)))
-                                .addToAllocatable(Quantities.MEMORY, new Quantity(WorkloadSizes.NODE_MEMORY_GIB + "Gi"))
-                                .addToAllocatable(
-                                        Quantities.PODS, new Quantity(Integer.toString(WorkloadSizes.NODE_PODS)))
-                                .endStatus()
-                                .build()))
+                        WorkloadSizes.nodeName(index), allocatable))
                 .toList());
     }
 

@@ -22,6 +22,11 @@ public final class SimulatedNodes {
 
     private SimulatedNodes() {}
 
+    /** Creates a node that has nothing special but its allocatable resources. */
+    public static Node register(KubernetesClient client, String name, Map<String, Quantity> allocatable) {
+        return register(client, new NodeBuilder().withNewMetadata().withName(name).endMetadata().withNewStatus().withAllocatable(allocatable).endStatus().build());
+    }
+
     /**
      * Creates the node, with defaults for what {@code description} omits: the well-known labels, 110 allocatable pods
      * and the Ready condition.

@@ -48,12 +48,12 @@ class QueueAdmissionTest {
     @Test
     void aClosingQueueRefusesWorkButNotEdits() {
         cluster.create(queue("q", ""));
-        setStatus("q", "{\"state\": \"Closing\"}");
+        cluster.queues().setState("q", "Closing");
 
         cluster.kubectl("patch", "queue", "q", "--type=merge", "-p", "{\"spec\": {\"weight\": 5}}")
                 .orThrow();
 
-        cluster.eventually(() -> assertThat(tryOut(jobIn("j", "q") + podGroup("g", "queue: q"))
+        cluster.eventually(() -> assertThat(cluster.dryRun(jobIn("j", "q") + podGroup("g", "queue: q"))
                         .stderr()
                         .lines())
                 .hasSize(2)
@@ -79,7 +79,7 @@ class QueueAdmissionTest {
 
         assertThat(cluster.kubectl("delete", "queue", "q").stderr()).contains("queue \"q\" still runs 1 pod(s)");
 
-        setStatus("q", "{\"allocated\": {\"pods\": \"2\"}}");
+        cluster.queues().patch("q", "{\"allocated\": {\"pods\": \"2\"}}");
         cluster.kubectl("delete", "pod", "p", "--force", "--ignore-not-found").orThrow();
         cluster.kubectl("delete", "queue", "q").orThrow();
     }
@@ -103,7 +103,7 @@ class QueueAdmissionTest {
     @Test
     void theControllerMayRecreateAJobsGroupInAClosedQueue() {
         cluster.create(queue("q", "") + jobIn("j", "q"));
-        setStatus("q", "{\"state\": \"Closed\"}");
+        cluster.queues().setState("q", "Closed");
         String group = podGroup("g", "queue: q")
                 .replace(
                         "{name: g}",
@@ -113,24 +113,8 @@ class QueueAdmissionTest {
         cluster.kubectl("create", "rolebinding", "groups", "--clusterrole=cluster-admin", "--user=" + controller)
                 .orThrow();
 
-        cluster.eventually(() -> assertThat(tryOut(group).stderr()).contains("queue \"q\" is Closed"));
+        cluster.eventually(() -> assertThat(cluster.dryRun(group).stderr()).contains("queue \"q\" is Closed"));
         cluster.eventually(() -> cluster.kubectlWithInput(group, "create", "--as=" + controller, "-f", "-")
                 .orThrow());
-    }
-
-    private CommandResult tryOut(String manifest) {
-        return cluster.kubectlWithInput(manifest, "create", "--dry-run=server", "-f", "-");
-    }
-
-    private void setStatus(String queue, String status) {
-        cluster.kubectl(
-                        "patch",
-                        "queue",
-                        queue,
-                        "--subresource=status",
-                        "--type=merge",
-                        "-p",
-                        "{\"status\": " + status + "}")
-                .orThrow();
     }
 }

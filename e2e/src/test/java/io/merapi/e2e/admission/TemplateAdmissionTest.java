@@ -31,7 +31,7 @@ class TemplateAdmissionTest {
     @ParameterizedTest
     @CsvSource({"strict, 1", "warn, 0", "false, 0"})
     void anUnknownFieldIsRefusedOnlyUnderStrictValidation(String validation, int exitCode) {
-        CommandResult result = tryOut(
+        CommandResult result = cluster.dryRun(
                 withPod("nodeSelecter: {a: b}, containers: [" + YamlManifests.CONTAINER + "]"),
                 "--validate=" + validation);
 
@@ -48,7 +48,7 @@ class TemplateAdmissionTest {
             volumeMounts: [{name: gone, mountPath: /}] | template.spec.containers[0].volumeMounts[0].name: Not found: "gone"
             """)
     void theApiServersVerdictIsGivenByPath(String field, String error) {
-        CommandResult result = tryOut(withPod("containers: [{name: main, image: busybox, " + field + "}]"));
+        CommandResult result = cluster.dryRun(withPod("containers: [{name: main, image: busybox, " + field + "}]"));
 
         assertThat(result.exitCode()).isNotZero();
         assertThat(result.stderr()).contains("spec.tasks[0]." + error);
@@ -56,7 +56,7 @@ class TemplateAdmissionTest {
 
     @Test
     void aPrivilegedContainerIsAccepted() {
-        assertThat(tryOut(withPod("containers: [{name: main, image: busybox, securityContext: {privileged: true}}]"))
+        assertThat(cluster.dryRun(withPod("containers: [{name: main, image: busybox, securityContext: {privileged: true}}]"))
                         .exitCode())
                 .isZero();
     }
@@ -71,7 +71,7 @@ class TemplateAdmissionTest {
             // effect.
             cluster.eventually(() -> {
                 unchecked.set(job("j", "", uniqueTask()));
-                assertThat(tryOut(unchecked.get()).orThrow().stderr())
+                assertThat(cluster.dryRun(unchecked.get()).orThrow().stderr())
                         .contains("spec.tasks[0].template: not checked:", "no-templates");
             });
         } finally {
@@ -79,7 +79,7 @@ class TemplateAdmissionTest {
                     .orThrow();
         }
         cluster.eventually(
-                () -> assertThat(tryOut(unchecked.get()).orThrow().stderr()).isEmpty());
+                () -> assertThat(cluster.dryRun(unchecked.get()).orThrow().stderr()).isEmpty());
     }
 
     @Test
@@ -89,7 +89,7 @@ class TemplateAdmissionTest {
                 IntStream.range(0, 1_000).mapToObj(i -> task("t" + i, 100, pod)).toArray(String[]::new);
         double before = dryRuns();
 
-        assertThat(tryOut(job("j", "", tasks)).orThrow().stderr()).isEmpty();
+        assertThat(cluster.dryRun(job("j", "", tasks)).orThrow().stderr()).isEmpty();
 
         assertThat(dryRuns() - before).isEqualTo(1);
     }
@@ -99,7 +99,7 @@ class TemplateAdmissionTest {
         String[] tasks =
                 Stream.generate(TemplateAdmissionTest::uniqueTask).limit(1_000).toArray(String[]::new);
 
-        assertThat(tryOut(job("j", "", tasks)).orThrow().stdout()).contains("created");
+        assertThat(cluster.dryRun(job("j", "", tasks)).orThrow().stdout()).contains("created");
     }
 
     @Test
@@ -136,12 +136,5 @@ class TemplateAdmissionTest {
 
     private static String withPod(String podSpec) {
         return job("j", "", task("work", 1, podSpec));
-    }
-
-    private CommandResult tryOut(String manifest, String... flags) {
-        return cluster.kubectlWithInput(
-                manifest,
-                Stream.concat(Stream.of("create", "--dry-run=server", "-f", "-"), Stream.of(flags))
-                        .toArray(String[]::new));
     }
 }

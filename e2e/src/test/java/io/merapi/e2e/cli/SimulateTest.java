@@ -36,7 +36,7 @@ class SimulateTest {
 
     @Test
     void theSandboxThenPlacesAndEvictsAsPredicted() throws IOException {
-        cluster.setSchedulerConf(Files.readString(ProjectPaths.current().example("homelab/scheduler.conf")));
+        cluster.useHomelabSchedulerConf();
         InitialObjects.homelab(ProjectPaths.current()).install(cluster.sandbox());
         shell.run("kubectl create -f $EXAMPLES/homelab/jobs/greedy-batch.yaml");
         workloads.awaitBound("greedy-batch", 4);
@@ -50,7 +50,7 @@ class SimulateTest {
         for (String file : files.substring(4).split(" -f ", -1)) {
             String job = shell.run("kubectl create -o jsonpath={.metadata.name} -f " + file);
             cluster.eventually(
-                    () -> assertThat(cluster.job(job).getStatus().state().reason())
+                    () -> assertThat(cluster.jobStatus(job).state().reason())
                             .isNotIn("Submitted", "Starting", "WaitingForEvictions"));
         }
 
@@ -64,7 +64,7 @@ class SimulateTest {
             if (!job.equals("greedy-batch")) {
                 cluster.eventually(
                         () -> assertThat(workloads.nodesOf(job)).as(job).containsExactlyInAnyOrderElementsOf(nodes));
-                assertThat(cluster.job(job).getStatus().state().reason())
+                assertThat(cluster.jobStatus(job).state().reason())
                         .isIn(run.path("reason").asText(), "GangStarted");
             }
         }

@@ -37,7 +37,7 @@ class VcctlTest {
         cluster.add(node("a"));
         assertThat(vcctl("job run NS -N j -r 2 -m 2 -R cpu=500m -L cpu=1")).isEqualTo("run job j successfully\n");
         cluster.eventually(
-                () -> assertThat(cluster.job("j").getStatus().running()).isEqualTo(2));
+                () -> assertThat(cluster.jobStatus("j").running()).isEqualTo(2));
         assertThat(vcctl("job list NS -q default"))
                 .containsPattern(
                         "^Name +Creation +Phase +JobType .*RetryCount\nj +[-0-9]+ +Running +Batch +2 +2 +0 +2 ");
@@ -46,8 +46,7 @@ class VcctlTest {
         assertThat(vcctl("pod list NS -j j")).containsPattern("j-default0-1 +1/1 +Running +0 ");
 
         vcctl("job suspend NS -N j");
-        cluster.eventually(
-                () -> assertThat(cluster.job("j").getStatus().state().phase()).isEqualTo("Aborted"));
+        workloads.awaitPhase("j", "Aborted");
         vcctl("job resume NS -N j");
         workloads.awaitBound("j", 2);
         assertThat(shell.tryRun("vcctl job delete -n " + cluster.namespace()).stderr())
@@ -66,8 +65,7 @@ class VcctlTest {
         vcctl("queue create -n team -w 2");
         vcctl("queue operate -n team -a update -w 3");
         vcctl("queue operate -n team -a close");
-        cluster.eventually(
-                () -> assertThat(cluster.queue("team").getStatus().state()).isEqualTo("Closed"));
+        cluster.queues().awaitState("team", "Closed");
         assertThat(vcctl("queue get -n team")).containsPattern("team +3 +Closed +root +0 ");
         vcctl("queue delete -n team");
         assertThat(vcctl("queue list")).contains("default").doesNotContain("team");

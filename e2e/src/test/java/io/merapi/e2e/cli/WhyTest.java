@@ -204,8 +204,7 @@ class WhyTest {
         cluster.add(node("a"));
         run("first", 2, vcjob("first", 2));
         workloads.submit(vcjob("large", 4));
-        cluster.eventually(() ->
-                assertThat(cluster.job("large").getStatus().state().message()).contains("reserved for it"));
+        workloads.awaitMessage("large", "reserved for it");
         workloads.submit(vcjob("j", 1));
         JsonNode answer = whyJob("NotEnoughResources");
 

@@ -21,10 +21,9 @@ class AutoGroupTest {
     private static final String CONTAINERS =
             "containers: [{name: main, image: busybox, resources: {requests: {cpu: 500m}}}]";
 
-    private Cluster cluster;
+    private final Cluster cluster;
 
-    @BeforeEach
-    void setUp(Cluster cluster) {
+    AutoGroupTest(Cluster cluster) {
         this.cluster = cluster;
     }
 

@@ -61,14 +61,14 @@ class CommandTest {
                 () -> assertThat(cluster.queue("bench").getStatus().running()).isEqualTo(1));
 
         jobs.sendCommand("CloseQueue", cluster.queue("lab"));
-        awaitState("bench", "Closing");
+        cluster.queues().awaitState("bench", "Closing");
         jobs.endPod("last-w-0", 0);
-        awaitState("bench", "Closed");
+        cluster.queues().awaitState("bench", "Closed");
         cluster.eventually(
                 () -> assertThat(cluster.queue("bench").getStatus().running()).isZero());
 
         jobs.sendCommand("OpenQueue", cluster.queue("lab"));
-        awaitState("bench", "Open");
+        cluster.queues().awaitState("bench", "Open");
         cluster.eventually(() -> assertThat(cluster.list(Command.class)).isEmpty());
     }
 
@@ -78,11 +78,6 @@ class CommandTest {
                 {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: lab}, spec: {}}
                 ---
                 {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: bench}, spec: {parent: lab}}""");
-    }
-
-    private void awaitState(String queue, String state) {
-        cluster.eventually(
-                () -> assertThat(cluster.queue(queue).getStatus().state()).isEqualTo(state));
     }
 
     @Test
@@ -126,12 +121,12 @@ class CommandTest {
         addLabAndBench();
         for (String queue : List.of("bench", "lab")) {
             jobs.sendCommand("CloseQueue", cluster.queue(queue));
-            awaitState(queue, "Closed");
+            cluster.queues().awaitState(queue, "Closed");
         }
 
         jobs.sendCommand("OpenQueue", cluster.queue("bench"));
         jobs.sendCommand("OpenQueue", cluster.queue("lab"));
 
-        awaitState("bench", "Open");
+        cluster.queues().awaitState("bench", "Open");
     }
 }

@@ -103,8 +103,8 @@ class CronJobAndJobFlowTest {
         cluster.apply("{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: brief}, spec: {}}");
         cluster.apply(template("t", "queue: brief, " + TASKS));
         cluster.kubectl("delete", "queue", "brief").orThrow();
-        cluster.eventually(() -> assertThat(cluster.kubectlWithInput(
-                                template("u", "queue: brief, " + TASKS), "create", "--dry-run=server", "-f", "-")
+        cluster.eventually(() -> assertThat(cluster.dryRun(
+                                template("u", "queue: brief, " + TASKS))
                         .stderr())
                 .contains("does not exist"));
 

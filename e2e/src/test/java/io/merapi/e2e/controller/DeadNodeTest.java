@@ -24,11 +24,13 @@ class DeadNodeTest {
     private static final String POD = "train-w-1";
 
     private final Cluster cluster;
+    private final Workloads workloads;
     private final NodeFaults nodeFaults;
 
     DeadNodeTest(Cluster cluster) {
         this.cluster = cluster.add(node("a").cpu(1), node("b").cpu(1), node("c").cpu(1));
-        this.nodeFaults = new NodeFaults(cluster);
+        this.workloads = new Workloads(cluster);
+this.nodeFaults = new NodeFaults(cluster);
     }
 
     private static VcjobBuilder train(String action) {
@@ -46,19 +48,13 @@ class DeadNodeTest {
 
     /** Runs the job, and returns the node of train-w-1. */
     private String run(VcjobBuilder job) {
-        new Workloads(cluster).submit(job);
-        await("Running", "GangStarted");
+        workloads.submit(job);
+        workloads.awaitState("train", "Running", "GangStarted");
         return cluster.pod(POD).getSpec().getNodeName();
     }
 
     private JobStatus status() {
-        return cluster.job("train").getStatus();
-    }
-
-    private void await(String phase, String reason) {
-        cluster.eventually(() -> assertThat(status().state())
-                .extracting(state -> state.phase(), state -> state.reason())
-                .containsExactly(phase, reason));
+        return cluster.jobStatus("train");
     }
 
     private void awaitRestart() {
@@ -78,7 +74,7 @@ class DeadNodeTest {
         nodeFaults.kill(dead);
 
         awaitRestart();
-        assertThat(new Workloads(cluster).nodesOf("train")).doesNotContain(dead);
+        assertThat(workloads.nodesOf("train")).doesNotContain(dead);
         cluster.awaitEvent("train", "PodLost", "pod train-w-1 was force-deleted");
     }
 
@@ -90,7 +86,7 @@ class DeadNodeTest {
 
         cluster.start(Component.CONTROLLER);
 
-        await("Terminated", "PodEvicted");
+        workloads.awaitState("train", "Terminated", "PodEvicted");
         assertThat(cluster.pods()).isEmpty();
     }
 
@@ -100,7 +96,7 @@ class DeadNodeTest {
 
         nodeFaults.kill(dead);
 
-        await("Restarting", "PodLost");
+        workloads.awaitState("train", "Restarting", "PodLost");
         assertThat(status().state().message()).contains(POD, "kubectl taint node " + dead, "\"data\"");
         cluster.eventuallyAndConsistently(() -> assertThat(cluster.pods())
                 .extracting(pod -> pod.getMetadata().getName())
@@ -113,7 +109,7 @@ class DeadNodeTest {
     void deletingTheNodeEndsTheWait() {
         String dead = run(writing("RestartJob", false));
         nodeFaults.kill(dead);
-        await("Restarting", "PodLost");
+        workloads.awaitState("train", "Restarting", "PodLost");
 
         cluster.client().resources(Node.class).withName(dead).delete();
 
@@ -126,7 +122,7 @@ class DeadNodeTest {
     @Test
     void aJobMayOptInToForceDeletion() {
         nodeFaults.kill(run(writing("TerminateJob", false)));
-        await("Terminating", "PodLost");
+        workloads.awaitState("train", "Terminating", "PodLost");
 
         assertThat(cluster.kubectl("annotate", "vcjob", "train", Keys.FORCE_DELETE_LOST_PODS + "=yes")
                         .stderr())
@@ -134,14 +130,14 @@ class DeadNodeTest {
         cluster.kubectl("annotate", "vcjob", "train", Keys.FORCE_DELETE_LOST_PODS + "=true")
                 .orThrow();
 
-        await("Terminated", "PodEvicted");
+        workloads.awaitState("train", "Terminated", "PodEvicted");
     }
 
     @Test
     void aNodeThatComesBackEndsTheWait() {
         String dead = run(writing("RestartJob", false));
         nodeFaults.kill(dead);
-        await("Restarting", "PodLost");
+        workloads.awaitState("train", "Restarting", "PodLost");
 
         nodeFaults.recover(dead);
 

@@ -32,7 +32,7 @@ class DisruptionTest {
     }
 
     private void awaitRunning(int restarts, int retries) {
-        cluster.eventually(() -> assertThat(cluster.job("train").getStatus())
+        cluster.eventually(() -> assertThat(cluster.jobStatus("train"))
                 .extracting(
                         status -> status.state().phase(), JobStatus::running, JobStatus::version, JobStatus::retryCount)
                 .containsExactly("Running", 2, restarts, retries));
@@ -53,8 +53,8 @@ class DisruptionTest {
     }
 
     @Test
-    void aVictimThatGoesWhileTheControllerIsDownSpendsNoRetry() throws IOException {
-        cluster.setSchedulerConf(Files.readString(ProjectPaths.current().example("homelab/scheduler.conf")));
+    void aVictimThatGoesWhileTheControllerIsDownSpendsNoRetry() {
+        cluster.useHomelabSchedulerConf();
         runGang();
         cluster.kill(Component.CONTROLLER);
 

@@ -1,5 +1,6 @@
 package io.merapi.e2e.controller;
 
+import io.merapi.e2e.harness.Workloads;
 import static io.merapi.e2e.controller.ManualScheduler.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,12 +14,13 @@ import org.junit.jupiter.api.Test;
 /** A Job that cannot make progress shows the cause in its status and Events, and recovers when the cause is gone. */
 @EndToEnd(without = Component.SCHEDULER)
 class JobBlockedReasonsTest {
-    private Cluster cluster;
-    private ManualScheduler scheduler;
+    private final Cluster cluster;
+    private final Workloads workloads;
+    private final ManualScheduler scheduler;
 
-    @BeforeEach
-    void setUp(Cluster cluster) {
-        this.cluster = cluster;
+    JobBlockedReasonsTest(Cluster cluster) {
+this.cluster = cluster;
+this.workloads = new Workloads(cluster);
         this.scheduler = new ManualScheduler(cluster);
     }
 
@@ -26,7 +28,7 @@ class JobBlockedReasonsTest {
     void kubectlShowsTheSchedulersReason() {
         cluster.create(job("big", 2));
 
-        cluster.eventually(() -> cluster.patch(PodGroup.class, scheduler.groupName("big"), """
+        cluster.eventually(() -> cluster.patch(PodGroup.class, workloads.groupNameOf("big"), """
                 {"status": {"conditions": [{"type": "Unschedulable", "status": "True",
                   "reason": "OverCapability", "message": "queue default allows 1 cpu"}]}}"""));
 
@@ -40,12 +42,12 @@ class JobBlockedReasonsTest {
         cluster.create(job("needy", 3).replace("restartPolicy: Never", "serviceAccountName: runner"));
         scheduler.enqueue("needy");
 
-        scheduler.awaitState("needy", "Pending", "PodRefused");
+        workloads.awaitState("needy", "Pending", "PodRefused");
         cluster.awaitEvent("needy", "FailedCreate", "\"runner\" not found");
 
         cluster.apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: runner}}");
 
-        scheduler.awaitState("needy", "Pending", "Starting");
+        workloads.awaitState("needy", "Pending", "Starting");
         scheduler.awaitPods("needy", 3);
     }
 
@@ -60,19 +62,19 @@ class JobBlockedReasonsTest {
                 {"status": {"hard": {"count/podgroups.scheduling.volcano.sh": "0"},
                             "used": {"count/podgroups.scheduling.volcano.sh": "0"}}}""")
                 .orThrow();
-        cluster.eventually(() -> assertThat(cluster.kubectlWithInput("""
-                {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: probe}, spec: {}}""", "create", "--dry-run=server", "-f", "-")
+        cluster.eventually(() -> assertThat(cluster.dryRun("""
+                {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: probe}, spec: {}}""")
                         .stderr())
                 .contains("no-groups"));
 
         cluster.create(job("groupless", 1));
 
-        scheduler.awaitState("groupless", "Pending", "PodGroupRefused");
+        workloads.awaitState("groupless", "Pending", "PodGroupRefused");
         cluster.awaitEvent("groupless", "PodGroupError", "no-groups");
 
         cluster.kubectl("delete", "quota", "no-groups").orThrow();
 
-        scheduler.awaitState("groupless", "Pending", "Submitted");
+        workloads.awaitState("groupless", "Pending", "Submitted");
     }
 
     @Test
@@ -85,7 +87,7 @@ class JobBlockedReasonsTest {
         cluster.create(job("clash", 2));
         scheduler.enqueue("clash");
 
-        scheduler.awaitState("clash", "Pending", "PodNameTaken");
+        workloads.awaitState("clash", "Pending", "PodNameTaken");
         assertThat(cluster.pod("clash-w-0").getMetadata().getOwnerReferences()).isEmpty();
 
         cluster.client().pods().withName("clash-w-0").delete();
@@ -97,19 +99,18 @@ class JobBlockedReasonsTest {
     void aJobWaitsForAQueueThatWasDeleted() {
         String queue = "{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: brief}, spec: {}}";
         cluster.apply(queue);
-        cluster.eventually(
-                () -> assertThat(cluster.queue("brief").getStatus().state()).isEqualTo("Open"));
+        cluster.queues().awaitState("brief", "Open");
         cluster.stop(Component.CONTROLLER);
         cluster.create(job("orphan", 1, "queue: brief"));
         cluster.eventually(() -> cluster.kubectl("delete", "queue", "brief").orThrow());
         cluster.start(Component.CONTROLLER);
 
-        scheduler.awaitState("orphan", "Pending", "QueueNotFound");
+        workloads.awaitState("orphan", "Pending", "QueueNotFound");
 
         cluster.apply(queue);
 
         cluster.eventually(
-                () -> assertThat(scheduler.group("orphan").getSpec().queue()).isEqualTo("brief"));
+                () -> assertThat(workloads.groupOf("orphan").getSpec().queue()).isEqualTo("brief"));
     }
 
     @Test
@@ -122,9 +123,9 @@ class JobBlockedReasonsTest {
                 {"status": {"containerStatuses": [{"name": "main", "image": "busybox", "state": {"waiting": {"reason": "ImagePullBackOff"}}}]}}""")
                 .orThrow();
 
-        scheduler.awaitState("typo", "Pending", "ImagePullFailed");
+        workloads.awaitState("typo", "Pending", "ImagePullFailed");
         cluster.awaitEvent("typo", "ImagePullFailed", "cannot pull the image \"busybox\"");
         scheduler.bind("typo-w-0");
-        scheduler.awaitState("typo", "Running", "GangStarted");
+        workloads.awaitState("typo", "Running", "GangStarted");
     }
 }

@@ -14,12 +14,8 @@ record JobLifecycleFixture(Cluster cluster) {
         cluster.add(NodeFixture.node("big").cpu(100).label("kubernetes.io/os", "linux"));
     }
 
-    JobStatus status(String job) {
-        return cluster.job(job).getStatus();
-    }
-
     void awaitStatus(String job, String phase, int running, int retries) {
-        cluster.eventually(() -> assertThat(status(job))
+        cluster.eventually(() -> assertThat(cluster.jobStatus(job))
                 .extracting(status -> status.state().phase(), JobStatus::running, JobStatus::retryCount)
                 .containsExactly(phase, running, retries));
     }

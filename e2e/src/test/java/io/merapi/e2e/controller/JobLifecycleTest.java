@@ -1,5 +1,6 @@
 package io.merapi.e2e.controller;
 
+import io.merapi.e2e.harness.Workloads;
 import static io.merapi.e2e.controller.ManualScheduler.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,12 +18,13 @@ import org.junit.jupiter.api.Test;
 /** A Job's phases, pods and PodGroup, with the test acting as the scheduler. */
 @EndToEnd(without = Component.SCHEDULER)
 class JobLifecycleTest {
-    private Cluster cluster;
-    private ManualScheduler scheduler;
+    private final Cluster cluster;
+    private final Workloads workloads;
+    private final ManualScheduler scheduler;
 
-    @BeforeEach
-    void setUp(Cluster cluster) {
-        this.cluster = cluster;
+    JobLifecycleTest(Cluster cluster) {
+this.cluster = cluster;
+this.workloads = new Workloads(cluster);
         this.scheduler = new ManualScheduler(cluster);
     }
 
@@ -30,8 +32,8 @@ class JobLifecycleTest {
     void aJobGetsAGroupAndNoPodsUntilItIsAdmitted() {
         cluster.apply(job("train", 3));
 
-        scheduler.awaitState("train", "Pending", "Submitted");
-        PodGroup group = scheduler.group("train");
+        workloads.awaitState("train", "Pending", "Submitted");
+        PodGroup group = workloads.groupOf("train");
         assertThat(group.getSpec().minMember()).isEqualTo(3);
         assertThat(group.getSpec().minResources()).containsEntry("cpu", new Quantity("3"));
         assertThat(group.getMetadata().getAnnotations()).containsKey(Keys.TASK_SHAPES);
@@ -39,7 +41,7 @@ class JobLifecycleTest {
 
         scheduler.enqueue("train");
 
-        scheduler.awaitState("train", "Pending", "Starting");
+        workloads.awaitState("train", "Pending", "Starting");
         assertThat(scheduler.podNames()).containsExactly("train-w-0", "train-w-1", "train-w-2");
         assertThat(cluster.pod("train-w-2").getMetadata().getAnnotations())
                 .containsEntry(Keys.GROUP_NAME, group.getMetadata().getName());
@@ -53,14 +55,14 @@ class JobLifecycleTest {
         cluster.endPod("train-w-0", 0);
         cluster.endPod("train-w-1", 0);
 
-        scheduler.awaitState("train", "Completed", "PodsSucceeded");
+        workloads.awaitState("train", "Completed", "PodsSucceeded");
         cluster.awaitEvent("train", "Completed", "2 of 2 pods succeeded");
         cluster.eventually(() -> assertThat(cluster.list(PodGroup.class)).isEmpty());
         assertThat(completedJobs()).isEqualTo(before + 1);
         cluster.client().pods().delete();
         cluster.eventuallyAndConsistently(() -> {
             assertThat(cluster.pods()).isEmpty();
-            assertThat(scheduler.status("train").succeeded()).isEqualTo(2);
+            assertThat(cluster.jobStatus("train").succeeded()).isEqualTo(2);
         });
     }
 
@@ -77,7 +79,7 @@ class JobLifecycleTest {
         cluster.endPod("train-w-0", 0);
         cluster.endPod("train-w-1", 3);
 
-        scheduler.awaitState("train", "Failed", "TaskMinimumNotMet");
+        workloads.awaitState("train", "Failed", "TaskMinimumNotMet");
         assertThat(cluster.kubectl("get", "vcjob").stdout()).contains("pod train-w-1 failed with exit code 3");
     }
 
@@ -87,10 +89,10 @@ class JobLifecycleTest {
 
         cluster.endPod("search-w-1", 0);
 
-        scheduler.awaitState("search", "Completed", "MinSuccessReached");
+        workloads.awaitState("search", "Completed", "MinSuccessReached");
         cluster.eventuallyAndConsistently(() -> {
             assertThat(scheduler.podNames()).containsExactly("search-w-1");
-            assertThat(scheduler.status("search"))
+            assertThat(cluster.jobStatus("search"))
                     .extracting(JobStatus::succeeded, JobStatus::failed, JobStatus::running, JobStatus::terminating)
                     .containsExactly(1, 0, 0, 0);
         });
@@ -105,8 +107,8 @@ class JobLifecycleTest {
 
         cluster.eventually(() ->
                 assertThat(cluster.pod("train-w-1").getMetadata().getUid()).isNotEqualTo(lost));
-        scheduler.awaitState("train", "Pending", "Starting");
-        assertThat(scheduler.status("train").failed()).isZero();
+        workloads.awaitState("train", "Pending", "Starting");
+        assertThat(cluster.jobStatus("train").failed()).isZero();
     }
 
     @Test
@@ -116,11 +118,11 @@ class JobLifecycleTest {
         scale("train", 1);
         cluster.eventually(() -> assertThat(scheduler.podNames()).containsExactly("train-w-0"));
         cluster.eventually(
-                () -> assertThat(scheduler.group("train").getSpec().minMember()).isEqualTo(1));
+                () -> assertThat(workloads.groupOf("train").getSpec().minMember()).isEqualTo(1));
 
         scale("train", 4);
         scheduler.awaitPods("train", 4);
-        assertThat(scheduler.group("train").getSpec().minResources()).containsEntry("cpu", new Quantity("4"));
+        assertThat(workloads.groupOf("train").getSpec().minResources()).containsEntry("cpu", new Quantity("4"));
     }
 
     private void scale(String job, int replicas) {
@@ -147,7 +149,7 @@ class JobLifecycleTest {
                 .extracting(
                         pod -> pod.getMetadata().getOwnerReferences().getFirst().getUid())
                 .containsExactly(uid, uid));
-        scheduler.awaitState("again", "Pending", "Starting");
+        workloads.awaitState("again", "Pending", "Starting");
     }
 
     @Test
@@ -165,14 +167,14 @@ class JobLifecycleTest {
     void nothingIsWrittenOnceAJobHasSettled() {
         scheduler.run("quiet", 2);
         String job = cluster.job("quiet").getMetadata().getResourceVersion();
-        String group = scheduler.group("quiet").getMetadata().getResourceVersion();
+        String group = workloads.groupOf("quiet").getMetadata().getResourceVersion();
 
         cluster.kill(Component.CONTROLLER);
         cluster.start(Component.CONTROLLER);
 
         cluster.eventuallyAndConsistently(() -> {
             assertThat(cluster.job("quiet").getMetadata().getResourceVersion()).isEqualTo(job);
-            assertThat(scheduler.group("quiet").getMetadata().getResourceVersion())
+            assertThat(workloads.groupOf("quiet").getMetadata().getResourceVersion())
                     .isEqualTo(group);
         });
     }
@@ -182,7 +184,7 @@ class JobLifecycleTest {
         scheduler.run("mixed", 2);
         cluster.endPod("mixed-w-0", 0);
         cluster.eventually(
-                () -> assertThat(scheduler.status("mixed").succeeded()).isEqualTo(1));
+                () -> assertThat(cluster.jobStatus("mixed").succeeded()).isEqualTo(1));
 
         cluster.kill(Component.CONTROLLER);
         cluster.client().pods().withName("mixed-w-0").delete();
@@ -191,8 +193,8 @@ class JobLifecycleTest {
                 assertThat(cluster.pod("mixed-w-1").getStatus().getPhase()).isEqualTo("Succeeded"));
         cluster.start(Component.CONTROLLER);
 
-        scheduler.awaitState("mixed", "Completed", "PodsSucceeded");
-        assertThat(scheduler.status("mixed").succeeded()).isEqualTo(2);
+        workloads.awaitState("mixed", "Completed", "PodsSucceeded");
+        assertThat(cluster.jobStatus("mixed").succeeded()).isEqualTo(2);
         assertThat(scheduler.podNames()).containsExactly("mixed-w-1");
     }
 
@@ -205,7 +207,7 @@ class JobLifecycleTest {
         cluster.kill(Component.CONTROLLER);
         cluster.start(Component.CONTROLLER);
 
-        cluster.eventually(() -> assertThat(scheduler.status("big").pending()).isEqualTo(200));
+        cluster.eventually(() -> assertThat(cluster.jobStatus("big").pending()).isEqualTo(200));
         assertThat(cluster.pods()).hasSize(200);
         assertThat(cluster.list(PodGroup.class)).hasSize(1);
     }

@@ -57,7 +57,7 @@ class LifecyclePolicyTest {
         cluster.create(job("timed", 1, "policies: [{exitCode: 3, action: RestartPod, timeout: 4s}]"));
         jobs.endPod("timed-w-0", 3);
         cluster.eventually(
-                () -> assertThat(jobs.status("timed").controlledResources()).containsKey("merapi.io/timers"));
+                () -> assertThat(cluster.jobStatus("timed").controlledResources()).containsKey("merapi.io/timers"));
         jobs.awaitStatus("failing", "Running", 1, 0);
         jobs.awaitStatus("losing", "Running", 2, 0);
         jobs.awaitStatus("ordered", "Running", 1, 0);
@@ -76,7 +76,7 @@ class LifecyclePolicyTest {
                         // The controller cannot know why the pod of "losing" was deleted, so that restart does not
                         // count as a retry.
                         .containsExactly("Running", job.getMetadata().getName().equals("losing") ? 0 : 1, 0)));
-        assertThat(jobs.status("losing").version()).isOne();
+        assertThat(cluster.jobStatus("losing").version()).isOne();
         assertThat(cluster.list(Command.class)).isEmpty();
     }
 

@@ -1,5 +1,6 @@
 package io.merapi.e2e.controller;
 
+import io.merapi.e2e.harness.Workloads;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.batch.JobState;
@@ -14,7 +15,7 @@ import java.util.List;
  * the controller.
  */
 record ManualScheduler(Cluster cluster) {
-    private static final String NODE = "stage";
+    private static final String NODE = "large";
 
     ManualScheduler {
         cluster.add(NodeFixture.node(NODE).cpu(1000));
@@ -38,16 +39,8 @@ record ManualScheduler(Cluster cluster) {
                 """.formatted(name, String.join("\n  ", settings), replicas);
     }
 
-    String groupName(String job) {
-        return job + "-" + cluster.job(job).getMetadata().getUid();
-    }
-
-    PodGroup group(String job) {
-        return cluster.podGroup(groupName(job));
-    }
-
     void enqueue(String job) {
-        cluster.eventually(() -> cluster.patch(PodGroup.class, groupName(job), "{\"status\":{\"phase\":\"Inqueue\"}}"));
+        cluster.eventually(() -> cluster.patch(PodGroup.class, new Workloads(cluster).groupNameOf(job), "{\"status\":{\"phase\":\"Inqueue\"}}"));
     }
 
     /** Submits a job and takes it as far as Running. */
@@ -56,7 +49,7 @@ record ManualScheduler(Cluster cluster) {
         enqueue(name);
         awaitPods(name, replicas);
         cluster.podsOf(name).forEach(pod -> bind(pod.getMetadata().getName()));
-        cluster.eventually(() -> assertThat(status(name).running()).isEqualTo(replicas));
+        cluster.eventually(() -> assertThat(cluster.jobStatus(name).running()).isEqualTo(replicas));
     }
 
     void bind(String pod) {
@@ -65,16 +58,6 @@ record ManualScheduler(Cluster cluster) {
 
     void awaitPods(String job, int count) {
         cluster.eventually(() -> assertThat(cluster.podsOf(job)).hasSize(count));
-    }
-
-    void awaitState(String job, String phase, String reason) {
-        cluster.eventually(() -> assertThat(status(job).state())
-                .extracting(JobState::phase, JobState::reason)
-                .containsExactly(phase, reason));
-    }
-
-    JobStatus status(String job) {
-        return cluster.job(job).getStatus();
     }
 
     List<String> podNames() {

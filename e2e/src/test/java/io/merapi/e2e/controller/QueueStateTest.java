@@ -14,10 +14,9 @@ import org.junit.jupiter.api.Test;
 /** The controller sets the parent and the state of Queues. */
 @EndToEnd(without = Component.SCHEDULER)
 class QueueStateTest {
-    private Cluster cluster;
+    private final Cluster cluster;
 
-    @BeforeEach
-    void setUp(Cluster cluster) {
+    QueueStateTest(Cluster cluster) {
         this.cluster = cluster;
     }
 
@@ -39,11 +38,11 @@ class QueueStateTest {
                         Component.CONTROLLER, "volcano_queue_pod_group_pending_count", "queue_name=\"team\""))
                 .isEqualTo(1));
 
-        setState("team", "Closing");
+        cluster.queues().setState("team", "Closing");
         cluster.eventuallyAndConsistently(() -> assertThat(state("team")).isEqualTo("Closing"));
         cluster.client().resources(PodGroup.class).withName("last").delete();
 
-        awaitState("team", "Closed");
+        cluster.queues().awaitState("team", "Closed");
     }
 
     @Test
@@ -51,11 +50,11 @@ class QueueStateTest {
         addQueue("lab", "{}");
         addQueue("bench", "{parent: lab}");
 
-        setState("lab", "Closed");
-        awaitState("bench", "Closed");
+        cluster.queues().setState("lab", "Closed");
+        cluster.queues().awaitState("bench", "Closed");
 
-        setState("lab", "Open");
-        awaitState("bench", "Open");
+        cluster.queues().setState("lab", "Open");
+        cluster.queues().awaitState("bench", "Open");
     }
 
     @Test
@@ -73,17 +72,7 @@ class QueueStateTest {
     private void addQueue(String name, String spec) {
         cluster.apply("{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: %s}, spec: %s}"
                 .formatted(name, spec));
-        awaitState(name, "Open");
-    }
-
-    private void setState(String queue, String state) {
-        String patch = Json.text(Map.of("status", Map.of("state", state)));
-        cluster.kubectl("patch", "queue", queue, "--subresource=status", "--type=merge", "-p", patch)
-                .orThrow();
-    }
-
-    private void awaitState(String queue, String state) {
-        cluster.eventually(() -> assertThat(state(queue)).isEqualTo(state));
+        cluster.queues().awaitState(name, "Open");
     }
 
     private String state(String queue) {

@@ -34,8 +34,7 @@ class VolcanoExamplesRunTest {
     /** Makes every pod succeed as soon as it runs, until the assertion holds. */
     private void runUntil(ThrowingRunnable end) {
         cluster.eventually(() -> {
-            cluster.pods().stream()
-                    .filter(pod -> "Running".equals(pod.getStatus().getPhase()))
+            cluster.runningPods()
                     .forEach(pod -> cluster.endPod(pod.getMetadata().getName(), 0));
             end.run();
         });
@@ -81,7 +80,7 @@ class VolcanoExamplesRunTest {
         apply("task-start-dependency_job.yaml");
         jobs.awaitStatus("job", "Running", 11, 0);
 
-        runUntil(() -> assertThat(jobs.status("job").state().phase()).isEqualTo("Completed"));
+        runUntil(() -> assertThat(cluster.jobStatus("job").state().phase()).isEqualTo("Completed"));
     }
 
     @Test

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * objects other than the pod.
  */
 record GeneratedCase(long seed, FilterRule rule, CaseBuilder original, CaseBuilder variant) {
-    static final String VARIANT_SCHEDULER = "contrast";
+    static final String VARIANT_SCHEDULER = "variant";
 
     /** The result depends only on the arguments, so a failed case can be run again alone. */
     static GeneratedCase generate(long seed, FilterRule rule, int number, CaseNamespaces namespaces) {

@@ -76,8 +76,7 @@ class ApiServerRestartTest {
 
         cluster.add(node(name).cpu(2));
         cluster.create("---\n" + Workloads.queue(name, "weight: 1"));
-        cluster.eventually(
-                () -> assertThat(cluster.queue(name).getStatus().state()).isEqualTo("Open"));
+        cluster.queues().awaitState(name, "Open");
         cluster.create(vcjob(name, 2).queue(name).toString());
         workloads.awaitBound(name, 2);
         workloads.awaitBound(interrupted, PODS);

@@ -1,5 +1,6 @@
 package io.merapi.e2e.faults;
 
+import static io.merapi.e2e.harness.VcjobBuilder.RESTART_WITH_ONE_RETRY;
 import static io.merapi.e2e.harness.NodeFixture.node;
 import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static io.merapi.sandbox.config.Component.SCHEDULER;
@@ -20,8 +21,6 @@ import org.junit.jupiter.api.Test;
 @EndToEnd
 class BindFaultsTest {
 
-    private static final String RESTART_WITH_ONE_RETRY =
-            "{'maxRetry': 1, 'policies': [{'events': ['PodEvicted', 'PodFailed'], 'action': 'RestartJob'}]}";
 
     private final Cluster cluster;
     private final Workloads workloads;
@@ -119,7 +118,7 @@ class BindFaultsTest {
         cluster.add(node("n").cpu(2));
         workloads.submit(vcjob("j", 2).withSpec(RESTART_WITH_ONE_RETRY));
         cluster.eventually(
-                () -> assertThat(cluster.job("j").getStatus().running()).isEqualTo(2));
+                () -> assertThat(cluster.jobStatus("j").running()).isEqualTo(2));
         String rejectedUid = cluster.pod("j-w-0").getMetadata().getUid();
 
         cluster.kubectl(
@@ -134,6 +133,6 @@ class BindFaultsTest {
         cluster.eventually(
                 () -> assertThat(cluster.pod("j-w-0").getMetadata().getUid()).isNotEqualTo(rejectedUid));
         workloads.awaitBound("j", 2);
-        assertThat(cluster.job("j").getStatus().retryCount()).isZero();
+        assertThat(cluster.jobStatus("j").retryCount()).isZero();
     }
 }

@@ -1,5 +1,8 @@
 package io.merapi.e2e.harness;
 
+import io.merapi.api.batch.JobStatus;
+import io.merapi.sandbox.config.ProjectPaths;
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.BindingBuilder;
@@ -125,6 +128,11 @@ public final class Cluster {
         return kubectlWithInput(yaml, "apply", "-f", "-");
     }
 
+    /** Runs kubectl create as a server-side dry run, which calls the webhooks and stores nothing. */
+    public CommandResult dryRun(String yaml, String... flags) {
+        return kubectlWithInput(yaml, Stream.concat(Stream.of("create", "--dry-run=server", "-f", "-"), Stream.of(flags)).toArray(String[]::new));
+    }
+
     /** Creates the objects in order. Much quicker than kubectl. */
     public void create(String yaml) {
         client.resourceList(yaml)
@@ -136,12 +144,20 @@ public final class Cluster {
         return get(Job.class, name);
     }
 
+    public JobStatus jobStatus(String name) {
+        return job(name).getStatus();
+    }
+
     public PodGroup podGroup(String name) {
         return get(PodGroup.class, name);
     }
 
     public Queue queue(String name) {
         return get(Queue.class, name);
+    }
+
+    public QueueStatuses queues() {
+        return new QueueStatuses(this);
     }
 
     public Pod pod(String name) {
@@ -161,6 +177,10 @@ public final class Cluster {
 
     public List<Pod> pods() {
         return list(Pod.class);
+    }
+
+    public List<Pod> runningPods() {
+        return pods().stream().filter(pod -> "Running".equals(pod.getStatus().getPhase())).toList();
     }
 
     public List<Pod> podsOf(String job) {
@@ -261,6 +281,11 @@ public final class Cluster {
         conf.replace(sandbox, text);
     }
 
+    /** Switches to the configuration of examples/homelab, which enables preemption and reclaim. */
+    public void useHomelabSchedulerConf() {
+        setSchedulerConf(unchecked(() -> Files.readString(ProjectPaths.current().example("homelab/scheduler.conf"))));
+    }
+
     /** Sets one file of the controller's ConfigMap, for this test. */
     public void setControllerConf(String file, String text) {
         client.configMaps()
@@ -302,28 +327,6 @@ public final class Cluster {
 
     private String wholeLog(Component component) {
         return sandbox.dir().logTail(component, Integer.MAX_VALUE);
-    }
-
-    String describe() {
-        var description = new StringJoiner("\n\n");
-        description.add(kubectl(
-                        "get",
-                        "nodes,queues,vcjob," + POD_GROUPS + ",pods,events",
-                        "-o",
-                        "wide",
-                        "--request-timeout=10s")
-                .toString()
-                .lines()
-                .limit(120)
-                .collect(Collectors.joining("\n")));
-        for (Component service : Component.SERVICES) {
-            if (sandbox.settings().has(service)) {
-                description.add(sandbox.dir().log(service)
-                        + (sandbox.isRunning(service) ? ":\n" : " (not running):\n")
-                        + sandbox.dir().logTail(service, 15));
-            }
-        }
-        return description.toString();
     }
 
     private static <T> T unchecked(Callable<T> action) {

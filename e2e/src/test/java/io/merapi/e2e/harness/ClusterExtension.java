@@ -1,5 +1,9 @@
 package io.merapi.e2e.harness;
 
+import java.util.stream.Collectors;
+import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.Sandbox;
+import java.util.StringJoiner;
 import java.util.Set;
 import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
@@ -39,13 +43,37 @@ final class ClusterExtension implements ParameterResolver, BeforeEachCallback, A
     public void afterTestExecution(ExtensionContext context) {
         context.getExecutionException().ifPresent(failure -> {
             var description = new AssertionError(
-                    "The cluster when the test failed:\n" + cluster(context).describe());
+                    "The cluster when the test failed:\n" + describe(cluster(context)));
             description.setStackTrace(new StackTraceElement[0]);
             failure.addSuppressed(description);
         });
     }
 
-    private static Cluster cluster(ExtensionContext context) {
+    /** The cluster's objects, and the last 15 lines of each service's log. */
+private static String describe(Cluster cluster) {
+Sandbox sandbox = cluster.sandbox();
+        var description = new StringJoiner("\n\n");
+        description.add(cluster.kubectl(
+                        "get",
+                        "nodes,queues,vcjob," + Cluster.POD_GROUPS + ",pods,events",
+                        "-o",
+                        "wide",
+                        "--request-timeout=10s")
+                .toString()
+                .lines()
+                .limit(120)
+                .collect(Collectors.joining("\n")));
+        for (Component service : Component.SERVICES) {
+            if (sandbox.settings().has(service)) {
+                description.add(sandbox.dir().log(service)
+                        + (sandbox.isRunning(service) ? ":\n" : " (not running):\n")
+                        + sandbox.dir().logTail(service, 15));
+            }
+        }
+        return description.toString();
+    }
+
+private static Cluster cluster(ExtensionContext context) {
         SharedSandbox shared = context.getRoot()
                 .getStore(STORE)
                 .computeIfAbsent(SharedSandbox.class, _ -> SharedSandbox.start(), SharedSandbox.class);

@@ -9,6 +9,10 @@ import io.merapi.api.Json;
  * together.
  */
 public final class VcjobBuilder {
+    /** For {@link #withSpec}: a failed or evicted pod restarts the job, which has a maxRetry of 1. */
+    public static final String RESTART_WITH_ONE_RETRY =
+            "{'maxRetry': 1, 'policies': [{'events': ['PodEvicted', 'PodFailed'], 'action': 'RestartJob'}]}";
+
     private final ObjectNode job =
             Json.object().put("apiVersion", "batch.volcano.sh/v1alpha1").put("kind", "Job");
     private final ObjectNode spec = job.putObject("spec");

@@ -1,5 +1,6 @@
 package io.merapi.e2e.harness;
 
+import io.merapi.api.batch.JobState;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
@@ -12,8 +13,11 @@ import java.util.stream.Stream;
 
 /** Submits Jobs and other manifests, and waits for what the scheduler does with them. */
 public record Workloads(Cluster cluster) {
-    public static final String HIGH_PRIORITY_CLASS =
-            "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 100}";
+    public static final String HIGH_PRIORITY_CLASS = priorityClass("high", 100);
+
+    public static String priorityClass(String name, int value) {
+        return "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: %s}, value: %d}".formatted(name, value);
+    }
 
     public static String queue(String name, String spec) {
         return "{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: %s}, spec: {%s}}"
@@ -57,9 +61,24 @@ public record Workloads(Cluster cluster) {
         cluster.eventually(() -> assertThat(boundPods(job)).hasSize(pods));
     }
 
+    public void awaitPhase(String job, String phase) {
+        cluster.eventually(() -> assertThat(cluster.jobStatus(job).state().phase()).isEqualTo(phase));
+    }
+
+    public void awaitState(String job, String phase, String reason) {
+        cluster.eventually(() -> assertThat(cluster.jobStatus(job).state())
+                .extracting(JobState::phase, JobState::reason)
+                .containsExactly(phase, reason));
+    }
+
+    /** Waits until the message in the job's status contains all these texts. */
+    public void awaitMessage(String job, String... texts) {
+        cluster.eventually(() -> assertThat(cluster.jobStatus(job).state().message()).contains(texts));
+    }
+
     public void awaitReason(String job, String reason) {
         cluster.eventually(
-                () -> assertThat(cluster.job(job).getStatus().state().reason()).isEqualTo(reason));
+                () -> assertThat(cluster.jobStatus(job).state().reason()).isEqualTo(reason));
     }
 
     /** Waits until the job has this many pods, and the scheduler has set a condition on each. */
@@ -70,7 +89,11 @@ public record Workloads(Cluster cluster) {
     }
 
     public PodGroup groupOf(String job) {
-        return cluster.podGroup(job + "-" + cluster.job(job).getMetadata().getUid());
+        return cluster.podGroup(groupNameOf(job));
+    }
+
+    public String groupNameOf(String job) {
+        return job + "-" + cluster.job(job).getMetadata().getUid();
     }
 
     public PodCondition scheduledCondition(String pod) {

@@ -28,8 +28,7 @@ import java.util.Map;
 record IntegrationFixture(Cluster cluster) {
     static IntegrationFixture create(Cluster cluster) {
         cluster.create(example("queue.yaml"));
-        cluster.eventually(
-                () -> assertThat(cluster.queue("team").getStatus().state()).isEqualTo("Open"));
+        cluster.queues().awaitState("team", "Open");
         return new IntegrationFixture(cluster);
     }
 
@@ -111,7 +110,7 @@ record IntegrationFixture(Cluster cluster) {
     /** Waits until the competing Job has this phase or this reason. */
     void awaitCompetingJob(String state) {
         cluster.eventually(() -> {
-            var now = cluster.job("rival").getStatus().state();
+            var now = cluster.jobStatus("rival").state();
             assertThat(List.of(now.phase(), now.reason())).contains(state);
         });
     }

@@ -132,7 +132,7 @@ class SparkTest {
         cluster.client().pods().withLabelSelector("spark-role=executor").delete();
         fixture.awaitRunning(group, 1);
         cluster.eventuallyAndConsistently(() ->
-                assertThat(cluster.job("rival").getStatus().state().reason()).isEqualTo("HeldForOthers"));
+                assertThat(cluster.jobStatus("rival").state().reason()).isEqualTo("HeldForOthers"));
 
         fixture.finish(DRIVER, 0);
         fixture.awaitCompetingJob("Running");

@@ -94,11 +94,7 @@ class ToolsScriptTest {
 
     @Test
     void unpacksAnArchiveWhoseChecksumIsInAList() throws Exception {
-        script(Files.createDirectory(home.resolve("release")).resolve("etcd"), "#!/bin/sh\necho etcd Version: 3.6.5\n");
-        CommandResult.run(new ProcessBuilder("tar", "-czf", "etcd.tgz", "release").directory(home.toFile()), "")
-                .orThrow();
-        byte[] archive = Files.readAllBytes(home.resolve("etcd.tgz"));
-        releasesByEnding.put(".tar.gz", archive);
+        byte[] archive = publishArchive("etcd", "#!/bin/sh\necho etcd Version: 3.6.5\n");
         publish("/SHA256SUMS", """
                 0000  etcd-v3.6.5-darwin-amd64.zip
                 %1$s  etcd-v3.6.5-linux-amd64.tar.gz
@@ -111,11 +107,7 @@ class ToolsScriptTest {
     @Test
     void eachMajorOfHelmGoesByItsOwnName() throws Exception {
         script(machine.resolve("helm"), "#!/bin/sh\necho v4.1.0\n");
-        script(Files.createDirectory(home.resolve("release")).resolve("helm"), "#!/bin/sh\necho v3.19.0\n");
-        CommandResult.run(new ProcessBuilder("tar", "-czf", "helm.tgz", "release").directory(home.toFile()), "")
-                .orThrow();
-        byte[] archive = Files.readAllBytes(home.resolve("helm.tgz"));
-        releasesByEnding.put(".tar.gz", archive);
+        byte[] archive = publishArchive("helm", "#!/bin/sh\necho v3.19.0\n");
         publish(".sha256sum", sha256(archive));
 
         assertThat(use("helm4", "helm4").orThrow().stdout()).contains("v4.1.0");
@@ -170,6 +162,15 @@ class ToolsScriptTest {
                         "MERAPI_MIRROR",
                         "http://127.0.0.1:" + releaseServer.getAddress().getPort()));
         return CommandResult.run(shell, "");
+    }
+
+    /** Serves a .tar.gz that holds one script in a folder, and returns its bytes. */
+    private byte[] publishArchive(String program, String text) throws IOException {
+        script(Files.createDirectory(home.resolve("release")).resolve(program), text);
+        CommandResult.run(new ProcessBuilder("tar", "-czf", "release.tgz", "release").directory(home.toFile()), "").orThrow();
+        byte[] archive = Files.readAllBytes(home.resolve("release.tgz"));
+        releasesByEnding.put(".tar.gz", archive);
+        return archive;
     }
 
     private void publish(String ending, String text) {

@@ -40,11 +40,6 @@ class CapacityHoldsTest {
         return vcjob(name, pods).queue(queue).limit(GPU, "1");
     }
 
-    private void awaitMessage(String job, String text) {
-        cluster.eventually(
-                () -> assertThat(cluster.job(job).getStatus().state().message()).contains(text));
-    }
-
     /**
      * Starts the long job and a gang that needs every GPU. Checks that the gang's reservation is suspended, and that a
      * small job runs meanwhile.
@@ -54,12 +49,12 @@ class CapacityHoldsTest {
         workloads.submit(queue("a", ""), queue("b", ""), longJob);
         workloads.awaitBound("long", 1);
         workloads.submit(gpuJob("gang", "a", 32));
-        awaitMessage("gang", "nodes are reserved for it");
+        workloads.awaitMessage("gang", "nodes are reserved for it");
 
         workloads.submit(gpuJob("small", "b", 1));
 
         workloads.awaitBound("small", 1);
-        awaitMessage("gang", "its reservation is suspended");
+        workloads.awaitMessage("gang", "its reservation is suspended");
     }
 
     @Test
@@ -72,9 +67,9 @@ class CapacityHoldsTest {
         workloads.awaitBound("next", 1);
 
         workloads.finish("long");
-        awaitMessage("gang", "nodes are reserved for it");
+        workloads.awaitMessage("gang", "nodes are reserved for it");
         workloads.submit(gpuJob("late", "b", 1));
-        awaitMessage("late", "reserved for a gang that has waited long");
+        workloads.awaitMessage("late", "reserved for a gang that has waited long");
         Stream.of("small", "next").forEach(workloads::finish);
 
         workloads.awaitBound("gang", 32);
@@ -114,9 +109,9 @@ class CapacityHoldsTest {
             cluster.eventually(() -> {
                 jobs.stream()
                         .filter(each -> "Running"
-                                .equals(cluster.job(each).getStatus().state().phase()))
+                                .equals(cluster.jobStatus(each).state().phase()))
                         .forEach(workloads::finish);
-                assertThat(cluster.job(job).getStatus().state().phase()).isEqualTo("Completed");
+                assertThat(cluster.jobStatus(job).state().phase()).isEqualTo("Completed");
             });
         }
     }

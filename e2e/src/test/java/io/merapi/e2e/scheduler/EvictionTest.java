@@ -30,8 +30,8 @@ class EvictionTest {
     }
 
     @BeforeEach
-    void theExamplesConfiguration() throws IOException {
-        cluster.setSchedulerConf(Files.readString(ProjectPaths.current().example("homelab/scheduler.conf")));
+    void theExamplesConfiguration() {
+        cluster.useHomelabSchedulerConf();
     }
 
     @Test
@@ -60,7 +60,7 @@ class EvictionTest {
                 .isPositive();
         cluster.kubectl("delete", "vcjob", "small", "serve", "serve-too").orThrow();
         workloads.awaitBound("train", 2);
-        assertThat(cluster.job("train").getStatus().retryCount()).isZero();
+        assertThat(cluster.jobStatus("train").retryCount()).isZero();
     }
 
     @Test
@@ -97,7 +97,7 @@ class EvictionTest {
         workloads.awaitBound("kept", 1);
         workloads.submit(vcjob("urgent", 1).priorityClass("high"));
         cluster.eventually(
-                () -> assertThat(cluster.job("urgent").getStatus().state().message())
+                () -> assertThat(cluster.jobStatus("urgent").state().message())
                         .endsWith("protected by PodDisruptionBudget " + cluster.namespace() + "/all"));
         cluster.kubectl("delete", "pdb", "all").orThrow();
         workloads.awaitBound("urgent", 1);

@@ -89,8 +89,7 @@ class FailoverTest {
             workloads.awaitBound("new", 2);
             workloads.finish("old");
 
-            cluster.eventually(() ->
-                    assertThat(cluster.job("old").getStatus().state().phase()).isEqualTo("Completed"));
+            workloads.awaitPhase("old", "Completed");
             assertThat(cluster.pod("old-w-0").getMetadata().getUid()).isEqualTo(uid);
         }
     }

@@ -90,8 +90,7 @@ class GangMinimumTest {
     }
 
     private List<String> running() {
-        return cluster.pods().stream()
-                .filter(pod -> pod.getStatus().getPhase().equals("Running"))
+        return cluster.runningPods().stream()
                 .map(pod -> pod.getMetadata().getName())
                 .sorted()
                 .toList();

@@ -45,7 +45,7 @@ class GangSchedulingTest {
         workloads.finish(second);
         cluster.eventually(() -> assertThat(List.of("a", "b"))
                 .allMatch(job ->
-                        "Completed".equals(cluster.job(job).getStatus().state().phase())));
+                        "Completed".equals(cluster.jobStatus(job).state().phase())));
     }
 
     @Test
@@ -92,7 +92,7 @@ class GangSchedulingTest {
                 assertThat(cluster.eventsOf("torn-w-0"))
                         .anyMatch(event -> event.getReason().equals("Evict"));
             });
-            assertThat(cluster.job("torn").getStatus().state().phase()).isEqualTo("Pending");
+            assertThat(cluster.jobStatus("torn").state().phase()).isEqualTo("Pending");
         }
     }
 

@@ -47,8 +47,8 @@ class MixedHardwareTest {
     }
 
     @BeforeEach
-    void theReferenceCluster() throws IOException {
-        cluster.setSchedulerConf(Files.readString(ProjectPaths.current().example("homelab/scheduler.conf")));
+    void theReferenceCluster() {
+        cluster.useHomelabSchedulerConf();
         InitialObjects.homelab(ProjectPaths.current()).install(cluster.sandbox());
         cluster.eventually(() -> assertThat(cluster.list(GpuKind.class))
                 .hasSize(4)
@@ -142,9 +142,8 @@ class MixedHardwareTest {
             assertThat(workloads.nodesOf("j")).containsExactly("danilo");
         });
 
-        cluster.eventually(
-                () -> assertThat(cluster.job("j").getStatus().state().phase()).isEqualTo("Running"));
-        assertThat(cluster.job("j").getStatus().retryCount()).isZero();
+        workloads.awaitPhase("j", "Running");
+        assertThat(cluster.jobStatus("j").retryCount()).isZero();
         assertThat(cluster.pod("j-w-0").getSpec().getContainers().getFirst().getImage())
                 .isEqualTo("xpu");
     }
@@ -206,15 +205,11 @@ class MixedHardwareTest {
         assertThat(refused.stderr()).contains("the largest is strix-halo with 64Gi");
 
         cluster.eventually(
-                () -> assertThat(cluster.kubectlWithInput(
+                () -> assertThat(cluster.dryRun(
                                         vcjob("arm", 1)
                                                 .limit("memory", "40Gi")
                                                 .annotation(Keys.ARCHITECTURES, "arm64")
-                                                .toString(),
-                                        "create",
-                                        "--dry-run=server",
-                                        "-f",
-                                        "-")
+                                                .toString())
                                 .orThrow()
                                 .stderr())
                         .contains(

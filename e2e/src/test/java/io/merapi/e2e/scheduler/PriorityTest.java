@@ -1,5 +1,6 @@
 package io.merapi.e2e.scheduler;
 
+import static io.merapi.e2e.harness.Workloads.priorityClass;
 import static io.merapi.e2e.harness.NodeFixture.node;
 import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static io.merapi.e2e.harness.Workloads.HIGH_PRIORITY_CLASS;
@@ -27,11 +28,6 @@ class PriorityTest {
     PriorityTest(Cluster cluster) {
         this.cluster = cluster;
         this.workloads = new Workloads(cluster);
-    }
-
-    private static String priorityClass(String name, int value) {
-        return "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: %s}, value: %d}"
-                .formatted(name, value);
     }
 
     private List<String> uidsOf(String job) {
@@ -90,9 +86,7 @@ class PriorityTest {
                 vcjob("claims", 2).priorityClass("high").withPodSpec(LOW_PODS),
                 vcjob("honest", 2).priorityClass("middle"));
         workloads.awaitReason("honest", "NotEnoughResources");
-        cluster.eventually(
-                () -> assertThat(cluster.job("claims").getStatus().state().message())
-                        .contains("it has the priority of its pods, 1, because ResourceQuota \"no-high\""));
+        workloads.awaitMessage("claims", "it has the priority of its pods, 1, because ResourceQuota \"no-high\"");
         cluster.awaitEvent(workloads.groupOf("claims").getMetadata().getName(), "PriorityClassOverQuota", "no-high");
 
         workloads.finish("filler");

@@ -111,13 +111,13 @@ class QueueAccountingTest {
                       terminationGracePeriodSeconds: 1
                       tolerations: [{key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 0}]
                       containers: [{name: c, image: busybox, resources: {limits: {cpu: 2}}}]""");
-        cluster.eventually(() -> assertThat(runningPods()).hasSize(1));
-        Pod lost = runningPods().getFirst();
+        cluster.eventually(() -> assertThat(cluster.runningPods()).hasSize(1));
+        Pod lost = cluster.runningPods().getFirst();
 
         new NodeFaults(cluster).kill(lost.getSpec().getNodeName());
 
         cluster.eventuallyAndConsistently(() -> {
-            assertThat(runningPods()).hasSize(2);
+            assertThat(cluster.runningPods()).hasSize(2);
             assertThat(cluster.queue("team").getStatus().allocated().get("cpu")).hasToString("2");
         });
         assertThat(cluster.pod(lost.getMetadata().getName()).isMarkedForDeletion())
@@ -127,12 +127,6 @@ class QueueAccountingTest {
 
     private static VcjobBuilder twoGpus(String name) {
         return vcjob(name, 2).limit("cpu", "100m").limit(GPU, "1").queue("team");
-    }
-
-    private List<Pod> runningPods() {
-        return cluster.pods().stream()
-                .filter(pod -> "Running".equals(pod.getStatus().getPhase()))
-                .toList();
     }
 
     private void assertSecondWaitsForTheCapability() {

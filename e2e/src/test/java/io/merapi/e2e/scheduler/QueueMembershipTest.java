@@ -60,11 +60,10 @@ class QueueMembershipTest {
     @Test
     void podsSayWhatIsWrongWithTheirQueueAndRunOnceItIsMended() {
         workloads.submit(queue("shut", ""), queue("org", ""), queue("leaf", "parent: org"));
-        cluster.eventually(
-                () -> assertThat(cluster.queue("shut").getStatus().state()).isEqualTo("Open"));
-        setState("shut", "Closed");
-        cluster.eventually(() -> assertThat(cluster.kubectlWithInput(
-                                vcjob("probe", 1).queue("shut").toString(), "create", "--dry-run=server", "-f", "-")
+        cluster.queues().awaitState("shut", "Open");
+        cluster.queues().setState("shut", "Closed");
+        cluster.eventually(() -> assertThat(cluster.dryRun(
+                                vcjob("probe", 1).queue("shut").toString())
                         .stderr())
                 .contains("is Closed"));
 
@@ -75,7 +74,7 @@ class QueueMembershipTest {
         awaitReason("high", "PodGroupRefused", "queue \"org\" is a parent");
 
         workloads.submit(queue("team", ""));
-        setState("shut", "Open");
+        cluster.queues().setState("shut", "Open");
         cluster.kubectl("delete", "queue", "leaf").orThrow();
         awaitAllRunning(3);
     }
@@ -85,7 +84,7 @@ class QueueMembershipTest {
         cluster.kubectl("annotate", "namespace", cluster.namespace(), Keys.QUEUE_CHOICE + "=team")
                 .orThrow();
         cluster.eventually(() -> assertThat(
-                        cluster.kubectlWithInput(vcjob("probe", 1).toString(), "create", "--dry-run=server", "-f", "-")
+                        cluster.dryRun(vcjob("probe", 1).toString())
                                 .stderr())
                 .contains("queue \"team\" does not exist"));
 
@@ -118,18 +117,6 @@ class QueueMembershipTest {
     private static String pod(String name, String queue) {
         return "{apiVersion: v1, kind: Pod, metadata: {name: %s, annotations: {%s: %s}}, spec: %s}"
                 .formatted(name, Keys.QUEUE_CHOICE, queue, POD_SPEC);
-    }
-
-    private void setState(String queue, String state) {
-        cluster.kubectl(
-                        "patch",
-                        "queue",
-                        queue,
-                        "--subresource=status",
-                        "--type=merge",
-                        "-p",
-                        "{\"status\": {\"state\": \"" + state + "\"}}")
-                .orThrow();
     }
 
     private void awaitReason(String pod, String reason, String words) {

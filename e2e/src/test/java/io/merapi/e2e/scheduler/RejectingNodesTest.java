@@ -1,5 +1,6 @@
 package io.merapi.e2e.scheduler;
 
+import static io.merapi.e2e.harness.VcjobBuilder.RESTART_WITH_ONE_RETRY;
 import static io.merapi.e2e.harness.NodeFixture.node;
 import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,8 +17,6 @@ import org.junit.jupiter.api.Test;
 @EndToEnd
 class RejectingNodesTest {
     private static final String GPU = "nvidia.com/gpu";
-    private static final String RESTART_WITH_ONE_RETRY =
-            "{'maxRetry': 1, 'policies': [{'events': ['PodEvicted', 'PodFailed'], 'action': 'RestartJob'}]}";
 
     private final Cluster cluster;
     private final Workloads workloads;
@@ -34,11 +33,11 @@ class RejectingNodesTest {
 
         workloads.submit(vcjob("j", 3).limit(GPU, "1").withSpec(RESTART_WITH_ONE_RETRY));
         cluster.eventually(
-                () -> assertThat(cluster.job("j").getStatus().running()).isEqualTo(3));
+                () -> assertThat(cluster.jobStatus("j").running()).isEqualTo(3));
         workloads.submit(vcjob("plain", 1).limit("cpu", "4"));
 
         assertThat(workloads.nodesOf("j")).containsExactlyInAnyOrder("node-0", "node-1", "node-2");
-        assertThat(cluster.job("j").getStatus().retryCount()).isZero();
+        assertThat(cluster.jobStatus("j").retryCount()).isZero();
         cluster.eventually(() -> assertThat(workloads.nodesOf("plain")).containsExactly("bad"));
     }
 
@@ -65,13 +64,13 @@ class RejectingNodesTest {
 
         workloads.submit(vcjob("j", 2).withSpec(RESTART_WITH_ONE_RETRY).withPodSpec("{'nodeName': 'bad'}"));
         workloads.awaitReason("j", "RejectedByNode");
-        assertThat(cluster.job("j").getStatus().state().message()).contains("node \"bad\" (OutOfcpu");
+        assertThat(cluster.jobStatus("j").state().message()).contains("node \"bad\" (OutOfcpu");
 
         new NodeFaults(cluster).stopRejectingPods("bad");
         cluster.eventually(
-                () -> assertThat(cluster.job("j").getStatus().running()).isEqualTo(2));
+                () -> assertThat(cluster.jobStatus("j").running()).isEqualTo(2));
         assertThat(workloads.nodesOf("j")).containsOnly("bad");
-        assertThat(cluster.job("j").getStatus().retryCount()).isZero();
+        assertThat(cluster.jobStatus("j").retryCount()).isZero();
     }
 
     @Test
@@ -81,6 +80,6 @@ class RejectingNodesTest {
         workloads.submit(vcjob("j", 1).withSpec(RESTART_WITH_ONE_RETRY).withSpec("{'maxRetry': 2}"));
 
         workloads.awaitReason("j", "MaxRetryReached");
-        assertThat(cluster.job("j").getStatus().retryCount()).isEqualTo(2);
+        assertThat(cluster.jobStatus("j").retryCount()).isEqualTo(2);
     }
 }

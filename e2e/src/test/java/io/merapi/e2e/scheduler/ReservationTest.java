@@ -31,9 +31,7 @@ class ReservationTest {
         workloads.submit(vcjob("long", 1).withSpec("{'runningEstimate': '1h'}"));
         workloads.awaitBound("long", 1);
         workloads.submit(vcjob("gang", 2));
-        cluster.eventually(
-                () -> assertThat(cluster.job("gang").getStatus().state().message())
-                        .contains("nodes are reserved for it", "expected to start by"));
+        workloads.awaitMessage("gang", "nodes are reserved for it", "expected to start by");
         assertThat(workloads.groupOf("gang").getMetadata().getAnnotations())
                 .containsKeys(Keys.HOLD, Keys.ESTIMATED_START);
         workloads.submit(

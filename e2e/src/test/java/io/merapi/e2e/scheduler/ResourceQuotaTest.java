@@ -47,7 +47,7 @@ class ResourceQuotaTest {
         workloads.awaitReason(second, "ResourceQuotaSpent");
         workloads.finish(second.equals(a) ? b : a);
         workloads.awaitBound(second, 6);
-        assertThat(cluster.job(second).getStatus().retryCount()).isZero();
+        assertThat(cluster.jobStatus(second).retryCount()).isZero();
         workloads.finish(second);
     }
 
@@ -70,7 +70,7 @@ class ResourceQuotaTest {
         cluster.eventually(() -> assertThat(cluster.pods()).hasSize(5));
         cluster.eventually(() -> assertThat(List.of("a", "b"))
                 .anyMatch(
-                        job -> cluster.job(job).getStatus().state().message().contains("gives back its unbound pods")));
+                        job -> cluster.jobStatus(job).state().message().contains("gives back its unbound pods")));
         cluster.patch(ResourceQuota.class, "team", "{\"spec\": {\"hard\": {\"limits.memory\": \"8Mi\"}}}");
         runOneAfterTheOther("a", "b");
     }

@@ -1,5 +1,6 @@
 package io.merapi.e2e.scheduler;
 
+import static io.merapi.e2e.harness.Workloads.priorityClass;
 import static io.merapi.e2e.harness.NodeFixture.node;
 import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static io.merapi.e2e.harness.Workloads.HIGH_PRIORITY_CLASS;
@@ -38,13 +39,8 @@ class VictimSelectionTest {
     }
 
     @BeforeEach
-    void preemptAndReclaim() throws IOException {
-        cluster.setSchedulerConf(Files.readString(ProjectPaths.current().example("homelab/scheduler.conf")));
-    }
-
-    private static String priority(String name, int value) {
-        return "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: %s}, value: %d}"
-                .formatted(name, value);
+    void preemptAndReclaim() {
+        cluster.useHomelabSchedulerConf();
     }
 
     @Test
@@ -52,7 +48,7 @@ class VictimSelectionTest {
         List<String> nodes =
                 IntStream.range(0, 5).mapToObj(index -> "n" + index).toList();
         nodes.forEach(name -> cluster.add(node(name).cpu(3)));
-        workloads.submit(HIGH_PRIORITY_CLASS, priority("middle", 50), priority("low", 10));
+        workloads.submit(HIGH_PRIORITY_CLASS, priorityClass("middle", 50), priorityClass("low", 10));
         workloads.submit(nodes.stream()
                 .flatMap(name -> Stream.of(
                         vcjob("blocker-" + name, 1).priorityClass("middle").nodeSelector(HOST, name),
@@ -137,8 +133,7 @@ class VictimSelectionTest {
                     () -> assertThat(workloads.boundCounts("first", "second")).containsExactlyInAnyOrder(0, 1));
             String job = workloads.boundPods("first").isEmpty() ? "second" : "first";
             workloads.finish(job);
-            cluster.eventually(() ->
-                    assertThat(cluster.job(job).getStatus().state().phase()).isEqualTo("Completed"));
+            workloads.awaitPhase(job, "Completed");
         }
     }
 
