@@ -36,7 +36,7 @@ public final class BenchCommand implements Callable<Integer> {
     private List<String> workloads = List.of();
 
     @Option(names = "--native")
-    private boolean nativeToo;
+    private boolean includeNative;
 
     @Option(names = "--volcano", paramLabel = "DIR")
     private @Nullable Path volcano;
@@ -84,12 +84,12 @@ public final class BenchCommand implements Callable<Integer> {
 
     private Set<MeasuredSystem> selectedSystems() {
         Set<MeasuredSystem> systems = parseOrAll(MeasuredSystem.class, only);
-        for (MeasuredSystem measuredSystem : MeasuredSystem.values()) {
-            String lacks = measuredSystem == MeasuredSystem.MERAPI_NATIVE && !nativeToo
+        for (MeasuredSystem system : MeasuredSystem.values()) {
+            String missingOption = system == MeasuredSystem.MERAPI_NATIVE && !includeNative
                     ? "--native"
-                    : measuredSystem.isVolcano() && volcano == null ? "--volcano DIR" : null;
-            if (lacks != null && systems.remove(measuredSystem) && !only.isEmpty()) {
-                throw new SandboxException(measuredSystem + " needs " + lacks);
+                    : system.isVolcano() && volcano == null ? "--volcano DIR" : null;
+            if (missingOption != null && systems.remove(system) && !only.isEmpty()) {
+                throw new SandboxException(system + " needs " + missingOption);
             }
         }
         return systems;

@@ -17,14 +17,12 @@ import io.merapi.bench.workloads.OtherSchedulers;
 import io.merapi.bench.workloads.StartupBenchmark;
 import io.merapi.bench.workloads.WorkloadRunner;
 import io.merapi.bench.workloads.WorkloadSizes;
-import io.merapi.sandbox.config.ProjectPaths;
 import io.merapi.sandbox.host.CommandResult;
 import io.merapi.sandbox.host.Executables;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -84,9 +82,9 @@ final class BenchmarkRunner {
     }
 
     private void runWorkload(Workload workload, Set<MeasuredSystem> systems) throws IOException, InterruptedException {
-        for (MeasuredSystem measuredSystem : systems) {
-            progress.println(workload + ", " + measuredSystem);
-            try (BenchCluster cluster = BenchCluster.open(options, measuredSystem, workload)) {
+        for (MeasuredSystem system : systems) {
+            progress.println(workload + ", " + system);
+            try (BenchCluster cluster = BenchCluster.open(options, system, workload)) {
                 results.add(
                         new WorkloadRunner(cluster, workload, options, step -> progress.println("  " + step)).run());
             }

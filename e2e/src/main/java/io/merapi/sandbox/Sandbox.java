@@ -57,17 +57,17 @@ public final class Sandbox implements AutoCloseable {
     private final SandboxSettings settings;
     private final Ports ports;
     private final Pki pki;
-    private final ComponentProcesses componentProcesses;
+    private final ComponentProcesses processes;
     private final HttpClient http;
     private @Nullable KubernetesClient client;
     private boolean destroyed;
 
-    private Sandbox(SandboxDir dir, SavedState savedState) {
+    private Sandbox(SandboxDir dir, SavedState state) {
         this.dir = dir;
-        this.settings = savedState.settings();
-        this.ports = savedState.ports();
+        this.settings = state.settings();
+        this.ports = state.ports();
         this.pki = new Pki(dir);
-        this.componentProcesses = new ComponentProcesses(dir);
+        this.processes = new ComponentProcesses(dir);
         this.http = HttpClient.newBuilder()
                 .sslContext(pki.sslContext())
                 .version(HttpClient.Version.HTTP_1_1)
@@ -101,9 +101,9 @@ public final class Sandbox implements AutoCloseable {
             }
             dir.reset();
             new Pki(dir).generate();
-            var savedState = new SavedState(settings, Ports.findFree());
-            Json.MAPPER.writeValue(dir.state(STATE_FILE).toFile(), savedState);
-            var sandbox = new Sandbox(dir, savedState);
+            var state = new SavedState(settings, Ports.findFree());
+            Json.MAPPER.writeValue(dir.state(STATE_FILE).toFile(), state);
+            var sandbox = new Sandbox(dir, state);
             var onInterrupt = new Thread(sandbox::destroy);
             Runtime.getRuntime().addShutdownHook(onInterrupt);
             try {
@@ -128,11 +128,11 @@ public final class Sandbox implements AutoCloseable {
 
     /** Kills every process, and deletes all files but the logs. Returns whether anything was running. */
     public static boolean down(SandboxDir dir) throws IOException {
-        var componentProcesses = new ComponentProcesses(dir);
+        var processes = new ComponentProcesses(dir);
         boolean any = false;
         // No data is kept, so a graceful shutdown would only cost time.
         for (Component component : List.of(Component.values()).reversed()) {
-            any |= componentProcesses.kill(component);
+            any |= processes.kill(component);
         }
         if (dir.isSandbox()) {
             dir.deleteAllButLogs();
@@ -141,9 +141,9 @@ public final class Sandbox implements AutoCloseable {
     }
 
     public static List<Component> runningComponents(SandboxDir dir) {
-        var componentProcesses = new ComponentProcesses(dir);
+        var processes = new ComponentProcesses(dir);
         return Arrays.stream(Component.values())
-                .filter(component -> componentProcesses.find(component).isPresent())
+                .filter(component -> processes.find(component).isPresent())
                 .toList();
     }
 
@@ -223,22 +223,20 @@ public final class Sandbox implements AutoCloseable {
             throw new SandboxException("interrupted");
         }
         LaunchSpec launchSpec = new LaunchSpecFactory(dir, settings, ports, pki).create(component);
-        return new StartingComponent(
-                component, componentProcesses.start(component, launchSpec), launchSpec.readyPath());
+        return new StartingComponent(component, processes.start(component, launchSpec), launchSpec.readyPath());
     }
 
-    private void awaitReady(StartingComponent startingComponent) {
-        Process process = startingComponent.process();
-        boolean inTime = Await.isTrueWithin(
-                Await.STARTUP_TIMEOUT,
-                () -> !process.isAlive() || isReady(startingComponent.component(), startingComponent.readyPath()));
-        if (!inTime || !process.isAlive()) {
-            throw new SandboxException(startingComponent.component()
-                    + (inTime
+    private void awaitReady(StartingComponent started) {
+        Process process = started.process();
+        boolean answeredInTime = Await.isTrueWithin(
+                Await.STARTUP_TIMEOUT, () -> !process.isAlive() || isReady(started.component(), started.readyPath()));
+        if (!answeredInTime || !process.isAlive()) {
+            throw new SandboxException(started.component()
+                    + (answeredInTime
                             ? " ended with code " + process.exitValue()
                             : " was not ready after " + GoDurations.format(Await.STARTUP_TIMEOUT))
-                    + ". The end of " + dir.log(startingComponent.component()) + ":\n"
-                    + dir.logTail(startingComponent.component(), 30));
+                    + ". The end of " + dir.log(started.component()) + ":\n"
+                    + dir.logTail(started.component(), 30));
         }
     }
 
@@ -293,21 +291,21 @@ public final class Sandbox implements AutoCloseable {
         if (destroyed) {
             throw new SandboxException("interrupted");
         }
-        componentProcesses.start(component, new LaunchSpec(command, environment, ""));
+        processes.start(component, new LaunchSpec(command, environment, ""));
     }
 
     /** Stops the component gracefully. Returns whether it was running. */
     public boolean stop(Component component) throws IOException {
-        return componentProcesses.stop(component);
+        return processes.stop(component);
     }
 
     /** Sends SIGKILL. Returns whether the component was running. */
     public boolean kill(Component component) throws IOException {
-        return componentProcesses.kill(component);
+        return processes.kill(component);
     }
 
     public boolean isRunning(Component component) {
-        return componentProcesses.find(component).isPresent();
+        return processes.find(component).isPresent();
     }
 
     /** The administrator's client. */

@@ -30,18 +30,18 @@ record SandboxStartup(Sandbox sandbox, Consumer<String> progress) {
     void startAll() throws IOException {
         SandboxSettings settings = sandbox.settings();
         startApiServer();
-        ManifestInstaller manifestInstaller = sandbox.manifests();
+        ManifestInstaller installer = sandbox.manifests();
         // The CRDs are installed before kube-controller-manager starts, because its garbage collector discovers new
         // kinds only every 30 seconds.
-        manifestInstaller.installCrds();
-        manifestInstaller.installPolicies();
+        installer.installCrds();
+        installer.installPolicies();
         for (Component service : Component.SERVICES) {
             if (settings.has(service)) {
-                writeKubeconfig(sandbox.dir().kubeconfig(service), manifestInstaller.installAccount(service));
+                writeKubeconfig(sandbox.dir().kubeconfig(service), installer.installAccount(service));
             }
         }
         if (settings.has(ADMISSION)) {
-            manifestInstaller.installWebhooks(Ports.https(sandbox.ports().webhooks()));
+            installer.installWebhooks(Ports.https(sandbox.ports().webhooks()));
         }
         sandbox.startTogether(progress, CONTROLLER_MANAGER, KUBELET, ADMISSION);
         sandbox.startTogether(progress, CONTROLLER, SCHEDULER);
@@ -62,11 +62,11 @@ record SandboxStartup(Sandbox sandbox, Consumer<String> progress) {
     }
 
     void startInstalledServices() throws IOException {
-        ManifestInstaller manifestInstaller = sandbox.manifests();
+        ManifestInstaller installer = sandbox.manifests();
         for (Component service : Component.SERVICES) {
-            writeKubeconfig(sandbox.dir().kubeconfig(service), manifestInstaller.createToken(service));
+            writeKubeconfig(sandbox.dir().kubeconfig(service), installer.createToken(service));
         }
-        manifestInstaller.redirectWebhooks(Ports.https(sandbox.ports().webhooks()));
+        installer.redirectWebhooks(Ports.https(sandbox.ports().webhooks()));
         sandbox.startTogether(progress, ADMISSION, CONTROLLER, SCHEDULER);
     }
 

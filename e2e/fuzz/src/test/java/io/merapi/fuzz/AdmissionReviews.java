@@ -60,12 +60,11 @@ final class AdmissionReviews {
      * patch.
      */
     static JsonNode response(Webhook webhook, byte[] body, ClusterReader cluster) throws MalformedReviewException {
-        AdmissionRequest admissionRequest = AdmissionRequest.parse(body, webhook.kind);
-        AdmissionResponse admissionResponse =
-                new WebhookDispatcher(SETTINGS, cluster).respond(webhook, admissionRequest);
-        JsonNode response = parse(Json.bytes(admissionResponse.toAdmissionReview(admissionRequest.uid())))
-                .get("response");
-        assertThat(response.get("uid").asText()).hasSameSizeAs(admissionRequest.uid());
+        AdmissionRequest request = AdmissionRequest.parse(body, webhook.kind);
+        AdmissionResponse answer = new WebhookDispatcher(SETTINGS, cluster).respond(webhook, request);
+        JsonNode response =
+                parse(Json.bytes(answer.toAdmissionReview(request.uid()))).get("response");
+        assertThat(response.get("uid").asText()).hasSameSizeAs(request.uid());
         assertThat(response.path("warnings"))
                 .hasSizeLessThanOrEqualTo(16)
                 .allSatisfy(line -> assertThat(line.asText())
@@ -76,7 +75,7 @@ final class AdmissionReviews {
             assertThat(response.at("/status/message").asText()).isNotBlank().hasSizeLessThan(MAX_DENIAL_LENGTH);
             assertThat(response.has("patch")).isFalse();
         } else if (response.has("patch")) {
-            applyPatch(parse(Base64.getDecoder().decode(response.get("patch").asText())), admissionRequest.object());
+            applyPatch(parse(Base64.getDecoder().decode(response.get("patch").asText())), request.object());
         }
         return response;
     }

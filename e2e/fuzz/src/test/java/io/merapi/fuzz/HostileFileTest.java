@@ -27,22 +27,22 @@ import org.junit.jupiter.params.provider.ValueSource;
 class HostileFileTest {
     private static final String HEAD = "apiVersion: v1\nkind: Node\n";
 
-    private static void assertServicesRefuse(String text, String words) {
+    private static void assertServicesRefuse(String text, String expectedText) {
         assertThatThrownBy(() -> SchedulerConfig.parse(text))
                 .isInstanceOf(ConfigException.class)
-                .hasMessageContaining(words);
+                .hasMessageContaining(expectedText);
         assertThatThrownBy(() -> DiscoveryConfig.parse(text))
                 .isInstanceOf(IllegalArgumentException.class)
-                .hasMessageContaining(words);
+                .hasMessageContaining(expectedText);
         assertThatThrownBy(() -> DeclaredObject.parse(DeclaredObject.DeclaredKind.QUEUES, text))
                 .isInstanceOf(IllegalArgumentException.class)
-                .hasMessageContaining(words);
+                .hasMessageContaining(expectedText);
     }
 
-    private static void assertCommandRefuses(String text, String words) {
+    private static void assertCommandRefuses(String text, String expectedText) {
         assertThatThrownBy(() -> ManifestReader.read("f", text))
                 .isInstanceOf(CommandException.class)
-                .hasMessageContaining(words);
+                .hasMessageContaining(expectedText);
     }
 
     @ParameterizedTest
@@ -66,7 +66,7 @@ class HostileFileTest {
     }
 
     @Test
-    void soIsOneOfMappings() {
+    void anAliasBombOfMappingsIsRefused() {
         String bomb = "a: &a {x: {x: {x: {}}}}\nb: &b [%s]\nc: [%s]"
                 .formatted(CostlyInputs.repeat(1_000, "*a"), CostlyInputs.repeat(1_000, "*b"));
         assertServicesRefuse(bomb, "with aliases written out");
@@ -74,14 +74,14 @@ class HostileFileTest {
     }
 
     @Test
-    void soIsOneOfALongText() {
+    void anAliasBombOfALongTextIsRefused() {
         String bomb = "a: &a " + "x".repeat(60_000) + "\nb: [" + CostlyInputs.repeat(50_000, "*a") + "]";
         assertServicesRefuse(bomb, "with aliases written out");
         assertCommandRefuses(HEAD + bomb, "aliases repeat too much");
     }
 
     @Test
-    void soIsOneOfMergeKeys() {
+    void anAliasBombOfMergeKeysIsRefused() {
         String bomb = "a: &a {%s}\nb: &b {<<: [%s]}\nc: &c {<<: [%s]}\nd: &d {<<: [%s]}\n<<: [%s]"
                 .formatted(
                         CostlyInputs.repeat(40_000, "k#: 1", ", "),
@@ -120,7 +120,7 @@ class HostileFileTest {
     }
 
     @Test
-    void aLongChainOfQueuesFallsDueFromItsTop() {
+    void aLongChainOfQueuesIsAppliedFromItsRoot() {
         String chain = IntStream.range(0, 14_000)
                 .mapToObj(i -> "- {name: q%d, spec: {parent: q%d}}\n".formatted(i + 1, i))
                 .collect(Collectors.joining());

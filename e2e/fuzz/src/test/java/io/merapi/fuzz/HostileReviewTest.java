@@ -51,24 +51,24 @@ class HostileReviewTest {
 
     @ParameterizedTest
     @EnumSource
-    void theSeedsAreSound(Webhook webhook) throws MalformedReviewException {
+    void theSeedsAreValid(Webhook webhook) throws MalformedReviewException {
         assertThat(refusal(webhook, AdmissionReviews.OBJECTS.get(webhook.kind).toString()))
                 .isEmpty();
     }
 
     @Test
-    void deepNestingIsAnsweredUnread() {
+    void deepNestingIsRejectedWhileParsing() {
         assertTooComplex("'a':" + "[".repeat(900) + "]".repeat(900), "nesting depth");
     }
 
     @Test
-    void soIsAFloodOfValues() {
+    void aFloodOfValuesIsRejectedWhileParsing() {
         assertTooComplex("'policies':[" + CostlyInputs.repeat(1_000_000, "{}") + "]", "Token count");
     }
 
-    private static void assertTooComplex(String spec, String words) {
+    private static void assertTooComplex(String spec, String expectedText) {
         assertThatThrownBy(() -> refusal(Webhook.MUTATE_JOB, object(spec)))
-                .hasMessageContaining(words)
+                .hasMessageContaining(expectedText)
                 .isInstanceOfSatisfying(
                         MalformedReviewException.TooComplex.class,
                         e -> assertThat(e.uid()).isEqualTo("u"));
@@ -82,7 +82,7 @@ class HostileReviewTest {
     }
 
     @Test
-    void aFloodInTheLastManifestIsPassedOver() throws MalformedReviewException {
+    void aHugeLastAppliedConfigurationIsIgnored() throws MalformedReviewException {
         String flood = "[" + CostlyInputs.repeat(1_000_000, "{}") + "]";
         assertThat(refusal(Webhook.MUTATE_JOB, annotated("kubectl.kubernetes.io/last-applied-configuration", flood)))
                 .isEmpty();
@@ -146,7 +146,7 @@ class HostileReviewTest {
     }
 
     @Test
-    void norItsName() throws MalformedReviewException {
+    void aFlowCannotMultiplyItsName() throws MalformedReviewException {
         String flow = object("'flows':[{'name':'a'}]").replace("\"j\"", "\"" + "j".repeat(3_000_000) + "\"");
         assertThat(refusal(Webhook.VALIDATE_JOB_FLOW, flow)).contains("more than 253 characters");
     }
@@ -206,7 +206,7 @@ class HostileReviewTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"1e999", "1e999999999", "1e-999999999", "1001Ei", "9999999999999999999999"})
-    void aQuantityThatOverflowsIsRefusedWhereItStands(String amount) throws MalformedReviewException {
+    void aQuantityThatOverflowsIsRefusedWithItsFieldPath(String amount) throws MalformedReviewException {
         String memory = "{'memory':'" + amount + "'}";
         assertThat(refusal(Webhook.VALIDATE_QUEUE, object("'capability':" + memory)))
                 .startsWith("spec.capability[memory]: ");

@@ -109,13 +109,13 @@ class HostileValueTest {
     }
 
     @Test
-    void aSummaryOfBillionsOfPodsIsNoSummary() {
+    void taskShapesWithBillionsOfPodsAreIgnored() {
         assertThat(TaskShapes.fromAnnotation("{\"tasks\":[{\"replicas\":2147483647,\"alternatives\":[{}]}]}"))
                 .isEmpty();
     }
 
     @Test
-    void aNullInASummaryDoesNotCostTheGroup() {
+    void aNullInTheTaskShapesLeavesTheGroupReadable() {
         String summary = """
                 {"tasks": [{"replicas": 1, "alternatives": [{"nodeAffinity":
                  {"preferredDuringSchedulingIgnoredDuringExecution": [null]}}]}]}""";
@@ -123,7 +123,7 @@ class HostileValueTest {
     }
 
     @Test
-    void aChoiceOfThousandsOfKindsIsNoChoice() {
+    void aGpuChoiceWithThousandsOfKindsIsIgnored() {
         String choice = "{\"t\":{\"rest\":\"*\"," + CostlyInputs.repeat(15_000, "\"#\":\"99999\"") + "}}";
         assertThat(GpuChoice.fromAnnotation(choice).indexes("t", 100_000)).isEmpty();
     }

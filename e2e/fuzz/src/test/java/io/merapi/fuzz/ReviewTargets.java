@@ -103,27 +103,28 @@ final class ReviewTargets {
     private static void edit(ObjectNode object, ByteBuffer edits) {
         var places = new ArrayList<FieldPath>();
         collect(FieldPath.ROOT, object, places);
-        FieldPath place = places.get(1 + edits.getChar() % (places.size() - 1));
+        FieldPath field = places.get(1 + edits.getChar() % (places.size() - 1));
         int action = Byte.toUnsignedInt(edits.get()) % (ODD_VALUES.size() + 10);
         var text = new byte[Math.clamp(action - ODD_VALUES.size(), 0, edits.remaining())];
         edits.get(text);
-        boolean reshapes = action == ODD_VALUES.size();
+        boolean removesOrDuplicates = action == ODD_VALUES.size();
         JsonNode value =
                 ODD_VALUES.has(action) ? ODD_VALUES.get(action).deepCopy() : TextNode.valueOf(new String(text, UTF_8));
-        switch (place.parent().valueIn(object)) {
-            case ArrayNode list when reshapes -> list.add(place.valueIn(object).<JsonNode>deepCopy());
-            case ArrayNode list -> list.set(Integer.parseInt(place.name()), value);
-            case ObjectNode fields when reshapes -> fields.remove(place.name());
-            case ObjectNode fields -> fields.set(place.name(), value);
-            default -> throw new AssertionError(place + " has no parent");
+        switch (field.parent().valueIn(object)) {
+            case ArrayNode list
+            when removesOrDuplicates -> list.add(field.valueIn(object).<JsonNode>deepCopy());
+            case ArrayNode list -> list.set(Integer.parseInt(field.name()), value);
+            case ObjectNode fields when removesOrDuplicates -> fields.remove(field.name());
+            case ObjectNode fields -> fields.set(field.name(), value);
+            default -> throw new AssertionError(field + " has no parent");
         }
     }
 
-    private static void collect(FieldPath place, JsonNode node, List<FieldPath> places) {
-        places.add(place);
-        node.forEachEntry((name, part) -> collect(place.at(name), part, places));
+    private static void collect(FieldPath field, JsonNode node, List<FieldPath> fields) {
+        fields.add(field);
+        node.forEachEntry((name, part) -> collect(field.at(name), part, fields));
         for (int i = 0; node.isArray() && i < node.size(); i++) {
-            collect(place.at(i), node.get(i), places);
+            collect(field.at(i), node.get(i), fields);
         }
     }
 

@@ -37,7 +37,7 @@ record StubClusterReader(Map<String, JsonNode> templates) implements ClusterRead
             .map(queue -> QueueValidationFacts.of(AdmissionReviews.yaml(queue)))
             .toList());
 
-    private static final NodeInventory FLEET = new NodeInventory(
+    private static final NodeInventory NODES = new NodeInventory(
             List.of(new NodeCapacityFacts(
                     Map.of("rack", "a"),
                     List.of(),
@@ -53,8 +53,8 @@ record StubClusterReader(Map<String, JsonNode> templates) implements ClusterRead
     }
 
     @Override
-    public Optional<String> namespaceDefaultQueue(AdmissionRequest admissionRequest) {
-        return Optional.of("team").filter(_ -> QueueReferenceRules.usesNamespaceDefault(admissionRequest));
+    public Optional<String> namespaceDefaultQueue(AdmissionRequest request) {
+        return Optional.of("team").filter(_ -> QueueReferenceRules.usesNamespaceDefault(request));
     }
 
     @Override
@@ -69,7 +69,7 @@ record StubClusterReader(Map<String, JsonNode> templates) implements ClusterRead
 
     @Override
     public ValidationResult validateWithNodes(Function<NodeInventory, ValidationResult> rules) {
-        return rules.apply(FLEET);
+        return rules.apply(NODES);
     }
 
     @Override
@@ -84,7 +84,7 @@ record StubClusterReader(Map<String, JsonNode> templates) implements ClusterRead
     }
 
     @Override
-    public Optional<JsonNode> reviewAccess(ObjectNode question) {
+    public Optional<JsonNode> reviewAccess(ObjectNode accessReview) {
         return Optional.of(Json.object().put("allowed", true));
     }
 

@@ -69,10 +69,10 @@ final class ValueTargets {
     static void cron(String text) {
         ParserContract.parseOrReject(IllegalArgumentException.class, () -> CronSchedule.zone(text));
         ParserContract.parseOrReject(IllegalArgumentException.class, () -> CronSchedule.parse(text, ZONE))
-                .ifPresent(cronSchedule -> cronSchedule.next(NOW, NOW).ifPresent(due -> {
+                .ifPresent(schedule -> schedule.next(NOW, NOW).ifPresent(due -> {
                     assertThat(due).isAfter(NOW);
-                    assertThat(cronSchedule.next(NOW, due.minusSeconds(1))).contains(due);
-                    assertThat(cronSchedule.next(NOW, due).orElseThrow()).isAfter(due);
+                    assertThat(schedule.next(NOW, due.minusSeconds(1))).contains(due);
+                    assertThat(schedule.next(NOW, due).orElseThrow()).isAfter(due);
                 }));
     }
 

@@ -32,9 +32,9 @@ public final class HttpConnection implements Closeable {
     static final class StatusException extends IOException {
         final int status;
 
-        StatusException(String request, int status, byte[] answer) {
+        StatusException(String request, int status, byte[] response) {
             // An error in protobuf has its message between binary bytes, which are dropped here.
-            super(request + " was answered " + status + ": " + new String(answer, UTF_8).replaceAll("[^ -~]+", " "));
+            super(request + " was answered " + status + ": " + new String(response, UTF_8).replaceAll("[^ -~]+", " "));
             this.status = status;
         }
     }
@@ -71,11 +71,11 @@ public final class HttpConnection implements Closeable {
             throws IOException {
         write(method, path, accept, contentType, body);
         int status = readStatus();
-        InputStream answer = readBody();
+        InputStream response = readBody();
         if (status / 100 != 2) {
-            throw new StatusException(method + " " + path, status, answer.readAllBytes());
+            throw new StatusException(method + " " + path, status, response.readAllBytes());
         }
-        return answer;
+        return response;
     }
 
     private void write(String method, String path, String accept, String contentType, byte[] body) throws IOException {

@@ -88,9 +88,9 @@ public final class PodWatch implements AutoCloseable {
                 }
             }
         } catch (IOException | RuntimeException e) {
-            var broken = new SandboxException("the benchmark's watch of pods failed: " + e.getMessage(), e);
-            failure = broken;
-            futures.forEach(future -> future.completeExceptionally(broken));
+            var error = new SandboxException("the benchmark's watch of pods failed: " + e.getMessage(), e);
+            failure = error;
+            futures.forEach(future -> future.completeExceptionally(error));
         }
     }
 

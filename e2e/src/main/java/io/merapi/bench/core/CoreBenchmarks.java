@@ -96,8 +96,8 @@ public class CoreBenchmarks {
     @BenchmarkMode(Mode.SingleShotTime)
     @Warmup(iterations = 1)
     @Measurement(iterations = 1)
-    public void retain(RetainedHeapState retainedHeapState) {
-        retainedHeapState.retainedBytes = liveBytesWith(placed(retainedHeapState.size)) - liveBytes();
+    public void retain(RetainedHeapState heap) {
+        heap.retainedBytes = liveBytesWith(placed(heap.size)) - liveBytes();
     }
 
     private static SchedulerHarness placed(int pods) {
@@ -132,8 +132,8 @@ public class CoreBenchmarks {
 
         @Setup
         public void setUp() {
-            List<Change> everything = mixedClusterAndGangs(size);
-            harness.reportRunning(SchedulerHarness.requireBinds(size, harness.decide(everything)), everything);
+            List<Change> objects = mixedClusterAndGangs(size);
+            harness.reportRunning(SchedulerHarness.requireBinds(size, harness.decide(objects)), objects);
         }
     }
 

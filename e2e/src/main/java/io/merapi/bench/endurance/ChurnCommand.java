@@ -86,8 +86,8 @@ public final class ChurnCommand implements Callable<Integer> {
                         EnduranceSandbox.ServiceFootprint::threads,
                         EnduranceSandbox.ServiceFootprint::files,
                         EnduranceSandbox.ServiceFootprint::series)
-                .map(figure -> Long.toString(Math.round(
-                        WorkloadResult.median(samples.stream().map(figure).toList()))))
+                .map(metric -> Long.toString(Math.round(
+                        WorkloadResult.median(samples.stream().map(metric).toList()))))
                 .collect(Collectors.joining(", "));
     }
 }

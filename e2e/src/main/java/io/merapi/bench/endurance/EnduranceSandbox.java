@@ -1,10 +1,8 @@
 package io.merapi.bench.endurance;
 
-import java.util.Map;
-import io.merapi.api.resources.Quantities;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.resources.Quantities;
 import io.merapi.bench.metering.ProcessStats;
 import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.ApiServerClient;
@@ -23,6 +21,7 @@ import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.EnumSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -59,7 +58,8 @@ final class EnduranceSandbox implements AutoCloseable {
     void addNode(String name) {
         SimulatedNodes.register(
                 sandbox.client(),
-                name, Map.of(Quantities.CPU, new Quantity("4"), Quantities.MEMORY, new Quantity("16Gi")));
+                name,
+                Map.of(Quantities.CPU, new Quantity("4"), Quantities.MEMORY, new Quantity("16Gi")));
     }
 
     /** Creates an object. {@code json} is written with single quotes in place of double quotes. */

@@ -53,9 +53,9 @@ public record ProcessStats(long pid) {
         }
     }
 
-    private double status(String figure) throws IOException {
+    private double status(String metric) throws IOException {
         return Files.readAllLines(file("status")).stream()
-                .filter(line -> line.startsWith(figure + ":"))
+                .filter(line -> line.startsWith(metric + ":"))
                 .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")))
                 .findFirst()
                 .orElseThrow(() -> new SandboxException("process " + pid + " has ended"));

@@ -25,10 +25,10 @@ public record BenchmarkReport(
         List<TraceResult> traces,
         List<StartupResult> starts) {
     /** Returns NaN if this workload was not run on this system. */
-    double metric(Workload workload, MeasuredSystem measuredSystem, ToDoubleFunction<WorkloadResult> figure) {
+    double metric(Workload workload, MeasuredSystem system, ToDoubleFunction<WorkloadResult> metric) {
         return results.stream()
-                .filter(result -> result.workload() == workload && result.contender() == measuredSystem)
-                .mapToDouble(figure)
+                .filter(result -> result.workload() == workload && result.contender() == system)
+                .mapToDouble(metric)
                 .findFirst()
                 .orElse(Double.NaN);
     }

@@ -110,14 +110,14 @@ public final class MarkdownTables {
         return String.join("; ", notes);
     }
 
-    private static List<String> processRow(WorkloadResult result, ToDoubleFunction<RunCost.ProcessCost> figure) {
+    private static List<String> processRow(WorkloadResult result, ToDoubleFunction<RunCost.ProcessCost> metric) {
         Set<String> present = result.runs().getFirst().cost().processes().keySet();
         return row(
                 result,
                 PROCESSES.stream()
                         .map(name -> present.contains(name)
                                 ? NumberFormats.plain(
-                                        result.median(run -> run.cost().sum(figure, name)))
+                                        result.median(run -> run.cost().sum(metric, name)))
                                 : ""));
     }
 

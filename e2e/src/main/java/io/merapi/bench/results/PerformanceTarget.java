@@ -159,21 +159,21 @@ public record PerformanceTarget(String what, String build, double figure, double
                     aim);
         }
 
-        private void addIdleTarget(String name, ToDoubleFunction<RunCost> figure, double max) {
+        private void addIdleTarget(String name, ToDoubleFunction<RunCost> metric, double max) {
             add(
                     Workload.BACKLOG,
                     "at rest, " + name,
-                    result -> result.idle() == null ? Double.NaN : figure.applyAsDouble(result.idle()),
+                    result -> result.idle() == null ? Double.NaN : metric.applyAsDouble(result.idle()),
                     max,
                     max);
         }
 
         private void add(
-                Workload workload, String what, ToDoubleFunction<WorkloadResult> figure, double must, double aim) {
+                Workload workload, String what, ToDoubleFunction<WorkloadResult> metric, double must, double aim) {
             double measured = report.metric(
                     workload,
                     merapi,
-                    result -> result.unfinished() == null ? figure.applyAsDouble(result) : Double.POSITIVE_INFINITY);
+                    result -> result.unfinished() == null ? metric.applyAsDouble(result) : Double.POSITIVE_INFINITY);
             targets.add(new PerformanceTarget(workload + ": " + what, merapi.toString(), measured, must, aim));
         }
     }

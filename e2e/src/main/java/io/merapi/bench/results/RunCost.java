@@ -29,11 +29,11 @@ public record RunCost(Map<String, ProcessCost> processes, Map<String, Long> writ
     }
 
     /** Sums a value over the named processes. One that the system does not run counts as 0. */
-    public double sum(ToDoubleFunction<ProcessCost> figure, String... names) {
+    public double sum(ToDoubleFunction<ProcessCost> metric, String... names) {
         return Arrays.stream(names)
                 .map(processes::get)
                 .filter(Objects::nonNull)
-                .mapToDouble(figure)
+                .mapToDouble(metric)
                 .sum();
     }
 }

@@ -75,8 +75,8 @@ public final class SvgChart {
                                 + (Double.isNaN(ratio) ? "" : " (" + NumberFormats.plain(ratio) + " ×)"));
     }
 
-    private static String text(long x, int y, String weight, String words) {
+    private static String text(long x, int y, String weight, String content) {
         return "<text x=\"%s\" y=\"%s\" font-weight=\"%s\">%s</text>\n"
-                .formatted(x, y, weight, words.replace("&", "&amp;").replace("<", "&lt;"));
+                .formatted(x, y, weight, content.replace("&", "&amp;").replace("<", "&lt;"));
     }
 }

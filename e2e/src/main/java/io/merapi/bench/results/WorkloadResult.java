@@ -34,8 +34,8 @@ public record WorkloadResult(
     }
 
     /** Returns NaN if no run finished, which makes every ratio that uses it NaN too. */
-    public double median(ToDoubleFunction<MeasuredRun> figure) {
-        return median(runs.stream().map(figure::applyAsDouble).toList());
+    public double median(ToDoubleFunction<MeasuredRun> metric) {
+        return median(runs.stream().map(metric::applyAsDouble).toList());
     }
 
     public double seconds() {

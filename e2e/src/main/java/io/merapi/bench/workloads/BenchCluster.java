@@ -3,7 +3,6 @@ package io.merapi.bench.workloads;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ServiceAccountBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -55,20 +54,20 @@ public final class BenchCluster implements AutoCloseable {
     private final RequestPool smallJobRequests;
 
     private final PodWatch watch;
-    private FloorRequests floorRequests;
+    private FloorRequests floor;
 
-    public static BenchCluster open(BenchmarkOptions options, MeasuredSystem measuredSystem, Workload workload)
+    public static BenchCluster open(BenchmarkOptions options, MeasuredSystem system, Workload workload)
             throws IOException {
         var settings = new SandboxSettings(
                 options.project(),
-                measuredSystem.isMerapi() ? Component.SERVICES : Set.of(),
-                measuredSystem == MeasuredSystem.MERAPI_NATIVE,
+                system.isMerapi() ? Component.SERVICES : Set.of(),
+                system == MeasuredSystem.MERAPI_NATIVE,
                 null);
         Sandbox sandbox = Sandbox.up(SandboxDir.at(options.out().resolve("sandbox")), settings, _ -> {}, _ -> {});
         var onInterrupt = new Thread(sandbox::destroy);
         Runtime.getRuntime().addShutdownHook(onInterrupt);
         try {
-            return new BenchCluster(options, measuredSystem, workload, sandbox, onInterrupt);
+            return new BenchCluster(options, system, workload, sandbox, onInterrupt);
         } catch (IOException | RuntimeException e) {
             sandbox.destroy();
             throw e;
@@ -80,7 +79,7 @@ public final class BenchCluster implements AutoCloseable {
             throws IOException {
         this.system = system;
         this.nodes = options.sizes().nodes();
-        this.floorRequests = new FloorRequests(nodes);
+        this.floor = new FloorRequests(nodes);
         this.sandbox = sandbox;
         this.onInterrupt = onInterrupt;
         this.bulkRequests = new RequestPool(sandbox, CONNECTIONS);
@@ -109,13 +108,12 @@ public final class BenchCluster implements AutoCloseable {
                         .build())
                 .create();
         Map<String, Quantity> allocatable = Map.of(
-Quantities.CPU, new Quantity(Integer.toString(WorkloadSizes.NODE_CPUS)),
-Quantities.MEMORY, new Quantity(WorkloadSizes.NODE_MEMORY_GIB + "Gi"),
-Quantities.PODS, new Quantity(Integer.toString(WorkloadSizes.NODE_PODS)));
-bulkRequests.submitAndWait(IntStream.range(0, nodes)
-                .<RequestPool.Call>mapToObj(index -> _ -> SimulatedNodes.register(
-                        client,
-                        WorkloadSizes.nodeName(index), allocatable))
+                Quantities.CPU, new Quantity(Integer.toString(WorkloadSizes.NODE_CPUS)),
+                Quantities.MEMORY, new Quantity(WorkloadSizes.NODE_MEMORY_GIB + "Gi"),
+                Quantities.PODS, new Quantity(Integer.toString(WorkloadSizes.NODE_PODS)));
+        bulkRequests.submitAndWait(IntStream.range(0, nodes)
+                .<RequestPool.Call>mapToObj(
+                        index -> _ -> SimulatedNodes.register(client, WorkloadSizes.nodeName(index), allocatable))
                 .toList());
     }
 
@@ -146,7 +144,7 @@ bulkRequests.submitAndWait(IntStream.range(0, nodes)
             ObjectNode job = gang.asJob();
             return Stream.of(connection -> ApiRequests.createJob(connection, job));
         }
-        return (system == MeasuredSystem.FLOOR ? floorRequests.createAndPlace(gang) : podCreations(gang)).stream();
+        return (system == MeasuredSystem.FLOOR ? floor.createAndPlace(gang) : podCreations(gang)).stream();
     }
 
     private static List<RequestPool.Call> podCreations(GangSpec gang) {
@@ -162,7 +160,7 @@ bulkRequests.submitAndWait(IntStream.range(0, nodes)
      */
     Supplier<CompletableFuture<Void>> prepareFloorBinds(GangSpec gang) throws IOException {
         smallJobRequests.submitAndWait(podCreations(gang));
-        List<RequestPool.Call> binds = floorRequests.bindToFreedNode(gang);
+        List<RequestPool.Call> binds = floor.bindToFreedNode(gang);
         return () -> smallJobRequests.submit(binds);
     }
 
@@ -176,13 +174,13 @@ bulkRequests.submitAndWait(IntStream.range(0, nodes)
 
     void checkPlacement(List<GangSpec> requiredGangs, List<GangSpec> allOrNothingGangs) throws IOException {
         try (HttpConnection connection = bulkRequests.connect()) {
-            Optional<String> fault = PlacementCheck.firstError(
+            Optional<String> error = PlacementCheck.firstError(
                     ApiRequests.list(connection, ApiRequests.PODS),
                     nodes,
                     requiredGangs,
                     system.acceptsVolcanoJobs() ? allOrNothingGangs : List.of());
-            if (fault.isPresent()) {
-                throw new SandboxException(system + " gave a wrong result: " + fault.get());
+            if (error.isPresent()) {
+                throw new SandboxException(system + " gave a wrong result: " + error.get());
             }
         }
     }
@@ -216,8 +214,8 @@ bulkRequests.submitAndWait(IntStream.range(0, nodes)
             for (String collection : system.acceptsVolcanoJobs()
                     ? List.of(ApiRequests.JOBS, ApiRequests.POD_GROUPS, ApiRequests.PODS)
                     : List.of(ApiRequests.PODS)) {
-                try (HttpConnection lister = bulkRequests.connect()) {
-                    List<String> names = ApiRequests.listNames(lister, collection);
+                try (HttpConnection listConnection = bulkRequests.connect()) {
+                    List<String> names = ApiRequests.listNames(listConnection, collection);
                     found |= !names.isEmpty();
                     bulkRequests.submitAndWait(names.stream()
                             .<RequestPool.Call>map(
@@ -226,7 +224,7 @@ bulkRequests.submitAndWait(IntStream.range(0, nodes)
                 }
             }
         }
-        floorRequests = new FloorRequests(nodes);
+        floor = new FloorRequests(nodes);
     }
 
     @Override

@@ -36,7 +36,7 @@ final class PlacementCheck {
                                 .filter(gang -> isPartlyBound(gang, byName))
                                 .map(gang -> "only part of gang " + gang.name() + " is bound"),
                         nodeErrors(pods, nodes))
-                .flatMap(faults -> faults)
+                .flatMap(errors -> errors)
                 .findFirst();
     }
 

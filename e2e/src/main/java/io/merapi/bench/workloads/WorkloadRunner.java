@@ -282,8 +282,8 @@ public final class WorkloadRunner {
                 .toList();
     }
 
-    private MeasuredRun logRun(String which, MeasuredRun run) {
-        progress.accept(which + ": " + run.summary());
+    private MeasuredRun logRun(String label, MeasuredRun run) {
+        progress.accept(label + ": " + run.summary());
         return run;
     }
 }

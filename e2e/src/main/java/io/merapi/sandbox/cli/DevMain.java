@@ -158,9 +158,9 @@ public final class DevMain {
         return sandbox;
     }
 
-    private static Path requireReadable(Path file, String rule) {
+    private static Path requireReadable(Path file, String usage) {
         if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
-            throw new SandboxException(rule + ", and \"" + file + "\" "
+            throw new SandboxException(usage + ", and \"" + file + "\" "
                     + (Files.exists(file) ? "is not a readable file" : "does not exist"));
         }
         return file.toAbsolutePath();

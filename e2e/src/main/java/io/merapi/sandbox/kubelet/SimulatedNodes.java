@@ -24,7 +24,16 @@ public final class SimulatedNodes {
 
     /** Creates a node that has nothing special but its allocatable resources. */
     public static Node register(KubernetesClient client, String name, Map<String, Quantity> allocatable) {
-        return register(client, new NodeBuilder().withNewMetadata().withName(name).endMetadata().withNewStatus().withAllocatable(allocatable).endStatus().build());
+        return register(
+                client,
+                new NodeBuilder()
+                        .withNewMetadata()
+                        .withName(name)
+                        .endMetadata()
+                        .withNewStatus()
+                        .withAllocatable(allocatable)
+                        .endStatus()
+                        .build());
     }
 
     /**

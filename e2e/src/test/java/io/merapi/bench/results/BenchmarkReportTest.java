@@ -19,10 +19,10 @@ class BenchmarkReportTest {
             100,
             30,
             List.of(
-                    burst(MeasuredSystem.FLOOR, 0, 9, 10, 14),
-                    burst(MeasuredSystem.KUBE_SCHEDULER, 9, 12),
-                    burst(MeasuredSystem.MERAPI_JVM, 1, 13, 15),
-                    burst(MeasuredSystem.VOLCANO_TUNED, 10, 30),
+                    burstResult(MeasuredSystem.FLOOR, 0, 9, 10, 14),
+                    burstResult(MeasuredSystem.KUBE_SCHEDULER, 9, 12),
+                    burstResult(MeasuredSystem.MERAPI_JVM, 1, 13, 15),
+                    burstResult(MeasuredSystem.VOLCANO_TUNED, 10, 30),
                     new WorkloadResult(
                             Workload.BURST, MeasuredSystem.VOLCANO_STOCK, null, List.of(), null, null, "<7 & more")),
             null,
@@ -46,7 +46,7 @@ class BenchmarkReportTest {
                 Workload.BURST,
                 MeasuredSystem.MERAPI_JVM,
                 null,
-                burst(MeasuredSystem.MERAPI_JVM, 1, 1).runs(),
+                burstResult(MeasuredSystem.MERAPI_JVM, 1, 1).runs(),
                 null,
                 null,
                 "late");
@@ -54,7 +54,7 @@ class BenchmarkReportTest {
                         Map.of(),
                         100,
                         30,
-                        List.of(burst(MeasuredSystem.FLOOR, 0, 10), gaveUp),
+                        List.of(burstResult(MeasuredSystem.FLOOR, 0, 10), gaveUp),
                         null,
                         List.of(),
                         List.of())))
@@ -84,7 +84,7 @@ class BenchmarkReportTest {
                 .contains("14 s (1.4 ×)", "gave up: <7 & more");
     }
 
-    private static WorkloadResult burst(MeasuredSystem measuredSystem, double cpu, double... seconds) {
+    private static WorkloadResult burstResult(MeasuredSystem measuredSystem, double cpu, double... seconds) {
         var runCost = new RunCost(
                 Map.of("scheduler", new RunCost.ProcessCost(0, cpu, 50)),
                 Map.of("pods POST", 230L, "events POST", 100L, "leases PUT", 3L),

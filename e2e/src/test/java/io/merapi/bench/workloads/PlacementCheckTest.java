@@ -16,17 +16,18 @@ class PlacementCheckTest {
 
     @Test
     void aGangThatIsBoundWithinItsNodesIsRight() {
-        assertThat(fault(PAIR, pod(0, "node-0", 16), pod(1, "node-0", 16))).isEmpty();
+        assertThat(firstError(PAIR, pod(0, "node-0", 16), pod(1, "node-0", 16))).isEmpty();
     }
 
     @Test
     void eachWrongResultIsNamed() {
-        assertThat(fault(PAIR, pod(0, "node-0", 1))).contains("pod a-w-1 is missing");
-        assertThat(fault(PAIR, pod(0, "node-0", 1), pod(1, "", 1))).contains("pod a-w-1 is not bound");
-        assertThat(fault(PAIR, pod(0, "node-0", 16), pod(1, "node-0", 17))).contains("node node-0 is overbooked");
-        assertThat(fault(PAIR, pod(0, "node-0", 1), pod(1, "node-9", 1))).contains("node node-9 does not exist");
-        assertThat(fault(STUCK, pod(0, "node-0", 1))).contains("pod a-w-0 is bound to a node that it does not select");
-        assertThat(fault(STUCK, pod(0, "", 1))).contains("pod a-w-0 does not say why it is unschedulable");
+        assertThat(firstError(PAIR, pod(0, "node-0", 1))).contains("pod a-w-1 is missing");
+        assertThat(firstError(PAIR, pod(0, "node-0", 1), pod(1, "", 1))).contains("pod a-w-1 is not bound");
+        assertThat(firstError(PAIR, pod(0, "node-0", 16), pod(1, "node-0", 17))).contains("node node-0 is overbooked");
+        assertThat(firstError(PAIR, pod(0, "node-0", 1), pod(1, "node-9", 1))).contains("node node-9 does not exist");
+        assertThat(firstError(STUCK, pod(0, "node-0", 1)))
+                .contains("pod a-w-0 is bound to a node that it does not select");
+        assertThat(firstError(STUCK, pod(0, "", 1))).contains("pod a-w-0 does not say why it is unschedulable");
     }
 
     @Test
@@ -37,8 +38,8 @@ class PlacementCheckTest {
                 .contains("only part of gang a is bound");
     }
 
-    private static Optional<String> fault(GangSpec due, JsonNode... pods) {
-        return PlacementCheck.firstError(List.of(pods), 2, List.of(due), List.of());
+    private static Optional<String> firstError(GangSpec requiredGang, JsonNode... pods) {
+        return PlacementCheck.firstError(List.of(pods), 2, List.of(requiredGang), List.of());
     }
 
     private static JsonNode pod(int index, String node, int cpus) {

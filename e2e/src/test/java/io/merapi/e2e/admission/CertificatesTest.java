@@ -76,12 +76,12 @@ class CertificatesTest {
                 });
                 submissions.assertNoneFailed();
                 assertThat(decode(webhooks.caBundle())).containsOnlyOnce("BEGIN CERTIFICATE");
-                X509Certificate fresh = WebhookFixture.servedCertificate(webhooks.sslContext(), port);
-                assertThat(fresh)
+                X509Certificate created = WebhookFixture.servedCertificate(webhooks.sslContext(), port);
+                assertThat(created)
                         .isNotEqualTo(old)
                         .isEqualTo(WebhookFixture.servedCertificate(webhooks.sslContext(), replica.webhookPort()));
                 assertThat(cluster.metric(Component.ADMISSION, "merapi_admission_certificate_expiry_timestamp_seconds"))
-                        .isEqualTo((double) fresh.getNotAfter().toInstant().getEpochSecond());
+                        .isEqualTo((double) created.getNotAfter().toInstant().getEpochSecond());
 
                 stopInTheMiddleOfARequest(replica);
                 submissions.assertNoneFailed();

@@ -83,7 +83,7 @@ class HostileBodiesTest {
     }
 
     @Test
-    void bodiesBeyondWhatMemoryHoldsAreTurnedAwayUnreadAndTheirRoomComesBack() throws Exception {
+    void bodiesOverTheMemoryLimitGetA429AndTheMemoryIsReleased() throws Exception {
         var webhooks = new WebhookFixture(cluster);
         String large = "'a':'" + "x".repeat(2_500_000) + "'";
         String head = "POST /queues/validate HTTP/1.1\r\nHost: admission\r\nContent-Length: 3000000\r\n\r\n";

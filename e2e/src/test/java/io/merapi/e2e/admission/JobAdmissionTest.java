@@ -72,7 +72,7 @@ class JobAdmissionTest {
     }
 
     @Test
-    void aGeneratedNameIsJudged() {
+    void aGeneratedNameIsValidated() {
         String manifest = job("x".repeat(56)).replace("{name: xxx", "{generateName: xxx");
 
         assertThat(cluster.kubectlWithInput(manifest, "create", "-f", "-").stderr())

@@ -27,9 +27,8 @@ class PodGroupAdmissionTest {
         cluster.kubectl("annotate", "namespace", cluster.namespace(), Keys.QUEUE_CHOICE + "=team")
                 .orThrow();
         String bare = podGroup("g", "").replace("spec: {}", "");
-        cluster.eventually(() -> assertThat(cluster.dryRun(
-                                bare, "-o", "jsonpath={.spec.queue}")
-                        .stdout())
+        cluster.eventually(() -> assertThat(
+                        cluster.dryRun(bare, "-o", "jsonpath={.spec.queue}").stdout())
                 .isEqualTo("team"));
         cluster.create(bare);
 

@@ -69,7 +69,7 @@ class QueueAdmissionTest {
     }
 
     @Test
-    void aQueueIsKeptByItsPodsWhateverItsStatusSays() {
+    void aQueueWithPodsCannotBeDeletedWhateverItsStatusSays() {
         cluster.create(queue("q", "") + podGroup("g", "queue: q"));
         cluster.create("""
                 apiVersion: v1
@@ -91,7 +91,7 @@ class QueueAdmissionTest {
     }
 
     @Test
-    void anEditOfTheHierarchyAnnotationsIsJudged() {
+    void anEditOfTheHierarchyAnnotationsIsValidated() {
         cluster.create(queue("q", ""));
 
         assertThat(cluster.kubectl(

@@ -47,7 +47,7 @@ class TemplateAdmissionTest {
             resources: {requests: {amd.com/gpu: 1}}    | template.spec.containers[0].resources.limits: Required value
             volumeMounts: [{name: gone, mountPath: /}] | template.spec.containers[0].volumeMounts[0].name: Not found: "gone"
             """)
-    void theApiServersVerdictIsGivenByPath(String field, String error) {
+    void theApiServersErrorsAreReportedWithTheirFieldPaths(String field, String error) {
         CommandResult result = cluster.dryRun(withPod("containers: [{name: main, image: busybox, " + field + "}]"));
 
         assertThat(result.exitCode()).isNotZero();
@@ -56,7 +56,8 @@ class TemplateAdmissionTest {
 
     @Test
     void aPrivilegedContainerIsAccepted() {
-        assertThat(cluster.dryRun(withPod("containers: [{name: main, image: busybox, securityContext: {privileged: true}}]"))
+        assertThat(cluster.dryRun(withPod(
+                                "containers: [{name: main, image: busybox, securityContext: {privileged: true}}]"))
                         .exitCode())
                 .isZero();
     }
@@ -78,12 +79,12 @@ class TemplateAdmissionTest {
             cluster.kubectl("delete", "quota", "no-templates", "-n", "merapi-system")
                     .orThrow();
         }
-        cluster.eventually(
-                () -> assertThat(cluster.dryRun(unchecked.get()).orThrow().stderr()).isEmpty());
+        cluster.eventually(() ->
+                assertThat(cluster.dryRun(unchecked.get()).orThrow().stderr()).isEmpty());
     }
 
     @Test
-    void aThousandLikeTasksCostOneDryRun() {
+    void aThousandIdenticalTasksCostOneDryRun() {
         String pod = "containers: [{name: main, image: " + cluster.namespace() + "}]";
         String[] tasks =
                 IntStream.range(0, 1_000).mapToObj(i -> task("t" + i, 100, pod)).toArray(String[]::new);
@@ -103,7 +104,7 @@ class TemplateAdmissionTest {
     }
 
     @Test
-    void aBurstOfJobsIsAnsweredFromMemory() {
+    void aBurstOfJobsIsAnsweredFromCaches() {
         String pod = "containers: [{name: main, image: " + cluster.namespace() + "}]";
         cluster.create(job("first", "", task("work", 100, pod)));
         double dryRuns = dryRuns();

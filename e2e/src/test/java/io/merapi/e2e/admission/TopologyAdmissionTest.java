@@ -20,26 +20,29 @@ class TopologyAdmissionTest {
         this.cluster = cluster;
     }
 
-    private static String selecting(String selector) {
+    private static String hyperNodeWithSelector(String selector) {
         return hyperNode("rack", "members: [{type: Node, selector: {" + selector + "}}]");
     }
 
     @Test
-    void aHyperNodeIsJudgedOnCreationAndOnUpdate() {
+    void aHyperNodeIsValidatedOnCreationAndOnUpdate() {
         assertThat(cluster.tryApply(hyperNode("rack", "")).stderr()).contains("a HyperNode needs at least one member");
-        assertThat(cluster.tryApply(selecting("exactMatch: {name: a}, labelMatch: {}"))
+        assertThat(cluster.tryApply(hyperNodeWithSelector("exactMatch: {name: a}, labelMatch: {}"))
                         .stderr())
                 .contains("Only one of ExactMatch");
-        assertThat(cluster.apply(selecting("labelMatch: {}")).stderr()).contains("is empty, and so selects no node");
+        assertThat(cluster.apply(hyperNodeWithSelector("labelMatch: {}")).stderr())
+                .contains("is empty, and so selects no node");
 
-        assertThat(cluster.tryApply(selecting("regexMatch: {pattern: '(?=a)'}")).stderr())
+        assertThat(cluster.tryApply(hyperNodeWithSelector("regexMatch: {pattern: '(?=a)'}"))
+                        .stderr())
                 .contains("\"(?=a)\" is not an RE2 pattern");
-        assertThat(cluster.apply(selecting("regexMatch: {pattern: '^a'}")).stderr())
+        assertThat(cluster.apply(hyperNodeWithSelector("regexMatch: {pattern: '^a'}"))
+                        .stderr())
                 .isEmpty();
     }
 
     @Test
-    void anAnnotationThatIsAddedLaterIsJudgedToo() {
+    void anAnnotationThatIsAddedLaterIsValidatedToo() {
         cluster.create(queue("q", "") + podGroup("g", "minMember: 1") + job("j"));
 
         assertThat(cluster.kubectl("annotate", "queue/q", Keys.MAX_RUNNING_JOBS + "=")

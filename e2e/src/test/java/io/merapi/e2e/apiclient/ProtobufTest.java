@@ -164,7 +164,7 @@ class ProtobufTest {
     }
 
     @Test
-    void aShortReplyStillGivesTheVersionOrTheCause() {
+    void aMetadataOnlyResponseStillGivesTheVersionOrTheError() {
         assertThat(create("p").version())
                 .isEqualTo(cluster.pod("p").getMetadata().getResourceVersion());
         Reply again = create("p");

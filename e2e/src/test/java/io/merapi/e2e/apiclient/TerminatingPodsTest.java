@@ -55,7 +55,7 @@ class TerminatingPodsTest {
     }
 
     @Test
-    void everyKindOfVolumeIsJudgedAsInJson() {
+    void everyVolumeTypeGivesTheSameResultAsInJson() {
         for (String source : WITH_READ_ONLY_FIELD) {
             add(source + "}", MOUNTED, true);
             add(source + ", readOnly: true}", MOUNTED, false);

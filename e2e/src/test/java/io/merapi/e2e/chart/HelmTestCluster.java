@@ -41,7 +41,7 @@ final class HelmTestCluster implements AutoCloseable {
             HelmTestCluster cluster = context.getRoot()
                     .getStore(ExtensionContext.Namespace.create(HelmTestCluster.class))
                     .computeIfAbsent(HelmTestCluster.class, _ -> new HelmTestCluster(), HelmTestCluster.class);
-            cluster.wipe();
+            cluster.removeInstalledObjects();
             return cluster;
         }
     }
@@ -61,7 +61,7 @@ final class HelmTestCluster implements AutoCloseable {
     }
 
     /** Removes what Helm installed. Namespaces are kept, because deleting one takes seconds. */
-    private void wipe() {
+    private void removeInstalledObjects() {
         killServices();
         client().secrets()
                 .inAnyNamespace()

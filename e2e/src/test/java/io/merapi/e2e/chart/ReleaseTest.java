@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ExtendWith(HelmTestCluster.Resolver.class)
 class ReleaseTest {
     private static final String WEBHOOKS = "mutatingwebhookconfigurations,validatingwebhookconfigurations";
-    private static final String OURS = "--selector=app.kubernetes.io/name=merapi";
+    private static final String MERAPI_SELECTOR = "--selector=app.kubernetes.io/name=merapi";
     private static final String BUNDLE = "YnVuZGxl";
     private static final String GROUP = """
     apiVersion: scheduling.volcano.sh/v1beta1
@@ -95,7 +95,7 @@ class ReleaseTest {
         assertThat(cluster.get(
                                 "clusterroles,clusterrolebindings,priorityclasses,deployments,services,secrets,configmaps",
                                 in,
-                                OURS)
+                                MERAPI_SELECTOR)
                         .get("items"))
                 .isEmpty();
         assertThat(cluster.crds()).hasSameSizeAs(Crds.KINDS).noneMatch(HasMetadata::isMarkedForDeletion);

@@ -128,12 +128,14 @@ class RenderingTest {
     queues: [{name: a, spec: {weight: 0}}]                 | weight
     queues: [{name: a}, {name: a}]                         | "a" is listed twice
     """)
-    void badValuesAreRefusedByName(String values, String words) {
+    void badValuesAreRefusedByName(String values, String expectedText) {
         for (Helm helm : Helm.values()) {
             CommandResult refusal = helm.template(values);
 
             assertThat(refusal.ok()).isFalse();
-            assertThat(refusal.stderr()).contains(words).containsAnyOf("specifications of the schema", "listed twice");
+            assertThat(refusal.stderr())
+                    .contains(expectedText)
+                    .containsAnyOf("specifications of the schema", "listed twice");
         }
     }
 

@@ -75,24 +75,24 @@ record VolcanoObjectWriter(KubernetesClient client, String namespace, String nod
      * {@code groupPhase} creates no PodGroup.
      */
     JsonNode createJob(String name, String phase, String groupPhase, String more, PodOutcome... pods) {
-        ObjectNode draft = object("batch.volcano.sh/v1alpha1", "Job", name, """
+        ObjectNode unsaved = object("batch.volcano.sh/v1alpha1", "Job", name, """
     status:
       state: {phase: %1$s, lastTransitionTime: "%2$s"}
       conditions: [{status: %1$s, lastTransitionTime: "%2$s"}]
     """.formatted(phase, TIMESTAMP));
-        MergePatch.apply(draft.set("spec", jobSpec(pods.length)), parse(more));
-        ObjectNode status = draft.withObject("/status").set("minAvailable", draft.at("/spec/minAvailable"));
+        MergePatch.apply(unsaved.set("spec", jobSpec(pods.length)), parse(more));
+        ObjectNode status = unsaved.withObject("/status").set("minAvailable", unsaved.at("/spec/minAvailable"));
         for (PodOutcome pod : pods) {
             if (pod != PodOutcome.ABSENT) {
                 increment(status, pod.field());
                 increment(status.withObject("/taskStatusCount/w/phase"), pod.phase());
             }
         }
-        draft.at("/spec/plugins")
+        unsaved.at("/spec/plugins")
                 .fieldNames()
                 .forEachRemaining(
                         plugin -> status.withObject("/controlledResources").put("plugin-" + plugin, plugin));
-        JsonNode job = create(draft);
+        JsonNode job = create(unsaved);
         if (job.at("/spec/plugins").has("svc")) {
             createPluginObjects(job, pods.length);
         }
@@ -116,10 +116,10 @@ record VolcanoObjectWriter(KubernetesClient client, String namespace, String nod
 
     /** Creates a pod that belongs to no Job, and the PodGroup that Volcano's controller would create for it. */
     void createBarePod(String name) {
-        ObjectNode draft =
+        ObjectNode unsaved =
                 object("v1", "Pod", name, "{}").set("spec", parse(TASK).at("/template/spec"));
-        draft.withObject("/spec").put("schedulerName", "volcano").put("nodeName", node);
-        JsonNode pod = create(draft);
+        unsaved.withObject("/spec").put("schedulerName", "volcano").put("nodeName", node);
+        JsonNode pod = create(unsaved);
         String group = "podgroup-" + pod.at("/metadata/uid").asText();
         create(MergePatch.apply(group(group, pod, "Running", 1, PodOutcome.RUNNING), parse("spec: {queue: default}")));
         client.pods()

@@ -143,9 +143,9 @@ class CommandsTest {
         why absent                   | has no vcjob, podgroup or pod "absent"
         simulate -f absent.yaml      | cannot read absent.yaml
         """)
-    void anErrorIsOneLineOnStandardError(String arguments, String words) {
+    void anErrorIsOneLineOnStandardError(String arguments, String expectedText) {
         CommandResult run = shell.tryRun("kubectl merapi " + arguments);
-        assertThat(run.stderr()).startsWith("error: ").contains(words).hasLineCount(1);
+        assertThat(run.stderr()).startsWith("error: ").contains(expectedText).hasLineCount(1);
         assertThat(List.of(run.exitCode(), run.stdout())).containsExactly(1, "");
     }
 }

@@ -12,7 +12,6 @@ import io.merapi.e2e.harness.Workloads;
 import io.merapi.sandbox.InitialObjects;
 import io.merapi.sandbox.config.ProjectPaths;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -49,9 +48,8 @@ class SimulateTest {
         assertThat(prediction.path("evictions")).isNotEmpty();
         for (String file : files.substring(4).split(" -f ", -1)) {
             String job = shell.run("kubectl create -o jsonpath={.metadata.name} -f " + file);
-            cluster.eventually(
-                    () -> assertThat(cluster.jobStatus(job).state().reason())
-                            .isNotIn("Submitted", "Starting", "WaitingForEvictions"));
+            cluster.eventually(() -> assertThat(cluster.jobStatus(job).state().reason())
+                    .isNotIn("Submitted", "Starting", "WaitingForEvictions"));
         }
 
         assertThat(prediction.path("jobs")).hasSize(6);

@@ -36,8 +36,7 @@ class VcctlTest {
     void jobsAndPods() {
         cluster.add(node("a"));
         assertThat(vcctl("job run NS -N j -r 2 -m 2 -R cpu=500m -L cpu=1")).isEqualTo("run job j successfully\n");
-        cluster.eventually(
-                () -> assertThat(cluster.jobStatus("j").running()).isEqualTo(2));
+        cluster.eventually(() -> assertThat(cluster.jobStatus("j").running()).isEqualTo(2));
         assertThat(vcctl("job list NS -q default"))
                 .containsPattern(
                         "^Name +Creation +Phase +JobType .*RetryCount\nj +[-0-9]+ +Running +Batch +2 +2 +0 +2 ");

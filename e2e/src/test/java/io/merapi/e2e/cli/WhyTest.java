@@ -128,7 +128,7 @@ class WhyTest {
     }
 
     @Test
-    void aPodLargerThanAnyNodeIsMadeAnewWithAllThatItHad() {
+    void aJobWithTooLargeAPodIsRecreatedWithItsOtherFields() {
         cluster.addNodes(2, node -> node.cpu(5));
         workloads.submit(vcjob("j", 1).limit("cpu", "7").podAnnotation("note", "kept"));
         applySuggestion(whyJob("PodTooLarge"), "fits with 5 cpu");
@@ -138,7 +138,7 @@ class WhyTest {
     }
 
     @Test
-    void aJobThatHasStartedMeanwhileIsNotMadeAnew() {
+    void aJobThatHasStartedMeanwhileIsNotRecreated() {
         cluster.add(node("a"));
         workloads.submit(vcjob("j", 1).limit("cpu", "7"));
         String command = suggestion(whyJob("PodTooLarge"), "fits with 4 cpu")
@@ -233,7 +233,7 @@ class WhyTest {
     }
 
     @Test
-    void extrasOfAJobThatRuns() {
+    void podsAboveTheMinimumOfARunningJob() {
         cluster.add(node("a"));
         run("other", 2, vcjob("other", 2));
         run("j", 2, vcjob("j", 4).minAvailable(2));

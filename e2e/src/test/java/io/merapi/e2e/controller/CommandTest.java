@@ -104,7 +104,7 @@ class CommandTest {
     }
 
     @Test
-    void aCommandForAnEarlierJobOfTheNameIsClearedAway() {
+    void aCommandForAnEarlierJobWithTheSameNameIsDiscarded() {
         cluster.create(job("phoenix", 1));
         Job earlier = cluster.job("phoenix");
         cluster.kubectl("delete", "vcjob", "phoenix").orThrow();

@@ -86,7 +86,7 @@ class CronJobAndJobFlowTest {
     }
 
     @Test
-    void templatesAreJudgedAtSubmissionAsAJobIs() {
+    void jobTemplatesAreValidatedAtSubmissionLikeJobs() {
         String faulty = "minAvailable: 2, " + TASKS.replace("restartPolicy", "restartPolicey");
 
         assertThat(cluster.tryApply(cronJob("schedule: '0 0 * *'", faulty)).stderr())
@@ -103,9 +103,8 @@ class CronJobAndJobFlowTest {
         cluster.apply("{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: brief}, spec: {}}");
         cluster.apply(template("t", "queue: brief, " + TASKS));
         cluster.kubectl("delete", "queue", "brief").orThrow();
-        cluster.eventually(() -> assertThat(cluster.dryRun(
-                                template("u", "queue: brief, " + TASKS))
-                        .stderr())
+        cluster.eventually(() -> assertThat(
+                        cluster.dryRun(template("u", "queue: brief, " + TASKS)).stderr())
                 .contains("does not exist"));
 
         cluster.apply(template("t", "queue: brief, maxRetry: 9, " + TASKS));

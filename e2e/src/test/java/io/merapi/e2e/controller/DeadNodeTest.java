@@ -30,7 +30,7 @@ class DeadNodeTest {
     DeadNodeTest(Cluster cluster) {
         this.cluster = cluster.add(node("a").cpu(1), node("b").cpu(1), node("c").cpu(1));
         this.workloads = new Workloads(cluster);
-this.nodeFaults = new NodeFaults(cluster);
+        this.nodeFaults = new NodeFaults(cluster);
     }
 
     private static VcjobBuilder train(String action) {
@@ -39,7 +39,7 @@ this.nodeFaults = new NodeFaults(cluster);
                 .withPodSpec(NodeFaults.EVICTED_AT_ONCE);
     }
 
-    private static VcjobBuilder writing(String action, boolean readOnly) {
+    private static VcjobBuilder withNfsVolume(String action, boolean readOnly) {
         return train(action).withPodSpec("""
                 {'volumes': [{'name': 'data', 'nfs': {'server': 'files', 'path': '/'}}],
                  'containers': [{'name': 'c', 'image': 'i', 'resources': {'limits': {'cpu': '1'}},
@@ -68,8 +68,8 @@ this.nodeFaults = new NodeFaults(cluster);
     }
 
     @Test
-    void theGangIsRestartedElsewhereAtNoCost() {
-        String dead = run(writing("RestartJob", true));
+    void theGangIsRestartedElsewhereWithoutSpendingARetry() {
+        String dead = run(withNfsVolume("RestartJob", true));
 
         nodeFaults.kill(dead);
 
@@ -92,7 +92,7 @@ this.nodeFaults = new NodeFaults(cluster);
 
     @Test
     void aPodThatMayStillBeWritingWaitsForTheOutOfServiceTaint() {
-        String dead = run(writing("RestartJob", false));
+        String dead = run(withNfsVolume("RestartJob", false));
 
         nodeFaults.kill(dead);
 
@@ -107,7 +107,7 @@ this.nodeFaults = new NodeFaults(cluster);
 
     @Test
     void deletingTheNodeEndsTheWait() {
-        String dead = run(writing("RestartJob", false));
+        String dead = run(withNfsVolume("RestartJob", false));
         nodeFaults.kill(dead);
         workloads.awaitState("train", "Restarting", "PodLost");
 
@@ -121,7 +121,7 @@ this.nodeFaults = new NodeFaults(cluster);
 
     @Test
     void aJobMayOptInToForceDeletion() {
-        nodeFaults.kill(run(writing("TerminateJob", false)));
+        nodeFaults.kill(run(withNfsVolume("TerminateJob", false)));
         workloads.awaitState("train", "Terminating", "PodLost");
 
         assertThat(cluster.kubectl("annotate", "vcjob", "train", Keys.FORCE_DELETE_LOST_PODS + "=yes")
@@ -135,7 +135,7 @@ this.nodeFaults = new NodeFaults(cluster);
 
     @Test
     void aNodeThatComesBackEndsTheWait() {
-        String dead = run(writing("RestartJob", false));
+        String dead = run(withNfsVolume("RestartJob", false));
         nodeFaults.kill(dead);
         workloads.awaitState("train", "Restarting", "PodLost");
 
@@ -161,8 +161,8 @@ this.nodeFaults = new NodeFaults(cluster);
 
     @Test
     void aDeletedJobsLostPodIsRemovedAndAnotherOwnersIsNot() {
-        VcjobBuilder patient = vcjob("train", 2).withPodSpec("{'terminationGracePeriodSeconds': 1}");
-        String dead = run(patient);
+        VcjobBuilder slow = vcjob("train", 2).withPodSpec("{'terminationGracePeriodSeconds': 1}");
+        String dead = run(slow);
         nodeFaults.kill(dead);
         cluster.create("""
                 ---
@@ -171,7 +171,7 @@ this.nodeFaults = new NodeFaults(cluster);
         cluster.client().pods().withName("train-x-0").delete();
 
         cluster.client().resources(Job.class).withName("train").delete();
-        String next = run(patient);
+        String next = run(slow);
         assertThat(next).isNotEqualTo(dead);
 
         nodeFaults.kill(next);

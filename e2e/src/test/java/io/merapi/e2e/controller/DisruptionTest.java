@@ -10,9 +10,6 @@ import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.e2e.harness.Workloads;
 import io.merapi.sandbox.config.Component;
-import io.merapi.sandbox.config.ProjectPaths;
-import java.io.IOException;
-import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
 
 /** Which kinds of disruption count against a Job's maxRetry. */

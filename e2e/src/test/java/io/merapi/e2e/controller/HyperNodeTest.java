@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 /** The node counts of HyperNodes, and their discovery from node labels. */
 @EndToEnd
 class HyperNodeTest {
-    private static final String HALLS = """
+    private static final String LABEL_DISCOVERY = """
    {source: label, enabled: true, config: {networkTopologyTypes: {gpu: [{nodeLabel: hall}, {nodeLabel: rack}, {nodeLabel: kubernetes.io/hostname}]}}}""";
 
     private final Cluster cluster;
@@ -78,7 +78,7 @@ class HyperNodeTest {
         cluster.addNodes(2, node -> node.label("hall", "h1").label("rack", "r1"))
                 .add(node("far").label("hall", "h1").label("rack", "r2"));
         applyHyperNode("mine", 1, "Node", "exactMatch: {name: absent}");
-        configure(HALLS);
+        configure(LABEL_DISCOVERY);
         awaitCounts("tier1-r1=2", "tier1-r2=1", "tier2-h1=3", "mine=0");
 
         cluster.kubectl("label", "--overwrite", "node", "far", "rack=r1").orThrow();
@@ -95,12 +95,12 @@ class HyperNodeTest {
     }
 
     @Test
-    void aBadConfigurationLeavesTheLastGoodOneAtWork() {
-        configure("{source: ufm, enabled: true}, " + HALLS);
+    void aBadConfigurationLeavesTheLastGoodOneInUse() {
+        configure("{source: ufm, enabled: true}, " + LABEL_DISCOVERY);
         cluster.eventually(
                 () -> assertThat(cluster.log(Component.CONTROLLER)).contains("the source \"ufm\" is not supported"));
 
-        configure(HALLS.replace("hall", "rack"));
+        configure(LABEL_DISCOVERY.replace("hall", "rack"));
         cluster.eventually(() -> assertThat(cluster.log(Component.CONTROLLER))
                 .contains("the last good one stays", "\"rack\" is listed twice"));
         cluster.add(node("a").label("hall", "h1").label("rack", "r1"));
@@ -112,7 +112,7 @@ class HyperNodeTest {
     void theKindMayGoAndComeBack() {
         String absence = "does not serve hypernodes";
         cluster.add(node("a").label("rack", "r1"));
-        configure(HALLS);
+        configure(LABEL_DISCOVERY);
         awaitCounts("tier1-r1=1");
         try {
             cluster.kubectl("delete", "crd", "hypernodes.topology.volcano.sh").orThrow();

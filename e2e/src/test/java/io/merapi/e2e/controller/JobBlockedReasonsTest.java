@@ -1,14 +1,13 @@
 package io.merapi.e2e.controller;
 
-import io.merapi.e2e.harness.Workloads;
 import static io.merapi.e2e.controller.ManualScheduler.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Workloads;
 import io.merapi.sandbox.config.Component;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** A Job that cannot make progress shows the cause in its status and Events, and recovers when the cause is gone. */
@@ -19,8 +18,8 @@ class JobBlockedReasonsTest {
     private final ManualScheduler scheduler;
 
     JobBlockedReasonsTest(Cluster cluster) {
-this.cluster = cluster;
-this.workloads = new Workloads(cluster);
+        this.cluster = cluster;
+        this.workloads = new Workloads(cluster);
         this.scheduler = new ManualScheduler(cluster);
     }
 
@@ -63,9 +62,7 @@ this.workloads = new Workloads(cluster);
                             "used": {"count/podgroups.scheduling.volcano.sh": "0"}}}""")
                 .orThrow();
         cluster.eventually(() -> assertThat(cluster.dryRun("""
-                {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: probe}, spec: {}}""")
-                        .stderr())
-                .contains("no-groups"));
+                {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: probe}, spec: {}}""").stderr()).contains("no-groups"));
 
         cluster.create(job("groupless", 1));
 
@@ -78,7 +75,7 @@ this.workloads = new Workloads(cluster);
     }
 
     @Test
-    void aStrangersPodUnderAWantedNameIsLeftAlone() {
+    void anUnrelatedPodWithAConflictingNameIsLeftAlone() {
         cluster.create("""
                 apiVersion: v1
                 kind: Pod

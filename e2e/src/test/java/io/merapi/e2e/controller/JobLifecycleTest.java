@@ -1,6 +1,5 @@
 package io.merapi.e2e.controller;
 
-import io.merapi.e2e.harness.Workloads;
 import static io.merapi.e2e.controller.ManualScheduler.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,8 +10,8 @@ import io.merapi.api.batch.JobStatus;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Workloads;
 import io.merapi.sandbox.config.Component;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** A Job's phases, pods and PodGroup, with the test acting as the scheduler. */
@@ -23,13 +22,13 @@ class JobLifecycleTest {
     private final ManualScheduler scheduler;
 
     JobLifecycleTest(Cluster cluster) {
-this.cluster = cluster;
-this.workloads = new Workloads(cluster);
+        this.cluster = cluster;
+        this.workloads = new Workloads(cluster);
         this.scheduler = new ManualScheduler(cluster);
     }
 
     @Test
-    void aJobGetsAGroupAndNoPodsUntilItIsAdmitted() {
+    void aJobGetsAGroupAndNoPodsUntilItIsEnqueued() {
         cluster.apply(job("train", 3));
 
         workloads.awaitState("train", "Pending", "Submitted");
@@ -117,8 +116,8 @@ this.workloads = new Workloads(cluster);
 
         scale("train", 1);
         cluster.eventually(() -> assertThat(scheduler.podNames()).containsExactly("train-w-0"));
-        cluster.eventually(
-                () -> assertThat(workloads.groupOf("train").getSpec().minMember()).isEqualTo(1));
+        cluster.eventually(() ->
+                assertThat(workloads.groupOf("train").getSpec().minMember()).isEqualTo(1));
 
         scale("train", 4);
         scheduler.awaitPods("train", 4);

@@ -33,7 +33,7 @@ class JobPluginsTest {
     }
 
     /** Creates a PersistentVolume, because a pod is not scheduled until its PVC is bound. */
-    private void offerAVolume() {
+    private void createPersistentVolume() {
         cluster.create("""
         apiVersion: v1
         kind: PersistentVolume
@@ -43,7 +43,7 @@ class JobPluginsTest {
 
     @Test
     void theApiServerAcceptsAllThatEveryPluginMakesAndItGoesAtTheEnd() {
-        offerAVolume();
+        createPersistentVolume();
         cluster.apply("""
                 apiVersion: batch.volcano.sh/v1alpha1
                 kind: Job
@@ -65,7 +65,7 @@ class JobPluginsTest {
         cluster.eventually(() -> assertThat(
                         cluster.job("all").getSpec().volumes().getFirst().volumeClaimName())
                 .isEqualTo(claim));
-        assertThat(owned())
+        assertThat(dependentResources())
                 .containsExactlyInAnyOrder(
                         "configmap/all-svc",
                         "secret/all-ssh",
@@ -89,11 +89,11 @@ class JobPluginsTest {
 
         jobs.endPod("all-master-0", 0);
         jobs.awaitStatus("all", "Completed", 0, 0);
-        cluster.eventually(() -> assertThat(owned()).isEmpty());
+        cluster.eventually(() -> assertThat(dependentResources()).isEmpty());
         assertThat(cluster.list(PersistentVolumeClaim.class)).hasSize(1);
     }
 
-    private List<String> owned() {
+    private List<String> dependentResources() {
         return cluster.kubectl("get", "configmap,secret,service,networkpolicy", "-o", "name")
                 .stdout()
                 .lines()
@@ -116,8 +116,8 @@ class JobPluginsTest {
     }
 
     @Test
-    void aStrangersServiceAndAMissingClaimShowOnTheJobUntilTheyAreMended() {
-        offerAVolume();
+    void aConflictingServiceAndAMissingPvcShowOnTheJobUntilTheyAreFixed() {
+        createPersistentVolume();
         cluster.kubectl("create", "service", "clusterip", "clash", "--clusterip=None")
                 .orThrow();
         cluster.create(job("clash", 1, "plugins: {svc: []}", "volumes: [{mountPath: /d, volumeClaimName: data}]"));

@@ -29,13 +29,13 @@ class LifecyclePolicyTest {
         this.jobs = new JobLifecycleFixture(cluster);
     }
 
-    private static String on(String event, String action) {
+    private static String policy(String event, String action) {
         return "policies: [{event: %s, action: %s}]".formatted(event, action);
     }
 
     @Test
     void aJobIsRestartedUntilItsRetriesRunOutAndThenLeavesNothingRunning() {
-        cluster.create(job("frail", 2, on("PodFailed", "RestartJob")));
+        cluster.create(job("frail", 2, policy("PodFailed", "RestartJob")));
         for (int retries = 0; retries < 3; retries++) {
             jobs.awaitStatus("frail", "Running", 2, retries);
             jobs.endPod("frail-w-1", 7);
@@ -51,13 +51,13 @@ class LifecyclePolicyTest {
 
     @Test
     void whatHappensWhileTheControllerIsDownHasItsEffectOnce() {
-        cluster.create(job("failing", 1, on("PodFailed", "RestartJob")));
-        cluster.create(job("losing", 2, on("PodEvicted", "RestartJob")));
+        cluster.create(job("failing", 1, policy("PodFailed", "RestartJob")));
+        cluster.create(job("losing", 2, policy("PodEvicted", "RestartJob")));
         cluster.create(job("ordered", 1));
         cluster.create(job("timed", 1, "policies: [{exitCode: 3, action: RestartPod, timeout: 4s}]"));
         jobs.endPod("timed-w-0", 3);
-        cluster.eventually(
-                () -> assertThat(cluster.jobStatus("timed").controlledResources()).containsKey("merapi.io/timers"));
+        cluster.eventually(() ->
+                assertThat(cluster.jobStatus("timed").controlledResources()).containsKey("merapi.io/timers"));
         jobs.awaitStatus("failing", "Running", 1, 0);
         jobs.awaitStatus("losing", "Running", 2, 0);
         jobs.awaitStatus("ordered", "Running", 1, 0);
@@ -82,7 +82,7 @@ class LifecyclePolicyTest {
 
     @Test
     void aRestartOfOnePodLeavesTheOthersTheirGroupAndTheirKeys() {
-        cluster.create(job("mend", 2, on("PodFailed", "RestartPod"), "plugins: {ssh: [], svc: []}"));
+        cluster.create(job("mend", 2, policy("PodFailed", "RestartPod"), "plugins: {ssh: [], svc: []}"));
         jobs.awaitStatus("mend", "Running", 2, 0);
         Supplier<List<String>> kept = () -> Stream.of(
                         cluster.pod("mend-w-0"),
@@ -103,7 +103,7 @@ class LifecyclePolicyTest {
 
     @Test
     void aJobRecreatedAtOnceIsNotEndedByTheOldOnesPods() {
-        String manifest = job("again", 2, on("PodEvicted", "TerminateJob"), "plugins: {svc: []}");
+        String manifest = job("again", 2, policy("PodEvicted", "TerminateJob"), "plugins: {svc: []}");
         cluster.create(manifest);
         for (int round = 0; round < 20; round++) {
             jobs.awaitStatus("again", "Running", 2, 0);
@@ -125,7 +125,7 @@ class LifecyclePolicyTest {
     }
 
     @Test
-    void roomIsKeptForTheTasksThatWaitForOthers() {
+    void capacityIsHeldForTasksThatDependOnOthers() {
         String staged = """
                 {apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: %s}, spec: {tasks: [
                   {name: a, replicas: 1, template: &pod {spec: {restartPolicy: Never, containers: [{name: c, image: i, resources: {limits: {cpu: "40"}}}]}}},

@@ -1,13 +1,11 @@
 package io.merapi.e2e.controller;
 
-import io.merapi.e2e.harness.Workloads;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.api.batch.JobState;
-import io.merapi.api.batch.JobStatus;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.NodeFixture;
+import io.merapi.e2e.harness.Workloads;
 import java.util.List;
 
 /**
@@ -40,7 +38,8 @@ record ManualScheduler(Cluster cluster) {
     }
 
     void enqueue(String job) {
-        cluster.eventually(() -> cluster.patch(PodGroup.class, new Workloads(cluster).groupNameOf(job), "{\"status\":{\"phase\":\"Inqueue\"}}"));
+        cluster.eventually(() -> cluster.patch(
+                PodGroup.class, new Workloads(cluster).groupNameOf(job), "{\"status\":{\"phase\":\"Inqueue\"}}"));
     }
 
     /** Submits a job and takes it as far as Running. */

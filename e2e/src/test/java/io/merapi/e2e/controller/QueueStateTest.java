@@ -2,13 +2,10 @@ package io.merapi.e2e.controller;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.api.Json;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.sandbox.config.Component;
-import java.util.Map;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** The controller sets the parent and the state of Queues. */

@@ -24,7 +24,7 @@ final class CaseBuilder {
     private final String name;
     private final SeededRandom random;
     private final CaseNamespaces namespaces;
-    private final List<ObjectNode> fixtures = new ArrayList<>();
+    private final List<ObjectNode> clusterObjects = new ArrayList<>();
     private final List<ObjectNode> nodes = new ArrayList<>();
     private final ObjectNode pod;
     private int nextId;
@@ -69,8 +69,8 @@ final class CaseBuilder {
     }
 
     /** Everything but the pod to be placed. */
-    List<ObjectNode> fixtures() {
-        return List.copyOf(fixtures);
+    List<ObjectNode> clusterObjects() {
+        return List.copyOf(clusterObjects);
     }
 
     ObjectNode addNode() {
@@ -113,7 +113,7 @@ final class CaseBuilder {
     ObjectNode add(String apiVersion, String kind, String objectName, String fields) {
         ObjectNode object = parse("{apiVersion: %s, kind: %s, metadata: {name: %s, labels: {case: $}}}"
                 .formatted(apiVersion, kind, objectName));
-        fixtures.add(merge(object, fields));
+        clusterObjects.add(merge(object, fields));
         return object;
     }
 

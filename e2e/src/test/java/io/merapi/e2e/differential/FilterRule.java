@@ -56,12 +56,12 @@ enum FilterRule {
             case ATTACH_LIMITS -> new VolumeCaseGenerator(builder).attachLimits();
             case ONCE_POD -> new VolumeCaseGenerator(builder).oncePod();
             case DEVICES -> new DeviceCaseGenerator(builder).claims();
-            case MIXED -> mix(builder);
+            case MIXED -> addSeveralRules(builder);
         };
     }
 
     /** Adds two to four rules. The variant removes only the last. */
-    private static Runnable mix(CaseBuilder builder) {
+    private static Runnable addSeveralRules(CaseBuilder builder) {
         SeededRandom random = builder.random();
         // RESIZE and RESOURCES cannot be combined, because each would overwrite the other's requests.
         FilterRule leftOut = random.chance(70) ? RESIZE : RESOURCES;

@@ -20,16 +20,16 @@ record GeneratedCase(long seed, FilterRule rule, CaseBuilder original, CaseBuild
     /** The result depends only on the arguments, so a failed case can be run again alone. */
     static GeneratedCase generate(long seed, FilterRule rule, int number, CaseNamespaces namespaces) {
         String name = rule + "-" + number;
-        Function<String, CaseBuilder> blank = builderName -> {
+        Function<String, CaseBuilder> newBuilder = builderName -> {
             var random = new SeededRandom(new SplittableRandom(seed).nextLong() + name.hashCode());
             return new CaseBuilder(builderName, random, namespaces, rule.nodeCount(random));
         };
-        CaseBuilder builder = blank.apply(name);
+        CaseBuilder builder = newBuilder.apply(name);
         rule.addTo(builder);
-        CaseBuilder variant = blank.apply(name);
+        CaseBuilder variant = newBuilder.apply(name);
         rule.addTo(variant).run();
-        if (!variant.fixtures().equals(builder.fixtures())) {
-            variant = blank.apply(name + "-x");
+        if (!variant.clusterObjects().equals(builder.clusterObjects())) {
+            variant = newBuilder.apply(name + "-x");
             rule.addTo(variant).run();
         }
         variant.merge(
@@ -51,9 +51,9 @@ record GeneratedCase(long seed, FilterRule rule, CaseBuilder original, CaseBuild
     }
 
     List<ObjectNode> objects() {
-        var objects = new ArrayList<>(original.fixtures());
+        var objects = new ArrayList<>(original.clusterObjects());
         if (!variant.name().equals(name())) {
-            objects.addAll(variant.fixtures());
+            objects.addAll(variant.clusterObjects());
         }
         objects.addAll(List.of(original.pod(), variant.pod()));
         return objects;
@@ -61,7 +61,7 @@ record GeneratedCase(long seed, FilterRule rule, CaseBuilder original, CaseBuild
 
     /** Returns the case's objects as JSON, one on each line, with the pod last. */
     String describe() {
-        return Stream.concat(original.fixtures().stream(), Stream.of(original.pod()))
+        return Stream.concat(original.clusterObjects().stream(), Stream.of(original.pod()))
                 .map(Json::text)
                 .collect(Collectors.joining("\n"));
     }

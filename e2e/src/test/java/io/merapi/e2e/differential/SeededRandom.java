@@ -43,8 +43,8 @@ final class SeededRandom {
         return shuffled.stream().limit(count).toList();
     }
 
-    <T> List<T> repeat(int count, Supplier<T> draw) {
-        return Stream.generate(draw).limit(count).toList();
+    <T> List<T> repeat(int count, Supplier<T> generator) {
+        return Stream.generate(generator).limit(count).toList();
     }
 
     /** Returns the text with this probability, and otherwise an empty string. */

@@ -1,7 +1,7 @@
 package io.merapi.e2e.faults;
 
-import static io.merapi.e2e.harness.VcjobBuilder.RESTART_WITH_ONE_RETRY;
 import static io.merapi.e2e.harness.NodeFixture.node;
+import static io.merapi.e2e.harness.VcjobBuilder.RESTART_WITH_ONE_RETRY;
 import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static io.merapi.sandbox.config.Component.SCHEDULER;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,7 +21,6 @@ import org.junit.jupiter.api.Test;
 @EndToEnd
 class BindFaultsTest {
 
-
     private final Cluster cluster;
     private final Workloads workloads;
 
@@ -31,7 +30,7 @@ class BindFaultsTest {
     }
 
     @Test
-    void oneThatHangsHoldsUpNoOtherAndEndsWithAReason() throws IOException {
+    void aHangingBindBlocksNoOtherAndEndsWithAReason() throws IOException {
         cluster.add(node("n").cpu(105));
         try (var proxy = new FaultProxy(cluster, SCHEDULER)) {
             var tries = new AtomicInteger();
@@ -64,7 +63,7 @@ class BindFaultsTest {
     }
 
     @Test
-    void aLateOneFromADeposedLeaderAndOneFromAnotherSchedulerAreRepairedAtNoCost() throws IOException {
+    void overcommitByAFormerLeaderOrAnotherSchedulerIsRepairedWithoutSpendingARetry() throws IOException {
         cluster.add(
                 node("first").cpu(1).label("place", "first"),
                 node("second").cpu(1).label("place", "second"));
@@ -114,11 +113,10 @@ class BindFaultsTest {
     }
 
     @Test
-    void aPodThatItsKubeletTurnsAwayIsReplacedAtNoCost() {
+    void aPodThatItsKubeletRejectsIsReplacedWithoutSpendingARetry() {
         cluster.add(node("n").cpu(2));
         workloads.submit(vcjob("j", 2).withSpec(RESTART_WITH_ONE_RETRY));
-        cluster.eventually(
-                () -> assertThat(cluster.jobStatus("j").running()).isEqualTo(2));
+        cluster.eventually(() -> assertThat(cluster.jobStatus("j").running()).isEqualTo(2));
         String rejectedUid = cluster.pod("j-w-0").getMetadata().getUid();
 
         cluster.kubectl(

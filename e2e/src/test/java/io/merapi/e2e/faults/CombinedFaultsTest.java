@@ -51,7 +51,7 @@ class CombinedFaultsTest {
         load.awaitProgress("the start");
         corruptObjects();
         killEachService();
-        refuseAndDelayCalls();
+        failAndDelayRequests();
         stallWatches();
         restartTheControlPlane();
         pauseTheLeaders();
@@ -77,7 +77,7 @@ class CombinedFaultsTest {
         }
     }
 
-    private void refuseAndDelayCalls() {
+    private void failAndDelayRequests() {
         var random = new Random(1);
         proxy.intercept(call -> {
             switch (random.nextInt(25)) {

@@ -48,7 +48,7 @@ class DeadConnectionTest {
     }
 
     @Test
-    void aPooledOneThatDiedIsReplaced() {
+    void aDeadPooledConnectionIsReplaced() {
         try (ApiServerClient server = connect()) {
             assertThat(server.send(VERSION).join().ok()).isTrue();
 
@@ -66,14 +66,14 @@ class DeadConnectionTest {
         String quietWatch = "/api/v1/namespaces/" + cluster.namespace() + "/pods?watch=true&timeoutSeconds=8";
         try (ApiServerClient server = connect()) {
             assertThat(server.send(VERSION).join().ok()).isTrue();
-            var patient = server.send(Request.get(quietWatch));
+            var slow = server.send(Request.get(quietWatch));
 
             assertThat(server.send(Request.get(quietWatch), SHORT_TIMEOUT)
                             .join()
                             .message())
                     .contains("did not answer within 1s");
 
-            assertThat(patient.join()).matches(Reply::ok);
+            assertThat(slow.join()).matches(Reply::ok);
             assertThat(server.send(VERSION).join().ok()).isTrue();
             assertThat(proxy.acceptedConnections()).isOne();
         }

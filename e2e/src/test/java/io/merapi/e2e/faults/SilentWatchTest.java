@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 class SilentWatchTest {
 
     @Test
-    void theSchedulerNoticesThoughEveryBindHasShown(Cluster cluster) throws IOException {
+    void theSchedulerDetectsAStalledWatchThoughEveryBindWasConfirmed(Cluster cluster) throws IOException {
         var workloads = new Workloads(cluster);
         cluster.add(node("n").cpu(3));
         try (var proxy = new FaultProxy(cluster, SCHEDULER)) {

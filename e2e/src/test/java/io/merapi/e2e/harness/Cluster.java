@@ -1,8 +1,5 @@
 package io.merapi.e2e.harness;
 
-import io.merapi.api.batch.JobStatus;
-import io.merapi.sandbox.config.ProjectPaths;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.BindingBuilder;
@@ -18,11 +15,13 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
+import io.merapi.api.batch.JobStatus;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.sandbox.Kubectl;
 import io.merapi.sandbox.Sandbox;
 import io.merapi.sandbox.config.Component;
+import io.merapi.sandbox.config.ProjectPaths;
 import io.merapi.sandbox.host.Await;
 import io.merapi.sandbox.host.CommandResult;
 import io.merapi.sandbox.kubelet.PodBehavior;
@@ -34,11 +33,10 @@ import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 
 /** One test's handle on the shared sandbox. Names are looked up in the test's own namespace. */
@@ -130,7 +128,10 @@ public final class Cluster {
 
     /** Runs kubectl create as a server-side dry run, which calls the webhooks and stores nothing. */
     public CommandResult dryRun(String yaml, String... flags) {
-        return kubectlWithInput(yaml, Stream.concat(Stream.of("create", "--dry-run=server", "-f", "-"), Stream.of(flags)).toArray(String[]::new));
+        return kubectlWithInput(
+                yaml,
+                Stream.concat(Stream.of("create", "--dry-run=server", "-f", "-"), Stream.of(flags))
+                        .toArray(String[]::new));
     }
 
     /** Creates the objects in order. Much quicker than kubectl. */
@@ -180,7 +181,9 @@ public final class Cluster {
     }
 
     public List<Pod> runningPods() {
-        return pods().stream().filter(pod -> "Running".equals(pod.getStatus().getPhase())).toList();
+        return pods().stream()
+                .filter(pod -> "Running".equals(pod.getStatus().getPhase()))
+                .toList();
     }
 
     public List<Pod> podsOf(String job) {
@@ -195,10 +198,10 @@ public final class Cluster {
                 .getItems();
     }
 
-    public void awaitEvent(String object, String reason, String words) {
+    public void awaitEvent(String object, String reason, String expectedText) {
         eventually(() -> assertThat(eventsOf(object))
                 .anyMatch(event ->
-                        event.getReason().equals(reason) && event.getMessage().contains(words)));
+                        event.getReason().equals(reason) && event.getMessage().contains(expectedText)));
     }
 
     public void patch(Class<? extends HasMetadata> kind, String name, String mergePatch) {

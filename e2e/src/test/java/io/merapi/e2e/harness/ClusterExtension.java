@@ -1,10 +1,10 @@
 package io.merapi.e2e.harness;
 
-import java.util.stream.Collectors;
-import io.merapi.sandbox.config.Component;
 import io.merapi.sandbox.Sandbox;
-import java.util.StringJoiner;
+import io.merapi.sandbox.config.Component;
 import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -42,16 +42,15 @@ final class ClusterExtension implements ParameterResolver, BeforeEachCallback, A
     @Override
     public void afterTestExecution(ExtensionContext context) {
         context.getExecutionException().ifPresent(failure -> {
-            var description = new AssertionError(
-                    "The cluster when the test failed:\n" + describe(cluster(context)));
+            var description = new AssertionError("The cluster when the test failed:\n" + describe(cluster(context)));
             description.setStackTrace(new StackTraceElement[0]);
             failure.addSuppressed(description);
         });
     }
 
     /** The cluster's objects, and the last 15 lines of each service's log. */
-private static String describe(Cluster cluster) {
-Sandbox sandbox = cluster.sandbox();
+    private static String describe(Cluster cluster) {
+        Sandbox sandbox = cluster.sandbox();
         var description = new StringJoiner("\n\n");
         description.add(cluster.kubectl(
                         "get",
@@ -73,7 +72,7 @@ Sandbox sandbox = cluster.sandbox();
         return description.toString();
     }
 
-private static Cluster cluster(ExtensionContext context) {
+    private static Cluster cluster(ExtensionContext context) {
         SharedSandbox shared = context.getRoot()
                 .getStore(STORE)
                 .computeIfAbsent(SharedSandbox.class, _ -> SharedSandbox.start(), SharedSandbox.class);

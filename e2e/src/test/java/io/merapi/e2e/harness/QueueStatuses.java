@@ -1,8 +1,9 @@
 package io.merapi.e2e.harness;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.merapi.api.Json;
 import java.util.Map;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Writes the status of Queues in place of the services, and waits for it. */
 public record QueueStatuses(Cluster cluster) {
@@ -12,10 +13,19 @@ public record QueueStatuses(Cluster cluster) {
 
     /** Merges this JSON object into the queue's status. */
     public void patch(String queue, String status) {
-        cluster.kubectl("patch", "queue", queue, "--subresource=status", "--type=merge", "-p", "{\"status\": " + status + "}").orThrow();
+        cluster.kubectl(
+                        "patch",
+                        "queue",
+                        queue,
+                        "--subresource=status",
+                        "--type=merge",
+                        "-p",
+                        "{\"status\": " + status + "}")
+                .orThrow();
     }
 
     public void awaitState(String queue, String state) {
-        cluster.eventually(() -> assertThat(cluster.queue(queue).getStatus().state()).isEqualTo(state));
+        cluster.eventually(
+                () -> assertThat(cluster.queue(queue).getStatus().state()).isEqualTo(state));
     }
 }

@@ -60,8 +60,8 @@ final class SchedulerConfFile {
 
     private void write(String text) {
         try {
-            Path draft = Files.writeString(Files.createDirectories(dir.path()).resolve("draft.conf"), text);
-            Files.move(draft, file(), StandardCopyOption.ATOMIC_MOVE);
+            Path unsaved = Files.writeString(Files.createDirectories(dir.path()).resolve("draft.conf"), text);
+            Files.move(unsaved, file(), StandardCopyOption.ATOMIC_MOVE);
             current = text;
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -1,10 +1,10 @@
 package io.merapi.e2e.harness;
 
-import io.merapi.api.batch.JobState;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
+import io.merapi.api.batch.JobState;
 import io.merapi.api.scheduling.PodGroup;
 import java.util.List;
 import java.util.Set;
@@ -16,7 +16,8 @@ public record Workloads(Cluster cluster) {
     public static final String HIGH_PRIORITY_CLASS = priorityClass("high", 100);
 
     public static String priorityClass(String name, int value) {
-        return "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: %s}, value: %d}".formatted(name, value);
+        return "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: %s}, value: %d}"
+                .formatted(name, value);
     }
 
     public static String queue(String name, String spec) {
@@ -62,7 +63,8 @@ public record Workloads(Cluster cluster) {
     }
 
     public void awaitPhase(String job, String phase) {
-        cluster.eventually(() -> assertThat(cluster.jobStatus(job).state().phase()).isEqualTo(phase));
+        cluster.eventually(
+                () -> assertThat(cluster.jobStatus(job).state().phase()).isEqualTo(phase));
     }
 
     public void awaitState(String job, String phase, String reason) {
@@ -73,7 +75,8 @@ public record Workloads(Cluster cluster) {
 
     /** Waits until the message in the job's status contains all these texts. */
     public void awaitMessage(String job, String... texts) {
-        cluster.eventually(() -> assertThat(cluster.jobStatus(job).state().message()).contains(texts));
+        cluster.eventually(
+                () -> assertThat(cluster.jobStatus(job).state().message()).contains(texts));
     }
 
     public void awaitReason(String job, String reason) {

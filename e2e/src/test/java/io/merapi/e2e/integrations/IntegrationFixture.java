@@ -151,14 +151,14 @@ record IntegrationFixture(Cluster cluster) {
      * Waits until exactly this many of the group's pods are unbound, each with a condition whose message contains the
      * text.
      */
-    void awaitWaiting(String group, int pods, String words) {
+    void awaitWaiting(String group, int pods, String expectedText) {
         cluster.eventually(() -> assertThat(podsOfGroup(group))
                 .filteredOn(pod -> pod.getSpec().getNodeName() == null)
                 .hasSize(pods)
                 .allSatisfy(pod -> assertThat(pod.getStatus().getConditions())
                         .singleElement()
                         .satisfies(
-                                condition -> assertThat(condition.getMessage()).contains(words))));
+                                condition -> assertThat(condition.getMessage()).contains(expectedText))));
     }
 
     /**

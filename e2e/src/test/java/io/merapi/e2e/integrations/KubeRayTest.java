@@ -82,7 +82,7 @@ class KubeRayTest {
 
     @ParameterizedTest
     @EnumSource
-    void aClusterStartsWholeGrowsAsFarAsThereIsRoomAndShrinks(Operator.Mode mode) {
+    void aClusterStartsAsAGangGrowsIntoFreeCapacityAndShrinks(Operator.Mode mode) {
         try (Operator operator = kuberay(mode)) {
             fixture.addNode(2);
             HasMetadata ray = fixture.submit(IntegrationFixture.example("ray-cluster.yaml"));
@@ -122,7 +122,7 @@ class KubeRayTest {
 
     @ParameterizedTest
     @EnumSource
-    void aJobsGroupShrinksToNothingAndFreesItsRoom(Operator.Mode mode) {
+    void aJobsGroupShrinksToNothingAndFreesItsCapacity(Operator.Mode mode) {
         try (Operator operator = kuberay(mode)) {
             fixture.addNode(4);
             HasMetadata job = fixture.submit(IntegrationFixture.example("ray-job.yaml"));
@@ -158,7 +158,7 @@ class KubeRayTest {
 
     @ParameterizedTest
     @EnumSource
-    void aServiceWhoseUpgradeHasNoRoomIsToldSoAndKeepsServing(Operator.Mode mode) {
+    void aServiceWhoseUpgradeDoesNotFitGetsAnEventAndKeepsServing(Operator.Mode mode) {
         try (Operator operator = kuberay(mode)) {
             fixture.addNode(4);
             HasMetadata service = fixture.submit(IntegrationFixture.example("ray-service.yaml"));

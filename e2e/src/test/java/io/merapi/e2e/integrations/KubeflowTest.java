@@ -75,7 +75,7 @@ class KubeflowTest {
 
     @ParameterizedTest
     @EnumSource
-    void theTrainingOperatorGetsItsLeaveToCreatePodsAndKeepsIt(Operator.Mode mode) {
+    void theTrainingOperatorsGroupIsEnqueuedAndNeverReturnsToPending(Operator.Mode mode) {
         try (Operator operator = mode.start(fixture, KubeflowTest::trainingOperator)) {
             fixture.addNode(4);
             cluster.patch(Queue.class, "team", "{\"spec\":{\"capability\":{\"cpu\":\"2\"}}}");

@@ -60,12 +60,12 @@ final class RealOperator implements Operator {
 
     @Override
     public HasMetadata createsChild(String kind, HasMetadata owner, String annotation) {
-        Supplier<List<GenericKubernetesResource>> fresh = () ->
+        Supplier<List<GenericKubernetesResource>> created = () ->
                 cluster.client().genericKubernetesResources(owner.getApiVersion(), kind).list().getItems().stream()
                         .filter(object -> !spawned.contains(object.getMetadata().getUid()))
                         .toList();
-        cluster.eventually(() -> assertThat(fresh.get()).hasSize(1));
-        HasMetadata object = fresh.get().getFirst();
+        cluster.eventually(() -> assertThat(created.get()).hasSize(1));
+        HasMetadata object = created.get().getFirst();
         spawned.add(object.getMetadata().getUid());
         assertThat(object.getMetadata().getName()).matches(owner.getMetadata().getName() + "-[a-z0-9]{5}");
         assertThat(object.getMetadata().getAnnotations()).containsKey(annotation);

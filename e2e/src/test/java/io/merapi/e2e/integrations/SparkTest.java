@@ -119,7 +119,7 @@ class SparkTest {
     }
 
     @Test
-    void theTemplatesRoomIsHeldForTheExecutorsUntilTheDriverEnds() throws IOException {
+    void theTemplatesMinResourcesAreHeldForTheExecutorsUntilTheDriverEnds() throws IOException {
         String group = submit(TEMPLATE);
         assertThat(cluster.podGroup(group).getSpec().queue()).isEqualTo("team");
         fixture.submitCompetingJob(2);
@@ -131,8 +131,8 @@ class SparkTest {
         }
         cluster.client().pods().withLabelSelector("spark-role=executor").delete();
         fixture.awaitRunning(group, 1);
-        cluster.eventuallyAndConsistently(() ->
-                assertThat(cluster.jobStatus("rival").state().reason()).isEqualTo("HeldForOthers"));
+        cluster.eventuallyAndConsistently(
+                () -> assertThat(cluster.jobStatus("rival").state().reason()).isEqualTo("HeldForOthers"));
 
         fixture.finish(DRIVER, 0);
         fixture.awaitCompetingJob("Running");
@@ -142,7 +142,7 @@ class SparkTest {
     }
 
     @Test
-    void withoutATemplateDynamicAllocationGetsWhatRoomThereIs() throws IOException {
+    void withoutATemplateDynamicAllocationGetsTheFreeCapacity() throws IOException {
         String group = submit(
                 "spark.dynamicAllocation.enabled=true",
                 "spark.dynamicAllocation.shuffleTracking.enabled=true",
@@ -172,7 +172,7 @@ class SparkTest {
     }
 
     @Test
-    void theOperatorsGroupHoldsRoomUntilItIsDeleted() {
+    void theOperatorsGroupHoldsCapacityUntilItIsDeleted() {
         var operator = new ReplayedOperator(fixture);
         HasMetadata application = fixture.submit(IntegrationFixture.example("spark-application.yaml"));
         operator.writesPodGroup(

@@ -167,7 +167,8 @@ class ToolsScriptTest {
     /** Serves a .tar.gz that holds one script in a folder, and returns its bytes. */
     private byte[] publishArchive(String program, String text) throws IOException {
         script(Files.createDirectory(home.resolve("release")).resolve(program), text);
-        CommandResult.run(new ProcessBuilder("tar", "-czf", "release.tgz", "release").directory(home.toFile()), "").orThrow();
+        CommandResult.run(new ProcessBuilder("tar", "-czf", "release.tgz", "release").directory(home.toFile()), "")
+                .orThrow();
         byte[] archive = Files.readAllBytes(home.resolve("release.tgz"));
         releasesByEnding.put(".tar.gz", archive);
         return archive;

@@ -31,7 +31,7 @@ class CapacityHoldsTest {
         this.workloads = new Workloads(cluster);
     }
 
-    private void reserving(String arguments) {
+    private void configureReservations(String arguments) {
         cluster.setSchedulerConf("configurations: [{name: allocate, arguments: {%s}}]\n%s"
                 .formatted(arguments, SchedulerConfig.BUILT_IN));
     }
@@ -44,7 +44,7 @@ class CapacityHoldsTest {
      * Starts the long job and a gang that needs every GPU. Checks that the gang's reservation is suspended, and that a
      * small job runs meanwhile.
      */
-    private void suspendBehind(VcjobBuilder longJob) {
+    private void suspendAReservationBehind(VcjobBuilder longJob) {
         cluster.addNodes(4, node -> node.cpu(16).resource(GPU, 8));
         workloads.submit(queue("a", ""), queue("b", ""), longJob);
         workloads.awaitBound("long", 1);
@@ -59,8 +59,8 @@ class CapacityHoldsTest {
 
     @Test
     void smallJobsRunWhileAnEstimatePutsTheGangsStartFarOffAndThenMakeWay() {
-        reserving("reservation.after: 2s");
-        suspendBehind(gpuJob("long", "a", 1).withSpec("{'runningEstimate': '720h'}"));
+        configureReservations("reservation.after: 2s");
+        suspendAReservationBehind(gpuJob("long", "a", 1).withSpec("{'runningEstimate': '720h'}"));
         cluster.kill(Component.SCHEDULER);
         cluster.start(Component.SCHEDULER);
         workloads.submit(gpuJob("next", "b", 1));
@@ -77,9 +77,9 @@ class CapacityHoldsTest {
     }
 
     @Test
-    void withoutAnEstimateTheyRunOnceTheReservationGetsNowhere() {
-        reserving("reservation.after: 2s, reservation.holdFor: 3s");
-        suspendBehind(gpuJob("long", "a", 1));
+    void withoutAnEstimateSmallJobsRunOnceTheReservationMakesNoProgress() {
+        configureReservations("reservation.after: 2s, reservation.holdFor: 3s");
+        suspendAReservationBehind(gpuJob("long", "a", 1));
 
         Stream.of("long", "small").forEach(workloads::finish);
 
@@ -87,8 +87,8 @@ class CapacityHoldsTest {
     }
 
     @Test
-    void reservationsUnderOneCapabilityComeToRest() {
-        reserving("reservation.after: 1s");
+    void reservationsUnderOneCapabilityDoNotLivelock() {
+        configureReservations("reservation.after: 1s");
         cluster.add(node("n").cpu(32).resource(GPU, 8));
         workloads.submit(queue("parent", "capability: {" + GPU + ": 6}"), queue("c", ""));
         cluster.eventually(() -> workloads.submit(queue("a", "parent: parent"), queue("b", "parent: parent")));
@@ -108,8 +108,8 @@ class CapacityHoldsTest {
         for (String job : jobs) {
             cluster.eventually(() -> {
                 jobs.stream()
-                        .filter(each -> "Running"
-                                .equals(cluster.jobStatus(each).state().phase()))
+                        .filter(each ->
+                                "Running".equals(cluster.jobStatus(each).state().phase()))
                         .forEach(workloads::finish);
                 assertThat(cluster.jobStatus(job).state().phase()).isEqualTo("Completed");
             });
@@ -161,7 +161,7 @@ class CapacityHoldsTest {
     }
 
     @Test
-    void aPreemptorStartsOnNodesThatJoinWhileItsVictimsLinger() {
+    void aPreemptorStartsOnNodesThatJoinWhileItsVictimsTerminate() {
         cluster.setSchedulerConf(SchedulerConfig.BUILT_IN.replace("allocate,", "allocate, preempt, reclaim,"));
         cluster.add(node("full").cpu(2));
         workloads.submit(

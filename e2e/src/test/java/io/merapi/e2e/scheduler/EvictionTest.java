@@ -30,7 +30,7 @@ class EvictionTest {
     }
 
     @BeforeEach
-    void theExamplesConfiguration() {
+    void enableEvictions() {
         cluster.useHomelabSchedulerConf();
     }
 
@@ -64,7 +64,7 @@ class EvictionTest {
     }
 
     @Test
-    void roomIsHeldWhileAVictimLingersThoughTheSchedulerIsKilled() {
+    void capacityIsHeldWhileAVictimTerminatesThoughTheSchedulerIsKilled() {
         cluster.add(node("n").cpu(2));
         workloads.submit(HIGH_PRIORITY_CLASS, vcjob("low", 2).withPodSpec("{'terminationGracePeriodSeconds': 600}"));
         workloads.awaitBound("low", 2);
@@ -96,15 +96,14 @@ class EvictionTest {
                 "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, spec: {minAvailable: 1, selector: {}}}");
         workloads.awaitBound("kept", 1);
         workloads.submit(vcjob("urgent", 1).priorityClass("high"));
-        cluster.eventually(
-                () -> assertThat(cluster.jobStatus("urgent").state().message())
-                        .endsWith("protected by PodDisruptionBudget " + cluster.namespace() + "/all"));
+        cluster.eventually(() -> assertThat(cluster.jobStatus("urgent").state().message())
+                .endsWith("protected by PodDisruptionBudget " + cluster.namespace() + "/all"));
         cluster.kubectl("delete", "pdb", "all").orThrow();
         workloads.awaitBound("urgent", 1);
     }
 
     @Test
-    void aGangOfWhichOnePodCannotBeMarkedIsSparedWhole() {
+    void noPodOfAGangIsEvictedIfOneCannotGetItsDisruptionCondition() {
         cluster.add(node("n").cpu(2));
         workloads.submit(HIGH_PRIORITY_CLASS, vcjob("stubborn", 2));
         workloads.awaitBound("stubborn", 2);

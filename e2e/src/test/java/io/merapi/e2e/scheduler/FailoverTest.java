@@ -36,13 +36,13 @@ class FailoverTest {
         this.workloads = new Workloads(cluster);
     }
 
-    private ExtraReplica replica(Component service, String name, Duration lease) throws IOException {
+    private ExtraReplica startReplica(Component service, String name, Duration lease) throws IOException {
         cluster.stop(service);
         return ExtraReplica.start(
                 cluster.sandbox(), service, name, Map.of("MERAPI_LEASE_DURATION", lease.toSeconds() + "s"));
     }
 
-    private long bound(String job) {
+    private long boundPodCount(String job) {
         return cluster.client()
                 .pods()
                 .withLabel(Keys.JOB_NAME, job)
@@ -54,8 +54,8 @@ class FailoverTest {
 
     @Test
     void onSigtermTheGangIsBoundWholeAndTheStandbyKnowsOfIt() throws Exception {
-        try (var leader = replica(SCHEDULER, "a", LONG_LEASE);
-                var standby = replica(SCHEDULER, "b", SHORT_LEASE)) {
+        try (var leader = startReplica(SCHEDULER, "a", LONG_LEASE);
+                var standby = startReplica(SCHEDULER, "b", SHORT_LEASE)) {
             assertThat(List.of(leader.isLeader(), standby.isLeader())).containsExactly(true, false);
             workloads.submit(vcjob("first", 100), vcjob("second", 1).limit("cpu", "50"));
             workloads.awaitUnschedulablePods("first", 100);
@@ -65,10 +65,11 @@ class FailoverTest {
                     .until(() -> cluster.pod("first-w-0").getSpec().getNodeName() != null);
 
             leader.close();
-            assertThat(bound("first")).isEqualTo(100);
+            assertThat(boundPodCount("first")).isEqualTo(100);
             assertThat(standby.log()).doesNotContain("WARN");
             cluster.eventually(() -> assertThat(standby.log()).contains("scheduling"));
-            cluster.eventuallyAndConsistently(() -> assertThat(bound("second")).isZero());
+            cluster.eventuallyAndConsistently(
+                    () -> assertThat(boundPodCount("second")).isZero());
             cluster.add(node("more").cpu(50));
             workloads.awaitBound("second", 1);
         }
@@ -77,8 +78,8 @@ class FailoverTest {
     @Test
     void aControllerThatIsKilledIsReplacedAndNoPodWithIt() throws Exception {
         cluster.add(node("n").cpu(4));
-        try (var leader = replica(CONTROLLER, "a", SHORT_LEASE);
-                var standby = replica(CONTROLLER, "b", LONG_LEASE)) {
+        try (var leader = startReplica(CONTROLLER, "a", SHORT_LEASE);
+                var standby = startReplica(CONTROLLER, "b", LONG_LEASE)) {
             workloads.submit(vcjob("old", 2));
             workloads.awaitBound("old", 2);
             String uid = cluster.pod("old-w-0").getMetadata().getUid();
@@ -96,14 +97,15 @@ class FailoverTest {
 
     @Test
     void aLeaderThatCannotRenewStopsBindingAndExitsOnceAnotherHasLed() throws Exception {
-        try (var leader = replica(SCHEDULER, "a", SHORT_LEASE)) {
+        try (var leader = startReplica(SCHEDULER, "a", SHORT_LEASE)) {
             workloads.submit(vcjob("j", 2));
             workloads.awaitUnschedulablePods("j", 2);
             try (var _ = new DenyPolicy(cluster, "leases", "merapi-scheduler")) {
                 cluster.eventually(() -> assertThat(leader.log()).contains(DenyPolicy.MESSAGE));
                 cluster.eventually(() -> assertThat(leader.isLeader()).isFalse());
                 cluster.add(node("n").cpu(2));
-                cluster.eventuallyAndConsistently(() -> assertThat(bound("j")).isZero());
+                cluster.eventuallyAndConsistently(
+                        () -> assertThat(boundPodCount("j")).isZero());
             }
             workloads.awaitBound("j", 2);
 

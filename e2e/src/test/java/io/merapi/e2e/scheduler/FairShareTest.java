@@ -25,14 +25,14 @@ class FairShareTest {
         this.workloads = new Workloads(cluster);
     }
 
-    private void fourQueues() {
+    private void createFourQueues() {
         workloads.submit(
                 queue("a", "weight: 4"), queue("b", "weight: 3"), queue("c", "weight: 2"), queue("d", "weight: 1"));
     }
 
     @Test
     void fourBusyQueuesShareByWeightWhenTheNodesAppear() {
-        fourQueues();
+        createFourQueues();
         workloads.submit(Stream.of(QUEUES)
                 .map(queue -> vcjob(queue, 20).minAvailable(1).queue(queue))
                 .toArray());
@@ -50,7 +50,7 @@ class FairShareTest {
 
     @Test
     void fourBusyQueuesReachTheirSharesThroughTurnover() {
-        fourQueues();
+        createFourQueues();
         cluster.addNodes(5, node -> node.cpu(4));
         workloads.submit(vcjob("d", 40).minAvailable(1).queue("d"));
         workloads.awaitBound("d", 20);

@@ -44,8 +44,8 @@ class GangSchedulingTest {
         workloads.awaitBound(second, 4);
         workloads.finish(second);
         cluster.eventually(() -> assertThat(List.of("a", "b"))
-                .allMatch(job ->
-                        "Completed".equals(cluster.jobStatus(job).state().phase())));
+                .allMatch(
+                        job -> "Completed".equals(cluster.jobStatus(job).state().phase())));
     }
 
     @Test

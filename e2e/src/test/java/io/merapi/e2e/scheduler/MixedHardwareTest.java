@@ -18,8 +18,6 @@ import io.merapi.sandbox.InitialObjects;
 import io.merapi.sandbox.config.Component;
 import io.merapi.sandbox.config.ProjectPaths;
 import io.merapi.sandbox.host.CommandResult;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -47,7 +45,7 @@ class MixedHardwareTest {
     }
 
     @BeforeEach
-    void theReferenceCluster() {
+    void installHomelab() {
         cluster.useHomelabSchedulerConf();
         InitialObjects.homelab(ProjectPaths.current()).install(cluster.sandbox());
         cluster.eventually(() -> assertThat(cluster.list(GpuKind.class))
@@ -65,7 +63,7 @@ class MixedHardwareTest {
                 .podAnnotation(Keys.GPU_IMAGE + "intel", "xpu");
     }
 
-    private void wantEveryGpu(String queue, String prefix, boolean byVendor) {
+    private void submitFourGpuJobs(String queue, String prefix, boolean byVendor) {
         workloads.submit(IntStream.range(0, 4)
                 .mapToObj(index -> (byVendor
                                 ? vcjob(prefix + index, 1).limit(VENDORS.get(index), "1")
@@ -75,7 +73,7 @@ class MixedHardwareTest {
                 .toArray());
     }
 
-    private List<Long> gpusHeld() {
+    private List<Long> gpusByQueue() {
         List<Pod> running = cluster.pods().stream()
                 .filter(pod -> "Running".equals(pod.getStatus().getPhase()) && !pod.isMarkedForDeletion())
                 .toList();
@@ -151,33 +149,33 @@ class MixedHardwareTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void threeQueuesThatWantEveryGpuHoldTwoOneAndOne(boolean byVendor) {
-        wantEveryGpu("batch-jobs", "batch", byVendor);
-        cluster.eventually(() -> assertThat(gpusHeld()).containsExactly(0L, 0L, 4L));
-        wantEveryGpu("ml-training", "train", byVendor);
-        cluster.eventually(() -> assertThat(gpusHeld()).containsExactly(3L, 0L, 1L));
-        wantEveryGpu("inference", "serve", byVendor);
-        cluster.eventually(() -> assertThat(gpusHeld()).containsExactly(2L, 1L, 1L));
+        submitFourGpuJobs("batch-jobs", "batch", byVendor);
+        cluster.eventually(() -> assertThat(gpusByQueue()).containsExactly(0L, 0L, 4L));
+        submitFourGpuJobs("ml-training", "train", byVendor);
+        cluster.eventually(() -> assertThat(gpusByQueue()).containsExactly(3L, 0L, 1L));
+        submitFourGpuJobs("inference", "serve", byVendor);
+        cluster.eventually(() -> assertThat(gpusByQueue()).containsExactly(2L, 1L, 1L));
 
         double evictions = evictions();
-        cluster.eventuallyAndConsistently(() -> assertThat(gpusHeld()).containsExactly(2L, 1L, 1L));
+        cluster.eventuallyAndConsistently(() -> assertThat(gpusByQueue()).containsExactly(2L, 1L, 1L));
         assertThat(evictions()).isEqualTo(evictions);
     }
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void whereInferenceCameFirstTheSharesAreReachedAsItsJobsEnd(boolean byVendor) {
-        wantEveryGpu("inference", "first", byVendor);
-        cluster.eventually(() -> assertThat(gpusHeld()).containsExactly(0L, 4L, 0L));
+        submitFourGpuJobs("inference", "first", byVendor);
+        cluster.eventually(() -> assertThat(gpusByQueue()).containsExactly(0L, 4L, 0L));
         double evictions = evictions();
-        QUEUES.forEach(queue -> wantEveryGpu(queue, queue, byVendor));
+        QUEUES.forEach(queue -> submitFourGpuJobs(queue, queue, byVendor));
         QUEUES.forEach(queue -> workloads.awaitReason(queue + 3, "NotEnoughResources"));
-        assertThat(gpusHeld()).containsExactly(0L, 4L, 0L);
+        assertThat(gpusByQueue()).containsExactly(0L, 4L, 0L);
 
         IntStream.range(0, 4).forEach(index -> workloads.finish("first" + index));
 
         cluster.eventually(() -> assertThat(workloads.boundCounts("first0", "first1", "first2", "first3"))
                 .containsOnly(0));
-        cluster.eventuallyAndConsistently(() -> assertThat(gpusHeld()).containsExactly(2L, 1L, 1L));
+        cluster.eventuallyAndConsistently(() -> assertThat(gpusByQueue()).containsExactly(2L, 1L, 1L));
         assertThat(evictions()).isEqualTo(evictions);
     }
 
@@ -205,11 +203,10 @@ class MixedHardwareTest {
         assertThat(refused.stderr()).contains("the largest is strix-halo with 64Gi");
 
         cluster.eventually(
-                () -> assertThat(cluster.dryRun(
-                                        vcjob("arm", 1)
-                                                .limit("memory", "40Gi")
-                                                .annotation(Keys.ARCHITECTURES, "arm64")
-                                                .toString())
+                () -> assertThat(cluster.dryRun(vcjob("arm", 1)
+                                        .limit("memory", "40Gi")
+                                        .annotation(Keys.ARCHITECTURES, "arm64")
+                                        .toString())
                                 .orThrow()
                                 .stderr())
                         .contains(

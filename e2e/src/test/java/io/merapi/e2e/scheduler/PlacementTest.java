@@ -53,7 +53,7 @@ class PlacementTest {
     }
 
     @Test
-    void anotherSchedulersPodTakesRoomAndIsLeftAlone() {
+    void anotherSchedulersPodUsesCapacityAndIsLeftAlone() {
         cluster.add(node("n").cpu(4));
         String pod =
                 "{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {%s restartPolicy: Never, containers: [{name: c, image: busybox, resources: {requests: {cpu: 3}}}]}}";

@@ -1,9 +1,9 @@
 package io.merapi.e2e.scheduler;
 
-import static io.merapi.e2e.harness.Workloads.priorityClass;
 import static io.merapi.e2e.harness.NodeFixture.node;
 import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static io.merapi.e2e.harness.Workloads.HIGH_PRIORITY_CLASS;
+import static io.merapi.e2e.harness.Workloads.priorityClass;
 import static io.merapi.e2e.harness.Workloads.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -37,7 +37,7 @@ class PriorityTest {
                 .toList();
     }
 
-    private void awaitPhase(String job, String phase) {
+    private void awaitGroupPhase(String job, String phase) {
         cluster.eventually(
                 () -> assertThat(workloads.groupOf(job).getStatus().phase()).isEqualTo(phase));
     }
@@ -46,8 +46,8 @@ class PriorityTest {
     void growthWaitsItsTurnAlsoIfNoSchedulerSawItBegin() {
         cluster.add(node("n").cpu(8));
         workloads.submit(HIGH_PRIORITY_CLASS, queue("other", ""), vcjob("grows", 4), vcjob("filler", 4));
-        awaitPhase("grows", "Running");
-        awaitPhase("filler", "Running");
+        awaitGroupPhase("grows", "Running");
+        awaitGroupPhase("filler", "Running");
         workloads.submit(vcjob("first", 4).queue("other").priorityClass("high"));
         workloads.awaitReason("first", "NotEnoughResources");
         List<String> before = uidsOf("grows");
@@ -104,8 +104,8 @@ class PriorityTest {
                 priorityClass("middle", 50),
                 vcjob("on-pods", 1).priorityClass("high"),
                 vcjob("on-job", 1).priorityClass("high").withPodSpec(LOW_PODS));
-        awaitPhase("on-pods", "Running");
-        awaitPhase("on-job", "Running");
+        awaitGroupPhase("on-pods", "Running");
+        awaitGroupPhase("on-job", "Running");
         List<List<String>> before = List.of(uidsOf("on-pods"), uidsOf("on-job"));
         Runnable nobodyIsEvicted = () -> cluster.eventuallyAndConsistently(
                 () -> assertThat(List.of(uidsOf("on-pods"), uidsOf("on-job"))).isEqualTo(before));

@@ -58,13 +58,13 @@ class QueueMembershipTest {
     }
 
     @Test
-    void podsSayWhatIsWrongWithTheirQueueAndRunOnceItIsMended() {
+    void podsSayWhatIsWrongWithTheirQueueAndRunOnceItIsFixed() {
         workloads.submit(queue("shut", ""), queue("org", ""), queue("leaf", "parent: org"));
         cluster.queues().awaitState("shut", "Open");
         cluster.queues().setState("shut", "Closed");
-        cluster.eventually(() -> assertThat(cluster.dryRun(
-                                vcjob("probe", 1).queue("shut").toString())
-                        .stderr())
+        cluster.eventually(() -> assertThat(
+                        cluster.dryRun(vcjob("probe", 1).queue("shut").toString())
+                                .stderr())
                 .contains("is Closed"));
 
         workloads.submit(pod("lost", "team"), pod("late", "shut"), pod("high", "org"));
@@ -84,8 +84,7 @@ class QueueMembershipTest {
         cluster.kubectl("annotate", "namespace", cluster.namespace(), Keys.QUEUE_CHOICE + "=team")
                 .orThrow();
         cluster.eventually(() -> assertThat(
-                        cluster.dryRun(vcjob("probe", 1).toString())
-                                .stderr())
+                        cluster.dryRun(vcjob("probe", 1).toString()).stderr())
                 .contains("queue \"team\" does not exist"));
 
         workloads.submit("""
@@ -119,11 +118,11 @@ class QueueMembershipTest {
                 .formatted(name, Keys.QUEUE_CHOICE, queue, POD_SPEC);
     }
 
-    private void awaitReason(String pod, String reason, String words) {
+    private void awaitReason(String pod, String reason, String expectedText) {
         cluster.eventually(() -> {
             PodCondition condition = workloads.scheduledCondition(pod);
             assertThat(condition.getReason()).isEqualTo(reason);
-            assertThat(condition.getMessage()).contains(words);
+            assertThat(condition.getMessage()).contains(expectedText);
         });
     }
 

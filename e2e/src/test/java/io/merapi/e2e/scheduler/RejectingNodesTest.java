@@ -1,7 +1,7 @@
 package io.merapi.e2e.scheduler;
 
-import static io.merapi.e2e.harness.VcjobBuilder.RESTART_WITH_ONE_RETRY;
 import static io.merapi.e2e.harness.NodeFixture.node;
+import static io.merapi.e2e.harness.VcjobBuilder.RESTART_WITH_ONE_RETRY;
 import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -27,13 +27,12 @@ class RejectingNodesTest {
     }
 
     @Test
-    void aGangWhoseDevicesFailRunsElsewhereAtNoCostAndOtherShapesStillUseTheNode() {
+    void aGangWhoseDevicesFailMovesWithoutARetryAndOtherPodsStillUseTheNode() {
         cluster.add(node("bad").resource(GPU, 1).rejecting("UnexpectedAdmissionError"))
                 .addNodes(3, node -> node.resource(GPU, 1));
 
         workloads.submit(vcjob("j", 3).limit(GPU, "1").withSpec(RESTART_WITH_ONE_RETRY));
-        cluster.eventually(
-                () -> assertThat(cluster.jobStatus("j").running()).isEqualTo(3));
+        cluster.eventually(() -> assertThat(cluster.jobStatus("j").running()).isEqualTo(3));
         workloads.submit(vcjob("plain", 1).limit("cpu", "4"));
 
         assertThat(workloads.nodesOf("j")).containsExactlyInAnyOrder("node-0", "node-1", "node-2");
@@ -59,7 +58,7 @@ class RejectingNodesTest {
     }
 
     @Test
-    void aPinnedJobWaitsWithAReasonThatNamesItsNodeAndRunsOnceThatIsMended() {
+    void aPinnedJobWaitsWithAReasonThatNamesItsNodeAndRunsOnceThatIsFixed() {
         cluster.add(node("bad").rejecting("OutOfcpu"), node("good"));
 
         workloads.submit(vcjob("j", 2).withSpec(RESTART_WITH_ONE_RETRY).withPodSpec("{'nodeName': 'bad'}"));
@@ -67,8 +66,7 @@ class RejectingNodesTest {
         assertThat(cluster.jobStatus("j").state().message()).contains("node \"bad\" (OutOfcpu");
 
         new NodeFaults(cluster).stopRejectingPods("bad");
-        cluster.eventually(
-                () -> assertThat(cluster.jobStatus("j").running()).isEqualTo(2));
+        cluster.eventually(() -> assertThat(cluster.jobStatus("j").running()).isEqualTo(2));
         assertThat(workloads.nodesOf("j")).containsOnly("bad");
         assertThat(cluster.jobStatus("j").retryCount()).isZero();
     }

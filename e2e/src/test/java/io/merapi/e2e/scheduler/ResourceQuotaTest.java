@@ -24,11 +24,11 @@ class ResourceQuotaTest {
     }
 
     @BeforeEach
-    void aLargeNode() {
+    void addALargeNode() {
         cluster.add(node("n").cpu(32));
     }
 
-    private void quota(String hard) {
+    private void createQuota(String hard) {
         workloads.submit(
                 "{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {%s}}}".formatted(hard));
         cluster.eventually(() -> assertThat(
@@ -53,7 +53,7 @@ class ResourceQuotaTest {
 
     @Test
     void ofTwoGangsThatDoNotFitTogetherOneRunsAndThenTheOther() {
-        quota("pods: 8");
+        createQuota("pods: 8");
         for (int round = 0; round < 3; round++) {
             workloads.submit(vcjob("a" + round, 6), vcjob("b" + round, 6));
             runOneAfterTheOther("a" + round, "b" + round);
@@ -64,20 +64,19 @@ class ResourceQuotaTest {
     void gangsThatSplitAQuotaThroughALimitRangeGiveTheirPodsBack() {
         workloads.submit(
                 "{apiVersion: v1, kind: LimitRange, metadata: {name: d}, spec: {limits: [{type: Container, default: {memory: 1Mi}}]}}");
-        quota("limits.memory: 5Mi");
+        createQuota("limits.memory: 5Mi");
         String policy = "{'policies': [{'event': 'PodEvicted', 'action': 'RestartJob'}]}";
         workloads.submit(vcjob("a", 6).withSpec(policy), vcjob("b", 6).withSpec(policy));
         cluster.eventually(() -> assertThat(cluster.pods()).hasSize(5));
         cluster.eventually(() -> assertThat(List.of("a", "b"))
-                .anyMatch(
-                        job -> cluster.jobStatus(job).state().message().contains("gives back its unbound pods")));
+                .anyMatch(job -> cluster.jobStatus(job).state().message().contains("gives back its unbound pods")));
         cluster.patch(ResourceQuota.class, "team", "{\"spec\": {\"hard\": {\"limits.memory\": \"8Mi\"}}}");
         runOneAfterTheOther("a", "b");
     }
 
     @Test
     void everyRolesMinimumIsCreatedBeforeAnyExtraPod() {
-        quota("pods: 4");
+        createQuota("pods: 4");
         workloads.submit("""
                 apiVersion: batch.volcano.sh/v1alpha1
                 kind: Job

@@ -34,7 +34,7 @@ class StatusReportingTest {
 
     @Test
     void aWaitShowsOnTheGroupThePodsTheEventsAndTheMetrics() {
-        String why = "3 pods must start together and need 3 cpu, more than the nodes that they may use have in all";
+        String message = "3 pods must start together and need 3 cpu, more than the nodes that they may use have in all";
         cluster.add(node("n").cpu(2));
         workloads.submit(vcjob("j", 3));
         cluster.eventually(() -> {
@@ -42,13 +42,13 @@ class StatusReportingTest {
             assertThat(group.getStatus().phase()).isEqualTo("Inqueue");
             assertThat(group.getStatus().conditions())
                     .extracting(PodGroupCondition::type, PodGroupCondition::reason, PodGroupCondition::message)
-                    .containsExactly(tuple("Unschedulable", "GangTooLarge", why));
+                    .containsExactly(tuple("Unschedulable", "GangTooLarge", message));
             assertThat(cluster.eventsOf(group.getMetadata().getName()))
                     .extracting(Event::getType, Event::getReason, Event::getMessage)
-                    .contains(tuple("Warning", "Unschedulable", why));
+                    .contains(tuple("Warning", "Unschedulable", message));
             assertThat(workloads.scheduledCondition("j-w-2"))
                     .extracting(PodCondition::getStatus, PodCondition::getReason, PodCondition::getMessage)
-                    .containsExactly("False", "Unschedulable", why);
+                    .containsExactly("False", "Unschedulable", message);
             assertThat(cluster.eventsOf("j-w-2")).extracting(Event::getReason).contains("FailedScheduling");
             assertThat(cluster.metric(Component.SCHEDULER, "volcano_unschedule_job_count"))
                     .isEqualTo(1);

@@ -1,9 +1,9 @@
 package io.merapi.e2e.scheduler;
 
-import static io.merapi.e2e.harness.Workloads.priorityClass;
 import static io.merapi.e2e.harness.NodeFixture.node;
 import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
 import static io.merapi.e2e.harness.Workloads.HIGH_PRIORITY_CLASS;
+import static io.merapi.e2e.harness.Workloads.priorityClass;
 import static io.merapi.e2e.harness.Workloads.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,10 +13,7 @@ import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.e2e.harness.Workloads;
 import io.merapi.sandbox.config.Component;
-import io.merapi.sandbox.config.ProjectPaths;
 import io.merapi.sandbox.kubelet.PodBehavior;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -28,7 +25,7 @@ import org.junit.jupiter.api.Test;
 @EndToEnd
 class VictimSelectionTest {
     private static final String HOST = "kubernetes.io/hostname";
-    private static final String LONGEST = "2562047h";
+    private static final String MAX_DURATION = "2562047h";
 
     private final Cluster cluster;
     private final Workloads workloads;
@@ -44,7 +41,7 @@ class VictimSelectionTest {
     }
 
     @Test
-    void aBystanderIsSparedWhereTheBlockersRoomIsEnough() {
+    void onlyTheAntiAffinityConflictIsEvictedIfThatFreesEnough() {
         List<String> nodes =
                 IntStream.range(0, 5).mapToObj(index -> "n" + index).toList();
         nodes.forEach(name -> cluster.add(node(name).cpu(3)));
@@ -55,7 +52,7 @@ class VictimSelectionTest {
                         vcjob("bystander-" + name, 1).priorityClass("low").nodeSelector(HOST, name)))
                 .toArray());
         nodes.forEach(name -> Stream.of("blocker-", "bystander-").forEach(job -> workloads.awaitBound(job + name, 1)));
-        List<String> bystanders = bystanders(nodes);
+        List<String> bystanders = bystanderUids(nodes);
 
         workloads.submit(vcjob("urgent", 1)
                 .priorityClass("high")
@@ -68,13 +65,13 @@ class VictimSelectionTest {
                         nodes.stream().map(name -> "'blocker-" + name + "'").toList())));
 
         workloads.awaitBound("urgent", 1);
-        assertThat(bystanders(nodes)).isEqualTo(bystanders);
+        assertThat(bystanderUids(nodes)).isEqualTo(bystanders);
         assertThat(nodes)
                 .filteredOn(name -> workloads.boundPods("blocker-" + name).isEmpty())
                 .isEqualTo(workloads.nodesOf("urgent"));
     }
 
-    private List<String> bystanders(List<String> nodes) {
+    private List<String> bystanderUids(List<String> nodes) {
         return nodes.stream()
                 .flatMap(name -> workloads.boundPods("bystander-" + name).stream())
                 .map(Pod::getMetadata)
@@ -99,10 +96,10 @@ class VictimSelectionTest {
         assertThat(Instant.parse(cluster.pod("low-w-0").getMetadata().getDeletionTimestamp()))
                 .isAfter(Instant.parse("2300-01-01T00:00:00Z"));
 
-        runsAJob("before");
+        assertAJobStillRuns("before");
         cluster.kill(Component.SCHEDULER);
         cluster.start(Component.SCHEDULER);
-        runsAJob("after");
+        assertAJobStillRuns("after");
 
         workloads.awaitReason("urgent", "WaitingForEvictions");
         cluster.kubectl("delete", "pod", "low-w-0", "--force").orThrow();
@@ -116,17 +113,17 @@ class VictimSelectionTest {
         workloads.submit(Stream.of("first", "second")
                 .map(name -> vcjob(name, 1)
                         .nodeSelector(HOST, "n")
-                        .annotation(Keys.SLA_WAITING_TIME, LONGEST)
-                        .podAnnotation(Keys.COOLDOWN_TIME, LONGEST)
+                        .annotation(Keys.SLA_WAITING_TIME, MAX_DURATION)
+                        .podAnnotation(Keys.COOLDOWN_TIME, MAX_DURATION)
                         .withSpec("""
                                 {'runningEstimate': '%1$s', 'ttlSecondsAfterFinished': 2147483647,
-                                 'policies': [{'event': 'PodPending', 'action': 'AbortJob', 'timeout': '%1$s'}]}""".formatted(LONGEST)))
+                                 'policies': [{'event': 'PodPending', 'action': 'AbortJob', 'timeout': '%1$s'}]}""".formatted(MAX_DURATION)))
                 .toArray());
         cluster.eventually(() -> assertThat(Stream.of("first", "second"))
                 .anyMatch(job ->
                         workloads.groupOf(job).getMetadata().getAnnotations().containsKey(Keys.ESTIMATED_START)));
 
-        runsAJob("other");
+        assertAJobStillRuns("other");
 
         for (int turn = 0; turn < 2; turn++) {
             cluster.eventually(
@@ -137,7 +134,7 @@ class VictimSelectionTest {
         }
     }
 
-    private void runsAJob(String name) {
+    private void assertAJobStillRuns(String name) {
         workloads.submit(vcjob(name, 1).nodeSelector(HOST, "spare"));
         workloads.awaitBound(name, 1);
         workloads.finish(name);
@@ -149,8 +146,8 @@ class VictimSelectionTest {
         workloads.submit(queue("borrower", "weight: 1"), queue("owner", "weight: 1"));
         workloads.submit(
                 "{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g}, spec: {queue: borrower, minMember: 2}}",
-                member("g-0"),
-                member("g-1"));
+                podOfGroup("g-0"),
+                podOfGroup("g-1"));
         cluster.eventually(() -> assertThat(Stream.of("g-0", "g-1"))
                 .allMatch(pod -> cluster.pod(pod).getStatus().getPhase().equals("Running")));
         cluster.kubectl("delete", "podgroups.scheduling.volcano.sh", "g").orThrow();
@@ -161,7 +158,7 @@ class VictimSelectionTest {
         Stream.of("g-0", "g-1").forEach(pod -> cluster.awaitEvent(pod, "Evict", "takes back its share"));
     }
 
-    private static String member(String name) {
+    private static String podOfGroup(String name) {
         return """
                 {apiVersion: v1, kind: Pod, metadata: {name: %s, annotations: {%s: g}},
                  spec: {schedulerName: volcano, containers: [{name: c, image: busybox, resources: {limits: {cpu: 1}}}]}}""".formatted(name, Keys.GROUP_NAME);

@@ -15,10 +15,10 @@ import org.junit.jupiter.api.Test;
 class HostileWatchTest {
     private final JsonDecoding<Job> jobs = new JsonDecoding<>(Job.class);
 
-    private static void assertRefused(byte[] pod, String words) {
+    private static void assertRefused(byte[] pod, String expectedText) {
         assertThatThrownBy(() -> new PodProtobufDecoding().decodePage(WatchTargets.page(pod)))
                 .isInstanceOf(IOException.class)
-                .hasMessageContaining(words);
+                .hasMessageContaining(expectedText);
     }
 
     private static String job(String name, String template) {
@@ -31,7 +31,7 @@ class HostileWatchTest {
     }
 
     @Test
-    void aDeepObjectDoesNotCostTheList() throws IOException {
+    void aDeepObjectDoesNotBreakTheList() throws IOException {
         byte[] list = ("{\"items\":[" + job("deep", nested(9_000)) + "," + job("sound", "{}") + "]}").getBytes(UTF_8);
         assertThat(jobs.decodePage(list).items())
                 .extracting(decodedObject -> decodedObject.ref().name() + " " + (decodedObject.object() != null))
@@ -46,13 +46,13 @@ class HostileWatchTest {
     }
 
     @Test
-    void aLongKeyDoesNotCostTheList() throws IOException {
+    void aLongKeyDoesNotBreakTheList() throws IOException {
         byte[] list = ("{\"items\":[" + job("j", "{\"" + "k".repeat(100_000) + "\":1}") + "]}").getBytes(UTF_8);
         assertThat(jobs.decodePage(list).items()).hasSize(1);
     }
 
     @Test
-    void anItemThatIsNullIsSetAside() throws IOException {
+    void aNullItemIsSkipped() throws IOException {
         assertThat(jobs.decodePage("{\"items\":[null]}".getBytes(UTF_8))
                         .items()
                         .getFirst()

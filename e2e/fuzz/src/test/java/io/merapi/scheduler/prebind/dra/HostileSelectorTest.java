@@ -54,7 +54,7 @@ class HostileSelectorTest {
     }
 
     @Test
-    void matchingIsChargedFor() {
+    void regexMatchingCountsAgainstTheCostLimit() {
         assertThat(failure("'%s'.findAll('(a?){500}b|a') == []".formatted("a".repeat(2_000))))
                 .isEqualTo(TOO_COSTLY);
     }
