@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
 import java.io.UncheckedIOException;
 
-/** Objects written as terse JSON: field names need no quotes, and strings take single ones. */
+/** Parses objects that tests write as terse JSON: field names need no quotes, and strings take single ones. */
 public final class TerseJson {
     private static final ObjectReader TERSE = Json.MAPPER
             .reader()

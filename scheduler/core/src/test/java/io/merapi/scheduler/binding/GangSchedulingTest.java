@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** A gang's minimum is bound together or not at all, also after a crash or a refused bind. */
 class GangSchedulingTest {
     private final SchedulerFixture cluster = new SchedulerFixture();
 
@@ -145,7 +146,7 @@ class GangSchedulingTest {
     }
 
     @Test
-    void aRefusedMemberKeepsItsSeatAndCompletesTheGang() {
+    void aRefusedMemberKeepsItsAssignmentAndCompletesTheGang() {
         cluster.addNodes(3, 1)
                 .refuseBinds(pod -> pod.name.equals("a-w-1"))
                 .add(job("a", pods(3)), job("b", pods(1)))

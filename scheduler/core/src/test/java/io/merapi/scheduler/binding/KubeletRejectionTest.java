@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The node named bad is the first choice among equals. */
+/** The backoff from nodes whose kubelets reject pods. Ties go to the first node by name, which is "bad". */
 class KubeletRejectionTest {
     private final NodeWrapper bad = node("bad", 4).rejecting("OutOfcpu");
     private final SchedulerFixture cluster = new SchedulerFixture().add(bad);
@@ -90,7 +90,7 @@ class KubeletRejectionTest {
     void theOnlyNodeIsTriedLessAndLessOftenAndTheReasonNamesIt() {
         JobWrapper job = job("j", pods(2));
 
-        // At 0, 10, 30, 70, 150, 310 and 630 s, and then every 10 minutes.
+        // Both pods are bound at 0, 10, 30, 70, 150, 310 and 630 s, and then every 10 minutes.
         assertThat(bindsToBad(() -> cluster.add(job).advanceSeconds(1800))).isEqualTo(2 * 8);
         assertThat(job.reason()).isEqualTo("RejectedByNode");
         assertThat(job.message()).contains("node \"bad\" (OutOfcpu, rejection 8, until 2026-01-01T00:30:30Z)");
@@ -101,7 +101,7 @@ class KubeletRejectionTest {
     }
 
     @Test
-    void aNodeThatHasLongBehavedStartsAfresh() {
+    void aNodesRejectionCountIsResetAfterALongTimeWithoutOne() {
         cluster.add(job("j", pods(1))).advanceSeconds(100).deleteJob("j").advanceSeconds(700);
 
         assertThat(cluster.add(job("k", pods(1))).advanceSeconds(1).job("k").message())
@@ -109,7 +109,7 @@ class KubeletRejectionTest {
     }
 
     @Test
-    void aPodThatWaitsTakesRoomThatIsFreedElsewhere() {
+    void aPodThatWaitsTakesCapacityThatIsFreedElsewhere() {
         cluster.add(node("good", 1))
                 .add(job("first", pods(1).nodeSelector("kubernetes.io/hostname", "good")))
                 .advanceSeconds(1);
@@ -192,7 +192,7 @@ class KubeletRejectionTest {
                 .add(job("urgent", pods(1).cpu(2)).priority("high"))
                 .advanceSeconds(1800);
 
-        // Three at once, and then after 1, 3, 7 and 15 minutes.
+        // Three victims are evicted at once, and then one after 1, 3, 7 and 15 minutes.
         assertThat(cluster.evictedPods()).hasSize(7);
         assertThat(cluster.job("urgent").message()).contains("kubelets keep rejecting its pods");
         IntStream.range(0, 20).forEach(index -> cluster.node("n" + index).rejects = _ -> null);

@@ -25,6 +25,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+/** A gang is bound only once its PersistentVolumeClaims and ResourceClaims are ready. */
 class VolumeAndDeviceClaimsTest {
     private final SchedulerFixture cluster = new SchedulerFixture().addNodes(2, 2);
 
@@ -85,7 +86,7 @@ class VolumeAndDeviceClaimsTest {
     }
 
     @Test
-    void aVolumeThatNeverComesGivesTheRoomUpWithAReason() {
+    void aVolumeThatNeverComesGivesTheCapacityUpWithAReason() {
         claim("", "", "Pending");
         cluster.advanceSeconds(1).add(job("other", pods(4))).advanceSeconds(599);
         assertThat(cluster.runningPods("other")).hasSize(4);
@@ -93,7 +94,7 @@ class VolumeAndDeviceClaimsTest {
     }
 
     @Test
-    void aSeatThatIsWonAgainKeepsWhatWasWrittenForIt() {
+    void aPodThatIsAssignedAgainKeepsTheClaimWritesMadeForIt() {
         claim("", "", "Pending");
         var write = (Effect.WriteClaim) cluster.effectsOf(() -> cluster.advanceSeconds(1)).stream()
                 .filter(Effect.WriteClaim.class::isInstance)
@@ -111,7 +112,7 @@ class VolumeAndDeviceClaimsTest {
     }
 
     @Test
-    void theRoomIsKeptWhileAClaimIsBeingMadeForItsPod() {
+    void theCapacityIsKeptWhileAClaimIsBeingMadeForItsPod() {
         cluster.advanceSeconds(1).add(job("other", pods(4).minAvailable(1))).advanceSeconds(2);
         claim("", "", "Pending");
         cluster.advanceSeconds(2);
@@ -156,7 +157,7 @@ class VolumeAndDeviceClaimsTest {
     }
 
     @Test
-    void aNewSliceWakesAPodAndAnAllocationThatLandsAfterItsPodHasGoneIsTakenBackOnce() {
+    void aNewSliceRequeuesAPodAndAnAllocationThatLandsAfterItsPodHasGoneIsTakenBackOnce() {
         store(DeviceClass.class, "{'metadata': {'name': 'any', 'uid': 'any'}, 'spec': {}}");
         deviceClaim(1, "{}");
         cluster.deleteJob("j")

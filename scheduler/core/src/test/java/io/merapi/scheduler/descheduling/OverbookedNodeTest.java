@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The repair of a node that is past its allocatable because another scheduler bound a pod at the same time. */
 class OverbookedNodeTest {
     private final SchedulerFixture cluster = new SchedulerFixture()
             .add(node("n", 2))
@@ -86,7 +87,7 @@ class OverbookedNodeTest {
 
     @ParameterizedTest
     @CsvSource({"Pending, 0", "Running, 1"})
-    void aGangOfWhichAPodIsTurnedAwayIsReleasedUnlessItHasRun(String phase, int left) {
+    void aGangOfWhichAKubeletRejectsAPodIsReleasedUnlessItHasRun(String phase, int left) {
         cluster.add(node("a", 1), node("b", 1)).add(job("pair", pods(2))).advanceSeconds(1);
         cluster.podsOf("pair").forEach(pod -> cluster.setPhase(pod, phase));
         cluster.restartScheduler().runUntilIdle();

@@ -17,6 +17,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** The enqueue action: when a PodGroup becomes Inqueue, and what its minResources hold until its pods exist. */
 class EnqueueTest {
     private final SchedulerFixture cluster = new SchedulerFixture();
 
@@ -34,7 +35,7 @@ class EnqueueTest {
     }
 
     @Test
-    void overcommitBoundsWhatIsAdmittedAhead() {
+    void overcommitBoundsWhatIsEnqueuedAhead() {
         cluster.addNodes(1, 10)
                 .add(podless("a", 6), podless("b", 6), podless("c", 1))
                 .assertSteadyState();
@@ -48,7 +49,7 @@ class EnqueueTest {
     }
 
     @Test
-    void anAdmittedGroupKeepsItsQuotaForThePodsToCome() {
+    void anEnqueuedGroupHoldsItsMinResourcesForThePodsToCome() {
         cluster.addNodes(1, 20)
                 .add(queue("q").capability("cpu", 10))
                 .add(podless("a", 8).inQueue("q"), job("b", pods(4)).inQueue("q"))
@@ -58,7 +59,7 @@ class EnqueueTest {
     }
 
     @Test
-    void aJobKeepsTheQuotaOfItsLaterTasksWhileItsFirstRuns() {
+    void aJobHoldsTheMinResourcesOfItsLaterTasksWhileItsFirstRuns() {
         cluster.addNodes(1, 20)
                 .add(queue("q").capability("cpu", 10))
                 .add(job("staged", pods(2)).inQueue("q").minResources(Map.of("cpu", 8L, "pods", 8L)))
@@ -77,7 +78,7 @@ class EnqueueTest {
     }
 
     @Test
-    void aJobThatFitsNoNodeIsAdmittedAndHoldsNoQuota() {
+    void aJobThatFitsNoNodeIsEnqueuedAndHoldsNoMinResources() {
         cluster.addNodes(2, 5)
                 .add(queue("q").capability("cpu", 10))
                 .add(job("wide", pods(1).cpu(7)).inQueue("q"))
@@ -92,7 +93,7 @@ class EnqueueTest {
     }
 
     @Test
-    void theQuotaOfAWaitingGangLeavesNoRoomIdle() {
+    void theMinResourcesOfAWaitingGangLeaveNoCapacityIdle() {
         cluster.addNodes(1, 10)
                 .addOtherSchedulersPod("n0", pods(1))
                 .add(job("whole", pods(10)))
@@ -103,7 +104,7 @@ class EnqueueTest {
     }
 
     @Test
-    void aDriverWaitsForRoomForItsExecutors() {
+    void aDriverWaitsForCapacityForItsExecutors() {
         cluster.addNodes(1, 10).addOtherSchedulersPod("n0", pods(1).cpu(7));
         cluster.add(job("spark", task("driver", 1))
                         .owner(PodOwner.CREATES_PODS_AT_ONCE)
@@ -115,7 +116,7 @@ class EnqueueTest {
     }
 
     @Test
-    void roomIsHeldForAnAdmittedJobsPodsButNotForLong() {
+    void capacityIsHeldForAnEnqueuedJobsPodsButNotForLong() {
         cluster.addNodes(1, 4)
                 .add(
                         job("slow", pods(4)).priority("high").podCreationPaused(),
@@ -128,7 +129,7 @@ class EnqueueTest {
     }
 
     @Test
-    void heldRoomThatAnotherSchedulerTakesIsFoundElsewhere() {
+    void heldCapacityThatAnotherSchedulerTakesIsFoundElsewhere() {
         cluster.addNodes(2, 4)
                 .add(job("j", pods(4)).podCreationPaused())
                 .runUntilIdle()
@@ -150,7 +151,7 @@ class EnqueueTest {
     }
 
     @Test
-    void quotaInOnePoolDoesNotBlockAnother() {
+    void minResourcesInOnePoolDoNotBlockAnother() {
         cluster.add(node("g", 16).nodeGroup("gpu"), node("c", 8).nodeGroup("cpu"))
                 .add(queue("gpu").onNodeGroups("gpu"), queue("cpu").onNodeGroups("cpu"));
         cluster.add(podless("large", 16).inQueue("gpu"))
@@ -161,7 +162,7 @@ class EnqueueTest {
     }
 
     @Test
-    void absurdMinResourcesLeaveNoTraceInTheQuota() {
+    void absurdMinResourcesLeaveNoTraceInTheEnqueuedTotal() {
         cluster.addNodes(1, 10).addOtherSchedulersPod("n0", pods(1).cpu(10));
         Stream.of("x", "y")
                 .forEach(name -> cluster.add(job(name, pods(1))
@@ -185,7 +186,7 @@ class EnqueueTest {
     }
 
     @Test
-    void withoutEnqueueEveryGroupIsAdmitted() {
+    void withoutEnqueueEveryGroupIsEnqueued() {
         cluster.configure("{actions: allocate, tiers: [{plugins: [{name: gang}, {name: overcommit}]}]}")
                 .addNodes(1, 1)
                 .add(job("a", pods(1)), job("b", pods(1)))

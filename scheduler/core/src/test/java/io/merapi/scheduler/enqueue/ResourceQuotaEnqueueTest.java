@@ -26,7 +26,10 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The jobs are paused: {@link #runWithJobController} creates their pods, one of each job in turn, for as long as the quota has room. */
+/**
+ * Enqueueing under a namespace's ResourceQuota. Pod creation is paused for every job: {@link #runWithJobController}
+ * creates one pod of each job in turn, for as long as the quota allows.
+ */
 class ResourceQuotaEnqueueTest {
     private static final String SPENT = "ResourceQuotaSpent";
 
@@ -49,7 +52,7 @@ class ResourceQuotaEnqueueTest {
                 ResourceQuota.class)));
     }
 
-    /** Each pod counts for one under the key. */
+    /** The quota's status.used. Each unfinished pod counts as 1 of the limited resource. */
     private int used() {
         return usedByOthers
                 + (int) cluster.jobNames().stream()
@@ -75,7 +78,7 @@ class ResourceQuotaEnqueueTest {
         }
     }
 
-    /** One step of the job controller. */
+    /** Does what one reconcile of the job controller would, and says whether that changed anything. */
     private boolean reconcileJob(JobWrapper job) {
         if (job.reason().equals(SPENT) && job.owner == JobWrapper.PodOwner.CONTROLLER) {
             List<PodWrapper> unbound = cluster.podsOf(job.name).stream()
@@ -218,7 +221,7 @@ class ResourceQuotaEnqueueTest {
     }
 
     @Test
-    void aGangIsNotAdmittedToQuotaThatExtraPodsAreAboutToTake() {
+    void aGangIsNotEnqueuedToQuotaThatExtraPodsAreAboutToTake() {
         quota(8);
         submit(job("a", pods(6).minAvailable(2)), job("b", pods(6)));
         runWithJobController(1);
@@ -274,7 +277,7 @@ class ResourceQuotaEnqueueTest {
     }
 
     @Test
-    void aGangOfAnotherOwnerIsToldAndAVcjobMakesWayForIt() {
+    void aGangOfAnotherOwnerShowsTheReasonAndAVcjobMakesWayForIt() {
         submit(job("theirs", pods(6)).owner(JobWrapper.PodOwner.CREATES_NO_PODS), job("ours", pods(6)));
         cluster.runUntilIdle();
         create("theirs", 4);
@@ -303,7 +306,7 @@ class ResourceQuotaEnqueueTest {
     }
 
     @Test
-    void anAdmittedGangDoesNotWaitBehindOneThatNeedsItsQuota() {
+    void anEnqueuedGangDoesNotWaitBehindOneThatNeedsItsQuota() {
         cluster.add(job("hog", pods(1).cpu(64))).runUntilIdle();
         quota(8);
         submit(job("low", pods(6)));
@@ -352,7 +355,7 @@ class ResourceQuotaEnqueueTest {
 
         List<Effect> effects = cluster.effectsOf(() -> IntStream.range(0, 25).forEach(step -> {
             updateQuota(step % 2 == 0 ? 8 : 1);
-            // A change of a node has every waiting gang judged again.
+            // A change to a node requeues every waiting gang.
             cluster.add(cluster.node("n").label("step", "s" + step)).advanceSeconds(2);
         }));
 
@@ -362,7 +365,10 @@ class ResourceQuotaEnqueueTest {
         assertThat(cluster.advanceSeconds(15).job("j59").reason()).isEqualTo(SPENT);
     }
 
-    /** If it were kept for the gang that only waits for what is kept, the two would take it from each other for ever. */
+    /**
+     * If quota were also kept for a gang that only waits because of what is kept for another, the two would take it
+     * from each other for ever.
+     */
     @Test
     @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
     void quotaIsKeptOnlyForAGangThatIsShortOfIt() {

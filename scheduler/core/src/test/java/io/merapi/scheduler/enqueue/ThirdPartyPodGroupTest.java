@@ -19,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Groups whose pods another system creates. */
+/** PodGroups whose pods another operator creates, such as Spark's, Flink's or Kubeflow's. */
 class ThirdPartyPodGroupTest {
     private final SchedulerFixture cluster = new SchedulerFixture().addNodes(2, 4);
     private final TaskWrapper executor = task("executor", 0);
@@ -40,7 +40,7 @@ class ThirdPartyPodGroupTest {
 
     @ParameterizedTest
     @EnumSource(names = {"CONTROLLER", "CREATES_PODS_AT_ONCE"})
-    void theExecutorsRoomIsHeldUntilTheyCome(JobWrapper.PodOwner podOwner) {
+    void theExecutorsCapacityIsHeldUntilTheyCome(JobWrapper.PodOwner podOwner) {
         JobWrapper spark = spark("spark", 6);
         cluster.add(job("large", pods(3)).owner(podOwner), job("small", pods(2)).owner(podOwner))
                 .assertSteadyState();
@@ -54,7 +54,7 @@ class ThirdPartyPodGroupTest {
     }
 
     @Test
-    void executorsBeyondTheGroupsOwnRoomLeaveAnothersAlone() {
+    void executorsBeyondTheGroupsOwnCapacityLeaveAnothersAlone() {
         JobWrapper first = spark("first", 3);
         JobWrapper second = spark("second", 4);
         executors(first, 0, 6);
@@ -64,7 +64,7 @@ class ThirdPartyPodGroupTest {
     }
 
     @Test
-    void roomThatAnExecutorGivesBackIsHeldAgain() {
+    void capacityThatAnExecutorGivesBackIsHeldAgain() {
         JobWrapper spark = spark("spark", 8);
         executors(spark, 0, 7);
         cluster.runUntilIdle().add(job("other", pods(1))).runUntilIdle();
@@ -87,7 +87,7 @@ class ThirdPartyPodGroupTest {
     }
 
     @Test
-    void aHigherPriorityNeedNotLeaveTheRoomFree() {
+    void aHigherPriorityNeedNotLeaveTheCapacityFree() {
         spark("spark", 8);
         cluster.add(job("equal", pods(2)))
                 .runUntilIdle()
@@ -98,7 +98,7 @@ class ThirdPartyPodGroupTest {
     }
 
     @Test
-    void nobodyIsEvictedForRoomThatIsOnlyHeld() {
+    void nobodyIsEvictedForCapacityThatIsOnlyHeld() {
         cluster.configure(SchedulerConfigs.WITH_PREEMPTION).add(QueueWrapper.queue("other"));
         spark("spark", 8);
         cluster.add(job("j", pods(2)).inQueue("other")).advanceSeconds(40);
@@ -108,7 +108,7 @@ class ThirdPartyPodGroupTest {
     }
 
     @Test
-    void roomThatStaysUnusedIsLentToGangsAndToSurplusPods() {
+    void capacityThatStaysUnusedIsLentToGangsAndToSurplusPods() {
         spark("spark", 7);
         cluster.add(
                         job("elastic", pods(3))
@@ -130,7 +130,7 @@ class ThirdPartyPodGroupTest {
     }
 
     @Test
-    void theRoomIsHeldAgainstAnOldBacklogToo() {
+    void theCapacityIsHeldAgainstAnOldBacklogToo() {
         cluster.add(job("first", pods(8))).runUntilIdle();
         JobWrapper spark = job("spark", task("driver", 1).label("spark-role", "driver"))
                 .podGroupSpec("{'minTaskMember': {}}")
@@ -160,7 +160,7 @@ class ThirdPartyPodGroupTest {
     }
 
     @Test
-    void aDriverInAGangIsToldWhyItCannotStart() {
+    void aDriverInAGangShowsWhyItCannotStart() {
         cluster.add(job("spark", task("driver", 1).label("spark-role", "driver"))
                         .minAvailable(3)
                         .owner(JobWrapper.PodOwner.CREATES_PODS_AT_ONCE))
@@ -169,7 +169,7 @@ class ThirdPartyPodGroupTest {
     }
 
     @Test
-    void aGroupWhosePodsHaveAllGoneGivesUpItsQuota() {
+    void aGroupWhosePodsHaveAllGoneReleasesItsMinResources() {
         cluster.add(QueueWrapper.queue("team").capability("cpu", 4));
         cluster.add(job("suspended", pods(4)).inQueue("team").owner(JobWrapper.PodOwner.CREATES_PODS_AT_ONCE))
                 .runUntilIdle();
@@ -218,7 +218,7 @@ class ThirdPartyPodGroupTest {
     }
 
     @Test
-    void volumesInMinResourcesTakeNoRoomOnNodes() {
+    void volumesInMinResourcesTakeNoCapacityOnNodes() {
         cluster.add(job("flink", pods(2))
                 .owner(JobWrapper.PodOwner.CREATES_PODS_AT_ONCE)
                 .minResources(Map.of("cpu", 2L, "storage", 100L, "requests.storage", 100L)));
@@ -226,7 +226,7 @@ class ThirdPartyPodGroupTest {
     }
 
     @Test
-    void podsThatNameAnotherSchedulerAreToldOnceAndSoIsTheirGroup() {
+    void podsThatNameAnotherSchedulerGetOneWarningAndTheirGroupAReason() {
         cluster.add(QueueWrapper.queue("team").capability("cpu", 2));
         JobWrapper job = job("astray", pods(2).mutatedOnCreate(spec -> spec.withSchedulerName("default-scheduler")))
                 .inQueue("team")
@@ -245,7 +245,7 @@ class ThirdPartyPodGroupTest {
         assertThat(cluster.add(job("next", pods(2)).inQueue("team"))
                         .runUntilIdle()
                         .runningPods("next"))
-                .as("as it holds no quota")
+                .as("as the other group holds no minResources")
                 .hasSize(2);
         cluster.podsOf("astray").forEach(pod -> {
             pod.node = "n1";

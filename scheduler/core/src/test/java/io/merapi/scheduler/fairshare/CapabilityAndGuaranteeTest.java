@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** A queue's upper limit (capability), its lower limit (guarantee) and its state. */
 class CapabilityAndGuaranteeTest {
     private final SchedulerFixture cluster = new SchedulerFixture();
 
@@ -47,7 +48,7 @@ class CapabilityAndGuaranteeTest {
     }
 
     @Test
-    void heldRoomIsNotUsedOnceItsQueueHasFilledInAnotherWay() {
+    void heldCapacityIsNotUsedOnceItsQueueHasFilledInAnotherWay() {
         cluster.addNodes(1, 8)
                 .add(queue("q").capability("cpu", 2))
                 .add(job("slow", pods(2)).inQueue("q").podCreationPaused())
@@ -100,7 +101,7 @@ class CapabilityAndGuaranteeTest {
     }
 
     @Test
-    void roomIsNoLongerKeptOnceTheGuaranteeIsUsedElsewhere() {
+    void capacityIsNoLongerKeptOnceTheGuaranteeIsUsedElsewhere() {
         cluster.add(node("plain", 4), node("special", 4).tainted("t").label("kind", "special"))
                 .add(queue("safe").guarantee("cpu", 4))
                 .add(job("other", pods(4)))

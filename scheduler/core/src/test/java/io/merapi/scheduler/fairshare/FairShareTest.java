@@ -22,6 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** How queues divide the cluster by weight and priority, and the order of the jobs within a queue. */
 class FairShareTest {
     private static final String[] QUEUES = {"a", "b", "c", "d"};
 
@@ -116,7 +117,7 @@ class FairShareTest {
     }
 
     @Test
-    void roomThatNoQueueCanReachDoesNotSkewShares() {
+    void capacityThatNoQueueCanReachDoesNotSkewShares() {
         cluster.add(queue("a"), queue("b"))
                 .add(
                         node("open", 12),

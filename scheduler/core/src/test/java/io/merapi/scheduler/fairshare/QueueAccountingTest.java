@@ -63,7 +63,7 @@ class QueueAccountingTest {
     }
 
     @Test
-    void aQueueThatIsMadeAgainIsChargedForThePodsThatItHad() {
+    void aQueueThatIsRecreatedIsChargedForThePodsThatItHad() {
         cluster.deletePodGroup("first")
                 .set(new Change.QueueDeleted("team"))
                 .runUntilIdle()
@@ -138,7 +138,7 @@ class QueueAccountingTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void aGroupWhoseOnlyPodIsLostKeepsNoQuota(boolean restart) {
+    void aGroupWhoseOnlyPodIsLostHoldsNoMinResources(boolean restart) {
         setReachable(false).terminate(pod);
         submitSecond(restart);
 

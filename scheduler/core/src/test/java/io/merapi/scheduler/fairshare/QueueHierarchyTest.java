@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** Shares in a tree of queues under the capacity and drf plugins, FIFO queues, and the limit on running jobs. */
 class QueueHierarchyTest {
     private static final String BY_TREE =
             WITH_CAPACITY_PLUGIN.replace("- name: capacity", "- {name: capacity, enableHierarchy: true}");
@@ -68,7 +69,7 @@ class QueueHierarchyTest {
     }
 
     @Test
-    void theNearestRelativeGivesBackFirst() {
+    void theNearestQueueInTheTreeIsReclaimedFromFirst() {
         cluster.configure(BY_TREE)
                 .addNodes(1, 4)
                 .add(
@@ -87,7 +88,7 @@ class QueueHierarchyTest {
 
     @ParameterizedTest
     @CsvSource({"0, 1", "1, 3"})
-    void anAncestorMayLendItsRightToReclaim(int levels, long cpu) {
+    void aQueueMayReclaimUpToWhatItsAncestorDeserves(int levels, long cpu) {
         cluster.configure(BY_TREE.replace(
                         "enableHierarchy: true",
                         "enableHierarchy: true, arguments: {ancestorReclaimLevel: " + levels + "}"))

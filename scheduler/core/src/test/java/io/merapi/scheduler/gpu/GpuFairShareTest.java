@@ -24,6 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** Queues share the GPUs of all vendors as one resource. */
 class GpuFairShareTest {
     private static final String[] QUEUES = {"ml", "inference", "batch"};
 
@@ -175,7 +176,8 @@ class GpuFairShareTest {
                 .advanceSeconds(20)
                 .assertSteadyState();
 
-        // Four parts are one GPU, so it keeps one more. Counted as four, they would leave it none.
+        // The four slices count as one GPU, so "slices" also keeps one whole device. If they counted as four, it would
+        // keep none.
         assertThat(gpusUsedBy(shared, "slices", "devices")).containsExactly(5L, 2L);
         assertThat(shared.queue("slices").allocated)
                 .containsEntry(Keys.ANY_GPU, 2000L)

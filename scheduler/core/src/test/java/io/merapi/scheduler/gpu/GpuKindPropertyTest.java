@@ -24,7 +24,10 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Random mixed clusters and requests, with lagging watches and restarts. What could start is worked out here, from the nodes alone. */
+/**
+ * Random clusters with several kinds of GPU, delayed watches and restarts. The test works out from the nodes alone
+ * which jobs could start.
+ */
 class GpuKindPropertyTest {
     private static final List<String> VENDORS = List.of(NVIDIA, AMD, INTEL, AMD);
     private static final int KINDS = VENDORS.size();

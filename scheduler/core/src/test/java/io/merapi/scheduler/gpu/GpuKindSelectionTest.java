@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** Which GpuKind a task gets when it asks for any GPU. */
 class GpuKindSelectionTest {
     private final SchedulerFixture cluster = mixedGpuCluster();
 
@@ -165,7 +166,7 @@ class GpuKindSelectionTest {
     }
 
     @Test
-    void roomForAllOfATaskGoesBeforeASmallerDevice() {
+    void capacityForAllOfATaskGoesBeforeASmallerDevice() {
         cluster.add(node("arcs", 8).with(INTEL, 2).nodeGroup("gpu"))
                 .add(job("j", pods(3).minAvailable(1).anyGpu(6)).inQueue("ml"))
                 .assertSteadyState();
@@ -316,7 +317,7 @@ class GpuKindSelectionTest {
     }
 
     @Test
-    void aRunningTaskKeepsItsKindWhenItsGroupIsMadeAnew() {
+    void aRunningTaskKeepsItsKindWhenItsGroupIsRecreated() {
         JobWrapper job = anyGpuJob("job", 0, "rtx-2070", "arc");
         cluster.add(anyGpuJob("first", 0, "rtx-2070"))
                 .advanceSeconds(1)

@@ -29,7 +29,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Random clusters and histories, each from one seed. {@code -Dseeds=N} runs more of them. */
+/**
+ * Checks the {@link SchedulingInvariants} on random clusters and events, one scenario for each seed. {@code -Dseeds=N}
+ * runs N of them.
+ */
 class InvariantsPropertyTest {
     private static final List<String> QUEUES = List.of("default", "a", "b", "c");
     private static final List<String> GROUPS = List.of("x", "y");
@@ -45,18 +48,18 @@ class InvariantsPropertyTest {
 
     @ParameterizedTest(name = "seed {0}")
     @MethodSource("seeds")
-    void thePromisesHold(int seed) {
+    void theInvariantsHold(int seed) {
         runRandomScenario(seed);
     }
 
     @Test
-    void theSameHistoryGivesTheSamePlans() {
+    void theSameSeedGivesTheSamePlans() {
         IntStream.range(0, 20)
                 .forEach(seed -> assertThat(runRandomScenario(seed)).isEqualTo(runRandomScenario(seed)));
     }
 
     @Test
-    void theHistoriesBindRefuseAndRelease() {
+    void theRandomScenariosBindRefuseAndRelease() {
         assertThat(IntStream.range(0, 40)
                         .boxed()
                         .flatMap(seed -> runRandomScenario(seed).stream())
@@ -66,7 +69,7 @@ class InvariantsPropertyTest {
     }
 
     @Test
-    void theCheckerSeesEachKindOfBreach() {
+    void theCheckerSeesEachKindOfViolation() {
         world = new SchedulerFixture()
                 .addNodes(1, 2)
                 .add(job("j", pods(3).minAvailable(2)).owner(PodOwner.CREATES_NO_PODS));
@@ -84,12 +87,16 @@ class InvariantsPropertyTest {
                 .containsExactly("n0 is overbooked in cpu", "j-w-0 took its queue past its capability in cpu");
     }
 
-    /** The world checks all-or-nothing and overbooking at every bind. The rest is checked whenever the cluster is at rest. */
+    /**
+     * The fixture checks all-or-nothing and overbooking at every bind. This checks the other invariants whenever the
+     * scheduler is idle.
+     */
     private List<Effect> runRandomScenario(int seed) {
         random = new Random(seed * 7919L);
         names = 0;
         gangLostPod = false;
-        // Held room is idle by design. So reservations are off, and a lost member's room is waited out.
+        // Held capacity is idle by design. So reservations are off, and the test waits out the 10 s for which a deleted
+        // pod's capacity is held for its replacement.
         world = new SchedulerFixture()
                 .delayWatches(random)
                 .configure(

@@ -31,7 +31,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Faults that users of batch schedulers have reported, each with the outcome that is right. Every outcome must then hold still. */
+/**
+ * Bugs that users of other batch schedulers have reported, each with the right outcome. The outcome must also be a
+ * steady state.
+ */
 class KnownBatchSchedulerBugsTest {
     private final SchedulerFixture cluster = new SchedulerFixture();
 
@@ -103,7 +106,7 @@ class KnownBatchSchedulerBugsTest {
         }
 
         @Test
-        void aPodThatIsAlwaysRefusedDoesNotKeepTheRoom() {
+        void aPodThatIsAlwaysRefusedDoesNotKeepTheCapacity() {
             cluster.addNodes(1, 1)
                     .refuseBinds(pod -> pod.name.startsWith("a"))
                     .add(job("a", pods(1)))
@@ -187,7 +190,7 @@ class KnownBatchSchedulerBugsTest {
     @Nested
     class EnqueueBugs {
         @Test
-        void aJobThatFitsNoNodeDoesNotBlockTheQuota() {
+        void aJobThatFitsNoNodeDoesNotBlockItsQueue() {
             cluster.addNodes(2, 5)
                     .add(queue("q").capability("cpu", 10))
                     .add(job("seven", pods(1).cpu(7)).inQueue("q"))
@@ -200,7 +203,7 @@ class KnownBatchSchedulerBugsTest {
 
         @ParameterizedTest
         @CsvSource({"b,", "a, high"})
-        void admissionCountsWhatCanBeTakenBack(String queue, String priority) {
+        void enqueueCountsWhatCanBeReclaimedOrPreempted(String queue, String priority) {
             cluster.configure(WITH_CAPACITY_PLUGIN)
                     .add(node("n", 64).with(GPU, 8))
                     .add(queue("a").deserved(GPU, 4), queue("b").deserved(GPU, 4));
@@ -270,7 +273,7 @@ class KnownBatchSchedulerBugsTest {
     @Nested
     class PreemptionBugs {
         @Test
-        void theVictimsReplacementDoesNotWinTheRoomBack() {
+        void theVictimsReplacementDoesNotWinTheCapacityBack() {
             cluster.configure(WITH_CAPACITY_PLUGIN)
                     .keepEvictedPodsTerminating()
                     .add(node("n", 8))

@@ -25,8 +25,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Every decision ends, and one with no new input changes nothing. The {@link SchedulerFixture} checks the second after each event. The time limit
- * only turns a decision that never ends into a failure. {@code -Dseeds=N} runs more workloads.
+ * Every scheduling cycle ends, and one with no new input writes nothing; {@link SchedulerFixture} checks the latter
+ * after each event. The timeout only turns an endless cycle into a failure. {@code -Dseeds=N} runs N workloads.
  */
 @Timeout(value = 120, threadMode = SEPARATE_THREAD)
 class SteadyStatePropertyTest {
@@ -60,7 +60,7 @@ class SteadyStatePropertyTest {
 
     @ParameterizedTest(name = "seed {0}")
     @MethodSource("seeds")
-    void aMixedWorkloadComesToRestAfterEachEventAndAllOfItRuns(int seed) {
+    void aMixedWorkloadReachesASteadyStateAfterEachEventAndAllOfItRuns(int seed) {
         var random = new Random(seed * 7919L);
         cluster.configure(seed % 4 == 3 ? SchedulerConfigs.WITH_PREEMPTION : SchedulerConfig.BUILT_IN);
         IntStream.range(0, random.nextInt(1, 4))

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
+/** The annotations that limit a job or a queue to some CPU architectures, or a gang to a single one. */
 class CpuArchitectureTest {
     private final SchedulerFixture cluster = new SchedulerFixture()
             .configure(SchedulerConfigs.WITH_PREEMPTION)
@@ -69,7 +70,7 @@ class CpuArchitectureTest {
     }
 
     @Test
-    void aGangWaitsForRoomOnOneArchitecture() {
+    void aGangWaitsForCapacityOnOneArchitecture() {
         cluster.add(
                         job("x", pods(1).nodeSelector("kubernetes.io/arch", "amd64")),
                         job("a", pods(2).nodeSelector("kubernetes.io/arch", "arm64")))
@@ -102,7 +103,7 @@ class CpuArchitectureTest {
     }
 
     @Test
-    void onlyWhatMakesRoomOnOneArchitectureIsEvicted() {
+    void onlyWhatFreesCapacityOnOneArchitectureIsEvicted() {
         cluster.add(job("low", pods(5).minAvailable(1)))
                 .advanceSeconds(1)
                 .add(onOneArchitecture(job("j", pods(3)).priority("high")))

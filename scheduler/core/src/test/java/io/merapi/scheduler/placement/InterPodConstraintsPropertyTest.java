@@ -20,7 +20,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Small gangs whose pods are tied to each other, against a brute force that shares no code with the scheduler. */
+/** Compares the scheduler with {@link BruteForcePlacer} on small random gangs with inter-pod constraints. */
 class InterPodConstraintsPropertyTest {
     @Test
     void aGangIsPlacedExactlyWhenBruteForceFindsAPlacement() {

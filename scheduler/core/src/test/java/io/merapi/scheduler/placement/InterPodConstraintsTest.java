@@ -19,6 +19,7 @@ import io.merapi.scheduler.fixture.SchedulerFixture;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
+/** Constraints that depend on other pods: host ports, pod affinity and anti-affinity, and topology spread. */
 class InterPodConstraintsTest {
     private static final String HOST = "kubernetes.io/hostname";
 
@@ -43,7 +44,7 @@ class InterPodConstraintsTest {
     }
 
     @Test
-    void aGangThatItsOwnRulesDoNotLetFitWaitsWholeAndHoldsNoQuota() {
+    void aGangThatItsOwnConstraintsDoNotLetFitWaitsWholeAndHoldsNoMinResources() {
         cluster.add(queue("q").capability("cpu", 4))
                 .add(job("j", pods(3).label("app", "j").withPodSpec(podAntiAffinity("j", "zone")))
                         .inQueue("q"))
@@ -154,7 +155,7 @@ class InterPodConstraintsTest {
     }
 
     @Test
-    void aNamespaceThatIsRelabelledWakesAPodThatSelectsIt() {
+    void aNamespaceThatIsRelabelledRequeuesAPodThatSelectsIt() {
         cluster.addOtherSchedulersPod("b1", pods(1).label("app", "db"));
         cluster.add(job(
                         "j",

@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+/** Gangs and sub-groups that must stay within one HyperNode, or on one node. */
 class NetworkTopologyTest {
     private static final String ONE_RACK = "{'networkTopology': {'mode': 'hard', 'highestTierAllowed': 1}}";
 
@@ -60,7 +61,7 @@ class NetworkTopologyTest {
     }
 
     @Test
-    void aHardLimitWaitsForOneRackThoughTheClusterHasRoom() {
+    void aHardLimitWaitsForOneRackThoughTheClusterHasFreeCapacity() {
         occupy("a0x", "a1x", "b0x", "b1x");
         cluster.add(job("j", pods(4)).podGroupSpec(ONE_RACK)).assertSteadyState();
         assertThat(cluster.job("j").message())
@@ -226,7 +227,7 @@ class NetworkTopologyTest {
     }
 
     @Test
-    void theRoomOfAPartitionedJobIsKeptWhileItsPodsComeOneByOne() {
+    void theCapacityOfAPartitionedJobIsKeptWhileItsPodsComeOneByOne() {
         JobWrapper job = job("j", pods(16).partitions(4))
                 .podGroupSpec(subGroupPolicy(4, 4, ""))
                 .priority("high")

@@ -11,7 +11,7 @@ import io.merapi.scheduler.fixture.SchedulerFixture;
 import io.merapi.scheduler.fixture.TaskWrapper;
 import org.junit.jupiter.api.Test;
 
-/** Pods as the controller makes them from a template with a nodeName. */
+/** Pods whose template has a nodeName, which the controller turns into a required node affinity. */
 class NodePinnedPodsTest {
     private final SchedulerFixture cluster = new SchedulerFixture().add(node("a", 8), node("pin", 8));
 

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** Filtering and scoring of nodes: resources, taints, node affinity, node groups and bin packing. */
 class NodeSelectionTest {
     private final SchedulerFixture cluster = new SchedulerFixture();
 
@@ -34,7 +35,7 @@ class NodeSelectionTest {
     }
 
     @Test
-    void freedRoomGoesToUnlikeJobsInTheirOrderPastThoseThatDoNotFit() {
+    void freedCapacityGoesToUnlikeJobsInTheirOrderPastThoseThatDoNotFit() {
         cluster.add(node("n", 8).with("memory", 100))
                 .add(job("full", pods(1).cpu(8)))
                 .runUntilIdle();
@@ -71,7 +72,7 @@ class NodeSelectionTest {
     }
 
     @Test
-    void otherSchedulersPodsTakeRoomUntilTheyEnd() {
+    void otherSchedulersPodsTakeCapacityUntilTheyEnd() {
         cluster.addNodes(1, 4)
                 .addOtherSchedulersPod("n0", pods(1).cpu(3))
                 .add(job("j", pods(2)))
@@ -183,7 +184,7 @@ class NodeSelectionTest {
     }
 
     @Test
-    void aNewLabelWakesThePodThatSelectsIt() {
+    void aNewLabelRequeuesThePodThatSelectsIt() {
         cluster.addNodes(3, 1)
                 .add(job("j", pods(1).nodeSelector("zone", "east")))
                 .assertSteadyState();
@@ -213,7 +214,7 @@ class NodeSelectionTest {
     }
 
     @Test
-    void aHeldSeatOnANodeThatGoesIsFoundElsewhere() {
+    void aHeldAssignmentOnANodeThatGoesIsFoundElsewhere() {
         cluster.addNodes(2, 2)
                 .add(job("j", pods(2)).podCreationPaused())
                 .runUntilIdle()

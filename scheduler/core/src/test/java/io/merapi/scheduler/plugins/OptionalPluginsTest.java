@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
+/** The plugins that the built-in configuration leaves out, and their arguments. */
 class OptionalPluginsTest {
     private static final String SHUFFLING = SchedulerConfig.BUILT_IN.replace("backfill", "backfill, shuffle");
 

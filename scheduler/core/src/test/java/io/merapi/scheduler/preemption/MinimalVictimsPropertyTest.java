@@ -37,7 +37,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Every victim is needed: with any one of them back, the preemptor does not fit. */
+/** The set of victims is minimal: if any one of them stayed, the preemptor would not fit. */
 class MinimalVictimsPropertyTest {
     private static final List<String> ZONES = List.of("z0", "z1", "z2");
 
@@ -53,7 +53,7 @@ class MinimalVictimsPropertyTest {
 
     @ParameterizedTest(name = "{1} pods on {0} nodes")
     @CsvSource({"3, 1", "4, 1", "9, 1", "40, 1", "40, 7", "400, 250"})
-    void aBystanderIsSparedWhereTheBlockersRoomIsEnough(int nodes, int pods) {
+    void aBystanderIsSparedWhereTheBlockersCapacityIsEnough(int nodes, int pods) {
         cluster.addNodes(nodes, 3);
         for (int index = 0; index < nodes; index++) {
             addRunningJob(
@@ -68,7 +68,7 @@ class MinimalVictimsPropertyTest {
     }
 
     @Test
-    void aVictimIsSparedWhoseRoomADearerOneAlsoProvides() {
+    void aVictimIsSparedWhoseCapacityACostlierOneAlsoProvides() {
         IntStream.range(0, 10).forEach(index -> cluster.add(node("n" + index, 1)));
         cluster.add(node("wide", 11));
         IntStream.range(0, 10).forEach(index -> addRunningJob(job("small" + index, pods(1)), "n" + index));
@@ -149,7 +149,10 @@ class MinimalVictimsPropertyTest {
         return !evicted.isEmpty();
     }
 
-    /** {@code topologyKey} is the label that all of the pods' nodes must share, or empty. */
+    /**
+     * What the preemptor needs. All of its nodes must have one value of the label {@code topologyKey}, unless that is
+     * empty.
+     */
     private record PreemptorRequest(
             List<ConstrainedTask> templates, List<NodeWrapper> nodes, String topologyKey, long capability) {
         boolean fitsBeside(List<PlacedPod> others) {
@@ -181,7 +184,9 @@ class MinimalVictimsPropertyTest {
                 .sum();
     }
 
-    /** A gang that went whole is one victim, and otherwise each pod is. */
+    /**
+     * Groups the evicted pods into victims: a gang that was evicted whole is one victim, and any other pod is its own.
+     */
     private static List<List<PodWrapper>> victims(List<PodWrapper> evicted) {
         List<List<PodWrapper>> victims = new ArrayList<>();
         evicted.stream().collect(Collectors.groupingBy(pod -> pod.job)).forEach((job, pods) -> {
@@ -249,7 +254,7 @@ class MinimalVictimsPropertyTest {
                 HyperNode.class)));
     }
 
-    /** Its pods are on these nodes already, and nobody replaces them. */
+    /** Adds a job whose pods already run on these nodes, and are not replaced when they are evicted. */
     private List<PodWrapper> addRunningJob(JobWrapper job, String... nodes) {
         cluster.add(job.owner(PodOwner.CREATES_NO_PODS));
         List<PodWrapper> pods = new ArrayList<>();

@@ -14,7 +14,9 @@ import io.merapi.scheduler.fixture.TaskWrapper;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** From the choice of victims until the room is used. {@link VictimSelectionTest} has the choice. */
+/**
+ * What happens between the choice of victims and the preemptor's binds. {@link VictimSelectionTest} covers the choice.
+ */
 class PendingPreemptionTest {
     private final SchedulerFixture cluster = new SchedulerFixture().configure(WITH_PREEMPTION);
 
@@ -23,7 +25,7 @@ class PendingPreemptionTest {
     }
 
     @Test
-    void roomIsHeldWhileVictimsLeaveAlsoAcrossARestart() {
+    void capacityIsHeldWhileVictimsLeaveAlsoAcrossARestart() {
         cluster.keepEvictedPodsTerminating()
                 .add(queue("first").priority(9))
                 .addNodes(1, 2)
@@ -48,7 +50,7 @@ class PendingPreemptionTest {
     }
 
     @Test
-    void roomStaysHeldAcrossARestartWhenTheVictimsQueueIsNoLongerBeyondItsShare() {
+    void capacityStaysHeldAcrossARestartWhenTheVictimsQueueIsNoLongerBeyondItsShare() {
         cluster.keepEvictedPodsTerminating()
                 .addNodes(2, 4)
                 .add(queue("a").priority(1), queue("b"))
@@ -134,7 +136,7 @@ class PendingPreemptionTest {
     }
 
     @Test
-    void aClaimantIsNotBoundWhileItsVictimStillHasTheDisk() {
+    void aPreemptorIsNotBoundWhileItsVictimStillHasTheDisk() {
         String disk = "{'volumes': [{'name': 'v', 'iscsi': {'iqn': 'disk', 'targetPortal': 'p', 'lun': 0}}]}";
         cluster.keepEvictedPodsTerminating()
                 .addNodes(1, 4)
@@ -150,7 +152,7 @@ class PendingPreemptionTest {
     }
 
     @Test
-    void theRoomOfALostMemberIsKeptForItsReplacementButNotForLong() {
+    void theCapacityOfALostMemberIsKeptForItsReplacementButNotForLong() {
         cluster.addNodes(2, 1)
                 .add(job("gang", pods(2)))
                 .advanceSeconds(1)
@@ -168,7 +170,7 @@ class PendingPreemptionTest {
     }
 
     @Test
-    void aMemberThatLeavesSlowlyKeepsItsPlaceFromAGangWithGrounds() {
+    void aMemberThatTerminatesSlowlyKeepsItsCapacityFromAGangOfHigherPriority() {
         cluster.addNodes(2, 1)
                 .add(job("gang", pods(2)).annotated(Keys.PREEMPTABLE, "false"))
                 .advanceSeconds(1)

@@ -28,7 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Random contention on full clusters, each case from one seed. {@code -Dseeds=N} runs more of them. */
+/** Random preemption and reclaim on full clusters, one scenario for each seed. {@code -Dseeds=N} runs N of them. */
 class PreemptionPropertyTest {
     private static final List<String> QUEUES = List.of("a", "b", "c");
     private static final List<String> CONFIGS = List.of(
@@ -44,10 +44,13 @@ class PreemptionPropertyTest {
         return IntStream.range(0, Integer.getInteger("seeds", 80));
     }
 
-    /** The world itself checks that no node or queue is overbooked, and that no gang is half bound or half evicted. */
+    /**
+     * The fixture checks at each write that no node or queue is overbooked, and that no gang is partly bound or partly
+     * evicted.
+     */
     @ParameterizedTest(name = "seed {0}")
     @MethodSource("seeds")
-    void everyEvictionIsFollowedByItsClaimantsStartAndThenEvictionsStop(int seed) {
+    void everyEvictionIsFollowedByItsPreemptorsStartAndThenEvictionsStop(int seed) {
         List<Effect> effects = runRandomScenario(seed, false);
         for (int position = 0; position < effects.size(); position++) {
             if (effects.get(position) instanceof Effect.Evict evict) {
@@ -74,7 +77,7 @@ class PreemptionPropertyTest {
     }
 
     @Test
-    void theHistoriesEvictOnEveryGroundAndRepeatExactly() {
+    void theRandomScenariosEvictForEveryReasonAndRepeatExactly() {
         assertThat(IntStream.range(0, 60)
                         .boxed()
                         .flatMap(seed -> runRandomScenario(seed, false).stream())

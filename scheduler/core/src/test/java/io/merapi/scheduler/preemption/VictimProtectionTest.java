@@ -14,7 +14,7 @@ import io.merapi.scheduler.fixture.JobWrapper;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import org.junit.jupiter.api.Test;
 
-/** Each thing that keeps a pod from being evicted does so, and is named to the gang that waits. */
+/** Each setting that protects a pod from eviction does so, and the preemptor's message names it. */
 class VictimProtectionTest {
     private final SchedulerFixture cluster = new SchedulerFixture().configure(WITH_PREEMPTION);
 
@@ -86,7 +86,7 @@ class VictimProtectionTest {
     }
 
     @Test
-    void aClaimantThatNeverPreempts() {
+    void aPreemptorThatNeverPreempts() {
         assertNotEvicted(
                 job("v", pods(2)),
                 job("urgent", pods(1).spec(spec -> spec.withPreemptionPolicy("Never")))

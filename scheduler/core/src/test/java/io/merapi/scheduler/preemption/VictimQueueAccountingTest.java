@@ -15,7 +15,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A pod is a victim as use of the queue that it is charged to, whatever has become of its PodGroup. */
+/**
+ * Preemption and reclaim treat a pod as part of the queue that it was bound in, even if its PodGroup has been deleted
+ * or moved.
+ */
 class VictimQueueAccountingTest {
     private final SchedulerFixture cluster =
             new SchedulerFixture().configure(WITH_PREEMPTION).addNodes(1, 4).add(queue("a"), queue("b"));

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
+/** Which pods preempt and reclaim evict. */
 class VictimSelectionTest {
     private final SchedulerFixture cluster =
             new SchedulerFixture().configure(WITH_PREEMPTION).set(new Change.PriorityClassSet("middle", 50, false));
@@ -30,7 +31,7 @@ class VictimSelectionTest {
     }
 
     @Test
-    void freeRoomAndFreeableRoomCountTogether() {
+    void freeCapacityAndFreeableCapacityCountTogether() {
         cluster.addNodes(1, 4)
                 .add(job("a", pods(1)), job("b", pods(1)))
                 .advanceSeconds(1)
@@ -97,7 +98,7 @@ class VictimSelectionTest {
     }
 
     @Test
-    void aGroupWhosePodsAreNotKnownIsAdmittedForWhatItCanTakeBack() {
+    void aGroupWhosePodsAreNotKnownIsEnqueuedForWhatItCanTakeBack() {
         cluster.addNodes(1, 8)
                 .add(queue("a"), queue("b"))
                 .add(job("a", pods(8).minAvailable(1)).inQueue("a"))
@@ -127,9 +128,8 @@ class VictimSelectionTest {
     }
 
     @Test
-    void twoExtraPodsAreNotGivenAVictimEachWhereOneVictimMakesRoomForBoth() {
-        // The job that may not evict only adds to what its queue wants, so that the whole cluster is that queue's
-        // share.
+    void twoExtraPodsAreNotGivenAVictimEachWhereOneVictimFreesCapacityForBoth() {
+        // This job may not preempt. It only raises its queue's demand, so that the whole cluster is that queue's share.
         JobWrapper patient = job("patient", pods(1).spec(spec -> spec.withPreemptionPolicy("Never")));
         cluster.addNodes(4, 1)
                 .add(queue("a").weight(10_000), queue("b"))
@@ -143,7 +143,7 @@ class VictimSelectionTest {
     }
 
     @Test
-    void victimsAreToldWhoTookTheirRoom() {
+    void theEvictionMessageNamesThePreemptor() {
         cluster.addNodes(1, 2)
                 .add(queue("a"), queue("b"))
                 .add(job("low", pods(2).minAvailable(1)).inQueue("a"))
@@ -160,7 +160,7 @@ class VictimSelectionTest {
     }
 
     @Test
-    void aQueueAtItsCapabilityMakesRoomWithinItself() {
+    void aQueueAtItsCapabilityPreemptsWithinItself() {
         cluster.keepEvictedPodsTerminating()
                 .addNodes(2, 4)
                 .add(queue("q").capability("cpu", 2))
@@ -215,7 +215,7 @@ class VictimSelectionTest {
     }
 
     @Test
-    void groupsAreNotAdmittedForRoomThatIsPromisedToOthers() {
+    void groupsAreNotEnqueuedForCapacityThatIsPromisedToOthers() {
         cluster.addNodes(1, 22)
                 .add(queue("a"), queue("b").weight(10))
                 .add(job("a", pods(1)).inQueue("a"))
@@ -234,7 +234,7 @@ class VictimSelectionTest {
     }
 
     @Test
-    void aVictimThatMadeUpTheSkewIsNotLetOffBecauseThereIsRoom() {
+    void aVictimThatMadeUpTheSkewIsNotReprievedBecauseThereIsFreeCapacity() {
         cluster.add(node("a", 4).label("zone", "a"), node("b", 1).label("zone", "b"))
                 .addOtherSchedulersPod("b", pods(1));
         cluster.add(job("low", pods(1).label("app", "x"))).advanceSeconds(1);

@@ -14,7 +14,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A gang of 4 runs beside a job of 4 on 8 CPUs, and then raises its minimum to 8. */
+/**
+ * A gang of 4 runs beside a job of 4 on 8 CPUs, and then raises its minMember to 8. The new pods queue like a new job.
+ */
 class MinMemberIncreaseTest {
     private final SchedulerFixture cluster =
             new SchedulerFixture().addNodes(1, 8).add(queue("other"));
@@ -62,7 +64,7 @@ class MinMemberIncreaseTest {
     }
 
     @Test
-    void aGroupThatIsMadeAgainWithALargerMinimumIsGrowthToo() {
+    void aGroupThatIsRecreatedWithALargerMinimumIsGrowthToo() {
         JobWrapper job = start(JobWrapper.PodOwner.CREATES_PODS_AT_ONCE);
         cluster.add(job("first", pods(4)).priority("high"))
                 .deletePodGroup("grows")

@@ -20,6 +20,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/**
+ * The priority that a gang gets from its PriorityClass, under a ResourceQuota on that class and while the class
+ * changes.
+ */
 class PriorityClassTest {
     private static final Map<String, Integer> VALUES = Map.of("low", 1, "middle", 50, "high", 100);
     private static final String OF_HIGH = "'operator': 'In', 'values': ['high']";
@@ -43,7 +47,7 @@ class PriorityClassTest {
                 ResourceQuota.class)));
     }
 
-    /** Which of the jobs gets the node, which another job fills until both wait. */
+    /** Returns the name of the job that gets the node, when both wait and the node becomes free. */
     private String winner(JobWrapper one, JobWrapper other) {
         cluster.add(job("filler", pods(2))).runUntilIdle().add(one, other).advanceSeconds(5);
         cluster.completePods("filler").runUntilIdle();
@@ -76,7 +80,7 @@ class PriorityClassTest {
     }
 
     @Test
-    void theGangIsToldOfItAndGetsItsClassWhenTheQuotaGoes() {
+    void theGangGetsAWarningAndThenItsClassWhenTheQuotaGoes() {
         quota(OF_HIGH, "'pods': 0");
         cluster.configure(WITH_PREEMPTION)
                 .add(job("runs", podsOf("middle", 2)).priority("middle"))
@@ -128,7 +132,7 @@ class PriorityClassTest {
 
     @ParameterizedTest
     @CsvSource({"high, false", "high, true", "low, false", "low, true"})
-    void aRunningGangKeepsItsPriorityWhileItsClassIsMadeAgain(String classOfPods, boolean restarts) {
+    void aRunningGangKeepsItsPriorityWhileItsClassIsRecreated(String classOfPods, boolean restarts) {
         cluster.configure(WITH_PREEMPTION)
                 .add(job("runs", podsOf(classOfPods, 2)).priority("high"))
                 .runUntilIdle();
@@ -184,7 +188,7 @@ class PriorityClassTest {
     }
 
     @Test
-    void aForgedNoteDoesNotGetPastAQuota() {
+    void aForgedAnnotationDoesNotGetPastAQuota() {
         quota(OF_HIGH, "'pods': 0");
         cluster.configure(WITH_PREEMPTION)
                 .add(job("runs", pods(2)).priority("unknown"))

@@ -24,7 +24,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** An exception harms only the gang or object at fault. The world checks throughout that no pod is bound twice and nothing is overbooked. */
+/**
+ * An exception in a scheduling cycle harms only the gang or object that caused it. The fixture checks throughout that
+ * no pod is bound twice and nothing is overbooked.
+ */
 class ExceptionRecoveryTest {
     private final SchedulerFixture cluster = new SchedulerFixture().configure(WITH_PREEMPTION);
 
@@ -65,7 +68,7 @@ class ExceptionRecoveryTest {
     }
 
     @Test
-    void aGangThatThrowsAsItIsReportedKeepsItsRoomItsPortsAndItsCharge() {
+    void aGangThatThrowsAsItIsReportedKeepsItsCapacityItsPortsAndItsCharge() {
         cluster.addNodes(1, 4).add(queue("q").capability("cpu", 2));
         cluster.add(job("bad", PodConstraintSpecs.withHostPort(pods(1).cpu(2)))
                         .inQueue("q")
@@ -117,7 +120,7 @@ class ExceptionRecoveryTest {
     }
 
     @Test
-    void itStartsSoonAfterItIsMended() {
+    void itStartsSoonAfterItIsFixed() {
         cluster.addNodes(1, 4)
                 .injectBug(InjectedBugs.onReconcile("bad"))
                 .add(plain("bad", 2))
@@ -182,7 +185,7 @@ class ExceptionRecoveryTest {
     }
 
     @Test
-    void withNothingToBlameItKeepsTheFactsAndGoesOnOnceItCan() {
+    void withNoObjectAtFaultItKeepsTheFactsAndGoesOnOnceItCan() {
         cluster.addNodes(1, 2).add(plain("a", 1)).advanceSeconds(1);
         cluster.injectBug(change -> change).set(new Change.ConfigLoaded(null)).advanceSeconds(1);
         cluster.add(plain("b", 1), plain("c", 1)).advanceSeconds(10);
@@ -197,7 +200,10 @@ class ExceptionRecoveryTest {
                 .containsExactly(1, 1, 0);
     }
 
-    /** The watches lag, so new models are built while binds, evictions and admissions are in flight, and some binds are refused. */
+    /**
+     * The watches lag and some binds are refused, so the cache is rebuilt while binds, evictions and status writes are
+     * in flight.
+     */
     @ParameterizedTest(name = "seed {0}")
     @MethodSource("seeds")
     void writesInFlightOutliveTheModel(int seed) {

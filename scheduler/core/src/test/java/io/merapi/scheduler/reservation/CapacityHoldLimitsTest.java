@@ -25,7 +25,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The bounds on what minResources and preemptors keep idle. {@link ReservationIdleLimitsTest} has those on reservations. */
+/**
+ * How long unused minResources and waiting preemptors may keep capacity idle. {@link ReservationIdleLimitsTest} covers
+ * reservations.
+ */
 class CapacityHoldLimitsTest {
     private final SchedulerFixture cluster = new SchedulerFixture().add(queue("a"), queue("b"));
 
@@ -169,7 +172,7 @@ class CapacityHoldLimitsTest {
     }
 
     @Test
-    void executorsThatCannotRunBesideTheirDriverHaveTheirRoomHeldElsewhere() {
+    void executorsThatCannotRunBesideTheirDriverHaveTheirCapacityHeldElsewhere() {
         cluster.add(node("small", 3).label("pool", "spark"), node("gpus", 8).with(GPU, 2))
                 .add(driver("spark", inPool("driver"), Map.of("cpu", 3L, GPU, 2L)))
                 .runUntilIdle()
@@ -219,7 +222,7 @@ class CapacityHoldLimitsTest {
     }
 
     @Test
-    void aPreemptorStartsAtOnceInRoomThatAnotherJobFrees() {
+    void aPreemptorStartsAtOnceInCapacityThatAnotherJobFrees() {
         cluster.add(node("x", 2))
                 .add(job("peer", pods(1).cpu(2)).priority("high"))
                 .runUntilIdle();
@@ -230,7 +233,7 @@ class CapacityHoldLimitsTest {
     }
 
     @Test
-    void victimsThatAreNotEvictedYetAreLetOff() {
+    void victimsThatAreNotEvictedYetAreReprieved() {
         cluster.failHoldWrites();
         startPreemption(job("urgent", pods(2)));
 
@@ -243,7 +246,7 @@ class CapacityHoldLimitsTest {
 
     @ParameterizedTest(name = "grace of {0} h")
     @CsvSource({"1,0", "720,1"})
-    void aPreemptorKeepsItsRoomIdleForASlowVictimButNotForDays(int hours, int started) {
+    void aPreemptorKeepsItsCapacityIdleForASlowVictimButNotForDays(int hours, int started) {
         cluster.configure(WITH_PREEMPTION)
                 .keepEvictedPodsTerminating()
                 .addNodes(4, 1)
@@ -259,7 +262,7 @@ class CapacityHoldLimitsTest {
 
     @ParameterizedTest(name = "groups first {0}")
     @ValueSource(booleans = {false, true})
-    void noExecutorIsEvictedForADriverWhoseOwnExecutorsWouldHaveNoRoom(boolean groupsFirst) {
+    void noExecutorIsEvictedForADriverWhoseOwnExecutorsWouldHaveNoCapacity(boolean groupsFirst) {
         cluster.configure(WITH_PREEMPTION);
         List<JobWrapper> applications = threeApplications(3, 3);
         applications.forEach(job -> cluster.add(groupsFirst ? job.podCreationPaused() : job));
@@ -286,7 +289,7 @@ class CapacityHoldLimitsTest {
 
     @ParameterizedTest(name = "pool {0}")
     @CsvSource({"3,3,0", "4,1,3"})
-    void aDriverOfHigherPriorityTakesHeldRoomOnlyIfItsApplicationFitsWhole(int pool, int low, int high) {
+    void aDriverOfHigherPriorityTakesHeldCapacityOnlyIfItsApplicationFitsWhole(int pool, int low, int high) {
         List<JobWrapper> applications = threeApplications(pool, 3).subList(0, 2);
         cluster.add(applications.getFirst())
                 .advanceSeconds(1)

@@ -14,7 +14,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The world fails a test in which a decision throws. */
+/**
+ * Times and durations at the limits of their types must not make a scheduling cycle throw, which would fail the
+ * fixture.
+ */
 class ExtremeTimestampsTest {
     private static final String LONGEST = "2562047h47m16s";
 
@@ -43,7 +46,7 @@ class ExtremeTimestampsTest {
     }
 
     @Test
-    void estimatesThatAddUpPastTheYear9999AreToldAsThatYear() {
+    void estimatesThatAddUpPastTheYear9999AreReportedAsThatYear() {
         IntStream.range(10, 50)
                 .forEach(index -> cluster.add(job("j" + index, pods(2)).annotated(Keys.RUNNING_ESTIMATE, LONGEST)));
 

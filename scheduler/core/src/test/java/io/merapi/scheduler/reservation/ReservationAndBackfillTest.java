@@ -19,6 +19,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** Nodes are reserved for a starving gang, and short jobs are backfilled onto them meanwhile. */
 class ReservationAndBackfillTest {
     private final SchedulerFixture cluster = new SchedulerFixture()
             .configure(withArguments(SchedulerConfig.BUILT_IN, "allocate", "reservation.after: 1m"));
@@ -53,7 +54,7 @@ class ReservationAndBackfillTest {
     }
 
     @Test
-    void onlyAJobThatEndsInTimeUsesTheHeldRoom() {
+    void onlyAJobThatEndsInTimeUsesTheHeldCapacity() {
         starvingGang();
         cluster.add(
                         job("unknown", pods(1)),
@@ -109,7 +110,7 @@ class ReservationAndBackfillTest {
     }
 
     @Test
-    void waitingJobsAreToldWhenTheyShouldStart() {
+    void waitingJobsShowWhenTheyShouldStart() {
         JobWrapper gang = starvingGang().runningEstimate(600);
         JobWrapper next = job("next", pods(2));
         JobWrapper last = job("zlast", pods(3));
@@ -120,7 +121,7 @@ class ReservationAndBackfillTest {
     }
 
     @Test
-    void anEstimateDoesNotStartAgainWhenTheGroupIsMadeAnew() {
+    void anEstimateDoesNotStartAgainWhenTheGroupIsRecreated() {
         JobWrapper gang = starvingGang();
         JobWrapper running = cluster.job("long");
         cluster.deletePodGroup("long").advanceSeconds(300).add(running).advanceSeconds(10);
@@ -129,7 +130,7 @@ class ReservationAndBackfillTest {
     }
 
     @Test
-    void noRoomIsHeldBehindAServiceOrAnotherSchedulersPod() {
+    void noCapacityIsHeldBehindAServiceOrAnotherSchedulersPod() {
         cluster.addNodes(3, 1)
                 .addOtherSchedulersPod("n0", pods(1))
                 .add(job("service", pods(1).spec(spec -> spec.withRestartPolicy("Always")))
@@ -211,7 +212,7 @@ class ReservationAndBackfillTest {
     }
 
     @Test
-    void aGangThatCouldPreemptTheHolderTakesItsReservedRoom() {
+    void aGangThatCouldPreemptTheHolderTakesItsReservedCapacity() {
         cluster.configure(withArguments(WITH_PREEMPTION, "allocate", "reservation.after: 1m"));
         starvingGang();
         cluster.add(job("urgent", pods(1)).priority("high")).runUntilIdle();
@@ -245,7 +246,7 @@ class ReservationAndBackfillTest {
     }
 
     @Test
-    void aJobThatNeverBorrowedIsNoOverrunThoughItGotANewPodInReservedRoom() {
+    void aJobThatWasNotBackfilledIsNoOverrunThoughItGotANewPodOnAReservedNode() {
         cluster.addNodes(3, 1)
                 .add(job("early", pods(2)).runningEstimate(200))
                 .advanceSeconds(1)
@@ -260,7 +261,7 @@ class ReservationAndBackfillTest {
     }
 
     @Test
-    void aBorrowerIsStillKnownAfterARestart() {
+    void aBackfilledJobIsStillKnownAfterARestart() {
         starvingGang();
         cluster.add(job("liar", pods(1)).runningEstimate(10))
                 .advanceSeconds(100)
@@ -281,7 +282,7 @@ class ReservationAndBackfillTest {
     }
 
     @Test
-    void aLoanEndsIfThePodsTurnOutNotToBePreemptable() {
+    void backfillEndsIfThePodsTurnOutNotToBePreemptable() {
         starvingGang();
         cluster.add(job("sly", pods(1).annotated(Keys.PREEMPTABLE, "false")).runningEstimate(10))
                 .advanceSeconds(30);
@@ -290,7 +291,7 @@ class ReservationAndBackfillTest {
     }
 
     @Test
-    void theWaitOfAGangThatHasRunCountsFromWhenItLostItsRoom() {
+    void theWaitOfAGangThatHasRunCountsFromWhenItLostItsCapacity() {
         cluster.configure(withArguments(WITH_PREEMPTION, "allocate", "reservation.after: 1m"));
         JobWrapper old = job("old", pods(2));
         cluster.addNodes(2, 1)

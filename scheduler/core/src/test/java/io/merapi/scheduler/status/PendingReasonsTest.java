@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
+/** The reasons and messages on waiting PodGroups and pods, and how seldom they are rewritten. */
 class PendingReasonsTest {
     private final SchedulerFixture cluster = new SchedulerFixture().addNodes(2, 5);
 
@@ -29,7 +30,7 @@ class PendingReasonsTest {
     }
 
     @Test
-    void noRoomNow() {
+    void noFreeCapacityNow() {
         cluster.addOtherSchedulersPod("n0", pods(1).cpu(2));
         assertWaits(
                 job("j", pods(9)),
@@ -43,7 +44,7 @@ class PendingReasonsTest {
     }
 
     @Test
-    void roomThatIsScattered() {
+    void freeCapacityThatIsFragmented() {
         cluster.addOtherSchedulersPod("n0", pods(1).cpu(5))
                 .addOtherSchedulersPod("n1", pods(1).cpu(0).with("memory", 64));
         assertWaits(

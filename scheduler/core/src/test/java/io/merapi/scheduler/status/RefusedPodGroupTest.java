@@ -12,6 +12,7 @@ import io.merapi.scheduler.fixture.SchedulerFixture;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The reason on a pod for which the controller could not create a PodGroup. */
 class RefusedPodGroupTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
@@ -20,7 +21,7 @@ class RefusedPodGroupTest {
             denied the request: spec.queue: queue "q" is a parent               | PodGroupRefused | queue "q" is a parent
             exceeded quota: groups                                              | PodGroupRefused | exceeded quota: groups
             """)
-    void aPodIsToldWhyItHasNoGroupAndRunsOnceItHasOne(String refusal, String reason, String message) {
+    void aPodShowsWhyItHasNoGroupAndRunsOnceItHasOne(String refusal, String reason, String message) {
         SchedulerFixture cluster = new SchedulerFixture().addNodes(1, 4);
         JobWrapper job = job("j", pods(1)).owner(JobWrapper.PodOwner.CREATES_NO_PODS);
         PodWrapper pod = cluster.createPod(job, job.tasks.getFirst(), 0);

@@ -27,6 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** The PodGroups that the controller creates for pods that have none. */
 class AutoGroupPlannerTest {
     private static final String OF_REPLICA_SET = """
             {metadata: {ownerReferences: [{apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'rs', uid: 'rs1',
@@ -158,7 +159,7 @@ class AutoGroupPlannerTest {
     }
 
     @Test
-    void aQueueThatIsNamedByALabelIsRemarkedOn() {
+    void aQueueThatIsNamedByALabelGetsAWarning() {
         assertThat(pod("{metadata: {labels: {'volcano.sh/queue-name': 'team'}}}")
                         .getFirst()
                         .queueWarning()
@@ -286,7 +287,7 @@ class AutoGroupPlannerTest {
     }
 
     @Test
-    void theSchedulersAnnotationsAreNoNews() {
+    void theSchedulersAnnotationsCauseNoUpdate() {
         PodGroup group = created(pod(OF_REPLICA_SET), workload(1, "1", true));
         PodGroupStateFacts before = PodGroupStateFacts.of(group);
 
@@ -304,7 +305,7 @@ class AutoGroupPlannerTest {
     }
 
     @Test
-    void aPodIsToldOnceWhyItsGroupIsRefusedUntilTheGroupExists() {
+    void aPodIsAnnotatedOnceWithWhyItsGroupIsRefusedUntilTheGroupExists() {
         var ref = new ObjectRef("ns", "p", "p1");
         String annotated = "{metadata: {annotations: {'merapi.io/pod-group-refused': 'no'}}}";
 
@@ -324,14 +325,14 @@ class AutoGroupPlannerTest {
     }
 
     @Test
-    void theNoteOfARefusedGangGivesItsSize() {
+    void theAnnotationOfARefusedGangGivesItsSize() {
         assertThat(refusalAnnotations(pod(OF_REPLICA_SET), workload(4, "4", true), null, "no"))
                 .containsExactly(
                         new AutoGroupAction.AnnotateRefusal(new ObjectRef("ns", "p", "p1"), "minMember 4: no"));
     }
 
     @Test
-    void aNewPodIsToldWhyItsGroupCannotMoveToItsQueue() {
+    void aNewPodIsAnnotatedWithWhyItsGroupCannotMoveToItsQueue() {
         WorkloadFacts workloadFacts = workload(1, "1", true);
         PodGroupStateFacts group = PodGroupStateFacts.of(created(pod(OF_REPLICA_SET), workloadFacts));
         List<MemberPodFacts> edited =

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The Volcano PodGroups that are made as copies of coscheduling and kube-batch PodGroups. */
 class ForeignGroupCopyPlannerTest {
     private static final MemberPodFacts WAITING = member("labels: {'scheduling.x-k8s.io/pod-group': 'trio'}", "volcano")
             .orElseThrow();
@@ -45,7 +46,7 @@ class ForeignGroupCopyPlannerTest {
     }
 
     @Test
-    void theMirrorHasTheTermsOfItsGroupAndGoesWithIt() {
+    void theCopyHasTheSpecOfItsGroupAndIsOwnedByIt() {
         PodGroup group = copyOf(
                 foreign("f1", "minMember: 3, queue: 'team', minResources: {cpu: '3'}, scheduleTimeoutSeconds: 10"));
         assertThat(group.getMetadata().getName()).isEqualTo("trio");
@@ -58,13 +59,13 @@ class ForeignGroupCopyPlannerTest {
     }
 
     @Test
-    void aGroupWithoutPodsOfOursIsNotMirrored() {
+    void aGroupWithoutPodsOfOursIsNotCopied() {
         assertThat(ForeignGroupCopyPlanner.plan(List.of(), foreign("f1", "minMember: 3"), null))
                 .isEmpty();
     }
 
     @Test
-    void podsJoinOnlyAMirrorThatIsUpToDate() {
+    void podsJoinOnlyACopyThatIsUpToDate() {
         PodGroupStateFacts copy = PodGroupStateFacts.of(copyOf(foreign("f1", "minMember: 3")));
         assertThat(ForeignGroupCopyPlanner.plan(List.of(WAITING), foreign("f1", "minMember: 3"), copy))
                 .containsExactly(new AutoGroupAction.AddPodToGroup(WAITING.ref(), "trio"));

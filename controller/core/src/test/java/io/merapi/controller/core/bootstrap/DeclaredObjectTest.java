@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The parsing of the queues in the controller's ConfigMap, and the order in which they are applied. */
 class DeclaredObjectTest {
     private static List<String> due(String text, Map<String, String> applied) {
         return DeclaredObject.toApply(DeclaredObject.parse(DeclaredObject.DeclaredKind.QUEUES, text), applied).stream()

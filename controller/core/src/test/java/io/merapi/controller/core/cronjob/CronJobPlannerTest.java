@@ -14,6 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** When a CronJob creates and deletes its jobs. */
 class CronJobPlannerTest {
     private static JobOwnerFixture<CronJob> hourly(String settings) {
         return new JobOwnerFixture<>(
@@ -120,7 +121,7 @@ class CronJobPlannerTest {
     }
 
     @Test
-    void aSuspendedCronJobSleeps() {
+    void aSuspendedCronJobCreatesNothingAndSetsNoTimer() {
         JobOwnerFixture<CronJob> cron = hourly("suspend: true").advanceTo("03:00:00");
 
         assertThat(cron.created).isEmpty();
@@ -133,7 +134,7 @@ class CronJobPlannerTest {
             timeZone: 'Mars/Base'  | InvalidTimeZone
             schedule: '0 0 30 2 *' | UnsupportedSchedule
             """)
-    void whatAdmissionNeverSawIsToldOnce(String settings, String reason) {
+    void anInvalidSpecThatBypassedAdmissionGetsOneEvent(String settings, String reason) {
         assertThat(hourly(settings).advanceTo("01:00:00").advanceTo("02:00:00").eventReasons())
                 .containsExactly(reason);
     }

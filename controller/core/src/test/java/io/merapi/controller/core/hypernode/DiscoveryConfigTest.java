@@ -10,6 +10,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** The parsing of the networkTopologyDiscovery configuration. */
 class DiscoveryConfigTest {
     static DiscoveryConfig labels(String types) {
         return DiscoveryConfig.parse(

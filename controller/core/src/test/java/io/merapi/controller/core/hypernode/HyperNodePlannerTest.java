@@ -17,6 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
+/** The HyperNodes that are discovered from node labels, and the node counts of all HyperNodes. */
 class HyperNodePlannerTest {
     private static final String HOST = "{nodeLabel: kubernetes.io/hostname}";
     private static final DiscoveryConfig HALLS =
@@ -70,7 +71,7 @@ class HyperNodePlannerTest {
                 .collect(Collectors.toMap(fact -> fact.ref().name(), ExistingHyperNodeFacts::nodeCount));
     }
 
-    /** Each as its label's value, its members and its count. */
+    /** Each HyperNode as its label's value, its members and its node count, as in "r1[n1, n2]2". */
     private List<String> tree() {
         return stored.values().stream()
                 .map(object -> value(object)

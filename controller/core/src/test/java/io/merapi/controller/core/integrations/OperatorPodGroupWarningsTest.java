@@ -11,6 +11,7 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The warnings about likely mistakes in the PodGroups that Spark, Ray and Kubeflow create. */
 class OperatorPodGroupWarningsTest {
     private static final String OF_SERVICE = "'ray.io/hash-without-replicas-and-workers-to-delete': 'x'";
     private static final String LACKS_CAPACITY =
@@ -72,7 +73,7 @@ class OperatorPodGroupWarningsTest {
 
     @ParameterizedTest
     @CsvSource({"llm-abcde, UpgradeLacksRoom", "other-abcde, ''"})
-    void aClusterThatWaitsBehindItsServicesOldOneIsToldSo(String running, String warning) {
+    void aClusterThatWaitsBehindItsServicesOldOneGetsAWarning(String running, String warning) {
         assertThat(warnings(
                         group("ray.io/v1 RayCluster llm-fghij", OF_SERVICE, "", LACKS_CAPACITY),
                         group("ray.io/v1 RayCluster " + running, OF_SERVICE, "", "phase: 'Running'")))

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Commands, and the annotations that suspend a job and limit its time. */
+/** Commands, the annotations that suspend a job or give it a deadline, and ttlSecondsAfterFinished. */
 class CommandsAndSuspensionTest {
     @Test
     void suspendingAndResumingSpendNoRetryAndKeepResults() {
@@ -186,7 +186,7 @@ class CommandsAndSuspensionTest {
     }
 
     @Test
-    void itWaitsForItsParentToNoteItsEnd() {
+    void itIsNotDeletedUntilItsOwnerHasRecordedItsEnd() {
         JobFixture job = job("ttlSecondsAfterFinished: 0", task("w", 1)).startPods();
         job.awaited = true;
         assertThat(job.exit("j-w-0", 0).runUntilIdle().deleted).isFalse();

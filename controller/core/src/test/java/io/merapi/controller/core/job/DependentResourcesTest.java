@@ -12,7 +12,7 @@ import io.merapi.controller.core.write.WriteOutcome;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** The life of a job's claims and of its plugins' objects. */
+/** The creation, update and deletion of a job's PersistentVolumeClaims and of its plugins' objects. */
 class DependentResourcesTest {
     private static final String VOLUMES =
             "volumes: [{mountPath: '/new', volumeClaim: {accessModes: ['ReadWriteMany']}}]";
@@ -80,7 +80,7 @@ class DependentResourcesTest {
     }
 
     @Test
-    void aStrangersObjectIsNotUsed() {
+    void anObjectOfAnotherOwnerIsNotUsed() {
         JobFixture job = job("plugins: {svc: []}", task("w", 1));
         job.server = action -> action.key().equals("Service j")
                 ? new WriteOutcome(WriteOutcome.Kind.EXISTS, "already exists")

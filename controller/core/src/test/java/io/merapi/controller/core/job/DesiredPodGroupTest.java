@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
+/** The PodGroup that the controller creates for a job, and keeps up to date. */
 class DesiredPodGroupTest {
     private static String cpu(int cores, String priorityClass) {
         return "template: {spec: {priorityClassName: '%s', containers: [{resources: {requests: {cpu: %d}}}]}}"
@@ -30,7 +31,7 @@ class DesiredPodGroupTest {
     }
 
     @Test
-    void theGroupMirrorsTheJob() {
+    void theGroupIsDerivedFromTheJob() {
         PodGroup group = job(
                         "priorityClassName: 'high', networkTopology: {mode: 'soft'}",
                         task("ps", 1),

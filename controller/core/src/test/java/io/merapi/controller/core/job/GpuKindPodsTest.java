@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
+/** The pods of a task that asks for any GPU, which are built for the GpuKind that the scheduler has chosen. */
 class GpuKindPodsTest {
     private static final String TEMPLATE = """
      template: {

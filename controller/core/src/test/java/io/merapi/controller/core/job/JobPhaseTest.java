@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The phase and status that follow from a job's pods, when no lifecycle policy applies. */
 class JobPhaseTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """

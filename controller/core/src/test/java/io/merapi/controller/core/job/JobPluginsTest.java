@@ -18,6 +18,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/**
+ * What the job plugins (env, svc, ssh, pytorch and the others) add to a job's pods, and the objects that they create.
+ */
 class JobPluginsTest {
     private static final String WITH_INIT = "template: {spec: {initContainers: [{name: 'i'}]}}";
 
@@ -172,7 +175,7 @@ class JobPluginsTest {
     }
 
     @Test
-    void mpiTellsTheMasterItsWorkers() {
+    void mpiGivesTheMasterTheHostsOfItsWorkers() {
         JobFixture job = job(
                         "plugins: {mpi: []}",
                         task("master", 1, WITH_INIT),

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The actions RestartJob, RestartTask, RestartPartition and RestartPod. */
 class JobRestartTest {
     @Test
     void aRestartRunsEveryPodAgainAndSpendsOneRetry() {

@@ -12,6 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** The replacement of pods that a kubelet rejects, and which rejections spend a retry. */
 class KubeletRejectedPodsTest {
     private static final String POD = "j-w-0";
     private static final String RESTARTS = "maxRetry: 2, " + policy("PodFailed", "RestartJob");

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Which policy an event meets, and when. */
+/** Which lifecycle policy matches an event, and when its action runs. */
 class LifecyclePoliciesTest {
 
     @ParameterizedTest

@@ -23,7 +23,9 @@ class PhaseActionTableTest {
     private static final List<Action> COLUMNS =
             List.of(Action.ABORT_JOB, Action.TERMINATE_JOB, Action.COMPLETE_JOB, Action.RESTART_JOB, Action.RESUME_JOB);
 
-    /** A dash is no change, and a plus a spent retry. */
+    /**
+     * The next phase for each action in {@link #COLUMNS}. A dash means no change, and a plus that a retry is spent.
+     */
     private static final Map<JobPhase, String> TABLE = Map.of(
             JobPhase.PENDING, "Aborting Terminating Completing Restarting+ -",
             JobPhase.RUNNING, "Aborting Terminating Completing Restarting+ -",

@@ -11,6 +11,7 @@ import io.merapi.controller.core.write.WriteOutcome;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
+/** The order in which pods are created and deleted when a ResourceQuota refuses some of them. */
 class PodCreationUnderQuotaTest {
     private static final String BLOCKED = """
             {status: {conditions: [{type: 'Unschedulable', status: 'True', reason: 'ResourceQuotaSpent', message: 'spent'}]}}""";
@@ -42,7 +43,7 @@ class PodCreationUnderQuotaTest {
     }
 
     @Test
-    void noExtraPodIsAskedForWhileOneOfTheMinimumIsUnderWay() {
+    void noExtraPodIsAskedForWhileOneOfTheMinimumIsInFlight() {
         JobFixture job = job("", task("w", 7, "minAvailable: 2"), task("m", 1));
         job.reconcileOnce();
         JobPlan first = job.plan();
@@ -90,7 +91,7 @@ class PodCreationUnderQuotaTest {
     }
 
     @Test
-    void podsAreAlsoGivenBackUnderAGroupThatWasMadeAnewAndIsNotAdmitted() {
+    void podsAreAlsoGivenBackUnderAGroupThatWasRecreatedAndIsNotEnqueued() {
         JobFixture job = underQuota(5, job("", task("w", 6))).runUntilIdle();
         assertThat(job.pods).hasSize(5);
 

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Which losses of a pod count against its job. */
+/** Which deletions of a pod raise PodEvicted, and which of those spend one of the job's retries. */
 class PodLossRetryTest {
     private static final String FAILED_VICTIM =
             "{status: {phase: 'Failed', conditions: [{type: 'DisruptionTarget', reason: 'PreemptionByScheduler'}]}}";
@@ -102,7 +102,7 @@ class PodLossRetryTest {
     }
 
     @Test
-    void aPodThatItsKubeletTurnsAwayIsReplacedAtNoCost() {
+    void aPodThatItsKubeletRejectsIsReplacedAtNoCost() {
         JobFixture job = replayWithCrashes(
                 job("maxRetry: 1, " + policy("*", "RestartJob"), task("w", 2)),
                 each -> each.startPods()

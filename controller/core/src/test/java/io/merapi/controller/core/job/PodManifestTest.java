@@ -14,6 +14,7 @@ import io.merapi.controller.core.facts.QueueStateFacts;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
+/** The pods that the controller builds from a task's template. */
 class PodManifestTest {
     @Test
     void aPodCarriesVolcanosKeys() {

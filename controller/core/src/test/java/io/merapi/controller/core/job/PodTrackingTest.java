@@ -18,7 +18,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What is remembered of pods across deletions, restarts, edits and a job's successors. */
+/**
+ * What the controller remembers of a job's pods across deletions, its own restarts, scaling, and a new job of the same
+ * name.
+ */
 class PodTrackingTest {
     @Test
     void theRecordHoldsIndexesAsRanges() {

@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The reason and message in the status of a job that is not running yet. */
 class StatusReasonsTest {
     private static String unschedulable(String reason) {
         return "{status: {conditions: [{type: 'Unschedulable', status: 'True', reason: '%s', message: 'its words'}]}}"
@@ -17,7 +18,7 @@ class StatusReasonsTest {
     }
 
     @Test
-    void aJobHasNoPodsUntilItsGroupIsAdmitted() {
+    void aJobHasNoPodsUntilItsGroupIsEnqueued() {
         JobFixture job = job("", task("w", 2)).withoutScheduler().runUntilIdle();
 
         assertThat(job.state()).isEqualTo("Pending Submitted");

@@ -15,6 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** Tasks with dependsOn, whose pods are created only once other tasks are ready. */
 class TaskDependenciesTest {
     private static JobFixture chain(String settings) {
         return job(
@@ -25,7 +26,7 @@ class TaskDependenciesTest {
     }
 
     @Test
-    void theGangIsTheTasksThatMayStartAndAdmissionCountsThemAll() {
+    void theGangIsTheTasksThatMayStartAndMinResourcesCountThemAll() {
         JobFixture job = chain("").runUntilIdle();
 
         assertThat(job.pods).containsOnlyKeys("j-a-0", "j-a-1");

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** How many writes a job's reconciles make, and when: slow-start batches of pods, and coalesced status updates. */
 class WritePacingTest {
     private static JobFixture enqueuedJob(int replicas) {
         JobFixture job = job("", task("w", replicas));
@@ -76,7 +77,7 @@ class WritePacingTest {
     }
 
     @Test
-    void aRoutineStatusThatIsStillWaitingGivesWayToNews() {
+    void aRoutineStatusThatIsStillWaitingIsReplacedByAPhaseChange() {
         JobFixture job = enqueuedJob(1);
         job.reconcileOnce();
         job.plan();
@@ -167,7 +168,7 @@ class WritePacingTest {
     }
 
     @Test
-    void theLargestJobHasABoundedNumberOfWritesUnderWay() {
+    void theLargestJobHasABoundedNumberOfWritesInFlight() {
         JobFixture job = enqueuedJob(100_000);
         job.reconcileOnce();
         job.reconcileOnce();

@@ -22,6 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** The order in which a JobFlow creates the jobs of its steps, and its status. */
 class JobFlowPlannerTest {
     private static final String DIAMOND = """
             flows: [{name: 'a'}, {name: 'b', dependsOn: {targets: ['a']}}, {name: 'c', dependsOn: {targets: ['a']}}, {name: 'd', dependsOn: {targets: ['b', 'c']}}]""";
@@ -92,7 +93,7 @@ class JobFlowPlannerTest {
     }
 
     @Test
-    void theStatusTellsEachJobsStory() {
+    void theStatusHasEachJobsPhaseHistory() {
         JobOwnerFixture<JobFlow> flow = flow(DIAMOND);
         assertThat(flow.owner().getStatus().unKnowJobs()).containsExactly("p-a");
 

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** A queue's next state, from its parent, its PodGroups and Commands. */
 class QueuePlannerTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """

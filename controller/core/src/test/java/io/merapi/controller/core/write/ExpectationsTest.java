@@ -8,6 +8,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** The tracking of writes that the watches have not shown yet, and the backoff after failed ones. */
 class ExpectationsTest {
     private static final Instant NOW = Instant.parse("2026-01-01T00:00:00Z");
     private static final WriteOutcome REFUSED = new WriteOutcome(WriteOutcome.Kind.REFUSED, "over quota");
@@ -64,7 +65,7 @@ class ExpectationsTest {
     }
 
     @Test
-    void aRefusalIsToldOnceAndStandsUntilASuccess() {
+    void aRefusalIsReportedOnceAndKeptUntilASuccess() {
         assertThat(expectations.onReply(begin("a"), REFUSED, NOW)).contains("over quota");
         assertThat(expectations.onReply(begin("a"), REFUSED, NOW.plusSeconds(1)))
                 .isEmpty();
@@ -77,7 +78,7 @@ class ExpectationsTest {
     }
 
     @Test
-    void aFailureWithoutAVerdictIsToldOnlyIfItPersists() {
+    void aTransientFailureIsReportedOnlyIfItPersists() {
         assertThat(IntStream.range(0, 3).mapToObj(i -> expectations.onReply(begin("a"), FAILED, NOW.plusSeconds(i))))
                 .containsExactly(Optional.empty(), Optional.empty(), Optional.of("timed out"));
     }
