@@ -31,12 +31,16 @@
       <groupId>io.merapi</groupId>
       <artifactId>merapi-api-client</artifactId>
       <exclusions>
-        <!-- A command is over sooner than Vert.x starts, so it uses the JDK's client. -->
+        <!-- A command is over sooner than Vert.x starts, so it uses fabric8's client on OkHttp. -->
         <exclusion>
           <groupId>io.vertx</groupId>
           <artifactId>vertx-core</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-httpclient-okhttp</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

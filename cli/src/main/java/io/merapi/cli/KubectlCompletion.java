@@ -17,8 +17,11 @@ import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** Completes a command line in the form that kubectl asks of a plugin: a candidate to a line, and then a directive. */
-public record KubectlCompletion(CommandLine program, ClusterOptions session) {
+/**
+ * Shell completion in the protocol that kubectl uses with plugins: one candidate on each line, and then a directive
+ * that says whether to offer file names too.
+ */
+public record KubectlCompletion(CommandLine program, ClusterOptions clusterOptions) {
     private static final String NO_FILES = ":4";
     private static final String FILES = ":0";
 
@@ -44,14 +47,16 @@ public record KubectlCompletion(CommandLine program, ClusterOptions session) {
                 : typed.startsWith("-")
                         ? spec.options().stream().map(OptionSpec::longestName)
                         : Stream.concat(command.getSubcommands().keySet().stream(), values(label, before));
-        candidates.filter(candidate -> candidate.startsWith(typed)).sorted().forEach(session.terminal()::line);
-        session.terminal()
+        candidates.filter(candidate -> candidate.startsWith(typed)).sorted().forEach(clusterOptions.terminal()::line);
+        clusterOptions
+                .terminal()
                 .line((ofOption ? requireNonNull(option).paramLabel() : label).equals("FILE") ? FILES : NO_FILES);
     }
 
     private Stream<String> values(String label, List<String> before) {
         try {
-            // For the flags that choose the cluster.
+            // The line is incomplete, but parsing it sets --kubeconfig, --context and --namespace for the lookups
+            // below.
             program.getCommandSpec().parser().collectErrors(true);
             program.getSubcommands()
                     .values()
@@ -59,10 +64,12 @@ public record KubectlCompletion(CommandLine program, ClusterOptions session) {
             program.parseArgs(before.toArray(String[]::new));
             return switch (label) {
                 case "--output" -> Stream.of("json", "yaml", "wide");
-                case "--context" -> session.config().getContexts().stream().map(NamedContext::getName);
+                case "--context" ->
+                    clusterOptions.selectedContext().config().getContexts().stream()
+                            .map(NamedContext::getName);
                 case "--namespace" -> names(Namespace.class, "");
                 case "--queue", "QUEUE" -> names(Queue.class, "");
-                case "JOB" -> names(Job.class, session.namespace());
+                case "JOB" -> names(Job.class, clusterOptions.namespace());
                 default -> Stream.empty();
             };
         } catch (CommandException | CommandLine.ParameterException e) {
@@ -71,6 +78,6 @@ public record KubectlCompletion(CommandLine program, ClusterOptions session) {
     }
 
     private Stream<String> names(Class<? extends HasMetadata> kind, String namespace) {
-        return session.api().list(kind, namespace, "").stream().map(KubeObject::name);
+        return clusterOptions.api().list(kind, namespace, "").stream().map(KubeObject::name);
     }
 }

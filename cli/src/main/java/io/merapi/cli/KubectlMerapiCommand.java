@@ -27,17 +27,19 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** kubectl merapi, with suspend and resume. Each other command is a class. */
+/**
+ * The root command of kubectl merapi. It implements suspend and resume; each other subcommand is a class of its own.
+ */
 @Command(
         name = "kubectl merapi",
         description = "See what Merapi does with your jobs, and why.",
         synopsisSubcommandLabel = "COMMAND")
 public final class KubectlMerapiCommand {
     @Mixin
-    final ClusterOptions session;
+    final ClusterOptions clusterOptions;
 
     private KubectlMerapiCommand(ClusterOptions clusterOptions) {
-        this.session = clusterOptions;
+        this.clusterOptions = clusterOptions;
     }
 
     public static CommandLine of(ClusterOptions clusterOptions) {
@@ -62,12 +64,12 @@ public final class KubectlMerapiCommand {
             description = "Stop jobs' pods and free their room, until they are resumed. It spends no retry.")
     void suspend(@Parameters(paramLabel = "JOB", arity = "1..*") List<String> names) {
         for (KubeObject job : getUnfinishedJobs(names)) {
-            // A Command may have resumed it since it was last annotated.
+            // A ResumeJob Command leaves the annotation in place, so setting it again would have no effect.
             if (job.annotation(Keys.SUSPEND).equals("true") && !isAborted(job)) {
-                session.api().createCommand(job, Action.ABORT_JOB);
+                clusterOptions.api().createCommand(job, Action.ABORT_JOB);
             }
             setSuspendAnnotation(job, "true");
-            session.terminal().line("vcjob/" + job.name() + " suspended");
+            clusterOptions.terminal().line("vcjob/" + job.name() + " suspended");
         }
     }
 
@@ -78,16 +80,19 @@ public final class KubectlMerapiCommand {
             if (annotated) {
                 setSuspendAnnotation(job, null);
             } else if (isAborted(job)) {
-                session.api().createCommand(job, Action.RESUME_JOB);
+                clusterOptions.api().createCommand(job, Action.RESUME_JOB);
             }
-            session.terminal()
+            clusterOptions
+                    .terminal()
                     .line("vcjob/" + job.name() + (annotated || isAborted(job) ? " resumed" : " is not suspended"));
         }
     }
 
     private List<KubeObject> getUnfinishedJobs(List<String> names) {
         List<KubeObject> jobs = names.stream()
-                .map(name -> session.api().get(Job.class, session.namespace(), name.replaceFirst("^vcjob/", "")))
+                .map(name -> clusterOptions
+                        .api()
+                        .get(Job.class, clusterOptions.namespace(), name.replaceFirst("^vcjob/", "")))
                 .toList();
         jobs.forEach(job -> JobPhase.of(job.textAt("/status/state/phase"))
                 .filter(JobPhase::isFinal)
@@ -104,6 +109,6 @@ public final class KubectlMerapiCommand {
     private void setSuspendAnnotation(KubeObject job, @Nullable String value) {
         ObjectNode patch = Json.object();
         patch.withObject("/metadata/annotations").put(Keys.SUSPEND, value);
-        session.api().patch(job, patch);
+        clusterOptions.api().patch(job, patch);
     }
 }

@@ -22,7 +22,10 @@ import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** One program, which does what the name that it was called by says. */
+/**
+ * The entry point. One executable is kubectl merapi, kubectl create vcjob or vcctl, depending on the name it is called
+ * by.
+ */
 public final class Main {
 
     private Main() {}

@@ -1,6 +1,7 @@
 package io.merapi.cli;
 
 import io.fabric8.kubernetes.api.model.PodTemplateSpec;
+import io.fabric8.kubernetes.client.utils.OpenIDConnectionUtils;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.scheduling.TaskShapes;
@@ -13,7 +14,9 @@ import io.merapi.client.runtime.NativeReflectionFeature;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Named in native-image.properties. */
+/**
+ * Registers the types that Jackson reads or writes with the native build. native-image.properties names this class.
+ */
 public final class NativeTypes extends NativeReflectionFeature {
     @Override
     protected List<Class<?>> roots() {
@@ -28,7 +31,9 @@ public final class NativeTypes extends NativeReflectionFeature {
                                 WaitExplanation.class,
                                 SimulationResult.class,
                                 ClusterWatchCache.PageData.class,
-                                InstallationChecks.Finding.class))
+                                InstallationChecks.Finding.class,
+                                OpenIDConnectionUtils.OpenIdConfiguration.class,
+                                OpenIDConnectionUtils.OAuthToken.class))
                 .<Class<?>>map(type -> type)
                 .toList();
     }

@@ -1,4 +1,7 @@
-/** The program, and the three names that it answers to. */
+/**
+ * The program's entry point, and the root command of kubectl merapi. Each command lives in a subpackage with the logic
+ * that only it needs.
+ */
 @NullMarked
 package io.merapi.cli;
 

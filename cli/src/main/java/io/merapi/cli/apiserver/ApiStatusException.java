@@ -1,14 +1,33 @@
 package io.merapi.cli.apiserver;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import io.merapi.api.Json;
+import io.merapi.api.WireValues;
 import io.merapi.cli.error.CommandException;
 
-/** The API server's answer to a request that it did not carry out. */
+/** An error response of the API server, with its HTTP status. */
 public final class ApiStatusException extends CommandException {
     private final int status;
 
-    ApiStatusException(int status, String message) {
+    private ApiStatusException(int status, String message) {
         super(message);
         this.status = status;
+    }
+
+    /** The body is usually a Status object, but a proxy or a server without the CRDs answers in plain text. */
+    static ApiStatusException of(int status, String body) {
+        if (status == 401) {
+            return new ApiStatusException(status, "the API server does not accept the kubeconfig's credentials");
+        }
+        try {
+            return new ApiStatusException(
+                    status, Json.MAPPER.readTree(body).path("message").asText(body));
+        } catch (JsonProcessingException e) {
+            return new ApiStatusException(
+                    status,
+                    "the API server answered " + status + ": " + WireValues.truncate(body.strip(), 200)
+                            + (status == 404 ? "; is Merapi installed?" : ""));
+        }
     }
 
     public boolean isForbidden() {
@@ -19,7 +38,7 @@ public final class ApiStatusException extends CommandException {
         return status == 404;
     }
 
-    /** Whether the server is busy, or is starting. */
+    /** Whether a retry may succeed, because the server is overloaded or starting. */
     public boolean isTransient() {
         return status == 429 || status >= 500;
     }

@@ -19,12 +19,21 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executors;
 
-/** What the user may see of a live cluster. */
+/**
+ * Lists several kinds of a live cluster in parallel, as far as the user's RBAC permissions allow, and notes what was
+ * forbidden.
+ */
 public final class ClusterListing {
     public static final String CONFIG_MAP = "merapi-scheduler-configmap";
     public static final String CONF_KEY = "volcano-scheduler.conf";
 
-    /** {@code namespace} is empty for the whole cluster, and {@code resourceVersion} for a kind that could not be listed. */
+    /**
+     * The redacted objects of one kind.
+     *
+     * @param namespace empty if all namespaces were listed
+     * @param resourceVersion empty if the kind could not be listed
+     * @param complete whether no object of the kind is hidden from the user
+     */
     public record KindListing(
             Class<? extends HasMetadata> kind,
             String namespace,
@@ -37,7 +46,7 @@ public final class ClusterListing {
     private final List<String> notes = new ArrayList<>();
     private final ClusterSnapshot.SchedulerSettings schedulerSettings;
 
-    /** Of a kind that is forbidden in the cluster, it takes what is in the namespace. */
+    /** A kind that the user may not list in all namespaces is listed in {@code namespace} only. */
     public ClusterListing(ResourceClient resourceClient, List<Class<? extends HasMetadata>> kinds, String namespace) {
         this.resourceClient = resourceClient;
         try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
@@ -84,13 +93,13 @@ public final class ClusterListing {
         return new KindListing(kind, fallback, "", false, List.of());
     }
 
-    /** In the chart's usual namespace, or else in whichever has one. */
+    /** Looks in merapi-system first, and then in all namespaces. */
     public static Optional<KubeObject> findSchedulerConfigMap(ResourceClient resourceClient) {
         try {
             return Optional.of(resourceClient.get(ConfigMap.class, "merapi-system", CONFIG_MAP));
         } catch (ApiStatusException elsewhere) {
             try {
-                // Anyone can make one of that name, but only the chart's comes with a scheduler's lease.
+                // Any tenant can create a ConfigMap of that name, so only one beside a scheduler's Lease is trusted.
                 return resourceClient.list(ConfigMap.class, "", ResourceClient.nameSelector(CONFIG_MAP)).stream()
                         .filter(map -> !resourceClient
                                 .list(Lease.class, map.namespace(), ResourceClient.nameSelector("merapi-scheduler"))
@@ -125,7 +134,7 @@ public final class ClusterListing {
         return listings;
     }
 
-    /** Whether there is enough to run the scheduler on. */
+    /** Whether every kind that a simulation requires was listed in all namespaces. */
     public boolean isComplete() {
         return listings.stream()
                 .allMatch(kindListing ->

@@ -2,30 +2,28 @@ package io.merapi.cli.apiserver;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.http.HttpClient;
+import io.fabric8.kubernetes.client.http.HttpRequest;
+import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.merapi.api.Json;
 import io.merapi.api.WireValues;
 import io.merapi.api.bus.Action;
 import io.merapi.api.bus.Command;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.kubeconfig.KubeconfigClientFactory;
+import io.merapi.cli.kubeconfig.SelectedContext;
 import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.client.transport.ApiPath;
 import java.io.BufferedReader;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.InputStreamReader;
-import java.net.ProxySelector;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
+import java.io.Reader;
+import java.net.ConnectException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
@@ -33,52 +31,57 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Requests to the API server. One that fails throws a {@link CommandException}, which is a {@link ApiStatusException} if there was an answer. */
+/**
+ * Gets, lists, watches and writes objects as plain JSON through fabric8's HTTP client, so that fields unknown to this
+ * release are kept. A failed request throws a {@link CommandException}, which is an {@link ApiStatusException} if the
+ * server answered.
+ */
 public final class ResourceClient {
-    private static final Duration DEADLINE = Duration.ofSeconds(60);
+    private static final int DEADLINE_SECONDS = 60;
     private static final int PAGE_SIZE = 2_000;
 
     private final HttpClient http;
+    private final String server;
     private final Consumer<String> warnings;
-    private volatile Config config;
     private volatile Duration clockSkew = Duration.ZERO;
 
-    public ResourceClient(Config config, Consumer<String> warnings) {
-        this.config = config;
+    /** {@code warnings} gets the text of each Warning header. */
+    public ResourceClient(SelectedContext context, Consumer<String> warnings) {
+        this.http = KubeconfigClientFactory.newClient(context);
+        this.server = context.server();
         this.warnings = warnings;
-        var builder = HttpClient.newBuilder()
-                .sslContext(Tls.of(config))
-                .connectTimeout(Duration.ofSeconds(15))
-                .version(HttpClient.Version.HTTP_1_1);
-        Proxies.of(config).map(ProxySelector::of).ifPresent(builder::proxy);
-        this.http = builder.build();
     }
 
     public String server() {
-        return config.getMasterUrl().replaceFirst("/$", "");
+        return server;
     }
 
-    /** By the API server's clock, once it has answered. */
+    /**
+     * The time by the API server's clock, once it has answered a request. Ages are then right even if this machine's
+     * clock is not.
+     */
     public Instant now() {
         return Instant.now().plus(clockSkew).truncatedTo(ChronoUnit.SECONDS);
     }
 
     public ObjectNode get(String path) {
-        return json(send("GET", path, null));
+        return call("GET", path, null);
     }
 
     public KubeObject get(Class<? extends HasMetadata> kind, String namespace, String name) {
         return new KubeObject(kind, get(path(kind, namespace, name)));
     }
 
-    /** Without a name it would be the path of them all. */
+    /** Refuses an empty name, "." and "..", whose path would be that of the whole collection or the namespace. */
     private static String path(Class<? extends HasMetadata> kind, String namespace, String name) {
         if (name.matches("\\.*")) {
             throw new CommandException(
@@ -94,7 +97,7 @@ public final class ResourceClient {
         return items;
     }
 
-    /** Returns the version of the list. */
+    /** Fetches page by page, and returns the resourceVersion of the list. */
     String list(Class<? extends HasMetadata> kind, String namespace, String query, Consumer<ObjectNode> each) {
         String next = "";
         while (true) {
@@ -121,22 +124,22 @@ public final class ResourceClient {
     public KubeObject create(Class<? extends HasMetadata> kind, String namespace, ObjectNode object, boolean dryRun) {
         return new KubeObject(
                 kind,
-                json(send(
+                call(
                         "POST",
                         ApiPath.of(kind, namespace) + "?fieldValidation=Strict" + (dryRun ? "&dryRun=All" : ""),
-                        object)));
+                        object));
     }
 
     public void patch(KubeObject kubeObject, ObjectNode patch) {
         patch.withObjectProperty("metadata").put("uid", kubeObject.uid());
-        json(send("PATCH", ApiPath.of(kubeObject.kind(), kubeObject.namespace(), kubeObject.name()), patch));
+        call("PATCH", ApiPath.of(kubeObject.kind(), kubeObject.namespace(), kubeObject.name()), patch);
     }
 
     public void delete(Class<? extends HasMetadata> kind, String namespace, String name) {
-        json(send("DELETE", path(kind, namespace, name), null));
+        call("DELETE", path(kind, namespace, name), null);
     }
 
-    /** Has the controller act on a job or a queue. */
+    /** Creates a Volcano Command, which makes the controller act on a job or a queue. */
     public void createCommand(KubeObject target, Action action) {
         ObjectNode command = SchedulingKinds.newObject(Command.class, "").put("action", action.wire());
         ObjectNode reference = command.putObject("target")
@@ -154,19 +157,25 @@ public final class ResourceClient {
         create(Command.class, WireValues.textOr(target.namespace(), "default"), command, false);
     }
 
-    /** Gives each line of the answer as it comes, for as long as {@code more} says so. */
+    /**
+     * Passes each line of the response to {@code more} as it arrives, until that returns false or the response ends.
+     */
     public void streamLines(String path, Predicate<String> more) {
-        try (var reader = new BufferedReader(new InputStreamReader(send("GET", path, null), UTF_8))) {
+        try (var reader = new BufferedReader(send(request(path), Reader.class).body())) {
             String line = reader.readLine();
             while (line != null && more.test(line)) {
                 line = reader.readLine();
             }
         } catch (IOException e) {
-            throw connectionError(e);
+            // fabric8 wraps the cause of a broken stream in an exception that says only that it is closed.
+            throw connectionError(requireNonNullElse(e.getCause(), e));
         }
     }
 
-    /** Gives the type and object of each event, until {@code more} says no, the version is too old, or a few minutes have passed. Returns the version to go on from, or empty. */
+    /**
+     * Passes the type and object of each watch event to {@code more}, until that returns false, the resourceVersion has
+     * expired, or 5 minutes have passed. Returns the resourceVersion to resume from, or empty if a new list is needed.
+     */
     public String watch(
             Class<? extends HasMetadata> kind,
             String namespace,
@@ -178,7 +187,7 @@ public final class ResourceClient {
                 ApiPath.of(kind, namespace) + "?watch=true&allowWatchBookmarks=true&timeoutSeconds=300&resourceVersion="
                         + ApiPath.escape(version) + query,
                 line -> {
-                    ObjectNode event = json(new ByteArrayInputStream(line.getBytes(UTF_8)));
+                    ObjectNode event = parse(line.getBytes(UTF_8));
                     String type = event.path("type").asText();
                     latest.set(
                             type.equals("ERROR")
@@ -191,32 +200,40 @@ public final class ResourceClient {
         return requireNonNull(latest.get());
     }
 
-    private InputStream send(String method, String path, @Nullable JsonNode body) {
+    private ObjectNode call(String method, String path, @Nullable JsonNode body) {
+        HttpRequest.Builder request = request(path)
+                .method(
+                        method,
+                        method.equals("PATCH") ? "application/merge-patch+json" : "application/json",
+                        body == null ? null : Json.text(body));
+        return parse(send(request, byte[].class).body());
+    }
+
+    private HttpRequest.Builder request(String path) {
+        return http.newHttpRequestBuilder().uri(server + path);
+    }
+
+    /** The deadline covers a whole body of bytes, but only the headers of a stream. A request's own timeout would cut streams off. */
+    private <T> HttpResponse<T> send(HttpRequest.Builder request, Class<T> bodyType) {
         try {
-            HttpResponse<InputStream> reply =
-                    http.send(request(method, path, body), HttpResponse.BodyHandlers.ofInputStream());
-            if (reply.statusCode() == 401) {
-                reply.body().close();
-                config = config.refresh();
-                reply = http.send(request(method, path, body), HttpResponse.BodyHandlers.ofInputStream());
-            }
-            reply.headers()
-                    .firstValue("Date")
-                    .ifPresent(date -> clockSkew = Duration.between(
+            HttpResponse<T> response =
+                    http.sendAsync(request.build(), bodyType).get(DEADLINE_SECONDS, TimeUnit.SECONDS);
+            response.headers("Date")
+                    .forEach(date -> clockSkew = Duration.between(
                             Instant.now(), DateTimeFormatter.RFC_1123_DATE_TIME.parse(date, Instant::from)));
-            reply.headers()
-                    .allValues("Warning")
+            response.headers("Warning")
                     .forEach(header -> warnings.accept(
                             header.replaceFirst("^\\d+ \\S+ \"(.*)\"$", "$1").replaceAll("\\\\(.)", "$1")));
-            if (reply.statusCode() / 100 == 2) {
-                return reply.body();
+            if (!response.isSuccessful()) {
+                throw ApiStatusException.of(response.code(), response.bodyString());
             }
-            try (InputStream refusal = reply.body()) {
-                throw new ApiStatusException(
-                        reply.statusCode(),
-                        message(reply.statusCode(), new String(refusal.readNBytes(1 << 20), UTF_8)));
-            }
-        } catch (IOException e) {
+            return response;
+        } catch (ExecutionException e) {
+            // An exec plugin or a reload of the kubeconfig fails on one of the client's threads.
+            throw e.getCause() instanceof CommandException failure
+                    ? failure
+                    : connectionError(requireNonNull(e.getCause()));
+        } catch (IOException | TimeoutException e) {
             throw connectionError(e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -224,48 +241,20 @@ public final class ResourceClient {
         }
     }
 
-    private HttpRequest request(String method, String path, @Nullable JsonNode body) {
-        var request = HttpRequest.newBuilder(URI.create(server() + path))
-                .timeout(DEADLINE)
-                .header("User-Agent", "merapi-cli")
-                .header("Content-Type", method.equals("PATCH") ? "application/merge-patch+json" : "application/json")
-                .method(
-                        method,
-                        body == null
-                                ? HttpRequest.BodyPublishers.noBody()
-                                : HttpRequest.BodyPublishers.ofByteArray(Json.bytes(body)));
-        Optional.ofNullable(config.getOauthToken())
-                .or(() -> Optional.ofNullable(config.getAutoOAuthToken()))
-                .ifPresent(token -> request.header("Authorization", "Bearer " + token));
-        Optional.ofNullable(config.getImpersonateUsername())
-                .ifPresent(user -> request.header("Impersonate-User", user));
-        return request.build();
-    }
-
-    private static String message(int status, String body) {
-        if (status == 401) {
-            return "the API server does not accept the kubeconfig's credentials";
-        }
+    private ObjectNode parse(byte[] body) {
         try {
-            return Json.MAPPER.readTree(body).path("message").asText(body);
-        } catch (JsonProcessingException e) {
-            return "the API server answered " + status + ": " + WireValues.truncate(body.strip(), 200)
-                    + (status == 404 ? "; is Merapi installed?" : "");
-        }
-    }
-
-    private ObjectNode json(InputStream body) {
-        try (body) {
             return Json.MAPPER.readValue(body, ObjectNode.class);
         } catch (IOException e) {
             throw connectionError(e);
         }
     }
 
-    private CommandException connectionError(IOException cause) {
-        return new CommandException(
-                "no answer from the API server at " + server() + ": "
-                        + WireValues.textOr(cause.getMessage(), "the connection was refused"),
-                cause);
+    private CommandException connectionError(Throwable cause) {
+        String why = switch (cause) {
+            case ConnectException _ -> "the connection was refused";
+            case TimeoutException _ -> "request timed out";
+            default -> WireValues.textOr(cause.getMessage(), "the connection was closed");
+        };
+        return new CommandException("no answer from the API server at " + server + ": " + why, cause);
     }
 }

@@ -1,4 +1,4 @@
-/** Talks to the API server, as the user. */
+/** Reads and writes Kubernetes objects on a live cluster, with the user's credentials. */
 @NullMarked
 package io.merapi.cli.apiserver;
 

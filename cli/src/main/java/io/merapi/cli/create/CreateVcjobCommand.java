@@ -20,6 +20,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** kubectl create vcjob: builds a job from flags, creates it, and with --wait follows it to its end. */
 @Command(
         name = "kubectl create vcjob",
         description = "Create a job whose pods start together.",
@@ -33,7 +34,7 @@ public final class CreateVcjobCommand implements Callable<Integer> {
     }
 
     @Mixin
-    final ClusterOptions session;
+    final ClusterOptions clusterOptions;
 
     @Mixin
     final JobManifestOptions jobOptions = new JobManifestOptions("", "");
@@ -53,7 +54,7 @@ public final class CreateVcjobCommand implements Callable<Integer> {
     private String lastProgress = "";
 
     public CreateVcjobCommand(ClusterOptions clusterOptions) {
-        this.session = clusterOptions;
+        this.clusterOptions = clusterOptions;
     }
 
     @Override
@@ -62,15 +63,17 @@ public final class CreateVcjobCommand implements Callable<Integer> {
             throw new CommandException("--wait does not go with --dry-run");
         }
         ObjectNode manifest = jobOptions.manifest();
-        session.explicitNamespace()
+        clusterOptions
+                .explicitNamespace()
                 .ifPresent(namespace -> manifest.withObjectProperty("metadata").put("namespace", namespace));
         KubeObject job = dryRun == DryRun.CLIENT
                 ? new KubeObject(Job.class, manifest)
-                : session.api().create(Job.class, session.namespace(), manifest, dryRun == DryRun.SERVER);
+                : clusterOptions.api().create(Job.class, clusterOptions.namespace(), manifest, dryRun == DryRun.SERVER);
         format.print(
-                session.terminal(),
+                clusterOptions.terminal(),
                 OutputFormat.withoutManagedFields(job),
-                () -> session.terminal()
+                () -> clusterOptions
+                        .terminal()
                         .line("job.batch.volcano.sh/" + job.name() + " created"
                                 + switch (dryRun) {
                                     case NONE -> "";
@@ -99,10 +102,14 @@ public final class CreateVcjobCommand implements Callable<Integer> {
         return job.textAt("/status/state/phase").equals(JobPhase.COMPLETED.wire()) ? 0 : 1;
     }
 
-    /** The job at its end, or when the watch has run out. One with no time to live may be gone before it could be read. */
+    /**
+     * Returns the job once it has ended, or its current state when the watch times out. The final state comes from the
+     * watch, because a job with ttlSecondsAfterFinished 0 may be gone before a GET.
+     */
     private KubeObject watchUntilEnd(KubeObject job) {
         var ended = new ArrayList<KubeObject>();
-        session.api()
+        clusterOptions
+                .api()
                 .watch(
                         Job.class,
                         job.namespace(),
@@ -115,14 +122,14 @@ public final class CreateVcjobCommand implements Callable<Integer> {
                             }
                             return ended.isEmpty() && !type.equals("DELETED");
                         });
-        return ended.isEmpty() ? session.api().get(Job.class, job.namespace(), job.name()) : ended.getFirst();
+        return ended.isEmpty() ? clusterOptions.api().get(Job.class, job.namespace(), job.name()) : ended.getFirst();
     }
 
     private static CommandException deletedError(KubeObject job) {
         return new CommandException("vcjob/" + job.name() + " was deleted before it ended");
     }
 
-    /** Also shows what is new. */
+    /** Prints the job's progress if it has changed, and returns whether the job has yet to end. */
     private boolean reportAndCheckUnfinished(KubeObject job) {
         JobSummary jobSummary = JobSummary.ofJob(job, null);
         if (!jobSummary.reason().isEmpty()) {
@@ -139,7 +146,7 @@ public final class CreateVcjobCommand implements Callable<Integer> {
     private void printProgress(String progress) {
         if (!progress.equals(lastProgress)) {
             lastProgress = progress;
-            session.terminal().errorLine(progress);
+            clusterOptions.terminal().errorLine(progress);
         }
     }
 }

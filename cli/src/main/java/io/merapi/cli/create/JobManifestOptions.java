@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The flags of kubectl create vcjob that make the job. */
+/** The flags of kubectl create vcjob that describe the job, and the manifest that follows from them. */
 public final class JobManifestOptions {
     @Parameters(index = "0", paramLabel = "NAME", description = "The job's name.")
     String name;
@@ -110,7 +110,7 @@ public final class JobManifestOptions {
         Optional.ofNullable(queue).ifPresent(chosen -> spec.put("queue", chosen));
         Optional.ofNullable(priorityClass).ifPresent(chosen -> spec.put("priorityClassName", chosen));
         Optional.ofNullable(runningEstimate).ifPresent(time -> spec.put("runningEstimate", GoDurations.format(time)));
-        // Or admission would take it for no choice.
+        // Without this annotation, admission replaces the queue "default" with the namespace's queue.
         if (Keys.DEFAULT_QUEUE.equals(queue)) {
             job.withObject("/metadata/annotations").put(Keys.QUEUE_CHOICE, queue);
         }
@@ -125,7 +125,7 @@ public final class JobManifestOptions {
             words.stream().skip(1).forEach(spec.withObjectProperty("plugins").putArray(words.getFirst())::add);
         }
         if (spec.path("plugins").has(JobPlugin.PYTORCH.wire())) {
-            // That plugin's rank 0 is a task of its own.
+            // The pytorch plugin expects rank 0 in a master task of its own.
             var flags = new PluginFlags(JobPlugin.PYTORCH, Json.MAPPER.convertValue(spec, JobSpec.class));
             int masters = flags.text("master").equals(flags.text("worker")) ? 0 : 1;
             addTask(spec, flags.text("master"), masters);

@@ -1,3 +1,4 @@
+/** kubectl create vcjob. */
 @NullMarked
 package io.merapi.cli.create;
 

@@ -25,11 +25,19 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Follows the cluster by watches, so that an open page costs the API server nothing. */
+/**
+ * The dashboard's copy of the cluster, kept current by watches, so that an open page causes no requests to the API
+ * server.
+ */
 public final class ClusterWatchCache {
     private static final Duration RETRY_DELAY = Duration.ofSeconds(2);
 
-    /** All that the page shows. {@code now} is the API server's time. */
+    /**
+     * The JSON that page.js renders.
+     *
+     * @param now the API server's time
+     * @param shares whether the user can see enough of the cluster for deserved shares to be computed
+     */
     public record PageData(
             String server,
             String now,
@@ -54,7 +62,7 @@ public final class ClusterWatchCache {
         clusterListing.listings().forEach(this::replace);
     }
 
-    /** The same object, until something has changed. */
+    /** The data is computed again only after an object has changed. */
     public synchronized PageData pageData() {
         if (changed.getAndSet(false) || pageData == null) {
             var cluster = new ClusterSnapshot(
@@ -76,7 +84,7 @@ public final class ClusterWatchCache {
         return pageData;
     }
 
-    /** It does not return. */
+    /** Watches every kind that could be listed. It never returns. */
     public void watch() throws InterruptedException {
         clusterListing.listings().stream()
                 .filter(kindListing -> !kindListing.resourceVersion().isEmpty())
@@ -101,7 +109,7 @@ public final class ClusterWatchCache {
                     return true;
                 });
             } catch (CommandException e) {
-                // One who may list and not watch gets a list each time.
+                // A user who may list but not watch is served by listing again after each delay, which is no error.
                 if (!(e instanceof ApiStatusException apiStatusException && apiStatusException.isForbidden())) {
                     watchErrors.put(kind, "This is out of date: " + e.getMessage());
                     changed.set(true);

@@ -8,6 +8,7 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
+/** kubectl merapi dashboard: serves the page, and watches the cluster until the user ends it. */
 @Command(name = "dashboard", description = "Serve a live, read-only page on loopback, with your credentials.")
 public final class DashboardCommand implements Callable<Integer> {
     private final ClusterOptions clusterOptions;

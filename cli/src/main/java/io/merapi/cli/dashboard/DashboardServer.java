@@ -19,7 +19,10 @@ import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Serves the page and its data. Other sites are kept out by the Host header, and other users of the machine by a secret path. */
+/**
+ * The HTTP server of the dashboard's page and data. Checking the Host header keeps other web sites out (DNS rebinding),
+ * and a secret path keeps out the machine's other users.
+ */
 public final class DashboardServer {
     private static final Map<String, String> CONTENT_TYPES =
             Map.of("index.html", "text/html", "page.css", "text/css", "page.js", "text/javascript");
@@ -33,7 +36,7 @@ public final class DashboardServer {
         this.pageData = pageData;
     }
 
-    /** Returns the page's address. */
+    /** Starts the server, and returns the page's URL. */
     public static String serve(int port, Supplier<ClusterWatchCache.PageData> pictures) {
         var dashboardServer = new DashboardServer(pictures);
         try {
@@ -50,7 +53,7 @@ public final class DashboardServer {
     private void handle(HttpExchange exchange) throws IOException {
         try (exchange) {
             String path = exchange.getRequestURI().getRawPath();
-            // Any port, since a tunnel may lead here.
+            // Any port is accepted, because the user may come through an ssh tunnel.
             if (!String.valueOf(exchange.getRequestHeaders().getFirst("Host"))
                     .matches("(?i)(127\\.0\\.0\\.1|localhost|\\[::1])(:\\d+)?")) {
                 sendError(exchange, 403, "This page answers only to localhost.");

@@ -1,4 +1,4 @@
-/** A live page, served on loopback. */
+/** kubectl merapi dashboard: a live, read-only web page on loopback. */
 @NullMarked
 package io.merapi.cli.dashboard;
 

@@ -9,6 +9,7 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
+/** kubectl merapi doctor: prints the findings of {@link InstallationChecks}, and exits with 1 if a check failed. */
 @Command(name = "doctor", description = "Check that Merapi is healthy, and say what to do if not.")
 public final class DoctorCommand implements Callable<Integer> {
     private final ClusterOptions clusterOptions;

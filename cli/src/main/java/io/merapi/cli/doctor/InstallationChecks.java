@@ -39,7 +39,9 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Examines an installation, part by part. */
+/**
+ * The health checks of kubectl merapi doctor: one for each component, from the API server and the CRDs to the nodes.
+ */
 public record InstallationChecks(ResourceClient api, String namespace) {
     public enum Health {
         OK,
@@ -48,7 +50,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
         UNKNOWN
     }
 
-    /** {@code remedy} is empty where nothing need be done. */
+    /** The result of one check. {@code remedy} is empty if the user need not do anything. */
     public record Finding(String part, Health health, String detail, String remedy) {}
 
     private static final String INSTALL_REMEDY = "install the chart, or run helm upgrade with it";
@@ -156,7 +158,9 @@ public record InstallationChecks(ResourceClient api, String namespace) {
         }
     }
 
-    /** A refusal by the webhook shows that it answers. */
+    /**
+     * Submits a job as a dry run. A denial by the webhook counts as healthy, because it shows that the webhook answers.
+     */
     private Finding checkAdmission(String part, String systemNamespace) {
         ObjectNode job = new JobManifestOptions("merapi-doctor", "doctor").manifest();
         try {

@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 record LostPodCheck(ResourceClient api) {
     private static final int MAX_LISTED_PODS = 10;
 
-    /** A cluster whose nodes are all reachable has no pod listed. */
+    /** Pods are listed only for unreachable nodes, so the check is cheap on a healthy cluster. */
     Finding check(String part) {
         List<LostPod> lost = api.list(Node.class, "", "").stream()
                 .filter(LostPod::isUnreachable)

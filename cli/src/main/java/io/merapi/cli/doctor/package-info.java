@@ -1,3 +1,4 @@
+/** kubectl merapi doctor, which checks the health of an installation. */
 @NullMarked
 package io.merapi.cli.doctor;
 

@@ -1,6 +1,6 @@
 package io.merapi.cli.error;
 
-/** Ends a command. Its message is all that the user sees. */
+/** Ends a command with exit code 1. The user sees only its message. */
 public class CommandException extends RuntimeException {
     public CommandException(String message) {
         super(message);

@@ -1,3 +1,4 @@
+/** The exception that ends a command with a message for the user. */
 @NullMarked
 package io.merapi.cli.error;
 

@@ -18,6 +18,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** kubectl merapi jobs: lists vcjobs, and the PodGroups that do not belong to one. */
 @Command(name = "jobs", description = "List the vcjobs, and the groups that other systems have made.")
 public final class JobsCommand implements Runnable {
     private final ClusterOptions clusterOptions;

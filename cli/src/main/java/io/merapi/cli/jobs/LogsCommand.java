@@ -24,12 +24,13 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** kubectl merapi logs: prints or follows the logs of all pods of one job. */
 @Command(name = "logs", description = "Print the logs of all of a job's pods, each line after its pod's name.")
 public final class LogsCommand implements Callable<Integer> {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;
 
-    /** Each takes a connection for as long as it is followed. */
+    /** Each followed pod keeps a connection to the API server open. */
     private static final int MAX_FOLLOWED_PODS = 256;
 
     @Parameters(paramLabel = "JOB", description = "A vcjob, or podgroup/NAME.")

@@ -1,3 +1,4 @@
+/** kubectl merapi jobs and logs. */
 @NullMarked
 package io.merapi.cli.jobs;
 

@@ -32,13 +32,13 @@ import org.yaml.snakeyaml.resolver.Resolver;
 
 /** YAML 1.1, as kubectl reads and writes it. */
 public final class KubectlYaml {
-    /** How many values aliases may add to a file. */
+    /** How many values YAML aliases may add to a file, which stops an alias bomb. */
     private static final int MAX_VALUES_FROM_ALIASES = 250_000;
 
-    /** Text counts as one more value for each so many characters. */
+    /** Toward that limit, a string counts as one more value for each 64 characters. */
     private static final int CHARACTERS_PER_VALUE = 64;
 
-    /** Reading a number takes time in the square of its length. */
+    /** Parsing a number takes time quadratic in its length. */
     private static final int MAX_NUMBER_LENGTH = 1_024;
 
     private static final class KubectlResolver extends Resolver {
@@ -60,7 +60,7 @@ public final class KubectlYaml {
             if (tag.equals(Tag.BOOL)) {
                 return BooleanNode.valueOf(node.getValue().matches("(?i)y|yes|true|on"));
             }
-            // To kubectl, 1:30 is text.
+            // YAML 1.1 reads 1:30 as a base-60 number, but kubectl reads it as a string.
             boolean number = (tag.equals(Tag.INT) || tag.equals(Tag.FLOAT))
                     && !node.getValue().contains(":");
             if (number && node.getValue().length() > MAX_NUMBER_LENGTH) {
@@ -125,7 +125,7 @@ public final class KubectlYaml {
                             + ": YAML may not hold the character U+%04X".formatted(e.getCodePoint()),
                     e);
         } catch (YAMLException | IllegalArgumentException | IndexOutOfBoundsException e) {
-            // The library lets the JDK's own exceptions through, as for an escape that is out of range.
+            // SnakeYAML lets JDK exceptions through, for example for an escape sequence that is out of range.
             throw new CommandException(file + ": it is not valid YAML: " + e.getMessage(), e);
         }
         return documents;

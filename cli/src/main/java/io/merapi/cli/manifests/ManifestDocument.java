@@ -7,16 +7,16 @@ import io.merapi.cli.error.CommandException;
 import java.util.function.ToIntFunction;
 
 /**
- * One object of a user's file.
+ * One object of a user's YAML or JSON file, which can report an error with its file and line.
  *
- * @param lineOfPointer the line of what a JSON pointer leads to, or of the nearest part that is there
+ * @param lineOfPointer the line of the field at a JSON pointer, or of its nearest ancestor if the field is absent
  */
 public record ManifestDocument(String file, ObjectNode json, ToIntFunction<String> lineOfPointer) {
     public CommandException errorAt(String pointer, String cause) {
         return new CommandException(file + ":" + lineOfPointer.applyAsInt(pointer) + ": " + cause);
     }
 
-    /** For a cause that starts with a field, as in "spec.tasks[0].name: ...". */
+    /** Finds the line from the field path that starts the message, as in "spec.tasks[0].name: ...". */
     public CommandException errorAt(String cause) {
         String field = cause.substring(0, Math.max(0, cause.indexOf(": ")));
         return errorAt("/" + field.replace("]", "").replaceAll("[.\\[]", "/"), cause);

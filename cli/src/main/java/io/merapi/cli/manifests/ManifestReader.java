@@ -20,7 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
-/** Reads YAML and JSON files into their objects. */
+/** Parses YAML and JSON files into their objects, with Lists flattened. */
 public final class ManifestReader {
     private static final JsonFactory STRICT = new JsonFactoryBuilder()
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
@@ -33,7 +33,8 @@ public final class ManifestReader {
 
     /** The text of a file in UTF-8, or in UTF-16 with a byte-order mark. */
     public static String readText(String file, InputStream bytes) throws IOException {
-        // Its objects take several times as much, so a longer text could only end in an OutOfMemoryError.
+        // The parsed objects take several times the memory of the text, so a longer text would end in an
+        // OutOfMemoryError.
         long longest = Math.min(Runtime.getRuntime().maxMemory() / 8, 1 << 30);
         var text = new StringBuilder();
         try {
@@ -58,7 +59,7 @@ public final class ManifestReader {
         return documents;
     }
 
-    /** Jackson is many times as fast, which a snapshot needs. */
+    /** Tries JSON first, because Jackson parses a large snapshot many times faster than the YAML parser. */
     private static List<ManifestDocument> readJsonOrYaml(String file, String text) {
         try (JsonParser parser = STRICT.createParser(text)) {
             var documents = new ArrayList<ManifestDocument>();
@@ -109,7 +110,10 @@ public final class ManifestReader {
         }
     }
 
-    /** From the start of a value to the name or the item that the pointer's first step means, if it is there. */
+    /**
+     * Advances the parser from the start of an object or array to the field or element that the pointer's first segment
+     * names. Returns whether it exists.
+     */
     private static boolean moveTo(JsonParser parser, JsonPointer step) throws IOException {
         if (!parser.currentToken().isStructStart()) {
             return false;
@@ -148,7 +152,7 @@ public final class ManifestReader {
             if (!(object.path("items").get(index) instanceof ObjectNode item)) {
                 throw manifestDocument.errorAt(basePointer, "an item must be an object");
             }
-            // The API server leaves these out of the items of a NodeList.
+            // The API server leaves kind and apiVersion out of the items of a typed list, such as a NodeList.
             if (!kind.equals("List") && !item.has("kind")) {
                 item.put("kind", kind.substring(0, kind.length() - "List".length()))
                         .set("apiVersion", object.get("apiVersion"));

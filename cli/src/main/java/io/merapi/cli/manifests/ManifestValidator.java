@@ -29,7 +29,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Judges a manifest's fields as the API server would, since a misspelt one would silently change the answer. */
+/**
+ * Rejects unknown fields, wrong types and bad quantities in a manifest, as the API server would. Otherwise a misspelt
+ * field would silently change a simulation's result.
+ */
 public final class ManifestValidator {
     private static final ObjectMapper STRICT = strictMapper();
     private static final Set<String> RESOURCE_LIST_FIELDS = Set.of(
@@ -126,7 +129,10 @@ public final class ManifestValidator {
                 : Collection.class.isAssignableFrom(type) ? "a list" : "an object";
     }
 
-    /** {@code steps} lead to the part. They are joined only for a fault, as a place can be as long as the file. */
+    /**
+     * {@code path} leads to the node. It is joined into a pointer only for an error, because a path can be as long as
+     * the file.
+     */
     private static void validateQuantities(ManifestDocument manifestDocument, JsonNode part, List<String> steps) {
         for (int index = 0; part.isArray() && index < part.size(); index++) {
             steps.add(Integer.toString(index));
@@ -151,7 +157,7 @@ public final class ManifestValidator {
         });
     }
 
-    /** As one step of a JSON pointer. */
+    /** Escapes a field name for use in a JSON pointer. */
     public static String escapePointerSegment(String name) {
         return name.replace("~", "~0").replace("/", "~1");
     }

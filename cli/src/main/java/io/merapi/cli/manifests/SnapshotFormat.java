@@ -13,13 +13,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A saved snapshot: a header, and then the objects. Users keep these files, so the header's fields only ever grow. */
+/**
+ * The file format of a saved snapshot: a header, and then the objects. Users keep these files, so fields may be added
+ * to the header but never removed.
+ */
 public final class SnapshotFormat {
     private static final String API_VERSION = "cli.merapi.io/v1";
 
     private SnapshotFormat() {}
 
-    /** The objects to write. */
+    /** The header, followed by the objects. */
     public static List<ObjectNode> toObjects(ClusterSnapshot clusterSnapshot) {
         ObjectNode header = Json.object()
                 .put("apiVersion", API_VERSION)
@@ -31,7 +34,7 @@ public final class SnapshotFormat {
                 .toList();
     }
 
-    /** The snapshot that this document begins, as yet without objects. */
+    /** If the document is a header, returns a snapshot with its time and settings, and no objects. */
     public static Optional<ClusterSnapshot> readHeader(ManifestDocument manifestDocument) {
         JsonNode header = manifestDocument.json();
         String version = header.path("apiVersion").asText();

@@ -1,7 +1,4 @@
-/**
- * Users' files as text. {@link Manifests} reads their objects and {@link Schema} judges those. {@link SnapshotFile} is the format of a
- * saved snapshot, and {@link Redaction} decides what one may hold.
- */
+/** Reads, validates and writes YAML and JSON files of Kubernetes objects, including saved snapshots. */
 @NullMarked
 package io.merapi.cli.manifests;
 

@@ -25,12 +25,12 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * A node and who is on it.
+ * The resource usage of one node, in total and by queue. The components are the fields of the JSON output.
  *
  * @param pool its node group
- * @param gpuKinds a vendor's resource stands for GPUs of no kind
- * @param gauges what is used of its CPU, memory and GPUs
- * @param tenants the same by queue, with an empty name for pods that are in none
+ * @param gpuKinds the names of its GpuKinds, or the vendor's resource name for GPUs that match none
+ * @param gauges the usage of its CPU, memory and GPUs
+ * @param tenants the same three amounts by queue, under an empty name for pods that are in no queue
  */
 public record NodeSummary(
         String name,
@@ -40,7 +40,7 @@ public record NodeSummary(
         boolean inService,
         List<ResourceGauge> gauges,
         Map<String, List<Long>> tenants) {
-    /** The nodes that are alike in pool, architecture and kind of GPU. */
+    /** The nodes that have the same node group, architecture and kinds of GPU, with their total usage. */
     public record NodeGroupSummary(
             String pool, String arch, String gpuKinds, List<ResourceGauge> gauges, List<NodeSummary> nodes) {}
 

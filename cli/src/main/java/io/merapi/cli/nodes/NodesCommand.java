@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
+/** kubectl merapi nodes: prints the resource usage of the nodes, grouped or one by one. */
 @Command(name = "nodes", description = "Show the nodes by pool and kind of GPU. With -o wide, each one.")
 public final class NodesCommand implements Runnable {
     private final ClusterOptions clusterOptions;

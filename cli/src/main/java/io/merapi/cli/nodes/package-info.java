@@ -1,3 +1,4 @@
+/** kubectl merapi nodes, and the summary of node usage that the dashboard and doctor show too. */
 @NullMarked
 package io.merapi.cli.nodes;
 

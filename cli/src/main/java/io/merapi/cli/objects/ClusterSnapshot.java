@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A cluster at one time, and how its scheduler is set up. */
+/** The objects of a cluster at one time, and its scheduler's settings. */
 public final class ClusterSnapshot {
     public record SchedulerSettings(List<String> schedulerNames, String conf) {
         public static final SchedulerSettings BUILT_IN =
@@ -28,7 +28,7 @@ public final class ClusterSnapshot {
     private final Set<String> schedulerNames;
     private final Map<Class<? extends HasMetadata>, Map<String, KubeObject>> byKind = new LinkedHashMap<>();
 
-    /** Of two items with one key, the later counts. */
+    /** Of two objects with the same kind, namespace and name, the later wins. */
     public ClusterSnapshot(Instant time, SchedulerSettings schedulerSettings, Collection<KubeObject> items) {
         this.time = time;
         this.schedulerSettings = schedulerSettings;
@@ -74,7 +74,7 @@ public final class ClusterSnapshot {
                 .map(type::cast);
     }
 
-    /** What a scheduler that starts is told. */
+    /** The input that a scheduler would get from its configuration and its first lists. */
     public List<Change> changes() {
         return Stream.concat(
                         Stream.of(new Change.ConfigLoaded(SchedulerConfig.parse(schedulerSettings.conf()))),

@@ -16,10 +16,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What users call a job: a vcjob, or a PodGroup that something else has made.
+ * The state of what users call a job: a vcjob, or a PodGroup that another controller has created. The dashboard gets it
+ * as JSON.
  *
  * @param group the name of its PodGroup, or empty
- * @param waiting whether it has yet to start, and wants to
+ * @param waiting whether it is pending and has yet to start
  * @param started in RFC 3339 like the other times, or empty
  */
 public record JobSummary(
@@ -38,7 +39,7 @@ public record JobSummary(
         String started,
         String ended,
         String expectedStart) {
-    /** The oldest first. */
+    /** The jobs of a cluster, the oldest first. */
     public static List<JobSummary> allIn(ClusterSnapshot clusterSnapshot) {
         Map<String, KubeObject> groupOfJob = new HashMap<>();
         var all = new ArrayList<JobSummary>();
@@ -82,7 +83,7 @@ public record JobSummary(
         boolean begun = over
                 || (phase.equals(PodGroupPhase.RUNNING.wire())
                         && !group.textAt("/status/conditions/0/type").equals(PodGroupCondition.UNSCHEDULABLE));
-        // A group does not record its end.
+        // A PodGroup does not record when it ended, so its last transition stands for both its start and its end.
         return new JobSummary(
                 "podgroup",
                 group.namespace(),
@@ -101,12 +102,12 @@ public record JobSummary(
                 group.annotation(Keys.ESTIMATED_START));
     }
 
-    /** As kubectl takes it. */
+    /** For example vcjob/train, as kubectl takes it. */
     public String kindAndName() {
         return kind + "/" + name;
     }
 
-    /** The namespace and title of the work that a group or a pod belongs to. */
+    /** The {@link #id} of the job that a PodGroup or a pod belongs to. */
     public static String idOf(KubeObject part) {
         String group = part.kind() == Pod.class ? part.annotation(Keys.GROUP_NAME) : part.name();
         return part.namespace() + " "

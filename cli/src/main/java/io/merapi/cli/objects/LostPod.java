@@ -10,13 +10,13 @@ import java.util.Optional;
 /** A pod whose deletion no kubelet will confirm, because its node is unreachable. */
 public record LostPod(KubeObject pod, TerminatingPod termination) {
 
-    /** Most nodes are ruled out without being parsed, since a simulation asks this for each pod that it deletes. */
+    /** Checks the JSON before it parses the node, because a simulation asks this for each pod that it deletes. */
     public static boolean isUnreachable(KubeObject node) {
         return node.json().at("/status/conditions").findValuesAsText("status").contains("Unknown")
                 && node.as(Node.class).filter(LostPods::isUnreachable).isPresent();
     }
 
-    /** Empty unless the pod is lost. Only the node of a pod that is being deleted is looked at. */
+    /** Empty unless the pod is terminating on an unreachable node, past its grace period. */
     public static Optional<LostPod> of(KubeObject pod, ClusterSnapshot cluster) {
         return pod.textAt("/metadata/deletionTimestamp").isEmpty()
                 ? Optional.empty()
@@ -25,7 +25,7 @@ public record LostPod(KubeObject pod, TerminatingPod termination) {
                         .flatMap(_ -> onUnreachableNode(pod, cluster.time()));
     }
 
-    /** Likewise, for a pod whose node is known to be unreachable. */
+    /** Empty unless the pod, whose node is known to be unreachable, is terminating past its grace period. */
     public static Optional<LostPod> onUnreachableNode(KubeObject pod, Instant now) {
         return pod.as(Pod.class)
                 .flatMap(TerminatingPod::of)

@@ -20,17 +20,17 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The kinds that bear on scheduling. */
+/** The kinds of Kubernetes objects that affect scheduling, and so belong in a snapshot. */
 public final class SchedulingKinds {
     public static final List<Class<? extends HasMetadata>> ALL = Stream.<Class<? extends HasMetadata>>concat(
                     WatchedKinds.all().map(Feed::kind), Stream.of(Job.class, Pod.class))
             .toList();
 
-    /** Without the whole of each of these, nothing can be said of room. */
+    /** Free capacity can be computed only if all objects of these kinds are known. */
     public static final List<Class<? extends HasMetadata>> REQUIRED =
             List.of(Node.class, Queue.class, PodGroup.class, Job.class, Pod.class);
 
-    /** With those, what the shares of queues and the use of nodes follow from. */
+    /** The kinds from which the usage of queues and nodes is computed. */
     public static final List<Class<? extends HasMetadata>> FOR_USAGE =
             Stream.concat(REQUIRED.stream(), Stream.of(GpuKind.class)).toList();
 
@@ -57,7 +57,7 @@ public final class SchedulingKinds {
         return object;
     }
 
-    /** As kubectl takes it. */
+    /** The kind's name on a kubectl command line, such as vcjob or node. */
     public static String kubectlName(Class<? extends HasMetadata> kind) {
         return kind == Job.class ? "vcjob" : HasMetadata.getKind(kind).toLowerCase(Locale.ROOT);
     }

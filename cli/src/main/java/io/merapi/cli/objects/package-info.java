@@ -1,4 +1,7 @@
-/** A cluster's objects as values: a {@link Snapshot} of {@link Item}s, and the {@link Work} that they make up. */
+/**
+ * A cluster's objects as immutable values: a {@link ClusterSnapshot}, and the summaries of the jobs in it. It does no
+ * I/O.
+ */
 @NullMarked
 package io.merapi.cli.objects;
 

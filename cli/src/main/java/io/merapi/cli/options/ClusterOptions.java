@@ -1,11 +1,11 @@
 package io.merapi.cli.options;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.client.Config;
 import io.merapi.api.WireValues;
 import io.merapi.cli.apiserver.ClusterListing;
-import io.merapi.cli.apiserver.KubeconfigLoader;
 import io.merapi.cli.apiserver.ResourceClient;
+import io.merapi.cli.kubeconfig.KubeconfigLoader;
+import io.merapi.cli.kubeconfig.SelectedContext;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.output.Terminal;
@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
-/** kubectl's flags for the cluster, which may stand anywhere after the program's name. */
+/**
+ * kubectl's flags that choose the cluster, the namespace and the user, and the client that follows from them. The
+ * kubeconfig is read on first use, so offline commands need none.
+ */
 public final class ClusterOptions {
     @Option(
             names = "--kubeconfig",
@@ -47,7 +50,7 @@ public final class ClusterOptions {
     String user;
 
     private final Terminal terminal;
-    private @Nullable Config config;
+    private @Nullable SelectedContext selectedContext;
     private @Nullable ResourceClient resourceClient;
 
     public ClusterOptions(Terminal terminal) {
@@ -58,23 +61,23 @@ public final class ClusterOptions {
         return terminal;
     }
 
-    public Config config() {
-        if (config == null) {
-            config = KubeconfigLoader.load(kubeconfig, context, null);
-            Optional.ofNullable(user).ifPresent(config::setImpersonateUsername);
+    public SelectedContext selectedContext() {
+        if (selectedContext == null) {
+            selectedContext = new KubeconfigLoader(System.getenv(), kubeconfig, context, null, user).load();
         }
-        return config;
+        return selectedContext;
     }
 
     public ResourceClient api() {
         if (resourceClient == null) {
-            resourceClient = new ResourceClient(config(), terminal::warn);
+            resourceClient = new ResourceClient(selectedContext(), terminal::warn);
         }
         return resourceClient;
     }
 
     public String namespace() {
-        return explicitNamespace().orElseGet(() -> WireValues.textOr(config().getNamespace(), "default"));
+        return explicitNamespace()
+                .orElseGet(() -> WireValues.textOr(selectedContext().config().getNamespace(), "default"));
     }
 
     public Optional<String> explicitNamespace() {
@@ -85,7 +88,10 @@ public final class ClusterOptions {
         return new ClusterListing(api(), kinds, namespace());
     }
 
-    /** All that the scheduler reads, with a warning of what is hidden. It fails if that is too much to simulate. */
+    /**
+     * Lists every kind that the scheduler reads, and warns of those that the user may not list. Fails if one of them is
+     * required for a simulation.
+     */
     public ClusterSnapshot completeSnapshot() {
         ClusterListing clusterListing = listCluster(SchedulingKinds.ALL);
         ClusterSnapshot cluster = clusterListing.completeSnapshot();
@@ -93,7 +99,7 @@ public final class ClusterOptions {
         return cluster;
     }
 
-    /** Those that another command needs to reach the same cluster. */
+    /** The flags that a suggested kubectl command needs to reach the same cluster. */
     public List<String> clusterFlags() {
         return Stream.concat(
                         Stream.ofNullable(kubeconfig).map(file -> "--kubeconfig=" + file),

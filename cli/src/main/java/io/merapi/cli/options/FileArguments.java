@@ -13,7 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The files that a command line names. */
+/** Reads and writes the files that are named on the command line, and turns I/O errors into messages for the user. */
 public record FileArguments(Terminal terminal) {
     /** The text of a file, or with "-", of the standard input. */
     public String read(String file) {
@@ -24,7 +24,7 @@ public record FileArguments(Terminal terminal) {
         }
     }
 
-    /** A folder stands for its YAML and JSON files, as it does for kubectl. */
+    /** Reads the objects of the files. As with kubectl, a folder means the YAML and JSON files in it. */
     public List<ManifestDocument> documents(List<String> files) {
         return files.stream()
                 .flatMap(FileArguments::expandDirectory)

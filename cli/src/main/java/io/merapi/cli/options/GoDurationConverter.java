@@ -4,7 +4,7 @@ import io.merapi.api.GoDurations;
 import java.time.Duration;
 import picocli.CommandLine;
 
-/** Reads a flag such as 90s or 1h30m. */
+/** Parses a flag's value as a Go duration, such as 90s or 1h30m. */
 public final class GoDurationConverter implements CommandLine.ITypeConverter<Duration> {
     @Override
     public Duration convert(String text) {

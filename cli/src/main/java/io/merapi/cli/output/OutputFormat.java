@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The flag -o. */
+/** The flag -o, and the formatting of durations and objects in kubectl's style. */
 public final class OutputFormat {
     enum FormatName {
         JSON,
@@ -39,7 +39,7 @@ public final class OutputFormat {
         }
     }
 
-    /** A duration as kubectl shows an age. */
+    /** Formats a duration as kubectl shows an age, such as 90s, 5m30s or 3d. */
     public static String duration(long seconds) {
         if (seconds < 120) {
             return Math.max(0, seconds) + "s";
@@ -64,7 +64,7 @@ public final class OutputFormat {
         return list;
     }
 
-    /** Without its managed fields, as kubectl prints it. */
+    /** kubectl leaves managedFields out of what it prints, too. */
     public static ObjectNode withoutManagedFields(KubeObject kubeObject) {
         ObjectNode copy = kubeObject.json().deepCopy();
         copy.withObjectProperty("metadata").remove("managedFields");

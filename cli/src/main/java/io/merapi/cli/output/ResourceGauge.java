@@ -7,7 +7,13 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
 
-/** An amount against another, in the scheduler's units and in words. */
+/**
+ * The used amount of one resource against a total, such as a node's allocatable or a queue's deserved share.
+ *
+ * @param used in the scheduler's units, like {@code of}
+ * @param of the total
+ * @param text both amounts for people, such as 1.5Gi/16Gi
+ */
 public record ResourceGauge(String resource, long used, long of, String text) {
     public static final List<String> RESOURCES = List.of(Quantities.CPU, Quantities.MEMORY, Keys.ANY_GPU);
 
@@ -35,7 +41,7 @@ public record ResourceGauge(String resource, long used, long of, String text) {
                 .toPlainString();
     }
 
-    /** It ends in a plus if there is more than all. */
+    /** A text bar such as [###.......]. It ends in a plus if more than the total is used. */
     public String bar() {
         int filled = used == 0 ? 0 : (int) Math.clamp(Math.round((double) WIDTH * used / Math.max(1, of)), 1, WIDTH);
         return used == 0 && of == 0

@@ -15,7 +15,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The standard streams. Text from the cluster is written so that a terminal obeys none of it. */
+/**
+ * The standard streams. Control characters are removed from lines, so that text from the cluster cannot send escape
+ * sequences to the user's terminal.
+ */
 public record Terminal(InputStream in, PrintWriter out, PrintWriter err, boolean colour) {
     public enum TextStyle {
         BOLD(1),
@@ -40,7 +43,7 @@ public record Terminal(InputStream in, PrintWriter out, PrintWriter err, boolean
         out.println(stripControlCharacters(text));
     }
 
-    /** With its start in colour. */
+    /** Prints a line whose {@code start} has the style, if colour is on. */
     public void line(TextStyle textStyle, String start, String rest) {
         out.println((colour
                         ? "\033[" + textStyle.code + "m" + stripControlCharacters(start) + "\033[0m"
@@ -58,7 +61,7 @@ public record Terminal(InputStream in, PrintWriter out, PrintWriter err, boolean
         errorLine("Warning: " + text);
     }
 
-    /** The headings are separated by spaces. */
+    /** Prints aligned columns. {@code headings} are separated by spaces. */
     public void table(String indent, String headings, List<? extends List<?>> rows) {
         List<List<String>> cells = Stream.concat(
                         Stream.of(List.of(headings.split(" ", -1))),

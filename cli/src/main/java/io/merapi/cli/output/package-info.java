@@ -1,3 +1,4 @@
+/** Prints tables, JSON and YAML, and formats durations and amounts. */
 @NullMarked
 package io.merapi.cli.output;
 

@@ -13,6 +13,7 @@ import java.util.concurrent.locks.LockSupport;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
+/** kubectl merapi queue open and queue close: creates a Command, and waits for the controller to carry it out. */
 @Command(name = "queue", description = "Open or close a queue.")
 public final class OpenCloseQueueCommand {
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
@@ -47,15 +48,15 @@ public final class OpenCloseQueueCommand {
         commandAndAwaitState(clusterOptions.api().get(Queue.class, "", name), Action.CLOSE_QUEUE, "Clos");
     }
 
-    /** Returns once the queue's state starts so. */
-    private void commandAndAwaitState(KubeObject queue, Action action, String wanted) {
+    /** Returns once the queue's state starts with {@code statePrefix}. "Clos" matches both Closing and Closed. */
+    private void commandAndAwaitState(KubeObject queue, Action action, String statePrefix) {
         clusterOptions.api().createCommand(queue, action);
         for (Instant end = Instant.now().plus(TIMEOUT);
                 Instant.now().isBefore(end);
                 LockSupport.parkNanos(Duration.ofMillis(100).toNanos())) {
             String state =
                     clusterOptions.api().get(Queue.class, "", queue.name()).textAt("/status/state");
-            if (state.startsWith(wanted)) {
+            if (state.startsWith(statePrefix)) {
                 clusterOptions.terminal().line("queue/" + queue.name() + " is " + state);
                 return;
             }

@@ -21,9 +21,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A queue, with what its descendants have.
+ * The jobs and resource usage of one queue, including those of its descendants. The components are the fields of the
+ * JSON output.
  *
- * @param gauges what it uses of CPU, memory and GPUs, against what it deserves
+ * @param gauges its usage of CPU, memory and GPUs, against its deserved share
  */
 public record QueueSummary(
         String name,
@@ -36,7 +37,10 @@ public record QueueSummary(
         List<ResourceGauge> gauges,
         Map<String, String> capability) {
 
-    /** Parents before their children. Shares are the real scheduler's, and nil unless the snapshot is {@code whole}. */
+    /**
+     * Lists the queues with parents before their children. The scheduler's own code computes the deserved shares; they
+     * are 0 unless the snapshot is {@code complete}.
+     */
     public static List<QueueSummary> allIn(ClusterSnapshot cluster, boolean whole) {
         var scheduler = new Scheduler();
         scheduler.decide(whole ? cluster.changes() : List.of(), cluster.time());
@@ -47,7 +51,7 @@ public record QueueSummary(
                 deserved,
                 JobSummary.allIn(cluster).stream().collect(Collectors.groupingBy(JobSummary::queue)),
                 new HashSet<>());
-        // One in a loop, or without its parent, stands at the top.
+        // A queue whose parent is missing, or that is part of a cycle, is shown at the top level.
         return cluster.all(Queue.class).stream()
                 .sorted(Comparator.comparing((KubeObject queue) -> !queue.name().equals(Keys.ROOT_QUEUE))
                         .thenComparing(queue ->

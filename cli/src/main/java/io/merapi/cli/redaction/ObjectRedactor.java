@@ -14,7 +14,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Reduces objects to what bears on scheduling. Wherever users put free text, only the fields that are named here stay. */
+/**
+ * Strips an object down to the fields that affect scheduling. Where users can put free text, and so secrets, only the
+ * fields listed here are kept.
+ */
 public final class ObjectRedactor {
     private static final Set<String> METADATA_FIELDS = Set.of(
             "name",
@@ -70,13 +73,13 @@ public final class ObjectRedactor {
     private static final Set<String> NON_PERSISTENT_VOLUME_TYPES =
             Set.of("secret", "configMap", "projected", "downwardAPI", "emptyDir", "hostPath", "gitRepo", "image");
 
-    /** What is handed to drivers of volumes and devices. */
+    /** Fields that are passed to storage and device drivers, and may hold credentials. */
     private static final Set<String> DRIVER_PARAMETER_FIELDS =
             Set.of("parameters", "volumeAttributes", "options", "mountOptions", "config", "data", "attachmentMetadata");
 
     private ObjectRedactor() {}
 
-    /** Changes the object. */
+    /** Redacts the JSON in place. */
     public static KubeObject redact(Class<? extends HasMetadata> kind, ObjectNode object) {
         redactMetadata(object);
         if (kind == Pod.class) {
@@ -109,7 +112,8 @@ public final class ObjectRedactor {
 
     private static void redactPod(JsonNode pod) {
         JsonNode spec = pod.path("spec");
-        // Whether a lost pod may be force-deleted depends on what it can write to.
+        // A terminating pod keeps its mounts, because a lost pod may be force-deleted only if it has no writable
+        // volume.
         boolean terminating = pod.at("/metadata/deletionTimestamp").isTextual();
         retain(spec, POD_SPEC_FIELDS);
         retain(pod.path("status"), POD_STATUS_FIELDS);
@@ -136,7 +140,7 @@ public final class ObjectRedactor {
             if (object.has("volumeClaimTemplate")) {
                 redactMetadata(object.get("volumeClaimTemplate"));
             }
-            // Users choose the keys of these.
+            // These are maps with user-chosen keys, so a key such as "config" in them is not a driver parameter.
             object.propertyStream()
                     .filter(field -> !Set.of("labels", "matchLabels", "attributes", "capacity", "nodeSelector")
                             .contains(field.getKey()))
@@ -152,7 +156,7 @@ public final class ObjectRedactor {
         }
     }
 
-    /** A valid volcano-scheduler.conf without its source of metrics, which has the credentials for that. */
+    /** Removes the metrics section, which may hold credentials. The text must be a valid volcano-scheduler.conf. */
     public static String redactSchedulerConf(String text) {
         return SchedulerConfRedactor.redact(text);
     }

@@ -10,7 +10,7 @@ import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 
-/** The part of {@link ObjectRedactor} for the scheduler's configuration. */
+/** Removes the metrics section, which may hold credentials, from a volcano-scheduler.conf. */
 final class SchedulerConfRedactor {
     private static final String METRICS = "metrics";
 
@@ -28,7 +28,7 @@ final class SchedulerConfRedactor {
         return text;
     }
 
-    /** As the scheduler reads it: tags mean nothing, and of two equal keys the later counts. */
+    /** Converts as the scheduler reads the file: YAML tags are ignored, and of two equal keys the later wins. */
     private static JsonNode toJson(Node yaml) {
         return switch (yaml) {
             case MappingNode mapping -> {
@@ -49,7 +49,7 @@ final class SchedulerConfRedactor {
         };
     }
 
-    /** At any depth, since a merge key can bring them in. */
+    /** Removes the key at any depth, because a YAML merge key can lift a nested one to the top. */
     private static void dropMetrics(JsonNode part) {
         if (part instanceof ObjectNode object) {
             object.remove(METRICS);

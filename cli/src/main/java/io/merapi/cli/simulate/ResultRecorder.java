@@ -22,7 +22,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Notes what happens to each job, and how full the nodes are. */
+/**
+ * Records when and where each job's pods start and end, the evictions, and the utilisation, for the {@link
+ * SimulationResult}.
+ */
 final class ResultRecorder {
     private static final class JobHistory {
         final Map<String, String> nodeOfPod = new TreeMap<>();
@@ -101,7 +104,7 @@ final class ResultRecorder {
         return List.copyOf(evictions);
     }
 
-    /** How many of the work's pods have been bound in this simulation. */
+    /** How many pods of the job with this {@link JobSummary#id} have been bound in this simulation. */
     int boundPodCount(String work) {
         JobHistory history = histories.get(work);
         return history == null ? 0 : history.nodeOfPod.size();
@@ -128,7 +131,7 @@ final class ResultRecorder {
         history.nodeOfPod.values().forEach(node -> nodes.merge(node, 1, Integer::sum));
         Instant started = history.started;
         Instant ended = jobSummary.ended().isEmpty() ? null : history.ended;
-        // One that was running already has only gained pods, or got back those that it lost.
+        // A job that was running at the start has no wait time: it has only gained pods, or replaced lost ones.
         boolean fresh = jobSummary.started().isEmpty()
                 || !WireValues.timeOrEpoch(jobSummary.started()).isBefore(start);
         return new SimulationResult.JobOutcome(
@@ -144,7 +147,7 @@ final class ResultRecorder {
                 jobSummary.waiting() ? jobSummary.message() : "");
     }
 
-    /** The mean up to the last start or end, or with no time passed, the present. */
+    /** The mean utilisation up to the last start or end of a pod. If no time has passed, the current utilisation. */
     private Map<String, Double> utilisation(ClusterSnapshot end) {
         Map<String, Double> capacity = new TreeMap<>();
         end.facts(Node.class, NodeFacts.class)

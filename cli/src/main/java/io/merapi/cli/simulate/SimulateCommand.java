@@ -24,6 +24,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** kubectl merapi simulate: reads the cluster and the files, runs the simulation, and prints its result. */
 @Command(
         name = "simulate",
         description =

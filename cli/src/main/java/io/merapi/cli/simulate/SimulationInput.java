@@ -32,9 +32,12 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A cluster and what users' files add to it. */
+/**
+ * The objects of the user's files, sorted into those that a cluster had stored (they have a UID) and those to submit
+ * during the simulation.
+ */
 public final class SimulationInput {
-    /** On a job, group or pod of a file: how long after the start it is submitted. */
+    /** The annotation that says how long after the start an object is submitted. */
     public static final String SUBMIT_AFTER = "merapi.io/submit-after";
 
     private static final Set<Class<? extends HasMetadata>> WORKLOAD_KINDS =
@@ -70,7 +73,8 @@ public final class SimulationInput {
     }
 
     private void add(ManifestDocument manifestDocument, Class<? extends HasMetadata> kind, String namespace) {
-        // What a cluster has stored has been judged, and may have newer fields than are known here.
+        // A stored object is not validated: the API server has done that, and it may have fields newer than this
+        // program.
         boolean exists = manifestDocument.json().at("/metadata/uid").isTextual();
         if (!exists) {
             ManifestValidator.validate(manifestDocument, kind);
@@ -107,12 +111,12 @@ public final class SimulationInput {
         }
     }
 
-    /** The cluster that the files bring, without its objects. */
+    /** The time and scheduler settings of a snapshot among the files, without its objects. */
     public Optional<ClusterSnapshot> snapshotHeader() {
         return Optional.ofNullable(snapshotHeader);
     }
 
-    /** With the objects of the files that a cluster had stored. */
+    /** Returns the snapshot with the stored objects of the files added. */
     public ClusterSnapshot addStoredObjectsTo(ClusterSnapshot base) {
         return new ClusterSnapshot(
                 base.time(),
@@ -120,7 +124,7 @@ public final class SimulationInput {
                 Stream.concat(base.all().stream(), storedObjects.stream()).toList());
     }
 
-    /** What of the files plays no part, once they are put {@link #addStoredObjectsTo} this cluster. */
+    /** Names the kinds that are not simulated, and the stored objects that cannot be parsed. */
     public List<String> warnings(ClusterSnapshot base) {
         return Stream.concat(
                         ignoredKinds.stream().map(kind -> "objects of " + kind + " are not simulated"),
@@ -134,7 +138,10 @@ public final class SimulationInput {
                 .toList();
     }
 
-    /** {@code without} says what to take out first, and {@code defaultDuration} how long jobs without a duration run. */
+    /**
+     * Runs the simulation. {@code without} selects the objects to remove first, and {@code defaultDuration} is the run
+     * time of jobs that state none.
+     */
     public SimulationResult simulate(
             ClusterSnapshot base,
             Function<ClusterSnapshot, List<KubeObject>> without,
@@ -148,7 +155,8 @@ public final class SimulationInput {
         without.apply(start).forEach(simulation::remove);
         simulation.enablePodCompletion(defaultDuration);
         Instant horizon = start.time().plus(longest);
-        // Work comes one by one, as from kubectl, and after all else.
+        // Workloads are submitted after the nodes and queues of the same instant, and one at a time, as kubectl apply
+        // would.
         for (Submission submission : submissions.stream()
                 .filter(each -> each.delay().compareTo(longest) <= 0)
                 .sorted(Comparator.comparing(Submission::delay).thenComparing(SimulationInput::isWorkload))
@@ -181,7 +189,7 @@ public final class SimulationInput {
         }
     }
 
-    /** With what a kubelet would add. */
+    /** Adds the labels and the allocatable resources that a kubelet reports when it registers its node. */
     private static KubeObject withKubeletDefaults(KubeObject node) {
         ObjectNode usual = Json.object();
         usual.withObject("/metadata/labels")

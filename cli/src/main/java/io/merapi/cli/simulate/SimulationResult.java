@@ -9,10 +9,11 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a simulation came to. Times are seconds after {@code from}.
+ * The result of a simulation. The components are the fields of the JSON output, and times are seconds after {@code
+ * from}.
  *
  * @param lasted until the last pod started or ended
- * @param jobs those to which something happened, and those that still wait
+ * @param jobs those that had a pod start or end, and those that still wait
  * @param utilisation by resource, from 0 to 1
  */
 public record SimulationResult(
@@ -22,7 +23,10 @@ public record SimulationResult(
         List<JobEviction> evictions,
         List<QueueWaitTimes> queues,
         Map<String, Double> utilisation) {
-    /** {@code waited} counts from its creation, and {@code nodes} has the number of its pods on each. */
+    /**
+     * What happened to one job. {@code waited} counts from its creation, and {@code nodes} has the number of its pods
+     * on each node.
+     */
     public record JobOutcome(
             String namespace,
             String name,
@@ -37,7 +41,7 @@ public record SimulationResult(
 
     public record JobEviction(String namespace, String name, long time, List<String> pods, String cause) {}
 
-    /** Of the jobs of one queue that started. */
+    /** How long the jobs of one queue that started had to wait, in seconds. */
     public record QueueWaitTimes(String queue, int started, long mean, long p95, long longest) {
         static List<QueueWaitTimes> byQueue(List<JobOutcome> runs) {
             Map<String, List<Long>> waits = new TreeMap<>();

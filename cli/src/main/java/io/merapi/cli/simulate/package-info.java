@@ -1,4 +1,6 @@
-/** The real scheduler and job controller among simulated objects, in virtual time. It does no I/O. */
+/**
+ * kubectl merapi simulate: runs the scheduler and the controller on an in-memory copy of a cluster, in virtual time.
+ */
 @NullMarked
 package io.merapi.cli.simulate;
 

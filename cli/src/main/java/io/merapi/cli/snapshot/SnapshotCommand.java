@@ -10,6 +10,7 @@ import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
+/** kubectl merapi snapshot: writes the redacted objects of the cluster to a file. */
 @Command(
         name = "snapshot",
         description =
@@ -32,7 +33,7 @@ public final class SnapshotCommand implements Runnable {
     @Override
     public void run() {
         ClusterSnapshot cluster = clusterOptions.completeSnapshot();
-        // An object to a line, so that it can be searched and cut.
+        // One object on each line, so that grep and sed work on the file.
         String text = SnapshotFormat.toObjects(cluster).stream()
                 .map(ObjectNode::toString)
                 .collect(Collectors.joining(",\n", "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[\n", "\n]}\n"));

@@ -1,3 +1,4 @@
+/** kubectl merapi snapshot, which saves a cluster to a file. */
 @NullMarked
 package io.merapi.cli.snapshot;
 

@@ -10,7 +10,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** JobFlows and JobTemplates have the same commands. */
+/** vcctl jobflow and vcctl jobtemplate, which have the same subcommands. */
 @Command(description = "Create, list and delete objects of this kind.")
 final class JobFlowAndTemplateCommands {
     enum DescribeFormat {

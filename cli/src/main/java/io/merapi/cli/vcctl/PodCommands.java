@@ -12,6 +12,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** vcctl pod list. */
 @Command(name = "pod", description = "List pods.")
 final class PodCommands {
     private final VcctlCommand vcctlCommand;

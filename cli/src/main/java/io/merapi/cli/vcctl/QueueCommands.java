@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
+/** vcctl queue and its subcommands. */
 @Command(name = "queue", description = "Create, list and control queues.")
 final class QueueCommands {
     private final VcctlCommand vcctlCommand;

@@ -7,9 +7,9 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.WireValues;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
-import io.merapi.cli.apiserver.KubeconfigLoader;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.kubeconfig.KubeconfigLoader;
 import io.merapi.cli.manifests.ManifestDocument;
 import io.merapi.cli.manifests.ManifestValidator;
 import io.merapi.cli.objects.KubeObject;
@@ -28,12 +28,13 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.Spec;
 
+/** The root command of vcctl, with the flags and helpers that its subcommands share. */
 @Command(
         name = "vcctl",
         description = "Volcano's commands for jobs, queues, pods and flows.",
         synopsisSubcommandLabel = "COMMAND")
 public final class VcctlCommand {
-    /** The flag for a namespace, whose default is not the context's. */
+    /** The flag -n. As in Volcano's vcctl, it defaults to "default" and not to the context's namespace. */
     static final class NamespaceOption {
         @Option(
                 names = {"-n", "--namespace"},
@@ -137,7 +138,8 @@ public final class VcctlCommand {
 
     ResourceClient api() {
         if (resourceClient == null) {
-            resourceClient = new ResourceClient(KubeconfigLoader.load(kubeconfig, context, master), terminal::warn);
+            resourceClient = new ResourceClient(
+                    new KubeconfigLoader(System.getenv(), kubeconfig, context, master, null).load(), terminal::warn);
         }
         return resourceClient;
     }
@@ -150,7 +152,10 @@ public final class VcctlCommand {
         }
     }
 
-    /** The objects of a file, which must all be of the kind. Those that name no namespace get this one. */
+    /**
+     * Reads and validates the objects of a file, which must all be of the kind. {@code namespace} is for those that
+     * name none.
+     */
     List<KubeObject> read(String file, Class<? extends HasMetadata> kind, String namespace) {
         List<ManifestDocument> documents = new FileArguments(terminal).documents(List.of(file));
         if (documents.isEmpty()) {

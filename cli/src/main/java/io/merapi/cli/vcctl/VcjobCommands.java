@@ -21,6 +21,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** vcctl job and its subcommands. */
 @Command(name = "job", description = "Run, list and control jobs.")
 final class VcjobCommands {
     private final VcctlCommand vcctlCommand;

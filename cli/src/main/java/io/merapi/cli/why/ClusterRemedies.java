@@ -27,7 +27,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What could change around the job. */
+/** Searches for changes to the cluster that would start the job: to queues, ResourceQuotas, nodes and other jobs. */
 record ClusterRemedies(
         ClusterSnapshot cluster,
         ExplainedWorkload workload,
@@ -152,7 +152,7 @@ record ClusterRemedies(
                 names -> "fits with " + names + " back in service");
     }
 
-    /** Those ahead of it are candidates too, since the room would be theirs first. */
+    /** Jobs ahead in the queue are candidates too, because they would get the freed capacity first. */
     private Optional<WaitExplanation.Suggestion> stopOtherJobs() {
         Stream<ObjectRef> blockers = Stream.concat(
                 inquiry.ahead().stream(), inquiry.holders().stream().map(PendingGangExplanation.Holder::ref));
@@ -160,7 +160,10 @@ record ClusterRemedies(
                 blockers.distinct().flatMap(ref -> stopRemedy(ref).stream()), names -> "fits without " + names);
     }
 
-    /** A vcjob can be suspended. How other work is best stopped is for its owner to say. */
+    /**
+     * For a vcjob the remedy is to suspend it. For any other workload no command is suggested, because only its owner
+     * knows how to stop it.
+     */
     private Optional<Remedy> stopRemedy(ObjectRef ref) {
         String key = KubeObject.key(ref.namespace(), ref.name());
         return cluster.find(PodGroup.class, key)

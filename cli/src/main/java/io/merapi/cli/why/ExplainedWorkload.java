@@ -25,10 +25,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The vcjob, PodGroup or pod that is asked about, and what it says of itself.
+ * The vcjob, PodGroup or pod that the user asks about, with the objects that it belongs to.
  *
- * @param job the vcjob that it is, or belongs to
- * @param group likewise
+ * @param job the vcjob that it is or belongs to
+ * @param group the PodGroup that it is, owns or belongs to
  */
 public record ExplainedWorkload(
         KubeObject object,
@@ -52,7 +52,7 @@ public record ExplainedWorkload(
 
     record ReportedStatus(String phase, boolean waiting, String reason, String message) {}
 
-    /** {@code name} may have a kind before it. Without one, a job goes before a group, and that before a pod. */
+    /** {@code name} is NAME or KIND/NAME. A bare name is looked for among vcjobs, then PodGroups, then pods. */
     public static ExplainedWorkload find(ClusterSnapshot cluster, String namespace, String name) {
         String[] parts = name.split("/", 2);
         String bare = parts[parts.length - 1];
@@ -106,7 +106,7 @@ public record ExplainedWorkload(
                 : group != null ? JobSummary.ofGroup(group).queue() : "";
     }
 
-    /** Whether it has its minimum, and only further pods wait. */
+    /** Whether its minimum runs already, and only pods above the minimum wait. */
     boolean hasOnlyExtraPodsPending() {
         return group != null && JobSummary.ofGroup(group).reason().equals("ExtraPodsWaiting");
     }
@@ -133,7 +133,7 @@ public record ExplainedWorkload(
                 .filter(condition -> condition.path("type").asText().equals("PodScheduled"))
                 .findFirst()
                 .orElse(Json.object());
-        // Its own reason is worded for autoscalers.
+        // The group's reason is more specific: a pod's is kept to the few values that cluster autoscalers understand.
         String ofGroup = group == null || !JobSummary.ofGroup(group).waiting()
                 ? ""
                 : JobSummary.ofGroup(group).reason();
@@ -146,7 +146,7 @@ public record ExplainedWorkload(
                         group == null ? "" : JobSummary.ofGroup(group).message()));
     }
 
-    /** The same, as the simulation has it now. */
+    /** The same workload in its current state in the simulation. */
     ExplainedWorkload currentIn(Simulation simulation) {
         KubeObject now = simulation.find(object.kind(), object.key()).orElse(object);
         KubeObject reported = simulation

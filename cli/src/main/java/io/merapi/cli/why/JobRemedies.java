@@ -30,16 +30,18 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** What the job's owner could change. */
+/**
+ * Searches for changes to the job itself that would start it: its minimum, queue, requests, constraints and priority.
+ */
 record JobRemedies(
         ClusterSnapshot cluster, ExplainedWorkload workload, RemedySimulator simulator, KubectlRemedyFactory kubectl) {
     private static final int MAX_ALTERNATIVES = 8;
     private static final long MEBIBYTE = 1 << 20;
 
-    /** One container's request for one resource, wherever it is written. */
+    /** One container's request for one resource. {@code pointers} lead to it in requests, limits or both. */
     private record ContainerRequest(String task, String resource, long amount, List<String> pointers) {}
 
-    /** The least intrusive first. Each is tried only when it is asked for. */
+    /** The searches, the least intrusive change first. They are lazy, because each runs simulations. */
     List<Supplier<Optional<WaitExplanation.Suggestion>>> searches(String scarceResource) {
         return List.of(
                 this::lowerMinimum,
@@ -49,7 +51,9 @@ record JobRemedies(
                 this::higherPriority);
     }
 
-    /** An operator would write its group back, and would not know a job that was made anew. */
+    /**
+     * The object that the user may edit. A PodGroup with an owner is not, because its controller would undo the edit.
+     */
     private Optional<KubeObject> editable() {
         return Optional.ofNullable(workload.job() != null ? workload.job() : workload.group())
                 .filter(kubeObject -> kubeObject.kind() == Job.class
@@ -167,7 +171,7 @@ record JobRemedies(
                         .findFirst());
     }
 
-    /** Steps that people would write. */
+    /** The step by which a request is lowered, chosen so that the suggested amount is a round number. */
     private static long stepSize(ContainerRequest request) {
         if (request.resource().equals(Quantities.CPU)) {
             return request.amount() >= 2_000 ? 1_000 : 100;
@@ -255,7 +259,7 @@ record JobRemedies(
         });
     }
 
-    /** Not those by which Kubernetes keeps pods off nodes that are unwell, or are its own. */
+    /** Leaves out the kubernetes.io taints, which keep pods off unhealthy and control-plane nodes. */
     private Stream<String> tolerableTaints() {
         return cluster.all(Node.class).stream()
                 .flatMap(node -> node.json().at("/spec/taints").valueStream())

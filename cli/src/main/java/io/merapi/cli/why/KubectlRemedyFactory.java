@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Words changes as commands for a POSIX shell. {@code flags} choose the cluster. */
+/** Builds remedies whose commands are kubectl command lines for a POSIX shell. {@code flags} choose the cluster. */
 public record KubectlRemedyFactory(List<String> flags) {
     /** Sets a field, or with null removes it. */
     record FieldEdit(String pointer, @Nullable JsonNode value) {}
@@ -34,7 +34,7 @@ public record KubectlRemedyFactory(List<String> flags) {
 
     String commandOn(KubeObject object, List<String> verb, String... more) {
         Stream<String> namespace = object.namespace().isEmpty() ? Stream.empty() : Stream.of("-n", object.namespace());
-        // Other schedulers have podgroups and queues too.
+        // The full resource name is needed, because other schedulers have CRDs named podgroups and queues too.
         String kind = Set.of(PodGroup.class, Queue.class).contains(object.kind())
                 ? HasMetadata.getFullResourceName(object.kind())
                 : SchedulingKinds.kubectlName(object.kind());
@@ -72,7 +72,11 @@ public record KubectlRemedyFactory(List<String> flags) {
                 simulation -> simulation.apply(object));
     }
 
-    /** For fields of a job that cannot be edited. The command works on the stored job, so nothing that a snapshot leaves out is lost. It stops if the job has started meanwhile, and keeps a copy in case the new one is refused. */
+    /**
+     * Replaces a job with an edited copy, for fields that are immutable. The command edits the stored job, so no field
+     * that a snapshot leaves out is lost. It fails if the job has started meanwhile, and saves the old job in a file in
+     * case the new one is refused.
+     */
     Remedy resubmit(String change, KubeObject job, List<FieldEdit> edits, boolean namespaceHasQueue) {
         ObjectNode edited = job.json().deepCopy().without("status");
         ArrayNode operations = Json.MAPPER.createArrayNode();
@@ -99,7 +103,7 @@ public record KubectlRemedyFactory(List<String> flags) {
                 .add(commandOn(job, List.of("get"), "-o", "json"))
                 .add("tee " + shellQuote(job.name() + ".before.json"))
                 .add(command("patch", "--local", "-f", "-", "--type=json", "-p", operations.toString(), "-o", "json"));
-        // Or admission would take default for no choice.
+        // Without this annotation, admission replaces the queue "default" with the namespace's queue.
         if (namespaceHasQueue && edited.at("/spec/queue").asText().equals(Keys.DEFAULT_QUEUE)) {
             edited.withObject("/metadata/annotations").put(Keys.QUEUE_CHOICE, Keys.DEFAULT_QUEUE);
             pipe.add(command(

@@ -7,13 +7,16 @@ import io.merapi.cli.objects.LostPod;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Tells of the lost pods of a job or a group. They are found in the cluster's objects, since only a vcjob's status names one. */
+/**
+ * Writes the notes that name a job's lost pods. It finds them among the cluster's pods, because a PodGroup's status
+ * names none and a vcjob's only one.
+ */
 final class LostPodNotes {
     private static final int MAX_LISTED_PODS = 10;
 
     private LostPodNotes() {}
 
-    /** The pod that the subject's own message names is left out. */
+    /** Leaves out the pod that the workload's own status message already names. */
     static List<String> of(ClusterSnapshot cluster, ExplainedWorkload workload) {
         String message = workload.status().message();
         List<String> all = cluster.all(Pod.class).stream()

@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What is missing or shut. Its mending goes before any change of the job. */
+/**
+ * Searches for a missing prerequisite of the job: its queue is absent or closed, its PodGroup is absent, or its pods
+ * have scheduling gates. These remedies are suggested before any change to the job.
+ */
 record PrerequisiteRemedies(
         ClusterSnapshot cluster, ExplainedWorkload workload, RemedySimulator simulator, KubectlRemedyFactory kubectl) {
     Optional<WaitExplanation.Suggestion> firstThatWorks() {
@@ -34,7 +37,7 @@ record PrerequisiteRemedies(
                 kubectl.create("starts once queue " + queue + " exists", new KubeObject(Queue.class, manifest)));
     }
 
-    /** From the top down, since no queue opens under a closed parent. */
+    /** Opens the queues from the root down, because a queue cannot open under a closed parent. */
     private Optional<Remedy> openQueues() {
         List<KubeObject> closed = Stream.iterate(
                         cluster.find(Queue.class, workload.queue()),

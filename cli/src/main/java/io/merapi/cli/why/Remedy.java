@@ -5,7 +5,9 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** A change, both as commands for the real cluster and as an edit of a simulated one. */
+/**
+ * A change that might start a waiting job, both as commands for the real cluster and as an edit of a simulated one.
+ */
 record Remedy(String description, List<String> commands, Consumer<Simulation> edit) {
     static Remedy combine(String change, List<Remedy> parts) {
         return new Remedy(

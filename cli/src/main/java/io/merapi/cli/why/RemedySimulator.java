@@ -14,9 +14,11 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Tries changes, each on a copy of the cluster. */
+/**
+ * Tries remedies, each in a fresh simulation of the cluster, and searches for the mildest that starts the workload.
+ */
 final class RemedySimulator {
-    /** Long enough for what the scheduler waits for in passing, and too short for anything to lapse. */
+    /** Long enough for the scheduler's short delays to pass, and too short for a hold or a reservation to expire. */
     static final Duration SIMULATED_TIME = Duration.ofSeconds(15);
 
     private static final int MAX_COMBINED_REMEDIES = 64;
@@ -43,7 +45,7 @@ final class RemedySimulator {
                 : simulation.boundPodCount(workload.jobId()) > 0;
     }
 
-    /** Empty unless the subject starts with it. */
+    /** Empty unless the workload starts with this remedy. */
     Optional<WaitExplanation.Suggestion> tryRemedy(Remedy remedy) {
         timedOut = timedOut || timeIsUp.getAsBoolean();
         if (timedOut) {
@@ -72,7 +74,10 @@ final class RemedySimulator {
         return remedies.flatMap(remedy -> tryRemedy(remedy).stream()).findFirst();
     }
 
-    /** The mildest that works among the remedies from {@code mildest} to {@code harshest}, by bisection. Either may be the larger number. */
+    /**
+     * Finds by bisection the mildest remedy that works, among those numbered {@code mildest} to {@code harshest}.
+     * Either may be the larger number.
+     */
     Optional<WaitExplanation.Suggestion> mildestThatWorks(long mildest, long harshest, LongFunction<Remedy> remedy) {
         Optional<WaitExplanation.Suggestion> best = tryRemedy(remedy.apply(harshest));
         long works = harshest;
@@ -90,10 +95,13 @@ final class RemedySimulator {
         return best;
     }
 
-    /** The shortest run of the parts that works, less each that it then works without. */
+    /**
+     * Finds a small set of the candidates that works: first the shortest prefix, and then that prefix without each
+     * candidate that it does not need.
+     */
     Optional<WaitExplanation.Suggestion> fewestThatWork(Stream<Remedy> candidates, UnaryOperator<String> wording) {
         List<Remedy> parts = candidates.limit(MAX_COMBINED_REMEDIES).toList();
-        // Half of the commands would not do.
+        // If one part has no command, none is shown, because running only the others would not start the job.
         Function<List<Remedy>, Remedy> together = some -> {
             Remedy all = Remedy.combine(wording.apply(Remedy.joinDescriptions(some)), some);
             return some.stream().anyMatch(part -> part.commands().isEmpty())

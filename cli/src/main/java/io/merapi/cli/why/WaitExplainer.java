@@ -25,18 +25,24 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Works out an {@link WaitExplanation}. */
+/**
+ * Works out why a workload waits: from its status, and where the scheduler is the cause, from simulations of the
+ * cluster.
+ */
 public final class WaitExplainer {
     private static final int MAX_SUGGESTIONS = 4;
     private static final int MAX_LISTED = 10;
     private static final PendingGangExplanation NOT_QUEUED =
             new PendingGangExplanation(List.of(), 0, "", List.of(), List.of(), List.of());
 
-    /** What comes of a write or a pod that failed, and so is not in a snapshot. */
+    /**
+     * Reasons that come from a failed write or a step in progress. A snapshot lacks that state, so a simulation cannot
+     * reproduce them.
+     */
     private static final Set<String> TRANSIENT_REASONS =
             Set.of("BindRefused", "GangReleased", "SchedulerError", "WaitingForClaims", "WaitingForEvictions");
 
-    /** For the waits whose cause a simulation cannot mend or play. */
+    /** Fixed advice for the reasons whose cause a simulation can neither reproduce nor remove. */
     private static final Map<String, String> ADVICE = Map.of(
             WaitReason.Code.REJECTED_BY_NODE.wire(),
             "It starts when another node has room, and the nodes named are tried again at the times given."
@@ -44,7 +50,7 @@ public final class WaitExplainer {
             WaitReason.Code.POD_GROUP_REFUSED.wire(),
             "The controller tries to write its PodGroup again at least every 30 s, so it goes on once that refusal is mended.");
 
-    /** The reasons for which a simulation has the better answer. The rest are the controller's. */
+    /** The reasons that a simulation can explain further. The others are the controller's. */
     private static final Set<String> SIMULATED_REASONS = Stream.concat(
                     Arrays.stream(WaitReason.Code.values()).map(WaitReason.Code::wire),
                     Stream.of("", "Submitted", "Unschedulable", "ExtraPodsWaiting"))
@@ -53,7 +59,7 @@ public final class WaitExplainer {
 
     private WaitExplainer() {}
 
-    /** Only what the objects say. */
+    /** Explains from the workload's own status only, without a simulation. */
     public static WaitExplanation fromStatus(ExplainedWorkload workload, List<String> notes) {
         return fromStatus(workload, workload.status(), notes);
     }
@@ -78,7 +84,7 @@ public final class WaitExplainer {
                 notes);
     }
 
-    /** The snapshot must have the whole cluster. Once {@code timeIsUp}, no more changes are tried. */
+    /** The snapshot must be complete. Once {@code timeIsUp}, no more remedies are tried. */
     public static WaitExplanation explain(
             ClusterSnapshot cluster,
             ExplainedWorkload asked,
@@ -130,7 +136,8 @@ public final class WaitExplainer {
         }
         ExplainedWorkload now = asked.currentIn(unchanged);
         ExplainedWorkload.ReportedStatus reportedStatus = now.status();
-        // With something hidden, the simulated cluster is not quite the real one.
+        // If some kinds are hidden from the user and the simulation finds another reason than the real scheduler did,
+        // the real one is right.
         if (!given.isEmpty()
                 && Stream.of("", "Submitted", reportedStatus.reason()).noneMatch(stated.reason()::equals)) {
             return fromStatus(asked, notes);
@@ -215,7 +222,7 @@ public final class WaitExplainer {
         return workload.group() == null ? "" : workload.group().annotation(Keys.ESTIMATED_START);
     }
 
-    /** Of the work that has this group, or else of this pod. */
+    /** The kind and name of the job that has this PodGroup, or else of this pod. */
     private static String kindAndName(ClusterSnapshot cluster, ObjectRef ref) {
         String key = KubeObject.key(ref.namespace(), ref.name());
         return cluster.find(PodGroup.class, key)

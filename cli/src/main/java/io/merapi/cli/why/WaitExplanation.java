@@ -3,11 +3,11 @@ package io.merapi.cli.why;
 import java.util.List;
 
 /**
- * The answer to "why is it waiting?".
+ * The answer to "why is it waiting?". The components are the fields of the JSON output.
  *
- * @param subject its kind and name
- * @param place its turn among the {@code inLine} that wait in its queue, or 0 if it is in no line
- * @param resource the one of which the holders have their amounts
+ * @param subject the kind and name of the object that was asked about
+ * @param place its position among the {@code inLine} jobs that wait in its queue, or 0 if it is not queued
+ * @param resource the scarce resource, in which the amounts of the holders are given
  * @param notes what could not be seen or tried
  */
 public record WaitExplanation(
@@ -27,11 +27,11 @@ public record WaitExplanation(
         List<Suggestion> suggestions,
         List<String> notes) {
     /**
-     * One who has some of the resource.
+     * A job or pod that uses the scarce resource, or for which the scheduler holds some.
      *
-     * @param kept whether the room is only reserved or held for it
-     * @param hold why some or all of its amount is kept without being used, or empty
-     * @param holdEnd when that ends unless it makes progress, or empty
+     * @param kept whether all of its amount is only reserved or held, and not used by running pods
+     * @param hold why some or all of its amount is held without being used, or empty
+     * @param holdEnd when that hold expires unless the job makes progress, or empty
      */
     public record ResourceHolder(
             String namespace,
@@ -43,6 +43,8 @@ public record WaitExplanation(
             String hold,
             String holdEnd) {}
 
-    /** A change with which the simulated cluster started it. {@code commands} make the change, where a command can. */
+    /**
+     * A change that started the job in a simulation. {@code commands} make the change, and are empty if no command can.
+     */
     public record Suggestion(String change, List<String> evicts, List<String> commands) {}
 }

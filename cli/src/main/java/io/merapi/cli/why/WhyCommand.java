@@ -19,6 +19,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** kubectl merapi why: reads the cluster or a snapshot, and prints the {@link WaitExplanation} of one job. */
 @Command(name = "why", description = "Say why a job waits, who is in its way, and what would start it now.")
 public final class WhyCommand implements Runnable {
     private final ClusterOptions clusterOptions;

@@ -1,4 +1,4 @@
-/** Explains a wait, and tries out what would end it. It does no I/O. */
+/** kubectl merapi why: explains why a job waits, and simulates changes to find those that would start it. */
 @NullMarked
 package io.merapi.cli.why;
 

@@ -1,11 +1,9 @@
-package io.merapi.cli.apiserver;
+package io.merapi.cli.kubeconfig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.internal.CertUtils;
-import io.fabric8.kubernetes.client.internal.SSLUtils;
-import io.merapi.cli.error.CommandException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -18,30 +16,25 @@ import java.security.cert.CertificateFactory;
 import java.security.spec.PKCS8EncodedKeySpec;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.SSLContext;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.openssl.PEMKeyPair;
 import org.bouncycastle.openssl.PEMParser;
 import org.jspecify.annotations.Nullable;
 
-/** The trust and the client certificate of a kubeconfig. */
-final class Tls {
-    private Tls() {}
+/**
+ * Loads a kubeconfig user's client certificate and its RSA or EC key. For an EC key fabric8's own loader registers a security provider
+ * at run time, which a native executable cannot do.
+ */
+final class ClientCertificates {
+    private ClientCertificates() {}
 
-    static SSLContext of(Config config) {
-        try {
-            var context = SSLContext.getInstance("TLS");
-            context.init(keys(config), SSLUtils.trustManagers(config), null);
-            return context;
-        } catch (GeneralSecurityException | IOException | IllegalArgumentException e) {
-            throw new CommandException("cannot load the certificates of the kubeconfig: " + e.getMessage(), e);
-        }
-    }
-
-    /** fabric8 would register a security provider for an EC key, which a native program cannot. */
-    private static KeyManager @Nullable [] keys(Config config) throws GeneralSecurityException, IOException {
+    /** Null if the user has no client certificate. */
+    static KeyManager @Nullable [] keyManagers(Config config) throws GeneralSecurityException, IOException {
         if (config.getClientCertData() == null && config.getClientCertFile() == null) {
             return null;
+        }
+        if (config.getClientKeyData() == null && config.getClientKeyFile() == null) {
+            throw new IOException("the client certificate has no key");
         }
         try (InputStream chain =
                         CertUtils.getInputStreamFromDataOrFile(config.getClientCertData(), config.getClientCertFile());
@@ -67,11 +60,12 @@ final class Tls {
         }
     }
 
+    /** Skips other PEM blocks, such as the EC PARAMETERS that openssl writes before a key. */
     private static PrivateKeyInfo privateKey(PEMParser pem) throws IOException {
-        for (Object part = pem.readObject(); part != null; part = pem.readObject()) {
-            if (part instanceof PEMKeyPair pair) {
+        for (Object block = pem.readObject(); block != null; block = pem.readObject()) {
+            if (block instanceof PEMKeyPair pair) {
                 return pair.getPrivateKeyInfo();
-            } else if (part instanceof PrivateKeyInfo key) {
+            } else if (block instanceof PrivateKeyInfo key) {
                 return key;
             }
         }
