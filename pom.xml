@@ -25,6 +25,7 @@
     <module>scheduler/core</module>
     <module>scheduler/wiring</module>
     <module>scheduler/service</module>
+    <module>api-client/in-memory</module>
     <module>cli</module>
     <module>e2e/simulation</module>
     <module>e2e/fuzz</module>

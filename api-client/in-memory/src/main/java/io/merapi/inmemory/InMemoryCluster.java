@@ -1,0 +1,87 @@
+package io.merapi.inmemory;
+
+import io.merapi.inmemory.apiserver.InMemoryApiServer;
+import io.merapi.inmemory.clock.VirtualClock;
+import io.merapi.inmemory.faults.Faults;
+import io.merapi.inmemory.garbagecollector.GarbageCollector;
+import io.merapi.inmemory.kubelet.Kubelet;
+import io.merapi.inmemory.kubelet.KubeletPolicy;
+import io.merapi.inmemory.podadmission.PodAdmissionPlugin;
+import io.merapi.inmemory.podadmission.QuotaEvaluator;
+import io.merapi.inmemory.podadmission.ResourceQuotaController;
+import io.merapi.inmemory.replica.ControlPlane;
+import io.merapi.inmemory.replica.SchedulerObserver;
+import io.merapi.inmemory.replica.SchedulerReplica;
+import io.merapi.inmemory.store.ObjectStore;
+import io.merapi.inmemory.store.StoredObject;
+import io.merapi.scheduler.config.SchedulerConfig;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * A store, an API server and a virtual clock, to which the caller adds the parts that it needs. The same calls give the same history,
+ * since nothing here uses a thread, the wall clock or randomness.
+ *
+ * {@snippet :
+ * var cluster = new InMemoryCluster(start, Faults.NONE, snapshot);
+ * cluster.startKubelet(new KubeletPolicy() {});
+ * cluster.newController(new ControllerOptions(names)).lead();
+ * cluster.newScheduler(names, config, SchedulerObserver.NONE).lead();
+ * cluster.apiServer().create(Author.USER, Job.class, manifest);
+ * cluster.clock().runFor(Duration.ofMinutes(1));
+ * }
+ */
+public final class InMemoryCluster {
+    private final ControlPlane controlPlane;
+
+    /** Lists keep the order of creation, and the tasks of one instant run in the order of {@link Activity}. */
+    public InMemoryCluster(Instant start, Faults faults, Collection<StoredObject> objects) {
+        this(new VirtualClock(start, false), faults, objects, false);
+    }
+
+    private InMemoryCluster(VirtualClock clock, Faults faults, Collection<StoredObject> objects, boolean listsByKey) {
+        var store = new ObjectStore(clock, objects, listsByKey);
+        this.controlPlane = new ControlPlane(clock, store, new InMemoryApiServer(store, clock, faults), faults);
+    }
+
+    /** An empty cluster that is no tidier than a real one: lists are sorted by key, and no part waits for another to finish. */
+    public static InMemoryCluster interleaved(Instant start, Faults faults) {
+        return new InMemoryCluster(new VirtualClock(start, true), faults, List.of(), true);
+    }
+
+    public VirtualClock clock() {
+        return controlPlane.clock();
+    }
+
+    public ObjectStore store() {
+        return controlPlane.store();
+    }
+
+    public InMemoryApiServer apiServer() {
+        return controlPlane.apiServer();
+    }
+
+    /** From now on, new pods get their priority and are charged to ResourceQuotas, whose status is kept up to date. */
+    public void startPodAdmission(QuotaEvaluator evaluator) {
+        new ResourceQuotaController(store(), clock(), controlPlane.faults(), evaluator).start();
+        apiServer().addAdmissionPlugin(new PodAdmissionPlugin(store(), evaluator));
+    }
+
+    public void startGarbageCollector() {
+        new GarbageCollector(store(), clock(), controlPlane.faults()).start();
+    }
+
+    public Kubelet startKubelet(KubeletPolicy policy) {
+        var kubelet = new Kubelet(store(), clock(), policy);
+        kubelet.start();
+        return kubelet;
+    }
+
+    /** The replica watches at once, but decides only after {@link Replica#lead}. */
+    public SchedulerReplica newScheduler(
+            Set<String> schedulerNames, SchedulerConfig config, SchedulerObserver observer) {
+        return new SchedulerReplica(controlPlane, schedulerNames, config, observer);
+    }
+}
