@@ -21,6 +21,7 @@
     <module>admission/core</module>
     <module>admission/service</module>
     <module>controller/core</module>
+    <module>controller/wiring</module>
     <module>controller/service</module>
     <module>scheduler/core</module>
     <module>scheduler/wiring</module>

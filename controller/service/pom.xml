@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>io.merapi</groupId>
-      <artifactId>merapi-controller-core</artifactId>
+      <artifactId>merapi-controller-wiring</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -26,7 +26,7 @@
     </dependency>
     <dependency>
       <groupId>io.merapi</groupId>
-      <artifactId>merapi-controller</artifactId>
+      <artifactId>merapi-controller-wiring</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>

@@ -1,67 +1,76 @@
 package io.merapi.simulation;
 
-import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
-import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
-import io.javaoperatorsdk.operator.processing.event.ResourceID;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
-import io.merapi.api.bus.Command;
-import io.merapi.api.gpu.GpuKind;
-import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
+import io.merapi.client.watch.WatchSpec;
 import io.merapi.client.write.Writer;
-import io.merapi.controller.core.job.plugins.DependentResource;
-import io.merapi.controller.service.Chores;
-import io.merapi.controller.service.Desks;
-import io.merapi.controller.service.Outbox;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.merapi.controller.core.job.plugins.SshKeyPair;
+import io.merapi.controller.wiring.ControllerEnvironment;
+import io.merapi.controller.wiring.ControllerSettings;
+import io.merapi.controller.wiring.ControllerWiring;
+import io.merapi.controller.wiring.runtime.ControllerObserver;
+import io.merapi.controller.wiring.runtime.PrimaryCache;
+import io.merapi.controller.wiring.runtime.TaskScheduler;
+import io.merapi.controller.wiring.write.WriteSink;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Set;
 import java.util.concurrent.Executor;
 
 /** The controller's own listeners, planners and write lanes, with {@link Informer}s in place of the Operator SDK. */
-final class ControllerReplica extends Replica implements Chores {
+final class ControllerReplica extends Replica implements TaskScheduler {
 
     private static final Duration SWEEP = Duration.ofSeconds(10);
 
     private final Informer<Job> jobs = new Informer<>(this, Job.class);
     private final Informer<Queue> queues = new Informer<>(this, Queue.class);
-    private final Desks desks;
+    private final ControllerWiring wiring;
 
     ControllerReplica(SimulatedCluster cluster) {
         super(cluster, Actor.CONTROLLER);
-        desks = new Desks(
-                new Outbox(new Writer(this, this::mandate), this::leads, this),
-                new CompositeMeterRegistry(),
-                Set.of(Keys.SCHEDULER_NAME),
-                jobs,
-                queues,
-                _ -> false);
-        subscribe(Pod.class, adapt(Pod.class, desks.podListener()));
-        subscribe(PodGroup.class, adapt(PodGroup.class, desks.groupListener()));
-        subscribe(Queue.class, adapt(Queue.class, desks.queueListener()));
-        subscribe(Node.class, adapt(Node.class, desks.nodeListener()));
-        subscribe(Command.class, adapt(Command.class, desks.commandListener()));
-        subscribe(PriorityClass.class, adapt(PriorityClass.class, desks.priorityListener()));
-        subscribe(GpuKind.class, adapt(GpuKind.class, desks.gpuKindListener()));
-        for (DependentResource.Kind kind : DependentResource.Kind.values()) {
-            subscribe(kind.type(), adapt(GenericKubernetesResource.class, desks.companionListener(kind)));
-        }
+        var caches = new PrimaryCache.Factory() {
+            @Override
+            @SuppressWarnings("unchecked")
+            public <P extends HasMetadata> PrimaryCache<P> of(Class<P> kind) {
+                return (PrimaryCache<P>)
+                        (kind == Job.class
+                                ? jobs
+                                : kind == Queue.class ? queues : new Informer<>(ControllerReplica.this, kind));
+            }
+        };
+        wiring = new ControllerWiring(
+                new ControllerSettings(Set.of(Keys.SCHEDULER_NAME), true, "", ""),
+                new ControllerEnvironment(
+                        WriteSink.of(new Writer(this, this::mandate)),
+                        this::leads,
+                        this,
+                        caches,
+                        _ -> {},
+                        ControllerObserver.NONE,
+                        () -> new SshKeyPair("private", "public")));
+        // The simulated cluster has no workloads, whose watches come last.
+        wiring.watches().stream()
+                .takeWhile(watch -> watch.kind() != ReplicaSet.class)
+                .forEach(this::subscribeTo);
+    }
+
+    private <T> void subscribeTo(WatchSpec<T> watch) {
+        subscribe(watch.kind(), adapt(watch.objectType(), watch.listener()));
     }
 
     @Override
     void begin() {
-        desks.start();
-        jobs.start(job -> desks.jobs().plan(ResourceID.fromResource(job)), desks.jobs()::gone);
-        queues.start(desks.queues()::plan, desks.queues()::gone);
+        wiring.start();
+        jobs.start(wiring.jobs()::reconcile, wiring.jobs()::onDeleted);
+        queues.start(wiring.queues()::reconcile, wiring.queues()::onDeleted);
         after(SWEEP, this::sweep);
     }
 
     private void sweep() {
-        if (desks.sweep(now())) {
+        if (wiring.sweep(now())) {
             reconnect();
         }
         after(SWEEP, this::sweep);

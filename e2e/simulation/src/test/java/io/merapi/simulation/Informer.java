@@ -1,8 +1,8 @@
 package io.merapi.simulation;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.javaoperatorsdk.operator.processing.event.ResourceID;
-import io.merapi.controller.service.Primaries;
+import io.merapi.controller.wiring.runtime.ObjectKey;
+import io.merapi.controller.wiring.runtime.PrimaryCache;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** Does what the Operator SDK does for the controller: it caches one kind, and plans each resource after news and when asked. */
-final class Informer<P extends HasMetadata> implements Primaries<P> {
+final class Informer<P extends HasMetadata> implements PrimaryCache<P> {
 
     private final Replica replica;
     private final Class<P> kind;
@@ -33,7 +33,7 @@ final class Informer<P extends HasMetadata> implements Primaries<P> {
         replica.subscribe(kind, (object, news) -> {
             if (news == Subscription.News.CHANGED) {
                 cache.put(object.name, object);
-                wake(new ResourceID(object.name));
+                enqueue(new ObjectKey("", object.name));
             } else {
                 cache.remove(object.name);
                 onGone.accept(object.as(kind));
@@ -42,27 +42,27 @@ final class Informer<P extends HasMetadata> implements Primaries<P> {
     }
 
     @Override
-    public Optional<P> primary(ResourceID id) {
-        return Optional.ofNullable(cache.get(id.getName())).map(object -> object.as(kind));
+    public Optional<P> getEvenIfTerminating(ObjectKey id) {
+        return Optional.ofNullable(cache.get(id.name())).map(object -> object.as(kind));
     }
 
     @Override
-    public void wake(ResourceID id) {
-        if (planner != null && woken.add(id.getName())) {
+    public void enqueue(ObjectKey id) {
+        if (planner != null && woken.add(id.name())) {
             replica.after(replica.world.random().millis(0, 10), () -> plan(id));
         }
     }
 
-    private void plan(ResourceID id) {
-        woken.remove(id.getName());
-        Instant at = primary(id).flatMap(planner).orElse(null);
-        if (at != null && !at.equals(timers.get(id.getName()))) {
+    private void plan(ObjectKey id) {
+        woken.remove(id.name());
+        Instant at = getEvenIfTerminating(id).flatMap(planner).orElse(null);
+        if (at != null && !at.equals(timers.get(id.name()))) {
             replica.after(Duration.between(replica.world.clock().instant(), at).plusMillis(1), () -> {
-                if (timers.remove(id.getName(), at)) {
-                    wake(id);
+                if (timers.remove(id.name(), at)) {
+                    enqueue(id);
                 }
             });
         }
-        timers.compute(id.getName(), (_, _) -> at);
+        timers.compute(id.name(), (_, _) -> at);
     }
 }

@@ -1,4 +1,7 @@
-/** The shell around the planners: watches, reconcilers, writes, health and metrics. */
+/**
+ * The controller as a Quarkus application. It runs the wiring with real threads and connections, and one Operator SDK reconciler for
+ * each kind.
+ */
 @NullMarked
 package io.merapi.controller.service;
 

@@ -1,0 +1,83 @@
+package io.merapi.controller.wiring.autogroup;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.apps.DaemonSet;
+import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
+import io.fabric8.kubernetes.api.model.apps.StatefulSet;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.merapi.api.ObjectRef;
+import io.merapi.client.watch.WatchListener;
+import io.merapi.client.watch.WatchSpec;
+import io.merapi.controller.core.autogroup.ForeignPodGroupFacts;
+import io.merapi.controller.core.autogroup.ForeignPodGroupKinds;
+import io.merapi.controller.core.autogroup.WorkloadFacts;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The watches that only the {@link AutoGroupController} needs: those of workloads, and of other schedulers' PodGroups. */
+public final class AutoGroupWatches {
+    private final AutoGroupController controller;
+    private final boolean inheritAnnotations;
+
+    private AutoGroupWatches(AutoGroupController controller, boolean inheritAnnotations) {
+        this.controller = controller;
+        this.inheritAnnotations = inheritAnnotations;
+    }
+
+    public static List<WatchSpec<?>> of(
+            AutoGroupController controller, Set<String> schedulerNames, boolean inheritAnnotations) {
+        var watches = new AutoGroupWatches(controller, inheritAnnotations);
+        var all = new ArrayList<WatchSpec<?>>(List.of(
+                watches.workloads(ReplicaSet.class, set -> set.getSpec().getReplicas()),
+                watches.workloads(StatefulSet.class, set -> set.getSpec().getReplicas()),
+                watches.workloads(DaemonSet.class, _ -> null),
+                watches.batchJobs(),
+                watches.foreignGroups(ForeignPodGroupKinds.Coscheduling.class)));
+        if (schedulerNames.contains(ForeignPodGroupKinds.KUBE_BATCH)) {
+            all.add(watches.foreignGroups(ForeignPodGroupKinds.KubeBatch.class));
+            all.add(watches.foreignGroups(ForeignPodGroupKinds.KubeBatchAlpha2.class));
+        }
+        return all;
+    }
+
+    private <T extends HasMetadata> WatchSpec<?> workloads(Class<T> kind, Function<T, @Nullable Integer> replicas) {
+        return WatchSpec.of(
+                kind,
+                WatchListener.of(
+                        workload -> controller.workloadChanged(
+                                WorkloadFacts.of(workload.getMetadata(), replicas.apply(workload), inheritAnnotations)),
+                        controller::workloadDeleted));
+    }
+
+    private WatchSpec<?> batchJobs() {
+        return WatchSpec.of(
+                io.fabric8.kubernetes.api.model.batch.v1.Job.class,
+                WatchListener.of(
+                        job -> controller.workloadChanged(WorkloadFacts.of(job, inheritAnnotations)),
+                        controller::workloadDeleted));
+    }
+
+    private <T extends CustomResource<ForeignPodGroupKinds.Spec, Void>> WatchSpec<?> foreignGroups(Class<T> kind) {
+        return WatchSpec.optional(kind, new WatchListener<T>() {
+            @Override
+            public void changed(T group) {
+                controller.foreignGroupChanged(ForeignPodGroupFacts.of(group));
+            }
+
+            @Override
+            public void deleted(ObjectRef ref, @Nullable T last) {
+                controller.foreignGroupDeleted(ref);
+            }
+
+            @Override
+            public void served(boolean served, long askedAtNanos) {
+                if (kind == ForeignPodGroupKinds.Coscheduling.class) {
+                    controller.coschedulingServed(served, askedAtNanos);
+                }
+            }
+        });
+    }
+}

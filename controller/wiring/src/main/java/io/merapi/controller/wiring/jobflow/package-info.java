@@ -1,0 +1,5 @@
+/** Reconciles JobFlows. */
+@NullMarked
+package io.merapi.controller.wiring.jobflow;
+
+import org.jspecify.annotations.NullMarked;
