@@ -3,6 +3,7 @@ package io.merapi.api;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
+import java.util.List;
 import java.util.Optional;
 
 /** Reads and makes owner references. */
@@ -10,25 +11,35 @@ public final class Owners {
     private Owners() {}
 
     public static Optional<OwnerReference> controllerOf(ObjectMeta object) {
-        return WireValues.listOrEmpty(object.getOwnerReferences()).stream()
+        return controllerAmong(WireValues.listOrEmpty(object.getOwnerReferences()));
+    }
+
+    public static Optional<OwnerReference> controllerAmong(List<OwnerReference> owners) {
+        return owners.stream()
                 .filter(owner -> Boolean.TRUE.equals(owner.getController()))
                 .findFirst();
     }
 
     /** The vcjob that controls an object. A batch/v1 Job has the same kind in another group. */
     public static Optional<ObjectRef> jobOf(ObjectMeta object) {
-        return controllerOf(object, "batch.volcano.sh/", "Job");
+        return jobAmong(WireValues.listOrEmpty(object.getOwnerReferences()), object.getNamespace());
+    }
+
+    public static Optional<ObjectRef> jobAmong(List<OwnerReference> owners, String namespace) {
+        return ifOfKind(controllerAmong(owners), namespace, "batch.volcano.sh/", "Job");
     }
 
     public static Optional<ObjectRef> controllerOf(ObjectMeta object, Class<? extends HasMetadata> kind) {
-        return controllerOf(object, HasMetadata.getGroup(kind) + "/", kind.getSimpleName());
+        return ifOfKind(
+                controllerOf(object), object.getNamespace(), HasMetadata.getGroup(kind) + "/", kind.getSimpleName());
     }
 
-    private static Optional<ObjectRef> controllerOf(ObjectMeta object, String group, String kind) {
-        return controllerOf(object)
+    private static Optional<ObjectRef> ifOfKind(
+            Optional<OwnerReference> controller, String namespace, String group, String kind) {
+        return controller
                 .filter(owner -> kind.equals(owner.getKind())
                         && WireValues.textOr(owner.getApiVersion(), "").startsWith(group))
-                .map(owner -> new ObjectRef(object.getNamespace(), owner.getName(), owner.getUid()));
+                .map(owner -> new ObjectRef(namespace, owner.getName(), owner.getUid()));
     }
 
     public static OwnerReference controlledBy(HasMetadata owner) {

@@ -19,7 +19,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
 
-/** The part of {@link PodDecoder} for the rules on where a pod may go. */
+/**
+ * Decodes a pod's affinity, tolerations and topology spread constraints from protobuf. They become fabric8's types, so
+ * every one of their fields must be decoded.
+ */
 final class PodAffinityDecoder {
     private PodAffinityDecoder() {}
 
@@ -104,11 +107,11 @@ final class PodAffinityDecoder {
         while (in.next()) {
             switch (in.field()) {
                 case 1 -> term.setLabelSelector(labelSelector(in.message()));
-                case 2 -> term.getNamespaces().add(in.stringOrEmpty());
-                case 3 -> term.setTopologyKey(in.string());
+                case 2 -> term.getNamespaces().add(in.string());
+                case 3 -> term.setTopologyKey(in.stringOrNull());
                 case 4 -> term.setNamespaceSelector(labelSelector(in.message()));
-                case 5 -> term.getMatchLabelKeys().add(in.stringOrEmpty());
-                case 6 -> term.getMismatchLabelKeys().add(in.stringOrEmpty());
+                case 5 -> term.getMatchLabelKeys().add(in.string());
+                case 6 -> term.getMismatchLabelKeys().add(in.string());
                 default -> {}
             }
         }
@@ -119,7 +122,7 @@ final class PodAffinityDecoder {
         var selector = new LabelSelector();
         while (in.next()) {
             switch (in.field()) {
-                case 1 -> PodDecoder.putText(selector.getMatchLabels(), in.message());
+                case 1 -> in.putStringEntry(selector.getMatchLabels());
                 case 2 -> selector.getMatchExpressions().add(labelRequirement(in.message()));
                 default -> {}
             }
@@ -135,10 +138,11 @@ final class PodAffinityDecoder {
         var toleration = new Toleration();
         while (in.next()) {
             switch (in.field()) {
-                case 1 -> toleration.setKey(in.string());
-                case 2 -> toleration.setOperator(in.string());
-                case 3 -> toleration.setValue(in.string());
-                case 4 -> toleration.setEffect(in.string());
+                case 1 -> toleration.setKey(in.stringOrNull());
+                case 2 -> toleration.setOperator(in.stringOrNull());
+                case 3 -> toleration.setValue(in.stringOrNull());
+                case 4 -> toleration.setEffect(in.stringOrNull());
+                case 5 -> toleration.setTolerationSeconds(in.varint());
                 default -> {}
             }
         }
@@ -150,13 +154,13 @@ final class PodAffinityDecoder {
         while (in.next()) {
             switch (in.field()) {
                 case 1 -> spread.setMaxSkew((int) in.varint());
-                case 2 -> spread.setTopologyKey(in.string());
-                case 3 -> spread.setWhenUnsatisfiable(in.string());
+                case 2 -> spread.setTopologyKey(in.stringOrNull());
+                case 3 -> spread.setWhenUnsatisfiable(in.stringOrNull());
                 case 4 -> spread.setLabelSelector(labelSelector(in.message()));
                 case 5 -> spread.setMinDomains((int) in.varint());
-                case 6 -> spread.setNodeAffinityPolicy(in.string());
-                case 7 -> spread.setNodeTaintsPolicy(in.string());
-                case 8 -> spread.getMatchLabelKeys().add(in.stringOrEmpty());
+                case 6 -> spread.setNodeAffinityPolicy(in.stringOrNull());
+                case 7 -> spread.setNodeTaintsPolicy(in.stringOrNull());
+                case 8 -> spread.getMatchLabelKeys().add(in.string());
                 default -> {}
             }
         }

@@ -1,135 +1,113 @@
 package io.merapi.client.protobuf;
 
-import io.fabric8.kubernetes.api.model.AWSElasticBlockStoreVolumeSource;
-import io.fabric8.kubernetes.api.model.AzureDiskVolumeSource;
-import io.fabric8.kubernetes.api.model.CinderVolumeSource;
-import io.fabric8.kubernetes.api.model.EphemeralVolumeSource;
-import io.fabric8.kubernetes.api.model.GCEPersistentDiskVolumeSource;
-import io.fabric8.kubernetes.api.model.ISCSIVolumeSource;
-import io.fabric8.kubernetes.api.model.PersistentVolumeClaimVolumeSource;
-import io.fabric8.kubernetes.api.model.PortworxVolumeSource;
-import io.fabric8.kubernetes.api.model.RBDVolumeSource;
-import io.fabric8.kubernetes.api.model.Volume;
-import io.fabric8.kubernetes.api.model.VolumeMount;
+import io.merapi.api.pod.PartialVolume;
+import io.merapi.api.pod.VolumeAccess;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The part of {@link PodDecoder} for the volumes that bear on where a pod may go: claims, and disks named in the pod. Of a pod that is
- * being deleted it also reads what {@link io.merapi.api.nodefailure.WritableVolumes} needs.
- */
+/** Decodes a pod's volumes, and the volume mounts of a pod that is being deleted, from protobuf. */
 final class PodVolumeDecoder {
-    /** The numbers of emptyDir, gitRepo, secret, downwardAPI, configMap, projected and image, whose data ends with the pod. */
+    /** The field numbers of emptyDir, gitRepo, secret, downwardAPI, configMap, projected and image, whose data ends with the pod. */
     private static final Set<Integer> END_WITH_POD = Set.of(2, 5, 6, 16, 19, 26, 30);
 
-    /** For nfs, glusterfs, flexVolume, cephfs, fc, azureFile, quobyte, scaleIO, storageos and csi: the number of the field readOnly. */
-    private static final Map<Integer, Integer> READ_ONLY_FIELDS =
-            Map.of(7, 3, 9, 3, 12, 4, 14, 6, 17, 4, 18, 3, 21, 3, 25, 10, 27, 4, 28, 2);
+    /** For the field number of each type of volume that can be read-only, the number of its own field {@code readOnly}. */
+    private static final Map<Integer, Integer> READ_ONLY_FIELDS = Map.ofEntries(
+            Map.entry(3, 4), // gcePersistentDisk
+            Map.entry(4, 4), // awsElasticBlockStore
+            Map.entry(7, 3), // nfs
+            Map.entry(8, 6), // iscsi
+            Map.entry(9, 3), // glusterfs
+            Map.entry(10, 2), // persistentVolumeClaim
+            Map.entry(11, 8), // rbd
+            Map.entry(12, 4), // flexVolume
+            Map.entry(13, 3), // cinder
+            Map.entry(14, 6), // cephfs
+            Map.entry(17, 4), // fc
+            Map.entry(18, 3), // azureFile
+            Map.entry(21, 3), // quobyte
+            Map.entry(22, 5), // azureDisk
+            Map.entry(24, 3), // portworxVolume
+            Map.entry(25, 10), // scaleIO
+            Map.entry(27, 4), // storageos
+            Map.entry(28, 2)); // csi
 
     private PodVolumeDecoder() {}
 
-    /** Nearly every pod has a volume of another sort, its token, so no Volume is made before the sort is known. */
-    static void addIfRelevant(List<Volume> volumes, ProtobufReader in, boolean terminating) throws IOException {
+    /** Returns null for a volume that does not limit the pod's nodes, such as the service account token of nearly every pod. */
+    static @Nullable PartialVolume schedulingVolume(ProtobufReader in) throws IOException {
         String name = in.string(1);
         ProtobufReader source = in.message(2);
         if (!source.next()) {
-            return;
+            return null;
         }
-        switch (source.field()) {
-            case 3 -> added(volumes, name).setGcePersistentDisk(gce(source.message()));
-            case 4 -> {
+        return switch (source.field()) {
+            case 3 -> {
                 ProtobufReader disk = source.message();
-                String id = disk.string(1);
-                added(volumes, name)
-                        .setAwsElasticBlockStore(new AWSElasticBlockStoreVolumeSource(null, null, flag(disk, 4), id));
+                yield new PartialVolume.GcePersistentDisk(disk.string(1), disk.bool(4));
             }
-            case 8 -> added(volumes, name).setIscsi(iscsi(source.message()));
-            case 10 -> {
-                ProtobufReader claim = source.message();
-                added(volumes, name)
-                        .setPersistentVolumeClaim(
-                                new PersistentVolumeClaimVolumeSource(claim.string(1), flag(claim, 2)));
-            }
-            case 11 -> added(volumes, name).setRbd(rbd(source.message()));
-            case 13 -> {
+            case 4 -> new PartialVolume.AwsEbsVolume(source.message().string(1));
+            case 8 -> {
                 ProtobufReader disk = source.message();
-                String id = disk.string(1);
-                added(volumes, name).setCinder(new CinderVolumeSource(null, flag(disk, 3), null, id));
+                yield new PartialVolume.IscsiVolume(disk.string(2), disk.bool(6));
             }
-            case 22 -> added(volumes, name).setAzureDisk(azure(source.message()));
-            case 24 -> {
-                ProtobufReader disk = source.message();
-                String id = disk.string(1);
-                added(volumes, name).setPortworxVolume(new PortworxVolumeSource(null, flag(disk, 3), id));
-            }
-            case 29 -> added(volumes, name).setEphemeral(new EphemeralVolumeSource());
-            default -> {
-                if (terminating && mayBeWritable(source)) {
-                    // A volume of no known kind counts as writable, which is all that need be said of this one.
-                    added(volumes, name);
-                }
-            }
-        }
+            case 10 -> new PartialVolume.PvcVolume(source.message().string(1));
+            case 11 -> rbd(source.message());
+            case 13 -> new PartialVolume.CinderVolume(source.message().string(1));
+            case 22 -> new PartialVolume.AzureDisk(source.message().string(2));
+            case 24 -> new PartialVolume.PortworxVolume(source.message().string(1));
+            case 29 -> new PartialVolume.EphemeralVolume(name);
+            default -> null;
+        };
     }
 
-    private static boolean mayBeWritable(ProtobufReader source) throws IOException {
-        Integer readOnly = READ_ONLY_FIELDS.get(source.field());
-        return readOnly == null ? !END_WITH_POD.contains(source.field()) : flag(source.message(), readOnly) == null;
+    private static PartialVolume rbd(ProtobufReader in) throws IOException {
+        List<String> monitors = in.fromStart().strings(1);
+        String image = in.string(2);
+        return new PartialVolume.RbdVolume(monitors, in.string(4), image, in.bool(8));
     }
 
-    static VolumeMount mount(ProtobufReader in) throws IOException {
-        var mount = new VolumeMount();
-        mount.setName(in.string(1));
-        mount.setReadOnly(flag(in, 2));
-        return mount;
-    }
-
-    private static @Nullable Boolean flag(ProtobufReader in, int field) throws IOException {
-        return in.seek(field) ? in.flag() : null;
-    }
-
-    private static Volume added(List<Volume> volumes, String name) {
-        var volume = new Volume();
-        volume.setName(name);
-        volumes.add(volume);
-        return volume;
-    }
-
-    private static GCEPersistentDiskVolumeSource gce(ProtobufReader in) throws IOException {
-        var disk = new GCEPersistentDiskVolumeSource();
-        disk.setPdName(in.string(1));
-        disk.setReadOnly(flag(in, 4));
-        return disk;
-    }
-
-    private static ISCSIVolumeSource iscsi(ProtobufReader in) throws IOException {
-        var disk = new ISCSIVolumeSource();
-        disk.setIqn(in.string(2));
-        disk.setReadOnly(flag(in, 6));
-        return disk;
-    }
-
-    private static RBDVolumeSource rbd(ProtobufReader in) throws IOException {
-        var disk = new RBDVolumeSource();
-        while (in.next()) {
-            switch (in.field()) {
-                case 1 -> disk.getMonitors().add(in.stringOrEmpty());
-                case 2 -> disk.setImage(in.string());
-                case 4 -> disk.setPool(in.string());
-                case 8 -> disk.setReadOnly(in.flag());
+    /** Makes a second pass over a pod's spec. */
+    static VolumeAccess volumeAccess(ProtobufReader spec) throws IOException {
+        var access = new VolumeAccess(new ArrayList<>(), new HashSet<>(), new HashSet<>());
+        while (spec.next()) {
+            switch (spec.field()) {
+                case 1 -> addIfWritable(access, spec.message());
+                case 2, 20 -> addMounts(access, spec.message());
+                // An ephemeral container wraps the fields of a container in its field 1.
+                case 34 -> addMounts(access, spec.message().message(1));
                 default -> {}
             }
         }
-        return disk;
+        return access;
     }
 
-    private static AzureDiskVolumeSource azure(ProtobufReader in) throws IOException {
-        var disk = new AzureDiskVolumeSource();
-        disk.setDiskURI(in.string(2));
-        disk.setReadOnly(flag(in, 5));
-        return disk;
+    private static void addIfWritable(VolumeAccess access, ProtobufReader volume) throws IOException {
+        String name = volume.string(1);
+        ProtobufReader source = volume.message(2);
+        if (source.next() && !END_WITH_POD.contains(source.field())) {
+            Integer readOnlyField = READ_ONLY_FIELDS.get(source.field());
+            if (readOnlyField == null || !source.message().bool(readOnlyField)) {
+                access.writableSources().add(name);
+            }
+        }
+    }
+
+    private static void addMounts(VolumeAccess access, ProtobufReader container) throws IOException {
+        while (container.next()) {
+            switch (container.field()) {
+                case 9 -> {
+                    ProtobufReader mount = container.message();
+                    String volume = mount.string(1);
+                    (mount.bool(2) ? access.mountedReadOnly() : access.mountedWritable()).add(volume);
+                }
+                case 21 -> access.mountedWritable().add(container.message().string(1));
+                default -> {}
+            }
+        }
     }
 }

@@ -1,6 +1,6 @@
 package io.merapi.client.watch;
 
-import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.client.protobuf.PodDecoder;
 import io.merapi.client.protobuf.ProtobufReader;
 import io.merapi.client.transport.ResponseStream;
@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
 
 /** Pods as protobuf, which costs the API server a fraction of what JSON does, and lets us skip what we do not use. */
-final class PodProtobufDecoding implements WatchDecoding<Pod> {
+final class PodProtobufDecoding implements WatchDecoding<PartialPod> {
     /** The limit of Kubernetes' own clients. */
     private static final int MAX_EVENT_BYTES = 16 * 1024 * 1024;
 
@@ -20,12 +20,12 @@ final class PodProtobufDecoding implements WatchDecoding<Pod> {
     }
 
     @Override
-    public ListPage<Pod> decodePage(byte[] body) throws IOException {
+    public ListPage<PartialPod> decodePage(byte[] body) throws IOException {
         ProtobufReader list = new ProtobufReader(body).unwrapEnvelope();
         ProtobufReader metadata = list.message(1);
-        var items = new ArrayList<DecodedObject<Pod>>();
+        var items = new ArrayList<DecodedObject<PartialPod>>();
         while (list.seek(2)) {
-            items.add(DecodedObject.of(pod(list.message())));
+            items.add(pod(list.message()));
         }
         return new ListPage<>(items, metadata.string(2), metadata.string(3));
     }
@@ -44,7 +44,7 @@ final class PodProtobufDecoding implements WatchDecoding<Pod> {
     }
 
     @Override
-    public WatchEvent<Pod> decodeEvent(byte[] frame) throws IOException {
+    public WatchEvent<PartialPod> decodeEvent(byte[] frame) throws IOException {
         var event = new ProtobufReader(frame);
         String type = event.string(1);
         ProtobufReader object = event.message(2).message(1).unwrapEnvelope();
@@ -52,12 +52,13 @@ final class PodProtobufDecoding implements WatchDecoding<Pod> {
             String message = object.string(3);
             throw JsonDecoding.failure(object.seek(6) ? (int) object.varint() : 0, message);
         }
-        return new WatchEvent<>(type, DecodedObject.of(pod(object)));
+        return new WatchEvent<>(type, pod(object));
     }
 
-    private static Pod pod(ProtobufReader in) throws IOException {
+    private static DecodedObject<PartialPod> pod(ProtobufReader in) throws IOException {
         try {
-            return PodDecoder.pod(in);
+            PartialPod pod = PodDecoder.decode(in);
+            return new DecodedObject<>(pod.ref(), pod.metadata().resourceVersion(), pod);
         } catch (IllegalArgumentException e) {
             throw new IOException("a pod has a quantity that no API server would store", e);
         }

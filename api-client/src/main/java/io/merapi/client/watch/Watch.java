@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.transport.Reply;
@@ -66,7 +66,7 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
 
     @SuppressWarnings("unchecked") // Each branch has checked what T is.
     private static <T> WatchDecoding<T> decodingOf(WatchSpec<T> spec) {
-        if (spec.objectType() == Pod.class && spec.fieldSelector().isEmpty()) {
+        if (spec.objectType() == PartialPod.class) {
             return (WatchDecoding<T>) new PodProtobufDecoding();
         }
         if (spec.objectType() == GenericKubernetesResource.class) {
@@ -106,7 +106,7 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
         return start(server, WatchSpec.of(kind, listener).named(namespace, name));
     }
 
-    public static Watch<Pod> pods(ApiServerClient server, WatchListener<Pod> listener) {
+    public static Watch<PartialPod> pods(ApiServerClient server, WatchListener<PartialPod> listener) {
         return start(server, WatchSpec.pods(listener));
     }
 

@@ -3,6 +3,7 @@ package io.merapi.client.watch;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.pod.PartialPod;
 
 /**
  * Says what to watch, and which listener gets the objects. It opens no connection: {@link Watch#start} runs it against an
@@ -38,8 +39,8 @@ public record WatchSpec<T>(
     }
 
     /** Watches pods as protobuf, which costs the API server and this process a fraction of what JSON does. */
-    public static WatchSpec<Pod> pods(WatchListener<Pod> listener) {
-        return new WatchSpec<>(Pod.class, Pod.class, "", "", "", false, listener);
+    public static WatchSpec<PartialPod> pods(WatchListener<PartialPod> listener) {
+        return new WatchSpec<>(Pod.class, PartialPod.class, "", "", "", false, listener);
     }
 
     public WatchSpec<T> asOptional() {

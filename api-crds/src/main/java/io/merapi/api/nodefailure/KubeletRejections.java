@@ -1,10 +1,9 @@
 package io.merapi.api.nodefailure;
 
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodStatus;
 import io.merapi.api.Keys;
 import io.merapi.api.Names;
-import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialPodStatus;
 
 /**
  * Decides whether the node or the pod is to blame when a kubelet rejects a pod. The reasons and messages are those of
@@ -20,25 +19,23 @@ public final class KubeletRejections {
     private KubeletRejections() {}
 
     /** Whether the node is to blame for the pod's rejection, and its owner will make a replacement that can go to another node. */
-    public static boolean isRetriableElsewhere(Pod pod) {
+    public static boolean isRetriableElsewhere(PartialPod pod) {
         return isNodeAtFault(pod)
-                && !WireValues.listOrEmpty(pod.getMetadata().getOwnerReferences())
-                        .isEmpty()
-                && !WireValues.mapOrEmpty(pod.getMetadata().getAnnotations()).containsKey(Keys.PINNED)
+                && !pod.metadata().ownerReferences().isEmpty()
+                && !pod.metadata().annotations().containsKey(Keys.PINNED)
                 && !(isRejectedForNuma(pod) && numaRejections(pod) >= NUMA_REJECTIONS_TO_FAIL);
     }
 
     /** For a pod that was rejected: how many of its name were rejected for their NUMA alignment since one ran, itself included. */
-    public static int numaRejections(Pod pod) {
-        String earlier =
-                WireValues.mapOrEmpty(pod.getMetadata().getAnnotations()).getOrDefault(Keys.NUMA_REJECTIONS, "0");
+    public static int numaRejections(PartialPod pod) {
+        String earlier = pod.metadata().annotations().getOrDefault(Keys.NUMA_REJECTIONS, "0");
         return Math.clamp(Names.parseCanonicalInt(earlier), 0, NUMA_REJECTIONS_TO_FAIL)
                 + (isRejectedForNuma(pod) ? 1 : 0);
     }
 
-    private static boolean isRejectedForNuma(Pod pod) {
-        return "TopologyAffinityError".equals(pod.getStatus().getReason())
-                || WireValues.textOr(pod.getStatus().getMessage(), "").contains("[memorymanager]");
+    private static boolean isRejectedForNuma(PartialPod pod) {
+        return "TopologyAffinityError".equals(pod.status().reason())
+                || pod.status().message().contains("[memorymanager]");
     }
 
     /**
@@ -46,13 +43,13 @@ public final class KubeletRejections {
      * later time. That is not so for what the pod's own spec asks: a forbidden sysctl, an AppArmor profile, another operating system
      * or a feature that the kubelet lacks. A reason that is not known here counts against the pod too, which bounds its retries.
      */
-    public static boolean isNodeAtFault(Pod pod) {
-        PodStatus status = pod.getStatus();
-        if (status == null || !"Failed".equals(status.getPhase())) {
+    public static boolean isNodeAtFault(PartialPod pod) {
+        PartialPodStatus status = pod.status();
+        if (!"Failed".equals(status.phase())) {
             return false;
         }
-        String reason = WireValues.textOr(status.getReason(), "");
-        String message = WireValues.textOr(status.getMessage(), "");
+        String reason = status.reason();
+        String message = status.message();
         return switch (reason) {
             // The scheduler has checked these, so the kubelet sees its node differently.
             case "NodePorts", "NodeAffinity", "TaintToleration", "VolumeAttachmentLimitExceeded" -> true;

@@ -1,9 +1,10 @@
 package io.merapi.api.nodefailure;
 
-import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialPodMetadata;
+import io.merapi.api.pod.VolumeAccess;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
@@ -26,21 +27,21 @@ public record TerminatingPod(
     public static final String OUT_OF_SERVICE = "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute";
 
     /** Empty unless the pod is bound and being deleted. */
-    public static Optional<TerminatingPod> of(Pod pod) {
-        if (!pod.isMarkedForDeletion()
-                || pod.getSpec() == null
-                || WireValues.textOr(pod.getSpec().getNodeName(), "").isEmpty()) {
+    public static Optional<TerminatingPod> of(PartialPod pod) {
+        PartialPodMetadata metadata = pod.metadata();
+        Instant deadline = metadata.deletionTimestamp();
+        VolumeAccess volumes = pod.volumeAccess();
+        if (deadline == null || volumes == null || !pod.isBound()) {
             return Optional.empty();
         }
-        ObjectMeta metadata = pod.getMetadata();
-        String phase = pod.getStatus() == null ? null : pod.getStatus().getPhase();
+        String phase = pod.status().phase();
         boolean stopped = "Succeeded".equals(phase) || "Failed".equals(phase);
         return Optional.of(new TerminatingPod(
-                pod.getSpec().getNodeName(),
-                WireValues.timeOrEpoch(metadata.getDeletionTimestamp()),
-                stopped ? null : WritableVolumes.first(pod.getSpec()).orElse(null),
-                Objects.equals(metadata.getDeletionGracePeriodSeconds(), 0L)
-                        ? List.copyOf(metadata.getFinalizers())
+                pod.spec().nodeName(),
+                deadline,
+                stopped ? null : volumes.firstWritableVolume().orElse(null),
+                Objects.equals(metadata.deletionGracePeriodSeconds(), 0L)
+                        ? List.copyOf(metadata.finalizers())
                         : List.of()));
     }
 

@@ -1,12 +1,13 @@
 package io.merapi.api.resources;
 
-import io.fabric8.kubernetes.api.model.Container;
-import io.fabric8.kubernetes.api.model.ContainerStatus;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
-import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.Quantity;
-import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialContainer;
+import io.merapi.api.pod.PartialContainerStatus;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialPodSpec;
+import io.merapi.api.pod.PartialPodStatus;
+import io.merapi.api.pod.RequestsAndLimits;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -22,7 +23,11 @@ import org.jspecify.annotations.Nullable;
 public final class PodResources {
     private PodResources() {}
 
-    public static NavigableMap<String, Long> requests(PodSpec pod) {
+    public static NavigableMap<String, Long> requests(PodSpec template) {
+        return requests(PartialPodSpec.of(template));
+    }
+
+    public static NavigableMap<String, Long> requests(PartialPodSpec pod) {
         return requests(pod, PodResources::containerRequests);
     }
 
@@ -30,88 +35,79 @@ public final class PodResources {
      * As for its spec, but a container that is being resized counts with the most that it has, was granted or asks for. What it
      * asks for is left out once the kubelet has found that infeasible.
      */
-    public static NavigableMap<String, Long> requests(Pod pod) {
-        PodStatus status = pod.getStatus();
-        return status == null
-                ? requests(pod.getSpec())
-                : requests(pod.getSpec(), container -> requestedDuringResize(container, status));
+    public static NavigableMap<String, Long> requests(PartialPod pod) {
+        return requests(pod.spec(), container -> requestedDuringResize(container, pod.status()));
     }
 
     private static NavigableMap<String, Long> requests(
-            PodSpec pod, Function<Container, NavigableMap<String, Long>> amounts) {
+            PartialPodSpec pod, Function<PartialContainer, NavigableMap<String, Long>> amounts) {
         NavigableMap<String, Long> total = peak(pod, amounts);
-        if (pod.getResources() != null) {
-            Quantities.amounts(pod.getResources().getLimits()).forEach(total::putIfAbsent);
-            total.putAll(Quantities.amounts(pod.getResources().getRequests()));
-        }
-        add(total, Quantities.amounts(pod.getOverhead()));
+        Quantities.amounts(pod.resources().limits()).forEach(total::putIfAbsent);
+        total.putAll(Quantities.amounts(pod.resources().requests()));
+        add(total, Quantities.amounts(pod.overhead()));
         return total;
     }
 
-    public static NavigableMap<String, Long> limits(PodSpec pod) {
+    public static NavigableMap<String, Long> limits(PodSpec template) {
+        return limits(PartialPodSpec.of(template));
+    }
+
+    public static NavigableMap<String, Long> limits(PartialPodSpec pod) {
         NavigableMap<String, Long> total = peak(pod, PodResources::containerLimits);
-        if (pod.getResources() != null) {
-            total.putAll(Quantities.amounts(pod.getResources().getLimits()));
-        }
-        NavigableMap<String, Long> overhead = Quantities.amounts(pod.getOverhead());
+        total.putAll(Quantities.amounts(pod.resources().limits()));
+        NavigableMap<String, Long> overhead = Quantities.amounts(pod.overhead());
         overhead.keySet().retainAll(total.keySet());
         add(total, overhead);
         return total;
     }
 
-    private static NavigableMap<String, Long> containerLimits(Container container) {
-        return container.getResources() == null
-                ? new TreeMap<>()
-                : Quantities.amounts(container.getResources().getLimits());
+    private static NavigableMap<String, Long> containerLimits(PartialContainer container) {
+        return Quantities.amounts(container.resources().limits());
     }
 
-    private static NavigableMap<String, Long> containerRequests(Container container) {
+    private static NavigableMap<String, Long> containerRequests(PartialContainer container) {
         NavigableMap<String, Long> requests = containerLimits(container);
-        if (container.getResources() != null) {
-            requests.putAll(Quantities.amounts(container.getResources().getRequests()));
-        }
+        requests.putAll(Quantities.amounts(container.resources().requests()));
         return requests;
     }
 
-    private static NavigableMap<String, Long> requestedDuringResize(Container container, PodStatus pod) {
-        ContainerStatus status = statusOf(container, pod);
-        if (status == null || status.getResources() == null || isResizeComplete(container, status)) {
+    private static NavigableMap<String, Long> requestedDuringResize(PartialContainer container, PartialPodStatus pod) {
+        PartialContainerStatus status = statusOf(container, pod);
+        RequestsAndLimits actual = status == null ? null : status.resources();
+        if (status == null || actual == null || isResizeComplete(container, actual, status)) {
             return containerRequests(container);
         }
         NavigableMap<String, Long> held = isInfeasible(pod) ? new TreeMap<>() : containerRequests(container);
-        mergeMax(held, Quantities.amounts(status.getResources().getRequests()));
-        mergeMax(held, Quantities.amounts(status.getAllocatedResources()));
+        mergeMax(held, Quantities.amounts(actual.requests()));
+        mergeMax(held, Quantities.amounts(status.allocatedResources()));
         return held;
     }
 
     /** Of the init containers, only sidecars can be resized. */
-    private static @Nullable ContainerStatus statusOf(Container container, PodStatus pod) {
-        ContainerStatus status = findStatus(container, pod.getContainerStatuses());
-        return status == null && isSidecar(container) ? findStatus(container, pod.getInitContainerStatuses()) : status;
+    private static @Nullable PartialContainerStatus statusOf(PartialContainer container, PartialPodStatus pod) {
+        PartialContainerStatus status = findStatus(container, pod.containerStatuses());
+        return status == null && container.isSidecar() ? findStatus(container, pod.initContainerStatuses()) : status;
     }
 
-    private static @Nullable ContainerStatus findStatus(Container container, @Nullable List<ContainerStatus> statuses) {
-        if (statuses != null) {
-            for (ContainerStatus status : statuses) {
-                if (Objects.equals(status.getName(), container.getName())) {
-                    return status;
-                }
+    private static @Nullable PartialContainerStatus findStatus(
+            PartialContainer container, List<PartialContainerStatus> statuses) {
+        for (PartialContainerStatus status : statuses) {
+            if (status.name().equals(container.name())) {
+                return status;
             }
         }
         return null;
     }
 
     /** Compares spellings, which the API server makes canonical, so that a pod at rest has nothing parsed twice. */
-    private static boolean isResizeComplete(Container container, ContainerStatus status) {
-        Map<String, Quantity> asked = container.getResources() == null
-                ? null
-                : container.getResources().getRequests();
-        return haveSameText(asked, status.getResources().getRequests())
-                && haveSameText(asked, status.getAllocatedResources());
+    private static boolean isResizeComplete(
+            PartialContainer container, RequestsAndLimits actual, PartialContainerStatus status) {
+        Map<String, Quantity> asked = container.resources().requests();
+        return haveSameText(asked, actual.requests()) && haveSameText(asked, status.allocatedResources());
     }
 
-    private static boolean haveSameText(@Nullable Map<String, Quantity> some, @Nullable Map<String, Quantity> others) {
-        if (some == null || others == null || some.size() != others.size()) {
+    private static boolean haveSameText(Map<String, Quantity> some, Map<String, Quantity> others) {
+        if (some.size() != others.size()) {
             return false;
         }
         for (Map.Entry<String, Quantity> one : some.entrySet()) {
@@ -125,22 +121,19 @@ public final class PodResources {
         return true;
     }
 
-    private static boolean isInfeasible(PodStatus pod) {
-        return WireValues.listOrEmpty(pod.getConditions()).stream()
+    private static boolean isInfeasible(PartialPodStatus pod) {
+        return pod.conditions().stream()
                 .anyMatch(condition ->
-                        "PodResizePending".equals(condition.getType()) && "Infeasible".equals(condition.getReason()));
-    }
-
-    private static boolean isSidecar(Container container) {
-        return "Always".equals(container.getRestartPolicy());
+                        "PodResizePending".equals(condition.type()) && "Infeasible".equals(condition.reason()));
     }
 
     /** Each init container runs beside the sidecars declared before it, and the main containers beside them all. */
-    private static NavigableMap<String, Long> peak(PodSpec pod, Function<Container, NavigableMap<String, Long>> of) {
+    private static NavigableMap<String, Long> peak(
+            PartialPodSpec pod, Function<PartialContainer, NavigableMap<String, Long>> of) {
         var running = new TreeMap<String, Long>();
         var peak = new TreeMap<String, Long>();
-        for (Container init : WireValues.listOrEmpty(pod.getInitContainers())) {
-            if (isSidecar(init)) {
+        for (PartialContainer init : pod.initContainers()) {
+            if (init.isSidecar()) {
                 add(running, of.apply(init));
             } else {
                 NavigableMap<String, Long> during = of.apply(init);
@@ -148,7 +141,7 @@ public final class PodResources {
                 mergeMax(peak, during);
             }
         }
-        WireValues.listOrEmpty(pod.getContainers()).forEach(container -> add(running, of.apply(container)));
+        pod.containers().forEach(container -> add(running, of.apply(container)));
         mergeMax(peak, running);
         return peak;
     }

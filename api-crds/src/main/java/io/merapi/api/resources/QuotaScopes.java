@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.PodAffinityTerm;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.WeightedPodAffinityTerm;
 import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialPodSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -22,15 +23,19 @@ public final class QuotaScopes {
     private QuotaScopes() {}
 
     /** Which of Terminating and CrossNamespacePodAffinity the pod is in. The others follow from these, its resources and its class. */
-    public static List<String> of(PodSpec pod) {
+    public static List<String> of(PartialPodSpec pod) {
         var scopes = new ArrayList<String>();
-        if (pod.getActiveDeadlineSeconds() != null) {
+        if (pod.activeDeadlineSeconds() != null) {
             scopes.add(TERMINATING);
         }
-        if (pod.getAffinity() != null && crossesNamespaces(pod.getAffinity())) {
+        if (pod.affinity() != null && crossesNamespaces(pod.affinity())) {
             scopes.add(CROSS_NAMESPACE);
         }
         return List.copyOf(scopes);
+    }
+
+    public static List<String> of(PodSpec template) {
+        return of(PartialPodSpec.of(template));
     }
 
     private static boolean crossesNamespaces(Affinity affinity) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
+import io.merapi.api.pod.PartialPod;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -38,6 +39,6 @@ class KubeletRejectionsTest {
                 .endStatus()
                 .build();
 
-        assertThat(KubeletRejections.isNodeAtFault(pod)).isEqualTo(ofNode);
+        assertThat(KubeletRejections.isNodeAtFault(PartialPod.of(pod))).isEqualTo(ofNode);
     }
 }

@@ -3,9 +3,9 @@ package io.merapi.api.resources;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.merapi.api.pod.PartialPod;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -60,7 +60,7 @@ class PodResourcesTest {
 
     @Test
     void ofInitContainersOnlySidecarsAreResized() {
-        Pod pod = new KubernetesSerialization().unmarshal("""
+        PartialPod pod = new KubernetesSerialization().unmarshal("""
                 spec:
                   initContainers:
                   - {name: once, resources: {requests: {cpu: 1}}}
@@ -75,17 +75,17 @@ class PodResourcesTest {
                   containerStatuses:
                   - {name: settled, resources: {requests: {cpu: 500m}}, allocatedResources: {cpu: 500m}}
                   - {name: unstarted, allocatedResources: {cpu: 7}}
-                """, Pod.class);
+                """, PartialPod.class);
         assertThat(PodResources.requests(pod)).isEqualTo(Map.of("cpu", 2750L));
     }
 
-    private static Pod resizing(String reason) {
+    private static PartialPod resizing(String reason) {
         return new KubernetesSerialization().unmarshal("""
                 spec: {containers: [{name: c, resources: {requests: {cpu: 8, memory: 1}}}]}
                 status:
                   conditions: [{type: PodResizePending, status: "True", reason: %s}]
                   containerStatuses: [{name: c, resources: {requests: {cpu: 2, memory: 6}}, allocatedResources: {cpu: 3, memory: 4}}]
-                """.formatted(reason), Pod.class);
+                """.formatted(reason), PartialPod.class);
     }
 
     private static PodSpec pod(String yaml) {

@@ -9,6 +9,7 @@ import io.merapi.api.Json;
 import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.scheduler.WatchedKinds;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.Feed;
@@ -117,7 +118,7 @@ public final class KubeObject {
     public Optional<Change> fact(Set<String> schedulerNames) {
         if (fact == null) {
             fact = (kind == Pod.class
-                            ? as(Pod.class).map(pod -> PodFacts.of(pod, schedulerNames))
+                            ? as(PartialPod.class).map(pod -> PodFacts.of(pod, schedulerNames))
                             : feed().flatMap(this::read))
                     .orElse(null);
         }

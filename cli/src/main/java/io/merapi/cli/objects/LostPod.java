@@ -1,9 +1,9 @@
 package io.merapi.cli.objects;
 
 import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.nodefailure.LostPods;
 import io.merapi.api.nodefailure.TerminatingPod;
+import io.merapi.api.pod.PartialPod;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -27,7 +27,7 @@ public record LostPod(KubeObject pod, TerminatingPod termination) {
 
     /** Empty unless the pod, whose node is known to be unreachable, is terminating past its grace period. */
     public static Optional<LostPod> onUnreachableNode(KubeObject pod, Instant now) {
-        return pod.as(Pod.class)
+        return pod.as(PartialPod.class)
                 .flatMap(TerminatingPod::of)
                 .filter(termination -> LostPods.isLost(termination.deadline(), true, now))
                 .map(termination -> new LostPod(pod, termination));

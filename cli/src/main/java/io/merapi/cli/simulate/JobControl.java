@@ -15,6 +15,7 @@ import io.merapi.api.Json;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.batch.Job;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.api.scheduling.Queue;
@@ -129,7 +130,7 @@ final class JobControl implements Actor {
                     .map(PodGroupStateFacts::of)
                     .ifPresent(exists ? memory::groupChanged : memory::groupDeleted);
         } else if (kubeObject.kind() == Pod.class && exists) {
-            kubeObject.as(Pod.class).flatMap(JobPodFacts::of).ifPresent(memory::podChanged);
+            kubeObject.as(PartialPod.class).flatMap(JobPodFacts::of).ifPresent(memory::podChanged);
         } else if (kubeObject.kind() == Pod.class) {
             memory.podDeleted(kubeObject.name());
         }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupRefusal;
 import io.merapi.api.scheduling.Queue;
@@ -52,7 +53,7 @@ record PlainPods(Store store) {
 
     private void group(KubeObject pod, boolean refused) {
         List<MemberPodFacts> members = pod
-                .as(Pod.class)
+                .as(PartialPod.class)
                 .flatMap(typed ->
                         MemberPodFacts.of(typed, Set.copyOf(store.setup().schedulerNames())))
                 .filter(memberPodFacts -> refused || !memberPodFacts.joined())

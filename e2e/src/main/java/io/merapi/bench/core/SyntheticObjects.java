@@ -12,6 +12,7 @@ import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.scheduler.facts.Change;
@@ -187,7 +188,7 @@ final class SyntheticObjects {
                         .endMetadata()
                         .build();
                 pod.setSpec(template);
-                changes.add(PodFacts.of(pod, Set.of(Keys.SCHEDULER_NAME)));
+                changes.add(PodFacts.of(PartialPod.of(pod), Set.of(Keys.SCHEDULER_NAME)));
             }
         }
         changes.addFirst(PodGroupFacts.of(Json.MAPPER.convertValue(group, PodGroup.class)));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.ApiServerClient;
@@ -101,7 +102,7 @@ class ProtobufTest {
     private final Cluster cluster;
     private final Vertx vertx = Vertx.vertx();
     private final ApiServerClient server;
-    private final Map<String, Pod> seen = new ConcurrentHashMap<>();
+    private final Map<String, PartialPod> seen = new ConcurrentHashMap<>();
 
     ProtobufTest(Cluster cluster) {
         this.cluster = cluster;
@@ -124,7 +125,7 @@ class ProtobufTest {
                 ---
                 {apiVersion: v1, kind: ConfigMap, metadata: {name: owner}}
                 """);
-        try (Watch<Pod> watch = watch()) {
+        try (Watch<PartialPod> watch = watch()) {
             cluster.eventually(() -> assertThat(watch.synced()).isTrue());
             cluster.eventually(() -> cluster.apply(EVERYTHING));
             cluster.patch(Pod.class, "everything", """
@@ -156,7 +157,7 @@ class ProtobufTest {
         IntStream.range(0, pods)
                 .parallel()
                 .forEach(index -> assertThat(create("p" + index).ok()).isTrue());
-        try (Watch<Pod> watch = watch()) {
+        try (Watch<PartialPod> watch = watch()) {
             cluster.eventually(() -> assertThat(watch.synced()).isTrue());
             assertThat(seen).hasSize(pods);
             assertReadAsInJson("p500");
@@ -192,39 +193,25 @@ class ProtobufTest {
                 .join();
     }
 
-    private Watch<Pod> watch() {
+    private Watch<PartialPod> watch() {
         return Watch.pods(server, new WatchListener<>() {
             @Override
-            public void changed(Pod pod) {
-                if (pod.getMetadata().getNamespace().equals(cluster.namespace())) {
-                    seen.put(pod.getMetadata().getName(), pod);
+            public void changed(PartialPod pod) {
+                if (pod.metadata().namespace().equals(cluster.namespace())) {
+                    seen.put(pod.metadata().name(), pod);
                 }
             }
 
             @Override
-            public void deleted(ObjectRef ref, Pod last) {}
+            public void deleted(ObjectRef ref, PartialPod last) {}
         });
     }
 
     private void assertReadAsInJson(String name) {
         cluster.eventually(() -> {
-            Pod whole = cluster.pod(name);
-            whole.getSpec()
-                    .getVolumes()
-                    .removeIf(volume -> volume.getEmptyDir() != null || volume.getProjected() != null);
-            assertThat(seen.get(name))
-                    .usingRecursiveComparison()
-                    .ignoringFieldsMatchingRegexes(
-                            "metadata.(generation|finalizers|managedFields|deletionGracePeriodSeconds)",
-                            "spec.(dnsPolicy|enableServiceLinks|runtimeClassName|securityContext|automountServiceAccountToken)",
-                            "spec.(serviceAccount|serviceAccountName|terminationGracePeriodSeconds)",
-                            "spec.(containers|initContainers).*(imagePullPolicy|termination.*|volumeMounts|containerPort|ports.*name)",
-                            "spec.volumes.*(volumeClaimTemplate|targetPortal|lun|iscsiInterface|user|keyring)",
-                            "spec.volumes.*azureDisk.(diskName|cachingMode|fsType|readOnly|kind)",
-                            "spec.*tolerationSeconds",
-                            "status.*(qosClass|imageID|lastState|ready)")
-                    .isEqualTo(whole);
-            assertThat(PodFacts.of(seen.get(name), Set.of("other"))).isEqualTo(PodFacts.of(whole, Set.of("other")));
+            PartialPod fromJson = PartialPod.of(cluster.pod(name));
+            assertThat(seen.get(name)).usingRecursiveComparison().isEqualTo(fromJson);
+            assertThat(PodFacts.of(seen.get(name), Set.of("other"))).isEqualTo(PodFacts.of(fromJson, Set.of("other")));
         });
     }
 }

@@ -3,8 +3,8 @@ package io.merapi.e2e.apiclient;
 import static io.merapi.e2e.harness.NodeFixture.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.nodefailure.TerminatingPod;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.watch.Watch;
 import io.merapi.client.watch.WatchListener;
@@ -77,18 +77,18 @@ class TerminatingPodsTest {
                 true);
         cluster.client().pods().delete();
 
-        Map<String, Pod> seen = new ConcurrentHashMap<>();
+        Map<String, PartialPod> seen = new ConcurrentHashMap<>();
         Vertx vertx = Vertx.vertx();
         var server = new ApiServerClient(
                 vertx, KubeconfigFile.read(cluster.sandbox().dir().kubeconfig()), "test");
-        try (Watch<Pod> watch = Watch.pods(
-                server, WatchListener.of(pod -> seen.put(pod.getMetadata().getUid(), pod), _ -> {}))) {
+        try (Watch<PartialPod> watch = Watch.pods(
+                server, WatchListener.of(pod -> seen.put(pod.metadata().uid(), pod), _ -> {}))) {
             cluster.eventually(() -> assertThat(watch.synced()).isTrue());
             assertThat(cluster.pods()).hasSize(writable.size()).allSatisfy(whole -> {
                 TerminatingPod read = TerminatingPod.of(
                                 seen.get(whole.getMetadata().getUid()))
                         .orElseThrow();
-                assertThat(TerminatingPod.of(whole)).contains(read);
+                assertThat(TerminatingPod.of(PartialPod.of(whole))).contains(read);
                 assertThat(read.writableVolume() != null)
                         .isEqualTo(writable.get(whole.getMetadata().getName()));
             });

@@ -2,10 +2,10 @@ package io.merapi.e2e.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobStatus;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.transport.Request;
@@ -97,16 +97,16 @@ final class JobLoadGenerator implements AutoCloseable {
         }
     }
 
-    private void onChanged(Pod pod) {
-        String node = pod.getSpec().getNodeName();
-        if (node != null && pod.getMetadata().getName().startsWith("load-")) {
-            long version = Long.parseLong(pod.getMetadata().getResourceVersion());
-            String phase = pod.getStatus().getPhase();
+    private void onChanged(PartialPod pod) {
+        String node = pod.spec().nodeName();
+        if (pod.isBound() && pod.metadata().name().startsWith("load-")) {
+            long version = Long.parseLong(pod.metadata().resourceVersion());
+            String phase = pod.status().phase();
             boolean over = phase.equals("Succeeded") || phase.equals("Failed");
             intervals.merge(
-                    pod.getMetadata().getUid(),
+                    pod.metadata().uid(),
                     new BoundInterval(
-                            pod.getMetadata().getName(),
+                            pod.metadata().name(),
                             node,
                             version,
                             over ? version : Long.MAX_VALUE,

@@ -2,6 +2,7 @@ package io.merapi.inmemory.replica;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.client.watch.ReducingListener;
 import io.merapi.client.watch.WatchSpec;
 import io.merapi.inmemory.clock.Activity;
@@ -46,7 +47,7 @@ public final class SchedulerReplica extends Replica {
         return object.derived(
                 new FactsKey(schedulerNames),
                 _ -> object.kind() == Pod.class
-                        ? object.decode(Pod.class).map(pod -> PodFacts.of(pod, schedulerNames))
+                        ? object.decode(PartialPod.class).map(pod -> PodFacts.of(pod, schedulerNames))
                         : WatchedKinds.all()
                                 .filter(feed -> feed.kind() == object.kind())
                                 .findFirst()

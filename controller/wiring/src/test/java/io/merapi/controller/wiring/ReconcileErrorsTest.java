@@ -2,10 +2,10 @@ package io.merapi.controller.wiring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.controller.core.autogroup.WorkloadFacts;
 import io.merapi.controller.core.job.plan.JobPlan;
 import io.merapi.controller.core.jobowner.JobOwnerPlan;
@@ -34,7 +34,7 @@ class ReconcileErrorsTest {
         var groups = new AutoGroupController(Set.of("volcano"), host.sender, host);
         for (String name : List.of("a", "bad", "c")) {
             String uid = UUID.randomUUID().toString();
-            groups.podChanged(FakeHost.read(Pod.class, """
+            groups.podChanged(FakeHost.read(PartialPod.class, """
                     {'metadata': {'namespace': 'ns', 'name': '%1$s', 'uid': 'pod-%1$s', 'ownerReferences': [
                        {'apiVersion': 'apps/v1', 'kind': 'ReplicaSet', 'name': '%1$s', 'uid': '%2$s', 'controller': true}]},
                      'spec': {'schedulerName': 'volcano', 'containers': [{'name': 'c'}]}}""".formatted(name, uid)));

@@ -72,8 +72,8 @@ class HostileWatchTest {
 
         assertThat(new PodProtobufDecoding().decodePage(WatchTargets.page(pod)).items())
                 .singleElement()
-                .extracting(
-                        decodedObject -> decodedObject.object().getMetadata().getCreationTimestamp())
+                .extracting(decodedObject ->
+                        decodedObject.object().metadata().creationTimestamp().toString())
                 .isEqualTo("9999-12-31T23:59:59Z");
     }
 

@@ -3,7 +3,6 @@ package io.merapi.client.watch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.api.Json;
 import io.merapi.api.batch.Job;
 import io.merapi.fuzz.contract.ParserContract;
 import java.io.ByteArrayOutputStream;
@@ -26,10 +25,11 @@ public final class WatchTargets {
                 IOException.class, () -> PODS.decodeEvent(input).type());
         Optional<String> listed = ParserContract.parseOrReject(
                 IOException.class,
-                () -> Json.text(PODS.decodePage(page(input)).items().getFirst().object()));
+                () -> String.valueOf(
+                        PODS.decodePage(page(input)).items().getFirst().object()));
         Optional<String> watched = ParserContract.parseOrReject(
                 IOException.class,
-                () -> Json.text(PODS.decodeEvent(event(input)).item().object()));
+                () -> String.valueOf(PODS.decodeEvent(event(input)).item().object()));
         assertThat(listed).isEqualTo(watched);
     }
 

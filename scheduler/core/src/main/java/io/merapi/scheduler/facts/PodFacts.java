@@ -2,15 +2,14 @@ package io.merapi.scheduler.facts;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodCondition;
-import io.fabric8.kubernetes.api.model.PodSpec;
-import io.fabric8.kubernetes.api.model.PodStatus;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
 import io.merapi.api.nodefailure.KubeletRejections;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialPodMetadata;
+import io.merapi.api.pod.PartialPodSpec;
+import io.merapi.api.pod.PartialPodStatus;
 import io.merapi.api.scheduling.PodGroupRefusal;
 import io.merapi.scheduler.facts.pod.PackedLabels;
 import io.merapi.scheduler.facts.pod.PodConstraints;
@@ -68,32 +67,29 @@ public record PodFacts(
         FAILED
     }
 
-    public static Change of(Pod pod, Set<String> schedulerNames) {
+    public static Change of(PartialPod pod, Set<String> schedulerNames) {
         Change change = read(pod, schedulerNames);
-        PodSpec spec = pod.getSpec();
-        if (!KubeletRejections.isNodeAtFault(pod)
-                || !schedulerNames.contains(WireValues.textOr(spec.getSchedulerName(), ""))) {
+        PartialPodSpec spec = pod.spec();
+        if (!KubeletRejections.isNodeAtFault(pod) || !schedulerNames.contains(spec.schedulerName())) {
             return change;
         }
         return new Change.PodRejectedByKubelet(
-                ObjectRef.of(pod.getMetadata()),
-                WireValues.textOr(spec.getNodeName(), ""),
-                PodNodeRequirements.ofUnbound(
-                        spec,
-                        WireValues.mapOrEmpty(pod.getMetadata().getLabels()).getOrDefault(Keys.GPU_KIND, "")),
-                pod.getStatus().getReason(),
+                pod.ref(),
+                spec.nodeName(),
+                PodNodeRequirements.ofUnbound(spec, pod.metadata().labels().getOrDefault(Keys.GPU_KIND, "")),
+                pod.status().reason(),
                 change);
     }
 
     /** A pod that is of no concern reads as gone. So does one that ends by being deleted: that is not the end of its work. */
-    private static Change read(Pod pod, Set<String> schedulerNames) {
-        ObjectMeta metadata = pod.getMetadata();
-        PodSpec spec = pod.getSpec();
-        PodStatus reported = requireNonNullElse(pod.getStatus(), new PodStatus());
-        Map<String, String> annotations = WireValues.mapOrEmpty(metadata.getAnnotations());
-        String scheduler = WireValues.textOr(spec.getSchedulerName(), "default-scheduler");
+    private static Change read(PartialPod pod, Set<String> schedulerNames) {
+        PartialPodMetadata metadata = pod.metadata();
+        PartialPodSpec spec = pod.spec();
+        PartialPodStatus reported = pod.status();
+        Map<String, String> annotations = metadata.annotations();
+        String scheduler = WireValues.textOr(spec.schedulerName(), "default-scheduler");
         boolean ours = schedulerNames.contains(scheduler);
-        String node = WireValues.textOr(spec.getNodeName(), "");
+        String node = spec.nodeName();
         // Until our Binding overwrites them, these two annotations are whatever the pod's author wrote.
         String boundQueue = ours && !node.isEmpty() ? annotations.getOrDefault(Keys.BOUND_QUEUE, "") : "";
         String named = annotations.getOrDefault(Keys.GROUP_NAME, "");
@@ -101,48 +97,40 @@ public record PodFacts(
         Status status = status(pod, reported);
         boolean finished = status == Status.SUCCEEDED || status == Status.FAILED;
         if (KubeletRejections.isRetriableElsewhere(pod)) {
-            return new Change.PodAwaitingReplacement(metadata.getUid());
+            return new Change.PodAwaitingReplacement(metadata.uid());
         }
         boolean toPlace = ours && node.isEmpty();
         if ((!ours && node.isEmpty() && group.isEmpty())
-                || (finished && (group.isEmpty() || metadata.getDeletionTimestamp() != null))) {
-            return new Change.PodDeleted(metadata.getUid());
+                || (finished && (group.isEmpty() || metadata.deletionTimestamp() != null))) {
+            return new Change.PodDeleted(metadata.uid());
         }
         return new PodFacts(
-                ObjectRef.of(metadata),
+                pod.ref(),
                 ours ? "" : scheduler.intern(),
                 group,
                 boundQueue.intern(),
-                annotations.getOrDefault(
-                        Keys.TASK_SPEC,
-                        WireValues.mapOrEmpty(metadata.getLabels()).getOrDefault(Keys.TASK_SPEC, "")),
+                annotations.getOrDefault(Keys.TASK_SPEC, metadata.labels().getOrDefault(Keys.TASK_SPEC, "")),
                 requireNonNullElse(
-                        Keys.taskPriority(annotations.get(Keys.TASK_PRIORITY)),
-                        requireNonNullElse(spec.getPriority(), 0)),
-                WireValues.textOr(spec.getPriorityClassName(), ""),
-                WireValues.timeOrEpoch(metadata.getCreationTimestamp()),
+                        Keys.taskPriority(annotations.get(Keys.TASK_PRIORITY)), requireNonNullElse(spec.priority(), 0)),
+                spec.priorityClassName(),
+                metadata.creationTimestamp(),
                 toPlace
-                        ? PodNodeRequirements.ofUnbound(
-                                spec,
-                                WireValues.mapOrEmpty(metadata.getLabels()).getOrDefault(Keys.GPU_KIND, ""))
+                        ? PodNodeRequirements.ofUnbound(spec, metadata.labels().getOrDefault(Keys.GPU_KIND, ""))
                         : PodNodeRequirements.ofBound(
                                 pod,
-                                ours
-                                        && !group.isEmpty()
-                                        && !WireValues.mapOrEmpty(metadata.getLabels())
-                                                .containsKey(Keys.JOB_NAME)),
+                                ours && !group.isEmpty() && !metadata.labels().containsKey(Keys.JOB_NAME)),
                 node,
                 status,
-                node.isEmpty() ? WireValues.textOr(metadata.getResourceVersion(), "") : "",
+                node.isEmpty() ? metadata.resourceVersion() : "",
                 unschedulableCondition(reported),
                 toPlace && annotations.containsKey(PodGroupRefusal.ANNOTATION)
                         ? PodGroupRefusal.of(annotations.getOrDefault(PodGroupRefusal.ANNOTATION, ""))
                         : null,
-                PackedLabels.of(WireValues.mapOrEmpty(metadata.getLabels())),
+                PackedLabels.of(metadata.labels()),
                 finished || (!ours && node.isEmpty()) ? PodConstraints.NONE : PodConstraints.of(pod, !node.isEmpty()),
                 toPlace ? images(spec) : List.of(),
                 toPlace ? PodQuotaAttributes.of(spec) : PodQuotaAttributes.NONE,
-                PodPreemptionFacts.of(pod, reported));
+                PodPreemptionFacts.of(pod));
     }
 
     /** The same, with equal needs and ties that other pods already hold in memory. */
@@ -177,36 +165,33 @@ public record PodFacts(
         return status == Status.SUCCEEDED || status == Status.FAILED;
     }
 
-    private static Status status(Pod pod, PodStatus reported) {
-        String phase = WireValues.textOr(reported.getPhase(), "");
+    private static Status status(PartialPod pod, PartialPodStatus reported) {
+        String phase = reported.phase();
         if (phase.equals("Succeeded") || phase.equals("Failed")) {
             return phase.equals("Succeeded") ? Status.SUCCEEDED : Status.FAILED;
         }
-        if (pod.getMetadata().getDeletionTimestamp() != null) {
+        if (pod.metadata().deletionTimestamp() != null) {
             return Status.TERMINATING;
         }
-        if (!WireValues.listOrEmpty(pod.getSpec().getSchedulingGates()).isEmpty()) {
+        if (!pod.spec().schedulingGates().isEmpty()) {
             return Status.GATED;
         }
         return phase.equals("Running") ? Status.RUNNING : Status.PENDING;
     }
 
-    private static @Nullable UnschedulableCondition unschedulableCondition(PodStatus status) {
-        for (PodCondition condition : WireValues.listOrEmpty(status.getConditions())) {
-            if ("PodScheduled".equals(condition.getType()) && "False".equals(condition.getStatus())) {
-                return new UnschedulableCondition(
-                        WireValues.textOr(condition.getReason(), ""), WireValues.textOr(condition.getMessage(), ""));
+    private static @Nullable UnschedulableCondition unschedulableCondition(PartialPodStatus status) {
+        for (PartialPodStatus.PartialCondition condition : status.conditions()) {
+            if ("PodScheduled".equals(condition.type()) && "False".equals(condition.status())) {
+                return new UnschedulableCondition(condition.reason(), condition.message());
             }
         }
         return null;
     }
 
-    private static List<String> images(PodSpec spec) {
+    private static List<String> images(PartialPodSpec spec) {
         List<String> images = new ArrayList<>(2);
-        WireValues.listOrEmpty(spec.getInitContainers())
-                .forEach(container -> images.add(WireValues.textOr(container.getImage(), "")));
-        WireValues.listOrEmpty(spec.getContainers())
-                .forEach(container -> images.add(WireValues.textOr(container.getImage(), "")));
+        spec.initContainers().forEach(container -> images.add(container.image()));
+        spec.containers().forEach(container -> images.add(container.image()));
         return List.copyOf(images);
     }
 }

@@ -3,6 +3,7 @@ package io.merapi.scheduler.wiring;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.client.watch.ReducingListener;
 import io.merapi.client.watch.WatchListener;
@@ -30,7 +31,11 @@ final class SchedulerWatches {
 
     List<WatchSpec<?>> all(Set<String> schedulerNames) {
         var watches = new ArrayList<WatchSpec<?>>();
-        watches.add(WatchSpec.pods(listener(pod -> PodFacts.of(pod, schedulerNames), this::podDeleted)));
+        watches.add(WatchSpec.pods(new ChangeQueueListener<>(
+                changeQueue,
+                pod -> pod.metadata().uid(),
+                (PartialPod pod) -> PodFacts.of(pod, schedulerNames),
+                this::podDeleted)));
         watches.add(WatchSpec.of(PodGroup.class, listener(WatchedKinds.GROUPS.changed(), this::podGroupDeleted)));
         watches.add(
                 WatchSpec.metadata(Namespace.class, listener(WatchedKinds::labelled, WatchedKinds.NAMESPACES.gone())));

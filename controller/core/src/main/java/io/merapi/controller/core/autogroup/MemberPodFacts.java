@@ -1,13 +1,12 @@
 package io.merapi.controller.core.autogroup;
 
-import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodSpec;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.Owners;
 import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialPodMetadata;
+import io.merapi.api.pod.PartialPodSpec;
 import io.merapi.api.scheduling.NetworkTopology;
 import io.merapi.api.scheduling.PodGroupRefusal;
 import io.merapi.api.scheduling.TopologyMode;
@@ -62,44 +61,45 @@ public record MemberPodFacts(
     }
 
     /** Throws {@link IllegalArgumentException} when the pod's requests cannot be counted. */
-    public static Optional<MemberPodFacts> of(Pod pod, Set<String> schedulerNames) {
-        ObjectMeta metadata = pod.getMetadata();
-        PodSpec spec = pod.getSpec();
-        if (!schedulerNames.contains(WireValues.textOr(spec.getSchedulerName(), ""))
+    public static Optional<MemberPodFacts> of(PartialPod pod, Set<String> schedulerNames) {
+        PartialPodMetadata metadata = pod.metadata();
+        PartialPodSpec spec = pod.spec();
+        if (!schedulerNames.contains(spec.schedulerName())
                 || pod.isMarkedForDeletion()
                 || PodPhase.of(pod).finished()) {
             return Optional.empty();
         }
-        Optional<OwnerReference> controller = Owners.controllerOf(metadata).filter(owner -> !isWorkflow(owner));
-        String ownerUid = controller.map(OwnerReference::getUid).orElse(metadata.getUid());
-        Map<String, String> annotations = metadata.getAnnotations();
-        Map<String, String> labels = WireValues.mapOrEmpty(metadata.getLabels());
+        Optional<OwnerReference> controller = metadata.controller().filter(owner -> !isWorkflow(owner));
+        String ownerUid = controller.map(OwnerReference::getUid).orElse(metadata.uid());
+        Map<String, String> annotations = metadata.annotations();
+        Map<String, String> labels = metadata.labels();
         String named = WireValues.textOr(annotations.get(Keys.GROUP_NAME), "");
         String foreignGroup = labels.getOrDefault(Keys.COSCHEDULING_GROUP, "");
         boolean joined = !named.isEmpty();
         // The name was removed from a pod that has its group. A vcjob would take an automatic group that it owns for
         // its own.
         if (!joined
-                && (Owners.jobOf(metadata).isPresent()
-                        || (spec.getNodeName() != null && annotations.containsKey(Keys.BOUND_GROUP)))) {
+                && (metadata.controllingJob().isPresent()
+                        || (pod.isBound() && annotations.containsKey(Keys.BOUND_GROUP)))) {
             return Optional.empty();
         }
         if (joined) {
             boolean automatic = named.equals(AutoGroupPlanner.groupName(ownerUid));
             boolean foreign = named.equals(foreignGroup)
                     || (schedulerNames.contains(ForeignPodGroupKinds.KUBE_BATCH)
-                            && Owners.jobOf(metadata).isEmpty());
-            if (spec.getNodeName() != null || !(automatic || foreign)) {
+                            && metadata.controllingJob().isEmpty());
+            if (pod.isBound() || !(automatic || foreign)) {
                 return Optional.empty();
             }
             foreignGroup = automatic ? "" : named;
         }
-        List<OwnerReference> owners =
-                controller.isPresent() ? metadata.getOwnerReferences() : List.of(Owners.controlledBy(pod));
+        List<OwnerReference> owners = controller.isPresent()
+                ? metadata.ownerReferences()
+                : List.of(new OwnerReference("v1", true, true, "Pod", metadata.name(), metadata.uid()));
         String queue = WireValues.textOr(annotations.get(Keys.QUEUE_CHOICE), "");
         return Optional.of(new MemberPodFacts(
-                ObjectRef.of(metadata),
-                WireValues.timeOrEpoch(metadata.getCreationTimestamp()),
+                pod.ref(),
+                metadata.creationTimestamp(),
                 ownerUid,
                 controller.filter(WorkloadFacts::isWorkloadKind).isPresent(),
                 joined,
@@ -112,7 +112,7 @@ public record MemberPodFacts(
                 SchedulingMetadata.forGroup(labels, annotations),
                 queue,
                 queue.isEmpty() ? queueLabelWarning(labels) : null,
-                spec.getPriorityClassName(),
+                spec.priorityClassName().isEmpty() ? null : spec.priorityClassName(),
                 topology(annotations),
                 PodResourceTotals.of(spec),
                 annotations.getOrDefault(PodGroupRefusal.ANNOTATION, "")));

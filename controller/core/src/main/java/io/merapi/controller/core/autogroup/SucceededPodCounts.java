@@ -1,9 +1,7 @@
 package io.merapi.controller.core.autogroup;
 
 import io.fabric8.kubernetes.api.model.OwnerReference;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.merapi.api.Owners;
-import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.controller.core.facts.PodPhase;
 import java.util.HashMap;
 import java.util.Map;
@@ -25,16 +23,16 @@ public final class SucceededPodCounts {
     }
 
     /** Returns the UID of the Job whose count has changed, if any has. */
-    public Optional<String> podChanged(Pod pod) {
-        String uid = pod.getMetadata().getUid();
+    public Optional<String> podChanged(PartialPod pod) {
+        String uid = pod.metadata().uid();
         if (PodPhase.of(pod) != PodPhase.SUCCEEDED || pod.isMarkedForDeletion()) {
             return podDeleted(uid);
         }
-        if (jobOfPod.containsKey(uid)
-                || !schedulerNames.contains(WireValues.textOr(pod.getSpec().getSchedulerName(), ""))) {
+        if (jobOfPod.containsKey(uid) || !schedulerNames.contains(pod.spec().schedulerName())) {
             return Optional.empty();
         }
-        Optional<String> job = Owners.controllerOf(pod.getMetadata())
+        Optional<String> job = pod.metadata()
+                .controller()
                 .filter(owner -> "batch/v1".equals(owner.getApiVersion()) && "Job".equals(owner.getKind()))
                 .map(OwnerReference::getUid);
         job.ifPresent(owner -> {

@@ -1,7 +1,7 @@
 package io.merapi.controller.core.facts;
 
-import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.WireEnum;
+import io.merapi.api.pod.PartialPod;
 
 /** Where a pod is in its life. */
 public enum PodPhase implements WireEnum {
@@ -22,11 +22,8 @@ public enum PodPhase implements WireEnum {
         return wire;
     }
 
-    public static PodPhase of(Pod pod) {
-        return WireEnum.find(
-                        values(),
-                        pod.getStatus() == null ? null : pod.getStatus().getPhase())
-                .orElse(PENDING);
+    public static PodPhase of(PartialPod pod) {
+        return WireEnum.find(values(), pod.status().phase()).orElse(PENDING);
     }
 
     public boolean finished() {

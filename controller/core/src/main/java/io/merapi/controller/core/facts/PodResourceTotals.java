@@ -2,6 +2,7 @@ package io.merapi.controller.core.facts;
 
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.pod.PartialPodSpec;
 import io.merapi.api.resources.PodResources;
 import io.merapi.api.resources.Quantities;
 import java.util.HashMap;
@@ -17,7 +18,11 @@ public record PodResourceTotals(long pods, Map<String, Long> requests, Map<Strin
     private static final Set<String> RESOURCES_WITH_QUOTA_LIMITS =
             Set.of(Quantities.CPU, Quantities.MEMORY, "ephemeral-storage");
 
-    public static PodResourceTotals of(PodSpec pod) {
+    public static PodResourceTotals of(PodSpec template) {
+        return of(PartialPodSpec.of(template));
+    }
+
+    public static PodResourceTotals of(PartialPodSpec pod) {
         return new PodResourceTotals(1, Map.copyOf(PodResources.requests(pod)), Map.copyOf(PodResources.limits(pod)));
     }
 

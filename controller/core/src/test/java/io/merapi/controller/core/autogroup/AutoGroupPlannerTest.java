@@ -7,12 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.NetworkTopology;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupSpec;
@@ -41,7 +41,7 @@ class AutoGroupPlannerTest {
                 {metadata: {namespace: 'ns', name: 'p', uid: 'p1'},
                  spec: {schedulerName: 'volcano', containers: [{resources: {requests: {cpu: '2'}}}]}}""");
         Arrays.stream(patches).forEach(patch -> MergePatch.apply(pod, json(patch)));
-        return MemberPodFacts.of(Json.MAPPER.convertValue(pod, Pod.class), Set.of("volcano")).stream()
+        return MemberPodFacts.of(Json.MAPPER.convertValue(pod, PartialPod.class), Set.of("volcano")).stream()
                 .toList();
     }
 

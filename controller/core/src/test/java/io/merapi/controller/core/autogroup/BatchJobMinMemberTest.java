@@ -3,8 +3,8 @@ package io.merapi.controller.core.autogroup;
 import static io.merapi.controller.core.TerseJson.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.merapi.api.pod.PartialPod;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -56,8 +56,8 @@ class BatchJobMinMemberTest {
         assertThat(pods.of("j")).isZero();
     }
 
-    private static Pod pod(String uid, String phase, String metadata) {
-        return read(Pod.class, """
+    private static PartialPod pod(String uid, String phase, String metadata) {
+        return read(PartialPod.class, """
                 {metadata: {%s uid: '%s', ownerReferences: [{apiVersion: 'batch/v1', kind: 'Job', uid: 'j', controller: true}]},
                  spec: {schedulerName: 'volcano'}, status: {phase: '%s'}}""".formatted(metadata, uid, phase));
     }

@@ -4,8 +4,8 @@ import static io.merapi.controller.core.TerseJson.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.OwnerReference;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupSpec;
 import io.merapi.controller.core.facts.PodGroupStateFacts;
@@ -25,7 +25,7 @@ class ForeignGroupCopyPlannerTest {
     private static Optional<MemberPodFacts> member(String metadata, String... schedulerNames) {
         return MemberPodFacts.of(
                 read(
-                        Pod.class,
+                        PartialPod.class,
                         "{metadata: {namespace: 'ns', name: 'p', uid: 'p1', %s}, spec: {schedulerName: 'volcano'}}"
                                 .formatted(metadata)),
                 Set.of(schedulerNames));

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
 import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
@@ -16,6 +15,7 @@ import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobStatus;
 import io.merapi.api.bus.Action;
 import io.merapi.api.bus.CommandTargetKind;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.QueueState;
 import io.merapi.controller.core.facts.CommandFacts;
@@ -411,7 +411,7 @@ final class JobFixture {
 
     private void show(ObjectNode pod) {
         memory.podChanged(
-                JobPodFacts.of(Json.MAPPER.convertValue(pod, Pod.class)).orElseThrow());
+                JobPodFacts.of(Json.MAPPER.convertValue(pod, PartialPod.class)).orElseThrow());
     }
 
     String uid() {

@@ -2,6 +2,7 @@ package io.merapi.controller.wiring.autogroup;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.client.runtime.ObjectLog;
 import io.merapi.client.transport.Reply;
 import io.merapi.client.write.Lane;
@@ -68,11 +69,11 @@ public final class AutoGroupController {
                 .forEach(this::reconcile);
     }
 
-    public synchronized void podChanged(Pod pod) {
-        memberFacts(pod).ifPresentOrElse(membership::put, () -> membership.remove(ObjectRef.of(pod.getMetadata())));
+    public synchronized void podChanged(PartialPod pod) {
+        memberFacts(pod).ifPresentOrElse(membership::put, () -> membership.remove(pod.ref()));
         cache.succeededPods
                 .podChanged(pod)
-                .ifPresent(job -> succeededCountChanged(pod.getMetadata().getNamespace(), job));
+                .ifPresent(job -> succeededCountChanged(pod.metadata().namespace(), job));
     }
 
     public synchronized void podDeleted(ObjectRef pod) {
@@ -80,11 +81,11 @@ public final class AutoGroupController {
         cache.succeededPods.podDeleted(pod.uid()).ifPresent(job -> succeededCountChanged(pod.namespace(), job));
     }
 
-    private Optional<MemberPodFacts> memberFacts(Pod pod) {
+    private Optional<MemberPodFacts> memberFacts(PartialPod pod) {
         try {
             return MemberPodFacts.of(pod, schedulerNames);
         } catch (IllegalArgumentException e) {
-            warnings.onPod(ObjectRef.of(pod.getMetadata()), "cannot make a PodGroup for the pod: " + e.getMessage());
+            warnings.onPod(pod.ref(), "cannot make a PodGroup for the pod: " + e.getMessage());
             return Optional.empty();
         }
     }

@@ -1,8 +1,8 @@
 package io.merapi.controller.wiring.job;
 
-import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.batch.Job;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.controller.core.facts.PodGroupStateFacts;
 import io.merapi.controller.core.job.JobCache;
 import io.merapi.controller.core.job.plugins.DependentResourceFacts;
@@ -41,8 +41,8 @@ public final class JobSecondaryEvents {
         this.debouncer = debouncer;
     }
 
-    public void podChanged(Pod pod) {
-        var ref = ObjectRef.of(pod.getMetadata());
+    public void podChanged(PartialPod pod) {
+        var ref = pod.ref();
         JobPodFacts facts = JobPodFacts.of(pod).orElse(null);
         JobAndPodName names = facts == null
                 ? null

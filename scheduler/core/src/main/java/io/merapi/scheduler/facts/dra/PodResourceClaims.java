@@ -1,10 +1,10 @@
 package io.merapi.scheduler.facts.dra;
 
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodResourceClaim;
 import io.fabric8.kubernetes.api.model.PodResourceClaimStatus;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialPod;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -29,15 +29,12 @@ public record PodResourceClaims(ObjectRef pod, List<ResourceClaimReference> clai
         UNKNOWN
     }
 
-    public static PodResourceClaims of(Pod pod) {
-        List<PodResourceClaim> entries =
-                pod.getSpec() == null ? null : pod.getSpec().getResourceClaims();
-        if (entries == null || entries.isEmpty()) {
+    public static PodResourceClaims of(PartialPod pod) {
+        List<PodResourceClaim> entries = pod.spec().resourceClaims();
+        if (entries.isEmpty()) {
             return NONE;
         }
-        List<PodResourceClaimStatus> statuses = pod.getStatus() == null
-                ? List.of()
-                : WireValues.listOrEmpty(pod.getStatus().getResourceClaimStatuses());
+        List<PodResourceClaimStatus> statuses = pod.status().resourceClaimStatuses();
         var claims = new ArrayList<ResourceClaimReference>();
         var names = new HashSet<String>();
         for (PodResourceClaim entry : entries) {
@@ -50,7 +47,7 @@ public record PodResourceClaims(ObjectRef pod, List<ResourceClaimReference> clai
                 claims.add(resourceClaimReference);
             }
         }
-        return claims.isEmpty() ? NONE : new PodResourceClaims(ObjectRef.of(pod.getMetadata()), List.copyOf(claims));
+        return claims.isEmpty() ? NONE : new PodResourceClaims(pod.ref(), List.copyOf(claims));
     }
 
     /** Null if the pod's status says that the entry needs no claim. */

@@ -2,12 +2,10 @@ package io.merapi.scheduler.facts.parsing;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.GoDurations;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.Times;
-import io.merapi.api.WireValues;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -24,11 +22,10 @@ public final class AnnotationParser {
     private AnnotationParser() {}
 
     /** The annotation, or failing that the label. */
-    public static @Nullable String annotationOrLabel(ObjectMeta object, String key) {
-        String annotation = WireValues.mapOrEmpty(object.getAnnotations()).get(key);
-        return annotation != null
-                ? annotation
-                : WireValues.mapOrEmpty(object.getLabels()).get(key);
+    public static @Nullable String annotationOrLabel(
+            Map<String, String> annotations, Map<String, String> labels, String key) {
+        String annotation = annotations.get(key);
+        return annotation != null ? annotation : labels.get(key);
     }
 
     public static boolean isTrue(@Nullable String text) {
@@ -36,15 +33,15 @@ public final class AnnotationParser {
     }
 
     /** A value that cannot be read protects. */
-    public static boolean isPreemptable(ObjectMeta object) {
-        String value = annotationOrLabel(object, Keys.PREEMPTABLE);
+    public static boolean isPreemptable(Map<String, String> annotations, Map<String, String> labels) {
+        String value = annotationOrLabel(annotations, labels, Keys.PREEMPTABLE);
         return value == null || isTrue(value);
     }
 
     /** Whether it has volunteered to give way. */
-    public static boolean isRevocable(ObjectMeta object) {
-        String zone = WireValues.mapOrEmpty(object.getAnnotations()).get(Keys.REVOCABLE_ZONE);
-        return zone != null ? zone.equals("*") : isTrue(annotationOrLabel(object, Keys.PREEMPTABLE));
+    public static boolean isRevocable(Map<String, String> annotations, Map<String, String> labels) {
+        String zone = annotations.get(Keys.REVOCABLE_ZONE);
+        return zone != null ? zone.equals("*") : isTrue(annotationOrLabel(annotations, labels, Keys.PREEMPTABLE));
     }
 
     public static @Nullable Duration duration(@Nullable String text) {

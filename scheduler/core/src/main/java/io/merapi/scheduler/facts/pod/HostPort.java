@@ -1,9 +1,8 @@
 package io.merapi.scheduler.facts.pod;
 
-import io.fabric8.kubernetes.api.model.Container;
-import io.fabric8.kubernetes.api.model.ContainerPort;
-import io.fabric8.kubernetes.api.model.PodSpec;
 import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialContainer;
+import io.merapi.api.pod.PartialPodSpec;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -12,24 +11,24 @@ public record HostPort(int number, String protocol, String address) {
     private static final String ANY_ADDRESS = "0.0.0.0";
 
     /** An init container's port is free again once the pod runs, unless it is a sidecar's. */
-    static List<HostPort> of(PodSpec pod) {
+    static List<HostPort> of(PartialPodSpec pod) {
         List<HostPort> ports = new ArrayList<>();
-        for (Container container : WireValues.listOrEmpty(pod.getInitContainers())) {
-            if ("Always".equals(container.getRestartPolicy())) {
+        for (PartialContainer container : pod.initContainers()) {
+            if (container.isSidecar()) {
                 collect(container, ports);
             }
         }
-        WireValues.listOrEmpty(pod.getContainers()).forEach(container -> collect(container, ports));
+        pod.containers().forEach(container -> collect(container, ports));
         return List.copyOf(ports);
     }
 
-    private static void collect(Container container, List<HostPort> ports) {
-        for (ContainerPort port : WireValues.listOrEmpty(container.getPorts())) {
-            if (port.getHostPort() != null && port.getHostPort() > 0) {
+    private static void collect(PartialContainer container, List<HostPort> ports) {
+        for (PartialContainer.PartialPort port : container.ports()) {
+            if (port.hostPort() > 0) {
                 ports.add(new HostPort(
-                        port.getHostPort(),
-                        WireValues.textOr(port.getProtocol(), "TCP"),
-                        WireValues.textOr(port.getHostIP(), ANY_ADDRESS)));
+                        port.hostPort(),
+                        WireValues.textOr(port.protocol(), "TCP"),
+                        WireValues.textOr(port.hostIp(), ANY_ADDRESS)));
             }
         }
     }

@@ -1,9 +1,8 @@
 package io.merapi.scheduler.facts.pod;
 
-import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodSpec;
-import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialPodMetadata;
+import io.merapi.api.pod.PartialPodSpec;
 import io.merapi.scheduler.facts.dra.PodResourceClaims;
 import io.merapi.scheduler.facts.parsing.AnnotationParser;
 import io.merapi.scheduler.facts.volumes.PodVolumes;
@@ -32,10 +31,10 @@ public record PodConstraints(
     public record PluginAnnotations(boolean revocable, String strategy, Map<String, Integer> strategyWeights) {
         public static final PluginAnnotations NONE = new PluginAnnotations(false, "", Map.of());
 
-        static PluginAnnotations of(ObjectMeta pod) {
-            Map<String, String> annotations = WireValues.mapOrEmpty(pod.getAnnotations());
+        static PluginAnnotations of(PartialPodMetadata pod) {
+            Map<String, String> annotations = pod.annotations();
             String strategy = annotations.getOrDefault("volcano.sh/resource-strategy-scoring-type", "");
-            boolean revocable = AnnotationParser.isRevocable(pod);
+            boolean revocable = AnnotationParser.isRevocable(annotations, pod.labels());
             return revocable || !strategy.isEmpty()
                     ? new PluginAnnotations(
                             revocable,
@@ -46,11 +45,11 @@ public record PodConstraints(
     }
 
     /** Of a bound pod, only what bears on others is kept. */
-    public static PodConstraints of(Pod pod, boolean bound) {
-        ObjectMeta metadata = pod.getMetadata();
-        PodSpec spec = pod.getSpec();
-        List<InterPodAffinityTerm> peers = InterPodAffinityTerm.of(spec.getAffinity(), metadata.getNamespace());
-        var spreads = WireValues.listOrEmpty(spec.getTopologySpreadConstraints());
+    public static PodConstraints of(PartialPod pod, boolean bound) {
+        PartialPodMetadata metadata = pod.metadata();
+        PartialPodSpec spec = pod.spec();
+        List<InterPodAffinityTerm> peers = InterPodAffinityTerm.of(spec.affinity(), metadata.namespace());
+        var spreads = spec.topologySpreadConstraints();
         var podConstraints = new PodConstraints(
                 HostPort.of(spec),
                 bound && !peers.isEmpty()

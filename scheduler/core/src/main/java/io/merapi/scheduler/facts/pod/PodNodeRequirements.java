@@ -3,13 +3,13 @@ package io.merapi.scheduler.facts.pod;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Affinity;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodSpec;
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.gpu.GpuRequest;
 import io.merapi.api.gpu.ResolvedGpuKind;
 import io.merapi.api.placement.NodeConstraints;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialPodSpec;
 import io.merapi.api.resources.PodResources;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.TaskShapes;
@@ -31,7 +31,7 @@ public record PodNodeRequirements(
         NodeConstraints constraints,
         HardwareRequirement hardware,
         @Nullable String unsupported) {
-    public static PodNodeRequirements ofUnbound(PodSpec pod, String gpuKind) {
+    public static PodNodeRequirements ofUnbound(PartialPodSpec pod, String gpuKind) {
         PodNodeRequirements needs = of(() -> PodResources.requests(pod), constraints(pod));
         for (String resource : needs.requests.keySet()) {
             if (Quantities.countsGpus(resource) || resource.equals(Keys.GPU_MEMORY)) {
@@ -77,14 +77,13 @@ public record PodNodeRequirements(
      *
      * @param withConstraints whether they are needed too, to tell where the further pods of its group will go
      */
-    public static PodNodeRequirements ofBound(Pod pod, boolean withConstraints) {
-        return of(
-                () -> PodResources.requests(pod), withConstraints ? constraints(pod.getSpec()) : NodeConstraints.NONE);
+    public static PodNodeRequirements ofBound(PartialPod pod, boolean withConstraints) {
+        return of(() -> PodResources.requests(pod), withConstraints ? constraints(pod.spec()) : NodeConstraints.NONE);
     }
 
-    private static NodeConstraints constraints(PodSpec pod) {
-        Affinity affinity = requireNonNullElse(pod.getAffinity(), new Affinity());
-        return NodeConstraints.of(pod.getNodeSelector(), affinity.getNodeAffinity(), pod.getTolerations());
+    private static NodeConstraints constraints(PartialPodSpec pod) {
+        Affinity affinity = requireNonNullElse(pod.affinity(), new Affinity());
+        return NodeConstraints.of(pod.nodeSelector(), affinity.getNodeAffinity(), pod.tolerations());
     }
 
     public static PodNodeRequirements of(TaskShapes.PodRequirements pod) {

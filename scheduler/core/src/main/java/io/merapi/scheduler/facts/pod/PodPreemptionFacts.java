@@ -1,11 +1,9 @@
 package io.merapi.scheduler.facts.pod;
 
-import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodCondition;
-import io.fabric8.kubernetes.api.model.PodStatus;
 import io.merapi.api.Keys;
-import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialPodMetadata;
+import io.merapi.api.pod.PartialPodStatus;
 import io.merapi.scheduler.facts.parsing.AnnotationParser;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,34 +35,33 @@ public record PodPreemptionFacts(
     /** Starts the message of our DisruptionTarget conditions. kube-scheduler gives the same reason, and its own name here. */
     public static final String DISRUPTION_MESSAGE_PREFIX = "merapi: ";
 
-    public static PodPreemptionFacts of(Pod pod, PodStatus status) {
-        ObjectMeta metadata = pod.getMetadata();
-        Instant since = null;
-        boolean condemned = false;
-        for (PodCondition condition : WireValues.listOrEmpty(status.getConditions())) {
-            if ("True".equals(condition.getStatus())) {
-                if ("PodScheduled".equals(condition.getType())) {
-                    since = AnnotationParser.time(condition.getLastTransitionTime());
+    public static PodPreemptionFacts of(PartialPod pod) {
+        PartialPodMetadata metadata = pod.metadata();
+        Instant boundAt = null;
+        boolean markedForEviction = false;
+        for (PartialPodStatus.PartialCondition condition : pod.status().conditions()) {
+            if ("True".equals(condition.status())) {
+                if ("PodScheduled".equals(condition.type())) {
+                    boundAt = condition.lastTransitionTime();
                 }
-                condemned |= "DisruptionTarget".equals(condition.getType())
-                        && WireValues.textOr(condition.getMessage(), "").startsWith(DISRUPTION_MESSAGE_PREFIX);
+                markedForEviction |= "DisruptionTarget".equals(condition.type())
+                        && condition.message().startsWith(DISRUPTION_MESSAGE_PREFIX);
             }
         }
         return new PodPreemptionFacts(
-                pod.getSpec().getPriority(),
-                since,
-                AnnotationParser.time(metadata.getDeletionTimestamp()),
-                condemned,
-                "Always".equals(pod.getSpec().getRestartPolicy()),
-                AnnotationParser.isPreemptable(metadata),
-                AnnotationParser.isRevocable(metadata),
-                AnnotationParser.duration(AnnotationParser.annotationOrLabel(metadata, Keys.COOLDOWN_TIME)),
-                !"Never".equals(pod.getSpec().getPreemptionPolicy()),
-                pod.getSpec().getAffinity() != null
-                        || WireValues.mapOrEmpty(metadata.getLabels()).containsKey(Keys.GPU_KIND)
-                        || !WireValues.mapOrEmpty(pod.getSpec().getNodeSelector())
-                                .isEmpty()
-                        || !WireValues.listOrEmpty(pod.getSpec().getTopologySpreadConstraints())
-                                .isEmpty());
+                pod.spec().priority(),
+                boundAt,
+                metadata.deletionTimestamp(),
+                markedForEviction,
+                "Always".equals(pod.spec().restartPolicy()),
+                AnnotationParser.isPreemptable(metadata.annotations(), metadata.labels()),
+                AnnotationParser.isRevocable(metadata.annotations(), metadata.labels()),
+                AnnotationParser.duration(AnnotationParser.annotationOrLabel(
+                        metadata.annotations(), metadata.labels(), Keys.COOLDOWN_TIME)),
+                !"Never".equals(pod.spec().preemptionPolicy()),
+                pod.spec().affinity() != null
+                        || metadata.labels().containsKey(Keys.GPU_KIND)
+                        || !pod.spec().nodeSelector().isEmpty()
+                        || !pod.spec().topologySpreadConstraints().isEmpty());
     }
 }

@@ -2,11 +2,11 @@ package io.merapi.scheduler.facts.pod;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.TopologySpreadConstraint;
 import io.merapi.api.WireValues;
 import io.merapi.api.labels.Requirement;
 import io.merapi.api.labels.Selector;
+import io.merapi.api.pod.PartialPodMetadata;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -25,8 +25,8 @@ public record SpreadConstraint(
         int minDomains,
         boolean honoursAffinity,
         boolean honoursTaints) {
-    static SpreadConstraint of(TopologySpreadConstraint spread, ObjectMeta pod) {
-        Map<String, String> labels = WireValues.mapOrEmpty(pod.getLabels());
+    static SpreadConstraint of(TopologySpreadConstraint spread, PartialPodMetadata pod) {
+        Map<String, String> labels = pod.labels();
         var selector = new Selector(Stream.concat(
                         Selector.of(spread.getLabelSelector()).requirements().stream(),
                         WireValues.listOrEmpty(spread.getMatchLabelKeys()).stream()
@@ -36,7 +36,7 @@ public record SpreadConstraint(
                 .toList());
         return new SpreadConstraint(
                 "DoNotSchedule".equals(spread.getWhenUnsatisfiable()),
-                PodSelector.in(pod.getNamespace(), selector),
+                PodSelector.in(pod.namespace(), selector),
                 !selector.isEmpty(),
                 WireValues.textOr(spread.getTopologyKey(), ""),
                 requireNonNullElse(spread.getMaxSkew(), 1),

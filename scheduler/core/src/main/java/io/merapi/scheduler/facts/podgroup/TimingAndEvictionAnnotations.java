@@ -29,12 +29,13 @@ public record TimingAndEvictionAnnotations(
 
     public static TimingAndEvictionAnnotations of(ObjectMeta group) {
         Map<String, String> annotations = WireValues.mapOrEmpty(group.getAnnotations());
+        Map<String, String> labels = WireValues.mapOrEmpty(group.getLabels());
         return new TimingAndEvictionAnnotations(
                 AnnotationParser.duration(annotations.get(Keys.RUNNING_ESTIMATE)),
                 AnnotationParser.duration(
                         annotations.getOrDefault(Keys.SLA_WAITING_TIME, annotations.get("sla-waiting-time"))),
-                AnnotationParser.isPreemptable(group),
-                AnnotationParser.isRevocable(group),
+                AnnotationParser.isPreemptable(annotations, labels),
+                AnnotationParser.isRevocable(annotations, labels),
                 annotations.getOrDefault(Keys.JDB_MIN_AVAILABLE, ""),
                 annotations.getOrDefault(Keys.JDB_MAX_UNAVAILABLE, ""));
     }

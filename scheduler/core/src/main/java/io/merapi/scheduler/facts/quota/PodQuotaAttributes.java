@@ -1,6 +1,6 @@
 package io.merapi.scheduler.facts.quota;
 
-import io.fabric8.kubernetes.api.model.PodSpec;
+import io.merapi.api.pod.PartialPodSpec;
 import io.merapi.api.resources.PodResources;
 import io.merapi.api.resources.QuotaScopes;
 import io.merapi.api.scheduling.TaskShapes;
@@ -16,7 +16,7 @@ import java.util.Map;
 public record PodQuotaAttributes(Map<String, Long> limits, List<String> scopes) {
     public static final PodQuotaAttributes NONE = new PodQuotaAttributes(Map.of(), List.of());
 
-    public static PodQuotaAttributes of(PodSpec pod) {
+    public static PodQuotaAttributes of(PartialPodSpec pod) {
         try {
             return new PodQuotaAttributes(Map.copyOf(PodResources.limits(pod)), QuotaScopes.of(pod));
         } catch (IllegalArgumentException uncountable) {

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeSpec;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialVolume;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,31 +26,24 @@ public record CsiVolumeId(
         inline.setGcePersistentDisk(volume.getGcePersistentDisk());
         inline.setAzureDisk(volume.getAzureDisk());
         inline.setPortworxVolume(volume.getPortworxVolume());
-        return volume.getCinder() == null
-                ? of(inline)
-                : InTreeVolumePlugin.CINDER.csiVolumeId(volume.getCinder().getVolumeID());
+        PartialVolume disk = volume.getCinder() == null
+                ? PartialVolume.of(inline)
+                : new PartialVolume.CinderVolume(
+                        WireValues.textOr(volume.getCinder().getVolumeID(), ""));
+        return disk == null ? null : of(disk);
     }
 
-    static @Nullable CsiVolumeId of(Volume volume) {
-        if (volume.getAwsElasticBlockStore() != null) {
-            // Written either bare or as aws://zone/id.
-            String id = WireValues.textOr(volume.getAwsElasticBlockStore().getVolumeID(), "");
-            return InTreeVolumePlugin.AWS.csiVolumeId(id.substring(id.lastIndexOf('/') + 1));
-        }
-        if (volume.getGcePersistentDisk() != null) {
-            return InTreeVolumePlugin.GCE.csiVolumeId(
-                    volume.getGcePersistentDisk().getPdName());
-        }
-        if (volume.getAzureDisk() != null) {
-            return InTreeVolumePlugin.AZURE.csiVolumeId(volume.getAzureDisk().getDiskURI());
-        }
-        if (volume.getCinder() != null) {
-            return InTreeVolumePlugin.CINDER.csiVolumeId(volume.getCinder().getVolumeID());
-        }
-        return volume.getPortworxVolume() == null
-                ? null
-                : InTreeVolumePlugin.PORTWORX.csiVolumeId(
-                        volume.getPortworxVolume().getVolumeID());
+    static @Nullable CsiVolumeId of(PartialVolume volume) {
+        return switch (volume) {
+            // The ID is written either bare or as aws://zone/id.
+            case PartialVolume.AwsEbsVolume(String id) ->
+                InTreeVolumePlugin.AWS.csiVolumeId(id.substring(id.lastIndexOf('/') + 1));
+            case PartialVolume.GcePersistentDisk disk -> InTreeVolumePlugin.GCE.csiVolumeId(disk.pdName());
+            case PartialVolume.AzureDisk disk -> InTreeVolumePlugin.AZURE.csiVolumeId(disk.diskUri());
+            case PartialVolume.CinderVolume disk -> InTreeVolumePlugin.CINDER.csiVolumeId(disk.volumeId());
+            case PartialVolume.PortworxVolume disk -> InTreeVolumePlugin.PORTWORX.csiVolumeId(disk.volumeId());
+            default -> null;
+        };
     }
 
     /** Stands in for the volume that a claim will get. */

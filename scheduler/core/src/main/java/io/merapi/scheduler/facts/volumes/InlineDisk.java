@@ -1,7 +1,7 @@
 package io.merapi.scheduler.facts.volumes;
 
-import io.fabric8.kubernetes.api.model.Volume;
 import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialVolume;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,39 +12,21 @@ import org.jspecify.annotations.Nullable;
  * @param servers disks of one name are the same only if they have one of these in common, or neither has any
  */
 public record InlineDisk(String kind, String name, List<String> servers, boolean shareable) {
-    static @Nullable InlineDisk of(Volume volume) {
-        if (volume.getGcePersistentDisk() != null) {
-            var disk = volume.getGcePersistentDisk();
-            return new InlineDisk(
-                    "GCE disk",
-                    WireValues.textOr(disk.getPdName(), ""),
-                    List.of(),
-                    Boolean.TRUE.equals(disk.getReadOnly()));
-        }
-        if (volume.getAwsElasticBlockStore() != null) {
-            return new InlineDisk(
-                    "EBS volume",
-                    WireValues.textOr(volume.getAwsElasticBlockStore().getVolumeID(), ""),
-                    List.of(),
-                    false);
-        }
-        if (volume.getIscsi() != null) {
-            var disk = volume.getIscsi();
-            return new InlineDisk(
-                    "iSCSI target",
-                    WireValues.textOr(disk.getIqn(), ""),
-                    List.of(),
-                    Boolean.TRUE.equals(disk.getReadOnly()));
-        }
-        if (volume.getRbd() != null) {
-            var disk = volume.getRbd();
-            return new InlineDisk(
-                    "RBD image",
-                    WireValues.textOr(disk.getPool(), "rbd") + "/" + WireValues.textOr(disk.getImage(), ""),
-                    WireValues.listOrEmpty(disk.getMonitors()),
-                    Boolean.TRUE.equals(disk.getReadOnly()));
-        }
-        return null;
+    static @Nullable InlineDisk of(PartialVolume volume) {
+        return switch (volume) {
+            case PartialVolume.GcePersistentDisk disk ->
+                new InlineDisk("GCE disk", disk.pdName(), List.of(), disk.readOnly());
+            case PartialVolume.AwsEbsVolume disk -> new InlineDisk("EBS volume", disk.volumeId(), List.of(), false);
+            case PartialVolume.IscsiVolume disk ->
+                new InlineDisk("iSCSI target", disk.iqn(), List.of(), disk.readOnly());
+            case PartialVolume.RbdVolume disk ->
+                new InlineDisk(
+                        "RBD image",
+                        WireValues.textOr(disk.pool(), "rbd") + "/" + disk.image(),
+                        List.copyOf(disk.monitors()),
+                        disk.readOnly());
+            default -> null;
+        };
     }
 
     public boolean conflictsWith(InlineDisk other) {

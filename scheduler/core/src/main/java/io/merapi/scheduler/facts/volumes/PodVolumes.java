@@ -1,9 +1,8 @@
 package io.merapi.scheduler.facts.volumes;
 
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.Volume;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialVolume;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
@@ -26,34 +25,19 @@ public record PodVolumes(List<ClaimReference> claims, List<InlineDisk> disks, Li
         }
     }
 
-    public static PodVolumes of(Pod pod) {
-        List<Volume> volumes = pod.getSpec() == null ? null : pod.getSpec().getVolumes();
-        if (volumes != null) {
-            for (int i = 0; i < volumes.size(); i++) {
-                if (affectsScheduling(volumes.get(i))) {
-                    return of(ObjectRef.of(pod.getMetadata()), volumes);
-                }
-            }
-        }
-        return NONE;
+    public static PodVolumes of(PartialPod pod) {
+        List<PartialVolume> volumes = pod.spec().schedulingVolumes();
+        return volumes.isEmpty() ? NONE : of(pod.ref(), volumes);
     }
 
-    private static boolean affectsScheduling(Volume volume) {
-        return volume.getPersistentVolumeClaim() != null
-                || volume.getEphemeral() != null
-                || InlineDisk.of(volume) != null
-                || CsiVolumeId.of(volume) != null;
-    }
-
-    private static PodVolumes of(ObjectRef pod, List<Volume> volumes) {
+    private static PodVolumes of(ObjectRef pod, List<PartialVolume> volumes) {
         var claims = new LinkedHashMap<String, ClaimReference>();
-        for (Volume volume : volumes) {
-            if (volume.getEphemeral() != null) {
-                String name = pod.name() + "-" + volume.getName();
+        for (PartialVolume volume : volumes) {
+            if (volume instanceof PartialVolume.EphemeralVolume ephemeral) {
+                String name = pod.name() + "-" + ephemeral.volumeName();
                 claims.put(name, claimReference(pod, name, pod.uid()));
-            } else if (volume.getPersistentVolumeClaim() != null) {
-                String name =
-                        WireValues.textOr(volume.getPersistentVolumeClaim().getClaimName(), "");
+            } else if (volume instanceof PartialVolume.PvcVolume(String name)) {
+
                 claims.putIfAbsent(name, claimReference(pod, name, null));
             }
         }

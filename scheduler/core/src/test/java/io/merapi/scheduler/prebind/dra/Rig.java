@@ -6,13 +6,13 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.merapi.api.Json;
 import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.scheduler.facts.Feed;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.dra.DraFacts;
@@ -69,7 +69,7 @@ final class Rig {
     }
 
     static PodResourceClaims podOf(String name, String body) {
-        return PodResourceClaims.of(Json.MAPPER.convertValue(named("ml", name, yaml(body)), Pod.class));
+        return PodResourceClaims.of(Json.MAPPER.convertValue(named("ml", name, yaml(body)), PartialPod.class));
     }
 
     static String selectors(String expression) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.volumes.PodVolumes;
 import io.merapi.scheduler.prebind.AssumedClaims;
@@ -20,7 +21,7 @@ class ClaimsTest extends StorageFixture {
     void aPodWithoutSuchVolumesNeedsNothing() {
         assertThat(volumes("{name: a, emptyDir: {}}, {name: b, nfs: {server: s, path: /}}"))
                 .isSameAs(PodVolumes.NONE);
-        assertThat(PodVolumes.of(new Pod())).isSameAs(PodVolumes.NONE);
+        assertThat(PodVolumes.of(PartialPod.of(new Pod()))).isSameAs(PodVolumes.NONE);
         assertThat(nodesFor(PodVolumes.NONE)).containsExactly("a1", "a2", "b1");
         assertThat(storage.assume(PodVolumes.NONE, A1).preBindStatus(POD)).isEqualTo(new Ready());
     }

@@ -6,11 +6,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.merapi.api.Json;
 import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.scheduler.facts.Feed;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.volumes.PodVolumes;
@@ -51,7 +51,7 @@ abstract class StorageFixture {
     static PodVolumes volumes(String volumes) {
         return PodVolumes.of(Json.MAPPER.convertValue(
                 yaml("{metadata: {namespace: ns, name: p, uid: pod-uid}, spec: {volumes: [%s]}}".formatted(volumes)),
-                Pod.class));
+                PartialPod.class));
     }
 
     static PodVolumes using(String... claims) {

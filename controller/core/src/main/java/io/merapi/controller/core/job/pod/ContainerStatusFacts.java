@@ -1,13 +1,8 @@
 package io.merapi.controller.core.job.pod;
 
-import static java.util.Objects.requireNonNullElse;
-
-import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
-import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
-import io.fabric8.kubernetes.api.model.ContainerStatus;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodStatus;
-import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialContainerStatus;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialPodStatus;
 import io.merapi.controller.core.facts.PodPhase;
 import java.time.Instant;
 import java.util.Comparator;
@@ -34,38 +29,32 @@ public record ContainerStatusFacts(
 
     public record StartFailure(String reason, String message) {}
 
-    static ContainerStatusFacts of(Pod pod) {
-        PodStatus status = pod.getStatus();
-        if (status == null) {
-            return UNSTARTED;
-        }
-        List<ContainerStatus> all = Stream.concat(
-                        status.getInitContainerStatuses().stream(), status.getContainerStatuses().stream())
+    static ContainerStatusFacts of(PartialPod pod) {
+        PartialPodStatus status = pod.status();
+
+        List<PartialContainerStatus> all = Stream.concat(
+                        status.initContainerStatuses().stream(), status.containerStatuses().stream())
                 .toList();
-        boolean ready = status.getConditions().stream()
-                .anyMatch(condition ->
-                        "ContainersReady".equals(condition.getType()) && "True".equals(condition.getStatus()));
+        boolean ready = status.conditions().stream()
+                .anyMatch(condition -> "ContainersReady".equals(condition.type()) && "True".equals(condition.status()));
         if (all.isEmpty() && !ready) {
             return UNSTARTED;
         }
-        List<ContainerStateTerminated> exits = PodPhase.of(pod).finished()
+        List<PartialContainerStatus.TerminatedState> exits = PodPhase.of(pod).finished()
                 ? all.stream()
-                        .flatMap(container -> Stream.ofNullable(container.getState()))
-                        .flatMap(state -> Stream.ofNullable(state.getTerminated()))
+                        .flatMap(container -> Stream.ofNullable(container.terminated()))
                         .toList()
                 : List.of();
         return new ContainerStatusFacts(
                 ready,
-                all.stream()
-                        .mapToInt(container -> requireNonNullElse(container.getRestartCount(), 0))
-                        .sum(),
+                all.stream().mapToInt(container -> container.restartCount()).sum(),
                 exits.stream()
-                        .map(exit -> requireNonNullElse(exit.getExitCode(), 0))
+                        .map(exit -> exit.exitCode())
                         .filter(code -> code != 0)
                         .distinct()
                         .toList(),
                 exits.stream()
-                        .map(exit -> WireValues.timeOrEpoch(exit.getFinishedAt()))
+                        .map(exit -> exit.finishedAt())
                         .max(Comparator.naturalOrder())
                         .orElse(Instant.EPOCH),
                 all.stream()
@@ -75,21 +64,17 @@ public record ContainerStatusFacts(
     }
 
     /** The kubelet alternates between a failed pull and its back-off, in different words. Ours stay the same. */
-    private static Optional<StartFailure> startFailure(ContainerStatus container) {
-        ContainerStateWaiting waiting =
-                container.getState() == null ? null : container.getState().getWaiting();
+    private static Optional<StartFailure> startFailure(PartialContainerStatus container) {
+        PartialContainerStatus.WaitingState waiting = container.waiting();
         if (waiting == null) {
             return Optional.empty();
         }
-        return switch (WireValues.textOr(waiting.getReason(), "")) {
+        return switch (waiting.reason()) {
             case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "RegistryUnavailable" ->
-                Optional.of(new StartFailure(
-                        "ImagePullFailed",
-                        "cannot pull the image \"" + WireValues.textOr(container.getImage(), "") + "\""));
+                Optional.of(new StartFailure("ImagePullFailed", "cannot pull the image \"" + container.image() + "\""));
             case "CreateContainerConfigError" ->
-                Optional.of(new StartFailure(
-                        "ContainerConfigError",
-                        "cannot set up a container: " + WireValues.textOr(waiting.getMessage(), "")));
+                Optional.of(
+                        new StartFailure("ContainerConfigError", "cannot set up a container: " + waiting.message()));
             default -> Optional.empty();
         };
     }

@@ -1,17 +1,15 @@
 package io.merapi.controller.core.job.pod;
 
-import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.Names;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.Owners;
-import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuChoice;
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.nodefailure.KubeletRejections;
 import io.merapi.api.nodefailure.LostPods;
 import io.merapi.api.nodefailure.TerminatingPod;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialPodMetadata;
 import io.merapi.controller.core.facts.PodPhase;
 import java.time.Instant;
 import java.util.Map;
@@ -61,12 +59,12 @@ public record JobPodFacts(
     }
 
     /** Task and index are read from the name, which unlike a label cannot be edited. */
-    public static Optional<JobPodFacts> of(Pod pod) {
-        ObjectMeta metadata = pod.getMetadata();
-        Optional<ObjectRef> owner = Owners.jobOf(metadata);
+    public static Optional<JobPodFacts> of(PartialPod pod) {
+        PartialPodMetadata metadata = pod.metadata();
+        Optional<ObjectRef> owner = metadata.controllingJob();
         String job =
-                owner.map(ObjectRef::name).orElseGet(() -> metadata.getLabels().getOrDefault(Keys.JOB_NAME, ""));
-        String name = metadata.getName();
+                owner.map(ObjectRef::name).orElseGet(() -> metadata.labels().getOrDefault(Keys.JOB_NAME, ""));
+        String name = metadata.name();
         int dash = name.lastIndexOf('-');
         int index = Names.podIndex(name);
         if (job.isEmpty() || !name.startsWith(job + "-") || dash <= job.length() + 1 || index < 0) {
@@ -79,7 +77,7 @@ public record JobPodFacts(
         // Interned, since every pod of a job repeats these.
         return Optional.of(new JobPodFacts(
                 name,
-                metadata.getUid(),
+                metadata.uid(),
                 job.intern(),
                 owner.map(ObjectRef::uid).orElse("").intern(),
                 name.substring(job.length() + 1, dash).intern(),
@@ -87,26 +85,19 @@ public record JobPodFacts(
                 phase,
                 // The pod garbage collector marks a pod Failed just before deleting it. That is not the work's result.
                 pod.isMarkedForDeletion() || failedFor.equals(PodDisruptions.POD_GC),
-                metadata.getAnnotations().containsKey(Keys.OUT_OF_SYNC)
+                metadata.annotations().containsKey(Keys.OUT_OF_SYNC)
                         || rejectedByKubelet
                         || failedFor.equals(PodDisruptions.PREEMPTION),
                 disrupted,
                 !disrupted && PodDisruptions.isEvictedByKubelet(pod) && !KubeletRejections.isNodeAtFault(pod),
                 rejectedByKubelet ? KubeletRejection.of(pod) : null,
-                isBound(pod),
-                phase == PodPhase.RUNNING && pod.getSpec() != null
-                        ? WireValues.textOr(pod.getSpec().getNodeName(), "").intern()
-                        : "",
+                pod.isBound(),
+                phase == PodPhase.RUNNING ? pod.spec().nodeName().intern() : "",
                 TerminatingPod.of(pod).orElse(null),
                 requestedGpuKind(pod),
-                Names.parseCanonicalInt(metadata.getAnnotations().getOrDefault(Keys.JOB_VERSION, "-1")),
-                WireValues.timeOrEpoch(metadata.getCreationTimestamp()),
+                Names.parseCanonicalInt(metadata.annotations().getOrDefault(Keys.JOB_VERSION, "-1")),
+                metadata.creationTimestamp(),
                 ContainerStatusFacts.of(pod)));
-    }
-
-    private static boolean isBound(Pod pod) {
-        return pod.getSpec() != null
-                && !WireValues.textOr(pod.getSpec().getNodeName(), "").isEmpty();
     }
 
     /** The same pod once it has a node. */
@@ -133,11 +124,11 @@ public record JobPodFacts(
                 containers);
     }
 
-    private static @Nullable RequestedGpuKind requestedGpuKind(Pod pod) {
-        String revision = pod.getMetadata().getAnnotations().get(Keys.GPU_KIND_REVISION);
-        return isBound(pod) || revision == null
+    private static @Nullable RequestedGpuKind requestedGpuKind(PartialPod pod) {
+        String revision = pod.metadata().annotations().get(Keys.GPU_KIND_REVISION);
+        return pod.isBound() || revision == null
                 ? null
-                : new RequestedGpuKind(pod.getMetadata().getLabels().getOrDefault(Keys.GPU_KIND, ""), revision);
+                : new RequestedGpuKind(pod.metadata().labels().getOrDefault(Keys.GPU_KIND, ""), revision);
     }
 
     /** A node that has been deleted confirms nothing either. */

@@ -1,8 +1,7 @@
 package io.merapi.controller.core.job.pod;
 
-import io.fabric8.kubernetes.api.model.Pod;
-import io.merapi.api.WireValues;
 import io.merapi.api.nodefailure.KubeletRejections;
+import io.merapi.api.pod.PartialPod;
 
 /**
  * A kubelet's rejection of a pod that is replaced at no cost.
@@ -11,11 +10,11 @@ import io.merapi.api.nodefailure.KubeletRejections;
  * @param numaRejections how many pods of this name, this one included, have been rejected for their NUMA alignment since one ran
  */
 public record KubeletRejection(String scheduler, String node, String reason, int numaRejections) {
-    static KubeletRejection of(Pod pod) {
+    static KubeletRejection of(PartialPod pod) {
         return new KubeletRejection(
-                WireValues.textOr(pod.getSpec().getSchedulerName(), ""),
-                WireValues.textOr(pod.getSpec().getNodeName(), ""),
-                WireValues.textOr(pod.getStatus().getReason(), ""),
+                pod.spec().schedulerName(),
+                pod.spec().nodeName(),
+                pod.status().reason(),
                 KubeletRejections.numaRejections(pod));
     }
 }

@@ -1,13 +1,10 @@
 package io.merapi.controller.core.job.pod;
 
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodCondition;
-import io.fabric8.kubernetes.api.model.PodStatus;
-import io.merapi.api.WireValues;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.api.pod.PartialPodStatus;
 import io.merapi.api.resources.Quantities;
 import io.merapi.controller.core.facts.PodPhase;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -33,25 +30,25 @@ final class PodDisruptions {
     private PodDisruptions() {}
 
     /** The reason of its DisruptionTarget condition, or empty. Kubernetes sets the condition to False if the deletion never comes. */
-    static String reason(Pod pod) {
-        PodCondition condition = condition(pod);
-        return condition == null ? "" : WireValues.textOr(condition.getReason(), "");
+    static String reason(PartialPod pod) {
+        PartialPodStatus.PartialCondition condition = condition(pod);
+        return condition == null ? "" : condition.reason();
     }
 
     /**
      * Any DisruptionTarget condition counts, whoever set it: the eviction API, a taint manager, the pod garbage collector, a scheduler, or
      * a kubelet that shuts down or makes room for a critical pod. The exception is a kubelet's eviction of a pod that used too much.
      */
-    static boolean isDisrupted(Pod pod) {
+    static boolean isDisrupted(PartialPod pod) {
         if (isEvictedByKubelet(pod)) {
-            return isPressureWithinRequests(WireValues.textOr(pod.getStatus().getMessage(), ""));
+            return isPressureWithinRequests(pod.status().message());
         }
-        PodCondition condition = condition(pod);
+        PartialPodStatus.PartialCondition condition = condition(pod);
         if (condition == null) {
             return failedInReboot(pod);
         }
-        if (KUBELET.equals(condition.getReason())) {
-            String message = WireValues.textOr(condition.getMessage(), "");
+        if (KUBELET.equals(condition.reason())) {
+            String message = condition.message();
             return message.startsWith(NODE_PRESSURE)
                     ? isPressureWithinRequests(message)
                     : !message.contains(PAST_LIMIT);
@@ -62,24 +59,22 @@ final class PodDisruptions {
     }
 
     /** A node that crashes and comes back sets no condition. Its containers have vanished, and none has failed by itself. */
-    private static boolean failedInReboot(Pod pod) {
-        PodStatus status = pod.getStatus();
-        if (PodPhase.of(pod) != PodPhase.FAILED
-                || !WireValues.textOr(status.getReason(), "").isEmpty()) {
+    private static boolean failedInReboot(PartialPod pod) {
+        PartialPodStatus status = pod.status();
+        if (PodPhase.of(pod) != PodPhase.FAILED || !status.reason().isEmpty()) {
             return false;
         }
         List<String> failures = Stream.concat(
-                        status.getInitContainerStatuses().stream(), status.getContainerStatuses().stream())
-                .flatMap(container -> Stream.ofNullable(container.getState()))
-                .flatMap(state -> Stream.ofNullable(state.getTerminated()))
-                .filter(exit -> !Objects.equals(exit.getExitCode(), 0))
-                .map(exit -> WireValues.textOr(exit.getReason(), ""))
+                        status.initContainerStatuses().stream(), status.containerStatuses().stream())
+                .flatMap(container -> Stream.ofNullable(container.terminated()))
+                .filter(exit -> exit.exitCode() != 0)
+                .map(exit -> exit.reason())
                 .toList();
         return !failures.isEmpty() && CONTAINER_VANISHED.containsAll(failures);
     }
 
-    static boolean isEvictedByKubelet(Pod pod) {
-        return pod.getStatus() != null && "Evicted".equals(pod.getStatus().getReason());
+    static boolean isEvictedByKubelet(PartialPod pod) {
+        return "Evicted".equals(pod.status().reason());
     }
 
     /** The kubelet names each container that is above its request. It names a pod with requests of its own in any case. */
@@ -98,12 +93,10 @@ final class PodDisruptions {
         }
     }
 
-    private static @Nullable PodCondition condition(Pod pod) {
-        if (pod.getStatus() != null) {
-            for (PodCondition condition : pod.getStatus().getConditions()) {
-                if ("DisruptionTarget".equals(condition.getType()) && !"False".equals(condition.getStatus())) {
-                    return condition;
-                }
+    private static PartialPodStatus.@Nullable PartialCondition condition(PartialPod pod) {
+        for (PartialPodStatus.PartialCondition condition : pod.status().conditions()) {
+            if ("DisruptionTarget".equals(condition.type()) && !"False".equals(condition.status())) {
+                return condition;
             }
         }
         return null;

@@ -1,4 +1,4 @@
-package io.merapi.api.nodefailure;
+package io.merapi.api.pod;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,12 +9,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class WritableVolumesTest {
+class VolumeAccessTest {
     private static final String MOUNTED = "'containers': [{'volumeMounts': [{'name': 'v'}]}]";
 
     private static boolean isWritable(String source, String containers) throws JsonProcessingException {
         String spec = "{'volumes': [{'name': 'v', %s}], %s}".formatted(source, containers);
-        return WritableVolumes.first(Json.MAPPER.readValue(spec.replace('\'', '"'), PodSpec.class))
+        return VolumeAccess.of(Json.MAPPER.readValue(spec.replace('\'', '"'), PodSpec.class))
+                .firstWritableVolume()
                 .isPresent();
     }
 
