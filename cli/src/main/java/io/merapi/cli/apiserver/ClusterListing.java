@@ -10,6 +10,7 @@ import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.redaction.ObjectRedactor;
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.util.ArrayList;
@@ -122,7 +123,7 @@ public final class ClusterListing {
                 WireValues.textOr(found.get().textAt("/data/scheduler-names"), Keys.SCHEDULER_NAME), ",");
         String conf = found.get().textAt("/data/" + CONF_KEY);
         try {
-            SchedulerConfig.parse(conf);
+            SchedulerConfigParser.parse(conf);
             return new ClusterSnapshot.SchedulerSettings(names, ObjectRedactor.redactSchedulerConf(conf));
         } catch (ConfigException e) {
             notes.add("The scheduler's configuration is wrong at " + e.getMessage() + ". The built-in one is assumed.");

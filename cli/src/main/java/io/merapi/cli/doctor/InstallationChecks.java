@@ -21,8 +21,8 @@ import io.merapi.cli.nodes.NodeSummary;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.output.OutputFormat;
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
-import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.ByteArrayInputStream;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
@@ -220,7 +220,8 @@ public record InstallationChecks(ResourceClient api, String namespace) {
         }
         String remedy = "correct scheduler.config in the chart's values";
         try {
-            List<String> warnings = SchedulerConfig.parse(settings.get().textAt("/data/" + ClusterListing.CONF_KEY))
+            List<String> warnings = SchedulerConfigParser.parse(
+                            settings.get().textAt("/data/" + ClusterListing.CONF_KEY))
                     .warnings();
             return warnings.isEmpty()
                     ? new Finding(part, Health.OK, "it is valid", "")

@@ -6,8 +6,8 @@ import io.merapi.api.Json;
 import io.merapi.api.WireValues;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.KubeObject;
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
-import io.merapi.scheduler.config.SchedulerConfig;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -56,7 +56,7 @@ public final class SnapshotFormat {
             throw manifestDocument.errorAt("", "a snapshot needs schedulerNames, and a time in takenAt");
         }
         try {
-            SchedulerConfig.parse(schedulerSettings.conf());
+            SchedulerConfigParser.parse(schedulerSettings.conf());
         } catch (ConfigException e) {
             throw manifestDocument.errorAt("/schedulerConf", "schedulerConf: " + e.getMessage());
         }

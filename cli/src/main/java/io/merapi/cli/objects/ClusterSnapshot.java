@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Keys;
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
 import java.time.Instant;
@@ -77,7 +78,7 @@ public final class ClusterSnapshot {
     /** The input that a scheduler would get from its configuration and its first lists. */
     public List<Change> changes() {
         return Stream.concat(
-                        Stream.of(new Change.ConfigLoaded(SchedulerConfig.parse(schedulerSettings.conf()))),
+                        Stream.of(new Change.ConfigLoaded(SchedulerConfigParser.parse(schedulerSettings.conf()))),
                         all().stream().flatMap(kubeObject -> fact(kubeObject).stream()))
                 .toList();
     }

@@ -11,8 +11,8 @@ import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.options.FileArguments;
 import io.merapi.cli.output.OutputFormat;
 import io.merapi.cli.output.Terminal;
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
-import io.merapi.scheduler.config.SchedulerConfig;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -104,7 +104,7 @@ public final class SimulateCommand implements Runnable {
     private ClusterSnapshot withSchedulerConf(ClusterSnapshot base, String file) {
         String text = new FileArguments(terminal).read(file);
         try {
-            SchedulerConfig.parse(text).warnings().forEach(warning -> terminal.warn(file + ": " + warning));
+            SchedulerConfigParser.parse(text).warnings().forEach(warning -> terminal.warn(file + ": " + warning));
         } catch (ConfigException e) {
             throw new CommandException(
                     file + ":" + String.valueOf(e.getMessage()).replaceFirst("^line ", ""), e);

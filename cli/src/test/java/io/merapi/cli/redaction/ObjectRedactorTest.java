@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.cli.manifests.ManifestReader;
 import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
@@ -46,6 +47,6 @@ class ObjectRedactorTest {
         String conf = ObjectRedactor.redactSchedulerConf(
                 SchedulerConfig.BUILT_IN + "metrics: {elasticsearch.password: SECRET}");
         assertThat(conf).doesNotContain("SECRET");
-        assertThat(SchedulerConfig.parse(conf)).isEqualTo(SchedulerConfig.builtIn());
+        assertThat(SchedulerConfigParser.parse(conf)).isEqualTo(SchedulerConfigParser.builtIn());
     }
 }

@@ -12,8 +12,8 @@ import io.merapi.cli.redaction.ObjectRedactor;
 import io.merapi.controller.core.bootstrap.DeclaredObject;
 import io.merapi.controller.core.hypernode.DiscoveryConfig;
 import io.merapi.fuzz.contract.ParserContract;
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
-import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.ByteArrayInputStream;
 import java.util.HashMap;
 import java.util.List;
@@ -23,14 +23,14 @@ final class FileTargets {
     private FileTargets() {}
 
     static void schedulerConf(String text) {
-        ParserContract.parseOrReject(ConfigException.class, () -> SchedulerConfig.parse(text))
+        ParserContract.parseOrReject(ConfigException.class, () -> SchedulerConfigParser.parse(text))
                 .ifPresent(config -> {
                     assertThat(config.actions()).isNotEmpty();
                     assertThat(config.warnings())
                             .hasSizeLessThanOrEqualTo(100)
                             .allSatisfy(ParserContract::assertShortMessage);
                     String redacted = ObjectRedactor.redactSchedulerConf(text);
-                    ParserContract.parseOrReject(ConfigException.class, () -> SchedulerConfig.parse(redacted))
+                    ParserContract.parseOrReject(ConfigException.class, () -> SchedulerConfigParser.parse(redacted))
                             .ifPresent(saved -> assertThat(saved.loadSource()).isNull());
                 });
     }

@@ -9,8 +9,8 @@ import io.merapi.cli.redaction.ObjectRedactor;
 import io.merapi.controller.core.bootstrap.DeclaredObject;
 import io.merapi.controller.core.hypernode.DiscoveryConfig;
 import io.merapi.fuzz.contract.HangTimeout;
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
-import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.InputStream;
 import java.util.Arrays;
 import java.util.Map;
@@ -28,7 +28,7 @@ class HostileFileTest {
     private static final String HEAD = "apiVersion: v1\nkind: Node\n";
 
     private static void assertServicesRefuse(String text, String expectedText) {
-        assertThatThrownBy(() -> SchedulerConfig.parse(text))
+        assertThatThrownBy(() -> SchedulerConfigParser.parse(text))
                 .isInstanceOf(ConfigException.class)
                 .hasMessageContaining(expectedText);
         assertThatThrownBy(() -> DiscoveryConfig.parse(text))
@@ -116,7 +116,7 @@ class HostileFileTest {
                         .formatted(
                                 CostlyInputs.repeat(9_000, "r#"),
                                 CostlyInputs.repeat(20_000, "binpack.resources.s#: 1", ", "));
-        assertThat(SchedulerConfig.parse(conf).warnings()).hasSize(21);
+        assertThat(SchedulerConfigParser.parse(conf).warnings()).hasSize(21);
     }
 
     @Test
@@ -137,7 +137,7 @@ class HostileFileTest {
                 "actions: allocate\n<<: {metrics: {address: SECRET}}"
             })
     void whateverTheSchedulerLoadsIsRedacted(String conf) {
-        assertThat(SchedulerConfig.parse(conf).loadSource().address()).isEqualTo("SECRET");
+        assertThat(SchedulerConfigParser.parse(conf).loadSource().address()).isEqualTo("SECRET");
         assertThat(ObjectRedactor.redactSchedulerConf(conf))
                 .doesNotContain("SECRET")
                 .contains("allocate");

@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.Json;
 import io.merapi.api.bus.Command;
 import io.merapi.api.scheduling.Queue;
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.util.List;
 import java.util.function.Consumer;
@@ -27,7 +28,8 @@ final class ClusterAdministrator {
     /** The first is the built-in one, and the last two preempt. */
     private static final List<SchedulerConfig> CONFIGURATIONS = Stream.of(
                     "", "reclaim, ", "preempt, ", "preempt, reclaim, ")
-            .map(more -> SchedulerConfig.parse(SchedulerConfig.BUILT_IN.replace("allocate, ", "allocate, " + more)))
+            .map(more ->
+                    SchedulerConfigParser.parse(SchedulerConfig.BUILT_IN.replace("allocate, ", "allocate, " + more)))
             .toList();
 
     private final RecordedObjects recordedObjects;

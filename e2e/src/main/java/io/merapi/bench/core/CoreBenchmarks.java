@@ -2,6 +2,7 @@ package io.merapi.bench.core;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.PodGroupFacts;
@@ -215,7 +216,7 @@ public class CoreBenchmarks {
 
         @Setup
         public void createObjects() {
-            cluster.add(new Change.ConfigLoaded(SchedulerConfig.parse(
+            cluster.add(new Change.ConfigLoaded(SchedulerConfigParser.parse(
                     SchedulerConfig.BUILT_IN.replace("allocate,", "allocate, preempt, reclaim,"))));
             cluster.addAll(SyntheticObjects.queues());
             IntStream.range(0, size)

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.merapi.api.Keys;
 import io.merapi.bench.results.TraceResult;
 import io.merapi.bench.results.TraceResult.SchedulerMode;
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.plan.Effect;
@@ -59,7 +60,7 @@ public final class TraceReplay {
     private TraceReplay(JobTrace trace, SchedulerMode mode) {
         this.trace = trace;
         eventsAt(0)
-                .add(new Change.ConfigLoaded(SchedulerConfig.parse(
+                .add(new Change.ConfigLoaded(SchedulerConfigParser.parse(
                         "configurations: [{name: allocate, arguments: {reservation.after: %ds, reservation.limit: %d}}]\n%s"
                                 .formatted(
                                         RESERVE_AFTER_SECONDS,

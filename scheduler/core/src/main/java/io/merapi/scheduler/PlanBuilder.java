@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 
 /** One model, and the steps from its changes to a plan. */
 final class PlanBuilder implements RecoverableScheduler {
-    private final ClusterCache cache = new ClusterCache();
+    private final ClusterCache cache = new ClusterCache(SchedulerConfigParser.builtIn());
     private final GangTimers gangTimers = new GangTimers();
     private final QueueStatusUpdater queueStatusUpdater = new QueueStatusUpdater(cache);
     private AllocateAction allocateAction = new AllocateAction(cache);

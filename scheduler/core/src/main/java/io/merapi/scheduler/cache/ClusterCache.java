@@ -3,8 +3,8 @@ package io.merapi.scheduler.cache;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.ObjectRef;
-import io.merapi.scheduler.config.PluginSettings;
 import io.merapi.scheduler.config.SchedulerConfig;
+import io.merapi.scheduler.config.VolumeSettings;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.DisruptionBudgetFacts;
 import io.merapi.scheduler.facts.GpuKindFacts;
@@ -56,8 +56,13 @@ public final class ClusterCache {
     private final Set<String> changedQuotas = new LinkedHashSet<>();
     private boolean queueSetChanged;
     private final Set<String> editedPriorities = new HashSet<>();
-    private SchedulerConfig config = SchedulerConfig.builtIn();
+    private SchedulerConfig config;
     private boolean reconfigured;
+
+    /** The configuration applies until a {@link Change.ConfigLoaded} replaces it. */
+    public ClusterCache(SchedulerConfig config) {
+        this.config = config;
+    }
 
     public ResourceIndex resources() {
         return resources;
@@ -273,7 +278,7 @@ public final class ClusterCache {
             case Change.ConfigLoaded(SchedulerConfig newConfig) -> {
                 config = newConfig;
                 gangCache.gangPluginEnabled = newConfig.enforcesMinMember();
-                PluginSettings.Volumes volumes = newConfig.volumes();
+                VolumeSettings volumes = newConfig.volumes();
                 claims.storage.configure(volumes.binding(), volumes.zones(), volumes.limits());
                 reconfigured = true;
             }

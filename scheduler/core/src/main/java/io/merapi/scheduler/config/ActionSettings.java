@@ -27,10 +27,21 @@ public record ActionSettings(
             "minCandidateNodesAbsolute",
             "maxCandidateNodesAbsolute");
 
-    /** At most {@code limit} gangs have nodes reserved at once, each after waiting so long. One may keep work waiting for {@code holdFor} while no pod ends. */
+    /**
+     * The arguments of reservations.
+     *
+     * @param limit how many gangs may have nodes reserved at once
+     * @param after how long a gang waits before nodes are reserved for it
+     * @param holdFor how long a reservation may keep other work waiting while no pod ends
+     */
     public record ReservationSettings(int limit, Duration after, Duration holdFor) {}
 
-    /** {@code maxDomains} is how many parts of the network are searched for a gang that must stay within one. */
+    /**
+     * The arguments of preempt or of reclaim.
+     *
+     * @param wholeGangs whether a whole gang may be a victim, as well as pods above its minimum
+     * @param maxDomains how many topology domains are searched for a gang that must stay within one
+     */
     public record EvictionSettings(boolean wholeGangs, int maxDomains) {}
 
     static ActionSettings read(ConfigSection file, Collection<String> actions) {
@@ -67,7 +78,10 @@ public record ActionSettings(
         return settings;
     }
 
-    /** The two actions share one planner, so an argument may stand under either. */
+    /**
+     * An action and its gang variant, such as preempt and gangpreempt, are one implementation, so an argument may be
+     * given under either.
+     */
     private static EvictionSettings evictionSettings(ConfigSection gang, ConfigSection plain) {
         return new EvictionSettings(
                 gang.flag("allowWholeBundle")

@@ -2,9 +2,9 @@ package io.merapi.scheduler.config;
 
 import io.merapi.api.WireValues;
 
-/** A configuration that is refused. The message starts with the line at fault. */
+/** The configuration file is invalid. The message starts with the line number. */
 public final class ConfigException extends RuntimeException {
-    /** A message may quote the file. */
+    /** Messages are cut to this length, because they may quote text of any length from the file. */
     static final int MAX_MESSAGE_LENGTH = 500;
 
     ConfigException(int line, String problem) {

@@ -4,12 +4,10 @@ import io.merapi.api.BoundedYaml;
 import io.merapi.api.Names;
 import io.merapi.scheduler.config.SchedulerConfig.Action;
 import io.merapi.scheduler.config.SchedulerConfig.PluginEntry;
-import io.merapi.scheduler.config.SchedulerConfig.PluginSwitch;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.EnumSet;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -18,62 +16,46 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.nodes.Node;
 
-/** Reads the file's outline: actions, tiers and switches. It loads whatever Volcano loads. */
+/**
+ * Parses volcano-scheduler.conf. Every file that Volcano loads must load here too, so most mistakes only add a warning.
+ */
 final class ConfigReader {
     private static final Map<String, Action> ACTIONS = Arrays.stream(Action.values())
             .collect(Collectors.toUnmodifiableMap(action -> action.name().toLowerCase(Locale.ROOT), action -> action));
-
-    private static final List<String> IGNORED_SWITCHES = List.of(
-            "enablePreemptive",
-            "enableJobPipelined",
-            "enableBestNode",
-            "enableTargetJob",
-            "enableReservedNodes",
-            "enabledOverused",
-            "enabledAllocatable",
-            "enabledHyperNodeOrder",
-            "enabledHyperNodeGradient",
-            "enabledSubJobReady",
-            "enabledSubJobPipelined",
-            "enabledSubJobOrder",
-            "EnabledClusterOrder");
 
     private static final int MAX_WARNINGS = 100;
 
     private ConfigReader() {}
 
-    static SchedulerConfig read(String text) {
+    static SchedulerConfig read(String text, KnownPlugins<?> known) {
         Set<ConfigSection.Warning> warnings = new LinkedHashSet<>();
         var file = new ConfigSection(document(text), "the configuration", warnings);
         Set<Action> actions = actions(file);
-        var plugins = new LinkedHashMap<String, PluginEntry>();
-        for (ConfigSection tier : file.sections("tiers")) {
-            tier.sections("plugins").forEach(entry -> plugin(entry, plugins));
-            tier.warnOfUnknownKeys();
-        }
-        if (!plugins.containsKey("gang")) {
+        Map<String, PluginEntry> plugins = TierReader.read(file, known);
+        if (plugins.values().stream().noneMatch(plugin -> plugin.settings() instanceof PluginSettings.GangScheduling)) {
             file.warn("tiers", "the gang plugin is not listed, so pods are bound one by one, whatever their minimum");
         }
         ActionSettings settings = ActionSettings.read(file, new TreeSet<>(ACTIONS.keySet()));
-        LoadSource loads = loads(file);
-        for (String name : List.of("usage", "rescheduling")) {
-            if (plugins.containsKey(name) && loads == null) {
+        LoadSource loadSource = loadSource(file);
+        for (String name : known.namesWith(PluginDefinition.Trait.NEEDS_NODE_LOAD)) {
+            if (plugins.containsKey(name) && loadSource == null) {
                 file.warn("tiers", "plugin " + name + " has no effect without a source of node load under metrics");
             }
         }
-        if (!actions.contains(Action.SHUFFLE) && (plugins.containsKey("rescheduling") || plugins.containsKey("tdm"))) {
-            file.warn("actions", "without the shuffle action, tdm and rescheduling move no pod");
+        List<String> shuffling = known.namesWith(PluginDefinition.Trait.NEEDS_SHUFFLE);
+        if (!actions.contains(Action.SHUFFLE) && shuffling.stream().anyMatch(plugins::containsKey)) {
+            file.warn("actions", "without the shuffle action, " + String.join(" and ", shuffling) + " move no pod");
         }
         file.warnOfUnknownKeys();
         return new SchedulerConfig(
                 actions,
                 List.copyOf(plugins.values()),
+                List.copyOf(known.alwaysOn()),
                 settings,
-                loads,
+                loadSource,
                 warnings.stream()
                         .sorted(Comparator.comparingInt(ConfigSection.Warning::line))
                         .limit(MAX_WARNINGS)
@@ -124,28 +106,7 @@ final class ConfigReader {
         return Set.copyOf(actions);
     }
 
-    private static void plugin(ConfigSection entry, Map<String, PluginEntry> plugins) {
-        String name = entry.text("name").orElse("");
-        Set<PluginSwitch> switches = Arrays.stream(PluginSwitch.values())
-                .filter(candidate -> entry.isOn(candidate.key, true))
-                .collect(Collectors.toUnmodifiableSet());
-        entry.warnIfPresent(IGNORED_SWITCHES);
-        if (Set.of("conformance", "pdb", "cdp").contains(name)) {
-            Stream.of(PluginSwitch.PREEMPTABLE, PluginSwitch.RECLAIMABLE)
-                    .filter(each -> !switches.contains(each))
-                    .forEach(off -> entry.warn(
-                            off.key,
-                            off.key + " has no effect on " + name + ", which protects for as long as it is listed"));
-        }
-        PluginArguments.read(name, entry).ifPresent(settings -> {
-            if (plugins.putIfAbsent(name, new PluginEntry(settings, switches)) != null) {
-                entry.warn("name", "plugin " + name + " is listed twice; the first counts");
-            }
-        });
-        entry.warnOfUnknownKeys();
-    }
-
-    private static @Nullable LoadSource loads(ConfigSection file) {
+    private static @Nullable LoadSource loadSource(ConfigSection file) {
         ConfigSection metrics = file.nested("metrics");
         if (metrics.keys().isEmpty()) {
             return null;

@@ -22,16 +22,25 @@ import org.snakeyaml.engine.v2.nodes.NodeTuple;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 
-/** A YAML mapping that remembers which keys were asked for, so that it can warn of the rest. */
-final class ConfigSection {
+/**
+ * A YAML mapping in the configuration file, such as a plugin's {@code arguments}. It remembers which keys were read, so
+ * that it can warn of the others.
+ *
+ * <p>The public getters never throw. They return empty for a missing key, and also, with a warning, for a bad value.
+ */
+public final class ConfigSection {
     private static final int MAX_MERGE_DEPTH = 4;
 
-    /** Each costs a search among the known ones, of which a list of resources can make any number. */
+    /**
+     * Bounds the work: each unknown key is compared with every known key to suggest a spelling, and a list of resources
+     * can add any number of known keys.
+     */
     private static final int MAX_UNKNOWN_KEYS = 20;
 
     private static final Set<String> TRUE = Set.of("true", "yes", "on", "y", "t", "1");
     private static final Set<String> FALSE = Set.of("false", "no", "off", "n", "f", "0");
 
+    /** A setting that was accepted but is probably a mistake, and its line in the file. */
     record Warning(int line, String text) {
         Warning {
             text = WireValues.truncate(text, ConfigException.MAX_MESSAGE_LENGTH);
@@ -98,7 +107,7 @@ final class ConfigSection {
                 .orElse(List.of());
     }
 
-    /** A wrong switch refuses the file, as it does in Volcano. */
+    /** Reads a switch. A value that is not a boolean makes the file invalid, as in Volcano. */
     boolean isOn(String key, boolean otherwise) {
         return text(key)
                 .map(text -> parseBoolean(text)
@@ -106,8 +115,11 @@ final class ConfigSection {
                 .orElse(otherwise);
     }
 
-    /** A wrong argument only warns, because Volcano loads such a file. */
-    <T> Optional<T> argument(String key, String expected, Function<String, Optional<T>> parser) {
+    /**
+     * Reads an argument with a custom parser, which returns empty or throws {@link IllegalArgumentException} for a bad
+     * value. That only adds the warning "KEY must be {@code expected}", because Volcano loads such a file.
+     */
+    public <T> Optional<T> argument(String key, String expected, Function<String, Optional<T>> parser) {
         return value(key).flatMap(node -> {
             Optional<T> parsed;
             try {
@@ -124,24 +136,24 @@ final class ConfigSection {
         });
     }
 
-    Optional<Boolean> flag(String key) {
+    public Optional<Boolean> flag(String key) {
         return argument(key, "true or false", ConfigSection::parseBoolean);
     }
 
-    Optional<Integer> nonNegativeInt(String key) {
+    public Optional<Integer> nonNegativeInt(String key) {
         return argument(
                 key,
                 "a whole number, 0 or more",
-                text -> Optional.of(Integer.parseInt(text)).filter(weight -> weight >= 0));
+                text -> Optional.of(Integer.parseInt(text)).filter(number -> number >= 0));
     }
 
-    /** A section with nothing in it. */
-    ConfigSection empty() {
+    /** Returns an empty section that shares this one's warnings. */
+    public ConfigSection empty() {
         return new ConfigSection(line, warnings);
     }
 
     /** An argument that is a mapping. */
-    ConfigSection nested(String key) {
+    public ConfigSection nested(String key) {
         if (value(key).filter(node -> !(node instanceof MappingNode)).isPresent()) {
             warn(key, key + " must be a mapping of keys to values; its default is used");
             return empty();
@@ -150,7 +162,7 @@ final class ConfigSection {
     }
 
     /** An argument that is a list of mappings. */
-    List<ConfigSection> nestedList(String key) {
+    public List<ConfigSection> nestedList(String key) {
         if (value(key)
                 .filter(node -> !(node instanceof SequenceNode list
                         && list.getValue().stream().allMatch(MappingNode.class::isInstance)))
@@ -161,11 +173,11 @@ final class ConfigSection {
         return sections(key);
     }
 
-    Optional<String> string(String key) {
+    public Optional<String> string(String key) {
         return argument(key, "plain text", Optional::of);
     }
 
-    List<String> commaSeparated(String key) {
+    public List<String> commaSeparated(String key) {
         return argument(key, "a comma-separated list", Optional::of).stream()
                 .flatMap(list -> Arrays.stream(list.split(",", -1)))
                 .map(String::strip)
@@ -173,44 +185,49 @@ final class ConfigSection {
                 .toList();
     }
 
-    Optional<Double> nonNegativeNumber(String key) {
+    public Optional<Double> nonNegativeNumber(String key) {
         return argument(
                 key,
                 "a number, 0 or more",
                 text -> Optional.of(Double.parseDouble(text)).filter(number -> number >= 0 && Double.isFinite(number)));
     }
 
-    Optional<Duration> positiveDuration(String key) {
+    public Optional<Duration> positiveDuration(String key) {
         return argument(key, "a positive duration such as 90s", GoDurations::positive);
     }
 
-    Optional<Duration> nonNegativeDuration(String key) {
+    public Optional<Duration> nonNegativeDuration(String key) {
         return argument(
                 key,
                 "a duration such as 90s",
                 text -> Optional.of(GoDurations.parse(text)).filter(time -> !time.isNegative()));
     }
 
-    /** Keys that Volcano knows and that do nothing here. */
-    void warnIfPresent(Collection<String> keys) {
+    /**
+     * Warns of each of these keys that is present. They are for settings that Volcano has and that do nothing here.
+     */
+    public void warnIfPresent(Collection<String> keys) {
         keys.stream()
                 .filter(key -> value(key).isPresent())
                 .forEach(key -> warn(key, key + " is accepted but has no effect"));
     }
 
-    /** To be called last. */
-    void warnOfUnknownKeys() {
+    /**
+     * Warns of the keys that nobody has read, so call it after all the getters. A plugin need only call it on the
+     * sections that it opened with {@link #nested} or {@link #nestedList}.
+     */
+    public void warnOfUnknownKeys() {
         entries.keySet().stream()
                 .filter(key -> !known.contains(key))
                 .limit(MAX_UNKNOWN_KEYS)
                 .forEach(key -> warn(key, "unknown key \"" + key + "\"" + Names.didYouMean(key, known)));
     }
 
-    Set<String> keys() {
+    public Set<String> keys() {
         return entries.keySet();
     }
 
-    void warn(String key, String text) {
+    public void warn(String key, String text) {
         warnings.add(new Warning(lineOf(key), text));
     }
 

@@ -3,7 +3,10 @@ package io.merapi.scheduler.config;
 import java.time.Duration;
 import java.util.Locale;
 
-/** Where the load of the nodes is read. The last four apply to Elasticsearch alone, and are empty unless given. */
+/**
+ * The {@code metrics} section: where the measured load of the nodes is read. The last four components apply only to
+ * Elasticsearch, and are empty unless given.
+ */
 public record LoadSource(
         Type type,
         String address,
@@ -13,6 +16,7 @@ public record LoadSource(
         String username,
         String password,
         String hostnameField) {
+    /** The kind of server that is queried. */
     public enum Type {
         PROMETHEUS,
         PROMETHEUS_ADAPTOR,

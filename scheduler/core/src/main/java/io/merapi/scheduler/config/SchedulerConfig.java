@@ -6,14 +6,16 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The scheduler's settings.
+ * The parsed volcano-scheduler.conf.
  *
- * @param plugins in the order of the file, across tiers
- * @param warnings what was accepted but has no effect, each with its line
+ * @param plugins those that the file lists, in its order, across tiers
+ * @param alwaysOnPlugins those that run whatever the file says
+ * @param warnings the settings that were accepted but have no effect, each with its line number
  */
 public record SchedulerConfig(
         Set<Action> actions,
         List<PluginEntry> plugins,
+        List<PluginSettings> alwaysOnPlugins,
         ActionSettings actionSettings,
         @Nullable LoadSource loadSource,
         List<String> warnings) {
@@ -36,6 +38,7 @@ public record SchedulerConfig(
               - name: binpack
             """;
 
+    /** Volcano's actions. Only whether an action is listed matters, not its position. */
     public enum Action {
         ENQUEUE,
         ALLOCATE,
@@ -47,7 +50,10 @@ public record SchedulerConfig(
         SHUFFLE
     }
 
-    /** The switches that govern something here. Each is on unless the file turns it off. */
+    /**
+     * The {@code enable...} switches of a plugin entry that have an effect here. Each is on unless the file turns it
+     * off.
+     */
     public enum PluginSwitch {
         JOB_ORDER("enableJobOrder"),
         TASK_ORDER("enableTaskOrder"),
@@ -68,34 +74,37 @@ public record SchedulerConfig(
         }
     }
 
+    /** A plugin that the file lists: its parsed arguments, and the switches that are on. */
     public record PluginEntry(PluginSettings settings, Set<PluginSwitch> switches) {}
 
-    /** Whether minimums are enforced. */
+    /** Whether a gang's minimum must start together. If not, its pods are bound one by one. */
     public boolean enforcesMinMember() {
-        return plugin(PluginSettings.Gang.class, PluginSwitch.JOB_READY).isPresent();
+        return plugin(PluginSettings.GangScheduling.class, PluginSwitch.JOB_READY)
+                .isPresent();
     }
 
     /** The settings of a plugin that is listed with these switches on. */
     public <S extends PluginSettings> Optional<S> plugin(Class<S> kind, PluginSwitch... on) {
         return plugins.stream()
-                .filter(pluginEntry -> kind.isInstance(pluginEntry.settings())
-                        && pluginEntry.switches().containsAll(List.of(on)))
-                .map(pluginEntry -> kind.cast(pluginEntry.settings()))
+                .filter(entry ->
+                        kind.isInstance(entry.settings()) && entry.switches().containsAll(List.of(on)))
+                .map(entry -> kind.cast(entry.settings()))
                 .findFirst();
     }
 
-    public static SchedulerConfig builtIn() {
-        return parse(BUILT_IN);
+    /** Throws {@link ConfigException} if the file is invalid. */
+    public static SchedulerConfig parse(String text, KnownPlugins<?> known) {
+        return ConfigReader.read(text, known);
     }
 
-    /** Throws {@link ConfigException} when the file must be refused. */
-    public static SchedulerConfig parse(String text) {
-        return ConfigReader.read(text);
+    public VolumeSettings volumes() {
+        return plugin(PluginSettings.VolumeChecking.class, PluginSwitch.PREDICATE)
+                .map(PluginSettings.VolumeChecking::volumes)
+                .orElse(VolumeSettings.UNCHECKED);
     }
 
-    public PluginSettings.Volumes volumes() {
-        return plugin(PluginSettings.Predicates.class, PluginSwitch.PREDICATE)
-                .map(PluginSettings.Predicates::volumes)
-                .orElse(PluginSettings.Volumes.UNCHECKED);
+    /** Whether a queue deserves what its {@code spec.deserved} says, as under the capacity plugin. */
+    public boolean usesDeservedFromSpec() {
+        return plugin(PluginSettings.DeservedFromSpec.class).isPresent();
     }
 }

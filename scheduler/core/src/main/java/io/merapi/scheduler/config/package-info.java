@@ -1,4 +1,7 @@
-/** Reads volcano-scheduler.conf into typed settings, and says which line is wrong. Start at {@link SchedulerConfig}. */
+/**
+ * Parses volcano-scheduler.conf into a {@link SchedulerConfig}, with a line number for each error and warning. It knows
+ * no plugin: each plugin brings a {@link PluginDefinition} that parses its own arguments.
+ */
 @NullMarked
 package io.merapi.scheduler.config;
 

@@ -7,10 +7,10 @@ import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.config.PluginSettings;
 import io.merapi.scheduler.facts.NodeLoad;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.plugins.rescheduling.ReschedulingSettings;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Instant;
@@ -28,11 +28,11 @@ import java.util.stream.Stream;
 final class BusyNodeDescheduler {
     private final ClusterCache cache;
     private final Framework framework;
-    private final PluginSettings.Rescheduling thresholds;
+    private final ReschedulingSettings thresholds;
     private Instant nextAt = Instant.MIN;
     private long seenLoads;
 
-    BusyNodeDescheduler(ClusterCache cache, Framework framework, PluginSettings.Rescheduling thresholds) {
+    BusyNodeDescheduler(ClusterCache cache, Framework framework, ReschedulingSettings thresholds) {
         this.cache = cache;
         this.framework = framework;
         this.thresholds = thresholds;

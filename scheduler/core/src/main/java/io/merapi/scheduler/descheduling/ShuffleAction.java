@@ -1,11 +1,12 @@
 package io.merapi.scheduler.descheduling;
 
 import io.merapi.scheduler.cache.ClusterCache;
-import io.merapi.scheduler.config.PluginSettings;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.plugins.rescheduling.ReschedulingSettings;
 import io.merapi.scheduler.plugins.tdm.TdmPlugin;
+import io.merapi.scheduler.plugins.tdm.TdmSettings;
 import java.util.Optional;
 
 /** Evicts pods for the sake of their nodes: from revocable zones that have closed, and from nodes that are too busy. */
@@ -20,23 +21,23 @@ public final class ShuffleAction {
         this.framework = framework;
         boolean runs = framework.isEnabled(SchedulerConfig.Action.SHUFFLE);
         this.zones = framework
-                .tdm()
+                .plugin(TdmPlugin.class)
                 .filter(_ -> runs
                         && framework
                                 .config()
-                                .plugin(PluginSettings.Tdm.class, SchedulerConfig.PluginSwitch.VICTIM)
+                                .plugin(TdmSettings.class, SchedulerConfig.PluginSwitch.VICTIM)
                                 .isPresent())
                 .map(tdm -> new RevocableZoneDescheduler(cache, framework, tdm));
         this.loads = framework
                 .config()
-                .plugin(PluginSettings.Rescheduling.class, SchedulerConfig.PluginSwitch.VICTIM)
+                .plugin(ReschedulingSettings.class, SchedulerConfig.PluginSwitch.VICTIM)
                 .filter(_ -> runs)
                 .map(marks -> new BusyNodeDescheduler(cache, framework, marks));
     }
 
     /** Whether anything was evicted. */
     public boolean run(CycleState cycle) {
-        framework.tdm().flatMap(TdmPlugin::nextChange).ifPresent(cycle::wakeBy);
+        framework.plugin(TdmPlugin.class).flatMap(TdmPlugin::nextChange).ifPresent(cycle::wakeBy);
         Optional.ofNullable(cache.loads().expiry()).ifPresent(cycle::wakeBy);
         int before = cycle.effects().size();
         zones.ifPresent(closing -> closing.run(cycle));

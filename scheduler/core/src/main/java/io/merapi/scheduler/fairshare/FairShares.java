@@ -6,7 +6,6 @@ import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.NodeCache;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
-import io.merapi.scheduler.config.PluginSettings;
 import io.merapi.scheduler.framework.DeservedShares;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.QueueOrderKey;
@@ -37,8 +36,7 @@ public final class FairShares implements DeservedShares {
     /** {@code demandWithoutPods} is what queues want beyond the pods that they are known to have. */
     public FairShares(
             ClusterCache cache, Framework framework, Placer placer, Map<QueueInfo, ResourceVector> demandWithoutPods) {
-        this.deservedFromSpec =
-                framework.config().plugin(PluginSettings.Capacity.class).isPresent();
+        this.deservedFromSpec = framework.config().usesDeservedFromSpec();
         this.cache = cache;
         this.gpus = new GpuShares(cache, framework, placer, demandWithoutPods);
         Map<Pool, List<QueuePoolDemand>> demands = new HashMap<>();

@@ -4,14 +4,19 @@ import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.resources.ResourceVector;
 
-/** What each queue's weight gives it, at one moment. */
+/** What each queue deserves by its weight, at one moment. */
 public interface DeservedShares {
-    /** Of the ordinary resources. */
+    /** The queue's share of the pool's CPU, memory and other resources that are not GPUs. */
     ResourceVector of(QueueInfo queue, Pool pool);
 
-    /** Of all vendors together, as a derived resource. */
+    /**
+     * The queue's share of the GPUs of all vendors and pools together, in the unit of {@code ResourceIndex.ANY_GPU}.
+     */
     long gpus(QueueInfo queue);
 
-    /** The part of those that lies in the pool. It is less than the queue has there only if others can get theirs nowhere else, or it has too many. */
+    /**
+     * The part of the queue's GPU share that lies in this pool. It is less than the queue uses there only if the queue
+     * is above its share, or other queues can get their GPUs nowhere else.
+     */
     long gpus(QueueInfo queue, Pool pool);
 }

@@ -2,8 +2,19 @@ package io.merapi.scheduler.framework;
 
 import io.merapi.scheduler.resources.ResourceVector;
 
-/** Says whether a gang that cannot start yet may have its pods created. Every vote must be yes. */
-public interface EnqueuePlugin {
-    /** {@code quota} is what has been admitted and is not in use yet. A no must stay a no when more is asked. */
-    boolean allowsEnqueue(ResourceVector asked, ResourceVector quota, ResourceVector room, ResourceVector free);
+/**
+ * Decides whether a gang that cannot start yet may still be enqueued, so that its pods are created.
+ *
+ * <p>Every plugin must allow it. Switch: {@code enableJobEnqueued}.
+ */
+public non-sealed interface EnqueuePlugin extends Plugin {
+    /**
+     * If it rejects a request, it must reject every larger one too, because rejections are cached.
+     *
+     * @param enqueued what the gangs that are already enqueued have asked for and do not use yet
+     * @param capacity the capacity of the pools that the gang may use
+     * @param free the unused part of that capacity
+     */
+    boolean allowsEnqueue(
+            ResourceVector requested, ResourceVector enqueued, ResourceVector capacity, ResourceVector free);
 }

@@ -3,61 +3,75 @@ package io.merapi.scheduler.framework;
 import io.merapi.api.Keys;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
-import io.merapi.scheduler.config.PluginSettings;
-import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.PodFacts;
-import io.merapi.scheduler.facts.pod.PodPreemptionFacts;
 import java.time.Instant;
+import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** What keeps a pod from being evicted. One veto is enough, from any tier. */
-public record EvictionProtections(boolean conformance, boolean cooldowns, boolean honorsDisruptionBudgets) {
+/**
+ * Says what protects a pod from eviction: the {@link ProtectionPlugin}s, and the rules that hold under any
+ * configuration.
+ */
+public final class EvictionProtections {
     /**
-     * A veto.
+     * A reason why a pod may not be evicted.
      *
-     * @param protectedBy worded to follow "protected by"
-     * @param until when it ends by itself, if it does
+     * @param protectedBy the rest of a sentence that ends in "protected by", such as "the conformance plugin"
+     * @param until when the protection ends by itself, or null if it does not
      */
     public record Protection(String protectedBy, @Nullable Instant until) {}
 
-    static EvictionProtections of(SchedulerConfig config) {
-        return new EvictionProtections(
-                config.plugin(PluginSettings.Conformance.class).isPresent(),
-                config.plugin(PluginSettings.Cdp.class).isPresent(),
-                config.plugin(PluginSettings.Pdb.class).isPresent());
+    private final List<ProtectionPlugin> plugins;
+
+    EvictionProtections(PluginInstances instances) {
+        this.plugins = instances.collect(ProtectionPlugin.class);
     }
 
-    /** Against every eviction, also that of a gang which never became whole. */
+    public boolean honorsDisruptionBudgets() {
+        return plugins.stream().anyMatch(ProtectionPlugin::honorsDisruptionBudgets);
+    }
+
+    /**
+     * What protects the pod from every eviction, even the release of a gang that was only partly bound. Null if nothing
+     * does.
+     */
     public @Nullable Protection unconditional(PodFacts pod) {
         if (!pod.ours()) {
             return new Protection("belonging to another scheduler", null);
         }
-        return conformance
-                        && (pod.ref().namespace().equals("kube-system")
-                                || pod.priorityClass().equals("system-cluster-critical")
-                                || pod.priorityClass().equals("system-node-critical"))
-                ? new Protection("the conformance plugin", null)
-                : null;
+        return first(plugin -> plugin.unconditionalProtection(pod));
     }
 
-    /** Budgets are left out: they depend on who else goes. */
+    /**
+     * What protects the pod from preemption, reclaim and descheduling, or null. PodDisruptionBudgets are not checked
+     * here, because they depend on the other victims.
+     */
     public @Nullable Protection of(PodInfo pod, Gang gang, Instant now) {
-        Protection absolute = unconditional(pod.facts());
-        PodPreemptionFacts podPreemptionFacts = pod.facts().preemption();
-        PodInfo.WriteFailure failed = pod.evictionFailure();
-        if (absolute != null) {
-            return absolute;
+        Protection unconditional = unconditional(pod.facts());
+        if (unconditional != null) {
+            return unconditional;
         }
-        if (!podPreemptionFacts.preemptable() || !gang.hints().preemptable()) {
+        if (!pod.facts().preemption().preemptable() || !gang.hints().preemptable()) {
             return new Protection(Keys.PREEMPTABLE + ": false", null);
         }
-        if (cooldowns
-                && podPreemptionFacts.cooldown() != null
-                && now.isBefore(pod.boundAt().plus(podPreemptionFacts.cooldown()))) {
-            return new Protection(Keys.COOLDOWN_TIME, pod.boundAt().plus(podPreemptionFacts.cooldown()));
+        Protection byPlugin = first(plugin -> plugin.protection(pod, now));
+        if (byPlugin != null) {
+            return byPlugin;
         }
+        PodInfo.WriteFailure failed = pod.evictionFailure();
         return failed != null && now.isBefore(failed.retryAt())
                 ? new Protection("the API server's refusal to evict them", failed.retryAt())
                 : null;
+    }
+
+    private @Nullable Protection first(Function<ProtectionPlugin, @Nullable Protection> ask) {
+        for (ProtectionPlugin plugin : plugins) {
+            Protection protection = ask.apply(plugin);
+            if (protection != null) {
+                return protection;
+            }
+        }
+        return null;
     }
 }

@@ -1,10 +1,9 @@
 package io.merapi.scheduler.framework;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.api.placement.NodeTaint;
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.NodeCache;
 import io.merapi.scheduler.cache.NodeClass;
@@ -20,10 +19,6 @@ import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.config.SchedulerConfig.Action;
 import io.merapi.scheduler.config.SchedulerConfig.PluginSwitch;
 import io.merapi.scheduler.facts.podgroup.TimingAndEvictionAnnotations;
-import io.merapi.scheduler.plugins.nodeorder.ImageLocality;
-import io.merapi.scheduler.plugins.proportion.ProportionPlugin;
-import io.merapi.scheduler.plugins.sla.SlaPlugin;
-import io.merapi.scheduler.plugins.tdm.TdmPlugin;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.util.Comparator;
@@ -31,82 +26,83 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The configured plugins, speaking with one voice. */
+/**
+ * Runs the configured plugins at each extension point, and combines their answers. The comment of each extension point,
+ * listed in {@link Plugin}, says how. A new instance is made whenever the configuration changes.
+ */
 public final class Framework {
     private final SchedulerConfig config;
-    private final EnabledPlugins enabledPlugins;
-    private final ClusterCache cache;
-
-    private final EvictionProtections evictionProtections;
+    private final PluginInstances plugins;
+    private final List<JobOrderPlugin> jobOrders;
+    private final List<TaskOrderPlugin> taskOrders;
+    private final List<QueueOrderPlugin> queueOrders;
+    private final List<EnqueuePlugin> enqueuePlugins;
+    private final List<PoolPlugin> poolFilters;
+    private final List<PoolPlugin> poolScores;
+    private final List<NodeFilterPlugin> nodeFilters;
+    private final List<NodeScorePlugin> nodeScores;
+    private final List<FavoredNodesPlugin> favoredNodesPlugins;
+    private final List<DomainScorePlugin> domainScores;
+    private final List<StarvationPlugin> starvationPlugins;
+    private final PerNodePluginRunner perNode;
+    private final EvictionProtections protections;
     private final PreemptionRules preemptionRules;
-    private final @Nullable SlaPlugin sla;
-    private final Optional<TdmPlugin> tdm;
-    private final int imageWeight;
-    private final boolean ordersTasksByName;
-    private final boolean judgesEveryPod;
 
     public Framework(ClusterCache cache) {
-        this.cache = cache;
-        this.config = cache.config();
-        this.enabledPlugins = new EnabledPlugins(cache);
-        this.evictionProtections = EvictionProtections.of(config);
-        this.preemptionRules = PreemptionRules.of(cache);
-        this.sla = config.plugin(PluginSettings.Sla.class).map(SlaPlugin::new).orElse(null);
-        this.tdm = config.plugin(PluginSettings.Tdm.class).map(settings -> new TdmPlugin(settings, cache));
-        this.imageWeight = config.plugin(PluginSettings.NodeOrder.class, PluginSwitch.NODE_ORDER)
-                .map(PluginSettings.NodeOrder::imageLocality)
-                .orElse(0);
-        this.ordersTasksByName = config.plugin(PluginSettings.TaskTopology.class, PluginSwitch.TASK_ORDER)
-                .isPresent();
-        this.judgesEveryPod = config.plugins().stream()
-                .map(SchedulerConfig.PluginEntry::settings)
-                .anyMatch(settings -> switch (settings) {
-                    case PluginSettings.Tdm _, PluginSettings.Usage _ -> true;
-                    case PluginSettings.StrategyFit fit -> !fit.companions().isEmpty();
-                    case PluginSettings.NetworkTopology topology -> topology.packsAllPods();
-                    default -> false;
-                });
+        config = cache.config();
+        plugins = new PluginInstances(cache);
+        jobOrders = plugins.collect(JobOrderPlugin.class, PluginSwitch.JOB_ORDER);
+        taskOrders = plugins.collect(TaskOrderPlugin.class, PluginSwitch.TASK_ORDER).stream()
+                .sorted(Comparator.comparing(plugin -> !plugin.overridesFileOrder()))
+                .toList();
+        queueOrders = plugins.collect(QueueOrderPlugin.class, PluginSwitch.QUEUE_ORDER);
+        enqueuePlugins = plugins.collect(EnqueuePlugin.class, PluginSwitch.JOB_ENQUEUED);
+        poolFilters = plugins.collect(PoolPlugin.class, PluginSwitch.PREDICATE);
+        poolScores = plugins.collect(PoolPlugin.class, PluginSwitch.NODE_ORDER);
+        nodeFilters = plugins.collect(NodeFilterPlugin.class, PluginSwitch.PREDICATE);
+        nodeScores = plugins.collect(NodeScorePlugin.class, PluginSwitch.NODE_ORDER);
+        favoredNodesPlugins = plugins.collect(FavoredNodesPlugin.class, PluginSwitch.NODE_ORDER);
+        domainScores = plugins.collect(DomainScorePlugin.class, PluginSwitch.NODE_ORDER);
+        starvationPlugins = plugins.collect(StarvationPlugin.class);
+        perNode = new PerNodePluginRunner(plugins);
+        protections = new EvictionProtections(plugins);
+        preemptionRules = PreemptionRules.of(config, plugins);
     }
 
     public int compareJobs(JobOrderKey a, JobOrderKey b) {
-        int order = firstDifference(enabledPlugins.jobOrders, plugin -> plugin.compareJobs(a, b));
+        int order = firstDifference(jobOrders, plugin -> plugin.compareJobs(a, b));
         order = order != 0 ? order : a.created().compareTo(b.created());
         order = order != 0 ? order : a.gang().name().compareTo(b.gang().name());
         return order != 0 ? order : a.gang().namespace().compareTo(b.gang().namespace());
     }
 
-    /** The order of a gang's waiting pods. */
+    /** The order of a gang's pending pods. Pods of one task go in the order of the GPU kinds that the task prefers. */
     public Comparator<PodSetKey> taskOrder(Gang gang) {
-        List<String> named = gang.topology().taskTopology().order();
-        Comparator<PodSetKey> order = named.isEmpty() || !ordersTasksByName
-                ? this::compareTasks
-                : Comparator.<PodSetKey>comparingInt(podSetKey ->
-                                named.contains(podSetKey.role()) ? named.indexOf(podSetKey.role()) : named.size())
-                        .thenComparing(this::compareTasks);
+        Comparator<PodSetKey> order = (a, b) -> {
+            int byPlugins = firstDifference(taskOrders, plugin -> plugin.compareTasks(gang, a, b));
+            return byPlugins != 0 ? byPlugins : a.role().compareTo(b.role());
+        };
         return gang.gpuTasks().byRole().isEmpty()
                 ? order
-                : order.thenComparingInt(podSetKey -> gang.gpuTasks().rank(podSetKey.taskKey()));
-    }
-
-    /** Whether serving one queue can change how two others compare. */
-    public boolean queueOrderDependsOnOtherQueues() {
-        return enabledPlugins.queueOrders.stream().anyMatch(order -> !(order instanceof ProportionPlugin));
-    }
-
-    private int compareTasks(PodSetKey a, PodSetKey b) {
-        int order = firstDifference(enabledPlugins.taskOrders, plugin -> plugin.compareTasks(a, b));
-        return order != 0 ? order : a.role().compareTo(b.role());
+                : order.thenComparingInt(pods -> gang.gpuTasks().rank(pods.taskKey()));
     }
 
     public int compareQueues(QueueOrderKey a, QueueOrderKey b) {
-        int order = firstDifference(enabledPlugins.queueOrders, plugin -> plugin.compareQueues(a, b));
+        int order = firstDifference(queueOrders, plugin -> plugin.compareQueues(a, b));
         order = order != 0
                 ? order
                 : a.queue().facts().created().compareTo(b.queue().facts().created());
         return order != 0 ? order : a.queue().name().compareTo(b.queue().name());
+    }
+
+    /** Whether serving one queue can change how two others compare. */
+    public boolean queueOrderDependsOnOtherQueues() {
+        return queueOrders.stream().anyMatch(QueueOrderPlugin::dependsOnOtherQueues);
     }
 
     private static <P> int firstDifference(List<P> plugins, ToIntFunction<P> comparison) {
@@ -119,7 +115,13 @@ public final class Framework {
         return 0;
     }
 
-    /** Why no pod of this shape can be placed at all, or null. */
+    /** See {@link EnqueuePlugin#allowsEnqueue}. */
+    public boolean allowsEnqueue(
+            ResourceVector requested, ResourceVector enqueued, ResourceVector capacity, ResourceVector free) {
+        return enqueuePlugins.stream().allMatch(plugin -> plugin.allowsEnqueue(requested, enqueued, capacity, free));
+    }
+
+    /** Why no pod of this shape can be placed on any node, or null. */
     public @Nullable String unsupportedReason(Shape pod) {
         if (pod.needs().unsupported() != null) {
             return "a pod has " + pod.needs().unsupported() + ", which this scheduler does not support";
@@ -132,31 +134,34 @@ public final class Framework {
         return isEnabled(Action.ALLOCATE) ? null : "the scheduler's configuration leaves out the allocate action";
     }
 
-    /** What is wrong with the node, worded to follow "nodes", or null. No configuration puts pods on a node that is out of service. */
+    /**
+     * Null if these nodes pass the {@link NodeFilterPlugin}s, and the hardware, readiness and node name checks that no
+     * configuration turns off. Otherwise the rest of a sentence that starts with "nodes".
+     */
     public @Nullable String filterReason(Shape shape, NodeClass nodeClass) {
         NodeConstraints pod = shape.constraints();
         NodeTraits node = nodeClass.traits();
-        String unfit = shape.needs()
+        String mismatch = shape.needs()
                 .hardware()
                 .mismatchReason(
                         nodeClass.pool().architecture(), nodeClass.pool().gpus());
-        if (unfit != null) {
-            return unfit;
+        if (mismatch != null) {
+            return mismatch;
         }
         for (NodeTaint taint : node.taints()) {
             if (taint.meansOutOfService() && !pod.tolerates(taint)) {
                 return taint.equals(NodeTaint.CORDONED) ? "are cordoned" : "are not ready";
             }
-            // A pinned pod tolerates every NoSchedule taint, but its gang would wait for it in vain on a node that does
-            // not answer.
+            // A pod that is pinned to a node tolerates every NoSchedule taint. It would never start on an unreachable
+            // node, though, and its gang would wait for it.
             if (taint.equals(NodeTaint.UNREACHABLE)
                     && !pod.matchesNodeName(Map.of())
                     && pod.matchesNodeName(node.labels())) {
                 return "are unreachable";
             }
         }
-        // A pod that is pinned to a node stays so under a configuration that ignores node affinity.
-        return enabledPlugins.filters.stream()
+        // The node name is checked here so that a pod stays pinned even if the configuration ignores node affinity.
+        return nodeFilters.stream()
                 .map(filter -> filter.filterReason(pod, node))
                 .filter(Objects::nonNull)
                 .findFirst()
@@ -165,81 +170,101 @@ public final class Framework {
 
     public double score(Shape pod, NodeTraits node, ResourceVector used) {
         double sum = 0;
-        for (NodeScorePlugin plugin : enabledPlugins.scores) {
+        for (NodeScorePlugin plugin : nodeScores) {
             sum += plugin.score(pod, node, used);
         }
         return sum;
     }
 
     public boolean allows(QueueInfo queue, Pool pool) {
-        return enabledPlugins.poolFilters.stream().allMatch(rule -> rule.allows(queue, pool));
+        return poolFilters.stream().allMatch(plugin -> plugin.allows(queue, pool));
     }
 
-    /** The pools in service that the queue may use. */
-    public List<Pool> usablePools(QueueInfo queue, NodeCache nodeCache) {
-        return nodeCache.pools().stream()
+    /** The pools that are in service and that the queue may use. */
+    public List<Pool> usablePools(QueueInfo queue, NodeCache nodes) {
+        return nodes.pools().stream()
                 .filter(pool -> pool.inService() && allows(queue, pool))
                 .toList();
     }
 
     public double poolScore(QueueInfo queue, Pool pool) {
-        return enabledPlugins.poolScores.stream()
-                .mapToDouble(rule -> rule.score(queue, pool))
+        return poolScores.stream()
+                .mapToDouble(plugin -> plugin.score(queue, pool))
                 .sum();
     }
 
-    public boolean allowsEnqueue(ResourceVector asked, ResourceVector quota, ResourceVector room, ResourceVector free) {
-        return enabledPlugins.admissionVotes.stream().allMatch(vote -> vote.allowsEnqueue(asked, quota, room, free));
+    /**
+     * Whether such a pod is in the scope of a {@link PerNodePlugin}, so that equal nodes are not interchangeable for
+     * it.
+     */
+    public boolean needsPerNodeChecks(Gang gang, PodSetKey pods) {
+        return perNode.isInScope(gang, pods);
     }
 
-    /** Whether a node's class and free room may not be all that matters to such a pod of the gang. */
-    public boolean needsPerNodeChecks(Gang gang, PodSetKey podSetKey) {
-        return judgesEveryPod
-                || !canIgnore(podSetKey.constraints())
-                || !gang.topology().isNone()
-                || !gang.progress().movedOff.isEmpty()
-                || !cache.rejections().avoidedBy(podSetKey.shape()).isEmpty();
-    }
-
-    /** Whether a seat that was chosen for a pod without bonds is as good for this one. */
+    /** Whether a pod with these constraints may take over a node that was chosen for a pod with none. */
     public boolean canIgnore(ResolvedPodConstraints constraints) {
-        return constraints.isNone()
-                || (!judgesEveryPod
-                        && !constraints.dependOnOtherPods()
-                        && constraints.own().pluginAnnotations().strategy().isEmpty());
+        return perNode.canIgnore(constraints);
     }
 
     public PerNodeChecks perNodeChecks(PodContext pod) {
-        var checks = new PerNodeChecks();
-        enabledPlugins.seatFilters.forEach(rule -> rule.addFilters(pod, checks));
-        if (!pod.isAssigned()) {
-            enabledPlugins.seatScores.forEach(rule -> rule.addScores(pod, checks));
+        return perNode.checksFor(pod);
+    }
+
+    /** The events after which a gang that a {@link DynamicFilterPlugin} blocked must be tried again. */
+    public Set<ClusterEvent> requeueEvents() {
+        return perNode.requeueEvents();
+    }
+
+    /** Lets the plugins record the events that only the passing of time causes. Call it before reading events. */
+    public void recordTimedEvents(Consumer<ClusterEvent> recorder) {
+        perNode.recordTimedEvents(recorder);
+    }
+
+    /** Null if no plugin favors any node for the pods of this task. */
+    public @Nullable FavoredNodes favoredNodes(Gang gang, String role) {
+        FavoredNodes all = null;
+        for (FavoredNodesPlugin plugin : favoredNodesPlugins) {
+            FavoredNodes favored = plugin.favoredNodes(gang, role);
+            if (favored != null) {
+                all = all == null ? favored : all.plus(favored);
+            }
         }
-        return checks;
+        return all;
     }
 
-    public @Nullable ImageLocality imageLocality(Gang gang, String role) {
-        return ImageLocality.of(gang.images(role), cache.nodes(), imageWeight);
+    public double domainScore(TopologyDomain domain, ResourceVector requested) {
+        double sum = 0;
+        for (DomainScorePlugin plugin : domainScores) {
+            sum += plugin.scoreDomain(domain, requested);
+        }
+        return sum;
     }
 
-    /** How full the region would be with this much added. Of those that will do, the fullest is used. */
-    public double domainScore(TopologyDomain domain, ResourceVector asked) {
-        return enabledPlugins.network.utilization(domain, asked);
+    /** How long a gang waits before nodes are reserved for it. */
+    public Duration starvationThreshold(TimingAndEvictionAnnotations annotations) {
+        for (StarvationPlugin plugin : starvationPlugins) {
+            Duration threshold = plugin.starvationThreshold(annotations);
+            if (threshold != null) {
+                return threshold;
+            }
+        }
+        return config.actionSettings().reservation().after();
     }
 
-    /** How long a gang waits before room is reserved for it. */
-    public Duration starvationThreshold(TimingAndEvictionAnnotations timingAndEvictionAnnotations) {
-        return requireNonNullElse(
-                sla == null ? null : sla.starvationThreshold(timingAndEvictionAnnotations),
-                config.actionSettings().reservation().after());
+    /** How long a gang that has only ever been partly bound may keep those pods. */
+    public Duration partialGangTimeout() {
+        return config.plugin(PluginSettings.GangScheduling.class)
+                .map(PluginSettings.GangScheduling::releaseAfter)
+                .orElse(Duration.ZERO);
     }
 
-    public Optional<TdmPlugin> tdm() {
-        return tdm;
+    /** The instance of a listed plugin, for a feature that carries out part of that plugin's work. */
+    public <P extends Plugin> Optional<P> plugin(Class<P> type) {
+        return plugins.collect(type).stream().findFirst();
     }
 
     public EvictionProtections protections() {
-        return evictionProtections;
+        return protections;
     }
 
     public PreemptionRules preemptionRules() {
@@ -254,9 +279,7 @@ public final class Framework {
         return config.actions().contains(action);
     }
 
-    public Duration partialGangTimeout() {
-        return config.plugin(PluginSettings.Gang.class)
-                .map(PluginSettings.Gang::releaseAfter)
-                .orElse(Duration.ZERO);
+    Set<Class<?>> collectedExtensionPoints() {
+        return plugins.collectedExtensionPoints();
     }
 }

@@ -5,10 +5,11 @@ import io.merapi.scheduler.facts.podgroup.TimingAndEvictionAnnotations;
 import java.time.Instant;
 
 /**
- * A gang's claim to go next within its queue, frozen so that it can be kept in order.
+ * The values by which a gang is ordered within its queue. They are copied from the gang, so that they do not change
+ * while the key is in a sorted set.
  *
- * @param ready whether its minimum has room
- * @param dominantShare its largest fraction of any resource in the cluster
+ * @param ready whether the gang's minimum already has nodes
+ * @param dominantShare the largest fraction of any resource of the cluster that the gang uses
  */
 public record JobOrderKey(
         Gang gang,

@@ -4,7 +4,13 @@ import io.merapi.scheduler.cache.NodeTraits;
 import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.resources.ResourceVector;
 
-/** Rates a node that the pod fits on. Scores add up, and the highest sum wins. The arguments must be all that it depends on. */
-public interface NodeScorePlugin {
+/**
+ * Scores equal nodes with equal usage for a pod that fits on them. The result is cached, so it may depend only on the
+ * arguments and the plugin's settings.
+ *
+ * <p>All scores are added, and the highest sum wins. Switch: {@code enableNodeOrder}.
+ */
+public non-sealed interface NodeScorePlugin extends Plugin {
+    /** By convention 0 to 100, times the plugin's weight. {@code used} does not include the pod. */
     double score(Shape pod, NodeTraits node, ResourceVector used);
 }

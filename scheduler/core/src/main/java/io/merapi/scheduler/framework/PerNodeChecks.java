@@ -10,15 +10,19 @@ import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The filters and scores for one pod that depend on more than a node's class and free room. They hold until a seat changes. */
+/**
+ * The filters and scores that the {@link PerNodePlugin}s have added for one pod. They are valid only until an
+ * assignment changes.
+ */
 public final class PerNodeChecks {
-    /** How raw values become scores from 0 to 100 among the nodes that pass. A raw value that is not a number scores 0. */
+    /** How raw values are scaled to 0 to 100 among the nodes that pass the filters. A raw value of NaN scores 0. */
     public enum Normalization {
         NONE,
         HIGHEST_BEST,
         LOWEST_BEST
     }
 
+    /** One plugin's score function, with how to normalize and weigh it. */
     private record WeightedScore(ToDoubleFunction<NodeInfo> raw, Normalization normalization, double weight) {}
 
     private final List<Function<NodeInfo, @Nullable String>> filters = new ArrayList<>();
@@ -26,22 +30,26 @@ public final class PerNodeChecks {
 
     PerNodeChecks() {}
 
-    /** The cause is worded to follow "nodes". */
-    public void require(Predicate<NodeInfo> test, Supplier<String> cause) {
-        var said = new ArrayList<String>(1);
+    /**
+     * Adds a filter. The reason, which users see, is the rest of a sentence that starts with "nodes", such as "are
+     * cordoned". It is built only if a node fails.
+     */
+    public void require(Predicate<NodeInfo> test, Supplier<String> reason) {
+        var cachedReason = new ArrayList<String>(1);
         addFilter(node -> {
             if (test.test(node)) {
                 return null;
             }
-            if (said.isEmpty()) {
-                said.add(cause.get());
+            if (cachedReason.isEmpty()) {
+                cachedReason.add(reason.get());
             }
-            return said.getFirst();
+            return cachedReason.getFirst();
         });
     }
 
-    public void addFilter(Function<NodeInfo, @Nullable String> exclusion) {
-        filters.add(exclusion);
+    /** Adds a filter that returns null for a node that passes, and otherwise a reason as for {@link #require}. */
+    public void addFilter(Function<NodeInfo, @Nullable String> filter) {
+        filters.add(filter);
     }
 
     public void addScore(double weight, Normalization normalization, ToDoubleFunction<NodeInfo> raw) {
@@ -54,30 +62,30 @@ public final class PerNodeChecks {
         return !scores.isEmpty();
     }
 
-    /** Null if the node will do. */
+    /** Null if the node passes all filters, else the reason of the first that fails. */
     public @Nullable String filterReason(NodeInfo node) {
         for (var filter : filters) {
-            String exclusion = filter.apply(node);
-            if (exclusion != null) {
-                return exclusion;
+            String reason = filter.apply(node);
+            if (reason != null) {
+                return reason;
             }
         }
         return null;
     }
 
-    /** The sum of the scores of each node. */
+    /** Returns the total score of each node, in the order of the list. */
     public double[] scoreNodes(List<NodeInfo> nodes) {
         double[] sums = new double[nodes.size()];
-        for (WeightedScore weightedScore : scores) {
-            double[] raw = nodes.stream().mapToDouble(weightedScore.raw()).toArray();
+        for (WeightedScore score : scores) {
+            double[] raw = nodes.stream().mapToDouble(score.raw()).toArray();
             var range = Arrays.stream(raw).filter(value -> !Double.isNaN(value)).summaryStatistics();
             double min = range.getMin();
             double max = range.getMax();
             for (int node = 0; node < raw.length; node++) {
                 sums[node] += Double.isNaN(raw[node])
                         ? 0
-                        : weightedScore.weight()
-                                * switch (weightedScore.normalization()) {
+                        : score.weight()
+                                * switch (score.normalization()) {
                                     case NONE -> raw[node];
                                     case HIGHEST_BEST -> max > min ? 100 * (raw[node] - min) / (max - min) : 0;
                                     case LOWEST_BEST -> max > 0 ? 100 * (max + min - raw[node]) / max : 100;

@@ -9,10 +9,11 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pod that is being judged node by node.
+ * The pod that a {@link PerNodePlugin} is called for. The pod itself may not exist yet.
  *
- * @param gangAssignments the seats that its gang has so far
- * @param currentAssignment its seat, if the question is only whether that still will do
+ * @param gangAssignments the assignments that its gang has so far
+ * @param currentAssignment null while a node is being chosen; set if the question is whether this assignment is still
+ * valid
  */
 public record PodContext(
         Gang gang,
@@ -27,7 +28,10 @@ public record PodContext(
         return currentAssignment != null;
     }
 
-    /** A seated pod goes before any reservation, and before the seats that were chosen around it. */
+    /**
+     * Whether this pod must give way to the other assignment, if the two conflict. A pod that is already assigned gives
+     * way only to bound pods, because reservations and later assignments must give way to it.
+     */
     public boolean mustAvoid(Assignment other) {
         return currentAssignment == null
                 || (!other.equals(currentAssignment) && other.state() == Assignment.State.BOUND);

@@ -3,9 +3,13 @@ package io.merapi.scheduler.framework;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 
-/** Ties queues to pools. Every rule must allow a pool, and preferences add to the scores of its nodes. */
-public interface PoolPlugin {
+/**
+ * Filters and scores whole pools of nodes for a queue. Fair shares are computed over the pools that a queue may use.
+ */
+public non-sealed interface PoolPlugin extends Plugin {
+    /** Every plugin must allow the pool. Switch: {@code enablePredicate}. */
     boolean allows(QueueInfo queue, Pool pool);
 
+    /** Is added to the score of each node in the pool. Switch: {@code enableNodeOrder}. */
     double score(QueueInfo queue, Pool pool);
 }

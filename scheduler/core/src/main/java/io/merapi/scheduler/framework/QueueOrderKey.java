@@ -3,9 +3,9 @@ package io.merapi.scheduler.framework;
 import io.merapi.scheduler.cache.QueueInfo;
 
 /**
- * A queue's claim to go next, for the resources and pools that its next gang would use.
+ * The values by which a queue is ordered. They cover only the resources and pools that its next gang would use.
  *
- * @param underShare whether it has less than it deserves of each of those resources
- * @param dominantShare its largest fraction of any of them
+ * @param underShare whether the queue uses less than it deserves of each of those resources
+ * @param dominantShare the largest fraction of any of them that the queue uses
  */
 public record QueueOrderKey(QueueInfo queue, boolean underShare, double dominantShare) {}

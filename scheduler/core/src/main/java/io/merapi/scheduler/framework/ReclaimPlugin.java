@@ -6,24 +6,35 @@ import io.merapi.scheduler.resources.ResourceVector;
 import java.util.Collection;
 
 /**
- * Says what one queue may take back from another. The claimant must end up within its share and the victim must be beyond its own,
- * so that the victim cannot claim the same room in turn. Use is read as it stands, with any victims so far already gone.
+ * Decides what one queue may reclaim from another, like Volcano's ReclaimableFn. The reclaiming queue must end up
+ * within its share and the victim must be above its own, or the victim could reclaim the same capacity straight back.
+ * While victims are being chosen, a queue's usage already leaves out those chosen so far.
+ *
+ * <p>One plugin decides for each pair of queues: the one with the highest {@link #precedence} that {@link #appliesTo}
+ * the pair, whatever the file order. Switch: {@code enableReclaimable}.
  */
-public interface ReclaimPlugin {
-    /** Of those that are configured, the first that speaks for a pair decides. */
-    default boolean appliesTo(QueueInfo preemptor, QueueInfo victim) {
+public non-sealed interface ReclaimPlugin extends Plugin {
+    /** The more specific the rule, the higher: proportion has 100, hierarchical drf 200 and capacity 300. */
+    int precedence();
+
+    default boolean appliesTo(QueueInfo reclaimer, QueueInfo victim) {
         return true;
     }
 
-    /** Whether a queue's share includes what others leave unasked. */
+    /** Whether a queue's share grows when other queues ask for less than theirs. */
     default boolean dependsOnDemand() {
         return false;
     }
 
-    /** Whether the claimant is within its share with this much more. */
+    /** Whether the reclaiming queue is still within its share after it has taken {@code more}. */
     boolean mayReclaim(ReclaimRequest request, QueueInfo victim, ResourceVector more);
 
-    /** Whether the victim has room beyond its share in what it would lose, counting what is only {@code reserved} for it. */
+    /**
+     * Whether the victim queue is above its share in the resources that it would lose.
+     *
+     * @param where the pools in which it would lose them
+     * @param reserved capacity that is reserved for the victim and not in use, which counts as its usage
+     */
     boolean isReclaimable(
             ReclaimRequest request,
             QueueInfo victim,
@@ -31,7 +42,10 @@ public interface ReclaimPlugin {
             Collection<Pool> where,
             ResourceVector reserved);
 
-    /** False only if no loss at all would be in excess. */
+    /**
+     * A quick test that lets the search skip a queue. It may be false only if {@link #isReclaimable} is false for every
+     * loss.
+     */
     default boolean mayHaveReclaimable(ReclaimRequest request, QueueInfo victim, ResourceVector reserved) {
         return isReclaimable(request, victim, victim.ownUsage().used().plus(reserved), request.pools(), reserved);
     }

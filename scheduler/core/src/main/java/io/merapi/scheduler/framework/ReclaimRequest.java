@@ -7,10 +7,10 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /**
- * What one queue wants to take back.
+ * What one queue wants to reclaim, and from which pools.
  *
- * @param deserved worked out when it is first asked for
- * @param deservedAtMaxDemand the same, were the claimant to want all that it may have
+ * @param deserved the shares by weight, computed on first use
+ * @param deservedAtMaxDemand the shares as they would be if the reclaiming queue asked for its whole capability
  */
 public record ReclaimRequest(
         QueueInfo reclaimer,

@@ -1,6 +1,6 @@
 /**
- * Volcano's plugins. Each role is one small interface, {@code Players} constructs those that are configured, and {@code Policy}
- * combines their votes. {@code Rights} and {@code Protections} say who may evict whom.
+ * The extension points of the scheduler, and the {@link Framework} that runs the configured plugins at each of them.
+ * {@link Plugin} lists the extension points. This package depends on no plugin.
  */
 @NullMarked
 package io.merapi.scheduler.framework;

@@ -3,7 +3,6 @@ package io.merapi.scheduler.minresources;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
-import io.merapi.scheduler.config.PluginSettings;
 import io.merapi.scheduler.fairshare.FairShares;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.feature.WorkLimiter;
@@ -79,8 +78,7 @@ public final class HoldShareLimits {
         ResourceVector used = Pool.sum(pools, queue::usedIn);
         ResourceVector ordinary =
                 Pool.sum(pools, pool -> division.of(queue, pool)).excessOver(used);
-        Map<Integer, Long> stated =
-                framework.config().plugin(PluginSettings.Capacity.class).isPresent() ? queue.deserved() : Map.of();
+        Map<Integer, Long> stated = framework.config().usesDeservedFromSpec() ? queue.deserved() : Map.of();
         ResourceVector usedInAll = queue.ownUsage().used();
         long gpus = stated.containsKey(ResourceIndex.ANY_GPU)
                 ? stated.get(ResourceIndex.ANY_GPU) - usedInAll.get(ResourceIndex.ANY_GPU)

@@ -7,11 +7,11 @@ import io.merapi.scheduler.cache.NodeClass;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.TopologyDomain;
+import io.merapi.scheduler.framework.FavoredNodes;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.PerNodeChecks;
 import io.merapi.scheduler.framework.PodContext;
 import io.merapi.scheduler.placement.GangRequest.PodSet;
-import io.merapi.scheduler.plugins.nodeorder.ImageLocality;
 import io.merapi.scheduler.resources.ResourceIndex;
 import java.util.Collection;
 import java.util.Comparator;
@@ -57,18 +57,18 @@ final class NodePicker {
                     .orElse(null);
         }
         NodeInfo best = checks == null ? bestOfPools(podSet) : bestThatPasses(podSet, checks);
-        ImageLocality images = best == null ? null : framework.imageLocality(trial.gang, podSet.role());
-        if (best == null || images == null) {
+        FavoredNodes favored = best == null ? null : framework.favoredNodes(trial.gang, podSet.role());
+        if (best == null || favored == null) {
             return best;
         }
         return Stream.concat(
                         requireNonNull(best.bucket()).nodes().stream().limit(MAX_IMAGE_CANDIDATES),
-                        images.favoredNodes().limit(MAX_IMAGE_CANDIDATES))
+                        favored.stream().limit(MAX_IMAGE_CANDIDATES))
                 .filter(node -> node.equals(best)
                         || (hasCapacity(podSet, node) && (checks == null || checks.filterReason(node) == null)))
-                .map(node -> new ScoredNode(node, score(podSet, requireNonNull(node.bucket())) + images.score(node)))
+                .map(node -> new ScoredNode(node, score(podSet, requireNonNull(node.bucket())) + favored.score(node)))
                 .reduce(
-                        new ScoredNode(best, score(podSet, requireNonNull(best.bucket())) + images.score(best)),
+                        new ScoredNode(best, score(podSet, requireNonNull(best.bucket())) + favored.score(best)),
                         (a, b) -> b.score() > a.score() ? b : a)
                 .node();
     }
@@ -149,12 +149,12 @@ final class NodePicker {
                 .toList();
         double[] scores =
                 checks.scoreNodes(passing.stream().map(ScoredNode::node).toList());
-        ImageLocality images = framework.imageLocality(trial.gang, podSet.role());
+        FavoredNodes favored = framework.favoredNodes(trial.gang, podSet.role());
         return IntStream.range(0, scores.length).mapToObj(position -> {
             ScoredNode scoredNode = passing.get(position);
             return new ScoredNode(
                     scoredNode.node(),
-                    scoredNode.score() + scores[position] + (images == null ? 0 : images.score(scoredNode.node())));
+                    scoredNode.score() + scores[position] + (favored == null ? 0 : favored.score(scoredNode.node())));
         });
     }
 

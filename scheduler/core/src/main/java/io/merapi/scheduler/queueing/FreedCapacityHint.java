@@ -67,7 +67,8 @@ public final class FreedCapacityHint {
             rejections = cache.rejections().version();
             schedulingQueue.activate(PendingBucket::waitsForCapacity);
         }
-        Set<String> zones = framework.tdm().map(TdmPlugin::openZones).orElse(Set.of());
+        Set<String> zones =
+                framework.plugin(TdmPlugin.class).map(TdmPlugin::openZones).orElse(Set.of());
         if (surroundings != cache.surroundings() || !zones.equals(openZones)) {
             surroundings = cache.surroundings();
             openZones = zones;

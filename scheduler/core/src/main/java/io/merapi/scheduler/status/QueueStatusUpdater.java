@@ -8,7 +8,6 @@ import io.merapi.api.resources.Quantities;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.QueueCache;
 import io.merapi.scheduler.cache.QueueInfo;
-import io.merapi.scheduler.config.PluginSettings;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -84,7 +83,7 @@ public final class QueueStatusUpdater {
     private void warnOfDeserved(QueueInfo queue, CycleState cycle) {
         boolean unused = !queue.spec().deserved().isEmpty()
                 && !queue.spec().deserved().equals(queue.spec().guarantee())
-                && cache.config().plugin(PluginSettings.Capacity.class).isEmpty();
+                && !cache.config().usesDeservedFromSpec();
         if (!unused) {
             deservedUnused.remove(queue.facts().ref());
         } else if (deservedUnused.add(queue.facts().ref())) {

@@ -3,6 +3,10 @@ package io.merapi.scheduler.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.merapi.scheduler.SchedulerConfigParser;
+import io.merapi.scheduler.plugins.binpack.BinpackSettings;
+import io.merapi.scheduler.plugins.binpack.ResourceWeights;
+import io.merapi.scheduler.plugins.gang.GangSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,14 +20,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SchedulerConfigTest {
     @Test
     void theBuiltInConfigurationDrawsNoWarning() {
-        assertThat(SchedulerConfig.builtIn().warnings()).isEmpty();
-        assertThat(SchedulerConfig.builtIn().plugins()).hasSize(10);
+        assertThat(SchedulerConfigParser.builtIn().warnings()).isEmpty();
+        assertThat(SchedulerConfigParser.builtIn().plugins()).hasSize(10);
     }
 
     @Test
     @EnabledIfEnvironmentVariable(named = "MERAPI_VOLCANO_DATA", matches = ".+")
     void volcanosOwnFileLoadsWithoutAWarning() throws IOException {
-        var config = SchedulerConfig.parse(
+        var config = SchedulerConfigParser.parse(
                 Files.readString(Path.of(System.getenv("MERAPI_VOLCANO_DATA"), "examples", "volcano-scheduler.conf")));
         assertThat(config.warnings()).isEmpty();
         assertThat(config.plugins()).hasSize(9);
@@ -31,7 +35,7 @@ class SchedulerConfigTest {
 
     @Test
     void argumentsAndSwitchesAreRead() {
-        var config = SchedulerConfig.parse("""
+        var config = SchedulerConfigParser.parse("""
                 \uFEFF---
                 actions: allocate
                 tiers:
@@ -49,16 +53,18 @@ class SchedulerConfigTest {
         assertThat(config.plugins())
                 .extracting(SchedulerConfig.PluginEntry::settings)
                 .containsExactly(
-                        new PluginSettings.Gang(Duration.ofSeconds(90)),
-                        new PluginSettings.Binpack(
-                                5, Map.of("cpu", 1, "memory", 1, "example.com/fpga", 1, "amd.com/gpu", 2)));
+                        new GangSettings(Duration.ofSeconds(90)),
+                        new BinpackSettings(
+                                5,
+                                new ResourceWeights(
+                                        Map.of("cpu", 1, "memory", 1, "example.com/fpga", 1, "amd.com/gpu", 2))));
         assertThat(config.plugins())
                 .noneMatch(pluginEntry -> pluginEntry.switches().contains(SchedulerConfig.PluginSwitch.JOB_ORDER));
     }
 
     @Test
     void whatVolcanoIgnoresSilentlyIsAWarningWithItsLine() {
-        assertThat(SchedulerConfig.parse("""
+        assertThat(SchedulerConfigParser.parse("""
                 actions: enqueue, allocate, preempt
                 tiers:
                 - plugins:
@@ -83,7 +89,7 @@ class SchedulerConfigTest {
 
     @Test
     void leavingOutGangIsWorthAWarning() {
-        assertThat(SchedulerConfig.parse("actions: allocate").warnings())
+        assertThat(SchedulerConfigParser.parse("actions: allocate").warnings())
                 .singleElement()
                 .asString()
                 .contains("gang plugin is not listed");
@@ -105,14 +111,14 @@ class SchedulerConfigTest {
             "{actions: allocate, <<: 1}"                         | line 1: the configuration must be a mapping
             """, quoteCharacter = '"')
     void aWrongFileIsRefusedWithItsLine(String lines, String message) {
-        assertThatThrownBy(() -> SchedulerConfig.parse(lines.replace('~', '\n')))
+        assertThatThrownBy(() -> SchedulerConfigParser.parse(lines.replace('~', '\n')))
                 .isInstanceOf(ConfigException.class)
                 .hasMessageStartingWith(message);
     }
 
     @Test
     void endlessNestingIsRefused() {
-        assertThatThrownBy(() -> SchedulerConfig.parse("actions: " + "[".repeat(200_000)))
+        assertThatThrownBy(() -> SchedulerConfigParser.parse("actions: " + "[".repeat(200_000)))
                 .isInstanceOf(ConfigException.class);
     }
 }

@@ -9,13 +9,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.merapi.api.Keys;
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ActionSettings;
-import io.merapi.scheduler.config.PluginSettings;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.NodeLoad;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
 import io.merapi.scheduler.fixture.SchedulerFixture;
+import io.merapi.scheduler.plugins.usage.UsageSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -158,7 +159,7 @@ class OptionalPluginsTest {
 
     @Test
     void settingsOfActionsLoadAndNestedOnesToo() {
-        SchedulerConfig config = SchedulerConfig.parse("""
+        SchedulerConfig config = SchedulerConfigParser.parse("""
                 actions: enqueue, allocate, preempt, reclaim, gangpreempt, gangreclaim, backfill, shuffle
                 configurations:
                 - {name: allocate, arguments: {reservation.after: 0s, reservation.limit: 1, reservation.holdFor: 2h}}
@@ -179,13 +180,13 @@ class OptionalPluginsTest {
                         null,
                         new ActionSettings.EvictionSettings(true, 8),
                         new ActionSettings.EvictionSettings(false, 2)));
-        assertThat(config.plugin(PluginSettings.Usage.class)).contains(new PluginSettings.Usage(1, 2, 3, 70, 60));
+        assertThat(config.plugin(UsageSettings.class)).contains(new UsageSettings(1, 2, 3, 70, 60));
         assertThat(config.loadSource().interval()).hasSeconds(10);
     }
 
     @Test
     void aWrongNestedArgumentAndAPluginThatMayWaitOnlyWarn() {
-        assertThat(SchedulerConfig.parse("""
+        assertThat(SchedulerConfigParser.parse("""
                 actions: allocate, shuffle
                 tiers:
                 - plugins:

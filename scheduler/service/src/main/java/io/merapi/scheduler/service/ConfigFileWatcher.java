@@ -1,5 +1,6 @@
 package io.merapi.scheduler.service;
 
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
@@ -80,7 +81,7 @@ final class ConfigFileWatcher {
         lastApplied = readResult;
         try {
             switch (readResult) {
-                case FileContent(String text) -> load(SchedulerConfig.parse(text));
+                case FileContent(String text) -> load(SchedulerConfigParser.parse(text));
                 case ReadError(String cause) -> reject(cause);
             }
         } catch (ConfigException e) {

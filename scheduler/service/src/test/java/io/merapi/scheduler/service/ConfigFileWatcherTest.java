@@ -2,6 +2,7 @@ package io.merapi.scheduler.service;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
 import java.io.IOException;
@@ -33,7 +34,7 @@ class ConfigFileWatcherTest {
         file.poll();
         Files.writeString(path, SchedulerConfig.BUILT_IN);
         poll(4);
-        assertThat(loaded).containsExactly(new Change.ConfigLoaded(SchedulerConfig.builtIn()));
+        assertThat(loaded).containsExactly(new Change.ConfigLoaded(SchedulerConfigParser.builtIn()));
     }
 
     @Test
@@ -50,7 +51,7 @@ class ConfigFileWatcherTest {
     void aByteOrderMarkSaysHowToReadIt(Charset encoding) throws IOException {
         Files.write(path, ("\uFEFF" + SchedulerConfig.BUILT_IN).getBytes(encoding));
         poll(2);
-        assertThat(loaded).containsExactly(new Change.ConfigLoaded(SchedulerConfig.builtIn()));
+        assertThat(loaded).containsExactly(new Change.ConfigLoaded(SchedulerConfigParser.builtIn()));
     }
 
     private void poll(int times) {

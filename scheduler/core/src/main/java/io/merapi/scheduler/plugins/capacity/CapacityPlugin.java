@@ -2,7 +2,8 @@ package io.merapi.scheduler.plugins.capacity;
 
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
-import io.merapi.scheduler.config.PluginSettings;
+import io.merapi.scheduler.config.PluginDefinition;
+import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.QueueOrderKey;
 import io.merapi.scheduler.framework.QueueOrderPlugin;
 import io.merapi.scheduler.framework.ReclaimPlugin;
@@ -13,8 +14,14 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Each queue deserves what its spec says, and borrows beyond that what others leave. A resource that it does not name is not counted. */
-public record CapacityPlugin(PluginSettings.Capacity settings) implements QueueOrderPlugin, ReclaimPlugin {
+/**
+ * Each queue deserves what its {@code spec.deserved} says, and may borrow what other queues leave unused. Resources
+ * that the spec does not name are not counted.
+ */
+public record CapacityPlugin(CapacitySettings settings) implements QueueOrderPlugin, ReclaimPlugin {
+    public static final PluginDefinition<PluginFactory> DEFINITION =
+            PluginDefinition.hierarchical("capacity", CapacitySettings::parse);
+
     @Override
     public int compareQueues(QueueOrderKey a, QueueOrderKey b) {
         int order =
@@ -31,8 +38,18 @@ public record CapacityPlugin(PluginSettings.Capacity settings) implements QueueO
     }
 
     @Override
-    public boolean appliesTo(QueueInfo preemptor, QueueInfo victim) {
-        return Stream.concat(queuesToCheck(preemptor, victim), queuesToCheck(victim, preemptor))
+    public boolean dependsOnOtherQueues() {
+        return true;
+    }
+
+    @Override
+    public int precedence() {
+        return 300;
+    }
+
+    @Override
+    public boolean appliesTo(QueueInfo reclaimer, QueueInfo victim) {
+        return Stream.concat(queuesToCheck(reclaimer, victim), queuesToCheck(victim, reclaimer))
                 .anyMatch(queue -> !queue.deserved().isEmpty());
     }
 
@@ -59,30 +76,32 @@ public record CapacityPlugin(PluginSettings.Capacity settings) implements QueueO
                                 .anyMatch(resource -> exceedsDeserved(queue, resource, reserved)));
     }
 
-    /** A pod may use none of what its queue deserves, though the queue's other pods do. */
+    /**
+     * Always true: a pod that uses none of the deserved resources is reclaimable, whatever the rest of its queue uses.
+     */
     @Override
     public boolean mayHaveReclaimable(ReclaimRequest request, QueueInfo victim, ResourceVector reserved) {
         return true;
     }
 
-    /** The queue, and those of its ancestors that have a say and are not the other's too. */
+    /** The queue, and up to {@code ancestorReclaimLevel} of its ancestors that are not also ancestors of the other. */
     private Stream<QueueInfo> queuesToCheck(QueueInfo queue, QueueInfo other) {
         return Stream.concat(
-                Stream.of(queue), distinctLineage(queue, other).stream().skip(1).limit(settings.ancestorLevels()));
+                Stream.of(queue), distinctPath(queue, other).stream().skip(1).limit(settings.ancestorLevels()));
     }
 
-    /** The part of the queue's lineage that stands against the other: its highest ancestor that is not the other's. */
+    /** The queue's highest ancestor that is not an ancestor of the other, or the queue itself. */
     private QueueInfo topDistinctAncestor(QueueInfo queue, QueueInfo other) {
-        List<QueueInfo> unshared = distinctLineage(queue, other);
-        return unshared.isEmpty() ? queue : unshared.getLast();
+        List<QueueInfo> distinct = distinctPath(queue, other);
+        return distinct.isEmpty() ? queue : distinct.getLast();
     }
 
-    private List<QueueInfo> distinctLineage(QueueInfo queue, QueueInfo other) {
+    private List<QueueInfo> distinctPath(QueueInfo queue, QueueInfo other) {
         return settings.hierarchy() ? queue.pathToCommonAncestor(other) : List.of(queue);
     }
 
-    private static IntStream resourcesWithDeserved(QueueInfo queue, ResourceVector resourceVector) {
-        return resourceVector.positiveResources().filter(queue.deserved()::containsKey);
+    private static IntStream resourcesWithDeserved(QueueInfo queue, ResourceVector amounts) {
+        return amounts.positiveResources().filter(queue.deserved()::containsKey);
     }
 
     private static boolean exceedsDeserved(QueueInfo queue, int resource, ResourceVector more) {
@@ -90,7 +109,7 @@ public record CapacityPlugin(PluginSettings.Capacity settings) implements QueueO
                 > queue.deserved().getOrDefault(resource, 0L);
     }
 
-    /** A queue that deserves nothing counts as having just what it deserves. */
+    /** The largest ratio of used to deserved over the resources. It is 1 for a queue that deserves nothing. */
     private static double share(QueueInfo queue) {
         return queue.deserved().entrySet().stream()
                 .filter(deserved -> deserved.getValue() > 0)

@@ -3,15 +3,22 @@ package io.merapi.scheduler.plugins.idlegpu;
 import io.merapi.scheduler.cache.NodeTraits;
 import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.framework.NodeScorePlugin;
+import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
+import java.util.List;
 
-/** Keeps pods that use no GPU off the CPU and memory that a node's free GPUs stand for, while they have anywhere else to go. */
+/**
+ * Keeps CPU and memory free for idle GPUs. On a node with 4 GPUs and 64 CPUs, each idle GPU sets aside 16 CPUs. A pod
+ * without GPUs uses those only if it fits on no other node.
+ */
 public record IdleGpuPlugin(ResourceIndex resources) implements NodeScorePlugin {
-    /** More than all other scores can make up for. */
+    public static final PluginFactory ALWAYS_ON = cache -> List.of(new IdleGpuPlugin(cache.resources()));
+
+    /** Large enough to outweigh all other scores together. */
     private static final double PENALTY = 1e7;
 
-    /** Each GPU stands for an equal part of its node. Of the nodes that it would encroach on, a pod takes the one that it costs least. */
+    /** If a pod must use what is set aside, it prefers the node where it takes the smallest part of that. */
     @Override
     public double score(Shape pod, NodeTraits node, ResourceVector used) {
         long gpus = node.allocatable().get(ResourceIndex.ANY_GPU);

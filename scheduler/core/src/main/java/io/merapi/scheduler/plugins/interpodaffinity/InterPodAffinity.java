@@ -13,9 +13,12 @@ import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** Pod affinity and anti-affinity: the pod's own terms, and those of other pods that speak of it. */
-public record InterPodAffinity(AffinityIndex circles) {
-    public void filter(PodContext pod, PerNodeChecks checks) {
+/**
+ * Filters and scores nodes by inter-pod affinity and anti-affinity: the pod's own terms, and the terms of other pods
+ * that select it.
+ */
+public record InterPodAffinity(AffinityIndex affinity) {
+    public void addFilters(PodContext pod, PerNodeChecks checks) {
         for (InterPodAffinityTerm term : pod.constraints().affinityTerms()) {
             if (term.type() == InterPodAffinityTerm.TermType.REQUIRED_AFFINITY && !pod.isAssigned()) {
                 requireAffinity(pod, term, checks);
@@ -23,7 +26,7 @@ public record InterPodAffinity(AffinityIndex circles) {
                 requireAntiAffinity(
                         pod,
                         term,
-                        circles.of(term.selector()).assignments(),
+                        affinity.of(term.selector()).assignments(),
                         checks,
                         () -> "share a " + term.topologyKey() + " with a pod that its anti-affinity (" + term.selector()
                                 + ") keeps it from");
@@ -44,26 +47,29 @@ public record InterPodAffinity(AffinityIndex circles) {
         }
     }
 
-    /** Another gang's held seat may never be taken, so it satisfies nothing. The first of pods that want each other goes anywhere. */
+    /**
+     * Only bound pods and the gang's own assignments satisfy affinity, since another gang's hold may never be bound. As
+     * in kube-scheduler, the first of a set of pods with affinity to each other may go to any domain.
+     */
     private void requireAffinity(PodContext pod, InterPodAffinityTerm term, PerNodeChecks checks) {
-        SelectorMatches peers = circles.of(term.selector());
+        SelectorMatches matching = affinity.of(term.selector());
         Set<String> domains = countByDomain(
-                        peers.assignments(),
+                        matching.assignments(),
                         term.topologyKey(),
                         assignment -> assignment.state() == Assignment.State.BOUND
                                 || (assignment.state() == Assignment.State.HELD
                                         && pod.gang().equals(assignment.gang())))
                 .keySet();
-        boolean first = pod.podSetKey().constraints().selectedBy().contains(peers)
+        boolean isFirst = pod.podSetKey().constraints().selectedBy().contains(matching)
                 && pod.constraints().affinityTerms().stream()
                         .filter(each -> each.type() == InterPodAffinityTerm.TermType.REQUIRED_AFFINITY)
                         .allMatch(each -> countByDomain(
-                                        peers.assignments(),
+                                        matching.assignments(),
                                         each.topologyKey(),
                                         assignment -> assignment.state() != Assignment.State.RESERVED)
                                 .isEmpty());
         checks.require(
-                node -> first
+                node -> isFirst
                         ? node.label(term.topologyKey()) != null
                         : domains.contains(node.label(term.topologyKey())),
                 () -> "share no " + term.topologyKey() + " with a pod that its affinity (" + term.selector()
@@ -75,15 +81,15 @@ public record InterPodAffinity(AffinityIndex circles) {
             InterPodAffinityTerm term,
             Set<Assignment> others,
             PerNodeChecks checks,
-            Supplier<String> cause) {
+            Supplier<String> reason) {
         Set<String> domains =
                 countByDomain(others, term.topologyKey(), pod::mustAvoid).keySet();
         if (!domains.isEmpty()) {
-            checks.require(node -> !domains.contains(node.label(term.topologyKey())), cause);
+            checks.require(node -> !domains.contains(node.label(term.topologyKey())), reason);
         }
     }
 
-    public void score(PodContext pod, int weight, PerNodeChecks checks) {
+    public void addScores(PodContext pod, int weight, PerNodeChecks checks) {
         Map<String, Map<String, Integer>> weightsByKeyAndDomain = new HashMap<>();
         BiConsumer<InterPodAffinityTerm, Set<Assignment>> add = (term, assignments) -> {
             if (term.type() == InterPodAffinityTerm.TermType.PREFERRED) {
@@ -98,7 +104,7 @@ public record InterPodAffinity(AffinityIndex circles) {
         };
         pod.constraints()
                 .affinityTerms()
-                .forEach(term -> add.accept(term, circles.of(term.selector()).assignments()));
+                .forEach(term -> add.accept(term, affinity.of(term.selector()).assignments()));
         pod.podSetKey()
                 .constraints()
                 .selectedBy()
@@ -113,7 +119,7 @@ public record InterPodAffinity(AffinityIndex circles) {
         }
     }
 
-    /** How many of the seats are in each domain. */
+    /** Counts the assignments by the value of the topology key on their node. */
     public static Map<String, Integer> countByDomain(
             Set<Assignment> assignments, String topologyKey, Predicate<Assignment> counted) {
         var counts = new HashMap<String, Integer>();

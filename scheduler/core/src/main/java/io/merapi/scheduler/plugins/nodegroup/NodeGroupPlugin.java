@@ -2,16 +2,20 @@ package io.merapi.scheduler.plugins.nodegroup;
 
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
-import io.merapi.scheduler.config.PluginSettings;
+import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PoolPlugin;
 import java.util.List;
 
-/** Keeps a queue's work on the node groups that its affinity names. */
-public record NodeGroupPlugin(PluginSettings.NodeGroup settings) implements PoolPlugin {
+/** Keeps a queue's pods on the node groups that the queue's affinity allows, and prefers those that it prefers. */
+public record NodeGroupPlugin(NodeGroupSettings settings) implements PoolPlugin {
+    public static final PluginDefinition<PluginFactory> DEFINITION =
+            PluginDefinition.hierarchical("nodegroup", NodeGroupSettings::parse);
+
     @Override
     public boolean allows(QueueInfo queue, Pool pool) {
-        QueueFacts.Spec spec = terms(queue);
+        QueueFacts.Spec spec = specWithAffinity(queue);
         String group = pool.nodeGroup();
         if (spec.antiAffinity().preferred().contains(group)) {
             return true;
@@ -32,9 +36,10 @@ public record NodeGroupPlugin(PluginSettings.NodeGroup settings) implements Pool
 
     @Override
     public double score(QueueInfo queue, Pool pool) {
-        QueueFacts.Spec spec = terms(queue);
+        QueueFacts.Spec spec = specWithAffinity(queue);
         if (spec.antiAffinity().preferred().contains(pool.nodeGroup())) {
-            // As far below an unnamed group as a required one is above it, or binpack would outweigh the wish.
+            // A required group scores 100 more than a group that the queue does not name, so an avoided group scores
+            // 100 less. A smaller gap would be outweighed by binpack.
             return spec.affinity().isEmpty() ? -100 : -1;
         }
         List<String> preferred = spec.affinity().preferred();
@@ -44,7 +49,8 @@ public record NodeGroupPlugin(PluginSettings.NodeGroup settings) implements Pool
         return bonus + (spec.affinity().required().contains(pool.nodeGroup()) ? 100 : 0);
     }
 
-    private QueueFacts.Spec terms(QueueInfo queue) {
+    /** The queue's own spec, or with {@code enableHierarchy} that of the nearest ancestor that has an affinity. */
+    private QueueFacts.Spec specWithAffinity(QueueInfo queue) {
         if (!settings.inherit()) {
             return queue.spec();
         }

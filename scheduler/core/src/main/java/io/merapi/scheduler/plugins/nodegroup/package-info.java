@@ -1,3 +1,4 @@
+/** The {@code nodegroup} plugin: ties queues to groups of nodes. */
 @NullMarked
 package io.merapi.scheduler.plugins.nodegroup;
 

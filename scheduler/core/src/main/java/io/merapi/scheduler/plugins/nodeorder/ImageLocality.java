@@ -3,18 +3,22 @@ package io.merapi.scheduler.plugins.nodeorder;
 import io.merapi.scheduler.cache.NodeCache;
 import io.merapi.scheduler.cache.NodeImageIndex;
 import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.framework.FavoredNodes;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Favours the nodes that have a pod's images. An image that few nodes have counts for less, or all pods would crowd onto those. */
-public record ImageLocality(List<NodeImageIndex.Image> images, int containers, int nodes, int weight) {
+/**
+ * The image locality score of the nodes for one pod. An image's size is scaled by the fraction of nodes that have it,
+ * or all pods would crowd onto the few that do.
+ */
+record ImageLocality(List<NodeImageIndex.Image> images, int containers, int nodes, int weight) implements FavoredNodes {
     private static final double MIN_BYTES = 23 << 20;
     private static final double MAX_BYTES_PER_CONTAINER = 1000 << 20;
 
-    /** Null if no node is better off than another. */
-    public static @Nullable ImageLocality of(List<String> names, NodeCache nodeCache, int weight) {
+    /** Null if all nodes would get the same score. */
+    static @Nullable ImageLocality of(List<String> names, NodeCache nodeCache, int weight) {
         if (weight == 0 || nodeCache.images().isEmpty()) {
             return null;
         }
@@ -28,6 +32,7 @@ public record ImageLocality(List<NodeImageIndex.Image> images, int containers, i
                 : locality;
     }
 
+    @Override
     public double score(NodeInfo node) {
         double most = MAX_BYTES_PER_CONTAINER * containers;
         return weight
@@ -37,7 +42,8 @@ public record ImageLocality(List<NodeImageIndex.Image> images, int containers, i
     }
 
     /** The nodes that have an image which others lack. */
-    public Stream<NodeInfo> favoredNodes() {
+    @Override
+    public Stream<NodeInfo> stream() {
         return images.stream().filter(image -> image.nodes().size() < nodes).flatMap(image -> image.nodes().stream());
     }
 

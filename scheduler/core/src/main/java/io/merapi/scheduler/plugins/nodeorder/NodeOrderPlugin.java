@@ -7,21 +7,30 @@ import io.merapi.api.placement.NodeConstraints;
 import io.merapi.api.placement.NodeTaint;
 import io.merapi.scheduler.cache.NodeTraits;
 import io.merapi.scheduler.cache.Shape;
-import io.merapi.scheduler.config.PluginSettings;
+import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.framework.NodeScorePlugin;
+import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 
-/** kube-scheduler's scores that depend on the node alone, each from 0 to 100 times its weight. */
+/**
+ * kube-scheduler's scores that depend only on the node and its usage. Each is 0 to 100, times the weight in its
+ * component.
+ */
 public record NodeOrderPlugin(int leastRequested, int mostRequested, int balanced, int nodeAffinity, int taints)
         implements NodeScorePlugin {
-    /** Spreading and balancing would cancel binpack, so beside it they are off unless the file gives them a weight. */
-    public static NodeOrderPlugin of(PluginSettings.NodeOrder settings, boolean packing) {
-        int unset = packing ? 0 : 1;
+    public static final PluginDefinition<PluginFactory> DEFINITION =
+            PluginDefinition.of("nodeorder", NodeOrderSettings::parse);
+
+    /**
+     * LeastRequested and BalancedResource would cancel out binpack. Beside binpack their default weight is therefore 0.
+     */
+    static NodeOrderPlugin of(NodeOrderSettings settings, boolean besideBinpack) {
+        int defaultWeight = besideBinpack ? 0 : 1;
         return new NodeOrderPlugin(
-                requireNonNullElse(settings.leastRequested(), unset),
+                requireNonNullElse(settings.leastRequested(), defaultWeight),
                 settings.mostRequested(),
-                requireNonNullElse(settings.balanced(), unset),
+                requireNonNullElse(settings.balanced(), defaultWeight),
                 settings.nodeAffinity(),
                 settings.taints());
     }
@@ -42,9 +51,9 @@ public record NodeOrderPlugin(int leastRequested, int mostRequested, int balance
     private static double preferredAffinityFraction(NodeConstraints pod, NodeTraits node) {
         long all = 0;
         long matched = 0;
-        for (NodeConstraints.PreferredTerm preferredTerm : pod.preferences()) {
-            all += preferredTerm.weight();
-            matched += Requirement.allMatch(preferredTerm.term(), node.labels()) ? preferredTerm.weight() : 0;
+        for (NodeConstraints.PreferredTerm preferred : pod.preferences()) {
+            all += preferred.weight();
+            matched += Requirement.allMatch(preferred.term(), node.labels()) ? preferred.weight() : 0;
         }
         return all == 0 ? 0 : (double) matched / all;
     }

@@ -1,3 +1,4 @@
+/** The {@code nodeorder} plugin: kube-scheduler's standard node scores. */
 @NullMarked
 package io.merapi.scheduler.plugins.nodeorder;
 

@@ -1,3 +1,4 @@
+/** The {@code overcommit} plugin: limits how much is enqueued beyond the cluster's capacity. */
 @NullMarked
 package io.merapi.scheduler.plugins.overcommit;
 

@@ -16,11 +16,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Topology spread constraints. */
+/** Filters and scores nodes by a pod's topology spread constraints. */
 public final class PodTopologySpread {
     private static final int MAX_CACHED_SCOPES = 64;
 
-    /** All that decides which nodes a constraint counts. */
+    /** Everything that decides which nodes a constraint counts. It is the key under which those nodes are cached. */
     private record NodeScope(
             String topologyKey,
             List<String> allKeys,
@@ -36,62 +36,64 @@ public final class PodTopologySpread {
         }
     }
 
+    /** The nodes that a constraint counts, and how many domains they form. */
     private record EligibleNodes(Set<NodeInfo> nodes, long domains) {}
 
+    /** The matching pods in each domain that has any, and the number of all eligible domains. */
     private record PodsPerDomain(Map<String, Integer> counts, long domains) {}
 
     private final ClusterCache cache;
     private final Map<NodeScope, EligibleNodes> eligibleByScope = new HashMap<>();
-    private long topologyVersion;
+    private long layoutVersion;
 
     public PodTopologySpread(ClusterCache cache) {
         this.cache = cache;
     }
 
     public void addFilters(PodContext pod, PerNodeChecks checks) {
-        for (SpreadConstraint spreadConstraint : pod.isAssigned()
+        for (SpreadConstraint constraint : pod.isAssigned()
                 ? List.<SpreadConstraint>of()
                 : pod.constraints().spreadConstraints()) {
-            if (spreadConstraint.hard()) {
-                PodsPerDomain podCounts = countPods(pod, spreadConstraint);
-                int fewest = podCounts.counts().size() < podCounts.domains()
-                                || podCounts.domains() < spreadConstraint.minDomains()
-                        ? 0
-                        : podCounts.counts().values().stream()
-                                .mapToInt(count -> count)
-                                .min()
-                                .orElse(0);
+            if (constraint.hard()) {
+                PodsPerDomain podCounts = countPods(pod, constraint);
+                int fewest =
+                        podCounts.counts().size() < podCounts.domains() || podCounts.domains() < constraint.minDomains()
+                                ? 0
+                                : podCounts.counts().values().stream()
+                                        .mapToInt(count -> count)
+                                        .min()
+                                        .orElse(0);
                 int self = pod.podSetKey()
                                 .constraints()
                                 .selectedBy()
-                                .contains(cache.affinity().of(spreadConstraint.selector()))
+                                .contains(cache.affinity().of(constraint.selector()))
                         ? 1
                         : 0;
                 checks.require(
-                        node -> node.label(spreadConstraint.topologyKey()) != null,
-                        () -> "lack the label " + spreadConstraint.topologyKey() + " that it must spread over");
+                        node -> node.label(constraint.topologyKey()) != null,
+                        () -> "lack the label " + constraint.topologyKey() + " that it must spread over");
                 checks.require(
-                        node -> podCounts.counts().getOrDefault(node.label(spreadConstraint.topologyKey()), 0)
-                                        + self
-                                        - fewest
-                                <= spreadConstraint.maxSkew(),
-                        () -> "would take its topology spread over " + spreadConstraint.topologyKey() + " past maxSkew "
-                                + spreadConstraint.maxSkew());
+                        node -> podCounts.counts().getOrDefault(node.label(constraint.topologyKey()), 0) + self - fewest
+                                <= constraint.maxSkew(),
+                        () -> "would take its topology spread over " + constraint.topologyKey() + " past maxSkew "
+                                + constraint.maxSkew());
             }
         }
     }
 
-    /** A pod weighs more in a topology of many domains, so that such a constraint is not drowned by one of few. */
+    /**
+     * Each matching pod counts for log(domains + 2), so that a constraint over many hosts is not outweighed by one over
+     * a few zones.
+     */
     public void addScores(PodContext pod, int weight, PerNodeChecks checks) {
         List<SpreadConstraint> soft = pod.constraints().spreadConstraints().stream()
-                .filter(spreadConstraint -> !spreadConstraint.hard())
+                .filter(constraint -> !constraint.hard())
                 .toList();
         if (soft.isEmpty()) {
             return;
         }
-        List<PodsPerDomain> allPodCounts = soft.stream()
-                .map(spreadConstraint -> countPods(pod, spreadConstraint))
-                .toList();
+        List<PodsPerDomain> allPodCounts =
+                soft.stream().map(constraint -> countPods(pod, constraint)).toList();
         checks.addScore(
                 weight,
                 PerNodeChecks.Normalization.LOWEST_BEST,
@@ -108,43 +110,41 @@ public final class PodTopologySpread {
                         .sum());
     }
 
-    private PodsPerDomain countPods(PodContext pod, SpreadConstraint spreadConstraint) {
-        if (topologyVersion != cache.nodes().layout() || eligibleByScope.size() > MAX_CACHED_SCOPES) {
-            topologyVersion = cache.nodes().layout();
+    private PodsPerDomain countPods(PodContext pod, SpreadConstraint constraint) {
+        if (layoutVersion != cache.nodes().layout() || eligibleByScope.size() > MAX_CACHED_SCOPES) {
+            layoutVersion = cache.nodes().layout();
             eligibleByScope.clear();
         }
         List<String> keys = pod.constraints().spreadConstraints().stream()
-                .filter(each -> each.hard() == spreadConstraint.hard())
+                .filter(each -> each.hard() == constraint.hard())
                 .map(SpreadConstraint::topologyKey)
                 .toList();
         EligibleNodes eligible = eligibleByScope.computeIfAbsent(
                 new NodeScope(
-                        spreadConstraint.topologyKey(),
+                        constraint.topologyKey(),
                         keys,
                         pod.podSetKey().shape().constraints(),
-                        spreadConstraint.honoursAffinity(),
-                        spreadConstraint.honoursTaints()),
+                        constraint.honoursAffinity(),
+                        constraint.honoursTaints()),
                 this::eligibleNodes);
         return new PodsPerDomain(
                 InterPodAffinity.countByDomain(
-                        cache.affinity().of(spreadConstraint.selector()).assignments(),
-                        spreadConstraint.topologyKey(),
-                        assignment -> spreadConstraint.countsPods()
+                        cache.affinity().of(constraint.selector()).assignments(),
+                        constraint.topologyKey(),
+                        assignment -> constraint.countsPods()
                                 && assignment.state() != Assignment.State.RESERVED
                                 && !assignment.isLeaving()
                                 && eligible.nodes().contains(assignment.node())),
                 eligible.domains());
     }
 
-    private EligibleNodes eligibleNodes(NodeScope nodeScope) {
-        Set<NodeInfo> nodes = cache.nodes()
-                .all()
-                .filter(node -> nodeScope.includes(node.facts()))
-                .collect(Collectors.toSet());
+    private EligibleNodes eligibleNodes(NodeScope scope) {
+        Set<NodeInfo> nodes =
+                cache.nodes().all().filter(node -> scope.includes(node.facts())).collect(Collectors.toSet());
         return new EligibleNodes(
                 nodes,
                 nodes.stream()
-                        .map(node -> node.label(nodeScope.topologyKey()))
+                        .map(node -> node.label(scope.topologyKey()))
                         .distinct()
                         .count());
     }

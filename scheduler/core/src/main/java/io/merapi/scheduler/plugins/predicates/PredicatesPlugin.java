@@ -4,14 +4,17 @@ import io.merapi.api.labels.Requirement;
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.scheduler.cache.AffinityIndex;
 import io.merapi.scheduler.cache.Assignment;
+import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.NodeTraits;
-import io.merapi.scheduler.config.PluginSettings;
+import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.facts.pod.HostPort;
 import io.merapi.scheduler.framework.DynamicFilterPlugin;
 import io.merapi.scheduler.framework.NodeFilterPlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
+import io.merapi.scheduler.framework.PodScope;
 import io.merapi.scheduler.plugins.interpodaffinity.InterPodAffinity;
 import io.merapi.scheduler.plugins.podtopologyspread.PodTopologySpread;
 import java.util.List;
@@ -19,9 +22,25 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Selectors, affinity, taints, host ports and spread, as kube-scheduler reads them. */
-public record PredicatesPlugin(PluginSettings.Predicates settings, AffinityIndex circles, PodTopologySpread spreads)
+/**
+ * kube-scheduler's standard filters: node selector and affinity, taints, host ports, inter-pod affinity and topology
+ * spread.
+ */
+public record PredicatesPlugin(PredicatesSettings settings, AffinityIndex affinity, PodTopologySpread topologySpread)
         implements NodeFilterPlugin, DynamicFilterPlugin {
+    public static final PluginDefinition<PluginFactory> DEFINITION =
+            PluginDefinition.of("predicates", PredicatesSettings::parse);
+
+    @Override
+    public PodScope scope() {
+        return PodScope.CONSTRAINED_PODS;
+    }
+
+    @Override
+    public Set<ClusterEvent> eventsToRegister() {
+        return Set.of(ClusterEvent.SELECTED_POD_CHANGED);
+    }
+
     @Override
     public @Nullable String filterReason(NodeConstraints pod, NodeTraits node) {
         if (settings.nodeAffinity()) {
@@ -46,15 +65,15 @@ public record PredicatesPlugin(PluginSettings.Predicates settings, AffinityIndex
             pod.constraints().hostPorts().forEach(port -> requireFreePort(port, pod, checks));
         }
         if (settings.podAffinity()) {
-            new InterPodAffinity(circles).filter(pod, checks);
+            new InterPodAffinity(affinity).addFilters(pod, checks);
         }
         if (settings.spread()) {
-            spreads.addFilters(pod, checks);
+            topologySpread.addFilters(pod, checks);
         }
     }
 
     private void requireFreePort(HostPort port, PodContext pod, PerNodeChecks checks) {
-        Set<NodeInfo> taken = circles.usingHostPort(port.number()).stream()
+        Set<NodeInfo> taken = affinity.usingHostPort(port.number()).stream()
                 .filter(assignment -> pod.mustAvoid(assignment)
                         && assignment.constraints().own().hostPorts().stream().anyMatch(port::conflictsWith))
                 .map(Assignment::node)

@@ -1,3 +1,4 @@
+/** The {@code predicates} plugin: kube-scheduler's standard node filters. */
 @NullMarked
 package io.merapi.scheduler.plugins.predicates;
 

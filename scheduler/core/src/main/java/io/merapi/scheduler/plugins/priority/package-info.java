@@ -1,3 +1,4 @@
+/** The {@code priority} plugin: higher priority goes first, and may preempt lower. */
 @NullMarked
 package io.merapi.scheduler.plugins.priority;
 

@@ -3,7 +3,9 @@ package io.merapi.scheduler.plugins.proportion;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.framework.DeservedShares;
+import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.QueueOrderKey;
 import io.merapi.scheduler.framework.QueueOrderPlugin;
 import io.merapi.scheduler.framework.ReclaimPlugin;
@@ -16,16 +18,18 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Queues share by weight. A share is a place in the order, never a limit: a queue that has its share still gets the room that
- * no queue ahead of it can use.
+ * Shares the cluster between queues by weight. A share decides the order of queues and what they may reclaim. It is not
+ * a limit: a queue that has its share still gets the capacity that no queue ahead of it can use.
  */
-public record ProportionPlugin(ClusterCache cluster) implements QueueOrderPlugin, ReclaimPlugin {
+public record ProportionPlugin(ClusterCache cache) implements QueueOrderPlugin, ReclaimPlugin {
+    public static final PluginDefinition<PluginFactory> DEFINITION =
+            PluginDefinition.withoutArguments("proportion", cache -> List.of(new ProportionPlugin(cache)));
+
     private static final Comparator<QueueOrderKey> ORDER = Comparator.<QueueOrderKey>comparingInt(
-                    standing -> -standing.queue().spec().priority())
-            .thenComparing(standing -> !standing.underShare())
-            .thenComparingDouble(standing ->
-                    standing.dominantShare() / standing.queue().spec().weight())
-            .thenComparingInt(standing -> -standing.queue().spec().weight());
+                    key -> -key.queue().spec().priority())
+            .thenComparing(key -> !key.underShare())
+            .thenComparingDouble(key -> key.dominantShare() / key.queue().spec().weight())
+            .thenComparingInt(key -> -key.queue().spec().weight());
 
     @Override
     public int compareQueues(QueueOrderKey a, QueueOrderKey b) {
@@ -33,11 +37,24 @@ public record ProportionPlugin(ClusterCache cluster) implements QueueOrderPlugin
     }
 
     @Override
+    public boolean dependsOnOtherQueues() {
+        return false;
+    }
+
+    @Override
+    public int precedence() {
+        return 100;
+    }
+
+    @Override
     public boolean dependsOnDemand() {
         return true;
     }
 
-    /** A pod that needs a GPU is entitled by GPUs alone: one node's CPU divided by weight would leave nobody enough to use its GPU. */
+    /**
+     * For a pod that needs a GPU, only the GPU share counts. If a node's CPU were divided by weight too, no queue might
+     * deserve enough CPU to use its GPU.
+     */
     @Override
     public boolean mayReclaim(ReclaimRequest request, QueueInfo victim, ResourceVector more) {
         if (hasGpus(request.requested())) {
@@ -54,17 +71,19 @@ public record ProportionPlugin(ClusterCache cluster) implements QueueOrderPlugin
             ResourceVector loss,
             Collection<Pool> where,
             ResourceVector reserved) {
-        List<Pool> contested = where.stream().filter(request.pools()::contains).toList();
+        List<Pool> commonPools =
+                where.stream().filter(request.pools()::contains).toList();
         if (hasGpus(request.requested()) && hasGpus(loss)) {
-            if (exceedsGpuShare(request, victim, contested, reserved)) {
+            if (exceedsGpuShare(request, victim, commonPools, reserved)) {
                 return true;
             }
-            // It would lose a GPU that is its due, unless the claimant can have another.
-            if (!hasGpus(Pool.sum(contested, Pool::free))) {
+            // The victim deserves this GPU. Its pod may be evicted for CPU or memory only if another GPU is free for
+            // the reclaiming queue.
+            if (!hasGpus(Pool.sum(commonPools, Pool::free))) {
                 return false;
             }
         }
-        return exceedsOrdinaryShare(request, victim, loss, contested, reserved);
+        return exceedsOrdinaryShare(request, victim, loss, commonPools, reserved);
     }
 
     @Override
@@ -76,23 +95,23 @@ public record ProportionPlugin(ClusterCache cluster) implements QueueOrderPlugin
 
     private boolean exceedsGpuShare(
             ReclaimRequest request, QueueInfo victim, List<Pool> where, ResourceVector reserved) {
-        DeservedShares deservedShares = request.deserved().get();
+        DeservedShares shares = request.deserved().get();
         long more = reserved.get(ResourceIndex.ANY_GPU);
-        boolean inAll = gpusInUse(victim) + more > deservedShares.gpus(victim);
+        boolean overTotalShare = gpusInUse(victim) + more > shares.gpus(victim);
         return where.stream().anyMatch(pool -> {
             long here = victim.usedIn(pool).get(ResourceIndex.ANY_GPU) + more;
-            return here > (inAll ? 0 : deservedShares.gpus(victim, pool));
+            return here > (overTotalShare ? 0 : shares.gpus(victim, pool));
         });
     }
 
     private boolean exceedsOrdinaryShare(
             ReclaimRequest request, QueueInfo victim, ResourceVector loss, List<Pool> where, ResourceVector reserved) {
-        ResourceVector inAll = excess(request, victim, request.pools(), reserved);
+        ResourceVector totalExcess = excess(request, victim, request.pools(), reserved);
         return (!hasGpus(request.requested()) || isWithinShare(request, request.requested()))
                 && where.stream()
                         .map(pool -> excess(request, victim, List.of(pool), reserved))
                         .anyMatch(here -> ordinaryResources(loss)
-                                .anyMatch(resource -> here.get(resource) > 0 && inAll.get(resource) > 0));
+                                .anyMatch(resource -> here.get(resource) > 0 && totalExcess.get(resource) > 0));
     }
 
     private boolean isWithinShare(ReclaimRequest request, ResourceVector more) {
@@ -108,14 +127,14 @@ public record ProportionPlugin(ClusterCache cluster) implements QueueOrderPlugin
     }
 
     private long gpusInUse(QueueInfo queue) {
-        return Pool.sum(cluster.nodes().pools(), queue::usedIn).get(ResourceIndex.ANY_GPU);
+        return Pool.sum(cache.nodes().pools(), queue::usedIn).get(ResourceIndex.ANY_GPU);
     }
 
-    private static boolean hasGpus(ResourceVector resourceVector) {
-        return resourceVector.get(ResourceIndex.ANY_GPU) > 0;
+    private static boolean hasGpus(ResourceVector amounts) {
+        return amounts.get(ResourceIndex.ANY_GPU) > 0;
     }
 
-    private IntStream ordinaryResources(ResourceVector resourceVector) {
-        return resourceVector.positiveResources().filter(cluster.resources()::isOrdinary);
+    private IntStream ordinaryResources(ResourceVector amounts) {
+        return amounts.positiveResources().filter(cache.resources()::isOrdinary);
     }
 }

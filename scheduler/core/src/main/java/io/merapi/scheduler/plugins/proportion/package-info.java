@@ -1,3 +1,4 @@
+/** The {@code proportion} plugin: queues share the cluster by weight. */
 @NullMarked
 package io.merapi.scheduler.plugins.proportion;
 

@@ -1,19 +1,36 @@
 package io.merapi.scheduler.plugins.rescheduling;
 
+import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.framework.DynamicScorePlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
+import io.merapi.scheduler.framework.PodScope;
 import java.util.Set;
 
-/** Keeps a pod that was moved off a busy node from being packed straight back onto it. */
+/**
+ * Keeps the replacement of a pod that was evicted from a busy node from being packed straight back onto it. The
+ * evictions themselves are in the {@code descheduling} package.
+ */
 public record ReschedulingPlugin() implements DynamicScorePlugin {
+    public static final PluginDefinition<PluginFactory> DEFINITION = PluginDefinition.of(
+            "rescheduling",
+            ReschedulingSettings::parse,
+            PluginDefinition.Trait.NEEDS_NODE_LOAD,
+            PluginDefinition.Trait.NEEDS_SHUFFLE);
+
     private static final int WEIGHT = 1000;
 
     @Override
+    public PodScope scope() {
+        return PodScope.where((gang, _) -> !gang.progress().movedOff.isEmpty());
+    }
+
+    @Override
     public void addScores(PodContext pod, PerNodeChecks checks) {
-        Set<String> left = pod.gang().progress().movedOff;
-        if (!left.isEmpty()) {
-            checks.addScore(WEIGHT, PerNodeChecks.Normalization.NONE, node -> left.contains(node.name()) ? 0 : 1);
+        Set<String> movedOff = pod.gang().progress().movedOff;
+        if (!movedOff.isEmpty()) {
+            checks.addScore(WEIGHT, PerNodeChecks.Normalization.NONE, node -> movedOff.contains(node.name()) ? 0 : 1);
         }
     }
 }

@@ -1,3 +1,4 @@
+/** The {@code sla} plugin: limits how long a gang waits. */
 @NullMarked
 package io.merapi.scheduler.plugins.sla;
 

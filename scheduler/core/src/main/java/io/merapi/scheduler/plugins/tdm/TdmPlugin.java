@@ -4,14 +4,18 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Keys;
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.NodeInfo;
-import io.merapi.scheduler.config.PluginSettings;
+import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.framework.DynamicFilterPlugin;
 import io.merapi.scheduler.framework.DynamicScorePlugin;
 import io.merapi.scheduler.framework.JobOrderKey;
 import io.merapi.scheduler.framework.JobOrderPlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
+import io.merapi.scheduler.framework.PodScope;
+import io.merapi.scheduler.framework.PreemptionPlugin;
 import java.time.Instant;
 import java.time.LocalTime;
 import java.time.ZonedDateTime;
@@ -19,12 +23,55 @@ import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Nodes of a revocable zone are lent for a window of each day, to the pods that agree to leave when it closes. */
-public record TdmPlugin(PluginSettings.Tdm settings, ClusterCache cluster)
-        implements DynamicFilterPlugin, DynamicScorePlugin, JobOrderPlugin {
+/**
+ * Time-division multiplexing: the nodes of a revocable zone are open for a window of each day, and only to pods that
+ * accept eviction when it closes.
+ */
+public final class TdmPlugin implements DynamicFilterPlugin, DynamicScorePlugin, JobOrderPlugin, PreemptionPlugin {
+    public static final PluginDefinition<PluginFactory> DEFINITION =
+            PluginDefinition.of("tdm", TdmSettings::parse, PluginDefinition.Trait.NEEDS_SHUFFLE);
+
+    private final TdmSettings settings;
+    private final ClusterCache cache;
+    private Set<String> lastOpenZones = Set.of();
+
+    TdmPlugin(TdmSettings settings, ClusterCache cache) {
+        this.settings = settings;
+        this.cache = cache;
+    }
+
+    public TdmSettings settings() {
+        return settings;
+    }
+
+    @Override
+    public PodScope scope() {
+        return PodScope.EVERY_POD;
+    }
+
+    @Override
+    public Set<ClusterEvent> eventsToRegister() {
+        return Set.of(ClusterEvent.REVOCABLE_ZONE_CHANGED);
+    }
+
+    @Override
+    public void recordTimedEvents(Consumer<ClusterEvent> recorder) {
+        Set<String> open = openZones();
+        if (!open.equals(lastOpenZones)) {
+            lastOpenZones = open;
+            recorder.accept(ClusterEvent.REVOCABLE_ZONE_CHANGED);
+        }
+    }
+
+    @Override
+    public PreemptionCriterion preemptionCriterion() {
+        return PreemptionCriterion.MARKED_PREEMPTABLE;
+    }
+
     @Override
     public int compareJobs(JobOrderKey a, JobOrderKey b) {
         return Boolean.compare(a.hints().revocable(), b.hints().revocable());
@@ -59,7 +106,7 @@ public record TdmPlugin(PluginSettings.Tdm settings, ClusterCache cluster)
     }
 
     public Set<String> openZones() {
-        LocalTime now = cluster.now().atZone(settings.timeZone()).toLocalTime();
+        LocalTime now = cache.now().atZone(settings.timeZone()).toLocalTime();
         return settings.zones().entrySet().stream()
                 .filter(zone -> {
                     boolean begun = !now.isBefore(zone.getValue().from());
@@ -72,7 +119,7 @@ public record TdmPlugin(PluginSettings.Tdm settings, ClusterCache cluster)
 
     /** When a zone next opens or closes. */
     public Optional<Instant> nextChange() {
-        ZonedDateTime now = cluster.now().atZone(settings.timeZone());
+        ZonedDateTime now = cache.now().atZone(settings.timeZone());
         return settings.zones().values().stream()
                 .flatMap(window -> Stream.of(window.from(), window.to()))
                 .flatMap(time -> Stream.of(now.with(time), now.plusDays(1).with(time)))

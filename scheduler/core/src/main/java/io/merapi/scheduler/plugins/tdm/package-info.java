@@ -1,3 +1,4 @@
+/** The {@code tdm} (time-division multiplexing) plugin: lends nodes to batch jobs for part of each day. */
 @NullMarked
 package io.merapi.scheduler.plugins.tdm;
 

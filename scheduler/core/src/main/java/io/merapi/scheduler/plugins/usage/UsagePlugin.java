@@ -1,16 +1,36 @@
 package io.merapi.scheduler.plugins.usage;
 
+import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.NodeLoadCache;
-import io.merapi.scheduler.config.PluginSettings;
+import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.facts.NodeLoad;
 import io.merapi.scheduler.framework.DynamicFilterPlugin;
 import io.merapi.scheduler.framework.DynamicScorePlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
+import io.merapi.scheduler.framework.PodScope;
+import java.util.Set;
 
-/** Keeps pods off the nodes that are measured to be busy. A node without a fresh measurement passes, and scores nothing. */
-public record UsagePlugin(PluginSettings.Usage settings, NodeLoadCache loads)
+/**
+ * Keeps pods off the nodes whose measured load is above a threshold, and prefers the least loaded. A node without a
+ * recent measurement passes, and scores 0.
+ */
+public record UsagePlugin(UsageSettings settings, NodeLoadCache loads)
         implements DynamicFilterPlugin, DynamicScorePlugin {
+    public static final PluginDefinition<PluginFactory> DEFINITION =
+            PluginDefinition.of("usage", UsageSettings::parse, PluginDefinition.Trait.NEEDS_NODE_LOAD);
+
+    @Override
+    public PodScope scope() {
+        return PodScope.EVERY_POD;
+    }
+
+    @Override
+    public Set<ClusterEvent> eventsToRegister() {
+        return Set.of(ClusterEvent.NODE_LOAD_CHANGED);
+    }
+
     @Override
     public void addFilters(PodContext pod, PerNodeChecks checks) {
         if (!pod.isAssigned()) {

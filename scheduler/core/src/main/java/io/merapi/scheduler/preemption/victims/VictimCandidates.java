@@ -8,7 +8,6 @@ import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Reservation;
-import io.merapi.scheduler.config.PluginSettings;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.PreemptionRules;
@@ -49,8 +48,7 @@ public final class VictimCandidates {
         this.gang = preemptor.gang();
         this.priority = cache.gangs().priority(gang);
         this.overrunGrace = framework.config().actionSettings().overrunGrace();
-        this.priorityPluginEnabled =
-                framework.config().plugin(PluginSettings.Priority.class).isPresent();
+        this.priorityPluginEnabled = framework.preemptionRules().comparesPriorities();
         this.retryTimes = retryTimes;
     }
 

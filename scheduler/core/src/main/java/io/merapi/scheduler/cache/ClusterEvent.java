@@ -1,0 +1,64 @@
+package io.merapi.scheduler.cache;
+
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * A kind of change that may let a waiting gang start, like kube-scheduler's ClusterEvent. The cache records each in
+ * {@link ClusterEvents}. A feature or plugin names those that can end the waits that it causes.
+ */
+public enum ClusterEvent {
+    /** A node was added or deleted, or its allocatable, labels, taints or kind of GPU changed. */
+    NODE_CHANGED,
+    /** A queue was added or deleted, or its spec changed. */
+    QUEUE_CHANGED,
+    HYPERNODE_CHANGED,
+    /** A pod was added or deleted, reached another {@link PodStage}, or changed in whether it may be evicted. */
+    POD_CHANGED,
+    /** A PodGroup was added or deleted, or its spec or priority changed. */
+    POD_GROUP_CHANGED,
+    DISRUPTION_BUDGET_CHANGED,
+    /** A pod that another pod's affinity or topology spread selects got a node, or began to terminate. */
+    SELECTED_POD_CHANGED,
+    /** A volume, a device or a claim for either changed in any way. */
+    CLAIM_CHANGED,
+    /** The same, in a way that may make a node feasible. Every such event is a {@link #CLAIM_CHANGED} too. */
+    CLAIM_MAY_FIT,
+    /** New measurements of the nodes' load arrived, or the last ones expired. */
+    NODE_LOAD_CHANGED,
+    /** The time window of a revocable zone opened or closed. */
+    REVOCABLE_ZONE_CHANGED,
+    /** A node began or ceased to be avoided because its kubelet rejected a pod. */
+    NODE_BACKOFF_CHANGED,
+    /** An assignment was released. Those that are undone within a trial do not count. */
+    ASSIGNMENT_RELEASED,
+    /** A node or a queue may have more capacity: an assignment was released, or was moved to another queue or selector. */
+    CAPACITY_FREED,
+    /** The cluster's free capacity changed while some queue has a guarantee. */
+    FREE_CAPACITY_CHANGED_UNDER_GUARANTEE,
+    /** A queue's usage or demand changed, also within a trial. */
+    QUEUE_USAGE_CHANGED,
+    /** A gang no longer has any assignment in its queue, which lowers the number of jobs that run there. */
+    GANG_LEFT_QUEUE,
+    /** A queue's {@link QueueUsage#inqueue} fell. */
+    INQUEUE_RESOURCES_RELEASED,
+    /** A queue's {@link QueueUsage#awaitingPods} fell. */
+    MIN_RESOURCES_RELEASED,
+    /** A reservation was made or ended, or a gang became due for one. */
+    RESERVATION_CHANGED,
+    /** A reservation gave back the capability that it kept in its queue. */
+    RESERVED_CAPABILITY_RELEASED;
+
+    /** The cluster's layout is its nodes, queues and HyperNodes. It decides what could fit if no pod were running. */
+    public static final Set<ClusterEvent> LAYOUT = Set.of(NODE_CHANGED, QUEUE_CHANGED, HYPERNODE_CHANGED);
+
+    /** Whatever can change the queues' fair shares, or which pods could be evicted. */
+    public static final Set<ClusterEvent> PODS_OR_LAYOUT =
+            union(LAYOUT, POD_CHANGED, POD_GROUP_CHANGED, DISRUPTION_BUDGET_CHANGED, NODE_BACKOFF_CHANGED);
+
+    public static Set<ClusterEvent> union(Set<ClusterEvent> some, ClusterEvent... more) {
+        return Stream.concat(some.stream(), Stream.of(more)).collect(toUnmodifiableSet());
+    }
+}
