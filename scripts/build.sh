@@ -123,7 +123,7 @@ build_all_native() {
 }
 
 cli_fingerprint() {
-  (cd "$root" && fingerprint api-* "${services[@]/%//core}" scheduler/wiring cli)
+  (cd "$root" && fingerprint api-* "${services[@]/%//core}" controller/wiring scheduler/wiring cli)
 }
 
 # compile_native_cli MODE FOLDER

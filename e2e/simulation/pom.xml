@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>merapi-simulation</artifactId>
-  <description>The scheduler and the controller under seeded faults, on a simulated API server and clock</description>
+  <description>The scheduler and the controller under seeded faults, on the in-memory cluster</description>
 
   <properties>
     <simulation.compiler>1</simulation.compiler>
@@ -20,14 +20,19 @@
   <dependencies>
     <dependency>
       <groupId>io.merapi</groupId>
-      <artifactId>merapi-scheduler</artifactId>
+      <artifactId>merapi-in-memory-cluster</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>io.merapi</groupId>
-      <artifactId>merapi-controller-wiring</artifactId>
-      <version>${project.version}</version>
+      <!-- LoggedErrorChecker reads the services' log through it. -->
+      <groupId>org.jboss.slf4j</groupId>
+      <artifactId>slf4j-jboss-logmanager</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jboss.logmanager</groupId>
+      <artifactId>jboss-logmanager</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -10,6 +10,8 @@ import io.merapi.inmemory.podadmission.PodAdmissionPlugin;
 import io.merapi.inmemory.podadmission.QuotaEvaluator;
 import io.merapi.inmemory.podadmission.ResourceQuotaController;
 import io.merapi.inmemory.replica.ControlPlane;
+import io.merapi.inmemory.replica.ControllerOptions;
+import io.merapi.inmemory.replica.ControllerReplica;
 import io.merapi.inmemory.replica.SchedulerObserver;
 import io.merapi.inmemory.replica.SchedulerReplica;
 import io.merapi.inmemory.store.ObjectStore;
@@ -83,5 +85,10 @@ public final class InMemoryCluster {
     public SchedulerReplica newScheduler(
             Set<String> schedulerNames, SchedulerConfig config, SchedulerObserver observer) {
         return new SchedulerReplica(controlPlane, schedulerNames, config, observer);
+    }
+
+    /** The replica watches at once, but reconciles only after {@link Replica#lead}. */
+    public ControllerReplica newController(ControllerOptions options) {
+        return new ControllerReplica(controlPlane, options);
     }
 }

@@ -7,32 +7,36 @@ import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.Json;
 import io.merapi.api.bus.Command;
 import io.merapi.api.scheduling.Queue;
+import io.merapi.inmemory.store.Author;
 import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** Sets up the queues, the quota, the priority classes and the configuration, keeps changing them, and in the end lifts every limit. */
+/**
+ * Sets up the queues, ResourceQuotas, PriorityClasses and scheduler configuration, changes them at random, and in the
+ * end removes every limit.
+ */
 final class ClusterAdministrator {
-    /** Those that take work. */
+    /** The leaf queues, to which jobs are submitted. */
     static final List<String> QUEUES = List.of("default", "red", "blue");
 
     static final List<String> PRIORITY_CLASSES = List.of("low", "medium", "high");
 
-    /** In a tree, the parent of red and blue. */
+    /** The parent of the queues red and blue, in seeds that have a queue tree. */
     private static final String TEAM = "team";
 
     private static final String QUOTA = "quota";
 
-    /** The first is the built-in one, and the last two preempt. */
+    /** The first is the built-in configuration, and the last two have the preempt action. */
     private static final List<SchedulerConfig> CONFIGURATIONS = Stream.of(
                     "", "reclaim, ", "preempt, ", "preempt, reclaim, ")
             .map(more ->
                     SchedulerConfigParser.parse(SchedulerConfig.BUILT_IN.replace("allocate, ", "allocate, " + more)))
             .toList();
 
-    private final RecordedObjects recordedObjects;
+    private final RecordedObjects store;
     private final SeededRandom random;
     private final SimulatedCluster cluster;
     private final Consumer<SchedulerConfig> reconfigure;
@@ -41,11 +45,11 @@ final class ClusterAdministrator {
 
     ClusterAdministrator(SimulatedCluster cluster, Consumer<SchedulerConfig> reconfigure) {
         this.cluster = cluster;
-        this.recordedObjects = cluster.store();
+        this.store = cluster.store();
         this.random = cluster.random();
         this.reconfigure = reconfigure;
         this.config = CONFIGURATIONS.get(random.between(random.has(ScenarioFeature.MANY_VICTIMS) ? 2 : 0, 3));
-        recordedObjects.create(Actor.USER, Queue.class, ManifestFactory.queue("root", 1));
+        store.create(Author.USER, Queue.class, ManifestFactory.queue("root", 1));
         if (random.has(ScenarioFeature.QUEUE_TREE)) {
             createQueue(TEAM);
         }
@@ -57,14 +61,13 @@ final class ClusterAdministrator {
             createPriorityClass(PRIORITY_CLASSES.get(each), values.get(each));
         }
         if (random.has(ScenarioFeature.RESOURCE_QUOTA)) {
-            recordedObjects.create(
-                    Actor.USER,
+            store.create(
+                    Author.USER,
                     ResourceQuota.class,
                     ManifestFactory.named(QUOTA).set("spec", quota()));
         }
         if (random.has(ScenarioFeature.SCOPED_QUOTA)) {
-            recordedObjects.create(
-                    Actor.USER, ResourceQuota.class, ManifestFactory.parse("""
+            store.create(Author.USER, ResourceQuota.class, ManifestFactory.parse("""
                     {'metadata': {'name': 'scoped'}, 'spec': {'hard': {'pods': '%d'}, 'scopeSelector': {'matchExpressions': [
                       {'scopeName': 'PriorityClass', 'operator': 'In', 'values': ['high']}]}}}""".formatted(random.between(0, 2))));
         }
@@ -93,36 +96,37 @@ final class ClusterAdministrator {
         }
         if (random.injects(Fault.QUEUE_RECREATED)) {
             ObjectView queue = random.oneOf(queues());
-            recordedObjects.remove(Actor.USER, queue);
-            createQueue(queue.name);
+            store.remove(Author.USER, queue);
+            createQueue(queue.name());
         }
         if (random.injects(Fault.RECONFIGURED)) {
             configure(random.oneOf(CONFIGURATIONS));
         }
         if (random.injects(Fault.PRIORITY_CLASS_REMADE)) {
-            random.anyOf(recordedObjects.all(PriorityClass.class)).ifPresent(priority -> {
-                recordedObjects.remove(Actor.USER, priority);
+            random.anyOf(store.all(PriorityClass.class)).ifPresent(priority -> {
+                store.remove(Author.USER, priority);
                 cluster.clock()
-                        .after(random.seconds(0, 40), () -> createPriorityClass(priority.name, random.between(1, 120)));
+                        .after(
+                                random.seconds(0, 40),
+                                () -> createPriorityClass(priority.name(), random.between(1, 120)));
             });
         }
         if (random.injects(Fault.QUOTA_EDITED)) {
-            recordedObjects
-                    .find(ResourceQuota.class, QUOTA)
-                    .ifPresent(quota -> recordedObjects.patch(
-                            Actor.USER, quota, Json.object().<ObjectNode>set("spec", quota())));
+            store.find(ResourceQuota.class, QUOTA)
+                    .ifPresent(quota ->
+                            store.patch(Author.USER, quota, Json.object().<ObjectNode>set("spec", quota())));
         }
     }
 
     private List<ObjectView> queues() {
-        return recordedObjects.all(Queue.class).stream()
-                .filter(queue -> !queue.name.equals("root"))
+        return store.all(Queue.class).stream()
+                .filter(queue -> !queue.name().equals("root"))
                 .toList();
     }
 
     private void createPriorityClass(String name, int value) {
-        recordedObjects.create(
-                Actor.USER, PriorityClass.class, ManifestFactory.named(name).put("value", value));
+        store.create(
+                Author.USER, PriorityClass.class, ManifestFactory.named(name).put("value", value));
     }
 
     private ObjectNode quota() {
@@ -142,7 +146,7 @@ final class ClusterAdministrator {
         if (extreme) {
             spec.putObject("capability").put("cpu", Long.toString(Long.MAX_VALUE));
         } else if (random.has(ScenarioFeature.BACKLOG) && name.equals(TEAM)) {
-            int cpus = recordedObjects.all(Node.class).stream()
+            int cpus = store.all(Node.class).stream()
                     .mapToInt(node -> node.allocatable().cpus())
                     .sum();
             spec.set(
@@ -155,7 +159,7 @@ final class ClusterAdministrator {
             spec.putObject("guarantee")
                     .set("resource", CpusAndGpus.cpus(random.between(1, 2)).quantities());
         }
-        recordedObjects.create(Actor.USER, Queue.class, queue);
+        store.create(Author.USER, Queue.class, queue);
     }
 
     private ObjectNode capability() {
@@ -170,26 +174,23 @@ final class ClusterAdministrator {
 
     private void editQueue(ObjectView queue) {
         switch (random.between(0, 3)) {
-            case 0 ->
-                recordedObjects.patch(Actor.USER, queue, "{'spec': {'weight': %d}}".formatted(random.between(1, 5)));
+            case 0 -> store.patch(Author.USER, queue, "{'spec': {'weight': %d}}".formatted(random.between(1, 5)));
             case 1 -> command(random.oneOf(List.of("CloseQueue", "OpenQueue")), queue);
-            default -> recordedObjects.patch(Actor.USER, queue, "{'spec': {'capability': %s}}".formatted(capability()));
+            default -> store.patch(Author.USER, queue, "{'spec': {'capability': %s}}".formatted(capability()));
         }
     }
 
     private void command(String action, ObjectView queue) {
-        recordedObjects.create(
-                Actor.USER, Command.class, ManifestFactory.command("queue-" + commands++, action, queue));
+        store.create(Author.USER, Command.class, ManifestFactory.command("queue-" + commands++, action, queue));
     }
 
     void openQueues() {
         queues().forEach(queue -> command("OpenQueue", queue));
     }
 
-    /** A gang that ran under a larger limit could otherwise never get a lost member back. */
+    /** Without this, a gang that started under a higher limit might never get a lost pod back. */
     void removeLimits() {
-        queues().forEach(queue ->
-                recordedObjects.patch(Actor.USER, queue, "{'spec': {'capability': null, 'guarantee': null}}"));
-        recordedObjects.all(ResourceQuota.class).forEach(quota -> recordedObjects.remove(Actor.USER, quota));
+        queues().forEach(queue -> store.patch(Author.USER, queue, "{'spec': {'capability': null, 'guarantee': null}}"));
+        store.all(ResourceQuota.class).forEach(quota -> store.remove(Author.USER, quota));
     }
 }

@@ -7,9 +7,10 @@ import java.util.function.IntBinaryOperator;
 import java.util.stream.Stream;
 
 /**
- * Whole CPUs and GPUs, which is all that simulated pods ask for. The checkers share no arithmetic with the scheduler.
+ * An amount of whole CPUs and GPUs, which is all that simulated pods request. With it, the checkers share no arithmetic
+ * with the scheduler.
  *
- * @param gpus those of both vendors, and those whose vendor is still to be chosen
+ * @param gpus the GPUs of both vendors, and those whose vendor has yet to be chosen
  */
 record CpusAndGpus(int cpus, int nvidia, int amd, int gpus) {
     static final CpusAndGpus NONE = cpus(0);
@@ -33,14 +34,14 @@ record CpusAndGpus(int cpus, int nvidia, int amd, int gpus) {
         return new CpusAndGpus(cpus, 0, 0);
     }
 
-    /** Of requests, allocatable or a guarantee, where what is not named is 0. */
+    /** Reads requests, allocatable or a guarantee, where a resource that is not named is 0. */
     static CpusAndGpus of(JsonNode quantities) {
         int nvidia = read(quantities, NVIDIA, 0);
         int amd = read(quantities, AMD, 0);
         return new CpusAndGpus(read(quantities, "cpu", 0), nvidia, amd, nvidia + amd + read(quantities, ANY_GPU, 0));
     }
 
-    /** Of a capability, where what is not named is unlimited. */
+    /** Reads a capability, where a resource that is not named is unlimited. */
     static CpusAndGpus limit(JsonNode quantities) {
         return new CpusAndGpus(
                 read(quantities, "cpu", UNLIMITED),
@@ -51,7 +52,7 @@ record CpusAndGpus(int cpus, int nvidia, int amd, int gpus) {
                 read(quantities, ANY_GPU, UNLIMITED));
     }
 
-    /** Of a pod or a template. */
+    /** The request of a pod or a pod template. */
     static CpusAndGpus requestOf(JsonNode pod) {
         return of(pod.path("spec").path("containers").path(0).path("resources").path("requests"));
     }

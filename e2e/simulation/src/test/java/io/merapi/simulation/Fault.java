@@ -1,9 +1,9 @@
 package io.merapi.simulation;
 
-/** What can go wrong, and at most how often: for each request, for each watch event, or for each turn of the users. */
+/** What can go wrong, each with its highest probability for one request, one watch event or one turn of the actors. */
 enum Fault {
     SLOW_REQUEST(0.1),
-    /** It takes effect after its sender has given up on it, or has been deposed. */
+    /** The request takes effect after its sender has given up on it, or has lost the lead. */
     LATE_REQUEST(0.03),
     DROPPED_REQUEST(0.1),
     LOST_REPLY(0.1),
@@ -14,10 +14,10 @@ enum Fault {
     REPEATED_EVENT(0.1),
     RELIST(0.05),
     POD_FAILS(0.2),
-    /** Its kubelet rejects it for something in its own spec. */
+    /** The kubelet rejects a pod for something in the pod's own spec. */
     POD_FORBIDDEN(0.03),
     POD_DELETED(0.2),
-    /** The group-name of a bound pod is changed. */
+    /** The group-name annotation of a bound pod is changed. */
     POD_REGROUPED(0.15),
     GROUP_DELETED(0.1),
     GROUP_EDITED(0.1),
@@ -37,6 +37,7 @@ enum Fault {
     PRIORITY_CLASS_REMADE(0.1),
     RECONFIGURED(0.1),
     LEADER_CHANGES(0.2),
+    /** Another scheduler binds a pod to a node that was free a moment ago. */
     FOREIGN_BIND(0.3);
 
     final double maxRate;

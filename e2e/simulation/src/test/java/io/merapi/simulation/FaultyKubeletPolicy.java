@@ -3,153 +3,159 @@ package io.merapi.simulation;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.scheduling.PodGroup;
+import io.merapi.inmemory.kubelet.Kubelet;
+import io.merapi.inmemory.kubelet.KubeletPolicy;
+import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 
-/** Run and stop the pods. As in real training, a pod's work ends only while its gang has its minimum, so half a gang hangs. */
-final class FaultyKubeletPolicy {
+/**
+ * Pods start, run and stop after random times, and some are rejected or fail. As in distributed training, a pod can finish only while its
+ * gang has its minimum, so half a gang hangs.
+ */
+final class FaultyKubeletPolicy implements KubeletPolicy {
     private static final int MAX_SECONDS_TO_STOP = 3600;
 
-    private final SimulatedCluster cluster;
-    private final RecordedObjects recordedObjects;
+    private final RecordedObjects store;
     private final SeededRandom random;
-    private final NodeOperator nodeOperator;
+    private final NodeOperator nodes;
+    private final Kubelet kubelet;
 
-    /** Real ones turn away a pod that does not fit. Virtual ones do not. */
+    /** Real kubelets reject a pod that does not fit their node. Virtual ones do not. */
     private final boolean rejectsOvercommit;
 
-    private final List<ObjectView> blocked = new ArrayList<>();
+    /** The pods whose run time is over, but which may not finish yet. */
+    private final List<ObjectView> blockedPods = new ArrayList<>();
+
     private boolean frozen;
 
-    FaultyKubeletPolicy(SimulatedCluster cluster, NodeOperator nodeOperator) {
-        this.nodeOperator = nodeOperator;
-        this.cluster = cluster;
-        this.recordedObjects = cluster.store();
+    /** Starts the cluster's kubelet with this policy. */
+    FaultyKubeletPolicy(SimulatedCluster cluster, NodeOperator nodes) {
+        this.store = cluster.store();
         this.random = cluster.random();
+        this.nodes = nodes;
         this.rejectsOvercommit = random.chance(0.6);
-        recordedObjects.observe(this::hear);
+        this.kubelet = cluster.inMemory().startKubelet(this);
+        store.observe(change -> {
+            if (change.object().kind() == Pod.class || change.object().kind() == PodGroup.class) {
+                unblockPods();
+            }
+        });
     }
 
-    /** While they are frozen, no work ends. */
+    /** While it is frozen, no pod finishes. */
     void setFrozen(boolean frozen) {
         this.frozen = frozen;
-        unblock();
+        unblockPods();
     }
 
-    private void hear(RecordedObjects.ObjectChange objectChange) {
-        ObjectView pod = objectChange.object();
-        if (pod.kind == Pod.class && !objectChange.gone() && pod.occupiesNode()) {
-            if (objectChange.before() == null || objectChange.before().node().isEmpty()) {
-                later(random.millis(50, 2000), pod, this::admit);
-            } else if (pod.terminating() && !objectChange.before().terminating()) {
-                later(timeToStop(pod), pod, this::stop);
-            }
-        }
-        if (pod.kind == Pod.class || pod.kind == PodGroup.class) {
-            unblock();
-        }
-    }
-
-    private void unblock() {
+    private void unblockPods() {
         if (!frozen) {
-            blocked.removeIf(pod -> {
-                boolean free = recordedObjects
-                        .latest(pod)
-                        .filter(now -> !gangHasMinimum(now))
+            blockedPods.removeIf(pod -> {
+                boolean unblocked = store.latest(pod)
+                        .filter(latest -> !gangHasMinimum(latest))
                         .isEmpty();
-                if (free) {
-                    later(random.millis(10, 2000), pod, this::end);
+                if (unblocked) {
+                    kubelet.exitAfter(random.millis(10, 2000), pod.stored());
                 }
-                return free;
+                return unblocked;
             });
         }
     }
 
-    /** A dead node's kubelet does nothing until it comes back. */
-    private void later(Duration delay, ObjectView pod, Consumer<ObjectView> action) {
-        cluster.clock()
-                .after(
-                        delay,
-                        () -> nodeOperator.whenAlive(
-                                pod.node(), () -> recordedObjects.latest(pod).ifPresent(action)));
+    @Override
+    public void whenNodeIsUp(String node, Runnable action) {
+        nodes.whenAlive(node, action);
     }
 
-    /** A pod that asks for a long grace period needs most of it. */
-    private Duration timeToStop(ObjectView pod) {
-        int grace = (int) Math.min(pod.graceSeconds(), MAX_SECONDS_TO_STOP);
-        return grace > 30 && pod.phase().equals("Running")
-                ? random.seconds(grace / 2, grace)
-                : random.millis(100, 8000);
+    @Override
+    public Duration startDelay(StoredObject pod) {
+        return random.millis(50, 2000);
     }
 
-    private void admit(ObjectView pod) {
-        if (pod.terminating() || pod.finished()) {
-            return;
+    @Override
+    public Optional<Duration> startRetryDelay(StoredObject pod) {
+        return store.find(Node.class, pod.nodeName()).isPresent()
+                ? Optional.empty()
+                : Optional.of(random.seconds(5, 10));
+    }
+
+    @Override
+    public Optional<Rejection> rejection(StoredObject stored) {
+        ObjectView pod = ObjectView.of(stored);
+        if (rejectsOvercommit && !pod.request().fitsIn(freeOn(pod.node()))) {
+            return Optional.of(new Rejection("OutOfcpu", "Node has too little of a resource: cpu"));
         }
-        recordedObjects
-                .find(Node.class, pod.node())
-                .ifPresentOrElse(node -> admit(pod, node), () -> later(random.seconds(5, 10), pod, this::admit));
+        return random.injects(Fault.POD_FORBIDDEN)
+                ? Optional.of(new Rejection("SysctlForbidden", "forbidden sysctl"))
+                : nodes.rejection(pod);
     }
 
-    private void admit(ObjectView pod, ObjectView node) {
-        CpusAndGpus running = CpusAndGpus.sum(recordedObjects
-                .pods()
-                .filter(other -> other.node().equals(node.name) && other.phase().equals("Running")));
-        Optional<String> rejection =
-                rejectsOvercommit && !pod.request().fitsIn(node.allocatable().minus(running))
-                        ? Optional.of(ManifestFactory.rejection("OutOfcpu", "Node has too little of a resource: cpu"))
-                        : random.injects(Fault.POD_FORBIDDEN)
-                                ? Optional.of(ManifestFactory.rejection("SysctlForbidden", "forbidden sysctl"))
-                                : nodeOperator.rejection(pod);
-        recordedObjects.patch(Actor.KUBELET, pod, rejection.orElse("{'status': {'phase': 'Running'}}"));
-        if (rejection.isEmpty()) {
-            String seconds = pod.annotation(ManifestFactory.RUNS_FOR);
-            later(
-                    seconds.isEmpty() ? random.seconds(1, 40) : Duration.ofSeconds(Long.parseLong(seconds)),
-                    pod,
-                    this::end);
-        }
+    private CpusAndGpus freeOn(String node) {
+        CpusAndGpus running = CpusAndGpus.sum(store.pods()
+                .filter(pod -> pod.node().equals(node) && pod.phase().equals("Running")));
+        return store.find(Node.class, node).orElseThrow().allocatable().minus(running);
     }
 
-    private void end(ObjectView pod) {
-        if (pod.terminating() || pod.finished()) {
-            return;
-        }
+    @Override
+    public boolean reportsReadiness() {
+        return false;
+    }
+
+    @Override
+    public Optional<Duration> runTime(StoredObject pod) {
+        String seconds = pod.annotation(ManifestFactory.RUNS_FOR);
+        return Optional.of(seconds.isEmpty() ? random.seconds(1, 40) : Duration.ofSeconds(Long.parseLong(seconds)));
+    }
+
+    @Override
+    public Optional<String> exitPhase(StoredObject stored) {
+        ObjectView pod = ObjectView.of(stored);
         if (random.injects(Fault.POD_FAILS)) {
-            recordedObjects.patch(Actor.KUBELET, pod, "{'status': {'phase': 'Failed'}}");
-        } else if (frozen || !gangHasMinimum(pod)) {
-            blocked.add(pod);
-        } else {
-            recordedObjects.patch(Actor.KUBELET, pod, "{'status': {'phase': 'Succeeded'}}");
+            return Optional.of("Failed");
         }
+        if (frozen || !gangHasMinimum(pod)) {
+            blockedPods.add(pod);
+            return Optional.empty();
+        }
+        return Optional.of("Succeeded");
     }
 
     private boolean gangHasMinimum(ObjectView pod) {
         return pod.owner().isEmpty()
                 || pod.group().startsWith("podgroup-")
-                || recordedObjects
-                        .find(PodGroup.class, pod.group())
-                        .filter(group -> recordedObjects
-                                        .pods()
-                                        .filter(peer -> peer.group().equals(group.name)
-                                                && (peer.hasResult()
-                                                        || peer.phase().equals("Running")))
-                                        .count()
-                                >= group.minMember())
+                || store.find(PodGroup.class, pod.group())
+                        .filter(group -> startedPods(group) >= group.minMember())
                         .isPresent();
     }
 
-    /** What is stopped may exit with any code. */
-    private void stop(ObjectView pod) {
-        if (!pod.finished()) {
-            recordedObjects.patch(
-                    Actor.KUBELET,
-                    pod,
-                    "{'status': {'phase': '%s'}}".formatted(random.oneOf(List.of("Failed", "Succeeded"))));
-        }
-        later(random.millis(5, 500), pod, stopped -> recordedObjects.remove(Actor.KUBELET, stopped));
+    private long startedPods(ObjectView group) {
+        return store.pods()
+                .filter(pod -> pod.group().equals(group.name())
+                        && (pod.hasResult() || pod.phase().equals("Running")))
+                .count();
+    }
+
+    /** A running pod that asks for a grace period of over 30 s needs at least half of it. */
+    @Override
+    public Optional<Duration> stopDelay(StoredObject pod) {
+        int grace = (int) Math.min(pod.graceSeconds(), MAX_SECONDS_TO_STOP);
+        return Optional.of(
+                grace > 30 && pod.phase().equals("Running")
+                        ? random.seconds(grace / 2, grace)
+                        : random.millis(100, 8000));
+    }
+
+    /** A container that gets SIGTERM may exit with any code. */
+    @Override
+    public String phaseWhenStopped(StoredObject pod) {
+        return random.oneOf(List.of("Failed", "Succeeded"));
+    }
+
+    @Override
+    public Duration removalDelay(StoredObject pod) {
+        return random.millis(5, 500);
     }
 }

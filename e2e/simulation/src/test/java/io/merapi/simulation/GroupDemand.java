@@ -14,17 +14,19 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What the groups in the store still need, and whether they could have it. */
+/**
+ * Works out from the stored objects which pods a PodGroup still lacks, and whether they could be created and placed.
+ */
 record GroupDemand(SimulatedCluster world) {
 
     PodPlacements placements() {
-        RecordedObjects recordedObjects = world.store();
-        Map<String, ObjectView> nodes = recordedObjects.byName(Node.class);
+        RecordedObjects store = world.store();
+        Map<String, ObjectView> nodes = store.byName(Node.class);
         return world.charges()
                 .placements(
                         nodes,
-                        recordedObjects.byName(Queue.class),
-                        recordedObjects.pods(),
+                        store.byName(Queue.class),
+                        store.pods(),
                         ObjectView::node,
                         pod -> pod.isLost(nodes, world.clock().instant()));
     }
@@ -32,19 +34,22 @@ record GroupDemand(SimulatedCluster world) {
     /** Whether the group's minimum would fit if all other pods were gone. */
     boolean couldRun(ObjectView group) {
         return placements()
-                .filter(pod -> pod.group().equals(group.name)
+                .filter(pod -> pod.group().equals(group.name())
                         && !pod.pod().path("metadata").has("deletionTimestamp"))
                 .fits(group, missingPods(group), _ -> true);
     }
 
-    /** The pods that the group's minimum still needs a node for. A group that is not admitted needs all of its minResources. */
+    /**
+     * The pods of the group's minimum that still need a node. A group that is not enqueued needs all of its
+     * minResources.
+     */
     List<PodPlacements.UnplacedPod> missingPods(ObjectView group) {
         List<PodPlacements.UnplacedPod> all = new ArrayList<>();
         Optional<ObjectView> job = jobOf(group);
         if (job.isEmpty()) {
             PodPlacements.UnplacedPod each = pendingPods(group)
                     .findFirst()
-                    .map(pod -> new PodPlacements.UnplacedPod(pod.json))
+                    .map(pod -> new PodPlacements.UnplacedPod(pod.json()))
                     .orElseGet(() -> new PodPlacements.UnplacedPod(
                             Json.object(),
                             CpusAndGpus.of(group.spec().path("minResources")).dividedBy(group.minResourcesPods())));
@@ -69,8 +74,8 @@ record GroupDemand(SimulatedCluster world) {
     }
 
     /**
-     * Whether the lacking pods exist, or their owner could make them now. Waiting pods of a vcjob that has less than its minimum count as
-     * free quota, since they can never run as they are.
+     * Whether the missing pods exist, or their owner could create them now. The pending pods of a vcjob that has fewer
+     * pods than its minimum count as free ResourceQuota, since they can never run as they are.
      */
     boolean canHavePods(ObjectView group) {
         List<PodPlacements.UnplacedPod> missing = missingPods(group);
@@ -85,20 +90,24 @@ record GroupDemand(SimulatedCluster world) {
 
     /** Whether pods that are still terminating have names that the group's pods may need. */
     private boolean waitsForPodNames(ObjectView group) {
-        String prefix = jobOf(group).orElse(group).name + "-";
-        return world.store().pods().anyMatch(pod -> pod.terminating() && pod.name.startsWith(prefix));
+        String prefix = jobOf(group).orElse(group).name() + "-";
+        return world.store()
+                .pods()
+                .anyMatch(pod -> pod.terminating() && pod.name().startsWith(prefix));
     }
 
     private boolean fitsQuota(ObjectView quota, ObjectView group, List<PodPlacements.UnplacedPod> missing) {
         String jobsClass = jobOf(group).map(ObjectView::priorityClass).orElse("");
         List<CpusAndGpus> asked = missing.stream()
-                .filter(pod -> PodAdmission.covers(
-                        quota, pod.pod().at("/spec/priorityClassName").asText(jobsClass)))
+                .filter(pod -> WholeCpuQuotaEvaluator.covers(
+                        quota.spec(), pod.pod().at("/spec/priorityClassName").asText(jobsClass)))
                 .map(PodPlacements.UnplacedPod::request)
                 .toList();
         List<CpusAndGpus> used = world.store()
                 .pods()
-                .filter(pod -> !pod.finished() && PodAdmission.covers(quota, pod.priorityClass()) && !wastesQuota(pod))
+                .filter(pod -> !pod.finished()
+                        && WholeCpuQuotaEvaluator.covers(quota.spec(), pod.priorityClass())
+                        && !wastesQuota(pod))
                 .map(ObjectView::request)
                 .toList();
         return asked.isEmpty()
@@ -106,7 +115,7 @@ record GroupDemand(SimulatedCluster world) {
                         .path("hard")
                         .propertyStream()
                         .allMatch(hard -> Stream.concat(asked.stream(), used.stream())
-                                        .mapToInt(request -> PodAdmission.use(hard.getKey(), request))
+                                        .mapToInt(request -> WholeCpuQuotaEvaluator.usage(hard.getKey(), request))
                                         .sum()
                                 <= hard.getValue().asInt());
     }
@@ -149,7 +158,9 @@ record GroupDemand(SimulatedCluster world) {
                         .isPresent();
     }
 
-    /** The members that need no node: they have one, or a result. A vcjob's failed pod is not replaced, so it counts. */
+    /**
+     * The group's pods that are on a node or have a result. A vcjob's failed pod is not replaced, so it counts too.
+     */
     Stream<ObjectView> placedOrFinishedPods(ObjectView group) {
         return podsOf(group)
                 .filter(pod -> (pod.occupiesNode() && !pod.terminating())
@@ -163,12 +174,12 @@ record GroupDemand(SimulatedCluster world) {
     }
 
     Stream<ObjectView> podsOf(ObjectView group) {
-        return world.store().pods().filter(pod -> pod.group().equals(group.name));
+        return world.store().pods().filter(pod -> pod.group().equals(group.name()));
     }
 
     Optional<ObjectView> jobOf(ObjectView group) {
         return world.store()
                 .find(Job.class, group.metadata().at("/ownerReferences/0/name").asText())
-                .filter(job -> job.uid.equals(group.owner()));
+                .filter(job -> job.uid().equals(group.owner()));
     }
 }

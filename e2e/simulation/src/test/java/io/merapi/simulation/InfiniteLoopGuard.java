@@ -1,8 +1,11 @@
 package io.merapi.simulation;
 
-/** Counts the turns of the services' loops, so that a decision which never returns fails its seed, and always at the same point. */
+/**
+ * Counts the iterations of the services' loops, so that a cycle which never returns fails its seed, and always at the
+ * same point.
+ */
 public final class InfiniteLoopGuard {
-    /** For one step of simulated time. The largest honest step takes a small part of this. */
+    /** The limit for one task of the virtual clock. The largest correct task needs a small part of it. */
     private static final int MAX_ITERATIONS = 5_000_000;
 
     private static int iterationsLeft = MAX_ITERATIONS;
@@ -14,7 +17,7 @@ public final class InfiniteLoopGuard {
     }
 
     /** {@link InstrumentingClassLoader} puts a call of this before each backward jump. */
-    public static void turn() {
+    public static void countIteration() {
         if (--iterationsLeft < 0) {
             // The finally blocks that run as this is thrown have loops too.
             reset();

@@ -1,5 +1,6 @@
 package io.merapi.simulation;
 
+import io.merapi.inmemory.InMemoryCluster;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.classfile.ClassFile;
@@ -15,7 +16,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** A copy of the services and of the simulation whose bytecode is edited: its loops draw on the {@link InfiniteLoopGuard}, and it may have a bug. */
+/**
+ * Loads a copy of the services with edited bytecode: each loop reports to the {@link InfiniteLoopGuard}, and a {@link
+ * PlantedBug} may be inserted.
+ */
 final class InstrumentingClassLoader extends ClassLoader {
     private static final List<String> PRODUCT = List.of("io.merapi.scheduler.", "io.merapi.controller.");
 
@@ -42,9 +46,11 @@ final class InstrumentingClassLoader extends ClassLoader {
 
     @Override
     protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-        boolean simulation =
-                name.startsWith(getClass().getPackageName()) && !name.equals(SimulationResult.class.getName());
-        if (!simulation && !isProduct(name)) {
+        // These classes are not edited, but they must link to the edited ones.
+        boolean linksToProduct = (name.startsWith(getClass().getPackageName())
+                        || name.startsWith(InMemoryCluster.class.getPackageName()))
+                && !name.equals(SimulationResult.class.getName());
+        if (!linksToProduct && !isProduct(name)) {
             return super.loadClass(name, resolve);
         }
         Class<?> loaded = findLoadedClass(name);
@@ -87,7 +93,8 @@ final class InstrumentingClassLoader extends ClassLoader {
             if (element instanceof LabelTarget target) {
                 passed.add(target.label());
             } else if (element instanceof BranchInstruction jump && passed.contains(jump.target())) {
-                code.invokestatic(ClassDesc.of(InfiniteLoopGuard.class.getName()), "turn", ConstantDescs.MTD_void);
+                code.invokestatic(
+                        ClassDesc.of(InfiniteLoopGuard.class.getName()), "countIteration", ConstantDescs.MTD_void);
             }
             code.with(element);
         };

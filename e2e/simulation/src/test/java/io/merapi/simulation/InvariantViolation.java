@@ -2,7 +2,7 @@ package io.merapi.simulation;
 
 import java.util.function.Supplier;
 
-/** A broken promise. It is an Error, so that no guard in the services can swallow it. */
+/** A broken promise of the services. It is an Error, so that no catch block in them can swallow it. */
 final class InvariantViolation extends AssertionError {
 
     InvariantViolation(String message) {

@@ -20,12 +20,15 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Looks at the objects again and again once the faults have stopped, and fails the run when something wrong lasts too long. */
+/**
+ * Once the faults have stopped, looks at the objects every minute, and fails the run when something is wrong for too
+ * long, such as a gang that fits and still waits.
+ */
 final class LivenessChecker {
     /** Longer than any delay that the services have after a fault. */
     private static final Duration PROMPTLY = Duration.ofMinutes(3);
 
-    /** A back-off, and room that is held for a group's unused minResources, last up to 10 minutes. */
+    /** A backoff lasts up to 10 minutes, and so does the capacity hold for a group's unused minResources. */
     private static final Duration BACK_OFF = Duration.ofMinutes(15);
 
     private static final String QUOTA_SPENT = "ResourceQuotaSpent";
@@ -34,14 +37,16 @@ final class LivenessChecker {
     private static final Duration DAY = Duration.ofDays(1);
     private static final double MAX_IDLE_SHARE = 0.1;
 
-    /** Something that is wrong if it lasts longer than {@code bound}. Its text tells it from others. */
+    /**
+     * A state that is a violation if it lasts longer than {@code bound}. Findings with equal text are the same state.
+     */
     private record Finding(String text, Duration bound) {}
 
-    /** For so many seconds until {@code at}, the whole cluster might as well have stood still. */
+    /** Capacity that stood idle in the minute before {@code at}, in seconds of the whole cluster. */
     private record IdleTime(Instant at, double seconds) {}
 
     private final SimulatedCluster cluster;
-    private final RecordedObjects recordedObjects;
+    private final RecordedObjects store;
     private final GroupDemand demand;
     private final Map<String, Instant> rejectedAt = new HashMap<>();
     private final Deque<IdleTime> idleTimes = new ArrayDeque<>();
@@ -53,28 +58,28 @@ final class LivenessChecker {
 
     LivenessChecker(SimulatedCluster cluster) {
         this.cluster = cluster;
-        this.recordedObjects = cluster.store();
+        this.store = cluster.store();
         this.demand = new GroupDemand(cluster);
-        // A hold has to outlast the pods in its room: their run, and then their termination.
+        // A hold has to outlast the pods that occupy its capacity: their run, and then their termination.
         this.longestHold = Duration.ofHours(1L
                 + (cluster.random().has(ScenarioFeature.LONG_JOBS) ? 1 : 0)
                 + (cluster.random().has(ScenarioFeature.SLOW_TERMINATION)
                                 || cluster.random().has(ScenarioFeature.EXTREME_NUMBERS)
                         ? 1
                         : 0));
-        recordedObjects.observe(objectChange -> {
-            if (objectChange.object().rejectedByKubelet()) {
-                rejectedAt.put(objectChange.object().node(), objectChange.at());
+        store.observe(change -> {
+            if (change.object().rejectedByKubelet()) {
+                rejectedAt.put(change.object().node(), change.at());
             }
         });
     }
 
-    /** From now on, a gang that fits may wait no longer than this for room that is held for another. */
+    /** From now on, a gang that fits may wait at most this long for capacity that is held for another. */
     void limitHolds(Duration longest) {
         longestHold = longest;
     }
 
-    /** Lets the time pass, but stops as soon as it is {@code done}. */
+    /** Runs the cluster for the span and checks it every minute, but stops as soon as it is {@code done}. */
     void runAndCheck(Duration span, BooleanSupplier done) {
         Duration step = Duration.ofMinutes(1);
         for (long steps = span.dividedBy(step); steps > 0 && !done.getAsBoolean(); steps--) {
@@ -86,10 +91,10 @@ final class LivenessChecker {
 
     private void check(Duration step) {
         Instant now = cluster.clock().instant();
-        if (seenChanges != recordedObjects.history().size()
+        if (seenChanges != store.history().size()
                 || !findings.isEmpty()
-                || recordedObjects.pods().anyMatch(ObjectView::terminating)) {
-            seenChanges = recordedObjects.history().size();
+                || store.pods().anyMatch(ObjectView::terminating)) {
+            seenChanges = store.history().size();
             findAll(now);
         }
         Map<Finding, Instant> lasting = new HashMap<>();
@@ -113,7 +118,7 @@ final class LivenessChecker {
         findings.clear();
         PodPlacements placements = demand.placements();
         int usable = 0;
-        for (ObjectView group : recordedObjects.all(PodGroup.class)) {
+        for (ObjectView group : store.all(PodGroup.class)) {
             if (!group.phase().equals("Completed")
                     && demand.placedOrFinishedPods(group).count() < group.minMember()) {
                 checkWaitReason(group);
@@ -127,14 +132,13 @@ final class LivenessChecker {
                 .mapToInt(node -> node.allocatable().cpus())
                 .sum();
         idleShare = (double) Math.min(usable, free) / Math.max(1, total);
-        for (ObjectView job : recordedObjects.all(Job.class)) {
+        for (ObjectView job : store.all(Job.class)) {
             if (job.phase().equals("Pending")
                     && job.status().at("/state/reason").asText().isEmpty()) {
                 findings.add(new Finding(job + " waits for no reason", PROMPTLY));
             }
-            recordedObjects
-                    .pods()
-                    .filter(pod -> pod.owner().equals(job.uid)
+            store.pods()
+                    .filter(pod -> pod.owner().equals(job.uid())
                             && pod.isLost(placements.nodes(), now)
                             && WriteChecker.mayForceDelete(pod, job))
                     .forEach(pod -> findings.add(new Finding(pod + " is lost, and its job waits for it", PROMPTLY)));
@@ -148,7 +152,7 @@ final class LivenessChecker {
         if (group.reason("Unschedulable").isEmpty()) {
             findings.add(new Finding(group + " waits for no reason" + describeBoundPods(group), PROMPTLY));
         }
-        // A gang that has lost a member is Unknown, and one that waits to grow is Running.
+        // A gang that has lost a pod is in the phase Unknown, and one that waits to grow is Running.
         if (demand.podsOf(group).anyMatch(ObjectView::occupiesNode)
                 && !(Set.of("Unknown", "Running").contains(group.phase()) && everReachedMinimum(group))) {
             findings.add(
@@ -156,18 +160,18 @@ final class LivenessChecker {
         }
     }
 
-    /** Returns the CPUs that the group could use now. */
+    /** Adds findings if the group waits although it would fit, and returns the CPUs that it could use now. */
     private int checkWouldFit(ObjectView group, PodPlacements placements, Instant now) {
         List<PodPlacements.UnplacedPod> missing = demand.missingPods(group);
         String reason = group.reason("Unschedulable").orElse("no reason");
-        // A preemptor does not give up the room that it holds to try a node that has rejected pods before.
-        Predicate<ObjectView> usable = node -> !rejectedAt.containsKey(node.name)
-                || (rejectedAt.get(node.name).plus(BACK_OFF).isBefore(now) && !reason.equals("WaitingForEvictions"));
+        // A preemptor does not give up the capacity that it holds in order to try a node that has rejected pods before.
+        Predicate<ObjectView> usable = node -> !rejectedAt.containsKey(node.name())
+                || (rejectedAt.get(node.name()).plus(BACK_OFF).isBefore(now) && !reason.equals("WaitingForEvictions"));
         if (missing.isEmpty() || !placements.fits(group, missing, usable) || !demand.canHavePods(group)) {
             return 0;
         }
-        boolean held = recordedObjects.all(PodGroup.class).stream()
-                .anyMatch(other -> !other.equals(group) && holdsCapacity(other));
+        boolean held =
+                store.all(PodGroup.class).stream().anyMatch(other -> !other.equals(group) && holdsCapacity(other));
         findings.add(new Finding(
                 group + " would fit, but waits while room is held" + describeBoundPods(group), longestHold));
         if (!held && !(reason.equals(QUOTA_SPENT) && mayHoldQuota(group, now))) {
@@ -178,7 +182,10 @@ final class LivenessChecker {
         return missing.stream().mapToInt(pod -> pod.request().cpus()).sum();
     }
 
-    /** A suspended reservation keeps nothing, and a backfill only notes that the group's pods have borrowed their room. */
+    /**
+     * A suspended reservation holds nothing, and the cause backfill only records that the group's pods run on reserved
+     * capacity.
+     */
     private static boolean holdsCapacity(ObjectView group) {
         String annotation = group.annotation(ManifestFactory.HOLD);
         JsonNode hold = ManifestFactory.read(annotation.isEmpty() ? "{}" : annotation);
@@ -187,9 +194,12 @@ final class LivenessChecker {
                 && !hold.path("suspended").asBoolean();
     }
 
-    /** Quota is kept for another gang that waits for it, once that is overdue or if it has begun. */
+    /**
+     * The scheduler holds ResourceQuota for another gang that waits for it, if that gang is older than 10 minutes or
+     * has a pod on a node.
+     */
     private boolean mayHoldQuota(ObjectView group, Instant now) {
-        return recordedObjects.all(PodGroup.class).stream()
+        return store.all(PodGroup.class).stream()
                 .filter(other ->
                         !other.equals(group) && other.reason("Unschedulable").equals(Optional.of(QUOTA_SPENT)))
                 .anyMatch(other -> other.created().plus(OVERDUE).isBefore(now)
@@ -197,7 +207,7 @@ final class LivenessChecker {
     }
 
     private boolean othersHaveUnusedMinResources(ObjectView group) {
-        return recordedObjects.all(PodGroup.class).stream()
+        return store.all(PodGroup.class).stream()
                 .filter(other -> !other.equals(group)
                         && other.enqueued()
                         && demand.jobOf(other).isEmpty())
@@ -210,41 +220,47 @@ final class LivenessChecker {
                                 || demand.podsOf(other).allMatch(ObjectView::finished)));
     }
 
-    /** A gang that gets new pods now and then may be caught at a bad moment each time, so its bound pods are part of a finding. */
+    /**
+     * The text of a finding names the gang's bound pods. Otherwise a gang that gets new pods now and then could be
+     * caught incomplete at each check, and seem stuck.
+     */
     private String describeBoundPods(ObjectView group) {
         List<String> bound = demand.podsOf(group)
                 .filter(ObjectView::occupiesNode)
-                .map(pod -> pod.uid)
+                .map(pod -> pod.uid())
                 .toList();
         return bound.isEmpty() ? "" : " beside its pods " + bound;
     }
 
-    /** Whether as many of its pods have been bound as its least minimum. */
+    /** Whether the group has ever had as many pods bound as its lowest minMember. */
     private boolean everReachedMinimum(ObjectView group) {
 
-        return recordedObjects.history().stream()
-                        .map(RecordedObjects.ObjectChange::object)
+        return store.history().stream()
+                        .map(ObjectChange::object)
                         .filter(pod ->
-                                pod.group().equals(group.name) && !pod.node().isEmpty())
-                        .map(pod -> pod.name)
+                                pod.group().equals(group.name()) && !pod.node().isEmpty())
+                        .map(pod -> pod.name())
                         .distinct()
                         .count()
-                >= recordedObjects.lowestMinMember(group.name);
+                >= store.lowestMinMember(group.name());
     }
 
-    /** Other schedulers' pods may overbook a node by themselves, and what already ran when the scheduler took the lead is left alone. */
+    /**
+     * An overcommitted node is excused if other schedulers' pods alone exceed it, or the pods that already ran when the
+     * scheduler became the leader.
+     */
     void checkNodesNotOvercommitted(Instant schedulerLeadsSince) {
-        for (ObjectView node : recordedObjects.all(Node.class)) {
+        for (ObjectView node : store.all(Node.class)) {
             if (!node.schedulable() || CpusAndGpus.sum(podsOn(node)).fitsIn(node.allocatable())) {
                 continue;
             }
-            Set<String> pods = podsOn(node).map(pod -> pod.uid).collect(Collectors.toSet());
-            CpusAndGpus inherited = CpusAndGpus.sum(recordedObjects.history().stream()
-                    .filter(objectChange -> pods.contains(objectChange.object().uid)
-                            && objectChange.at().isBefore(schedulerLeadsSince)
-                            && objectChange.object().phase().equals("Running")
-                            && !objectChange.before().phase().equals("Running"))
-                    .map(RecordedObjects.ObjectChange::object));
+            Set<String> pods = podsOn(node).map(pod -> pod.uid()).collect(Collectors.toSet());
+            CpusAndGpus inherited = CpusAndGpus.sum(store.history().stream()
+                    .filter(change -> pods.contains(change.object().uid())
+                            && change.at().isBefore(schedulerLeadsSince)
+                            && change.object().phase().equals("Running")
+                            && !change.before().phase().equals("Running"))
+                    .map(ObjectChange::object));
             CpusAndGpus foreign = CpusAndGpus.sum(podsOn(node).filter(pod -> !pod.usesOurScheduler()));
             InvariantViolation.throwUnless(
                     !foreign.fitsIn(node.allocatable()) || !inherited.fitsIn(node.allocatable()),
@@ -253,29 +269,27 @@ final class LivenessChecker {
     }
 
     private Stream<ObjectView> podsOn(ObjectView node) {
-        return recordedObjects
-                .pods()
+        return store.pods()
                 .filter(pod ->
-                        pod.occupiesNode() && !pod.terminating() && pod.node().equals(node.name));
+                        pod.occupiesNode() && !pod.terminating() && pod.node().equals(node.name()));
     }
 
-    /** Something that could run on the empty cluster, and has not run to its end. */
+    /** An object whose work could run on the empty cluster, and has not finished. */
     Optional<ObjectView> findUnfinishedWork() {
         return Stream.of(
-                        recordedObjects.pods().filter(ObjectView::occupiesNode),
-                        recordedObjects.all(Job.class).stream()
+                        store.pods().filter(ObjectView::occupiesNode),
+                        store.all(Job.class).stream()
                                 .filter(job -> !WriteChecker.hasEnded(job)
-                                        && recordedObjects.all(PodGroup.class).stream()
+                                        && store.all(PodGroup.class).stream()
                                                 .noneMatch(
-                                                        group -> group.owner().equals(job.uid))),
-                        recordedObjects.all(PodGroup.class).stream()
+                                                        group -> group.owner().equals(job.uid()))),
+                        store.all(PodGroup.class).stream()
                                 .filter(group -> (!group.phase().equals("Completed")
                                                 || demand.jobOf(group).isPresent())
                                         && (demand.couldRun(group) || isBackingOff(group))),
-                        recordedObjects
-                                .pods()
+                        store.pods()
                                 .filter(pod -> !pod.finished() && pod.group().isEmpty()),
-                        recordedObjects.all(Command.class).stream())
+                        store.all(Command.class).stream())
                 .flatMap(objects -> objects)
                 .findFirst();
     }
@@ -286,9 +300,12 @@ final class LivenessChecker {
                 .isPresent();
     }
 
-    /** The gangs that were scaled beyond the cluster as they ran are not the scheduler's to stop. This gives their jobs, or else their pods. */
+    /**
+     * The scheduler does not stop a running gang that was scaled beyond the cluster. This returns the jobs of such
+     * gangs, or their pods where there is no job.
+     */
     List<ObjectView> gangsLargerThanCluster() {
-        return recordedObjects.all(PodGroup.class).stream()
+        return store.all(PodGroup.class).stream()
                 .filter(group -> demand.podsOf(group).anyMatch(ObjectView::occupiesNode) && !demand.couldRun(group))
                 .flatMap(group -> demand.jobOf(group).map(Stream::of).orElseGet(() -> demand.podsOf(group)))
                 .toList();

@@ -5,16 +5,19 @@ import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import org.jboss.logmanager.LogContext;
 
-/** The services log what they did not expect and carry on. In a simulation that ends the run. */
+/**
+ * Fails the run if a service logs an error. In production a service logs what it did not expect and carries on, which
+ * would hide a bug here.
+ */
 final class LoggedErrorChecker extends Handler {
 
-    /** Held, or the settings would be collected with it. */
+    /** A strong reference, since the logger would otherwise be garbage collected together with its settings. */
     private static final org.jboss.logmanager.Logger SERVICES_LOGGER =
             LogContext.getLogContext().getLogger("io.merapi");
 
     private static final ThreadLocal<LogRecord> FIRST_ERROR = new ThreadLocal<>();
 
-    /** From now on, for this thread. */
+    /** Starts to collect the errors that this thread logs. */
     static void install() {
         FIRST_ERROR.remove();
         SERVICES_LOGGER.setLevel(Level.SEVERE);

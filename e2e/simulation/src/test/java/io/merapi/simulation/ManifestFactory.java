@@ -5,25 +5,29 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Json;
-import io.merapi.api.WireValues;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 
-/** The objects that simulated users write. */
+/** Builds the JSON of the objects that the actors create. */
 final class ManifestFactory {
 
     static final String REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
     static final String HOLD = "merapi.io/hold";
     static final String FORCE_DELETE = "merapi.io/force-delete-lost-pods";
 
-    /** On a pod: for how many seconds it works. */
+    /** An annotation on a pod: for how many seconds it runs. */
     static final String RUNS_FOR = "example.org/runs-for";
+
+    /** An annotation on a PodGroup: for how many pods its minResources are. */
+    static final String MIN_RESOURCES_PODS = "example.org/promised-pods";
+
+    static final String RACK = "example.org/rack";
+    static final String HOSTNAME = "kubernetes.io/hostname";
 
     private ManifestFactory() {}
 
-    /** JSON with single quotes. */
+    /** Parses JSON that is written with single quotes. */
     static ObjectNode parse(String json) {
         return read(json.replace('\'', '"'));
     }
@@ -44,21 +48,18 @@ final class ManifestFactory {
 
     static ObjectNode node(String name, String rack, CpusAndGpus capacity) {
         ObjectNode node = named(name);
-        node.withObject("/metadata/labels").put(NodeOperator.HOSTNAME, name).put(NodeOperator.RACK, rack);
+        node.withObject("/metadata/labels").put(HOSTNAME, name).put(RACK, rack);
         node.putObject("status")
                 .set("allocatable", capacity.quantities().put("memory", "64Gi").put("pods", "110"));
         return node;
     }
 
-    /** Two racks under one spine. */
+    /** The HyperNodes of two racks under one spine. */
     static List<ObjectNode> network() {
         String rack = """
                 {'metadata': {'name': '%1$s'}, 'spec': {'tier': 1, 'members': [
                   {'type': 'Node', 'selector': {'labelMatch': {'matchLabels': {'%2$s': '%1$s'}}}}]}}""";
-        return List.of(
-                parse(rack.formatted("rack0", NodeOperator.RACK)),
-                parse(rack.formatted("rack1", NodeOperator.RACK)),
-                parse("""
+        return List.of(parse(rack.formatted("rack0", RACK)), parse(rack.formatted("rack1", RACK)), parse("""
                 {'metadata': {'name': 'spine'}, 'spec': {'tier': 2, 'members': [
                   {'type': 'HyperNode', 'selector': {'regexMatch': {'pattern': '^rack'}}}]}}"""));
     }
@@ -81,7 +82,7 @@ final class ManifestFactory {
         return job;
     }
 
-    /** Returns the task. */
+    /** Adds a task to the job, and returns the task. */
     static ObjectNode addTask(ObjectNode job, int replicas, ObjectNode template) {
         ArrayNode tasks = job.withArray("/spec/tasks");
         return tasks.addObject()
@@ -90,7 +91,7 @@ final class ManifestFactory {
                 .set("template", template);
     }
 
-    /** A {@code length} of zero leaves it to the kubelet. */
+    /** With a {@code length} of zero, the kubelet picks the run time. */
     static ObjectNode template(String scheduler, CpusAndGpus request, Duration length) {
         ObjectNode template = Json.object();
         if (length.isPositive()) {
@@ -125,35 +126,18 @@ final class ManifestFactory {
         return pod;
     }
 
-    static String rejection(String reason, String message) {
-        return "{'status': {'phase': 'Failed', 'reason': '%s', 'message': 'Pod was rejected: %s'}}"
-                .formatted(reason, message);
-    }
-
     static String disruptionTarget(String reason) {
         return "{'status': {'conditions': [{'type': 'DisruptionTarget', 'status': 'True', 'reason': '%s'}]}}"
                 .formatted(reason);
     }
 
-    static ObjectNode binding(String node, Instant now) {
-        ObjectNode patch = Json.object();
-        patch.putObject("spec").put("nodeName", node);
-        patch.putObject("status")
-                .putArray("conditions")
-                .addObject()
-                .put("type", "PodScheduled")
-                .put("status", "True")
-                .put("lastTransitionTime", WireValues.formatTime(now));
-        return patch;
-    }
-
     static ObjectNode command(String name, String action, ObjectView target) {
         ObjectNode command = named(name).put("action", action);
         command.putObject("target")
-                .put("apiVersion", HasMetadata.getApiVersion(target.kind))
-                .put("kind", target.kind.getSimpleName())
-                .put("name", target.name)
-                .put("uid", target.uid);
+                .put("apiVersion", HasMetadata.getApiVersion(target.kind()))
+                .put("kind", target.kind().getSimpleName())
+                .put("name", target.name())
+                .put("uid", target.uid());
         return command;
     }
 }

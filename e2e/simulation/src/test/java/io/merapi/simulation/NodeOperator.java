@@ -4,6 +4,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.topology.HyperNode;
+import io.merapi.inmemory.garbagecollector.GarbageCollector;
+import io.merapi.inmemory.kubelet.KubeletPolicy;
+import io.merapi.inmemory.store.Author;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,12 +18,11 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** The nodes and what befalls them. It also plays Kubernetes' node lifecycle controller, and the administrator who drains and repairs. */
+/**
+ * Registers the nodes, and makes them vanish, shrink, die or reject pods. It also acts as Kubernetes' node lifecycle
+ * controller, and as the administrator who drains and repairs them.
+ */
 final class NodeOperator {
-    static final String RACK = "example.org/rack";
-    static final String HOSTNAME = "kubernetes.io/hostname";
-    static final String OUT_OF_SERVICE = "node.kubernetes.io/out-of-service";
-
     private static final String UNREACHABLE = """
             {'key': 'node.kubernetes.io/unreachable', 'effect': 'NoSchedule'},
             {'key': 'node.kubernetes.io/unreachable', 'effect': 'NoExecute'}""";
@@ -40,7 +42,7 @@ final class NodeOperator {
                     "Allocate failed due to rpc error: code = Unknown desc = device is gone, which is unexpected"));
 
     private final SimulatedCluster cluster;
-    private final RecordedObjects recordedObjects;
+    private final RecordedObjects store;
     private final SeededRandom random;
     private final Map<String, CpusAndGpus> sizes = new LinkedHashMap<>();
     private final Map<String, PodRejection> rejections = new HashMap<>();
@@ -50,7 +52,7 @@ final class NodeOperator {
 
     NodeOperator(SimulatedCluster cluster) {
         this.cluster = cluster;
-        this.recordedObjects = cluster.store();
+        this.store = cluster.store();
         this.random = cluster.random();
         boolean crowded = random.has(ScenarioFeature.MANY_VICTIMS);
         int least = random.has(ScenarioFeature.TOPOLOGY) || random.has(ScenarioFeature.GPU_KINDS) ? 2 : 1;
@@ -63,16 +65,15 @@ final class NodeOperator {
         }
         register();
         if (random.has(ScenarioFeature.TOPOLOGY)) {
-            ManifestFactory.network()
-                    .forEach(hyperNode -> recordedObjects.create(Actor.USER, HyperNode.class, hyperNode));
+            ManifestFactory.network().forEach(hyperNode -> store.create(Author.USER, HyperNode.class, hyperNode));
         }
         if (random.has(ScenarioFeature.GPU_KINDS)) {
-            recordedObjects.create(
-                    Actor.USER,
+            store.create(
+                    Author.USER,
                     GpuKind.class,
                     ManifestFactory.gpuKind(CpusAndGpus.NVIDIA_KIND, CpusAndGpus.NVIDIA, "8Gi"));
-            recordedObjects.create(
-                    Actor.USER, GpuKind.class, ManifestFactory.gpuKind(CpusAndGpus.AMD_KIND, CpusAndGpus.AMD, "16Gi"));
+            store.create(
+                    Author.USER, GpuKind.class, ManifestFactory.gpuKind(CpusAndGpus.AMD_KIND, CpusAndGpus.AMD, "16Gi"));
         }
     }
 
@@ -89,106 +90,104 @@ final class NodeOperator {
         }
     }
 
-    /** The status of a pod that its node rejects through a defect of its own. */
-    Optional<String> rejection(ObjectView pod) {
+    /** The rejection that the pod gets because its node is faulty. */
+    Optional<KubeletPolicy.Rejection> rejection(ObjectView pod) {
         return Optional.ofNullable(rejections.get(pod.node()))
-                .filter(podRejection -> podRejection.appliesTo().test(pod))
-                .map(podRejection -> ManifestFactory.rejection(podRejection.reason(), podRejection.message()));
+                .filter(rule -> rule.appliesTo().test(pod))
+                .map(rule -> new KubeletPolicy.Rejection(rule.reason(), rule.message()));
     }
 
     void injectFaults() {
         on(Fault.NODE_VANISHES, node -> {
-            recordedObjects.remove(Actor.USER, node);
+            store.remove(Author.USER, node);
             cluster.clock().after(random.seconds(0, 60), this::register);
         });
         on(
                 Fault.NODE_SHRINKS,
-                node -> recordedObjects.patch(
-                        Actor.KUBELET,
+                node -> store.patch(
+                        Author.KUBELET,
                         node,
                         "{'status': {'allocatable': {'cpu': '%d', 'nvidia.com/gpu': null}}}"
                                 .formatted(random.between(1, 3))));
         on(Fault.NODE_DIES, this::die);
-        on(Fault.NODE_REJECTS, node -> rejections.put(node.name, random.oneOf(REJECTIONS)));
+        on(Fault.NODE_REJECTS, node -> rejections.put(node.name(), random.oneOf(REJECTIONS)));
         on(Fault.NODE_DRAINED, this::drain);
     }
 
     private void on(Fault fault, Consumer<ObjectView> action) {
         if (random.injects(fault)) {
-            random.anyOf(recordedObjects.all(Node.class).stream()
-                            .filter(node -> !deferredByDeadNode.containsKey(node.name))
+            random.anyOf(store.all(Node.class).stream()
+                            .filter(node -> !deferredByDeadNode.containsKey(node.name()))
                             .toList())
                     .ifPresent(action);
         }
     }
 
     private void drain(ObjectView node) {
-        recordedObjects.patch(Actor.USER, node, "{'spec': {'unschedulable': true}}");
+        store.patch(Author.USER, node, "{'spec': {'unschedulable': true}}");
         evictAll(node, "EvictionByEvictionAPI");
         cluster.later(
                 random.seconds(1, 120),
                 node,
-                drained -> recordedObjects.patch(Actor.USER, drained, "{'spec': {'unschedulable': null}}"));
+                drained -> store.patch(Author.USER, drained, "{'spec': {'unschedulable': null}}"));
     }
 
     private void evictAll(ObjectView node, String reason) {
-        recordedObjects
-                .pods()
+        store.pods()
                 .filter(pod ->
-                        pod.occupiesNode() && !pod.terminating() && pod.node().equals(node.name))
+                        pod.occupiesNode() && !pod.terminating() && pod.node().equals(node.name()))
                 .toList()
-                .forEach(pod -> recordedObjects.delete(
-                        Actor.KUBERNETES,
-                        recordedObjects.patch(Actor.KUBERNETES, pod, ManifestFactory.disruptionTarget(reason))));
+                .forEach(pod -> store.delete(
+                        Author.KUBERNETES,
+                        store.patch(Author.KUBERNETES, pod, ManifestFactory.disruptionTarget(reason))));
     }
 
     private void die(ObjectView node) {
         var postponed = new ArrayList<Runnable>();
-        deferredByDeadNode.put(node.name, postponed);
+        deferredByDeadNode.put(node.name(), postponed);
         Duration noticed = random.seconds(5, 50);
-        whileDead(
-                noticed, node, now -> recordedObjects.patch(Actor.KUBERNETES, now, condition("Unknown", UNREACHABLE)));
+        whileDead(noticed, node, now -> store.patch(Author.KUBERNETES, now, condition("Unknown", UNREACHABLE)));
         whileDead(noticed.plus(random.seconds(1, 300)), node, this::keepEvicting);
         Duration fate = noticed.plus(random.seconds(1, 600));
         switch (random.between(0, 4)) {
-            case 0 -> whileDead(fate, node, _ -> revive(node.name));
+            case 0 -> whileDead(fate, node, _ -> revive(node.name()));
             case 1 -> whileDead(fate, node, this::takeOutOfService);
-            case 2 -> whileDead(fate, node, now -> recordedObjects.remove(Actor.USER, now));
+            case 2 -> whileDead(fate, node, now -> store.remove(Author.USER, now));
             default -> {
-                // Nobody sees to it until everything is repaired.
+                // The node stays dead until all nodes are repaired.
             }
         }
     }
 
-    /** A node that has come back and died again is in another outage, which has its own events. */
+    /**
+     * Runs the action after the delay if the same outage still lasts. A node that has come back and died again is in
+     * another outage.
+     */
     @SuppressWarnings("ReferenceEquality")
     private void whileDead(Duration delay, ObjectView node, Consumer<ObjectView> action) {
-        List<Runnable> outage = deferredByDeadNode.get(node.name);
+        List<Runnable> outage = deferredByDeadNode.get(node.name());
         cluster.later(delay, node, now -> {
-            if (outage == deferredByDeadNode.get(node.name)) {
+            if (outage == deferredByDeadNode.get(node.name())) {
                 action.accept(now);
             }
         });
     }
 
-    /** A scheduler that has not heard of the death may bind more pods there. */
+    /** Evicts again every minute, since a scheduler that has not seen the taint may bind more pods to the node. */
     private void keepEvicting(ObjectView node) {
         evictAll(node, "DeletionByTaintManager");
         whileDead(Duration.ofMinutes(1), node, this::keepEvicting);
     }
 
     private void takeOutOfService(ObjectView node) {
-        String taint = ", {'key': '%s', 'value': 'nodeshutdown', 'effect': 'NoExecute'}".formatted(OUT_OF_SERVICE);
-        evictAll(
-                recordedObjects.patch(Actor.USER, node, condition("Unknown", UNREACHABLE + taint)),
-                "DeletionByTaintManager");
+        String taint = ", {'key': '%s', 'value': 'nodeshutdown', 'effect': 'NoExecute'}"
+                .formatted(GarbageCollector.OUT_OF_SERVICE_TAINT);
+        evictAll(store.patch(Author.USER, node, condition("Unknown", UNREACHABLE + taint)), "DeletionByTaintManager");
     }
 
     private void revive(String name) {
         List<Runnable> postponed = deferredByDeadNode.remove(name);
-        recordedObjects
-                .find(Node.class, name)
-                .ifPresent(node -> recordedObjects.patch(Actor.KUBELET, node, condition("True", "")));
+        store.find(Node.class, name).ifPresent(node -> store.patch(Author.KUBELET, node, condition("True", "")));
         postponed.forEach(Runnable::run);
     }
 
@@ -197,17 +196,16 @@ final class NodeOperator {
                 .formatted(taints, ready);
     }
 
-    /** Each kubelet that lives makes its node, or reports its true size. */
+    /** The kubelet of each node that is not dead creates its Node, or reports its true size. */
     void register() {
         int index = 0;
         for (var machine : sizes.entrySet()) {
             ObjectNode manifest = ManifestFactory.node(machine.getKey(), "rack" + index++ % 2, machine.getValue());
             if (!deferredByDeadNode.containsKey(machine.getKey())) {
-                recordedObjects
-                        .find(Node.class, machine.getKey())
+                store.find(Node.class, machine.getKey())
                         .ifPresentOrElse(
-                                node -> recordedObjects.patch(Actor.KUBELET, node, manifest),
-                                () -> recordedObjects.create(Actor.KUBELET, Node.class, manifest));
+                                node -> store.patch(Author.KUBELET, node, manifest),
+                                () -> store.create(Author.KUBELET, Node.class, manifest));
             }
         }
     }

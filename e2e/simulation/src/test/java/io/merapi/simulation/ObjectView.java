@@ -1,88 +1,88 @@
 package io.merapi.simulation;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.merapi.api.Json;
-import io.merapi.api.ObjectRef;
 import io.merapi.api.batch.Job;
-import java.io.UncheckedIOException;
+import io.merapi.inmemory.store.StoredObject;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 
-/** One version of an object. Its JSON is never changed. */
+/** One version of an object, read straight from its JSON so that the checkers share no parsing with the services. */
 final class ObjectView {
-
-    final Class<? extends HasMetadata> kind;
-    final ObjectNode json;
-    final String name;
-    final String uid;
+    private final StoredObject stored;
     private final String group;
     private final String node;
     private final String phase;
-    private Object typed;
     private CpusAndGpus request;
 
-    ObjectView(Class<? extends HasMetadata> kind, ObjectNode json, ObjectView before) {
-        this.kind = kind;
-        this.json = json;
-        this.name = metadata().path("name").asText();
-        this.uid = metadata().path("uid").asText();
-        this.node = spec().path("nodeName").asText();
-        this.phase = (kind == Job.class ? status().path("state") : status())
-                .path("phase")
-                .asText();
+    private ObjectView(StoredObject stored, ObjectView before) {
+        this.stored = stored;
+        this.node = stored.nodeName();
+        this.phase = stored.kind() == Job.class ? stored.text("/status/state/phase") : stored.phase();
         this.group =
                 before == null || before.node.isEmpty() ? annotation("scheduling.k8s.io/group-name") : before.group;
     }
 
-    <T> T as(Class<T> type) {
-        if (!type.isInstance(typed)) {
-            try {
-                typed = Json.MAPPER.treeToValue(json, type);
-            } catch (JsonProcessingException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
-        return type.cast(typed);
+    /** Makes the view of a new version. {@code before} is the view of the previous one, or null. */
+    static ObjectView of(StoredObject stored, ObjectView before) {
+        return stored.derived(ObjectView.class, _ -> new ObjectView(stored, before));
     }
 
-    ObjectRef ref() {
-        return new ObjectRef(metadata().path("namespace").asText(), name, uid);
+    /** The view that {@link RecordedObjects} made when the version was written. */
+    static ObjectView of(StoredObject stored) {
+        return stored.derived(ObjectView.class, _ -> {
+            throw new IllegalStateException(stored + " is not in the history");
+        });
+    }
+
+    StoredObject stored() {
+        return stored;
+    }
+
+    Class<? extends HasMetadata> kind() {
+        return stored.kind();
+    }
+
+    ObjectNode json() {
+        return stored.json();
+    }
+
+    String name() {
+        return stored.name();
+    }
+
+    String uid() {
+        return stored.uid();
     }
 
     JsonNode metadata() {
-        return json.path("metadata");
+        return stored.metadata();
     }
 
     JsonNode spec() {
-        return json.path("spec");
+        return stored.spec();
     }
 
     JsonNode status() {
-        return json.path("status");
-    }
-
-    String version() {
-        return metadata().path("resourceVersion").asText();
+        return stored.status();
     }
 
     Instant created() {
-        return Instant.parse(metadata().path("creationTimestamp").asText());
+        return stored.created();
     }
 
     String owner() {
-        return metadata().path("ownerReferences").path(0).path("uid").asText();
+        return stored.ownerUid();
     }
 
     String annotation(String key) {
-        return metadata().path("annotations").path(key).asText();
+        return stored.annotation(key);
     }
 
     String label(String key) {
-        return metadata().path("labels").path(key).asText();
+        return stored.label(key);
     }
 
     String phase() {
@@ -90,14 +90,14 @@ final class ObjectView {
     }
 
     boolean terminating() {
-        return metadata().has("deletionTimestamp");
+        return stored.isTerminating();
     }
 
     long graceSeconds() {
-        return spec().path("terminationGracePeriodSeconds").asLong(30);
+        return stored.graceSeconds();
     }
 
-    /** Of the condition of this type, if it holds. */
+    /** The reason of the condition of this type, if its status is True. */
     Optional<String> reason(String type) {
         return status().path("conditions")
                 .valueStream()
@@ -119,11 +119,11 @@ final class ObjectView {
         return !phase.isEmpty() && !phase.equals("Pending");
     }
 
-    /** For how many pods the minResources are of a group that is not a vcjob's. */
+    /** For how many pods the minResources are, in a group that is not a vcjob's. */
     int minResourcesPods() {
         return metadata()
                 .path("annotations")
-                .path(PodGroupOperator.MIN_RESOURCES_PODS)
+                .path(ManifestFactory.MIN_RESOURCES_PODS)
                 .asInt(1);
     }
 
@@ -157,7 +157,7 @@ final class ObjectView {
 
     CpusAndGpus request() {
         if (request == null) {
-            request = CpusAndGpus.requestOf(json);
+            request = CpusAndGpus.requestOf(json());
         }
         return request;
     }
@@ -205,13 +205,13 @@ final class ObjectView {
         return nodes.containsKey(node) && nodes.get(node).unreachable() && isPastGracePeriod(now);
     }
 
-    /** Whether the pod ran to its own end. */
+    /** Whether the pod finished by itself, and was not deleted or rejected by its kubelet. */
     boolean hasResult() {
         return finished() && !terminating() && (!rejectedByKubelet() || owner().isEmpty());
     }
 
     @Override
     public String toString() {
-        return kind.getSimpleName() + " " + name + " (" + uid + ")";
+        return kind().getSimpleName() + " " + name() + " (" + uid() + ")";
     }
 }

@@ -4,11 +4,14 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The rules for a pod's node, in the forms in which {@link WorkloadGenerator} and the controller write them. */
+/**
+ * Checks a pod's node against its selectors, affinities and topology, in the forms that the generated workloads and the
+ * controller write.
+ */
 final class PlacementConstraints {
     private PlacementConstraints() {}
 
-    /** The rule that forbids the node, if one does. */
+    /** The constraint that forbids the node, if one does. */
     static Optional<String> violated(PodPlacements placements, ObjectView group, JsonNode pod, ObjectView node) {
         // Only a pinned pod has a toleration, which lets it past a cordon.
         boolean open = pod.path("spec").has("tolerations") ? !node.unreachable() : node.schedulable();
@@ -16,31 +19,34 @@ final class PlacementConstraints {
             return Optional.of("its node's state or labels");
         }
         if (placements.placed().stream()
-                .anyMatch(other -> other.node().equals(node.name)
+                .anyMatch(other -> other.node().equals(node.name())
                         && (matches(pod, "podAntiAffinity", other.pod())
                                 || matches(other.pod(), "podAntiAffinity", pod)))) {
             return Optional.of("an anti-affinity");
         }
         if (group.annotation("merapi.io/single-node").equals("true")
-                && anyDiffers(placements.podsOf(group).map(PodPlacements.PlacedPod::node), node.name)) {
+                && anyDiffers(placements.podsOf(group).map(PodPlacements.PlacedPod::node), node.name())) {
             return Optional.of("single-node");
         }
         if (group.spec().at("/networkTopology/mode").asText().equals("hard")
                 && anyDiffers(
                         placements.podsOf(group).map(peer -> placements.rack(peer.node())),
-                        placements.rack(node.name))) {
+                        placements.rack(node.name()))) {
             return Optional.of("its network topology");
         }
         return Optional.empty();
     }
 
-    /** Whether the pod's affinity surely holds. It is always for its own label, so the first pod may go anywhere. */
+    /**
+     * Whether the pod's affinity certainly holds. It always selects the pod's own label, so the first pod may go
+     * anywhere.
+     */
     static boolean satisfiesPodAffinity(PodPlacements placements, JsonNode pod, ObjectView node) {
         return !anyDiffers(
                 placements.placed().stream()
                         .filter(other -> matches(pod, "podAffinity", other.pod()))
                         .map(other -> placements.rack(other.node())),
-                placements.rack(node.name));
+                placements.rack(node.name()));
     }
 
     private static boolean anyDiffers(Stream<String> places, String place) {
@@ -50,9 +56,9 @@ final class PlacementConstraints {
     static boolean selects(JsonNode pod, ObjectView node) {
         JsonNode spec = pod.path("spec");
         JsonNode term = required(pod, "nodeAffinity").path("nodeSelectorTerms").path(0);
-        return spec.path("nodeName").asText(node.name).equals(node.name)
-                && hasLabels(node.json, spec.path("nodeSelector"))
-                && term.path("matchFields").valueStream().allMatch(rule -> allows(rule, node.name))
+        return spec.path("nodeName").asText(node.name()).equals(node.name())
+                && hasLabels(node.json(), spec.path("nodeSelector"))
+                && term.path("matchFields").valueStream().allMatch(rule -> allows(rule, node.name()))
                 && term.path("matchExpressions")
                         .valueStream()
                         .allMatch(

@@ -17,15 +17,18 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Sees what one scheduler process sees, as raw objects, and judges each of its plans by that. */
+/**
+ * Keeps the raw objects that one scheduler replica has seen, and checks each bind and eviction of its plans against
+ * them.
+ */
 final class PlanChecker {
-    private final RecordedObjects recordedObjects;
-    private final QueueChargeRecord queueChargeRecord;
+    private final RecordedObjects store;
+    private final QueueChargeRecord charges;
     private final VictimChecker victimChecker = new VictimChecker(this);
     private final Map<String, ObjectView> pods = new LinkedHashMap<>();
     private final Map<Class<?>, Map<String, ObjectView>> others = new HashMap<>();
 
-    /** The node of each pod whose bind is decided, and neither seen nor known to have failed. */
+    /** By pod UID, the node of each bind that is planned, and has neither shown in the watch nor been refused. */
     private final Map<String, String> assumedNodes = new HashMap<>();
 
     private final Set<String> victims = new HashSet<>();
@@ -33,19 +36,18 @@ final class PlanChecker {
     private Instant now;
 
     PlanChecker(SimulatedCluster cluster) {
-        this.recordedObjects = cluster.store();
-        this.queueChargeRecord = cluster.charges();
+        this.store = cluster.store();
+        this.charges = cluster.charges();
     }
 
-    void watched(ObjectView object, Subscription.News news) {
-        boolean gone = news != Subscription.News.CHANGED;
-        if (object.kind != Pod.class) {
-            all(object.kind).compute(object.name, (_, _) -> gone ? null : object);
+    void watched(ObjectView object, boolean deleted) {
+        if (object.kind() != Pod.class) {
+            all(object.kind()).compute(object.name(), (_, _) -> deleted ? null : object);
             return;
         }
-        pods.compute(object.uid, (_, _) -> gone ? null : object);
-        if (gone || !object.node().isEmpty()) {
-            assumedNodes.remove(object.uid);
+        pods.compute(object.uid(), (_, _) -> deleted ? null : object);
+        if (deleted || !object.node().isEmpty()) {
+            assumedNodes.remove(object.uid());
         }
         if (object.rejectedByKubelet()) {
             rejectingNodes.add(object.node());
@@ -65,23 +67,21 @@ final class PlanChecker {
         for (Effect effect : plan.effects()) {
             if (effect instanceof Effect.Bind bind) {
                 ObjectView group = check(bind);
-                // A gang that had begun before this bind may complete the minimum that it began with, if that has since
-                // been raised.
+                // A gang that was partly bound before this plan may complete the minimum that it started with, even if
+                // its minMember has been raised since.
                 minimums.computeIfAbsent(
                         group,
-                        _ -> stayingPods(group).count() > 1
-                                ? recordedObjects.lowestMinMember(group.name)
-                                : group.minMember());
+                        _ -> stayingPods(group).count() > 1 ? store.lowestMinMember(group.name()) : group.minMember());
             } else if (effect instanceof Effect.Evict evict) {
                 check(evict);
             }
         }
         minimums.forEach((group, minimum) -> InvariantViolation.throwUnless(
-                stayingPods(group).count() >= minimum, () -> "part of the gang " + group.name + " is bound"));
+                stayingPods(group).count() >= minimum, () -> "part of the gang " + group.name() + " is bound"));
         victimChecker.check(plan.effects(), now);
     }
 
-    /** Returns the pod's group. */
+    /** Checks one bind, and returns the pod's PodGroup. */
     private ObjectView check(Effect.Bind bind) {
         ObjectView pod = pods.get(bind.pod().uid());
         InvariantViolation.throwUnless(
@@ -94,17 +94,17 @@ final class PlanChecker {
         InvariantViolation.throwUnless(
                 pod.request().fitsIn(placements.free(node)),
                 () -> pod + " overbooks " + node + ", which has " + placements.free(node) + " free");
-        placements.queueOverCapability(queue.name, pod.request()).ifPresent(full -> {
+        placements.queueOverCapability(queue.name(), pod.request()).ifPresent(full -> {
             throw new InvariantViolation(
                     pod + " takes " + full + " past its capability, with " + placements.usedBy(full) + " in use");
         });
         PodPlacements staying = placements.filter(
                 other -> isStaying(pods.get(other.uid())) && placements.nodes().containsKey(other.node()));
-        PlacementConstraints.violated(staying, group, pod.json, node).ifPresent(rule -> {
+        PlacementConstraints.violated(staying, group, pod.json(), node).ifPresent(rule -> {
             throw new InvariantViolation(pod + " is bound to " + node + " against " + rule);
         });
-        assumedNodes.put(pod.uid, node.name);
-        queueChargeRecord.recordCharge(pod, node.name, queue.name);
+        assumedNodes.put(pod.uid(), node.name());
+        charges.recordCharge(pod, node.name(), queue.name());
         return group;
     }
 
@@ -120,7 +120,7 @@ final class PlanChecker {
     }
 
     PodPlacements placements() {
-        return queueChargeRecord.placements(
+        return charges.placements(
                 all(Node.class),
                 all(Queue.class),
                 pods.values().stream(),
@@ -133,13 +133,13 @@ final class PlanChecker {
         return stayingPods(group).count() >= group.minMember();
     }
 
-    /** Those that have a node or a result. */
+    /** The group's pods that have a result, or have a node and are neither terminating nor victims. */
     Stream<ObjectView> stayingPods(ObjectView group) {
         return podsOf(group).filter(pod -> pod.hasResult() || isStaying(pod));
     }
 
     private boolean isStaying(ObjectView pod) {
-        return !nodeOf(pod).isEmpty() && !pod.finished() && !pod.terminating() && !victims.contains(pod.uid);
+        return !nodeOf(pod).isEmpty() && !pod.finished() && !pod.terminating() && !victims.contains(pod.uid());
     }
 
     Stream<ObjectView> pendingPods(ObjectView group) {
@@ -147,11 +147,11 @@ final class PlanChecker {
     }
 
     Stream<ObjectView> podsOf(ObjectView group) {
-        return pods.values().stream().filter(pod -> pod.group().equals(group.name));
+        return pods.values().stream().filter(pod -> pod.group().equals(group.name()));
     }
 
     boolean hasRejected(ObjectView node) {
-        return rejectingNodes.contains(node.name);
+        return rejectingNodes.contains(node.name());
     }
 
     Map<String, ObjectView> all(Class<?> kind) {
@@ -159,7 +159,7 @@ final class PlanChecker {
     }
 
     private String nodeOf(ObjectView pod) {
-        return assumedNodes.getOrDefault(pod.uid, pod.node());
+        return assumedNodes.getOrDefault(pod.uid(), pod.node());
     }
 
     private ObjectView known(Class<?> kind, String name) {

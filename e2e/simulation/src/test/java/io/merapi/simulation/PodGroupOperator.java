@@ -4,20 +4,18 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.scheduling.PodGroup;
+import io.merapi.inmemory.store.Author;
 import java.time.Duration;
 
 /**
- * An operator such as Kubeflow's or Spark's. It keeps a PodGroup, makes the minimum of pods once that is admitted and the others once
- * the first runs, and replaces those that do not succeed.
+ * Acts as an operator that brings its own PodGroup, such as Kubeflow's or Spark's. It creates the minimum of pods once
+ * the group is enqueued, creates the others once the first pod runs, and replaces those that fail.
  */
 final class PodGroupOperator {
-    /** On the group: for how many pods its minResources are. */
-    static final String MIN_RESOURCES_PODS = "example.org/promised-pods";
-
     private static final Duration RETRY = Duration.ofSeconds(20);
 
     private final SimulatedCluster cluster;
-    private final RecordedObjects recordedObjects;
+    private final RecordedObjects store;
     private final String name;
     private final ObjectNode template;
     private final int minimum;
@@ -26,11 +24,13 @@ final class PodGroupOperator {
     private String queue;
     private boolean reconcileScheduled;
 
-    /** Its minResources are for {@code minResourcesPods} pods, which may be more than it ever makes. */
+    /**
+     * The group's minResources are for {@code minResourcesPods} pods, which may be more than the operator ever creates.
+     */
     PodGroupOperator(
             SimulatedCluster cluster, String name, ObjectNode template, int minimum, int size, int minResourcesPods) {
         this.cluster = cluster;
-        this.recordedObjects = cluster.store();
+        this.store = cluster.store();
         this.name = name;
         this.template = ManifestFactory.ownedBy(template, "Training", name);
         this.minimum = minimum;
@@ -42,9 +42,8 @@ final class PodGroupOperator {
     void start(String queue) {
         this.queue = queue;
         reconcile();
-        recordedObjects.observe(objectChange -> {
-            if (objectChange.object().name.equals(name)
-                    || objectChange.object().owner().equals(name)) {
+        store.observe(change -> {
+            if (change.object().name().equals(name) || change.object().owner().equals(name)) {
                 reconcileAfter(cluster.random().millis(10, 1500));
             }
         });
@@ -61,22 +60,20 @@ final class PodGroupOperator {
     }
 
     private void reconcile() {
-        ObjectView group = recordedObjects.find(PodGroup.class, name).orElseGet(this::createGroup);
+        ObjectView group = store.find(PodGroup.class, name).orElseGet(this::createGroup);
         if (group.minMember() != minimum) {
-            recordedObjects.patch(Actor.USER, group, "{'spec': {'minMember': %d}}".formatted(minimum));
+            store.patch(Author.USER, group, "{'spec': {'minMember': %d}}".formatted(minimum));
         }
         if (!group.enqueued()) {
             return;
         }
-        boolean running = recordedObjects
-                .find(Pod.class, name + "-0")
+        boolean running = store.find(Pod.class, name + "-0")
                 .filter(first -> first.phase().equals("Running"))
                 .isPresent();
         for (int index = 0; index < size; index++) {
-            ObjectView known =
-                    recordedObjects.find(Pod.class, name + "-" + index).orElse(null);
+            ObjectView known = store.find(Pod.class, name + "-" + index).orElse(null);
             if (known != null && known.phase().equals("Failed") && !known.terminating()) {
-                recordedObjects.delete(Actor.USER, known);
+                store.delete(Author.USER, known);
             } else if (known == null && (running || index < minimum)) {
                 create(name + "-" + index);
             }
@@ -84,22 +81,21 @@ final class PodGroupOperator {
     }
 
     private void create(String pod) {
-        if (!cluster.server()
-                .createPod(Actor.USER, ManifestFactory.podOf(template, pod))
-                .ok()) {
+        if (!cluster.createPod(ManifestFactory.podOf(template, pod))) {
             reconcileAfter(RETRY);
         }
     }
 
     private ObjectView createGroup() {
         ObjectNode group = ManifestFactory.named(name);
-        group.withObject("/metadata/annotations").put(MIN_RESOURCES_PODS, Integer.toString(minResourcesPods));
+        group.withObject("/metadata/annotations")
+                .put(ManifestFactory.MIN_RESOURCES_PODS, Integer.toString(minResourcesPods));
         group.putObject("spec")
                 .put("minMember", minimum)
                 .put("queue", queue)
                 .set(
                         "minResources",
                         CpusAndGpus.requestOf(template).times(minResourcesPods).quantities());
-        return recordedObjects.create(Actor.USER, PodGroup.class, group);
+        return store.create(Author.USER, PodGroup.class, group);
     }
 }

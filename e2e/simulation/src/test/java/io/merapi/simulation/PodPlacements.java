@@ -9,16 +9,16 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Which pods are on which nodes and in which queues, as one observer knows it from raw objects. It says whether a pod may go on a node,
- * and by brute force whether a gang fits.
+ * Which pods are on which nodes and in which queues, as one observer sees it in the raw objects. It finds out by brute
+ * force whether a gang fits.
  */
 record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectView> queues, List<PlacedPod> placed) {
 
     /**
-     * A pod that takes room, or one that is supposed to.
+     * A pod that occupies a node, or is assumed to.
      *
-     * @param pod a pod or a template
-     * @param queue the one that it is charged to, or empty
+     * @param pod a pod or a pod template
+     * @param queue the queue that it is charged to, or the empty string
      */
     record PlacedPod(JsonNode pod, CpusAndGpus request, String node, String group, String queue) {
         String uid() {
@@ -38,10 +38,10 @@ record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectView> queu
     }
 
     CpusAndGpus free(ObjectView node) {
-        return node.allocatable().minus(sum(pod -> pod.node().equals(node.name)));
+        return node.allocatable().minus(sum(pod -> pod.node().equals(node.name())));
     }
 
-    /** The queue, or one above it, that has too little capability left for this. */
+    /** The queue or ancestor that has too little capability left for the request. */
     Optional<ObjectView> queueOverCapability(String queue, CpusAndGpus asked) {
         return queueAndAncestors(queue).stream()
                 .filter(each -> !asked.fitsIn(each.capability().minus(usedBy(each))))
@@ -60,11 +60,11 @@ record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectView> queu
         return sum;
     }
 
-    /** The queue and those above it, except for root, whose limits bind nobody. */
+    /** The root queue is left out, since its limits are not enforced. */
     List<ObjectView> queueAndAncestors(String queue) {
         var lineage = new ArrayList<ObjectView>();
         for (ObjectView each = queues.get(queue);
-                each != null && !each.name.equals("root");
+                each != null && !each.name().equals("root");
                 each = queues.get(each.spec().path("parent").asText())) {
             lineage.add(each);
         }
@@ -96,12 +96,15 @@ record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectView> queu
                 && new PodPlacements(nodes, queues, new ArrayList<>(placed)).pack(group, pods, open);
     }
 
-    /** The free room of the nodes that every pod may use, or of all nodes if no queue has a guarantee, less the unused guarantees. */
+    /**
+     * The free capacity, less the unused guarantees of other queues. While any guarantee is unused, only the nodes that
+     * every one of the pods may use count.
+     */
     private CpusAndGpus freeBeyondGuarantees(ObjectView group, List<UnplacedPod> pods, List<ObjectView> open) {
         CpusAndGpus guaranteed = queues.values().stream()
-                .filter(queue -> !queue.name.equals(group.queue()))
+                .filter(queue -> !queue.name().equals(group.queue()))
                 .map(queue ->
-                        queue.guarantee().minusOrZero(sum(pod -> pod.queue().equals(queue.name))))
+                        queue.guarantee().minusOrZero(sum(pod -> pod.queue().equals(queue.name()))))
                 .reduce(CpusAndGpus.NONE, CpusAndGpus::plus);
         return open.stream()
                 .filter(node -> guaranteed.equals(CpusAndGpus.NONE)
@@ -123,7 +126,7 @@ record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectView> queu
                     && PlacementConstraints.violated(this, group, pod.pod(), node)
                             .isEmpty()
                     && PlacementConstraints.satisfiesPodAffinity(this, pod.pod(), node)) {
-                placed.add(new PlacedPod(pod.pod(), pod.request(), node.name, group.name, group.queue()));
+                placed.add(new PlacedPod(pod.pod(), pod.request(), node.name(), group.name(), group.queue()));
                 if (pack(group, pods.subList(1, pods.size()), open)) {
                     return true;
                 }
@@ -134,11 +137,11 @@ record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectView> queu
     }
 
     Stream<PlacedPod> podsOf(ObjectView group) {
-        return placed.stream().filter(pod -> pod.group().equals(group.name));
+        return placed.stream().filter(pod -> pod.group().equals(group.name()));
     }
 
-    /** Empty for a node that is not known. */
+    /** The node's rack, or the empty string if the node is not known. */
     String rack(String node) {
-        return nodes.containsKey(node) ? nodes.get(node).label(NodeOperator.RACK) : "";
+        return nodes.containsKey(node) ? nodes.get(node).label(ManifestFactory.RACK) : "";
     }
 }

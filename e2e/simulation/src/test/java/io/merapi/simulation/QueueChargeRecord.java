@@ -8,18 +8,21 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Remembers for the checkers to which queue each pod was charged at its bind. It takes that from the PodGroup as the binding process knew
- * it, and reads nothing that the scheduler writes on the pod.
+ * Records to which queue each pod was charged when it was bound. It takes the queue from the PodGroup as the binding
+ * replica saw it, and trusts nothing that the scheduler writes on the pod.
  */
 final class QueueChargeRecord {
     private final Map<String, String> queues = new HashMap<>();
 
-    /** A deposed leader's bind may still win, so each node that was chosen for a pod has its own entry. */
+    /** The bind of a former leader may still take effect, so each node that was chosen for a pod has its own entry. */
     void recordCharge(ObjectView pod, String node, String queue) {
-        queues.put(pod.uid + node, queue);
+        queues.put(pod.uid() + node, queue);
     }
 
-    /** {@code nodeOf} is empty for a pod that has no node. A lost pod takes room on its node, and no longer counts in its queue. */
+    /**
+     * The placements of these pods. {@code nodeOf} gives the empty string for an unbound pod. An {@code uncharged} pod,
+     * such as a lost one, occupies its node but does not count in its queue.
+     */
     PodPlacements placements(
             Map<String, ObjectView> nodes,
             Map<String, ObjectView> knownQueues,
@@ -31,11 +34,11 @@ final class QueueChargeRecord {
                 new TreeMap<>(knownQueues),
                 pods.filter(pod -> !pod.finished() && !nodeOf.apply(pod).isEmpty())
                         .map(pod -> new PodPlacements.PlacedPod(
-                                pod.json,
+                                pod.json(),
                                 pod.request(),
                                 nodeOf.apply(pod),
                                 pod.group(),
-                                uncharged.test(pod) ? "" : queues.getOrDefault(pod.uid + nodeOf.apply(pod), "")))
+                                uncharged.test(pod) ? "" : queues.getOrDefault(pod.uid() + nodeOf.apply(pod), "")))
                         .toList());
     }
 }

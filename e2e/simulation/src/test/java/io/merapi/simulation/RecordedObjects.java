@@ -1,191 +1,113 @@
 package io.merapi.simulation;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
-import io.merapi.api.Json;
-import io.merapi.api.MergePatch;
-import io.merapi.api.WireValues;
-import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.PodGroup;
-import io.merapi.api.scheduling.Queue;
-import io.merapi.api.topology.HyperNode;
-import java.time.Instant;
+import io.merapi.inmemory.store.Author;
+import io.merapi.inmemory.store.ObjectStore;
+import io.merapi.inmemory.store.StoreEvent;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The objects as they truly are, and every change to them. All live in one namespace. */
+/** The cluster's {@link ObjectStore} as the actors and checkers use it: by name in one namespace, as {@link ObjectView}s, and with its history. */
 final class RecordedObjects {
-
     static final String NAMESPACE = "sim";
 
-    private static final Set<Class<?>> CLUSTER_WIDE =
-            Set.of(Node.class, Queue.class, PriorityClass.class, HyperNode.class, GpuKind.class);
+    private final ObjectStore store;
+    private final List<ObjectChange> history = new ArrayList<>();
+    private final Map<String, Integer> lowestMinMembers = new HashMap<>();
 
-    /** {@code before} is null for a creation. {@code object} is the last state of one that is {@code gone}. */
-    record ObjectChange(Instant at, Actor actor, ObjectView before, ObjectView object, boolean gone) {
-        @Override
-        public String toString() {
-            return "%s %s %s %s v%s %s"
-                    .formatted(
-                            at.toString().substring(8),
-                            actor,
-                            gone ? "deletes" : before == null ? "creates" : "writes",
-                            object,
-                            object.version(),
-                            gone ? "" : MergePatch.between(before == null ? null : before.json, object.json));
+    /** The store must still be empty. */
+    RecordedObjects(ObjectStore store) {
+        this.store = store;
+        store.observe(this::record);
+    }
+
+    private void record(StoreEvent event) {
+        ObjectView before = event.before() == null ? null : ObjectView.of(event.before());
+        ObjectView object = ObjectView.of(event.object(), before);
+        history.add(new ObjectChange(event.at(), event.author(), before, object, event.deleted()));
+        if (object.kind() == PodGroup.class) {
+            lowestMinMembers.merge(object.name(), object.minMember(), Math::min);
         }
     }
 
-    private final Timeline time;
-    private final Map<Class<?>, Map<String, ObjectView>> objects = new LinkedHashMap<>();
-    private final Map<String, Integer> leastMinMembers = new HashMap<>();
-    private final List<ObjectChange> history = new ArrayList<>();
-    private final List<Consumer<ObjectChange>> observers = new ArrayList<>();
-
-    RecordedObjects(Timeline time) {
-        this.time = time;
-    }
-
-    /** An observer must not write, except through the timeline. */
+    /** The observer is called during each write. To write itself, it must schedule a task. */
     void observe(Consumer<ObjectChange> observer) {
-        observers.add(observer);
-    }
-
-    void stopObserving(Consumer<ObjectChange> observer) {
-        observers.remove(observer);
+        store.observe(_ -> observer.accept(history.getLast()));
     }
 
     List<ObjectChange> history() {
         return history;
     }
 
-    /** Over all the versions of all the PodGroups that have had this name. */
+    /** The lowest minMember that any PodGroup of this name has ever had. */
     int lowestMinMember(String group) {
-        return leastMinMembers.get(group);
+        return lowestMinMembers.get(group);
     }
 
-    List<ObjectView> all(Class<?> kind) {
-        return List.copyOf(of(kind).values());
+    List<ObjectView> all(Class<? extends HasMetadata> kind) {
+        return store.stream(kind).map(ObjectView::of).toList();
     }
 
-    Map<String, ObjectView> byName(Class<?> kind) {
-        return Collections.unmodifiableMap(of(kind));
-    }
-
-    Stream<ObjectView> everything() {
-        return objects.values().stream().flatMap(named -> named.values().stream());
+    Map<String, ObjectView> byName(Class<? extends HasMetadata> kind) {
+        return store.stream(kind).collect(Collectors.toMap(StoredObject::name, ObjectView::of));
     }
 
     Stream<ObjectView> pods() {
-        return of(Pod.class).values().stream();
+        return store.stream(Pod.class).map(ObjectView::of);
     }
 
-    Optional<ObjectView> find(Class<?> kind, String name) {
-        return Optional.ofNullable(of(kind).get(name));
+    Optional<ObjectView> find(Class<? extends HasMetadata> kind, String name) {
+        return store.find(kind, StoredObject.key(isNamespaced(kind) ? NAMESPACE : "", name))
+                .map(ObjectView::of);
     }
 
-    /** The present version of that very object. */
+    /** The present version of the object, unless it has been deleted or replaced. */
     Optional<ObjectView> latest(ObjectView object) {
-        return find(object.kind, object.name).filter(now -> now.uid.equals(object.uid));
+        return store.latest(object.stored()).map(ObjectView::of);
     }
 
-    ObjectView create(Actor actor, Class<? extends HasMetadata> kind, ObjectNode json) {
-        ObjectNode metadata = json.withObjectProperty("metadata")
-                .put("uid", "00000000-0000-0000-0000-%012d".formatted(history.size() + 1))
-                .put("generation", 1)
-                .put("creationTimestamp", WireValues.formatTime(time.instant()));
-        if (!CLUSTER_WIDE.contains(kind)) {
-            metadata.put("namespace", NAMESPACE);
-        }
-        if (kind == Pod.class) {
-            json.putObject("status").put("phase", "Pending");
-        }
-        return put(actor, null, kind, json, false);
+    ObjectView create(Author author, Class<? extends HasMetadata> kind, ObjectNode json) {
+        return ObjectView.of(store.create(author, kind, isNamespaced(kind) ? inNamespace(json) : json));
     }
 
-    /** A merge patch, except that a pod's conditions merge by type. One that changes nothing makes no version. */
-    ObjectView patch(Actor actor, ObjectView object, ObjectNode patch) {
-        ObjectNode json = copy(object);
-        patch.fieldNames()
-                .forEachRemaining(field -> json.set(
-                        field, object.json.has(field) ? object.json.get(field).deepCopy() : Json.object()));
-        MergePatch.apply(json, patch);
-        if (object.kind == Pod.class && patch.path("status").path("conditions") instanceof ArrayNode written) {
-            List<String> types = written.findValuesAsText("type");
-            object.status()
-                    .path("conditions")
-                    .valueStream()
-                    .filter(kept -> !types.contains(kept.path("type").asText()))
-                    .forEach(json.withArray("/status/conditions")::add);
-        }
-        if (json.equals(object.json)) {
-            return object;
-        }
-        if (!json.path("spec").equals(object.spec())) {
-            json.withObjectProperty("metadata")
-                    .put("generation", object.metadata().path("generation").asInt() + 1);
-        }
-        return put(actor, object, object.kind, json, false);
+    static ObjectNode inNamespace(ObjectNode json) {
+        json.withObjectProperty("metadata").put("namespace", NAMESPACE);
+        return json;
     }
 
-    ObjectView patch(Actor actor, ObjectView object, String patch) {
-        return patch(actor, object, ManifestFactory.parse(patch));
+    private static boolean isNamespaced(Class<? extends HasMetadata> kind) {
+        return Namespaced.class.isAssignableFrom(kind);
     }
 
-    void delete(Actor actor, ObjectView object) {
-        delete(actor, object, object.graceSeconds());
+    ObjectView patch(Author author, ObjectView object, ObjectNode patch) {
+        return ObjectView.of(store.patch(author, object.stored(), patch));
     }
 
-    /** A pod that takes room stays until its kubelet has stopped it, unless it gets no grace at all. */
-    void delete(Actor actor, ObjectView object, long graceSeconds) {
-        if (object.kind != Pod.class || !object.occupiesNode() || graceSeconds == 0) {
-            remove(actor, object);
-        } else if (!object.terminating()) {
-            patch(
-                    actor,
-                    object,
-                    "{'metadata': {'deletionTimestamp': '%s', 'deletionGracePeriodSeconds': %d}}"
-                            .formatted(WireValues.formatTime(time.instant().plusSeconds(graceSeconds)), graceSeconds));
-        }
+    /** The patch is JSON with single quotes. */
+    ObjectView patch(Author author, ObjectView object, String patch) {
+        return patch(author, object, ManifestFactory.parse(patch));
     }
 
-    void remove(Actor actor, ObjectView object) {
-        put(actor, object, object.kind, copy(object), true);
+    void delete(Author author, ObjectView object) {
+        store.delete(author, object.stored());
     }
 
-    private static ObjectNode copy(ObjectView object) {
-        ObjectNode json = Json.object().setAll(object.json);
-        return json.set("metadata", Json.object().setAll((ObjectNode) object.metadata()));
+    void delete(Author author, ObjectView object, long graceSeconds) {
+        store.delete(author, object.stored(), graceSeconds);
     }
 
-    private ObjectView put(
-            Actor actor, ObjectView before, Class<? extends HasMetadata> kind, ObjectNode json, boolean gone) {
-        json.withObjectProperty("metadata").put("resourceVersion", Integer.toString(history.size() + 1));
-        var object = new ObjectView(kind, json, before);
-        of(kind).compute(object.name, (_, _) -> gone ? null : object);
-        if (kind == PodGroup.class) {
-            leastMinMembers.merge(object.name, object.minMember(), Math::min);
-        }
-        var objectChange = new ObjectChange(time.instant(), actor, before, object, gone);
-        history.add(objectChange);
-        List.copyOf(observers).forEach(observer -> observer.accept(objectChange));
-        return object;
-    }
-
-    private Map<String, ObjectView> of(Class<?> kind) {
-        return objects.computeIfAbsent(kind, _ -> new TreeMap<>());
+    void remove(Author author, ObjectView object) {
+        store.remove(author, object.stored());
     }
 }

@@ -1,6 +1,6 @@
 package io.merapi.simulation;
 
-/** What a seed's cluster and work may have, and the share of seeds that have it. */
+/** What the cluster and the workload of a seed may have, each with the share of seeds that have it. */
 enum ScenarioFeature {
     LARGE_CLUSTER(0.04),
     QUEUE_TREE(0.3),

@@ -12,7 +12,10 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The one source of chance. Each seed has only some of the faults, since all of them at once would mask each other. */
+/**
+ * The only source of randomness in a run. It also picks the faults and features of the seed. Each seed has only some of
+ * the faults, since all at once would mask each other.
+ */
 final class SeededRandom {
 
     private final SplittableRandom random;
@@ -74,7 +77,7 @@ final class SeededRandom {
         return odds > 0 && random.nextDouble() < odds;
     }
 
-    /** Both ends included. */
+    /** A number from {@code least} to {@code most}, both included. */
     int between(int least, int most) {
         return random.nextInt(least, most + 1);
     }

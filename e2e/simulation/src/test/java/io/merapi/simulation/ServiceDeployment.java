@@ -1,11 +1,12 @@
 package io.merapi.simulation;
 
+import io.merapi.inmemory.replica.Replica;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Keeps one replica of a service in the lead. Its successor is a warm standby, or a new process. */
+/** Keeps one replica of a service as the leader. After a crash, a standby or a new replica takes over within 15 s. */
 final class ServiceDeployment<R extends Replica> {
 
     private final SimulatedCluster cluster;
@@ -26,7 +27,8 @@ final class ServiceDeployment<R extends Replica> {
         leader = standby == null ? newReplica.get() : standby;
         leaderSince = cluster.clock().instant();
         standby = hasStandby ? newReplica.get() : null;
-        leader.lead(() -> cluster.clock().after(cluster.random().millis(50, 15_000), this::elect));
+        leader.onCrash(() -> cluster.clock().after(cluster.random().millis(50, 15_000), this::elect));
+        leader.lead();
     }
 
     Instant leaderSince() {

@@ -1,23 +1,38 @@
 package io.merapi.simulation;
 
+import io.merapi.api.Keys;
+import io.merapi.inmemory.replica.ControllerOptions;
+import io.merapi.inmemory.replica.ControllerReplica;
+import io.merapi.inmemory.replica.SchedulerReplica;
+import io.merapi.inmemory.store.Author;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
-/** One run: a storm of faults, a standstill, work under the limits that are left, a repair, all work to its end, and silence. */
+/**
+ * The run of one seed, in phases: two minutes of faults, a pause in which no pod finishes, work within the limits that
+ * are left, a repair, all work to its end, and an idle time in which nothing may be written.
+ */
 final class Simulation {
     private static final Duration FAULT_PHASE = Duration.ofMinutes(2);
-    private static final Duration DELAYED_REQUESTS = Duration.ofMinutes(1);
+
     private static final Duration FROZEN_PHASE = Duration.ofMinutes(5);
     private static final Duration IDLE_PHASE = Duration.ofMinutes(2);
+
+    /** Long enough for a request that a fault has delayed, by at most 45 s, to arrive. */
+    private static final Duration DELAYED_REQUESTS = Duration.ofMinutes(1);
+
+    /** A run that schedules this many tasks is taken to go on for ever. */
+    private static final long MAX_TASKS = 2_000_000;
 
     private final long seed;
     private final SimulatedCluster cluster;
     private final NodeOperator nodes;
-    private final ClusterAdministrator clusterAdministrator;
+    private final ClusterAdministrator administrator;
     private final Tenants tenants;
-    private final FaultyKubeletPolicy faultyKubeletPolicy;
+    private final FaultyKubeletPolicy kubeletPolicy;
     private final LivenessChecker liveness;
     private final ServiceDeployment<SchedulerReplica> schedulers;
     private final ServiceDeployment<ControllerReplica> controllers;
@@ -26,19 +41,33 @@ final class Simulation {
         LoggedErrorChecker.install();
         this.seed = seed;
         cluster = SimulatedCluster.of(seed);
+        cluster.clock().beforeEachTask(this::beforeEachTask);
         var _ = new WriteChecker(cluster);
-        var _ = new GarbageCollector(cluster);
+        cluster.inMemory().startGarbageCollector();
         liveness = new LivenessChecker(cluster);
         nodes = new NodeOperator(cluster);
-        faultyKubeletPolicy = new FaultyKubeletPolicy(cluster, nodes);
-        clusterAdministrator = new ClusterAdministrator(cluster, this::configure);
+        kubeletPolicy = new FaultyKubeletPolicy(cluster, nodes);
+        administrator = new ClusterAdministrator(cluster, this::configure);
         tenants = new Tenants(cluster, nodes.names());
-        schedulers =
-                new ServiceDeployment<>(cluster, () -> new SchedulerReplica(cluster, clusterAdministrator.config()));
-        controllers = new ServiceDeployment<>(cluster, () -> new ControllerReplica(cluster));
+        schedulers = new ServiceDeployment<>(
+                cluster, () -> SchedulingCycleChecker.newCheckedScheduler(cluster, administrator.config()));
+        controllers = new ServiceDeployment<>(cluster, this::newController);
     }
 
-    /** {@link InstrumentingClassLoader} calls this in its own copy of the class. */
+    private ControllerReplica newController() {
+        return cluster.inMemory()
+                .newController(new ControllerOptions(Set.of(Keys.SCHEDULER_NAME)).onFailure((message, cause) -> {
+                    throw new AssertionError(message, cause);
+                }));
+    }
+
+    private void beforeEachTask() {
+        InfiniteLoopGuard.reset();
+        InvariantViolation.throwUnless(
+                cluster.clock().scheduledCount() < MAX_TASKS, () -> "the services never come to rest");
+    }
+
+    /** Runs one seed. {@link InstrumentingClassLoader} calls this in its own copy of the class. */
     static SimulationResult run(long seed) {
         return new Simulation(seed).run();
     }
@@ -62,11 +91,11 @@ final class Simulation {
             failure = new AssertionError(
                     "seed %d, at %s: %s".formatted(seed, cluster.clock().instant(), e), e);
         }
-        List<RecordedObjects.ObjectChange> history = cluster.store().history();
+        List<ObjectChange> history = cluster.store().history();
         long digest = history.stream()
-                .mapToLong(objectChange -> objectChange.at().hashCode()
-                        + (long) objectChange.object().json.hashCode())
-                .reduce(cluster.clock().steps(), (sum, next) -> 31 * sum + next);
+                .mapToLong(change ->
+                        change.at().hashCode() + (long) change.object().json().hashCode())
+                .reduce(cluster.clock().scheduledCount(), (sum, next) -> 31 * sum + next);
         return new SimulationResult(
                 Optional.ofNullable(failure),
                 digest,
@@ -91,7 +120,7 @@ final class Simulation {
     private void injectFaults() {
         tenants.injectFaults();
         nodes.injectFaults();
-        clusterAdministrator.injectFaults();
+        administrator.injectFaults();
         if (cluster.random().injects(Fault.LEADER_CHANGES)) {
             cluster.random()
                     .<ServiceDeployment<?>>oneOf(List.of(schedulers, controllers))
@@ -99,13 +128,16 @@ final class Simulation {
         }
     }
 
-    /** No new fault comes and no work ends. Nodes that are dead or reject pods stay so, and every limit stays. */
+    /**
+     * Stops the faults and keeps every pod from finishing. Nodes that are dead or reject pods stay so, and every limit
+     * stays.
+     */
     private void freezeWork() {
         cluster.random().stopFaults();
-        faultyKubeletPolicy.setFrozen(true);
+        kubeletPolicy.setFrozen(true);
         nodes.register();
         cluster.clock().runFor(DELAYED_REQUESTS);
-        clusterAdministrator.openQueues();
+        administrator.openQueues();
         cluster.clock().runFor(DELAYED_REQUESTS);
         tenants.resumeAll();
         liveness.runAndCheck(FROZEN_PHASE, () -> false);
@@ -115,21 +147,21 @@ final class Simulation {
     }
 
     private void workWithinLimits() {
-        faultyKubeletPolicy.setFrozen(false);
+        kubeletPolicy.setFrozen(false);
         liveness.runAndCheck(
                 Duration.ofMinutes(cluster.random().has(ScenarioFeature.LONG_JOBS) ? 180 : 20), this::isFinished);
     }
 
     private void repair() {
         nodes.repair();
-        clusterAdministrator.removeLimits();
+        administrator.removeLimits();
         cluster.clock().runFor(DELAYED_REQUESTS);
     }
 
     private void finish() {
         liveness.runAndCheck(Duration.ofDays(2), () -> {
             tenants.resumeAll();
-            liveness.gangsLargerThanCluster().forEach(object -> cluster.store().delete(Actor.USER, object));
+            liveness.gangsLargerThanCluster().forEach(object -> cluster.store().delete(Author.USER, object));
             return isFinished();
         });
         liveness.findUnfinishedWork().ifPresent(object -> {
@@ -137,9 +169,12 @@ final class Simulation {
         });
     }
 
-    /** In the storm, preemptors overlap, and a victim that one did not need cannot be told from room that another holds. */
+    /**
+     * Submits preemptors one by one. Amid the faults they overlap, and a victim that one of them did not need cannot be
+     * told from capacity that is held for another.
+     */
     private void preemptOneAtATime() {
-        clusterAdministrator.useEveryAction();
+        administrator.useEveryAction();
         tenants.fillNodes();
         for (int preemptors = 2; preemptors > 0; preemptors--) {
             liveness.runAndCheck(Duration.ofMinutes(1), () -> false);
@@ -150,7 +185,7 @@ final class Simulation {
     }
 
     private void waitForDays() {
-        clusterAdministrator.useBuiltInConfiguration();
+        administrator.useBuiltInConfiguration();
         new StarvationScenario(cluster, liveness).run(schedulers::crashLeader);
         liveness.runAndCheck(Duration.ofHours(1), () -> false);
         finish();
@@ -162,10 +197,10 @@ final class Simulation {
 
     private void checkNoWritesWhenIdle() {
         cluster.clock().runFor(DELAYED_REQUESTS);
-        long writes = cluster.server().writes();
+        long writes = cluster.inMemory().apiServer().writeCount();
         cluster.clock().runFor(IDLE_PHASE);
         InvariantViolation.throwUnless(
-                cluster.server().writes() == writes, () -> "nothing changes, yet the services write");
+                cluster.inMemory().apiServer().writeCount() == writes, () -> "nothing changes, yet the services write");
         LoggedErrorChecker.check();
     }
 }

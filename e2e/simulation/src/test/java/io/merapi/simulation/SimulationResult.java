@@ -5,11 +5,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * How one seed went. It passes between class loaders, so it holds only types of the JDK.
+ * The result of one seed. It passes between class loaders, so it holds only types of the JDK.
  *
- * @param digest equal for equal runs
+ * @param digest a hash of the history, which is equal for equal runs
  * @param history every stored change, each of which prints itself
- * @param faults how often each {@link Fault} struck, by its name
+ * @param faults how often each {@link Fault} was injected, by its name
  * @param features the names of the seed's {@link ScenarioFeature}s
  */
 public record SimulationResult(

@@ -3,28 +3,30 @@ package io.merapi.simulation;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.merapi.api.batch.Job;
+import io.merapi.inmemory.store.Author;
 import java.time.Duration;
 import java.util.List;
 
 /**
- * One small job runs for days, a gang of the same queue needs every node, and another queue keeps submitting jobs of ten minutes. Those
- * must not wait for the gang's reservation, and the gang must start soon after the long job ends, although they keep coming.
+ * Checks a wait of days. One small job runs for up to 3 days, a gang of the same queue needs every node, and another
+ * queue keeps submitting jobs of 10 minutes. Those must not wait for the gang's reservation, and the gang must start
+ * soon after the long job ends, although they keep coming.
  */
 final class StarvationScenario {
     private static final Duration SMALL_JOB = Duration.ofMinutes(10);
 
-    /** For the pods to be made and started, and for the inspector's next look. */
+    /** Time for pods to be created and started, and for the next liveness check. */
     private static final Duration SLACK = Duration.ofMinutes(3);
 
     private final SimulatedCluster cluster;
-    private final RecordedObjects recordedObjects;
+    private final RecordedObjects store;
     private final SeededRandom random;
     private final LivenessChecker liveness;
     private int smallJobs;
 
     StarvationScenario(SimulatedCluster cluster, LivenessChecker liveness) {
         this.cluster = cluster;
-        this.recordedObjects = cluster.store();
+        this.store = cluster.store();
         this.random = cluster.random();
         this.liveness = liveness;
     }
@@ -36,12 +38,12 @@ final class StarvationScenario {
         if (random.chance(0.5)) {
             longJob.withObjectProperty("spec").put("runningEstimate", length.toMinutes() + "m");
         }
-        recordedObjects.create(Actor.USER, Job.class, longJob);
+        store.create(Author.USER, Job.class, longJob);
         liveness.runAndCheck(SLACK, () -> false);
-        List<Integer> everyNode = recordedObjects.all(Node.class).stream()
+        List<Integer> everyNode = store.all(Node.class).stream()
                 .map(node -> node.allocatable().cpus())
                 .toList();
-        recordedObjects.create(Actor.USER, Job.class, job("wide", "red", SMALL_JOB, everyNode));
+        store.create(Author.USER, Job.class, job("wide", "red", SMALL_JOB, everyNode));
         submitSmallJobs(length);
         for (int restarts = random.between(0, 2); restarts > 0; restarts--) {
             cluster.clock().after(Duration.ofMinutes(random.between(1, (int) length.toMinutes())), restartScheduler);
@@ -53,13 +55,16 @@ final class StarvationScenario {
                 () -> "the gang starves: it has not started within a small job's run of the long job's end");
     }
 
-    /** They are sparse to keep the seed cheap, except around the long job's end, where each starts before the last has ended. */
+    /**
+     * The small jobs are sparse, to keep the seed cheap. Around the end of the long job, each is submitted before the
+     * previous one has ended.
+     */
     private void submitSmallJobs(Duration length) {
         long end = length.toMinutes();
         for (long minute = 30; minute < end + 30; ) {
             cluster.clock().after(Duration.ofMinutes(minute), () -> {
                 ObjectNode job = job("short" + smallJobs++, "blue", SMALL_JOB, List.of(1));
-                recordedObjects.create(Actor.USER, Job.class, job);
+                store.create(Author.USER, Job.class, job);
             });
             minute = minute < end - 45
                     ? Math.min(end - 45, minute + random.between(20, 150))
@@ -67,10 +72,9 @@ final class StarvationScenario {
         }
     }
 
-    /** A job that has ended is deleted, so that the store stays small. */
+    /** Whether the job has left the phase. A job that has ended is deleted at once, to keep the store small. */
     private boolean hasPassed(String name, String phase) {
-        return recordedObjects
-                .find(Job.class, name)
+        return store.find(Job.class, name)
                 .filter(job -> job.phase().equals(phase))
                 .isEmpty();
     }

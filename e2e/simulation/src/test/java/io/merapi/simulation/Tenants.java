@@ -1,6 +1,7 @@
 package io.merapi.simulation;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
@@ -8,31 +9,33 @@ import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
 import io.merapi.api.scheduling.PodGroup;
+import io.merapi.inmemory.apiserver.InMemoryApiServer;
+import io.merapi.inmemory.store.Author;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Submit work of every sort, and edit whatever they may while it runs. */
+/** Submits jobs and pods of every sort, and makes every edit that a tenant is allowed to while they run. */
 final class Tenants {
     private final SimulatedCluster cluster;
-    private final RecordedObjects recordedObjects;
+    private final RecordedObjects store;
     private final SeededRandom random;
-    private final WorkloadGenerator workloadGenerator;
+    private final WorkloadGenerator workloads;
     private int namesUsed;
 
     Tenants(SimulatedCluster cluster, List<String> nodes) {
         this.cluster = cluster;
-        this.recordedObjects = cluster.store();
+        this.store = cluster.store();
         this.random = cluster.random();
-        this.workloadGenerator = new WorkloadGenerator(random, nodes);
+        this.workloads = new WorkloadGenerator(random, nodes);
     }
 
-    /** Spreads the seed's work over that many seconds. */
+    /** Submits the seed's workload at random times within that many seconds. */
     void submitWithin(int seconds) {
         int usual =
                 random.has(ScenarioFeature.MANY_VICTIMS) ? random.between(0, 2) : random.scale() * random.between(2, 6);
         for (int jobs = random.has(ScenarioFeature.BACKLOG) ? usual + 5 : usual; jobs > 0; jobs--) {
-            // Jobs that come together race each other for a quota.
+            // Jobs that are submitted at the same instant race each other for a ResourceQuota.
             cluster.clock()
                     .after(random.chance(0.3) ? Duration.ofSeconds(2) : random.seconds(0, seconds), this::submit);
         }
@@ -45,69 +48,63 @@ final class Tenants {
     }
 
     void fillNodes() {
-        for (String node : workloadGenerator.nodes()) {
-            createPod(workloadGenerator.victim(name("blocker"), node, true));
+        for (String node : workloads.nodes()) {
+            cluster.createPod(workloads.victim(name("blocker"), node, true));
             for (int pods = random.between(1, 2); pods > 0; pods--) {
-                createPod(workloadGenerator.victim(name("bystander"), node, false));
+                cluster.createPod(workloads.victim(name("bystander"), node, false));
             }
         }
     }
 
     void submitPreemptor() {
-        createPod(workloadGenerator.preemptor(name("urgent")));
+        cluster.createPod(workloads.preemptor(name("urgent")));
     }
 
     private void submit() {
         switch (random.between(0, 11)) {
-            case 0 -> createPod(workloadGenerator.lonePod(name("lone")));
+            case 0 -> cluster.createPod(workloads.lonePod(name("lone")));
             case 1 -> {
                 int size = random.between(1, 3);
-                new PodGroupOperator(cluster, name("group"), workloadGenerator.template(), size, size, size)
-                        .start(workloadGenerator.queue());
+                new PodGroupOperator(cluster, name("group"), workloads.template(), size, size, size)
+                        .start(workloads.queue());
             }
             case 2 -> {
                 int minResourcesPods = random.between(2, 3);
                 new PodGroupOperator(
                                 cluster,
                                 name("spark"),
-                                workloadGenerator.template(),
+                                workloads.template(),
                                 1,
                                 random.between(1, minResourcesPods),
                                 minResourcesPods)
-                        .start(workloadGenerator.queue());
+                        .start(workloads.queue());
             }
-            case 3 ->
-                new ReplicaSetController(cluster, name("service"), workloadGenerator.template())
-                        .start(workloadGenerator.queue());
+            case 3 -> new ReplicaSetController(cluster, name("service"), workloads.template()).start(workloads.queue());
             default -> submitJob(name("job"));
         }
     }
 
     private void submitJob(String name) {
-        recordedObjects.create(Actor.USER, Job.class, workloadGenerator.job(name));
-    }
-
-    private boolean createPod(ObjectNode pod) {
-        return cluster.server().createPod(Actor.USER, pod).ok();
+        store.create(Author.USER, Job.class, workloads.job(name));
     }
 
     void injectFaults() {
         on(
                 Fault.POD_DELETED,
                 Pod.class,
-                pod -> recordedObjects.delete(Actor.USER, pod, random.chance(0.3) ? 0 : pod.graceSeconds()));
+                pod -> store.delete(Author.USER, pod, random.chance(0.3) ? 0 : pod.graceSeconds()));
         on(Fault.POD_REGROUPED, Pod.class, this::regroup);
-        on(Fault.GROUP_DELETED, PodGroup.class, group -> recordedObjects.remove(Actor.USER, group));
+        on(Fault.GROUP_DELETED, PodGroup.class, group -> store.remove(Author.USER, group));
         on(Fault.GROUP_EDITED, PodGroup.class, this::edit);
         on(Fault.JOB_RECREATED, Job.class, job -> {
-            recordedObjects.remove(Actor.USER, job);
-            cluster.clock().after(random.millis(0, 2000), () -> submitJob(job.name));
+            store.remove(Author.USER, job);
+            cluster.clock().after(random.millis(0, 2000), () -> submitJob(job.name()));
         });
         on(Fault.JOB_SCALED, Job.class, this::scale);
         on(Fault.JOB_SUSPENDED, Job.class, job -> {
             suspend(job, "true");
-            recordedObjects.create(
-                    Actor.USER,
+            store.create(
+                    Author.USER,
                     Job.class,
                     ManifestFactory.named(name("copy")).set("spec", job.spec().deepCopy()));
         });
@@ -118,33 +115,33 @@ final class Tenants {
         on(Fault.FOREIGN_BIND, Node.class, this::bindAsOtherScheduler);
     }
 
-    private void on(Fault fault, Class<?> kind, Consumer<ObjectView> action) {
+    private void on(Fault fault, Class<? extends HasMetadata> kind, Consumer<ObjectView> action) {
         if (random.injects(fault)) {
-            random.anyOf(recordedObjects.all(kind)).ifPresent(action);
+            random.anyOf(store.all(kind)).ifPresent(action);
         }
     }
 
-    /** The pod names another's group, one that does not exist, or none. */
+    /** Makes a bound pod name another job's PodGroup, one that does not exist, or none. */
     private void regroup(ObjectView pod) {
         if (pod.usesOurScheduler() && pod.occupiesNode()) {
-            String other = random.anyOf(recordedObjects.all(PodGroup.class))
-                    .map(group -> group.name)
+            String other = random.anyOf(store.all(PodGroup.class))
+                    .map(group -> group.name())
                     .orElse("nowhere");
             ObjectNode patch = Json.object();
             patch.withObject("/metadata/annotations")
                     .put(Keys.GROUP_NAME, random.chance(0.3) ? null : random.oneOf(List.of(other, "nowhere")));
-            recordedObjects.patch(Actor.USER, pod, patch);
+            store.patch(Author.USER, pod, patch);
         }
     }
 
-    /** Nobody would put the size of an automatic group right again, so that is left alone. */
+    /** The minMember of an automatic PodGroup is left alone, since no controller would restore it. */
     private void edit(ObjectView group) {
-        String field = switch (random.between(0, group.name.startsWith("podgroup-") ? 1 : 2)) {
-            case 0 -> "'queue': '%s'".formatted(workloadGenerator.queue());
+        String field = switch (random.between(0, group.name().startsWith("podgroup-") ? 1 : 2)) {
+            case 0 -> "'queue': '%s'".formatted(workloads.queue());
             case 1 -> "'priorityClassName': '%s'".formatted(random.oneOf(ClusterAdministrator.PRIORITY_CLASSES));
             default -> "'minMember': %d".formatted(random.between(1, 4));
         };
-        recordedObjects.patch(Actor.USER, group, "{'spec': {%s}}".formatted(field));
+        store.patch(Author.USER, group, "{'spec': {%s}}".formatted(field));
     }
 
     private void scale(ObjectView job) {
@@ -154,37 +151,36 @@ final class Tenants {
             spec.put("minAvailable", random.between(1, replicas))
                     .withObject("/tasks/0")
                     .put("replicas", replicas);
-            recordedObjects.patch(Actor.USER, job, Json.object().<ObjectNode>set("spec", spec));
+            store.patch(Author.USER, job, Json.object().<ObjectNode>set("spec", spec));
         }
     }
 
     private void suspend(ObjectView job, String value) {
-        recordedObjects.patch(
-                Actor.USER, job, "{'metadata': {'annotations': {'merapi.io/suspend': '%s'}}}".formatted(value));
+        store.patch(Author.USER, job, "{'metadata': {'annotations': {'merapi.io/suspend': '%s'}}}".formatted(value));
     }
 
-    /** Another scheduler, whose bind is a moment behind what it saw. */
+    /** Binds a pod up to 15 s after seeing that it fits, as a second scheduler might. */
     private void bindAsOtherScheduler(ObjectView node) {
-        CpusAndGpus request = workloadGenerator.request();
-        CpusAndGpus taken = CpusAndGpus.sum(recordedObjects
-                .pods()
-                .filter(pod -> pod.occupiesNode() && pod.node().equals(node.name)));
+        CpusAndGpus request = workloads.request();
+        CpusAndGpus taken = CpusAndGpus.sum(
+                store.pods().filter(pod -> pod.occupiesNode() && pod.node().equals(node.name())));
         String name = name("foreign");
         if (request.fitsIn(node.allocatable().minus(taken))
-                && createPod(ManifestFactory.podOf(
+                && cluster.createPod(ManifestFactory.podOf(
                         ManifestFactory.template("default-scheduler", request, Duration.ZERO), name))) {
             cluster.later(
                     random.seconds(0, 15),
-                    recordedObjects.find(Pod.class, name).orElseThrow(),
-                    unbound -> recordedObjects.patch(
-                            Actor.USER,
+                    store.find(Pod.class, name).orElseThrow(),
+                    unbound -> store.patch(
+                            Author.USER,
                             unbound,
-                            ManifestFactory.binding(node.name, cluster.clock().instant())));
+                            InMemoryApiServer.bindingPatch(
+                                    node.name(), cluster.clock().instant())));
         }
     }
 
     void resumeAll() {
-        for (ObjectView job : recordedObjects.all(Job.class)) {
+        for (ObjectView job : store.all(Job.class)) {
             if (job.annotation("merapi.io/suspend").equals("true")) {
                 suspend(job, "false");
             }
@@ -195,7 +191,7 @@ final class Tenants {
     }
 
     private void command(String action, ObjectView job) {
-        recordedObjects.create(Actor.USER, Command.class, ManifestFactory.command(name("command"), action, job));
+        store.create(Author.USER, Command.class, ManifestFactory.command(name("command"), action, job));
     }
 
     private String name(String sort) {

@@ -19,9 +19,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * Checks that a preemptor could not have spared any of its victims, and that it outranks those that it evicts by priority. Victims are
- * chosen before the preemptor's hold is written, and evicted after that. So an eviction is wrong only if it was wrong at every decision
- * in between.
+ * Checks that a preemptor needs every one of its victims, and that it has a higher priority than those it preempts.
+ * Victims are chosen before the preemptor's hold is written, and evicted after that. So an eviction is wrong only if it
+ * was wrong in every cycle in between.
  */
 final class VictimChecker {
     private static final Pattern PREEMPTOR = Pattern.compile("PodGroup " + RecordedObjects.NAMESPACE + "/([\\w-]+)");
@@ -32,11 +32,11 @@ final class VictimChecker {
     private static final Duration LONGEST_PLAN = Duration.ofSeconds(90);
 
     /**
-     * What one decision knew of a gang that has a hold.
+     * What one cycle knew of a gang that has a hold.
      *
-     * @param unplaced its pods that lack a node, or none while some have yet to come
-     * @param nodesWithoutHolds the nodes on which no other gang can hold room, which raw objects would not show
-     * @param priority the highest that it can have
+     * @param unplaced its pods that lack a node, or none while some have yet to be created
+     * @param nodesWithoutHolds the nodes on which no other gang can hold capacity, which the raw objects would not show
+     * @param priority the highest priority that the gang can have
      */
     private record PreemptorState(
             Instant at,
@@ -49,7 +49,7 @@ final class VictimChecker {
     private final PlanChecker view;
     private final Map<String, List<PreemptorState>> statesByPreemptor = new HashMap<>();
 
-    /** By the group's UID, the patch that the scheduler last decided on. */
+    /** By the PodGroup's UID, the patch that the scheduler last planned for it. */
     private final Map<String, JsonNode> reports = new HashMap<>();
 
     VictimChecker(PlanChecker view) {
@@ -71,12 +71,12 @@ final class VictimChecker {
             }
         }
         for (ObjectView group : view.all(PodGroup.class).values()) {
-            if (hasHold(group) || byPreemptor.containsKey(group.name)) {
-                List<PreemptorState> own = statesByPreemptor.computeIfAbsent(group.name, _ -> new ArrayList<>());
+            if (hasHold(group) || byPreemptor.containsKey(group.name())) {
+                List<PreemptorState> own = statesByPreemptor.computeIfAbsent(group.name(), _ -> new ArrayList<>());
                 own.removeIf(state -> state.at().plus(LONGEST_PLAN).isBefore(now));
                 own.add(stateOf(group, now));
             } else {
-                statesByPreemptor.remove(group.name);
+                statesByPreemptor.remove(group.name());
             }
         }
         byPreemptor.forEach((preemptor, evictions) -> {
@@ -107,7 +107,7 @@ final class VictimChecker {
                                 + victim);
             }
             int kept = view.podsOf(victim)
-                    .filter(pod -> all.contains(pod.uid))
+                    .filter(pod -> all.contains(pod.uid()))
                     .mapToInt(pod ->
                             pod.priorityClass().equals(victim.priorityClass()) ? pod.priority() : Integer.MIN_VALUE)
                     .min()
@@ -120,7 +120,7 @@ final class VictimChecker {
         }
     }
 
-    /** Other pods that are leaving count as staying, which can only hide a needless victim. */
+    /** Other terminating pods count as staying. That can hide a needless victim, but never report a false one. */
     private static boolean fitsSparing(PreemptorState state, Set<String> victims, List<String> spared) {
         return !state.unplaced().isEmpty()
                 && state.placements()
@@ -128,7 +128,7 @@ final class VictimChecker {
                         .fits(
                                 state.group(),
                                 state.unplaced(),
-                                node -> state.nodesWithoutHolds().contains(node.name));
+                                node -> state.nodesWithoutHolds().contains(node.name()));
     }
 
     private static List<String> uids(Effect.Evict evict) {
@@ -138,7 +138,7 @@ final class VictimChecker {
     private PreemptorState stateOf(ObjectView group, Instant now) {
         List<PodPlacements.UnplacedPod> wanted = hasAllPods(group)
                 ? view.pendingPods(group)
-                        .map(pod -> new PodPlacements.UnplacedPod(pod.json))
+                        .map(pod -> new PodPlacements.UnplacedPod(pod.json()))
                         .toList()
                 : List.of();
         List<ObjectView> holders = view.all(PodGroup.class).values().stream()
@@ -146,9 +146,9 @@ final class VictimChecker {
                 .toList();
         Set<String> clear = view.all(Node.class).values().stream()
                 .filter(node -> !view.hasRejected(node) && holders.stream().noneMatch(holder -> mayHold(holder, node)))
-                .map(node -> node.name)
+                .map(node -> node.name())
                 .collect(Collectors.toSet());
-        // What is held also counts against a capability.
+        // Held capacity also counts against a capability.
         PodPlacements placements = view.placements();
         boolean limited = placements.queueAndAncestors(group.queue()).stream()
                 .anyMatch(queue -> queue.spec().has("capability"));
@@ -156,7 +156,10 @@ final class VictimChecker {
                 now, placements, group, wanted, limited && !holders.isEmpty() ? Set.of() : clear, priority(group));
     }
 
-    /** Room is also kept for a vcjob's pods that are about to come, and for the rest of a gang that has begun. */
+    /**
+     * Capacity is also held for a vcjob's pods that are about to be created, and for the rest of a gang that is partly
+     * bound.
+     */
     private boolean mayHoldCapacity(ObjectView group) {
         boolean admitted = group.enqueued()
                 || !report(group).at("/status/phase").asText("Pending").equals("Pending");
@@ -170,7 +173,7 @@ final class VictimChecker {
 
     private boolean mayHold(ObjectView holder, ObjectView node) {
         return !hasAllPods(holder)
-                || view.pendingPods(holder).anyMatch(pod -> PlacementConstraints.selects(pod.json, node));
+                || view.pendingPods(holder).anyMatch(pod -> PlacementConstraints.selects(pod.json(), node));
     }
 
     private boolean hasAllPods(ObjectView group) {
@@ -192,7 +195,7 @@ final class VictimChecker {
                 .mapToInt(ObjectView::priority)
                 .reduce(
                         named != null
-                                ? named.json.path("value").asInt()
+                                ? named.json().path("value").asInt()
                                 : group.priorityClass().isEmpty() ? 0 : Integer.MAX_VALUE,
                         Math::max);
     }
@@ -202,6 +205,6 @@ final class VictimChecker {
     }
 
     private JsonNode report(ObjectView group) {
-        return reports.getOrDefault(group.uid, group.json);
+        return reports.getOrDefault(group.uid(), group.json());
     }
 }

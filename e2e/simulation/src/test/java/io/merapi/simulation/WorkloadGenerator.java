@@ -4,14 +4,14 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Duration;
 import java.util.List;
 
-/** Draws jobs and pods at random, with the features of the seed. */
-record WorkloadGenerator(SeededRandom dice, List<String> nodes) {
+/** Generates random jobs and pods that use the features of the seed. */
+record WorkloadGenerator(SeededRandom random, List<String> nodes) {
     /** The label that pods are anti-affine to. */
     static final String COLOUR = "colour";
 
     private static final List<String> COLOURS = List.of("green", "grey");
 
-    /** The longest that Go can parse. */
+    /** The longest duration that Go can parse. */
     private static final String LONGEST = "2562047h";
 
     private static final List<String> POLICIES = List.of(
@@ -24,30 +24,31 @@ record WorkloadGenerator(SeededRandom dice, List<String> nodes) {
             "[{'event': 'PodEvicted', 'action': 'TerminateJob'}]");
 
     String queue() {
-        return dice.oneOf(ClusterAdministrator.QUEUES);
+        return random.oneOf(ClusterAdministrator.QUEUES);
     }
 
     CpusAndGpus request() {
-        int gpus = dice.chance(dice.has(ScenarioFeature.GPU_KINDS) ? 0.5 : 0.2) ? 1 : 0;
-        boolean amd = dice.has(ScenarioFeature.GPU_KINDS) && dice.chance(0.4);
+        int gpus = random.chance(random.has(ScenarioFeature.GPU_KINDS) ? 0.5 : 0.2) ? 1 : 0;
+        boolean amd = random.has(ScenarioFeature.GPU_KINDS) && random.chance(0.4);
         return new CpusAndGpus(
-                dice.between(1, dice.has(ScenarioFeature.BACKLOG) ? 2 : 3), amd ? 0 : gpus, amd ? gpus : 0);
+                random.between(1, random.has(ScenarioFeature.BACKLOG) ? 2 : 3), amd ? 0 : gpus, amd ? gpus : 0);
     }
 
     ObjectNode job(String name) {
         ObjectNode job = ManifestFactory.job(name, queue());
         ObjectNode spec = job.withObjectProperty("spec")
-                .setAll(ManifestFactory.parse("{'policies': %s}".formatted(dice.oneOf(POLICIES))));
-        spec.put("maxRetry", dice.between(2, 6));
+                .setAll(ManifestFactory.parse("{'policies': %s}".formatted(random.oneOf(POLICIES))));
+        spec.put("maxRetry", random.between(2, 6));
         int minutes = minutes();
-        int tasks = dice.between(1, 2);
-        int largest = dice.between(1, tasks);
+        int tasks = random.between(1, 2);
+        int largest = random.between(1, tasks);
         int minimum = 0;
         for (int task = 1; task <= tasks; task++) {
-            int replicas = task == largest ? dice.between(1, 3) : 1;
-            int least = dice.chance(0.35) ? dice.between(1, replicas) : replicas;
-            boolean anyGpu = task == largest && dice.has(ScenarioFeature.GPU_KINDS) && dice.chance(0.4);
-            ObjectNode template = template(anyGpu ? new CpusAndGpus(dice.between(1, 2), 0, 0, 1) : request(), minutes);
+            int replicas = task == largest ? random.between(1, 3) : 1;
+            int least = random.chance(0.35) ? random.between(1, replicas) : replicas;
+            boolean anyGpu = task == largest && random.has(ScenarioFeature.GPU_KINDS) && random.chance(0.4);
+            ObjectNode template =
+                    template(anyGpu ? new CpusAndGpus(random.between(1, 2), 0, 0, 1) : request(), minutes);
             addRules(template, name);
             ObjectNode added = ManifestFactory.addTask(job, replicas, template);
             if (tasks > 1 && least < replicas) {
@@ -56,22 +57,23 @@ record WorkloadGenerator(SeededRandom dice, List<String> nodes) {
             minimum += least;
         }
         spec.put("minAvailable", minimum);
-        if (dice.has(ScenarioFeature.SCOPED_QUOTA) && dice.chance(0.5)) {
+        if (random.has(ScenarioFeature.SCOPED_QUOTA) && random.chance(0.5)) {
             spec.put("priorityClassName", "high");
-        } else if (dice.chance(0.4)) {
-            spec.put("priorityClassName", dice.oneOf(ClusterAdministrator.PRIORITY_CLASSES));
+        } else if (random.chance(0.4)) {
+            spec.put("priorityClassName", random.oneOf(ClusterAdministrator.PRIORITY_CLASSES));
         }
-        if (spec.has("priorityClassName") && dice.chance(0.25)) {
+        if (spec.has("priorityClassName") && random.chance(0.25)) {
             spec.path("tasks").forEach(task -> task.withObject("/template/spec").put("priorityClassName", "low"));
         }
-        if (dice.chance(0.1)) {
+        if (random.chance(0.1)) {
             spec.putObject("plugins").putArray("svc");
         }
-        if (minutes > 0 && dice.chance(0.6)) {
-            spec.put("runningEstimate", dice.oneOf(List.of(minutes + 1, minutes + 1, minutes / 2, minutes * 3)) + "m");
+        if (minutes > 0 && random.chance(0.6)) {
+            spec.put(
+                    "runningEstimate", random.oneOf(List.of(minutes + 1, minutes + 1, minutes / 2, minutes * 3)) + "m");
         }
         addGangRules(job);
-        if (dice.has(ScenarioFeature.EXTREME_NUMBERS)) {
+        if (random.has(ScenarioFeature.EXTREME_NUMBERS)) {
             addExtreme(job);
         }
         return job;
@@ -79,20 +81,20 @@ record WorkloadGenerator(SeededRandom dice, List<String> nodes) {
 
     private void addGangRules(ObjectNode job) {
         ObjectNode annotations = job.withObject("/metadata/annotations");
-        if (dice.has(ScenarioFeature.TOPOLOGY) && dice.chance(0.5)) {
+        if (random.has(ScenarioFeature.TOPOLOGY) && random.chance(0.5)) {
             job.withObject("/spec/networkTopology")
-                    .put("mode", dice.chance(0.7) ? "hard" : "soft")
+                    .put("mode", random.chance(0.7) ? "hard" : "soft")
                     .put("highestTierAllowed", 1);
-        } else if (dice.has(ScenarioFeature.TOPOLOGY) && dice.chance(0.3)) {
+        } else if (random.has(ScenarioFeature.TOPOLOGY) && random.chance(0.3)) {
             annotations.put("merapi.io/single-node", "true");
         }
-        if (dice.chance(0.15)) {
+        if (random.chance(0.15)) {
             job.withObject("/spec/tasks/0/template/spec")
                     .setAll(ManifestFactory.parse(
                             "{'volumes': [{'name': 'data', 'nfs': {'server': 'nas', 'path': '/data'}}]}"));
             job.withObject("/spec/tasks/0/template/spec/containers/0")
                     .setAll(ManifestFactory.parse("{'volumeMounts': [{'name': 'data', 'mountPath': '/data'}]}"));
-            if (dice.chance(0.3)) {
+            if (random.chance(0.3)) {
                 annotations.put(ManifestFactory.FORCE_DELETE, "true");
             }
         }
@@ -100,7 +102,7 @@ record WorkloadGenerator(SeededRandom dice, List<String> nodes) {
 
     private void addExtreme(ObjectNode job) {
         ObjectNode spec = job.withObjectProperty("spec");
-        switch (dice.between(0, 6)) {
+        switch (random.between(0, 6)) {
             case 0, 1 -> spec.put("runningEstimate", LONGEST);
             case 2 -> job.withObject("/metadata/annotations").put("merapi.io/active-deadline", LONGEST);
             case 3 -> spec.put("ttlSecondsAfterFinished", Integer.MAX_VALUE).put("maxRetry", Integer.MAX_VALUE);
@@ -117,7 +119,7 @@ record WorkloadGenerator(SeededRandom dice, List<String> nodes) {
         }
     }
 
-    /** A template with no rules for its node, as an operator other than the controller uses. */
+    /** A pod template without placement constraints, for owners other than the job controller. */
     ObjectNode template() {
         return template(request(), minutes());
     }
@@ -134,34 +136,34 @@ record WorkloadGenerator(SeededRandom dice, List<String> nodes) {
         ObjectNode pod = template(CpusAndGpus.cpus(1), 3);
         pod.withObject("/metadata/labels").put(COLOUR, block ? COLOURS.getFirst() : COLOURS.getLast());
         pod.withObjectProperty("spec")
-                .put("priorityClassName", dice.chance(block ? 0.8 : 0.2) ? "medium" : "low")
+                .put("priorityClassName", random.chance(block ? 0.8 : 0.2) ? "medium" : "low")
                 .putObject("nodeSelector")
-                .put(NodeOperator.HOSTNAME, node);
+                .put(ManifestFactory.HOSTNAME, node);
         return ManifestFactory.podOf(pod, name);
     }
 
     ObjectNode preemptor(String name) {
-        ObjectNode pod = template(CpusAndGpus.cpus(dice.between(1, 2)), 0);
+        ObjectNode pod = template(CpusAndGpus.cpus(random.between(1, 2)), 0);
         pod.withObjectProperty("spec").put("priorityClassName", "high");
-        addAffinity(pod, "podAntiAffinity", COLOUR, COLOURS.getFirst(), NodeOperator.HOSTNAME);
+        addAffinity(pod, "podAntiAffinity", COLOUR, COLOURS.getFirst(), ManifestFactory.HOSTNAME);
         return ManifestFactory.podOf(pod, name);
     }
 
-    /** 0 leaves the time to the kubelet, which takes up to 40 s. */
+    /** A pod's run time. With 0 the kubelet picks one of up to 40 s. */
     private int minutes() {
-        return dice.has(ScenarioFeature.LONG_JOBS) ? dice.between(5, 60) : 0;
+        return random.has(ScenarioFeature.LONG_JOBS) ? random.between(5, 60) : 0;
     }
 
     private ObjectNode template(CpusAndGpus request, int minutes) {
         ObjectNode template = ManifestFactory.template("volcano", request, Duration.ofMinutes(minutes));
         ObjectNode spec = template.withObjectProperty("spec");
-        if (dice.has(ScenarioFeature.EXTREME_NUMBERS) && dice.chance(0.5)) {
-            spec.put("terminationGracePeriodSeconds", dice.oneOf(List.of(9_223_372_036L, 1L << 31)));
-        } else if (dice.has(ScenarioFeature.SLOW_TERMINATION) && dice.chance(0.6)) {
-            spec.put("terminationGracePeriodSeconds", dice.oneOf(List.of(120, 600, 3600)));
+        if (random.has(ScenarioFeature.EXTREME_NUMBERS) && random.chance(0.5)) {
+            spec.put("terminationGracePeriodSeconds", random.oneOf(List.of(9_223_372_036L, 1L << 31)));
+        } else if (random.has(ScenarioFeature.SLOW_TERMINATION) && random.chance(0.6)) {
+            spec.put("terminationGracePeriodSeconds", random.oneOf(List.of(120, 600, 3600)));
         }
-        if (dice.chance(0.05)) {
-            // A tenant who would like another queue to pay.
+        if (random.chance(0.05)) {
+            // A tenant forges the annotations that say which queue is charged.
             template.withObject("/metadata/annotations")
                     .put("merapi.io/bound-queue", queue())
                     .put("merapi.io/bound-group", "forged");
@@ -171,25 +173,28 @@ record WorkloadGenerator(SeededRandom dice, List<String> nodes) {
 
     private void addRules(ObjectNode template, String owner) {
         ObjectNode spec = template.withObjectProperty("spec");
-        if (dice.has(ScenarioFeature.PINNED_TEMPLATES) && dice.chance(0.5)) {
-            spec.put("nodeName", dice.oneOf(nodes));
+        if (random.has(ScenarioFeature.PINNED_TEMPLATES) && random.chance(0.5)) {
+            spec.put("nodeName", random.oneOf(nodes));
         }
-        if (!dice.has(ScenarioFeature.AFFINITY)) {
+        if (!random.has(ScenarioFeature.AFFINITY)) {
             return;
         }
-        template.withObject("/metadata/labels").put(COLOUR, dice.oneOf(COLOURS)).put("app", owner);
-        String rack = "rack" + dice.between(0, 1);
-        switch (dice.between(0, 6)) {
-            case 0 -> spec.putObject("nodeSelector").put(NodeOperator.RACK, rack);
+        template.withObject("/metadata/labels")
+                .put(COLOUR, random.oneOf(COLOURS))
+                .put("app", owner);
+        String rack = "rack" + random.between(0, 1);
+        switch (random.between(0, 6)) {
+            case 0 -> spec.putObject("nodeSelector").put(ManifestFactory.RACK, rack);
             case 1 ->
                 spec.withArray("/affinity/nodeAffinity/%s/nodeSelectorTerms".formatted(ManifestFactory.REQUIRED))
                         .add(ManifestFactory.parse(
                                 "{'matchExpressions': [{'key': '%s', 'operator': 'In', 'values': ['%s']}]}"
-                                        .formatted(NodeOperator.RACK, rack)));
-            case 2, 3 -> addAffinity(template, "podAntiAffinity", COLOUR, dice.oneOf(COLOURS), NodeOperator.HOSTNAME);
-            case 4 -> addAffinity(template, "podAffinity", "app", owner, NodeOperator.RACK);
+                                        .formatted(ManifestFactory.RACK, rack)));
+            case 2, 3 ->
+                addAffinity(template, "podAntiAffinity", COLOUR, random.oneOf(COLOURS), ManifestFactory.HOSTNAME);
+            case 4 -> addAffinity(template, "podAffinity", "app", owner, ManifestFactory.RACK);
             default -> {
-                // It has no rule of its own, and still meets the anti-affinity of others.
+                // The pod has no constraint of its own, but the anti-affinity of others still applies to it.
             }
         }
     }

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
+import io.merapi.inmemory.store.Author;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -13,25 +14,35 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 
-/** Judges each write as it is stored, by what has truly happened to each job. */
+/**
+ * Checks each write as it is stored against what has really happened to its job: no retry without a cause, no pod run
+ * twice, no unsafe force deletion.
+ */
 final class WriteChecker {
     private static final Set<String> FINAL_PHASES = Set.of("Completed", "Failed", "Terminated");
 
-    /** One for each phase of a job. */
+    /** A job has at most one condition for each of its 10 phases. */
     private static final int MAX_CONDITIONS = 10;
 
-    /** Once the faults have stopped, a pod of one name is evicted, or rejected by one node, no more often than this in the window. */
+    /**
+     * Once the faults have stopped, a pod of one name may be evicted, or rejected by one node, at most this often in 3
+     * minutes.
+     */
     private static final int MAX_REPEATS = 8;
 
     private static final Duration REPEAT_WINDOW = Duration.ofMinutes(3);
 
+    /** What has happened to one job. */
     private static final class JobHistory {
-        /** Each may cost one retry. A pod that was marked as a disruption's target is none. */
+        /**
+         * The UIDs of the failed or deleted pods and of the restart commands, each of which may cost one retry. A pod
+         * with the condition DisruptionTarget may not.
+         */
         final Set<String> retryCauses = new HashSet<>();
 
         final Set<String> succeededPods = new HashSet<>();
 
-        /** The names of pods that may have gone before their result was stored. */
+        /** The names of pods that may have been deleted before the controller stored their result. */
         final Set<String> podsDeletedByOthers = new HashSet<>();
 
         ObjectView job;
@@ -43,7 +54,9 @@ final class WriteChecker {
     private final Map<String, JobHistory> jobs = new HashMap<>();
     private final Set<String> nodesEverUnreachable = new HashSet<>();
 
-    /** A job that lets its lost pods be force-deleted also speaks for deleted jobs of its name. */
+    /**
+     * By name, since a job that allows force deletion also allows it for the pods of deleted jobs of the same name.
+     */
     private final Set<String> jobsAllowingForceDeletion = new HashSet<>();
 
     private final Map<String, Deque<Instant>> repeats = new HashMap<>();
@@ -57,41 +70,46 @@ final class WriteChecker {
         return FINAL_PHASES.contains(job.phase());
     }
 
-    /** A pod with a volume may still be writing to it. */
+    /**
+     * A pod on a dead node may still be writing to its NFS volume, so it may be force-deleted only if its job allows
+     * that.
+     */
     static boolean mayForceDelete(ObjectView pod, ObjectView job) {
         return pod.spec().path("volumes").findValue("nfs") == null
                 || job.annotation(ManifestFactory.FORCE_DELETE).equals("true");
     }
 
-    private void check(RecordedObjects.ObjectChange objectChange) {
-        ObjectView object = objectChange.object();
+    private void check(ObjectChange change) {
+        ObjectView object = change.object();
         InvariantViolation.throwUnless(
                 object.status().path("conditions").size() <= MAX_CONDITIONS,
                 () -> "the conditions of " + object + " pile up");
-        if (object.kind == Pod.class && objectChange.before() == null) {
-            checkPodCreation(objectChange, historyOf(object.owner()));
-        } else if (object.kind == Pod.class) {
-            checkPodChange(objectChange, historyOf(object.owner()));
-        } else if (object.kind == Job.class && !objectChange.gone()) {
-            checkJobChange(objectChange, historyOf(object.uid));
-        } else if (object.kind == Node.class && object.unreachable()) {
-            nodesEverUnreachable.add(object.name);
-        } else if (object.kind == Command.class) {
-            JobHistory job = historyOf(object.json.at("/target/uid").asText());
+        if (object.kind() == Pod.class && change.before() == null) {
+            checkPodCreation(change, historyOf(object.owner()));
+        } else if (object.kind() == Pod.class) {
+            checkPodChange(change, historyOf(object.owner()));
+        } else if (object.kind() == Job.class && !change.deleted()) {
+            checkJobChange(change, historyOf(object.uid()));
+        } else if (object.kind() == Node.class && object.unreachable()) {
+            nodesEverUnreachable.add(object.name());
+        } else if (object.kind() == Command.class) {
+            JobHistory job = historyOf(object.json().at("/target/uid").asText());
             job.mayRunAgain = true;
-            if (object.json.path("action").asText().equals("RestartJob")) {
-                job.retryCauses.add(object.uid);
+            if (object.json().path("action").asText().equals("RestartJob")) {
+                job.retryCauses.add(object.uid());
             }
         }
     }
 
-    private void checkPodCreation(RecordedObjects.ObjectChange objectChange, JobHistory job) {
-        ObjectView pod = objectChange.object();
-        if (objectChange.actor() != Actor.CONTROLLER) {
+    private void checkPodCreation(ObjectChange change, JobHistory job) {
+        ObjectView pod = change.object();
+        if (change.author() != Author.CONTROLLER) {
             return;
         }
         InvariantViolation.throwUnless(
-                job.mayRunAgain || !job.succeededPods.contains(pod.name) || job.podsDeletedByOthers.contains(pod.name),
+                job.mayRunAgain
+                        || !job.succeededPods.contains(pod.name())
+                        || job.podsDeletedByOthers.contains(pod.name()),
                 () -> pod + " runs again, though it has succeeded");
         if (!pod.node().isEmpty()) {
             new GroupDemand(cluster)
@@ -105,40 +123,40 @@ final class WriteChecker {
         }
     }
 
-    private void checkPodChange(RecordedObjects.ObjectChange objectChange, JobHistory job) {
-        ObjectView pod = objectChange.object();
-        ObjectView before = objectChange.before();
+    private void checkPodChange(ObjectChange change, JobHistory job) {
+        ObjectView pod = change.object();
+        ObjectView before = change.before();
         InvariantViolation.throwUnless(
-                objectChange.actor() != Actor.SCHEDULER || pod.usesOurScheduler(),
+                change.author() != Author.SCHEDULER || pod.usesOurScheduler(),
                 () -> "the scheduler wrote " + pod + ", which is another's");
-        if (objectChange.gone()
+        if (change.deleted()
                 && before.occupiesNode()
-                && (objectChange.actor() == Actor.CONTROLLER || objectChange.actor() == Actor.SCHEDULER)) {
+                && (change.author() == Author.CONTROLLER || change.author() == Author.SCHEDULER)) {
             InvariantViolation.throwUnless(
                     job.job != null
-                            && (mayForceDelete(pod, job.job) || jobsAllowingForceDeletion.contains(job.job.name))
-                            && pod.isPastGracePeriod(objectChange.at())
+                            && (mayForceDelete(pod, job.job) || jobsAllowingForceDeletion.contains(job.job.name()))
+                            && pod.isPastGracePeriod(change.at())
                             && nodesEverUnreachable.contains(pod.node()),
                     () -> pod + " is force-deleted, though it may still run");
         }
-        boolean deleted = !before.terminating() && (objectChange.gone() || pod.terminating());
-        if (deleted && objectChange.actor() != Actor.CONTROLLER) {
-            job.podsDeletedByOthers.add(pod.name);
+        boolean deleted = !before.terminating() && (change.deleted() || pod.terminating());
+        if (deleted && change.author() != Author.CONTROLLER) {
+            job.podsDeletedByOthers.add(pod.name());
             if (!pod.disrupted()) {
-                job.retryCauses.add(pod.uid);
+                job.retryCauses.add(pod.uid());
             }
         }
-        if (deleted && objectChange.actor() == Actor.SCHEDULER) {
-            countRepeat(pod.name + " is evicted", objectChange.at());
+        if (deleted && change.author() == Author.SCHEDULER) {
+            countRepeat(pod.name() + " is evicted", change.at());
         }
         if (pod.rejectedByKubelet() && !before.rejectedByKubelet()) {
-            countRepeat(pod.name + " is rejected by " + pod.node(), objectChange.at());
+            countRepeat(pod.name() + " is rejected by " + pod.node(), change.at());
         }
         if (pod.hasResult() && !before.finished()) {
             if (pod.phase().equals("Succeeded")) {
-                job.succeededPods.add(pod.name);
-            } else if (objectChange.actor() == Actor.KUBELET) {
-                job.retryCauses.add(pod.uid);
+                job.succeededPods.add(pod.name());
+            } else if (change.author() == Author.KUBELET) {
+                job.retryCauses.add(pod.uid());
             }
         }
     }
@@ -152,12 +170,12 @@ final class WriteChecker {
         }
     }
 
-    private void checkJobChange(RecordedObjects.ObjectChange objectChange, JobHistory history) {
-        ObjectView job = objectChange.object();
-        ObjectView before = objectChange.before();
+    private void checkJobChange(ObjectChange change, JobHistory history) {
+        ObjectView job = change.object();
+        ObjectView before = change.before();
         history.job = job;
         if (job.annotation(ManifestFactory.FORCE_DELETE).equals("true")) {
-            jobsAllowingForceDeletion.add(job.name);
+            jobsAllowingForceDeletion.add(job.name());
         }
         history.lowestMinAvailable = Math.min(
                 history.lowestMinAvailable, job.spec().path("minAvailable").asInt());
@@ -170,7 +188,7 @@ final class WriteChecker {
         int retries = job.status().path("retryCount").asInt();
         InvariantViolation.throwUnless(
                 retries >= before.status().path("retryCount").asInt() && retries <= history.retryCauses.size(),
-                () -> job + " has spent " + retries + " retries on " + history.retryCauses.size() + " mishaps");
+                () -> job + " has spent " + retries + " retries on " + history.retryCauses.size() + " causes");
         InvariantViolation.throwUnless(
                 !hasEnded(before) || job.phase().equals(before.phase()),
                 () -> job + " was " + before.phase() + ", and is now " + job.phase());

@@ -16,7 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 
 /** One process of a service, with its watches and its connection to the API server. It is a standby until {@link #lead}, and a crash is final. */
-public abstract sealed class Replica permits SchedulerReplica {
+public abstract sealed class Replica permits SchedulerReplica, ControllerReplica {
     final ControlPlane cluster;
     private final Author author;
     private final List<InMemoryWatch> watches = new ArrayList<>();
