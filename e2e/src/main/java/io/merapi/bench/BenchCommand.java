@@ -76,8 +76,7 @@ public final class BenchCommand implements Callable<Integer> {
         BenchmarkReport report = new BenchmarkRunner(options, System.err).run(chosen, systems);
         System.out.print(MarkdownTables.of(report));
         System.err.println("These tables, the JSON and the chart are in " + folder);
-        return report.results().stream()
-                        .anyMatch(result -> result.contender().isMerapi() && result.unfinished() != null)
+        return report.results().stream().anyMatch(result -> result.system().isMerapi() && result.unfinished() != null)
                 ? 1
                 : 0;
     }

@@ -8,7 +8,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
-import io.merapi.api.GoDurations;
 import io.merapi.api.Json;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.sandbox.config.Component;
@@ -22,16 +21,12 @@ import io.merapi.sandbox.host.SandboxException;
 import io.merapi.scheduler.config.SchedulerConfig;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.URI;
 import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -47,8 +42,6 @@ public final class Sandbox implements AutoCloseable {
 
     private record SavedState(SandboxSettings settings, Ports ports) {}
 
-    private record StartingComponent(Component component, Process process, String readyPath) {}
-
     private interface StartupSteps {
         void run(Sandbox sandbox) throws IOException;
     }
@@ -56,23 +49,22 @@ public final class Sandbox implements AutoCloseable {
     private final SandboxDir dir;
     private final SandboxSettings settings;
     private final Ports ports;
-    private final Pki pki;
+    private final ComponentLauncher launcher;
     private final ComponentProcesses processes;
     private final HttpClient http;
     private @Nullable KubernetesClient client;
-    private boolean destroyed;
 
     private Sandbox(SandboxDir dir, SavedState state) {
         this.dir = dir;
         this.settings = state.settings();
         this.ports = state.ports();
-        this.pki = new Pki(dir);
         this.processes = new ComponentProcesses(dir);
         this.http = HttpClient.newBuilder()
-                .sslContext(pki.sslContext())
+                .sslContext(new Pki(dir).sslContext())
                 .version(HttpClient.Version.HTTP_1_1)
                 .proxy(HttpClient.Builder.NO_PROXY)
                 .build();
+        this.launcher = new ComponentLauncher(dir, settings, ports, http);
     }
 
     /**
@@ -152,10 +144,9 @@ public final class Sandbox implements AutoCloseable {
      * launching more processes.
      */
     public synchronized void destroy() {
-        if (destroyed) {
+        if (!launcher.disable()) {
             return;
         }
-        destroyed = true;
         try {
             down(dir);
         } catch (IOException e) {
@@ -201,59 +192,16 @@ public final class Sandbox implements AutoCloseable {
         }
     }
 
+    ComponentLauncher launcher() {
+        return launcher;
+    }
+
     ManifestInstaller manifests() {
         return new ManifestInstaller(client(), settings.project());
     }
 
-    void startTogether(Consumer<String> progress, Component... components) throws IOException {
-        var starting = new ArrayList<StartingComponent>();
-        for (Component component : components) {
-            if (settings.has(component)) {
-                starting.add(launch(component));
-            }
-        }
-        for (StartingComponent each : starting) {
-            awaitReady(each);
-            progress.accept(each.component() + " is ready");
-        }
-    }
-
-    private synchronized StartingComponent launch(Component component) throws IOException {
-        if (destroyed) {
-            throw new SandboxException("interrupted");
-        }
-        LaunchSpec launchSpec = new LaunchSpecFactory(dir, settings, ports, pki).create(component);
-        return new StartingComponent(component, processes.start(component, launchSpec), launchSpec.readyPath());
-    }
-
-    private void awaitReady(StartingComponent started) {
-        Process process = started.process();
-        boolean answeredInTime = Await.isTrueWithin(
-                Await.STARTUP_TIMEOUT, () -> !process.isAlive() || isReady(started.component(), started.readyPath()));
-        if (!answeredInTime || !process.isAlive()) {
-            throw new SandboxException(started.component()
-                    + (answeredInTime
-                            ? " ended with code " + process.exitValue()
-                            : " was not ready after " + GoDurations.format(Await.STARTUP_TIMEOUT))
-                    + ". The end of " + dir.log(started.component()) + ":\n"
-                    + dir.logTail(started.component(), 30));
-        }
-    }
-
-    private boolean isReady(Component component, String path) throws InterruptedException {
-        try {
-            return get(component, path).statusCode() == 200;
-        } catch (IOException e) {
-            return false;
-        }
-    }
-
     public HttpResponse<String> get(Component component, String path) throws IOException, InterruptedException {
-        return http.send(
-                HttpRequest.newBuilder(URI.create(ports.url(component) + path))
-                        .timeout(Duration.ofSeconds(10))
-                        .build(),
-                HttpResponse.BodyHandlers.ofString());
+        return launcher.get(component, path);
     }
 
     /** Starts the component from the latest build, and waits until it is ready. Returns false if it was running. */
@@ -270,14 +218,14 @@ public final class Sandbox implements AutoCloseable {
                         component + " cannot get ready while " + needed + " is stopped; start that first");
             }
         }
-        awaitReady(launch(component));
+        launcher.start(component);
         if (component == SCHEDULER) {
             publishSchedulerConf();
         }
         if (component == ETCD && isRunning(APISERVER)) {
             Await.until(
                     "the API server to find etcd again",
-                    () -> isReady(APISERVER, LaunchSpecFactory.API_SERVER_READY_PATH));
+                    () -> launcher.isReady(APISERVER, LaunchSpecFactory.API_SERVER_READY_PATH));
         }
         return true;
     }
@@ -286,12 +234,9 @@ public final class Sandbox implements AutoCloseable {
      * Starts another program, such as kube-scheduler, under the name of a component that this sandbox does not run.
      * Does not wait for it.
      */
-    public synchronized void startSubstitute(Component component, List<String> command, Map<String, String> environment)
+    public void startSubstitute(Component component, List<String> command, Map<String, String> environment)
             throws IOException {
-        if (destroyed) {
-            throw new SandboxException("interrupted");
-        }
-        processes.start(component, new LaunchSpec(command, environment, ""));
+        launcher.launch(component, new LaunchSpec(command, environment, ""));
     }
 
     /** Stops the component gracefully. Returns whether it was running. */

@@ -43,8 +43,8 @@ record SandboxStartup(Sandbox sandbox, Consumer<String> progress) {
         if (settings.has(ADMISSION)) {
             installer.installWebhooks(Ports.https(sandbox.ports().webhooks()));
         }
-        sandbox.startTogether(progress, CONTROLLER_MANAGER, KUBELET, ADMISSION);
-        sandbox.startTogether(progress, CONTROLLER, SCHEDULER);
+        sandbox.launcher().startTogether(progress, CONTROLLER_MANAGER, KUBELET, ADMISSION);
+        sandbox.launcher().startTogether(progress, CONTROLLER, SCHEDULER);
         sandbox.publishSchedulerConf();
         if (settings.has(CONTROLLER_MANAGER)) {
             Await.until(
@@ -58,7 +58,7 @@ record SandboxStartup(Sandbox sandbox, Consumer<String> progress) {
 
     void startKubernetesOnly() throws IOException {
         startApiServer();
-        sandbox.startTogether(progress, CONTROLLER_MANAGER, KUBELET);
+        sandbox.launcher().startTogether(progress, CONTROLLER_MANAGER, KUBELET);
     }
 
     void startInstalledServices() throws IOException {
@@ -67,7 +67,7 @@ record SandboxStartup(Sandbox sandbox, Consumer<String> progress) {
             writeKubeconfig(sandbox.dir().kubeconfig(service), installer.createToken(service));
         }
         installer.redirectWebhooks(Ports.https(sandbox.ports().webhooks()));
-        sandbox.startTogether(progress, ADMISSION, CONTROLLER, SCHEDULER);
+        sandbox.launcher().startTogether(progress, ADMISSION, CONTROLLER, SCHEDULER);
     }
 
     private void startApiServer() throws IOException {
@@ -75,7 +75,7 @@ record SandboxStartup(Sandbox sandbox, Consumer<String> progress) {
         Files.writeString(sandbox.dir().state(LaunchSpecFactory.TOKEN_FILE), token + ",admin,admin,system:masters\n");
         writeKubeconfig(sandbox.dir().kubeconfig(), token);
         ShellEnvFile.write(sandbox.dir(), sandbox.settings());
-        sandbox.startTogether(progress, ETCD, APISERVER);
+        sandbox.launcher().startTogether(progress, ETCD, APISERVER);
     }
 
     private void writeKubeconfig(Path file, String token) throws IOException {

@@ -101,9 +101,9 @@ final class ReviewTargets {
      * item.
      */
     private static void edit(ObjectNode object, ByteBuffer edits) {
-        var places = new ArrayList<FieldPath>();
-        collect(FieldPath.ROOT, object, places);
-        FieldPath field = places.get(1 + edits.getChar() % (places.size() - 1));
+        var allFields = new ArrayList<FieldPath>();
+        collect(FieldPath.ROOT, object, allFields);
+        FieldPath field = allFields.get(1 + edits.getChar() % (allFields.size() - 1));
         int action = Byte.toUnsignedInt(edits.get()) % (ODD_VALUES.size() + 10);
         var text = new byte[Math.clamp(action - ODD_VALUES.size(), 0, edits.remaining())];
         edits.get(text);

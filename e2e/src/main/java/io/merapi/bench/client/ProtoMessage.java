@@ -51,7 +51,7 @@ public record ProtoMessage(UnknownFieldSet fields) {
                 .toByteArray();
     }
 
-    /** The object that this field holds in an envelope. */
+    /** Returns the object inside the Kubernetes envelope that this field holds. */
     ProtoMessage unwrapField(int field) {
         return unwrap(bytes(field));
     }

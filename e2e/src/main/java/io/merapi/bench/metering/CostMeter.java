@@ -58,7 +58,7 @@ public final class CostMeter {
 
     /** Waits until nothing but leases has been written for 2 seconds, and returns the cost up to the last write. */
     public RunCost costUntilQuiet(Duration limit) throws IOException {
-        var watch = new Object() {
+        var progress = new Object() {
             Map<String, Long> writes = writesBefore;
             Map<String, Double> cpu = totalCpu();
             Instant lastWrite = Instant.now();
@@ -84,8 +84,8 @@ public final class CostMeter {
                 return lastWrite.plus(QUIET_PERIOD).isBefore(Instant.now());
             }
         };
-        Await.isTrueWithin(limit, POLL_INTERVAL, watch::isOver);
-        return cost(watch.cpu, watch.writes, watch.isQuiet());
+        Await.isTrueWithin(limit, POLL_INTERVAL, progress::isOver);
+        return cost(progress.cpu, progress.writes, progress.isQuiet());
     }
 
     public RunCost costSoFar() throws IOException {
@@ -95,19 +95,19 @@ public final class CostMeter {
     }
 
     private RunCost cost(Map<String, Double> cpu, Map<String, Long> writes, boolean quiet) throws IOException {
-        var processes = new LinkedHashMap<String, RunCost.ProcessCost>();
-        for (var process : this.processes.entrySet()) {
+        var costs = new LinkedHashMap<String, RunCost.ProcessCost>();
+        for (var process : processes.entrySet()) {
             String name = process.getKey();
             double before = requireNonNull(cpuBefore.get(name));
             double after = requireNonNull(cpu.get(name));
-            processes.put(
+            costs.put(
                     name,
                     new RunCost.ProcessCost(
                             cpuAtTimedEnd.getOrDefault(name, after) - before,
                             after - before,
                             process.getValue().peakMib()));
         }
-        return new RunCost(processes, difference(writesBefore, writes), quiet);
+        return new RunCost(costs, difference(writesBefore, writes), quiet);
     }
 
     private Map<String, Double> totalCpu() throws IOException {

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /** Reads the CPU time, memory, threads and open files of one process from /proc. */
 public record ProcessStats(long pid) {
-    /** USER_HZ, which is the same on every Linux that runs Kubernetes. */
+    /** The unit of the CPU times in /proc, USER_HZ. It is 100 on every Linux that runs Kubernetes. */
     private static final double TICKS_PER_SECOND = 100;
 
     public static ProcessStats of(SandboxDir dir, Component component) throws IOException {

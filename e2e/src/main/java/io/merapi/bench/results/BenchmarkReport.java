@@ -1,6 +1,7 @@
 package io.merapi.bench.results;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
 import java.util.List;
@@ -12,12 +13,12 @@ import org.jspecify.annotations.Nullable;
  * All results of one {@code ./dev bench}. Ratios are only computed within a report, so that both sides come from the
  * same machine and hour.
  *
- * @param setting the machine, the versions and the sizes
+ * @param environment the machine, the versions and the sizes
  * @param pods the number of pods in one run of the burst, big, stuck or many workload
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record BenchmarkReport(
-        Map<String, String> setting,
+        @JsonProperty("setting") Map<String, String> environment,
         int pods,
         double idleSeconds,
         List<WorkloadResult> results,
@@ -27,7 +28,7 @@ public record BenchmarkReport(
     /** Returns NaN if this workload was not run on this system. */
     double metric(Workload workload, MeasuredSystem system, ToDoubleFunction<WorkloadResult> metric) {
         return results.stream()
-                .filter(result -> result.workload() == workload && result.contender() == system)
+                .filter(result -> result.workload() == workload && result.system() == system)
                 .mapToDouble(metric)
                 .findFirst()
                 .orElse(Double.NaN);

@@ -1,5 +1,6 @@
 package io.merapi.bench.results;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.SortedMap;
 
 /**
@@ -17,7 +18,10 @@ public record CoreResult(
         SortedMap<Integer, Timing> turnover,
         SortedMap<Integer, Timing> reclaim) {
     /** The median of JMH's iterations, and their range. */
-    public record Timing(double seconds, double least, double most) {}
+    public record Timing(
+            double seconds,
+            @JsonProperty("least") double min,
+            @JsonProperty("most") double max) {}
 
     public record PlacementResult(int pods, int nodes, Timing time, double retainedMib) {}
 }

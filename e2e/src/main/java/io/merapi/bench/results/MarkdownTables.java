@@ -26,7 +26,8 @@ public final class MarkdownTables {
         return table(
                         "Setting",
                         List.of("What", "Value"),
-                        report.setting().entrySet().stream().map(entry -> List.of(entry.getKey(), entry.getValue())))
+                        report.environment().entrySet().stream()
+                                .map(entry -> List.of(entry.getKey(), entry.getValue())))
                 + table(
                         "Wall time",
                         List.of("Workload", "System", "Median", "Range", "Runs", "/ floor", "Cold", "Notes"),
@@ -169,28 +170,26 @@ public final class MarkdownTables {
     }
 
     private static List<String> timingRow(String name, CoreResult.Timing timing, String notes) {
-        return List.of(name, NumberFormats.seconds(timing.seconds()), range(timing.least(), timing.most()), notes);
+        return List.of(name, NumberFormats.seconds(timing.seconds()), range(timing.min(), timing.max()), notes);
     }
 
     private static List<String> targetRow(PerformanceTarget target) {
         return List.of(
                 target.build(),
-                target.what(),
-                NumberFormats.plain(target.figure()),
+                target.description(),
+                NumberFormats.plain(target.measured()),
                 NumberFormats.plain(target.must()),
                 NumberFormats.plain(target.aim()),
                 target.verdict());
     }
 
-    private static String range(double least, double max) {
-        return NumberFormats.seconds(least) + " to " + NumberFormats.seconds(max);
+    private static String range(double min, double max) {
+        return NumberFormats.seconds(min) + " to " + NumberFormats.seconds(max);
     }
 
     private static List<String> row(WorkloadResult result, Stream<String> cells) {
         return Stream.concat(
-                        Stream.of(
-                                result.workload().toString(), result.contender().toString()),
-                        cells)
+                        Stream.of(result.workload().toString(), result.system().toString()), cells)
                 .toList();
     }
 

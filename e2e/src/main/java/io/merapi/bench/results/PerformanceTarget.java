@@ -11,15 +11,20 @@ import java.util.function.ToDoubleFunction;
  * A measured value with the limit that Merapi {@code must} meet, and the lower one that is its {@code aim}. Lower is
  * better. Workloads that were not run have no target.
  */
-public record PerformanceTarget(String what, String build, double figure, double must, double aim) {
+public record PerformanceTarget(
+        @JsonProperty("what") String description,
+        String build,
+        @JsonProperty("figure") double measured,
+        double must,
+        double aim) {
     private static final String[] SCHEDULER_AND_CONTROLLER = {"scheduler", "controller"};
 
     @JsonProperty
     public String verdict() {
-        if (Double.isInfinite(figure)) {
+        if (Double.isInfinite(measured)) {
             return "MISSED: gave up";
         }
-        return figure <= aim ? "met" : figure <= must ? "met, short of the aim" : "MISSED";
+        return measured <= aim ? "met" : measured <= must ? "met, short of the aim" : "MISSED";
     }
 
     static List<PerformanceTarget> of(BenchmarkReport report) {
@@ -48,7 +53,7 @@ public record PerformanceTarget(String what, String build, double figure, double
             double floorPerPod =
                     report.metric(Workload.BURST, MeasuredSystem.FLOOR, WorkloadResult::seconds) / report.pods();
             double perPod = core.large().time().seconds() / core.large().pods();
-            double flat = core.oneMoreJob().lastEntry().getValue().seconds()
+            double oneMoreJobRatio = core.oneMoreJob().lastEntry().getValue().seconds()
                     / core.oneMoreJob().firstEntry().getValue().seconds();
             targets.add(new PerformanceTarget(
                     "time per pod, in % of the floor's", "core", 100 * perPod / floorPerPod, 1, 1));
@@ -64,7 +69,8 @@ public record PerformanceTarget(String what, String build, double figure, double
                     core.large().retainedMib() / core.small().retainedMib(),
                     11,
                     11));
-            targets.add(new PerformanceTarget("one more job, among 100 times the pods", "core", flat, 1.5, 1.5));
+            targets.add(
+                    new PerformanceTarget("one more job, among 100 times the pods", "core", oneMoreJobRatio, 1.5, 1.5));
             targets.add(new PerformanceTarget(
                     "reclaim, for ten times the nodes",
                     "core",
@@ -76,7 +82,7 @@ public record PerformanceTarget(String what, String build, double figure, double
         targets.addAll(ofTraces(report.traces().stream()
                 .filter(trace -> trace.mode() == TraceResult.SchedulerMode.BACKFILL)
                 .toList()));
-        targets.removeIf(target -> Double.isNaN(target.figure()));
+        targets.removeIf(target -> Double.isNaN(target.measured()));
         return targets;
     }
 
@@ -95,7 +101,7 @@ public record PerformanceTarget(String what, String build, double figure, double
                         "trace: the largest gangs' wait / its bound, at worst",
                         "core",
                         traces.stream()
-                                .mapToDouble(TraceResult::overBound)
+                                .mapToDouble(TraceResult::worstWaitToBoundRatio)
                                 .max()
                                 .orElseThrow(),
                         1,
@@ -103,7 +109,7 @@ public record PerformanceTarget(String what, String build, double figure, double
                 new PerformanceTarget(
                         "trace: their worst wait, for twice the trace",
                         "core",
-                        traces.get(2).worstOfLargest() / traces.get(1).worstOfLargest(),
+                        traces.get(2).worstWaitOfLargestGangs() / traces.get(1).worstWaitOfLargestGangs(),
                         1,
                         1));
     }
@@ -169,12 +175,16 @@ public record PerformanceTarget(String what, String build, double figure, double
         }
 
         private void add(
-                Workload workload, String what, ToDoubleFunction<WorkloadResult> metric, double must, double aim) {
+                Workload workload,
+                String description,
+                ToDoubleFunction<WorkloadResult> metric,
+                double must,
+                double aim) {
             double measured = report.metric(
                     workload,
                     merapi,
                     result -> result.unfinished() == null ? metric.applyAsDouble(result) : Double.POSITIVE_INFINITY);
-            targets.add(new PerformanceTarget(workload + ": " + what, merapi.toString(), measured, must, aim));
+            targets.add(new PerformanceTarget(workload + ": " + description, merapi.toString(), measured, must, aim));
         }
     }
 }

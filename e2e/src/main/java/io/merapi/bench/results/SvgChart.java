@@ -35,7 +35,7 @@ public final class SvgChart {
                     .orElse(1);
             for (WorkloadResult result : results) {
                 y += ROW;
-                body.append(text(24, y, "normal", result.contender().toString()))
+                body.append(text(24, y, "normal", result.system().toString()))
                         .append(bar(report, result, y, LONGEST_BAR / slowest));
             }
         }
@@ -54,8 +54,7 @@ public final class SvgChart {
         DoubleSummaryStatistics range = result.range();
         long end = LABEL_WIDTH + Math.round(range.getMax() * scale);
         double ratio = report.ratioToFloor(result);
-        String colour =
-                result.contender().isMerapi() ? "#d55e00" : result.contender().isVolcano() ? "#56b4e9" : "#a6a6a6";
+        String colour = result.system().isMerapi() ? "#d55e00" : result.system().isVolcano() ? "#56b4e9" : "#a6a6a6";
         return """
                 <rect x="%s" y="%s" width="%s" height="14" fill="%s"/>
                 <path d="M%s %sH%s" stroke="black"/>

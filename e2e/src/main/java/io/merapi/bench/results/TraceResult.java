@@ -1,5 +1,6 @@
 package io.merapi.bench.results;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.SortedMap;
 
@@ -9,7 +10,7 @@ import java.util.SortedMap;
  * @param load the GPU time that arrives, as a multiple of the cluster's capacity
  * @param utilisation the fraction of GPUs in use while jobs arrive
  * @param waits the time to start, by the number of GPUs in the gang
- * @param overBound the worst ratio, among the largest gangs, of the wait to its bound. The bound is the reservation
+ * @param worstWaitToBoundRatio the worst ratio, among the largest gangs, of the wait to its bound. The bound is the reservation
  * threshold, plus the longest run time once for the gang's own reservation and once for each that is ahead of it
  */
 public record TraceResult(
@@ -18,7 +19,7 @@ public record TraceResult(
         int jobs,
         double utilisation,
         SortedMap<Integer, WaitTimes> waits,
-        double overBound) {
+        @JsonProperty("overBound") double worstWaitToBoundRatio) {
     public enum SchedulerMode {
         NEITHER,
         RESERVATION,
@@ -35,10 +36,10 @@ public record TraceResult(
         }
     }
 
-    /** In seconds. */
+    /** The mean and the longest time from a job's arrival to its start, in seconds. */
     public record WaitTimes(double mean, double worst) {}
 
-    double worstOfLargest() {
+    double worstWaitOfLargestGangs() {
         return waits.lastEntry().getValue().worst();
     }
 }

@@ -1,6 +1,7 @@
 package io.merapi.bench.results;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
@@ -8,9 +9,8 @@ import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The runs of one workload on one system. The component names are keys of results.json.
+ * The runs of one workload on one system.
  *
- * @param contender the system that was measured
  * @param cold the warm-up run, which is only reported for Merapi
  * @param idleLatency the seconds that a small job takes to be bound in an empty cluster
  * @param idle what the system used during a period in which nothing changed
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record WorkloadResult(
         Workload workload,
-        MeasuredSystem contender,
+        @JsonProperty("contender") MeasuredSystem system,
         @Nullable MeasuredRun cold,
         List<MeasuredRun> runs,
         @Nullable Double idleLatency,

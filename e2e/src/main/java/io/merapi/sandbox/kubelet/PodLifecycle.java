@@ -115,7 +115,7 @@ final class PodLifecycle {
                     runningStatus(restarts + 1, firstContainer.getLastState()));
         }
         if (isConditionTrue("ContainersReady") && !isConditionTrue("Ready")) {
-            // Its node has come back.
+            // The pod's node was dead and has recovered.
             return setReady(true);
         }
         if (behavior.duration() == null) {

@@ -4,17 +4,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Json;
 import java.io.ByteArrayInputStream;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
 
 /** The targets, tables, JSON and chart of a benchmark report. */
 class BenchmarkReportTest {
-    private final BenchmarkReport benchmarkReport = new BenchmarkReport(
+    private final BenchmarkReport report = new BenchmarkReport(
             Map.of("machine", "a | b"),
             100,
             30,
@@ -31,8 +34,8 @@ class BenchmarkReportTest {
 
     @Test
     void targetsCompareMediansAndLeaveOutWhatWasNotRun() {
-        assertThat(PerformanceTarget.of(benchmarkReport))
-                .extracting(PerformanceTarget::what, PerformanceTarget::figure, PerformanceTarget::verdict)
+        assertThat(PerformanceTarget.of(report))
+                .extracting(PerformanceTarget::description, PerformanceTarget::measured, PerformanceTarget::verdict)
                 .containsExactly(
                         tuple("burst: time / floor", 1.4, "met, short of the aim"),
                         tuple("burst: time / kube-scheduler", 14 / 12.0, "MISSED"),
@@ -64,21 +67,37 @@ class BenchmarkReportTest {
 
     @Test
     void theTablesGiveTheSpreadAndSayWhoGaveUp() {
-        assertThat(MarkdownTables.of(benchmarkReport).replaceAll(" +", " "))
+        assertThat(MarkdownTables.of(report).replaceAll(" +", " "))
                 .contains("| burst | floor | 10 s | 9 s to 14 s | 3 | 1 |", "gave up: <7 & more", "a \\| b");
+    }
+
+    @Test
+    void theJsonKeepsItsKeysAndTheirOrder() throws Exception {
+        JsonNode json = Json.MAPPER.readTree(report.toJson());
+        var timing = new CoreResult.Timing(2, 1, 3);
+        var trace = new TraceResult(TraceResult.SchedulerMode.BACKFILL, 1, 1, 1, new TreeMap<>(), 1);
+
+        assertThat(keys(json)).isEqualTo("setting pods idleSeconds results traces starts targets");
+        assertThat(keys(json.at("/results/0"))).isEqualTo("workload contender runs medianSeconds overFloor");
+        assertThat(keys(json.at("/targets/0"))).isEqualTo("what build figure must aim verdict");
+        assertThat(keys(Json.MAPPER.valueToTree(timing))).isEqualTo("seconds least most");
+        assertThat(keys(Json.MAPPER.valueToTree(trace))).isEqualTo("mode load jobs utilisation waits overBound");
+    }
+
+    private static String keys(JsonNode object) {
+        return object.propertyStream().map(Map.Entry::getKey).collect(Collectors.joining(" "));
     }
 
     @Test
     void theJsonAndTheChartParse() throws Exception {
         assertThat(Json.MAPPER
-                        .readTree(benchmarkReport.toJson())
+                        .readTree(report.toJson())
                         .at("/results/2/overFloor")
                         .asDouble())
                 .isEqualTo(1.4);
         assertThat(DocumentBuilderFactory.newInstance()
                         .newDocumentBuilder()
-                        .parse(new ByteArrayInputStream(
-                                SvgChart.of(benchmarkReport).getBytes(UTF_8)))
+                        .parse(new ByteArrayInputStream(SvgChart.of(report).getBytes(UTF_8)))
                         .getDocumentElement()
                         .getTextContent())
                 .contains("14 s (1.4 ×)", "gave up: <7 & more");

@@ -68,7 +68,8 @@ final class InterPodCaseGenerator {
         for (String key :
                 random.sample(random.pickInt(1, 1, 2), List.of(CaseBuilder.HOST, CaseBuilder.ZONE, CaseBuilder.RACK))) {
             boolean hard = random.chance(93);
-            // Under a key that all nodes have, ignoring the node selector would count other cases' nodes.
+            // Only the rack key is unique to this case. With another key, Ignore would count the nodes of other cases
+            // too.
             String affinityPolicy = key.equals(CaseBuilder.RACK) ? random.pick("Ignore", "Ignore", "Honor") : "Honor";
             builder.merge(builder.spec(), """
                 topologySpreadConstraints: [

@@ -110,7 +110,7 @@ final class ResourceCaseGenerator {
         return total;
     }
 
-    /** A limit alone is also the request. */
+    /** Sets only a limit for some resources, which the API server then copies to the request. */
     private String resourcesYaml(ResourceUnit resource, int units) {
         String field = resource == ResourceUnit.WIDGETS || resource == ResourceUnit.STORAGE ? "limits" : "requests";
         return "resources: {%s: %s}".formatted(field, resource.of(units));

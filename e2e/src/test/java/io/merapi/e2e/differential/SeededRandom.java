@@ -19,7 +19,7 @@ final class SeededRandom {
         return random.nextInt(100) < percent;
     }
 
-    /** Both ends are included. */
+    /** Returns a number from {@code low} to {@code high}, both inclusive. */
     int between(int low, int high) {
         return random.nextInt(low, high + 1);
     }

@@ -32,7 +32,9 @@ public record NodeFaults(Cluster cluster) {
                         .noneMatch(taint -> taint.getKey().equals("node.kubernetes.io/unreachable")));
     }
 
-    /** Kubernetes' pod garbage collector then removes the pods of a dead node, within 20 s. */
+    /**
+     * Adds the out-of-service taint. Kubernetes' pod garbage collector then deletes the dead node's pods within 20 s.
+     */
     public void markOutOfService(String node) {
         cluster.kubectl("taint", "node", node, "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute")
                 .orThrow();

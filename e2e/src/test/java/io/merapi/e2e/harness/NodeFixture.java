@@ -52,8 +52,8 @@ public final class NodeFixture {
     }
 
     /**
-     * Its kubelet rejects pods with this reason: OutOfRESOURCE those that request the resource, UnexpectedAdmissionError those that
-     * request a device, and any other reason all of them.
+     * Makes the node's kubelet reject pods with this reason. OutOfcpu and its like reject the pods that request that
+     * resource, UnexpectedAdmissionError those that request a device, and any other reason all pods.
      */
     public NodeFixture rejecting(String reason) {
         node.editMetadata().addToAnnotations(NodeBehavior.REJECT_PODS, reason).endMetadata();

@@ -90,7 +90,7 @@ class KubeRayTest {
             fixture.assertStartsAllOrNothing(group, 3);
             operator.writesStatus(ray, "jsonpath={.status.state}=ready");
 
-            // As the autoscaler does.
+            // Scales the workers the way Ray's autoscaler does.
             OperatorPods workers = rayPods(ray, group, "workers");
             set("raycluster/elastic", "workerGroupSpecs/0/maxReplicas", 6);
             set("raycluster/elastic", "workerGroupSpecs/0/replicas", 6);
