@@ -14,7 +14,7 @@ class ExpectationsTest {
     private static final WriteOutcome REFUSED = new WriteOutcome(WriteOutcome.Kind.REFUSED, "over quota");
     private static final WriteOutcome FAILED = new WriteOutcome(WriteOutcome.Kind.FAILED, "timed out");
 
-    private record Creation(String key, String subject) implements PlannedWrite {}
+    private record Creation(String key, String backoffKey) implements PlannedWrite {}
 
     private final Expectations<Creation> expectations = new Expectations<>();
 
