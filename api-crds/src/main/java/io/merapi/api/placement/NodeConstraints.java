@@ -83,6 +83,21 @@ public record NodeConstraints(
         return tolerations.stream().anyMatch(toleration -> toleration.covers(taint));
     }
 
+    /** The first taint that keeps the pod off a node, or null. PreferNoSchedule taints never do. */
+    public @Nullable NodeTaint firstUntolerated(List<NodeTaint> taints) {
+        for (NodeTaint taint : taints) {
+            if (taint.isHard() && !tolerates(taint)) {
+                return taint;
+            }
+        }
+        return null;
+    }
+
+    /** Whether the labels match both the node selector and the required node affinity. */
+    public boolean matchesLabels(Map<String, String> labels) {
+        return matchesNodeSelector(labels) && matchesNodeAffinity(labels);
+    }
+
     /** Every label requirement, whether required or preferred. */
     public Stream<Requirement> requirements() {
         return Stream.concat(

@@ -12,9 +12,9 @@ import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.kubernetes.api.model.Quantity;
-import io.merapi.api.Keys;
 import io.merapi.api.Names;
 import io.merapi.api.WireValues;
+import io.merapi.api.queuetree.QueueTree;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -79,7 +79,7 @@ public record QueueSpec(
     }
 
     public String parentOrRoot() {
-        return WireValues.textOr(parent, Keys.ROOT_QUEUE);
+        return QueueTree.parentOrRoot(parent);
     }
 
     public Map<String, Quantity> guaranteed() {

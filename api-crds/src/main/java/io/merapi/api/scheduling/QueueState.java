@@ -24,6 +24,11 @@ public enum QueueState implements WireEnum {
         return wire;
     }
 
+    /** A Closing queue counts too: it accepts no jobs, and no queue below it can be opened. */
+    public static boolean isClosedOrClosing(@Nullable QueueState state) {
+        return state == CLOSED || state == CLOSING;
+    }
+
     public static Optional<QueueState> of(@Nullable String wire) {
         return WireEnum.find(values(), wire);
     }

@@ -1,11 +1,12 @@
 package io.merapi.cli.queues;
 
-import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.bus.Action;
+import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.QueueObjects;
 import io.merapi.cli.options.ClusterOptions;
 import java.time.Duration;
 import java.time.Instant;
@@ -27,12 +28,8 @@ public final class OpenCloseQueueCommand {
     @Command(name = "open", description = "Let the queue take and start jobs.")
     void open(@Parameters(paramLabel = "QUEUE") String name) {
         KubeObject queue = clusterOptions.api().get(Queue.class, "", name);
-        String parent = WireValues.textOr(queue.textAt("/spec/parent"), Keys.ROOT_QUEUE);
-        if (clusterOptions
-                .api()
-                .get(Queue.class, "", parent)
-                .textAt("/status/state")
-                .startsWith("Clos")) {
+        String parent = QueueObjects.parentOf(queue);
+        if (QueueObjects.isClosedOrClosing(clusterOptions.api().get(Queue.class, "", parent))) {
             throw new CommandException("its parent " + WireValues.quote(parent) + " is closed; open that first");
         }
         commandAndAwaitState(queue, Action.OPEN_QUEUE, "Open");
@@ -42,7 +39,7 @@ public final class OpenCloseQueueCommand {
             name = "close",
             description = "Let the queue and its children take and start no more jobs. Those that run go on.")
     void close(@Parameters(paramLabel = "QUEUE") String name) {
-        if (name.equals(Keys.ROOT_QUEUE)) {
+        if (QueueTree.isRoot(name)) {
             throw new CommandException("the queue root is always open");
         }
         commandAndAwaitState(clusterOptions.api().get(Queue.class, "", name), Action.CLOSE_QUEUE, "Clos");

@@ -1,11 +1,11 @@
 package io.merapi.cli.queues;
 
-import io.merapi.api.Keys;
-import io.merapi.api.WireValues;
+import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.QueueObjects;
 import io.merapi.cli.output.ResourceGauge;
 import io.merapi.scheduler.Scheduler;
 import io.merapi.scheduler.facts.QueueFacts;
@@ -46,28 +46,28 @@ public record QueueSummary(
         scheduler.decide(whole ? cluster.changes() : List.of(), cluster.time());
         Map<String, Map<String, Long>> deserved = scheduler.metrics().queues().stream()
                 .collect(Collectors.toMap(MetricsSnapshot.QueueFigures::name, MetricsSnapshot.QueueFigures::deserved));
+        QueueTree<KubeObject> tree = QueueObjects.tree(cluster);
         var treeWalker = new TreeWalker(
                 cluster,
+                tree,
                 deserved,
                 JobSummary.allIn(cluster).stream().collect(Collectors.groupingBy(JobSummary::queue)),
                 new HashSet<>());
         // A queue whose parent is missing, or that is part of a cycle, is shown at the top level.
         return cluster.all(Queue.class).stream()
-                .sorted(Comparator.comparing((KubeObject queue) -> !queue.name().equals(Keys.ROOT_QUEUE))
-                        .thenComparing(queue ->
-                                cluster.find(Queue.class, parentOf(queue)).isPresent()))
+                .sorted(Comparator.comparing((KubeObject queue) -> !QueueTree.isRoot(queue.name()))
+                        .thenComparing(queue -> tree.find(parentOf(queue)).isPresent()))
                 .flatMap(queue -> treeWalker.subtree(queue, 0).stream())
                 .toList();
     }
 
     private static String parentOf(KubeObject queue) {
-        return queue.name().equals(Keys.ROOT_QUEUE)
-                ? ""
-                : WireValues.textOr(queue.textAt("/spec/parent"), Keys.ROOT_QUEUE);
+        return QueueTree.isRoot(queue.name()) ? "" : QueueObjects.parentOf(queue);
     }
 
     private record TreeWalker(
             ClusterSnapshot cluster,
+            QueueTree<KubeObject> tree,
             Map<String, Map<String, Long>> deserved,
             Map<String, List<JobSummary>> jobsByQueue,
             Set<String> visited) {
@@ -75,9 +75,7 @@ public record QueueSummary(
             if (!visited.add(queue.name())) {
                 return List.of();
             }
-            List<QueueSummary> below = cluster.all(Queue.class).stream()
-                    .filter(other -> parentOf(other).equals(queue.name()))
-                    .sorted(Comparator.comparing(KubeObject::name))
+            List<QueueSummary> below = tree.children(queue.name()).stream()
                     .flatMap(child -> subtree(child, depth + 1).stream())
                     .toList();
             List<QueueSummary> children =

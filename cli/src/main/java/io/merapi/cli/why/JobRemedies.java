@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
+import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
@@ -17,16 +18,15 @@ import io.merapi.cli.manifests.ManifestValidator;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.QueueObjects;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -95,13 +95,10 @@ record JobRemedies(
     }
 
     private Optional<WaitExplanation.Suggestion> otherQueue() {
-        Set<String> parents = cluster.all(Queue.class).stream()
-                .map(queue -> queue.textAt("/spec/parent"))
-                .collect(Collectors.toSet());
+        QueueTree<KubeObject> tree = QueueObjects.tree(cluster);
         Stream<String> queues = cluster.all(Queue.class).stream()
                 .map(KubeObject::name)
-                .filter(name ->
-                        !parents.contains(name) && !name.equals(Keys.ROOT_QUEUE) && !name.equals(workload.queue()))
+                .filter(name -> tree.isLeaf(name) && !name.equals(workload.queue()))
                 .limit(MAX_ALTERNATIVES);
         return simulator.firstThatWorks(queues.flatMap(queue -> {
             String change = "fits in queue " + queue;

@@ -4,12 +4,14 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
+import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.scheduling.QueueState;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.QueueObjects;
 import io.merapi.cli.objects.SchedulingKinds;
 import java.util.List;
 import java.util.Optional;
@@ -39,13 +41,10 @@ record PrerequisiteRemedies(
 
     /** Opens the queues from the root down, because a queue cannot open under a closed parent. */
     private Optional<Remedy> openQueues() {
-        List<KubeObject> closed = Stream.iterate(
-                        cluster.find(Queue.class, workload.queue()),
-                        Optional::isPresent,
-                        own -> own.flatMap(child -> cluster.find(Queue.class, child.textAt("/spec/parent"))))
-                .limit(cluster.all(Queue.class).size())
-                .flatMap(Optional::stream)
-                .filter(own -> own.textAt("/status/state").startsWith("Clos"))
+        QueueTree<KubeObject> tree = QueueObjects.tree(cluster);
+        List<KubeObject> closed = tree.find(workload.queue()).stream()
+                .flatMap(queue -> tree.lineage(queue).stream())
+                .filter(QueueObjects::isClosedOrClosing)
                 .toList()
                 .reversed();
         return closed.isEmpty()

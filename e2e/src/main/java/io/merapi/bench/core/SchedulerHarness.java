@@ -3,12 +3,12 @@ package io.merapi.bench.core;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.api.ObjectRef;
+import io.merapi.api.placement.HardwareRequirement;
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.scheduler.Scheduler;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
-import io.merapi.scheduler.facts.pod.HardwareRequirement;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.facts.quota.PodQuotaAttributes;
 import io.merapi.scheduler.plan.Effect;

@@ -1,6 +1,6 @@
 package io.merapi.scheduler.cache;
 
-import io.merapi.api.Keys;
+import io.merapi.api.queuetree.QueueTree;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -135,15 +135,12 @@ public final class QueueCache {
                     .positiveResources()
                     .forEach(resource -> queue.deserved.merge(resource, queue.guarantee.get(resource), Math::max));
         }
+        var tree = new QueueTree<>(all(), QueueInfo::name, queue -> queue.spec().parent());
         for (QueueInfo queue : all()) {
-            QueueInfo parent = byName.get(queue.spec().parent());
-            if (parent != null
-                    && !isRoot(parent)
-                    && !isRoot(queue)
-                    && !parent.pathToRoot().contains(queue)) {
+            tree.effectiveParent(queue).ifPresent(parent -> {
                 queue.parent = parent;
                 parent.children.add(queue);
-            }
+            });
         }
         all().forEach(queue -> queue.pathToRoot().forEach(above -> above.total = above.total.plus(queue.own, 1)));
         guaranteed = all().stream()
@@ -155,6 +152,6 @@ public final class QueueCache {
     }
 
     private static boolean isRoot(QueueInfo queue) {
-        return queue.name().equals(Keys.ROOT_QUEUE);
+        return QueueTree.isRoot(queue.name());
     }
 }

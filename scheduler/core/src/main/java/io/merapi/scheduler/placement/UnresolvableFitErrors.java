@@ -1,5 +1,6 @@
 package io.merapi.scheduler.placement;
 
+import io.merapi.api.placement.ResourceFit;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
@@ -58,14 +59,14 @@ public final class UnresolvableFitErrors {
                         ResourceVector.NONE,
                         (sum, nodeClass) -> sum.plus(nodeClass.traits().allocatable(), nodeClass.size()),
                         ResourceVector::plus);
-        String pods = request.minimum().total() + " pods must start together";
+        String pods = ResourceFit.gangOf(request.minimum().total());
         return new WaitReason(
                 Code.GANG_TOO_LARGE,
                 resources
                         .firstInDisplayOrder(placementAttempt.minResources().excessOver(offered))
                         .map(resource ->
                                 pods + " and need " + resources.describe(resource, placementAttempt.minResources())
-                                        + ", more than the nodes that they may use have in all")
+                                        + ResourceFit.EXCEEDS_ALL_NODES)
                         .orElse(pods + " and need " + resources.describe(placementAttempt.minResources())
                                 + ", and would not fit on the nodes that they may use even if those were empty"));
     }
@@ -121,10 +122,7 @@ public final class UnresolvableFitErrors {
         String problem = resources
                 .firstInDisplayOrder(shape.request().excessOver(largest))
                 .map(resource -> resources.describe(resource, shape.request())
-                        + (largest.get(resource) == 0
-                                ? ", and no node that it may use has any"
-                                : ", and the largest node that it may use has "
-                                        + resources.describe(resource, largest)))
+                        + ResourceFit.exceedsLargestNode(largest.get(resource), resources.describe(resource, largest)))
                 .orElse(resources.describe(shape.request()) + ", and no node that it may use has all of that");
         return new WaitReason(
                 Code.POD_TOO_LARGE,

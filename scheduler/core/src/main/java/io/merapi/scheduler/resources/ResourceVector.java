@@ -1,5 +1,6 @@
 package io.merapi.scheduler.resources;
 
+import io.merapi.api.placement.ResourceFit;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
 import java.util.function.IntToLongFunction;
@@ -93,13 +94,7 @@ public final class ResourceVector implements Comparable<ResourceVector> {
 
     /** How many times this fits into the room. */
     public int copiesIn(ResourceVector free) {
-        long copies = Integer.MAX_VALUE;
-        for (int resource = 0; resource < values.length; resource++) {
-            if (values[resource] > 0) {
-                copies = Math.min(copies, free.get(resource) / values[resource]);
-            }
-        }
-        return (int) Math.max(0, copies);
+        return ResourceFit.podsThatFit(values, free.values);
     }
 
     /** The largest fraction of the whole that this is, over the chosen resources. */

@@ -7,9 +7,9 @@ import static io.merapi.scheduler.fixture.TaskWrapper.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.ObjectRef;
+import io.merapi.api.placement.HardwareRequirement;
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.scheduler.facts.Change;
-import io.merapi.scheduler.facts.pod.HardwareRequirement;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.fixture.JobWrapper;
 import io.merapi.scheduler.fixture.JobWrapper.PodOwner;

@@ -17,7 +17,9 @@ import io.merapi.api.batch.Task;
 import io.merapi.api.gpu.GpuPodTemplate;
 import io.merapi.api.labels.Requirement;
 import io.merapi.api.placement.Architectures;
+import io.merapi.api.placement.HardwareRequirement;
 import io.merapi.api.placement.NodeConstraints;
+import io.merapi.api.placement.ResourceFit;
 import io.merapi.api.resources.PodResources;
 import io.merapi.api.resources.Quantities;
 import java.util.Collection;
@@ -32,8 +34,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Warns of a job whose gang would not fit on the current nodes even if they were empty. It only counts capacity and
- * does not search for a placement as the scheduler does, so it misses some such jobs.
+ * Warns of a job whose gang would not fit on the current nodes even if they were empty. It applies the same rules to
+ * each node as the scheduler, but only counts capacity and does not search for a placement, so it misses some such
+ * jobs.
  */
 final class GangFitWarnings {
     /** A job with more tasks is not checked, because each task can cost a pass over all nodes. */
@@ -44,11 +47,9 @@ final class GangFitWarnings {
 
     private static final String WILL_WAIT = "; the job will wait until the cluster has such nodes";
 
-    /**
-     * A task's pod as it would be created for one GpuKind. {@code gpuKind} is empty if the task asks for no such GPU.
-     */
-    private record PodVariant(String gpuKind, Map<String, Long> requests, NodeConstraints constraints) {
-        static PodVariant of(String gpuKind, JsonNode template) {
+    /** A task's pod as it would be created for one GpuKind, or just the pod if the task requests no merapi.io/gpu. */
+    private record PodVariant(HardwareRequirement hardware, Map<String, Long> requests, NodeConstraints constraints) {
+        static PodVariant of(HardwareRequirement hardware, JsonNode template) {
             PodSpec pod = requireNonNullElse(
                     Json.MAPPER.convertValue(
                             Json.dropNulls(template.<JsonNode>deepCopy()).get("spec"), PodSpec.class),
@@ -57,7 +58,7 @@ final class GangFitWarnings {
             requests.put(Quantities.PODS, 1L);
             requests.values().removeIf(amount -> amount <= 0);
             return new PodVariant(
-                    gpuKind,
+                    hardware,
                     requests,
                     NodeConstraints.of(
                             pod.getNodeSelector(),
@@ -65,10 +66,15 @@ final class GangFitWarnings {
                             pod.getTolerations()));
         }
 
-        long podsThatFitOn(NodeCapacityFacts nodeFacts) {
-            return requests.entrySet().stream()
-                    .mapToLong(request -> nodeFacts.allocatableOf(request.getKey()) / request.getValue())
-                    .reduce(JobSizeLimits.MAX_PODS, Math::min);
+        long podsThatFitOn(NodeCapacityFacts node) {
+            long[] request = new long[requests.size()];
+            long[] allocatable = new long[requests.size()];
+            int position = 0;
+            for (var resource : requests.entrySet()) {
+                request[position] = resource.getValue();
+                allocatable[position++] = node.allocatableOf(resource.getKey());
+            }
+            return Math.min(JobSizeLimits.MAX_PODS, ResourceFit.podsThatFit(request, allocatable));
         }
     }
 
@@ -99,36 +105,29 @@ final class GangFitWarnings {
                         > MAX_JSON_VALUES) {
             return;
         }
-        boolean byTask =
+        boolean taskMinimumsApply =
                 spec.minimum() >= spec.tasks().stream().mapToLong(Task::minimum).sum();
-        long possible = 0;
-        Map<PodVariant, Long> together = new LinkedHashMap<>();
+        long podsThatFit = 0;
+        Map<PodVariant, Long> minimumPods = new LinkedHashMap<>();
         for (int position = 0; position < spec.tasks().size(); position++) {
             Task task = spec.tasks().get(position);
             List<PodVariant> variants = variants(task);
             long capacity = variants.isEmpty() ? task.replicas() : maxPodsThatFit(variants, task.replicas());
-            if (byTask && !variants.isEmpty() && capacity < task.minimum()) {
+            if (taskMinimumsApply && !variants.isEmpty() && capacity < task.minimum()) {
                 result.warn(
                         JobSizeLimits.TASKS.at(position),
-                        (capacity == 0
-                                        ? explainNoFit(variants)
-                                        : task.minimum() + " pods must start together" + colocationClause()
-                                                + ", and the nodes that they may use could hold " + capacity)
-                                + WILL_WAIT);
+                        (capacity == 0 ? explainNoFit(variants) : tooFewFit(task.minimum(), capacity)) + WILL_WAIT);
                 return;
             }
-            possible += Math.min(capacity, task.replicas());
-            if (byTask && variants.size() == 1 && task.dependsOn() == null) {
-                together.merge(variants.getFirst(), task.minimum(), Long::sum);
+            podsThatFit += Math.min(capacity, task.replicas());
+            if (taskMinimumsApply && variants.size() == 1 && task.dependsOn() == null) {
+                minimumPods.merge(variants.getFirst(), task.minimum(), Long::sum);
             }
         }
-        if (possible < Math.min(spec.minimum(), spec.totalReplicas())) {
-            result.warn(
-                    JobSizeLimits.TASKS,
-                    spec.minimum() + " pods must start together" + colocationClause()
-                            + ", and the nodes that they may use could hold " + possible + WILL_WAIT);
+        if (podsThatFit < Math.min(spec.minimum(), spec.totalReplicas())) {
+            result.warn(JobSizeLimits.TASKS, tooFewFit(spec.minimum(), podsThatFit) + WILL_WAIT);
         } else if (spec.tasks().size() > 1) {
-            checkTotalRequests(together, result);
+            checkTotalRequests(minimumPods, result);
         }
     }
 
@@ -147,10 +146,10 @@ final class GangFitWarnings {
             GpuPodTemplate gpu = GpuPodTemplate.of(task.template()).orElse(null);
             return gpu == null
                     ? Stream.ofNullable(task.template())
-                            .map(template -> PodVariant.of("", template))
+                            .map(template -> PodVariant.of(hardware(""), template))
                             .toList()
                     : gpu.request().eligibleKinds(inventory.gpuKinds()).stream()
-                            .map(model -> PodVariant.of(model.name(), gpu.forKind(model.name(), model.spec())))
+                            .map(kind -> PodVariant.of(hardware(kind.name()), gpu.forKind(kind.name(), kind.spec())))
                             .toList();
         } catch (IllegalArgumentException | UnsupportedOperationException malformed) {
             return List.of();
@@ -162,19 +161,26 @@ final class GangFitWarnings {
      * Counting stops at {@code enough}.
      */
     private long maxPodsThatFit(List<PodVariant> variants, long enough) {
-        Map<List<String>, Long> byPlace = new HashMap<>();
+        Map<List<String>, Long> podsByDomain = new HashMap<>();
         long most = 0;
         for (Iterator<NodeInventory.NodeWithGpus> nodes = inventory.nodes().iterator();
                 most < enough && nodes.hasNext(); ) {
             NodeInventory.NodeWithGpus node = nodes.next();
-            String place = node.facts()
+            String domain = node.facts()
                     .label(singleNode ? Requirement.NODE_NAME : architectures.isSingle() ? Architectures.LABEL : "");
             for (PodVariant variant : variants) {
                 long pods = variant.podsThatFitOn(node.facts());
                 if (pods > 0 && isFeasible(variant, node)) {
                     most = Math.max(
                             most,
-                            byPlace.merge(List.of(place, mixesGpuKinds ? "" : variant.gpuKind()), pods, Long::sum));
+                            podsByDomain.merge(
+                                    List.of(
+                                            domain,
+                                            mixesGpuKinds
+                                                    ? ""
+                                                    : variant.hardware().gpuKind()),
+                                    pods,
+                                    Long::sum));
                 }
             }
         }
@@ -183,10 +189,7 @@ final class GangFitWarnings {
 
     private boolean isFeasible(PodVariant variant, NodeInventory.NodeWithGpus node) {
         NodeCapacityFacts nodeFacts = node.facts();
-        return (variant.gpuKind().isEmpty()
-                        || node.gpus().stream().anyMatch(offer -> offer.kind().equals(variant.gpuKind())))
-                && (architectures.names().isEmpty()
-                        || architectures.names().contains(nodeFacts.label(Architectures.LABEL)))
+        return variant.hardware().isMetBy(nodeFacts.label(Architectures.LABEL), node.gpus())
                 && (nodeGroups.isEmpty() || nodeGroups.contains(nodeFacts.label(Keys.NODE_GROUP)))
                 && nodeFacts.satisfies(variant.constraints());
     }
@@ -205,7 +208,7 @@ final class GangFitWarnings {
                 .orElse(null);
         if (variant == null) {
             return "no node suits its selector, affinity and tolerations"
-                    + (variants.getFirst().gpuKind().isEmpty() ? "" : ", its kinds of GPU")
+                    + (variants.getFirst().hardware().gpuKind().isEmpty() ? "" : ", its kinds of GPU")
                     + (architectures.names().isEmpty()
                             ? ""
                             : ", the architectures " + MessageText.list(architectures.names()))
@@ -213,18 +216,15 @@ final class GangFitWarnings {
                             ? ""
                             : ", and the node groups of queue " + MessageText.quote(spec.queueOrDefault()));
         }
-        List<NodeCapacityFacts> open = feasibleNodes(List.of(variant));
+        List<NodeCapacityFacts> feasible = feasibleNodes(List.of(variant));
         for (var request : variant.requests().entrySet()) {
-            long largest = open.stream()
+            long largest = feasible.stream()
                     .mapToLong(nodeFacts -> nodeFacts.allocatableOf(request.getKey()))
                     .max()
                     .orElse(0);
             if (largest < request.getValue()) {
                 return "a pod needs " + describe(request.getKey(), request.getValue())
-                        + (largest == 0
-                                ? ", and no node that it may use has any"
-                                : ", and the largest node that it may use has "
-                                        + Quantities.format(request.getKey(), largest));
+                        + ResourceFit.exceedsLargestNode(largest, Quantities.format(request.getKey(), largest));
             }
         }
         return "no node that a pod may use has all that it asks for";
@@ -232,20 +232,20 @@ final class GangFitWarnings {
 
     /** Catches a job whose tasks each fit, but whose total requests exceed the total allocatable. */
     private void checkTotalRequests(Map<PodVariant, Long> pods, ValidationResult result) {
-        Map<String, Double> lacking = new TreeMap<>();
+        Map<String, Double> shortfall = new TreeMap<>();
         pods.forEach((variant, count) -> variant.requests()
-                .forEach((resource, amount) -> lacking.merge(resource, (double) amount * count, Double::sum)));
-        Map<String, Double> needed = Map.copyOf(lacking);
+                .forEach((resource, amount) -> shortfall.merge(resource, (double) amount * count, Double::sum)));
+        Map<String, Double> needed = Map.copyOf(shortfall);
         for (Iterator<NodeInventory.NodeWithGpus> nodes = inventory.nodes().iterator();
-                !lacking.isEmpty() && nodes.hasNext(); ) {
+                !shortfall.isEmpty() && nodes.hasNext(); ) {
             NodeInventory.NodeWithGpus node = nodes.next();
             if (pods.keySet().stream().anyMatch(variant -> isFeasible(variant, node))) {
-                lacking.replaceAll(
+                shortfall.replaceAll(
                         (resource, amount) -> amount - (double) node.facts().allocatableOf(resource));
-                lacking.values().removeIf(amount -> amount <= 0);
+                shortfall.values().removeIf(amount -> amount <= 0);
             }
         }
-        lacking.keySet().stream()
+        shortfall.keySet().stream()
                 .filter(resource -> needed.getOrDefault(resource, 0.0) > 0)
                 .findFirst()
                 .ifPresent(resource -> result.warn(
@@ -254,11 +254,16 @@ final class GangFitWarnings {
                                 + describe(
                                         resource,
                                         needed.getOrDefault(resource, 0.0).longValue())
-                                + ", more than the nodes that they may use have in all" + WILL_WAIT));
+                                + ResourceFit.EXCEEDS_ALL_NODES + WILL_WAIT));
     }
 
-    private String colocationClause() {
-        return singleNode ? " on one node" : architectures.isSingle() ? " on one architecture" : "";
+    private String tooFewFit(long minimum, long capacity) {
+        String colocation = singleNode ? " on one node" : architectures.isSingle() ? " on one architecture" : "";
+        return ResourceFit.gangOf(minimum) + colocation + ", and the nodes that they may use could hold " + capacity;
+    }
+
+    private HardwareRequirement hardware(String gpuKind) {
+        return new HardwareRequirement(gpuKind, architectures.names());
     }
 
     private static String describe(String resource, long amount) {

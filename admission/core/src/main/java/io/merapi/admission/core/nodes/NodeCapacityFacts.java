@@ -50,9 +50,7 @@ public record NodeCapacityFacts(Map<String, String> labels, List<NodeTaint> tain
     }
 
     boolean satisfies(NodeConstraints pod) {
-        return pod.matchesNodeSelector(labels)
-                && pod.matchesNodeAffinity(labels)
-                && taints.stream().allMatch(pod::tolerates);
+        return pod.matchesLabels(labels) && pod.firstUntolerated(taints) == null;
     }
 
     long allocatableOf(String resource) {

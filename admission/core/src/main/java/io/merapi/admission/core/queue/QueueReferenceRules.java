@@ -9,6 +9,7 @@ import io.merapi.admission.core.review.MessageText;
 import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
+import io.merapi.api.queuetree.QueueTree;
 import java.util.List;
 import java.util.Optional;
 
@@ -65,15 +66,15 @@ public final class QueueReferenceRules {
 
     private static Optional<String> whyUnusable(String name, QueueSnapshot queues) {
         String subject = "queue " + MessageText.quote(name);
-        if (name.equals(Keys.ROOT_QUEUE) || !queues.children(name).isEmpty()) {
+        if (!queues.tree().isLeaf(name)) {
             List<String> leaves = queues.names(queue -> acceptsJobs(queue, queues)
-                    && (name.equals(Keys.ROOT_QUEUE)
-                            || queues.lineage(queue).stream()
+                    && (QueueTree.isRoot(name)
+                            || queues.tree().lineage(queue).stream()
                                     .anyMatch(above -> above.name().equals(name))));
             return Optional.of(subject + " is a parent, and only leaf queues take work"
                     + (leaves.isEmpty() ? "" : "; choose from " + MessageText.list(leaves)));
         }
-        Optional<QueueValidationFacts> queue = queues.find(name);
+        Optional<QueueValidationFacts> queue = queues.tree().find(name);
         // The scheduler creates "default" when it starts, so a job may be submitted before it exists.
         if (queue.isEmpty() && !name.equals(Keys.DEFAULT_QUEUE)) {
             return Optional.of(QueueSnapshot.notFoundMessage(name, queues.names(other -> acceptsJobs(other, queues))));
@@ -83,9 +84,7 @@ public final class QueueReferenceRules {
     }
 
     private static boolean acceptsJobs(QueueValidationFacts queue, QueueSnapshot queues) {
-        return !queue.isRoot()
-                && queue.isOpen()
-                && queues.children(queue.name()).isEmpty();
+        return queue.isOpen() && queues.tree().isLeaf(queue.name());
     }
 
     /** Warns of a label or annotation that names another queue than spec.queue, and so has no effect. */

@@ -11,6 +11,7 @@ import io.merapi.admission.core.sharedrules.ArchitectureWarnings;
 import io.merapi.admission.core.sharedrules.ResourceListRules;
 import io.merapi.api.Keys;
 import io.merapi.api.UnimplementedFields;
+import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.QueueState;
 import java.math.BigDecimal;
@@ -64,7 +65,7 @@ public final class QueueRules {
         if (!queue.state().isEmpty() && !STARTING_STATES.contains(queue.state())) {
             result.denyUnsupportedValue(QueueValidationFacts.STATE, queue.state(), STARTING_STATES);
         }
-        if (queue.isRoot() && !queue.parent().equals(Keys.ROOT_QUEUE)) {
+        if (queue.isRoot() && !QueueTree.isRoot(queue.parent())) {
             result.deny(
                     QueueTreeRules.PARENT,
                     MessageText.quote(queue.parent()) + " must be left out: root is the top of the tree");
@@ -143,7 +144,7 @@ public final class QueueRules {
         }
         // Deletion cannot be undone, and the cache may have missed a child that was just created or deleted.
         result.requireFreshQueues();
-        List<String> children = queues.children(queue.name()).stream()
+        List<String> children = queues.tree().children(queue.name()).stream()
                 .map(QueueValidationFacts::name)
                 .toList();
         if (!children.isEmpty()) {
@@ -159,7 +160,7 @@ public final class QueueRules {
             result.deny(FieldPath.NAME, refusal.formatted(subject, pods.getAsInt()));
         } else if (pods.isEmpty()
                 && queue.hasAllocatedPods()
-                && queues.find(queue.name()).orElse(queue).hasAllocatedPods()) {
+                && queues.tree().find(queue.name()).orElse(queue).hasAllocatedPods()) {
             // The queues are listed again after the count has timed out, so the status has had time to catch up.
             result.deny(
                     QueueValidationFacts.ALLOCATED_PODS,

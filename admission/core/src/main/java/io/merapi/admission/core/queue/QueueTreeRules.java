@@ -6,6 +6,7 @@ import io.merapi.admission.core.review.MessageText;
 import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.admission.core.sharedrules.ResourceListRules;
 import io.merapi.api.Keys;
+import io.merapi.api.queuetree.QueueTree;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -44,8 +45,9 @@ final class QueueTreeRules {
         boolean resized = old != null
                 && !Arrays.stream(QueueResourceList.values())
                         .allMatch(resourceList -> queue.hasSameAmounts(old, resourceList));
-        boolean nested = !queue.parent().equals(Keys.ROOT_QUEUE);
-        if (!(moved || resized) || (!nested && stored.children(queue.name()).isEmpty())) {
+        boolean nested = !QueueTree.isRoot(queue.parent());
+        if (!(moved || resized)
+                || (!nested && stored.tree().children(queue.name()).isEmpty())) {
             return;
         }
         // Parents and children are often applied together, so even allowing is unsafe if the cache has missed one of
@@ -73,16 +75,16 @@ final class QueueTreeRules {
     }
 
     private boolean reachesRoot() {
-        List<QueueValidationFacts> lineage = queues.lineage(queue);
+        List<QueueValidationFacts> lineage = queues.tree().lineage(queue);
         String next = lineage.getLast().parent();
-        if (next.equals(Keys.ROOT_QUEUE)) {
+        if (QueueTree.isRoot(next)) {
             return true;
         }
         String chain =
                 lineage.stream().map(QueueValidationFacts::name).collect(Collectors.joining(" -> ")) + " -> " + next;
         if (next.equals(queue.name()) && lineage.size() == 1) {
             result.deny(PARENT, "queue " + MessageText.quote(next) + " cannot be its own parent");
-        } else if (queues.find(next).isPresent()) {
+        } else if (queues.tree().find(next).isPresent()) {
             result.deny(PARENT, MessageText.quote(queue.parent()) + " leads into a cycle: " + chain);
         } else if (lineage.size() == 1) {
             result.deny(
@@ -96,8 +98,8 @@ final class QueueTreeRules {
     }
 
     private void checkDepth(int limit) {
-        List<List<QueueValidationFacts>> levels = queues.levelsBelow(queue, _ -> true);
-        int depth = queues.lineage(queue).size() + levels.size();
+        List<List<QueueValidationFacts>> levels = queues.tree().levelsBelow(queue, _ -> true);
+        int depth = queues.tree().lineage(queue).size() + levels.size();
         if (depth > limit) {
             QueueValidationFacts deepest =
                     levels.isEmpty() ? queue : levels.getLast().getFirst();
@@ -113,11 +115,12 @@ final class QueueTreeRules {
     }
 
     private void checkParentRunsNoPods(Function<String, OptionalInt> countRunningPods) {
-        if (queues.children(queue.parent()).size() > 1) {
+        if (queues.tree().children(queue.parent()).size() > 1) {
             return;
         }
         // status.allocated lags, so the pods are counted before the request is denied.
-        if (queues.find(queue.parent())
+        if (queues.tree()
+                        .find(queue.parent())
                         .filter(QueueValidationFacts::hasAllocatedPods)
                         .isPresent()
                 && countRunningPods.apply(queue.parent()).orElse(1) > 0) {
@@ -132,7 +135,7 @@ final class QueueTreeRules {
 
     private void checkAgainstAncestors() {
         List<QueueValidationFacts> ancestors =
-                queues.lineage(queue).stream().skip(1).toList();
+                queues.tree().lineage(queue).stream().skip(1).toList();
         queue.get(QueueResourceList.CAPABILITY)
                 .forEach((resource, value) -> ancestors.stream()
                         .filter(ancestor -> hasCapability(ancestor, resource))
@@ -149,7 +152,7 @@ final class QueueTreeRules {
         checkChildrenFit(queue);
         queue.get(QueueResourceList.CAPABILITY)
                 .forEach((resource, value) ->
-                        queues.levelsBelow(queue, below -> !hasCapability(below, resource)).stream()
+                        queues.tree().levelsBelow(queue, below -> !hasCapability(below, resource)).stream()
                                 .flatMap(List::stream)
                                 .max(Comparator.comparing(
                                         below -> below.amount(QueueResourceList.CAPABILITY, resource)))
@@ -180,7 +183,7 @@ final class QueueTreeRules {
     private void checkChildrenFit(QueueValidationFacts parent) {
         for (QueueResourceList resourceList : List.of(QueueResourceList.GUARANTEE, QueueResourceList.DESERVED)) {
             var sums = new TreeMap<String, BigDecimal>();
-            for (QueueValidationFacts child : queues.children(parent.name())) {
+            for (QueueValidationFacts child : queues.tree().children(parent.name())) {
                 child.get(resourceList).forEach((resource, value) -> sums.merge(resource, value, BigDecimal::add));
             }
             sums.forEach((resource, sum) -> {

@@ -9,6 +9,7 @@ import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.admission.core.sharedrules.ResourceListRules;
 import io.merapi.api.Keys;
 import io.merapi.api.placement.Architectures;
+import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.QueueSpec;
 import io.merapi.api.scheduling.QueueState;
@@ -71,7 +72,7 @@ public record QueueValidationFacts(
     }
 
     boolean isRoot() {
-        return name.equals(Keys.ROOT_QUEUE);
+        return QueueTree.isRoot(name);
     }
 
     boolean isOpen() {

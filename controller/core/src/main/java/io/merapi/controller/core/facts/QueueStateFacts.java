@@ -1,7 +1,7 @@
 package io.merapi.controller.core.facts;
 
-import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
+import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.scheduling.QueueSpec;
 import io.merapi.api.scheduling.QueueState;
@@ -33,10 +33,10 @@ public record QueueStateFacts(
     }
 
     public String parentOrRoot() {
-        return WireValues.textOr(parent, Keys.ROOT_QUEUE);
+        return QueueTree.parentOrRoot(parent);
     }
 
     public boolean closed() {
-        return state == QueueState.CLOSED || state == QueueState.CLOSING;
+        return QueueState.isClosedOrClosing(state);
     }
 }

@@ -2,6 +2,7 @@ package io.merapi.controller.core.queue;
 
 import io.merapi.api.Keys;
 import io.merapi.api.bus.Action;
+import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.scheduling.QueueState;
 import io.merapi.controller.core.facts.CommandFacts;
 import io.merapi.controller.core.facts.QueueStateFacts;
@@ -21,7 +22,7 @@ public final class QueuePlanner {
 
     /** A queue is {@code empty} when it has no PodGroup in any phase. */
     public static Optional<QueueAction> plan(QueueStateFacts queue, @Nullable QueueStateFacts parent, boolean empty) {
-        if (queue.name().equals(Keys.ROOT_QUEUE)) {
+        if (QueueTree.isRoot(queue.name())) {
             return queue.state() == QueueState.OPEN ? Optional.empty() : Optional.of(new SetState(QueueState.OPEN));
         }
         // The state goes first: work is refused until it is set, while a missing parent already reads as root.
@@ -37,7 +38,7 @@ public final class QueuePlanner {
             CommandFacts command, QueueStateFacts queue, @Nullable QueueStateFacts parent, boolean empty) {
         boolean opens = command.action() == Action.OPEN_QUEUE;
         boolean closes = command.action() == Action.CLOSE_QUEUE;
-        if (closes && queue.name().equals(Keys.ROOT_QUEUE)) {
+        if (closes && QueueTree.isRoot(queue.name())) {
             return refuse(command, "root cannot be closed");
         }
         if (waitsForParent(command, parent)) {
@@ -67,7 +68,7 @@ public final class QueuePlanner {
     }
 
     private static boolean isClosed(@Nullable QueueStateFacts parent) {
-        return parent != null && !parent.name().equals(Keys.ROOT_QUEUE) && parent.closed();
+        return parent != null && !QueueTree.isRoot(parent.name()) && parent.closed();
     }
 
     private static Optional<QueueAction> state(QueueStateFacts queue, @Nullable QueueStateFacts parent, boolean empty) {

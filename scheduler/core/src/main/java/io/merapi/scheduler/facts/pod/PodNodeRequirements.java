@@ -7,6 +7,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.gpu.GpuRequest;
 import io.merapi.api.gpu.ResolvedGpuKind;
+import io.merapi.api.placement.HardwareRequirement;
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodSpec;

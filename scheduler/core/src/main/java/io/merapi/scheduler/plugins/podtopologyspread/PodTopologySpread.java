@@ -29,10 +29,8 @@ public final class PodTopologySpread {
             boolean honorsTaints) {
         boolean includes(NodeFacts node) {
             return node.labels().keySet().containsAll(allKeys)
-                    && (!honorsAffinity
-                            || (pod.matchesNodeSelector(node.labels()) && pod.matchesNodeAffinity(node.labels())))
-                    && (!honorsTaints
-                            || node.taints().stream().allMatch(taint -> !taint.isHard() || pod.tolerates(taint)));
+                    && (!honorsAffinity || pod.matchesLabels(node.labels()))
+                    && (!honorsTaints || pod.firstUntolerated(node.taints()) == null);
         }
     }
 

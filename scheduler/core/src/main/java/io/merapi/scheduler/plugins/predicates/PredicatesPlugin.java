@@ -2,6 +2,7 @@ package io.merapi.scheduler.plugins.predicates;
 
 import io.merapi.api.labels.Requirement;
 import io.merapi.api.placement.NodeConstraints;
+import io.merapi.api.placement.NodeTaint;
 import io.merapi.scheduler.cache.AffinityIndex;
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterEvent;
@@ -52,11 +53,8 @@ public record PredicatesPlugin(PredicatesSettings settings, AffinityIndex affini
                         + pod.affinity().stream().map(PredicatesPlugin::joined).collect(Collectors.joining(" or "));
             }
         }
-        return node.taints().stream()
-                .filter(taint -> settings.taints() && taint.isHard() && !pod.tolerates(taint))
-                .findFirst()
-                .map(taint -> "have the untolerated taint " + taint)
-                .orElse(null);
+        NodeTaint untolerated = settings.taints() ? pod.firstUntolerated(node.taints()) : null;
+        return untolerated == null ? null : "have the untolerated taint " + untolerated;
     }
 
     @Override
