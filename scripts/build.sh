@@ -102,7 +102,7 @@ reuse_or_compile() {
 build_native() {
   local service sources
   for service in "${services[@]}"; do
-    sources=$(cd "$root" && fingerprint api-* "$service")
+    sources=$(cd "$root" && fingerprint api-crds api-client/pom.xml api-client/src "$service")
     refresh_native "$service" "$sources" "${1:-}" compile_native "$service"
   done
 }

@@ -1,6 +1,7 @@
 package io.merapi.simulation;
 
 import io.merapi.inmemory.InMemoryCluster;
+import io.merapi.simulation.checkers.InfiniteLoopGuard;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.classfile.ClassFile;

@@ -6,6 +6,22 @@ import io.merapi.inmemory.replica.ControllerReplica;
 import io.merapi.inmemory.replica.SchedulerReplica;
 import io.merapi.inmemory.store.Author;
 import io.merapi.scheduler.config.SchedulerConfig;
+import io.merapi.simulation.actors.ClusterAdministrator;
+import io.merapi.simulation.actors.FaultyKubeletPolicy;
+import io.merapi.simulation.actors.NodeFaultInjector;
+import io.merapi.simulation.actors.ServiceDeployment;
+import io.merapi.simulation.actors.Tenants;
+import io.merapi.simulation.checkers.InfiniteLoopGuard;
+import io.merapi.simulation.checkers.InvariantViolation;
+import io.merapi.simulation.checkers.LivenessChecker;
+import io.merapi.simulation.checkers.LoggedErrorChecker;
+import io.merapi.simulation.checkers.NodeOvercommitChecker;
+import io.merapi.simulation.checkers.SchedulingCycleChecker;
+import io.merapi.simulation.checkers.WriteChecker;
+import io.merapi.simulation.cluster.SimulatedCluster;
+import io.merapi.simulation.objects.ObjectChange;
+import io.merapi.simulation.random.Fault;
+import io.merapi.simulation.random.ScenarioFeature;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -29,7 +45,7 @@ final class Simulation {
 
     private final long seed;
     private final SimulatedCluster cluster;
-    private final NodeOperator nodes;
+    private final NodeFaultInjector nodes;
     private final ClusterAdministrator administrator;
     private final Tenants tenants;
     private final FaultyKubeletPolicy kubeletPolicy;
@@ -45,7 +61,7 @@ final class Simulation {
         var _ = new WriteChecker(cluster);
         cluster.inMemory().startGarbageCollector();
         liveness = new LivenessChecker(cluster);
-        nodes = new NodeOperator(cluster);
+        nodes = new NodeFaultInjector(cluster);
         kubeletPolicy = new FaultyKubeletPolicy(cluster, nodes);
         administrator = new ClusterAdministrator(cluster, this::configure);
         tenants = new Tenants(cluster, nodes.names());
@@ -143,7 +159,7 @@ final class Simulation {
         liveness.runAndCheck(FROZEN_PHASE, () -> false);
         // A node that shrank and then died may have come back since.
         nodes.register();
-        liveness.checkNodesNotOvercommitted(schedulers.leaderSince());
+        new NodeOvercommitChecker(cluster.store()).check(schedulers.leaderSince());
     }
 
     private void workWithinLimits() {

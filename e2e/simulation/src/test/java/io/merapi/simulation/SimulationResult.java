@@ -1,5 +1,7 @@
 package io.merapi.simulation;
 
+import io.merapi.simulation.random.Fault;
+import io.merapi.simulation.random.ScenarioFeature;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -2,6 +2,9 @@ package io.merapi.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.simulation.checkers.InvariantViolation;
+import io.merapi.simulation.random.Fault;
+import io.merapi.simulation.random.ScenarioFeature;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -12,13 +15,13 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** {@code ./dev simulate} runs the first test with other seeds. */
 class SimulationTest {
-    private static final int USUAL_SEEDS = 300;
+    private static final int DEFAULT_SEEDS = 300;
     private static final InstrumentingClassLoader SERVICES = new InstrumentingClassLoader();
 
     @Test
     void thePromisesHoldUnderFaults() {
         long first = Long.getLong("firstSeed", 0);
-        long seeds = Long.getLong("seeds", USUAL_SEEDS);
+        long seeds = Long.getLong("seeds", DEFAULT_SEEDS);
         Map<String, Long> faults = new TreeMap<>();
         Map<String, Long> features = new TreeMap<>();
         Map<Long, AssertionError> failures = new TreeMap<>();
@@ -49,8 +52,8 @@ class SimulationTest {
                     "these seeds fail: " + failures.keySet() + ". Replay one with: ./dev simulate --seed N",
                     failures.values().iterator().next());
         }
-        if (seeds >= USUAL_SEEDS) {
-            assertThat(faults).as("the faults that struck").hasSize(Fault.values().length);
+        if (seeds >= DEFAULT_SEEDS) {
+            assertThat(faults).as("the faults that were injected").hasSize(Fault.values().length);
             assertThat(features).as("the features that came up").hasSize(ScenarioFeature.values().length);
         }
     }
@@ -67,9 +70,9 @@ class SimulationTest {
     @ParameterizedTest
     @EnumSource
     void aPlantedBugIsCaught(PlantedBug bug) {
-        var instrumentingClassLoader = new InstrumentingClassLoader(bug);
-        Optional<String> failure = LongStream.range(0, USUAL_SEEDS)
-                .mapToObj(instrumentingClassLoader::run)
+        var loader = new InstrumentingClassLoader(bug);
+        Optional<String> failure = LongStream.range(0, DEFAULT_SEEDS)
+                .mapToObj(loader::run)
                 .flatMap(result -> result.failure().stream())
                 .map(AssertionError::getMessage)
                 .filter(message -> message.contains(bug.symptom))

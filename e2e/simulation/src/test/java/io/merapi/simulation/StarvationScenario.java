@@ -4,6 +4,13 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.merapi.api.batch.Job;
 import io.merapi.inmemory.store.Author;
+import io.merapi.simulation.checkers.InvariantViolation;
+import io.merapi.simulation.checkers.LivenessChecker;
+import io.merapi.simulation.cluster.SimulatedCluster;
+import io.merapi.simulation.objects.CpusAndGpus;
+import io.merapi.simulation.objects.ManifestFactory;
+import io.merapi.simulation.objects.RecordedObjects;
+import io.merapi.simulation.random.SeededRandom;
 import java.time.Duration;
 import java.util.List;
 

@@ -1,5 +1,5 @@
 /**
- * The real scheduler and controller, from their watch listeners to their write lanes, on a simulated API server and clock. One seed
- * decides the cluster, the work and every fault. {@link io.merapi.simulation.Simulation} is the table of contents.
+ * Runs the scheduler and the controller on the in-memory cluster under faults that a seed decides, and checks their promises. Start at
+ * {@link io.merapi.simulation.Simulation}; docs/faults.md describes it.
  */
 package io.merapi.simulation;

@@ -1,0 +1,60 @@
+package io.merapi.simulation.checkers;
+
+import io.merapi.api.Keys;
+import io.merapi.inmemory.replica.SchedulerObserver;
+import io.merapi.inmemory.replica.SchedulerReplica;
+import io.merapi.inmemory.store.StoredObject;
+import io.merapi.scheduler.config.SchedulerConfig;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.plan.Plan;
+import io.merapi.simulation.cluster.SimulatedCluster;
+import io.merapi.simulation.objects.ObjectView;
+import io.merapi.simulation.random.SeededRandom;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+
+/** Checks each cycle of one scheduler replica: it must not throw, its plan must keep the promises, and a second cycle must have nothing to add. */
+public final class SchedulingCycleChecker implements SchedulerObserver {
+    /** The share of cycles that are repeated with no input. */
+    private static final double REPEATED_SHARE = 0.1;
+
+    private final SeededRandom random;
+    private final PlanChecker planChecker;
+    private SchedulerReplica replica;
+
+    private SchedulingCycleChecker(SimulatedCluster cluster) {
+        this.random = cluster.random();
+        this.planChecker = new PlanChecker(cluster);
+    }
+
+    public static SchedulerReplica newCheckedScheduler(SimulatedCluster cluster, SchedulerConfig config) {
+        var checker = new SchedulingCycleChecker(cluster);
+        checker.replica = cluster.inMemory().newScheduler(Set.of(Keys.SCHEDULER_NAME), config, checker);
+        return checker.replica;
+    }
+
+    @Override
+    public void watched(StoredObject object, boolean deleted) {
+        planChecker.watched(ObjectView.of(object), deleted);
+    }
+
+    @Override
+    public void planned(List<Change> changes, Plan plan, Instant now) {
+        for (Effect effect : plan.effects()) {
+            if (effect instanceof Effect.ReportFailure failure) {
+                throw new AssertionError(failure.message(), failure.cause());
+            }
+        }
+        planChecker.check(changes, plan, now);
+        if (random.chance(REPEATED_SHARE)) {
+            List<Effect> effects = replica.core().decide(List.of(), now).effects();
+            InvariantViolation.throwUnless(
+                    effects.isEmpty(), () -> "a decision with no new input changes something: " + effects);
+        }
+        InvariantViolation.throwUnless(
+                plan.wakeAt() == null || plan.wakeAt().isAfter(now) || !changes.isEmpty(),
+                () -> "a decision with no new input asks for another at once");
+    }
+}

@@ -1,0 +1,32 @@
+package io.merapi.simulation.random;
+
+/** What the cluster and the workload of a seed may have, each with the share of seeds that have it. */
+public enum ScenarioFeature {
+    LARGE_CLUSTER(0.04),
+    QUEUE_TREE(0.3),
+    CAPABILITIES(0.35),
+    GUARANTEES(0.15),
+    GPU_KINDS(0.2),
+    AFFINITY(0.25),
+    TOPOLOGY(0.2),
+    RESOURCE_QUOTA(0.2),
+    /** A ResourceQuota limits the pods of the highest priority class. */
+    SCOPED_QUOTA(0.08),
+    PINNED_TEMPLATES(0.1),
+    SLOW_TERMINATION(0.25),
+    EXTREME_NUMBERS(0.12),
+    /** Jobs run for up to an hour, so that others wait long enough for a reservation. */
+    LONG_JOBS(0.15),
+    /** Many long jobs in a tree of queues whose parent may use most of the cluster, so that several reservations compete. */
+    BACKLOG(0.05),
+    /** Small pods of low priority fill the cluster, so that a preemptor has many victims to choose from. */
+    MANY_VICTIMS(0.04),
+    /** The run goes on with a wait of up to 3 days, in {@code StarvationScenario}. */
+    WAIT_OF_DAYS(0.015);
+
+    final double shareOfSeeds;
+
+    ScenarioFeature(double shareOfSeeds) {
+        this.shareOfSeeds = shareOfSeeds;
+    }
+}

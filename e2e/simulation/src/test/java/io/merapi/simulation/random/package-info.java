@@ -1,0 +1,2 @@
+/** What a seed decides: the faults, the features of the scenario, and every random number. */
+package io.merapi.simulation.random;
