@@ -1,21 +1,18 @@
 package io.merapi.scheduler;
 
 import io.merapi.scheduler.cache.ClusterCache;
-import io.merapi.scheduler.cache.Gang;
-import io.merapi.scheduler.cache.GangException;
-import io.merapi.scheduler.cycle.AllocateAction;
+import io.merapi.scheduler.cycle.SchedulingCycle;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.feature.GangTimers;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Plan;
+import io.merapi.scheduler.preemption.PreemptionState;
 import io.merapi.scheduler.recovery.RecoverableScheduler;
-import io.merapi.scheduler.status.GpuKindStatusUpdater;
+import io.merapi.scheduler.status.HoldAnnotations;
 import io.merapi.scheduler.status.MetricsSnapshot;
 import io.merapi.scheduler.status.PendingGangExplanation;
-import io.merapi.scheduler.status.PodGroupStatusUpdater;
-import io.merapi.scheduler.status.PodStatusUpdater;
-import io.merapi.scheduler.status.QueueStatusUpdater;
+import io.merapi.scheduler.status.StatusUpdater;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -27,8 +24,9 @@ import java.util.stream.Stream;
 final class PlanBuilder implements RecoverableScheduler {
     private final ClusterCache cache = new ClusterCache(SchedulerConfigParser.builtIn());
     private final GangTimers gangTimers = new GangTimers();
-    private final QueueStatusUpdater queueStatusUpdater = new QueueStatusUpdater(cache);
-    private AllocateAction allocateAction = new AllocateAction(cache);
+    private final StatusUpdater statusUpdater = new StatusUpdater(cache);
+    private SchedulingCycle schedulingCycle = new SchedulingCycle(cache);
+    private boolean started;
 
     @Override
     public ClusterCache cache() {
@@ -38,7 +36,14 @@ final class PlanBuilder implements RecoverableScheduler {
     @Override
     public void apply(List<? extends Change> changes, Instant now) {
         if (cache.apply(changes, now)) {
-            allocateAction = new AllocateAction(cache);
+            schedulingCycle = new SchedulingCycle(cache);
+        }
+        cache.pods()
+                .takeGangsWithRejectedPods()
+                .forEach(gang -> PreemptionState.of(gang).podRejected(now));
+        if (!started) {
+            HoldAnnotations.resume(cache);
+            started = true;
         }
     }
 
@@ -46,32 +51,23 @@ final class PlanBuilder implements RecoverableScheduler {
     public Plan decide(Instant now) {
         gangTimers.due(now).forEach(cache.gangs()::markDirty);
         var cycle = new CycleState(now, gangTimers);
-        allocateAction.run(cycle);
+        schedulingCycle.run(cycle);
         cache.claims()
                 .takeUndoWrites()
                 .forEach(write ->
                         cycle.add(new Effect.WriteClaim(write, write.object().key(), "")));
-        for (Gang gang : cycle.reconciled()) {
-            GangException.run(gang, () -> {
-                PodGroupStatusUpdater.report(gang, cycle);
-                PodStatusUpdater.report(gang, cycle);
-            });
-        }
-        PodStatusUpdater.recordCharges(cache.charges(), cycle);
-        PodStatusUpdater.reportRejections(cache.rejections(), cycle);
-        queueStatusUpdater.report(cycle);
-        GpuKindStatusUpdater.report(cache.gpuKinds(), cycle);
+        statusUpdater.report(cycle);
         Optional<Instant> wakeAt = Stream.of(
                         gangTimers.next(),
                         cycle.wakeAt(),
-                        queueStatusUpdater.next().orElse(null))
+                        statusUpdater.nextWrite().orElse(null))
                 .filter(Objects::nonNull)
                 .min(Comparator.naturalOrder());
         return new Plan(cycle.effects(), wakeAt.orElse(null));
     }
 
     MetricsSnapshot metrics() {
-        return MetricsSnapshot.of(cache, allocateAction.shares());
+        return schedulingCycle.metrics();
     }
 
     Optional<PendingGangExplanation> explain(String namespace, String group) {
@@ -79,6 +75,6 @@ final class PlanBuilder implements RecoverableScheduler {
                 .filter(gang ->
                         gang.namespace().equals(namespace) && gang.name().equals(group))
                 .findFirst()
-                .flatMap(allocateAction::inquire);
+                .flatMap(schedulingCycle::explain);
     }
 }

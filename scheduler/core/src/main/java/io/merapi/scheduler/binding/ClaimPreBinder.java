@@ -6,7 +6,6 @@ import io.merapi.api.GoDurations;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
-import io.merapi.scheduler.cache.Progress;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.plan.ClaimWrite;
@@ -40,7 +39,7 @@ final class ClaimPreBinder {
                 .allMatch(pod -> requireNonNull(pod.assignment()).grants().isEmpty())) {
             return new Outcome(assigned, null);
         }
-        Progress progress = gang.progress();
+        BindingState state = BindingState.of(gang);
         Instant earliest = cycle.now();
         Duration timeout = cache.config().volumes().timeout();
         Set<ClaimWrite> due = new HashSet<>();
@@ -63,13 +62,13 @@ final class ClaimPreBinder {
                     awaited.add(pending.awaited());
                     requireNonNull(pod.assignment()).noteClaimsWritten();
                     pending.writes().stream()
-                            .filter(write -> due.add(write) && !progress.claimWrites.contains(write))
+                            .filter(write -> due.add(write) && !state.claimWrites.contains(write))
                             .forEach(write -> cycle.add(new Effect.WriteClaim(
                                     write, gang.key(), pod.ref().uid())));
                 }
             }
         }
-        progress.claimWrites = due;
+        state.claimWrites = due;
         return new Outcome(
                 ready,
                 awaited.isEmpty() || !cycle.isDue(earliest.plus(REPORT_DELAY), gang)
@@ -81,7 +80,7 @@ final class ClaimPreBinder {
 
     void forget(Gang gang) {
 
-        gang.progress().claimWrites = Set.of();
+        BindingState.of(gang).claimWrites = Set.of();
     }
 
     private static AssumedClaims.PreBindStatus readiness(PodInfo pod) {

@@ -2,11 +2,14 @@ package io.merapi.scheduler.binding;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.ExpectedPods;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangHold;
 import io.merapi.scheduler.cache.MinMemberFreshness;
+import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.PodStage;
@@ -15,25 +18,39 @@ import io.merapi.scheduler.cache.SubGroupCounts;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.EventHandler;
+import io.merapi.scheduler.feature.Feature;
 import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.gpu.GpuSwitchBackoff;
 import io.merapi.scheduler.hold.CapacityHold;
 import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.preemption.PreemptionExecutor;
+import io.merapi.scheduler.preemption.PreemptionState;
+import io.merapi.scheduler.queueing.GangQueueState;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a gang's hold into binds once its minimum is seated, and gives back whatever is held without cause. */
-public final class GangBinder {
+public final class GangBinder implements Feature {
+    /** The events after which a gang that has its assignments may be ready to bind. */
+    private static final Set<ClusterEvent> EVENTS = ClusterEvent.union(
+            ClusterEvent.LAYOUT,
+            ClusterEvent.CAPACITY_FREED,
+            ClusterEvent.CLAIM_CHANGED,
+            ClusterEvent.RESERVED_CAPABILITY_RELEASED);
+
     /** A pod that has been refused more often than this no longer keeps its seat between tries. */
     private static final int FAILURES_KEEPING_ASSIGNMENT = 6;
 
@@ -47,7 +64,12 @@ public final class GangBinder {
     private final ClaimPreBinder preBinder;
     private final PreemptionExecutor preemptionExecutor;
     private final HoldRegistry holdRegistry;
+
+    /** The gangs whose assigned pods wait for victims to leave, or for their claims. */
     private final Set<Gang> waitingToBind = new LinkedHashSet<>();
+
+    /** The gangs that have lost their assignments once in this cycle. */
+    private final Set<Gang> reassignedInCycle = new HashSet<>();
 
     public GangBinder(
             ClusterCache cache,
@@ -65,9 +87,14 @@ public final class GangBinder {
         this.preemptionExecutor = preemptionExecutor;
     }
 
-    /** The gangs whose seated pods wait for others to leave, or for their claims. */
-    public Set<Gang> waitingToBind() {
-        return waitingToBind;
+    @Override
+    public List<EventHandler> eventHandlers() {
+        return List.of(new EventHandler(EVENTS, () -> waitingToBind.forEach(cache.gangs()::markDirty)));
+    }
+
+    @Override
+    public void cycleEnded(CycleState cycle) {
+        reassignedInCycle.clear();
     }
 
     /** The pods that are to ask for room. */
@@ -77,7 +104,7 @@ public final class GangBinder {
 
     /** Returns why seated pods are not bound yet, if that is to be told. */
     public @Nullable WaitReason reconcile(Gang gang, CycleState cycle) {
-        GangHold gangHold = gang.hold();
+        GangHold hold = gang.hold();
         waitingToBind.remove(gang);
         if (placeholderFiller.awaitsAllPods(gang, cycle)) {
             waitingToBind.add(gang);
@@ -89,21 +116,21 @@ public final class GangBinder {
             PodInfo.WriteFailure writeFailure = requireNonNull(pod.bindFailure());
             if (pod.stage() == PodStage.BACKOFF_ASSIGNED
                     && (!gang.isPartial() || writeFailure.count() > FAILURES_KEEPING_ASSIGNMENT)) {
-                gangHold.unassign(pod);
+                hold.unassign(pod);
             }
             if (cycle.isDue(writeFailure.retryAt(), gang)) {
-                gangHold.endBackoff(pod);
+                hold.endBackoff(pod);
             }
         }
         WaitReason reason = null;
-        if (!gangHold.isEmpty()
+        if (!hold.isEmpty()
                 && hasItsSubGroups(gang)
                 && gang.missing(PodStage.PLACED_OR_ASSIGNED).isMet()
                 && hasFreshMinMember(gang, cycle)) {
             reason = bindWhatIsReady(gang, cycle);
         }
-        if (!gangHold.isEmpty() && !gang.unassignedMinimum().isMet()) {
-            gangHold.release();
+        if (!hold.isEmpty() && !gang.unassignedMinimum().isMet()) {
+            hold.release();
             reason = null;
         }
         if (gang.pods().count(PodStage.ASSIGNED) == 0) {
@@ -113,7 +140,7 @@ public final class GangBinder {
         holdRegistry.keep(
                 gang,
                 CapacityHold.Cause.NEW_PODS,
-                gangHold.placeholderCount() > 0 ? gang.expectedPods().deadline() : null);
+                hold.placeholderCount() > 0 ? gang.expectedPods().deadline() : null);
         return reason;
     }
 
@@ -133,7 +160,7 @@ public final class GangBinder {
         }
         if (gang.expectedPods().outstanding().isEmpty()) {
             gang.hold().release();
-            gang.progress().owedTurn = true;
+            GangQueueState.of(gang).retryFirst();
         }
         return false;
     }
@@ -156,7 +183,7 @@ public final class GangBinder {
         List<PodInfo> assigned = gang.pods().in(PodStage.ASSIGNED);
         // Volumes, spread and the like are judged only when a seat is chosen, and that may have been without
         // the victims.
-        boolean hasPerNodeChecks = gang.progress().takeover != null
+        boolean hasPerNodeChecks = PreemptionState.of(gang).pending() != null
                 && assigned.stream().anyMatch(pod -> framework.needsPerNodeChecks(gang, pod.podSetKey()));
         if (hasPerNodeChecks && preemptionExecutor.victimsFailedToLeave(gang, cycle.now())) {
             releaseAndRetry(gang, assigned, cycle);
@@ -165,8 +192,7 @@ public final class GangBinder {
         List<PodInfo> clear = isWithinCapability(gang, assigned)
                         && !(hasPerNodeChecks && preemptionExecutor.isTooEarlyToBind(gang, assigned))
                 ? assigned.stream()
-                        .filter(pod -> cache.assignments().isClear(requireNonNull(pod.assignment()))
-                                && placer.isStillFeasible(pod, gang))
+                        .filter(pod -> isFreeNow(requireNonNull(pod.assignment())) && placer.isStillFeasible(pod, gang))
                         .toList()
                 : List.of();
         WaitReason reason = clear.size() < assigned.size() ? preemptionExecutor.awaitVictims(gang, cycle) : null;
@@ -192,6 +218,28 @@ public final class GangBinder {
             preemptionExecutor.end(gang, cycle);
         }
         return reason;
+    }
+
+    /**
+     * Whether the node has the capacity for the assignment now. A preemptor is assigned capacity that its victims still use. Other
+     * preemptors' assignments do not count against it, since they make the same check before they bind.
+     */
+    private static boolean isFreeNow(Assignment assignment) {
+        NodeInfo node = assignment.node();
+        if (node.used().fitsIn(node.allocatable())) {
+            return true;
+        }
+        ResourceVector others = node.requested(other -> !other.equals(assignment)
+                && switch (other.state()) {
+                    case BOUND -> true;
+                    case HELD ->
+                        Objects.equals(other.gang(), assignment.gang())
+                                || PreemptionState.of(requireNonNull(other.gang()))
+                                                .pending()
+                                        == null;
+                    case RESERVED -> false;
+                });
+        return assignment.request().fitsIn(node.allocatable().minus(others));
     }
 
     /** The queue may still be charged for victims in the room, or have had its terms or its other pods change since the seats were won. */
@@ -232,17 +280,16 @@ public final class GangBinder {
                 pod.boundQueue(),
                 gang.name(),
                 pod.facts().created()));
-        gang.progress().lastBoundAt = cycle.now();
-        gang.progress().gpuSwitches = 0;
+        GpuSwitchBackoff.of(gang).podBound();
     }
 
     /** Something came between the choice of the seats and now. Should the new ones fare no better, the gang rests. */
     private void releaseAndRetry(Gang gang, List<PodInfo> assigned, CycleState cycle) {
-        if (!cycle.isFirstReassignment(gang)) {
+        if (!reassignedInCycle.add(gang)) {
             cache.writeFailures().backOff(assigned.getFirst(), "its node no longer suits it", cycle.now());
         }
         gang.hold().release();
-        gang.progress().owedTurn = true;
+        GangQueueState.of(gang).retryFirst();
     }
 
     /** A partial gang goes first, so once the replacements are there it wins the room back. */

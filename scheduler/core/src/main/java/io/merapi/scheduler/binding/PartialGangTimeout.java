@@ -9,14 +9,14 @@ import io.merapi.scheduler.cache.GangPods;
 import io.merapi.scheduler.cache.PodCache;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.cache.Progress;
+import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.framework.Framework;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Follows whether a gang is whole, and releases one that a refused bind or a crash left partial for too long. */
 public final class PartialGangTimeout {
@@ -25,42 +25,25 @@ public final class PartialGangTimeout {
 
     private final Framework framework;
 
-    private final PodCache podCache;
+    private final PodCache pods;
 
-    public PartialGangTimeout(Framework framework, PodCache podCache) {
-        this.podCache = podCache;
+    public PartialGangTimeout(Framework framework, PodCache pods) {
+        this.pods = pods;
         this.framework = framework;
     }
 
     public void reconcile(Gang gang, CycleState cycle) {
-        Progress progress = gang.progress();
+        BindingState state = BindingState.of(gang);
         GangPods gangPods = gang.pods();
         finishEviction(gang, cycle);
-        gang.startedMinimum().onPodsChanged();
-        boolean growing = gang.startedMinimum().isGrowing() && gangPods.count(PodStage.ASSUMED) == 0;
-        boolean placed = gangPods.count(PodStage.PLACED) > 0;
-        // A pod may fail before the last of its gang is seen bound.
-        boolean allStarted = placed
-                && gangPods.withBindFailure().isEmpty()
-                && gang.startedPods() >= gang.minimum().total()
-                && gangPods.count(PodStage.FAILED) > 0;
-        if (gang.facts() != null
-                && (allStarted || growing || gang.missing(PodStage.CONFIRMED).isMet())) {
-            progress.whole = true;
-            progress.hasRun = progress.hasRun
-                    || gang.missing(Set.of(PodStage.RUNNING)).isMet()
-                    || (growing && gangPods.count(PodStage.BOUND) == 0);
-            progress.releases = 0;
-        } else if (!placed) {
-            progress.whole = false;
-            progress.hasRun = false;
-            progress.startedAt = null;
+        if (gang.lifecycle().update()) {
+            state.releases = 0;
         }
-        if (progress.whole || !placed) {
-            progress.strandedSince = null;
+        if (gang.lifecycle().wasFullyBound() || gangPods.count(PodStage.PLACED) == 0) {
+            state.partialSince = null;
         } else if (gang.isPartial()) {
-            progress.strandedSince = requireNonNullElse(progress.strandedSince, cycle.now());
-            if (cycle.isDue(progress.strandedSince.plus(framework.partialGangTimeout()), gang)
+            state.partialSince = requireNonNullElse(state.partialSince, cycle.now());
+            if (cycle.isDue(state.partialSince.plus(framework.partialGangTimeout()), gang)
                     && gangPods.count(PodStage.ASSUMED) == 0) {
                 release(gang, cycle);
             }
@@ -77,12 +60,12 @@ public final class PartialGangTimeout {
         }
         List<PodInfo> victims = new ArrayList<>(gang.pods().markedForEviction());
         boolean wasPartial = gang.isPartial();
-        victims.forEach(podCache::markVictim);
+        victims.forEach(pods::markVictim);
         List<PodInfo> rest = gang.pods().in(PodStage.CONFIRMED);
         if (!wasPartial
                 && gang.isPartial()
                 && rest.stream().allMatch(pod -> framework.protections().unconditional(pod.facts()) == null)) {
-            rest.forEach(podCache::markVictim);
+            rest.forEach(pods::markVictim);
             victims.addAll(rest);
         }
         cycle.evict(gang, victims, "its eviction had begun, and is now finished", false);
@@ -94,14 +77,21 @@ public final class PartialGangTimeout {
             return;
         }
         gang.hold().release();
-        victims.forEach(podCache::markVictim);
+        victims.forEach(pods::markVictim);
         cycle.evict(gang, victims, explanation(), false);
-        Progress progress = gang.progress();
-        progress.strandedSince = null;
-        progress.restUntil = cycle.now().plus(BACKOFF.after(++progress.releases));
+        BindingState state = BindingState.of(gang);
+        state.partialSince = null;
+        state.backoffUntil = cycle.now().plus(BACKOFF.after(++state.releases));
     }
 
-    public String explanation() {
+    /** Null unless the gang was released and must still wait. */
+    public @Nullable WaitReason backoff(Gang gang, CycleState cycle) {
+        return cycle.isDue(BindingState.of(gang).backoffUntil, gang)
+                ? null
+                : new WaitReason(WaitReason.Code.GANG_RELEASED, explanation() + "; it will be tried again");
+    }
+
+    private String explanation() {
         return "only part of the gang could be bound within " + GoDurations.format(framework.partialGangTimeout())
                 + ", so that part was released";
     }

@@ -8,6 +8,7 @@ import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.prebind.ClaimLedger;
+import io.merapi.scheduler.queueing.GangQueueState;
 import java.time.Instant;
 import java.util.Set;
 
@@ -15,12 +16,12 @@ import java.util.Set;
 final class PlaceholderFiller {
     private final ClusterCache cache;
     private final Placer placer;
-    private final GangCache gangCache;
+    private final GangCache gangs;
 
     PlaceholderFiller(ClusterCache cache, Placer placer) {
         this.cache = cache;
         this.placer = placer;
-        this.gangCache = cache.gangs();
+        this.gangs = cache.gangs();
     }
 
     /**
@@ -47,25 +48,25 @@ final class PlaceholderFiller {
 
     void fill(Gang gang, CycleState cycle) {
         ExpectedPods expected = gang.expectedPods();
-        if (gang.progress().admitted) {
+        if (gang.lifecycle().isEnqueued()) {
             expected.start(cycle.now());
         }
         if (gang.hold().placeholderCount() > 0 && !gang.hold().fillPlaceholders(placer::isFeasible)) {
             // A surprise for each task is learnt from. After more, the forecast is of no use.
             gang.hold().release();
-            gang.progress().owedTurn = true;
-            if (++gang.progress().surprises > expected.roles()) {
+            GangQueueState.of(gang).retryFirst();
+            if (++BindingState.of(gang).placeholderMismatches > expected.roles()) {
                 expected.end();
             }
         }
         Instant deadline = expected.deadline();
         if (deadline != null
                 && (expected.outstanding().isEmpty()
-                        || (gang.hold().placeholderCount() > 0 && gangCache.isStalled(gang.namespace())))) {
+                        || (gang.hold().placeholderCount() > 0 && gangs.isStalled(gang.namespace())))) {
             expected.end();
         } else if (deadline != null && cycle.isDue(deadline, gang)) {
             expected.end();
-            gangCache.markStalled(gang);
+            gangs.markStalled(gang);
         }
         if (gang.hold().placeholderCount() > 0) {
             gang.hold().trimPlaceholders(expected.outstanding());

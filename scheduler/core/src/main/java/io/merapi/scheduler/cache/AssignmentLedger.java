@@ -15,18 +15,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The one place where room is taken and given back. */
 public final class AssignmentLedger {
-    private final NodeCache nodeCache;
-    private final QueueCache queueCache;
+    private final NodeCache nodes;
+    private final QueueCache queues;
     private final AffinityIndex affinity;
     private final ClaimLedgers claims;
     private final Set<NodeInfo> freedNodes = new HashSet<>();
     private final List<PodDeparture> departures = new ArrayList<>();
-    private long arrivals;
-    private long releases;
+    private final ClusterEvents events;
 
-    AssignmentLedger(NodeCache nodeCache, QueueCache queueCache, AffinityIndex affinity, ClaimLedgers claims) {
-        this.queueCache = queueCache;
-        this.nodeCache = nodeCache;
+    AssignmentLedger(
+            NodeCache nodes, QueueCache queues, AffinityIndex affinity, ClaimLedgers claims, ClusterEvents events) {
+        this.events = events;
+        this.queues = queues;
+        this.nodes = nodes;
         this.affinity = affinity;
         this.claims = claims;
     }
@@ -45,16 +46,6 @@ public final class AssignmentLedger {
         return taken;
     }
 
-    /** Rises whenever a seat is given back, other than one on trial. */
-    public long releases() {
-        return releases;
-    }
-
-    /** Rises whenever a pod of some circle takes a seat or starts to leave it, which may be what another pod was waiting for. */
-    long arrivals() {
-        return arrivals;
-    }
-
     /** Keeps room for a gang, with the volumes and devices that the pod would use there. */
     public Assignment hold(NodeInfo node, PodSetKey podSetKey, Gang gang) {
         var assignment = new Assignment(node, podSetKey, gang, Assignment.State.HELD);
@@ -66,8 +57,7 @@ public final class AssignmentLedger {
 
     /** Counts a pod that is bound. */
     Assignment addBound(String node, PodInfo pod) {
-        var assignment =
-                new Assignment(nodeCache.getOrCreate(node), pod.podSetKey(), gangOf(pod), Assignment.State.BOUND);
+        var assignment = new Assignment(nodes.getOrCreate(node), pod.podSetKey(), gangOf(pod), Assignment.State.BOUND);
         assignment.pod = pod;
         recordAffinityEvent(assignment);
         return add(assignment);
@@ -94,17 +84,17 @@ public final class AssignmentLedger {
         if (assignment.state == Assignment.State.BOUND && pod != null && pool != null) {
             departures.add(new PodDeparture(pool, assignment.queue, assignment.request(), pod.boundAt()));
         }
-        releases++;
+        events.record(ClusterEvent.ASSIGNMENT_RELEASED);
         leavePreviousQueue(assignment);
         undo(assignment);
-        freedNodes.add(assignment.node());
+        capacityFreed(assignment.node());
     }
 
     /** Gives back a seat that nothing else has had the chance to miss. */
     public void undo(Assignment assignment) {
         simulateRemove(assignment);
         releaseGrants(assignment);
-        nodeCache.forgetIfUnused(assignment.node());
+        nodes.forgetIfUnused(assignment.node());
     }
 
     /** Takes a seat out of all books, to see what would fit without it. It must be restored within the same decision. */
@@ -124,7 +114,7 @@ public final class AssignmentLedger {
     void updateConstraints(Assignment assignment, ResolvedPodConstraints constraints, boolean bound) {
         if (!assignment.constraints.equals(constraints) || (bound && !assignment.grants.isEmpty())) {
             if (!constraints.selectedBy().containsAll(assignment.constraints.selectedBy())) {
-                freedNodes.add(assignment.node());
+                capacityFreed(assignment.node());
             }
             unindex(assignment);
             if (bound) {
@@ -162,14 +152,14 @@ public final class AssignmentLedger {
             charge(assignment, -1);
             assignQueue(assignment);
             charge(assignment, 1);
-            freedNodes.add(assignment.node());
+            capacityFreed(assignment.node());
         }
     }
 
     private @Nullable QueueInfo queueOf(Assignment assignment) {
         PodInfo pod = assignment.pod;
         if (pod != null && assignment.state == Assignment.State.BOUND) {
-            return queueCache.named(QueueCharges.queueOf(pod));
+            return queues.named(QueueCharges.queueOf(pod));
         }
         return assignment.gang == null ? null : assignment.gang.queue;
     }
@@ -191,26 +181,6 @@ public final class AssignmentLedger {
             requireNonNull(assignment.queue).countMovedGang(requireNonNull(assignment.gang), -1);
             assignment.chargedToPreviousQueue = false;
         }
-    }
-
-    /**
-     * Whether the room is really there. A seat may be won while its last pods are leaving, and so may those of other gangs, which
-     * then make the same test.
-     */
-    public boolean isClear(Assignment assignment) {
-        NodeInfo node = assignment.node();
-        if (node.used.fitsIn(node.allocatable())) {
-            return true;
-        }
-        ResourceVector others = node.requested(other -> !other.equals(assignment)
-                && switch (other.state) {
-                    case BOUND -> true;
-                    case HELD ->
-                        Objects.equals(other.gang, assignment.gang)
-                                || requireNonNull(other.gang).progress().takeover == null;
-                    case RESERVED -> false;
-                });
-        return assignment.request().fitsIn(node.allocatable().minus(others));
     }
 
     /** The gangs that hold room which the node no longer has, and will not have again. Other schedulers do not know of holds. */
@@ -246,8 +216,13 @@ public final class AssignmentLedger {
         return assignment;
     }
 
+    private void capacityFreed(NodeInfo node) {
+        freedNodes.add(node);
+        events.record(ClusterEvent.CAPACITY_FREED);
+    }
+
     void recordAffinityEvent(Assignment assignment) {
-        arrivals += assignment.constraints.selectedBy().isEmpty() ? 0 : 1;
+        events.recordIf(!assignment.constraints.selectedBy().isEmpty(), ClusterEvent.SELECTED_POD_CHANGED);
     }
 
     private void index(Assignment assignment) {

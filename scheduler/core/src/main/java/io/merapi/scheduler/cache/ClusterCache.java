@@ -3,6 +3,7 @@ package io.merapi.scheduler.cache;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.ObjectRef;
+import io.merapi.api.gpu.GpuChoice;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.config.VolumeSettings;
 import io.merapi.scheduler.facts.Change;
@@ -14,7 +15,6 @@ import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
-import io.merapi.scheduler.gpu.GpuKindChoices;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Instant;
@@ -28,29 +28,26 @@ import org.jspecify.annotations.Nullable;
 
 /** The whole model, and the one way in for changes. */
 public final class ClusterCache {
+    private final ClusterEvents events = new ClusterEvents();
     private final ResourceIndex resources = new ResourceIndex();
-    private final NodeCache nodeCache = new NodeCache(resources);
-    private final QueueCache queueCache = new QueueCache(resources);
+    private final NodeCache nodes = new NodeCache(resources, events);
+    private final QueueCache queues = new QueueCache(resources, events);
     private final PriorityClassCache priorities = new PriorityClassCache();
     private final AffinityIndex affinity = new AffinityIndex();
     private final ClaimLedgers claims = new ClaimLedgers();
-    private final AssignmentLedger assignments = new AssignmentLedger(nodeCache, queueCache, affinity, claims);
-    private final QueueCharges queueCharges = new QueueCharges(nodeCache);
-    private final HyperNodeCache hyperNodes = new HyperNodeCache(nodeCache);
-    private final NodeLoadCache nodeLoadCache = new NodeLoadCache();
-    private final KubeletRejections kubeletRejections = new KubeletRejections();
+    private final AssignmentLedger assignments = new AssignmentLedger(nodes, queues, affinity, claims, events);
+    private final QueueCharges charges = new QueueCharges(nodes);
+    private final HyperNodeCache hyperNodes = new HyperNodeCache(nodes, events);
+    private final NodeLoadCache loads = new NodeLoadCache(events);
+    private final KubeletRejections rejections = new KubeletRejections(events);
     private final NamespacedCache<DisruptionBudgetFacts> disruptionBudgets = new NamespacedCache<>();
     private final NamespacedCache<ResourceQuotaFacts> quotas = new NamespacedCache<>();
-    private final ShapeInterner shapeInterner = new ShapeInterner(resources);
-    private final GpuKindCache gpuKindCache = new GpuKindCache(nodeCache, resources);
-    private final GangCache gangCache =
-            new GangCache(resources, shapeInterner, assignments, queueCache, priorities, gpuKindCache);
-    private final PodCache podCache = new PodCache(gangCache, shapeInterner, assignments, affinity, queueCharges);
-    private final PodWriteFailures writeFailures = new PodWriteFailures(podCache, gangCache, assignments);
-    private final GpuKindChoices gpuKindChoices = new GpuKindChoices(podCache, gangCache);
+    private final ShapeInterner shapes = new ShapeInterner(resources);
+    private final GpuKindCache gpuKinds = new GpuKindCache(nodes, resources);
+    private final GangCache gangs = new GangCache(resources, shapes, assignments, queues, priorities, gpuKinds, events);
+    private final PodCache pods = new PodCache(gangs, shapes, assignments, affinity, charges, events);
+    private final PodWriteFailures writeFailures = new PodWriteFailures(pods, gangs, assignments);
     private @Nullable Instant now;
-    private long claimEvents;
-    private long claimChanges;
     private final Set<String> editedQueues = new HashSet<>();
     private final Set<String> changedNodes = new HashSet<>();
     private final Set<String> changedQuotas = new LinkedHashSet<>();
@@ -64,24 +61,28 @@ public final class ClusterCache {
         this.config = config;
     }
 
+    public ClusterEvents events() {
+        return events;
+    }
+
     public ResourceIndex resources() {
         return resources;
     }
 
     public NodeCache nodes() {
-        return nodeCache;
+        return nodes;
     }
 
     public QueueCache queues() {
-        return queueCache;
+        return queues;
     }
 
     public GangCache gangs() {
-        return gangCache;
+        return gangs;
     }
 
     public PodCache pods() {
-        return podCache;
+        return pods;
     }
 
     public PodWriteFailures writeFailures() {
@@ -89,11 +90,7 @@ public final class ClusterCache {
     }
 
     public GpuKindCache gpuKinds() {
-        return gpuKindCache;
-    }
-
-    public GpuKindChoices gpuChoices() {
-        return gpuKindChoices;
+        return gpuKinds;
     }
 
     public AssignmentLedger assignments() {
@@ -101,7 +98,7 @@ public final class ClusterCache {
     }
 
     public QueueCharges charges() {
-        return queueCharges;
+        return charges;
     }
 
     public AffinityIndex affinity() {
@@ -117,11 +114,11 @@ public final class ClusterCache {
     }
 
     public KubeletRejections rejections() {
-        return kubeletRejections;
+        return rejections;
     }
 
     public NodeLoadCache loads() {
-        return nodeLoadCache;
+        return loads;
     }
 
     public NamespacedCache<DisruptionBudgetFacts> disruptionBudgets() {
@@ -141,31 +138,12 @@ public final class ClusterCache {
 
     /** The largest fraction of the cluster that this takes, in any resource that queues share. */
     public double dominantShareOf(ResourceVector used) {
-        return used.dominantShare(nodeCache.allocatable(), resources::countsForDominantShare);
+        return used.dominantShare(nodes.allocatable(), resources::countsForDominantShare);
     }
 
     /** The time of the decision that is being made. */
     public Instant now() {
         return requireNonNullElse(now, Instant.EPOCH);
-    }
-
-    /** Rises whenever a rule that is judged node by node may have come to allow more. */
-    public long surroundings() {
-        return assignments.arrivals() + claimChanges + nodeLoadCache.version();
-    }
-
-    /** Rises with every event of a volume, a device or a claim. */
-    public long claimEvents() {
-        return claimEvents;
-    }
-
-    /** Rises whenever pods come, go or change stage, or the terms on which they could be displaced change. */
-    public long podsVersion() {
-        return podCache.movements()
-                + gangCache.edits()
-                + disruptionBudgets.version()
-                + kubeletRejections.version()
-                + layoutVersion();
     }
 
     public PriorityClassCache priorities() {
@@ -178,46 +156,47 @@ public final class ClusterCache {
 
     /** Rises whenever the nodes, the network or the terms of a queue change, and with them what could ever fit. */
     public long layoutVersion() {
-        return nodeCache.layout() + queueCache.layout() + hyperNodes.layout();
+        return events.count(ClusterEvent.NODE_CHANGED)
+                + events.count(ClusterEvent.QUEUE_CHANGED)
+                + events.count(ClusterEvent.HYPERNODE_CHANGED);
     }
 
     /** Whether the configuration changed. If so, every gang is touched. */
     public boolean apply(List<? extends Change> changes, Instant now) {
         boolean first = this.now == null;
         this.now = now;
-        kubeletRejections.expire(now);
+        rejections.expire(now);
         changes.forEach(change -> apply(change, now));
-        podCache.refreshLostPods(changedNodes, now);
+        pods.refreshLostPods(changedNodes, now);
         changedNodes.clear();
-        podCache.refreshSelectors(now);
-        nodeLoadCache.expire(now);
+        pods.refreshSelectors(now);
+        loads.expire(now);
         if (first) {
             // A node whose kubelet has started all its pods cannot be told from one that has shrunk.
-            podCache.unexpectedlyBound().keySet().removeIf(pod -> pod.stage != PodStage.BOUND);
-            gangCache.all().forEach(gang -> gangCache.resumeHold(gang, now));
-            gangCache.all().forEach(gang -> GangCache.resumeStart(gang, quotas.in(gang.namespace())));
-            podCache.all().forEach(pod -> kubeletRejections.resume(pod, now));
-            kubeletRejections.expire(now);
+            pods.unexpectedlyBound().keySet().removeIf(pod -> pod.stage != PodStage.BOUND);
+            gangs.all().forEach(gang -> GangCache.resumeStart(gang, quotas.in(gang.namespace())));
+            pods.all().forEach(pod -> rejections.resume(pod, now));
+            rejections.expire(now);
         }
         if (!editedQueues.isEmpty()) {
-            queueCache.rebuildTree();
+            queues.rebuildTree();
         }
         boolean everything = reconfigured;
-        boolean otherGpus = gpuKindCache.refresh(gangCache::releaseHolds);
+        boolean otherGpus = gpuKinds.refresh(gangs::releaseHolds);
         if (everything || otherGpus || !editedQueues.isEmpty() || !editedPriorities.isEmpty()) {
-            gangCache.all().stream()
+            gangs.all().stream()
                     .filter(gang -> everything
                             || isAffected(gang)
                             || (otherGpus && !gang.gpuTasks.byRole().isEmpty()))
-                    .forEach(gangCache::applySpec);
+                    .forEach(gangs::applySpec);
         }
-        podCache.recharge(gangCache.takePodsOfMovedGangs(), now);
+        pods.recharge(gangs.takePodsOfMovedGangs(), now);
         if (queueSetChanged) {
             // A pod may be charged to a queue that its gang is not in any more.
-            podCache.recharge(podCache.all(), now);
+            pods.recharge(pods.all(), now);
             queueSetChanged = false;
         }
-        podCache.refresh(gangCache.takeStalePods(), now);
+        pods.refresh(gangs.takeStalePods(), now);
         reconfigured = false;
         editedQueues.clear();
         editedPriorities.clear();
@@ -238,46 +217,48 @@ public final class ClusterCache {
 
     private void apply(Change change, Instant now) {
         switch (change) {
-            case PodFacts pod -> podCache.update(pod, now);
-            case Change.PodDeleted(String uid) -> podCache.remove(uid, now);
-            case Change.PodAwaitingReplacement(String uid) -> podCache.removeRejected(uid, now);
+            case PodFacts pod -> pods.update(pod, now);
+            case Change.PodDeleted(String uid) -> pods.remove(uid, now);
+            case Change.PodAwaitingReplacement(String uid) -> pods.removeRejected(uid, now);
             case Change.PodRejectedByKubelet rejection -> reject(rejection, now);
-            case PodGroupFacts group -> gangCache.update(group, now);
-            case Change.PodGroupDeleted(ObjectRef group) -> gangCache.remove(group);
+            case PodGroupFacts group -> gangs.update(group, now);
+            case Change.PodGroupDeleted(ObjectRef group) -> gangs.remove(group);
             case NodeFacts node -> updateNode(node.name(), node);
             case Change.NodeDeleted(String name) -> updateNode(name, null);
             case QueueFacts queue -> {
-                queueSetChanged |= queueCache.named(queue.ref().name()) == null;
-                if (queueCache.update(queue)) {
+                queueSetChanged |= queues.named(queue.ref().name()) == null;
+                if (queues.update(queue)) {
                     editedQueues.add(queue.ref().name());
                 }
             }
             case Change.QueueDeleted(String name) -> {
                 queueSetChanged = true;
-                queueCache.remove(name);
+                queues.remove(name);
                 editedQueues.add(name);
             }
-            case DisruptionBudgetFacts budget -> disruptionBudgets.update(budget.ref(), budget);
-            case Change.DisruptionBudgetDeleted(ObjectRef budget) -> disruptionBudgets.update(budget, null);
+            case DisruptionBudgetFacts budget ->
+                events.recordIf(disruptionBudgets.update(budget.ref(), budget), ClusterEvent.DISRUPTION_BUDGET_CHANGED);
+            case Change.DisruptionBudgetDeleted(ObjectRef budget) ->
+                events.recordIf(disruptionBudgets.update(budget, null), ClusterEvent.DISRUPTION_BUDGET_CHANGED);
             case ResourceQuotaFacts quota -> updateQuota(quota.ref(), quota);
             case Change.ResourceQuotaDeleted(ObjectRef quota) -> updateQuota(quota, null);
             case HyperNodeFacts hyperNode -> hyperNodes.update(hyperNode.name(), hyperNode);
             case Change.HyperNodeDeleted(String name) -> hyperNodes.update(name, null);
-            case GpuKindFacts kind -> gpuKindCache.update(kind);
-            case Change.GpuKindDeleted(String name) -> gpuKindCache.remove(name);
-            case Change.GpuKindStatusWriteFailed(String name) -> gpuKindCache.reportFailed(name, now);
+            case GpuKindFacts kind -> gpuKinds.update(kind);
+            case Change.GpuKindDeleted(String name) -> gpuKinds.remove(name);
+            case Change.GpuKindStatusWriteFailed(String name) -> gpuKinds.reportFailed(name, now);
             case Change.NamespaceLabelled(String name, Map<String, String> labels) ->
                 affinity.setNamespaceLabels(name, labels);
             case Change.StorageChanged storage -> claimEvent(claims.storage.apply(storage.fact()));
             case Change.DevicesChanged devices -> claimEvent(claims.devices.apply(devices.fact()));
-            case Change.NodeLoadsMeasured measured -> nodeLoadCache.update(measured.byNode(), now);
-            case Change.PodGroupRead read -> gangCache.groupRead(read, now);
+            case Change.NodeLoadsMeasured measured -> loads.update(measured.byNode(), now);
+            case Change.PodGroupRead read -> gangs.groupRead(read, now);
             case Change.ClaimWriteFailed(String uid, String cause) -> writeFailures.claimRefused(uid, cause, now);
             case Change.PriorityClassSet priority -> updatePriority(priority.name(), priority);
             case Change.PriorityClassDeleted(String name) -> updatePriority(name, null);
             case Change.ConfigLoaded(SchedulerConfig newConfig) -> {
                 config = newConfig;
-                gangCache.gangPluginEnabled = newConfig.enforcesMinMember();
+                gangs.gangPluginEnabled = newConfig.enforcesMinMember();
                 VolumeSettings volumes = newConfig.volumes();
                 claims.storage.configure(volumes.binding(), volumes.zones(), volumes.limits());
                 reconfigured = true;
@@ -285,22 +266,21 @@ public final class ClusterCache {
             case Change.BindFailed(String uid, String cause) -> writeFailures.bindRefused(uid, cause, now);
             case Change.EvictionFailed(String uid) -> writeFailures.evictionFailed(uid, now);
             case Change.PodConditionWriteFailed(String uid) -> writeFailures.podReportFailed(uid, now);
-            case Change.PodGroupStatusWriteFailed(ObjectRef group) -> gangCache.groupReportFailed(group, now);
+            case Change.PodGroupStatusWriteFailed(ObjectRef group) -> gangs.groupReportFailed(group, now);
             case Change.QueueStatusWriteFailed(String name) ->
-                Optional.ofNullable(queueCache.named(name)).ifPresent(queue -> {
+                Optional.ofNullable(queues.named(name)).ifPresent(queue -> {
                     queue.statusWrites().failed(now);
-                    queueCache.dirty.add(queue);
+                    queues.dirty.add(queue);
                 });
         }
     }
 
     /** Only a pod that we bound counts. One that was created with a nodeName may be rejected by a sound node that is merely full. */
     private void reject(Change.PodRejectedByKubelet rejection, Instant now) {
-        if (podCache.isPlacedByUs(rejection.pod().uid()) && kubeletRejections.add(rejection, now)) {
-            Shape shape = shapeInterner.of(rejection.requirements());
-            nodeCache
-                    .find(rejection.node())
-                    .ifPresent(node -> gangCache.releaseHolds(AssignmentLedger.holders(
+        if (pods.isPlacedByUs(rejection.pod().uid()) && rejections.add(rejection, now)) {
+            Shape shape = shapes.of(rejection.requirements());
+            nodes.find(rejection.node())
+                    .ifPresent(node -> gangs.releaseHolds(AssignmentLedger.holders(
                             node,
                             assignment -> assignment.state != Assignment.State.BOUND && assignment.isFor(shape))));
         }
@@ -314,9 +294,9 @@ public final class ClusterCache {
     }
 
     private void updateNode(String name, @Nullable NodeFacts node) {
-        long before = nodeCache.layout();
-        gangCache.releaseHolds(nodeCache.update(name, node));
-        if (nodeCache.layout() != before) {
+        long before = nodes.layout();
+        gangs.releaseHolds(nodes.update(name, node));
+        if (nodes.layout() != before) {
             changedNodes.add(name);
         }
     }
@@ -333,7 +313,23 @@ public final class ClusterCache {
     }
 
     private void claimEvent(boolean matters) {
-        claimEvents++;
-        claimChanges += matters ? 1 : 0;
+        events.record(ClusterEvent.CLAIM_CHANGED);
+        events.recordIf(matters, ClusterEvent.CLAIM_MAY_FIT);
+    }
+
+    /**
+     * Gives one task of a gang other kinds of GPU. Its unbound pods of the old kinds are passed over from now on.
+     *
+     * @param replacements how many pods of each kind the job controller will create for the task
+     */
+    public void setGpuChoice(Gang gang, String role, GpuChoice choice, Map<String, Integer> replacements) {
+        gang.gpuTasks = gang.gpuTasks.with(choice);
+        gang.expectedPods().expectReplacements(role, gang.gpuTasks.sizes(role), replacements);
+        pods.refresh(
+                gang.pods().all().stream()
+                        .filter(pod -> pod.facts.node().isEmpty() && pod.stage != PodStage.ASSUMED)
+                        .toList(),
+                now());
+        gangs.markDirty(gang);
     }
 }

@@ -9,7 +9,6 @@ import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.podgroup.GangTopology;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import io.merapi.scheduler.facts.podgroup.TimingAndEvictionAnnotations;
-import io.merapi.scheduler.preemption.PendingPreemption;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,13 +31,16 @@ public final class Gang {
     private final MinMemberFreshness minMemberFreshness = new MinMemberFreshness();
     private final StartedMinimum startedMinimum = new StartedMinimum(this);
     private final GangPriority priority;
-    private final GangHold gangHold;
-    private Progress progress = new Progress();
+    private final GangHold hold;
+    private final GangLifecycle lifecycle = new GangLifecycle(this);
+    private final FeatureStates featureStates = new FeatureStates();
+    private Set<String> movedOffNodes = Set.of();
     private StatusWriteCache<PodGroupStatusFacts> statusWrites = new StatusWriteCache<>();
     private QueueUsage inqueueUsage = QueueUsage.ZERO;
     private Map<List<Shape>, Long> demand = Map.of();
 
-    public @Nullable PodGroupFacts facts;
+    @Nullable
+    PodGroupFacts facts;
 
     @Nullable
     QueueInfo queue;
@@ -50,13 +53,13 @@ public final class Gang {
     ResourceVector used = ResourceVector.NONE;
     Map<String, List<String>> images = Map.of();
     Architectures architectures = Architectures.UNSET;
-    public GpuTasks gpuTasks = GpuTasks.NONE;
+    GpuTasks gpuTasks = GpuTasks.NONE;
 
     Gang(String namespace, String name, AssignmentLedger assignments, PriorityClassCache classes) {
         this.priority = new GangPriority(this, classes);
         this.namespace = namespace;
         this.name = name;
-        this.gangHold = new GangHold(this, assignments);
+        this.hold = new GangHold(this, assignments);
     }
 
     public String namespace() {
@@ -102,11 +105,24 @@ public final class Gang {
     }
 
     public GangHold hold() {
-        return gangHold;
+        return hold;
     }
 
-    public Progress progress() {
-        return progress;
+    public GangLifecycle lifecycle() {
+        return lifecycle;
+    }
+
+    public FeatureStates featureStates() {
+        return featureStates;
+    }
+
+    /** The nodes that its pods were evicted from because of their load. Its pods do not go back to them. */
+    public Set<String> movedOffNodes() {
+        return movedOffNodes;
+    }
+
+    public void addMovedOffNode(String node) {
+        movedOffNodes = Stream.concat(movedOffNodes.stream(), Stream.of(node)).collect(Collectors.toUnmodifiableSet());
     }
 
     public StatusWriteCache<PodGroupStatusFacts> statusWrites() {
@@ -144,8 +160,8 @@ public final class Gang {
     private GangMinimum missing(GangMinimum of, Set<PodStage> stages, boolean withPlaceholders) {
         Set<PodStage> counted = withDone(stages);
         return of.less(
-                pods.count(counted) + (long) (withPlaceholders ? gangHold.placeholderCount() : 0),
-                role -> pods.count(role, counted) + (long) (withPlaceholders ? gangHold.placeholderCount(role) : 0));
+                pods.count(counted) + (long) (withPlaceholders ? hold.placeholderCount() : 0),
+                role -> pods.count(role, counted) + (long) (withPlaceholders ? hold.placeholderCount(role) : 0));
     }
 
     private Set<PodStage> withDone(Set<PodStage> stages) {
@@ -184,7 +200,7 @@ public final class Gang {
     public List<Assignment> assignments() {
         return Stream.concat(
                         pods.in(PodStage.WITH_ASSIGNMENT).stream().map(pod -> requireNonNull(pod.assignment)),
-                        gangHold.placeholders())
+                        hold.placeholders())
                 .toList();
     }
 
@@ -200,7 +216,7 @@ public final class Gang {
     public String architectureInUse() {
         return Stream.concat(
                         pods.stream(PodStage.WITH_ASSIGNMENT).map(pod -> requireNonNull(pod.assignment)),
-                        gangHold.placeholders())
+                        hold.placeholders())
                 .flatMap(assignment -> Stream.ofNullable(assignment.node().pool()))
                 .map(Pool::architecture)
                 .findFirst()
@@ -226,13 +242,7 @@ public final class Gang {
         Duration estimate = hints().runtimeEstimate();
         return estimate == null
                 ? null
-                : requireNonNullElse(progress.startedAt, now).plus(estimate);
-    }
-
-    void noteStart(Instant time) {
-        if (progress.startedAt == null || time.isBefore(progress.startedAt)) {
-            progress.startedAt = time;
-        }
+                : requireNonNullElse(lifecycle.startedAt(), now).plus(estimate);
     }
 
     void noteImages(String role, List<String> names) {
@@ -262,8 +272,8 @@ public final class Gang {
         var pending = new LinkedHashMap<PodSetKey, Integer>();
         pods.waiting().forEach((podSetKey, pods) -> pending.put(podSetKey, pods.size()));
         expectedPods.outstanding().forEach((taskKey, count) -> {
-            if (count > gangHold.placeholderCount(taskKey)) {
-                pending.merge(expectedPods.podSetKey(taskKey), count - gangHold.placeholderCount(taskKey), (a, b) ->
+            if (count > hold.placeholderCount(taskKey)) {
+                pending.merge(expectedPods.podSetKey(taskKey), count - hold.placeholderCount(taskKey), (a, b) ->
                         (int) Math.min(Integer.MAX_VALUE, (long) a + b));
             }
         });
@@ -271,11 +281,10 @@ public final class Gang {
     }
 
     /** Replaces what the gang has on its queue's books besides seats. */
-    public void chargeQueue(QueueUsage newQuota, Map<PodSetKey, Integer> pending, SwitchableGpuPods switchableGpuPods) {
+    public void chargeQueue(QueueUsage newQuota, Map<PodSetKey, Integer> pending, SwitchableGpuPods switchable) {
         if (queue != null) {
             Map<List<Shape>, Long> newDemand = pending.isEmpty() ? Map.of() : new LinkedHashMap<>();
-            pending.forEach(
-                    (podSetKey, pods) -> newDemand.merge(switchableGpuPods.shapes(podSetKey), (long) pods, Long::sum));
+            pending.forEach((podSetKey, pods) -> newDemand.merge(switchable.shapes(podSetKey), (long) pods, Long::sum));
             queue.replaceInqueue(inqueueUsage, newQuota);
             newDemand.forEach(queue::addDemand);
             for (var entry : demand.entrySet()) {
@@ -293,14 +302,10 @@ public final class Gang {
 
     /** A group of the same name that comes later starts afresh. */
     void forgetGroup() {
-        PendingPreemption pendingPreemption = progress.takeover;
-        Instant startedAt = progress.startedAt;
         facts = null;
-        progress = new Progress();
-        // Its pods run on, so the estimate of a group that is made anew still counts from their start.
-        progress.startedAt = startedAt;
-        // Its victims must still be let off.
-        progress.takeover = pendingPreemption;
+        lifecycle.groupDeleted();
+        featureStates.groupDeleted();
+        movedOffNodes = Set.of();
         statusWrites = new StatusWriteCache<>();
         expectedPods.restart();
         gpuTasks = GpuTasks.NONE;

@@ -1,6 +1,5 @@
 package io.merapi.scheduler.cache;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.ObjectRef;
@@ -15,9 +14,7 @@ import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.facts.podgroup.GangTopology;
-import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import io.merapi.scheduler.facts.podgroup.StartedWithAnnotation;
-import io.merapi.scheduler.preemption.PendingPreemption;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Instant;
@@ -35,38 +32,36 @@ import org.jspecify.annotations.Nullable;
 /** Keeps gangs in step with their groups, and notes each one that is affected by anything. */
 public final class GangCache {
     private final ResourceIndex resources;
-    private final ShapeInterner shapeInterner;
+    private final ShapeInterner shapes;
     private final AssignmentLedger assignments;
-    private final QueueCache queueCache;
+    private final QueueCache queues;
     private final PriorityClassCache priorities;
     private final Map<String, Gang> byKey = new LinkedHashMap<>();
-    private long edits;
+    private final ClusterEvents events;
     private final Set<Gang> dirty = new LinkedHashSet<>();
     /** For each namespace whose pods have stopped coming, the gang that showed it. */
     private final Map<String, Gang> stalled = new HashMap<>();
 
     private final Set<Gang> withStalePodSpecs = new LinkedHashSet<>();
     private final Set<Gang> movedToOtherQueue = new LinkedHashSet<>();
-    private final GpuKindCache gpuKindCache;
+    private final GpuKindCache gpuKinds;
     boolean gangPluginEnabled = true;
 
     GangCache(
             ResourceIndex resources,
-            ShapeInterner shapeInterner,
+            ShapeInterner shapes,
             AssignmentLedger assignments,
-            QueueCache queueCache,
+            QueueCache queues,
             PriorityClassCache priorities,
-            GpuKindCache gpuKindCache) {
-        this.gpuKindCache = gpuKindCache;
+            GpuKindCache gpuKinds,
+            ClusterEvents events) {
+        this.events = events;
+        this.gpuKinds = gpuKinds;
         this.resources = resources;
-        this.shapeInterner = shapeInterner;
+        this.shapes = shapes;
         this.assignments = assignments;
-        this.queueCache = queueCache;
+        this.queues = queues;
         this.priorities = priorities;
-    }
-
-    long edits() {
-        return edits;
     }
 
     public int priority(Gang gang) {
@@ -77,14 +72,14 @@ public final class GangCache {
     public void updatePriority(Gang gang) {
         int before = priority(gang);
         gang.priority().update();
-        edits += priority(gang) == before ? 0 : 1;
+        events.recordIf(priority(gang) != before, ClusterEvent.POD_GROUP_CHANGED);
     }
 
     /** Says whether that changed anything. An empty cause goes with no limit. */
     public boolean limitPriority(Gang gang, int most, String cause) {
         boolean changes = gang.priority().limitTo(most, cause);
         if (changes) {
-            edits++;
+            events.record(ClusterEvent.POD_GROUP_CHANGED);
             markDirty(gang);
         }
         return changes;
@@ -137,7 +132,10 @@ public final class GangCache {
         gang.facts = group;
         gang.statusWrites().observe(group.status());
         if (before == null) {
-            resume(gang, group.status().phase(), now);
+            gang.lifecycle().groupAdded(group.status().phase(), now);
+            if (gang.lifecycle().isEnqueued() && group.status().phase() != PodGroupPhase.INQUEUE) {
+                gang.expectedPods().end();
+            }
 
             if (!group.status().gpus().equals(GpuChoice.NONE)) {
                 gang.gpuTasks = gang.gpuTasks.with(group.status().gpus());
@@ -171,31 +169,6 @@ public final class GangCache {
         return pods;
     }
 
-    /** Whoever may write a group can write the note, so it is believed only at the start, and for no longer than the group has existed. */
-    void resumeHold(Gang gang, Instant now) {
-        HoldAnnotation note = gang.facts == null ? null : gang.facts.status().hold();
-        if (note != null && !note.since().isAfter(now)) {
-            switch (note.cause()) {
-                case EVICTION -> gang.progress().takeover = new PendingPreemption(note.since());
-                case BACKFILL -> gang.progress().loan = note;
-                case RESERVATION ->
-                    gang.progress().reserving =
-                            note.notBefore(requireNonNull(gang.facts).created());
-            }
-        }
-    }
-
-    private static void resume(Gang gang, @Nullable PodGroupPhase phase, Instant now) {
-        Progress progress = gang.progress();
-        progress.grewAt = now;
-        progress.admitted = phase != null && phase != PodGroupPhase.PENDING;
-        progress.hasRun = phase == PodGroupPhase.UNKNOWN;
-        progress.whole = phase == PodGroupPhase.RUNNING || progress.hasRun;
-        if (progress.admitted && phase != PodGroupPhase.INQUEUE) {
-            gang.expectedPods().end();
-        }
-    }
-
     void remove(ObjectRef group) {
         Gang gang = byKey.get(group.key());
         if (gang == null) {
@@ -213,12 +186,12 @@ public final class GangCache {
     /** Room that was held under other terms is given back, to be won again under these. */
     void applySpec(Gang gang) {
         PodGroupFacts.Spec spec = gang.facts == null ? null : gang.facts.spec();
-        edits++;
+        events.record(ClusterEvent.POD_GROUP_CHANGED);
         gang.hold().releaseAll();
         gang.minimum = spec != null && gangPluginEnabled ? GangMinimum.of(spec) : GangMinimum.ONE;
         gang.startedMinimum().onMinimumChanged();
         gang.minResources = spec == null ? ResourceVector.NONE : resources.toVector(spec.minResources());
-        QueueInfo queue = spec == null ? null : queueCache.named(spec.queue());
+        QueueInfo queue = spec == null ? null : queues.named(spec.queue());
         Architectures architectures = architectures(spec, queue);
         if (!architectures.names().equals(gang.architectures.names())) {
             withStalePodSpecs.add(gang);
@@ -254,15 +227,14 @@ public final class GangCache {
             PodNodeRequirements needs = task.requirements().withArchitectures(gang.architectures.names());
             GpuRequest request = task.gpu();
             if (request == null) {
-                podSetKeys.add(
-                        new PodSetKey(task.role(), priority, shapeInterner.of(needs), ResolvedPodConstraints.NONE));
+                podSetKeys.add(new PodSetKey(task.role(), priority, shapes.of(needs), ResolvedPodConstraints.NONE));
                 gang.noteImages(task.role(), task.images());
             } else {
-                List<ResolvedGpuKind> models = request.eligibleKinds(gpuKindCache.models());
+                List<ResolvedGpuKind> models = request.eligibleKinds(gpuKinds.models());
                 models.forEach(model -> podSetKeys.add(new PodSetKey(
                         task.role(),
                         priority,
-                        shapeInterner.of(needs.withGpus(request, model)),
+                        shapes.of(needs.withGpus(request, model)),
                         ResolvedPodConstraints.NONE)));
                 gpuTasks.put(
                         task.role(),
@@ -292,7 +264,7 @@ public final class GangCache {
         }
         gang.expectedPods().podArrived(pod, now);
         gang.noteImages(pod.facts.role(), pod.facts.images());
-        gang.progress().grewAt = now;
+        gang.lifecycle().podAdded(now);
         if (gang.expectedPods().isVcjob()) {
             stalled.remove(gang.namespace());
         }

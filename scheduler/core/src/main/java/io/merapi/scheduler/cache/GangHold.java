@@ -105,7 +105,7 @@ public final class GangHold {
     /** Counts a seated pod as bound from now on, and returns its node. */
     public String assume(PodInfo pod, Instant now) {
         pod.assumedAt = now;
-        gang.noteStart(now);
+        gang.lifecycle().bindSent(now);
         Assignment assignment = requireNonNull(pod.assignment);
         ledger.setHeld(assignment, false);
         pod.forgetStatusWrites();

@@ -23,7 +23,7 @@ public final class GpuKindCache {
     public record GpuKindInfo(
             ObjectRef ref, ResolvedGpuKind model, GpuKindStatus status, StatusWriteCache<GpuKindStatus> statusWrites) {}
 
-    private final NodeCache nodeCache;
+    private final NodeCache nodes;
     private final ResourceIndex resources;
     private final Map<String, GpuKindFacts> byName = new TreeMap<>();
     private final Map<String, StatusWriteCache<GpuKindStatus>> statusWrites = new HashMap<>();
@@ -32,8 +32,8 @@ public final class GpuKindCache {
     private boolean edited;
     private long countedAt;
 
-    GpuKindCache(NodeCache nodeCache, ResourceIndex resources) {
-        this.nodeCache = nodeCache;
+    GpuKindCache(NodeCache nodes, ResourceIndex resources) {
+        this.nodes = nodes;
         this.resources = resources;
     }
 
@@ -65,14 +65,14 @@ public final class GpuKindCache {
     /** Follows all changes of kinds and nodes so far. Says whether a request may now be met by other kinds, or in another way. */
     boolean refresh(Consumer<List<Gang>> displaced) {
         if (edited) {
-            displaced.accept(nodeCache.setGpuKinds(byName.values().stream()
+            displaced.accept(nodes.setGpuKinds(byName.values().stream()
                     .collect(Collectors.toMap(kind -> kind.ref().name(), GpuKindFacts::spec))));
             edited = false;
         }
-        if (countedAt == nodeCache.layout()) {
+        if (countedAt == nodes.layout()) {
             return false;
         }
-        countedAt = nodeCache.layout();
+        countedAt = nodes.layout();
         all = byName.values().stream().map(this::count).toList();
         List<ResolvedGpuKind> before = models;
         models = all.stream().map(GpuKindInfo::model).toList();
@@ -81,7 +81,7 @@ public final class GpuKindCache {
 
     private GpuKindInfo count(GpuKindFacts kind) {
         String name = kind.ref().name();
-        List<Pool> pools = nodeCache.pools().stream()
+        List<Pool> pools = nodes.pools().stream()
                 .filter(pool ->
                         pool.gpus().stream().anyMatch(offer -> offer.kind().equals(name)))
                 .toList();

@@ -6,13 +6,15 @@ import io.merapi.api.Names;
 import io.merapi.api.gpu.GpuChoice;
 import io.merapi.api.gpu.GpuRequest;
 import io.merapi.scheduler.facts.PodFacts;
-import io.merapi.scheduler.gpu.GpuKindChoices;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
 /** The tasks of a gang that leave the kind of their GPUs to the scheduler, and what has been chosen for them. */
 public record GpuTasks(Map<String, Task> byRole, GpuChoice choice) {
+    /** The most pods in a task that mixes kinds of GPU. The job controller runs no larger job. */
+    public static final int MAX_MIXED_PODS = 100_000;
+
     static final GpuTasks NONE = new GpuTasks(Map.of(), GpuChoice.NONE);
 
     /** {@code kinds} are those that will do, the best first. */
@@ -35,7 +37,7 @@ public record GpuTasks(Map<String, Task> byRole, GpuChoice choice) {
             return Map.of(choice.kinds(role).iterator().next(), replicas);
         }
         var sizes = new TreeMap<String, Integer>();
-        choice.indexes(role, Math.min(replicas, GpuKindChoices.MAX_MIXED_PODS))
+        choice.indexes(role, Math.min(replicas, MAX_MIXED_PODS))
                 .forEach((kind, indexes) -> sizes.put(kind, indexes.cardinality()));
         return sizes;
     }

@@ -20,20 +20,21 @@ import org.jspecify.annotations.Nullable;
 
 /** The HyperNodes, as sets of nodes. They are worked out again when first needed after a change. */
 public final class HyperNodeCache {
-    private final NodeCache nodeCache;
+    private final NodeCache nodes;
     private final Map<String, HyperNodeFacts> byName = new TreeMap<>();
     private List<TopologyDomain> domains = List.of();
-    private long layout;
-    private long resolvedAt = -1;
+    private final ClusterEvents events;
+    private final ClusterEvents.Subscription membershipEvents;
 
-    HyperNodeCache(NodeCache nodeCache) {
-        this.nodeCache = nodeCache;
+    HyperNodeCache(NodeCache nodes, ClusterEvents events) {
+        this.events = events;
+        this.membershipEvents = events.subscribe(Set.of(ClusterEvent.NODE_CHANGED, ClusterEvent.HYPERNODE_CHANGED));
+        this.nodes = nodes;
     }
 
     /** Those that have nodes, lowest tier first. */
     public List<TopologyDomain> domains() {
-        if (resolvedAt != layout + nodeCache.layout()) {
-            resolvedAt = layout + nodeCache.layout();
+        if (membershipEvents.take()) {
             resolve();
         }
         return domains;
@@ -61,33 +62,28 @@ public final class HyperNodeCache {
                 .min();
     }
 
-    long layout() {
-        return layout;
-    }
-
     /** Sets a HyperNode, or with null removes it. */
     void update(String name, @Nullable HyperNodeFacts facts) {
-        layout += Objects.equals(facts, facts == null ? byName.remove(name) : byName.put(name, facts)) ? 0 : 1;
+        events.recordIf(
+                !Objects.equals(facts, facts == null ? byName.remove(name) : byName.put(name, facts)),
+                ClusterEvent.HYPERNODE_CHANGED);
     }
 
     /** A member counts only if its tier is lower, so there can be no loop. */
     private void resolve() {
-        nodeCache.all().forEach(node -> node.domains = List.of());
+        nodes.all().forEach(node -> node.domains = List.of());
         List<TopologyDomain> resolved = new ArrayList<>();
         for (HyperNodeFacts facts : byName.values().stream()
                 .sorted(Comparator.comparingLong(HyperNodeFacts::tier))
                 .toList()) {
             Set<NodeInfo> members = new TreeSet<>(Comparator.comparing(NodeInfo::name));
             if (facts.members().hasPatterns()) {
-                nodeCache
-                        .all()
+                nodes.all()
                         .filter(node -> facts.members()
                                 .hasNode(node.name(), node.facts().labels()))
                         .forEach(members::add);
             } else {
-                facts.members()
-                        .namedNodes()
-                        .forEach(name -> nodeCache.find(name).ifPresent(members::add));
+                facts.members().namedNodes().forEach(name -> nodes.find(name).ifPresent(members::add));
             }
             resolved.stream()
                     .takeWhile(lower -> lower.tier() < facts.tier())

@@ -52,18 +52,17 @@ public final class KubeletRejections {
     private final Map<ShapeOnNode, AvoidedNode> ended = new LinkedHashMap<>();
 
     private final Map<ObjectRef, AvoidedNode> unreported = new LinkedHashMap<>();
-    private long version;
+    private final ClusterEvents events;
+
+    KubeletRejections(ClusterEvents events) {
+        this.events = events;
+    }
 
     /** By the node's name. */
     public NavigableMap<String, AvoidedNode> avoidedBy(Shape shape) {
         return avoided.isEmpty()
                 ? Collections.emptyNavigableMap()
                 : avoided.getOrDefault(Key.of(shape.needs()), Collections.emptyNavigableMap());
-    }
-
-    /** Rises whenever a back-off begins or ends. */
-    public long version() {
-        return version;
     }
 
     public Optional<Instant> nextEnd() {
@@ -119,7 +118,7 @@ public final class KubeletRejections {
                 return nodes.isEmpty() ? null : nodes;
             });
             ended.put(over.place(), over.avoided());
-            version++;
+            events.record(ClusterEvent.NODE_BACKOFF_CHANGED);
         }
         for (var each = ended.values().iterator();
                 each.hasNext() && each.next().until().plus(LONGEST).isBefore(now); ) {
@@ -135,6 +134,6 @@ public final class KubeletRejections {
     private void begin(ShapeOnNode shapeOnNode, AvoidedNode node) {
         avoided.computeIfAbsent(shapeOnNode.key(), _ -> new TreeMap<>()).put(shapeOnNode.node(), node);
         byEnd.add(new Entry(shapeOnNode, node));
-        version++;
+        events.record(ClusterEvent.NODE_BACKOFF_CHANGED);
     }
 }

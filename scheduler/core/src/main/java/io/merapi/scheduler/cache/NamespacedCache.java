@@ -12,15 +12,8 @@ import org.jspecify.annotations.Nullable;
 public final class NamespacedCache<T> {
     private final Map<String, Map<String, T>> byNamespace = new HashMap<>();
 
-    private long version;
-
     public Collection<T> in(String namespace) {
         return byNamespace.getOrDefault(namespace, Map.of()).values();
-    }
-
-    /** Rises with each change. */
-    public long version() {
-        return version;
     }
 
     /** Sets an object, or with null removes it, and says whether that changed anything. */
@@ -28,7 +21,6 @@ public final class NamespacedCache<T> {
         Map<String, T> named = byNamespace.computeIfAbsent(ref.namespace(), _ -> new TreeMap<>());
         boolean changed =
                 !Objects.equals(facts, facts == null ? named.remove(ref.name()) : named.put(ref.name(), facts));
-        version += changed ? 1 : 0;
         byNamespace.remove(ref.namespace(), Map.of());
         return changed;
     }

@@ -33,9 +33,10 @@ public final class NodeCache {
     private Map<String, GpuKindSpec> gpuKinds = Map.of();
     private ReferencedLabels referencedLabels = new ReferencedLabels();
     private ResourceVector allocatable = ResourceVector.NONE;
-    private long layout;
+    private final ClusterEvents events;
 
-    NodeCache(ResourceIndex resources) {
+    NodeCache(ResourceIndex resources, ClusterEvents events) {
+        this.events = events;
         this.resources = resources;
         this.wholeGpus = new GpuAccountingRates(resources, List.of());
     }
@@ -51,7 +52,7 @@ public final class NodeCache {
 
     /** Rises whenever a node comes, goes or changes. */
     public long layout() {
-        return layout;
+        return events.count(ClusterEvent.NODE_CHANGED);
     }
 
     /** The nodes that are known to exist. */
@@ -135,7 +136,7 @@ public final class NodeCache {
         gpuKinds = kinds;
         resources.retainGpus(
                 kinds.values().stream().map(GpuKindSpec::resourceName).collect(Collectors.toSet()));
-        layout++;
+        events.record(ClusterEvent.NODE_CHANGED);
         return all()
                 .filter(node -> !Pool.Key.of(node.facts(), kinds).equals(requireNonNull(node.pool()).key))
                 .toList()
@@ -145,7 +146,7 @@ public final class NodeCache {
     }
 
     private List<Gang> setFacts(NodeInfo node, @Nullable NodeFacts facts) {
-        layout++;
+        events.record(ClusterEvent.NODE_CHANGED);
         node.assignments.forEach(assignment -> AssignmentLedger.charge(assignment, -1));
         NodeClass before = node.nodeClass();
         if (before != null) {

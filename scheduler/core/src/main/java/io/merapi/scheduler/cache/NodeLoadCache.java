@@ -12,7 +12,11 @@ public final class NodeLoadCache {
 
     private Map<String, NodeLoad> byNode = Map.of();
     private @Nullable Instant expiry;
-    private long version;
+    private final ClusterEvents events;
+
+    NodeLoadCache(ClusterEvents events) {
+        this.events = events;
+    }
 
     /** Null for a node that was not measured, or not lately. */
     public @Nullable NodeLoad of(NodeInfo node) {
@@ -27,14 +31,10 @@ public final class NodeLoadCache {
         return expiry;
     }
 
-    public long version() {
-        return version;
-    }
-
     void update(Map<String, NodeLoad> measured, Instant now) {
         byNode = measured;
         expiry = measured.isEmpty() ? null : now.plus(MAX_AGE);
-        version++;
+        events.record(ClusterEvent.NODE_LOAD_CHANGED);
     }
 
     void expire(Instant now) {

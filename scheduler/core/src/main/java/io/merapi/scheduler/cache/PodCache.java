@@ -22,25 +22,28 @@ import org.jspecify.annotations.Nullable;
 /** Keeps pods and their seats in step with what the watches and the replies say. */
 public final class PodCache {
 
-    private final GangCache gangCache;
-    private final ShapeInterner shapeInterner;
+    private final GangCache gangs;
+    private final ShapeInterner shapes;
     private final AssignmentLedger assignments;
     private final AffinityIndex affinity;
-    private final QueueCharges queueCharges;
+    private final QueueCharges charges;
     private final Map<String, PodInfo> byUid = new HashMap<>();
     private final Set<PodInfo> leaving = new LinkedHashSet<>();
     private final Map<PodInfo, Instant> unexpectedlyBound = new LinkedHashMap<>();
-    private long movements;
+    private final ClusterEvents events;
+    private final Set<Gang> withRejectedPods = new LinkedHashSet<>();
 
     PodCache(
-            GangCache gangCache,
-            ShapeInterner shapeInterner,
+            GangCache gangs,
+            ShapeInterner shapes,
             AssignmentLedger assignments,
             AffinityIndex affinity,
-            QueueCharges queueCharges) {
-        this.queueCharges = queueCharges;
-        this.gangCache = gangCache;
-        this.shapeInterner = shapeInterner;
+            QueueCharges charges,
+            ClusterEvents events) {
+        this.events = events;
+        this.charges = charges;
+        this.gangs = gangs;
+        this.shapes = shapes;
         this.assignments = assignments;
         this.affinity = affinity;
     }
@@ -62,8 +65,11 @@ public final class PodCache {
         return unexpectedlyBound;
     }
 
-    long movements() {
-        return movements;
+    /** The gangs that have had a pod rejected by its kubelet since the last call. */
+    public List<Gang> takeGangsWithRejectedPods() {
+        List<Gang> taken = List.copyOf(withRejectedPods);
+        withRejectedPods.clear();
+        return taken;
     }
 
     /** Stops counting on a bound pod whose eviction is decided. */
@@ -72,7 +78,7 @@ public final class PodCache {
         pod.evicted = true;
         gang.pods().move(pod, PodStage.LEAVING);
         leaving.add(pod);
-        gangCache.markDirty(gang);
+        gangs.markDirty(gang);
     }
 
     /** For a bind that was decided on an earlier model, and that the watch has not shown yet. */
@@ -83,7 +89,7 @@ public final class PodCache {
                 pod.boundQueue = queue;
                 leaving.remove(pod);
                 gang.pods().move(pod, PodStage.ASSUMED);
-                gang.noteStart(now);
+                gang.lifecycle().podBoundAt(now);
                 pod.assignment = assignments.addBound(node, pod);
             }
         });
@@ -111,8 +117,8 @@ public final class PodCache {
         String group = QueueCharges.groupOf(known, facts);
         Gang gang = group.isEmpty() && !facts.node().isEmpty()
                 ? null
-                : gangCache.getOrCreate(facts.ref().namespace(), group);
-        Shape shape = shapeInterner.of(
+                : gangs.getOrCreate(facts.ref().namespace(), group);
+        Shape shape = shapes.of(
                 gang == null || !facts.node().isEmpty()
                         ? facts.requirements()
                         : facts.requirements().withArchitectures(gang.architectures.names()));
@@ -133,7 +139,7 @@ public final class PodCache {
         }
         affinity.countUsers(facts.constraints(), 1);
         affinity.countUsers(known == null ? PodConstraints.NONE : pod.facts.constraints(), -1);
-        pod.facts = facts.withInterned(shape.needs(), shapeInterner.of(facts.constraints()));
+        pod.facts = facts.withInterned(shape.needs(), shapes.of(facts.constraints()));
         pod.shape = shape;
         pod.type = gang == null ? WorkloadPodType.ORDINARY : WorkloadPodType.of(facts.labels());
         pod.gang = gang;
@@ -149,13 +155,13 @@ public final class PodCache {
                         && was.shape().equals(shape)
                         && was.constraints().differOnlyInSelectors(pod.constraints));
         boolean wasLost = pod.lost;
-        queueCharges.onPodChanged(pod, now);
-        movements += known == null
+        charges.onPodChanged(pod, now);
+        events.recordIf(
+                known == null
                         || pod.lost != wasLost
                         || pod.stage != stageBefore
-                        || !tenureBefore.equals(facts.preemption())
-                ? 1
-                : 0;
+                        || !tenureBefore.equals(facts.preemption()),
+                ClusterEvent.POD_CHANGED);
         if (pod.stage == PodStage.LEAVING) {
             leaving.add(pod);
         } else if (stageBefore == PodStage.LEAVING) {
@@ -168,21 +174,21 @@ public final class PodCache {
         }
         if (gang != null) {
             gang.pods().add(pod);
-            gangCache.markDirty(gang);
+            gangs.markDirty(gang);
             if (!gang.equals(before)) {
-                gangCache.podArrived(gang, pod, now);
+                gangs.podArrived(gang, pod, now);
             }
             if (PodStage.CONFIRMED.contains(pod.stage)) {
-                gang.noteStart(pod.boundAt());
+                gang.lifecycle().podBoundAt(pod.boundAt());
             } else if (pod.assignment == null) {
                 holdForReplacement(pod, seatBefore, now);
             }
         }
         if (before != null) {
-            gangCache.forgetIfEmpty(before);
+            gangs.forgetIfEmpty(before);
         }
         if (pod.assignment != null) {
-            gangCache.releaseHolds(assignments.holdersThatNoLongerFit(pod.assignment.node()));
+            gangs.releaseHolds(assignments.holdersThatNoLongerFit(pod.assignment.node()));
         }
     }
 
@@ -202,7 +208,7 @@ public final class PodCache {
     void recharge(Collection<PodInfo> pods, Instant now) {
         for (PodInfo pod : pods) {
             if (pod.assignment != null) {
-                queueCharges.onPodChanged(pod, now);
+                charges.onPodChanged(pod, now);
                 assignments.recharge(pod.assignment);
             }
         }
@@ -217,7 +223,7 @@ public final class PodCache {
                             .toList(),
                     now);
         }
-        refresh(queueCharges.newlyLost(now), now);
+        refresh(charges.newlyLost(now), now);
     }
 
     /** For pods whose gang now asks something else of them. */
@@ -284,11 +290,10 @@ public final class PodCache {
 
     /** A gang that has never run is not whole by a pod that was only bound. */
     void removeRejected(String uid, Instant now) {
-        withGang(uid, (_, gang) -> gang.progress().evictionBackoff.rejected(now));
-        withGang(
-                uid,
-                (pod, gang) -> gang.progress().whole &=
-                        gang.progress().hasRun || !PodStage.PLACED.contains(pod.stage) || gang.canSpare(pod));
+        withGang(uid, (pod, gang) -> {
+            withRejectedPods.add(gang);
+            gang.lifecycle().podRejected(pod);
+        });
         remove(uid, now);
     }
 
@@ -297,9 +302,9 @@ public final class PodCache {
         if (pod == null) {
             return;
         }
-        movements++;
+        events.record(ClusterEvent.POD_CHANGED);
         leaving.remove(pod);
-        queueCharges.forget(pod);
+        charges.forget(pod);
         affinity.countUsers(pod.facts.constraints(), -1);
         Assignment assignment = pod.assignment;
         if (assignment != null) {
@@ -309,7 +314,7 @@ public final class PodCache {
         if (pod.gang != null) {
             pod.gang.pods().remove(pod);
             holdForReplacement(pod, assignment, now);
-            gangCache.forgetIfEmpty(pod.gang);
+            gangs.forgetIfEmpty(pod.gang);
         }
     }
 
@@ -319,7 +324,7 @@ public final class PodCache {
         if (lost != null
                 && lost.state == Assignment.State.BOUND
                 && !pod.isVictim()
-                && gang.progress().whole
+                && gang.lifecycle().wasFullyBound()
                 && gang.isPartial()) {
             NodeInfo node = lost.node();
             Pool pool = node.pool();
@@ -337,7 +342,7 @@ public final class PodCache {
     void withGang(String uid, BiConsumer<PodInfo, Gang> action) {
         PodInfo pod = byUid.get(uid);
         if (pod != null && pod.gang != null) {
-            gangCache.markDirty(pod.gang);
+            gangs.markDirty(pod.gang);
             action.accept(pod, pod.gang);
         }
     }

@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 public final class PodWriteFailures {
     private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
-    private final PodCache podCache;
-    private final GangCache gangCache;
+    private final PodCache pods;
+    private final GangCache gangs;
     private final AssignmentLedger assignments;
 
-    PodWriteFailures(PodCache podCache, GangCache gangCache, AssignmentLedger assignments) {
-        this.podCache = podCache;
-        this.gangCache = gangCache;
+    PodWriteFailures(PodCache pods, GangCache gangs, AssignmentLedger assignments) {
+        this.pods = pods;
+        this.gangs = gangs;
         this.assignments = assignments;
     }
 
@@ -27,27 +27,27 @@ public final class PodWriteFailures {
         pod.bindFailure = next(pod.bindFailure, cause, now);
         gang.pods().move(pod, PodStage.BACKOFF_ASSIGNED);
         gang.hold().unassign(pod);
-        gangCache.markDirty(gang);
+        gangs.markDirty(gang);
     }
 
     void bindRefused(String uid, String cause, Instant now) {
-        podCache.withGang(uid, (pod, gang) -> {
+        pods.withGang(uid, (pod, gang) -> {
             if (pod.stage == PodStage.ASSUMED) {
                 pod.bindFailure = next(pod.bindFailure, cause, now);
                 Assignment assignment = requireNonNull(pod.assignment);
                 assignments.setHeld(assignment, true);
                 gang.pods().move(pod, PodStage.BACKOFF_ASSIGNED);
-                gangCache.releaseHolds(assignments.holdersThatNoLongerFit(assignment.node()));
+                gangs.releaseHolds(assignments.holdersThatNoLongerFit(assignment.node()));
                 if (!gang.name().equals(pod.facts.group())) {
                     // Its group-name was edited while the bind was on the way.
-                    podCache.update(pod.facts, now);
+                    pods.update(pod.facts, now);
                 }
             }
         });
     }
 
     void claimRefused(String uid, String cause, Instant now) {
-        podCache.withGang(uid, (pod, _) -> {
+        pods.withGang(uid, (pod, _) -> {
             if (pod.stage == PodStage.ASSIGNED) {
                 backOff(pod, cause, now);
             }
@@ -55,14 +55,14 @@ public final class PodWriteFailures {
     }
 
     void evictionFailed(String uid, Instant now) {
-        podCache.withGang(uid, (pod, _) -> {
+        pods.withGang(uid, (pod, _) -> {
             pod.evictionFailure = next(pod.evictionFailure, "", now);
-            podCache.reprieve(pod, now);
+            pods.reprieve(pod, now);
         });
     }
 
     void podReportFailed(String uid, Instant now) {
-        podCache.withGang(uid, (pod, gang) -> {
+        pods.withGang(uid, (pod, gang) -> {
             if (PodStage.UNPLACED.contains(pod.stage)) {
                 pod.statusWrites().failed(now);
                 gang.pods().unreported().add(pod);

@@ -18,17 +18,13 @@ public final class QueueCache {
     private final Map<String, QueueInfo> byName = new TreeMap<>();
     final Set<QueueInfo> dirty = new LinkedHashSet<>();
     QueueUsage total = QueueUsage.ZERO;
-    long quotaReleases;
-    long promiseReleases;
-    long postings;
-    long departures;
-    long reopenings;
+    final ClusterEvents events;
     int reservations;
     private List<QueueInfo> fifo = List.of();
-    private long layout;
     private List<QueueInfo> guaranteed = List.of();
 
-    QueueCache(ResourceIndex resources) {
+    QueueCache(ResourceIndex resources, ClusterEvents events) {
+        this.events = events;
         this.resources = resources;
     }
 
@@ -45,38 +41,14 @@ public final class QueueCache {
         return guaranteed;
     }
 
-    /** Rises whenever a gang gives up quota. */
-    public long quotaReleases() {
-        return quotaReleases;
-    }
-
-    /** Rises whenever a gang gives up quota that was promised to pods yet to come. */
-    public long promiseReleases() {
-        return promiseReleases;
-    }
-
     /** Rises whenever any queue's use or demand changes, also on trial. */
     public long postings() {
-        return postings;
-    }
-
-    /** Rises whenever a gang has no room any more. */
-    public long departures() {
-        return departures;
-    }
-
-    /** Rises whenever a reservation gives capability back. */
-    public long reopenings() {
-        return reopenings;
+        return events.count(ClusterEvent.QUEUE_USAGE_CHANGED);
     }
 
     /** The queues whose jobs start strictly in order. */
     public List<QueueInfo> fifo() {
         return fifo;
-    }
-
-    long layout() {
-        return layout;
     }
 
     /** The room of the pods that are bound, in the queue and below it. */
@@ -114,7 +86,7 @@ public final class QueueCache {
     }
 
     void rebuildTree() {
-        layout++;
+        events.record(ClusterEvent.QUEUE_CHANGED);
         for (QueueInfo queue : all()) {
             queue.parent = null;
             queue.children.clear();
@@ -147,7 +119,7 @@ public final class QueueCache {
                 .filter(queue -> !queue.guarantee.isZero() && !isRoot(queue))
                 .toList();
         fifo = all().stream().filter(queue -> queue.spec().options().fifo()).toList();
-        postings++;
+        events.record(ClusterEvent.QUEUE_USAGE_CHANGED);
         dirty.addAll(all());
     }
 

@@ -30,10 +30,10 @@ public final class QueueCharges {
     /** Pods whose charge a new scheduler would not find, and when it is to be written on them. */
     private final Map<PodInfo, Instant> recordAt = new LinkedHashMap<>();
 
-    private final NodeCache nodeCache;
+    private final NodeCache nodes;
 
-    QueueCharges(NodeCache nodeCache) {
-        this.nodeCache = nodeCache;
+    QueueCharges(NodeCache nodes) {
+        this.nodes = nodes;
     }
 
     /** The name of the pod's group. A pod that has been charged stays in the group that it was charged in. */
@@ -72,8 +72,7 @@ public final class QueueCharges {
         Instant deletion = facts.preemption().deletionDeadline();
         // A node that has been deleted confirms nothing either.
         boolean unreachable = deletion != null
-                && nodeCache
-                        .find(facts.node())
+                && nodes.find(facts.node())
                         .map(node -> node.facts().unreachable())
                         .orElse(true);
         pod.lost = LostPods.isLost(deletion, unreachable, now);

@@ -165,7 +165,7 @@ public final class QueueInfo {
 
     void countMovedGang(Gang gang, int pods) {
         if (movedGangs.merge(gang, pods, (a, b) -> a + b == 0 ? null : a + b) == null) {
-            tree.departures++;
+            tree.events.record(ClusterEvent.GANG_LEFT_QUEUE);
         }
     }
 
@@ -193,17 +193,17 @@ public final class QueueInfo {
         if (hasRoom) {
             activeGangs.add(gang);
         } else if (activeGangs.remove(gang)) {
-            tree.departures++;
+            tree.events.record(ClusterEvent.GANG_LEFT_QUEUE);
         }
     }
 
     /** Capability has been given back, though no node may have gained room. */
     void reopen() {
-        tree.reopenings++;
+        tree.events.record(ClusterEvent.RESERVED_CAPABILITY_RELEASED);
     }
 
     void addDemand(List<Shape> shapes, long pods) {
-        tree.postings++;
+        tree.events.record(ClusterEvent.QUEUE_USAGE_CHANGED);
         demand.merge(shapes, pods, (a, b) -> a + b == 0 ? null : a + b);
     }
 
@@ -216,8 +216,8 @@ public final class QueueInfo {
     }
 
     void replaceInqueue(QueueUsage before, QueueUsage after) {
-        tree.promiseReleases += before.awaitingPods().fitsIn(after.awaitingPods()) ? 0 : 1;
-        tree.quotaReleases += before.inqueue().fitsIn(after.inqueue()) ? 0 : 1;
+        tree.events.recordIf(!before.awaitingPods().fitsIn(after.awaitingPods()), ClusterEvent.MIN_RESOURCES_RELEASED);
+        tree.events.recordIf(!before.inqueue().fitsIn(after.inqueue()), ClusterEvent.INQUEUE_RESOURCES_RELEASED);
         if (!before.equals(after)) {
             addUsage(after.plus(before, -1), 1);
         }
@@ -225,7 +225,7 @@ public final class QueueInfo {
 
     void addUsage(QueueUsage change, int sign) {
         own = own.plus(change, sign);
-        tree.postings++;
+        tree.events.record(ClusterEvent.QUEUE_USAGE_CHANGED);
         tree.total = tree.total.plus(change, sign);
         for (QueueInfo queue = this; queue != null; queue = queue.parent) {
             queue.total = queue.total.plus(change, sign);

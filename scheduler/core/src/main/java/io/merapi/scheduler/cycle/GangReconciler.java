@@ -2,234 +2,243 @@ package io.merapi.scheduler.cycle;
 
 import static java.util.Objects.requireNonNull;
 
-import io.merapi.scheduler.binding.GangBinder;
-import io.merapi.scheduler.binding.PartialGangTimeout;
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.PodSetKey;
-import io.merapi.scheduler.cache.Progress;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.SwitchableGpuPods;
 import io.merapi.scheduler.cache.WaitReason;
-import io.merapi.scheduler.config.SchedulerConfig.Action;
+import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.enqueue.InqueueResources;
+import io.merapi.scheduler.enqueue.MissingPartsTimer;
 import io.merapi.scheduler.enqueue.PreEnqueueChecks;
-import io.merapi.scheduler.enqueue.QueueLimits;
 import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.facts.podgroup.GangTopology;
 import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.feature.EventHandler;
+import io.merapi.scheduler.feature.Feature;
 import io.merapi.scheduler.framework.JobOrderKey;
-import io.merapi.scheduler.minresources.MinResourcesHolds;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.UnresolvableFitErrors;
-import io.merapi.scheduler.preemption.PreemptionAction;
-import io.merapi.scheduler.preemption.PreemptionExecutor;
+import io.merapi.scheduler.queueing.GangQueueState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
-import io.merapi.scheduler.reservation.BackfillAction;
-import io.merapi.scheduler.reservation.ReservationAction;
-import io.merapi.scheduler.reservation.StartTimeEstimator;
-import io.merapi.scheduler.resourcequota.PriorityClassQuotas;
-import io.merapi.scheduler.resourcequota.ResourceQuotaCheck;
+import io.merapi.scheduler.queueing.SchedulingSignature;
+import io.merapi.scheduler.reservation.ReservationState;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Works out afresh, for one gang that changed, what it holds, what it waits for, and in which line. */
-public final class GangReconciler {
+/**
+ * Brings every feature up to date with one gang that has changed. It binds the pods that are ready, charges the gang's queue, puts the
+ * gang in the bucket for what it needs next, and finds its wait reason. Like a controller's reconciler, it looks only at present state.
+ */
+final class GangReconciler implements Feature {
+    /** Puts a gang in a bucket of its own, because its placement depends on its own pods, topology or reservation. */
+    private record Unique(Gang gang, GangTopology topology) implements SchedulingSignature.Part {}
+
+    /** For a gang that must stay on one CPU architecture: the one that it is on, or empty. */
+    private record SingleArchitecture(String inUse) implements SchedulingSignature.Part {}
+
     private final ClusterCache cache;
-    private final Framework framework;
+    private final Features features;
     private final SchedulingQueue schedulingQueue;
     private final UnresolvableFitErrors fitErrors;
-    private final GangBinder binder;
-    private final PartialGangTimeout partialGangTimeout;
-    private final PreemptionExecutor preemptionExecutor;
-    private final ReservationAction reservationAction;
-    private final QueueLimits queueLimits;
-    private final PriorityClassQuotas priorityClassQuotas;
-    private final ResourceQuotaCheck resourceQuotaCheck;
-    private final MinResourcesHolds minResourcesHolds;
     private final InqueueResources inqueueResources;
-    private final PreemptionAction preemptionAction;
-    private final BackfillAction backfillAction;
-    private final StartTimeEstimator startTimes;
-    private final Set<Gang> sizedByNodes = new LinkedHashSet<>();
 
-    /** The parts that keep something about each gang. */
-    record Followers(
-            GangBinder seating,
-            PreemptionExecutor takeovers,
-            ReservationAction reservations,
-            QueueLimits gates,
-            ResourceQuotaCheck resourceQuotas,
-            PriorityClassQuotas priorityQuotas,
-            MinResourcesHolds bookings,
-            PreemptionAction claims,
-            BackfillAction backfill,
-            StartTimeEstimator outlook) {}
+    /** The gangs whose dominant share or inqueue resources depend on the size of the cluster. */
+    private final Set<Gang> dependOnLayout = new LinkedHashSet<>();
 
-    GangReconciler(ClusterCache cache, Framework framework, SchedulingQueue schedulingQueue, Followers followers) {
+    GangReconciler(ClusterCache cache, Features features) {
         this.cache = cache;
-        this.framework = framework;
-        this.schedulingQueue = schedulingQueue;
-        this.fitErrors = new UnresolvableFitErrors(cache, framework);
-        this.partialGangTimeout = new PartialGangTimeout(framework, cache.pods());
-        this.binder = followers.seating();
-        this.preemptionExecutor = followers.takeovers();
-        this.reservationAction = followers.reservations();
-        this.queueLimits = followers.gates();
-        this.priorityClassQuotas = followers.priorityQuotas();
-        this.resourceQuotaCheck = followers.resourceQuotas();
-        this.minResourcesHolds = followers.bookings();
-        this.inqueueResources = new InqueueResources(cache, framework, sizedByNodes::add);
-        this.preemptionAction = followers.claims();
-        this.backfillAction = followers.backfill();
-        this.startTimes = followers.outlook();
+        this.features = features;
+        this.schedulingQueue = features.schedulingQueue;
+        this.fitErrors = new UnresolvableFitErrors(cache, features.framework);
+        this.inqueueResources = new InqueueResources(cache, features.framework, dependOnLayout::add);
     }
 
-    /** The gangs whose share or quota depends on the size of the cluster. */
-    public Set<Gang> sizedByNodes() {
-        return sizedByNodes;
+    @Override
+    public List<EventHandler> eventHandlers() {
+        return List.of(new EventHandler(ClusterEvent.LAYOUT, () -> dependOnLayout.forEach(cache.gangs()::markDirty)));
     }
 
     void reconcile(Gang gang, CycleState cycle) {
         cycle.begin(gang);
-        sizedByNodes.remove(gang);
-        Progress progress = gang.progress();
+        dependOnLayout.remove(gang);
         PodGroupFacts group = gang.facts();
-        cache.gpuChoices().ensureValidChoice(gang, cycle.now());
-        resourceQuotaCheck.observePods(gang);
-        WaitReason obstacle = group == null ? null : PreEnqueueChecks.checkQueue(gang, group.spec());
-        obstacle = obstacle != null
-                ? obstacle
+        GangQueueState state = GangQueueState.of(gang);
+
+        // 1. May the gang compete at all?
+        features.gpuChoices.ensureValidChoice(gang);
+        features.resourceQuotas.observePods(gang);
+        WaitReason blocked = group == null ? null : PreEnqueueChecks.checkQueue(gang, group.spec());
+        blocked = blocked != null
+                ? blocked
                 : PreEnqueueChecks.checkGpuKinds(gang, cache.gpuKinds().models());
-        progress.admitted |= group != null && (gang.startedPods() > 0 || (obstacle == null && needsNoEnqueue(gang)));
-        backfillAction.reconcile(gang);
-        WaitReason whileAssigned = binder.reconcile(gang, cycle);
-        partialGangTimeout.reconcile(gang, cycle);
-        cache.gangs().updatePriority(gang);
-        priorityClassQuotas.reconcile(gang);
-        Map<PodSetKey, Integer> pending = binder.podsToPlace(gang, cycle);
-        if (obstacle == null && !cycle.isDue(progress.restUntil, gang)) {
-            obstacle = new WaitReason(
-                    WaitReason.Code.GANG_RELEASED, partialGangTimeout.explanation() + "; it will be tried again");
+        if (group != null && (gang.startedPods() > 0 || (blocked == null && needsNoEnqueue(gang)))) {
+            gang.lifecycle().markEnqueued();
         }
-        if (group == null || obstacle != null) {
+
+        // 2. Bind what is ready, and release what is held without cause.
+        features.backfill.reconcile(gang);
+        WaitReason whileAssigned = features.binder.reconcile(gang, cycle);
+        features.partialGangTimeout.reconcile(gang, cycle);
+
+        // 3. Its priority depends on whether it runs, which step 2 may have changed.
+        cache.gangs().updatePriority(gang);
+        features.priorityQuotas.reconcile(gang);
+
+        // 4. Queue it for the pods that still need nodes, and charge its queue.
+        Map<PodSetKey, Integer> pending = features.binder.podsToPlace(gang, cycle);
+        blocked = blocked != null ? blocked : features.partialGangTimeout.backoff(gang, cycle);
+        if (group == null || blocked != null) {
             dequeue(gang, cycle);
             boolean waits = !pending.isEmpty()
                     || (group != null && !gang.unassignedMinimum().isMet());
-            progress.wait = !waits
-                    ? null
-                    : obstacle != null
-                            ? obstacle
-                            : PreEnqueueChecks.afterGrace(PreEnqueueChecks.noGroup(gang), gang, cycle);
+            state.setWaitReason(
+                    !waits
+                            ? null
+                            : blocked != null
+                                    ? blocked
+                                    : PreEnqueueChecks.afterGrace(PreEnqueueChecks.noGroup(gang), gang, cycle));
             gang.clearQueueCharge();
-            minResourcesHolds.forget(gang);
+            features.minResourcesHolds.forget(gang);
         } else {
-            SwitchableGpuPods switchable = cache.gpuChoices().switchablePods(gang, pending);
-            minResourcesHolds.reconcileRunning(gang, inqueueResources.toHoldOnNodes(gang, cycle));
-            progress.wait = queueForNext(gang, group, pending, switchable, cycle);
+            SwitchableGpuPods switchable = features.gpuChoices.switchablePods(gang, pending);
+            features.minResourcesHolds.reconcileRunning(gang, inqueueResources.toHoldOnNodes(gang, cycle));
+            state.setWaitReason(queueForNextPods(gang, group, pending, switchable, cycle));
             gang.chargeQueue(
-                    minResourcesHolds.reconcileInqueue(gang, inqueueResources.of(gang, pending, cycle)),
+                    features.minResourcesHolds.reconcileInqueue(gang, inqueueResources.of(gang, pending, cycle)),
                     pending,
                     switchable);
         }
-        progress.wait = whileAssigned != null ? whileAssigned : progress.wait;
-        PendingBucket bucket = schedulingQueue.bucketOf(gang);
-        WaitReason forQuota = resourceQuotaCheck.reconcile(gang, cycle);
-        progress.wait = forQuota != null && obstacle == null ? forQuota : progress.wait;
-        progress.remark = bucket == null ? "" : reservationAction.messageFor(gang, bucket);
-        reservationAction.trackStarvation(gang, bucket, cycle.now());
 
-        startTimes.reconcile(gang);
+        // 5. These wait reasons are more specific than the bucket's, so they replace it.
+        if (whileAssigned != null) {
+            state.setWaitReason(whileAssigned);
+        }
+        WaitReason forQuota = features.resourceQuotas.reconcile(gang, cycle);
+        if (forQuota != null && blocked == null) {
+            state.setWaitReason(forQuota);
+        }
+
+        // 6. Note how long it has waited.
+        features.reservations.trackStarvation(gang, schedulingQueue.bucketOf(gang), cycle.now());
+        features.startTimes.reconcile(gang);
     }
 
     private void dequeue(Gang gang, CycleState cycle) {
         schedulingQueue.remove(gang);
-        reservationAction.reconcile(gang, null, cycle);
-        gang.progress().owedTurn = false;
+        features.reservations.reconcile(gang, null, cycle);
+        GangQueueState.of(gang).clearRetryFirst();
         if (gang.hold().isEmpty()) {
-            preemptionExecutor.end(gang, cycle);
+            features.preemptionExecutor.end(gang, cycle);
         }
     }
 
     private boolean needsNoEnqueue(Gang gang) {
-        return (!framework.isEnabled(Action.ENQUEUE)
+        return (!features.framework.isEnabled(SchedulerConfig.Action.ENQUEUE)
                         || (gang.minResources().isZero() && !gang.expectedPods().isVcjob()))
-                && resourceQuotaCheck.requestOf(gang) == null;
+                && features.resourceQuotas.requestOf(gang) == null;
     }
 
-    /** Puts the gang in the line for what it wants next, if it can ask for anything, and returns why it waits. */
-    private @Nullable WaitReason queueForNext(
+    /** Queues the gang for the rest of its minimum, or for one more pod once it has that. Returns why it waits. */
+    private @Nullable WaitReason queueForNextPods(
             Gang gang,
             PodGroupFacts group,
             Map<PodSetKey, Integer> pending,
             SwitchableGpuPods switchable,
             CycleState cycle) {
-        Progress progress = gang.progress();
-        QueueInfo queue = requireNonNull(gang.queue());
         GangMinimum unassigned = gang.unassignedMinimum();
-        GangMinimum next = unassigned.isMet() ? GangMinimum.ONE : unassigned;
-        GangRequest request = GangRequest.of(gang, next, pending, framework);
-        GangMinimum lacking = request.unmetMinimum(GangRequest.PodSet::count);
-        if (progress.admitted && !lacking.isMet()) {
+        GangRequest request =
+                GangRequest.of(gang, unassigned.isMet() ? GangMinimum.ONE : unassigned, pending, features.framework);
+        GangMinimum missingPods = request.unmetMinimum(GangRequest.PodSet::count);
+        if (gang.lifecycle().isEnqueued() && !missingPods.isMet()) {
             dequeue(gang, cycle);
-            WaitReason refusal = PreEnqueueChecks.bindFailure(gang);
-            if (refusal != null
-                    || unassigned.isMet()
-                    || gang.isCompleted()
-                    || (pending.isEmpty()
-                            && gang.startedPods() >= gang.minimum().total())) {
-                progress.lackingSince = null;
-                return refusal;
-            }
-            WaitReason fitError =
-                    gang.expectedPods().isVcjob() ? null : fitErrors.ofMinResources(queue, gang.minResources());
-            return fitError != null && gang.pods().isEmpty()
-                    ? fitError
-                    : PreEnqueueChecks.afterGrace(PreEnqueueChecks.tooFewPods(gang, lacking), gang, cycle);
+            return explainMissingPods(gang, unassigned, missingPods, pending, cycle);
         }
-        progress.lackingSince = null;
-        reservationAction.reconcile(gang, unassigned.isMet() ? null : request, cycle);
-        boolean unlikeOthers = progress.owedTurn
-                || progress.isReserving()
-                || !gang.topology().isNone()
-                || !progress.movedOff.isEmpty()
-                || (!gang.used().isZero() && request.hasInterPodConstraints());
-        boolean mayChoose = !switchable.isNone()
-                && lacking.isMet()
-                && cycle.isDue(progress.gpusRestUntil, gang)
-                && !cache.gpuChoices().isBeingReplaced(gang);
-        var particulars = new PendingBucket.Particulars(
-                unlikeOthers ? new PendingBucket.Sole(gang, gang.topology()) : null,
-                queueLimits.countsTowardJobLimit(gang, queue),
-                resourceQuotaCheck.requestOf(gang),
-                preemptionAction.keyOf(gang, request, cycle),
-                mayChoose ? switchable : SwitchableGpuPods.NONE,
-                gang.architectures().isSingle() ? gang.architectureInUse() : null,
-                minResourcesHolds.keyOf(gang, request, cycle));
-        var key = new PendingBucket.Key(
-                queue,
-                lacking.isMet() ? request : GangRequest.NONE,
-                gang.isPartial() || progress.owedTurn,
-                progress.admitted ? null : gang.minResources(),
-                particulars);
-        double share = cache.dominantShareOf(gang.used());
+        MissingPartsTimer.of(gang).stop();
+        features.reservations.reconcile(gang, unassigned.isMet() ? null : request, cycle);
         PendingBucket bucket = schedulingQueue.add(
-                key,
+                signature(gang, request, missingPods.isMet(), switchable, cycle),
                 new JobOrderKey(
-                        gang, cache.gangs().priority(gang), unassigned.isMet(), share, group.created(), gang.hints()));
+                        gang,
+                        cache.gangs().priority(gang),
+                        unassigned.isMet(),
+                        cache.dominantShareOf(gang.used()),
+                        group.created(),
+                        gang.hints()));
         if (!gang.used().isZero()) {
-            sizedByNodes.add(gang);
+            dependOnLayout.add(gang);
         }
-        // A newcomer at the head of the line may outrank those that the room is held for.
-        if (progress.owedTurn
+        GangQueueState state = GangQueueState.of(gang);
+        // A new first gang may have a higher priority than the groups that the capacity is held for.
+        if (state.isRetriedFirst()
                 || (bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS)
                         && bucket.first().equals(gang))) {
             schedulingQueue.activate(bucket);
         }
-        return bucket.waitReason != null ? bucket.waitReason : progress.wait;
+        return bucket.waitReason() != null ? bucket.waitReason() : state.waitReason();
+    }
+
+    /** For an enqueued gang that has too few pods to ask for nodes. Null if it needs no more. */
+    private @Nullable WaitReason explainMissingPods(
+            Gang gang,
+            GangMinimum unassigned,
+            GangMinimum missingPods,
+            Map<PodSetKey, Integer> pending,
+            CycleState cycle) {
+        WaitReason bindFailure = PreEnqueueChecks.bindFailure(gang);
+        if (bindFailure != null
+                || unassigned.isMet()
+                || gang.isCompleted()
+                || (pending.isEmpty() && gang.startedPods() >= gang.minimum().total())) {
+            MissingPartsTimer.of(gang).stop();
+            return bindFailure;
+        }
+        WaitReason fitError = gang.expectedPods().isVcjob()
+                ? null
+                : fitErrors.ofMinResources(requireNonNull(gang.queue()), gang.minResources());
+        return fitError != null && gang.pods().isEmpty()
+                ? fitError
+                : PreEnqueueChecks.afterGrace(PreEnqueueChecks.tooFewPods(gang, missingPods), gang, cycle);
+    }
+
+    /** A feature whose answer differs between gangs with equal pods must add a part here, or one gang's answer would stand for all. */
+    private SchedulingSignature signature(
+            Gang gang, GangRequest request, boolean podsKnown, SwitchableGpuPods switchable, CycleState cycle) {
+        QueueInfo queue = requireNonNull(gang.queue());
+        boolean retriedFirst = GangQueueState.of(gang).isRetriedFirst();
+        boolean unique = retriedFirst
+                || ReservationState.of(gang).isReserving()
+                || !gang.topology().isNone()
+                || !gang.movedOffNodes().isEmpty()
+                || (!gang.used().isZero() && request.hasInterPodConstraints());
+        boolean maySwitchGpus = !switchable.isNone() && podsKnown && features.gpuChoices.maySwitchNow(gang, cycle);
+        List<SchedulingSignature.Part> parts = new ArrayList<>(2);
+        addIfAny(parts, unique ? new Unique(gang, gang.topology()) : null);
+        addIfAny(parts, gang.architectures().isSingle() ? new SingleArchitecture(gang.architectureInUse()) : null);
+        addIfAny(parts, features.queueLimits.keyOf(gang, queue));
+        addIfAny(parts, features.resourceQuotas.requestOf(gang));
+        addIfAny(parts, features.preemption.keyOf(gang, request, cycle));
+        addIfAny(parts, features.minResourcesHolds.keyOf(gang, request, cycle));
+        return new SchedulingSignature(
+                queue,
+                podsKnown ? request : GangRequest.NONE,
+                gang.isPartial() || retriedFirst,
+                gang.lifecycle().isEnqueued() ? null : gang.minResources(),
+                maySwitchGpus ? switchable : SwitchableGpuPods.NONE,
+                parts);
+    }
+
+    private static void addIfAny(List<SchedulingSignature.Part> parts, SchedulingSignature.@Nullable Part part) {
+        if (part != null) {
+            parts.add(part);
+        }
     }
 }

@@ -3,6 +3,8 @@ package io.merapi.scheduler.descheduling;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodInfo;
@@ -20,9 +22,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Moves pods off the nodes that are measured to be too busy, as far as idle nodes have room for them. */
 final class BusyNodeDescheduler {
@@ -30,19 +31,20 @@ final class BusyNodeDescheduler {
     private final Framework framework;
     private final ReschedulingSettings thresholds;
     private Instant nextAt = Instant.MIN;
-    private long seenLoads;
+    private final ClusterEvents.Subscription measurements;
 
     BusyNodeDescheduler(ClusterCache cache, Framework framework, ReschedulingSettings thresholds) {
         this.cache = cache;
+        this.measurements = cache.events().subscribe(Set.of(ClusterEvent.NODE_LOAD_CHANGED));
         this.framework = framework;
         this.thresholds = thresholds;
     }
 
     void run(CycleState cycle) {
-        if (seenLoads == cache.loads().version() || nextAt.isAfter(cycle.now())) {
+        if (!measurements.hasNew() || nextAt.isAfter(cycle.now())) {
             return;
         }
-        seenLoads = cache.loads().version();
+        measurements.markHandled();
         nextAt = cycle.now().plus(thresholds.interval());
         Map<NodeInfo, ResourceVector> idle = new LinkedHashMap<>();
         measured(load -> load.cpu() < thresholds.lowCpu() && load.memory() < thresholds.lowMemory())
@@ -64,15 +66,14 @@ final class BusyNodeDescheduler {
             Optional<NodeInfo> destination = idle.keySet().stream()
                     .filter(other -> !other.equals(node)
                             && Objects.equals(other.pool(), node.pool())
-                            && !gang.progress().movedOff.contains(other.name())
+                            && !gang.movedOffNodes().contains(other.name())
                             && request.fitsIn(idle.getOrDefault(other, ResourceVector.NONE)))
                     .findFirst();
             if (excess.positiveResources().anyMatch(resource -> request.get(resource) > 0)
                     && destination.isPresent()
                     && mayLeave(pod, gang, node)
                     && evictor.evict(gang, List.of(pod), message)) {
-                gang.progress().movedOff = Stream.concat(gang.progress().movedOff.stream(), Stream.of(node.name()))
-                        .collect(Collectors.toUnmodifiableSet());
+                gang.addMovedOffNode(node.name());
                 idle.merge(destination.get(), request, ResourceVector::minus);
                 excess = excess.minus(request);
             }
@@ -94,7 +95,7 @@ final class BusyNodeDescheduler {
     /** Only a pod that its gang can spare, or that is all of it, is moved: load is no reason to restart a gang. */
     private static boolean mayLeave(PodInfo pod, Gang gang, NodeInfo node) {
         return canGoAnywhere(pod, gang)
-                && !gang.progress().movedOff.contains(node.name())
+                && !gang.movedOffNodes().contains(node.name())
                 && (gang.canSpare(pod) || gang.pods().count(PodStage.PLACED) == 1);
     }
 

@@ -7,7 +7,7 @@ import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.framework.Framework;
-import io.merapi.scheduler.preemption.victims.DisruptionBudgets;
+import io.merapi.scheduler.preemption.DisruptionBudgets;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

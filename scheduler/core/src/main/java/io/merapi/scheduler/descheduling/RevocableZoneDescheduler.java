@@ -3,6 +3,8 @@ package io.merapi.scheduler.descheduling;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
@@ -32,18 +34,19 @@ final class RevocableZoneDescheduler {
     /** Whether no pod was overstaying, as of those movements and open zones. */
     private boolean clear;
 
-    private long clearAt;
+    private final ClusterEvents.Subscription podEvents;
     private Set<String> openZones = Set.of();
 
     RevocableZoneDescheduler(ClusterCache cache, Framework framework, TdmPlugin zones) {
         this.cache = cache;
+        this.podEvents = cache.events().subscribe(ClusterEvent.PODS_OR_LAYOUT);
         this.framework = framework;
         this.zones = zones;
     }
 
     void run(CycleState cycle) {
         Set<String> open = zones.openZones();
-        clear &= clearAt == cache.podsVersion() && open.equals(openZones);
+        clear &= !podEvents.hasNew() && open.equals(openZones);
         if (clear || nextAt.isAfter(cycle.now())) {
             cycle.wakeBy(clear ? Instant.MIN : nextAt);
             return;
@@ -63,7 +66,7 @@ final class RevocableZoneDescheduler {
         var evictor = new DeschedulingEvictor(cache, framework, cycle);
         overstaying.forEach((gang, pods) -> evictSome(gang, pods, evictor));
         clear = overstaying.isEmpty();
-        clearAt = cache.podsVersion();
+        podEvents.markHandled();
         openZones = open;
         if (!clear) {
             nextAt = cycle.now().plus(zones.settings().evictPeriod());

@@ -14,17 +14,19 @@ public final class EnqueueRejectionCache {
     private final Map<QueueInfo, List<PendingBucket>> smallestRejected = new HashMap<>();
 
     public boolean wouldReject(PendingBucket bucket) {
-        for (PendingBucket refused : smallestRejected.getOrDefault(bucket.signature.queue(), List.of())) {
+        for (PendingBucket refused :
+                smallestRejected.getOrDefault(bucket.signature().queue(), List.of())) {
             if (asksNoMore(refused, bucket)) {
                 // A line that fits no node is judged more leniently.
-                return !bucket.unresolvable;
+                return !bucket.isUnresolvable();
             }
         }
         return false;
     }
 
     public void add(PendingBucket bucket) {
-        List<PendingBucket> kept = smallestRejected.computeIfAbsent(bucket.signature.queue(), _ -> new ArrayList<>());
+        List<PendingBucket> kept =
+                smallestRejected.computeIfAbsent(bucket.signature().queue(), _ -> new ArrayList<>());
         kept.removeIf(other -> asksNoMore(bucket, other));
         if (kept.size() < MAX_KEPT) {
             kept.add(bucket);
@@ -32,6 +34,6 @@ public final class EnqueueRejectionCache {
     }
 
     private static boolean asksNoMore(PendingBucket bucket, PendingBucket other) {
-        return bucket.requested.fitsIn(other.requested) && bucket.pools.equals(other.pools);
+        return bucket.requested().fitsIn(other.requested()) && bucket.pools().equals(other.pools());
     }
 }

@@ -7,15 +7,17 @@ import io.merapi.scheduler.cache.ExpectedPods;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.cache.Progress;
 import io.merapi.scheduler.cache.QueueUsage;
+import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.UnresolvableFitErrors;
+import io.merapi.scheduler.queueing.GangQueueState;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.function.Consumer;
 
@@ -49,8 +51,7 @@ public final class InqueueResources {
 
     /** A gang that could never start holds no quota, and neither does one that has begun to finish. */
     public QueueUsage of(Gang gang, Map<PodSetKey, Integer> pending, CycleState cycle) {
-        Progress progress = gang.progress();
-        if (!progress.admitted || gang.minResources().isZero()) {
+        if (!gang.lifecycle().isEnqueued() || gang.minResources().isZero()) {
             return QueueUsage.ZERO;
         }
         ResourceVector minResources = minResources(gang, pending);
@@ -70,9 +71,11 @@ public final class InqueueResources {
                 || (assigned && !staged && gang.expectedPods().isVcjob())) {
             return none;
         }
-        boolean waitsForRoom =
-                !assigned && (gang.expectedPods().isVcjob() || (!pending.isEmpty() && progress.lackingSince == null));
-        if (waitsForRoom && progress.wait != null && progress.wait.code().mayNeverEnd()) {
+        boolean waitsForRoom = !assigned
+                && (gang.expectedPods().isVcjob()
+                        || (!pending.isEmpty() && MissingPartsTimer.of(gang).since() == null));
+        WaitReason reason = GangQueueState.of(gang).waitReason();
+        if (waitsForRoom && reason != null && reason.code().mayNeverEnd()) {
             return none;
         }
         sizedByNodes.accept(gang);
@@ -98,16 +101,16 @@ public final class InqueueResources {
     }
 
     /** Its driver has ended, or it has been without pods for too long, as a suspended RayCluster is. */
-    static boolean expectsNoPods(Gang gang, CycleState cycle) {
-        Progress progress = gang.progress();
+    private static boolean expectsNoPods(Gang gang, CycleState cycle) {
+        Instant missingSince = MissingPartsTimer.of(gang).since();
         return !gang.expectedPods().isVcjob()
                 && (gang.pods().hasDriverEnded()
                         || gang.pods().count(PodStage.OTHER_SCHEDULER) > 0
                         || (gang.pods().unfinished() == 0
-                                && progress.lackingSince != null
+                                && missingSince != null
                                 && cycle.isDue(
-                                        progress.lackingSince.plus(
-                                                progress.lastBoundAt == null
+                                        missingSince.plus(
+                                                gang.lifecycle().lastBoundAt() == null
                                                                 && gang.pods().isEmpty()
                                                         ? FIRST_POD_TIMEOUT
                                                         : ExpectedPods.TIMEOUT),

@@ -1,7 +1,6 @@
 package io.merapi.scheduler.enqueue;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
@@ -10,12 +9,12 @@ import io.merapi.api.scheduling.QueueState;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.cache.Progress;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.cache.WaitReason.Code;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.queueing.GangQueueState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -111,12 +110,10 @@ public final class PreEnqueueChecks {
 
     /** The wait, once what is missing no longer seems to be on its way; until then null. */
     public static @Nullable WaitReason afterGrace(WaitReason reason, Gang gang, CycleState cycle) {
-        Progress progress = gang.progress();
-        Instant since = requireNonNullElse(progress.lackingSince, cycle.now());
-        progress.lackingSince = since;
-        boolean alreadySaid = progress.wait != null && progress.wait.code() == reason.code();
-        return alreadySaid || cycle.isDue((since.isAfter(progress.grewAt) ? since : progress.grewAt).plus(GRACE), gang)
-                ? reason
-                : null;
+        Instant since = MissingPartsTimer.of(gang).start(cycle.now());
+        Instant grewAt = gang.lifecycle().lastGrewAt();
+        WaitReason before = GangQueueState.of(gang).waitReason();
+        boolean alreadySaid = before != null && before.code() == reason.code();
+        return alreadySaid || cycle.isDue((since.isAfter(grewAt) ? since : grewAt).plus(GRACE), gang) ? reason : null;
     }
 }

@@ -2,23 +2,32 @@ package io.merapi.scheduler.enqueue;
 
 import io.merapi.api.Keys;
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.Feature;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.JobOrderKey;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.queueing.SchedulingSignature;
 import io.merapi.scheduler.resourcequota.ResourceQuotaCheck;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What holds a gang back although there may be room: its queue's order and job limit, and its namespace's ResourceQuota. */
-public final class QueueLimits {
+public final class QueueLimits implements Feature {
+    /** Marks gangs that would add one to the running jobs of a queue that limits them. */
+    private record NewJob() implements SchedulingSignature.Part {}
+
     private final ClusterCache cache;
     private final Framework framework;
     private final SchedulingQueue schedulingQueue;
@@ -27,63 +36,68 @@ public final class QueueLimits {
     /** By fifo queue, the gangs that others wait behind. */
     private final Map<QueueInfo, List<Gang>> heads = new HashMap<>();
 
-    private long seenDepartures;
+    private final ClusterEvents.Subscription jobsEnded;
     private boolean limitMet;
 
     public QueueLimits(
             ClusterCache cache, Framework framework, SchedulingQueue schedulingQueue, ResourceQuotaCheck quotas) {
         this.cache = cache;
+        this.jobsEnded = cache.events().subscribe(Set.of(ClusterEvent.GANG_LEFT_QUEUE));
         this.framework = framework;
         this.schedulingQueue = schedulingQueue;
         this.quotas = quotas;
     }
 
-    public boolean countsTowardJobLimit(Gang gang, QueueInfo queue) {
+    /** Null unless a job limit applies to the gang. */
+    public SchedulingSignature.@Nullable Part keyOf(Gang gang, QueueInfo queue) {
         for (QueueInfo each = queue; each != null; each = each.parent()) {
             if (each.spec().options().maxRunningJobs() != null) {
-                return gang.used().isZero();
+                return gang.used().isZero() ? new NewJob() : null;
             }
         }
-        return false;
+        return null;
     }
 
     /** Null if the line's first gang may go. */
     @Nullable
     WaitReason check(PendingBucket bucket) {
-        PendingBucket.Particulars particulars = bucket.signature.particulars();
+        ResourceQuotaCheck.QuotaRequest quota = ResourceQuotaCheck.QuotaRequest.of(bucket);
         WaitReason reason = isBehind(bucket)
                 ? new WaitReason(
                         WaitReason.Code.BEHIND_IN_QUEUE,
-                        "queue \"" + bucket.signature.queue().name()
+                        "queue \"" + bucket.signature().queue().name()
                                 + "\" is fifo, and a job ahead of it has not started")
                 : null;
-        reason = reason == null && particulars.newcomer() ? jobLimit(bucket.signature.queue()) : reason;
-        return reason == null && particulars.quota() != null ? quotas.check(bucket, particulars.quota()) : reason;
+        reason = reason == null && bucket.signature().part(NewJob.class) != null
+                ? jobLimit(bucket.signature().queue())
+                : reason;
+        return reason == null && quota != null ? quotas.check(bucket, quota) : reason;
     }
 
     /** Wakes the lines whose gate may have opened. */
-    public void requeue() {
+    @Override
+    public void requeue(CycleState cycle) {
         for (QueueInfo queue : cache.queues().fifo()) {
             List<Gang> head = Stream.of(head(queue, false), head(queue, true))
                     .filter(Objects::nonNull)
                     .map(JobOrderKey::gang)
                     .toList();
             if (!head.equals(heads.put(queue, head))) {
-                schedulingQueue.activate(bucket -> bucket.signature.queue().equals(queue)
+                schedulingQueue.activate(bucket -> bucket.signature().queue().equals(queue)
                         && bucket.waitsFor(WaitReason.Code.BEHIND_IN_QUEUE)
                         && !isBehind(bucket));
             }
         }
-        if (limitMet && seenDepartures != cache.queues().departures()) {
-            schedulingQueue.activate(bucket ->
-                    bucket.waitsFor(WaitReason.Code.QUEUE_AT_JOB_LIMIT) && jobLimit(bucket.signature.queue()) == null);
+        if (jobsEnded.take() && limitMet) {
+            schedulingQueue.activate(bucket -> bucket.waitsFor(WaitReason.Code.QUEUE_AT_JOB_LIMIT)
+                    && jobLimit(bucket.signature().queue()) == null);
         }
-        seenDepartures = cache.queues().departures();
     }
 
     private boolean isBehind(PendingBucket bucket) {
-        JobOrderKey head = bucket.signature.queue().spec().options().fifo() && !bucket.signature.urgent()
-                ? head(bucket.signature.queue(), !bucket.awaitsEnqueue())
+        JobOrderKey head = bucket.signature().queue().spec().options().fifo()
+                        && !bucket.signature().urgent()
+                ? head(bucket.signature().queue(), !bucket.awaitsEnqueue())
                 : null;
         return head != null && framework.compareJobs(head, bucket.firstKey()) < 0;
     }
@@ -91,8 +105,7 @@ public final class QueueLimits {
     /** A gang that is admitted does not wait behind one that lacks ResourceQuota, since its own pods may be what uses that. */
     private @Nullable JobOrderKey head(QueueInfo queue, boolean forAdmitted) {
         return schedulingQueue.head(queue, bucket -> {
-            ResourceQuotaCheck.QuotaRequest quotaRequest =
-                    bucket.signature.particulars().quota();
+            ResourceQuotaCheck.QuotaRequest quotaRequest = ResourceQuotaCheck.QuotaRequest.of(bucket);
             return quotaRequest == null
                     || (forAdmitted ? quotas.check(bucket, quotaRequest) == null : !quotas.neverFits(quotaRequest));
         });

@@ -1,6 +1,7 @@
 package io.merapi.scheduler.enqueue;
 
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.Pool;
@@ -15,6 +16,7 @@ import io.merapi.scheduler.placement.NodeClassSet;
 import io.merapi.scheduler.placement.PlacementAttempt;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.UnresolvableFitErrors;
+import io.merapi.scheduler.queueing.GangQueueState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.Comparator;
@@ -25,6 +27,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Says whether the first gang of a line may go now, and if it could not, why. */
 public final class SchedulabilityCheck {
+    /** Why a bucket's gangs could never fit, or null. It is worked out again only when the cluster's layout has changed. */
+    private static final class FitErrorCache implements FeatureStates.State {
+        @Nullable
+        WaitReason fitError;
+
+        long layoutVersion = -1;
+    }
+
     private final ClusterCache cache;
     private final Framework framework;
     private final Placer placer;
@@ -52,13 +62,13 @@ public final class SchedulabilityCheck {
      * Whether placement is worth trying. A gang that can start now is admitted whatever quota waiting gangs hold, or the room
      * would idle. Quota that is promised to pods yet to come does count.
      */
-    public boolean mayStart(PendingBucket bucket, PlacementAttempt placementAttempt) {
-        return placementAttempt.mayFit()
+    public boolean mayStart(PendingBucket bucket, PlacementAttempt attempt) {
+        return attempt.mayFit()
                 && passesQueueLimits(bucket)
-                && placementAttempt.claimWaitReason() == null
-                && capability(bucket, bucket.requested) == null
-                && hasCapacityForTheRest(bucket, placementAttempt)
-                && minResourcesHolds.check(bucket, placementAttempt) == null;
+                && attempt.claimWaitReason() == null
+                && capability(bucket, bucket.requested()) == null
+                && hasCapacityForTheRest(bucket, attempt)
+                && minResourcesHolds.check(bucket, attempt) == null;
     }
 
     /** Whether a gang of a sleeping line may have its pods created meanwhile. One that fits no node must, for autoscalers. */
@@ -70,22 +80,22 @@ public final class SchedulabilityCheck {
         if (!isWithinLimits(bucket)) {
             return false;
         }
-        if (bucket.unresolvable) {
+        if (bucket.isUnresolvable()) {
             return true;
         }
-        ResourceVector capacity = Pool.sum(bucket.pools, Pool::allocatable);
-        ResourceVector free = Pool.sum(bucket.pools, Pool::free);
-        ResourceVector asked = cache.resources().withoutDerived(bucket.requested);
+        ResourceVector capacity = Pool.sum(bucket.pools(), Pool::allocatable);
+        ResourceVector free = Pool.sum(bucket.pools(), Pool::free);
+        ResourceVector asked = cache.resources().withoutDerived(bucket.requested());
         return framework.allowsEnqueue(asked, ResourceVector.NONE, capacity, free)
-                && framework.allowsEnqueue(asked, inqueueIn(bucket.pools), capacity, free);
+                && framework.allowsEnqueue(asked, inqueueIn(bucket.pools()), capacity, free);
     }
 
     /** Whether its queue and namespace could take it, beside all that has been admitted. */
     public boolean isWithinLimits(PendingBucket bucket) {
         return passesQueueLimits(bucket)
                 && capacityFitErrors.ofCapability(
-                                bucket.signature.queue(),
-                                bucket.requested,
+                                bucket.signature().queue(),
+                                bucket.requested(),
                                 owner -> owner.usage()
                                         .used()
                                         .plus(owner.usage().inqueue())
@@ -98,63 +108,59 @@ public final class SchedulabilityCheck {
     }
 
     /** Whether the room of others could be of any use to it. */
-    public boolean lacksOnlyCapacity(PendingBucket bucket, PlacementAttempt placementAttempt) {
+    public boolean lacksOnlyCapacity(PendingBucket bucket, PlacementAttempt attempt) {
         return passesQueueLimits(bucket)
-                && placementAttempt.claimWaitReason() == null
-                && !isUnresolvable(bucket, placementAttempt)
-                && heldForOthers(bucket, placementAttempt) == null;
+                && attempt.claimWaitReason() == null
+                && !isUnresolvable(bucket, attempt)
+                && heldForOthers(bucket, attempt) == null;
     }
 
     /** Null unless the room is there, and is booked by others. */
-    private @Nullable WaitReason heldForOthers(PendingBucket bucket, PlacementAttempt placementAttempt) {
-        return !minResourcesHolds.isEmpty() && placementAttempt.mayFit()
-                ? minResourcesHolds.check(bucket, placementAttempt)
-                : null;
+    private @Nullable WaitReason heldForOthers(PendingBucket bucket, PlacementAttempt attempt) {
+        return !minResourcesHolds.isEmpty() && attempt.mayFit() ? minResourcesHolds.check(bucket, attempt) : null;
     }
 
-    public boolean isUnresolvable(PendingBucket bucket, PlacementAttempt placementAttempt) {
-        return unresolvable(capability(bucket, bucket.requested), fitError(bucket, placementAttempt)) != null;
+    public boolean isUnresolvable(PendingBucket bucket, PlacementAttempt attempt) {
+        return unresolvable(capability(bucket, bucket.requested()), fitError(bucket, attempt)) != null;
     }
 
-    public WaitReason explain(PendingBucket bucket, PlacementAttempt placementAttempt) {
+    public WaitReason explain(PendingBucket bucket, PlacementAttempt attempt) {
         WaitReason gate = queueLimits.check(bucket);
         if (gate != null) {
             return gate;
         }
-        WaitReason held = heldForOthers(bucket, placementAttempt);
-        if (held != null
-                && placementAttempt.claimWaitReason() == null
-                && capability(bucket, bucket.requested) == null) {
+        WaitReason held = heldForOthers(bucket, attempt);
+        if (held != null && attempt.claimWaitReason() == null && capability(bucket, bucket.requested()) == null) {
             return held;
         }
-        GangRequest request = bucket.signature.request();
-        WaitReason before =
-                bucket.waitReason != null ? bucket.waitReason : bucket.first().progress().wait;
+        GangRequest request = bucket.signature().request();
+        WaitReason before = bucket.waitReason() != null
+                ? bucket.waitReason()
+                : GangQueueState.of(bucket.first()).waitReason();
         before = before == null ? null : before.withNote("");
         if (request.minimum().total() == 1
                 && request.podSets().size() > 1
                 && bucket.first().topology().subGroupPolicies().isEmpty()
-                && bucket.minResources().fitsIn(placementAttempt.minResources())) {
+                && bucket.minResources().fitsIn(attempt.minResources())) {
             return explainEach(bucket, before);
         }
-        WaitReason capability = capability(bucket, bucket.requested);
-        WaitReason obstacle = placementAttempt.claimWaitReason();
-        WaitReason unresolvable =
-                unresolvable(capability, obstacle != null ? obstacle : fitError(bucket, placementAttempt));
+        WaitReason capability = capability(bucket, bucket.requested());
+        WaitReason obstacle = attempt.claimWaitReason();
+        WaitReason unresolvable = unresolvable(capability, obstacle != null ? obstacle : fitError(bucket, attempt));
         if (unresolvable != null) {
             return unresolvable;
         }
-        return capability == null && placementAttempt.mayFit() && !hasCapacityForTheRest(bucket, placementAttempt)
-                ? capacityFitErrors.ofMinResources(placementAttempt, bucket.minResources(), freeForTheRest(bucket))
-                : capacityFitErrors.of(placementAttempt, capability, before);
+        return capability == null && attempt.mayFit() && !hasCapacityForTheRest(bucket, attempt)
+                ? capacityFitErrors.ofMinResources(attempt, bucket.minResources(), freeForTheRest(bucket))
+                : capacityFitErrors.of(attempt, capability, before);
     }
 
     /** Any one pod would do, and each kind has its own cause. The gang's is that of the first that could ever go. */
     private WaitReason explainEach(PendingBucket bucket, @Nullable WaitReason before) {
         Map<PodSetKey, WaitReason> byPodSet = new LinkedHashMap<>();
-        for (GangRequest.PodSet podSet : bucket.signature.request().podSets()) {
+        for (GangRequest.PodSet podSet : bucket.signature().request().podSets()) {
             PlacementAttempt alone =
-                    placer.attempt(bucket.signature.queue(), new GangRequest(GangMinimum.ONE, List.of(podSet)));
+                    placer.attempt(bucket.signature().queue(), new GangRequest(GangMinimum.ONE, List.of(podSet)));
             WaitReason capability = capability(bucket, alone.minResources());
             WaitReason obstacle = alone.claimWaitReason();
             WaitReason unresolvable = unresolvable(capability, obstacle != null ? obstacle : fitErrors.of(alone));
@@ -183,7 +189,7 @@ public final class SchedulabilityCheck {
 
     private @Nullable WaitReason capability(PendingBucket bucket, ResourceVector asked) {
         return capacityFitErrors.ofCapability(
-                bucket.signature.queue(),
+                bucket.signature().queue(),
                 asked,
                 owner -> owner.usage()
                         .used()
@@ -193,26 +199,32 @@ public final class SchedulabilityCheck {
                                         : ResourceVector.NONE));
     }
 
-    private @Nullable WaitReason fitError(PendingBucket bucket, PlacementAttempt placementAttempt) {
-        return bucket.misfit(cache.layoutVersion(), () -> {
-            WaitReason reason = fitErrors.of(placementAttempt);
-            reason = reason != null ? reason : fitErrors.ofTopology(placementAttempt, bucket.first());
-            return reason != null || !bucket.awaitsEnqueue()
-                    ? reason
-                    : fitErrors.ofMinResources(
-                            bucket.signature.queue(),
-                            bucket.minResources().whereExceeding(placementAttempt.minResources()));
-        });
+    private @Nullable WaitReason fitError(PendingBucket bucket, PlacementAttempt attempt) {
+        FitErrorCache known = bucket.featureStates().get(FitErrorCache.class, FitErrorCache::new);
+        if (known.layoutVersion != cache.layoutVersion()) {
+            known.fitError = findFitError(bucket, attempt);
+            known.layoutVersion = cache.layoutVersion();
+        }
+        return known.fitError;
+    }
+
+    private @Nullable WaitReason findFitError(PendingBucket bucket, PlacementAttempt attempt) {
+        WaitReason reason = fitErrors.of(attempt);
+        reason = reason != null ? reason : fitErrors.ofTopology(attempt, bucket.first());
+        return reason != null || !bucket.awaitsEnqueue()
+                ? reason
+                : fitErrors.ofMinResources(
+                        bucket.signature().queue(), bucket.minResources().whereExceeding(attempt.minResources()));
     }
 
     /** minResources may cover pods that do not exist yet, such as the executors of a Spark driver. */
-    private boolean hasCapacityForTheRest(PendingBucket bucket, PlacementAttempt placementAttempt) {
-        ResourceVector rest = bucket.minResources().whereExceeding(placementAttempt.minResources());
+    private boolean hasCapacityForTheRest(PendingBucket bucket, PlacementAttempt attempt) {
+        ResourceVector rest = bucket.minResources().whereExceeding(attempt.minResources());
         if (rest.isZero()) {
             return true;
         }
         return rest.fitsIn(freeForTheRest(bucket))
-                && placementAttempt.isWithinQueueLimits(cache.nodes().leastCharge(bucket.pools, rest));
+                && attempt.isWithinQueueLimits(cache.nodes().leastCharge(bucket.pools(), rest));
     }
 
     private ResourceVector freeForTheRest(PendingBucket bucket) {

@@ -5,7 +5,6 @@ import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.plan.Effect;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,9 +17,6 @@ public final class CycleState {
     private final List<Effect> effects = new ArrayList<>();
     private final Set<Gang> reconciled = new LinkedHashSet<>();
 
-    private final Set<Gang> reassigned = new HashSet<>();
-    private final Set<Gang> markReserved = new HashSet<>();
-    private final Set<Gang> moved = new HashSet<>();
     private @Nullable Instant wakeAt;
 
     public CycleState(Instant now, GangTimers timers) {
@@ -72,25 +68,6 @@ public final class CycleState {
 
     public @Nullable Instant wakeAt() {
         return wakeAt;
-    }
-
-    /** True the first time that a gang's seats are found wanting in this decision. */
-    public boolean isFirstReassignment(Gang gang) {
-        return reassigned.add(gang);
-    }
-
-    /** A gang gets one new reservation in a decision, so that one which it cannot keep is not made again and again. */
-    public void markReserved(Gang gang) {
-        markReserved.add(gang);
-    }
-
-    public boolean wasReserved(Gang gang) {
-        return markReserved.contains(gang);
-    }
-
-    /** True the first time that a preemptor leaves its seats for free room in this decision. */
-    public boolean isFirstMove(Gang gang) {
-        return moved.add(gang);
     }
 
     /** Reviewing and reporting ask anew for the reminders that the gang still needs. */

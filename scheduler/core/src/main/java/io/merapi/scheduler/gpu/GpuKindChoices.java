@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.api.Names;
 import io.merapi.api.gpu.GpuChoice;
+import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
-import io.merapi.scheduler.cache.GangCache;
 import io.merapi.scheduler.cache.GangMinimum;
-import io.merapi.scheduler.cache.PodCache;
+import io.merapi.scheduler.cache.GpuTasks;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.PodStage;
@@ -15,7 +15,7 @@ import io.merapi.scheduler.cache.SwitchableGpuPods;
 import io.merapi.scheduler.cache.TaskGpuKindKey;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
-import java.time.Instant;
+import io.merapi.scheduler.feature.CycleState;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.EnumSet;
@@ -29,8 +29,6 @@ import java.util.stream.Collectors;
 
 /** Keeps each gang's choice of GPU kinds valid, says which of its pods could have another, and carries a new choice through the model. */
 public final class GpuKindChoices {
-    /** The controller runs no larger job. */
-    public static final int MAX_MIXED_PODS = 100_000;
 
     private static final Set<PodStage> COMMITTED = EnumSet.of(
             PodStage.SUCCEEDED,
@@ -44,18 +42,16 @@ public final class GpuKindChoices {
     private static final Set<PodStage> BEGUN =
             EnumSet.of(PodStage.SUCCEEDED, PodStage.FAILED, PodStage.ASSUMED, PodStage.BOUND, PodStage.RUNNING);
 
-    private final PodCache podCache;
-    private final GangCache gangCache;
+    private final ClusterCache cache;
 
-    public GpuKindChoices(PodCache podCache, GangCache gangCache) {
-        this.podCache = podCache;
-        this.gangCache = gangCache;
+    public GpuKindChoices(ClusterCache cache) {
+        this.cache = cache;
     }
 
     /** Gives its best kind to each task that has not begun, and has none or one that no longer will do. */
-    public void ensureValidChoice(Gang gang, Instant now) {
-        gang.gpuTasks.byRole().forEach((role, task) -> {
-            Set<String> chosen = gang.gpuTasks.choice().kinds(role);
+    public void ensureValidChoice(Gang gang) {
+        gang.gpuTasks().byRole().forEach((role, task) -> {
+            Set<String> chosen = gang.gpuTasks().choice().kinds(role);
             if ((!chosen.isEmpty() && task.kinds().containsAll(chosen))
                     || (!chosen.isEmpty() && isCommitted(gang, role))) {
                 return;
@@ -69,9 +65,10 @@ public final class GpuKindChoices {
                         .map(TaskGpuKindKey::gpuKind)
                         .findFirst()
                         .orElse(task.kinds().getFirst());
-                adopt(gang, role, gang.gpuTasks.choice().with(role, kind), Map.of(kind, task.replicas()), now);
+                cache.setGpuChoice(
+                        gang, role, gang.gpuTasks().choice().with(role, kind), Map.of(kind, task.replicas()));
             } else if (!chosen.isEmpty()) {
-                adopt(gang, role, gang.gpuTasks.choice().without(role), Map.of(), now);
+                cache.setGpuChoice(gang, role, gang.gpuTasks().choice().without(role), Map.of());
             }
         });
     }
@@ -82,8 +79,8 @@ public final class GpuKindChoices {
 
     /** Pods that may differ can be given another kind one by one, once they all exist. Others only together, before any has room. */
     public SwitchableGpuPods switchablePods(Gang gang, Map<PodSetKey, Integer> pending) {
-        PodGroupFacts group = gang.facts;
-        if (gang.gpuTasks.byRole().isEmpty() || group == null) {
+        PodGroupFacts group = gang.facts();
+        if (gang.gpuTasks().byRole().isEmpty() || group == null) {
             return SwitchableGpuPods.NONE;
         }
         boolean mixed = group.spec().mixesGpuKinds();
@@ -91,10 +88,10 @@ public final class GpuKindChoices {
                 pending.keySet().stream().collect(Collectors.groupingBy(PodSetKey::role));
         GangMinimum unseated = gang.unassignedMinimum();
         Map<String, SwitchableGpuPods.Task> tasks = new TreeMap<>();
-        gang.gpuTasks.byRole().forEach((role, task) -> {
+        gang.gpuTasks().byRole().forEach((role, task) -> {
             List<PodSetKey> podSetKeys = slotsByRole.getOrDefault(role, List.of());
             boolean movable = mixed
-                    ? task.replicas() <= MAX_MIXED_PODS && (hasNoPods(gang, role) || !expectsPods(gang, role))
+                    ? task.replicas() <= GpuTasks.MAX_MIXED_PODS && (hasNoPods(gang, role) || !expectsPods(gang, role))
                     : !isCommitted(gang, role);
             boolean hasOther = podSetKeys.stream()
                     .anyMatch(podSetKey -> task.kinds().stream()
@@ -116,7 +113,7 @@ public final class GpuKindChoices {
     /** The same pods as they would be if one task that has yet to be bound had another kind, for each such task and kind. */
     public List<Map<PodSetKey, Integer>> withOtherKinds(Gang gang, Map<PodSetKey, Integer> pods) {
         List<Map<PodSetKey, Integer>> alternatives = new ArrayList<>();
-        gang.gpuTasks.byRole().forEach((role, task) -> {
+        gang.gpuTasks().byRole().forEach((role, task) -> {
             if (gang.pods().count(role, BEGUN) > 0) {
                 return;
             }
@@ -126,7 +123,7 @@ public final class GpuKindChoices {
                         podSetKey.role().equals(role) ? ofKind(gang, podSetKey, kind) : podSetKey,
                         count,
                         Integer::sum));
-                if (!gang.gpuTasks.choice().kinds(role).equals(Set.of(kind))) {
+                if (!gang.gpuTasks().choice().kinds(role).equals(Set.of(kind))) {
                     alternatives.add(other);
                 }
             }
@@ -154,19 +151,20 @@ public final class GpuKindChoices {
     }
 
     /** Whether the controller has yet to remove pods of an earlier choice. Going back to that one now would bind pods that it is deleting. */
-    public boolean isBeingReplaced(Gang gang) {
+    private static boolean isBeingReplaced(Gang gang) {
         return gang.pods().stream(Set.of(PodStage.LEAVING))
-                .anyMatch(pod -> pod.facts.node().isEmpty() && pod.facts.status() != PodFacts.Status.TERMINATING);
+                .anyMatch(pod -> pod.facts().node().isEmpty() && pod.facts().status() != PodFacts.Status.TERMINATING);
     }
 
     /** Gives the role's pods that have {@link #switchablePods} these kinds. As many as can keep the one that they have. */
-    public void choose(Gang gang, String role, Map<String, Integer> byKind, Instant now) {
-        GpuChoice before = gang.gpuTasks.choice();
-        if (!requireNonNull(gang.facts).spec().mixesGpuKinds()) {
-            adopt(gang, role, before.with(role, byKind.keySet().iterator().next()), byKind, now);
+    void choose(Gang gang, String role, Map<String, Integer> byKind) {
+        GpuChoice before = gang.gpuTasks().choice();
+        if (!requireNonNull(gang.facts()).spec().mixesGpuKinds()) {
+            cache.setGpuChoice(
+                    gang, role, before.with(role, byKind.keySet().iterator().next()), byKind);
             return;
         }
-        int replicas = requireNonNull(gang.gpuTasks.byRole().get(role)).replicas();
+        int replicas = requireNonNull(gang.gpuTasks().byRole().get(role)).replicas();
         Map<String, BitSet> indexes = before.indexes(role, replicas);
         Map<String, Integer> lacking = new LinkedHashMap<>(byKind);
         var moving = new BitSet();
@@ -175,7 +173,7 @@ public final class GpuKindChoices {
         } else {
             for (PodInfo pod : gang.pods().in(PodStage.WAITING)) {
                 int index = Names.podIndex(pod.ref().name());
-                if (pod.facts.role().equals(role)
+                if (pod.facts().role().equals(role)
                         && index >= 0
                         && lacking.merge(pod.taskKey().gpuKind(), -1, Integer::sum) < 0) {
                     moving.set(Math.min(index, replicas - 1));
@@ -195,17 +193,11 @@ public final class GpuKindChoices {
         while (next.hasNext()) {
             indexes.computeIfAbsent(last, _ -> new BitSet()).set(next.next());
         }
-        adopt(gang, role, before.with(role, indexes), lacking, now);
+        cache.setGpuChoice(gang, role, before.with(role, indexes), lacking);
     }
 
-    private void adopt(Gang gang, String role, GpuChoice choice, Map<String, Integer> coming, Instant now) {
-        gang.gpuTasks = gang.gpuTasks.with(choice);
-        gang.expectedPods().expectReplacements(role, gang.gpuTasks.sizes(role), coming);
-        podCache.refresh(
-                gang.pods().all().stream()
-                        .filter(pod -> pod.facts.node().isEmpty() && pod.stage != PodStage.ASSUMED)
-                        .toList(),
-                now);
-        gangCache.markDirty(gang);
+    /** Whether the gang may be given other kinds at its next turn. If it is backing off, it is reconciled when that ends. */
+    public boolean maySwitchNow(Gang gang, CycleState cycle) {
+        return cycle.isDue(GpuSwitchBackoff.of(gang).until(), gang) && !isBeingReplaced(gang);
     }
 }

@@ -2,12 +2,11 @@ package io.merapi.scheduler.gpu;
 
 import static java.util.Objects.requireNonNull;
 
-import io.merapi.api.Backoff;
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.PodSetKey;
-import io.merapi.scheduler.cache.Progress;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.enqueue.SchedulabilityCheck;
 import io.merapi.scheduler.feature.CycleState;
@@ -16,7 +15,6 @@ import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.PlacementAttempt;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.queueing.PendingBucket;
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,20 +24,29 @@ import org.jspecify.annotations.Nullable;
 /** Chooses, at a gang's turn, the kinds of GPU for the pods that leave that open. */
 public final class GpuKindChooser {
     private static final int MAX_ALTERNATIVES = 12;
-    /** Each choice may cost new pods, so a gang that keeps being outrun slows down. */
-    private static final int SWITCHES_WITHOUT_BACKOFF = 3;
-
-    private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
     /** A choice, and the line as it would stand with it. */
     public record Option(Map<String, Map<String, Integer>> pods, PendingBucket bucket) {}
 
+    /** The other choices that a bucket's gangs could ever be placed with, as of one layout of the cluster. */
+    private static final class Alternatives implements FeatureStates.State {
+        List<Option> options = List.of();
+        long layoutVersion = -1;
+    }
+
     private final ClusterCache cache;
+    private final GpuKindChoices choices;
     private final Framework framework;
     private final Placer placer;
     private final SchedulabilityCheck schedulability;
 
-    public GpuKindChooser(ClusterCache cache, Framework framework, Placer placer, SchedulabilityCheck schedulability) {
+    public GpuKindChooser(
+            ClusterCache cache,
+            Framework framework,
+            Placer placer,
+            SchedulabilityCheck schedulability,
+            GpuKindChoices choices) {
+        this.choices = choices;
         this.cache = cache;
         this.framework = framework;
         this.placer = placer;
@@ -77,16 +84,20 @@ public final class GpuKindChooser {
 
     /** The other choices that could be met if others made room. */
     public List<Option> alternatives(PendingBucket bucket) {
-        if (!bucket.switchableGpus().isNone() && bucket.optionsLayout != cache.layoutVersion()) {
-            bucket.optionsLayout = cache.layoutVersion();
-            bucket.options = combinations(bucket, PlacementAttempt::podsThatFitWhenEmpty).stream()
+        if (bucket.switchableGpus().isNone()) {
+            return List.of();
+        }
+        Alternatives known = bucket.featureStates().get(Alternatives.class, Alternatives::new);
+        if (known.layoutVersion != cache.layoutVersion()) {
+            known.layoutVersion = cache.layoutVersion();
+            known.options = combinations(bucket, PlacementAttempt::podsThatFitWhenEmpty).stream()
                     .filter(pods -> !isCurrent(bucket, pods))
                     .map(pods -> option(bucket, pods))
                     .filter(option -> !schedulability.isUnresolvable(option.bucket(), attempt(option.bucket())))
                     .limit(MAX_ALTERNATIVES)
                     .toList();
         }
-        return bucket.options;
+        return known.options;
     }
 
     public void adopt(PendingBucket bucket, Option option, CycleState cycle) {
@@ -94,13 +105,10 @@ public final class GpuKindChooser {
         option.pods().forEach((role, byKind) -> {
             if (!byKind.equals(
                     requireNonNull(bucket.switchableGpus().byRole().get(role)).pods())) {
-                cache.gpuChoices().choose(gang, role, byKind, cycle.now());
+                choices.choose(gang, role, byKind);
             }
         });
-        Progress progress = gang.progress();
-        if (++progress.gpuSwitches > SWITCHES_WITHOUT_BACKOFF) {
-            progress.gpusRestUntil = cycle.now().plus(BACKOFF.after(progress.gpuSwitches - SWITCHES_WITHOUT_BACKOFF));
-        }
+        GpuSwitchBackoff.of(gang).switched(cycle.now());
     }
 
     /** The cause is that of the present choice, so it must say that the others were tried, and be woken by any room. */
@@ -122,8 +130,8 @@ public final class GpuKindChooser {
         return new WaitReason(cause.code(), cause.message() + others, null, byPodSet, "");
     }
 
-    private boolean starts(PendingBucket bucket, PlacementAttempt placementAttempt) {
-        return schedulability.mayStart(bucket, placementAttempt) && placementAttempt.fits(bucket.first());
+    private boolean starts(PendingBucket bucket, PlacementAttempt attempt) {
+        return schedulability.mayStart(bucket, attempt) && attempt.fits(bucket.first());
     }
 
     private PlacementAttempt attempt(PendingBucket bucket) {
@@ -146,7 +154,7 @@ public final class GpuKindChooser {
         return GpuKindCombinations.of(
                 bucket.switchableGpus(),
                 podSetKey -> capacity.applyAsInt(placer.attempt(
-                        bucket.signature.queue(),
+                        bucket.signature().queue(),
                         new GangRequest(GangMinimum.ONE, List.of(new GangRequest.PodSet(podSetKey, enough))))),
                 gpusPerPod);
     }
@@ -157,7 +165,7 @@ public final class GpuKindChooser {
     }
 
     private Option option(PendingBucket bucket, Map<String, Map<String, Integer>> pods) {
-        GangRequest request = bucket.signature.request();
+        GangRequest request = bucket.signature().request();
         Map<PodSetKey, Integer> pending = new LinkedHashMap<>();
         request.podSets().stream()
                 .filter(podSet -> !pods.containsKey(podSet.key().role()))

@@ -4,6 +4,7 @@ import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.Feature;
 import io.merapi.scheduler.hold.CapacityHold.Cause;
 import io.merapi.scheduler.holdlimit.HoldLimitAction;
 import io.merapi.scheduler.queueing.SchedulingQueue;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * hold with {@link #keep} each time that it looks at the gang, and gives the capacity back when the answer is no. {@link HoldLimitAction}
  * ends holds sooner if they would idle too much.
  */
-public final class HoldRegistry {
+public final class HoldRegistry implements Feature {
     private final ClusterCache cache;
     private final SchedulingQueue schedulingQueue;
     private final Map<Cause, Map<Gang, CapacityHold>> byCause = new EnumMap<>(Cause.class);
@@ -74,14 +75,16 @@ public final class HoldRegistry {
     }
 
     /** Has the gangs reviewed whose holds have come to their end. */
-    public void expire() {
+    @Override
+    public void beforeEvents(CycleState cycle) {
         while (!byEnd.isEmpty() && !byEnd.firstKey().isAfter(cache.now())) {
             byEnd.pollFirstEntry().getValue().forEach(hold -> cache.gangs().markDirty(hold.gang()));
         }
     }
 
     /** While nobody waits, an end can be left until the next decision. */
-    public void wakeAtNextEnd(CycleState cycle) {
+    @Override
+    public void cycleEnded(CycleState cycle) {
         if (!byEnd.isEmpty() && !schedulingQueue.all().isEmpty()) {
             cycle.wakeBy(byEnd.firstKey());
         }

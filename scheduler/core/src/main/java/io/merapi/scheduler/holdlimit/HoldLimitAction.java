@@ -1,26 +1,29 @@
 package io.merapi.scheduler.holdlimit;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodDeparture;
-import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Reservation;
 import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.Feature;
 import io.merapi.scheduler.feature.WorkLimiter;
 import io.merapi.scheduler.hold.CapacityHold;
 import io.merapi.scheduler.hold.CapacityHold.Cause;
 import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.preemption.PendingPreemption;
+import io.merapi.scheduler.preemption.PreemptionState;
 import io.merapi.scheduler.reservation.IdleBudgets;
 import io.merapi.scheduler.reservation.PodEndTimes;
 import io.merapi.scheduler.reservation.ReservationAction;
 import io.merapi.scheduler.reservation.ReservationIdleCost;
+import io.merapi.scheduler.reservation.ReservationState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -37,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * Measures what holds keep idle while other work waits, and ends those that cost too much. Only reservations and preemptors' holds can
  * last long enough for that. A cluster that has neither pays nothing.
  */
-public final class HoldLimitAction {
+public final class HoldLimitAction implements Feature {
     /** A preemptor whose victims all leave within this time can never idle more than a day's budget. */
     private static final Duration SLOW_EVICTION = IdleBudgets.DAILY;
 
@@ -49,7 +52,7 @@ public final class HoldLimitAction {
     private final Duration holdFor;
     private final WorkLimiter limiter = new WorkLimiter();
     private final Map<Gang, ReservationIdleCost> idleCosts = new LinkedHashMap<>();
-    private long checkedAt = -1;
+    private final ClusterEvents.Subscription events;
     private Instant nextCheck = Instant.MAX;
 
     public HoldLimitAction(
@@ -59,6 +62,8 @@ public final class HoldLimitAction {
             IdleBudgets budgets,
             IdleCapacityMeter idleMeter) {
         this.cache = cache;
+        this.events = cache.events()
+                .subscribe(ClusterEvent.union(ReservationAction.EVENTS, ClusterEvent.ASSIGNMENT_RELEASED));
         this.holdRegistry = holdRegistry;
         this.reservationAction = reservationAction;
         this.budgets = budgets;
@@ -67,7 +72,8 @@ public final class HoldLimitAction {
     }
 
     /** Tells the reservations of the pods that have left. */
-    public void followDepartures(CycleState cycle) {
+    @Override
+    public void beforeEvents(CycleState cycle) {
         List<PodDeparture> departures = cache.assignments().takeDepartures();
         if (!departures.isEmpty()) {
             reservationAction.suspensions().departed(departures, cycle.now());
@@ -104,14 +110,14 @@ public final class HoldLimitAction {
                 && holdRegistry.of(Cause.EVICTION).isEmpty()) {
             return false;
         }
-        long version = cache.podsVersion() + cache.assignments().releases() + reservationAction.changes();
-        if ((version != checkedAt || !nextCheck.isAfter(cycle.now())) && limiter.isAvailable(cycle)) {
-            checkedAt = version;
+
+        if ((events.hasNew() || !nextCheck.isAfter(cycle.now())) && limiter.isAvailable(cycle)) {
+            events.markHandled();
             nextCheck = Instant.MAX;
             boolean ended = limitReservations(cycle) || limitEvictions(cycle);
             limiter.spend(idleMeter.takeWork(), cycle);
             if (ended) {
-                checkedAt = -1;
+                events.markUnhandled();
                 return true;
             }
         }
@@ -135,7 +141,7 @@ public final class HoldLimitAction {
             ReservationIdleCost idleCost = idleCosts.computeIfAbsent(
                     gang,
                     _ -> new ReservationIdleCost(
-                            requireNonNull(gang.progress().reserving),
+                            requireNonNull(ReservationState.of(gang).reservation()),
                             holdFor,
                             reservationAction.suspensions().usualRun(now),
                             now));
@@ -156,15 +162,10 @@ public final class HoldLimitAction {
     private boolean limitEvictions(CycleState cycle) {
         Instant slow = cycle.now().plus(SLOW_EVICTION);
         for (CapacityHold hold : holdRegistry.of(Cause.EVICTION)) {
-            PendingPreemption preemption = hold.gang().progress().takeover;
+            PendingPreemption preemption = PreemptionState.of(hold.gang()).pending();
             // The hold's own end is stated only as the preemptor is reviewed, and may be older than the victims'
             // deletion.
-            Instant end = preemption == null
-                    ? slow
-                    : preemption.awaited.stream()
-                            .filter(pod -> pod.assignment() != null && pod.isAboutToLeave(cycle.now()))
-                            .flatMap(pod -> Stream.ofNullable(pod.stuckAt()))
-                            .reduce(slow, (a, b) -> a.isAfter(b) ? a : b);
+            Instant end = preemption == null ? slow : preemption.lastVictimGoneBy(slow, cycle.now());
             if (preemption == null || !end.isAfter(slow)) {
                 continue;
             }
@@ -175,10 +176,7 @@ public final class HoldLimitAction {
                     .values()
                     .stream()
                     .anyMatch(fraction -> fraction * seconds > IdleBudgets.DAILY.toSeconds())) {
-                preemption.awaited.stream()
-                        .filter(pod ->
-                                requireNonNullElse(pod.stuckAt(), Instant.MIN).isAfter(slow))
-                        .forEach(PodInfo::stopWaitingFor);
+                preemption.stopWaitingForVictimsAfter(slow);
                 cache.gangs().markDirty(hold.gang());
                 return true;
             }

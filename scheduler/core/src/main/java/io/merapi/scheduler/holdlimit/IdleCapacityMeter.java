@@ -62,9 +62,9 @@ public final class IdleCapacityMeter {
                 schedulingQueue.all().stream()
                         .filter(bucket ->
                                 bucket.waitsForCapacity() && !bucket.first().equals(hold.gang()))
-                        .filter(bucket -> !Collections.disjoint(free.keySet(), bucket.pools)
+                        .filter(bucket -> !Collections.disjoint(free.keySet(), bucket.pools())
                                 || !capability(hold, bucket).isZero())
-                        .filter(bucket -> bucket.requested.fitsIn(Pool.sum(bucket.pools, Pool::free)))
+                        .filter(bucket -> bucket.requested().fitsIn(Pool.sum(bucket.pools(), Pool::free)))
                         .limit(MAX_TRIED)
                         .filter(bucket -> starts.computeIfAbsent(bucket, this::starts))
                         .limit(MAX_FOUND)
@@ -77,9 +77,10 @@ public final class IdleCapacityMeter {
     }
 
     private boolean starts(PendingBucket bucket) {
-        work += bucket.signature.request().minimum().total();
-        PlacementAttempt placementAttempt = placer.attempt(bucket.signature.queue(), bucket.signature.request());
-        return schedulability.mayStart(bucket, placementAttempt) && placementAttempt.fits(bucket.first());
+        work += bucket.signature().request().minimum().total();
+        PlacementAttempt attempt =
+                placer.attempt(bucket.signature().queue(), bucket.signature().request());
+        return schedulability.mayStart(bucket, attempt) && attempt.fits(bucket.first());
     }
 
     /** The part of its seats that no pod is in. */
@@ -105,7 +106,7 @@ public final class IdleCapacityMeter {
         }
         ResourceVector kept = hold.amount();
         boolean shared = false;
-        for (QueueInfo owner : bucket.signature.queue().pathToRoot()) {
+        for (QueueInfo owner : bucket.signature().queue().pathToRoot()) {
             if (!owner.capability().isEmpty() && hold.queue().pathToRoot().contains(owner)) {
                 ResourceVector used = owner.usage().used();
                 kept = owner.capped(kept.plus(used)).excessOver(used);
@@ -118,13 +119,13 @@ public final class IdleCapacityMeter {
     /** It goes by the resource that the waiting gang needs most of: CPUs that are free beside busy GPUs are no loss to a GPU job. */
     private void count(
             CapacityHold hold, Map<Pool, ResourceVector> free, PendingBucket bucket, Map<Pool, Double> fractions) {
-        ResourceVector size = Pool.sum(bucket.pools, Pool::allocatable);
+        ResourceVector size = Pool.sum(bucket.pools(), Pool::allocatable);
         // A hold on CPU capability also idles the GPUs that the waiting gang would use.
         ResourceVector kept = capability(hold, bucket);
         ResourceVector capability =
-                (kept.isZero() ? kept : kept.max(bucket.requested)).min(Pool.sum(bucket.pools, Pool::free));
-        for (Pool pool : bucket.pools) {
-            int resource = cache.resources().dominant(bucket.requested, pool.allocatable());
+                (kept.isZero() ? kept : kept.max(bucket.requested())).min(Pool.sum(bucket.pools(), Pool::free));
+        for (Pool pool : bucket.pools()) {
+            int resource = cache.resources().dominant(bucket.requested(), pool.allocatable());
             double assignments =
                     (double) free.getOrDefault(pool, ResourceVector.NONE).get(resource)
                             / Math.max(1, pool.allocatable().get(resource));

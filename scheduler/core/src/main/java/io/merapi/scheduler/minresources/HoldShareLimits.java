@@ -1,6 +1,8 @@
 package io.merapi.scheduler.minresources;
 
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.fairshare.FairShares;
@@ -32,12 +34,13 @@ public final class HoldShareLimits {
     private final Map<QueueInfo, Instant> graceEnds = new HashMap<>();
 
     private @Nullable Instant nextGraceEnd;
-    private @Nullable FairShares fairShares;
+    private @Nullable FairShares shares;
     private Map<QueueInfo, ResourceVector> unknownPodDemand = Map.of();
-    private long dividedAt;
+    private final ClusterEvents.Subscription shareEvents;
 
     public HoldShareLimits(ClusterCache cache, Framework framework, Placer placer) {
         this.cache = cache;
+        this.shareEvents = cache.events().subscribe(ClusterEvent.PODS_OR_LAYOUT);
         this.framework = framework;
         this.placer = placer;
     }
@@ -69,12 +72,12 @@ public final class HoldShareLimits {
      * @param wanted what each queue wants beyond the pods that it is known to have
      */
     ResourceVector unused(QueueInfo queue, List<Pool> pools, Map<QueueInfo, ResourceVector> wanted) {
-        if (fairShares == null || dividedAt != cache.podsVersion() || !unknownPodDemand.equals(wanted)) {
-            fairShares = new FairShares(cache, framework, placer, wanted);
+        if (shares == null || shareEvents.hasNew() || !unknownPodDemand.equals(wanted)) {
+            shares = new FairShares(cache, framework, placer, wanted);
             unknownPodDemand = wanted;
-            dividedAt = cache.podsVersion();
+            shareEvents.markHandled();
         }
-        FairShares division = fairShares;
+        FairShares division = shares;
         ResourceVector used = Pool.sum(pools, queue::usedIn);
         ResourceVector ordinary =
                 Pool.sum(pools, pool -> division.of(queue, pool)).excessOver(used);
@@ -127,11 +130,11 @@ public final class HoldShareLimits {
         if (nextGraceEnd != null && anyWaits) {
             cycle.wakeBy(nextGraceEnd);
         }
-        if (fairShares == null || dividedAt == cache.podsVersion() || !limiter.isAvailable(cycle)) {
+        if (shares == null || !shareEvents.hasNew() || !limiter.isAvailable(cycle)) {
             return false;
         }
         limiter.spend(cache.gangs().all().size() / 16, cycle);
-        fairShares = null;
+        shares = null;
         return true;
     }
 }

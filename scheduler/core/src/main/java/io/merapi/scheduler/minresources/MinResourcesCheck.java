@@ -1,6 +1,7 @@
 package io.merapi.scheduler.minresources;
 
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.Pool;
@@ -8,6 +9,7 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.Feature;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.NodeClassSet;
@@ -26,7 +28,17 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What the {@link MinResourcesHolds} keep from a waiting gang. */
-public final class MinResourcesCheck {
+public final class MinResourcesCheck implements Feature {
+    /** When a bucket that waits as HeldForOthers may ignore the holds. */
+    private static final class WaitDeadline implements FeatureStates.State {
+        Instant time = Instant.MAX;
+
+        static WaitDeadline of(PendingBucket bucket) {
+            return bucket.featureStates().get(WaitDeadline.class, WaitDeadline::new);
+        }
+    }
+
+    private final Predicate<Gang> hasReservation;
     private final ClusterCache cache;
     private final Framework framework;
     private final Placer placer;
@@ -42,7 +54,9 @@ public final class MinResourcesCheck {
             Placer placer,
             SchedulingQueue schedulingQueue,
             MinResourcesHolds minResourcesHolds,
-            HoldShareLimits shares) {
+            HoldShareLimits shares,
+            Predicate<Gang> hasReservation) {
+        this.hasReservation = hasReservation;
         this.cache = cache;
         this.framework = framework;
         this.placer = placer;
@@ -56,25 +70,24 @@ public final class MinResourcesCheck {
     }
 
     /** Null if the line's first gang would leave the booked room free, or need not: it outranks the holders, is urgent, has a reservation, or is one of them. */
-    public @Nullable WaitReason check(PendingBucket bucket, PlacementAttempt placementAttempt) {
+    public @Nullable WaitReason check(PendingBucket bucket, PlacementAttempt attempt) {
         if (!appliesTo(bucket)) {
             return null;
         }
         NodeClassSet nodes = nodesOf(bucket);
-        ResourceVector whole = bucket.signature.particulars().stake().driverMinResources();
-        ResourceVector asked = whole.fitsIn(nodes.allocatable())
-                ? placementAttempt.minResources().max(whole)
-                : placementAttempt.minResources();
+        ResourceVector whole = MinResourcesHolds.MinResourcesKey.of(bucket).driverMinResources();
+        ResourceVector asked =
+                whole.fitsIn(nodes.allocatable()) ? attempt.minResources().max(whole) : attempt.minResources();
         // Shares are costly, and can only make the holds smaller.
         Integer scarce = scarce(bucket, nodes, asked, false) == null ? null : scarce(bucket, nodes, asked, true);
         if (scarce != null) {
             awaited = true;
-            bucket.heldUntil = bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS)
-                    ? bucket.heldUntil
+            WaitDeadline deadline = WaitDeadline.of(bucket);
+            deadline.time = bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS)
+                    ? deadline.time
                     : cache.now().plus(MinResourcesHolds.LIFETIME);
-            if (bucket.heldUntil.isAfter(cache.now())
-                    && (nextRelease == null || bucket.heldUntil.isBefore(nextRelease))) {
-                nextRelease = bucket.heldUntil;
+            if (deadline.time.isAfter(cache.now()) && (nextRelease == null || deadline.time.isBefore(nextRelease))) {
+                nextRelease = deadline.time;
             }
         }
         return scarce == null
@@ -88,9 +101,13 @@ public final class MinResourcesCheck {
     private boolean appliesTo(PendingBucket bucket) {
         Gang gang = bucket.first();
         // A group renews its hold by any change of its use, and must not keep a gang out for ever that way.
-        boolean waitedOut = bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS) && !bucket.heldUntil.isAfter(cache.now());
-        boolean exempt = bucket.signature.urgent() || gang.progress().isReserving() || waitedOut;
-        return !isEmpty() && (!exempt || MinResourcesHolds.isWaitingDriver(gang, bucket.signature.request()));
+        boolean waitedOut = bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS)
+                && !WaitDeadline.of(bucket).time.isAfter(cache.now());
+        boolean exempt = bucket.signature().urgent() || hasReservation.test(gang) || waitedOut;
+        return !isEmpty()
+                && (!exempt
+                        || MinResourcesHolds.isWaitingDriver(
+                                gang, bucket.signature().request()));
     }
 
     private @Nullable Integer scarce(
@@ -98,17 +115,16 @@ public final class MinResourcesCheck {
         ResourceVector held = sum(held(bucket, nodes, holdsInForceFor(bucket), withinShares));
         ResourceVector taken = asked.excessOver(nodes.free().excessOver(held));
         // A driver may outrank the holders. It must still fit whole, or neither group would be.
-        boolean mustFitWhole =
-                !bucket.signature.particulars().stake().driverMinResources().isZero();
+        boolean mustFitWhole = !MinResourcesHolds.MinResourcesKey.of(bucket)
+                .driverMinResources()
+                .isZero();
         return cache.resources()
                 .inDisplayOrder(
                         mustFitWhole
                                 ? sum(held(bucket, nodes, MinResourcesHolds.HoldKey::running, withinShares))
                                 : held)
                 .filter(resource -> taken.get(resource) > 0
-                        && !bucket.signature
-                                .particulars()
-                                .stake()
+                        && !MinResourcesHolds.MinResourcesKey.of(bucket)
                                 .heldResources()
                                 .contains(resource))
                 .findFirst()
@@ -121,17 +137,16 @@ public final class MinResourcesCheck {
     }
 
     /** Places a gang that may start. If it may use more nodes than some holders, it leaves their room alone if it can. */
-    public boolean place(PendingBucket bucket, PlacementAttempt placementAttempt) {
+    public boolean place(PendingBucket bucket, PlacementAttempt attempt) {
         if (!appliesTo(bucket)
-                || !bucket.signature.particulars().stake().heldResources().isEmpty()) {
-            return placementAttempt.place(bucket.first());
+                || !MinResourcesHolds.MinResourcesKey.of(bucket).heldResources().isEmpty()) {
+            return attempt.place(bucket.first());
         }
         NodeClassSet nodes = nodesOf(bucket);
         Map<NodeInfo, ResourceVector> withheld = new LinkedHashMap<>();
         held(bucket, nodes, holdsInForceFor(bucket), false).forEach((where, amount) -> {
             if (!where.containsAll(nodes)
-                    && !placementAttempt
-                            .minResources()
+                    && !attempt.minResources()
                             .plus(amount)
                             .whereExceeding(amount)
                             .fitsIn(where.free())) {
@@ -150,14 +165,16 @@ public final class MinResourcesCheck {
         withheld.forEach((node, capacity) -> cache.assignments().simulateUse(node, capacity, 1));
         try {
             if (!withheld.isEmpty()
-                    && placer.attempt(bucket.signature.queue(), bucket.signature.request())
+                    && placer.attempt(
+                                    bucket.signature().queue(),
+                                    bucket.signature().request())
                             .place(bucket.first())) {
                 return true;
             }
         } finally {
             withheld.forEach((node, capacity) -> cache.assignments().simulateUse(node, capacity, -1));
         }
-        return placementAttempt.place(bucket.first());
+        return attempt.place(bucket.first());
     }
 
     /** Where the pods that these minResources cover will go, by the same rule as for a running group. */
@@ -165,7 +182,7 @@ public final class MinResourcesCheck {
         NodeClassSet nodes = nodesOf(bucket);
         return cache.resources().withoutDerived(minResources).fitsIn(nodes.allocatable())
                 ? nodes
-                : NodeClassSet.of(placer, bucket.pools, List.of());
+                : NodeClassSet.of(placer, bucket.pools(), List.of());
     }
 
     /** What is promised on these nodes to pods that are yet to come, as far as the line must heed it. */
@@ -176,7 +193,7 @@ public final class MinResourcesCheck {
 
     /** The same, within the capability of {@code owner}. */
     public ResourceVector awaitingPodsUnder(QueueInfo owner, PendingBucket bucket) {
-        return shares.awaitingPodsUnder(owner, bucket.signature.queue());
+        return shares.awaitingPodsUnder(owner, bucket.signature().queue());
     }
 
     private NodeClassSet nodesOf(PendingBucket bucket) {
@@ -187,8 +204,8 @@ public final class MinResourcesCheck {
                 .forEach(own -> own.keySet().forEach(holdKey -> holdKey.scope().forEach(placer::pools)));
         return NodeClassSet.of(
                 placer,
-                bucket.pools,
-                bucket.signature.request().podSets().stream()
+                bucket.pools(),
+                bucket.signature().request().podSets().stream()
                         .map(GangRequest.PodSet::shape)
                         .toList());
     }
@@ -209,7 +226,7 @@ public final class MinResourcesCheck {
                         .where(each -> !pods.isEmpty() || !each.pool().isTainted() || nodes.contains(each));
                 if (counted.test(sum.getKey()) && scope.overlaps(nodes)) {
                     ResourceVector amount = sum.getValue();
-                    if (withinShares && shares.limits(queue, bucket.signature.queue())) {
+                    if (withinShares && shares.limits(queue, bucket.signature().queue())) {
                         amount = amount.min(shares.unused(queue, scope.pools(), wanted(bucket))
                                 .excessOver(taken));
                     }
@@ -232,11 +249,11 @@ public final class MinResourcesCheck {
     private Map<QueueInfo, ResourceVector> wanted(PendingBucket bucket) {
         Map<QueueInfo, ResourceVector> wanted = new HashMap<>();
         minResourcesHolds.sums().forEach((queue, own) -> wanted.put(queue, sum(own)));
-        ResourceVector whole =
-                bucket.minResources().max(bucket.signature.particulars().stake().driverMinResources());
+        ResourceVector whole = bucket.minResources()
+                .max(MinResourcesHolds.MinResourcesKey.of(bucket).driverMinResources());
         wanted.merge(
-                bucket.signature.queue(),
-                whole.excessOver(bucket.signature.request().minResources()),
+                bucket.signature().queue(),
+                whole.excessOver(bucket.signature().request().minResources()),
                 ResourceVector::plus);
         wanted.values().removeIf(ResourceVector::isZero);
         return wanted;
@@ -247,12 +264,13 @@ public final class MinResourcesCheck {
     }
 
     /** Wakes the lines that a hold may no longer keep waiting. */
+    @Override
     public void requeue(CycleState cycle) {
         boolean eased = minResourcesHolds.takeShrunk();
         boolean released = nextRelease != null && !nextRelease.isAfter(cycle.now());
         if (shares.takeOutdated(cycle, !schedulingQueue.all().isEmpty()) || (eased && awaited) || released) {
             schedulingQueue.activate(bucket -> bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS)
-                    || (bucket.awaitsEnqueue() && bucket.waitsForCapacity() && bucket.scarce == null));
+                    || (bucket.awaitsEnqueue() && bucket.waitsForCapacity() && bucket.scarce() == null));
             awaited = false;
             nextRelease = null;
         }

@@ -1,5 +1,7 @@
 package io.merapi.scheduler.minresources;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
@@ -16,6 +18,8 @@ import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.NodeClassSet;
 import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.queueing.PendingBucket;
+import io.merapi.scheduler.queueing.SchedulingSignature;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
@@ -44,7 +48,14 @@ public final class MinResourcesHolds {
      * @param heldResources the resources of which it has some booked itself
      * @param driverMinResources for a driver that was admitted and has yet to start, the minResources of its group
      */
-    public record MinResourcesKey(Set<Integer> heldResources, ResourceVector driverMinResources) {}
+    public record MinResourcesKey(Set<Integer> heldResources, ResourceVector driverMinResources)
+            implements SchedulingSignature.Part {
+        private static final MinResourcesKey NONE = new MinResourcesKey(Set.of(), ResourceVector.NONE);
+
+        static MinResourcesKey of(PendingBucket bucket) {
+            return requireNonNullElse(bucket.signature().part(MinResourcesKey.class), NONE);
+        }
+    }
 
     /** Holds of one kind are summed. All keep other groups from being admitted, and a {@code running} one also keeps pods off the room. */
     record HoldKey(QueueInfo queue, List<Shape> scope, int priority, boolean running) {}
@@ -171,7 +182,7 @@ public final class MinResourcesHolds {
         }
     }
 
-    public MinResourcesKey keyOf(Gang gang, GangRequest request, CycleState cycle) {
+    public @Nullable MinResourcesKey keyOf(Gang gang, GangRequest request, CycleState cycle) {
         Entry entry = byGang.get(gang);
         if (entry != null && entry.inForce() && entry.key().running()) {
             return new MinResourcesKey(
@@ -179,7 +190,7 @@ public final class MinResourcesHolds {
         }
         PodGroupFacts group = gang.facts();
         boolean driver = group != null
-                && gang.progress().admitted
+                && gang.lifecycle().isEnqueued()
                 && isWaitingDriver(gang, request)
                 // A stream of smaller groups could otherwise keep it out for ever.
                 && !cycle.isDue(
@@ -190,7 +201,7 @@ public final class MinResourcesHolds {
                                         .reservation()
                                         .holdFor()),
                         gang);
-        return new MinResourcesKey(Set.of(), driver ? gang.minResources() : ResourceVector.NONE);
+        return driver ? new MinResourcesKey(Set.of(), gang.minResources()) : null;
     }
 
     /** Whether the gang waits to start one pod, which will create the others that its minResources cover. */

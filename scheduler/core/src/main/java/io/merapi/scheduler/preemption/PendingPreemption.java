@@ -1,5 +1,9 @@
 package io.merapi.scheduler.preemption;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
@@ -8,36 +12,59 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
-/** A gang's wait for the pods in its seats to leave. */
+/** A preemptor's wait for its victims to leave. Its assignments on their nodes are what kube-scheduler calls a nomination. */
 public final class PendingPreemption {
-    /** A pod, and what it is told. */
-    public record Victim(PodInfo pod, String message) {}
+    /** The events after which the preemptor might fit in free capacity, without its victims. */
+    private static final Set<ClusterEvent> CAPACITY_EVENTS = ClusterEvent.union(
+            ClusterEvent.PODS_OR_LAYOUT, ClusterEvent.ASSIGNMENT_RELEASED, ClusterEvent.RESERVED_CAPABILITY_RELEASED);
 
-    private final HoldAnnotation note;
+    /** A pod to evict, with the message for its DisruptionTarget condition. */
+    record Victim(PodInfo pod, String message) {}
 
-    /** They count as leaving, and are evicted once the hold stands on the PodGroup. */
-    public final List<Victim> unsent = new ArrayList<>();
+    private final HoldAnnotation annotation;
 
-    /** The victims, and the pods that were leaving anyway. */
-    public final Set<PodInfo> awaited = new LinkedHashSet<>();
+    /** The cache counts these as leaving. They are evicted once the hold annotation is stored on the preemptor's PodGroup. */
+    final List<Victim> unsent = new ArrayList<>();
 
-    public Instant plannedAt;
+    /** The victims, and the pods that were terminating anyway and whose capacity the preemptor needs. */
+    final Set<PodInfo> awaited = new LinkedHashSet<>();
 
-    /** The gangs of victims that were below their minimum even as the plan was made. */
-    public Set<Gang> leftPartial = Set.of();
+    /** Has new events if free capacity is worth searching again. */
+    final ClusterEvents.Subscription capacityEvents;
 
-    /** The state of the cluster in which free room was last looked for, and when that may next be done at a cost. */
-    public long searchedAtVersion = -1;
+    Instant plannedAt;
 
-    public Instant nextCostlySearch = Instant.MIN;
+    /** The victims' gangs that were already below their minimum when the plan was made. */
+    Set<Gang> leftPartial = Set.of();
 
-    public PendingPreemption(Instant since) {
-        this.note = new HoldAnnotation(HoldAnnotation.Cause.EVICTION, since, 0);
+    /** The earliest time for a search of free capacity that needs a new eviction plan if it fails. */
+    Instant nextCostlySearch = Instant.MIN;
+
+    PendingPreemption(Instant since, ClusterEvents events) {
+        this.annotation = new HoldAnnotation(HoldAnnotation.Cause.EVICTION, since, 0);
         this.plannedAt = since;
+        this.capacityEvents = events.subscribe(CAPACITY_EVENTS);
     }
 
-    public HoldAnnotation note() {
-        return note;
+    /** What is written on the preemptor's PodGroup, so that the next scheduler goes on with the preemption. */
+    public HoldAnnotation annotation() {
+        return annotation;
+    }
+
+    /** When the last awaited pod should be gone, going by the grace periods. Never before {@code earliest}. */
+    public Instant lastVictimGoneBy(Instant earliest, Instant now) {
+        return awaited.stream()
+                .filter(pod -> pod.assignment() != null && pod.isAboutToLeave(now))
+                .flatMap(pod -> Stream.ofNullable(pod.stuckAt()))
+                .reduce(earliest, (a, b) -> a.isAfter(b) ? a : b);
+    }
+
+    /** Gives up on the pods that may stay beyond that time. The preemptor then plans again without them. */
+    public void stopWaitingForVictimsAfter(Instant time) {
+        awaited.stream()
+                .filter(pod -> requireNonNullElse(pod.stuckAt(), Instant.MIN).isAfter(time))
+                .forEach(PodInfo::stopWaitingFor);
     }
 }

@@ -4,14 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.ExpectedPods;
+import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.cache.Progress;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.enqueue.SchedulabilityCheck;
 import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.Feature;
 import io.merapi.scheduler.feature.WorkLimiter;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.gpu.GpuKindChooser;
@@ -19,8 +22,7 @@ import io.merapi.scheduler.minresources.MinResourcesHolds;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.TopologyDomainFinder;
-import io.merapi.scheduler.preemption.victims.EvictionPlanner;
-import io.merapi.scheduler.preemption.victims.Preemptor;
+import io.merapi.scheduler.queueing.GangQueueState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.reservation.ReservationAction;
@@ -34,7 +36,19 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Lets gangs that lack room take that of others, at their turn, and tries again whenever that may have become possible. */
-public final class PreemptionAction {
+public final class PreemptionAction implements Feature {
+    /** The outcome of the last planning for a bucket. */
+    private static final class LastPlan implements FeatureStates.State {
+        /** The pass in which evicting was found not to help. */
+        long pass = -1;
+
+        /** For the wait reason: the setting that was in the way, or empty. */
+        String obstacle = "";
+
+        static LastPlan of(PendingBucket bucket) {
+            return bucket.featureStates().get(LastPlan.class, LastPlan::new);
+        }
+    }
 
     /** A gang that was admitted to take room, and whose pods have yet to come. */
     private record Expected(Gang gang, Instant until) {}
@@ -57,7 +71,7 @@ public final class PreemptionAction {
     /** In one pass each line is planned for at most once. The next begins only when all have been, so that none is left out. */
     private long pass;
 
-    private long passBegunAt = -1;
+    private final ClusterEvents.Subscription victimEvents;
     private boolean deferred;
 
     public PreemptionAction(
@@ -71,6 +85,7 @@ public final class PreemptionAction {
             GpuKindChooser gpuChooser) {
 
         this.cache = cache;
+        this.victimEvents = cache.events().subscribe(ClusterEvent.PODS_OR_LAYOUT);
         this.framework = framework;
         this.placer = placer;
         this.schedulingQueue = schedulingQueue;
@@ -81,57 +96,64 @@ public final class PreemptionAction {
         this.preemptors = new PreemptorFactory(cache, framework, placer, reservationAction, this::retryBy);
     }
 
-    public PendingBucket.@Nullable PreemptorKey keyOf(Gang gang, GangRequest request, CycleState cycle) {
+    public @Nullable PreemptorKey keyOf(Gang gang, GangRequest request, CycleState cycle) {
         if (!framework.preemptionRules().allowsAny()
                 && gang.hold().reservation() == null
-                && gang.progress().takeover == null) {
+                && PreemptionState.of(gang).pending == null) {
             return null;
         }
         boolean extra = gang.unassignedMinimum().isMet();
         boolean hasPods = extra
                 ? gang.missing(PodStage.PLACED).isMet()
                         && gang.expectedPods().outstanding().isEmpty()
-                : gang.progress().admitted && gang.expectedPods().outstanding().isEmpty();
+                : gang.lifecycle().isEnqueued()
+                        && gang.expectedPods().outstanding().isEmpty();
         boolean declines = gang.pods().waiting().values().stream()
                 .anyMatch(pods -> !pods.first().facts().preemption().mayPreempt());
-        PendingBucket.Readiness withPods =
-                cycle.isDue(gang.progress().evictionBackoff.until(), gang)
-                        ? PendingBucket.Readiness.READY
-                        : PendingBucket.Readiness.BACKING_OFF;
-        return new PendingBucket.PreemptorKey(
+        PreemptorKey.Readiness withPods =
+                cycle.isDue(PreemptionState.of(gang).backoff.until(), gang)
+                        ? PreemptorKey.Readiness.READY
+                        : PreemptorKey.Readiness.BACKING_OFF;
+        return new PreemptorKey(
                 declines
-                        ? PendingBucket.Readiness.PREEMPT_NEVER
-                        : hasPods ? withPods : PendingBucket.Readiness.PODS_NOT_CREATED,
+                        ? PreemptorKey.Readiness.PREEMPT_NEVER
+                        : hasPods ? withPods : PreemptorKey.Readiness.PODS_NOT_CREATED,
                 cache.gangs().priority(gang),
                 extra,
                 gang.hints().revocable(),
-                gang.progress().displacers(cache.layoutVersion()),
-                gang.progress().admitted && MinResourcesHolds.isWaitingDriver(gang, request)
+                PreemptionState.of(gang).evictedBy(cache.layoutVersion()),
+                gang.lifecycle().isEnqueued() && MinResourcesHolds.isWaitingDriver(gang, request)
                         ? gang.minResources()
                         : ResourceVector.NONE);
     }
 
     /** Wakes the lines for which evicting may now help. */
+    @Override
     public void requeue(CycleState cycle) {
         if (!framework.preemptionRules().allowsAny()
                 && reservationAction.holders().isEmpty()) {
             return;
         }
         Optional.ofNullable(retryAt).ifPresent(cycle::wakeBy);
-        boolean stale = passBegunAt != cache.podsVersion() || (retryAt != null && !retryAt.isAfter(cycle.now()));
+        boolean stale = victimEvents.hasNew() || (retryAt != null && !retryAt.isAfter(cycle.now()));
         if ((!stale && !deferred) || !limiter.isAvailable(cycle)) {
             return;
         }
         if (!deferred) {
             pass++;
-            passBegunAt = cache.podsVersion();
+            victimEvents.markHandled();
             retryAt = null;
         }
         deferred = false;
         limiter.spend(schedulingQueue.all().size(), cycle);
         schedulingQueue.activate(bucket -> bucket.waitsForCapacity()
-                && bucket.plannedIn != pass
-                && (!bucket.protection.isEmpty() || hasCandidates(bucket, cycle)));
+                && LastPlan.of(bucket).pass != pass
+                && (!LastPlan.of(bucket).obstacle.isEmpty() || hasCandidates(bucket, cycle)));
+    }
+
+    /** For the wait reason: why evicting others is no way out for the bucket, or empty. */
+    public String obstacleFor(PendingBucket bucket) {
+        return LastPlan.of(bucket).obstacle;
     }
 
     /** Whether planning for the line is worth its cost now. */
@@ -139,11 +161,11 @@ public final class PreemptionAction {
         if (isResuming(bucket)) {
             return true;
         }
-        if (bucket.signature.particulars().claim() == null || bucket.plannedIn == pass) {
+        if (PreemptorKey.of(bucket) == null || LastPlan.of(bucket).pass == pass) {
             return false;
         }
         if (!hasCandidates(bucket, cycle)) {
-            bucket.protection = "";
+            LastPlan.of(bucket).obstacle = "";
             return false;
         }
         deferred |= !limiter.isAvailable(cycle);
@@ -152,34 +174,33 @@ public final class PreemptionAction {
 
     /** Its victims may be so far gone that it has no grounds any more. The room that they leave is still its own. */
     private static boolean isResuming(PendingBucket bucket) {
-        Progress progress = bucket.first().progress();
-        PendingBucket.PreemptorKey preemptorKey = bucket.signature.particulars().claim();
-        return progress.owedTurn
-                && progress.takeover != null
+        Gang gang = bucket.first();
+        PreemptorKey preemptorKey = PreemptorKey.of(bucket);
+        return GangQueueState.of(gang).isRetriedFirst()
+                && PreemptionState.of(gang).pending != null
                 && preemptorKey != null
-                && preemptorKey.readiness() != PendingBucket.Readiness.PODS_NOT_CREATED;
+                && preemptorKey.readiness() != PreemptorKey.Readiness.PODS_NOT_CREATED;
     }
 
     /** Whether the line's first gang has its seats now, or is to be admitted so that it can take them once it has pods. */
     public boolean tryPreempt(PendingBucket bucket, CycleState cycle) {
-        PendingBucket.PreemptorKey preemptorKey =
-                requireNonNull(bucket.signature.particulars().claim());
-        GangRequest many = preemptorKey.extra() && preemptorKey.readiness() == PendingBucket.Readiness.READY
+        PreemptorKey preemptorKey = requireNonNull(PreemptorKey.of(bucket));
+        GangRequest many = preemptorKey.extra() && preemptorKey.readiness() == PreemptorKey.Readiness.READY
                 ? preemptors.severalExtras(bucket)
                 : null;
-        bucket.protection = "";
+        LastPlan.of(bucket).obstacle = "";
         if ((many != null && plan(bucket, preemptors.of(bucket, many), cycle))
-                || plan(bucket, preemptors.of(bucket, bucket.signature.request()), cycle)
+                || plan(bucket, preemptors.of(bucket, bucket.signature().request()), cycle)
                 || switchGpus(bucket, cycle)) {
             return true;
         }
-        bucket.plannedIn = pass;
+        LastPlan.of(bucket).pass = pass;
         return false;
     }
 
     /** Takes other kinds of GPU, if room could be made on those. Nobody is evicted until its new pods exist. */
     private boolean switchGpus(PendingBucket bucket, CycleState cycle) {
-        if (requireNonNull(bucket.signature.particulars().claim()).readiness().objection() != null) {
+        if (requireNonNull(PreemptorKey.of(bucket)).readiness().objection() != null) {
             return false;
         }
         for (GpuKindChooser.Option option : gpuChooser.alternatives(bucket)) {
@@ -193,11 +214,13 @@ public final class PreemptionAction {
     }
 
     private boolean couldPlan(PendingBucket bucket, PendingBucket alternative, CycleState cycle) {
-        try (var planner = planner(bucket, preemptors.of(alternative, alternative.signature.request()), cycle)) {
+        try (var planner = planner(
+                bucket, preemptors.of(alternative, alternative.signature().request()), cycle)) {
             if (planner.plan()) {
                 return true;
             }
-            bucket.protection = bucket.protection.isEmpty() ? protection(planner) : bucket.protection;
+            LastPlan.of(bucket).obstacle =
+                    LastPlan.of(bucket).obstacle.isEmpty() ? protection(planner) : LastPlan.of(bucket).obstacle;
             return false;
         }
     }
@@ -218,36 +241,35 @@ public final class PreemptionAction {
 
     private void expect(PendingBucket bucket, CycleState cycle) {
         expected.put(
-                bucket.signature.queue(),
+                bucket.signature().queue(),
                 new Expected(bucket.first(), cycle.now().plus(ExpectedPods.TIMEOUT)));
     }
 
     private boolean plan(PendingBucket bucket, Preemptor preemptor, CycleState cycle) {
         try (var planner = planner(bucket, preemptor, cycle)) {
             if (!preemptor.request().podSets().isEmpty() && !planner.plan()) {
-                bucket.protection = protection(planner);
+                LastPlan.of(bucket).obstacle = protection(planner);
                 return false;
             }
             if (bucket.awaitsEnqueue()) {
                 boolean enqueue =
                         bucket.minResources().fitsIn(preemptor.request().minResources())
-                                || sufficesInSum(planner, bucket, bucket.requested);
+                                || sufficesInSum(planner, bucket, bucket.requested());
                 if (enqueue) {
                     expect(bucket, cycle);
                 }
                 return enqueue;
             }
-            PendingBucket.PreemptorKey preemptorKey =
-                    requireNonNull(bucket.signature.particulars().claim());
+            PreemptorKey preemptorKey = requireNonNull(PreemptorKey.of(bucket));
             String objection = preemptorKey.readiness().objection();
             if (!planner.evictions().isEmpty()) {
                 if (objection != null) {
-                    bucket.protection = objection;
+                    LastPlan.of(bucket).obstacle = objection;
                     return false;
                 }
                 // A driver alone does no work, so nobody is evicted for it unless its executors could have room too.
                 if (!preemptorKey.driverMinResources().isZero()
-                        && !sufficesInSum(planner, bucket, bucket.requested.max(preemptorKey.driverMinResources()))) {
+                        && !sufficesInSum(planner, bucket, bucket.requested().max(preemptorKey.driverMinResources()))) {
                     return false;
                 }
             }
@@ -283,11 +305,11 @@ public final class PreemptionAction {
     }
 
     private boolean hasCandidates(PendingBucket bucket, CycleState cycle) {
-        PendingBucket.PreemptorKey preemptorKey = bucket.signature.particulars().claim();
+        PreemptorKey preemptorKey = PreemptorKey.of(bucket);
         if (preemptorKey == null
                 || (bucket.awaitsEnqueue()
-                        ? isAnotherExpected(bucket.signature.queue(), cycle)
-                        : preemptorKey.readiness() == PendingBucket.Readiness.PODS_NOT_CREATED)) {
+                        ? isAnotherExpected(bucket.signature().queue(), cycle)
+                        : preemptorKey.readiness() == PreemptorKey.Readiness.PODS_NOT_CREATED)) {
             return false;
         }
         if (preemptors.refresh()) {

@@ -8,7 +8,7 @@ import java.time.Instant;
  * Slows down a preemptor whose pods the kubelets reject once its victims have gone. If every node rejects it, it would otherwise evict the
  * pods of one node after another, and never run.
  */
-public final class PreemptionBackoff {
+final class PreemptionBackoff {
     /** So many rejections may be bad luck with the nodes, and delay nothing. */
     private static final int WITHOUT_DELAY = 2;
 
@@ -20,16 +20,16 @@ public final class PreemptionBackoff {
     private Instant until = Instant.MIN;
 
     /** The gang evicts nobody before this time. */
-    public Instant until() {
+    Instant until() {
         return until;
     }
 
-    public void hasEvicted() {
+    void victimsEvicted() {
         hasEvicted = true;
     }
 
     /** Only the first rejection after an eviction counts. The count starts again after an hour without one. */
-    public void rejected(Instant now) {
+    void rejected(Instant now) {
         if (hasEvicted) {
             hasEvicted = false;
             rejections = until.plus(LONGEST).isAfter(now) ? rejections + 1 : 1;

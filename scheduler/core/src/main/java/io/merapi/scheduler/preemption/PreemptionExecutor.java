@@ -10,21 +10,23 @@ import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.cache.Progress;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.Feature;
 import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.gpu.GpuKindChoices;
 import io.merapi.scheduler.hold.CapacityHold;
 import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.Placer;
-import io.merapi.scheduler.preemption.victims.EvictionPlanner;
+import io.merapi.scheduler.queueing.GangQueueState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +36,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out a plan of evictions: the hold is written first, then the victims go, and the claimant waits in its seats. */
-public final class PreemptionExecutor {
+public final class PreemptionExecutor implements Feature {
     private static final Duration HOLD_WRITE_TIMEOUT = Duration.ofMinutes(1);
 
     /** For victims whose grace period is not known yet. */
@@ -47,18 +49,34 @@ public final class PreemptionExecutor {
     private final Framework framework;
     private final Placer placer;
     private final HoldRegistry holdRegistry;
+    private final GpuKindChoices gpuChoices;
 
-    public PreemptionExecutor(ClusterCache cache, Framework framework, Placer placer, HoldRegistry holdRegistry) {
+    /** A preemptor moves to free capacity once in a cycle, so that it cannot go back and forth for ever. */
+    private final Set<Gang> movedInCycle = new HashSet<>();
+
+    public PreemptionExecutor(
+            ClusterCache cache,
+            Framework framework,
+            Placer placer,
+            HoldRegistry holdRegistry,
+            GpuKindChoices gpuChoices) {
+        this.gpuChoices = gpuChoices;
         this.framework = framework;
         this.placer = placer;
         this.holdRegistry = holdRegistry;
         this.cache = cache;
     }
 
+    @Override
+    public void cycleEnded(CycleState cycle) {
+        movedInCycle.clear();
+    }
+
     /** The gang has its seats, and these pods are in the way of them. */
     void begin(Gang gang, List<EvictionPlanner.Eviction> evictions, Stream<PodInfo> leaving, CycleState cycle) {
-        PendingPreemption preemption = requireNonNullElse(gang.progress().takeover, new PendingPreemption(cycle.now()));
-        gang.progress().takeover = preemption;
+        PendingPreemption preemption = requireNonNullElse(
+                PreemptionState.of(gang).pending, new PendingPreemption(cycle.now(), cache.events()));
+        PreemptionState.of(gang).pending = preemption;
         preemption.plannedAt = cycle.now();
         leaving.forEach(preemption.awaited::add);
         for (EvictionPlanner.Eviction eviction : evictions) {
@@ -68,18 +86,18 @@ public final class PreemptionExecutor {
                 preemption.awaited.add(pod);
                 preemption.unsent.add(new PendingPreemption.Victim(pod, message));
             }
-            recordEvictedBy(gang, eviction);
-            gang.progress().evictionBackoff.hasEvicted();
+            PreemptionState.of(eviction.gang()).recordEvictedBy(gang, cache.layoutVersion());
+            PreemptionState.of(gang).backoff.victimsEvicted();
         }
         preemption.leftPartial = partialVictims(preemption);
-        preemption.searchedAtVersion = freedRoom();
+        preemption.capacityEvents.markHandled();
     }
 
     /** Whether a preemptor that waits for its victims should give up its seats, because there is free room for all of its seated pods. */
     public boolean canStartElsewhere(Gang gang, List<PodInfo> assigned, CycleState cycle) {
-        PendingPreemption preemption = gang.progress().takeover;
+        PendingPreemption preemption = PreemptionState.of(gang).pending;
         QueueInfo queue = gang.queue();
-        if (preemption == null || queue == null || preemption.searchedAtVersion == freedRoom()) {
+        if (preemption == null || queue == null || !preemption.capacityEvents.hasNew()) {
             return false;
         }
         // These rules count the seats that it has, so only a new plan can tell for certain.
@@ -89,7 +107,7 @@ public final class PreemptionExecutor {
         if (costly && !cycle.isDue(preemption.nextCostlySearch, gang)) {
             return false;
         }
-        preemption.searchedAtVersion = freedRoom();
+        preemption.capacityEvents.markHandled();
         GangMinimum missing = gang.missing(PodStage.PLACED);
         GangMinimum gangMinimum = missing.isMet() ? new GangMinimum(assigned.size(), Map.of()) : missing;
         Map<PodSetKey, Integer> pods = Stream.concat(assigned.stream(), gang.pods().in(PodStage.WAITING).stream())
@@ -97,24 +115,16 @@ public final class PreemptionExecutor {
         List<Assignment> assignments = gang.hold().assignments();
         assignments.forEach(cache.assignments()::simulateRemove);
         try {
-            boolean moves = Stream.concat(Stream.of(pods), cache.gpuChoices().withOtherKinds(gang, pods).stream())
+            boolean moves = Stream.concat(Stream.of(pods), gpuChoices.withOtherKinds(gang, pods).stream())
                             .map(wanted -> placer.attempt(queue, GangRequest.of(gang, gangMinimum, wanted, framework)))
-                            .anyMatch(placementAttempt ->
-                                    costly ? placementAttempt.mayFit() : placementAttempt.fits(gang))
-                    && cycle.isFirstMove(gang);
+                            .anyMatch(attempt -> costly ? attempt.mayFit() : attempt.fits(gang))
+                    && movedInCycle.add(gang);
             preemption.nextCostlySearch =
                     moves ? cycle.now().plus(COSTLY_SEARCH_INTERVAL) : preemption.nextCostlySearch;
             return moves;
         } finally {
             assignments.forEach(cache.assignments()::undoRemove);
         }
-    }
-
-    /** Rises whenever there may be more free room. */
-    private long freedRoom() {
-        return cache.podsVersion()
-                + cache.assignments().releases()
-                + cache.queues().reopenings();
     }
 
     private static Set<Gang> partialVictims(PendingPreemption preemption) {
@@ -124,21 +134,9 @@ public final class PreemptionExecutor {
                 .collect(Collectors.toSet());
     }
 
-    /** The chain only grows as room passes from hand to hand, so it cannot pass round for ever. */
-    private void recordEvictedBy(Gang preemptor, EvictionPlanner.Eviction eviction) {
-        Progress victim = eviction.gang().progress();
-        victim.displacedBy = Stream.of(
-                        victim.displacers(cache.layoutVersion()),
-                        preemptor.progress().displacers(cache.layoutVersion()),
-                        Set.of(preemptor.key()))
-                .flatMap(Set::stream)
-                .collect(Collectors.toUnmodifiableSet());
-        victim.displacedInLayout = cache.layoutVersion();
-    }
-
     /** Null if nobody is on the way out any more. */
     public @Nullable WaitReason awaitVictims(Gang gang, CycleState cycle) {
-        PendingPreemption preemption = gang.progress().takeover;
+        PendingPreemption preemption = PreemptionState.of(gang).pending;
         if (preemption == null) {
             return null;
         }
@@ -155,7 +153,7 @@ public final class PreemptionExecutor {
     }
 
     public void reconcile(Gang gang, CycleState cycle) {
-        PendingPreemption preemption = gang.progress().takeover;
+        PendingPreemption preemption = PreemptionState.of(gang).pending;
         if (preemption == null) {
             return;
         }
@@ -163,7 +161,7 @@ public final class PreemptionExecutor {
             if (!preemption.leftPartial.containsAll(partialVictims(preemption))) {
                 // While the hold was being written, a gang came to need a pod that it could spare.
                 gang.hold().release();
-            } else if (isWritten(gang, preemption.note())) {
+            } else if (isWritten(gang, preemption.annotation())) {
                 send(preemption, cycle);
             } else if (cycle.isDue(preemption.plannedAt.plus(HOLD_WRITE_TIMEOUT), gang)) {
                 gang.pods()
@@ -175,7 +173,7 @@ public final class PreemptionExecutor {
         }
         if (gang.hold().isEmpty()) {
             reprieveUnsent(preemption, cycle);
-            gang.progress().owedTurn = true;
+            GangQueueState.of(gang).retryFirst();
         }
         holdRegistry.keep(
                 gang,
@@ -191,9 +189,9 @@ public final class PreemptionExecutor {
     }
 
     public void end(Gang gang, CycleState cycle) {
-        PendingPreemption preemption = gang.progress().takeover;
+        PendingPreemption preemption = PreemptionState.of(gang).pending;
         if (preemption != null) {
-            gang.progress().takeover = null;
+            PreemptionState.of(gang).pending = null;
             holdRegistry.release(gang, CapacityHold.Cause.EVICTION);
             reprieveUnsent(preemption, cycle);
         }
@@ -228,14 +226,14 @@ public final class PreemptionExecutor {
 
     /** Whether a pod that the seats were chosen without is staying after all. */
     public boolean victimsFailedToLeave(Gang gang, Instant now) {
-        PendingPreemption preemption = gang.progress().takeover;
+        PendingPreemption preemption = PreemptionState.of(gang).pending;
         return preemption != null
                 && preemption.awaited.stream().anyMatch(pod -> pod.assignment() != null && !pod.isAboutToLeave(now));
     }
 
     /** Whether, although the room may be there, a victim could still be let off, or still has its volumes. */
     public boolean isTooEarlyToBind(Gang gang, List<PodInfo> assigned) {
-        PendingPreemption preemption = gang.progress().takeover;
+        PendingPreemption preemption = PreemptionState.of(gang).pending;
         return preemption != null
                 && (!preemption.unsent.isEmpty()
                         || (assigned.stream().anyMatch(PreemptionExecutor::usesClaims)

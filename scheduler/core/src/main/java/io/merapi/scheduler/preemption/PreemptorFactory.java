@@ -3,6 +3,8 @@ package io.merapi.scheduler.preemption;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.PodStage;
@@ -13,8 +15,6 @@ import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.ReclaimRequest;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.Placer;
-import io.merapi.scheduler.preemption.victims.Preemptor;
-import io.merapi.scheduler.preemption.victims.VictimCandidates;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.reservation.ReservationAction;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -37,8 +37,8 @@ final class PreemptorFactory {
     private final ReservationAction reservationAction;
     private final Consumer<Instant> retryTimes;
     private final Map<QueueInfo, VictimCandidates.QueueSummary> queueSummaries = new HashMap<>();
-    private @Nullable FairShares fairShares;
-    private long knownAt = -1;
+    private @Nullable FairShares shares;
+    private final ClusterEvents.Subscription victimEvents;
 
     /** {@code retryTimes} hears of the times at which there may be more to take. */
     PreemptorFactory(
@@ -48,6 +48,7 @@ final class PreemptorFactory {
             ReservationAction reservationAction,
             Consumer<Instant> retryTimes) {
         this.cache = cache;
+        this.victimEvents = cache.events().subscribe(ClusterEvent.PODS_OR_LAYOUT);
         this.framework = framework;
         this.placer = placer;
         this.reservationAction = reservationAction;
@@ -56,19 +57,19 @@ final class PreemptorFactory {
 
     /** Whether pods have moved, so that what was kept is dropped. */
     boolean refresh() {
-        if (knownAt == cache.podsVersion()) {
+        if (!victimEvents.take()) {
             return false;
         }
-        knownAt = cache.podsVersion();
+
         queueSummaries.clear();
-        fairShares = null;
+        shares = null;
         return true;
     }
 
     Preemptor of(PendingBucket bucket, GangRequest request) {
-        QueueInfo queue = bucket.signature.queue();
-        ResourceVector asked = request.equals(bucket.signature.request())
-                ? bucket.requested
+        QueueInfo queue = bucket.signature().queue();
+        ResourceVector asked = request.equals(bucket.signature().request())
+                ? bucket.requested()
                 : placer.attempt(queue, request).minResources();
         ResourceVector unknownPodDemand = bucket.minResources().excessOver(request.minResources());
         return new Preemptor(
@@ -77,7 +78,7 @@ final class PreemptorFactory {
                 new ReclaimRequest(
                         queue,
                         asked,
-                        bucket.pools,
+                        bucket.pools(),
                         lazily(() -> unknownPodDemand.isZero()
                                 ? shares()
                                 : new FairShares(cache, framework, placer, Map.of(queue, unknownPodDemand))),
@@ -86,12 +87,12 @@ final class PreemptorFactory {
                                 framework,
                                 placer,
                                 Map.of(queue, cache.nodes().allocatable())))),
-                requireNonNull(bucket.signature.particulars().claim()).extra());
+                requireNonNull(PreemptorKey.of(bucket)).extra());
     }
 
     /** False only if there is certainly nobody to take from. */
     boolean hasCandidates(PendingBucket bucket) {
-        return hasCandidates(bucket, bucket.signature.request());
+        return hasCandidates(bucket, bucket.signature().request());
     }
 
     private boolean hasCandidates(PendingBucket bucket, GangRequest request) {
@@ -130,10 +131,10 @@ final class PreemptorFactory {
 
     /** Placing a pod moves it from what a queue wants to what it uses, and changes no share. */
     private FairShares shares() {
-        if (fairShares == null) {
-            fairShares = new FairShares(cache, framework, placer);
+        if (shares == null) {
+            shares = new FairShares(cache, framework, placer);
         }
-        return fairShares;
+        return shares;
     }
 
     private VictimCandidates.QueueSummary queueSummaries(QueueInfo queue) {

@@ -2,123 +2,96 @@ package io.merapi.scheduler.queueing;
 
 import static java.util.Objects.requireNonNull;
 
-import io.merapi.scheduler.binding.GangBinder;
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.Pool;
-import io.merapi.scheduler.cache.QueueCache;
 import io.merapi.scheduler.cache.WaitReason;
-import io.merapi.scheduler.cycle.GangReconciler;
-import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.EventHandler;
+import io.merapi.scheduler.feature.Feature;
 import io.merapi.scheduler.placement.GangRequest;
-import io.merapi.scheduler.plugins.tdm.TdmPlugin;
-import io.merapi.scheduler.reservation.ReservationAction;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Wakes the sleeping lines for which something has changed, and no others. */
-public final class FreedCapacityHint {
+public final class FreedCapacityHint implements Feature {
+    private static final Set<ClusterEvent> EVENTS = Set.of(
+            ClusterEvent.CAPACITY_FREED,
+            ClusterEvent.RESERVED_CAPABILITY_RELEASED,
+            ClusterEvent.FREE_CAPACITY_CHANGED_UNDER_GUARANTEE);
     private static final int FEW_NODES = 64;
 
     private final ClusterCache cache;
     private final SchedulingQueue schedulingQueue;
-    private final GangReconciler gangReconciler;
-    private final ReservationAction reservationAction;
-    private final GangBinder binder;
-    private final Framework framework;
-    private long claimEvents;
+    private final Predicate<PendingBucket> mayUseReservedCapacity;
     private final Set<NodeInfo> freedNodes = new HashSet<>();
     private @Nullable ResourceVector mostFreed;
-    private ResourceVector freeBesideGuarantees = ResourceVector.NONE;
-    private long layout;
-    private long promiseReleases;
-    private long quotaReleases;
-    private long reopenings;
-    private long surroundings;
-    private long rejections;
-    private Set<String> openZones = Set.of();
+    private ResourceVector freeUnderGuarantees = ResourceVector.NONE;
 
     public FreedCapacityHint(
-            ClusterCache cache,
-            Framework framework,
-            SchedulingQueue schedulingQueue,
-            GangReconciler gangReconciler,
-            GangBinder binder,
-            ReservationAction reservationAction) {
-        this.framework = framework;
-        this.binder = binder;
-        this.reservationAction = reservationAction;
+            ClusterCache cache, SchedulingQueue schedulingQueue, Predicate<PendingBucket> mayUseReservedCapacity) {
         this.cache = cache;
         this.schedulingQueue = schedulingQueue;
-        this.gangReconciler = gangReconciler;
+        this.mayUseReservedCapacity = mayUseReservedCapacity;
     }
 
-    public void ring() {
-        QueueCache queueCache = cache.queues();
-        if (layout != cache.layoutVersion()) {
-            layout = cache.layoutVersion();
-            gangReconciler.sizedByNodes().forEach(cache.gangs()::markDirty);
-            binder.waitingToBind().forEach(cache.gangs()::markDirty);
-            schedulingQueue.activate(_ -> true);
-        }
-        if (rejections != cache.rejections().version()) {
-            rejections = cache.rejections().version();
-            schedulingQueue.activate(PendingBucket::waitsForCapacity);
-        }
-        Set<String> zones =
-                framework.plugin(TdmPlugin.class).map(TdmPlugin::openZones).orElse(Set.of());
-        if (surroundings != cache.surroundings() || !zones.equals(openZones)) {
-            surroundings = cache.surroundings();
-            openZones = zones;
-            schedulingQueue.activate(this::isKeptByRules);
-        }
-        if (promiseReleases != queueCache.promiseReleases()) {
-            promiseReleases = queueCache.promiseReleases();
-            // A line that the nodes themselves keep waiting gains nothing.
-            schedulingQueue.activate(bucket -> bucket.awaitsEnqueue() && !bucket.unresolvable && bucket.scarce == null);
-        }
-        // A guarantee that its owner starts to use is no longer kept, so under guarantees even taking room can unblock.
-        ResourceVector free = queueCache.guaranteed().isEmpty()
+    /** The unused part of a guarantee is kept free. It shrinks when its queue takes capacity, so even a bind can unblock other queues. */
+    @Override
+    public void beforeEvents(CycleState cycle) {
+        ResourceVector free = cache.queues().guaranteed().isEmpty()
                 ? ResourceVector.NONE
                 : Pool.sum(cache.nodes().pools(), Pool::free);
-        Set<NodeInfo> vacated = cache.assignments().takeFreedNodes();
-        if (!vacated.isEmpty() || claimEvents != cache.claimEvents() || reopenings != queueCache.reopenings()) {
-            claimEvents = cache.claimEvents();
-            binder.waitingToBind().forEach(cache.gangs()::markDirty);
-        }
-        if (!vacated.isEmpty() || !free.equals(freeBesideGuarantees) || reopenings != queueCache.reopenings()) {
-            reopenings = queueCache.reopenings();
-            freeBesideGuarantees = free;
-            freedNodes.addAll(vacated);
+        cache.events().recordIf(!free.equals(freeUnderGuarantees), ClusterEvent.FREE_CAPACITY_CHANGED_UNDER_GUARANTEE);
+        freeUnderGuarantees = free;
+    }
+
+    @Override
+    public List<EventHandler> eventHandlers() {
+        return List.of(new EventHandler(EVENTS, () -> {
+            freedNodes.addAll(cache.assignments().takeFreedNodes());
             mostFreed = null;
             schedulingQueue.activateLazily(this::mayHelp);
+        }));
+    }
+
+    @Override
+    public void cycleEnded(CycleState cycle) {
+        freedNodes.clear();
+        mostFreed = null;
+    }
+
+    /** Marks a bucket unschedulable again, without an attempt, if the capacity that it was requeued for has been taken. Says whether it did. */
+    public boolean skipIfNothingLeft(PendingBucket bucket) {
+        boolean skip = bucket.state == PendingBucket.State.ACTIVE_IF_CAPACITY_LEFT && !mayHelp(bucket);
+        if (skip) {
+            schedulingQueue.markUnschedulable(bucket);
         }
-        if (!vacated.isEmpty() || quotaReleases != queueCache.quotaReleases()) {
-            quotaReleases = queueCache.quotaReleases();
-            schedulingQueue.retryEnqueueOfAll();
-        }
+        return skip;
     }
 
     /**
      * False only if the line's reason is sure to hold: its pools have too little of the scarce resource, or no freed node has
      * enough for any of its pods.
      */
-    public boolean mayHelp(PendingBucket bucket) {
-        if (bucket.unresolvable
+    private boolean mayHelp(PendingBucket bucket) {
+        if (bucket.isUnresolvable()
                 || bucket.waitsFor(WaitReason.Code.BEHIND_IN_QUEUE)
                 || bucket.waitsFor(WaitReason.Code.QUEUE_AT_JOB_LIMIT)) {
             return false;
         }
-        if (reservationAction.mayIgnoreSome(bucket)) {
+        if (mayUseReservedCapacity.test(bucket)) {
             return true;
         }
-        if (lacksInTotal(bucket) || lacksAnyGpu(bucket)) {
+        if (bucket.lacksScarceResourceInTotal() || lacksAnyGpu(bucket)) {
             return false;
         }
-        WaitReason reason = requireNonNull(bucket.waitReason);
-        for (GangRequest.PodSet podSet : bucket.signature.request().podSets()) {
+        WaitReason reason = requireNonNull(bucket.waitReason());
+        for (GangRequest.PodSet podSet : bucket.signature().request().podSets()) {
             WaitReason own = reason.of(podSet.key());
             Integer scarce = own.scarce();
             long each = scarce == null ? 0 : podSet.key().shape().request().get(scarce);
@@ -128,33 +101,14 @@ public final class FreedCapacityHint {
                 return true;
             }
         }
-        return bucket.signature.request().podSets().isEmpty();
-    }
-
-    /** A pod whose claim has gone has a new reason to give, even while it also lacks room. */
-    private boolean isKeptByRules(PendingBucket bucket) {
-        return bucket.signature.request().podSets().stream()
-                .anyMatch(podSet -> podSet.key().constraints().own().hasClaims()
-                        || (bucket.scarce == null && framework.needsPerNodeChecks(bucket.first(), podSet.key())));
-    }
-
-    private static boolean lacksInTotal(PendingBucket bucket) {
-        Integer scarce = bucket.scarce;
-        if (scarce == null) {
-            return false;
-        }
-        long free = 0;
-        for (Pool pool : bucket.pools) {
-            free = ResourceVector.sum(free, pool.free().get(scarce));
-        }
-        return bucket.scarceNeeded > free;
+        return bucket.signature().request().podSets().isEmpty();
     }
 
     /** A line that may choose among kinds has no one scarce resource. */
     private boolean lacksAnyGpu(PendingBucket bucket) {
         return !bucket.switchableGpus().isNone()
                 && bucket.waitsFor(WaitReason.Code.NOT_ENOUGH_RESOURCES)
-                && bucket.signature.request().podSets().stream()
+                && bucket.signature().request().podSets().stream()
                         .allMatch(podSet -> bucket.switchableGpus()
                                 .byRole()
                                 .containsKey(podSet.key().role()))
@@ -167,12 +121,6 @@ public final class FreedCapacityHint {
         if (freedNodes.size() <= FEW_NODES) {
             mostFreed = null;
         }
-    }
-
-    /** Every line has had its chance at the room that was freed. */
-    public void reset() {
-        freedNodes.clear();
-        mostFreed = null;
     }
 
     private ResourceVector mostFreed() {

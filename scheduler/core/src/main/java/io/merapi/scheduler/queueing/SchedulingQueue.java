@@ -25,7 +25,7 @@ public final class SchedulingQueue {
     private record Position(PendingBucket bucket, JobOrderKey orderKey) {}
 
     private final Comparator<JobOrderKey> jobOrder;
-    private final Map<PendingBucket.Key, PendingBucket> byKey = new LinkedHashMap<>();
+    private final Map<SchedulingSignature, PendingBucket> byKey = new LinkedHashMap<>();
     private final Map<Gang, Position> positions = new HashMap<>();
     private final BucketOrder urgent;
     private final Map<QueueInfo, BucketOrder> byQueue = new HashMap<>();
@@ -50,7 +50,7 @@ public final class SchedulingQueue {
     }
 
     /** A gang that joins a sleeping line, or stays in one, does not wake it. */
-    public PendingBucket add(PendingBucket.Key key, JobOrderKey orderKey) {
+    public PendingBucket add(SchedulingSignature key, JobOrderKey orderKey) {
         PendingBucket bucket = byKey.computeIfAbsent(key, _ -> new PendingBucket(key, jobOrder));
         Position before = positions.put(orderKey.gang(), new Position(bucket, orderKey));
         if (before != null && !before.bucket().equals(bucket)) {
@@ -58,9 +58,9 @@ public final class SchedulingQueue {
         }
         change(bucket, () -> {
             if (before != null && before.bucket().equals(bucket)) {
-                bucket.gangs.remove(before.orderKey());
+                bucket.gangs().remove(before.orderKey());
             }
-            bucket.gangs.add(orderKey);
+            bucket.gangs().add(orderKey);
         });
         if (before != null) {
             forgetEstimate(before);
@@ -105,11 +105,11 @@ public final class SchedulingQueue {
         return ordered == null
                 ? null
                 : ordered.first(
-                        bucket -> !bucket.unresolvable && !bucket.firstKey().ready() && counts.test(bucket));
+                        bucket -> !bucket.isUnresolvable() && !bucket.firstKey().ready() && counts.test(bucket));
     }
 
     private void remove(Position position) {
-        change(position.bucket(), () -> position.bucket().gangs.remove(position.orderKey()));
+        change(position.bucket(), () -> position.bucket().gangs().remove(position.orderKey()));
     }
 
     public void markUnschedulable(PendingBucket bucket) {
@@ -135,7 +135,7 @@ public final class SchedulingQueue {
     }
 
     /** Lines that were refused admission get another vote. */
-    void retryEnqueueOfAll() {
+    public void retryEnqueueOfAll() {
         voteOnAll = true;
     }
 
@@ -183,10 +183,10 @@ public final class SchedulingQueue {
 
     /** A line is ordered by its first gang, so it must be out of every ordered set while it changes. */
     private void change(PendingBucket bucket, Runnable change) {
-        QueueInfo queue = bucket.signature.queue();
+        QueueInfo queue = bucket.signature().queue();
         BucketOrder ordered =
-                bucket.signature.urgent() ? urgent : byQueue.computeIfAbsent(queue, _ -> new BucketOrder(jobOrder));
-        if (!bucket.gangs.isEmpty()) {
+                bucket.signature().urgent() ? urgent : byQueue.computeIfAbsent(queue, _ -> new BucketOrder(jobOrder));
+        if (!bucket.gangs().isEmpty()) {
             ordered.remove(bucket);
             if (bucket.isUnschedulable() && bucket.awaitsEnqueue()) {
                 awaitingEnqueue.remove(bucket.firstKey());
@@ -195,8 +195,8 @@ public final class SchedulingQueue {
         }
         boolean wasUnschedulable = bucket.isUnschedulable();
         change.run();
-        if (bucket.gangs.isEmpty()) {
-            byKey.remove(bucket.signature);
+        if (bucket.gangs().isEmpty()) {
+            byKey.remove(bucket.signature());
             if (ordered.isEmpty()) {
                 byQueue.remove(queue, ordered);
             }
@@ -207,7 +207,7 @@ public final class SchedulingQueue {
             bucket.state = PendingBucket.State.ACTIVE_IF_CAPACITY_LEFT;
         }
         ordered.add(bucket);
-        if (!bucket.isUnschedulable() && !bucket.signature.urgent()) {
+        if (!bucket.isUnschedulable() && !bucket.signature().urgent()) {
             maybeActive.add(queue);
         } else if (bucket.isUnschedulable() && bucket.awaitsEnqueue()) {
             awaitingEnqueue.put(bucket.firstKey(), bucket);

@@ -3,6 +3,7 @@ package io.merapi.scheduler.reservation;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.config.SchedulerConfig;
@@ -37,7 +38,7 @@ public final class BackfillAction {
     private final SchedulabilityCheck schedulability;
     private final ReservationAction reservationAction;
     private final WorkLimiter limiter = new WorkLimiter();
-    private long triedAt = -1;
+    private final ClusterEvents.Subscription events;
 
     public BackfillAction(
             ClusterCache cache,
@@ -47,6 +48,7 @@ public final class BackfillAction {
             SchedulabilityCheck schedulability,
             ReservationAction reservationAction) {
         this.cache = cache;
+        this.events = cache.events().subscribe(ReservationAction.EVENTS);
         this.framework = framework;
         this.placer = placer;
         this.schedulingQueue = schedulingQueue;
@@ -56,15 +58,15 @@ public final class BackfillAction {
 
     /** Gives seats to the first gang that can have them, and returns it. */
     public @Nullable Gang run(CycleState cycle) {
-        long version = cache.podsVersion() + reservationAction.changes();
+
         if (schedulingQueue.withEstimate().isEmpty()
-                || triedAt == version
+                || !events.hasNew()
                 || reservationAction.holders().isEmpty()
                 || !framework.isEnabled(SchedulerConfig.Action.BACKFILL)
                 || !limiter.isAvailable(cycle)) {
             return null;
         }
-        triedAt = version;
+        events.markHandled();
         var endTimes = new PodEndTimes(cache);
         Map<Gang, Instant> neededAt = new LinkedHashMap<>();
         reservationAction
@@ -105,11 +107,12 @@ public final class BackfillAction {
                         cycle);
             }
             limiter.spend(1, cycle);
-            PlacementAttempt placementAttempt = placer.attempt(bucket.signature.queue(), bucket.signature.request());
-            if (schedulability.mayStart(bucket, placementAttempt) && placementAttempt.place(gang)) {
+            PlacementAttempt attempt = placer.attempt(
+                    bucket.signature().queue(), bucket.signature().request());
+            if (schedulability.mayStart(bucket, attempt) && attempt.place(gang)) {
                 assigned = gang;
-                gang.progress().loan = new HoldAnnotation(HoldAnnotation.Cause.BACKFILL, cycle.now(), 0);
-                triedAt = -1;
+                ReservationState.of(gang).backfill = new HoldAnnotation(HoldAnnotation.Cause.BACKFILL, cycle.now(), 0);
+                events.markUnhandled();
                 break;
             }
             tried.add(new Tried(bucket, holders));
@@ -120,22 +123,22 @@ public final class BackfillAction {
 
     /** Ends a loan that has no room any more, or whose pods turn out to be ones that could not be evicted. */
     public void reconcile(Gang gang) {
-        if (gang.progress().loan == null) {
+        if (ReservationState.of(gang).backfill == null) {
             return;
         }
         if (gang.pods().count(PodStage.PLACED) == 0 && !isEvictable(gang)) {
             gang.hold().release();
         }
         if (gang.used().isZero()) {
-            gang.progress().loan = null;
+            ReservationState.of(gang).backfill = null;
         }
     }
 
     private boolean mayBackfill(Gang gang, PendingBucket bucket) {
         return bucket.waitsForCapacity()
                 && isEvictable(gang)
-                && !bucket.signature.request().podSets().isEmpty()
-                && (!bucket.signature.queue().spec().options().fifo() || gang.equals(bucket.first()));
+                && !bucket.signature().request().podSets().isEmpty()
+                && (!bucket.signature().queue().spec().options().fifo() || gang.equals(bucket.first()));
     }
 
     /** One that overran could otherwise keep the room. */

@@ -99,7 +99,7 @@ public final class PodEndTimes {
                 .anyMatch(assignment -> {
                     Gang gang = assignment.gang();
                     return cache.now().minus(age(assignment)).isAfter(time)
-                            && (gang == null || gang.progress().loan == null);
+                            && (gang == null || ReservationState.of(gang).backfill == null);
                 });
     }
 

@@ -11,23 +11,23 @@ import org.jspecify.annotations.Nullable;
 
 /** The gangs that are due a reservation and go without one, because reservations have used up their pool's {@link IdleBudgets budget}. */
 final class PostponedReservations {
-    private final GangCache gangCache;
+    private final GangCache gangs;
     private final IdleBudgets budgets;
     private final Set<Gang> postponed = new LinkedHashSet<>();
     private @Nullable Instant firstEnd;
     private boolean markedDirty;
 
-    PostponedReservations(GangCache gangCache, IdleBudgets budgets) {
-        this.gangCache = gangCache;
+    PostponedReservations(GangCache gangs, IdleBudgets budgets) {
+        this.gangs = gangs;
         this.budgets = budgets;
     }
 
     /** Whether the gang must go without for now. It is told so. */
     boolean postpones(Gang gang, PendingBucket bucket, Instant now) {
-        Instant end = budgets.affordableAt(bucket.pools, now);
+        Instant end = budgets.affordableAt(bucket.pools(), now);
         boolean later = end.isAfter(now);
         if (later ? postponed.add(gang) : postponed.remove(gang)) {
-            gangCache.markDirty(gang);
+            gangs.markDirty(gang);
             markedDirty = true;
         }
         if (later && (firstEnd == null || end.isBefore(firstEnd))) {
@@ -50,7 +50,7 @@ final class PostponedReservations {
             return false;
         }
         firstEnd = null;
-        postponed.forEach(gangCache::markDirty);
+        postponed.forEach(gangs::markDirty);
         markedDirty |= !postponed.isEmpty();
         postponed.clear();
         return true;

@@ -4,20 +4,23 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.Pool;
-import io.merapi.scheduler.cache.Progress;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Reservation;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.config.ActionSettings;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.Feature;
 import io.merapi.scheduler.feature.WorkLimiter;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.queueing.GangQueueState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.reservation.ReservationHolders.Purpose;
@@ -37,7 +40,11 @@ import org.jspecify.annotations.Nullable;
  * Reserves room for gangs that have waited too long. A queue has one reservation at a time on any pool, and queues take turns. A
  * holder keeps its place in the order for all other room, so an old backlog cannot take the cluster from other queues.
  */
-public final class ReservationAction {
+public final class ReservationAction implements Feature {
+    /** The events after which reservations, backfill and start times may have to be worked out again. */
+    public static final Set<ClusterEvent> EVENTS =
+            ClusterEvent.union(ClusterEvent.PODS_OR_LAYOUT, ClusterEvent.RESERVATION_CHANGED);
+
     private static final int MAX_CONSIDERED = 200;
     private static final Duration RETRY = Duration.ofMinutes(1);
 
@@ -60,9 +67,10 @@ public final class ReservationAction {
     private final ReservationHolders reservationHolders;
     private final PostponedReservations postponed;
     private final Map<PendingBucket, Instant> failed = new HashMap<>();
+    private final ClusterEvents.Subscription events;
 
-    private long changes;
-    private long consideredAt = -1;
+    /** A gang gets one new reservation in a cycle, so that one which it cannot keep is not made again and again. */
+    private final Set<Gang> reservedInCycle = new HashSet<>();
 
     public ReservationAction(
             ClusterCache cache,
@@ -74,6 +82,7 @@ public final class ReservationAction {
         this.reservationHolders = new ReservationHolders(placer, holdRegistry);
         this.postponed = new PostponedReservations(cache.gangs(), budgets);
         this.cache = cache;
+        this.events = cache.events().subscribe(EVENTS);
         this.starving = new StarvationTracker(cache.gangs(), framework);
         this.placer = placer;
         this.schedulingQueue = schedulingQueue;
@@ -85,29 +94,24 @@ public final class ReservationAction {
         return reservationHolders.all();
     }
 
-    /** Rises whenever a reservation is made or ends. */
-    public long changes() {
-        return changes;
-    }
-
     public SuspendedReservations suspensions() {
         return suspended;
     }
 
     /** Ends a reservation that has lost its cause. {@code request} is null unless the gang is in line for its minimum. */
     public void reconcile(Gang gang, @Nullable GangRequest request, CycleState cycle) {
-        Progress progress = gang.progress();
-        HoldAnnotation note = progress.reserving;
+        ReservationState state = ReservationState.of(gang);
+        HoldAnnotation note = state.reservation;
         Reservation reservation = gang.hold().reservation();
         Purpose spec = reservationHolders.get(gang);
         PendingBucket bucket = schedulingQueue.bucketOf(gang);
-        WaitReason reason = bucket == null ? null : bucket.waitReason;
+        WaitReason reason = bucket == null ? null : bucket.waitReason();
         if (note == null || request == null || settings.limit() == 0) {
             // A group that is deleted takes its note with it.
             if (note != null || spec != null) {
                 drop(gang);
             }
-            progress.reserving = null;
+            state.reservation = null;
             suspended.remove(gang);
         } else if (note.suspended()) {
             suspended.reconcile(gang, request, cycle.now());
@@ -124,15 +128,15 @@ public final class ReservationAction {
                         && reason != null
                         && reason.code() != WaitReason.Code.QUEUE_AT_CAPABILITY)) {
             drop(gang);
-            progress.owedTurn = true;
+            GangQueueState.of(gang).retryFirst();
         }
     }
 
     /** A gang whose reservation has ever been suspended keeps that record, or it could never come to count as starving. */
     private void lose(Gang gang, CycleState cycle) {
-        HoldAnnotation note = requireNonNull(gang.progress().reserving);
-        gang.progress().reserving = note.longRunningBefore() == null ? null : note.withSuspended(true);
-        if (gang.progress().reserving != null) {
+        HoldAnnotation note = requireNonNull(ReservationState.of(gang).reservation);
+        ReservationState.of(gang).reservation = note.longRunningBefore() == null ? null : note.withSuspended(true);
+        if (ReservationState.of(gang).reservation != null) {
             suspended.tried(gang, !reservationHolders.olderThan(gang).isEmpty(), cycle.now());
         }
     }
@@ -140,7 +144,8 @@ public final class ReservationAction {
     /** Gives the room back, until the gang can do without the pods that were bound before that time. */
     public void suspend(Gang gang, Instant longRunningBefore, CycleState cycle) {
         drop(gang);
-        gang.progress().reserving = requireNonNull(gang.progress().reserving).suspend(longRunningBefore);
+        ReservationState.of(gang).reservation =
+                requireNonNull(ReservationState.of(gang).reservation).suspend(longRunningBefore);
         suspended.add(gang, cycle.now());
         Optional.ofNullable(schedulingQueue.bucketOf(gang))
                 .ifPresent(bucket -> postponed.postpones(gang, bucket, cycle.now()));
@@ -149,7 +154,7 @@ public final class ReservationAction {
 
     /** Gives a turn to the oldest suspended reservation that is worth a try. It goes before others take the room that was just freed. */
     public boolean resumeSuspended(CycleState cycle) {
-        changes += postponed.expire(cycle) ? 1 : 0;
+        cache.events().recordIf(postponed.expire(cycle), ClusterEvent.RESERVATION_CHANGED);
         for (Gang gang : ReservationHolders.oldestFirst(suspended.due(cache.layoutVersion(), cycle))) {
             PendingBucket bucket = schedulingQueue.bucketOf(gang);
             if (bucket != null
@@ -158,8 +163,8 @@ public final class ReservationAction {
                     && limiter.isAvailable(cycle)) {
                 limiter.spend(cache.nodes().count(), cycle);
                 suspended.remove(gang);
-                gang.progress().reserving =
-                        requireNonNull(gang.progress().reserving).withSuspended(false);
+                ReservationState.of(gang).reservation =
+                        requireNonNull(ReservationState.of(gang).reservation).withSuspended(false);
                 cache.gangs().markDirty(gang);
                 return true;
             }
@@ -169,6 +174,7 @@ public final class ReservationAction {
 
     /** A gang that was placed at its first turn is never tracked, and so costs nothing here. */
     public void trackStarvation(Gang gang, @Nullable PendingBucket bucket, Instant now) {
+        ReservationState.of(gang).message = bucket == null ? "" : messages.messageFor(gang, bucket);
         if (!starving.reconcile(gang, bucket != null && bucket.waitsForCapacity() && settings.limit() > 0, now)) {
             postponed.forget(gang);
         }
@@ -186,7 +192,7 @@ public final class ReservationAction {
      */
     public void renew(PendingBucket bucket, CycleState cycle) {
         Gang gang = bucket.first();
-        if (!gang.progress().isReserving() || gang.hold().reservation() != null) {
+        if (!ReservationState.of(gang).isReserving() || gang.hold().reservation() != null) {
             return;
         }
         List<Gang> older = reservationHolders.olderThan(gang);
@@ -211,30 +217,30 @@ public final class ReservationAction {
 
     /** Makes the reservations that are due. {@code enqueue} is for groups whose pods are not known. True if any gang was touched. */
     public boolean reserveForStarving(CycleState cycle, Predicate<Gang> enqueue) {
-        changes += starving.advance(cycle) ? 1 : 0;
+        cache.events().recordIf(starving.advance(cycle), ClusterEvent.RESERVATION_CHANGED);
 
         List<QueueInfo> queues = starving.queues();
-        if (consideredAt == changes + cache.podsVersion() || (!queues.isEmpty() && !limiter.isAvailable(cycle))) {
+        if (!events.hasNew() || (!queues.isEmpty() && !limiter.isAvailable(cycle))) {
             return false;
         }
-        consideredAt = changes + cache.podsVersion();
+        events.markHandled();
         failed.values().removeIf(retryAt -> !retryAt.isAfter(cycle.now()));
         Set<Pool> awaited = new HashSet<>();
         for (QueueInfo queue : queues) {
             for (Gang gang : starving.in(queue)
-                    .filter(each -> each.progress().reserving == null)
+                    .filter(each -> ReservationState.of(each).reservation == null)
                     .limit(MAX_CONSIDERED)
                     .toList()) {
                 PendingBucket bucket = schedulingQueue.bucketOf(gang);
                 if (bucket != null
-                        && !cycle.wasReserved(gang)
+                        && !reservedInCycle.contains(gang)
                         && isEligible(bucket, awaited)
                         && tryReserve(gang, bucket, awaited, cycle, enqueue)) {
                     starving.served(queue);
-                    if (gang.progress().isReserving()) {
-                        cycle.markReserved(gang);
+                    if (ReservationState.of(gang).isReserving()) {
+                        reservedInCycle.add(gang);
                     }
-                    changes++;
+                    cache.events().record(ClusterEvent.RESERVATION_CHANGED);
                     return true;
                 }
             }
@@ -246,14 +252,14 @@ public final class ReservationAction {
     private boolean isEligible(PendingBucket bucket, Set<Pool> awaited) {
         return reservationHolders.size() < settings.limit()
                 && bucket.waitsForCapacity()
-                && Collections.disjoint(awaited, bucket.pools)
+                && Collections.disjoint(awaited, bucket.pools())
                 && reservationHolders.competingInQueue(bucket).findAny().isEmpty();
     }
 
     private boolean tryReserve(
             Gang gang, PendingBucket bucket, Set<Pool> awaited, CycleState cycle, Predicate<Gang> enqueue) {
         if (!gang.expectedPods().isVcjob()
-                && !bucket.minResources().fitsIn(bucket.signature.request().minResources())) {
+                && !bucket.minResources().fitsIn(bucket.signature().request().minResources())) {
             return enqueue.test(gang);
         }
         if (postponed.postpones(gang, bucket, cycle.now())) {
@@ -266,20 +272,20 @@ public final class ReservationAction {
         failed.putIfAbsent(bucket, cycle.now().plus(RETRY));
         // Other reservations may be what leaves it too little. If newer ones went ahead, its turn would never come.
         if (reservationHolders.competing(bucket).findAny().isPresent()) {
-            awaited.addAll(bucket.pools);
+            awaited.addAll(bucket.pools());
         }
         return false;
     }
 
     private boolean reserve(Gang gang, PendingBucket bucket, List<Gang> ignorable, CycleState cycle) {
-        Progress progress = gang.progress();
+        ReservationState state = ReservationState.of(gang);
         HoldAnnotation note = requireNonNullElse(
-                progress.reserving, new HoldAnnotation(HoldAnnotation.Cause.RESERVATION, cycle.now(), 0));
+                state.reservation, new HoldAnnotation(HoldAnnotation.Cause.RESERVATION, cycle.now(), 0));
         var planner = new ReservationPlanner(
                 cache,
                 placer,
                 gang,
-                bucket.signature.request(),
+                bucket.signature().request(),
                 requireNonNullElse(note.longRunningBefore(), Instant.MIN));
         limiter.spend(planner.work(), cycle);
         Reservation reservation;
@@ -288,13 +294,13 @@ public final class ReservationAction {
         }
         if (reservation != null) {
             gang.hold().setReservation(reservation);
-            progress.reserving = note;
+            state.reservation = note;
             reservationHolders.add(
                     gang,
-                    new Purpose(bucket.signature.request(), bucket.pools),
+                    new Purpose(bucket.signature().request(), bucket.pools()),
                     cycle.now().plus(settings.holdFor()));
             cache.gangs().markDirty(gang);
-            changes++;
+            cache.events().record(ClusterEvent.RESERVATION_CHANGED);
         }
         return reservation != null;
     }
@@ -303,7 +309,7 @@ public final class ReservationAction {
         if (gang.hold().reservation() != null || reservationHolders.get(gang) != null) {
             suspended.reservationEnded();
             failed.clear();
-            changes++;
+            cache.events().record(ClusterEvent.RESERVATION_CHANGED);
         }
         gang.hold().setReservation(null);
         reservationHolders.remove(gang);
@@ -323,9 +329,9 @@ public final class ReservationAction {
     /** Whether room that others see as reserved may be free to this line. */
     public boolean mayIgnoreSome(PendingBucket bucket) {
         return reservationHolders.size() > 0
-                && (bucket.signature.urgent()
+                && (bucket.signature().urgent()
                         || reservationHolders.get(bucket.first()) != null
-                        || !bucket.signature.queue().guarantee().isZero());
+                        || !bucket.signature().queue().guarantee().isZero());
     }
 
     public static Undo simulateRemove(List<Gang> holders) {
@@ -339,11 +345,9 @@ public final class ReservationAction {
         return () -> lifted.forEach(Reservation::undoRemove);
     }
 
-    public void wakeWhenAffordable(CycleState cycle) {
+    @Override
+    public void cycleEnded(CycleState cycle) {
+        reservedInCycle.clear();
         postponed.wakeAtFirstEnd(cycle);
-    }
-
-    public String messageFor(Gang gang, PendingBucket bucket) {
-        return messages.messageFor(gang, bucket);
     }
 }

@@ -34,7 +34,7 @@ final class ReservationHolders {
 
     /** It follows from the annotations alone, so it is the same after a renewal and after a restart. */
     private static final Comparator<Gang> OLDEST_FIRST = Comparator.<Gang, Instant>comparing(gang -> {
-                HoldAnnotation note = gang.progress().reserving;
+                HoldAnnotation note = ReservationState.of(gang).reservation;
                 return note == null ? Instant.MAX : note.since();
             })
             .thenComparing(
@@ -95,12 +95,12 @@ final class ReservationHolders {
     /** The holders that could use some of the line's pools. */
     Stream<Gang> competing(PendingBucket bucket) {
         return byGang.entrySet().stream()
-                .filter(holder -> !Collections.disjoint(holder.getValue().pools(), bucket.pools))
+                .filter(holder -> !Collections.disjoint(holder.getValue().pools(), bucket.pools()))
                 .map(Map.Entry::getKey);
     }
 
     Stream<Gang> competingInQueue(PendingBucket bucket) {
-        return competing(bucket).filter(holder -> bucket.signature.queue().equals(holder.queue()));
+        return competing(bucket).filter(holder -> bucket.signature().queue().equals(holder.queue()));
     }
 
     /** Whether the two have reserved room on the same node. */
@@ -122,17 +122,18 @@ final class ReservationHolders {
         }
         boolean guaranteed = isGuaranteed(bucket);
         return all.stream()
-                .filter(holder -> (gang.progress().isReserving() && OLDEST_FIRST.compare(holder, gang) >= 0)
-                        || (guaranteed && !bucket.signature.queue().equals(holder.queue())))
+                .filter(holder -> (ReservationState.of(gang).isReserving() && OLDEST_FIRST.compare(holder, gang) >= 0)
+                        || (guaranteed && !bucket.signature().queue().equals(holder.queue())))
                 .toList();
     }
 
     private boolean isGuaranteed(PendingBucket bucket) {
-        QueueInfo queue = bucket.signature.queue();
+        QueueInfo queue = bucket.signature().queue();
         if (queue.guarantee().isZero()) {
             return false;
         }
-        ResourceVector asked = placer.attempt(queue, bucket.signature.request()).minResources();
+        ResourceVector asked =
+                placer.attempt(queue, bucket.signature().request()).minResources();
         int[] covered = queue.guarantee()
                 .positiveResources()
                 .filter(resource -> asked.get(resource) > 0)

@@ -19,15 +19,15 @@ import java.util.stream.Stream;
 
 /** What waiting gangs are told of reservations. It names no other gang, so it stays the same while they come and go. */
 final class ReservationMessages {
-    private final GangCache gangCache;
+    private final GangCache gangs;
     private final SchedulingQueue schedulingQueue;
     private final PostponedReservations postponed;
     private Set<Pool> heldPools = Set.of();
     private Set<QueueInfo> heldQueues = Set.of();
 
-    ReservationMessages(GangCache gangCache, SchedulingQueue schedulingQueue, PostponedReservations postponed) {
+    ReservationMessages(GangCache gangs, SchedulingQueue schedulingQueue, PostponedReservations postponed) {
         this.postponed = postponed;
-        this.gangCache = gangCache;
+        this.gangs = gangs;
         this.schedulingQueue = schedulingQueue;
     }
 
@@ -42,18 +42,18 @@ final class ReservationMessages {
         if (bucket.waitsForCapacity() && postponed.contains(gang)) {
             return "its reservation is put off, since reservations may idle these nodes for only a tenth of any day";
         }
-        if (bucket.waitsForCapacity() && gang.progress().reserving != null) {
+        if (bucket.waitsForCapacity() && ReservationState.of(gang).reservation != null) {
             return "its reservation is suspended until the long-running pods in its way have ended";
         }
         if (bucket.waitsFor(WaitReason.Code.QUEUE_AT_CAPABILITY)) {
             return !heldQueues.isEmpty()
-                            && bucket.signature.queue().pathToRoot().stream()
+                            && bucket.signature().queue().pathToRoot().stream()
                                     .anyMatch(queue -> heldQueues.contains(queue)
                                             && !queue.capability().isEmpty())
                     ? "some is reserved for a gang that has waited long"
                     : "";
         }
-        return !heldPools.isEmpty() && bucket.waitsForCapacity() && !Collections.disjoint(heldPools, bucket.pools)
+        return !heldPools.isEmpty() && bucket.waitsForCapacity() && !Collections.disjoint(heldPools, bucket.pools())
                 ? "some nodes are reserved for a gang that has waited long"
                 : "";
     }
@@ -74,10 +74,10 @@ final class ReservationMessages {
         heldQueues = queues;
         schedulingQueue.all().stream()
                 .filter(PendingBucket::waitsForCapacity)
-                .forEach(bucket -> bucket.gangs.stream()
+                .forEach(bucket -> bucket.gangs().stream()
                         .map(JobOrderKey::gang)
-                        .filter(gang -> !messageFor(gang, bucket).equals(gang.progress().remark))
-                        .forEach(gangCache::markDirty));
+                        .filter(gang -> !messageFor(gang, bucket).equals(ReservationState.of(gang).message))
+                        .forEach(gangs::markDirty));
         return true;
     }
 }

@@ -3,6 +3,7 @@ package io.merapi.scheduler.reservation;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.feature.WorkLimiter;
@@ -39,7 +40,7 @@ public final class StartTimeEstimator {
     private final Set<Gang> withStartTime = new HashSet<>();
     private Instant nextAt = Instant.MIN;
     private @Nullable Instant firstExpected;
-    private long madeAt = -1;
+    private final ClusterEvents.Subscription events;
 
     public StartTimeEstimator(
             ClusterCache cache,
@@ -48,6 +49,7 @@ public final class StartTimeEstimator {
             SchedulingQueue schedulingQueue,
             ReservationAction reservationAction) {
         this.cache = cache;
+        this.events = cache.events().subscribe(ReservationAction.EVENTS);
         this.framework = framework;
         this.placer = placer;
         this.schedulingQueue = schedulingQueue;
@@ -55,7 +57,7 @@ public final class StartTimeEstimator {
     }
 
     public void reconcile(Gang gang) {
-        if (gang.progress().expectedStart != null) {
+        if (ReservationState.of(gang).expectedStart != null) {
             withStartTime.add(gang);
         }
         if (gang.hints().runtimeEstimate() != null && !gang.used().isZero()) {
@@ -68,8 +70,8 @@ public final class StartTimeEstimator {
     /** Whether any gang has a new time. */
     public boolean update(CycleState cycle) {
         Optional.ofNullable(firstExpected).ifPresent(cycle::wakeBy);
-        long version = cache.podsVersion() + reservationAction.changes();
-        boolean current = madeAt == version && (firstExpected == null || firstExpected.isAfter(cycle.now()));
+
+        boolean current = !events.hasNew() && (firstExpected == null || firstExpected.isAfter(cycle.now()));
         if (current
                 || (withStartTime.isEmpty()
                         && (estimated.isEmpty() || schedulingQueue.all().isEmpty()))
@@ -80,16 +82,16 @@ public final class StartTimeEstimator {
             cycle.wakeBy(nextAt);
             return false;
         }
-        madeAt = version;
+        events.markHandled();
         nextAt = cycle.now().plus(MIN_INTERVAL);
         Map<Gang, Instant> starts = starts(cycle);
         List<Gang> changed = Stream.concat(withStartTime.stream(), starts.keySet().stream())
                 .distinct()
-                .filter(gang -> !Objects.equals(gang.progress().expectedStart, starts.get(gang)))
+                .filter(gang -> !Objects.equals(ReservationState.of(gang).expectedStart, starts.get(gang)))
                 .sorted(Comparator.comparing(Gang::key))
                 .toList();
         for (Gang gang : changed) {
-            gang.progress().expectedStart = starts.get(gang);
+            ReservationState.of(gang).expectedStart = starts.get(gang);
             cache.gangs().markDirty(gang);
         }
         withStartTime.clear();
@@ -105,8 +107,11 @@ public final class StartTimeEstimator {
                         holders.stream(),
                         schedulingQueue.all().stream()
                                 .filter(bucket -> bucket.waitsForCapacity()
-                                        && !bucket.signature.request().podSets().isEmpty())
-                                .flatMap(bucket -> bucket.gangs.stream().limit(MAX_ESTIMATES))
+                                        && !bucket.signature()
+                                                .request()
+                                                .podSets()
+                                                .isEmpty())
+                                .flatMap(bucket -> bucket.gangs().stream().limit(MAX_ESTIMATES))
                                 .filter(orderKey -> !orderKey.ready())
                                 .sorted(framework::compareJobs)
                                 .map(JobOrderKey::gang))
@@ -114,7 +119,9 @@ public final class StartTimeEstimator {
                 .limit(MAX_ESTIMATES)
                 .map(gang -> new StartTimeSimulation.Waiter(
                         gang,
-                        requireNonNull(schedulingQueue.bucketOf(gang)).signature.request(),
+                        requireNonNull(schedulingQueue.bucketOf(gang))
+                                .signature()
+                                .request(),
                         holders.contains(gang)))
                 .toList();
         var times = new StartTimeSimulation(cache, placer, estimated);

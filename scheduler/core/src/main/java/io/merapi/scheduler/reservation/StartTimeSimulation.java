@@ -79,9 +79,8 @@ public final class StartTimeSimulation {
     }
 
     private boolean start(Waiter waiter, Instant time) {
-        PlacementAttempt placementAttempt =
-                placer.attempt(requireNonNull(waiter.gang().queue()), waiter.request());
-        Trial trial = placementAttempt.mayFit() ? placementAttempt.tryPlace(waiter.gang()) : null;
+        PlacementAttempt attempt = placer.attempt(requireNonNull(waiter.gang().queue()), waiter.request());
+        Trial trial = attempt.mayFit() ? attempt.tryPlace(waiter.gang()) : null;
         if (trial == null) {
             return false;
         }

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangCache;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.cache.Progress;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.feature.CycleState;
@@ -40,30 +39,30 @@ final class StarvationTracker {
     /** The queue that was served longest ago comes first. */
     private final SequencedMap<QueueInfo, NavigableSet<Entry>> byQueue = new LinkedHashMap<>();
 
-    private final GangCache gangCache;
+    private final GangCache gangs;
     private final Framework framework;
 
-    StarvationTracker(GangCache gangCache, Framework framework) {
-        this.gangCache = gangCache;
+    StarvationTracker(GangCache gangs, Framework framework) {
+        this.gangs = gangs;
         this.framework = framework;
     }
 
     /** Whether the gang is overdue, or will be if it goes on waiting. */
     boolean reconcile(Gang gang, boolean waitsForRoom, Instant now) {
         PodGroupFacts group = gang.facts();
-        Progress progress = gang.progress();
+        ReservationState state = ReservationState.of(gang);
         boolean running = gang.pods().count(PodStage.PLACED) > 0
                 && gang.unassignedMinimum().isMet();
-        progress.waitingSince = progress.wasRunning && !running ? now : progress.waitingSince;
-        progress.wasRunning = running;
+        state.waitingSince = state.wasRunning && !running ? now : state.waitingSince;
+        state.wasRunning = running;
         if (group == null || !waitsForRoom || gang.unassignedMinimum().isMet()) {
             forget(gang);
             return false;
         }
         track(
                 gang,
-                gangCache.priority(gang),
-                requireNonNullElse(progress.waitingSince, group.created())
+                gangs.priority(gang),
+                requireNonNullElse(state.waitingSince, group.created())
                         .plus(framework.starvationThreshold(gang.hints())));
         return true;
     }

@@ -72,7 +72,7 @@ public final class SuspendedReservations {
                 .orElse(now);
         Instant shortFrom = Instant.MAX;
         for (var each : byGang.entrySet()) {
-            HoldAnnotation note = each.getKey().progress().reserving;
+            HoldAnnotation note = ReservationState.of(each.getKey()).reservation;
             Instant before = note == null ? null : note.longRunningBefore();
             if (before != null) {
                 each.getValue().due |= oldest.isBefore(before);

@@ -13,8 +13,10 @@ import io.merapi.scheduler.facts.ResourceQuotaFacts;
 import io.merapi.scheduler.facts.quota.ResourceQuotaUsage;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.queueing.GangQueueState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.queueing.SchedulingSignature;
 import io.merapi.scheduler.resourcequota.QuotaWaiters.Waiter;
 import java.time.Duration;
 import java.time.Instant;
@@ -46,7 +48,13 @@ public final class ResourceQuotaCheck {
 
     /** What the gangs of a line need of their namespace's quotas. See {@link GangQuotaDemand}. */
     public record QuotaRequest(
-            String namespace, Map<ResourceQuotaUsage, Long> minimum, Map<ResourceQuotaUsage, Long> extra) {}
+            String namespace, Map<ResourceQuotaUsage, Long> minimum, Map<ResourceQuotaUsage, Long> extra)
+            implements SchedulingSignature.Part {
+        /** Null if no quota stands between the bucket's gangs and being enqueued. */
+        public static @Nullable QuotaRequest of(PendingBucket bucket) {
+            return bucket.signature().part(QuotaRequest.class);
+        }
+    }
 
     private static final class Namespace {
         final NamespaceQuotaUsage account = new NamespaceQuotaUsage();
@@ -114,7 +122,8 @@ public final class ResourceQuotaCheck {
     private State begin(Gang gang, PodGroupFacts group) {
         var state = new State(group);
         // An earlier scheduler blocked it, so no pods are on their way.
-        state.blocked = gang.progress().admitted && group.status().hasReason(WaitReason.Code.RESOURCE_QUOTA.wire());
+        state.blocked =
+                gang.lifecycle().isEnqueued() && group.status().hasReason(WaitReason.Code.RESOURCE_QUOTA.wire());
         if (state.blocked) {
             gang.expectedPods().end();
         }
@@ -138,7 +147,7 @@ public final class ResourceQuotaCheck {
     public @Nullable QuotaRequest requestOf(Gang gang) {
         State state = states.get(gang);
         if (state == null
-                || gang.progress().admitted
+                || gang.lifecycle().isEnqueued()
                 || (!gang.expectedPods().isVcjob() && !gang.pods().isEmpty())) {
             return null;
         }
@@ -195,8 +204,9 @@ public final class ResourceQuotaCheck {
         Namespace namespace = requireNonNull(namespaces.get(gang.namespace()));
         Collection<ResourceQuotaFacts> quotas = quotas(gang.namespace());
         GangQuotaDemand demand = demand(gang, state);
-        boolean active =
-                gang.progress().admitted && !gang.isCompleted() && !gang.pods().hasDriverEnded();
+        boolean active = gang.lifecycle().isEnqueued()
+                && !gang.isCompleted()
+                && !gang.pods().hasDriverEnded();
         Map<ResourceQuotaUsage, Long> lacking = active ? demand.minimum() : Map.of();
         if (!lacking.equals(state.lacking)) {
             state.lacking = lacking;
@@ -212,10 +222,10 @@ public final class ResourceQuotaCheck {
                 expected ? lacking : Map.of(),
                 expected ? demand.extra() : Map.of(),
                 !demand.existing().isEmpty()
-                        && !cycle.isDue(gang.progress().grewAt.plus(STATUS_LAG), gang));
+                        && !cycle.isDue(gang.lifecycle().lastGrewAt().plus(STATUS_LAG), gang));
         boolean changedUsage = namespace.account.put(gang, entry);
 
-        WaitReason reason = gang.progress().wait;
+        WaitReason reason = GangQueueState.of(gang).waitReason();
         QuotaRequest quotaRequest =
                 reason != null && reason.code() == WaitReason.Code.RESOURCE_QUOTA ? requestOf(gang) : null;
         Map<ResourceQuotaUsage, Long> awaited =
@@ -304,13 +314,13 @@ public final class ResourceQuotaCheck {
             }
         }
         schedulingQueue.activate(bucket -> {
-            QuotaRequest quotaRequest = bucket.signature.particulars().quota();
+            QuotaRequest quotaRequest = QuotaRequest.of(bucket);
             // Freed room never wakes a line that fits no node. Once it lacks quota it must say so, to be admitted when
             // some is free.
             return quotaRequest != null
                     && changed.contains(quotaRequest.namespace())
                     && (bucket.waitsFor(WaitReason.Code.RESOURCE_QUOTA)
-                            || (bucket.unresolvable && check(bucket, quotaRequest) != null));
+                            || (bucket.isUnresolvable() && check(bucket, quotaRequest) != null));
         });
         changed.clear();
         return false;

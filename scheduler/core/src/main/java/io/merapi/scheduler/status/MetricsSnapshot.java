@@ -8,6 +8,7 @@ import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.fairshare.FairShares;
+import io.merapi.scheduler.queueing.GangQueueState;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Instant;
@@ -39,21 +40,22 @@ public record MetricsSnapshot(List<QueueFigures> queues, List<JobFigures> jobs, 
             double share,
             int waitingPods) {}
 
-    public static MetricsSnapshot of(ClusterCache cache, FairShares fairShares) {
+    public static MetricsSnapshot of(ClusterCache cache, FairShares shares) {
         List<Gang> active = cache.gangs().all().stream()
                 .filter(gang -> gang.facts() != null
-                        && (gang.progress().wait != null || !gang.used().isZero()))
+                        && (GangQueueState.of(gang).waitReason() != null
+                                || !gang.used().isZero()))
                 .toList();
         return new MetricsSnapshot(
                 cache.queues().all().stream()
-                        .map(queue -> figures(queue, cache, fairShares.deserved(queue)))
+                        .map(queue -> figures(queue, cache, shares.deserved(queue)))
                         .toList(),
                 active.stream()
                         .limit(MAX_JOBS)
                         .map(gang -> figures(gang, cache))
                         .toList(),
                 (int) active.stream()
-                        .filter(gang -> gang.progress().wait != null
+                        .filter(gang -> GangQueueState.of(gang).waitReason() != null
                                 && !gang.unassignedMinimum().isMet())
                         .count());
     }
@@ -85,7 +87,7 @@ public record MetricsSnapshot(List<QueueFigures> queues, List<JobFigures> jobs, 
                 gang.name(),
                 group.spec().queue(),
                 group.created(),
-                gang.progress().lastBoundAt,
+                gang.lifecycle().lastBoundAt(),
                 cache.dominantShareOf(gang.used()),
                 gang.pods().count(PodStage.UNPLACED));
     }

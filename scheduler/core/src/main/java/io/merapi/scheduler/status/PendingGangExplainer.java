@@ -44,14 +44,15 @@ public record PendingGangExplainer(
     }
 
     public PendingGangExplanation explain(Gang gang, PendingBucket bucket) {
-        PlacementAttempt placementAttempt = bucket.attempt(placer, cache.nodes());
+        PlacementAttempt attempt = bucket.attempt(placer, cache.nodes());
         List<NodeInfo> nodes =
-                cache.nodes().all().filter(usable(bucket, placementAttempt)).toList();
+                cache.nodes().all().filter(usable(bucket, attempt)).toList();
         List<PendingGangExplanation.Limit> limits = limits(bucket);
         List<Gang> queue = schedulingQueue.all().stream()
-                .filter(other -> other.signature.queue().equals(bucket.signature.queue())
-                        && (!other.unresolvable || other.equals(bucket)))
-                .flatMap(other -> other.gangs.stream())
+                .filter(other ->
+                        other.signature().queue().equals(bucket.signature().queue())
+                                && (!other.isUnresolvable() || other.equals(bucket)))
+                .flatMap(other -> other.gangs().stream())
                 .filter(orderKey -> !orderKey.ready() || orderKey.gang().equals(gang))
                 .sorted(framework::compareJobs)
                 .map(JobOrderKey::gang)
@@ -76,33 +77,33 @@ public record PendingGangExplainer(
     }
 
     /** With the nodes of the other kinds of GPU that would do. */
-    private Predicate<NodeInfo> usable(PendingBucket bucket, PlacementAttempt placementAttempt) {
+    private Predicate<NodeInfo> usable(PendingBucket bucket, PlacementAttempt attempt) {
         Set<Pool> otherKinds = bucket.switchableGpus().byRole().values().stream()
                 .flatMap(task -> task.options().stream())
                 .flatMap(podSetKey -> placer.pools(podSetKey.shape()).stream())
-                .filter(pool -> framework.allows(bucket.signature.queue(), pool))
+                .filter(pool -> framework.allows(bucket.signature().queue(), pool))
                 .collect(Collectors.toSet());
-        List<GangRequest.PodSet> podSets = bucket.signature.request().podSets();
+        List<GangRequest.PodSet> podSets = bucket.signature().request().podSets();
         return node -> {
             NodeClass nodeClass = node.nodeClass();
             return nodeClass != null
                     && (otherKinds.contains(nodeClass.pool())
-                            || (placementAttempt.pools().contains(nodeClass.pool())
+                            || (attempt.pools().contains(nodeClass.pool())
                                     && (podSets.isEmpty()
                                             || podSets.stream()
-                                                    .anyMatch(podSet -> placementAttempt.allows(podSet, nodeClass)))));
+                                                    .anyMatch(podSet -> attempt.allows(podSet, nodeClass)))));
         };
     }
 
     private List<PendingGangExplanation.Limit> limits(PendingBucket bucket) {
         var limits = new ArrayList<PendingGangExplanation.Limit>();
-        for (QueueInfo queue : bucket.signature.queue().pathToRoot().reversed()) {
+        for (QueueInfo queue : bucket.signature().queue().pathToRoot().reversed()) {
             ResourceVector needed = queue.usage()
                     .used()
                     .plus(bucket.awaitsEnqueue() ? queue.usage().awaitingPods() : ResourceVector.NONE)
-                    .plus(bucket.requested);
+                    .plus(bucket.requested());
             queue.capability().forEach((resource, limit) -> {
-                if (bucket.requested.get(resource) > 0
+                if (bucket.requested().get(resource) > 0
                         ? needed.get(resource) > limit
                         : cache.queues().allocated(queue).get(resource) > limit) {
                     limits.add(new PendingGangExplanation.Limit(
@@ -115,12 +116,13 @@ public record PendingGangExplainer(
 
     private int scarcest(PendingBucket bucket, List<NodeInfo> nodes) {
         ResourceVector free = nodes.stream().map(NodeInfo::free).reduce(ResourceVector.NONE, ResourceVector::plus);
-        Integer named = bucket.waitReason == null ? null : bucket.waitReason.scarce();
+        Integer named = bucket.waitReason() == null ? null : bucket.waitReason().scarce();
         int resource = named != null
                 ? named
                 : cache.resources()
-                        .inDisplayOrder(bucket.requested)
-                        .min(Comparator.comparingDouble(each -> (double) free.get(each) / bucket.requested.get(each)))
+                        .inDisplayOrder(bucket.requested())
+                        .min(Comparator.comparingDouble(each ->
+                                (double) free.get(each) / bucket.requested().get(each)))
                         .orElse(ResourceIndex.PODS);
         return cache.resources().isGpu(resource) && !bucket.switchableGpus().isNone()
                 ? ResourceIndex.ANY_GPU
@@ -136,7 +138,7 @@ public record PendingGangExplainer(
         QueueInfo bound = !limits.isEmpty()
                 ? cache.queues().named(limits.getFirst().queue())
                 : bucket.waitsFor(WaitReason.Code.QUEUE_AT_JOB_LIMIT)
-                        ? bucket.signature.queue().pathToRoot().stream()
+                        ? bucket.signature().queue().pathToRoot().stream()
                                 .filter(queue -> queue.runningJobs()
                                         >= requireNonNullElse(
                                                 queue.spec().options().maxRunningJobs(), Integer.MAX_VALUE))
@@ -210,7 +212,7 @@ public record PendingGangExplainer(
                 || (hold.cause() == CapacityHold.Cause.MIN_RESOURCES
                         && (bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS)
                                 || !bucket.minResources()
-                                        .fitsIn(bucket.signature.request().minResources())));
+                                        .fitsIn(bucket.signature().request().minResources())));
     }
 
     private long named(ResourceVector resourceVector, int resource) {

@@ -9,13 +9,14 @@ import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangPods;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.cache.Progress;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts.Condition;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.reservation.ReservationState;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -47,18 +48,18 @@ public final class PodGroupStatusUpdater {
                 gangPods.count(PodStage.SUCCEEDED),
                 gangPods.count(PodStage.FAILED),
                 conditions(gang, phase, before, cycle.now()),
-                gang.progress().holdNote(),
+                HoldAnnotations.of(gang),
                 expectedStart(gang),
                 // A group that was made anew has pods before it is admitted. The controller replaces them only once it
                 // sees the choice.
-                gang.progress().admitted || !gang.pods().isEmpty()
+                gang.lifecycle().isEnqueued() || !gang.pods().isEmpty()
                         ? gang.gpuTasks().choice()
                         : GpuChoice.NONE,
                 gang.startedMinimum().toAnnotation(gang.priority().fixed()));
         // A gang whose binds are on the way will be Running in a moment, and nothing waits to hear that it was Inqueue.
         boolean passing = phase == PodGroupPhase.INQUEUE
                 && gangPods.count(PodStage.ASSUMED) > 0
-                && gang.progress().wait == null
+                && GangQueueState.of(gang).waitReason() == null
                 && before.hold() == null
                 && before.gpus().equals(report.gpus())
                 && gang.expectedPods().outstanding().isEmpty();
@@ -94,9 +95,9 @@ public final class PodGroupStatusUpdater {
      * write a second in all, each group keeps its reason for as many seconds as there are groups that changed with it.
      */
     private static Duration intervalForNewCondition(Gang gang, PodGroupStatusFacts before, CycleState cycle) {
-        WaitReason wait = gang.progress().wait;
+        WaitReason wait = GangQueueState.of(gang).waitReason();
         int groups = cycle.reconciled().size();
-        if (wait == null || gang.progress().admitted || groups < BACKLOG) {
+        if (wait == null || gang.lifecycle().isEnqueued() || groups < BACKLOG) {
             return Duration.ZERO;
         }
         boolean flips = wait.code() == WaitReason.Code.RESOURCE_QUOTA
@@ -107,9 +108,8 @@ public final class PodGroupStatusUpdater {
     }
 
     private static PodGroupPhase phase(Gang gang, PodGroupFacts group, @Nullable PodGroupPhase before) {
-        Progress progress = gang.progress();
         GangPods gangPods = gang.pods();
-        if (!progress.admitted) {
+        if (!gang.lifecycle().isEnqueued()) {
             return PodGroupPhase.PENDING;
         }
         boolean allStarted = gang.startedPods() >= gang.minimum().total();
@@ -119,18 +119,18 @@ public final class PodGroupStatusUpdater {
                 && (allStarted || shrunkToNothing || before == PodGroupPhase.COMPLETED)) {
             return PodGroupPhase.COMPLETED;
         }
-        if (!progress.whole) {
+        if (!gang.lifecycle().wasFullyBound()) {
             return PodGroupPhase.INQUEUE;
         }
         return allStarted
                         || gang.startedMinimum().isGrowing()
-                        || (progress.wait == null && before != PodGroupPhase.UNKNOWN)
+                        || (GangQueueState.of(gang).waitReason() == null && before != PodGroupPhase.UNKNOWN)
                 ? PodGroupPhase.RUNNING
                 : PodGroupPhase.UNKNOWN;
     }
 
     private static List<Condition> conditions(Gang gang, PodGroupPhase phase, PodGroupStatusFacts before, Instant now) {
-        WaitReason reason = gang.progress().wait;
+        WaitReason reason = GangQueueState.of(gang).waitReason();
         Instant since = now.truncatedTo(ChronoUnit.SECONDS);
         Condition condition;
         boolean waitsToGrow = reason != null && gang.startedMinimum().isGrowing();
@@ -170,7 +170,7 @@ public final class PodGroupStatusUpdater {
 
     private static String message(Gang gang, WaitReason reason) {
         Instant start = expectedStart(gang);
-        String remark = gang.progress().remark;
+        String remark = ReservationState.of(gang).message();
         String priority = gang.priority().limitedBecause();
         return reason.text()
                 + (priority.isEmpty() ? "" : "; " + priority)
@@ -179,12 +179,12 @@ public final class PodGroupStatusUpdater {
     }
 
     private static @Nullable Instant expectedStart(Gang gang) {
-        WaitReason reason = gang.progress().wait;
+        WaitReason reason = GangQueueState.of(gang).waitReason();
         return reason != null
                         && reason.code().isForCapacity()
                         && reason.code() != WaitReason.Code.HELD_FOR_OTHERS
                         && !gang.unassignedMinimum().isMet()
-                ? gang.progress().expectedStart
+                ? ReservationState.of(gang).expectedStart()
                 : null;
     }
 }

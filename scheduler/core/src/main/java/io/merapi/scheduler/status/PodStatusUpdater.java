@@ -4,17 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.api.WireValues;
 import io.merapi.api.scheduling.PodGroupRefusal;
+import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.KubeletRejections;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.cache.Progress;
 import io.merapi.scheduler.cache.QueueCharges;
 import io.merapi.scheduler.cache.StatusWriteCache;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.pod.UnschedulableCondition;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.queueing.GangQueueState;
 import java.time.Duration;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -24,15 +25,22 @@ public final class PodStatusUpdater {
     /** A bound pod that is older was told by an earlier scheduler process. */
     private static final Duration NEW = Duration.ofMinutes(1);
 
+    /** The wait reason that a gang's pods were last given. They are all looked at again only when it changes. */
+    private static final class LastReported implements FeatureStates.State {
+        @Nullable
+        WaitReason reason;
+    }
+
     private PodStatusUpdater() {}
 
     public static void report(Gang gang, CycleState cycle) {
-        Progress progress = gang.progress();
+        WaitReason reason = GangQueueState.of(gang).waitReason();
+        LastReported last = gang.featureStates().get(LastReported.class, LastReported::new);
         Set<PodInfo> unreported = gang.pods().unreported();
-        if (progress.wait != null && !progress.wait.equals(progress.toldPods)) {
+        if (reason != null && !reason.equals(last.reason)) {
             unreported.addAll(gang.pods().in(PodStage.UNPLACED));
         }
-        progress.toldPods = progress.wait;
+        last.reason = reason;
         unreported.removeIf(pod -> report(pod, gang, cycle));
         if (gang.facts() != null && !gang.expectedPods().isVcjob()) {
             gang.pods().takeOfOtherSchedulers().forEach(pod -> warnOfOtherScheduler(pod, gang, cycle));
@@ -76,7 +84,9 @@ public final class PodStatusUpdater {
     /** False if the write has to wait. */
     private static boolean report(PodInfo pod, Gang gang, CycleState cycle) {
         PodGroupRefusal refusal = gang.facts() == null ? pod.facts().groupRefusal() : null;
-        UnschedulableCondition report = refusal != null ? reportOf(refusal) : reportOf(pod, gang.progress().wait);
+        UnschedulableCondition report = refusal != null
+                ? reportOf(refusal)
+                : reportOf(pod, GangQueueState.of(gang).waitReason());
         if (report == null) {
             return true;
         }

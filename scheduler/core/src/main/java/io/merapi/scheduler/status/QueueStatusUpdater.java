@@ -39,13 +39,13 @@ public final class QueueStatusUpdater {
     }
 
     public void report(CycleState cycle) {
-        QueueCache queueCache = cache.queues();
-        List<QueueInfo> dirty = queueCache.takeDirty();
+        QueueCache queues = cache.queues();
+        List<QueueInfo> dirty = queues.takeDirty();
         if (!dirty.isEmpty()) {
             due.addAll(dirty);
-            Optional.ofNullable(queueCache.named(Keys.ROOT_QUEUE)).ifPresent(due::add);
+            Optional.ofNullable(queues.named(Keys.ROOT_QUEUE)).ifPresent(due::add);
         }
-        due.removeIf(queue -> !queue.equals(queueCache.named(queue.name())) || report(queue, cycle));
+        due.removeIf(queue -> !queue.equals(queues.named(queue.name())) || report(queue, cycle));
         warnOfGuarantees(cycle);
         for (QueueInfo queue : dirty) {
             warnOfDeserved(queue, cycle);

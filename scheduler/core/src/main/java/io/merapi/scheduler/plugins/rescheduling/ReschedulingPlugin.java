@@ -23,12 +23,12 @@ public record ReschedulingPlugin() implements DynamicScorePlugin {
 
     @Override
     public PodScope scope() {
-        return PodScope.where((gang, _) -> !gang.progress().movedOff.isEmpty());
+        return PodScope.where((gang, _) -> !gang.movedOffNodes().isEmpty());
     }
 
     @Override
     public void addScores(PodContext pod, PerNodeChecks checks) {
-        Set<String> movedOff = pod.gang().progress().movedOff;
+        Set<String> movedOff = pod.gang().movedOffNodes();
         if (!movedOff.isEmpty()) {
             checks.addScore(WEIGHT, PerNodeChecks.Normalization.NONE, node -> movedOff.contains(node.name()) ? 0 : 1);
         }

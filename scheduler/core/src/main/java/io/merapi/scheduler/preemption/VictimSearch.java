@@ -1,4 +1,4 @@
-package io.merapi.scheduler.preemption.victims;
+package io.merapi.scheduler.preemption;
 
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.ShortestPrefixSearch;

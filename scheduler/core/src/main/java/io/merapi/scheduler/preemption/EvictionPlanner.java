@@ -1,4 +1,4 @@
-package io.merapi.scheduler.preemption.victims;
+package io.merapi.scheduler.preemption;
 
 import static java.util.Objects.requireNonNull;
 
@@ -75,7 +75,7 @@ public final class EvictionPlanner implements AutoCloseable {
         Gang owner = assignment.gang();
         return owner != null
                 && !owner.equals(preemptor)
-                && owner.progress().whole
+                && owner.lifecycle().wasFullyBound()
                 && !requireNonNull(assignment.pod()).isVictim()
                 && owner.isPartial();
     }

@@ -1,4 +1,4 @@
-package io.merapi.scheduler.preemption.victims;
+package io.merapi.scheduler.preemption;
 
 import static java.util.Objects.requireNonNull;
 
@@ -13,6 +13,7 @@ import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.PreemptionRules;
 import io.merapi.scheduler.framework.ReclaimPlugin;
 import io.merapi.scheduler.placement.TopologyDomainFinder;
+import io.merapi.scheduler.reservation.ReservationState;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.time.Instant;
@@ -86,7 +87,7 @@ public final class VictimCandidates {
     List<VictimCandidate> list() {
         List<Gang> overrunners = overrunners().toList();
         List<VictimCandidate> candidates = new ArrayList<>();
-        Set<String> spared = gang.progress().displacers(cache.layoutVersion());
+        Set<String> spared = PreemptionState.of(gang).evictedBy(cache.layoutVersion());
         reclaimableQueues()
                 .forEach(queue -> gangsOf(queue)
                         .filter(victim -> spared.isEmpty() || !spared.contains(victim.key()))
@@ -216,7 +217,7 @@ public final class VictimCandidates {
     /** The gangs that were lent room on its nodes after the reservation was made, and have outlasted their estimates. */
     private Stream<Gang> overrunners() {
         Reservation reservation = gang.hold().reservation();
-        HoldAnnotation note = gang.progress().reserving;
+        HoldAnnotation note = ReservationState.of(gang).reservation();
         Duration grace = overrunGrace;
         if (reservation == null || note == null || grace == null) {
             return Stream.empty();
@@ -230,7 +231,7 @@ public final class VictimCandidates {
                 .stream()
                 .filter(other -> {
                     Instant end = other.expectedEnd(cache.now());
-                    HoldAnnotation loan = other.progress().loan;
+                    HoldAnnotation loan = ReservationState.of(other).backfill();
                     if (end == null
                             || other.queue() == null
                             || loan == null

@@ -1,4 +1,4 @@
-package io.merapi.scheduler.preemption.victims;
+package io.merapi.scheduler.preemption;
 
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
@@ -32,7 +32,7 @@ record VictimBundler(ClusterCache cache, Framework framework, Preemptor preempto
                 .collect(Collectors.toSet());
         for (VictimCandidate victimCandidate : candidates) {
             Gang gang = victimCandidate.gang();
-            if (gang.pods().count(PodStage.ASSUMED) == 0 && gang.progress().takeover == null) {
+            if (gang.pods().count(PodStage.ASSUMED) == 0 && PreemptionState.of(gang).pending == null) {
                 boolean sharesLimit = !limits.isEmpty()
                         && victimCandidate.queue().pathToRoot().stream().anyMatch(limits::contains);
                 Predicate<PodInfo> ofUse = pod -> victimCandidate.includes(pod)

@@ -1,4 +1,4 @@
-package io.merapi.scheduler.preemption.victims;
+package io.merapi.scheduler.preemption;
 
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.NodeCache;
@@ -40,7 +40,7 @@ final class VictimsPerNode {
             .thenComparingDouble(Step::price)
             .thenComparingDouble(Step::lostWork);
 
-    private final NodeCache nodeCache;
+    private final NodeCache nodes;
     private final ResourceVector request;
     private final int wanted;
     private final Predicate<NodeInfo> usable;
@@ -48,12 +48,12 @@ final class VictimsPerNode {
     private boolean straddling;
 
     VictimsPerNode(
-            NodeCache nodeCache,
+            NodeCache nodes,
             List<VictimBundle> bundles,
             ResourceVector request,
             int wanted,
             Predicate<NodeInfo> usable) {
-        this.nodeCache = nodeCache;
+        this.nodes = nodes;
         this.request = request;
         this.wanted = wanted;
         this.usable = usable;
@@ -112,7 +112,7 @@ final class VictimsPerNode {
     }
 
     private long podsThatFit(TopologyDomain domain) {
-        return (domain.isWholeCluster() ? nodeCache.all() : domain.nodes().stream())
+        return (domain.isWholeCluster() ? nodes.all() : domain.nodes().stream())
                 .filter(usable)
                 .mapToLong(node -> request.copiesIn(node.free()))
                 .sum();

@@ -1,4 +1,4 @@
-package io.merapi.scheduler.preemption.victims;
+package io.merapi.scheduler.preemption;
 
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.placement.CapacityBounds;
@@ -90,12 +90,12 @@ final class VictimReprieve {
     /** Those of the victims that the claimant's pods can make way for, all together. They are still taken afterwards. */
     private List<VictimBundle> likelyUnneeded(List<VictimBundle> victims) {
         List<VictimBundle> likely = new ArrayList<>();
-        PlacementAttempt placementAttempt = attempt();
-        Trial trial = placementAttempt.tryPlace(preemptor.gang());
+        PlacementAttempt attempt = attempt();
+        Trial trial = attempt.tryPlace(preemptor.gang());
         if (trial == null) {
             return likely;
         }
-        try (var assignments = new MovableAssignments(placer, placementAttempt, trial)) {
+        try (var assignments = new MovableAssignments(placer, attempt, trial)) {
             for (VictimBundle victimBundle : costliestFirst(victims)) {
                 eviction.reprieve(victimBundle);
                 if (assignments.moveAwayFrom(victimBundle.pods.stream()
@@ -160,14 +160,12 @@ final class VictimReprieve {
 
     /** Counting alone usually says no, which costs nothing of the bound. */
     private boolean fitsWithinBound() {
-        PlacementAttempt placementAttempt = attempt();
-        if (podsPlaced >= MAX_PODS_PLACED
-                || !placementAttempt.mayFit()
-                || !CapacityBounds.mayFitTogether(placementAttempt)) {
+        PlacementAttempt attempt = attempt();
+        if (podsPlaced >= MAX_PODS_PLACED || !attempt.mayFit() || !CapacityBounds.mayFitTogether(attempt)) {
             return false;
         }
         podsPlaced += preemptor.request().minimum().total();
-        return placementAttempt.fits(preemptor.gang());
+        return attempt.fits(preemptor.gang());
     }
 
     private PlacementAttempt attempt() {

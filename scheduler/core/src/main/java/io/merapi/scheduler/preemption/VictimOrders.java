@@ -1,4 +1,4 @@
-package io.merapi.scheduler.preemption.victims;
+package io.merapi.scheduler.preemption;
 
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
@@ -44,7 +44,7 @@ record VictimOrders(ClusterCache cache, Framework framework, Placer placer, Pree
 
     /** For its largest pods. A gang for one node is one large pod. */
     private List<VictimsPerNode> victimsPerNode(List<VictimBundle> candidates) {
-        PlacementAttempt placementAttempt = placer.attempt(preemptor.queue(), preemptor.request());
+        PlacementAttempt attempt = placer.attempt(preemptor.queue(), preemptor.request());
         Gang gang = preemptor.gang();
         boolean asOne = gang.topology().singleNode();
         Set<NodeInfo> inUse = asOne ? TopologyDomainFinder.nodesOf(gang.assignments()) : Set.of();
@@ -60,7 +60,7 @@ record VictimOrders(ClusterCache cache, Framework framework, Placer placer, Pree
                         cache.nodes(),
                         candidates,
                         asOne
-                                ? placementAttempt.minResources()
+                                ? attempt.minResources()
                                 : alike.getFirst().shape().request(),
                         asOne
                                 ? 1
@@ -70,7 +70,7 @@ record VictimOrders(ClusterCache cache, Framework framework, Placer placer, Pree
                                                 .mapToLong(GangRequest.PodSet::count)
                                                 .sum()),
                         node -> node.nodeClass() != null
-                                && placementAttempt.allows(alike.getFirst(), node.nodeClass())
+                                && attempt.allows(alike.getFirst(), node.nodeClass())
                                 && (inUse.isEmpty() || inUse.contains(node))))
                 .toList();
     }

@@ -1,9 +1,9 @@
-package io.merapi.scheduler.preemption.victims;
+package io.merapi.scheduler.preemption;
 
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.NodeInfo;
-import io.merapi.scheduler.preemption.victims.VictimsPerNode.Step;
+import io.merapi.scheduler.preemption.VictimsPerNode.Step;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -1,0 +1,117 @@
+package io.merapi.scheduler.cycle;
+
+import io.merapi.scheduler.binding.GangBinder;
+import io.merapi.scheduler.binding.OverbookedNodeRepair;
+import io.merapi.scheduler.binding.PartialGangTimeout;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.descheduling.ShuffleAction;
+import io.merapi.scheduler.enqueue.QueueLimits;
+import io.merapi.scheduler.enqueue.SchedulabilityCheck;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.gpu.GpuKindChoices;
+import io.merapi.scheduler.gpu.GpuKindChooser;
+import io.merapi.scheduler.hold.HoldRegistry;
+import io.merapi.scheduler.holdlimit.HoldLimitAction;
+import io.merapi.scheduler.holdlimit.IdleCapacityMeter;
+import io.merapi.scheduler.minresources.HoldShareLimits;
+import io.merapi.scheduler.minresources.MinResourcesCheck;
+import io.merapi.scheduler.minresources.MinResourcesHolds;
+import io.merapi.scheduler.placement.Placer;
+import io.merapi.scheduler.preemption.PreemptionAction;
+import io.merapi.scheduler.preemption.PreemptionExecutor;
+import io.merapi.scheduler.queueing.FreedCapacityHint;
+import io.merapi.scheduler.queueing.PlacementHints;
+import io.merapi.scheduler.queueing.SchedulingQueue;
+import io.merapi.scheduler.reservation.BackfillAction;
+import io.merapi.scheduler.reservation.IdleBudgets;
+import io.merapi.scheduler.reservation.ReservationAction;
+import io.merapi.scheduler.reservation.ReservationState;
+import io.merapi.scheduler.reservation.StartTimeEstimator;
+import io.merapi.scheduler.resourcequota.PriorityClassQuotas;
+import io.merapi.scheduler.resourcequota.ResourceQuotaCheck;
+
+/** Builds every feature for one configuration, and gives each the others that it needs. A new feature is constructed here. */
+final class Features {
+    final Framework framework;
+    final Placer placer;
+    final SchedulingQueue schedulingQueue;
+    final HoldRegistry holds;
+    final ResourceQuotaCheck resourceQuotas;
+    final PriorityClassQuotas priorityQuotas;
+    final MinResourcesHolds minResourcesHolds;
+    final MinResourcesCheck minResourcesCheck;
+    final QueueLimits queueLimits;
+    final SchedulabilityCheck schedulability;
+    final GpuKindChoices gpuChoices;
+    final GpuKindChooser gpuChooser;
+    final ReservationAction reservations;
+    final BackfillAction backfill;
+    final StartTimeEstimator startTimes;
+    final HoldLimitAction holdLimits;
+    final PreemptionExecutor preemptionExecutor;
+    final PreemptionAction preemption;
+    final GangBinder binder;
+    final PartialGangTimeout partialGangTimeout;
+    final OverbookedNodeRepair overbookingRepair;
+    final ShuffleAction shuffle;
+    final PlacementHints placementHints;
+    final FreedCapacityHint freedCapacity;
+
+    Features(ClusterCache cache) {
+        framework = new Framework(cache);
+        placer = new Placer(cache, framework);
+        schedulingQueue = new SchedulingQueue(framework);
+        holds = new HoldRegistry(cache, schedulingQueue);
+
+        resourceQuotas = new ResourceQuotaCheck(cache, framework, schedulingQueue);
+        priorityQuotas = new PriorityClassQuotas(cache);
+
+        var holdShares = new HoldShareLimits(cache, framework, placer);
+        minResourcesHolds = new MinResourcesHolds(cache, framework, placer, holds, holdShares);
+        minResourcesCheck = new MinResourcesCheck(
+                cache,
+                framework,
+                placer,
+                schedulingQueue,
+                minResourcesHolds,
+                holdShares,
+                gang -> ReservationState.of(gang).isReserving());
+
+        queueLimits = new QueueLimits(cache, framework, schedulingQueue, resourceQuotas);
+        schedulability = new SchedulabilityCheck(cache, framework, placer, queueLimits, minResourcesCheck);
+
+        gpuChoices = new GpuKindChoices(cache);
+        gpuChooser = new GpuKindChooser(cache, framework, placer, schedulability, gpuChoices);
+
+        var idleBudgets = new IdleBudgets();
+        reservations = new ReservationAction(cache, framework, placer, schedulingQueue, holds, idleBudgets);
+        backfill = new BackfillAction(cache, framework, placer, schedulingQueue, schedulability, reservations);
+        startTimes = new StartTimeEstimator(cache, framework, placer, schedulingQueue, reservations);
+        holdLimits = new HoldLimitAction(
+                cache,
+                holds,
+                reservations,
+                idleBudgets,
+                new IdleCapacityMeter(cache, placer, schedulingQueue, schedulability));
+
+        preemptionExecutor = new PreemptionExecutor(cache, framework, placer, holds, gpuChoices);
+        preemption = new PreemptionAction(
+                cache,
+                framework,
+                placer,
+                schedulingQueue,
+                schedulability,
+                reservations,
+                preemptionExecutor,
+                gpuChooser);
+
+        binder = new GangBinder(cache, framework, placer, preemptionExecutor, holds);
+        partialGangTimeout = new PartialGangTimeout(framework, cache.pods());
+        overbookingRepair = new OverbookedNodeRepair(cache, framework);
+
+        shuffle = new ShuffleAction(cache, framework);
+
+        placementHints = new PlacementHints(cache, framework, schedulingQueue);
+        freedCapacity = new FreedCapacityHint(cache, schedulingQueue, reservations::mayIgnoreSome);
+    }
+}

@@ -1,0 +1,86 @@
+package io.merapi.scheduler.enqueue;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.feature.Action;
+import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.EventHandler;
+import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.queueing.PendingBucket;
+import io.merapi.scheduler.queueing.SchedulingQueue;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+
+/**
+ * Moves PodGroups from Pending to Inqueue, on which their owners create the pods. A gang that can start is enqueued as it is placed. One
+ * that must wait is enqueued here, as far as its queue's limits and the plugins allow, so that its pods are ready when capacity is.
+ */
+public final class EnqueueAction implements Action, Feature {
+    private final SchedulingQueue schedulingQueue;
+    private final SchedulabilityCheck schedulability;
+    private final BiConsumer<Gang, CycleState> reconciler;
+
+    public EnqueueAction(
+            SchedulingQueue schedulingQueue,
+            SchedulabilityCheck schedulability,
+            BiConsumer<Gang, CycleState> reconciler) {
+        this.schedulingQueue = schedulingQueue;
+        this.schedulability = schedulability;
+        this.reconciler = reconciler;
+    }
+
+    @Override
+    public List<EventHandler> eventHandlers() {
+        return List.of(
+                // Released minResources are no help to a gang that the nodes themselves have too little for.
+                new EventHandler(
+                        Set.of(ClusterEvent.MIN_RESOURCES_RELEASED),
+                        () -> schedulingQueue.activate(bucket ->
+                                bucket.awaitsEnqueue() && !bucket.isUnresolvable() && bucket.scarce() == null)),
+                new EventHandler(
+                        Set.of(ClusterEvent.CAPACITY_FREED, ClusterEvent.INQUEUE_RESOURCES_RELEASED),
+                        schedulingQueue::retryEnqueueOfAll));
+    }
+
+    @Override
+    public boolean run(CycleState cycle) {
+        boolean any = false;
+        var rejections = new EnqueueRejectionCache();
+        for (PendingBucket bucket : schedulingQueue.takeEnqueueCandidates()) {
+            while (!rejections.wouldReject(bucket)
+                    && !bucket.gangs().isEmpty()
+                    && schedulability.passesQueueLimits(bucket)) {
+                if (!schedulability.mayWaitEnqueued(bucket)) {
+                    rejections.add(bucket);
+                    break;
+                }
+                enqueue(bucket.first(), cycle);
+                any = true;
+            }
+        }
+        return any;
+    }
+
+    /**
+     * For a starving gang whose pods are not known, so that no nodes can be reserved for it. Once it is enqueued, its minResources keep
+     * other groups from being enqueued. Says whether it was.
+     */
+    public boolean enqueueStarving(Gang gang, CycleState cycle) {
+        PendingBucket bucket = requireNonNull(schedulingQueue.bucketOf(gang));
+        boolean allowed =
+                bucket.signature().queue().ownUsage().awaitingPods().isZero() && schedulability.isWithinLimits(bucket);
+        if (allowed) {
+            enqueue(gang, cycle);
+        }
+        return allowed;
+    }
+
+    /** Enqueues the gang if it is not yet, and reconciles it at once, which binds the pods that have just been assigned. */
+    public void enqueue(Gang gang, CycleState cycle) {
+        gang.lifecycle().markEnqueued();
+        reconciler.accept(gang, cycle);
+    }
+}

@@ -1,0 +1,67 @@
+package io.merapi.scheduler.reservation;
+
+import io.merapi.scheduler.cache.FeatureStates;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** What reservation, backfill and start-time estimates remember about one gang. */
+public final class ReservationState implements FeatureStates.State {
+    @Nullable
+    HoldAnnotation reservation;
+
+    @Nullable
+    HoldAnnotation backfill;
+
+    @Nullable
+    Instant expectedStart;
+
+    String message = "";
+
+    /** When it last lost its minimum. If it never has, it has waited since its creation. */
+    @Nullable
+    Instant waitingSince;
+
+    boolean wasRunning;
+
+    private ReservationState() {}
+
+    public static ReservationState of(Gang gang) {
+        return gang.featureStates().get(ReservationState.class, ReservationState::new);
+    }
+
+    /** Takes over what an earlier scheduler wrote on the PodGroup. A reservation cannot be older than its group. */
+    public void resume(HoldAnnotation annotation, Instant groupCreated) {
+        if (annotation.cause() == HoldAnnotation.Cause.BACKFILL) {
+            backfill = annotation;
+        } else {
+            reservation = annotation.notBefore(groupCreated);
+        }
+    }
+
+    /** It stays while the reservation is suspended or has lost its nodes, so that the gang keeps its place by age. */
+    public @Nullable HoldAnnotation reservation() {
+        return reservation;
+    }
+
+    /** Whether the gang has a reservation, or is about to have it again. */
+    public boolean isReserving() {
+        return reservation != null && !reservation.suspended();
+    }
+
+    /** Set if the gang runs in capacity that is reserved for another. It may then be evicted if it overruns its estimate. */
+    public @Nullable HoldAnnotation backfill() {
+        return backfill;
+    }
+
+    /** When it is expected to start, going by the running estimates of other gangs. */
+    public @Nullable Instant expectedStart() {
+        return expectedStart;
+    }
+
+    /** What the PodGroup's condition says about reservations, or empty. Pods are not told, because it changes often. */
+    public String message() {
+        return message;
+    }
+}

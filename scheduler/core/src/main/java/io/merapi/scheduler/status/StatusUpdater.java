@@ -1,0 +1,37 @@
+package io.merapi.scheduler.status;
+
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.GangException;
+import io.merapi.scheduler.feature.CycleState;
+import java.time.Instant;
+import java.util.Optional;
+
+/** Adds to a plan the status writes and events that follow from a scheduling cycle, for every kind of object. */
+public final class StatusUpdater {
+    private final ClusterCache cache;
+    private final QueueStatusUpdater queues;
+
+    public StatusUpdater(ClusterCache cache) {
+        this.cache = cache;
+        this.queues = new QueueStatusUpdater(cache);
+    }
+
+    public void report(CycleState cycle) {
+        for (Gang gang : cycle.reconciled()) {
+            GangException.run(gang, () -> {
+                PodGroupStatusUpdater.report(gang, cycle);
+                PodStatusUpdater.report(gang, cycle);
+            });
+        }
+        PodStatusUpdater.recordCharges(cache.charges(), cycle);
+        PodStatusUpdater.reportRejections(cache.rejections(), cycle);
+        queues.report(cycle);
+        GpuKindStatusUpdater.report(cache.gpuKinds(), cycle);
+    }
+
+    /** When the first write of a queue's status that had to wait can be sent. */
+    public Optional<Instant> nextWrite() {
+        return queues.next();
+    }
+}
