@@ -2,12 +2,15 @@ package io.merapi.controller.wiring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.api.model.Node;
 import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
+import io.merapi.api.topology.HyperNode;
 import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.Request;
 import io.merapi.client.write.Write;
 import io.merapi.controller.wiring.runtime.ControllerObserver;
+import io.merapi.controller.wiring.runtime.ObjectKey;
 import io.merapi.controller.wiring.runtime.UnreadableResources;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -64,6 +67,30 @@ class ControllerWiringTest {
         host.advance(Duration.ofSeconds(1));
 
         assertThat(host.requests()).extracting(Request::path).contains(ApiPath.of(Job.class, "ns"));
+    }
+
+    @Test
+    void aHyperNodesCountIsWrittenByItsReconciliationOnceAllNodesAreListed() {
+        String rack = """
+                {'metadata': {'name': 'rack', 'uid': 'rack', 'resourceVersion': '1'},
+                 'spec': {'tier': 1, 'members': [{'type': 'Node', 'selector': {'exactMatch': {'name': 'n'}}}]}}""";
+        host.deliver(wiring.backgroundWatches(), HyperNode.class, rack);
+        wiring.backgroundWatches().forEach(watch -> watch.listener().listed());
+        wiring.start();
+        host.deliver(host.startedWatches, Node.class, "{'metadata': {'name': 'n', 'uid': 'n'}}");
+        host.advance(Duration.ofSeconds(1));
+        assertThat(host.of(HyperNode.class).enqueued).isEmpty();
+
+        host.startedWatches.forEach(watch -> watch.listener().listed());
+        host.advance(Duration.ofSeconds(1));
+        assertThat(host.of(HyperNode.class).enqueued).containsExactly(ObjectKey.clusterScoped("rack"));
+        wiring.hyperNodes().reconcile(host.cache(HyperNode.class, rack));
+
+        assertThat(host.requests())
+                .singleElement()
+                .extracting(Request::body)
+                .asString()
+                .contains("\"nodeCount\":1");
     }
 
     @Test

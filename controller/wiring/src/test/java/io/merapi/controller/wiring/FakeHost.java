@@ -3,6 +3,7 @@ package io.merapi.controller.wiring;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Json;
+import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Request;
 import io.merapi.client.watch.WatchSpec;
 import io.merapi.client.write.Write;
@@ -31,7 +32,7 @@ final class FakeHost implements TaskScheduler, WriteSink, PrimaryCache.Factory {
 
     final List<Write> writes = new ArrayList<>();
     final List<String> events = new ArrayList<>();
-    final List<String> cancelled = new ArrayList<>();
+
     final List<Throwable> loggedFailures = new ArrayList<>();
     final List<WatchSpec<?>> startedWatches = new ArrayList<>();
     final WriteSender sender = new WriteSender(this, () -> true, this);
@@ -60,6 +61,22 @@ final class FakeHost implements TaskScheduler, WriteSink, PrimaryCache.Factory {
         P resource = read(kind, singleQuoted);
         of(kind).put(resource);
         return resource;
+    }
+
+    /** Delivers the object as its kind's watch would. */
+    void deliver(List<WatchSpec<?>> watches, Class<? extends HasMetadata> kind, String singleQuoted) {
+        watches.stream().filter(watch -> watch.kind() == kind).forEach(watch -> deliver(watch, singleQuoted));
+    }
+
+    private static <T> void deliver(WatchSpec<T> watch, String singleQuoted) {
+        watch.listener().changed(read(watch.objectType(), singleQuoted));
+    }
+
+    void replyToAll(int status) {
+        writes.forEach(
+                write -> write.onReply().accept(new Reply(status, "{\"metadata\": {\"resourceVersion\": \"100\"}}")));
+        writes.clear();
+        advance(Duration.ZERO);
     }
 
     List<Request> requests() {
@@ -94,7 +111,7 @@ final class FakeHost implements TaskScheduler, WriteSink, PrimaryCache.Factory {
 
     @Override
     public boolean cancel(String key) {
-        cancelled.add(key);
+
         return writes.removeIf(write -> write.key().equals(key));
     }
 

@@ -7,11 +7,14 @@ import io.merapi.controller.core.write.EventContent;
 import io.merapi.controller.core.write.PlannedWrite;
 import org.jspecify.annotations.Nullable;
 
-/** The writes that keep an automatic group or a mirror. */
+/** A write that maintains an automatic PodGroup, or the copy of another scheduler's PodGroup. */
 public sealed interface AutoGroupAction extends PlannedWrite {
     String GROUP = "group";
 
-    /** {@code sample} is the pod that it was modelled on, and {@code warning} what that pod is told once it exists. */
+    /**
+     * {@code sample} is the pod that the PodGroup was derived from. It gets the event {@code warning} once the PodGroup
+     * exists.
+     */
     record Create(
             PodGroup group, ObjectRef sample, @Nullable EventContent warning) implements AutoGroupAction {
         @Override
@@ -34,7 +37,7 @@ public sealed interface AutoGroupAction extends PlannedWrite {
         }
     }
 
-    /** Annotates a pod with why its group is refused, or with empty words removes that annotation. */
+    /** Annotates a pod with why the API server refuses its PodGroup. An empty message removes the annotation. */
     record AnnotateRefusal(ObjectRef pod, String message) implements AutoGroupAction {
         public static String keyOf(ObjectRef pod) {
             return "refusal/" + pod.uid();
@@ -46,7 +49,7 @@ public sealed interface AutoGroupAction extends PlannedWrite {
         }
     }
 
-    /** Annotates a pod with its group, and removes the note of a refusal. */
+    /** Annotates a pod with the name of its PodGroup, and removes the annotation of an earlier refusal. */
     record AddPodToGroup(ObjectRef pod, String group) implements AutoGroupAction {
         @Override
         public String key() {

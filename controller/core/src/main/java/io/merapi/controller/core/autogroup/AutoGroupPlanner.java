@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Plans the automatic group of one owner. */
+/** Plans the automatic PodGroup of one owner, such as a ReplicaSet or a bare pod, and adds the owner's pods to it. */
 public final class AutoGroupPlanner {
     private static final String PREFIX = "podgroup-";
     private static final Pattern AUTOMATIC = Pattern.compile(PREFIX + "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
@@ -19,44 +19,44 @@ public final class AutoGroupPlanner {
         return PREFIX + ownerUid;
     }
 
-    /** Users' own groups may begin with the prefix too. */
+    /** Requires a UID after the prefix, because a user's own PodGroup may have a name such as podgroup-training. */
     public static boolean isAutomatic(String groupName) {
         return AUTOMATIC.matcher(groupName).matches();
     }
 
     public static List<AutoGroupAction> plan(
-            Collection<MemberPodFacts> members,
-            @Nullable WorkloadFacts workloadFacts,
-            @Nullable PodGroupStateFacts group) {
-        if (workloadFacts != null && workloadFacts.scaledToZero()) {
+            Collection<MemberPodFacts> members, @Nullable WorkloadFacts workload, @Nullable PodGroupStateFacts group) {
+        if (workload != null && workload.scaledToZero()) {
             return group == null || group.terminating() ? List.of() : List.of(new AutoGroupAction.Delete(group.ref()));
         }
-        // A pod may be seen before its workload, and a gang's size must not be guessed.
-        MemberPodFacts sample = MemberPodFacts.newest(members.stream()
-                        .filter(memberPodFacts -> workloadFacts != null || !memberPodFacts.ownedByWorkload()))
+        // A pod's watch event may arrive before its workload's. Such a pod waits, because only the workload gives the
+        // minMember.
+        MemberPodFacts sample = MemberPodFacts.newest(
+                        members.stream().filter(member -> workload != null || !member.ownedByWorkload()))
                 .orElse(null);
         if (group == null) {
             return sample == null
                     ? List.of()
                     : List.of(new AutoGroupAction.Create(
-                            new DesiredAutoGroup(workloadFacts).manifest(sample), sample.ref(), sample.queueWarning()));
+                            new DesiredAutoGroup(workload).manifest(sample), sample.ref(), sample.queueWarning()));
         }
         var actions = new ArrayList<AutoGroupAction>();
         boolean joinable = true;
-        if (workloadFacts != null && !group.terminating()) {
-            ObjectNode patch = new DesiredAutoGroup(workloadFacts).patchFor(group, sample);
+        if (workload != null && !group.terminating()) {
+            ObjectNode patch = new DesiredAutoGroup(workload).patchFor(group, sample);
             if (!patch.isEmpty()) {
                 patch.withObjectProperty("metadata").put("uid", group.ref().uid());
                 actions.add(new AutoGroupAction.Update(group.ref(), patch));
             }
-            // Or the scheduler could place them by the old terms.
-            joinable = workloadFacts.minMember() <= group.spec().minMember()
+            // Pods are added only once a higher minMember or a new queue is stored. Otherwise the scheduler could use
+            // the old values.
+            joinable = workload.minMember() <= group.spec().minMember()
                     && !patch.path("spec").has("queue");
         }
-        for (MemberPodFacts memberPodFacts : members) {
-            if (joinable && !memberPodFacts.joined()) {
+        for (MemberPodFacts member : members) {
+            if (joinable && !member.joined()) {
                 actions.add(new AutoGroupAction.AddPodToGroup(
-                        memberPodFacts.ref(), group.ref().name()));
+                        member.ref(), group.ref().name()));
             }
         }
         return actions;

@@ -17,9 +17,15 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The PodGroup that an owner's pods need, modelled on its workload, if it is one, and on a sample of the pods. */
+/**
+ * The automatic PodGroup that an owner's pods should have. It is derived from one sample pod, and from the owner if
+ * that is a known workload.
+ */
 record DesiredAutoGroup(@Nullable WorkloadFacts workload) {
-    /** The annotations that came from the workload, so that they go when it drops them. Stored groups depend on its spelling. */
+    /**
+     * Lists the annotations that were copied from the workload, so that they can be removed when the workload drops
+     * them. Existing PodGroups depend on its spelling.
+     */
     private static final String INHERITED = "merapi.io/inherited";
 
     PodGroup manifest(MemberPodFacts sample) {
@@ -43,7 +49,10 @@ record DesiredAutoGroup(@Nullable WorkloadFacts workload) {
         return group;
     }
 
-    /** Empty if the group is up to date. With no pod to go by, what came from the pods stays. */
+    /**
+     * The patch is empty if the PodGroup is up to date. Without a sample pod, the fields that came from pods are left
+     * as they are.
+     */
     ObjectNode patchFor(PodGroupStateFacts group, @Nullable MemberPodFacts sample) {
         Map<String, String> stored = group.metadata().annotations();
         List<String> inherited = List.of(stored.getOrDefault(INHERITED, "").split(",", -1));
@@ -51,14 +60,14 @@ record DesiredAutoGroup(@Nullable WorkloadFacts workload) {
         inherited.forEach(own::remove);
         own.remove(INHERITED);
         SchedulingMetadata before = SchedulingMetadata.forGroup(group.metadata().labels(), own);
-        SchedulingMetadata hints = sample == null ? before : sample.metadata();
+        SchedulingMetadata fromPods = sample == null ? before : sample.metadata();
         own.keySet().removeAll(before.annotations().keySet());
-        own.putAll(annotations(hints, sample));
+        own.putAll(annotations(fromPods, sample));
         return MergePatch.between(
                 Map.of("metadata", Map.of("labels", before.labels(), "annotations", stored), "spec", group.spec()),
                 Map.of(
                         "metadata",
-                        Map.of("labels", hints.labels(), "annotations", own),
+                        Map.of("labels", fromPods.labels(), "annotations", own),
                         "spec",
                         spec(group.spec(), sample)));
     }
@@ -107,7 +116,10 @@ record DesiredAutoGroup(@Nullable WorkloadFacts workload) {
         return annotations;
     }
 
-    /** Without this, admission takes "default" for no choice and puts the namespace's queue in its place. */
+    /**
+     * Marks the queue "default" as chosen on purpose. The webhook would otherwise replace it with the namespace's
+     * default queue.
+     */
     static void keepExplicitDefaultQueue(String queue, Map<String, String> annotations) {
         if (queue.equals(Keys.DEFAULT_QUEUE)) {
             annotations.put(Keys.QUEUE_CHOICE, Keys.DEFAULT_QUEUE);

@@ -15,8 +15,9 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans the PodGroup that stands for another scheduler's group, under the same name. It is made only for pods that name this scheduler, and a
- * PodGroup of that name that someone else made is used as it is.
+ * Plans a Volcano PodGroup with the same name and size as a PodGroup of coscheduling or kube-batch. The copy is made
+ * only for pods that use our scheduler. If someone else has created a Volcano PodGroup of that name, it is used
+ * unchanged.
  */
 public final class ForeignGroupCopyPlanner {
     private ForeignGroupCopyPlanner() {}
@@ -32,27 +33,26 @@ public final class ForeignGroupCopyPlanner {
                     .stream()
                     .toList();
         }
-        String mirrored = group == null ? null : group.metadata().annotations().get(Keys.MIRRORS);
-        if (group != null && mirrored != null) {
+        String copiedUid = group == null ? null : group.metadata().annotations().get(Keys.MIRRORS);
+        if (group != null && copiedUid != null) {
             if (foreign == null || group.terminating()) {
                 return List.of();
             }
-            if (!mirrored.equals(foreign.ref().uid())) {
+            if (!copiedUid.equals(foreign.ref().uid())) {
                 return List.of(new AutoGroupAction.Delete(group.ref()));
             }
             ObjectNode patch =
                     MergePatch.between(Map.of("spec", group.spec()), Map.of("spec", specFrom(foreign, group.spec())));
             if (!patch.isEmpty()) {
                 patch.withObjectProperty("metadata").put("uid", group.ref().uid());
-                // No pod joins yet, or the scheduler could place it by the old terms.
+                // No pod is added until the update is stored. Otherwise the scheduler could place it by the old spec.
                 return List.of(new AutoGroupAction.Update(group.ref(), patch));
             }
         }
-        // Also a group that is missing, so that the scheduler names it.
+        // Pods are added even if the PodGroup does not exist, so that the scheduler reports its name as missing.
         return members.stream()
-                .filter(memberPodFacts -> !memberPodFacts.joined())
-                .<AutoGroupAction>map(memberPodFacts ->
-                        new AutoGroupAction.AddPodToGroup(memberPodFacts.ref(), memberPodFacts.foreignGroup()))
+                .filter(member -> !member.joined())
+                .<AutoGroupAction>map(member -> new AutoGroupAction.AddPodToGroup(member.ref(), member.foreignGroup()))
                 .toList();
     }
 
@@ -88,7 +88,10 @@ public final class ForeignGroupCopyPlanner {
         return group;
     }
 
-    /** Its pods may differ, so no minResources is made up for a group that states none. */
+    /**
+     * If the original has no minResources, the copy has none either. One sample pod cannot tell it, as the pods may
+     * differ in size.
+     */
     private static PodGroupSpec specFrom(ForeignPodGroupFacts foreign, PodGroupSpec own) {
         return new PodGroupSpec(
                 foreign.minMember(),

@@ -12,10 +12,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is kept of one of the {@link ForeignPodGroupKinds}.
+ * The fields that the controller needs of another scheduler's PodGroup; see {@link ForeignPodGroupKinds}.
  *
- * @param queue empty when it chooses none
- * @param annotations those that its mirror inherits
+ * @param queue empty if it names none
+ * @param annotations those that its copy inherits
  */
 public record ForeignPodGroupFacts(
         ObjectRef ref,
@@ -25,18 +25,18 @@ public record ForeignPodGroupFacts(
         String queue,
         @Nullable String priorityClassName,
         Map<String, String> annotations) {
-    public static ForeignPodGroupFacts of(CustomResource<ForeignPodGroupKinds.Spec, ?> group) {
-        ForeignPodGroupKinds.Spec spec =
-                requireNonNullElse(group.getSpec(), new ForeignPodGroupKinds.Spec(0, Map.of(), null, null));
+    public static ForeignPodGroupFacts of(CustomResource<ForeignPodGroupKinds.ForeignPodGroupSpec, ?> group) {
+        ForeignPodGroupKinds.ForeignPodGroupSpec foreignPodGroupSpec = requireNonNullElse(
+                group.getSpec(), new ForeignPodGroupKinds.ForeignPodGroupSpec(0, Map.of(), null, null));
         Map<String, String> annotations =
                 WireValues.mapOrEmpty(group.getMetadata().getAnnotations());
         return new ForeignPodGroupFacts(
                 ObjectRef.of(group.getMetadata()),
                 group.getApiVersion(),
-                Math.max(1, spec.minMember()),
-                spec.minResources(),
-                WireValues.textOr(spec.queue(), annotations.getOrDefault(Keys.QUEUE_CHOICE, "")),
-                spec.priorityClassName(),
+                Math.max(1, foreignPodGroupSpec.minMember()),
+                foreignPodGroupSpec.minResources(),
+                WireValues.textOr(foreignPodGroupSpec.queue(), annotations.getOrDefault(Keys.QUEUE_CHOICE, "")),
+                foreignPodGroupSpec.priorityClassName(),
                 SchedulingMetadata.inheritedAnnotations(annotations));
     }
 }

@@ -11,20 +11,20 @@ import io.merapi.api.WireValues;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The PodGroups of other gang schedulers, as far as they are read. Their CRDs are not ours, and may be absent. */
+/** The PodGroup kinds of other gang schedulers, with only the fields that we read. Their CRDs may not be installed. */
 public final class ForeignPodGroupKinds {
-    /** With this among our scheduler names, its PodGroups count too. */
+    /** kube-batch's PodGroups are read only if this is one of our scheduler names. */
     public static final String KUBE_BATCH = "kube-batch";
 
     private ForeignPodGroupKinds() {}
 
-    /** Each kind has only some of these. */
-    public record Spec(
+    /** The union of the kinds' specs. Each kind has only some of these fields. */
+    public record ForeignPodGroupSpec(
             int minMember,
             Map<String, Quantity> minResources,
             @Nullable String queue,
             @Nullable String priorityClassName) {
-        public Spec {
+        public ForeignPodGroupSpec {
             minResources = WireValues.mapOrEmpty(minResources);
         }
     }
@@ -33,17 +33,20 @@ public final class ForeignPodGroupKinds {
     @Version("v1alpha1")
     @Kind("PodGroup")
     @Plural("podgroups")
-    public static final class Coscheduling extends CustomResource<Spec, Void> implements Namespaced {}
+    public static final class CoschedulingPodGroup extends CustomResource<ForeignPodGroupSpec, Void>
+            implements Namespaced {}
 
     @Group("scheduling.incubator.k8s.io")
     @Version("v1alpha1")
     @Kind("PodGroup")
     @Plural("podgroups")
-    public static final class KubeBatch extends CustomResource<Spec, Void> implements Namespaced {}
+    public static final class KubeBatchPodGroup extends CustomResource<ForeignPodGroupSpec, Void>
+            implements Namespaced {}
 
     @Group("scheduling.sigs.dev")
     @Version("v1alpha2")
     @Kind("PodGroup")
     @Plural("podgroups")
-    public static final class KubeBatchAlpha2 extends CustomResource<Spec, Void> implements Namespaced {}
+    public static final class KubeBatchV1alpha2PodGroup extends CustomResource<ForeignPodGroupSpec, Void>
+            implements Namespaced {}
 }

@@ -25,16 +25,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pod that still depends on the controller for its group: it has not joined it, or is not yet on a node.
+ * A pod that needs an automatic or copied PodGroup. It is tracked until it has both the group's annotation and a node.
  *
- * @param ownerUid that of its controller, or else its own
- * @param ownedByWorkload whether that controller is a {@link WorkloadFacts}
- * @param foreignGroup the name of another scheduler's group that it may belong to, or empty
- * @param minMember what it says of its gang, which counts only where no workload can
- * @param owners those that an automatic group gets
- * @param queue empty when the pod chooses none
- * @param queueWarning a probable mistake in its choice of queue
- * @param refusal its annotation that says why its group is refused, or empty
+ * @param ownerUid the UID of its controlling owner, or else its own
+ * @param ownedByWorkload whether that owner is of a kind that has {@link WorkloadFacts}
+ * @param joined whether it has the annotation that names its PodGroup
+ * @param foreignGroup the name of another scheduler's PodGroup that it may belong to, or empty
+ * @param minMember from its own annotation; used only if its owner is not a known workload
+ * @param owners the owner references for its automatic PodGroup
+ * @param queue empty if the pod names none
+ * @param queueWarning a warning if it tries to choose its queue by a label, which has no effect
+ * @param refusal the annotation that says why its PodGroup is refused, or empty
  */
 public record MemberPodFacts(
         ObjectRef ref,
@@ -53,7 +54,7 @@ public record MemberPodFacts(
         PodResourceTotals resources,
         String refusal) {
 
-    /** What is known of coscheduling's CRD. */
+    /** Whether the API server has the CRD of coscheduling's PodGroup. */
     public enum CoschedulingCrdState {
         UNKNOWN,
         NOT_SERVED,
@@ -76,8 +77,8 @@ public record MemberPodFacts(
         String named = WireValues.textOr(annotations.get(Keys.GROUP_NAME), "");
         String foreignGroup = labels.getOrDefault(Keys.COSCHEDULING_GROUP, "");
         boolean joined = !named.isEmpty();
-        // The name was removed from a pod that has its group. A vcjob would take an automatic group that it owns for
-        // its own.
+        // Someone removed the group's annotation from a pod that already has a PodGroup. It gets no second one: a
+        // Volcano Job would mistake an automatic PodGroup that it owns for its own.
         if (!joined
                 && (metadata.controllingJob().isPresent()
                         || (pod.isBound() && annotations.containsKey(Keys.BOUND_GROUP)))) {
@@ -120,27 +121,31 @@ public record MemberPodFacts(
 
     static Optional<MemberPodFacts> newest(Stream<MemberPodFacts> members) {
         return members.max(Comparator.comparing(MemberPodFacts::created)
-                .thenComparing(memberPodFacts -> memberPodFacts.ref().name()));
+                .thenComparing(member -> member.ref().name()));
     }
 
-    /** The name of the group that it is to be in. Empty while that cannot be told: a guess could start part of a gang. */
-    public Optional<String> group(@Nullable WorkloadFacts workloadFacts, CoschedulingCrdState coschedulingCrdState) {
+    /**
+     * The name of the PodGroup that the pod belongs in. It is empty while that is unknown, because a guess could start
+     * part of a gang.
+     */
+    public Optional<String> group(@Nullable WorkloadFacts workload, CoschedulingCrdState coschedulingCrd) {
         String automatic = AutoGroupPlanner.groupName(ownerUid);
         if (foreignGroup.isEmpty() || joined) {
             return Optional.of(WireValues.textOr(foreignGroup, automatic));
         }
-        return switch (coschedulingCrdState) {
+        return switch (coschedulingCrd) {
             case UNKNOWN -> Optional.empty();
             case NOT_SERVED -> Optional.of(automatic);
             case SERVED ->
-                ownedByWorkload && workloadFacts == null
+                ownedByWorkload && workload == null
                         ? Optional.empty()
-                        : Optional.of(
-                                workloadFacts == null || workloadFacts.sizedBy().isEmpty() ? foreignGroup : automatic);
+                        : Optional.of(workload == null || workload.sizedBy().isEmpty() ? foreignGroup : automatic);
         };
     }
 
-    /** The steps of an Argo workflow differ in size and queue, and are no gang. */
+    /**
+     * The pods of an Argo Workflow differ in size and queue and are not a gang, so each gets a PodGroup of its own.
+     */
     private static boolean isWorkflow(OwnerReference owner) {
         return "Workflow".equals(owner.getKind())
                 && WireValues.textOr(owner.getApiVersion(), "").startsWith("argoproj.io/");
@@ -157,7 +162,9 @@ public record MemberPodFacts(
                 .orElse(null);
     }
 
-    /** To block an owner's deletion takes a right over that owner, which may be of any kind. */
+    /**
+     * Setting blockOwnerDeletion needs RBAC permission on the owner's finalizers, and the owner may be of any kind.
+     */
     private static OwnerReference withoutBlocking(OwnerReference owner) {
         return owner.edit().withBlockOwnerDeletion(null).build();
     }

@@ -11,10 +11,10 @@ public final class RefusalAnnotationPlanner {
     private RefusalAnnotationPlanner() {}
 
     /**
-     * Notes the refusal on each pod that it holds back, and removes the notes that are no longer true.
+     * Annotates each pod that waits because of the refusal, and removes the annotations that are out of date.
      *
-     * @param planned the other writes that are wanted for the group and its pods
-     * @param failure why the last write to the group failed, if it did
+     * @param planned the other writes that are planned for the PodGroup and its pods
+     * @param failure why the last write to the PodGroup failed, if it did
      */
     public static List<AutoGroupAction> plan(
             Collection<MemberPodFacts> members, List<AutoGroupAction> planned, Optional<String> failure) {
@@ -26,20 +26,18 @@ public final class RefusalAnnotationPlanner {
         boolean creating = sizeToCreate.isPresent();
         boolean joining = planned.stream().anyMatch(AutoGroupAction.AddPodToGroup.class::isInstance);
         boolean updating = planned.stream().anyMatch(AutoGroupAction.Update.class::isInstance);
-        // While a write is tried again, the last answer stands.
+        // During a retry the pods keep the message of the last refusal.
         Optional<String> message = failure.filter(_ -> creating || updating)
                 .map(text -> PodGroupRefusal.annotation(text, sizeToCreate.orElse(1)));
         return members.stream()
-                .<AutoGroupAction>mapMulti((memberPodFacts, actions) -> {
-                    boolean waits = creating || (!memberPodFacts.joined() && !joining);
+                .<AutoGroupAction>mapMulti((member, actions) -> {
+                    boolean waits = creating || (!member.joined() && !joining);
                     if (waits
-                            && message.filter(text -> !text.equals(memberPodFacts.refusal()))
+                            && message.filter(text -> !text.equals(member.refusal()))
                                     .isPresent()) {
-                        actions.accept(new AutoGroupAction.AnnotateRefusal(memberPodFacts.ref(), message.get()));
-                    } else if (!waits
-                            && memberPodFacts.joined()
-                            && !memberPodFacts.refusal().isEmpty()) {
-                        actions.accept(new AutoGroupAction.AnnotateRefusal(memberPodFacts.ref(), ""));
+                        actions.accept(new AutoGroupAction.AnnotateRefusal(member.ref(), message.get()));
+                    } else if (!waits && member.joined() && !member.refusal().isEmpty()) {
+                        actions.accept(new AutoGroupAction.AnnotateRefusal(member.ref(), ""));
                     }
                 })
                 .toList();

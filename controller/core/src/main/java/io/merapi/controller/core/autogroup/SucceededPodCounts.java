@@ -8,7 +8,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The succeeded pods of batch Jobs that the scheduler still counts towards their gangs. Not safe for concurrent use. */
+/**
+ * Counts the succeeded pods that each batch/v1 Job still has. The scheduler counts those towards minMember. Not
+ * thread-safe.
+ */
 public final class SucceededPodCounts {
     private final Set<String> schedulerNames;
     private final Map<String, String> jobOfPod = new HashMap<>();

@@ -17,10 +17,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is kept of a ReplicaSet, StatefulSet, DaemonSet or batch/v1 Job.
+ * The fields that the controller needs of a ReplicaSet, StatefulSet, DaemonSet or batch/v1 Job.
  *
- * @param annotations those that its group inherits
- * @param sizedBy the coscheduling group that gives the size of its gang, or empty
+ * @param annotations those that its PodGroup inherits
+ * @param sizedBy the name of the coscheduling PodGroup that gives its minMember, or empty
  * @param podsLeft for a batch Job of which some pods have finished, how many more it may still run; otherwise null
  */
 public record WorkloadFacts(
@@ -49,7 +49,10 @@ public record WorkloadFacts(
                 null);
     }
 
-    /** The Jobs of a Knative JobSink share one template, and so one coscheduling group, but each event's is a gang of its own. */
+    /**
+     * The Jobs of a Knative JobSink share one template, and so name one coscheduling PodGroup. Each Job is a separate
+     * gang, though, so it gets an automatic PodGroup that takes only its size from that one.
+     */
     public static WorkloadFacts of(io.fabric8.kubernetes.api.model.batch.v1.Job job, boolean inheritAnnotations) {
         WorkloadFacts plain = of(job.getMetadata(), null, inheritAnnotations);
         String group = Owners.controllerOf(job.getMetadata())
@@ -101,7 +104,10 @@ public record WorkloadFacts(
                 : Math.clamp(completions - finished, 0, Integer.MAX_VALUE);
     }
 
-    /** In a rolling update a ReplicaSet has only part of its Deployment's pods, and gets no more until those run. */
+    /**
+     * Caps minMember at the ReplicaSet's replicas. In a rolling update a ReplicaSet has only part of its Deployment's
+     * pods, and gets no more until those run.
+     */
     private static int minMember(Map<String, String> annotations, @Nullable Integer replicas) {
         int stated = wholeNumber(annotations.get(Keys.GROUP_MIN_MEMBER)).orElse(1);
         boolean reachable = wholeNumber(annotations.get(DEPLOYMENT_REPLICAS)).orElse(0) >= stated;

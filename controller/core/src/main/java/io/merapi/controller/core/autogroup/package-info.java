@@ -1,4 +1,4 @@
-/** Automatic PodGroups, for pods that name the scheduler and no group, and mirrors of other schedulers' groups. */
+/** Plans PodGroups for pods that no Volcano Job owns: automatic ones, and copies of other schedulers' PodGroups. */
 @NullMarked
 package io.merapi.controller.core.autogroup;
 

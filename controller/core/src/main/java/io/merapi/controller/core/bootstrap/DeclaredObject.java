@@ -27,12 +27,14 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * An entry of a list in the controller's ConfigMap, which is how the chart hands over objects of its own CRDs.
+ * A Queue or GpuKind that the Helm chart declares. The chart passes these in the controller's ConfigMap, and the
+ * controller applies them.
  *
- * @param manifest for a server-side apply, so that a field which leaves the entry leaves the object
+ * @param digest a hash of the entry, which is also stored in an annotation of the object
+ * @param manifest for a server-side apply, so that a field that is removed from the entry is removed from the object
  */
 public record DeclaredObject(String name, String parent, String digest, ObjectNode manifest) implements PlannedWrite {
-    /** Which list. */
+    /** The kinds that can be declared, each with its key in the ConfigMap. */
     public enum DeclaredKind {
         QUEUES("queues.yaml", Queue.class, "queue"),
         GPU_KINDS("gpu-kinds.yaml", GpuKind.class, "GPU kind");
@@ -50,9 +52,12 @@ public record DeclaredObject(String name, String parent, String digest, ObjectNo
 
     private static final List<String> KEYS = List.of("name", "labels", "annotations", "spec");
 
-    /** Throws an IllegalArgumentException that names the place and the fault. What is wrong in a spec, the API server says. */
+    /**
+     * Throws an IllegalArgumentException that says where the error is. Specs are not checked here, as the API server
+     * does that.
+     */
     public static List<DeclaredObject> parse(DeclaredKind kind, String text) {
-        // Helm writes no aliases.
+        // The 0 forbids YAML aliases, which Helm never writes.
         Object entries = BoundedYaml.load(text, 0);
         if (!(Json.MAPPER.valueToTree(requireNonNullElse(entries, List.of())) instanceof ArrayNode list)) {
             throw new IllegalArgumentException("it must be a list of " + kind.noun + "s");
@@ -67,19 +72,19 @@ public record DeclaredObject(String name, String parent, String digest, ObjectNo
         return List.copyOf(byName.values());
     }
 
-    private static DeclaredObject of(DeclaredKind kind, String place, JsonNode entry) {
+    private static DeclaredObject of(DeclaredKind kind, String path, JsonNode entry) {
         String name = entry.path("name").asText("");
         if (!Names.isSubdomain(name)) {
             throw new IllegalArgumentException(
-                    place + ".name: " + WireValues.quote(name) + " is not the name of a " + kind.noun);
+                    path + ".name: " + WireValues.quote(name) + " is not the name of a " + kind.noun);
         }
         entry.forEachEntry((key, value) -> {
             if (!KEYS.contains(key)) {
                 throw new IllegalArgumentException(
-                        place + ": the key " + WireValues.quote(key) + " is unknown" + Names.didYouMean(key, KEYS));
+                        path + ": the key " + WireValues.quote(key) + " is unknown" + Names.didYouMean(key, KEYS));
             }
             if (!key.equals("name") && !value.isObject() && !value.isNull()) {
-                throw new IllegalArgumentException(place + "." + key + " must be a map");
+                throw new IllegalArgumentException(path + "." + key + " must be a map");
             }
         });
         String digest = digest(entry);
@@ -103,36 +108,40 @@ public record DeclaredObject(String name, String parent, String digest, ObjectNo
     }
 
     /**
-     * Those to apply now. As with Helm's own objects, an edit by hand stands until the entry changes.
+     * The objects to apply now: those whose entry has changed, and whose declared parent exists. As with Helm's own
+     * objects, a manual edit stays until the entry changes.
      *
-     * @param applied the digest that each existing object carries, which may be empty
+     * @param applied by name, the digest on each existing object, which may be empty
      */
     public static List<DeclaredObject> toApply(List<DeclaredObject> declared, Map<String, String> applied) {
-        Set<String> coming = declared.stream()
+        Set<String> notYetCreated = declared.stream()
                 .map(DeclaredObject::name)
                 .filter(name -> !applied.containsKey(name))
                 .collect(Collectors.toSet());
         Set<String> inCycles = inCycles(declared);
         return declared.stream()
                 .filter(each -> !each.digest.equals(applied.get(each.name)))
-                .filter(each -> !coming.contains(each.parent) || inCycles.contains(each.name))
+                .filter(each -> !notYetCreated.contains(each.parent) || inCycles.contains(each.name))
                 .toList();
     }
 
-    /** Such a queue would wait for ever. It is sent, so that admission says what is wrong. */
+    /**
+     * The queues that are their own ancestors. They would wait for their parents for ever, so they are applied anyway,
+     * and the webhook reports the cycle.
+     */
     private static Set<String> inCycles(List<DeclaredObject> declared) {
-        var unwalked = new HashMap<String, String>();
-        declared.forEach(each -> unwalked.put(each.name, each.parent));
+        var unvisited = new HashMap<String, String>();
+        declared.forEach(each -> unvisited.put(each.name, each.parent));
         var inCycles = new HashSet<String>();
         for (DeclaredObject start : declared) {
-            var trail = new ArrayList<String>();
+            var ancestors = new ArrayList<String>();
             String name = start.name;
-            for (String parent = unwalked.remove(name); parent != null; parent = unwalked.remove(name)) {
-                trail.add(name);
+            for (String parent = unvisited.remove(name); parent != null; parent = unvisited.remove(name)) {
+                ancestors.add(name);
                 name = parent;
             }
-            if (trail.contains(name)) {
-                inCycles.addAll(trail.subList(trail.indexOf(name), trail.size()));
+            if (ancestors.contains(name)) {
+                inCycles.addAll(ancestors.subList(ancestors.indexOf(name), ancestors.size()));
             }
         }
         return inCycles;

@@ -1,4 +1,4 @@
-/** The queues and kinds of GPU that the chart hands to the controller. */
+/** Parses the Queues and GpuKinds that the Helm chart declares, and decides which to apply. */
 @NullMarked
 package io.merapi.controller.core.bootstrap;
 

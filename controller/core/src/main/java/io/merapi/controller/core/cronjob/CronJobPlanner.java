@@ -32,7 +32,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Plans a CronJob. The same object, jobs and time give the same plan. */
+/**
+ * Plans a CronJob's writes: its status, the job of a due run, and the deletion of old jobs. The same inputs give the
+ * same plan.
+ */
 public final class CronJobPlanner {
     private static final String SCHEDULED_AT = "volcano.sh/cronjob-scheduled-timestamp";
     private static final CronJobStatus NO_STATUS = new CronJobStatus(List.of(), null, null, Map.of());
@@ -41,7 +44,7 @@ public final class CronJobPlanner {
     private final CronJob cronJob;
     private final CronJobSpec spec;
     private final CronJobStatus stored;
-    private final List<OwnedJob> children;
+    private final List<OwnedJob> ownedJobs;
     private final List<OwnedJob> active;
     private final Instant now;
     private final List<JobOwnerAction> actions = new ArrayList<>();
@@ -51,9 +54,9 @@ public final class CronJobPlanner {
         this.cronJob = cronJob;
         this.spec = cronJob.getSpec();
         this.stored = requireNonNullElse(cronJob.getStatus(), NO_STATUS);
-        this.children =
+        this.ownedJobs =
                 jobs.stream().map(OwnedJob::new).sorted(OwnedJob.OLDEST_FIRST).toList();
-        this.active = children.stream()
+        this.active = ownedJobs.stream()
                 .filter(ownedJob ->
                         !ownedJob.isTerminating() && !ownedJob.hasEnded() && !ownedJob.isIn(JobPhase.ABORTED))
                 .toList();
@@ -64,7 +67,10 @@ public final class CronJobPlanner {
         return cronJob.getSpec() == null ? JobOwnerPlan.of(List.of()) : new CronJobPlanner(cronJob, jobs, now).plan();
     }
 
-    /** Whether the status has yet to note this job's run or its end. Were it deleted now, the run might be repeated. */
+    /**
+     * Whether the CronJob's status has yet to record this job's run or its end. If the job were deleted now, the run
+     * might be repeated.
+     */
     public static boolean awaitsResultOf(CronJob cronJob, Job job) {
         CronJobStatus stored = requireNonNullElse(cronJob.getStatus(), NO_STATUS);
         return stored.active().stream()
@@ -76,8 +82,8 @@ public final class CronJobPlanner {
 
     private JobOwnerPlan plan() {
         Optional<Instant> lastRun = latest(
-                stored.lastScheduleTime(), children.stream().flatMap(ownedJob -> scheduledAt(ownedJob).stream()));
-        // History goes only when the status holds all that it has to tell.
+                stored.lastScheduleTime(), ownedJobs.stream().flatMap(ownedJob -> scheduledAt(ownedJob).stream()));
+        // Old jobs are deleted only when the status is up to date, because it is computed from them.
         JobOwnerAction.WriteStatus.of(cronJob, status(lastRun), finishedJobEvents())
                 .ifPresentOrElse(actions::add, () -> {
                     pruneHistory(requireNonNullElse(spec.successfulJobsHistoryLimit(), 3), JobPhase.COMPLETED);
@@ -92,7 +98,7 @@ public final class CronJobPlanner {
     }
 
     private CronJobStatus status(Optional<Instant> lastRun) {
-        Stream<Instant> successes = children.stream()
+        Stream<Instant> successes = ownedJobs.stream()
                 .filter(ownedJob -> ownedJob.isIn(JobPhase.COMPLETED))
                 .map(ownedJob -> WireValues.timeOrEpoch(ownedJob.phaseSince()));
         return new CronJobStatus(
@@ -120,7 +126,7 @@ public final class CronJobPlanner {
     }
 
     private List<EventContent> finishedJobEvents() {
-        return children.stream()
+        return ownedJobs.stream()
                 .filter(ownedJob -> ownedJob.hasEnded() && awaitsResultOf(cronJob, ownedJob.job()))
                 .map(ownedJob -> EventContent.normal(
                         "SawCompletedJob",
@@ -130,7 +136,7 @@ public final class CronJobPlanner {
     }
 
     private void pruneHistory(int limit, JobPhase... phases) {
-        children.reversed().stream()
+        ownedJobs.reversed().stream()
                 .filter(ownedJob -> !ownedJob.isTerminating() && ownedJob.isIn(phases))
                 .skip(Math.max(0, limit))
                 .forEach(ownedJob ->
@@ -141,16 +147,16 @@ public final class CronJobPlanner {
     private Optional<Instant> startDueRun(Instant last) {
         String reason = "InvalidTimeZone";
         ZoneId zone;
-        CronSchedule cronSchedule;
+        CronSchedule schedule;
         try {
             zone = CronSchedule.zone(spec.timeZone());
             reason = "InvalidSchedule";
-            cronSchedule = CronSchedule.parse(WireValues.textOr(spec.schedule(), ""), zone);
+            schedule = CronSchedule.parse(WireValues.textOr(spec.schedule(), ""), zone);
         } catch (IllegalArgumentException e) {
             blockers.add(EventContent.warning(reason, WireValues.textOr(e.getMessage(), reason)));
             return Optional.empty();
         }
-        var times = new DueScheduleTimes(cronSchedule, last, now);
+        var times = new DueScheduleTimes(schedule, last, now);
         Optional<Instant> due = times.latest();
         Long deadline = spec.startingDeadlineSeconds();
         if (due.isPresent()
@@ -167,10 +173,10 @@ public final class CronJobPlanner {
                         "more than " + MISSES_BEFORE_WARNING + " runs were missed; only the latest is made up for"));
             }
             createJob(
-                    cronSchedule.jobName(cronJob.getMetadata().getName(), due.get()),
+                    schedule.jobName(cronJob.getMetadata().getName(), due.get()),
                     due.get().atZone(zone));
         }
-        Optional<Instant> next = cronSchedule.next(last, now);
+        Optional<Instant> next = schedule.next(last, now);
         if (next.isEmpty()) {
             blockers.add(EventContent.warning("UnsupportedSchedule", "the schedule is never due"));
         }
@@ -184,7 +190,8 @@ public final class CronJobPlanner {
                     "ForbidConcurrent",
                     "a run is due, and waits for job " + active.getFirst().name() + " to end"));
         } else if (!active.isEmpty() && policy.equals(ConcurrencyPolicy.REPLACE.wire())) {
-            // Only once the status has its run, which would otherwise be due again.
+            // A job is replaced only once the status records its run. Otherwise that run would be due again after the
+            // deletion.
             if (actions.stream().noneMatch(JobOwnerAction.WriteStatus.class::isInstance)) {
                 active.forEach(
                         ownedJob -> actions.add(ownedJob.delete("ReplaceConcurrent", "to replace it with " + name)));

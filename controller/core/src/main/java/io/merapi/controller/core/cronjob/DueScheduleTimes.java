@@ -7,7 +7,9 @@ import java.util.stream.Stream;
 
 /** The times that have fallen due after the {@code last} run, up to and including {@code now}. */
 record DueScheduleTimes(CronSchedule schedule, Instant last, Instant now) {
-    /** Looks back in growing steps, since a year of missed minutes is too many to walk through. */
+    /**
+     * Searches backwards from now in windows that double, because a year of missed minutes is too many to iterate over.
+     */
     Optional<Instant> latest() {
         for (long seconds = 1; ; seconds *= 2) {
             Instant from = now.minusSeconds(seconds);

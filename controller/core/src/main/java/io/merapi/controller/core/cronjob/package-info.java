@@ -1,3 +1,4 @@
+/** Plans a CronJob. */
 @NullMarked
 package io.merapi.controller.core.cronjob;
 

@@ -14,11 +14,11 @@ import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is kept of a Command.
+ * The fields that the controller needs of a Volcano Command.
  *
- * @param kind null if the target is nothing that takes commands
- * @param target its namespace is empty for a queue, and its UID if the author gave none
- * @param action null if it is none that the target knows
+ * @param kind null if the target is neither a Job nor a Queue
+ * @param target has an empty namespace for a Queue, and an empty UID if the Command gives none
+ * @param action null if the target's kind does not support it
  */
 public record CommandFacts(
         ObjectRef ref,
@@ -27,7 +27,7 @@ public record CommandFacts(
         @Nullable CommandTargetKind kind,
         ObjectRef target,
         @Nullable Action action) {
-    /** Times are in whole seconds, so the versions, which count up, order the commands of one second. */
+    /** Creation times are in whole seconds, so the Commands of one second are ordered by resourceVersion. */
     public static final Comparator<CommandFacts> OLDEST_FIRST = Comparator.comparing(CommandFacts::created)
             .thenComparingInt(command -> command.version().length())
             .thenComparing(CommandFacts::version);
@@ -51,7 +51,7 @@ public record CommandFacts(
                         .orElse(null));
     }
 
-    /** Whether it means this incarnation of its target. */
+    /** Whether the Command targets the object with this UID, and not an earlier one of the same name. */
     public boolean isFor(String uid) {
         return target.uid().isEmpty() || target.uid().equals(uid);
     }

@@ -20,11 +20,11 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is kept of a PodGroup.
+ * The fields that the controller needs of a PodGroup.
  *
- * @param job the vcjob that controls it
+ * @param job the Volcano Job that owns it, or null
  * @param syncedAnnotations its values of {@link #SYNCED_ANNOTATIONS}
- * @param metadata the labels and annotations of a group that no vcjob controls, less {@link #SCHEDULER_ANNOTATIONS}
+ * @param metadata if no Volcano Job owns it, its labels and annotations without {@link #SCHEDULER_ANNOTATIONS}
  * @param unschedulable the scheduler's reason, while the group waits
  */
 public record PodGroupStateFacts(
@@ -53,8 +53,12 @@ public record PodGroupStateFacts(
     private static final PodGroupSpec NO_SPEC =
             new PodGroupSpec(0, Map.of(), Map.of(), null, null, null, List.of(), Map.of());
 
+    /** The reason and message of the PodGroup's Unschedulable condition. */
     public record UnschedulableCondition(String reason, String message) {
-        /** That a gang is short of pods is never the root cause: the controller makes them, and knows what is in the way. */
+        /**
+         * Missing pods are never the root cause for a job: the controller creates them, and knows better why they are
+         * missing.
+         */
         public boolean isForMissingPods() {
             return reason.equals("NotEnoughTasks") || reason.equals("NotEnoughPodsOfTask");
         }
@@ -63,7 +67,7 @@ public record PodGroupStateFacts(
     public static PodGroupStateFacts of(PodGroup group) {
         ObjectMeta metadata = group.getMetadata();
         Optional<PodGroupStatus> status = Optional.ofNullable(group.getStatus());
-        UnschedulableCondition waiting = status.stream()
+        UnschedulableCondition unschedulable = status.stream()
                 .flatMap(known -> known.conditions().stream())
                 .filter(condition -> condition.isTrue(PodGroupCondition.UNSCHEDULABLE))
                 .findFirst()
@@ -84,13 +88,16 @@ public record PodGroupStateFacts(
                                 WireValues.mapOrEmpty(metadata.getLabels()), WireValues.mapOrEmpty(annotations))
                         : SchedulingMetadata.NONE,
                 status.flatMap(known -> PodGroupPhase.of(known.phase())).orElse(PodGroupPhase.PENDING),
-                waiting,
+                unschedulable,
                 GpuChoice.fromAnnotation(
                         WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.GPU_CHOICE)),
                 group.isMarkedForDeletion());
     }
 
-    /** Whether a ResourceQuota has too little left for its minimum. A group that was made anew may have pods before it is admitted. */
+    /**
+     * Whether the scheduler reports that a ResourceQuota has too little left for minMember pods. A PodGroup that was
+     * recreated may already have pods in this state.
+     */
     public boolean waitsForQuota() {
         return !terminating && unschedulable != null && unschedulable.reason().equals("ResourceQuotaSpent");
     }

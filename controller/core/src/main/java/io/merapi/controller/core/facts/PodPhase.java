@@ -3,7 +3,7 @@ package io.merapi.controller.core.facts;
 import io.merapi.api.WireEnum;
 import io.merapi.api.pod.PartialPod;
 
-/** Where a pod is in its life. */
+/** The values of a pod's status.phase. */
 public enum PodPhase implements WireEnum {
     PENDING("Pending"),
     RUNNING("Running"),

@@ -10,11 +10,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** What pods take, in amounts, and its spelling in minResources, which is that of a ResourceQuota. */
+/**
+ * The summed requests and limits of some pods. It converts to a PodGroup's minResources, which uses the keys of a
+ * ResourceQuota.
+ */
 public record PodResourceTotals(long pods, Map<String, Long> requests, Map<String, Long> limits) {
     public static final PodResourceTotals NONE = new PodResourceTotals(0, Map.of(), Map.of());
 
-    /** A quota counts the limits of these alone. */
+    /** A ResourceQuota supports limits.* only for these resources. */
     private static final Set<String> RESOURCES_WITH_QUOTA_LIMITS =
             Set.of(Quantities.CPU, Quantities.MEMORY, "ephemeral-storage");
 
@@ -26,7 +29,10 @@ public record PodResourceTotals(long pods, Map<String, Long> requests, Map<Strin
         return new PodResourceTotals(1, Map.copyOf(PodResources.requests(pod)), Map.copyOf(PodResources.limits(pod)));
     }
 
-    /** One pod's part of the minResources of so many like pods. Throws {@link IllegalArgumentException} if they are malformed. */
+    /**
+     * Divides the minResources of this many equal pods by their number. Throws {@link IllegalArgumentException} for a
+     * malformed quantity.
+     */
     public static PodResourceTotals perPod(Map<String, Quantity> minResources, int pods) {
         return new PodResourceTotals(
                 1, dividePrefixed(minResources, "requests.", pods), dividePrefixed(minResources, "limits.", pods));
@@ -50,7 +56,7 @@ public record PodResourceTotals(long pods, Map<String, Long> requests, Map<Strin
                         pods + each.pods * count, sum(requests, each.requests, count), sum(limits, each.limits, count));
     }
 
-    /** Saturates: an amount beyond counting fits nowhere either way. */
+    /** On overflow the sum becomes Long.MAX_VALUE, which fits in no cluster, just like the true sum. */
     private static Map<String, Long> sum(Map<String, Long> base, Map<String, Long> each, long count) {
         var total = new HashMap<>(base);
         each.forEach((resource, amount) -> {

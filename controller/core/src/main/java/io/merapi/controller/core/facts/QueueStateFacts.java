@@ -9,10 +9,11 @@ import io.merapi.api.scheduling.QueueStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is kept of a Queue.
+ * The fields that the controller needs of a Queue.
  *
- * @param parent empty when the queue names none
+ * @param parent empty if the queue names none
  * @param state null until the controller has set it
+ * @param closedByParent whether it was closed only because its parent was
  * @param forwardsJobs whether its jobs are meant for other clusters
  */
 public record QueueStateFacts(

@@ -12,7 +12,7 @@ import java.util.TreeMap;
 public record SchedulingMetadata(Map<String, String> labels, Map<String, String> annotations) {
     public static final SchedulingMetadata NONE = new SchedulingMetadata(Map.of(), Map.of());
 
-    /** These speak of a gang as a whole. A job's group has them from the job, so its pods do not need them. */
+    /** These describe a whole gang. A job's PodGroup gets them from the job, so they are not copied to its pods. */
     private static final List<String> GANG_ANNOTATIONS = List.of(
             Keys.SINGLE_NODE,
             Keys.ARCHITECTURES,

@@ -1,3 +1,4 @@
+/** Small immutable summaries of the Kubernetes objects that several planners read. */
 @NullMarked
 package io.merapi.controller.core.facts;
 

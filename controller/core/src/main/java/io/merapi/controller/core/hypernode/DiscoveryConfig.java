@@ -17,11 +17,11 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What volcano-controller.conf says about discovery.
+ * The settings for HyperNode discovery in volcano-controller.conf.
  *
- * @param enabled whether the source {@code label} is
- * @param topologies the label keys of each network by its name, from tier 1 upwards
- * @param warnings what was accepted, but has no effect
+ * @param enabled whether the source "label" is enabled, which is the only one that we support
+ * @param topologies by each topology's name, its label keys from tier 1 upwards
+ * @param warnings the settings that were accepted but have no effect
  */
 public record DiscoveryConfig(boolean enabled, SortedMap<String, List<String>> topologies, List<String> warnings) {
     public static final String FILE = "volcano-controller.conf";
@@ -36,7 +36,7 @@ public record DiscoveryConfig(boolean enabled, SortedMap<String, List<String>> t
     private static final int MAX_WARNINGS = 100;
     private static final String LABEL_NAME = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
 
-    /** Throws an IllegalArgumentException that names the place and the fault. */
+    /** Throws an IllegalArgumentException that says where the error is. */
     public static DiscoveryConfig parse(String text) {
         var warnings = new ArrayList<String>();
         Map<?, ?> root = map("the file", BoundedYaml.load(text, 50), List.of(SOURCES), warnings);
@@ -67,7 +67,8 @@ public record DiscoveryConfig(boolean enabled, SortedMap<String, List<String>> t
 
     private static SortedMap<String, List<String>> topologies(
             String path, @Nullable Object config, List<String> warnings) {
-        // With none, every discovered HyperNode would be deleted, which a misspelt key must not cause.
+        // A missing key is an error and not an empty list. Otherwise a misspelling would delete every discovered
+        // HyperNode.
         if (!(config instanceof Map<?, ?> fields && fields.get(TYPES) instanceof Map<?, ?> types)) {
             throw new IllegalArgumentException(
                     path + "." + TYPES + " must map the name of each topology to its labels");
@@ -115,7 +116,7 @@ public record DiscoveryConfig(boolean enabled, SortedMap<String, List<String>> t
                 && key.substring(slash + 1).matches(LABEL_NAME);
     }
 
-    /** Go's YAML has more words for true and false than today's standard. */
+    /** Volcano reads YAML 1.1, in which yes, no, on and off are booleans too. */
     private static boolean isOn(String path, @Nullable Object value) {
         String word = scalar(path, value);
         return switch (word.toLowerCase(Locale.ROOT)) {

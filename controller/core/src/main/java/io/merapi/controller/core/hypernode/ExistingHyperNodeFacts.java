@@ -9,7 +9,7 @@ import io.merapi.api.topology.HyperNodeSpec;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What is kept of a HyperNode. */
+/** The fields that the controller needs of a HyperNode that exists in the cluster. */
 public record ExistingHyperNodeFacts(
         ObjectRef ref,
         String version,

@@ -13,7 +13,7 @@ public sealed interface HyperNodeAction extends PlannedWrite {
         }
     }
 
-    sealed interface OnExisting extends HyperNodeAction {
+    sealed interface ExistingHyperNodeAction extends HyperNodeAction {
         ExistingHyperNodeFacts existing();
 
         @Override
@@ -22,10 +22,13 @@ public sealed interface HyperNodeAction extends PlannedWrite {
         }
     }
 
-    /** The patch applies only to the version that was seen, so it cannot hit one that has been taken over by hand since. */
-    record Update(ExistingHyperNodeFacts existing, ObjectNode patch) implements OnExisting {}
+    /**
+     * The patch has a resourceVersion precondition, so it cannot overwrite a HyperNode that a user has since taken
+     * over.
+     */
+    record Update(ExistingHyperNodeFacts existing, ObjectNode patch) implements ExistingHyperNodeAction {}
 
-    record WriteNodeCount(ExistingHyperNodeFacts existing, long nodes) implements OnExisting {}
+    record WriteNodeCount(ExistingHyperNodeFacts existing, long nodes) implements ExistingHyperNodeAction {}
 
-    record Delete(ExistingHyperNodeFacts existing) implements OnExisting {}
+    record Delete(ExistingHyperNodeFacts existing) implements ExistingHyperNodeAction {}
 }

@@ -15,7 +15,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** The nodes and HyperNodes of the cluster. Selectors are matched when one of the two changes, and not for each plan. */
+/**
+ * Which nodes each HyperNode selects. Selectors are matched when a node or a HyperNode changes, and not again for each
+ * plan.
+ */
 public final class HyperNodeMembershipIndex {
     /** {@code nodes} are the existing ones that it selects directly. */
     private record HyperNodeWithNodes(
@@ -24,23 +27,23 @@ public final class HyperNodeMembershipIndex {
     private final Map<String, Map<String, String>> labelsByNode = new HashMap<>();
     private final Map<String, HyperNodeWithNodes> hyperNodes = new TreeMap<>();
 
-    /** Says whether this is news. Most changes of a node are to its status, and are not. */
+    /** Returns whether the labels have changed. Most updates of a node change only its status. */
     public boolean putNode(String name, Map<String, String> labels) {
         if (labels.equals(labelsByNode.get(name))) {
             return false;
         }
-        // Nodes have nearly all of their keys and values in common.
+        // The strings are interned, because nodes share nearly all of their label keys and values.
         labelsByNode.put(
                 name,
                 labels.entrySet().stream()
                         .collect(Collectors.toUnmodifiableMap(
                                 label -> label.getKey().intern(),
                                 label -> WireValues.textOr(label.getValue(), "").intern())));
-        for (HyperNodeWithNodes hyperNodeWithNodes : hyperNodes.values()) {
-            if (hyperNodeWithNodes.membership().hasNode(name, labels)) {
-                hyperNodeWithNodes.nodes().add(name);
+        for (HyperNodeWithNodes entry : hyperNodes.values()) {
+            if (entry.membership().hasNode(name, labels)) {
+                entry.nodes().add(name);
             } else {
-                hyperNodeWithNodes.nodes().remove(name);
+                entry.nodes().remove(name);
             }
         }
         return true;
@@ -48,9 +51,7 @@ public final class HyperNodeMembershipIndex {
 
     public void removeNode(String name) {
         labelsByNode.remove(name);
-        hyperNodes
-                .values()
-                .forEach(hyperNodeWithNodes -> hyperNodeWithNodes.nodes().remove(name));
+        hyperNodes.values().forEach(entry -> entry.nodes().remove(name));
     }
 
     public void put(ExistingHyperNodeFacts facts) {
@@ -62,16 +63,15 @@ public final class HyperNodeMembershipIndex {
     }
 
     private HyperNodeWithNodes matched(ExistingHyperNodeFacts facts) {
-        HyperNodeMembership hyperNodeMembership = HyperNodeMembership.of(facts.spec());
+        HyperNodeMembership membership = HyperNodeMembership.of(facts.spec());
         var nodes = new HashSet<String>();
-        for (String name :
-                hyperNodeMembership.hasPatterns() ? labelsByNode.keySet() : hyperNodeMembership.namedNodes()) {
+        for (String name : membership.hasPatterns() ? labelsByNode.keySet() : membership.namedNodes()) {
             Map<String, String> labels = labelsByNode.get(name);
-            if (labels != null && hyperNodeMembership.hasNode(name, labels)) {
+            if (labels != null && membership.hasNode(name, labels)) {
                 nodes.add(name);
             }
         }
-        return new HyperNodeWithNodes(facts, hyperNodeMembership, nodes);
+        return new HyperNodeWithNodes(facts, membership, nodes);
     }
 
     public void remove(String hyperNode) {
@@ -90,8 +90,7 @@ public final class HyperNodeMembershipIndex {
     /** For each HyperNode, the distinct nodes in it and below it. Cycles and shared children count once. */
     Map<String, Integer> nodeCounts() {
         var children = new HashMap<String, List<String>>();
-        hyperNodes.forEach(
-                (name, hyperNodeWithNodes) -> children.put(name, childrenOf(hyperNodeWithNodes.membership())));
+        hyperNodes.forEach((name, entry) -> children.put(name, childrenOf(entry.membership())));
         var counts = new HashMap<String, Integer>();
         for (String top : hyperNodes.keySet()) {
             var nodes = new HashSet<String>();
@@ -106,13 +105,11 @@ public final class HyperNodeMembershipIndex {
         return counts;
     }
 
-    private List<String> childrenOf(HyperNodeMembership hyperNodeMembership) {
-        return hyperNodeMembership.hyperNodePatterns().isEmpty()
-                ? hyperNodeMembership.namedHyperNodes().stream()
+    private List<String> childrenOf(HyperNodeMembership membership) {
+        return membership.hyperNodePatterns().isEmpty()
+                ? membership.namedHyperNodes().stream()
                         .filter(hyperNodes::containsKey)
                         .toList()
-                : hyperNodes.keySet().stream()
-                        .filter(hyperNodeMembership::hasHyperNode)
-                        .toList();
+                : hyperNodes.keySet().stream().filter(membership::hasHyperNode).toList();
     }
 }

@@ -15,11 +15,16 @@ import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Plans at most one write for each HyperNode: what discovery asks of it, or else its count. */
+/**
+ * Plans at most one write for each HyperNode: the creation, update or deletion that discovery needs, or else its
+ * status.nodeCount.
+ */
 public final class HyperNodePlanner {
     private HyperNodePlanner() {}
 
-    /** While discovery is off, what it made earlier stays as it is, and is only counted. */
+    /**
+     * While discovery is off, the HyperNodes that it created earlier are kept, and only their node counts are updated.
+     */
     public static List<HyperNodeAction> plan(HyperNodeMembershipIndex index, DiscoveryConfig config) {
         var missing = new TreeMap<>(LabelDiscovery.of(config, index.labelsByNode()));
         Map<String, Integer> counts = index.nodeCounts();

@@ -19,7 +19,10 @@ final class LabelDiscovery {
 
     private record NodeLabel(String key, String value) {}
 
-    /** One node's way down one topology: its labels from tier 1 to the first that it lacks, and the domain reached so far. */
+    /**
+     * One node's labels for one topology, from tier 1 up to the first that it lacks. Tiers are assigned from the top
+     * down, and {@code parent} is the HyperNode of the tier assigned last.
+     */
     private record NodeLabelPath(String node, List<NodeLabel> labels, String parent) {}
 
     private final DiscoveryConfig config;
@@ -30,7 +33,7 @@ final class LabelDiscovery {
     }
 
     static Map<String, DiscoveredHyperNode> of(DiscoveryConfig config, Map<String, Map<String, String>> labelsByNode) {
-        var labelDiscovery = new LabelDiscovery(config);
+        var discovery = new LabelDiscovery(config);
         List<NodeLabelPath> paths = config.topologies().values().stream()
                 .flatMap(keys ->
                         labelsByNode.entrySet().stream().map(node -> pathOf(node.getKey(), node.getValue(), keys)))
@@ -42,10 +45,10 @@ final class LabelDiscovery {
                         .orElse(0);
                 tier >= 1;
                 tier--) {
-            paths = labelDiscovery.assignTier(paths, tier);
+            paths = discovery.assignTier(paths, tier);
         }
-        paths.forEach(path -> labelDiscovery.addMember(path.parent(), path.node()));
-        return labelDiscovery.hyperNodes;
+        paths.forEach(path -> discovery.addMember(path.parent(), path.node()));
+        return discovery.hyperNodes;
     }
 
     private static NodeLabelPath pathOf(String node, Map<String, String> labels, List<String> keys) {
@@ -59,52 +62,53 @@ final class LabelDiscovery {
     }
 
     private List<NodeLabelPath> assignTier(List<NodeLabelPath> paths, int tier) {
-        var onward = new ArrayList<NodeLabelPath>();
+        var next = new ArrayList<NodeLabelPath>();
         var byLabel = new LinkedHashMap<NodeLabel, List<NodeLabelPath>>();
         for (NodeLabelPath path : paths) {
             if (path.labels().size() < tier) {
-                onward.add(path);
+                next.add(path);
             } else {
                 byLabel.computeIfAbsent(path.labels().get(tier - 1), _ -> new ArrayList<>())
                         .add(path);
             }
         }
-        byLabel.forEach((nodeLabel, alike) -> {
-            // Rack 1 of one hall is not rack 1 of another, and a HyperNode with two parents would spoil the tree.
-            boolean ambiguous = alike.stream()
+        byLabel.forEach((label, sameLabel) -> {
+            // The same value under different parents, such as rack 1 in two halls, gives separate HyperNodes. A
+            // HyperNode with two parents would break the tree.
+            boolean ambiguous = sameLabel.stream()
                             .map(NodeLabelPath::parent)
-                            .filter(above -> !above.isEmpty())
+                            .filter(parent -> !parent.isEmpty())
                             .distinct()
                             .count()
                     > 1;
             var names = new HashMap<String, String>();
-            for (NodeLabelPath path : alike) {
+            for (NodeLabelPath path : sameLabel) {
                 String name = names.computeIfAbsent(
-                        ambiguous ? path.parent() : "", scope -> addHyperNode(tier, nodeLabel, scope));
+                        ambiguous ? path.parent() : "", scope -> addHyperNode(tier, label, scope));
                 if (!path.parent().isEmpty()) {
                     addMember(path.parent(), name);
                 }
-                onward.add(new NodeLabelPath(path.node(), path.labels(), name));
+                next.add(new NodeLabelPath(path.node(), path.labels(), name));
             }
         });
-        return onward;
+        return next;
     }
 
-    private String addHyperNode(int tier, NodeLabel nodeLabel, String scope) {
+    private String addHyperNode(int tier, NodeLabel label, String scope) {
         // Topologies that have a tier in common share its HyperNodes.
         String topology = config.topologies().entrySet().stream()
-                .filter(keys -> keys.getValue().indexOf(nodeLabel.key()) == tier - 1)
+                .filter(keys -> keys.getValue().indexOf(label.key()) == tier - 1)
                 .findFirst()
                 .orElseThrow()
                 .getKey();
-        String digest = UUID.nameUUIDFromBytes(String.join(" ", nodeLabel.key(), nodeLabel.value(), scope)
-                        .getBytes(UTF_8))
+        String digest = UUID.nameUUIDFromBytes(
+                        String.join(" ", label.key(), label.value(), scope).getBytes(UTF_8))
                 .toString()
                 .substring(0, 8);
         String name = String.join(
-                        "-", "hypernode", nameSegment(topology), "tier" + tier, nameSegment(nodeLabel.value()), digest)
+                        "-", "hypernode", nameSegment(topology), "tier" + tier, nameSegment(label.value()), digest)
                 .replaceAll("-+", "-");
-        hyperNodes.put(name, new DiscoveredHyperNode(name, tier, nodeLabel.key(), nodeLabel.value(), new TreeSet<>()));
+        hyperNodes.put(name, new DiscoveredHyperNode(name, tier, label.key(), label.value(), new TreeSet<>()));
         return name;
     }
 

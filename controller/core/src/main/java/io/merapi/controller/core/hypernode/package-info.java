@@ -1,4 +1,4 @@
-/** HyperNodes: their node counts, and their discovery from the nodes' labels. */
+/** Discovers HyperNodes from node labels, and counts the nodes of each. */
 @NullMarked
 package io.merapi.controller.core.hypernode;
 

@@ -21,10 +21,11 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * A PodGroup that an operator has made. Admission's warnings reach only that operator's log, so its traps are told to the owner.
+ * A PodGroup that another operator, such as KubeRay or the Spark operator, has created with a probable mistake. The
+ * webhook's warnings reach only that operator's log, so the controller records them as events on the PodGroup's owner.
  *
- * @param rayService the RayService whose cluster it is for, or empty
- * @param specWarnings those that its spec shows
+ * @param rayService the name of the RayService that its RayCluster belongs to, or empty
+ * @param specWarnings the warnings that follow from its spec alone
  */
 public record OperatorPodGroupFacts(
         ObjectRef ref,
@@ -33,34 +34,37 @@ public record OperatorPodGroupFacts(
         boolean running,
         boolean lacksCapacity,
         List<EventContent> specWarnings) {
-    /** KubeRay marks a RayService's clusters so, names each with five random letters, and copies its annotations to the group. */
+    /**
+     * KubeRay puts this annotation on a RayService's clusters, and copies it to their PodGroups. Such a cluster is
+     * named after the service, plus five random characters.
+     */
     private static final String RAY_SERVICE_ANNOTATION = "ray.io/hash-without-replicas-and-workers-to-delete";
 
     private static final Set<String> CAPACITY_REASONS = Set.of("NotEnoughResources", "QueueAtCapability");
     private static final BigDecimal MEBIBYTE = BigDecimal.valueOf(1 << 20);
 
-    public static Optional<OperatorPodGroupFacts> of(PodGroup group, PodGroupStateFacts fact) {
-        if (fact.job() != null) {
+    public static Optional<OperatorPodGroupFacts> of(PodGroup group, PodGroupStateFacts facts) {
+        if (facts.job() != null) {
             return Optional.empty();
         }
-        Map<String, String> annotations = fact.metadata().annotations();
+        Map<String, String> annotations = facts.metadata().annotations();
         return Owners.controllerOf(group.getMetadata())
                 .map(owner -> new OperatorPodGroupFacts(
-                        fact.ref(),
+                        facts.ref(),
                         owner,
                         annotations.containsKey(RAY_SERVICE_ANNOTATION)
                                 ? owner.getName().replaceFirst("-[a-z0-9]{5}$", "")
                                 : "",
-                        fact.phase() == PodGroupPhase.RUNNING,
-                        fact.unschedulable() != null
+                        facts.phase() == PodGroupPhase.RUNNING,
+                        facts.unschedulable() != null
                                 && CAPACITY_REASONS.contains(
-                                        fact.unschedulable().reason()),
+                                        facts.unschedulable().reason()),
                         Stream.of(
-                                        sparkMemoryWarning(owner, fact.spec()),
-                                        ignoredQueueWarning(owner, annotations, fact.spec()))
+                                        sparkMemoryWarning(owner, facts.spec()),
+                                        ignoredQueueWarning(owner, annotations, facts.spec()))
                                 .flatMap(Optional::stream)
                                 .toList()))
-                .filter(client -> !client.specWarnings.isEmpty() || !client.rayService.isEmpty());
+                .filter(created -> !created.specWarnings.isEmpty() || !created.rayService.isEmpty());
     }
 
     /** {@code others} are the groups of its namespace. */
@@ -82,7 +86,10 @@ public record OperatorPodGroupFacts(
                 .toList();
     }
 
-    /** The operator reads Spark's sizes as Kubernetes quantities: it drops 4g, and takes 512m for half a byte. */
+    /**
+     * The Spark operator parses Spark's memory sizes as Kubernetes quantities, so it drops 4g and reads 512m as half a
+     * byte.
+     */
     private static Optional<EventContent> sparkMemoryWarning(OwnerReference owner, PodGroupSpec spec) {
         Quantity memory = spec.minResources().get(Quantities.MEMORY);
         if (!"SparkApplication".equals(owner.getKind()) || (memory != null && isPlausible(memory))) {

@@ -1,4 +1,4 @@
-/** What is known to go wrong in the PodGroups that other systems make. */
+/** Detects known mistakes in the PodGroups that other operators create. */
 @NullMarked
 package io.merapi.controller.core.integrations;
 

@@ -1,7 +1,5 @@
 package io.merapi.controller.core.job;
 
-import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobAnnotations;
 import io.merapi.controller.core.facts.CommandFacts;
@@ -13,10 +11,7 @@ import io.merapi.controller.core.job.plan.JobPlan;
 import io.merapi.controller.core.job.plugins.DependentResource;
 import io.merapi.controller.core.job.plugins.DependentResourceFacts;
 import io.merapi.controller.core.job.pod.JobPodFacts;
-import io.merapi.controller.core.job.spec.ResolvedJobSpec;
 import io.merapi.controller.core.job.state.JobSnapshot;
-import io.merapi.controller.core.job.state.RejectedPodBackoff;
-import io.merapi.controller.core.job.state.TaskPods;
 import io.merapi.controller.core.write.Expectations;
 import io.merapi.controller.core.write.WriteOutcome;
 import java.time.Instant;
@@ -29,142 +24,48 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the watches and replies have told of one job name. Pods and groups carry their job's UID, and all else is dropped when
- * that changes, so a job never inherits from an earlier one of its name. Not safe for concurrent use.
+ * The cached pods, PodGroups, dependent resources and Commands of one job name, and the entry point for planning that job. The objects
+ * may belong to an earlier job of the same name; each has its job's UID. Not thread-safe.
  */
 public final class JobCache {
-    /** While pods are being created, one in this many arrivals is worth a new plan. */
-    private static final int ARRIVALS_PER_PLAN = 16;
+    /** While a job's pods are being created, only every 16th new pod triggers a plan. */
+    private static final int NEW_PODS_PER_PLAN = 16;
 
     private final Map<String, JobPodFacts> pods = new HashMap<>();
     private final Map<String, PodGroupStateFacts> groups = new HashMap<>();
     private final Map<String, DependentResourceFacts> dependents = new HashMap<>();
     private List<CommandFacts> commands = List.of();
-    private @Nullable Incarnation current;
-    /** Whether the job last planned allows any lost pod to be force-deleted. It outlasts the job, as its pods may. */
+
+    /** Null before the first plan, and after the job is deleted. */
+    private @Nullable JobReconcileState current;
+
+    /** Whether the last job of this name opted in to force-deleting lost pods. It is kept after the job's deletion, as its pods may be. */
     private boolean forceDeletesLostPods;
 
-    private static final class Incarnation {
-        final String uid;
-        final Expectations<JobAction> attempts = new Expectations<>();
-        final Map<String, JobPodFacts> departed = new HashMap<>();
-        final RejectedPodBackoff rejected = new RejectedPodBackoff();
-        ResolvedJobSpec blueprint;
-
-        @Nullable
-        Long generation;
-
-        long losses;
-        long confirmedLosses;
-
-        /** The job's resourceVersion at the last plan, and what that was when a pod last went. */
-        String version = "";
-
-        String versionAtLoss = "";
-
-        @Nullable
-        Instant statusBehindSince;
-
-        Instant statusSentAt = Instant.EPOCH;
-
-        Incarnation(Job job) {
-            this.uid = job.getMetadata().getUid();
-            this.generation = job.getMetadata().getGeneration();
-            this.blueprint = ResolvedJobSpec.of(job);
-        }
-    }
-
-    /** Plans, and takes the plan's actions as under way. */
+    /** Plans the job, and records the plan's actions as pending. */
     public JobPlan plan(Job job, JobSnapshot.ClusterLookups cluster, Instant now) {
-        Incarnation known = observe(job);
+        JobReconcileState state = stateOf(job.getMetadata().getUid());
+        if (state == null) {
+            state = new JobReconcileState(job);
+            current = state;
+            pods.values().stream()
+                    .filter(pod -> pod.jobUid().equals(job.getMetadata().getUid()))
+                    .forEach(state.rejectedPods::observe);
+        }
+        state.observe(job);
         forceDeletesLostPods = JobAnnotations.forceDeletesLostPods(job);
-        forgetRemoved(known, job);
-        JobPlan plan = JobPlanner.plan(
-                new JobSnapshot(
-                        job,
-                        known.blueprint,
-                        pods,
-                        known.departed.values(),
-                        groupOf(known.uid),
-                        dependents,
-                        commands.stream()
-                                .filter(command -> command.isFor(known.uid))
-                                .toList(),
-                        cluster,
-                        known.attempts,
-                        known.rejected,
-                        known.losses == known.confirmedLosses ? 0 : known.losses,
-                        known.statusBehindSince,
-                        known.statusSentAt),
-                now);
-        if (!plan.statusStale()) {
-            forgetRecorded(known);
-            known.statusBehindSince = null;
-        } else if (known.statusBehindSince == null) {
-            known.statusBehindSince = now;
-        }
-        for (JobAction action : plan.actions()) {
-            known.attempts.expect(action);
-            if (action instanceof JobAction.WriteStatus) {
-                known.statusSentAt = now;
-                known.statusBehindSince = null;
-            }
-        }
+        JobPlan plan =
+                JobPlanner.plan(state.snapshot(job, pods, groupOf(state.uid), dependents, commands, cluster), now);
+        state.expect(plan, now);
         return plan;
     }
 
-    /** For a job that is deleted or being deleted, whose lost pods would otherwise stay for ever. Nothing is taken as under way. */
+    /** For a job that is deleted or being deleted, whose lost pods would otherwise stay for ever. Nothing is recorded as pending. */
     public List<JobAction.ForceDeletePod> planWithoutJob(JobSnapshot.ClusterLookups cluster, Instant now) {
         return new LostPodPlanner(pods.values(), cluster.nodes(), forceDeletesLostPods, now).deletions();
     }
 
-    private Incarnation observe(Job job) {
-        ObjectMeta metadata = job.getMetadata();
-        if (current == null || !current.uid.equals(metadata.getUid())) {
-            current = new Incarnation(job);
-            pods.values().stream()
-                    .filter(pod -> pod.jobUid().equals(metadata.getUid()))
-                    .forEach(current.rejected::observe);
-        } else if (!Objects.equals(current.generation, metadata.getGeneration())) {
-            current.generation = metadata.getGeneration();
-            current.blueprint = ResolvedJobSpec.of(job);
-            current.attempts.resetBackoff();
-            current.attempts.clear(JobAction.CLAIM_NAMES);
-        }
-        current.version = metadata.getResourceVersion();
-        if (current.attempts.pending(JobAction.EXPIRY) instanceof JobAction.DeleteJob(String version)
-                && !version.equals(metadata.getResourceVersion())) {
-            current.attempts.clear(JobAction.EXPIRY);
-        }
-        if (current.attempts.pending(JobAction.STATUS) instanceof JobAction.WriteStatus write
-                && !write.version().equals(metadata.getResourceVersion())) {
-            current.attempts.clear(JobAction.STATUS);
-        }
-        if ("true".equals(metadata.getAnnotations().get(Keys.JOB_FORWARDING))) {
-            current.attempts.clear(JobAction.FORWARDING);
-        }
-        return current;
-    }
-
-    /** Until the job's version moves on, a write that was planned while a victim still ran may land, and lift its mark. */
-    private static void forgetRecorded(Incarnation known) {
-        boolean settled = !known.version.equals(known.versionAtLoss);
-        known.departed.values().removeIf(pod -> settled || !pod.disrupted());
-    }
-
-    /** Once the mark on its index is lifted, a pod that we removed would pass for one that was lost. */
-    private static void forgetRemoved(Incarnation known, Job job) {
-        if (!known.departed.isEmpty() && job.getStatus() != null) {
-            for (ResolvedJobSpec.ResolvedTask task : known.blueprint.tasks()) {
-                var jobPods = new TaskPods(task, job.getStatus().controlledResources(), 0, false);
-                known.departed
-                        .values()
-                        .removeIf(pod -> pod.task().equals(task.name()) && jobPods.isMarkedForRemoval(pod.index()));
-            }
-        }
-    }
-
-    /** Any group that the job controls will do, such as one under the bare job name from an old Volcano. */
+    /** Accepts any PodGroup that the job owns, since old versions of Volcano named it after the job alone, without the UID. */
     private @Nullable PodGroupStateFacts groupOf(String jobUid) {
         return groups.values().stream()
                 .filter(group -> group.job() != null && group.job().uid().equals(jobUid))
@@ -172,180 +73,169 @@ public final class JobCache {
                 .orElse(null);
     }
 
-    /** Says whether the news is worth a new plan. */
+    /** Returns whether the job should be planned again. */
     public boolean podChanged(JobPodFacts pod) {
         JobPodFacts before = pods.put(pod.name(), pod);
         if (before != null && !Objects.equals(before.termination(), pod.termination())) {
-            closeForceDeletion(before);
+            clearForceDeletion(before);
         }
-        Incarnation owner = incarnation(pod.jobUid());
-        // A bind alone is not worth a plan.
+        JobReconcileState owner = stateOf(pod.jobUid());
+        // A pod that has only been bound to a node needs no new plan.
         boolean same = before != null && (pod.equals(before) || pod.equals(before.asBound()));
         if (owner == null || same) {
             return !same;
         }
-        owner.rejected.observe(pod);
+        owner.rejectedPods.observe(pod);
         if (before != null
                 && before.hasResult()
                 && !pod.hasResult()
                 && before.jobUid().equals(owner.uid)) {
-            owner.departed.put(before.name(), before);
+            owner.deletedPods.keepResult(before);
         }
-        boolean expected = owner.attempts.clear(JobAction.podKey(pod.name()));
+        boolean expected = owner.expectations.clear(JobAction.podKey(pod.name()));
         return !(expected && before == null && pod.phase() == PodPhase.PENDING)
-                || owner.attempts.pending().size() % ARRIVALS_PER_PLAN == 0
-                // Extra pods wait for the last pod of the minimum.
-                || owner.attempts.pending().stream().noneMatch(JobAction.CreatePod.class::isInstance);
+                || owner.expectations.pending().size() % NEW_PODS_PER_PLAN == 0
+                // The last pending pod triggers a plan too, because the next step of PodCreationOrder waits for it.
+                || owner.expectations.pending().stream().noneMatch(JobAction.CreatePod.class::isInstance);
     }
 
     public void podDeleted(String name) {
         JobPodFacts last = pods.remove(name);
-        if (last != null) {
-            closeForceDeletion(last);
+        if (last == null) {
+            return;
         }
-        Incarnation owner = last == null ? null : incarnation(last.jobUid());
-        if (last != null && owner != null) {
-            owner.attempts.clear(JobAction.podKey(name));
-            owner.losses++;
-            owner.versionAtLoss = owner.version;
-            if (last.hasResult() || last.disrupted() || !last.outOfSync()) {
-                owner.departed.merge(name, last, JobCache::moreTelling);
-            }
+        clearForceDeletion(last);
+        JobReconcileState owner = stateOf(last.jobUid());
+        if (owner != null) {
+            owner.expectations.clear(JobAction.podKey(name));
+            owner.countDeletion();
+            owner.deletedPods.podDeleted(last);
         }
     }
 
-    /** A result stands. A pod that a disruption stopped is replaced, though, and its replacement may have a result. */
-    private static JobPodFacts moreTelling(JobPodFacts earlier, JobPodFacts later) {
-        return earlier.hasResult() && (!earlier.disrupted() || earlier.uid().equals(later.uid())) ? earlier : later;
-    }
-
-    /** The pod may be one of an earlier job of this name. */
-    private void closeForceDeletion(JobPodFacts pod) {
-        if (current != null && pod.termination() != null) {
-            current.attempts.clear(JobAction.ForceDeletePod.key(pod.uid()));
+    /** The pod's job UID is not checked, because a job also force-deletes the lost pods of an earlier job of its name. */
+    private void clearForceDeletion(JobPodFacts pod) {
+        if (pod.termination() != null) {
+            clearExpectation(JobAction.ForceDeletePod.key(pod.uid()));
         }
     }
 
     public void groupChanged(PodGroupStateFacts group) {
         PodGroupStateFacts before = groups.put(group.ref().uid(), group);
-        Incarnation owner = group.job() == null ? null : incarnation(group.job().uid());
+        JobReconcileState owner =
+                group.job() == null ? null : stateOf(group.job().uid());
         if (owner != null) {
             if (before != null && before.waitsForQuota() != group.waitsForQuota()) {
-                // The scheduler's word on the quota is newer than the refusals.
-                owner.attempts.resetBackoff();
+                // The scheduler's report on the ResourceQuota is more recent than the refused pod creations.
+                owner.expectations.resetBackoff();
             }
-            owner.attempts.clear(JobAction.POD_GROUP);
+            owner.expectations.clear(JobAction.POD_GROUP);
         }
     }
 
     public void groupDeleted(PodGroupStateFacts group) {
         groups.remove(group.ref().uid());
-        Incarnation owner = group.job() == null ? null : incarnation(group.job().uid());
+        JobReconcileState owner =
+                group.job() == null ? null : stateOf(group.job().uid());
         if (owner != null) {
-            owner.attempts.clear(JobAction.POD_GROUP);
-            owner.losses++;
+            owner.expectations.clear(JobAction.POD_GROUP);
+            owner.countDeletion();
         }
     }
 
     public void dependentChanged(DependentResourceFacts dependent) {
         dependents.put(dependent.key(), dependent);
-        if (current != null) {
-            current.attempts.clear(dependent.key());
-        }
+        clearExpectation(dependent.key());
     }
 
     public void dependentDeleted(DependentResourceFacts dependent) {
         dependents.remove(dependent.key());
-        if (current != null) {
-            current.attempts.clear(dependent.key());
-            current.losses += current.uid.equals(dependent.job().uid()) ? 1 : 0;
+        clearExpectation(dependent.key());
+        JobReconcileState owner = stateOf(dependent.job().uid());
+        if (owner != null) {
+            owner.countDeletion();
         }
     }
 
-    /** Says whether the job has to do with that claim, which has come or gone. */
-    public boolean claimChanged(String name, boolean gone) {
-        if (current == null || !current.blueprint.claims().contains(name)) {
+    /** For a PersistentVolumeClaim that was created or deleted. Returns whether the job mounts it. */
+    public boolean claimChanged(String name, boolean deleted) {
+        if (current == null || !current.resolved().claims().contains(name)) {
             return false;
         }
-        current.attempts.clear(DependentResource.Kind.CLAIM.key(name));
-        current.losses += gone ? 1 : 0;
+        current.expectations.clear(DependentResource.Kind.CLAIM.key(name));
+        if (deleted) {
+            current.countDeletion();
+        }
         return true;
     }
 
-    /** All the Commands that name the job, oldest first. */
+    /** Takes all the Commands that name the job, oldest first. */
     public void commandsChanged(List<CommandFacts> all) {
         for (CommandFacts before : commands) {
-            if (current != null && !all.contains(before)) {
-                current.attempts.clear(new JobAction.DeleteCommand(before.ref()).key());
+            if (!all.contains(before)) {
+                clearExpectation(new JobAction.DeleteCommand(before.ref()).key());
             }
         }
         commands = all;
     }
 
-    /** Says whether the job is in that queue. If so, what was refused may now be accepted. */
+    /** Returns whether the job is in that queue. If so, its refused writes are retried without their back-off. */
     public boolean queueChanged(String queue) {
-        if (current == null || !current.blueprint.spec().queueOrDefault().equals(queue)) {
+        if (current == null || !current.resolved().spec().queueOrDefault().equals(queue)) {
             return false;
         }
-        current.attempts.resetBackoff();
+        current.expectations.resetBackoff();
         return true;
     }
 
-    /** Says whether the job has a task that may get any kind of GPU. If so, what was refused may now be accepted. */
+    /** Returns whether the scheduler chooses a GPU kind for any task. If so, the job's refused writes are retried without their back-off. */
     public boolean gpuKindChanged() {
-        if (current == null || current.blueprint.tasks().stream().allMatch(task -> task.gpu() == null)) {
+        if (current == null || current.resolved().tasks().stream().allMatch(task -> task.gpu() == null)) {
             return false;
         }
-        current.attempts.resetBackoff();
+        current.expectations.resetBackoff();
         return true;
     }
 
-    /** Forgets a job that is deleted or being deleted, and returns the actions to withdraw. */
+    /** Forgets a job that is deleted or being deleted, and returns its pending actions, which should be cancelled. */
     public List<JobAction> jobDeleted(String uid) {
-        Incarnation gone = incarnation(uid);
-        if (gone == null) {
+        JobReconcileState deleted = stateOf(uid);
+        if (deleted == null) {
             return List.of();
         }
         current = null;
-        return List.copyOf(gone.attempts.pending());
+        return List.copyOf(deleted.expectations.pending());
     }
 
     /** See {@link Expectations#onReply}. */
-    public Optional<String> onReply(String jobUid, JobAction action, WriteOutcome writeOutcome, Instant now) {
-        Incarnation owner = incarnation(jobUid);
-        if (owner == null) {
-            return Optional.empty();
-        }
-        Optional<String> failure = owner.attempts.onReply(action, writeOutcome, now);
-        if (action instanceof JobAction.ConfirmJobExists(long loss)
-                && writeOutcome.kind() == WriteOutcome.Kind.ACCEPTED) {
-            owner.confirmedLosses = loss;
-            owner.attempts.clear(action.key());
-        }
-        return failure;
+    public Optional<String> onReply(String jobUid, JobAction action, WriteOutcome outcome, Instant now) {
+        JobReconcileState owner = stateOf(jobUid);
+        return owner == null ? Optional.empty() : owner.onReply(action, outcome, now);
     }
 
-    /** Whether an accepted action lets the job go on before any watch shows it. */
+    /**
+     * Whether this accepted action calls for a new plan at once, without a watch event. That is so for a confirmation, and for a large
+     * task's first pod, which allows a larger batch.
+     */
     public boolean isUnblockedBy(JobAction action) {
         return action instanceof JobAction.ConfirmJobExists
                 || (action instanceof JobAction.CreatePod pod
                         && pod.factory().task().replicas() > JobPlanner.FIRST_BATCH
                         && current != null
-                        && current.attempts.consecutiveSuccesses(action.backoffKey()) == 1);
+                        && current.expectations.consecutiveSuccesses(action.backoffKey()) == 1);
     }
 
+    /** For an action that was dropped before it was sent. */
     public void onCancelled(JobAction action) {
-        if (current != null) {
-            current.attempts.clear(action.key());
-        }
+        clearExpectation(action.key());
     }
 
     /** See {@link Expectations#expire}. */
     public List<JobAction> expire(Instant now) {
-        return current == null ? List.of() : current.attempts.expire(now);
+        return current == null ? List.of() : current.expectations.expire(now);
     }
 
-    /** The UID of the job last planned, unless it has gone. */
+    /** The UID of the job that was last planned, or empty if that has been deleted. */
     public Optional<String> jobUid() {
         return current == null ? Optional.empty() : Optional.of(current.uid);
     }
@@ -358,7 +248,13 @@ public final class JobCache {
         return current == null && pods.isEmpty() && groups.isEmpty() && dependents.isEmpty() && commands.isEmpty();
     }
 
-    private @Nullable Incarnation incarnation(String uid) {
+    private void clearExpectation(String key) {
+        if (current != null) {
+            current.expectations.clear(key);
+        }
+    }
+
+    private @Nullable JobReconcileState stateOf(String uid) {
         return current != null && current.uid.equals(uid) ? current : null;
     }
 }

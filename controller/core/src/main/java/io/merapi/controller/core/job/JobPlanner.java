@@ -26,6 +26,7 @@ import io.merapi.controller.core.job.plan.JobPlan;
 import io.merapi.controller.core.job.pod.JobPodFacts;
 import io.merapi.controller.core.job.pod.PodManifestFactory;
 import io.merapi.controller.core.job.policy.PolicyTimers;
+import io.merapi.controller.core.job.state.JobPhases;
 import io.merapi.controller.core.job.state.JobPods;
 import io.merapi.controller.core.job.state.JobSnapshot;
 import io.merapi.controller.core.job.state.StatusReason;
@@ -44,12 +45,18 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Plans one job in a single pass over its pods. The same view and time give the same plan. */
+/**
+ * Plans the writes of one job. It sorts the pods ({@link JobPods}), finds the next phase ({@link JobStateMachine}),
+ * plans deletions and creations, and then the status. The same snapshot and time give the same plan.
+ */
 public final class JobPlanner {
-    /** Few, in case the template is refused, yet enough to spare a small job a round trip. After a failure, one pod goes alone. */
+    /**
+     * How many pods of a task are created before any reply has come. It is small in case the template is refused, yet
+     * spares a small job a round trip. After a failure, only one pod is tried.
+     */
     static final int FIRST_BATCH = 8;
 
-    /** Each success allows this many more. */
+    /** Each successful creation allows this many more pods of the task to be pending. */
     static final int BATCH_GROWTH = 64;
 
     static final int MAX_PENDING_WRITES = 4096;
@@ -82,23 +89,24 @@ public final class JobPlanner {
                 now);
         PhaseTransition transition =
                 JobStateMachine.next(snapshot, jobPods, lost.problem().orElse(null), now);
-        var taskDependencies = new TaskDependencies(jobPods);
-        boolean building = JobStateMachine.active(transition.phase())
-                && JobStateMachine.active(snapshot.phase())
+        var dependencies = new TaskDependencies(jobPods);
+        boolean wantsPods = JobPhases.isActive(transition.phase())
+                && JobPhases.isActive(snapshot.phase())
                 && snapshot.resolved().isRunnable();
-        // Pods are deleted only for what is stored, or they would look lost after a crash.
-        if (JobStateMachine.active(snapshot.phase())) {
+        // Deletions follow the stored status, and not the new one. After a crash, pods deleted earlier than that would
+        // look evicted.
+        if (JobPhases.isActive(snapshot.phase())) {
             delete(jobPods.toDelete().stream());
         } else {
             tearDown();
         }
-        // Once a pod has gone, nothing but the status says that it was lost.
+        // Force-deletion waits for the status write, because afterwards only the status shows that the pod was lost.
         if (!transition.hasDecisionNotIn(snapshot.status())) {
             lost.deletions().forEach(this::addIfAllowed);
         }
-        if (building) {
+        if (wantsPods) {
             createAndUpdate(
-                    taskDependencies,
+                    dependencies,
                     transition.phase() == JobPhase.RESTARTING
                             || snapshot.phase() == JobPhase.RESTARTING
                             || transition.hasDecisionNotIn(snapshot.status()));
@@ -109,14 +117,14 @@ public final class JobPlanner {
                 : new StatusReasonSelector(
                                 snapshot,
                                 jobPods,
-                                taskDependencies,
+                                dependencies,
                                 new PolicyTimers(transition.controlledResources()),
                                 now)
                         .select(lost);
         var desiredStatus = new DesiredJobStatus(snapshot, jobPods, transition, statusReason, now);
-        boolean behind = desiredStatus.differsFromStored();
+        boolean statusStale = desiredStatus.differsFromStored();
         Instant requeueAt = Stream.of(
-                        behind ? planStatus(desiredStatus) : Optional.<Instant>empty(),
+                        statusStale ? planStatus(desiredStatus) : Optional.<Instant>empty(),
                         deleteAfterTtl(),
                         lost.requeueAt(),
                         expectations.nextRetry(now),
@@ -125,15 +133,18 @@ public final class JobPlanner {
                 .flatMap(Optional::stream)
                 .min(Comparator.naturalOrder())
                 .orElse(null);
-        var cancelled = new ArrayList<>(unwantedCreations(building));
-        if (!behind) {
+        var cancelled = new ArrayList<>(unwantedCreations(wantsPods));
+        if (!statusStale) {
             pendingRoutineStatus().ifPresent(cancelled::add);
         }
-        return new JobPlan(List.copyOf(actions), List.copyOf(cancelled), behind, requeueAt);
+        return new JobPlan(List.copyOf(actions), List.copyOf(cancelled), statusStale, requeueAt);
     }
 
-    /** While {@code deciding}, nothing changes for the scheduler and no pod is created. */
-    private void createAndUpdate(TaskDependencies taskDependencies, boolean deciding) {
+    /**
+     * While {@code awaitingStatus} (during a restart, or while a decision is not stored yet), the PodGroup stays as it
+     * is and no pod is created.
+     */
+    private void createAndUpdate(TaskDependencies dependencies, boolean awaitingStatus) {
         if (snapshot.isForwarded() && !"true".equals(snapshot.annotation(Keys.JOB_FORWARDING))) {
             addIfAllowed(new MarkForwarded());
         }
@@ -141,10 +152,10 @@ public final class JobPlanner {
         create(dependents.creations());
         dependents.updates().forEach(this::addIfAllowed);
         dependents.claimNamesUpdate().ifPresent(this::addIfAllowed);
-        if (deciding) {
+        if (awaitingStatus) {
             return;
         }
-        var desiredGroup = new DesiredPodGroup(snapshot, jobPods, taskDependencies);
+        var desiredGroup = new DesiredPodGroup(snapshot, jobPods, dependencies);
         PodGroupStateFacts group = snapshot.group();
         if (group == null) {
             if (snapshot.queue() != null && dependents.isReady()) {
@@ -153,22 +164,23 @@ public final class JobPlanner {
             return;
         }
         desiredGroup.patchFor(group).ifPresent(patch -> addIfAllowed(new UpdatePodGroup(group.ref(), patch)));
-        // A raised minimum goes first, or the scheduler could bind part of the larger gang.
+        // After a scale-up, pods wait until the higher minMember is stored. Otherwise the scheduler could bind only
+        // part of the larger gang.
         if (group.isEnqueued()
                 && !group.waitsForQuota()
                 && group.spec().minMember() >= desiredGroup.minMember()
                 && dependents.isReady()) {
-            create(nextPods(group, desiredGroup, taskDependencies));
+            create(nextPods(group, desiredGroup, dependencies));
         }
     }
 
     private List<JobAction> nextPods(
-            PodGroupStateFacts group, DesiredPodGroup desiredGroup, TaskDependencies taskDependencies) {
+            PodGroupStateFacts group, DesiredPodGroup desiredGroup, TaskDependencies dependencies) {
         var pendingByBackoffKey = new HashMap<String, Integer>();
         expectations.pending().forEach(action -> pendingByBackoffKey.merge(action.backoffKey(), 1, Integer::sum));
         var pods = new ArrayList<JobAction>();
         List<TaskPods> tasks = jobPods.tasks().stream()
-                .filter(task -> !taskDependencies.isWaiting(task))
+                .filter(task -> !dependencies.isWaiting(task))
                 .toList();
         Map<TaskPods, Integer> allowedCreations =
                 PodCreationOrder.allowedCreations(snapshot, tasks, desiredGroup.minMember());
@@ -177,10 +189,10 @@ public final class JobPlanner {
             if (expectations.isBackingOff(backoffKey, now)) {
                 continue;
             }
-            int least = expectations.retryAt(backoffKey).isPresent() ? 1 : FIRST_BATCH;
+            int minBatch = expectations.retryAt(backoffKey).isPresent() ? 1 : FIRST_BATCH;
             long batch = Math.min(
                             allowedCreations.getOrDefault(task, 0),
-                            Math.max(least, (long) expectations.consecutiveSuccesses(backoffKey) * BATCH_GROWTH))
+                            Math.max(minBatch, (long) expectations.consecutiveSuccesses(backoffKey) * BATCH_GROWTH))
                     - pendingByBackoffKey.getOrDefault(backoffKey, 0);
             var factories =
                     new PodManifestFactories(snapshot, task.task(), group.ref().name());
@@ -210,7 +222,8 @@ public final class JobPlanner {
         if (group != null && !group.terminating()) {
             addIfAllowed(new DeletePodGroup(group.ref()));
         }
-        // Pods keep their names and their network policy for as long as they run.
+        // The Service and the NetworkPolicy are deleted last, because pods need their DNS names and their isolation for
+        // as long as they run.
         if (jobPods.allStopped()) {
             new DependentResources(snapshot).deletions().forEach(this::addIfAllowed);
         }
@@ -246,7 +259,7 @@ public final class JobPlanner {
         return Math.max(0, MAX_PENDING_WRITES - expectations.pending().size() - actions.size());
     }
 
-    /** Returns when the status is due, if that is not yet. */
+    /** Plans the status write if it is due, and otherwise returns when it will be. */
     private Optional<Instant> planStatus(DesiredJobStatus desiredStatus) {
         boolean creating = Stream.concat(actions.stream(), expectations.pending().stream())
                 .anyMatch(action -> action instanceof CreatePod || action instanceof CreatePodGroup);
@@ -258,7 +271,8 @@ public final class JobPlanner {
             return Optional.empty();
         }
         JobAction.WriteStatus write = desiredStatus.write();
-        // One that waits for a rush to pass must neither hold up this one nor cost a write of its own.
+        // A routine status write may be queued behind a burst of urgent writes. This one replaces it there, which
+        // neither delays this one nor costs a second request.
         if (pendingRoutineStatus().filter(waiting -> !waiting.equals(write)).isPresent()) {
             actions.add(write);
         } else {
@@ -272,11 +286,14 @@ public final class JobPlanner {
                 .filter(action -> action instanceof JobAction.WriteStatus write && write.routine());
     }
 
-    /** Pods still waiting to be sent that are no longer wanted, or would only be refused like the last. */
-    private List<JobAction> unwantedCreations(boolean building) {
+    /**
+     * The queued pod creations to cancel: those that are not needed any more, and those of a task whose last creation
+     * was refused.
+     */
+    private List<JobAction> unwantedCreations(boolean wantsPods) {
         return expectations.pending().stream()
                 .filter(action -> action instanceof CreatePod(PodManifestFactory factory, int index)
-                        && (!building
+                        && (!wantsPods
                                 || jobPods.task(factory.task().name())
                                         .filter(task -> task.mayCreate(index))
                                         .isEmpty()

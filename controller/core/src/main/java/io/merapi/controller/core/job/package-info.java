@@ -1,4 +1,7 @@
-/** From a job and its pods as they are, to the writes that move it on. */
+/**
+ * Plans a Volcano Job. {@link io.merapi.controller.core.job.JobCache} collects its objects, and {@link
+ * io.merapi.controller.core.job.JobPlanner} runs the steps that the subpackages hold.
+ */
 @NullMarked
 package io.merapi.controller.core.job;
 

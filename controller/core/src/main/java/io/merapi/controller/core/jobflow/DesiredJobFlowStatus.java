@@ -29,12 +29,15 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The status that a flow should have: its jobs as they are, joined with what it remembers of those that have gone. */
+/**
+ * The status that a JobFlow should have. It merges the existing jobs with what the stored status records of deleted
+ * ones.
+ */
 final class DesiredJobFlowStatus {
-    /** A job that restarts for ever must not outgrow its flow's status. */
-    private static final int SPANS_OF_A_JOB = 20;
+    /** Limits each step's phase history, so that a job that keeps restarting cannot make the status too large. */
+    private static final int MAX_SPANS_PER_JOB = 20;
 
-    private static final int SPANS_IN_ALL = 4_000;
+    private static final int MAX_SPANS_PER_FLOW = 4_000;
 
     private final JobFlow flow;
     private final Map<String, FlowStep> steps;
@@ -42,11 +45,11 @@ final class DesiredJobFlowStatus {
     private final List<StepHistory> histories = new ArrayList<>();
     private final Set<String> deletedEarly = new HashSet<>();
 
-    DesiredJobFlowStatus(JobFlow flow, List<OwnedJob> children, Instant now) {
+    DesiredJobFlowStatus(JobFlow flow, List<OwnedJob> ownedJobs, Instant now) {
         this.flow = flow;
         this.steps = steps(flow);
         var byName = new HashMap<String, OwnedJob>();
-        children.forEach(ownedJob -> byName.put(ownedJob.name(), ownedJob));
+        ownedJobs.forEach(ownedJob -> byName.put(ownedJob.name(), ownedJob));
         var stored = new HashMap<@Nullable String, StepHistory>();
         if (flow.getStatus() != null) {
             flow.getStatus().jobStatusList().forEach(history -> stored.put(history.name(), history));
@@ -130,7 +133,7 @@ final class DesiredJobFlowStatus {
             }
             spans.add(new PhaseSpan(since, null, phase, Map.of()));
         }
-        int kept = Math.clamp(SPANS_IN_ALL / steps.size(), 1, SPANS_OF_A_JOB);
+        int kept = Math.clamp(MAX_SPANS_PER_FLOW / steps.size(), 1, MAX_SPANS_PER_JOB);
         return spans.subList(Math.max(0, spans.size() - kept), spans.size());
     }
 
@@ -197,7 +200,7 @@ final class DesiredJobFlowStatus {
                 flow.getStatus() == null ? Map.of() : flow.getStatus().otherFields());
     }
 
-    /** The status has no room for a reason, so an event gives it. */
+    /** A JobFlow's status has no field for a reason, so an event gives it. */
     List<EventContent> events() {
         FlowPhase phase = phase();
         if (phase == storedPhase(flow)) {
@@ -207,11 +210,11 @@ final class DesiredJobFlowStatus {
             case SUCCEED -> List.of(EventContent.normal(phase.wire(), "every step has completed"));
             case FAILED -> {
                 String job = jobsIn(JobPhase.FAILED, JobPhase.TERMINATED).getFirst();
-                String fate = deletedEarly.contains(job)
+                String ending = deletedEarly.contains(job)
                         ? "was deleted before its end"
                         : "is " + requireNonNull(conditions.get(job)).phase();
-                yield List.of(
-                        EventContent.warning(phase.wire(), "job " + job + " " + fate + ", so no further step starts"));
+                yield List.of(EventContent.warning(
+                        phase.wire(), "job " + job + " " + ending + ", so no further step starts"));
             }
             case PENDING, RUNNING, TERMINATING -> List.of();
         };

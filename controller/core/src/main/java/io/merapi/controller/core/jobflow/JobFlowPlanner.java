@@ -14,7 +14,6 @@ import io.merapi.controller.core.jobowner.JobOwnerAction;
 import io.merapi.controller.core.jobowner.JobOwnerKeys;
 import io.merapi.controller.core.jobowner.JobOwnerPlan;
 import io.merapi.controller.core.jobowner.OwnedJob;
-import io.merapi.controller.core.jobtemplate.JobTemplatePlanner;
 import io.merapi.controller.core.write.EventContent;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -24,7 +23,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Plans a JobFlow. A step that its status lists never runs again, whatever becomes of its job. */
+/**
+ * Plans a JobFlow's writes: its status, and the jobs of the steps that are ready. A step that the status lists never
+ * runs again, even if its job is deleted.
+ */
 public final class JobFlowPlanner {
     private static final String CREATED_BY_FLOW = "volcano.sh/createdByJobFlow";
     private static final int MAX_LABEL = 63;
@@ -34,20 +36,20 @@ public final class JobFlowPlanner {
     /** The {@code templates} are those of the flow's namespace, by name. */
     public static JobOwnerPlan plan(
             JobFlow flow, List<Job> jobs, Function<String, Optional<JobTemplate>> templates, Instant now) {
-        List<OwnedJob> children = jobs.stream().map(OwnedJob::new).toList();
+        List<OwnedJob> ownedJobs = jobs.stream().map(OwnedJob::new).toList();
         if (DesiredJobFlowStatus.storedPhase(flow) == FlowPhase.SUCCEED) {
             boolean delete = flow.getSpec() != null
                     && RetainPolicy.DELETE.wire().equals(flow.getSpec().jobRetainPolicy());
-            return JobOwnerPlan.of(children.stream()
+            return JobOwnerPlan.of(ownedJobs.stream()
                     .filter(ownedJob -> delete && !ownedJob.isTerminating())
                     .map(ownedJob -> ownedJob.delete("Deleted", "as jobRetainPolicy asks"))
                     .toList());
         }
-        var report = new DesiredJobFlowStatus(flow, children, now);
+        var desired = new DesiredJobFlowStatus(flow, ownedJobs, now);
         var actions = new ArrayList<JobOwnerAction>();
         var blockers = new ArrayList<EventContent>();
-        JobOwnerAction.WriteStatus.of(flow, report.status(), report.events()).ifPresent(actions::add);
-        for (FlowStep step : report.readySteps()) {
+        JobOwnerAction.WriteStatus.of(flow, desired.status(), desired.events()).ifPresent(actions::add);
+        for (FlowStep step : desired.readySteps()) {
             templates
                     .apply(step.nameOrEmpty())
                     .ifPresentOrElse(
@@ -60,7 +62,7 @@ public final class JobFlowPlanner {
         return new JobOwnerPlan(actions, blockers, null);
     }
 
-    /** Whether the status has yet to note this job's end. */
+    /** Whether the flow's status has yet to record this job's end. */
     public static boolean awaitsResultOf(JobFlow flow, Job job) {
         String name = job.getMetadata().getName();
         return DesiredJobFlowStatus.storedPhase(flow) != FlowPhase.SUCCEED
@@ -73,11 +75,11 @@ public final class JobFlowPlanner {
 
     private static JobOwnerAction create(JobFlow flow, FlowStep step, JobTemplate template) {
         var metadata = new ObjectMeta();
-        Map.of(CREATED_BY_FLOW, flow.getMetadata(), JobTemplatePlanner.CREATED_BY, template.getMetadata())
-                .forEach((key, maker) -> {
-                    String mark = JobOwnerKeys.createdByValue(maker.getNamespace(), maker.getName());
-                    metadata.getAnnotations().put(key, mark);
-                    metadata.getLabels().put(key, asLabel(mark));
+        Map.of(CREATED_BY_FLOW, flow.getMetadata(), JobOwnerKeys.CREATED_BY_TEMPLATE, template.getMetadata())
+                .forEach((key, source) -> {
+                    String createdBy = JobOwnerKeys.createdByValue(source.getNamespace(), source.getName());
+                    metadata.getAnnotations().put(key, createdBy);
+                    metadata.getLabels().put(key, asLabel(createdBy));
                 });
         String name = step.jobName(flow.getMetadata().getName());
         return JobOwnerAction.CreateJob.of(
@@ -89,8 +91,8 @@ public final class JobFlowPlanner {
                 "Created");
     }
 
-    private static String asLabel(String mark) {
-        String hash = "-" + HexFormat.of().toHexDigits(mark.hashCode());
-        return mark.length() <= MAX_LABEL ? mark : mark.substring(0, MAX_LABEL - hash.length()) + hash;
+    private static String asLabel(String createdBy) {
+        String hash = "-" + HexFormat.of().toHexDigits(createdBy.hashCode());
+        return createdBy.length() <= MAX_LABEL ? createdBy : createdBy.substring(0, MAX_LABEL - hash.length()) + hash;
     }
 }

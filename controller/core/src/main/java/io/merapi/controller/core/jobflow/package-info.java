@@ -1,3 +1,4 @@
+/** Plans a JobFlow. */
 @NullMarked
 package io.merapi.controller.core.jobflow;
 

@@ -14,12 +14,12 @@ import io.merapi.controller.core.write.PlannedWrite;
 import java.util.List;
 import java.util.Optional;
 
-/** The writes of an object that makes jobs. */
+/** A write that the planner of a CronJob, JobFlow or JobTemplate asks for. */
 public sealed interface JobOwnerAction extends PlannedWrite {
     /** The events to record once it is accepted. */
     List<EventContent> events();
 
-    /** The name is fixed, so a repeat makes no second job. */
+    /** The job's name is deterministic, so a repeated request cannot create a second job. */
     record CreateJob(String key, String name, ObjectNode manifest, List<EventContent> events)
             implements JobOwnerAction {
         public static CreateJob of(
@@ -47,7 +47,7 @@ public sealed interface JobOwnerAction extends PlannedWrite {
         }
     }
 
-    /** Applies only to the version that it was planned from. */
+    /** Has a resourceVersion precondition. */
     record WriteStatus(String version, ObjectNode patch, List<EventContent> events) implements JobOwnerAction {
         public static Optional<JobOwnerAction> of(
                 VolcanoResource<?, ?> owner, Object status, List<EventContent> events) {

@@ -13,14 +13,17 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * The writes under way for one object that makes jobs. It is planned again only when the watches have shown them all, so a
- * plan never overlooks a job that the last one made. Not safe for concurrent use.
+ * The pending writes of one CronJob, JobFlow or JobTemplate. It is planned again only when the caches show them all, so
+ * a plan never overlooks a job that the previous one created. Not thread-safe.
  */
 public final class JobOwnerExpectations {
     private final Expectations<JobOwnerAction> expectations = new Expectations<>();
     private List<EventContent> blockers = List.of();
 
-    /** Returns the actions to send, and the part of what stands that is new. */
+    /**
+     * Runs the planner unless a write is pending. Returns the actions to send now, and only the blockers that the
+     * previous plan did not have.
+     */
     public JobOwnerPlan plan(HasMetadata owner, List<Job> jobs, Supplier<JobOwnerPlan> planner, Instant now) {
         List.copyOf(expectations.pending()).stream()
                 .filter(action -> isObserved(action, owner, jobs))
@@ -33,34 +36,34 @@ public final class JobOwnerExpectations {
                 .filter(action -> expectations.allows(action, now))
                 .toList();
         actions.forEach(expectations::expect);
-        List<EventContent> news = plan.blockers().stream()
+        List<EventContent> newBlockers = plan.blockers().stream()
                 .filter(event -> !blockers.contains(event))
                 .toList();
         blockers = plan.blockers();
         return new JobOwnerPlan(
                 actions,
-                news,
+                newBlockers,
                 Stream.concat(Stream.ofNullable(plan.requeueAt()), expectations.nextRetry(now).stream())
                         .min(Comparator.naturalOrder())
                         .orElse(null));
     }
 
     private static boolean isObserved(JobOwnerAction action, HasMetadata owner, List<Job> jobs) {
-        Stream<OwnedJob> children = jobs.stream().map(OwnedJob::new);
+        Stream<OwnedJob> ownedJobs = jobs.stream().map(OwnedJob::new);
         return switch (action) {
             case JobOwnerAction.CreateJob create ->
-                children.anyMatch(ownedJob -> ownedJob.name().equals(create.name()));
+                ownedJobs.anyMatch(ownedJob -> ownedJob.name().equals(create.name()));
             case JobOwnerAction.DeleteJob delete ->
-                children.noneMatch(ownedJob -> ownedJob.ref().equals(delete.job()) && !ownedJob.isTerminating());
+                ownedJobs.noneMatch(ownedJob -> ownedJob.ref().equals(delete.job()) && !ownedJob.isTerminating());
             case JobOwnerAction.WriteStatus write ->
                 !write.version().equals(owner.getMetadata().getResourceVersion());
         };
     }
 
     /** Returns the events to record. */
-    public List<EventContent> onReply(JobOwnerAction action, WriteOutcome writeOutcome, Instant now) {
-        Optional<String> failure = expectations.onReply(action, writeOutcome, now);
-        return writeOutcome.kind() == WriteOutcome.Kind.ACCEPTED
+    public List<EventContent> onReply(JobOwnerAction action, WriteOutcome outcome, Instant now) {
+        Optional<String> failure = expectations.onReply(action, outcome, now);
+        return outcome.kind() == WriteOutcome.Kind.ACCEPTED
                 ? action.events()
                 : failure.stream()
                         .map(message -> switch (action) {

@@ -7,12 +7,14 @@ import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
-import io.merapi.controller.core.jobtemplate.JobTemplatePlanner;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The keys under which jobs are found by the objects that they came from. */
+/** The index keys that connect a job with the CronJob, JobFlow or JobTemplate that it came from. */
 public final class JobOwnerKeys {
+    /** The annotation by which a job names the JobTemplate that it was made from. */
+    public static final String CREATED_BY_TEMPLATE = "volcano.sh/createdByJobTemplate";
+
     private JobOwnerKeys() {}
 
     public static List<String> ofJob(Job job) {
@@ -21,7 +23,7 @@ public final class JobOwnerKeys {
         Owners.controllerOf(metadata, CronJob.class)
                 .or(() -> Owners.controllerOf(metadata, JobFlow.class))
                 .ifPresent(owner -> keys.add(owner.namespace() + "/" + owner.uid()));
-        String template = metadata.getAnnotations().get(JobTemplatePlanner.CREATED_BY);
+        String template = metadata.getAnnotations().get(CREATED_BY_TEMPLATE);
         if (template != null) {
             keys.add(metadata.getNamespace() + "/" + template);
         }
@@ -35,11 +37,11 @@ public final class JobOwnerKeys {
                 : metadata.getNamespace() + "/" + metadata.getUid();
     }
 
-    public static String ofTemplate(String namespace, String name) {
+    private static String ofTemplate(String namespace, String name) {
         return namespace + "/" + createdByValue(namespace, name);
     }
 
-    /** How a job names the flow or the template that it came from. */
+    /** The value of a job's createdByJobFlow or createdByJobTemplate annotation. */
     public static String createdByValue(String namespace, String name) {
         return namespace + "." + name;
     }

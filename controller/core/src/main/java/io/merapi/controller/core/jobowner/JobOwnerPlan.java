@@ -6,10 +6,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What to do now for an object that makes jobs.
+ * The result of planning a CronJob, JobFlow or JobTemplate.
  *
- * @param blockers what holds it up; each is worth an event when it begins
- * @param requeueAt when to plan again if nothing happens meanwhile
+ * @param blockers what keeps it from creating a job; each is recorded as an event when it first appears
+ * @param requeueAt when to plan again if no event comes first
  */
 public record JobOwnerPlan(
         List<JobOwnerAction> actions,

@@ -11,7 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
-/** A job, as the object that made it sees it. */
+/** A job of a CronJob or JobFlow, with the accessors that their planners need. */
 public record OwnedJob(Job job) {
     public static final Comparator<OwnedJob> OLDEST_FIRST = Comparator.comparing(
                     (OwnedJob ownedJob) -> WireValues.timeOrEpoch(ownedJob.created()))

@@ -1,4 +1,4 @@
-/** The kinds that make jobs: CronJob, and JobFlow with its JobTemplates. */
+/** What the planners of CronJobs, JobFlows and JobTemplates share. These kinds are called job owners, because jobs come from them. */
 @NullMarked
 package io.merapi.controller.core.jobowner;
 

@@ -10,7 +10,6 @@ import java.util.Map;
 
 /** Keeps a JobTemplate's list of the jobs that were made from it. */
 public final class JobTemplatePlanner {
-    public static final String CREATED_BY = "volcano.sh/createdByJobTemplate";
 
     private JobTemplatePlanner() {}
 

@@ -1,3 +1,4 @@
+/** Plans the status of a JobTemplate. */
 @NullMarked
 package io.merapi.controller.core.jobtemplate;
 

@@ -40,7 +40,7 @@ public final class PodGroupCounts {
         return Arrays.stream(PodGroupPhase.values()).allMatch(phase -> count(queue, phase) == 0);
     }
 
-    /** The merge patch that makes the counters in a queue's status true; empty if they are. */
+    /** The merge patch that corrects the counters in a queue's status. It is empty if they are correct. */
     public ObjectNode statusPatch(String queue, @Nullable QueueStatus status) {
         ObjectNode patch = Json.object();
         for (PodGroupPhase phase : PodGroupPhase.values()) {

@@ -12,6 +12,6 @@ public sealed interface QueueAction {
 
     record MarkClosedByParent(boolean closed) implements QueueAction {}
 
-    /** Deletes a Command that has been carried out or cannot be, and tells the queue which. */
+    /** Deletes a Command that has been executed or refused, and records which as an event on the queue. */
     record DeleteCommand(CommandFacts command, EventContent event) implements QueueAction {}
 }

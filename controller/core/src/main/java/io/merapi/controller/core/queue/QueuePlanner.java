@@ -14,8 +14,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a queue's next write. The mark of a closing parent is set before the state and cleared after it, so a crash between
- * the two never leaves a queue looking as if it had been closed for its own sake.
+ * Plans a queue's next write. The closed-by-parent annotation is set before the state changes to closed, and cleared
+ * after it reopens. So a crash between the two writes never makes it look as if a user had closed the queue.
  */
 public final class QueuePlanner {
     private QueuePlanner() {}
@@ -25,14 +25,14 @@ public final class QueuePlanner {
         if (QueueTree.isRoot(queue.name())) {
             return queue.state() == QueueState.OPEN ? Optional.empty() : Optional.of(new SetState(QueueState.OPEN));
         }
-        // The state goes first: work is refused until it is set, while a missing parent already reads as root.
+        // The state is written first. Jobs are refused until it is set, while a missing parent already means root.
         return state(queue, parent, empty)
                 .or(() -> queue.parent().isEmpty() ? Optional.of(new SetParent(Keys.ROOT_QUEUE)) : Optional.empty());
     }
 
     /**
-     * The next write for a queue's oldest Command. The Command is deleted only once the queue is as it asks, and the next is
-     * not looked at before that, so to repeat one after a crash changes nothing.
+     * The next write for a queue's oldest Command. The Command is deleted only once the queue has the requested state,
+     * and later Commands wait until then. So repeating one after a crash changes nothing.
      */
     public static QueueAction planCommand(
             CommandFacts command, QueueStateFacts queue, @Nullable QueueStateFacts parent, boolean empty) {
@@ -50,14 +50,14 @@ public final class QueuePlanner {
         if (closes && !queue.closed()) {
             return new SetState(empty ? QueueState.CLOSED : QueueState.CLOSING);
         }
-        // A queue that is closed for its own sake does not reopen with its parent.
+        // A queue that a user has closed directly must not reopen with its parent, so the annotation is cleared.
         return (opens || closes) && queue.closedByParent()
                 ? new MarkClosedByParent(false)
                 : new QueueAction.DeleteCommand(
                         command, EventContent.normal("CommandIssued", command.describe() + " is carried out"));
     }
 
-    /** Whether the Command would be refused for what another, for the parent, may be about to change. */
+    /** Whether the Command opens a queue whose parent is closed. Another Command may be about to open that parent. */
     public static boolean waitsForParent(CommandFacts command, @Nullable QueueStateFacts parent) {
         return command.action() == Action.OPEN_QUEUE && isClosed(parent);
     }

@@ -1,4 +1,4 @@
-/** A queue's place in the tree, and its state. */
+/** Plans a Queue's state and parent, and counts its PodGroups. */
 @NullMarked
 package io.merapi.controller.core.queue;
 

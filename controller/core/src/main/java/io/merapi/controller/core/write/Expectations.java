@@ -15,16 +15,20 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The changes to one owner's objects that the watches have not shown yet, and the failures that hold others back. Losing
- * it is harmless: names are fixed and writes carry preconditions, so a repeated change has no second effect.
+ * Tracks the writes that have been sent but not yet seen through a watch, so that a stale cache does not cause them
+ * again. It is named after the expectations of kube-controller-manager. It also keeps the back-off of failed writes.
+ *
+ * <p>Losing this state is harmless: names are deterministic and writes have preconditions, so a repeated write has no
+ * second effect.
  */
 public final class Expectations<C extends PlannedWrite> {
-    /** An answered change that stays unseen for this long casts doubt on the watch. */
+    /** If a write is not seen this long after its reply, the watch is assumed to be broken. */
     public static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     private static final Backoff RETRY = new Backoff(Duration.ofMillis(200), Duration.ofSeconds(30));
     private static final int FAILURES_BEFORE_REPORT = 3;
 
+    /** The consecutive failures of the writes with one back-off key. */
     private record FailureStreak(int count, boolean reported, String message, Instant retryAt) {}
 
     private final Map<String, C> pending = new HashMap<>();
@@ -37,12 +41,15 @@ public final class Expectations<C extends PlannedWrite> {
         repliedAt.remove(write.key());
     }
 
-    /** Returns the server's words when this answer is the one that makes a trouble worth telling. */
+    /**
+     * Records the reply. Returns the API server's message once, when the failure should be reported: at the first
+     * refusal, or at the third transient failure in a row.
+     */
     @SuppressWarnings("ReferenceEquality")
-    public Optional<String> onReply(C write, WriteOutcome writeOutcome, Instant now) {
-        // The watch may be quicker than the reply, and the key may even have a new change under way.
+    public Optional<String> onReply(C write, WriteOutcome outcome, Instant now) {
+        // The watch event may arrive before the reply, and a newer write to the same key may already be pending.
         boolean current = pending.get(write.key()) == write;
-        return switch (writeOutcome.kind()) {
+        return switch (outcome.kind()) {
             case ACCEPTED, STALE -> {
                 failureStreaks.remove(write.backoffKey());
                 successes.merge(write.backoffKey(), 1, Integer::sum);
@@ -51,13 +58,12 @@ public final class Expectations<C extends PlannedWrite> {
                 }
                 yield Optional.empty();
             }
-            case EXISTS -> current ? recordFailure(write, write.key(), writeOutcome, now) : Optional.empty();
-            case FAILED, REFUSED ->
-                current ? recordFailure(write, write.backoffKey(), writeOutcome, now) : Optional.empty();
+            case EXISTS -> current ? recordFailure(write, write.key(), outcome, now) : Optional.empty();
+            case FAILED, REFUSED -> current ? recordFailure(write, write.backoffKey(), outcome, now) : Optional.empty();
         };
     }
 
-    private Optional<String> recordFailure(C write, String backoffKey, WriteOutcome writeOutcome, Instant now) {
+    private Optional<String> recordFailure(C write, String backoffKey, WriteOutcome outcome, Instant now) {
         pending.remove(write.key());
         successes.remove(backoffKey);
         FailureStreak before = failureStreaks.get(backoffKey);
@@ -66,31 +72,32 @@ public final class Expectations<C extends PlannedWrite> {
             return Optional.empty();
         }
         int failures = before == null ? 1 : before.count() + 1;
-        boolean told = before != null && before.reported();
-        boolean tell = told || writeOutcome.kind() == WriteOutcome.Kind.REFUSED || failures >= FAILURES_BEFORE_REPORT;
+        boolean alreadyReported = before != null && before.reported();
+        boolean report =
+                alreadyReported || outcome.kind() == WriteOutcome.Kind.REFUSED || failures >= FAILURES_BEFORE_REPORT;
         failureStreaks.put(
-                backoffKey, new FailureStreak(failures, tell, writeOutcome.message(), now.plus(RETRY.after(failures))));
-        return tell && !told ? Optional.of(writeOutcome.message()) : Optional.empty();
+                backoffKey, new FailureStreak(failures, report, outcome.message(), now.plus(RETRY.after(failures))));
+        return report && !alreadyReported ? Optional.of(outcome.message()) : Optional.empty();
     }
 
-    /** The watch has shown news of this key, or its change was never sent. Says whether one was under way. */
+    /** To be called when a watch shows the object, or the write was cancelled. Returns whether a write was pending. */
     public boolean clear(String key) {
         repliedAt.remove(key);
         failureStreaks.remove(key);
         return pending.remove(key) != null;
     }
 
-    /** Gives up on the changes that the watch should have shown by now, and returns them. */
+    /** Drops the writes that have not been seen within {@link #TIMEOUT} of their reply, and returns them. */
     public List<C> expire(Instant now) {
         List<C> overdue = repliedAt.entrySet().stream()
-                .filter(answer -> answer.getValue().plus(TIMEOUT).isBefore(now))
-                .map(answer -> requireNonNull(pending.get(answer.getKey())))
+                .filter(reply -> reply.getValue().plus(TIMEOUT).isBefore(now))
+                .map(reply -> requireNonNull(pending.get(reply.getKey())))
                 .toList();
         overdue.forEach(write -> clear(write.key()));
         return overdue;
     }
 
-    /** For when the cause of the failures may have gone. */
+    /** Allows all failed writes to be retried at once, for when their cause may have been fixed. */
     public void resetBackoff() {
         failureStreaks.clear();
     }
@@ -114,12 +121,12 @@ public final class Expectations<C extends PlannedWrite> {
         return streak != null && now.isBefore(streak.retryAt());
     }
 
-    /** Successes since the subject last failed. */
+    /** The number of successful writes with this back-off key since its last failure. */
     public int consecutiveSuccesses(String backoffKey) {
         return successes.getOrDefault(backoffKey, 0);
     }
 
-    /** Why the subject's changes fail. It stands through retries, until one succeeds. */
+    /** The reported failure of the writes with this back-off key. It stays during retries, until one succeeds. */
     public Optional<String> failureMessage(String backoffKey) {
         return Optional.ofNullable(failureStreaks.get(backoffKey))
                 .filter(FailureStreak::reported)

@@ -2,10 +2,13 @@ package io.merapi.controller.core.write;
 
 /** A write that a planner asks for. */
 public interface PlannedWrite {
-    /** What it writes. One change to a key is under way at a time. */
+    /** Identifies the object that is written. Only one write for each key is pending at a time. */
     String key();
 
-    /** Changes with one subject are likely to be refused alike, so they back off together. */
+    /**
+     * Writes with the same back-off key are likely to fail alike, such as the pods of one task, so they back off
+     * together.
+     */
     default String backoffKey() {
         return key();
     }

@@ -1,3 +1,4 @@
+/** What every planner says about a write, and the expectations that keep it from repeating one. */
 @NullMarked
 package io.merapi.controller.core.write;
 

@@ -33,7 +33,7 @@ class ForeignGroupCopyPlannerTest {
 
     private static ForeignPodGroupFacts foreign(String uid, String spec) {
         return ForeignPodGroupFacts.of(read(
-                ForeignPodGroupKinds.Coscheduling.class,
+                ForeignPodGroupKinds.CoschedulingPodGroup.class,
                 "{metadata: {namespace: 'ns', name: 'trio', uid: '%s'}, spec: {%s}}".formatted(uid, spec)));
     }
 

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.bus.Action;
 import io.merapi.api.bus.CommandTargetKind;
-import io.merapi.controller.core.job.lifecycle.JobStateMachine;
 import io.merapi.controller.core.job.plan.JobAction;
+import io.merapi.controller.core.job.state.JobPhases;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -89,7 +89,7 @@ class PhaseActionTableTest {
     void byPolicy(JobPhase phase, Action action) {
         Consumer<JobFixture> failure = job -> job.exit("j-w-1", 1);
         boolean restarts = action.wire().startsWith("Restart");
-        String cell = JobStateMachine.active(phase) ? cell(phase, restarts ? Action.RESTART_JOB : action) : "-";
+        String cell = JobPhases.isActive(phase) ? cell(phase, restarts ? Action.RESTART_JOB : action) : "-";
 
         assertThat(outcome(phase, "policies: [{event: 'PodFailed', action: '%s'}]".formatted(action.wire()), failure))
                 .isEqualTo(cell.equals("-") ? outcome(phase, "", failure) : cell);

@@ -35,10 +35,10 @@ public final class AutoGroupWatches {
                 watches.workloads(StatefulSet.class, set -> set.getSpec().getReplicas()),
                 watches.workloads(DaemonSet.class, _ -> null),
                 watches.batchJobs(),
-                watches.foreignGroups(ForeignPodGroupKinds.Coscheduling.class)));
+                watches.foreignGroups(ForeignPodGroupKinds.CoschedulingPodGroup.class)));
         if (schedulerNames.contains(ForeignPodGroupKinds.KUBE_BATCH)) {
-            all.add(watches.foreignGroups(ForeignPodGroupKinds.KubeBatch.class));
-            all.add(watches.foreignGroups(ForeignPodGroupKinds.KubeBatchAlpha2.class));
+            all.add(watches.foreignGroups(ForeignPodGroupKinds.KubeBatchPodGroup.class));
+            all.add(watches.foreignGroups(ForeignPodGroupKinds.KubeBatchV1alpha2PodGroup.class));
         }
         return all;
     }
@@ -60,7 +60,8 @@ public final class AutoGroupWatches {
                         controller::workloadDeleted));
     }
 
-    private <T extends CustomResource<ForeignPodGroupKinds.Spec, Void>> WatchSpec<?> foreignGroups(Class<T> kind) {
+    private <T extends CustomResource<ForeignPodGroupKinds.ForeignPodGroupSpec, Void>> WatchSpec<?> foreignGroups(
+            Class<T> kind) {
         return WatchSpec.optional(kind, new WatchListener<T>() {
             @Override
             public void changed(T group) {
@@ -74,7 +75,7 @@ public final class AutoGroupWatches {
 
             @Override
             public void served(boolean served, long askedAtNanos) {
-                if (kind == ForeignPodGroupKinds.Coscheduling.class) {
+                if (kind == ForeignPodGroupKinds.CoschedulingPodGroup.class) {
                     controller.coschedulingServed(served, askedAtNanos);
                 }
             }

@@ -147,7 +147,7 @@ public final class HyperNodeController implements ResourceController<HyperNode> 
         WriteOutcome outcome = switch (action) {
             case HyperNodeAction.Create _ -> WriteOutcomes.ofCreation(reply);
             case HyperNodeAction.Delete _ -> WriteOutcomes.ofChange(reply);
-            case HyperNodeAction.OnExisting patch ->
+            case HyperNodeAction.ExistingHyperNodeAction patch ->
                 WriteOutcomes.ofPatch(reply, patch.existing().version());
         };
         expectations

@@ -3,12 +3,12 @@ package io.merapi.controller.core.job.desired;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.batch.JobVolume;
-import io.merapi.controller.core.job.lifecycle.JobStateMachine;
 import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.job.plugins.DependentResource;
 import io.merapi.controller.core.job.plugins.DependentResourceFacts;
 import io.merapi.controller.core.job.plugins.JobVolumesPlugin;
 import io.merapi.controller.core.job.spec.ResolvedJobSpec;
+import io.merapi.controller.core.job.state.JobPhases;
 import io.merapi.controller.core.job.state.JobSnapshot;
 import io.merapi.controller.core.job.state.StatusReason;
 import java.util.List;
@@ -18,18 +18,21 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** What must exist before a job's group and pods do: its plugins' objects and its claims. */
-public record DependentResources(JobSnapshot view) {
+/**
+ * Compares the Services, ConfigMaps, Secrets, NetworkPolicies and PersistentVolumeClaims that a job needs with those
+ * that exist. They must exist before its PodGroup and pods are created.
+ */
+public record DependentResources(JobSnapshot snapshot) {
     private List<DependentResource> desired() {
-        return view.resolved().plugins().dependents();
+        return snapshot.resolved().plugins().dependents();
     }
 
     private Optional<DependentResourceFacts> owned(DependentResource dependent) {
-        return Optional.ofNullable(view.dependents().get(dependent.key()))
-                .filter(fact -> fact.job().uid().equals(view.ref().uid()));
+        return Optional.ofNullable(snapshot.dependents().get(dependent.key()))
+                .filter(existing -> existing.job().uid().equals(snapshot.ref().uid()));
     }
 
-    /** A claim is used whoever made it, as a job may name an earlier one's. */
+    /** A claim counts whoever owns it, because a job may reuse the claim of an earlier job. */
     private boolean exists(DependentResource dependent) {
         return dependent.kind() == DependentResource.Kind.CLAIM
                 ? hasClaim(dependent.name())
@@ -37,53 +40,59 @@ public record DependentResources(JobSnapshot view) {
     }
 
     private boolean hasClaim(String name) {
-        return view.cluster().claims().contains(view.ref().namespace() + "/" + name);
+        return snapshot.cluster().claims().contains(snapshot.ref().namespace() + "/" + name);
     }
 
     private Stream<String> missingNamedClaims() {
-        return view.resolved().spec().volumes().stream()
+        return snapshot.resolved().spec().volumes().stream()
                 .filter(volume -> volume.volumeClaim() == null)
                 .map(volume -> WireValues.textOr(volume.volumeClaimName(), ""))
                 .filter(name -> !hasClaim(name));
     }
 
-    /** New pods must not start with the host lists of an earlier size. */
+    /**
+     * Also requires that no update is due, so that new pods do not start with the host lists from before a scaling.
+     */
     public boolean isReady() {
         return updates().isEmpty()
                 && desired().stream().allMatch(this::exists)
                 && missingNamedClaims().findAny().isEmpty();
     }
 
-    /** An earlier job's object of the same name is about to go, and is waited for. */
+    /**
+     * Skips an object that an earlier job of the same name still owns. The garbage collector is about to delete that
+     * one.
+     */
     public List<JobAction> creations() {
         return desired().stream()
-                .filter(dependent -> !exists(dependent) && !view.dependents().containsKey(dependent.key()))
-                .<JobAction>map(dependent -> new JobAction.CreateDependent(view.job(), dependent))
+                .filter(dependent ->
+                        !exists(dependent) && !snapshot.dependents().containsKey(dependent.key()))
+                .<JobAction>map(dependent -> new JobAction.CreateDependent(snapshot.job(), dependent))
                 .toList();
     }
 
     public List<JobAction> updates() {
         return desired().stream()
                 .flatMap(dependent -> owned(dependent)
-                        .filter(fact -> !fact.digest().equals(dependent.digest()))
-                        .<JobAction>map(fact -> new JobAction.UpdateDependent(fact, dependent))
+                        .filter(existing -> !existing.digest().equals(dependent.digest()))
+                        .<JobAction>map(existing -> new JobAction.UpdateDependent(existing, dependent))
                         .stream())
                 .toList();
     }
 
     public List<JobAction> deletions() {
-        return view.dependents().values().stream()
-                .filter(fact -> fact.job().uid().equals(view.ref().uid()) && !fact.terminating())
+        return snapshot.dependents().values().stream()
+                .filter(existing -> existing.job().uid().equals(snapshot.ref().uid()) && !existing.terminating())
                 .<JobAction>map(JobAction.DeleteDependent::new)
                 .toList();
     }
 
-    /** Users look in the spec for the claim that was made. */
+    /** Writes the generated claim names into spec.volumes, where users of Volcano look for them. */
     public Optional<JobAction> claimNamesUpdate() {
-        List<JobVolume> volumes = view.resolved().spec().volumes();
+        List<JobVolume> volumes = snapshot.resolved().spec().volumes();
         var names = new TreeMap<Integer, String>();
         for (int position = 0; position < volumes.size(); position++) {
-            String name = JobVolumesPlugin.claimName(view.ref(), volumes, position);
+            String name = JobVolumesPlugin.claimName(snapshot.ref(), volumes, position);
             if (!name.equals(volumes.get(position).volumeClaimName()) && hasClaim(name)) {
                 names.put(position, name);
             }
@@ -101,12 +110,12 @@ public record DependentResources(JobSnapshot view) {
     }
 
     private Optional<StatusReason> problem(DependentResource dependent) {
-        if (!exists(dependent) && view.dependents().containsKey(dependent.key())) {
+        if (!exists(dependent) && snapshot.dependents().containsKey(dependent.key())) {
             return Optional.of(StatusReason.of(
                     "WaitingForOldObjects", dependent.key() + " of an earlier job of the same name has not gone yet"));
         }
         boolean claim = dependent.kind() == DependentResource.Kind.CLAIM;
-        return view.expectations()
+        return snapshot.expectations()
                 .failureMessage(dependent.key())
                 .map(message -> new StatusReason(
                         claim ? "ClaimRefused" : "PluginObjectRefused",
@@ -114,7 +123,10 @@ public record DependentResources(JobSnapshot view) {
                         claim ? "PVCError" : "PluginError"));
     }
 
-    /** A template's claim holds nothing back, since an earlier task may be about to make it. */
+    /**
+     * Only reports the claim. A missing claim in a pod template does not delay any pod's creation, since an earlier
+     * task may be about to create it.
+     */
     public Optional<StatusReason> missingClaimOf(ResolvedJobSpec.ResolvedTask task) {
         return task.claims().stream()
                 .filter(name -> !hasClaim(name))
@@ -126,16 +138,16 @@ public record DependentResources(JobSnapshot view) {
         return new StatusReason("ClaimNotFound", "PersistentVolumeClaim \"" + name + "\" does not exist", "PVCError");
     }
 
-    /** Volcano's entries, which tell it what exists if it takes the job over. */
+    /** Writes the entries by which Volcano's own controller knows what exists, in case it takes the job over. */
     public void writeTo(Map<String, String> controlledResources, JobPhase phase) {
-        List<String> plugins = view.resolved().plugins().namesForStatus();
-        if (!JobStateMachine.active(phase)) {
+        List<String> plugins = snapshot.resolved().plugins().namesForStatus();
+        if (!JobPhases.isActive(phase)) {
             plugins.forEach(plugin -> controlledResources.remove("plugin-" + plugin));
-        } else if (!view.resolved().plugins().isEmpty() && isReady()) {
+        } else if (!snapshot.resolved().plugins().isEmpty() && isReady()) {
             plugins.forEach(plugin -> controlledResources.put("plugin-" + plugin, plugin));
-            List<JobVolume> volumes = view.resolved().spec().volumes();
+            List<JobVolume> volumes = snapshot.resolved().spec().volumes();
             IntStream.range(0, volumes.size())
-                    .mapToObj(position -> JobVolumesPlugin.claimName(view.ref(), volumes, position))
+                    .mapToObj(position -> JobVolumesPlugin.claimName(snapshot.ref(), volumes, position))
                     .forEach(claim -> controlledResources.put("volume-pvc-" + claim, claim));
         }
     }

@@ -34,60 +34,72 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The PodGroup that a job needs. Pods that finished and were deleted are taken off its minimums: they never come back, and
- * the scheduler would otherwise wait for them before it placed a replacement for any other.
+ * The PodGroup that a job should have. Pods that finished and were then deleted are subtracted from its minimums. They
+ * never come back, and the scheduler would otherwise wait for them before it placed the replacement of any other pod.
  */
 public final class DesiredPodGroup {
-    /** kubectl's copy of the whole Job says nothing of the group, and can use up its room for annotations. */
+    /**
+     * Not copied to the PodGroup: it holds the whole Job, and could exceed the size limit of the PodGroup's
+     * annotations.
+     */
     private static final String LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
-    private record TaskMinimum(ResolvedTask task, int replicas, int minimum, List<SubGroupPolicy> subGroups) {}
+    /** One task's replicas and minAvailable, less its pods that finished and were deleted. */
+    private record TaskMinimum(ResolvedTask task, int replicas, int minAvailable, List<SubGroupPolicy> subGroups) {}
 
     private final JobSnapshot snapshot;
     private final GangMinimum allTasks;
     private final GangMinimum startableTasks;
 
-    /** The roles of some of the tasks, and how many of their pods must be placed together. */
+    /** Some of the job's tasks, and how many of their pods must be placed together. */
     private record GangMinimum(List<TaskMinimum> taskMinimums, int minMember) {
         int sumOfTaskMinimums() {
-            return taskMinimums.stream().mapToInt(TaskMinimum::minimum).sum();
+            return taskMinimums.stream().mapToInt(TaskMinimum::minAvailable).sum();
         }
     }
 
-    /** The gang is the tasks that may have pods, while the resources that admit it are those of the whole job. */
-    public DesiredPodGroup(JobSnapshot snapshot, JobPods jobPods, TaskDependencies taskDependencies) {
+    /**
+     * minMember covers only the tasks whose dependencies are met. minResources, by which the queue enqueues the group,
+     * covers the whole job.
+     */
+    public DesiredPodGroup(JobSnapshot snapshot, JobPods jobPods, TaskDependencies dependencies) {
         this.snapshot = snapshot;
         var taskMinimums = new ArrayList<TaskMinimum>();
-        var free = new ArrayList<TaskMinimum>();
-        int gone = 0;
-        for (TaskPods counted : jobPods.tasks()) {
-            ResolvedTask task = counted.task();
-            BitSet goneIndexes = counted.finishedAndDeleted();
-            int taskGone = goneIndexes.cardinality();
+        var startable = new ArrayList<TaskMinimum>();
+        int deleted = 0;
+        for (TaskPods taskPods : jobPods.tasks()) {
+            ResolvedTask task = taskPods.task();
+            BitSet deletedIndexes = taskPods.finishedAndDeleted();
+            int deletedOfTask = deletedIndexes.cardinality();
             taskMinimums.add(new TaskMinimum(
                     task,
-                    task.replicas() - taskGone,
-                    Math.max(0, task.minAvailable() - taskGone),
-                    SubGroupPolicies.of(task, goneIndexes)));
-            if (!taskDependencies.isWaiting(counted)) {
-                free.add(taskMinimums.getLast());
+                    task.replicas() - deletedOfTask,
+                    Math.max(0, task.minAvailable() - deletedOfTask),
+                    SubGroupPolicies.of(task, deletedIndexes)));
+            if (!dependencies.isWaiting(taskPods)) {
+                startable.add(taskMinimums.getLast());
             }
-            gone += taskGone;
+            deleted += deletedOfTask;
         }
         int minimum = snapshot.resolved().minAvailable();
         boolean enforced = snapshot.resolved().enforcesTaskMinimums();
-        int floor =
-                enforced ? taskMinimums.stream().mapToInt(TaskMinimum::minimum).sum() : 0;
-        this.allTasks = new GangMinimum(taskMinimums, Math.max(Math.max(minimum - gone, floor), Math.min(1, minimum)));
-        if (free.size() == taskMinimums.size()) {
+        int floor = enforced
+                ? taskMinimums.stream().mapToInt(TaskMinimum::minAvailable).sum()
+                : 0;
+        this.allTasks =
+                new GangMinimum(taskMinimums, Math.max(Math.max(minimum - deleted, floor), Math.min(1, minimum)));
+        if (startable.size() == taskMinimums.size()) {
             this.startableTasks = allTasks;
         } else {
-            int later = enforced
-                    ? floor - free.stream().mapToInt(TaskMinimum::minimum).sum()
+            int ofWaitingTasks = enforced
+                    ? floor
+                            - startable.stream()
+                                    .mapToInt(TaskMinimum::minAvailable)
+                                    .sum()
                     : 0;
-            int pods = free.stream().mapToInt(TaskMinimum::replicas).sum();
-            this.startableTasks =
-                    new GangMinimum(free, Math.max(Math.min(allTasks.minMember() - later, pods), Math.min(1, minimum)));
+            int pods = startable.stream().mapToInt(TaskMinimum::replicas).sum();
+            this.startableTasks = new GangMinimum(
+                    startable, Math.max(Math.min(allTasks.minMember() - ofWaitingTasks, pods), Math.min(1, minimum)));
         }
     }
 
@@ -135,19 +147,22 @@ public final class DesiredPodGroup {
         return group;
     }
 
-    /** What brings an existing group up to date. Its queue and topology stay as they were created. */
+    /**
+     * The patch that brings an existing PodGroup up to date, if it needs one. Its queue and network topology never
+     * change.
+     */
     public Optional<ObjectNode> patchFor(PodGroupStateFacts group) {
         PodGroupSpec stored = group.spec();
-        PodGroupSpec wanted = spec(stored.queue(), stored.networkTopology(), stored.otherFields());
-        Map<String, String> followed = syncedAnnotations();
-        if (wanted.equals(stored) && followed.equals(group.syncedAnnotations())) {
+        PodGroupSpec desired = spec(stored.queue(), stored.networkTopology(), stored.otherFields());
+        Map<String, String> synced = syncedAnnotations();
+        if (desired.equals(stored) && synced.equals(group.syncedAnnotations())) {
             return Optional.empty();
         }
         ObjectNode patch = Json.object();
         patch.putObject("metadata")
                 .put("uid", group.ref().uid())
-                .set("annotations", MergePatch.between(group.syncedAnnotations(), followed));
-        patch.set("spec", MergePatch.between(stored, wanted));
+                .set("annotations", MergePatch.between(group.syncedAnnotations(), synced));
+        patch.set("spec", MergePatch.between(stored, desired));
         return Optional.of(patch);
     }
 
@@ -156,7 +171,7 @@ public final class DesiredPodGroup {
         var minTaskMember = new LinkedHashMap<String, Integer>();
         startableTasks
                 .taskMinimums()
-                .forEach(taskMinimum -> minTaskMember.put(taskMinimum.task().name(), taskMinimum.minimum()));
+                .forEach(taskMinimum -> minTaskMember.put(taskMinimum.task().name(), taskMinimum.minAvailable()));
         return new PodGroupSpec(
                 startableTasks.minMember(),
                 minTaskMember,
@@ -170,21 +185,24 @@ public final class DesiredPodGroup {
                 otherFields);
     }
 
-    /** Exactly minMember pods: each task's minimum when there is room for those, then others by priority. */
+    /**
+     * The resources of exactly minMember pods: each task's minAvailable if minMember covers them all, and then other
+     * pods by priority.
+     */
     private PodResourceTotals minimumResources() {
         boolean minimumsFirst = allTasks.minMember() >= allTasks.sumOfTaskMinimums();
         int spare = allTasks.minMember() - (minimumsFirst ? allTasks.sumOfTaskMinimums() : 0);
         Map<String, Integer> priorities = snapshot.cluster().priorities();
         Comparator<TaskMinimum> byPriority = Comparator.comparing(
                 taskMinimum -> priorities.getOrDefault(taskMinimum.task().priorityClass(), 0));
-        var podResourceTotals = PodResourceTotals.NONE;
+        var resources = PodResourceTotals.NONE;
         for (TaskMinimum taskMinimum :
                 allTasks.taskMinimums().stream().sorted(byPriority.reversed()).toList()) {
-            int own = minimumsFirst ? taskMinimum.minimum() : 0;
+            int own = minimumsFirst ? taskMinimum.minAvailable() : 0;
             int extra = Math.min(spare, taskMinimum.replicas() - own);
             spare -= extra;
-            podResourceTotals = podResourceTotals.plus(taskMinimum.task().podResources(), (long) own + extra);
+            resources = resources.plus(taskMinimum.task().podResources(), (long) own + extra);
         }
-        return podResourceTotals;
+        return resources;
     }
 }

@@ -16,13 +16,15 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sorts the lost pods of one job name into those to force-delete and those to wait for. The pods of a deleted job of that name are
- * included, because they hold the names that its successor needs. A pod that no vcjob controls is left alone.
+ * Decides which lost pods to force-delete and which to wait for. A pod is lost when its grace period has passed and its
+ * node cannot confirm that it has stopped. Pods of a deleted job of the same name are included, because they occupy the
+ * names that the new job needs. A pod that no Volcano Job owns is left alone.
  */
 public final class LostPodPlanner {
-    /** A grace period may be centuries long, which is more than a timer can be set for. */
-    private static final Duration LONGEST_WAIT = Duration.ofDays(1);
+    /** Caps the requeue delay. A grace period may be centuries long, which would overflow a timer. */
+    private static final Duration MAX_REQUEUE_DELAY = Duration.ofDays(1);
 
+    /** A lost pod that may not be force-deleted, so the job waits for it. */
     private record AwaitedLostPod(String pod, TerminatingPod termination, boolean nodeExists) {}
 
     private final List<JobAction.ForceDeletePod> deletions = new ArrayList<>();
@@ -51,7 +53,7 @@ public final class LostPodPlanner {
     }
 
     private void requeueBy(Instant deadline, Instant now) {
-        Instant limit = requeueAt == null ? now.plus(LONGEST_WAIT) : requeueAt;
+        Instant limit = requeueAt == null ? now.plus(MAX_REQUEUE_DELAY) : requeueAt;
         requeueAt = deadline.isBefore(limit) ? deadline : limit;
     }
 

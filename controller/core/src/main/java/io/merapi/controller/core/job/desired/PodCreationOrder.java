@@ -11,36 +11,37 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * How many pods each task may ask for now. Creations are sent side by side, so under a ResourceQuota extra pods could take what the
- * minimum needs. Pods are therefore created in three steps, each once the one before it is complete: the gang's minimum, the rest of the
- * tasks' own minimums, and the extra pods. A job whose pods are all needed has only one step.
+ * Decides how many pods of each task may be created now. Creations are sent in parallel, so under a ResourceQuota the
+ * pods above the minimum could use up what the minimum needs. Pods are therefore created in three steps, each once the
+ * previous one is complete: the gang's minMember, the rest of each task's minAvailable, and all other pods. A job that
+ * needs all its pods has only one step.
  */
 public final class PodCreationOrder {
     private PodCreationOrder() {}
 
-    /** The numbers include the creations that are under way. A task that is left out gets none. */
+    /** The numbers include pending creations. A task that is not in the result may create none. */
     public static Map<TaskPods, Integer> allowedCreations(JobSnapshot snapshot, List<TaskPods> tasks, int minMember) {
         Map<TaskPods, Integer> absent = new HashMap<>();
-        Map<TaskPods, Integer> ofOwnMinimum = new HashMap<>();
+        Map<TaskPods, Integer> belowTaskMinimum = new HashMap<>();
         int lacking = minMember;
         for (TaskPods task : tasks) {
             int missing = (int) task.missing().count();
             int had = task.task().replicas() - missing;
             absent.put(task, missing);
             if (had < task.task().minAvailable()) {
-                ofOwnMinimum.put(task, task.task().minAvailable() - had);
+                belowTaskMinimum.put(task, task.task().minAvailable() - had);
             }
             // Pods that finished and were deleted have been taken off minMember.
             lacking -= had - task.finishedAndDeleted().cardinality();
         }
         if (lacking <= 0) {
-            return ofOwnMinimum.isEmpty() ? absent : ofOwnMinimum;
+            return belowTaskMinimum.isEmpty() ? absent : belowTaskMinimum;
         }
         Map<TaskPods, Integer> allowed =
-                new HashMap<>(snapshot.resolved().enforcesTaskMinimums() ? ofOwnMinimum : Map.of());
+                new HashMap<>(snapshot.resolved().enforcesTaskMinimums() ? belowTaskMinimum : Map.of());
         lacking -= allowed.values().stream().mapToInt(pods -> pods).sum();
         List<TaskPods> ordered = tasks.stream().sorted(byPriority(snapshot)).toList();
-        for (Map<TaskPods, Integer> most : List.of(ofOwnMinimum, absent)) {
+        for (Map<TaskPods, Integer> most : List.of(belowTaskMinimum, absent)) {
             for (TaskPods task : ordered) {
                 int more =
                         Math.clamp(most.getOrDefault(task, 0) - allowed.getOrDefault(task, 0), 0, Math.max(0, lacking));
@@ -51,7 +52,10 @@ public final class PodCreationOrder {
         return allowed;
     }
 
-    /** The order in which tasks make up the part of the minimum that may have any role. The scheduler expects the same. */
+    /**
+     * The order in which tasks fill the part of minMember that no task's minAvailable covers. The scheduler assumes the
+     * same order.
+     */
     private static Comparator<TaskPods> byPriority(JobSnapshot snapshot) {
         return Comparator.comparingLong(task -> {
             TaskShape shape = task.task().shape();
@@ -60,7 +64,9 @@ public final class PodCreationOrder {
         });
     }
 
-    /** Such a task keeps trying, and others stand in for it meanwhile. */
+    /**
+     * A task whose pods the API server refuses keeps retrying. Meanwhile the pods of other tasks make up minMember.
+     */
     private static boolean isRefused(JobSnapshot snapshot, TaskPods task) {
         return snapshot.expectations()
                 .failureMessage(JobAction.taskBackoffKey(task.task().name()))

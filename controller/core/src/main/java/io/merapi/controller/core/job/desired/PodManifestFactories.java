@@ -12,7 +12,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** The mould for each pod of a task: one for all, or one for each kind of GPU that has been chosen. */
+/**
+ * Selects the {@link PodManifestFactory} for each pod of a task. All pods share one, unless the scheduler has chosen
+ * different GPU kinds for them.
+ */
 public final class PodManifestFactories {
     private final JobSnapshot snapshot;
     private final ResolvedJobSpec.ResolvedTask task;
@@ -25,7 +28,7 @@ public final class PodManifestFactories {
         this.group = group;
     }
 
-    /** Empty while the pod's kind has not been chosen, or does not exist. */
+    /** Empty if the pod needs a GPU kind that the scheduler has not chosen yet, or that does not exist. */
     public Optional<PodManifestFactory> of(int index) {
         String kind = task.gpu() == null ? "" : snapshot.gpuChoice().kindOf(task.name(), index);
         return kind == null
@@ -51,7 +54,10 @@ public final class PodManifestFactories {
                 : Optional.ofNullable(snapshot.cluster().gpuKinds().get(kind)).map(spec -> gpu.forKind(kind, spec));
     }
 
-    /** A pod that names another scheduler keeps its nodeName: that scheduler heeds no queue, and may not even be running. */
+    /**
+     * Turns nodeName into an affinity only for our own scheduler. Another scheduler enforces no queue, and may not even
+     * be running.
+     */
     private ObjectNode forScheduler(ObjectNode template) {
         String scheduler = WireValues.textOr(
                 template.at("/spec/schedulerName").asText(""),

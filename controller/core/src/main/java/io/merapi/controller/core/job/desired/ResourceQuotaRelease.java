@@ -2,8 +2,8 @@ package io.merapi.controller.core.job.desired;
 
 import io.merapi.controller.core.facts.PodGroupStateFacts;
 import io.merapi.controller.core.facts.PodPhase;
-import io.merapi.controller.core.job.lifecycle.JobStateMachine;
 import io.merapi.controller.core.job.pod.JobPodFacts;
+import io.merapi.controller.core.job.state.JobPhases;
 import io.merapi.controller.core.job.state.JobPods;
 import io.merapi.controller.core.job.state.JobSnapshot;
 import io.merapi.controller.core.job.state.TaskDependencies;
@@ -13,19 +13,18 @@ import java.util.Comparator;
 import java.util.stream.Stream;
 
 /**
- * What a job does while the scheduler says that a ResourceQuota has too little left for its minimum. Two jobs that each kept part of
- * their pods would wait for each other for ever, so the job gives back the pods that are of no use yet. That raises no event and spends
- * no retry.
+ * Frees a job's unusable pods while a ResourceQuota has too little left for the job's minimum. Two jobs that each kept
+ * some of their pods would otherwise wait for each other for ever. These deletions trigger no policy and use no retry.
  */
 public final class ResourceQuotaRelease {
     private ResourceQuotaRelease() {}
 
-    /** Marks those pods for removal. */
+    /** Marks the pods that have no node yet for removal. */
     public static void releaseUnusablePods(JobSnapshot snapshot, JobPods jobPods) {
         PodGroupStateFacts group = snapshot.group();
         if (group == null
                 || !group.waitsForQuota()
-                || !JobStateMachine.active(snapshot.phase())
+                || !JobPhases.isActive(snapshot.phase())
                 || !snapshot.resolved().isRunnable()) {
             return;
         }
@@ -37,13 +36,15 @@ public final class ResourceQuotaRelease {
         }
     }
 
-    /** A task that waited for others, as an MPI launcher does, may find the quota taken by their extra pods, which wait for it in turn. */
+    /**
+     * Avoids a deadlock within one job. A task that depends on others, such as an MPI launcher, may find the quota used
+     * up by their pods above minAvailable, which in turn wait for it. Enough of those pods are removed.
+     */
     private static void releaseForDependentTasks(JobPods jobPods, PodGroupStateFacts group) {
-        var taskDependencies = new TaskDependencies(jobPods);
+        var dependencies = new TaskDependencies(jobPods);
         int lacking = jobPods.tasks().stream()
-                .filter(task -> !task.task().dependencies().isEmpty()
-                        && !task.hasStarted()
-                        && !taskDependencies.isWaiting(task))
+                .filter(task ->
+                        !task.task().dependencies().isEmpty() && !task.hasStarted() && !dependencies.isWaiting(task))
                 .mapToInt(task -> task.task().minAvailable())
                 .sum();
         int spare =

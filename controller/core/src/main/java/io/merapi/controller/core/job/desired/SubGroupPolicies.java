@@ -15,13 +15,17 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * The sub-group policies of a partitioned task. A partition whose finished pods were deleted can never have its full size
- * again, so it comes under a policy for what is left of it, and is taken off the number of partitions that must be placed.
+ * Builds the PodGroup's subGroupPolicy entries for a task with a partitionPolicy. A partition whose finished pods were
+ * deleted can never reach its full size again. It gets a policy for its remaining size, and no longer counts among the
+ * partitions that must be placed.
  */
 final class SubGroupPolicies {
     private SubGroupPolicies() {}
 
-    /** A pod comes under the first policy that selects it. {@code gone} holds the indexes of the pods that never come back. */
+    /**
+     * The order matters, because the first policy that selects a pod applies. {@code gone} has the indexes of the pods
+     * that finished and were deleted.
+     */
     static List<SubGroupPolicy> of(ResolvedTask task, BitSet gone) {
         PartitionPolicy partitions = task.spec().partitionPolicy();
         if (partitions == null) {

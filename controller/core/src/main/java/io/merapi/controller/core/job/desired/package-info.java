@@ -1,3 +1,4 @@
+/** Which PodGroup, pods and dependent resources a job should have. */
 @NullMarked
 package io.merapi.controller.core.job.desired;
 

@@ -15,50 +15,53 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The rules by which a job's pods end it. */
-record CompletionRules(JobSnapshot view, JobPods census) {
+/** Decides from the results of a job's pods whether it has Completed or Failed, by minSuccess and minAvailable. */
+record CompletionRules(JobSnapshot snapshot, JobPods jobPods) {
+    /** Completed or Failed, with the reason. */
     record FinalPhase(JobPhase phase, StatusReason reason) {}
 
     Optional<FinalPhase> byMinSuccess() {
-        int succeeded = census.count(PodPhase.SUCCEEDED);
-        Integer minSuccess = view.resolved().spec().minSuccess();
-        return minSuccess != null && succeeded >= minSuccess && view.resolved().replicas() > 0
+        int succeeded = jobPods.count(PodPhase.SUCCEEDED);
+        Integer minSuccess = snapshot.resolved().spec().minSuccess();
+        return minSuccess != null
+                        && succeeded >= minSuccess
+                        && snapshot.resolved().replicas() > 0
                 ? Optional.of(completed(
                         "MinSuccessReached",
                         StatusReason.podCountText(succeeded) + " succeeded, and minSuccess is " + minSuccess))
                 : Optional.empty();
     }
 
-    /** Once no pod is left to run, or none that could still make the job complete. */
-    Optional<FinalPhase> byResults(TaskDependencies taskDependencies) {
-        ResolvedJobSpec resolved = view.resolved();
-        boolean mustGo = taskDependencies.failure().isPresent()
+    /** Empty until every pod has finished, or a failed dependency has made it impossible for the job to complete. */
+    Optional<FinalPhase> byResults(TaskDependencies dependencies) {
+        ResolvedJobSpec resolved = snapshot.resolved();
+        boolean cannotComplete = dependencies.failure().isPresent()
                 && resolved.spec().minSuccess() == null
-                && census.tasks().stream()
-                        .filter(task -> !taskDependencies.neverStarts(task))
+                && jobPods.tasks().stream()
+                        .filter(task -> !dependencies.neverStarts(task))
                         .flatMap(task -> task.task().rules().stream())
-                        .noneMatch(policyRule -> policyRule.action() == Action.COMPLETE_JOB);
-        int over = census.finished()
-                + census.tasks().stream()
-                        .filter(taskDependencies::neverStarts)
+                        .noneMatch(rule -> rule.action() == Action.COMPLETE_JOB);
+        int done = jobPods.finished()
+                + jobPods.tasks().stream()
+                        .filter(dependencies::neverStarts)
                         .mapToInt(task -> task.task().replicas())
                         .sum();
-        if (resolved.replicas() == 0 || (over < resolved.replicas() && !mustGo)) {
+        if (resolved.replicas() == 0 || (done < resolved.replicas() && !cannotComplete)) {
             return Optional.empty();
         }
-        return taskDependencies
+        return dependencies
                 .failure()
-                .map(statusReason -> failed(statusReason.reason(), statusReason.message(), census.tasks()))
+                .map(statusReason -> failed(statusReason.reason(), statusReason.message(), jobPods.tasks()))
                 .or(this::unmetTaskMinimum)
                 .or(() -> Optional.of(byCount(resolved)));
     }
 
     private FinalPhase byCount(ResolvedJobSpec resolved) {
-        int succeeded = census.count(PodPhase.SUCCEEDED);
+        int succeeded = jobPods.count(PodPhase.SUCCEEDED);
         String result = succeeded + " of " + StatusReason.podCountText(resolved.replicas()) + " succeeded";
         Integer minSuccess = resolved.spec().minSuccess();
         if (minSuccess != null) {
-            return failed("MinSuccessNotMet", result + ", and minSuccess is " + minSuccess, census.tasks());
+            return failed("MinSuccessNotMet", result + ", and minSuccess is " + minSuccess, jobPods.tasks());
         }
         return succeeded >= resolved.requiredPods()
                 ? completed("PodsSucceeded", result)
@@ -67,14 +70,14 @@ record CompletionRules(JobSnapshot view, JobPods census) {
                         resolved.minAvailable() == 0
                                 ? result
                                 : result + ", and minAvailable is " + resolved.minAvailable(),
-                        census.tasks());
+                        jobPods.tasks());
     }
 
     private Optional<FinalPhase> unmetTaskMinimum() {
-        if (!view.resolved().enforcesTaskMinimums()) {
+        if (!snapshot.resolved().enforcesTaskMinimums()) {
             return Optional.empty();
         }
-        return census.tasks().stream()
+        return jobPods.tasks().stream()
                 .filter(task -> task.count(PodPhase.SUCCEEDED) < task.task().minAvailable())
                 .findFirst()
                 .map(task -> failed(
@@ -92,15 +95,16 @@ record CompletionRules(JobSnapshot view, JobPods census) {
     private FinalPhase failed(String reason, String message, Collection<TaskPods> failedTasks) {
         String example = failedTasks.stream()
                 .flatMap(task -> task.firstFailed().stream()
-                        .mapToObj(index ->
-                                JobPodFacts.name(view.ref().name(), task.task().name(), index)))
+                        .mapToObj(index -> JobPodFacts.name(
+                                snapshot.ref().name(), task.task().name(), index)))
                 .findFirst()
-                .map(name -> "; pod " + name + " failed" + exit(view.pods().get(name)))
+                .map(name -> "; pod " + name + " failed"
+                        + exitCodeText(snapshot.pods().get(name)))
                 .orElse("");
         return new FinalPhase(JobPhase.FAILED, StatusReason.withWarning(reason, message + example));
     }
 
-    private static String exit(@Nullable JobPodFacts pod) {
+    private static String exitCodeText(@Nullable JobPodFacts pod) {
         return pod == null ? "" : StatusReason.exitCodeText(pod.containers().exitCodes());
     }
 }

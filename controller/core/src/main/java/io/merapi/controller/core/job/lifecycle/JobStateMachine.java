@@ -1,5 +1,8 @@
 package io.merapi.controller.core.job.lifecycle;
 
+import static io.merapi.controller.core.job.state.JobPhases.isActive;
+import static io.merapi.controller.core.job.state.JobPhases.isSuspended;
+
 import io.merapi.api.Keys;
 import io.merapi.api.batch.JobAnnotations;
 import io.merapi.api.batch.JobPhase;
@@ -26,13 +29,16 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The state machine: the phase that a job moves to, given its orders, its policies and its pods. A restart alters the census. */
+/**
+ * Computes a job's next phase from users' commands, its policies and its pods. A restart also marks pods for removal in
+ * the {@link JobPods} that it is given.
+ */
 public final class JobStateMachine {
     private final JobSnapshot snapshot;
     private final ResolvedJobSpec resolved;
     private final JobPods jobPods;
     private final Instant now;
-    private final PolicyEvaluator policyEvaluator;
+    private final PolicyEvaluator policies;
     private final Map<String, String> controlledResources;
     private final RunningTime runningTime;
     private final List<EventContent> events = new ArrayList<>();
@@ -46,37 +52,25 @@ public final class JobStateMachine {
         this.resolved = snapshot.resolved();
         this.jobPods = jobPods;
         this.now = now;
-        this.policyEvaluator = new PolicyEvaluator(snapshot, jobPods, now);
+        this.policies = new PolicyEvaluator(snapshot, jobPods, now);
         this.controlledResources = new LinkedHashMap<>(snapshot.status().controlledResources());
         this.runningTime = new RunningTime(controlledResources);
         this.phase = snapshot.phase();
         this.retryCount = snapshot.status().retryCount();
     }
 
-    /** {@code lostPod} tells of a lost pod that the job has to wait for. */
+    /** {@code lostPod} is the reason to show if the job has to wait for a lost pod, and otherwise null. */
     public static PhaseTransition next(
             JobSnapshot snapshot, JobPods jobPods, @Nullable StatusReason lostPod, Instant now) {
         return new JobStateMachine(snapshot, jobPods, now).next(lostPod);
-    }
-
-    /** Whether a job in this phase should have its pods and its group. */
-    public static boolean active(JobPhase phase) {
-        return switch (phase) {
-            case PENDING, RUNNING, RESTARTING -> true;
-            case COMPLETING, COMPLETED, ABORTING, ABORTED, TERMINATING, TERMINATED, FAILED -> false;
-        };
-    }
-
-    public static boolean suspended(JobPhase phase) {
-        return phase == JobPhase.ABORTING || phase == JobPhase.ABORTED;
     }
 
     private PhaseTransition next(@Nullable StatusReason lostPod) {
         boolean commandApplied = UserCommands.takeNext(snapshot, controlledResources)
                 .filter(this::applyCommand)
                 .isPresent();
-        if (!commandApplied && !active(phase)) {
-            // What stopped a job remains its cause.
+        if (!commandApplied && !isActive(phase)) {
+            // A stopped job keeps the reason for which it was stopped.
             enter(
                     phase,
                     StoredStopReason.read(snapshot)
@@ -84,31 +78,33 @@ public final class JobStateMachine {
         } else if (!commandApplied && resolved.isRunnable()) {
             advanceActiveJob();
         }
-        if (suspended(phase) && active(snapshot.phase()) && resolved.isRunnable()) {
-            policyEvaluator.deferUntilResumed();
-            // What fails from here on does so because the job is stopped, and runs again with it.
+        if (isSuspended(phase) && isActive(snapshot.phase()) && resolved.isRunnable()) {
+            policies.deferUntilResumed();
+            // A pod that fails from here on fails because of the suspension, so it gets no result and runs again on
+            // resumption.
             jobPods.tasks().forEach(TaskPods::stop);
         }
-        if (!active(phase)) {
+        if (!isActive(phase)) {
             jobPods.tasks().forEach(TaskPods::forgetEvictions);
         }
-        // A job that has ended, or is suspended, waits for nothing.
-        boolean heldUp = lostPod != null && statusReason != null && !phase.isFinal() && phase != JobPhase.ABORTED;
-        StoredStopReason.writeTo(controlledResources, heldUp ? statusReason : null);
+        // A lost pod replaces the status reason only of a job that is still stopping or restarting.
+        boolean waitsForLostPod =
+                lostPod != null && statusReason != null && !phase.isFinal() && phase != JobPhase.ABORTED;
+        StoredStopReason.writeTo(controlledResources, waitsForLostPod ? statusReason : null);
         updateRunningTime();
-        policyEvaluator.dropObsoleteTimers(phase);
-        policyEvaluator.timers().writeTo(controlledResources);
+        policies.dropObsoleteTimers(phase);
+        policies.timers().writeTo(controlledResources);
         jobPods.tasks().forEach(task -> task.writeTo(controlledResources));
         int version =
-                snapshot.status().version() + (restartsAll || (active(snapshot.phase()) && !active(phase)) ? 1 : 0);
-        Instant requeueAt = !active(phase) || !resolved.isRunnable()
+                snapshot.status().version() + (restartsAll || (isActive(snapshot.phase()) && !isActive(phase)) ? 1 : 0);
+        Instant requeueAt = !isActive(phase) || !resolved.isRunnable()
                 ? null
-                : Stream.concat(policyEvaluator.requeueAt().stream(), deadline().stream())
+                : Stream.concat(policies.requeueAt().stream(), deadline().stream())
                         .min(Comparator.naturalOrder())
                         .orElse(null);
         return new PhaseTransition(
                 phase,
-                heldUp ? lostPod : statusReason,
+                waitsForLostPod ? lostPod : statusReason,
                 retryCount,
                 version,
                 jobPods.tasks().stream().anyMatch(TaskPods::hasNewRemovalMarks),
@@ -137,9 +133,9 @@ public final class JobStateMachine {
     private void advanceActiveJob() {
         var completionRules = new CompletionRules(snapshot, jobPods);
         Optional<CompletionRules.FinalPhase> finalPhase = completionRules.byMinSuccess();
-        List<TriggeredAction> triggeredActions = finalPhase.isPresent() ? List.of() : policyEvaluator.dueActions();
-        // A timer may yet restart what has finished.
-        if (triggeredActions.isEmpty() && policyEvaluator.timers().next().isEmpty()) {
+        List<TriggeredAction> triggeredActions = finalPhase.isPresent() ? List.of() : policies.dueActions();
+        // The job does not end while a policy's timeout is running, because that policy may restart the finished pods.
+        if (triggeredActions.isEmpty() && policies.timers().next().isEmpty()) {
             finalPhase = finalPhase.or(() -> completionRules.byResults(new TaskDependencies(jobPods)));
         }
         boolean overdue = deadline().filter(end -> !end.isAfter(now)).isPresent();
@@ -178,15 +174,16 @@ public final class JobStateMachine {
                         var indexes = new BitSet();
                         triggeredActions.stream()
                                 .map(triggered -> triggered.targets(task.task()))
-                                .forEach(podIndexRange -> indexes.set(podIndexRange.from(), podIndexRange.to()));
+                                .forEach(range -> indexes.set(range.from(), range.to()));
                         task.restart(indexes);
                     }
                 });
     }
 
     /**
-     * A disruption makes the pod's peers fail too, and often first. So any restart that takes a disrupted pod is put down to it, unless
-     * its own cause is known. The restart forgets the disruption, which therefore pays for only one.
+     * Whether the restart is caused by a disruption, and so uses no retry. A disrupted pod's peers fail too, and often
+     * first. So any restart that includes a disrupted pod counts, unless the pod that triggered it is known to be at
+     * fault. The restart clears the record of the disruption, so each excuses only one restart.
      */
     private boolean followsDisruption(TriggeredAction triggered) {
         PolicyEvent policyEvent = triggered.policyEvent();
@@ -196,15 +193,15 @@ public final class JobStateMachine {
                         .isPresent();
         return !atFault
                 && jobPods.tasks().stream().anyMatch(task -> {
-                    TriggeredAction.PodIndexRange podIndexRange = triggered.targets(task.task());
-                    return task.isDisrupted(podIndexRange.from(), podIndexRange.to());
+                    TriggeredAction.PodIndexRange range = triggered.targets(task.task());
+                    return task.isDisrupted(range.from(), range.to());
                 });
     }
 
-    /** The table of phase and action. Says whether the action had an effect. */
-    private boolean applyAction(Action action, StatusReason why, boolean spendsRetry, Runnable restartPods) {
-        if (!active(phase)) {
-            boolean resumes = action == Action.RESUME_JOB && suspended(phase);
+    /** Applies one action to the current phase. Returns whether it had an effect. */
+    private boolean applyAction(Action action, StatusReason why, boolean mayUseRetry, Runnable restartPods) {
+        if (!isActive(phase)) {
+            boolean resumes = action == Action.RESUME_JOB && isSuspended(phase);
             if (resumes) {
                 jobPods.tasks().forEach(task -> task.restart(task.unfinished()));
                 enter(JobPhase.RESTARTING, why);
@@ -216,10 +213,10 @@ public final class JobStateMachine {
             case TERMINATE_JOB -> enter(JobPhase.TERMINATING, why);
             case COMPLETE_JOB -> enter(JobPhase.COMPLETING, why);
             case RESTART_JOB, RESTART_TASK, RESTART_POD, RESTART_PARTITION -> {
-                // What else fails while the job is restarting is taken for part of the same mishap.
-                boolean spends = spendsRetry && phase != JobPhase.RESTARTING;
-                retryCount += spends ? 1 : 0;
-                if (spends && retryCount >= resolved.maxAttempts()) {
+                // A failure during a restart is assumed to have the same cause, and uses no further retry.
+                boolean usesRetry = mayUseRetry && phase != JobPhase.RESTARTING;
+                retryCount += usesRetry ? 1 : 0;
+                if (usesRetry && retryCount >= resolved.maxAttempts()) {
                     failForMaxRetry(": " + why.message());
                 } else {
                     restartPods.run();
@@ -247,17 +244,17 @@ public final class JobStateMachine {
     }
 
     private void failForMaxRetry(String detail) {
-        int expectations = resolved.maxAttempts();
+        int attempts = resolved.maxAttempts();
         enter(
                 JobPhase.FAILED,
                 StatusReason.withWarning(
                         "MaxRetryReached",
                         "the job has used "
-                                + (expectations == 1 ? "its one attempt" : "all " + expectations + " of its attempts")
+                                + (attempts == 1 ? "its one attempt" : "all " + attempts + " of its attempts")
                                 + detail));
     }
 
-    /** A job that is being stopped has arrived once its pods have gone. */
+    /** Skips Completing, Aborting or Terminating for the phase that follows it, if no pod is left to stop. */
     private void enter(JobPhase next, StatusReason why) {
         statusReason = why;
         phase = !jobPods.allStopped()
@@ -270,19 +267,25 @@ public final class JobStateMachine {
                 };
     }
 
-    /** A lost pod waits too, and for long if its replacement is refused or its group is queued again. */
+    /**
+     * Whether a Running job falls back to Pending. Missing and lost pods count as waiting, since their replacement can
+     * take long if it is refused or the PodGroup is pending again.
+     */
     private boolean tooManyWaiting() {
-        long vacant = jobPods.tasks().stream()
+        long withoutPod = jobPods.tasks().stream()
                 .mapToLong(task -> task.needingPod().count())
                 .sum();
-        return jobPods.count(PodPhase.PENDING) + vacant > resolved.replicas() - resolved.requiredPods();
+        return jobPods.count(PodPhase.PENDING) + withoutPod > resolved.replicas() - resolved.requiredPods();
     }
 
-    /** The first stage of a job with dependencies uses its room while the job is still Pending. */
+    /**
+     * A job with dependsOn stays Pending while its first tasks run. They use resources, so the running time starts
+     * then.
+     */
     private void updateRunningTime() {
         boolean staged =
                 resolved.tasks().stream().anyMatch(task -> !task.dependencies().isEmpty());
-        if (suspended(phase)) {
+        if (isSuspended(phase)) {
             runningTime.pause(now);
         } else if (phase == JobPhase.RUNNING
                 || (staged && phase == JobPhase.PENDING && jobPods.count(PodPhase.RUNNING) > 0)) {

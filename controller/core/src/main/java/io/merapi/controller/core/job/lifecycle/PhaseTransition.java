@@ -14,13 +14,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a job goes next. All of it is stored in one write, and pods are deleted only after that.
+ * The result of the {@link JobStateMachine}. All of it is stored in one status write, and pods are deleted only after
+ * that.
  *
- * @param reason null while the job is under way, when its circumstances speak for it
- * @param marksPodsForRemoval whether it marks more pods for removal
+ * @param reason null for a job that is proceeding normally, whose reason is selected later
+ * @param marksPodsForRemoval whether it marks pods that the stored status does not
  * @param controlledResources the new status.controlledResources
  * @param events the events to record once it is stored
- * @param requeueAt when a timeout or the deadline ends
+ * @param requeueAt when a policy's timeout or the job's deadline ends
  */
 public record PhaseTransition(
         JobPhase phase,
@@ -34,7 +35,10 @@ public record PhaseTransition(
     private static final List<String> DECISIONS = List.of(
             TaskPods.DISRUPTED, TaskPods.AT_FAULT, PolicyTimers.KEY, UserCommands.COMMANDS, UserCommands.SUSPEND);
 
-    /** Whether it holds a decision that is not stored yet. Creating pods before that could hide its cause. */
+    /**
+     * Whether it has a decision, such as a restart, that the stored status lacks. A pod created before that is stored
+     * could erase the evidence for it.
+     */
     public boolean hasDecisionNotIn(JobStatus stored) {
         return marksPodsForRemoval
                 || retryCount != stored.retryCount()
@@ -42,7 +46,10 @@ public record PhaseTransition(
                 || differs(stored, DECISIONS);
     }
 
-    /** Whether an index may have a new pod once it is stored. */
+    /**
+     * Whether it changes which pod indexes are marked for removal. An index can have a new pod only once its mark is
+     * cleared in the stored status.
+     */
     public boolean changesRemovalMarksOf(JobStatus stored) {
         return differs(stored, List.of(TaskPods.REMOVING));
     }

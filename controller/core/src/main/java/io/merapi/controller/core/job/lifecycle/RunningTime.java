@@ -16,7 +16,7 @@ public final class RunningTime {
 
     private final Map<String, String> controlledResources;
 
-    /** It keeps its state in that record. */
+    /** Reads and modifies the given map, which is the job's next status.controlledResources. */
     public RunningTime(Map<String, String> controlledResources) {
         this.controlledResources = controlledResources;
     }
@@ -38,7 +38,7 @@ public final class RunningTime {
         return since().map(since -> since.plus(length).minus(ranBefore()).plusSeconds(1));
     }
 
-    /** Suspensions included; nothing, if it never started. */
+    /** The time since the job first started, including suspensions, or zero if it never started. */
     public Duration sinceFirstStart(Instant now) {
         return controlledResources.containsKey(STARTED_AT)
                 ? wholeSeconds(WireValues.timeOrEpoch(controlledResources.get(STARTED_AT)), now)

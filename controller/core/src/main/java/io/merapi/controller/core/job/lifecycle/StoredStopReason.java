@@ -9,8 +9,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Why a job was stopped or restarted. That is normally the reason and message in its status. While those tell of a lost pod that holds
- * the job up, it is kept in the record.
+ * Remembers why a job was stopped or restarted. That is normally the reason and message of its status. While those
+ * report a lost pod instead, it is saved in status.controlledResources.
  */
 final class StoredStopReason {
     /** In status.controlledResources, as "Reason: message". Stored jobs depend on its spelling and its format. */
@@ -32,7 +32,7 @@ final class StoredStopReason {
                 .map(reason -> StatusReason.of(reason, WireValues.textOr(state.message(), "")));
     }
 
-    /** Null removes it from the record. */
+    /** A null reason removes the entry. */
     static void writeTo(Map<String, String> controlledResources, @Nullable StatusReason statusReason) {
         controlledResources.compute(
                 KEY,

@@ -13,8 +13,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * What users have asked of a job, by Command or annotation. An order is noted in the write that carries it out, and its Command
- * is deleted only after that, so it takes effect exactly once.
+ * The actions that users request for a job, by a Command or by the suspend annotation. Each is recorded in the same
+ * status write that executes it, and its Command is deleted only after that, so it takes effect exactly once.
  */
 public final class UserCommands {
     // The keys in status.controlledResources. Stored jobs depend on their spelling.
@@ -26,7 +26,7 @@ public final class UserCommands {
 
     private UserCommands() {}
 
-    /** Takes one order, and notes it in the record. */
+    /** Returns the next request that has not been executed, and records it in {@code controlledResources}. */
     static Optional<RequestedAction> takeNext(JobSnapshot snapshot, Map<String, String> controlledResources) {
         boolean suspend = "true".equals(snapshot.annotation(Keys.SUSPEND));
         if (suspend != controlledResources.containsKey(SUSPEND)
@@ -53,7 +53,7 @@ public final class UserCommands {
                 });
     }
 
-    /** The Commands that are left to delete. */
+    /** The Commands that the stored status records as executed, and that can therefore be deleted. */
     public static List<CommandFacts> executed(JobSnapshot snapshot) {
         if (snapshot.commands().isEmpty()) {
             return List.of();

@@ -1,3 +1,4 @@
+/** The state machine of a job's phases. */
 @NullMarked
 package io.merapi.controller.core.job.lifecycle;
 

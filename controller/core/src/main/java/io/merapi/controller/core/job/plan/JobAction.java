@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The writes that move a job on. */
+/** A request to the API server that the planner of a job asks for. */
 public sealed interface JobAction extends PlannedWrite {
     String POD_GROUP = "group";
     String STATUS = "status";
@@ -47,7 +47,9 @@ public sealed interface JobAction extends PlannedWrite {
 
     record DeletePodGroup(ObjectRef group) implements PodGroupAction {}
 
-    /** The manifest is made only when the pod's turn comes. */
+    /**
+     * The manifest is built only when the request is sent, so that thousands of queued creations take little memory.
+     */
     record CreatePod(PodManifestFactory factory, int index) implements JobAction {
         public String name() {
             return factory.podName(index);
@@ -97,8 +99,8 @@ public sealed interface JobAction extends PlannedWrite {
     }
 
     /**
-     * Reads the job from the API server. When a job is deleted its pods may be seen to go before it is, and they must not be
-     * replaced.
+     * Reads the job from the API server before a deleted pod is replaced. When a job is deleted, the pods' deletions
+     * may be seen before the job's, and those pods must not be recreated.
      */
     record ConfirmJobExists(long deletionNumber) implements JobAction {
         @Override
@@ -163,11 +165,11 @@ public sealed interface JobAction extends PlannedWrite {
     }
 
     /**
-     * Applies only to the version that it was planned from, so what follows from it happens once.
+     * Writes the status, with a resourceVersion precondition so that each decision takes effect once.
      *
-     * @param enteredPhase the phase, if it is new
+     * @param enteredPhase the phase if it is new, and otherwise null
      * @param events the events to record once it is stored
-     * @param routine whether it holds no new phase, result or trouble, and so may wait
+     * @param routine whether it has no new phase, result or warning, and so may wait behind other writes
      */
     record WriteStatus(
             String version,

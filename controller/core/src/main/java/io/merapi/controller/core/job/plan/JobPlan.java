@@ -5,11 +5,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What to do for a job now.
+ * The result of planning one job.
  *
  * @param cancelled earlier actions to drop, if they have not been sent
- * @param statusStale whether the stored status is out of date, whether or not it is written yet
- * @param requeueAt when to plan again if nothing happens meanwhile
+ * @param statusStale whether the stored status is out of date, even if its write is not due yet
+ * @param requeueAt when to plan again if no event comes first
  */
 public record JobPlan(
         List<JobAction> actions,

@@ -1,3 +1,4 @@
+/** The output of planning a job: the requests to send. */
 @NullMarked
 package io.merapi.controller.core.job.plan;
 

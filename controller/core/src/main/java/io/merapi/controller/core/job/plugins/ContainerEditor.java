@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Optional;
 
-/** A container of a pod that is about to be created. What is added comes after the user's own. */
+/** Edits the JSON of one container in a pod's manifest. Additions go after the user's own entries. */
 record ContainerEditor(ObjectNode json) {
     String name() {
         return json.path("name").asText();
@@ -45,7 +45,7 @@ record ContainerEditor(ObjectNode json) {
                 .put("mountPath", path);
     }
 
-    /** Unless the container has that number. It goes without its name if another port has that. */
+    /** Adds the port unless the container already has that number. The name is left out if another port has it. */
     void openPort(String name, int number) {
         List<JsonNode> ports = json.path("ports").valueStream().toList();
         if (ports.stream().noneMatch(port -> port.path("containerPort").asInt() == number)) {
@@ -56,14 +56,17 @@ record ContainerEditor(ObjectNode json) {
         }
     }
 
-    /** The script is shell syntax. The arguments reach it as $1, $2 and so on, and stay text. */
+    /**
+     * Sets the command to run a shell script. The arguments reach it as $1, $2 and so on, so the shell never interprets
+     * them.
+     */
     void runInShell(String script, Object... arguments) {
         ArrayNode command = json.putArray("command").add("sh").add("-c").add(script);
         if (arguments.length > 0) {
             command.add(name());
         }
         for (Object argument : arguments) {
-            // The kubelet expands $(NAME), and turns $$ back into $.
+            // Escapes $, because the kubelet expands $(NAME) in a command. It turns $$ back into $.
             command.add(argument.toString().replace("$", "$$"));
         }
     }

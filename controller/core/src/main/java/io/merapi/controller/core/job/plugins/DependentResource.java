@@ -16,13 +16,16 @@ import java.util.UUID;
 import java.util.function.Supplier;
 
 /**
- * An object that a job's pods need, and that the job owns.
+ * An object that a job owns and its pods need, such as the Service of the svc plugin.
  *
- * @param fixed its top-level fields that are written once
- * @param data the entries of a ConfigMap or Secret that follow the job's size
+ * @param fixed the top-level fields that are written only at creation
+ * @param data the entries of a ConfigMap or Secret that are updated when the job is scaled
  */
 public record DependentResource(Kind kind, String name, ObjectNode fixed, Map<String, String> data) {
-    /** An annotation by which a change of data is noticed without reading the data. */
+    /**
+     * An annotation with a hash of the data. The controller watches only metadata, and compares this to see whether the
+     * data is current.
+     */
     public static final String DIGEST = "merapi.io/data-digest";
 
     public enum Kind {
@@ -43,7 +46,7 @@ public record DependentResource(Kind kind, String name, ObjectNode fixed, Map<St
             return type;
         }
 
-        /** Tells one object from the others of a namespace, in words fit for a message. */
+        /** Identifies the object within its namespace, such as "Service train". It also appears in messages. */
         public String key(String name) {
             return type.getSimpleName() + " " + name;
         }
@@ -70,7 +73,7 @@ public record DependentResource(Kind kind, String name, ObjectNode fixed, Map<St
         return new DependentResource(kind, name, fixed, data);
     }
 
-    /** Asks for {@code newKeys} only for a Secret whose job brings no keys of its own. */
+    /** Calls {@code newKeys} only for a Secret, and only if the job supplies no SSH keys itself. */
     public ObjectNode manifest(Job job, Supplier<SshKeyPair> newKeys) {
         ObjectNode manifest = fixed.deepCopy()
                 .put("apiVersion", HasMetadata.getApiVersion(kind.type))

@@ -6,7 +6,7 @@ import io.merapi.api.Owners;
 import io.merapi.api.WireValues;
 import java.util.Optional;
 
-/** What is kept of a {@link DependentResource} that a job controls. */
+/** The metadata that the controller needs of an existing {@link DependentResource}. */
 public record DependentResourceFacts(
         DependentResource.Kind kind, ObjectRef ref, ObjectRef job, String digest, boolean terminating) {
     public static Optional<DependentResourceFacts> of(DependentResource.Kind kind, ObjectMeta metadata) {

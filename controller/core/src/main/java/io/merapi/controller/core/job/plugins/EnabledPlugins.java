@@ -8,7 +8,7 @@ import io.merapi.api.batch.PluginFlags;
 import java.util.ArrayList;
 import java.util.List;
 
-/** All that shapes one job's pods beyond their templates. */
+/** The job plugins that one job uses, such as svc and ssh, together with the mounts of its spec.volumes. */
 public final class EnabledPlugins {
     public static final EnabledPlugins NONE = new EnabledPlugins(List.of(), List.of(), List.of());
 
@@ -22,12 +22,12 @@ public final class EnabledPlugins {
         this.names = names;
     }
 
-    /** The spec must be one that can run. */
+    /** The spec must have no errors. */
     public static EnabledPlugins of(ObjectRef job, JobSpec spec) {
         if (spec.plugins().isEmpty() && spec.volumes().isEmpty()) {
             return NONE;
         }
-        var podHostnames = new PodHostnames(job, spec);
+        var hosts = new PodHostnames(job, spec);
         var plugins = new ArrayList<PodPlugin>(List.of(new JobVolumesPlugin(job, spec.volumes())));
         var names = new ArrayList<String>();
         for (JobPlugin plugin : JobPlugin.inUse(spec)) {
@@ -35,13 +35,13 @@ public final class EnabledPlugins {
             plugins.add(
                     switch (plugin) {
                         case ENV -> EnabledPlugins::addIndex;
-                        case SVC -> new SvcPlugin(podHostnames, flags);
-                        case SSH -> new SshPlugin(podHostnames, flags);
-                        case PYTORCH -> new PyTorchPlugin(podHostnames, flags);
-                        case TENSORFLOW -> new TensorFlowPlugin(podHostnames, flags);
-                        case MPI -> new MpiPlugin(podHostnames, flags);
-                        case RAY -> new RayPlugin(podHostnames, flags);
-                        case HCCLRANK -> new HcclRankPlugin(podHostnames, flags);
+                        case SVC -> new SvcPlugin(hosts, flags);
+                        case SSH -> new SshPlugin(hosts, flags);
+                        case PYTORCH -> new PyTorchPlugin(hosts, flags);
+                        case TENSORFLOW -> new TensorFlowPlugin(hosts, flags);
+                        case MPI -> new MpiPlugin(hosts, flags);
+                        case RAY -> new RayPlugin(hosts, flags);
+                        case HCCLRANK -> new HcclRankPlugin(hosts, flags);
                     });
             if (plugin != JobPlugin.HCCLRANK) {
                 names.add(plugin.wire());
@@ -67,8 +67,8 @@ public final class EnabledPlugins {
 
     /** Alters the pod's spec and annotations. */
     public void editPod(String task, int index, ObjectNode pod) {
-        var draft = new PodEditor(task, index, pod);
-        plugins.forEach(podPlugin -> podPlugin.editPod(draft));
+        var editor = new PodEditor(task, index, pod);
+        plugins.forEach(plugin -> plugin.editPod(editor));
     }
 
     public List<DependentResource> dependents() {

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.IntStream;
 
-/** Mounts a job's claims in its pods, and asks for those that the job describes. */
+/** Mounts the claims of a job's spec.volumes in its pods, and declares those that the controller must create. */
 public final class JobVolumesPlugin implements PodPlugin {
     private static final int SUFFIX_LENGTH = 12;
     private static final int MAX_PREFIX = 63 - SUFFIX_LENGTH - 1;
@@ -24,7 +24,7 @@ public final class JobVolumesPlugin implements PodPlugin {
         this.volumes = volumes;
     }
 
-    /** A name that the job does not give follows from its UID, so that no crash can lead to a second claim. */
+    /** A generated name is derived from the job's UID, so that a retry after a crash cannot create a second claim. */
     public static String claimName(ObjectRef job, List<JobVolume> volumes, int position) {
         return WireValues.textOr(volumes.get(position).volumeClaimName(), job.name() + "-pvc-" + suffix(job, position));
     }
@@ -37,7 +37,7 @@ public final class JobVolumesPlugin implements PodPlugin {
 
     @Override
     public void editPod(PodEditor pod) {
-        // A volume's name is one DNS label, which a job's need not be.
+        // A volume's name must be a DNS label, while a job's name may be longer and have dots.
         String prefix = job.name()
                 .substring(0, Math.min(job.name().length(), MAX_PREFIX))
                 .replace('.', '-');

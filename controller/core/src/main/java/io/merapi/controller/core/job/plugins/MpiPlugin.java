@@ -2,7 +2,7 @@ package io.merapi.controller.core.job.plugins;
 
 import io.merapi.api.batch.PluginFlags;
 
-/** Tells the master its workers, and opens the port on which it logs in to them. */
+/** Sets MPI_HOST in the master's pods to the workers' addresses, and opens the SSH port in the job's pods. */
 record MpiPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
     @Override
     public void editPod(PodEditor pod) {

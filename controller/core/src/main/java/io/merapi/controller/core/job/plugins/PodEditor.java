@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A pod that is about to be created. */
+/** Edits the JSON manifest of a pod that is about to be created. */
 record PodEditor(String task, int index, ObjectNode pod) {
     String name() {
         return pod.at("/metadata/name").asText();
@@ -23,7 +23,7 @@ record PodEditor(String task, int index, ObjectNode pod) {
         return containersIn("containers").toList();
     }
 
-    /** The init containers too. */
+    /** The init containers and the regular ones. */
     List<ContainerEditor> allContainers() {
         return Stream.concat(containersIn("initContainers"), containersIn("containers"))
                 .toList();

@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The names by which a job's pods reach each other. A task that does not exist has no pods. */
+/** The DNS names of a job's pods. An unknown task is treated as one with no pods. */
 final class PodHostnames {
     record PodHostname(String name, String subdomain) {
         String address() {
@@ -66,7 +66,7 @@ final class PodHostnames {
         return ofEachPod(task).distinct().map(PodHostname::address).toList();
     }
 
-    /** A pod's place among the masters and then the workers. Other tasks have none. */
+    /** A pod's rank: masters come first, and then workers. The pods of other tasks have none. */
     OptionalInt rank(PodEditor pod, String master, String worker) {
         if (pod.task().equals(master)) {
             return OptionalInt.of(pod.index());

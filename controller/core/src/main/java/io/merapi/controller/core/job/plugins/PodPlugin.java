@@ -2,7 +2,10 @@ package io.merapi.controller.core.job.plugins;
 
 import java.util.List;
 
-/** One plugin, set up for one job. It is shared between threads, so it does not change. */
+/**
+ * A job plugin, configured for one job. It edits each pod, and may need dependent resources. Threads share it, so it
+ * must be immutable.
+ */
 interface PodPlugin {
     void editPod(PodEditor pod);
 

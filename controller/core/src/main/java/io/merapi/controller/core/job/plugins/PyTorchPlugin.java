@@ -7,7 +7,7 @@ import io.merapi.api.batch.PluginFlags;
 record PyTorchPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
     private static final String WAITER = "wait-for-master";
 
-    /** Takes the host, the port and the seconds allowed. */
+    /** Its arguments are the host, the port and the timeout in seconds. */
     private static final String WAIT_FOR_MASTER = """
             give_up=`date +%s`; give_up=`expr "$give_up" + "$3"`
             until nc -z -w 2 "$1" "$2"; do

@@ -7,7 +7,7 @@ import io.merapi.api.batch.JobPlugin;
 import io.merapi.api.batch.PluginFlags;
 import java.util.List;
 
-/** Starts a Ray cluster, and puts a Service before its head. */
+/** Sets the commands that start a Ray head and its workers, and declares a Service for the head. */
 record RayPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
     private static final String START_WORKER = "ray start --block --address=";
 
@@ -24,7 +24,7 @@ record RayPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
     public void editPod(PodEditor pod) {
         for (ContainerEditor container : pod.containers()) {
             if (hasRole("head", pod, container)) {
-                ports().forEach(namedPort -> container.openPort(namedPort.name(), namedPort.number()));
+                ports().forEach(port -> container.openPort(port.name(), port.number()));
                 container.runInShell("ray start --head --block --dashboard-host=0.0.0.0 --port=" + flags.number("port")
                         + " --dashboard-port=" + flags.number("dashboardPort") + " --ray-client-server-port="
                         + flags.number("clientPort"));
@@ -38,7 +38,10 @@ record RayPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
         return pod.task().equals(flags.text(role)) && container.name().equals(flags.text(role + "Container"));
     }
 
-    /** The address comes from the head's template, which the API server may never have accepted. */
+    /**
+     * The address comes from the head's pod template, which the API server may never have validated. An unusual one is
+     * passed as an argument, so that it cannot inject shell code.
+     */
     private void startWorker(ContainerEditor container) {
         String head = hosts.host(flags.text("head"), 0).address() + ":" + flags.number("port");
         if (head.matches("[-a-z0-9.:]+")) {
@@ -51,13 +54,13 @@ record RayPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
     @Override
     public List<DependentResource> dependents() {
         ObjectNode service = Json.object().set("selector", hosts.selector().put(Keys.TASK_SPEC, flags.text("head")));
-        // By number: the container may have the port under a name of its own.
-        ports().forEach(namedPort -> service.withArrayProperty("ports")
+        // targetPort is a number, because the container may already have the port under another name.
+        ports().forEach(port -> service.withArrayProperty("ports")
                 .addObject()
-                .put("name", namedPort.name())
+                .put("name", port.name())
                 .put("protocol", "TCP")
-                .put("port", namedPort.number())
-                .put("targetPort", namedPort.number()));
+                .put("port", port.number())
+                .put("targetPort", port.number()));
         return List.of(DependentResource.withSpec(
                 DependentResource.Kind.SERVICE, hosts.job() + JobPlugin.RAY_SERVICE_SUFFIX, service));
     }

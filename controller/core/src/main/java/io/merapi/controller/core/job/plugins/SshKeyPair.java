@@ -9,7 +9,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 
-/** A pair of keys, as the text of their files. */
+/** An SSH key pair, as the contents of id_rsa and id_rsa.pub. */
 public record SshKeyPair(String privateKey, String publicKey) {
     public static final int BITS = 2048;
 
@@ -17,7 +17,10 @@ public record SshKeyPair(String privateKey, String publicKey) {
     static final String PUBLIC = "id_rsa.pub";
     static final String AUTHORIZED = "authorized_keys";
 
-    /** In PKCS#8, which Java writes, the PKCS#1 form of a key of this size follows a header of fixed length. */
+    /**
+     * Java encodes keys as PKCS#8. For a key of this size, that is a header of 26 bytes followed by the PKCS#1 form
+     * that id_rsa needs.
+     */
     private static final int PKCS8_HEADER = 26;
 
     public static SshKeyPair of(RSAPrivateCrtKey key) {

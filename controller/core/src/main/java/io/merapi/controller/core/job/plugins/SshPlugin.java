@@ -11,7 +11,10 @@ record SshPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
     private static final String FOLDER = ".ssh";
     private static final String CONFIG = "config";
     private static final int OWNER_ONLY = 0600;
-    /** Any other path is taken for the home of a user who is not root, and so does not own the files. */
+    /**
+     * Used for any path but root's. Such a path is assumed to belong to a non-root user, who does not own the mounted
+     * files.
+     */
     private static final int READABLE = 0644;
 
     @Override
@@ -33,8 +36,8 @@ record SshPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
         int port = flags.number("ssh-port");
         hosts.tasks().stream()
                 .flatMap(task -> hosts.ofEachPod(task).distinct())
-                .forEach(podHostname -> config.append("Host " + podHostname.name() + "\n  HostName "
-                        + podHostname.address() + "\n  Port " + port + "\n"));
+                .forEach(host -> config.append(
+                        "Host " + host.name() + "\n  HostName " + host.address() + "\n  Port " + port + "\n"));
         var own = new SshKeyPair(flags.text("ssh-private-key"), flags.text("ssh-public-key"));
         return List.of(DependentResource.withData(
                 DependentResource.Kind.SECRET,

@@ -9,14 +9,17 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** Gives each pod a name in DNS, tells it the names of all the others, and shuts out other pods. */
+/**
+ * Gives each pod a DNS name through a headless Service, lists those names in a ConfigMap, and blocks traffic from other
+ * pods with a NetworkPolicy.
+ */
 record SvcPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
     private static final String MOUNT_PATH = "/etc/volcano";
 
     @Override
     public void editPod(PodEditor pod) {
-        PodHostnames.PodHostname podHostname = hosts.host(pod.task(), pod.index());
-        pod.spec().put("hostname", podHostname.name()).put("subdomain", podHostname.subdomain());
+        PodHostnames.PodHostname host = hosts.host(pod.task(), pod.index());
+        pod.spec().put("hostname", host.name()).put("subdomain", host.subdomain());
         pod.addVolume(configMap(), "configMap").put("name", configMap());
         for (ContainerEditor container : pod.allContainers()) {
             for (String task : hosts.tasks()) {

@@ -15,19 +15,16 @@ final class TensorFlowPlugin implements PodPlugin {
     private final ObjectNode cluster = Json.object();
     private final boolean alone;
 
-    TensorFlowPlugin(PodHostnames podHostnames, PluginFlags flags) {
+    TensorFlowPlugin(PodHostnames hosts, PluginFlags flags) {
         int port = flags.number("port");
         for (String role : ROLES) {
             String task = flags.text(role);
             if (roleOfTask.putIfAbsent(task, role) == null) {
-                podHostnames
-                        .ofEachPod(task)
-                        .forEach(
-                                podHostname -> cluster.withArrayProperty(role).add(podHostname.address() + ":" + port));
+                hosts.ofEachPod(task)
+                        .forEach(host -> cluster.withArrayProperty(role).add(host.address() + ":" + port));
             }
         }
-        this.alone = podHostnames.tasks().size() == 1
-                && podHostnames.tasks().stream().allMatch(task -> podHostnames.replicas(task) == 1);
+        this.alone = hosts.tasks().size() == 1 && hosts.tasks().stream().allMatch(task -> hosts.replicas(task) == 1);
     }
 
     @Override

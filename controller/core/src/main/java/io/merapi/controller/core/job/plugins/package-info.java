@@ -1,4 +1,4 @@
-/** What a job's plugins and volumes add to its pods, and the objects that those pods then need. */
+/** Volcano's job plugins, such as svc, ssh and pytorch. Each edits the job's pods, and may need objects such as a Service. */
 @NullMarked
 package io.merapi.controller.core.job.plugins;
 

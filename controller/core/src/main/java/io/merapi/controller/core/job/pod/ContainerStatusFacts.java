@@ -12,11 +12,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is kept of the state of a pod's containers, init containers included.
+ * A summary of a pod's container statuses, including those of init containers.
  *
- * @param exitCodes those other than 0, once the pod has failed
- * @param endedAt when the last of them exited, once the pod has finished; else, or if none says, the epoch
- * @param startFailure what keeps one of them from being started
+ * @param exitCodes the non-zero exit codes, once the pod has finished
+ * @param endedAt when the last container exited; the epoch if the pod has not finished or no status says
+ * @param startFailure why a container cannot be started, or null
  */
 public record ContainerStatusFacts(
         boolean ready,
@@ -27,6 +27,7 @@ public record ContainerStatusFacts(
     private static final ContainerStatusFacts UNSTARTED =
             new ContainerStatusFacts(false, 0, List.of(), Instant.EPOCH, null);
 
+    /** Why a container cannot be started, such as a failed image pull. */
     public record StartFailure(String reason, String message) {}
 
     static ContainerStatusFacts of(PartialPod pod) {
@@ -63,7 +64,10 @@ public record ContainerStatusFacts(
                         .orElse(null));
     }
 
-    /** The kubelet alternates between a failed pull and its back-off, in different words. Ours stay the same. */
+    /**
+     * The kubelet alternates between ErrImagePull and ImagePullBackOff. Both get one message, so that the job's status
+     * is not rewritten each time.
+     */
     private static Optional<StartFailure> startFailure(PartialContainerStatus container) {
         PartialContainerStatus.WaitingState waiting = container.waiting();
         if (waiting == null) {

@@ -18,18 +18,19 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is kept of a pod that has, or had, to do with a job.
+ * The fields that the controller needs of a pod that a job owns, or that has a job's label.
  *
- * @param jobUid empty when the pod has the label of a job but no job controls it
- * @param outOfSync whether it is to be replaced: it is annotated so, or it is a victim that failed when its peers went
- * @param disrupted whether it is stopped through no fault of its own: by a {@linkplain PodDisruptions disruption}, or by a kubelet that
- *     turned it away
+ * @param jobUid empty if the pod has a job's label but no job owns it
+ * @param outOfSync whether it is to be replaced without a result: it has the out-of-sync annotation, a kubelet rejected
+ * it, or it failed while it was being preempted
+ * @param disrupted whether it was stopped through no fault of its own: by a {@linkplain PodDisruptions disruption}, or
+ * by a kubelet's rejection
  * @param exceededLimits whether its kubelet evicted it for using more than it asked for
- * @param rejection null unless a kubelet turned it away
- * @param runningOnNode its node while it is Running, else empty
+ * @param rejection null unless a kubelet rejected it
+ * @param runningOnNode its node while it is Running, and otherwise empty
  * @param termination null unless it is being deleted from a node
- * @param requestedGpuKind the kind of GPU that it was made for, until it is bound
- * @param version the job's status.version when it was created, or -1 if it does not say
+ * @param requestedGpuKind the GPU kind that it was created for; null once it is bound
+ * @param version the job's status.version when the pod was created, or -1 if the pod does not say
  */
 public record JobPodFacts(
         String name,
@@ -52,6 +53,7 @@ public record JobPodFacts(
         Instant created,
         ContainerStatusFacts containers) {
 
+    /** The GpuKind, and the revision of its spec, that a pod was created for. */
     public record RequestedGpuKind(String kind, String revision) {}
 
     public static String name(String job, String task, int index) {
@@ -131,14 +133,20 @@ public record JobPodFacts(
                 : new RequestedGpuKind(pod.metadata().labels().getOrDefault(Keys.GPU_KIND, ""), revision);
     }
 
-    /** A node that has been deleted confirms nothing either. */
+    /**
+     * Whether its grace period has passed while its node is unreachable or deleted, so that no kubelet can confirm that
+     * it has stopped.
+     */
     public boolean isLost(Function<String, NodeReachability> nodes, Instant now) {
         return termination != null
                 && LostPods.isLost(
                         termination.deadline(), nodes.apply(termination.node()) != NodeReachability.REACHABLE, now);
     }
 
-    /** Whether it waits for a kind of GPU that it is not to get, or that has been edited since. */
+    /**
+     * Whether it is unbound and was created for another GPU kind than the scheduler's current choice, or for an older
+     * revision of that GpuKind.
+     */
     public boolean hasOutdatedGpuKind(GpuChoice choice, Map<String, GpuKindSpec> kinds) {
         String chosen = requestedGpuKind == null ? null : choice.kindOf(task, index);
         if (requestedGpuKind == null || chosen == null) {
@@ -153,7 +161,10 @@ public record JobPodFacts(
         return 0 <= version && version < jobVersion;
     }
 
-    /** Whether it ran to its own end. A pod that is being deleted also finishes, but only because it was stopped. */
+    /**
+     * Whether it succeeded or failed by itself. A pod that is being deleted also reaches those phases, but only because
+     * it was stopped.
+     */
     public boolean hasResult() {
         return phase.finished() && !terminating && !outOfSync;
     }

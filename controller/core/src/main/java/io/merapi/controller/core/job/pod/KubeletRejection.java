@@ -4,10 +4,12 @@ import io.merapi.api.nodefailure.KubeletRejections;
 import io.merapi.api.pod.PartialPod;
 
 /**
- * A kubelet's rejection of a pod that is replaced at no cost.
+ * A kubelet's refusal to run a pod, for a reason that another node may not have. The pod is replaced without using a
+ * retry.
  *
- * @param scheduler the one that chose the node
- * @param numaRejections how many pods of this name, this one included, have been rejected for their NUMA alignment since one ran
+ * @param scheduler the scheduler that chose the node
+ * @param numaRejections how many pods of this name, including this one, have been rejected for their NUMA alignment
+ * since one last ran
  */
 public record KubeletRejection(String scheduler, String node, String reason, int numaRejections) {
     static KubeletRejection of(PartialPod pod) {

@@ -36,8 +36,9 @@ final class PodDisruptions {
     }
 
     /**
-     * Any DisruptionTarget condition counts, whoever set it: the eviction API, a taint manager, the pod garbage collector, a scheduler, or
-     * a kubelet that shuts down or makes room for a critical pod. The exception is a kubelet's eviction of a pod that used too much.
+     * Any DisruptionTarget condition counts, whoever set it: the eviction API, a taint manager, the pod garbage
+     * collector, a scheduler, or a kubelet that shuts down or preempts for a critical pod. The exception is a kubelet's
+     * eviction of a pod that used too much.
      */
     static boolean isDisrupted(PartialPod pod) {
         if (isEvictedByKubelet(pod)) {
@@ -53,12 +54,15 @@ final class PodDisruptions {
                     ? isPressureWithinRequests(message)
                     : !message.contains(PAST_LIMIT);
         }
-        // The others set the condition first and then delete the pod, so one that succeeds in between has done its
-        // work.
+        // Other components set the condition first and then delete the pod. A pod that succeeds in between has finished
+        // its work.
         return pod.isMarkedForDeletion() || PodPhase.of(pod) != PodPhase.SUCCEEDED;
     }
 
-    /** A node that crashes and comes back sets no condition. Its containers have vanished, and none has failed by itself. */
+    /**
+     * Detects a node's crash and reboot, which sets no condition: every failed container has vanished, and none exited
+     * with an error of its own.
+     */
     private static boolean failedInReboot(PartialPod pod) {
         PartialPodStatus status = pod.status();
         if (PodPhase.of(pod) != PodPhase.FAILED || !status.reason().isEmpty()) {
@@ -77,7 +81,11 @@ final class PodDisruptions {
         return "Evicted".equals(pod.status().reason());
     }
 
-    /** The kubelet names each container that is above its request. It names a pod with requests of its own in any case. */
+    /**
+     * Whether the kubelet evicted the pod for node pressure although it was within its requests. The kubelet's message
+     * lists each container that was above its request. For a pod with pod-level requests it always gives both numbers,
+     * so those are compared.
+     */
     private static boolean isPressureWithinRequests(String message) {
         if (!message.startsWith(NODE_PRESSURE)) {
             return false;

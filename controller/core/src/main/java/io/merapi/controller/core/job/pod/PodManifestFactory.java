@@ -16,32 +16,35 @@ import io.merapi.controller.core.job.spec.ResolvedJobSpec;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the pods of one task from one template. Unless a plugin shapes each, their spec, which is most of a pod, is serialised once. */
+/**
+ * Builds the manifests of a task's pods from its template. The spec is most of a manifest, so it is serialised only
+ * once, unless a plugin edits each pod.
+ */
 public final class PodManifestFactory {
     private final Job job;
     private final ResolvedJobSpec.ResolvedTask task;
     private final ObjectNode template;
-    private final EnabledPlugins enabledPlugins;
+    private final EnabledPlugins plugins;
     private final String group;
     private final boolean forwarded;
 
     /** By the name of the pod. */
     private final Map<String, Integer> numaRejections;
 
-    /** Made on first use. Threads that race make equal ones. */
+    /** The serialised spec, built on first use. It needs no lock, because racing threads build equal strings. */
     private @Nullable String spec;
 
     public PodManifestFactory(
             Job job,
             ResolvedJobSpec.ResolvedTask task,
             ObjectNode template,
-            EnabledPlugins enabledPlugins,
+            EnabledPlugins plugins,
             String group,
             boolean forwarded,
             Map<String, Integer> numaRejections) {
         this.numaRejections = numaRejections;
         this.template = template;
-        this.enabledPlugins = enabledPlugins;
+        this.plugins = plugins;
         this.job = job;
         this.task = task;
         this.group = group;
@@ -56,7 +59,7 @@ public final class PodManifestFactory {
         return JobPodFacts.name(job.getMetadata().getName(), task.name(), index);
     }
 
-    /** As JSON. */
+    /** The manifest of the pod with this index, as JSON. */
     public String manifest(int index) {
 
         ObjectNode pod = Json.object().put("apiVersion", "v1").put("kind", "Pod");
@@ -66,39 +69,39 @@ public final class PodManifestFactory {
         metadata.putArray("ownerReferences").addPOJO(Owners.controlledBy(job));
         ObjectNode labels = copy(template.path("metadata").path("labels"), metadata.putObject("labels"));
         ObjectNode annotations = copy(template.path("metadata").path("annotations"), metadata.putObject("annotations"));
-        identify(labels, index);
-        identify(annotations, index);
-        label(labels, index);
-        annotate(annotations, index);
-        SchedulingMetadata hints = SchedulingMetadata.forPods(job.getMetadata());
-        hints.labels().forEach(labels::put);
-        hints.annotations().forEach(annotations::put);
+        addIdentity(labels, index);
+        addIdentity(annotations, index);
+        addLabels(labels, index);
+        addAnnotations(annotations, index);
+        SchedulingMetadata inherited = SchedulingMetadata.forPods(job.getMetadata());
+        inherited.labels().forEach(labels::put);
+        inherited.annotations().forEach(annotations::put);
 
-        if (enabledPlugins.isEmpty()) {
+        if (plugins.isEmpty()) {
             return Json.text(pod.putRawValue("spec", new RawValue(sharedSpec())));
         }
-        enabledPlugins.editPod(task.name(), index, pod.set("spec", filledSpec().deepCopy()));
+        plugins.editPod(task.name(), index, pod.set("spec", specWithDefaults().deepCopy()));
         return Json.text(pod);
     }
 
     private String sharedSpec() {
         String text = spec;
         if (text == null) {
-            text = Json.text(filledSpec());
+            text = Json.text(specWithDefaults());
             spec = text;
         }
         return text;
     }
 
-    /** It shares its parts with the template. */
-    private ObjectNode filledSpec() {
+    /** A shallow copy of the template's spec, so its children must not be modified. */
+    private ObjectNode specWithDefaults() {
         ObjectNode filled = copy(template.path("spec"), Json.object());
-        fill(filled, "schedulerName", WireValues.textOr(job.getSpec().schedulerName(), Keys.SCHEDULER_NAME));
-        fill(filled, "priorityClassName", WireValues.textOr(job.getSpec().priorityClassName(), ""));
+        setIfEmpty(filled, "schedulerName", WireValues.textOr(job.getSpec().schedulerName(), Keys.SCHEDULER_NAME));
+        setIfEmpty(filled, "priorityClassName", WireValues.textOr(job.getSpec().priorityClassName(), ""));
         return filled;
     }
 
-    private void identify(ObjectNode keys, int index) {
+    private void addIdentity(ObjectNode keys, int index) {
         keys.put(Keys.JOB_NAME, job.getMetadata().getName())
                 .put(Keys.TASK_SPEC, task.name())
                 .put(Keys.TASK_INDEX, Integer.toString(index))
@@ -108,7 +111,7 @@ public final class PodManifestFactory {
         }
     }
 
-    private void label(ObjectNode labels, int index) {
+    private void addLabels(ObjectNode labels, int index) {
         labels.put(Keys.JOB_NAMESPACE, job.getMetadata().getNamespace());
         PartitionPolicy partitions = task.spec().partitionPolicy();
         if (partitions != null && partitions.partitionSize() > 0) {
@@ -116,7 +119,7 @@ public final class PodManifestFactory {
         }
     }
 
-    private void annotate(ObjectNode annotations, int index) {
+    private void addAnnotations(ObjectNode annotations, int index) {
         JobStatus status = job.getStatus();
         annotations
                 .put(Keys.GROUP_NAME, group)
@@ -141,7 +144,7 @@ public final class PodManifestFactory {
         return to;
     }
 
-    private static void fill(ObjectNode spec, String field, String fallback) {
+    private static void setIfEmpty(ObjectNode spec, String field, String fallback) {
         if (spec.path(field).asText("").isEmpty() && !fallback.isEmpty()) {
             spec.put(field, fallback);
         }

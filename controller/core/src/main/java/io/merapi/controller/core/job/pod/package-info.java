@@ -1,3 +1,4 @@
+/** One pod of a job: building its manifest, and reading its status. */
 @NullMarked
 package io.merapi.controller.core.job.pod;
 

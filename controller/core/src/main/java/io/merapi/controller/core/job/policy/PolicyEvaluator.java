@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import io.merapi.api.batch.JobEvent;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.bus.Action;
-import io.merapi.controller.core.job.lifecycle.JobStateMachine;
 import io.merapi.controller.core.job.spec.PolicyRule;
+import io.merapi.controller.core.job.state.JobPhases;
 import io.merapi.controller.core.job.state.JobPods;
 import io.merapi.controller.core.job.state.JobSnapshot;
 import io.merapi.controller.core.job.state.TaskPods;
@@ -19,7 +19,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Matches a job's events with its policies: what is to be done now, and what later. */
+/**
+ * Matches a job's events against its lifecycle policies. It returns the actions that are due, and starts timers for
+ * policies with a timeout.
+ */
 public final class PolicyEvaluator {
     /** Of actions that are due at one moment, the first here wins. */
     private static final List<Action> PRECEDENCE =
@@ -41,12 +44,15 @@ public final class PolicyEvaluator {
         this.policyTimers = new PolicyTimers(snapshot.status().controlledResources());
     }
 
-    /** The first action on the whole job, since it would have swept away the causes of the rest; or else all partial restarts. */
+    /**
+     * Returns the earliest action on the whole job if there is one, since it removes the causes of all others.
+     * Otherwise returns every due restart of a task, partition or pod.
+     */
     public List<TriggeredAction> dueActions() {
         policyTimers.retainIf(detector::stillHolds);
         due.addAll(policyTimers.due(now));
         for (PolicyEvent policyEvent : detector.find()) {
-            ruleFor(policyEvent).ifPresent(policyRule -> apply(policyRule, policyEvent));
+            ruleFor(policyEvent).ifPresent(rule -> apply(rule, policyEvent));
         }
         due.sort(Comparator.comparing(
                         (TriggeredAction triggered) -> triggered.policyEvent().at())
@@ -64,18 +70,18 @@ public final class PolicyEvaluator {
                 .map(task -> task.task().rules())
                 .orElse(snapshot.resolved().rules());
         return rules.stream()
-                .filter(policyRule -> policyRule.matches(policyEvent.type(), policyEvent.exitCodes()))
+                .filter(rule -> rule.matches(policyEvent.type(), policyEvent.exitCodes()))
                 .findFirst();
     }
 
-    private void apply(PolicyRule policyRule, PolicyEvent policyEvent) {
-        Action action = policyRule.action();
-        Duration timeout = policyRule.timeout();
+    private void apply(PolicyRule rule, PolicyEvent policyEvent) {
+        Action action = rule.action();
+        Duration timeout = rule.timeout();
         if (action == null || !hasEffect(action, policyEvent)) {
             return;
         }
         if (timeout != null && policyEvent.type() == JobEvent.POD_PENDING) {
-            // The pod itself says since when, so this needs no stored timer.
+            // The pod's creation time gives the start, so no timer needs to be stored.
             Instant end = policyEvent.at().plus(timeout);
             if (!end.isAfter(now)) {
                 due.add(new TriggeredAction(
@@ -102,16 +108,19 @@ public final class PolicyEvaluator {
         };
     }
 
-    /** For a job that is being suspended: the results that it has not reacted to wait as timers until it is resumed. */
+    /**
+     * For a job that is being suspended. Pod failures and task completions that no policy has handled yet become
+     * timers, which fire after it is resumed.
+     */
     public void deferUntilResumed() {
         for (PolicyEvent policyEvent : detector.find()) {
             ruleFor(policyEvent)
                     .filter(_ -> policyEvent.isResult() && !policyTimers.covers(policyEvent))
-                    .ifPresent(policyRule -> {
-                        Action action = policyRule.action();
+                    .ifPresent(rule -> {
+                        Action action = rule.action();
                         if (action != null && hasEffect(action, policyEvent)) {
                             policyTimers.start(
-                                    policyEvent, action, now, requireNonNullElse(policyRule.timeout(), Duration.ZERO));
+                                    policyEvent, action, now, requireNonNullElse(rule.timeout(), Duration.ZERO));
                         }
                     });
         }
@@ -120,8 +129,8 @@ public final class PolicyEvaluator {
 
     /** Drops the timers whose cause a restart has just removed, or all of them once the job is ending. */
     public void dropObsoleteTimers(JobPhase phase) {
-        policyTimers.retainIf(policyEvent ->
-                (JobStateMachine.active(phase) || (JobStateMachine.suspended(phase) && policyEvent.isResult()))
+        policyTimers.retainIf(
+                policyEvent -> (JobPhases.isActive(phase) || (JobPhases.isSuspended(phase) && policyEvent.isResult()))
                         && detector.stillHolds(policyEvent));
     }
 

@@ -7,10 +7,10 @@ import java.time.Instant;
 import java.util.List;
 
 /**
- * Something that a policy can react to.
+ * One occurrence of an event that a lifecycle policy can match, such as PodFailed.
  *
- * @param task empty if it befell the whole job
- * @param index that of the pod that it befell, or that completed it
+ * @param task empty for an event of the whole job
+ * @param index the index of the pod that caused it
  */
 public record PolicyEvent(JobEvent type, String task, int index, List<Integer> exitCodes, Instant at) {
     public boolean isOfOnePod() {

@@ -14,14 +14,15 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * Finds a job's events in its state, so that they are the same whether or not the controller was up when they happened. A
- * result raises its event until it is stored, and the reaction is stored in the same write.
+ * Derives policy events from a job's current state, so that they are the same whether or not the controller was running
+ * when they happened. A pod's result raises its event until the result is stored, and the policy's action is stored in
+ * the same write.
  */
-record PolicyEventDetector(JobSnapshot view, JobPods census, Instant now) {
+record PolicyEventDetector(JobSnapshot snapshot, JobPods jobPods, Instant now) {
     List<PolicyEvent> find() {
         var found = new ArrayList<PolicyEvent>();
-        census.tasks().stream().filter(task -> !task.task().rules().isEmpty()).forEach(task -> find(task, found));
-        if (!view.resolved().rules().isEmpty() && gangIsPartlyPlaced()) {
+        jobPods.tasks().stream().filter(task -> !task.task().rules().isEmpty()).forEach(task -> find(task, found));
+        if (!snapshot.resolved().rules().isEmpty() && gangIsPartlyPlaced()) {
             found.add(new PolicyEvent(JobEvent.UNKNOWN, "", 0, List.of(), now));
         }
         return found;
@@ -29,15 +30,16 @@ record PolicyEventDetector(JobSnapshot view, JobPods census, Instant now) {
 
     private void find(TaskPods task, List<PolicyEvent> found) {
         String name = task.task().name();
-        // Older pods are those that Volcano kept through a suspension. It has dealt with their results.
+        // A pod of an older job version is one that Volcano's controller kept through a suspension. That controller has
+        // handled its result.
         List<JobPodFacts> ended = task.withNewResults().stream()
-                .filter(pod -> !pod.predates(view.status().version()))
+                .filter(pod -> !pod.predates(snapshot.status().version()))
                 .toList();
         for (JobPodFacts pod : ended) {
             if (pod.phase() == PodPhase.FAILED) {
                 List<Integer> exitCodes = pod.containers().exitCodes();
-                // A pod that was evicted for passing its limits has failed too. Either policy may react, and the retry
-                // is spent.
+                // A pod that was evicted for exceeding its limits matches PodFailed if there is such a policy, and
+                // otherwise PodEvicted. Either uses a retry.
                 JobEvent event = pod.exceededLimits() && !task.hasRuleFor(JobEvent.POD_FAILED, exitCodes)
                         ? JobEvent.POD_EVICTED
                         : JobEvent.POD_FAILED;
@@ -54,7 +56,7 @@ record PolicyEventDetector(JobSnapshot view, JobPods census, Instant now) {
         boolean timesPending = task.hasRuleFor(JobEvent.POD_PENDING, List.of());
         for (JobPodFacts pod : timesPending ? task.active() : List.<JobPodFacts>of()) {
             if (pod.phase() == PodPhase.PENDING) {
-                // The time is rounded down, and a timeout must not end early.
+                // The creation time is rounded down to a second, so one is added to keep the timeout from ending early.
                 found.add(new PolicyEvent(
                         JobEvent.POD_PENDING,
                         name,
@@ -71,12 +73,12 @@ record PolicyEventDetector(JobSnapshot view, JobPods census, Instant now) {
         }
     }
 
-    /** Whether the cause of a timer has not gone. */
+    /** Whether the condition that started a timer is still true. */
     boolean stillHolds(PolicyEvent policyEvent) {
         if (policyEvent.type() == JobEvent.UNKNOWN) {
             return gangIsPartlyPlaced();
         }
-        return census.task(policyEvent.task())
+        return jobPods.task(policyEvent.task())
                 .filter(task -> policyEvent.index() < task.task().replicas()
                         && switch (policyEvent.type()) {
                             case POD_FAILED -> task.hasFailed(policyEvent.index());
@@ -107,14 +109,17 @@ record PolicyEventDetector(JobSnapshot view, JobPods census, Instant now) {
                 >= task.task().restartLimit();
     }
 
-    /** A group is also Unknown while we replace one of its pods, which is no reason to act. */
+    /**
+     * Whether to raise the event Unknown. A PodGroup also has that phase while the controller replaces one of its pods,
+     * which does not count.
+     */
     private boolean gangIsPartlyPlaced() {
-        PodGroupStateFacts group = view.group();
+        PodGroupStateFacts group = snapshot.group();
         return group != null
                 && group.phase() == PodGroupPhase.UNKNOWN
                 && group.unschedulable() != null
                 && !group.unschedulable().isForMissingPods()
-                && census.count(PodPhase.RUNNING) > 0
-                && census.count(PodPhase.PENDING) > 0;
+                && jobPods.count(PodPhase.RUNNING) > 0
+                && jobPods.count(PodPhase.PENDING) > 0;
     }
 }

@@ -20,7 +20,10 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The policies that wait out their timeout. They are stored with the result or loss that started them, so none is missed. */
+/**
+ * The running timeouts of a job's policies. They are stored in the same status write as the pod result or deletion that
+ * started them, so a crash loses none.
+ */
 public final class PolicyTimers {
     /** In status.controlledResources. Stored jobs depend on its spelling and its format. */
     public static final String KEY = "merapi.io/timers";
@@ -28,10 +31,10 @@ public final class PolicyTimers {
     /** {@code task} is empty for an event of the whole job. */
     public record PolicyTimer(JobEvent event, Action action, String task, Instant due) {}
 
-    /** With the indexes of the pods that started each. */
+    /** For each timer, the indexes of the pods that started it. */
     private final Map<PolicyTimer, BitSet> timers = new LinkedHashMap<>();
 
-    /** What cannot be read is left out. */
+    /** Reads the stored timers, and skips malformed entries. */
     public PolicyTimers(Map<String, String> controlledResources) {
         for (JsonNode entry : entries(controlledResources.get(KEY))) {
             JobEvent.of(entry.path("event").asText())
@@ -55,7 +58,10 @@ public final class PolicyTimers {
         }
     }
 
-    /** The end is rounded up, to a second or a hundredth of the timeout, so that the entries are few however many pods fail. */
+    /**
+     * The due time is rounded up to a second, or to a hundredth of a long timeout. Pods that fail together then share
+     * one entry.
+     */
     void start(PolicyEvent policyEvent, Action action, Instant now, Duration timeout) {
         long grainMillis = Math.max(1, timeout.toSeconds() / 100) * 1000;
         Instant rounded =
@@ -65,7 +71,10 @@ public final class PolicyTimers {
                 .set(policyEvent.index());
     }
 
-    /** An event of a task or of the job has one timer, whichever pod it names. */
+    /**
+     * Whether a timer already runs for this event. An event of a task or of the whole job has one timer, whichever pod
+     * caused it.
+     */
     boolean covers(PolicyEvent policyEvent) {
         return timers.entrySet().stream()
                 .anyMatch(entry -> entry.getKey().event() == policyEvent.type()
@@ -74,15 +83,15 @@ public final class PolicyTimers {
     }
 
     void retainIf(Predicate<PolicyEvent> stillHolds) {
-        timers.forEach((policyTimer, pods) -> pods.stream()
+        timers.forEach((timer, pods) -> pods.stream()
                 .boxed()
                 .toList()
-                .forEach(index -> pods.set(index, stillHolds.test(eventOf(policyTimer, index)))));
+                .forEach(index -> pods.set(index, stillHolds.test(eventOf(timer, index)))));
         timers.values().removeIf(BitSet::isEmpty);
     }
 
     void drop(Action action) {
-        timers.keySet().removeIf(policyTimer -> policyTimer.action() == action);
+        timers.keySet().removeIf(timer -> timer.action() == action);
     }
 
     List<TriggeredAction> due(Instant now) {
@@ -94,8 +103,8 @@ public final class PolicyTimers {
                 .toList();
     }
 
-    private static PolicyEvent eventOf(PolicyTimer policyTimer, int index) {
-        return new PolicyEvent(policyTimer.event(), policyTimer.task(), index, List.of(), policyTimer.due());
+    private static PolicyEvent eventOf(PolicyTimer timer, int index) {
+        return new PolicyEvent(timer.event(), timer.task(), index, List.of(), timer.due());
     }
 
     public Optional<PolicyTimer> next() {
@@ -104,12 +113,12 @@ public final class PolicyTimers {
 
     public void writeTo(Map<String, String> controlledResources) {
         ArrayNode entries = Json.MAPPER.createArrayNode();
-        timers.forEach((policyTimer, pods) -> entries.addObject()
-                .put("event", policyTimer.event().wire())
-                .put("action", policyTimer.action().wire())
-                .put("task", policyTimer.task())
+        timers.forEach((timer, pods) -> entries.addObject()
+                .put("event", timer.event().wire())
+                .put("action", timer.action().wire())
+                .put("task", timer.task())
                 .put("pods", IndexRanges.format(pods))
-                .put("due", WireValues.formatTime(policyTimer.due())));
+                .put("due", WireValues.formatTime(timer.due())));
         controlledResources.compute(KEY, (_, _) -> entries.isEmpty() ? null : entries.toString());
     }
 }

@@ -4,7 +4,7 @@ import io.merapi.api.batch.PartitionPolicy;
 import io.merapi.api.bus.Action;
 import io.merapi.controller.core.job.spec.ResolvedJobSpec;
 
-/** An action that a policy calls for now. */
+/** A policy's action that is due, with the event that triggered it. */
 public record TriggeredAction(Action action, PolicyEvent policyEvent) {
     boolean isPartial() {
         return action == Action.RESTART_TASK || action == Action.RESTART_POD || action == Action.RESTART_PARTITION;
@@ -13,7 +13,7 @@ public record TriggeredAction(Action action, PolicyEvent policyEvent) {
     /** The indexes of a task from {@code from} up to, but not including, {@code to}. */
     public record PodIndexRange(int from, int to) {}
 
-    /** The pods of this task that a restart takes. */
+    /** The pods of this task that the action restarts. */
     public PodIndexRange targets(ResolvedJobSpec.ResolvedTask task) {
         if (!isPartial()) {
             return new PodIndexRange(0, task.replicas());

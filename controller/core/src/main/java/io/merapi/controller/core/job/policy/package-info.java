@@ -1,3 +1,4 @@
+/** Lifecycle policies: detects events such as PodFailed, and finds the actions that they trigger. */
 @NullMarked
 package io.merapi.controller.core.job.policy;
 

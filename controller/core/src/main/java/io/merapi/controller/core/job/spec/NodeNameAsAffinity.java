@@ -28,8 +28,7 @@ public final class NodeNameAsAffinity {
         if (terms.isEmpty()) {
             require(terms.addObject(), node);
         } else {
-            // Any one term is enough, so each must name the node. A term that requires nothing matches nothing, and
-            // stays so.
+            // The terms are ORed, so each must require the node. An empty term matches no node, and is left empty.
             for (JsonNode term : terms) {
                 if (term instanceof ObjectNode fields
                         && !(term.path("matchExpressions").isEmpty()
@@ -38,8 +37,8 @@ public final class NodeNameAsAffinity {
                 }
             }
         }
-        // A nodeName gets past cordons and NoSchedule taints. It does not get past NoExecute taints, which the kubelet
-        // checks.
+        // A nodeName bypasses cordons and NoSchedule taints, so the pod tolerates those. It does not bypass NoExecute
+        // taints, which the kubelet checks.
         array(spec, "tolerations").addObject().put("operator", "Exists").put("effect", "NoSchedule");
         return copy;
     }
@@ -53,8 +52,8 @@ public final class NodeNameAsAffinity {
                 .add(node);
     }
 
-    // Unlike Jackson's own methods, these two do not throw for a value of another type in a template that admission
-    // never saw.
+    // Unlike Jackson's own methods, these two replace a value of the wrong type and do not throw. The webhook may never
+    // have seen the template.
     private static ObjectNode object(ObjectNode parent, String field) {
         return parent.get(field) instanceof ObjectNode child ? child : parent.putObject(field);
     }

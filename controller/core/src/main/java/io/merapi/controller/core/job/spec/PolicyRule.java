@@ -12,9 +12,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A policy, ready to be matched.
+ * A lifecycle policy with its events, action and timeout parsed.
  *
- * @param action null if it is not one that we know
+ * @param action null if it is unknown
  */
 public record PolicyRule(
         Set<JobEvent> events,
@@ -22,17 +22,17 @@ public record PolicyRule(
         @Nullable Action action,
         @Nullable Duration timeout) {
     /** Throws {@link IllegalArgumentException} for a malformed timeout. */
-    static PolicyRule of(LifecyclePolicy lifecyclePolicy) {
+    static PolicyRule of(LifecyclePolicy policy) {
         return new PolicyRule(
-                Stream.concat(Stream.ofNullable(lifecyclePolicy.event()), lifecyclePolicy.events().stream())
+                Stream.concat(Stream.ofNullable(policy.event()), policy.events().stream())
                         .flatMap(event -> JobEvent.of(event).stream())
                         .collect(Collectors.toUnmodifiableSet()),
-                lifecyclePolicy.exitCode(),
-                Action.of(lifecyclePolicy.action()).orElse(null),
-                lifecyclePolicy.timeout() == null ? null : GoDurations.parse(lifecyclePolicy.timeout()));
+                policy.exitCode(),
+                Action.of(policy.action()).orElse(null),
+                policy.timeout() == null ? null : GoDurations.parse(policy.timeout()));
     }
 
-    /** Every pod is pending at first, so that event needs a timeout to mean anything. */
+    /** PodPending matches only a policy with a timeout, because every pod is pending at first. */
     public boolean matches(JobEvent event, List<Integer> exitCodes) {
         return (event != JobEvent.POD_PENDING || timeout != null)
                 && (events.contains(event)

@@ -34,12 +34,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job's spec with the defaults applied and the templates measured, worked out once for each edit.
+ * A job's spec with defaults applied, policies parsed and pod resources summed. It is computed once for each generation
+ * of the job.
  *
- * @param taskShapes the value for the group's annotation once no task waits for another, unless too long
- * @param rules the job's own policies
- * @param claims all that the job's pods mount
- * @param errors why it cannot be run; only a job that the webhook never saw has any
+ * @param taskShapes the PodGroup's task-shapes annotation for all tasks, or null if that would be too long
+ * @param rules the job-level policies
+ * @param claims the names of all PersistentVolumeClaims that the job's pods mount
+ * @param errors why the job cannot run; empty unless the job bypassed the webhook
  */
 public record ResolvedJobSpec(
         JobSpec spec,
@@ -58,14 +59,14 @@ public record ResolvedJobSpec(
     private static final int DEFAULT_MAX_RETRY = 3;
 
     /**
-     * One task, likewise.
+     * One task with defaults applied, policies parsed and pod resources summed.
      *
-     * @param priorityClass the template's own
-     * @param podResources that of one pod
-     * @param gpu null unless the scheduler is to choose a kind of GPU for its pods
+     * @param priorityClass that of the pod template, or empty
+     * @param podResources those of one pod
+     * @param gpu null unless the scheduler is to choose a GPU kind for its pods
      * @param shape null if the template cannot be read
-     * @param rules the task's policies, and then the job's
-     * @param claims those that the template mounts
+     * @param rules the task's policies, followed by the job's
+     * @param claims the PersistentVolumeClaims that the template mounts
      */
     public record ResolvedTask(
             String name,
@@ -82,7 +83,7 @@ public record ResolvedJobSpec(
             return spec.dependsOn() == null ? List.of() : spec.dependsOn().name();
         }
 
-        /** The container restarts that raise TaskFailed. */
+        /** The number of container restarts at which the event TaskFailed is raised. */
         public int restartLimit() {
             return retryLimit(spec.maxRetry());
         }
@@ -136,7 +137,7 @@ public record ResolvedJobSpec(
     private static ResolvedTask task(JobSpec spec, int position, List<PolicyRule> jobRules, List<String> errors) {
         Task task = spec.tasks().get(position);
         String name = spec.taskName(position);
-        var podResourceTotals = PodResourceTotals.NONE;
+        var resources = PodResourceTotals.NONE;
         String priorityClass = "";
         GpuPodTemplate gpu = null;
         TaskShape shape = null;
@@ -144,7 +145,7 @@ public record ResolvedJobSpec(
         try {
             gpu = GpuPodTemplate.of(task.template()).orElse(null);
             PodSpec pod = podSpec(gpu == null ? task.template() : gpu.withoutGpu());
-            podResourceTotals = PodResourceTotals.of(pod);
+            resources = PodResourceTotals.of(pod);
             priorityClass = WireValues.textOr(pod.getPriorityClassName(), "");
             shape = new TaskShape(
                     name,
@@ -179,7 +180,7 @@ public record ResolvedJobSpec(
                 bounded(task.replicas()),
                 bounded(task.minimum()),
                 priorityClass,
-                podResourceTotals,
+                resources,
                 gpu,
                 shape,
                 rules(path(position), task.policies(), jobRules, errors),
@@ -245,7 +246,7 @@ public record ResolvedJobSpec(
         return Math.clamp(count, 0, MAX_PODS);
     }
 
-    /** 0 allows no restart, and neither does 1. */
+    /** maxRetry counts attempts, so 0 and 1 both mean one attempt and no restart. */
     private static int retryLimit(@Nullable Integer maxRetry) {
         return Math.max(1, requireNonNullElse(maxRetry, DEFAULT_MAX_RETRY));
     }
@@ -255,7 +256,7 @@ public record ResolvedJobSpec(
         return retryLimit(spec.maxRetry());
     }
 
-    /** The value for the group's annotation while only these tasks may have pods, unless too long. */
+    /** The PodGroup's task-shapes annotation for only these tasks, or null if it would be too long. */
     public @Nullable String taskShapesOf(List<ResolvedTask> some) {
         return some.size() == tasks.size() ? taskShapes : taskShapesAnnotation(some);
     }
@@ -272,12 +273,15 @@ public record ResolvedJobSpec(
         return errors.isEmpty();
     }
 
-    /** The pods that must start for the job to run, and succeed for it to complete. A job with no gang needs one. */
+    /**
+     * How many pods must start for the job to be Running, and succeed for it to be Completed. With minAvailable 0 that
+     * is one.
+     */
     public int requiredPods() {
         return Math.min(replicas, Math.max(1, minAvailable));
     }
 
-    /** The tasks' own minimums bind only when the job's leaves room for them all. */
+    /** The tasks' minAvailable values are enforced only if the job's minAvailable is at least their sum. */
     public boolean enforcesTaskMinimums() {
         return minAvailable
                 >= tasks.stream().mapToLong(ResolvedTask::minAvailable).sum();

@@ -1,3 +1,4 @@
+/** A job's spec, parsed and with defaults applied. */
 @NullMarked
 package io.merapi.controller.core.job.spec;
 

@@ -3,7 +3,6 @@ package io.merapi.controller.core.job.state;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.nodefailure.TerminatingPod;
 import io.merapi.controller.core.facts.PodPhase;
-import io.merapi.controller.core.job.lifecycle.JobStateMachine;
 import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.job.pod.JobPodFacts;
 import io.merapi.controller.core.job.pod.NodeReachability;
@@ -18,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** A job's pods, sorted out in one pass. */
+/** A job's pods, grouped by task and classified in one pass. It is built anew for each plan. */
 public final class JobPods {
     private final Map<String, TaskPods> tasks = new LinkedHashMap<>();
     private final List<JobPodFacts> live = new ArrayList<>();
@@ -33,7 +32,7 @@ public final class JobPods {
         this.now = now;
         this.hasPolicies = snapshot.resolved().tasks().stream()
                 .anyMatch(task -> !task.rules().isEmpty());
-        // Scaling down forgets the indexes that it removes, but no edit changes the results of a job that is over.
+        // Scaling down discards the results of the removed indexes, but no edit changes the results of a finished job.
         boolean scalable = snapshot.resolved().isRunnable() && !snapshot.phase().isFinal();
         for (ResolvedJobSpec.ResolvedTask task : snapshot.resolved().tasks()) {
             int limit = scalable ? task.replicas() : ResolvedJobSpec.MAX_PODS;
@@ -54,7 +53,7 @@ public final class JobPods {
             }
         }
         String uid = snapshot.ref().uid();
-        int version = JobStateMachine.active(snapshot.phase()) && !isAdoptedWhileRunning(snapshot)
+        int version = JobPhases.isActive(snapshot.phase()) && !isAdoptedWhileRunning(snapshot)
                 ? snapshot.status().version()
                 : 0;
         for (JobPodFacts pod : snapshot.pods().values()) {
@@ -70,11 +69,14 @@ public final class JobPods {
         tasks.values().forEach(TaskPods::assumeUnseenDeletionsWereDisruptions);
     }
 
-    /** A job that is taken over as it runs. Volcano raises the version even for a restart that it then drops, and keeps the pods. */
+    /**
+     * Whether Volcano's controller started this running job. Its pods' job versions are then ignored, because Volcano
+     * raises the version even for a restart that it then abandons, and keeps the pods.
+     */
     private static boolean isAdoptedWhileRunning(JobSnapshot snapshot) {
         return snapshot.phase() != JobPhase.RESTARTING
                 && snapshot.status().running() > 0
-                && !TaskPods.hasPods(snapshot.status().controlledResources());
+                && !TaskPods.recordsAnyPod(snapshot.status().controlledResources());
     }
 
     private void add(JobPodFacts pod, boolean scalable, int version, boolean outdatedGpuKind) {
@@ -109,7 +111,10 @@ public final class JobPods {
         }
     }
 
-    /** For a pod that is being deleted. It need not be lost yet: an administrator may remove it before its grace period is over. */
+    /**
+     * Whether the pod is being deleted from a dead node. It need not be lost yet, as an administrator may force-delete
+     * it before its grace period ends.
+     */
     private boolean isOnDeadNode(JobPodFacts pod) {
         TerminatingPod termination = pod.termination();
         return termination != null
@@ -124,7 +129,7 @@ public final class JobPods {
         return Optional.ofNullable(tasks.get(name));
     }
 
-    /** The pods to delete in any phase. None has begun to terminate. */
+    /** The pods to delete whatever the job's phase, such as those marked for removal. None is terminating yet. */
     public List<JobPodFacts> toDelete() {
         return toDelete;
     }

@@ -30,14 +30,15 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything that a job's plan follows from.
+ * All the inputs for planning one job.
  *
  * @param pods by name: the job's own, and those left by an earlier job of the same name
- * @param deletedPods pods that went before the status recorded their creation or their end
+ * @param deletedPods pods that were deleted before the status recorded their creation or their result
  * @param dependents by key: the job's own, and those left by an earlier job of the same name
  * @param commands oldest first
- * @param unconfirmedDeletion the number of the latest deletion of a pod or group, or 0 if the job is known to have outlived it
- * @param statusStaleSince since when the status has been waiting to be written
+ * @param unconfirmedDeletion the sequence number of the latest deletion of an object that the job owns, or 0 if the job
+ * has been confirmed to exist since
+ * @param statusStaleSince when the stored status was first found out of date, or null
  */
 public record JobSnapshot(
         Job job,
@@ -56,15 +57,15 @@ public record JobSnapshot(
     private static final JobStatus NO_STATUS = Json.MAPPER.convertValue(Json.object(), JobStatus.class);
 
     /**
-     * What the cluster holds beside the job.
+     * Live views of the rest of the cluster.
      *
      * @param queues by name
      * @param gpuKinds by name
-     * @param priorities the value of each priority class
-     * @param claims as namespace/name
-     * @param nodes the state of the node of each name
-     * @param awaitedByOwner whether a CronJob or JobFlow has yet to note that a job has ended
-     * @param schedulerNames the names that our scheduler answers to
+     * @param priorities the value of each PriorityClass
+     * @param claims the PersistentVolumeClaims, as namespace/name
+     * @param nodes the reachability of a node, by name
+     * @param awaitedByOwner whether a job's CronJob or JobFlow has yet to record its end
+     * @param schedulerNames the values of schedulerName that mean our scheduler
      */
     public record ClusterLookups(
             Map<String, QueueStateFacts> queues,

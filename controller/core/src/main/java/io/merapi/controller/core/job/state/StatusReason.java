@@ -4,9 +4,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Why a job is in its phase. Messages hold no count that moves as pods come and go.
+ * The reason and message of a job's status.state. A message never has a count that changes as pods come and go, since
+ * each change would cost a write.
  *
- * @param warningReason the reason of the Warning event that goes with it, if it is bad news
+ * @param warningReason the reason of the Warning event to record with it, or null for none
  */
 public record StatusReason(
         String reason, String message, @Nullable String warningReason) {

@@ -13,7 +13,10 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Which of a job's tasks may have pods. A task that has begun stays free, whatever becomes of those it waited for. */
+/**
+ * Evaluates the tasks' dependsOn: which must still wait, and which can never start. A task that has started never waits
+ * again, whatever happens to its dependencies.
+ */
 public final class TaskDependencies {
     private final JobPods jobPods;
     private final Set<TaskPods> waiting = new LinkedHashSet<>();
@@ -28,9 +31,9 @@ public final class TaskDependencies {
                 waiting.add(task);
             }
         }
-        boolean spreading = !waiting.isEmpty();
-        while (spreading) {
-            spreading = neverStarting.addAll(waiting.stream()
+        boolean changed = !waiting.isEmpty();
+        while (changed) {
+            changed = neverStarting.addAll(waiting.stream()
                     .filter(task -> !satisfied(task, this::mayBecomeReady))
                     .toList());
         }
@@ -79,7 +82,7 @@ public final class TaskDependencies {
                                 + names(task, other -> !mayBecomeReady(other))));
     }
 
-    /** Names a task that is next in line, unless they all wait for each other. */
+    /** Reports a waiting task. It prefers one whose dependencies are not waiting themselves. */
     public Optional<StatusReason> waitingFor() {
         return waiting.stream()
                 .min(Comparator.comparing(task -> dependenciesOf(task).anyMatch(waiting::contains)))

@@ -15,10 +15,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * One task's pods by index: those that exist, joined with what the job's status remembers of those that did.
+ * One task's pods by index. It merges the pods that exist with what status.controlledResources records of those that
+ * were deleted.
  *
- * <p>Before a pod is deleted to be replaced or scaled away, its index is stored as <em>removing</em>. Whatever is found at such
- * an index is deleted, has no result and raises no event, and nothing is created there until the mark is stored as lifted.
+ * <p>Before the controller deletes a pod to replace it or to scale down, it stores a <em>removal mark</em> for the
+ * pod's index. Any pod at a marked index is deleted, has no result and triggers no policy. No pod is created there
+ * until the mark is cleared in the stored status.
  */
 public final class TaskPods {
     // The keys in status.controlledResources, each followed by the task's name. Stored jobs depend on their spelling.
@@ -34,17 +36,21 @@ public final class TaskPods {
     private final BitSet created;
     private final BitSet finished;
     private final BitSet failed;
-    /** Those whose pod went, or failed, through a disruption. A restart that includes one spends no retry. */
+    /**
+     * The indexes whose pod was deleted or failed because of a disruption. A restart that includes one uses no retry.
+     */
     private final BitSet disrupted;
-    /** Those whose pod was seen to be deleted without a disruption, or was evicted for passing its limits. */
+    /** The indexes whose pod was seen to be deleted without a disruption, or was evicted for exceeding its limits. */
     private final BitSet atFault;
 
     private final BitSet storedRemoving;
     private final BitSet newlyRemoving = new BitSet();
     private final BitSet present = new BitSet();
-    /** Those whose pod is present, but counts as gone: it is lost, or a disruption has stopped it without deleting it. */
+    /**
+     * The indexes whose pod exists but counts as deleted: it is lost, or a disruption stopped it without deleting it.
+     */
     private final BitSet effectivelyGone = new BitSet();
-    /** Those whose pod runs, as far as is known, on a node that is unreachable. */
+    /** The indexes whose pod was last reported Running on a node that is unreachable. */
     private final BitSet unreachable = new BitSet();
 
     private final BitSet expected = new BitSet();
@@ -52,7 +58,10 @@ public final class TaskPods {
     private final List<JobPodFacts> active = new ArrayList<>();
     private final List<JobPodFacts> withNewResults = new ArrayList<>();
 
-    /** Forgets what was recorded of the indexes from {@code limit} on. In a job that is {@code jobFinished}, no pod that has ended is replaced. */
+    /**
+     * Ignores the stored entries for indexes from {@code limit} on. If {@code jobFinished}, even a disrupted pod keeps
+     * its result, as it will not be replaced.
+     */
     public TaskPods(ResolvedTask task, Map<String, String> controlledResources, int limit, boolean jobFinished) {
         this.task = task;
         this.jobFinished = jobFinished;
@@ -74,7 +83,7 @@ public final class TaskPods {
         return task;
     }
 
-    /** A pod that has gone, and that the record may not know of. */
+    /** Adds a deleted pod that the stored status may not know of. */
     void addDeleted(JobPodFacts pod, boolean onDeadNode) {
         if (pod.index() < task.replicas() && !storedRemoving.get(pod.index())) {
             created.set(pod.index());
@@ -82,17 +91,20 @@ public final class TaskPods {
         }
     }
 
-    /** A pod whose creation is under way. */
+    /** Adds a pod whose creation is pending. */
     void addExpected(int index) {
         expected.set(index);
     }
 
-    /** Whether the record has any pod of any task. */
-    static boolean hasPods(Map<String, String> controlledResources) {
+    /** Whether status.controlledResources records a created pod for any task. */
+    static boolean recordsAnyPod(Map<String, String> controlledResources) {
         return controlledResources.keySet().stream().anyMatch(key -> key.startsWith(CREATED));
     }
 
-    /** An {@code obsolete} pod was asked for before a restart, and came too late to be removed by it. One on record stays. */
+    /**
+     * An {@code obsolete} pod was requested before a restart, and appeared too late for the restart to mark it. It is
+     * removed, unless the status records it as created.
+     */
     void addExisting(JobPodFacts pod, boolean obsolete, boolean outdatedGpuKind, boolean lost, boolean onDeadNode) {
         int index = pod.index();
         present.set(index);
@@ -126,15 +138,16 @@ public final class TaskPods {
     }
 
     /**
-     * To be called after all pods have been noted. A pod's DisruptionTarget condition goes with it, so nothing says why one went while the
-     * controller was away. The job gets the benefit of the doubt.
+     * To be called after all pods have been added. A pod's DisruptionTarget condition is deleted with it, so nothing
+     * says why a pod was deleted while the controller was down. That counts as a disruption, so that the job loses no
+     * retry.
      */
     void assumeUnseenDeletionsWereDisruptions() {
         evicted().filter(index -> !atFault.get(index)).forEach(disrupted::set);
     }
 
-    /** The first result of an index stands. */
-    private void recordOutcome(JobPodFacts pod, boolean going, boolean onDeadNode) {
+    /** Records the pod's result, or else whether its deletion was a disruption. An index keeps its first result. */
+    private void recordOutcome(JobPodFacts pod, boolean stopping, boolean onDeadNode) {
         int index = pod.index();
         if (finished.get(index)) {
             return;
@@ -145,13 +158,16 @@ public final class TaskPods {
             withNewResults.add(pod);
             disrupted.set(index, pod.disrupted());
             atFault.set(index, pod.exceededLimits());
-        } else if (pod.terminating() || (going && pod.disrupted())) {
+        } else if (pod.terminating() || (stopping && pod.disrupted())) {
             disrupted.set(index, pod.disrupted() || onDeadNode);
             atFault.set(index, !disrupted.get(index));
         }
     }
 
-    /** A pod that a disruption has stopped counts as evicted, unless only a policy for failures would react to it. */
+    /**
+     * A disrupted pod normally counts as evicted. It counts as failed if a PodFailed policy matches it and no
+     * PodEvicted policy does.
+     */
     private boolean isHandledAsFailure(JobPodFacts pod) {
         return pod.phase() == PodPhase.FAILED
                 && !hasRuleFor(JobEvent.POD_EVICTED, List.of())
@@ -159,30 +175,30 @@ public final class TaskPods {
     }
 
     public boolean hasRuleFor(JobEvent event, List<Integer> exitCodes) {
-        return task.rules().stream().anyMatch(policyRule -> policyRule.matches(event, exitCodes));
+        return task.rules().stream().anyMatch(rule -> rule.matches(event, exitCodes));
     }
 
-    /** Gives these indexes a fresh start, forgetting their results. */
+    /** Marks these indexes for removal and discards their results, so that they get new pods. */
     public void restart(BitSet indexes) {
         newlyRemoving.or(indexes);
         Stream.of(created, finished, failed, disrupted, atFault, running).forEach(set -> set.andNot(indexes));
         active.removeIf(pod -> indexes.get(pod.index()));
     }
 
-    /** Removes the pods that have no result. */
+    /** Marks the pods that have no result for removal. */
     public void stop() {
         var indexes = new BitSet();
         active.forEach(pod -> indexes.set(pod.index()));
         restart(indexes);
     }
 
-    /** For a job that is stopped. Its pods are deleted on purpose, and only its failures can still call for a restart. */
+    /** For a stopped job. Its pods are deleted on purpose, so only their failures can still lead to a restart. */
     public void forgetEvictions() {
         disrupted.and(failed);
         atFault.clear();
     }
 
-    /** Whether it removes pods that the stored status does not. */
+    /** Whether it has removal marks that the stored status lacks. */
     public boolean hasNewRemovalMarks() {
         return !newlyRemoving.isEmpty();
     }
@@ -197,12 +213,12 @@ public final class TaskPods {
         return without(allIndexes(), finished);
     }
 
-    /** Whether the stored status says that the pod at this index is to go. */
+    /** Whether the stored status has a removal mark for this index. */
     public boolean isMarkedForRemoval(int index) {
         return storedRemoving.get(index);
     }
 
-    /** The pods that exist, have no result and are not on their way out. */
+    /** The pods that exist, have no result, and are neither terminating nor marked for removal. */
     public List<JobPodFacts> active() {
         return active;
     }
@@ -222,12 +238,12 @@ public final class TaskPods {
         };
     }
 
-    /** A recorded result outranks the deletion of its pod. */
+    /** A pod that is being deleted but has a recorded result counts as finished, and not as terminating. */
     int terminating() {
         return without(present, finished).cardinality() - active.size();
     }
 
-    /** How many of the task's indexes cannot have a new pod yet, as an old one is in the way. */
+    /** How many indexes cannot have a new pod yet, because the old one still exists or is being created. */
     public int blocked() {
         BitSet blocked = occupied();
         blocked.and(unfinished());
@@ -248,7 +264,7 @@ public final class TaskPods {
         return without(unfinished(), without(present, effectivelyGone)).stream();
     }
 
-    /** The indexes whose pod went, or was lost, before it ended, though the controller did not remove it. */
+    /** The indexes whose pod was deleted or lost before it finished, by someone other than the controller. */
     public IntStream evicted() {
         return without(without(created, finished), without(present, effectivelyGone)).stream()
                 .takeWhile(index -> index < task.replicas());
@@ -270,7 +286,10 @@ public final class TaskPods {
         return atFault.get(index);
     }
 
-    /** Whether a disruption has hit an index in this range. A pod's peers often fail long before its dead node's pods are evicted. */
+    /**
+     * Whether a pod in this range was disrupted. One on an unreachable node counts already, since its peers often fail
+     * minutes before it is evicted.
+     */
     public boolean isDisrupted(int from, int to) {
         return !disrupted.get(from, to).isEmpty() || !unreachable.get(from, to).isEmpty();
     }
@@ -295,10 +314,11 @@ public final class TaskPods {
         writeTo(controlledResources, CREATED, created);
         writeTo(controlledResources, FINISHED, finished);
         writeTo(controlledResources, FAILED, failed);
-        // Without a policy there is no restart to charge, and so no need for these writes.
-        boolean matters = !jobFinished && !task.rules().isEmpty();
-        writeTo(controlledResources, DISRUPTED, matters ? disrupted : new BitSet());
-        writeTo(controlledResources, AT_FAULT, matters ? atFault : new BitSet());
+        // These entries only decide whether a restart uses a retry. A task without policies never restarts, so it is
+        // spared the writes.
+        boolean affectsRetries = !jobFinished && !task.rules().isEmpty();
+        writeTo(controlledResources, DISRUPTED, affectsRetries ? disrupted : new BitSet());
+        writeTo(controlledResources, AT_FAULT, affectsRetries ? atFault : new BitSet());
         writeTo(controlledResources, REMOVING, removing);
     }
 

@@ -31,18 +31,21 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The status that a job should have, and how soon it is worth a write. */
+/** The status that a job should have, and when to write it. */
 public final class DesiredJobStatus {
-    /** Up to this size, a status write is a noticeable part of what a job costs. */
+    /** For a job of up to this many pods, status writes are a noticeable share of all its requests. */
     private static final int SMALL_JOB = 100;
 
-    private static final Duration MILESTONE_GAP = Duration.ofMillis(200);
-    private static final Duration PROGRESS_GAP = Duration.ofSeconds(1);
+    private static final Duration URGENT_WRITE_INTERVAL = Duration.ofMillis(200);
+    private static final Duration ROUTINE_WRITE_INTERVAL = Duration.ofSeconds(1);
     private static final Duration DELAY = Duration.ofMillis(250);
     private static final Duration DELAY_FOR_FIRST_STATUS = Duration.ofMillis(500);
     private static final Duration DELAY_WHILE_CREATING = Duration.ofSeconds(10);
 
-    /** The key in the record for how the job ended. It has no dot or slash, so that a workflow's condition can name it. */
+    /**
+     * The key in status.controlledResources for how the job ended. It has no dot or slash, so that a workflow engine's
+     * success condition can refer to it.
+     */
     private static final String OUTCOME = "merapi-outcome";
 
     private final JobSnapshot snapshot;
@@ -69,24 +72,24 @@ public final class DesiredJobStatus {
     }
 
     /**
-     * Milestones go out at once. Anything else is held for a moment, since it is usually about to change again: a gang that
-     * starts without a wait gets one write.
+     * A new phase or decision is written at once, but at least 200 ms after the previous write. Anything else is
+     * delayed, since it is usually about to change again. A gang that starts without waiting then needs only one write.
      */
     public Instant writeDueAt(boolean creating) {
         boolean small = snapshot.resolved().replicas() <= SMALL_JOB;
 
-        if (isMilestone() || (small && hasNewResults())) {
-            return snapshot.statusSentAt().plus(MILESTONE_GAP);
+        if (hasNewPhaseOrDecision() || (small && hasNewResults())) {
+            return snapshot.statusSentAt().plus(URGENT_WRITE_INTERVAL);
         }
-        Duration hold = DELAY;
+        Duration delay = DELAY;
         if (statusReason.warningReason() == null && snapshot.state().phase() == null) {
-            hold = DELAY_FOR_FIRST_STATUS;
+            delay = DELAY_FOR_FIRST_STATUS;
         } else if (statusReason.warningReason() == null && small && creating) {
-            hold = DELAY_WHILE_CREATING;
+            delay = DELAY_WHILE_CREATING;
         }
-        Instant held = requireNonNullElse(snapshot.statusStaleSince(), now).plus(hold);
-        Instant spaced = snapshot.statusSentAt().plus(PROGRESS_GAP);
-        return held.isAfter(spaced) ? held : spaced;
+        Instant delayed = requireNonNullElse(snapshot.statusStaleSince(), now).plus(delay);
+        Instant spaced = snapshot.statusSentAt().plus(ROUTINE_WRITE_INTERVAL);
+        return delayed.isAfter(spaced) ? delayed : spaced;
     }
 
     public JobAction.WriteStatus write() {
@@ -95,10 +98,10 @@ public final class DesiredJobStatus {
                 MergePatch.between(stored, desired),
                 entersNewPhase() ? phase : null,
                 events(),
-                !isMilestone() && !hasNewResults() && statusReason.warningReason() == null);
+                !hasNewPhaseOrDecision() && !hasNewResults() && statusReason.warningReason() == null);
     }
 
-    private boolean isMilestone() {
+    private boolean hasNewPhaseOrDecision() {
         return phase != snapshot.phase() || transition.hasDecisionNotIn(stored);
     }
 
@@ -135,7 +138,8 @@ public final class DesiredJobStatus {
         new DependentResources(snapshot).writeTo(controlledResources, phase);
         controlledResources.compute(OUTCOME, (_, _) -> outcome());
         List<JobCondition> conditions = conditions(jobPods);
-        // A job that ended under another controller has counters but no record, and its pods may be gone.
+        // A job that finished under Volcano's controller has counters but no recorded results, and its pods may have
+        // been deleted.
         boolean keepResults = snapshot.phase().isFinal() && jobPods.finished() < stored.succeeded() + stored.failed();
         return new JobStatus(
                 new JobState(
@@ -164,7 +168,7 @@ public final class DesiredJobStatus {
                 stored.otherFields());
     }
 
-    /** A job that is suspended by annotation is expected to go on. */
+    /** Null while the job may go on, which includes one that is suspended by annotation. */
     private @Nullable String outcome() {
         return switch (phase) {
             case COMPLETED -> "Succeeded";

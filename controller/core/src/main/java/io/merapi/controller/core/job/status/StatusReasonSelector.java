@@ -23,13 +23,16 @@ import java.util.Comparator;
 import java.util.Optional;
 import java.util.Set;
 
-/** Finds the most useful true thing to say of a job that is under way. */
+/**
+ * Selects the reason and message for the status of an active job: the first problem that blocks it, or else its
+ * progress.
+ */
 public final class StatusReasonSelector {
     private static final int MAX_MESSAGE = 1024;
 
     private final JobSnapshot snapshot;
     private final JobPods jobPods;
-    private final TaskDependencies taskDependencies;
+    private final TaskDependencies dependencies;
     private final PolicyTimers policyTimers;
     private final String queue;
     private final Instant now;
@@ -37,11 +40,11 @@ public final class StatusReasonSelector {
     public StatusReasonSelector(
             JobSnapshot snapshot,
             JobPods jobPods,
-            TaskDependencies taskDependencies,
+            TaskDependencies dependencies,
             PolicyTimers policyTimers,
             Instant now) {
         this.now = now;
-        this.taskDependencies = taskDependencies;
+        this.dependencies = dependencies;
         this.policyTimers = policyTimers;
         this.snapshot = snapshot;
         this.jobPods = jobPods;
@@ -59,7 +62,7 @@ public final class StatusReasonSelector {
                 .or(this::podCreationProblem)
                 .or(this::containerProblem)
                 .or(this::pendingPolicyTimeout)
-                .or(taskDependencies::failure)
+                .or(dependencies::failure)
                 .or(this::badAnnotation)
                 .orElseGet(this::progress);
         return new StatusReason(
@@ -89,17 +92,17 @@ public final class StatusReasonSelector {
 
     private Optional<StatusReason> podCreationProblem() {
         for (TaskPods task : jobPods.tasks()) {
-            if (taskDependencies.isWaiting(task)) {
+            if (dependencies.isWaiting(task)) {
                 continue;
             }
             String name = task.task().name();
             for (var missing = task.missing().iterator(); missing.hasNext(); ) {
                 int index = missing.nextInt();
-                Optional<StatusReason> cause = creationBlocker(
+                Optional<StatusReason> reason = creationBlocker(
                                 name, JobPodFacts.name(snapshot.ref().name(), name, index))
                         .or(() -> missingGpuKind(name, index));
-                if (cause.isPresent()) {
-                    return cause;
+                if (reason.isPresent()) {
+                    return reason;
                 }
             }
         }
@@ -135,7 +138,7 @@ public final class StatusReasonSelector {
 
     private Optional<StatusReason> containerProblem() {
         for (TaskPods task : jobPods.tasks()) {
-            Optional<StatusReason> cause = task.active().stream()
+            Optional<StatusReason> reason = task.active().stream()
                     .filter(pod -> pod.containers().startFailure() != null)
                     .min(Comparator.comparingInt(JobPodFacts::index))
                     .map(pod -> requireNonNull(pod.containers().startFailure()))
@@ -144,25 +147,25 @@ public final class StatusReasonSelector {
                     .or(() -> task.task().claims().isEmpty() || task.count(PodPhase.PENDING) == 0
                             ? Optional.empty()
                             : new DependentResources(snapshot).missingClaimOf(task.task()));
-            if (cause.isPresent()) {
-                return cause;
+            if (reason.isPresent()) {
+                return reason;
             }
         }
         return Optional.empty();
     }
 
-    /** Unless the scheduler has a reason to give, which tells more. */
+    /** Empty if the scheduler gives a reason, which is more informative. */
     private Optional<StatusReason> pendingPolicyTimeout() {
         return policyTimers
                 .next()
                 .filter(_ -> schedulersReason().isEmpty())
-                .map(policyTimer -> StatusReason.of(
+                .map(timer -> StatusReason.of(
                         "PolicyTimeout",
-                        "after " + policyTimer.event().wire()
-                                + (policyTimer.task().isEmpty() ? "" : " in task \"" + policyTimer.task() + "\"")
+                        "after " + timer.event().wire()
+                                + (timer.task().isEmpty() ? "" : " in task \"" + timer.task() + "\"")
                                 + ", the policy "
-                                + policyTimer.action().wire() + " is due at "
-                                + WireValues.formatTime(policyTimer.due())));
+                                + timer.action().wire() + " is due at "
+                                + WireValues.formatTime(timer.due())));
     }
 
     private Optional<StatusReason> badAnnotation() {
@@ -192,7 +195,7 @@ public final class StatusReasonSelector {
         }
         return schedulersReason()
                 .orElseGet(() -> isEnqueued()
-                        ? taskDependencies
+                        ? dependencies
                                 .waitingFor()
                                 .orElse(StatusReason.of(
                                         "Starting",

@@ -1,3 +1,4 @@
+/** The status that a job should have, with its reason and message. */
 @NullMarked
 package io.merapi.controller.core.job.status;
 
