@@ -5,11 +5,11 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One process's standing in an election. It has no I/O, and times are readings of a monotonic clock: the timestamps in the lease are
- * for people, so the machines' clocks need not agree.
+ * One process's state in a leader election, with no I/O. Times are {@link System#nanoTime} readings: as in client-go,
+ * the timestamps in the Lease are only for people to read, so the machines' clocks need not agree.
  */
 final class ElectionState {
-    /** A lease as it was read. One that nobody holds has an empty holder. */
+    /** The fields of a Lease that the election uses. A Lease that nobody holds has an empty holder. */
     record LeaseRecord(String holder, Duration duration, int transitions, String version) {}
 
     private final String identity;
@@ -22,14 +22,20 @@ final class ElectionState {
     private boolean lost;
     private long renewedAt;
 
-    /** Holders whose identity starts with {@code deadHolderPrefix} are known to be dead. */
+    /**
+     * A holder whose identity starts with {@code deadHolderPrefix} is an earlier run of this replica, so its Lease is
+     * free at once.
+     */
     ElectionState(String identity, @Nullable String deadHolderPrefix, Duration duration) {
         this.identity = identity;
         this.deadHolderPrefix = deadHolderPrefix;
         this.duration = duration;
     }
 
-    /** Null for a lease that does not exist. Its last holder may not know that yet, so deleting it shortens no wait. */
+    /**
+     * Takes in the Lease as it was just read, or null if it does not exist. Deleting the Lease shortens no wait,
+     * because its last holder may not know of that yet.
+     */
     synchronized void observe(@Nullable LeaseRecord read, long now) {
         if (leading) {
             lost |= read == null ? remaining(now).isZero() : !read.holder().equals(identity);
@@ -48,12 +54,12 @@ final class ElectionState {
                 || (deadHolderPrefix != null && holder.startsWith(deadHolderPrefix));
     }
 
-    /** How long until it may write its name in the lease that it last observed. */
+    /** How long until this process may write its own identity in the Lease. */
     synchronized Duration untilAcquirable(long now) {
         return leading ? Duration.ZERO : Duration.ofNanos(Math.max(0, expiresAt - now));
     }
 
-    /** What to write, and over which version: none if the lease is to be created. */
+    /** The Lease to write next. Its version is the one to overwrite, or empty if the Lease must be created. */
     synchronized LeaseRecord desiredLease() {
         return observedLease == null
                 ? new LeaseRecord(identity, duration, 0, "")
@@ -64,14 +70,20 @@ final class ElectionState {
                         observedLease.version());
     }
 
-    /** The lease counts from when the write was sent, which is before anyone else can have seen it. */
+    /**
+     * Records a successful write. The Lease is counted from when the write was sent, since no other process can have
+     * seen it earlier.
+     */
     synchronized void accepted(String version, long sentAt) {
         observedLease = new LeaseRecord(identity, duration, desiredLease().transitions(), version);
         renewedAt = sentAt;
         leading = true;
     }
 
-    /** No write begins in the last third of the lease, and none outlasts it. */
+    /**
+     * How long a write that starts now may take. It is zero in the last third of the Lease, so that no write outlasts
+     * the Lease.
+     */
     synchronized Duration remaining(long now) {
         Duration left = duration.minusNanos(now - renewedAt);
         return leading && !lost && left.compareTo(duration.dividedBy(3)) > 0 ? left : Duration.ZERO;
@@ -81,7 +93,10 @@ final class ElectionState {
         return leading;
     }
 
-    /** Whether another may have led since it did. All that it remembers is then in doubt, so it never leads again. */
+    /**
+     * Whether another process may have led since this one did. Everything that this one has assumed is then in doubt,
+     * so it never leads again.
+     */
     synchronized boolean isLost() {
         return lost;
     }

@@ -28,7 +28,15 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Stands for a Lease and keeps it, on a thread and a connection of its own, so that no other traffic can cost it the lead. */
+/**
+ * Acquires and renews a Lease. It has a thread and a connection of its own, so that no other traffic can delay a
+ * renewal.
+ *
+ * <p>It replaces fabric8's {@code LeaderElector}, which can report two leaders at once
+ * (https://github.com/fabric8io/kubernetes-client/issues/7350). That class also compares the local wall clock with the
+ * holder's timestamp, and checks its renew deadline only between attempts; we know of no upstream issue for those two.
+ * This class can go when all three are fixed, and fabric8 can tell a writer how much of the Lease is left.
+ */
 public final class LeaderElector implements WritePermit {
     private static final Logger LOG = LoggerFactory.getLogger(LeaderElector.class);
     private static final DateTimeFormatter MICRO_TIME =
@@ -39,10 +47,10 @@ public final class LeaderElector implements WritePermit {
     private static final Duration RETRY = Duration.ofMillis(500);
 
     /**
-     * Which lease, and on what terms.
+     * Which Lease to use, and for how long it is held without a renewal.
      *
-     * @param replica a name that no two running processes ever share, such as the pod's. It lets one that is restarted have the lease
-     *     back at once
+     * @param replica a name that no two running processes ever share, such as the pod's. It lets a restarted process
+     *     take the Lease back at once
      */
     public record LeaseSettings(String namespace, String name, Duration duration, Optional<String> replica) {
         public LeaseSettings {
@@ -54,7 +62,7 @@ public final class LeaderElector implements WritePermit {
     }
 
     private final ApiServerClient server;
-    private final LeaseSettings leaseSettings;
+    private final LeaseSettings settings;
     private final String path;
     private final ElectionState state;
     private final Runnable onLoss;
@@ -66,23 +74,25 @@ public final class LeaderElector implements WritePermit {
     private volatile boolean cachesSynced;
     private volatile boolean stopping;
     private @Nullable Watch<?> watch;
-    /** In a row. Only the lease's thread writes it. */
+    /** How many requests in a row have failed. Only the election's thread writes it. */
     private volatile int failures;
 
-    /** It takes over {@code server}. After {@code onLoss} the process must end. */
-    public LeaderElector(ApiServerClient server, LeaseSettings leaseSettings, Runnable onLoss) {
+    /** The elector owns {@code server}, and closes it. {@code onLoss} must end the process. */
+    public LeaderElector(ApiServerClient server, LeaseSettings settings, Runnable onLoss) {
         this.server = server;
-        this.leaseSettings = leaseSettings;
-        this.path = ApiPath.of(Lease.class, leaseSettings.namespace(), leaseSettings.name());
-        String name =
-                leaseSettings.replica().orElseGet(() -> WireValues.textOr(System.getenv("HOSTNAME"), "merapi")) + "_";
+        this.settings = settings;
+        this.path = ApiPath.of(Lease.class, settings.namespace(), settings.name());
+        String name = settings.replica().orElseGet(() -> WireValues.textOr(System.getenv("HOSTNAME"), "merapi")) + "_";
         this.state = new ElectionState(
-                name + UUID.randomUUID(), leaseSettings.replica().isPresent() ? name : null, leaseSettings.duration());
+                name + UUID.randomUUID(), settings.replica().isPresent() ? name : null, settings.duration());
         this.onLoss = onLoss;
         this.thread = Thread.ofPlatform().daemon().name("lease").unstarted(this::run);
     }
 
-    /** Returns after the first try. Lists that begin after a win need no catching up. */
+    /**
+     * Returns after the first attempt. Start the watches after that: if the attempt won, their lists need no catching
+     * up.
+     */
     public void startElection() throws InterruptedException {
         thread.start();
         firstAttemptDone.await();
@@ -93,8 +103,8 @@ public final class LeaderElector implements WritePermit {
     }
 
     /**
-     * To be called when the first lists are in. Returns once this process leads, and the watches on that connection have shown all that
-     * its predecessor wrote.
+     * Call this when the first lists are complete. It returns once this process leads, and the watches of {@code
+     * watched} have delivered everything that the previous leader wrote.
      */
     public void awaitLeadership(ApiServerClient watched) throws InterruptedException {
         cachesSynced = true;
@@ -114,7 +124,7 @@ public final class LeaderElector implements WritePermit {
         return state.remaining(System.nanoTime());
     }
 
-    /** From a renewal that fails until one succeeds, which shows that the server takes writes again. */
+    /** True from a failed renewal until a successful one, which shows that the API server accepts writes again. */
     @Override
     public boolean isSuspended() {
         return failures > 0;
@@ -130,7 +140,7 @@ public final class LeaderElector implements WritePermit {
                 }
             }
         } catch (InterruptedException | RuntimeException e) {
-            LOG.error("The lease {} cannot be kept", leaseSettings.name(), e);
+            LOG.error("The lease {} cannot be kept", settings.name(), e);
         }
         stopWatching();
         firstAttemptDone.countDown();
@@ -138,17 +148,18 @@ public final class LeaderElector implements WritePermit {
             state.resign();
             LOG.error(
                     "The lease {} was lost, and is now held by {}. Exiting",
-                    leaseSettings.name(),
+                    settings.name(),
                     WireValues.quote(state.holder()));
             onLoss.run();
         }
     }
 
-    /** Returns how long to wait for the next. */
+    /** Makes one attempt, and returns how long to wait before the next. */
     private Duration tryAcquireOrRenew() {
-        Duration period = leaseSettings.duration().dividedBy(5);
+        Duration period = settings.duration().dividedBy(5);
         if (hasLed() && !cachesSynced && System.nanoTime() - wonAt > CATCH_UP_TIMEOUT.toNanos()) {
-            // It still lacks its first lists, so the lease runs out for a replica that may have them.
+            // The leader still has no first lists after 2 minutes. Let the Lease expire, for a replica that may have
+            // them.
             return period;
         }
         if (!state.hasLed() || failures > 0) {
@@ -165,7 +176,7 @@ public final class LeaderElector implements WritePermit {
             return wait.compareTo(period) < 0 ? wait : period;
         }
         if (watch != null && !cachesSynced) {
-            // It came as a standby, and one that has its lists would take over sooner.
+            // This standby has no first lists yet. Leave the Lease to one that has them, which would start work sooner.
             return period;
         }
         long sentAt = System.nanoTime();
@@ -176,7 +187,7 @@ public final class LeaderElector implements WritePermit {
         state.accepted(written.version(), sentAt);
         failures = 0;
         if (!hasLed()) {
-            LOG.info("Leading, with the lease {}/{}", leaseSettings.namespace(), leaseSettings.name());
+            LOG.info("Leading, with the lease {}/{}", settings.namespace(), settings.name());
             stopWatching();
             wonAt = System.nanoTime();
             won.countDown();
@@ -190,20 +201,22 @@ public final class LeaderElector implements WritePermit {
         if (Integer.bitCount(inARow) == 1 && !reply.conflict()) {
             LOG.warn(
                     "The lease {}/{} cannot be {}, and will be tried again: {}",
-                    leaseSettings.namespace(),
-                    leaseSettings.name(),
+                    settings.namespace(),
+                    settings.name(),
                     state.hasLed() ? "renewed" : "had",
                     reply.message());
         }
         return reply.conflict() && failures == 1 ? Duration.ZERO : RETRY;
     }
 
-    /** The watch only says when to read again, so a release is noticed at once and a dead watch does no harm. */
+    /**
+     * Watches the Lease, so that a standby notices a release at once. The watch only triggers a read, so a dead one
+     * does no harm.
+     */
     private void startWatching() {
         if (watch == null && !state.hasLed()) {
             LOG.info("Standing by while {} leads", state.holder());
-            watch = Watch.onChange(
-                    server, Lease.class, leaseSettings.namespace(), leaseSettings.name(), wakeUps::release);
+            watch = Watch.onChange(server, Lease.class, settings.namespace(), settings.name(), wakeUps::release);
         }
     }
 
@@ -216,34 +229,37 @@ public final class LeaderElector implements WritePermit {
         return new ElectionState.LeaseRecord(
                 spec.path("holderIdentity").asText(""),
                 Duration.ofSeconds(spec.path("leaseDurationSeconds")
-                        .asLong(leaseSettings.duration().toSeconds())),
+                        .asLong(settings.duration().toSeconds())),
                 spec.path("leaseTransitions").asInt(),
                 lease.at("/metadata/resourceVersion").asText());
     }
 
-    private Request leaseRequest(ElectionState.LeaseRecord leaseRecord) {
+    private Request leaseRequest(ElectionState.LeaseRecord desired) {
         String now = MICRO_TIME.format(Instant.now());
         ObjectNode lease = Json.object();
         ObjectNode spec = lease.putObject("spec")
-                .put("holderIdentity", leaseRecord.holder())
-                .put("leaseDurationSeconds", leaseRecord.duration().toSeconds())
-                .put("leaseTransitions", leaseRecord.transitions())
+                .put("holderIdentity", desired.holder())
+                .put("leaseDurationSeconds", desired.duration().toSeconds())
+                .put("leaseTransitions", desired.transitions())
                 .put("renewTime", now);
         if (!state.hasLed()) {
             spec.put("acquireTime", now);
         }
-        if (leaseRecord.version().isEmpty()) {
+        if (desired.version().isEmpty()) {
             lease.put("apiVersion", HasMetadata.getApiVersion(Lease.class))
                     .put("kind", "Lease")
                     .putObject("metadata")
-                    .put("name", leaseSettings.name());
-            return Request.post(ApiPath.of(Lease.class, leaseSettings.namespace()), lease);
+                    .put("name", settings.name());
+            return Request.post(ApiPath.of(Lease.class, settings.namespace()), lease);
         }
-        lease.putObject("metadata").put("resourceVersion", leaseRecord.version());
+        lease.putObject("metadata").put("resourceVersion", desired.version());
         return Request.mergePatch(path, lease);
     }
 
-    /** A candidate has no lease to lose by waiting, and the first request of a new process may take seconds. */
+    /**
+     * A candidate waits longer than a leader: it has no Lease to lose, and the first request of a new process may take
+     * seconds.
+     */
     private Reply read() {
         Request request = Request.get(path);
         return state.hasLed()
@@ -252,27 +268,27 @@ public final class LeaderElector implements WritePermit {
     }
 
     private Reply send(Request request) {
-        return server.send(request, leaseSettings.duration().dividedBy(3)).join();
+        return server.send(request, settings.duration().dividedBy(3)).join();
     }
 
     /**
-     * Ends the mandate. If every write has been answered, the lease is given up so that a standby leads at once; otherwise it is left to
-     * run out.
+     * Stops all writes. If every write that was sent has been answered, it releases the Lease, so that a standby leads
+     * at once. Otherwise it lets the Lease expire.
      */
     public void resign(Writer writer) throws InterruptedException {
         stopping = true;
         state.resign();
         wakeUps.release();
-        Duration patience = Duration.ofSeconds(2);
-        if (writer.awaitReplies(patience) && (!thread.isAlive() || thread.join(patience)) && state.hasLed()) {
+        Duration timeout = Duration.ofSeconds(2);
+        if (writer.awaitReplies(timeout) && (!thread.isAlive() || thread.join(timeout)) && state.hasLed()) {
             ArrayNode patch = Json.MAPPER.createArrayNode();
             patch.addObject()
                     .put("op", "test")
                     .put("path", "/spec/holderIdentity")
                     .put("value", state.desiredLease().holder());
             patch.addObject().put("op", "remove").put("path", "/spec/holderIdentity");
-            if (server.send(Request.jsonPatch(path, patch), patience).join().ok()) {
-                LOG.info("Handed over the lease {}", leaseSettings.name());
+            if (server.send(Request.jsonPatch(path, patch), timeout).join().ok()) {
+                LOG.info("Handed over the lease {}", settings.name());
             }
         }
         server.close();

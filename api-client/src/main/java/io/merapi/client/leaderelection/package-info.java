@@ -1,3 +1,4 @@
+/** Leader election with a Lease. Only the leader of a service may write. */
 @NullMarked
 package io.merapi.client.leaderelection;
 

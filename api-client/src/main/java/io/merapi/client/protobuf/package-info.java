@@ -1,3 +1,6 @@
+/**
+ * Reads the protobuf that the API server sends, without generated classes: pods, and the few fields that a reply needs.
+ */
 @NullMarked
 package io.merapi.client.protobuf;
 

@@ -3,7 +3,10 @@ package io.merapi.client.runtime;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Ends the process when an {@link Error} ends a thread. It would otherwise live on, ready and deaf, with its lease. */
+/**
+ * Halts the process when an {@link Error} ends one of its threads. Otherwise a process whose watch has died would keep
+ * its Lease and report itself ready.
+ */
 public final class FatalErrorHandler {
     private static final Logger LOG = LoggerFactory.getLogger(FatalErrorHandler.class);
 
@@ -13,7 +16,7 @@ public final class FatalErrorHandler {
         Thread.setDefaultUncaughtExceptionHandler(FatalErrorHandler::handle);
     }
 
-    /** For a task whose executor would keep the failure to itself. */
+    /** Call this from a task whose executor would swallow the failure. */
     public static void handle(Thread thread, Throwable failure) {
         try {
             LOG.error("The thread {} failed", thread.getName(), failure);

@@ -24,8 +24,9 @@ import org.graalvm.nativeimage.hosted.RuntimeReflection;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a native build which types Jackson reflects on: those that a service names, and all that their fields lead to.
- * Quarkus's Kubernetes extension would name every kind and its builders, which doubles the executable and its build.
+ * A GraalVM feature that registers for reflection the types that Jackson reads or writes: the {@link #roots} that an
+ * executable names, and every type that their fields lead to. Quarkus's Kubernetes extension would register every kind
+ * and its builders, which doubles the executable's size and build time.
  */
 public abstract class NativeReflectionFeature implements Feature {
     private static final List<Class<?>> KUBECONFIG = List.of(
@@ -36,6 +37,7 @@ public abstract class NativeReflectionFeature implements Feature {
 
     private final Set<Type> seen = new HashSet<>();
 
+    /** The types that the executable reads or writes with Jackson. */
     protected abstract List<Class<?>> roots();
 
     @Override
@@ -46,7 +48,7 @@ public abstract class NativeReflectionFeature implements Feature {
 
     @Override
     public void afterRegistration(AfterRegistrationAccess access) {
-        // It holds a source of random numbers and a thread pool.
+        // This fabric8 class holds a random number generator and a thread pool, which cannot be created at build time.
         RuntimeClassInitialization.initializeAtRunTime(Utils.class);
     }
 

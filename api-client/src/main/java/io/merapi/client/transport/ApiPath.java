@@ -7,16 +7,17 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The URL paths of API objects. */
+/** Builds the URL paths of API objects. */
 public final class ApiPath {
+    /** For example {@code /apis/batch/v1} and {@code jobs}. */
     private record ResourcePath(String prefix, String plural) {}
 
-    /** fabric8 works these out from annotations and rules of English at every call. */
+    /** A cache, because fabric8 derives a kind's group and plural from its annotations again at every call. */
     private static final Map<Class<?>, ResourcePath> RESOURCE_PATHS = new ConcurrentHashMap<>();
 
     private ApiPath() {}
 
-    /** The collection in one namespace, or with none, in the whole cluster. */
+    /** The path of a kind's collection in one namespace, or in the whole cluster if the namespace is null or empty. */
     public static String of(Class<? extends HasMetadata> kind, @Nullable String namespace) {
         ResourcePath resourcePath = RESOURCE_PATHS.computeIfAbsent(kind, _ -> {
             String version = HasMetadata.getApiVersion(kind);

@@ -32,24 +32,42 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.X509KeyManager;
 
-/** The connection to the API server. Each request is sent once, and ends by a deadline. */
+/**
+ * The HTTP client for the API server. fabric8 supplies its configuration and TLS settings, but sends none of its
+ * requests, for two reasons:
+ *
+ * <ul>
+ * <li>fabric8 silently retries a failed request, even a POST, so a Binding that succeeded can come back as a conflict.
+ *     That is by design (https://github.com/fabric8io/kubernetes-client/issues/3087). Here each request is sent once.
+ * <li>A fabric8 call can wait for ever (https://github.com/fabric8io/kubernetes-client/issues/6909). Here each request
+ *     has a deadline.
+ * </ul>
+ *
+ * <p>Requests can move to fabric8, with {@code requestRetryBackoffLimit=0}, once it ends every call by a deadline,
+ * including one that has not been sent yet.
+ */
 public final class ApiServerClient implements Transport, AutoCloseable {
 
-    /** Short, because TCP's own retries grow ever rarer, and would miss the return of a server that was unreachable. */
+    /**
+     * Short, because TCP backs off exponentially, and a long attempt would be slow to notice that the server is back.
+     */
     private static final Duration CONNECT_DEADLINE = Duration.ofSeconds(5);
 
     private static final Duration PING_PERIOD = Duration.ofSeconds(2);
     private static final Duration PING_DEADLINE = Duration.ofSeconds(5);
     private static final int MAX_STREAMS = 64;
 
-    /** On average. A new connection may reach another API server, so no watch stays with one whose cache is stuck. */
+    /**
+     * A watch changes its connection after this many streams, on average. The new one may reach another API server, so
+     * no watch stays with a server whose watch cache is stuck.
+     */
     private static final int STREAMS_PER_CONNECTION = 10;
 
     private final Vertx vertx;
     private final Context context;
     private final URL url;
     private final String userAgent;
-    private final BearerTokenSource bearerTokenSource;
+    private final BearerTokenSource tokens;
     private final HttpClient requestClient;
 
     private final HttpClient streamClient;
@@ -67,7 +85,7 @@ public final class ApiServerClient implements Transport, AutoCloseable {
         this.context = vertx.getOrCreateContext();
         this.url = address(config);
         this.userAgent = userAgent;
-        this.bearerTokenSource = new BearerTokenSource(config);
+        this.tokens = new BearerTokenSource(config);
         HttpClientOptions options = options(config);
         this.requestClient = vertx.createHttpClient(
                 new HttpClientOptions(options)
@@ -75,14 +93,14 @@ public final class ApiServerClient implements Transport, AutoCloseable {
                         .setUseAlpn(true),
                 new PoolOptions().setHttp1MaxSize(MAX_STREAMS).setHttp2MaxSize(2));
 
-        // A connection for each watch: a slow one holds up nothing else, and reopening one really reconnects.
-        // A stream that ends normally passes its connection to the next, and none is kept idle for long enough to die
-        // unseen.
+        // Watches use HTTP/1.1, so each has its own connection: a slow watch delays no other, and reopening one really
+        // reconnects. A stream that ends normally passes its connection to the next. An idle connection is closed after
+        // 1 s, before it can die unnoticed.
         this.streamClient =
                 vertx.createHttpClient(options.setKeepAliveTimeout(1), new PoolOptions().setHttp1MaxSize(MAX_STREAMS));
     }
 
-    /** Not a URI, which finds no host in a name with an underscore. */
+    /** Returns a URL because {@link URI} finds no host in a name with an underscore. */
     private static URL address(Config config) {
         try {
             return URI.create(config.getMasterUrl().replaceFirst("/$", "")).toURL();
@@ -118,7 +136,7 @@ public final class ApiServerClient implements Transport, AutoCloseable {
         return send(request, DEADLINE);
     }
 
-    /** Completes on an event loop, which must not be blocked. */
+    /** The future completes on a Vert.x event loop, so its callbacks must not block. */
     @Override
     public CompletableFuture<Reply> send(Request request, Duration deadline) {
         var reply = new CompletableFuture<Reply>();
@@ -127,7 +145,10 @@ public final class ApiServerClient implements Transport, AutoCloseable {
         return reply;
     }
 
-    /** A process that was frozen sends nothing whose {@code end} has passed meanwhile. */
+    /**
+     * Checks {@code end} again just before sending, so that a process that was paused sends no write after its Lease
+     * has expired.
+     */
     private void call(Request request, Duration deadline, long end, CompletableFuture<Reply> reply) {
         Future<HttpClientRequest> opened = open(requestClient, request, false);
         long timer = timer(Duration.ofNanos(end - System.nanoTime()), () -> {
@@ -149,13 +170,18 @@ public final class ApiServerClient implements Transport, AutoCloseable {
                 .onSuccess(answer -> {
                     vertx.cancelTimer(timer);
                     if (answer.status() == 401) {
-                        bearerTokenSource.expire();
+                        tokens.expire();
                     }
                     reply.complete(answer);
                 });
     }
 
-    /** A call that times out cannot tell a slow server from a dead connection. A ping can, and it finds one that is idle too. */
+    /**
+     * Pings an HTTP/2 connection every 2 s, and closes it if a ping fails. A request that times out cannot tell a slow
+     * server from a dead connection, and Vert.x would go on using a dead one from its pool
+     * (https://github.com/fabric8io/kubernetes-client/issues/7450 and https://github.com/apache/druid/issues/18406).
+     * The pings can go when Vert.x checks its pooled connections itself.
+     */
     private void keepPinging(HttpConnection connection) {
         timer(PING_PERIOD, () -> {
             long overdue = timer(PING_DEADLINE, () -> {
@@ -170,7 +196,9 @@ public final class ApiServerClient implements Transport, AutoCloseable {
         });
     }
 
-    /** Starts a GET whose body is read as it arrives, and which asks the server to end it after {@code lifetime}. */
+    /**
+     * Starts a GET whose body is read as it arrives. The request must ask the server to end it after {@code lifetime}.
+     */
     public ResponseStream stream(Request request, Duration lifetime) {
         var stream = new ResponseStream(lifetime, streamTimeouts.grace());
         boolean last = ThreadLocalRandom.current().nextInt(STREAMS_PER_CONNECTION) == 0;
@@ -205,7 +233,10 @@ public final class ApiServerClient implements Transport, AutoCloseable {
         watches.forEach(ResumableWatch::reconnect);
     }
 
-    /** Waits until every watch that has had its first list has shown all that was written before that {@link System#nanoTime}. */
+    /**
+     * Waits until every synced watch has delivered all writes made before that {@link System#nanoTime}. Returns false
+     * on timeout.
+     */
     public boolean catchUp(long since, Duration limit) throws InterruptedException {
         long end = System.nanoTime() + Times.nanos(limit);
         for (CountDownLatch caughtUp :
@@ -242,7 +273,7 @@ public final class ApiServerClient implements Transport, AutoCloseable {
             if (lastOnConnection) {
                 options.putHeader("Connection", "close");
             }
-            String token = bearerTokenSource.token();
+            String token = tokens.token();
             if (token != null) {
                 options.putHeader("Authorization", "Bearer " + token);
             }

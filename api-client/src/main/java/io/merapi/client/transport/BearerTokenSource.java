@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.client.Config;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The bearer token, read again now and then because the kubelet rotates it. */
+/** Supplies the bearer token. It reads the token again each minute and after a 401, because the kubelet rotates it. */
 final class BearerTokenSource {
     private static final long LIFETIME_NANOS = TimeUnit.MINUTES.toNanos(1);
 

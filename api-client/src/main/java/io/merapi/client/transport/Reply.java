@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Objects;
 
-/** The API server's answer, in JSON or protobuf, or with status 0, the cause of there being none. */
+/** The API server's response, in JSON or protobuf. Status 0 means that there was none, and the body then says why. */
 public final class Reply {
     private final int status;
     private final byte[] bytes;
@@ -38,7 +38,7 @@ public final class Reply {
         return status;
     }
 
-    /** JSON, if the request asked for the whole reply. */
+    /** The body as text. It is JSON for a GET, and for a write that asked {@link Request#withFullReply}. */
     public String body() {
         return new String(bytes, UTF_8);
     }
@@ -59,12 +59,12 @@ public final class Reply {
         return status == 409;
     }
 
-    /** The same request may yet succeed. Unless it was throttled, it may also have taken effect already. */
+    /** Whether the same request may succeed later. Unless the status is 429, it may also have taken effect already. */
     public boolean transientFailure() {
         return status == 0 || status == 401 || status == 429 || status >= 500;
     }
 
-    /** The cause of a failure, in the server's words. */
+    /** The message of a failure's Status object. */
     public String message() {
         try {
             return WireValues.textOr(text("/message", 3), "HTTP " + status);
@@ -73,7 +73,7 @@ public final class Reply {
         }
     }
 
-    /** The kind of a failure, such as AlreadyExists, or empty. */
+    /** The reason of a failure's Status object, such as AlreadyExists, or empty. */
     public String reason() {
         return textOrEmpty("/reason", 4);
     }
@@ -101,7 +101,10 @@ public final class Reply {
         }
     }
 
-    /** One value, by where it is in either encoding. */
+    /**
+     * Reads one string, by its JSON pointer or by its path of protobuf field numbers, whichever the body's encoding
+     * needs.
+     */
     private String text(String pointer, int... fields) throws IOException {
         var message = new ProtobufReader(bytes);
         if (!message.isEnvelope()) {
@@ -114,7 +117,7 @@ public final class Reply {
         return message.string(fields[fields.length - 1]);
     }
 
-    /** For a request that asked for the whole reply. */
+    /** Parses the body, which must be JSON. */
     public <T> T as(Class<T> type) {
         try {
             return Json.MAPPER.readValue(bytes, type);

@@ -4,11 +4,17 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
 import io.merapi.client.protobuf.ProtobufReader;
 
-/** One call to the API server. A write gets back only the object's metadata, unless it asks for the {@link #withFullReply}. */
+/**
+ * One request to the API server. A write gets back only the object's metadata, unless it asks {@link #withFullReply}.
+ *
+ * <p>There is no PUT, on purpose. fabric8's {@code HasMetadataOperation} fetches a fresh resourceVersion for {@code
+ * update} and {@code replace}, and so overwrites other writers; we know of no upstream issue. A patch changes only its
+ * own fields.
+ */
 public record Request(String method, String path, String contentType, String body, String accept) {
     public static final String JSON = "application/json";
 
-    /** The reply that costs the API server least. */
+    /** Asks for the reply that is cheapest for the API server to encode. */
     private static final String METADATA_ONLY =
             ProtobufReader.MEDIA_TYPE + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1," + JSON;
 
@@ -41,7 +47,10 @@ public record Request(String method, String path, String contentType, String bod
         return new Request("PATCH", path, "application/strategic-merge-patch+json", Json.text(patch), METADATA_ONLY);
     }
 
-    /** Creates the object or sets these fields, whoever owned them, and removes those that this manager set before. */
+    /**
+     * A forced server-side apply: it creates the object or sets these fields, whoever owned them, and removes those
+     * that this manager set before.
+     */
     public static Request apply(String path, String manager, Object manifest) {
         return new Request(
                 "PATCH",
@@ -58,7 +67,10 @@ public record Request(String method, String path, String contentType, String bod
         return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
     }
 
-    /** Like {@link #delete}, with no grace period: a pod goes without waiting for its kubelet. Its finalizers still apply. */
+    /**
+     * Like {@link #delete}, with no grace period: a pod is removed without waiting for its kubelet. Its finalizers
+     * still apply.
+     */
     public static Request forceDelete(String path, String uid) {
         ObjectNode options =
                 Json.object().put("propagationPolicy", "Background").put("gracePeriodSeconds", 0);
@@ -66,14 +78,16 @@ public record Request(String method, String path, String contentType, String bod
         return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
     }
 
-    /** Deletes the object only if it is still at this version, and lets it go only after all that it owns. */
+    /**
+     * Deletes the object only if it is still at this resourceVersion. It stays until all of its dependents are deleted.
+     */
     public static Request deleteInForeground(String path, String version) {
         ObjectNode options = Json.object().put("propagationPolicy", "Foreground");
         options.putObject("preconditions").put("resourceVersion", version);
         return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
     }
 
-    /** The same call, answered in JSON. */
+    /** The same request, answered with the whole object in JSON. */
     public Request withFullReply() {
         return new Request(method, path, contentType, body, JSON);
     }

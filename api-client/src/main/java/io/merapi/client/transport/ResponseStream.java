@@ -12,17 +12,24 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Hands a streamed response from the event loop to a thread. The server waits while the reader is behind. */
+/**
+ * Passes the body of a watch response from the Vert.x event loop to the watch's thread.
+ *
+ * <p>It buffers at most 64 chunks, and then the API server has to wait for the reader. The event queue of a fabric8
+ * informer has no such limit, and can fill the heap (https://github.com/fabric8io/kubernetes-client/issues/3938). This
+ * class can go when that queue has one.
+ */
 public final class ResponseStream implements AutoCloseable {
     private static final int CHUNKS_AHEAD = 64;
 
-    /** The stream is past its end, and has neither ended nor delivered anything. */
+    /** The server should have ended the stream by now, and has neither ended it nor sent anything. */
     public static final class StalledException extends IOException {
         StalledException(Duration grace) {
             super("its end is " + GoDurations.format(grace) + " overdue");
         }
     }
 
+    /** What the event loop passes to the reading thread. */
     private sealed interface Signal {}
 
     private record HeadersReceived(long nanoTime) implements Signal {}
@@ -42,7 +49,7 @@ public final class ResponseStream implements AutoCloseable {
     private long startedAt = System.nanoTime();
     private volatile boolean ended;
 
-    /** @param lifetime after which the server was asked to end the response */
+    /** @param lifetime the time after which the server was asked to end the response */
     public ResponseStream(Duration lifetime, Duration grace) {
         this.lifetime = lifetime;
         this.grace = grace;
@@ -72,7 +79,7 @@ public final class ResponseStream implements AutoCloseable {
         signals.add(new Failed(new IOException(Reply.describe(cause), cause)));
     }
 
-    /** Whether the server has ended the response, which leaves its connection fit for another request. */
+    /** Whether the server has ended the response, so that its connection can be used for another request. */
     boolean hasEnded() {
         return ended;
     }
@@ -98,9 +105,9 @@ public final class ResponseStream implements AutoCloseable {
         return null;
     }
 
-    /** The next so many bytes, or null if the end comes first. */
+    /** The next {@code count} bytes, or null if the stream ends first. */
     public byte @Nullable [] readBytes(int count) throws IOException, InterruptedException {
-        // Grown as the bytes come, since the count is only what the stream claims.
+        // The buffer grows as bytes arrive, because a corrupt stream may announce a huge count.
         var bytes = new ByteArrayOutputStream(Math.clamp(count, 0, 1 << 16));
         while (bytes.size() < count) {
             if (!hasMore()) {
@@ -117,7 +124,8 @@ public final class ResponseStream implements AutoCloseable {
         while (position >= chunk.length) {
             switch (signals.poll(readTimeout(System.nanoTime()).toNanos(), TimeUnit.NANOSECONDS)) {
                 case null -> throw new StalledException(grace);
-                // The request may have waited in the server's queue, and its lifetime counts from here.
+                // The request may have waited in the server's queue, so the lifetime is counted from the response's
+                // headers.
                 case HeadersReceived(long nanoTime) -> startedAt = nanoTime;
                 case Failed(IOException cause) -> throw cause;
                 case Ended() -> {
@@ -133,7 +141,10 @@ public final class ResponseStream implements AutoCloseable {
         return true;
     }
 
-    /** Events do not put the end off. But a reader that is behind may go on for as long as there is more to read. */
+    /**
+     * How long to wait for the next chunk. Events do not extend the stream's lifetime, but a reader that is behind may
+     * go on for as long as chunks keep arriving.
+     */
     public Duration readTimeout(long now) {
         Duration left = lifetime.minusNanos(now - startedAt);
         return left.isPositive() ? left.plus(grace) : grace;

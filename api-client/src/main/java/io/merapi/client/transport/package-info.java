@@ -1,3 +1,4 @@
+/** HTTP to the API server: requests, replies, connections and credentials. */
 @NullMarked
 package io.merapi.client.transport;
 

@@ -21,15 +21,27 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Any kind, whole. */
+/**
+ * Decodes whole objects of any kind from JSON.
+ *
+ * <p>An object that cannot be parsed is logged and skipped until it changes. In fabric8, one such object stops the
+ * informer for good (https://github.com/operator-framework/java-operator-sdk/issues/1506). The skipping can go when an
+ * informer can skip one object.
+ */
 sealed class JsonDecoding<T extends HasMetadata> implements WatchDecoding<T> permits MetadataOnlyDecoding {
     private static final Logger LOG = LoggerFactory.getLogger(JsonDecoding.class);
     private static final String ERROR = "ERROR";
 
-    /** As deep as an object in an event can be for Jackson, so that a list and a watch set the same ones aside. */
+    /**
+     * The deepest object that Jackson reads inside a watch event. Lists use the same limit, so that both skip the same
+     * objects.
+     */
     private static final int MAX_DEPTH = StreamReadConstraints.DEFAULT_MAX_DEPTH - 1;
 
-    /** Reads whatever the API server can store, or one object past Jackson's limits would cost the whole list. */
+    /**
+     * Accepts any JSON that the API server can store. With Jackson's default limits, one extreme object would fail the
+     * whole list.
+     */
     private static final JsonFactory LENIENT_FACTORY = new JsonFactoryBuilder()
             .streamReadConstraints(StreamReadConstraints.builder()
                     .maxNestingDepth(20_000)
@@ -66,7 +78,7 @@ sealed class JsonDecoding<T extends HasMetadata> implements WatchDecoding<T> per
 
     @Override
     public WatchEvent<T> decodeEvent(byte[] line) throws IOException {
-        // The usual event needs no tree: its type comes first, and its object fits its class.
+        // The fast path builds no tree. It works when the type comes first and the object fits its class, as is usual.
         try (JsonParser parser = reader.createParser(line)) {
             String type = parser.nextToken() == JsonToken.START_OBJECT && "type".equals(parser.nextFieldName())
                     ? parser.nextTextValue()
@@ -89,7 +101,7 @@ sealed class JsonDecoding<T extends HasMetadata> implements WatchDecoding<T> per
         return new WatchEvent<>(type, decodeOrSkip(object));
     }
 
-    /** For an event of type ERROR, in either encoding. */
+    /** Makes the exception for a watch event of type ERROR, in JSON or protobuf. */
     static WatchRefusedException failure(int code, String message) {
         return new WatchRefusedException(
                 code, message.isBlank() ? "the watch ended with code " + code : WireValues.truncate(message, 1_000));

@@ -3,7 +3,7 @@ package io.merapi.client.watch;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.merapi.client.transport.Request;
 
-/** Any kind, with nothing but its metadata. */
+/** Decodes only the metadata of objects of any kind, which the API server sends as PartialObjectMetadata. */
 final class MetadataOnlyDecoding extends JsonDecoding<GenericKubernetesResource> {
     MetadataOnlyDecoding() {
         super(GenericKubernetesResource.class);

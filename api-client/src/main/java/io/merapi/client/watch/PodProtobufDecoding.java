@@ -9,9 +9,15 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
 
-/** Pods as protobuf, which costs the API server a fraction of what JSON does, and lets us skip what we do not use. */
+/**
+ * Decodes pods from protobuf, which costs the API server a fraction of what JSON does, and lets unused fields be
+ * skipped.
+ *
+ * <p>fabric8 cannot read protobuf (https://github.com/fabric8io/kubernetes-client/issues/7364). This class and the
+ * package {@code protobuf} can go when it can, and skips fields as cheaply.
+ */
 final class PodProtobufDecoding implements WatchDecoding<PartialPod> {
-    /** The limit of Kubernetes' own clients. */
+    /** The same limit as in Kubernetes' own clients. */
     private static final int MAX_EVENT_BYTES = 16 * 1024 * 1024;
 
     @Override

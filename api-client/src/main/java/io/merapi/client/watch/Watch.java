@@ -24,8 +24,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Lists one kind across the cluster and follows its changes until closed, through any failure. Lists are paged and never
- * stale, no object is retained, and a stream that falls silent is reopened: see {@link StreamTimeouts}.
+ * Lists one kind and then watches it until closed, retrying after any failure. It is like a client-go reflector with no
+ * store.
+ *
+ * <p>It replaces fabric8's informer, and can go when these are fixed, along with the traps that {@link JsonDecoding},
+ * {@link WatchEventDispatcher}, {@link StreamTimeouts} and {@link ResponseStream} describe:
+ *
+ * <ul>
+ * <li>An informer's first list uses resourceVersion 0, by design
+ *     (https://github.com/fabric8io/kubernetes-client/issues/4670). It may be stale, so a new leader could miss recent
+ *     binds. Lists here are consistent reads, and a standby catches up before it leads.
+ * <li>Unpaged lists and a store of whole objects can fill the heap
+ *     (https://github.com/fabric8io/kubernetes-client/issues/5476). Lists here come in pages of 500, and no object is
+ *     kept.
+ * </ul>
  */
 public final class Watch<T> implements ResumableWatch, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Watch.class);
@@ -44,7 +56,7 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
     private volatile @Nullable ResponseStream stream;
     private @Nullable String version;
     private final WatchBackoff backoff = new WatchBackoff();
-    /** Unlike {@link #synced}, true already as the listener hears that the first list has ended. */
+    /** Like {@link #synced}, but already true while the listener is being told that the first list has ended. */
     private volatile boolean listed;
 
     private volatile long listBeganAt = System.nanoTime();
@@ -87,36 +99,6 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
         return start(server, WatchSpec.of(kind, listener));
     }
 
-    public static <T extends HasMetadata> Watch<T> start(
-            ApiServerClient server,
-            Class<T> kind,
-            String labelSelector,
-            String fieldSelector,
-            WatchListener<T> listener) {
-        return start(server, WatchSpec.of(kind, listener).withSelectors(labelSelector, fieldSelector));
-    }
-
-    public static <T extends HasMetadata> Watch<T> optional(
-            ApiServerClient server, Class<T> kind, WatchListener<T> listener) {
-        return start(server, WatchSpec.optional(kind, listener));
-    }
-
-    public static <T extends HasMetadata> Watch<T> named(
-            ApiServerClient server, Class<T> kind, String namespace, String name, WatchListener<T> listener) {
-        return start(server, WatchSpec.of(kind, listener).named(namespace, name));
-    }
-
-    public static Watch<PartialPod> pods(ApiServerClient server, WatchListener<PartialPod> listener) {
-        return start(server, WatchSpec.pods(listener));
-    }
-
-    public static Watch<GenericKubernetesResource> metadata(
-            ApiServerClient server,
-            Class<? extends HasMetadata> kind,
-            WatchListener<GenericKubernetesResource> listener) {
-        return start(server, WatchSpec.metadata(kind, listener));
-    }
-
     /** Runs the callback whenever one object, which need not exist, may have changed. See {@link WatchSpec#named}. */
     public static Watch<?> onChange(
             ApiServerClient server,
@@ -130,7 +112,7 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
                         .named(namespace, name));
     }
 
-    /** Whether the listener has had the whole first list. */
+    /** Whether the listener has received the whole first list. */
     public boolean synced() {
         return synced.getCount() == 0;
     }
@@ -139,7 +121,7 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
         synced.await();
     }
 
-    /** Whether the kind of an {@link #optional} watch is known not to be served. */
+    /** Whether the watch is optional, and the API server is known not to serve its kind. */
     public boolean absent() {
         return absent;
     }
@@ -171,7 +153,7 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
         }
     }
 
-    /** Returns how long to wait for the next. */
+    /** Lists if necessary, reads one watch stream to its end, and returns how long to wait before the next. */
     private Duration listAndWatch() throws InterruptedException {
         long began = System.nanoTime();
         try {
@@ -181,10 +163,10 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
                 listener.served(true, began);
                 synced.countDown();
             }
-            CountDownLatch asked = catchingUp;
-            if (asked.getCount() > 0) {
+            CountDownLatch catchUpRequest = catchingUp;
+            if (catchUpRequest.getCount() > 0) {
                 catchUpToCurrentVersion();
-                asked.countDown();
+                catchUpRequest.countDown();
             }
             ResponseStream events = open(server.nextStreamLifetime());
             stream = events;
@@ -192,7 +174,7 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
             return backoff.succeeded();
         } catch (ResponseStream.StalledException e) {
             // Whatever cut this connection, such as a firewall or the loss of the server's machine, has probably cut
-            // the others.
+            // those of the other watches too.
             LOG.warn("The watch of {} has fallen silent ({}); reconnecting the watches", kind, e.getMessage());
             server.reconnectWatches();
             return backoff.failed();
@@ -243,12 +225,12 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
                         : new IOException(reply.message());
             }
             absent = false;
-            WatchDecoding.ListPage<T> listPage = dispatcher.dispatchPage(reply.bytes());
-            next = listPage.continueToken();
+            WatchDecoding.ListPage<T> page = dispatcher.dispatchPage(reply.bytes());
+            next = page.continueToken();
             if (next.isEmpty()) {
                 listed = true;
                 dispatcher.endList();
-                return listPage.version();
+                return page.version();
             }
         }
     }
@@ -262,24 +244,25 @@ public final class Watch<T> implements ResumableWatch, AutoCloseable {
     }
 
     /**
-     * Costs what has changed, where a new list would cost the cluster. A consistent read gives the present version and brings the
-     * server's cache up to it. The watch is there when it has passed that version, or when a whole stream has had nothing new.
+     * Delivers every change up to now, without the cost of a new list. A consistent read of one item gives the current
+     * resourceVersion, and brings the server's watch cache up to it. The watch has caught up when it reaches that
+     * version, or when a whole stream has brought nothing new.
      */
     private void catchUpToCurrentVersion() throws IOException, InterruptedException {
         Reply reply = await(Request.get(query + "&limit=1", decoding.listMediaType()));
         if (!reply.ok()) {
             throw new WatchRefusedException(reply.status(), reply.message());
         }
-        String present = decoding.decodePage(reply.bytes()).version();
+        String current = decoding.decodePage(reply.bytes()).version();
         String before = null;
-        while (!hasPassed(present) && !Objects.equals(before, version)) {
+        while (!hasPassed(current) && !Objects.equals(before, version)) {
             before = version;
-            // Not offered to reconnect(): a stream that was cut would pass for one that had nothing to show.
-            dispatchEvents(open(CATCH_UP_LIFETIME), () -> hasPassed(present));
+            // reconnect() must not close this stream, because a closed stream would look like one with nothing new.
+            dispatchEvents(open(CATCH_UP_LIFETIME), () -> hasPassed(current));
         }
     }
 
-    /** Versions are decimal numbers that only grow. */
+    /** Compares resourceVersions, which are decimal numbers that only grow. */
     private boolean hasPassed(String other) {
         String own = requireNonNull(version);
         return own.length() != other.length() ? own.length() > other.length() : own.compareTo(other) >= 0;

@@ -3,15 +3,18 @@ package io.merapi.client.watch;
 import io.merapi.api.Backoff;
 import java.time.Duration;
 
-/** How long a {@link Watch} waits before its next request. It has no I/O or clock. */
+/** Computes how long a {@link Watch} waits before its next request. */
 final class WatchBackoff {
     /** Not zero, so that a server that ends streams at once is not flooded. */
     static final Duration MIN_DELAY = Duration.ofMillis(10);
 
-    /** A restarted API server may refuse twice, while it starts and while it fills its cache, so the longest wait is short. */
+    /**
+     * A restarted API server may refuse a watch twice, while it starts and while it fills its cache, so the longest
+     * wait is only 2 s.
+     */
     private static final Backoff FAILURES = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(2));
 
-    /** Lists are costly, and a kind that is not installed seldom appears. */
+    /** Waits longer, because lists are costly, and a CRD that is not installed seldom appears. */
     private static final Backoff LISTS = new Backoff(MIN_DELAY, Duration.ofSeconds(5));
 
     private int failures;
@@ -28,7 +31,10 @@ final class WatchBackoff {
         return FAILURES.after(++failures);
     }
 
-    /** The server answered that the version is too old, or that it lacks the kind. Earlier failures do not delay the new list. */
+    /**
+     * The server answered that the resourceVersion is too old, or that it does not serve the kind. Earlier failures do
+     * not delay the new list.
+     */
     Duration relistNeeded() {
         failures = 0;
         return LISTS.after(++lists);

@@ -9,9 +9,9 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** How the lists and watches of one kind are asked for and read. */
-public interface WatchDecoding<T> {
-    /** {@code object} is null when it could not be read. */
+/** One wire format for lists and watches: the media type to ask for, and how to decode the responses. */
+interface WatchDecoding<T> {
+    /** One object of a list or an event. {@code object} is null if it could not be parsed. */
     record DecodedObject<T>(
             ObjectRef ref, String version, @Nullable T object) {
         static <T extends HasMetadata> DecodedObject<T> of(T object) {
@@ -21,9 +21,10 @@ public interface WatchDecoding<T> {
         }
     }
 
-    /** {@code continueToken} is empty on the last page. */
+    /** One page of a list. {@code continueToken} is empty on the last page. */
     record ListPage<T>(List<DecodedObject<T>> items, String version, String continueToken) {}
 
+    /** {@code type} is ADDED, MODIFIED, DELETED or BOOKMARK. */
     record WatchEvent<T>(String type, DecodedObject<T> item) {}
 
     String mediaType();
@@ -34,7 +35,7 @@ public interface WatchDecoding<T> {
 
     ListPage<T> decodePage(byte[] body) throws IOException;
 
-    /** The bytes of the next event, or null at the end. */
+    /** Reads the bytes of the next event, or returns null at the end of the stream. */
     byte @Nullable [] readFrame(ResponseStream stream) throws IOException, InterruptedException;
 
     WatchEvent<T> decodeEvent(byte[] bytes) throws IOException;

@@ -12,19 +12,25 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Turns list items and watch events into calls of a listener. It keeps only which objects exist. */
+/**
+ * Turns list pages and watch events into calls of a {@link WatchListener}.
+ *
+ * <p>It keeps the UID of every object, so that after a new list it can report the objects that were deleted, or deleted
+ * and created again, in the meantime. fabric8's {@code ProcessorStore} reports the second case as one update; we know
+ * of no upstream issue. This bookkeeping can go when an informer reports it as a deletion and an addition.
+ */
 final class WatchEventDispatcher<T> {
     private static final Logger LOG = LoggerFactory.getLogger(WatchEventDispatcher.class);
 
     private final String kind;
-    private final WatchDecoding<T> watchDecoding;
+    private final WatchDecoding<T> decoding;
     private final WatchListener<T> listener;
     private final Map<String, ObjectRef> knownObjects = new HashMap<>();
     private Set<String> notYetListed = new HashSet<>();
 
-    WatchEventDispatcher(String kind, WatchDecoding<T> watchDecoding, WatchListener<T> listener) {
+    WatchEventDispatcher(String kind, WatchDecoding<T> decoding, WatchListener<T> listener) {
         this.kind = kind;
-        this.watchDecoding = watchDecoding;
+        this.decoding = decoding;
         this.listener = listener;
     }
 
@@ -32,11 +38,10 @@ final class WatchEventDispatcher<T> {
         notYetListed = new HashSet<>(knownObjects.keySet());
     }
 
-    /** Delivers one page. */
     WatchDecoding.ListPage<T> dispatchPage(byte[] body) throws IOException {
-        WatchDecoding.ListPage<T> listPage = watchDecoding.decodePage(body);
-        listPage.items().forEach(decodedObject -> deliver(decodedObject, false));
-        return listPage;
+        WatchDecoding.ListPage<T> page = decoding.decodePage(body);
+        page.items().forEach(item -> deliver(item, false));
+        return page;
     }
 
     void endList() {
@@ -47,28 +52,28 @@ final class WatchEventDispatcher<T> {
         listener.listed();
     }
 
-    /** Delivers one event, and returns the version to resume from. */
+    /** Delivers one event, and returns the resourceVersion to resume from. */
     String dispatchEvent(byte[] bytes) throws IOException {
-        WatchDecoding.WatchEvent<T> watchEvent = watchDecoding.decodeEvent(bytes);
-        switch (watchEvent.type()) {
-            case "ADDED", "MODIFIED" -> deliver(watchEvent.item(), false);
-            case "DELETED" -> deliver(watchEvent.item(), true);
+        WatchDecoding.WatchEvent<T> event = decoding.decodeEvent(bytes);
+        switch (event.type()) {
+            case "ADDED", "MODIFIED" -> deliver(event.item(), false);
+            case "DELETED" -> deliver(event.item(), true);
             case "BOOKMARK" -> {}
-            default -> throw new IOException("an event has the unknown type " + watchEvent.type());
+            default -> throw new IOException("an event has the unknown type " + event.type());
         }
-        return watchEvent.item().version();
+        return event.item().version();
     }
 
-    private void deliver(WatchDecoding.DecodedObject<T> decodedObject, boolean gone) {
-        ObjectRef ref = decodedObject.ref();
+    private void deliver(WatchDecoding.DecodedObject<T> item, boolean isDeleted) {
+        ObjectRef ref = item.ref();
         String key = ref.key();
         notYetListed.remove(key);
-        ObjectRef before = gone ? knownObjects.remove(key) : knownObjects.put(key, ref);
+        ObjectRef before = isDeleted ? knownObjects.remove(key) : knownObjects.put(key, ref);
         if (before != null && !before.equals(ref)) {
             deleted(before, null);
         }
-        T object = decodedObject.object();
-        if (gone) {
+        T object = item.object();
+        if (isDeleted) {
             deleted(ref, object);
         } else if (object != null) {
             callListener(ref, () -> listener.changed(object));
@@ -79,7 +84,7 @@ final class WatchEventDispatcher<T> {
         callListener(ref, () -> listener.deleted(ref, last));
     }
 
-    /** One bad object harms only itself. */
+    /** Catches the listener's exceptions, so that one bad object does not stop the watch. */
     private void callListener(ObjectRef ref, Runnable call) {
         try {
             call.run();

@@ -1,6 +1,6 @@
 /**
- * How the services talk to the API server. fabric8 supplies configuration, TLS and models; requests and watches are made
- * here, because its own retry writes unseen, set no deadline, and stop for good at one object that does not parse.
+ * Lists and watches kinds, in place of fabric8's informers. A {@link io.merapi.client.watch.WatchSpec} says what to
+ * watch, and {@link io.merapi.client.watch.Watch} runs it.
  */
 @NullMarked
 package io.merapi.client.watch;

@@ -12,12 +12,12 @@ import java.time.Instant;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes the writes of Kubernetes events. */
+/** Builds the writes that create Kubernetes events, reported by {@code component}. */
 public record EventRecorder(String component) {
     private static final Logger LOG = LoggerFactory.getLogger(EventRecorder.class);
     private static final int MAX_MESSAGE = 1024;
 
-    /** A waiting event is replaced by a later one for the same object and reason. */
+    /** An event that has not been sent yet is replaced by a later one for the same object and reason. */
     public Write event(
             Class<? extends HasMetadata> kind,
             ObjectRef about,
@@ -28,7 +28,7 @@ public record EventRecorder(String component) {
         return event(HasMetadata.getApiVersion(kind), HasMetadata.getKind(kind), about, warning, reason, message, at);
     }
 
-    /** About an object of any kind. */
+    /** The same, for an object whose kind has no Java class. */
     public Write event(
             String apiVersion,
             String kind,

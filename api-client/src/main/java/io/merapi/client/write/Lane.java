@@ -1,17 +1,19 @@
 package io.merapi.client.write;
 
-/** Kinds of write, most urgent first. */
+/** The priority classes of writes, most urgent first. */
 public enum Lane {
-    /** What makes work start or stop: admissions, binds, and the creation and deletion of pods. */
+    /** Writes that make work start or stop: enqueueing, binds, evictions, and the creation and deletion of pods. */
     DECISIONS,
+    /** The status of PodGroups and queues, and a job's new phase, result or problem. */
     STATUS,
+    /** The conditions that say why a pod is not scheduled. */
     POD_CONDITIONS,
-    /** Status that only says that all is going well, and is soon out of date. */
+    /** Status that only reports normal progress, such as pod counts, and is soon out of date. */
     PROGRESS,
-    /** The only writes that may be dropped. */
+    /** Kubernetes events. These are the only writes that may be dropped. */
     EVENTS;
 
-    /** Whether it waits for a {@link WriteBurstDetector} to pass. */
+    /** Whether the lane's writes are deferred during a burst of urgent ones. See {@link WriteBurstDetector}. */
     boolean yieldsToBursts() {
         return this == PROGRESS || this == EVENTS;
     }

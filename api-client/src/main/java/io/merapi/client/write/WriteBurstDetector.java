@@ -3,15 +3,18 @@ package io.merapi.client.write;
 import java.time.Duration;
 
 /**
- * Tells when urgent writes come so fast that the API server is what they wait for. Their lanes may still be empty for moments,
- * since another service's writes feed them, and whatever is sent in those gaps delays that service. Times are {@link
- * System#nanoTime}s.
+ * Detects a burst of urgent writes: 64 or more in a second. The API server is then the bottleneck, so events and
+ * progress are deferred.
+ *
+ * <p>Lane priorities alone would not do that. The scheduler's binds follow the controller's pod creations, so the
+ * scheduler's urgent lanes are often empty for a moment, and whatever it sent in those gaps would slow the controller.
+ * Times are {@link System#nanoTime} readings.
  */
 final class WriteBurstDetector {
     static final int WRITES = 64;
     static final Duration WINDOW = Duration.ofSeconds(1);
 
-    /** After this long, a rush is the normal state of the cluster, and holds nothing back. */
+    /** A burst that lasts longer than this is the cluster's normal load, and defers nothing. */
     static final Duration MAX_DEFERRAL = Duration.ofSeconds(30);
 
     private final long[] sendTimes = new long[WRITES];
@@ -23,7 +26,8 @@ final class WriteBurstDetector {
     void sent(long now) {
         sendTimes[(int) (count++ % WRITES)] = now;
         if (isInBurst(now)) {
-            // A short lapse does not end a rush, or writes that come in waves would be held back for ever.
+            // A pause of up to 2 s does not restart the burst's clock. Otherwise urgent writes that come in waves would
+            // defer the others for ever.
             if (!started || now - lastInBurstAt > 2 * WINDOW.toNanos()) {
                 burstStartedAt = now;
             }

@@ -9,7 +9,10 @@ import java.util.Map;
 import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which write goes next. It has no I/O, clock or lock. */
+/**
+ * Holds the waiting writes, and picks the next one to send: by the priority of its {@link Lane}, and round-robin among
+ * the owners in a lane. It is not thread-safe.
+ */
 public final class WriteQueue {
     static final int MAX_WAITING_EVENTS = 20_000;
 
@@ -23,7 +26,6 @@ public final class WriteQueue {
     private final Map<Lane, Integer> inFlightByLane = new EnumMap<>(Lane.class);
     private final Map<Lane, Integer> waitingByLane = new EnumMap<>(Lane.class);
 
-    /** @param maxInFlight the most writes in flight at once */
     public WriteQueue(int maxInFlight) {
         this.maxInFlight = maxInFlight;
     }
@@ -44,31 +46,31 @@ public final class WriteQueue {
         }
     }
 
-    /** Drops the waiting write of this key, and says whether there was one. */
+    /** Drops the waiting write with this key, and returns whether there was one. */
     public boolean cancel(String key) {
         Write write = waiting.remove(key);
         if (write == null) {
             return false;
         }
         count(waitingByLane, write.lane(), -1);
-        readyByOwner(write.lane()).computeIfPresent(write.owner(), (_, line) -> {
-            line.remove(key);
-            return line.isEmpty() ? null : line;
+        readyByOwner(write.lane()).computeIfPresent(write.owner(), (_, writes) -> {
+            writes.remove(key);
+            return writes.isEmpty() ? null : writes;
         });
         return true;
     }
 
     /**
-     * The write to send now, if any may go. It is in flight until {@link #done}.
+     * Returns the write to send now, or null if none may be sent. The write counts as in flight until {@link #done}.
      *
-     * @param inBurst whether the lanes that can wait should
+     * @param inBurst whether to defer the lanes that yield to bursts
      */
     public @Nullable Write next(boolean inBurst) {
         if (inFlight.size() >= maxInFlight) {
             return null;
         }
         Write write = null;
-        // Status keeps a slot, so that an endless run of decisions cannot hide what is happening.
+        // Each status lane may always have one request in flight, so that an endless run of decisions cannot starve it.
         for (Lane lane : STATUS_LANES) {
             if (write == null
                     && inFlightByLane.containsKey(Lane.DECISIONS)
@@ -92,7 +94,9 @@ public final class WriteQueue {
         return write;
     }
 
-    /** Holding must not be why events are shed. */
+    /**
+     * Events are deferred only while fewer than 10,000 wait, so that deferring them never causes any to be dropped.
+     */
     private boolean isDeferred(Lane lane, boolean inBurst) {
         return inBurst && lane.yieldsToBursts() && (lane != Lane.EVENTS || waiting(lane) < MAX_WAITING_EVENTS / 2);
     }
@@ -124,7 +128,9 @@ public final class WriteQueue {
         return waitingByLane.containsKey(lane) || inFlightByLane.containsKey(lane);
     }
 
-    /** The reporting lanes together leave part of the window free, so a decision never waits for a report. */
+    /**
+     * The limits of the other lanes add up to less than {@code maxInFlight}, so a decision always finds a free slot.
+     */
     private int limit(Lane lane) {
         return switch (lane) {
             case DECISIONS -> maxInFlight;
@@ -136,11 +142,12 @@ public final class WriteQueue {
     private @Nullable Write take(Lane lane) {
         SequencedMap<String, SequencedMap<String, Write>> owners = readyByOwner(lane);
         for (var owner : owners.entrySet()) {
-            // No owner gets the whole window: its requests may all hang.
+            // One owner gets at most three quarters of the slots, because all of its requests may hang, as in a slow
+            // webhook.
             if (inFlightByOwner.getOrDefault(owner.getKey(), 0) < maxInFlight - maxInFlight / 4) {
-                SequencedMap<String, Write> line = owner.getValue();
-                Write write = line.firstEntry().getValue();
-                owners.putLast(write.owner(), line);
+                SequencedMap<String, Write> writes = owner.getValue();
+                Write write = writes.firstEntry().getValue();
+                owners.putLast(write.owner(), writes);
                 cancel(write.key());
                 inFlight.put(write.key(), write);
                 count(inFlightByLane, lane, 1);

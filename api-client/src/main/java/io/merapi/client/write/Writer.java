@@ -12,7 +12,15 @@ import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Sends writes in the order that {@link WriteQueue} gives. It never retries: what a failure means is for the caller to say. */
+/**
+ * Sends writes in the order that {@link WriteQueue} gives, with at most 32 in flight. It never retries: only the caller
+ * knows what a failure means.
+ *
+ * <p>fabric8 has no rate limiter, and its {@code maxConcurrentRequests} has no effect
+ * (https://github.com/fabric8io/kubernetes-client/pull/4678 and
+ * https://github.com/fabric8io/kubernetes-client/issues/4761). The limit here can go when that setting works; the
+ * priorities would still be needed.
+ */
 public final class Writer {
     private static final Logger LOG = LoggerFactory.getLogger(Writer.class);
     private static final int MAX_IN_FLIGHT = 32;
@@ -20,12 +28,12 @@ public final class Writer {
 
     private final Transport server;
     private final WritePermit permit;
-    private final WriteQueue writeQueue = new WriteQueue(MAX_IN_FLIGHT);
+    private final WriteQueue queue = new WriteQueue(MAX_IN_FLIGHT);
     private final WriteBurstDetector bursts = new WriteBurstDetector();
     private final Map<Lane, Integer> delayedByLane = new EnumMap<>(Lane.class);
     private boolean recheckScheduled;
 
-    /** Writes wait in their lanes while there is no mandate, or it is suspended. */
+    /** Writes wait in their lanes while the permit has no time left or is suspended. */
     public Writer(Transport server, WritePermit permit) {
         this.server = server;
         this.permit = permit;
@@ -35,13 +43,13 @@ public final class Writer {
         submit(List.of(write));
     }
 
-    /** All are in their lanes before the first is sent. */
+    /** Queues all of the writes before it sends the first, so that the most urgent goes first. */
     public synchronized void submit(Collection<Write> writes) {
-        writes.forEach(writeQueue::add);
+        writes.forEach(queue::add);
         sendWhatMayGo();
     }
 
-    /** Meanwhile it keeps its lane from being drained. */
+    /** Submits the write after a delay. {@link #drain} waits for it too. */
     public synchronized void submitAfter(Duration delay, Write write) {
         delayedByLane.merge(write.lane(), 1, Integer::sum);
         server.after(delay, () -> resume(write));
@@ -52,26 +60,26 @@ public final class Writer {
         submit(write);
     }
 
-    /** Drops the write of this key unless it has been sent, and says whether it did. */
+    /** Drops the write with this key unless it has been sent, and returns whether it did. */
     public synchronized boolean cancel(String key) {
-        return writeQueue.cancel(key);
+        return queue.cancel(key);
     }
 
     public synchronized int waiting(Lane lane) {
-        return writeQueue.waiting(lane);
+        return queue.waiting(lane);
     }
 
-    /** Waits until a lane has nothing left to send or hear of, or the mandate or the time is up. */
+    /** Waits until the lane has no write waiting or in flight, the permit has ended, or the time limit has passed. */
     public void drain(Lane lane, Duration limit) throws InterruptedException {
         await(
-                () -> (!writeQueue.busy(lane) && delayedByLane.getOrDefault(lane, 0) == 0)
+                () -> (!queue.busy(lane) && delayedByLane.getOrDefault(lane, 0) == 0)
                         || permit.remaining().isZero(),
                 limit);
     }
 
-    /** Whether every write that was sent has been answered in time. */
+    /** Waits until no write is in flight. Returns false on timeout. */
     public boolean awaitReplies(Duration limit) throws InterruptedException {
-        return await(() -> !writeQueue.anyInFlight(), limit);
+        return await(() -> !queue.anyInFlight(), limit);
     }
 
     private synchronized boolean await(BooleanSupplier condition, Duration limit) throws InterruptedException {
@@ -87,7 +95,7 @@ public final class Writer {
         boolean deferring = bursts.defersWrites(now);
         Duration remaining = permittedTime();
         while (!remaining.isZero()) {
-            Write write = writeQueue.next(deferring);
+            Write write = queue.next(deferring);
             if (write == null) {
                 break;
             }
@@ -97,8 +105,9 @@ public final class Writer {
             start(write, remaining.compareTo(Transport.DEADLINE) < 0 ? remaining : Transport.DEADLINE);
             remaining = permittedTime();
         }
-        // No reply may be left to come when the rush ends, or the mandate is renewed.
-        if ((deferring || (remaining.isZero() && writeQueue.anyWaiting())) && !recheckScheduled) {
+        // Sending is otherwise triggered only by a submission or a reply, and there may be none when the burst ends or
+        // the permit returns.
+        if ((deferring || (remaining.isZero() && queue.anyWaiting())) && !recheckScheduled) {
             recheckScheduled = true;
             server.after(RECHECK_PERIOD, this::recheck);
         }
@@ -129,7 +138,7 @@ public final class Writer {
             LOG.error("The reply to {} could not be handled", write.key(), e);
         }
         synchronized (this) {
-            writeQueue.done(write);
+            queue.done(write);
             sendWhatMayGo();
             notifyAll();
         }

@@ -6,6 +6,7 @@ import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.Request;
 import io.merapi.client.watch.Watch;
 import io.merapi.client.watch.WatchListener;
+import io.merapi.client.watch.WatchSpec;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -33,10 +34,10 @@ final class ChurnGenerator implements AutoCloseable {
 
     ChurnGenerator(EnduranceSandbox environment) {
         this.environment = environment;
-        watch = Watch.metadata(environment.server, Job.class, WatchListener.of(_ -> {}, job -> {
+        watch = Watch.start(environment.server, WatchSpec.metadata(Job.class, WatchListener.of(_ -> {}, job -> {
             queueByActiveJob.remove(job.name());
             endedJobs.incrementAndGet();
-        }));
+        })));
     }
 
     int endedJobs() {

@@ -7,6 +7,7 @@ import io.merapi.bench.metering.ProcessStats;
 import io.merapi.bench.results.WorkloadResult;
 import io.merapi.client.watch.Watch;
 import io.merapi.client.watch.WatchListener;
+import io.merapi.client.watch.WatchSpec;
 import io.merapi.sandbox.config.Component;
 import io.merapi.sandbox.host.Await;
 import io.merapi.sandbox.host.SandboxException;
@@ -91,17 +92,18 @@ public final class FinishedPodsCommand implements Callable<Integer> {
         var times = new ArrayList<Double>();
         try (var watch = Watch.start(
                 environment.server,
-                Pod.class,
-                "",
-                "status.phase=Pending,spec.nodeName!=",
-                WatchListener.of(
-                        pod -> {
-                            if (pod.getMetadata().getName().startsWith(prefix)
-                                    && seen.add(pod.getMetadata().getUid())) {
-                                bound.release();
-                            }
-                        },
-                        _ -> {}))) {
+                WatchSpec.of(
+                                Pod.class,
+                                WatchListener.of(
+                                        pod -> {
+                                            if (pod.getMetadata().getName().startsWith(prefix)
+                                                    && seen.add(
+                                                            pod.getMetadata().getUid())) {
+                                                bound.release();
+                                            }
+                                        },
+                                        _ -> {}))
+                        .withSelectors("", "status.phase=Pending,spec.nodeName!="))) {
             watch.awaitSynced();
             for (int run = 0; run < RUNS; run++) {
                 long submitted = System.nanoTime();

@@ -11,6 +11,7 @@ import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.transport.Request;
 import io.merapi.client.watch.Watch;
 import io.merapi.client.watch.WatchListener;
+import io.merapi.client.watch.WatchSpec;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
@@ -50,8 +51,10 @@ public final class FakeKubelet implements AutoCloseable {
     public FakeKubelet(Config config) {
         server = new ApiServerClient(vertx, config, "merapi-sandbox-kubelet");
         watches = List.of(
-                Watch.start(server, Node.class, SimulatedNodes.LABEL + "=true", "", new NodeListener()),
-                Watch.start(server, Pod.class, "", "spec.nodeName!=", new PodListener()));
+                Watch.start(
+                        server,
+                        WatchSpec.of(Node.class, new NodeListener()).withSelectors(SimulatedNodes.LABEL + "=true", "")),
+                Watch.start(server, WatchSpec.of(Pod.class, new PodListener()).withSelectors("", "spec.nodeName!=")));
     }
 
     public boolean synced() {

@@ -13,6 +13,7 @@ import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Request;
 import io.merapi.client.watch.Watch;
 import io.merapi.client.watch.WatchListener;
+import io.merapi.client.watch.WatchSpec;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.sandbox.config.KubeconfigFile;
@@ -194,7 +195,7 @@ class ProtobufTest {
     }
 
     private Watch<PartialPod> watch() {
-        return Watch.pods(server, new WatchListener<>() {
+        return Watch.start(server, WatchSpec.pods(new WatchListener<>() {
             @Override
             public void changed(PartialPod pod) {
                 if (pod.metadata().namespace().equals(cluster.namespace())) {
@@ -204,7 +205,7 @@ class ProtobufTest {
 
             @Override
             public void deleted(ObjectRef ref, PartialPod last) {}
-        });
+        }));
     }
 
     private void assertReadAsInJson(String name) {

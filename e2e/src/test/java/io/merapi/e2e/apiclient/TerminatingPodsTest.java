@@ -8,6 +8,7 @@ import io.merapi.api.pod.PartialPod;
 import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.watch.Watch;
 import io.merapi.client.watch.WatchListener;
+import io.merapi.client.watch.WatchSpec;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.e2e.harness.NodeFaults;
@@ -81,8 +82,9 @@ class TerminatingPodsTest {
         Vertx vertx = Vertx.vertx();
         var server = new ApiServerClient(
                 vertx, KubeconfigFile.read(cluster.sandbox().dir().kubeconfig()), "test");
-        try (Watch<PartialPod> watch = Watch.pods(
-                server, WatchListener.of(pod -> seen.put(pod.metadata().uid(), pod), _ -> {}))) {
+        try (Watch<PartialPod> watch = Watch.start(
+                server,
+                WatchSpec.pods(WatchListener.of(pod -> seen.put(pod.metadata().uid(), pod), _ -> {})))) {
             cluster.eventually(() -> assertThat(watch.synced()).isTrue());
             assertThat(cluster.pods()).hasSize(writable.size()).allSatisfy(whole -> {
                 TerminatingPod read = TerminatingPod.of(

@@ -11,6 +11,7 @@ import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.transport.Request;
 import io.merapi.client.watch.Watch;
 import io.merapi.client.watch.WatchListener;
+import io.merapi.client.watch.WatchSpec;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.VcjobBuilder;
 import io.merapi.sandbox.config.KubeconfigFile;
@@ -55,7 +56,7 @@ final class JobLoadGenerator implements AutoCloseable {
         server = new ApiServerClient(
                 vertx, KubeconfigFile.read(cluster.sandbox().dir().kubeconfig()), "test");
         watches = List.of(
-                Watch.pods(server, WatchListener.of(this::onChanged, this::onDeleted)),
+                Watch.start(server, WatchSpec.pods(WatchListener.of(this::onChanged, this::onDeleted))),
                 Watch.start(server, Job.class, WatchListener.of(this::onChanged, _ -> {})));
         IntStream.range(0, IN_FLIGHT).forEach(_ -> submitNext());
     }

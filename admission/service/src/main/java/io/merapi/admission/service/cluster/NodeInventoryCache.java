@@ -11,6 +11,7 @@ import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.watch.Watch;
 import io.merapi.client.watch.WatchListener;
+import io.merapi.client.watch.WatchSpec;
 import jakarta.annotation.PreDestroy;
 import jakarta.inject.Singleton;
 import java.util.HashMap;
@@ -36,7 +37,7 @@ public final class NodeInventoryCache {
         this.lookups = lookups;
         this.watches = List.of(
                 Watch.start(server, Node.class, listenerFor(nodeFactsByName, NodeCapacityFacts::of)),
-                Watch.optional(server, GpuKind.class, listenerFor(kinds, GpuKind::getSpec)));
+                Watch.start(server, WatchSpec.optional(GpuKind.class, listenerFor(kinds, GpuKind::getSpec))));
     }
 
     public boolean synced() {
