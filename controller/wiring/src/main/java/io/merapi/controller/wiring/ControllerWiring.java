@@ -114,7 +114,7 @@ public final class ControllerWiring {
         return List.of(jobs, queues, cronJobs, jobFlows, jobTemplates, hyperNodes);
     }
 
-    /** Starts the parts that have no reconciler: HyperNode discovery, the chart's objects and automatic PodGroups. */
+    /** Starts what no informer drives: HyperNode discovery, the chart's objects and automatic PodGroups. */
     public void start() {
         hyperNodes.start();
         declaredObjects.start();

@@ -17,7 +17,7 @@ import java.util.List;
 public final class InformerClientFactory {
     /**
      * fabric8's ExponentialBackoffIntervalCalculator doubles this up to five times, so an informer is back at most 1.6 s after the API
-     * server. With the default of 1 s that takes 32 s. There is no upstream issue; this can go if the longest wait becomes a setting.
+     * server. With the default of 1 s that takes 32 s. We know of no upstream issue; this can go if the longest wait becomes a setting.
      */
     private static final int FIRST_RETRY_MILLIS = 50;
 

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *       https://github.com/operator-framework/java-operator-sdk/issues/3209. One of our own watches follows the same kind, and the
  *       informer must reach each resourceVersion that it sees. This check can go once fabric8's Vert.x client detects dead
  *       connections within seconds.
- *   <li>A resource is never reconciled again: https://github.com/operator-framework/java-operator-sdk/issues/3416. This check can go
+ *   <li>A resource is never reconciled again: https://github.com/operator-framework/java-operator-sdk/pull/3525. This check can go
  *       with SDK 5.5.1, which has the fix.
  * </ul>
  */

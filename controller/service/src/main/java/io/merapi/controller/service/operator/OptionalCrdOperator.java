@@ -7,8 +7,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs the reconciler of a kind whose CRD may be missing, for as long as the CRD exists. An Operator fails to start if any of its kinds
- * is missing, and accepts no reconciler once started (see the SDK's Operator.register), so each such kind has an Operator of its own.
+ * Runs the reconciler of a kind whose CRD may be missing, for as long as the CRD exists. By design, an Operator fails
+ * to start if any of its kinds is missing: https://github.com/operator-framework/java-operator-sdk/issues/315. So each
+ * such kind has an Operator of its own. They can share one if the SDK comes to start and stop single controllers as
+ * their CRDs come and go.
  */
 public final class OptionalCrdOperator implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(OptionalCrdOperator.class);

@@ -68,8 +68,9 @@ public final class PrimaryEventSource<P extends HasMetadata> extends AbstractEve
     }
 
     /**
-     * When an informer has to list again, a resource that was deleted and recreated in between arrives as one update. There is no
-     * upstream issue; see fabric8's ProcessorStore, which compares only names. The check can go if that comes to compare UIDs.
+     * When an informer has to list again, a resource that was deleted and recreated in between arrives as one update.
+     * We know of no upstream issue; fabric8's ProcessorStore shows it. The check can go if that class comes to compare
+     * UIDs.
      */
     @Override
     public void onResourceUpdated(P resource, P before) {

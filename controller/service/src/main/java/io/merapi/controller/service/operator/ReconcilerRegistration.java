@@ -12,7 +12,10 @@ public record ReconcilerRegistration<P extends VolcanoResource<?, ?>>(
         Reconciler<P> reconciler, ResourceController<P> controller, PrimaryEventSource<P> events) {
     private static final long LIST_PAGE_SIZE = 500;
 
-    /** Each setting overrides a default of the SDK's ControllerConfiguration that does not suit us. None has an upstream issue. */
+    /**
+     * Each setting overrides a deliberate default of the SDK's ControllerConfiguration, so there is no upstream fix to
+     * wait for.
+     */
     void registerWith(Operator operator) {
         operator.register(
                 reconciler,

@@ -45,7 +45,8 @@ public final class RestartableOperator implements AutoCloseable {
                 // The SDK's ConfigurationService allows 2 minutes by default, which a large cluster can exceed.
                 .withCacheSyncTimeout(Duration.ofMinutes(30))
                 .withResourceCloner(new NoCopyCloner())
-                // Its default handler calls System.exit. That is by design, so this override stays.
+                // The default handler in the SDK's ConfigurationService calls System.exit. That is by design, so this
+                // override stays.
                 .withInformerStoppedHandler((_, cause) -> {
                     if (cause != null) {
                         informerFailure = "an informer stopped: " + cause;
