@@ -20,8 +20,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntPredicate;
 
-/** The division of each pool among the queues whose work can run there, at one moment. GPUs are divided across pools. */
+/**
+ * Each queue's share by weight, at one moment. Each pool is divided among the queues that can use it, except for GPUs,
+ * which are divided across all pools.
+ */
 public final class FairShares implements DeservedShares {
+    /** What one queue is guaranteed in one pool, and what it wants there. */
     private record QueuePoolDemand(QueueInfo queue, ResourceVector guarantee, ResourceVector wanted) {}
 
     private final Map<QueueInfo, Map<Pool, ResourceVector>> deserved = new HashMap<>();
@@ -33,7 +37,7 @@ public final class FairShares implements DeservedShares {
         this(cache, framework, placer, Map.of());
     }
 
-    /** {@code demandWithoutPods} is what queues want beyond the pods that they are known to have. */
+    /** {@code demandWithoutPods} is what queues are taken to want in addition to their known pods. */
     public FairShares(
             ClusterCache cache, Framework framework, Placer placer, Map<QueueInfo, ResourceVector> demandWithoutPods) {
         this.deservedFromSpec = framework.config().usesDeservedFromSpec();
@@ -41,41 +45,41 @@ public final class FairShares implements DeservedShares {
         this.gpus = new GpuShares(cache, framework, placer, demandWithoutPods);
         Map<Pool, List<QueuePoolDemand>> demands = new HashMap<>();
         for (QueueInfo queue : cache.queues().all()) {
-            Map<Pool, ResourceVector> wants = demandByPool(queue, cache.nodes(), framework, placer);
+            Map<Pool, ResourceVector> wanted = demandByPool(queue, cache.nodes(), framework, placer);
             if (demandWithoutPods.containsKey(queue)) {
                 framework
                         .usablePools(queue, cache.nodes())
-                        .forEach(pool -> wants.merge(
+                        .forEach(pool -> wanted.merge(
                                 pool,
                                 demandWithoutPods.getOrDefault(queue, ResourceVector.NONE),
                                 ResourceVector::plus));
             }
-            ResourceVector usableCapacity = Pool.sum(wants.keySet(), Pool::shareable);
-            wants.forEach((pool, want) -> demands.computeIfAbsent(pool, _ -> new ArrayList<>())
+            ResourceVector usableCapacity = Pool.sum(wanted.keySet(), Pool::shareable);
+            wanted.forEach((pool, amount) -> demands.computeIfAbsent(pool, _ -> new ArrayList<>())
                     .add(new QueuePoolDemand(
                             queue,
                             guaranteeInPool(queue.guarantee(), pool.shareable(), usableCapacity),
-                            queue.capped(want))));
+                            queue.capped(amount))));
         }
         demands.forEach(this::divide);
     }
 
-    /** What the queue uses in each pool, and what it has waiting that could go there. */
+    /** For each pool, what the queue uses there plus its pending pods that could go there. */
     private static Map<Pool, ResourceVector> demandByPool(
             QueueInfo queue, NodeCache nodeCache, Framework framework, Placer placer) {
-        Map<Pool, ResourceVector> wants = new HashMap<>();
+        Map<Pool, ResourceVector> wanted = new HashMap<>();
         nodeCache.pools().stream()
                 .filter(pool -> !queue.usedIn(pool).isZero())
-                .forEach(pool -> wants.put(pool, queue.usedIn(pool)));
+                .forEach(pool -> wanted.put(pool, queue.usedIn(pool)));
         queue.demand()
                 .forEach((shapes, pods) -> shapes.forEach(shape -> {
                     for (Pool pool : placer.pools(shape)) {
                         if (framework.allows(queue, pool)) {
-                            wants.merge(pool, ResourceVector.NONE.plus(shape.request(), pods), ResourceVector::plus);
+                            wanted.merge(pool, ResourceVector.NONE.plus(shape.request(), pods), ResourceVector::plus);
                         }
                     }
                 }));
-        return wants;
+        return wanted;
     }
 
     /** A guarantee is spread over the pools in proportion to their size. */
@@ -97,7 +101,8 @@ public final class FairShares implements DeservedShares {
                 .filter(resource ->
                         resource == ResourceIndex.PODS || cache.resources().isOrdinary(resource))
                 .forEach(resource -> {
-                    // A device that two queues deserve equally belongs to the one that has it.
+                    // If a unit cannot be split between two equal queues, the queue that uses more keeps it, so that
+                    // nothing is reclaimed.
                     List<QueuePoolDemand> ranked = demands.stream()
                             .sorted(Comparator.comparingLong(
                                     demand -> -demand.queue().usedIn(pool).get(resource)))
@@ -133,7 +138,10 @@ public final class FairShares implements DeservedShares {
         return deserved.getOrDefault(queue, Map.of()).getOrDefault(pool, ResourceVector.NONE);
     }
 
-    /** What its spec says under the capacity plugin. Otherwise its part of all pools, and no more than it asks for or may have. */
+    /**
+     * What the queue deserves in total. Under the capacity plugin that is its {@code spec.deserved}. Otherwise it is
+     * its share of all pools, capped by its demand and its capability.
+     */
     public ResourceVector deserved(QueueInfo queue) {
         if (deservedFromSpec && !queue.deserved().isEmpty()) {
             return ResourceVector.of(
@@ -145,9 +153,12 @@ public final class FairShares implements DeservedShares {
         return queue.capped(sum.minus(sum.excessOver(queue.requested()))).plus(gpus.byResource(queue));
     }
 
-    /** The queue's standing in a contest for these resources in these pools. What it has elsewhere does not count against it. A contest for GPUs is of all of them, and of nothing else. */
-    public QueueOrderKey queueOrderKey(QueueInfo queue, ResourceVector asked, List<Pool> pools) {
-        if (asked.get(ResourceIndex.ANY_GPU) > 0) {
+    /**
+     * The queue's order key for a request of these resources in these pools. Its usage of other resources and pools
+     * does not count. For a request with GPUs only GPUs count, of all vendors and pools.
+     */
+    public QueueOrderKey queueOrderKey(QueueInfo queue, ResourceVector requested, List<Pool> pools) {
+        if (requested.get(ResourceIndex.ANY_GPU) > 0) {
             long inUse = Pool.sum(cache.nodes().pools(), queue::usedIn).get(ResourceIndex.ANY_GPU);
             return new QueueOrderKey(
                     queue,
@@ -156,10 +167,10 @@ public final class FairShares implements DeservedShares {
         }
         ResourceVector share = Pool.sum(pools, pool -> of(queue, pool));
         ResourceVector used = Pool.sum(pools, queue::usedIn);
-        IntPredicate compared = resource -> cache.resources().isOrdinary(resource) && asked.get(resource) > 0;
+        IntPredicate compared = resource -> cache.resources().isOrdinary(resource) && requested.get(resource) > 0;
         return new QueueOrderKey(
                 queue,
-                asked.positiveResources()
+                requested.positiveResources()
                         .filter(compared)
                         .allMatch(resource -> used.get(resource) < share.get(resource)),
                 used.dominantShare(Pool.sum(pools, Pool::shareable), compared));

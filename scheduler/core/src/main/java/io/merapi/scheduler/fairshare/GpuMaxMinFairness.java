@@ -12,21 +12,26 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
- * Divides GPUs by weight among claimants that can each use only some of them: weighted max-min fairness over all stocks at once. It
- * divides as if anyone could use any, and where that cannot be done, divides again on each side of the bottleneck.
+ * Weighted max-min fairness for GPUs, where each queue can use only some of them. It first divides as if any queue
+ * could use any GPU, and checks that by maximum flow. If the flow falls short, it splits the queues at the bottleneck
+ * and divides each side again.
  */
 final class GpuMaxMinFairness {
-    /** Like devices. {@code step} is the least that a pod can take. */
+    /** A supply of equal GPUs. {@code step} is the smallest amount that a pod can request. */
     record GpuSupply(long size, long step) {}
 
-    /** Pods that want so much in all, and could have so much of each of some stocks, by position. */
+    /**
+     * The demand of pods that can use the same supplies: the total, and the most from each supply, by the supply's
+     * position.
+     */
     record PodDemand(long total, Map<Integer, Long> bySupply) {}
 
     /**
-     * One queue.
+     * One queue's demand for GPUs. The maps are by the supply's position.
      *
-     * @param allocated what it has of each stock
-     * @param limits the most that it may have of each stock that it holds or wants
+     * @param limit the most that it may have in total
+     * @param allocated what it uses of each supply
+     * @param limits the most that it may have of each supply that it uses or wants
      */
     record QueueDemand(
             int weight,
@@ -44,9 +49,10 @@ final class GpuMaxMinFairness {
         }
     }
 
+    /** A queue's vertex in the flow network, and its edges. */
     private record QueueNode(QueueDemand demand, int node, int sourceEdge, Map<Integer, Integer> edgeBySupply) {}
 
-    private final MaxFlow maxFlow = new MaxFlow();
+    private final MaxFlow network = new MaxFlow();
     private final List<GpuSupply> supplies;
     private final List<QueueNode> queueNodes;
 
@@ -54,74 +60,78 @@ final class GpuMaxMinFairness {
         this.supplies = supplies;
         int[] supplyNodes = new int[supplies.size()];
         for (int supply = 0; supply < supplyNodes.length; supply++) {
-            supplyNodes[supply] = maxFlow.addNode();
-            maxFlow.addEdge(
+            supplyNodes[supply] = network.addNode();
+            network.addEdge(
                     supplyNodes[supply], MaxFlow.SINK, supplies.get(supply).size());
         }
         this.queueNodes =
                 queues.stream().map(queue -> addQueue(queue, supplyNodes)).toList();
     }
 
-    /** For each claimant, its part of each stock. What it holds within its share stays its own, unless another can use nothing else. */
+    /**
+     * Returns each queue's share of each supply. GPUs that a queue uses within its share stay in its share, unless
+     * another queue can use no others.
+     */
     static List<Map<Integer, Long>> divide(List<GpuSupply> supplies, List<QueueDemand> queues) {
         return new GpuMaxMinFairness(supplies, queues).divide();
     }
 
-    /** What is held has the shorter path, and so is assigned first. */
+    /** Allocated GPUs get a shorter path than pending demand, so the flow assigns them first. */
     private QueueNode addQueue(QueueDemand queue, int[] supplyNodes) {
-        int node = maxFlow.addNode();
+        int node = network.addNode();
         Map<Integer, Integer> limitNodes = new HashMap<>();
         Map<Integer, Integer> edges = new TreeMap<>();
         queue.limits().forEach((supply, limit) -> {
-            int limitNode = maxFlow.addNode();
+            int limitNode = network.addNode();
             limitNodes.put(supply, limitNode);
-            edges.put(supply, maxFlow.addEdge(limitNode, supplyNodes[supply], limit));
-            maxFlow.addEdge(node, limitNode, queue.allocated().getOrDefault(supply, 0L));
+            edges.put(supply, network.addEdge(limitNode, supplyNodes[supply], limit));
+            network.addEdge(node, limitNode, queue.allocated().getOrDefault(supply, 0L));
         });
         for (PodDemand podDemand : queue.demands()) {
-            int pods = maxFlow.addNode();
-            maxFlow.addEdge(node, pods, podDemand.total());
+            int pods = network.addNode();
+            network.addEdge(node, pods, podDemand.total());
             podDemand
                     .bySupply()
-                    .forEach((supply, most) -> maxFlow.addEdge(pods, requireNonNull(limitNodes.get(supply)), most));
+                    .forEach((supply, most) -> network.addEdge(pods, requireNonNull(limitNodes.get(supply)), most));
         }
-        return new QueueNode(queue, node, maxFlow.addEdge(MaxFlow.SOURCE, node, 0), edges);
+        return new QueueNode(queue, node, network.addEdge(MaxFlow.SOURCE, node, 0), edges);
     }
 
     private List<Map<Integer, Long>> divide() {
-        long[] empty = maxFlow.save();
-        // A device that two deserve equally belongs to the one that has it.
+        long[] empty = network.save();
+        // If a GPU cannot be split between two equal queues, the queue that uses more keeps it, so that nothing is
+        // reclaimed.
         divideAmong(queueNodes.stream()
                 .sorted(Comparator.comparingLong(
                         queueNode -> -queueNode.demand().inUse()))
                 .toList());
         long[] shares = queueNodes.stream()
-                .mapToLong(queueNode -> maxFlow.flow(queueNode.sourceEdge()))
+                .mapToLong(queueNode -> network.flow(queueNode.sourceEdge()))
                 .toArray();
 
-        maxFlow.restore(empty);
+        network.restore(empty);
         for (boolean over : List.of(false, true)) {
             for (int position = 0; position < shares.length; position++) {
                 QueueNode queueNode = queueNodes.get(position);
-                maxFlow.addCapacity(
+                network.addCapacity(
                         queueNode.sourceEdge(),
                         over == (queueNode.demand().inUse() > shares[position]) ? shares[position] : 0);
             }
-            maxFlow.augment();
+            network.augment();
         }
         return queueNodes.stream()
                 .map(queueNode -> queueNode.edgeBySupply().entrySet().stream()
-                        .collect(Collectors.toMap(Map.Entry::getKey, edge -> maxFlow.flow(edge.getValue()))))
+                        .collect(Collectors.toMap(Map.Entry::getKey, edge -> network.flow(edge.getValue()))))
                 .toList();
     }
 
-    /** Leaves each of these with its share flowing, beside those that had theirs before. */
+    /** Adds a flow of its share for each of these queues, on top of the flows of the queues already divided. */
     private void divideAmong(List<QueueNode> competing) {
-        long[] before = maxFlow.save();
+        long[] before = network.save();
         competing.forEach(queueNode ->
-                maxFlow.addCapacity(queueNode.sourceEdge(), queueNode.demand().wanted()));
-        long capacity = maxFlow.augment();
-        maxFlow.restore(before);
+                network.addCapacity(queueNode.sourceEdge(), queueNode.demand().wanted()));
+        long capacity = network.augment();
+        network.restore(before);
         if (capacity == 0) {
             return;
         }
@@ -138,20 +148,20 @@ final class GpuMaxMinFairness {
                                 queue.weight(), queue.guarantee() / step, queue.wanted() / step))
                         .toList());
         for (int position = 0; position < steps.length; position++) {
-            maxFlow.addCapacity(competing.get(position).sourceEdge(), steps[position] * step);
+            network.addCapacity(competing.get(position).sourceEdge(), steps[position] * step);
         }
-        if (maxFlow.augment() == Arrays.stream(steps).sum() * step) {
+        if (network.augment() == Arrays.stream(steps).sum() * step) {
             return;
         }
 
         List<QueueNode> belowShare = competing.stream()
-                .filter(queueNode -> maxFlow.isReachable(queueNode.node()))
+                .filter(queueNode -> network.isReachable(queueNode.node()))
                 .toList();
         List<QueueNode> others = competing.stream()
-                .filter(queueNode -> !maxFlow.isReachable(queueNode.node()))
+                .filter(queueNode -> !network.isReachable(queueNode.node()))
                 .toList();
         if (!others.isEmpty()) {
-            maxFlow.restore(before);
+            network.restore(before);
             divideAmong(belowShare);
             divideAmong(others);
         }

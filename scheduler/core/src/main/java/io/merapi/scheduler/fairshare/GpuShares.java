@@ -21,15 +21,18 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Each queue's part of the GPUs of all vendors, in the unit of the derived resources. */
+/**
+ * Each queue's share of the GPUs of all vendors, in the unit of {@code ResourceIndex.ANY_GPU}. It builds the input of
+ * {@link GpuMaxMinFairness} from the cache.
+ */
 final class GpuShares {
-    /** The GPUs that one pool offers under one name. */
+    /** The GPUs that one pool offers under one resource name. */
     private record PoolGpuResource(Pool pool, int resource) {
         long inGpuUnits(long units) {
             return ResourceVector.product(units, pool.rates().gpuFraction(resource));
         }
 
-        ResourceVector charge(long units) {
+        ResourceVector withDerived(long units) {
             return pool.rates().withDerived(ResourceVector.of(resource + 1, each -> each == resource ? units : 0));
         }
     }
@@ -37,11 +40,11 @@ final class GpuShares {
     private final ClusterCache cache;
     private final Framework framework;
     private final Placer placer;
-    private final List<PoolGpuResource> sources = new ArrayList<>();
+    private final List<PoolGpuResource> gpuResources = new ArrayList<>();
     private final Map<Pool, List<Integer>> positions = new HashMap<>();
     private final Map<QueueInfo, Map<Integer, Long>> shares = new HashMap<>();
 
-    /** {@code demandWithoutPods} is what queues want beyond the pods that they are known to have. */
+    /** {@code demandWithoutPods} is what queues are taken to want in addition to their known pods. */
     GpuShares(
             ClusterCache cache, Framework framework, Placer placer, Map<QueueInfo, ResourceVector> demandWithoutPods) {
         this.cache = cache;
@@ -49,11 +52,11 @@ final class GpuShares {
         this.placer = placer;
         for (Pool pool : cache.nodes().pools()) {
             for (int resource : pool.rates().offered()) {
-                positions.computeIfAbsent(pool, _ -> new ArrayList<>()).add(sources.size());
-                sources.add(new PoolGpuResource(pool, resource));
+                positions.computeIfAbsent(pool, _ -> new ArrayList<>()).add(gpuResources.size());
+                gpuResources.add(new PoolGpuResource(pool, resource));
             }
         }
-        if (sources.isEmpty()) {
+        if (gpuResources.isEmpty()) {
             return;
         }
         Map<QueueInfo, QueueDemand> queueDemands = new LinkedHashMap<>();
@@ -63,13 +66,13 @@ final class GpuShares {
                         queue, queueDemand(queue, demandWithoutPods.getOrDefault(queue, ResourceVector.NONE))));
         queueDemands.values().removeIf(queueDemand -> queueDemand.wanted() == 0);
         Iterator<Map<Integer, Long>> divided = GpuMaxMinFairness.divide(
-                        sources.stream()
-                                .map(poolGpuResource -> new GpuMaxMinFairness.GpuSupply(
-                                        poolGpuResource.inGpuUnits(poolGpuResource
+                        gpuResources.stream()
+                                .map(gpu -> new GpuMaxMinFairness.GpuSupply(
+                                        gpu.inGpuUnits(gpu
                                                 .pool()
                                                 .shareable()
-                                                .get(poolGpuResource.resource())),
-                                        poolGpuResource.inGpuUnits(1)))
+                                                .get(gpu.resource())),
+                                        gpu.inGpuUnits(1)))
                                 .toList(),
                         List.copyOf(queueDemands.values()))
                 .iterator();
@@ -87,27 +90,27 @@ final class GpuShares {
                 .reduce(0L, ResourceVector::sum);
     }
 
-    /** Under the vendors' names, and in the derived resources. */
+    /** The queue's share under the vendors' resource names, and in the resources derived from those. */
     ResourceVector byResource(QueueInfo queue) {
         return shares.getOrDefault(queue, Map.of()).entrySet().stream()
                 .map(part -> {
-                    PoolGpuResource poolGpuResource = sources.get(part.getKey());
-                    return poolGpuResource.charge(part.getValue() / poolGpuResource.inGpuUnits(1));
+                    PoolGpuResource gpu = gpuResources.get(part.getKey());
+                    return gpu.withDerived(part.getValue() / gpu.inGpuUnits(1));
                 })
                 .reduce(ResourceVector.NONE, ResourceVector::plus);
     }
 
     private QueueDemand queueDemand(QueueInfo queue, ResourceVector demandWithoutPods) {
         Map<Integer, Long> allocated = new TreeMap<>();
-        for (int position = 0; position < sources.size(); position++) {
-            PoolGpuResource poolGpuResource = sources.get(position);
-            long units = queue.usedIn(poolGpuResource.pool()).get(poolGpuResource.resource());
+        for (int position = 0; position < gpuResources.size(); position++) {
+            PoolGpuResource gpu = gpuResources.get(position);
+            long units = queue.usedIn(gpu.pool()).get(gpu.resource());
             if (units > 0) {
-                allocated.put(position, poolGpuResource.inGpuUnits(units));
+                allocated.put(position, gpu.inGpuUnits(units));
             }
         }
-        // Pods that could go to the same places make one demand, so that a backlog of unlike jobs costs no more than
-        // one job.
+        // Pods that can use the same GPUs are merged into one demand, so that the flow network does not grow with the
+        // number of pending jobs.
         Map<Set<Integer>, PodDemand> demands = new LinkedHashMap<>();
         queue.demand().forEach((shapes, pods) -> {
             Map<Integer, Long> wanted = new TreeMap<>();
@@ -132,7 +135,7 @@ final class GpuShares {
 
         Map<Integer, Long> limits = new TreeMap<>();
         Stream.concat(allocated.keySet().stream(), demands.keySet().stream().flatMap(Set::stream))
-                .forEach(position -> limits.computeIfAbsent(position, _ -> limit(queue, sources.get(position))));
+                .forEach(position -> limits.computeIfAbsent(position, _ -> limit(queue, gpuResources.get(position))));
         ResourceVector all = Pool.sum(cache.nodes().pools(), Pool::allocatable);
         return new QueueDemand(
                 queue.spec().weight(),
@@ -145,9 +148,9 @@ final class GpuShares {
 
     private void addWanted(ResourceVector request, Pool pool, Map<Integer, Long> wanted) {
         for (int position : positions.getOrDefault(pool, List.of())) {
-            PoolGpuResource poolGpuResource = sources.get(position);
-            if (request.get(poolGpuResource.resource()) > 0) {
-                wanted.merge(position, poolGpuResource.inGpuUnits(request.get(poolGpuResource.resource())), Math::max);
+            PoolGpuResource gpu = gpuResources.get(position);
+            if (request.get(gpu.resource()) > 0) {
+                wanted.merge(position, gpu.inGpuUnits(request.get(gpu.resource())), Math::max);
             }
         }
     }
@@ -162,15 +165,21 @@ final class GpuShares {
         }
     }
 
-    /** By its capability under the vendor's name, for the kind, or in total. */
-    private static long limit(QueueInfo queue, PoolGpuResource poolGpuResource) {
-        return poolGpuResource.inGpuUnits(poolGpuResource
-                .charge(1)
-                .copiesIn(queue.capped(poolGpuResource.charge(
-                        poolGpuResource.pool().allocatable().get(poolGpuResource.resource())))));
+    /**
+     * The most of these GPUs that the queue's capability allows, whether it names the vendor's resource, the GPU kind
+     * or the total.
+     */
+    private static long limit(QueueInfo queue, PoolGpuResource gpu) {
+        return gpu.inGpuUnits(gpu
+                .withDerived(1)
+                .copiesIn(queue.capped(gpu.withDerived(
+                        gpu.pool().allocatable().get(gpu.resource())))));
     }
 
-    /** A guarantee may name the same GPUs in total, by vendor and by kind. */
+    /**
+     * A guarantee can name the same GPUs in total, by vendor and by kind, so this takes the larger of the total and the
+     * sum of the kinds.
+     */
     private long guarantee(QueueInfo queue, List<Pool> usablePools) {
         ResourceVector guarantee = cache.nodes().leastCharge(usablePools, queue.guarantee());
         return Math.max(

@@ -6,12 +6,15 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** A network that carries as much as it can from its source to its sink, over the shortest paths first (Dinic's algorithm). */
+/** Computes the maximum flow through a network by Dinic's algorithm, which fills the shortest paths first. */
 final class MaxFlow {
     static final int SOURCE = 0;
     static final int SINK = 1;
 
-    /** Edges come in pairs: an even one, and after it the way back, which has as much room as the first carries. */
+    /**
+     * The edges that leave each node. Edges come in pairs: each even edge is followed by its reverse, whose residual
+     * capacity is the flow on the first.
+     */
     private final List<List<Integer>> edgesFrom = new ArrayList<>(List.of(new ArrayList<>(), new ArrayList<>()));
 
     private int[] heads = new int[16];
@@ -54,7 +57,7 @@ final class MaxFlow {
         residual = saved.clone();
     }
 
-    /** Returns how much more it carries now. No edge from the source comes to carry less. */
+    /** Raises the flow to its maximum, and returns the increase. The flow on an edge from the source never falls. */
     long augment() {
         long more = 0;
         while (computeDistances()) {
@@ -63,7 +66,7 @@ final class MaxFlow {
         return more;
     }
 
-    /** After {@link #augment}: whether more could get this far. */
+    /** After {@link #augment}: whether the node is on the source's side of the minimum cut. */
     boolean isReachable(int node) {
         return distances[node] >= 0;
     }
@@ -84,15 +87,15 @@ final class MaxFlow {
         return distances[SINK] >= 0;
     }
 
-    private long push(int node, long limit, int[] spent) {
+    private long push(int node, long limit, int[] nextEdge) {
         if (node == SINK) {
             return limit;
         }
         long pushed = 0;
-        for (List<Integer> out = edgesFrom.get(node); spent[node] < out.size(); spent[node]++) {
-            int edge = out.get(spent[node]);
+        for (List<Integer> out = edgesFrom.get(node); nextEdge[node] < out.size(); nextEdge[node]++) {
+            int edge = out.get(nextEdge[node]);
             if (residual[edge] > 0 && distances[heads[edge]] == distances[node] + 1) {
-                long got = push(heads[edge], Math.min(limit - pushed, residual[edge]), spent);
+                long got = push(heads[edge], Math.min(limit - pushed, residual[edge]), nextEdge);
                 residual[edge] -= got;
                 residual[edge ^ 1] += got;
                 pushed += got;

@@ -6,9 +6,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Divides one resource by weight: weighted max-min fairness, in whole units. */
+/** Divides one resource by weighted max-min fairness, in whole units. */
 final class MaxMinFairness {
-    /** A claimant gets at least its floor and at most what it wants; what it does not want goes to the others. */
+    /** A demand gets at least {@code min} and at most {@code max}. What it leaves goes to the others. */
     record WeightedDemand(int weight, long min, long max) {
         double at(double level) {
             return Math.min((double) max, Math.max((double) min, level * weight));
@@ -17,7 +17,10 @@ final class MaxMinFairness {
 
     private MaxMinFairness() {}
 
-    /** Fractions go by largest remainder, and on a tie to the earlier claim. Floors that exceed the room shrink in proportion. */
+    /**
+     * Returns each demand's share. Leftover units go by largest remainder, and on a tie to the earlier demand. If the
+     * minimums exceed the capacity, they are scaled down in proportion.
+     */
     static long[] divide(long capacity, List<WeightedDemand> demands) {
         if (demands.stream().mapToLong(WeightedDemand::max).reduce(0, ResourceVector::sum) <= capacity) {
             return demands.stream().mapToLong(WeightedDemand::max).toArray();
@@ -37,7 +40,7 @@ final class MaxMinFairness {
         return whole;
     }
 
-    /** The amount per unit of weight at which the claims just fill the room. */
+    /** The amount per unit of weight at which the demands just fill the capacity. */
     private static double level(long capacity, List<WeightedDemand> demands) {
         double low = 0;
         double high = (double) capacity;

@@ -1,5 +1,6 @@
 /**
- * What each queue deserves at one moment. {@code Shares} divides each pool by weight, and GPUs across all pools by maximum flow.
+ * Computes what each queue deserves by its weight. {@link FairShares} divides each pool by weighted max-min fairness,
+ * and GPUs across all pools by maximum flow.
  */
 @NullMarked
 package io.merapi.scheduler.fairshare;

@@ -12,40 +12,45 @@ import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bounded backtracking search for a mixed gang that greedy placement could not fit. It ignores scores, fills the tightest
- * nodes first, and works on its own copy of the free room.
+ * A bounded backtracking search for a gang with pods of different shapes, for when greedy placement has failed. It
+ * ignores scores, fills the nodes with the least free capacity first, and changes only its own copy of that capacity.
  */
 final class BinPackingSearch {
     private static final int MAX_STEPS = 100_000;
     private static final int MAX_DEPTH = 1_500;
 
-    /** A node's free room. The node is null when the question is only whether a placement exists. */
+    /** One node's free capacity. The node is null if the only question is whether a placement exists. */
     record Bin(
             NodeClass nodeClass,
             ResourceVector free,
             @Nullable NodeInfo node) {}
 
+    /** Some pods of one pod set in one bin. */
     record PodsInBin(PodSet podSet, Bin bin, int pods) {}
 
-    sealed interface Result {}
+    /** How the search ended. */
+    sealed interface SearchResult {}
 
-    record Found(List<PodsInBin> steps) implements Result {}
+    /** The gang's minimum fits, in these bins. */
+    record PlacementFound(List<PodsInBin> steps) implements SearchResult {}
 
-    record NoPlacement() implements Result {}
+    /** The gang's minimum certainly does not fit. */
+    record NoPlacement() implements SearchResult {}
 
-    record StepLimitReached() implements Result {}
+    /** The search gave up, so it is not known whether the gang fits. */
+    record StepLimitReached() implements SearchResult {}
 
     private final List<PodSet> podSets;
     private final List<Bin> bins;
     private final BiPredicate<PodSet, NodeClass> allowed;
     private final QueueHeadroom headroom;
-    private final MinMemberCountdown minMemberCountdown;
+    private final MinMemberCountdown remaining;
     private final ResourceVector[] free;
     private final List<PodsInBin> path = new ArrayList<>();
     private long stepsLeft;
 
     private BinPackingSearch(
-            GangMinimum gangMinimum,
+            GangMinimum minimum,
             List<PodSet> podSets,
             List<Bin> bins,
             BiPredicate<PodSet, NodeClass> allowed,
@@ -57,13 +62,13 @@ final class BinPackingSearch {
                 .toList();
         this.allowed = allowed;
         this.headroom = headroom;
-        this.minMemberCountdown = new MinMemberCountdown(gangMinimum);
+        this.remaining = new MinMemberCountdown(minimum);
         this.free = this.bins.stream().map(Bin::free).toArray(ResourceVector[]::new);
         this.stepsLeft = MAX_STEPS + Math.min(10L * MAX_STEPS, (long) bins.size() * podSets.size());
     }
 
-    /** The allowance is left as it was. */
-    static Result find(
+    /** Leaves the headroom as it was. */
+    static SearchResult find(
             GangRequest request,
             List<PodSet> hardestFirst,
             List<Bin> bins,
@@ -77,14 +82,17 @@ final class BinPackingSearch {
         if (!search.fill(0, 0, 0)) {
             return search.stepsLeft > 0 ? new NoPlacement() : new StepLimitReached();
         }
-        search.path.forEach(podsInBin -> headroom.take(
-                podsInBin.bin().nodeClass().pool(), podsInBin.podSet().shape().request(), -podsInBin.pods()));
-        return new Found(search.path);
+        search.path.forEach(step -> headroom.take(
+                step.bin().nodeClass().pool(), step.podSet().shape().request(), -step.pods()));
+        return new PlacementFound(search.path);
     }
 
-    /** Puts more pods of the supply at {@code position} into bins from {@code firstBin} on, then goes on to the next supply. */
+    /**
+     * Puts more pods of the pod set at {@code position} into the bins from {@code firstBin} on, then continues with the
+     * next pod set.
+     */
     private boolean fill(int position, int firstBin, int placed) {
-        if (minMemberCountdown.total() == 0) {
+        if (remaining.total() == 0) {
             return true;
         }
         if (position + path.size() > MAX_DEPTH) {
@@ -95,13 +103,13 @@ final class BinPackingSearch {
         }
         PodSet podSet = podSets.get(position);
         ResourceVector request = podSet.shape().request();
-        int wanted = Math.min(podSet.count() - placed, minMemberCountdown.countable(podSet.role()));
+        int wanted = Math.min(podSet.count() - placed, remaining.countable(podSet.role()));
         for (int bin = firstBin; wanted > 0 && bin < free.length && stepsLeft-- > 0; bin++) {
             NodeClass nodeClass = bins.get(bin).nodeClass();
-            boolean likeTheLast = bin > firstBin
+            boolean sameAsPrevious = bin > firstBin
                     && free[bin].equals(free[bin - 1])
                     && nodeClass.equals(bins.get(bin - 1).nodeClass());
-            if (likeTheLast || !request.fitsIn(free[bin]) || !allowed.test(podSet, nodeClass)) {
+            if (sameAsPrevious || !request.fitsIn(free[bin]) || !allowed.test(podSet, nodeClass)) {
                 continue;
             }
             int most = Math.min(
@@ -122,7 +130,7 @@ final class BinPackingSearch {
     private void put(PodSet podSet, int bin, int pods) {
         free[bin] = free[bin].plus(podSet.shape().request(), -pods);
         headroom.take(bins.get(bin).nodeClass().pool(), podSet.shape().request(), pods);
-        minMemberCountdown.add(podSet.role(), pods);
+        remaining.add(podSet.role(), pods);
     }
 
     private boolean laterPodSetsSuffice(int position) {
@@ -134,6 +142,6 @@ final class BinPackingSearch {
             ofRole += later.role().equals(role) ? later.count() : 0;
             stepsLeft--;
         }
-        return all >= minMemberCountdown.total() && ofRole >= minMemberCountdown.required(role);
+        return all >= remaining.total() && ofRole >= remaining.required(role);
     }
 }

@@ -8,26 +8,27 @@ import io.merapi.scheduler.resources.ResourceVector;
 import java.util.Iterator;
 import java.util.List;
 
-/** Counts how many pods the free room could take, going by one resource at a time. */
+/** Quick upper bounds on how many pods fit in the free capacity, which look at one resource at a time. */
 public final class CapacityBounds {
-    /** Bounds the work, which is tasks x tasks. */
+    /** Bounds the work, which is pod sets x pod sets. */
     private static final int MAX_POD_SETS = 16;
 
     private CapacityBounds() {}
 
     /**
-     * A test for unlike pods that are all needed, of which only the no is certain. {@link PlacementAttempt#mayFit} counts each shape alone, and so
-     * lets a large pod and several small ones have the same room.
+     * Tests a gang that has pods of different shapes and needs all of them. False is certain, and true is not. It is
+     * stricter than {@link PlacementAttempt#mayFit}, which counts each shape alone and so lets a large pod and several
+     * small ones use the same capacity.
      */
-    public static boolean mayFitTogether(PlacementAttempt placementAttempt) {
-        List<PodSet> podSets = placementAttempt.request.podSets();
-        if (!placementAttempt.request.hasMixedShapes()
+    public static boolean mayFitTogether(PlacementAttempt attempt) {
+        List<PodSet> podSets = attempt.request.podSets();
+        if (!attempt.request.hasMixedShapes()
                 || podSets.size() > MAX_POD_SETS
                 || podSets.stream().mapToLong(PodSet::count).sum()
-                        != placementAttempt.request.minimum().total()) {
+                        != attempt.request.minimum().total()) {
             return true;
         }
-        return placementAttempt.minResources().fitsIn(Pool.sum(placementAttempt.pools(), Pool::free))
+        return attempt.minResources().fitsIn(Pool.sum(attempt.pools(), Pool::free))
                 && podSets.stream()
                         .allMatch(small -> small.shape()
                                 .request()
@@ -38,11 +39,11 @@ public final class CapacityBounds {
                                                     large.count(),
                                                     smallPodsDisplaced(large.shape(), small.shape(), resource)))
                                             .reduce(0, ResourceVector::sum);
-                                    return capacityBy(resource, placementAttempt, small, places) >= places;
+                                    return capacityBy(resource, attempt, small, places) >= places;
                                 }));
     }
 
-    /** How many places for small pods a large one takes at least, wherever it goes. */
+    /** The least number of small pods whose capacity one large pod takes, on whichever node it goes. */
     private static long smallPodsDisplaced(Shape large, Shape small, int resource) {
         boolean onSameNodes = small.request().fitsIn(large.request())
                 && large.constraints().equals(small.constraints())
@@ -50,14 +51,14 @@ public final class CapacityBounds {
         return onSameNodes ? large.request().get(resource) / small.request().get(resource) : 0;
     }
 
-    /** How many such pods there is room for, if no other resource mattered. Counting stops at {@code enough}. */
-    static long capacityBy(int resource, PlacementAttempt placementAttempt, PodSet podSet, long enough) {
+    /** How many pods of the set fit if only this resource matters. Counting stops at {@code enough}. */
+    static long capacityBy(int resource, PlacementAttempt attempt, PodSet podSet, long enough) {
         long each = podSet.shape().request().get(resource);
         long pods = each == 0 ? enough : 0;
-        for (Pool pool : placementAttempt.pools()) {
+        for (Pool pool : attempt.pools()) {
             for (Iterator<NodeBucket> buckets = pool.buckets().iterator(); pods < enough && buckets.hasNext(); ) {
                 NodeBucket bucket = buckets.next();
-                if (bucket.free().get(resource) >= each && placementAttempt.allows(podSet, bucket.nodeClass())) {
+                if (bucket.free().get(resource) >= each && attempt.allows(podSet, bucket.nodeClass())) {
                     pods = ResourceVector.sum(
                             pods,
                             ResourceVector.product(

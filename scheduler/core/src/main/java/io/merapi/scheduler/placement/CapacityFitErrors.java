@@ -11,7 +11,10 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Explains why a need that could be met cannot be met now. */
+/**
+ * Explains why a gang that could fit in the cluster does not fit now: which resource is short, or which limit of its
+ * queue is reached.
+ */
 public final class CapacityFitErrors {
     private final ResourceIndex resources;
 
@@ -20,55 +23,59 @@ public final class CapacityFitErrors {
     }
 
     /**
-     * Several resources may be short at once. While the one named before still is, the answer stays the same, so that waiting
-     * objects are not rewritten as work comes and goes. Capability goes before all: more nodes would not help then.
+     * Returns {@code capability} if it is not null, since more nodes would not help then. Otherwise, if the resource
+     * named in {@code before} is still short, returns that same reason. Several resources can be short at once, and
+     * switching between them would rewrite the status of waiting objects whenever other pods come and go.
      */
     public WaitReason of(
-            PlacementAttempt placementAttempt, @Nullable WaitReason capability, @Nullable WaitReason before) {
+            PlacementAttempt attempt, @Nullable WaitReason capability, @Nullable WaitReason before) {
         if (capability != null) {
             return capability;
         }
         if (before != null
                 && resources
-                        .inDisplayOrder(placementAttempt.minResources())
-                        .anyMatch(resource -> before.equals(shortOf(resource, placementAttempt))
-                                && isShort(placementAttempt, resource))) {
+                        .inDisplayOrder(attempt.minResources())
+                        .anyMatch(resource -> before.equals(shortOf(resource, attempt))
+                                && isShort(attempt, resource))) {
             return before;
         }
-        if (placementAttempt.failure() != null) {
-            return placementAttempt.failure();
+        if (attempt.failure() != null) {
+            return attempt.failure();
         }
-        QueueHeadroom.Limit blocker = placementAttempt.blockingLimit();
-        if (blocker != null) {
-            return of(blocker);
+        QueueHeadroom.QueueLimit limit = attempt.blockingLimit();
+        if (limit != null) {
+            return of(limit);
         }
         return resources
-                .inDisplayOrder(placementAttempt.minResources())
-                .filter(resource -> isShort(placementAttempt, resource))
+                .inDisplayOrder(attempt.minResources())
+                .filter(resource -> isShort(attempt, resource))
                 .findFirst()
-                .map(resource -> shortOf(resource, placementAttempt))
+                .map(resource -> shortOf(resource, attempt))
                 .orElseGet(() -> waitingFor(
                         "room on the right nodes",
-                        placementAttempt,
-                        resources.describe(placementAttempt.minResources()),
+                        attempt,
+                        resources.describe(attempt.minResources()),
                         null));
     }
 
-    private WaitReason shortOf(int resource, PlacementAttempt placementAttempt) {
+    private WaitReason shortOf(int resource, PlacementAttempt attempt) {
         return waitingFor(
                 resources.name(resource),
-                placementAttempt,
-                resources.describe(resource, placementAttempt.minResources()),
+                attempt,
+                resources.describe(resource, attempt.minResources()),
                 resource);
     }
 
-    /** For a group that asks for more than its known pods need. {@code free} is what is not promised to others. */
+    /**
+     * For a PodGroup whose minResources ask for more than its known pods need. {@code free} leaves out what is held for
+     * other groups.
+     */
     public WaitReason ofMinResources(
-            PlacementAttempt placementAttempt, ResourceVector minResources, ResourceVector free) {
+            PlacementAttempt attempt, ResourceVector minResources, ResourceVector free) {
         Optional<Integer> scarce = resources.firstInDisplayOrder(minResources.excessOver(free));
-        QueueHeadroom.Limit blocker = placementAttempt.headroom.blockingLimit();
-        if (scarce.isEmpty() && blocker != null) {
-            return of(blocker);
+        QueueHeadroom.QueueLimit limit = attempt.headroom.blockingLimit();
+        if (scarce.isEmpty() && limit != null) {
+            return of(limit);
         }
         int resource = scarce.orElse(ResourceIndex.PODS);
         return new WaitReason(
@@ -78,21 +85,24 @@ public final class CapacityFitErrors {
                         + resources.describe(resource, minResources));
     }
 
-    /** Null if the capability of the queue and of each above it leaves room for this, beside what each has taken. */
+    /**
+     * Null if the request fits within the capability of the queue and of each ancestor, on top of what {@code taken}
+     * returns for each.
+     */
     public @Nullable WaitReason ofCapability(
-            QueueInfo queue, ResourceVector asked, Function<QueueInfo, ResourceVector> taken) {
+            QueueInfo queue, ResourceVector requested, Function<QueueInfo, ResourceVector> taken) {
         WaitReason waitReason = null;
         for (QueueInfo owner : queue.pathToRoot()) {
             for (var limit : owner.capability().entrySet()) {
                 int resource = limit.getKey();
-                if (asked.get(resource) > limit.getValue()) {
+                if (requested.get(resource) > limit.getValue()) {
                     return new WaitReason(
                             Code.EXCEEDS_QUEUE_CAPABILITY,
-                            "it needs " + resources.describe(resource, asked) + ", more than "
+                            "it needs " + resources.describe(resource, requested) + ", more than "
                                     + capability(owner, resource));
                 }
                 if (waitReason == null
-                        && asked.get(resource)
+                        && requested.get(resource)
                                 > Math.max(
                                         0,
                                         limit.getValue()
@@ -109,7 +119,7 @@ public final class CapacityFitErrors {
         return waitReason;
     }
 
-    private WaitReason of(QueueHeadroom.Limit limit) {
+    private WaitReason of(QueueHeadroom.QueueLimit limit) {
         return limit.pools == null
                 ? (limit.owner.overCapability().isPresent()
                         ? pastCapability(limit.owner)
@@ -137,8 +147,8 @@ public final class CapacityFitErrors {
     }
 
     private static WaitReason waitingFor(
-            String what, PlacementAttempt placementAttempt, String amount, @Nullable Integer scarce) {
-        int pods = placementAttempt.request.minimum().total();
+            String what, PlacementAttempt attempt, String amount, @Nullable Integer scarce) {
+        int pods = attempt.request.minimum().total();
         return new WaitReason(
                 Code.NOT_ENOUGH_RESOURCES,
                 "waiting for free " + what + ": "
@@ -149,14 +159,14 @@ public final class CapacityFitErrors {
     }
 
     /** Whether this resource alone would keep the pods waiting. */
-    private static boolean isShort(PlacementAttempt placementAttempt, int resource) {
-        if (placementAttempt.minResources().get(resource)
-                > Pool.sum(placementAttempt.pools(), Pool::free).get(resource)) {
+    private static boolean isShort(PlacementAttempt attempt, int resource) {
+        if (attempt.minResources().get(resource)
+                > Pool.sum(attempt.pools(), Pool::free).get(resource)) {
             return true;
         }
-        return !placementAttempt
+        return !attempt
                 .request
-                .unmetMinimum(podSet -> CapacityBounds.capacityBy(resource, placementAttempt, podSet, podSet.count()))
+                .unmetMinimum(podSet -> CapacityBounds.capacityBy(resource, attempt, podSet, podSet.count()))
                 .isMet();
     }
 }

@@ -10,7 +10,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Where one shape can go: worked out once for each class of nodes, and kept. */
+/** Caches, for one pod shape, which node classes pass the filters, and the ranking of the nodes in each pool. */
 final class FeasibleNodesCache {
     private final Shape shape;
     private final NodeCache nodeCache;
@@ -18,7 +18,7 @@ final class FeasibleNodesCache {
     private final Map<NodeClass, Boolean> feasibleByClass = new HashMap<>();
     private final Map<Pool, NodeBucketRanking> rankings = new HashMap<>();
     private final Map<Pool, Long> capacityWhenEmpty = new LinkedHashMap<>();
-    private long topologyVersion = -1;
+    private long layoutVersion = -1;
 
     FeasibleNodesCache(Shape shape, NodeCache nodeCache, Framework framework) {
         this.shape = shape;
@@ -47,8 +47,8 @@ final class FeasibleNodesCache {
 
     /** How many pods each pool could take if nothing ran there. Pools that could take none are left out. */
     Map<Pool, Long> capacityWhenEmpty() {
-        if (topologyVersion != nodeCache.layout()) {
-            topologyVersion = nodeCache.layout();
+        if (layoutVersion != nodeCache.layout()) {
+            layoutVersion = nodeCache.layout();
             feasibleByClass.keySet().removeIf(nodeClass -> nodeClass.size() == 0);
             capacityWhenEmpty.clear();
             for (Pool pool : nodeCache.pools()) {
@@ -65,7 +65,7 @@ final class FeasibleNodesCache {
         return capacityWhenEmpty;
     }
 
-    /** A measure of the memory that it takes. */
+    /** The number of entries, as an estimate of the memory used. */
     long size() {
         return 64L
                 + feasibleByClass.size()

@@ -15,13 +15,14 @@ import java.util.function.ToIntFunction;
 import java.util.function.ToLongFunction;
 
 /**
- * What a gang wants next: a minimum, and the pods that could make it up, in task order. Gangs of one queue with equal needs
- * succeed or fail alike.
+ * What a gang asks for next: a minimum number of pods, and the pod sets that can make it up, in task order. Gangs of
+ * one queue with equal requests all fit or all fail, so only one of them is tried.
  */
 public record GangRequest(GangMinimum minimum, List<PodSet> podSets) {
-    /** Of a group whose pods are not known. */
+    /** The request of a PodGroup whose pods are not known yet. */
     public static final GangRequest NONE = new GangRequest(new GangMinimum(0, Map.of()), List.of());
 
+    /** A number of interchangeable pods, like Kueue's PodSet. */
     public record PodSet(PodSetKey key, int count) {
         public Shape shape() {
             return key.shape();
@@ -36,29 +37,30 @@ public record GangRequest(GangMinimum minimum, List<PodSet> podSets) {
         }
     }
 
+    /** A pod set, and the resources that each of its pods counts for. */
     private record PodSetCost(PodSet podSet, ResourceVector perPod) {}
 
-    /** More pods of a slot than the minimum could use make no difference, so they are not counted. */
-    public static GangRequest of(GangMinimum gangMinimum, Map<PodSetKey, Integer> pods, Comparator<PodSetKey> order) {
-        int anyRole = gangMinimum.anyRole();
-        return of(gangMinimum, pods, order, podSetKey -> gangMinimum.of(podSetKey.role()) + anyRole);
+    /** Caps each pod set at the number of pods that the minimum could use, so that more gangs have equal requests. */
+    public static GangRequest of(GangMinimum minimum, Map<PodSetKey, Integer> pods, Comparator<PodSetKey> order) {
+        int anyRole = minimum.anyRole();
+        return of(minimum, pods, order, podSetKey -> minimum.of(podSetKey.role()) + anyRole);
     }
 
-    /** Where pods go in sub-groups, every one of them may make a difference. */
+    /** Does not cap the pod sets of a gang with sub-groups, where any pod may be needed to complete one. */
     public static GangRequest of(
-            Gang gang, GangMinimum gangMinimum, Map<PodSetKey, Integer> pods, Framework framework) {
+            Gang gang, GangMinimum minimum, Map<PodSetKey, Integer> pods, Framework framework) {
         return gang.topology().subGroupPolicies().isEmpty()
-                ? of(gangMinimum, pods, framework.taskOrder(gang))
-                : of(gangMinimum, pods, framework.taskOrder(gang), _ -> Integer.MAX_VALUE);
+                ? of(minimum, pods, framework.taskOrder(gang))
+                : of(minimum, pods, framework.taskOrder(gang), _ -> Integer.MAX_VALUE);
     }
 
     private static GangRequest of(
-            GangMinimum gangMinimum,
+            GangMinimum minimum,
             Map<PodSetKey, Integer> pods,
             Comparator<PodSetKey> order,
             ToIntFunction<PodSetKey> most) {
         return new GangRequest(
-                gangMinimum,
+                minimum,
                 pods.entrySet().stream()
                         .sorted(Map.Entry.comparingByKey(order))
                         .map(entry ->
@@ -67,7 +69,9 @@ public record GangRequest(GangMinimum minimum, List<PodSet> podSets) {
                         .toList());
     }
 
-    /** What the minimum would still lack, if at most so many pods of each supply had a node. */
+    /**
+     * The part of the minimum that would still be unmet if, of each pod set, only the {@code possible} pods got a node.
+     */
     public GangMinimum unmetMinimum(ToLongFunction<PodSet> possible) {
         Map<String, Long> byRole = new HashMap<>();
         long total = 0;
@@ -79,7 +83,7 @@ public record GangRequest(GangMinimum minimum, List<PodSet> podSets) {
         return minimum.less(total, role -> byRole.getOrDefault(role, 0L));
     }
 
-    /** The least of each resource that any choice of the pods asks for. */
+    /** For each resource, the least that any choice of pods that meets the minimum would request. */
     public ResourceVector minResources() {
         return minResources(podSet -> podSet.shape().request());
     }
@@ -97,21 +101,21 @@ public record GangRequest(GangMinimum minimum, List<PodSet> podSets) {
     }
 
     private long minResources(List<PodSetCost> costs, int resource) {
-        var minMemberCountdown = new MinMemberCountdown(minimum);
+        var remaining = new MinMemberCountdown(minimum);
         long sum = 0;
         for (PodSetCost cheapest : costs.stream()
                 .sorted(Comparator.comparingLong(pods -> pods.perPod().get(resource)))
                 .toList()) {
             PodSet podSet = cheapest.podSet();
-            int pods = Math.min(podSet.count(), minMemberCountdown.countable(podSet.role()));
-            minMemberCountdown.add(podSet.role(), pods);
+            int pods = Math.min(podSet.count(), remaining.countable(podSet.role()));
+            remaining.add(podSet.role(), pods);
             sum = ResourceVector.sum(
                     sum, ResourceVector.product(pods, cheapest.perPod().get(resource)));
         }
         return sum;
     }
 
-    /** Whether several pods must go together, and they differ in what they ask. */
+    /** Whether the minimum is more than one pod, and the pod sets have different shapes. */
     boolean hasMixedShapes() {
         return minimum.total() > 1
                 && podSets.stream()
@@ -119,7 +123,10 @@ public record GangRequest(GangMinimum minimum, List<PodSet> podSets) {
                                 !podSet.shape().equals(podSets.getFirst().shape()));
     }
 
-    /** Whether where one pod goes can decide where another may, other than by room. */
+    /**
+     * Whether one pod's node can limit where another may go, other than by using capacity: by affinity, spread, ports
+     * or claims.
+     */
     public boolean hasInterPodConstraints() {
         return podSets.stream().anyMatch(podSet -> podSet.key().constraints().dependOnOtherPods());
     }

@@ -4,37 +4,39 @@ import io.merapi.scheduler.cache.GangMinimum;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Counts a minimum down as pods are chosen for it, and up again as choices are taken back. */
+/**
+ * Counts how many pods a gang's minimum still lacks, in total and for each task, as pods are placed and removed again.
+ */
 final class MinMemberCountdown {
-    private final GangMinimum gangMinimum;
+    private final GangMinimum minimum;
     private final Map<String, Integer> chosen = new HashMap<>();
     private int anyRole;
     private int total;
 
-    MinMemberCountdown(GangMinimum gangMinimum) {
-        this.gangMinimum = gangMinimum;
-        this.anyRole = gangMinimum.anyRole();
-        this.total = gangMinimum.total();
+    MinMemberCountdown(GangMinimum minimum) {
+        this.minimum = minimum;
+        this.anyRole = minimum.anyRole();
+        this.total = minimum.total();
     }
 
     int total() {
         return total;
     }
 
-    /** How many more pods of the role there must be. */
+    /** How many more pods of this task its own minimum requires. */
     int required(String role) {
-        return Math.max(0, gangMinimum.of(role) - chosen.getOrDefault(role, 0));
+        return Math.max(0, minimum.of(role) - chosen.getOrDefault(role, 0));
     }
 
-    /** How many more pods of the role would count. */
+    /** How many more pods of this task would count toward the minimum. */
     int countable(String role) {
         return required(role) + anyRole;
     }
 
     void add(String role, int pods) {
-        int owedBefore = required(role);
+        int requiredBefore = required(role);
         chosen.merge(role, pods, Integer::sum);
-        anyRole -= pods - (owedBefore - required(role));
+        anyRole -= pods - (requiredBefore - required(role));
         total -= pods;
     }
 }

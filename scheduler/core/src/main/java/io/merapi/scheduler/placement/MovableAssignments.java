@@ -22,34 +22,36 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A gang's seats on trial, which move out of the way as victims are put back on their nodes. Moving a few pods costs far less than
- * placing a large gang again. Closing gives all the seats back.
+ * A preemptor's trial assignments, which move to other nodes as candidate victims are put back on theirs. Moving a few
+ * pods is much cheaper than placing a large gang again. Closing undoes all the assignments.
  */
 public final class MovableAssignments implements AutoCloseable {
+    /** One assignment, and the pod set that it is for. */
     private record PlacedPod(PodSetKey podSetKey, Assignment assignment) {}
 
     private final Placer placer;
-    private final PlacementAttempt placementAttempt;
+    private final PlacementAttempt attempt;
     private final Gang gang;
     private final AssignmentLedger ledger;
     private final Map<NodeInfo, List<PlacedPod>> byNode = new LinkedHashMap<>();
     private final Map<PodSetKey, Set<Assignment>> withInterPodConstraints = new LinkedHashMap<>();
     private final ResourceVector total;
 
-    /** Takes over the seats of the attempt's trial. */
-    public MovableAssignments(Placer placer, PlacementAttempt placementAttempt, Trial trial) {
+    /** Takes over the assignments of the trial. */
+    public MovableAssignments(Placer placer, PlacementAttempt attempt, Trial trial) {
         this.placer = placer;
-        this.placementAttempt = placementAttempt;
+        this.attempt = attempt;
         this.gang = trial.gang;
-        this.ledger = placementAttempt.cluster.assignments();
+        this.ledger = attempt.cache.assignments();
         this.total =
                 trial.assignments().stream().map(Assignment::request).reduce(ResourceVector.NONE, ResourceVector::plus);
         adopt(trial);
     }
 
     /**
-     * Whether a no from {@link #moveAwayFrom} proves that the gang does not fit. It does for like pods with at most one required rule
-     * that keeps pods apart: moving some of them can never open a place for another.
+     * Whether false from {@link #moveAwayFrom} proves that the gang does not fit. It does for equal pods with at most
+     * one required anti-affinity or spread constraint, because moving some of those can never make a node feasible for
+     * another.
      */
     public static boolean isConclusive(GangRequest request, Gang gang) {
         if (request.podSets().size() != 1
@@ -57,27 +59,28 @@ public final class MovableAssignments implements AutoCloseable {
                 || gang.architectures().isSingle()) {
             return false;
         }
-        PodConstraints podConstraints =
+        PodConstraints constraints =
                 request.podSets().getFirst().key().constraints().own();
-        long apart = podConstraints.affinityTerms().stream()
+        long antiAffinityTerms = constraints.affinityTerms().stream()
                 .filter(term -> term.type() == InterPodAffinityTerm.TermType.REQUIRED_ANTI_AFFINITY)
                 .count();
-        return !podConstraints.hasClaims()
-                && podConstraints.affinityTerms().stream()
+        return !constraints.hasClaims()
+                && constraints.affinityTerms().stream()
                         .noneMatch(term -> term.type() == InterPodAffinityTerm.TermType.REQUIRED_AFFINITY)
-                && apart
-                                + podConstraints.spreadConstraints().stream()
+                && antiAffinityTerms
+                                + constraints.spreadConstraints().stream()
                                         .filter(SpreadConstraint::hard)
                                         .count()
                         <= 1;
     }
 
     /**
-     * Moves the seats that these pods, which are back on their nodes, now crowd out or repel. If it cannot, nothing changes. A yes may be
-     * wrong, since spread and affinity are not judged again for the seats that stay.
+     * Moves the assignments that no longer fit, or no longer pass the filters, now that these pods are back on their
+     * nodes. If that fails, it changes nothing and returns false. True may be wrong, because spread and affinity are
+     * not checked again for the assignments that stay.
      */
     public boolean moveAwayFrom(List<Assignment> returned) {
-        if (!placementAttempt.queue.isWithinCapability(
+        if (!attempt.queue.isWithinCapability(
                 total, queue -> queue.usage().used().plus(queue.reserved()))) {
             return false;
         }
@@ -92,14 +95,16 @@ public final class MovableAssignments implements AutoCloseable {
 
     private boolean isOverAllocated(NodeInfo node) {
         return byNode.getOrDefault(node, List.of()).stream()
-                .flatMapToInt(placedPod -> placedPod.assignment().request().positiveResources())
+                .flatMapToInt(placed -> placed.assignment().request().positiveResources())
                 .anyMatch(resource ->
                         node.used().get(resource) > node.allocatable().get(resource));
     }
 
-    /** A seated pod is judged against bound pods only, so one judgement serves all the seats of a slot. */
+    /**
+     * An assigned pod is checked only against bound pods, so one set of checks serves all the assignments of a pod set.
+     */
     private Stream<NodeInfo> nodesNowFilteredOut(PodSetKey podSetKey, Set<Assignment> assignments) {
-        PerNodeChecks checks = placementAttempt.policy.perNodeChecks(new PodContext(
+        PerNodeChecks checks = attempt.framework.perNodeChecks(new PodContext(
                 gang, podSetKey, gang::assignments, assignments.iterator().next()));
         return assignments.stream().map(Assignment::node).filter(node -> checks.filterReason(node) != null);
     }
@@ -116,16 +121,16 @@ public final class MovableAssignments implements AutoCloseable {
                 new GangMinimum(moving.size(), Map.of()),
                 moving.stream()
                         .collect(Collectors.toMap(PlacedPod::podSetKey, _ -> 1, Integer::sum, LinkedHashMap::new)),
-                placementAttempt.policy.taskOrder(gang));
-        moving.forEach(placedPod -> ledger.simulateRemove(placedPod.assignment()));
-        Trial elsewhere = placer.attempt(placementAttempt.queue, request)
+                attempt.framework.taskOrder(gang));
+        moving.forEach(placed -> ledger.simulateRemove(placed.assignment()));
+        Trial elsewhere = placer.attempt(attempt.queue, request)
                 .tryPlaceBeside(
                         gang,
                         () -> byNode.entrySet().stream()
                                 .filter(own -> !nodes.contains(own.getKey()))
                                 .flatMap(own -> own.getValue().stream())
                                 .map(PlacedPod::assignment));
-        moving.forEach(placedPod -> ledger.undoRemove(placedPod.assignment()));
+        moving.forEach(placed -> ledger.undoRemove(placed.assignment()));
         if (elsewhere != null) {
             nodes.forEach(byNode::remove);
             moving.forEach(this::release);
@@ -138,23 +143,23 @@ public final class MovableAssignments implements AutoCloseable {
         List<PodSetKey> podSetKeys = trial.podSetKeysSince(0);
         List<Assignment> assignments = trial.handOver();
         for (int position = 0; position < assignments.size(); position++) {
-            var placedPod = new PlacedPod(podSetKeys.get(position), assignments.get(position));
-            byNode.computeIfAbsent(placedPod.assignment().node(), _ -> new ArrayList<>(1))
-                    .add(placedPod);
-            if (placedPod.podSetKey().constraints().dependOnOtherPods()) {
+            var placed = new PlacedPod(podSetKeys.get(position), assignments.get(position));
+            byNode.computeIfAbsent(placed.assignment().node(), _ -> new ArrayList<>(1))
+                    .add(placed);
+            if (placed.podSetKey().constraints().dependOnOtherPods()) {
                 withInterPodConstraints
-                        .computeIfAbsent(placedPod.podSetKey(), _ -> new LinkedHashSet<>())
-                        .add(placedPod.assignment());
+                        .computeIfAbsent(placed.podSetKey(), _ -> new LinkedHashSet<>())
+                        .add(placed.assignment());
             }
         }
     }
 
-    private void release(PlacedPod placedPod) {
-        ledger.undo(placedPod.assignment());
+    private void release(PlacedPod placed) {
+        ledger.undo(placed.assignment());
         withInterPodConstraints.computeIfPresent(
-                placedPod.podSetKey(),
+                placed.podSetKey(),
                 (_, assignments) ->
-                        assignments.remove(placedPod.assignment()) && assignments.isEmpty() ? null : assignments);
+                        assignments.remove(placed.assignment()) && assignments.isEmpty() ? null : assignments);
     }
 
     @Override

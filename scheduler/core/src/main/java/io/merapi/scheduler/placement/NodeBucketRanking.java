@@ -10,12 +10,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cohorts of one pool that a shape fits on, best first. Scores never change, so keeping it current means adding the
- * cohorts made since it was last used and skipping those that have emptied: its cost follows the change, not the pool.
+ * A heap of the node buckets in one pool that one pod shape fits on, best score first. A bucket's score never changes,
+ * so the heap only has to add the buckets created since its last use, and skip those that have emptied. The cost is
+ * therefore independent of the pool's size.
  */
 final class NodeBucketRanking {
+    /** How many empty buckets the heap may hold before it is worth compacting. */
     private static final int STALE_ALLOWANCE = 16;
 
+    /** A node bucket, and its score for the shape. */
     record ScoredBucket(NodeBucket bucket, double score) {
         boolean isStale() {
             return bucket.nodes().isEmpty();
@@ -25,9 +28,9 @@ final class NodeBucketRanking {
     /** Ties go to the node with fewer pods, which spreads the pods that request nothing. */
     private static final Comparator<ScoredBucket> BEST_FIRST = Comparator.comparingDouble(ScoredBucket::score)
             .reversed()
-            .thenComparingLong(scoredBucket -> scoredBucket.bucket().used().get(ResourceIndex.PODS))
-            .thenComparing(scoredBucket -> scoredBucket.bucket().used())
-            .thenComparing(scoredBucket -> scoredBucket.bucket().nodeClass().name());
+            .thenComparingLong(entry -> entry.bucket().used().get(ResourceIndex.PODS))
+            .thenComparing(entry -> entry.bucket().used())
+            .thenComparing(entry -> entry.bucket().nodeClass().name());
 
     private final Pool pool;
     private final FeasibleNodesCache feasibleNodes;
@@ -54,13 +57,13 @@ final class NodeBucketRanking {
         long pods = 0;
         int stale = 0;
         for (Iterator<ScoredBucket> each = entries.iterator(); pods < enough && each.hasNext(); ) {
-            ScoredBucket scoredBucket = each.next();
-            stale += scoredBucket.isStale() ? 1 : 0;
-            pods += (long) scoredBucket.bucket().nodes().size()
+            ScoredBucket entry = each.next();
+            stale += entry.isStale() ? 1 : 0;
+            pods += (long) entry.bucket().nodes().size()
                     * feasibleNodes
                             .shape()
                             .request()
-                            .copiesIn(scoredBucket.bucket().free());
+                            .copiesIn(entry.bucket().free());
         }
         if (stale > STALE_ALLOWANCE + entries.size() / 2) {
             entries.removeIf(ScoredBucket::isStale);
@@ -68,10 +71,10 @@ final class NodeBucketRanking {
         return pods;
     }
 
-    /** In no order. */
+    /** The buckets that are not empty, in no particular order. */
     Stream<ScoredBucket> entries() {
         addNewBuckets();
-        return entries.stream().filter(scoredBucket -> !scoredBucket.isStale());
+        return entries.stream().filter(entry -> !entry.isStale());
     }
 
     int size() {

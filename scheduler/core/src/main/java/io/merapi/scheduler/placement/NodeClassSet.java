@@ -15,9 +15,12 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Whole classes of nodes. A pod with a new selector may split classes, so a set must not be kept from one question to the next. */
+/**
+ * A set of nodes, given as whole node classes. A pod with a new selector can split classes, so compute a set when it is
+ * needed and do not keep it.
+ */
 public record NodeClassSet(Set<NodeClass> classes) {
-    /** The nodes of these pools where any of the pods may run. With no pods, all of them. */
+    /** The nodes of these pools on which any of the pods may run, or all their nodes if the list of pods is empty. */
     public static NodeClassSet of(Placer placer, Collection<Pool> pools, List<Shape> pods) {
         pods.forEach(placer::pools);
         return new NodeClassSet(pools.stream()

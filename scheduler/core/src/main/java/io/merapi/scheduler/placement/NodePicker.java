@@ -22,28 +22,32 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the node for one pod. Unless it must be judged node by node, that costs no more than a look at each pool's best. */
+/**
+ * Picks the best feasible node for one pod. For a pod without per-node checks, it only compares the best node bucket of
+ * each pool.
+ */
 final class NodePicker {
-    /** How many of the nodes that have its images are compared with the best. */
-    private static final int MAX_IMAGE_CANDIDATES = 64;
+    /** How many favored nodes, and how many nodes of the best bucket, are compared once their bonus is added. */
+    private static final int MAX_FAVORED_CANDIDATES = 64;
 
-    /** Nodes that are alike in class and free room. */
+    /** Nodes of one class with equal free capacity, and their common score. */
     private record EquallyScoredNodes(Collection<NodeInfo> nodes, double score) {}
 
+    /** A node and its total score. */
     private record ScoredNode(NodeInfo node, double score) {}
 
     private static final Comparator<ScoredNode> BEST_FIRST = Comparator.<ScoredNode>comparingDouble(
-                    scoredNode -> -scoredNode.score())
-            .thenComparingLong(scoredNode -> scoredNode.node().used().get(ResourceIndex.PODS))
-            .thenComparing(scoredNode -> scoredNode.node().name());
+                    scored -> -scored.score())
+            .thenComparingLong(scored -> scored.node().used().get(ResourceIndex.PODS))
+            .thenComparing(scored -> scored.node().name());
 
-    private final PlacementAttempt placementAttempt;
+    private final PlacementAttempt attempt;
     private final Framework framework;
     private final Trial trial;
 
-    NodePicker(PlacementAttempt placementAttempt, Trial trial) {
-        this.placementAttempt = placementAttempt;
-        this.framework = placementAttempt.policy;
+    NodePicker(PlacementAttempt attempt, Trial trial) {
+        this.attempt = attempt;
+        this.framework = attempt.framework;
         this.trial = trial;
     }
 
@@ -62,8 +66,8 @@ final class NodePicker {
             return best;
         }
         return Stream.concat(
-                        requireNonNull(best.bucket()).nodes().stream().limit(MAX_IMAGE_CANDIDATES),
-                        favored.stream().limit(MAX_IMAGE_CANDIDATES))
+                        requireNonNull(best.bucket()).nodes().stream().limit(MAX_FAVORED_CANDIDATES),
+                        favored.stream().limit(MAX_FAVORED_CANDIDATES))
                 .filter(node -> node.equals(best)
                         || (hasCapacity(podSet, node) && (checks == null || checks.filterReason(node) == null)))
                 .map(node -> new ScoredNode(node, score(podSet, requireNonNull(node.bucket())) + favored.score(node)))
@@ -73,7 +77,6 @@ final class NodePicker {
                 .node();
     }
 
-    /** Every node that would do, best first. */
     List<NodeInfo> feasibleBestFirst(PodSet podSet, TopologyDomain domain) {
         return scoreFeasible(podSet, domain, perNodeChecks(podSet))
                 .sorted(BEST_FIRST)
@@ -86,14 +89,14 @@ final class NodePicker {
                 || perNodeChecks(podSet).filterReason(node) == null;
     }
 
-    /** What is wrong with the nodes that have room for the pod. */
+    /** For each node that has capacity for the pod but fails a per-node filter, the reason. */
     Stream<String> filterReasons(PodSet podSet, TopologyDomain domain) {
         PerNodeChecks checks = perNodeChecks(podSet);
         return nodesWithCapacity(podSet, domain).flatMap(node -> Stream.ofNullable(checks.filterReason(node)));
     }
 
     Stream<NodeInfo> nodesWithCapacity(PodSet podSet, TopologyDomain domain) {
-        return candidates(podSet, domain).flatMap(equallyScoredNodes -> equallyScoredNodes.nodes().stream());
+        return candidates(podSet, domain).flatMap(group -> group.nodes().stream());
     }
 
     private PerNodeChecks perNodeChecks(PodSet podSet) {
@@ -101,18 +104,18 @@ final class NodePicker {
     }
 
     private @Nullable NodeInfo bestOfPools(PodSet podSet) {
-        PlacementAttempt.UsablePools usablePools = placementAttempt.usablePools(podSet);
+        PlacementAttempt.UsablePools usablePools = attempt.usablePools(podSet);
         NodeBucket best = null;
         double bestScore = 0;
         for (Pool pool : usablePools.pools()) {
             NodeBucketRanking.ScoredBucket candidate =
                     usablePools.feasibleNodes().ranking(pool).best();
             if (candidate != null
-                    && placementAttempt.headroom.podsAllowed(
+                    && attempt.headroom.podsAllowed(
                                     pool, podSet.shape().request())
                             > 0) {
                 double score = candidate.score()
-                        + (usablePools.pools().size() == 1 ? 0 : framework.poolScore(placementAttempt.queue, pool));
+                        + (usablePools.pools().size() == 1 ? 0 : framework.poolScore(attempt.queue, pool));
                 if (best == null || score > bestScore) {
                     best = candidate.bucket();
                     bestScore = score;
@@ -122,18 +125,18 @@ final class NodePicker {
         return best == null ? null : best.nodes().first();
     }
 
-    /** Rules are asked only of nodes that would beat the best so far. */
+    /** Runs the filters only on the nodes that would beat the best so far. */
     private @Nullable NodeInfo bestThatPasses(PodSet podSet, PerNodeChecks checks) {
         ScoredNode best = null;
-        for (EquallyScoredNodes equallyScoredNodes :
+        for (EquallyScoredNodes group :
                 candidates(podSet, TopologyDomain.WHOLE_CLUSTER).toList()) {
-            for (NodeInfo node : equallyScoredNodes.nodes()) {
-                var scoredNode = new ScoredNode(node, equallyScoredNodes.score());
-                if (best != null && BEST_FIRST.compare(best, scoredNode) < 0) {
+            for (NodeInfo node : group.nodes()) {
+                var scored = new ScoredNode(node, group.score());
+                if (best != null && BEST_FIRST.compare(best, scored) < 0) {
                     break;
                 }
                 if (checks.filterReason(node) == null) {
-                    best = scoredNode;
+                    best = scored;
                     break;
                 }
             }
@@ -143,18 +146,18 @@ final class NodePicker {
 
     private Stream<ScoredNode> scoreFeasible(PodSet podSet, TopologyDomain domain, PerNodeChecks checks) {
         List<ScoredNode> passing = candidates(podSet, domain)
-                .flatMap(equallyScoredNodes -> equallyScoredNodes.nodes().stream()
+                .flatMap(group -> group.nodes().stream()
                         .filter(node -> checks.filterReason(node) == null)
-                        .map(node -> new ScoredNode(node, equallyScoredNodes.score())))
+                        .map(node -> new ScoredNode(node, group.score())))
                 .toList();
         double[] scores =
                 checks.scoreNodes(passing.stream().map(ScoredNode::node).toList());
         FavoredNodes favored = framework.favoredNodes(trial.gang, podSet.role());
         return IntStream.range(0, scores.length).mapToObj(position -> {
-            ScoredNode scoredNode = passing.get(position);
+            ScoredNode scored = passing.get(position);
             return new ScoredNode(
-                    scoredNode.node(),
-                    scoredNode.score() + scores[position] + (favored == null ? 0 : favored.score(scoredNode.node())));
+                    scored.node(),
+                    scored.score() + scores[position] + (favored == null ? 0 : favored.score(scored.node())));
         });
     }
 
@@ -169,19 +172,19 @@ final class NodePicker {
                                 List.of(node), scores.computeIfAbsent(bucket, _ -> score(podSet, bucket)));
                     });
         }
-        PlacementAttempt.UsablePools usablePools = placementAttempt.usablePools(podSet);
+        PlacementAttempt.UsablePools usablePools = attempt.usablePools(podSet);
         return usablePools.pools().stream()
-                .filter(pool -> placementAttempt.headroom.podsAllowed(
+                .filter(pool -> attempt.headroom.podsAllowed(
                                 pool, podSet.shape().request())
                         > 0)
                 .flatMap(pool -> {
-                    double preference = framework.poolScore(placementAttempt.queue, pool);
+                    double poolScore = framework.poolScore(attempt.queue, pool);
                     return usablePools
                             .feasibleNodes()
                             .ranking(pool)
                             .entries()
-                            .map(scoredBucket -> new EquallyScoredNodes(
-                                    scoredBucket.bucket().nodes(), scoredBucket.score() + preference));
+                            .map(entry -> new EquallyScoredNodes(
+                                    entry.bucket().nodes(), entry.score() + poolScore));
                 });
     }
 
@@ -189,14 +192,14 @@ final class NodePicker {
         NodeClass nodeClass = node.nodeClass();
         return nodeClass != null
                 && podSet.shape().request().fitsIn(node.free())
-                && placementAttempt.allows(podSet, nodeClass)
-                && placementAttempt.headroom.podsAllowed(
+                && attempt.allows(podSet, nodeClass)
+                && attempt.headroom.podsAllowed(
                                 nodeClass.pool(), podSet.shape().request())
                         > 0;
     }
 
     private double score(PodSet podSet, NodeBucket bucket) {
-        return placementAttempt.usablePools(podSet).feasibleNodes().score(bucket)
-                + framework.poolScore(placementAttempt.queue, bucket.nodeClass().pool());
+        return attempt.usablePools(podSet).feasibleNodes().score(bucket)
+                + framework.poolScore(attempt.queue, bucket.nodeClass().pool());
     }
 }

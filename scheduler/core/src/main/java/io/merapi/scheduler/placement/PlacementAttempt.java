@@ -32,8 +32,12 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One need of one queue, against the cluster as it is now. */
+/**
+ * An attempt to place one {@link GangRequest} of one queue in the cluster as it is now. It can also test cheaply
+ * whether the request may fit, and it remembers why it failed.
+ */
 public final class PlacementAttempt {
+    /** The pools that pods of one shape may use, and how many such pods those would hold if they were empty. */
     record UsablePools(FeasibleNodesCache feasibleNodes, List<Pool> pools, long capacityWhenEmpty) {}
 
     private final Map<Shape, UsablePools> usablePoolsByShape = new LinkedHashMap<>();
@@ -42,8 +46,8 @@ public final class PlacementAttempt {
     private final Function<Shape, FeasibleNodesCache> feasibleNodes;
     private final Predicate<Pool> poolFilter;
     private @Nullable WaitReason failure;
-    final ClusterCache cluster;
-    final Framework policy;
+    final ClusterCache cache;
+    final Framework framework;
     final QueueInfo queue;
     final GangRequest request;
     final QueueHeadroom headroom;
@@ -56,19 +60,19 @@ public final class PlacementAttempt {
             GangRequest request,
             Predicate<Pool> poolFilter) {
         this.poolFilter = poolFilter;
-        this.cluster = cache;
+        this.cache = cache;
         this.feasibleNodes = feasibleNodes;
-        this.policy = framework;
+        this.framework = framework;
         this.queue = queue;
         this.request = request;
 
         this.headroom = new QueueHeadroom(queue, cache, framework);
-        Set<Pool> reached = new LinkedHashSet<>(
+        Set<Pool> usable = new LinkedHashSet<>(
                 request.podSets().isEmpty() ? framework.usablePools(queue, cache.nodes()) : List.of());
         for (PodSet podSet : request.podSets()) {
-            reached.addAll(usablePools(podSet).pools());
+            usable.addAll(usablePools(podSet).pools());
         }
-        this.pools = List.copyOf(reached);
+        this.pools = List.copyOf(usable);
         this.minResources = request.minResources(podSet -> cache.nodes()
                 .leastCharge(usablePools(podSet).pools(), podSet.shape().request()));
     }
@@ -77,7 +81,7 @@ public final class PlacementAttempt {
         List<Pool> allowed = new ArrayList<>();
         long capacity = 0;
         for (var pool : feasibleNodes.capacityWhenEmpty().entrySet()) {
-            if (poolFilter.test(pool.getKey()) && policy.allows(queue, pool.getKey())) {
+            if (poolFilter.test(pool.getKey()) && framework.allows(queue, pool.getKey())) {
                 allowed.add(pool.getKey());
                 capacity += pool.getValue();
             }
@@ -90,22 +94,28 @@ public final class PlacementAttempt {
         return pools;
     }
 
-    /** The least that a placement would take. */
+    /** The least of each resource that any placement would be charged for. */
     public ResourceVector minResources() {
         return minResources;
     }
 
-    /** A quick test by counts and sums. For like pods and no guarantees it is exact; otherwise only its no is certain. */
+    /**
+     * A quick test by counts and sums. False is certain. True is certain only for equal pods, when no queue has a
+     * guarantee.
+     */
     public boolean mayFit() {
         return headroom.covers(minResources, pools) && hasCapacityPerPodSet();
     }
 
-    /** Whether this much is within the queue's capability, and not kept for others. */
+    /** Whether this amount is within the queue's capability, and leaves the guarantees of other queues free. */
     public boolean isWithinQueueLimits(ResourceVector total) {
         return headroom.covers(total, pools);
     }
 
-    /** Adds seats for the whole need to the gang's hold, or changes nothing. */
+    /**
+     * Assigns nodes for the whole request and adds the assignments to the gang's hold, or returns false and changes
+     * nothing.
+     */
     public boolean place(Gang gang) {
         try (Trial trial = tryPlace(gang)) {
             if (trial != null) {
@@ -115,14 +125,14 @@ public final class PlacementAttempt {
         }
     }
 
-    /** Whether the whole need could be placed. Nothing changes. */
+    /** Whether the whole request can be placed. It changes nothing. */
     public boolean fits(Gang gang) {
         try (Trial trial = mayFit() ? tryPlace(gang) : null) {
             return trial != null;
         }
     }
 
-    /** Seats for the whole need, or null. */
+    /** Returns an open trial with assignments for the whole request, or null if it does not fit. */
     public @Nullable Trial tryPlace(Gang gang) {
         return GangException.<@Nullable Trial>call(gang, () -> onAnyArchitecture(gang));
     }
@@ -145,7 +155,10 @@ public final class PlacementAttempt {
         return null;
     }
 
-    /** Seats for the whole need that keep the gang together with those that it has in another trial, or null. */
+    /**
+     * Like {@link #tryPlace}, but the gang's topology and architecture must also hold for {@code others}, its
+     * assignments in another trial.
+     */
     @Nullable
     Trial tryPlaceBeside(Gang gang, Supplier<Stream<Assignment>> others) {
         PlacementAttempt within = gang.architectures().isSingle()
@@ -160,8 +173,8 @@ public final class PlacementAttempt {
 
     private PlacementAttempt onArchitecture(String architecture) {
         return new PlacementAttempt(
-                cluster,
-                policy,
+                cache,
+                framework,
                 feasibleNodes,
                 queue,
                 request,
@@ -169,28 +182,28 @@ public final class PlacementAttempt {
     }
 
     private @Nullable Trial placeInTrial(Gang gang, Supplier<Stream<Assignment>> beside) {
-        var trial = new Trial(cluster.assignments(), gang, headroom, beside);
+        var trial = new Trial(cache.assignments(), gang, headroom, beside);
         return new TopologyPlacer(this, trial).place() ? trial : null;
     }
 
     /**
-     * For a gang that must stay on one architecture, an attempt on each that is open to it: first where its queue prefers, then where
-     * the most CPU is free. Empty if the rule makes no difference.
+     * For a gang that must stay on one CPU architecture, one attempt for each architecture that it may use. Those that
+     * its queue prefers go first, then those with the most free CPU. Empty if there is nothing to choose.
      */
     List<PlacementAttempt> byArchitecture(Gang gang) {
         if (!gang.architectures().isSingle() || request.podSets().isEmpty()) {
             return List.of();
         }
         String inUse = gang.architectureInUse();
-        List<String> reached = pools.stream().map(Pool::architecture).distinct().toList();
-        List<String> names = inUse.isEmpty() ? reached : List.of(inUse);
-        if (reached.size() <= 1 && names.containsAll(reached)) {
+        List<String> usable = pools.stream().map(Pool::architecture).distinct().toList();
+        List<String> names = inUse.isEmpty() ? usable : List.of(inUse);
+        if (usable.size() <= 1 && names.containsAll(usable)) {
             return List.of();
         }
         return names.stream()
                 .map(this::onArchitecture)
                 .sorted(Comparator.<PlacementAttempt>comparingDouble(one -> -one.pools.stream()
-                                .mapToDouble(pool -> policy.poolScore(queue, pool))
+                                .mapToDouble(pool -> framework.poolScore(queue, pool))
                                 .max()
                                 .orElse(0))
                         .thenComparingLong(
@@ -198,7 +211,7 @@ public final class PlacementAttempt {
                 .toList();
     }
 
-    /** For a need of like pods: how many of them there is room for now, within the queue's limits. */
+    /** For a request with one pod set: how many of its pods fit now, within the queue's limits. */
     public int podsThatFit() {
         PodSet podSet = request.podSets().getFirst();
         UsablePools usable = usablePools(podSet);
@@ -212,52 +225,55 @@ public final class PlacementAttempt {
         return (int) Math.min(pods, allowed);
     }
 
-    /** The same, if nothing else ran. */
+    /** Like {@link #podsThatFit}, if no other pod were running. */
     public int podsThatFitWhenEmpty() {
         PodSet podSet = request.podSets().getFirst();
         return (int) Math.min(
                 capacityWhenEmpty(podSet),
-                cluster.nodes()
+                cache.nodes()
                         .leastCharge(pools, podSet.shape().request())
                         .copiesIn(queue.capped(Pool.sum(pools, Pool::allocatable))));
     }
 
-    /** Why the last try failed, if that was for more than room or a limit of the queue. */
+    /** Why the last try failed, or null if it only lacked capacity or reached a limit of the queue. */
     @Nullable
     WaitReason failure() {
         return failure;
     }
 
-    /** The first cause stands. */
-    void fail(WaitReason cause) {
-        failure = requireNonNullElse(failure, cause);
+    /** Records why the attempt failed, unless a reason is already recorded. */
+    void fail(WaitReason reason) {
+        failure = requireNonNullElse(failure, reason);
     }
 
-    /** What keeps pods that the minimum needs off every node, if that is one of their claims. */
+    /**
+     * The reason to wait if the minimum cannot be met because of the pods' claims, such as a claim that does not exist.
+     * Otherwise null.
+     */
     public @Nullable WaitReason claimWaitReason() {
         if (!request.hasInterPodConstraints()) {
             return null;
         }
-        Map<PodSet, ClaimLedger.ClaimProblem> obstacles = new LinkedHashMap<>();
+        Map<PodSet, ClaimLedger.ClaimProblem> problems = new LinkedHashMap<>();
         for (PodSet podSet : request.podSets()) {
             Optional.ofNullable(
-                            cluster.claims().obstacle(podSet.key().constraints().own()))
-                    .ifPresent(claimProblem -> obstacles.put(podSet, claimProblem));
+                            cache.claims().obstacle(podSet.key().constraints().own()))
+                    .ifPresent(problem -> problems.put(podSet, problem));
         }
-        if (request.unmetMinimum(podSet -> obstacles.containsKey(podSet) ? 0 : podSet.count())
+        if (request.unmetMinimum(podSet -> problems.containsKey(podSet) ? 0 : podSet.count())
                 .isMet()) {
             return null;
         }
-        return obstacles.values().stream()
+        return problems.values().stream()
                 .min(Comparator.comparing(ClaimLedger.ClaimProblem::cause))
-                .map(claimProblem -> new WaitReason(
-                        claimProblem.unsupported() ? WaitReason.Code.UNSUPPORTED : WaitReason.Code.CLAIM_NOT_READY,
-                        claimProblem.cause()))
+                .map(problem -> new WaitReason(
+                        problem.unsupported() ? WaitReason.Code.UNSUPPORTED : WaitReason.Code.CLAIM_NOT_READY,
+                        problem.cause()))
                 .orElse(null);
     }
 
-    /** The limit of the queue that is in the way, if the nodes themselves might have the room. */
-    QueueHeadroom.@Nullable Limit blockingLimit() {
+    /** The queue limit that blocks the request. Null if there is none, or if the nodes lack the capacity anyway. */
+    QueueHeadroom.@Nullable QueueLimit blockingLimit() {
         if (!hasCapacityPerPodSet()) {
             return null;
         }
@@ -286,7 +302,7 @@ public final class PlacementAttempt {
             return true;
         }
         if (!request.hasMixedShapes()) {
-            // Tasks of one shape share its places.
+            // All pod sets have the same shape here, so they compete for the same capacity.
             return request.minimum().total() > 1
                     && !request.podSets().isEmpty()
                     && request.minimum().total()
@@ -323,7 +339,7 @@ public final class PlacementAttempt {
                 && podSet.shape().request().fitsIn(nodeClass.traits().allocatable());
     }
 
-    BinPackingSearch.Result search(GangRequest request, List<BinPackingSearch.Bin> bins, QueueHeadroom limits) {
+    BinPackingSearch.SearchResult search(GangRequest request, List<BinPackingSearch.Bin> bins, QueueHeadroom limits) {
         List<PodSet> hardestFirst = request.podSets().stream()
                 .sorted(Comparator.comparingLong(this::capacityWhenEmpty))
                 .toList();

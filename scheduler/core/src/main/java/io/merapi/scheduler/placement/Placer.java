@@ -19,7 +19,10 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** Makes attempts under one policy, and keeps between them what is known of each shape. */
+/**
+ * The entry point of placement. It creates {@link PlacementAttempt}s, and keeps each pod shape's {@link
+ * FeasibleNodesCache} between them.
+ */
 public final class Placer {
     private static final long MAX_CACHE_SIZE = 1_500_000;
     private static final int TRIM_EVERY = 256;
@@ -43,7 +46,7 @@ public final class Placer {
         return new PlacementAttempt(cache, framework, this::feasibleNodes, queue, request, _ -> true);
     }
 
-    /** Whether such a pod can take over a seat that was kept for it. */
+    /** Whether such a pod may take over an assignment that was made before the pod existed. */
     public boolean isFeasible(PodSetKey podSetKey, Assignment assignment) {
         Shape shape = podSetKey.shape();
         FeasibleNodesCache known = feasibleNodes(shape);
@@ -58,16 +61,22 @@ public final class Placer {
                         || (assignment.constraints().isNone() && framework.canIgnore(podSetKey.constraints())));
     }
 
-    /** Whether the shape's selector, affinity and tolerations allow these nodes. Call {@link #pools} before listing the classes, since a new shape may split them. */
+    /**
+     * Whether these nodes pass the cached filters for the shape. A new shape can split node classes, so call {@link
+     * #pools} before listing the classes.
+     */
     public boolean isFeasible(Shape shape, NodeClass nodeClass) {
         return feasibleNodes(shape).isFeasible(nodeClass);
     }
 
-    /** Whether nothing that the pod must keep away from has come since its seat was chosen, and its zone is still open. */
+    /**
+     * Whether the pod's assignment still passes the per-node filters. Since it was made, a pod with anti-affinity may
+     * have been bound, or a revocable zone may have closed.
+     */
     public boolean isStillFeasible(PodInfo pod, Gang gang) {
         Assignment assignment = requireNonNull(pod.assignment());
-        // A change of a node ends the holds on it, but not the seat of a pod whose bind was on the way and was then
-        // refused.
+        // A change to a node releases the holds on it, but not the assignment of a pod whose bind was in flight. If
+        // that bind failed, the node must be checked again.
         if (pod.bindFailure() != null && !isFeasibleOnNode(pod.podSetKey().shape(), assignment.node())) {
             return false;
         }
@@ -84,12 +93,12 @@ public final class Placer {
         return nodeClass != null && known.isFeasible(nodeClass);
     }
 
-    /** The pools that have a node for this shape, whatever runs there now. */
+    /** The pools that have a feasible node for this shape, whatever runs there now. */
     public Set<Pool> pools(Shape shape) {
         return feasibleNodes(shape).capacityWhenEmpty().keySet();
     }
 
-    /** Makes sure that nodes are told apart as far as this shape can. */
+    /** On first use of a shape, this also splits node classes by the labels that the shape selects. */
     FeasibleNodesCache feasibleNodes(Shape shape) {
         return feasibleNodes.computeIfAbsent(shape, _ -> {
             addedSinceTrim++;
@@ -102,13 +111,13 @@ public final class Placer {
         if (cache.nodes().mergeClassesIfTooMany()) {
             feasibleNodes.clear();
         }
-        long weight = feasibleNodes.values().stream()
+        long size = feasibleNodes.values().stream()
                 .mapToLong(FeasibleNodesCache::size)
                 .sum();
         for (Iterator<FeasibleNodesCache> eldest = feasibleNodes.values().iterator();
-                weight > MAX_CACHE_SIZE;
+                size > MAX_CACHE_SIZE;
                 eldest.remove()) {
-            weight -= eldest.next().size();
+            size -= eldest.next().size();
         }
     }
 }

@@ -20,42 +20,45 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Finds seats for a need within one region: greedily, and failing that by search. A failure leaves the trial as it was. */
+/**
+ * Assigns nodes for a request within one topology domain: greedily first, then by backtracking search. A failure leaves
+ * the trial as it was.
+ */
 final class PodSetPacker {
-    private static final int MAX_CAUSES = 4;
+    private static final int MAX_REASONS = 4;
     private static final int MAX_DOMAINS = 256;
 
-    private final PlacementAttempt placementAttempt;
+    private final PlacementAttempt attempt;
     private final Trial trial;
     private final NodePicker picker;
 
-    PodSetPacker(PlacementAttempt placementAttempt, Trial trial) {
-        this.placementAttempt = placementAttempt;
+    PodSetPacker(PlacementAttempt attempt, Trial trial) {
+        this.attempt = attempt;
         this.trial = trial;
-        this.picker = new NodePicker(placementAttempt, trial);
+        this.picker = new NodePicker(attempt, trial);
     }
 
-    boolean pack(GangRequest request, TopologyDomain region) {
-        if (packGreedily(request, region)) {
+    boolean pack(GangRequest request, TopologyDomain within) {
+        if (packGreedily(request, within)) {
             return true;
         }
         if (request.minimum().total() == 1) {
             return false;
         }
-        return packBySearch(request, region)
-                || affinityDomains(request, region)
+        return packBySearch(request, within)
+                || affinityDomains(request, within)
                         .anyMatch(candidate -> packGreedily(request, candidate) || packBySearch(request, candidate))
                 || (InterPodConstraintSearch.mayHelp(request)
-                        && new InterPodConstraintSearch(request, region, picker, trial).run());
+                        && new InterPodConstraintSearch(request, within, picker, trial).run());
     }
 
-    /** The nodes on which all of the need might fit, the best first. */
+    /** The single nodes that might fit the whole request, best first. */
     Stream<TopologyDomain> singleNodes(GangRequest request) {
-        ResourceVector least = request.minResources();
+        ResourceVector minResources = request.minResources();
         return request.podSets().stream()
                 .flatMap(podSet -> picker.feasibleBestFirst(podSet, TopologyDomain.WHOLE_CLUSTER).stream())
                 .distinct()
-                .filter(node -> least.fitsIn(node.free()))
+                .filter(node -> minResources.fitsIn(node.free()))
                 .toList()
                 .stream()
                 .limit(MAX_DOMAINS)
@@ -63,72 +66,72 @@ final class PodSetPacker {
     }
 
     /**
-     * Role minimums are placed before any pod that is only there to make up the total. One pod may open the way for another, as by
-     * affinity, so those that found no node are tried again for as long as others do.
+     * Meets each task's own minimum before it places pods that only make up the total. Placing one pod can make nodes
+     * feasible for another, as by affinity, so pods that found no node are retried for as long as others find one.
      */
     private boolean packGreedily(GangRequest request, TopologyDomain domain) {
         int start = trial.checkpoint();
-        var minMemberCountdown = new MinMemberCountdown(request.minimum());
+        var remaining = new MinMemberCountdown(request.minimum());
         List<PodSet> order = hardestFirst(request);
         int[] placed = new int[order.size()];
         boolean interdependent = order.size() > 1 && request.hasInterPodConstraints();
-        PodSet stuck = null;
+        PodSet unplaced = null;
         for (int before = -1;
-                minMemberCountdown.total() > 0 && (before < 0 || (interdependent && before < trial.checkpoint())); ) {
+                remaining.total() > 0 && (before < 0 || (interdependent && before < trial.checkpoint())); ) {
             before = trial.checkpoint();
-            stuck = null;
+            unplaced = null;
             for (ToIntFunction<String> wanted :
-                    List.<ToIntFunction<String>>of(minMemberCountdown::required, minMemberCountdown::countable)) {
+                    List.<ToIntFunction<String>>of(remaining::required, remaining::countable)) {
                 for (int position = 0; position < order.size(); position++) {
                     PodSet podSet = order.get(position);
                     while (placed[position] < podSet.count() && wanted.applyAsInt(podSet.role()) > 0) {
                         NodeInfo node = picker.best(podSet, domain);
                         if (node == null) {
-                            stuck = requireNonNullElse(stuck, podSet);
+                            unplaced = requireNonNullElse(unplaced, podSet);
                             break;
                         }
                         trial.assign(podSet.key(), node);
                         placed[position]++;
-                        minMemberCountdown.add(podSet.role(), 1);
+                        remaining.add(podSet.role(), 1);
                     }
                 }
             }
         }
-        if (minMemberCountdown.total() > 0) {
-            if (stuck != null) {
-                recordFailure(stuck, domain);
+        if (remaining.total() > 0) {
+            if (unplaced != null) {
+                recordFailure(unplaced, domain);
             }
             trial.rollBack(start);
         }
-        return minMemberCountdown.total() == 0;
+        return remaining.total() == 0;
     }
 
-    private void recordFailure(PodSet stuck, TopologyDomain domain) {
-        Map<String, AvoidedNode> avoided = placementAttempt.cluster.rejections().avoidedBy(stuck.shape());
-        if (placementAttempt.failure() == null && !avoided.isEmpty()) {
-            List<AvoidedNode> withCapacity = picker.nodesWithCapacity(stuck, domain)
+    private void recordFailure(PodSet unplaced, TopologyDomain domain) {
+        Map<String, AvoidedNode> avoided = attempt.cache.rejections().avoidedBy(unplaced.shape());
+        if (attempt.failure() == null && !avoided.isEmpty()) {
+            List<AvoidedNode> withCapacity = picker.nodesWithCapacity(unplaced, domain)
                     .flatMap(node -> Stream.ofNullable(avoided.get(node.name())))
                     .sorted(Comparator.comparing(AvoidedNode::node))
                     .toList();
             if (!withCapacity.isEmpty()) {
-                placementAttempt.fail(AvoidedNode.waitReason(stuck.key(), stuck.describe(), withCapacity));
+                attempt.fail(AvoidedNode.waitReason(unplaced.key(), unplaced.describe(), withCapacity));
             }
         }
-        if (placementAttempt.failure() == null && placementAttempt.policy.needsPerNodeChecks(trial.gang, stuck.key())) {
-            List<String> causes = picker.filterReasons(stuck, domain)
+        if (attempt.failure() == null && attempt.framework.needsPerNodeChecks(trial.gang, unplaced.key())) {
+            List<String> reasons = picker.filterReasons(unplaced, domain)
                     .distinct()
                     .sorted()
-                    .limit(MAX_CAUSES)
+                    .limit(MAX_REASONS)
                     .toList();
-            if (!causes.isEmpty()) {
-                placementAttempt.fail(new WaitReason(
+            if (!reasons.isEmpty()) {
+                attempt.fail(new WaitReason(
                         WaitReason.Code.PLACEMENT_RULES,
-                        "the nodes with room for " + stuck.describe() + " " + String.join(", or ", causes)));
+                        "the nodes with room for " + unplaced.describe() + " " + String.join(", or ", reasons)));
             }
         }
     }
 
-    /** The search sees only room and classes, so the other rules then pass on what it found. */
+    /** The search knows only capacity and node classes, so its result is then checked against the per-node filters. */
     private boolean packBySearch(GangRequest request, TopologyDomain domain) {
         if (!request.hasMixedShapes()) {
             return false;
@@ -144,37 +147,40 @@ final class PodSetPacker {
                         .limit(request.minimum().total())
                         .map(node -> new BinPackingSearch.Bin(alike.getKey().nodeClass(), node.free(), node)))
                 .toList();
-        if (!(placementAttempt.search(request, bins, placementAttempt.headroom)
-                instanceof BinPackingSearch.Found(List<BinPackingSearch.PodsInBin> steps))) {
+        if (!(attempt.search(request, bins, attempt.headroom)
+                instanceof BinPackingSearch.PlacementFound(List<BinPackingSearch.PodsInBin> steps))) {
             return false;
         }
         int start = trial.checkpoint();
-        for (BinPackingSearch.PodsInBin podsInBin : steps) {
-            NodeInfo node = requireNonNull(podsInBin.bin().node());
-            for (int pod = 0; pod < podsInBin.pods(); pod++) {
-                if (!picker.allows(podsInBin.podSet(), node)) {
+        for (BinPackingSearch.PodsInBin step : steps) {
+            NodeInfo node = requireNonNull(step.bin().node());
+            for (int pod = 0; pod < step.pods(); pod++) {
+                if (!picker.allows(step.podSet(), node)) {
                     trial.rollBack(start);
                     return false;
                 }
-                trial.assign(podsInBin.podSet().key(), node);
+                trial.assign(step.podSet().key(), node);
             }
         }
         return true;
     }
 
-    /** Pods that want each other follow the first, which may have chosen a domain too small for all. */
-    private Stream<TopologyDomain> affinityDomains(GangRequest request, TopologyDomain region) {
-        ResourceVector least = request.minResources();
+    /**
+     * The domains to try one by one for pods with affinity to each other. Greedy placement makes all of them follow the
+     * first, which may have picked a domain that is too small.
+     */
+    private Stream<TopologyDomain> affinityDomains(GangRequest request, TopologyDomain within) {
+        ResourceVector minResources = request.minResources();
         return request.podSets().stream()
                 .flatMap(podSet -> podSet.key().constraints().own().affinityTerms().stream())
                 .filter(term -> term.type() == InterPodAffinityTerm.TermType.REQUIRED_AFFINITY)
                 .map(InterPodAffinityTerm::topologyKey)
                 .distinct()
-                .flatMap(key -> placementAttempt
-                        .cluster
+                .flatMap(key -> attempt
+                        .cache
                         .nodes()
                         .all()
-                        .filter(node -> region.contains(node) && node.label(key) != null)
+                        .filter(node -> within.contains(node) && node.label(key) != null)
                         .collect(Collectors.groupingBy(
                                 node -> requireNonNull(node.label(key)),
                                 TreeMap::new,
@@ -182,13 +188,16 @@ final class PodSetPacker {
                         .entrySet()
                         .stream()
                         .map(candidate -> new TopologyDomain(candidate.getKey(), 0, candidate.getValue())))
-                .filter(candidate -> least.fitsIn(candidate.free()))
+                .filter(candidate -> minResources.fitsIn(candidate.free()))
                 .limit(MAX_DOMAINS)
                 .toList()
                 .stream();
     }
 
-    /** The pods that the minimum cannot do without go first, hardest first. Where there is a choice, task order makes it. */
+    /**
+     * The pod sets that the minimum needs in full go first, starting with the one that fits in the fewest places. The
+     * others keep their task order.
+     */
     private List<PodSet> hardestFirst(GangRequest request) {
         if (request.podSets().size() == 1) {
             return request.podSets();
@@ -201,7 +210,7 @@ final class PodSetPacker {
                 .sorted(Comparator.comparingLong(podSet -> allNeeded
                                 || byRole.getOrDefault(podSet.role(), 0L)
                                         <= request.minimum().of(podSet.role())
-                        ? placementAttempt.capacityWhenEmpty(podSet)
+                        ? attempt.capacityWhenEmpty(podSet)
                         : Long.MAX_VALUE))
                 .toList();
     }

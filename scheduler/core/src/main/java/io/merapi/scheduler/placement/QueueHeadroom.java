@@ -17,21 +17,21 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How much more a queue may take. Its own and its ancestors' capability, and the unused guarantees of other queues, hold
- * whatever the plugins are.
+ * How much more a queue may use. It is limited by its own and its ancestors' capability, and by the unused guarantees
+ * of other queues. These limits apply under any configuration.
  */
 final class QueueHeadroom {
-    /** A limit on one resource. */
-    static final class Limit {
+    /** How much of one resource is left under one capability or guarantee. */
+    static final class QueueLimit {
         final int resource;
-        /** Whose capability this is, or for a guarantee, a queue that it is kept for. */
+        /** The queue whose capability this is, or one of the queues whose guarantee it is. */
         final QueueInfo owner;
         /** The pools in which a guarantee is kept. Null for a capability, which counts everywhere. */
         final @Nullable Set<Pool> pools;
 
         long left;
 
-        private Limit(int resource, QueueInfo owner, @Nullable Set<Pool> pools, long left) {
+        private QueueLimit(int resource, QueueInfo owner, @Nullable Set<Pool> pools, long left) {
             this.resource = resource;
             this.owner = owner;
             this.pools = pools;
@@ -43,23 +43,26 @@ final class QueueHeadroom {
         }
     }
 
+    /**
+     * The part of a queue's guarantee for one resource that it does not use, and the pools in which that is kept free.
+     */
     private record UnusedGuarantee(QueueInfo owner, Set<Pool> pools, long amount) {}
 
-    private final List<Limit> limits = new ArrayList<>();
-    private @Nullable Limit blockingLimit;
+    private final List<QueueLimit> limits = new ArrayList<>();
+    private @Nullable QueueLimit blockingLimit;
 
     /** No limits. */
     QueueHeadroom() {}
 
     QueueHeadroom(QueueInfo queue, ClusterCache cache, Framework framework) {
-        List<QueueInfo> lineage = queue.pathToRoot();
-        for (QueueInfo owner : lineage) {
+        List<QueueInfo> pathToRoot = queue.pathToRoot();
+        for (QueueInfo owner : pathToRoot) {
             if (owner.overCapability().isPresent()) {
                 // Every pod takes one of the resource "pods", so this stops all of them.
-                limits.add(new Limit(ResourceIndex.PODS, owner, null, 0));
+                limits.add(new QueueLimit(ResourceIndex.PODS, owner, null, 0));
             }
             owner.capability()
-                    .forEach((resource, capability) -> limits.add(new Limit(
+                    .forEach((resource, capability) -> limits.add(new QueueLimit(
                             resource,
                             owner,
                             null,
@@ -70,7 +73,7 @@ final class QueueHeadroom {
         }
         Map<Integer, List<UnusedGuarantee>> guarantees = new TreeMap<>();
         for (QueueInfo other : cache.queues().guaranteed()) {
-            if (!lineage.contains(other)) {
+            if (!pathToRoot.contains(other)) {
                 ResourceVector unused = unusedGuarantee(other).excessOver(unusedGuaranteeOfChildren(other));
                 unused.positiveResources()
                         .forEach(resource -> guarantees
@@ -97,7 +100,10 @@ final class QueueHeadroom {
                 .reduce(ResourceVector.NONE, ResourceVector::plus);
     }
 
-    /** Room behind a taint may be of no use to the owner, so it counts only where the rest is not enough. */
+    /**
+     * Chooses the pools in which a guarantee is kept free. The owner's pods may not tolerate a taint, so tainted pools
+     * are used only if the others are too small.
+     */
     private static UnusedGuarantee locateGuarantee(QueueInfo owner, int resource, long unused, List<Pool> usablePools) {
         List<Pool> untainted =
                 usablePools.stream().filter(pool -> !pool.isTainted()).toList();
@@ -111,7 +117,10 @@ final class QueueHeadroom {
                 Math.min(unused, Pool.sum(pools, Pool::free).get(resource)));
     }
 
-    /** Any set of pools must keep room for the reserves that lie wholly within it. A queue's own guarantee always comes first. */
+    /**
+     * Adds a limit for each set of pools, which must keep enough free for the guarantees that lie wholly within it. The
+     * queue may always use its own guarantee.
+     */
     private void addGuaranteeLimits(int resource, List<UnusedGuarantee> guarantees, long ownGuarantee) {
         Set<Set<Pool>> areas = new LinkedHashSet<>();
         guarantees.forEach(guarantee -> areas.add(guarantee.pools()));
@@ -123,7 +132,7 @@ final class QueueHeadroom {
             if (!within.isEmpty()) {
                 long spare = Pool.sum(area, Pool::free).get(resource)
                         - within.stream().mapToLong(UnusedGuarantee::amount).reduce(0, ResourceVector::sum);
-                limits.add(new Limit(resource, within.getFirst().owner(), area, Math.max(spare, ownGuarantee)));
+                limits.add(new QueueLimit(resource, within.getFirst().owner(), area, Math.max(spare, ownGuarantee)));
             }
         }
     }
@@ -132,7 +141,7 @@ final class QueueHeadroom {
     int podsAllowed(Pool pool, ResourceVector request) {
         long copies = Integer.MAX_VALUE;
         ResourceVector charge = limits.isEmpty() ? request : pool.rates().withDerived(request);
-        for (Limit limit : limits) {
+        for (QueueLimit limit : limits) {
             long each = charge.get(limit.resource);
             if (each > 0 && limit.countsIn(pool)) {
                 copies = Math.min(copies, Math.max(0, limit.left) / each);
@@ -144,7 +153,7 @@ final class QueueHeadroom {
 
     /** Whether this much could be taken from these pools together. */
     boolean covers(ResourceVector total, Collection<Pool> pools) {
-        for (Limit limit : limits) {
+        for (QueueLimit limit : limits) {
             if (total.get(limit.resource) > Math.max(0, limit.left)
                     && pools.stream().allMatch(limit::countsIn)) {
                 blockingLimit = limit;
@@ -154,17 +163,17 @@ final class QueueHeadroom {
         return true;
     }
 
-    /** A negative number of pods gives back. */
+    /** Counts pods against the limits. A negative number undoes that. */
     void take(Pool pool, ResourceVector request, int pods) {
         ResourceVector charge = limits.isEmpty() ? request : pool.rates().withDerived(request);
-        for (Limit limit : limits) {
+        for (QueueLimit limit : limits) {
             limit.left -= limit.countsIn(pool) ? charge.get(limit.resource) * pods : 0;
         }
     }
 
-    /** The budget that last said no. */
+    /** The limit that last refused a request. */
     @Nullable
-    Limit blockingLimit() {
+    QueueLimit blockingLimit() {
         return blockingLimit;
     }
 }

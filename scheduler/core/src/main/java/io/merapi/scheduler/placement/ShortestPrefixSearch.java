@@ -3,14 +3,18 @@ package io.merapi.scheduler.placement;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntUnaryOperator;
 
-/** Finds how far down a list of removals one must go for a gang to fit, at a cost that follows that length and not the list's. */
+/**
+ * Finds how many pods from the start of a list must be removed for a gang to fit. It doubles and then bisects, so its
+ * cost depends on the answer and not on the length of the list.
+ */
 public final class ShortestPrefixSearch {
     private ShortestPrefixSearch() {}
 
     /**
-     * Ends at the shortest prefix that will do, and returns its length, or -1 if none does.
+     * Returns the length of the shortest prefix that is enough, and leaves that prefix removed. Returns -1 if the whole
+     * list is not enough.
      *
-     * @param seek makes just so many removals, or all if there are fewer, and says how many
+     * @param seek makes exactly that many pods removed, or all if there are fewer, and returns how many are
      */
     public static int find(IntUnaryOperator seek, BooleanSupplier fits) {
         int failed = -1;

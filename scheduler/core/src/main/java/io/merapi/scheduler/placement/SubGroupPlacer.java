@@ -23,14 +23,17 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Places a gang whose pods start a sub-group at a time: first the sub-groups that it must have, then whatever makes up its minimum. */
+/**
+ * Places a gang whose pods start a whole sub-group at a time: first the sub-groups that its policies require, then
+ * whatever else makes up its minimum.
+ */
 final class SubGroupPlacer {
-    /** The waiting pods of one sub-group, or those of none. */
+    /** The pending pods of one sub-group, or those that are in no sub-group. */
     private static final class PendingSubGroup {
         final @Nullable SubGroupKey subGroup;
         final Map<PodSetKey, Integer> waiting = new LinkedHashMap<>();
 
-        /** How many more it needs before any may start. */
+        /** How many more pods the sub-group needs before any of them may start. */
         int missingPods;
 
         PendingSubGroup(@Nullable SubGroupKey subGroupKey) {
@@ -42,34 +45,35 @@ final class SubGroupPlacer {
         }
     }
 
-    private final PlacementAttempt placementAttempt;
+    private final PlacementAttempt attempt;
     private final Trial trial;
-    private final PodSetPacker podSetPacker;
+    private final PodSetPacker packer;
     private final TopologyDomainFinder domainFinder;
     private final TopologyDomain domain;
     private final List<SubGroupPolicyFacts> policies;
-    private final SubGroupCounts tally;
-    private final MinMemberCountdown minMemberCountdown;
+    private final SubGroupCounts counts;
+    private final MinMemberCountdown remaining;
 
     SubGroupPlacer(
-            PlacementAttempt placementAttempt,
+            PlacementAttempt attempt,
             Trial trial,
-            PodSetPacker podSetPacker,
+            PodSetPacker packer,
             TopologyDomainFinder domainFinder,
             TopologyDomain domain) {
-        this.placementAttempt = placementAttempt;
+        this.attempt = attempt;
         this.trial = trial;
-        this.podSetPacker = podSetPacker;
+        this.packer = packer;
         this.domainFinder = domainFinder;
         this.domain = domain;
         this.policies = trial.gang.topology().subGroupPolicies();
-        this.tally = SubGroupCounts.of(trial.gang);
-        this.minMemberCountdown = new MinMemberCountdown(placementAttempt.request.minimum());
+        this.counts = SubGroupCounts.of(trial.gang);
+        this.remaining = new MinMemberCountdown(attempt.request.minimum());
     }
 
     boolean place() {
         List<PendingSubGroup> subGroups = pendingSubGroups();
-        // Forecast pods are in no sub-group yet.
+        // Pods that do not exist yet are in no sub-group, so the required sub-groups are checked only once all pods
+        // exist.
         boolean starting = !trial.gang.unassignedMinimum().isMet()
                 && trial.gang.expectedPods().outstanding().isEmpty();
         for (int subGroupPolicy = 0; starting && subGroupPolicy < policies.size(); subGroupPolicy++) {
@@ -78,7 +82,7 @@ final class SubGroupPlacer {
             }
         }
         for (ToIntFunction<String> wanted :
-                List.<ToIntFunction<String>>of(minMemberCountdown::required, minMemberCountdown::countable)) {
+                List.<ToIntFunction<String>>of(remaining::required, remaining::countable)) {
             for (PendingSubGroup pending : subGroups) {
                 for (PodSetKey podSetKey : List.copyOf(pending.waiting.keySet())) {
                     boolean fits = true;
@@ -90,43 +94,43 @@ final class SubGroupPlacer {
                 }
             }
         }
-        return minMemberCountdown.total() <= 0
-                && placementAttempt.request.minimum().roles().keySet().stream()
-                        .allMatch(role -> minMemberCountdown.required(role) == 0);
+        return remaining.total() <= 0
+                && attempt.request.minimum().roles().keySet().stream()
+                        .allMatch(role -> remaining.required(role) == 0);
     }
 
     private boolean isWanted(PodSetKey podSetKey, ToIntFunction<String> wanted) {
-        return minMemberCountdown.required(podSetKey.role()) > 0
-                || (minMemberCountdown.total() > 0 && wanted.applyAsInt(podSetKey.role()) > 0);
+        return remaining.required(podSetKey.role()) > 0
+                || (remaining.total() > 0 && wanted.applyAsInt(podSetKey.role()) > 0);
     }
 
     private boolean placeRequired(int position, List<PendingSubGroup> subGroups) {
         SubGroupPolicyFacts subGroupPolicy = policies.get(position);
-        long owed = tally.missingSubGroups(position);
+        long missing = counts.missingSubGroups(position);
         List<PendingSubGroup> ready = subGroups.stream()
                 .filter(pending -> pending.subGroup != null
                         && pending.subGroup.policyIndex() == position
                         && pending.missingPods > 0
                         && pending.size() >= pending.missingPods)
                 .toList();
-        if (ready.size() < owed) {
-            placementAttempt.fail(new WaitReason(
+        if (ready.size() < missing) {
+            attempt.fail(new WaitReason(
                     WaitReason.Code.NOT_ENOUGH_TASKS,
                     "waiting for pods: policy \"" + subGroupPolicy.name() + "\" has fewer than "
                             + subGroupPolicy.minSubGroups() + " sub-groups of " + subGroupPolicy.size()));
             return false;
         }
-        for (Iterator<PendingSubGroup> each = ready.iterator(); owed > 0 && each.hasNext(); ) {
-            owed -= placeMinimum(each.next()) ? 1 : 0;
+        for (Iterator<PendingSubGroup> each = ready.iterator(); missing > 0 && each.hasNext(); ) {
+            missing -= placeMinimum(each.next()) ? 1 : 0;
         }
-        return owed <= 0;
+        return missing <= 0;
     }
 
     private boolean placeMinimum(PendingSubGroup pending) {
         SubGroupPolicyFacts subGroupPolicy =
                 policies.get(requireNonNull(pending.subGroup).policyIndex());
         if (pending.size() < pending.missingPods) {
-            placementAttempt.fail(new WaitReason(
+            attempt.fail(new WaitReason(
                     WaitReason.Code.NOT_ENOUGH_TASKS,
                     "waiting for pods: a sub-group of policy \"" + subGroupPolicy.name() + "\" has fewer than "
                             + subGroupPolicy.size()));
@@ -137,9 +141,9 @@ final class SubGroupPlacer {
                 GangRequest.of(
                         new GangMinimum(pending.missingPods, Map.of()),
                         pending.waiting,
-                        placementAttempt.policy.taskOrder(trial.gang)))) {
-            if (placementAttempt.headroom.blockingLimit() == null) {
-                placementAttempt.fail(new WaitReason(
+                        attempt.framework.taskOrder(trial.gang)))) {
+            if (attempt.headroom.blockingLimit() == null) {
+                attempt.fail(new WaitReason(
                         WaitReason.Code.NOT_ENOUGH_RESOURCES,
                         "waiting for room for a whole sub-group of policy \"" + subGroupPolicy.name() + "\""
                                 + (subGroupPolicy.tierLimit() != null
@@ -155,43 +159,46 @@ final class SubGroupPlacer {
 
     private boolean assign(PendingSubGroup pending, GangRequest request) {
         SubGroupKey subGroupKey = pending.subGroup;
-        GangTopology.NetworkTierLimit networkTierLimit = subGroupKey == null
+        GangTopology.NetworkTierLimit tierLimit = subGroupKey == null
                 ? null
                 : policies.get(subGroupKey.policyIndex()).tierLimit();
-        List<Assignment> own = networkTierLimit == null
+        List<Assignment> own = tierLimit == null
                 ? List.of()
                 : trial.allAssignments().stream()
                         .filter(assignment -> Objects.equals(
                                 subGroupKey, assignment.constraints().subGroup()))
                         .toList();
-        int mark = trial.checkpoint();
+        int checkpoint = trial.checkpoint();
         if (domainFinder
-                .withFreeCapacity(networkTierLimit, TopologyDomainFinder.nodesOf(own), domain, request.minResources())
+                .withFreeCapacity(tierLimit, TopologyDomainFinder.nodesOf(own), domain, request.minResources())
                 .stream()
-                .noneMatch(place -> podSetPacker.pack(request, place))) {
+                .noneMatch(place -> packer.pack(request, place))) {
             return false;
         }
-        for (PodSetKey podSetKey : trial.podSetKeysSince(mark)) {
+        for (PodSetKey podSetKey : trial.podSetKeysSince(checkpoint)) {
             pending.waiting.computeIfPresent(podSetKey, (_, count) -> count == 1 ? null : count - 1);
-            minMemberCountdown.add(podSetKey.role(), 1);
+            remaining.add(podSetKey.role(), 1);
         }
         return true;
     }
 
-    /** Loose pods first, then the sub-groups in the order of their values, a shorter one being lower. */
+    /**
+     * Pods in no sub-group go first. The sub-groups follow by label value, shorter values first, so that 2 goes before
+     * 10.
+     */
     private List<PendingSubGroup> pendingSubGroups() {
-        var loose = new PendingSubGroup(null);
+        var ungrouped = new PendingSubGroup(null);
         Map<SubGroupKey, PendingSubGroup> subGroups = new TreeMap<>(Comparator.comparingInt(SubGroupKey::policyIndex)
                 .thenComparingInt(
                         subGroupKey -> subGroupKey.labelValues().toString().length())
                 .thenComparing(subGroupKey -> subGroupKey.labelValues().toString()));
-        for (PodSet podSet : placementAttempt.request.podSets()) {
+        for (PodSet podSet : attempt.request.podSets()) {
             SubGroupKey subGroupKey = podSet.key().constraints().subGroup();
             PendingSubGroup pending =
-                    subGroupKey == null ? loose : subGroups.computeIfAbsent(subGroupKey, PendingSubGroup::new);
+                    subGroupKey == null ? ungrouped : subGroups.computeIfAbsent(subGroupKey, PendingSubGroup::new);
             pending.waiting.put(podSet.key(), podSet.count());
-            pending.missingPods = tally.missingPods(subGroupKey);
+            pending.missingPods = counts.missingPods(subGroupKey);
         }
-        return Stream.concat(Stream.of(loose), subGroups.values().stream()).toList();
+        return Stream.concat(Stream.of(ungrouped), subGroups.values().stream()).toList();
     }
 }

@@ -17,19 +17,22 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The parts of the network in which pods with a span may go. */
-public record TopologyDomainFinder(HyperNodeCache network, Framework policy) {
-    /** Those that could hold the pods and the nodes that are already in use, whatever runs there now. Lowest tier first. */
+/** Finds the topology domains (HyperNodes) in which pods with a network tier limit may be placed. */
+public record TopologyDomainFinder(HyperNodeCache hyperNodes, Framework framework) {
+    /**
+     * The domains within the tier limit that contain all the nodes already in use, whatever runs in them now. Lowest
+     * tier first.
+     */
     public Stream<TopologyDomain> permitted(
-            @Nullable NetworkTierLimit networkTierLimit, Collection<NodeInfo> inUse, TopologyDomain within) {
-        OptionalLong limit = networkTierLimit == null ? OptionalLong.empty() : network.highestTier(networkTierLimit);
+            @Nullable NetworkTierLimit tierLimit, Collection<NodeInfo> inUse, TopologyDomain within) {
+        OptionalLong limit = tierLimit == null ? OptionalLong.empty() : hyperNodes.highestTier(tierLimit);
         if (limit.isEmpty()) {
-            return networkTierLimit == null ? Stream.of(within) : Stream.empty();
+            return tierLimit == null ? Stream.of(within) : Stream.empty();
         }
-        long withinTier = within.isWholeCluster() ? network.rootTier() : within.tier();
+        long withinTier = within.isWholeCluster() ? hyperNodes.rootTier() : within.tier();
         List<TopologyDomain> candidates = inUse.isEmpty()
-                ? network.domains()
-                : network.domainsOf(inUse.iterator().next());
+                ? hyperNodes.domains()
+                : hyperNodes.domainsOf(inUse.iterator().next());
         return Stream.concat(
                 candidates.stream()
                         .filter(domain -> domain.tier() <= limit.getAsLong()
@@ -39,17 +42,20 @@ public record TopologyDomainFinder(HyperNodeCache network, Framework policy) {
                 withinTier <= limit.getAsLong() ? Stream.of(within) : Stream.empty());
     }
 
-    /** Those that may have the room now. Of one tier the fullest goes first, so that empty ones stay whole. */
+    /**
+     * The permitted domains that have enough free capacity in total. Within a tier the highest score goes first, which
+     * is the fullest domain, so that empty domains stay free.
+     */
     List<TopologyDomain> withFreeCapacity(
-            @Nullable NetworkTierLimit networkTierLimit,
+            @Nullable NetworkTierLimit tierLimit,
             Collection<NodeInfo> inUse,
             TopologyDomain within,
-            ResourceVector least) {
-        return permitted(networkTierLimit, inUse, within)
-                .filter(domain -> domain.isWholeCluster() || least.fitsIn(domain.free()))
+            ResourceVector minResources) {
+        return permitted(tierLimit, inUse, within)
+                .filter(domain -> domain.isWholeCluster() || minResources.fitsIn(domain.free()))
                 .sorted(Comparator.comparingLong(TopologyDomain::tier)
                         .thenComparingDouble(
-                                domain -> domain.isWholeCluster() ? 0 : -policy.domainScore(domain, least)))
+                                domain -> domain.isWholeCluster() ? 0 : -framework.domainScore(domain, minResources)))
                 .toList();
     }
 

@@ -24,55 +24,58 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Explains why a gang that must stay on one node, one architecture or one HyperNode would fit in none, even an empty one. */
-record TopologyFitErrors(ClusterCache cluster, Framework policy) {
-    /** Null if the gang may spread over the whole cluster. */
-    static @Nullable String describe(GangTopology gangTopology) {
-        if (gangTopology.singleNode()) {
+/**
+ * Explains why a gang that must stay on one node, one CPU architecture or one HyperNode fits in none of them, even if
+ * they were empty.
+ */
+record TopologyFitErrors(ClusterCache cache, Framework framework) {
+    /** Words such as "on one node" for a message, or null if the gang may spread over the whole cluster. */
+    static @Nullable String describe(GangTopology topology) {
+        if (topology.singleNode()) {
             return "on one node";
         }
-        return gangTopology.tierLimit() != null && gangTopology.tierLimit().hard()
-                ? "within " + gangTopology.tierLimit()
+        return topology.tierLimit() != null && topology.tierLimit().hard()
+                ? "within " + topology.tierLimit()
                 : null;
     }
 
-    /** Null if some node or HyperNode that the gang is confined to might be large enough. */
+    /** Null if some node or HyperNode that the gang may use might be large enough. */
     @Nullable
-    WaitReason explain(PlacementAttempt placementAttempt, Gang gang) {
-        GangTopology gangTopology = gang.topology();
+    WaitReason explain(PlacementAttempt attempt, Gang gang) {
+        GangTopology topology = gang.topology();
         Optional<GangTopology.NetworkTierLimit> unknown = Stream.concat(
-                        Stream.ofNullable(gangTopology.tierLimit()),
-                        gangTopology.subGroupPolicies().stream()
+                        Stream.ofNullable(topology.tierLimit()),
+                        topology.subGroupPolicies().stream()
                                 .flatMap(subGroupPolicy -> Stream.ofNullable(subGroupPolicy.tierLimit())))
-                .filter(networkTierLimit ->
-                        cluster.hyperNodes().highestTier(networkTierLimit).isEmpty())
+                .filter(tierLimit ->
+                        cache.hyperNodes().highestTier(tierLimit).isEmpty())
                 .findFirst();
         if (unknown.isPresent()) {
             return new WaitReason(
                     Code.NO_MATCHING_NODE,
                     "no HyperNode has the tier name \"" + unknown.get().tierName() + "\"");
         }
-        List<PlacementAttempt> perArchitecture = placementAttempt.byArchitecture(gang);
+        List<PlacementAttempt> perArchitecture = attempt.byArchitecture(gang);
         if (!perArchitecture.isEmpty() && perArchitecture.stream().allMatch(PlacementAttempt::failsOnEmptyNodes)) {
-            return tooLarge(placementAttempt.request, " pods need ", "on one architecture");
+            return tooLarge(attempt.request, " pods need ", "on one architecture");
         }
-        if (gangTopology.isNone()) {
+        if (topology.isNone()) {
             return null;
         }
-        String confinement = describe(gangTopology);
-        Stream<List<NodeClass>> places = gangTopology.singleNode()
-                ? placementAttempt.usableNodeClasses().map(List::of)
-                : domainsWithin(gangTopology.tierLimit());
-        if (confinement != null
-                && places.noneMatch(place -> mayFit(placementAttempt, placementAttempt.request, place))) {
-            return tooLarge(placementAttempt.request, " pods need ", confinement);
+        String topologyLimit = describe(topology);
+        Stream<List<NodeClass>> places = topology.singleNode()
+                ? attempt.usableNodeClasses().map(List::of)
+                : domainsWithin(topology.tierLimit());
+        if (topologyLimit != null
+                && places.noneMatch(place -> mayFit(attempt, attempt.request, place))) {
+            return tooLarge(attempt.request, " pods need ", topologyLimit);
         }
         return gang.pods().count(PodStage.PLACED) > 0
                 ? null
-                : IntStream.range(0, gangTopology.subGroupPolicies().size())
+                : IntStream.range(0, topology.subGroupPolicies().size())
                         .mapToObj(position -> explainRequiredSubGroups(
-                                placementAttempt,
-                                gangTopology.subGroupPolicies().get(position),
+                                attempt,
+                                topology.subGroupPolicies().get(position),
                                 position))
                         .filter(Objects::nonNull)
                         .findFirst()
@@ -80,13 +83,13 @@ record TopologyFitErrors(ClusterCache cluster, Framework policy) {
     }
 
     private @Nullable WaitReason explainRequiredSubGroups(
-            PlacementAttempt placementAttempt, GangTopology.SubGroupPolicyFacts subGroupPolicy, int position) {
-        GangTopology.NetworkTierLimit networkTierLimit = subGroupPolicy.tierLimit();
-        if (subGroupPolicy.minSubGroups() == 0 || networkTierLimit == null || !networkTierLimit.hard()) {
+            PlacementAttempt attempt, GangTopology.SubGroupPolicyFacts subGroupPolicy, int position) {
+        GangTopology.NetworkTierLimit tierLimit = subGroupPolicy.tierLimit();
+        if (subGroupPolicy.minSubGroups() == 0 || tierLimit == null || !tierLimit.hard()) {
             return null;
         }
         Map<GangTopology.SubGroupKey, List<PodSet>> bySubGroup = new LinkedHashMap<>();
-        for (PodSet podSet : placementAttempt.request.podSets()) {
+        for (PodSet podSet : attempt.request.podSets()) {
             GangTopology.SubGroupKey subGroupKey = podSet.key().constraints().subGroup();
             if (subGroupKey != null && subGroupKey.policyIndex() == position) {
                 bySubGroup.computeIfAbsent(subGroupKey, _ -> new ArrayList<>()).add(podSet);
@@ -98,37 +101,37 @@ record TopologyFitErrors(ClusterCache cluster, Framework policy) {
                 .toList();
         return whole.isEmpty()
                         || whole.stream()
-                                .anyMatch(request -> domainsWithin(networkTierLimit)
-                                        .anyMatch(place -> mayFit(placementAttempt, request, place)))
+                                .anyMatch(request -> domainsWithin(tierLimit)
+                                        .anyMatch(place -> mayFit(attempt, request, place)))
                 ? null
                 : tooLarge(
                         whole.getFirst(),
                         " pods of a sub-group of policy \"" + subGroupPolicy.name() + "\" need ",
-                        "within " + networkTierLimit);
+                        "within " + tierLimit);
     }
 
     private WaitReason tooLarge(GangRequest request, String who, String where) {
         return new WaitReason(
                 Code.GANG_TOO_LARGE,
-                request.minimum().total() + who + cluster.resources().describe(request.minResources()) + " " + where
+                request.minimum().total() + who + cache.resources().describe(request.minResources()) + " " + where
                         + ", and none that they may use is large enough");
     }
 
-    private Stream<List<NodeClass>> domainsWithin(GangTopology.@Nullable NetworkTierLimit networkTierLimit) {
-        return new TopologyDomainFinder(cluster.hyperNodes(), policy)
-                .permitted(networkTierLimit, List.of(), TopologyDomain.WHOLE_CLUSTER)
-                .map(domain -> (domain.isWholeCluster() ? cluster.nodes().all() : domain.nodes().stream())
+    private Stream<List<NodeClass>> domainsWithin(GangTopology.@Nullable NetworkTierLimit tierLimit) {
+        return new TopologyDomainFinder(cache.hyperNodes(), framework)
+                .permitted(tierLimit, List.of(), TopologyDomain.WHOLE_CLUSTER)
+                .map(domain -> (domain.isWholeCluster() ? cache.nodes().all() : domain.nodes().stream())
                         .map(node -> requireNonNull(node.nodeClass()))
                         .toList());
     }
 
-    private static boolean mayFit(PlacementAttempt placementAttempt, GangRequest request, List<NodeClass> place) {
+    private static boolean mayFit(PlacementAttempt attempt, GangRequest request, List<NodeClass> place) {
         return request.minResources()
                         .fitsIn(place.stream()
                                 .map(nodeClass -> nodeClass.traits().allocatable())
                                 .reduce(ResourceVector.NONE, ResourceVector::plus))
                 && request.unmetMinimum(podSet -> place.stream()
-                                .filter(nodeClass -> placementAttempt.allows(podSet, nodeClass))
+                                .filter(nodeClass -> attempt.allows(podSet, nodeClass))
                                 .mapToLong(nodeClass -> podSet.shape()
                                         .request()
                                         .copiesIn(nodeClass.traits().allocatable()))

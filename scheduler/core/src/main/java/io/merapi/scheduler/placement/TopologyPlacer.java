@@ -7,51 +7,51 @@ import io.merapi.scheduler.facts.podgroup.GangTopology;
 import java.util.List;
 import java.util.Set;
 
-/** Keeps a gang on one node or within its span, by trying each place that is open to it in turn. */
+/** Keeps a gang on one node, or within its network tier limit, by trying each permitted topology domain in turn. */
 final class TopologyPlacer {
-    private final PlacementAttempt placementAttempt;
+    private final PlacementAttempt attempt;
     private final Trial trial;
-    private final PodSetPacker podSetPacker;
+    private final PodSetPacker packer;
     private final TopologyDomainFinder domainFinder;
 
-    TopologyPlacer(PlacementAttempt placementAttempt, Trial trial) {
-        this.placementAttempt = placementAttempt;
+    TopologyPlacer(PlacementAttempt attempt, Trial trial) {
+        this.attempt = attempt;
         this.trial = trial;
-        this.podSetPacker = new PodSetPacker(placementAttempt, trial);
-        this.domainFinder = new TopologyDomainFinder(placementAttempt.cluster.hyperNodes(), placementAttempt.policy);
+        this.packer = new PodSetPacker(attempt, trial);
+        this.domainFinder = new TopologyDomainFinder(attempt.cache.hyperNodes(), attempt.framework);
     }
 
     boolean place() {
-        GangTopology gangTopology = trial.gang.topology();
-        if (gangTopology.isNone() || placementAttempt.request.podSets().isEmpty()) {
-            return podSetPacker.pack(placementAttempt.request, TopologyDomain.WHOLE_CLUSTER);
+        GangTopology topology = trial.gang.topology();
+        if (topology.isNone() || attempt.request.podSets().isEmpty()) {
+            return packer.pack(attempt.request, TopologyDomain.WHOLE_CLUSTER);
         }
-        for (TopologyDomain domain : candidateDomains(gangTopology)) {
-            if (gangTopology.subGroupPolicies().isEmpty()
-                    ? podSetPacker.pack(placementAttempt.request, domain)
-                    : new SubGroupPlacer(placementAttempt, trial, podSetPacker, domainFinder, domain).place()) {
+        for (TopologyDomain domain : candidateDomains(topology)) {
+            if (topology.subGroupPolicies().isEmpty()
+                    ? packer.pack(attempt.request, domain)
+                    : new SubGroupPlacer(attempt, trial, packer, domainFinder, domain).place()) {
                 return true;
             }
             trial.rollBack(0);
         }
-        String confinement = TopologyFitErrors.describe(gangTopology);
-        if (placementAttempt.failure() == null
-                && confinement != null
-                && placementAttempt.headroom.blockingLimit() == null) {
-            placementAttempt.fail(new WaitReason(
-                    WaitReason.Code.NOT_ENOUGH_RESOURCES, "waiting for room for the whole gang " + confinement));
+        String topologyLimit = TopologyFitErrors.describe(topology);
+        if (attempt.failure() == null
+                && topologyLimit != null
+                && attempt.headroom.blockingLimit() == null) {
+            attempt.fail(new WaitReason(
+                    WaitReason.Code.NOT_ENOUGH_RESOURCES, "waiting for room for the whole gang " + topologyLimit));
         }
         return false;
     }
 
-    private List<TopologyDomain> candidateDomains(GangTopology gangTopology) {
+    private List<TopologyDomain> candidateDomains(GangTopology topology) {
         Set<NodeInfo> inUse = TopologyDomainFinder.nodesOf(trial.allAssignments());
-        if (gangTopology.singleNode()) {
+        if (topology.singleNode()) {
             return inUse.isEmpty()
-                    ? podSetPacker.singleNodes(placementAttempt.request).toList()
+                    ? packer.singleNodes(attempt.request).toList()
                     : List.of(TopologyDomain.of(inUse.iterator().next()));
         }
         return domainFinder.withFreeCapacity(
-                gangTopology.tierLimit(), inUse, TopologyDomain.WHOLE_CLUSTER, placementAttempt.minResources());
+                topology.tierLimit(), inUse, TopologyDomain.WHOLE_CLUSTER, attempt.minResources());
     }
 }

@@ -14,14 +14,17 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Seats taken on trial. Closing gives them all back, unless they were kept. */
+/**
+ * Tentative assignments for one gang, like Volcano's Statement. They count on their nodes at once, and closing the
+ * trial undoes them unless {@link #keep} or {@link #handOver} was called.
+ */
 public final class Trial implements AutoCloseable {
+    /** One tentative assignment, with what is needed to keep or undo it. */
     private record TrialAssignment(PodSetKey podSetKey, Assignment assignment, Pool pool) {}
 
     private final AssignmentLedger ledger;
     private final QueueHeadroom headroom;
 
-    /** Seats that the gang has in another trial. */
     private final Supplier<Stream<Assignment>> otherTrialAssignments;
 
     private final List<TrialAssignment> taken = new ArrayList<>();
@@ -49,7 +52,7 @@ public final class Trial implements AutoCloseable {
         return taken.stream().map(TrialAssignment::assignment).toList();
     }
 
-    /** Those on trial, and those that the gang had before. */
+    /** The assignments of this trial, and those that the gang had before it. */
     List<Assignment> allAssignments() {
         if (earlier == null) {
             earlier = Stream.concat(gang.assignments().stream(), otherTrialAssignments.get())
@@ -59,32 +62,32 @@ public final class Trial implements AutoCloseable {
                 .toList();
     }
 
-    /** A point to roll back to. */
+    /** Returns a value to pass to {@link #rollBack}. */
     int checkpoint() {
         return taken.size();
     }
 
-    List<PodSetKey> podSetKeysSince(int mark) {
-        return taken.subList(mark, taken.size()).stream()
+    List<PodSetKey> podSetKeysSince(int checkpoint) {
+        return taken.subList(checkpoint, taken.size()).stream()
                 .map(TrialAssignment::podSetKey)
                 .toList();
     }
 
-    void rollBack(int mark) {
-        while (taken.size() > mark) {
+    void rollBack(int checkpoint) {
+        while (taken.size() > checkpoint) {
             TrialAssignment last = taken.removeLast();
             ledger.undo(last.assignment());
             headroom.take(last.pool(), last.assignment().request(), -1);
         }
     }
 
-    /** The seats join the gang's hold. */
+    /** Moves the assignments to the gang's hold. */
     public void keep() {
         taken.forEach(each -> gang.hold().add(each.podSetKey(), each.assignment()));
         taken.clear();
     }
 
-    /** The seats are the caller's from now on. */
+    /** Returns the assignments, which the caller must then keep or undo. */
     public List<Assignment> handOver() {
         List<Assignment> assignments = assignments();
         taken.clear();

@@ -1,6 +1,10 @@
 /**
- * Finds nodes for a set of pods, all or none. The {@code Placer} makes an {@code Attempt} for a {@code Need}, and that takes
- * its seats in an undoable {@code Trial}. {@code Misfits} explains what could never fit, and {@code Shortages} what does not now.
+ * Finds nodes for a set of pods, all or none. The {@link Placer} creates a {@link PlacementAttempt} for a {@link
+ * GangRequest}, and the attempt makes its assignments in a {@link Trial}, which can be undone. Within it, {@code
+ * TopologyPlacer} picks a topology domain, {@code PodSetPacker} orders the pods, and {@code NodePicker} picks each
+ * node.
+ *
+ * <p>{@link UnresolvableFitErrors} explains what can never fit, and {@link CapacityFitErrors} what does not fit now.
  */
 @NullMarked
 package io.merapi.scheduler.placement;
