@@ -4,21 +4,34 @@ import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.plan.ClaimWrite;
 import java.util.List;
 
-/** What is kept for a pod that has a node and is not bound yet. */
+/**
+ * The volumes or devices that are set aside for a pod between choosing its node and binding it, as in kube-scheduler's
+ * Reserve and PreBind.
+ */
 public interface AssumedClaims extends ClaimUsage {
-    /** Follows from the objects as they were last seen, so it is asked again whenever they change. */
+    /**
+     * Says what must still happen before the bind. It follows from the objects as last seen, so call it again whenever
+     * they change.
+     */
     PreBindStatus preBindStatus(ObjectRef pod);
 
-    /** The writes that take back what was written for a pod that will not be bound here after all. Asked before release. */
+    /**
+     * The writes that undo those made for a pod that will not be bound here after all. Call it before {@link #release}.
+     */
     List<ClaimWrite> rollbackWrites(ObjectRef pod);
 
+    /** Whether the pod's claims let it be bound. */
     sealed interface PreBindStatus {}
 
+    /** The pod may be bound. */
     record Ready() implements PreBindStatus {}
 
-    /** The writes that are due now, perhaps none, and what is awaited, worded to follow "waiting for". */
+    /**
+     * The pod must wait. {@code writes} are due now, and may be none. {@code awaited} is the rest of a sentence that
+     * starts with "waiting for".
+     */
     record Pending(List<ClaimWrite> writes, String awaited) implements PreBindStatus {}
 
-    /** It can no longer be had on this node. */
+    /** The pod can no longer get its claims on this node. */
     record Lost(String cause) implements PreBindStatus {}
 }

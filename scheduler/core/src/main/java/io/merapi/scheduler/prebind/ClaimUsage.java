@@ -1,7 +1,7 @@
 package io.merapi.scheduler.prebind;
 
-/** What one pod has of a ledger. */
+/** One pod's use of volumes or devices, as counted in a {@link ClaimLedger}. */
 public interface ClaimUsage {
-    /** Gives it back. Called once. */
+    /** Stops counting it. Call it exactly once. */
     void release();
 }

@@ -1,4 +1,7 @@
-/** What volumes and devices have in common: pods claim them, and they must be written down before a bind. */
+/**
+ * What volumes and DRA devices have in common: a pod claims them, they limit which nodes it can use, and they must be
+ * written to the API server before the pod is bound.
+ */
 @NullMarked
 package io.merapi.scheduler.prebind;
 

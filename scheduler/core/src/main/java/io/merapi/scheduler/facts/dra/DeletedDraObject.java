@@ -2,8 +2,9 @@ package io.merapi.scheduler.facts.dra;
 
 import io.merapi.api.ObjectRef;
 
-/** An object was deleted. */
+/** A DeviceClass, ResourceSlice or ResourceClaim was deleted. */
 public record DeletedDraObject(Kind kind, ObjectRef ref) implements DraFacts {
+    /** The kind of the deleted object. */
     public enum Kind {
         CLASS,
         SLICE,

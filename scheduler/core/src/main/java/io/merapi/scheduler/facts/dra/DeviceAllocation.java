@@ -6,9 +6,10 @@ import io.merapi.api.WireValues;
 import java.util.List;
 
 /**
- * The devices of a claim.
+ * A ResourceClaim's {@code status.allocation}.
  *
- * @param exclusiveDevices those that it keeps from other claims
+ * @param nodes the nodes that can use the devices
+ * @param exclusiveDevices the devices that no other claim may get, which leaves out those allocated for admin access
  * @param hasBindingConditions whether a pod may be bound only once the driver reports some conditions
  */
 public record DeviceAllocation(

@@ -10,14 +10,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A device as its driver describes it. The names of attributes and capacities all have their domain.
+ * A device as its driver describes it in a ResourceSlice. The names of attributes and capacities are all qualified with
+ * their domain.
  *
  * @param attributes each a Long, Boolean, String, {@link VersionText} or {@link UnknownAttributeType}
- * @param supported false if using it takes a feature that we lack: counters, taints or shared capacity
+ * @param supported false if the device has counters, taints or shared capacity, which this scheduler does not support
  */
 public record DeviceFacts(
         DeviceId id, Map<String, Object> attributes, Map<String, String> capacity, boolean supported) {
-    /** Constraints compare versions by their text, and selectors by their precedence. */
+    /** A version attribute. It is kept as text, because constraints compare the text and only selectors parse it. */
     public record VersionText(String text) {}
 
     /** A value of a type that is newer than this scheduler. */
@@ -36,7 +37,7 @@ public record DeviceFacts(
                         amount == null || amount.getValue() == null
                                 ? "0"
                                 : amount.getValue().toString()));
-        boolean plain = WireValues.listOrEmpty(device.getConsumesCounters()).isEmpty()
+        boolean supported = WireValues.listOrEmpty(device.getConsumesCounters()).isEmpty()
                 && !Boolean.TRUE.equals(device.getAllowMultipleAllocations())
                 && WireValues.listOrEmpty(device.getTaints()).stream()
                         .allMatch(taint -> "None".equals(taint.getEffect()));
@@ -44,7 +45,7 @@ public record DeviceFacts(
                 new DeviceId(driver, pool, WireValues.textOr(device.getName(), "")),
                 Map.copyOf(attributes),
                 Map.copyOf(capacity),
-                plain);
+                supported);
     }
 
     /** Interned, since thousands of devices repeat a few names. */

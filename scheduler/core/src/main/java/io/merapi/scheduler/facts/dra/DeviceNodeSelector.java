@@ -1,11 +1,11 @@
 package io.merapi.scheduler.facts.dra;
 
+import java.util.Map;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.NodeSelector;
 import io.merapi.api.Json;
 import io.merapi.api.WireValues;
 import io.merapi.api.labels.Requirement;
-import io.merapi.scheduler.facts.NodeFacts;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,10 @@ public record DeviceNodeSelector(boolean everywhere, List<List<Requirement>> ter
                 false, List.of(List.of(new Requirement(Requirement.NODE_NAME, "In", List.of(name)))));
     }
 
-    /** Where all of these slices can be used, given that some node has them all. Ordered as it will be read back. */
+    /**
+     * The nodes that can use all of these slices, given that some node can. The requirements are ordered as the API
+     * server returns them, so that the written allocation compares equal.
+     */
     public static DeviceNodeSelector common(List<ResourceSliceFacts> slices) {
         for (ResourceSliceFacts slice : slices) {
             if (!slice.node().isEmpty()) {
@@ -41,13 +44,13 @@ public record DeviceNodeSelector(boolean everywhere, List<List<Requirement>> ter
                 .flatMap(slice -> slice.nodes().terms().stream())
                 .flatMap(List::stream)
                 .distinct()
-                .sorted(Comparator.comparing(DeviceNodeSelector::testsName))
+                .sorted(Comparator.comparing(DeviceNodeSelector::isOnNodeName))
                 .toList();
         return term.isEmpty() ? EVERYWHERE : new DeviceNodeSelector(false, List.of(term));
     }
 
-    public boolean matches(NodeFacts node) {
-        return everywhere || terms.stream().anyMatch(term -> Requirement.allMatch(term, node.labels()));
+    public boolean matches(Map<String, String> nodeLabels) {
+        return everywhere || terms.stream().anyMatch(term -> Requirement.allMatch(term, nodeLabels));
     }
 
     public ObjectNode toJson() {
@@ -55,19 +58,19 @@ public record DeviceNodeSelector(boolean everywhere, List<List<Requirement>> ter
         for (List<Requirement> term : terms) {
             ObjectNode written = selector.withArrayProperty("nodeSelectorTerms").addObject();
             for (Requirement requirement : term) {
-                ObjectNode test = written.withArrayProperty(testsName(requirement) ? "matchFields" : "matchExpressions")
+                ObjectNode expression = written.withArrayProperty(isOnNodeName(requirement) ? "matchFields" : "matchExpressions")
                         .addObject()
-                        .put("key", testsName(requirement) ? "metadata.name" : requirement.key())
+                        .put("key", isOnNodeName(requirement) ? "metadata.name" : requirement.key())
                         .put("operator", requirement.operator());
                 requirement
                         .values()
-                        .forEach(value -> test.withArrayProperty("values").add(value));
+                        .forEach(value -> expression.withArrayProperty("values").add(value));
             }
         }
         return selector;
     }
 
-    private static boolean testsName(Requirement requirement) {
+    private static boolean isOnNodeName(Requirement requirement) {
         return requirement.key().equals(Requirement.NODE_NAME);
     }
 }

@@ -10,15 +10,18 @@ import io.merapi.api.WireValues;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One request of a claim, met by the first of its options that can be. A plain request has one. */
+/**
+ * One request of a ResourceClaim. It is satisfied by the first subrequest that can be. An {@code exactly} request is
+ * stored as a single subrequest.
+ */
 public record DeviceRequestFacts(String name, List<SubRequest> subRequests) {
     /**
-     * One request of a ResourceClaim, or one alternative of it.
+     * One alternative of a request.
      *
-     * @param name as results spell it: the request's, or request/alternative
-     * @param all whether it wants every device that matches, whatever the count
-     * @param adminAccess whether it only looks on, so that it neither needs the devices free nor takes them
-     * @param unsupported what it uses that we lack, or empty
+     * @param name as in allocation results: {@code request} or {@code request/subrequest}
+     * @param all whether it asks for every matching device, whatever the count
+     * @param adminAccess whether it only monitors, so that the devices need not be free and stay free for others
+     * @param unsupported a feature that it uses and this scheduler lacks, or empty
      */
     public record SubRequest(
             String name,
@@ -61,7 +64,7 @@ public record DeviceRequestFacts(String name, List<SubRequest> subRequests) {
                 .toList();
     }
 
-    private static SubRequest subRequest(String name, DeviceSubRequest request, boolean admin) {
+    private static SubRequest subRequest(String name, DeviceSubRequest request, boolean adminAccess) {
         String mode = WireValues.textOr(request.getAllocationMode(), "ExactCount");
         String unsupported = "";
         if (!mode.equals("ExactCount") && !mode.equals("All")) {
@@ -77,11 +80,14 @@ public record DeviceRequestFacts(String name, List<SubRequest> subRequests) {
                 expressions(request.getSelectors()),
                 mode.equals("All"),
                 Math.max(1, requireNonNullElse(request.getCount(), 1L)),
-                admin,
+                adminAccess,
                 unsupported);
     }
 
-    /** Whether a list of request names, as constraints and configuration have it, includes this option. */
+    /**
+     * Whether the {@code requests} list of a constraint or a configuration covers this subrequest. An empty list covers
+     * all.
+     */
     public boolean isAmong(List<String> requests, SubRequest subRequest) {
         return requests.isEmpty() || requests.contains(name) || requests.contains(subRequest.name());
     }

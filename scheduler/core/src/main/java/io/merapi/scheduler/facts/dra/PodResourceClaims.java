@@ -17,9 +17,13 @@ import org.jspecify.annotations.Nullable;
 public record PodResourceClaims(ObjectRef pod, List<ResourceClaimReference> claims) {
     public static final PodResourceClaims NONE = new PodResourceClaims(new ObjectRef("", "", ""), List.of());
 
-    /** The name is the ResourceClaim's, or, while there is none, that of the entry in the pod's spec. */
+    /**
+     * One entry of the pod's {@code resourceClaims}. The name is that of the ResourceClaim, or that of the entry while
+     * there is no claim yet.
+     */
     public record ResourceClaimReference(String name, ClaimSource source) {}
 
+    /** How an entry leads to its ResourceClaim. */
     public enum ClaimSource {
         NAMED,
         /** Made from a template for this pod. */
@@ -38,13 +42,13 @@ public record PodResourceClaims(ObjectRef pod, List<ResourceClaimReference> clai
         var claims = new ArrayList<ResourceClaimReference>();
         var names = new HashSet<String>();
         for (PodResourceClaim entry : entries) {
-            ResourceClaimReference resourceClaimReference = resolve(entry, statuses);
+            ResourceClaimReference reference = resolve(entry, statuses);
             // Two entries may lead to one claim, which is allocated once.
-            if (resourceClaimReference != null
-                    && (resourceClaimReference.source() == ClaimSource.NOT_YET_GENERATED
-                            || resourceClaimReference.source() == ClaimSource.UNKNOWN
-                            || names.add(resourceClaimReference.name()))) {
-                claims.add(resourceClaimReference);
+            if (reference != null
+                    && (reference.source() == ClaimSource.NOT_YET_GENERATED
+                            || reference.source() == ClaimSource.UNKNOWN
+                            || names.add(reference.name()))) {
+                claims.add(reference);
             }
         }
         return claims.isEmpty() ? NONE : new PodResourceClaims(pod.ref(), List.copyOf(claims));

@@ -39,14 +39,20 @@ public record ResourceClaimFacts(
     /** The API's limit on {@code reservedFor}. */
     public static final int MAX_CONSUMERS = 256;
 
+    /** The claim's {@code spec.devices}. */
     public record ClaimSpec(
             List<DeviceRequestFacts> requests, List<MatchAttributeConstraint> constraints, List<DriverConfig> config) {}
 
-    /** The devices of these requests must agree in an attribute. It is empty in a constraint of any other kind. */
+    /**
+     * The devices of these requests must have the same value of an attribute. For any other kind of constraint, the
+     * attribute is empty.
+     */
     public record MatchAttributeConstraint(List<String> requests, String attribute) {}
 
+    /** Opaque configuration for the driver, and the requests that it applies to. */
     public record DriverConfig(List<String> requests, JsonNode content) {}
 
+    /** One entry of {@code status.reservedFor}. */
     public record Consumer(String apiGroup, String resource, String name, String uid) {
         public static Consumer of(ObjectRef pod) {
             return new Consumer("", "pods", pod.name(), pod.uid());
@@ -104,7 +110,6 @@ public record ResourceClaimFacts(
         return new ResourceClaimFacts(ref, other, owner, deleting, finalizers, spec, allocation, consumers);
     }
 
-    /** For messages. */
     public String displayName() {
         return "ResourceClaim " + ref.name();
     }

@@ -38,14 +38,15 @@ public record ResourceSliceFacts(
                 node,
                 node.isEmpty() ? nodesOfSharedSlice(spec) : DeviceNodeSelector.node(node),
                 WireValues.listOrEmpty(spec.getDevices()).stream()
-                        // To a scheduler that does not await binding conditions, such devices do not exist.
+                        // This scheduler does not wait for binding conditions, so it never allocates a device that has
+                        // any.
                         .filter(device -> WireValues.listOrEmpty(device.getBindingConditions())
                                 .isEmpty())
                         .map(device -> DeviceFacts.of(driver, poolName, device))
                         .toList());
     }
 
-    /** A slice that selects nodes in a way we do not know, such as device by device, serves none. */
+    /** A slice that selects nodes in an unsupported way, such as for each device, matches no node. */
     private static DeviceNodeSelector nodesOfSharedSlice(ResourceSliceSpec spec) {
         if (Boolean.TRUE.equals(spec.getAllNodes())) {
             return DeviceNodeSelector.EVERYWHERE;

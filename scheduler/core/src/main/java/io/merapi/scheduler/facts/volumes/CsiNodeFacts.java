@@ -14,8 +14,8 @@ import java.util.stream.Collectors;
 /**
  * A CSINode.
  *
- * @param limits how many volumes each driver can attach, of the drivers that say
- * @param migrated the plugins that drivers have taken over on this node
+ * @param limits how many volumes each driver can attach, for the drivers that report a limit
+ * @param migrated the in-tree plugins that CSI drivers have replaced on this node
  */
 public record CsiNodeFacts(ObjectRef ref, Map<String, Integer> limits, Set<InTreeVolumePlugin> migrated)
         implements StorageFacts {
@@ -42,7 +42,9 @@ public record CsiNodeFacts(ObjectRef ref, Map<String, Integer> limits, Set<InTre
                         .collect(Collectors.toUnmodifiableSet()));
     }
 
-    /** Portworx's is the one plugin that a node may still run itself. */
+    /**
+     * Portworx is the only in-tree plugin that a node may still run. Its volumes count only where it has been migrated.
+     */
     public boolean countsTowardLimit(CsiVolumeId volume) {
         return limits.containsKey(volume.driver())
                 && (volume.plugin() != InTreeVolumePlugin.PORTWORX || migrated.contains(InTreeVolumePlugin.PORTWORX));

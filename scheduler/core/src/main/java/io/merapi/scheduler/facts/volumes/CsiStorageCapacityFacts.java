@@ -8,7 +8,7 @@ import java.math.BigDecimal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A CSIStorageCapacity: the largest volume of a class that can be made for some nodes. */
+/** A CSIStorageCapacity: the largest volume of a storage class that can be provisioned for some nodes. */
 public record CsiStorageCapacityFacts(
         ObjectRef ref,
         String storageClass,

@@ -8,9 +8,9 @@ import io.merapi.api.pod.PartialVolume;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One volume, as its CSI driver knows it.
+ * Identifies a volume by its CSI driver and volume handle.
  *
- * @param plugin the in-tree plugin that the driver stands in for, if the volume is written in that plugin's terms
+ * @param plugin the in-tree plugin that the volume is written for, or null if it is a plain CSI volume
  */
 public record CsiVolumeId(
         String driver, String id, @Nullable InTreeVolumePlugin plugin) {
@@ -46,7 +46,7 @@ public record CsiVolumeId(
         };
     }
 
-    /** Stands in for the volume that a claim will get. */
+    /** An ID for the volume that a claim has yet to get, so that it counts toward attach limits. */
     public static CsiVolumeId placeholder(String provisioner, ObjectRef claim) {
         String id = "\0" + claim.key();
         InTreeVolumePlugin plugin = InTreeVolumePlugin.named(provisioner);

@@ -37,7 +37,9 @@ public enum InTreeVolumePlugin {
         return new CsiVolumeId(driver, WireValues.textOr(id, ""), this);
     }
 
-    /** Where a volume can be used by nodes on which the driver has taken over, and has its own label for zones. */
+    /**
+     * The volume's node affinity on a node where the plugin is migrated. The CSI driver labels zones with its own key.
+     */
     public VolumeNodeSelector migratedAffinity(VolumeNodeSelector affinity, Map<String, String> volumeLabels) {
         if (driverZone == null) {
             return affinity;

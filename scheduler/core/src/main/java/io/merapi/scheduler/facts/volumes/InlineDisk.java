@@ -7,9 +7,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A disk named in a pod, which two pods on one node can have only if both may share it.
+ * A disk that a pod names directly in its spec. Two pods on one node can use the same disk only if both mount it as
+ * shareable.
  *
- * @param servers disks of one name are the same only if they have one of these in common, or neither has any
+ * @param servers the Ceph monitors of an RBD image. Two images with the same name are the same only if they have a
+ * monitor in common, or have none.
  */
 public record InlineDisk(String kind, String name, List<String> servers, boolean shareable) {
     static @Nullable InlineDisk of(PartialVolume volume) {

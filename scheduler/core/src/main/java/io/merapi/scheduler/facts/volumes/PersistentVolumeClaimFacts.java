@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param volume the name of its volume, or empty
  * @param bound whether the volume controller has finished binding it
  * @param selectedNode the node that it is to be provisioned for
- * @param problem why no pod may start with it, worded to follow its name
+ * @param problem why no pod may start with it, as the rest of a sentence that starts with its name
  */
 public record PersistentVolumeClaimFacts(
         ObjectRef ref,
@@ -66,7 +66,7 @@ public record PersistentVolumeClaimFacts(
                 ref, otherVersion, spec, selector, owner, volume, bound, selectedNode, problem);
     }
 
-    /** Whether it may take a volume that is free or reserved for it. */
+    /** Whether the claim can bind to this volume, which must be free or reserved for it. */
     public boolean accepts(PersistentVolumeFacts offered) {
         if (offered.terminating() || !spec.isMetBy(offered.spec())) {
             return false;

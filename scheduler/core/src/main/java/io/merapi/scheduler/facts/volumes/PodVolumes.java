@@ -9,15 +9,18 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The volumes of a pod that bear on where it may go.
+ * The volumes of a pod that affect which nodes it can use.
  *
- * @param disks those named in the pod that another pod on the node could conflict with
- * @param csiVolumes those named in the pod that a CSI driver attaches
+ * @param disks the inline volumes that can conflict with those of another pod on the node
+ * @param csiVolumes the inline volumes that a CSI driver attaches
  */
 public record PodVolumes(List<ClaimReference> claims, List<InlineDisk> disks, List<CsiVolumeId> csiVolumes) {
     public static final PodVolumes NONE = new PodVolumes(List.of(), List.of(), List.of());
 
-    /** {@code owner} is the pod's UID if the claim is that of a generic ephemeral volume. */
+    /**
+     * A pod's reference to a PersistentVolumeClaim. {@code owner} is the pod's UID for a generic ephemeral volume, and
+     * otherwise null.
+     */
     public record ClaimReference(
             String key, String name, @Nullable String owner) {
         public boolean isEphemeral() {

@@ -2,7 +2,7 @@ package io.merapi.scheduler.facts.volumes;
 
 import io.merapi.api.ObjectRef;
 
-/** What is kept of one storage object, or that it is gone. */
+/** What the scheduler keeps of one storage object, or the fact that it was deleted. */
 public sealed interface StorageFacts
         permits PersistentVolumeClaimFacts,
                 PersistentVolumeFacts,
@@ -14,5 +14,6 @@ public sealed interface StorageFacts
                 StorageFacts.Deleted {
     ObjectRef ref();
 
+    /** A storage object was deleted. */
     record Deleted(Class<? extends StorageFacts> kind, ObjectRef ref) implements StorageFacts {}
 }

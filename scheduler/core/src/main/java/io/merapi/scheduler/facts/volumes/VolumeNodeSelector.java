@@ -1,20 +1,20 @@
 package io.merapi.scheduler.facts.volumes;
 
+import java.util.Map;
 import io.fabric8.kubernetes.api.model.TopologySelectorTerm;
 import io.fabric8.kubernetes.api.model.VolumeNodeAffinity;
 import io.merapi.api.WireValues;
 import io.merapi.api.labels.Requirement;
 import io.merapi.api.labels.Selector;
-import io.merapi.scheduler.facts.NodeFacts;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The nodes that match one of the terms. */
+/** The nodes that can use a volume, a storage class or a storage capacity: those that match any of the terms. */
 public record VolumeNodeSelector(List<Selector> terms) {
     static final VolumeNodeSelector EVERYWHERE = new VolumeNodeSelector(List.of(Selector.EVERYTHING));
 
-    /** Kubernetes tests a volume's affinity against labels alone, and so takes every test of a field as passed. */
+    /** Kubernetes checks a volume's node affinity against labels only, so {@code matchFields} always pass. */
     static VolumeNodeSelector of(@Nullable VolumeNodeAffinity affinity) {
         if (affinity == null || affinity.getRequired() == null) {
             return EVERYWHERE;
@@ -25,7 +25,7 @@ public record VolumeNodeSelector(List<Selector> terms) {
                 .map(Requirement::of)
                 .filter(term -> !term.isEmpty())
                 .map(term -> new Selector(term.stream()
-                        .filter(test -> !test.key().equals(Requirement.NODE_NAME))
+                        .filter(requirement -> !requirement.key().equals(Requirement.NODE_NAME))
                         .toList()))
                 .toList());
     }
@@ -36,16 +36,16 @@ public record VolumeNodeSelector(List<Selector> terms) {
         }
         return new VolumeNodeSelector(allowed.stream()
                 .map(term -> new Selector(WireValues.listOrEmpty(term.getMatchLabelExpressions()).stream()
-                        .map(test -> new Requirement(
-                                WireValues.textOr(test.getKey(), ""), "In", WireValues.listOrEmpty(test.getValues())))
+                        .map(requirement -> new Requirement(
+                                WireValues.textOr(requirement.getKey(), ""), "In", WireValues.listOrEmpty(requirement.getValues())))
                         .toList()))
                 .filter(term -> !term.isEmpty())
                 .toList());
     }
 
-    public boolean matches(NodeFacts node) {
+    public boolean matches(Map<String, String> nodeLabels) {
         for (Selector term : terms) {
-            if (term.matches(node.labels())) {
+            if (term.matches(nodeLabels)) {
                 return true;
             }
         }
@@ -55,21 +55,21 @@ public record VolumeNodeSelector(List<Selector> terms) {
     boolean usesKey(String key) {
         return terms.stream()
                 .flatMap(term -> term.requirements().stream())
-                .anyMatch(test -> test.key().equals(key));
+                .anyMatch(requirement -> requirement.key().equals(key));
     }
 
     VolumeNodeSelector withKeyRenamed(String key, String other) {
         return new VolumeNodeSelector(terms.stream()
                 .map(term -> new Selector(term.requirements().stream()
-                        .map(test ->
-                                test.key().equals(key) ? new Requirement(other, test.operator(), test.values()) : test)
+                        .map(requirement ->
+                                requirement.key().equals(key) ? new Requirement(other, requirement.operator(), requirement.values()) : requirement)
                         .toList()))
                 .toList());
     }
 
-    VolumeNodeSelector and(Requirement test) {
+    VolumeNodeSelector and(Requirement requirement) {
         return new VolumeNodeSelector(terms.stream()
-                .map(term -> new Selector(Stream.concat(term.requirements().stream(), Stream.of(test))
+                .map(term -> new Selector(Stream.concat(term.requirements().stream(), Stream.of(requirement))
                         .toList()))
                 .toList());
     }

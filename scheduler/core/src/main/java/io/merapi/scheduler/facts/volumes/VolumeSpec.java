@@ -13,7 +13,7 @@ import java.math.BigDecimal;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What a claim asks for and a volume offers, in the terms that both use. The size is null if it cannot be read. */
+/** The fields that a claim's request and a volume's spec have in common. The size is null if it cannot be parsed. */
 public record VolumeSpec(
         String storageClass,
         @Nullable BigDecimal size,
@@ -57,11 +57,11 @@ public record VolumeSpec(
         }
     }
 
-    public boolean fitsIn(@Nullable BigDecimal room) {
-        return size != null && room != null && size.compareTo(room) <= 0;
+    public boolean fitsIn(@Nullable BigDecimal capacity) {
+        return size != null && capacity != null && size.compareTo(capacity) <= 0;
     }
 
-    /** Access modes are left out, for they do not count when a volume is reserved for the claim. */
+    /** Does not compare access modes, because they are ignored for a volume that is reserved for the claim. */
     boolean isMetBy(VolumeSpec offer) {
         return fitsIn(offer.size)
                 && storageClass.equals(offer.storageClass)

@@ -7,13 +7,13 @@ import io.merapi.scheduler.prebind.AssumedClaims;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A pod's hold on its claims, from its placement until it is bound. */
-record AssumedDevices(String podUid, List<ResourceClaimState> claims, NodeFacts node, ResourceSliceCache inventory)
+/** The ResourceClaims that are set aside for a pod that has a node and is not bound yet. */
+record AssumedDevices(String podUid, List<ResourceClaimState> claims, NodeFacts node, ResourceSliceCache sliceCache)
         implements AssumedClaims {
     @Override
     public AssumedClaims.PreBindStatus preBindStatus(ObjectRef pod) {
         for (ResourceClaimState claim : claims) {
-            String loss = claim.lossReason(pod.uid(), node, inventory);
+            String loss = claim.lossReason(pod.uid(), node, sliceCache);
             if (loss != null) {
                 return new Lost(loss);
             }

@@ -5,7 +5,7 @@ import io.merapi.scheduler.facts.dra.DeviceRequestFacts;
 import io.merapi.scheduler.facts.dra.ResourceClaimFacts;
 import org.jspecify.annotations.Nullable;
 
-/** A device chosen for a request. */
+/** A device that the allocator has chosen for one request of a claim. */
 record ChosenDevice(
         ResourceClaimFacts claim,
         DeviceRequestFacts request,

@@ -18,68 +18,74 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks for devices for all of a pod's unallocated claims on one node. Requests go in order, each trying its options in
- * order, and a dead end reopens earlier choices.
+ * A bounded backtracking search for devices for all of a pod's unallocated claims on one node. It takes the requests in
+ * order, and tries each request's subrequests in order.
  */
 final class DeviceAllocator {
     private static final int MAX_STEPS = 20_000;
 
-    sealed interface Outcome {}
+    /** The result of the search. */
+    sealed interface AllocationOutcome {}
 
-    record Allocated(List<ChosenDevice> devices) implements Outcome {}
+    /** The devices that satisfy all the claims. */
+    record Allocated(List<ChosenDevice> devices) implements AllocationOutcome {}
 
-    /** Worded to follow "nodes". */
-    record NotAllocatable(String cause) implements Outcome {}
+    /** The node cannot satisfy the claims. The cause is the rest of a sentence that starts with "nodes". */
+    record NotAllocatable(String cause) implements AllocationOutcome {}
 
+    /** One device request, and the claim that it belongs to. */
     private record ClaimRequest(ResourceClaimFacts claim, DeviceRequestFacts request) {}
 
     private final Map<String, DeviceClassFacts> classes;
-    private final CompiledSelectorCache compiledSelectorCache;
-    private final ResourceClaimCache resourceClaimCache;
+    private final CompiledSelectorCache selectors;
+    private final ResourceClaimCache claimCache;
     private final ResourceSliceCache.NodeDevices nodeDevices;
     private final List<ClaimRequest> requests = new ArrayList<>();
     private final List<ChosenDevice> chosen = new ArrayList<>();
     private int steps;
-    private int furthest;
+    private int furthestRequest;
 
-    /** Set by what ends the search at once, as it does in kube-scheduler, instead of leading to another try. */
-    private @Nullable String fatal;
+    /** Set by an error that ends the search at once instead of backtracking, as it does in kube-scheduler. */
+    private @Nullable String fatalReason;
 
     DeviceAllocator(
             Map<String, DeviceClassFacts> classes,
-            CompiledSelectorCache compiledSelectorCache,
-            ResourceClaimCache resourceClaimCache,
+            CompiledSelectorCache selectors,
+            ResourceClaimCache claimCache,
             ResourceSliceCache.NodeDevices nodeDevices) {
         this.classes = classes;
-        this.compiledSelectorCache = compiledSelectorCache;
-        this.resourceClaimCache = resourceClaimCache;
+        this.selectors = selectors;
+        this.claimCache = claimCache;
         this.nodeDevices = nodeDevices;
     }
 
-    Outcome allocate(List<ResourceClaimFacts> wanted) {
+    AllocationOutcome allocate(List<ResourceClaimFacts> wanted) {
         wanted.forEach(claim ->
                 claim.spec().requests().forEach(deviceRequest -> requests.add(new ClaimRequest(claim, deviceRequest))));
-        requests.forEach(this::requireAllKnown);
-        if (fatal == null && allocateFrom(0)) {
+        requests.forEach(this::checkAllModeRequests);
+        if (fatalReason == null && allocateFrom(0)) {
             return new Allocated(chosen);
         }
-        return new NotAllocatable(fatal != null ? fatal : shortageReason(requests.get(furthest)));
+        return new NotAllocatable(fatalReason != null ? fatalReason : shortageReason(requests.get(furthestRequest)));
     }
 
-    /** "All" has no meaning while some devices are unknown or cannot be judged, even in an option that goes unused. */
-    private void requireAllKnown(ClaimRequest claimRequest) {
+    /**
+     * Allocation mode All is an error if a pool is incomplete or a selector fails, even in a subrequest that would not
+     * be used.
+     */
+    private void checkAllModeRequests(ClaimRequest claimRequest) {
         for (DeviceRequestFacts.SubRequest subRequest : claimRequest.request().subRequests()) {
             if (!subRequest.all()) {
                 continue;
             }
             if (nodeDevices.incompletePool() != null) {
-                fatal = "have an incomplete or invalid pool of devices, while "
+                fatalReason = "have an incomplete or invalid pool of devices, while "
                         + ResourceClaimValidator.requestName(claimRequest.claim(), subRequest.name())
                         + " asks for all devices";
             }
             for (PublishedDevice published : nodeDevices.devices()) {
-                fatal = fatal != null
-                        ? fatal
+                fatalReason = fatalReason != null
+                        ? fatalReason
                         : evaluateSelectors(claimRequest, subRequest, published).failure();
             }
         }
@@ -89,10 +95,10 @@ final class DeviceAllocator {
         if (index == requests.size()) {
             return true;
         }
-        furthest = Math.max(furthest, index);
+        furthestRequest = Math.max(furthestRequest, index);
         ClaimRequest claimRequest = requests.get(index);
         for (DeviceRequestFacts.SubRequest subRequest : claimRequest.request().subRequests()) {
-            if (fatal == null
+            if (fatalReason == null
                     && (subRequest.all() ? allocateAll(index, subRequest) : allocateCount(index, subRequest))) {
                 return true;
             }
@@ -113,7 +119,7 @@ final class DeviceAllocator {
                 break;
             }
             if (!meetsConstraints(choice)) {
-                fatal = constraintReason(claimRequest);
+                fatalReason = constraintReason(claimRequest);
                 break;
             }
             chosen.add(choice);
@@ -134,12 +140,12 @@ final class DeviceAllocator {
         String failure = null;
         for (PublishedDevice published : nodeDevices.devices()) {
             if (isFree(claimRequest, subRequest, published)) {
-                SelectorResult selectorResult = evaluateSelectors(claimRequest, subRequest, published);
-                if (selectorResult.matches()) {
+                SelectorResult result = evaluateSelectors(claimRequest, subRequest, published);
+                if (result.matches()) {
                     candidates.add(
                             new ChosenDevice(claimRequest.claim(), claimRequest.request(), subRequest, published));
-                } else if (selectorResult.failure() != null) {
-                    failure = selectorResult.failure();
+                } else if (result.failure() != null) {
+                    failure = result.failure();
                     break;
                 }
             }
@@ -147,8 +153,8 @@ final class DeviceAllocator {
         if (choose(index, candidates, (int) subRequest.count())) {
             return true;
         }
-        // A selector's failure counts only when the devices before that one will not do.
-        fatal = fatal != null ? fatal : failure;
+        // A selector's error on a device counts only if the devices before it are not enough.
+        fatalReason = fatalReason != null ? fatalReason : failure;
         return false;
     }
 
@@ -172,31 +178,34 @@ final class DeviceAllocator {
         return false;
     }
 
-    /** All that the search can tell of a device. Where one led nowhere, another with the same traits will too. */
+    /**
+     * Everything about a device that affects the search. If one device led to a dead end, another with the same
+     * signature is skipped.
+     */
     private List<Object> signature(ChosenDevice choice) {
         PublishedDevice published = choice.device();
-        var traits = new ArrayList<Object>();
+        var signature = new ArrayList<Object>();
         for (ClaimRequest claimRequest : requests) {
             for (DeviceRequestFacts.SubRequest subRequest :
                     claimRequest.request().subRequests()) {
-                traits.add(isFree(claimRequest, subRequest, published));
-                traits.add(evaluateSelectors(claimRequest, subRequest, published));
+                signature.add(isFree(claimRequest, subRequest, published));
+                signature.add(evaluateSelectors(claimRequest, subRequest, published));
             }
             claimRequest
                     .claim()
                     .spec()
                     .constraints()
-                    .forEach(constraint -> traits.add(Optional.ofNullable(choice.attribute(constraint))));
+                    .forEach(constraint -> signature.add(Optional.ofNullable(choice.attribute(constraint))));
         }
-        return traits;
+        return signature;
     }
 
     private boolean takeStep(ClaimRequest claimRequest) {
-        if (fatal == null && ++steps > MAX_STEPS) {
-            fatal = "have too many combinations of devices to search for "
+        if (fatalReason == null && ++steps > MAX_STEPS) {
+            fatalReason = "have too many combinations of devices to search for "
                     + claimRequest.claim().displayName();
         }
-        return fatal == null;
+        return fatalReason == null;
     }
 
     private long devicesStillAllowed(ClaimRequest claimRequest) {
@@ -216,7 +225,7 @@ final class DeviceAllocator {
         }
         return published.facts.supported()
                 && (subRequest.adminAccess()
-                        || !resourceClaimCache.isTakenByOtherClaim(
+                        || !claimCache.isTakenByOtherClaim(
                                 claimRequest.claim().ref(), published.facts.id()));
     }
 
@@ -245,7 +254,7 @@ final class DeviceAllocator {
                 .toList();
     }
 
-    /** The class's selectors go first, so that the request's meet only devices of the class. */
+    /** The class's selectors run first, so that the request's selectors see only devices of that class. */
     private SelectorResult evaluateSelectors(
             ClaimRequest claimRequest, DeviceRequestFacts.SubRequest subRequest, PublishedDevice published) {
         SelectorResult ofClass = evaluateSelectors(
@@ -263,13 +272,13 @@ final class DeviceAllocator {
     private SelectorResult evaluateSelectors(
             List<String> expressions, PublishedDevice published, Supplier<String> owner) {
         for (String expression : expressions) {
-            SelectorResult selectorResult = published.evaluate(expression, compiledSelectorCache);
-            if (selectorResult.failure() != null) {
+            SelectorResult result = published.evaluate(expression, selectors);
+            if (result.failure() != null) {
                 return SelectorResult.failed("have a device for which "
-                        + ResourceClaimValidator.selectorError(expression, owner.get(), selectorResult.failure()));
+                        + ResourceClaimValidator.selectorError(expression, owner.get(), result.failure()));
             }
-            if (!selectorResult.matches()) {
-                return selectorResult;
+            if (!result.matches()) {
+                return result;
             }
         }
         return SelectorResult.MATCH;

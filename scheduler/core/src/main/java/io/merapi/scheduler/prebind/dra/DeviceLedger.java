@@ -26,7 +26,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Dynamic Resource Allocation: finds devices for pods' ResourceClaims, and keeps them until the claims say so themselves. */
+/**
+ * The entry point for Dynamic Resource Allocation. It finds devices for pods' ResourceClaims, and sets them aside until
+ * the allocation is seen in the claim's status.
+ */
 public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClaims> {
     public static final List<Feed<?, DraFacts>> FEEDS = List.of(
             new Feed<DeviceClass, DraFacts>(
@@ -44,40 +47,40 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
 
     private final Map<String, DeviceClassFacts> classes = new HashMap<>();
     private final ResourceSliceCache sliceCache = new ResourceSliceCache();
-    private final ResourceClaimCache resourceClaimCache = new ResourceClaimCache();
-    private final CompiledSelectorCache compiledSelectorCache = new CompiledSelectorCache();
-    private final ResourceClaimValidator validator = new ResourceClaimValidator(classes, compiledSelectorCache);
+    private final ResourceClaimCache claimCache = new ResourceClaimCache();
+    private final CompiledSelectorCache selectors = new CompiledSelectorCache();
+    private final ResourceClaimValidator validator = new ResourceClaimValidator(classes, selectors);
 
     @Override
-    public boolean apply(DraFacts fact) {
-        return switch (fact) {
+    public boolean apply(DraFacts facts) {
+        return switch (facts) {
             case DeviceClassFacts deviceClass ->
                 !deviceClass.equals(classes.put(deviceClass.ref().name(), deviceClass));
             case ResourceSliceFacts slice -> sliceCache.put(slice);
-            case ResourceClaimFacts claim -> resourceClaimCache.put(claim);
+            case ResourceClaimFacts claim -> claimCache.put(claim);
             case DeletedDraObject(DeletedDraObject.Kind kind, ObjectRef object) ->
                 switch (kind) {
                     case CLASS -> classes.values().removeIf(known -> known.ref().equals(object));
                     case SLICE -> sliceCache.remove(object);
-                    case CLAIM -> resourceClaimCache.remove(object);
+                    case CLAIM -> claimCache.remove(object);
                 };
         };
     }
 
     @Override
     public @Nullable ClaimProblem claimProblem(PodResourceClaims podClaims) {
-        for (PodResourceClaims.ResourceClaimReference resourceClaimReference : podClaims.claims()) {
-            ClaimProblem problem = switch (resourceClaimReference.source()) {
+        for (PodResourceClaims.ResourceClaimReference reference : podClaims.claims()) {
+            ClaimProblem problem = switch (reference.source()) {
                 case UNKNOWN ->
                     ResourceClaimValidator.unsupported(
-                            "entry " + resourceClaimReference.name() + " of resourceClaims",
+                            "entry " + reference.name() + " of resourceClaims",
                             "neither a claim's name nor a template's");
                 case NOT_YET_GENERATED ->
                     new ClaimProblem(
-                            "the ResourceClaim for " + resourceClaimReference.name()
+                            "the ResourceClaim for " + reference.name()
                                     + " has not been made from its template yet",
                             false);
-                case NAMED, GENERATED -> obstacle(podClaims.pod(), resourceClaimReference);
+                case NAMED, GENERATED -> claimProblem(podClaims.pod(), reference);
             };
             if (problem != null) {
                 return problem;
@@ -86,8 +89,8 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
         return null;
     }
 
-    private @Nullable ClaimProblem obstacle(ObjectRef pod, PodResourceClaims.ResourceClaimReference wanted) {
-        ResourceClaimState state = resourceClaimCache.find(pod.namespace(), wanted.name());
+    private @Nullable ClaimProblem claimProblem(ObjectRef pod, PodResourceClaims.ResourceClaimReference wanted) {
+        ResourceClaimState state = claimCache.find(pod.namespace(), wanted.name());
         if (state == null) {
             return new ClaimProblem("ResourceClaim " + wanted.name() + " does not exist", false);
         }
@@ -102,11 +105,11 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
         if (state.isFullFor(pod.uid())) {
             return new ClaimProblem(claim.displayName() + " is reserved for as many pods as a claim can be", false);
         }
-        DeviceAllocation deviceAllocation = state.allocation();
-        if (deviceAllocation == null) {
+        DeviceAllocation allocation = state.allocation();
+        if (allocation == null) {
             return validator.findProblem(claim);
         }
-        return deviceAllocation.hasBindingConditions()
+        return allocation.hasBindingConditions()
                 ? ResourceClaimValidator.unsupported(claim.displayName(), "binding conditions")
                 : null;
     }
@@ -119,108 +122,115 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
                 : null;
     }
 
-    /** Falls with each alternative that is passed over, and is 0 where an allocation would have to be redone. */
+    /**
+     * The score is 1 if every request gets its first subrequest, and falls with each that is skipped. It is 0 if an
+     * existing allocation would have to be redone.
+     */
     @Override
     public double score(PodResourceClaims podClaims, NodeFacts node) {
         if (podClaims.claims().isEmpty()) {
             return 1;
         }
-        NodeFit nodeFit = fit(podClaims, node);
-        if (!(nodeFit.outcome() instanceof DeviceAllocator.Allocated(List<ChosenDevice> chosen))
-                || nodeFit.toAllocate().stream().anyMatch(claim -> claim.facts().allocation() != null)) {
+        ClaimsOnNode fit = fit(podClaims, node);
+        if (!(fit.outcome() instanceof DeviceAllocator.Allocated(List<ChosenDevice> chosen))
+                || fit.toAllocate().stream().anyMatch(claim -> claim.facts().allocation() != null)) {
             return 0;
         }
-        int passedOver = 0;
-        int options = 0;
+        int skipped = 0;
+        int subRequests = 0;
         ChosenDevice last = null;
         for (ChosenDevice choice : chosen) {
             boolean repeated = last != null
                     && last.isFor(choice.claim())
                     && last.request().name().equals(choice.request().name());
             if (!repeated && choice.request().subRequests().size() > 1) {
-                passedOver += choice.request().subRequests().indexOf(choice.subRequest());
-                options += choice.request().subRequests().size();
+                skipped += choice.request().subRequests().indexOf(choice.subRequest());
+                subRequests += choice.request().subRequests().size();
             }
             last = choice;
         }
-        return options == 0 ? 1 : 1 - (double) passedOver / options;
+        return subRequests == 0 ? 1 : 1 - (double) skipped / subRequests;
     }
 
     @Override
     public AssumedClaims assume(PodResourceClaims podClaims, NodeFacts node) {
-        NodeFit nodeFit = fit(podClaims, node);
-        List<ChosenDevice> chosen = switch (nodeFit.outcome()) {
+        ClaimsOnNode fit = fit(podClaims, node);
+        List<ChosenDevice> chosen = switch (fit.outcome()) {
             case DeviceAllocator.Allocated allocated -> allocated.devices();
             case DeviceAllocator.NotAllocatable notAllocatable ->
                 throw new IllegalStateException(node.name() + " is among the nodes that " + notAllocatable.cause());
         };
         String pod = podClaims.pod().uid();
-        nodeFit.toAllocate()
+        fit.toAllocate()
                 .forEach(claim -> claim.assumeAllocation(PendingAllocation.of(claim.facts(), chosen, classes, pod)));
-        List<ResourceClaimState> held = podClaims.claims().stream()
-                .map(resourceClaimReference -> stateOf(podClaims, resourceClaimReference))
+        List<ResourceClaimState> claims = podClaims.claims().stream()
+                .map(reference -> stateOf(podClaims, reference))
                 .toList();
-        held.forEach(claim -> claim.addAssumedPod(pod));
-        return new AssumedDevices(pod, held, node, sliceCache);
+        claims.forEach(claim -> claim.addAssumedPod(pod));
+        return new AssumedDevices(pod, claims, node, sliceCache);
     }
 
-    /** Devices are counted by their claims, which outlast the pod. This only keeps its reservations from being undone. */
+    /**
+     * Devices are counted through their claims, which outlive the pod. Counting the pod only keeps its reservations
+     * from being rolled back.
+     */
     @Override
     public ClaimUsage countBound(PodResourceClaims podClaims, String node) {
         return podClaims.claims().isEmpty()
                 ? () -> {}
-                : resourceClaimCache.countBound(podClaims.pod().uid());
+                : claimCache.countBound(podClaims.pod().uid());
     }
 
     /**
-     * The writes that finish what {@link AssumedClaims#rollbackWrites} began: its own may have met a conflict, or been overtaken by the
-     * write that they were to forestall. To be asked outside trials, after facts were applied or grants given up.
+     * The writes that complete a rollback. Those of {@link AssumedClaims#rollbackWrites} may have failed with a
+     * conflict, or lost the race with the write that they were to prevent. Call it outside trials, after facts were
+     * applied or assumed claims released.
      */
     public List<ClaimWrite> cleanupWrites() {
-        return resourceClaimCache.cleanupWrites();
+        return claimCache.cleanupWrites();
     }
 
-    /** The open claims are those that need allocating on this node. */
-    private record NodeFit(List<ResourceClaimState> toAllocate, DeviceAllocator.Outcome outcome) {
-        static NodeFit refused(String cause) {
-            return new NodeFit(List.of(), new DeviceAllocator.NotAllocatable(cause));
+    /** Whether a pod's claims can be satisfied on one node, and which of them must be allocated there. */
+    private record ClaimsOnNode(List<ResourceClaimState> toAllocate, DeviceAllocator.AllocationOutcome outcome) {
+        static ClaimsOnNode notAllocatable(String cause) {
+            return new ClaimsOnNode(List.of(), new DeviceAllocator.NotAllocatable(cause));
         }
     }
 
-    private NodeFit fit(PodResourceClaims podClaims, NodeFacts node) {
+    private ClaimsOnNode fit(PodResourceClaims podClaims, NodeFacts node) {
         String pod = podClaims.pod().uid();
         var toAllocate = new ArrayList<ResourceClaimState>();
         for (PodResourceClaims.ResourceClaimReference wanted : podClaims.claims()) {
             ResourceClaimState claim = stateOf(podClaims, wanted);
             if (!claim.canAddConsumer(pod)) {
-                return NodeFit.refused("cannot share " + claim.facts().displayName() + " among more pods");
+                return ClaimsOnNode.notAllocatable("cannot share " + claim.facts().displayName() + " among more pods");
             }
-            DeviceAllocation deviceAllocation = claim.allocation();
-            if (deviceAllocation != null && deviceAllocation.nodes().matches(node)) {
+            DeviceAllocation allocation = claim.allocation();
+            if (allocation != null && allocation.nodes().matches(node.labels())) {
                 continue;
             }
-            if (deviceAllocation != null
+            if (allocation != null
                     && !(claim.canReallocateFor(pod) && validator.findProblem(claim.facts()) == null)) {
-                return NodeFit.refused(
+                return ClaimsOnNode.notAllocatable(
                         "cannot reach the devices of " + claim.facts().displayName());
             }
             toAllocate.add(claim);
         }
         if (toAllocate.isEmpty()) {
-            return new NodeFit(toAllocate, new DeviceAllocator.Allocated(List.of()));
+            return new ClaimsOnNode(toAllocate, new DeviceAllocator.Allocated(List.of()));
         }
-        var deviceAllocator =
-                new DeviceAllocator(classes, compiledSelectorCache, resourceClaimCache, sliceCache.devicesOf(node));
-        return new NodeFit(
+        var allocator =
+                new DeviceAllocator(classes, selectors, claimCache, sliceCache.devicesOf(node));
+        return new ClaimsOnNode(
                 toAllocate,
-                deviceAllocator.allocate(
+                allocator.allocate(
                         toAllocate.stream().map(ResourceClaimState::facts).toList()));
     }
 
     private ResourceClaimState stateOf(
-            PodResourceClaims podClaims, PodResourceClaims.ResourceClaimReference resourceClaimReference) {
+            PodResourceClaims podClaims, PodResourceClaims.ResourceClaimReference reference) {
         return requireNonNull(
-                resourceClaimCache.find(podClaims.pod().namespace(), resourceClaimReference.name()),
-                resourceClaimReference.name());
+                claimCache.find(podClaims.pod().namespace(), reference.name()),
+                reference.name());
     }
 }

@@ -17,9 +17,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * An allocation that has been decided here, whether or not it is written yet.
+ * An allocation that this scheduler has decided on, whether or not it has been written yet.
  *
- * @param claim as it was then, with any allocation that must be undone first
+ * @param claim the claim at the time of the decision, with any allocation that must be removed first
  * @param pod the UID of the pod that it was first made for
  */
 record PendingAllocation(
@@ -39,7 +39,7 @@ record PendingAllocation(
         chosen.forEach(choice -> classes.put(
                 choice.subRequest().deviceClass(),
                 requireNonNull(allClasses.get(choice.subRequest().deviceClass()))));
-        var deviceAllocation = new DeviceAllocation(
+        var allocation = new DeviceAllocation(
                 DeviceNodeSelector.common(
                         chosen.stream().map(choice -> choice.device().slice).toList()),
                 chosen.stream()
@@ -47,7 +47,7 @@ record PendingAllocation(
                         .map(choice -> choice.device().facts.id())
                         .toList(),
                 false);
-        return new PendingAllocation(deviceAllocation, claim, chosen, classes, pod);
+        return new PendingAllocation(allocation, claim, chosen, classes, pod);
     }
 
     /** Whether the claim still has the allocation that this one is to replace, and no other pod has come to rely on that. */
@@ -73,17 +73,17 @@ record PendingAllocation(
                 result.put("adminAccess", true);
             }
         }
-        // Drivers let later entries win, so the claim's go after those of the classes.
+        // Drivers let later entries override earlier ones, so the claim's configuration goes after that of the classes.
         chosen.stream()
                 .map(choice -> choice.subRequest().deviceClass())
                 .distinct()
                 .forEach(name -> addClassConfig(devices, name));
-        for (ResourceClaimFacts.DriverConfig driverConfig : claim.spec().config()) {
-            if (driverConfig.requests().isEmpty()
+        for (ResourceClaimFacts.DriverConfig config : claim.spec().config()) {
+            if (config.requests().isEmpty()
                     || chosen.stream()
                             .anyMatch(
-                                    choice -> choice.request().isAmong(driverConfig.requests(), choice.subRequest()))) {
-                addConfig(devices, "FromClaim", driverConfig.content());
+                                    choice -> choice.request().isAmong(config.requests(), choice.subRequest()))) {
+                addConfig(devices, "FromClaim", config.content());
             }
         }
         if (!allocation.nodes().everywhere()) {

@@ -7,7 +7,10 @@ import io.merapi.scheduler.prebind.dra.cel.SelectorResult;
 import java.util.HashMap;
 import java.util.Map;
 
-/** A device in a slice, with what selectors have made of it. It lasts until the slice changes. */
+/**
+ * A device in a ResourceSlice, with the cached results of the selectors that were run on it. It is replaced when the
+ * slice changes.
+ */
 final class PublishedDevice {
     private static final int MAX_CACHED_RESULTS = 64;
 
@@ -20,15 +23,15 @@ final class PublishedDevice {
         this.facts = facts;
     }
 
-    SelectorResult evaluate(String expression, CompiledSelectorCache compiledSelectorCache) {
-        SelectorResult selectorResult = results.get(expression);
-        if (selectorResult == null) {
+    SelectorResult evaluate(String expression, CompiledSelectorCache selectors) {
+        SelectorResult result = results.get(expression);
+        if (result == null) {
             if (results.size() == MAX_CACHED_RESULTS) {
                 results.clear();
             }
-            selectorResult = compiledSelectorCache.compiled(expression).test(facts);
-            results.put(expression, selectorResult);
+            result = selectors.compiled(expression).test(facts);
+            results.put(expression, result);
         }
-        return selectorResult;
+        return result;
     }
 }

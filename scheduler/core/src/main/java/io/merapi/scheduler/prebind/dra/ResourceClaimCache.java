@@ -13,13 +13,14 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The ResourceClaims, and which of them keep each device. */
+/** All ResourceClaims, and for each device the claims that it is allocated to. */
 final class ResourceClaimCache {
+    /** The key of a claim. */
     private record NamespacedName(String namespace, String name) {}
 
     private final Map<NamespacedName, ResourceClaimState> byName = new HashMap<>();
 
-    /** More than one only after a race with another scheduler. */
+    /** A device has more than one claim only after a race with another scheduler. */
     private final Map<DeviceId, List<ObjectRef>> claimsByDevice = new HashMap<>();
 
     /** How often each bound pod is counted, by UID. */
@@ -32,10 +33,10 @@ final class ResourceClaimCache {
         return byName.get(new NamespacedName(namespace, name));
     }
 
-    boolean put(ResourceClaimFacts fact) {
-        ResourceClaimState known = find(fact.ref().namespace(), fact.ref().name());
-        if (known != null && known.facts().ref().equals(fact.ref())) {
-            boolean changed = known.update(fact);
+    boolean put(ResourceClaimFacts facts) {
+        ResourceClaimState known = find(facts.ref().namespace(), facts.ref().name());
+        if (known != null && known.facts().ref().equals(facts.ref())) {
+            boolean changed = known.update(facts);
             if (!known.hasPodsToUnreserve()) {
                 needingCleanup.remove(known);
             }
@@ -44,8 +45,8 @@ final class ResourceClaimCache {
         if (known != null) {
             remove(known.facts().ref());
         }
-        var state = new ResourceClaimState(this, fact);
-        byName.put(new NamespacedName(fact.ref().namespace(), fact.ref().name()), state);
+        var state = new ResourceClaimState(this, facts);
+        byName.put(new NamespacedName(facts.ref().namespace(), facts.ref().name()), state);
         state.updateOccupiedDevices();
         return true;
     }

@@ -9,7 +9,10 @@ import io.merapi.scheduler.plan.ClaimWrite;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The writes to a claim. Each holds only for the version that it was made from, so at most one of them lands on it. */
+/**
+ * Builds the patches to a ResourceClaim. Each applies only to the resourceVersion that it was built from, so at most
+ * one patch for each version succeeds.
+ */
 final class ResourceClaimPatches {
     private ResourceClaimPatches() {}
 
@@ -33,7 +36,7 @@ final class ResourceClaimPatches {
         return status(claim, reservations(consumers));
     }
 
-    /** What drivers have reported of the devices is not valid without them. */
+    /** Also clears {@code status.devices}, which the API server rejects without an allocation. */
     static ClaimWrite deallocate(ResourceClaimFacts claim) {
         return status(
                 claim,

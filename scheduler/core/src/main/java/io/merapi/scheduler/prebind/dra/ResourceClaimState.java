@@ -20,35 +20,49 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One claim: as last seen, as promised to pods, and as it may be by now if a write has landed unseen. */
+/**
+ * The state of one ResourceClaim: the version last seen, the pods and the allocation that are assumed for it, and the
+ * write in flight. It decides which write comes next.
+ */
 final class ResourceClaimState {
-    private final ResourceClaimCache resourceClaimCache;
+    private final ResourceClaimCache claimCache;
     private ResourceClaimFacts facts;
     private boolean deleted;
     private Set<DeviceId> occupiedDevices = Set.of();
 
-    /** The UIDs of the pods that have a grant. They share the proposal, which ends with the last of them. */
+    /**
+     * The UIDs of the placed pods that use the claim. They share the pending allocation, which is dropped with the last
+     * of them.
+     */
     private final List<String> assumedPods = new ArrayList<>();
 
     private @Nullable PendingAllocation pendingAllocation;
 
-    /** The holders that are about to be bound, by UID. One write reserves the claim for all of them. */
+    /** The assumed pods that are about to be bound, by UID. One write reserves the claim for all of them. */
     private final Map<String, ObjectRef> podsToReserve = new LinkedHashMap<>();
 
-    /** The UIDs of pods that it is, or may turn out to be, reserved for in vain. */
+    /**
+     * The UIDs of pods that will not be bound, but are in {@code reservedFor} or may be added by a write in flight.
+     */
     private final Set<String> podsToUnreserve = new HashSet<>();
 
-    /** The last write made from this version. A second could only conflict, so everyone waits for this one. */
+    /**
+     * The last write built from the current resourceVersion. A second would only conflict, so all pods wait for this
+     * one.
+     */
     private @Nullable ClaimWrite sent;
 
-    /** An allocation sent from this version. Its devices stay kept, grant or no grant, until the next tells its fate. */
+    /**
+     * An allocation that was sent for the current resourceVersion. Its devices stay occupied, even if no pod is assumed
+     * any more, until the next version shows whether the write succeeded.
+     */
     private @Nullable DeviceAllocation inFlight;
 
-    /** Whether a write made from this version takes reservations away, so that none can be trusted. */
+    /** Whether a write in flight removes reservations, so that those in the current version cannot be trusted. */
     private boolean unreserving;
 
-    ResourceClaimState(ResourceClaimCache resourceClaimCache, ResourceClaimFacts facts) {
-        this.resourceClaimCache = resourceClaimCache;
+    ResourceClaimState(ResourceClaimCache claimCache, ResourceClaimFacts facts) {
+        this.claimCache = claimCache;
         this.facts = facts;
     }
 
@@ -56,7 +70,7 @@ final class ResourceClaimState {
         return facts;
     }
 
-    /** What it has, or will have. */
+    /** The pending allocation if there is one, else the claim's own. */
     @Nullable
     DeviceAllocation allocation() {
         return pendingAllocation != null ? pendingAllocation.allocation() : facts.allocation();
@@ -87,7 +101,9 @@ final class ResourceClaimState {
         updateOccupiedDevices();
     }
 
-    /** Whether its allocation is only what a bind that never happened left behind, so that this pod may have it redone. */
+    /**
+     * Whether the allocation is left over from a bind that never happened, so that it may be replaced for this pod.
+     */
     boolean canReallocateFor(String pod) {
         return facts.allocation() != null
                 && assumedPods.isEmpty()
@@ -101,12 +117,12 @@ final class ResourceClaimState {
                 || consumers.containsKey(pod)
                 || consumers.size()
                                 + assumedPods.stream()
-                                        .filter(holder -> !consumers.containsKey(holder))
+                                        .filter(assumed -> !consumers.containsKey(assumed))
                                         .count()
                         < ResourceClaimFacts.MAX_CONSUMERS;
     }
 
-    /** Whether its reservations alone leave no place for the pod. */
+    /** Whether {@code reservedFor} is already full without this pod. */
     boolean isFullFor(String pod) {
         return facts.consumers().size() >= ResourceClaimFacts.MAX_CONSUMERS
                 && !facts.consumers().containsKey(pod);
@@ -123,7 +139,7 @@ final class ResourceClaimState {
 
     void removeAssumedPod(String pod) {
         assumedPods.remove(pod);
-        // A pod that was never seen reserved cannot have been bound, but a write may yet reserve it.
+        // A pod that was never seen in reservedFor cannot have been bound, but a write in flight may still add it.
         if (!assumedPods.contains(pod)
                 && podsToReserve.remove(pod) != null
                 && !facts.consumers().containsKey(pod)) {
@@ -135,17 +151,17 @@ final class ResourceClaimState {
         }
     }
 
-    /** Why a holder can no longer have it on this node, or null. */
+    /** Why an assumed pod can no longer use the claim on this node, or null. */
     @Nullable
     String lossReason(String pod, NodeFacts node, ResourceSliceCache sliceCache) {
         if (deleted || facts.deleting()) {
             return facts.displayName() + " was deleted";
         }
-        DeviceAllocation deviceAllocation = allocation();
-        if (deviceAllocation == null) {
+        DeviceAllocation allocation = allocation();
+        if (allocation == null) {
             return facts.displayName() + " was deallocated";
         }
-        if (!deviceAllocation.nodes().matches(node) || deviceAllocation.hasBindingConditions()) {
+        if (!allocation.nodes().matches(node.labels()) || allocation.hasBindingConditions()) {
             return facts.displayName() + " was allocated other devices";
         }
         if (isFullFor(pod)) {
@@ -154,11 +170,11 @@ final class ResourceClaimState {
         return pendingAllocation == null ? null : lostDevice(pendingAllocation, sliceCache.devicesOf(node));
     }
 
-    private @Nullable String lostDevice(PendingAllocation proposed, ResourceSliceCache.NodeDevices nodeDevices) {
-        boolean written = proposed.allocation().equals(facts.allocation());
-        for (ChosenDevice choice : proposed.chosen()) {
+    private @Nullable String lostDevice(PendingAllocation pending, ResourceSliceCache.NodeDevices nodeDevices) {
+        boolean written = pending.allocation().equals(facts.allocation());
+        for (ChosenDevice choice : pending.chosen()) {
             DeviceId id = choice.device().facts.id();
-            if (!choice.subRequest().adminAccess() && resourceClaimCache.isTakenByOtherClaim(facts.ref(), id)) {
+            if (!choice.subRequest().adminAccess() && claimCache.isTakenByOtherClaim(facts.ref(), id)) {
                 return "device " + id + ", chosen for " + facts.displayName() + ", went to another claim";
             }
             if (!written
@@ -171,7 +187,10 @@ final class ResourceClaimState {
         return null;
     }
 
-    /** Asks for a reservation for a holder that has no loss. Gives the write that it waits for, or null once it is reserved. */
+    /**
+     * Asks to reserve the claim for an assumed pod that has no {@link #lossReason}. Returns the write that the pod
+     * waits for, or null once it is reserved.
+     */
     @Nullable
     ClaimWrite reserveFor(ObjectRef pod) {
         podsToReserve.put(pod.uid(), pod);
@@ -211,16 +230,16 @@ final class ResourceClaimState {
         if (facts.allocation() != null) {
             return ResourceClaimPatches.reserve(facts, consumers);
         }
-        PendingAllocation proposed = requireNonNull(pendingAllocation);
-        inFlight = proposed.allocation();
-        return ResourceClaimPatches.allocate(facts, proposed, consumers);
+        PendingAllocation pending = requireNonNull(pendingAllocation);
+        inFlight = pending.allocation();
+        return ResourceClaimPatches.allocate(facts, pending, consumers);
     }
 
     void unreserve(String pod) {
         podsToReserve.remove(pod);
         if (!deleted) {
             podsToUnreserve.add(pod);
-            resourceClaimCache.markForCleanup(this);
+            claimCache.markForCleanup(this);
         }
     }
 
@@ -228,23 +247,24 @@ final class ResourceClaimState {
         return !podsToUnreserve.isEmpty();
     }
 
-    /** The write, if any, that takes back what was written for withdrawn pods. */
+    /** The write, if any is needed, that undoes what was written for the pods that will not be bound. */
     Optional<ClaimWrite> cleanupWrite() {
-        podsToUnreserve.removeIf(resourceClaimCache::isBound);
+        podsToUnreserve.removeIf(claimCache::isBound);
         if (deleted || podsToUnreserve.isEmpty()) {
             return Optional.empty();
         }
-        boolean unwanted = podsToUnreserve.containsAll(assumedPods);
+        boolean noPodWantsIt = podsToUnreserve.containsAll(assumedPods);
         if (facts.allocation() == null) {
-            // Only one of this and the allocation can land, and either way a new version tells which.
-            return unwanted && inFlight != null
+            // This write and the allocation name the same resourceVersion, so only one can succeed. The next version
+            // shows which.
+            return noPodWantsIt && inFlight != null
                     ? sendUnreserving(ResourceClaimPatches.removeFinalizer(facts))
                     : Optional.empty();
         }
         List<ResourceClaimFacts.Consumer> staying = facts.consumers().values().stream()
                 .filter(consumer -> !podsToUnreserve.contains(consumer.uid()))
                 .toList();
-        if (unwanted && staying.isEmpty() && facts.hasFinalizer()) {
+        if (noPodWantsIt && staying.isEmpty() && facts.hasFinalizer()) {
             return sendUnreserving(ResourceClaimPatches.deallocate(facts));
         }
         return staying.size() < facts.consumers().size()
@@ -263,9 +283,9 @@ final class ResourceClaimState {
                 ? Set.of()
                 : Stream.of(facts.allocation(), allocation(), inFlight)
                         .filter(Objects::nonNull)
-                        .flatMap(deviceAllocation -> deviceAllocation.exclusiveDevices().stream())
+                        .flatMap(allocation -> allocation.exclusiveDevices().stream())
                         .collect(Collectors.toUnmodifiableSet());
-        resourceClaimCache.updateDevices(facts.ref(), occupiedDevices, now);
+        claimCache.updateDevices(facts.ref(), occupiedDevices, now);
         occupiedDevices = now;
     }
 }

@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Finds what keeps a claim from being allocated on any node. */
+/**
+ * Finds the problems that keep a ResourceClaim from being allocated on any node, such as a missing DeviceClass or an
+ * unsupported feature.
+ */
 record ResourceClaimValidator(Map<String, DeviceClassFacts> classes, CompiledSelectorCache selectors) {
     @Nullable
     ClaimProblem findProblem(ResourceClaimFacts claim) {

@@ -12,28 +12,30 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The ResourceSlices, and the devices that each node has from them. */
+/** All ResourceSlices, and for each node the devices that they give it. */
 final class ResourceSliceCache {
-    /** Nodes leave without our being told, so what is remembered of them is dropped now and then. */
+    /** This class is not told when a node is deleted, so the cache of nodes is cleared when it reaches this size. */
     private static final int MAX_CACHED_NODES = 20_000;
 
     /**
-     * What a node has, in the order of pool, slice and position.
+     * The devices that one node can use, ordered by pool, slice and position.
      *
-     * @param incompletePool a pool that lacks slices or names a device twice, if there is one
+     * @param incompletePool a device pool that lacks slices or names a device twice, or null
      */
     record NodeDevices(
             List<PublishedDevice> devices, @Nullable String incompletePool) {
         static final NodeDevices EMPTY = new NodeDevices(List.of(), null);
     }
 
+    /** A ResourceSlice and its devices. */
     private record SliceDevices(ResourceSliceFacts slice, List<PublishedDevice> devices) {}
 
+    /** A node's devices, and the labels that the node had when they were collected. */
     private record CachedNodeDevices(Map<String, String> labels, NodeDevices devices) {}
 
     private final Map<String, ResourceSliceFacts> slices = new HashMap<>();
 
-    /** By node and then by name. Slices that are not of one node are under the empty name. */
+    /** By node name and then by slice name. Slices that are shared between nodes are under the empty node name. */
     private final Map<String, Map<String, SliceDevices>> slicesByNode = new HashMap<>();
 
     private final Map<String, CachedNodeDevices> devicesByNode = new HashMap<>();
@@ -95,25 +97,27 @@ final class ResourceSliceCache {
         }
     }
 
-    /** As in kube-scheduler 1.34, a pool is judged by those of its slices that serve the node. */
+    /**
+     * As in kube-scheduler 1.34, whether a pool is complete is decided from those of its slices that the node can use.
+     */
     private NodeDevices collectDevices(NodeFacts node) {
         Map<String, List<SliceDevices>> pools = Stream.of(node.name(), "")
                 .flatMap(key -> slicesByNode.getOrDefault(key, Map.of()).values().stream())
-                .filter(sliceDevices -> sliceDevices.slice().nodes().matches(node))
+                .filter(entry -> entry.slice().nodes().matches(node.labels()))
                 .collect(Collectors.groupingBy(
-                        sliceDevices -> sliceDevices.slice().pool(), TreeMap::new, Collectors.toList()));
+                        entry -> entry.slice().pool(), TreeMap::new, Collectors.toList()));
         var publishedDevices = new ArrayList<PublishedDevice>();
         String incompletePool = null;
         for (List<SliceDevices> pool : pools.values()) {
             long newest = pool.stream()
-                    .mapToLong(sliceDevices -> sliceDevices.slice().generation())
+                    .mapToLong(entry -> entry.slice().generation())
                     .max()
                     .orElseThrow();
             List<SliceDevices> current = pool.stream()
-                    .filter(sliceDevices -> sliceDevices.slice().generation() == newest)
+                    .filter(entry -> entry.slice().generation() == newest)
                     .toList();
             List<PublishedDevice> devices = current.stream()
-                    .flatMap(sliceDevices -> sliceDevices.devices().stream())
+                    .flatMap(entry -> entry.devices().stream())
                     .toList();
             boolean valid = devices.stream()
                             .map(published -> published.facts.id())

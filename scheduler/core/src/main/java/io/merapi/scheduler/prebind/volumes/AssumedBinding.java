@@ -19,7 +19,10 @@ import java.util.SequencedSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** How an unbound claim is to get its volume. All pods that are placed with the claim hold the same promise. */
+/**
+ * The decision how an unbound claim gets its volume: by binding to an existing one, or by provisioning. All placed pods
+ * that use the claim share this object.
+ */
 final class AssumedBinding {
 
     private final ObjectRef claim;
@@ -30,7 +33,7 @@ final class AssumedBinding {
     private @Nullable String selectedNode;
     private boolean provisioningFailed;
 
-    /** One pod's part in it. Two pods on one node have a share each, so it is no record. */
+    /** One pod that relies on the binding. It is not a record, because two pods on the same node must be distinct. */
     final class PodUsingClaim {
         private final NodeFacts node;
 
@@ -42,13 +45,13 @@ final class AssumedBinding {
             return AssumedBinding.this;
         }
 
-        /** Whether it was the last. */
+        /** Removes the pod, and returns whether it was the last. */
         boolean leave() {
             return users.remove(this) && users.isEmpty();
         }
     }
 
-    /** With no volume, one is to be provisioned. */
+    /** A null volume means that one is to be provisioned. */
     AssumedBinding(PersistentVolumeClaimFacts claim, @Nullable ObjectRef volume) {
         this.claim = claim.ref();
         this.volume = volume;
@@ -64,7 +67,7 @@ final class AssumedBinding {
         return volume;
     }
 
-    /** The node of the pod that has held it longest. Asked only while it is held. */
+    /** The node of the pod that has used the binding longest. There must be one. */
     NodeFacts node() {
         return users.getFirst().node;
     }
@@ -75,79 +78,82 @@ final class AssumedBinding {
         return user;
     }
 
-    /** Follows the claim, and tells whether the promise still stands. A provisioner gives up by removing the selected node. */
-    boolean update(PersistentVolumeClaimFacts now) {
-        if (now.selectedNode() != null) {
-            selectedNode = now.selectedNode();
-        } else if (volume == null && selectedNode != null && now.volume().isEmpty()) {
+    /**
+     * Applies a change of the claim, and returns false if provisioning has failed. A provisioner reports that by
+     * removing the selected-node annotation.
+     */
+    boolean update(PersistentVolumeClaimFacts current) {
+        if (current.selectedNode() != null) {
+            selectedNode = current.selectedNode();
+        } else if (volume == null && selectedNode != null && current.volume().isEmpty()) {
             provisioningFailed = true;
         }
         return !provisioningFailed;
     }
 
-    /** For a claim that does not name a volume yet. */
-    PreBindStatus preBindStatus(PersistentVolumeClaimFacts now, NodeFacts node, StorageObjectCache storage) {
-        return volume == null ? provisioningStatus(now, node, storage) : staticBindingStatus(now, volume, storage);
+    /** The status of a claim that does not name a volume yet. */
+    PreBindStatus preBindStatus(PersistentVolumeClaimFacts current, NodeFacts node, StorageObjectCache storage) {
+        return volume == null ? provisioningStatus(current, node, storage) : staticBindingStatus(current, volume, storage);
     }
 
     private PreBindStatus provisioningStatus(
-            PersistentVolumeClaimFacts now, NodeFacts node, StorageObjectCache storage) {
+            PersistentVolumeClaimFacts current, NodeFacts node, StorageObjectCache storage) {
         if (provisioningFailed) {
             return new Lost(
-                    "no volume could be provisioned for " + now.displayName() + " on node \"" + selectedNode + "\"");
+                    "no volume could be provisioned for " + current.displayName() + " on node \"" + selectedNode + "\"");
         }
-        if (storage.get(StorageClassFacts.class, now.spec().storageClass()) == null) {
-            return new Lost(StorageClassFacts.displayName(now.spec().storageClass()) + " of " + now.displayName()
+        if (storage.get(StorageClassFacts.class, current.spec().storageClass()) == null) {
+            return new Lost(StorageClassFacts.displayName(current.spec().storageClass()) + " of " + current.displayName()
                     + " was deleted");
         }
-        String awaited = "a volume to be provisioned for " + now.displayName();
-        if (now.selectedNode() == null) {
+        String awaited = "a volume to be provisioned for " + current.displayName();
+        if (current.selectedNode() == null) {
             String first = users.isEmpty() ? node.name() : node().name();
             nodesWritten.add(first);
-            return new Pending(List.of(VolumePatches.selectNode(now, first)), awaited);
+            return new Pending(List.of(VolumePatches.selectNode(current, first)), awaited);
         }
-        return now.selectedNode().equals(node.name()) || now.spec().allowsManyNodes()
+        return current.selectedNode().equals(node.name()) || current.spec().allowsManyNodes()
                 ? new Pending(List.of(), awaited)
-                : selectedElsewhere(now);
+                : selectedElsewhere(current);
     }
 
     private PreBindStatus staticBindingStatus(
-            PersistentVolumeClaimFacts now, ObjectRef assumedVolume, StorageObjectCache storage) {
-        PersistentVolumeFacts offered = storage.get(PersistentVolumeFacts.class, assumedVolume);
-        String title = PersistentVolumeFacts.displayName(assumedVolume.name());
-        String awaited = now.displayName() + " to be bound to " + title;
-        if (offered == null || offered.terminating()) {
-            return new Lost(title + ", which was meant for " + now.displayName() + ", was deleted");
+            PersistentVolumeClaimFacts current, ObjectRef assumedVolume, StorageObjectCache storage) {
+        PersistentVolumeFacts candidate = storage.get(PersistentVolumeFacts.class, assumedVolume);
+        String volumeName = PersistentVolumeFacts.displayName(assumedVolume.name());
+        String awaited = current.displayName() + " to be bound to " + volumeName;
+        if (candidate == null || candidate.terminating()) {
+            return new Lost(volumeName + ", which was meant for " + current.displayName() + ", was deleted");
         }
-        if (claim.equals(offered.claim())) {
+        if (claim.equals(candidate.claim())) {
             return new Pending(List.of(), awaited);
         }
-        if (offered.claim() != null && !offered.isReservedFor(claim)) {
-            return new Lost(title + ", which was meant for " + now.displayName() + ", went to another claim");
+        if (candidate.claim() != null && !candidate.isReservedFor(claim)) {
+            return new Lost(volumeName + ", which was meant for " + current.displayName() + ", went to another claim");
         }
-        if (!now.accepts(offered)) {
-            return new Lost(title + " no longer suits " + now.displayName());
+        if (!current.accepts(candidate)) {
+            return new Lost(volumeName + " no longer suits " + current.displayName());
         }
-        if (now.selectedNode() != null) {
-            return selectedElsewhere(now);
+        if (current.selectedNode() != null) {
+            return selectedElsewhere(current);
         }
-        reservationWritten |= offered.claim() == null;
-        return new Pending(List.of(VolumePatches.reserve(offered, claim)), awaited);
+        reservationWritten |= candidate.claim() == null;
+        return new Pending(List.of(VolumePatches.reserve(candidate, claim)), awaited);
     }
 
-    private static Lost selectedElsewhere(PersistentVolumeClaimFacts now) {
-        return new Lost(now.displayName() + " is being provisioned for node "
-                + WireValues.quote(requireNonNull(now.selectedNode())));
+    private static Lost selectedElsewhere(PersistentVolumeClaimFacts current) {
+        return new Lost(current.displayName() + " is being provisioned for node "
+                + WireValues.quote(requireNonNull(current.selectedNode())));
     }
 
-    /** Takes back only what this promise wrote, and nothing once binding has begun. */
+    /** Undoes only what was written for this binding, and nothing once the claim names a volume. */
     List<ClaimWrite> rollbackWrites(StorageObjectCache storage) {
-        PersistentVolumeClaimFacts now = storage.get(PersistentVolumeClaimFacts.class, claim);
-        if (now != null && !now.volume().isEmpty()) {
+        PersistentVolumeClaimFacts current = storage.get(PersistentVolumeClaimFacts.class, claim);
+        if (current != null && !current.volume().isEmpty()) {
             return List.of();
         }
-        if (now != null && !provisioningFailed && nodesWritten.contains(now.selectedNode())) {
-            return List.of(VolumePatches.selectNode(now, null));
+        if (current != null && !provisioningFailed && nodesWritten.contains(current.selectedNode())) {
+            return List.of(VolumePatches.selectNode(current, null));
         }
         PersistentVolumeFacts reserved =
                 volume == null || !reservationWritten ? null : storage.get(PersistentVolumeFacts.class, volume);

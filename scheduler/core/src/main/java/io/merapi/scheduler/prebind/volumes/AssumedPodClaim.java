@@ -13,34 +13,34 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One claim of a pod that is placed.
+ * One PersistentVolumeClaim of a pod that has a node and is not bound yet.
  *
- * @param checksZones whether the zone labels of its volume must include the node
- * @param user null if the claim was bound already
+ * @param checksZones whether the zone labels of the volume must match the node
+ * @param user the pod's part in the assumed binding, or null if the claim was already bound
  */
 record AssumedPodClaim(ObjectRef claim, boolean checksZones, AssumedBinding.@Nullable PodUsingClaim user) {
     PreBindStatus preBindStatus(NodeFacts node, StorageObjectCache storage) {
-        PersistentVolumeClaimFacts now = storage.get(PersistentVolumeClaimFacts.class, claim);
-        if (now == null) {
+        PersistentVolumeClaimFacts current = storage.get(PersistentVolumeClaimFacts.class, claim);
+        if (current == null) {
             return new Lost(PersistentVolumeClaimFacts.displayName(claim.name()) + " was deleted");
         }
-        if (now.problem() != null) {
-            return new Lost(now.displayName() + " " + now.problem());
+        if (current.problem() != null) {
+            return new Lost(current.displayName() + " " + current.problem());
         }
-        if (user != null && now.volume().isEmpty()) {
-            return user.binding().preBindStatus(now, node, storage);
+        if (user != null && current.volume().isEmpty()) {
+            return user.binding().preBindStatus(current, node, storage);
         }
-        PersistentVolumeFacts volume = storage.get(PersistentVolumeFacts.class, now.volume());
-        String title = PersistentVolumeFacts.displayName(now.volume());
-        if (volume == null || !now.bound()) {
+        PersistentVolumeFacts volume = storage.get(PersistentVolumeFacts.class, current.volume());
+        String volumeName = PersistentVolumeFacts.displayName(current.volume());
+        if (volume == null || !current.bound()) {
             // A claim and its new volume come through separate watches, in either order.
             return user == null
-                    ? new Lost(now.displayName() + " no longer has " + title)
-                    : new Pending(List.of(), now.displayName() + " to be bound to " + title);
+                    ? new Lost(current.displayName() + " no longer has " + volumeName)
+                    : new Pending(List.of(), current.displayName() + " to be bound to " + volumeName);
         }
         return storage.matchesNodeAffinity(volume, node)
                         && (!checksZones || VolumeZones.of(volume.labels()).matches(node.labels()))
                 ? new Ready()
-                : new Lost(title + " of " + now.displayName() + " cannot be used on node \"" + node.name() + "\"");
+                : new Lost(volumeName + " of " + current.displayName() + " cannot be used on node \"" + node.name() + "\"");
     }
 }

@@ -9,23 +9,23 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** The volumes of a pod that is placed and not bound yet. */
+/** The volumes that are set aside for a pod that has a node and is not bound yet. */
 final class AssumedVolumes implements AssumedClaims {
     private final NodeFacts node;
     private final List<AssumedPodClaim> claims;
-    private final ClaimUsage mounted;
+    private final ClaimUsage usage;
     private final StorageObjectCache storage;
     private final Consumer<AssumedBinding> forget;
 
     AssumedVolumes(
             NodeFacts node,
             List<AssumedPodClaim> claims,
-            ClaimUsage mounted,
+            ClaimUsage usage,
             StorageObjectCache storage,
             Consumer<AssumedBinding> forget) {
         this.node = node;
         this.claims = claims;
-        this.mounted = mounted;
+        this.usage = usage;
         this.storage = storage;
         this.forget = forget;
     }
@@ -49,7 +49,10 @@ final class AssumedVolumes implements AssumedClaims {
         return awaited.isEmpty() ? new Ready() : new Pending(List.copyOf(writes), String.join(", and ", awaited));
     }
 
-    /** The pod leaves its promises here, so that the last of a gang undoes them even if none is released until all were asked. */
+    /**
+     * The pod leaves its bindings here already. A gang's pods are all rolled back before any is released, and the last
+     * of them must see that it is the last.
+     */
     @Override
     public List<ClaimWrite> rollbackWrites(ObjectRef pod) {
         return leave().stream()
@@ -60,10 +63,10 @@ final class AssumedVolumes implements AssumedClaims {
     @Override
     public void release() {
         leave();
-        mounted.release();
+        usage.release();
     }
 
-    /** Returns the promises that nobody holds any more. */
+    /** Returns the bindings that no pod uses any more. */
     private List<AssumedBinding> leave() {
         var ended = new ArrayList<AssumedBinding>();
         for (AssumedPodClaim podClaim : claims) {

@@ -17,28 +17,35 @@ import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Where an unbound claim that waits for its pod can get a volume. It holds only until the ledger changes. */
+/**
+ * Finds, for each node, where an unbound WaitForFirstConsumer claim can get its volume. Valid only until the ledger
+ * changes.
+ */
 final class BindingOptions {
     private final PersistentVolumeClaimFacts claim;
     private final StorageClassFacts storageClass;
     private final @Nullable AssumedBinding binding;
-    private final SourceFinder sourceFinder;
-    private final NodeLabelIndex<PersistentVolumeFacts>.Lookup free;
-    private final NodeLabelIndex<CsiStorageCapacityFacts>.@Nullable Lookup capacity;
+    private final VolumeSourceFinder sourceFinder;
+    private final NodeLabelIndex<PersistentVolumeFacts>.FilteredLookup free;
+    private final NodeLabelIndex<CsiStorageCapacityFacts>.@Nullable FilteredLookup capacity;
     private final VolumeSource.NoVolume noVolume;
     private final VolumeSource.NoVolume outsideTopology;
     private final VolumeSource.NoVolume noCapacity;
 
+    /** Where the claim gets its volume on one node. */
     sealed interface VolumeSource {
+        /** The claim binds to a volume that exists. */
         record ExistingVolume(PersistentVolumeFacts volume) implements VolumeSource {}
 
+        /** A volume is provisioned for the claim. */
         record ProvisionedVolume() implements VolumeSource {}
 
-        /** Worded to follow "nodes". */
+        /** The claim can get no volume on this node. The reason is the rest of a sentence that starts with "nodes". */
         record NoVolume(String filterReason) implements VolumeSource {}
     }
 
-    private interface SourceFinder {
+    /** The rule that gives the claim's volume source on a node. It is chosen once for all nodes. */
+    private interface VolumeSourceFinder {
         VolumeSource find(NodeFacts node, List<PersistentVolumeFacts> taken);
     }
 
@@ -69,12 +76,12 @@ final class BindingOptions {
         return claim;
     }
 
-    /** {@code taken} is what the pod's other claims get on this node. */
+    /** {@code taken} are the volumes that the pod's other claims get on this node. */
     VolumeSource sourceOn(NodeFacts node, List<PersistentVolumeFacts> taken) {
         return sourceFinder.find(node, taken);
     }
 
-    private SourceFinder withoutAssumedBinding(StorageObjectCache storage) {
+    private VolumeSourceFinder withoutAssumedBinding(StorageObjectCache storage) {
         if (claim.selectedNode() != null) {
             return onlyOn(claim.selectedNode(), "is being provisioned for another node", this::provisioned);
         }
@@ -84,7 +91,7 @@ final class BindingOptions {
                 .orElse(null);
         if (reserved != null) {
             VolumeSource.NoVolume unreachable = unreachable(reserved.ref());
-            return (node, taken) -> reserved.nodeAffinity().matches(node)
+            return (node, taken) -> reserved.nodeAffinity().matches(node.labels())
                     ? new VolumeSource.ExistingVolume(reserved)
                     : storageClass.canProvision() ? provisioned(node) : unreachable;
         }
@@ -95,15 +102,16 @@ final class BindingOptions {
     }
 
     /**
-     * Nothing is provisioned until a whole gang is placed, so to keep a claim that many nodes can use to one node would keep
-     * the gang waiting for ever. Which nodes its volume serves is known only once it exists, and each grant checks that then.
+     * A claim that many nodes can share is allowed on any node while its volume is yet to be provisioned. Provisioning
+     * starts only once the whole gang is placed, so limiting the claim to one node could block the gang for ever. Each
+     * pod checks the volume's node affinity once the volume exists.
      */
-    private SourceFinder withAssumedBinding(AssumedBinding assumed, StorageObjectCache storage) {
+    private VolumeSourceFinder withAssumedBinding(AssumedBinding assumed, StorageObjectCache storage) {
         ObjectRef assumedVolume = assumed.volume();
         if (assumedVolume != null) {
             PersistentVolumeFacts volume = storage.get(PersistentVolumeFacts.class, assumedVolume);
             VolumeSource.NoVolume unreachable = unreachable(assumedVolume);
-            return (node, taken) -> volume != null && volume.nodeAffinity().matches(node)
+            return (node, taken) -> volume != null && volume.nodeAffinity().matches(node.labels())
                     ? new VolumeSource.ExistingVolume(volume)
                     : unreachable;
         }
@@ -116,7 +124,7 @@ final class BindingOptions {
                 _ -> new VolumeSource.ProvisionedVolume());
     }
 
-    private SourceFinder onlyOn(String name, String why, Function<NodeFacts, VolumeSource> there) {
+    private VolumeSourceFinder onlyOn(String name, String why, Function<NodeFacts, VolumeSource> there) {
         var elsewhere = new VolumeSource.NoVolume("cannot use " + claim.displayName() + ", which " + why);
         return (node, taken) -> node.name().equals(name) ? there.apply(node) : elsewhere;
     }
@@ -130,7 +138,7 @@ final class BindingOptions {
         if (!storageClass.canProvision()) {
             return noVolume;
         }
-        if (!storageClass.allowedTopologies().matches(node)) {
+        if (!storageClass.allowedTopologies().matches(node.labels())) {
             return outsideTopology;
         }
         return capacity == null || capacity.first(node, List.of()) != null
@@ -138,15 +146,18 @@ final class BindingOptions {
                 : noCapacity;
     }
 
-    /** A volume that exists suits by how little of it is wasted, and a shared one to come by how surely it will serve the node. */
-    double score(VolumeSource volumeSource, NodeFacts node) {
-        if (volumeSource instanceof VolumeSource.ExistingVolume(PersistentVolumeFacts volume)) {
+    /**
+     * An existing volume scores the fraction of it that the claim uses. A shared volume that is yet to be provisioned
+     * scores 1 in the zone of its first pod, where it is sure to be usable.
+     */
+    double score(VolumeSource source, NodeFacts node) {
+        if (source instanceof VolumeSource.ExistingVolume(PersistentVolumeFacts volume)) {
             double used = requireNonNull(claim.spec().size()).doubleValue()
                     / requireNonNullElse(volume.spec().size(), BigDecimal.ZERO).doubleValue();
             return used < 1 ? used : 1;
         }
         boolean near = binding != null
-                && storageClass.allowedTopologies().matches(node)
+                && storageClass.allowedTopologies().matches(node.labels())
                 && Objects.equals(
                         binding.node().labels().get(VolumeZones.ZONE),
                         node.labels().get(VolumeZones.ZONE));

@@ -18,33 +18,33 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Things that serve some nodes, sorted onto shelves by a label that those nodes must have, so that a node with a volume of its
- * own is not tried against those of all other nodes.
+ * Indexes volumes or storage capacities by a node label that their node selector requires. With one local volume on
+ * each of 5,000 nodes, a node is then compared with its own volume only.
  */
 final class NodeLabelIndex<T> {
     private static final String HOSTNAME = "kubernetes.io/hostname";
     private static final Comparator<Requirement> MOST_SELECTIVE = Comparator.comparing(
-                    (Requirement test) -> !test.key().equals(HOSTNAME))
+                    (Requirement requirement) -> !requirement.key().equals(HOSTNAME))
             .thenComparing(
-                    test -> test.key().equals(VolumeZones.REGION) || test.key().equals(VolumeZones.ZONE))
-            .thenComparingInt(test -> test.values().size());
+                    requirement -> requirement.key().equals(VolumeZones.REGION) || requirement.key().equals(VolumeZones.ZONE))
+            .thenComparingInt(requirement -> requirement.values().size());
 
     private final Comparator<T> order;
     private final Function<T, VolumeNodeSelector> nodeSelector;
     private final Map<String, Map<String, NavigableSet<T>>> byLabel = new HashMap<>();
-    private final NavigableSet<T> unlabelled;
+    private final NavigableSet<T> unindexed;
 
     NodeLabelIndex(Comparator<T> order, Function<T, VolumeNodeSelector> nodeSelector) {
         this.order = order;
         this.nodeSelector = nodeSelector;
-        this.unlabelled = new TreeSet<>(order);
+        this.unindexed = new TreeSet<>(order);
     }
 
     void add(T item) {
         for (Selector term : nodeSelector.apply(item).terms()) {
             Requirement label = indexKey(term);
             if (label == null) {
-                unlabelled.add(item);
+                unindexed.add(item);
                 continue;
             }
             for (String value : label.values()) {
@@ -56,7 +56,7 @@ final class NodeLabelIndex<T> {
     }
 
     void remove(T item) {
-        unlabelled.remove(item);
+        unindexed.remove(item);
         for (Selector term : nodeSelector.apply(item).terms()) {
             Requirement label = indexKey(term);
             if (label != null) {
@@ -72,32 +72,35 @@ final class NodeLabelIndex<T> {
 
     private static @Nullable Requirement indexKey(Selector term) {
         return term.requirements().stream()
-                .filter(test -> test.operator().equals("In"))
+                .filter(requirement -> requirement.operator().equals("In"))
                 .min(MOST_SELECTIVE)
                 .orElse(null);
     }
 
     boolean isEmpty() {
-        return unlabelled.isEmpty() && byLabel.isEmpty();
+        return unindexed.isEmpty() && byLabel.isEmpty();
     }
 
-    Lookup search(Predicate<T> wanted) {
-        return new Lookup(wanted);
+    FilteredLookup search(Predicate<T> wanted) {
+        return new FilteredLookup(wanted);
     }
 
-    /** Sifts each shelf once, however many nodes share it. It holds only until the shelves change. */
-    final class Lookup {
+    /**
+     * A search for wanted items, which filters each bucket of the index once however many nodes share it. Valid only
+     * until the index changes.
+     */
+    final class FilteredLookup {
         private final Predicate<T> wanted;
         private final IdentityHashMap<NavigableSet<T>, List<T>> filtered = new IdentityHashMap<>();
 
-        private Lookup(Predicate<T> wanted) {
+        private FilteredLookup(Predicate<T> wanted) {
             this.wanted = wanted;
         }
 
-        /** The first in order that serves the node and is not taken. */
+        /** The first wanted item, in the index's order, that matches the node and is not taken. */
         @Nullable
         T first(NodeFacts node, Collection<T> taken) {
-            T best = first(unlabelled, node, taken);
+            T best = first(unindexed, node, taken);
             for (Map.Entry<String, Map<String, NavigableSet<T>>> label : byLabel.entrySet()) {
                 T found = first(label.getValue().get(node.labels().get(label.getKey())), node, taken);
                 if (found != null && (best == null || order.compare(found, best) < 0)) {
@@ -113,7 +116,7 @@ final class NodeLabelIndex<T> {
             }
             for (T item : filtered.computeIfAbsent(
                     bucket, all -> all.stream().filter(wanted).toList())) {
-                if (!taken.contains(item) && nodeSelector.apply(item).matches(node)) {
+                if (!taken.contains(item) && nodeSelector.apply(item).matches(node.labels())) {
                     return item;
                 }
             }

@@ -16,14 +16,19 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The volumes that pods have on each node, whether they are bound there or only placed. */
+/**
+ * Counts the volumes that bound and assumed pods use on each node, for attach limits and for conflicts between pods.
+ */
 final class NodeVolumeUsage {
     private final StorageObjectCache storage;
     private final Map<String, VolumesOnNode> nodes = new HashMap<>();
     private final Map<String, Map<String, Integer>> nodesByClaim = new HashMap<>();
     private long objectsVersion;
 
-    /** Claims are kept by name and looked up late, for they may be seen after their pods, and change under them. */
+    /**
+     * The volumes of the pods on one node. Claims are stored by name and looked up on use, because a claim can be seen
+     * after its pod, or change later.
+     */
     private static final class VolumesOnNode {
         final Map<String, Integer> claims = new HashMap<>();
         final Map<InlineDisk, Integer> disks = new HashMap<>();
@@ -33,8 +38,11 @@ final class NodeVolumeUsage {
         AttachedVolumes attached;
     }
 
-    /** By driver, the volumes that pods use, and how many are attached with those that no pod uses any more. */
-    private record AttachedVolumes(long revision, Map<String, Set<String>> used, Map<String, Integer> total) {}
+    /**
+     * A node's volumes by CSI driver. {@code used} are those that pods use. {@code total} also counts those that are
+     * still attached after their pods have gone.
+     */
+    private record AttachedVolumes(long objectsVersion, Map<String, Set<String>> used, Map<String, Integer> total) {}
 
     NodeVolumeUsage(StorageObjectCache storage) {
         this.storage = storage;
@@ -44,28 +52,28 @@ final class NodeVolumeUsage {
         objectsVersion++;
     }
 
-    /** Counts a pod in with 1, and out with -1. */
+    /** Adds a pod's volumes if {@code change} is 1, and removes them if it is -1. */
     void count(PodVolumes podVolumes, String node, int change) {
         VolumesOnNode here = nodes.computeIfAbsent(node, _ -> new VolumesOnNode());
         here.attached = null;
         for (PodVolumes.ClaimReference claim : podVolumes.claims()) {
-            tally(here.claims, claim.key(), change);
+            addCount(here.claims, claim.key(), change);
             if (!claim.isEphemeral()) {
                 Map<String, Integer> users = nodesByClaim.computeIfAbsent(claim.key(), _ -> new HashMap<>());
-                tally(users, node, change);
+                addCount(users, node, change);
                 if (users.isEmpty()) {
                     nodesByClaim.remove(claim.key());
                 }
             }
         }
-        podVolumes.disks().forEach(inlineDisk -> tally(here.disks, inlineDisk, change));
-        podVolumes.csiVolumes().forEach(csiVolumeId -> tally(here.csiVolumes, csiVolumeId, change));
+        podVolumes.disks().forEach(disk -> addCount(here.disks, disk, change));
+        podVolumes.csiVolumes().forEach(csiVolumeId -> addCount(here.csiVolumes, csiVolumeId, change));
         if (here.claims.isEmpty() && here.disks.isEmpty() && here.csiVolumes.isEmpty()) {
             nodes.remove(node);
         }
     }
 
-    private static <K> void tally(Map<K, Integer> counts, K key, int change) {
+    private static <K> void addCount(Map<K, Integer> counts, K key, int change) {
         counts.merge(key, change, (count, more) -> count + more == 0 ? null : count + more);
     }
 
@@ -74,49 +82,49 @@ final class NodeVolumeUsage {
         return nodesByClaim.getOrDefault(claim.ref().key(), Map.of()).keySet();
     }
 
-    boolean conflicts(InlineDisk inlineDisk, String node) {
+    boolean conflicts(InlineDisk disk, String node) {
         VolumesOnNode here = nodes.get(node);
-        return here != null && here.disks.keySet().stream().anyMatch(inlineDisk::conflictsWith);
+        return here != null && here.disks.keySet().stream().anyMatch(disk::conflictsWith);
     }
 
-    /** Whether a node cannot attach these volumes, which are distinct and of one driver. */
+    /** Whether attaching these volumes, which are distinct and of one driver, would exceed the node's limit. */
     boolean exceedsAttachLimit(String driver, Collection<CsiVolumeId> volumes, String node) {
-        CsiNodeFacts drivers = storage.get(CsiNodeFacts.class, node);
-        Integer limit = drivers == null ? null : drivers.limits().get(driver);
-        if (drivers == null || limit == null) {
+        CsiNodeFacts csiNode = storage.get(CsiNodeFacts.class, node);
+        Integer limit = csiNode == null ? null : csiNode.limits().get(driver);
+        if (csiNode == null || limit == null) {
             return false;
         }
-        AttachedVolumes attachedVolumes = attached(drivers);
-        Set<String> used = attachedVolumes.used().getOrDefault(driver, Set.of());
+        AttachedVolumes attached = attached(csiNode);
+        Set<String> used = attached.used().getOrDefault(driver, Set.of());
         int added = 0;
         for (CsiVolumeId volume : volumes) {
-            if (drivers.countsTowardLimit(volume) && !used.contains(volume.id())) {
+            if (csiNode.countsTowardLimit(volume) && !used.contains(volume.id())) {
                 added++;
             }
         }
-        return added > 0 && attachedVolumes.total().getOrDefault(driver, 0) + added > limit;
+        return added > 0 && attached.total().getOrDefault(driver, 0) + added > limit;
     }
 
-    private AttachedVolumes attached(CsiNodeFacts drivers) {
-        VolumesOnNode here = nodes.get(drivers.ref().name());
+    private AttachedVolumes attached(CsiNodeFacts csiNode) {
+        VolumesOnNode here = nodes.get(csiNode.ref().name());
         if (here == null) {
-            return attached(drivers, List.of());
+            return attached(csiNode, List.of());
         }
-        if (here.attached == null || here.attached.revision() != objectsVersion) {
+        if (here.attached == null || here.attached.objectsVersion() != objectsVersion) {
             here.attached = attached(
-                    drivers,
+                    csiNode,
                     Stream.concat(
                                     here.csiVolumes.keySet().stream(),
                                     here.claims.keySet().stream().map(storage::csiVolumeId))
-                            .filter(volume -> volume != null && drivers.countsTowardLimit(volume))
+                            .filter(volume -> volume != null && csiNode.countsTowardLimit(volume))
                             .toList());
         }
         return here.attached;
     }
 
-    private AttachedVolumes attached(CsiNodeFacts drivers, List<CsiVolumeId> inUse) {
+    private AttachedVolumes attached(CsiNodeFacts csiNode, List<CsiVolumeId> inUse) {
         Collection<VolumeAttachmentFacts> attachments =
-                storage.attachments(drivers.ref().name());
+                storage.attachments(csiNode.ref().name());
         if (inUse.isEmpty() && attachments.isEmpty()) {
             return new AttachedVolumes(objectsVersion, Map.of(), Map.of());
         }
@@ -136,7 +144,7 @@ final class NodeVolumeUsage {
             }
         }
         var total = new HashMap<String, Integer>();
-        all.forEach(volume -> tally(total, volume.driver(), 1));
+        all.forEach(volume -> addCount(total, volume.driver(), 1));
         return new AttachedVolumes(objectsVersion, used, total);
     }
 }

@@ -25,28 +25,32 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A pod's needs with their objects looked up, which is done once for all nodes. It holds only until the ledger changes. */
+/**
+ * Filters and scores nodes by one pod's volumes. It looks up the claims, volumes and classes once for all nodes. Valid
+ * only until the ledger changes.
+ */
 final class PodVolumeFilter {
     private final PodVolumes podVolumes;
-    private final EnabledVolumeChecks enabledVolumeChecks;
+    private final EnabledVolumeChecks enabled;
     private final StorageObjectCache storage;
     private final NodeVolumeUsage nodeUsage;
     private final VolumeAssumeCache assumeCache;
-    private final List<NodeCheck> rules = new ArrayList<>();
+    private final List<NodeCheck> nodeChecks = new ArrayList<>();
     private final List<BindingOptions> unbound = new ArrayList<>();
     private final List<Set<String>> nodesInUse = new ArrayList<>();
     private final @Nullable ClaimProblem claimProblem;
 
+    /** A test that a node must pass, and the reason to give if it fails. */
     private record NodeCheck(Predicate<NodeFacts> allows, String filterReason) {}
 
     PodVolumeFilter(
             PodVolumes podVolumes,
-            EnabledVolumeChecks enabledVolumeChecks,
+            EnabledVolumeChecks enabled,
             StorageObjectCache storage,
             NodeVolumeUsage nodeUsage,
             VolumeAssumeCache assumeCache) {
         this.podVolumes = podVolumes;
-        this.enabledVolumeChecks = enabledVolumeChecks;
+        this.enabled = enabled;
         this.storage = storage;
         this.nodeUsage = nodeUsage;
         this.assumeCache = assumeCache;
@@ -54,29 +58,29 @@ final class PodVolumeFilter {
         // Small claims choose first, so that each gets the tightest fit.
         unbound.sort(Comparator.comparing(
                 options -> requireNonNull(options.claim().spec().size())));
-        for (InlineDisk inlineDisk : podVolumes.disks()) {
-            rules.add(new NodeCheck(
-                    node -> !nodeUsage.conflicts(inlineDisk, node.name()),
-                    "have a pod that uses " + inlineDisk.displayName()));
+        for (InlineDisk disk : podVolumes.disks()) {
+            nodeChecks.add(new NodeCheck(
+                    node -> !nodeUsage.conflicts(disk, node.name()),
+                    "have a pod that uses " + disk.displayName()));
         }
-        if (enabledVolumeChecks.limits()) {
+        if (enabled.limits()) {
             addLimits();
         }
     }
 
     private @Nullable ClaimProblem addClaims() {
-        for (PodVolumes.ClaimReference claimReference : podVolumes.claims()) {
-            PersistentVolumeClaimFacts claim = storage.get(PersistentVolumeClaimFacts.class, claimReference.key());
+        for (PodVolumes.ClaimReference reference : podVolumes.claims()) {
+            PersistentVolumeClaimFacts claim = storage.get(PersistentVolumeClaimFacts.class, reference.key());
             if (claim == null) {
                 return claimProblem(
-                        claimReference,
-                        claimReference.isEphemeral()
+                        reference,
+                        reference.isEphemeral()
                                 ? "has not been created for the pod's ephemeral volume yet"
                                 : "does not exist");
             }
-            ClaimProblem found = unusable(claimReference, claim);
+            ClaimProblem found = whyUnusable(reference, claim);
             if (found == null) {
-                found = claim.volume().isEmpty() ? addUnbound(claimReference, claim) : addBound(claimReference, claim);
+                found = claim.volume().isEmpty() ? addUnbound(reference, claim) : addBound(reference, claim);
             }
             if (found != null) {
                 return found;
@@ -85,45 +89,45 @@ final class PodVolumeFilter {
         return null;
     }
 
-    private @Nullable ClaimProblem unusable(
-            PodVolumes.ClaimReference claimReference, PersistentVolumeClaimFacts claim) {
-        if (enabledVolumeChecks.binding() && claim.problem() != null) {
-            return claimProblem(claimReference, claim.problem());
+    private @Nullable ClaimProblem whyUnusable(
+            PodVolumes.ClaimReference reference, PersistentVolumeClaimFacts claim) {
+        if (enabled.binding() && claim.problem() != null) {
+            return claimProblem(reference, claim.problem());
         }
-        if (claimReference.isEphemeral()) {
-            return claim.owner().equals(claimReference.owner())
+        if (reference.isEphemeral()) {
+            return claim.owner().equals(reference.owner())
                     ? null
                     : claimProblem(
-                            claimReference,
+                            reference,
                             "has the name of the pod's ephemeral volume, but was not created for the pod");
         }
         return claim.spec().isReadWriteOncePod() && !nodeUsage.nodesUsing(claim).isEmpty()
-                ? claimProblem(claimReference, "is ReadWriteOncePod, and another pod uses it")
+                ? claimProblem(reference, "is ReadWriteOncePod, and another pod uses it")
                 : null;
     }
 
     private @Nullable ClaimProblem addBound(
-            PodVolumes.ClaimReference claimReference, PersistentVolumeClaimFacts claim) {
-        String title = PersistentVolumeFacts.displayName(claim.volume());
-        if (enabledVolumeChecks.binding() && !claim.bound()) {
-            return claimProblem(claimReference, "is not yet bound to " + title);
+            PodVolumes.ClaimReference reference, PersistentVolumeClaimFacts claim) {
+        String volumeName = PersistentVolumeFacts.displayName(claim.volume());
+        if (enabled.binding() && !claim.bound()) {
+            return claimProblem(reference, "is not yet bound to " + volumeName);
         }
         PersistentVolumeFacts volume = storage.get(PersistentVolumeFacts.class, claim.volume());
         if (volume == null) {
-            return enabledVolumeChecks.binding() || enabledVolumeChecks.checksZonesOf(claimReference)
-                    ? claimProblem(claimReference, "names " + title + ", which does not exist")
+            return enabled.binding() || enabled.checksZonesOf(reference)
+                    ? claimProblem(reference, "names " + volumeName + ", which does not exist")
                     : null;
         }
-        if (enabledVolumeChecks.binding()) {
-            rules.add(new NodeCheck(
+        if (enabled.binding()) {
+            nodeChecks.add(new NodeCheck(
                     node -> storage.matchesNodeAffinity(volume, node),
-                    "do not match the node affinity of " + title + " of " + claim.displayName()));
+                    "do not match the node affinity of " + volumeName + " of " + claim.displayName()));
         }
-        if (enabledVolumeChecks.checksZonesOf(claimReference)) {
-            VolumeZones volumeZones = VolumeZones.of(volume.labels());
-            rules.add(new NodeCheck(
-                    node -> volumeZones.matches(node.labels()),
-                    "are outside the zone or region of " + title + " of " + claim.displayName()));
+        if (enabled.checksZonesOf(reference)) {
+            VolumeZones zones = VolumeZones.of(volume.labels());
+            nodeChecks.add(new NodeCheck(
+                    node -> zones.matches(node.labels()),
+                    "are outside the zone or region of " + volumeName + " of " + claim.displayName()));
         }
         if (!claim.spec().allowsManyNodes() && !nodeUsage.nodesUsing(claim).isEmpty()) {
             nodesInUse.add(nodeUsage.nodesUsing(claim));
@@ -132,22 +136,22 @@ final class PodVolumeFilter {
     }
 
     private @Nullable ClaimProblem addUnbound(
-            PodVolumes.ClaimReference claimReference, PersistentVolumeClaimFacts claim) {
-        if (!enabledVolumeChecks.binding() && !enabledVolumeChecks.checksZonesOf(claimReference)) {
+            PodVolumes.ClaimReference reference, PersistentVolumeClaimFacts claim) {
+        if (!enabled.binding() && !enabled.checksZonesOf(reference)) {
             return null;
         }
         String name = claim.spec().storageClass();
         StorageClassFacts storageClass = storage.get(StorageClassFacts.class, name);
         if (storageClass == null) {
             return claimProblem(
-                    claimReference,
+                    reference,
                     name.isEmpty()
                             ? "is not bound, and has no storage class"
                             : "is not bound, and its " + StorageClassFacts.displayName(name) + " does not exist");
         }
         if (storageClass.bindingMode().equals(StorageClassFacts.IMMEDIATE)) {
             return claimProblem(
-                    claimReference, "has not been given a volume of " + storageClass.displayName() + " yet");
+                    reference, "has not been given a volume of " + storageClass.displayName() + " yet");
         }
         if (!storageClass.waitsForFirstConsumer()) {
             return new ClaimProblem(
@@ -158,7 +162,7 @@ final class PodVolumeFilter {
         if (claim.spec().size() == null) {
             return new ClaimProblem(claim.displayName() + " asks for a size that cannot be read", true);
         }
-        if (enabledVolumeChecks.binding()) {
+        if (enabled.binding()) {
             unbound.add(new BindingOptions(claim, storageClass, storage, assumeCache));
         }
         return null;
@@ -176,7 +180,7 @@ final class PodVolumeFilter {
                 .filter(Objects::nonNull)
                 .forEach(volume -> byDriver.computeIfAbsent(volume.driver(), _ -> new HashMap<>())
                         .put(volume.id(), volume));
-        byDriver.forEach((driver, volumes) -> rules.add(new NodeCheck(
+        byDriver.forEach((driver, volumes) -> nodeChecks.add(new NodeCheck(
                 node -> !nodeUsage.exceedsAttachLimit(driver, volumes.values(), node.name()),
                 "would pass their limit on volumes of driver " + WireValues.quote(driver))));
     }
@@ -195,20 +199,20 @@ final class PodVolumeFilter {
         if (claimProblem != null) {
             return "cannot be used while " + claimProblem.cause();
         }
-        for (NodeCheck nodeCheck : rules) {
-            if (!nodeCheck.allows().test(node)) {
-                return nodeCheck.filterReason();
+        for (NodeCheck check : nodeChecks) {
+            if (!check.allows().test(node)) {
+                return check.filterReason();
             }
         }
-        for (BindingOptions.VolumeSource volumeSource : sources(node)) {
-            if (volumeSource instanceof BindingOptions.VolumeSource.NoVolume(String filterReason)) {
+        for (BindingOptions.VolumeSource source : sources(node)) {
+            if (source instanceof BindingOptions.VolumeSource.NoVolume(String filterReason)) {
                 return filterReason;
             }
         }
         return null;
     }
 
-    /** One for each unbound claim, in their order. */
+    /** The volume source of each unbound claim on this node, in the order of {@code unbound}. */
     private List<BindingOptions.VolumeSource> sources(NodeFacts node) {
         if (unbound.isEmpty()) {
             return List.of();
@@ -216,16 +220,18 @@ final class PodVolumeFilter {
         var sources = new ArrayList<BindingOptions.VolumeSource>(unbound.size());
         var taken = new ArrayList<PersistentVolumeFacts>(unbound.size());
         for (BindingOptions options : unbound) {
-            BindingOptions.VolumeSource volumeSource = options.sourceOn(node, taken);
-            if (volumeSource instanceof BindingOptions.VolumeSource.ExistingVolume(PersistentVolumeFacts volume)) {
+            BindingOptions.VolumeSource source = options.sourceOn(node, taken);
+            if (source instanceof BindingOptions.VolumeSource.ExistingVolume(PersistentVolumeFacts volume)) {
                 taken.add(volume);
             }
-            sources.add(volumeSource);
+            sources.add(source);
         }
         return sources;
     }
 
-    /** A volume for one node at a time draws the pod to where it is in use, since elsewhere the pod might never start. */
+    /**
+     * Prefers the node where a single-node volume is already in use, because on another node the pod might never start.
+     */
     double score(NodeFacts node) {
         double sum = 0;
         for (Set<String> nodes : nodesInUse) {
@@ -238,14 +244,14 @@ final class PodVolumeFilter {
         return sum / Math.max(1, nodesInUse.size() + unbound.size());
     }
 
-    /** Promises a volume to each unbound claim, and returns every claim that must be bound before the pod is. */
+    /** Assumes a binding for each unbound claim, and returns all the claims that must be bound before the pod is. */
     List<AssumedPodClaim> assume(NodeFacts node) {
         String filterReason = filterReason(node);
         if (filterReason != null) {
             throw new IllegalStateException(
                     "node " + node.name() + " was taken, but is among the nodes that " + filterReason);
         }
-        if (!enabledVolumeChecks.binding()) {
+        if (!enabled.binding()) {
             return List.of();
         }
         var chosen = new HashMap<ObjectRef, PersistentVolumeFacts>();
@@ -256,12 +262,13 @@ final class PodVolumeFilter {
             }
         }
         var podClaims = new ArrayList<AssumedPodClaim>();
-        for (PodVolumes.ClaimReference claimReference : podVolumes.claims()) {
+        for (PodVolumes.ClaimReference reference : podVolumes.claims()) {
             PersistentVolumeClaimFacts claim =
-                    requireNonNull(storage.get(PersistentVolumeClaimFacts.class, claimReference.key()));
+                    requireNonNull(storage.get(PersistentVolumeClaimFacts.class, reference.key()));
             AssumedBinding earlier = assumeCache.get(claim);
-            // Kubernetes holds zone labels against later pods, but not the one that causes a claim to be bound.
-            boolean zones = enabledVolumeChecks.checksZonesOf(claimReference)
+            // Kubernetes checks a volume's zone labels for later pods, but not for the pod that causes the claim to be
+            // bound.
+            boolean zones = enabled.checksZonesOf(reference)
                     && (claim.bound()
                             || (earlier != null && !earlier.node().name().equals(node.name())));
             AssumedBinding.PodUsingClaim user = claim.bound()

@@ -21,9 +21,9 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The storage objects as they were last seen, and the indexes that placement looks them up by. */
+/** The claims, volumes, storage classes and CSI objects as they were last seen, with indexes for placement. */
 final class StorageObjectCache {
-    private static final Comparator<PersistentVolumeFacts> SMALLEST = Comparator.comparing(
+    private static final Comparator<PersistentVolumeFacts> SMALLEST_FIRST = Comparator.comparing(
                     (PersistentVolumeFacts volume) ->
                             requireNonNull(volume.spec().size()))
             .thenComparing(volume -> volume.ref().name());
@@ -34,24 +34,27 @@ final class StorageObjectCache {
     private final Map<String, Map<String, PersistentVolumeFacts>> reservedByClaim = new HashMap<>();
     private final Map<String, Map<String, VolumeAttachmentFacts>> attachmentsByNode = new HashMap<>();
 
-    /** Returns what was known of the object before. The end of an earlier object of the same name changes nothing. */
+    /**
+     * Stores or deletes an object, and returns its previous facts. The deletion of an earlier object with the same name
+     * is ignored.
+     */
     @Nullable
-    StorageFacts replace(StorageFacts fact) {
-        String key = fact.ref().key();
+    StorageFacts replace(StorageFacts facts) {
+        String key = facts.ref().key();
         StorageFacts old;
-        if (fact instanceof StorageFacts.Deleted deleted) {
+        if (facts instanceof StorageFacts.Deleted deleted) {
             old = get(deleted.kind(), key);
             if (old == null || !old.ref().equals(deleted.ref())) {
                 return null;
             }
             ofKind(deleted.kind()).remove(key);
         } else {
-            old = ofKind(fact.getClass()).put(key, fact);
+            old = ofKind(facts.getClass()).put(key, facts);
         }
         if (old != null) {
             index(old, false);
         }
-        index(fact, true);
+        index(facts, true);
         return old;
     }
 
@@ -59,16 +62,16 @@ final class StorageObjectCache {
         return objects.computeIfAbsent(kind, _ -> new HashMap<>());
     }
 
-    private void index(StorageFacts fact, boolean present) {
-        if (fact instanceof PersistentVolumeFacts volume && volume.isFree()) {
+    private void index(StorageFacts facts, boolean present) {
+        if (facts instanceof PersistentVolumeFacts volume && volume.isFree()) {
             updateNodeIndex(
                     freeByClass, volume.spec().storageClass(), volume, present, StorageObjectCache::newVolumeIndex);
-        } else if (fact instanceof PersistentVolumeFacts volume && volume.claim() != null) {
+        } else if (facts instanceof PersistentVolumeFacts volume && volume.claim() != null) {
             updateNameIndex(reservedByClaim, volume.claim().key(), volume, present);
-        } else if (fact instanceof CsiStorageCapacityFacts capacity) {
+        } else if (facts instanceof CsiStorageCapacityFacts capacity) {
             updateNodeIndex(
                     capacityByClass, capacity.storageClass(), capacity, present, StorageObjectCache::newCapacityIndex);
-        } else if (fact instanceof VolumeAttachmentFacts attachment) {
+        } else if (facts instanceof VolumeAttachmentFacts attachment) {
             updateNameIndex(attachmentsByNode, attachment.node(), attachment, present);
         }
     }
@@ -76,14 +79,14 @@ final class StorageObjectCache {
     private static <T> void updateNodeIndex(
             Map<String, NodeLabelIndex<T>> index,
             String key,
-            T fact,
+            T facts,
             boolean present,
             Supplier<NodeLabelIndex<T>> empty) {
         NodeLabelIndex<T> byNode = index.computeIfAbsent(key, _ -> empty.get());
         if (present) {
-            byNode.add(fact);
+            byNode.add(facts);
         } else {
-            byNode.remove(fact);
+            byNode.remove(facts);
         }
         if (byNode.isEmpty()) {
             index.remove(key);
@@ -91,12 +94,12 @@ final class StorageObjectCache {
     }
 
     private static <T extends StorageFacts> void updateNameIndex(
-            Map<String, Map<String, T>> index, String key, T fact, boolean present) {
+            Map<String, Map<String, T>> index, String key, T facts, boolean present) {
         Map<String, T> byName = index.computeIfAbsent(key, _ -> new TreeMap<>());
         if (present) {
-            byName.put(fact.ref().name(), fact);
+            byName.put(facts.ref().name(), facts);
         } else {
-            byName.remove(fact.ref().name());
+            byName.remove(facts.ref().name());
         }
         if (byName.isEmpty()) {
             index.remove(key);
@@ -104,7 +107,7 @@ final class StorageObjectCache {
     }
 
     private static NodeLabelIndex<PersistentVolumeFacts> newVolumeIndex() {
-        return new NodeLabelIndex<>(SMALLEST, PersistentVolumeFacts::nodeAffinity);
+        return new NodeLabelIndex<>(SMALLEST_FIRST, PersistentVolumeFacts::nodeAffinity);
     }
 
     private static NodeLabelIndex<CsiStorageCapacityFacts> newCapacityIndex() {
@@ -116,7 +119,7 @@ final class StorageObjectCache {
         return kind.cast(objects.getOrDefault(kind, Map.of()).get(key));
     }
 
-    /** Null if the object is gone, even if another has its name. */
+    /** Null if the object with this UID is gone, even if another has its name. */
     <T extends StorageFacts> @Nullable T get(Class<T> kind, ObjectRef ref) {
         T found = get(kind, ref.key());
         return found != null && found.ref().equals(ref) ? found : null;
@@ -139,7 +142,7 @@ final class StorageObjectCache {
         return attachmentsByNode.getOrDefault(node, Map.of()).values();
     }
 
-    /** What a driver attaches for a claim: its volume, or until that is known, one from its class's provisioner. */
+    /** The volume that a CSI driver attaches for the claim, or a placeholder until the claim has one. */
     @Nullable
     CsiVolumeId csiVolumeId(String claimKey) {
         PersistentVolumeClaimFacts claim = get(PersistentVolumeClaimFacts.class, claimKey);
@@ -159,11 +162,11 @@ final class StorageObjectCache {
     boolean matchesNodeAffinity(PersistentVolumeFacts volume, NodeFacts node) {
         InTreeVolumePlugin plugin =
                 volume.csiVolumeId() == null ? null : volume.csiVolumeId().plugin();
-        CsiNodeFacts drivers = plugin == null ? null : get(CsiNodeFacts.class, node.name());
-        if (plugin != null && drivers != null && drivers.migrated().contains(plugin)) {
+        CsiNodeFacts csiNode = plugin == null ? null : get(CsiNodeFacts.class, node.name());
+        if (plugin != null && csiNode != null && csiNode.migrated().contains(plugin)) {
             return plugin.migratedAffinity(volume.nodeAffinity(), volume.labels())
-                    .matches(node);
+                    .matches(node.labels());
         }
-        return volume.nodeAffinity().matches(node);
+        return volume.nodeAffinity().matches(node.labels());
     }
 }

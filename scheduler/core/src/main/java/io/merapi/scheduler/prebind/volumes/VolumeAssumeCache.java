@@ -7,7 +7,10 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The promises that stand. They are how a pod sees what those placed before it took, before anything is written. */
+/**
+ * The bindings that are decided and not yet seen in the API server, like kube-scheduler's AssumeCache. It keeps two
+ * pods from choosing the same free volume.
+ */
 final class VolumeAssumeCache {
     private final Map<ObjectRef, AssumedBinding> byClaim = new HashMap<>();
     private final Map<ObjectRef, AssumedBinding> byVolume = new HashMap<>();
@@ -17,12 +20,12 @@ final class VolumeAssumeCache {
         return byClaim.get(claim.ref());
     }
 
-    /** Whether a claim or a volume is part of one. */
+    /** Whether this claim or volume is part of an assumed binding. */
     boolean involves(ObjectRef object) {
         return byClaim.containsKey(object) || byVolume.containsKey(object);
     }
 
-    /** The claim's promise, which is made now if it has none. */
+    /** The claim's assumed binding, which is created if it has none. */
     AssumedBinding getOrAssume(PersistentVolumeClaimFacts claim, @Nullable PersistentVolumeFacts volume) {
         return byClaim.computeIfAbsent(claim.ref(), _ -> {
             var binding = new AssumedBinding(claim, volume == null ? null : volume.ref());
@@ -38,7 +41,10 @@ final class VolumeAssumeCache {
         byVolume.remove(binding.volume(), binding);
     }
 
-    /** A promise that was refused ends at once, so that the next pod starts afresh while its holders have yet to let go. */
+    /**
+     * Forgets a binding as soon as its provisioning fails, so that the next pod starts afresh even while other pods
+     * still refer to it.
+     */
     void claimChanged(PersistentVolumeClaimFacts claim) {
         AssumedBinding binding = get(claim);
         if (binding != null && !binding.update(claim)) {

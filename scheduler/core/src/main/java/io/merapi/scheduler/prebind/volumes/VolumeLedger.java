@@ -28,7 +28,10 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The ledger of volumes. It answers as kube-scheduler's volume filters do, with every pod that is placed seen by the next. */
+/**
+ * The entry point for volumes. It gives the answers of kube-scheduler's VolumeBinding, VolumeZone, VolumeRestrictions
+ * and NodeVolumeLimits plugins, and each placed pod counts for the next.
+ */
 public final class VolumeLedger implements ClaimLedger<StorageFacts, PodVolumes> {
     public static final List<Feed<?, StorageFacts>> FEEDS = List.of(
             feed(PersistentVolumeClaim.class, PersistentVolumeClaimFacts.class, PersistentVolumeClaimFacts::of),
@@ -42,9 +45,9 @@ public final class VolumeLedger implements ClaimLedger<StorageFacts, PodVolumes>
     private final StorageObjectCache storage = new StorageObjectCache();
     private final NodeVolumeUsage nodeUsage = new NodeVolumeUsage(storage);
     private final VolumeAssumeCache assumeCache = new VolumeAssumeCache();
-    private EnabledVolumeChecks enabledVolumeChecks = new EnabledVolumeChecks(true, true, true);
+    private EnabledVolumeChecks enabled = new EnabledVolumeChecks(true, true, true);
 
-    /** That of the pod last asked about, which will be asked about for many nodes. Every change drops it. */
+    /** The filter of the last pod asked about, cached because it is used for many nodes. Every change drops it. */
     private @Nullable PodVolumeFilter podFilter;
 
     private static <T extends HasMetadata, F extends StorageFacts> Feed<T, StorageFacts> feed(
@@ -54,27 +57,27 @@ public final class VolumeLedger implements ClaimLedger<StorageFacts, PodVolumes>
 
     /** Volcano's predicate.VolumeBindingEnable, VolumeZoneEnable and NodeVolumeLimitsEnable. */
     public void configure(boolean binding, boolean zones, boolean limits) {
-        enabledVolumeChecks = new EnabledVolumeChecks(binding, zones, limits);
+        enabled = new EnabledVolumeChecks(binding, zones, limits);
         podFilter = null;
     }
 
     @Override
-    public boolean apply(StorageFacts fact) {
-        StorageFacts old = storage.replace(fact);
+    public boolean apply(StorageFacts facts) {
+        StorageFacts old = storage.replace(facts);
         podFilter = null;
-        if (fact instanceof PersistentVolumeClaimFacts claim) {
+        if (facts instanceof PersistentVolumeClaimFacts claim) {
             assumeCache.claimChanged(claim);
         }
-        if (differs(old, fact)) {
+        if (differs(old, facts)) {
             nodeUsage.objectsChanged();
             return true;
         }
-        // A new version alone changes the writes that name it.
-        return old != null && !fact.equals(old) && assumeCache.involves(fact.ref());
+        // If only the resourceVersion changed, that matters only to pending writes, which must name the new one.
+        return old != null && !facts.equals(old) && assumeCache.involves(facts.ref());
     }
 
-    private static boolean differs(@Nullable StorageFacts old, StorageFacts fact) {
-        return switch (fact) {
+    private static boolean differs(@Nullable StorageFacts old, StorageFacts facts) {
+        return switch (facts) {
             case StorageFacts.Deleted _ -> old != null;
             case PersistentVolumeClaimFacts claim
             when old instanceof PersistentVolumeClaimFacts before ->
@@ -82,7 +85,7 @@ public final class VolumeLedger implements ClaimLedger<StorageFacts, PodVolumes>
             case PersistentVolumeFacts volume
             when old instanceof PersistentVolumeFacts before ->
                 !before.withVersion(volume.version()).equals(volume);
-            default -> !fact.equals(old);
+            default -> !facts.equals(old);
         };
     }
 
@@ -119,7 +122,7 @@ public final class VolumeLedger implements ClaimLedger<StorageFacts, PodVolumes>
         return () -> count(podVolumes, node, -1);
     }
 
-    /** Whether a claim or a volume is kept for a pod that has a node. */
+    /** Whether this claim or volume is set aside for a pod that is not bound yet. */
     public boolean isAssumed(ObjectRef object) {
         return assumeCache.involves(object);
     }
@@ -131,7 +134,7 @@ public final class VolumeLedger implements ClaimLedger<StorageFacts, PodVolumes>
 
     private PodVolumeFilter podFilter(PodVolumes podVolumes) {
         if (podFilter == null || !podFilter.isFor(podVolumes)) {
-            podFilter = new PodVolumeFilter(podVolumes, enabledVolumeChecks, storage, nodeUsage, assumeCache);
+            podFilter = new PodVolumeFilter(podVolumes, enabled, storage, nodeUsage, assumeCache);
         }
         return podFilter;
     }

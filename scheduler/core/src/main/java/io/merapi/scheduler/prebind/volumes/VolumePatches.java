@@ -9,13 +9,16 @@ import io.merapi.scheduler.facts.volumes.PersistentVolumeFacts;
 import io.merapi.scheduler.plan.ClaimWrite;
 import org.jspecify.annotations.Nullable;
 
-/** The writes that start a claim's binding, or take that back. Each holds only for the version that it was made from. */
+/**
+ * Builds the patches that start the binding of a claim, or undo that. Each applies only to the resourceVersion that it
+ * was built from.
+ */
 final class VolumePatches {
     private static final String BOUND_BY_CONTROLLER = "pv.kubernetes.io/bound-by-controller";
 
     private VolumePatches() {}
 
-    /** Asks the provisioner for a volume that serves the node, or with null no longer does. */
+    /** Asks the provisioner for a volume that the node can use. A null node withdraws the request. */
     static ClaimWrite selectNode(PersistentVolumeClaimFacts claim, @Nullable String node) {
         ObjectNode patch = ClaimWrite.guarded(claim.ref(), claim.version());
         patch.withObject("/metadata/annotations").put(PersistentVolumeClaimFacts.SELECTED_NODE, node);
@@ -25,7 +28,7 @@ final class VolumePatches {
     static ClaimWrite reserve(PersistentVolumeFacts volume, ObjectRef claim) {
         ObjectNode patch = ClaimWrite.guarded(volume.ref(), volume.version());
         if (volume.claim() == null) {
-            // Without this mark, the volume would stay reserved if the claim were bound to another.
+            // Without this annotation, the volume would stay reserved if the claim were bound to another volume.
             patch.withObject("/metadata/annotations").put(BOUND_BY_CONTROLLER, "yes");
         }
         patch.withObject("/spec/claimRef")

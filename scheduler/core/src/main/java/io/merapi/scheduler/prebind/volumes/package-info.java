@@ -1,6 +1,6 @@
 /**
- * Which nodes can serve a pod's volumes, and what must be written for its claims before it is bound. {@code Storage} is the
- * ledger, and the only way in.
+ * Which nodes can use a pod's volumes, and what must be written to its PersistentVolumeClaims before it is bound.
+ * {@link VolumeLedger} is the only entry point.
  */
 @NullMarked
 package io.merapi.scheduler.prebind.volumes;

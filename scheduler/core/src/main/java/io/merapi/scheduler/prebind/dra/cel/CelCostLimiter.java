@@ -8,18 +8,27 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Charges an evaluation for each step and for the size of what it made, and stops one that overspends. */
+/**
+ * Limits the cost of one CEL evaluation. It charges for each step and for the size of each result, and throws when the
+ * limit is passed.
+ */
 final class CelCostLimiter implements CelEvaluationListener {
-    /** Far above any practical selector, and far below Kubernetes' limit, since one thread evaluates it for every device. */
+    /**
+     * Far above what a practical selector needs. It is far below Kubernetes' limit, because the one scheduling thread
+     * evaluates a selector for every device.
+     */
     static final int MAX_STEPS = 10_000;
 
-    /** A step is charged only when it is over, and one such as replace can square the length of what it is given. */
+    /**
+     * Longer strings are rejected. A step is charged only after it has run, and a step such as {@code replace} can
+     * square the length of its input.
+     */
     private static final int MAX_TEXT_LENGTH = 2_048;
 
-    /** Costs are counted in these: a character, or a part of a list or a map. */
+    /** A unit of cost is one character, or one element of a list or a map. */
     private static final int UNITS_PER_STEP = 10;
 
-    /** How a function finds the meter of the evaluation that calls it: CEL hands it only its arguments. */
+    /** CEL passes a function only its arguments, so the function finds the current limiter here. */
     private static final ThreadLocal<CelCostLimiter> CURRENT = new ThreadLocal<>();
 
     private long spent;
@@ -45,7 +54,10 @@ final class CelCostLimiter implements CelEvaluationListener {
         chargeForSize(result);
     }
 
-    /** To the bottom: a list that holds another twice costs little to make, and twice as much to compare or print. */
+    /**
+     * Charges for nested values too. A list that holds another list twice is cheap to create, but costs twice as much
+     * to compare or print.
+     */
     private void chargeForSize(@Nullable Object value) {
         charge(1);
         switch (value) {

@@ -14,35 +14,37 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** Collects functions, so that each overload's declaration and code are given once, together. */
+/** Collects custom CEL functions, so that each overload's declaration and implementation are given together. */
 final class CelFunctions {
     /** A type in CEL and in Java. */
-    record Type<T>(CelType cel, Class<T> java) {}
+    record CelAndJavaType<T>(CelType cel, Class<T> java) {}
 
-    static final Type<String> STRING = new Type<>(SimpleType.STRING, String.class);
-    static final Type<Long> INT = new Type<>(SimpleType.INT, Long.class);
-    static final Type<Double> DOUBLE = new Type<>(SimpleType.DOUBLE, Double.class);
-    static final Type<Boolean> BOOL = new Type<>(SimpleType.BOOL, Boolean.class);
+    static final CelAndJavaType<String> STRING = new CelAndJavaType<>(SimpleType.STRING, String.class);
+    static final CelAndJavaType<Long> INT = new CelAndJavaType<>(SimpleType.INT, Long.class);
+    static final CelAndJavaType<Double> DOUBLE = new CelAndJavaType<>(SimpleType.DOUBLE, Double.class);
+    static final CelAndJavaType<Boolean> BOOL = new CelAndJavaType<>(SimpleType.BOOL, Boolean.class);
 
+    /** Whether a function is called as {@code f(x)} or as {@code x.f()}. */
     enum CallStyle {
         GLOBAL,
         MEMBER
     }
 
-    private record Overload(CelOverloadDecl declaration, CelFunctionBinding binding) {}
+    /** One overload's declaration for the type checker, and its implementation. */
+    private record CelOverload(CelOverloadDecl declaration, CelFunctionBinding binding) {}
 
-    private final Map<String, List<Overload>> functions = new TreeMap<>();
+    private final Map<String, List<CelOverload>> functions = new TreeMap<>();
 
-    <A> void add(CallStyle callStyle, String name, Type<A> first, Type<?> result, CelFunctionOverload.Unary<A> code) {
+    <A> void add(CallStyle callStyle, String name, CelAndJavaType<A> first, CelAndJavaType<?> result, CelFunctionOverload.Unary<A> code) {
         declare(callStyle, name, List.of(first), result.cel(), id -> CelFunctionBinding.from(id, first.java(), code));
     }
 
     <A, B> void add(
             CallStyle callStyle,
             String name,
-            Type<A> first,
-            Type<B> second,
-            Type<?> result,
+            CelAndJavaType<A> first,
+            CelAndJavaType<B> second,
+            CelAndJavaType<?> result,
             CelFunctionOverload.Binary<A, B> code) {
         declare(
                 callStyle,
@@ -52,24 +54,24 @@ final class CelFunctions {
                 id -> CelFunctionBinding.from(id, first.java(), second.java(), code));
     }
 
-    void add(CallStyle callStyle, String name, List<Type<?>> parameters, CelType result, CelFunctionOverload code) {
-        List<Class<?>> classes = parameters.stream().<Class<?>>map(Type::java).toList();
+    void add(CallStyle callStyle, String name, List<CelAndJavaType<?>> parameters, CelType result, CelFunctionOverload code) {
+        List<Class<?>> classes = parameters.stream().<Class<?>>map(CelAndJavaType::java).toList();
         declare(callStyle, name, parameters, result, id -> CelFunctionBinding.from(id, classes, code));
     }
 
     private void declare(
             CallStyle callStyle,
             String name,
-            List<Type<?>> parameters,
+            List<CelAndJavaType<?>> parameters,
             CelType result,
             Function<String, CelFunctionBinding> binding) {
-        List<CelType> types = parameters.stream().map(Type::cel).toList();
+        List<CelType> types = parameters.stream().map(CelAndJavaType::cel).toList();
         String id = (callStyle == CallStyle.MEMBER ? "." : "")
                 + name
                 + types.stream().map(CelType::name).collect(Collectors.joining(", ", "(", ")"));
         functions
                 .computeIfAbsent(name, _ -> new ArrayList<>())
-                .add(new Overload(
+                .add(new CelOverload(
                         callStyle == CallStyle.MEMBER
                                 ? CelOverloadDecl.newMemberOverload(id, result, types)
                                 : CelOverloadDecl.newGlobalOverload(id, result, types),
@@ -77,7 +79,7 @@ final class CelFunctions {
     }
 
     /** The comparisons that quantities and versions have in common. */
-    <T extends Comparable<T>> void addOrder(Type<T> type) {
+    <T extends Comparable<T>> void addOrder(CelAndJavaType<T> type) {
         add(CallStyle.MEMBER, "compareTo", type, type, INT, (a, b) -> (long) Integer.signum(a.compareTo(b)));
         add(CallStyle.MEMBER, "isLessThan", type, type, BOOL, (a, b) -> a.compareTo(b) < 0);
         add(CallStyle.MEMBER, "isGreaterThan", type, type, BOOL, (a, b) -> a.compareTo(b) > 0);
@@ -94,8 +96,8 @@ final class CelFunctions {
 
     void addTo(CelBuilder builder) {
         functions.forEach((name, overloads) -> builder.addFunctionDeclarations(CelFunctionDecl.newFunctionDeclaration(
-                        name, overloads.stream().map(Overload::declaration).toList()))
+                        name, overloads.stream().map(CelOverload::declaration).toList()))
                 .addFunctionBindings(CelFunctionBinding.fromOverloads(
-                        name, overloads.stream().map(Overload::binding).toList())));
+                        name, overloads.stream().map(CelOverload::binding).toList())));
     }
 }

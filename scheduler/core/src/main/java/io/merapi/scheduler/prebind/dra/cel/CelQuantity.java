@@ -27,7 +27,7 @@ record CelQuantity(BigDecimal amount) implements Comparable<CelQuantity> {
     }
 
     static void define(CelFunctions functions) {
-        var type = new CelFunctions.Type<>(OpaqueType.create("kubernetes.Quantity"), CelQuantity.class);
+        var type = new CelFunctions.CelAndJavaType<>(OpaqueType.create("kubernetes.Quantity"), CelQuantity.class);
         functions.add(GLOBAL, "quantity", STRING, type, CelQuantity::parse);
         functions.add(GLOBAL, "isQuantity", STRING, BOOL, text -> CelFunctions.succeeds(() -> parse(text)));
         functions.add(GLOBAL, "sign", type, INT, quantity -> (long) quantity.amount.signum());

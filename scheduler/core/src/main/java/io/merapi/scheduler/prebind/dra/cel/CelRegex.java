@@ -15,9 +15,12 @@ import io.merapi.api.WireValues;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Regular expressions in CEL: Kubernetes' find and findAll, and a matches that is charged for before it runs. */
+/**
+ * Regular expressions in CEL: Kubernetes' {@code find} and {@code findAll}, and a {@code matches} whose cost is charged
+ * before it runs.
+ */
 final class CelRegex {
-    /** How many characters one instruction is tried on for one unit of the meter. */
+    /** One unit of cost pays for running one regex instruction on this many characters. */
     private static final int CHARACTERS_PER_UNIT = 16;
 
     private CelRegex() {}
@@ -46,7 +49,7 @@ final class CelRegex {
         return !findAll(text, regex, 1).isEmpty();
     }
 
-    /** A negative limit is none. */
+    /** A negative limit means no limit. */
     private static List<String> findAll(String text, String regex, long limit) {
         BoundedRegex pattern = measure(regex);
         // Any one search may read the text to its end.

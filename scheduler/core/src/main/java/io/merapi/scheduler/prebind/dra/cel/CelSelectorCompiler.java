@@ -27,12 +27,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** CEL as Kubernetes sets it up for device selectors. */
+/** Compiles device selectors, with the CEL environment that Kubernetes gives them. */
 final class CelSelectorCompiler {
     /** Kubernetes' own limit. */
     private static final int MAX_EXPRESSION_LENGTH = 10 * 1024;
 
-    /** Each can double the size of a type, and checking types is not metered. */
+    /** Each map with a computed key can double the size of a type, and type checking has no cost limit. */
     private static final int MAX_COMPUTED_MAPS = 8;
 
     private static final int MAX_CAUSE_LENGTH = 200;
@@ -80,9 +80,10 @@ final class CelSelectorCompiler {
                 return new CompiledSelectorCache.InvalidSelector(
                         "builds more than " + MAX_COMPUTED_MAPS + " maps whose keys are not constants", true);
             }
-            return new Program(cel.createProgram(cel.check(parsed.getAst()).getAst()));
+            return new CelProgram(cel.createProgram(cel.check(parsed.getAst()).getAst()));
         } catch (CelValidationException e) {
-            // The API server has checked it, so well-formed text fails here only for a function that we lack.
+            // The API server has validated the selector. If it parses and still fails here, it uses a function that
+            // this scheduler lacks.
             return new CompiledSelectorCache.InvalidSelector(
                     "does not compile: " + brief(e.getErrors().getFirst().getMessage()), !parsed.hasError());
         } catch (CelEvaluationException | RuntimeException e) {
@@ -100,7 +101,8 @@ final class CelSelectorCompiler {
                 .count();
     }
 
-    record Program(CelRuntime.Program program) implements CompiledSelectorCache.CompiledSelector {
+    /** A selector that compiled. */
+    record CelProgram(CelRuntime.Program program) implements CompiledSelectorCache.CompiledSelector {
         @Override
         public SelectorResult test(DeviceFacts device) {
             CelCostLimiter meter = CelCostLimiter.start();
@@ -132,7 +134,9 @@ final class CelSelectorCompiler {
         return new TreeMap<>(Map.of("driver", device.id().driver(), "attributes", attributes, "capacity", capacity));
     }
 
-    /** Values by domain and name. Every domain is there, if only as an empty map. */
+    /**
+     * A device's attributes or capacities, by domain and name. As in Kubernetes, an unknown domain gives an empty map.
+     */
     static final class ValuesByDomain extends AbstractMap<String, Map<String, Object>> {
         private final Map<String, Map<String, Object>> known = new LinkedHashMap<>();
 

@@ -27,7 +27,7 @@ record CelSemver(Version version) implements Comparable<CelSemver> {
     }
 
     static void define(CelFunctions functions) {
-        var type = new CelFunctions.Type<>(OpaqueType.create("kubernetes.Semver"), CelSemver.class);
+        var type = new CelFunctions.CelAndJavaType<>(OpaqueType.create("kubernetes.Semver"), CelSemver.class);
         functions.add(GLOBAL, "semver", STRING, type, CelSemver::parse);
         functions.add(
                 GLOBAL, "semver", STRING, BOOL, type, (text, lenient) -> parse(lenient ? normalized(text) : text));
@@ -45,7 +45,7 @@ record CelSemver(Version version) implements Comparable<CelSemver> {
         functions.addOrder(type);
     }
 
-    /** Forgives a leading v, leading zeros, and a missing minor or patch number. */
+    /** Accepts a leading v, leading zeros, and a missing minor or patch number. */
     private static String normalized(String text) {
         List<String> parts = Stream.of(text.replaceFirst("^v", "").split("\\.", 3))
                 .map(part -> part.replaceFirst("^0+(?=\\d)", ""))

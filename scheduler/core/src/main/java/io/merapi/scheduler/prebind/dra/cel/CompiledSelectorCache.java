@@ -5,15 +5,19 @@ import java.util.LinkedHashMap;
 import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
 
-/** The selectors in recent use, compiled. CEL is not touched until the first one is asked for. */
+/**
+ * The 1,024 most recently used device selectors, compiled. The CEL library is loaded only when the first selector is
+ * needed.
+ */
 public final class CompiledSelectorCache {
     private static final int MAX_COMPILED = 1024;
 
-    public sealed interface CompiledSelector permits InvalidSelector, CelSelectorCompiler.Program {
+    /** A selector that can be run on devices. */
+    public sealed interface CompiledSelector permits InvalidSelector, CelSelectorCompiler.CelProgram {
         SelectorResult test(DeviceFacts device);
     }
 
-    /** The cause is worded to follow the selector. */
+    /** A selector that does not compile. The cause is the rest of a sentence that starts with the selector. */
     public record InvalidSelector(String cause, boolean unsupported) implements CompiledSelector {
         @Override
         public SelectorResult test(DeviceFacts device) {
@@ -25,17 +29,17 @@ public final class CompiledSelectorCache {
     private @Nullable CelSelectorCompiler cel;
 
     public CompiledSelector compiled(String expression) {
-        CompiledSelector compiledSelector = recent.get(expression);
-        if (compiledSelector == null) {
+        CompiledSelector compiled = recent.get(expression);
+        if (compiled == null) {
             if (cel == null) {
                 cel = new CelSelectorCompiler();
             }
-            compiledSelector = cel.compile(expression);
-            recent.put(expression, compiledSelector);
+            compiled = cel.compile(expression);
+            recent.put(expression, compiled);
             if (recent.size() > MAX_COMPILED) {
                 recent.pollFirstEntry();
             }
         }
-        return compiledSelector;
+        return compiled;
     }
 }
