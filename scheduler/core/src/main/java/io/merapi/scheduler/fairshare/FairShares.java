@@ -170,7 +170,8 @@ public final class FairShares implements DeservedShares {
         IntPredicate compared = resource -> cache.resources().isOrdinary(resource) && requested.get(resource) > 0;
         return new QueueOrderKey(
                 queue,
-                requested.positiveResources()
+                requested
+                        .positiveResources()
                         .filter(compared)
                         .allMatch(resource -> used.get(resource) < share.get(resource)),
                 used.dominantShare(Pool.sum(pools, Pool::shareable), compared));

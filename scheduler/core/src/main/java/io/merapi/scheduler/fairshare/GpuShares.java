@@ -68,11 +68,7 @@ final class GpuShares {
         Iterator<Map<Integer, Long>> divided = GpuMaxMinFairness.divide(
                         gpuResources.stream()
                                 .map(gpu -> new GpuMaxMinFairness.GpuSupply(
-                                        gpu.inGpuUnits(gpu
-                                                .pool()
-                                                .shareable()
-                                                .get(gpu.resource())),
-                                        gpu.inGpuUnits(1)))
+                                        gpu.inGpuUnits(gpu.pool().shareable().get(gpu.resource())), gpu.inGpuUnits(1)))
                                 .toList(),
                         List.copyOf(queueDemands.values()))
                 .iterator();
@@ -170,10 +166,8 @@ final class GpuShares {
      * or the total.
      */
     private static long limit(QueueInfo queue, PoolGpuResource gpu) {
-        return gpu.inGpuUnits(gpu
-                .withDerived(1)
-                .copiesIn(queue.capped(gpu.withDerived(
-                        gpu.pool().allocatable().get(gpu.resource())))));
+        return gpu.inGpuUnits(gpu.withDerived(1)
+                .copiesIn(queue.capped(gpu.withDerived(gpu.pool().allocatable().get(gpu.resource())))));
     }
 
     /**

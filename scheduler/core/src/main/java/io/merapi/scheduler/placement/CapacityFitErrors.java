@@ -27,16 +27,15 @@ public final class CapacityFitErrors {
      * named in {@code before} is still short, returns that same reason. Several resources can be short at once, and
      * switching between them would rewrite the status of waiting objects whenever other pods come and go.
      */
-    public WaitReason of(
-            PlacementAttempt attempt, @Nullable WaitReason capability, @Nullable WaitReason before) {
+    public WaitReason of(PlacementAttempt attempt, @Nullable WaitReason capability, @Nullable WaitReason before) {
         if (capability != null) {
             return capability;
         }
         if (before != null
                 && resources
                         .inDisplayOrder(attempt.minResources())
-                        .anyMatch(resource -> before.equals(shortOf(resource, attempt))
-                                && isShort(attempt, resource))) {
+                        .anyMatch(
+                                resource -> before.equals(shortOf(resource, attempt)) && isShort(attempt, resource))) {
             return before;
         }
         if (attempt.failure() != null) {
@@ -52,26 +51,19 @@ public final class CapacityFitErrors {
                 .findFirst()
                 .map(resource -> shortOf(resource, attempt))
                 .orElseGet(() -> waitingFor(
-                        "room on the right nodes",
-                        attempt,
-                        resources.describe(attempt.minResources()),
-                        null));
+                        "room on the right nodes", attempt, resources.describe(attempt.minResources()), null));
     }
 
     private WaitReason shortOf(int resource, PlacementAttempt attempt) {
         return waitingFor(
-                resources.name(resource),
-                attempt,
-                resources.describe(resource, attempt.minResources()),
-                resource);
+                resources.name(resource), attempt, resources.describe(resource, attempt.minResources()), resource);
     }
 
     /**
      * For a PodGroup whose minResources ask for more than its known pods need. {@code free} leaves out what is held for
      * other groups.
      */
-    public WaitReason ofMinResources(
-            PlacementAttempt attempt, ResourceVector minResources, ResourceVector free) {
+    public WaitReason ofMinResources(PlacementAttempt attempt, ResourceVector minResources, ResourceVector free) {
         Optional<Integer> scarce = resources.firstInDisplayOrder(minResources.excessOver(free));
         QueueHeadroom.QueueLimit limit = attempt.headroom.blockingLimit();
         if (scarce.isEmpty() && limit != null) {
@@ -164,8 +156,7 @@ public final class CapacityFitErrors {
                 > Pool.sum(attempt.pools(), Pool::free).get(resource)) {
             return true;
         }
-        return !attempt
-                .request
+        return !attempt.request
                 .unmetMinimum(podSet -> CapacityBounds.capacityBy(resource, attempt, podSet, podSet.count()))
                 .isMet();
     }

@@ -47,8 +47,7 @@ public record GangRequest(GangMinimum minimum, List<PodSet> podSets) {
     }
 
     /** Does not cap the pod sets of a gang with sub-groups, where any pod may be needed to complete one. */
-    public static GangRequest of(
-            Gang gang, GangMinimum minimum, Map<PodSetKey, Integer> pods, Framework framework) {
+    public static GangRequest of(Gang gang, GangMinimum minimum, Map<PodSetKey, Integer> pods, Framework framework) {
         return gang.topology().subGroupPolicies().isEmpty()
                 ? of(minimum, pods, framework.taskOrder(gang))
                 : of(minimum, pods, framework.taskOrder(gang), _ -> Integer.MAX_VALUE);

@@ -60,10 +60,7 @@ final class NodeBucketRanking {
             ScoredBucket entry = each.next();
             stale += entry.isStale() ? 1 : 0;
             pods += (long) entry.bucket().nodes().size()
-                    * feasibleNodes
-                            .shape()
-                            .request()
-                            .copiesIn(entry.bucket().free());
+                    * feasibleNodes.shape().request().copiesIn(entry.bucket().free());
         }
         if (stale > STALE_ALLOWANCE + entries.size() / 2) {
             entries.removeIf(ScoredBucket::isStale);

@@ -111,9 +111,7 @@ final class NodePicker {
             NodeBucketRanking.ScoredBucket candidate =
                     usablePools.feasibleNodes().ranking(pool).best();
             if (candidate != null
-                    && attempt.headroom.podsAllowed(
-                                    pool, podSet.shape().request())
-                            > 0) {
+                    && attempt.headroom.podsAllowed(pool, podSet.shape().request()) > 0) {
                 double score = candidate.score()
                         + (usablePools.pools().size() == 1 ? 0 : framework.poolScore(attempt.queue, pool));
                 if (best == null || score > bestScore) {
@@ -174,17 +172,15 @@ final class NodePicker {
         }
         PlacementAttempt.UsablePools usablePools = attempt.usablePools(podSet);
         return usablePools.pools().stream()
-                .filter(pool -> attempt.headroom.podsAllowed(
-                                pool, podSet.shape().request())
-                        > 0)
+                .filter(pool ->
+                        attempt.headroom.podsAllowed(pool, podSet.shape().request()) > 0)
                 .flatMap(pool -> {
                     double poolScore = framework.poolScore(attempt.queue, pool);
                     return usablePools
                             .feasibleNodes()
                             .ranking(pool)
                             .entries()
-                            .map(entry -> new EquallyScoredNodes(
-                                    entry.bucket().nodes(), entry.score() + poolScore));
+                            .map(entry -> new EquallyScoredNodes(entry.bucket().nodes(), entry.score() + poolScore));
                 });
     }
 
@@ -193,9 +189,7 @@ final class NodePicker {
         return nodeClass != null
                 && podSet.shape().request().fitsIn(node.free())
                 && attempt.allows(podSet, nodeClass)
-                && attempt.headroom.podsAllowed(
-                                nodeClass.pool(), podSet.shape().request())
-                        > 0;
+                && attempt.headroom.podsAllowed(nodeClass.pool(), podSet.shape().request()) > 0;
     }
 
     private double score(PodSet podSet, NodeBucket bucket) {

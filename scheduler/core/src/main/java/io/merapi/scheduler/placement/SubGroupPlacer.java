@@ -81,8 +81,7 @@ final class SubGroupPlacer {
                 return false;
             }
         }
-        for (ToIntFunction<String> wanted :
-                List.<ToIntFunction<String>>of(remaining::required, remaining::countable)) {
+        for (ToIntFunction<String> wanted : List.<ToIntFunction<String>>of(remaining::required, remaining::countable)) {
             for (PendingSubGroup pending : subGroups) {
                 for (PodSetKey podSetKey : List.copyOf(pending.waiting.keySet())) {
                     boolean fits = true;
@@ -95,8 +94,7 @@ final class SubGroupPlacer {
             }
         }
         return remaining.total() <= 0
-                && attempt.request.minimum().roles().keySet().stream()
-                        .allMatch(role -> remaining.required(role) == 0);
+                && attempt.request.minimum().roles().keySet().stream().allMatch(role -> remaining.required(role) == 0);
     }
 
     private boolean isWanted(PodSetKey podSetKey, ToIntFunction<String> wanted) {

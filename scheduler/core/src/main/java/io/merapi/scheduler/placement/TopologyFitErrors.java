@@ -34,9 +34,7 @@ record TopologyFitErrors(ClusterCache cache, Framework framework) {
         if (topology.singleNode()) {
             return "on one node";
         }
-        return topology.tierLimit() != null && topology.tierLimit().hard()
-                ? "within " + topology.tierLimit()
-                : null;
+        return topology.tierLimit() != null && topology.tierLimit().hard() ? "within " + topology.tierLimit() : null;
     }
 
     /** Null if some node or HyperNode that the gang may use might be large enough. */
@@ -47,8 +45,7 @@ record TopologyFitErrors(ClusterCache cache, Framework framework) {
                         Stream.ofNullable(topology.tierLimit()),
                         topology.subGroupPolicies().stream()
                                 .flatMap(subGroupPolicy -> Stream.ofNullable(subGroupPolicy.tierLimit())))
-                .filter(tierLimit ->
-                        cache.hyperNodes().highestTier(tierLimit).isEmpty())
+                .filter(tierLimit -> cache.hyperNodes().highestTier(tierLimit).isEmpty())
                 .findFirst();
         if (unknown.isPresent()) {
             return new WaitReason(
@@ -63,20 +60,16 @@ record TopologyFitErrors(ClusterCache cache, Framework framework) {
             return null;
         }
         String topologyLimit = describe(topology);
-        Stream<List<NodeClass>> places = topology.singleNode()
-                ? attempt.usableNodeClasses().map(List::of)
-                : domainsWithin(topology.tierLimit());
-        if (topologyLimit != null
-                && places.noneMatch(place -> mayFit(attempt, attempt.request, place))) {
+        Stream<List<NodeClass>> places =
+                topology.singleNode() ? attempt.usableNodeClasses().map(List::of) : domainsWithin(topology.tierLimit());
+        if (topologyLimit != null && places.noneMatch(place -> mayFit(attempt, attempt.request, place))) {
             return tooLarge(attempt.request, " pods need ", topologyLimit);
         }
         return gang.pods().count(PodStage.PLACED) > 0
                 ? null
                 : IntStream.range(0, topology.subGroupPolicies().size())
                         .mapToObj(position -> explainRequiredSubGroups(
-                                attempt,
-                                topology.subGroupPolicies().get(position),
-                                position))
+                                attempt, topology.subGroupPolicies().get(position), position))
                         .filter(Objects::nonNull)
                         .findFirst()
                         .orElse(null);
@@ -101,8 +94,8 @@ record TopologyFitErrors(ClusterCache cache, Framework framework) {
                 .toList();
         return whole.isEmpty()
                         || whole.stream()
-                                .anyMatch(request -> domainsWithin(tierLimit)
-                                        .anyMatch(place -> mayFit(attempt, request, place)))
+                                .anyMatch(request ->
+                                        domainsWithin(tierLimit).anyMatch(place -> mayFit(attempt, request, place)))
                 ? null
                 : tooLarge(
                         whole.getFirst(),

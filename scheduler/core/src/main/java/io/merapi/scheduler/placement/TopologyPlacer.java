@@ -35,9 +35,7 @@ final class TopologyPlacer {
             trial.rollBack(0);
         }
         String topologyLimit = TopologyFitErrors.describe(topology);
-        if (attempt.failure() == null
-                && topologyLimit != null
-                && attempt.headroom.blockingLimit() == null) {
+        if (attempt.failure() == null && topologyLimit != null && attempt.headroom.blockingLimit() == null) {
             attempt.fail(new WaitReason(
                     WaitReason.Code.NOT_ENOUGH_RESOURCES, "waiting for room for the whole gang " + topologyLimit));
         }

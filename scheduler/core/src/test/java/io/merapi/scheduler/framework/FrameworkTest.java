@@ -1,33 +1,33 @@
 package io.merapi.scheduler.framework;
 
-import java.util.ArrayList;
-import io.merapi.scheduler.cache.ClusterCache;
-import io.merapi.scheduler.cache.ClusterEvent;
-import java.util.Collection;
-import io.merapi.scheduler.config.KnownPlugins;
-import java.util.List;
-import java.util.Map;
-import io.merapi.scheduler.config.PluginDefinition;
-import io.merapi.scheduler.plugins.PluginRegistry;
-import io.merapi.scheduler.cache.Pool;
-import io.merapi.scheduler.cache.QueueInfo;
-import io.merapi.scheduler.resources.ResourceVector;
-import io.merapi.scheduler.config.SchedulerConfig;
-import io.merapi.scheduler.SchedulerConfigParser;
-import io.merapi.scheduler.fixture.SchedulerConfigs;
-import io.merapi.scheduler.fixture.SchedulerFixture;
-import java.util.Set;
-import java.util.stream.Stream;
-import io.merapi.scheduler.fixture.TestCompiler;
 import static io.merapi.scheduler.fixture.JobWrapper.job;
 import static io.merapi.scheduler.fixture.NodeWrapper.node;
+import static io.merapi.scheduler.fixture.QueueWrapper.queue;
 import static io.merapi.scheduler.fixture.TaskWrapper.pods;
 import static org.assertj.core.api.Assertions.assertThat;
-import static io.merapi.scheduler.fixture.QueueWrapper.queue;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.merapi.scheduler.SchedulerConfigParser;
+import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.config.KnownPlugins;
+import io.merapi.scheduler.config.PluginDefinition;
+import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.fixture.SchedulerConfigs;
+import io.merapi.scheduler.fixture.SchedulerFixture;
+import io.merapi.scheduler.fixture.TestCompiler;
+import io.merapi.scheduler.plugins.PluginRegistry;
+import io.merapi.scheduler.resources.ResourceVector;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -39,18 +39,22 @@ class FrameworkTest {
     @Test
     void everyExtensionPointIsCollected() {
         var framework = new Framework(new ClusterCache(SchedulerConfigParser.builtIn()));
-        assertThat(framework.collectedExtensionPoints()).containsExactlyInAnyOrderElementsOf(extensionPoints(Plugin.class).toList());
+        assertThat(framework.collectedExtensionPoints())
+                .containsExactlyInAnyOrderElementsOf(
+                        extensionPoints(Plugin.class).toList());
     }
 
     @Test
     void aPluginCannotInventAnExtensionPoint() {
-        assertThat(compile("non-sealed interface Example extends Plugin {}")).anyMatch(error -> error.contains("sealed"));
+        assertThat(compile("non-sealed interface Example extends Plugin {}"))
+                .anyMatch(error -> error.contains("sealed"));
         assertThat(compile("interface Example extends JobOrderPlugin {}")).isEmpty();
     }
 
     @Test
     void aPerNodeFilterMustStateItsScopeAndItsEvents() {
-        String filter = "class Example implements DynamicFilterPlugin { public void addFilters(PodContext p, PerNodeChecks c) {} %s }";
+        String filter =
+                "class Example implements DynamicFilterPlugin { public void addFilters(PodContext p, PerNodeChecks c) {} %s }";
         String scope = "public PodScope scope() { return PodScope.EVERY_POD; }";
         String events = "public java.util.Set<ClusterEvent> eventsToRegister() { return java.util.Set.of(); }";
         assertThat(compile(filter.formatted(events))).singleElement().asString().contains("scope()");
@@ -95,7 +99,8 @@ class FrameworkTest {
 
     private static Stream<Class<?>> extensionPoints(Class<?> type) {
         return type.isSealed()
-                ? Stream.of(type.getPermittedSubclasses()).flatMap(each -> Stream.concat(Stream.of(each), extensionPoints(each)))
+                ? Stream.of(type.getPermittedSubclasses())
+                        .flatMap(each -> Stream.concat(Stream.of(each), extensionPoints(each)))
                 : Stream.empty();
     }
 
@@ -126,7 +131,9 @@ class FrameworkTest {
         KnownPlugins<PluginFactory> real = PluginRegistry.ALL;
         var configurable = new ArrayList<>(real.configurable());
         configurable.add(PluginDefinition.withoutArguments("example", _ -> List.of(plugin)));
-        return SchedulerConfig.parse(SchedulerConfigs.withPlugin(conf, "example"), new KnownPlugins<>(configurable, real.alwaysOn(), real.ignored()));
+        return SchedulerConfig.parse(
+                SchedulerConfigs.withPlugin(conf, "example"),
+                new KnownPlugins<>(configurable, real.alwaysOn(), real.ignored()));
     }
 
     /** Keeps the pods of one job off one node. */
@@ -157,7 +164,12 @@ class FrameworkTest {
         }
 
         @Override
-        public boolean isReclaimable(ReclaimRequest request, QueueInfo victim, ResourceVector loss, Collection<Pool> where, ResourceVector reserved) {
+        public boolean isReclaimable(
+                ReclaimRequest request,
+                QueueInfo victim,
+                ResourceVector loss,
+                Collection<Pool> where,
+                ResourceVector reserved) {
             return false;
         }
     }

@@ -1,24 +1,24 @@
 package io.merapi.scheduler.plugins;
 
-import java.util.ArrayList;
-import java.util.HashMap;
-import io.merapi.scheduler.config.KnownPlugins;
-import java.util.List;
-import io.merapi.scheduler.config.SchedulerConfig;
-import io.merapi.scheduler.fixture.SchedulerFixture;
-import io.merapi.scheduler.fixture.TestCompiler;
 import static io.merapi.scheduler.fixture.JobWrapper.job;
 import static io.merapi.scheduler.fixture.NodeWrapper.node;
 import static io.merapi.scheduler.fixture.TaskWrapper.pods;
-import static org.assertj.core.api.Assertions.assertThat;
 import static io.merapi.scheduler.fixture.TaskWrapper.task;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.scheduler.config.KnownPlugins;
+import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.fixture.SchedulerFixture;
+import io.merapi.scheduler.fixture.TestCompiler;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
@@ -38,15 +38,19 @@ class PluginRecipeTest {
 
     @BeforeAll
     static void followTheRecipe(@TempDir Path directory) throws Exception {
-        Matcher section = Pattern.compile("(?s)#+ Adding a plugin\n(.*?)(\n#+ |\\z)").matcher(Files.readString(PAGE));
+        Matcher section =
+                Pattern.compile("(?s)#+ Adding a plugin\n(.*?)(\n#+ |\\z)").matcher(Files.readString(PAGE));
         assertThat(section.find()).as("the page has the section").isTrue();
         recipe = section.group(1);
         var sources = new HashMap<String, String>();
         blocks("java").forEach(source -> sources.put(fileName(source), source));
-        sources.put("PluginRegistry.java", patched(Files.readString(REGISTRY), blocks("diff").getFirst()));
+        sources.put(
+                "PluginRegistry.java",
+                patched(Files.readString(REGISTRY), blocks("diff").getFirst()));
         assertThat(TestCompiler.compile(sources, directory)).isEmpty();
         loader = new RecompiledClassesFirst(directory);
-        plugins = (KnownPlugins<?>) loader.loadClass(PluginRegistry.class.getName()).getField("ALL").get(null);
+        plugins = (KnownPlugins<?>)
+                loader.loadClass(PluginRegistry.class.getName()).getField("ALL").get(null);
     }
 
     @AfterAll
@@ -56,16 +60,23 @@ class PluginRecipeTest {
 
     @Test
     void theFilterKeepsPodsOffTheLabeledNode() {
-        SchedulerFixture cluster = configured().add(node("n0", 8).label(LABEL, "true"), node("n1", 8)).add(job("train", pods(2))).runUntilIdle();
+        SchedulerFixture cluster = configured()
+                .add(node("n0", 8).label(LABEL, "true"), node("n1", 8))
+                .add(job("train", pods(2)))
+                .runUntilIdle();
         assertThat(cluster.nodesOf("train")).containsExactly("n1", "n1");
     }
 
     @Test
     void aGangThatNeedsTheLabeledNodeWaitsWithThePagesReasonUntilTheLabelIsRemoved() {
-        SchedulerFixture cluster = configured().add(node("n0", 1).label(LABEL, "true"), node("n1", 1)).add(job("train", task("worker", 2))).advanceSeconds(1);
+        SchedulerFixture cluster = configured()
+                .add(node("n0", 1).label(LABEL, "true"), node("n1", 1))
+                .add(job("train", task("worker", 2)))
+                .advanceSeconds(1);
         assertThat(cluster.runningPods("train")).isEmpty();
         assertThat(cluster.job("train").reason()).isEqualTo("PlacementRules");
-        assertThat(cluster.job("train").message()).isEqualTo(blocks("text").getFirst().strip());
+        assertThat(cluster.job("train").message())
+                .isEqualTo(blocks("text").getFirst().strip());
 
         cluster.add(node("n0", 1)).runUntilIdle();
         assertThat(cluster.nodesOf("train")).containsExactlyInAnyOrder("n0", "n1");
@@ -75,19 +86,29 @@ class PluginRecipeTest {
     void warningsKnowTheNewPluginAndItsArgument() {
         String conf = blocks("yaml").getFirst();
         assertThat(SchedulerConfig.parse(conf, plugins).warnings()).isEmpty();
-        assertThat(SchedulerConfig.parse(conf.replace("name: maintenance", "name: maintenace"), plugins).warnings())
-                .singleElement().asString().endsWith("did you mean \"maintenance\"?");
-        assertThat(SchedulerConfig.parse(conf.replace(".label:", ".lable:"), plugins).warnings())
-                .singleElement().asString().endsWith("did you mean \"maintenance.label\"?");
+        assertThat(SchedulerConfig.parse(conf.replace("name: maintenance", "name: maintenace"), plugins)
+                        .warnings())
+                .singleElement()
+                .asString()
+                .endsWith("did you mean \"maintenance\"?");
+        assertThat(SchedulerConfig.parse(conf.replace(".label:", ".lable:"), plugins)
+                        .warnings())
+                .singleElement()
+                .asString()
+                .endsWith("did you mean \"maintenance.label\"?");
     }
 
     private static SchedulerFixture configured() {
-        return new SchedulerFixture().set(new Change.ConfigLoaded(SchedulerConfig.parse(blocks("yaml").getFirst(), plugins)));
+        return new SchedulerFixture()
+                .set(new Change.ConfigLoaded(
+                        SchedulerConfig.parse(blocks("yaml").getFirst(), plugins)));
     }
 
     /** The fenced code blocks in this language, without the indentation of their list item. */
     private static List<String> blocks(String language) {
-        return Pattern.compile("(?ms)^( *)```" + language + "\n(.*?)^ *```").matcher(recipe).results()
+        return Pattern.compile("(?ms)^( *)```" + language + "\n(.*?)^ *```")
+                .matcher(recipe)
+                .results()
                 .map(block -> block.group(2).indent(-block.group(1).length()))
                 .toList();
     }

@@ -1,6 +1,5 @@
 package io.merapi.scheduler.facts.dra;
 
-import java.util.Map;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.NodeSelector;
 import io.merapi.api.Json;
@@ -8,6 +7,7 @@ import io.merapi.api.WireValues;
 import io.merapi.api.labels.Requirement;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes from which devices can be used: all of them, or those that meet one of the terms. */
@@ -58,7 +58,8 @@ public record DeviceNodeSelector(boolean everywhere, List<List<Requirement>> ter
         for (List<Requirement> term : terms) {
             ObjectNode written = selector.withArrayProperty("nodeSelectorTerms").addObject();
             for (Requirement requirement : term) {
-                ObjectNode expression = written.withArrayProperty(isOnNodeName(requirement) ? "matchFields" : "matchExpressions")
+                ObjectNode expression = written.withArrayProperty(
+                                isOnNodeName(requirement) ? "matchFields" : "matchExpressions")
                         .addObject()
                         .put("key", isOnNodeName(requirement) ? "metadata.name" : requirement.key())
                         .put("operator", requirement.operator());

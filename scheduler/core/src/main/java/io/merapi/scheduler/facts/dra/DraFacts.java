@@ -1,7 +1,6 @@
 package io.merapi.scheduler.facts.dra;
 
 import io.merapi.api.ObjectRef;
-import io.merapi.scheduler.prebind.dra.DeviceLedger;
 
 /** What the scheduler keeps of one DeviceClass, ResourceSlice or ResourceClaim, or the fact that it was deleted. */
 public sealed interface DraFacts permits DeviceClassFacts, ResourceSliceFacts, ResourceClaimFacts, DeletedDraObject {

@@ -1,12 +1,12 @@
 package io.merapi.scheduler.facts.volumes;
 
-import java.util.Map;
 import io.fabric8.kubernetes.api.model.TopologySelectorTerm;
 import io.fabric8.kubernetes.api.model.VolumeNodeAffinity;
 import io.merapi.api.WireValues;
 import io.merapi.api.labels.Requirement;
 import io.merapi.api.labels.Selector;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +37,9 @@ public record VolumeNodeSelector(List<Selector> terms) {
         return new VolumeNodeSelector(allowed.stream()
                 .map(term -> new Selector(WireValues.listOrEmpty(term.getMatchLabelExpressions()).stream()
                         .map(requirement -> new Requirement(
-                                WireValues.textOr(requirement.getKey(), ""), "In", WireValues.listOrEmpty(requirement.getValues())))
+                                WireValues.textOr(requirement.getKey(), ""),
+                                "In",
+                                WireValues.listOrEmpty(requirement.getValues())))
                         .toList()))
                 .filter(term -> !term.isEmpty())
                 .toList());
@@ -61,8 +63,9 @@ public record VolumeNodeSelector(List<Selector> terms) {
     VolumeNodeSelector withKeyRenamed(String key, String other) {
         return new VolumeNodeSelector(terms.stream()
                 .map(term -> new Selector(term.requirements().stream()
-                        .map(requirement ->
-                                requirement.key().equals(key) ? new Requirement(other, requirement.operator(), requirement.values()) : requirement)
+                        .map(requirement -> requirement.key().equals(key)
+                                ? new Requirement(other, requirement.operator(), requirement.values())
+                                : requirement)
                         .toList()))
                 .toList());
     }

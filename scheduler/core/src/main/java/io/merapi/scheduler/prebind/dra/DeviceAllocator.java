@@ -225,8 +225,7 @@ final class DeviceAllocator {
         }
         return published.facts.supported()
                 && (subRequest.adminAccess()
-                        || !claimCache.isTakenByOtherClaim(
-                                claimRequest.claim().ref(), published.facts.id()));
+                        || !claimCache.isTakenByOtherClaim(claimRequest.claim().ref(), published.facts.id()));
     }
 
     private boolean meetsConstraints(ChosenDevice choice) {

@@ -77,8 +77,7 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
                             "neither a claim's name nor a template's");
                 case NOT_YET_GENERATED ->
                     new ClaimProblem(
-                            "the ResourceClaim for " + reference.name()
-                                    + " has not been made from its template yet",
+                            "the ResourceClaim for " + reference.name() + " has not been made from its template yet",
                             false);
                 case NAMED, GENERATED -> claimProblem(podClaims.pod(), reference);
             };
@@ -203,14 +202,14 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
         for (PodResourceClaims.ResourceClaimReference wanted : podClaims.claims()) {
             ResourceClaimState claim = stateOf(podClaims, wanted);
             if (!claim.canAddConsumer(pod)) {
-                return ClaimsOnNode.notAllocatable("cannot share " + claim.facts().displayName() + " among more pods");
+                return ClaimsOnNode.notAllocatable(
+                        "cannot share " + claim.facts().displayName() + " among more pods");
             }
             DeviceAllocation allocation = claim.allocation();
             if (allocation != null && allocation.nodes().matches(node.labels())) {
                 continue;
             }
-            if (allocation != null
-                    && !(claim.canReallocateFor(pod) && validator.findProblem(claim.facts()) == null)) {
+            if (allocation != null && !(claim.canReallocateFor(pod) && validator.findProblem(claim.facts()) == null)) {
                 return ClaimsOnNode.notAllocatable(
                         "cannot reach the devices of " + claim.facts().displayName());
             }
@@ -219,8 +218,7 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
         if (toAllocate.isEmpty()) {
             return new ClaimsOnNode(toAllocate, new DeviceAllocator.Allocated(List.of()));
         }
-        var allocator =
-                new DeviceAllocator(classes, selectors, claimCache, sliceCache.devicesOf(node));
+        var allocator = new DeviceAllocator(classes, selectors, claimCache, sliceCache.devicesOf(node));
         return new ClaimsOnNode(
                 toAllocate,
                 allocator.allocate(
@@ -229,8 +227,6 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
 
     private ResourceClaimState stateOf(
             PodResourceClaims podClaims, PodResourceClaims.ResourceClaimReference reference) {
-        return requireNonNull(
-                claimCache.find(podClaims.pod().namespace(), reference.name()),
-                reference.name());
+        return requireNonNull(claimCache.find(podClaims.pod().namespace(), reference.name()), reference.name());
     }
 }

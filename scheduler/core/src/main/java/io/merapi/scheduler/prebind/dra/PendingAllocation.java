@@ -81,8 +81,7 @@ record PendingAllocation(
         for (ResourceClaimFacts.DriverConfig config : claim.spec().config()) {
             if (config.requests().isEmpty()
                     || chosen.stream()
-                            .anyMatch(
-                                    choice -> choice.request().isAmong(config.requests(), choice.subRequest()))) {
+                            .anyMatch(choice -> choice.request().isAmong(config.requests(), choice.subRequest()))) {
                 addConfig(devices, "FromClaim", config.content());
             }
         }

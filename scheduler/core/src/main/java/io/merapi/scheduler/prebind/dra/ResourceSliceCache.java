@@ -104,8 +104,7 @@ final class ResourceSliceCache {
         Map<String, List<SliceDevices>> pools = Stream.of(node.name(), "")
                 .flatMap(key -> slicesByNode.getOrDefault(key, Map.of()).values().stream())
                 .filter(entry -> entry.slice().nodes().matches(node.labels()))
-                .collect(Collectors.groupingBy(
-                        entry -> entry.slice().pool(), TreeMap::new, Collectors.toList()));
+                .collect(Collectors.groupingBy(entry -> entry.slice().pool(), TreeMap::new, Collectors.toList()));
         var publishedDevices = new ArrayList<PublishedDevice>();
         String incompletePool = null;
         for (List<SliceDevices> pool : pools.values()) {
@@ -116,9 +115,8 @@ final class ResourceSliceCache {
             List<SliceDevices> current = pool.stream()
                     .filter(entry -> entry.slice().generation() == newest)
                     .toList();
-            List<PublishedDevice> devices = current.stream()
-                    .flatMap(entry -> entry.devices().stream())
-                    .toList();
+            List<PublishedDevice> devices =
+                    current.stream().flatMap(entry -> entry.devices().stream()).toList();
             boolean valid = devices.stream()
                             .map(published -> published.facts.id())
                             .distinct()

@@ -93,18 +93,20 @@ final class AssumedBinding {
 
     /** The status of a claim that does not name a volume yet. */
     PreBindStatus preBindStatus(PersistentVolumeClaimFacts current, NodeFacts node, StorageObjectCache storage) {
-        return volume == null ? provisioningStatus(current, node, storage) : staticBindingStatus(current, volume, storage);
+        return volume == null
+                ? provisioningStatus(current, node, storage)
+                : staticBindingStatus(current, volume, storage);
     }
 
     private PreBindStatus provisioningStatus(
             PersistentVolumeClaimFacts current, NodeFacts node, StorageObjectCache storage) {
         if (provisioningFailed) {
-            return new Lost(
-                    "no volume could be provisioned for " + current.displayName() + " on node \"" + selectedNode + "\"");
+            return new Lost("no volume could be provisioned for " + current.displayName() + " on node \"" + selectedNode
+                    + "\"");
         }
         if (storage.get(StorageClassFacts.class, current.spec().storageClass()) == null) {
-            return new Lost(StorageClassFacts.displayName(current.spec().storageClass()) + " of " + current.displayName()
-                    + " was deleted");
+            return new Lost(StorageClassFacts.displayName(current.spec().storageClass()) + " of "
+                    + current.displayName() + " was deleted");
         }
         String awaited = "a volume to be provisioned for " + current.displayName();
         if (current.selectedNode() == null) {

@@ -41,6 +41,7 @@ record AssumedPodClaim(ObjectRef claim, boolean checksZones, AssumedBinding.@Nul
         return storage.matchesNodeAffinity(volume, node)
                         && (!checksZones || VolumeZones.of(volume.labels()).matches(node.labels()))
                 ? new Ready()
-                : new Lost(volumeName + " of " + current.displayName() + " cannot be used on node \"" + node.name() + "\"");
+                : new Lost(volumeName + " of " + current.displayName() + " cannot be used on node \"" + node.name()
+                        + "\"");
     }
 }

@@ -25,8 +25,8 @@ final class NodeLabelIndex<T> {
     private static final String HOSTNAME = "kubernetes.io/hostname";
     private static final Comparator<Requirement> MOST_SELECTIVE = Comparator.comparing(
                     (Requirement requirement) -> !requirement.key().equals(HOSTNAME))
-            .thenComparing(
-                    requirement -> requirement.key().equals(VolumeZones.REGION) || requirement.key().equals(VolumeZones.ZONE))
+            .thenComparing(requirement -> requirement.key().equals(VolumeZones.REGION)
+                    || requirement.key().equals(VolumeZones.ZONE))
             .thenComparingInt(requirement -> requirement.values().size());
 
     private final Comparator<T> order;

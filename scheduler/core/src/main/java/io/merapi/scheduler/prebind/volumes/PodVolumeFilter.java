@@ -60,8 +60,7 @@ final class PodVolumeFilter {
                 options -> requireNonNull(options.claim().spec().size())));
         for (InlineDisk disk : podVolumes.disks()) {
             nodeChecks.add(new NodeCheck(
-                    node -> !nodeUsage.conflicts(disk, node.name()),
-                    "have a pod that uses " + disk.displayName()));
+                    node -> !nodeUsage.conflicts(disk, node.name()), "have a pod that uses " + disk.displayName()));
         }
         if (enabled.limits()) {
             addLimits();
@@ -89,8 +88,7 @@ final class PodVolumeFilter {
         return null;
     }
 
-    private @Nullable ClaimProblem whyUnusable(
-            PodVolumes.ClaimReference reference, PersistentVolumeClaimFacts claim) {
+    private @Nullable ClaimProblem whyUnusable(PodVolumes.ClaimReference reference, PersistentVolumeClaimFacts claim) {
         if (enabled.binding() && claim.problem() != null) {
             return claimProblem(reference, claim.problem());
         }
@@ -98,16 +96,14 @@ final class PodVolumeFilter {
             return claim.owner().equals(reference.owner())
                     ? null
                     : claimProblem(
-                            reference,
-                            "has the name of the pod's ephemeral volume, but was not created for the pod");
+                            reference, "has the name of the pod's ephemeral volume, but was not created for the pod");
         }
         return claim.spec().isReadWriteOncePod() && !nodeUsage.nodesUsing(claim).isEmpty()
                 ? claimProblem(reference, "is ReadWriteOncePod, and another pod uses it")
                 : null;
     }
 
-    private @Nullable ClaimProblem addBound(
-            PodVolumes.ClaimReference reference, PersistentVolumeClaimFacts claim) {
+    private @Nullable ClaimProblem addBound(PodVolumes.ClaimReference reference, PersistentVolumeClaimFacts claim) {
         String volumeName = PersistentVolumeFacts.displayName(claim.volume());
         if (enabled.binding() && !claim.bound()) {
             return claimProblem(reference, "is not yet bound to " + volumeName);
@@ -135,8 +131,7 @@ final class PodVolumeFilter {
         return null;
     }
 
-    private @Nullable ClaimProblem addUnbound(
-            PodVolumes.ClaimReference reference, PersistentVolumeClaimFacts claim) {
+    private @Nullable ClaimProblem addUnbound(PodVolumes.ClaimReference reference, PersistentVolumeClaimFacts claim) {
         if (!enabled.binding() && !enabled.checksZonesOf(reference)) {
             return null;
         }
@@ -150,8 +145,7 @@ final class PodVolumeFilter {
                             : "is not bound, and its " + StorageClassFacts.displayName(name) + " does not exist");
         }
         if (storageClass.bindingMode().equals(StorageClassFacts.IMMEDIATE)) {
-            return claimProblem(
-                    reference, "has not been given a volume of " + storageClass.displayName() + " yet");
+            return claimProblem(reference, "has not been given a volume of " + storageClass.displayName() + " yet");
         }
         if (!storageClass.waitsForFirstConsumer()) {
             return new ClaimProblem(

@@ -35,7 +35,12 @@ final class CelFunctions {
 
     private final Map<String, List<CelOverload>> functions = new TreeMap<>();
 
-    <A> void add(CallStyle callStyle, String name, CelAndJavaType<A> first, CelAndJavaType<?> result, CelFunctionOverload.Unary<A> code) {
+    <A> void add(
+            CallStyle callStyle,
+            String name,
+            CelAndJavaType<A> first,
+            CelAndJavaType<?> result,
+            CelFunctionOverload.Unary<A> code) {
         declare(callStyle, name, List.of(first), result.cel(), id -> CelFunctionBinding.from(id, first.java(), code));
     }
 
@@ -54,8 +59,14 @@ final class CelFunctions {
                 id -> CelFunctionBinding.from(id, first.java(), second.java(), code));
     }
 
-    void add(CallStyle callStyle, String name, List<CelAndJavaType<?>> parameters, CelType result, CelFunctionOverload code) {
-        List<Class<?>> classes = parameters.stream().<Class<?>>map(CelAndJavaType::java).toList();
+    void add(
+            CallStyle callStyle,
+            String name,
+            List<CelAndJavaType<?>> parameters,
+            CelType result,
+            CelFunctionOverload code) {
+        List<Class<?>> classes =
+                parameters.stream().<Class<?>>map(CelAndJavaType::java).toList();
         declare(callStyle, name, parameters, result, id -> CelFunctionBinding.from(id, classes, code));
     }
 

@@ -13,8 +13,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Claims that wait for their pod, and get a new volume. */
-class ProvisioningTest extends StorageFixture {
+/** WaitForFirstConsumer claims for which a volume is provisioned. */
+class VolumeProvisioningTest extends VolumeLedgerFixture {
     @BeforeEach
     void aClaimOfAClassThatProvisions() {
         storageClass("disk", "");
@@ -61,63 +61,63 @@ class ProvisioningTest extends StorageFixture {
         assertThat(nodesFor(using("data"))).containsExactly("a2");
         assertThat(storage.filterReason(using("data"), A1))
                 .isEqualTo("cannot use volume claim \"data\", which is being provisioned for another node");
-        AssumedClaims assumedClaims = storage.assume(using("data"), A2);
-        assertThat(due(assumedClaims)).isEmpty();
-        assertThat(assumedClaims.rollbackWrites(POD)).isEmpty();
+        AssumedClaims assumed = storage.assume(using("data"), A2);
+        assertThat(pendingWrites(assumed)).isEmpty();
+        assertThat(assumed.rollbackWrites(POD)).isEmpty();
     }
 
     @Test
-    void aGrantSelectsItsNodeAndIsReadyOnceClaimAndVolumeAreBothSeen() {
-        AssumedClaims assumedClaims = storage.assume(using("data"), A1);
-        write(due(assumedClaims));
+    void preBindSelectsTheNodeAndIsReadyOnceClaimAndVolumeAreBothSeen() {
+        AssumedClaims assumed = storage.assume(using("data"), A1);
+        write(pendingWrites(assumed));
         assertThat(selected("data")).isEqualTo("a1");
-        assertThat(assumedClaims.preBindStatus(POD))
+        assertThat(assumed.preBindStatus(POD))
                 .isEqualTo(new Pending(List.of(), "a volume to be provisioned for volume claim \"data\""));
         editClaim(
                 "data", "metadata: {annotations: {pv.kubernetes.io/bind-completed: 'yes'}}, spec: {volumeName: made}");
-        assertThat(due(assumedClaims)).isEmpty();
+        assertThat(pendingWrites(assumed)).isEmpty();
         volume("made", "1Gi", inZone("a"));
-        assertThat(assumedClaims.preBindStatus(POD)).isEqualTo(new Ready());
-        assertThat(assumedClaims.rollbackWrites(POD)).isEmpty();
+        assertThat(assumed.preBindStatus(POD)).isEqualTo(new Ready());
+        assertThat(assumed.rollbackWrites(POD)).isEmpty();
     }
 
     @Test
-    void aProvisionerThatGivesUpLosesTheGrantAndTheNextStartsAfresh() {
-        AssumedClaims assumedClaims = storage.assume(using("data"), A1);
-        write(due(assumedClaims));
+    void failedProvisioningLosesTheAssumedVolumeAndTheNextPodStartsAfresh() {
+        AssumedClaims assumed = storage.assume(using("data"), A1);
+        write(pendingWrites(assumed));
         select("data", "null");
         var lost = new Lost("no volume could be provisioned for volume claim \"data\" on node \"a1\"");
-        assertThat(assumedClaims.preBindStatus(POD)).isEqualTo(lost);
+        assertThat(assumed.preBindStatus(POD)).isEqualTo(lost);
         AssumedClaims next = storage.assume(using("data"), B1);
-        assumedClaims.release();
+        assumed.release();
         assertThat(nodesFor(using("data"))).containsExactly("b1");
-        write(due(next));
+        write(pendingWrites(next));
         assertThat(selected("data")).isEqualTo("b1");
     }
 
     @Test
-    void aChangeBeforeOurWriteLandsIsNoRefusal() {
-        AssumedClaims assumedClaims = storage.assume(using("data"), A1);
-        List<ClaimWrite> first = due(assumedClaims);
+    void aChangeBeforeOurWriteLandsIsNotAProvisioningFailure() {
+        AssumedClaims assumed = storage.assume(using("data"), A1);
+        List<ClaimWrite> first = pendingWrites(assumed);
         assertThat(editClaim("data", "metadata: {labels: {seen: 'yes'}}")).isTrue();
-        assertThat(due(assumedClaims)).hasSize(1).isNotEqualTo(first);
+        assertThat(pendingWrites(assumed)).hasSize(1).isNotEqualTo(first);
     }
 
     @Test
-    void aGrantIsLostWhenSomeoneSelectsAnotherNode() {
-        AssumedClaims assumedClaims = storage.assume(using("data"), A1);
-        assertThat(due(assumedClaims)).hasSize(1);
+    void anAssumedVolumeIsLostWhenSomeoneSelectsAnotherNode() {
+        AssumedClaims assumed = storage.assume(using("data"), A1);
+        assertThat(pendingWrites(assumed)).hasSize(1);
         select("data", "b1");
-        assertThat(assumedClaims.preBindStatus(POD))
+        assertThat(assumed.preBindStatus(POD))
                 .isEqualTo(new Lost("volume claim \"data\" is being provisioned for node \"b1\""));
-        assertThat(assumedClaims.rollbackWrites(POD)).isEmpty();
+        assertThat(assumed.rollbackWrites(POD)).isEmpty();
     }
 
     @Test
-    void aGrantIsLostWithItsClass() {
-        AssumedClaims assumedClaims = storage.assume(using("data"), A1);
+    void anAssumedVolumeIsLostWithItsStorageClass() {
+        AssumedClaims assumed = storage.assume(using("data"), A1);
         delete("StorageClass", "std");
-        assertThat(assumedClaims.preBindStatus(POD))
+        assertThat(assumed.preBindStatus(POD))
                 .isEqualTo(new Lost("storage class \"std\" of volume claim \"data\" was deleted"));
     }
 
@@ -139,15 +139,14 @@ class ProvisioningTest extends StorageFixture {
         assertThat(storage.score(using("data"), A2)).isGreaterThan(storage.score(using("data"), B1));
         List<AssumedClaims> gang = List.of(first, storage.assume(using("data"), A2), storage.assume(using("data"), B1));
         assertThat(gang)
-                .allSatisfy(assumedClaims -> assertThat(due(assumedClaims)).isEqualTo(due(first)));
-        write(due(first));
+                .allSatisfy(assumed -> assertThat(pendingWrites(assumed)).isEqualTo(pendingWrites(first)));
+        write(pendingWrites(first));
         assertThat(gang)
-                .allSatisfy(assumedClaims -> assertThat(due(assumedClaims)).isEmpty());
+                .allSatisfy(assumed -> assertThat(pendingWrites(assumed)).isEmpty());
         volume("made", "1Gi", "");
         bind("data", "made");
         assertThat(gang)
-                .allSatisfy(assumedClaims ->
-                        assertThat(assumedClaims.preBindStatus(POD)).isEqualTo(new Ready()));
+                .allSatisfy(assumed -> assertThat(assumed.preBindStatus(POD)).isEqualTo(new Ready()));
     }
 
     @Test
@@ -156,7 +155,7 @@ class ProvisioningTest extends StorageFixture {
         AssumedClaims first = storage.assume(using("data"), A1);
         AssumedClaims second = storage.assume(using("data"), B1);
         first.release();
-        write(due(second));
+        write(pendingWrites(second));
         assertThat(selected("data")).isEqualTo("b1");
     }
 
@@ -164,7 +163,7 @@ class ProvisioningTest extends StorageFixture {
     void onlyTheLastPodOfAGangUndoesTheSelection() {
         AssumedClaims first = storage.assume(using("data"), A1);
         AssumedClaims second = storage.assume(using("data"), A1);
-        write(due(first));
+        write(pendingWrites(first));
         assertThat(first.rollbackWrites(POD)).isEmpty();
         write(second.rollbackWrites(POD));
         first.release();
@@ -176,10 +175,10 @@ class ProvisioningTest extends StorageFixture {
     @Test
     void aPodWithALostClaimWritesNothingForItsOthers() {
         claim("doomed");
-        AssumedClaims assumedClaims = storage.assume(using("data", "doomed"), A1);
-        assertThat(due(assumedClaims)).hasSize(2);
+        AssumedClaims assumed = storage.assume(using("data", "doomed"), A1);
+        assertThat(pendingWrites(assumed)).hasSize(2);
         delete("PersistentVolumeClaim", "doomed");
-        assertThat(assumedClaims.preBindStatus(POD)).isInstanceOf(Lost.class);
+        assertThat(assumed.preBindStatus(POD)).isInstanceOf(Lost.class);
     }
 
     @ParameterizedTest
@@ -188,7 +187,7 @@ class ProvisioningTest extends StorageFixture {
         claim("data", "1Gi", "ReadWriteMany");
         AssumedClaims near = storage.assume(using("data"), A1);
         AssumedClaims far = storage.assume(using("data"), B1);
-        write(due(near));
+        write(pendingWrites(near));
         volume("made", "1Gi", byLabel ? "" : inZone("a"));
         editVolume("made", byLabel ? "metadata: {labels: {topology.kubernetes.io/zone: a}}" : "");
         bind("data", "made");

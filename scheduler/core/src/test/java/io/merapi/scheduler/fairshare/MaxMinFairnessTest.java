@@ -6,7 +6,8 @@ import io.merapi.scheduler.fairshare.MaxMinFairness.WeightedDemand;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class FairDivisionTest {
+/** Dividing one resource by weight, in whole units. */
+class MaxMinFairnessTest {
     private static final long ALL = Long.MAX_VALUE;
 
     @Test
@@ -22,13 +23,13 @@ class FairDivisionTest {
     }
 
     @Test
-    void aTieGoesToTheEarlierClaim() {
+    void aTieGoesToTheEarlierDemand() {
         assertThat(MaxMinFairness.divide(1, List.of(new WeightedDemand(1, 0, 1), new WeightedDemand(1, 0, 1))))
                 .containsExactly(1, 0);
     }
 
     @Test
-    void floorsAndWantsBound() {
+    void sharesStayBetweenMinAndMax() {
         assertThat(MaxMinFairness.divide(
                         20,
                         List.of(
@@ -39,7 +40,7 @@ class FairDivisionTest {
     }
 
     @Test
-    void floorsBeyondTheRoomShrink() {
+    void minimumsAboveTheCapacityAreScaledDown() {
         assertThat(MaxMinFairness.divide(4, List.of(new WeightedDemand(1, 6, ALL), new WeightedDemand(1, 2, ALL))))
                 .containsExactly(3, 1);
     }

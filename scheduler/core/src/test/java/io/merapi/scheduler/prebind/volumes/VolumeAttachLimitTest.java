@@ -11,8 +11,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What the volumes of other pods leave of a node. */
-class AttachmentsTest extends StorageFixture {
+/** Attach limits, and conflicts with the volumes of other pods on a node. */
+class VolumeAttachLimitTest extends VolumeLedgerFixture {
     @Test
     void aDriversLimitCountsEachVolumeOnce() {
         limit("disk", 2);
@@ -93,13 +93,13 @@ class AttachmentsTest extends StorageFixture {
     @Test
     void portworxCountsOnlyWhereTheNodeSaysItIsMigrated() {
         limit("pxd.portworx.com", 0);
-        PodVolumes needs = volumes("{portworxVolume: {volumeID: v}}");
-        assertThat(storage.filterReason(needs, A1)).isNull();
+        PodVolumes podClaims = volumes("{portworxVolume: {volumeID: v}}");
+        assertThat(storage.filterReason(podClaims, A1)).isNull();
         put(
                 "CSINode",
                 "a1",
                 "metadata: {annotations: {storage.alpha.kubernetes.io/migrated-plugins: kubernetes.io/portworx-volume}}");
-        assertThat(storage.filterReason(needs, A1)).contains("pxd.portworx.com");
+        assertThat(storage.filterReason(podClaims, A1)).contains("pxd.portworx.com");
     }
 
     @ParameterizedTest
@@ -115,12 +115,12 @@ class AttachmentsTest extends StorageFixture {
         """)
     void twoPodsOnANodeShareADiskOnlyToReadIt(String running, String next, @Nullable String conflict) {
         ClaimUsage claimUsage = storage.countBound(volumes("{" + running + "}"), "a1");
-        PodVolumes needs = volumes("{" + next + "}");
-        assertThat(storage.filterReason(needs, A1))
+        PodVolumes podClaims = volumes("{" + next + "}");
+        assertThat(storage.filterReason(podClaims, A1))
                 .isEqualTo(conflict == null ? null : "have a pod that uses " + conflict);
-        assertThat(storage.filterReason(needs, A2)).isNull();
+        assertThat(storage.filterReason(podClaims, A2)).isNull();
         claimUsage.release();
-        assertThat(storage.filterReason(needs, A1)).isNull();
+        assertThat(storage.filterReason(podClaims, A1)).isNull();
     }
 
     private void limit(String driver, int count) {

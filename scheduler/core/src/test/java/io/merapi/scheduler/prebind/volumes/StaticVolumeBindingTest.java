@@ -15,8 +15,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Claims that wait for their pod, and get a volume that exists. */
-class MatchingTest extends StorageFixture {
+/** WaitForFirstConsumer claims that bind to an existing volume. */
+class StaticVolumeBindingTest extends VolumeLedgerFixture {
     private static final String MARK = "/metadata/annotations/pv.kubernetes.io~1bound-by-controller";
 
     @BeforeEach
@@ -89,13 +89,13 @@ class MatchingTest extends StorageFixture {
         assertThat(storage.filterReason(using("data"), A1))
                 .isEqualTo(
                         "do not match the node affinity of volume \"mine\", which is reserved for volume claim \"data\"");
-        AssumedClaims assumedClaims = storage.assume(using("data"), A2);
-        write(due(assumedClaims));
+        AssumedClaims assumed = storage.assume(using("data"), A2);
+        write(pendingWrites(assumed));
         assertThat(field("PersistentVolume", "mine", "/spec/claimRef/uid"))
                 .isEqualTo(ref("PersistentVolumeClaim", "data").uid());
         assertThat(field("PersistentVolume", "mine", MARK)).isEmpty();
         editVolume("mine", "status: {phase: Available}");
-        assertThat(assumedClaims.rollbackWrites(POD)).isEmpty();
+        assertThat(assumed.rollbackWrites(POD)).isEmpty();
     }
 
     @Test
@@ -124,7 +124,7 @@ class MatchingTest extends StorageFixture {
         AssumedClaims first = storage.assume(using("data"), A1);
         assertThat(nodesFor(using("data"))).containsExactly("a1", "a2");
         AssumedClaims second = storage.assume(using("data"), A2);
-        assertThat(due(second)).isEqualTo(due(first));
+        assertThat(pendingWrites(second)).isEqualTo(pendingWrites(first));
         first.release();
         assertThat(nodesFor(using("data"))).containsExactly("a1", "a2");
         second.release();
@@ -132,45 +132,45 @@ class MatchingTest extends StorageFixture {
     }
 
     @Test
-    void aGrantReservesItsVolumeAndIsReadyOnceTheClaimIsBound() {
+    void preBindReservesTheVolumeAndIsReadyOnceTheClaimIsBound() {
         volume("v", "1Gi", "");
-        AssumedClaims assumedClaims = storage.assume(using("data"), A1);
+        AssumedClaims assumed = storage.assume(using("data"), A1);
         assertThat(editVolume("v", ""))
                 .as("a new version, which the write must name")
                 .isTrue();
-        write(due(assumedClaims));
+        write(pendingWrites(assumed));
         assertThat(field("PersistentVolume", "v", "/spec/claimRef/name")).isEqualTo("data");
         assertThat(field("PersistentVolume", "v", MARK)).isEqualTo("yes");
         var waiting = new Pending(List.of(), "volume claim \"data\" to be bound to volume \"v\"");
-        assertThat(assumedClaims.preBindStatus(POD)).isEqualTo(waiting);
+        assertThat(assumed.preBindStatus(POD)).isEqualTo(waiting);
         editClaim("data", "spec: {volumeName: v}");
-        assertThat(assumedClaims.preBindStatus(POD)).isEqualTo(waiting);
+        assertThat(assumed.preBindStatus(POD)).isEqualTo(waiting);
         bind("data", "v");
-        assertThat(assumedClaims.preBindStatus(POD)).isEqualTo(new Ready());
-        assertThat(assumedClaims.rollbackWrites(POD)).isEmpty();
+        assertThat(assumed.preBindStatus(POD)).isEqualTo(new Ready());
+        assertThat(assumed.rollbackWrites(POD)).isEmpty();
     }
 
     @Test
-    void aGrantIsLostWhenItsVolumeChangesIsTakenOrGoes() {
+    void anAssumedVolumeIsLostWhenItIsChangedTakenOrDeleted() {
         volume("v", "1Gi", "");
-        AssumedClaims assumedClaims = storage.assume(using("data"), A1);
+        AssumedClaims assumed = storage.assume(using("data"), A1);
         select("data", "b1");
-        assertThat(assumedClaims.preBindStatus(POD))
+        assertThat(assumed.preBindStatus(POD))
                 .isEqualTo(new Lost("volume claim \"data\" is being provisioned for node \"b1\""));
         editVolume("v", "spec: {storageClassName: other}");
-        assertThat(assumedClaims.preBindStatus(POD))
+        assertThat(assumed.preBindStatus(POD))
                 .isEqualTo(new Lost("volume \"v\" no longer suits volume claim \"data\""));
         editVolume("v", "spec: {claimRef: {namespace: ns, name: rival}}");
-        assertThat(assumedClaims.preBindStatus(POD))
+        assertThat(assumed.preBindStatus(POD))
                 .isEqualTo(new Lost("volume \"v\", which was meant for volume claim \"data\", went to another claim"));
-        assertThat(assumedClaims.rollbackWrites(POD)).isEmpty();
+        assertThat(assumed.rollbackWrites(POD)).isEmpty();
         delete("PersistentVolume", "v");
-        assertThat(assumedClaims.preBindStatus(POD))
+        assertThat(assumed.preBindStatus(POD))
                 .isEqualTo(new Lost("volume \"v\", which was meant for volume claim \"data\", was deleted"));
     }
 
     @Test
-    void aClaimBoundToAnotherVolumeIsJudgedByThatOne() {
+    void aClaimBoundToAnotherVolumeIsCheckedAgainstThatOne() {
         volume("v", "1Gi", "");
         AssumedClaims here = storage.assume(using("data"), A1);
         AssumedClaims there = storage.assume(using("data"), B1);
@@ -182,24 +182,24 @@ class MatchingTest extends StorageFixture {
     }
 
     @Test
-    void undoingFreesAVolumeThatIsReservedAndNotBound() {
+    void rollbackFreesAVolumeThatIsReservedAndNotBound() {
         volume("v", "1Gi", "");
         claim("other");
-        AssumedClaims assumedClaims = storage.assume(using("data"), A1);
-        write(due(assumedClaims));
-        write(assumedClaims.rollbackWrites(POD));
-        assumedClaims.release();
+        AssumedClaims assumed = storage.assume(using("data"), A1);
+        write(pendingWrites(assumed));
+        write(assumed.rollbackWrites(POD));
+        assumed.release();
         assertThat(field("PersistentVolume", "v", MARK)).isEmpty();
         assertThat(chosen(using("other"), A1)).containsExactly("v");
     }
 
     @Test
-    void undoingLeavesAVolumeThatTheControllerHasBegunToBind() {
+    void rollbackLeavesAVolumeThatTheControllerHasBegunToBind() {
         volume("v", "1Gi", "");
-        AssumedClaims assumedClaims = storage.assume(using("data"), A1);
-        write(due(assumedClaims));
+        AssumedClaims assumed = storage.assume(using("data"), A1);
+        write(pendingWrites(assumed));
         editVolume("v", "status: {phase: Bound}");
-        assertThat(assumedClaims.rollbackWrites(POD)).isEmpty();
+        assertThat(assumed.rollbackWrites(POD)).isEmpty();
     }
 
     @Test
@@ -209,12 +209,12 @@ class MatchingTest extends StorageFixture {
         nodes.forEach(node -> volume("on-" + node.name(), "1Gi", on(node.name())));
         for (int i = 0; i < nodes.size(); i++) {
             claim("c" + i);
-            PodVolumes needs = using("c" + i);
+            PodVolumes podClaims = using("c" + i);
             assertThat(nodes.stream()
-                            .filter(node -> storage.filterReason(needs, node) == null)
+                            .filter(node -> storage.filterReason(podClaims, node) == null)
                             .toList())
                     .isEqualTo(nodes.subList(i, nodes.size()));
-            storage.assume(needs, nodes.get(i));
+            storage.assume(podClaims, nodes.get(i));
         }
     }
 }

@@ -28,8 +28,11 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A ledger fed from YAML, with just enough of an API server to take its writes. Objects' UIDs are their names. */
-final class Rig {
+/**
+ * A {@link DeviceLedger} that is fed from YAML, and a store that applies its patches to ResourceClaims. Each object's
+ * UID is its name.
+ */
+final class DeviceLedgerFixture {
     static final String DRIVER = "gpu.example.com";
     private static final YAMLMapper YAML = new YAMLMapper();
 
@@ -39,7 +42,7 @@ final class Rig {
     private final Map<String, ObjectNode> claims = new TreeMap<>();
     private int version;
 
-    Rig() {
+    DeviceLedgerFixture() {
         deviceClass("gpu", "{selectors: [{cel: {expression: \"device.driver == 'gpu.example.com'\"}}]}");
     }
 
@@ -82,7 +85,7 @@ final class Rig {
     }
 
     boolean deviceClass(String name, String spec) {
-        return show(DeviceClass.class, named("", name, yaml("spec: " + spec)));
+        return deliver(DeviceClass.class, named("", name, yaml("spec: " + spec)));
     }
 
     /** A complete pool of one node. */
@@ -93,10 +96,10 @@ final class Rig {
                 devices);
     }
 
-    /** Each device is its fields, starting with its name's value. */
+    /** Each device is given as its name, followed by any other YAML fields. */
     boolean slice(String name, String fields, String... devices) {
         String list = Stream.of(devices).map(device -> "{name: " + device + "}").collect(Collectors.joining(", "));
-        return show(
+        return deliver(
                 ResourceSlice.class,
                 named("", name, yaml("spec: {driver: %s, %s, devices: [%s]}".formatted(DRIVER, fields, list))));
     }
@@ -110,10 +113,10 @@ final class Rig {
         change(name, "{}");
     }
 
-    /** Somebody else's write, seen at once. */
+    /** Patches a claim as another client would, and delivers the change to the ledger at once. */
     boolean change(String claim, String patch) {
         store(claim, yaml(patch));
-        return show(ResourceClaim.class, claims.get(claim));
+        return deliver(ResourceClaim.class, claims.get(claim));
     }
 
     /** Another scheduler allocates one device. */
@@ -158,7 +161,7 @@ final class Rig {
     }
 
     void watch() {
-        claims.values().forEach(claim -> show(ResourceClaim.class, claim));
+        claims.values().forEach(claim -> deliver(ResourceClaim.class, claim));
     }
 
     void write(List<ClaimWrite> writes) {
@@ -166,23 +169,23 @@ final class Rig {
         watch();
     }
 
-    static List<ClaimWrite> due(AssumedClaims assumedClaims, PodResourceClaims needs) {
-        AssumedClaims.PreBindStatus preBindStatus = assumedClaims.preBindStatus(needs.pod());
+    static List<ClaimWrite> pendingWrites(AssumedClaims assumed, PodResourceClaims podClaims) {
+        AssumedClaims.PreBindStatus preBindStatus = assumed.preBindStatus(podClaims.pod());
         assertThat(preBindStatus).isInstanceOf(AssumedClaims.Pending.class);
         return ((AssumedClaims.Pending) preBindStatus).writes();
     }
 
-    /** Takes a grant and makes its writes until the pod may be bound. */
-    AssumedClaims prepare(PodResourceClaims needs, NodeFacts node) {
-        assertThat(refusal(needs, node)).isNull();
-        AssumedClaims assumedClaims = devices.assume(needs, node);
+    /** Assumes the pod's claims, and makes their writes until the pod may be bound. */
+    AssumedClaims prepare(PodResourceClaims podClaims, NodeFacts node) {
+        assertThat(whyBlocked(podClaims, node)).isNull();
+        AssumedClaims assumed = devices.assume(podClaims, node);
         for (int round = 0;
-                round < 3 && assumedClaims.preBindStatus(needs.pod()) instanceof AssumedClaims.Pending pending;
+                round < 3 && assumed.preBindStatus(podClaims.pod()) instanceof AssumedClaims.Pending pending;
                 round++) {
             write(pending.writes());
         }
-        assertThat(assumedClaims.preBindStatus(needs.pod())).isEqualTo(new AssumedClaims.Ready());
-        return assumedClaims;
+        assertThat(assumed.preBindStatus(podClaims.pod())).isEqualTo(new AssumedClaims.Ready());
+        return assumed;
     }
 
     /** The results of allocating one claim, each as request=device. */
@@ -204,14 +207,14 @@ final class Rig {
         return stored(claim).at("/status/reservedFor").findValuesAsText("uid");
     }
 
-    /** The obstacle's cause, or else the exclusion. */
-    String refusal(PodResourceClaims needs, NodeFacts node) {
-        ClaimLedger.ClaimProblem claimProblem = devices.claimProblem(needs);
-        return claimProblem != null ? claimProblem.cause() : devices.filterReason(needs, node);
+    /** The cause of the claim problem if there is one, else the node's filter reason, else null. */
+    String whyBlocked(PodResourceClaims podClaims, NodeFacts node) {
+        ClaimLedger.ClaimProblem claimProblem = devices.claimProblem(podClaims);
+        return claimProblem != null ? claimProblem.cause() : devices.filterReason(podClaims, node);
     }
 
-    String refusal(String claim, NodeFacts node) {
-        return refusal(pod("for-" + claim, claim), node);
+    String whyBlocked(String claim, NodeFacts node) {
+        return whyBlocked(pod("for-" + claim, claim), node);
     }
 
     ObjectNode stored(String claim) {
@@ -238,7 +241,7 @@ final class Rig {
                 .orElseThrow();
     }
 
-    private boolean show(Class<?> kind, ObjectNode object) {
+    private boolean deliver(Class<?> kind, ObjectNode object) {
         return devices.apply(read(feed(kind), object));
     }
 

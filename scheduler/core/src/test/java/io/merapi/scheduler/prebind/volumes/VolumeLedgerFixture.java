@@ -24,8 +24,8 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A ledger fed from manifests, three nodes, and as much of an API server as it takes to apply the ledger's patches. */
-abstract class StorageFixture {
+/** A {@link VolumeLedger} that is fed from YAML, three nodes, and a store that applies the ledger's patches. */
+abstract class VolumeLedgerFixture {
     private static final KubernetesSerialization YAML = new KubernetesSerialization();
 
     static final ObjectRef POD = new ObjectRef("ns", "p", "pod-uid");
@@ -73,7 +73,7 @@ abstract class StorageFixture {
         return affinity("topology.kubernetes.io/zone", zones);
     }
 
-    /** Creates or merges into an object, and tells whether the ledger took it for news. */
+    /** Creates or patches an object, and returns whether the ledger reported a change. */
     boolean put(String kind, String name, String fields) {
         return put(kind, name, yaml("{" + fields + "}"));
     }
@@ -146,7 +146,7 @@ abstract class StorageFixture {
         return put("PersistentVolume", name, fields);
     }
 
-    /** What the volume controller does. */
+    /** Binds the claim to the volume, as the volume controller would. */
     void bind(String claim, String volume) {
         editVolume(
                 volume,
@@ -158,7 +158,7 @@ abstract class StorageFixture {
                         .formatted(volume));
     }
 
-    /** A claim bound to a volume named pv- and its name. */
+    /** Creates a claim that is bound to the volume pv-CLAIM. */
     void bound(String claim, String volumeSpec) {
         claim(claim);
         volume("pv-" + claim, "1Gi", volumeSpec);
@@ -173,9 +173,9 @@ abstract class StorageFixture {
         return field("PersistentVolumeClaim", claim, "/metadata/annotations/volume.kubernetes.io~1selected-node");
     }
 
-    static List<ClaimWrite> due(AssumedClaims assumedClaims) {
-        assertThat(assumedClaims.preBindStatus(POD)).isInstanceOf(AssumedClaims.Pending.class);
-        return ((AssumedClaims.Pending) assumedClaims.preBindStatus(POD)).writes();
+    static List<ClaimWrite> pendingWrites(AssumedClaims assumed) {
+        assertThat(assumed.preBindStatus(POD)).isInstanceOf(AssumedClaims.Pending.class);
+        return ((AssumedClaims.Pending) assumed.preBindStatus(POD)).writes();
     }
 
     /** Every write must name the object and the version that it is meant for. */
@@ -191,25 +191,25 @@ abstract class StorageFixture {
     }
 
     /** The volumes that a pod would reserve on a node. */
-    List<String> chosen(PodVolumes needs, NodeFacts node) {
-        AssumedClaims assumedClaims = storage.assume(needs, node);
-        List<String> names = due(assumedClaims).stream()
+    List<String> chosen(PodVolumes podClaims, NodeFacts node) {
+        AssumedClaims assumed = storage.assume(podClaims, node);
+        List<String> names = pendingWrites(assumed).stream()
                 .filter(write -> write.kind() == PersistentVolume.class)
                 .map(write -> write.object().name())
                 .toList();
-        assumedClaims.release();
+        assumed.release();
         return names;
     }
 
-    List<String> nodesFor(PodVolumes needs) {
-        assertThat(storage.claimProblem(needs)).isNull();
+    List<String> nodesFor(PodVolumes podClaims) {
+        assertThat(storage.claimProblem(podClaims)).isNull();
         return Stream.of(A1, A2, B1)
-                .filter(node -> storage.filterReason(needs, node) == null)
+                .filter(node -> storage.filterReason(podClaims, node) == null)
                 .map(NodeFacts::name)
                 .toList();
     }
 
-    void assertWaits(PodVolumes needs, String cause) {
-        assertThat(storage.claimProblem(needs)).isEqualTo(new ClaimProblem(cause, false));
+    void assertWaits(PodVolumes podClaims, String cause) {
+        assertThat(storage.claimProblem(podClaims)).isEqualTo(new ClaimProblem(cause, false));
     }
 }

@@ -1,9 +1,9 @@
 package io.merapi.scheduler.prebind.dra;
 
-import static io.merapi.scheduler.prebind.dra.Rig.node;
-import static io.merapi.scheduler.prebind.dra.Rig.pod;
-import static io.merapi.scheduler.prebind.dra.Rig.request;
-import static io.merapi.scheduler.prebind.dra.Rig.selectors;
+import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.node;
+import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.pod;
+import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.request;
+import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.selectors;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
@@ -11,15 +11,16 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class SelectorsTest {
-    private final Rig rig = new Rig();
+/** CEL device selectors: their functions, errors and cost limit. */
+class CelDeviceSelectorTest {
+    private final DeviceLedgerFixture dra = new DeviceLedgerFixture();
 
-    private String refusal(String expression) {
-        rig.gpus("a", """
+    private String whyBlocked(String expression) {
+        dra.gpus("a", """
                 g0, capacity: {memory: {value: 80Gi}, other.io/lanes: {value: 16}},
                 attributes: {model: {string: H100-SXM}, index: {int: 3}, mig: {bool: false},
                   version: {version: 1.10.2-rc.2+b7}, other.io/root: {string: pci0}}""");
-        rig.claim(
+        dra.claim(
                 "c",
                 "requests: ["
                         + request(
@@ -28,7 +29,7 @@ class SelectorsTest {
                                         .replace("$A", "device.attributes['gpu.example.com']")
                                         .replace("$C", "device.capacity['gpu.example.com']")))
                         + "]");
-        return rig.refusal("c", node("a"));
+        return dra.whyBlocked("c", node("a"));
     }
 
     @ParameterizedTest
@@ -61,8 +62,9 @@ class SelectorsTest {
                 "'%s:%d'.format([$A.model, $A.index]) == 'H100-SXM:3'"
             })
     void holdsAndItsNegationDoesNot(String expression) {
-        assertThat(refusal(expression)).isNull();
-        assertThat(refusal("!(" + expression + ")")).isEqualTo("lack the devices for request gpu of ResourceClaim c");
+        assertThat(whyBlocked(expression)).isNull();
+        assertThat(whyBlocked("!(" + expression + ")"))
+                .isEqualTo("lack the devices for request gpu of ResourceClaim c");
     }
 
     @ParameterizedTest
@@ -78,51 +80,51 @@ class SelectorsTest {
             cel.bind(l, $A.model.split(''), l.all(a, l.all(b, l.all(c, l.all(d, l.all(e, true)))))) | takes too many steps
             """)
     void aFailureExcludesTheNodeAndNamesTheSelector(String expression, String cause) {
-        assertThat(refusal(expression))
+        assertThat(whyBlocked(expression))
                 .startsWith("have a device for which selector \"")
                 .contains("of request gpu of ResourceClaim c", cause);
-        rig.claim("sound", 1);
-        assertThat(rig.allocated("sound", node("a"))).containsExactly("gpu=g0");
+        dra.claim("sound", 1);
+        assertThat(dra.allocated("sound", node("a"))).containsExactly("gpu=g0");
     }
 
     @Test
     void anUnknownFunctionIsUnsupported() {
-        assertThat(refusal("isIP('a')"))
+        assertThat(whyBlocked("isIP('a')"))
                 .isEqualTo(
                         "selector \"isIP('a')\" of request gpu of ResourceClaim c does not compile: undeclared reference to 'isIP'");
-        assertThat(rig.devices.claimProblem(pod("p", "c")).unsupported()).isTrue();
+        assertThat(dra.devices.claimProblem(pod("p", "c")).unsupported()).isTrue();
     }
 
     @Test
     void aMalformedSelectorOfAClassHarmsOnlyItsClaims() {
-        rig.gpus("a", "g0");
-        rig.deviceClass("bad", "{" + selectors("1 +") + "}");
-        rig.claim("c", "requests: [{name: gpu, exactly: {deviceClassName: bad}}]");
-        rig.claim("sound", 1);
-        assertThat(rig.refusal("c", node("a"))).startsWith("selector \"1 +\" of DeviceClass bad does not compile");
-        assertThat(rig.devices.claimProblem(pod("p", "c")).unsupported()).isFalse();
-        assertThat(rig.refusal("sound", node("a"))).isNull();
+        dra.gpus("a", "g0");
+        dra.deviceClass("bad", "{" + selectors("1 +") + "}");
+        dra.claim("c", "requests: [{name: gpu, exactly: {deviceClassName: bad}}]");
+        dra.claim("sound", 1);
+        assertThat(dra.whyBlocked("c", node("a"))).startsWith("selector \"1 +\" of DeviceClass bad does not compile");
+        assertThat(dra.devices.claimProblem(pod("p", "c")).unsupported()).isFalse();
+        assertThat(dra.whyBlocked("sound", node("a"))).isNull();
     }
 
     @Test
     void aFailureCountsOnlyForDevicesThatTheSearchComesTo() {
         String wanted = "requests: [" + request("gpu", selectors("device.attributes['gpu.example.com'].ok")) + "]";
-        rig.claim("c", wanted);
-        rig.gpus("a", "g0, attributes: {ok: {bool: true}}", "g1");
-        rig.gpus("b", "g0", "g1, attributes: {ok: {bool: true}}");
-        assertThat(rig.refusal("c", node("a"))).isNull();
-        assertThat(rig.refusal("c", node("b"))).contains("key 'ok' is not present");
-        rig.claim("other", 1);
-        rig.allocate("other", "b", "g0");
-        assertThat(rig.refusal("c", node("b"))).isNull();
+        dra.claim("c", wanted);
+        dra.gpus("a", "g0, attributes: {ok: {bool: true}}", "g1");
+        dra.gpus("b", "g0", "g1, attributes: {ok: {bool: true}}");
+        assertThat(dra.whyBlocked("c", node("a"))).isNull();
+        assertThat(dra.whyBlocked("c", node("b"))).contains("key 'ok' is not present");
+        dra.claim("other", 1);
+        dra.allocate("other", "b", "g0");
+        assertThat(dra.whyBlocked("c", node("b"))).isNull();
     }
 
     @Test
-    void aChangedSliceOrClassIsJudgedAgain() {
-        assertThat(refusal("$A.index == 4")).isNotNull();
-        rig.gpus("a", "g0, attributes: {index: {int: 4}}");
-        assertThat(rig.refusal("c", node("a"))).isNull();
-        rig.deviceClass("gpu", "{" + selectors("false") + "}");
-        assertThat(rig.refusal("c", node("a"))).startsWith("lack the devices");
+    void aChangedSliceOrClassIsEvaluatedAgain() {
+        assertThat(whyBlocked("$A.index == 4")).isNotNull();
+        dra.gpus("a", "g0, attributes: {index: {int: 4}}");
+        assertThat(dra.whyBlocked("c", node("a"))).isNull();
+        dra.deviceClass("gpu", "{" + selectors("false") + "}");
+        assertThat(dra.whyBlocked("c", node("a"))).startsWith("lack the devices");
     }
 }

@@ -15,8 +15,8 @@ import io.merapi.scheduler.prebind.ClaimLedger.ClaimProblem;
 import io.merapi.scheduler.prebind.ClaimUsage;
 import org.junit.jupiter.api.Test;
 
-/** Claims that keep a pod off every node, and the volumes of those that are bound. */
-class ClaimsTest extends StorageFixture {
+/** Claims that keep a pod off every node, and which nodes can use the volume of a bound claim. */
+class VolumeClaimFilterTest extends VolumeLedgerFixture {
     @Test
     void aPodWithoutSuchVolumesNeedsNothing() {
         assertThat(volumes("{name: a, emptyDir: {}}, {name: b, nfs: {server: s, path: /}}"))
@@ -32,7 +32,7 @@ class ClaimsTest extends StorageFixture {
     }
 
     @Test
-    void aMissingLostOrTerminatingClaimIsAnObstacle() {
+    void aMissingLostOrTerminatingClaimBlocksThePod() {
         assertWaits(using("data"), "volume claim \"data\" does not exist");
         bound("data", "");
         assertThat(storage.claimProblem(using("data"))).isNull();
@@ -43,7 +43,7 @@ class ClaimsTest extends StorageFixture {
     }
 
     @Test
-    void anUnboundClaimThatDoesNotWaitForItsPodIsAnObstacle() {
+    void anUnboundClaimWithImmediateBindingBlocksThePod() {
         claim("data");
         assertWaits(using("data"), "volume claim \"data\" is not bound, and its storage class \"std\" does not exist");
         put("StorageClass", "std", "provisioner: disk");
@@ -80,7 +80,7 @@ class ClaimsTest extends StorageFixture {
     }
 
     @Test
-    void anObjectWithNothingButANameIsTakenInAndLetGo() {
+    void anObjectWithOnlyANameCanBeAddedAndDeleted() {
         for (var feed : VolumeLedger.FEEDS) {
             String kind = feed.kind().getSimpleName();
             assertThat(put(kind, "bare", "")).as(kind).isTrue();
@@ -92,7 +92,7 @@ class ClaimsTest extends StorageFixture {
     }
 
     @Test
-    void theEndOfAnEarlierClaimLeavesItsSuccessor() {
+    void deletingAnEarlierClaimOfTheSameNameKeepsTheNewOne() {
         bound("data", "");
         assertThat(storage.apply(feed("PersistentVolumeClaim").gone().apply(new ObjectRef("ns", "data", "earlier"))))
                 .isFalse();
@@ -101,16 +101,16 @@ class ClaimsTest extends StorageFixture {
 
     @Test
     void anEphemeralVolumeNeedsAClaimThatThePodControls() {
-        PodVolumes needs = volumes("{name: tmp, ephemeral: {}}");
-        assertWaits(needs, "volume claim \"p-tmp\" has not been created for the pod's ephemeral volume yet");
+        PodVolumes podClaims = volumes("{name: tmp, ephemeral: {}}");
+        assertWaits(podClaims, "volume claim \"p-tmp\" has not been created for the pod's ephemeral volume yet");
         bound("p-tmp", on("a2"));
         editClaim("p-tmp", "metadata: {ownerReferences: [{uid: pod-uid}, {uid: other, controller: true}]}");
         assertWaits(
-                needs,
+                podClaims,
                 "volume claim \"p-tmp\" has the name of the pod's ephemeral volume, but was not created for the pod");
         editClaim("p-tmp", "metadata: {ownerReferences: [{uid: pod-uid, controller: true}]}");
         editVolume("pv-p-tmp", "metadata: {labels: {topology.kubernetes.io/zone: b}}");
-        assertThat(nodesFor(needs)).containsExactly("a2");
+        assertThat(nodesFor(podClaims)).containsExactly("a2");
     }
 
     @Test
@@ -176,7 +176,7 @@ class ClaimsTest extends StorageFixture {
     }
 
     @Test
-    void aVolumeForOneNodeDrawsPodsToWhereItIsInUse() {
+    void podsPreferTheNodeWhereASingleNodeVolumeIsInUse() {
         bound("data", "");
         storage.countBound(using("data"), "a2");
         assertThat(storage.score(using("data"), A2)).isEqualTo(1);
@@ -184,14 +184,14 @@ class ClaimsTest extends StorageFixture {
     }
 
     @Test
-    void aGrantIsLostWithItsClaim() {
+    void assumedVolumesAreLostWithTheirClaim() {
         bound("data", "");
-        AssumedClaims assumedClaims = storage.assume(using("data"), A1);
+        AssumedClaims assumed = storage.assume(using("data"), A1);
         editClaim("data", "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}");
-        assertThat(assumedClaims.preBindStatus(POD)).isEqualTo(new Lost("volume claim \"data\" is being deleted"));
+        assertThat(assumed.preBindStatus(POD)).isEqualTo(new Lost("volume claim \"data\" is being deleted"));
         delete("PersistentVolumeClaim", "data");
         bound("data", "");
-        assertThat(assumedClaims.preBindStatus(POD)).isEqualTo(new Lost("volume claim \"data\" was deleted"));
+        assertThat(assumed.preBindStatus(POD)).isEqualTo(new Lost("volume claim \"data\" was deleted"));
     }
 
     @Test

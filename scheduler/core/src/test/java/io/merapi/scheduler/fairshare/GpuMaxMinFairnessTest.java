@@ -15,17 +15,18 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class GpuDivisionTest {
+/** Dividing GPUs by weight among queues that can each use only some of them. */
+class GpuMaxMinFairnessTest {
     private static final long PLENTY = 1000;
 
-    private static QueueDemand wanting(int weight, long total, Map<Integer, Long> held, List<Integer> stocks) {
-        Map<Integer, Long> reach = stocks.stream().collect(Collectors.toMap(stock -> stock, _ -> PLENTY));
-        var limits = new TreeMap<>(reach);
-        held.keySet().forEach(stock -> limits.put(stock, PLENTY));
-        return new QueueDemand(weight, 0, PLENTY, held, List.of(new PodDemand(total, reach)), limits);
+    private static QueueDemand wanting(int weight, long total, Map<Integer, Long> held, List<Integer> supplies) {
+        Map<Integer, Long> usable = supplies.stream().collect(Collectors.toMap(supply -> supply, _ -> PLENTY));
+        var limits = new TreeMap<>(usable);
+        held.keySet().forEach(supply -> limits.put(supply, PLENTY));
+        return new QueueDemand(weight, 0, PLENTY, held, List.of(new PodDemand(total, usable)), limits);
     }
 
-    private static List<GpuSupply> stocks(long... sizes) {
+    private static List<GpuSupply> supplies(long... sizes) {
         return Arrays.stream(sizes).mapToObj(size -> new GpuSupply(size, 1)).toList();
     }
 
@@ -36,11 +37,11 @@ class GpuDivisionTest {
     }
 
     @Test
-    void singleDevicesAreDividedAsOneStock() {
+    void singleDevicesAreDividedAsOneSupply() {
         List<Integer> all = List.of(0, 1, 2, 3);
 
         assertThat(totals(GpuMaxMinFairness.divide(
-                        stocks(1, 1, 1, 1),
+                        supplies(1, 1, 1, 1),
                         Stream.of(4, 3, 2)
                                 .map(weight -> wanting(weight, 4, Map.of(), all))
                                 .toList())))
@@ -48,9 +49,9 @@ class GpuDivisionTest {
     }
 
     @Test
-    void whatOneCannotReachGoesToTheOthersByWeight() {
+    void whatOneQueueCannotUseGoesToTheOthersByWeight() {
         assertThat(totals(GpuMaxMinFairness.divide(
-                        stocks(2, 9),
+                        supplies(2, 9),
                         List.of(
                                 wanting(100, 50, Map.of(), List.of(0)),
                                 wanting(2, 50, Map.of(), List.of(0, 1)),
@@ -59,10 +60,10 @@ class GpuDivisionTest {
     }
 
     @Test
-    void aHolderWithinItsShareKeepsItsOwnDevice() {
+    void aQueueWithinItsShareKeepsTheDeviceThatItUses() {
         List<Integer> all = List.of(0, 1, 2);
         List<Map<Integer, Long>> parts = GpuMaxMinFairness.divide(
-                stocks(1, 1, 1),
+                supplies(1, 1, 1),
                 List.of(
                         wanting(1, 3, Map.of(), all),
                         wanting(1, 3, Map.of(1, 1L, 2, 1L), all),
@@ -78,7 +79,7 @@ class GpuDivisionTest {
         for (int seed = 0; seed < 2000; seed++) {
             var random = new Random(seed);
             long[] sizes = random.longs(1 + random.nextInt(4), 0, 12).toArray();
-            List<QueueDemand> claimants = Stream.generate(() -> wanting(
+            List<QueueDemand> queues = Stream.generate(() -> wanting(
                             1 + random.nextInt(5),
                             1 + random.nextInt(20),
                             Map.of(),
@@ -88,22 +89,21 @@ class GpuDivisionTest {
                                     .toList()))
                     .limit(2 + random.nextInt(3))
                     .toList();
-            long[] shares = totals(GpuMaxMinFairness.divide(stocks(sizes), claimants)).stream()
+            long[] shares = totals(GpuMaxMinFairness.divide(supplies(sizes), queues)).stream()
                     .mapToLong(share -> share)
                     .toArray();
 
-            assertThat(isPossible(sizes, claimants, shares)).as("seed %d", seed).isTrue();
+            assertThat(isPossible(sizes, queues, shares)).as("seed %d", seed).isTrue();
             for (int taker = 0; taker < shares.length; taker++) {
                 shares[taker]++;
-                assertThat(isPossible(sizes, claimants, shares))
+                assertThat(isPossible(sizes, queues, shares))
                         .as("seed %d wastes a device", seed)
                         .isFalse();
                 for (int giver = 0; giver < shares.length; giver++) {
                     shares[giver]--;
-                    boolean fairer = (double) shares[taker]
-                                    / claimants.get(taker).weight()
-                            < (double) shares[giver] / claimants.get(giver).weight();
-                    assertThat(giver != taker && fairer && isPossible(sizes, claimants, shares))
+                    boolean fairer = (double) shares[taker] / queues.get(taker).weight()
+                            < (double) shares[giver] / queues.get(giver).weight();
+                    assertThat(giver != taker && fairer && isPossible(sizes, queues, shares))
                             .as("seed %d is unfair", seed)
                             .isFalse();
                     shares[giver]++;
@@ -113,10 +113,10 @@ class GpuDivisionTest {
         }
     }
 
-    /** By Hall's condition: no set of claimants has more than the stocks that it reaches. */
-    private static boolean isPossible(long[] sizes, List<QueueDemand> claimants, long[] shares) {
+    /** Hall's condition: no set of queues gets more than the supplies that it can use. */
+    private static boolean isPossible(long[] sizes, List<QueueDemand> queues, long[] shares) {
         return IntStream.range(0, shares.length)
-                        .allMatch(each -> shares[each] <= claimants.get(each).wanted())
+                        .allMatch(each -> shares[each] <= queues.get(each).wanted())
                 && IntStream.range(1, 1 << shares.length).allMatch(set -> {
                     List<Integer> members = IntStream.range(0, shares.length)
                             .filter(each -> (set >> each & 1) == 1)
@@ -124,9 +124,9 @@ class GpuDivisionTest {
                             .toList();
                     return members.stream().mapToLong(each -> shares[each]).sum()
                             <= members.stream()
-                                    .flatMap(each -> claimants.get(each).limits().keySet().stream())
+                                    .flatMap(each -> queues.get(each).limits().keySet().stream())
                                     .distinct()
-                                    .mapToLong(stock -> sizes[stock])
+                                    .mapToLong(supply -> sizes[supply])
                                     .sum();
                 });
     }
