@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.scheduler.config.KnownPlugins;
 import io.merapi.scheduler.config.SchedulerConfig;
-import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import io.merapi.scheduler.fixture.TestCompiler;
 import java.io.IOException;
@@ -29,7 +28,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** Follows "Adding a plugin" in docs/architecture.md literally: every line of the plugin comes from that page. */
 class PluginRecipeTest {
     private static final Path PAGE = Path.of("../../docs/architecture.md");
-    private static final Path REGISTRY = Path.of("src/main/java/io/merapi/scheduler/plugins/PluginRegistry.java");
+    private static final Path REGISTRY =
+            Path.of("../core/src/main/java/io/merapi/scheduler/plugins/PluginRegistry.java");
     private static final String LABEL = "example.com/draining";
 
     private static String recipe;
@@ -100,8 +100,7 @@ class PluginRecipeTest {
 
     private static SchedulerFixture configured() {
         return new SchedulerFixture()
-                .set(new Change.ConfigLoaded(
-                        SchedulerConfig.parse(blocks("yaml").getFirst(), plugins)));
+                .configure(SchedulerConfig.parse(blocks("yaml").getFirst(), plugins));
     }
 
     /** The fenced code blocks in this language, without the indentation of their list item. */

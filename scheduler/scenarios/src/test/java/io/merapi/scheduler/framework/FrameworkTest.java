@@ -15,7 +15,6 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.config.KnownPlugins;
 import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.config.SchedulerConfig;
-import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.fixture.SchedulerConfigs;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import io.merapi.scheduler.fixture.TestCompiler;
@@ -65,7 +64,7 @@ class FrameworkTest {
     @Test
     void aPerNodeFilterRunsForThePodsInItsScopeEvenIfTheyHaveNoConstraints() {
         SchedulerFixture cluster = new SchedulerFixture()
-                .set(new Change.ConfigLoaded(withPlugin(SchedulerConfig.BUILT_IN, new KeepsOffNode("picky", "n0"))))
+                .configure(withPlugin(SchedulerConfig.BUILT_IN, new KeepsOffNode("picky", "n0")))
                 .add(node("n0", 4), node("n1", 16))
                 .add(job("plain", pods(1)))
                 .runUntilIdle()
@@ -116,7 +115,7 @@ class FrameworkTest {
     /** Queue a fills the cluster, and then queue b asks for its half. */
     private static List<String> evictionsUnder(ReclaimPlugin plugin) {
         return new SchedulerFixture()
-                .set(new Change.ConfigLoaded(withPlugin(SchedulerConfigs.WITH_PREEMPTION, plugin)))
+                .configure(withPlugin(SchedulerConfigs.WITH_PREEMPTION, plugin))
                 .addNodes(1, 4)
                 .add(queue("a"), queue("b"))
                 .add(job("first", pods(4)).minAvailable(1).inQueue("a"))
