@@ -47,7 +47,7 @@ enum PlantedBug {
             code.with(element);
         }
     }),
-    REVIEW_FOR_EVER("AllocateAction", "reviewChanged", "never returns", (code, element) -> {
+    RECONCILE_GANGS_FOR_EVER("SchedulingCycle", "reconcileChangedGangs", "never returns", (code, element) -> {
         if (element instanceof ReturnInstruction) {
             code.pop().iconst_1();
         }
