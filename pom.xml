@@ -27,6 +27,7 @@
     <module>scheduler/wiring</module>
     <module>scheduler/service</module>
     <module>api-client/in-memory</module>
+    <module>controller/scenarios</module>
     <module>scheduler/scenarios</module>
     <module>cli</module>
     <module>e2e/simulation</module>

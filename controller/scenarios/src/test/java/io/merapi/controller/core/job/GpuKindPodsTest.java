@@ -1,0 +1,150 @@
+package io.merapi.controller.core.job;
+
+import static io.merapi.controller.core.fixture.TerseManifests.json;
+import static io.merapi.controller.core.job.JobFixture.job;
+import static io.merapi.controller.core.job.JobSpecs.task;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.gpu.GpuKind;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** The pods of a task that asks for any GPU, which are built for the GpuKind that the scheduler has chosen. */
+class GpuKindPodsTest {
+    private static final String TEMPLATE = """
+     template: {
+       metadata: {annotations: {
+         'merapi.io/image.amd': 'rocm', 'merapi.io/image.nvidia': 'cuda', 'merapi.io/image.halo': 'rocm-next',
+         'merapi.io/env.amd.GFX': '10.3.0', 'merapi.io/env.amd.ONLY': 'amd', 'merapi.io/env.halo.GFX': '11.5.1'}},
+       spec: {containers: [
+         {name: 'logs', image: 'tail'},
+         {name: 'c', env: [{name: 'GFX', value: 'none'}, {name: 'NEXT', value: '$(GFX)'}],
+          resources: {requests: {memory: '2Gi'}, limits: {memory: '4Gi', 'merapi.io/gpu': 1, 'merapi.io/gpu-memory': '6Gi'}}}]}}""";
+
+    private static JobFixture withGpuKinds(JobFixture job) {
+        Map.of(
+                        "halo", "{resourceName: 'amd.com/gpu', nodeSelector: {vram: '64G'}, unifiedMemory: true}",
+                        "radeon", "{resourceName: 'amd.com/gpu'}",
+                        "rtx",
+                                "{resourceName: 'nvidia.com/gpu', runtimeClassName: 'nvidia', tolerations: [{key: 'gpu', operator: 'Exists'}]}")
+                .forEach((name, spec) -> applyGpuKind(job, name, spec));
+        return job;
+    }
+
+    private static void applyGpuKind(JobFixture job, String name, String spec) {
+        job.apply(GpuKind.class, "{metadata: {name: '%s'}, spec: %s}".formatted(name, spec));
+    }
+
+    private static JobFixture choose(JobFixture job, String kinds) {
+        return job.editPodGroup("{metadata: {annotations: {'merapi.io/gpu-choice': %s}}}"
+                        .formatted(Json.text(json("{w: {" + kinds + "}}").toString())))
+                .runUntilIdle();
+    }
+
+    private static List<String> kinds(JobFixture job) {
+        return job.pods().values().stream()
+                .map(pod -> pod.at("/metadata/labels").path(Keys.GPU_KIND).asText())
+                .toList();
+    }
+
+    @Test
+    void theGroupCarriesTheRequestAndNoPodIsMadeUntilAKindIsChosen() {
+        JobFixture job = withGpuKinds(job("", task("w", 2, TEMPLATE))).runUntilIdle();
+
+        assertThat(json(job.podGroup().getMetadata().getAnnotations().get(Keys.TASK_SHAPES))
+                        .at("/tasks/0/gpu"))
+                .isEqualTo(json("{count: 1, memory: 6442450944, imagesFor: ['amd', 'halo', 'nvidia']}"));
+        assertThat(job.podGroup().getSpec().minResources().keySet()).noneMatch(resource -> resource.contains("gpu"));
+        assertThat(job.pods()).isEmpty();
+    }
+
+    @Test
+    void eachPodIsMadeForItsKind() {
+        JobFixture job = choose(
+                withGpuKinds(job("", task("w", 3, TEMPLATE))).runUntilIdle(), "halo: '0', radeon: '1', rtx: '*'");
+
+        assertThat(kinds(job)).containsExactly("halo", "radeon", "rtx");
+        assertThat(job.pods().get("j-w-0").get("spec")).isEqualTo(json("""
+       {schedulerName: 'volcano', nodeSelector: {vram: '64G'}, containers: [
+         {name: 'logs', image: 'tail'},
+         {name: 'c', image: 'rocm-next',
+          env: [{name: 'GFX', value: '11.5.1'}, {name: 'NEXT', value: '$(GFX)'}, {name: 'ONLY', value: 'amd'}],
+          resources: {requests: {memory: '8Gi'}, limits: {memory: '10Gi', 'amd.com/gpu': '1'}}}]}"""));
+        assertThat(job.pods().get("j-w-1").at("/spec/containers/1/image").asText())
+                .isEqualTo("rocm");
+        assertThat(job.pods().get("j-w-2").get("spec")).isEqualTo(json("""
+       {schedulerName: 'volcano', runtimeClassName: 'nvidia', tolerations: [{key: 'gpu', operator: 'Exists'}], containers: [
+         {name: 'logs', image: 'tail'},
+         {name: 'c', image: 'cuda', env: [{name: 'GFX', value: 'none'}, {name: 'NEXT', value: '$(GFX)'}],
+          resources: {requests: {memory: '2Gi'}, limits: {memory: '4Gi', 'nvidia.com/gpu': '1'}}}]}"""));
+    }
+
+    @Test
+    void unifiedMemoryIsRequestedAlsoWhereTheTemplateAsksForNoMemory() {
+        JobFixture job = job(
+                "",
+                task(
+                        "w",
+                        1,
+                        "template: {spec: {resources: {limits: {memory: '1Gi'}}, containers: [{name: 'c', resources: {limits: {'merapi.io/gpu': '2', 'merapi.io/gpu-memory': '6Gi'}}}]}}"));
+
+        JsonNode spec = choose(withGpuKinds(job).runUntilIdle(), "halo: '*'")
+                .pods()
+                .get("j-w-0")
+                .get("spec");
+
+        assertThat(spec.at("/containers/0/resources"))
+                .isEqualTo(json("{requests: {memory: '12Gi'}, limits: {'amd.com/gpu': '2'}}"));
+        assertThat(spec.at("/resources/limits/memory").asText()).isEqualTo("13Gi");
+    }
+
+    @Test
+    void aNewChoiceReplacesTheUnboundPodsAndIsNoEvictionAtWhicheverWriteTheControllerDies() {
+        JobFixture end = CrashReplay.replayWithCrashes(
+                job("policies: [{event: 'PodEvicted', action: 'AbortJob'}]", task("w", 3, TEMPLATE)), job -> {
+                    choose(withGpuKinds(job).runUntilIdle(), "rtx: '*'").editPod("j-w-0", "{spec: {nodeName: 'n'}}");
+                    return choose(job, "rtx: '1', halo: '*'");
+                });
+
+        assertThat(kinds(end)).containsExactly("rtx", "rtx", "halo");
+        assertThat(end.createdPods()).containsExactly("j-w-0", "j-w-1", "j-w-2", "j-w-2");
+        assertThat(end.state()).isEqualTo("Pending Starting");
+        assertThat(end.status().retryCount()).isZero();
+    }
+
+    @Test
+    void aKindThatHasGoneIsNamed() {
+        JobFixture job = choose(withGpuKinds(job("", task("w", 1, TEMPLATE))).runUntilIdle(), "voodoo: '*'");
+
+        assertThat(job.state()).isEqualTo("Pending GpuKindNotFound");
+        assertThat(job.message()).contains("\"voodoo\"");
+    }
+
+    @Test
+    void aMalformedRequestThatNoWebhookSawIsNamed() {
+        JobFixture job = job(
+                        "",
+                        task(
+                                "w",
+                                1,
+                                "template: {spec: {containers: [{name: 'c', resources: {limits: {'merapi.io/gpu': '0.5'}}}]}}"))
+                .runUntilIdle();
+
+        assertThat(job.state()).isEqualTo("Pending InvalidSpec");
+        assertThat(job.message()).contains("a whole number of merapi.io/gpu");
+    }
+
+    @Test
+    void anEditOfTheKindReplacesOnlyThePodsThatWait() {
+        JobFixture job = choose(withGpuKinds(job("", task("w", 2, TEMPLATE))).runUntilIdle(), "rtx: '*'");
+        job.editPod("j-w-0", "{spec: {nodeName: 'n'}}");
+        applyGpuKind(job, "rtx", "{resourceName: 'nvidia.com/gpu', runtimeClassName: 'corrected'}");
+        assertThat(job.runUntilIdle().pods().values())
+                .extracting(pod -> pod.at("/spec/runtimeClassName").asText())
+                .containsExactly("nvidia", "corrected");
+    }
+}
