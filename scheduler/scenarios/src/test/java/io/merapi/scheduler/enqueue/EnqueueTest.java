@@ -21,14 +21,14 @@ import org.junit.jupiter.api.Test;
 class EnqueueTest {
     private final SchedulerFixture cluster = new SchedulerFixture();
 
-    private static JobWrapper podless(String name, long cpu) {
+    private static JobWrapper jobWithoutPods(String name, long cpu) {
         return job(name, pods(2)).owner(PodOwner.CREATES_NO_PODS).minResources(Map.of("cpu", cpu));
     }
 
     @Test
     void aGroupWithNoPodsReachesInqueue() {
         cluster.addNodes(1, 4)
-                .add(podless("sized", 2), job("empty").owner(PodOwner.CREATES_NO_PODS))
+                .add(jobWithoutPods("sized", 2), job("empty").owner(PodOwner.CREATES_NO_PODS))
                 .assertSteadyState();
         assertThat(List.of(cluster.job("sized").phase(), cluster.job("empty").phase()))
                 .containsOnly("Inqueue");
@@ -37,7 +37,7 @@ class EnqueueTest {
     @Test
     void overcommitBoundsWhatIsEnqueuedAhead() {
         cluster.addNodes(1, 10)
-                .add(podless("a", 6), podless("b", 6), podless("c", 1))
+                .add(jobWithoutPods("a", 6), jobWithoutPods("b", 6), jobWithoutPods("c", 1))
                 .assertSteadyState();
         assertThat(Stream.of("a", "b", "c")
                         .filter(job -> cluster.job(job).phase().equals("Inqueue")))
@@ -52,7 +52,7 @@ class EnqueueTest {
     void anEnqueuedGroupHoldsItsMinResourcesForThePodsToCome() {
         cluster.addNodes(1, 20)
                 .add(queue("q").capability("cpu", 10))
-                .add(podless("a", 8).inQueue("q"), job("b", pods(4)).inQueue("q"))
+                .add(jobWithoutPods("a", 8).inQueue("q"), job("b", pods(4)).inQueue("q"))
                 .assertSteadyState();
         assertThat(cluster.job("b").phase()).isEqualTo("Pending");
         assertThat(cluster.job("b").reason()).isEqualTo("QueueAtCapability");
@@ -83,7 +83,7 @@ class EnqueueTest {
                 .add(queue("q").capability("cpu", 10))
                 .add(job("wide", pods(1).cpu(7)).inQueue("q"))
                 .runUntilIdle()
-                .add(podless("next", 10).inQueue("q"))
+                .add(jobWithoutPods("next", 10).inQueue("q"))
                 .assertSteadyState();
         assertThat(cluster.pod("wide-w-0").reason()).isEqualTo("Unschedulable");
         assertThat(cluster.job("next").phase()).isEqualTo("Inqueue");
@@ -154,9 +154,9 @@ class EnqueueTest {
     void minResourcesInOnePoolDoNotBlockAnother() {
         cluster.add(node("g", 16).nodeGroup("gpu"), node("c", 8).nodeGroup("cpu"))
                 .add(queue("gpu").onNodeGroups("gpu"), queue("cpu").onNodeGroups("cpu"));
-        cluster.add(podless("large", 16).inQueue("gpu"))
+        cluster.add(jobWithoutPods("large", 16).inQueue("gpu"))
                 .runUntilIdle()
-                .add(podless("small", 2).inQueue("cpu"))
+                .add(jobWithoutPods("small", 2).inQueue("cpu"))
                 .assertSteadyState();
         assertThat(cluster.job("small").phase()).isEqualTo("Inqueue");
     }
@@ -171,7 +171,7 @@ class EnqueueTest {
         cluster.runUntilIdle()
                 .deleteJob("x")
                 .deleteJob("y")
-                .add(podless("fits", 2), podless("over", 1))
+                .add(jobWithoutPods("fits", 2), jobWithoutPods("over", 1))
                 .runUntilIdle();
         assertThat(List.of(cluster.job("fits").phase(), cluster.job("over").phase()))
                 .containsExactly("Inqueue", "Pending");

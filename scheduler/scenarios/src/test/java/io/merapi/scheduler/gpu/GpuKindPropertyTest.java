@@ -116,7 +116,7 @@ class GpuKindPropertyTest {
                 .filter(kind -> request.mixed() || inUse.isEmpty() || inUse.contains("k" + kind))
                 .mapToLong(kind -> nodes.stream()
                         .filter(node -> node.labels.get("kind").equals(Integer.toString(kind)))
-                        .mapToLong(node -> cluster.invariants().free(node, VENDORS.get(kind)) / request.gpus())
+                        .mapToLong(node -> cluster.invariants().freeOn(node, VENDORS.get(kind)) / request.gpus())
                         .sum())
                 .summaryStatistics();
         return running < request.job().tasks.getFirst().replicas

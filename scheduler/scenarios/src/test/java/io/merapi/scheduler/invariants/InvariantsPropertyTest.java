@@ -37,7 +37,7 @@ class InvariantsPropertyTest {
     private static final List<String> QUEUES = List.of("default", "a", "b", "c");
     private static final List<String> GROUPS = List.of("x", "y");
 
-    private SchedulerFixture world;
+    private SchedulerFixture cluster;
     private Random random;
     private int names;
     private boolean gangLostPod;
@@ -70,20 +70,20 @@ class InvariantsPropertyTest {
 
     @Test
     void theCheckerSeesEachKindOfViolation() {
-        world = new SchedulerFixture()
+        cluster = new SchedulerFixture()
                 .addNodes(1, 2)
                 .add(job("j", pods(3).minAvailable(2)).owner(PodOwner.CREATES_NO_PODS));
-        JobWrapper job = world.job("j");
+        JobWrapper job = cluster.job("j");
         List<PodWrapper> pods = IntStream.range(0, 3)
-                .mapToObj(index -> world.createPod(job, job.tasks.getFirst(), index))
+                .mapToObj(index -> cluster.createPod(job, job.tasks.getFirst(), index))
                 .toList();
-        assertThat(world.invariants().checkNoIdleCapacity()).containsExactly("j waits though there is room for it");
-        assertThat(world.invariants().checkPendingReasons()).hasSize(4);
-        assertThat(world.invariants().checkAllOrNothing(job, pods.subList(0, 1)))
+        assertThat(cluster.invariants().checkNoIdleCapacity()).containsExactly("j waits though there is room for it");
+        assertThat(cluster.invariants().checkPendingReasons()).hasSize(4);
+        assertThat(cluster.invariants().checkAllOrNothing(job, pods.subList(0, 1)))
                 .containsExactly("j was given less than its minimum");
         pods.forEach(pod -> pod.node = "n0");
-        world.queue("default").capability("cpu", 2);
-        assertThat(world.invariants().checkNotOverbooked(pods.getFirst()))
+        cluster.queue("default").capability("cpu", 2);
+        assertThat(cluster.invariants().checkNotOverbooked(pods.getFirst()))
                 .containsExactly("n0 is overbooked in cpu", "j-w-0 took its queue past its capability in cpu");
     }
 
@@ -97,69 +97,71 @@ class InvariantsPropertyTest {
         gangLostPod = false;
         // Held capacity is idle by design. So reservations are off, and the test waits out the 10 s for which a deleted
         // pod's capacity is held for its replacement.
-        world = new SchedulerFixture()
+        cluster = new SchedulerFixture()
                 .delayWatches(random)
                 .configure(
                         SchedulerConfigs.withArguments(SchedulerConfig.BUILT_IN, "allocate", "reservation.limit: 0"));
-        return world.effectsOf(() -> {
-            QUEUES.forEach(name -> world.add(randomQueue(name)));
-            IntStream.range(0, random.nextInt(1, 5)).forEach(_ -> world.add(randomNode()));
+        return cluster.effectsOf(() -> {
+            QUEUES.forEach(name -> cluster.add(randomQueue(name)));
+            IntStream.range(0, random.nextInt(1, 5)).forEach(_ -> cluster.add(randomNode()));
             for (int step = 0; step < 25; step++) {
                 applyRandomEvent();
                 if (random.nextInt(3) == 0) {
-                    world.advanceSeconds(gangLostPod ? 11 : 1);
+                    cluster.advanceSeconds(gangLostPod ? 11 : 1);
                     gangLostPod = false;
-                    assertThat(world.invariants().checkNoIdleCapacity()).isEmpty();
+                    assertThat(cluster.invariants().checkNoIdleCapacity()).isEmpty();
                 }
             }
-            world.advanceSeconds(15);
-            assertThat(world.invariants().checkPendingReasons()).isEmpty();
-            QUEUES.forEach(name -> assertThat(world.queue(name).allocated.get("cpu"))
-                    .isEqualTo(1000 * world.cpuUsedBy(name).getFirst()));
-            assertThat(world.effectsOf(() -> world.restartScheduler().advanceSeconds(15)))
+            cluster.advanceSeconds(15);
+            assertThat(cluster.invariants().checkPendingReasons()).isEmpty();
+            QUEUES.forEach(name -> assertThat(cluster.queue(name).allocated.get("cpu"))
+                    .isEqualTo(1000 * cluster.cpuUsedBy(name).getFirst()));
+            assertThat(cluster.effectsOf(() -> cluster.restartScheduler().advanceSeconds(15)))
                     .as("what only a restart would have bound")
                     .noneMatch(Effect.Bind.class::isInstance);
         });
     }
 
     private void applyRandomEvent() {
-        SchedulingInvariants invariants = world.invariants();
+        SchedulingInvariants invariants = cluster.invariants();
         List<PodWrapper> running =
                 invariants.pods().stream().filter(PodWrapper::occupiesNode).toList();
         int kind = random.nextInt(14);
         gangLostPod |= kind <= 2;
         switch (kind) {
             case 0, 1 ->
-                anyOf(running).ifPresent(pod -> world.setPhase(pod, random.nextInt(4) == 0 ? "Failed" : "Succeeded"));
-            case 2 -> anyOf(running).ifPresent(world::delete);
-            case 3 -> anyOf(invariants.jobs()).ifPresent(job -> world.deleteJob(job.name));
-            case 4 -> world.add(randomNode());
+                anyOf(running).ifPresent(pod -> cluster.setPhase(pod, random.nextInt(4) == 0 ? "Failed" : "Succeeded"));
+            case 2 -> anyOf(running).ifPresent(cluster::delete);
+            case 3 -> anyOf(invariants.jobs()).ifPresent(job -> cluster.deleteJob(job.name));
+            case 4 -> cluster.add(randomNode());
             case 5 ->
                 anyOf(invariants.nodes()).ifPresent(node -> {
                     switch (random.nextInt(4)) {
-                        case 0 -> world.deleteNode(node.name);
-                        case 1 -> world.add(node.with("cpu", random.nextInt(1, 9)));
-                        case 2 -> world.addOtherSchedulersPod(node.name, pods(1).cpu(random.nextInt(1, 3)));
+                        case 0 -> cluster.deleteNode(node.name);
+                        case 1 -> cluster.add(node.with("cpu", random.nextInt(1, 9)));
+                        case 2 -> cluster.addOtherSchedulersPod(node.name, pods(1).cpu(random.nextInt(1, 3)));
                         default -> {
                             node.cordoned = !node.cordoned;
-                            world.add(node);
+                            cluster.add(node);
                         }
                     }
                 });
-            case 6 -> world.add(randomQueue(anyOf(QUEUES).orElseThrow()));
-            case 7 -> world.crashAfterBinds(random.nextInt(4));
+            case 6 -> cluster.add(randomQueue(anyOf(QUEUES).orElseThrow()));
+            case 7 -> cluster.crashAfterBinds(random.nextInt(4));
             case 8 -> refuseABind();
-            default -> world.add(randomJob());
+            default -> cluster.add(randomJob());
         }
     }
 
     /** A gang that is left partial must be whole or released in the end. */
     private void refuseABind() {
         JobWrapper job = randomJob();
-        world.refuseBinds(pod -> pod.name.equals(job.name + "-t0-0")).add(job).advanceSeconds(125);
-        world.refuseBinds(_ -> false).advanceSeconds(700);
-        assertThat(world.runningPods(job.name).isEmpty()
-                        || world.invariants().checkAllOrNothing(job, List.of()).isEmpty())
+        cluster.refuseBinds(pod -> pod.name.equals(job.name + "-t0-0")).add(job).advanceSeconds(125);
+        cluster.refuseBinds(_ -> false).advanceSeconds(700);
+        assertThat(cluster.runningPods(job.name).isEmpty()
+                        || cluster.invariants()
+                                .checkAllOrNothing(job, List.of())
+                                .isEmpty())
                 .as("%s is whole or released", job.name)
                 .isTrue();
     }

@@ -90,7 +90,9 @@ class SteadyStatePropertyTest {
                 .isEmpty();
     }
 
-    /** Each fits the first node and every capability. */
+    /**
+     * Every such job fits on the first node and within every queue's capability, so all of them can run in the end.
+     */
     private static JobWrapper randomJob(String name, Random random) {
         int each = random.nextInt(1, 3);
         int seconds = List.of(600, HOUR, HOUR, 3 * HOUR, 10 * HOUR).get(random.nextInt(5));

@@ -92,7 +92,7 @@ class MinimalVictimsPropertyTest {
         assertThat(cluster.evictedPods()).containsExactly("elastic-w-3");
     }
 
-    /** {@code -Dseeds=N} runs more. */
+    /** Checks 400 random clusters, or N with {@code -Dseeds=N}. */
     @Test
     void bruteForceFindsNoPlacementWithAnyVictimBack() {
         int seeds = Integer.getInteger("seeds", 400);
@@ -135,12 +135,12 @@ class MinimalVictimsPropertyTest {
         List<PodWrapper> evicted = bound.keySet().stream()
                 .filter(pod -> cluster.evictedPods().contains(pod.name))
                 .toList();
-        var preemptorRequest = new PreemptorRequest(templates, nodes, topologyKey, capability);
-        assertThat(evicted.isEmpty() || preemptorRequest.fitsBeside(allBut(evicted, List.of())))
+        var request = new PreemptorRequest(templates, nodes, topologyKey, capability);
+        assertThat(evicted.isEmpty() || request.fitsBeside(allBut(evicted, List.of())))
                 .as("seed %d: it fits without %s", seed, cluster.evictedPods())
                 .isTrue();
         for (List<PodWrapper> victim : victims(evicted)) {
-            assertThat(preemptorRequest.fitsBeside(allBut(evicted, victim)))
+            assertThat(request.fitsBeside(allBut(evicted, victim)))
                     .as("seed %d: it fits with %s back, of %s", seed, victim.getFirst().name, cluster.evictedPods())
                     .isFalse();
         }
@@ -204,7 +204,9 @@ class MinimalVictimsPropertyTest {
                 .toList();
     }
 
-    /** Gangs of one to three pods, some with pods to spare, until the nodes are nearly full. */
+    /**
+     * Adds running gangs of one to three pods, some with pods above their minimum, until the nodes are nearly full.
+     */
     private void fillNodes(List<NodeWrapper> nodes, Random random) {
         for (int index = 0; index < 3 * nodes.size(); index++) {
             TaskWrapper task = task("w", 0).cpu(random.nextInt(4) / 3 + 1).label("app", "a" + random.nextInt(4));
@@ -225,7 +227,7 @@ class MinimalVictimsPropertyTest {
                 NodeWrapper node = nodes.get(random.nextInt(nodes.size()));
                 gang.add(new PlacedPod(template, node));
                 if (cpuOf(gang.stream().filter(pod -> pod.node().equals(node)).toList())
-                        > cluster.invariants().free(node, "cpu")) {
+                        > cluster.invariants().freeOn(node, "cpu")) {
                     gang.removeLast();
                 }
             }

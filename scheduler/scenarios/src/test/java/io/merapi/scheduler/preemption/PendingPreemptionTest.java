@@ -90,7 +90,7 @@ class PendingPreemptionTest {
         cluster.addNodes(1, 1)
                 .add(job("low", pods(1)))
                 .advanceSeconds(1)
-                .failHoldWrites()
+                .refuseHoldWrites()
                 .add(urgent(pods(1)))
                 .advanceSeconds(30);
         assertThat(cluster.evictedPods()).isEmpty();
@@ -190,7 +190,7 @@ class PendingPreemptionTest {
         cluster.addNodes(1, 3)
                 .add(elastic)
                 .advanceSeconds(1)
-                .failHoldWrites()
+                .refuseHoldWrites()
                 .add(urgent(pods(1)))
                 .runUntilIdle();
         cluster.add(elastic.minAvailable(3)).allowHoldWrites().advanceSeconds(5);

@@ -43,12 +43,12 @@ class ExceptionRecoveryTest {
                 .toList();
     }
 
-    static Stream<UnaryOperator<Change>> defectsOfAWaitingGang() {
+    static Stream<UnaryOperator<Change>> bugsOfAWaitingGang() {
         return Stream.of(InjectedBugs.onApply("bad"), InjectedBugs.onReconcile("bad"), InjectedBugs.onPlacement("bad"));
     }
 
     @ParameterizedTest
-    @MethodSource("defectsOfAWaitingGang")
+    @MethodSource("bugsOfAWaitingGang")
     void aGangThatThrowsIsSetAsideAndSaysSoWhileOthersStart(UnaryOperator<Change> bug) {
         cluster.addNodes(1, 4)
                 .injectBug(bug)
@@ -138,7 +138,7 @@ class ExceptionRecoveryTest {
     }
 
     @Test
-    void editsCannotMakeTheSchedulerBuildModelAfterModel() {
+    void editsCannotMakeTheSchedulerRebuildItsCacheAgainAndAgain() {
         cluster.addNodes(1, 4).injectBug(InjectedBugs.onApply("bad")).add(plain("bad", 1));
         IntStream.range(1, 300)
                 .forEach(second ->
@@ -173,7 +173,7 @@ class ExceptionRecoveryTest {
     }
 
     @Test
-    void aFailureThatANewModelCuresSetsNothingAside() {
+    void aFailureThatARebuiltCacheCuresSetsNothingAside() {
         cluster.addNodes(1, 2).add(plain("a", 1)).advanceSeconds(1);
 
         var once = new AtomicBoolean(true);
@@ -210,7 +210,7 @@ class ExceptionRecoveryTest {
      */
     @ParameterizedTest(name = "seed {0}")
     @MethodSource("seeds")
-    void writesInFlightOutliveTheModel(int seed) {
+    void writesInFlightOutliveARebuildOfTheCache(int seed) {
         var random = new Random(seed * 7919L);
         cluster.delayWatches(random)
                 .addNodes(3, 3)

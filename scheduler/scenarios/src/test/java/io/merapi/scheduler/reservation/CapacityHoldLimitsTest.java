@@ -234,7 +234,7 @@ class CapacityHoldLimitsTest {
 
     @Test
     void victimsThatAreNotEvictedYetAreReprieved() {
-        cluster.failHoldWrites();
+        cluster.refuseHoldWrites();
         startPreemption(job("urgent", pods(2)));
 
         cluster.add(node("x", 2)).runUntilIdle().allowHoldWrites().advanceSeconds(120);

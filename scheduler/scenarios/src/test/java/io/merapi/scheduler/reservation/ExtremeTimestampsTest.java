@@ -36,9 +36,9 @@ class ExtremeTimestampsTest {
                 .advanceSeconds(1)
                 .add(job("second", pods(2)))
                 .advanceSeconds(1);
-        String note = "{\"cause\":\"%s\",\"since\":\"%s\",\"lapses\":2147483647}".formatted(cause, since);
+        String hold = "{\"cause\":\"%s\",\"since\":\"%s\",\"lapses\":2147483647}".formatted(cause, since);
 
-        cluster.add(cluster.job("second").annotated(Keys.HOLD, note))
+        cluster.add(cluster.job("second").annotated(Keys.HOLD, hold))
                 .restartScheduler()
                 .advanceSeconds(700);
 

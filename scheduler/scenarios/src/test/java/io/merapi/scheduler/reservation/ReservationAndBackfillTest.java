@@ -24,7 +24,10 @@ class ReservationAndBackfillTest {
     private final SchedulerFixture cluster = new SchedulerFixture()
             .configure(withArguments(SchedulerConfig.BUILT_IN, "allocate", "reservation.after: 1m"));
 
-    /** Three of four CPUs are in use for 1000 s, and a gang that needs them all is overdue. */
+    /**
+     * Three of four CPUs are in use for 1000 s, and a gang that needs all four has waited long enough for a
+     * reservation.
+     */
     private JobWrapper starvingGang() {
         JobWrapper gang = job("gang", pods(4));
         cluster.addNodes(4, 1)

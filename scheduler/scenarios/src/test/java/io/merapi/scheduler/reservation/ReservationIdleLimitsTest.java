@@ -68,7 +68,7 @@ class ReservationIdleLimitsTest {
             }
             cluster.runUntilIdle();
             long used = Stream.of("a", "b")
-                    .mapToLong(name -> cluster.invariants().used(cluster.queue(name), GPU))
+                    .mapToLong(name -> cluster.invariants().usedBy(cluster.queue(name), GPU))
                     .sum();
             idle.add(waiting().findAny().isPresent() ? gpus - used : 0);
             cluster.advanceSeconds(MINUTE);

@@ -52,9 +52,9 @@ class AutoGroupPlannerTest {
         return WorkloadFacts.of(read(ObjectMeta.class, metadata), replicas, inherit);
     }
 
-    private static PodGroup created(List<MemberPodFacts> members, WorkloadFacts workloadFacts) {
+    private static PodGroup created(List<MemberPodFacts> members, WorkloadFacts workload) {
         return ((AutoGroupAction.Create)
-                        AutoGroupPlanner.plan(members, workloadFacts, null).getFirst())
+                        AutoGroupPlanner.plan(members, workload, null).getFirst())
                 .group();
     }
 
@@ -204,15 +204,14 @@ class AutoGroupPlannerTest {
     }
 
     /** Applies the update, which must be the last one needed. */
-    private static PodGroup updated(PodGroup group, List<MemberPodFacts> members, WorkloadFacts workloadFacts) {
-        var update =
-                (AutoGroupAction.Update) AutoGroupPlanner.plan(members, workloadFacts, PodGroupStateFacts.of(group))
-                        .getFirst();
+    private static PodGroup updated(PodGroup group, List<MemberPodFacts> members, WorkloadFacts workload) {
+        var update = (AutoGroupAction.Update) AutoGroupPlanner.plan(members, workload, PodGroupStateFacts.of(group))
+                .getFirst();
         PodGroup after =
                 Json.MAPPER.convertValue(MergePatch.apply(json(Json.text(group)), update.patch()), PodGroup.class);
-        assertThat(AutoGroupPlanner.plan(List.of(), workloadFacts, PodGroupStateFacts.of(after)))
+        assertThat(AutoGroupPlanner.plan(List.of(), workload, PodGroupStateFacts.of(after)))
                 .isEmpty();
-        assertThat(AutoGroupPlanner.plan(members, workloadFacts, PodGroupStateFacts.of(after)))
+        assertThat(AutoGroupPlanner.plan(members, workload, PodGroupStateFacts.of(after)))
                 .allMatch(AutoGroupAction.AddPodToGroup.class::isInstance);
         return after;
     }
@@ -240,14 +239,14 @@ class AutoGroupPlannerTest {
 
     @Test
     void aNewPodMovesItsGroupBeforeItJoins() {
-        WorkloadFacts workloadFacts = workload(1, "1", true);
-        PodGroup group = created(pod(OF_REPLICA_SET), workloadFacts);
+        WorkloadFacts workload = workload(1, "1", true);
+        PodGroup group = created(pod(OF_REPLICA_SET), workload);
         List<MemberPodFacts> edited = pod(OF_REPLICA_SET, """
                 {metadata: {annotations: {'scheduling.volcano.sh/queue-name': 'team'}}, spec: {priorityClassName: 'high', containers: [{resources: {requests: {memory: '1Gi'}}}]}}""");
 
-        assertThat(AutoGroupPlanner.plan(edited, workloadFacts, PodGroupStateFacts.of(group)))
+        assertThat(AutoGroupPlanner.plan(edited, workload, PodGroupStateFacts.of(group)))
                 .hasSize(1);
-        PodGroupSpec spec = updated(group, edited, workloadFacts).getSpec();
+        PodGroupSpec spec = updated(group, edited, workload).getSpec();
         assertThat(spec)
                 .extracting(PodGroupSpec::queue, PodGroupSpec::priorityClassName)
                 .containsExactly("team", "high");
@@ -277,12 +276,11 @@ class AutoGroupPlannerTest {
     })
     void whatIsAskedForTheGangPassesFromThePodOrTheWorkload(String key, boolean passes) {
         String annotations = "annotations: {'" + key + "': 'x'}";
-        WorkloadFacts workloadFacts =
-                WorkloadFacts.of(read(ObjectMeta.class, "{uid: 'rs1', " + annotations + "}"), 1, true);
+        WorkloadFacts workload = WorkloadFacts.of(read(ObjectMeta.class, "{uid: 'rs1', " + annotations + "}"), 1, true);
 
         assertThat(List.of(
                         created(pod("{metadata: {" + annotations + "}}"), null),
-                        created(pod(OF_REPLICA_SET), workloadFacts)))
+                        created(pod(OF_REPLICA_SET), workload)))
                 .allMatch(group -> group.getMetadata().getAnnotations().containsKey(key) == passes);
     }
 
@@ -299,9 +297,9 @@ class AutoGroupPlannerTest {
     }
 
     private static List<AutoGroupAction> refusalAnnotations(
-            List<MemberPodFacts> members, WorkloadFacts workloadFacts, PodGroupStateFacts group, String refusal) {
+            List<MemberPodFacts> members, WorkloadFacts workload, PodGroupStateFacts group, String refusal) {
         return RefusalAnnotationPlanner.plan(
-                members, AutoGroupPlanner.plan(members, workloadFacts, group), Optional.ofNullable(refusal));
+                members, AutoGroupPlanner.plan(members, workload, group), Optional.ofNullable(refusal));
     }
 
     @Test
@@ -333,12 +331,12 @@ class AutoGroupPlannerTest {
 
     @Test
     void aNewPodIsAnnotatedWithWhyItsGroupCannotMoveToItsQueue() {
-        WorkloadFacts workloadFacts = workload(1, "1", true);
-        PodGroupStateFacts group = PodGroupStateFacts.of(created(pod(OF_REPLICA_SET), workloadFacts));
+        WorkloadFacts workload = workload(1, "1", true);
+        PodGroupStateFacts group = PodGroupStateFacts.of(created(pod(OF_REPLICA_SET), workload));
         List<MemberPodFacts> edited =
                 pod(OF_REPLICA_SET, "{metadata: {annotations: {'scheduling.volcano.sh/queue-name': 'team'}}}");
 
-        assertThat(refusalAnnotations(edited, workloadFacts, group, "no"))
+        assertThat(refusalAnnotations(edited, workload, group, "no"))
                 .containsExactly(new AutoGroupAction.AnnotateRefusal(new ObjectRef("ns", "p", "p1"), "no"));
     }
 }

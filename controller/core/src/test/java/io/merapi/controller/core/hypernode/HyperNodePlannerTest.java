@@ -50,10 +50,9 @@ class HyperNodePlannerTest {
                     case HyperNodeAction.Create create -> store(Json.MAPPER.valueToTree(create.hyperNode()));
                     case HyperNodeAction.Update update ->
                         store(MergePatch.apply(stored.get(action.key()), update.patch()));
-                    case HyperNodeAction.WriteNodeCount writeNodeCount ->
+                    case HyperNodeAction.WriteNodeCount count ->
                         store(MergePatch.apply(
-                                stored.get(action.key()),
-                                json("{status: {nodeCount: " + writeNodeCount.nodes() + "}}")));
+                                stored.get(action.key()), json("{status: {nodeCount: " + count.nodes() + "}}")));
                     case HyperNodeAction.Delete _ -> {
                         stored.remove(action.key());
                         index.remove(action.key());
@@ -68,7 +67,7 @@ class HyperNodePlannerTest {
     private Map<String, Long> counts() {
         reconcileUntilIdle(DiscoveryConfig.OFF);
         return index.hyperNodes().stream()
-                .collect(Collectors.toMap(fact -> fact.ref().name(), ExistingHyperNodeFacts::nodeCount));
+                .collect(Collectors.toMap(facts -> facts.ref().name(), ExistingHyperNodeFacts::nodeCount));
     }
 
     /** Each HyperNode as its label's value, its members and its node count, as in "r1[n1, n2]2". */

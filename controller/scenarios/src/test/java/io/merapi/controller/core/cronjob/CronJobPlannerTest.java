@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
-import io.merapi.controller.core.jobowner.JobOwnerFixture;
+import io.merapi.controller.core.fixture.JobOwnerFixture;
 import io.merapi.controller.core.jobowner.JobOwnerKeys;
 import java.util.Arrays;
 import java.util.List;

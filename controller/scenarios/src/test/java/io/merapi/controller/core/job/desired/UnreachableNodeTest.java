@@ -1,15 +1,16 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.desired;
 
-import static io.merapi.controller.core.job.CrashReplay.replayWithCrashes;
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.policy;
-import static io.merapi.controller.core.job.JobSpecs.task;
+import static io.merapi.controller.core.fixture.CrashReplay.replayWithCrashes;
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.policy;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobStatus;
 import io.merapi.api.bus.Action;
+import io.merapi.controller.core.fixture.JobFixture;
 import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.job.pod.NodeReachability;
 import io.merapi.controller.core.write.EventContent;

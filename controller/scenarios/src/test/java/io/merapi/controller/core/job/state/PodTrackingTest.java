@@ -1,11 +1,12 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.state;
 
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.task;
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.IndexRanges;
 import io.merapi.api.batch.JobStatus;
+import io.merapi.controller.core.fixture.JobFixture;
 import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.job.pod.JobPodFacts;
 import io.merapi.inmemory.apiserver.InMemoryApiServer;
@@ -168,7 +169,7 @@ class PodTrackingTest {
             var random = new Random(seed);
             JobFixture job = job("minAvailable: 1", task("a", 3), task("b", 3));
             var recorded = new HashSet<String>();
-            for (int turn = 0; turn < 40; turn++) {
+            for (int step = 0; step < 40; step++) {
                 changeRandomPod(job, random);
                 for (JobAction action : job.plan().actions()) {
                     assertThat(recorded)

@@ -1,11 +1,12 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.lifecycle;
 
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.task;
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.batch.JobCondition;
 import io.merapi.api.batch.JobStatus;
+import io.merapi.controller.core.fixture.JobFixture;
 import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.write.EventContent;
 import java.time.Duration;
@@ -104,7 +105,7 @@ class JobPhaseTest {
     @Test
     void theRunningDurationLeavesOutTheWait() {
         JobFixture job = job("", task("w", 1)).runUntilIdle();
-        job.skip(Duration.ofSeconds(600));
+        job.skip(Duration.ofMinutes(10));
         job.runAllPods();
         job.skip(Duration.ofSeconds(90));
 

@@ -1,11 +1,12 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.lifecycle;
 
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.task;
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.bus.Action;
+import io.merapi.controller.core.fixture.JobFixture;
 import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.job.state.JobPhases;
 import java.time.Duration;

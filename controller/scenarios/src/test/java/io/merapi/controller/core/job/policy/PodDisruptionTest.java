@@ -1,13 +1,14 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.policy;
 
-import static io.merapi.controller.core.job.CrashReplay.replayWithCrashes;
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.policy;
-import static io.merapi.controller.core.job.JobSpecs.task;
+import static io.merapi.controller.core.fixture.CrashReplay.replayWithCrashes;
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.policy;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Json;
 import io.merapi.api.batch.JobStatus;
+import io.merapi.controller.core.fixture.JobFixture;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -35,7 +36,9 @@ class PodDisruptionTest {
                           conditions: [{type: 'DisruptionTarget', status: 'True', reason: 'TerminationByKubelet', message: %2$s}]}}""".formatted(reason, Json.text(message));
     }
 
-    /** For these the kubelet sets no condition. */
+    /**
+     * A pod that is evicted for exceeding its own limits, for which the kubelet sets no DisruptionTarget condition.
+     */
     private static String pastLimit(String message) {
         return "{status: {phase: 'Failed', reason: 'Evicted', message: %s}}".formatted(Json.text(message));
     }

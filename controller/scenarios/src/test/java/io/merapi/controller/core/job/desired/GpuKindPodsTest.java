@@ -1,14 +1,16 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.desired;
 
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static io.merapi.controller.core.fixture.TerseManifests.json;
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.controller.core.fixture.CrashReplay;
+import io.merapi.controller.core.fixture.JobFixture;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

@@ -1,8 +1,8 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.pod;
 
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static io.merapi.controller.core.fixture.TerseManifests.json;
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.scheduling.Queue;
+import io.merapi.controller.core.fixture.JobFixture;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -1,13 +1,14 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.desired;
 
-import static io.merapi.controller.core.job.CrashReplay.replayWithCrashes;
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.task;
+import static io.merapi.controller.core.fixture.CrashReplay.replayWithCrashes;
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
+import io.merapi.controller.core.fixture.JobFixture;
 import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.write.EventContent;
 import io.merapi.inmemory.apiserver.InMemoryApiServer;

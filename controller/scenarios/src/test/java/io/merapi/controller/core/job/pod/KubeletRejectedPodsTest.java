@@ -1,12 +1,13 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.pod;
 
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.policy;
-import static io.merapi.controller.core.job.JobSpecs.task;
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.policy;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
 import io.merapi.api.batch.JobStatus;
+import io.merapi.controller.core.fixture.JobFixture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

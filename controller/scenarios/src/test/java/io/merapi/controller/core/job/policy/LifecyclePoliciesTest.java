@@ -1,14 +1,14 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.policy;
 
-import static io.merapi.controller.core.job.CrashReplay.replayWithCrashes;
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.policy;
-import static io.merapi.controller.core.job.JobSpecs.task;
+import static io.merapi.controller.core.fixture.CrashReplay.replayWithCrashes;
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.policy;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.batch.JobStatus;
+import io.merapi.controller.core.fixture.JobFixture;
 import io.merapi.controller.core.job.plan.JobAction;
-import io.merapi.controller.core.job.policy.PolicyTimers;
 import java.time.Duration;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;

@@ -1,14 +1,15 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.state;
 
-import static io.merapi.controller.core.job.CrashReplay.replayWithCrashes;
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.task;
+import static io.merapi.controller.core.fixture.CrashReplay.replayWithCrashes;
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Keys;
 import io.merapi.api.bus.Action;
 import io.merapi.api.scheduling.PodGroupSpec;
+import io.merapi.controller.core.fixture.JobFixture;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

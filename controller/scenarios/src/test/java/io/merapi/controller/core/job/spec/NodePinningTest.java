@@ -1,8 +1,8 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.spec;
 
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static io.merapi.controller.core.fixture.TerseManifests.json;
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -12,6 +12,7 @@ import io.merapi.api.labels.Requirement;
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.api.placement.NodeTaint;
 import io.merapi.api.scheduling.TaskShapes;
+import io.merapi.controller.core.fixture.JobFixture;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,9 +1,10 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.status;
 
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.task;
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.controller.core.fixture.JobFixture;
 import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.write.EventContent;
 import org.junit.jupiter.api.Test;

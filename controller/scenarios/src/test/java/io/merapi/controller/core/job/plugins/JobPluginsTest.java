@@ -1,13 +1,14 @@
-package io.merapi.controller.core.job;
+package io.merapi.controller.core.job.plugins;
 
+import static io.merapi.controller.core.fixture.JobFixture.job;
+import static io.merapi.controller.core.fixture.JobSpecs.task;
 import static io.merapi.controller.core.fixture.TerseManifests.json;
-import static io.merapi.controller.core.job.JobFixture.job;
-import static io.merapi.controller.core.job.JobSpecs.task;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.Keys;
+import io.merapi.controller.core.fixture.JobFixture;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
