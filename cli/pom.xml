@@ -29,6 +29,17 @@
     </dependency>
     <dependency>
       <groupId>io.merapi</groupId>
+      <artifactId>merapi-in-memory-cluster</artifactId>
+      <version>${project.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>io.vertx</groupId>
+          <artifactId>vertx-core</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.merapi</groupId>
       <artifactId>merapi-api-client</artifactId>
       <exclusions>
         <!-- A command is over sooner than Vert.x starts, so it uses fabric8's client on OkHttp. -->

@@ -8,8 +8,8 @@ import io.fabric8.kubernetes.api.model.Namespace;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.error.CommandException;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.options.ClusterOptions;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -78,6 +78,6 @@ public record KubectlCompletion(CommandLine program, ClusterOptions clusterOptio
     }
 
     private Stream<String> names(Class<? extends HasMetadata> kind, String namespace) {
-        return clusterOptions.api().list(kind, namespace, "").stream().map(KubeObject::name);
+        return clusterOptions.api().list(kind, namespace, "").stream().map(StoredObject::name);
     }
 }

@@ -12,13 +12,13 @@ import io.merapi.cli.error.CommandException;
 import io.merapi.cli.jobs.JobsCommand;
 import io.merapi.cli.jobs.LogsCommand;
 import io.merapi.cli.nodes.NodesCommand;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.queues.OpenCloseQueueCommand;
 import io.merapi.cli.queues.QueuesCommand;
 import io.merapi.cli.simulate.SimulateCommand;
 import io.merapi.cli.snapshot.SnapshotCommand;
 import io.merapi.cli.why.WhyCommand;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +63,7 @@ public final class KubectlMerapiCommand {
             name = "suspend",
             description = "Stop jobs' pods and free their room, until they are resumed. It spends no retry.")
     void suspend(@Parameters(paramLabel = "JOB", arity = "1..*") List<String> names) {
-        for (KubeObject job : getUnfinishedJobs(names)) {
+        for (StoredObject job : getUnfinishedJobs(names)) {
             // A ResumeJob Command leaves the annotation in place, so setting it again would have no effect.
             if (job.annotation(Keys.SUSPEND).equals("true") && !isAborted(job)) {
                 clusterOptions.api().createCommand(job, Action.ABORT_JOB);
@@ -75,7 +75,7 @@ public final class KubectlMerapiCommand {
 
     @Command(name = "resume", description = "Let suspended jobs run again.")
     void resume(@Parameters(paramLabel = "JOB", arity = "1..*") List<String> names) {
-        for (KubeObject job : getUnfinishedJobs(names)) {
+        for (StoredObject job : getUnfinishedJobs(names)) {
             boolean annotated = job.annotation(Keys.SUSPEND).equals("true");
             if (annotated) {
                 setSuspendAnnotation(job, null);
@@ -88,13 +88,13 @@ public final class KubectlMerapiCommand {
         }
     }
 
-    private List<KubeObject> getUnfinishedJobs(List<String> names) {
-        List<KubeObject> jobs = names.stream()
+    private List<StoredObject> getUnfinishedJobs(List<String> names) {
+        List<StoredObject> jobs = names.stream()
                 .map(name -> clusterOptions
                         .api()
                         .get(Job.class, clusterOptions.namespace(), name.replaceFirst("^vcjob/", "")))
                 .toList();
-        jobs.forEach(job -> JobPhase.of(job.textAt("/status/state/phase"))
+        jobs.forEach(job -> JobPhase.of(job.text("/status/state/phase"))
                 .filter(JobPhase::isFinal)
                 .ifPresent(phase -> {
                     throw new CommandException("vcjob/" + job.name() + " has ended: it is " + phase.wire());
@@ -102,11 +102,11 @@ public final class KubectlMerapiCommand {
         return jobs;
     }
 
-    private static boolean isAborted(KubeObject job) {
-        return job.textAt("/status/state/phase").startsWith("Abort");
+    private static boolean isAborted(StoredObject job) {
+        return job.text("/status/state/phase").startsWith("Abort");
     }
 
-    private void setSuspendAnnotation(KubeObject job, @Nullable String value) {
+    private void setSuspendAnnotation(StoredObject job, @Nullable String value) {
         ObjectNode patch = Json.object();
         patch.withObject("/metadata/annotations").put(Keys.SUSPEND, value);
         clusterOptions.api().patch(job, patch);

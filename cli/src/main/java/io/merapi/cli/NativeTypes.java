@@ -1,9 +1,11 @@
 package io.merapi.cli;
 
 import io.fabric8.kubernetes.api.model.PodTemplateSpec;
+import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import io.fabric8.kubernetes.client.utils.OpenIDConnectionUtils;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.TaskShapes;
 import io.merapi.cli.dashboard.ClusterWatchCache;
 import io.merapi.cli.doctor.InstallationChecks;
@@ -24,6 +26,8 @@ public final class NativeTypes extends NativeReflectionFeature {
                         SchedulingKinds.ALL.stream(),
                         Stream.of(
                                 PodTemplateSpec.class,
+                                PartialPod.class,
+                                DaemonSet.class,
                                 JobFlow.class,
                                 JobTemplate.class,
                                 io.merapi.api.bus.Command.class,

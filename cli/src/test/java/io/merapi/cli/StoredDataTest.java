@@ -11,9 +11,9 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.manifests.ManifestReader;
 import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.simulate.Simulation;
 import io.merapi.cli.simulate.SimulationInput;
+import io.merapi.inmemory.store.StoredObject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -71,13 +71,13 @@ class StoredDataTest {
     @MethodSource("releases")
     void ourTypesKeepEveryStoredField(Path release) throws IOException {
         assertThat(objects(release).all())
-                .filteredOn(kubeObject -> !kubeObject.textAt("/apiVersion").equals("v1"))
+                .filteredOn(kubeObject -> !kubeObject.text("/apiVersion").equals("v1"))
                 .isNotEmpty()
                 .allSatisfy(kubeObject -> {
                     var rewritten = (ObjectNode) Json.MAPPER.readTree(
-                            Json.text(kubeObject.as(kubeObject.kind()).orElseThrow()));
+                            Json.text(kubeObject.decode(kubeObject.kind()).orElseThrow()));
                     // Defaults may have been added, but putting the stored fields back changes nothing.
-                    assertThat(new KubeObject(kubeObject.kind(), rewritten)
+                    assertThat(new StoredObject(kubeObject.kind(), rewritten)
                                     .patched(kubeObject.json())
                                     .json())
                             .isEqualTo(rewritten);
@@ -108,7 +108,7 @@ class StoredDataTest {
                         "/metadata/annotations/merapi.io~1gpu-choice",
                         "/status/phase"));
         stored.all(Queue.class).forEach(queue -> assertKept(upgraded, queue, "/status/allocated"));
-        for (KubeObject job : stored.all(Job.class)) {
+        for (StoredObject job : stored.all(Job.class)) {
             assertKept(
                     upgraded, job, "/status/state/phase", "/status/retryCount", "/status/running", "/status/succeeded");
             for (var entry : job.json().at("/status/controlledResources").properties()) {
@@ -120,7 +120,7 @@ class StoredDataTest {
         }
     }
 
-    private static void assertKept(Simulation upgraded, KubeObject stored, String... pointers) {
+    private static void assertKept(Simulation upgraded, StoredObject stored, String... pointers) {
         JsonNode now = upgraded.find(stored.kind(), stored.key()).orElseThrow().json();
         for (String pointer : pointers) {
             assertThat(now.at(pointer).toString())
@@ -129,8 +129,8 @@ class StoredDataTest {
         }
     }
 
-    private static String phase(KubeObject job) {
-        return job.textAt("/status/state/phase");
+    private static String phase(StoredObject job) {
+        return job.text("/status/state/phase");
     }
 
     /** The objects as the API server had them, with the snapshot's time and configuration. */

@@ -24,7 +24,7 @@ class WaitingPodsTest {
             ---
             {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: open, uid: open}, spec: {}, status: {state: Open}}
             ---
-            {apiVersion: v1, kind: Pod, metadata: {name: p, namespace: default, uid: p, %s},
+            {apiVersion: v1, kind: Pod, metadata: {name: p, namespace: default, uid: 00000000-0000-0000-0000-000000000000, %s},
              spec: {schedulerName: volcano, containers: [{name: c, resources: {requests: {cpu: '1'}}}]},
              status: {phase: Pending, conditions: [{type: PodScheduled, status: 'False', reason: %s, message: '%s'}]}}
             """;
@@ -58,7 +58,7 @@ class WaitingPodsTest {
                 "annotations: {scheduling.volcano.sh/queue-name: '%s', merapi.io/pod-group-refused: 'spec.queue: %s'}"
                         .formatted(queue, refusal);
         String owner =
-                ", ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: rs, uid: rs, controller: true}]";
+                ", ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: rs, uid: 11111111-1111-1111-1111-111111111111, controller: true}]";
 
         assertThat(why(CLUSTER.formatted(annotations, reason, refusal))).contains(reason, refusal, remedy);
         assertThat(why(CLUSTER.formatted(annotations + owner, reason, refusal))).contains(reason, refusal, remedy);
@@ -70,11 +70,11 @@ class WaitingPodsTest {
         String refusal = "queue \"team\" does not exist";
         String metadata = """
                 annotations: {scheduling.volcano.sh/queue-name: team, merapi.io/pod-group-refused: 'minMember %d: spec.queue: %s'},
-                 ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: rs, uid: rs, controller: true}]""".formatted(size, refusal);
+                 ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: rs, uid: 11111111-1111-1111-1111-111111111111, controller: true}]""".formatted(size, refusal);
         String cluster = CLUSTER.formatted(metadata, "QueueNotFound", refusal);
         String pod = cluster.substring(cluster.lastIndexOf("---"));
         String peers = IntStream.range(1, size)
-                .mapToObj(peer -> pod.replace(": p,", ": p" + peer + ","))
+                .mapToObj(peer -> pod.replace(": p,", ": p" + peer + ",").replace("0000,", "000" + peer + ","))
                 .collect(Collectors.joining());
 
         String answer = why(cluster + peers);

@@ -7,9 +7,9 @@ import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.redaction.ObjectRedactor;
+import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
 import io.merapi.scheduler.config.SchedulerConfig;
@@ -40,7 +40,7 @@ public final class ClusterListing {
             String namespace,
             String resourceVersion,
             boolean complete,
-            List<KubeObject> objects) {}
+            List<StoredObject> objects) {}
 
     private final ResourceClient resourceClient;
     private final List<KindListing> listings;
@@ -74,7 +74,7 @@ public final class ClusterListing {
 
     public static KindListing list(ResourceClient resourceClient, Class<? extends HasMetadata> kind, String fallback) {
         for (String namespace : SchedulingKinds.isNamespaced(kind) ? List.of("", fallback) : List.of("")) {
-            var items = new ArrayList<KubeObject>();
+            var items = new ArrayList<StoredObject>();
             try {
                 return new KindListing(
                         kind,
@@ -95,7 +95,7 @@ public final class ClusterListing {
     }
 
     /** Looks in merapi-system first, and then in all namespaces. */
-    public static Optional<KubeObject> findSchedulerConfigMap(ResourceClient resourceClient) {
+    public static Optional<StoredObject> findSchedulerConfigMap(ResourceClient resourceClient) {
         try {
             return Optional.of(resourceClient.get(ConfigMap.class, "merapi-system", CONFIG_MAP));
         } catch (ApiStatusException elsewhere) {
@@ -113,15 +113,15 @@ public final class ClusterListing {
     }
 
     private ClusterSnapshot.SchedulerSettings readSchedulerSettings() {
-        Optional<KubeObject> found = findSchedulerConfigMap(resourceClient);
+        Optional<StoredObject> found = findSchedulerConfigMap(resourceClient);
         if (found.isEmpty()) {
             notes.add("The ConfigMap " + CONFIG_MAP
                     + " cannot be read, so the scheduler's built-in configuration is assumed.");
             return ClusterSnapshot.SchedulerSettings.BUILT_IN;
         }
         List<String> names = WireValues.splitList(
-                WireValues.textOr(found.get().textAt("/data/scheduler-names"), Keys.SCHEDULER_NAME), ",");
-        String conf = found.get().textAt("/data/" + CONF_KEY);
+                WireValues.textOr(found.get().text("/data/scheduler-names"), Keys.SCHEDULER_NAME), ",");
+        String conf = found.get().text("/data/" + CONF_KEY);
         try {
             SchedulerConfigParser.parse(conf);
             return new ClusterSnapshot.SchedulerSettings(names, ObjectRedactor.redactSchedulerConf(conf));

@@ -17,9 +17,9 @@ import io.merapi.api.bus.Command;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.kubeconfig.KubeconfigClientFactory;
 import io.merapi.cli.kubeconfig.SelectedContext;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.client.transport.ApiPath;
+import io.merapi.inmemory.store.StoredObject;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.Reader;
@@ -77,8 +77,8 @@ public final class ResourceClient {
         return call("GET", path, null);
     }
 
-    public KubeObject get(Class<? extends HasMetadata> kind, String namespace, String name) {
-        return new KubeObject(kind, get(path(kind, namespace, name)));
+    public StoredObject get(Class<? extends HasMetadata> kind, String namespace, String name) {
+        return new StoredObject(kind, get(path(kind, namespace, name)));
     }
 
     /** Refuses an empty name, "." and "..", whose path would be that of the whole collection or the namespace. */
@@ -91,9 +91,9 @@ public final class ResourceClient {
     }
 
     /** An empty namespace means all of them. {@code query} is empty, or starts with an ampersand. */
-    public List<KubeObject> list(Class<? extends HasMetadata> kind, String namespace, String query) {
-        var items = new ArrayList<KubeObject>();
-        list(kind, namespace, query, object -> items.add(new KubeObject(kind, object)));
+    public List<StoredObject> list(Class<? extends HasMetadata> kind, String namespace, String query) {
+        var items = new ArrayList<StoredObject>();
+        list(kind, namespace, query, object -> items.add(new StoredObject(kind, object)));
         return items;
     }
 
@@ -121,8 +121,8 @@ public final class ResourceClient {
         return "&fieldSelector=" + ApiPath.escape("metadata.name=" + name);
     }
 
-    public KubeObject create(Class<? extends HasMetadata> kind, String namespace, ObjectNode object, boolean dryRun) {
-        return new KubeObject(
+    public StoredObject create(Class<? extends HasMetadata> kind, String namespace, ObjectNode object, boolean dryRun) {
+        return new StoredObject(
                 kind,
                 call(
                         "POST",
@@ -130,7 +130,7 @@ public final class ResourceClient {
                         object));
     }
 
-    public void patch(KubeObject kubeObject, ObjectNode patch) {
+    public void patch(StoredObject kubeObject, ObjectNode patch) {
         patch.withObjectProperty("metadata").put("uid", kubeObject.uid());
         call("PATCH", ApiPath.of(kubeObject.kind(), kubeObject.namespace(), kubeObject.name()), patch);
     }
@@ -140,7 +140,7 @@ public final class ResourceClient {
     }
 
     /** Creates a Volcano Command, which makes the controller act on a job or a queue. */
-    public void createCommand(KubeObject target, Action action) {
+    public void createCommand(StoredObject target, Action action) {
         ObjectNode command = SchedulingKinds.newObject(Command.class, "").put("action", action.wire());
         ObjectNode reference = command.putObject("target")
                 .put("apiVersion", HasMetadata.getApiVersion(target.kind()))

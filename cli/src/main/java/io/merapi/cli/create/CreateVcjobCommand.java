@@ -7,9 +7,9 @@ import io.merapi.cli.apiserver.ApiStatusException;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.OutputFormat;
+import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.concurrent.Callable;
@@ -66,8 +66,8 @@ public final class CreateVcjobCommand implements Callable<Integer> {
         clusterOptions
                 .explicitNamespace()
                 .ifPresent(namespace -> manifest.withObjectProperty("metadata").put("namespace", namespace));
-        KubeObject job = dryRun == DryRun.CLIENT
-                ? new KubeObject(Job.class, manifest)
+        StoredObject job = dryRun == DryRun.CLIENT
+                ? new StoredObject(Job.class, manifest)
                 : clusterOptions.api().create(Job.class, clusterOptions.namespace(), manifest, dryRun == DryRun.SERVER);
         format.print(
                 clusterOptions.terminal(),
@@ -83,8 +83,8 @@ public final class CreateVcjobCommand implements Callable<Integer> {
         return wait ? awaitEnd(job) : 0;
     }
 
-    private int awaitEnd(KubeObject created) {
-        KubeObject job = created;
+    private int awaitEnd(StoredObject created) {
+        StoredObject job = created;
         while (reportAndCheckUnfinished(job)) {
             try {
                 job = watchUntilEnd(job);
@@ -99,24 +99,24 @@ public final class CreateVcjobCommand implements Callable<Integer> {
                 throw deletedError(created);
             }
         }
-        return job.textAt("/status/state/phase").equals(JobPhase.COMPLETED.wire()) ? 0 : 1;
+        return job.text("/status/state/phase").equals(JobPhase.COMPLETED.wire()) ? 0 : 1;
     }
 
     /**
      * Returns the job once it has ended, or its current state when the watch times out. The final state comes from the
      * watch, because a job with ttlSecondsAfterFinished 0 may be gone before a GET.
      */
-    private KubeObject watchUntilEnd(KubeObject job) {
-        var ended = new ArrayList<KubeObject>();
+    private StoredObject watchUntilEnd(StoredObject job) {
+        var ended = new ArrayList<StoredObject>();
         clusterOptions
                 .api()
                 .watch(
                         Job.class,
                         job.namespace(),
                         ResourceClient.nameSelector(job.name()),
-                        job.textAt("/metadata/resourceVersion"),
+                        job.text("/metadata/resourceVersion"),
                         (type, object) -> {
-                            var seen = new KubeObject(Job.class, object);
+                            var seen = new StoredObject(Job.class, object);
                             if (!reportAndCheckUnfinished(seen)) {
                                 ended.add(seen);
                             }
@@ -125,22 +125,22 @@ public final class CreateVcjobCommand implements Callable<Integer> {
         return ended.isEmpty() ? clusterOptions.api().get(Job.class, job.namespace(), job.name()) : ended.getFirst();
     }
 
-    private static CommandException deletedError(KubeObject job) {
+    private static CommandException deletedError(StoredObject job) {
         return new CommandException("vcjob/" + job.name() + " was deleted before it ended");
     }
 
     /** Prints the job's progress if it has changed, and returns whether the job has yet to end. */
-    private boolean reportAndCheckUnfinished(KubeObject job) {
+    private boolean reportAndCheckUnfinished(StoredObject job) {
         JobSummary jobSummary = JobSummary.ofJob(job, null);
         if (!jobSummary.reason().isEmpty()) {
             String counts = Stream.of("running", "succeeded", "failed")
                     .filter(job.json().path("status")::has)
-                    .map(count -> job.textAt("/status/" + count) + " " + count)
+                    .map(count -> job.text("/status/" + count) + " " + count)
                     .collect(Collectors.joining(", "));
             printProgress(
                     jobSummary.phase() + (counts.isEmpty() ? "" : " (" + counts + ")") + ": " + jobSummary.message());
         }
-        return job.textAt("/status/controlledResources/merapi-outcome").isEmpty();
+        return job.text("/status/controlledResources/merapi-outcome").isEmpty();
     }
 
     private void printProgress(String progress) {

@@ -11,9 +11,9 @@ import io.merapi.cli.error.CommandException;
 import io.merapi.cli.nodes.NodeSummary;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.queues.QueueSummary;
 import io.merapi.cli.redaction.ObjectRedactor;
+import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +50,7 @@ public final class ClusterWatchCache {
     private final ResourceClient resourceClient;
     private final ClusterListing clusterListing;
     private final ClusterSnapshot.SchedulerSettings schedulerSettings;
-    private final Map<Class<? extends HasMetadata>, Map<String, KubeObject>> objects = new ConcurrentHashMap<>();
+    private final Map<Class<? extends HasMetadata>, Map<String, StoredObject>> objects = new ConcurrentHashMap<>();
     private final Map<Class<? extends HasMetadata>, String> watchErrors = new ConcurrentHashMap<>();
     private final AtomicBoolean changed = new AtomicBoolean();
     private @Nullable PageData pageData;
@@ -102,7 +102,7 @@ public final class ClusterWatchCache {
                     version = kindListing.resourceVersion();
                 }
                 version = resourceClient.watch(kind, namespace, "", version, (type, object) -> {
-                    KubeObject kubeObject = ObjectRedactor.redact(kind, object);
+                    StoredObject kubeObject = ObjectRedactor.redact(kind, object);
                     requireNonNull(objects.get(kind))
                             .compute(kubeObject.key(), (_, _) -> type.equals("DELETED") ? null : kubeObject);
                     changed.set(true);
@@ -124,7 +124,7 @@ public final class ClusterWatchCache {
         objects.put(
                 kindListing.kind(),
                 kindListing.objects().stream()
-                        .collect(Collectors.toConcurrentMap(KubeObject::key, kubeObject -> kubeObject)));
+                        .collect(Collectors.toConcurrentMap(StoredObject::key, kubeObject -> kubeObject)));
         watchErrors.remove(kindListing.kind());
         changed.set(true);
     }

@@ -19,8 +19,8 @@ import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.create.JobManifestOptions;
 import io.merapi.cli.nodes.NodeSummary;
 import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.output.OutputFormat;
+import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
 import java.io.ByteArrayInputStream;
@@ -59,8 +59,8 @@ public record InstallationChecks(ResourceClient api, String namespace) {
     List<Finding> runAll() {
         var server = new Finding(
                 "API server", Health.OK, api.get("/version").path("gitVersion").asText() + " at " + api.server(), "");
-        Optional<KubeObject> settings = ClusterListing.findSchedulerConfigMap(api);
-        String systemNamespace = settings.map(KubeObject::namespace).orElse("merapi-system");
+        Optional<StoredObject> settings = ClusterListing.findSchedulerConfigMap(api);
+        String systemNamespace = settings.map(StoredObject::namespace).orElse("merapi-system");
         Map<String, Function<String, Finding>> checks = new LinkedHashMap<>();
         checks.put("CRDs", this::checkCrds);
         checks.put("webhooks", this::checkWebhooks);
@@ -106,15 +106,15 @@ public record InstallationChecks(ResourceClient api, String namespace) {
     }
 
     private Finding checkWebhooks(String part) {
-        List<KubeObject> all = Stream.concat(
+        List<StoredObject> all = Stream.concat(
                         api.list(MutatingWebhookConfiguration.class, "", "").stream(),
                         api.list(ValidatingWebhookConfiguration.class, "", "").stream())
                 .toList();
-        List<KubeObject> ours = all.stream()
+        List<StoredObject> ours = all.stream()
                 .filter(hooks -> hooks.name().equals("merapi-admission"))
                 .toList();
         List<String> volcanos = all.stream()
-                .map(KubeObject::name)
+                .map(StoredObject::name)
                 .filter(name -> name.startsWith("volcano-admission-service-"))
                 .toList();
         if (ours.size() < 2) {
@@ -132,7 +132,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
                     "remove Volcano as the guide to migration says");
         }
         Instant expiry = ours.stream()
-                .map(hooks -> caExpiry(hooks.textAt("/webhooks/0/clientConfig/caBundle")))
+                .map(hooks -> caExpiry(hooks.text("/webhooks/0/clientConfig/caBundle")))
                 .min(Comparator.naturalOrder())
                 .orElseThrow();
         String detail = expiry.equals(Instant.EPOCH)
@@ -182,15 +182,15 @@ public record InstallationChecks(ResourceClient api, String namespace) {
     }
 
     private Finding checkLeader(String part, String systemNamespace) {
-        Optional<KubeObject> lease =
+        Optional<StoredObject> lease =
                 api.list(Lease.class, systemNamespace, ResourceClient.nameSelector("merapi-" + part)).stream()
-                        .filter(each -> !each.textAt("/spec/holderIdentity").isEmpty())
+                        .filter(each -> !each.text("/spec/holderIdentity").isEmpty())
                         .findFirst();
         if (lease.isEmpty()) {
             return new Finding(part, Health.FAILED, "no replica leads", troubleshootingCommands(part, systemNamespace));
         }
-        String renewed = lease.get().textAt("/spec/renewTime");
-        String holder = lease.get().textAt("/spec/holderIdentity");
+        String renewed = lease.get().text("/spec/renewTime");
+        String holder = lease.get().text("/spec/holderIdentity");
         return WireValues.timeOrEpoch(renewed)
                         .plusSeconds(lease.get()
                                 .json()
@@ -210,7 +210,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
                 + systemNamespace + " logs deployment/merapi-" + service;
     }
 
-    private static Finding checkConfiguration(String part, Optional<KubeObject> settings) {
+    private static Finding checkConfiguration(String part, Optional<StoredObject> settings) {
         if (settings.isEmpty()) {
             return new Finding(
                     part,
@@ -220,8 +220,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
         }
         String remedy = "correct scheduler.config in the chart's values";
         try {
-            List<String> warnings = SchedulerConfigParser.parse(
-                            settings.get().textAt("/data/" + ClusterListing.CONF_KEY))
+            List<String> warnings = SchedulerConfigParser.parse(settings.get().text("/data/" + ClusterListing.CONF_KEY))
                     .warnings();
             return warnings.isEmpty()
                     ? new Finding(part, Health.OK, "it is valid", "")
@@ -234,7 +233,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
 
     private Finding checkQueues(String part) {
         Map<String, String> states = api.list(Queue.class, "", "").stream()
-                .collect(Collectors.toMap(KubeObject::name, queue -> queue.textAt("/status/state")));
+                .collect(Collectors.toMap(StoredObject::name, queue -> queue.text("/status/state")));
         if (!states.containsKey(Keys.DEFAULT_QUEUE)) {
             return new Finding(
                     part, Health.FAILED, "there is no queue default", "the scheduler makes it when it starts");
@@ -249,7 +248,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
     }
 
     private Finding checkNodes(String part) {
-        List<KubeObject> items = Stream.concat(
+        List<StoredObject> items = Stream.concat(
                         api.list(Node.class, "", "").stream(),
                         ClusterListing.list(api, GpuKind.class, "").objects().stream())
                 .toList();
@@ -261,7 +260,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
         long serving = nodes.stream().filter(NodeSummary::inService).count();
         List<String> unused = items.stream()
                 .filter(kubeObject -> kubeObject.kind() == GpuKind.class)
-                .map(KubeObject::name)
+                .map(StoredObject::name)
                 .filter(kind -> nodes.stream()
                         .noneMatch(node ->
                                 WireValues.splitList(node.gpuKinds(), ",").contains(kind)))

@@ -57,7 +57,7 @@ public final class JobsCommand implements Runnable {
         var items = new ArrayList<>(resourceClient.list(Job.class, namespace, ResourceClient.labelSelector(selector)));
         try {
             resourceClient.list(PodGroup.class, namespace, ResourceClient.labelSelector(selector)).stream()
-                    .filter(group -> group.ownerJobKey().isEmpty())
+                    .filter(group -> JobSummary.ownerJobKey(group).isEmpty())
                     .forEach(items::add);
         } catch (ApiStatusException e) {
             if (!e.isForbidden()) {
@@ -65,8 +65,8 @@ public final class JobsCommand implements Runnable {
             }
             terminal.errorLine("Hidden from you: podgroups.");
         }
-        items.removeIf(kubeObject -> queue != null
-                && !queue.equals(WireValues.textOr(kubeObject.textAt("/spec/queue"), Keys.DEFAULT_QUEUE)));
+        items.removeIf(kubeObject ->
+                queue != null && !queue.equals(WireValues.textOr(kubeObject.text("/spec/queue"), Keys.DEFAULT_QUEUE)));
         format.print(terminal, OutputFormat.asList(items.stream()), () -> {
             if (items.isEmpty()) {
                 terminal.errorLine("No jobs found" + (allNamespaces ? "." : " in " + namespace + " namespace."));

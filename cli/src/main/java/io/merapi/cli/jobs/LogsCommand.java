@@ -9,10 +9,10 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.Terminal;
 import io.merapi.client.transport.ApiPath;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -66,14 +66,14 @@ public final class LogsCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         ResourceClient resourceClient = clusterOptions.api();
         boolean ofGroup = name.startsWith("podgroup/");
-        KubeObject work = resourceClient.get(
+        StoredObject work = resourceClient.get(
                 ofGroup ? PodGroup.class : Job.class,
                 clusterOptions.namespace(),
                 name.replaceFirst("^(podgroup|vcjob)/", ""));
         if (follow) {
             follow(resourceClient, work);
         } else {
-            List<KubeObject> pods = startedPods(resourceClient, work);
+            List<StoredObject> pods = startedPods(resourceClient, work);
             if (pods.isEmpty()) {
                 throw new CommandException("no pod of " + WireValues.quote(name)
                         + (task == null ? "" : " in task " + WireValues.quote(task))
@@ -84,14 +84,14 @@ public final class LogsCommand implements Callable<Integer> {
         return failed.get() ? 1 : 0;
     }
 
-    private void follow(ResourceClient resourceClient, KubeObject work) throws InterruptedException {
+    private void follow(ResourceClient resourceClient, StoredObject work) throws InterruptedException {
         Map<String, Thread> readers = new HashMap<>();
         for (boolean over = false; !over && !terminal.out().checkError(); Thread.sleep(over ? 0 : 1_000)) {
-            KubeObject now = resourceClient.get(work.kind(), work.namespace(), work.name());
+            StoredObject now = resourceClient.get(work.kind(), work.namespace(), work.name());
             over = !(work.kind() == Job.class ? JobSummary.ofJob(now, null) : JobSummary.ofGroup(now))
                     .ended()
                     .isEmpty();
-            for (KubeObject pod : startedPods(resourceClient, work)) {
+            for (StoredObject pod : startedPods(resourceClient, work)) {
                 if (!readers.containsKey(pod.uid())
                         && readers.values().stream().filter(Thread::isAlive).count() >= MAX_FOLLOWED_PODS) {
                     throw new CommandException(
@@ -105,7 +105,7 @@ public final class LogsCommand implements Callable<Integer> {
         }
     }
 
-    private List<KubeObject> startedPods(ResourceClient resourceClient, KubeObject work) {
+    private List<StoredObject> startedPods(ResourceClient resourceClient, StoredObject work) {
         boolean ofJob = work.kind() == Job.class;
         return resourceClient
                 .list(
@@ -114,21 +114,21 @@ public final class LogsCommand implements Callable<Integer> {
                         ofJob ? ResourceClient.labelSelector(Keys.JOB_NAME + "=" + work.name()) : "")
                 .stream()
                 .filter(pod -> ofJob
-                        ? pod.controllerRef().path("uid").asText().equals(work.uid())
+                        ? pod.controller().path("uid").asText().equals(work.uid())
                         : pod.annotation(Keys.GROUP_NAME).equals(work.name()))
-                .filter(pod -> !pod.textAt("/status/phase").equals("Pending")
+                .filter(pod -> !pod.text("/status/phase").equals("Pending")
                         && (task == null || task.equals(pod.annotation(Keys.TASK_SPEC))))
-                .sorted(Comparator.comparing((KubeObject pod) -> pod.annotation(Keys.TASK_SPEC))
+                .sorted(Comparator.comparing((StoredObject pod) -> pod.annotation(Keys.TASK_SPEC))
                         .thenComparingInt(pod -> Names.podIndex(pod.name())))
                 .toList();
     }
 
-    private void print(ResourceClient resourceClient, KubeObject pod) {
+    private void print(ResourceClient resourceClient, StoredObject pod) {
         String chosen = WireValues.textOr(
                 container,
                 WireValues.textOr(
                         pod.annotation("kubectl.kubernetes.io/default-container"),
-                        pod.textAt("/spec/containers/0/name")));
+                        pod.text("/spec/containers/0/name")));
         try {
             resourceClient.streamLines(
                     ApiPath.of(Pod.class, pod.namespace(), pod.name()) + "/log?container=" + ApiPath.escape(chosen)

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
 import io.merapi.api.WireValues;
 import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.objects.KubeObject;
+import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
 import java.time.Instant;
@@ -30,7 +30,7 @@ public final class SnapshotFormat {
                 .put("takenAt", WireValues.formatTime(clusterSnapshot.time()))
                 .put("schedulerConf", clusterSnapshot.schedulerSettings().conf());
         clusterSnapshot.schedulerSettings().schedulerNames().forEach(header.putArray("schedulerNames")::add);
-        return Stream.concat(Stream.of(header), clusterSnapshot.all().stream().map(KubeObject::json))
+        return Stream.concat(Stream.of(header), clusterSnapshot.all().stream().map(StoredObject::json))
                 .toList();
     }
 

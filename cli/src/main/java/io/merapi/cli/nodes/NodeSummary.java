@@ -11,8 +11,8 @@ import io.merapi.api.placement.NodeTaint;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.output.ResourceGauge;
+import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.PodFacts;
 import java.util.Comparator;
@@ -47,8 +47,9 @@ public record NodeSummary(
     public static List<NodeGroupSummary> pools(ClusterSnapshot cluster) {
         Map<String, GpuKindSpec> kinds = new TreeMap<>();
         cluster.all(GpuKind.class)
-                .forEach(kind ->
-                        kind.as(GpuKind.class).map(GpuKind::getSpec).ifPresent(spec -> kinds.put(kind.name(), spec)));
+                .forEach(kind -> kind.decode(GpuKind.class)
+                        .map(GpuKind::getSpec)
+                        .ifPresent(spec -> kinds.put(kind.name(), spec)));
         Map<String, List<PodFacts>> pods = cluster.facts(Pod.class, PodFacts.class)
                 .filter(pod -> !pod.isFinished())
                 .collect(Collectors.groupingBy(PodFacts::node));
@@ -88,8 +89,9 @@ public record NodeSummary(
                         .sum());
         Map<String, List<Long>> tenants = new TreeMap<>();
         for (PodFacts pod : pods) {
-            String queue = cluster.find(PodGroup.class, KubeObject.key(pod.ref().namespace(), pod.group()))
-                    .map(group -> WireValues.textOr(group.textAt("/spec/queue"), Keys.DEFAULT_QUEUE))
+            String queue = cluster.find(
+                            PodGroup.class, StoredObject.key(pod.ref().namespace(), pod.group()))
+                    .map(group -> WireValues.textOr(group.text("/spec/queue"), Keys.DEFAULT_QUEUE))
                     .orElse("");
             tenants.merge(
                     queue,

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Keys;
+import io.merapi.inmemory.replica.SchedulerReplica;
+import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
@@ -27,10 +29,10 @@ public final class ClusterSnapshot {
     private final Instant time;
     private final SchedulerSettings schedulerSettings;
     private final Set<String> schedulerNames;
-    private final Map<Class<? extends HasMetadata>, Map<String, KubeObject>> byKind = new LinkedHashMap<>();
+    private final Map<Class<? extends HasMetadata>, Map<String, StoredObject>> byKind = new LinkedHashMap<>();
 
     /** Of two objects with the same kind, namespace and name, the later wins. */
-    public ClusterSnapshot(Instant time, SchedulerSettings schedulerSettings, Collection<KubeObject> items) {
+    public ClusterSnapshot(Instant time, SchedulerSettings schedulerSettings, Collection<StoredObject> items) {
         this.time = time;
         this.schedulerSettings = schedulerSettings;
         this.schedulerNames = Set.copyOf(schedulerSettings.schedulerNames());
@@ -46,31 +48,32 @@ public final class ClusterSnapshot {
         return schedulerSettings;
     }
 
-    public Collection<KubeObject> all(Class<? extends HasMetadata> kind) {
+    public Collection<StoredObject> all(Class<? extends HasMetadata> kind) {
         return Collections.unmodifiableCollection(of(kind).values());
     }
 
-    public List<KubeObject> all() {
+    public List<StoredObject> all() {
         return byKind.values().stream()
                 .flatMap(items -> items.values().stream())
                 .toList();
     }
 
-    public Optional<KubeObject> find(Class<? extends HasMetadata> kind, String key) {
+    public Optional<StoredObject> find(Class<? extends HasMetadata> kind, String key) {
         return Optional.ofNullable(of(kind).get(key));
     }
 
-    private Map<String, KubeObject> of(Class<? extends HasMetadata> kind) {
+    private Map<String, StoredObject> of(Class<? extends HasMetadata> kind) {
         return requireNonNull(byKind.get(kind));
     }
 
-    public Optional<Change> fact(KubeObject kubeObject) {
-        return kubeObject.fact(schedulerNames);
+    /** The scheduler's reduced form of the object, or empty if it cannot be parsed. It is computed once for all simulations. */
+    public Optional<Change> factsOf(StoredObject object) {
+        return SchedulerReplica.factsOf(object, schedulerNames);
     }
 
     public <F> Stream<F> facts(Class<? extends HasMetadata> kind, Class<F> type) {
         return all(kind).stream()
-                .flatMap(kubeObject -> fact(kubeObject).stream())
+                .flatMap(kubeObject -> factsOf(kubeObject).stream())
                 .filter(type::isInstance)
                 .map(type::cast);
     }
@@ -79,7 +82,7 @@ public final class ClusterSnapshot {
     public List<Change> changes() {
         return Stream.concat(
                         Stream.of(new Change.ConfigLoaded(SchedulerConfigParser.parse(schedulerSettings.conf()))),
-                        all().stream().flatMap(kubeObject -> fact(kubeObject).stream()))
+                        all().stream().flatMap(kubeObject -> factsOf(kubeObject).stream()))
                 .toList();
     }
 }

@@ -1,5 +1,6 @@
 package io.merapi.cli.objects;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
@@ -8,11 +9,13 @@ import io.merapi.api.batch.JobPhase;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.PodGroupPhase;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,10 +44,10 @@ public record JobSummary(
         String expectedStart) {
     /** The jobs of a cluster, the oldest first. */
     public static List<JobSummary> allIn(ClusterSnapshot clusterSnapshot) {
-        Map<String, KubeObject> groupOfJob = new HashMap<>();
+        Map<String, StoredObject> groupOfJob = new HashMap<>();
         var all = new ArrayList<JobSummary>();
-        for (KubeObject group : clusterSnapshot.all(PodGroup.class)) {
-            group.ownerJobKey()
+        for (StoredObject group : clusterSnapshot.all(PodGroup.class)) {
+            ownerJobKey(group)
                     .filter(job -> clusterSnapshot.find(Job.class, job).isPresent())
                     .ifPresentOrElse(job -> groupOfJob.put(job, group), () -> all.add(ofGroup(group)));
         }
@@ -53,8 +56,8 @@ public record JobSummary(
         return all;
     }
 
-    public static JobSummary ofJob(KubeObject job, @Nullable KubeObject group) {
-        String phase = WireValues.textOr(job.textAt("/status/state/phase"), JobPhase.PENDING.wire());
+    public static JobSummary ofJob(StoredObject job, @Nullable StoredObject group) {
+        String phase = WireValues.textOr(job.text("/status/state/phase"), JobPhase.PENDING.wire());
         boolean over = phase.equals(JobPhase.ABORTED.wire())
                 || JobPhase.of(phase).filter(JobPhase::isFinal).isPresent();
         return new JobSummary(
@@ -62,41 +65,41 @@ public record JobSummary(
                 job.namespace(),
                 job.name(),
                 group == null ? "" : group.name(),
-                WireValues.textOr(job.textAt("/spec/queue"), Keys.DEFAULT_QUEUE),
+                WireValues.textOr(job.text("/spec/queue"), Keys.DEFAULT_QUEUE),
                 phase,
-                job.textAt("/status/state/reason"),
-                job.textAt("/status/state/message"),
+                job.text("/status/state/reason"),
+                job.text("/status/state/message"),
                 phase.equals(JobPhase.PENDING.wire()),
                 job.json().at("/status/running").asInt(),
                 job.json().at("/spec/minAvailable").asInt(),
-                job.textAt("/metadata/creationTimestamp"),
-                job.textAt("/status/controlledResources/merapi.io~1started-at"),
-                over ? job.textAt("/status/state/lastTransitionTime") : "",
+                job.text("/metadata/creationTimestamp"),
+                job.text("/status/controlledResources/merapi.io~1started-at"),
+                over ? job.text("/status/state/lastTransitionTime") : "",
                 group == null ? "" : group.annotation(Keys.ESTIMATED_START));
     }
 
-    public static JobSummary ofGroup(KubeObject group) {
-        String phase = WireValues.textOr(group.textAt("/status/phase"), PodGroupPhase.PENDING.wire());
-        String since = group.textAt("/status/conditions/0/lastTransitionTime");
+    public static JobSummary ofGroup(StoredObject group) {
+        String phase = WireValues.textOr(group.text("/status/phase"), PodGroupPhase.PENDING.wire());
+        String since = group.text("/status/conditions/0/lastTransitionTime");
         boolean over = phase.equals(PodGroupPhase.COMPLETED.wire());
         // A running group is Unschedulable while it waits for a raised minimum.
         boolean begun = over
                 || (phase.equals(PodGroupPhase.RUNNING.wire())
-                        && !group.textAt("/status/conditions/0/type").equals(PodGroupCondition.UNSCHEDULABLE));
+                        && !group.text("/status/conditions/0/type").equals(PodGroupCondition.UNSCHEDULABLE));
         // A PodGroup does not record when it ended, so its last transition stands for both its start and its end.
         return new JobSummary(
                 "podgroup",
                 group.namespace(),
                 group.name(),
                 group.name(),
-                WireValues.textOr(group.textAt("/spec/queue"), Keys.DEFAULT_QUEUE),
+                WireValues.textOr(group.text("/spec/queue"), Keys.DEFAULT_QUEUE),
                 phase,
-                group.textAt("/status/conditions/0/reason"),
-                group.textAt("/status/conditions/0/message"),
+                group.text("/status/conditions/0/reason"),
+                group.text("/status/conditions/0/message"),
                 !begun,
                 group.json().at("/status/running").asInt(),
                 group.json().at("/spec/minMember").asInt(),
-                group.textAt("/metadata/creationTimestamp"),
+                group.text("/metadata/creationTimestamp"),
                 begun ? since : "",
                 over ? since : "",
                 group.annotation(Keys.ESTIMATED_START));
@@ -108,14 +111,25 @@ public record JobSummary(
     }
 
     /** The {@link #id} of the job that a PodGroup or a pod belongs to. */
-    public static String idOf(KubeObject part) {
+    public static String idOf(StoredObject part) {
         String group = part.kind() == Pod.class ? part.annotation(Keys.GROUP_NAME) : part.name();
         return part.namespace() + " "
-                + (part.ownerJobKey().isPresent()
-                        ? "vcjob/" + part.controllerRef().path("name").asText()
+                + (ownerJobKey(part).isPresent()
+                        ? "vcjob/" + part.controller().path("name").asText()
                         : group.isEmpty() ? "pod/" + part.name() : "podgroup/" + group);
     }
 
+    /** The {@link StoredObject#key} of the vcjob that controls a pod or a PodGroup. */
+    public static Optional<String> ownerJobKey(StoredObject object) {
+        JsonNode owner = object.controller();
+        return owner.path("kind").asText().equals("Job")
+                        && owner.path("apiVersion").asText().startsWith("batch.volcano.sh/")
+                ? Optional.of(
+                        StoredObject.key(object.namespace(), owner.path("name").asText()))
+                : Optional.empty();
+    }
+
+    /** Identifies the job in the cluster, as in "default vcjob/train". */
     public String id() {
         return namespace + " " + kindAndName();
     }

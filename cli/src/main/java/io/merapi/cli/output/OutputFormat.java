@@ -3,7 +3,7 @@ package io.merapi.cli.output;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
 import io.merapi.api.WireValues;
-import io.merapi.cli.objects.KubeObject;
+import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.stream.Stream;
@@ -57,7 +57,7 @@ public final class OutputFormat {
         return duration(Duration.between(WireValues.timeOrEpoch(time), now).toSeconds());
     }
 
-    public static ObjectNode asList(Stream<KubeObject> items) {
+    public static ObjectNode asList(Stream<StoredObject> items) {
         ObjectNode list = Json.object().put("apiVersion", "v1").put("kind", "List");
         list.putArray("items")
                 .addAll(items.map(OutputFormat::withoutManagedFields).toList());
@@ -65,7 +65,7 @@ public final class OutputFormat {
     }
 
     /** kubectl leaves managedFields out of what it prints, too. */
-    public static ObjectNode withoutManagedFields(KubeObject kubeObject) {
+    public static ObjectNode withoutManagedFields(StoredObject kubeObject) {
         ObjectNode copy = kubeObject.json().deepCopy();
         copy.withObjectProperty("metadata").remove("managedFields");
         return copy;

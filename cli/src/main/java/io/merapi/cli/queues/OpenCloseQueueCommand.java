@@ -5,9 +5,9 @@ import io.merapi.api.bus.Action;
 import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.error.CommandException;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.QueueObjects;
 import io.merapi.cli.options.ClusterOptions;
+import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.locks.LockSupport;
@@ -27,7 +27,7 @@ public final class OpenCloseQueueCommand {
 
     @Command(name = "open", description = "Let the queue take and start jobs.")
     void open(@Parameters(paramLabel = "QUEUE") String name) {
-        KubeObject queue = clusterOptions.api().get(Queue.class, "", name);
+        StoredObject queue = clusterOptions.api().get(Queue.class, "", name);
         String parent = QueueObjects.parentOf(queue);
         if (QueueObjects.isClosedOrClosing(clusterOptions.api().get(Queue.class, "", parent))) {
             throw new CommandException("its parent " + WireValues.quote(parent) + " is closed; open that first");
@@ -46,13 +46,13 @@ public final class OpenCloseQueueCommand {
     }
 
     /** Returns once the queue's state starts with {@code statePrefix}. "Clos" matches both Closing and Closed. */
-    private void commandAndAwaitState(KubeObject queue, Action action, String statePrefix) {
+    private void commandAndAwaitState(StoredObject queue, Action action, String statePrefix) {
         clusterOptions.api().createCommand(queue, action);
         for (Instant end = Instant.now().plus(TIMEOUT);
                 Instant.now().isBefore(end);
                 LockSupport.parkNanos(Duration.ofMillis(100).toNanos())) {
             String state =
-                    clusterOptions.api().get(Queue.class, "", queue.name()).textAt("/status/state");
+                    clusterOptions.api().get(Queue.class, "", queue.name()).text("/status/state");
             if (state.startsWith(statePrefix)) {
                 clusterOptions.terminal().line("queue/" + queue.name() + " is " + state);
                 return;

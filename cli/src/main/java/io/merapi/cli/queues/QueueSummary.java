@@ -4,9 +4,9 @@ import io.merapi.api.queuetree.QueueTree;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.QueueObjects;
 import io.merapi.cli.output.ResourceGauge;
+import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.Scheduler;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.status.MetricsSnapshot;
@@ -46,7 +46,7 @@ public record QueueSummary(
         scheduler.decide(whole ? cluster.changes() : List.of(), cluster.time());
         Map<String, Map<String, Long>> deserved = scheduler.metrics().queues().stream()
                 .collect(Collectors.toMap(MetricsSnapshot.QueueFigures::name, MetricsSnapshot.QueueFigures::deserved));
-        QueueTree<KubeObject> tree = QueueObjects.tree(cluster);
+        QueueTree<StoredObject> tree = QueueObjects.tree(cluster);
         var treeWalker = new TreeWalker(
                 cluster,
                 tree,
@@ -55,23 +55,23 @@ public record QueueSummary(
                 new HashSet<>());
         // A queue whose parent is missing, or that is part of a cycle, is shown at the top level.
         return cluster.all(Queue.class).stream()
-                .sorted(Comparator.comparing((KubeObject queue) -> !QueueTree.isRoot(queue.name()))
+                .sorted(Comparator.comparing((StoredObject queue) -> !QueueTree.isRoot(queue.name()))
                         .thenComparing(queue -> tree.find(parentOf(queue)).isPresent()))
                 .flatMap(queue -> treeWalker.subtree(queue, 0).stream())
                 .toList();
     }
 
-    private static String parentOf(KubeObject queue) {
+    private static String parentOf(StoredObject queue) {
         return QueueTree.isRoot(queue.name()) ? "" : QueueObjects.parentOf(queue);
     }
 
     private record TreeWalker(
             ClusterSnapshot cluster,
-            QueueTree<KubeObject> tree,
+            QueueTree<StoredObject> tree,
             Map<String, Map<String, Long>> deserved,
             Map<String, List<JobSummary>> jobsByQueue,
             Set<String> visited) {
-        List<QueueSummary> subtree(KubeObject queue, int depth) {
+        List<QueueSummary> subtree(StoredObject queue, int depth) {
             if (!visited.add(queue.name())) {
                 return List.of();
             }
@@ -81,7 +81,7 @@ public record QueueSummary(
             List<QueueSummary> children =
                     below.stream().filter(view -> view.depth() == depth + 1).toList();
             List<JobSummary> own = jobsByQueue.getOrDefault(queue.name(), List.of());
-            Map<String, Long> used = cluster.fact(queue)
+            Map<String, Long> used = cluster.factsOf(queue)
                     .map(fact -> ((QueueFacts) fact).allocated())
                     .orElse(Map.of());
             List<ResourceGauge> gauges = IntStream.range(0, ResourceGauge.RESOURCES.size())
@@ -104,7 +104,7 @@ public record QueueSummary(
                     queue.name(),
                     parentOf(queue),
                     depth,
-                    queue.textAt("/status/state"),
+                    queue.text("/status/state"),
                     queue.json().at("/spec/weight").asInt(1),
                     (int) own.stream()
                                     .filter(each -> each.phase().equals("Running"))

@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.batch.Job;
-import io.merapi.cli.objects.KubeObject;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -80,7 +80,7 @@ public final class ObjectRedactor {
     private ObjectRedactor() {}
 
     /** Redacts the JSON in place. */
-    public static KubeObject redact(Class<? extends HasMetadata> kind, ObjectNode object) {
+    public static StoredObject redact(Class<? extends HasMetadata> kind, ObjectNode object) {
         redactMetadata(object);
         if (kind == Pod.class) {
             redactPod(object);
@@ -97,7 +97,7 @@ public final class ObjectRedactor {
         } else {
             removeDriverParameters(object);
         }
-        return new KubeObject(kind, object);
+        return new StoredObject(kind, object);
     }
 
     private static void redactMetadata(JsonNode object) {

@@ -6,27 +6,40 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.Job;
 import io.merapi.api.resources.Quantities;
+import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.inmemory.InMemoryCluster;
+import io.merapi.inmemory.replica.SchedulerObserver;
+import io.merapi.inmemory.store.Author;
+import io.merapi.inmemory.store.ObjectStore;
+import io.merapi.inmemory.store.StoreEvent;
+import io.merapi.inmemory.store.StoredObject;
+import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.plan.Effect;
+import io.merapi.scheduler.plan.Plan;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Records when and where each job's pods start and end, the evictions, and the utilisation, for the {@link
  * SimulationResult}.
  */
-final class ResultRecorder {
+final class ResultRecorder implements SchedulerObserver {
     private static final class JobHistory {
         final Map<String, String> nodeOfPod = new TreeMap<>();
 
@@ -37,65 +50,101 @@ final class ResultRecorder {
         Instant ended;
     }
 
-    private final Store store;
+    private final ClusterSnapshot initial;
+    private final ObjectStore store;
+    private final InstantSource clock;
     private final Instant start;
+
+    /**
+     * The jobs that the controller deleted when their ttlSecondsAfterFinished ran out. The result still lists them.
+     */
+    private final List<StoredObject> expiredJobs = new ArrayList<>();
+
     private final Map<String, JobHistory> histories = new HashMap<>();
     private final List<SimulationResult.JobEviction> evictions = new ArrayList<>();
     private final Map<String, Double> used = new HashMap<>();
     private final Map<String, Double> usedSeconds = new HashMap<>();
     private Instant lastChange;
 
-    ResultRecorder(Store store) {
-        this.store = store;
-        this.start = store.now();
+    ResultRecorder(ClusterSnapshot initial, InMemoryCluster cluster) {
+        this.initial = initial;
+        this.store = cluster.store();
+        this.clock = cluster.clock();
+        this.start = initial.time();
         this.lastChange = start;
+        initial.all(Pod.class).stream().filter(StoredObject::occupiesNode).forEach(pod -> countUsage(pod, 1));
+        store.observe(this::onChange);
     }
 
+    /** When a pod last started or ended. */
     Instant lastChange() {
         return lastChange;
     }
 
-    void countRunningPods(ClusterSnapshot cluster) {
-        cluster.all(Pod.class).stream().filter(KubeObject::occupiesNode).forEach(pod -> countUsage(pod, 1));
+    @Override
+    public void planned(List<Change> changes, Plan plan, Instant now) {
+        for (Effect effect : plan.effects()) {
+            if (effect instanceof Effect.Evict evict) {
+                recordEviction(
+                        evict.pods().stream()
+                                .flatMap(pod -> store.find(Pod.class, pod).stream())
+                                .toList(),
+                        evict.message());
+            } else if (effect instanceof Effect.ReportFailure failure
+                    && (failure.target() == null || failure.target().kind() != PodGroup.class)) {
+                // A gang that caused an exception says so in its status. Any other exception would silently falsify the
+                // result.
+                throw new IllegalStateException(failure.message(), failure.cause());
+            }
+        }
     }
 
-    void onChange(Store.Event event) {
-        KubeObject pod = event.latest();
-        KubeObject before = event.before();
+    private void onChange(StoreEvent event) {
+        StoredObject object = event.object();
+        if (object.kind() == Pod.class) {
+            onPodChange(event);
+        } else if (object.kind() == Job.class && event.deleted() && event.author() == Author.CONTROLLER) {
+            expiredJobs.add(object);
+        }
+    }
+
+    private void onPodChange(StoreEvent event) {
+        StoredObject pod = event.object();
+        StoredObject before = event.before();
         boolean had = before != null && before.occupiesNode();
-        boolean has = event.after() != null && pod.occupiesNode();
-        if (pod.kind() != Pod.class || had == has) {
+        boolean has = !event.deleted() && pod.occupiesNode();
+        if (had == has) {
             return;
         }
         countUsage(has ? pod : requireNonNull(before), has ? 1 : -1);
         JobHistory history = histories.computeIfAbsent(JobSummary.idOf(pod), _ -> new JobHistory());
         if (has) {
-            history.nodeOfPod.put(pod.name(), pod.textAt("/spec/nodeName"));
-            history.started = requireNonNullElse(history.started, store.now());
+            history.nodeOfPod.put(pod.name(), pod.nodeName());
+            history.started = requireNonNullElse(history.started, clock.instant());
         } else {
-            history.ended = store.now();
+            history.ended = clock.instant();
         }
     }
 
-    private void countUsage(KubeObject pod, int sign) {
-        double seconds = Duration.between(lastChange, store.now()).toMillis() / 1000.0;
+    private void countUsage(StoredObject pod, int sign) {
+        double seconds = Duration.between(lastChange, clock.instant()).toMillis() / 1000.0;
         used.forEach((resource, amount) -> usedSeconds.merge(resource, amount * seconds, Double::sum));
-        lastChange = store.now();
-        if (store.fact(pod).orElse(null) instanceof PodFacts facts) {
+        lastChange = clock.instant();
+        if (initial.factsOf(pod).orElse(null) instanceof PodFacts facts) {
             facts.requirements()
                     .requests()
                     .forEach((resource, amount) -> used.merge(resource, (double) amount * sign, Double::sum));
         }
     }
 
-    void recordEviction(List<KubeObject> pods, String cause) {
+    void recordEviction(List<StoredObject> pods, String cause) {
         if (!pods.isEmpty()) {
             String[] id = JobSummary.idOf(pods.getFirst()).split(" ", 2);
             evictions.add(new SimulationResult.JobEviction(
                     id[0],
                     id[1],
-                    seconds(start, store.now()),
-                    pods.stream().map(KubeObject::name).toList(),
+                    seconds(start, clock.instant()),
+                    pods.stream().map(StoredObject::name).toList(),
                     cause));
         }
     }
@@ -105,46 +154,50 @@ final class ResultRecorder {
     }
 
     /** How many pods of the job with this {@link JobSummary#id} have been bound in this simulation. */
-    int boundPodCount(String work) {
-        JobHistory history = histories.get(work);
+    int boundPodCount(String jobId) {
+        JobHistory history = histories.get(jobId);
         return history == null ? 0 : history.nodeOfPod.size();
     }
 
     SimulationResult result() {
-        ClusterSnapshot end = store.snapshot();
-        List<SimulationResult.JobOutcome> runs = JobSummary.allIn(end).stream()
-                .filter(jobSummary -> jobSummary.waiting() || histories.containsKey(jobSummary.id()))
+        ClusterSnapshot end = new ClusterSnapshot(
+                clock.instant(),
+                initial.schedulerSettings(),
+                Stream.concat(expiredJobs.stream(), SchedulingKinds.ALL.stream().flatMap(store::stream))
+                        .toList());
+        List<SimulationResult.JobOutcome> outcomes = JobSummary.allIn(end).stream()
+                .filter(job -> job.waiting() || histories.containsKey(job.id()))
                 .map(this::outcome)
                 .toList();
         return new SimulationResult(
                 WireValues.formatTime(start),
                 seconds(start, lastChange),
-                runs,
+                outcomes,
                 evictions(),
-                SimulationResult.QueueWaitTimes.byQueue(runs),
+                SimulationResult.QueueWaitTimes.byQueue(outcomes),
                 utilisation(end));
     }
 
-    private SimulationResult.JobOutcome outcome(JobSummary jobSummary) {
-        JobHistory history = histories.getOrDefault(jobSummary.id(), new JobHistory());
+    private SimulationResult.JobOutcome outcome(JobSummary job) {
+        JobHistory history = histories.getOrDefault(job.id(), new JobHistory());
         var nodes = new TreeMap<String, Integer>();
         history.nodeOfPod.values().forEach(node -> nodes.merge(node, 1, Integer::sum));
         Instant started = history.started;
-        Instant ended = jobSummary.ended().isEmpty() ? null : history.ended;
+        Instant ended = job.ended().isEmpty() ? null : history.ended;
         // A job that was running at the start has no wait time: it has only gained pods, or replaced lost ones.
-        boolean fresh = jobSummary.started().isEmpty()
-                || !WireValues.timeOrEpoch(jobSummary.started()).isBefore(start);
+        boolean startedHere = job.started().isEmpty()
+                || !WireValues.timeOrEpoch(job.started()).isBefore(start);
         return new SimulationResult.JobOutcome(
-                jobSummary.namespace(),
-                jobSummary.kindAndName(),
-                jobSummary.queue(),
-                jobSummary.phase(),
+                job.namespace(),
+                job.kindAndName(),
+                job.queue(),
+                job.phase(),
                 started == null ? null : seconds(start, started),
-                started == null || !fresh ? null : seconds(WireValues.timeOrEpoch(jobSummary.created()), started),
+                started == null || !startedHere ? null : seconds(WireValues.timeOrEpoch(job.created()), started),
                 ended == null ? null : seconds(start, ended),
                 nodes,
-                jobSummary.waiting() ? jobSummary.reason() : "",
-                jobSummary.waiting() ? jobSummary.message() : "");
+                job.waiting() ? job.reason() : "",
+                job.waiting() ? job.message() : "");
     }
 
     /** The mean utilisation up to the last start or end of a pod. If no time has passed, the current utilisation. */

@@ -5,12 +5,12 @@ import io.merapi.cli.error.CommandException;
 import io.merapi.cli.manifests.ManifestDocument;
 import io.merapi.cli.manifests.SnapshotFormat;
 import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.options.FileArguments;
 import io.merapi.cli.output.OutputFormat;
 import io.merapi.cli.output.Terminal;
+import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
 import java.time.Duration;
@@ -115,7 +115,7 @@ public final class SimulateCommand implements Runnable {
                 base.all());
     }
 
-    private static KubeObject findObject(ClusterSnapshot cluster, String namespace, String name) {
+    private static StoredObject findObject(ClusterSnapshot cluster, String namespace, String name) {
         String[] parts = name.split("/", 2);
         return SchedulingKinds.ALL.stream()
                 .filter(kind ->
@@ -124,7 +124,7 @@ public final class SimulateCommand implements Runnable {
                         cluster
                                 .find(
                                         kind,
-                                        KubeObject.key(SchedulingKinds.isNamespaced(kind) ? namespace : "", parts[1]))
+                                        StoredObject.key(SchedulingKinds.isNamespaced(kind) ? namespace : "", parts[1]))
                                 .stream())
                 .findFirst()
                 .orElseThrow(() -> new CommandException("--without: the cluster has no " + WireValues.quote(name)

@@ -1,189 +1,184 @@
 package io.merapi.cli.simulate;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.merapi.api.WireValues;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.KubeObject;
-import io.merapi.scheduler.facts.pod.UnschedulableCondition;
-import io.merapi.scheduler.plan.EffectPatches;
+import io.merapi.client.transport.Reply;
+import io.merapi.inmemory.InMemoryCluster;
+import io.merapi.inmemory.clock.LivelockException;
+import io.merapi.inmemory.faults.Faults;
+import io.merapi.inmemory.kubelet.Kubelet;
+import io.merapi.inmemory.podadmission.QuotaEvaluator;
+import io.merapi.inmemory.replica.SchedulerReplica;
+import io.merapi.inmemory.store.Author;
+import io.merapi.inmemory.store.ObjectStore;
+import io.merapi.inmemory.store.StoredObject;
+import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.status.PendingGangExplanation;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A copy of a cluster that goes on by itself. The same snapshot and edits give the same course. */
+/**
+ * A copy of a cluster in virtual time, with the production wiring of the scheduler and the controller running on it. The same snapshot
+ * and the same edits always give the same result, and the snapshot's objects are shared and never changed.
+ */
 public final class Simulation {
-    /** With nothing left to end or to come, only reservations and holds change, and they settle within this. */
-    private static final Duration PATIENCE = Duration.ofHours(1);
+    /** Once no pod is left to end, only reservations and holds still change, and they have settled within this time. */
+    private static final Duration SETTLING_TIME = Duration.ofHours(1);
 
-    private static final int MOST_STEPS_AT_ONCE = 1_000_000;
-
-    private final Store store;
-    private final ResultRecorder resultRecorder;
-    private final Kubelets kubelets;
-    private final Scheduling scheduling;
-
-    /** These answer an event at once, before any actor sees it. */
-    private final List<Consumer<Store.Event>> attendants;
-
-    /** Each acts only when those before it have nothing to do, so the controller sees a victim before it has gone. */
-    private final List<Actor> actors;
+    private final InMemoryCluster cluster;
+    private final ObjectStore store;
+    private final ResultRecorder recorder;
+    private final PodRunTimes runTimes;
+    private final Kubelet kubelet;
+    private final SchedulerReplica scheduler;
 
     public Simulation(ClusterSnapshot start) {
-        store = new Store(start);
-        resultRecorder = new ResultRecorder(store);
-        resultRecorder.countRunningPods(start);
-        var plainPods = new PlainPods(store);
-        var quotas = new Quotas(store);
-        attendants = List.of(quotas::saw, plainPods::saw, new Provisioner(store)::saw);
-        kubelets = new Kubelets(store);
-        scheduling = new Scheduling(start, store, resultRecorder);
-        actors = List.of(new JobControl(store, quotas), kubelets, scheduling);
-        plainPods.groupThoseRefusedForTheirQueue();
+        ClusterSnapshot.SchedulerSettings settings = start.schedulerSettings();
+        Set<String> schedulerNames = Set.copyOf(settings.schedulerNames());
+        cluster = new InMemoryCluster(start.time(), Faults.NONE, start.all());
+        store = cluster.store();
+        recorder = new ResultRecorder(start, cluster);
+        runTimes = new PodRunTimes(start, cluster);
+
+        cluster.apiServer().addAdmissionPlugin(new SimulatedWebhooks(store, settings.schedulerNames()));
+        cluster.startPodAdmission(QuotaEvaluator.DEFAULT);
+        cluster.startGarbageCollector();
+        kubelet = cluster.startKubelet(runTimes);
+        new VolumeProvisioner(cluster).start();
+        new WorkloadControllerStub(cluster).start();
+
+        new OnDemandController(cluster).start(schedulerNames);
+        scheduler = cluster.newScheduler(schedulerNames, SchedulerConfigParser.parse(settings.conf()), recorder);
+        scheduler.lead();
     }
 
-    /** Pods end as their durations say from now on. {@code defaultDuration} is for jobs that have none. */
+    /**
+     * From now on, pods succeed when their run time is over, and those that were terminating in the snapshot go. Until then the
+     * snapshot's pods stay as they are, which is what {@code why} needs.
+     *
+     * @param defaultDuration the run time of the jobs that state none, or null if those run for ever
+     */
     public void enablePodCompletion(@Nullable Duration defaultDuration) {
-        kubelets.letPodsEnd(defaultDuration);
+        runTimes.enable(defaultDuration);
+        store.all(Pod.class).forEach(kubelet::adopt);
     }
 
-    /** Creates the object, or merges it into the one of its name. A refusal is a {@link CommandException}. */
-    public void apply(KubeObject kubeObject) {
-        var admission = new Admission(store);
-        store.find(kubeObject.kind(), kubeObject.key())
-                .ifPresentOrElse(
-                        stored -> admission.patch(stored, kubeObject.json()),
-                        () -> admission.create(
-                                kubeObject.kind(), kubeObject.json().deepCopy()));
+    /** Creates the object, or merges it into the one of its name. Throws a {@link CommandException} if admission refuses that. */
+    public void apply(StoredObject object) {
+        if (store.find(object.kind(), object.key()).isPresent()) {
+            patch(object, object.json());
+            return;
+        }
+        // A remedy may submit the copy of a stored object.
+        ObjectNode manifest = object.json().deepCopy();
+        manifest.withObjectProperty("metadata").remove(List.of("uid", "creationTimestamp", "generation"));
+        if (object.kind() == ResourceQuota.class
+                && !manifest.has("status")
+                && object.spec().has("hard")) {
+            // Without a status, the quota would refuse the pods that come before its first sync.
+            manifest.putObject("status").set("hard", object.spec().get("hard").deepCopy());
+        }
+        check(cluster.apiServer().create(Author.USER, object.kind(), manifest));
     }
 
-    public void patch(KubeObject kubeObject, JsonNode patch) {
-        new Admission(store).patch(kubeObject, patch);
+    /** Applies a JSON merge patch to the object of this kind and name. Throws a {@link CommandException} if admission refuses it. */
+    public void patch(StoredObject object, JsonNode patch) {
+        store.find(object.kind(), object.key())
+                .ifPresent(stored -> check(cluster.apiServer().patch(Author.USER, stored, patch)));
     }
 
-    public void remove(KubeObject kubeObject) {
-        store.remove(kubeObject);
-        if (kubeObject.kind() == Node.class) {
-            String cause = "node " + kubeObject.name() + " was taken out";
-            store.all(Pod.class).stream()
-                    .filter(pod ->
-                            pod.occupiesNode() && pod.textAt("/spec/nodeName").equals(kubeObject.name()))
+    private static void check(Reply reply) {
+        if (!reply.ok()) {
+            throw new CommandException(reply.message());
+        }
+    }
+
+    /** Removes the object at once. The garbage collector then deletes what it owned, or for a node, its pods. */
+    public void remove(StoredObject object) {
+        store.remove(Author.USER, object);
+        if (object.kind() == Node.class) {
+            store.stream(Pod.class)
+                    .filter(pod -> pod.occupiesNode() && pod.nodeName().equals(object.name()))
                     .collect(Collectors.groupingBy(JobSummary::idOf, TreeMap::new, Collectors.toList()))
                     .values()
-                    .forEach(pods -> {
-                        resultRecorder.recordEviction(pods, cause);
-                        pods.forEach(pod -> store.terminate(store.patch(
-                                pod,
-                                EffectPatches.podCondition(
-                                        pod.ref(),
-                                        "DisruptionTarget",
-                                        "True",
-                                        "DeletionByPodGC",
-                                        cause,
-                                        store.now()))));
-                    });
+                    .forEach(pods -> recorder.recordEviction(pods, "node " + object.name() + " was taken out"));
         }
     }
 
-    /** Until nothing more happens at this instant. */
+    /** Runs until nothing more happens at this instant. */
     public Simulation settle() {
-        for (int step = 0; step < MOST_STEPS_AT_ONCE; step++) {
-            for (Store.Event event = store.nextEvent(); event != null; event = store.nextEvent()) {
-                resultRecorder.onChange(event);
-                for (Consumer<Store.Event> attendant : attendants) {
-                    attendant.accept(event);
-                }
-                for (Actor actor : actors) {
-                    actor.saw(event);
-                }
-            }
-            Optional<Actor> due = actors.stream()
-                    .filter(actor -> actor.wakeAt()
-                            .filter(time -> !time.isAfter(store.now()))
-                            .isPresent())
-                    .findFirst();
-            if (due.isEmpty()) {
-                return this;
-            }
-            due.get().act();
-        }
-        throw new CommandException("the simulation does not come to rest at " + WireValues.formatTime(store.now())
-                + "; please report it, with a snapshot");
+        return runUntil(now());
     }
 
     public Simulation runUntil(Instant end) {
-        for (settle(); next().filter(time -> !time.isAfter(end)).isPresent(); settle()) {
-            store.advanceTo(next().orElseThrow());
+        try {
+            cluster.clock().runUntil(end);
+            return this;
+        } catch (LivelockException e) {
+            throw new CommandException(
+                    "the simulation does not come to rest at " + WireValues.formatTime(now())
+                            + "; please report it, with a snapshot",
+                    e);
         }
-        store.advanceTo(end.isAfter(store.now()) ? end : store.now());
-        return this;
     }
 
-    /** Until no pod is left that will end, or at most until the horizon. */
+    /** Runs until no pod is left that will end, or at most until the horizon. */
     public Simulation runToCompletion(Instant horizon) {
+        settle();
         while (true) {
-            Instant end = Collections.min(List.of(
-                    horizon,
-                    settle().kubelets
-                            .wakeAt()
-                            .orElse(resultRecorder.lastChange().plus(PATIENCE))));
-            if (!end.isAfter(store.now())) {
+            Instant next = kubelet.nextExit().orElse(recorder.lastChange().plus(SETTLING_TIME));
+            Instant end = next.isBefore(horizon) ? next : horizon;
+            if (!end.isAfter(now())) {
                 return this;
             }
             runUntil(end);
         }
     }
 
-    private Optional<Instant> next() {
-        return actors.stream().flatMap(actor -> actor.wakeAt().stream()).min(Comparator.naturalOrder());
-    }
-
     public Instant now() {
-        return store.now();
+        return cluster.clock().instant();
     }
 
-    public Optional<KubeObject> find(Class<? extends HasMetadata> kind, String key) {
+    public Optional<StoredObject> find(Class<? extends HasMetadata> kind, String key) {
         return store.find(kind, key);
     }
 
-    public Optional<KubeObject> groupOf(KubeObject job) {
-        return store.ownedBy(job.key()).stream()
-                .filter(kubeObject -> kubeObject.kind() == PodGroup.class)
+    public Optional<StoredObject> groupOf(StoredObject job) {
+        return store.ownedBy(job.uid()).stream()
+                .filter(owned -> owned.kind() == PodGroup.class)
                 .findFirst();
     }
 
-    /** How many pods of the work with this {@link JobSummary#id} have been bound here. */
-    public int boundPodCount(String work) {
-        return resultRecorder.boundPodCount(work);
+    /** How many pods of the job with this {@link JobSummary#id} have been bound in this simulation. */
+    public int boundPodCount(String jobId) {
+        return recorder.boundPodCount(jobId);
     }
 
-    /** What the pod was told here, if that differs from what it says. */
-    public Optional<UnschedulableCondition> reportOn(KubeObject pod) {
-        return scheduling.reportOn(pod);
-    }
-
-    public Optional<PendingGangExplanation> inquire(KubeObject group) {
-        return scheduling.core().explain(group.namespace(), group.name());
+    /** The scheduler's account of what is ahead of a waiting PodGroup, and of who holds what it needs. */
+    public Optional<PendingGangExplanation> explain(StoredObject group) {
+        return scheduler.core().explain(group.namespace(), group.name());
     }
 
     public List<SimulationResult.JobEviction> evictions() {
-        return resultRecorder.evictions();
+        return recorder.evictions();
     }
 
     public SimulationResult result() {
-        return resultRecorder.result();
+        return recorder.result();
     }
 }

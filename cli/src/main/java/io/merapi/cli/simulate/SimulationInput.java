@@ -18,8 +18,8 @@ import io.merapi.cli.manifests.ManifestDocument;
 import io.merapi.cli.manifests.ManifestValidator;
 import io.merapi.cli.manifests.SnapshotFormat;
 import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -43,9 +43,9 @@ public final class SimulationInput {
     private static final Set<Class<? extends HasMetadata>> WORKLOAD_KINDS =
             Set.of(Job.class, PodGroup.class, Pod.class);
 
-    private record Submission(ManifestDocument document, KubeObject item, Duration delay) {}
+    private record Submission(ManifestDocument document, StoredObject item, Duration delay) {}
 
-    private final List<KubeObject> storedObjects = new ArrayList<>();
+    private final List<StoredObject> storedObjects = new ArrayList<>();
     private final List<Submission> submissions = new ArrayList<>();
     private final Set<String> ignoredKinds = new LinkedHashSet<>();
     private @Nullable ClusterSnapshot snapshotHeader;
@@ -80,18 +80,18 @@ public final class SimulationInput {
             ManifestValidator.validate(manifestDocument, kind);
         }
         ObjectNode metadata = manifestDocument.json().withObjectProperty("metadata");
-        var kubeObject = new KubeObject(kind, manifestDocument.json());
-        if (kubeObject.name().isEmpty() && metadata.hasNonNull("generateName")) {
+        if (metadata.path("name").asText().isEmpty() && metadata.hasNonNull("generateName")) {
             metadata.put("name", metadata.get("generateName").asText() + (submissions.size() + 1));
         }
-        if (kubeObject.name().isEmpty()) {
+        if (metadata.path("name").asText().isEmpty()) {
             throw manifestDocument.errorAt("/metadata", "metadata.name is missing");
         }
         if (!SchedulingKinds.isNamespaced(kind)) {
             metadata.remove("namespace");
-        } else if (kubeObject.namespace().isEmpty()) {
+        } else if (metadata.path("namespace").asText().isEmpty()) {
             metadata.put("namespace", namespace);
         }
+        var kubeObject = new StoredObject(kind, manifestDocument.json());
         if (exists) {
             storedObjects.add(kubeObject);
         } else {
@@ -99,7 +99,7 @@ public final class SimulationInput {
         }
     }
 
-    private static Duration delay(ManifestDocument manifestDocument, KubeObject kubeObject) {
+    private static Duration delay(ManifestDocument manifestDocument, StoredObject kubeObject) {
         try {
             return kubeObject.annotation(SUBMIT_AFTER).isEmpty()
                     ? Duration.ZERO
@@ -130,8 +130,8 @@ public final class SimulationInput {
                         ignoredKinds.stream().map(kind -> "objects of " + kind + " are not simulated"),
                         storedObjects.stream()
                                 .filter(kubeObject -> (kubeObject.kind() == Job.class
-                                                ? kubeObject.as(Job.class)
-                                                : base.fact(kubeObject))
+                                                ? kubeObject.decode(Job.class)
+                                                : base.factsOf(kubeObject))
                                         .isEmpty())
                                 .map(kubeObject -> SchedulingKinds.kubectlName(kubeObject.kind()) + " "
                                         + WireValues.quote(kubeObject.key()) + " cannot be read, and is left out"))
@@ -144,13 +144,13 @@ public final class SimulationInput {
      */
     public SimulationResult simulate(
             ClusterSnapshot base,
-            Function<ClusterSnapshot, List<KubeObject>> without,
+            Function<ClusterSnapshot, List<StoredObject>> without,
             @Nullable Duration defaultDuration,
             Duration longest) {
         ClusterSnapshot start = addStoredObjectsTo(base);
         var simulation = new Simulation(start);
         for (String queue : List.of(Keys.ROOT_QUEUE, Keys.DEFAULT_QUEUE)) {
-            simulation.apply(new KubeObject(Queue.class, SchedulingKinds.newObject(Queue.class, queue)));
+            simulation.apply(new StoredObject(Queue.class, SchedulingKinds.newObject(Queue.class, queue)));
         }
         without.apply(start).forEach(simulation::remove);
         simulation.enablePodCompletion(defaultDuration);
@@ -171,11 +171,11 @@ public final class SimulationInput {
 
     private static boolean isWorkload(Submission submission) {
         return WORKLOAD_KINDS.contains(submission.item().kind())
-                && submission.item().textAt("/spec/nodeName").isEmpty();
+                && submission.item().text("/spec/nodeName").isEmpty();
     }
 
     private static void submit(Simulation simulation, Submission submission) {
-        KubeObject kubeObject = submission.item();
+        StoredObject kubeObject = submission.item();
         boolean exists = simulation.find(kubeObject.kind(), kubeObject.key()).isPresent();
         try {
             if (exists && WORKLOAD_KINDS.contains(kubeObject.kind())) {
@@ -190,7 +190,7 @@ public final class SimulationInput {
     }
 
     /** Adds the labels and the allocatable resources that a kubelet reports when it registers its node. */
-    private static KubeObject withKubeletDefaults(KubeObject node) {
+    private static StoredObject withKubeletDefaults(StoredObject node) {
         ObjectNode usual = Json.object();
         usual.withObject("/metadata/labels")
                 .put("kubernetes.io/hostname", node.name())
@@ -199,9 +199,9 @@ public final class SimulationInput {
         MergePatch.apply(
                 usual.withObject("/status/allocatable").put(Quantities.PODS, "110"),
                 node.json().at("/status/capacity"));
-        KubeObject whole = new KubeObject(Node.class, usual).patched(node.json());
+        StoredObject whole = new StoredObject(Node.class, usual).patched(node.json());
         for (String resource : List.of(Quantities.CPU, Quantities.MEMORY)) {
-            if (whole.textAt("/status/allocatable/" + resource).isEmpty()) {
+            if (whole.text("/status/allocatable/" + resource).isEmpty()) {
                 throw new CommandException("status.allocatable: " + resource + " is missing");
             }
         }

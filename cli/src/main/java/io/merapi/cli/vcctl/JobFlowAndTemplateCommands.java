@@ -2,8 +2,8 @@ package io.merapi.cli.vcctl;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.flow.JobFlow;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.output.OutputFormat;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -63,7 +63,7 @@ final class JobFlowAndTemplateCommands {
                             description = "yaml or json.")
                     DescribeFormat describeFormat) {
         String separator = "";
-        for (KubeObject kubeObject : namedOrAll(nameOptions)) {
+        for (StoredObject kubeObject : namedOrAll(nameOptions)) {
             if (describeFormat == DescribeFormat.JSON) {
                 vcctlCommand.terminal.json(OutputFormat.withoutManagedFields(kubeObject));
             } else {
@@ -83,7 +83,7 @@ final class JobFlowAndTemplateCommands {
                             description = "YAML or JSON.")
                     @Nullable
                     String file) {
-        for (KubeObject kubeObject : file == null
+        for (StoredObject kubeObject : file == null
                 ? List.of(nameOptions.get(vcctlCommand.api(), kind))
                 : vcctlCommand.read(file, kind, nameOptions.namespaceOption.namespace)) {
             vcctlCommand.api().delete(kind, kubeObject.namespace(), kubeObject.name());
@@ -91,7 +91,7 @@ final class JobFlowAndTemplateCommands {
         }
     }
 
-    private List<KubeObject> namedOrAll(VcctlCommand.NameOptions nameOptions) {
+    private List<StoredObject> namedOrAll(VcctlCommand.NameOptions nameOptions) {
         return nameOptions.name.isEmpty()
                 ? vcctlCommand.api().list(kind, nameOptions.namespaceOption.namespace, "")
                 : List.of(nameOptions.get(vcctlCommand.api(), kind));
@@ -101,7 +101,7 @@ final class JobFlowAndTemplateCommands {
         vcctlCommand.terminal.line(deed + " " + HasMetadata.getKind(kind) + ": " + key);
     }
 
-    private void printTable(List<KubeObject> items) {
+    private void printTable(List<StoredObject> items) {
         boolean flows = kind == JobFlow.class;
         vcctlCommand.table(
                 "Name Namespace" + (flows ? " Phase Age" : ""),
@@ -109,9 +109,9 @@ final class JobFlowAndTemplateCommands {
                         .map(kubeObject -> List.of(
                                         kubeObject.name(),
                                         kubeObject.namespace(),
-                                        kubeObject.textAt("/status/state/phase"),
+                                        kubeObject.text("/status/state/phase"),
                                         OutputFormat.age(
-                                                kubeObject.textAt("/metadata/creationTimestamp"),
+                                                kubeObject.text("/metadata/creationTimestamp"),
                                                 vcctlCommand.api().now()))
                                 .subList(0, flows ? 4 : 2))
                         .toList());

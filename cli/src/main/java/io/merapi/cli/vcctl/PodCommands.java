@@ -5,8 +5,9 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.cli.apiserver.ResourceClient;
-import io.merapi.cli.objects.KubeObject;
+import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.output.OutputFormat;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -44,7 +45,7 @@ final class PodCommands {
                                 job.isEmpty() ? "" : ResourceClient.labelSelector(Keys.JOB_NAME + "=" + job))
                         .stream()
                         .filter(pod -> queue.isEmpty()
-                                ? pod.ownerJobKey().isPresent()
+                                ? JobSummary.ownerJobKey(pod).isPresent()
                                         || !pod.annotation(Keys.GROUP_NAME).isEmpty()
                                 : queue.equals(pod.label(Keys.QUEUE_NAME))
                                         || queue.equals(pod.annotation(Keys.QUEUE_CHOICE)))
@@ -52,13 +53,13 @@ final class PodCommands {
                         .toList());
     }
 
-    private List<String> row(KubeObject pod) {
+    private List<String> row(StoredObject pod) {
         List<JsonNode> containers =
                 pod.json().at("/status/containerStatuses").valueStream().toList();
         String status = containers.stream()
                 .flatMap(container -> container.path("state").findValuesAsText("reason").stream())
                 .findFirst()
-                .orElse(WireValues.textOr(pod.textAt("/status/reason"), pod.textAt("/status/phase")));
+                .orElse(WireValues.textOr(pod.text("/status/reason"), pod.text("/status/phase")));
         return List.of(
                 pod.namespace(),
                 pod.name(),
@@ -66,12 +67,12 @@ final class PodCommands {
                                 .filter(container -> container.path("ready").asBoolean())
                                 .count() + "/"
                         + pod.json().at("/spec/containers").size(),
-                pod.textAt("/metadata/deletionTimestamp").isEmpty() ? status : "Terminating",
+                pod.text("/metadata/deletionTimestamp").isEmpty() ? status : "Terminating",
                 Integer.toString(containers.stream()
                         .mapToInt(container -> container.path("restartCount").asInt())
                         .sum()),
                 OutputFormat.age(
-                        pod.textAt("/metadata/creationTimestamp"),
+                        pod.text("/metadata/creationTimestamp"),
                         vcctlCommand.api().now()));
     }
 }

@@ -5,8 +5,8 @@ import io.merapi.api.WireValues;
 import io.merapi.api.bus.Action;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.error.CommandException;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -49,7 +49,7 @@ final class QueueCommands {
                             defaultValue = "OPEN",
                             description = "Open or Closed.")
                     InitialState initialState) {
-        KubeObject queue = vcctlCommand
+        StoredObject queue = vcctlCommand
                 .api()
                 .create(
                         Queue.class,
@@ -81,7 +81,7 @@ final class QueueCommands {
         if (operateAction == OperateAction.UPDATE && weight < 1) {
             throw new CommandException("update needs a --weight of at least 1");
         }
-        KubeObject queue = vcctlCommand.api().get(Queue.class, "", name);
+        StoredObject queue = vcctlCommand.api().get(Queue.class, "", name);
         switch (operateAction) {
             case OPEN -> vcctlCommand.api().createCommand(queue, Action.OPEN_QUEUE);
             case CLOSE -> vcctlCommand.api().createCommand(queue, Action.CLOSE_QUEUE);
@@ -117,18 +117,18 @@ final class QueueCommands {
         vcctlCommand.api().delete(Queue.class, "", name);
     }
 
-    private void printTable(List<KubeObject> queues) {
+    private void printTable(List<StoredObject> queues) {
         vcctlCommand.table(
                 "Name Weight State Parent Inqueue Pending Running Unknown Completed",
                 queues.stream()
                         .map(queue -> Stream.concat(
                                         Stream.of(
                                                 queue.name(),
-                                                queue.textAt("/spec/weight"),
-                                                queue.textAt("/status/state"),
-                                                queue.textAt("/spec/parent")),
+                                                queue.text("/spec/weight"),
+                                                queue.text("/status/state"),
+                                                queue.text("/spec/parent")),
                                         Stream.of("inqueue", "pending", "running", "unknown", "completed")
-                                                .map(count -> WireValues.textOr(queue.textAt("/status/" + count), "0")))
+                                                .map(count -> WireValues.textOr(queue.text("/status/" + count), "0")))
                                 .toList())
                         .toList());
     }

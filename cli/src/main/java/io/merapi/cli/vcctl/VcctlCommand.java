@@ -12,9 +12,9 @@ import io.merapi.cli.error.CommandException;
 import io.merapi.cli.kubeconfig.KubeconfigLoader;
 import io.merapi.cli.manifests.ManifestDocument;
 import io.merapi.cli.manifests.ManifestValidator;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.options.FileArguments;
 import io.merapi.cli.output.Terminal;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -60,7 +60,7 @@ public final class VcctlCommand {
             return name;
         }
 
-        KubeObject get(ResourceClient resourceClient, Class<? extends HasMetadata> kind) {
+        StoredObject get(ResourceClient resourceClient, Class<? extends HasMetadata> kind) {
             return resourceClient.get(kind, namespaceOption.namespace, name());
         }
     }
@@ -156,7 +156,7 @@ public final class VcctlCommand {
      * Reads and validates the objects of a file, which must all be of the kind. {@code namespace} is for those that
      * name none.
      */
-    List<KubeObject> read(String file, Class<? extends HasMetadata> kind, String namespace) {
+    List<StoredObject> read(String file, Class<? extends HasMetadata> kind, String namespace) {
         List<ManifestDocument> documents = new FileArguments(terminal).documents(List.of(file));
         if (documents.isEmpty()) {
             throw new CommandException("nothing to do");
@@ -174,7 +174,7 @@ public final class VcctlCommand {
                     metadata.put(
                             "namespace",
                             WireValues.textOr(metadata.path("namespace").textValue(), namespace));
-                    return new KubeObject(kind, manifestDocument.json());
+                    return new StoredObject(kind, manifestDocument.json());
                 })
                 .toList();
     }

@@ -9,9 +9,9 @@ import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Action;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.output.OutputFormat;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -71,7 +71,7 @@ final class VcjobCommands {
         @Nullable
         String file;
 
-        KubeObject job() {
+        StoredObject job() {
             String name = named.name();
             ObjectNode job = SchedulingKinds.newObject(Job.class, name);
             job.withObjectProperty("metadata").put("namespace", named.namespaceOption.namespace);
@@ -93,7 +93,7 @@ final class VcjobCommands {
                     .putObject("resources");
             parseResourceList(requests, resources.putObject("requests"));
             parseResourceList(limits, resources.putObject("limits"));
-            return new KubeObject(Job.class, job);
+            return new StoredObject(Job.class, job);
         }
 
         private static void parseResourceList(String list, ObjectNode into) {
@@ -109,7 +109,7 @@ final class VcjobCommands {
 
     @Command(name = "run", description = "Create a job.")
     void run(@Mixin RunOptions flags) {
-        for (KubeObject job : flags.file == null
+        for (StoredObject job : flags.file == null
                 ? List.of(flags.job())
                 : vcctlCommand.read(flags.file, Job.class, flags.named.namespaceOption.namespace)) {
             vcctlCommand.terminal.line("run job "
@@ -140,13 +140,13 @@ final class VcjobCommands {
                         + "Name Creation Phase JobType Replicas Min Pending Running Succeeded Failed Unknown RetryCount",
                 vcctlCommand.api().list(Job.class, listScopeOptions.namespace(), "").stream()
                         .filter(job -> job.name().contains(selector)
-                                && (queue.isEmpty() || queue.equals(job.textAt("/spec/queue")))
-                                && (scheduler.isEmpty() || scheduler.equals(job.textAt("/spec/schedulerName"))))
+                                && (queue.isEmpty() || queue.equals(job.text("/spec/queue")))
+                                && (scheduler.isEmpty() || scheduler.equals(job.text("/spec/schedulerName"))))
                         .map(job -> Stream.concat(
                                         Stream.of(
                                                 job.namespace(),
                                                 job.name(),
-                                                job.textAt("/metadata/creationTimestamp")
+                                                job.text("/metadata/creationTimestamp")
                                                         .replaceFirst("T.*", ""),
                                                 JobSummary.ofJob(job, null).phase(),
                                                 WireValues.textOr(job.label("volcano.sh/job-type"), "Batch"),
@@ -164,7 +164,7 @@ final class VcjobCommands {
                                                         "failed",
                                                         "unknown",
                                                         "retryCount")
-                                                .map(count -> WireValues.textOr(job.textAt("/status/" + count), "0")))
+                                                .map(count -> WireValues.textOr(job.text("/status/" + count), "0")))
                                 .skip(listScopeOptions.allNamespaces ? 0 : 1)
                                 .toList())
                         .toList());
@@ -172,7 +172,7 @@ final class VcjobCommands {
 
     @Command(name = "view", description = "Describe a job.")
     void view(@Mixin VcctlCommand.NameOptions nameOptions) {
-        KubeObject job = nameOptions.get(vcctlCommand.api(), Job.class);
+        StoredObject job = nameOptions.get(vcctlCommand.api(), Job.class);
         ObjectNode view = Json.object().put("Name", job.name()).put("Namespace", job.namespace());
         OutputFormat.withoutManagedFields(job)
                 .forEachEntry((field, value) -> view.set(
@@ -189,15 +189,15 @@ final class VcjobCommands {
                         .api()
                         .list(Event.class, job.namespace(), "&fieldSelector=involvedObject.uid%3D" + job.uid())
                         .stream()
-                        .sorted(Comparator.comparing(KubeObject::creationTime))
+                        .sorted(Comparator.comparing(StoredObject::created))
                         .map(event -> List.of(
-                                event.textAt("/type"),
-                                event.textAt("/reason"),
+                                event.text("/type"),
+                                event.text("/reason"),
                                 OutputFormat.age(
-                                        event.textAt("/metadata/creationTimestamp"),
+                                        event.text("/metadata/creationTimestamp"),
                                         vcctlCommand.api().now()),
-                                event.textAt("/source/component"),
-                                event.textAt("/message")))
+                                event.text("/source/component"),
+                                event.text("/message")))
                         .toList());
     }
 

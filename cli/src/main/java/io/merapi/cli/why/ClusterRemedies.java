@@ -16,7 +16,7 @@ import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.manifests.ManifestValidator;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.KubeObject;
+import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.status.PendingGangExplanation;
 import java.math.BigDecimal;
@@ -98,7 +98,7 @@ record ClusterRemedies(
     }
 
     private Optional<WaitExplanation.Suggestion> largerQuota() {
-        KubeObject group = workload.group();
+        StoredObject group = workload.group();
         if (group == null || !workload.status().reason().equals(WaitReason.Code.RESOURCE_QUOTA.wire())) {
             return Optional.empty();
         }
@@ -165,12 +165,12 @@ record ClusterRemedies(
      * knows how to stop it.
      */
     private Optional<Remedy> stopRemedy(ObjectRef ref) {
-        String key = KubeObject.key(ref.namespace(), ref.name());
+        String key = StoredObject.key(ref.namespace(), ref.name());
         return cluster.find(PodGroup.class, key)
                 .or(() -> cluster.find(Pod.class, key))
                 .map(part -> {
                     String name = WaitExplainer.displayName(cluster, workload, ref);
-                    return part.ownerJobKey()
+                    return JobSummary.ownerJobKey(part)
                             .flatMap(job -> cluster.find(Job.class, job))
                             .map(job -> new Remedy(
                                     name,
@@ -182,7 +182,7 @@ record ClusterRemedies(
                                                             + ManifestValidator.escapePointerSegment(Keys.SUSPEND),
                                                     "true"))))
                             .orElseGet(() -> {
-                                List<KubeObject> gone = part.kind() == Pod.class
+                                List<StoredObject> gone = part.kind() == Pod.class
                                         ? List.of(part)
                                         : Stream.concat(
                                                         Stream.of(part),

@@ -14,10 +14,9 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.simulate.Simulation;
-import io.merapi.scheduler.plan.EffectPatches;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -31,9 +30,9 @@ import org.jspecify.annotations.Nullable;
  * @param group the PodGroup that it is, owns or belongs to
  */
 public record ExplainedWorkload(
-        KubeObject object,
-        @Nullable KubeObject job,
-        @Nullable KubeObject group) {
+        StoredObject object,
+        @Nullable StoredObject job,
+        @Nullable StoredObject group) {
     private static final Map<String, Class<? extends HasMetadata>> KINDS_BY_ALIAS = Map.of(
             "vcjob",
             Job.class,
@@ -63,31 +62,33 @@ public record ExplainedWorkload(
                     .orElseThrow(() -> new CommandException(
                             WireValues.quote(parts[0]) + " is not one of vcjob, podgroup and pod")));
         }
-        List<KubeObject> near = kinds.stream()
+        List<StoredObject> near = kinds.stream()
                 .flatMap(kind -> cluster.all(kind).stream())
                 .filter(kubeObject -> kubeObject.namespace().equals(namespace))
                 .toList();
-        KubeObject kubeObject = near.stream()
+        StoredObject kubeObject = near.stream()
                 .filter(each -> each.name().equals(bare))
                 .findFirst()
                 .orElseThrow(() -> new CommandException("namespace " + WireValues.quote(namespace) + " has no "
                         + (parts.length == 2 ? parts[0] : "vcjob, podgroup or pod") + " " + WireValues.quote(bare)
                         + Names.didYouMean(
                                 bare,
-                                near.stream().limit(5_000).map(KubeObject::name).toList())));
-        KubeObject job = kubeObject.kind() == Job.class
+                                near.stream()
+                                        .limit(5_000)
+                                        .map(StoredObject::name)
+                                        .toList())));
+        StoredObject job = kubeObject.kind() == Job.class
                 ? kubeObject
-                : kubeObject
-                        .ownerJobKey()
+                : JobSummary.ownerJobKey(kubeObject)
                         .flatMap(key -> cluster.find(Job.class, key))
                         .orElse(null);
-        Optional<KubeObject> group = kubeObject.kind() == PodGroup.class
+        Optional<StoredObject> group = kubeObject.kind() == PodGroup.class
                 ? Optional.of(kubeObject)
                 : kubeObject.kind() == Pod.class
                         ? cluster.find(
-                                PodGroup.class, KubeObject.key(namespace, kubeObject.annotation(Keys.GROUP_NAME)))
+                                PodGroup.class, StoredObject.key(namespace, kubeObject.annotation(Keys.GROUP_NAME)))
                         : cluster.all(PodGroup.class).stream()
-                                .filter(each -> each.ownerJobKey().equals(Optional.of(kubeObject.key())))
+                                .filter(each -> JobSummary.ownerJobKey(each).equals(Optional.of(kubeObject.key())))
                                 .findFirst();
         return new ExplainedWorkload(kubeObject, job, group.orElse(null));
     }
@@ -122,8 +123,8 @@ public record ExplainedWorkload(
     }
 
     private ReportedStatus podStatus() {
-        String node = object.textAt("/spec/nodeName");
-        String phase = WireValues.textOr(object.textAt("/status/phase"), "Pending");
+        String node = object.text("/spec/nodeName");
+        String phase = WireValues.textOr(object.text("/status/phase"), "Pending");
         if (!node.isEmpty()) {
             return new ReportedStatus(phase, false, "Scheduled", "it was bound to node " + WireValues.quote(node));
         }
@@ -148,19 +149,13 @@ public record ExplainedWorkload(
 
     /** The same workload in its current state in the simulation. */
     ExplainedWorkload currentIn(Simulation simulation) {
-        KubeObject now = simulation.find(object.kind(), object.key()).orElse(object);
-        KubeObject reported = simulation
-                .reportOn(now)
-                .filter(_ -> now.textAt("/spec/nodeName").isEmpty())
-                .map(report -> now.patched(EffectPatches.podCondition(
-                        now.ref(), "PodScheduled", "False", report.reason(), report.message(), simulation.now())))
-                .orElse(now);
-        Optional<KubeObject> ownJob =
+        StoredObject now = simulation.find(object.kind(), object.key()).orElse(object);
+        Optional<StoredObject> ownJob =
                 Optional.ofNullable(job).flatMap(before -> simulation.find(Job.class, before.key()));
         String groupName = object.kind() == Pod.class ? now.annotation(Keys.GROUP_NAME) : object.name();
-        Optional<KubeObject> ownGroup = ownJob.isPresent()
+        Optional<StoredObject> ownGroup = ownJob.isPresent()
                 ? simulation.groupOf(ownJob.get())
-                : simulation.find(PodGroup.class, KubeObject.key(object.namespace(), groupName));
-        return new ExplainedWorkload(reported, ownJob.orElse(null), ownGroup.orElse(null));
+                : simulation.find(PodGroup.class, StoredObject.key(object.namespace(), groupName));
+        return new ExplainedWorkload(now, ownJob.orElse(null), ownGroup.orElse(null));
     }
 }

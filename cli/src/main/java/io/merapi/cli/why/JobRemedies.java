@@ -17,8 +17,8 @@ import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.manifests.ManifestValidator;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.QueueObjects;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -54,20 +54,20 @@ record JobRemedies(
     /**
      * The object that the user may edit. A PodGroup with an owner is not, because its controller would undo the edit.
      */
-    private Optional<KubeObject> editable() {
+    private Optional<StoredObject> editable() {
         return Optional.ofNullable(workload.job() != null ? workload.job() : workload.group())
                 .filter(kubeObject -> kubeObject.kind() == Job.class
-                        || kubeObject.controllerRef().isMissingNode());
+                        || kubeObject.controller().isMissingNode());
     }
 
-    private Optional<KubeObject> resubmittable() {
+    private Optional<StoredObject> resubmittable() {
         return editable()
                 .filter(job -> job.kind() == Job.class
-                        && job.controllerRef().isMissingNode()
+                        && job.controller().isMissingNode()
                         && JobSummary.ofJob(job, null).started().isEmpty());
     }
 
-    private Remedy resubmit(String change, KubeObject job, List<KubectlRemedyFactory.FieldEdit> edits) {
+    private Remedy resubmit(String change, StoredObject job, List<KubectlRemedyFactory.FieldEdit> edits) {
         return kubectl.resubmit(
                 change,
                 job,
@@ -95,14 +95,14 @@ record JobRemedies(
     }
 
     private Optional<WaitExplanation.Suggestion> otherQueue() {
-        QueueTree<KubeObject> tree = QueueObjects.tree(cluster);
+        QueueTree<StoredObject> tree = QueueObjects.tree(cluster);
         Stream<String> queues = cluster.all(Queue.class).stream()
-                .map(KubeObject::name)
+                .map(StoredObject::name)
                 .filter(name -> tree.isLeaf(name) && !name.equals(workload.queue()))
                 .limit(MAX_ALTERNATIVES);
         return simulator.firstThatWorks(queues.flatMap(queue -> {
             String change = "fits in queue " + queue;
-            Optional<KubeObject> group = editable()
+            Optional<StoredObject> group = editable()
                     .filter(kubeObject -> kubeObject.kind() == PodGroup.class && !workload.hasOnlyExtraPodsPending());
             return group
                     .map(kubeObject ->
@@ -119,7 +119,7 @@ record JobRemedies(
 
     private Optional<WaitExplanation.Suggestion> higherPriority() {
         return editable().flatMap(kubeObject -> {
-            long own = cluster.find(PriorityClass.class, kubeObject.textAt("/spec/priorityClassName"))
+            long own = cluster.find(PriorityClass.class, kubeObject.text("/spec/priorityClassName"))
                     .map(JobRemedies::value)
                     .orElse(0L);
             return simulator.firstThatWorks(cluster.all(PriorityClass.class).stream()
@@ -135,7 +135,7 @@ record JobRemedies(
         });
     }
 
-    private static long value(KubeObject priorityClass) {
+    private static long value(StoredObject priorityClass) {
         return priorityClass.json().path("value").asLong();
     }
 
@@ -179,7 +179,7 @@ record JobRemedies(
         return Quantities.amount(request.resource(), new Quantity("1"));
     }
 
-    private static List<ContainerRequest> containerRequests(KubeObject job) {
+    private static List<ContainerRequest> containerRequests(StoredObject job) {
         var requests = new ArrayList<ContainerRequest>();
         for (String task : elementPointers(job, "/spec/tasks")) {
             for (String container : elementPointers(job, task + "/template/spec/containers")) {
@@ -191,18 +191,18 @@ record JobRemedies(
                                     .add(container + list + "/" + ManifestValidator.escapePointerSegment(resource)));
                 }
                 pointers.forEach((resource, where) -> requests.add(new ContainerRequest(
-                        job.textAt(task + "/name"),
+                        job.text(task + "/name"),
                         resource,
-                        Quantities.amount(resource, new Quantity(job.textAt(where.getFirst()))),
+                        Quantities.amount(resource, new Quantity(job.text(where.getFirst()))),
                         where.stream()
-                                .filter(pointer -> job.textAt(pointer).equals(job.textAt(where.getFirst())))
+                                .filter(pointer -> job.text(pointer).equals(job.text(where.getFirst())))
                                 .toList())));
             }
         }
         return requests;
     }
 
-    private static List<String> elementPointers(KubeObject job, String list) {
+    private static List<String> elementPointers(StoredObject job, String list) {
         return IntStream.range(0, job.json().at(list).size())
                 .mapToObj(index -> list + "/" + index)
                 .toList();
@@ -266,7 +266,7 @@ record JobRemedies(
                 .limit(MAX_ALTERNATIVES);
     }
 
-    private static KubectlRemedyFactory.FieldEdit addToleration(KubeObject job, String pod, String taint) {
+    private static KubectlRemedyFactory.FieldEdit addToleration(StoredObject job, String pod, String taint) {
         ArrayNode tolerations = Json.MAPPER
                 .createArrayNode()
                 .addAll(job.json().at(pod + "/tolerations").valueStream().toList());

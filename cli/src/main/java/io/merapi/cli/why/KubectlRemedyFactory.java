@@ -11,8 +11,8 @@ import io.merapi.api.MergePatch;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -32,7 +32,7 @@ public record KubectlRemedyFactory(List<String> flags) {
                         .collect(Collectors.joining(" "));
     }
 
-    String commandOn(KubeObject object, List<String> verb, String... more) {
+    String commandOn(StoredObject object, List<String> verb, String... more) {
         Stream<String> namespace = object.namespace().isEmpty() ? Stream.empty() : Stream.of("-n", object.namespace());
         // The full resource name is needed, because other schedulers have CRDs named podgroups and queues too.
         String kind = Set.of(PodGroup.class, Queue.class).contains(object.kind())
@@ -58,14 +58,14 @@ public record KubectlRemedyFactory(List<String> flags) {
         return patch;
     }
 
-    Remedy patch(String change, KubeObject object, ObjectNode patch) {
+    Remedy patch(String change, StoredObject object, ObjectNode patch) {
         return new Remedy(
                 change,
                 List.of(commandOn(object, List.of("patch"), "--type=merge", "-p", patch.toString())),
                 simulation -> simulation.patch(object, patch));
     }
 
-    Remedy create(String change, KubeObject object) {
+    Remedy create(String change, StoredObject object) {
         return new Remedy(
                 change,
                 List.of("printf %s " + shellQuote(object.json().toString()) + " | " + command("create", "-f", "-")),
@@ -77,16 +77,16 @@ public record KubectlRemedyFactory(List<String> flags) {
      * that a snapshot leaves out is lost. It fails if the job has started meanwhile, and saves the old job in a file in
      * case the new one is refused.
      */
-    Remedy resubmit(String change, KubeObject job, List<FieldEdit> edits, boolean namespaceHasQueue) {
+    Remedy resubmit(String change, StoredObject job, List<FieldEdit> edits, boolean namespaceHasQueue) {
         ObjectNode edited = job.json().deepCopy().without("status");
         ArrayNode operations = Json.MAPPER.createArrayNode();
         Stream.of("/metadata/uid", "/status/state/phase")
-                .filter(pointer -> !job.textAt(pointer).isEmpty())
+                .filter(pointer -> !job.text(pointer).isEmpty())
                 .forEach(pointer -> operations
                         .addObject()
                         .put("op", "test")
                         .put("path", pointer)
-                        .put("value", job.textAt(pointer)));
+                        .put("value", job.text(pointer)));
         for (FieldEdit fieldEdit : edits) {
             JsonPointer place = JsonPointer.compile(fieldEdit.pointer());
             ObjectNode field = Json.object().set(place.last().getMatchingProperty(), fieldEdit.value());
@@ -119,7 +119,7 @@ public record KubectlRemedyFactory(List<String> flags) {
         String command = pipe.add(command("replace", "--force", "-f", "-")).toString();
         return new Remedy(change + ", as a new job of the same name", List.of(command), simulation -> {
             simulation.remove(job);
-            simulation.settle().apply(new KubeObject(Job.class, edited));
+            simulation.settle().apply(new StoredObject(Job.class, edited));
         });
     }
 }

@@ -10,9 +10,9 @@ import io.merapi.api.scheduling.Queue;
 import io.merapi.api.scheduling.QueueState;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.QueueObjects;
 import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -36,13 +36,13 @@ record PrerequisiteRemedies(
         ObjectNode manifest = SchedulingKinds.newObject(Queue.class, queue)
                 .set("spec", Json.object().put("weight", 1));
         return Optional.of(
-                kubectl.create("starts once queue " + queue + " exists", new KubeObject(Queue.class, manifest)));
+                kubectl.create("starts once queue " + queue + " exists", new StoredObject(Queue.class, manifest)));
     }
 
     /** Opens the queues from the root down, because a queue cannot open under a closed parent. */
     private Optional<Remedy> openQueues() {
-        QueueTree<KubeObject> tree = QueueObjects.tree(cluster);
-        List<KubeObject> closed = tree.find(workload.queue()).stream()
+        QueueTree<StoredObject> tree = QueueObjects.tree(cluster);
+        List<StoredObject> closed = tree.find(workload.queue()).stream()
                 .flatMap(queue -> tree.lineage(queue).stream())
                 .filter(QueueObjects::isClosedOrClosing)
                 .toList()
@@ -54,7 +54,7 @@ record PrerequisiteRemedies(
                         closed.stream().map(this::open).toList()));
     }
 
-    private Remedy open(KubeObject queue) {
+    private Remedy open(StoredObject queue) {
         return new Remedy(
                 "",
                 List.of(kubectl.commandOn(queue, List.of("merapi", "queue", "open"))),
@@ -71,8 +71,8 @@ record PrerequisiteRemedies(
                 .set("spec", Json.object().put("minMember", 1));
         manifest.withObjectProperty("metadata")
                 .put("namespace", workload.object().namespace());
-        return Optional.of(
-                kubectl.create("starts once PodGroup " + group + " exists", new KubeObject(PodGroup.class, manifest)));
+        return Optional.of(kubectl.create(
+                "starts once PodGroup " + group + " exists", new StoredObject(PodGroup.class, manifest)));
     }
 
     private Optional<Remedy> removeSchedulingGates() {

@@ -41,7 +41,7 @@ final class RemedySimulator {
     boolean hasStarted(Simulation simulation) {
         ExplainedWorkload now = workload.currentIn(simulation);
         return workload.object().kind() == Pod.class
-                ? !now.object().textAt("/spec/nodeName").isEmpty()
+                ? !now.object().text("/spec/nodeName").isEmpty()
                 : simulation.boundPodCount(workload.jobId()) > 0;
     }
 

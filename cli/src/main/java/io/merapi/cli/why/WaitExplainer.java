@@ -9,9 +9,9 @@ import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
-import io.merapi.cli.objects.KubeObject;
 import io.merapi.cli.objects.LostPod;
 import io.merapi.cli.simulate.Simulation;
+import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.status.PendingGangExplanation;
 import java.util.ArrayList;
@@ -110,7 +110,7 @@ public final class WaitExplainer {
         }
         var notes = new ArrayList<>(given);
         notes.addAll(lost);
-        String scheduler = asked.object().textAt("/spec/schedulerName");
+        String scheduler = asked.object().text("/spec/schedulerName");
         if (!scheduler.isEmpty()
                 && !cluster.schedulerSettings().schedulerNames().contains(scheduler)) {
             return fromStatus(
@@ -143,7 +143,7 @@ public final class WaitExplainer {
             return fromStatus(asked, notes);
         }
         PendingGangExplanation pendingGangExplanation =
-                Optional.ofNullable(now.group()).flatMap(unchanged::inquire).orElse(NOT_QUEUED);
+                Optional.ofNullable(now.group()).flatMap(unchanged::explain).orElse(NOT_QUEUED);
         List<WaitExplanation.Suggestion> suggestions =
                 suggestions(cluster, now, simulator, kubectlRemedyFactory, pendingGangExplanation);
         if (suggestions.isEmpty() && !simulator.timedOut()) {
@@ -224,7 +224,7 @@ public final class WaitExplainer {
 
     /** The kind and name of the job that has this PodGroup, or else of this pod. */
     private static String kindAndName(ClusterSnapshot cluster, ObjectRef ref) {
-        String key = KubeObject.key(ref.namespace(), ref.name());
+        String key = StoredObject.key(ref.namespace(), ref.name());
         return cluster.find(PodGroup.class, key)
                 .map(group -> JobSummary.idOf(group).split(" ", 2)[1])
                 .orElse((cluster.find(Pod.class, key).isPresent() ? "pod/" : "podgroup/") + ref.name());

@@ -19,5 +19,7 @@ public enum Activity {
     /** A pod whose node is gone is deleted. */
     POD_COLLECTION,
     KUBELET,
+    /** The controller reconciles a job once for a burst of pod events, such as all of its pods starting. */
+    DEBOUNCE,
     SCHEDULING_CYCLE
 }

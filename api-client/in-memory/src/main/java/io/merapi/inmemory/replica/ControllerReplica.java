@@ -135,7 +135,7 @@ public final class ControllerReplica extends Replica {
 
         @Override
         public void debounce(Duration delay, Runnable task) {
-            schedule(Activity.RECONCILE, options.debounces ? delay : Duration.ZERO, task);
+            schedule(Activity.DEBOUNCE, options.debounces ? delay : Duration.ZERO, task);
         }
 
         @Override

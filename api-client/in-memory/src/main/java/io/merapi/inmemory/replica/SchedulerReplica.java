@@ -47,7 +47,7 @@ public final class SchedulerReplica extends Replica {
         return object.derived(
                 new FactsKey(schedulerNames),
                 _ -> object.kind() == Pod.class
-                        ? object.decode(PartialPod.class).map(pod -> PodFacts.of(pod, schedulerNames))
+                        ? object.as(PartialPod.class).map(pod -> PodFacts.of(pod, schedulerNames))
                         : WatchedKinds.all()
                                 .filter(feed -> feed.kind() == object.kind())
                                 .findFirst()
@@ -55,7 +55,7 @@ public final class SchedulerReplica extends Replica {
     }
 
     private static <T extends HasMetadata> Optional<Change> reduce(StoredObject object, Feed<T, Change> feed) {
-        return object.decode(feed.kind()).map(feed.changed());
+        return object.as(feed.kind()).map(feed.changed());
     }
 
     @SuppressWarnings("unchecked")
@@ -66,7 +66,7 @@ public final class SchedulerReplica extends Replica {
             public void changed(StoredObject object) {
                 observer.watched(object, false);
                 Optional<Change> facts = object.derived(
-                        factsKey, _ -> object.decode(spec.objectType()).map(listener::reduce));
+                        factsKey, _ -> object.as(spec.objectType()).map(listener::reduce));
                 facts.ifPresent(change -> listener.changed(object.uid(), change));
                 scheduleCycle();
             }

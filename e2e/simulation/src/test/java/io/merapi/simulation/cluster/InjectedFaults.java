@@ -43,7 +43,7 @@ final class InjectedFaults implements Faults {
             case ORPHAN_COLLECTION -> random.millis(10, 3000);
             case POD_COLLECTION -> random.seconds(1, 40);
             case SCHEDULING_CYCLE -> random.millis(0, 15);
-            case TIMER, KUBELET -> Duration.ZERO;
+            case TIMER, KUBELET, DEBOUNCE -> Duration.ZERO;
         };
     }
 

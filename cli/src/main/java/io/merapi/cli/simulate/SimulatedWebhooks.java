@@ -1,0 +1,92 @@
+package io.merapi.cli.simulate;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.zjsonpatch.JsonPatch;
+import io.merapi.admission.core.config.AdmissionSettings;
+import io.merapi.admission.core.job.JobDefaults;
+import io.merapi.admission.core.job.JobRules;
+import io.merapi.admission.core.podgroup.PodGroupDefaults;
+import io.merapi.admission.core.queue.QueueSnapshot;
+import io.merapi.admission.core.queue.QueueValidationFacts;
+import io.merapi.admission.core.review.AdmissionRequest;
+import io.merapi.admission.core.review.Operation;
+import io.merapi.api.Json;
+import io.merapi.api.Keys;
+import io.merapi.api.batch.Job;
+import io.merapi.api.scheduling.PodGroup;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.inmemory.apiserver.AdmissionPlugin;
+import io.merapi.inmemory.store.ObjectStore;
+import io.merapi.inmemory.store.StoredObject;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the rules of Merapi's admission webhooks in a simulation: the defaults and validation of jobs, and the defaults of PodGroups. A
+ * PodGroup is not validated, so one whose queue is missing or closed is stored, and reports that as the reason why it waits.
+ */
+record SimulatedWebhooks(ObjectStore store, List<String> schedulerNames) implements AdmissionPlugin {
+
+    @Override
+    public Optional<String> refusal(
+            Class<? extends HasMetadata> kind, ObjectNode object, @Nullable StoredObject before) {
+        if (before == null) {
+            applyDefaults(kind, object);
+        }
+        if (kind != Job.class) {
+            return Optional.empty();
+        }
+        var queues = new QueueSnapshot(store.stream(Queue.class)
+                .map(queue -> QueueValidationFacts.of(queue.json()))
+                .toList());
+        List<String> errors =
+                JobRules.check(request(object, before), queues, settings()).errors();
+        return errors.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", errors));
+    }
+
+    private void applyDefaults(Class<? extends HasMetadata> kind, ObjectNode object) {
+        if (kind == Job.class) {
+            replace(object, JobDefaults.defaultedNewJob(request(object, null), namespaceQueue(object), settings()));
+        } else if (kind == PodGroup.class) {
+            JsonNode patch = PodGroupDefaults.apply(request(object, null), namespaceQueue(object))
+                    .patch();
+            if (!patch.isEmpty()) {
+                replace(object, (ObjectNode) JsonPatch.apply(patch, object));
+            }
+        } else if (kind == Pod.class && object.at("/metadata/labels") instanceof ObjectNode labels) {
+            // Coscheduling's PodGroups are not simulated, so the pod would wait for its group for ever.
+            labels.remove(Keys.COSCHEDULING_GROUP);
+        }
+    }
+
+    private static void replace(ObjectNode object, ObjectNode defaulted) {
+        ObjectNode fields = Json.object().setAll(defaulted);
+        object.removeAll().setAll(fields);
+    }
+
+    private Optional<String> namespaceQueue(ObjectNode object) {
+        return store.find(Namespace.class, object.at("/metadata/namespace").asText())
+                .map(namespace -> namespace.annotation(Keys.QUEUE_CHOICE))
+                .filter(queue -> !queue.isEmpty());
+    }
+
+    private static AdmissionRequest request(ObjectNode object, @Nullable StoredObject before) {
+        return new AdmissionRequest(
+                "",
+                before == null ? Operation.CREATE : Operation.UPDATE,
+                object.at("/metadata/namespace").asText(),
+                object,
+                before == null ? Json.object() : before.json(),
+                Json.object(),
+                true);
+    }
+
+    private AdmissionSettings settings() {
+        return new AdmissionSettings(schedulerNames, Integer.MAX_VALUE, true, true);
+    }
+}

@@ -1,0 +1,80 @@
+package io.merapi.cli.simulate;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.apps.DaemonSet;
+import io.merapi.api.Keys;
+import io.merapi.api.scheduling.PodGroupRefusal;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.inmemory.InMemoryCluster;
+import io.merapi.inmemory.store.Author;
+import io.merapi.inmemory.store.StoredObject;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * Stands in for the owners of pods that are not a vcjob's, such as ReplicaSets, which a snapshot does not hold. It recreates an evicted
+ * pod, and gives the controller an owner to size an automatic PodGroup by.
+ */
+record WorkloadControllerStub(InMemoryCluster cluster) {
+
+    void start() {
+        cluster.store().all(Pod.class).forEach(this::addOwnerIfGroupWasRefused);
+        cluster.store().observe(event -> {
+            StoredObject pod = event.object();
+            if (event.deleted() && pod.kind() == Pod.class && hasWorkload(pod) && wasEvicted(pod)) {
+                cluster.clock().after(Duration.ZERO, () -> recreate(pod));
+            }
+        });
+    }
+
+    private static boolean hasWorkload(StoredObject pod) {
+        return !pod.controller().isMissingNode() && JobSummary.ownerJobKey(pod).isEmpty();
+    }
+
+    private static boolean wasEvicted(StoredObject pod) {
+        return pod.status().path("conditions").findValuesAsText("type").contains("DisruptionTarget");
+    }
+
+    private void recreate(StoredObject pod) {
+        ObjectNode replacement = pod.json().deepCopy().without("status");
+        replacement
+                .withObjectProperty("metadata")
+                .remove(List.of("uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"));
+        replacement.withObjectProperty("spec").remove("nodeName");
+        cluster.store().create(Author.KUBERNETES, Pod.class, replacement);
+    }
+
+    /**
+     * The real webhook refuses the PodGroup of a pod whose queue is missing or closed. In a simulation the pod gets its group, which
+     * waits for the same reason and starts once the queue is fixed. The controller makes that group only if it knows the pod's owner.
+     */
+    private void addOwnerIfGroupWasRefused(StoredObject pod) {
+        if (!pod.nodeName().isEmpty() || !hasWorkload(pod) || !isRefusedForItsQueue(pod)) {
+            return;
+        }
+        // The controller finds an owner by its UID alone, and a DaemonSet is the kind that needs no spec.
+        ObjectNode owner = SchedulingKinds.newObject(DaemonSet.class, pod.ownerUid());
+        int minMember =
+                PodGroupRefusal.of(pod.annotation(PodGroupRefusal.ANNOTATION)).minMember();
+        owner.withObjectProperty("metadata")
+                .put("namespace", pod.namespace())
+                .put("uid", pod.ownerUid())
+                .putObject("annotations")
+                .put(Keys.GROUP_MIN_MEMBER, Integer.toString(minMember));
+        cluster.store().put(Author.KUBERNETES, DaemonSet.class, owner);
+    }
+
+    private boolean isRefusedForItsQueue(StoredObject pod) {
+        String refusal = pod.annotation(PodGroupRefusal.ANNOTATION);
+        String queue = pod.annotation(Keys.QUEUE_CHOICE);
+        // Without the annotation, the snapshot may have been taken just before the controller wrote it.
+        return refusal.isEmpty()
+                ? !queue.isEmpty()
+                        && pod.annotation(Keys.GROUP_NAME).isEmpty()
+                        && cluster.store().find(Queue.class, queue).isEmpty()
+                : PodGroupRefusal.of(refusal).cause() != PodGroupRefusal.Cause.OTHER;
+    }
+}
