@@ -15,7 +15,6 @@ import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.placement.GangRequest.PodSet;
 import io.merapi.scheduler.prebind.ClaimLedger;
-import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -139,7 +138,7 @@ public final class PlacementAttempt {
 
     private @Nullable Trial onAnyArchitecture(Gang gang) {
         failure = null;
-        List<PlacementAttempt> perArchitecture = byArchitecture(gang);
+        List<PlacementAttempt> perArchitecture = ArchitectureAttempts.of(this, gang);
         if (perArchitecture.isEmpty()) {
             return placeInTrial(gang, Stream::empty);
         }
@@ -171,7 +170,7 @@ public final class PlacementAttempt {
         return within.mayFit() ? within.placeInTrial(gang, others) : null;
     }
 
-    private PlacementAttempt onArchitecture(String architecture) {
+    PlacementAttempt onArchitecture(String architecture) {
         return new PlacementAttempt(
                 cache,
                 framework,
@@ -184,31 +183,6 @@ public final class PlacementAttempt {
     private @Nullable Trial placeInTrial(Gang gang, Supplier<Stream<Assignment>> beside) {
         var trial = new Trial(cache.assignments(), gang, headroom, beside);
         return new TopologyPlacer(this, trial).place() ? trial : null;
-    }
-
-    /**
-     * For a gang that must stay on one CPU architecture, one attempt for each architecture that it may use. Those that
-     * its queue prefers go first, then those with the most free CPU. Empty if there is nothing to choose.
-     */
-    List<PlacementAttempt> byArchitecture(Gang gang) {
-        if (!gang.architectures().isSingle() || request.podSets().isEmpty()) {
-            return List.of();
-        }
-        String inUse = gang.architectureInUse();
-        List<String> usable = pools.stream().map(Pool::architecture).distinct().toList();
-        List<String> names = inUse.isEmpty() ? usable : List.of(inUse);
-        if (usable.size() <= 1 && names.containsAll(usable)) {
-            return List.of();
-        }
-        return names.stream()
-                .map(this::onArchitecture)
-                .sorted(Comparator.<PlacementAttempt>comparingDouble(one -> -one.pools.stream()
-                                .mapToDouble(pool -> framework.poolScore(queue, pool))
-                                .max()
-                                .orElse(0))
-                        .thenComparingLong(
-                                one -> -Pool.sum(one.pools, Pool::free).get(ResourceIndex.CPU)))
-                .toList();
     }
 
     /** For a request with one pod set: how many of its pods fit now, within the queue's limits. */
@@ -294,31 +268,6 @@ public final class PlacementAttempt {
                     return pods;
                 })
                 .isMet();
-    }
-
-    /** Whether it is certain that the pods would not fit even if nothing else ran. */
-    boolean failsOnEmptyNodes() {
-        if (!request.unmetMinimum(this::capacityWhenEmpty).isMet()) {
-            return true;
-        }
-        if (!request.hasMixedShapes()) {
-            // All pod sets have the same shape here, so they compete for the same capacity.
-            return request.minimum().total() > 1
-                    && !request.podSets().isEmpty()
-                    && request.minimum().total()
-                            > capacityWhenEmpty(request.podSets().getFirst());
-        }
-        return search(
-                        request,
-                        usableNodeClasses()
-                                .flatMap(nodeClass -> Stream.generate(() -> new BinPackingSearch.Bin(
-                                                nodeClass, nodeClass.traits().allocatable(), null))
-                                        .limit(Math.min(
-                                                nodeClass.size(),
-                                                request.minimum().total())))
-                                .toList(),
-                        new QueueHeadroom())
-                instanceof BinPackingSearch.NoPlacement;
     }
 
     long capacityWhenEmpty(PodSet podSet) {

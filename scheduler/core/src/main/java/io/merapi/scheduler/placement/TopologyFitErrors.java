@@ -52,8 +52,8 @@ record TopologyFitErrors(ClusterCache cache, Framework framework) {
                     Code.NO_MATCHING_NODE,
                     "no HyperNode has the tier name \"" + unknown.get().tierName() + "\"");
         }
-        List<PlacementAttempt> perArchitecture = attempt.byArchitecture(gang);
-        if (!perArchitecture.isEmpty() && perArchitecture.stream().allMatch(PlacementAttempt::failsOnEmptyNodes)) {
+        List<PlacementAttempt> perArchitecture = ArchitectureAttempts.of(attempt, gang);
+        if (!perArchitecture.isEmpty() && perArchitecture.stream().allMatch(EmptyClusterFit::isImpossible)) {
             return tooLarge(attempt.request, " pods need ", "on one architecture");
         }
         if (topology.isNone()) {

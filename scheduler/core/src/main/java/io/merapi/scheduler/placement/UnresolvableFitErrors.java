@@ -42,7 +42,7 @@ public final class UnresolvableFitErrors {
 
     /** Null if the pods could fit, or if that is not known. */
     public @Nullable WaitReason of(PlacementAttempt attempt) {
-        if (!attempt.failsOnEmptyNodes()) {
+        if (!EmptyClusterFit.isImpossible(attempt)) {
             return null;
         }
         GangRequest request = attempt.request;

@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.config.KnownPlugins;
@@ -75,6 +77,19 @@ class FrameworkTest {
     }
 
     @Test
+    void theBonusesOfFavoredNodesPluginsAddUp() {
+        SchedulerFixture cluster = new SchedulerFixture()
+                .configure(withPlugin(
+                        SchedulerConfig.BUILT_IN,
+                        new Favors(Map.of("n0", 3000.0, "n1", 2000.0)),
+                        new Favors(Map.of("n1", 2000.0, "n2", 3000.0))))
+                .addNodes(3, 4)
+                .add(job("train", pods(1)))
+                .runUntilIdle();
+        assertThat(cluster.nodesOf("train")).containsExactly("n1");
+    }
+
+    @Test
     void aRegisteredReclaimPluginDecidesIfItsPrecedenceIsHighest() {
         assertThat(evictionsUnder(new NeverReclaims(1))).isNotEmpty();
         assertThat(evictionsUnder(new NeverReclaims(1000))).isEmpty();
@@ -126,10 +141,10 @@ class FrameworkTest {
     }
 
     /** Registers the plugin beside the real ones, and lists it last in the file. */
-    private static SchedulerConfig withPlugin(String conf, Plugin plugin) {
+    private static SchedulerConfig withPlugin(String conf, Plugin... plugins) {
         KnownPlugins<PluginFactory> real = PluginRegistry.ALL;
         var configurable = new ArrayList<>(real.configurable());
-        configurable.add(PluginDefinition.withoutArguments("example", _ -> List.of(plugin)));
+        configurable.add(PluginDefinition.withoutArguments("example", _ -> List.of(plugins)));
         return SchedulerConfig.parse(
                 SchedulerConfigs.withPlugin(conf, "example"),
                 new KnownPlugins<>(configurable, real.alwaysOn(), real.ignored()));
@@ -152,6 +167,24 @@ class FrameworkTest {
             if (pod.gang().name().startsWith(job)) {
                 checks.require(candidate -> !candidate.name().equals(node), () -> "are " + node);
             }
+        }
+    }
+
+    /** Gives some nodes a bonus. It lists none, so only the nodes that equal the best one are compared. */
+    private record Favors(Map<String, Double> bonuses) implements FavoredNodesPlugin, FavoredNodes {
+        @Override
+        public FavoredNodes favoredNodes(Gang gang, String role) {
+            return this;
+        }
+
+        @Override
+        public Stream<NodeInfo> stream() {
+            return Stream.empty();
+        }
+
+        @Override
+        public double score(NodeInfo node) {
+            return bonuses.getOrDefault(node.name(), 0.0);
         }
     }
 

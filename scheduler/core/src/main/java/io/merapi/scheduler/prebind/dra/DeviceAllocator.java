@@ -1,19 +1,13 @@
 package io.merapi.scheduler.prebind.dra;
 
-import static java.util.Objects.requireNonNull;
-
 import io.merapi.scheduler.facts.dra.DeviceAllocation;
-import io.merapi.scheduler.facts.dra.DeviceClassFacts;
 import io.merapi.scheduler.facts.dra.DeviceRequestFacts;
 import io.merapi.scheduler.facts.dra.ResourceClaimFacts;
-import io.merapi.scheduler.prebind.dra.cel.CompiledSelectorCache;
 import io.merapi.scheduler.prebind.dra.cel.SelectorResult;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -36,8 +30,7 @@ final class DeviceAllocator {
     /** One device request, and the claim that it belongs to. */
     private record ClaimRequest(ResourceClaimFacts claim, DeviceRequestFacts request) {}
 
-    private final Map<String, DeviceClassFacts> classes;
-    private final CompiledSelectorCache selectors;
+    private final DeviceMatcher matcher;
     private final ResourceClaimCache claimCache;
     private final ResourceSliceCache.NodeDevices nodeDevices;
     private final List<ClaimRequest> requests = new ArrayList<>();
@@ -48,13 +41,8 @@ final class DeviceAllocator {
     /** Set by an error that ends the search at once instead of backtracking, as it does in kube-scheduler. */
     private @Nullable String fatalReason;
 
-    DeviceAllocator(
-            Map<String, DeviceClassFacts> classes,
-            CompiledSelectorCache selectors,
-            ResourceClaimCache claimCache,
-            ResourceSliceCache.NodeDevices nodeDevices) {
-        this.classes = classes;
-        this.selectors = selectors;
+    DeviceAllocator(DeviceMatcher matcher, ResourceClaimCache claimCache, ResourceSliceCache.NodeDevices nodeDevices) {
+        this.matcher = matcher;
         this.claimCache = claimCache;
         this.nodeDevices = nodeDevices;
     }
@@ -86,7 +74,8 @@ final class DeviceAllocator {
             for (PublishedDevice published : nodeDevices.devices()) {
                 fatalReason = fatalReason != null
                         ? fatalReason
-                        : evaluateSelectors(claimRequest, subRequest, published).failure();
+                        : matcher.evaluate(claimRequest.claim(), subRequest, published)
+                                .failure();
             }
         }
     }
@@ -140,7 +129,7 @@ final class DeviceAllocator {
         String failure = null;
         for (PublishedDevice published : nodeDevices.devices()) {
             if (isFree(claimRequest, subRequest, published)) {
-                SelectorResult result = evaluateSelectors(claimRequest, subRequest, published);
+                SelectorResult result = matcher.evaluate(claimRequest.claim(), subRequest, published);
                 if (result.matches()) {
                     candidates.add(
                             new ChosenDevice(claimRequest.claim(), claimRequest.request(), subRequest, published));
@@ -189,7 +178,7 @@ final class DeviceAllocator {
             for (DeviceRequestFacts.SubRequest subRequest :
                     claimRequest.request().subRequests()) {
                 signature.add(isFree(claimRequest, subRequest, published));
-                signature.add(evaluateSelectors(claimRequest, subRequest, published));
+                signature.add(matcher.evaluate(claimRequest.claim(), subRequest, published));
             }
             claimRequest
                     .claim()
@@ -248,39 +237,9 @@ final class DeviceAllocator {
 
     private List<PublishedDevice> matching(ClaimRequest claimRequest, DeviceRequestFacts.SubRequest subRequest) {
         return nodeDevices.devices().stream()
-                .filter(published ->
-                        evaluateSelectors(claimRequest, subRequest, published).matches())
+                .filter(published -> matcher.evaluate(claimRequest.claim(), subRequest, published)
+                        .matches())
                 .toList();
-    }
-
-    /** The class's selectors run first, so that the request's selectors see only devices of that class. */
-    private SelectorResult evaluateSelectors(
-            ClaimRequest claimRequest, DeviceRequestFacts.SubRequest subRequest, PublishedDevice published) {
-        SelectorResult ofClass = evaluateSelectors(
-                requireNonNull(classes.get(subRequest.deviceClass())).selectors(),
-                published,
-                () -> "DeviceClass " + subRequest.deviceClass());
-        return ofClass.matches()
-                ? evaluateSelectors(
-                        subRequest.selectors(),
-                        published,
-                        () -> ResourceClaimValidator.requestName(claimRequest.claim(), subRequest.name()))
-                : ofClass;
-    }
-
-    private SelectorResult evaluateSelectors(
-            List<String> expressions, PublishedDevice published, Supplier<String> owner) {
-        for (String expression : expressions) {
-            SelectorResult result = published.evaluate(expression, selectors);
-            if (result.failure() != null) {
-                return SelectorResult.failed("have a device for which "
-                        + ResourceClaimValidator.selectorError(expression, owner.get(), result.failure()));
-            }
-            if (!result.matches()) {
-                return result;
-            }
-        }
-        return SelectorResult.MATCH;
     }
 
     private String shortageReason(ClaimRequest claimRequest) {

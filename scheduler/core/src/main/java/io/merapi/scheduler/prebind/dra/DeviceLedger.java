@@ -49,6 +49,7 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
     private final ResourceSliceCache sliceCache = new ResourceSliceCache();
     private final ResourceClaimCache claimCache = new ResourceClaimCache();
     private final CompiledSelectorCache selectors = new CompiledSelectorCache();
+    private final DeviceMatcher matcher = new DeviceMatcher(classes, selectors);
     private final ResourceClaimValidator validator = new ResourceClaimValidator(classes, selectors);
 
     @Override
@@ -218,7 +219,7 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
         if (toAllocate.isEmpty()) {
             return new ClaimsOnNode(toAllocate, new DeviceAllocator.Allocated(List.of()));
         }
-        var allocator = new DeviceAllocator(classes, selectors, claimCache, sliceCache.devicesOf(node));
+        var allocator = new DeviceAllocator(matcher, claimCache, sliceCache.devicesOf(node));
         return new ClaimsOnNode(
                 toAllocate,
                 allocator.allocate(
