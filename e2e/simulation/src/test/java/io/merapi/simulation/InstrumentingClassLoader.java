@@ -35,11 +35,11 @@ final class InstrumentingClassLoader extends ClassLoader {
         this.bugs = List.of(bugs);
     }
 
-    SimulationResult run(long seed) {
+    SeedResult run(long seed) {
         try {
             var run = loadClass(Simulation.class.getName()).getDeclaredMethod("run", long.class);
             run.setAccessible(true);
-            return (SimulationResult) run.invoke(null, seed);
+            return (SeedResult) run.invoke(null, seed);
         } catch (ReflectiveOperationException e) {
             throw new LinkageError("seed " + seed + " could not be run", e);
         }
@@ -50,7 +50,7 @@ final class InstrumentingClassLoader extends ClassLoader {
         // These classes are not edited, but they must link to the edited ones.
         boolean linksToProduct = (name.startsWith(getClass().getPackageName())
                         || name.startsWith(InMemoryCluster.class.getPackageName()))
-                && !name.equals(SimulationResult.class.getName());
+                && !name.equals(SeedResult.class.getName());
         if (!linksToProduct && !isProduct(name)) {
             return super.loadClass(name, resolve);
         }

@@ -84,11 +84,11 @@ final class Simulation {
     }
 
     /** Runs one seed. {@link InstrumentingClassLoader} calls this in its own copy of the class. */
-    static SimulationResult run(long seed) {
+    static SeedResult run(long seed) {
         return new Simulation(seed).run();
     }
 
-    private SimulationResult run() {
+    private SeedResult run() {
         AssertionError failure = null;
         try {
             runWithFaults();
@@ -112,7 +112,7 @@ final class Simulation {
                 .mapToLong(change ->
                         change.at().hashCode() + (long) change.object().json().hashCode())
                 .reduce(cluster.clock().scheduledCount(), (sum, next) -> 31 * sum + next);
-        return new SimulationResult(
+        return new SeedResult(
                 Optional.ofNullable(failure),
                 digest,
                 history,

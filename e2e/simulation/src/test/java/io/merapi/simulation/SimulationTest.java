@@ -27,7 +27,7 @@ class SimulationTest {
         Map<Long, AssertionError> failures = new TreeMap<>();
         long writes = 0;
         for (long seed = first; seed < first + seeds; seed++) {
-            SimulationResult result = SERVICES.run(seed);
+            SeedResult result = SERVICES.run(seed);
             result.faults().forEach((fault, count) -> faults.merge(fault, count, Long::sum));
             result.features().forEach(feature -> features.merge(feature, 1L, Long::sum));
             writes += result.history().size();

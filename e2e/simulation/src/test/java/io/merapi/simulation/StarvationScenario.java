@@ -10,7 +10,7 @@ import io.merapi.simulation.cluster.SimulatedCluster;
 import io.merapi.simulation.objects.CpusAndGpus;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.RecordedObjects;
-import io.merapi.simulation.random.SeededRandom;
+import io.merapi.simulation.random.SimulationRandom;
 import java.time.Duration;
 import java.util.List;
 
@@ -27,7 +27,7 @@ final class StarvationScenario {
 
     private final SimulatedCluster cluster;
     private final RecordedObjects store;
-    private final SeededRandom random;
+    private final SimulationRandom random;
     private final LivenessChecker liveness;
     private int smallJobs;
 

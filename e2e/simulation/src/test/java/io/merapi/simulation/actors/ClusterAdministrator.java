@@ -17,7 +17,7 @@ import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
 import io.merapi.simulation.random.Fault;
 import io.merapi.simulation.random.ScenarioFeature;
-import io.merapi.simulation.random.SeededRandom;
+import io.merapi.simulation.random.SimulationRandom;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -45,7 +45,7 @@ public final class ClusterAdministrator {
             .toList();
 
     private final RecordedObjects store;
-    private final SeededRandom random;
+    private final SimulationRandom random;
     private final SimulatedCluster cluster;
     private final Consumer<SchedulerConfig> reconfigure;
     private SchedulerConfig config;

@@ -12,7 +12,7 @@ import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
 import io.merapi.simulation.random.Fault;
-import io.merapi.simulation.random.SeededRandom;
+import io.merapi.simulation.random.SimulationRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +26,7 @@ public final class FaultyKubeletPolicy implements KubeletPolicy {
     private static final int MAX_SECONDS_TO_STOP = 3600;
 
     private final RecordedObjects store;
-    private final SeededRandom random;
+    private final SimulationRandom random;
     private final NodeFaultInjector nodes;
     private final Kubelet kubelet;
 

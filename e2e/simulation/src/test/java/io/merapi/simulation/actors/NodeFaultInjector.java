@@ -14,7 +14,7 @@ import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
 import io.merapi.simulation.random.Fault;
 import io.merapi.simulation.random.ScenarioFeature;
-import io.merapi.simulation.random.SeededRandom;
+import io.merapi.simulation.random.SimulationRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -51,7 +51,7 @@ public final class NodeFaultInjector {
 
     private final SimulatedCluster cluster;
     private final RecordedObjects store;
-    private final SeededRandom random;
+    private final SimulationRandom random;
     private final Map<String, CpusAndGpus> sizesByNode = new LinkedHashMap<>();
     private final Map<String, PodRejection> rejections = new HashMap<>();
 

@@ -18,7 +18,7 @@ import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
 import io.merapi.simulation.random.Fault;
 import io.merapi.simulation.random.ScenarioFeature;
-import io.merapi.simulation.random.SeededRandom;
+import io.merapi.simulation.random.SimulationRandom;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
@@ -27,7 +27,7 @@ import java.util.function.Consumer;
 public final class Tenants {
     private final SimulatedCluster cluster;
     private final RecordedObjects store;
-    private final SeededRandom random;
+    private final SimulationRandom random;
     private final WorkloadGenerator workloads;
     private int namesUsed;
 

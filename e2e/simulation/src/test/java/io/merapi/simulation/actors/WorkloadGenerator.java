@@ -4,12 +4,12 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.simulation.objects.CpusAndGpus;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.random.ScenarioFeature;
-import io.merapi.simulation.random.SeededRandom;
+import io.merapi.simulation.random.SimulationRandom;
 import java.time.Duration;
 import java.util.List;
 
 /** Generates random jobs and pods that use the features of the seed. */
-record WorkloadGenerator(SeededRandom random, List<String> nodes) {
+record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
     /** The label that pods are anti-affine to. */
     static final String COLOUR = "colour";
 

@@ -10,7 +10,7 @@ import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Plan;
 import io.merapi.simulation.cluster.SimulatedCluster;
 import io.merapi.simulation.objects.ObjectView;
-import io.merapi.simulation.random.SeededRandom;
+import io.merapi.simulation.random.SimulationRandom;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
@@ -20,13 +20,13 @@ public final class SchedulingCycleChecker implements SchedulerObserver {
     /** The share of cycles that are repeated with no input. */
     private static final double REPEATED_SHARE = 0.1;
 
-    private final SeededRandom random;
-    private final PlanChecker planChecker;
+    private final SimulationRandom random;
+    private final BindAndEvictionChecker checker;
     private SchedulerReplica replica;
 
     private SchedulingCycleChecker(SimulatedCluster cluster) {
         this.random = cluster.random();
-        this.planChecker = new PlanChecker(cluster);
+        this.checker = new BindAndEvictionChecker(cluster);
     }
 
     public static SchedulerReplica newCheckedScheduler(SimulatedCluster cluster, SchedulerConfig config) {
@@ -37,7 +37,7 @@ public final class SchedulingCycleChecker implements SchedulerObserver {
 
     @Override
     public void watched(StoredObject object, boolean deleted) {
-        planChecker.watched(ObjectView.of(object), deleted);
+        checker.watched(ObjectView.of(object), deleted);
     }
 
     @Override
@@ -47,7 +47,7 @@ public final class SchedulingCycleChecker implements SchedulerObserver {
                 throw new AssertionError(failure.message(), failure.cause());
             }
         }
-        planChecker.check(changes, plan, now);
+        checker.check(changes, plan, now);
         if (random.chance(REPEATED_SHARE)) {
             List<Effect> effects = replica.core().decide(List.of(), now).effects();
             InvariantViolation.throwUnless(

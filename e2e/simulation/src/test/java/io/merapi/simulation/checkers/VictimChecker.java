@@ -51,13 +51,13 @@ final class VictimChecker {
             Set<String> nodesWithoutHolds,
             int priority) {}
 
-    private final PlanChecker view;
+    private final BindAndEvictionChecker view;
     private final Map<String, List<PreemptorState>> statesByPreemptor = new HashMap<>();
 
     /** By the PodGroup's UID, the patch that the scheduler last planned for it. */
     private final Map<String, JsonNode> plannedPatches = new HashMap<>();
 
-    VictimChecker(PlanChecker view) {
+    VictimChecker(BindAndEvictionChecker view) {
         this.view = view;
     }
 

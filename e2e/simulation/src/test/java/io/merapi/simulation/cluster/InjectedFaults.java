@@ -10,7 +10,7 @@ import io.merapi.inmemory.store.Author;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.random.Fault;
-import io.merapi.simulation.random.SeededRandom;
+import io.merapi.simulation.random.SimulationRandom;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -19,10 +19,10 @@ import java.util.Optional;
 final class InjectedFaults implements Faults {
     private static final Reply NO_ANSWER = new Reply(0, "the API server did not answer");
 
-    private final SeededRandom random;
+    private final SimulationRandom random;
     private InMemoryCluster cluster;
 
-    InjectedFaults(SeededRandom random) {
+    InjectedFaults(SimulationRandom random) {
         this.random = random;
     }
 

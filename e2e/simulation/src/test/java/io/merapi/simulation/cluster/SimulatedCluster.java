@@ -8,18 +8,18 @@ import io.merapi.inmemory.store.Author;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
 import io.merapi.simulation.placement.QueueChargeRecord;
-import io.merapi.simulation.random.SeededRandom;
+import io.merapi.simulation.random.SimulationRandom;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.Consumer;
 
 /** The in-memory cluster of one seed, with the random source, the history and the queue charges that its actors and checkers share. */
 public record SimulatedCluster(
-        InMemoryCluster inMemory, SeededRandom random, RecordedObjects store, QueueChargeRecord charges) {
+        InMemoryCluster inMemory, SimulationRandom random, RecordedObjects store, QueueChargeRecord charges) {
     private static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
 
     public static SimulatedCluster of(long seed) {
-        var random = new SeededRandom(seed);
+        var random = new SimulationRandom(seed);
         var faults = new InjectedFaults(random);
         InMemoryCluster inMemory = InMemoryCluster.interleaved(START, faults);
         faults.attachTo(inMemory);

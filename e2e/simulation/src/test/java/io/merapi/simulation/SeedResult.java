@@ -14,7 +14,7 @@ import java.util.Optional;
  * @param faults how often each {@link Fault} was injected, by its name
  * @param features the names of the seed's {@link ScenarioFeature}s
  */
-public record SimulationResult(
+public record SeedResult(
         Optional<AssertionError> failure,
         long digest,
         List<?> history,

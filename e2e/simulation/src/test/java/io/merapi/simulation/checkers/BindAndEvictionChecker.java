@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  * Keeps the raw objects that one scheduler replica has seen, and checks each bind and eviction of its plans against
  * them.
  */
-final class PlanChecker {
+final class BindAndEvictionChecker {
     private final RecordedObjects store;
     private final QueueChargeRecord charges;
     private final VictimChecker victimChecker = new VictimChecker(this);
@@ -41,7 +41,7 @@ final class PlanChecker {
     private final Set<String> rejectingNodes = new HashSet<>();
     private Instant now;
 
-    PlanChecker(SimulatedCluster cluster) {
+    BindAndEvictionChecker(SimulatedCluster cluster) {
         this.store = cluster.store();
         this.charges = cluster.charges();
     }

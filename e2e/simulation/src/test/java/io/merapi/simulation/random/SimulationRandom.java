@@ -16,14 +16,14 @@ import java.util.stream.Stream;
  * The only source of randomness in a run. It also picks the faults and features of the seed. Each seed has only some of
  * the faults, since all at once would mask each other.
  */
-public final class SeededRandom {
+public final class SimulationRandom {
 
     private final SplittableRandom random;
     private final Map<Fault, Double> faultRates = new EnumMap<>(Fault.class);
     private final Map<String, Long> faultCounts = new TreeMap<>();
     private final Set<ScenarioFeature> features = EnumSet.noneOf(ScenarioFeature.class);
 
-    public SeededRandom(long seed) {
+    public SimulationRandom(long seed) {
         random = new SplittableRandom(seed);
         double variety = random.nextDouble(0.1, 0.9);
         for (Fault fault : Fault.values()) {
