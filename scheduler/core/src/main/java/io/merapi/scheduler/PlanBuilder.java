@@ -20,7 +20,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** One model, and the steps from its changes to a plan. */
+/**
+ * Owns one {@link ClusterCache}, and builds each plan: it applies the changes, runs the {@link SchedulingCycle}, and
+ * adds the status writes.
+ */
 final class PlanBuilder implements RecoverableScheduler {
     private final ClusterCache cache = new ClusterCache(SchedulerConfigParser.builtIn());
     private final GangTimers gangTimers = new GangTimers();

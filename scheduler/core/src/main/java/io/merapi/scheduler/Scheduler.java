@@ -11,13 +11,16 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The scheduler, without I/O, clock or threads: the same changes at the same times give the same plans. The first call must
- * bring the whole cluster. One thread owns an instance.
+ * The scheduler, without I/O, clock or threads: the same changes at the same times give the same plans. The first call
+ * must bring the whole cluster. One thread owns an instance.
  */
 public final class Scheduler {
     private final FailureRecovery<PlanBuilder> failureRecovery = new FailureRecovery<>(PlanBuilder::new);
 
-    /** It does not throw. A gang or object that it fails on is set aside, and the plan has an {@link Effect.ReportFailure}. */
+    /**
+     * Never throws. If a gang or an object causes an exception, it is left out from then on, and the plan has an {@link
+     * Effect.ReportFailure}.
+     */
     public Plan decide(List<? extends Change> changes, Instant now) {
         return failureRecovery.decide(changes, now);
     }
@@ -27,7 +30,7 @@ public final class Scheduler {
         return failureRecovery.scheduler().metrics();
     }
 
-    /** Empty unless the group waits for its turn or for room. It costs a pass over the whole cluster. */
+    /** Empty unless the group waits for its turn or for capacity. It costs a pass over the whole cluster. */
     public Optional<PendingGangExplanation> explain(String namespace, String group) {
         return failureRecovery.scheduler().explain(namespace, group);
     }

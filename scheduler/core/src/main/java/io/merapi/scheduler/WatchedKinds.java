@@ -29,7 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The kinds that the scheduler follows, beside pods. */
+/** The kinds that the scheduler watches besides pods, each with the function that reduces it to a {@link Change}. */
 public final class WatchedKinds {
     public static final Feed<PodGroup, Change> GROUPS =
             new Feed<>(PodGroup.class, PodGroupFacts::of, Change.PodGroupDeleted::new);
@@ -54,7 +54,7 @@ public final class WatchedKinds {
             new Feed<ResourceQuota, Change>(
                     ResourceQuota.class, ResourceQuotaFacts::of, Change.ResourceQuotaDeleted::new));
 
-    /** An API server may not have these. */
+    /** The kinds that an API server may not serve. */
     public static final List<Feed<?, Change>> OPTIONAL = optional();
 
     private WatchedKinds() {}
@@ -64,7 +64,7 @@ public final class WatchedKinds {
                 .flatMap(List::stream);
     }
 
-    /** Of a namespace, the metadata will do. */
+    /** Only a namespace's labels matter, so its metadata is enough. */
     public static Change labelled(HasMetadata namespace) {
         return new Change.NamespaceLabelled(
                 namespace.getMetadata().getName(),

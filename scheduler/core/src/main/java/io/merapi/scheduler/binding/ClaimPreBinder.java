@@ -20,12 +20,18 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Has the volumes and devices of a gang's seated pods written down, and waits for them without holding up any other gang. */
+/**
+ * Writes the volume and device claims of a gang's assigned pods, like kube-scheduler's PreBind, and waits for them
+ * without holding up any other gang.
+ */
 final class ClaimPreBinder {
-    /** Most claims are settled before anyone could read that they were waited for. */
+    /** A wait for claims is reported only after this long. Most are settled sooner, which saves a write. */
     private static final Duration REPORT_DELAY = Duration.ofSeconds(1);
 
-    /** {@code awaited} is null while there is nothing to tell. */
+    /**
+     * The pods that can be bound, and the wait reason of the others. The reason is null while there is nothing to
+     * report.
+     */
     record Outcome(List<PodInfo> ready, @Nullable WaitReason awaited) {}
 
     private final ClusterCache cache;
@@ -36,7 +42,8 @@ final class ClaimPreBinder {
 
     Outcome preBind(Gang gang, List<PodInfo> assigned, CycleState cycle) {
         if (assigned.stream()
-                .allMatch(pod -> requireNonNull(pod.assignment()).grants().isEmpty())) {
+                .allMatch(
+                        pod -> requireNonNull(pod.assignment()).assumedClaims().isEmpty())) {
             return new Outcome(assigned, null);
         }
         BindingState state = BindingState.of(gang);
@@ -60,7 +67,7 @@ final class ClaimPreBinder {
                                     cycle.now());
                 case AssumedClaims.Pending pending -> {
                     awaited.add(pending.awaited());
-                    requireNonNull(pod.assignment()).noteClaimsWritten();
+                    requireNonNull(pod.assignment()).markClaimsWritten();
                     pending.writes().stream()
                             .filter(write -> due.add(write) && !state.claimWrites.contains(write))
                             .forEach(write -> cycle.add(new Effect.WriteClaim(
@@ -84,7 +91,7 @@ final class ClaimPreBinder {
     }
 
     private static AssumedClaims.PreBindStatus readiness(PodInfo pod) {
-        List<AssumedClaims.PreBindStatus> each = requireNonNull(pod.assignment()).grants().stream()
+        List<AssumedClaims.PreBindStatus> each = requireNonNull(pod.assignment()).assumedClaims().stream()
                 .map(assumedClaims -> assumedClaims.preBindStatus(pod.ref()))
                 .toList();
         List<AssumedClaims.Pending> pending = each.stream()

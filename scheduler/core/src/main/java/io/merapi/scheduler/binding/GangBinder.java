@@ -42,7 +42,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a gang's hold into binds once its minimum is seated, and gives back whatever is held without cause. */
+/**
+ * Binds a gang's pods once its whole minimum has assignments, like kube-scheduler's Permit and Bind. It also releases
+ * assignments that can no longer lead to a bind.
+ */
 public final class GangBinder implements Feature {
     /** The events after which a gang that has its assignments may be ready to bind. */
     private static final Set<ClusterEvent> EVENTS = ClusterEvent.union(
@@ -51,10 +54,10 @@ public final class GangBinder implements Feature {
             ClusterEvent.CLAIM_CHANGED,
             ClusterEvent.RESERVED_CAPABILITY_RELEASED);
 
-    /** A pod that has been refused more often than this no longer keeps its seat between tries. */
+    /** A pod whose bind has failed more often than this no longer keeps its assignment between tries. */
     private static final int FAILURES_KEEPING_ASSIGNMENT = 6;
 
-    /** How long a replacement for a lost member is waited for. */
+    /** How long capacity is held for the replacement of a pod that a running gang has lost. */
     private static final Duration REPLACEMENT_TIMEOUT = ExpectedPods.TIMEOUT;
 
     private final ClusterCache cache;
@@ -97,12 +100,12 @@ public final class GangBinder implements Feature {
         reassignedInCycle.clear();
     }
 
-    /** The pods that are to ask for room. */
+    /** The pods that need assignments now. */
     public Map<PodSetKey, Integer> podsToPlace(Gang gang, CycleState cycle) {
         return placeholderFiller.awaitsAllPods(gang, cycle) ? Map.of() : gang.pendingPodSets();
     }
 
-    /** Returns why seated pods are not bound yet, if that is to be told. */
+    /** Binds the pods that are ready. Returns why assigned pods are not bound yet, if that is worth reporting. */
     public @Nullable WaitReason reconcile(Gang gang, CycleState cycle) {
         GangHold hold = gang.hold();
         waitingToBind.remove(gang);
@@ -144,7 +147,10 @@ public final class GangBinder implements Feature {
         return reason;
     }
 
-    /** Unseats what is left of a sub-group that lost a pod, and all of a gang that can no longer start with those that it needs. */
+    /**
+     * Whether the gang has the sub-groups that it needs to start. It unassigns the rest of a sub-group that lost a pod,
+     * and all pods if too few sub-groups are left.
+     */
     private static boolean hasItsSubGroups(Gang gang) {
         if (gang.topology().subGroupPolicies().isEmpty()) {
             return true;
@@ -181,8 +187,8 @@ public final class GangBinder implements Feature {
 
     private @Nullable WaitReason bindWhatIsReady(Gang gang, CycleState cycle) {
         List<PodInfo> assigned = gang.pods().in(PodStage.ASSIGNED);
-        // Volumes, spread and the like are judged only when a seat is chosen, and that may have been without
-        // the victims.
+        // Per-node checks, such as volumes and spread, ran when the assignments were chosen, and that was without the
+        // victims. They do not hold if a victim stays.
         boolean hasPerNodeChecks = PreemptionState.of(gang).pending() != null
                 && assigned.stream().anyMatch(pod -> framework.needsPerNodeChecks(gang, pod.podSetKey()));
         if (hasPerNodeChecks && preemptionExecutor.victimsFailedToLeave(gang, cycle.now())) {
@@ -221,8 +227,8 @@ public final class GangBinder implements Feature {
     }
 
     /**
-     * Whether the node has the capacity for the assignment now. A preemptor is assigned capacity that its victims still use. Other
-     * preemptors' assignments do not count against it, since they make the same check before they bind.
+     * Whether the node has the capacity for the assignment now. A preemptor is assigned capacity that its victims still
+     * use. Other preemptors' assignments do not count against it, since they make the same check before they bind.
      */
     private static boolean isFreeNow(Assignment assignment) {
         NodeInfo node = assignment.node();
@@ -242,7 +248,10 @@ public final class GangBinder implements Feature {
         return assignment.request().fitsIn(node.allocatable().minus(others));
     }
 
-    /** The queue may still be charged for victims in the room, or have had its terms or its other pods change since the seats were won. */
+    /**
+     * The capability is checked again, because the queue may still be charged for victims, or its spec or its other
+     * pods may have changed since placement.
+     */
     private static boolean isWithinCapability(Gang gang, List<PodInfo> assigned) {
         QueueInfo queue = gang.queue();
         if (queue == null) {
@@ -255,7 +264,10 @@ public final class GangBinder implements Feature {
                 asked, each -> each.usage().used().minus(each.usage().held()).plus(asked));
     }
 
-    /** Some may go before the rest if they make up the minimum, and were not placed by each other. */
+    /**
+     * Some pods may be bound before the rest if they make up the minimum, and no pod's node depends on where the others
+     * go.
+     */
     private static boolean mayBindWithoutTheRest(Gang gang, List<PodInfo> some, List<PodInfo> assigned) {
         if (some.size() == assigned.size()) {
             return true;
@@ -283,7 +295,10 @@ public final class GangBinder implements Feature {
         GpuSwitchBackoff.of(gang).podBound();
     }
 
-    /** Something came between the choice of the seats and now. Should the new ones fare no better, the gang rests. */
+    /**
+     * For assignments that have become invalid since placement. The gang is placed again at once. If that happens twice
+     * in a cycle, it backs off.
+     */
     private void releaseAndRetry(Gang gang, List<PodInfo> assigned, CycleState cycle) {
         if (!reassignedInCycle.add(gang)) {
             cache.writeFailures().backOff(assigned.getFirst(), "its node no longer suits it", cycle.now());
@@ -292,7 +307,10 @@ public final class GangBinder implements Feature {
         GangQueueState.of(gang).retryFirst();
     }
 
-    /** A partial gang goes first, so once the replacements are there it wins the room back. */
+    /**
+     * Releases the capacity held for replacements once they exist, or after the timeout. A partial gang goes first, so
+     * it then wins that capacity back.
+     */
     private void reconcileReplacementHolds(Gang gang) {
         Instant since = gang.hold().lostPodAt();
         boolean needed = since != null

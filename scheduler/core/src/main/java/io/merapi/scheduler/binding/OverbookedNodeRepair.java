@@ -22,12 +22,13 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Repairs a node that two binds took at once. Binding has no fence, so another scheduler, or a leader that has since been deposed,
- * can be promised the same room. A node that merely shrank is left alone: its pods run, and its devices may be back in a moment.
+ * Evicts pods from a node that two binds filled at once. The API server does not check capacity, so another scheduler,
+ * or a former leader, can bind pods to the same capacity. A node that merely shrank is left alone: its pods run, and
+ * its devices may be back in a moment.
  */
 public final class OverbookedNodeRepair {
 
-    /** The kubelet goes first. It turns one of the pods away, and knows which one has not started. */
+    /** The kubelet gets this long to act first. It rejects one of the pods, and knows which one has not started. */
     private static final Duration GRACE = Duration.ofSeconds(10);
 
     /** A pod that was bound longer ago than this had no part in a race. */
@@ -41,15 +42,15 @@ public final class OverbookedNodeRepair {
         this.framework = framework;
     }
 
-    /** Whether anything was evicted. */
+    /** Returns true if anything was evicted. */
     public boolean repair(CycleState cycle) {
-        var latecomers = cache.pods().unexpectedlyBound();
-        if (latecomers.isEmpty()) {
+        var unexpected = cache.pods().unexpectedlyBound();
+        if (unexpected.isEmpty()) {
             return false;
         }
         int before = cycle.effects().size();
-        latecomers.entrySet().removeIf(seen -> !isRecent(seen.getValue(), cycle) || !mayOverbook(seen.getKey()));
-        latecomers.forEach((pod, seen) -> {
+        unexpected.entrySet().removeIf(seen -> !isRecent(seen.getValue(), cycle) || !mayOverbook(seen.getKey()));
+        unexpected.forEach((pod, seen) -> {
             cycle.wakeBy(seen.plus(GRACE));
             if (!seen.plus(GRACE).isAfter(cycle.now())) {
                 repairNode(requireNonNull(pod.assignment()), cycle);
@@ -58,7 +59,10 @@ public final class OverbookedNodeRepair {
         return cycle.effects().size() > before;
     }
 
-    /** Pods count whose bind is on the way, and whose eviction may yet fail. A node that is not known may turn out to be too small. */
+    /**
+     * Whether the pod's node may be overbooked. Pods whose bind is in flight count, and so do victims, whose eviction
+     * may yet fail. A node that is not known may turn out to be too small.
+     */
     private static boolean mayOverbook(PodInfo pod) {
         Assignment assignment = pod.assignment();
         if (assignment == null
@@ -70,24 +74,27 @@ public final class OverbookedNodeRepair {
                         .isZero();
     }
 
-    /** Evicts new pods of ours, the cheapest first, unless they cannot cure it. One that its gang cannot spare takes the gang with it. */
-    private void repairNode(Assignment late, CycleState cycle) {
-        NodeInfo node = late.node();
-        if (lastingExcess(late).isZero()) {
+    /**
+     * Evicts our recently bound pods, the cheapest first, unless that cannot be enough. A pod that its gang cannot
+     * spare takes the whole gang with it.
+     */
+    private void repairNode(Assignment unexpected, CycleState cycle) {
+        NodeInfo node = unexpected.node();
+        if (lastingExcess(unexpected).isZero()) {
             return;
         }
         List<PodInfo> candidates = candidates(node, cycle);
         ResourceVector freeable = candidates.stream()
                 .map(pod -> requireNonNull(pod.assignment()).request())
                 .reduce(ResourceVector.NONE, ResourceVector::plus);
-        if (!lastingExcess(late).fitsIn(freeable)) {
+        if (!lastingExcess(unexpected).fitsIn(freeable)) {
             return;
         }
         Map<Gang, List<PodInfo>> victims = new LinkedHashMap<>();
         for (PodInfo pod : candidates) {
             ResourceVector request = requireNonNull(pod.assignment()).request();
             if (pod.stage() != PodStage.LEAVING
-                    && lastingExcess(late).positiveResources().anyMatch(resource -> request.get(resource) > 0)) {
+                    && lastingExcess(unexpected).positiveResources().anyMatch(resource -> request.get(resource) > 0)) {
                 Gang gang = requireNonNull(pod.gang());
                 List<PodInfo> going =
                         gang.canSpare(pod) ? List.of(pod) : gang.pods().in(PodStage.CONFIRMED);
@@ -119,13 +126,13 @@ public final class OverbookedNodeRepair {
                 .toList();
     }
 
-    /** How many pods would go with it. */
+    /** How many pods would be evicted with it, itself included. */
     private static int evictionCost(PodInfo pod) {
         Gang gang = requireNonNull(pod.gang());
         return gang.canSpare(pod) ? 1 : gang.pods().count(PodStage.CONFIRMED);
     }
 
-    /** All of it may have to. */
+    /** Whether all of the gang's pods may be evicted, since all may have to be. */
     private boolean isEvictable(Gang gang, CycleState cycle) {
         return gang.pods().count(PodStage.ASSUMED) == 0
                 && gang.pods().in(PodStage.CONFIRMED).stream()
@@ -141,18 +148,23 @@ public final class OverbookedNodeRepair {
         return failed != null && failed.retryAt().isAfter(cycle.now());
     }
 
-    /** The excess that will stay if nothing is done. */
-    private static ResourceVector lastingExcess(Assignment late) {
-        return excess(late, late.node().requested(assignment -> isBound(assignment) && !assignment.isLeaving()));
+    /** The overbooking that will remain if nothing is done. */
+    private static ResourceVector lastingExcess(Assignment unexpected) {
+        return excess(
+                unexpected, unexpected.node().requested(assignment -> isBound(assignment) && !assignment.isLeaving()));
     }
 
-    /** Only in what the latecomer asks for, and the node offers at all. */
-    private static ResourceVector excess(Assignment late, ResourceVector taken) {
-        ResourceVector offered = late.node().allocatable();
+    /**
+     * How far {@code taken} exceeds the node's allocatable. Only resources count that the unexpected pod requests and
+     * that the node has any of.
+     */
+    private static ResourceVector excess(Assignment unexpected, ResourceVector taken) {
+        ResourceVector offered = unexpected.node().allocatable();
         ResourceVector beyond = taken.excessOver(offered);
         return ResourceVector.of(
                 beyond.size(),
-                resource -> late.request().get(resource) > 0 && offered.get(resource) > 0 ? beyond.get(resource) : 0);
+                resource ->
+                        unexpected.request().get(resource) > 0 && offered.get(resource) > 0 ? beyond.get(resource) : 0);
     }
 
     private static boolean isBound(Assignment assignment) {

@@ -18,9 +18,12 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Follows whether a gang is whole, and releases one that a refused bind or a crash left partial for too long. */
+/**
+ * Evicts the bound pods of a gang that a failed bind or a crash has left partial for too long, so that half a gang
+ * never keeps capacity.
+ */
 public final class PartialGangTimeout {
-    /** Keeps a gang that is refused every time from taking its room straight back. */
+    /** Keeps a gang whose binds fail every time from taking its capacity straight back. */
     private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(10), Duration.ofMinutes(10));
 
     private final Framework framework;
@@ -50,7 +53,10 @@ public final class PartialGangTimeout {
         }
     }
 
-    /** A crash or a failed write may have come between the marks and the deletions. What was begun is finished, and whole. */
+    /**
+     * An eviction first marks its pods and then deletes them. If a crash or a failed write came in between, this
+     * finishes it, and takes the rest of the gang if that would be left partial.
+     */
     private void finishEviction(Gang gang, CycleState cycle) {
         if (gang.pods().markedForEviction().isEmpty()
                 || gang.pods().in(PodStage.CONFIRMED).stream()

@@ -12,7 +12,7 @@ import io.merapi.scheduler.queueing.GangQueueState;
 import java.time.Instant;
 import java.util.Set;
 
-/** Gives the seats that were won for forecast pods to the pods as they come. */
+/** Gives the placeholders that were held for a gang's expected pods to the pods as they are created. */
 final class PlaceholderFiller {
     private final ClusterCache cache;
     private final Placer placer;
@@ -25,8 +25,8 @@ final class PlaceholderFiller {
     }
 
     /**
-     * Pods with sub-groups or claims can be placed only when all of them, and their claims, exist. Until then the room that was won
-     * for them is kept as it is, and they ask for no other.
+     * Pods with sub-groups or claims can be placed only when all of them, and their claims, exist. Until then their
+     * placeholders stay as they are, and they ask for no other capacity.
      */
     boolean awaitsAllPods(Gang gang, CycleState cycle) {
         Instant deadline = gang.expectedPods().deadline();
@@ -52,7 +52,8 @@ final class PlaceholderFiller {
             expected.start(cycle.now());
         }
         if (gang.hold().placeholderCount() > 0 && !gang.hold().fillPlaceholders(placer::isFeasible)) {
-            // A surprise for each task is learnt from. After more, the forecast is of no use.
+            // The gang is placed again with what the real pod showed. That may happen once for each task; after that,
+            // its pods are no longer expected in advance.
             gang.hold().release();
             GangQueueState.of(gang).retryFirst();
             if (++BindingState.of(gang).placeholderMismatches > expected.roles()) {

@@ -17,8 +17,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who is where, as far as any pod asks. Only selectors that a live pod has are followed, so a pod that none of them picks costs a
- * lookup and no memory.
+ * Indexes the assigned pods by the selectors and host ports that inter-pod affinity, topology spread and host-port
+ * checks ask about. Only selectors that a live pod has are indexed, so a pod that none of them selects costs one lookup
+ * and no memory.
  */
 public final class AffinityIndex {
     private final Map<PodSelector, SelectorMatches> bySelector = new HashMap<>();
@@ -38,7 +39,7 @@ public final class AffinityIndex {
         return byPort.getOrDefault(port, Set.of());
     }
 
-    /** The circles that the pod is in, oldest first. */
+    /** The selectors that select the pod, oldest first. */
     List<SelectorMatches> containing(PodFacts pod) {
         String namespace = pod.ref().namespace();
         SelectorIndex local = byNamespace.get(namespace);
@@ -57,7 +58,10 @@ public final class AffinityIndex {
                 .toList();
     }
 
-    /** One more pod has these ties, or with -1 one fewer. */
+    /**
+     * Counts a pod that has these constraints, or with -1 stops counting it. A selector is indexed only while some pod
+     * has it.
+     */
     void countUsers(PodConstraints podConstraints, int change) {
         if (podConstraints.affinityTerms().isEmpty()
                 && podConstraints.spreadConstraints().isEmpty()) {
@@ -102,7 +106,10 @@ public final class AffinityIndex {
         }
     }
 
-    /** A test for the namespaces whose pods may be in other circles than at the last call. Null if there are none. */
+    /**
+     * A test for the namespaces in which a selector was added or removed since the last call, so that their pods must
+     * be matched again. Null if there are none.
+     */
     @Nullable
     Predicate<String> takeStaleNamespaces() {
         Predicate<String> stale =

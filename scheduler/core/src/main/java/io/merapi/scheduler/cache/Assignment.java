@@ -10,12 +10,15 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The room of one pod on one node, and whom it is charged to. */
+/**
+ * One pod's resources on one node, and the gang and queue that they are charged to. The pod may not exist yet, or may
+ * not be bound yet: see {@link State}.
+ */
 public final class Assignment {
     public enum State {
-        /** Kept for a gang that cannot start yet. Pods that will end may still be in it, and no queue is charged. */
+        /** Reserved for a starving gang. Other pods may still be using the resources, and no queue is charged. */
         RESERVED,
-        /** Won by a gang, and charged to it, but no pod has been bound to it. */
+        /** Held for a gang and charged to its queue, but no pod has been bound to it. */
         HELD,
         BOUND
     }
@@ -39,8 +42,11 @@ public final class Assignment {
 
     List<Set<Assignment>> listedIn = List.of();
 
-    /** Its volumes and devices: granted until the pod is seen bound, and counted from then on. */
-    List<AssumedClaims> grants = List.of();
+    /**
+     * The volumes and devices that are assumed for the pod, until the watch shows it bound. From then on {@link
+     * #claimUses} counts them.
+     */
+    List<AssumedClaims> assumedClaims = List.of();
 
     List<ClaimUsage> claimUses = List.of();
     boolean claimsWritten;
@@ -60,7 +66,7 @@ public final class Assignment {
         return node;
     }
 
-    /** What its pod asks for, and what that counts for on its node in the derived resources. */
+    /** The pod's requests, with the derived resources that they count for on this node, such as GPUs of its kind. */
     public ResourceVector request() {
         return request;
     }
@@ -69,7 +75,10 @@ public final class Assignment {
         return podRequest.equals(shape.request());
     }
 
-    /** Only while it is off the books. While a device plugin is down its node offers nothing, and the pods there count as they did. */
+    /**
+     * Call only while the assignment is not charged. While a device plugin is down, its node offers no GPUs; the pods
+     * there then keep their last request.
+     */
     void updateRequest() {
         if (node.rates.offersAllGpusOf(podRequest)) {
             request = node.rates.withDerived(podRequest);
@@ -92,28 +101,31 @@ public final class Assignment {
         return gang;
     }
 
-    /** The queue that it is charged to. A bound pod's stays the same when its gang goes to another queue, or its group is deleted. */
+    /**
+     * The queue that it is charged to. A bound pod's stays the same when its gang goes to another queue, or its group
+     * is deleted.
+     */
     public @Nullable QueueInfo queue() {
         return queue;
     }
 
-    /** Null while the seat is open, on trial or reserved. */
+    /** Null for a placeholder, a reservation, or an assignment within a trial. */
     public @Nullable PodInfo pod() {
         return pod;
     }
 
-    public List<AssumedClaims> grants() {
-        return grants;
+    public List<AssumedClaims> assumedClaims() {
+        return assumedClaims;
     }
 
-    /** When its claims were first looked at, which may be now. */
+    /** When pre-binding its claims began. The first call starts that time. */
     public Instant preBindSince(Instant now) {
         preBindSince = requireNonNullElse(preBindSince, now);
         return preBindSince;
     }
 
-    /** From now on, giving up the seat must undo what its grants wrote. */
-    public void noteClaimsWritten() {
+    /** From now on, releasing the assignment must undo the writes to its claims. */
+    public void markClaimsWritten() {
         claimsWritten = true;
     }
 

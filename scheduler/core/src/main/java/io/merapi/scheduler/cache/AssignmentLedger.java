@@ -13,7 +13,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The one place where room is taken and given back. */
+/**
+ * Creates and releases {@link Assignment}s. It is the only class that changes what nodes, gangs and queues use, so
+ * those always agree.
+ */
 public final class AssignmentLedger {
     private final NodeCache nodes;
     private final QueueCache queues;
@@ -32,7 +35,7 @@ public final class AssignmentLedger {
         this.claims = claims;
     }
 
-    /** The nodes on which room has been given back, to them or to a queue, since the last call. */
+    /** The nodes on which capacity was freed since the last call, for the node itself or for a queue. */
     public Set<NodeInfo> takeFreedNodes() {
         Set<NodeInfo> taken = Set.copyOf(freedNodes);
         freedNodes.clear();
@@ -46,16 +49,18 @@ public final class AssignmentLedger {
         return taken;
     }
 
-    /** Keeps room for a gang, with the volumes and devices that the pod would use there. */
+    /**
+     * Holds capacity on the node for one of the gang's pods, with the volumes and devices that the pod would use there.
+     */
     public Assignment hold(NodeInfo node, PodSetKey podSetKey, Gang gang) {
         var assignment = new Assignment(node, podSetKey, gang, Assignment.State.HELD);
         if (podSetKey.constraints().own().hasClaims()) {
-            assignment.grants = claims.take(podSetKey.constraints().own(), node.facts());
+            assignment.assumedClaims = claims.take(podSetKey.constraints().own(), node.facts());
         }
         return add(assignment);
     }
 
-    /** Counts a pod that is bound. */
+    /** Charges a pod that is already on a node. */
     Assignment addBound(String node, PodInfo pod) {
         var assignment = new Assignment(nodes.getOrCreate(node), pod.podSetKey(), gangOf(pod), Assignment.State.BOUND);
         assignment.pod = pod;
@@ -67,10 +72,13 @@ public final class AssignmentLedger {
         return pod.lost ? null : pod.gang;
     }
 
-    /** A reservation keeps no volumes or devices: they are chosen when the gang starts. */
+    /**
+     * Turns an assignment from a trial into a reserved one. A reservation keeps no volumes or devices: they are chosen
+     * when the gang starts.
+     */
     public void reserve(Assignment assignment) {
         simulateRemove(assignment);
-        releaseGrants(assignment);
+        releaseAssumedClaims(assignment);
         assignment.state = Assignment.State.RESERVED;
         undoRemove(assignment);
     }
@@ -78,7 +86,7 @@ public final class AssignmentLedger {
     public void release(Assignment assignment) {
         PodInfo pod = assignment.pod;
         if (assignment.claimsWritten && assignment.state == Assignment.State.HELD && pod != null) {
-            assignment.grants.forEach(assumedClaims -> claims.undo(assumedClaims, pod.ref()));
+            assignment.assumedClaims.forEach(assumedClaims -> claims.undo(assumedClaims, pod.ref()));
         }
         Pool pool = assignment.node().pool();
         if (assignment.state == Assignment.State.BOUND && pod != null && pool != null) {
@@ -90,14 +98,19 @@ public final class AssignmentLedger {
         capacityFreed(assignment.node());
     }
 
-    /** Gives back a seat that nothing else has had the chance to miss. */
+    /**
+     * Removes an assignment that a trial made. It records no event, because no other gang was ever kept waiting by it.
+     */
     public void undo(Assignment assignment) {
         simulateRemove(assignment);
-        releaseGrants(assignment);
+        releaseAssumedClaims(assignment);
         nodes.forgetIfUnused(assignment.node());
     }
 
-    /** Takes a seat out of all books, to see what would fit without it. It must be restored within the same decision. */
+    /**
+     * Takes an assignment off its node, gang and queue, to see what would fit without it. {@link #undoRemove} must
+     * follow in the same cycle.
+     */
     public void simulateRemove(Assignment assignment) {
         charge(assignment, -1);
         assignment.node().assignments.remove(assignment);
@@ -110,15 +123,18 @@ public final class AssignmentLedger {
         index(assignment);
     }
 
-    /** Follows a change of the pod's bonds, and lets its claims count as a bound pod's once it is one. */
+    /**
+     * Indexes the assignment under the pod's new constraints. If the pod is bound, its claims change from assumed to in
+     * use.
+     */
     void updateConstraints(Assignment assignment, ResolvedPodConstraints constraints, boolean bound) {
-        if (!assignment.constraints.equals(constraints) || (bound && !assignment.grants.isEmpty())) {
+        if (!assignment.constraints.equals(constraints) || (bound && !assignment.assumedClaims.isEmpty())) {
             if (!constraints.selectedBy().containsAll(assignment.constraints.selectedBy())) {
                 capacityFreed(assignment.node());
             }
             unindex(assignment);
             if (bound) {
-                releaseGrants(assignment);
+                releaseAssumedClaims(assignment);
             }
             assignment.constraints = constraints;
             index(assignment);
@@ -136,14 +152,14 @@ public final class AssignmentLedger {
             }
             PodInfo pod = assignment.pod;
             if (pod != null && pod.facts.node().isEmpty()) {
-                // The charge is fixed as the bind is sent, and is open again if the bind is refused.
+                // The pod's queue is fixed when the bind is sent, and is unset again if the bind fails.
                 pod.boundQueue = held || assignment.queue == null ? "" : assignment.queue.name();
             }
             recharge(assignment);
         }
     }
 
-    /** Moves the charge for a seat to the queue that it belongs to now, if that is another. */
+    /** Moves the assignment's charge to the queue that it belongs to now, if that is another. */
     void recharge(Assignment assignment) {
         QueueInfo queue = queueOf(assignment);
         if (!Objects.equals(queue, assignment.queue)
@@ -159,7 +175,7 @@ public final class AssignmentLedger {
     private @Nullable QueueInfo queueOf(Assignment assignment) {
         PodInfo pod = assignment.pod;
         if (pod != null && assignment.state == Assignment.State.BOUND) {
-            return queues.named(QueueCharges.queueOf(pod));
+            return queues.named(PodQueueCharges.queueOf(pod));
         }
         return assignment.gang == null ? null : assignment.gang.queue;
     }
@@ -183,7 +199,10 @@ public final class AssignmentLedger {
         }
     }
 
-    /** The gangs that hold room which the node no longer has, and will not have again. Other schedulers do not know of holds. */
+    /**
+     * The gangs whose holds or reservations no longer fit on the node. Other schedulers do not know of holds, and may
+     * bind pods over them.
+     */
     List<Gang> holdersThatNoLongerFit(NodeInfo node) {
         if (node.bucket == null || node.used.fitsIn(node.allocatable())) {
             return List.of();
@@ -228,7 +247,7 @@ public final class AssignmentLedger {
     private void index(Assignment assignment) {
         if (!assignment.constraints.isNone()) {
             affinity.addAssignment(assignment);
-            if (assignment.state == Assignment.State.BOUND && assignment.grants.isEmpty()) {
+            if (assignment.state == Assignment.State.BOUND && assignment.assumedClaims.isEmpty()) {
                 assignment.claimUses = claims.count(
                         assignment.constraints.own(), assignment.node().name());
             }
@@ -243,12 +262,15 @@ public final class AssignmentLedger {
         }
     }
 
-    private static void releaseGrants(Assignment assignment) {
-        assignment.grants.forEach(AssumedClaims::release);
-        assignment.grants = List.of();
+    private static void releaseAssumedClaims(Assignment assignment) {
+        assignment.assumedClaims.forEach(AssumedClaims::release);
+        assignment.assumedClaims = List.of();
     }
 
-    /** Makes free room look used, or with -1 free again, so that a placement goes elsewhere. It must be undone within the same decision. */
+    /**
+     * Makes free capacity look used, so that a placement goes elsewhere. A call with the sign -1 must undo that in the
+     * same cycle.
+     */
     public void simulateUse(NodeInfo node, ResourceVector amount, int sign) {
         ResourceVector freeBefore = node.free();
         node.used = node.used.plus(amount, sign);

@@ -8,8 +8,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * A node whose kubelet rejected a pod, and which gets no pod of that shape for a time. The waiting pod's condition lists these in a
- * form that can be read back, so that a new scheduler and a simulation avoid the same nodes.
+ * A node whose kubelet rejected a pod, and which gets no pod of that shape for a time. The waiting pod's condition
+ * lists these in a form that can be read back, so that a new scheduler and a simulation avoid the same nodes.
  *
  * @param reason the kubelet's, such as OutOfcpu
  * @param rejections how many back-offs there have been in a row, with this one
@@ -21,7 +21,10 @@ public record AvoidedNode(String node, String reason, int rejections, Instant un
     private static final Pattern ENTRY =
             Pattern.compile("\\G(?:, )?node \"([^\"]++)\" \\(([^,]++), rejection (\\d{1,9}), until ([^)]++)\\)");
 
-    /** Only the pods of that slot get the message that is read back: the gang's other pods may have other shapes. */
+    /**
+     * Only the pods of that pod set get the message that is read back, because the gang's other pods may have other
+     * shapes.
+     */
     public static WaitReason waitReason(PodSetKey podSetKey, String pod, List<AvoidedNode> nodes) {
         String message = PREFIX
                 + nodes.stream().limit(MAX_NAMED).map(AvoidedNode::describe).collect(Collectors.joining(", "))
@@ -34,7 +37,10 @@ public record AvoidedNode(String node, String reason, int rejections, Instant un
                 "");
     }
 
-    /** Empty for any other message. Users choose parts of those, but never how they begin. */
+    /**
+     * Reads the nodes back from a pod's condition. Empty for any other message: users choose parts of those, but never
+     * how they begin.
+     */
     static List<AvoidedNode> listedIn(String message) {
         if (!message.startsWith(PREFIX)) {
             return List.of();

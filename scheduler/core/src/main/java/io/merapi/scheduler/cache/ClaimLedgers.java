@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Volumes and devices, asked together. */
+/** Puts each question about a pod's claims to both the volume ledger and the device ledger. */
 public final class ClaimLedgers {
     private record LedgerRequest<N>(ClaimLedger<?, N> ledger, N needs) {
         ClaimLedger.@Nullable ClaimProblem obstacle() {
@@ -38,7 +38,7 @@ public final class ClaimLedgers {
         }
     }
 
-    final VolumeLedger storage = new VolumeLedger();
+    final VolumeLedger volumes = new VolumeLedger();
     final DeviceLedger devices = new DeviceLedger();
     private final List<ClaimWrite> undoWrites = new ArrayList<>();
     private Set<ClaimWrite> cleaningUp = Set.of();
@@ -63,23 +63,24 @@ public final class ClaimLedgers {
     public double preference(PodConstraints podConstraints, NodeFacts node, int volumeWeight, int deviceWeight) {
         return (podConstraints.volumes().equals(PodVolumes.NONE)
                         ? 0
-                        : volumeWeight * storage.score(podConstraints.volumes(), node))
+                        : volumeWeight * volumes.score(podConstraints.volumes(), node))
                 + (podConstraints.devices().equals(PodResourceClaims.NONE)
                         ? 0
                         : deviceWeight * devices.score(podConstraints.devices(), node));
     }
 
     /**
-     * The writes that take back what was written for seats that have been given up, each once. One that would undo what a new seat
-     * has taken over waits until that seat ends too, and names the version, so it does nothing if the claim has moved on.
+     * The writes that undo claim writes for assignments that have been released. Each is returned once. If a new
+     * assignment has taken over the same claim, the write waits until that one ends too. It names a resourceVersion, so
+     * it does nothing if the claim has changed since.
      */
     public List<ClaimWrite> takeUndoWrites() {
         List<ClaimWrite> cleanUps = devices.cleanupWrites();
         List<ClaimWrite> due = Stream.concat(undoWrites.stream(), cleanUps.stream())
-                .filter(write -> !storage.isAssumed(write.object()) && !cleaningUp.contains(write))
+                .filter(write -> !volumes.isAssumed(write.object()) && !cleaningUp.contains(write))
                 .distinct()
                 .toList();
-        undoWrites.removeIf(write -> !storage.isAssumed(write.object()));
+        undoWrites.removeIf(write -> !volumes.isAssumed(write.object()));
         cleaningUp = Set.copyOf(cleanUps);
         return due;
     }
@@ -103,7 +104,7 @@ public final class ClaimLedgers {
     private List<LedgerRequest<?>> requests(PodConstraints podConstraints) {
         List<LedgerRequest<?>> accounts = new ArrayList<>(2);
         if (!podConstraints.volumes().equals(PodVolumes.NONE)) {
-            accounts.add(new LedgerRequest<>(storage, podConstraints.volumes()));
+            accounts.add(new LedgerRequest<>(volumes, podConstraints.volumes()));
         }
         if (!podConstraints.devices().equals(PodResourceClaims.NONE)) {
             accounts.add(new LedgerRequest<>(devices, podConstraints.devices()));

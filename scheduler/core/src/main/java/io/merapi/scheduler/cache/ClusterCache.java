@@ -26,7 +26,10 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The whole model, and the one way in for changes. */
+/**
+ * The scheduler's view of the cluster: nodes, queues, gangs and pods, and what each uses. One thread updates it in
+ * place.
+ */
 public final class ClusterCache {
     private final ClusterEvents events = new ClusterEvents();
     private final ResourceIndex resources = new ResourceIndex();
@@ -36,7 +39,7 @@ public final class ClusterCache {
     private final AffinityIndex affinity = new AffinityIndex();
     private final ClaimLedgers claims = new ClaimLedgers();
     private final AssignmentLedger assignments = new AssignmentLedger(nodes, queues, affinity, claims, events);
-    private final QueueCharges charges = new QueueCharges(nodes);
+    private final PodQueueCharges charges = new PodQueueCharges(nodes);
     private final HyperNodeCache hyperNodes = new HyperNodeCache(nodes, events);
     private final NodeLoadCache loads = new NodeLoadCache(events);
     private final KubeletRejections rejections = new KubeletRejections(events);
@@ -97,7 +100,7 @@ public final class ClusterCache {
         return assignments;
     }
 
-    public QueueCharges charges() {
+    public PodQueueCharges charges() {
         return charges;
     }
 
@@ -136,12 +139,15 @@ public final class ClusterCache {
         return taken;
     }
 
-    /** The largest fraction of the cluster that this takes, in any resource that queues share. */
+    /**
+     * The dominant share: the largest fraction of the cluster that these resources are, in any resource that queues
+     * share.
+     */
     public double dominantShareOf(ResourceVector used) {
         return used.dominantShare(nodes.allocatable(), resources::countsForDominantShare);
     }
 
-    /** The time of the decision that is being made. */
+    /** The time of the current scheduling cycle. */
     public Instant now() {
         return requireNonNullElse(now, Instant.EPOCH);
     }
@@ -154,14 +160,20 @@ public final class ClusterCache {
         return config;
     }
 
-    /** Rises whenever the nodes, the network or the terms of a queue change, and with them what could ever fit. */
+    /**
+     * Rises with every event in {@link ClusterEvent#LAYOUT}. What could fit in an empty cluster is the same while it
+     * stays the same.
+     */
     public long layoutVersion() {
         return events.count(ClusterEvent.NODE_CHANGED)
                 + events.count(ClusterEvent.QUEUE_CHANGED)
                 + events.count(ClusterEvent.HYPERNODE_CHANGED);
     }
 
-    /** Whether the configuration changed. If so, every gang is touched. */
+    /**
+     * Applies a batch of changes, and says whether the configuration was among them. If it was, every gang is marked
+     * dirty.
+     */
     public boolean apply(List<? extends Change> changes, Instant now) {
         boolean first = this.now == null;
         this.now = now;
@@ -172,9 +184,10 @@ public final class ClusterCache {
         pods.refreshSelectors(now);
         loads.expire(now);
         if (first) {
-            // A node whose kubelet has started all its pods cannot be told from one that has shrunk.
+            // At the start every pod is new to the cache. A node that is too full of running pods may simply have
+            // shrunk, so only pods that have not started are suspected of overbooking.
             pods.unexpectedlyBound().keySet().removeIf(pod -> pod.stage != PodStage.BOUND);
-            gangs.all().forEach(gang -> GangCache.resumeStart(gang, quotas.in(gang.namespace())));
+            gangs.all().forEach(gang -> GangCache.resumeStartedWith(gang, quotas.in(gang.namespace())));
             pods.all().forEach(pod -> rejections.resume(pod, now));
             rejections.expire(now);
         }
@@ -246,27 +259,27 @@ public final class ClusterCache {
             case Change.HyperNodeDeleted(String name) -> hyperNodes.update(name, null);
             case GpuKindFacts kind -> gpuKinds.update(kind);
             case Change.GpuKindDeleted(String name) -> gpuKinds.remove(name);
-            case Change.GpuKindStatusWriteFailed(String name) -> gpuKinds.reportFailed(name, now);
+            case Change.GpuKindStatusWriteFailed(String name) -> gpuKinds.statusWriteFailed(name, now);
             case Change.NamespaceLabelled(String name, Map<String, String> labels) ->
                 affinity.setNamespaceLabels(name, labels);
-            case Change.StorageChanged storage -> claimEvent(claims.storage.apply(storage.fact()));
+            case Change.StorageChanged storage -> claimEvent(claims.volumes.apply(storage.fact()));
             case Change.DevicesChanged devices -> claimEvent(claims.devices.apply(devices.fact()));
             case Change.NodeLoadsMeasured measured -> loads.update(measured.byNode(), now);
             case Change.PodGroupRead read -> gangs.groupRead(read, now);
-            case Change.ClaimWriteFailed(String uid, String cause) -> writeFailures.claimRefused(uid, cause, now);
+            case Change.ClaimWriteFailed(String uid, String cause) -> writeFailures.claimWriteFailed(uid, cause, now);
             case Change.PriorityClassSet priority -> updatePriority(priority.name(), priority);
             case Change.PriorityClassDeleted(String name) -> updatePriority(name, null);
             case Change.ConfigLoaded(SchedulerConfig newConfig) -> {
                 config = newConfig;
                 gangs.gangPluginEnabled = newConfig.enforcesMinMember();
                 VolumeSettings volumes = newConfig.volumes();
-                claims.storage.configure(volumes.binding(), volumes.zones(), volumes.limits());
+                claims.volumes.configure(volumes.binding(), volumes.zones(), volumes.limits());
                 reconfigured = true;
             }
-            case Change.BindFailed(String uid, String cause) -> writeFailures.bindRefused(uid, cause, now);
+            case Change.BindFailed(String uid, String cause) -> writeFailures.bindFailed(uid, cause, now);
             case Change.EvictionFailed(String uid) -> writeFailures.evictionFailed(uid, now);
-            case Change.PodConditionWriteFailed(String uid) -> writeFailures.podReportFailed(uid, now);
-            case Change.PodGroupStatusWriteFailed(ObjectRef group) -> gangs.groupReportFailed(group, now);
+            case Change.PodConditionWriteFailed(String uid) -> writeFailures.conditionWriteFailed(uid, now);
+            case Change.PodGroupStatusWriteFailed(ObjectRef group) -> gangs.statusWriteFailed(group, now);
             case Change.QueueStatusWriteFailed(String name) ->
                 Optional.ofNullable(queues.named(name)).ifPresent(queue -> {
                     queue.statusWrites().failed(now);
@@ -275,7 +288,10 @@ public final class ClusterCache {
         }
     }
 
-    /** Only a pod that we bound counts. One that was created with a nodeName may be rejected by a sound node that is merely full. */
+    /**
+     * Only a pod that this scheduler bound makes its node avoided. One that was created with a nodeName may be rejected
+     * by a healthy node that is merely full.
+     */
     private void reject(Change.PodRejectedByKubelet rejection, Instant now) {
         if (pods.isPlacedByUs(rejection.pod().uid()) && rejections.add(rejection, now)) {
             Shape shape = shapes.of(rejection.requirements());
@@ -294,9 +310,9 @@ public final class ClusterCache {
     }
 
     private void updateNode(String name, @Nullable NodeFacts node) {
-        long before = nodes.layout();
+        long before = nodes.version();
         gangs.releaseHolds(nodes.update(name, node));
-        if (nodes.layout() != before) {
+        if (nodes.version() != before) {
             changedNodes.add(name);
         }
     }
@@ -318,7 +334,8 @@ public final class ClusterCache {
     }
 
     /**
-     * Gives one task of a gang other kinds of GPU. Its unbound pods of the old kinds are passed over from now on.
+     * Gives one task of a gang other kinds of GPU. Its unbound pods of the old kinds are never bound, and the job
+     * controller replaces them.
      *
      * @param replacements how many pods of each kind the job controller will create for the task
      */

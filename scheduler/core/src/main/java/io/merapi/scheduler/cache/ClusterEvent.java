@@ -34,7 +34,9 @@ public enum ClusterEvent {
     NODE_BACKOFF_CHANGED,
     /** An assignment was released. Those that are undone within a trial do not count. */
     ASSIGNMENT_RELEASED,
-    /** A node or a queue may have more capacity: an assignment was released, or was moved to another queue or selector. */
+    /**
+     * A node or a queue may have more capacity: an assignment was released, or was moved to another queue or selector.
+     */
     CAPACITY_FREED,
     /** The cluster's free capacity changed while some queue has a guarantee. */
     FREE_CAPACITY_CHANGED_UNDER_GUARANTEE,

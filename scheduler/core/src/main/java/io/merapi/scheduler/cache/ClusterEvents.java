@@ -2,7 +2,9 @@ package io.merapi.scheduler.cache;
 
 import java.util.Set;
 
-/** Counts each kind of {@link ClusterEvent}. Recording one costs an increment, however many features subscribe to it. */
+/**
+ * Counts each kind of {@link ClusterEvent}. Recording one costs an increment, however many features subscribe to it.
+ */
 @SuppressWarnings(
         "EnumOrdinal") // Events are recorded for every trial assignment, where an EnumMap would box each count.
 public final class ClusterEvents {

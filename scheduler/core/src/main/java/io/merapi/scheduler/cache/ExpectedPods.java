@@ -12,11 +12,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pods that the job controller has yet to create for a gang. They compete for room like pods that exist, so that who gets
- * it depends on priority and share, and not on whose pods appear first.
+ * The pods that the job controller has yet to create for a gang. They compete for capacity like pods that exist, so
+ * that who gets it depends on priority and share, and not on whose pods appear first.
  */
 public final class ExpectedPods {
-    /** How long an admitted gang's pods are waited for, since the last one came. */
+    /** How long an enqueued gang's next pod is waited for. */
     public static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     private final Map<TaskGpuKindKey, Integer> replicas = new LinkedHashMap<>();
@@ -27,7 +27,7 @@ public final class ExpectedPods {
     private boolean ended;
     private int roles;
 
-    /** Whether the job controller made the gang. */
+    /** Whether the job controller created the gang, which is the only case in which its pods are known in advance. */
     public boolean isVcjob() {
         return roles > 0;
     }
@@ -36,7 +36,7 @@ public final class ExpectedPods {
         return roles;
     }
 
-    /** How many pods of each lot are still to come. */
+    /** How many pods are still to be created, by task and kind of GPU. */
     public Map<TaskGpuKindKey, Integer> outstanding() {
         if (ended) {
             return Map.of();
@@ -51,17 +51,20 @@ public final class ExpectedPods {
         return outstanding;
     }
 
-    /** A real pod is the better guide: the API server may have added to its template. */
+    /** Uses a real pod of the task once there is one, because the API server may have added to the template. */
     public PodSetKey podSetKey(TaskGpuKindKey taskKey) {
         return requireNonNull(seen.getOrDefault(taskKey, planned.get(taskKey)));
     }
 
-    /** When the forecast ends unless another pod comes. Null before admission and after the end. */
+    /**
+     * When the pods stop being expected, unless another arrives. Null before the gang is enqueued, and once they are no
+     * longer expected.
+     */
     public @Nullable Instant deadline() {
         return ended ? null : deadline;
     }
 
-    /** The gang is admitted, so its pods are being created. */
+    /** Starts the timeout. The gang has been enqueued, so the job controller is creating its pods. */
     public void start(Instant now) {
         deadline = requireNonNullElse(deadline, now.plus(TIMEOUT));
     }
@@ -70,20 +73,20 @@ public final class ExpectedPods {
         ended = true;
     }
 
-    /** {@code podSetKeys} has every lot that there could be. */
+    /** {@code podSetKeys} has a key for each task and each kind of GPU that the task could get. */
     void setTasks(int tasks, List<PodSetKey> podSetKeys) {
         roles = tasks;
         replicas.clear();
         Map<TaskGpuKindKey, PodSetKey> before = Map.copyOf(planned);
         planned.clear();
         podSetKeys.forEach(podSetKey -> planned.put(podSetKey.taskKey(), podSetKey));
-        // What was learnt of a shape does not hold for the one that replaces it.
+        // A task whose template has changed no longer goes by its earlier pods.
         seen.keySet()
                 .removeIf(taskKey ->
                         before.containsKey(taskKey) && !before.get(taskKey).equals(planned.get(taskKey)));
     }
 
-    /** How many pods the role has in all, by kind of GPU. */
+    /** Sets how many pods the task has in all, by kind of GPU. */
     void setReplicas(String role, Map<String, Integer> byKind) {
 
         byKind.forEach((kind, pods) -> {
@@ -94,7 +97,9 @@ public final class ExpectedPods {
         });
     }
 
-    /** Begins again, for pods of the role that will be made anew. */
+    /**
+     * Expects pods of the task again, because the job controller will replace some with pods of another kind of GPU.
+     */
     public void expectReplacements(String role, Map<String, Integer> inAll, Map<String, Integer> coming) {
         replicas.keySet().removeIf(taskKey -> taskKey.role().equals(role));
         setReplicas(role, inAll);

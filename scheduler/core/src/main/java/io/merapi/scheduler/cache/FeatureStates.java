@@ -7,13 +7,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What features remember about one gang or one bucket of gangs, as kube-scheduler's CycleState holds the plugins' data. Each
- * feature keeps its own class here, so the cache need not know the features, and the state goes when its owner does.
+ * What features remember about one gang or one bucket of gangs, as kube-scheduler's CycleState holds the plugins' data.
+ * Each feature keeps its own class here, so the cache need not know the features, and the state goes when its owner
+ * does.
  */
 public final class FeatureStates {
     /** One feature's state. It starts with its defaults when it is first asked for. */
     public interface State {
-        /** Called when the gang's PodGroup is deleted. Null, the default, lets a new group of the same name start afresh. */
+        /**
+         * Called when the gang's PodGroup is deleted. Null, the default, lets a new group of the same name start
+         * afresh.
+         */
         default @Nullable State afterGroupDeleted() {
             return null;
         }

@@ -22,14 +22,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A PodGroup and the pods that name it. Either may exist without the other. */
+/** A PodGroup and the pods that name it. Either may exist without the other. Volcano calls this a JobInfo. */
 public final class Gang {
     private final String namespace;
     private final String name;
     private final GangPods pods = new GangPods();
     private final ExpectedPods expectedPods = new ExpectedPods();
     private final MinMemberFreshness minMemberFreshness = new MinMemberFreshness();
-    private final StartedMinimum startedMinimum = new StartedMinimum(this);
+    private final GangMinimumAtStart gangMinimumAtStart = new GangMinimumAtStart(this);
     private final GangPriority priority;
     private final GangHold hold;
     private final GangLifecycle lifecycle = new GangLifecycle(this);
@@ -66,7 +66,7 @@ public final class Gang {
         return namespace;
     }
 
-    /** Empty for the stand-in that collects a namespace's pods that name no group. */
+    /** The PodGroup's name. Empty for the one gang in each namespace that collects the pods which name no group. */
     public String name() {
         return name;
     }
@@ -96,8 +96,8 @@ public final class Gang {
         return minMemberFreshness;
     }
 
-    public StartedMinimum startedMinimum() {
-        return startedMinimum;
+    public GangMinimumAtStart startedMinimum() {
+        return gangMinimumAtStart;
     }
 
     public GangPriority priority() {
@@ -129,21 +129,24 @@ public final class Gang {
         return statusWrites;
     }
 
-    /** Initializers go one by one, since the rest of their gang cannot exist before they have run. */
+    /**
+     * The pods that must be placed together. Kubeflow's initializers are placed one by one, since the rest of their
+     * gang cannot exist before they have run.
+     */
     public GangMinimum minimum() {
-        return pods.isInitializing() ? GangMinimum.ONE : startedMinimum.inForce();
+        return pods.isInitializing() ? GangMinimum.ONE : gangMinimumAtStart.inForce();
     }
 
     public ResourceVector minResources() {
         return minResources;
     }
 
-    /** The room of its bound pods and of its hold. */
+    /** The resources of its bound pods and of its held assignments. */
     public ResourceVector used() {
         return used;
     }
 
-    /** What the minimum lacks, counting the pods in these stages and those whose work is done. */
+    /** What is missing from the minimum, if the pods in these stages count, and those that have finished. */
     public GangMinimum missing(Set<PodStage> counted) {
         return missing(minimum(), counted, false);
     }
@@ -152,7 +155,7 @@ public final class Gang {
         return missing(of, counted, false);
     }
 
-    /** What the minimum lacks room for. */
+    /** The part of the minimum that has no assignment yet. */
     public GangMinimum unassignedMinimum() {
         return missing(minimum(), PodStage.WITH_ASSIGNMENT, true);
     }
@@ -174,29 +177,32 @@ public final class Gang {
         return counted;
     }
 
-    /** How many placed pods it could lose and still have its minimum. Without its group the minimum is unknown, so it can lose none. */
+    /**
+     * How many placed pods it could lose and still have its minimum. Without its PodGroup the minimum is unknown, so
+     * the answer is 0.
+     */
     public int extraPods() {
         return facts != null && missing(PodStage.PLACED).isMet()
                 ? pods.count(withDone(PodStage.PLACED)) - minimum().total()
                 : 0;
     }
 
-    /** The same, going by the minimum of one role alone. */
+    /** Like {@link #extraPods()}, but for the minimum of one task alone. */
     public int extraPods(String role) {
         return pods.count(role, withDone(PodStage.PLACED)) - minimum().of(role);
     }
 
-    /** A sub-group cannot do without any of its pods. */
+    /** Whether the gang keeps its minimum without this pod. A sub-group cannot do without any of its pods. */
     public boolean canSpare(PodInfo pod) {
         return pod.constraints.subGroup() == null && extraPods(pod.facts.role()) > 0 && extraPods() > 0;
     }
 
-    /** The pods that have room, or need none any more. */
+    /** The pods that have an assignment, or have finished and need none. */
     public List<PodInfo> satisfiedPods() {
         return pods.in(withDone(PodStage.WITH_ASSIGNMENT));
     }
 
-    /** Those of its pods that are staying, and of those to come. */
+    /** The assignments of its pods that are not being deleted, and its placeholders. */
     public List<Assignment> assignments() {
         return Stream.concat(
                         pods.in(PodStage.WITH_ASSIGNMENT).stream().map(pod -> requireNonNull(pod.assignment)),
@@ -212,7 +218,7 @@ public final class Gang {
         return architectures;
     }
 
-    /** The architecture of a node that it has room on, or empty. */
+    /** The CPU architecture of a node on which it has an assignment, or empty if it has none. */
     public String architectureInUse() {
         return Stream.concat(
                         pods.stream(PodStage.WITH_ASSIGNMENT).map(pod -> requireNonNull(pod.assignment)),
@@ -227,7 +233,7 @@ public final class Gang {
         return gpuTasks;
     }
 
-    public TimingAndEvictionAnnotations hints() {
+    public TimingAndEvictionAnnotations annotations() {
         return facts == null
                 ? TimingAndEvictionAnnotations.DEFAULTS
                 : facts.spec().timingAndEviction();
@@ -237,15 +243,15 @@ public final class Gang {
         return images.getOrDefault(role, List.of());
     }
 
-    /** When its estimate runs out, counting from now if it has not started. Null without an estimate. */
+    /** When its running estimate runs out, counting from now if it has not started. Null without an estimate. */
     public @Nullable Instant expectedEnd(Instant now) {
-        Duration estimate = hints().runtimeEstimate();
+        Duration estimate = annotations().runtimeEstimate();
         return estimate == null
                 ? null
                 : requireNonNullElse(lifecycle.startedAt(), now).plus(estimate);
     }
 
-    void noteImages(String role, List<String> names) {
+    void setImages(String role, List<String> names) {
         if (!names.isEmpty() && !names.equals(images.get(role))) {
             images = images.isEmpty() ? new HashMap<>() : images;
             images.put(role, names);
@@ -257,17 +263,20 @@ public final class Gang {
         return pods.count(PodStage.CONFIRMED) + pods.count(PodStage.SUCCEEDED) + pods.count(PodStage.FAILED);
     }
 
-    /** Whether it ran to its end, and nothing has come since. */
+    /** Whether its PodGroup is Completed, and no new pod has been created since. */
     public boolean isCompleted() {
         return facts != null && facts.status().phase() == PodGroupPhase.COMPLETED && pods.unfinished() == 0;
     }
 
-    /** Whether some of it is on nodes, but less than its minimum. A running gang whose minimum has been raised is not partial for that. */
+    /**
+     * Whether some of its pods are on nodes, but fewer than its minimum. A running gang whose minimum has only been
+     * raised is not partial.
+     */
     public boolean isPartial() {
-        return pods.count(PodStage.PLACED) > 0 && !missing(PodStage.PLACED).isMet() && !startedMinimum.isGrowing();
+        return pods.count(PodStage.PLACED) > 0 && !missing(PodStage.PLACED).isMet() && !gangMinimumAtStart.isGrowing();
     }
 
-    /** The pods, existing or forecast, that have no seat. */
+    /** How many pods of each pod set have no assignment, counting those that are expected and do not exist yet. */
     public Map<PodSetKey, Integer> pendingPodSets() {
         var pending = new LinkedHashMap<PodSetKey, Integer>();
         pods.waiting().forEach((podSetKey, pods) -> pending.put(podSetKey, pods.size()));
@@ -280,18 +289,21 @@ public final class Gang {
         return pending;
     }
 
-    /** Replaces what the gang has on its queue's books besides seats. */
-    public void chargeQueue(QueueUsage newQuota, Map<PodSetKey, Integer> pending, SwitchableGpuPods switchable) {
+    /**
+     * Replaces what the gang adds to its queue besides its assignments: its unused minResources, and its demand for the
+     * fair shares.
+     */
+    public void chargeQueue(QueueUsage newInqueue, Map<PodSetKey, Integer> pending, SwitchableGpuPods switchable) {
         if (queue != null) {
             Map<List<Shape>, Long> newDemand = pending.isEmpty() ? Map.of() : new LinkedHashMap<>();
             pending.forEach((podSetKey, pods) -> newDemand.merge(switchable.shapes(podSetKey), (long) pods, Long::sum));
-            queue.replaceInqueue(inqueueUsage, newQuota);
+            queue.replaceInqueue(inqueueUsage, newInqueue);
             newDemand.forEach(queue::addDemand);
             for (var entry : demand.entrySet()) {
                 queue.addDemand(entry.getKey(), -entry.getValue());
             }
             queue.setActive(this, !used.isZero());
-            inqueueUsage = newQuota;
+            inqueueUsage = newInqueue;
             demand = newDemand;
         }
     }
@@ -300,7 +312,7 @@ public final class Gang {
         chargeQueue(QueueUsage.ZERO, Map.of(), SwitchableGpuPods.NONE);
     }
 
-    /** A group of the same name that comes later starts afresh. */
+    /** Called when the PodGroup is deleted, so that a new one of the same name starts afresh. */
     void forgetGroup() {
         facts = null;
         lifecycle.groupDeleted();

@@ -29,7 +29,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps gangs in step with their groups, and notes each one that is affected by anything. */
+/** The gangs, kept up to date with their PodGroups. It collects the dirty ones, which the next cycle reconciles. */
 public final class GangCache {
     private final ResourceIndex resources;
     private final ShapeInterner shapes;
@@ -39,7 +39,7 @@ public final class GangCache {
     private final Map<String, Gang> byKey = new LinkedHashMap<>();
     private final ClusterEvents events;
     private final Set<Gang> dirty = new LinkedHashSet<>();
-    /** For each namespace whose pods have stopped coming, the gang that showed it. */
+    /** The namespaces in which expected pods have stopped arriving, each with the gang that timed out. */
     private final Map<String, Gang> stalled = new HashMap<>();
 
     private final Set<Gang> withStalePodSpecs = new LinkedHashSet<>();
@@ -68,14 +68,19 @@ public final class GangCache {
         return gang.priority().value();
     }
 
-    /** Fixes the priority of a gang that has begun to run, and frees that of one which has stopped. */
+    /**
+     * Fixes the priority of a gang that has begun to run. Once it stops running, its priority follows its class again.
+     */
     public void updatePriority(Gang gang) {
         int before = priority(gang);
         gang.priority().update();
         events.recordIf(priority(gang) != before, ClusterEvent.POD_GROUP_CHANGED);
     }
 
-    /** Says whether that changed anything. An empty cause goes with no limit. */
+    /**
+     * Caps the gang's priority, and says whether that changed anything. To lift the cap, pass the largest int and an
+     * empty cause.
+     */
     public boolean limitPriority(Gang gang, int most, String cause) {
         boolean changes = gang.priority().limitTo(most, cause);
         if (changes) {
@@ -86,18 +91,19 @@ public final class GangCache {
     }
 
     /**
-     * Whoever may write a group can write this note too. So it is read only when the scheduler starts, and its priority is ignored where a
-     * ResourceQuota limits the classes that a group may have.
+     * Reads back the annotation merapi.io/started-with. Whoever may write a PodGroup can forge it. So it is read only
+     * when the scheduler starts, and its priority is ignored where a ResourceQuota limits the priority classes.
      */
-    static void resumeStart(Gang gang, Collection<ResourceQuotaFacts> quotas) {
+    static void resumeStartedWith(Gang gang, Collection<ResourceQuotaFacts> quotas) {
         PodGroupFacts group = gang.facts;
-        StartedWithAnnotation note = group == null ? null : group.status().startedWith();
-        if (group == null || note == null) {
+        StartedWithAnnotation annotation = group == null ? null : group.status().startedWith();
+        if (group == null || annotation == null) {
             return;
         }
-        gang.startedMinimum().resume(note, group.status().running());
-        if (note.priority() != null && quotas.stream().noneMatch(quota -> quota.hasScope(QuotaScopes.PRIORITY_CLASS))) {
-            gang.priority().resume(note.priority());
+        gang.startedMinimum().resume(annotation, group.status().running());
+        if (annotation.priority() != null
+                && quotas.stream().noneMatch(quota -> quota.hasScope(QuotaScopes.PRIORITY_CLASS))) {
+            gang.priority().resume(annotation.priority());
         }
     }
 
@@ -105,12 +111,15 @@ public final class GangCache {
         return byKey.values();
     }
 
-    /** Asks for a gang to be looked at again. */
+    /** Has the gang reconciled in this cycle, or in the next if none is running. */
     public void markDirty(Gang gang) {
         dirty.add(gang);
     }
 
-    /** The gang's forecast pods did not come. Until some do, those of its namespace are not waited for: its quota may be spent. */
+    /**
+     * Records that the gang's expected pods did not arrive. The namespace's quota may be spent, so no gang there holds
+     * placeholders until a vcjob's pod arrives.
+     */
     public void markStalled(Gang gang) {
         stalled.put(gang.namespace(), gang);
     }
@@ -128,7 +137,8 @@ public final class GangCache {
     void update(PodGroupFacts group, Instant now) {
         Gang gang = getOrCreate(group.ref().namespace(), group.ref().name());
         PodGroupFacts before = gang.facts;
-        List<GangTopology.SubGroupPolicyFacts> divisions = gang.topology().subGroupPolicies();
+        List<GangTopology.SubGroupPolicyFacts> subGroupPolicies =
+                gang.topology().subGroupPolicies();
         gang.facts = group;
         gang.statusWrites().observe(group.status());
         if (before == null) {
@@ -146,7 +156,7 @@ public final class GangCache {
             applySpec(gang);
         }
         markDirty(gang);
-        if (!divisions.equals(gang.topology().subGroupPolicies())) {
+        if (!subGroupPolicies.equals(gang.topology().subGroupPolicies())) {
             withStalePodSpecs.add(gang);
         }
     }
@@ -183,7 +193,9 @@ public final class GangCache {
         forgetIfEmpty(gang);
     }
 
-    /** Room that was held under other terms is given back, to be won again under these. */
+    /**
+     * Applies the PodGroup's present spec. Whatever was held under the old spec is released, and must be placed again.
+     */
     void applySpec(Gang gang) {
         PodGroupFacts.Spec spec = gang.facts == null ? null : gang.facts.spec();
         events.record(ClusterEvent.POD_GROUP_CHANGED);
@@ -224,17 +236,18 @@ public final class GangCache {
         Map<String, GpuTasks.Task> gpuTasks = new LinkedHashMap<>();
         for (PodGroupFacts.TaskTemplate task : tasks) {
             int priority = requireNonNullElse(task.priority(), priorities.valueOf(task.priorityClass()));
-            PodNodeRequirements needs = task.requirements().withArchitectures(gang.architectures.names());
+            PodNodeRequirements requirements = task.requirements().withArchitectures(gang.architectures.names());
             GpuRequest request = task.gpu();
             if (request == null) {
-                podSetKeys.add(new PodSetKey(task.role(), priority, shapes.of(needs), ResolvedPodConstraints.NONE));
-                gang.noteImages(task.role(), task.images());
+                podSetKeys.add(
+                        new PodSetKey(task.role(), priority, shapes.of(requirements), ResolvedPodConstraints.NONE));
+                gang.setImages(task.role(), task.images());
             } else {
                 List<ResolvedGpuKind> models = request.eligibleKinds(gpuKinds.models());
                 models.forEach(model -> podSetKeys.add(new PodSetKey(
                         task.role(),
                         priority,
-                        shapes.of(needs.withGpus(request, model)),
+                        shapes.of(requirements.withGpus(request, model)),
                         ResolvedPodConstraints.NONE)));
                 gpuTasks.put(
                         task.role(),
@@ -263,7 +276,7 @@ public final class GangCache {
             gang.minMemberFreshness().podArrived();
         }
         gang.expectedPods().podArrived(pod, now);
-        gang.noteImages(pod.facts.role(), pod.facts.images());
+        gang.setImages(pod.facts.role(), pod.facts.images());
         gang.lifecycle().podAdded(now);
         if (gang.expectedPods().isVcjob()) {
             stalled.remove(gang.namespace());
@@ -289,7 +302,7 @@ public final class GangCache {
         }
     }
 
-    void groupReportFailed(ObjectRef group, Instant now) {
+    void statusWriteFailed(ObjectRef group, Instant now) {
         Gang gang = byKey.get(group.key());
         if (gang != null) {
             gang.statusWrites().failed(now);

@@ -3,7 +3,10 @@ package io.merapi.scheduler.cache;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Wraps what was thrown while one gang was being handled, so that this gang can be set aside. The innermost gang is the one named. */
+/**
+ * Wraps what was thrown while one gang was being handled, so that recovery can leave that gang out. If handlers are
+ * nested, it names the innermost gang.
+ */
 public final class GangException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

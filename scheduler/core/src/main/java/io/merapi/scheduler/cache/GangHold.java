@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The room that is kept for a gang's unbound pods. Every placement starts as a held seat; the seats become binds, all at once,
- * when enough of them have a pod. A seat is open while its pod does not exist yet.
+ * The assignments of a gang's unbound pods. Every placement is first a held assignment. When enough of those have a
+ * pod, they are all bound at once. An assignment whose pod does not exist yet is a placeholder.
  */
 public final class GangHold {
     private final Gang gang;
@@ -35,7 +35,7 @@ public final class GangHold {
         this.ledger = ledger;
     }
 
-    /** Whether no pod, present or forecast, has a seat. */
+    /** Whether it has no held assignment and no placeholder. */
     public boolean isEmpty() {
         return placeholderCount == 0
                 && gang.pods().count(PodStage.ASSIGNED) == 0
@@ -60,7 +60,7 @@ public final class GangHold {
         placeholdersByRole.merge(taskKey.role(), change, Integer::sum);
     }
 
-    /** Gives a seat to the first waiting pod of the slot, or keeps it open. */
+    /** Gives the assignment to the first waiting pod of the pod set. If there is none, it becomes a placeholder. */
     public void add(PodSetKey podSetKey, Assignment assignment) {
         NavigableSet<PodInfo> waiting = gang.pods().waiting().get(podSetKey);
         if (waiting == null) {
@@ -76,7 +76,10 @@ public final class GangHold {
         }
     }
 
-    /** Gives open seats to the pods that have come since. False if a pod turned out not to suit the seat kept for it. */
+    /**
+     * Gives placeholders to the pods that have been created for them. Returns false if a pod does not fit its
+     * placeholder.
+     */
     public boolean fillPlaceholders(BiPredicate<PodSetKey, Assignment> suits) {
         for (PodSetKey podSetKey : List.copyOf(gang.pods().waiting().keySet())) {
             while (placeholderCount(podSetKey.taskKey()) > 0
@@ -92,7 +95,7 @@ public final class GangHold {
         return true;
     }
 
-    /** Gives back the open seats that no pod will come for. */
+    /** Releases the placeholders for which no pod is expected any more. */
     public void trimPlaceholders(Map<TaskGpuKindKey, Integer> outstanding) {
         placeholders.forEach((taskKey, assignments) -> {
             while (assignments.size() > outstanding.getOrDefault(taskKey, 0)) {
@@ -102,7 +105,7 @@ public final class GangHold {
         });
     }
 
-    /** Counts a seated pod as bound from now on, and returns its node. */
+    /** Counts an assigned pod as bound from now on, as kube-scheduler's assume does, and returns its node. */
     public String assume(PodInfo pod, Instant now) {
         pod.assumedAt = now;
         gang.lifecycle().bindSent(now);
@@ -113,7 +116,7 @@ public final class GangHold {
         return assignment.node().name();
     }
 
-    /** Ends the rest of a pod whose bind was refused. */
+    /** Lets a pod whose bind failed be tried again. */
     public void endBackoff(PodInfo pod) {
         gang.pods().move(pod, pod.assignment == null ? PodStage.WAITING : PodStage.ASSIGNED);
     }
@@ -129,7 +132,7 @@ public final class GangHold {
         gang.pods().in(Set.of(PodStage.ASSIGNED, PodStage.BACKOFF_ASSIGNED)).forEach(this::unassign);
     }
 
-    /** Gives back everything, for whatever cause it was held. */
+    /** Releases the held assignments, those kept for replacement pods, and the reservation. */
     void releaseAll() {
         release();
         releaseReplacementHolds();
@@ -140,7 +143,7 @@ public final class GangHold {
         return placeholders.values().stream().flatMap(Deque::stream);
     }
 
-    /** Those of its seated pods, and the open ones. */
+    /** The assignments of its unbound pods, and the placeholders. */
     public List<Assignment> assignments() {
         return Stream.concat(
                         gang.pods().stream(Set.of(PodStage.ASSIGNED, PodStage.BACKOFF_ASSIGNED))
@@ -160,14 +163,14 @@ public final class GangHold {
         reservation = next;
     }
 
-    /** Keeps the room of a lost member for its replacement. */
+    /** Holds the capacity of a pod that the running gang has lost, for the pod that will replace it. */
     void holdForReplacement(Assignment lost, Shape shape, Instant now) {
         forReplacements.add(
                 ledger.hold(lost.node(), new PodSetKey(lost.role(), 0, shape, ResolvedPodConstraints.NONE), gang));
         lostPodAt = now;
     }
 
-    /** When it last lost a member whose room is still kept. */
+    /** When it last lost a pod whose capacity is still held. Null if none is. */
     public @Nullable Instant lostPodAt() {
         return forReplacements.isEmpty() ? null : lostPodAt;
     }

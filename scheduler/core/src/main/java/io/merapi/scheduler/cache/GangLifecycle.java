@@ -6,8 +6,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far a gang has come: enqueued, fully bound, running. The PodGroup's phase is written from this, and after a restart this is
- * read back from the phase and the pods.
+ * How far a gang has come: enqueued, fully bound, running. The PodGroup's phase is written from this, and after a
+ * restart this is read back from the phase and the pods.
  */
 public final class GangLifecycle {
     private final Gang gang;
@@ -25,7 +25,9 @@ public final class GangLifecycle {
         this.gang = gang;
     }
 
-    /** Whether the group has left the phase Pending. It never goes back, because its owner may already be creating pods. */
+    /**
+     * Whether the group has left the phase Pending. It never goes back, because its owner may already be creating pods.
+     */
     public boolean isEnqueued() {
         return enqueued;
     }
@@ -113,7 +115,10 @@ public final class GangLifecycle {
         }
     }
 
-    /** A bind that the kubelet rejects did not count, so a gang that needed the pod and has never run was not fully bound. */
+    /**
+     * A bind that the kubelet rejects did not count, so a gang that needed the pod and has never run was not fully
+     * bound.
+     */
     void podRejected(PodInfo pod) {
         fullyBound &= hasRun || !PodStage.PLACED.contains(pod.stage) || gang.canSpare(pod);
     }

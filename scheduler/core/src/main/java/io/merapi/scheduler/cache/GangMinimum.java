@@ -5,11 +5,14 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 
-/** A number of pods, of which some must have certain roles. The total is never below the sum for the roles. */
+/**
+ * A number of pods, of which some must belong to certain tasks, as in minMember and minTaskMember. A role is a task's
+ * name. The total is never below the sum for the roles.
+ */
 public record GangMinimum(int total, Map<String, Integer> roles) {
     public static final GangMinimum ONE = new GangMinimum(1, Map.of());
 
-    /** As in Volcano, role minimums bind only when minMember covers them all. */
+    /** As in Volcano, minTaskMember applies only if minMember is at least its sum. */
     static GangMinimum of(PodGroupFacts.Spec spec) {
         var roles = new TreeMap<>(spec.minTaskMember());
         roles.values().removeIf(count -> count == null || count <= 0);
@@ -30,7 +33,7 @@ public record GangMinimum(int total, Map<String, Integer> roles) {
         return total - roles.values().stream().mapToInt(count -> count).sum();
     }
 
-    /** What remains once these pods are there. */
+    /** What remains of the minimum once so many pods are there, in all and of each role. */
     public GangMinimum less(long pods, ToLongFunction<String> podsOfRole) {
         Map<String, Integer> remaining = new TreeMap<>();
         int sum = 0;

@@ -14,7 +14,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** A gang's pods, by stage, role and slot, so that no question about them needs a scan. */
+/** A gang's pods, indexed by stage, task and pod set, so that counting them never needs a scan. */
 public final class GangPods {
     private final Map<PodStage, Set<PodInfo>> byStage = new EnumMap<>(PodStage.class);
     private final Map<String, Map<PodStage, Integer>> countsByRole = new HashMap<>();
@@ -62,7 +62,7 @@ public final class GangPods {
         return count;
     }
 
-    /** A copy, so the pods may change stage meanwhile. */
+    /** Returns a copy, so the caller may change the pods' stages while it iterates. */
     public List<PodInfo> in(PodStage podStage) {
         return List.copyOf(byStage.getOrDefault(podStage, Set.of()));
     }
@@ -71,7 +71,7 @@ public final class GangPods {
         return stream(stages).toList();
     }
 
-    /** No copy is made, so a look at the first few costs little. */
+    /** Makes no copy, so looking at the first few pods is cheap. */
     public Stream<PodInfo> stream(Set<PodStage> stages) {
         return byStage.entrySet().stream()
                 .filter(entry -> stages.contains(entry.getKey()))
@@ -86,17 +86,23 @@ public final class GangPods {
         return waiting;
     }
 
-    /** The pods whose last bind was refused, whatever their stage is now. */
+    /** The pods whose last bind failed, whatever their stage is now. */
     public Set<PodInfo> withBindFailure() {
         return withBindFailure;
     }
 
-    /** The pods that bear the mark of an eviction which is not under way. */
+    /**
+     * The running pods that have the condition DisruptionTarget from an eviction that was interrupted before it deleted
+     * them.
+     */
     public Set<PodInfo> markedForEviction() {
         return markedForEviction;
     }
 
-    /** The unplaced pods that changed since they were last reported on. The reporter takes them out. */
+    /**
+     * The unbound pods that have changed since their condition was last checked. The caller removes those that it has
+     * handled.
+     */
     public Set<PodInfo> unreported() {
         return unreported;
     }
@@ -106,7 +112,7 @@ public final class GangPods {
         return otherSchedulers.isEmpty() ? Optional.empty() : Optional.of(otherSchedulers.firstKey());
     }
 
-    /** The pods that name another scheduler, each once. */
+    /** The pods that name another scheduler. Each is returned once, so that it gets one warning. */
     public List<PodInfo> takeOfOtherSchedulers() {
         List<PodInfo> taken = List.copyOf(unwarned);
         taken.forEach(pod -> pod.warnedOfOtherScheduler = true);
@@ -126,7 +132,7 @@ public final class GangPods {
         return initializers > 0 && initializers == size && unfinished() > 0;
     }
 
-    /** Whether initializers have run, and nothing else has. */
+    /** Whether the gang has Kubeflow initializers, and they are the only pods that have succeeded. */
     public boolean isInitialized() {
         return initializers > 0 && initializers == count(PodStage.SUCCEEDED);
     }

@@ -5,8 +5,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A gang's priority. As with a pod, the value of its class is fixed once it runs: a class can only be changed by deleting it and making it
- * again, and the gang must not become a victim meanwhile.
+ * A gang's priority. As with a pod, the value is fixed once the gang runs. A PriorityClass can be changed only by
+ * deleting it and creating it again, and the gang must not become a victim in between.
  */
 public final class GangPriority {
 
@@ -26,7 +26,7 @@ public final class GangPriority {
         return Math.min(limit, ofClass());
     }
 
-    /** What its class gives it, whatever ResourceQuotas allow. */
+    /** The priority that its class gives it, before any limit from a ResourceQuota. */
     public int ofClass() {
         if (gang.facts == null && withoutGroup != null) {
             return withoutGroup;
@@ -47,10 +47,11 @@ public final class GangPriority {
         return gang.facts == null ? "" : gang.facts.spec().priorityClass();
     }
 
-    /** Follows the gang's pods and its class. */
+    /** Brings the value up to date with the gang's pods and its class. */
     void update() {
         if (gang.facts == null) {
-            // Pods may outlive their PodGroup, and must not become everyone's victims for that.
+            // Pods may outlive their PodGroup. They keep their own highest priority, or they would become everyone's
+            // victims.
             withoutGroup = gang.pods().stream(PodStage.PLACED)
                     .flatMap(pod -> Stream.ofNullable(pod.facts.preemption().priority()))
                     .max(Integer::compare)
@@ -60,7 +61,7 @@ public final class GangPriority {
         String name = classes.orDefault(namedClass());
         boolean running = gang.pods().count(PodStage.PLACED) > 0;
         boolean exists = classes.exists(name);
-        // A gang that waits follows its class, for as long as there is one.
+        // A waiting gang takes its class's present value, for as long as the class exists.
         boolean follows = !running && (exists || gang.pods().unfinished() == 0);
         if (follows || (fixed != null && !fixed.className().equals(namedClass()))) {
             fixed = null;
@@ -73,16 +74,22 @@ public final class GangPriority {
         }
     }
 
-    /** For a scheduler that has just started. What the API server wrote into the pods goes before the note. */
-    void resume(Priority note) {
+    /**
+     * Reads the value back after a restart. The priority that the API server wrote into the pods is trusted before the
+     * annotation.
+     */
+    void resume(Priority annotation) {
         String name = classes.orDefault(namedClass());
-        if (gang.pods().count(PodStage.PLACED) > 0 && note.className().equals(namedClass())) {
+        if (gang.pods().count(PodStage.PLACED) > 0 && annotation.className().equals(namedClass())) {
             Priority ofPods = namedClass().isEmpty() ? null : ofPods(name);
-            fixed = ofPods == null ? note : ofPods;
+            fixed = ofPods == null ? annotation : ofPods;
         }
     }
 
-    /** Pods that were created before and after the class was made again differ. Those that run go first, and then the oldest. */
+    /**
+     * The priority of the gang's oldest pod of that class, preferring pods on nodes. Pods differ if the class was
+     * created again between them.
+     */
     private @Nullable Priority ofPods(String name) {
         PodInfo oldest = null;
         for (PodInfo pod :

@@ -17,9 +17,9 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** The kinds of GPU, and what the nodes have of each. */
+/** The GpuKind objects, with how many GPUs of each the nodes have. */
 public final class GpuKindCache {
-    /** A kind as it stands. */
+    /** One kind, with the status that it should have. */
     public record GpuKindInfo(
             ObjectRef ref, ResolvedGpuKind model, GpuKindStatus status, StatusWriteCache<GpuKindStatus> statusWrites) {}
 
@@ -58,21 +58,24 @@ public final class GpuKindCache {
         statusWrites.remove(name);
     }
 
-    void reportFailed(String name, Instant now) {
+    void statusWriteFailed(String name, Instant now) {
         Optional.ofNullable(statusWrites.get(name)).ifPresent(status -> status.failed(now));
     }
 
-    /** Follows all changes of kinds and nodes so far. Says whether a request may now be met by other kinds, or in another way. */
+    /**
+     * Applies all changes of kinds and nodes so far. Returns true if a request for GPUs may now be met by other kinds,
+     * or by other resources.
+     */
     boolean refresh(Consumer<List<Gang>> displaced) {
         if (edited) {
             displaced.accept(nodes.setGpuKinds(byName.values().stream()
                     .collect(Collectors.toMap(kind -> kind.ref().name(), GpuKindFacts::spec))));
             edited = false;
         }
-        if (countedAt == nodes.layout()) {
+        if (countedAt == nodes.version()) {
             return false;
         }
-        countedAt = nodes.layout();
+        countedAt = nodes.version();
         all = byName.values().stream().map(this::count).toList();
         List<ResolvedGpuKind> before = models;
         models = all.stream().map(GpuKindInfo::model).toList();

@@ -17,7 +17,7 @@ public record GpuTasks(Map<String, Task> byRole, GpuChoice choice) {
 
     static final GpuTasks NONE = new GpuTasks(Map.of(), GpuChoice.NONE);
 
-    /** {@code kinds} are those that will do, the best first. */
+    /** {@code kinds} are the kinds that meet the request, the best first. */
     public record Task(int replicas, GpuRequest request, List<String> kinds) {}
 
     /** Lower for a better kind. */
@@ -30,7 +30,7 @@ public record GpuTasks(Map<String, Task> byRole, GpuChoice choice) {
         return new GpuTasks(byRole, next);
     }
 
-    /** How many pods of the role each kind has, or none while nothing is chosen. */
+    /** How many pods of the task each kind has. Empty while nothing is chosen. */
     public Map<String, Integer> sizes(String role) {
         int replicas = requireNonNull(byRole.get(role)).replicas();
         if (choice.kinds(role).size() == 1) {
@@ -42,7 +42,10 @@ public record GpuTasks(Map<String, Task> byRole, GpuChoice choice) {
         return sizes;
     }
 
-    /** Whether the pod was made for a kind that it is not to get. It is never bound, and the controller replaces it. */
+    /**
+     * Whether the pod was created for a kind other than the one that is now chosen. It is never bound, and the job
+     * controller replaces it.
+     */
     boolean isForOtherKind(PodFacts pod) {
         String made = pod.requirements().hardware().gpuKind();
         String chosen = made.isEmpty()

@@ -18,7 +18,10 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The HyperNodes, as sets of nodes. They are worked out again when first needed after a change. */
+/**
+ * The HyperNodes, resolved to the nodes in them. That is done again when it is first needed after a HyperNode or a node
+ * has changed.
+ */
 public final class HyperNodeCache {
     private final NodeCache nodes;
     private final Map<String, HyperNodeFacts> byName = new TreeMap<>();
@@ -32,7 +35,7 @@ public final class HyperNodeCache {
         this.nodes = nodes;
     }
 
-    /** Those that have nodes, lowest tier first. */
+    /** The HyperNodes that contain any node, lowest tier first. */
     public List<TopologyDomain> domains() {
         if (membershipEvents.take()) {
             resolve();
@@ -40,7 +43,7 @@ public final class HyperNodeCache {
         return domains;
     }
 
-    /** Lowest tier first. */
+    /** The HyperNodes that contain the node, lowest tier first. */
     public List<TopologyDomain> domainsOf(NodeInfo node) {
         return domains().isEmpty() ? List.of() : node.domains;
     }
@@ -51,7 +54,7 @@ public final class HyperNodeCache {
                 byName.values().stream().mapToLong(HyperNodeFacts::tier).max().orElse(0), 1);
     }
 
-    /** The highest tier that the pods may span. Empty if it goes by a name that no HyperNode has. */
+    /** The highest tier that the pods may span. Empty if the limit names a tier that no HyperNode has. */
     public OptionalLong highestTier(GangTopology.NetworkTierLimit networkTierLimit) {
         if (!networkTierLimit.hard() || networkTierLimit.tier() != null) {
             return OptionalLong.of(networkTierLimit.hard() ? requireNonNull(networkTierLimit.tier()) : Long.MAX_VALUE);
@@ -69,7 +72,7 @@ public final class HyperNodeCache {
                 ClusterEvent.HYPERNODE_CHANGED);
     }
 
-    /** A member counts only if its tier is lower, so there can be no loop. */
+    /** A HyperNode counts as a member of another only if its tier is lower, so there can be no loop. */
     private void resolve() {
         nodes.all().forEach(node -> node.domains = List.of());
         List<TopologyDomain> resolved = new ArrayList<>();

@@ -22,22 +22,25 @@ import java.util.Queue;
 import java.util.TreeMap;
 
 /**
- * The nodes to avoid, by the shape of the pod that their kubelet rejected. Such a node looks empty, so without this it would be the
- * first choice for every replacement.
+ * The nodes to avoid, by the shape of the pod that their kubelet rejected. Such a node looks empty, so without this it
+ * would be the first choice for every replacement.
  */
 public final class KubeletRejections {
     private static final Duration LONGEST = Duration.ofMinutes(10);
     private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(10), LONGEST);
 
-    /** A shape without its tolerations, which the API server adds to, and without the preferences that no kubelet looks at. */
+    /**
+     * What a kubelet judges a pod by. It leaves out tolerations, which the API server adds to, and preferences, which
+     * no kubelet looks at.
+     */
     private record Key(
             Map<String, Long> requests, List<Requirement> selector, List<List<Requirement>> affinity, String gpuKind) {
-        static Key of(PodNodeRequirements needs) {
+        static Key of(PodNodeRequirements requirements) {
             return new Key(
-                    needs.requests(),
-                    needs.constraints().selector(),
-                    needs.constraints().affinity(),
-                    needs.hardware().gpuKind());
+                    requirements.requests(),
+                    requirements.constraints().selector(),
+                    requirements.constraints().affinity(),
+                    requirements.hardware().gpuKind());
         }
     }
 
@@ -48,7 +51,10 @@ public final class KubeletRejections {
     private final Map<Key, NavigableMap<String, AvoidedNode>> avoided = new HashMap<>();
     private final Queue<Entry> byEnd =
             new PriorityQueue<>(Comparator.comparing(entry -> entry.avoided().until()));
-    /** The back-offs that ended lately, the earliest first. Another rejection there doubles the last. */
+    /**
+     * The back-offs that ended in the last 10 minutes, the earliest first. Another rejection by the same node doubles
+     * its back-off.
+     */
     private final Map<ShapeOnNode, AvoidedNode> ended = new LinkedHashMap<>();
 
     private final Map<ObjectRef, AvoidedNode> unreported = new LinkedHashMap<>();
@@ -58,11 +64,11 @@ public final class KubeletRejections {
         this.events = events;
     }
 
-    /** By the node's name. */
+    /** The nodes that pods of this shape avoid, by name. */
     public NavigableMap<String, AvoidedNode> avoidedBy(Shape shape) {
         return avoided.isEmpty()
                 ? Collections.emptyNavigableMap()
-                : avoided.getOrDefault(Key.of(shape.needs()), Collections.emptyNavigableMap());
+                : avoided.getOrDefault(Key.of(shape.requirements()), Collections.emptyNavigableMap());
     }
 
     public Optional<Instant> nextEnd() {
@@ -97,12 +103,12 @@ public final class KubeletRejections {
         return true;
     }
 
-    /** Takes over what an earlier scheduler has told a waiting pod. */
+    /** After a restart, reads the avoided nodes back from a waiting pod's condition. */
     void resume(PodInfo pod, Instant now) {
         UnschedulableCondition report = pod.facts.unschedulableCondition();
         if (report != null && pod.stage == PodStage.WAITING) {
             for (AvoidedNode node : AvoidedNode.listedIn(report.message())) {
-                var shapeOnNode = new ShapeOnNode(Key.of(pod.shape.needs()), node.node());
+                var shapeOnNode = new ShapeOnNode(Key.of(pod.shape.requirements()), node.node());
                 if (!isAvoided(shapeOnNode) && !node.until().isAfter(now.plus(LONGEST))) {
                     begin(shapeOnNode, node);
                 }

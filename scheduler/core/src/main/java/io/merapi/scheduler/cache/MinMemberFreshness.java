@@ -4,8 +4,9 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * Whether a running gang's terms are as new as its pods. Pods and groups come by separate watches, so pods that were added with a
- * raised minimum may be seen first, and would pass for extras.
+ * Tracks whether the cached PodGroup of a running gang is as new as its pods. Pods and PodGroups arrive by separate
+ * watches. Pods that were added together with a raised minMember may be seen first, and would be bound one by one as
+ * extras. So the PodGroup is read from the API server before they are bound.
  */
 public final class MinMemberFreshness {
     private static final Duration RETRY = Duration.ofSeconds(1);
@@ -27,7 +28,7 @@ public final class MinMemberFreshness {
         return retryAt;
     }
 
-    /** Returns what the read will vouch for. */
+    /** Returns the number of new pods so far. The read will confirm the PodGroup for those. */
     public long startRead() {
         reading = true;
         return arrivals;
@@ -37,7 +38,10 @@ public final class MinMemberFreshness {
         arrivals++;
     }
 
-    /** If the terms differ from ours, the watch is about to bring them. */
+    /**
+     * If the spec that was read differs from the cached one, the watch is about to bring it, and the read is repeated
+     * after a second.
+     */
     void readFinished(long asked, boolean sameTerms, Instant now) {
         reading = false;
         confirmedArrivals = sameTerms ? Math.max(confirmedArrivals, asked) : confirmedArrivals;

@@ -6,8 +6,9 @@ import java.util.NavigableSet;
 import java.util.TreeSet;
 
 /**
- * The nodes of one class that have exactly the same room free. A node whose use changes moves to another cohort, so a
- * cohort's score for a shape never changes. Once empty, a cohort is never used again.
+ * The nodes of one {@link NodeClass} that have exactly the same capacity free. A node whose usage changes moves to
+ * another bucket, so a bucket's score for a shape never changes, and can be cached. Once empty, a bucket is never used
+ * again.
  */
 public final class NodeBucket {
     private final NodeClass nodeClass;
@@ -35,7 +36,7 @@ public final class NodeBucket {
         return free;
     }
 
-    /** Rises with each cohort that a pool makes. */
+    /** Rises with each bucket that its pool creates, so a reader can find the buckets that are new to it. */
     public long serial() {
         return serial;
     }

@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The nodes, indexed by pool, class and free room. */
+/** The nodes, indexed by {@link Pool}, then {@link NodeClass}, then {@link NodeBucket}. */
 public final class NodeCache {
     private static final int MAX_REFERENCED_LABELS = 20_000;
 
@@ -45,13 +45,13 @@ public final class NodeCache {
         return pools.values();
     }
 
-    /** The total of the nodes that are in service. */
+    /** The sum over the nodes that are ready and not cordoned. */
     public ResourceVector allocatable() {
         return allocatable;
     }
 
-    /** Rises whenever a node comes, goes or changes. */
-    public long layout() {
+    /** Rises whenever a node is added, deleted or changed. */
+    public long version() {
         return events.count(ClusterEvent.NODE_CHANGED);
     }
 
@@ -72,7 +72,10 @@ public final class NodeCache {
         return nodeImageIndex;
     }
 
-    /** The amounts, with the least of each derived resource that they would count for in these pools. */
+    /**
+     * Adds to the requests the derived resources, such as GPUs of a kind, that they would count for at least in any of
+     * these pools.
+     */
     public ResourceVector leastCharge(Collection<Pool> where, ResourceVector resourceVector) {
         return resources.hasGpus(resourceVector)
                 ? GpuAccountingRates.minimum(resources, where.stream().map(Pool::rates))
@@ -80,7 +83,7 @@ public final class NodeCache {
                 : resourceVector;
     }
 
-    /** Splits classes as far as these constraints can tell their nodes apart. */
+    /** Splits the node classes by the labels that these constraints ask about. */
     public void splitClassesFor(NodeConstraints nodeConstraints) {
         nodeConstraints
                 .requirements()
@@ -89,7 +92,10 @@ public final class NodeCache {
                 .forEach(this::reclassify);
     }
 
-    /** Merges the classes again once past pods have split them too far. If so, all constraints must be made known anew. */
+    /**
+     * Merges the node classes again once pods have referred to over 20,000 labels. If it returns true, {@link
+     * #splitClassesFor} must be called again for all constraints in use.
+     */
     public boolean mergeClassesIfTooMany() {
         if (referencedLabels.size() <= MAX_REFERENCED_LABELS) {
             return false;
@@ -119,7 +125,9 @@ public final class NodeCache {
         }
     }
 
-    /** Sets a node's facts, or with null removes it. Returns the gangs that hold room there, if anything changed. */
+    /**
+     * Sets a node's facts, or with null removes it. If anything changed, returns the gangs that hold capacity there.
+     */
     List<Gang> update(String name, @Nullable NodeFacts seen) {
         NodeInfo node = getOrCreate(name);
         nodeImageIndex.update(node, seen == null ? Map.of() : seen.images());
@@ -131,7 +139,7 @@ public final class NodeCache {
         return setFacts(node, facts);
     }
 
-    /** Returns the gangs that hold room on the nodes whose GPUs are of another kind now. */
+    /** Returns the gangs that hold capacity on the nodes whose GPUs are of another kind now. */
     List<Gang> setGpuKinds(Map<String, GpuKindSpec> kinds) {
         gpuKinds = kinds;
         resources.retainGpus(

@@ -2,7 +2,7 @@ package io.merapi.scheduler.cache;
 
 import java.util.TreeMap;
 
-/** Nodes with equal traits: a filter's answer for one holds for all. */
+/** Nodes with equal {@link NodeTraits}. A filter runs once for the class, and its answer holds for all of them. */
 public final class NodeClass {
     private final Pool pool;
     private final NodeTraits traits;

@@ -12,7 +12,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A node and what is on it. It can have pods before, and after, it is known itself. */
+/**
+ * A node and the assignments on it. Watches have no common order, so it can have pods before the Node is seen, and
+ * after it is deleted.
+ */
 public final class NodeInfo {
     private final String name;
     final Set<Assignment> assignments = new LinkedHashSet<>();
@@ -60,7 +63,7 @@ public final class NodeInfo {
         return bucket;
     }
 
-    /** Only of a node that is known to exist. */
+    /** Throws if the node is not known to exist. */
     public NodeFacts facts() {
         return requireNonNull(facts);
     }
@@ -75,7 +78,7 @@ public final class NodeInfo {
                 : bucket.nodeClass().traits().allocatable();
     }
 
-    /** With holds and reservations, so it may exceed what the node has. */
+    /** Includes holds and reservations, so it may exceed what the node has. */
     public ResourceVector used() {
         return used;
     }
@@ -84,7 +87,7 @@ public final class NodeInfo {
         return assignments;
     }
 
-    /** The room of some of its seats. */
+    /** The sum of the requests of some of its assignments. */
     public ResourceVector requested(Predicate<Assignment> which) {
         return assignments.stream()
                 .filter(which)

@@ -5,7 +5,7 @@ import io.merapi.scheduler.resources.ResourceVector;
 import java.util.List;
 import java.util.Map;
 
-/** All that tells one empty node from another. Labels that no pod has asked about are left out. */
+/** All that distinguishes one empty node from another. Labels that no pod refers to are left out. */
 public record NodeTraits(Map<String, String> labels, List<NodeTaint> taints, ResourceVector allocatable) {
     /** The fraction of a resource that would be in use with the pod added. */
     public double fullness(int resource, ResourceVector used, Shape pod) {

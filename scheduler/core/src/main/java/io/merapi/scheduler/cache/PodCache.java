@@ -19,14 +19,14 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps pods and their seats in step with what the watches and the replies say. */
+/** The pods and their assignments, kept up to date with the pod watch and with the replies to binds and evictions. */
 public final class PodCache {
 
     private final GangCache gangs;
     private final ShapeInterner shapes;
     private final AssignmentLedger assignments;
     private final AffinityIndex affinity;
-    private final QueueCharges charges;
+    private final PodQueueCharges charges;
     private final Map<String, PodInfo> byUid = new HashMap<>();
     private final Set<PodInfo> leaving = new LinkedHashSet<>();
     private final Map<PodInfo, Instant> unexpectedlyBound = new LinkedHashMap<>();
@@ -38,7 +38,7 @@ public final class PodCache {
             ShapeInterner shapes,
             AssignmentLedger assignments,
             AffinityIndex affinity,
-            QueueCharges charges,
+            PodQueueCharges charges,
             ClusterEvents events) {
         this.events = events;
         this.charges = charges;
@@ -52,7 +52,7 @@ public final class PodCache {
         return byUid.values();
     }
 
-    /** The seats that will be free soon, without anything more being done. */
+    /** The assignments of pods that are terminating or being evicted, and are expected to go soon. */
     public List<Assignment> aboutToBeFreed(Instant now) {
         return leaving.stream()
                 .filter(pod -> pod.isAboutToLeave(now))
@@ -60,7 +60,10 @@ public final class PodCache {
                 .toList();
     }
 
-    /** The pods that appeared on a node where no seat was kept for them, and when. Whoever looks into them takes them out. */
+    /**
+     * The pods that appeared on a node where no assignment was held for them, and when. They may have overbooked it.
+     * The caller removes those that it has checked.
+     */
     public Map<PodInfo, Instant> unexpectedlyBound() {
         return unexpectedlyBound;
     }
@@ -72,7 +75,7 @@ public final class PodCache {
         return taken;
     }
 
-    /** Stops counting on a bound pod whose eviction is decided. */
+    /** Counts a bound pod as leaving from now on, because its eviction has been decided. */
     public void markVictim(PodInfo pod) {
         Gang gang = requireNonNull(pod.gang);
         pod.evicted = true;
@@ -81,7 +84,7 @@ public final class PodCache {
         gangs.markDirty(gang);
     }
 
-    /** For a bind that was decided on an earlier model, and that the watch has not shown yet. */
+    /** After the cache has been rebuilt, assumes a bind that was sent before and that the watch has not shown yet. */
     public void resumeBind(String uid, String node, String queue, Instant now) {
         withGang(uid, (pod, gang) -> {
             if (pod.assignment == null) {
@@ -95,7 +98,7 @@ public final class PodCache {
         });
     }
 
-    /** The same for an eviction. */
+    /** Like {@link #resumeBind}, for an eviction. */
     public void resumeEviction(String uid) {
         withGang(uid, (pod, _) -> {
             if (PodStage.CONFIRMED.contains(pod.stage)) {
@@ -104,7 +107,7 @@ public final class PodCache {
         });
     }
 
-    /** Counts on an evicted pod again. */
+    /** Undoes {@link #markVictim}. */
     public void reprieve(PodInfo pod, Instant now) {
         if (pod.equals(byUid.get(pod.ref().uid()))) {
             pod.evicted = false;
@@ -114,7 +117,7 @@ public final class PodCache {
 
     void update(PodFacts facts, Instant now) {
         PodInfo known = byUid.get(facts.ref().uid());
-        String group = QueueCharges.groupOf(known, facts);
+        String group = PodQueueCharges.groupOf(known, facts);
         Gang gang = group.isEmpty() && !facts.node().isEmpty()
                 ? null
                 : gangs.getOrCreate(facts.ref().namespace(), group);
@@ -131,7 +134,7 @@ public final class PodCache {
         if (pod.assignment != null
                 && facts.status() == PodFacts.Status.TERMINATING
                 && pod.facts.status() != facts.status()) {
-            // Topology spread stops counting it now, though its room is not free yet.
+            // Topology spread stops counting a terminating pod at once, although its resources are not free yet.
             assignments.recordAffinityEvent(pod.assignment);
         }
         if (before != null) {
@@ -139,7 +142,7 @@ public final class PodCache {
         }
         affinity.countUsers(facts.constraints(), 1);
         affinity.countUsers(known == null ? PodConstraints.NONE : pod.facts.constraints(), -1);
-        pod.facts = facts.withInterned(shape.needs(), shapes.of(facts.constraints()));
+        pod.facts = facts.withInterned(shape.requirements(), shapes.of(facts.constraints()));
         pod.shape = shape;
         pod.type = gang == null ? WorkloadPodType.ORDINARY : WorkloadPodType.of(facts.labels());
         pod.gang = gang;
@@ -167,9 +170,10 @@ public final class PodCache {
         } else if (stageBefore == PodStage.LEAVING) {
             leaving.remove(pod);
         }
-        Assignment seatBefore = pod.assignment;
+        Assignment assignmentBefore = pod.assignment;
         updateAssignment(pod);
-        if (pod.assignment != null && (seatBefore == null || !seatBefore.node().equals(pod.assignment.node()))) {
+        if (pod.assignment != null
+                && (assignmentBefore == null || !assignmentBefore.node().equals(pod.assignment.node()))) {
             unexpectedlyBound.putIfAbsent(pod, now);
         }
         if (gang != null) {
@@ -181,7 +185,7 @@ public final class PodCache {
             if (PodStage.CONFIRMED.contains(pod.stage)) {
                 gang.lifecycle().podBoundAt(pod.boundAt());
             } else if (pod.assignment == null) {
-                holdForReplacement(pod, seatBefore, now);
+                holdForReplacement(pod, assignmentBefore, now);
             }
         }
         if (before != null) {
@@ -192,7 +196,7 @@ public final class PodCache {
         }
     }
 
-    /** Puts pods in the circles that have been drawn since they were last seen. */
+    /** Matches the pods again in the namespaces where a selector has been added or removed. */
     void refreshSelectors(Instant now) {
         Predicate<String> stale = affinity.takeStaleNamespaces();
         if (stale != null) {
@@ -204,7 +208,9 @@ public final class PodCache {
         }
     }
 
-    /** For pods whose gang is in another queue now, or whose queue has come or gone. */
+    /**
+     * Moves the pods' charges, after their gang has gone to another queue or their queue has been created or deleted.
+     */
     void recharge(Collection<PodInfo> pods, Instant now) {
         for (PodInfo pod : pods) {
             if (pod.assignment != null) {
@@ -214,7 +220,10 @@ public final class PodCache {
         }
     }
 
-    /** Follows the pods that are being deleted on these nodes, which may be lost now or lost no longer, and those whose grace has ended. */
+    /**
+     * Checks again which terminating pods are lost: those on these nodes, which may have become unreachable or come
+     * back, and those whose grace period has just ended.
+     */
     void refreshLostPods(Set<String> changedNodes, Instant now) {
         if (!changedNodes.isEmpty()) {
             refresh(
@@ -226,7 +235,7 @@ public final class PodCache {
         refresh(charges.newlyLost(now), now);
     }
 
-    /** For pods whose gang now asks something else of them. */
+    /** Processes the pods again, after a change of their gang that affects their shape, sub-group or stage. */
     public void refresh(List<PodInfo> pods, Instant now) {
         pods.forEach(pod -> update(pod.facts, now));
     }
@@ -249,7 +258,7 @@ public final class PodCache {
                 if (pod.stage != PodStage.ASSUMED && pod.gang != null && pod.gang.gpuTasks.isForOtherKind(pod.facts)) {
                     yield PodStage.LEAVING;
                 }
-                // An event from before our bind must not undo it.
+                // A watch event from before our bind must not undo the assumption.
                 yield pod.stage == PodStage.ASSUMED || (unchanged && PodStage.UNPLACED.contains(pod.stage))
                         ? pod.stage
                         : PodStage.WAITING;
@@ -288,7 +297,7 @@ public final class PodCache {
         return pod != null && pod.assumedAt != null && !pod.facts.isFinished();
     }
 
-    /** A gang that has never run is not whole by a pod that was only bound. */
+    /** Removes a pod that its kubelet rejected. */
     void removeRejected(String uid, Instant now) {
         withGang(uid, (pod, gang) -> {
             withRejectedPods.add(gang);
@@ -318,7 +327,10 @@ public final class PodCache {
         }
     }
 
-    /** A running gang cannot do without this pod, and its replacement takes a moment to appear. */
+    /**
+     * If a running gang cannot do without this pod, holds its capacity for the replacement, which takes a moment to be
+     * created.
+     */
     private static void holdForReplacement(PodInfo pod, @Nullable Assignment lost, Instant now) {
         Gang gang = requireNonNull(pod.gang);
         if (lost != null

@@ -5,9 +5,9 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bound pod has given its room back.
+ * A bound pod has ended or been deleted, which freed its resources.
  *
- * @param queue the one that it was charged to, if any
+ * @param queue the queue that it was charged to, if any
  * @param since when it was bound
  */
 public record PodDeparture(Pool pool, @Nullable QueueInfo queue, ResourceVector request, Instant since) {}

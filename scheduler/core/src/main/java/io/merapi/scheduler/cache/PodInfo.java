@@ -11,16 +11,16 @@ import java.time.Instant;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
-/** A pod. It has a gang unless it is another scheduler's and names no group. */
+/** A pod as the cache knows it. It has a gang unless it is bound and names no PodGroup. */
 public final class PodInfo {
-    /** Like pods go in the order of their indexes: a shorter name has a lower one. */
+    /** Orders the pods of a task by their indexes, which end their names: a shorter name has a lower index. */
     public static final Comparator<PodInfo> ORDER = (a, b) -> {
         int order = Integer.compare(a.ref().name().length(), b.ref().name().length());
         order = order != 0 ? order : a.ref().name().compareTo(b.ref().name());
         return order != 0 ? order : a.ref().uid().compareTo(b.ref().uid());
     };
 
-    /** The last of {@code count} refused writes. */
+    /** The last of {@code count} writes in a row that failed. */
     public record WriteFailure(String cause, int count, Instant retryAt) {}
 
     public PodFacts facts;
@@ -54,7 +54,7 @@ public final class PodInfo {
 
     WorkloadPodType type = WorkloadPodType.ORDINARY;
 
-    /** It has been told that it names a group of ours and another scheduler. */
+    /** Whether it has had the warning that it names one of our PodGroups but another scheduler. */
     boolean warnedOfOtherScheduler;
 
     private @Nullable StatusWriteCache<UnschedulableCondition> statusWrites;
@@ -80,7 +80,7 @@ public final class PodInfo {
         return new PodSetKey(facts.role(), facts.priority(), shape, constraints);
     }
 
-    /** Unlike its slot's, this outlasts the bind. */
+    /** Goes by the pod's label, so unlike {@link PodSetKey#taskKey} it is still known once the pod is bound. */
     public TaskGpuKindKey taskKey() {
         return new TaskGpuKindKey(
                 facts.role(), requireNonNullElse(facts.labels().get(Keys.GPU_KIND), ""));
@@ -98,7 +98,7 @@ public final class PodInfo {
         return statusWrites;
     }
 
-    /** A bind cancels the report that has not been sent yet. */
+    /** A bind cancels any write of the pod's condition that has not been sent yet, so none can be counted on. */
     void forgetStatusWrites() {
         statusWrites = null;
     }
@@ -120,7 +120,10 @@ public final class PodInfo {
         return boundQueue;
     }
 
-    /** A lost pod is charged to no queue and to no gang. It still takes room on its node, which may come back. */
+    /**
+     * A lost pod is charged to no queue and to no gang. It still uses its node's resources, because the node may come
+     * back.
+     */
     public boolean isLost() {
         return lost;
     }
@@ -134,7 +137,9 @@ public final class PodInfo {
         return requireNonNullElse(facts.preemption().boundAt(), requireNonNullElse(assumedAt, facts.created()));
     }
 
-    /** When a pod that is being deleted is no longer counted on to go. Null for any other. */
+    /**
+     * When a terminating pod counts as stuck: two minutes after its grace period ends. Null if it is not terminating.
+     */
     public @Nullable Instant stuckAt() {
         Instant goneBy = facts.preemption().deletionDeadline();
         return goneBy == null ? null : goneBy.plus(Duration.ofMinutes(2));
@@ -145,7 +150,7 @@ public final class PodInfo {
         return evicted || facts.preemption().markedForEviction();
     }
 
-    /** Its grace period is so long that no hold waits for it any more. */
+    /** Marks a terminating pod whose grace period is so long that no preemptor should wait for it. */
     public void stopWaitingFor() {
         terminatesTooSlowly = true;
     }

@@ -1,8 +1,8 @@
 package io.merapi.scheduler.cache;
 
-/** What makes the waiting pods of a gang interchangeable. */
+/** What the pods of one pod set have in common. Waiting pods of a gang with equal keys are interchangeable. */
 public record PodSetKey(String role, int priority, Shape shape, ResolvedPodConstraints constraints) {
     public TaskGpuKindKey taskKey() {
-        return new TaskGpuKindKey(role, shape.needs().hardware().gpuKind());
+        return new TaskGpuKindKey(role, shape.requirements().hardware().gpuKind());
     }
 }

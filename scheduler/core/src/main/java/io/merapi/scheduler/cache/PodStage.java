@@ -2,24 +2,24 @@ package io.merapi.scheduler.cache;
 
 import java.util.Set;
 
-/** How far a pod has come. */
+/** How far a pod has come in scheduling. It is finer than the pod's phase. */
 public enum PodStage {
     /** Behind a scheduling gate. */
     GATED,
     /** Unbound, and for another scheduler to place. */
     OTHER_SCHEDULER,
     WAITING,
-    /** Its bind was refused, and it rests before it waits again. */
+    /** Its bind failed, and it is backing off before it is tried again. */
     BACKOFF,
-    /** The same, but it keeps its seat, because the rest of its gang is bound. */
+    /** Like {@link #BACKOFF}, but it keeps its assignment, because the rest of its gang is bound. */
     BACKOFF_ASSIGNED,
-    /** It has a seat, and is bound as soon as enough of its gang have. */
+    /** It has an assignment, and is bound as soon as its gang's minimum has. */
     ASSIGNED,
-    /** Its bind is on the way, and counts as done until the watch or the reply says otherwise. */
+    /** Its bind has been sent, and counts as done unless the watch or the reply says otherwise. */
     ASSUMED,
     BOUND,
     RUNNING,
-    /** Being deleted: it still takes room, but its gang cannot count on it. */
+    /** Being deleted or evicted. It still uses its node, but does not count toward its gang's minimum. */
     LEAVING,
     SUCCEEDED,
     FAILED;

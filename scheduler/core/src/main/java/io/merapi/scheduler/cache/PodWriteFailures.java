@@ -7,7 +7,10 @@ import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** Takes back what the model assumed of a pod whose bind, claim, eviction or condition could not be written, and sets when to try again. */
+/**
+ * Undoes what the cache assumed of a pod whose bind, claim, eviction or condition could not be written, and sets when
+ * to try again.
+ */
 public final class PodWriteFailures {
     private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
@@ -21,7 +24,9 @@ public final class PodWriteFailures {
         this.assignments = assignments;
     }
 
-    /** A seated pod cannot have its volumes or devices there. It rests, as after a refused bind. */
+    /**
+     * Releases the assignment of a pod that cannot be bound there after all. The pod backs off, as after a failed bind.
+     */
     public void backOff(PodInfo pod, String cause, Instant now) {
         Gang gang = requireNonNull(pod.gang);
         pod.bindFailure = next(pod.bindFailure, cause, now);
@@ -30,7 +35,7 @@ public final class PodWriteFailures {
         gangs.markDirty(gang);
     }
 
-    void bindRefused(String uid, String cause, Instant now) {
+    void bindFailed(String uid, String cause, Instant now) {
         pods.withGang(uid, (pod, gang) -> {
             if (pod.stage == PodStage.ASSUMED) {
                 pod.bindFailure = next(pod.bindFailure, cause, now);
@@ -39,14 +44,15 @@ public final class PodWriteFailures {
                 gang.pods().move(pod, PodStage.BACKOFF_ASSIGNED);
                 gangs.releaseHolds(assignments.holdersThatNoLongerFit(assignment.node()));
                 if (!gang.name().equals(pod.facts.group())) {
-                    // Its group-name was edited while the bind was on the way.
+                    // Its group-name annotation was edited while the bind was in flight, so it belongs to another gang
+                    // now.
                     pods.update(pod.facts, now);
                 }
             }
         });
     }
 
-    void claimRefused(String uid, String cause, Instant now) {
+    void claimWriteFailed(String uid, String cause, Instant now) {
         pods.withGang(uid, (pod, _) -> {
             if (pod.stage == PodStage.ASSIGNED) {
                 backOff(pod, cause, now);
@@ -61,7 +67,7 @@ public final class PodWriteFailures {
         });
     }
 
-    void podReportFailed(String uid, Instant now) {
+    void conditionWriteFailed(String uid, Instant now) {
         pods.withGang(uid, (pod, gang) -> {
             if (PodStage.UNPLACED.contains(pod.stage)) {
                 pod.statusWrites().failed(now);

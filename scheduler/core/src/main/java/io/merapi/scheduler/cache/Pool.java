@@ -19,7 +19,10 @@ import java.util.SequencedCollection;
 import java.util.SequencedMap;
 import java.util.function.Function;
 
-/** Nodes that much the same work can reach: of one node group and architecture, with the same GPUs, behind the same taints. Shares are by pool. */
+/**
+ * A node pool: nodes of one node group and architecture, with the same GPUs and the same taints. The same workloads can
+ * use all of them, so fair shares are worked out for each pool.
+ */
 public final class Pool {
 
     public record Key(
@@ -87,7 +90,7 @@ public final class Pool {
         return allocatable;
     }
 
-    /** What the queues can divide: allocatable, less the pods that are in no queue. */
+    /** What the queues can divide: allocatable, less the requests of pods that are in no queue. */
     public ResourceVector shareable() {
         return shareable;
     }
@@ -130,7 +133,7 @@ public final class Pool {
         }
     }
 
-    /** Follows a change of the node's use. */
+    /** Moves the node to the bucket for its new usage. */
     void reindex(NodeInfo node, ResourceVector unqueuedBefore) {
         NodeClass nodeClass = removeFromBucket(node);
         if (!unqueuedBefore.equals(node.usedOutsideQueues)) {

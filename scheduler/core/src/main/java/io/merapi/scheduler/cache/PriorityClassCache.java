@@ -12,7 +12,7 @@ public final class PriorityClassCache {
     private final Map<String, PriorityClassSet> byName = new HashMap<>();
     private @Nullable PriorityClassSet globalDefault;
 
-    /** A class that is not named, or does not exist, means the global default, else 0. */
+    /** The value of a class. An empty or unknown name gives that of the global default, or 0 if there is none. */
     public int valueOf(String name) {
         PriorityClassSet named = byName.getOrDefault(name, globalDefault);
         return named == null ? 0 : named.value();

@@ -12,7 +12,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The tree of queues. A queue whose parent is missing, or that would close a loop, stands at the top and harms no other. */
+/**
+ * The tree of queues. A queue whose parent is missing, or that would close a loop, is put at the top, so that it harms
+ * no other.
+ */
 public final class QueueCache {
     private final ResourceIndex resources;
     private final Map<String, QueueInfo> byName = new TreeMap<>();
@@ -41,8 +44,8 @@ public final class QueueCache {
         return guaranteed;
     }
 
-    /** Rises whenever any queue's use or demand changes, also on trial. */
-    public long postings() {
+    /** Rises whenever any queue's usage or demand changes, also within a trial. */
+    public long usageVersion() {
         return events.count(ClusterEvent.QUEUE_USAGE_CHANGED);
     }
 
@@ -51,7 +54,7 @@ public final class QueueCache {
         return fifo;
     }
 
-    /** The room of the pods that are bound, in the queue and below it. */
+    /** The resources of the bound pods in the queue and in its descendants. */
     public ResourceVector allocated(QueueInfo queue) {
         QueueUsage queueUsage = isRoot(queue) ? total : queue.total;
         return queueUsage.used().minus(queueUsage.held());
@@ -64,7 +67,7 @@ public final class QueueCache {
         return taken;
     }
 
-    /** Whether the terms changed, so that {@link #rebuildTree} is due. */
+    /** Returns true if the spec changed, in which case {@link #rebuildTree} must follow. */
     boolean update(QueueFacts facts) {
         QueueInfo queue = byName.get(facts.ref().name());
         boolean changed = queue == null || !queue.spec().equals(facts.spec());

@@ -62,31 +62,31 @@ public final class QueueInfo {
 
     /** This queue, then its ancestors. */
     public List<QueueInfo> pathToRoot() {
-        var lineage = new ArrayList<QueueInfo>();
+        var path = new ArrayList<QueueInfo>();
         for (QueueInfo queue = this; queue != null; queue = queue.parent) {
-            lineage.add(queue);
+            path.add(queue);
         }
-        return lineage;
+        return path;
     }
 
-    /** The part of its lineage that is not the other's too. */
+    /** This queue and its ancestors, up to but not including the first that the other queue is also under. */
     public List<QueueInfo> pathToCommonAncestor(QueueInfo other) {
         List<QueueInfo> apart = pathToRoot();
         apart.removeAll(other.pathToRoot());
         return apart;
     }
 
-    /** With its descendants'. */
+    /** The usage of this queue and its descendants. */
     public QueueUsage usage() {
         return total;
     }
 
-    /** Without its descendants'. */
+    /** The usage of this queue alone. */
     public QueueUsage ownUsage() {
         return own;
     }
 
-    /** Without its descendants'. */
+    /** What this queue alone, without its descendants, uses in the pool. */
     public ResourceVector usedIn(Pool pool) {
         return usedByPool.getOrDefault(pool, ResourceVector.NONE);
     }
@@ -100,12 +100,15 @@ public final class QueueInfo {
         return guarantee;
     }
 
-    /** How many pods want room, by the shapes that they could take. */
+    /**
+     * How many pods wait for capacity, by the shapes that they could have. A pod has several if its kind of GPU is
+     * open.
+     */
     public Map<List<Shape>, Long> demand() {
         return demand;
     }
 
-    /** What it uses and what it has waiting. */
+    /** What the queue uses, plus what its waiting pods ask for. */
     public ResourceVector requested() {
         ResourceVector requested = own.used();
         for (var entry : demand.entrySet()) {
@@ -114,7 +117,10 @@ public final class QueueInfo {
         return requested;
     }
 
-    /** A resource of which the bound pods use more than the capability allows, as after a resize. Such a queue starts nothing. */
+    /**
+     * A resource of which the bound pods use more than the capability allows, as after a resize. Such a queue starts
+     * nothing.
+     */
     public OptionalInt overCapability() {
         for (var limit : capability.entrySet()) {
             int resource = limit.getKey();
@@ -125,7 +131,10 @@ public final class QueueInfo {
         return OptionalInt.empty();
     }
 
-    /** Whether this queue and each above it is within its capability: with that use in the resources that are asked for, and now in all others. */
+    /**
+     * Whether this queue and its ancestors would be within their capability. The resources in {@code asked} are judged
+     * at the usage that {@code use} gives, and all others at the present usage.
+     */
     public boolean isWithinCapability(ResourceVector asked, Function<QueueInfo, ResourceVector> use) {
         return pathToRoot().stream()
                 .allMatch(queue -> queue.overCapability().isEmpty()
@@ -134,12 +143,12 @@ public final class QueueInfo {
                                         || use.apply(queue).get(limit.getKey()) <= limit.getValue()));
     }
 
-    /** The amounts, cut to its capability and to that of each queue above it. */
+    /** The resources, limited to its capability and to that of each ancestor. */
     public ResourceVector capped(ResourceVector resourceVector) {
-        List<QueueInfo> lineage = pathToRoot();
+        List<QueueInfo> path = pathToRoot();
         return ResourceVector.of(
                 resourceVector.size(),
-                resource -> lineage.stream()
+                resource -> path.stream()
                         .mapToLong(owner -> owner.capability.getOrDefault(resource, Long.MAX_VALUE))
                         .reduce(resourceVector.get(resource), Math::min));
     }
@@ -148,12 +157,12 @@ public final class QueueInfo {
         return statusWrites;
     }
 
-    /** What it is entitled to of each resource that it names, within its capability and no less than its guarantee. */
+    /** Its spec.deserved, limited to its capability and raised to its guarantee. */
     public Map<Integer, Long> deserved() {
         return deserved;
     }
 
-    /** Its own gangs that have room. */
+    /** Its own gangs that have any assignment. */
     public Set<Gang> activeGangs() {
         return activeGangs;
     }
@@ -169,7 +178,7 @@ public final class QueueInfo {
         }
     }
 
-    /** With its descendants'. */
+    /** The number of gangs that have pods or assignments in this queue or its descendants. */
     public int runningJobs() {
         return activeGangs.size()
                 + movedGangs.size()
@@ -197,8 +206,8 @@ public final class QueueInfo {
         }
     }
 
-    /** Capability has been given back, though no node may have gained room. */
-    void reopen() {
+    /** Records that a reservation has given capability back. No node need have gained capacity by that. */
+    void reservationEnded() {
         tree.events.record(ClusterEvent.RESERVED_CAPABILITY_RELEASED);
     }
 

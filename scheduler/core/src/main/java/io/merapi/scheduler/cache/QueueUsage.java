@@ -5,11 +5,11 @@ import io.merapi.scheduler.resources.ResourceVector;
 /**
  * What is charged to a queue.
  *
- * @param used the room of its bound pods and of its holds
- * @param held the part of that which is only held
- * @param awaitingPods minResources that admitted groups have no pods for yet
- * @param awaitingCapacity minResources of admitted groups that wait for room
- * @param elastic use beyond the groups' minResources
+ * @param used the resources of its bound pods and of its held assignments
+ * @param held the part of {@code used} that is only held
+ * @param awaitingPods the minResources of enqueued groups that have not created the pods for them yet
+ * @param awaitingCapacity the minResources of enqueued groups whose pods wait for capacity
+ * @param elastic what groups use beyond their minResources
  */
 public record QueueUsage(
         ResourceVector used,
@@ -36,7 +36,7 @@ public record QueueUsage(
                 ResourceVector.NONE);
     }
 
-    /** What admission has handed out that is not in use yet. */
+    /** The minResources of enqueued groups that are not in use yet. Volcano calls this inqueue. */
     public ResourceVector inqueue() {
         return awaitingPods.plus(awaitingCapacity);
     }

@@ -9,18 +9,21 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shows of a node's labels only what some pod has asked about. Otherwise labels such as the host name would put each node in
- * a class of its own.
+ * The node labels that some pod's selector or affinity refers to. Node classes ignore all others; otherwise a label
+ * such as the host name would put each node in a class of its own.
  */
 final class ReferencedLabels {
-    /** Stands for every value that nothing names. It is no valid label value. */
+    /** Replaces every value that no pod names. It is not a valid label value, so it matches none. */
     private static final String OTHER = "*";
 
     private final Map<String, Set<String>> namedValues = new HashMap<>();
     private final Set<String> numericKeys = new HashSet<>();
     private int size;
 
-    /** Returns a test for the labels that now look different, or null if none can. */
+    /**
+     * Adds what the requirement refers to. Returns a test for the label sets that {@link #filter} now treats
+     * differently, or null if there are none.
+     */
     @Nullable
     Predicate<Map<String, String>> add(Requirement requirement) {
         String key = requirement.key();

@@ -3,7 +3,7 @@ package io.merapi.scheduler.cache;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.List;
 
-/** Room that a starving gang will get as the pods in it end, and as much of its queue's capability. */
+/** The capacity that a starving gang will get as the pods that use it end, and as much of its queue's capability. */
 public final class Reservation {
     private final AssignmentLedger ledger;
     private final QueueInfo queue;
@@ -11,7 +11,7 @@ public final class Reservation {
     private final ResourceVector amount;
     private int removals;
 
-    /** The seats are on trial. There are none for a gang that waits for capability alone. */
+    /** Takes over the assignments of a trial. There are none for a gang that waits only for its queue's capability. */
     public Reservation(AssignmentLedger ledger, QueueInfo queue, List<Assignment> assignments, ResourceVector amount) {
         this.ledger = ledger;
         this.queue = queue;
@@ -33,7 +33,7 @@ public final class Reservation {
         return amount;
     }
 
-    /** Sets it aside until it is restored as often. */
+    /** Takes it off its nodes and queue until {@link #undoRemove} has been called as often. */
     public void simulateRemove() {
         if (removals++ == 0) {
             assignments.forEach(ledger::simulateRemove);
@@ -51,6 +51,6 @@ public final class Reservation {
     void end() {
         assignments.forEach(ledger::release);
         queue.reserve(amount, -1);
-        queue.reopen();
+        queue.reservationEnded();
     }
 }

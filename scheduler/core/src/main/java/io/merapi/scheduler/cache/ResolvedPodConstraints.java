@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** How a pod stands to others: its own ties, the circles that it is in, and its sub-group. */
+/**
+ * How a pod's placement depends on other pods: its own affinity, spread, ports and claims, the selectors of other pods
+ * that select it, and its sub-group.
+ */
 public final class ResolvedPodConstraints {
     public static final ResolvedPodConstraints NONE = new ResolvedPodConstraints(PodConstraints.NONE, List.of(), null);
 
@@ -46,17 +49,19 @@ public final class ResolvedPodConstraints {
         return equals(NONE);
     }
 
-    /** Whether a seat that was chosen without them may be wrong, or make another's wrong. */
+    /** Whether an assignment that was chosen without these constraints could break them, or break another pod's. */
     public boolean dependOnOtherPods() {
         return !isNone() && (!selectedBy.isEmpty() || subGroupKey != null || own.involveOtherPods());
     }
 
-    /** Whether the other pods of its task will have the same. */
+    /**
+     * Whether the other pods of its task will have the same constraints. Sub-groups and claims differ from pod to pod.
+     */
     public boolean areSameForWholeTask() {
         return subGroupKey == null && !own.hasClaims();
     }
 
-    /** Circles come and go with other pods, which is no reason to give up a seat. */
+    /** Selectors come and go with other pods, which is no reason to release an assignment. */
     boolean differOnlyInSelectors(ResolvedPodConstraints other) {
         return equals(other) || (own.equals(other.own) && Objects.equals(subGroupKey, other.subGroupKey));
     }

@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Finds the circles that a pod may be in by one label that each requires, so that a selector for each job costs others nothing. */
+/**
+ * Finds the selectors that may select a pod, by one label that each requires. So a selector for each job costs the pods
+ * of other jobs nothing.
+ */
 final class SelectorIndex {
     /** By the label's key, then by its value. */
     private final Map<String, Map<String, Set<SelectorMatches>>> byLabel = new HashMap<>();

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The pods that one selector picks, by their seats. */
+/** The assignments of the pods that one selector selects. */
 public final class SelectorMatches {
     static final SelectorMatches EMPTY = new SelectorMatches(new PodSelector(List.of()), -1);
 
@@ -27,7 +27,7 @@ public final class SelectorMatches {
         return assignments;
     }
 
-    /** The seats of the pods that want to be near this circle's, or apart from them, by term. */
+    /** The assignments of the pods whose affinity or anti-affinity terms use this selector, by term. */
     public Map<InterPodAffinityTerm, Set<Assignment>> termOwners() {
         return termOwners;
     }

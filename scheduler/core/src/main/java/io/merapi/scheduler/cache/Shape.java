@@ -8,26 +8,29 @@ import io.merapi.scheduler.resources.ResourceVector;
 import java.util.HashMap;
 import org.jspecify.annotations.Nullable;
 
-/** What pods with equal requests and constraints share. The request includes the pod's own slot. */
+/**
+ * What pods with equal requests and node constraints have in common. Filters and scores run once for a shape, not once
+ * for each pod. The request includes one of the resource "pods".
+ */
 public final class Shape {
-    private final PodNodeRequirements needs;
+    private final PodNodeRequirements requirements;
     private final ResourceVector request;
     private final int hash;
 
-    Shape(PodNodeRequirements needs, ResourceIndex resources) {
-        var named = new HashMap<>(needs.requests());
+    Shape(PodNodeRequirements requirements, ResourceIndex resources) {
+        var named = new HashMap<>(requirements.requests());
         named.put(Quantities.PODS, 1L);
-        this.needs = needs;
+        this.requirements = requirements;
         this.request = resources.toVector(named);
-        this.hash = 31 * request.hashCode() + needs.constraints().hashCode();
+        this.hash = 31 * request.hashCode() + requirements.constraints().hashCode();
     }
 
-    public PodNodeRequirements needs() {
-        return needs;
+    public PodNodeRequirements requirements() {
+        return requirements;
     }
 
     public NodeConstraints constraints() {
-        return needs.constraints();
+        return requirements.constraints();
     }
 
     public ResourceVector request() {
@@ -35,12 +38,13 @@ public final class Shape {
     }
 
     public boolean isBestEffort() {
-        return needs.requests().isEmpty();
+        return requirements.requests().isEmpty();
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return this == other || (other instanceof Shape that && hash == that.hash && needs.equals(that.needs));
+        return this == other
+                || (other instanceof Shape that && hash == that.hash && requirements.equals(that.requirements));
     }
 
     @Override

@@ -6,26 +6,29 @@ import io.merapi.scheduler.resources.ResourceIndex;
 import java.util.HashMap;
 import java.util.Map;
 
-/** One instance of each shape and of each set of ties. They compare by value, so sharing only saves memory and time. */
+/**
+ * Keeps one instance of each shape and of each set of inter-pod constraints. They compare by value, so sharing only
+ * saves memory and time.
+ */
 final class ShapeInterner {
     private static final int MAX_SIZE = 10_000;
 
     private final ResourceIndex resources;
     private final Map<PodNodeRequirements, Shape> shapes = new HashMap<>();
-    private final Map<PodConstraints, PodConstraints> ties = new HashMap<>();
+    private final Map<PodConstraints, PodConstraints> constraints = new HashMap<>();
 
     ShapeInterner(ResourceIndex resources) {
         this.resources = resources;
     }
 
-    Shape of(PodNodeRequirements needs) {
-        return bounded(shapes).computeIfAbsent(needs, _ -> new Shape(needs, resources));
+    Shape of(PodNodeRequirements requirements) {
+        return bounded(shapes).computeIfAbsent(requirements, _ -> new Shape(requirements, resources));
     }
 
     PodConstraints of(PodConstraints own) {
         return own.equals(PodConstraints.NONE)
                 ? PodConstraints.NONE
-                : bounded(ties).computeIfAbsent(own, _ -> own);
+                : bounded(constraints).computeIfAbsent(own, _ -> own);
     }
 
     private static <K, V> Map<K, V> bounded(Map<K, V> known) {

@@ -9,8 +9,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an object's status will be once our writes have landed. It tells the echo of our own write from someone else's change,
- * so that we write once for each change, and again only when overwritten or after a failure.
+ * What an object's status will be once our writes have landed. It distinguishes the watch event of our own write from
+ * someone else's change. So each change is written once, and again only if it is overwritten or the write fails.
  */
 public final class StatusWriteCache<T> {
     private static final int MAX_UNCONFIRMED = 8;

@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** How many pods of each of a gang's sub-groups have room, or need none any more. */
+/** How many pods of each of a gang's sub-groups have an assignment or have finished. */
 public record SubGroupCounts(List<SubGroupPolicyFacts> policies, Map<SubGroupKey, Long> satisfied) {
     public static SubGroupCounts of(Gang gang) {
         return new SubGroupCounts(
@@ -19,7 +19,7 @@ public record SubGroupCounts(List<SubGroupPolicyFacts> policies, Map<SubGroupKey
                         .collect(Collectors.groupingBy(subGroupKey -> subGroupKey, Collectors.counting())));
     }
 
-    /** How many more pods it needs before any may start. None for pods that are in no sub-group. */
+    /** How many more pods the sub-group needs before any of them may start. 0 for pods that are in no sub-group. */
     public int missingPods(@Nullable SubGroupKey subGroupKey) {
         return subGroupKey == null
                 ? 0
@@ -27,15 +27,15 @@ public record SubGroupCounts(List<SubGroupPolicyFacts> policies, Map<SubGroupKey
                         0, policies.get(subGroupKey.policyIndex()).size() - satisfied.getOrDefault(subGroupKey, 0L));
     }
 
-    /** How many more whole sub-groups the division at this position needs. */
-    public long missingSubGroups(int division) {
-        return policies.get(division).minSubGroups()
+    /** How many more complete sub-groups the subGroupPolicy at this position needs. */
+    public long missingSubGroups(int policy) {
+        return policies.get(policy).minSubGroups()
                 - satisfied.keySet().stream()
-                        .filter(subGroupKey -> subGroupKey.policyIndex() == division && missingPods(subGroupKey) == 0)
+                        .filter(subGroupKey -> subGroupKey.policyIndex() == policy && missingPods(subGroupKey) == 0)
                         .count();
     }
 
     public boolean hasAllRequired() {
-        return IntStream.range(0, policies.size()).allMatch(division -> missingSubGroups(division) <= 0);
+        return IntStream.range(0, policies.size()).allMatch(policy -> missingSubGroups(policy) <= 0);
     }
 }

@@ -3,15 +3,15 @@ package io.merapi.scheduler.cache;
 import java.util.List;
 import java.util.Map;
 
-/** The waiting pods of a gang that could still be made for another kind of GPU, by role. */
-public record SwitchableGpuPods(Map<String, Task> byRole, boolean mixed) {
+/** The waiting pods of a gang that could still be replaced by pods for another kind of GPU, by task. */
+public record SwitchableGpuPods(Map<String, Task> byRole, boolean mayMixKinds) {
     public static final SwitchableGpuPods NONE = new SwitchableGpuPods(Map.of(), false);
 
     /**
      * One task's pods.
      *
-     * @param options one for each kind that will do, the best first
-     * @param pods how many have each kind now
+     * @param options a pod set for each kind that meets the request, the best first
+     * @param pods how many pods have each kind now
      * @param needed how many of them the gang's minimum cannot do without
      */
     public record Task(List<PodSetKey> options, Map<String, Integer> pods, int needed) {
@@ -31,7 +31,7 @@ public record SwitchableGpuPods(Map<String, Task> byRole, boolean mixed) {
                 : task.options().stream().map(PodSetKey::shape).toList();
     }
 
-    /** Those that any of its pods could have. */
+    /** The kinds that any of the pods could have. */
     public List<String> kinds() {
         return byRole.values().stream()
                 .flatMap(task -> task.options().stream())

@@ -4,7 +4,7 @@ import io.merapi.scheduler.resources.ResourceVector;
 import java.util.Collection;
 import java.util.Set;
 
-/** Nodes that a gang, or part of one, is kept within. */
+/** A set of nodes that a gang or a sub-group is kept within: a HyperNode, one node, or the whole cluster. */
 public final class TopologyDomain {
     /** The whole cluster. It lists no nodes. */
     public static final TopologyDomain WHOLE_CLUSTER = new TopologyDomain("", Long.MAX_VALUE, Set.of());
@@ -14,7 +14,7 @@ public final class TopologyDomain {
     private final Set<NodeInfo> nodes;
     private final ResourceVector allocatable;
 
-    /** Kept current for HyperNodes. Other regions last for one attempt. */
+    /** Kept up to date for HyperNodes. Other domains last for only one placement attempt. */
     ResourceVector free;
 
     public TopologyDomain(String name, long tier, Set<NodeInfo> nodes) {

@@ -4,11 +4,12 @@ import io.merapi.api.WireValues;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Why pods wait. The message holds no count that changes as other work comes and goes, so it is written once.
+/**
+ * Why pods wait. The message holds no count that changes as other work comes and goes, so it need be written only once.
  *
- * @param scarce the resource that the nodes are short of, if that alone is cause enough
- * @param note why evicting others is no way out, or empty
- * @param byPodSet where any one of several unlike pods would do, why each cannot go
+ * @param scarce the resource that the nodes are short of, if that alone is enough to keep the pods waiting
+ * @param byPodSet if any one of several different pods would do, why each cannot be placed
+ * @param note why evicting other pods is no way out, or empty
  */
 public record WaitReason(
         Code code, String message, @Nullable Integer scarce, Map<PodSetKey, WaitReason> byPodSet, String note) {
@@ -38,7 +39,7 @@ public record WaitReason(
         return text.equals(note) ? this : new WaitReason(code, message, scarce, byPodSet, text);
     }
 
-    /** The whole of what users are told. */
+    /** The message with the note, as users see it. */
     public String text() {
         return note.isEmpty() ? message : message + "; " + WireValues.truncate(note, MAX_MESSAGE);
     }
@@ -85,7 +86,10 @@ public record WaitReason(
             return wire;
         }
 
-        /** No pod that ends can help: only a change of the nodes, the queue or the job. */
+        /**
+         * Whether no pod that ends can help, like kube-scheduler's UnschedulableAndUnresolvable. Only a change of the
+         * nodes, the queue or the job can.
+         */
         public boolean isUnresolvable() {
             return switch (this) {
                 case NO_MATCHING_NODE, POD_TOO_LARGE, GANG_TOO_LARGE, EXCEEDS_QUEUE_CAPABILITY, UNSUPPORTED -> true;
@@ -93,12 +97,15 @@ public record WaitReason(
             };
         }
 
-        /** The gang holds no quota meanwhile. */
+        /**
+         * Whether the wait may last for ever. The minResources of a gang that waits like this do not count against its
+         * queue.
+         */
         public boolean mayNeverEnd() {
             return isUnresolvable() || this == PLACEMENT_RULES || this == REJECTED_BY_NODE || this == CLAIM_NOT_READY;
         }
 
-        /** Pods that end, or are evicted, may end the wait. */
+        /** Whether pods that end, or are evicted, may end the wait. */
         public boolean isForCapacity() {
             return this == NOT_ENOUGH_RESOURCES
                     || this == QUEUE_AT_CAPABILITY
@@ -108,12 +115,15 @@ public record WaitReason(
                     || this == REJECTED_BY_NODE;
         }
 
-        /** It applies to pods that have their seats. */
+        /** Whether it applies to pods that already have their assignments. */
         public boolean appliesToAssignedPods() {
             return this == BIND_REFUSED || this == WAITING_FOR_CLAIMS || this == WAITING_FOR_EVICTIONS;
         }
 
-        /** Autoscalers add nodes for pods that say Unschedulable, so only a wait that more nodes would end says so. */
+        /**
+         * The reason in a pod's PodScheduled condition. Autoscalers add nodes for pods that say Unschedulable, so only
+         * a wait that more nodes would end says that.
+         */
         public String forPods() {
             return switch (this) {
                 case NOT_ENOUGH_RESOURCES,

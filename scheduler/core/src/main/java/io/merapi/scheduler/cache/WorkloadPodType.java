@@ -2,14 +2,20 @@ package io.merapi.scheduler.cache;
 
 import io.merapi.scheduler.facts.pod.PackedLabels;
 
-/** What a pod is to its gang, going by the labels of the system that made it. */
+/**
+ * The special pods of Spark and Kubeflow, which gang scheduling must treat differently. They are recognised by their
+ * labels.
+ */
 enum WorkloadPodType {
     ORDINARY,
 
-    /** Spark's. It creates the other pods, and none come once it has ended. */
+    /** Spark's driver. It creates the other pods, and none are created once it has ended. */
     DRIVER,
 
-    /** Kubeflow Trainer's. It counts in minMember, though the other pods are created only once it has succeeded. */
+    /**
+     * Kubeflow Trainer's initializer. It counts in minMember, though the other pods are created only once it has
+     * succeeded.
+     */
     INITIALIZER;
 
     static WorkloadPodType of(PackedLabels packedLabels) {

@@ -1,4 +1,7 @@
-/** The cluster as the scheduler sees it, updated in place by one thread. It keeps accounts and decides nothing. */
+/**
+ * The scheduler's view of the cluster, updated in place by one thread. It keeps the accounts of nodes, queues and
+ * gangs, and decides nothing.
+ */
 @NullMarked
 package io.merapi.scheduler.cache;
 

@@ -9,8 +9,8 @@ import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.enqueue.EnqueueAction;
 import io.merapi.scheduler.enqueue.SchedulabilityCheck;
 import io.merapi.scheduler.fairshare.FairShares;
-import io.merapi.scheduler.feature.Action;
 import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CycleStep;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.QueueOrderKey;
 import io.merapi.scheduler.gpu.GpuKindChooser;
@@ -32,22 +32,23 @@ import java.util.Optional;
 import java.util.PriorityQueue;
 
 /**
- * Hands out room under one set of rules. Admission and placement share one order, so a gang does not lose its turn for not
- * having been admitted, or for its pods not existing yet.
+ * Volcano's allocate action: it takes the active buckets in queue order and job order, and places, preempts for, or
+ * marks unschedulable the first gang of each. Gangs that are not enqueued yet are in the same order, so a gang does not
+ * lose its turn because its pods do not exist yet.
  */
-final class AllocateAction implements Action {
+final class AllocateAction implements CycleStep {
     /** The bucket that a queue would place next, and the queue's place in the order for that request. */
     private record Turn(PendingBucket bucket, QueueOrderKey order) {}
 
     private final ClusterCache cache;
-    private final Features features;
+    private final FeatureRegistry features;
     private final Framework framework;
     private final Placer placer;
     private final SchedulingQueue schedulingQueue;
     private final SchedulabilityCheck schedulability;
     private final EnqueueAction enqueue;
 
-    AllocateAction(ClusterCache cache, Features features, EnqueueAction enqueue) {
+    AllocateAction(ClusterCache cache, FeatureRegistry features, EnqueueAction enqueue) {
         this.cache = cache;
         this.features = features;
         this.framework = features.framework;
@@ -100,7 +101,10 @@ final class AllocateAction implements Action {
         }
     }
 
-    /** A queue stands in the order for the first thing that it could really use. */
+    /**
+     * Finds the queue's first bucket that could start or preempt, and marks those before it unschedulable. The queue's
+     * place in the order depends on what that bucket requests.
+     */
     private Optional<Turn> nextTurn(QueueInfo queue, FairShares fairShares, CycleState cycle) {
         for (PendingBucket bucket = schedulingQueue.firstOf(queue);
                 bucket != null;
@@ -121,7 +125,7 @@ final class AllocateAction implements Action {
         return Optional.empty();
     }
 
-    /** False if the turn changed more than its own gang, so that the others must be looked at before the next. */
+    /** Returns false if the turn affected other gangs, so that the cycle must begin again before the next turn. */
     private boolean takeTurn(PendingBucket bucket, CycleState cycle) {
         return GangException.call(bucket.first(), () -> allocateFirstGang(bucket, cycle));
     }
@@ -139,7 +143,7 @@ final class AllocateAction implements Action {
             GpuKindChooser.Option better = features.gpuChooser.betterChoice(bucket, attempt);
             if (better != null) {
                 features.gpuChooser.adopt(bucket, better, cycle);
-                // It comes back with another need, and the turn is still its own.
+                // The gang is reconciled into a bucket for its new request, and keeps its turn.
                 GangQueueState.of(gang).retryFirst();
                 return false;
             }
@@ -182,8 +186,8 @@ final class AllocateAction implements Action {
     }
 
     /**
-     * A turn costs in proportion to the gang's tasks, so a large gang of very many tasks takes several extra pods in one. It can
-     * pass its fair share by no more than a sixty-fourth.
+     * A turn costs in proportion to the gang's tasks, so a large gang with very many tasks places several extra pods in
+     * one. That can take it past its fair share by at most a sixty-fourth.
      */
     private void placeMoreExtras(Gang gang, PendingBucket bucket) {
         GangRequest request = bucket.signature().request();

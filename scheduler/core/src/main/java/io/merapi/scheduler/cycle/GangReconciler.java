@@ -11,8 +11,8 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.SwitchableGpuPods;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.config.SchedulerConfig;
+import io.merapi.scheduler.enqueue.IncompleteGangTimer;
 import io.merapi.scheduler.enqueue.InqueueResources;
-import io.merapi.scheduler.enqueue.MissingPartsTimer;
 import io.merapi.scheduler.enqueue.PreEnqueueChecks;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.podgroup.GangTopology;
@@ -35,8 +35,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings every feature up to date with one gang that has changed. It binds the pods that are ready, charges the gang's queue, puts the
- * gang in the bucket for what it needs next, and finds its wait reason. Like a controller's reconciler, it looks only at present state.
+ * Brings every feature up to date with one gang that has changed. It binds the pods that are ready, charges the gang's
+ * queue, puts the gang in the bucket for what it needs next, and finds its wait reason. Like a controller's reconciler,
+ * it looks only at present state.
  */
 final class GangReconciler implements Feature {
     /** Puts a gang in a bucket of its own, because its placement depends on its own pods, topology or reservation. */
@@ -46,7 +47,7 @@ final class GangReconciler implements Feature {
     private record SingleArchitecture(String inUse) implements SchedulingSignature.Part {}
 
     private final ClusterCache cache;
-    private final Features features;
+    private final FeatureRegistry features;
     private final SchedulingQueue schedulingQueue;
     private final UnresolvableFitErrors fitErrors;
     private final InqueueResources inqueueResources;
@@ -54,7 +55,7 @@ final class GangReconciler implements Feature {
     /** The gangs whose dominant share or inqueue resources depend on the size of the cluster. */
     private final Set<Gang> dependOnLayout = new LinkedHashSet<>();
 
-    GangReconciler(ClusterCache cache, Features features) {
+    GangReconciler(ClusterCache cache, FeatureRegistry features) {
         this.cache = cache;
         this.features = features;
         this.schedulingQueue = features.schedulingQueue;
@@ -162,7 +163,7 @@ final class GangReconciler implements Feature {
             dequeue(gang, cycle);
             return explainMissingPods(gang, unassigned, missingPods, pending, cycle);
         }
-        MissingPartsTimer.of(gang).stop();
+        IncompleteGangTimer.of(gang).stop();
         features.reservations.reconcile(gang, unassigned.isMet() ? null : request, cycle);
         PendingBucket bucket = schedulingQueue.add(
                 signature(gang, request, missingPods.isMet(), switchable, cycle),
@@ -172,7 +173,7 @@ final class GangReconciler implements Feature {
                         unassigned.isMet(),
                         cache.dominantShareOf(gang.used()),
                         group.created(),
-                        gang.hints()));
+                        gang.annotations()));
         if (!gang.used().isZero()) {
             dependOnLayout.add(gang);
         }
@@ -198,7 +199,7 @@ final class GangReconciler implements Feature {
                 || unassigned.isMet()
                 || gang.isCompleted()
                 || (pending.isEmpty() && gang.startedPods() >= gang.minimum().total())) {
-            MissingPartsTimer.of(gang).stop();
+            IncompleteGangTimer.of(gang).stop();
             return bindFailure;
         }
         WaitReason fitError = gang.expectedPods().isVcjob()
@@ -209,7 +210,10 @@ final class GangReconciler implements Feature {
                 : PreEnqueueChecks.afterGrace(PreEnqueueChecks.tooFewPods(gang, missingPods), gang, cycle);
     }
 
-    /** A feature whose answer differs between gangs with equal pods must add a part here, or one gang's answer would stand for all. */
+    /**
+     * A feature whose answer differs between gangs with equal pods must add a part here, or one gang's answer would
+     * stand for all.
+     */
     private SchedulingSignature signature(
             Gang gang, GangRequest request, boolean podsKnown, SwitchableGpuPods switchable, CycleState cycle) {
         QueueInfo queue = requireNonNull(gang.queue());

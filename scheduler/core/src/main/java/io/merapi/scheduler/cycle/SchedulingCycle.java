@@ -4,8 +4,8 @@ import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangException;
 import io.merapi.scheduler.enqueue.EnqueueAction;
-import io.merapi.scheduler.feature.Action;
 import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CycleStep;
 import io.merapi.scheduler.status.MetricsSnapshot;
 import io.merapi.scheduler.status.PendingGangExplainer;
 import io.merapi.scheduler.status.PendingGangExplanation;
@@ -14,21 +14,21 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The steps of one scheduling cycle, in order. After any step has changed something the cycle begins again at the first, so a step sees
- * only what all earlier steps have left. The cycle ends when no step has anything to do.
+ * The steps of one scheduling cycle, in order. After any step has changed something the cycle begins again at the
+ * first, so a step sees only what all earlier steps have left. The cycle ends when no step has anything to do.
  */
 public final class SchedulingCycle {
     private final ClusterCache cache;
-    private final Features features;
+    private final FeatureRegistry features;
     private final GangReconciler reconciler;
     private final EnqueueAction enqueue;
     private final AllocateAction allocate;
     private final EventDispatcher dispatcher;
-    private final List<Action> steps = new ArrayList<>();
+    private final List<CycleStep> steps = new ArrayList<>();
 
     public SchedulingCycle(ClusterCache cache) {
         this.cache = cache;
-        this.features = new Features(cache);
+        this.features = new FeatureRegistry(cache);
         this.reconciler = new GangReconciler(cache, features);
         this.enqueue = new EnqueueAction(features.schedulingQueue, features.schedulability, reconciler::reconcile);
         this.allocate = new AllocateAction(cache, features, enqueue);

@@ -1,4 +1,7 @@
-/** Who is admitted, placed, bound or released next. */
+/**
+ * The order of the scheduling cycle. This is the only package that knows every feature; start with {@code
+ * SchedulingCycle}.
+ */
 @NullMarked
 package io.merapi.scheduler.cycle;
 

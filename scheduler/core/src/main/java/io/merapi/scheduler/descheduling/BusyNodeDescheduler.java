@@ -25,7 +25,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Moves pods off the nodes that are measured to be too busy, as far as idle nodes have room for them. */
+/**
+ * Evicts pods from the nodes that are measured to be too busy, as far as idle nodes have capacity for them. This is
+ * Volcano's rescheduling plugin.
+ */
 final class BusyNodeDescheduler {
     private final ClusterCache cache;
     private final Framework framework;
@@ -54,7 +57,7 @@ final class BusyNodeDescheduler {
                 .forEach(node -> drainExcess(node, idle, evictor));
     }
 
-    /** {@code idle} is the room that the idle nodes have left. */
+    /** {@code idle} is the capacity that the idle nodes have left. */
     private void drainExcess(NodeInfo node, Map<NodeInfo, ResourceVector> idle, DeschedulingEvictor evictor) {
         String message = "evicted to move it off node " + node.name() + ", which is busier than rescheduling allows";
         ResourceVector excess = excess(node);
@@ -80,7 +83,7 @@ final class BusyNodeDescheduler {
         }
     }
 
-    /** The CPU and memory by which it is above the high marks. */
+    /** The CPU and memory by which the node is above the high thresholds. */
     private ResourceVector excess(NodeInfo node) {
         NodeLoad load = requireNonNull(cache.loads().of(node));
         return ResourceVector.of(
@@ -92,14 +95,14 @@ final class BusyNodeDescheduler {
                                 : load.memory() - thresholds.highMemory())));
     }
 
-    /** Only a pod that its gang can spare, or that is all of it, is moved: load is no reason to restart a gang. */
+    /** Only an extra pod, or one that is its whole gang, is moved: load is no reason to restart a gang. */
     private static boolean mayLeave(PodInfo pod, Gang gang, NodeInfo node) {
         return canGoAnywhere(pod, gang)
                 && !gang.movedOffNodes().contains(node.name())
                 && (gang.canSpare(pod) || gang.pods().count(PodStage.PLACED) == 1);
     }
 
-    /** Otherwise its replacement might have nowhere to go but back. */
+    /** A pod with placement constraints is not moved, because its replacement might have nowhere to go but back. */
     private static boolean canGoAnywhere(PodInfo pod, Gang gang) {
         return !pod.facts().preemption().hasNodeConstraints()
                 && !pod.podSetKey().constraints().dependOnOtherPods()

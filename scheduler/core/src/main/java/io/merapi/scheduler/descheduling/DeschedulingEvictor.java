@@ -7,26 +7,26 @@ import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.framework.Framework;
-import io.merapi.scheduler.preemption.DisruptionBudgets;
+import io.merapi.scheduler.preemption.DisruptionBudgetTracker;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** One pass of evictions that no gang asked for, within the protections and the disruption budgets. */
+/** Evicts pods for one pass of a descheduler, within the eviction protections and the disruption budgets. */
 final class DeschedulingEvictor {
     private final ClusterCache cache;
     private final Framework framework;
     private final CycleState cycle;
-    private final DisruptionBudgets disruptionBudgets;
+    private final DisruptionBudgetTracker disruptionBudgetTracker;
 
     DeschedulingEvictor(ClusterCache cache, Framework framework, CycleState cycle) {
         this.cache = cache;
         this.framework = framework;
         this.cycle = cycle;
-        this.disruptionBudgets = new DisruptionBudgets(cache, framework);
+        this.disruptionBudgetTracker = new DisruptionBudgetTracker(cache, framework);
     }
 
-    /** The node's bound pods whose gangs have no binds on the way, the highest index first. */
+    /** The node's bound pods whose gangs have no binds in flight, the highest index first. */
     static Stream<PodInfo> evictablePods(NodeInfo node) {
         return node.assignments().stream()
                 .flatMap(assignment -> Stream.ofNullable(assignment.pod()))
@@ -37,14 +37,14 @@ final class DeschedulingEvictor {
                 .sorted(PodInfo.ORDER.reversed());
     }
 
-    /** All of the pods, or none if one is protected. */
+    /** Evicts all of the pods, or none if one is protected. Says whether it did. */
     boolean evict(Gang gang, List<PodInfo> pods, String message) {
         if (pods.isEmpty()
                 || pods.stream().anyMatch(pod -> framework.protections().of(pod, gang, cycle.now()) != null)
-                || disruptionBudgets.objection(pods) != null) {
+                || disruptionBudgetTracker.objection(pods) != null) {
             return false;
         }
-        pods.forEach(pod -> disruptionBudgets.spend(pod, 1));
+        pods.forEach(pod -> disruptionBudgetTracker.spend(pod, 1));
         pods.forEach(cache.pods()::markVictim);
         cycle.evict(gang, pods, message, false);
         return true;

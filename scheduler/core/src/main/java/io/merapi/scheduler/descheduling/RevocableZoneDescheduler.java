@@ -9,8 +9,8 @@ import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.facts.podgroup.TimingAndEvictionAnnotations;
+import io.merapi.scheduler.feature.ClusterScanRateLimiter;
 import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.feature.WorkLimiter;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.plugins.tdm.TdmPlugin;
 import java.time.Instant;
@@ -21,17 +21,23 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Evicts revocable pods from the zones whose window has closed, a few of each gang in each period. */
+/**
+ * Evicts revocable pods from the zones whose time window has closed, a few of each gang in each period. This belongs to
+ * Volcano's tdm plugin.
+ */
 final class RevocableZoneDescheduler {
     private static final String MESSAGE = "evicted because the revocable zone of its gang's node has closed";
 
     private final ClusterCache cache;
     private final Framework framework;
     private final TdmPlugin zones;
-    private final WorkLimiter limiter = new WorkLimiter();
+    private final ClusterScanRateLimiter limiter = new ClusterScanRateLimiter();
     private Instant nextAt = Instant.MIN;
 
-    /** Whether no pod was overstaying, as of those movements and open zones. */
+    /**
+     * Whether the last scan found no revocable pod in a closed zone. It holds until pods change, or a zone opens or
+     * closes.
+     */
     private boolean clear;
 
     private final ClusterEvents.Subscription podEvents;
@@ -88,7 +94,7 @@ final class RevocableZoneDescheduler {
     }
 
     private static int disruptionsAllowed(Gang gang) {
-        TimingAndEvictionAnnotations hints = gang.hints();
+        TimingAndEvictionAnnotations hints = gang.annotations();
         int all = gang.pods().unfinished() + gang.pods().count(PodStage.LEAVING);
         int available = gang.pods().count(PodStage.RUNNING);
         if (!hints.minAvailable().isEmpty()) {
@@ -98,10 +104,13 @@ final class RevocableZoneDescheduler {
     }
 
     private static boolean mayEndWhole(Gang gang) {
-        return gang.hints().minAvailable().isEmpty() || pods(gang.hints().minAvailable(), 1) == 0;
+        return gang.annotations().minAvailable().isEmpty()
+                || pods(gang.annotations().minAvailable(), 1) == 0;
     }
 
-    /** A percentage is rounded up. What cannot be read is 1. */
+    /**
+     * Reads a number or a percentage of {@code all}. A percentage is rounded up, and text that cannot be read gives 1.
+     */
     private static int pods(String amount, int all) {
         try {
             return amount.endsWith("%")

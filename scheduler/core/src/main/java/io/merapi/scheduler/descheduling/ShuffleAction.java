@@ -9,7 +9,10 @@ import io.merapi.scheduler.plugins.tdm.TdmPlugin;
 import io.merapi.scheduler.plugins.tdm.TdmSettings;
 import java.util.Optional;
 
-/** Evicts pods for the sake of their nodes: from revocable zones that have closed, and from nodes that are too busy. */
+/**
+ * Volcano's shuffle action. It evicts pods for the sake of their nodes: from revocable zones that have closed, and from
+ * nodes that are too busy.
+ */
 public final class ShuffleAction {
     private final ClusterCache cache;
     private final Framework framework;
@@ -35,7 +38,7 @@ public final class ShuffleAction {
                 .map(marks -> new BusyNodeDescheduler(cache, framework, marks));
     }
 
-    /** Whether anything was evicted. */
+    /** Returns true if anything was evicted. */
     public boolean run(CycleState cycle) {
         framework.plugin(TdmPlugin.class).flatMap(TdmPlugin::nextChange).ifPresent(cycle::wakeBy);
         Optional.ofNullable(cache.loads().expiry()).ifPresent(cycle::wakeBy);

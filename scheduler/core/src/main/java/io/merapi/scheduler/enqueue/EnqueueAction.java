@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.Gang;
-import io.merapi.scheduler.feature.Action;
 import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CycleStep;
 import io.merapi.scheduler.feature.EventHandler;
 import io.merapi.scheduler.feature.Feature;
 import io.merapi.scheduler.queueing.PendingBucket;
@@ -15,10 +15,11 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 
 /**
- * Moves PodGroups from Pending to Inqueue, on which their owners create the pods. A gang that can start is enqueued as it is placed. One
- * that must wait is enqueued here, as far as its queue's limits and the plugins allow, so that its pods are ready when capacity is.
+ * Moves PodGroups from Pending to Inqueue, on which their owners create the pods. A gang that can start is enqueued as
+ * it is placed. One that must wait is enqueued here, as far as its queue's limits and the plugins allow, so that its
+ * pods are ready when capacity is.
  */
-public final class EnqueueAction implements Action, Feature {
+public final class EnqueueAction implements CycleStep, Feature {
     private final SchedulingQueue schedulingQueue;
     private final SchedulabilityCheck schedulability;
     private final BiConsumer<Gang, CycleState> reconciler;
@@ -65,8 +66,8 @@ public final class EnqueueAction implements Action, Feature {
     }
 
     /**
-     * For a starving gang whose pods are not known, so that no nodes can be reserved for it. Once it is enqueued, its minResources keep
-     * other groups from being enqueued. Says whether it was.
+     * For a starving gang whose pods are not known, so that no nodes can be reserved for it. Once it is enqueued, its
+     * minResources keep other groups from being enqueued. Says whether it was.
      */
     public boolean enqueueStarving(Gang gang, CycleState cycle) {
         PendingBucket bucket = requireNonNull(schedulingQueue.bucketOf(gang));
@@ -78,7 +79,9 @@ public final class EnqueueAction implements Action, Feature {
         return allowed;
     }
 
-    /** Enqueues the gang if it is not yet, and reconciles it at once, which binds the pods that have just been assigned. */
+    /**
+     * Enqueues the gang if it is not yet, and reconciles it at once, which binds the pods that have just been assigned.
+     */
     public void enqueue(Gang gang, CycleState cycle) {
         gang.lifecycle().markEnqueued();
         reconciler.accept(gang, cycle);

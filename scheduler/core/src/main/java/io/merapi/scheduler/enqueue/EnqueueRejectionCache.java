@@ -7,17 +7,20 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Spares a backlog its votes: once a line is refused admission, so is any that asks for as much of the same queue and pools. */
+/**
+ * Saves the enqueue action from judging each bucket of a backlog. Once a bucket is rejected, so is any that asks for at
+ * least as much of the same queue and pools.
+ */
 public final class EnqueueRejectionCache {
     private static final int MAX_KEPT = 16;
 
     private final Map<QueueInfo, List<PendingBucket>> smallestRejected = new HashMap<>();
 
     public boolean wouldReject(PendingBucket bucket) {
-        for (PendingBucket refused :
+        for (PendingBucket rejected :
                 smallestRejected.getOrDefault(bucket.signature().queue(), List.of())) {
-            if (asksNoMore(refused, bucket)) {
-                // A line that fits no node is judged more leniently.
+            if (asksNoMore(rejected, bucket)) {
+                // A bucket that fits no node is enqueued on easier terms, for autoscalers, so it must be judged itself.
                 return !bucket.isUnresolvable();
             }
         }

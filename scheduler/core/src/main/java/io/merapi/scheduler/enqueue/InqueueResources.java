@@ -21,7 +21,7 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** How much of its minResources an admitted gang keeps from other groups. */
+/** Works out how much of an enqueued gang's minResources is charged to its queue before the gang uses it. */
 public final class InqueueResources {
     /** How long a group's first pod is waited for. */
     private static final Duration FIRST_POD_TIMEOUT = Duration.ofMinutes(5);
@@ -29,17 +29,20 @@ public final class InqueueResources {
     private final ClusterCache cache;
     private final Framework framework;
     private final UnresolvableFitErrors fitErrors;
-    private final Consumer<Gang> sizedByNodes;
+    private final Consumer<Gang> dependsOnLayout;
 
-    /** {@code sizedByNodes} hears of each gang whose quota depends on the size of the cluster. */
-    public InqueueResources(ClusterCache cache, Framework framework, Consumer<Gang> sizedByNodes) {
+    /** {@code dependsOnLayout} is given each gang whose charge depends on the size of the cluster. */
+    public InqueueResources(ClusterCache cache, Framework framework, Consumer<Gang> dependsOnLayout) {
         this.cache = cache;
         this.framework = framework;
         this.fitErrors = new UnresolvableFitErrors(cache, framework);
-        this.sizedByNodes = sizedByNodes;
+        this.dependsOnLayout = dependsOnLayout;
     }
 
-    /** The part that is also kept free on the nodes. A vcjob's later tasks may be hours away, so they have none. */
+    /**
+     * The part of the charge that is also kept free on the nodes. A vcjob has none, because its later tasks may be
+     * hours away.
+     */
     public ResourceVector toHoldOnNodes(Gang gang, CycleState cycle) {
         return !gang.expectedPods().isVcjob()
                         && (gang.pods().count(PodStage.PLACED) > 0
@@ -49,7 +52,7 @@ public final class InqueueResources {
                 : ResourceVector.NONE;
     }
 
-    /** A gang that could never start holds no quota, and neither does one that has begun to finish. */
+    /** A gang that could never start is charged nothing, and neither is one that has begun to finish. */
     public QueueUsage of(Gang gang, Map<PodSetKey, Integer> pending, CycleState cycle) {
         if (!gang.lifecycle().isEnqueued() || gang.minResources().isZero()) {
             return QueueUsage.ZERO;
@@ -60,7 +63,7 @@ public final class InqueueResources {
         boolean finishing = gang.startedPods() >= gang.minimum().total()
                 && gang.pods().count(PodStage.PLACED) < gang.minimum().total();
         boolean assigned = gang.unassignedMinimum().isMet();
-        // The tasks of a job that wait for others are in its minResources, and not yet in its gang.
+        // The tasks of a vcjob that wait for other tasks are in its minResources, but not yet in its minMember.
         boolean staged = assigned
                 && gang.minResources().get(ResourceIndex.PODS) > gang.minimum().total();
         QueueUsage none = QueueUsage.ofInqueue(ResourceVector.NONE, ResourceVector.NONE, elastic);
@@ -71,23 +74,26 @@ public final class InqueueResources {
                 || (assigned && !staged && gang.expectedPods().isVcjob())) {
             return none;
         }
-        boolean waitsForRoom = !assigned
+        boolean waitsForCapacity = !assigned
                 && (gang.expectedPods().isVcjob()
-                        || (!pending.isEmpty() && MissingPartsTimer.of(gang).since() == null));
+                        || (!pending.isEmpty() && IncompleteGangTimer.of(gang).since() == null));
         WaitReason reason = GangQueueState.of(gang).waitReason();
-        if (waitsForRoom && reason != null && reason.code().mayNeverEnd()) {
+        if (waitsForCapacity && reason != null && reason.code().mayNeverEnd()) {
             return none;
         }
-        sizedByNodes.accept(gang);
+        dependsOnLayout.accept(gang);
         if (fitErrors.ofMinResources(requireNonNull(gang.queue()), gang.minResources()) != null) {
             return none;
         }
-        return waitsForRoom
+        return waitsForCapacity
                 ? QueueUsage.ofInqueue(ResourceVector.NONE, unused, elastic)
                 : QueueUsage.ofInqueue(unused, ResourceVector.NONE, elastic);
     }
 
-    /** With the GPUs that were chosen for its minimum, which the group cannot name, and with the derived resources. */
+    /**
+     * Its minResources, plus the GPUs that were chosen for its minimum, which the PodGroup cannot name, and the derived
+     * resources.
+     */
     private ResourceVector minResources(Gang gang, Map<PodSetKey, Integer> pending) {
         ResourceVector least = gang.minResources();
         if (!gang.gpuTasks().byRole().isEmpty() && !gang.unassignedMinimum().isMet()) {
@@ -100,9 +106,9 @@ public final class InqueueResources {
                 : least;
     }
 
-    /** Its driver has ended, or it has been without pods for too long, as a suspended RayCluster is. */
+    /** Whether its driver has ended, or it has been without pods for too long, as a suspended RayCluster is. */
     private static boolean expectsNoPods(Gang gang, CycleState cycle) {
-        Instant missingSince = MissingPartsTimer.of(gang).since();
+        Instant missingSince = IncompleteGangTimer.of(gang).since();
         return !gang.expectedPods().isVcjob()
                 && (gang.pods().hasDriverEnded()
                         || gang.pods().count(PodStage.OTHER_SCHEDULER) > 0

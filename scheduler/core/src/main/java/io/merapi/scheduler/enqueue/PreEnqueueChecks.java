@@ -22,9 +22,14 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The causes of waiting that have nothing to do with room. */
+/**
+ * The wait reasons that have nothing to do with capacity: a missing or closed queue, a missing PodGroup, too few pods,
+ * or no matching kind of GPU.
+ */
 public final class PreEnqueueChecks {
-    /** Groups and their pods arrive by separate watches, so what is missing is not reported at once. */
+    /**
+     * PodGroups and their pods arrive by separate watches, so one that is missing is reported only after this long.
+     */
     private static final Duration GRACE = Duration.ofSeconds(2);
 
     private PreEnqueueChecks() {}
@@ -38,7 +43,7 @@ public final class PreEnqueueChecks {
                         : "PodGroup \"" + gang.name() + "\" does not exist in namespace \"" + gang.namespace() + "\"");
     }
 
-    /** Null if the group may compete. A partial gang may always be completed, also in a closed queue. */
+    /** Null if the group's queue lets it compete. A partial gang may always be completed, also in a closed queue. */
     public static @Nullable WaitReason checkQueue(Gang gang, PodGroupFacts.Spec spec) {
         QueueInfo queue = gang.queue();
         String name = "queue \"" + spec.queue() + "\"";
@@ -59,7 +64,7 @@ public final class PreEnqueueChecks {
                         name + " is " + queue.spec().state().wire());
     }
 
-    /** Null if there is a kind for every task that asks for one. A partial gang may always be completed. */
+    /** Null if every task that asks for GPUs has a kind chosen. A partial gang may always be completed. */
     public static @Nullable WaitReason checkGpuKinds(Gang gang, List<ResolvedGpuKind> models) {
         for (var task : gang.gpuTasks().byRole().entrySet()) {
             if (gang.gpuTasks().choice().kinds(task.getKey()).isEmpty() && !gang.isPartial()) {
@@ -72,7 +77,7 @@ public final class PreEnqueueChecks {
         return null;
     }
 
-    /** Null if no bind of the gang stands refused. */
+    /** Null unless the last bind of one of the gang's pods failed. */
     public static @Nullable WaitReason bindFailure(Gang gang) {
         return gang.pods().withBindFailure().stream()
                 .min(Comparator.comparing(pod -> pod.ref().name()))
@@ -108,9 +113,9 @@ public final class PreEnqueueChecks {
                                 : ""));
     }
 
-    /** The wait, once what is missing no longer seems to be on its way; until then null. */
+    /** Returns the reason once the pods or the PodGroup have been missing for {@link #GRACE}, and null until then. */
     public static @Nullable WaitReason afterGrace(WaitReason reason, Gang gang, CycleState cycle) {
-        Instant since = MissingPartsTimer.of(gang).start(cycle.now());
+        Instant since = IncompleteGangTimer.of(gang).start(cycle.now());
         Instant grewAt = gang.lifecycle().lastGrewAt();
         WaitReason before = GangQueueState.of(gang).waitReason();
         boolean alreadySaid = before != null && before.code() == reason.code();

@@ -23,7 +23,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What holds a gang back although there may be room: its queue's order and job limit, and its namespace's ResourceQuota. */
+/**
+ * The limits that hold a gang back although there may be capacity: its queue's FIFO order and job limit, and its
+ * namespace's ResourceQuota.
+ */
 public final class QueueLimits implements Feature {
     /** Marks gangs that would add one to the running jobs of a queue that limits them. */
     private record NewJob() implements SchedulingSignature.Part {}
@@ -33,7 +36,7 @@ public final class QueueLimits implements Feature {
     private final SchedulingQueue schedulingQueue;
     private final ResourceQuotaCheck quotas;
 
-    /** By fifo queue, the gangs that others wait behind. */
+    /** For each FIFO queue, the gangs that the others wait behind. */
     private final Map<QueueInfo, List<Gang>> heads = new HashMap<>();
 
     private final ClusterEvents.Subscription jobsEnded;
@@ -58,7 +61,7 @@ public final class QueueLimits implements Feature {
         return null;
     }
 
-    /** Null if the line's first gang may go. */
+    /** The first limit that holds the bucket's first gang back, or null. */
     @Nullable
     WaitReason check(PendingBucket bucket) {
         ResourceQuotaCheck.QuotaRequest quota = ResourceQuotaCheck.QuotaRequest.of(bucket);
@@ -74,7 +77,9 @@ public final class QueueLimits implements Feature {
         return reason == null && quota != null ? quotas.check(bucket, quota) : reason;
     }
 
-    /** Wakes the lines whose gate may have opened. */
+    /**
+     * Requeues the buckets that have come to the head of a FIFO queue, or whose queue is below its job limit again.
+     */
     @Override
     public void requeue(CycleState cycle) {
         for (QueueInfo queue : cache.queues().fifo()) {
@@ -102,7 +107,10 @@ public final class QueueLimits implements Feature {
         return head != null && framework.compareJobs(head, bucket.firstKey()) < 0;
     }
 
-    /** A gang that is admitted does not wait behind one that lacks ResourceQuota, since its own pods may be what uses that. */
+    /**
+     * The gang that goes next in a FIFO queue. An enqueued gang does not wait behind one that lacks ResourceQuota,
+     * since its own pods may be what uses that quota.
+     */
     private @Nullable JobOrderKey head(QueueInfo queue, boolean forAdmitted) {
         return schedulingQueue.head(queue, bucket -> {
             ResourceQuotaCheck.QuotaRequest quotaRequest = ResourceQuotaCheck.QuotaRequest.of(bucket);

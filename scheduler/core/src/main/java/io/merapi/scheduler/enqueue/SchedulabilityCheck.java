@@ -25,9 +25,14 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Says whether the first gang of a line may go now, and if it could not, why. */
+/**
+ * Says whether the first gang of a bucket may start now, going by its queue, the holds and the free capacity. If not,
+ * it finds the wait reason.
+ */
 public final class SchedulabilityCheck {
-    /** Why a bucket's gangs could never fit, or null. It is worked out again only when the cluster's layout has changed. */
+    /**
+     * Why a bucket's gangs could never fit, or null. It is worked out again only when the cluster's layout has changed.
+     */
     private static final class FitErrorCache implements FeatureStates.State {
         @Nullable
         WaitReason fitError;
@@ -59,8 +64,8 @@ public final class SchedulabilityCheck {
     }
 
     /**
-     * Whether placement is worth trying. A gang that can start now is admitted whatever quota waiting gangs hold, or the room
-     * would idle. Quota that is promised to pods yet to come does count.
+     * Whether placement is worth trying. A gang that can start now ignores the minResources of gangs that wait for
+     * capacity, or that capacity would idle. Those of gangs that are still creating their pods do count.
      */
     public boolean mayStart(PendingBucket bucket, PlacementAttempt attempt) {
         return attempt.mayFit()
@@ -71,10 +76,13 @@ public final class SchedulabilityCheck {
                 && minResourcesHolds.check(bucket, attempt) == null;
     }
 
-    /** Whether a gang of a sleeping line may have its pods created meanwhile. One that fits no node must, for autoscalers. */
+    /**
+     * Whether a gang that cannot start may be enqueued, so that its pods are created meanwhile. One that fits no node
+     * must be, because autoscalers look only at pods.
+     */
     public boolean mayWaitEnqueued(PendingBucket bucket) {
         if (!framework.isEnabled(SchedulerConfig.Action.ENQUEUE)) {
-            // Only a ResourceQuota keeps a gang from being admitted at once.
+            // Without the enqueue action, only a ResourceQuota keeps a gang from being enqueued at once.
             return passesQueueLimits(bucket);
         }
         if (!isWithinLimits(bucket)) {
@@ -90,7 +98,7 @@ public final class SchedulabilityCheck {
                 && framework.allowsEnqueue(asked, inqueueIn(bucket.pools()), capacity, free);
     }
 
-    /** Whether its queue and namespace could take it, beside all that has been admitted. */
+    /** Whether its queue and namespace could take it, beside all gangs that have been enqueued. */
     public boolean isWithinLimits(PendingBucket bucket) {
         return passesQueueLimits(bucket)
                 && capacityFitErrors.ofCapability(
@@ -107,7 +115,7 @@ public final class SchedulabilityCheck {
         return queueLimits.check(bucket) == null;
     }
 
-    /** Whether the room of others could be of any use to it. */
+    /** Whether the gang could start if other pods were evicted. */
     public boolean lacksOnlyCapacity(PendingBucket bucket, PlacementAttempt attempt) {
         return passesQueueLimits(bucket)
                 && attempt.claimWaitReason() == null
@@ -115,7 +123,7 @@ public final class SchedulabilityCheck {
                 && heldForOthers(bucket, attempt) == null;
     }
 
-    /** Null unless the room is there, and is booked by others. */
+    /** Null unless the capacity is free but held for other groups' minResources. */
     private @Nullable WaitReason heldForOthers(PendingBucket bucket, PlacementAttempt attempt) {
         return !minResourcesHolds.isEmpty() && attempt.mayFit() ? minResourcesHolds.check(bucket, attempt) : null;
     }
@@ -125,9 +133,9 @@ public final class SchedulabilityCheck {
     }
 
     public WaitReason explain(PendingBucket bucket, PlacementAttempt attempt) {
-        WaitReason gate = queueLimits.check(bucket);
-        if (gate != null) {
-            return gate;
+        WaitReason limit = queueLimits.check(bucket);
+        if (limit != null) {
+            return limit;
         }
         WaitReason held = heldForOthers(bucket, attempt);
         if (held != null && attempt.claimWaitReason() == null && capability(bucket, bucket.requested()) == null) {
@@ -155,7 +163,10 @@ public final class SchedulabilityCheck {
                 : capacityFitErrors.of(attempt, capability, before);
     }
 
-    /** Any one pod would do, and each kind has its own cause. The gang's is that of the first that could ever go. */
+    /**
+     * For a gang that needs any one of several different pods. Each pod set gets its own reason, and the gang gets that
+     * of the first which could ever be placed.
+     */
     private WaitReason explainEach(PendingBucket bucket, @Nullable WaitReason before) {
         Map<PodSetKey, WaitReason> byPodSet = new LinkedHashMap<>();
         for (GangRequest.PodSet podSet : bucket.signature().request().podSets()) {
@@ -164,15 +175,15 @@ public final class SchedulabilityCheck {
             WaitReason capability = capability(bucket, alone.minResources());
             WaitReason obstacle = alone.claimWaitReason();
             WaitReason unresolvable = unresolvable(capability, obstacle != null ? obstacle : fitErrors.of(alone));
-            // Only a try tells which rule is in the way.
-            boolean open = unresolvable == null
+            // For a pod with per-node checks, only a trial shows which rule is in the way.
+            boolean keepsReason = unresolvable == null
                     && (!framework.needsPerNodeChecks(bucket.first(), podSet.key()) || !alone.fits(bucket.first()));
             byPodSet.put(
                     podSet.key(),
                     unresolvable != null
                             ? unresolvable
                             : capacityFitErrors.of(
-                                    alone, capability, open && before != null ? before.of(podSet.key()) : null));
+                                    alone, capability, keepsReason && before != null ? before.of(podSet.key()) : null));
         }
         WaitReason first = byPodSet.values().stream()
                 .min(Comparator.<WaitReason, Boolean>comparing(
@@ -182,7 +193,7 @@ public final class SchedulabilityCheck {
         return new WaitReason(first.code(), first.message(), null, byPodSet, "");
     }
 
-    /** More nodes would not help a gang that exceeds its queue's capability, so that cause goes first. */
+    /** More nodes would not help a gang that exceeds its queue's capability, so that reason goes first. */
     private static @Nullable WaitReason unresolvable(@Nullable WaitReason capability, @Nullable WaitReason fitError) {
         return capability != null && capability.code().isUnresolvable() ? capability : fitError;
     }
@@ -217,7 +228,10 @@ public final class SchedulabilityCheck {
                         bucket.signature().queue(), bucket.minResources().whereExceeding(attempt.minResources()));
     }
 
-    /** minResources may cover pods that do not exist yet, such as the executors of a Spark driver. */
+    /**
+     * Whether there is capacity for the part of minResources that the known pods do not cover, such as the executors of
+     * a Spark driver.
+     */
     private boolean hasCapacityForTheRest(PendingBucket bucket, PlacementAttempt attempt) {
         ResourceVector rest = bucket.minResources().whereExceeding(attempt.minResources());
         if (rest.isZero()) {
@@ -232,7 +246,7 @@ public final class SchedulabilityCheck {
         return nodes.free().excessOver(minResourcesHolds.awaitingPodsOn(nodes, bucket));
     }
 
-    /** What is promised to pods that are yet to come, on the line's nodes. */
+    /** What is held on the bucket's nodes for other groups' pods that have not been created yet. */
     public ResourceVector awaitingPodsFor(PendingBucket bucket, ResourceVector whole) {
         return minResourcesHolds.awaitingPodsOn(nodesFor(bucket, whole), bucket);
     }
@@ -241,16 +255,19 @@ public final class SchedulabilityCheck {
         return minResourcesHolds.nodesForTheRest(bucket, whole);
     }
 
-    /** The quota that bears on these pools: none of a queue that may not use them, and otherwise what does not fit in its other pools. */
+    /**
+     * The inqueue resources that compete for these pools. A queue that may not use them adds none; any other adds what
+     * does not fit in its other pools.
+     */
     private ResourceVector inqueueIn(List<Pool> pools) {
         ResourceVector sum = ResourceVector.NONE;
         for (QueueInfo queue : cache.queues().all()) {
-            ResourceVector quota = queue.ownUsage().inqueue();
-            if (!quota.isZero() && pools.stream().anyMatch(pool -> framework.allows(queue, pool))) {
+            ResourceVector inqueue = queue.ownUsage().inqueue();
+            if (!inqueue.isZero() && pools.stream().anyMatch(pool -> framework.allows(queue, pool))) {
                 List<Pool> others = framework.usablePools(queue, cache.nodes()).stream()
                         .filter(pool -> !pools.contains(pool) && !pool.isTainted())
                         .toList();
-                sum = sum.plus(quota.excessOver(Pool.sum(others, Pool::free)));
+                sum = sum.plus(inqueue.excessOver(Pool.sum(others, Pool::free)));
             }
         }
         return sum;

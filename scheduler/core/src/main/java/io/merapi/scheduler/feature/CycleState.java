@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What one decision accumulates. */
+/** What one scheduling cycle has decided so far: its effects, and when the next cycle is due. */
 public final class CycleState {
     private final Instant now;
     private final GangTimers timers;
@@ -50,7 +50,7 @@ public final class CycleState {
         return reconciled;
     }
 
-    /** Whether that time has come. If not, the gang is looked at again then. */
+    /** Whether that time has come. If not, the gang is reconciled again then. */
     public boolean isDue(Instant time, Gang gang) {
         if (time.isAfter(now)) {
             timers.schedule(gang, time);
@@ -59,7 +59,10 @@ public final class CycleState {
         return true;
     }
 
-    /** Asks for a decision at that time. Unlike a gang's reminder it lasts only until the next decision, which must ask again. */
+    /**
+     * Asks for a cycle at that time. Unlike a gang's timer, the request lasts only until the next cycle, which must ask
+     * again.
+     */
     public void wakeBy(Instant time) {
         if (time.isAfter(now) && (wakeAt == null || time.isBefore(wakeAt))) {
             wakeAt = time;
@@ -70,7 +73,10 @@ public final class CycleState {
         return wakeAt;
     }
 
-    /** Reviewing and reporting ask anew for the reminders that the gang still needs. */
+    /**
+     * Called as a gang's reconciliation begins. Its timer is cancelled, because each call of {@link #isDue} sets it
+     * again.
+     */
     public void begin(Gang gang) {
         timers.cancel(gang);
         reconciled.add(gang);

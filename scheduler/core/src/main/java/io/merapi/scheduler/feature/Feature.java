@@ -3,11 +3,15 @@ package io.merapi.scheduler.feature;
 import java.util.List;
 
 /**
- * How a part of the scheduler learns that the gangs which it has blocked may go on. A gang that is found unschedulable is not tried
- * again until some feature requeues it, so a feature that blocks gangs must implement one of these methods.
+ * How a part of the scheduler learns that the gangs which it has blocked may go on. A gang that is found unschedulable
+ * is not tried again until some feature requeues it, so a feature that blocks gangs must implement one of these
+ * methods.
  */
 public interface Feature {
-    /** The events that can unblock what this feature blocked. Asked once; the handlers run before changed gangs are reconciled. */
+    /**
+     * The events that can unblock what this feature blocked. Asked once; the handlers run before changed gangs are
+     * reconciled.
+     */
     default List<EventHandler> eventHandlers() {
         return List.of();
     }

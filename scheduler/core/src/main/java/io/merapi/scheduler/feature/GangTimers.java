@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** When each gang must be looked at again though nothing has happened to it. */
+/** When each gang must be reconciled again even if nothing happens to it, such as at the end of a back-off. */
 public final class GangTimers {
     private final Map<Gang, Instant> times = new HashMap<>();
     private final NavigableMap<Instant, Set<Gang>> gangs = new TreeMap<>();
@@ -24,7 +24,7 @@ public final class GangTimers {
         return gangs.headMap(now, true).values().stream().flatMap(Set::stream).toList();
     }
 
-    /** Only a gang's earliest reminder is kept. */
+    /** Only a gang's earliest time is kept. */
     void schedule(Gang gang, Instant time) {
         Instant earlier = times.get(gang);
         if (earlier == null || time.isBefore(earlier)) {

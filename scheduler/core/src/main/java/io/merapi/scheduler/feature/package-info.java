@@ -1,3 +1,6 @@
+/**
+ * What every feature of the scheduling cycle is built from: actions, event handlers, timers and the state of one cycle.
+ */
 @NullMarked
 package io.merapi.scheduler.feature;
 

@@ -52,7 +52,7 @@ public final class EvictionProtections {
         if (unconditional != null) {
             return unconditional;
         }
-        if (!pod.facts().preemption().preemptable() || !gang.hints().preemptable()) {
+        if (!pod.facts().preemption().preemptable() || !gang.annotations().preemptable()) {
             return new Protection(Keys.PREEMPTABLE + ": false", null);
         }
         Protection byPlugin = first(plugin -> plugin.protection(pod, now));

@@ -123,8 +123,8 @@ public final class Framework {
 
     /** Why no pod of this shape can be placed on any node, or null. */
     public @Nullable String unsupportedReason(Shape pod) {
-        if (pod.needs().unsupported() != null) {
-            return "a pod has " + pod.needs().unsupported() + ", which this scheduler does not support";
+        if (pod.requirements().unsupported() != null) {
+            return "a pod has " + pod.requirements().unsupported() + ", which this scheduler does not support";
         }
         if (pod.isBestEffort()) {
             return isEnabled(Action.BACKFILL)
@@ -141,7 +141,7 @@ public final class Framework {
     public @Nullable String filterReason(Shape shape, NodeClass nodeClass) {
         NodeConstraints pod = shape.constraints();
         NodeTraits node = nodeClass.traits();
-        String mismatch = shape.needs()
+        String mismatch = shape.requirements()
                 .hardware()
                 .mismatchReason(
                         nodeClass.pool().architecture(), nodeClass.pool().gpus());

@@ -27,7 +27,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Keeps each gang's choice of GPU kinds valid, says which of its pods could have another, and carries a new choice through the model. */
+/**
+ * Keeps each gang's choice of GPU kinds valid, says which of its pods could have another kind, and applies a new
+ * choice.
+ */
 public final class GpuKindChoices {
 
     private static final Set<PodStage> COMMITTED = EnumSet.of(
@@ -48,7 +51,10 @@ public final class GpuKindChoices {
         this.cache = cache;
     }
 
-    /** Gives its best kind to each task that has not begun, and has none or one that no longer will do. */
+    /**
+     * Gives its best kind to each task that has not started and has no kind, or has one that no longer meets its
+     * request.
+     */
     public void ensureValidChoice(Gang gang) {
         gang.gpuTasks().byRole().forEach((role, task) -> {
             Set<String> chosen = gang.gpuTasks().choice().kinds(role);
@@ -57,7 +63,8 @@ public final class GpuKindChoices {
                 return;
             }
             if (!task.kinds().isEmpty()) {
-                // The choice goes with a PodGroup that is deleted, and the task's pods may run on.
+                // The choice is lost when a PodGroup is deleted, while the task's pods may run on. If so, their kind is
+                // taken.
                 String kind = gang.pods().in(BEGUN).stream()
                         .map(PodInfo::taskKey)
                         .filter(taskKey ->
@@ -77,19 +84,22 @@ public final class GpuKindChoices {
         return gang.pods().count(role, COMMITTED) > 0 || gang.hold().placeholderCount(role) > 0;
     }
 
-    /** Pods that may differ can be given another kind one by one, once they all exist. Others only together, before any has room. */
+    /**
+     * In a gang that may mix kinds, pods can be switched one by one once they all exist. Otherwise a task is switched
+     * as a whole, before any of its pods has an assignment.
+     */
     public SwitchableGpuPods switchablePods(Gang gang, Map<PodSetKey, Integer> pending) {
         PodGroupFacts group = gang.facts();
         if (gang.gpuTasks().byRole().isEmpty() || group == null) {
             return SwitchableGpuPods.NONE;
         }
         boolean mixed = group.spec().mixesGpuKinds();
-        Map<String, List<PodSetKey>> slotsByRole =
+        Map<String, List<PodSetKey>> podSetsByRole =
                 pending.keySet().stream().collect(Collectors.groupingBy(PodSetKey::role));
-        GangMinimum unseated = gang.unassignedMinimum();
+        GangMinimum unassigned = gang.unassignedMinimum();
         Map<String, SwitchableGpuPods.Task> tasks = new TreeMap<>();
         gang.gpuTasks().byRole().forEach((role, task) -> {
-            List<PodSetKey> podSetKeys = slotsByRole.getOrDefault(role, List.of());
+            List<PodSetKey> podSetKeys = podSetsByRole.getOrDefault(role, List.of());
             boolean movable = mixed
                     ? task.replicas() <= GpuTasks.MAX_MIXED_PODS && (hasNoPods(gang, role) || !expectsPods(gang, role))
                     : !isCommitted(gang, role);
@@ -104,13 +114,13 @@ public final class GpuKindChoices {
                 List<PodSetKey> options = task.kinds().stream()
                         .map(kind -> ofKind(gang, model, kind))
                         .toList();
-                tasks.put(role, new SwitchableGpuPods.Task(options, byKind, unseated.of(role)));
+                tasks.put(role, new SwitchableGpuPods.Task(options, byKind, unassigned.of(role)));
             }
         });
         return tasks.isEmpty() ? SwitchableGpuPods.NONE : new SwitchableGpuPods(tasks, mixed);
     }
 
-    /** The same pods as they would be if one task that has yet to be bound had another kind, for each such task and kind. */
+    /** The same pods as they would be if one unbound task had another kind, for each such task and kind. */
     public List<Map<PodSetKey, Integer>> withOtherKinds(Gang gang, Map<PodSetKey, Integer> pods) {
         List<Map<PodSetKey, Integer>> alternatives = new ArrayList<>();
         gang.gpuTasks().byRole().forEach((role, task) -> {
@@ -150,13 +160,18 @@ public final class GpuKindChoices {
                 .anyMatch(taskKey -> taskKey.role().equals(role));
     }
 
-    /** Whether the controller has yet to remove pods of an earlier choice. Going back to that one now would bind pods that it is deleting. */
+    /**
+     * Whether the job controller has yet to delete pods of an earlier choice. Going back to that choice now would bind
+     * pods that it is deleting.
+     */
     private static boolean isBeingReplaced(Gang gang) {
         return gang.pods().stream(Set.of(PodStage.LEAVING))
                 .anyMatch(pod -> pod.facts().node().isEmpty() && pod.facts().status() != PodFacts.Status.TERMINATING);
     }
 
-    /** Gives the role's pods that have {@link #switchablePods} these kinds. As many as can keep the one that they have. */
+    /**
+     * Gives these kinds to the task's {@link #switchablePods}. As many pods as possible keep the kind that they have.
+     */
     void choose(Gang gang, String role, Map<String, Integer> byKind) {
         GpuChoice before = gang.gpuTasks().choice();
         if (!requireNonNull(gang.facts()).spec().mixesGpuKinds()) {
@@ -196,7 +211,10 @@ public final class GpuKindChoices {
         cache.setGpuChoice(gang, role, before.with(role, indexes), lacking);
     }
 
-    /** Whether the gang may be given other kinds at its next turn. If it is backing off, it is reconciled when that ends. */
+    /**
+     * Whether the gang may be given other kinds at its next turn. If it is backing off, it is reconciled when that
+     * ends.
+     */
     public boolean maySwitchNow(Gang gang, CycleState cycle) {
         return cycle.isDue(GpuSwitchBackoff.of(gang).until(), gang) && !isBeingReplaced(gang);
     }

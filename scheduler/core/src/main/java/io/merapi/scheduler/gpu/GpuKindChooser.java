@@ -21,11 +21,11 @@ import java.util.Map;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses, at a gang's turn, the kinds of GPU for the pods that leave that open. */
+/** Chooses the kinds of GPU for the pods that leave that open, when their gang's turn comes. */
 public final class GpuKindChooser {
     private static final int MAX_ALTERNATIVES = 12;
 
-    /** A choice, and the line as it would stand with it. */
+    /** A choice, as the number of pods for each task and kind, and the bucket as it would be with that choice. */
     public record Option(Map<String, Map<String, Integer>> pods, PendingBucket bucket) {}
 
     /** The other choices that a bucket's gangs could ever be placed with, as of one layout of the cluster. */
@@ -54,8 +54,9 @@ public final class GpuKindChooser {
     }
 
     /**
-     * The best choice that can start now, or for a choice that could never start the best that could. Null if the present one is to stay.
-     * Pods that may exist are not replaced for the sake of a smaller device.
+     * The best choice that can start now. If none can and the present one never could, the best that could start some
+     * day. Null if the present choice is to stay. Pods that may already exist are not replaced merely to get a smaller
+     * device.
      */
     public @Nullable Option betterChoice(PendingBucket bucket, PlacementAttempt own) {
         if (bucket.switchableGpus().isNone() || !schedulability.passesQueueLimits(bucket)) {
@@ -82,7 +83,7 @@ public final class GpuKindChooser {
                 : alternatives(bucket).stream().findFirst().orElse(null);
     }
 
-    /** The other choices that could be met if others made room. */
+    /** The other choices that would fit if other pods ended or were evicted. */
     public List<Option> alternatives(PendingBucket bucket) {
         if (bucket.switchableGpus().isNone()) {
             return List.of();
@@ -111,7 +112,10 @@ public final class GpuKindChooser {
         GpuSwitchBackoff.of(gang).switched(cycle.now());
     }
 
-    /** The cause is that of the present choice, so it must say that the others were tried, and be woken by any room. */
+    /**
+     * Adds to the present choice's wait reason that the other kinds were tried. It drops the scarce resource, so that
+     * any freed capacity requeues the bucket.
+     */
     public WaitReason explain(PendingBucket bucket, WaitReason cause) {
         if (bucket.switchableGpus().isNone()
                 || !(cause.code().isForCapacity() || cause.code().isUnresolvable())) {
@@ -140,7 +144,7 @@ public final class GpuKindChooser {
 
     private List<Map<String, Map<String, Integer>>> combinations(
             PendingBucket bucket, ToIntFunction<PlacementAttempt> capacity) {
-        // Other tasks may want the same kind, so counting must not stop at this one's pods.
+        // Several tasks may want the same kind, so the count of pods that fit must go on beyond this task's own.
         ToIntFunction<String> gpusPerPod =
                 role -> requireNonNull(bucket.first().gpuTasks().byRole().get(role))
                         .request()

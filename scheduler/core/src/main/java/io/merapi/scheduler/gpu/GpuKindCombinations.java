@@ -15,11 +15,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToIntFunction;
 
-/** Lists the ways to give kinds of GPU to the pods of a gang, the best first, going by how many pods each kind has room for. */
+/**
+ * Lists the ways to give kinds of GPU to the pods of a gang, the best first, going by how many pods fit on each kind.
+ */
 final class GpuKindCombinations {
     private static final int MAX_FOUND = 32;
     private static final int MAX_STEPS = 1_000;
-    /** Of a task that may mix, every set of its best few kinds is left out in turn. */
+    /** For a task that may mix kinds, each subset of its best 4 kinds is left out in turn. */
     private static final int KINDS_SKIPPED = 4;
 
     private final SwitchableGpuPods switchable;
@@ -37,13 +39,13 @@ final class GpuKindCombinations {
         this.switchable = switchable;
         this.podsThatFit = podsThatFit;
         this.gpusPerPod = gpusPerPod;
-        // A task with few kinds to choose from must not find them taken by one that has more.
+        // Tasks with few kinds to choose from go first, so that a task with more does not take theirs.
         this.roles = switchable.byRole().keySet().stream()
                 .sorted(Comparator.comparingInt(role -> task(role).options().size()))
                 .toList();
     }
 
-    /** Each has, by role, the number of pods for each kind. */
+    /** Each result has, for each task, the number of pods of each kind. */
     static List<Map<String, Map<String, Integer>>> of(
             SwitchableGpuPods switchable, ToIntFunction<PodSetKey> capacity, ToIntFunction<String> gpusPerPod) {
         var combinations = new GpuKindCombinations(switchable, capacity, gpusPerPod);
@@ -72,7 +74,7 @@ final class GpuKindCombinations {
                         kind,
                         (long) Math.min(
                                         split.getOrDefault(kind, 0),
-                                        switchable.mixed()
+                                        switchable.mayMixKinds()
                                                 ? left(option)
                                                 : Math.max(1, task(role).needed()))
                                 * gpusPerPod.applyAsInt(role),
@@ -85,12 +87,15 @@ final class GpuKindCombinations {
         }
     }
 
-    /** Room for all the pods goes before room for the minimum, and a task that the gang can start without may also stay as it is. */
+    /**
+     * The ways to split one task over the kinds. Those in which all its pods fit come first, then those in which only
+     * its minimum does. A task that the gang can start without may also keep its present kinds.
+     */
     private Set<Map<String, Integer>> splits(SwitchableGpuPods.Task task) {
         Set<Map<String, Integer>> splits = new LinkedHashSet<>();
         for (int enough : List.of(task.size(), Math.max(1, task.needed()))) {
             for (int skipped = 0;
-                    switchable.mixed()
+                    switchable.mayMixKinds()
                             && skipped
                                     < 1
                                             << Math.min(
@@ -109,7 +114,10 @@ final class GpuKindCombinations {
         return splits;
     }
 
-    /** Fills the kinds in order. The pods for which there is no room stay with the kinds that they have. */
+    /**
+     * Fills the kinds in order, leaving out those whose bits are set in {@code skipped}. Pods that fit nowhere keep the
+     * kinds that they have.
+     */
     private Optional<Map<String, Integer>> mix(SwitchableGpuPods.Task task, int skipped, int enough) {
         Map<String, Integer> split = new LinkedHashMap<>();
         int rest = task.size();

@@ -6,7 +6,10 @@ import io.merapi.scheduler.cache.Gang;
 import java.time.Duration;
 import java.time.Instant;
 
-/** Slows down a gang that keeps being given other kinds of GPU without getting bound. Each switch may cost a set of new pods. */
+/**
+ * Slows down a gang that keeps being given other kinds of GPU without getting bound. Each switch may cost a set of new
+ * pods.
+ */
 public final class GpuSwitchBackoff implements FeatureStates.State {
     private static final int SWITCHES_WITHOUT_BACKOFF = 3;
     private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));

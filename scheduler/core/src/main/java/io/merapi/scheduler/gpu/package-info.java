@@ -1,3 +1,6 @@
+/**
+ * Chooses the kinds of GPU for the tasks that leave that to the scheduler.
+ */
 @NullMarked
 package io.merapi.scheduler.gpu;
 

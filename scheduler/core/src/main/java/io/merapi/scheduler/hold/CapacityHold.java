@@ -10,16 +10,18 @@ import java.time.Instant;
 import java.util.List;
 
 /**
- * Capacity that is kept for a gang's pods that are not bound. It is either {@link #assignments} on particular nodes, or an amount.
+ * Capacity that is kept for a gang's pods that are not bound. It is either {@link #assignments} on particular nodes, or
+ * an amount.
  *
- * @param amount what is kept besides seats: a sum over the nodes in scope, or some of the queue's capability
- * @param scope the amount applies to the nodes where any of these pods may run, or if there are none, to all of the queue's nodes
- * @param end when it ends, unless it makes progress before then
+ * @param amount what is kept besides assignments: a sum over the nodes in scope, or some of the queue's capability
+ * @param scope the amount applies to the nodes where any of these pods may run, or if there are none, to all of the
+ *     queue's nodes
+ * @param end when the hold ends, unless it makes progress before then
  */
 public record CapacityHold(
         Cause cause, Gang gang, QueueInfo queue, ResourceVector amount, List<Shape> scope, Instant end) {
     public enum Cause {
-        /** The gang has waited long, and gets the room as the pods in it end. */
+        /** The gang is starving, and gets the capacity as the pods that use it end. */
         RESERVATION("reserved"),
         /** The gang is a preemptor, and its victims are leaving. */
         EVICTION("held until its victims have left"),
@@ -36,7 +38,7 @@ public record CapacityHold(
             this.description = description;
         }
 
-        /** What users are told of the capacity. */
+        /** How {@code kubectl merapi why} describes the capacity. */
         public String description() {
             return description;
         }
@@ -50,7 +52,7 @@ public record CapacityHold(
         return new CapacityHold(cause, gang, queue, amount, scope, time);
     }
 
-    /** They are read from the gang, so that stating a hold costs the same whatever its size. */
+    /** They are read from the gang, so that registering a hold costs the same whatever its size. */
     public List<Assignment> assignments() {
         Reservation reservation = gang.hold().reservation();
         return switch (cause) {

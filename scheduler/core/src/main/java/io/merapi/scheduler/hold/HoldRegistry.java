@@ -6,7 +6,6 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.feature.Feature;
 import io.merapi.scheduler.hold.CapacityHold.Cause;
-import io.merapi.scheduler.holdlimit.HoldLimitAction;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import java.time.Instant;
 import java.util.Collection;
@@ -21,9 +20,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every {@link CapacityHold}, and the rule that they share: a hold lasts only until its end. A feature that keeps capacity states its
- * hold with {@link #keep} each time that it looks at the gang, and gives the capacity back when the answer is no. {@link HoldLimitAction}
- * ends holds sooner if they would idle too much.
+ * Every {@link CapacityHold}, and the rule that they share: a hold lasts only until its end. A feature that keeps
+ * capacity calls {@link #keep} each time that it reconciles the gang, and releases the capacity when that returns
+ * false. The package holdlimit ends holds sooner if they would idle too much.
  */
 public final class HoldRegistry implements Feature {
     private final ClusterCache cache;
@@ -36,7 +35,7 @@ public final class HoldRegistry implements Feature {
         this.schedulingQueue = schedulingQueue;
     }
 
-    /** Replaces the gang's hold of that cause. False if its end has come, and then the gang has none. */
+    /** Replaces the gang's hold of that cause. Returns false if its end has come, and then the gang has none. */
     public boolean keep(CapacityHold hold) {
         release(hold.gang(), hold.cause());
         if (!hold.end().isAfter(cache.now())) {
@@ -47,7 +46,9 @@ public final class HoldRegistry implements Feature {
         return true;
     }
 
-    /** The same for a hold of seats. A gang that has no queue, or no end for it, can have none. */
+    /**
+     * The same for a hold that consists of assignments. Returns false if the gang has no queue, or {@code end} is null.
+     */
     public boolean keep(Gang gang, Cause cause, @Nullable Instant end) {
         QueueInfo queue = gang.queue();
         if (queue == null || end == null) {
@@ -74,7 +75,7 @@ public final class HoldRegistry implements Feature {
         return byCause.values().stream().flatMap(holdRegistry -> holdRegistry.values().stream());
     }
 
-    /** Has the gangs reviewed whose holds have come to their end. */
+    /** Has the gangs reconciled whose holds have come to their end. */
     @Override
     public void beforeEvents(CycleState cycle) {
         while (!byEnd.isEmpty() && !byEnd.firstKey().isAfter(cache.now())) {
@@ -82,7 +83,7 @@ public final class HoldRegistry implements Feature {
         }
     }
 
-    /** While nobody waits, an end can be left until the next decision. */
+    /** Asks for a cycle at the next end of a hold. While no gang waits, that can be left until some other cycle. */
     @Override
     public void cycleEnded(CycleState cycle) {
         if (!byEnd.isEmpty() && !schedulingQueue.all().isEmpty()) {

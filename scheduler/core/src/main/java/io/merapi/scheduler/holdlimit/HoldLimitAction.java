@@ -11,17 +11,17 @@ import io.merapi.scheduler.cache.PodDeparture;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Reservation;
+import io.merapi.scheduler.feature.ClusterScanRateLimiter;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.feature.Feature;
-import io.merapi.scheduler.feature.WorkLimiter;
 import io.merapi.scheduler.hold.CapacityHold;
 import io.merapi.scheduler.hold.CapacityHold.Cause;
 import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.preemption.PendingPreemption;
 import io.merapi.scheduler.preemption.PreemptionState;
-import io.merapi.scheduler.reservation.IdleBudgets;
 import io.merapi.scheduler.reservation.PodEndTimes;
 import io.merapi.scheduler.reservation.ReservationAction;
+import io.merapi.scheduler.reservation.ReservationIdleBudgets;
 import io.merapi.scheduler.reservation.ReservationIdleCost;
 import io.merapi.scheduler.reservation.ReservationState;
 import java.time.Duration;
@@ -37,20 +37,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Measures what holds keep idle while other work waits, and ends those that cost too much. Only reservations and preemptors' holds can
- * last long enough for that. A cluster that has neither pays nothing.
+ * Measures what holds keep idle while other gangs wait, and ends those that cost too much. Only reservations and
+ * preemptors' holds can last long enough for that. A cluster that has neither pays nothing.
  */
 public final class HoldLimitAction implements Feature {
     /** A preemptor whose victims all leave within this time can never idle more than a day's budget. */
-    private static final Duration SLOW_EVICTION = IdleBudgets.DAILY;
+    private static final Duration SLOW_EVICTION = ReservationIdleBudgets.DAILY;
 
     private final ClusterCache cache;
     private final HoldRegistry holdRegistry;
     private final ReservationAction reservationAction;
-    private final IdleBudgets budgets;
+    private final ReservationIdleBudgets budgets;
     private final IdleCapacityMeter idleMeter;
     private final Duration holdFor;
-    private final WorkLimiter limiter = new WorkLimiter();
+    private final ClusterScanRateLimiter limiter = new ClusterScanRateLimiter();
     private final Map<Gang, ReservationIdleCost> idleCosts = new LinkedHashMap<>();
     private final ClusterEvents.Subscription events;
     private Instant nextCheck = Instant.MAX;
@@ -59,7 +59,7 @@ public final class HoldLimitAction implements Feature {
             ClusterCache cache,
             HoldRegistry holdRegistry,
             ReservationAction reservationAction,
-            IdleBudgets budgets,
+            ReservationIdleBudgets budgets,
             IdleCapacityMeter idleMeter) {
         this.cache = cache;
         this.events = cache.events()
@@ -71,7 +71,7 @@ public final class HoldLimitAction implements Feature {
         this.holdFor = cache.config().actionSettings().reservation().holdFor();
     }
 
-    /** Tells the reservations of the pods that have left. */
+    /** Passes the pods that have left on to the reservations, for which that may be progress. */
     @Override
     public void beforeEvents(CycleState cycle) {
         List<PodDeparture> departures = cache.assignments().takeDepartures();
@@ -83,7 +83,9 @@ public final class HoldLimitAction implements Feature {
         }
     }
 
-    /** Whether a pod left some of what the reservation is about, to it or to the work that waits beside it. */
+    /**
+     * A test for departures that freed the reservation's main resource, in its pools or under its queue's capability.
+     */
     private Predicate<PodDeparture> freesCapacityFor(@Nullable Reservation reservation) {
         if (reservation == null) {
             return _ -> false;
@@ -103,7 +105,7 @@ public final class HoldLimitAction implements Feature {
                         : pools.contains(podDeparture.pool()));
     }
 
-    /** Whether a hold was ended. */
+    /** Returns true if a hold was ended. */
     public boolean enforce(CycleState cycle) {
         if (idleCosts.isEmpty()
                 && reservationAction.holders().isEmpty()
@@ -158,13 +160,16 @@ public final class HoldLimitAction implements Feature {
         return false;
     }
 
-    /** A grace period can be of any length. The preemptor plans again without the victims that are too slow. */
+    /**
+     * A victim's grace period can be of any length. If waiting would idle too much, the preemptor plans again without
+     * the victims that are too slow.
+     */
     private boolean limitEvictions(CycleState cycle) {
         Instant slow = cycle.now().plus(SLOW_EVICTION);
         for (CapacityHold hold : holdRegistry.of(Cause.EVICTION)) {
             PendingPreemption preemption = PreemptionState.of(hold.gang()).pending();
-            // The hold's own end is stated only as the preemptor is reviewed, and may be older than the victims'
-            // deletion.
+            // The hold's own end is set only when the preemptor is reconciled, which may have been before the victims
+            // were deleted. So the victims are asked.
             Instant end = preemption == null ? slow : preemption.lastVictimGoneBy(slow, cycle.now());
             if (preemption == null || !end.isAfter(slow)) {
                 continue;
@@ -175,7 +180,7 @@ public final class HoldLimitAction implements Feature {
                     .getOrDefault(hold.gang(), Map.of())
                     .values()
                     .stream()
-                    .anyMatch(fraction -> fraction * seconds > IdleBudgets.DAILY.toSeconds())) {
+                    .anyMatch(fraction -> fraction * seconds > ReservationIdleBudgets.DAILY.toSeconds())) {
                 preemption.stopWaitingForVictimsAfter(slow);
                 cache.gangs().markDirty(hold.gang());
                 return true;

@@ -21,7 +21,10 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** Measures the capacity that holds keep idle. It counts only while some waiting gang would start without them. */
+/**
+ * Measures the capacity that holds keep idle. Capacity counts as idle only while some waiting gang would start without
+ * the holds.
+ */
 public final class IdleCapacityMeter {
     private static final int MAX_TRIED = 256;
     private static final int MAX_FOUND = 4;
@@ -40,20 +43,23 @@ public final class IdleCapacityMeter {
         this.schedulability = schedulability;
     }
 
-    /** A measure of what measuring has cost since the last call. */
+    /** What measuring has cost since the last call, in units of {@link io.merapi.scheduler.feature.ClusterScanRateLimiter}. */
     long takeWork() {
         long done = work;
         work = 0;
         return done;
     }
 
-    /** For each holder, the fraction of each pool that it keeps idle. {@code setAside} takes the holds off the books. */
-    Map<Gang, Map<Pool, Double>> of(List<CapacityHold> holdRegistry, Supplier<ReservationAction.Undo> setAside) {
+    /**
+     * For each holder, the fraction of each pool that it keeps idle. {@code simulateRemove} takes the holds out of the
+     * cache for the measurement.
+     */
+    Map<Gang, Map<Pool, Double>> of(List<CapacityHold> holdRegistry, Supplier<ReservationAction.Undo> simulateRemove) {
         Map<Gang, Map<Pool, Double>> idle = new HashMap<>();
         if (holdRegistry.isEmpty()) {
             return idle;
         }
-        try (var _ = setAside.get()) {
+        try (var _ = simulateRemove.get()) {
             Map<PendingBucket, Boolean> starts = new HashMap<>();
             for (CapacityHold hold : holdRegistry) {
                 Map<Pool, ResourceVector> free = idleAssignments(hold);
@@ -83,7 +89,7 @@ public final class IdleCapacityMeter {
         return schedulability.mayStart(bucket, attempt) && attempt.fits(bucket.first());
     }
 
-    /** The part of its seats that no pod is in. */
+    /** The part of the hold's assignments that no running pod uses, by pool. */
     private Map<Pool, ResourceVector> idleAssignments(CapacityHold hold) {
         List<Assignment> assignments = hold.assignments();
         work += assignments.size();
@@ -99,7 +105,7 @@ public final class IdleCapacityMeter {
         return free;
     }
 
-    /** The unused capability that the hold keeps from a line that waits for capability. */
+    /** The unused capability that the hold keeps from a bucket which waits for its queue's capability. */
     private static ResourceVector capability(CapacityHold hold, PendingBucket bucket) {
         if (!bucket.waitsFor(WaitReason.Code.QUEUE_AT_CAPABILITY)) {
             return ResourceVector.NONE;
@@ -116,7 +122,10 @@ public final class IdleCapacityMeter {
         return shared ? kept : ResourceVector.NONE;
     }
 
-    /** It goes by the resource that the waiting gang needs most of: CPUs that are free beside busy GPUs are no loss to a GPU job. */
+    /**
+     * Adds what the hold keeps from one bucket. It goes by the waiting gang's dominant resource: CPUs that are free
+     * beside busy GPUs are no loss to a GPU job.
+     */
     private void count(
             CapacityHold hold, Map<Pool, ResourceVector> free, PendingBucket bucket, Map<Pool, Double> fractions) {
         ResourceVector size = Pool.sum(bucket.pools(), Pool::allocatable);

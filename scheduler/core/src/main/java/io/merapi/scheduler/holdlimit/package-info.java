@@ -1,3 +1,6 @@
+/**
+ * Ends the reservations and preemptions that keep too much capacity idle.
+ */
 @NullMarked
 package io.merapi.scheduler.holdlimit;
 

@@ -27,7 +27,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** What the {@link MinResourcesHolds} keep from a waiting gang. */
+/** Keeps waiting gangs off the capacity that {@link MinResourcesHolds} keep for running groups. */
 public final class MinResourcesCheck implements Feature {
     /** When a bucket that waits as HeldForOthers may ignore the holds. */
     private static final class WaitDeadline implements FeatureStates.State {
@@ -44,7 +44,7 @@ public final class MinResourcesCheck implements Feature {
     private final Placer placer;
     private final SchedulingQueue schedulingQueue;
     private final MinResourcesHolds minResourcesHolds;
-    private final HoldShareLimits shares;
+    private final MinResourcesFairShareLimit shares;
     private boolean awaited;
     private @Nullable Instant nextRelease;
 
@@ -54,7 +54,7 @@ public final class MinResourcesCheck implements Feature {
             Placer placer,
             SchedulingQueue schedulingQueue,
             MinResourcesHolds minResourcesHolds,
-            HoldShareLimits shares,
+            MinResourcesFairShareLimit shares,
             Predicate<Gang> hasReservation) {
         this.hasReservation = hasReservation;
         this.cache = cache;
@@ -69,7 +69,10 @@ public final class MinResourcesCheck implements Feature {
         return minResourcesHolds.sums().isEmpty();
     }
 
-    /** Null if the line's first gang would leave the booked room free, or need not: it outranks the holders, is urgent, has a reservation, or is one of them. */
+    /**
+     * Why the bucket's first gang may not start, or null. It may start if it leaves the held capacity free. It may also
+     * ignore the holds if it has a higher priority, is urgent, has a reservation, or is a holder itself.
+     */
     public @Nullable WaitReason check(PendingBucket bucket, PlacementAttempt attempt) {
         if (!appliesTo(bucket)) {
             return null;
@@ -78,7 +81,8 @@ public final class MinResourcesCheck implements Feature {
         ResourceVector whole = MinResourcesHolds.MinResourcesKey.of(bucket).driverMinResources();
         ResourceVector asked =
                 whole.fitsIn(nodes.allocatable()) ? attempt.minResources().max(whole) : attempt.minResources();
-        // Shares are costly, and can only make the holds smaller.
+        // Fair shares are costly and can only make the holds smaller, so they are worked out only if the full holds are
+        // in the way.
         Integer scarce = scarce(bucket, nodes, asked, false) == null ? null : scarce(bucket, nodes, asked, true);
         if (scarce != null) {
             awaited = true;
@@ -100,7 +104,8 @@ public final class MinResourcesCheck implements Feature {
 
     private boolean appliesTo(PendingBucket bucket) {
         Gang gang = bucket.first();
-        // A group renews its hold by any change of its use, and must not keep a gang out for ever that way.
+        // A group renews its hold by any change of its usage. A gang waits at most 10 minutes, so that it cannot be
+        // kept out for ever that way.
         boolean waitedOut = bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS)
                 && !WaitDeadline.of(bucket).time.isAfter(cache.now());
         boolean exempt = bucket.signature().urgent() || hasReservation.test(gang) || waitedOut;
@@ -114,7 +119,8 @@ public final class MinResourcesCheck implements Feature {
             PendingBucket bucket, NodeClassSet nodes, ResourceVector asked, boolean withinShares) {
         ResourceVector held = sum(held(bucket, nodes, holdsInForceFor(bucket), withinShares));
         ResourceVector taken = asked.excessOver(nodes.free().excessOver(held));
-        // A driver may outrank the holders. It must still fit whole, or neither group would be.
+        // A driver may have a higher priority than the holders. Its whole group must still fit beside them, or neither
+        // group would get all its pods.
         boolean mustFitWhole = !MinResourcesHolds.MinResourcesKey.of(bucket)
                 .driverMinResources()
                 .isZero();
@@ -136,7 +142,7 @@ public final class MinResourcesCheck implements Feature {
         return holdKey -> holdKey.running() && holdKey.priority() >= priority;
     }
 
-    /** Places a gang that may start. If it may use more nodes than some holders, it leaves their room alone if it can. */
+    /** Places a gang that may start. If it can use nodes that some holders cannot, it tries those first. */
     public boolean place(PendingBucket bucket, PlacementAttempt attempt) {
         if (!appliesTo(bucket)
                 || !MinResourcesHolds.MinResourcesKey.of(bucket).heldResources().isEmpty()) {
@@ -177,7 +183,7 @@ public final class MinResourcesCheck implements Feature {
         return attempt.place(bucket.first());
     }
 
-    /** Where the pods that these minResources cover will go, by the same rule as for a running group. */
+    /** The nodes on which the pods that these minResources cover will run, by the same rule as for a running group. */
     public NodeClassSet nodesForTheRest(PendingBucket bucket, ResourceVector minResources) {
         NodeClassSet nodes = nodesOf(bucket);
         return cache.resources().withoutDerived(minResources).fitsIn(nodes.allocatable())
@@ -185,19 +191,20 @@ public final class MinResourcesCheck implements Feature {
                 : NodeClassSet.of(placer, bucket.pools(), List.of());
     }
 
-    /** What is promised on these nodes to pods that are yet to come, as far as the line must heed it. */
+    /** What is held on these nodes for pods that have not been created yet, as far as it applies to the bucket. */
     public ResourceVector awaitingPodsOn(NodeClassSet nodes, PendingBucket bucket) {
         awaited |= !isEmpty();
         return sum(held(bucket, nodes, _ -> true, true));
     }
 
-    /** The same, within the capability of {@code owner}. */
+    /** Like {@link #awaitingPodsOn}, for the capability of {@code owner}. */
     public ResourceVector awaitingPodsUnder(QueueInfo owner, PendingBucket bucket) {
         return shares.awaitingPodsUnder(owner, bucket.signature().queue());
     }
 
     private NodeClassSet nodesOf(PendingBucket bucket) {
-        // Classes must not split while sets of them are compared.
+        // Asking for a shape's pools may split node classes. That is done first, so that none splits while sets of them
+        // are compared.
         minResourcesHolds
                 .sums()
                 .values()
@@ -210,7 +217,10 @@ public final class MinResourcesCheck implements Feature {
                         .toList());
     }
 
-    /** How much is held on each part of these nodes. A hold falls on them only as far as it does not fit on its other nodes. */
+    /**
+     * How much is held on each part of these nodes. A hold counts there only as far as it does not fit on its other
+     * nodes.
+     */
     private Map<NodeClassSet, ResourceVector> held(
             PendingBucket bucket,
             NodeClassSet nodes,
@@ -263,7 +273,7 @@ public final class MinResourcesCheck implements Feature {
         return amounts.values().stream().reduce(ResourceVector.NONE, ResourceVector::plus);
     }
 
-    /** Wakes the lines that a hold may no longer keep waiting. */
+    /** Requeues the buckets that wait for a hold which has shrunk, ended or become limited. */
     @Override
     public void requeue(CycleState cycle) {
         boolean eased = minResourcesHolds.takeShrunk();

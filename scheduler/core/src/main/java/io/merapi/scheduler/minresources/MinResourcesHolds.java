@@ -33,20 +33,21 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The holds of groups whose minResources cover pods that they have not created, such as a Spark driver's executors. Those pods are not
- * known, so each hold is a sum over the nodes where the group's other pods may run, and no seats.
+ * The holds of groups whose minResources cover pods that they have not created, such as a Spark driver's executors.
+ * Those pods are not known, so a hold has no assignments. It is a sum over the nodes where the group's other pods may
+ * run.
  */
 public final class MinResourcesHolds {
-    /** A group that has left its room unused for this long is idle, and others need not wait for it. */
+    /** A group that has left its minResources unused for this long is idle, and others need not wait for it. */
     static final Duration LIFETIME = Duration.ofMinutes(10);
 
     private static final int MAX_SHAPES = 8;
 
     /**
-     * What sets a waiting gang apart.
+     * The part of a scheduling signature that says how the holds apply to a waiting gang.
      *
-     * @param heldResources the resources of which it has some booked itself
-     * @param driverMinResources for a driver that was admitted and has yet to start, the minResources of its group
+     * @param heldResources the resources of which it holds some itself
+     * @param driverMinResources for an enqueued group whose driver has yet to start, its minResources
      */
     public record MinResourcesKey(Set<Integer> heldResources, ResourceVector driverMinResources)
             implements SchedulingSignature.Part {
@@ -57,7 +58,10 @@ public final class MinResourcesHolds {
         }
     }
 
-    /** Holds of one kind are summed. All keep other groups from being admitted, and a {@code running} one also keeps pods off the room. */
+    /**
+     * Holds with equal keys are summed. Every hold keeps other groups from being enqueued, and a {@code running} one
+     * also keeps their pods from being placed.
+     */
     record HoldKey(QueueInfo queue, List<Shape> scope, int priority, boolean running) {}
 
     private record Entry(CapacityHold hold, HoldKey key, boolean inForce, long layoutVersion) {}
@@ -66,13 +70,17 @@ public final class MinResourcesHolds {
     private final Framework framework;
     private final Placer placer;
     private final HoldRegistry holdRegistry;
-    private final HoldShareLimits shares;
+    private final MinResourcesFairShareLimit shares;
     private final Map<Gang, Entry> byGang = new HashMap<>();
     private final Map<QueueInfo, Map<HoldKey, ResourceVector>> sums = new LinkedHashMap<>();
     private boolean shrunk;
 
     public MinResourcesHolds(
-            ClusterCache cache, Framework framework, Placer placer, HoldRegistry holdRegistry, HoldShareLimits shares) {
+            ClusterCache cache,
+            Framework framework,
+            Placer placer,
+            HoldRegistry holdRegistry,
+            MinResourcesFairShareLimit shares) {
         this.cache = cache;
         this.framework = framework;
         this.placer = placer;
@@ -80,7 +88,7 @@ public final class MinResourcesHolds {
         this.shares = shares;
     }
 
-    /** Of the holds that are in force. */
+    /** The sums of the holds that are in force, by queue. */
     Map<QueueInfo, Map<HoldKey, ResourceVector>> sums() {
         return sums;
     }
@@ -92,7 +100,7 @@ public final class MinResourcesHolds {
         return taken;
     }
 
-    /** {@code unused} is what its minResources still promise the gang, if it is running. */
+    /** Updates the hold of a running gang. {@code unused} is the part of its minResources that it has no pods for. */
     public void reconcileRunning(Gang gang, ResourceVector unused) {
         boolean allCame = gang.minResources().get(ResourceIndex.PODS) > 0 && unused.get(ResourceIndex.PODS) == 0;
         if (!unused.isZero() && !allCame) {
@@ -102,15 +110,18 @@ public final class MinResourcesHolds {
         }
     }
 
-    /** Follows the gang's quota too, and returns what stands of it. A vcjob keeps its own queue's for its later tasks, however late they come. */
-    public QueueUsage reconcileInqueue(Gang gang, QueueUsage quota) {
+    /**
+     * Updates the hold of a gang that is only enqueued, and returns what is to be charged to its queue. That ends with
+     * the hold, except for a vcjob, whose later tasks may come at any time.
+     */
+    public QueueUsage reconcileInqueue(Gang gang, QueueUsage inqueue) {
         if (!isRunning(gang)) {
-            set(gang, quota.awaitingPods(), false);
+            set(gang, inqueue.awaitingPods(), false);
         }
         Entry entry = byGang.get(gang);
         return entry == null || entry.inForce() || gang.expectedPods().isVcjob()
-                ? quota
-                : QueueUsage.ofInqueue(ResourceVector.NONE, quota.awaitingCapacity(), quota.elastic());
+                ? inqueue
+                : QueueUsage.ofInqueue(ResourceVector.NONE, inqueue.awaitingCapacity(), inqueue.elastic());
     }
 
     public void forget(Gang gang) {
@@ -154,7 +165,10 @@ public final class MinResourcesHolds {
         }
     }
 
-    /** If the nodes that its pods select are too small for the group, the rest must be meant for others, as GPU executors beside a CPU driver are. */
+    /**
+     * The pods whose nodes the hold applies to, or none for all nodes. If the nodes that its pods select are too small
+     * for the whole group, the other pods must be meant for other nodes, as GPU executors beside a CPU driver are.
+     */
     private List<Shape> scope(Gang gang, QueueInfo queue) {
         if (gang.expectedPods().isVcjob()) {
             return List.of();
@@ -192,7 +206,8 @@ public final class MinResourcesHolds {
         boolean driver = group != null
                 && gang.lifecycle().isEnqueued()
                 && isWaitingDriver(gang, request)
-                // A stream of smaller groups could otherwise keep it out for ever.
+                // After that time the driver need not wait for its whole group to fit. A stream of smaller groups could
+                // otherwise keep it out for ever.
                 && !cycle.isDue(
                         group.created()
                                 .plus(framework

@@ -1,3 +1,6 @@
+/**
+ * Holds for the part of a PodGroup's minResources that has no pods yet, such as a Spark driver's executors.
+ */
 @NullMarked
 package io.merapi.scheduler.minresources;
 

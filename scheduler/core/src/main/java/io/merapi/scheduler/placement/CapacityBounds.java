@@ -47,7 +47,7 @@ public final class CapacityBounds {
     private static long smallPodsDisplaced(Shape large, Shape small, int resource) {
         boolean onSameNodes = small.request().fitsIn(large.request())
                 && large.constraints().equals(small.constraints())
-                && large.needs().hardware().equals(small.needs().hardware());
+                && large.requirements().hardware().equals(small.requirements().hardware());
         return onSameNodes ? large.request().get(resource) / small.request().get(resource) : 0;
     }
 

@@ -47,8 +47,8 @@ final class FeasibleNodesCache {
 
     /** How many pods each pool could take if nothing ran there. Pools that could take none are left out. */
     Map<Pool, Long> capacityWhenEmpty() {
-        if (layoutVersion != nodeCache.layout()) {
-            layoutVersion = nodeCache.layout();
+        if (layoutVersion != nodeCache.version()) {
+            layoutVersion = nodeCache.version();
             feasibleByClass.keySet().removeIf(nodeClass -> nodeClass.size() == 0);
             capacityWhenEmpty.clear();
             for (Pool pool : nodeCache.pools()) {

@@ -21,14 +21,15 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * The one planner behind preempt, reclaim and their gang forms. It counts free room, room that is being freed and room that can be
- * taken together. While it is open, pods that are leaving and reservations that must give way are off the books.
+ * Plans the evictions for one preemptor, for preempt and reclaim alike. It adds up capacity that is free, that is about
+ * to be freed, and that victims would free. Until it is closed, the cache is without the pods that are leaving and the
+ * reservations that must give way.
  */
 public final class EvictionPlanner implements AutoCloseable {
 
     private static final int MAX_SETTINGS = 3;
 
-    /** Pods of one gang that are to go, and why. */
+    /** The pods of one gang that are to be evicted, and why. */
     public record Eviction(Gang gang, List<PodInfo> pods, PreemptionReason reason) {}
 
     private final ClusterCache cache;
@@ -37,12 +38,12 @@ public final class EvictionPlanner implements AutoCloseable {
     private final Preemptor preemptor;
     private final VictimCandidates victimCandidates;
     private final List<Assignment> aboutToBeFreed;
-    private final List<Gang> overridden;
+    private final List<Gang> ignoredHolders;
     private final List<VictimBundle> bundles;
     private final SimulatedEviction eviction;
     private List<VictimBundle> victims = List.of();
 
-    /** {@code retryTimes} hears of the times at which a plan that fails now may succeed. */
+    /** {@code retryTimes} is given each time at which a plan that fails now may succeed. */
     public EvictionPlanner(
             ClusterCache cache,
             Framework framework,
@@ -55,7 +56,7 @@ public final class EvictionPlanner implements AutoCloseable {
         this.placer = placer;
         this.preemptor = preemptor;
         this.victimCandidates = new VictimCandidates(cache, framework, preemptor, retryTimes);
-        this.overridden = reservers.stream()
+        this.ignoredHolders = reservers.stream()
                 .filter(holder -> victimCandidates.overrides(
                         holder, requireNonNull(holder.hold().reservation())))
                 .toList();
@@ -67,10 +68,14 @@ public final class EvictionPlanner implements AutoCloseable {
         aboutToBeFreed.forEach(assignment ->
                 Optional.ofNullable(requireNonNull(assignment.pod()).stuckAt()).ifPresent(retryTimes));
         aboutToBeFreed.forEach(cache.assignments()::simulateRemove);
-        overridden.forEach(holder -> requireNonNull(holder.hold().reservation()).simulateRemove());
+        ignoredHolders.forEach(
+                holder -> requireNonNull(holder.hold().reservation()).simulateRemove());
     }
 
-    /** A running gang that is losing a member gets that place back first. */
+    /**
+     * Whether the pod belongs to a running gang that needs it. That gang gets the capacity back first, for the
+     * replacement.
+     */
     private static boolean isHeldForReplacement(Assignment assignment, Gang preemptor) {
         Gang owner = assignment.gang();
         return owner != null
@@ -80,7 +85,7 @@ public final class EvictionPlanner implements AutoCloseable {
                 && owner.isPartial();
     }
 
-    /** A measure of what planning costs. */
+    /** What planning costs, in units of {@link io.merapi.scheduler.feature.ClusterScanRateLimiter}. */
     public long work() {
         return aboutToBeFreed.size()
                 + bundles.stream()
@@ -88,13 +93,16 @@ public final class EvictionPlanner implements AutoCloseable {
                         .sum();
     }
 
-    /** Whether there is a complete plan. It may need no victim. */
+    /**
+     * Looks for victims whose eviction lets the whole request fit, and says whether it found any such plan. A plan may
+     * need no victim.
+     */
     public boolean plan() {
         List<VictimBundle> unprotected = bundles.stream()
                 .filter(victimBundle -> victimBundle.protectedBy == null)
                 .toList();
         Optional<List<VictimBundle>> found = search(eviction, unprotected)
-                .or(() -> victimCandidates.widen() ? search(eviction, unprotected) : Optional.empty());
+                .or(() -> victimCandidates.relaxReclaimLimit() ? search(eviction, unprotected) : Optional.empty());
         victims = found.orElse(List.of());
         return found.isPresent()
                 && withTrial(_ -> victims.stream()
@@ -122,7 +130,7 @@ public final class EvictionPlanner implements AutoCloseable {
                 .toList();
     }
 
-    /** Gives the claimant the seats of the plan, and returns them. The victims are still in them. */
+    /** Gives the preemptor the plan's assignments, and returns them. The victims still use that capacity. */
     public Optional<List<Assignment>> assign() {
         return withTrial(trial -> {
             List<Assignment> assignments = trial.assignments();
@@ -131,17 +139,20 @@ public final class EvictionPlanner implements AutoCloseable {
         });
     }
 
-    /** The pods that the plan counts on to leave by themselves. */
+    /** The assignments of the pods that the plan expects to leave by themselves. */
     public List<Assignment> aboutToBeFreed() {
         return aboutToBeFreed;
     }
 
-    /** The gangs whose reservations the plan does not heed. */
-    public List<Gang> overridden() {
-        return overridden;
+    /** The gangs whose reservations the plan ignores. */
+    public List<Gang> ignoredHolders() {
+        return ignoredHolders;
     }
 
-    /** The room of all that could be taken on these nodes, for a group whose pods are not known. */
+    /**
+     * Whether these nodes would have enough in total if every possible victim were evicted. That is all that can be
+     * said for a group whose pods are not known.
+     */
     public boolean sufficesInSum(ResourceVector asked, ResourceVector promised, NodeClassSet nodes) {
         try (eviction) {
             bundles.forEach(eviction::tryEvict);
@@ -157,7 +168,7 @@ public final class EvictionPlanner implements AutoCloseable {
         }
     }
 
-    /** After a plan has failed: the settings without which it would not have. */
+    /** After a plan has failed: the settings that protected the victims which it needed. At most three are named. */
     public List<String> protections() {
         if (!eviction.metObjections() && bundles.stream().allMatch(victimBundle -> victimBundle.protectedBy == null)) {
             return List.of();
@@ -177,7 +188,8 @@ public final class EvictionPlanner implements AutoCloseable {
 
     @Override
     public void close() {
-        overridden.forEach(holder -> requireNonNull(holder.hold().reservation()).undoRemove());
+        ignoredHolders.forEach(
+                holder -> requireNonNull(holder.hold().reservation()).undoRemove());
         aboutToBeFreed.forEach(cache.assignments()::undoRemove);
     }
 

@@ -17,11 +17,14 @@ import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Takes openings one at a time, each priced by the victims that it adds. So it goes on where the last gang that it took left off. */
+/**
+ * Chooses among the steps of {@link VictimsPerNode} one at a time, each priced by the victims that it adds to those
+ * chosen so far. So once a gang is chosen, the other nodes that it runs on become cheap.
+ */
 final class GreedyVictimSelector {
     private record PricedStep(Step step, double price) {}
 
-    /** What each node has left, in the order in which it must be taken. */
+    /** The steps that each node has left, in the order in which they must be taken. */
     private final Map<NodeInfo, Deque<Step>> left = new LinkedHashMap<>();
 
     private final Map<VictimBundle, List<NodeInfo>> nodesOf = new HashMap<>();
@@ -45,7 +48,8 @@ final class GreedyVictimSelector {
     Set<VictimBundle> select(long pods) {
         for (long lacking = pods; lacking > 0 && !byPrice.isEmpty(); ) {
             Step step = byPrice.remove().step();
-            // Prices only fall, so an outdated offer comes after the one that replaced it.
+            // Prices only fall, so an entry with an outdated price comes after the one that replaced it, and is
+            // skipped.
             if (requireNonNull(left.get(step.node())).remove(step)) {
                 lacking -= step.pods();
                 Stream.concat(Stream.of(step.node()), take(step.bundles()).stream())
@@ -56,7 +60,7 @@ final class GreedyVictimSelector {
         return taken;
     }
 
-    /** Returns the nodes that this makes cheaper. */
+    /** Chooses the bundles, and returns the nodes that this makes cheaper. */
     private List<NodeInfo> take(List<VictimBundle> bundles) {
         List<NodeInfo> cheaper = new ArrayList<>();
         for (VictimBundle victimBundle : bundles) {

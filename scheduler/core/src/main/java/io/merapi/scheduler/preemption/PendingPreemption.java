@@ -14,7 +14,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A preemptor's wait for its victims to leave. Its assignments on their nodes are what kube-scheduler calls a nomination. */
+/**
+ * A preemptor's wait for its victims to leave. Its assignments on their nodes are what kube-scheduler calls a
+ * nomination.
+ */
 public final class PendingPreemption {
     /** The events after which the preemptor might fit in free capacity, without its victims. */
     private static final Set<ClusterEvent> CAPACITY_EVENTS = ClusterEvent.union(
@@ -25,7 +28,10 @@ public final class PendingPreemption {
 
     private final HoldAnnotation annotation;
 
-    /** The cache counts these as leaving. They are evicted once the hold annotation is stored on the preemptor's PodGroup. */
+    /**
+     * The cache counts these as leaving. They are evicted once the hold annotation is stored on the preemptor's
+     * PodGroup.
+     */
     final List<Victim> unsent = new ArrayList<>();
 
     /** The victims, and the pods that were terminating anyway and whose capacity the preemptor needs. */

@@ -13,9 +13,9 @@ import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.enqueue.SchedulabilityCheck;
+import io.merapi.scheduler.feature.ClusterScanRateLimiter;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.feature.Feature;
-import io.merapi.scheduler.feature.WorkLimiter;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.gpu.GpuKindChooser;
 import io.merapi.scheduler.minresources.MinResourcesHolds;
@@ -35,7 +35,10 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Lets gangs that lack room take that of others, at their turn, and tries again whenever that may have become possible. */
+/**
+ * Lets a gang that lacks capacity evict others at its turn, by priority within a queue (preempt) or by fair share
+ * between queues (reclaim). It requeues the gang whenever that may have become possible.
+ */
 public final class PreemptionAction implements Feature {
     /** The outcome of the last planning for a bucket. */
     private static final class LastPlan implements FeatureStates.State {
@@ -50,7 +53,7 @@ public final class PreemptionAction implements Feature {
         }
     }
 
-    /** A gang that was admitted to take room, and whose pods have yet to come. */
+    /** A gang that was enqueued so that it can preempt, and whose pods have yet to be created. */
     private record Expected(Gang gang, Instant until) {}
 
     private final ClusterCache cache;
@@ -62,13 +65,16 @@ public final class PreemptionAction implements Feature {
     private final PreemptionExecutor preemptionExecutor;
     private final GpuKindChooser gpuChooser;
     private final PreemptorFactory preemptors;
-    private final WorkLimiter limiter = new WorkLimiter();
+    private final ClusterScanRateLimiter limiter = new ClusterScanRateLimiter();
 
     private final Map<QueueInfo, Expected> expected = new HashMap<>();
 
     private @Nullable Instant retryAt;
 
-    /** In one pass each line is planned for at most once. The next begins only when all have been, so that none is left out. */
+    /**
+     * In one pass each bucket is planned for at most once. The next pass begins only when all have been, so that none
+     * is left out.
+     */
     private long pass;
 
     private final ClusterEvents.Subscription victimEvents;
@@ -108,26 +114,26 @@ public final class PreemptionAction implements Feature {
                         && gang.expectedPods().outstanding().isEmpty()
                 : gang.lifecycle().isEnqueued()
                         && gang.expectedPods().outstanding().isEmpty();
-        boolean declines = gang.pods().waiting().values().stream()
+        boolean preemptsNever = gang.pods().waiting().values().stream()
                 .anyMatch(pods -> !pods.first().facts().preemption().mayPreempt());
         PreemptorKey.Readiness withPods =
                 cycle.isDue(PreemptionState.of(gang).backoff.until(), gang)
                         ? PreemptorKey.Readiness.READY
                         : PreemptorKey.Readiness.BACKING_OFF;
         return new PreemptorKey(
-                declines
+                preemptsNever
                         ? PreemptorKey.Readiness.PREEMPT_NEVER
                         : hasPods ? withPods : PreemptorKey.Readiness.PODS_NOT_CREATED,
                 cache.gangs().priority(gang),
                 extra,
-                gang.hints().revocable(),
+                gang.annotations().revocable(),
                 PreemptionState.of(gang).evictedBy(cache.layoutVersion()),
                 gang.lifecycle().isEnqueued() && MinResourcesHolds.isWaitingDriver(gang, request)
                         ? gang.minResources()
                         : ResourceVector.NONE);
     }
 
-    /** Wakes the lines for which evicting may now help. */
+    /** Requeues the buckets for which evicting may now help. */
     @Override
     public void requeue(CycleState cycle) {
         if (!framework.preemptionRules().allowsAny()
@@ -156,7 +162,7 @@ public final class PreemptionAction implements Feature {
         return LastPlan.of(bucket).obstacle;
     }
 
-    /** Whether planning for the line is worth its cost now. */
+    /** Whether planning evictions for the bucket is worth its cost now. */
     public boolean mayHelp(PendingBucket bucket, CycleState cycle) {
         if (isResuming(bucket)) {
             return true;
@@ -172,7 +178,10 @@ public final class PreemptionAction implements Feature {
         return limiter.isAvailable(cycle);
     }
 
-    /** Its victims may be so far gone that it has no grounds any more. The room that they leave is still its own. */
+    /**
+     * Whether the gang was preempting and has lost its assignments. Its victims may be gone already, so that it has no
+     * candidates, but the capacity that they leave is still its own.
+     */
     private static boolean isResuming(PendingBucket bucket) {
         Gang gang = bucket.first();
         PreemptorKey preemptorKey = PreemptorKey.of(bucket);
@@ -182,7 +191,10 @@ public final class PreemptionAction implements Feature {
                 && preemptorKey.readiness() != PreemptorKey.Readiness.PODS_NOT_CREATED;
     }
 
-    /** Whether the line's first gang has its seats now, or is to be admitted so that it can take them once it has pods. */
+    /**
+     * Returns true if the bucket's first gang has its assignments now, or is to be enqueued so that it can preempt once
+     * it has pods.
+     */
     public boolean tryPreempt(PendingBucket bucket, CycleState cycle) {
         PreemptorKey preemptorKey = requireNonNull(PreemptorKey.of(bucket));
         GangRequest many = preemptorKey.extra() && preemptorKey.readiness() == PreemptorKey.Readiness.READY
@@ -198,7 +210,7 @@ public final class PreemptionAction implements Feature {
         return false;
     }
 
-    /** Takes other kinds of GPU, if room could be made on those. Nobody is evicted until its new pods exist. */
+    /** Switches to other kinds of GPU, if evictions could free those. Nobody is evicted until the new pods exist. */
     private boolean switchGpus(PendingBucket bucket, CycleState cycle) {
         if (requireNonNull(PreemptorKey.of(bucket)).readiness().objection() != null) {
             return false;
@@ -267,7 +279,7 @@ public final class PreemptionAction implements Feature {
                     LastPlan.of(bucket).obstacle = objection;
                     return false;
                 }
-                // A driver alone does no work, so nobody is evicted for it unless its executors could have room too.
+                // A driver alone does no work, so nobody is evicted for it unless its executors could fit too.
                 if (!preemptorKey.driverMinResources().isZero()
                         && !sufficesInSum(planner, bucket, bucket.requested().max(preemptorKey.driverMinResources()))) {
                     return false;
@@ -297,7 +309,7 @@ public final class PreemptionAction implements Feature {
                         .filter(assignment -> !onlyCapacity || nodes.contains(assignment.node()))
                         .map(assignment -> requireNonNull(assignment.pod())),
                 cycle);
-        planner.overridden().stream()
+        planner.ignoredHolders().stream()
                 .filter(holder -> requireNonNull(holder.hold().reservation()).assignments().stream()
                         .anyMatch(assignment -> nodes.contains(assignment.node())))
                 .forEach(reservationAction::revoke);
@@ -320,7 +332,10 @@ public final class PreemptionAction implements Feature {
                         .anyMatch(option -> preemptors.hasCandidates(option.bucket()));
     }
 
-    /** Every gang of a backlog would count on the same victims, so they are admitted one at a time. */
+    /**
+     * Every gang of a backlog would count on the same victims, so a queue's gangs are enqueued for preemption one at a
+     * time.
+     */
     private boolean isAnotherExpected(QueueInfo queue, CycleState cycle) {
         Expected other = expected.get(queue);
         if (other != null

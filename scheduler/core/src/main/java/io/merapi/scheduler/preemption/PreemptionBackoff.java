@@ -5,11 +5,11 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * Slows down a preemptor whose pods the kubelets reject once its victims have gone. If every node rejects it, it would otherwise evict the
- * pods of one node after another, and never run.
+ * Slows down a preemptor whose pods the kubelets reject once its victims have gone. If every node rejects it, it would
+ * otherwise evict the pods of one node after another, and never run.
  */
 final class PreemptionBackoff {
-    /** So many rejections may be bad luck with the nodes, and delay nothing. */
+    /** This many rejections may be bad luck with the nodes, and cause no delay. */
     private static final int WITHOUT_DELAY = 2;
 
     private static final Duration LONGEST = Duration.ofHours(1);

@@ -35,14 +35,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Carries out a plan of evictions: the hold is written first, then the victims go, and the claimant waits in its seats. */
+/**
+ * Carries out an eviction plan. First the hold annotation is written on the preemptor's PodGroup, so that a crash
+ * cannot lose the plan. Then the victims are evicted, and the preemptor keeps its assignments until they have gone.
+ */
 public final class PreemptionExecutor implements Feature {
     private static final Duration HOLD_WRITE_TIMEOUT = Duration.ofMinutes(1);
 
-    /** For victims whose grace period is not known yet. */
+    /** How soon to check again on victims whose grace period is not known yet. */
     private static final Duration RECHECK = Duration.ofMinutes(1);
 
-    /** Between two searches for free room that cost a new plan if they fail. */
+    /** The least time between two searches for free capacity that need a new eviction plan if they fail. */
     private static final Duration COSTLY_SEARCH_INTERVAL = Duration.ofSeconds(5);
 
     private final ClusterCache cache;
@@ -72,7 +75,9 @@ public final class PreemptionExecutor implements Feature {
         movedInCycle.clear();
     }
 
-    /** The gang has its seats, and these pods are in the way of them. */
+    /**
+     * Called when the preemptor has its assignments. {@code leaving} are the terminating pods that are also in its way.
+     */
     void begin(Gang gang, List<EvictionPlanner.Eviction> evictions, Stream<PodInfo> leaving, CycleState cycle) {
         PendingPreemption preemption = requireNonNullElse(
                 PreemptionState.of(gang).pending, new PendingPreemption(cycle.now(), cache.events()));
@@ -93,14 +98,18 @@ public final class PreemptionExecutor implements Feature {
         preemption.capacityEvents.markHandled();
     }
 
-    /** Whether a preemptor that waits for its victims should give up its seats, because there is free room for all of its seated pods. */
+    /**
+     * Whether a preemptor that waits for its victims should release its assignments, because all of its assigned pods
+     * fit in free capacity now.
+     */
     public boolean canStartElsewhere(Gang gang, List<PodInfo> assigned, CycleState cycle) {
         PendingPreemption preemption = PreemptionState.of(gang).pending;
         QueueInfo queue = gang.queue();
         if (preemption == null || queue == null || !preemption.capacityEvents.hasNew()) {
             return false;
         }
-        // These rules count the seats that it has, so only a new plan can tell for certain.
+        // Topology, architecture and claims count the assignments that it has now, so only releasing them and planning
+        // again can tell for certain.
         boolean costly = !gang.topology().isNone()
                 || gang.architectures().isSingle()
                 || assigned.stream().anyMatch(PreemptionExecutor::usesClaims);
@@ -134,7 +143,7 @@ public final class PreemptionExecutor implements Feature {
                 .collect(Collectors.toSet());
     }
 
-    /** Null if nobody is on the way out any more. */
+    /** The wait reason while any victim is still leaving, and otherwise null. */
     public @Nullable WaitReason awaitVictims(Gang gang, CycleState cycle) {
         PendingPreemption preemption = PreemptionState.of(gang).pending;
         if (preemption == null) {
@@ -159,7 +168,8 @@ public final class PreemptionExecutor implements Feature {
         }
         if (!preemption.unsent.isEmpty() && !gang.hold().isEmpty()) {
             if (!preemption.leftPartial.containsAll(partialVictims(preemption))) {
-                // While the hold was being written, a gang came to need a pod that it could spare.
+                // While the annotation was being written, a victim's gang came to need a pod that had been an extra.
+                // Evicting it would break that gang.
                 gang.hold().release();
             } else if (isWritten(gang, preemption.annotation())) {
                 send(preemption, cycle);
@@ -197,12 +207,12 @@ public final class PreemptionExecutor implements Feature {
         }
     }
 
-    private static boolean isWritten(Gang gang, HoldAnnotation note) {
+    private static boolean isWritten(Gang gang, HoldAnnotation annotation) {
         PodGroupStatusFacts expected = gang.statusWrites().expected();
         return gang.facts() != null
-                && note.equals(gang.facts().status().hold())
+                && annotation.equals(gang.facts().status().hold())
                 && expected != null
-                && note.equals(expected.hold());
+                && annotation.equals(expected.hold());
     }
 
     private static void send(PendingPreemption preemption, CycleState cycle) {
@@ -224,14 +234,17 @@ public final class PreemptionExecutor implements Feature {
         preemption.awaited.clear();
     }
 
-    /** Whether a pod that the seats were chosen without is staying after all. */
+    /** Whether a pod that the plan expected to leave is staying after all. */
     public boolean victimsFailedToLeave(Gang gang, Instant now) {
         PendingPreemption preemption = PreemptionState.of(gang).pending;
         return preemption != null
                 && preemption.awaited.stream().anyMatch(pod -> pod.assignment() != null && !pod.isAboutToLeave(now));
     }
 
-    /** Whether, although the room may be there, a victim could still be let off, or still has its volumes. */
+    /**
+     * Whether binding must wait although the capacity may be there: a victim could still be reprieved, or still has its
+     * volumes.
+     */
     public boolean isTooEarlyToBind(Gang gang, List<PodInfo> assigned) {
         PendingPreemption preemption = PreemptionState.of(gang).pending;
         return preemption != null

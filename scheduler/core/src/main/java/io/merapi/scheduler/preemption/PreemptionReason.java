@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.Gang;
 
-/** Why a gang may lose room to another. Victims of the earlier grounds are preferred. */
+/** Why a gang may be evicted for another. Victims with an earlier reason are preferred. */
 public enum PreemptionReason {
     OVERRUN,
     QUEUE_SHARE,
@@ -12,7 +12,7 @@ public enum PreemptionReason {
     PRIORITY,
     JOB_SHARE;
 
-    /** What the victims are told. */
+    /** The message for the victims' DisruptionTarget condition. */
     public String explain(Gang preemptor) {
         String gang = "PodGroup " + preemptor.key();
         return switch (this) {

@@ -26,7 +26,10 @@ public final class PreemptionState implements FeatureStates.State {
         return gang.featureStates().get(PreemptionState.class, PreemptionState::new);
     }
 
-    /** Set while the gang waits for its victims. It stays if the gang loses its assignments, so that it goes first to win them again. */
+    /**
+     * Set while the gang waits for its victims. It stays if the gang loses its assignments, so that it goes first to
+     * win them again.
+     */
     public @Nullable PendingPreemption pending() {
         return pending;
     }
@@ -41,8 +44,8 @@ public final class PreemptionState implements FeatureStates.State {
     }
 
     /**
-     * The gangs that evicted this one, and those that evicted them. To prevent eviction loops, it reclaims from none of them until the
-     * cluster's layout changes.
+     * The gangs that evicted this one, and those that evicted them. To prevent eviction loops, it reclaims from none of
+     * them until the cluster's layout changes.
      */
     Set<String> evictedBy(long layoutVersion) {
         return evictedInLayout == layoutVersion ? evictedBy : Set.of();

@@ -6,7 +6,7 @@ import io.merapi.scheduler.framework.ReclaimRequest;
 import io.merapi.scheduler.placement.GangRequest;
 
 /**
- * A gang that wants room which others have.
+ * A gang that wants capacity which other gangs use.
  *
  * @param extra whether it already has its minimum
  */

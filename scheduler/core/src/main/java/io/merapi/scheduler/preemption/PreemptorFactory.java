@@ -27,7 +27,10 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts a line in the terms of eviction, and says whether it has anyone to take from. What that takes is kept until pods move. */
+/**
+ * Builds the {@link Preemptor} for a bucket, and says cheaply whether it could have any victim. The fair shares and
+ * queue summaries that this needs are cached until pods change.
+ */
 final class PreemptorFactory {
     private static final int MAX_EXTRAS_AT_ONCE = 256;
 
@@ -40,7 +43,7 @@ final class PreemptorFactory {
     private @Nullable FairShares shares;
     private final ClusterEvents.Subscription victimEvents;
 
-    /** {@code retryTimes} hears of the times at which there may be more to take. */
+    /** {@code retryTimes} is given each time at which there may be more victims. */
     PreemptorFactory(
             ClusterCache cache,
             Framework framework,
@@ -55,7 +58,7 @@ final class PreemptorFactory {
         this.retryTimes = retryTimes;
     }
 
-    /** Whether pods have moved, so that what was kept is dropped. */
+    /** Drops what is cached if pods have changed, and says whether it did. */
     boolean refresh() {
         if (!victimEvents.take()) {
             return false;
@@ -90,7 +93,7 @@ final class PreemptorFactory {
                 requireNonNull(PreemptorKey.of(bucket)).extra());
     }
 
-    /** False only if there is certainly nobody to take from. */
+    /** False only if there is certainly no victim. */
     boolean hasCandidates(PendingBucket bucket) {
         return hasCandidates(bucket, bucket.signature().request());
     }
@@ -101,8 +104,9 @@ final class PreemptorFactory {
     }
 
     /**
-     * A plan costs much the same for one pod as for many, so a gang asks for as many more as it has grounds for. Planned one by one, a
-     * later victim could also make an earlier one needless.
+     * A request for several extra pods at once, or null. A plan costs much the same for one pod as for many, so the
+     * gang asks for as many as it could have victims for. If they were planned one by one, a later victim could also
+     * make an earlier one needless.
      */
     @Nullable
     GangRequest severalExtras(PendingBucket bucket) {
@@ -129,7 +133,10 @@ final class PreemptorFactory {
         };
     }
 
-    /** Placing a pod moves it from what a queue wants to what it uses, and changes no share. */
+    /**
+     * The shares stay valid during placement: a pod that is placed moves from a queue's demand to its usage, which
+     * changes no share.
+     */
     private FairShares shares() {
         if (shares == null) {
             shares = new FairShares(cache, framework, placer);

@@ -7,7 +7,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What decides whom a gang may evict. It is a part of the gang's scheduling signature, so one plan answers for its whole bucket.
+ * What decides whom a gang may evict. It is a part of the gang's scheduling signature, so one plan answers for its
+ * whole bucket.
  *
  * @param extra whether the gang has its minimum, and wants capacity for more pods
  * @param revocable whether the gang has agreed to be evicted for others
@@ -32,7 +33,9 @@ public record PreemptorKey(
         BACKING_OFF,
         READY;
 
-        /** For the wait reason: why the gang takes only capacity that needs no victim. Null if there is nothing to say. */
+        /**
+         * For the wait reason: why the gang takes only capacity that needs no victim. Null if there is nothing to say.
+         */
         @Nullable
         String objection() {
             return switch (this) {

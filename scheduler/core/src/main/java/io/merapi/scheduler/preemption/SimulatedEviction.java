@@ -20,17 +20,23 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Victims taken off their nodes on trial, within what their gangs, queues and budgets can bear. Closing puts them all back. */
+/**
+ * Removes victims from the cache to see what would fit without them, within what their gangs, queues and disruption
+ * budgets allow. Closing it puts them all back.
+ */
 final class SimulatedEviction implements AutoCloseable {
     private record Role(Gang gang, String role) {}
 
     private final AssignmentLedger assignments;
     private final VictimCandidates victimCandidates;
-    private final DisruptionBudgets disruptionBudgets;
+    private final DisruptionBudgetTracker disruptionBudgetTracker;
     private final QueueInfo preemptor;
     private final boolean obeysProtections;
 
-    /** By how many bundles each pod is taken: a whole gang includes its surplus. */
+    /**
+     * How many of the evicted bundles each pod is in. It can be two, because a whole gang's bundle includes its extra
+     * pods.
+     */
     private final Map<PodInfo, Integer> gone = new HashMap<>();
 
     private final Map<Gang, Integer> goneOfGang = new HashMap<>();
@@ -46,7 +52,7 @@ final class SimulatedEviction implements AutoCloseable {
             boolean obeysProtections) {
         this.assignments = cache.assignments();
         this.victimCandidates = victimCandidates;
-        this.disruptionBudgets = new DisruptionBudgets(cache, framework);
+        this.disruptionBudgetTracker = new DisruptionBudgetTracker(cache, framework);
         this.preemptor = preemptor;
         this.obeysProtections = obeysProtections;
     }
@@ -59,7 +65,7 @@ final class SimulatedEviction implements AutoCloseable {
         return evicted.contains(victimBundle);
     }
 
-    /** The protections that have stood, or would have, in the way of these bundles. */
+    /** The protections that have kept these bundles from being evicted, or would have. */
     Stream<String> objectionsTo(Collection<VictimBundle> bundles) {
         return bundles.stream().flatMap(victimBundle -> Stream.ofNullable(objections.get(victimBundle)));
     }
@@ -68,7 +74,7 @@ final class SimulatedEviction implements AutoCloseable {
         return !objections.isEmpty();
     }
 
-    /** Takes the bundle if it may be taken on top of those so far. */
+    /** Evicts the bundle if that is allowed on top of those so far, and says whether it did. */
     boolean tryEvict(VictimBundle victimBundle) {
         List<PodInfo> fresh =
                 victimBundle.pods.stream().filter(pod -> !gone.containsKey(pod)).toList();
@@ -88,7 +94,7 @@ final class SimulatedEviction implements AutoCloseable {
             return false;
         }
         String objection = victimBundle.protectedBy != null ? victimBundle.protectedBy : guarantee(fresh);
-        objection = objection != null ? objection : disruptionBudgets.objection(fresh);
+        objection = objection != null ? objection : disruptionBudgetTracker.objection(fresh);
         if (objection != null) {
             objections.put(victimBundle, objection);
         }
@@ -99,7 +105,10 @@ final class SimulatedEviction implements AutoCloseable {
         return true;
     }
 
-    /** For a bundle that has been accepted before, among these or more. */
+    /**
+     * Evicts without checks. The bundle must have been accepted before, together with at least those that are evicted
+     * now.
+     */
     void evict(VictimBundle victimBundle) {
         evicted.add(victimBundle);
         for (PodInfo pod : victimBundle.pods) {
@@ -130,7 +139,7 @@ final class SimulatedEviction implements AutoCloseable {
         if (!gang.minimum().roles().isEmpty()) {
             goneOfRole.merge(new Role(gang, pod.facts().role()), sign, Integer::sum);
         }
-        disruptionBudgets.spend(pod, sign);
+        disruptionBudgetTracker.spend(pod, sign);
     }
 
     private boolean canSpare(Gang gang, PodInfo pod) {
@@ -139,7 +148,10 @@ final class SimulatedEviction implements AutoCloseable {
                 && goneOfRole.getOrDefault(new Role(gang, role), 0) < gang.extraPods(role);
     }
 
-    /** A gang that goes whole may take pods out of several queues, and each of them keeps its guarantee. */
+    /**
+     * The guarantee that evicting the pods would break, or null. A whole gang may have pods in several queues, and each
+     * queue keeps its own.
+     */
     private @Nullable String guarantee(List<PodInfo> pods) {
         Map<QueueInfo, ResourceVector> losses = new LinkedHashMap<>(0);
         for (PodInfo pod : pods) {

@@ -10,9 +10,9 @@ import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Pods that are evicted together or not at all: one that its gang can spare, or the whole gang. */
+/** Pods that are evicted together or not at all: one extra pod, or a whole gang. */
 final class VictimBundle {
-    /** How much is lost, in kind. Any number of victims of a lower level is better than one of a higher. */
+    /** How bad it is to evict a bundle. Any number of victims of a lower severity is better than one of a higher. */
     record Severity(
             boolean whole, PreemptionReason reason, int distance, int queuePriority, int priority, int podPriority)
             implements Comparable<Severity> {
@@ -39,20 +39,20 @@ final class VictimBundle {
     final List<PodInfo> pods;
     final Severity severity;
 
-    /** The time that its pods have run, by their part of the cluster. */
+    /** The work that evicting it loses: how long each pod has run, weighted by its share of the cluster. */
     final double lostWork;
 
-    /** The setting that protects it, if one does. */
+    /** The setting that protects it from eviction, if one does. */
     final @Nullable String protectedBy;
 
     VictimBundle(
-            VictimCandidate victimCandidate,
+            VictimCandidate candidate,
             List<PodInfo> pods,
             Severity severity,
             double lostWork,
             @Nullable String protectedBy) {
-        this.candidate = victimCandidate;
-        this.gang = victimCandidate.gang();
+        this.candidate = candidate;
+        this.gang = candidate.gang();
         this.pods = pods;
         this.severity = severity;
         this.lostWork = lostWork;

@@ -21,34 +21,37 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Divides the gangs that a claimant has a right against into what can be evicted. */
+/** Divides a preemptor's candidate gangs into {@link VictimBundle}s. */
 record VictimBundler(ClusterCache cache, Framework framework, Preemptor preemptor, Consumer<Instant> retryTimes) {
-    /** Cheapest first. A gang is left alone while its binds are on the way, and while others are being evicted for it. */
+    /**
+     * The bundles, cheapest first. A gang is left alone while its binds are in flight, and while it is a preemptor
+     * itself.
+     */
     List<VictimBundle> of(List<VictimCandidate> candidates) {
         List<VictimBundle> bundles = new ArrayList<>();
         Set<Pool> pools = new HashSet<>(preemptor.reclaim().pools());
         Set<QueueInfo> limits = preemptor.queue().pathToRoot().stream()
                 .filter(queue -> !queue.capability().isEmpty())
                 .collect(Collectors.toSet());
-        for (VictimCandidate victimCandidate : candidates) {
-            Gang gang = victimCandidate.gang();
+        for (VictimCandidate candidate : candidates) {
+            Gang gang = candidate.gang();
             if (gang.pods().count(PodStage.ASSUMED) == 0 && PreemptionState.of(gang).pending == null) {
                 boolean sharesLimit = !limits.isEmpty()
-                        && victimCandidate.queue().pathToRoot().stream().anyMatch(limits::contains);
-                Predicate<PodInfo> ofUse = pod -> victimCandidate.includes(pod)
+                        && candidate.queue().pathToRoot().stream().anyMatch(limits::contains);
+                Predicate<PodInfo> ofUse = pod -> candidate.includes(pod)
                         && (sharesLimit
                                 || pools.contains(
                                         VictimBundle.assignmentOf(pod).node().pool()));
-                GangException.run(gang, () -> divide(victimCandidate, ofUse, bundles));
+                GangException.run(gang, () -> divide(candidate, ofUse, bundles));
             }
         }
         bundles.sort(VictimBundle.CHEAPEST_FIRST);
         return bundles;
     }
 
-    private void divide(VictimCandidate victimCandidate, Predicate<PodInfo> ofUse, List<VictimBundle> into) {
-        Gang gang = victimCandidate.gang();
-        // Of like pods, the one with the highest index goes first.
+    private void divide(VictimCandidate candidate, Predicate<PodInfo> ofUse, List<VictimBundle> into) {
+        Gang gang = candidate.gang();
+        // Among equal pods, the one with the highest index is evicted first.
         List<PodInfo> pods = gang.pods().in(PodStage.CONFIRMED).stream()
                 .sorted(PodInfo.ORDER.reversed())
                 .toList();
@@ -58,15 +61,15 @@ record VictimBundler(ClusterCache cache, Framework framework, Preemptor preempto
         if (gang.extraPods() > 0) {
             pods.stream()
                     .filter(pod -> ofUse.test(pod) && gang.canSpare(pod))
-                    .forEach(pod -> into.add(bundle(victimCandidate, List.of(pod), false)));
+                    .forEach(pod -> into.add(bundle(candidate, List.of(pod), false)));
         }
-        if (victimCandidate.reason() != PreemptionReason.JOB_SHARE) {
-            into.add(bundle(victimCandidate, pods, true));
+        if (candidate.reason() != PreemptionReason.JOB_SHARE) {
+            into.add(bundle(candidate, pods, true));
         }
     }
 
-    private VictimBundle bundle(VictimCandidate victimCandidate, List<PodInfo> pods, boolean whole) {
-        QueueInfo queue = victimCandidate.queue();
+    private VictimBundle bundle(VictimCandidate candidate, List<PodInfo> pods, boolean whole) {
+        QueueInfo queue = candidate.queue();
         double work = 0;
         for (PodInfo pod : pods) {
             work += (1
@@ -79,19 +82,15 @@ record VictimBundler(ClusterCache cache, Framework framework, Preemptor preempto
         }
         var severity = new VictimBundle.Severity(
                 whole,
-                victimCandidate.reason(),
+                candidate.reason(),
                 preemptor.queue().parent() == null
                         ? 0
                         : preemptor.queue().pathToCommonAncestor(queue).size(),
                 queue.spec().priority(),
-                cache.gangs().priority(victimCandidate.gang()),
+                cache.gangs().priority(candidate.gang()),
                 whole ? 0 : pods.getFirst().facts().priority());
         return new VictimBundle(
-                victimCandidate,
-                pods,
-                severity,
-                work,
-                protectedBy(victimCandidate.gang(), victimCandidate.reason(), pods, whole));
+                candidate, pods, severity, work, protectedBy(candidate.gang(), candidate.reason(), pods, whole));
     }
 
     private @Nullable String protectedBy(Gang gang, PreemptionReason reason, List<PodInfo> pods, boolean whole) {

@@ -27,7 +27,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Whose room one claimant has a right to, protections aside. */
+/** Finds the gangs that one preemptor may evict, by priority, fair share or overrun. Protections are checked later. */
 public final class VictimCandidates {
     private final ClusterCache cache;
     private final PreemptionRules rules;
@@ -38,9 +38,9 @@ public final class VictimCandidates {
     private final boolean priorityPluginEnabled;
     private final Consumer<Instant> retryTimes;
     private boolean excessSpent;
-    private boolean widened;
+    private boolean relaxed;
 
-    /** {@code retryTimes} hears of the times at which there may be more to take. */
+    /** {@code retryTimes} is given each time at which there may be more victims. */
     public VictimCandidates(
             ClusterCache cache, Framework framework, Preemptor preemptor, Consumer<Instant> retryTimes) {
         this.cache = cache;
@@ -53,7 +53,10 @@ public final class VictimCandidates {
         this.retryTimes = retryTimes;
     }
 
-    /** A quick test: false only if there is certainly nobody. {@code summaries} is the least that can be said of its own queue. */
+    /**
+     * A quick test that is false only if there is certainly no candidate. {@code summaries} gives the summary of the
+     * preemptor's own queue.
+     */
     public boolean anyMayExist(Function<QueueInfo, QueueSummary> summaries) {
         if (mayPreempt()) {
             QueueSummary own = summaries.apply(preemptor.queue());
@@ -67,13 +70,16 @@ public final class VictimCandidates {
                 || overrunners().findAny().isPresent();
     }
 
-    /** The lowest priority among a queue's gangs that have room or a reservation, and whether any has pods to spare. */
+    /**
+     * Sums up a queue's gangs that have assignments or a reservation: their lowest priority, and whether any has extra
+     * pods or is revocable.
+     */
     public record QueueSummary(int lowestPriority, boolean hasExtraPods, boolean hasRevocable) {
         public static QueueSummary of(ClusterCache cache, Stream<Gang> gangs) {
             return gangs.map(gang -> new QueueSummary(
                             cache.gangs().priority(gang),
                             gang.extraPods() > 0,
-                            gang.hints().revocable()))
+                            gang.annotations().revocable()))
                     .reduce(
                             new QueueSummary(Integer.MAX_VALUE, false, false),
                             (a, b) -> new QueueSummary(
@@ -83,7 +89,7 @@ public final class VictimCandidates {
         }
     }
 
-    /** Each gang that it may take from, and why. */
+    /** Each gang that the preemptor may evict from, and why. */
     List<VictimCandidate> list() {
         List<Gang> overrunners = overrunners().toList();
         List<VictimCandidate> candidates = new ArrayList<>();
@@ -103,17 +109,23 @@ public final class VictimCandidates {
                         overrunners.stream()
                                 .map(victim -> new VictimCandidate(
                                         victim, requireNonNull(victim.queue()), PreemptionReason.OVERRUN)),
-                        candidates.stream().filter(victimCandidate -> !overrunners.contains(victimCandidate.gang())))
-                .filter(victimCandidate -> !victimCandidate.gang().equals(gang))
+                        candidates.stream().filter(candidate -> !overrunners.contains(candidate.gang())))
+                .filter(candidate -> !candidate.gang().equals(gang))
                 .toList();
     }
 
-    /** The gangs that may have pods charged to the queue: its own, and those whose PodGroup has since been deleted or moved. */
+    /**
+     * The gangs that may have pods charged to the queue: its own, and those whose PodGroup has since been deleted or
+     * moved.
+     */
     public static Stream<Gang> gangsOf(QueueInfo queue) {
         return Stream.concat(queue.activeGangs().stream(), queue.movedGangs().stream());
     }
 
-    /** Whether the ground still holds for this loss, with the victims so far gone. */
+    /**
+     * Whether the reason for evicting the candidate still applies if it loses this much more, with the victims so far
+     * gone.
+     */
     boolean stillApplies(VictimCandidate victim, ResourceVector loss, Collection<Pool> where) {
         return switch (victim.reason()) {
             case OVERRUN, REVOCABLE, PRIORITY -> true;
@@ -127,7 +139,7 @@ public final class VictimCandidates {
     private boolean canLose(QueueInfo victim, ResourceVector loss, Collection<Pool> where) {
         ReclaimPlugin reclaimPlugin = requireNonNull(rules.reclaimPluginFor(preemptor.queue(), victim));
         boolean exceeds = reclaimPlugin.isReclaimable(
-                widened ? preemptor.reclaim().withMaxDemand() : preemptor.reclaim(),
+                relaxed ? preemptor.reclaim().withMaxDemand() : preemptor.reclaim(),
                 victim,
                 loss,
                 where,
@@ -137,26 +149,32 @@ public final class VictimCandidates {
     }
 
     /**
-     * Victims straddle nodes, so clearing room for a minimum may take more than the claimant will use, and thus more than their queue's
-     * excess. From now on that queue keeps only what its weight would leave it against all that the claimant's could ask.
+     * Relaxes the limit on reclaiming. A victim's gang spans nodes, so freeing enough for a minimum may evict more than
+     * the preemptor will use, and so more than the victim's queue has above its share. From now on that queue keeps
+     * only the share that it would have if the preemptor's queue asked for the whole cluster.
      *
      * @return whether that may make a difference
      */
-    boolean widen() {
-        widened = excessSpent && !preemptor.extra();
-        return widened;
+    boolean relaxReclaimLimit() {
+        relaxed = excessSpent && !preemptor.extra();
+        return relaxed;
     }
 
-    /** With the claimant's seats taken: they may be more than the least that it could have asked for. */
+    /**
+     * Whether the preemptor's queue may still reclaim with the plan's assignments counted. They may be more than the
+     * least that it asked for.
+     */
     boolean staysEntitled(QueueInfo victim) {
         ReclaimPlugin reclaimPlugin = rules.reclaimPluginFor(preemptor.queue(), victim);
         return reclaimPlugin != null && reclaimPlugin.mayReclaim(preemptor.reclaim(), victim, ResourceVector.NONE);
     }
 
-    /** A reservation gives way to a gang that could evict its holder as soon as that started. */
+    /**
+     * Whether the preemptor may ignore the reservation. It may if it could evict the holder as soon as that started.
+     */
     boolean overrides(Gang holder, Reservation reservation) {
         QueueInfo queue = requireNonNull(holder.queue());
-        if (holder.equals(gang) || !holder.hints().preemptable()) {
+        if (holder.equals(gang) || !holder.annotations().preemptable()) {
             return false;
         }
         if (queue.equals(preemptor.queue())) {
@@ -185,14 +203,14 @@ public final class VictimCandidates {
             return PreemptionReason.PRIORITY;
         }
         if (rules.fromPreemptable()
-                && victim.hints().revocable()
-                && !gang.hints().revocable()) {
+                && victim.annotations().revocable()
+                && !gang.annotations().revocable()) {
             return PreemptionReason.REVOCABLE;
         }
         return rules.byJobShare() && !preemptor.extra() && victim.extraPods() > 0 ? PreemptionReason.JOB_SHARE : null;
     }
 
-    /** The other queues that may have some of the claimant's share. */
+    /** The other queues that may be using some of the share of the preemptor's queue. */
     private Stream<QueueInfo> reclaimableQueues() {
         if (rules.reclaimPlugins().isEmpty()) {
             return Stream.empty();
@@ -214,12 +232,12 @@ public final class VictimCandidates {
                         preemptor.reclaim(), victim, preemptor.reclaim().requested());
     }
 
-    /** The gangs that were lent room on its nodes after the reservation was made, and have outlasted their estimates. */
+    /** The gangs that were backfilled onto the preemptor's reserved nodes, and have run past their estimates. */
     private Stream<Gang> overrunners() {
         Reservation reservation = gang.hold().reservation();
-        HoldAnnotation note = ReservationState.of(gang).reservation();
+        HoldAnnotation annotation = ReservationState.of(gang).reservation();
         Duration grace = overrunGrace;
-        if (reservation == null || note == null || grace == null) {
+        if (reservation == null || annotation == null || grace == null) {
             return Stream.empty();
         }
         return TopologyDomainFinder.nodesOf(reservation.assignments()).stream()
@@ -231,11 +249,11 @@ public final class VictimCandidates {
                 .stream()
                 .filter(other -> {
                     Instant end = other.expectedEnd(cache.now());
-                    HoldAnnotation loan = ReservationState.of(other).backfill();
+                    HoldAnnotation backfill = ReservationState.of(other).backfill();
                     if (end == null
                             || other.queue() == null
-                            || loan == null
-                            || loan.since().isBefore(note.since())) {
+                            || backfill == null
+                            || backfill.since().isBefore(annotation.since())) {
                         return false;
                     }
                     boolean overdue = !cache.now().isBefore(end.plus(grace));

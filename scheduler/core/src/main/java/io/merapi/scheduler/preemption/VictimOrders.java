@@ -22,11 +22,16 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The orders in which it is worth trying victims for one claimant. None of them is the best in every cluster. */
+/**
+ * Lists the orders in which it is worth trying victims for one preemptor. None of them is the best in every cluster.
+ */
 record VictimOrders(ClusterCache cache, Framework framework, Placer placer, Preemptor preemptor) {
     private static final int MAX_SHAPES = 3;
 
-    /** For each region that the claimant may go to: node by node, the cheapest first, and over nodes that share victims. */
+    /**
+     * Three orders for each topology domain that the preemptor may use: node by node, the cheapest bundles first, and
+     * over nodes that share victims.
+     */
     Stream<Stream<VictimBundle>> of(List<VictimBundle> candidates) {
         List<VictimsPerNode> steps = victimsPerNode(candidates);
         return domains(steps.getFirst()).stream().flatMap(domain -> {
@@ -42,7 +47,10 @@ record VictimOrders(ClusterCache cache, Framework framework, Placer placer, Pree
         });
     }
 
-    /** For its largest pods. A gang for one node is one large pod. */
+    /**
+     * The victims per node for each of the preemptor's three largest shapes. A gang that must be on a single node
+     * counts as one large pod.
+     */
     private List<VictimsPerNode> victimsPerNode(List<VictimBundle> candidates) {
         PlacementAttempt attempt = placer.attempt(preemptor.queue(), preemptor.request());
         Gang gang = preemptor.gang();
@@ -75,7 +83,10 @@ record VictimOrders(ClusterCache cache, Framework framework, Placer placer, Pree
                 .toList();
     }
 
-    /** Nobody is evicted for a soft span. For a hard one, the widest HyperNodes that it allows offer the most choice. */
+    /**
+     * The domains to search. Nobody is evicted for a soft topology limit. For a hard one, the widest HyperNodes that it
+     * allows offer the most choice.
+     */
     private List<TopologyDomain> domains(VictimsPerNode steps) {
         GangTopology.NetworkTierLimit networkTierLimit =
                 preemptor.gang().topology().tierLimit();

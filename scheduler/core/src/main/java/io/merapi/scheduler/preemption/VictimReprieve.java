@@ -15,21 +15,28 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Gives back the victims that a claimant can do without, the dearest first. The claimant fits when this begins, and a victim is given
- * back only once a whole placement has shown that it still does.
+ * Reprieves the victims that a preemptor can do without, the costliest first. The preemptor fits when this begins, and
+ * a victim is reprieved only once a whole placement has shown that it still does.
  *
- * <p>A whole placement for each victim would cost victims x pods. So the claimant is placed once, and only the pods that a returning
- * victim displaces are placed again. That finds the likely ones, and one whole placement usually confirms them all.
+ * <p>A whole placement for each victim would cost victims x pods. So the preemptor is placed once, and only the pods
+ * that a returning victim displaces are placed again. That finds the victims that are probably not needed, and one
+ * whole placement usually confirms them all.
  */
 final class VictimReprieve {
-    /** Bounds the pods placed in double-checks, which are for gangs whose placement is itself a bounded search. */
+    /**
+     * Bounds the pods placed in double-checks. Those are needed only for gangs whose placement is a bounded search, and
+     * so may miss a fit.
+     */
     private static final int MAX_PODS_PLACED = 100_000;
 
     private final Placer placer;
     private final Preemptor preemptor;
     private final SimulatedEviction eviction;
 
-    /** With any of these back, the claimant does not fit. That is known only for as long as no other is given back. */
+    /**
+     * If any of these is reprieved, the preemptor does not fit. That is known only for as long as no other is
+     * reprieved.
+     */
     private final Set<VictimBundle> needed = new HashSet<>();
 
     private long podsPlaced;
@@ -40,22 +47,24 @@ final class VictimReprieve {
         this.eviction = eviction;
     }
 
-    /** One pass, which is enough to compare choices of victims. */
+    /** Makes one pass, which is enough to compare choices of victims. */
     void reprieveMost() {
         reprieveByHalves(likelyUnneeded(eviction.evicted()));
     }
 
-    /** Leaves only victims that are needed, and no gang whole if pods that it can spare, among the candidates, would do. */
+    /**
+     * Leaves only victims that are needed. It also replaces a whole gang by some of its extra pods, if those would do.
+     */
     void reprieveAll(List<VictimBundle> candidates) {
         reprieveUntilAllAreNeeded();
-        Map<Gang, List<VictimBundle>> surplus = candidates.stream()
+        Map<Gang, List<VictimBundle>> extras = candidates.stream()
                 .filter(victimBundle -> !victimBundle.severity.whole())
                 .collect(Collectors.groupingBy(victimBundle -> victimBundle.gang));
         boolean replaced = false;
         for (VictimBundle victim : costliestFirst(eviction.evicted())) {
             replaced |= victim.severity.whole()
-                    && surplus.containsKey(victim.gang)
-                    && replace(victim, surplus.getOrDefault(victim.gang, List.of()));
+                    && extras.containsKey(victim.gang)
+                    && replace(victim, extras.getOrDefault(victim.gang, List.of()));
         }
         if (replaced) {
             needed.clear();
@@ -65,17 +74,18 @@ final class VictimReprieve {
 
     private void reprieveUntilAllAreNeeded() {
         int fruitless = 0;
-        for (List<VictimBundle> open = unproven(); !open.isEmpty(); open = unproven()) {
+        for (List<VictimBundle> unproven = unproven(); !unproven.isEmpty(); unproven = unproven()) {
             int before = eviction.evicted().size();
-            // Guesses that keep being wrong would each settle only a few victims.
+            // After two wrong guesses each victim is checked by itself, because further guesses would each settle only
+            // a few.
             boolean guessing = fruitless < 2;
-            List<VictimBundle> likely = guessing ? likelyUnneeded(open) : List.of();
+            List<VictimBundle> likely = guessing ? likelyUnneeded(unproven) : List.of();
             if (!likely.isEmpty()) {
                 reprieveByHalves(likely);
             } else if (guessing && MovableAssignments.isConclusive(preemptor.request(), preemptor.gang())) {
-                needed.addAll(open);
+                needed.addAll(unproven);
             } else {
-                costliestFirst(open).forEach(this::doubleCheck);
+                costliestFirst(unproven).forEach(this::doubleCheck);
             }
             fruitless = eviction.evicted().size() == before ? fruitless + 1 : 0;
         }
@@ -87,7 +97,10 @@ final class VictimReprieve {
                 .toList();
     }
 
-    /** Those of the victims that the claimant's pods can make way for, all together. They are still taken afterwards. */
+    /**
+     * The victims that could all stay if the preemptor's pods moved to other nodes. They are still evicted when this
+     * returns.
+     */
     private List<VictimBundle> likelyUnneeded(List<VictimBundle> victims) {
         List<VictimBundle> likely = new ArrayList<>();
         PlacementAttempt attempt = attempt();
@@ -111,7 +124,10 @@ final class VictimReprieve {
         return likely;
     }
 
-    /** A long run of victims that are not needed costs one placement. */
+    /**
+     * Tries to reprieve all the bundles, and then each half, so that a long run of needless victims costs one
+     * placement.
+     */
     private void reprieveByHalves(List<VictimBundle> bundles) {
         if (bundles.isEmpty()) {
             return;
@@ -140,15 +156,18 @@ final class VictimReprieve {
         }
     }
 
-    /** Takes only the surplus pods that are needed in place of a whole gang, or changes nothing. */
-    private boolean replace(VictimBundle whole, List<VictimBundle> surplus) {
+    /**
+     * Evicts only the needed extra pods in place of the whole gang, or changes nothing. Says whether it replaced the
+     * gang.
+     */
+    private boolean replace(VictimBundle whole, List<VictimBundle> extras) {
         eviction.reprieve(whole);
-        surplus.forEach(eviction::evict);
+        extras.forEach(eviction::evict);
         boolean fits = fitsWithinBound();
         if (fits) {
-            reprieveByHalves(likelyUnneeded(surplus));
+            reprieveByHalves(likelyUnneeded(extras));
         }
-        List<VictimBundle> kept = surplus.stream().filter(eviction::has).toList();
+        List<VictimBundle> kept = extras.stream().filter(eviction::has).toList();
         kept.forEach(eviction::reprieve);
         if (fits && kept.stream().allMatch(eviction::tryEvict)) {
             return true;
@@ -158,7 +177,10 @@ final class VictimReprieve {
         return false;
     }
 
-    /** Counting alone usually says no, which costs nothing of the bound. */
+    /**
+     * Whether the preemptor fits. Counting usually shows that it does not, and only a real placement counts toward
+     * {@link #MAX_PODS_PLACED}.
+     */
     private boolean fitsWithinBound() {
         PlacementAttempt attempt = attempt();
         if (podsPlaced >= MAX_PODS_PLACED || !attempt.mayFit() || !CapacityBounds.mayFitTogether(attempt)) {

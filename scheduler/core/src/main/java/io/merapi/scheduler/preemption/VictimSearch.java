@@ -10,12 +10,15 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Chooses victims for one claimant by trying its placement with them gone, so that every rule of placement has its say. */
+/**
+ * Chooses victims for one preemptor by trying its placement without them, so that every filter and placement rule
+ * applies.
+ */
 final class VictimSearch {
-    /** Up to so many bundles, every choice of them is tried. */
+    /** With up to this many bundles, every subset of them is tried. */
     private static final int MAX_EXHAUSTIVE = 8;
 
-    /** The dearest kind of loss, then the number of pods, then the work lost. */
+    /** Compares choices by their worst severity, then by the number of pods, then by the work lost. */
     static final Comparator<List<VictimBundle>> CHEAPEST_FIRST = Comparator.<List<VictimBundle>, Boolean>comparing(
                     bundles -> !bundles.isEmpty())
             .thenComparing((a, b) -> a.isEmpty() ? 0 : worstSeverity(a).compareTo(worstSeverity(b)))
@@ -44,7 +47,9 @@ final class VictimSearch {
                 .orElseThrow();
     }
 
-    /** Takes victims in this order until the claimant fits, and then spares most of those that it does not need. */
+    /**
+     * Evicts victims in this order until the preemptor fits, and then reprieves most of those that it does not need.
+     */
     Optional<List<VictimBundle>> inOrder(Stream<VictimBundle> order) {
         var prefix = new Prefix(order.distinct().toList().iterator());
         try (eviction) {
@@ -56,7 +61,7 @@ final class VictimSearch {
         }
     }
 
-    /** The cheapest choice that beats the best so far, if there are few enough to try them all. */
+    /** The cheapest choice that beats the best so far, if there are few enough bundles to try every subset. */
     Optional<List<VictimBundle>> exhaustively(List<VictimBundle> bundles, Optional<List<VictimBundle>> best) {
         if (bundles.size() > MAX_EXHAUSTIVE) {
             return Optional.empty();
@@ -78,7 +83,7 @@ final class VictimSearch {
                 .findFirst();
     }
 
-    /** What is left of a choice once every victim that is not needed has been spared. */
+    /** What is left of a choice once every victim that is not needed has been reprieved. */
     List<VictimBundle> onlyNeeded(List<VictimBundle> choice, List<VictimBundle> candidates) {
         try (eviction) {
             choice.forEach(eviction::evict);
@@ -91,7 +96,10 @@ final class VictimSearch {
         return placer.attempt(preemptor.queue(), preemptor.request()).fits(preemptor.gang());
     }
 
-    /** The first so many victims of an order, leaving out those that may not be taken on top of the ones before. */
+    /**
+     * Evicts the first n victims of an order, for a binary search over n. It skips those that may not be evicted on top
+     * of the ones before.
+     */
     private final class Prefix {
         private final Iterator<VictimBundle> offers;
         private final List<VictimBundle> accepted = new ArrayList<>();

@@ -20,11 +20,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * For each node, the victims that would make room for one more pod, and then for the next. Taking the cheapest victims wherever they
- * are would free a little on many nodes, and spend on that what their queues and budgets can bear.
+ * For each node, the victims whose eviction would let one more of the preemptor's pods fit, then the next, and so on.
+ * Taking the cheapest victims wherever they are would free a little on many nodes, and use up what their queues and
+ * budgets allow.
  */
 final class VictimsPerNode {
-    /** {@code price} is in victims for each pod seated, a gang's being spread over the nodes that it frees. */
+    /**
+     * The victims that let {@code pods} more pods fit on a node. {@code price} is the victims for each such pod; a
+     * gang's pods are spread over the nodes that it frees.
+     */
     record Step(
             NodeInfo node,
             List<VictimBundle> bundles,
@@ -33,7 +37,7 @@ final class VictimsPerNode {
             double price,
             double lostWork) {}
 
-    /** What a bundle has on one node. */
+    /** The pods that a bundle has on one node. */
     private record BundleOnNode(VictimBundle bundle, List<PodInfo> pods, double price) {}
 
     private static final Comparator<Step> CHEAPEST_FIRST = Comparator.comparing(Step::severity)
@@ -73,13 +77,16 @@ final class VictimsPerNode {
         steps.sort(CHEAPEST_FIRST);
     }
 
-    /** The victims of the cheapest openings in the region that seat all the pods. */
+    /** The victims of the cheapest steps in the domain that let all the pods fit. */
     Stream<VictimBundle> enough(TopologyDomain domain) {
         int count = needed(domain);
         return within(domain).limit(count).flatMap(step -> step.bundles().stream());
     }
 
-    /** Another choice that seats all the pods, which is often better where victims straddle nodes. Empty if none does. */
+    /**
+     * Another choice that lets all the pods fit, which is often better where victims span nodes. Empty if no victim
+     * does.
+     */
     Stream<VictimBundle> sharingVictims(TopologyDomain domain) {
         return straddling
                 ? new GreedyVictimSelector(within(domain).toList()).select(wanted - podsThatFit(domain)).stream()
@@ -90,7 +97,10 @@ final class VictimsPerNode {
         return within(domain).flatMap(step -> step.bundles().stream());
     }
 
-    /** Lower for a region whose openings are cheaper: how far down the list of all one must go before it has enough. */
+    /**
+     * Lower for a domain with cheaper victims: how far down the list of all steps one must go before the domain has
+     * enough.
+     */
     int rank(TopologyDomain domain) {
         long lacking = wanted - podsThatFit(domain);
         int position = 0;
@@ -155,7 +165,7 @@ final class VictimsPerNode {
         }
     }
 
-    /** It builds on the one before, so it cannot be cheaper. */
+    /** A step needs the one before it on the same node, so it is never priced lower than that. */
     private static Step stepOf(NodeInfo node, List<BundleOnNode> step, int pods, @Nullable Step before) {
         List<VictimBundle> bundles = step.stream().map(BundleOnNode::bundle).toList();
         var own = new Step(
@@ -176,7 +186,10 @@ final class VictimsPerNode {
                 : new Step(node, bundles, pods, before.severity(), before.price(), before.lostWork());
     }
 
-    /** Of the lowest level that helps at all, the part that makes up most of what is lacking for its price. The list is cheapest first. */
+    /**
+     * Among the bundles of the lowest severity that help at all, the one that frees most of what is lacking for its
+     * price. {@code parts} is cheapest first.
+     */
     private @Nullable BundleOnNode best(List<BundleOnNode> parts, Set<PodInfo> gone, ResourceVector lacking) {
         BundleOnNode best = null;
         double bestGain = 0;

@@ -9,8 +9,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lines in the order of their first gangs. Freed room starts a sweep of the sleeping ones, which goes no further than the next
- * turn needs: waking all that could use the room would cost a reordering of each, though the first takes it.
+ * The buckets of one queue, in the order of their first gangs. When capacity is freed, the unschedulable ones are
+ * scanned in order, but only as far as the next turn needs. Activating all that could use the capacity would reorder
+ * each of them, although the first usually takes it all.
  */
 final class BucketOrder {
     private final NavigableMap<JobOrderKey, PendingBucket> active;
@@ -42,7 +43,7 @@ final class BucketOrder {
         return active.isEmpty() ? null : active.firstEntry().getValue();
     }
 
-    /** Asleep or awake. */
+    /** The first gang of the first bucket that passes the test, whether it is active or not. */
     @Nullable
     JobOrderKey first(Predicate<PendingBucket> test) {
         return Stream.of(active, unschedulable)
@@ -62,7 +63,7 @@ final class BucketOrder {
         return scan != null && scan.test(bucket);
     }
 
-    /** The next line that passes the sweep's test, if it stands before all that are awake. */
+    /** The next unschedulable bucket that passes the scan's test, if it comes before every active bucket. */
     @Nullable
     PendingBucket nextToActivate() {
         Predicate<PendingBucket> test = scan;

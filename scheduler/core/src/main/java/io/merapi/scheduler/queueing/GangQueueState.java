@@ -16,7 +16,9 @@ public final class GangQueueState implements FeatureStates.State {
         return gang.featureStates().get(GangQueueState.class, GangQueueState::new);
     }
 
-    /** Why its unbound pods wait, as of its last reconciliation. Null if none do, or if no reason has been found yet. */
+    /**
+     * Why its unbound pods wait, as of its last reconciliation. Null if none do, or if no reason has been found yet.
+     */
     public @Nullable WaitReason waitReason() {
         return waitReason;
     }

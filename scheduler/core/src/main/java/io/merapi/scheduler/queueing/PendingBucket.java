@@ -20,8 +20,8 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The waiting gangs that have one {@link SchedulingSignature}, in job order. If the first does not fit then none does, so they are
- * found unschedulable together, share one wait reason, and are requeued together.
+ * The waiting gangs that have one {@link SchedulingSignature}, in job order. If the first does not fit then none does,
+ * so they are found unschedulable together, share one wait reason, and are requeued together.
  */
 public final class PendingBucket {
     enum State {
@@ -55,7 +55,9 @@ public final class PendingBucket {
         this.gangs = gangs;
     }
 
-    /** The same gangs with another request, to see whether that would fit. The result is not in the scheduling queue. */
+    /**
+     * The same gangs with another request, to see whether that would fit. The result is not in the scheduling queue.
+     */
     public PendingBucket withRequest(GangRequest request) {
         return new PendingBucket(signature.withRequest(request), gangs);
     }

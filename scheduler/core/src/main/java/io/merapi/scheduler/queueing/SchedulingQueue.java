@@ -20,7 +20,11 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Every gang that wants room, by line. Only lines that are awake are tried. */
+/**
+ * The gangs that wait for capacity, grouped into {@link PendingBucket}s. As in kube-scheduler, only active ones are
+ * tried, and an unschedulable one stays so until a feature activates it. This is not a Volcano Queue: it holds the
+ * gangs of all of those.
+ */
 public final class SchedulingQueue {
     private record Position(PendingBucket bucket, JobOrderKey orderKey) {}
 
@@ -30,10 +34,10 @@ public final class SchedulingQueue {
     private final BucketOrder urgent;
     private final Map<QueueInfo, BucketOrder> byQueue = new HashMap<>();
 
-    /** The queues that may have a line to try. */
+    /** The queues that may have an active bucket. */
     private final Set<QueueInfo> maybeActive = new LinkedHashSet<>();
 
-    /** The sleeping lines that await admission, by their first gangs. */
+    /** The unschedulable buckets whose gangs are not enqueued yet, by their first gangs. */
     private final NavigableMap<JobOrderKey, PendingBucket> awaitingEnqueue;
 
     private final Set<PendingBucket> toVoteOn = new LinkedHashSet<>();
@@ -49,7 +53,10 @@ public final class SchedulingQueue {
         this.withEstimate = new TreeSet<>(jobOrder);
     }
 
-    /** A gang that joins a sleeping line, or stays in one, does not wake it. */
+    /**
+     * Adds the gang, or moves it to the bucket for its new signature. An unschedulable bucket stays so when a gang
+     * joins it.
+     */
     public PendingBucket add(SchedulingSignature key, JobOrderKey orderKey) {
         PendingBucket bucket = byKey.computeIfAbsent(key, _ -> new PendingBucket(key, jobOrder));
         Position before = positions.put(orderKey.gang(), new Position(bucket, orderKey));
@@ -94,12 +101,14 @@ public final class SchedulingQueue {
         return byKey.values();
     }
 
-    /** In job order. */
+    /** The gangs that have a running estimate, in job order. */
     public Collection<JobOrderKey> withEstimate() {
         return withEstimate;
     }
 
-    /** Of the lines that count, the queue's first gang that wants its minimum and could ever have it. */
+    /**
+     * Among the buckets that pass the test, the queue's first gang that waits for its minimum and could ever have it.
+     */
     public @Nullable JobOrderKey head(QueueInfo queue, Predicate<PendingBucket> counts) {
         BucketOrder ordered = byQueue.get(queue);
         return ordered == null
@@ -127,14 +136,17 @@ public final class SchedulingQueue {
                 .forEach(this::activate);
     }
 
-    /** Each sleeping line is put to the test when its turn comes, by when the room may be gone. */
+    /**
+     * Activates the unschedulable buckets that pass the test. Each is tested only when its turn comes, because earlier
+     * ones may have taken the freed capacity by then.
+     */
     void activateLazily(Predicate<PendingBucket> test) {
         urgent.scan(test);
         byQueue.values().forEach(ordered -> ordered.scan(test));
         byQueue.keySet().stream().sorted(Comparator.comparing(QueueInfo::name)).forEach(maybeActive::add);
     }
 
-    /** Lines that were refused admission get another vote. */
+    /** Lets the enqueue action try again every bucket that it has rejected. */
     public void retryEnqueueOfAll() {
         voteOnAll = true;
     }
@@ -169,7 +181,7 @@ public final class SchedulingQueue {
         return ordered.firstActive();
     }
 
-    /** The sleeping lines that are due a vote on admission, in job order. */
+    /** The unschedulable buckets that the enqueue action should try, in job order. Each is returned once. */
     public List<PendingBucket> takeEnqueueCandidates() {
         List<PendingBucket> taken = voteOnAll
                 ? new ArrayList<>(awaitingEnqueue.values())
@@ -181,7 +193,7 @@ public final class SchedulingQueue {
         return taken;
     }
 
-    /** A line is ordered by its first gang, so it must be out of every ordered set while it changes. */
+    /** A bucket is ordered by its first gang, so it must be out of every ordered set while it changes. */
     private void change(PendingBucket bucket, Runnable change) {
         QueueInfo queue = bucket.signature().queue();
         BucketOrder ordered =
@@ -202,7 +214,7 @@ public final class SchedulingQueue {
             }
             return;
         }
-        // Its new place may be one that the sweep has passed.
+        // Its new place in the order may be one that the scan has already passed, so it is tested here.
         if (wasUnschedulable && bucket.isUnschedulable() && ordered.wouldActivate(bucket)) {
             bucket.state = PendingBucket.State.ACTIVE_IF_CAPACITY_LEFT;
         }

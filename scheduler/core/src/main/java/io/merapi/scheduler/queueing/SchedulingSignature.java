@@ -8,12 +8,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that decides whether a gang can be placed. Gangs with equal signatures share a {@link PendingBucket}, and are judged once.
+ * All that decides whether a gang can be placed. Gangs with equal signatures share a {@link PendingBucket}, and are
+ * judged once.
  *
- * @param urgent whether the gangs go before all others: they are partly bound, or are to be {@link GangQueueState#retryFirst retried first}
+ * @param urgent whether the gangs go before all others: they are partly bound, or are to be {@link
+ *     GangQueueState#retryFirst retried first}
  * @param minResources what the gangs need in order to be enqueued, or null once they are
  * @param switchableGpus the other kinds of GPU that the gangs could be given now
- * @param parts what features add. A feature adds nothing where it could make no difference, so that more gangs share a bucket
+ * @param parts what features add. A feature adds nothing where it could make no difference, so that more gangs share a
+ *     bucket
  */
 public record SchedulingSignature(
         QueueInfo queue,

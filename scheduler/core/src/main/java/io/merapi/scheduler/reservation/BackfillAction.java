@@ -9,8 +9,8 @@ import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.enqueue.SchedulabilityCheck;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
+import io.merapi.scheduler.feature.ClusterScanRateLimiter;
 import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.feature.WorkLimiter;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.JobOrderKey;
 import io.merapi.scheduler.placement.PlacementAttempt;
@@ -25,7 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Lends reserved room to the gangs whose estimates end before it is needed. */
+/** Lets a gang run in reserved capacity if its running estimate ends before the reservation needs that capacity. */
 public final class BackfillAction {
     private static final int MAX_CONSIDERED = 1_000;
 
@@ -37,7 +37,7 @@ public final class BackfillAction {
     private final SchedulingQueue schedulingQueue;
     private final SchedulabilityCheck schedulability;
     private final ReservationAction reservationAction;
-    private final WorkLimiter limiter = new WorkLimiter();
+    private final ClusterScanRateLimiter limiter = new ClusterScanRateLimiter();
     private final ClusterEvents.Subscription events;
 
     public BackfillAction(
@@ -56,7 +56,7 @@ public final class BackfillAction {
         this.reservationAction = reservationAction;
     }
 
-    /** Gives seats to the first gang that can have them, and returns it. */
+    /** Places the first gang that can be backfilled, and returns it. Null if there is none. */
     public @Nullable Gang run(CycleState cycle) {
 
         if (schedulingQueue.withEstimate().isEmpty()
@@ -121,7 +121,10 @@ public final class BackfillAction {
         return assigned;
     }
 
-    /** Ends a loan that has no room any more, or whose pods turn out to be ones that could not be evicted. */
+    /**
+     * Ends the backfill of a gang that uses nothing any more. If its pods turn out to be ones that could not be
+     * evicted, its assignments are released first.
+     */
     public void reconcile(Gang gang) {
         if (ReservationState.of(gang).backfill == null) {
             return;
@@ -141,9 +144,12 @@ public final class BackfillAction {
                 && (!bucket.signature().queue().spec().options().fifo() || gang.equals(bucket.first()));
     }
 
-    /** One that overran could otherwise keep the room. */
+    /**
+     * Only a gang that can be evicted is backfilled. Otherwise it could overrun its estimate and keep the reserved
+     * capacity.
+     */
     private boolean isEvictable(Gang gang) {
-        return gang.hints().preemptable()
+        return gang.annotations().preemptable()
                 && gang.pods().waiting().values().stream()
                         .map(pods -> pods.first().facts())
                         .allMatch(pod -> pod.preemption().preemptable()

@@ -22,9 +22,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** When seats are expected to be free, going by their jobs' estimates. */
+/** Estimates when pods will end and free their assignments, going by their jobs' running estimates and their ages. */
 public final class PodEndTimes {
-    /** How long it is until a reserving gang can start, and whether that is by an estimate or only a guess. */
+    /**
+     * How long it is until a gang with a reservation can start, and whether that follows from an estimate or is only a
+     * guess.
+     */
     record Start(Duration in, boolean estimated) {}
 
     private final ClusterCache cache;
@@ -34,12 +37,12 @@ public final class PodEndTimes {
         this.cache = cache;
     }
 
-    /** A measure of what the answers so far have cost. */
+    /** What the answers so far have cost, in units of {@link io.merapi.scheduler.feature.ClusterScanRateLimiter}. */
     public long work() {
         return work;
     }
 
-    /** Null if that is not known, as when the estimate has run out. */
+    /** When the pod should end. Null if that is not known, as when its estimate has run out. */
     @Nullable
     Instant end(Assignment assignment) {
         Gang gang = assignment.gang();
@@ -48,8 +51,8 @@ public final class PodEndTimes {
     }
 
     /**
-     * Whether waiting for it makes sense. Other schedulers would refill what their pods leave, and a service's pod, which is
-     * restarted whenever it ends, is never done.
+     * Whether it makes sense to wait for the pod. Other schedulers would refill what their pods leave, and a service's
+     * pod is restarted whenever it ends.
      */
     boolean willEnd(Assignment assignment) {
         Gang gang = assignment.gang();
@@ -63,10 +66,12 @@ public final class PodEndTimes {
                 && (pod == null
                         || !pod.facts().preemption().restartsAlways()
                         || gang.expectedPods().isVcjob()
-                        || gang.hints().runtimeEstimate() != null);
+                        || gang.annotations().runtimeEstimate() != null);
     }
 
-    /** The reserved room is not needed before this. A pod whose end is unknown may end at any moment. */
+    /**
+     * The earliest time at which the reserved capacity may be needed. A pod whose end is unknown may end at any moment.
+     */
     public Instant neededAt(Reservation reservation) {
         Function<Assignment, Instant> earliestEnd = assignment -> requireNonNullElse(end(assignment), cache.now());
         return onItsNodes(reservation, earliestEnd)
@@ -76,9 +81,10 @@ public final class PodEndTimes {
     }
 
     /**
-     * A pod without an estimate is guessed to run for as long again as it has, unless it is like those that have been seen to end.
+     * When the reservation's gang can start. A pod without an estimate that has run over twice as long as {@code
+     * longestRun} is guessed to run as long again. A younger one is guessed to end at once.
      *
-     * @param longestRun of the pods that have been seen to end
+     * @param longestRun the longest run of the pods that have been seen to end
      */
     Start start(Reservation reservation, Duration longestRun) {
         Function<Assignment, Instant> likelyEnd = assignment -> {
@@ -103,7 +109,10 @@ public final class PodEndTimes {
                 });
     }
 
-    /** The pods bound before this time include all that have run for so long, and those in the way that are known to go on for longer. */
+    /**
+     * A cut-off for a suspended reservation: pods bound before it count as long-running. It covers all pods older than
+     * {@code longRun}, and those in the way that are known to go on for longer than that.
+     */
     public Instant longRunningBefore(Reservation reservation, Duration longRun) {
         Function<Assignment, Instant> end = assignment -> requireNonNullElse(statedEnd(assignment), cache.now());
         return inTheWay(reservation, end)
@@ -122,7 +131,7 @@ public final class PodEndTimes {
                 : Duration.between(pod.boundAt(), cache.now());
     }
 
-    /** By its job's estimate, or for a pod that is being deleted, by its grace period. */
+    /** The pod's end by its job's estimate, or for a pod that is being deleted, by its grace period. */
     private @Nullable Instant statedEnd(Assignment assignment) {
         PodInfo pod = assignment.pod();
         Instant goneBy = pod == null ? null : pod.facts().preemption().deletionDeadline();
@@ -174,7 +183,7 @@ public final class PodEndTimes {
         });
     }
 
-    /** Those of the seats that must be given up, the earliest first, before this much is free. */
+    /** The assignments that must end, the earliest first, before {@code lacking} is free. */
     private Stream<Assignment> firstToEnd(
             Stream<Assignment> assignments, ResourceVector lacking, Function<Assignment, Instant> end) {
         if (lacking.isZero()) {

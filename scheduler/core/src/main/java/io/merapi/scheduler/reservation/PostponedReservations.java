@@ -9,20 +9,26 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The gangs that are due a reservation and go without one, because reservations have used up their pool's {@link IdleBudgets budget}. */
+/**
+ * The gangs that are due a reservation and go without one, because reservations have used up their pool's {@link
+ * ReservationIdleBudgets budget}.
+ */
 final class PostponedReservations {
     private final GangCache gangs;
-    private final IdleBudgets budgets;
+    private final ReservationIdleBudgets budgets;
     private final Set<Gang> postponed = new LinkedHashSet<>();
     private @Nullable Instant firstEnd;
     private boolean markedDirty;
 
-    PostponedReservations(GangCache gangs, IdleBudgets budgets) {
+    PostponedReservations(GangCache gangs, ReservationIdleBudgets budgets) {
         this.gangs = gangs;
         this.budgets = budgets;
     }
 
-    /** Whether the gang must go without for now. It is told so. */
+    /**
+     * Whether the gang must go without a reservation for now. If the answer has changed, the gang is marked dirty, so
+     * that its PodGroup says so.
+     */
     boolean postpones(Gang gang, PendingBucket bucket, Instant now) {
         Instant end = budgets.affordableAt(bucket.pools(), now);
         boolean later = end.isAfter(now);
@@ -44,7 +50,7 @@ final class PostponedReservations {
         postponed.remove(gang);
     }
 
-    /** Whether some budget has recovered. If so, all gangs must ask again. */
+    /** Whether some pool's budget has recovered. If so, all postponed gangs must ask again. */
     boolean expire(CycleState cycle) {
         if (firstEnd == null || firstEnd.isAfter(cycle.now())) {
             return false;
@@ -62,7 +68,7 @@ final class PostponedReservations {
         }
     }
 
-    /** Whether a gang has had something new to hear since the last call. */
+    /** Whether any gang has been marked dirty here since the last call. */
     boolean takeMarkedDirty() {
         boolean taken = markedDirty;
         markedDirty = false;

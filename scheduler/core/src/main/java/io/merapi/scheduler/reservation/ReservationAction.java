@@ -13,9 +13,9 @@ import io.merapi.scheduler.cache.Reservation;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.config.ActionSettings;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
+import io.merapi.scheduler.feature.ClusterScanRateLimiter;
 import io.merapi.scheduler.feature.CycleState;
 import io.merapi.scheduler.feature.Feature;
-import io.merapi.scheduler.feature.WorkLimiter;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.placement.GangRequest;
@@ -37,8 +37,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reserves room for gangs that have waited too long. A queue has one reservation at a time on any pool, and queues take turns. A
- * holder keeps its place in the order for all other room, so an old backlog cannot take the cluster from other queues.
+ * Reserves capacity for starving gangs. A queue has one reservation at a time on any pool, and queues take turns. For
+ * all other capacity a holder keeps its place in the order, so an old backlog cannot take the cluster from other
+ * queues.
  */
 public final class ReservationAction implements Feature {
     /** The events after which reservations, backfill and start times may have to be worked out again. */
@@ -48,7 +49,7 @@ public final class ReservationAction implements Feature {
     private static final int MAX_CONSIDERED = 200;
     private static final Duration RETRY = Duration.ofMinutes(1);
 
-    /** Puts back what was set aside. */
+    /** Closing it puts back the reservations that were removed for a simulation. */
     public interface Undo extends AutoCloseable {
         @Override
         void close();
@@ -61,7 +62,7 @@ public final class ReservationAction implements Feature {
     private final ActionSettings.ReservationSettings settings;
     private final ReservationMessages messages;
     private final StarvationTracker starving;
-    private final WorkLimiter limiter = new WorkLimiter();
+    private final ClusterScanRateLimiter limiter = new ClusterScanRateLimiter();
 
     private final SuspendedReservations suspended = new SuspendedReservations();
     private final ReservationHolders reservationHolders;
@@ -78,7 +79,7 @@ public final class ReservationAction implements Feature {
             Placer placer,
             SchedulingQueue schedulingQueue,
             HoldRegistry holdRegistry,
-            IdleBudgets budgets) {
+            ReservationIdleBudgets budgets) {
         this.reservationHolders = new ReservationHolders(placer, holdRegistry);
         this.postponed = new PostponedReservations(cache.gangs(), budgets);
         this.cache = cache;
@@ -98,22 +99,25 @@ public final class ReservationAction implements Feature {
         return suspended;
     }
 
-    /** Ends a reservation that has lost its cause. {@code request} is null unless the gang is in line for its minimum. */
+    /**
+     * Ends a reservation that is no longer needed, or no longer fits the gang. {@code request} is null unless the gang
+     * is queued for its minimum.
+     */
     public void reconcile(Gang gang, @Nullable GangRequest request, CycleState cycle) {
         ReservationState state = ReservationState.of(gang);
-        HoldAnnotation note = state.reservation;
+        HoldAnnotation annotation = state.reservation;
         Reservation reservation = gang.hold().reservation();
         Purpose spec = reservationHolders.get(gang);
         PendingBucket bucket = schedulingQueue.bucketOf(gang);
         WaitReason reason = bucket == null ? null : bucket.waitReason();
-        if (note == null || request == null || settings.limit() == 0) {
-            // A group that is deleted takes its note with it.
-            if (note != null || spec != null) {
+        if (annotation == null || request == null || settings.limit() == 0) {
+            // A deleted PodGroup takes its annotation with it, so there may be a reservation without one.
+            if (annotation != null || spec != null) {
                 drop(gang);
             }
             state.reservation = null;
             suspended.remove(gang);
-        } else if (note.suspended()) {
+        } else if (annotation.suspended()) {
             suspended.reconcile(gang, request, cycle.now());
         } else if (reservation != null
                 && reason != null
@@ -132,16 +136,20 @@ public final class ReservationAction implements Feature {
         }
     }
 
-    /** A gang whose reservation has ever been suspended keeps that record, or it could never come to count as starving. */
+    /**
+     * Called when a gang cannot have its reservation again. If that was ever suspended, the annotation stays, because
+     * the number of suspensions decides how much the gang may idle.
+     */
     private void lose(Gang gang, CycleState cycle) {
-        HoldAnnotation note = requireNonNull(ReservationState.of(gang).reservation);
-        ReservationState.of(gang).reservation = note.longRunningBefore() == null ? null : note.withSuspended(true);
+        HoldAnnotation annotation = requireNonNull(ReservationState.of(gang).reservation);
+        ReservationState.of(gang).reservation =
+                annotation.longRunningBefore() == null ? null : annotation.withSuspended(true);
         if (ReservationState.of(gang).reservation != null) {
             suspended.tried(gang, !reservationHolders.olderThan(gang).isEmpty(), cycle.now());
         }
     }
 
-    /** Gives the room back, until the gang can do without the pods that were bound before that time. */
+    /** Releases the reservation, until the gang can do without the pods that were bound before that time. */
     public void suspend(Gang gang, Instant longRunningBefore, CycleState cycle) {
         drop(gang);
         ReservationState.of(gang).reservation =
@@ -152,7 +160,9 @@ public final class ReservationAction implements Feature {
         cache.gangs().markDirty(gang);
     }
 
-    /** Gives a turn to the oldest suspended reservation that is worth a try. It goes before others take the room that was just freed. */
+    /**
+     * Lets the oldest suspended reservation that is worth a try be renewed. Returns true if a gang must be reconciled.
+     */
     public boolean resumeSuspended(CycleState cycle) {
         cache.events().recordIf(postponed.expire(cycle), ClusterEvent.RESERVATION_CHANGED);
         for (Gang gang : ReservationHolders.oldestFirst(suspended.due(cache.layoutVersion(), cycle))) {
@@ -172,7 +182,10 @@ public final class ReservationAction implements Feature {
         return postponed.takeMarkedDirty();
     }
 
-    /** A gang that was placed at its first turn is never tracked, and so costs nothing here. */
+    /**
+     * Updates the gang's message and how long it has waited. A gang that is placed at its first turn is never tracked,
+     * so it costs nothing here.
+     */
     public void trackStarvation(Gang gang, @Nullable PendingBucket bucket, Instant now) {
         ReservationState.of(gang).message = bucket == null ? "" : messages.messageFor(gang, bucket);
         if (!starving.reconcile(gang, bucket != null && bucket.waitsForCapacity() && settings.limit() > 0, now)) {
@@ -180,15 +193,18 @@ public final class ReservationAction implements Feature {
         }
     }
 
-    /** Another gang has a better right to some of the room. The holder is the first to choose again. */
+    /**
+     * Ends the reservation because another gang takes some of its capacity. The holder is retried first, and may
+     * reserve again.
+     */
     public void revoke(Gang holder) {
         reservationHolders.remove(holder);
         cache.gangs().markDirty(holder);
     }
 
     /**
-     * For a gang whose reservation was lost, and that has had its turn. It keeps its age, so younger reservations give way to it and
-     * never the reverse. That is what makes renewals come to an end.
+     * Reserves again for a gang that lost its reservation and could not be placed. It keeps its age, so younger
+     * reservations give way to it and never the reverse. That is why renewals come to an end.
      */
     public void renew(PendingBucket bucket, CycleState cycle) {
         Gang gang = bucket.first();
@@ -215,7 +231,10 @@ public final class ReservationAction implements Feature {
         }
     }
 
-    /** Makes the reservations that are due. {@code enqueue} is for groups whose pods are not known. True if any gang was touched. */
+    /**
+     * Makes the next reservation that is due. {@code enqueue} is used instead for a group whose pods are not known.
+     * Returns true if any gang was marked dirty.
+     */
     public boolean reserveForStarving(CycleState cycle, Predicate<Gang> enqueue) {
         cache.events().recordIf(starving.advance(cycle), ClusterEvent.RESERVATION_CHANGED);
 
@@ -236,7 +255,7 @@ public final class ReservationAction implements Feature {
                         && !reservedInCycle.contains(gang)
                         && isEligible(bucket, awaited)
                         && tryReserve(gang, bucket, awaited, cycle, enqueue)) {
-                    starving.served(queue);
+                    starving.reservedIn(queue);
                     if (ReservationState.of(gang).isReserving()) {
                         reservedInCycle.add(gang);
                     }
@@ -270,7 +289,8 @@ public final class ReservationAction implements Feature {
             return true;
         }
         failed.putIfAbsent(bucket, cycle.now().plus(RETRY));
-        // Other reservations may be what leaves it too little. If newer ones went ahead, its turn would never come.
+        // Other reservations may be why it found too little. Newer gangs may not reserve in its pools meanwhile, or its
+        // turn would never come.
         if (reservationHolders.competing(bucket).findAny().isPresent()) {
             awaited.addAll(bucket.pools());
         }
@@ -279,14 +299,14 @@ public final class ReservationAction implements Feature {
 
     private boolean reserve(Gang gang, PendingBucket bucket, List<Gang> ignorable, CycleState cycle) {
         ReservationState state = ReservationState.of(gang);
-        HoldAnnotation note = requireNonNullElse(
+        HoldAnnotation annotation = requireNonNullElse(
                 state.reservation, new HoldAnnotation(HoldAnnotation.Cause.RESERVATION, cycle.now(), 0));
         var planner = new ReservationPlanner(
                 cache,
                 placer,
                 gang,
                 bucket.signature().request(),
-                requireNonNullElse(note.longRunningBefore(), Instant.MIN));
+                requireNonNullElse(annotation.longRunningBefore(), Instant.MIN));
         limiter.spend(planner.work(), cycle);
         Reservation reservation;
         try (var _ = simulateRemove(ignorable)) {
@@ -294,7 +314,7 @@ public final class ReservationAction implements Feature {
         }
         if (reservation != null) {
             gang.hold().setReservation(reservation);
-            state.reservation = note;
+            state.reservation = annotation;
             reservationHolders.add(
                     gang,
                     new Purpose(bucket.signature().request(), bucket.pools()),
@@ -315,18 +335,18 @@ public final class ReservationAction implements Feature {
         reservationHolders.remove(gang);
     }
 
-    /** Those that the line's first gang need not heed. */
+    /** The holders whose reservations the bucket's first gang may ignore. */
     public List<Gang> ignorableBy(PendingBucket bucket) {
         return reservationHolders.ignorableBy(bucket);
     }
 
-    /** Those that it must heed. */
+    /** The holders whose reservations the bucket's first gang must respect. */
     public List<Gang> bindingOn(PendingBucket bucket) {
         List<Gang> ignorable = ignorableBy(bucket);
         return holders().stream().filter(holder -> !ignorable.contains(holder)).toList();
     }
 
-    /** Whether room that others see as reserved may be free to this line. */
+    /** Whether the bucket may be able to use capacity that is reserved. */
     public boolean mayIgnoreSome(PendingBucket bucket) {
         return reservationHolders.size() > 0
                 && (bucket.signature().urgent()
@@ -338,11 +358,11 @@ public final class ReservationAction implements Feature {
         if (holders.isEmpty()) {
             return () -> {};
         }
-        List<Reservation> lifted = holders.stream()
+        List<Reservation> removed = holders.stream()
                 .map(holder -> requireNonNull(holder.hold().reservation()))
                 .toList();
-        lifted.forEach(Reservation::simulateRemove);
-        return () -> lifted.forEach(Reservation::undoRemove);
+        removed.forEach(Reservation::simulateRemove);
+        return () -> removed.forEach(Reservation::undoRemove);
     }
 
     @Override

@@ -27,15 +27,15 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The gangs that have reservations, by the age of those, and who must heed whom. */
+/** The gangs that have reservations, ordered by the age of those, and the rules for who may ignore whose. */
 final class ReservationHolders {
-    /** What a reservation was made for. */
+    /** The request that a reservation was made for, and the pools that it could use. */
     record Purpose(GangRequest request, List<Pool> pools) {}
 
-    /** It follows from the annotations alone, so it is the same after a renewal and after a restart. */
+    /** The order follows from the annotations alone, so it is the same after a renewal and after a restart. */
     private static final Comparator<Gang> OLDEST_FIRST = Comparator.<Gang, Instant>comparing(gang -> {
-                HoldAnnotation note = ReservationState.of(gang).reservation;
-                return note == null ? Instant.MAX : note.since();
+                HoldAnnotation annotation = ReservationState.of(gang).reservation;
+                return annotation == null ? Instant.MAX : annotation.since();
             })
             .thenComparing(
                     gang -> gang.facts() == null ? Instant.MAX : gang.facts().created())
@@ -92,7 +92,7 @@ final class ReservationHolders {
                 .toList();
     }
 
-    /** The holders that could use some of the line's pools. */
+    /** The holders that could use some of the bucket's pools. */
     Stream<Gang> competing(PendingBucket bucket) {
         return byGang.entrySet().stream()
                 .filter(holder -> !Collections.disjoint(holder.getValue().pools(), bucket.pools()))
@@ -103,7 +103,7 @@ final class ReservationHolders {
         return competing(bucket).filter(holder -> bucket.signature().queue().equals(holder.queue()));
     }
 
-    /** Whether the two have reserved room on the same node. */
+    /** Whether the two have reserved capacity on the same node. */
     boolean overlap(Gang one, Gang other) {
         return !Collections.disjoint(nodesOf(one), nodesOf(other));
     }
@@ -113,7 +113,10 @@ final class ReservationHolders {
                 requireNonNull(holder.hold().reservation()).assignments());
     }
 
-    /** The reservations that the line's first gang need not heed: its own and younger ones, or all if it has a better right. */
+    /**
+     * The holders whose reservations the bucket's first gang may ignore. A holder ignores its own and younger ones, a
+     * partial gang ignores all, and a gang within its queue's guarantee ignores those of other queues.
+     */
     List<Gang> ignorableBy(PendingBucket bucket) {
         List<Gang> all = all();
         Gang gang = bucket.first();

@@ -9,15 +9,27 @@ import java.util.Comparator;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** One spell in which a reservation lets its room empty, and whether that is still worth what it keeps idle. */
+/**
+ * Tracks how much capacity one reservation keeps idle while it waits for pods to end, and judges whether that is still
+ * worth it.
+ */
 public final class ReservationIdleCost {
-    /** A start that estimates put within this time is waited for though no pod ends meanwhile. */
+    /**
+     * If running estimates put the gang's start within this time, the reservation is kept even though no pod ends
+     * meanwhile.
+     */
     public static final Duration NEAR = Duration.ofHours(4);
 
-    /** Where shorter jobs come and go, a gang is better off with their room than with a start that is further off than this. */
+    /**
+     * If the start is further off than this while shorter jobs come and go, the gang is better off reserving their
+     * capacity instead.
+     */
     private static final Duration FAR = Duration.ofDays(1);
 
-    /** After so many suspensions, long jobs keep overtaking the gang, and only idling can start it. */
+    /**
+     * A gang whose reservation has been suspended this often keeps being overtaken by long jobs. Only idling can start
+     * it, so it may exceed the budget.
+     */
     private static final int SUSPENSIONS_BEFORE_STARVING = 2;
 
     private final Instant startedAt;
@@ -32,26 +44,29 @@ public final class ReservationIdleCost {
     private Duration spent = Duration.ZERO;
 
     /** {@code usualRun} is how long the short jobs took that ran while the reservation was suspended. */
-    public ReservationIdleCost(HoldAnnotation note, Duration holdFor, Duration usualRun, Instant now) {
+    public ReservationIdleCost(HoldAnnotation annotation, Duration holdFor, Duration usualRun, Instant now) {
         this.startedAt = now;
         this.progressAt = now;
         this.measuredAt = now;
-        this.starving = note.longRunningBefore() != null && note.suspensions() >= SUSPENSIONS_BEFORE_STARVING;
-        this.longestRun = note.longRunningBefore() == null ? Duration.ZERO : usualRun;
+        this.starving =
+                annotation.longRunningBefore() != null && annotation.suspensions() >= SUSPENSIONS_BEFORE_STARVING;
+        this.longestRun = annotation.longRunningBefore() == null ? Duration.ZERO : usualRun;
         this.progressTimeout = longest(
                 longest(holdFor, longestRun.isZero() ? Duration.ZERO : longestRun.plusMinutes(1)),
-                starving ? Duration.between(note.since(), now) : Duration.ZERO);
+                starving ? Duration.between(annotation.since(), now) : Duration.ZERO);
     }
 
-    /** A pod that was bound at that time has left, and so given room to this gang or to others. */
+    /**
+     * Records that a pod which was bound at {@code since} has left, and so freed capacity for this gang or for others.
+     */
     public void departed(Instant since, Instant now) {
         progressAt = now;
         longestRun = longest(longestRun, Duration.between(since, now));
         overtaken |= since.isAfter(startedAt);
     }
 
-    /** Pays for the time since the last call. */
-    public void charge(IdleBudgets budgets, Instant now) {
+    /** Charges the pools' budgets for the time since the last call. */
+    public void charge(ReservationIdleBudgets budgets, Instant now) {
         Duration elapsed = Duration.between(measuredAt, now);
         if (elapsed.isPositive()) {
             spent = spent.plus(times(elapsed, idleFraction()));
@@ -61,13 +76,14 @@ public final class ReservationIdleCost {
         progressAt = idle.isEmpty() ? now : progressAt;
     }
 
-    /** From now on it keeps these fractions of the pools from waiting work. */
+    /** Sets the fraction of each pool that the reservation keeps from waiting gangs from now on. */
     public void setIdleFractions(Map<Pool, Double> fractions) {
         idle = fractions;
     }
 
     /** Whether the gang's start is too far off to idle for, or the pool's budget is spent. */
-    public boolean costsTooMuch(Reservation reservation, PodEndTimes endTimes, IdleBudgets budgets, Instant now) {
+    public boolean costsTooMuch(
+            Reservation reservation, PodEndTimes endTimes, ReservationIdleBudgets budgets, Instant now) {
         if (idle.isEmpty() && !overtaken) {
             return false;
         }
@@ -82,16 +98,20 @@ public final class ReservationIdleCost {
             progressAt = now;
         }
         Duration left = left(budgets, now);
-        // Once it has used half of the budget by itself, a second attempt would cost more than going on.
-        boolean mayOverdraw = starving || spent.compareTo(IdleBudgets.DAILY.dividedBy(2)) > 0;
+        // Once it has used half of the budget by itself, starting again would cost more than going on.
+        boolean mayOverdraw = starving || spent.compareTo(ReservationIdleBudgets.DAILY.dividedBy(2)) > 0;
         Duration affordable =
                 start.estimated() ? longest(progressTimeout, left.plus(spent).dividedBy(2)) : progressTimeout;
-        // Gangs with a better right may keep taking the room, as by reclaim. No amount of idling starts it then.
+        // Gangs that may ignore the reservation can keep taking its capacity, as by reclaim. No amount of idling starts
+        // the gang then.
         return (!left.isPositive() && (!mayOverdraw || endTimes.isBehindPodNewerThan(startedAt, reservation)))
                 || times(start.in(), idleFraction()).compareTo(affordable) > 0;
     }
 
-    /** A running job may keep raising its estimate, so that the start is always near and never comes. */
+    /**
+     * Whether the estimated start has moved far back. A running job may keep raising its estimate, so that the start is
+     * always near and never comes.
+     */
     private boolean hasSlipped(Instant estimatedStart) {
         if (firstEstimatedStart == null) {
             firstEstimatedStart = estimatedStart;
@@ -99,13 +119,15 @@ public final class ReservationIdleCost {
         return estimatedStart.isAfter(firstEstimatedStart.plus(progressTimeout));
     }
 
-    /** When it ends if it keeps work waiting and no pod leaves. */
+    /** When the reservation ends, if it keeps gangs waiting and no pod leaves. */
     public Instant end() {
         return progressAt.plus(progressTimeout);
     }
 
-    /** When it must be looked at again though nothing happens. The pods in its way grow older, and the budget runs down. */
-    public Instant nextCheck(IdleBudgets budgets, Instant now) {
+    /**
+     * When it must be judged again even if nothing happens. The pods in its way grow older, and the budget runs down.
+     */
+    public Instant nextCheck(ReservationIdleBudgets budgets, Instant now) {
         if (idle.isEmpty()) {
             return end();
         }
@@ -114,11 +136,11 @@ public final class ReservationIdleCost {
         return now.plus(left.isPositive() && left.compareTo(soon) < 0 ? left.plusSeconds(1) : soon);
     }
 
-    private Duration left(IdleBudgets budgets, Instant now) {
+    private Duration left(ReservationIdleBudgets budgets, Instant now) {
         return idle.keySet().stream()
                 .map(pool -> budgets.left(pool, now))
                 .min(Comparator.naturalOrder())
-                .orElse(IdleBudgets.DAILY);
+                .orElse(ReservationIdleBudgets.DAILY);
     }
 
     private double idleFraction() {

@@ -17,7 +17,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What waiting gangs are told of reservations. It names no other gang, so it stays the same while they come and go. */
+/**
+ * What the conditions of waiting PodGroups say about reservations. A message names no other gang, so it stays the same
+ * while they come and go.
+ */
 final class ReservationMessages {
     private final GangCache gangs;
     private final SchedulingQueue schedulingQueue;
@@ -31,7 +34,7 @@ final class ReservationMessages {
         this.schedulingQueue = schedulingQueue;
     }
 
-    /** Empty if no reservation bears on it. */
+    /** Empty if no reservation affects the gang. */
     String messageFor(Gang gang, PendingBucket bucket) {
         Reservation own = gang.hold().reservation();
         if (own != null) {
@@ -58,7 +61,10 @@ final class ReservationMessages {
                 : "";
     }
 
-    /** Whether other pools or queues have reservations now. If so, the gangs that have something new to hear are touched. */
+    /**
+     * Returns true if other pools or queues have reservations now. The gangs whose message changes are then marked
+     * dirty.
+     */
     boolean refresh(List<Gang> holders) {
         Set<Pool> pools = holders.stream()
                 .flatMap(gang -> requireNonNull(gang.hold().reservation()).assignments().stream())

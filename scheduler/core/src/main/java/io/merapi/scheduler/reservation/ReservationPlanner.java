@@ -21,11 +21,17 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the seats that a gang could have soonest, by placing it in the cluster as it will be when enough pods have ended. */
+/**
+ * Finds the assignments that a gang could have soonest, by placing it in the cluster as that will be when enough pods
+ * have ended.
+ */
 public final class ReservationPlanner {
     private record Ending(Assignment assignment, Instant time, int podsOnNode) {}
 
-    /** Of pods whose end is unknown, those of one node go together, so that few nodes drain and the others keep serving. */
+    /**
+     * Among pods with the same expected end, those on one node are counted out together, so that few nodes drain and
+     * the others keep working.
+     */
     private static final Comparator<Ending> SOONEST_FIRST = Comparator.comparing(Ending::time)
             .thenComparingInt(Ending::podsOnNode)
             .thenComparing(ending -> ending.assignment().node().name());
@@ -71,17 +77,20 @@ public final class ReservationPlanner {
                 .toList();
     }
 
-    /** An estimate that is near is better than a guess, and a pod that has run for long is likely to go on. */
+    /**
+     * A pod without an estimate is guessed to run as long again, and for at least 4 hours. So one whose estimate is
+     * near is preferred.
+     */
     private Instant guessedEnd(Duration age) {
         return cache.now().plus(Collections.max(List.of(age, ReservationIdleCost.NEAR)));
     }
 
-    /** A measure of what planning costs. */
+    /** What planning costs, in units of {@link io.merapi.scheduler.feature.ClusterScanRateLimiter}. */
     public int work() {
         return endings.size();
     }
 
-    /** Null if the gang would not fit though all those pods ended, or if it is not for them that it waits. */
+    /** Null if the gang would not fit even if all those pods ended, or if it fits without any of them ending. */
     public @Nullable Reservation reserve(boolean capabilityOnly) {
         try {
             if (ShortestPrefixSearch.find(

@@ -50,7 +50,10 @@ public final class ReservationState implements FeatureStates.State {
         return reservation != null && !reservation.suspended();
     }
 
-    /** Set if the gang runs in capacity that is reserved for another. It may then be evicted if it overruns its estimate. */
+    /**
+     * Set if the gang runs in capacity that is reserved for another. It may then be evicted if it overruns its
+     * estimate.
+     */
     public @Nullable HoldAnnotation backfill() {
         return backfill;
     }

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.feature.ClusterScanRateLimiter;
 import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.feature.WorkLimiter;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.JobOrderKey;
 import io.merapi.scheduler.placement.Placer;
@@ -25,7 +25,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tells the first waiting gangs when they are expected to start. A cluster without running estimates pays nothing. */
+/**
+ * Estimates when the first 100 waiting gangs will start. A cluster in which no job has a running estimate pays nothing.
+ */
 public final class StartTimeEstimator {
     private static final int MAX_ESTIMATES = 100;
     private static final Duration MIN_INTERVAL = Duration.ofSeconds(5);
@@ -35,7 +37,7 @@ public final class StartTimeEstimator {
     private final Placer placer;
     private final SchedulingQueue schedulingQueue;
     private final ReservationAction reservationAction;
-    private final WorkLimiter limiter = new WorkLimiter();
+    private final ClusterScanRateLimiter limiter = new ClusterScanRateLimiter();
     private final Set<Gang> estimated = new LinkedHashSet<>();
     private final Set<Gang> withStartTime = new HashSet<>();
     private Instant nextAt = Instant.MIN;
@@ -60,14 +62,14 @@ public final class StartTimeEstimator {
         if (ReservationState.of(gang).expectedStart != null) {
             withStartTime.add(gang);
         }
-        if (gang.hints().runtimeEstimate() != null && !gang.used().isZero()) {
+        if (gang.annotations().runtimeEstimate() != null && !gang.used().isZero()) {
             estimated.add(gang);
         } else if (!estimated.isEmpty()) {
             estimated.remove(gang);
         }
     }
 
-    /** Whether any gang has a new time. */
+    /** Estimates again if something has changed. Returns true if any gang has a new time. */
     public boolean update(CycleState cycle) {
         Optional.ofNullable(firstExpected).ifPresent(cycle::wakeBy);
 
@@ -100,7 +102,7 @@ public final class StartTimeEstimator {
         return !changed.isEmpty();
     }
 
-    /** Rounded up to the minute, so that a small shift is no cause for a write. */
+    /** The times are rounded up to the minute, so that a small shift causes no write. */
     private Map<Gang, Instant> starts(CycleState cycle) {
         List<Gang> holders = reservationAction.holders();
         List<StartTimeSimulation.Waiter> waiters = Stream.concat(

@@ -22,11 +22,14 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** Plays the future through: jobs end at their estimates, and waiting gangs start in order as they fit. Nothing is changed. */
+/**
+ * Simulates the future: jobs end at their estimates, and waiting gangs start in order as they fit. The cache is left as
+ * it was.
+ */
 public final class StartTimeSimulation {
     private static final int MAX_TRIES = 20_000;
 
-    /** A gang that waits for its minimum. None behind one that has a reservation starts before it. */
+    /** A gang that waits for its minimum. If it has a reservation, no later one starts before it. */
     public record Waiter(Gang gang, GangRequest request, boolean reserved) {}
 
     private final ClusterCache cache;
@@ -50,7 +53,7 @@ public final class StartTimeSimulation {
         return work;
     }
 
-    /** Leaves out the gangs that depend on a job whose end is unknown. */
+    /** When each gang would start. It leaves out the gangs that depend on a job whose end is unknown. */
     public Map<Gang, Instant> of(List<Waiter> inOrder) {
         Map<Gang, Instant> starts = new HashMap<>();
         List<Waiter> waiting = new ArrayList<>(inOrder);
@@ -85,7 +88,7 @@ public final class StartTimeSimulation {
             return false;
         }
         undoing.push(trial::close);
-        Duration estimate = waiter.gang().hints().runtimeEstimate();
+        Duration estimate = waiter.gang().annotations().runtimeEstimate();
         if (estimate != null) {
             endings.computeIfAbsent(time.plus(estimate), _ -> new ArrayList<>()).addAll(trial.assignments());
         }

@@ -23,7 +23,9 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** The gangs that wait for their minimum, and which of them have waited too long. */
+/**
+ * The gangs that wait for their minimum, and which of them are starving, which means that they have waited too long.
+ */
 final class StarvationTracker {
     private record Entry(Gang gang, QueueInfo queue, int priority, Instant due) {}
 
@@ -36,7 +38,7 @@ final class StarvationTracker {
     private final Map<Gang, Entry> entries = new HashMap<>();
     private final NavigableSet<Entry> upcoming = new TreeSet<>(BY_DUE);
 
-    /** The queue that was served longest ago comes first. */
+    /** The starving gangs by queue. The queue that got a reservation longest ago comes first. */
     private final SequencedMap<QueueInfo, NavigableSet<Entry>> byQueue = new LinkedHashMap<>();
 
     private final GangCache gangs;
@@ -47,7 +49,7 @@ final class StarvationTracker {
         this.framework = framework;
     }
 
-    /** Whether the gang is overdue, or will be if it goes on waiting. */
+    /** Returns true if the gang is starving, or will be if it goes on waiting. */
     boolean reconcile(Gang gang, boolean waitsForRoom, Instant now) {
         PodGroupFacts group = gang.facts();
         ReservationState state = ReservationState.of(gang);
@@ -63,7 +65,7 @@ final class StarvationTracker {
                 gang,
                 gangs.priority(gang),
                 requireNonNullElse(state.waitingSince, group.created())
-                        .plus(framework.starvationThreshold(gang.hints())));
+                        .plus(framework.starvationThreshold(gang.annotations())));
         return true;
     }
 
@@ -84,7 +86,7 @@ final class StarvationTracker {
         }
     }
 
-    /** Whether any gang has become overdue since the last call. */
+    /** Whether any gang has begun to starve since the last call. */
     boolean advance(CycleState cycle) {
         boolean any = false;
         while (!upcoming.isEmpty() && !upcoming.first().due().isAfter(cycle.now())) {
@@ -103,12 +105,12 @@ final class StarvationTracker {
         return List.copyOf(byQueue.keySet());
     }
 
-    /** Higher priority first, and then the longest overdue. */
+    /** The queue's starving gangs: higher priority first, and then those that have starved longest. */
     Stream<Gang> in(QueueInfo queue) {
         return Stream.ofNullable(byQueue.get(queue)).flatMap(Set::stream).map(Entry::gang);
     }
 
-    void served(QueueInfo queue) {
+    void reservedIn(QueueInfo queue) {
         Optional.ofNullable(byQueue.get(queue)).ifPresent(starving -> byQueue.putLast(queue, starving));
     }
 }

@@ -14,12 +14,21 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The gangs whose reservations are suspended, and when it is worth trying whether one can do without the long-running pods. */
+/**
+ * The gangs whose reservations are suspended because long-running pods are in the way, and when each is worth trying
+ * again.
+ */
 public final class SuspendedReservations {
-    /** The first try may find other nodes. It comes only after the waiting work has had the room. */
+    /**
+     * The first try may find other nodes. It is delayed by this much, so that waiting gangs can first use the released
+     * capacity.
+     */
     private static final Duration FIRST_TRY = Duration.ofSeconds(15);
 
-    /** For changes that are not followed, such as a service's pod that has gone. It wakes nobody. */
+    /**
+     * A retry for changes that cause no event here, such as a service's pod that has gone. It waits for a cycle, and
+     * does not ask for one.
+     */
     private static final Duration RETRY = Duration.ofMinutes(10);
 
     private static final Duration USUAL_RUN_MAX_AGE = Duration.ofDays(1);
@@ -33,7 +42,7 @@ public final class SuspendedReservations {
         boolean due;
         Instant retryAt;
         boolean tried;
-        /** Older reservations may be why the last try failed. */
+        /** Whether older reservations existed at the last try, and may be why it failed. */
         boolean behindOthers;
 
         Suspension(Instant since, Instant retryAt) {
@@ -51,7 +60,7 @@ public final class SuspendedReservations {
         byGang.put(gang, new Suspension(now, now.plus(FIRST_TRY)));
     }
 
-    /** A suspension that is not known dates from before a restart, and is tried at once. */
+    /** A suspension that is not known here dates from before a restart, and is tried at once. */
     void reconcile(Gang gang, GangRequest request, Instant now) {
         Suspension suspension = byGang.computeIfAbsent(gang, _ -> new Suspension(Instant.MIN, now));
         suspension.due |= suspension.need != null && !request.equals(suspension.need);
@@ -72,8 +81,8 @@ public final class SuspendedReservations {
                 .orElse(now);
         Instant shortFrom = Instant.MAX;
         for (var each : byGang.entrySet()) {
-            HoldAnnotation note = ReservationState.of(each.getKey()).reservation;
-            Instant before = note == null ? null : note.longRunningBefore();
+            HoldAnnotation annotation = ReservationState.of(each.getKey()).reservation;
+            Instant before = annotation == null ? null : annotation.longRunningBefore();
             if (before != null) {
                 each.getValue().due |= oldest.isBefore(before);
                 shortFrom = before.isBefore(shortFrom) ? before : shortFrom;
@@ -90,7 +99,7 @@ public final class SuspendedReservations {
         }
     }
 
-    /** The longest run of a short job that was seen lately, while some reservation was suspended. */
+    /** The longest run of a short job that ended in the last day, while some reservation was suspended. */
     public Duration usualRun(Instant now) {
         return usualRunSeenAt.plus(USUAL_RUN_MAX_AGE).isAfter(now) ? usualRun : Duration.ZERO;
     }
@@ -99,7 +108,7 @@ public final class SuspendedReservations {
         byGang.values().forEach(suspension -> suspension.due |= suspension.behindOthers);
     }
 
-    /** Those that are worth a try. They stay so until {@link #tried}. */
+    /** The gangs that are worth a try. They stay so until {@link #tried} is called. */
     List<Gang> due(long layoutNow, CycleState cycle) {
         boolean otherLayout = layout != layoutNow;
         layout = layoutNow;

@@ -1,6 +1,5 @@
 /**
- * Looks ahead by the jobs' estimates: which nodes to reserve for a gang ({@code ReservationPlanner}), when it will need them
- * ({@code Timeline}), and when waiting gangs will start ({@code StartTimes}).
+ * Reserves capacity for starving gangs, backfills it with short jobs, and estimates when waiting gangs will start.
  */
 @NullMarked
 package io.merapi.scheduler.reservation;

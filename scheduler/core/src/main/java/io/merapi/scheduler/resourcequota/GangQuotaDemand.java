@@ -33,12 +33,18 @@ record GangQuotaDemand(
         Map<ResourceQuotaUsage, Long> minimum,
         Map<ResourceQuotaUsage, Long> extra,
         Map<ResourceQuotaUsage, Long> later) {
-    /** A pod that is being deleted is among these: it has its part of the quota until its replacement can be created. */
+    /**
+     * The stages of pods that exist. One that is being deleted counts, because it uses quota until its replacement can
+     * be created.
+     */
     private static final Set<PodStage> PRESENT = EnumSet.complementOf(EnumSet.of(PodStage.SUCCEEDED, PodStage.FAILED));
 
     private static final Set<PodStage> ALL = EnumSet.allOf(PodStage.class);
 
-    /** {@code seen} has the usage of a real pod for some of the roles. A LimitRange or a webhook may have added to its template. */
+    /**
+     * {@code seen} has the usage of a real pod for some of the roles. A LimitRange or a webhook may have added to its
+     * template.
+     */
     static GangQuotaDemand of(
             Gang gang,
             Map<String, ResourceQuotaUsage> seen,
@@ -60,7 +66,8 @@ record GangQuotaDemand(
             return new GangQuotaDemand(existing, withoutTasks(gang, spec, seen), Map.of(), Map.of());
         }
         Function<TaskTemplate, ResourceQuotaUsage> usageOf = task -> requireNonNull(byRole.get(task.role()));
-        // The controller takes the tasks in this order, and turns to others if the pods of one are refused.
+        // The job controller creates the tasks' pods in priority order, and turns to other tasks if the pods of one are
+        // refused.
         GangQuotaDemand demand = ofTasks(gang, existing, usageOf, Comparator.comparingLong(task ->
                 -(long) classes.valueOf(task.priorityClass())));
         return quotas.stream().noneMatch(quota -> quota.isExceededBy(demand.minimum))
@@ -95,7 +102,10 @@ record GangQuotaDemand(
         return new GangQuotaDemand(existing, minimum, extra, later(spec, minimum));
     }
 
-    /** A job's minResources cover all of its tasks, and its minMember only those that may have pods already. */
+    /**
+     * What the tasks that wait for other tasks will need. A vcjob's minResources cover all of its tasks, but its
+     * minMember only those that may have pods already.
+     */
     private static Map<ResourceQuotaUsage, Long> later(PodGroupFacts.Spec spec, Map<ResourceQuotaUsage, Long> minimum) {
         if (spec.quotaUsage().getOrDefault(Quantities.PODS, 0L) <= spec.minMember()
                 || minimum.values().stream().mapToLong(pods -> pods).sum() < spec.minMember()) {
@@ -107,7 +117,7 @@ record GangQuotaDemand(
         return Map.of(new ResourceQuotaUsage(rest, null), 1L);
     }
 
-    /** Of a group that is not a vcjob's, only minResources and the pods that it has so far are known. */
+    /** For a group that is not a vcjob's. Only its minResources and the pods that it has so far are known. */
     private static Map<ResourceQuotaUsage, Long> withoutTasks(
             Gang gang, PodGroupFacts.Spec spec, Map<String, ResourceQuotaUsage> seen) {
         long missing = gang.missing(PRESENT).total();

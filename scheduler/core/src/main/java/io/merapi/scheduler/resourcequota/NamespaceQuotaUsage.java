@@ -14,7 +14,10 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What is left of one namespace's ResourceQuotas, once the pods that admitted gangs are about to get have been taken off. */
+/**
+ * What is left of one namespace's ResourceQuotas, once the pods that enqueued gangs are about to create have been
+ * subtracted.
+ */
 final class NamespaceQuotaUsage {
     /**
      * What one gang counts for.
@@ -43,12 +46,15 @@ final class NamespaceQuotaUsage {
     private final Set<Gang> expecting = new LinkedHashSet<>();
     private int changing;
 
-    /** The part of status.used that is not our gangs', as of the last time when none of them was gaining pods. */
+    /**
+     * The part of status.used that does not come from our gangs, as of the last time when none of them was gaining
+     * pods.
+     */
     private final Map<Limit, Long> usedByOthers = new HashMap<>();
 
     /** Sets the gang's entry, or with null removes it, and says whether that changed anything. */
     boolean put(Gang gang, @Nullable Entry counted) {
-        // A backlog counts for nothing, and is left out so that no pass over the entries grows with it.
+        // A gang that only waits uses nothing. It is left out, so that no pass over the entries grows with the backlog.
         Entry entry = counted == null || (counted.existing().isEmpty() && !counted.isChanging()) ? null : counted;
         Entry before = entry == null ? entries.remove(gang) : entries.put(gang, entry);
         if (before != null) {
@@ -77,7 +83,10 @@ final class NamespaceQuotaUsage {
         return expecting;
     }
 
-    /** Pods and quotas come by separate watches. So while pods are being created, those that have been seen count whatever the status says. */
+    /**
+     * Pods and quotas arrive by separate watches. So while pods are being created, those that have been seen count even
+     * if the quota's status lacks them.
+     */
     private long used(ResourceQuotaFacts quota, String key) {
         var limit = new Limit(quota.ref().name(), key);
         long own = quota.usageOf(existing, key);
@@ -89,7 +98,7 @@ final class NamespaceQuotaUsage {
                 : Math.max(quota.used(key), ResourceVector.sum(own, usedByOthers.getOrDefault(limit, 0L)));
     }
 
-    /** Null if the pods fit beside all that exist, all that are expected, and {@code kept}. */
+    /** Why the pods do not fit beside those that exist, those that are expected, and {@code kept}. Null if they do. */
     @Nullable
     WaitReason shortage(
             Collection<ResourceQuotaFacts> quotas,
@@ -116,7 +125,7 @@ final class NamespaceQuotaUsage {
         return null;
     }
 
-    /** Whether the API server would refuse some of the pods now, with no other gang's going before them. */
+    /** Whether the API server would refuse some of the pods now, even if no other gang's were created first. */
     static boolean areRefused(Collection<ResourceQuotaFacts> quotas, Map<ResourceQuotaUsage, Long> pods) {
         return quotas.stream().anyMatch(quota -> !mayNotApply(quota, pods) && !fit(quota, pods, Map.of()));
     }
@@ -148,8 +157,8 @@ final class NamespaceQuotaUsage {
     }
 
     /**
-     * A namespace that forbids BestEffort pods often has a LimitRange that gives every pod resources. So a template without any is not
-     * held back for good: the API server decides.
+     * Whether to ignore a BestEffort quota. A namespace that forbids such pods often has a LimitRange that gives every
+     * pod resources. So a template without any is not held back for ever, and the API server decides.
      */
     private static boolean mayNotApply(ResourceQuotaFacts quota, Map<ResourceQuotaUsage, Long> pods) {
         return quota.hasScope(QuotaScopes.BEST_EFFORT)

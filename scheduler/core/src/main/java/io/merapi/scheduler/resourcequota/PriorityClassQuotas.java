@@ -26,17 +26,18 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies ResourceQuotas with the scope PriorityClass to the class of a gang. The API server sees only the classes of pods, so a group
- * could name a class that its namespace may not use, and give its pods another. Such pods are counted here as if they had the group's
- * class, the oldest gang first. A gang whose pods do not fit has the priority of its lowest pod instead.
+ * Applies ResourceQuotas with the scope PriorityClass to the class of a gang. The API server sees only the classes of
+ * pods, so a group could name a class that its namespace may not use, and give its pods another. Such pods are counted
+ * here as if they had the group's class, the oldest gang first. A gang whose pods do not fit has the priority of its
+ * lowest pod instead.
  */
 public final class PriorityClassQuotas {
 
-    /** Like pods of a gang, with the class and the priority that they have themselves. */
+    /** What identical pods of a gang have in common, with the class and the priority that they have themselves. */
     private record PodUsageKey(
             Map<String, Long> requests, PodQuotaAttributes traits, String priorityClass, int priority) {}
 
-    /** {@code pods} have a lower priority than their gang. */
+    /** A gang's pods whose own priority is lower than the gang's. */
     private record Request(PodGroupFacts group, String priorityClass, Map<PodUsageKey, Long> pods) {}
 
     private final ClusterCache cache;
@@ -81,7 +82,10 @@ public final class PriorityClassQuotas {
         return pods.isEmpty() ? null : new Request(group, priorityClass, pods);
     }
 
-    /** A pod's priority is its spec.priority. Its owner is free to write any volcano.sh/task-priority. */
+    /**
+     * Counts the gang's pods by their spec.priority. The annotation volcano.sh/task-priority is ignored, because their
+     * owner can write any value there.
+     */
     private Map<PodUsageKey, Long> pods(Gang gang, PodGroupFacts group) {
         PriorityClassCache classes = cache.priorities();
         Map<String, PodGroupFacts.TaskTemplate> tasks = group.spec().tasks().stream()
@@ -111,7 +115,10 @@ public final class PriorityClassQuotas {
         return pods;
     }
 
-    /** Whoever writes the group can describe pods that the API server would never accept. Their class then counts for nothing. */
+    /**
+     * Whoever writes the PodGroup can describe pods that the API server would never accept. Such pods count as having
+     * the default class.
+     */
     private PodUsageKey planned(Gang gang, PodGroupFacts.TaskTemplate task) {
         PriorityClassCache classes = cache.priorities();
         String named = classes.orDefault(task.priorityClass());
@@ -134,7 +141,10 @@ public final class PriorityClassQuotas {
         namespaces.stream().filter(byNamespace::containsKey).forEach(changed::add);
     }
 
-    /** Decides anew in the namespaces where something has changed. True if there were any. */
+    /**
+     * Works out the priority limits again in the namespaces where something has changed. Returns true if there were
+     * any.
+     */
     public boolean update(CycleState cycle) {
         boolean any = !changed.isEmpty();
         changed.forEach(namespace -> update(byNamespace.getOrDefault(namespace, Map.of()), cycle));

@@ -17,7 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The gangs that wait for one namespace's ResourceQuotas, and which of them gets quota that becomes free. */
 final class QuotaWaiters {
-    /** How long quota is first kept for an overdue gang. After a pause it is kept again, each time for twice as long. */
+    /**
+     * How long quota is first kept for a starving gang. After a pause it is kept again, each time for twice as long.
+     */
     private static final Duration KEPT_FOR = Duration.ofHours(1);
 
     private static final int MAX_CONSIDERED = 16;
@@ -39,10 +41,10 @@ final class QuotaWaiters {
     }
 
     /**
-     * Whether quota may be kept now for a gang that became overdue at {@code first}. It is not kept without a break, since the newer gangs
-     * may run for months while smaller ones could use the rest.
+     * Whether quota may be kept now for a gang that began to starve at {@code first}. There are pauses, because the
+     * newer gangs may run for months while smaller ones could use the rest.
      */
-    static boolean isOverdue(Gang gang, Instant first, Duration pause, CycleState cycle) {
+    static boolean mayKeepQuota(Gang gang, Instant first, Duration pause, CycleState cycle) {
         Instant start = first;
         for (Duration kept = KEPT_FOR; cycle.isDue(start, gang); kept = kept.multipliedBy(2)) {
             if (!cycle.isDue(start.plus(kept), gang)) {
@@ -69,13 +71,16 @@ final class QuotaWaiters {
                 || ((isOverdue || isBlocked) && !Objects.equals(before, waiter));
     }
 
-    /** The overdue gang that quota is kept for. */
+    /** The starving gang that quota is kept for. */
     @Nullable
     Waiter keptFor() {
         return keptFor;
     }
 
-    /** The choice stands once it is made: whenever a pod ends, the quota's status makes it look like another's for a moment. */
+    /**
+     * Once a gang is chosen it stays so. The quota's status lags whenever a pod ends, which would make another gang
+     * look better for a moment.
+     */
     void chooseKeptFor(Collection<ResourceQuotaFacts> quotas) {
         keptFor = starving.stream()
                 .limit(MAX_CONSIDERED)
@@ -84,7 +89,9 @@ final class QuotaWaiters {
                 .orElse(null);
     }
 
-    /** A gang that waits only because quota is kept for another does not count, or the two would take turns for ever. */
+    /**
+     * A gang that waits only because quota is kept for another does not count, or the two would take turns for ever.
+     */
     private boolean lacksWhatNewerGangsUse(Waiter waiter, Collection<ResourceQuotaFacts> quotas) {
         return usage.shortage(quotas, waiter.minimum(), Map.of()) != null
                 && usage.isOvertaken(waiter.gang(), waiter.created(), quotas, waiter.minimum());

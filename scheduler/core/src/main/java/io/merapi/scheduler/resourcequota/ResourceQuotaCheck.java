@@ -30,23 +30,29 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps gangs from splitting a ResourceQuota so that none of them gets its minimum. A namespace without a quota costs nothing here.
+ * Keeps gangs from splitting a ResourceQuota so that none of them gets its minimum. A namespace without a quota costs
+ * nothing here.
  *
  * <ol>
- *   <li>A gang is admitted only if its minimum fits beside the pods that exist and those that admitted gangs are about to get.
- *   <li>An admitted gang may be refused pods all the same, as when the quota shrinks. After 10 s it is blocked: it reads
- *       ResourceQuotaSpent, on which the job controller deletes its unbound pods, until its whole minimum fits again.
- *   <li>A gang that newer gangs have kept waiting for too long has the quota kept for it as they end.
+ * <li>A gang is enqueued only if its minimum fits beside the pods that exist and those that enqueued gangs are about to
+ *     create.
+ * <li>An enqueued gang's pods may be refused all the same, as when the quota shrinks. After 10 s the gang is blocked,
+ *     with the reason ResourceQuotaSpent. The job controller then deletes its unbound pods, until its whole minimum
+ *     fits again.
+ * <li>If newer gangs have kept a gang waiting for too long, the quota is kept for it as they end.
  * </ol>
  */
 public final class ResourceQuotaCheck {
     /** How far a quota's status may be behind the pods. */
     private static final Duration STATUS_LAG = Duration.ofSeconds(2);
 
-    /** Twice the longest pause between the controller's tries. Pods that have not come by then are refused for some other cause. */
+    /**
+     * Twice the job controller's longest back-off. Pods that have not been created by then are refused for some other
+     * cause.
+     */
     private static final Duration EXPECTED_FOR = Duration.ofMinutes(1);
 
-    /** What the gangs of a line need of their namespace's quotas. See {@link GangQuotaDemand}. */
+    /** What each gang of a bucket needs of its namespace's quotas. See {@link GangQuotaDemand}. */
     public record QuotaRequest(
             String namespace, Map<ResourceQuotaUsage, Long> minimum, Map<ResourceQuotaUsage, Long> extra)
             implements SchedulingSignature.Part {
@@ -57,8 +63,8 @@ public final class ResourceQuotaCheck {
     }
 
     private static final class Namespace {
-        final NamespaceQuotaUsage account = new NamespaceQuotaUsage();
-        final QuotaWaiters waiters = new QuotaWaiters(account);
+        final NamespaceQuotaUsage usage = new NamespaceQuotaUsage();
+        final QuotaWaiters waiters = new QuotaWaiters(usage);
         int gangs;
     }
 
@@ -66,7 +72,7 @@ public final class ResourceQuotaCheck {
         PodGroupFacts group;
         final Map<String, ResourceQuotaUsage> seen = new HashMap<>();
 
-        /** The pods that its minimum lacks, and since when that has not changed. Empty until it is admitted. */
+        /** The pods that its minimum lacks, and since when that has not changed. Empty until the gang is enqueued. */
         Map<ResourceQuotaUsage, Long> lacking = Map.of();
 
         Instant lackingSince = Instant.MIN;
@@ -91,7 +97,10 @@ public final class ResourceQuotaCheck {
         this.schedulingQueue = schedulingQueue;
     }
 
-    /** Learns from the gang's pods while they still wait: those that are bound no longer say all that a quota counts. */
+    /**
+     * Records what each task's pods count for while they still wait. The cache keeps too little of a bound pod for
+     * that.
+     */
     public void observePods(Gang gang) {
         PodGroupFacts group = gang.facts();
         State state = states.get(gang);
@@ -121,7 +130,7 @@ public final class ResourceQuotaCheck {
 
     private State begin(Gang gang, PodGroupFacts group) {
         var state = new State(group);
-        // An earlier scheduler blocked it, so no pods are on their way.
+        // If an earlier scheduler blocked the gang, no pods are being created for it.
         state.blocked =
                 gang.lifecycle().isEnqueued() && group.status().hasReason(WaitReason.Code.RESOURCE_QUOTA.wire());
         if (state.blocked) {
@@ -134,7 +143,7 @@ public final class ResourceQuotaCheck {
 
     private void forget(Gang gang) {
         Namespace namespace = requireNonNull(namespaces.get(gang.namespace()));
-        namespace.account.put(gang, null);
+        namespace.usage.put(gang, null);
         namespace.waiters.put(gang, null, false, false);
         states.remove(gang);
         changed.add(gang.namespace());
@@ -143,7 +152,10 @@ public final class ResourceQuotaCheck {
         }
     }
 
-    /** Null if no quota stands between the gang and its admission. An owner that has begun to create pods does not wait for that. */
+    /**
+     * What the gang needs in order to be enqueued, or null if no quota applies. An owner that already creates pods does
+     * not wait to be enqueued, so that gives null too.
+     */
     public @Nullable QuotaRequest requestOf(Gang gang) {
         State state = states.get(gang);
         if (state == null
@@ -153,13 +165,13 @@ public final class ResourceQuotaCheck {
         }
         GangQuotaDemand demand = demand(gang, state);
         Map<ResourceQuotaUsage, Long> whole = GangQuotaDemand.sum(demand.minimum(), demand.later());
-        // A job that is larger than the quota can still run if its tasks follow each other.
+        // A job that is larger than the quota can still run if its tasks run one after another.
         Map<ResourceQuotaUsage, Long> minimum =
                 NamespaceQuotaUsage.neverFit(quotas(gang.namespace()), whole) ? demand.minimum() : whole;
         return minimum.isEmpty() ? null : new QuotaRequest(gang.namespace(), minimum, demand.extra());
     }
 
-    /** Null if the line's first gang may be admitted. */
+    /** Why the bucket's first gang may not be enqueued, or null if it may. */
     public @Nullable WaitReason check(PendingBucket bucket, QuotaRequest quotaRequest) {
         Namespace namespace = namespaces.get(quotaRequest.namespace());
         if (namespace == null) {
@@ -171,17 +183,18 @@ public final class ResourceQuotaCheck {
                 && keptFor.priority() >= bucket.firstKey().priority();
         Map<ResourceQuotaUsage, Long> kept = yields ? requireNonNull(keptFor).minimum() : Map.of();
         Collection<ResourceQuotaFacts> quotas = quotas(quotaRequest.namespace());
-        WaitReason reason = namespace.account.shortage(quotas, quotaRequest.minimum(), Map.of());
+        WaitReason reason = namespace.usage.shortage(quotas, quotaRequest.minimum(), Map.of());
         if (reason != null) {
             return reason;
         }
-        reason = namespace.account.shortage(quotas, quotaRequest.minimum(), kept);
+        reason = namespace.usage.shortage(quotas, quotaRequest.minimum(), kept);
         if (reason != null) {
             return new WaitReason(reason.code(), reason.message() + "; some is kept for a gang that has waited long");
         }
-        // Its extra pods would race with the minimum of another gang.
-        boolean races = !namespace.account.expecting().isEmpty()
-                && namespace.account.shortage(
+        // If not all of its pods fit, its extra ones would race with the minimum of another gang whose pods are being
+        // created.
+        boolean races = !namespace.usage.expecting().isEmpty()
+                && namespace.usage.shortage(
                                 quotas, GangQuotaDemand.sum(quotaRequest.minimum(), quotaRequest.extra()), Map.of())
                         != null;
         return races
@@ -195,7 +208,9 @@ public final class ResourceQuotaCheck {
         return NamespaceQuotaUsage.neverFit(quotas(quotaRequest.namespace()), quotaRequest.minimum());
     }
 
-    /** Brings the gang's part of the account up to date. Returns why it waits, if it is admitted and blocked. */
+    /**
+     * Brings the gang's part of the namespace's usage up to date. Returns why it waits, if it is enqueued and blocked.
+     */
     public @Nullable WaitReason reconcile(Gang gang, CycleState cycle) {
         State state = states.get(gang);
         if (state == null) {
@@ -223,7 +238,7 @@ public final class ResourceQuotaCheck {
                 expected ? demand.extra() : Map.of(),
                 !demand.existing().isEmpty()
                         && !cycle.isDue(gang.lifecycle().lastGrewAt().plus(STATUS_LAG), gang));
-        boolean changedUsage = namespace.account.put(gang, entry);
+        boolean changedUsage = namespace.usage.put(gang, entry);
 
         WaitReason reason = GangQueueState.of(gang).waitReason();
         QuotaRequest quotaRequest =
@@ -234,14 +249,17 @@ public final class ResourceQuotaCheck {
                 ? null
                 : new Waiter(gang, cache.gangs().priority(gang), state.group.created(), awaited);
         boolean starving =
-                waiter != null && !NamespaceQuotaUsage.neverFit(quotas, awaited) && isOverdue(gang, state, cycle);
+                waiter != null && !NamespaceQuotaUsage.neverFit(quotas, awaited) && mayKeepQuota(gang, state, cycle);
         if (namespace.waiters.put(gang, waiter, state.blocked, starving) || changedUsage) {
             changed.add(gang.namespace());
         }
         return state.blocked ? blockedWait(gang, lacking, quotas) : null;
     }
 
-    /** A group of another owner that has no waiting pods may be idle, like a suspended RayCluster, and not be asking for any. */
+    /**
+     * Whether the quota is refusing its pods. A group that is not a vcjob's and has no waiting pods may be idle, like a
+     * suspended RayCluster, so it does not count.
+     */
     private boolean isRefused(Gang gang, State state, CycleState cycle) {
         return (gang.expectedPods().isVcjob() || gang.pods().count(PodStage.WAITING) > 0)
                 && cycle.isDue(state.lackingSince.plus(ExpectedPods.TIMEOUT), gang)
@@ -249,7 +267,7 @@ public final class ResourceQuotaCheck {
                 && NamespaceQuotaUsage.areRefused(quotas(gang.namespace()), state.lacking);
     }
 
-    /** It names no amount, since that changes as the gang's pods are deleted. */
+    /** The message names no amount, because that changes as the gang's pods are deleted. */
     private static WaitReason blockedWait(
             Gang gang, Map<ResourceQuotaUsage, Long> lacking, Collection<ResourceQuotaFacts> quotas) {
         ResourceQuotaFacts spent = quotas.stream()
@@ -268,15 +286,15 @@ public final class ResourceQuotaCheck {
                                 : ""));
     }
 
-    private boolean isOverdue(Gang gang, State state, CycleState cycle) {
-        Duration starvationThreshold = framework.starvationThreshold(gang.hints());
+    private boolean mayKeepQuota(Gang gang, State state, CycleState cycle) {
+        Duration starvationThreshold = framework.starvationThreshold(gang.annotations());
         Instant start = state.blocked
                 ? state.lackingSince.plus(gang.isPartial() ? Duration.ZERO : starvationThreshold)
                 : state.group.created().plus(starvationThreshold);
-        return QuotaWaiters.isOverdue(gang, start, starvationThreshold, cycle);
+        return QuotaWaiters.mayKeepQuota(gang, start, starvationThreshold, cycle);
     }
 
-    /** Quotas of these namespaces have changed, if only in their status. */
+    /** Called with the namespaces in which a quota has changed, if only in its status. */
     public void quotasChanged(List<String> names) {
         Set<String> edited = new HashSet<>();
         for (String name : names) {
@@ -288,8 +306,8 @@ public final class ResourceQuotaCheck {
             Namespace namespace = namespaces.get(name);
             if (namespace != null) {
                 changed.add(name);
-                // Their pods may be refused now.
-                namespace.account.expecting().forEach(cache.gangs()::markDirty);
+                // The pods that these gangs are about to create may be refused now.
+                namespace.usage.expecting().forEach(cache.gangs()::markDirty);
             }
         }
         if (!edited.isEmpty()) {
@@ -299,7 +317,10 @@ public final class ResourceQuotaCheck {
         }
     }
 
-    /** Offers what has become free to the blocked gangs, and then to the lines. True if a gang must be looked at first. */
+    /**
+     * Offers freed quota to the blocked gangs, and then requeues the buckets that wait for it. Returns true if a gang
+     * must be reconciled first.
+     */
     public boolean offerFreedQuota(CycleState cycle) {
         if (changed.isEmpty()) {
             return false;
@@ -315,8 +336,8 @@ public final class ResourceQuotaCheck {
         }
         schedulingQueue.activate(bucket -> {
             QuotaRequest quotaRequest = QuotaRequest.of(bucket);
-            // Freed room never wakes a line that fits no node. Once it lacks quota it must say so, to be admitted when
-            // some is free.
+            // Freed capacity never requeues a bucket that fits no node. If it now lacks quota, it must be given that
+            // reason, so that it is enqueued when quota is freed.
             return quotaRequest != null
                     && changed.contains(quotaRequest.namespace())
                     && (bucket.waitsFor(WaitReason.Code.RESOURCE_QUOTA)
@@ -326,7 +347,7 @@ public final class ResourceQuotaCheck {
         return false;
     }
 
-    /** One at a time, so that each is expected before the next is judged. */
+    /** Unblocks one gang at a time, so that its pods are counted before the next gang is judged. */
     private boolean unblockOne(String name, Namespace namespace, CycleState cycle) {
         Gang gang = namespace.waiters.nextToUnblock(quotas(name));
         if (gang != null) {

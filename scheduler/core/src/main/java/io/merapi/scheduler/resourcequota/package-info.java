@@ -1,3 +1,6 @@
+/**
+ * Gang scheduling under a namespace's ResourceQuotas: all of a gang's minimum gets quota, or none does.
+ */
 @NullMarked
 package io.merapi.scheduler.resourcequota;
 

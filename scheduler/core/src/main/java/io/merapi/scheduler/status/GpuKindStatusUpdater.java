@@ -6,7 +6,7 @@ import io.merapi.scheduler.plan.Effect;
 import java.time.Duration;
 import java.time.Instant;
 
-/** How many GPUs of each kind there are, and their memory. */
+/** Writes each GpuKind's status: how many GPUs of the kind there are, and their memory. */
 public final class GpuKindStatusUpdater {
     private static final Duration MIN_INTERVAL = Duration.ofSeconds(1);
 

@@ -9,7 +9,10 @@ import io.merapi.scheduler.preemption.PreemptionState;
 import io.merapi.scheduler.reservation.ReservationState;
 import org.jspecify.annotations.Nullable;
 
-/** Writes and reads the annotation merapi.io/hold, by which a new scheduler goes on with a preemption, a reservation or a backfill. */
+/**
+ * Writes and reads the annotation merapi.io/hold, by which a new scheduler goes on with a preemption, a reservation or
+ * a backfill.
+ */
 public final class HoldAnnotations {
     private HoldAnnotations() {}
 
@@ -23,7 +26,10 @@ public final class HoldAnnotations {
         return state.reservation() != null ? state.reservation() : state.backfill();
     }
 
-    /** Only for the scheduler's start. Whoever may write a PodGroup can write the annotation, so it is not believed later. */
+    /**
+     * Only for the scheduler's start. Whoever may write a PodGroup can write the annotation, so it is not believed
+     * later.
+     */
     public static void resume(ClusterCache cache) {
         for (Gang gang : cache.gangs().all()) {
             PodGroupFacts group = gang.facts();

@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Figures for metrics. Only so many jobs are listed, so that the number of series stays bounded. */
+/**
+ * The figures of the queues and jobs for the metrics endpoint. At most 500 jobs are listed, so that the number of
+ * series stays bounded.
+ */
 public record MetricsSnapshot(List<QueueFigures> queues, List<JobFigures> jobs, int waitingJobs) {
     public static final int MAX_JOBS = 500;
 

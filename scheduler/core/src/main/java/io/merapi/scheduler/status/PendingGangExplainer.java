@@ -34,7 +34,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** Answers a question about one waiting gang. It looks at every node and gang, so no decision uses it. */
+/**
+ * Works out the details that {@code kubectl merapi why} shows for one waiting gang. It looks at every node and gang, so
+ * no scheduling cycle uses it.
+ */
 public record PendingGangExplainer(
         ClusterCache cache, Framework framework, Placer placer, SchedulingQueue schedulingQueue, HoldRegistry holds) {
     private record Share(ResourceVector amount, boolean kept) {
@@ -76,7 +79,7 @@ public record PendingGangExplainer(
                 limits);
     }
 
-    /** With the nodes of the other kinds of GPU that would do. */
+    /** A test for the nodes that the gang could use, including those with other kinds of GPU that meet its request. */
     private Predicate<NodeInfo> usable(PendingBucket bucket, PlacementAttempt attempt) {
         Set<Pool> otherKinds = bucket.switchableGpus().byRole().values().stream()
                 .flatMap(task -> task.options().stream())
@@ -206,7 +209,10 @@ public record PendingGangExplainer(
                 .toList();
     }
 
-    /** For a hold that has no seats. The caller leaves out those of queues that share no limit with the line. */
+    /**
+     * Whether a hold without assignments affects the bucket. The caller leaves out the holds of queues that share no
+     * limit with it.
+     */
     private static boolean affects(PendingBucket bucket, CapacityHold hold) {
         return bucket.waitsFor(WaitReason.Code.QUEUE_AT_CAPABILITY)
                 || (hold.cause() == CapacityHold.Cause.MIN_RESOURCES

@@ -6,13 +6,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a waiting gang stands.
+ * Who is ahead of a waiting gang, and who has what it needs.
  *
  * @param ahead the groups of its queue that wait for their minimum and go first, in order
- * @param waiting how many wait there in all, with itself
- * @param resource the one that it is shortest of
- * @param holders those who have that resource where the gang could use it, the largest first
- * @param nodes those that it may use, the largest in that resource first
+ * @param waiting how many groups wait there in all, with this one
+ * @param resource the resource that it is shortest of
+ * @param holders who has that resource where the gang could use it, the largest first
+ * @param nodes the nodes that it may use, the largest in that resource first
  * @param limits the capabilities that it would exceed, from the top of the tree down
  */
 public record PendingGangExplanation(
@@ -23,10 +23,10 @@ public record PendingGangExplanation(
         List<String> nodes,
         List<Limit> limits) {
     /**
-     * A group, or else a pod that is in none.
+     * A PodGroup that has some of the resource, or a pod that is in no group.
      *
-     * @param queue empty for such a pod
-     * @param kept whether none of the room is in use yet
+     * @param queue empty for a pod that is charged to none
+     * @param kept whether all of the amount is only held or reserved
      */
     public record Holder(
             ObjectRef ref,
@@ -39,6 +39,6 @@ public record PendingGangExplanation(
     /** Why some or all of a holder's amount is kept without being used, and when that ends unless it makes progress. */
     public record Hold(String cause, Instant end) {}
 
-    /** {@code needed} is the least capability that has room for the gang now. */
+    /** {@code needed} is the least capability with which the gang would fit now. */
     public record Limit(String queue, String resource, long needed) {}
 }

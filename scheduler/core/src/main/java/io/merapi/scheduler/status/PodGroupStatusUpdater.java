@@ -24,9 +24,9 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The phase, counts and condition of a PodGroup. */
+/** Writes a PodGroup's phase, pod counts and condition, and the annotations that a new scheduler resumes from. */
 public final class PodGroupStatusUpdater {
-    /** For changes of counts alone, which come with every pod that starts or ends. */
+    /** The least time between writes that change only the counts, which happens with every pod that starts or ends. */
     private static final Duration MIN_INTERVAL = Duration.ofSeconds(1);
 
     private static final int BACKLOG = 16;
@@ -50,13 +50,14 @@ public final class PodGroupStatusUpdater {
                 conditions(gang, phase, before, cycle.now()),
                 HoldAnnotations.of(gang),
                 expectedStart(gang),
-                // A group that was made anew has pods before it is admitted. The controller replaces them only once it
-                // sees the choice.
+                // A PodGroup that was created again has pods before it is enqueued. The job controller replaces them
+                // only once it sees the choice.
                 gang.lifecycle().isEnqueued() || !gang.pods().isEmpty()
                         ? gang.gpuTasks().choice()
                         : GpuChoice.NONE,
                 gang.startedMinimum().toAnnotation(gang.priority().fixed()));
-        // A gang whose binds are on the way will be Running in a moment, and nothing waits to hear that it was Inqueue.
+        // A gang whose binds are in flight will be Running in a moment, and nothing waits for Inqueue, so that write is
+        // skipped.
         boolean passing = phase == PodGroupPhase.INQUEUE
                 && gangPods.count(PodStage.ASSUMED) > 0
                 && GangQueueState.of(gang).waitReason() == null
@@ -76,7 +77,7 @@ public final class PodGroupStatusUpdater {
         if (cycle.isDue(gang.statusWrites().nextWrite(interval), gang)) {
             gang.statusWrites().sent(report, cycle.now());
             PodGroupPhase stored = group.status().phase();
-            boolean admits = phase != PodGroupPhase.PENDING && (stored == null || stored == PodGroupPhase.PENDING);
+            boolean enqueues = phase != PodGroupPhase.PENDING && (stored == null || stored == PodGroupPhase.PENDING);
             boolean starts = phase == PodGroupPhase.RUNNING
                     && before.phase() != phase
                     && before.phase() != PodGroupPhase.UNKNOWN;
@@ -84,15 +85,16 @@ public final class PodGroupStatusUpdater {
                     group.ref(),
                     gang.key(),
                     report,
-                    admits || awaited,
+                    enqueues || awaited,
                     conditionChanged,
                     starts ? Duration.between(group.created(), cycle.now()) : null));
         }
     }
 
     /**
-     * A backlog that lacks both ResourceQuota and room changes from one reason to the other whenever a job ends. So that this costs about one
-     * write a second in all, each group keeps its reason for as many seconds as there are groups that changed with it.
+     * A backlog that lacks both ResourceQuota and capacity changes from one reason to the other whenever a job ends. To
+     * keep that to about one write a second in all, each group keeps its reason for as many seconds as there are groups
+     * that changed with it.
      */
     private static Duration intervalForNewCondition(Gang gang, PodGroupStatusFacts before, CycleState cycle) {
         WaitReason wait = GangQueueState.of(gang).waitReason();
@@ -147,8 +149,9 @@ public final class PodGroupStatusUpdater {
             condition =
                     new Condition(PodGroupCondition.UNSCHEDULABLE, reason.code().wire(), message(gang, reason), since);
         } else {
-            // Between one verdict and the next. Clearing the last would cost a write that the next one undoes.
-            // But the controller creates no pods while the group says that it lacks ResourceQuota.
+            // The gang has no wait reason at the moment, but will soon. Clearing the last one would cost a write that
+            // the next one undoes. ResourceQuotaSpent is cleared all the same, because the job controller creates no
+            // pods while it stands.
             return phase == before.phase() && !before.hasReason(WaitReason.Code.RESOURCE_QUOTA.wire())
                     ? before.conditions()
                     : List.of();

@@ -8,8 +8,8 @@ import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.KubeletRejections;
 import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.PodQueueCharges;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.cache.QueueCharges;
 import io.merapi.scheduler.cache.StatusWriteCache;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.pod.UnschedulableCondition;
@@ -20,9 +20,12 @@ import java.time.Duration;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What is written on pods: the condition PodScheduled=False while they wait, and a charge that no Binding has recorded. */
+/**
+ * Writes to pods: the condition PodScheduled=False while they wait, warning events, and a queue charge that no Binding
+ * has recorded.
+ */
 public final class PodStatusUpdater {
-    /** A bound pod that is older was told by an earlier scheduler process. */
+    /** A bound pod that is older than this got its warning from an earlier scheduler process. */
     private static final Duration NEW = Duration.ofMinutes(1);
 
     /** The wait reason that a gang's pods were last given. They are all looked at again only when it changes. */
@@ -47,16 +50,19 @@ public final class PodStatusUpdater {
         }
     }
 
-    /** Writes its charge on each pod for which a new scheduler would otherwise find another. */
-    public static void recordCharges(QueueCharges queueCharges, CycleState cycle) {
-        for (PodInfo pod : queueCharges.takeUnrecorded(cycle.now())) {
+    /** Writes its queue and group on each pod for which a new scheduler would otherwise find others. */
+    public static void recordCharges(PodQueueCharges podQueueCharges, CycleState cycle) {
+        for (PodInfo pod : podQueueCharges.takeUnrecorded(cycle.now())) {
             Gang gang = requireNonNull(pod.gang());
             cycle.add(new Effect.AnnotateBoundPod(pod.ref(), gang.key(), pod.boundQueue(), gang.name()));
         }
-        queueCharges.nextDue().ifPresent(cycle::wakeBy);
+        podQueueCharges.nextDue().ifPresent(cycle::wakeBy);
     }
 
-    /** Most replacements start elsewhere without a wait, so an event says why their node is avoided. */
+    /**
+     * Most replacements start elsewhere without waiting, and so get no condition. An event says why their node is
+     * avoided.
+     */
     public static void reportRejections(KubeletRejections kubeletRejections, CycleState cycle) {
         kubeletRejections
                 .takeUnreported()
@@ -68,7 +74,7 @@ public final class PodStatusUpdater {
         kubeletRejections.nextEnd().ifPresent(cycle::wakeBy);
     }
 
-    /** Its condition is the other scheduler's to write, so it gets an event. */
+    /** The pod's condition is the other scheduler's to write, so it gets an event. */
     private static void warnOfOtherScheduler(PodInfo pod, Gang gang, CycleState cycle) {
         if (pod.stage() == PodStage.OTHER_SCHEDULER
                 || pod.facts().created().plus(NEW).isAfter(cycle.now())) {
@@ -81,7 +87,7 @@ public final class PodStatusUpdater {
         }
     }
 
-    /** False if the write has to wait. */
+    /** Returns false if the write has to wait for a back-off. */
     private static boolean report(PodInfo pod, Gang gang, CycleState cycle) {
         PodGroupRefusal refusal = gang.facts() == null ? pod.facts().groupRefusal() : null;
         UnschedulableCondition report = refusal != null

@@ -24,7 +24,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** What each queue has allocated, and warnings of a capability that is exceeded, guarantees that cannot be kept and shares that are not heeded. */
+/**
+ * Writes each queue's status.allocated. It also warns of an exceeded capability, of guarantees that cannot be kept, and
+ * of a spec.deserved that is unused.
+ */
 public final class QueueStatusUpdater {
     private static final Duration MIN_INTERVAL = Duration.ofSeconds(1);
 
@@ -53,7 +56,7 @@ public final class QueueStatusUpdater {
         }
     }
 
-    /** When the first write that had to wait can go. */
+    /** When the first write that had to wait can be sent. */
     public Optional<Instant> next() {
         return due.stream()
                 .map(queue -> queue.statusWrites().nextWrite(MIN_INTERVAL))
@@ -95,7 +98,7 @@ public final class QueueStatusUpdater {
         }
     }
 
-    /** Once each time that it comes about. */
+    /** Warns once each time that the queue goes over its capability. */
     private void warnOfCapability(QueueInfo queue, CycleState cycle) {
         OptionalInt over = queue.overCapability();
         if (over.isEmpty()) {

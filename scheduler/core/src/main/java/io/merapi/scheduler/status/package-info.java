@@ -1,4 +1,7 @@
-/** What is written on groups, pods and queues once the deciding is done: only what differs from what they already say. */
+/**
+ * What is written on PodGroups, pods and queues after a cycle, and what the metrics and {@code why} show. Only
+ * differences are written.
+ */
 @NullMarked
 package io.merapi.scheduler.status;
 

@@ -66,8 +66,8 @@ final class DrfQueueTree {
      * The first node on the queue's path that is not on the other's. One exists, because each queue has its own leaf.
      */
     private TreeNode branch(QueueInfo queue, QueueInfo other) {
-        if (builtAtVersion != cache.queues().postings() + cache.layoutVersion()) {
-            builtAtVersion = cache.queues().postings() + cache.layoutVersion();
+        if (builtAtVersion != cache.queues().usageVersion() + cache.layoutVersion()) {
+            builtAtVersion = cache.queues().usageVersion() + cache.layoutVersion();
             build();
         }
         List<TreeNode> theirs = requireNonNull(paths.get(other));

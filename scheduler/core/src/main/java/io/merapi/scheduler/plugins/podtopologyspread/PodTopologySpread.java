@@ -109,8 +109,8 @@ public final class PodTopologySpread {
     }
 
     private PodsPerDomain countPods(PodContext pod, SpreadConstraint constraint) {
-        if (layoutVersion != cache.nodes().layout() || eligibleByScope.size() > MAX_CACHED_SCOPES) {
-            layoutVersion = cache.nodes().layout();
+        if (layoutVersion != cache.nodes().version() || eligibleByScope.size() > MAX_CACHED_SCOPES) {
+            layoutVersion = cache.nodes().version();
             eligibleByScope.clear();
         }
         List<String> keys = pod.constraints().spreadConstraints().stream()

@@ -8,10 +8,10 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The last minimum of a running gang that was bound in full. It tells a gang that has lost a member, which goes before all others, from
- * one whose minimum has been raised, which waits its turn.
+ * The last minimum of a running gang that was bound in full. It distinguishes a gang that has lost a pod, which goes
+ * before all others, from one whose minimum has been raised, which waits its turn.
  */
-public final class StartedMinimum {
+public final class GangMinimumAtStart {
     /** The roles of a gang with more than these are left out of the annotation, whose size is limited. */
     private static final int MAX_ROLES_WRITTEN = 100;
 
@@ -19,17 +19,17 @@ public final class StartedMinimum {
     private @Nullable GangMinimum started;
     private int laterPods;
 
-    /** What is left of {@link #started} in the present minimum, if that is larger. */
+    /** The part of the present minimum that the gang started with. Null unless the minimum has been raised since. */
     private @Nullable GangMinimum beforeRaise;
 
     /** How many pods were waiting to join the gang when it last had all that it started with. */
     private int joining;
 
-    StartedMinimum(Gang gang) {
+    GangMinimumAtStart(Gang gang) {
         this.gang = gang;
     }
 
-    /** Follows the gang's pods. */
+    /** Called when the gang's pods may have changed. */
     public void onPodsChanged() {
         PodGroupFacts group = gang.facts;
         GangPods gangPods = gang.pods();
@@ -47,7 +47,10 @@ public final class StartedMinimum {
         joining = isGrowing() ? unplaced : Math.min(joining, unplaced);
     }
 
-    /** Follows a change of the gang's minimum. The tasks of a vcjob that waited for other tasks were admitted with them, and are no growth. */
+    /**
+     * Called when the gang's minimum may have changed. The tasks of a vcjob that waited for other tasks were enqueued
+     * with those, so they do not count as growth.
+     */
     void onMinimumChanged() {
         GangMinimum before = started;
         GangMinimum now = gang.minimum;
@@ -69,12 +72,12 @@ public final class StartedMinimum {
         beforeRaise = kept.equals(now) ? null : kept;
     }
 
-    /** For a scheduler that has just started. */
-    void resume(StartedWithAnnotation note, int reportedRunning) {
-        // More pods than that are a sign that the binds for the raised minimum had begun, and must be completed.
-        if (gang.pods().count(PodStage.PLACED) <= Math.max(note.minMember(), reportedRunning)) {
-            started = new GangMinimum(note.minMember(), note.minTaskMember());
-            laterPods = note.laterPods();
+    /** Reads the minimum back from the annotation after a restart. */
+    void resume(StartedWithAnnotation annotation, int reportedRunning) {
+        // If more pods than that are on nodes, the binds for the raised minimum had begun, and must be completed.
+        if (gang.pods().count(PodStage.PLACED) <= Math.max(annotation.minMember(), reportedRunning)) {
+            started = new GangMinimum(annotation.minMember(), annotation.minTaskMember());
+            laterPods = annotation.laterPods();
             onMinimumChanged();
         }
     }
@@ -88,8 +91,9 @@ public final class StartedMinimum {
     }
 
     /**
-     * The minimum to place now. A gang that loses a member while it waits to grow gets back what it started with first. Until the
-     * replacement exists, the pods that wait to join do not take its place, unless the gang could do without it.
+     * The minimum to place now. A gang that loses a pod while it waits to grow first gets back what it started with.
+     * Until the replacement exists, the pods that wait to join do not take its place, unless they are enough for the
+     * whole raised minimum.
      */
     GangMinimum inForce() {
         GangMinimum before = beforeRaise;

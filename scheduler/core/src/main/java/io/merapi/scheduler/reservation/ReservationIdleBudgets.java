@@ -13,17 +13,17 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How much reservations have idled each pool in the last day while work waited. It is measured in time of the whole pool: half of its
- * GPUs for ten minutes count as five minutes.
+ * How much reservations have idled each pool in the last day while work waited. It is measured in time of the whole
+ * pool: half of its GPUs for ten minutes count as five minutes.
  */
-public final class IdleBudgets {
+public final class ReservationIdleBudgets {
     /** A tenth of the day. */
     public static final Duration DAILY = Duration.ofMinutes(144);
 
     private static final Duration DAY = Duration.ofDays(1);
     /** Idle time is forgotten in steps of this length, and never early. */
     private static final Duration STEP = Duration.ofMinutes(5);
-    /** A reservation is made only while this much is left, so that it is unlikely to be cut short. */
+    /** A reservation is made only while this much of the budget is left, so that it is unlikely to be cut short. */
     private static final Duration TO_BEGIN = DAILY.dividedBy(4);
 
     private record Spent(Duration time, Instant forgottenAt) {}
@@ -34,10 +34,10 @@ public final class IdleBudgets {
         Spent costliest = new Spent(Duration.ZERO, Instant.MIN);
     }
 
-    /** By key, because a pool of one node is made anew whenever that node changes. */
+    /** Indexed by the pool's key, because a pool of one node is created again whenever that node changes. */
     private final Map<Pool.Key, Budget> byPool = new HashMap<>();
 
-    /** {@code inAll} is what the same reservation has idled so far, with this. */
+    /** Charges idle time to the pool. {@code inAll} is what the same reservation has idled so far, including this. */
     public void spend(Pool pool, Duration time, Duration inAll, Instant now) {
         Budget budget = byPool.computeIfAbsent(pool.key(), _ -> new Budget());
         Spent last = budget.steps.peekLast();
@@ -59,7 +59,10 @@ public final class IdleBudgets {
         return budget == null ? DAILY : DAILY.minus(budget.total);
     }
 
-    /** When all of the pools can afford another reservation that costs as much as their costliest. It may be now. */
+    /**
+     * When all of the pools can afford another reservation that costs as much as their costliest of the last day. It
+     * may be now.
+     */
     public Instant affordableAt(Collection<Pool> pools, Instant now) {
         Instant latest = now;
         for (Pool pool : pools) {

@@ -18,8 +18,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Wakes the sleeping lines for which something has changed, and no others. */
-public final class FreedCapacityHint implements Feature {
+/** A queueing hint for freed capacity: it requeues only the unschedulable buckets that the capacity could help. */
+public final class FreedCapacityQueueingHint implements Feature {
     private static final Set<ClusterEvent> EVENTS = Set.of(
             ClusterEvent.CAPACITY_FREED,
             ClusterEvent.RESERVED_CAPABILITY_RELEASED,
@@ -33,14 +33,17 @@ public final class FreedCapacityHint implements Feature {
     private @Nullable ResourceVector mostFreed;
     private ResourceVector freeUnderGuarantees = ResourceVector.NONE;
 
-    public FreedCapacityHint(
+    public FreedCapacityQueueingHint(
             ClusterCache cache, SchedulingQueue schedulingQueue, Predicate<PendingBucket> mayUseReservedCapacity) {
         this.cache = cache;
         this.schedulingQueue = schedulingQueue;
         this.mayUseReservedCapacity = mayUseReservedCapacity;
     }
 
-    /** The unused part of a guarantee is kept free. It shrinks when its queue takes capacity, so even a bind can unblock other queues. */
+    /**
+     * The unused part of a guarantee is kept free. It shrinks when its queue takes capacity, so even a bind can unblock
+     * other queues.
+     */
     @Override
     public void beforeEvents(CycleState cycle) {
         ResourceVector free = cache.queues().guaranteed().isEmpty()
@@ -65,7 +68,10 @@ public final class FreedCapacityHint implements Feature {
         mostFreed = null;
     }
 
-    /** Marks a bucket unschedulable again, without an attempt, if the capacity that it was requeued for has been taken. Says whether it did. */
+    /**
+     * Marks a bucket unschedulable again, without an attempt, if the capacity that it was requeued for has been taken.
+     * Says whether it did.
+     */
     public boolean skipIfNothingLeft(PendingBucket bucket) {
         boolean skip = bucket.state == PendingBucket.State.ACTIVE_IF_CAPACITY_LEFT && !mayHelp(bucket);
         if (skip) {
@@ -75,8 +81,8 @@ public final class FreedCapacityHint implements Feature {
     }
 
     /**
-     * False only if the line's reason is sure to hold: its pools have too little of the scarce resource, or no freed node has
-     * enough for any of its pods.
+     * False only if the bucket is sure to stay unschedulable: its pools have too little of the scarce resource, or no
+     * freed node has enough for any of its pods.
      */
     private boolean mayHelp(PendingBucket bucket) {
         if (bucket.isUnresolvable()
@@ -104,7 +110,10 @@ public final class FreedCapacityHint implements Feature {
         return bucket.signature().request().podSets().isEmpty();
     }
 
-    /** A line that may choose among kinds has no one scarce resource. */
+    /**
+     * A bucket that may choose among kinds of GPU has no one scarce resource, so it is judged by whether any GPU is
+     * free at all.
+     */
     private boolean lacksAnyGpu(PendingBucket bucket) {
         return !bucket.switchableGpus().isNone()
                 && bucket.waitsFor(WaitReason.Code.NOT_ENOUGH_RESOURCES)
@@ -116,7 +125,10 @@ public final class FreedCapacityHint implements Feature {
                         .noneMatch(pool -> cache.resources().hasGpus(pool.free()));
     }
 
-    /** With many freed nodes, looking at them all after each placement would cost more than the bound saves. */
+    /**
+     * Called after a placement, to lower the bound on the freed capacity. With over 64 freed nodes, working that out
+     * again would cost more than it saves.
+     */
     public void capacityTaken() {
         if (freedNodes.size() <= FEW_NODES) {
             mostFreed = null;

@@ -13,25 +13,28 @@ import io.merapi.scheduler.gpu.GpuKindChooser;
 import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.holdlimit.HoldLimitAction;
 import io.merapi.scheduler.holdlimit.IdleCapacityMeter;
-import io.merapi.scheduler.minresources.HoldShareLimits;
 import io.merapi.scheduler.minresources.MinResourcesCheck;
+import io.merapi.scheduler.minresources.MinResourcesFairShareLimit;
 import io.merapi.scheduler.minresources.MinResourcesHolds;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.preemption.PreemptionAction;
 import io.merapi.scheduler.preemption.PreemptionExecutor;
-import io.merapi.scheduler.queueing.FreedCapacityHint;
-import io.merapi.scheduler.queueing.PlacementHints;
+import io.merapi.scheduler.queueing.FreedCapacityQueueingHint;
+import io.merapi.scheduler.queueing.PlacementQueueingHints;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.reservation.BackfillAction;
-import io.merapi.scheduler.reservation.IdleBudgets;
 import io.merapi.scheduler.reservation.ReservationAction;
+import io.merapi.scheduler.reservation.ReservationIdleBudgets;
 import io.merapi.scheduler.reservation.ReservationState;
 import io.merapi.scheduler.reservation.StartTimeEstimator;
 import io.merapi.scheduler.resourcequota.PriorityClassQuotas;
 import io.merapi.scheduler.resourcequota.ResourceQuotaCheck;
 
-/** Builds every feature for one configuration, and gives each the others that it needs. A new feature is constructed here. */
-final class Features {
+/**
+ * Builds every feature for one configuration, and gives each the others that it needs. A new feature is constructed
+ * here.
+ */
+final class FeatureRegistry {
     final Framework framework;
     final Placer placer;
     final SchedulingQueue schedulingQueue;
@@ -54,10 +57,10 @@ final class Features {
     final PartialGangTimeout partialGangTimeout;
     final OverbookedNodeRepair overbookingRepair;
     final ShuffleAction shuffle;
-    final PlacementHints placementHints;
-    final FreedCapacityHint freedCapacity;
+    final PlacementQueueingHints placementHints;
+    final FreedCapacityQueueingHint freedCapacity;
 
-    Features(ClusterCache cache) {
+    FeatureRegistry(ClusterCache cache) {
         framework = new Framework(cache);
         placer = new Placer(cache, framework);
         schedulingQueue = new SchedulingQueue(framework);
@@ -66,7 +69,7 @@ final class Features {
         resourceQuotas = new ResourceQuotaCheck(cache, framework, schedulingQueue);
         priorityQuotas = new PriorityClassQuotas(cache);
 
-        var holdShares = new HoldShareLimits(cache, framework, placer);
+        var holdShares = new MinResourcesFairShareLimit(cache, framework, placer);
         minResourcesHolds = new MinResourcesHolds(cache, framework, placer, holds, holdShares);
         minResourcesCheck = new MinResourcesCheck(
                 cache,
@@ -83,15 +86,15 @@ final class Features {
         gpuChoices = new GpuKindChoices(cache);
         gpuChooser = new GpuKindChooser(cache, framework, placer, schedulability, gpuChoices);
 
-        var idleBudgets = new IdleBudgets();
-        reservations = new ReservationAction(cache, framework, placer, schedulingQueue, holds, idleBudgets);
+        var reservationIdleBudgets = new ReservationIdleBudgets();
+        reservations = new ReservationAction(cache, framework, placer, schedulingQueue, holds, reservationIdleBudgets);
         backfill = new BackfillAction(cache, framework, placer, schedulingQueue, schedulability, reservations);
         startTimes = new StartTimeEstimator(cache, framework, placer, schedulingQueue, reservations);
         holdLimits = new HoldLimitAction(
                 cache,
                 holds,
                 reservations,
-                idleBudgets,
+                reservationIdleBudgets,
                 new IdleCapacityMeter(cache, placer, schedulingQueue, schedulability));
 
         preemptionExecutor = new PreemptionExecutor(cache, framework, placer, holds, gpuChoices);
@@ -111,7 +114,7 @@ final class Features {
 
         shuffle = new ShuffleAction(cache, framework);
 
-        placementHints = new PlacementHints(cache, framework, schedulingQueue);
-        freedCapacity = new FreedCapacityHint(cache, schedulingQueue, reservations::mayIgnoreSome);
+        placementHints = new PlacementQueueingHints(cache, framework, schedulingQueue);
+        freedCapacity = new FreedCapacityQueueingHint(cache, schedulingQueue, reservations::mayIgnoreSome);
     }
 }

@@ -6,13 +6,13 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** Since when a gang has had too few pods, or no PodGroup. */
-public final class MissingPartsTimer implements FeatureStates.State {
+public final class IncompleteGangTimer implements FeatureStates.State {
     private @Nullable Instant since;
 
-    private MissingPartsTimer() {}
+    private IncompleteGangTimer() {}
 
-    public static MissingPartsTimer of(Gang gang) {
-        return gang.featureStates().get(MissingPartsTimer.class, MissingPartsTimer::new);
+    public static IncompleteGangTimer of(Gang gang) {
+        return gang.featureStates().get(IncompleteGangTimer.class, IncompleteGangTimer::new);
     }
 
     /** Null while the gang has all that it needs. */

@@ -16,18 +16,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What is left of the PodDisruptionBudgets as victims are chosen. */
-public final class DisruptionBudgets {
+public final class DisruptionBudgetTracker {
     private final ClusterCache cache;
     private final boolean honoured;
     private final Map<ObjectRef, Integer> left = new HashMap<>();
     private @Nullable Map<String, List<PodInfo>> running;
 
-    public DisruptionBudgets(ClusterCache cache, Framework framework) {
+    public DisruptionBudgetTracker(ClusterCache cache, Framework framework) {
         this.cache = cache;
         this.honoured = framework.protections().honorsDisruptionBudgets();
     }
 
-    /** The budget that would not bear the loss of these pods, worded to follow "protected by". */
+    /** The budget that does not allow evicting these pods, worded to follow "protected by". Null if all do. */
     public @Nullable String objection(Collection<PodInfo> pods) {
         if (!honoured) {
             return null;
@@ -43,7 +43,7 @@ public final class DisruptionBudgets {
                 .orElse(null);
     }
 
-    /** With -1, the pod stays after all. */
+    /** Counts the pod as evicted, or with the sign -1 as staying after all. */
     public void spend(PodInfo pod, int sign) {
         if (honoured) {
             covering(pod).forEach(budget -> left.put(budget.ref(), left(budget) - sign));

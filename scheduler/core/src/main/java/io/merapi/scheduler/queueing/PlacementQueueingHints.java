@@ -9,13 +9,16 @@ import io.merapi.scheduler.framework.Framework;
 import java.util.List;
 import java.util.Set;
 
-/** Requeues the gangs that placement found no nodes for, when nodes or the rules for them change. See also {@link FreedCapacityHint}. */
-public final class PlacementHints implements Feature {
+/**
+ * Requeues the gangs that placement found no nodes for, when nodes or the rules for them change. See also {@link
+ * FreedCapacityQueueingHint}.
+ */
+public final class PlacementQueueingHints implements Feature {
     private final ClusterCache cache;
     private final Framework framework;
     private final SchedulingQueue schedulingQueue;
 
-    public PlacementHints(ClusterCache cache, Framework framework, SchedulingQueue schedulingQueue) {
+    public PlacementQueueingHints(ClusterCache cache, Framework framework, SchedulingQueue schedulingQueue) {
         this.cache = cache;
         this.framework = framework;
         this.schedulingQueue = schedulingQueue;
@@ -37,7 +40,10 @@ public final class PlacementHints implements Feature {
                         framework.requeueEvents(), () -> schedulingQueue.activate(this::mayBeBlockedByPlugins)));
     }
 
-    /** Pods with claims are always requeued: if a claim has been deleted, they have a new reason to report, even on a full cluster. */
+    /**
+     * Pods with claims are always requeued: if a claim has been deleted, they have a new reason to report, even on a
+     * full cluster.
+     */
     private boolean mayBeBlockedByPlugins(PendingBucket bucket) {
         return bucket.signature().request().podSets().stream()
                 .anyMatch(podSet -> podSet.key().constraints().own().hasClaims()

@@ -4,18 +4,21 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * Keeps work that looks at the whole cluster to a fraction of the time, so that it cannot hold up placement. Work is counted and not
- * timed, so the same inputs still give the same plans. A small cluster never has to wait.
+ * Keeps work that looks at the whole cluster to a fraction of the time, so that it cannot hold up placement. Work is
+ * counted and not timed, so the same inputs still give the same plans. A small cluster never has to wait.
  */
-public final class WorkLimiter {
-    /** Several times what it takes to look at one pod. */
+public final class ClusterScanRateLimiter {
+    /**
+     * One unit of work is about one look at a pod. It is charged several times its real cost, so the work takes only a
+     * fraction of the time.
+     */
     private static final long NANOS_PER_UNIT = 10_000;
 
     private static final Duration BURST = Duration.ofSeconds(1);
 
     private Instant busyUntil = Instant.MIN;
 
-    /** If not, a decision is asked for when it is. */
+    /** Whether work may be done now. If not, a cycle is asked for at the time when it may. */
     public boolean isAvailable(CycleState cycle) {
         cycle.wakeBy(busyUntil);
         return !busyUntil.isAfter(cycle.now());

@@ -16,13 +16,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says which queue a pod on a node is charged to. That is the queue that it was bound in, until the pod has ended, is gone or is lost with
- * its node. Its PodGroup may be deleted or edited meanwhile, and its group-name changed, without moving the charge.
+ * Says which queue a pod on a node is charged to. That is the queue that it was bound in, until the pod has ended, is
+ * gone or is lost with its node. Its PodGroup may be deleted or edited meanwhile, and its group-name changed, without
+ * moving the charge.
  *
- * <p>A Binding writes the queue and the group on the pod, so a new scheduler finds the same charge. A pod that got its node in another way
- * is charged to the queue that its group has when it is first seen. That is written on the pod only once it no longer follows from the group.
+ * <p>A Binding writes the queue and the group on the pod, so a new scheduler finds the same charge. A pod that got its
+ * node in another way is charged to the queue that its group has when it is first seen. That is written on the pod only
+ * once it no longer follows from the group.
  */
-public final class QueueCharges {
+public final class PodQueueCharges {
     private static final Duration RECORD_RETRY = Duration.ofSeconds(30);
 
     /** Pods that are being deleted on unreachable nodes, and when their grace periods end. */
@@ -32,11 +34,14 @@ public final class QueueCharges {
 
     private final NodeCache nodes;
 
-    QueueCharges(NodeCache nodes) {
+    PodQueueCharges(NodeCache nodes) {
         this.nodes = nodes;
     }
 
-    /** The name of the pod's group. A pod that has been charged stays in the group that it was charged in. */
+    /**
+     * The name of the pod's group. A pod that has been charged stays in the group that it was charged in, whatever its
+     * annotation says later.
+     */
     static String groupOf(@Nullable PodInfo known, PodFacts facts) {
         return known != null
                         && known.gang != null
@@ -61,7 +66,7 @@ public final class QueueCharges {
                 : "";
     }
 
-    /** Follows a change of the pod, of its group's queue or of its node. */
+    /** Called after a change of the pod, of its group's queue or of its node. */
     void onPodChanged(PodInfo pod, Instant now) {
         forget(pod);
         PodFacts facts = pod.facts;
@@ -70,7 +75,7 @@ public final class QueueCharges {
             return;
         }
         Instant deletion = facts.preemption().deletionDeadline();
-        // A node that has been deleted confirms nothing either.
+        // A deleted node counts as unreachable, because its kubelet will not confirm the pod's deletion either.
         boolean unreachable = deletion != null
                 && nodes.find(facts.node())
                         .map(node -> node.facts().unreachable())
@@ -105,14 +110,17 @@ public final class QueueCharges {
         return due(lostAt, now);
     }
 
-    /** The pods whose charge is to be written on them now. Each comes again later, unless the watch shows the write first. */
+    /**
+     * The pods whose charge is to be written on them now. Each is returned again after 30 s, unless the watch shows the
+     * write first.
+     */
     public List<PodInfo> takeUnrecorded(Instant now) {
         List<PodInfo> pods = due(recordAt, now);
         pods.forEach(pod -> recordAt.put(pod, now.plus(RECORD_RETRY)));
         return pods;
     }
 
-    /** When a pod will next be lost, or a write repeated. */
+    /** When a pod will next become lost, or a write will be repeated. */
     public Optional<Instant> nextDue() {
         return Stream.concat(lostAt.values().stream(), recordAt.values().stream())
                 .min(Comparator.naturalOrder());

@@ -6,8 +6,8 @@ import io.merapi.scheduler.cache.ClusterEvents;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.fairshare.FairShares;
+import io.merapi.scheduler.feature.ClusterScanRateLimiter;
 import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.feature.WorkLimiter;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.resources.GpuAccountingRates;
@@ -20,17 +20,20 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Limits what a queue's unused minResources keep from other queues to what is left of its share. */
-public final class HoldShareLimits {
-    /** Time for a Spark driver to start and create its executors, which may then borrow like any other pods. */
+/** Limits a queue's minResources holds: they keep from other queues no more than the unused part of its fair share. */
+public final class MinResourcesFairShareLimit {
+    /**
+     * The limit applies only after this long. That is time for a Spark driver to start and create its executors, which
+     * may then borrow like any other pods.
+     */
     private static final Duration GRACE = Duration.ofSeconds(45);
 
     private final ClusterCache cache;
     private final Framework framework;
     private final Placer placer;
-    private final WorkLimiter limiter = new WorkLimiter();
+    private final ClusterScanRateLimiter limiter = new ClusterScanRateLimiter();
 
-    /** It goes by the queue, so a series of groups gains nothing over one. */
+    /** The grace is for each queue and not for each group, so that a series of groups gains nothing over one. */
     private final Map<QueueInfo, Instant> graceEnds = new HashMap<>();
 
     private @Nullable Instant nextGraceEnd;
@@ -38,7 +41,7 @@ public final class HoldShareLimits {
     private Map<QueueInfo, ResourceVector> unknownPodDemand = Map.of();
     private final ClusterEvents.Subscription shareEvents;
 
-    public HoldShareLimits(ClusterCache cache, Framework framework, Placer placer) {
+    public MinResourcesFairShareLimit(ClusterCache cache, Framework framework, Placer placer) {
         this.cache = cache;
         this.shareEvents = cache.events().subscribe(ClusterEvent.PODS_OR_LAYOUT);
         this.framework = framework;
@@ -53,7 +56,7 @@ public final class HoldShareLimits {
         }
     }
 
-    /** Whether the holder must keep within its share toward that queue. */
+    /** Whether the holder's holds are limited to its share, when they are held against that other queue. */
     boolean limits(QueueInfo holder, QueueInfo other) {
         if (holder.equals(other)) {
             return false;
@@ -77,15 +80,15 @@ public final class HoldShareLimits {
             unknownPodDemand = wanted;
             shareEvents.markHandled();
         }
-        FairShares division = shares;
+        FairShares current = shares;
         ResourceVector used = Pool.sum(pools, queue::usedIn);
         ResourceVector ordinary =
-                Pool.sum(pools, pool -> division.of(queue, pool)).excessOver(used);
+                Pool.sum(pools, pool -> current.of(queue, pool)).excessOver(used);
         Map<Integer, Long> stated = framework.config().usesDeservedFromSpec() ? queue.deserved() : Map.of();
         ResourceVector usedInAll = queue.ownUsage().used();
         long gpus = stated.containsKey(ResourceIndex.ANY_GPU)
                 ? stated.get(ResourceIndex.ANY_GPU) - usedInAll.get(ResourceIndex.ANY_GPU)
-                : pools.stream().mapToLong(pool -> division.gpus(queue, pool)).reduce(0, ResourceVector::sum)
+                : pools.stream().mapToLong(pool -> current.gpus(queue, pool)).reduce(0, ResourceVector::sum)
                         - used.get(ResourceIndex.ANY_GPU);
         GpuAccountingRates rates =
                 GpuAccountingRates.minimum(cache.resources(), pools.stream().map(Pool::rates));
@@ -99,29 +102,40 @@ public final class HoldShareLimits {
         });
     }
 
-    /** What unused minResources keep from the queue within the capability of {@code owner}, which is that queue or one above it. */
+    /**
+     * How much of the capability of {@code owner} the holds keep from the queue. The owner is that queue or an
+     * ancestor.
+     */
     ResourceVector awaitingPodsUnder(QueueInfo owner, QueueInfo queue) {
-        ResourceVector promised = owner.usage().awaitingPods();
-        return promised.equals(queue.usage().awaitingPods()) ? promised : promised.minus(excess(owner, owner, queue));
+        ResourceVector awaitingPods = owner.usage().awaitingPods();
+        return awaitingPods.equals(queue.usage().awaitingPods())
+                ? awaitingPods
+                : awaitingPods.minus(excess(owner, owner, queue));
     }
 
-    /** Shares take no account of the tree, so two queues under one capability divide it by their weights. */
+    /**
+     * What the holder and its descendants hold beyond their share. Fair shares ignore the tree, so here two queues
+     * under one capability divide it by their weights.
+     */
     private ResourceVector excess(QueueInfo holder, QueueInfo owner, QueueInfo other) {
-        ResourceVector promised = holder.ownUsage().awaitingPods();
+        ResourceVector awaitingPods = holder.ownUsage().awaitingPods();
         ResourceVector excess = ResourceVector.NONE;
-        if (!promised.isZero() && limits(holder, other)) {
+        if (!awaitingPods.isZero() && limits(holder, other)) {
             double part = holder.spec().weight()
                     / ((double) holder.spec().weight() + other.spec().weight());
-            ResourceVector share = ResourceVector.of(promised.size(), resource ->
+            ResourceVector share = ResourceVector.of(awaitingPods.size(), resource ->
                     (long) (part * owner.capability().getOrDefault(resource, 0L)));
-            excess = promised.excessOver(share.excessOver(holder.ownUsage().used()));
+            excess = awaitingPods.excessOver(share.excessOver(holder.ownUsage().used()));
         }
         return holder.children().stream()
                 .map(child -> excess(child, owner, other))
                 .reduce(excess, ResourceVector::plus);
     }
 
-    /** Whether an answer that was given may be another by now: a grace has ended, or pods have moved since the shares were worked out. */
+    /**
+     * Whether an earlier answer may have changed: a grace has ended, or pods have changed since the shares were worked
+     * out.
+     */
     boolean takeOutdated(CycleState cycle, boolean anyWaits) {
         if (nextGraceEnd != null && !nextGraceEnd.isAfter(cycle.now())) {
             nextGraceEnd = null;
