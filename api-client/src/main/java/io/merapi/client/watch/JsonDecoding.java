@@ -142,7 +142,7 @@ sealed class JsonDecoding<T extends HasMetadata> implements WatchDecoding<T> per
                     metadata.path("namespace").asText(),
                     metadata.path("name").asText(),
                     metadata.path("uid").asText());
-            LOG.warn("{} {} is set aside until it changes: {}", kind.getSimpleName(), ref, e.getMessage());
+            LOG.warn("{} {} is set aside until it changes: {}", kind.getSimpleName(), ref, ObjectLog.oneLine(Reply.describe(e)));
             return new DecodedObject<>(ref, metadata.path("resourceVersion").asText(), null);
         }
     }

@@ -8,7 +8,10 @@ import io.merapi.scheduler.facts.volumes.StorageFacts;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Something that the scheduler learns, from a watch, from its configuration, or as the outcome of a write. */
+/**
+ * One input of the scheduler: an object from a watch, a deletion, a new configuration, or the outcome of a write. A
+ * {@code *Facts} record means that its object was added or updated.
+ */
 public sealed interface Change
         permits NodeFacts,
                 PodFacts,
@@ -45,12 +48,18 @@ public sealed interface Change
                 Change.QueueStatusWriteFailed {
     record NodeDeleted(String name) implements Change {}
 
+    /** The pod was deleted, or the scheduler no longer needs to track it. */
     record PodDeleted(String uid) implements Change {}
 
-    /** As good as gone: its kubelet rejected it, and its owner will replace it. */
+    /**
+     * A kubelet rejected the pod, and its owner will create a replacement. The scheduler treats the pod as deleted.
+     */
     record PodAwaitingReplacement(String uid) implements Change {}
 
-    /** A kubelet rejected one of our pods because of the state of its node. {@code outcome} is what that means for the pod itself. */
+    /**
+     * A kubelet rejected a pod that this scheduler bound, because of the state of the node. {@code outcome} is the
+     * change to the pod itself.
+     */
     record PodRejectedByKubelet(
             ObjectRef pod, String node, PodNodeRequirements requirements, String reason, Change outcome)
             implements Change {}
@@ -67,11 +76,13 @@ public sealed interface Change
 
     record GpuKindDeleted(String name) implements Change {}
 
-    /** A namespace that is gone has no labels. */
+    /** The current labels of a namespace. A deleted namespace has none. */
     record NamespaceLabelled(String name, Map<String, String> labels) implements Change {}
 
+    /** A volume, claim, storage class or CSI object was added, updated or deleted. */
     record StorageChanged(StorageFacts fact) implements Change {}
 
+    /** A DRA object was added, updated or deleted. */
     record DevicesChanged(DraFacts fact) implements Change {}
 
     record NodeLoadsMeasured(Map<String, NodeLoad> byNode) implements Change {}
@@ -82,13 +93,13 @@ public sealed interface Change
 
     record ConfigLoaded(SchedulerConfig config) implements Change {}
 
-    /** The answer to a fresh read. The terms are null if it failed. */
+    /** The answer to an {@code Effect.ReadPodGroup}. {@code spec} is null if the read failed. */
     record PodGroupRead(ObjectRef group, long podsSeen, PodGroupFacts.@Nullable Spec spec) implements Change {}
 
-    /** The pod is known not to be bound. */
+    /** A Binding failed, and a read of the pod has shown that it is still unbound. */
     record BindFailed(String podUid, String cause) implements Change {}
 
-    /** A write for one of the pod's volumes or devices failed, and not for being out of date. */
+    /** A write to one of the pod's volumes or claims failed, for a reason other than a conflict. */
     record ClaimWriteFailed(String podUid, String cause) implements Change {}
 
     record EvictionFailed(String podUid) implements Change {}

@@ -10,14 +10,14 @@ import io.merapi.api.labels.Selector;
 import java.util.Set;
 
 /**
- * A PodDisruptionBudget.
+ * What the scheduler keeps of a PodDisruptionBudget.
  *
- * @param disruptedPods the names of the pods that it has already counted as gone
+ * @param disruptedPods the names of the pods whose eviction the budget has already counted
  */
 public record DisruptionBudgetFacts(
         ObjectRef ref, Selector selector, int disruptionsAllowed, int desiredHealthy, Set<String> disruptedPods)
         implements Change {
-    /** One whose status is behind its spec allows nothing. */
+    /** A budget whose status is older than its spec allows no disruptions, as in the eviction API. */
     public static DisruptionBudgetFacts of(PodDisruptionBudget budget) {
         PodDisruptionBudgetStatus status = requireNonNullElse(budget.getStatus(), new PodDisruptionBudgetStatus());
         boolean current = requireNonNullElse(status.getObservedGeneration(), 0L)

@@ -6,7 +6,7 @@ import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.gpu.GpuKindStatus;
 import org.jspecify.annotations.Nullable;
 
-/** A GpuKind, with its status as last seen. */
+/** What the scheduler keeps of a GpuKind. The status is kept so that it is written only when it changes. */
 public record GpuKindFacts(
         ObjectRef ref, GpuKindSpec spec, @Nullable GpuKindStatus status) implements Change {
     public static GpuKindFacts of(GpuKind kind) {

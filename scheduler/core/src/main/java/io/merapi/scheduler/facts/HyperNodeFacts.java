@@ -5,7 +5,10 @@ import io.merapi.api.topology.HyperNode;
 import io.merapi.api.topology.HyperNodeMembership;
 import io.merapi.api.topology.HyperNodeSpec;
 
-/** A part of the network. A lower tier is closer to the nodes. */
+/**
+ * What the scheduler keeps of a HyperNode, which is a part of the network such as a rack. A lower tier is closer to the
+ * nodes.
+ */
 public record HyperNodeFacts(String name, long tier, String tierName, HyperNodeMembership members) implements Change {
     public static HyperNodeFacts of(HyperNode hyperNode) {
         HyperNodeSpec spec = hyperNode.getSpec();

@@ -17,7 +17,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 
-/** A node. Its name is also among its labels, and being cordoned or not ready among its taints. */
+/**
+ * What the scheduler keeps of a node.
+ *
+ * @param labels also holds the node's name, so that a {@code matchFields} term is matched like a label
+ * @param taints also holds a taint for being cordoned, and one for not being ready
+ * @param images the size in bytes of each image on the node, under each of its names
+ */
 public record NodeFacts(
         String name,
         Map<String, String> labels,
@@ -56,12 +62,11 @@ public record NodeFacts(
         this(name, labels, taints, allocatable, false, Map.of());
     }
 
-    /** Images come and go all day, and change nothing about what fits. */
+    /** For comparing nodes: their images change often, and have no effect on which pods fit. */
     public NodeFacts withoutImages() {
         return new NodeFacts(name, labels, taints, allocatable, unreachable, Map.of());
     }
 
-    /** The size of each image, under each of its names. */
     private static Map<String, Long> images(NodeStatus status) {
         var sizes = new HashMap<String, Long>();
         WireValues.listOrEmpty(status.getImages())

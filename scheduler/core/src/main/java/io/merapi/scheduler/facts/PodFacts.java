@@ -25,16 +25,17 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pod that is ours to place, that takes room on a node, or that names a group.
+ * What the scheduler keeps of a pod that it must schedule, that runs on a node, or that belongs to a PodGroup.
  *
- * @param otherScheduler the scheduler that it names, or empty if that is this one
- * @param group the name of its PodGroup, or empty. Once it is bound, that is the group that it was bound in
- * @param boundQueue the queue that it was bound in, or empty if the pod does not say
- * @param node where it is bound, or empty
- * @param groupRefusal why the controller cannot give it a group, for as long as it is unbound
- * @param images those of its containers, for as long as it is unbound
- * @param quotaAttributes likewise
- * @param resourceVersion its resourceVersion, for as long as it is unbound
+ * <p>To save memory, {@code resourceVersion}, {@code groupRefusal}, {@code images} and {@code quotaAttributes} are
+ * empty once the pod is bound.
+ *
+ * @param otherScheduler the pod's schedulerName, or empty if it names this scheduler
+ * @param group the name of its PodGroup, or empty. For a bound pod, this is the group that it had when it was bound
+ * @param boundQueue the queue that it was charged to when it was bound, or empty if it has no such annotation
+ * @param role the name of its task
+ * @param node its nodeName, or empty
+ * @param groupRefusal why the controller cannot create a PodGroup for it
  */
 public record PodFacts(
         ObjectRef ref,
@@ -58,6 +59,7 @@ public record PodFacts(
         PodPreemptionFacts preemption)
         implements Change {
 
+    /** The pod's phase, with two more values: it has scheduling gates, or it is being deleted. */
     public enum Status {
         GATED,
         PENDING,
@@ -81,7 +83,10 @@ public record PodFacts(
                 change);
     }
 
-    /** A pod that is of no concern reads as gone. So does one that ends by being deleted: that is not the end of its work. */
+    /**
+     * A pod that the scheduler need not track becomes a deletion. So does a pod that finished because it is being
+     * deleted, since that is not a result of its work.
+     */
     private static Change read(PartialPod pod, Set<String> schedulerNames) {
         PartialPodMetadata metadata = pod.metadata();
         PartialPodSpec spec = pod.spec();
@@ -90,7 +95,8 @@ public record PodFacts(
         String scheduler = WireValues.textOr(spec.schedulerName(), "default-scheduler");
         boolean ours = schedulerNames.contains(scheduler);
         String node = spec.nodeName();
-        // Until our Binding overwrites them, these two annotations are whatever the pod's author wrote.
+        // Until our Binding overwrites them, the annotations of the bound queue and group are whatever the pod's author
+        // wrote.
         String boundQueue = ours && !node.isEmpty() ? annotations.getOrDefault(Keys.BOUND_QUEUE, "") : "";
         String named = annotations.getOrDefault(Keys.GROUP_NAME, "");
         String group = boundQueue.isEmpty() ? named : annotations.getOrDefault(Keys.BOUND_GROUP, named);
@@ -133,7 +139,7 @@ public record PodFacts(
                 PodPreemptionFacts.of(pod));
     }
 
-    /** The same, with equal needs and ties that other pods already hold in memory. */
+    /** Returns a copy that uses these instances, which equal its own, so that like pods share them in memory. */
     public PodFacts withInterned(PodNodeRequirements shared, PodConstraints sharedTies) {
         return new PodFacts(
                 ref,

@@ -25,17 +25,21 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A PodGroup: its terms, which decisions depend on, and its status as last seen. */
+/**
+ * What the scheduler keeps of a PodGroup. Decisions depend on the spec. The status is kept so that it is written only
+ * when it changes.
+ */
 public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupStatusFacts status) implements Change {
     private static final String REQUESTS = "requests.";
     private static final Set<String> STORAGE_KEYS = Set.of("storage", "requests.storage", "persistentvolumeclaims");
 
     /**
-     * What the group asks for.
+     * The group's spec, with the annotations that belong to it.
      *
-     * @param quotaUsage minResources with all of its keys, as a ResourceQuota counts them
-     * @param tasks the pods that the job controller will create, if it made this group
-     * @param parseError why the group cannot be understood
+     * @param minResources only the requests of spec.minResources, by resource name
+     * @param quotaUsage all of spec.minResources, by the keys of a ResourceQuota
+     * @param tasks the pods that the job controller will create, if the group belongs to a vcjob
+     * @param parseError why the spec cannot be read, or null
      */
     public record Spec(
             String queue,
@@ -50,13 +54,15 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
             Architectures architectures,
             boolean mixesGpuKinds,
             @Nullable String parseError) {
-        /** Those of the group and of its tasks. */
+        /** The priority classes of the group and of its tasks. */
         public Stream<String> priorityClasses() {
             return Stream.concat(Stream.of(priorityClass), tasks.stream().map(TaskTemplate::priorityClass));
         }
     }
 
-    /** A priority that is given outranks the class. */
+    /**
+     * One task of a vcjob, known before its pods exist. A {@code priority} that is set overrides {@code priorityClass}.
+     */
     public record TaskTemplate(
             String role,
             int replicas,
@@ -98,7 +104,7 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                 PodGroupStatusFacts.of(group.getStatus(), WireValues.mapOrEmpty(metadata.getAnnotations())));
     }
 
-    /** minResources is written with ResourceQuota's keys, of which only requests take room. */
+    /** minResources uses the keys of a ResourceQuota. Only the requests among them take capacity on a node. */
     private static Map<String, Long> requests(Map<String, Long> quotaKeys) {
         var requests = new HashMap<String, Long>();
         quotaKeys.forEach((key, amount) -> {

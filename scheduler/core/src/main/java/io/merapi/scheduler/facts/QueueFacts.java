@@ -22,14 +22,17 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A Queue: its terms, which decisions depend on, and its status.allocated as last seen. */
+/**
+ * What the scheduler keeps of a Queue. Decisions depend on the spec. {@code allocated} is its status.allocated, kept so
+ * that it is written only when it changes.
+ */
 public record QueueFacts(ObjectRef ref, Instant created, Spec spec, Map<String, Long> allocated) implements Change {
 
     /**
-     * The queue's state, share and limits.
+     * The queue's spec and state.
      *
-     * @param capability a resource that it leaves out is unlimited
-     * @param parseError why the queue cannot be understood
+     * @param capability a resource that is missing here is unlimited
+     * @param parseError why the spec cannot be read, or null
      */
     public record Spec(
             QueueState state,
@@ -45,9 +48,9 @@ public record QueueFacts(ObjectRef ref, Instant created, Spec spec, Map<String, 
             @Nullable String parseError) {}
 
     /**
-     * How the queue treats its jobs and other queues.
+     * The settings of a queue other than its share and its limits.
      *
-     * @param hierarchy its place in the tree of the hierarchy annotations, below the root
+     * @param hierarchy the path from below the root to this queue, from Volcano's hierarchy annotations
      */
     public record SchedulingOptions(
             boolean reclaimable,
@@ -73,9 +76,10 @@ public record QueueFacts(ObjectRef ref, Instant created, Spec spec, Map<String, 
         }
     }
 
+    /** One name in a queue's hierarchy annotation, with its weight. */
     public record HierarchyLevel(String name, double weight) {}
 
-    /** Names of node groups. */
+    /** The node groups of a queue's affinity or anti-affinity. */
     public record NodeGroupNames(List<String> required, List<String> preferred) {
         static NodeGroupNames of(@Nullable NodeGroups groups) {
             return groups == null
@@ -107,7 +111,8 @@ public record QueueFacts(ObjectRef ref, Instant created, Spec spec, Map<String, 
         } catch (IllegalArgumentException e) {
             fault = e.getMessage();
         }
-        // A queue that the controller has not yet marked is open: work need not wait for that.
+        // A queue to which the controller has not yet given a state counts as open, so that its jobs need not wait for
+        // that.
         QueueState state = QueueState.of(status == null ? null : status.state()).orElse(QueueState.OPEN);
         var terms = new Spec(
                 state,

@@ -18,7 +18,10 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** A ResourceQuota, by its own keys. It covers the pods that are in all of its scopes. */
+/**
+ * What the scheduler keeps of a ResourceQuota. Its maps use the quota's own keys, such as {@code requests.cpu}. It
+ * applies to the pods that are in all of its scopes.
+ */
 public record ResourceQuotaFacts(
         ObjectRef ref, SortedMap<String, Long> hard, List<Scope> scopes, Map<String, Long> used) implements Change {
     /** An entry of spec.scopes or of spec.scopeSelector. */
@@ -48,7 +51,7 @@ public record ResourceQuotaFacts(
     public static ResourceQuotaFacts of(ResourceQuota quota) {
         ResourceQuotaSpec spec = requireNonNullElse(quota.getSpec(), new ResourceQuotaSpec());
         ResourceQuotaStatus status = requireNonNullElse(quota.getStatus(), new ResourceQuotaStatus());
-        // The API server enforces status.hard, which is about to become spec.hard. A gang must fit both.
+        // The API server enforces status.hard, which spec.hard will soon replace, so a gang must fit both.
         var hard = new TreeMap<>(QuantityParser.quotaAmounts(status.getHard()));
         QuantityParser.quotaAmounts(spec.getHard()).forEach((key, amount) -> hard.merge(key, amount, Math::min));
         hard.keySet().removeIf(ResourceQuotaFacts::isUnenforced);
@@ -68,7 +71,7 @@ public record ResourceQuotaFacts(
                 QuantityParser.quotaAmounts(status.getUsed()));
     }
 
-    /** Kubernetes accepts an extended resource under any key, but counts it only under "requests.". */
+    /** Kubernetes accepts a quota on an extended resource under any key, but enforces it only under "requests.". */
     private static boolean isUnenforced(String key) {
         return key.startsWith("limits.hugepages-")
                 || (key.contains("/")
@@ -94,7 +97,7 @@ public record ResourceQuotaFacts(
         return scopes.stream().anyMatch(scope -> scope.name().equals(name));
     }
 
-    /** Whether it selects pods by their priority class, and this is one of the classes. */
+    /** Whether the quota has a PriorityClass scope, and that scope includes this class. */
     public boolean selectsPriorityClass(String priorityClass) {
         return hasScope(QuotaScopes.PRIORITY_CLASS)
                 && scopes.stream()
@@ -102,7 +105,7 @@ public record ResourceQuotaFacts(
                         .allMatch(scope -> scope.selectsClass(priorityClass));
     }
 
-    /** What so many pods of each usage would add under the key. */
+    /** How much the pods would use under one key of the quota. The map gives the number of pods with each usage. */
     public long usageOf(Map<ResourceQuotaUsage, Long> pods, String key) {
         long sum = 0;
         for (var each : pods.entrySet()) {
@@ -115,7 +118,7 @@ public record ResourceQuotaFacts(
         return sum;
     }
 
-    /** Whether the pods would be too many even if nothing else used the quota. */
+    /** Whether the pods would exceed the quota even if nothing else used it. */
     public boolean isExceededBy(Map<ResourceQuotaUsage, Long> pods) {
         return hard.entrySet().stream().anyMatch(limit -> usageOf(pods, limit.getKey()) > limit.getValue());
     }

@@ -1,4 +1,8 @@
-/** What the scheduler keeps of each API object: small immutable values, read once. */
+/**
+ * The inputs of the scheduler. Each watched object is reduced to a small immutable record, a {@code *Facts}, and the
+ * whole object is never kept. The records that are a {@link io.merapi.scheduler.facts.Change} are here, and their parts
+ * are in the subpackages.
+ */
 @NullMarked
 package io.merapi.scheduler.facts;
 

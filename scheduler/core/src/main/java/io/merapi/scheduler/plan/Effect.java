@@ -12,37 +12,50 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One request that the scheduler wants made. {@code gang} says whose turn in the write lanes it takes. */
+/**
+ * One request to the API server that a cycle has decided on. {@code gang} is the key of the gang that it is for: gangs
+ * take turns in the write lanes, so a large one does not delay a small one.
+ */
 public sealed interface Effect {
-    /** The pod stays charged to {@code queue} and stays in {@code group}, so both are written on it with the bind. */
+    /**
+     * Binds a pod. The pod stays charged to {@code queue} and stays in {@code group} whatever changes later, so both
+     * are written on it as annotations.
+     */
     record Bind(ObjectRef pod, String gang, String node, String queue, String group, Instant podCreated)
             implements Effect {}
 
-    /** Writes the same on a pod that got its node in another way. */
+    /** Writes the annotations of {@link Bind} on a pod that got its node in another way. */
     record AnnotateBoundPod(ObjectRef pod, String gang, String queue, String group) implements Effect {}
 
     /**
-     * Marks each of a gang's pods as a disruption target, and only then deletes them, so that a crash never leaves part of a gang
-     * gone and no trace on the rest.
+     * Gives each of the pods the DisruptionTarget condition, and only then deletes them. After a crash in between, the
+     * new scheduler sees the condition and finishes the eviction, so no gang is left half evicted.
      *
-     * @param preemption whether another gang gets the room
+     * @param preemption whether another gang gets the freed capacity
      */
     record Evict(
             List<ObjectRef> pods, String gang, @Nullable ObjectRef group, String message, boolean preemption)
             implements Effect {}
 
-    /** Reads a group from the API server itself. {@code podsSeen} comes back with the answer. */
+    /**
+     * Reads a PodGroup from the API server, in case its watch is behind the pod watch. {@code podsSeen} is returned in
+     * the answer.
+     */
     record ReadPodGroup(ObjectRef group, String gang, long podsSeen) implements Effect {}
 
-    /** {@code podUid} is whom a failure is held against, and is empty for a write that undoes another. */
+    /**
+     * Writes to a volume or a claim before a pod is bound. A failure is reported for the pod with {@code podUid}, which
+     * is empty for a write that undoes an earlier one.
+     */
     record WriteClaim(ClaimWrite write, String gang, String podUid) implements Effect {}
 
     /**
-     * Replaces a group's status.
+     * Replaces a PodGroup's status, and the annotations that the scheduler owns.
      *
-     * @param urgent whether something waits for it: pods for the group to leave Pending or for its choice of GPUs, or evictions for its hold
-     * @param conditionChanged whether its condition changed, which is worth an event
-     * @param waited how long the group took to start, if this says that it has
+     * @param urgent whether something waits for this write. The controller creates pods only once the group has left
+     *     Pending and has its GPU kinds, and evictions start only once the hold is recorded
+     * @param conditionChanged whether to record an event too
+     * @param waited how long the gang waited, if this write says that it has started
      */
     record UpdatePodGroupStatus(
             ObjectRef group,
@@ -53,7 +66,10 @@ public sealed interface Effect {
             @Nullable Duration waited)
             implements Effect {}
 
-    /** Applies only to that version of the pod, so that it can never land on one that has been bound. */
+    /**
+     * Sets the condition {@code PodScheduled=False}. It applies only to this resourceVersion, so it never lands on a
+     * pod that has been bound since.
+     */
     record MarkPodUnschedulable(ObjectRef pod, String gang, String resourceVersion, UnschedulableCondition condition)
             implements Effect {}
 
@@ -68,7 +84,10 @@ public sealed interface Effect {
 
     record RecordQueueWarning(ObjectRef queue, String reason, String message) implements Effect {}
 
-    /** A decision threw. The target is what has been set aside for that, unless nothing was or it can have no event. */
+    /**
+     * Reports that a cycle threw an exception. {@code target} is the object that was quarantined for it, or null if
+     * none was or it cannot have events.
+     */
     record ReportFailure(@Nullable InvolvedObject target, String message, Throwable cause) implements Effect {
         public record InvolvedObject(Class<? extends HasMetadata> kind, ObjectRef ref) {}
     }

@@ -16,11 +16,17 @@ import java.time.Instant;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** What effects write. Each names the UID, so none can land on a successor of the same name. */
+/**
+ * Builds the patches that effects send. Each includes the object's UID, so it cannot change a new object of the same
+ * name.
+ */
 public final class EffectPatches {
     private EffectPatches() {}
 
-    /** A patch of the status and of our own annotations alone: the group's owner may be rewriting its spec at the same moment. */
+    /**
+     * Patches only the status and the scheduler's own annotations, because the group's owner may be changing its spec
+     * at the same time.
+     */
     public static ObjectNode of(Effect.UpdatePodGroupStatus effect) {
         PodGroupStatusFacts report = effect.status();
         ObjectNode patch = patchOf(effect.group());
@@ -76,7 +82,10 @@ public final class EffectPatches {
         return patch;
     }
 
-    /** The metadata that says which queue and group the pod was bound in. The API server copies a Binding's annotations to its pod. */
+    /**
+     * The annotations that record a bound pod's queue and group. They can be sent in the Binding, whose annotations the
+     * API server copies to the pod.
+     */
     public static ObjectNode boundAnnotations(ObjectRef pod, String queue, String group) {
         ObjectNode patch = patchOf(pod);
         patch.withObjectProperty("metadata")

@@ -5,8 +5,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The outcome of one decision.
+ * The result of one scheduling cycle.
  *
- * @param wakeAt when to decide again if nothing has changed by then; null if there is no need
+ * @param wakeAt when to run another cycle even if nothing changes, or null if there is no need
  */
 public record Plan(List<Effect> effects, @Nullable Instant wakeAt) {}

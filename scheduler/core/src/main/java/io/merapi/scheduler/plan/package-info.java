@@ -1,4 +1,7 @@
-/** Decisions as values. */
+/**
+ * The output of the scheduler: each cycle returns a {@link io.merapi.scheduler.plan.Plan}, which lists the requests to
+ * make.
+ */
 @NullMarked
 package io.merapi.scheduler.plan;
 

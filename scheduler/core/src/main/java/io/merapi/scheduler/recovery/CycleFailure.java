@@ -22,7 +22,7 @@ import io.merapi.scheduler.plan.Effect.ReportFailure.InvolvedObject;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What a decision threw, and the gang that was being handled, if that is known. */
+/** The exception that a scheduling cycle threw, and the gang that it was handling, if that is known. */
 record CycleFailure(Throwable cause, @Nullable ObjectKey gang) {
     static CycleFailure of(Throwable thrown) {
         return thrown instanceof GangException failure
@@ -30,14 +30,17 @@ record CycleFailure(Throwable cause, @Nullable ObjectKey gang) {
                 : new CycleFailure(thrown, null);
     }
 
-    /** For the subject's owner. The exception's own message is left to the log, since it may speak of other tenants' objects. */
+    /**
+     * The message for the subject's owner. It leaves out the exception's message, which may name other tenants'
+     * objects.
+     */
     String message(ObjectKey subject) {
         return "the scheduler failed on this " + (subject.kind() == PodGroupFacts.class ? "gang" : "object") + " with "
                 + cause.getClass().getSimpleName()
                 + ", so it is set aside and will be tried again; the scheduler's log has the stack trace";
     }
 
-    /** The event goes on the object with these facts. */
+    /** Reports the failure in an event on the object that has these facts. */
     Effect.ReportFailure reportQuarantined(ObjectKey subject, Change facts) {
         InvolvedObject involvedObject = switch (facts) {
             case PodGroupFacts group -> new InvolvedObject(PodGroup.class, group.ref());
@@ -46,7 +49,7 @@ record CycleFailure(Throwable cause, @Nullable ObjectKey gang) {
             case DisruptionBudgetFacts budget -> new InvolvedObject(PodDisruptionBudget.class, budget.ref());
             case ResourceQuotaFacts quota -> new InvolvedObject(ResourceQuota.class, quota.ref());
             case GpuKindFacts kind -> new InvolvedObject(GpuKind.class, kind.ref());
-            // Events of nodes carry the name in place of the UID, as the kubelet's do.
+            // An event about a node has the node's name in place of its UID, as the kubelet's events do.
             case NodeFacts node -> new InvolvedObject(Node.class, new ObjectRef("", node.name(), node.name()));
             default -> null;
         };

@@ -20,8 +20,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs decisions so that one which throws harms only the gang or object at fault. Nothing of a failed decision is sent. The culprit is set
- * aside, and the decision is made again on a new model, as after a restart but with the writes that are still in flight.
+ * Runs scheduling cycles so that an exception harms only the gang or object that caused it.
+ *
+ * <p>A cycle that throws may leave the cache half updated, so its plan and the cache are discarded. The culprit is put
+ * in {@link Quarantine}, and the cycle runs again on a new cache. That is like a restart, except that the writes in
+ * flight are remembered.
  */
 public final class FailureRecovery<D extends RecoverableScheduler> {
     private static final Backoff AFTER_STALL = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
@@ -32,7 +35,7 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
 
     private record CycleFailed<D>(CycleFailure failure) implements CycleResult<D> {}
 
-    /** No model could be built, so the facts are kept here until one can. */
+    /** Every rebuild has failed, and no culprit was found. The objects are kept here until the next attempt. */
     private record StalledRebuild(Map<ObjectKey, Change> objects, int count, Instant retryAt) {}
 
     private final Supplier<D> schedulerFactory;
@@ -46,7 +49,7 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
     private long objectsBuilt;
     private boolean newestFirst;
 
-    /** Each of the {@code schedulerFactory} starts with an empty model. */
+    /** Each scheduler from the factory must start with an empty cache. */
     public FailureRecovery(Supplier<D> schedulerFactory) {
         this.schedulerFactory = schedulerFactory;
         this.scheduler = schedulerFactory.get();
@@ -66,7 +69,7 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
         Plan plan = stalledRebuild == null
                 ? decideOnCurrentCache(changes, filtered, now)
                 : retryStalledRebuild(stalledRebuild, changes, now);
-        // The reports are worked out last, since they build on what has been sent.
+        // The statuses of quarantined objects come last, because they build on the statuses that the plan has sent.
         inFlightWrites.sent(plan.effects());
         List<Effect> failureReports = statusReporter.takeDueWrites(now);
         inFlightWrites.sent(failureReports);
@@ -98,7 +101,7 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
             case CycleSucceeded<D> cycleSucceeded -> cycleSucceeded.plan();
             case CycleFailed<D>(CycleFailure cycleFailure) -> {
                 Map<ObjectKey, Change> objects = lastSeenObjects.snapshot(scheduler.cache());
-                // Each is newer or truer than the one before: the model and what it was shown have stand-ins.
+                // The cache and the filtered changes hold stubs, so the real facts are applied after them.
                 Stream.of(filtered, changes, released).forEach(each -> ObjectUpdate.applyAll(each, objects));
                 objects.putAll(quarantine.withheld());
                 yield rebuild(objects, cycleFailure, released.isEmpty() ? cycleFailure.gang() : retried, now);
@@ -118,10 +121,13 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
         };
     }
 
-    /** Each turn hides more of one subject, so the loop ends. */
+    /**
+     * Builds new caches until a cycle succeeds. The loop ends, because each round quarantines a subject or reduces its
+     * stubs.
+     */
     private Plan rebuild(
             Map<ObjectKey, Change> objects, CycleFailure first, @Nullable ObjectKey firstSuspect, Instant now) {
-        // The old model is let go before a new one is built, so that memory never holds both.
+        // Drop the old cache before building a new one, so that the heap never holds both.
         scheduler = schedulerFactory.get();
         objectsBuilt = 0;
         Map<ObjectKey, Change> subjects = subjectsOf(objects);
@@ -168,7 +174,10 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
         return subject != null && subjects.containsKey(subject) && quarantine.canHide(subject) ? subject : null;
     }
 
-    /** Each subject with the facts of its first object. The configuration is none: scheduling without it could break its rules. */
+    /**
+     * Maps each subject to the facts of its main object. The configuration is not a subject, because scheduling without
+     * it could break the operator's rules.
+     */
     private Map<ObjectKey, Change> subjectsOf(Map<ObjectKey, Change> objects) {
         Map<ObjectKey, Change> subjects = new LinkedHashMap<>();
         objects.forEach((key, facts) -> {
@@ -181,8 +190,9 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
     }
 
     /**
-     * Finds by bisection a subject without which the decision succeeds, a gang if possible. Where it takes two to fail, either may be
-     * found. So the direction alternates, or one bad gang could have each newcomer blamed in turn.
+     * Finds a subject without which the cycle succeeds, preferring gangs. If it takes two subjects together to fail,
+     * either may be found. The search alternates between oldest first and newest first, so that one bad gang cannot get
+     * every new gang quarantined in turn.
      */
     private @Nullable ObjectKey bisectForCulprit(Map<ObjectKey, Change> objects, Set<ObjectKey> subjects, Instant now) {
         newestFirst = !newestFirst;

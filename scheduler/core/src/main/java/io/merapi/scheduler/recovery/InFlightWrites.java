@@ -18,11 +18,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The writes of earlier plans that the watches have not shown yet. A new model must count on them, or it would bind a pod twice, give its
- * room away, evict others in place of a victim, or take back an admission.
+ * The writes of earlier plans that the watches have not shown yet. A rebuilt cache must assume them. Otherwise it could
+ * bind a pod twice, give its capacity to another, evict a second set of victims, or move an enqueued group back to
+ * Pending.
  */
 final class InFlightWrites {
-    /** By the pod's UID. */
+    /** The keys are pod UIDs. */
     private final Map<String, Effect.Bind> binds = new LinkedHashMap<>();
 
     private final Set<String> evictions = new LinkedHashSet<>();
@@ -70,14 +71,17 @@ final class InFlightWrites {
         return groupStatuses.getOrDefault(group.ref(), group.status());
     }
 
-    /** For a model that does not know the object yet. It takes a gang's progress from the first status that it sees. */
+    /**
+     * The changes that add one object to a cache. A cache restores a gang's state from the first status that it sees,
+     * so a status in flight comes before the watched one.
+     */
     Stream<Change> changesForNewCache(Change facts) {
         return facts instanceof PodGroupFacts group && groupStatuses.containsKey(group.ref())
                 ? Stream.of(new PodGroupFacts(group.ref(), group.created(), group.spec(), statusOf(group)), group)
                 : Stream.of(facts);
     }
 
-    /** Tells the model of the binds and evictions that it does not count on yet. */
+    /** Makes the cache assume the binds and evictions in flight. */
     void assumeIn(ClusterCache cache, Instant now) {
         binds.forEach((uid, bind) -> cache.pods().resumeBind(uid, bind.node(), bind.queue(), now));
         evictions.forEach(cache.pods()::resumeEviction);

@@ -12,8 +12,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * The latest facts of every object. Pods and groups are too many to keep twice, so theirs are read from the model: it replaces each by one
- * assignment, which an exception cannot leave half done.
+ * The latest facts of every object, from which the cache can be rebuilt. Pods and PodGroups are too many to keep twice,
+ * so theirs are read from the failed cache. That is safe because the cache replaces an object's facts in one
+ * assignment.
  */
 final class LastSeenObjects {
     private final Map<ObjectKey, Change> others = new LinkedHashMap<>();
@@ -22,18 +23,20 @@ final class LastSeenObjects {
         if (change instanceof PodFacts || change instanceof PodGroupFacts) {
             return;
         }
-        // A node's images take much memory, only affect scores, and come again with its next status.
+        // A node's images take much memory, affect only scores, and come again with its next status.
         ObjectUpdate update = ObjectUpdate.of(change instanceof NodeFacts node ? node.withoutImages() : change);
         if (update == null || update.key().isPodOrGang()) {
             return;
         }
-        // The model keeps the first of equal facts of a node, so keeping the same one shares its memory.
+        // The cache keeps its first instance of equal node facts. Keeping that same instance here saves memory.
         if (!(update.facts() instanceof NodeFacts node && node.equals(others.get(update.key())))) {
             update.applyTo(others);
         }
     }
 
-    /** A copy. The model may have missed some of the changes that it failed on. */
+    /**
+     * Returns a copy of all facts. It may lack some changes of the failed cycle, which the caller must apply again.
+     */
     Map<ObjectKey, Change> snapshot(ClusterCache cache) {
         var all = new LinkedHashMap<>(others);
         ObjectUpdate.applyAll(

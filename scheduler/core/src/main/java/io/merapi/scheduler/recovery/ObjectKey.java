@@ -3,7 +3,10 @@ package io.merapi.scheduler.recovery;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 
-/** Names one object by the type of its facts. A gang has the key of its PodGroup, which need not exist. */
+/**
+ * Identifies an object by the type of its facts and its name, or for a pod its UID. A gang has the key of its PodGroup,
+ * even if that does not exist.
+ */
 record ObjectKey(Class<?> kind, String name) {
     static ObjectKey ofPod(String uid) {
         return new ObjectKey(PodFacts.class, uid);

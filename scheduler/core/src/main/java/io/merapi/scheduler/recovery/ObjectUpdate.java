@@ -14,9 +14,12 @@ import io.merapi.scheduler.facts.volumes.StorageFacts;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a change says of one object: its facts now, or with null that it is gone. */
+/** A {@link Change} reduced to the new facts of one object, which are null if the object was deleted. */
 record ObjectUpdate(ObjectKey key, @Nullable Change facts) {
-    /** Null for the outcome of a write, which a new model does not need to hear. */
+    /**
+     * Returns null for the outcome of a write, which a rebuilt cache does not need. The switch has no default, so that
+     * a new type of change does not compile until it is handled here.
+     */
     static @Nullable ObjectUpdate of(Change change) {
         return switch (change) {
             case PodFacts pod -> set(pod.ref().uid(), pod);

@@ -18,11 +18,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the facts of whatever is set aside from the model, and gives it {@link QuarantineStubs} instead. A <i>subject</i> is what is set aside as
- * one: a gang with its PodGroup and all its pods, a pod that is in no gang, or any other object.
+ * Hides from the cache the objects that made a cycle throw, and gives it {@link QuarantineStubs} instead. Messages to
+ * users call such an object "set aside".
+ *
+ * <p>A <i>subject</i> is what is quarantined as a unit: a gang with its PodGroup and all its pods, a pod that is in no
+ * gang, or any other single object.
  */
 final class Quarantine {
-    /** {@code minimalStub} is for a subject that failed even while it was set aside. */
+    /** One quarantined subject. {@code minimalStub} is set if the cycle failed on its stubs too. */
     private record Entry(String message, boolean minimalStub) {}
 
     private final InFlightWrites inFlightWrites;
@@ -49,18 +52,20 @@ final class Quarantine {
         return group.isEmpty() ? key : ObjectKey.ofGang(pod.ref().namespace() + "/" + group);
     }
 
-    /** The real facts, by object. */
+    /** The real facts of the quarantined objects. */
     Map<ObjectKey, Change> withheld() {
         return withheld;
     }
 
-    /** Whether any more of it could be kept from the model. */
+    /** False if the subject already has minimal stubs, so that nothing more of it can be hidden. */
     boolean canHide(ObjectKey subject) {
         Entry entry = subjects.get(subject);
         return entry == null || !entry.minimalStub();
     }
 
-    /** {@code objects} are all that there are. It takes effect in the next model that is built. */
+    /**
+     * Quarantines a subject, from the next cache that is built. {@code objects} are all the objects of the cluster.
+     */
     void add(ObjectKey subject, String message, Map<ObjectKey, Change> objects, Instant now) {
         subjects.put(subject, new Entry(message, subjects.containsKey(subject)));
         quarantineBackoff.failed(subject, now);
@@ -72,7 +77,7 @@ final class Quarantine {
         });
     }
 
-    /** Returns the real facts of its objects. */
+    /** Ends a subject's quarantine, and returns the real facts of its objects. */
     List<Change> release(ObjectKey subject) {
         subjects.remove(subject);
         List<Change> released = new ArrayList<>();
@@ -87,7 +92,10 @@ final class Quarantine {
         return released;
     }
 
-    /** All that a new model is to hear, with the {@code suspects} hidden too. */
+    /**
+     * The changes that fill a new cache. The {@code suspects} are hidden too, as if they were quarantined with minimal
+     * stubs.
+     */
     List<Change> changesForNewCache(Map<ObjectKey, Change> objects, Set<ObjectKey> suspects) {
         List<Change> changes = new ArrayList<>();
         objects.forEach((key, facts) -> {
@@ -101,7 +109,7 @@ final class Quarantine {
         return changes;
     }
 
-    /** What the present model is to hear of these changes. */
+    /** Replaces the changes to quarantined objects with stubs, for the current cache. */
     List<? extends Change> filter(List<? extends Change> changes) {
         return subjects.isEmpty()
                 ? changes
@@ -115,7 +123,7 @@ final class Quarantine {
             subjects.keySet().forEach(quarantineBackoff::changed);
         }
         ObjectUpdate update = ObjectUpdate.of(
-                // The pod is still unbound, so its stand-in must give the room back.
+                // The pod is still unbound, so its stub must stop taking capacity on the node.
                 change instanceof Change.BindFailed refusal
                         ? withheld.getOrDefault(ObjectKey.ofPod(refusal.podUid()), change)
                         : change);
@@ -143,7 +151,10 @@ final class Quarantine {
         return stub == null && facts instanceof PodFacts ? new Change.PodDeleted(key.name()) : stub;
     }
 
-    /** The part of an object's facts that our own reports do not change. */
+    /**
+     * The part of an object's facts that the scheduler's own status writes do not change. Only a change here earns an
+     * early retry.
+     */
     private static @Nullable Object withoutStatus(@Nullable Change facts) {
         return switch (facts) {
             case PodGroupFacts group -> group.spec();

@@ -10,16 +10,22 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** When each gang or object that is set aside is tried again. A try that fails costs a new model, so tries are rationed. */
+/**
+ * Decides when each quarantined subject is tried again: after 30 s at first, or after 1 s if it has changed. A retry
+ * that fails costs a rebuild of the cache, so the delays double.
+ */
 final class QuarantineBackoff {
     private static final Backoff UNCHANGED = new Backoff(Duration.ofSeconds(30), Duration.ofMinutes(30));
     private static final Backoff CHANGED = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
     private static final Duration MIN_RETRY_SPACING = Duration.ofMillis(100);
 
-    /** Several times what it takes to put one object in a new model. */
+    /** Several times as long as it takes to add one object to a new cache. */
     private static final Duration PAUSE_PER_OBJECT = Duration.ofNanos(100_000);
 
-    /** A try may succeed and the gang fail again later, as when it fails only while it is placed. */
+    /**
+     * Failures are remembered after a successful retry, because a gang may fail again later, such as when it is next
+     * placed.
+     */
     private static final Duration FORGET_AFTER = Duration.ofHours(1);
 
     private record FailureCount(int count, Instant last) {}
@@ -44,12 +50,15 @@ final class QuarantineBackoff {
         }
     }
 
-    /** Keeps the building of models to a fraction of the time. */
+    /**
+     * Delays retries in proportion to the last rebuild, so that rebuilding takes only a fraction of the scheduler's
+     * time.
+     */
     void pauseAfterBuilding(long objects, Instant now) {
         pausedUntil = now.plus(PAUSE_PER_OBJECT.multipliedBy(objects));
     }
 
-    /** One at a time, so that a failure can be put down to it. */
+    /** Returns one subject at a time, so that a new failure can be blamed on it. */
     @Nullable
     ObjectKey takeDue(Instant now) {
         if (nextRetryAt().filter(time -> !time.isAfter(now)).isEmpty()) {

@@ -25,7 +25,10 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Tells the groups and the unbound pods that are set aside why they wait. The model cannot, since it does not know them. */
+/**
+ * Writes the condition that tells quarantined PodGroups and unbound pods why they wait. The cycle cannot do that,
+ * because they are not in its cache.
+ */
 final class QuarantineStatusReporter {
     private static final String REASON = WaitReason.Code.SCHEDULER_ERROR.wire();
 
@@ -60,7 +63,7 @@ final class QuarantineStatusReporter {
         due.remove(objects.remove(key));
     }
 
-    /** Hears of the reports that could not be written. */
+    /** Schedules a retry for a status write that failed. */
     void observe(Change change, Instant now) {
         QuarantinedObject object = switch (change) {
             case Change.PodConditionWriteFailed pod -> objects.get(ObjectKey.ofPod(pod.podUid()));
@@ -130,7 +133,10 @@ final class QuarantineStatusReporter {
         };
     }
 
-    /** Its phase and its choice of GPUs stay, since its owner acts on them. Nothing is held for it any more. */
+    /**
+     * Keeps the group's phase and GPU kinds, because the controller acts on them. Drops its hold, because no capacity
+     * is held for a quarantined gang.
+     */
     private static PodGroupStatusFacts withCondition(
             PodGroupStatusFacts last, UnschedulableCondition why, Instant now) {
         PodGroupPhase phase = requireNonNullElse(last.phase(), PodGroupPhase.PENDING);

@@ -15,15 +15,20 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What the model is told in place of an object that is set aside: only what keeps others from taking more than they may. */
+/**
+ * Builds the facts that the cache gets in place of a quarantined object's. A stub keeps only what stops other gangs
+ * from taking more than they may.
+ */
 final class QuarantineStubs {
     private QuarantineStubs() {}
 
     /**
-     * A pod in no gang, which takes its room and is charged to its queue. Null if it has no node and no bind on the way.
+     * A pod in no gang, which still takes capacity on its node and is charged to its queue. Returns null if the pod has
+     * finished, or is unbound with no bind in flight. It calls the full constructor, so that a new field of {@link
+     * PodFacts} does not compile until it has a value here.
      *
-     * @param groupQueue the queue of its group, or empty
-     * @param minimalStub whether to leave out even its labels, ports, volumes and anti-affinity
+     * @param groupQueue the queue of its PodGroup, or empty
+     * @param minimalStub whether to leave out its labels, ports, volumes and anti-affinity too
      */
     static @Nullable PodFacts ofPod(PodFacts pod, Effect.@Nullable Bind bind, String groupQueue, boolean minimalStub) {
         String node = bind == null ? pod.node() : bind.node();
@@ -55,7 +60,10 @@ final class QuarantineStubs {
                         : pod.preemption());
     }
 
-    /** A budget protects its whole namespace, and a queue keeps its capability but starts nothing. Null for any other kind. */
+    /**
+     * The stub of a disruption budget protects its whole namespace. That of a queue keeps its capability, but starts no
+     * job. Other kinds have no stub.
+     */
     static @Nullable Change of(Change facts) {
         return switch (facts) {
             case DisruptionBudgetFacts budget ->

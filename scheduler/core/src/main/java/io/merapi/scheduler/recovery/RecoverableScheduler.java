@@ -6,7 +6,10 @@ import io.merapi.scheduler.plan.Plan;
 import java.time.Instant;
 import java.util.List;
 
-/** A model and all that decides from it. Once a call has thrown, only the facts of its pods and groups are read again. */
+/**
+ * The scheduler's cache and cycle, as {@link FailureRecovery} runs and replaces them. After a call has thrown, only the
+ * facts of the pods and PodGroups in its cache are read again.
+ */
 public interface RecoverableScheduler {
     ClusterCache cache();
 

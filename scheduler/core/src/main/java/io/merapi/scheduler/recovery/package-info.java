@@ -1,6 +1,6 @@
 /**
- * What happens when a decision throws. The model may be half updated, so a new one is built from the facts last seen, without the gang or
- * object that is to blame.
+ * Keeps the scheduler running after a cycle throws: it finds the gang or object at fault, quarantines it, and rebuilds
+ * the cache without it. Start at {@link io.merapi.scheduler.recovery.FailureRecovery}.
  */
 @NullMarked
 package io.merapi.scheduler.recovery;

@@ -10,11 +10,15 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** What a unit of each vendor's resource counts for on some nodes: a whole GPU or part of one, and of which kind. */
+/**
+ * Converts vendors' GPU resources to derived resources, for one pool of nodes. For example, on nodes where 4 pods share
+ * each H100, one {@code nvidia.com/gpu} counts as a quarter of a GPU, both in total and of the kind h100.
+ */
 public final class GpuAccountingRates {
     private static final int NO_KIND = -1;
     private static final Rate WHOLE = new Rate(ResourceIndex.ONE_GPU, NO_KIND);
 
+    /** {@code kind} is the position of the derived resource for the GPU's kind. */
     private record Rate(long gpuFraction, int kind) {
         Rate min(Rate other) {
             return new Rate(Math.min(gpuFraction, other.gpuFraction), kind == other.kind ? kind : NO_KIND);
@@ -33,29 +37,30 @@ public final class GpuAccountingRates {
                         offer.kind().isEmpty() ? NO_KIND : resources.position(Keys.GPU_OF_KIND + offer.kind()))));
     }
 
-    /** Rates that charge only what is certain while it is open which of these will apply. */
+    /**
+     * The lowest rate of each resource among several pools. It is used for a pod whose pool has not been chosen yet.
+     */
     public static GpuAccountingRates minimum(ResourceIndex resources, Stream<GpuAccountingRates> all) {
         var least = new GpuAccountingRates(resources, List.of());
         all.forEach(each -> each.rates.forEach((resource, rate) -> least.rates.merge(resource, rate, Rate::min)));
         return least;
     }
 
-    /** The vendors' resources that the nodes offer. */
+    /** The positions of the vendors' GPU resources that the nodes offer. */
     public Set<Integer> offered() {
         return rates.keySet();
     }
 
-    /** Whether all the GPUs among the amounts are offered. */
     public boolean offersAllGpusOf(ResourceVector resourceVector) {
         return resourceVector.positiveResources().filter(resources::isGpu).allMatch(rates::containsKey);
     }
 
-    /** Of one unit, in the derived resources. */
+    /** What one unit of the resource counts as, where {@link ResourceIndex#ONE_GPU} is a whole GPU. */
     public long gpuFraction(int resource) {
         return rates.getOrDefault(resource, WHOLE).gpuFraction();
     }
 
-    /** The amounts with their derived resources filled in. Doing it twice changes nothing. */
+    /** Returns the vector with its derived resources filled in. Applying it twice changes nothing. */
     public ResourceVector withDerived(ResourceVector resourceVector) {
         if (!resources.hasGpus(resourceVector)) {
             return resourceVector;

@@ -16,14 +16,22 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Gives each resource name its position in {@link ResourceVector}. Derived resources count GPUs in total or by kind. */
+/**
+ * Maps each resource name to its position in a {@link ResourceVector}.
+ *
+ * <p>It also has <i>derived</i> resources, which no node offers. They count the GPUs of all vendors in total, or those
+ * of one kind, so that queues can have shares and limits in them.
+ */
 public final class ResourceIndex {
     public static final int CPU = 0;
     public static final int MEMORY = 1;
     public static final int PODS = 2;
     public static final int ANY_GPU = 3;
 
-    /** One GPU in a derived resource. Thousandths divide it, and so does every usual number of pods that share a device. */
+    /**
+     * The amount of one whole GPU in a derived resource. It is divisible by 1,000 and by every number from 1 to 16, so
+     * the usual fractions of a shared GPU are exact.
+     */
     public static final long ONE_GPU = 72_072_000;
 
     private final List<String> names = new ArrayList<>();
@@ -49,31 +57,34 @@ public final class ResourceIndex {
         return names.get(resource);
     }
 
-    /** The position of a resource that some node offers as GPUs. */
+    /** Marks a resource that a node offers as GPUs, and returns its position. */
     int registerGpu(String name) {
         int resource = position(name);
         gpus.set(resource);
         return resource;
     }
 
-    /** A resource that was a GPU only because a kind named it is none once no kind does. */
+    /**
+     * Unmarks the resources that counted as GPUs only because a GpuKind named them, unless they are still among the
+     * {@code named}.
+     */
     public void retainGpus(Set<String> named) {
         for (int resource : gpus.stream().toArray()) {
             gpus.set(resource, VendorLabels.isGpu(name(resource)) || named.contains(name(resource)));
         }
     }
 
-    /** Whether it is a vendor's name for GPUs. */
+    /** Whether the resource is a vendor's GPU resource, such as {@code nvidia.com/gpu}. */
     public boolean isGpu(int resource) {
         return gpus.get(resource);
     }
 
-    /** What a dominant share is taken over: not pod slots, and GPUs only in total. */
+    /** The pod count is left out of a dominant share, and GPUs count only in total. */
     public boolean countsForDominantShare(int resource) {
         return resource == ANY_GPU || isOrdinary(resource);
     }
 
-    /** Neither pod slots nor GPUs. */
+    /** Whether the resource is neither the pod count nor any form of GPUs. */
     public boolean isOrdinary(int resource) {
         return resource != PODS && !gpus.get(resource) && !derived.get(resource);
     }
@@ -96,7 +107,9 @@ public final class ResourceIndex {
         return false;
     }
 
-    /** From the amounts of {@link Quantities} to those of the vectors. */
+    /**
+     * Converts an amount from the units of {@link Quantities} to those of a vector, which differ for derived resources.
+     */
     public static long scaled(String name, long amount) {
         return Quantities.countsGpus(name) ? ResourceVector.product(amount, ONE_GPU / 1000) : amount;
     }
@@ -122,7 +135,10 @@ public final class ResourceIndex {
         return named;
     }
 
-    /** The resources of which there is some, in the order in which to name them: devices first, pod slots last. */
+    /**
+     * The resources with a positive amount, in the order that messages name them: GPUs first, the pod count last, and
+     * no derived ones.
+     */
     public Stream<Integer> inDisplayOrder(ResourceVector resourceVector) {
         return resourceVector
                 .positiveResources()
@@ -133,7 +149,7 @@ public final class ResourceIndex {
                         .thenComparing(this::name));
     }
 
-    /** The resource of which the amounts take the largest part of the whole. It is a GPU if they have any. */
+    /** The resource of which the vector takes the largest part of the total. A GPU resource wins over any other. */
     public int dominant(ResourceVector resourceVector, ResourceVector total) {
         return resourceVector
                 .positiveResources()
@@ -148,7 +164,7 @@ public final class ResourceIndex {
         return inDisplayOrder(resourceVector).findFirst();
     }
 
-    /** Such as "2 cpu, 4Gi memory". Pod slots are named only if there is nothing else. */
+    /** For example "2 cpu, 4Gi memory". The pod count is named only if there is nothing else. */
     public String describe(ResourceVector resourceVector) {
         String text = inDisplayOrder(resourceVector)
                 .filter(resource -> resource != PODS)

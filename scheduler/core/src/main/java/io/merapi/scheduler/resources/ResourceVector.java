@@ -7,7 +7,10 @@ import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** An immutable vector of amounts, which may be negative. Arithmetic saturates rather than wraps. */
+/**
+ * An immutable amount of each resource, by its position in a {@link ResourceIndex}. Amounts may be negative, and
+ * arithmetic saturates instead of overflowing.
+ */
 public final class ResourceVector implements Comparable<ResourceVector> {
     public static final ResourceVector NONE = new ResourceVector(new long[0]);
 
@@ -40,7 +43,7 @@ public final class ResourceVector implements Comparable<ResourceVector> {
         return values.length == 0;
     }
 
-    /** The resources of which there is some. */
+    /** The positions whose amount is above zero. */
     public IntStream positiveResources() {
         return IntStream.range(0, values.length).filter(resource -> values[resource] > 0);
     }
@@ -72,17 +75,17 @@ public final class ResourceVector implements Comparable<ResourceVector> {
         return of(Math.max(size(), other.size()), resource -> Math.min(get(resource), other.get(resource)));
     }
 
-    /** By how much this exceeds the other, resource by resource. */
+    /** By how much this exceeds the other in each resource, or zero where it does not. */
     public ResourceVector excessOver(ResourceVector other) {
         return of(size(), resource -> Math.max(0, sum(get(resource), -other.get(resource))));
     }
 
-    /** This, in just the resources in which it exceeds the other. */
+    /** Keeps this vector's amount where it exceeds the other's, and is zero elsewhere. */
     public ResourceVector whereExceeding(ResourceVector other) {
         return of(size(), resource -> get(resource) > other.get(resource) ? get(resource) : 0);
     }
 
-    /** A resource that is not asked for does not matter, even where the room has less than none. */
+    /** Ignores the resources that this does not request, even where the free amount is negative. */
     public boolean fitsIn(ResourceVector free) {
         for (int resource = 0; resource < values.length; resource++) {
             if (values[resource] > 0 && values[resource] > free.get(resource)) {
@@ -92,12 +95,12 @@ public final class ResourceVector implements Comparable<ResourceVector> {
         return true;
     }
 
-    /** How many times this fits into the room. */
+    /** How many times this fits into the free capacity. */
     public int copiesIn(ResourceVector free) {
         return ResourceFit.podsThatFit(values, free.values);
     }
 
-    /** The largest fraction of the whole that this is, over the chosen resources. */
+    /** The largest fraction of the total that this takes in any of the counted resources, as in DRF. */
     public double dominantShare(ResourceVector total, IntPredicate counted) {
         double share = 0;
         for (int resource = 0; resource < values.length; resource++) {
@@ -131,7 +134,8 @@ public final class ResourceVector implements Comparable<ResourceVector> {
 
     @Override
     public int hashCode() {
-        // Amounts of memory differ only in their high bits, and Arrays.hashCode makes sums of like pods collide.
+        // Amounts of memory differ only in their high bits, so Arrays.hashCode would give many multiples of one pod the
+        // same hash.
         long hash = 0;
         for (long value : values) {
             hash = Long.rotateLeft((hash + value) * 0x9E3779B97F4A7C15L, 31);

@@ -1,4 +1,4 @@
-/** Exact amounts of resources, as dense vectors. */
+/** Amounts of resources as vectors of longs, and how GPUs of all vendors are counted together. */
 @NullMarked
 package io.merapi.scheduler.resources;
 

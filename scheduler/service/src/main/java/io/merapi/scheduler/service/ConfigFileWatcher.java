@@ -18,8 +18,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows volcano-scheduler.conf, and keeps the last good configuration when it is wrong. It reads the file again and again
- * rather than watching it, because editors and the kubelet replace files in ways that a watch misses.
+ * Reloads volcano-scheduler.conf when it changes, and keeps the last good configuration when the file is invalid. It
+ * polls every 250 ms, because editors and the kubelet replace files in ways that a file watch misses.
  */
 final class ConfigFileWatcher {
     private static final Logger LOG = LoggerFactory.getLogger(ConfigFileWatcher.class);
@@ -47,7 +47,7 @@ final class ConfigFileWatcher {
         this.onValidated = onValidated;
     }
 
-    /** The file has been read once when this returns, so that no decision is made without it. */
+    /** Reads the file once before it returns, so that the first cycle has the configuration. */
     void start() {
         apply(read());
         thread.start();
@@ -68,7 +68,7 @@ final class ConfigFileWatcher {
         }
     }
 
-    /** A file that is half written may well parse, so only one that reads the same twice counts. */
+    /** Applies the file only when two reads in a row agree, because a half-written file may well parse. */
     void poll() {
         ReadResult readResult = read();
         if (readResult.equals(lastRead) && !readResult.equals(lastApplied)) {

@@ -18,7 +18,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Creates the queues root and default unless they exist. It keeps trying, since the webhook may not be up yet. */
+/**
+ * Creates the queues {@code root} and {@code default} unless they exist. It retries for ever, because the webhook may
+ * not be up yet.
+ */
 final class DefaultQueueCreator {
     private static final Logger LOG = LoggerFactory.getLogger(DefaultQueueCreator.class);
     private static final Backoff RETRY = new Backoff(Duration.ofMillis(200), Duration.ofSeconds(3));

@@ -7,7 +7,9 @@ import io.merapi.scheduler.facts.Feed;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Named in application.properties. */
+/**
+ * Lists the types that the scheduler reads with Jackson, for the native build. application.properties names this class.
+ */
 public final class NativeTypes extends NativeReflectionFeature {
     @Override
     protected List<Class<?>> roots() {

@@ -15,7 +15,7 @@ import java.util.Locale;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.DoubleStream;
 
-/** The scheduler's metrics, under Volcano's names where it has one. */
+/** Exports the scheduler's metrics, under Volcano's names where Volcano has the same metric. */
 final class PrometheusMetrics implements SchedulerMetrics {
     private final MeterRegistry registry;
     private final QueueAndJobGauges overview;

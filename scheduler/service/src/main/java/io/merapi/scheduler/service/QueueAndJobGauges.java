@@ -12,8 +12,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** The gauges of queues and jobs. A series ends with its subject. */
+/** The Prometheus gauges of each queue and job. A series is removed when its queue or job is. */
 final class QueueAndJobGauges {
+    /** Identifies one time series. */
     private record Series(String name, Tags tags) {}
 
     private final MeterRegistry registry;
@@ -72,7 +73,7 @@ final class QueueAndJobGauges {
                             amounts.getOrDefault(Quantities.MEMORY, 0L).doubleValue());
                     amounts.forEach((resource, amount) -> {
                         if (!resource.equals(Quantities.CPU) && !resource.equals(Quantities.MEMORY)) {
-                            // Volcano counts every other resource but pods in thousandths.
+                            // Volcano's gauges count every other resource except pods in thousandths.
                             put(
                                     into,
                                     "queue_" + figure + "_scalar_resources",

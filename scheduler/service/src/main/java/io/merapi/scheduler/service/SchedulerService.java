@@ -32,7 +32,10 @@ import org.eclipse.microprofile.health.Readiness;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Puts the parts together, and starts and stops them. */
+/**
+ * The scheduler process. It connects {@link SchedulerWiring} to the API server, runs it while this replica leads, and
+ * reports readiness.
+ */
 @Readiness
 @Singleton
 public final class SchedulerService implements HealthCheck {
@@ -83,8 +86,8 @@ public final class SchedulerService implements HealthCheck {
                 },
                 metrics::configAccepted));
         schedulingThread = new SchedulingThread(wiring, metrics, this::awaitLeadershipAndCaches, failure -> {
-            // The core recovers from its own exceptions, so this is an Error, such as a lack of memory, or a fault
-            // around the core.
+            // The core recovers from its own exceptions, so this is an Error, such as OutOfMemoryError, or a bug
+            // outside the core.
             LOG.error("The scheduler cannot go on, and exits", failure);
             Quarkus.asyncExit(1);
         });
@@ -110,7 +113,7 @@ public final class SchedulerService implements HealthCheck {
         loadPoller.start();
     }
 
-    /** Binds that are decided are still sent, so that a shutdown leaves no gang half bound. */
+    /** Waits up to 18 s for the binds that are already decided, so that a shutdown leaves no gang half bound. */
     void stop(@Observes ShutdownEvent event) throws InterruptedException {
         schedulingThread.stop();
         configFile.ifPresent(ConfigFileWatcher::stop);
@@ -121,7 +124,10 @@ public final class SchedulerService implements HealthCheck {
         server.close();
     }
 
-    /** A first job needs its queue, so a new installation is not ready before that. */
+    /**
+     * A standby is ready once its watches have synced. A leader also waits for the default queues, which the first job
+     * needs.
+     */
     @Override
     public HealthCheckResponse call() {
         return HealthCheckResponse.named("caches")

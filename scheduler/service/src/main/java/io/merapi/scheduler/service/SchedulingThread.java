@@ -10,11 +10,15 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The one thread that owns the model. It sleeps until something changes or a plan asked to be woken. */
+/**
+ * The one thread that runs scheduling cycles, and so owns the cache. It sleeps until a change arrives or the last
+ * plan's {@code wakeAt} comes.
+ */
 final class SchedulingThread {
     private static final Logger LOG = LoggerFactory.getLogger(SchedulingThread.class);
     private static final Duration GAUGE_UPDATE_PERIOD = Duration.ofSeconds(1);
 
+    /** Blocks until scheduling may begin. */
     interface StartCondition {
         void await() throws InterruptedException;
     }
@@ -23,7 +27,10 @@ final class SchedulingThread {
     private final SchedulerWiring wiring;
     private final PrometheusMetrics metrics;
     private final Thread thread;
-    /** Time that never jumps, so that a step of the wall clock cannot end a hold or release a gang. */
+    /**
+     * With {@link #startedNanos}, this gives a time that never jumps, so that setting the wall clock cannot end a hold
+     * or release a gang.
+     */
     private final Instant started = Instant.now();
 
     private final long startedNanos = System.nanoTime();
@@ -87,7 +94,7 @@ final class SchedulingThread {
         return first == null ? null : Duration.between(now(), first);
     }
 
-    /** It only reads the model, so a failure costs no more than these figures. */
+    /** This only reads the cache, so scheduling can go on after a failure. */
     private void updateGauges() {
         try {
             metrics.publish(wiring.scheduler().metrics());

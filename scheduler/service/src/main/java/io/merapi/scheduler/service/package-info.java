@@ -1,4 +1,4 @@
-/** The shell around the scheduler's core: watches in, writes out, and the one thread between them. */
+/** The scheduler as a Quarkus process: its thread, leader election, configuration file, metrics and readiness. */
 @NullMarked
 package io.merapi.scheduler.service;
 

@@ -15,14 +15,18 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The changes that the deciding thread has yet to see, in order of arrival. Until that thread begins, only the latest of each object
- * is kept, so a standby holds the cluster as it is, and takes over as a new process would but without listing it.
+ * The changes that wait for the next scheduling cycle, in order of arrival.
+ *
+ * <p>Until {@link #open} is called, it keeps only the latest change of each object. So a standby holds the current
+ * state of the cluster in bounded memory, and takes over as a new process would, but without listing anything.
  */
 final class ChangeQueue {
     private final BlockingQueue<Change> changes = new LinkedBlockingQueue<>();
     private @Nullable Map<String, Change> latest = new LinkedHashMap<>();
 
-    /** For what is about no object, and supersedes the last of its type. */
+    /**
+     * Adds a change that is not about a watched object. In a standby, it replaces the last change of the same type.
+     */
     void add(Change change) {
         put(change.getClass().getName(), change);
     }
@@ -48,13 +52,13 @@ final class ChangeQueue {
         latest = null;
     }
 
-    /** All that has arrived. If nothing has, waits for the first change, but no longer than the limit. */
+    /** Takes all changes. If there are none, waits for the first, but no longer than a limit that is not null. */
     List<Change> take(@Nullable Duration limit) throws InterruptedException {
         Change first = limit == null ? changes.take() : changes.poll(Times.nanos(limit), TimeUnit.NANOSECONDS);
         return first == null ? List.of() : drainInto(new ArrayList<>(List.of(first)));
     }
 
-    /** All that has arrived, without waiting. */
+    /** Takes all changes, without waiting. */
     List<Change> takeAll() {
         return drainInto(new ArrayList<>());
     }

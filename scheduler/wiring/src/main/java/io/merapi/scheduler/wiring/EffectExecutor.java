@@ -27,13 +27,17 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Puts each effect of a plan in its lane, and tells the core of the writes that failed. */
+/**
+ * Turns each effect of a plan into writes in the right lane. When a write fails, it queues a change that tells the
+ * core.
+ */
 final class EffectExecutor {
     static final EventRecorder EVENTS = new EventRecorder(Keys.SCHEDULER_NAME);
 
     private static final Logger LOG = LoggerFactory.getLogger(EffectExecutor.class);
+    private static final ObjectLog QUEUE_LOG = ObjectLog.of(LOG, "Queue");
 
-    private final Writer writer;
+ private final Writer writer;
     private final PodBinder binder;
     private final PodEvictor evictor;
     private final ChangeQueue changeQueue;
@@ -61,7 +65,7 @@ final class EffectExecutor {
                 metrics.assumed(bind);
                 yield Stream.of(binder.bind(bind));
             }
-            // The core asks again until the watch shows it, so the reply is of no interest.
+            // The core repeats this effect until the watch shows the annotations, so the reply can be ignored.
             case Effect.AnnotateBoundPod charge ->
                 Stream.of(new Write(
                         Lane.STATUS,
@@ -103,7 +107,7 @@ final class EffectExecutor {
                 Stream.of(EVENTS.event(
                         PodGroup.class, warning.group(), true, warning.reason(), warning.message(), clock.instant()));
             case Effect.RecordQueueWarning warning -> {
-                LOG.warn("Queue {}: {}", warning.queue(), warning.message());
+                QUEUE_LOG.warn(warning.queue(), warning.message());
                 yield Stream.of(EVENTS.event(
                         Queue.class, warning.queue(), true, warning.reason(), warning.message(), clock.instant()));
             }
@@ -117,8 +121,7 @@ final class EffectExecutor {
                 involvedObject == null
                         ? "Scheduling"
                         : involvedObject.kind().getSimpleName() + " " + involvedObject.ref(),
-                failure.message(),
-                failure.cause());
+                ObjectLog.oneLine(failure.message()), failure.cause());
         return involvedObject == null
                 ? Stream.empty()
                 : Stream.of(EVENTS.event(
@@ -148,7 +151,7 @@ final class EffectExecutor {
         }
     }
 
-    /** After a conflict the watch brings the newer object, and the core works out the write again. */
+    /** A conflict is not a failure: the watch brings the newer object, and the core computes the write again. */
     private Write claim(Effect.WriteClaim effect) {
         ClaimWrite write = effect.write();
         return new Write(
@@ -160,7 +163,7 @@ final class EffectExecutor {
                     if (!reply.ok() && !reply.conflict() && !reply.notFound()) {
                         String cause = write.kind().getSimpleName() + " " + write.object() + " could not be written: "
                                 + reply.message();
-                        LOG.warn("{}", cause);
+                        LOG.warn("{}", ObjectLog.oneLine(cause));
                         changeQueue.add(new Change.ClaimWriteFailed(effect.podUid(), cause));
                     }
                 });
@@ -216,7 +219,7 @@ final class EffectExecutor {
                 return;
             }
             if (!reply.notFound() && !reply.conflict() && !reply.transientFailure()) {
-                LOG.warn("The status of {} could not be written: {}", object, reply.message());
+                LOG.warn("The status of {} could not be written: {}", object, ObjectLog.oneLine(reply.message()));
             }
             changeQueue.add(failure);
         };

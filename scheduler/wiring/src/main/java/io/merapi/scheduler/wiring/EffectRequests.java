@@ -13,7 +13,7 @@ import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.EffectPatches;
 import java.time.Instant;
 
-/** Effects in the API server's terms. */
+/** Builds the HTTP request for each effect. */
 final class EffectRequests {
     private EffectRequests() {}
 
@@ -30,7 +30,10 @@ final class EffectRequests {
         return Request.post(podPath(bind.pod()) + "/binding", binding);
     }
 
-    /** Through the status subresource, which also takes annotations: the chart's policy lets nobody change these two through the pod itself. */
+    /**
+     * Writes through the status subresource, which also accepts annotations. The chart's admission policy lets nobody
+     * change these two annotations through the pod itself.
+     */
     static Request annotateBoundPod(Effect.AnnotateBoundPod effect) {
         return Request.strategicPatch(
                 podPath(effect.pod()) + "/status",

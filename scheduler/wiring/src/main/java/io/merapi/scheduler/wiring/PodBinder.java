@@ -15,8 +15,8 @@ import java.time.InstantSource;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Sees a bind through to a certain outcome. A bind whose reply was lost may have succeeded, so the core hears of a refusal, and
- * gives up the room, only once the pod is known to be unbound.
+ * Sends a Binding, and retries until its outcome is certain. A Binding whose reply was lost may have succeeded. So the
+ * core is told of a failure, and frees the pod's capacity, only after a read has shown the pod to be unbound.
  */
 final class PodBinder {
     private static final int MAX_ATTEMPTS = 3;
@@ -36,7 +36,10 @@ final class PodBinder {
         this.clock = clock;
     }
 
-    /** Not the key of the pod's condition, or a condition that hangs would hold up the bind. */
+    /**
+     * The write key of a Binding. It differs from that of the pod's condition, so that a condition write that hangs
+     * does not delay the Binding.
+     */
     static String key(ObjectRef pod) {
         return "bind/" + pod.uid();
     }
@@ -74,7 +77,7 @@ final class PodBinder {
                 });
     }
 
-    /** If the pod turns out bound or gone, the watch will say so. */
+    /** Reads the pod after a failed Binding. If it is bound or deleted after all, the watch will tell the core. */
     private Write verify(Effect.Bind bind, String cause, int attempt) {
         return new Write(
                 Lane.DECISIONS,

@@ -21,7 +21,10 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Marks all of a gang's victims, and deletes them only when every mark has been accepted. */
+/**
+ * Evicts the victims of one gang. It gives all of them the DisruptionTarget condition, and deletes them only once every
+ * one of those writes has succeeded.
+ */
 final class PodEvictor {
     private static final Logger LOG = LoggerFactory.getLogger(PodEvictor.class);
     private static final int MAX_ATTEMPTS = 5;
@@ -66,7 +69,10 @@ final class PodEvictor {
                         }));
     }
 
-    /** The claimant will look elsewhere, and a mark that stayed would have this gang evicted as well. */
+    /**
+     * Clears the condition after a partial failure. The preemptor will choose other victims, and a condition that
+     * stayed would get this gang evicted as well.
+     */
     private void unmark(Effect.Evict evict) {
         var unanswered = new AtomicInteger(evict.pods().size());
         writer.submit(evict.pods().stream()
@@ -100,7 +106,10 @@ final class PodEvictor {
         changeQueue.add(new Change.EvictionFailed(pod.uid()));
     }
 
-    /** A pod that is gone, or whose name another has taken, needs no more evicting. The key is its own, so nothing cancels the reply. */
+    /**
+     * A pod that was deleted or replaced counts as a success. The write has a key of its own, so that the pod's
+     * deletion does not cancel it and leave {@code outcome} uncalled.
+     */
     private Write writeWithRetries(
             Effect.Evict evict, ObjectRef pod, Supplier<Request> request, int attempt, Consumer<Boolean> outcome) {
         return new Write(Lane.DECISIONS, evict.gang(), "evict/" + pod.uid(), request, reply -> {
@@ -112,7 +121,7 @@ final class PodEvictor {
             } else if (reply.transientFailure() && attempt < MAX_ATTEMPTS) {
                 writer.submitAfter(RETRY.after(attempt), writeWithRetries(evict, pod, request, attempt + 1, outcome));
             } else {
-                LOG.warn("Pod {} could not be evicted: {}", pod, reply.message());
+                LOG.warn("Pod {} could not be evicted: {}", pod, ObjectLog.oneLine(reply.message()));
                 outcome.accept(false);
             }
         });

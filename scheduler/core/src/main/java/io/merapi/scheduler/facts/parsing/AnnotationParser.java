@@ -15,13 +15,16 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the labels and annotations that steer scheduling. One that cannot be read counts as absent, unless said otherwise. */
+/**
+ * Parses the labels and annotations that affect scheduling. A malformed value counts as absent, unless a method says
+ * otherwise.
+ */
 public final class AnnotationParser {
     private static final Set<String> TRUE = Set.of("1", "t", "T", "true", "True", "TRUE");
 
     private AnnotationParser() {}
 
-    /** The annotation, or failing that the label. */
+    /** The annotation with this key, or else the label. */
     public static @Nullable String annotationOrLabel(
             Map<String, String> annotations, Map<String, String> labels, String key) {
         String annotation = annotations.get(key);
@@ -32,13 +35,13 @@ public final class AnnotationParser {
         return text != null && TRUE.contains(text);
     }
 
-    /** A value that cannot be read protects. */
+    /** A malformed value counts as false, so that a typing mistake never gets a pod evicted. */
     public static boolean isPreemptable(Map<String, String> annotations, Map<String, String> labels) {
         String value = annotationOrLabel(annotations, labels, Keys.PREEMPTABLE);
         return value == null || isTrue(value);
     }
 
-    /** Whether it has volunteered to give way. */
+    /** Whether the pod or group may run in a revocable zone of the tdm plugin, and be evicted when the zone closes. */
     public static boolean isRevocable(Map<String, String> annotations, Map<String, String> labels) {
         String zone = annotations.get(Keys.REVOCABLE_ZONE);
         return zone != null ? zone.equals("*") : isTrue(annotationOrLabel(annotations, labels, Keys.PREEMPTABLE));
@@ -86,7 +89,7 @@ public final class AnnotationParser {
         }
     }
 
-    /** At least 1. */
+    /** Parses a weight, which is at least 1. */
     public static double weight(String text) {
         Double weight = parsed(text, Double::valueOf);
         return weight != null && Double.isFinite(weight) ? Math.max(1, weight) : 1;

@@ -8,19 +8,24 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Reads quantities so that no object's numbers can spoil the sums that others depend on. */
+/**
+ * Converts quantities to longs, and caps them so that one object's absurd numbers cannot overflow the sums that others
+ * depend on.
+ *
+ * <p>Converting once also avoids fabric8's {@code Quantity}, which parses its text again at every comparison.
+ */
 public final class QuantityParser {
-    /** More than any machine has, yet tens of thousands of them sum exactly. */
+    /** 256 TiB, for memory. That is more than any machine has, and 32,767 such amounts still add up in a long. */
     private static final long MAX_NODE_AMOUNT = 1L << 48;
 
     private QuantityParser() {}
 
-    /** An amount that cannot be read is not offered. */
+    /** Parses a node's amounts. A malformed one counts as zero. */
     public static Map<String, Long> nodeAmounts(@Nullable Map<String, Quantity> quantities) {
         return parseUpTo(MAX_NODE_AMOUNT, quantities);
     }
 
-    /** The amounts of a ResourceQuota, which may be larger than any node. */
+    /** Parses the amounts of a ResourceQuota, which may be larger than any node. */
     public static Map<String, Long> quotaAmounts(@Nullable Map<String, Quantity> quantities) {
         return parseUpTo(Long.MAX_VALUE, quantities);
     }
@@ -47,7 +52,10 @@ public final class QuantityParser {
         return Map.copyOf(requests);
     }
 
-    /** Throws {@link IllegalArgumentException} for what is no quantity. */
+    /**
+     * An amount that is too large becomes {@link Long#MAX_VALUE}. A malformed one throws {@link
+     * IllegalArgumentException}.
+     */
     public static Map<String, Long> parseSaturating(Map<String, Quantity> quantities) {
         return quantities.entrySet().stream()
                 .collect(Collectors.toUnmodifiableMap(
@@ -65,7 +73,7 @@ public final class QuantityParser {
         }
     }
 
-    /** The resource that a ResourceQuota's key counts. */
+    /** For example, "cpu" for the key "requests.cpu". */
     public static String resourceOfQuotaKey(String key) {
         return key.startsWith("requests.") || key.startsWith("limits.") ? key.substring(key.indexOf('.') + 1) : key;
     }

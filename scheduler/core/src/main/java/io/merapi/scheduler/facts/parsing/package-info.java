@@ -1,3 +1,4 @@
+/** Parses users' quantities and annotations, so that a malformed value harms only its own object. */
 @NullMarked
 package io.merapi.scheduler.facts.parsing;
 

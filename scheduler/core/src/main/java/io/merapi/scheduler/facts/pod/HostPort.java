@@ -6,11 +6,11 @@ import io.merapi.api.pod.PartialPodSpec;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A port of the node that a pod listens on. */
+/** A port on the node that a pod listens on. */
 public record HostPort(int number, String protocol, String address) {
     private static final String ANY_ADDRESS = "0.0.0.0";
 
-    /** An init container's port is free again once the pod runs, unless it is a sidecar's. */
+    /** Leaves out init containers other than sidecars, since their ports are free again once the pod runs. */
     static List<HostPort> of(PartialPodSpec pod) {
         List<HostPort> ports = new ArrayList<>();
         for (PartialContainer container : pod.initContainers()) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One term of pod affinity or anti-affinity.
  *
- * @param weight of a preference, and negative for one to keep away
+ * @param weight the weight of a preferred term, which is negative for anti-affinity
  */
 public record InterPodAffinityTerm(TermType type, PodSelector selector, String topologyKey, int weight) {
     public enum TermType {
@@ -32,7 +32,8 @@ public record InterPodAffinityTerm(TermType type, PodSelector selector, String t
         PodAntiAffinity apart = requireNonNullElse(affinity.getPodAntiAffinity(), new PodAntiAffinity());
         List<PodAffinityTerm> required =
                 WireValues.listOrEmpty(near.getRequiredDuringSchedulingIgnoredDuringExecution());
-        // In Kubernetes a pod satisfies a required term only if it matches all of them.
+        // As in kube-scheduler, another pod satisfies a required affinity term only if it matches the selectors of all
+        // such terms.
         var ofAll = new PodSelector(required.stream()
                 .map(term -> PodSelector.Clause.of(term, namespace))
                 .distinct()

@@ -4,11 +4,14 @@ import io.merapi.api.labels.Selector;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A pod's labels, packed into one string: every pod's must be kept, since any later pod may ask about them. */
+/**
+ * A pod's labels, packed into one string to save memory. The labels of every pod must be kept, because a pod that comes
+ * later may select them.
+ */
 public record PackedLabels(String packed) {
     public static final PackedLabels NONE = new PackedLabels("");
 
-    /** Neither separator can occur in a label. */
+    /** Packs the labels as {@code ,key=value,key=value}. A valid label contains neither separator. */
     public static PackedLabels of(Map<String, String> labels) {
         if (labels.isEmpty()) {
             return NONE;

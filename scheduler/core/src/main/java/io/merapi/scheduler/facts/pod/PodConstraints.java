@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What ties a pod to other pods and objects, so that it must be judged node by node. Most pods have none. */
+/**
+ * The constraints of a pod that must be checked on each node separately, because they depend on other pods, volumes or
+ * devices. Most pods have none. Compare {@link PodNodeRequirements}, which is checked once for all like nodes.
+ */
 public record PodConstraints(
         List<HostPort> hostPorts,
         List<InterPodAffinityTerm> affinityTerms,
@@ -22,11 +25,11 @@ public record PodConstraints(
             List.of(), List.of(), List.of(), PodVolumes.NONE, PodResourceClaims.NONE, PluginAnnotations.NONE);
 
     /**
-     * Annotations that matter only under certain plugins.
+     * A pod's annotations that only certain plugins read.
      *
-     * @param revocable whether it may run in a revocable zone
-     * @param strategy its own scoring strategy, or empty
-     * @param strategyWeights of the resources under that strategy
+     * @param revocable whether the pod may run in a revocable zone of the tdm plugin
+     * @param strategy the pod's own scoring strategy for resource-strategy-fit, or empty
+     * @param strategyWeights the weight of each resource under that strategy
      */
     public record PluginAnnotations(boolean revocable, String strategy, Map<String, Integer> strategyWeights) {
         public static final PluginAnnotations NONE = new PluginAnnotations(false, "", Map.of());
@@ -44,7 +47,7 @@ public record PodConstraints(
         }
     }
 
-    /** Of a bound pod, only what bears on others is kept. */
+    /** For a bound pod, keeps only the constraints that affect where other pods can go. */
     public static PodConstraints of(PartialPod pod, boolean bound) {
         PartialPodMetadata metadata = pod.metadata();
         PartialPodSpec spec = pod.spec();
@@ -72,7 +75,7 @@ public record PodConstraints(
         return !volumes.equals(PodVolumes.NONE) || !devices.equals(PodResourceClaims.NONE);
     }
 
-    /** Whether where it goes depends on other pods, or theirs on it. */
+    /** Whether the pod's node depends on where other pods run, or the other way round. */
     public boolean involveOtherPods() {
         return !hostPorts.isEmpty() || !affinityTerms.isEmpty() || !spreadConstraints.isEmpty() || hasClaims();
     }

@@ -23,9 +23,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a pod needs of a node, whatever else runs there.
+ * What a pod requires of a node, regardless of which other pods run there.
  *
- * @param unsupported what the pod asks for that cannot be honoured, so that it must wait rather than be bound wrongly
+ * @param unsupported a request of the pod that the scheduler cannot honour, or null. Such a pod stays pending
  */
 public record PodNodeRequirements(
         Map<String, Long> requests,
@@ -60,7 +60,7 @@ public record PodNodeRequirements(
                 : withHardware(new HardwareRequirement(hardware.gpuKind(), architectures));
     }
 
-    /** What the pod that the controller makes for that kind will need. */
+    /** The requirements that the pod will have once the controller has given it GPUs of this kind. */
     public PodNodeRequirements withGpus(GpuRequest request, ResolvedGpuKind model) {
         GpuKindSpec kind = model.spec();
         var more = new HashMap<>(requests);
@@ -74,9 +74,10 @@ public record PodNodeRequirements(
     }
 
     /**
-     * Of a bound pod, mostly only the room that it takes still matters.
+     * For a bound pod, usually only the requests still matter.
      *
-     * @param withConstraints whether they are needed too, to tell where the further pods of its group will go
+     * @param withConstraints whether to keep its node selector, affinity and tolerations too, to predict those of its
+     *     group's later pods
      */
     public static PodNodeRequirements ofBound(PartialPod pod, boolean withConstraints) {
         return of(() -> PodResources.requests(pod), withConstraints ? constraints(pod.spec()) : NodeConstraints.NONE);

@@ -10,16 +10,18 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What bears on taking a pod's room, and on its taking that of others.
+ * The facts that decide whether a pod may be evicted, and whether it may preempt others.
  *
- * @param priority its spec.priority, which the API server has taken from its class
- * @param boundAt when it was bound, if it says so
- * @param deletionDeadline when its grace period ends, once it is being deleted
- * @param markedForEviction whether this scheduler has marked it for eviction
- * @param restartsAlways whether its containers are restarted whenever they end
- * @param revocable whether it has volunteered to give way
- * @param mayPreempt false under preemptionPolicy Never
- * @param hasNodeConstraints whether it has rules for its node, which are not kept once it is bound
+ * @param priority its spec.priority, which the API server copies from its priority class
+ * @param boundAt the time of its PodScheduled condition
+ * @param deletionDeadline the end of its grace period, if it is being deleted
+ * @param markedForEviction whether this scheduler has given it the DisruptionTarget condition
+ * @param restartsAlways whether its restartPolicy is Always
+ * @param revocable whether the tdm plugin may evict it when a revocable zone closes
+ * @param cooldown for how long after it was bound the cdp plugin protects it
+ * @param mayPreempt false if its preemptionPolicy is Never
+ * @param hasNodeConstraints whether it has a node selector, affinity, spread constraint or GPU kind. Those are not kept
+ *     for a bound pod
  */
 public record PodPreemptionFacts(
         @Nullable Integer priority,
@@ -32,7 +34,10 @@ public record PodPreemptionFacts(
         @Nullable Duration cooldown,
         boolean mayPreempt,
         boolean hasNodeConstraints) {
-    /** Starts the message of our DisruptionTarget conditions. kube-scheduler gives the same reason, and its own name here. */
+    /**
+     * Starts the message of our DisruptionTarget conditions. It tells them from kube-scheduler's, which have the same
+     * reason.
+     */
     public static final String DISRUPTION_MESSAGE_PREFIX = "merapi: ";
 
     public static PodPreemptionFacts of(PartialPod pod) {

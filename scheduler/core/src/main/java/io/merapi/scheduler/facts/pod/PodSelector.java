@@ -10,9 +10,12 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Picks the pods that match every clause. */
+/** Selects pods by namespace and labels. A pod must match every clause. */
 public record PodSelector(List<Clause> clauses) {
-    /** The pod must be in one of the namespaces, or in one whose labels match. */
+    /**
+     * A pod matches if it has the {@code labels}, and its namespace is among the {@code namespaces} or has the {@code
+     * namespaceLabels}.
+     */
     public record Clause(List<String> namespaces, Selector namespaceLabels, Selector labels) {
         static Clause of(PodAffinityTerm term, String ownNamespace) {
             List<String> named = WireValues.listOrEmpty(term.getNamespaces());
@@ -27,7 +30,7 @@ public record PodSelector(List<Clause> clauses) {
         return new PodSelector(List.of(new Clause(List.of(namespace), Selector.NOTHING, labels)));
     }
 
-    /** The only namespaces that it can match in, or null if that depends on their labels. */
+    /** The only namespaces in which a pod can match, or null if that depends on the namespaces' labels. */
     public @Nullable List<String> namespaces() {
         return clauses.stream()
                 .filter(clause -> clause.namespaceLabels().equals(Selector.NOTHING))
@@ -36,7 +39,10 @@ public record PodSelector(List<Clause> clauses) {
                 .orElse(null);
     }
 
-    /** A test for one value of one label that every pod must pass. Of several, the longest value is the likeliest to be rare. */
+    /**
+     * A label value that every matching pod must have, for use as an index key, or null if there is none. Of several it
+     * returns the longest value, which is the most likely to be rare.
+     */
     public @Nullable Requirement requiredLabel() {
         return clauses.stream()
                 .flatMap(clause -> clause.labels().requirements().stream())

@@ -12,9 +12,10 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * A topology spread constraint.
+ * A pod's topology spread constraint.
  *
- * @param countsPods false for an empty selector, under which Kubernetes counts no pod
+ * @param hard whether {@code whenUnsatisfiable} is DoNotSchedule
+ * @param countsPods false for an empty selector, with which kube-scheduler counts no pods
  */
 public record SpreadConstraint(
         boolean hard,

@@ -1,4 +1,4 @@
 package io.merapi.scheduler.facts.pod;
 
-/** The condition PodScheduled=False. */
+/** The reason and message of a pod's condition {@code PodScheduled=False}. */
 public record UnschedulableCondition(String reason, String message) {}

@@ -1,3 +1,7 @@
+/**
+ * The parts of a pod's facts: what it requires of a node, its constraints towards other pods, and what preemption needs
+ * to know.
+ */
 @NullMarked
 package io.merapi.scheduler.facts.pod;
 

@@ -16,9 +16,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a gang's pods must stand to each other.
+ * A PodGroup's rules for where its pods go relative to each other.
  *
- * @param tierLimit how far apart in the network they may be, if that matters
+ * @param singleNode whether all of them must run on one node
+ * @param tierLimit how far apart in the network they may be, or null for any distance
  */
 public record GangTopology(
         boolean singleNode,
@@ -28,7 +29,10 @@ public record GangTopology(
     public static final GangTopology NONE =
             new GangTopology(false, null, List.of(), new TaskTopology(List.of(), List.of(), List.of()));
 
-    /** A hard span is limited by a tier, or else by a tier's name. A soft one is as narrow as there is room for. */
+    /**
+     * A {@code networkTopology} setting. A hard limit keeps the pods in one HyperNode of at most {@code tier}, or if
+     * that is null, of the tier with {@code tierName}. A soft one prefers the lowest tier that has the capacity.
+     */
     public record NetworkTierLimit(boolean hard, @Nullable Long tier, String tierName) {
         static @Nullable NetworkTierLimit of(@Nullable NetworkTopology topology) {
             if (topology == null) {
@@ -47,7 +51,10 @@ public record GangTopology(
         }
     }
 
-    /** A sub-group policy: the pods that match, and agree on the keys, start {@code size} at a time. */
+    /**
+     * One entry of {@code subGroupPolicy}. The selected pods that have the same values for {@code matchLabelKeys} form
+     * a sub-group, which starts {@code size} pods at a time.
+     */
     public record SubGroupPolicyFacts(
             String name,
             Selector selector,
@@ -56,10 +63,13 @@ public record GangTopology(
             int minSubGroups,
             @Nullable NetworkTierLimit tierLimit) {}
 
-    /** The pods that agree on the keys of the division at this position. */
+    /** Identifies one sub-group: the index of its policy, and its values for that policy's {@code matchLabelKeys}. */
     public record SubGroupKey(int policyIndex, List<String> labelValues) {}
 
-    /** Sets of roles that prefer to share nodes, or not to. A set of one speaks of that role's own pods. */
+    /**
+     * The task-topology annotations: sets of tasks whose pods prefer to share nodes, or not to. A set of one task is
+     * about that task's own pods.
+     */
     public record TaskTopology(List<List<String>> affinity, List<List<String>> antiAffinity, List<String> order) {}
 
     public static GangTopology of(ObjectMeta group, PodGroupSpec spec) {
@@ -98,7 +108,9 @@ public record GangTopology(
         return equals(NONE);
     }
 
-    /** Under the first division that the pod matches and has all the keys of. */
+    /**
+     * The pod's sub-group under the first policy that selects it and whose label keys it has, or null if there is none.
+     */
     public @Nullable SubGroupKey subGroupOf(PackedLabels pod) {
         for (int position = 0; position < subGroupPolicies.size(); position++) {
             SubGroupPolicyFacts subGroupPolicyFacts = subGroupPolicies.get(position);

@@ -12,11 +12,12 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a PodGroup's annotation says of the room that is held for it: enough for a new scheduler to work the hold out again.
+ * The PodGroup annotation that records that capacity is held for the gang, so that a restarted scheduler can restore
+ * the hold.
  *
- * @param suspensions how often the reservation has been suspended
- * @param longRunningBefore the reservation does not wait for pods that were bound before this
- * @param suspended whether it keeps nothing for now
+ * @param suspensions how many times the reservation has been suspended
+ * @param longRunningBefore the reservation does not wait for pods that were bound before this time
+ * @param suspended whether the reservation currently holds no nodes
  */
 public record HoldAnnotation(
         Cause cause,
@@ -26,10 +27,13 @@ public record HoldAnnotation(
         boolean suspended) {
     private static final int MAX_SUSPENSIONS = 1_000_000;
 
+    /** Why the capacity is held. The names are stored in the annotation. */
     public enum Cause {
+        /** The gang waits for its victims to terminate. */
         EVICTION,
+        /** The gang is starving, and nodes are being drained for it. */
         RESERVATION,
-        /** The room is reserved for another gang, and lent to this one. */
+        /** The gang runs on capacity that is reserved for another gang. */
         BACKFILL
     }
 
@@ -43,7 +47,7 @@ public record HoldAnnotation(
         this(cause, since, suspensions, null, false);
     }
 
-    /** Suspended once more, until it can do without the pods that were bound before that time. */
+    /** Suspends the reservation until it can be made without waiting for the pods that were bound before that time. */
     public HoldAnnotation suspend(Instant before) {
         boolean later = longRunningBefore == null || before.isAfter(longRunningBefore);
         return new HoldAnnotation(cause, since, suspensions + 1, later ? before : longRunningBefore, true);
@@ -53,6 +57,7 @@ public record HoldAnnotation(
         return new HoldAnnotation(cause, since, suspensions, longRunningBefore, value);
     }
 
+    /** Moves {@code since} forward to this time, if it is earlier. */
     public HoldAnnotation notBefore(Instant time) {
         return since.isBefore(time) ? new HoldAnnotation(cause, time, suspensions, longRunningBefore, suspended) : this;
     }

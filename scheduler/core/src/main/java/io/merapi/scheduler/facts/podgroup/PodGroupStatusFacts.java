@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A PodGroup's status, and the annotations that are ours to write. The phase is null only in one that was read before anything had been written. */
+/**
+ * A PodGroup's status, with the annotations that the scheduler writes along with it. It is used both for what the watch
+ * shows and for what is to be written. The phase is null only for a group that has no status yet.
+ */
 public record PodGroupStatusFacts(
         @Nullable PodGroupPhase phase,
         int running,
@@ -26,11 +29,15 @@ public record PodGroupStatusFacts(
     public static final PodGroupStatusFacts NONE =
             new PodGroupStatusFacts(null, 0, 0, 0, List.of(), null, null, GpuChoice.NONE, null);
 
-    /** Estimates can add up to a start that cannot be written, and the report must equal what is read back. */
+    /** Clamps the estimate to a time that can be written, so that the status equals what the watch brings back. */
     public PodGroupStatusFacts {
         expectedStart = expectedStart == null ? null : Times.clamp(expectedStart);
     }
 
+    /**
+     * A condition whose status is True. Its {@code toString} is hashed into the stored {@code transitionID}, so
+     * renaming anything here changes those IDs.
+     */
     public record Condition(String type, String reason, String message, Instant since) {
         public boolean equalsIgnoringTime(Condition other) {
             return type.equals(other.type) && reason.equals(other.reason) && message.equals(other.message);

@@ -9,10 +9,10 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a PodGroup's annotation says of the terms on which its pods were bound. The group's spec and its priority class may change while
- * no scheduler runs, and a new one could not tell that from the objects.
+ * The PodGroup annotation that records the minimum and the priority that the gang had when its pods were bound. The
+ * spec and the priority class may change while no scheduler runs, and a new scheduler could not otherwise tell.
  *
- * @param laterPods how many more pods the minimum of a vcjob will gain from tasks that wait for other tasks
+ * @param laterPods how many pods a vcjob's minimum will gain from tasks that depend on other tasks
  * @param priority null if the gang has no priority class
  */
 public record StartedWithAnnotation(
@@ -20,7 +20,9 @@ public record StartedWithAnnotation(
         Map<String, Integer> minTaskMember,
         int laterPods,
         @Nullable Priority priority) {
-    /** {@code className} is as the group has it, so it is empty for the global default. */
+    /**
+     * The gang's priority. {@code className} is as in the group's spec, so it is empty for the global default class.
+     */
     public record Priority(String className, int value) {}
 
     static @Nullable StartedWithAnnotation of(@Nullable String annotation) {

@@ -9,13 +9,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a group says of its time and of being evicted.
+ * A PodGroup's annotations about how long it runs and waits, and about evicting it.
  *
- * @param runtimeEstimate how long it expects to run
- * @param slaWaitingTime how long it agreed to wait
- * @param revocable whether it has volunteered to give way
- * @param minAvailable a number or a percentage of its pods that tdm must leave, or empty
- * @param maxUnavailable the same, of those that tdm may take
+ * @param runtimeEstimate how long the gang expects to run
+ * @param slaWaitingTime how long it may wait before the sla plugin favours it
+ * @param revocable whether the tdm plugin may evict it when a revocable zone closes
+ * @param minAvailable a number or percentage of its pods that the tdm plugin must not evict, or empty
+ * @param maxUnavailable a number or percentage of its pods that the tdm plugin may evict, or empty
  */
 public record TimingAndEvictionAnnotations(
         @Nullable Duration runtimeEstimate,

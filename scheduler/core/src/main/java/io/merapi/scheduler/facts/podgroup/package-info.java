@@ -1,3 +1,4 @@
+/** The parts of a PodGroup's facts: its topology rules, its status and its annotations. */
 @NullMarked
 package io.merapi.scheduler.facts.podgroup;
 

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a ResourceQuota looks at in a pod, and placement does not.
+ * The attributes of a pod that only ResourceQuotas depend on.
  *
  * @param scopes see {@link QuotaScopes#of}
  */

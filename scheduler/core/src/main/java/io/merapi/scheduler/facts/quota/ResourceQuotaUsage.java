@@ -10,18 +10,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a pod, or all the pods of a group's minResources, count for in a ResourceQuota.
+ * How much of a ResourceQuota one pod uses, or all the pods of a group's minResources.
  *
- * @param amounts by a ResourceQuota's keys
- * @param scopes null if they are not known. Only quotas without scopes are then taken to apply
+ * @param amounts by the keys of a ResourceQuota
+ * @param scopes null if they are not known, in which case only quotas without scopes are taken to apply
  */
 public record ResourceQuotaUsage(
         Map<String, Long> amounts, @Nullable ScopeAttributes scopes) {
     /**
-     * What a scoped quota selects by.
+     * The attributes by which a scoped quota selects pods.
      *
      * @param names see {@link QuotaScopes#of}
-     * @param ofTemplate whether this is read from a template, to which a LimitRange may yet add resources
+     * @param ofTemplate whether they come from a pod template, to which a LimitRange may yet add resources
      */
     public record ScopeAttributes(String priorityClass, List<String> names, boolean bestEffort, boolean ofTemplate) {}
 
@@ -37,7 +37,7 @@ public record ResourceQuotaUsage(
                 amounts, new ScopeAttributes(priorityClass, traits.scopes(), bestEffort, ofTemplate));
     }
 
-    /** The amount under a key of a quota. A plain name and its "requests." form mean the same. */
+    /** The amount under one key of a quota. As in Kubernetes, "cpu" and "requests.cpu" mean the same. */
     public long amountOf(String key) {
         if (key.startsWith("limits.")) {
             return amounts.getOrDefault(key, 0L);

@@ -1,3 +1,4 @@
+/** How pods count against ResourceQuotas. */
 @NullMarked
 package io.merapi.scheduler.facts.quota;
 

@@ -12,7 +12,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 
-/** The API server's custom metrics, in which the Prometheus adapter's rules have done the averaging. */
+/**
+ * Reads node loads from the custom metrics API, where the rules of the Prometheus adapter have already averaged them.
+ */
 record CustomMetricsQuery(ApiServerClient server) implements NodeLoadQuery {
     @Override
     public Map<String, NodeLoad> read() throws IOException, InterruptedException {

@@ -11,9 +11,9 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Metricbeat's documents, averaged by host. */
+/** Reads node loads from Metricbeat's documents in Elasticsearch. */
 record ElasticsearchQuery(MonitoringHttpClient client, LoadSource source) implements NodeLoadQuery {
-    /** Below the 65,536 buckets that a search may have by default. */
+    /** Stays below Elasticsearch's default limit of 65,536 buckets in a search. */
     private static final int MAX_HOSTS = 50_000;
 
     @Override

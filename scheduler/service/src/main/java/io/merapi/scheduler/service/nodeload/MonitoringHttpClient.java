@@ -31,7 +31,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** The HTTP server of a monitoring system. No message names its address, which may hold a password. */
+/**
+ * An HTTP client for Prometheus or Elasticsearch. Its error messages never include the address, which may hold a
+ * password.
+ */
 final class MonitoringHttpClient implements AutoCloseable {
     private static final Duration DEADLINE = Duration.ofSeconds(30);
     private static final int MAX_RESPONSE_MIB = 16;
@@ -50,7 +53,7 @@ final class MonitoringHttpClient implements AutoCloseable {
                 .setConnectTimeout((int) DEADLINE.toMillis()));
     }
 
-    /** A GET, or with a body a POST, of a path below the address. */
+    /** Sends a GET, or a POST if there is a body, to a path below the configured address. */
     JsonNode call(String path, @Nullable JsonNode body) throws IOException, InterruptedException {
         RequestOptions options = options(path).setMethod(body == null ? HttpMethod.GET : HttpMethod.POST);
         Future<HttpClientRequest> opened = client.request(options);
@@ -115,7 +118,7 @@ final class MonitoringHttpClient implements AutoCloseable {
         return options;
     }
 
-    /** Not a URI, which finds no host in a name with an underscore. */
+    /** Returns a URL because {@link URI} finds no host in a name with an underscore. */
     private URL url() throws IOException {
         String fault = "its address is not a URL such as http://HOST:PORT";
         if (!source.address().matches("https?://[^/]+.*")) {

@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads the load of every node at intervals, on a thread of its own. A reading that fails delivers nothing. */
+/**
+ * Polls a monitoring system for the load of every node, on a thread of its own. A poll that fails delivers nothing.
+ */
 public final class NodeLoadPoller implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(NodeLoadPoller.class);
 
@@ -26,19 +28,25 @@ public final class NodeLoadPoller implements AutoCloseable {
     private @Nullable LoadSource source;
     private @Nullable Thread thread;
 
-    /** The consumer gets each whole reading, by node name. It must not block. */
+    /** The consumer gets the result of each poll, by node name. It must not block. */
     public NodeLoadPoller(Vertx vertx, ApiServerClient server, Consumer<Map<String, NodeLoad>> consumer) {
         this.vertx = vertx;
         this.server = server;
         this.consumer = consumer;
     }
 
-    /** Nothing is read before this. A standby's reading would look fresh when it took over. */
+    /**
+     * Call this on becoming the leader. A standby does not poll, because its last result would look fresh when it took
+     * over.
+     */
     public void start() {
         started.countDown();
     }
 
-    /** Starts, changes or, with null, stops the readings. Once it returns, nothing more comes from an earlier source. */
+    /**
+     * Switches to another source, or stops polling if it is null. Once this returns, nothing more is delivered from the
+     * earlier source.
+     */
     public synchronized void configure(@Nullable LoadSource wanted) {
         if (Objects.equals(source, wanted)) {
             return;
@@ -70,7 +78,7 @@ public final class NodeLoadPoller implements AutoCloseable {
         }
     }
 
-    /** Returns how many readings in a row have now failed. */
+    /** Returns how many polls in a row have failed, including this one. */
     private int poll(NodeLoadQuery query, LoadSource from, int failures) throws InterruptedException {
         try {
             Map<String, NodeLoad> loads = query.read();

@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
 sealed interface NodeLoadQuery permits PrometheusQuery, CustomMetricsQuery, ElasticsearchQuery {
     Map<String, NodeLoad> read() throws IOException, InterruptedException;
 
-    /** From fractions of 1 by node, where NaN is no figure. A node that has only one of the two counts as idle in the other. */
+    /**
+     * Combines fractions of 1, by node name, into loads. NaN means no value. A node with only one of the two values
+     * counts as idle in the other.
+     */
     static Map<String, NodeLoad> inPercent(Map<String, Double> cpu, Map<String, Double> memory) {
         return Stream.of(cpu, memory)
                 .flatMap(valueByNode -> valueByNode.entrySet().stream())

@@ -8,7 +8,10 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The node exporter's series, whose instance label must be the node's name, with or without a port. */
+/**
+ * Reads node loads from the node exporter's series in Prometheus. Their {@code instance} label must be the node's name,
+ * with or without a port.
+ */
 record PrometheusQuery(MonitoringHttpClient client) implements NodeLoadQuery {
     private static final String CPU = "1 - avg by (instance) (rate(node_cpu_seconds_total{mode=\"idle\"}[10m]))";
     private static final String MEMORY =
