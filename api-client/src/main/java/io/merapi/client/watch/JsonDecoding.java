@@ -13,6 +13,8 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Json;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
+import io.merapi.client.runtime.ObjectLog;
+import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Request;
 import io.merapi.client.transport.ResponseStream;
 import io.merapi.client.transport.WatchRefusedException;
@@ -142,7 +144,11 @@ sealed class JsonDecoding<T extends HasMetadata> implements WatchDecoding<T> per
                     metadata.path("namespace").asText(),
                     metadata.path("name").asText(),
                     metadata.path("uid").asText());
-            LOG.warn("{} {} is set aside until it changes: {}", kind.getSimpleName(), ref, ObjectLog.oneLine(Reply.describe(e)));
+            LOG.warn(
+                    "{} {} is set aside until it changes: {}",
+                    kind.getSimpleName(),
+                    ref,
+                    ObjectLog.oneLine(Reply.describe(e)));
             return new DecodedObject<>(ref, metadata.path("resourceVersion").asText(), null);
         }
     }

@@ -12,7 +12,7 @@ import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.scheduler.WatchedKinds;
-import io.merapi.scheduler.facts.Feed;
+import io.merapi.scheduler.facts.WatchedKind;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 /** The kinds of Kubernetes objects that affect scheduling, and so belong in a snapshot. */
 public final class SchedulingKinds {
     public static final List<Class<? extends HasMetadata>> ALL = Stream.<Class<? extends HasMetadata>>concat(
-                    WatchedKinds.all().map(Feed::kind), Stream.of(Job.class, Pod.class))
+                    WatchedKinds.all().map(WatchedKind::kind), Stream.of(Job.class, Pod.class))
             .toList();
 
     /** Free capacity can be computed only if all objects of these kinds are known. */

@@ -90,7 +90,7 @@ public record PodFacts(
     private static Change read(PartialPod pod, Set<String> schedulerNames) {
         PartialPodMetadata metadata = pod.metadata();
         PartialPodSpec spec = pod.spec();
-        PartialPodStatus reported = pod.status();
+        PartialPodStatus podStatus = pod.status();
         Map<String, String> annotations = metadata.annotations();
         String scheduler = WireValues.textOr(spec.schedulerName(), "default-scheduler");
         boolean ours = schedulerNames.contains(scheduler);
@@ -100,12 +100,12 @@ public record PodFacts(
         String boundQueue = ours && !node.isEmpty() ? annotations.getOrDefault(Keys.BOUND_QUEUE, "") : "";
         String named = annotations.getOrDefault(Keys.GROUP_NAME, "");
         String group = boundQueue.isEmpty() ? named : annotations.getOrDefault(Keys.BOUND_GROUP, named);
-        Status status = status(pod, reported);
+        Status status = status(pod, podStatus);
         boolean finished = status == Status.SUCCEEDED || status == Status.FAILED;
         if (KubeletRejections.isRetriableElsewhere(pod)) {
             return new Change.PodAwaitingReplacement(metadata.uid());
         }
-        boolean toPlace = ours && node.isEmpty();
+        boolean toSchedule = ours && node.isEmpty();
         if ((!ours && node.isEmpty() && group.isEmpty())
                 || (finished && (group.isEmpty() || metadata.deletionTimestamp() != null))) {
             return new Change.PodDeleted(metadata.uid());
@@ -120,7 +120,7 @@ public record PodFacts(
                         Keys.taskPriority(annotations.get(Keys.TASK_PRIORITY)), requireNonNullElse(spec.priority(), 0)),
                 spec.priorityClassName(),
                 metadata.creationTimestamp(),
-                toPlace
+                toSchedule
                         ? PodNodeRequirements.ofUnbound(spec, metadata.labels().getOrDefault(Keys.GPU_KIND, ""))
                         : PodNodeRequirements.ofBound(
                                 pod,
@@ -128,19 +128,19 @@ public record PodFacts(
                 node,
                 status,
                 node.isEmpty() ? metadata.resourceVersion() : "",
-                unschedulableCondition(reported),
-                toPlace && annotations.containsKey(PodGroupRefusal.ANNOTATION)
+                unschedulableCondition(podStatus),
+                toSchedule && annotations.containsKey(PodGroupRefusal.ANNOTATION)
                         ? PodGroupRefusal.of(annotations.getOrDefault(PodGroupRefusal.ANNOTATION, ""))
                         : null,
                 PackedLabels.of(metadata.labels()),
                 finished || (!ours && node.isEmpty()) ? PodConstraints.NONE : PodConstraints.of(pod, !node.isEmpty()),
-                toPlace ? images(spec) : List.of(),
-                toPlace ? PodQuotaAttributes.of(spec) : PodQuotaAttributes.NONE,
+                toSchedule ? images(spec) : List.of(),
+                toSchedule ? PodQuotaAttributes.of(spec) : PodQuotaAttributes.NONE,
                 PodPreemptionFacts.of(pod));
     }
 
     /** Returns a copy that uses these instances, which equal its own, so that like pods share them in memory. */
-    public PodFacts withInterned(PodNodeRequirements shared, PodConstraints sharedTies) {
+    public PodFacts withInterned(PodNodeRequirements sharedRequirements, PodConstraints sharedConstraints) {
         return new PodFacts(
                 ref,
                 otherScheduler,
@@ -150,14 +150,14 @@ public record PodFacts(
                 priority,
                 priorityClass,
                 created,
-                shared,
+                sharedRequirements,
                 node,
                 status,
                 resourceVersion,
                 unschedulableCondition,
                 groupRefusal,
                 labels,
-                sharedTies,
+                sharedConstraints,
                 images,
                 quotaAttributes,
                 preemption);
@@ -171,8 +171,8 @@ public record PodFacts(
         return status == Status.SUCCEEDED || status == Status.FAILED;
     }
 
-    private static Status status(PartialPod pod, PartialPodStatus reported) {
-        String phase = reported.phase();
+    private static Status status(PartialPod pod, PartialPodStatus podStatus) {
+        String phase = podStatus.phase();
         if (phase.equals("Succeeded") || phase.equals("Failed")) {
             return phase.equals("Succeeded") ? Status.SUCCEEDED : Status.FAILED;
         }

@@ -77,30 +77,30 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
         ObjectMeta metadata = group.getMetadata();
         PodGroupSpec spec = requireNonNullElse(
                 group.getSpec(), new PodGroupSpec(0, Map.of(), Map.of(), null, null, null, List.of(), Map.of()));
-        Map<String, Long> quotaUse = Map.of();
-        String fault = null;
+        Map<String, Long> quotaUsage = Map.of();
+        String parseError = null;
         try {
-            quotaUse = QuantityParser.parseSaturating(spec.minResources());
+            quotaUsage = QuantityParser.parseSaturating(spec.minResources());
         } catch (IllegalArgumentException e) {
-            fault = "spec.minResources: " + e.getMessage();
+            parseError = "spec.minResources: " + e.getMessage();
         }
-        var terms = new Spec(
+        var parsed = new Spec(
                 spec.queueOrDefault(),
                 WireValues.textOr(spec.priorityClassName(), ""),
                 spec.minMember(),
                 spec.minTaskMember(),
-                requests(quotaUse),
-                quotaUse,
+                requests(quotaUsage),
+                quotaUsage,
                 tasks(metadata),
                 GangTopology.of(metadata, spec),
                 TimingAndEvictionAnnotations.of(metadata),
                 Architectures.of(WireValues.mapOrEmpty(metadata.getAnnotations())::get),
                 "true".equals(WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.MIX_GPU_KINDS)),
-                fault);
+                parseError);
         return new PodGroupFacts(
                 ObjectRef.of(metadata),
                 WireValues.timeOrEpoch(metadata.getCreationTimestamp()),
-                terms,
+                parsed,
                 PodGroupStatusFacts.of(group.getStatus(), WireValues.mapOrEmpty(metadata.getAnnotations())));
     }
 

@@ -103,18 +103,18 @@ public record QueueFacts(ObjectRef ref, Instant created, Spec spec, Map<String, 
         Map<String, Long> capability = Map.of();
         Map<String, Long> guarantee = Map.of();
         Map<String, Long> deserved = Map.of();
-        String fault = null;
+        String parseError = null;
         try {
             capability = QuantityParser.parseSaturating(spec.capability());
             guarantee = QuantityParser.parseSaturating(spec.guaranteed());
             deserved = QuantityParser.parseSaturating(spec.deserved());
         } catch (IllegalArgumentException e) {
-            fault = e.getMessage();
+            parseError = e.getMessage();
         }
         // A queue to which the controller has not yet given a state counts as open, so that its jobs need not wait for
         // that.
         QueueState state = QueueState.of(status == null ? null : status.state()).orElse(QueueState.OPEN);
-        var terms = new Spec(
+        var parsed = new Spec(
                 state,
                 spec.parentOrRoot(),
                 Math.max(1, requireNonNullElse(spec.weight(), 1)),
@@ -125,11 +125,11 @@ public record QueueFacts(ObjectRef ref, Instant created, Spec spec, Map<String, 
                 NodeGroupNames.of(affinity.nodeGroupAntiAffinity()),
                 deserved,
                 SchedulingOptions.of(queue.getMetadata(), spec),
-                fault);
+                parseError);
         return new QueueFacts(
                 ObjectRef.of(queue.getMetadata()),
                 WireValues.timeOrEpoch(queue.getMetadata().getCreationTimestamp()),
-                terms,
+                parsed,
                 allocated(status));
     }
 

@@ -28,27 +28,27 @@ public final class EffectPatches {
      * at the same time.
      */
     public static ObjectNode of(Effect.UpdatePodGroupStatus effect) {
-        PodGroupStatusFacts report = effect.status();
+        PodGroupStatusFacts desired = effect.status();
         ObjectNode patch = patchOf(effect.group());
         patch.withObjectProperty("metadata")
                 .putObject("annotations")
-                .put(Keys.GPU_CHOICE, report.gpus().toAnnotation())
+                .put(Keys.GPU_CHOICE, desired.gpus().toAnnotation())
                 .put(
                         Keys.STARTED_WITH,
-                        report.startedWith() == null
+                        desired.startedWith() == null
                                 ? null
-                                : report.startedWith().toAnnotation())
-                .put(Keys.HOLD, report.hold() == null ? null : report.hold().toAnnotation())
+                                : desired.startedWith().toAnnotation())
+                .put(Keys.HOLD, desired.hold() == null ? null : desired.hold().toAnnotation())
                 .put(
                         Keys.ESTIMATED_START,
-                        report.expectedStart() == null ? null : WireValues.formatTime(report.expectedStart()));
+                        desired.expectedStart() == null ? null : WireValues.formatTime(desired.expectedStart()));
         ObjectNode status = patch.putObject("status")
-                .put("phase", requireNonNull(report.phase()).wire())
-                .put("running", orAbsent(report.running()))
-                .put("succeeded", orAbsent(report.succeeded()))
-                .put("failed", orAbsent(report.failed()))
+                .put("phase", requireNonNull(desired.phase()).wire())
+                .put("running", orAbsent(desired.running()))
+                .put("succeeded", orAbsent(desired.succeeded()))
+                .put("failed", orAbsent(desired.failed()))
                 .putNull("conditions");
-        for (PodGroupStatusFacts.Condition condition : report.conditions()) {
+        for (PodGroupStatusFacts.Condition condition : desired.conditions()) {
             status.withArrayProperty("conditions")
                     .addObject()
                     .put("type", condition.type())

@@ -42,7 +42,7 @@ record CycleFailure(Throwable cause, @Nullable ObjectKey gang) {
 
     /** Reports the failure in an event on the object that has these facts. */
     Effect.ReportFailure reportQuarantined(ObjectKey subject, Change facts) {
-        InvolvedObject involvedObject = switch (facts) {
+        InvolvedObject target = switch (facts) {
             case PodGroupFacts group -> new InvolvedObject(PodGroup.class, group.ref());
             case PodFacts pod -> new InvolvedObject(Pod.class, pod.ref());
             case QueueFacts queue -> new InvolvedObject(Queue.class, queue.ref());
@@ -54,8 +54,8 @@ record CycleFailure(Throwable cause, @Nullable ObjectKey gang) {
             default -> null;
         };
         return new Effect.ReportFailure(
-                involvedObject,
-                involvedObject != null
+                target,
+                target != null
                         ? message(subject)
                         : subject.kind().getSimpleName() + " " + subject.name() + ": " + message(subject),
                 cause);

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * flight are remembered.
  */
 public final class FailureRecovery<D extends RecoverableScheduler> {
-    private static final Backoff AFTER_STALL = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
+    private static final Backoff STALLED_BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
     private sealed interface CycleResult<D> {}
 
@@ -39,11 +39,11 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
     private record StalledRebuild(Map<ObjectKey, Change> objects, int count, Instant retryAt) {}
 
     private final Supplier<D> schedulerFactory;
-    private final LastSeenObjects lastSeenObjects = new LastSeenObjects();
-    private final InFlightWrites inFlightWrites = new InFlightWrites();
-    private final QuarantineBackoff quarantineBackoff = new QuarantineBackoff();
-    private final QuarantineStatusReporter statusReporter = new QuarantineStatusReporter(inFlightWrites);
-    private final Quarantine quarantine = new Quarantine(inFlightWrites, quarantineBackoff, statusReporter);
+    private final LastSeenObjects lastSeen = new LastSeenObjects();
+    private final InFlightWrites inFlight = new InFlightWrites();
+    private final QuarantineBackoff backoff = new QuarantineBackoff();
+    private final QuarantineStatusReporter statusReporter = new QuarantineStatusReporter(inFlight);
+    private final Quarantine quarantine = new Quarantine(inFlight, backoff, statusReporter);
     private D scheduler;
     private @Nullable StalledRebuild stalledRebuild;
     private long objectsBuilt;
@@ -61,8 +61,8 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
 
     public Plan decide(List<? extends Change> changes, Instant now) {
         for (Change change : changes) {
-            lastSeenObjects.observe(change);
-            inFlightWrites.observe(change);
+            lastSeen.observe(change);
+            inFlight.observe(change);
             statusReporter.observe(change, now);
         }
         List<? extends Change> filtered = quarantine.filter(changes);
@@ -70,22 +70,22 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
                 ? decideOnCurrentCache(changes, filtered, now)
                 : retryStalledRebuild(stalledRebuild, changes, now);
         // The statuses of quarantined objects come last, because they build on the statuses that the plan has sent.
-        inFlightWrites.sent(plan.effects());
+        inFlight.sent(plan.effects());
         List<Effect> failureReports = statusReporter.takeDueWrites(now);
-        inFlightWrites.sent(failureReports);
+        inFlight.sent(failureReports);
         return new Plan(
                 failureReports.isEmpty() ? plan.effects() : concat(plan.effects(), failureReports),
                 Stream.of(
                                 Optional.ofNullable(plan.wakeAt()),
                                 statusReporter.nextWriteAt(),
-                                quarantineBackoff.nextRetryAt().filter(_ -> stalledRebuild == null))
+                                backoff.nextRetryAt().filter(_ -> stalledRebuild == null))
                         .flatMap(Optional::stream)
                         .min(Comparator.naturalOrder())
                         .orElse(null));
     }
 
     private Plan decideOnCurrentCache(List<? extends Change> changes, List<? extends Change> filtered, Instant now) {
-        ObjectKey retried = quarantineBackoff.takeDue(now);
+        ObjectKey retried = backoff.takeDue(now);
         List<Change> released = retried == null ? List.of() : quarantine.release(retried);
         return switch (tryCycle(
                 scheduler,
@@ -94,17 +94,17 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
                         : concat(
                                 filtered,
                                 released.stream()
-                                        .flatMap(inFlightWrites::changesForNewCache)
+                                        .flatMap(inFlight::changesForNewCache)
                                         .toList()),
                 !released.isEmpty(),
                 now)) {
-            case CycleSucceeded<D> cycleSucceeded -> cycleSucceeded.plan();
-            case CycleFailed<D>(CycleFailure cycleFailure) -> {
-                Map<ObjectKey, Change> objects = lastSeenObjects.snapshot(scheduler.cache());
+            case CycleSucceeded<D> success -> success.plan();
+            case CycleFailed<D>(CycleFailure failure) -> {
+                Map<ObjectKey, Change> objects = lastSeen.snapshot(scheduler.cache());
                 // The cache and the filtered changes hold stubs, so the real facts are applied after them.
                 Stream.of(filtered, changes, released).forEach(each -> ObjectUpdate.applyAll(each, objects));
                 objects.putAll(quarantine.withheld());
-                yield rebuild(objects, cycleFailure, released.isEmpty() ? cycleFailure.gang() : retried, now);
+                yield rebuild(objects, failure, released.isEmpty() ? failure.gang() : retried, now);
             }
         };
     }
@@ -115,9 +115,8 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
             return new Plan(List.of(), stalled.retryAt());
         }
         return switch (decideOnNewCache(stalled.objects(), Set.of(), now)) {
-            case CycleSucceeded<D> cycleSucceeded -> adopt(cycleSucceeded, List.of());
-            case CycleFailed<D>(CycleFailure cycleFailure) ->
-                rebuild(stalled.objects(), cycleFailure, cycleFailure.gang(), now);
+            case CycleSucceeded<D> success -> adopt(success, List.of());
+            case CycleFailed<D>(CycleFailure failure) -> rebuild(stalled.objects(), failure, failure.gang(), now);
         };
     }
 
@@ -132,42 +131,41 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
         objectsBuilt = 0;
         Map<ObjectKey, Change> subjects = subjectsOf(objects);
         List<Effect> failureReports = new ArrayList<>();
-        CycleFailure cycleFailure = first;
+        CycleFailure failure = first;
         ObjectKey culprit = ifItCanBeHidden(firstSuspect, subjects);
         while (true) {
             if (culprit != null) {
-                quarantine.add(culprit, cycleFailure.message(culprit), objects, now);
-                failureReports.add(cycleFailure.reportQuarantined(
+                quarantine.add(culprit, failure.message(culprit), objects, now);
+                failureReports.add(failure.reportQuarantined(
                         culprit, Optional.ofNullable(subjects.get(culprit)).orElseThrow()));
             }
             switch (decideOnNewCache(objects, Set.of(), now)) {
-                case CycleSucceeded<D> cycleSucceeded -> {
+                case CycleSucceeded<D> success -> {
                     return adopt(
-                            cycleSucceeded,
+                            success,
                             failureReports.isEmpty()
                                     ? List.of(first.reportWithoutCulprit("succeeded on a new model"))
                                     : failureReports);
                 }
-                case CycleFailed<D>(CycleFailure next) -> cycleFailure = next;
+                case CycleFailed<D>(CycleFailure next) -> failure = next;
             }
-            culprit = ifItCanBeHidden(cycleFailure.gang(), subjects);
+            culprit = ifItCanBeHidden(failure.gang(), subjects);
             culprit = culprit != null ? culprit : bisectForCulprit(objects, subjects.keySet(), now);
             if (culprit == null) {
                 int count = stalledRebuild == null ? 1 : stalledRebuild.count() + 1;
-                stalledRebuild = new StalledRebuild(objects, count, now.plus(AFTER_STALL.after(count)));
-                failureReports.add(cycleFailure.reportWithoutCulprit(
+                stalledRebuild = new StalledRebuild(objects, count, now.plus(STALLED_BACKOFF.after(count)));
+                failureReports.add(failure.reportWithoutCulprit(
                         "no object is to blame; nothing is scheduled until a retry succeeds"));
                 return new Plan(failureReports, stalledRebuild.retryAt());
             }
         }
     }
 
-    private Plan adopt(CycleSucceeded<D> cycleSucceeded, List<Effect> failureReports) {
-        scheduler = cycleSucceeded.scheduler();
+    private Plan adopt(CycleSucceeded<D> success, List<Effect> failureReports) {
+        scheduler = success.scheduler();
         stalledRebuild = null;
         return new Plan(
-                concat(failureReports, cycleSucceeded.plan().effects()),
-                cycleSucceeded.plan().wakeAt());
+                concat(failureReports, success.plan().effects()), success.plan().wakeAt());
     }
 
     private @Nullable ObjectKey ifItCanBeHidden(@Nullable ObjectKey subject, Map<ObjectKey, Change> subjects) {
@@ -215,7 +213,7 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
 
     private CycleResult<D> decideOnNewCache(Map<ObjectKey, Change> objects, Set<ObjectKey> suspects, Instant now) {
         objectsBuilt += objects.size();
-        quarantineBackoff.pauseAfterBuilding(objectsBuilt, now);
+        backoff.pauseAfterBuilding(objectsBuilt, now);
         return tryCycle(schedulerFactory.get(), quarantine.changesForNewCache(objects, suspects), true, now);
     }
 
@@ -223,7 +221,7 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
         try {
             target.apply(changes, now);
             if (assumeInFlight) {
-                inFlightWrites.assumeIn(target.cache(), now);
+                inFlight.assumeIn(target.cache(), now);
             }
             return new CycleSucceeded<>(target, target.decide(now));
         } catch (RuntimeException | StackOverflowError thrown) {

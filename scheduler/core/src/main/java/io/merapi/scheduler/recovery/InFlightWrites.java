@@ -34,7 +34,7 @@ final class InFlightWrites {
             switch (effect) {
                 case Effect.Bind bind -> binds.put(bind.pod().uid(), bind);
                 case Effect.Evict evict -> evict.pods().forEach(pod -> evictions.add(pod.uid()));
-                case Effect.UpdatePodGroupStatus report -> groupStatuses.put(report.group(), report.status());
+                case Effect.UpdatePodGroupStatus condition -> groupStatuses.put(condition.group(), condition.status());
                 default -> {}
             }
         }
@@ -50,7 +50,7 @@ final class InFlightWrites {
             case Change.PodDeleted(String uid) -> forget(uid);
             case Change.PodAwaitingReplacement(String uid) -> forget(uid);
             case Change.PodRejectedByKubelet rejection -> observe(rejection.outcome());
-            case Change.BindFailed refusal -> binds.remove(refusal.podUid());
+            case Change.BindFailed failed -> binds.remove(failed.podUid());
             case Change.EvictionFailed(String uid) -> evictions.remove(uid);
             case PodGroupFacts group -> groupStatuses.remove(group.ref(), group.status());
             case Change.PodGroupDeleted(ObjectRef group) -> groupStatuses.remove(group);

@@ -22,35 +22,35 @@ record ObjectUpdate(ObjectKey key, @Nullable Change facts) {
      */
     static @Nullable ObjectUpdate of(Change change) {
         return switch (change) {
-            case PodFacts pod -> set(pod.ref().uid(), pod);
-            case Change.PodDeleted pod -> gone(PodFacts.class, pod.uid());
-            case Change.PodAwaitingReplacement pod -> gone(PodFacts.class, pod.uid());
+            case PodFacts pod -> updated(pod.ref().uid(), pod);
+            case Change.PodDeleted pod -> deleted(PodFacts.class, pod.uid());
+            case Change.PodAwaitingReplacement pod -> deleted(PodFacts.class, pod.uid());
             case Change.PodRejectedByKubelet rejection -> of(rejection.outcome());
-            case PodGroupFacts group -> set(group.ref().key(), group);
+            case PodGroupFacts group -> updated(group.ref().key(), group);
             case Change.PodGroupDeleted group ->
-                gone(PodGroupFacts.class, group.group().key());
-            case NodeFacts node -> set(node.name(), node);
-            case Change.NodeDeleted node -> gone(NodeFacts.class, node.name());
-            case QueueFacts queue -> set(queue.ref().name(), queue);
-            case Change.QueueDeleted queue -> gone(QueueFacts.class, queue.name());
-            case DisruptionBudgetFacts budget -> set(budget.ref().key(), budget);
+                deleted(PodGroupFacts.class, group.group().key());
+            case NodeFacts node -> updated(node.name(), node);
+            case Change.NodeDeleted node -> deleted(NodeFacts.class, node.name());
+            case QueueFacts queue -> updated(queue.ref().name(), queue);
+            case Change.QueueDeleted queue -> deleted(QueueFacts.class, queue.name());
+            case DisruptionBudgetFacts budget -> updated(budget.ref().key(), budget);
             case Change.DisruptionBudgetDeleted budget ->
-                gone(DisruptionBudgetFacts.class, budget.budget().key());
-            case ResourceQuotaFacts quota -> set(quota.ref().key(), quota);
+                deleted(DisruptionBudgetFacts.class, budget.budget().key());
+            case ResourceQuotaFacts quota -> updated(quota.ref().key(), quota);
             case Change.ResourceQuotaDeleted quota ->
-                gone(ResourceQuotaFacts.class, quota.quota().key());
-            case HyperNodeFacts hyperNode -> set(hyperNode.name(), hyperNode);
-            case Change.HyperNodeDeleted hyperNode -> gone(HyperNodeFacts.class, hyperNode.name());
-            case GpuKindFacts kind -> set(kind.ref().name(), kind);
-            case Change.GpuKindDeleted kind -> gone(GpuKindFacts.class, kind.name());
-            case Change.PriorityClassSet priority -> set(priority.name(), priority);
-            case Change.PriorityClassDeleted priority -> gone(Change.PriorityClassSet.class, priority.name());
+                deleted(ResourceQuotaFacts.class, quota.quota().key());
+            case HyperNodeFacts hyperNode -> updated(hyperNode.name(), hyperNode);
+            case Change.HyperNodeDeleted hyperNode -> deleted(HyperNodeFacts.class, hyperNode.name());
+            case GpuKindFacts kind -> updated(kind.ref().name(), kind);
+            case Change.GpuKindDeleted kind -> deleted(GpuKindFacts.class, kind.name());
+            case Change.PriorityClassSet priority -> updated(priority.name(), priority);
+            case Change.PriorityClassDeleted priority -> deleted(Change.PriorityClassSet.class, priority.name());
             case Change.NamespaceLabelled namespace ->
                 namespace.labels().isEmpty()
-                        ? gone(Change.NamespaceLabelled.class, namespace.name())
-                        : set(namespace.name(), namespace);
+                        ? deleted(Change.NamespaceLabelled.class, namespace.name())
+                        : updated(namespace.name(), namespace);
             case Change.StorageChanged(StorageFacts.Deleted fact) ->
-                gone(fact.kind(), fact.ref().key());
+                deleted(fact.kind(), fact.ref().key());
             case Change.StorageChanged(StorageFacts fact) ->
                 new ObjectUpdate(new ObjectKey(fact.getClass(), fact.ref().key()), change);
             case Change.DevicesChanged(DraFacts fact) ->
@@ -59,7 +59,7 @@ record ObjectUpdate(ObjectKey key, @Nullable Change facts) {
                                 DraFacts.class,
                                 fact.ref().key() + " " + fact.ref().uid()),
                         fact.isDeletion() ? null : change);
-            case Change.NodeLoadsMeasured _, Change.ConfigLoaded _ -> set("", change);
+            case Change.NodeLoadsMeasured _, Change.ConfigLoaded _ -> updated("", change);
             case Change.PodGroupRead _,
                     Change.BindFailed _,
                     Change.ClaimWriteFailed _,
@@ -71,11 +71,11 @@ record ObjectUpdate(ObjectKey key, @Nullable Change facts) {
         };
     }
 
-    private static ObjectUpdate set(String name, Change facts) {
+    private static ObjectUpdate updated(String name, Change facts) {
         return new ObjectUpdate(new ObjectKey(facts.getClass(), name), facts);
     }
 
-    private static ObjectUpdate gone(Class<?> kind, String name) {
+    private static ObjectUpdate deleted(Class<?> kind, String name) {
         return new ObjectUpdate(new ObjectKey(kind, name), null);
     }
 

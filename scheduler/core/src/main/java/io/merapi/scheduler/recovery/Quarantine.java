@@ -28,18 +28,15 @@ final class Quarantine {
     /** One quarantined subject. {@code minimalStub} is set if the cycle failed on its stubs too. */
     private record Entry(String message, boolean minimalStub) {}
 
-    private final InFlightWrites inFlightWrites;
-    private final QuarantineBackoff quarantineBackoff;
+    private final InFlightWrites inFlight;
+    private final QuarantineBackoff backoff;
     private final QuarantineStatusReporter statusReporter;
     private final Map<ObjectKey, Entry> subjects = new HashMap<>();
     private final Map<ObjectKey, Change> withheld = new LinkedHashMap<>();
 
-    Quarantine(
-            InFlightWrites inFlightWrites,
-            QuarantineBackoff quarantineBackoff,
-            QuarantineStatusReporter statusReporter) {
-        this.inFlightWrites = inFlightWrites;
-        this.quarantineBackoff = quarantineBackoff;
+    Quarantine(InFlightWrites inFlight, QuarantineBackoff backoff, QuarantineStatusReporter statusReporter) {
+        this.inFlight = inFlight;
+        this.backoff = backoff;
         this.statusReporter = statusReporter;
     }
 
@@ -47,7 +44,7 @@ final class Quarantine {
         if (!(facts instanceof PodFacts pod)) {
             return key;
         }
-        Effect.Bind bind = inFlightWrites.bindOf(pod);
+        Effect.Bind bind = inFlight.bindOf(pod);
         String group = bind == null ? pod.group() : bind.group();
         return group.isEmpty() ? key : ObjectKey.ofGang(pod.ref().namespace() + "/" + group);
     }
@@ -68,7 +65,7 @@ final class Quarantine {
      */
     void add(ObjectKey subject, String message, Map<ObjectKey, Change> objects, Instant now) {
         subjects.put(subject, new Entry(message, subjects.containsKey(subject)));
-        quarantineBackoff.failed(subject, now);
+        backoff.failed(subject, now);
         objects.forEach((key, facts) -> {
             if (subjectOf(key, facts).equals(subject)) {
                 withheld.put(key, facts);
@@ -103,7 +100,7 @@ final class Quarantine {
             boolean minimalStub = suspects.contains(subject) || !canHide(subject);
             (minimalStub || subjects.containsKey(subject)
                             ? Stream.ofNullable(stubFor(facts, objects.get(subject), minimalStub))
-                            : inFlightWrites.changesForNewCache(facts))
+                            : inFlight.changesForNewCache(facts))
                     .forEach(changes::add);
         });
         return changes;
@@ -120,12 +117,12 @@ final class Quarantine {
 
     private @Nullable Change filter(Change change) {
         if (change instanceof Change.ConfigLoaded) {
-            subjects.keySet().forEach(quarantineBackoff::changed);
+            subjects.keySet().forEach(backoff::changed);
         }
         ObjectUpdate update = ObjectUpdate.of(
                 // The pod is still unbound, so its stub must stop taking capacity on the node.
-                change instanceof Change.BindFailed refusal
-                        ? withheld.getOrDefault(ObjectKey.ofPod(refusal.podUid()), change)
+                change instanceof Change.BindFailed failed
+                        ? withheld.getOrDefault(ObjectKey.ofPod(failed.podUid()), change)
                         : change);
         if (update == null) {
             return change;
@@ -136,9 +133,9 @@ final class Quarantine {
         Entry entry = subjects.get(subject);
         Change before = withheld.remove(key);
         if (!Objects.equals(withoutStatus(before), withoutStatus(facts))) {
-            quarantineBackoff.changed(subject);
+            backoff.changed(subject);
             if (before != null) {
-                quarantineBackoff.changed(subjectOf(key, before));
+                backoff.changed(subjectOf(key, before));
             }
         }
         if (entry == null || facts == null) {
@@ -170,7 +167,7 @@ final class Quarantine {
         if (facts instanceof PodFacts pod) {
             String queue =
                     ofSubject instanceof PodGroupFacts group ? group.spec().queue() : "";
-            return QuarantineStubs.ofPod(pod, inFlightWrites.bindOf(pod), queue, minimalStub);
+            return QuarantineStubs.ofPod(pod, inFlight.bindOf(pod), queue, minimalStub);
         }
         return minimalStub ? null : QuarantineStubs.of(facts);
     }

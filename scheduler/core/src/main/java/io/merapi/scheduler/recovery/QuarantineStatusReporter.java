@@ -33,7 +33,7 @@ final class QuarantineStatusReporter {
     private static final String REASON = WaitReason.Code.SCHEDULER_ERROR.wire();
 
     private static final class QuarantinedObject {
-        final StatusWriteCache<UnschedulableCondition> reported = new StatusWriteCache<>();
+        final StatusWriteCache<UnschedulableCondition> writeCache = new StatusWriteCache<>();
         Change facts;
         String message;
 
@@ -43,19 +43,19 @@ final class QuarantineStatusReporter {
         }
     }
 
-    private final InFlightWrites inFlightWrites;
+    private final InFlightWrites inFlight;
     private final Map<ObjectKey, QuarantinedObject> objects = new HashMap<>();
     private final Set<QuarantinedObject> due = new LinkedHashSet<>();
 
-    QuarantineStatusReporter(InFlightWrites inFlightWrites) {
-        this.inFlightWrites = inFlightWrites;
+    QuarantineStatusReporter(InFlightWrites inFlight) {
+        this.inFlight = inFlight;
     }
 
     void track(ObjectKey key, Change facts, String message) {
         QuarantinedObject object = objects.computeIfAbsent(key, _ -> new QuarantinedObject(facts, message));
         object.facts = facts;
         object.message = message;
-        object.reported.observe(observedCondition(facts));
+        object.writeCache.observe(observedCondition(facts));
         due.add(object);
     }
 
@@ -72,7 +72,7 @@ final class QuarantineStatusReporter {
             default -> null;
         };
         if (object != null) {
-            object.reported.failed(now);
+            object.writeCache.failed(now);
             due.add(object);
         }
     }
@@ -80,13 +80,14 @@ final class QuarantineStatusReporter {
     List<Effect> takeDueWrites(Instant now) {
         List<Effect> effects = new ArrayList<>();
         due.removeIf(object -> {
-            var report = new UnschedulableCondition(REASON, object.message);
-            Effect effect = report.equals(object.reported.expected()) ? null : effect(object.facts, report, now);
-            if (effect != null && object.reported.nextWrite(Duration.ZERO).isAfter(now)) {
+            var condition = new UnschedulableCondition(REASON, object.message);
+            Effect effect =
+                    condition.equals(object.writeCache.expected()) ? null : effect(object.facts, condition, now);
+            if (effect != null && object.writeCache.nextWrite(Duration.ZERO).isAfter(now)) {
                 return false;
             }
             if (effect != null) {
-                object.reported.sent(report, now);
+                object.writeCache.sent(condition, now);
                 effects.add(effect);
             }
             return true;
@@ -96,7 +97,7 @@ final class QuarantineStatusReporter {
 
     Optional<Instant> nextWriteAt() {
         return due.stream()
-                .map(object -> object.reported.nextWrite(Duration.ZERO))
+                .map(object -> object.writeCache.nextWrite(Duration.ZERO))
                 .min(Comparator.naturalOrder());
     }
 
@@ -112,20 +113,20 @@ final class QuarantineStatusReporter {
         };
     }
 
-    private @Nullable Effect effect(Change facts, UnschedulableCondition report, Instant now) {
+    private @Nullable Effect effect(Change facts, UnschedulableCondition condition, Instant now) {
         return switch (facts) {
             case PodFacts pod
             when pod.ours()
                     && pod.node().isEmpty()
                     && pod.status() == PodFacts.Status.PENDING
-                    && inFlightWrites.bindOf(pod) == null ->
+                    && inFlight.bindOf(pod) == null ->
                 new Effect.MarkPodUnschedulable(
-                        pod.ref(), pod.ref().namespace() + "/" + pod.group(), pod.resourceVersion(), report);
+                        pod.ref(), pod.ref().namespace() + "/" + pod.group(), pod.resourceVersion(), condition);
             case PodGroupFacts group ->
                 new Effect.UpdatePodGroupStatus(
                         group.ref(),
                         group.ref().key(),
-                        withCondition(inFlightWrites.statusOf(group), report, now),
+                        withCondition(inFlight.statusOf(group), condition, now),
                         false,
                         false,
                         null);

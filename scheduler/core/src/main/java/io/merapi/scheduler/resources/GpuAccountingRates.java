@@ -51,8 +51,8 @@ public final class GpuAccountingRates {
         return rates.keySet();
     }
 
-    public boolean offersAllGpusOf(ResourceVector resourceVector) {
-        return resourceVector.positiveResources().filter(resources::isGpu).allMatch(rates::containsKey);
+    public boolean offersAllGpusOf(ResourceVector vector) {
+        return vector.positiveResources().filter(resources::isGpu).allMatch(rates::containsKey);
     }
 
     /** What one unit of the resource counts as, where {@link ResourceIndex#ONE_GPU} is a whole GPU. */
@@ -61,18 +61,18 @@ public final class GpuAccountingRates {
     }
 
     /** Returns the vector with its derived resources filled in. Applying it twice changes nothing. */
-    public ResourceVector withDerived(ResourceVector resourceVector) {
-        if (!resources.hasGpus(resourceVector)) {
-            return resourceVector;
+    public ResourceVector withDerived(ResourceVector vector) {
+        if (!resources.hasGpus(vector)) {
+            return vector;
         }
         Map<Integer, Long> derived = new HashMap<>();
-        resourceVector.positiveResources().filter(resources::isGpu).forEach(resource -> {
+        vector.positiveResources().filter(resources::isGpu).forEach(resource -> {
             Rate rate = rates.getOrDefault(resource, WHOLE);
-            long gpuFraction = ResourceVector.product(resourceVector.get(resource), rate.gpuFraction());
+            long gpuFraction = ResourceVector.product(vector.get(resource), rate.gpuFraction());
             derived.merge(ResourceIndex.ANY_GPU, gpuFraction, ResourceVector::sum);
             derived.merge(rate.kind(), gpuFraction, ResourceVector::sum);
         });
-        return resourceVector.max(ResourceVector.of(
+        return vector.max(ResourceVector.of(
                 Collections.max(derived.keySet()) + 1, resource -> derived.getOrDefault(resource, 0L)));
     }
 }

@@ -93,14 +93,13 @@ public final class ResourceIndex {
         return derived.get(resource);
     }
 
-    public ResourceVector withoutDerived(ResourceVector resourceVector) {
-        return ResourceVector.of(
-                resourceVector.size(), resource -> derived.get(resource) ? 0 : resourceVector.get(resource));
+    public ResourceVector withoutDerived(ResourceVector vector) {
+        return ResourceVector.of(vector.size(), resource -> derived.get(resource) ? 0 : vector.get(resource));
     }
 
-    public boolean hasGpus(ResourceVector resourceVector) {
+    public boolean hasGpus(ResourceVector vector) {
         for (int resource = gpus.nextSetBit(0); resource >= 0; resource = gpus.nextSetBit(resource + 1)) {
-            if (resourceVector.get(resource) > 0) {
+            if (vector.get(resource) > 0) {
                 return true;
             }
         }
@@ -127,11 +126,10 @@ public final class ResourceIndex {
         return ResourceVector.of(size, resource -> scaled(name(resource), named.getOrDefault(name(resource), 0L)));
     }
 
-    public NavigableMap<String, Long> toMap(ResourceVector resourceVector) {
+    public NavigableMap<String, Long> toMap(ResourceVector vector) {
         var named = new TreeMap<String, Long>();
-        resourceVector
-                .positiveResources()
-                .forEach(resource -> named.put(name(resource), unscaled(resource, resourceVector.get(resource))));
+        vector.positiveResources()
+                .forEach(resource -> named.put(name(resource), unscaled(resource, vector.get(resource))));
         return named;
     }
 
@@ -139,9 +137,8 @@ public final class ResourceIndex {
      * The resources with a positive amount, in the order that messages name them: GPUs first, the pod count last, and
      * no derived ones.
      */
-    public Stream<Integer> inDisplayOrder(ResourceVector resourceVector) {
-        return resourceVector
-                .positiveResources()
+    public Stream<Integer> inDisplayOrder(ResourceVector vector) {
+        return vector.positiveResources()
                 .filter(resource -> !derived.get(resource))
                 .boxed()
                 .sorted(Comparator.<Integer, Boolean>comparing(resource -> !isGpu(resource))
@@ -150,31 +147,30 @@ public final class ResourceIndex {
     }
 
     /** The resource of which the vector takes the largest part of the total. A GPU resource wins over any other. */
-    public int dominant(ResourceVector resourceVector, ResourceVector total) {
-        return resourceVector
-                .positiveResources()
+    public int dominant(ResourceVector vector, ResourceVector total) {
+        return vector.positiveResources()
                 .filter(resource -> total.get(resource) > 0 && !isDerived(resource))
                 .boxed()
                 .max(Comparator.<Integer, Boolean>comparing(this::isGpu)
-                        .thenComparingDouble(resource -> (double) resourceVector.get(resource) / total.get(resource)))
+                        .thenComparingDouble(resource -> (double) vector.get(resource) / total.get(resource)))
                 .orElse(PODS);
     }
 
-    public Optional<Integer> firstInDisplayOrder(ResourceVector resourceVector) {
-        return inDisplayOrder(resourceVector).findFirst();
+    public Optional<Integer> firstInDisplayOrder(ResourceVector vector) {
+        return inDisplayOrder(vector).findFirst();
     }
 
     /** For example "2 cpu, 4Gi memory". The pod count is named only if there is nothing else. */
-    public String describe(ResourceVector resourceVector) {
-        String text = inDisplayOrder(resourceVector)
+    public String describe(ResourceVector vector) {
+        String text = inDisplayOrder(vector)
                 .filter(resource -> resource != PODS)
-                .map(resource -> describe(resource, resourceVector))
+                .map(resource -> describe(resource, vector))
                 .collect(Collectors.joining(", "));
-        return text.isEmpty() ? describe(PODS, resourceVector) : text;
+        return text.isEmpty() ? describe(PODS, vector) : text;
     }
 
-    public String describe(int resource, ResourceVector resourceVector) {
-        return describe(resource, resourceVector.get(resource));
+    public String describe(int resource, ResourceVector vector) {
+        return describe(resource, vector.get(resource));
     }
 
     public String describe(int resource, long amount) {

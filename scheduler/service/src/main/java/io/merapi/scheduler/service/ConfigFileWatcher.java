@@ -70,17 +70,17 @@ final class ConfigFileWatcher {
 
     /** Applies the file only when two reads in a row agree, because a half-written file may well parse. */
     void poll() {
-        ReadResult readResult = read();
-        if (readResult.equals(lastRead) && !readResult.equals(lastApplied)) {
-            apply(readResult);
+        ReadResult result = read();
+        if (result.equals(lastRead) && !result.equals(lastApplied)) {
+            apply(result);
         }
-        lastRead = readResult;
+        lastRead = result;
     }
 
-    private void apply(ReadResult readResult) {
-        lastApplied = readResult;
+    private void apply(ReadResult result) {
+        lastApplied = result;
         try {
-            switch (readResult) {
+            switch (result) {
                 case FileContent(String text) -> load(SchedulerConfigParser.parse(text));
                 case ReadError(String cause) -> reject(cause);
             }

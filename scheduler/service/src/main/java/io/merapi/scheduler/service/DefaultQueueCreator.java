@@ -40,7 +40,7 @@ final class DefaultQueueCreator {
         create(Keys.DEFAULT_QUEUE, true, 1);
     }
 
-    boolean exist() {
+    boolean queuesExist() {
         return existing.containsAll(List.of(Keys.ROOT_QUEUE, Keys.DEFAULT_QUEUE));
     }
 

@@ -3,7 +3,7 @@ package io.merapi.scheduler.service;
 import io.merapi.api.scheduling.TaskShapes;
 import io.merapi.client.runtime.NativeReflectionFeature;
 import io.merapi.scheduler.WatchedKinds;
-import io.merapi.scheduler.facts.Feed;
+import io.merapi.scheduler.facts.WatchedKind;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -16,8 +16,8 @@ public final class NativeTypes extends NativeReflectionFeature {
         return Stream.<Class<?>>concat(
                         Stream.of(TaskShapes.class),
                         WatchedKinds.all()
-                                .filter(feed -> !feed.equals(WatchedKinds.NAMESPACES))
-                                .map(Feed::kind))
+                                .filter(kind -> !kind.equals(WatchedKinds.NAMESPACES))
+                                .map(WatchedKind::kind))
                 .toList();
     }
 }

@@ -18,9 +18,9 @@ import java.util.stream.DoubleStream;
 /** Exports the scheduler's metrics, under Volcano's names where Volcano has the same metric. */
 final class PrometheusMetrics implements SchedulerMetrics {
     private final MeterRegistry registry;
-    private final QueueAndJobGauges overview;
-    private final DistributionSummary decision;
-    private final DistributionSummary jobStart;
+    private final QueueAndJobGauges gauges;
+    private final DistributionSummary cycleLatency;
+    private final DistributionSummary jobLatency;
     private final DistributionSummary podAssumed;
     private final DistributionSummary podBound;
     private final DistributionSummary bindCall;
@@ -33,9 +33,9 @@ final class PrometheusMetrics implements SchedulerMetrics {
 
     PrometheusMetrics(MeterRegistry registry) {
         this.registry = registry;
-        overview = new QueueAndJobGauges(registry);
-        decision = milliseconds("volcano_e2e_scheduling_latency", 0.25);
-        jobStart = milliseconds("volcano_e2e_job_scheduling_latency", 32);
+        gauges = new QueueAndJobGauges(registry);
+        cycleLatency = milliseconds("volcano_e2e_scheduling_latency", 0.25);
+        jobLatency = milliseconds("volcano_e2e_job_scheduling_latency", 32);
         podAssumed = milliseconds("volcano_task_scheduling_latency", 5, "stage", "Assumed");
         podBound = milliseconds("volcano_task_scheduling_latency", 5, "stage", "Bound");
         bindCall = milliseconds("volcano_scheduling_stage_duration", 0.25, "stage", "Bind");
@@ -55,8 +55,8 @@ final class PrometheusMetrics implements SchedulerMetrics {
         }
     }
 
-    void publish(MetricsSnapshot valueByNode) {
-        overview.update(valueByNode);
+    void publish(MetricsSnapshot snapshot) {
+        gauges.update(snapshot);
     }
 
     void configAccepted(boolean accepted) {
@@ -65,12 +65,12 @@ final class PrometheusMetrics implements SchedulerMetrics {
 
     @Override
     public void decided(Duration took) {
-        record(decision, took);
+        record(cycleLatency, took);
     }
 
     @Override
     public void gangStarted(Duration waited) {
-        record(jobStart, waited);
+        record(jobLatency, waited);
     }
 
     @Override

@@ -25,11 +25,11 @@ final class QueueAndJobGauges {
         this.registry = registry;
     }
 
-    void update(MetricsSnapshot metricsSnapshot) {
+    void update(MetricsSnapshot snapshot) {
         Map<Series, Double> next = new HashMap<>();
-        put(next, "unschedule_job_count", Tags.empty(), metricsSnapshot.waitingJobs());
-        metricsSnapshot.queues().forEach(queue -> put(next, queue));
-        metricsSnapshot.jobs().forEach(job -> put(next, job));
+        put(next, "unschedule_job_count", Tags.empty(), snapshot.waitingJobs());
+        snapshot.queues().forEach(queue -> put(next, queue));
+        snapshot.jobs().forEach(job -> put(next, job));
         values = next;
         for (Series series : Set.copyOf(gauges.keySet())) {
             if (!next.containsKey(series)) {

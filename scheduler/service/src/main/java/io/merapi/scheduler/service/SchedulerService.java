@@ -131,7 +131,7 @@ public final class SchedulerService implements HealthCheck {
     @Override
     public HealthCheckResponse call() {
         return HealthCheckResponse.named("caches")
-                .status(standingBy || (schedulingThread.isScheduling() && defaultQueueCreator.exist()))
+                .status(standingBy || (schedulingThread.isScheduling() && defaultQueueCreator.queuesExist()))
                 .build();
     }
 }

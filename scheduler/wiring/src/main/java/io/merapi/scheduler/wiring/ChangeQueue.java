@@ -39,9 +39,9 @@ final class ChangeQueue {
         }
     }
 
-    synchronized void remove(String uid, Change gone) {
+    synchronized void remove(String uid, Change deletion) {
         if (latest == null) {
-            changes.add(gone);
+            changes.add(deletion);
         } else {
             latest.remove(uid);
         }
@@ -67,8 +67,8 @@ final class ChangeQueue {
         return changes.isEmpty();
     }
 
-    private List<Change> drainInto(List<Change> burst) {
-        changes.drainTo(burst);
-        return burst;
+    private List<Change> drainInto(List<Change> taken) {
+        changes.drainTo(taken);
+        return taken;
     }
 }

@@ -6,6 +6,7 @@ import io.merapi.api.ObjectRef;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.Queue;
+import io.merapi.client.runtime.ObjectLog;
 import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Request;
@@ -37,7 +38,7 @@ final class EffectExecutor {
     private static final Logger LOG = LoggerFactory.getLogger(EffectExecutor.class);
     private static final ObjectLog QUEUE_LOG = ObjectLog.of(LOG, "Queue");
 
- private final Writer writer;
+    private final Writer writer;
     private final PodBinder binder;
     private final PodEvictor evictor;
     private final ChangeQueue changeQueue;
@@ -66,43 +67,43 @@ final class EffectExecutor {
                 yield Stream.of(binder.bind(bind));
             }
             // The core repeats this effect until the watch shows the annotations, so the reply can be ignored.
-            case Effect.AnnotateBoundPod charge ->
+            case Effect.AnnotateBoundPod annotate ->
                 Stream.of(new Write(
                         Lane.STATUS,
-                        charge.gang(),
-                        "charge/" + charge.pod().uid(),
-                        () -> EffectRequests.annotateBoundPod(charge),
+                        annotate.gang(),
+                        "charge/" + annotate.pod().uid(),
+                        () -> EffectRequests.annotateBoundPod(annotate),
                         _ -> {}));
             case Effect.Evict evict -> evictor.evict(evict);
-            case Effect.WriteClaim claim -> Stream.of(claim(claim));
-            case Effect.ReadPodGroup read -> Stream.of(read(read));
-            case Effect.UpdatePodGroupStatus report -> Stream.of(group(report));
-            case Effect.MarkPodUnschedulable report -> Stream.of(pod(report));
-            case Effect.UpdateQueueStatus report ->
+            case Effect.WriteClaim claim -> Stream.of(writeClaim(claim));
+            case Effect.ReadPodGroup read -> Stream.of(readPodGroup(read));
+            case Effect.UpdatePodGroupStatus update -> Stream.of(updatePodGroupStatus(update));
+            case Effect.MarkPodUnschedulable update -> Stream.of(markUnschedulable(update));
+            case Effect.UpdateQueueStatus update ->
                 Stream.of(new Write(
                         Lane.STATUS,
                         "queues",
-                        report.queue().uid(),
-                        () -> EffectRequests.queueStatus(report),
+                        update.queue().uid(),
+                        () -> EffectRequests.queueStatus(update),
                         onStatusReply(
-                                report.queue(),
-                                new Change.QueueStatusWriteFailed(report.queue().name()),
+                                update.queue(),
+                                new Change.QueueStatusWriteFailed(update.queue().name()),
                                 () -> {})));
-            case Effect.UpdateGpuKindStatus report ->
+            case Effect.UpdateGpuKindStatus update ->
                 Stream.of(new Write(
                         Lane.STATUS,
                         "queues",
-                        report.kind().uid(),
-                        () -> EffectRequests.gpuKindStatus(report),
+                        update.kind().uid(),
+                        () -> EffectRequests.gpuKindStatus(update),
                         onStatusReply(
-                                report.kind(),
+                                update.kind(),
                                 new Change.GpuKindStatusWriteFailed(
-                                        report.kind().name()),
+                                        update.kind().name()),
                                 () -> {})));
             case Effect.RecordPodWarning warning ->
                 Stream.of(EVENTS.event(
                         Pod.class, warning.pod(), true, warning.reason(), warning.message(), clock.instant()));
-            case Effect.ReportFailure failure -> failure(failure);
+            case Effect.ReportFailure failure -> reportFailure(failure);
             case Effect.RecordPodGroupWarning warning ->
                 Stream.of(EVENTS.event(
                         PodGroup.class, warning.group(), true, warning.reason(), warning.message(), clock.instant()));
@@ -114,26 +115,25 @@ final class EffectExecutor {
         };
     }
 
-    private Stream<Write> failure(Effect.ReportFailure failure) {
-        Effect.ReportFailure.InvolvedObject involvedObject = failure.target();
+    private Stream<Write> reportFailure(Effect.ReportFailure failure) {
+        Effect.ReportFailure.InvolvedObject target = failure.target();
         LOG.error(
                 "{}: {}",
-                involvedObject == null
-                        ? "Scheduling"
-                        : involvedObject.kind().getSimpleName() + " " + involvedObject.ref(),
-                ObjectLog.oneLine(failure.message()), failure.cause());
-        return involvedObject == null
+                target == null ? "Scheduling" : target.kind().getSimpleName() + " " + target.ref(),
+                ObjectLog.oneLine(failure.message()),
+                failure.cause());
+        return target == null
                 ? Stream.empty()
                 : Stream.of(EVENTS.event(
-                        involvedObject.kind(),
-                        involvedObject.ref(),
+                        target.kind(),
+                        target.ref(),
                         true,
                         WaitReason.Code.SCHEDULER_ERROR.wire(),
                         failure.message(),
                         clock.instant()));
     }
 
-    private Write read(Effect.ReadPodGroup effect) {
+    private Write readPodGroup(Effect.ReadPodGroup effect) {
         ObjectRef group = effect.group();
         return new Write(
                 Lane.DECISIONS,
@@ -152,7 +152,7 @@ final class EffectExecutor {
     }
 
     /** A conflict is not a failure: the watch brings the newer object, and the core computes the write again. */
-    private Write claim(Effect.WriteClaim effect) {
+    private Write writeClaim(Effect.WriteClaim effect) {
         ClaimWrite write = effect.write();
         return new Write(
                 Lane.DECISIONS,
@@ -169,7 +169,7 @@ final class EffectExecutor {
                 });
     }
 
-    private Write group(Effect.UpdatePodGroupStatus effect) {
+    private Write updatePodGroupStatus(Effect.UpdatePodGroupStatus effect) {
         Optional.ofNullable(effect.waited()).ifPresent(metrics::gangStarted);
         return new Write(
                 effect.urgent() ? Lane.DECISIONS : Lane.STATUS,
@@ -191,7 +191,7 @@ final class EffectExecutor {
                 }));
     }
 
-    private Write pod(Effect.MarkPodUnschedulable effect) {
+    private Write markUnschedulable(Effect.MarkPodUnschedulable effect) {
         return new Write(
                 Lane.POD_CONDITIONS,
                 effect.gang(),

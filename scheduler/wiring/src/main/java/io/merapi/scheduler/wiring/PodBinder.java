@@ -46,10 +46,10 @@ final class PodBinder {
 
     Write bind(Effect.Bind bind) {
         writer.cancel(bind.pod().uid());
-        return attempt(bind, 1);
+        return sendBinding(bind, 1);
     }
 
-    private Write attempt(Effect.Bind bind, int attempt) {
+    private Write sendBinding(Effect.Bind bind, int attempt) {
         var sent = new AtomicLong();
         return new Write(
                 Lane.DECISIONS,
@@ -70,7 +70,7 @@ final class PodBinder {
                                 "Bound " + bind.pod() + " to " + bind.node(),
                                 clock.instant()));
                     } else if (reply.status() == 429 || (reply.transientFailure() && attempt < MAX_ATTEMPTS)) {
-                        retryLater(attempt, attempt(bind, attempt + 1));
+                        retryLater(attempt, sendBinding(bind, attempt + 1));
                     } else {
                         writer.submit(verify(bind, reply.message(), 1));
                     }

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Backoff;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.scheduling.PodGroup;
+import io.merapi.client.runtime.ObjectLog;
 import io.merapi.client.transport.Request;
 import io.merapi.client.write.Lane;
 import io.merapi.client.write.Write;
@@ -47,7 +48,7 @@ final class PodEvictor {
     Stream<Write> evict(Effect.Evict evict) {
         metrics.evicting(evict);
         var unanswered = new AtomicInteger(evict.pods().size());
-        var refused = new AtomicBoolean();
+        var anyFailed = new AtomicBoolean();
         return evict.pods().stream()
                 .map(pod -> writeWithRetries(
                         evict,
@@ -55,11 +56,11 @@ final class PodEvictor {
                         () -> EffectRequests.disruptionTarget(pod, evict.message(), clock.instant()),
                         1,
                         marked -> {
-                            refused.compareAndSet(false, !marked);
+                            anyFailed.compareAndSet(false, !marked);
                             if (unanswered.decrementAndGet() > 0) {
                                 return;
                             }
-                            if (!refused.get()) {
+                            if (!anyFailed.get()) {
                                 delete(evict);
                             } else if (evict.preemption()) {
                                 unmark(evict);

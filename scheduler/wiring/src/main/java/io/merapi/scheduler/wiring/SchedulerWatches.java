@@ -11,8 +11,8 @@ import io.merapi.client.watch.WatchSpec;
 import io.merapi.client.write.Writer;
 import io.merapi.scheduler.WatchedKinds;
 import io.merapi.scheduler.facts.Change;
-import io.merapi.scheduler.facts.Feed;
 import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.WatchedKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -36,11 +36,11 @@ final class SchedulerWatches {
                 pod -> pod.metadata().uid(),
                 (PartialPod pod) -> PodFacts.of(pod, schedulerNames),
                 this::podDeleted)));
-        watches.add(WatchSpec.of(PodGroup.class, listener(WatchedKinds.GROUPS.changed(), this::podGroupDeleted)));
-        watches.add(
-                WatchSpec.metadata(Namespace.class, listener(WatchedKinds::labelled, WatchedKinds.NAMESPACES.gone())));
-        WatchedKinds.REQUIRED.forEach(feed -> watches.add(watch(feed)));
-        WatchedKinds.OPTIONAL.forEach(feed -> watches.add(watch(feed).asOptional()));
+        watches.add(WatchSpec.of(PodGroup.class, listener(WatchedKinds.GROUPS.onChange(), this::podGroupDeleted)));
+        watches.add(WatchSpec.metadata(
+                Namespace.class, listener(WatchedKinds::labelled, WatchedKinds.NAMESPACES.onDeletion())));
+        WatchedKinds.REQUIRED.forEach(kind -> watches.add(watch(kind)));
+        WatchedKinds.OPTIONAL.forEach(kind -> watches.add(watch(kind).asOptional()));
         return List.copyOf(watches);
     }
 
@@ -54,11 +54,11 @@ final class SchedulerWatches {
     /** Drops the group's status if it has not been sent yet. */
     private Change podGroupDeleted(ObjectRef group) {
         writer.cancel(group.uid());
-        return WatchedKinds.GROUPS.gone().apply(group);
+        return WatchedKinds.GROUPS.onDeletion().apply(group);
     }
 
-    private <T extends HasMetadata> WatchSpec<T> watch(Feed<T, Change> feed) {
-        return WatchSpec.of(feed.kind(), listener(feed.changed(), feed.gone()));
+    private <T extends HasMetadata> WatchSpec<T> watch(WatchedKind<T, Change> kind) {
+        return WatchSpec.of(kind.kind(), listener(kind.onChange(), kind.onDeletion()));
     }
 
     private <T extends HasMetadata> WatchListener<T> listener(

@@ -28,10 +28,10 @@ public record InterPodAffinityTerm(TermType type, PodSelector selector, String t
         if (affinity == null || (affinity.getPodAffinity() == null && affinity.getPodAntiAffinity() == null)) {
             return List.of();
         }
-        PodAffinity near = requireNonNullElse(affinity.getPodAffinity(), new PodAffinity());
-        PodAntiAffinity apart = requireNonNullElse(affinity.getPodAntiAffinity(), new PodAntiAffinity());
+        PodAffinity podAffinity = requireNonNullElse(affinity.getPodAffinity(), new PodAffinity());
+        PodAntiAffinity antiAffinity = requireNonNullElse(affinity.getPodAntiAffinity(), new PodAntiAffinity());
         List<PodAffinityTerm> required =
-                WireValues.listOrEmpty(near.getRequiredDuringSchedulingIgnoredDuringExecution());
+                WireValues.listOrEmpty(podAffinity.getRequiredDuringSchedulingIgnoredDuringExecution());
         // As in kube-scheduler, another pod satisfies a required affinity term only if it matches the selectors of all
         // such terms.
         var ofAll = new PodSelector(required.stream()
@@ -41,11 +41,11 @@ public record InterPodAffinityTerm(TermType type, PodSelector selector, String t
         var terms = new ArrayList<InterPodAffinityTerm>();
         required.forEach(term -> terms.add(new InterPodAffinityTerm(
                 TermType.REQUIRED_AFFINITY, ofAll, WireValues.textOr(term.getTopologyKey(), ""), 0)));
-        WireValues.listOrEmpty(apart.getRequiredDuringSchedulingIgnoredDuringExecution())
+        WireValues.listOrEmpty(antiAffinity.getRequiredDuringSchedulingIgnoredDuringExecution())
                 .forEach(term -> terms.add(of(TermType.REQUIRED_ANTI_AFFINITY, term, namespace, 0)));
-        WireValues.listOrEmpty(near.getPreferredDuringSchedulingIgnoredDuringExecution())
+        WireValues.listOrEmpty(podAffinity.getPreferredDuringSchedulingIgnoredDuringExecution())
                 .forEach(term -> terms.add(preference(term, namespace, 1)));
-        WireValues.listOrEmpty(apart.getPreferredDuringSchedulingIgnoredDuringExecution())
+        WireValues.listOrEmpty(antiAffinity.getPreferredDuringSchedulingIgnoredDuringExecution())
                 .forEach(term -> terms.add(preference(term, namespace, -1)));
         return List.copyOf(terms);
     }
@@ -58,9 +58,9 @@ public record InterPodAffinityTerm(TermType type, PodSelector selector, String t
                 sign * requireNonNullElse(term.getWeight(), 0));
     }
 
-    private static InterPodAffinityTerm of(TermType termType, PodAffinityTerm term, String namespace, int weight) {
+    private static InterPodAffinityTerm of(TermType type, PodAffinityTerm term, String namespace, int weight) {
         return new InterPodAffinityTerm(
-                termType,
+                type,
                 new PodSelector(List.of(PodSelector.Clause.of(term, namespace))),
                 WireValues.textOr(term.getTopologyKey(), ""),
                 weight);

@@ -51,15 +51,15 @@ public record PodConstraints(
     public static PodConstraints of(PartialPod pod, boolean bound) {
         PartialPodMetadata metadata = pod.metadata();
         PartialPodSpec spec = pod.spec();
-        List<InterPodAffinityTerm> peers = InterPodAffinityTerm.of(spec.affinity(), metadata.namespace());
+        List<InterPodAffinityTerm> terms = InterPodAffinityTerm.of(spec.affinity(), metadata.namespace());
         var spreads = spec.topologySpreadConstraints();
-        var podConstraints = new PodConstraints(
+        var constraints = new PodConstraints(
                 HostPort.of(spec),
-                bound && !peers.isEmpty()
-                        ? peers.stream()
+                bound && !terms.isEmpty()
+                        ? terms.stream()
                                 .filter(term -> term.type() != InterPodAffinityTerm.TermType.REQUIRED_AFFINITY)
                                 .toList()
-                        : peers,
+                        : terms,
                 bound || spreads.isEmpty()
                         ? List.of()
                         : spreads.stream()
@@ -68,7 +68,7 @@ public record PodConstraints(
                 PodVolumes.of(pod),
                 PodResourceClaims.of(pod),
                 bound ? PluginAnnotations.NONE : PluginAnnotations.of(metadata));
-        return podConstraints.equals(NONE) ? NONE : podConstraints;
+        return constraints.equals(NONE) ? NONE : constraints;
     }
 
     public boolean hasClaims() {

@@ -33,17 +33,17 @@ public record PodNodeRequirements(
         HardwareRequirement hardware,
         @Nullable String unsupported) {
     public static PodNodeRequirements ofUnbound(PartialPodSpec pod, String gpuKind) {
-        PodNodeRequirements needs = of(() -> PodResources.requests(pod), constraints(pod));
-        for (String resource : needs.requests.keySet()) {
+        PodNodeRequirements requirements = of(() -> PodResources.requests(pod), constraints(pod));
+        for (String resource : requirements.requests.keySet()) {
             if (Quantities.countsGpus(resource) || resource.equals(Keys.GPU_MEMORY)) {
                 return new PodNodeRequirements(
                         Map.of(),
-                        needs.constraints,
+                        requirements.constraints,
                         HardwareRequirement.ANY,
                         "a request for " + Keys.ANY_GPU + " or one of its kinds outside the task of a vcjob");
             }
         }
-        return needs.withGpuKind(gpuKind);
+        return requirements.withGpuKind(gpuKind);
     }
 
     public PodNodeRequirements withGpuKind(String gpuKind) {
@@ -61,15 +61,15 @@ public record PodNodeRequirements(
     }
 
     /** The requirements that the pod will have once the controller has given it GPUs of this kind. */
-    public PodNodeRequirements withGpus(GpuRequest request, ResolvedGpuKind model) {
-        GpuKindSpec kind = model.spec();
+    public PodNodeRequirements withGpus(GpuRequest request, ResolvedGpuKind resolved) {
+        GpuKindSpec kind = resolved.spec();
         var more = new HashMap<>(requests);
         more.merge(kind.resourceName(), (long) request.count(), ResourceVector::sum);
         more.merge(Quantities.MEMORY, request.hostMemory(kind), ResourceVector::sum);
         return new PodNodeRequirements(
                 QuantityParser.clampRequests(more),
                 constraints.and(kind.nodeSelector(), kind.tolerations()),
-                new HardwareRequirement(model.name(), hardware.architectures()),
+                new HardwareRequirement(resolved.name(), hardware.architectures()),
                 unsupported);
     }
 

@@ -46,16 +46,18 @@ public record PodSelector(List<Clause> clauses) {
     public @Nullable Requirement requiredLabel() {
         return clauses.stream()
                 .flatMap(clause -> clause.labels().requirements().stream())
-                .filter(test -> test.operator().equals("In") && test.values().size() == 1)
-                .max(Comparator.comparingInt(test -> test.values().getFirst().length()))
+                .filter(requirement -> requirement.operator().equals("In")
+                        && requirement.values().size() == 1)
+                .max(Comparator.comparingInt(
+                        requirement -> requirement.values().getFirst().length()))
                 .orElse(null);
     }
 
-    public boolean matches(String namespace, Map<String, String> namespaceLabels, PackedLabels packedLabels) {
+    public boolean matches(String namespace, Map<String, String> namespaceLabels, PackedLabels labels) {
         return clauses.stream()
                 .allMatch(clause -> (clause.namespaces().contains(namespace)
                                 || clause.namespaceLabels().matches(namespaceLabels))
-                        && packedLabels.match(clause.labels()));
+                        && labels.match(clause.labels()));
     }
 
     @Override

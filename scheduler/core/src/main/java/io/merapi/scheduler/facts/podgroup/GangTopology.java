@@ -74,26 +74,26 @@ public record GangTopology(
 
     public static GangTopology of(ObjectMeta group, PodGroupSpec spec) {
         Map<String, String> annotations = WireValues.mapOrEmpty(group.getAnnotations());
-        var gangTopology = new GangTopology(
+        var topology = new GangTopology(
                 AnnotationParser.isTrue(annotations.get(Keys.SINGLE_NODE)),
                 NetworkTierLimit.of(spec.networkTopology()),
                 spec.subGroupPolicy().stream()
-                        .map(framework -> new SubGroupPolicyFacts(
-                                WireValues.textOr(framework.name(), ""),
-                                framework.labelSelector() == null
-                                                && !framework.matchLabelKeys().isEmpty()
+                        .map(policy -> new SubGroupPolicyFacts(
+                                WireValues.textOr(policy.name(), ""),
+                                policy.labelSelector() == null
+                                                && !policy.matchLabelKeys().isEmpty()
                                         ? Selector.EVERYTHING
-                                        : Selector.of(framework.labelSelector()),
-                                framework.matchLabelKeys(),
-                                Math.max(1, requireNonNullElse(framework.subGroupSize(), 1)),
-                                requireNonNullElse(framework.minSubGroups(), 0),
-                                NetworkTierLimit.of(framework.networkTopology())))
+                                        : Selector.of(policy.labelSelector()),
+                                policy.matchLabelKeys(),
+                                Math.max(1, requireNonNullElse(policy.subGroupSize(), 1)),
+                                requireNonNullElse(policy.minSubGroups(), 0),
+                                NetworkTierLimit.of(policy.networkTopology())))
                         .toList(),
                 new TaskTopology(
                         sets(annotations.get(Keys.TASK_TOPOLOGY_AFFINITY)),
                         sets(annotations.get(Keys.TASK_TOPOLOGY_ANTI_AFFINITY)),
                         WireValues.splitList(annotations.getOrDefault(Keys.TASK_TOPOLOGY_ORDER, ""), ",")));
-        return gangTopology.equals(NONE) ? NONE : gangTopology;
+        return topology.equals(NONE) ? NONE : topology;
     }
 
     private static List<List<String>> sets(@Nullable String text) {
@@ -113,12 +113,12 @@ public record GangTopology(
      */
     public @Nullable SubGroupKey subGroupOf(PackedLabels pod) {
         for (int position = 0; position < subGroupPolicies.size(); position++) {
-            SubGroupPolicyFacts subGroupPolicyFacts = subGroupPolicies.get(position);
-            List<String> values = subGroupPolicyFacts.matchLabelKeys().stream()
+            SubGroupPolicyFacts policy = subGroupPolicies.get(position);
+            List<String> values = policy.matchLabelKeys().stream()
                     .flatMap(key -> Stream.ofNullable(pod.get(key)))
                     .toList();
-            if (pod.match(subGroupPolicyFacts.selector())
-                    && values.size() == subGroupPolicyFacts.matchLabelKeys().size()) {
+            if (pod.match(policy.selector())
+                    && values.size() == policy.matchLabelKeys().size()) {
                 return new SubGroupKey(position, values);
             }
         }

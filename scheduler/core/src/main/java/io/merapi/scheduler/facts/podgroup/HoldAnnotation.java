@@ -66,34 +66,34 @@ public record HoldAnnotation(
         if (annotation == null) {
             return null;
         }
-        JsonNode note = AnnotationParser.json(annotation);
-        Instant since = AnnotationParser.time(note.path("since").asText());
+        JsonNode json = AnnotationParser.json(annotation);
+        Instant since = AnnotationParser.time(json.path("since").asText());
         return since == null
                 ? null
                 : Arrays.stream(Cause.values())
                         .filter(cause ->
-                                cause.name().equalsIgnoreCase(note.path("cause").asText()))
+                                cause.name().equalsIgnoreCase(json.path("cause").asText()))
                         .findFirst()
                         .map(cause -> new HoldAnnotation(
                                 cause,
                                 since,
-                                note.path("lapses").asInt(),
+                                json.path("lapses").asInt(),
                                 AnnotationParser.time(
-                                        note.path("longRunningBefore").asText()),
-                                note.path("suspended").asBoolean()))
+                                        json.path("longRunningBefore").asText()),
+                                json.path("suspended").asBoolean()))
                         .orElse(null);
     }
 
     public String toAnnotation() {
-        ObjectNode note = Json.object()
+        ObjectNode json = Json.object()
                 .put("cause", cause.name().toLowerCase(Locale.ROOT))
                 .put("since", WireValues.formatTime(since));
         if (suspensions > 0) {
-            note.put("lapses", suspensions);
+            json.put("lapses", suspensions);
         }
         if (longRunningBefore != null) {
-            note.put("longRunningBefore", WireValues.formatTime(longRunningBefore));
+            json.put("longRunningBefore", WireValues.formatTime(longRunningBefore));
         }
-        return Json.text(suspended ? note.put("suspended", true) : note);
+        return Json.text(suspended ? json.put("suspended", true) : json);
     }
 }

@@ -29,33 +29,33 @@ public record StartedWithAnnotation(
         if (annotation == null) {
             return null;
         }
-        JsonNode note = AnnotationParser.json(annotation);
+        JsonNode json = AnnotationParser.json(annotation);
         var roles = new TreeMap<String, Integer>();
-        note.path("minTaskMember").forEachEntry((role, pods) -> roles.put(role, Math.max(0, pods.asInt())));
-        int minMember = note.path("minMember").asInt();
+        json.path("minTaskMember").forEachEntry((role, pods) -> roles.put(role, Math.max(0, pods.asInt())));
+        int minMember = json.path("minMember").asInt();
         return minMember <= 0
                 ? null
                 : new StartedWithAnnotation(
                         minMember,
                         roles,
-                        Math.max(0, note.path("laterPods").asInt()),
-                        note.path("priority").isInt()
+                        Math.max(0, json.path("laterPods").asInt()),
+                        json.path("priority").isInt()
                                 ? new Priority(
-                                        note.path("priorityClassName").asText(),
-                                        note.path("priority").asInt())
+                                        json.path("priorityClassName").asText(),
+                                        json.path("priority").asInt())
                                 : null);
     }
 
     public String toAnnotation() {
-        ObjectNode note = Json.object().put("minMember", minMember);
+        ObjectNode json = Json.object().put("minMember", minMember);
         minTaskMember.forEach(
-                (role, pods) -> note.withObjectProperty("minTaskMember").put(role, pods));
+                (role, pods) -> json.withObjectProperty("minTaskMember").put(role, pods));
         if (laterPods > 0) {
-            note.put("laterPods", laterPods);
+            json.put("laterPods", laterPods);
         }
         if (priority != null) {
-            note.put("priorityClassName", priority.className()).put("priority", priority.value());
+            json.put("priorityClassName", priority.className()).put("priority", priority.value());
         }
-        return Json.text(note);
+        return Json.text(json);
     }
 }

@@ -26,15 +26,15 @@ public record ResourceQuotaUsage(
     public record ScopeAttributes(String priorityClass, List<String> names, boolean bestEffort, boolean ofTemplate) {}
 
     public static ResourceQuotaUsage ofPod(
-            Map<String, Long> requests, PodQuotaAttributes traits, String priorityClass, boolean ofTemplate) {
+            Map<String, Long> requests, PodQuotaAttributes attributes, String priorityClass, boolean ofTemplate) {
         var amounts = new HashMap<>(requests);
-        traits.limits().forEach((resource, amount) -> amounts.put("limits." + resource, amount));
+        attributes.limits().forEach((resource, amount) -> amounts.put("limits." + resource, amount));
         amounts.put(Quantities.PODS, 1L);
         boolean bestEffort = Stream.of(Quantities.CPU, Quantities.MEMORY)
                 .allMatch(resource -> requests.getOrDefault(resource, 0L) == 0
-                        && traits.limits().getOrDefault(resource, 0L) == 0);
+                        && attributes.limits().getOrDefault(resource, 0L) == 0);
         return new ResourceQuotaUsage(
-                amounts, new ScopeAttributes(priorityClass, traits.scopes(), bestEffort, ofTemplate));
+                amounts, new ScopeAttributes(priorityClass, attributes.scopes(), bestEffort, ofTemplate));
     }
 
     /** The amount under one key of a quota. As in Kubernetes, "cpu" and "requests.cpu" mean the same. */

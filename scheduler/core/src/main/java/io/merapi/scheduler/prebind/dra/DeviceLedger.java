@@ -6,8 +6,8 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.merapi.api.ObjectRef;
-import io.merapi.scheduler.facts.Feed;
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.WatchedKind;
 import io.merapi.scheduler.facts.dra.DeletedDraObject;
 import io.merapi.scheduler.facts.dra.DeviceAllocation;
 import io.merapi.scheduler.facts.dra.DeviceClassFacts;
@@ -31,16 +31,16 @@ import org.jspecify.annotations.Nullable;
  * the allocation is seen in the claim's status.
  */
 public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClaims> {
-    public static final List<Feed<?, DraFacts>> FEEDS = List.of(
-            new Feed<DeviceClass, DraFacts>(
+    public static final List<WatchedKind<?, DraFacts>> FEEDS = List.of(
+            new WatchedKind<DeviceClass, DraFacts>(
                     DeviceClass.class,
                     DeviceClassFacts::of,
                     ref -> new DeletedDraObject(DeletedDraObject.Kind.CLASS, ref)),
-            new Feed<ResourceSlice, DraFacts>(
+            new WatchedKind<ResourceSlice, DraFacts>(
                     ResourceSlice.class,
                     ResourceSliceFacts::of,
                     ref -> new DeletedDraObject(DeletedDraObject.Kind.SLICE, ref)),
-            new Feed<ResourceClaim, DraFacts>(
+            new WatchedKind<ResourceClaim, DraFacts>(
                     ResourceClaim.class,
                     ResourceClaimFacts::of,
                     ref -> new DeletedDraObject(DeletedDraObject.Kind.CLAIM, ref)));

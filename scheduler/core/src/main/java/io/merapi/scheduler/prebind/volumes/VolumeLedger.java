@@ -9,8 +9,8 @@ import io.fabric8.kubernetes.api.model.storage.CSIStorageCapacity;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.merapi.api.ObjectRef;
-import io.merapi.scheduler.facts.Feed;
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.WatchedKind;
 import io.merapi.scheduler.facts.volumes.CsiDriverFacts;
 import io.merapi.scheduler.facts.volumes.CsiNodeFacts;
 import io.merapi.scheduler.facts.volumes.CsiStorageCapacityFacts;
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * and NodeVolumeLimits plugins, and each placed pod counts for the next.
  */
 public final class VolumeLedger implements ClaimLedger<StorageFacts, PodVolumes> {
-    public static final List<Feed<?, StorageFacts>> FEEDS = List.of(
+    public static final List<WatchedKind<?, StorageFacts>> FEEDS = List.of(
             feed(PersistentVolumeClaim.class, PersistentVolumeClaimFacts.class, PersistentVolumeClaimFacts::of),
             feed(PersistentVolume.class, PersistentVolumeFacts.class, PersistentVolumeFacts::of),
             feed(StorageClass.class, StorageClassFacts.class, StorageClassFacts::of),
@@ -50,9 +50,9 @@ public final class VolumeLedger implements ClaimLedger<StorageFacts, PodVolumes>
     /** The filter of the last pod asked about, cached because it is used for many nodes. Every change drops it. */
     private @Nullable PodVolumeFilter podFilter;
 
-    private static <T extends HasMetadata, F extends StorageFacts> Feed<T, StorageFacts> feed(
+    private static <T extends HasMetadata, F extends StorageFacts> WatchedKind<T, StorageFacts> feed(
             Class<T> kind, Class<F> facts, Function<T, F> reader) {
-        return new Feed<>(kind, reader::apply, ref -> new StorageFacts.Deleted(facts, ref));
+        return new WatchedKind<>(kind, reader::apply, ref -> new StorageFacts.Deleted(facts, ref));
     }
 
     /** Volcano's predicate.VolumeBindingEnable, VolumeZoneEnable and NodeVolumeLimitsEnable. */

@@ -13,8 +13,8 @@ import io.merapi.api.Json;
 import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.pod.PartialPod;
-import io.merapi.scheduler.facts.Feed;
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.WatchedKind;
 import io.merapi.scheduler.facts.dra.DraFacts;
 import io.merapi.scheduler.facts.dra.PodResourceClaims;
 import io.merapi.scheduler.plan.ClaimWrite;
@@ -135,7 +135,7 @@ final class DeviceLedgerFixture {
 
     boolean delete(Class<?> kind, String name) {
         return devices.apply(
-                feed(kind).gone().apply(new ObjectRef(kind == ResourceClaim.class ? "ml" : "", name, name)));
+                feed(kind).onDeletion().apply(new ObjectRef(kind == ResourceClaim.class ? "ml" : "", name, name)));
     }
 
     /** Sends writes, equal ones once, without the ledger seeing the result. */
@@ -234,9 +234,9 @@ final class DeviceLedgerFixture {
         return object;
     }
 
-    private static Feed<?, DraFacts> feed(Class<?> kind) {
+    private static WatchedKind<?, DraFacts> feed(Class<?> kind) {
         return DeviceLedger.FEEDS.stream()
-                .filter(feed -> feed.kind() == kind)
+                .filter(watchedKind -> watchedKind.kind() == kind)
                 .findFirst()
                 .orElseThrow();
     }
@@ -245,7 +245,7 @@ final class DeviceLedgerFixture {
         return devices.apply(read(feed(kind), object));
     }
 
-    private static <T extends HasMetadata> DraFacts read(Feed<T, DraFacts> feed, ObjectNode object) {
-        return feed.changed().apply(Json.MAPPER.convertValue(object, feed.kind()));
+    private static <T extends HasMetadata> DraFacts read(WatchedKind<T, DraFacts> watchedKind, ObjectNode object) {
+        return watchedKind.onChange().apply(Json.MAPPER.convertValue(object, watchedKind.kind()));
     }
 }

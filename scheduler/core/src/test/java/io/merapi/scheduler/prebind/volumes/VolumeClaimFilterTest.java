@@ -81,8 +81,8 @@ class VolumeClaimFilterTest extends VolumeLedgerFixture {
 
     @Test
     void anObjectWithOnlyANameCanBeAddedAndDeleted() {
-        for (var feed : VolumeLedger.FEEDS) {
-            String kind = feed.kind().getSimpleName();
+        for (var watchedKind : VolumeLedger.FEEDS) {
+            String kind = watchedKind.kind().getSimpleName();
             assertThat(put(kind, "bare", "")).as(kind).isTrue();
             assertThat(put(kind, "bare", "metadata: {annotations: {note: nothing}}"))
                     .as(kind)
@@ -94,7 +94,8 @@ class VolumeClaimFilterTest extends VolumeLedgerFixture {
     @Test
     void deletingAnEarlierClaimOfTheSameNameKeepsTheNewOne() {
         bound("data", "");
-        assertThat(storage.apply(feed("PersistentVolumeClaim").gone().apply(new ObjectRef("ns", "data", "earlier"))))
+        assertThat(storage.apply(
+                        feed("PersistentVolumeClaim").onDeletion().apply(new ObjectRef("ns", "data", "earlier"))))
                 .isFalse();
         assertThat(storage.claimProblem(using("data"))).isNull();
     }

@@ -11,8 +11,8 @@ import io.merapi.api.Json;
 import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.pod.PartialPod;
-import io.merapi.scheduler.facts.Feed;
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.WatchedKind;
 import io.merapi.scheduler.facts.volumes.PodVolumes;
 import io.merapi.scheduler.facts.volumes.StorageFacts;
 import io.merapi.scheduler.plan.ClaimWrite;
@@ -88,15 +88,15 @@ abstract class VolumeLedgerFixture {
         return storage.apply(read(feed(kind), object));
     }
 
-    static Feed<?, StorageFacts> feed(String kind) {
+    static WatchedKind<?, StorageFacts> feed(String kind) {
         return VolumeLedger.FEEDS.stream()
-                .filter(feed -> feed.kind().getSimpleName().equals(kind))
+                .filter(watchedKind -> watchedKind.kind().getSimpleName().equals(kind))
                 .findFirst()
                 .orElseThrow();
     }
 
-    static <T extends HasMetadata> StorageFacts read(Feed<T, StorageFacts> feed, ObjectNode object) {
-        return feed.changed().apply(Json.MAPPER.convertValue(object, feed.kind()));
+    static <T extends HasMetadata> StorageFacts read(WatchedKind<T, StorageFacts> watchedKind, ObjectNode object) {
+        return watchedKind.onChange().apply(Json.MAPPER.convertValue(object, watchedKind.kind()));
     }
 
     ObjectRef ref(String kind, String name) {
@@ -106,7 +106,7 @@ abstract class VolumeLedgerFixture {
     boolean delete(String kind, String name) {
         ObjectRef ref = ref(kind, name);
         objects.remove(kind + "/" + name);
-        return storage.apply(feed(kind).gone().apply(ref));
+        return storage.apply(feed(kind).onDeletion().apply(ref));
     }
 
     String field(String kind, String name, String pointer) {

@@ -61,11 +61,11 @@ public final class NodeLoadPoller implements AutoCloseable {
     }
 
     private void run(LoadSource from) {
-        try (var endpoint = new MonitoringHttpClient(vertx, from)) {
+        try (var client = new MonitoringHttpClient(vertx, from)) {
             NodeLoadQuery query = switch (from.type()) {
-                case PROMETHEUS -> new PrometheusQuery(endpoint);
+                case PROMETHEUS -> new PrometheusQuery(client);
                 case PROMETHEUS_ADAPTOR -> new CustomMetricsQuery(server);
-                case ELASTICSEARCH -> new ElasticsearchQuery(endpoint, from);
+                case ELASTICSEARCH -> new ElasticsearchQuery(client, from);
             };
             started.await();
             int failures = 0;
