@@ -213,6 +213,7 @@
                 </goals>
                 <configuration>
                   <rules>
+                    <!-- Needed until these modules can share a classpath: https://github.com/fabric8io/kubernetes-client/issues/7174 -->
                     <bannedDependencies>
                       <message>fabric8's HTTP client modules clash on one classpath; use the Vert.x 4 one.</message>
                       <excludes>

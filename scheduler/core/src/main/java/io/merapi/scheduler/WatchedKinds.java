@@ -1,5 +1,7 @@
 package io.merapi.scheduler;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.Node;
@@ -26,20 +28,57 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNullElse;
 
-/** The kinds that the scheduler watches besides pods, each with the function that reduces it to a {@link Change}. */ public final class WatchedKinds { public static final WatchedKind<PodGroup, Change> GROUPS = new WatchedKind<>(PodGroup.class, PodGroupFacts::of, Change.PodGroupDeleted::new);
+/** The kinds that the scheduler watches besides pods, each with the function that reduces it to a {@link Change}. */
+public final class WatchedKinds {
+    public static final WatchedKind<PodGroup, Change> GROUPS =
+            new WatchedKind<>(PodGroup.class, PodGroupFacts::of, Change.PodGroupDeleted::new);
 
-public static final WatchedKind<Namespace, Change> NAMESPACES = new WatchedKind<>(Namespace.class, WatchedKinds::labelled, namespace -> new Change.NamespaceLabelled(namespace.name(), Map.of()));
+    public static final WatchedKind<Namespace, Change> NAMESPACES = new WatchedKind<>(
+            Namespace.class,
+            WatchedKinds::labelled,
+            namespace -> new Change.NamespaceLabelled(namespace.name(), Map.of()));
 
-public static final List<WatchedKind<?, Change>> REQUIRED = List.of(new WatchedKind<Node, Change>(Node.class, NodeFacts::of, node -> new Change.NodeDeleted(node.name())), new WatchedKind<Queue, Change>(Queue.class, QueueFacts::of, queue -> new Change.QueueDeleted(queue.name())), new WatchedKind<PriorityClass, Change>(PriorityClass.class, priority -> new Change.PriorityClassSet(priority.getMetadata().getName(), requireNonNullElse(priority.getValue(), 0), Boolean.TRUE.equals(priority.getGlobalDefault())), priority -> new Change.PriorityClassDeleted(priority.name())), new WatchedKind<PodDisruptionBudget, Change>(PodDisruptionBudget.class, DisruptionBudgetFacts::of, Change.DisruptionBudgetDeleted::new), new WatchedKind<ResourceQuota, Change>(ResourceQuota.class, ResourceQuotaFacts::of, Change.ResourceQuotaDeleted::new));
+    public static final List<WatchedKind<?, Change>> REQUIRED = List.of(
+            new WatchedKind<Node, Change>(Node.class, NodeFacts::of, node -> new Change.NodeDeleted(node.name())),
+            new WatchedKind<Queue, Change>(Queue.class, QueueFacts::of, queue -> new Change.QueueDeleted(queue.name())),
+            new WatchedKind<PriorityClass, Change>(
+                    PriorityClass.class,
+                    priority -> new Change.PriorityClassSet(
+                            priority.getMetadata().getName(),
+                            requireNonNullElse(priority.getValue(), 0),
+                            Boolean.TRUE.equals(priority.getGlobalDefault())),
+                    priority -> new Change.PriorityClassDeleted(priority.name())),
+            new WatchedKind<PodDisruptionBudget, Change>(
+                    PodDisruptionBudget.class, DisruptionBudgetFacts::of, Change.DisruptionBudgetDeleted::new),
+            new WatchedKind<ResourceQuota, Change>(
+                    ResourceQuota.class, ResourceQuotaFacts::of, Change.ResourceQuotaDeleted::new));
 
-/** The kinds that an API server may not serve. */ public static final List<WatchedKind<?, Change>> OPTIONAL = optional();
+    /** The kinds that an API server may not serve. */
+    public static final List<WatchedKind<?, Change>> OPTIONAL = optional();
 
-private WatchedKinds() {}
+    private WatchedKinds() {}
 
-public static Stream<WatchedKind<?, Change>> all() { return Stream.of(List.<WatchedKind<?, Change>>of(GROUPS, NAMESPACES), REQUIRED, OPTIONAL).flatMap(List::stream); }
+    public static Stream<WatchedKind<?, Change>> all() {
+        return Stream.of(List.<WatchedKind<?, Change>>of(GROUPS, NAMESPACES), REQUIRED, OPTIONAL)
+                .flatMap(List::stream);
+    }
 
-/** Only a namespace's labels matter, so its metadata is enough. */ public static Change labelled(HasMetadata namespace) { return new Change.NamespaceLabelled(namespace.getMetadata().getName(), Map.copyOf(WireValues.mapOrEmpty(namespace.getMetadata().getLabels()))); }
+    /** Only a namespace's labels matter, so its metadata is enough. */
+    public static Change labelled(HasMetadata namespace) {
+        return new Change.NamespaceLabelled(
+                namespace.getMetadata().getName(),
+                Map.copyOf(WireValues.mapOrEmpty(namespace.getMetadata().getLabels())));
+    }
 
-private static List<WatchedKind<?, Change>> optional() { var feeds = new ArrayList<WatchedKind<?, Change>>(); feeds.add(new WatchedKind<HyperNode, Change>(HyperNode.class, HyperNodeFacts::of, hyperNode -> new Change.HyperNodeDeleted(hyperNode.name()))); feeds.add(new WatchedKind<GpuKind, Change>(GpuKind.class, GpuKindFacts::of, kind -> new Change.GpuKindDeleted(kind.name()))); VolumeLedger.FEEDS.forEach(watchedKind -> feeds.add(watchedKind.map(Change.StorageChanged::new))); DeviceLedger.FEEDS.forEach(watchedKind -> feeds.add(watchedKind.map(Change.DevicesChanged::new))); return List.copyOf(feeds); } }
+    private static List<WatchedKind<?, Change>> optional() {
+        var kinds = new ArrayList<WatchedKind<?, Change>>();
+        kinds.add(new WatchedKind<HyperNode, Change>(
+                HyperNode.class, HyperNodeFacts::of, hyperNode -> new Change.HyperNodeDeleted(hyperNode.name())));
+        kinds.add(new WatchedKind<GpuKind, Change>(
+                GpuKind.class, GpuKindFacts::of, kind -> new Change.GpuKindDeleted(kind.name())));
+        VolumeLedger.WATCHED_KINDS.forEach(watchedKind -> kinds.add(watchedKind.map(Change.StorageChanged::new)));
+        DeviceLedger.WATCHED_KINDS.forEach(watchedKind -> kinds.add(watchedKind.map(Change.DevicesChanged::new)));
+        return List.copyOf(kinds);
+    }
+}

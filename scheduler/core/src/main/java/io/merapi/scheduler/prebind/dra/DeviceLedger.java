@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * the allocation is seen in the claim's status.
  */
 public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClaims> {
-    public static final List<WatchedKind<?, DraFacts>> FEEDS = List.of(
+    public static final List<WatchedKind<?, DraFacts>> WATCHED_KINDS = List.of(
             new WatchedKind<DeviceClass, DraFacts>(
                     DeviceClass.class,
                     DeviceClassFacts::of,

@@ -33,14 +33,14 @@ import org.jspecify.annotations.Nullable;
  * and NodeVolumeLimits plugins, and each placed pod counts for the next.
  */
 public final class VolumeLedger implements ClaimLedger<StorageFacts, PodVolumes> {
-    public static final List<WatchedKind<?, StorageFacts>> FEEDS = List.of(
-            feed(PersistentVolumeClaim.class, PersistentVolumeClaimFacts.class, PersistentVolumeClaimFacts::of),
-            feed(PersistentVolume.class, PersistentVolumeFacts.class, PersistentVolumeFacts::of),
-            feed(StorageClass.class, StorageClassFacts.class, StorageClassFacts::of),
-            feed(CSIDriver.class, CsiDriverFacts.class, CsiDriverFacts::of),
-            feed(CSIStorageCapacity.class, CsiStorageCapacityFacts.class, CsiStorageCapacityFacts::of),
-            feed(CSINode.class, CsiNodeFacts.class, CsiNodeFacts::of),
-            feed(VolumeAttachment.class, VolumeAttachmentFacts.class, VolumeAttachmentFacts::of));
+    public static final List<WatchedKind<?, StorageFacts>> WATCHED_KINDS = List.of(
+            watchedKind(PersistentVolumeClaim.class, PersistentVolumeClaimFacts.class, PersistentVolumeClaimFacts::of),
+            watchedKind(PersistentVolume.class, PersistentVolumeFacts.class, PersistentVolumeFacts::of),
+            watchedKind(StorageClass.class, StorageClassFacts.class, StorageClassFacts::of),
+            watchedKind(CSIDriver.class, CsiDriverFacts.class, CsiDriverFacts::of),
+            watchedKind(CSIStorageCapacity.class, CsiStorageCapacityFacts.class, CsiStorageCapacityFacts::of),
+            watchedKind(CSINode.class, CsiNodeFacts.class, CsiNodeFacts::of),
+            watchedKind(VolumeAttachment.class, VolumeAttachmentFacts.class, VolumeAttachmentFacts::of));
 
     private final StorageObjectCache storage = new StorageObjectCache();
     private final NodeVolumeUsage nodeUsage = new NodeVolumeUsage(storage);
@@ -50,7 +50,7 @@ public final class VolumeLedger implements ClaimLedger<StorageFacts, PodVolumes>
     /** The filter of the last pod asked about, cached because it is used for many nodes. Every change drops it. */
     private @Nullable PodVolumeFilter podFilter;
 
-    private static <T extends HasMetadata, F extends StorageFacts> WatchedKind<T, StorageFacts> feed(
+    private static <T extends HasMetadata, F extends StorageFacts> WatchedKind<T, StorageFacts> watchedKind(
             Class<T> kind, Class<F> facts, Function<T, F> reader) {
         return new WatchedKind<>(kind, reader::apply, ref -> new StorageFacts.Deleted(facts, ref));
     }

@@ -134,8 +134,9 @@ final class DeviceLedgerFixture {
     }
 
     boolean delete(Class<?> kind, String name) {
-        return devices.apply(
-                feed(kind).onDeletion().apply(new ObjectRef(kind == ResourceClaim.class ? "ml" : "", name, name)));
+        return devices.apply(watchedKind(kind)
+                .onDeletion()
+                .apply(new ObjectRef(kind == ResourceClaim.class ? "ml" : "", name, name)));
     }
 
     /** Sends writes, equal ones once, without the ledger seeing the result. */
@@ -234,15 +235,15 @@ final class DeviceLedgerFixture {
         return object;
     }
 
-    private static WatchedKind<?, DraFacts> feed(Class<?> kind) {
-        return DeviceLedger.FEEDS.stream()
+    private static WatchedKind<?, DraFacts> watchedKind(Class<?> kind) {
+        return DeviceLedger.WATCHED_KINDS.stream()
                 .filter(watchedKind -> watchedKind.kind() == kind)
                 .findFirst()
                 .orElseThrow();
     }
 
     private boolean deliver(Class<?> kind, ObjectNode object) {
-        return devices.apply(read(feed(kind), object));
+        return devices.apply(read(watchedKind(kind), object));
     }
 
     private static <T extends HasMetadata> DraFacts read(WatchedKind<T, DraFacts> watchedKind, ObjectNode object) {

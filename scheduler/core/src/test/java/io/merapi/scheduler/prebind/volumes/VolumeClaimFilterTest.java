@@ -81,7 +81,7 @@ class VolumeClaimFilterTest extends VolumeLedgerFixture {
 
     @Test
     void anObjectWithOnlyANameCanBeAddedAndDeleted() {
-        for (var watchedKind : VolumeLedger.FEEDS) {
+        for (var watchedKind : VolumeLedger.WATCHED_KINDS) {
             String kind = watchedKind.kind().getSimpleName();
             assertThat(put(kind, "bare", "")).as(kind).isTrue();
             assertThat(put(kind, "bare", "metadata: {annotations: {note: nothing}}"))
@@ -94,8 +94,9 @@ class VolumeClaimFilterTest extends VolumeLedgerFixture {
     @Test
     void deletingAnEarlierClaimOfTheSameNameKeepsTheNewOne() {
         bound("data", "");
-        assertThat(storage.apply(
-                        feed("PersistentVolumeClaim").onDeletion().apply(new ObjectRef("ns", "data", "earlier"))))
+        assertThat(storage.apply(watchedKind("PersistentVolumeClaim")
+                        .onDeletion()
+                        .apply(new ObjectRef("ns", "data", "earlier"))))
                 .isFalse();
         assertThat(storage.claimProblem(using("data"))).isNull();
     }

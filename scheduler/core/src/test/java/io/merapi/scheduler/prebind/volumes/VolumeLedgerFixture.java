@@ -85,11 +85,11 @@ abstract class VolumeLedgerFixture {
                         .formatted(name, name, version, kind.equals("PersistentVolumeClaim") ? "ns" : "")));
         MergePatch.apply(object, patch);
         object.withObject("/metadata").put("resourceVersion", Integer.toString(++version));
-        return storage.apply(read(feed(kind), object));
+        return storage.apply(read(watchedKind(kind), object));
     }
 
-    static WatchedKind<?, StorageFacts> feed(String kind) {
-        return VolumeLedger.FEEDS.stream()
+    static WatchedKind<?, StorageFacts> watchedKind(String kind) {
+        return VolumeLedger.WATCHED_KINDS.stream()
                 .filter(watchedKind -> watchedKind.kind().getSimpleName().equals(kind))
                 .findFirst()
                 .orElseThrow();
@@ -100,13 +100,13 @@ abstract class VolumeLedgerFixture {
     }
 
     ObjectRef ref(String kind, String name) {
-        return read(feed(kind), objects.get(kind + "/" + name)).ref();
+        return read(watchedKind(kind), objects.get(kind + "/" + name)).ref();
     }
 
     boolean delete(String kind, String name) {
         ObjectRef ref = ref(kind, name);
         objects.remove(kind + "/" + name);
-        return storage.apply(feed(kind).onDeletion().apply(ref));
+        return storage.apply(watchedKind(kind).onDeletion().apply(ref));
     }
 
     String field(String kind, String name, String pointer) {
