@@ -28,7 +28,7 @@ class ElectionStateTest {
     }
 
     @Test
-    void aLeaseThatIsMissingReleasedOrAPredecessorsIsClaimedAtOnce() {
+    void aLeaseThatIsMissingReleasedOrAPredecessorsIsAcquiredAtOnce() {
         own.observe(null, at(0));
         assertThat(own.untilAcquirable(at(0))).isZero();
         assertThat(own.desiredLease().version()).isEmpty();

@@ -17,7 +17,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** Serves lists and watches on loopback, of objects that are only ever added. Kinds go by their plural. */
+/** Serves lists and watches on loopback, of objects that are only ever added. A kind is named by its plural. */
 final class StubHttpServer implements AutoCloseable {
     /** The ways in which a server says that it cannot resume from a version. */
     enum Refusal {
@@ -93,7 +93,7 @@ final class StubHttpServer implements AutoCloseable {
         streamsToSilence.put(kind, more);
     }
 
-    /** Cuts the stream, and forgets what happened before now, which includes the adding of this object. */
+    /** Closes the stream and adds this object, and then refuses to resume from any earlier version. */
     synchronized void restart(String kind, String added, Refusal refusal) throws InterruptedException {
         await(() -> !streams.isEmpty());
         streams.forEach(stream -> stream.later(HttpServerResponse::reset));

@@ -29,7 +29,7 @@ class WatchBackoffTest {
     }
 
     @Test
-    void listsThatLeadNowhereGrowRarerUntilAStreamWorks() {
+    void repeatedRelistsBackOffUntilAStreamWorks() {
         for (int list = 0; list < 10; list++) {
             backoff.relistNeeded();
         }

@@ -13,7 +13,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class WatchEventDispatcherTest {
-    private final List<String> heard = new ArrayList<>();
+    private final List<String> received = new ArrayList<>();
     private final WatchEventDispatcher<Pod> decoder =
             new WatchEventDispatcher<>("Pod", new JsonDecoding<>(Pod.class), new WatchListener<>() {
                 @Override
@@ -21,34 +21,34 @@ class WatchEventDispatcherTest {
                     if (pod.getMetadata().getName().equals("poison")) {
                         throw new IllegalStateException("poison");
                     }
-                    heard.add("changed " + pod.getMetadata().getUid());
+                    received.add("changed " + pod.getMetadata().getUid());
                 }
 
                 @Override
                 public void deleted(ObjectRef ref, Pod last) {
-                    heard.add("deleted " + ref.uid());
+                    received.add("deleted " + ref.uid());
                 }
             });
 
     @Test
     void aNewListRevealsDeletedAndReplacedObjects() throws IOException {
         list(pod("a", "a1"), pod("b", "b1"));
-        heard.clear();
+        received.clear();
         list(pod("a", "a2"));
-        assertThat(heard).containsExactly("deleted a1", "changed a2", "deleted b1");
+        assertThat(received).containsExactly("deleted a1", "changed a2", "deleted b1");
     }
 
     @Test
     void aBadObjectHarmsOnlyItself() throws IOException {
         list("{\"metadata\":{\"name\":\"bad\"},\"spec\":{\"priority\":\"high\"}}", pod("poison", "p1"), pod("a", "a1"));
-        assertThat(heard).containsExactly("changed a1");
+        assertThat(received).containsExactly("changed a1");
     }
 
     @Test
     void aBookmarkOnlyMovesTheVersion() throws IOException {
         assertThat(event("BOOKMARK", "{\"metadata\":{\"resourceVersion\":\"7\"}}"))
                 .isEqualTo("7");
-        assertThat(heard).isEmpty();
+        assertThat(received).isEmpty();
     }
 
     @Test
@@ -65,14 +65,14 @@ class WatchEventDispatcherTest {
                 "{\"metadata\":{\"name\":\"a\",\"uid\":\"a1\",\"resourceVersion\":\"8\"},\"spec\":{\"priority\":\"high\"}}";
         assertThat(event("MODIFIED", bad)).isEqualTo("8");
         event("DELETED", bad);
-        assertThat(heard).containsExactly("deleted a1");
+        assertThat(received).containsExactly("deleted a1");
     }
 
     @Test
     void anEventMayNameItsTypeLast() throws IOException {
         decoder.dispatchEvent(
                 ("{\"object\":" + pod("a", "a1") + ",\"type\":\"ADDED\"}").getBytes(StandardCharsets.UTF_8));
-        assertThat(heard).containsExactly("changed a1");
+        assertThat(received).containsExactly("changed a1");
     }
 
     private String event(String type, String object) throws IOException {

@@ -60,7 +60,7 @@ class WatchTest {
     }
 
     @Test
-    void soDoesOneWhoseNextStreamsAreSilentToo() throws InterruptedException {
+    void aSilentWatchResumesThoughItsNextStreamsAreSilentToo() throws InterruptedException {
         var nodes = watch(server.connect(SHORT), Node.class);
 
         server.silence("nodes", 2);
@@ -77,14 +77,14 @@ class WatchTest {
 
         server.silence("nodes", 0);
         server.add("nodes", "missed");
-        String heard = null;
-        for (int sent = 0; heard == null && sent < 600; sent++) {
+        String received = null;
+        for (int sent = 0; received == null && sent < 600; sent++) {
             server.add("namespaces", "other-" + sent);
             assertThat(next(namespaces)).isEqualTo("other-" + sent);
-            heard = nodes.poll(100, TimeUnit.MILLISECONDS);
+            received = nodes.poll(100, TimeUnit.MILLISECONDS);
         }
 
-        assertThat(heard).isEqualTo("missed");
+        assertThat(received).isEqualTo("missed");
     }
 
     @Test

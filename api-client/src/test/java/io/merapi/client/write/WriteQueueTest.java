@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class WriteQueueTest {
-    private final WriteQueue writeQueue = new WriteQueue(8);
+    private final WriteQueue queue = new WriteQueue(8);
 
     @Test
     void aSmallJobDoesNotQueueBehindAHugeOne() {
@@ -22,7 +22,7 @@ class WriteQueueTest {
     }
 
     @Test
-    void aJobWhoseRequestsHangLeavesRoomForOthers() {
+    void aJobWhoseRequestsHangLeavesSlotsForOthers() {
         IntStream.range(0, 100).forEach(i -> add(Lane.DECISIONS, "hanging", "h" + i));
         assertThat(start()).hasSize(6);
         add(Lane.DECISIONS, "other", "o");
@@ -56,33 +56,33 @@ class WriteQueueTest {
         add(Lane.STATUS, "a", "key");
         Write latest = add(Lane.DECISIONS, "a", "key");
         assertThat(start()).isEmpty();
-        writeQueue.done(first);
+        queue.done(first);
         assertThat(start()).containsExactly(latest);
-        writeQueue.done(latest);
-        assertThat(Lane.values()).noneMatch(writeQueue::busy);
+        queue.done(latest);
+        assertThat(Lane.values()).noneMatch(queue::busy);
     }
 
     @Test
     void aCancelledWriteIsNeverSent() {
         add(Lane.POD_CONDITIONS, "a", "key");
-        assertThat(writeQueue.cancel("key")).isTrue();
+        assertThat(queue.cancel("key")).isTrue();
         assertThat(start()).isEmpty();
     }
 
     @Test
-    void onlyEventsAreShed() {
+    void onlyEventsAreDropped() {
         for (int i = 0; i <= WriteQueue.MAX_WAITING_EVENTS; i++) {
             add(Lane.EVENTS, "a", "event" + i);
             add(Lane.POD_CONDITIONS, "a", "condition" + i);
         }
-        assertThat(writeQueue.waiting(Lane.EVENTS)).isEqualTo(WriteQueue.MAX_WAITING_EVENTS);
-        assertThat(writeQueue.waiting(Lane.POD_CONDITIONS)).isEqualTo(WriteQueue.MAX_WAITING_EVENTS + 1);
+        assertThat(queue.waiting(Lane.EVENTS)).isEqualTo(WriteQueue.MAX_WAITING_EVENTS);
+        assertThat(queue.waiting(Lane.POD_CONDITIONS)).isEqualTo(WriteQueue.MAX_WAITING_EVENTS + 1);
     }
 
     @Test
-    void onlyProgressAndEventsWaitForARushToPass() {
+    void onlyProgressAndEventsWaitForABurstToPass() {
         Arrays.stream(Lane.values()).forEach(lane -> add(lane, "a", lane.name()));
-        assertThat(keys(Stream.generate(() -> writeQueue.next(true))
+        assertThat(keys(Stream.generate(() -> queue.next(true))
                         .takeWhile(Objects::nonNull)
                         .toList()))
                 .containsExactly("DECISIONS", "STATUS", "POD_CONDITIONS");
@@ -90,7 +90,7 @@ class WriteQueueTest {
     }
 
     @Test
-    void progressKeepsASlotBesideEndlessDecisionsOnceItIsNotHeld() {
+    void progressKeepsASlotBesideEndlessDecisionsOnceItIsNotDeferred() {
         add(Lane.PROGRESS, "a", "progress1");
         add(Lane.PROGRESS, "a", "progress2");
         IntStream.range(0, 100).forEach(i -> add(Lane.DECISIONS, "job" + i, "bind" + i));
@@ -98,21 +98,21 @@ class WriteQueueTest {
     }
 
     @Test
-    void eventsAreNoLongerHeldWhenTheyCouldSoonBeShed() {
+    void eventsAreNoLongerDeferredWhenTheyCouldSoonBeDropped() {
         IntStream.range(1, WriteQueue.MAX_WAITING_EVENTS / 2).forEach(i -> add(Lane.EVENTS, "a", "event" + i));
-        assertThat(writeQueue.next(true)).isNull();
+        assertThat(queue.next(true)).isNull();
         add(Lane.EVENTS, "a", "one more");
-        assertThat(writeQueue.next(true).key()).isEqualTo("event1");
+        assertThat(queue.next(true).key()).isEqualTo("event1");
     }
 
-    private Write add(Lane lane, String turn, String key) {
-        var write = new Write(lane, turn, key, () -> Request.get(key), _ -> {});
-        writeQueue.add(write);
+    private Write add(Lane lane, String owner, String key) {
+        var write = new Write(lane, owner, key, () -> Request.get(key), _ -> {});
+        queue.add(write);
         return write;
     }
 
     private List<Write> start() {
-        return Stream.generate(() -> writeQueue.next(false))
+        return Stream.generate(() -> queue.next(false))
                 .takeWhile(Objects::nonNull)
                 .toList();
     }

@@ -20,7 +20,7 @@ class WriterTest implements Transport, WritePermit {
     private boolean suspended;
 
     @Test
-    void writesWaitWhileTheMandateIsSuspendedAndThenGoUnprompted() {
+    void writesWaitWhileThePermitIsSuspendedAndThenGoUnprompted() {
         var writer = new Writer(this, this);
         suspended = true;
         writer.submit(new Write(Lane.DECISIONS, "job", "key", () -> Request.get("/bind"), _ -> {}));

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 
 class ChangeQueueTest {
     @Test
-    void aStandbyKeepsOnlyWhatExistsAndALeaderHearsEverything() throws InterruptedException {
+    void aStandbyKeepsOnlyWhatExistsAndALeaderGetsEveryChange() throws InterruptedException {
         var changeQueue = new ChangeQueue();
         changeQueue.put("a", new Change.PriorityClassSet("a", 1, false));
         changeQueue.put("b", new Change.PriorityClassSet("b", 1, false));
