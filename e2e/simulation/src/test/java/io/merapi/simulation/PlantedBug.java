@@ -22,7 +22,7 @@ enum PlantedBug {
             code.with(element);
         }
     }),
-    FORGET_AN_ASSUMED_BIND("PodCache", "stage", "is bound although", (code, element) -> {
+    FORGET_AN_ASSUMED_BIND("PodCache", "nextStage", "is bound although", (code, element) -> {
         if (element instanceof FieldInstruction read && read.name().equalsString("ASSUMED")) {
             code.aconst_null();
         } else {

@@ -1,5 +1,6 @@
 package io.merapi.scheduler;
 
+import io.merapi.scheduler.cache.CacheUpdater;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cycle.SchedulingCycle;
 import io.merapi.scheduler.facts.Change;
@@ -26,6 +27,7 @@ import java.util.stream.Stream;
  */
 final class PlanBuilder implements RecoverableScheduler {
     private final ClusterCache cache = new ClusterCache(SchedulerConfigParser.builtIn());
+    private final CacheUpdater cacheUpdater = new CacheUpdater(cache);
     private final GangTimers gangTimers = new GangTimers();
     private final StatusUpdater statusUpdater = new StatusUpdater(cache);
     private SchedulingCycle schedulingCycle = new SchedulingCycle(cache);
@@ -38,7 +40,7 @@ final class PlanBuilder implements RecoverableScheduler {
 
     @Override
     public void apply(List<? extends Change> changes, Instant now) {
-        if (cache.apply(changes, now)) {
+        if (cacheUpdater.apply(changes, now)) {
             schedulingCycle = new SchedulingCycle(cache);
         }
         cache.pods()

@@ -8,27 +8,19 @@ import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.config.VolumeSettings;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.DisruptionBudgetFacts;
-import io.merapi.scheduler.facts.GpuKindFacts;
-import io.merapi.scheduler.facts.HyperNodeFacts;
-import io.merapi.scheduler.facts.NodeFacts;
-import io.merapi.scheduler.facts.PodFacts;
-import io.merapi.scheduler.facts.PodGroupFacts;
-import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Instant;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The scheduler's view of the cluster: nodes, queues, gangs and pods, and what each uses. One thread updates it in
- * place.
+ * The scheduler's view of the cluster: nodes, queues, gangs and pods, and what each uses. {@link CacheUpdater}
+ * updates it in place.
  */
 public final class ClusterCache {
     private final ClusterEvents events = new ClusterEvents();
@@ -51,13 +43,8 @@ public final class ClusterCache {
     private final PodCache pods = new PodCache(gangs, shapes, assignments, affinity, charges, events);
     private final PodWriteFailures writeFailures = new PodWriteFailures(pods, gangs, assignments);
     private @Nullable Instant now;
-    private final Set<String> editedQueues = new HashSet<>();
-    private final Set<String> changedNodes = new HashSet<>();
     private final Set<String> changedQuotas = new LinkedHashSet<>();
-    private boolean queueSetChanged;
-    private final Set<String> editedPriorities = new HashSet<>();
     private SchedulerConfig config;
-    private boolean reconfigured;
 
     /** The configuration applies until a {@link Change.ConfigLoaded} replaces it. */
     public ClusterCache(SchedulerConfig config) {
@@ -170,167 +157,29 @@ public final class ClusterCache {
                 + events.count(ClusterEvent.HYPERNODE_CHANGED);
     }
 
-    /**
-     * Applies a batch of changes, and says whether the configuration was among them. If it was, every gang is marked
-     * dirty.
-     */
-    public boolean apply(List<? extends Change> changes, Instant now) {
-        boolean first = this.now == null;
-        this.now = now;
-        rejections.expire(now);
-        changes.forEach(change -> apply(change, now));
-        pods.refreshLostPods(changedNodes, now);
-        changedNodes.clear();
-        pods.refreshSelectors(now);
-        loads.expire(now);
-        if (first) {
-            // At the start every pod is new to the cache. A node that is too full of running pods may simply have
-            // shrunk, so only pods that have not started are suspected of overbooking.
-            pods.unexpectedlyBound().keySet().removeIf(pod -> pod.stage != PodStage.BOUND);
-            gangs.all().forEach(gang -> GangCache.resumeStartedWith(gang, quotas.in(gang.namespace())));
-            pods.all().forEach(pod -> rejections.resume(pod, now));
-            rejections.expire(now);
-        }
-        if (!editedQueues.isEmpty()) {
-            queues.rebuildTree();
-        }
-        boolean everything = reconfigured;
-        boolean otherGpus = gpuKinds.refresh(gangs::releaseHolds);
-        if (everything || otherGpus || !editedQueues.isEmpty() || !editedPriorities.isEmpty()) {
-            gangs.all().stream()
-                    .filter(gang -> everything
-                            || isAffected(gang)
-                            || (otherGpus && !gang.gpuTasks.byRole().isEmpty()))
-                    .forEach(gangs::applySpec);
-        }
-        pods.recharge(gangs.takePodsOfMovedGangs(), now);
-        if (queueSetChanged) {
-            // A pod may be charged to a queue that its gang is not in any more.
-            pods.recharge(pods.all(), now);
-            queueSetChanged = false;
-        }
-        pods.refresh(gangs.takeStalePods(), now);
-        reconfigured = false;
-        editedQueues.clear();
-        editedPriorities.clear();
-        return everything;
+    /** Begins a cycle at that time. Returns true for the first. */
+    boolean advanceTo(Instant time) {
+        boolean first = now == null;
+        now = time;
+        return first;
     }
 
-    private boolean isAffected(Gang gang) {
-        PodGroupFacts.Spec spec = gang.facts == null ? null : gang.facts.spec();
-        return spec != null
-                && (editedQueues.contains(spec.queue())
-                        || (gang.queue != null
-                                && gang.queue.pathToRoot().stream()
-                                        .anyMatch(queue -> editedQueues.contains(queue.name())))
-                        || spec.priorityClasses()
-                                .anyMatch(name -> editedPriorities.contains(name)
-                                        || (editedPriorities.contains("") && !priorities.exists(name))));
+    void setConfig(SchedulerConfig newConfig) {
+        config = newConfig;
+        gangs.gangPluginEnabled = newConfig.enforcesMinMember();
+        VolumeSettings volumes = newConfig.volumes();
+        claims.volumes.configure(volumes.binding(), volumes.zones(), volumes.limits());
     }
 
-    private void apply(Change change, Instant now) {
-        switch (change) {
-            case PodFacts pod -> pods.update(pod, now);
-            case Change.PodDeleted(String uid) -> pods.remove(uid, now);
-            case Change.PodAwaitingReplacement(String uid) -> pods.removeRejected(uid, now);
-            case Change.PodRejectedByKubelet rejection -> reject(rejection, now);
-            case PodGroupFacts group -> gangs.update(group, now);
-            case Change.PodGroupDeleted(ObjectRef group) -> gangs.remove(group);
-            case NodeFacts node -> updateNode(node.name(), node);
-            case Change.NodeDeleted(String name) -> updateNode(name, null);
-            case QueueFacts queue -> {
-                queueSetChanged |= queues.named(queue.ref().name()) == null;
-                if (queues.update(queue)) {
-                    editedQueues.add(queue.ref().name());
-                }
-            }
-            case Change.QueueDeleted(String name) -> {
-                queueSetChanged = true;
-                queues.remove(name);
-                editedQueues.add(name);
-            }
-            case DisruptionBudgetFacts budget ->
-                events.recordIf(disruptionBudgets.update(budget.ref(), budget), ClusterEvent.DISRUPTION_BUDGET_CHANGED);
-            case Change.DisruptionBudgetDeleted(ObjectRef budget) ->
-                events.recordIf(disruptionBudgets.update(budget, null), ClusterEvent.DISRUPTION_BUDGET_CHANGED);
-            case ResourceQuotaFacts quota -> updateQuota(quota.ref(), quota);
-            case Change.ResourceQuotaDeleted(ObjectRef quota) -> updateQuota(quota, null);
-            case HyperNodeFacts hyperNode -> hyperNodes.update(hyperNode.name(), hyperNode);
-            case Change.HyperNodeDeleted(String name) -> hyperNodes.update(name, null);
-            case GpuKindFacts kind -> gpuKinds.update(kind);
-            case Change.GpuKindDeleted(String name) -> gpuKinds.remove(name);
-            case Change.GpuKindStatusWriteFailed(String name) -> gpuKinds.statusWriteFailed(name, now);
-            case Change.NamespaceLabelled(String name, Map<String, String> labels) ->
-                affinity.setNamespaceLabels(name, labels);
-            case Change.StorageChanged storage -> claimEvent(claims.volumes.apply(storage.fact()));
-            case Change.DevicesChanged devices -> claimEvent(claims.devices.apply(devices.fact()));
-            case Change.NodeLoadsMeasured measured -> loads.update(measured.byNode(), now);
-            case Change.PodGroupRead read -> gangs.groupRead(read, now);
-            case Change.ClaimWriteFailed(String uid, String cause) -> writeFailures.claimWriteFailed(uid, cause, now);
-            case Change.PriorityClassSet priority -> updatePriority(priority.name(), priority);
-            case Change.PriorityClassDeleted(String name) -> updatePriority(name, null);
-            case Change.ConfigLoaded(SchedulerConfig newConfig) -> {
-                config = newConfig;
-                gangs.gangPluginEnabled = newConfig.enforcesMinMember();
-                VolumeSettings volumes = newConfig.volumes();
-                claims.volumes.configure(volumes.binding(), volumes.zones(), volumes.limits());
-                reconfigured = true;
-            }
-            case Change.BindFailed(String uid, String cause) -> writeFailures.bindFailed(uid, cause, now);
-            case Change.EvictionFailed(String uid) -> writeFailures.evictionFailed(uid, now);
-            case Change.PodConditionWriteFailed(String uid) -> writeFailures.conditionWriteFailed(uid, now);
-            case Change.PodGroupStatusWriteFailed(ObjectRef group) -> gangs.statusWriteFailed(group, now);
-            case Change.QueueStatusWriteFailed(String name) ->
-                Optional.ofNullable(queues.named(name)).ifPresent(queue -> {
-                    queue.statusWrites().failed(now);
-                    queues.dirty.add(queue);
-                });
-        }
-    }
-
-    /**
-     * Only a pod that this scheduler bound makes its node avoided. One that was created with a nodeName may be rejected
-     * by a healthy node that is merely full.
-     */
-    private void reject(Change.PodRejectedByKubelet rejection, Instant now) {
-        if (pods.isPlacedByUs(rejection.pod().uid()) && rejections.add(rejection, now)) {
-            Shape shape = shapes.of(rejection.requirements());
-            nodes.find(rejection.node())
-                    .ifPresent(node -> gangs.releaseHolds(AssignmentLedger.holders(
-                            node,
-                            assignment -> assignment.state != Assignment.State.BOUND && assignment.isFor(shape))));
-        }
-        apply(rejection.outcome(), now);
-    }
-
-    private void updateQuota(ObjectRef ref, @Nullable ResourceQuotaFacts quota) {
+    /** Sets a ResourceQuota, or with null removes it. */
+    void updateQuota(ObjectRef ref, @Nullable ResourceQuotaFacts quota) {
         if (quotas.update(ref, quota)) {
             changedQuotas.add(ref.namespace());
         }
     }
 
-    private void updateNode(String name, @Nullable NodeFacts node) {
-        long before = nodes.version();
-        gangs.releaseHolds(nodes.update(name, node));
-        if (nodes.version() != before) {
-            changedNodes.add(name);
-        }
-    }
-
-    /** The empty name stands for the global default. */
-    private void updatePriority(String name, Change.@Nullable PriorityClassSet priority) {
-        int fallback = priorities.valueOf("");
-        if (priorities.update(name, priority)) {
-            editedPriorities.add(name);
-        }
-        if (priorities.valueOf("") != fallback) {
-            editedPriorities.add("");
-        }
-    }
-
-    private void claimEvent(boolean matters) {
-        events.record(ClusterEvent.CLAIM_CHANGED);
-        events.recordIf(matters, ClusterEvent.CLAIM_MAY_FIT);
+    ShapeInterner shapes() {
+        return shapes;
     }
 
     /**

@@ -1,24 +1,18 @@
 package io.merapi.scheduler.cache;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuChoice;
-import io.merapi.api.gpu.GpuRequest;
-import io.merapi.api.gpu.ResolvedGpuKind;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.resources.QuotaScopes;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
-import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.facts.podgroup.GangTopology;
 import io.merapi.scheduler.facts.podgroup.StartedWithAnnotation;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -32,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** The gangs, kept up to date with their PodGroups. It collects the dirty ones, which the next cycle reconciles. */
 public final class GangCache {
     private final ResourceIndex resources;
-    private final ShapeInterner shapes;
+    private final TaskTemplateResolver templates;
     private final AssignmentLedger assignments;
     private final QueueCache queues;
     private final PriorityClassCache priorities;
@@ -44,7 +38,6 @@ public final class GangCache {
 
     private final Set<Gang> withStalePodSpecs = new LinkedHashSet<>();
     private final Set<Gang> movedToOtherQueue = new LinkedHashSet<>();
-    private final GpuKindCache gpuKinds;
     boolean gangPluginEnabled = true;
 
     GangCache(
@@ -56,9 +49,8 @@ public final class GangCache {
             GpuKindCache gpuKinds,
             ClusterEvents events) {
         this.events = events;
-        this.gpuKinds = gpuKinds;
         this.resources = resources;
-        this.shapes = shapes;
+        this.templates = new TaskTemplateResolver(shapes, priorities, gpuKinds);
         this.assignments = assignments;
         this.queues = queues;
         this.priorities = priorities;
@@ -209,7 +201,7 @@ public final class GangCache {
             withStalePodSpecs.add(gang);
         }
         gang.architectures = architectures;
-        setExpectedPods(gang, spec == null ? List.of() : spec.tasks());
+        templates.setExpectedPods(gang, spec == null ? List.of() : spec.tasks());
         String queueName = spec == null ? "" : spec.queue();
         if (!Objects.equals(queue, gang.queue) || !queueName.equals(gang.queueName)) {
             gang.clearQueueCharge();
@@ -224,49 +216,11 @@ public final class GangCache {
     }
 
     private static Architectures architectures(PodGroupFacts.@Nullable Spec spec, @Nullable QueueInfo queue) {
-        Architectures said = spec == null ? Architectures.UNSET : spec.architectures();
+        Architectures nearest = spec == null ? Architectures.UNSET : spec.architectures();
         for (QueueInfo each = queue; each != null; each = each.parent) {
-            said = said.or(each.spec().options().architectures());
+            nearest = nearest.or(each.spec().options().architectures());
         }
-        return said;
-    }
-
-    private void setExpectedPods(Gang gang, List<PodGroupFacts.TaskTemplate> tasks) {
-        List<PodSetKey> podSetKeys = new ArrayList<>();
-        Map<String, GpuTasks.Task> gpuTasks = new LinkedHashMap<>();
-        for (PodGroupFacts.TaskTemplate task : tasks) {
-            int priority = requireNonNullElse(task.priority(), priorities.valueOf(task.priorityClass()));
-            PodNodeRequirements requirements = task.requirements().withArchitectures(gang.architectures.names());
-            GpuRequest request = task.gpu();
-            if (request == null) {
-                podSetKeys.add(
-                        new PodSetKey(task.role(), priority, shapes.of(requirements), ResolvedPodConstraints.NONE));
-                gang.setImages(task.role(), task.images());
-            } else {
-                List<ResolvedGpuKind> models = request.eligibleKinds(gpuKinds.models());
-                models.forEach(model -> podSetKeys.add(new PodSetKey(
-                        task.role(),
-                        priority,
-                        shapes.of(requirements.withGpus(request, model)),
-                        ResolvedPodConstraints.NONE)));
-                gpuTasks.put(
-                        task.role(),
-                        new GpuTasks.Task(
-                                task.replicas(),
-                                request,
-                                models.stream().map(ResolvedGpuKind::name).toList()));
-            }
-        }
-        if (!gpuTasks.isEmpty() || !gang.gpuTasks.byRole().isEmpty()) {
-            gang.gpuTasks = new GpuTasks(gpuTasks, gang.gpuTasks.choice());
-        }
-        gang.expectedPods().setTasks(tasks.size(), podSetKeys);
-        tasks.forEach(task -> gang.expectedPods()
-                .setReplicas(
-                        task.role(),
-                        gpuTasks.containsKey(task.role())
-                                ? gang.gpuTasks.sizes(task.role())
-                                : Map.of(task.requirements().hardware().gpuKind(), task.replicas())));
+        return nearest;
     }
 
     void podArrived(Gang gang, PodInfo pod, Instant now) {

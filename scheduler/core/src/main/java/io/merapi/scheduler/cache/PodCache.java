@@ -130,7 +130,7 @@ public final class PodCache {
         Gang before = pod.gang;
         PodSetKey was = pod.podSetKey();
         PodStage stageBefore = pod.stage;
-        PodPreemptionFacts tenureBefore = pod.facts.preemption();
+        PodPreemptionFacts preemptionBefore = pod.facts.preemption();
         if (pod.assignment != null
                 && facts.status() == PodFacts.Status.TERMINATING
                 && pod.facts.status() != facts.status()) {
@@ -150,7 +150,7 @@ public final class PodCache {
                 pod.facts.constraints(),
                 affinity.containing(facts),
                 gang == null ? null : gang.topology().subGroupOf(facts.labels()));
-        pod.stage = stage(
+        pod.stage = nextStage(
                 pod,
                 Objects.equals(gang, before)
                         && was.role().equals(facts.role())
@@ -163,7 +163,7 @@ public final class PodCache {
                 known == null
                         || pod.lost != wasLost
                         || pod.stage != stageBefore
-                        || !tenureBefore.equals(facts.preemption()),
+                        || !preemptionBefore.equals(facts.preemption()),
                 ClusterEvent.POD_CHANGED);
         if (pod.stage == PodStage.LEAVING) {
             leaving.add(pod);
@@ -240,7 +240,8 @@ public final class PodCache {
         pods.forEach(pod -> update(pod.facts, now));
     }
 
-    private static PodStage stage(PodInfo pod, boolean unchanged) {
+    /** The stage that follows from the pod's new facts. {@code unchanged} says that it is in the same gang and pod set as before. */
+    private static PodStage nextStage(PodInfo pod, boolean unchanged) {
         return switch (pod.facts.status()) {
             case SUCCEEDED -> PodStage.SUCCEEDED;
             case FAILED -> PodStage.FAILED;
