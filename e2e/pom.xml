@@ -114,4 +114,45 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- ArchitectureTest reads every module's classes. Maven would build the two modules that the root pom adds in a
+         profile after this one; these dependencies put them first, and add nothing to the class path. -->
+    <profile>
+      <id>shipping</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>io.merapi</groupId>
+          <artifactId>merapi-images</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>io.merapi</groupId>
+          <artifactId>merapi-real</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>
