@@ -42,17 +42,17 @@ public final class ClusterListing {
             boolean complete,
             List<StoredObject> objects) {}
 
-    private final ResourceClient resourceClient;
+    private final ResourceClient client;
     private final List<KindListing> listings;
     private final List<String> notes = new ArrayList<>();
     private final ClusterSnapshot.SchedulerSettings schedulerSettings;
 
     /** A kind that the user may not list in all namespaces is listed in {@code namespace} only. */
-    public ClusterListing(ResourceClient resourceClient, List<Class<? extends HasMetadata>> kinds, String namespace) {
-        this.resourceClient = resourceClient;
+    public ClusterListing(ResourceClient client, List<Class<? extends HasMetadata>> kinds, String namespace) {
+        this.client = client;
         try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
             listings = kinds.stream()
-                    .map(kind -> CompletableFuture.supplyAsync(() -> list(resourceClient, kind, namespace), threads))
+                    .map(kind -> CompletableFuture.supplyAsync(() -> list(client, kind, namespace), threads))
                     .toList()
                     .stream()
                     .map(CompletableFuture::join)
@@ -61,10 +61,10 @@ public final class ClusterListing {
             throw e.getCause() instanceof CommandException commandException ? commandException : e;
         }
         List<String> hidden = listings.stream()
-                .filter(kindListing -> !kindListing.complete()
-                        && (isComplete() || SchedulingKinds.REQUIRED.contains(kindListing.kind())))
-                .map(kindListing -> HasMetadata.getPlural(kindListing.kind())
-                        + (kindListing.resourceVersion().isEmpty() ? "" : " of other namespaces"))
+                .filter(listing -> !listing.complete()
+                        && (isComplete() || SchedulingKinds.REQUIRED.contains(listing.kind())))
+                .map(listing -> HasMetadata.getPlural(listing.kind())
+                        + (listing.resourceVersion().isEmpty() ? "" : " of other namespaces"))
                 .toList();
         if (!hidden.isEmpty()) {
             notes.add("Hidden from you: " + String.join(", ", hidden) + ".");
@@ -72,17 +72,17 @@ public final class ClusterListing {
         schedulerSettings = isComplete() ? readSchedulerSettings() : ClusterSnapshot.SchedulerSettings.BUILT_IN;
     }
 
-    public static KindListing list(ResourceClient resourceClient, Class<? extends HasMetadata> kind, String fallback) {
+    public static KindListing list(ResourceClient client, Class<? extends HasMetadata> kind, String fallback) {
         for (String namespace : SchedulingKinds.isNamespaced(kind) ? List.of("", fallback) : List.of("")) {
-            var items = new ArrayList<StoredObject>();
+            var objects = new ArrayList<StoredObject>();
             try {
                 return new KindListing(
                         kind,
                         namespace,
-                        resourceClient.list(
-                                kind, namespace, "", object -> items.add(ObjectRedactor.redact(kind, object))),
+                        client.list(
+                                kind, namespace, "", object -> objects.add(ObjectRedactor.redact(kind, object))),
                         namespace.isEmpty(),
-                        items);
+                        objects);
             } catch (ApiStatusException e) {
                 if (e.isNotFound() && !SchedulingKinds.REQUIRED.contains(kind)) {
                     return new KindListing(kind, "", "", true, List.of());
@@ -95,14 +95,14 @@ public final class ClusterListing {
     }
 
     /** Looks in merapi-system first, and then in all namespaces. */
-    public static Optional<StoredObject> findSchedulerConfigMap(ResourceClient resourceClient) {
+    public static Optional<StoredObject> findSchedulerConfigMap(ResourceClient client) {
         try {
-            return Optional.of(resourceClient.get(ConfigMap.class, "merapi-system", CONFIG_MAP));
+            return Optional.of(client.get(ConfigMap.class, "merapi-system", CONFIG_MAP));
         } catch (ApiStatusException elsewhere) {
             try {
                 // Any tenant can create a ConfigMap of that name, so only one beside a scheduler's Lease is trusted.
-                return resourceClient.list(ConfigMap.class, "", ResourceClient.nameSelector(CONFIG_MAP)).stream()
-                        .filter(map -> !resourceClient
+                return client.list(ConfigMap.class, "", ResourceClient.nameSelector(CONFIG_MAP)).stream()
+                        .filter(map -> !client
                                 .list(Lease.class, map.namespace(), ResourceClient.nameSelector("merapi-scheduler"))
                                 .isEmpty())
                         .findFirst();
@@ -113,7 +113,7 @@ public final class ClusterListing {
     }
 
     private ClusterSnapshot.SchedulerSettings readSchedulerSettings() {
-        Optional<StoredObject> found = findSchedulerConfigMap(resourceClient);
+        Optional<StoredObject> found = findSchedulerConfigMap(client);
         if (found.isEmpty()) {
             notes.add("The ConfigMap " + CONFIG_MAP
                     + " cannot be read, so the scheduler's built-in configuration is assumed.");
@@ -138,8 +138,8 @@ public final class ClusterListing {
     /** Whether every kind that a simulation requires was listed in all namespaces. */
     public boolean isComplete() {
         return listings.stream()
-                .allMatch(kindListing ->
-                        kindListing.complete() || !SchedulingKinds.REQUIRED.contains(kindListing.kind()));
+                .allMatch(listing ->
+                        listing.complete() || !SchedulingKinds.REQUIRED.contains(listing.kind()));
     }
 
     public List<String> notes() {
@@ -148,10 +148,10 @@ public final class ClusterListing {
 
     public ClusterSnapshot snapshot() {
         return new ClusterSnapshot(
-                resourceClient.now(),
+                client.now(),
                 schedulerSettings,
                 listings.stream()
-                        .flatMap(kindListing -> kindListing.objects().stream())
+                        .flatMap(listing -> listing.objects().stream())
                         .toList());
     }
 

@@ -92,9 +92,9 @@ public final class ResourceClient {
 
     /** An empty namespace means all of them. {@code query} is empty, or starts with an ampersand. */
     public List<StoredObject> list(Class<? extends HasMetadata> kind, String namespace, String query) {
-        var items = new ArrayList<StoredObject>();
-        list(kind, namespace, query, object -> items.add(new StoredObject(kind, object)));
-        return items;
+        var objects = new ArrayList<StoredObject>();
+        list(kind, namespace, query, object -> objects.add(new StoredObject(kind, object)));
+        return objects;
     }
 
     /** Fetches page by page, and returns the resourceVersion of the list. */
@@ -130,9 +130,9 @@ public final class ResourceClient {
                         object));
     }
 
-    public void patch(StoredObject kubeObject, ObjectNode patch) {
-        patch.withObjectProperty("metadata").put("uid", kubeObject.uid());
-        call("PATCH", ApiPath.of(kubeObject.kind(), kubeObject.namespace(), kubeObject.name()), patch);
+    public void patch(StoredObject object, ObjectNode patch) {
+        patch.withObjectProperty("metadata").put("uid", object.uid());
+        call("PATCH", ApiPath.of(object.kind(), object.namespace(), object.name()), patch);
     }
 
     public void delete(Class<? extends HasMetadata> kind, String namespace, String name) {

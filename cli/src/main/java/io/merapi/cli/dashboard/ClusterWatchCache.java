@@ -47,38 +47,38 @@ public final class ClusterWatchCache {
             List<JobSummary> jobs,
             List<String> notes) {}
 
-    private final ResourceClient resourceClient;
-    private final ClusterListing clusterListing;
+    private final ResourceClient client;
+    private final ClusterListing listing;
     private final ClusterSnapshot.SchedulerSettings schedulerSettings;
     private final Map<Class<? extends HasMetadata>, Map<String, StoredObject>> objects = new ConcurrentHashMap<>();
     private final Map<Class<? extends HasMetadata>, String> watchErrors = new ConcurrentHashMap<>();
     private final AtomicBoolean changed = new AtomicBoolean();
     private @Nullable PageData pageData;
 
-    public ClusterWatchCache(ResourceClient resourceClient, ClusterListing clusterListing) {
-        this.resourceClient = resourceClient;
-        this.clusterListing = clusterListing;
-        this.schedulerSettings = clusterListing.snapshot().schedulerSettings();
-        clusterListing.listings().forEach(this::replace);
+    public ClusterWatchCache(ResourceClient client, ClusterListing listing) {
+        this.client = client;
+        this.listing = listing;
+        this.schedulerSettings = listing.snapshot().schedulerSettings();
+        listing.listings().forEach(this::replace);
     }
 
     /** The data is computed again only after an object has changed. */
     public synchronized PageData pageData() {
         if (changed.getAndSet(false) || pageData == null) {
             var cluster = new ClusterSnapshot(
-                    resourceClient.now(),
+                    client.now(),
                     schedulerSettings,
                     objects.values().stream()
                             .flatMap(kind -> kind.values().stream())
                             .toList());
             pageData = new PageData(
-                    resourceClient.server(),
+                    client.server(),
                     WireValues.formatTime(cluster.time()),
-                    QueueSummary.allIn(cluster, clusterListing.isComplete()),
-                    clusterListing.isComplete(),
+                    QueueSummary.allIn(cluster, listing.isComplete()),
+                    listing.isComplete(),
                     NodeSummary.pools(cluster),
                     JobSummary.allIn(cluster),
-                    Stream.concat(watchErrors.values().stream().distinct(), clusterListing.notes().stream())
+                    Stream.concat(watchErrors.values().stream().distinct(), listing.notes().stream())
                             .toList());
         }
         return pageData;
@@ -86,7 +86,7 @@ public final class ClusterWatchCache {
 
     /** Watches every kind that could be listed. It never returns. */
     public void watch() throws InterruptedException {
-        clusterListing.listings().stream()
+        listing.listings().stream()
                 .filter(kindListing -> !kindListing.resourceVersion().isEmpty())
                 .forEach(kindListing -> Thread.startVirtualThread(
                         () -> watch(kindListing.kind(), kindListing.namespace(), kindListing.resourceVersion())));
@@ -97,11 +97,11 @@ public final class ClusterWatchCache {
         for (String version = first; !Thread.currentThread().isInterrupted(); ) {
             try {
                 if (version.isEmpty()) {
-                    ClusterListing.KindListing kindListing = ClusterListing.list(resourceClient, kind, namespace);
+                    ClusterListing.KindListing kindListing = ClusterListing.list(client, kind, namespace);
                     replace(kindListing);
                     version = kindListing.resourceVersion();
                 }
-                version = resourceClient.watch(kind, namespace, "", version, (type, object) -> {
+                version = client.watch(kind, namespace, "", version, (type, object) -> {
                     StoredObject kubeObject = ObjectRedactor.redact(kind, object);
                     requireNonNull(objects.get(kind))
                             .compute(kubeObject.key(), (_, _) -> type.equals("DELETED") ? null : kubeObject);
@@ -124,7 +124,7 @@ public final class ClusterWatchCache {
         objects.put(
                 kindListing.kind(),
                 kindListing.objects().stream()
-                        .collect(Collectors.toConcurrentMap(StoredObject::key, kubeObject -> kubeObject)));
+                        .collect(Collectors.toConcurrentMap(StoredObject::key, object -> object)));
         watchErrors.remove(kindListing.kind());
         changed.set(true);
     }

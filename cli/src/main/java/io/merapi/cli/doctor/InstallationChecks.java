@@ -248,18 +248,18 @@ public record InstallationChecks(ResourceClient api, String namespace) {
     }
 
     private Finding checkNodes(String part) {
-        List<StoredObject> items = Stream.concat(
+        List<StoredObject> objects = Stream.concat(
                         api.list(Node.class, "", "").stream(),
                         ClusterListing.list(api, GpuKind.class, "").objects().stream())
                 .toList();
         List<NodeSummary> nodes =
-                NodeSummary.pools(new ClusterSnapshot(api.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, items))
+                NodeSummary.pools(new ClusterSnapshot(api.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, objects))
                         .stream()
                         .flatMap(nodeGroupSummary -> nodeGroupSummary.nodes().stream())
                         .toList();
         long serving = nodes.stream().filter(NodeSummary::inService).count();
-        List<String> unused = items.stream()
-                .filter(kubeObject -> kubeObject.kind() == GpuKind.class)
+        List<String> unused = objects.stream()
+                .filter(object -> object.kind() == GpuKind.class)
                 .map(StoredObject::name)
                 .filter(kind -> nodes.stream()
                         .noneMatch(node ->

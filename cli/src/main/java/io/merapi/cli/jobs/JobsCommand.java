@@ -52,23 +52,23 @@ public final class JobsCommand implements Runnable {
 
     @Override
     public void run() {
-        ResourceClient resourceClient = clusterOptions.api();
+        ResourceClient client = clusterOptions.api();
         String namespace = allNamespaces ? "" : clusterOptions.namespace();
-        var items = new ArrayList<>(resourceClient.list(Job.class, namespace, ResourceClient.labelSelector(selector)));
+        var objects = new ArrayList<>(client.list(Job.class, namespace, ResourceClient.labelSelector(selector)));
         try {
-            resourceClient.list(PodGroup.class, namespace, ResourceClient.labelSelector(selector)).stream()
+            client.list(PodGroup.class, namespace, ResourceClient.labelSelector(selector)).stream()
                     .filter(group -> JobSummary.ownerJobKey(group).isEmpty())
-                    .forEach(items::add);
+                    .forEach(objects::add);
         } catch (ApiStatusException e) {
             if (!e.isForbidden()) {
                 throw e;
             }
             terminal.errorLine("Hidden from you: podgroups.");
         }
-        items.removeIf(kubeObject ->
-                queue != null && !queue.equals(WireValues.textOr(kubeObject.text("/spec/queue"), Keys.DEFAULT_QUEUE)));
-        format.print(terminal, OutputFormat.asList(items.stream()), () -> {
-            if (items.isEmpty()) {
+        objects.removeIf(object ->
+                queue != null && !queue.equals(WireValues.textOr(object.text("/spec/queue"), Keys.DEFAULT_QUEUE)));
+        format.print(terminal, OutputFormat.asList(objects.stream()), () -> {
+            if (objects.isEmpty()) {
                 terminal.errorLine("No jobs found" + (allNamespaces ? "." : " in " + namespace + " namespace."));
                 return;
             }
@@ -77,20 +77,20 @@ public final class JobsCommand implements Runnable {
                     (allNamespaces ? "NAMESPACE " : "") + "NAME QUEUE STATUS RUNNING MIN AGE REASON"
                             + (format.isWide() ? " MESSAGE" : ""),
                     JobSummary.allIn(new ClusterSnapshot(
-                                    resourceClient.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, items))
+                                    client.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, objects))
                             .stream()
-                            .map(jobSummary -> List.of(
-                                            jobSummary.namespace(),
-                                            jobSummary.kind().equals("vcjob")
-                                                    ? jobSummary.name()
-                                                    : jobSummary.kindAndName(),
-                                            jobSummary.queue(),
-                                            jobSummary.phase(),
-                                            jobSummary.running(),
-                                            jobSummary.minimum(),
-                                            OutputFormat.age(jobSummary.created(), resourceClient.now()),
-                                            jobSummary.reason(),
-                                            jobSummary.message())
+                            .map(job -> List.of(
+                                            job.namespace(),
+                                            job.kind().equals("vcjob")
+                                                    ? job.name()
+                                                    : job.kindAndName(),
+                                            job.queue(),
+                                            job.phase(),
+                                            job.running(),
+                                            job.minimum(),
+                                            OutputFormat.age(job.created(), client.now()),
+                                            job.reason(),
+                                            job.message())
                                     .subList(allNamespaces ? 0 : 1, format.isWide() ? 9 : 8))
                             .toList());
         });

@@ -64,40 +64,40 @@ public final class LogsCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        ResourceClient resourceClient = clusterOptions.api();
+        ResourceClient client = clusterOptions.api();
         boolean ofGroup = name.startsWith("podgroup/");
-        StoredObject work = resourceClient.get(
+        StoredObject work = client.get(
                 ofGroup ? PodGroup.class : Job.class,
                 clusterOptions.namespace(),
                 name.replaceFirst("^(podgroup|vcjob)/", ""));
         if (follow) {
-            follow(resourceClient, work);
+            follow(client, work);
         } else {
-            List<StoredObject> pods = startedPods(resourceClient, work);
+            List<StoredObject> pods = startedPods(client, work);
             if (pods.isEmpty()) {
                 throw new CommandException("no pod of " + WireValues.quote(name)
                         + (task == null ? "" : " in task " + WireValues.quote(task))
                         + " has started; see kubectl merapi why, or wait with --follow");
             }
-            pods.forEach(pod -> print(resourceClient, pod));
+            pods.forEach(pod -> print(client, pod));
         }
         return failed.get() ? 1 : 0;
     }
 
-    private void follow(ResourceClient resourceClient, StoredObject work) throws InterruptedException {
+    private void follow(ResourceClient client, StoredObject work) throws InterruptedException {
         Map<String, Thread> readers = new HashMap<>();
         for (boolean over = false; !over && !terminal.out().checkError(); Thread.sleep(over ? 0 : 1_000)) {
-            StoredObject now = resourceClient.get(work.kind(), work.namespace(), work.name());
+            StoredObject now = client.get(work.kind(), work.namespace(), work.name());
             over = !(work.kind() == Job.class ? JobSummary.ofJob(now, null) : JobSummary.ofGroup(now))
                     .ended()
                     .isEmpty();
-            for (StoredObject pod : startedPods(resourceClient, work)) {
+            for (StoredObject pod : startedPods(client, work)) {
                 if (!readers.containsKey(pod.uid())
                         && readers.values().stream().filter(Thread::isAlive).count() >= MAX_FOLLOWED_PODS) {
                     throw new CommandException(
                             "at most " + MAX_FOLLOWED_PODS + " pods can be followed; choose some with --task");
                 }
-                readers.computeIfAbsent(pod.uid(), _ -> Thread.startVirtualThread(() -> print(resourceClient, pod)));
+                readers.computeIfAbsent(pod.uid(), _ -> Thread.startVirtualThread(() -> print(client, pod)));
             }
         }
         for (Thread reader : terminal.out().checkError() ? List.<Thread>of() : readers.values()) {
@@ -105,9 +105,9 @@ public final class LogsCommand implements Callable<Integer> {
         }
     }
 
-    private List<StoredObject> startedPods(ResourceClient resourceClient, StoredObject work) {
+    private List<StoredObject> startedPods(ResourceClient client, StoredObject work) {
         boolean ofJob = work.kind() == Job.class;
-        return resourceClient
+        return client
                 .list(
                         Pod.class,
                         work.namespace(),
@@ -123,14 +123,14 @@ public final class LogsCommand implements Callable<Integer> {
                 .toList();
     }
 
-    private void print(ResourceClient resourceClient, StoredObject pod) {
+    private void print(ResourceClient client, StoredObject pod) {
         String chosen = WireValues.textOr(
                 container,
                 WireValues.textOr(
                         pod.annotation("kubectl.kubernetes.io/default-container"),
                         pod.text("/spec/containers/0/name")));
         try {
-            resourceClient.streamLines(
+            client.streamLines(
                     ApiPath.of(Pod.class, pod.namespace(), pod.name()) + "/log?container=" + ApiPath.escape(chosen)
                             + "&follow=" + follow + (tail < 0 ? "" : "&tailLines=" + tail),
                     line -> {

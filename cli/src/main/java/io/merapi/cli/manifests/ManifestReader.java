@@ -55,7 +55,7 @@ public final class ManifestReader {
     public static List<ManifestDocument> read(String file, String text) {
         var documents = new ArrayList<ManifestDocument>();
         (text.stripLeading().startsWith("{") ? readJsonOrYaml(file, text) : KubectlYaml.read(file, text))
-                .forEach(manifestDocument -> flattenLists(manifestDocument, documents));
+                .forEach(document -> flattenLists(document, documents));
         return documents;
     }
 
@@ -131,26 +131,26 @@ public final class ManifestReader {
         return false;
     }
 
-    private static void flattenLists(ManifestDocument manifestDocument, List<ManifestDocument> into) {
-        ObjectNode object = manifestDocument.json();
+    private static void flattenLists(ManifestDocument document, List<ManifestDocument> into) {
+        ObjectNode object = document.json();
         for (String field : List.of("apiVersion", "kind")) {
             if (object.path(field).asText("").isEmpty()) {
-                throw manifestDocument.errorAt("", field + " is missing");
+                throw document.errorAt("", field + " is missing");
             }
         }
         String kind = object.path("kind").asText();
         if (!kind.endsWith("List")) {
             Json.dropNulls(object);
-            into.add(manifestDocument);
+            into.add(document);
             return;
         }
         if (object.hasNonNull("items") && !object.get("items").isArray()) {
-            throw manifestDocument.errorAt("/items", "items must be a list");
+            throw document.errorAt("/items", "items must be a list");
         }
         for (int index = 0; index < object.path("items").size(); index++) {
             String basePointer = "/items/" + index;
             if (!(object.path("items").get(index) instanceof ObjectNode item)) {
-                throw manifestDocument.errorAt(basePointer, "an item must be an object");
+                throw document.errorAt(basePointer, "an item must be an object");
             }
             // The API server leaves kind and apiVersion out of the items of a typed list, such as a NodeList.
             if (!kind.equals("List") && !item.has("kind")) {
@@ -159,9 +159,9 @@ public final class ManifestReader {
             }
             flattenLists(
                     new ManifestDocument(
-                            manifestDocument.file(),
+                            document.file(),
                             item,
-                            pointer -> manifestDocument.lineOfPointer().applyAsInt(basePointer + pointer)),
+                            pointer -> document.lineOfPointer().applyAsInt(basePointer + pointer)),
                     into);
         }
     }

@@ -66,24 +66,24 @@ public final class ManifestValidator {
         return mapper;
     }
 
-    public static void validate(ManifestDocument manifestDocument, Class<? extends HasMetadata> kind) {
-        validate(manifestDocument, "", kind);
+    public static void validate(ManifestDocument document, Class<? extends HasMetadata> kind) {
+        validate(document, "", kind);
         if (kind == Job.class) {
-            IntStream.range(0, manifestDocument.json().at("/spec/tasks").size())
+            IntStream.range(0, document.json().at("/spec/tasks").size())
                     .mapToObj(task -> "/spec/tasks/" + task + "/template")
                     .filter(basePointer ->
-                            manifestDocument.json().at(basePointer).isObject())
-                    .forEach(basePointer -> validate(manifestDocument, basePointer, PodTemplateSpec.class));
+                            document.json().at(basePointer).isObject())
+                    .forEach(basePointer -> validate(document, basePointer, PodTemplateSpec.class));
         }
-        if (kind == Pod.class && manifestDocument.json().at("/spec/containers").isEmpty()) {
-            throw manifestDocument.errorAt("/spec", "spec.containers is missing");
+        if (kind == Pod.class && document.json().at("/spec/containers").isEmpty()) {
+            throw document.errorAt("/spec", "spec.containers is missing");
         }
-        validateQuantities(manifestDocument, manifestDocument.json(), new ArrayList<>());
+        validateQuantities(document, document.json(), new ArrayList<>());
     }
 
-    private static void validate(ManifestDocument manifestDocument, String basePointer, Class<?> type) {
+    private static void validate(ManifestDocument document, String basePointer, Class<?> type) {
         try {
-            STRICT.treeToValue(manifestDocument.json().at(basePointer), type);
+            STRICT.treeToValue(document.json().at(basePointer), type);
         } catch (JsonMappingException e) {
             String pointer = basePointer
                     + e.getPath().stream()
@@ -93,7 +93,7 @@ public final class ManifestValidator {
                                             : escapePointerSegment(step.getFieldName())))
                             .collect(Collectors.joining());
             throw fieldError(
-                    manifestDocument,
+                    document,
                     pointer,
                     switch (e) {
                         case UnrecognizedPropertyException unknown ->
@@ -106,14 +106,14 @@ public final class ManifestValidator {
                         case MismatchedInputException wrong
                         when wrong.getTargetType() != null ->
                             WireValues.truncate(
-                                            manifestDocument.json().at(pointer).toString(), 60) + " is not "
+                                            document.json().at(pointer).toString(), 60) + " is not "
                                     + describeType(wrong.getTargetType());
                         default ->
                             WireValues.truncate(
-                                            manifestDocument.json().at(pointer).toString(), 60) + " is not valid here";
+                                            document.json().at(pointer).toString(), 60) + " is not valid here";
                     });
         } catch (JsonProcessingException e) {
-            throw fieldError(manifestDocument, basePointer, e.getOriginalMessage());
+            throw fieldError(document, basePointer, e.getOriginalMessage());
         }
     }
 
@@ -133,10 +133,10 @@ public final class ManifestValidator {
      * {@code path} leads to the node. It is joined into a pointer only for an error, because a path can be as long as
      * the file.
      */
-    private static void validateQuantities(ManifestDocument manifestDocument, JsonNode part, List<String> steps) {
+    private static void validateQuantities(ManifestDocument document, JsonNode part, List<String> steps) {
         for (int index = 0; part.isArray() && index < part.size(); index++) {
             steps.add(Integer.toString(index));
-            validateQuantities(manifestDocument, part.get(index), steps);
+            validateQuantities(document, part.get(index), steps);
             steps.removeLast();
         }
         boolean amounts = !steps.isEmpty() && RESOURCE_LIST_FIELDS.contains(steps.getLast());
@@ -150,9 +150,9 @@ public final class ManifestValidator {
                 String pointer = steps.stream()
                         .map(step -> "/" + escapePointerSegment(step))
                         .collect(Collectors.joining());
-                throw fieldError(manifestDocument, pointer, String.valueOf(e.getMessage()));
+                throw fieldError(document, pointer, String.valueOf(e.getMessage()));
             }
-            validateQuantities(manifestDocument, value, steps);
+            validateQuantities(document, value, steps);
             steps.removeLast();
         });
     }
@@ -162,8 +162,8 @@ public final class ManifestValidator {
         return name.replace("~", "~0").replace("/", "~1");
     }
 
-    private static CommandException fieldError(ManifestDocument manifestDocument, String pointer, String cause) {
-        return manifestDocument.errorAt(
+    private static CommandException fieldError(ManifestDocument document, String pointer, String cause) {
+        return document.errorAt(
                 pointer,
                 pointer.replaceAll("/(\\d+)(?=/|$)", "[$1]")
                                 .replace('/', '.')

@@ -23,26 +23,26 @@ public final class SnapshotFormat {
     private SnapshotFormat() {}
 
     /** The header, followed by the objects. */
-    public static List<ObjectNode> toObjects(ClusterSnapshot clusterSnapshot) {
+    public static List<ObjectNode> toObjects(ClusterSnapshot snapshot) {
         ObjectNode header = Json.object()
                 .put("apiVersion", API_VERSION)
                 .put("kind", "Snapshot")
-                .put("takenAt", WireValues.formatTime(clusterSnapshot.time()))
-                .put("schedulerConf", clusterSnapshot.schedulerSettings().conf());
-        clusterSnapshot.schedulerSettings().schedulerNames().forEach(header.putArray("schedulerNames")::add);
-        return Stream.concat(Stream.of(header), clusterSnapshot.all().stream().map(StoredObject::json))
+                .put("takenAt", WireValues.formatTime(snapshot.time()))
+                .put("schedulerConf", snapshot.schedulerSettings().conf());
+        snapshot.schedulerSettings().schedulerNames().forEach(header.putArray("schedulerNames")::add);
+        return Stream.concat(Stream.of(header), snapshot.all().stream().map(StoredObject::json))
                 .toList();
     }
 
     /** If the document is a header, returns a snapshot with its time and settings, and no objects. */
-    public static Optional<ClusterSnapshot> readHeader(ManifestDocument manifestDocument) {
-        JsonNode header = manifestDocument.json();
+    public static Optional<ClusterSnapshot> readHeader(ManifestDocument document) {
+        JsonNode header = document.json();
         String version = header.path("apiVersion").asText();
         if (!version.startsWith("cli.merapi.io/")) {
             return Optional.empty();
         }
         if (!version.equals(API_VERSION)) {
-            throw manifestDocument.errorAt(
+            throw document.errorAt(
                     "/apiVersion", "a snapshot of version " + WireValues.quote(version) + " needs a newer Merapi");
         }
         var schedulerSettings = new ClusterSnapshot.SchedulerSettings(
@@ -53,12 +53,12 @@ public final class SnapshotFormat {
                 header.path("schedulerConf").asText());
         Instant time = WireValues.timeOrEpoch(header.path("takenAt").asText());
         if (schedulerSettings.schedulerNames().isEmpty() || time.equals(Instant.EPOCH)) {
-            throw manifestDocument.errorAt("", "a snapshot needs schedulerNames, and a time in takenAt");
+            throw document.errorAt("", "a snapshot needs schedulerNames, and a time in takenAt");
         }
         try {
             SchedulerConfigParser.parse(schedulerSettings.conf());
         } catch (ConfigException e) {
-            throw manifestDocument.errorAt("/schedulerConf", "schedulerConf: " + e.getMessage());
+            throw document.errorAt("/schedulerConf", "schedulerConf: " + e.getMessage());
         }
         return Optional.of(new ClusterSnapshot(time, schedulerSettings, List.of()));
     }

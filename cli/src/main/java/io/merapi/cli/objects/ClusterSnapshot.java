@@ -32,12 +32,12 @@ public final class ClusterSnapshot {
     private final Map<Class<? extends HasMetadata>, Map<String, StoredObject>> byKind = new LinkedHashMap<>();
 
     /** Of two objects with the same kind, namespace and name, the later wins. */
-    public ClusterSnapshot(Instant time, SchedulerSettings schedulerSettings, Collection<StoredObject> items) {
+    public ClusterSnapshot(Instant time, SchedulerSettings schedulerSettings, Collection<StoredObject> objects) {
         this.time = time;
         this.schedulerSettings = schedulerSettings;
         this.schedulerNames = Set.copyOf(schedulerSettings.schedulerNames());
         SchedulingKinds.ALL.forEach(kind -> byKind.put(kind, new LinkedHashMap<>()));
-        items.forEach(kubeObject -> of(kubeObject.kind()).put(kubeObject.key(), kubeObject));
+        objects.forEach(object -> of(object.kind()).put(object.key(), object));
     }
 
     public Instant time() {
@@ -54,7 +54,7 @@ public final class ClusterSnapshot {
 
     public List<StoredObject> all() {
         return byKind.values().stream()
-                .flatMap(items -> items.values().stream())
+                .flatMap(objects -> objects.values().stream())
                 .toList();
     }
 
@@ -73,7 +73,7 @@ public final class ClusterSnapshot {
 
     public <F> Stream<F> facts(Class<? extends HasMetadata> kind, Class<F> type) {
         return all(kind).stream()
-                .flatMap(kubeObject -> factsOf(kubeObject).stream())
+                .flatMap(object -> factsOf(object).stream())
                 .filter(type::isInstance)
                 .map(type::cast);
     }
@@ -82,7 +82,7 @@ public final class ClusterSnapshot {
     public List<Change> changes() {
         return Stream.concat(
                         Stream.of(new Change.ConfigLoaded(SchedulerConfigParser.parse(schedulerSettings.conf()))),
-                        all().stream().flatMap(kubeObject -> factsOf(kubeObject).stream()))
+                        all().stream().flatMap(object -> factsOf(object).stream()))
                 .toList();
     }
 }

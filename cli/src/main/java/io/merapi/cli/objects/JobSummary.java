@@ -43,15 +43,15 @@ public record JobSummary(
         String ended,
         String expectedStart) {
     /** The jobs of a cluster, the oldest first. */
-    public static List<JobSummary> allIn(ClusterSnapshot clusterSnapshot) {
+    public static List<JobSummary> allIn(ClusterSnapshot snapshot) {
         Map<String, StoredObject> groupOfJob = new HashMap<>();
         var all = new ArrayList<JobSummary>();
-        for (StoredObject group : clusterSnapshot.all(PodGroup.class)) {
+        for (StoredObject group : snapshot.all(PodGroup.class)) {
             ownerJobKey(group)
-                    .filter(job -> clusterSnapshot.find(Job.class, job).isPresent())
+                    .filter(job -> snapshot.find(Job.class, job).isPresent())
                     .ifPresentOrElse(job -> groupOfJob.put(job, group), () -> all.add(ofGroup(group)));
         }
-        clusterSnapshot.all(Job.class).forEach(job -> all.add(ofJob(job, groupOfJob.get(job.key()))));
+        snapshot.all(Job.class).forEach(job -> all.add(ofJob(job, groupOfJob.get(job.key()))));
         all.sort(Comparator.comparing(JobSummary::created).thenComparing(JobSummary::name));
         return all;
     }

@@ -51,7 +51,7 @@ public final class ClusterOptions {
 
     private final Terminal terminal;
     private @Nullable SelectedContext selectedContext;
-    private @Nullable ResourceClient resourceClient;
+    private @Nullable ResourceClient client;
 
     public ClusterOptions(Terminal terminal) {
         this.terminal = terminal;
@@ -69,10 +69,10 @@ public final class ClusterOptions {
     }
 
     public ResourceClient api() {
-        if (resourceClient == null) {
-            resourceClient = new ResourceClient(selectedContext(), terminal::warn);
+        if (client == null) {
+            client = new ResourceClient(selectedContext(), terminal::warn);
         }
-        return resourceClient;
+        return client;
     }
 
     public String namespace() {
@@ -93,9 +93,9 @@ public final class ClusterOptions {
      * required for a simulation.
      */
     public ClusterSnapshot completeSnapshot() {
-        ClusterListing clusterListing = listCluster(SchedulingKinds.ALL);
-        ClusterSnapshot cluster = clusterListing.completeSnapshot();
-        clusterListing.notes().forEach(terminal::warn);
+        ClusterListing listing = listCluster(SchedulingKinds.ALL);
+        ClusterSnapshot cluster = listing.completeSnapshot();
+        listing.notes().forEach(terminal::warn);
         return cluster;
     }
 

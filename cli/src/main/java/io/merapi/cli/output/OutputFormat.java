@@ -57,16 +57,16 @@ public final class OutputFormat {
         return duration(Duration.between(WireValues.timeOrEpoch(time), now).toSeconds());
     }
 
-    public static ObjectNode asList(Stream<StoredObject> items) {
+    public static ObjectNode asList(Stream<StoredObject> objects) {
         ObjectNode list = Json.object().put("apiVersion", "v1").put("kind", "List");
         list.putArray("items")
-                .addAll(items.map(OutputFormat::withoutManagedFields).toList());
+                .addAll(objects.map(OutputFormat::withoutManagedFields).toList());
         return list;
     }
 
     /** kubectl leaves managedFields out of what it prints, too. */
-    public static ObjectNode withoutManagedFields(StoredObject kubeObject) {
-        ObjectNode copy = kubeObject.json().deepCopy();
+    public static ObjectNode withoutManagedFields(StoredObject object) {
+        ObjectNode copy = object.json().deepCopy();
         copy.withObjectProperty("metadata").remove("managedFields");
         return copy;
     }

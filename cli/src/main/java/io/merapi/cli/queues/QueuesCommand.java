@@ -50,10 +50,10 @@ public final class QueuesCommand implements Runnable {
                                             queue.running(),
                                             queue.waiting()));
                                     queue.gauges()
-                                            .forEach(resourceGauge -> row.add(
+                                            .forEach(gauge -> row.add(
                                                     listing.isComplete()
-                                                            ? resourceGauge.bar()
-                                                            : resourceGauge
+                                                            ? gauge.bar()
+                                                            : gauge
                                                                     .text()
                                                                     .replaceFirst("/.*", "")));
                                     row.add(WireValues.textOr(

@@ -78,11 +78,11 @@ public final class SimulateCommand implements Runnable {
         List<ManifestDocument> documents = new FileArguments(terminal).documents(files);
         boolean offline = local
                 || documents.stream()
-                        .anyMatch(manifestDocument ->
-                                SnapshotFormat.readHeader(manifestDocument).isPresent());
+                        .anyMatch(document ->
+                                SnapshotFormat.readHeader(document).isPresent());
         String namespace = offline ? clusterOptions.explicitNamespace().orElse("default") : clusterOptions.namespace();
-        var simulationInput = new SimulationInput(documents, namespace);
-        ClusterSnapshot base = simulationInput
+        var input = new SimulationInput(documents, namespace);
+        ClusterSnapshot base = input
                 .snapshotHeader()
                 .orElseGet(() -> local
                         ? new ClusterSnapshot(
@@ -90,15 +90,15 @@ public final class SimulateCommand implements Runnable {
                                 ClusterSnapshot.SchedulerSettings.BUILT_IN,
                                 List.of())
                         : clusterOptions.completeSnapshot());
-        simulationInput.warnings(base).forEach(terminal::warn);
-        SimulationResult simulationResult = simulationInput.simulate(
+        input.warnings(base).forEach(terminal::warn);
+        SimulationResult result = input.simulate(
                 conf == null ? base : withSchedulerConf(base, conf),
                 cluster -> without.stream()
                         .map(name -> findObject(cluster, namespace, name))
                         .toList(),
                 duration,
                 maxVirtualTime);
-        format.print(terminal, simulationResult, () -> show(simulationResult));
+        format.print(terminal, result, () -> show(result));
     }
 
     private ClusterSnapshot withSchedulerConf(ClusterSnapshot base, String file) {
@@ -131,32 +131,32 @@ public final class SimulateCommand implements Runnable {
                         + "; name it as in node/NAME or vcjob/NAME"));
     }
 
-    private void show(SimulationResult simulationResult) {
-        if (simulationResult.jobs().isEmpty()) {
+    private void show(SimulationResult result) {
+        if (result.jobs().isEmpty()) {
             terminal.line("No job waits, starts or ends.");
         } else {
             terminal.table(
                     "",
                     "NAMESPACE NAME QUEUE START WAITED END NODES",
-                    simulationResult.jobs().stream()
-                            .map(jobOutcome -> List.of(
-                                    jobOutcome.namespace(),
-                                    jobOutcome.name(),
-                                    jobOutcome.queue(),
-                                    jobOutcome.waited() == null
-                                                    && !jobOutcome.phase().equals("Pending")
-                                                    && jobOutcome.reason().isEmpty()
+                    result.jobs().stream()
+                            .map(outcome -> List.of(
+                                    outcome.namespace(),
+                                    outcome.name(),
+                                    outcome.queue(),
+                                    outcome.waited() == null
+                                                    && !outcome.phase().equals("Pending")
+                                                    && outcome.reason().isEmpty()
                                             ? "running"
-                                            : time(jobOutcome.start()),
-                                    jobOutcome.waited() == null ? "-" : OutputFormat.duration(jobOutcome.waited()),
-                                    time(jobOutcome.end()),
-                                    nodes(jobOutcome)))
+                                            : time(outcome.start()),
+                                    outcome.waited() == null ? "-" : OutputFormat.duration(outcome.waited()),
+                                    time(outcome.end()),
+                                    nodes(outcome)))
                             .toList());
         }
         section(
                 "Evicted:",
                 "NAMESPACE NAME TIME PODS CAUSE",
-                simulationResult.evictions().stream()
+                result.evictions().stream()
                         .map(jobEviction -> List.of(
                                 jobEviction.namespace(),
                                 jobEviction.name(),
@@ -167,16 +167,16 @@ public final class SimulateCommand implements Runnable {
         section(
                 "Still waiting:",
                 "NAMESPACE NAME REASON MESSAGE",
-                simulationResult.jobs().stream()
-                        .filter(jobOutcome -> !jobOutcome.reason().isEmpty())
-                        .map(jobOutcome -> List.of(
-                                jobOutcome.namespace(), jobOutcome.name(), jobOutcome.reason(), jobOutcome.message()))
+                result.jobs().stream()
+                        .filter(outcome -> !outcome.reason().isEmpty())
+                        .map(outcome -> List.of(
+                                outcome.namespace(), outcome.name(), outcome.reason(), outcome.message()))
                         .toList());
-        if (simulationResult.lasted() > 0) {
+        if (result.lasted() > 0) {
             section(
                     "Waits:",
                     "QUEUE STARTED MEAN P95 LONGEST",
-                    simulationResult.queues().stream()
+                    result.queues().stream()
                             .map(queueWaitTimes -> List.of(
                                     queueWaitTimes.queue(),
                                     queueWaitTimes.started(),
@@ -189,12 +189,12 @@ public final class SimulateCommand implements Runnable {
         terminal.line(
                 Terminal.TextStyle.BOLD,
                 "Utilisation"
-                        + (simulationResult.lasted() > 0
-                                ? " over " + OutputFormat.duration(simulationResult.lasted())
+                        + (result.lasted() > 0
+                                ? " over " + OutputFormat.duration(result.lasted())
                                 : "")
                         + ": ",
                 WireValues.textOr(
-                        simulationResult.utilisation().entrySet().stream()
+                        result.utilisation().entrySet().stream()
                                 .map(use -> use.getKey() + " " + Math.round(use.getValue() * 100) + "%")
                                 .collect(Collectors.joining(", ")),
                         "there are no nodes"));
@@ -212,16 +212,16 @@ public final class SimulateCommand implements Runnable {
         return seconds == null ? "-" : seconds == 0 ? "now" : "+" + OutputFormat.duration(seconds);
     }
 
-    private String nodes(SimulationResult.JobOutcome jobOutcome) {
+    private String nodes(SimulationResult.JobOutcome outcome) {
         int shown = format.isWide() ? Integer.MAX_VALUE : 4;
         return WireValues.textOr(
-                        jobOutcome.nodes().entrySet().stream()
+                        outcome.nodes().entrySet().stream()
                                 .limit(shown)
                                 .map(node -> node.getKey() + (node.getValue() > 1 ? " x" + node.getValue() : ""))
                                 .collect(Collectors.joining(", ")),
                         "-")
-                + (jobOutcome.nodes().size() > shown
-                        ? " and " + (jobOutcome.nodes().size() - shown) + " more"
+                + (outcome.nodes().size() > shown
+                        ? " and " + (outcome.nodes().size() - shown) + " more"
                         : "");
     }
 }

@@ -52,60 +52,60 @@ public final class SimulationInput {
 
     /** {@code namespace} is for objects that name none. */
     public SimulationInput(List<ManifestDocument> documents, String namespace) {
-        for (ManifestDocument manifestDocument : documents) {
-            SnapshotFormat.readHeader(manifestDocument)
+        for (ManifestDocument document : documents) {
+            SnapshotFormat.readHeader(document)
                     .ifPresentOrElse(
                             begun -> snapshotHeader = begun,
-                            () -> SchedulingKinds.of(manifestDocument.json())
+                            () -> SchedulingKinds.of(document.json())
                                     .ifPresentOrElse(
-                                            kind -> add(manifestDocument, kind, namespace),
-                                            () -> ignore(manifestDocument)));
+                                            kind -> add(document, kind, namespace),
+                                            () -> ignore(document)));
         }
     }
 
-    private void ignore(ManifestDocument manifestDocument) {
-        String kind = manifestDocument.json().path("kind").asText();
-        if (manifestDocument.json().path("apiVersion").asText().contains("volcano.sh")
+    private void ignore(ManifestDocument document) {
+        String kind = document.json().path("kind").asText();
+        if (document.json().path("apiVersion").asText().contains("volcano.sh")
                 && !Set.of("CronJob", "JobFlow", "JobTemplate", "Command").contains(kind)) {
-            throw manifestDocument.errorAt("/kind", "there is no kind " + manifestDocument.quotedType());
+            throw document.errorAt("/kind", "there is no kind " + document.quotedType());
         }
-        ignoredKinds.add(manifestDocument.quotedType());
+        ignoredKinds.add(document.quotedType());
     }
 
-    private void add(ManifestDocument manifestDocument, Class<? extends HasMetadata> kind, String namespace) {
+    private void add(ManifestDocument document, Class<? extends HasMetadata> kind, String namespace) {
         // A stored object is not validated: the API server has done that, and it may have fields newer than this
         // program.
-        boolean exists = manifestDocument.json().at("/metadata/uid").isTextual();
+        boolean exists = document.json().at("/metadata/uid").isTextual();
         if (!exists) {
-            ManifestValidator.validate(manifestDocument, kind);
+            ManifestValidator.validate(document, kind);
         }
-        ObjectNode metadata = manifestDocument.json().withObjectProperty("metadata");
+        ObjectNode metadata = document.json().withObjectProperty("metadata");
         if (metadata.path("name").asText().isEmpty() && metadata.hasNonNull("generateName")) {
             metadata.put("name", metadata.get("generateName").asText() + (submissions.size() + 1));
         }
         if (metadata.path("name").asText().isEmpty()) {
-            throw manifestDocument.errorAt("/metadata", "metadata.name is missing");
+            throw document.errorAt("/metadata", "metadata.name is missing");
         }
         if (!SchedulingKinds.isNamespaced(kind)) {
             metadata.remove("namespace");
         } else if (metadata.path("namespace").asText().isEmpty()) {
             metadata.put("namespace", namespace);
         }
-        var kubeObject = new StoredObject(kind, manifestDocument.json());
+        var object = new StoredObject(kind, document.json());
         if (exists) {
-            storedObjects.add(kubeObject);
+            storedObjects.add(object);
         } else {
-            submissions.add(new Submission(manifestDocument, kubeObject, delay(manifestDocument, kubeObject)));
+            submissions.add(new Submission(document, object, delay(document, object)));
         }
     }
 
-    private static Duration delay(ManifestDocument manifestDocument, StoredObject kubeObject) {
+    private static Duration delay(ManifestDocument document, StoredObject object) {
         try {
-            return kubeObject.annotation(SUBMIT_AFTER).isEmpty()
+            return object.annotation(SUBMIT_AFTER).isEmpty()
                     ? Duration.ZERO
-                    : GoDurations.parse(kubeObject.annotation(SUBMIT_AFTER));
+                    : GoDurations.parse(object.annotation(SUBMIT_AFTER));
         } catch (IllegalArgumentException e) {
-            throw manifestDocument.errorAt(
+            throw document.errorAt(
                     "/metadata/annotations/" + ManifestValidator.escapePointerSegment(SUBMIT_AFTER),
                     SUBMIT_AFTER + ": " + e.getMessage());
         }
@@ -129,12 +129,12 @@ public final class SimulationInput {
         return Stream.concat(
                         ignoredKinds.stream().map(kind -> "objects of " + kind + " are not simulated"),
                         storedObjects.stream()
-                                .filter(kubeObject -> (kubeObject.kind() == Job.class
-                                                ? kubeObject.decode(Job.class)
-                                                : base.factsOf(kubeObject))
+                                .filter(object -> (object.kind() == Job.class
+                                                ? object.decode(Job.class)
+                                                : base.factsOf(object))
                                         .isEmpty())
-                                .map(kubeObject -> SchedulingKinds.kubectlName(kubeObject.kind()) + " "
-                                        + WireValues.quote(kubeObject.key()) + " cannot be read, and is left out"))
+                                .map(object -> SchedulingKinds.kubectlName(object.kind()) + " "
+                                        + WireValues.quote(object.key()) + " cannot be read, and is left out"))
                 .toList();
     }
 
@@ -175,15 +175,15 @@ public final class SimulationInput {
     }
 
     private static void submit(Simulation simulation, Submission submission) {
-        StoredObject kubeObject = submission.item();
-        boolean exists = simulation.find(kubeObject.kind(), kubeObject.key()).isPresent();
+        StoredObject object = submission.item();
+        boolean exists = simulation.find(object.kind(), object.key()).isPresent();
         try {
-            if (exists && WORKLOAD_KINDS.contains(kubeObject.kind())) {
-                throw new CommandException("metadata.name: " + SchedulingKinds.kubectlName(kubeObject.kind()) + " "
-                        + WireValues.quote(kubeObject.name())
+            if (exists && WORKLOAD_KINDS.contains(object.kind())) {
+                throw new CommandException("metadata.name: " + SchedulingKinds.kubectlName(object.kind()) + " "
+                        + WireValues.quote(object.name())
                         + " exists already; rename it, or replace that one with --without");
             }
-            simulation.apply(kubeObject.kind() == Node.class && !exists ? withKubeletDefaults(kubeObject) : kubeObject);
+            simulation.apply(object.kind() == Node.class && !exists ? withKubeletDefaults(object) : object);
         } catch (CommandException e) {
             throw submission.document().errorAt(String.valueOf(e.getMessage()));
         }

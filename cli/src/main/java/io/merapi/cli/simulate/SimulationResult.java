@@ -45,8 +45,8 @@ public record SimulationResult(
     public record QueueWaitTimes(String queue, int started, long mean, long p95, long longest) {
         static List<QueueWaitTimes> byQueue(List<JobOutcome> runs) {
             Map<String, List<Long>> waits = new TreeMap<>();
-            runs.forEach(jobOutcome -> Optional.ofNullable(jobOutcome.waited())
-                    .ifPresent(waited -> waits.computeIfAbsent(jobOutcome.queue(), _ -> new ArrayList<>())
+            runs.forEach(outcome -> Optional.ofNullable(outcome.waited())
+                    .ifPresent(waited -> waits.computeIfAbsent(outcome.queue(), _ -> new ArrayList<>())
                             .add(waited)));
             return waits.entrySet().stream()
                     .map(queue -> {

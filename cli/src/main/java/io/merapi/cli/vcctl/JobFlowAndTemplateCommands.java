@@ -36,11 +36,11 @@ final class JobFlowAndTemplateCommands {
                     String file) {
         vcctlCommand
                 .read(file, kind, "default")
-                .forEach(kubeObject -> printResult(
+                .forEach(object -> printResult(
                         "Created",
                         vcctlCommand
                                 .api()
-                                .create(kind, kubeObject.namespace(), kubeObject.json(), false)
+                                .create(kind, object.namespace(), object.json(), false)
                                 .key()));
     }
 
@@ -63,12 +63,12 @@ final class JobFlowAndTemplateCommands {
                             description = "yaml or json.")
                     DescribeFormat describeFormat) {
         String separator = "";
-        for (StoredObject kubeObject : namedOrAll(nameOptions)) {
+        for (StoredObject object : namedOrAll(nameOptions)) {
             if (describeFormat == DescribeFormat.JSON) {
-                vcctlCommand.terminal.json(OutputFormat.withoutManagedFields(kubeObject));
+                vcctlCommand.terminal.json(OutputFormat.withoutManagedFields(object));
             } else {
                 vcctlCommand.terminal.out().print(separator);
-                vcctlCommand.terminal.yaml(OutputFormat.withoutManagedFields(kubeObject));
+                vcctlCommand.terminal.yaml(OutputFormat.withoutManagedFields(object));
                 separator = "---\n";
             }
         }
@@ -83,11 +83,11 @@ final class JobFlowAndTemplateCommands {
                             description = "YAML or JSON.")
                     @Nullable
                     String file) {
-        for (StoredObject kubeObject : file == null
+        for (StoredObject object : file == null
                 ? List.of(nameOptions.get(vcctlCommand.api(), kind))
                 : vcctlCommand.read(file, kind, nameOptions.namespaceOption.namespace)) {
-            vcctlCommand.api().delete(kind, kubeObject.namespace(), kubeObject.name());
-            printResult("Deleted", kubeObject.key());
+            vcctlCommand.api().delete(kind, object.namespace(), object.name());
+            printResult("Deleted", object.key());
         }
     }
 
@@ -101,17 +101,17 @@ final class JobFlowAndTemplateCommands {
         vcctlCommand.terminal.line(deed + " " + HasMetadata.getKind(kind) + ": " + key);
     }
 
-    private void printTable(List<StoredObject> items) {
+    private void printTable(List<StoredObject> objects) {
         boolean flows = kind == JobFlow.class;
         vcctlCommand.table(
                 "Name Namespace" + (flows ? " Phase Age" : ""),
-                items.stream()
-                        .map(kubeObject -> List.of(
-                                        kubeObject.name(),
-                                        kubeObject.namespace(),
-                                        kubeObject.text("/status/state/phase"),
+                objects.stream()
+                        .map(object -> List.of(
+                                        object.name(),
+                                        object.namespace(),
+                                        object.text("/status/state/phase"),
                                         OutputFormat.age(
-                                                kubeObject.text("/metadata/creationTimestamp"),
+                                                object.text("/metadata/creationTimestamp"),
                                                 vcctlCommand.api().now()))
                                 .subList(0, flows ? 4 : 2))
                         .toList());

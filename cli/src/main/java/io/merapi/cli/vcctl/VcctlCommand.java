@@ -60,8 +60,8 @@ public final class VcctlCommand {
             return name;
         }
 
-        StoredObject get(ResourceClient resourceClient, Class<? extends HasMetadata> kind) {
-            return resourceClient.get(kind, namespaceOption.namespace, name());
+        StoredObject get(ResourceClient client, Class<? extends HasMetadata> kind) {
+            return client.get(kind, namespaceOption.namespace, name());
         }
     }
 
@@ -106,7 +106,7 @@ public final class VcctlCommand {
     CommandSpec spec;
 
     final Terminal terminal;
-    private @Nullable ResourceClient resourceClient;
+    private @Nullable ResourceClient client;
 
     private VcctlCommand(Terminal terminal) {
         this.terminal = terminal;
@@ -137,11 +137,11 @@ public final class VcctlCommand {
     }
 
     ResourceClient api() {
-        if (resourceClient == null) {
-            resourceClient = new ResourceClient(
+        if (client == null) {
+            client = new ResourceClient(
                     new KubeconfigLoader(System.getenv(), kubeconfig, context, master, null).load(), terminal::warn);
         }
-        return resourceClient;
+        return client;
     }
 
     void table(String headings, List<? extends List<?>> rows) {
@@ -162,19 +162,19 @@ public final class VcctlCommand {
             throw new CommandException("nothing to do");
         }
         return documents.stream()
-                .map(manifestDocument -> {
-                    if (!manifestDocument.is(kind)) {
-                        throw manifestDocument.errorAt(
+                .map(document -> {
+                    if (!document.is(kind)) {
+                        throw document.errorAt(
                                 "/kind",
                                 "expected a " + HasMetadata.getKind(kind) + " of " + HasMetadata.getApiVersion(kind)
-                                        + ", not " + manifestDocument.quotedType());
+                                        + ", not " + document.quotedType());
                     }
-                    ManifestValidator.validate(manifestDocument, kind);
-                    ObjectNode metadata = manifestDocument.json().withObjectProperty("metadata");
+                    ManifestValidator.validate(document, kind);
+                    ObjectNode metadata = document.json().withObjectProperty("metadata");
                     metadata.put(
                             "namespace",
                             WireValues.textOr(metadata.path("namespace").textValue(), namespace));
-                    return new StoredObject(kind, manifestDocument.json());
+                    return new StoredObject(kind, document.json());
                 })
                 .toList();
     }

@@ -64,9 +64,9 @@ public record ExplainedWorkload(
         }
         List<StoredObject> near = kinds.stream()
                 .flatMap(kind -> cluster.all(kind).stream())
-                .filter(kubeObject -> kubeObject.namespace().equals(namespace))
+                .filter(object -> object.namespace().equals(namespace))
                 .toList();
-        StoredObject kubeObject = near.stream()
+        StoredObject object = near.stream()
                 .filter(each -> each.name().equals(bare))
                 .findFirst()
                 .orElseThrow(() -> new CommandException("namespace " + WireValues.quote(namespace) + " has no "
@@ -77,20 +77,20 @@ public record ExplainedWorkload(
                                         .limit(5_000)
                                         .map(StoredObject::name)
                                         .toList())));
-        StoredObject job = kubeObject.kind() == Job.class
-                ? kubeObject
-                : JobSummary.ownerJobKey(kubeObject)
+        StoredObject job = object.kind() == Job.class
+                ? object
+                : JobSummary.ownerJobKey(object)
                         .flatMap(key -> cluster.find(Job.class, key))
                         .orElse(null);
-        Optional<StoredObject> group = kubeObject.kind() == PodGroup.class
-                ? Optional.of(kubeObject)
-                : kubeObject.kind() == Pod.class
+        Optional<StoredObject> group = object.kind() == PodGroup.class
+                ? Optional.of(object)
+                : object.kind() == Pod.class
                         ? cluster.find(
-                                PodGroup.class, StoredObject.key(namespace, kubeObject.annotation(Keys.GROUP_NAME)))
+                                PodGroup.class, StoredObject.key(namespace, object.annotation(Keys.GROUP_NAME)))
                         : cluster.all(PodGroup.class).stream()
-                                .filter(each -> JobSummary.ownerJobKey(each).equals(Optional.of(kubeObject.key())))
+                                .filter(each -> JobSummary.ownerJobKey(each).equals(Optional.of(object.key())))
                                 .findFirst();
-        return new ExplainedWorkload(kubeObject, job, group.orElse(null));
+        return new ExplainedWorkload(object, job, group.orElse(null));
     }
 
     String kindAndName() {

@@ -56,8 +56,8 @@ record JobRemedies(
      */
     private Optional<StoredObject> editable() {
         return Optional.ofNullable(workload.job() != null ? workload.job() : workload.group())
-                .filter(kubeObject -> kubeObject.kind() == Job.class
-                        || kubeObject.controller().isMissingNode());
+                .filter(object -> object.kind() == Job.class
+                        || object.controller().isMissingNode());
     }
 
     private Optional<StoredObject> resubmittable() {
@@ -79,17 +79,17 @@ record JobRemedies(
     }
 
     private Optional<WaitExplanation.Suggestion> lowerMinimum() {
-        return editable().filter(_ -> !workload.hasOnlyExtraPodsPending()).flatMap(kubeObject -> {
-            String field = kubeObject.kind() == Job.class ? "minAvailable" : "minMember";
-            long minimum = kubeObject.json().at("/spec/" + field).asLong();
+        return editable().filter(_ -> !workload.hasOnlyExtraPodsPending()).flatMap(object -> {
+            String field = object.kind() == Job.class ? "minAvailable" : "minMember";
+            long minimum = object.json().at("/spec/" + field).asLong();
             return minimum <= 1
                     ? Optional.empty()
                     : simulator.mildestThatWorks(minimum - 1, 1, pods -> {
                         ObjectNode patch = KubectlRemedyFactory.patchSetting("/spec/" + field, pods);
-                        if (kubeObject.json().path("spec").has("minResources")) {
+                        if (object.json().path("spec").has("minResources")) {
                             patch.withObjectProperty("spec").putNull("minResources");
                         }
-                        return kubectl.patch("fits with " + field + " " + pods, kubeObject, patch);
+                        return kubectl.patch("fits with " + field + " " + pods, object, patch);
                     });
         });
     }
@@ -103,10 +103,10 @@ record JobRemedies(
         return simulator.firstThatWorks(queues.flatMap(queue -> {
             String change = "fits in queue " + queue;
             Optional<StoredObject> group = editable()
-                    .filter(kubeObject -> kubeObject.kind() == PodGroup.class && !workload.hasOnlyExtraPodsPending());
+                    .filter(object -> object.kind() == PodGroup.class && !workload.hasOnlyExtraPodsPending());
             return group
-                    .map(kubeObject ->
-                            kubectl.patch(change, kubeObject, KubectlRemedyFactory.patchSetting("/spec/queue", queue)))
+                    .map(object ->
+                            kubectl.patch(change, object, KubectlRemedyFactory.patchSetting("/spec/queue", queue)))
                     .or(() -> resubmittable()
                             .map(job -> resubmit(
                                     change,
@@ -118,8 +118,8 @@ record JobRemedies(
     }
 
     private Optional<WaitExplanation.Suggestion> higherPriority() {
-        return editable().flatMap(kubeObject -> {
-            long own = cluster.find(PriorityClass.class, kubeObject.text("/spec/priorityClassName"))
+        return editable().flatMap(object -> {
+            long own = cluster.find(PriorityClass.class, object.text("/spec/priorityClassName"))
                     .map(JobRemedies::value)
                     .orElse(0L);
             return simulator.firstThatWorks(cluster.all(PriorityClass.class).stream()
@@ -130,7 +130,7 @@ record JobRemedies(
                     .limit(MAX_ALTERNATIVES)
                     .map(each -> kubectl.patch(
                             "starts with priorityClassName " + each.name(),
-                            kubeObject,
+                            object,
                             KubectlRemedyFactory.patchSetting("/spec/priorityClassName", each.name()))));
         });
     }

@@ -142,10 +142,10 @@ public final class WaitExplainer {
                 && Stream.of("", "Submitted", reportedStatus.reason()).noneMatch(stated.reason()::equals)) {
             return fromStatus(asked, notes);
         }
-        PendingGangExplanation pendingGangExplanation =
+        PendingGangExplanation pending =
                 Optional.ofNullable(now.group()).flatMap(unchanged::explain).orElse(NOT_QUEUED);
         List<WaitExplanation.Suggestion> suggestions =
-                suggestions(cluster, now, simulator, kubectlRemedyFactory, pendingGangExplanation);
+                suggestions(cluster, now, simulator, kubectlRemedyFactory, pending);
         if (suggestions.isEmpty() && !simulator.timedOut()) {
             notes.add("None of the changes that were tried would start it by itself.");
         }
@@ -162,16 +162,16 @@ public final class WaitExplainer {
                 true,
                 reportedStatus.reason(),
                 reportedStatus.message(),
-                pendingGangExplanation.waiting() == 0 || !othersMatter
+                pending.waiting() == 0 || !othersMatter
                         ? 0
-                        : pendingGangExplanation.ahead().size() + 1,
-                othersMatter ? pendingGangExplanation.waiting() : 0,
-                pendingGangExplanation.ahead().stream()
+                        : pending.ahead().size() + 1,
+                othersMatter ? pending.waiting() : 0,
+                pending.ahead().stream()
                         .limit(othersMatter ? MAX_LISTED : 0)
                         .map(group -> displayName(cluster, asked, group))
                         .toList(),
-                pendingGangExplanation.resource(),
-                othersMatter ? holders(cluster, pendingGangExplanation, notes) : List.of(),
+                pending.resource(),
+                othersMatter ? holders(cluster, pending, notes) : List.of(),
                 expectedStart(now),
                 suggestions,
                 notes);
@@ -182,13 +182,13 @@ public final class WaitExplainer {
             ExplainedWorkload workload,
             RemedySimulator simulator,
             KubectlRemedyFactory kubectlRemedyFactory,
-            PendingGangExplanation pendingGangExplanation) {
+            PendingGangExplanation pending) {
         var prerequisiteRemedies = new PrerequisiteRemedies(cluster, workload, simulator, kubectlRemedyFactory);
         return Stream.of(
                         List.<Supplier<Optional<WaitExplanation.Suggestion>>>of(prerequisiteRemedies::firstThatWorks),
                         new JobRemedies(cluster, workload, simulator, kubectlRemedyFactory)
-                                .searches(pendingGangExplanation.resource()),
-                        new ClusterRemedies(cluster, workload, simulator, kubectlRemedyFactory, pendingGangExplanation)
+                                .searches(pending.resource()),
+                        new ClusterRemedies(cluster, workload, simulator, kubectlRemedyFactory, pending)
                                 .searches())
                 .flatMap(List::stream)
                 .flatMap(search -> search.get().stream())
@@ -197,18 +197,18 @@ public final class WaitExplainer {
     }
 
     private static List<WaitExplanation.ResourceHolder> holders(
-            ClusterSnapshot cluster, PendingGangExplanation pendingGangExplanation, List<String> notes) {
-        if (pendingGangExplanation.holders().size() > MAX_LISTED) {
+            ClusterSnapshot cluster, PendingGangExplanation pending, List<String> notes) {
+        if (pending.holders().size() > MAX_LISTED) {
             notes.add("The " + MAX_LISTED + " largest of "
-                    + pendingGangExplanation.holders().size() + " holders are shown.");
+                    + pending.holders().size() + " holders are shown.");
         }
-        return pendingGangExplanation.holders().stream()
+        return pending.holders().stream()
                 .limit(MAX_LISTED)
                 .map(holder -> new WaitExplanation.ResourceHolder(
                         holder.ref().namespace(),
                         kindAndName(cluster, holder.ref()),
                         holder.queue(),
-                        Quantities.format(pendingGangExplanation.resource(), holder.amount()),
+                        Quantities.format(pending.resource(), holder.amount()),
                         holder.kept(),
                         holder.expectedEnd() == null ? "" : WireValues.formatTime(holder.expectedEnd()),
                         holder.hold() == null ? "" : holder.hold().cause(),

@@ -55,18 +55,18 @@ public final class WhyCommand implements Runnable {
     private WaitExplanation explainLive() {
         ClusterListing listing = clusterOptions.listCluster(SchedulingKinds.ALL);
         ClusterSnapshot cluster = listing.snapshot();
-        ExplainedWorkload explainedWorkload;
+        ExplainedWorkload workload;
         try {
-            explainedWorkload = ExplainedWorkload.find(cluster, clusterOptions.namespace(), name);
+            workload = ExplainedWorkload.find(cluster, clusterOptions.namespace(), name);
         } catch (CommandException e) {
             throw listing.isComplete()
                     ? e
                     : new CommandException(e.getMessage() + ". " + String.join(" ", listing.notes()), e);
         }
         return listing.isComplete()
-                ? explain(cluster, explainedWorkload, listing.notes())
+                ? explain(cluster, workload, listing.notes())
                 : WaitExplainer.fromStatus(
-                        explainedWorkload,
+                        workload,
                         List.of(
                                 String.join(" ", listing.notes())
                                         + " So this is only what it says itself, without its place in line, who is in its way, or changes that would start it."));
@@ -74,19 +74,19 @@ public final class WhyCommand implements Runnable {
 
     private WaitExplanation explainFromSnapshot(String file) {
         String namespace = clusterOptions.explicitNamespace().orElse("default");
-        var simulationInput = new SimulationInput(new FileArguments(terminal).documents(List.of(file)), namespace);
-        ClusterSnapshot cluster = simulationInput.addStoredObjectsTo(simulationInput
+        var input = new SimulationInput(new FileArguments(terminal).documents(List.of(file)), namespace);
+        ClusterSnapshot cluster = input.addStoredObjectsTo(input
                 .snapshotHeader()
                 .orElseThrow(() -> new CommandException(file + " is not from kubectl merapi snapshot")));
-        simulationInput.warnings(cluster).forEach(terminal::warn);
+        input.warnings(cluster).forEach(terminal::warn);
         return explain(cluster, ExplainedWorkload.find(cluster, namespace, name), List.of());
     }
 
-    private WaitExplanation explain(ClusterSnapshot cluster, ExplainedWorkload explainedWorkload, List<String> notes) {
+    private WaitExplanation explain(ClusterSnapshot cluster, ExplainedWorkload workload, List<String> notes) {
         Instant end = Instant.now().plus(searchTime);
         return WaitExplainer.explain(
                 cluster,
-                explainedWorkload,
+                workload,
                 new KubectlRemedyFactory(clusterOptions.clusterFlags()),
                 () -> Instant.now().isAfter(end),
                 notes);
