@@ -13,7 +13,7 @@ import java.io.StringWriter;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The program, run in this process with a file on its standard input. */
+/** One run of the program in this process, with its exit code and output. */
 record CliRun(int code, String out, String err) {
     static CliRun of(String name, byte[] input, String... arguments) {
         var out = new StringWriter();
@@ -38,7 +38,10 @@ record CliRun(int code, String out, String err) {
                 .formatted(name, cpu);
     }
 
-    /** Of 1-CPU pods. {@code metadata} and {@code spec} are further fields, each with a comma after it. */
+    /**
+     * The YAML of a vcjob whose pods request 1 CPU each. {@code metadata} and {@code spec} are further fields, each
+     * followed by a comma.
+     */
     static String job(String name, int pods, String metadata, String spec) {
         return """
                 ---

@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** The manifests and errors of kubectl create vcjob, as a client-side dry run. */
 class CreateVcjobTest {
     private static CliRun create(String... arguments) {
         return CliRun.of(

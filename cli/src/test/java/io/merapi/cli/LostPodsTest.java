@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The one pod of the job first is lost on node a, and node b is empty. */
+/** why and simulate on a snapshot in which the only pod of the job "first" is lost on node a, and node b is empty. */
 class LostPodsTest {
     @Test
     void whyNamesALostPodThatItsJobDoesNotYet() throws IOException {
@@ -28,10 +28,10 @@ class LostPodsTest {
     @CsvSource({"true, Running, '', 1", "false, Pending, PodLost, 0"})
     void aSimulationReplacesItOnlyIfItCannotBeWriting(boolean readOnly, String phase, String reason, int onB)
             throws IOException {
-        String prediction = CliRun.of("kubectl-merapi", snapshot(readOnly), "simulate", "-f", "-", "-o=json")
+        String result = CliRun.of("kubectl-merapi", snapshot(readOnly), "simulate", "-f", "-", "-o=json")
                 .out();
 
-        JsonNode job = Json.MAPPER.readTree(prediction).at("/jobs/0");
+        JsonNode job = Json.MAPPER.readTree(result).at("/jobs/0");
         assertThat(job.path("phase").asText()).isEqualTo(phase);
         assertThat(job.path("reason").asText()).isEqualTo(reason);
         assertThat(job.at("/nodes/b").asInt()).isEqualTo(onB);

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Files as people save them. */
+/** Files are read in every encoding and layout that kubectl accepts, and a mistake is reported with its line. */
 class ManifestFilesTest {
     private static final String PLAIN = node("one", 4) + job("a", 3, "", "") + job("b", 3, "", "");
 

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** What {@code simulate} makes of reservations. */
+/** Simulations in which the scheduler reserves nodes for starving gangs. */
 class SimulateReservationsTest {
     private static String queue(String name, String spec) {
         return "---\n{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: %s}, spec: {%s}}\n"
@@ -27,9 +27,8 @@ class SimulateReservationsTest {
         return node("one", 64).replace("memory: 16Gi", "memory: 16Gi, nvidia.com/gpu: " + gpus);
     }
 
-    private static JsonNode run(JsonNode prediction, String job) {
-        return prediction
-                .path("jobs")
+    private static JsonNode outcomeOf(JsonNode result, String job) {
+        return result.path("jobs")
                 .valueStream()
                 .filter(run -> run.path("name").asText().equals("vcjob/" + job))
                 .findFirst()
@@ -45,7 +44,7 @@ class SimulateReservationsTest {
                         index < 4 ? 1 : 2))
                 .collect(Collectors.joining());
 
-        JsonNode prediction = simulate(
+        JsonNode result = simulate(
                         gpuNode(8)
                                 + queue("parent", "capability: {nvidia.com/gpu: 6}")
                                 + queue("a", "parent: parent")
@@ -56,7 +55,7 @@ class SimulateReservationsTest {
                         "-o=json")
                 .json();
 
-        assertThat(prediction.path("jobs"))
+        assertThat(result.path("jobs"))
                 .hasSize(6)
                 .allMatch(run -> run.path("end").asLong() - run.path("start").asLong() == 3600);
     }
@@ -67,11 +66,11 @@ class SimulateReservationsTest {
                 + job("gang", 32, "annotations: {merapi.io/submit-after: 1m},", "queue: a,")
                 + job("small", 1, "annotations: {merapi.io/submit-after: 1h},", "queue: b,");
 
-        JsonNode prediction = simulate(
+        JsonNode result = simulate(
                         gpuNode(32) + queue("a", "") + queue("b", "") + onGpus(jobs, 1), "--duration=10m", "-o=json")
                 .json();
 
-        assertThat(run(prediction, "small").path("start").asLong()).isEqualTo(3600);
-        assertThat(run(prediction, "gang").path("start").asLong()).isEqualTo(72 * 3600);
+        assertThat(outcomeOf(result, "small").path("start").asLong()).isEqualTo(3600);
+        assertThat(outcomeOf(result, "gang").path("start").asLong()).isEqualTo(72 * 3600);
     }
 }

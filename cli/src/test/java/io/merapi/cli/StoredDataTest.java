@@ -25,8 +25,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * What earlier releases stored still opens whole. MERAPI_STORED_DATA has a folder for each, with one cluster at rest both as a
- * snapshot.json and, from kubectl, as objects.json.
+ * Data that earlier releases stored can still be read. MERAPI_STORED_DATA has a folder for each release, with one
+ * cluster at rest both as a snapshot.json and, from kubectl, as objects.json.
  */
 @EnabledIfEnvironmentVariable(named = "MERAPI_STORED_DATA", matches = ".+")
 class StoredDataTest {
@@ -61,24 +61,24 @@ class StoredDataTest {
 
         var simulate = CliRun.of("kubectl-merapi", snapshot, "simulate", "-f", "-", "--duration=10m", "-o=json");
 
-        JsonNode runs = simulate.json().path("jobs");
+        JsonNode outcomes = simulate.json().path("jobs");
         assertThat(simulate.err()).isEmpty();
-        assertThat(runs.findValuesAsText("name")).containsExactlyInAnyOrderElementsOf(unfinished);
-        assertThat(runs.findValuesAsText("phase")).containsOnly("Completed");
+        assertThat(outcomes.findValuesAsText("name")).containsExactlyInAnyOrderElementsOf(unfinished);
+        assertThat(outcomes.findValuesAsText("phase")).containsOnly("Completed");
     }
 
     @ParameterizedTest
     @MethodSource("releases")
     void ourTypesKeepEveryStoredField(Path release) throws IOException {
         assertThat(objects(release).all())
-                .filteredOn(kubeObject -> !kubeObject.text("/apiVersion").equals("v1"))
+                .filteredOn(object -> !object.text("/apiVersion").equals("v1"))
                 .isNotEmpty()
-                .allSatisfy(kubeObject -> {
+                .allSatisfy(object -> {
                     var rewritten = (ObjectNode) Json.MAPPER.readTree(
-                            Json.text(kubeObject.decode(kubeObject.kind()).orElseThrow()));
+                            Json.text(object.decode(object.kind()).orElseThrow()));
                     // Defaults may have been added, but putting the stored fields back changes nothing.
-                    assertThat(new StoredObject(kubeObject.kind(), rewritten)
-                                    .patched(kubeObject.json())
+                    assertThat(new StoredObject(object.kind(), rewritten)
+                                    .patched(object.json())
                                     .json())
                             .isEqualTo(rewritten);
                 });
@@ -89,7 +89,7 @@ class StoredDataTest {
     void theControllerAndTheSchedulerTakeOverAndDisturbNothing(Path release) throws IOException {
         ClusterSnapshot stored = objects(release);
         var upgraded = new Simulation(stored);
-        // The simulation plans a job only when something happens to it, where a new controller plans them all.
+        // A new controller reconciles every job, but a simulation reconciles only those that change.
         ObjectNode touch = Json.object();
         touch.withObject("/metadata/labels").put("touched", "true");
         stored.all(Job.class).forEach(job -> upgraded.patch(job, touch));

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What why and simulate make of pods that wait for a queue, or for a node that has rejected them. */
+/** why and simulate for pods that wait for a queue, or for a node that has rejected them. */
 class WaitingPodsTest {
     private static final String CLUSTER = """
             {apiVersion: cli.merapi.io/v1, kind: Snapshot, takenAt: '2026-01-01T00:00:00Z', schedulerNames: [volcano],

@@ -8,26 +8,26 @@ import java.io.IOException;
 import java.io.InputStream;
 import org.junit.jupiter.api.Test;
 
-/** What why suggests first, for a cluster that has room. */
+/** why suggests creating or opening the queue when the cluster has free capacity. */
 class WhyPrerequisitesTest {
     @Test
     void aClosedQueueIsToBeOpened() throws IOException {
-        String cluster =
-                roomyCluster().replace("\"running\":1,\"state\":\"Open\"", "\"running\":1,\"state\":\"Closing\"");
+        String cluster = clusterWithFreeCapacity()
+                .replace("\"running\":1,\"state\":\"Open\"", "\"running\":1,\"state\":\"Closing\"");
 
         assertThat(why(cluster)).contains("starts once queue default is open", "kubectl merapi queue open default");
     }
 
     @Test
     void aMissingQueueIsToBeCreated() throws IOException {
-        String cluster = roomyCluster().replace("\"queue\":\"default\"", "\"queue\":\"team\"");
+        String cluster = clusterWithFreeCapacity().replace("\"queue\":\"default\"", "\"queue\":\"team\"");
 
         assertThat(why(cluster)).contains("starts once queue team exists", "kubectl create -f -");
     }
 
     @Test
-    void whatASnapshotHoldsInVainIsNamed() throws IOException {
-        String cluster = roomyCluster()
+    void objectsThatAreIgnoredOrUnreadableAreNamed() throws IOException {
+        String cluster = clusterWithFreeCapacity()
                 .replace("\"kind\":\"Namespace\"", "\"kind\":\"NAMESPACE\"")
                 .replace("\"minMember\":1", "\"minMember\":\"n/a\"");
 
@@ -37,7 +37,7 @@ class WhyPrerequisitesTest {
                 .containsPattern("podgroup \"default/first.*\" cannot be read");
     }
 
-    private static String roomyCluster() throws IOException {
+    private static String clusterWithFreeCapacity() throws IOException {
         try (InputStream snapshot =
                 requireNonNull(WhyPrerequisitesTest.class.getResourceAsStream("snapshot-v1.json"))) {
             return new String(snapshot.readAllBytes(), UTF_8).replace("\"cpu\":\"4\"", "\"cpu\":\"8\"");

@@ -61,8 +61,8 @@ public final class ClusterListing {
             throw e.getCause() instanceof CommandException commandException ? commandException : e;
         }
         List<String> hidden = listings.stream()
-                .filter(listing -> !listing.complete()
-                        && (isComplete() || SchedulingKinds.REQUIRED.contains(listing.kind())))
+                .filter(listing ->
+                        !listing.complete() && (isComplete() || SchedulingKinds.REQUIRED.contains(listing.kind())))
                 .map(listing -> HasMetadata.getPlural(listing.kind())
                         + (listing.resourceVersion().isEmpty() ? "" : " of other namespaces"))
                 .toList();
@@ -79,8 +79,7 @@ public final class ClusterListing {
                 return new KindListing(
                         kind,
                         namespace,
-                        client.list(
-                                kind, namespace, "", object -> objects.add(ObjectRedactor.redact(kind, object))),
+                        client.list(kind, namespace, "", object -> objects.add(ObjectRedactor.redact(kind, object))),
                         namespace.isEmpty(),
                         objects);
             } catch (ApiStatusException e) {
@@ -102,8 +101,8 @@ public final class ClusterListing {
             try {
                 // Any tenant can create a ConfigMap of that name, so only one beside a scheduler's Lease is trusted.
                 return client.list(ConfigMap.class, "", ResourceClient.nameSelector(CONFIG_MAP)).stream()
-                        .filter(map -> !client
-                                .list(Lease.class, map.namespace(), ResourceClient.nameSelector("merapi-scheduler"))
+                        .filter(map -> !client.list(
+                                        Lease.class, map.namespace(), ResourceClient.nameSelector("merapi-scheduler"))
                                 .isEmpty())
                         .findFirst();
             } catch (ApiStatusException e) {
@@ -138,8 +137,7 @@ public final class ClusterListing {
     /** Whether every kind that a simulation requires was listed in all namespaces. */
     public boolean isComplete() {
         return listings.stream()
-                .allMatch(listing ->
-                        listing.complete() || !SchedulingKinds.REQUIRED.contains(listing.kind()));
+                .allMatch(listing -> listing.complete() || !SchedulingKinds.REQUIRED.contains(listing.kind()));
     }
 
     public List<String> notes() {
@@ -150,9 +148,7 @@ public final class ClusterListing {
         return new ClusterSnapshot(
                 client.now(),
                 schedulerSettings,
-                listings.stream()
-                        .flatMap(listing -> listing.objects().stream())
-                        .toList());
+                listings.stream().flatMap(listing -> listing.objects().stream()).toList());
     }
 
     public ClusterSnapshot completeSnapshot() {

@@ -27,6 +27,7 @@ import picocli.CommandLine.Option;
         showEndOfOptionsDelimiterInUsageHelp = true,
         abbreviateSynopsis = true)
 public final class CreateVcjobCommand implements Callable<Integer> {
+    /** The values of --dry-run. */
     enum DryRun {
         NONE,
         CLIENT,
@@ -131,14 +132,13 @@ public final class CreateVcjobCommand implements Callable<Integer> {
 
     /** Prints the job's progress if it has changed, and returns whether the job has yet to end. */
     private boolean reportAndCheckUnfinished(StoredObject job) {
-        JobSummary jobSummary = JobSummary.ofJob(job, null);
-        if (!jobSummary.reason().isEmpty()) {
+        JobSummary summary = JobSummary.ofJob(job, null);
+        if (!summary.reason().isEmpty()) {
             String counts = Stream.of("running", "succeeded", "failed")
                     .filter(job.json().path("status")::has)
                     .map(count -> job.text("/status/" + count) + " " + count)
                     .collect(Collectors.joining(", "));
-            printProgress(
-                    jobSummary.phase() + (counts.isEmpty() ? "" : " (" + counts + ")") + ": " + jobSummary.message());
+            printProgress(summary.phase() + (counts.isEmpty() ? "" : " (" + counts + ")") + ": " + summary.message());
         }
         return job.text("/status/controlledResources/merapi-outcome").isEmpty();
     }

@@ -87,24 +87,24 @@ public final class ClusterWatchCache {
     /** Watches every kind that could be listed. It never returns. */
     public void watch() throws InterruptedException {
         listing.listings().stream()
-                .filter(kindListing -> !kindListing.resourceVersion().isEmpty())
-                .forEach(kindListing -> Thread.startVirtualThread(
-                        () -> watch(kindListing.kind(), kindListing.namespace(), kindListing.resourceVersion())));
+                .filter(ofKind -> !ofKind.resourceVersion().isEmpty())
+                .forEach(ofKind -> Thread.startVirtualThread(
+                        () -> watch(ofKind.kind(), ofKind.namespace(), ofKind.resourceVersion())));
         new CountDownLatch(1).await();
     }
 
-    private void watch(Class<? extends HasMetadata> kind, String namespace, String first) {
-        for (String version = first; !Thread.currentThread().isInterrupted(); ) {
+    private void watch(Class<? extends HasMetadata> kind, String namespace, String firstVersion) {
+        for (String version = firstVersion; !Thread.currentThread().isInterrupted(); ) {
             try {
                 if (version.isEmpty()) {
-                    ClusterListing.KindListing kindListing = ClusterListing.list(client, kind, namespace);
-                    replace(kindListing);
-                    version = kindListing.resourceVersion();
+                    ClusterListing.KindListing ofKind = ClusterListing.list(client, kind, namespace);
+                    replace(ofKind);
+                    version = ofKind.resourceVersion();
                 }
                 version = client.watch(kind, namespace, "", version, (type, object) -> {
-                    StoredObject kubeObject = ObjectRedactor.redact(kind, object);
+                    StoredObject redacted = ObjectRedactor.redact(kind, object);
                     requireNonNull(objects.get(kind))
-                            .compute(kubeObject.key(), (_, _) -> type.equals("DELETED") ? null : kubeObject);
+                            .compute(redacted.key(), (_, _) -> type.equals("DELETED") ? null : redacted);
                     changed.set(true);
                     return true;
                 });
@@ -120,12 +120,11 @@ public final class ClusterWatchCache {
         }
     }
 
-    private void replace(ClusterListing.KindListing kindListing) {
+    private void replace(ClusterListing.KindListing ofKind) {
         objects.put(
-                kindListing.kind(),
-                kindListing.objects().stream()
-                        .collect(Collectors.toConcurrentMap(StoredObject::key, object -> object)));
-        watchErrors.remove(kindListing.kind());
+                ofKind.kind(),
+                ofKind.objects().stream().collect(Collectors.toConcurrentMap(StoredObject::key, object -> object)));
+        watchErrors.remove(ofKind.kind());
         changed.set(true);
     }
 }

@@ -27,11 +27,10 @@ public final class DashboardCommand implements Callable<Integer> {
         if (port < 0 || port > 65_535) {
             throw new CommandException("--port must be from 0 to 65535, not " + port);
         }
-        var clusterWatchCache =
-                new ClusterWatchCache(clusterOptions.api(), clusterOptions.listCluster(SchedulingKinds.FOR_USAGE));
-        terminal.line("The dashboard is at " + DashboardServer.serve(port, clusterWatchCache::pageData));
+        var cache = new ClusterWatchCache(clusterOptions.api(), clusterOptions.listCluster(SchedulingKinds.FOR_USAGE));
+        terminal.line("The dashboard is at " + DashboardServer.serve(port, cache::pageData));
         terminal.errorLine("Anyone on this machine who has that address sees what you see. Ctrl-C ends it.");
-        clusterWatchCache.watch();
+        cache.watch();
         return 0;
     }
 }

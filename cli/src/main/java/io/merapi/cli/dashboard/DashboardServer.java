@@ -37,14 +37,14 @@ public final class DashboardServer {
     }
 
     /** Starts the server, and returns the page's URL. */
-    public static String serve(int port, Supplier<ClusterWatchCache.PageData> pictures) {
-        var dashboardServer = new DashboardServer(pictures);
+    public static String serve(int port, Supplier<ClusterWatchCache.PageData> pageData) {
+        var dashboard = new DashboardServer(pageData);
         try {
             HttpServer server = HttpServer.create(
-                    new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port), 0, "/", dashboardServer::handle);
+                    new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port), 0, "/", dashboard::handle);
             server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
             server.start();
-            return "http://127.0.0.1:" + server.getAddress().getPort() + dashboardServer.secretPath;
+            return "http://127.0.0.1:" + server.getAddress().getPort() + dashboard.secretPath;
         } catch (IOException e) {
             throw new CommandException("cannot listen on port " + port + ": " + e.getMessage(), e);
         }
@@ -84,24 +84,24 @@ public final class DashboardServer {
     }
 
     private void sendPageData(HttpExchange exchange) throws IOException {
-        ClusterWatchCache.PageData picture = pageData.get();
-        String tag = etag(picture);
+        ClusterWatchCache.PageData data = pageData.get();
+        String tag = etag(data);
         exchange.getResponseHeaders().set("ETag", tag);
         if (tag.equals(exchange.getRequestHeaders().getFirst("If-None-Match"))) {
             exchange.sendResponseHeaders(304, -1);
         } else {
-            send(exchange, 200, "application/json", Json.bytes(picture));
+            send(exchange, 200, "application/json", Json.bytes(data));
         }
     }
 
-    private synchronized String etag(ClusterWatchCache.PageData picture) {
-        version += picture.equals(lastPageData) ? 0 : 1;
-        lastPageData = picture;
+    private synchronized String etag(ClusterWatchCache.PageData data) {
+        version += data.equals(lastPageData) ? 0 : 1;
+        lastPageData = data;
         return "\"" + version + "\"";
     }
 
-    private static void sendError(HttpExchange exchange, int status, String why) throws IOException {
-        send(exchange, status, "text/plain", why.getBytes(UTF_8));
+    private static void sendError(HttpExchange exchange, int status, String message) throws IOException {
+        send(exchange, status, "text/plain", message.getBytes(UTF_8));
     }
 
     private static void send(HttpExchange exchange, int status, String type, byte[] body) throws IOException {

@@ -31,13 +31,12 @@ public final class DoctorCommand implements Callable<Integer> {
                 terminal,
                 Map.of("findings", findings),
                 () -> findings.forEach(finding -> {
-                    Terminal.TextStyle textStyle = switch (finding.health()) {
+                    Terminal.TextStyle style = switch (finding.health()) {
                         case OK -> Terminal.TextStyle.GREEN;
                         case WARNING, UNKNOWN -> Terminal.TextStyle.YELLOW;
                         case FAILED -> Terminal.TextStyle.RED;
                     };
-                    terminal.line(
-                            textStyle, "%-9s".formatted(finding.health()), finding.part() + ": " + finding.detail());
+                    terminal.line(style, "%-9s".formatted(finding.health()), finding.part() + ": " + finding.detail());
                     if (!finding.remedy().isEmpty()) {
                         terminal.line("         To do: " + finding.remedy());
                     }

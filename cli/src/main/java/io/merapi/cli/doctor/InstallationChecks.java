@@ -43,6 +43,7 @@ import java.util.stream.Stream;
  * The health checks of kubectl merapi doctor: one for each component, from the API server and the CRDs to the nodes.
  */
 public record InstallationChecks(ResourceClient api, String namespace) {
+    /** The outcome of a check. It is UNKNOWN if the user lacks the permission to make it. */
     public enum Health {
         OK,
         WARNING,
@@ -59,15 +60,15 @@ public record InstallationChecks(ResourceClient api, String namespace) {
     List<Finding> runAll() {
         var server = new Finding(
                 "API server", Health.OK, api.get("/version").path("gitVersion").asText() + " at " + api.server(), "");
-        Optional<StoredObject> settings = ClusterListing.findSchedulerConfigMap(api);
-        String systemNamespace = settings.map(StoredObject::namespace).orElse("merapi-system");
+        Optional<StoredObject> configMap = ClusterListing.findSchedulerConfigMap(api);
+        String systemNamespace = configMap.map(StoredObject::namespace).orElse("merapi-system");
         Map<String, Function<String, Finding>> checks = new LinkedHashMap<>();
         checks.put("CRDs", this::checkCrds);
         checks.put("webhooks", this::checkWebhooks);
-        checks.put("admission", part -> checkAdmission(part, systemNamespace));
-        checks.put("controller", part -> checkLeader(part, systemNamespace));
-        checks.put("scheduler", part -> checkLeader(part, systemNamespace));
-        checks.put("configuration", part -> checkConfiguration(part, settings));
+        checks.put("admission", component -> checkAdmission(component, systemNamespace));
+        checks.put("controller", component -> checkLeader(component, systemNamespace));
+        checks.put("scheduler", component -> checkLeader(component, systemNamespace));
+        checks.put("configuration", component -> checkConfiguration(component, configMap));
         checks.put("queues", this::checkQueues);
         checks.put("nodes", this::checkNodes);
         checks.put("pods", new LostPodCheck(api)::check);
@@ -84,14 +85,14 @@ public record InstallationChecks(ResourceClient api, String namespace) {
                 .toList();
     }
 
-    private Finding checkCrds(String part) {
+    private Finding checkCrds(String component) {
         List<String> missing = Crds.KINDS.stream()
                 .filter(kind -> !isServed(kind))
                 .map(HasMetadata::getFullResourceName)
                 .toList();
         return missing.isEmpty()
-                ? new Finding(part, Health.OK, "all " + Crds.KINDS.size() + " are served", "")
-                : new Finding(part, Health.FAILED, "missing: " + String.join(", ", missing), INSTALL_REMEDY);
+                ? new Finding(component, Health.OK, "all " + Crds.KINDS.size() + " are served", "")
+                : new Finding(component, Health.FAILED, "missing: " + String.join(", ", missing), INSTALL_REMEDY);
     }
 
     private boolean isServed(Class<? extends HasMetadata> kind) {
@@ -105,42 +106,42 @@ public record InstallationChecks(ResourceClient api, String namespace) {
         }
     }
 
-    private Finding checkWebhooks(String part) {
+    private Finding checkWebhooks(String component) {
         List<StoredObject> all = Stream.concat(
                         api.list(MutatingWebhookConfiguration.class, "", "").stream(),
                         api.list(ValidatingWebhookConfiguration.class, "", "").stream())
                 .toList();
-        List<StoredObject> ours = all.stream()
-                .filter(hooks -> hooks.name().equals("merapi-admission"))
+        List<StoredObject> merapiWebhooks = all.stream()
+                .filter(configuration -> configuration.name().equals("merapi-admission"))
                 .toList();
-        List<String> volcanos = all.stream()
+        List<String> volcanoWebhooks = all.stream()
                 .map(StoredObject::name)
                 .filter(name -> name.startsWith("volcano-admission-service-"))
                 .toList();
-        if (ours.size() < 2) {
+        if (merapiWebhooks.size() < 2) {
             return new Finding(
-                    part,
+                    component,
                     Health.FAILED,
                     "a configuration merapi-admission is missing, so jobs are not checked or given their defaults",
                     INSTALL_REMEDY);
         }
-        if (!volcanos.isEmpty()) {
+        if (!volcanoWebhooks.isEmpty()) {
             return new Finding(
-                    part,
+                    component,
                     Health.FAILED,
-                    "Volcano's are still there: " + String.join(", ", volcanos),
+                    "Volcano's are still there: " + String.join(", ", volcanoWebhooks),
                     "remove Volcano as the guide to migration says");
         }
-        Instant expiry = ours.stream()
-                .map(hooks -> caExpiry(hooks.text("/webhooks/0/clientConfig/caBundle")))
+        Instant expiry = merapiWebhooks.stream()
+                .map(configuration -> caExpiry(configuration.text("/webhooks/0/clientConfig/caBundle")))
                 .min(Comparator.naturalOrder())
                 .orElseThrow();
         String detail = expiry.equals(Instant.EPOCH)
                 ? "they have no certificate authority"
                 : "their certificate authority is valid until " + WireValues.formatTime(expiry);
         return expiry.isAfter(api.now().plus(CERTIFICATE_MARGIN))
-                ? new Finding(part, Health.OK, detail, "")
-                : new Finding(part, Health.WARNING, detail, "admission renews it; see its log");
+                ? new Finding(component, Health.OK, detail, "")
+                : new Finding(component, Health.WARNING, detail, "admission renews it; see its log");
     }
 
     private static Instant caExpiry(String bundle) {
@@ -161,7 +162,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
     /**
      * Submits a job as a dry run. A denial by the webhook counts as healthy, because it shows that the webhook answers.
      */
-    private Finding checkAdmission(String part, String systemNamespace) {
+    private Finding checkAdmission(String component, String systemNamespace) {
         ObjectNode job = new JobManifestOptions("merapi-doctor", "doctor").manifest();
         try {
             api.create(Job.class, namespace, job, true);
@@ -169,25 +170,26 @@ public record InstallationChecks(ResourceClient api, String namespace) {
             String cause = String.valueOf(e.getMessage());
             if (e.isForbidden() || e.isNotFound()) {
                 return new Finding(
-                        part, Health.UNKNOWN, "a dry run of a job is not possible in namespace " + namespace, "");
+                        component, Health.UNKNOWN, "a dry run of a job is not possible in namespace " + namespace, "");
             } else if (!cause.contains("denied the request")) {
                 return new Finding(
-                        part,
+                        component,
                         Health.FAILED,
                         "no job can be submitted: " + cause,
-                        troubleshootingCommands(part, systemNamespace));
+                        troubleshootingCommands(component, systemNamespace));
             }
         }
-        return new Finding(part, Health.OK, "it answers a dry run of a job", "");
+        return new Finding(component, Health.OK, "it answers a dry run of a job", "");
     }
 
-    private Finding checkLeader(String part, String systemNamespace) {
+    private Finding checkLeader(String component, String systemNamespace) {
         Optional<StoredObject> lease =
-                api.list(Lease.class, systemNamespace, ResourceClient.nameSelector("merapi-" + part)).stream()
+                api.list(Lease.class, systemNamespace, ResourceClient.nameSelector("merapi-" + component)).stream()
                         .filter(each -> !each.text("/spec/holderIdentity").isEmpty())
                         .findFirst();
         if (lease.isEmpty()) {
-            return new Finding(part, Health.FAILED, "no replica leads", troubleshootingCommands(part, systemNamespace));
+            return new Finding(
+                    component, Health.FAILED, "no replica leads", troubleshootingCommands(component, systemNamespace));
         }
         String renewed = lease.get().text("/spec/renewTime");
         String holder = lease.get().text("/spec/holderIdentity");
@@ -198,11 +200,11 @@ public record InstallationChecks(ResourceClient api, String namespace) {
                                 .asLong())
                         .isBefore(api.now())
                 ? new Finding(
-                        part,
+                        component,
                         Health.FAILED,
                         holder + " last renewed its lease " + OutputFormat.age(renewed, api.now()) + " ago",
-                        troubleshootingCommands(part, systemNamespace))
-                : new Finding(part, Health.OK, holder + " leads", "");
+                        troubleshootingCommands(component, systemNamespace))
+                : new Finding(component, Health.OK, holder + " leads", "");
     }
 
     private static String troubleshootingCommands(String service, String systemNamespace) {
@@ -210,44 +212,45 @@ public record InstallationChecks(ResourceClient api, String namespace) {
                 + systemNamespace + " logs deployment/merapi-" + service;
     }
 
-    private static Finding checkConfiguration(String part, Optional<StoredObject> settings) {
-        if (settings.isEmpty()) {
+    private static Finding checkConfiguration(String component, Optional<StoredObject> configMap) {
+        if (configMap.isEmpty()) {
             return new Finding(
-                    part,
+                    component,
                     Health.UNKNOWN,
                     "the ConfigMap " + ClusterListing.CONFIG_MAP + " is missing, or hidden from you",
                     "");
         }
         String remedy = "correct scheduler.config in the chart's values";
         try {
-            List<String> warnings = SchedulerConfigParser.parse(settings.get().text("/data/" + ClusterListing.CONF_KEY))
+            List<String> warnings = SchedulerConfigParser.parse(
+                            configMap.get().text("/data/" + ClusterListing.CONF_KEY))
                     .warnings();
             return warnings.isEmpty()
-                    ? new Finding(part, Health.OK, "it is valid", "")
-                    : new Finding(part, Health.WARNING, String.join("; ", warnings), remedy);
+                    ? new Finding(component, Health.OK, "it is valid", "")
+                    : new Finding(component, Health.WARNING, String.join("; ", warnings), remedy);
         } catch (ConfigException e) {
             return new Finding(
-                    part, Health.FAILED, "it is refused, and an older one is in force: " + e.getMessage(), remedy);
+                    component, Health.FAILED, "it is refused, and an older one is in force: " + e.getMessage(), remedy);
         }
     }
 
-    private Finding checkQueues(String part) {
+    private Finding checkQueues(String component) {
         Map<String, String> states = api.list(Queue.class, "", "").stream()
                 .collect(Collectors.toMap(StoredObject::name, queue -> queue.text("/status/state")));
         if (!states.containsKey(Keys.DEFAULT_QUEUE)) {
             return new Finding(
-                    part, Health.FAILED, "there is no queue default", "the scheduler makes it when it starts");
+                    component, Health.FAILED, "there is no queue default", "the scheduler makes it when it starts");
         }
         return QueueState.OPEN.wire().equals(states.get(Keys.DEFAULT_QUEUE))
-                ? new Finding(part, Health.OK, "there are " + states.size() + ", and default is open", "")
+                ? new Finding(component, Health.OK, "there are " + states.size() + ", and default is open", "")
                 : new Finding(
-                        part,
+                        component,
                         Health.WARNING,
                         "default is not open, so jobs that name no queue are refused",
                         "kubectl merapi queue open default");
     }
 
-    private Finding checkNodes(String part) {
+    private Finding checkNodes(String component) {
         List<StoredObject> objects = Stream.concat(
                         api.list(Node.class, "", "").stream(),
                         ClusterListing.list(api, GpuKind.class, "").objects().stream())
@@ -255,7 +258,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
         List<NodeSummary> nodes =
                 NodeSummary.pools(new ClusterSnapshot(api.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, objects))
                         .stream()
-                        .flatMap(nodeGroupSummary -> nodeGroupSummary.nodes().stream())
+                        .flatMap(group -> group.nodes().stream())
                         .toList();
         long serving = nodes.stream().filter(NodeSummary::inService).count();
         List<String> unused = objects.stream()
@@ -267,12 +270,12 @@ public record InstallationChecks(ResourceClient api, String namespace) {
                 .toList();
         String detail = serving + " of " + nodes.size() + " are in service";
         if (serving == 0) {
-            return new Finding(part, Health.WARNING, detail, "kubectl get nodes");
+            return new Finding(component, Health.WARNING, detail, "kubectl get nodes");
         }
         return unused.isEmpty()
-                ? new Finding(part, Health.OK, detail, "")
+                ? new Finding(component, Health.OK, detail, "")
                 : new Finding(
-                        part,
+                        component,
                         Health.WARNING,
                         detail + ", and none has the GpuKind " + String.join(", ", unused),
                         "check the kind's nodeSelector, and the vendor's device plugin");

@@ -18,7 +18,7 @@ record LostPodCheck(ResourceClient api) {
     private static final int MAX_LISTED_PODS = 10;
 
     /** Pods are listed only for unreachable nodes, so the check is cheap on a healthy cluster. */
-    Finding check(String part) {
+    Finding check(String component) {
         List<LostPod> lost = api.list(Node.class, "", "").stream()
                 .filter(LostPod::isUnreachable)
                 .flatMap(node ->
@@ -28,12 +28,12 @@ record LostPodCheck(ResourceClient api) {
                 .flatMap(pod -> LostPod.onUnreachableNode(pod, api.now()).stream())
                 .toList();
         if (lost.isEmpty()) {
-            return new Finding(part, Health.OK, "none is lost on an unreachable node", "");
+            return new Finding(component, Health.OK, "none is lost on an unreachable node", "");
         }
         String named =
                 lost.stream().limit(MAX_LISTED_PODS).map(LostPodCheck::describe).collect(Collectors.joining("; "));
         return new Finding(
-                part,
+                component,
                 Health.WARNING,
                 (lost.size() == 1 ? "1 is" : lost.size() + " are") + " lost: " + named
                         + (lost.size() > MAX_LISTED_PODS ? "; and more" : ""),

@@ -66,14 +66,14 @@ public final class LogsCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         ResourceClient client = clusterOptions.api();
         boolean ofGroup = name.startsWith("podgroup/");
-        StoredObject work = client.get(
+        StoredObject job = client.get(
                 ofGroup ? PodGroup.class : Job.class,
                 clusterOptions.namespace(),
                 name.replaceFirst("^(podgroup|vcjob)/", ""));
         if (follow) {
-            follow(client, work);
+            follow(client, job);
         } else {
-            List<StoredObject> pods = startedPods(client, work);
+            List<StoredObject> pods = startedPods(client, job);
             if (pods.isEmpty()) {
                 throw new CommandException("no pod of " + WireValues.quote(name)
                         + (task == null ? "" : " in task " + WireValues.quote(task))
@@ -84,14 +84,14 @@ public final class LogsCommand implements Callable<Integer> {
         return failed.get() ? 1 : 0;
     }
 
-    private void follow(ResourceClient client, StoredObject work) throws InterruptedException {
+    private void follow(ResourceClient client, StoredObject job) throws InterruptedException {
         Map<String, Thread> readers = new HashMap<>();
-        for (boolean over = false; !over && !terminal.out().checkError(); Thread.sleep(over ? 0 : 1_000)) {
-            StoredObject now = client.get(work.kind(), work.namespace(), work.name());
-            over = !(work.kind() == Job.class ? JobSummary.ofJob(now, null) : JobSummary.ofGroup(now))
+        for (boolean ended = false; !ended && !terminal.out().checkError(); Thread.sleep(ended ? 0 : 1_000)) {
+            StoredObject current = client.get(job.kind(), job.namespace(), job.name());
+            ended = !(job.kind() == Job.class ? JobSummary.ofJob(current, null) : JobSummary.ofGroup(current))
                     .ended()
                     .isEmpty();
-            for (StoredObject pod : startedPods(client, work)) {
+            for (StoredObject pod : startedPods(client, job)) {
                 if (!readers.containsKey(pod.uid())
                         && readers.values().stream().filter(Thread::isAlive).count() >= MAX_FOLLOWED_PODS) {
                     throw new CommandException(
@@ -105,17 +105,17 @@ public final class LogsCommand implements Callable<Integer> {
         }
     }
 
-    private List<StoredObject> startedPods(ResourceClient client, StoredObject work) {
-        boolean ofJob = work.kind() == Job.class;
+    private List<StoredObject> startedPods(ResourceClient client, StoredObject job) {
+        boolean ofJob = job.kind() == Job.class;
         return client
                 .list(
                         Pod.class,
-                        work.namespace(),
-                        ofJob ? ResourceClient.labelSelector(Keys.JOB_NAME + "=" + work.name()) : "")
+                        job.namespace(),
+                        ofJob ? ResourceClient.labelSelector(Keys.JOB_NAME + "=" + job.name()) : "")
                 .stream()
                 .filter(pod -> ofJob
-                        ? pod.controller().path("uid").asText().equals(work.uid())
-                        : pod.annotation(Keys.GROUP_NAME).equals(work.name()))
+                        ? pod.controller().path("uid").asText().equals(job.uid())
+                        : pod.annotation(Keys.GROUP_NAME).equals(job.name()))
                 .filter(pod -> !pod.text("/status/phase").equals("Pending")
                         && (task == null || task.equals(pod.annotation(Keys.TASK_SPEC))))
                 .sorted(Comparator.comparing((StoredObject pod) -> pod.annotation(Keys.TASK_SPEC))
@@ -124,15 +124,16 @@ public final class LogsCommand implements Callable<Integer> {
     }
 
     private void print(ResourceClient client, StoredObject pod) {
-        String chosen = WireValues.textOr(
+        String containerName = WireValues.textOr(
                 container,
                 WireValues.textOr(
                         pod.annotation("kubectl.kubernetes.io/default-container"),
                         pod.text("/spec/containers/0/name")));
         try {
             client.streamLines(
-                    ApiPath.of(Pod.class, pod.namespace(), pod.name()) + "/log?container=" + ApiPath.escape(chosen)
-                            + "&follow=" + follow + (tail < 0 ? "" : "&tailLines=" + tail),
+                    ApiPath.of(Pod.class, pod.namespace(), pod.name()) + "/log?container="
+                            + ApiPath.escape(containerName) + "&follow=" + follow
+                            + (tail < 0 ? "" : "&tailLines=" + tail),
                     line -> {
                         terminal.out().println("[" + pod.name() + "] " + line);
                         return !follow || !terminal.out().checkError();

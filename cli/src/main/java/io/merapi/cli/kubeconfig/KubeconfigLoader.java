@@ -43,7 +43,7 @@ public record KubeconfigLoader(
         @Nullable String impersonatedUser) {
 
     /** The kubeconfig files together. fabric8 merges them too, but drops the fields that it does not act on. */
-    private static final class MergedEntries {
+    private static final class MergedKubeconfigs {
         final Map<String, Cluster> clusters = new HashMap<>();
         final Map<String, AuthInfo> users = new HashMap<>();
         final Map<String, ExecConfig> execByUser = new HashMap<>();
@@ -93,7 +93,7 @@ public record KubeconfigLoader(
     public SelectedContext load() {
         List<File> files = files();
         boolean inPod = file == null && files.isEmpty() && environment.containsKey("KUBERNETES_SERVICE_HOST");
-        var entries = new MergedEntries();
+        var entries = new MergedKubeconfigs();
         Config config = inPod ? Config.autoConfigure(null) : merge(files, entries);
         NamedContext selected = config.getCurrentContext();
         checkContextExists(config);
@@ -142,7 +142,7 @@ public record KubeconfigLoader(
                 .toList();
     }
 
-    private Config merge(List<File> files, MergedEntries entries) {
+    private Config merge(List<File> files, MergedKubeconfigs entries) {
         try {
             var kubeconfigs = files.stream()
                     .map(KubeConfigUtils::parseConfig)

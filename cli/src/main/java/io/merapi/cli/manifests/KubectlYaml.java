@@ -41,12 +41,14 @@ public final class KubectlYaml {
     /** Parsing a number takes time quadratic in its length. */
     private static final int MAX_NUMBER_LENGTH = 1_024;
 
+    /** Also reads y and n as booleans, as kubectl does. */
     private static final class KubectlResolver extends Resolver {
         KubectlResolver() {
             addImplicitResolver(Tag.BOOL, Pattern.compile("[yYnN]"), "yYnN");
         }
     }
 
+    /** Converts a YAML scalar to the JSON value that kubectl would send. */
     private static final class ScalarConverter extends SafeConstructor {
         ScalarConverter() {
             super(new LoaderOptions());

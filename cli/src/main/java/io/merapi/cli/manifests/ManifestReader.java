@@ -114,13 +114,13 @@ public final class ManifestReader {
      * Advances the parser from the start of an object or array to the field or element that the pointer's first segment
      * names. Returns whether it exists.
      */
-    private static boolean moveTo(JsonParser parser, JsonPointer step) throws IOException {
+    private static boolean moveTo(JsonParser parser, JsonPointer segment) throws IOException {
         if (!parser.currentToken().isStructStart()) {
             return false;
         }
         for (int index = 0; !parser.nextToken().isStructEnd(); index++) {
             boolean named = parser.currentToken() == JsonToken.FIELD_NAME;
-            if (named ? step.matchesProperty(parser.currentName()) : step.matchesElement(index)) {
+            if (named ? segment.matchesProperty(parser.currentName()) : segment.matchesElement(index)) {
                 return true;
             }
             if (named) {

@@ -71,8 +71,7 @@ public final class ManifestValidator {
         if (kind == Job.class) {
             IntStream.range(0, document.json().at("/spec/tasks").size())
                     .mapToObj(task -> "/spec/tasks/" + task + "/template")
-                    .filter(basePointer ->
-                            document.json().at(basePointer).isObject())
+                    .filter(basePointer -> document.json().at(basePointer).isObject())
                     .forEach(basePointer -> validate(document, basePointer, PodTemplateSpec.class));
         }
         if (kind == Pod.class && document.json().at("/spec/containers").isEmpty()) {
@@ -87,10 +86,10 @@ public final class ManifestValidator {
         } catch (JsonMappingException e) {
             String pointer = basePointer
                     + e.getPath().stream()
-                            .map(step -> "/"
-                                    + (step.getFieldName() == null
-                                            ? step.getIndex()
-                                            : escapePointerSegment(step.getFieldName())))
+                            .map(segment -> "/"
+                                    + (segment.getFieldName() == null
+                                            ? segment.getIndex()
+                                            : escapePointerSegment(segment.getFieldName())))
                             .collect(Collectors.joining());
             throw fieldError(
                     document,
@@ -105,12 +104,10 @@ public final class ManifestValidator {
                                                     .toList());
                         case MismatchedInputException wrong
                         when wrong.getTargetType() != null ->
-                            WireValues.truncate(
-                                            document.json().at(pointer).toString(), 60) + " is not "
+                            WireValues.truncate(document.json().at(pointer).toString(), 60) + " is not "
                                     + describeType(wrong.getTargetType());
                         default ->
-                            WireValues.truncate(
-                                            document.json().at(pointer).toString(), 60) + " is not valid here";
+                            WireValues.truncate(document.json().at(pointer).toString(), 60) + " is not valid here";
                     });
         } catch (JsonProcessingException e) {
             throw fieldError(document, basePointer, e.getOriginalMessage());
@@ -133,27 +130,27 @@ public final class ManifestValidator {
      * {@code path} leads to the node. It is joined into a pointer only for an error, because a path can be as long as
      * the file.
      */
-    private static void validateQuantities(ManifestDocument document, JsonNode part, List<String> steps) {
-        for (int index = 0; part.isArray() && index < part.size(); index++) {
-            steps.add(Integer.toString(index));
-            validateQuantities(document, part.get(index), steps);
-            steps.removeLast();
+    private static void validateQuantities(ManifestDocument document, JsonNode node, List<String> path) {
+        for (int index = 0; node.isArray() && index < node.size(); index++) {
+            path.add(Integer.toString(index));
+            validateQuantities(document, node.get(index), path);
+            path.removeLast();
         }
-        boolean amounts = !steps.isEmpty() && RESOURCE_LIST_FIELDS.contains(steps.getLast());
-        part.forEachEntry((name, value) -> {
-            steps.add(name);
+        boolean amounts = !path.isEmpty() && RESOURCE_LIST_FIELDS.contains(path.getLast());
+        node.forEachEntry((name, value) -> {
+            path.add(name);
             try {
                 if (amounts && value.isValueNode()) {
                     Quantities.parse(value.asText());
                 }
             } catch (IllegalArgumentException e) {
-                String pointer = steps.stream()
-                        .map(step -> "/" + escapePointerSegment(step))
+                String pointer = path.stream()
+                        .map(segment -> "/" + escapePointerSegment(segment))
                         .collect(Collectors.joining());
                 throw fieldError(document, pointer, String.valueOf(e.getMessage()));
             }
-            validateQuantities(document, value, steps);
-            steps.removeLast();
+            validateQuantities(document, value, path);
+            path.removeLast();
         });
     }
 

@@ -81,7 +81,7 @@ public record NodeSummary(
     private static NodeSummary of(
             ClusterSnapshot cluster, NodeFacts node, Map<String, GpuKindSpec> kinds, List<PodFacts> pods) {
         List<NodeGpuResource> offers = NodeGpuResource.of(node.labels(), node.allocatable(), kinds);
-        Function<Map<String, Long>, List<Long>> measured = amounts -> List.of(
+        Function<Map<String, Long>, List<Long>> gaugeAmounts = amounts -> List.of(
                 amounts.getOrDefault(Quantities.CPU, 0L),
                 amounts.getOrDefault(Quantities.MEMORY, 0L),
                 offers.stream()
@@ -95,7 +95,7 @@ public record NodeSummary(
                     .orElse("");
             tenants.merge(
                     queue,
-                    measured.apply(pod.requirements().requests()),
+                    gaugeAmounts.apply(pod.requirements().requests()),
                     (a, b) -> IntStream.range(0, a.size())
                             .mapToObj(index -> a.get(index) + b.get(index))
                             .toList());
@@ -112,7 +112,7 @@ public record NodeSummary(
                         index -> tenants.values().stream()
                                 .mapToLong(use -> use.get(index))
                                 .sum(),
-                        measured.apply(node.allocatable())::get),
+                        gaugeAmounts.apply(node.allocatable())::get),
                 tenants);
     }
 

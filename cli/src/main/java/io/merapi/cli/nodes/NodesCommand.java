@@ -43,23 +43,21 @@ public final class NodesCommand implements Runnable {
                         "",
                         "POOL ARCH GPU-KIND " + (format.isWide() ? "NODE" : "IN-SERVICE") + " CPU MEMORY GPU QUEUES",
                         pools.stream()
-                                .flatMap(nodeGroupSummary -> format.isWide()
-                                        ? nodeGroupSummary.nodes().stream()
+                                .flatMap(group -> format.isWide()
+                                        ? group.nodes().stream()
                                                 .map(node -> row(
-                                                        nodeGroupSummary,
+                                                        group,
                                                         node.name() + (node.inService() ? "" : " (out of service)"),
                                                         node.gauges(),
                                                         List.of(node)))
                                         : Stream.of(row(
-                                                nodeGroupSummary,
-                                                nodeGroupSummary.nodes().stream()
+                                                group,
+                                                group.nodes().stream()
                                                                 .filter(NodeSummary::inService)
                                                                 .count() + "/"
-                                                        + nodeGroupSummary
-                                                                .nodes()
-                                                                .size(),
-                                                nodeGroupSummary.gauges(),
-                                                nodeGroupSummary.nodes())))
+                                                        + group.nodes().size(),
+                                                group.gauges(),
+                                                group.nodes())))
                                 .toList()));
         if (!listing.isComplete()) {
             listing.notes().forEach(terminal::errorLine);
@@ -67,8 +65,8 @@ public final class NodesCommand implements Runnable {
     }
 
     private static List<String> row(
-            NodeSummary.NodeGroupSummary nodeGroupSummary,
-            String which,
+            NodeSummary.NodeGroupSummary group,
+            String nodeColumn,
             List<ResourceGauge> gauges,
             List<NodeSummary> nodes) {
         String queues = nodes.stream()
@@ -78,7 +76,7 @@ public final class NodesCommand implements Runnable {
                 .sorted()
                 .collect(Collectors.joining(","));
         return Stream.of(
-                        Stream.of(nodeGroupSummary.pool(), nodeGroupSummary.arch(), nodeGroupSummary.gpuKinds(), which),
+                        Stream.of(group.pool(), group.arch(), group.gpuKinds(), nodeColumn),
                         gauges.stream().map(ResourceGauge::bar),
                         Stream.of(queues))
                 .flatMap(cells -> cells)

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 
 /** The objects of a cluster at one time, and its scheduler's settings. */
 public final class ClusterSnapshot {
+    /** The schedulerName values that the scheduler serves, and the text of its volcano-scheduler.conf. */
     public record SchedulerSettings(List<String> schedulerNames, String conf) {
         public static final SchedulerSettings BUILT_IN =
                 new SchedulerSettings(List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN);

@@ -58,7 +58,7 @@ public record JobSummary(
 
     public static JobSummary ofJob(StoredObject job, @Nullable StoredObject group) {
         String phase = WireValues.textOr(job.text("/status/state/phase"), JobPhase.PENDING.wire());
-        boolean over = phase.equals(JobPhase.ABORTED.wire())
+        boolean ended = phase.equals(JobPhase.ABORTED.wire())
                 || JobPhase.of(phase).filter(JobPhase::isFinal).isPresent();
         return new JobSummary(
                 "vcjob",
@@ -74,16 +74,16 @@ public record JobSummary(
                 job.json().at("/spec/minAvailable").asInt(),
                 job.text("/metadata/creationTimestamp"),
                 job.text("/status/controlledResources/merapi.io~1started-at"),
-                over ? job.text("/status/state/lastTransitionTime") : "",
+                ended ? job.text("/status/state/lastTransitionTime") : "",
                 group == null ? "" : group.annotation(Keys.ESTIMATED_START));
     }
 
     public static JobSummary ofGroup(StoredObject group) {
         String phase = WireValues.textOr(group.text("/status/phase"), PodGroupPhase.PENDING.wire());
         String since = group.text("/status/conditions/0/lastTransitionTime");
-        boolean over = phase.equals(PodGroupPhase.COMPLETED.wire());
+        boolean ended = phase.equals(PodGroupPhase.COMPLETED.wire());
         // A running group is Unschedulable while it waits for a raised minimum.
-        boolean begun = over
+        boolean started = ended
                 || (phase.equals(PodGroupPhase.RUNNING.wire())
                         && !group.text("/status/conditions/0/type").equals(PodGroupCondition.UNSCHEDULABLE));
         // A PodGroup does not record when it ended, so its last transition stands for both its start and its end.
@@ -96,12 +96,12 @@ public record JobSummary(
                 phase,
                 group.text("/status/conditions/0/reason"),
                 group.text("/status/conditions/0/message"),
-                !begun,
+                !started,
                 group.json().at("/status/running").asInt(),
                 group.json().at("/spec/minMember").asInt(),
                 group.text("/metadata/creationTimestamp"),
-                begun ? since : "",
-                over ? since : "",
+                started ? since : "",
+                ended ? since : "",
                 group.annotation(Keys.ESTIMATED_START));
     }
 
@@ -111,12 +111,12 @@ public record JobSummary(
     }
 
     /** The {@link #id} of the job that a PodGroup or a pod belongs to. */
-    public static String idOf(StoredObject part) {
-        String group = part.kind() == Pod.class ? part.annotation(Keys.GROUP_NAME) : part.name();
-        return part.namespace() + " "
-                + (ownerJobKey(part).isPresent()
-                        ? "vcjob/" + part.controller().path("name").asText()
-                        : group.isEmpty() ? "pod/" + part.name() : "podgroup/" + group);
+    public static String idOf(StoredObject podOrGroup) {
+        String group = podOrGroup.kind() == Pod.class ? podOrGroup.annotation(Keys.GROUP_NAME) : podOrGroup.name();
+        return podOrGroup.namespace() + " "
+                + (ownerJobKey(podOrGroup).isPresent()
+                        ? "vcjob/" + podOrGroup.controller().path("name").asText()
+                        : group.isEmpty() ? "pod/" + podOrGroup.name() : "podgroup/" + group);
     }
 
     /** The {@link StoredObject#key} of the vcjob that controls a pod or a PodGroup. */

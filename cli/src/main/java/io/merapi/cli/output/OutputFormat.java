@@ -12,6 +12,7 @@ import picocli.CommandLine.Option;
 
 /** The flag -o, and the formatting of durations and objects in kubectl's style. */
 public final class OutputFormat {
+    /** The values of -o. */
     enum FormatName {
         JSON,
         YAML,
@@ -29,13 +30,13 @@ public final class OutputFormat {
         return choice == FormatName.WIDE;
     }
 
-    public void print(Terminal terminal, Object data, Runnable forPeople) {
+    public void print(Terminal terminal, Object data, Runnable printText) {
         if (choice == FormatName.JSON) {
             terminal.json(data);
         } else if (choice == FormatName.YAML) {
             terminal.yaml(data);
         } else {
-            forPeople.run();
+            printText.run();
         }
     }
 

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
  * sequences to the user's terminal.
  */
 public record Terminal(InputStream in, PrintWriter out, PrintWriter err, boolean colour) {
+    /** An ANSI text attribute, with its SGR code. */
     public enum TextStyle {
         BOLD(1),
         RED(31),
@@ -44,9 +45,9 @@ public record Terminal(InputStream in, PrintWriter out, PrintWriter err, boolean
     }
 
     /** Prints a line whose {@code start} has the style, if colour is on. */
-    public void line(TextStyle textStyle, String start, String rest) {
+    public void line(TextStyle style, String start, String rest) {
         out.println((colour
-                        ? "\033[" + textStyle.code + "m" + stripControlCharacters(start) + "\033[0m"
+                        ? "\033[" + style.code + "m" + stripControlCharacters(start) + "\033[0m"
                         : stripControlCharacters(start))
                 + stripControlCharacters(rest));
     }

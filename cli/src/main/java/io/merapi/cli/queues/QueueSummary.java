@@ -41,9 +41,9 @@ public record QueueSummary(
      * Lists the queues with parents before their children. The scheduler's own code computes the deserved shares; they
      * are 0 unless the snapshot is {@code complete}.
      */
-    public static List<QueueSummary> allIn(ClusterSnapshot cluster, boolean whole) {
+    public static List<QueueSummary> allIn(ClusterSnapshot cluster, boolean complete) {
         var scheduler = new Scheduler();
-        scheduler.decide(whole ? cluster.changes() : List.of(), cluster.time());
+        scheduler.decide(complete ? cluster.changes() : List.of(), cluster.time());
         Map<String, Map<String, Long>> deserved = scheduler.metrics().queues().stream()
                 .collect(Collectors.toMap(MetricsSnapshot.QueueFigures::name, MetricsSnapshot.QueueFigures::deserved));
         QueueTree<StoredObject> tree = QueueObjects.tree(cluster);
@@ -65,6 +65,7 @@ public record QueueSummary(
         return QueueTree.isRoot(queue.name()) ? "" : QueueObjects.parentOf(queue);
     }
 
+    /** Walks the queue tree depth first, and visits each queue once even if parents form a cycle. */
     private record TreeWalker(
             ClusterSnapshot cluster,
             QueueTree<StoredObject> tree,
@@ -75,14 +76,15 @@ public record QueueSummary(
             if (!visited.add(queue.name())) {
                 return List.of();
             }
-            List<QueueSummary> below = tree.children(queue.name()).stream()
+            List<QueueSummary> descendants = tree.children(queue.name()).stream()
                     .flatMap(child -> subtree(child, depth + 1).stream())
                     .toList();
-            List<QueueSummary> children =
-                    below.stream().filter(view -> view.depth() == depth + 1).toList();
-            List<JobSummary> own = jobsByQueue.getOrDefault(queue.name(), List.of());
+            List<QueueSummary> children = descendants.stream()
+                    .filter(view -> view.depth() == depth + 1)
+                    .toList();
+            List<JobSummary> ownJobs = jobsByQueue.getOrDefault(queue.name(), List.of());
             Map<String, Long> used = cluster.factsOf(queue)
-                    .map(fact -> ((QueueFacts) fact).allocated())
+                    .map(facts -> ((QueueFacts) facts).allocated())
                     .orElse(Map.of());
             List<ResourceGauge> gauges = IntStream.range(0, ResourceGauge.RESOURCES.size())
                     .mapToObj(index -> ResourceGauge.of(
@@ -106,15 +108,15 @@ public record QueueSummary(
                     depth,
                     queue.text("/status/state"),
                     queue.json().at("/spec/weight").asInt(1),
-                    (int) own.stream()
+                    (int) ownJobs.stream()
                                     .filter(each -> each.phase().equals("Running"))
                                     .count()
                             + children.stream().mapToInt(QueueSummary::running).sum(),
-                    (int) own.stream().filter(JobSummary::waiting).count()
+                    (int) ownJobs.stream().filter(JobSummary::waiting).count()
                             + children.stream().mapToInt(QueueSummary::waiting).sum(),
                     gauges,
                     capability);
-            return Stream.concat(Stream.of(view), below.stream()).toList();
+            return Stream.concat(Stream.of(view), descendants.stream()).toList();
         }
     }
 }

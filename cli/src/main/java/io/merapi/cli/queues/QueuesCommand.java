@@ -53,9 +53,7 @@ public final class QueuesCommand implements Runnable {
                                             .forEach(gauge -> row.add(
                                                     listing.isComplete()
                                                             ? gauge.bar()
-                                                            : gauge
-                                                                    .text()
-                                                                    .replaceFirst("/.*", "")));
+                                                            : gauge.text().replaceFirst("/.*", "")));
                                     row.add(WireValues.textOr(
                                             queue.capability().entrySet().stream()
                                                     .map(String::valueOf)

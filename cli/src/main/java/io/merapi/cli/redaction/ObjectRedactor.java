@@ -134,8 +134,8 @@ public final class ObjectRedactor {
         MOUNT_LISTS.forEach(list -> container.path(list).forEach(mount -> retain(mount, MOUNT_FIELDS)));
     }
 
-    private static void removeDriverParameters(JsonNode part) {
-        if (part instanceof ObjectNode object) {
+    private static void removeDriverParameters(JsonNode node) {
+        if (node instanceof ObjectNode object) {
             object.remove(DRIVER_PARAMETER_FIELDS);
             if (object.has("volumeClaimTemplate")) {
                 redactMetadata(object.get("volumeClaimTemplate"));
@@ -146,12 +146,12 @@ public final class ObjectRedactor {
                             .contains(field.getKey()))
                     .forEach(field -> removeDriverParameters(field.getValue()));
         } else {
-            part.forEach(ObjectRedactor::removeDriverParameters);
+            node.forEach(ObjectRedactor::removeDriverParameters);
         }
     }
 
-    private static void retain(JsonNode part, Set<String> fields) {
-        if (part instanceof ObjectNode object) {
+    private static void retain(JsonNode node, Set<String> fields) {
+        if (node instanceof ObjectNode object) {
             object.retain(fields);
         }
     }

@@ -50,10 +50,10 @@ final class SchedulerConfRedactor {
     }
 
     /** Removes the key at any depth, because a YAML merge key can lift a nested one to the top. */
-    private static void dropMetrics(JsonNode part) {
-        if (part instanceof ObjectNode object) {
+    private static void dropMetrics(JsonNode node) {
+        if (node instanceof ObjectNode object) {
             object.remove(METRICS);
         }
-        part.forEach(SchedulerConfRedactor::dropMetrics);
+        node.forEach(SchedulerConfRedactor::dropMetrics);
     }
 }

@@ -40,6 +40,7 @@ import org.jspecify.annotations.Nullable;
  * SimulationResult}.
  */
 final class ResultRecorder implements SchedulerObserver {
+    /** Where one job's pods were bound, when the first was, and when the last ended. */
     private static final class JobHistory {
         final Map<String, String> nodeOfPod = new TreeMap<>();
 
@@ -111,14 +112,14 @@ final class ResultRecorder implements SchedulerObserver {
     private void onPodChange(StoreEvent event) {
         StoredObject pod = event.object();
         StoredObject before = event.before();
-        boolean had = before != null && before.occupiesNode();
-        boolean has = !event.deleted() && pod.occupiesNode();
-        if (had == has) {
+        boolean occupiedBefore = before != null && before.occupiesNode();
+        boolean occupiesNow = !event.deleted() && pod.occupiesNode();
+        if (occupiedBefore == occupiesNow) {
             return;
         }
-        countUsage(has ? pod : requireNonNull(before), has ? 1 : -1);
+        countUsage(occupiesNow ? pod : requireNonNull(before), occupiesNow ? 1 : -1);
         JobHistory history = histories.computeIfAbsent(JobSummary.idOf(pod), _ -> new JobHistory());
-        if (has) {
+        if (occupiesNow) {
             history.nodeOfPod.put(pod.name(), pod.nodeName());
             history.started = requireNonNullElse(history.started, clock.instant());
         } else {

@@ -78,12 +78,11 @@ public final class SimulateCommand implements Runnable {
         List<ManifestDocument> documents = new FileArguments(terminal).documents(files);
         boolean offline = local
                 || documents.stream()
-                        .anyMatch(document ->
-                                SnapshotFormat.readHeader(document).isPresent());
+                        .anyMatch(
+                                document -> SnapshotFormat.readHeader(document).isPresent());
         String namespace = offline ? clusterOptions.explicitNamespace().orElse("default") : clusterOptions.namespace();
         var input = new SimulationInput(documents, namespace);
-        ClusterSnapshot base = input
-                .snapshotHeader()
+        ClusterSnapshot base = input.snapshotHeader()
                 .orElseGet(() -> local
                         ? new ClusterSnapshot(
                                 Instant.now().truncatedTo(ChronoUnit.SECONDS),
@@ -157,42 +156,38 @@ public final class SimulateCommand implements Runnable {
                 "Evicted:",
                 "NAMESPACE NAME TIME PODS CAUSE",
                 result.evictions().stream()
-                        .map(jobEviction -> List.of(
-                                jobEviction.namespace(),
-                                jobEviction.name(),
-                                time(jobEviction.time()),
-                                jobEviction.pods().size(),
-                                jobEviction.cause()))
+                        .map(eviction -> List.of(
+                                eviction.namespace(),
+                                eviction.name(),
+                                time(eviction.time()),
+                                eviction.pods().size(),
+                                eviction.cause()))
                         .toList());
         section(
                 "Still waiting:",
                 "NAMESPACE NAME REASON MESSAGE",
                 result.jobs().stream()
                         .filter(outcome -> !outcome.reason().isEmpty())
-                        .map(outcome -> List.of(
-                                outcome.namespace(), outcome.name(), outcome.reason(), outcome.message()))
+                        .map(outcome ->
+                                List.of(outcome.namespace(), outcome.name(), outcome.reason(), outcome.message()))
                         .toList());
         if (result.lasted() > 0) {
             section(
                     "Waits:",
                     "QUEUE STARTED MEAN P95 LONGEST",
                     result.queues().stream()
-                            .map(queueWaitTimes -> List.of(
-                                    queueWaitTimes.queue(),
-                                    queueWaitTimes.started(),
-                                    OutputFormat.duration(queueWaitTimes.mean()),
-                                    OutputFormat.duration(queueWaitTimes.p95()),
-                                    OutputFormat.duration(queueWaitTimes.longest())))
+                            .map(waits -> List.of(
+                                    waits.queue(),
+                                    waits.started(),
+                                    OutputFormat.duration(waits.mean()),
+                                    OutputFormat.duration(waits.p95()),
+                                    OutputFormat.duration(waits.longest())))
                             .toList());
         }
         terminal.line("");
         terminal.line(
                 Terminal.TextStyle.BOLD,
-                "Utilisation"
-                        + (result.lasted() > 0
-                                ? " over " + OutputFormat.duration(result.lasted())
-                                : "")
-                        + ": ",
+                "Utilisation" + (result.lasted() > 0 ? " over " + OutputFormat.duration(result.lasted()) : "") + ": ",
                 WireValues.textOr(
                         result.utilisation().entrySet().stream()
                                 .map(use -> use.getKey() + " " + Math.round(use.getValue() * 100) + "%")
@@ -220,8 +215,6 @@ public final class SimulateCommand implements Runnable {
                                 .map(node -> node.getKey() + (node.getValue() > 1 ? " x" + node.getValue() : ""))
                                 .collect(Collectors.joining(", ")),
                         "-")
-                + (outcome.nodes().size() > shown
-                        ? " and " + (outcome.nodes().size() - shown) + " more"
-                        : "");
+                + (outcome.nodes().size() > shown ? " and " + (outcome.nodes().size() - shown) + " more" : "");
     }
 }

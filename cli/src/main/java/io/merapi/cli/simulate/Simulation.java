@@ -62,7 +62,7 @@ public final class Simulation {
         new VolumeProvisioner(cluster).start();
         new WorkloadControllerStub(cluster).start();
 
-        new OnDemandController(cluster).start(schedulerNames);
+        new LazyControllerStarter(cluster).start(schedulerNames);
         scheduler = cluster.newScheduler(schedulerNames, SchedulerConfigParser.parse(settings.conf()), recorder);
         scheduler.lead();
     }

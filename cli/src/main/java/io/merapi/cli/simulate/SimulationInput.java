@@ -43,7 +43,8 @@ public final class SimulationInput {
     private static final Set<Class<? extends HasMetadata>> WORKLOAD_KINDS =
             Set.of(Job.class, PodGroup.class, Pod.class);
 
-    private record Submission(ManifestDocument document, StoredObject item, Duration delay) {}
+    /** An object to create or merge, {@code delay} after the start. */
+    private record Submission(ManifestDocument document, StoredObject object, Duration delay) {}
 
     private final List<StoredObject> storedObjects = new ArrayList<>();
     private final List<Submission> submissions = new ArrayList<>();
@@ -55,11 +56,9 @@ public final class SimulationInput {
         for (ManifestDocument document : documents) {
             SnapshotFormat.readHeader(document)
                     .ifPresentOrElse(
-                            begun -> snapshotHeader = begun,
+                            header -> snapshotHeader = header,
                             () -> SchedulingKinds.of(document.json())
-                                    .ifPresentOrElse(
-                                            kind -> add(document, kind, namespace),
-                                            () -> ignore(document)));
+                                    .ifPresentOrElse(kind -> add(document, kind, namespace), () -> ignore(document)));
         }
     }
 
@@ -146,7 +145,7 @@ public final class SimulationInput {
             ClusterSnapshot base,
             Function<ClusterSnapshot, List<StoredObject>> without,
             @Nullable Duration defaultDuration,
-            Duration longest) {
+            Duration maxVirtualTime) {
         ClusterSnapshot start = addStoredObjectsTo(base);
         var simulation = new Simulation(start);
         for (String queue : List.of(Keys.ROOT_QUEUE, Keys.DEFAULT_QUEUE)) {
@@ -154,11 +153,11 @@ public final class SimulationInput {
         }
         without.apply(start).forEach(simulation::remove);
         simulation.enablePodCompletion(defaultDuration);
-        Instant horizon = start.time().plus(longest);
+        Instant horizon = start.time().plus(maxVirtualTime);
         // Workloads are submitted after the nodes and queues of the same instant, and one at a time, as kubectl apply
         // would.
         for (Submission submission : submissions.stream()
-                .filter(each -> each.delay().compareTo(longest) <= 0)
+                .filter(each -> each.delay().compareTo(maxVirtualTime) <= 0)
                 .sorted(Comparator.comparing(Submission::delay).thenComparing(SimulationInput::isWorkload))
                 .toList()) {
             if (isWorkload(submission) || submission.delay().isPositive()) {
@@ -170,12 +169,12 @@ public final class SimulationInput {
     }
 
     private static boolean isWorkload(Submission submission) {
-        return WORKLOAD_KINDS.contains(submission.item().kind())
-                && submission.item().text("/spec/nodeName").isEmpty();
+        return WORKLOAD_KINDS.contains(submission.object().kind())
+                && submission.object().text("/spec/nodeName").isEmpty();
     }
 
     private static void submit(Simulation simulation, Submission submission) {
-        StoredObject object = submission.item();
+        StoredObject object = submission.object();
         boolean exists = simulation.find(object.kind(), object.key()).isPresent();
         try {
             if (exists && WORKLOAD_KINDS.contains(object.kind())) {
@@ -191,20 +190,20 @@ public final class SimulationInput {
 
     /** Adds the labels and the allocatable resources that a kubelet reports when it registers its node. */
     private static StoredObject withKubeletDefaults(StoredObject node) {
-        ObjectNode usual = Json.object();
-        usual.withObject("/metadata/labels")
+        ObjectNode defaults = Json.object();
+        defaults.withObject("/metadata/labels")
                 .put("kubernetes.io/hostname", node.name())
                 .put("kubernetes.io/os", "linux")
                 .put("kubernetes.io/arch", "amd64");
         MergePatch.apply(
-                usual.withObject("/status/allocatable").put(Quantities.PODS, "110"),
+                defaults.withObject("/status/allocatable").put(Quantities.PODS, "110"),
                 node.json().at("/status/capacity"));
-        StoredObject whole = new StoredObject(Node.class, usual).patched(node.json());
+        StoredObject defaulted = new StoredObject(Node.class, defaults).patched(node.json());
         for (String resource : List.of(Quantities.CPU, Quantities.MEMORY)) {
-            if (whole.text("/status/allocatable/" + resource).isEmpty()) {
+            if (defaulted.text("/status/allocatable/" + resource).isEmpty()) {
                 throw new CommandException("status.allocatable: " + resource + " is missing");
             }
         }
-        return whole;
+        return defaulted;
     }
 }

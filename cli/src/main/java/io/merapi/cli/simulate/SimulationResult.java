@@ -39,13 +39,14 @@ public record SimulationResult(
             String reason,
             String message) {}
 
+    /** Pods of one job that were evicted together. */
     public record JobEviction(String namespace, String name, long time, List<String> pods, String cause) {}
 
     /** How long the jobs of one queue that started had to wait, in seconds. */
     public record QueueWaitTimes(String queue, int started, long mean, long p95, long longest) {
-        static List<QueueWaitTimes> byQueue(List<JobOutcome> runs) {
+        static List<QueueWaitTimes> byQueue(List<JobOutcome> outcomes) {
             Map<String, List<Long>> waits = new TreeMap<>();
-            runs.forEach(outcome -> Optional.ofNullable(outcome.waited())
+            outcomes.forEach(outcome -> Optional.ofNullable(outcome.waited())
                     .ifPresent(waited -> waits.computeIfAbsent(outcome.queue(), _ -> new ArrayList<>())
                             .add(waited)));
             return waits.entrySet().stream()

@@ -13,16 +13,17 @@ import picocli.CommandLine.Option;
 /** vcctl jobflow and vcctl jobtemplate, which have the same subcommands. */
 @Command(description = "Create, list and delete objects of this kind.")
 final class JobFlowAndTemplateCommands {
+    /** The values of describe's --format. */
     enum DescribeFormat {
         YAML,
         JSON
     }
 
-    private final VcctlCommand vcctlCommand;
+    private final VcctlCommand vcctl;
     private final Class<? extends HasMetadata> kind;
 
-    JobFlowAndTemplateCommands(VcctlCommand vcctlCommand, Class<? extends HasMetadata> kind) {
-        this.vcctlCommand = vcctlCommand;
+    JobFlowAndTemplateCommands(VcctlCommand vcctl, Class<? extends HasMetadata> kind) {
+        this.vcctl = vcctl;
         this.kind = kind;
     }
 
@@ -34,19 +35,17 @@ final class JobFlowAndTemplateCommands {
                             paramLabel = "FILE",
                             description = "YAML or JSON.")
                     String file) {
-        vcctlCommand
-                .read(file, kind, "default")
+        vcctl.read(file, kind, "default")
                 .forEach(object -> printResult(
                         "Created",
-                        vcctlCommand
-                                .api()
+                        vcctl.api()
                                 .create(kind, object.namespace(), object.json(), false)
                                 .key()));
     }
 
     @Command(name = "list", description = "List them.")
-    void list(@Mixin VcctlCommand.ListScopeOptions listScopeOptions) {
-        printTable(vcctlCommand.api().list(kind, listScopeOptions.namespace(), ""));
+    void list(@Mixin VcctlCommand.ListScopeOptions scope) {
+        printTable(vcctl.api().list(kind, scope.namespace(), ""));
     }
 
     @Command(name = "get", description = "Show one, or without a name, all.")
@@ -65,10 +64,10 @@ final class JobFlowAndTemplateCommands {
         String separator = "";
         for (StoredObject object : namedOrAll(nameOptions)) {
             if (describeFormat == DescribeFormat.JSON) {
-                vcctlCommand.terminal.json(OutputFormat.withoutManagedFields(object));
+                vcctl.terminal.json(OutputFormat.withoutManagedFields(object));
             } else {
-                vcctlCommand.terminal.out().print(separator);
-                vcctlCommand.terminal.yaml(OutputFormat.withoutManagedFields(object));
+                vcctl.terminal.out().print(separator);
+                vcctl.terminal.yaml(OutputFormat.withoutManagedFields(object));
                 separator = "---\n";
             }
         }
@@ -84,26 +83,26 @@ final class JobFlowAndTemplateCommands {
                     @Nullable
                     String file) {
         for (StoredObject object : file == null
-                ? List.of(nameOptions.get(vcctlCommand.api(), kind))
-                : vcctlCommand.read(file, kind, nameOptions.namespaceOption.namespace)) {
-            vcctlCommand.api().delete(kind, object.namespace(), object.name());
+                ? List.of(nameOptions.get(vcctl.api(), kind))
+                : vcctl.read(file, kind, nameOptions.namespaceOption.namespace)) {
+            vcctl.api().delete(kind, object.namespace(), object.name());
             printResult("Deleted", object.key());
         }
     }
 
     private List<StoredObject> namedOrAll(VcctlCommand.NameOptions nameOptions) {
         return nameOptions.name.isEmpty()
-                ? vcctlCommand.api().list(kind, nameOptions.namespaceOption.namespace, "")
-                : List.of(nameOptions.get(vcctlCommand.api(), kind));
+                ? vcctl.api().list(kind, nameOptions.namespaceOption.namespace, "")
+                : List.of(nameOptions.get(vcctl.api(), kind));
     }
 
-    private void printResult(String deed, String key) {
-        vcctlCommand.terminal.line(deed + " " + HasMetadata.getKind(kind) + ": " + key);
+    private void printResult(String verb, String key) {
+        vcctl.terminal.line(verb + " " + HasMetadata.getKind(kind) + ": " + key);
     }
 
     private void printTable(List<StoredObject> objects) {
         boolean flows = kind == JobFlow.class;
-        vcctlCommand.table(
+        vcctl.table(
                 "Name Namespace" + (flows ? " Phase Age" : ""),
                 objects.stream()
                         .map(object -> List.of(
@@ -112,7 +111,7 @@ final class JobFlowAndTemplateCommands {
                                         object.text("/status/state/phase"),
                                         OutputFormat.age(
                                                 object.text("/metadata/creationTimestamp"),
-                                                vcctlCommand.api().now()))
+                                                vcctl.api().now()))
                                 .subList(0, flows ? 4 : 2))
                         .toList());
     }

@@ -16,15 +16,15 @@ import picocli.CommandLine.Option;
 /** vcctl pod list. */
 @Command(name = "pod", description = "List pods.")
 final class PodCommands {
-    private final VcctlCommand vcctlCommand;
+    private final VcctlCommand vcctl;
 
-    PodCommands(VcctlCommand vcctlCommand) {
-        this.vcctlCommand = vcctlCommand;
+    PodCommands(VcctlCommand vcctl) {
+        this.vcctl = vcctl;
     }
 
     @Command(name = "list", description = "List the pods of vcjobs, and others that Merapi places.")
     void list(
-            @Mixin VcctlCommand.ListScopeOptions listScopeOptions,
+            @Mixin VcctlCommand.ListScopeOptions scope,
             @Option(
                             names = {"-j", "--job"},
                             defaultValue = "",
@@ -35,13 +35,13 @@ final class PodCommands {
                             defaultValue = "",
                             description = "Only those of this queue.")
                     String queue) {
-        vcctlCommand.table(
-                (listScopeOptions.allNamespaces ? "Namespace " : "") + "Name Ready Status Restart Age",
-                vcctlCommand
+        vcctl.table(
+                (scope.allNamespaces ? "Namespace " : "") + "Name Ready Status Restart Age",
+                vcctl
                         .api()
                         .list(
                                 Pod.class,
-                                listScopeOptions.namespace(),
+                                scope.namespace(),
                                 job.isEmpty() ? "" : ResourceClient.labelSelector(Keys.JOB_NAME + "=" + job))
                         .stream()
                         .filter(pod -> queue.isEmpty()
@@ -49,7 +49,7 @@ final class PodCommands {
                                         || !pod.annotation(Keys.GROUP_NAME).isEmpty()
                                 : queue.equals(pod.label(Keys.QUEUE_NAME))
                                         || queue.equals(pod.annotation(Keys.QUEUE_CHOICE)))
-                        .map(pod -> row(pod).subList(listScopeOptions.allNamespaces ? 0 : 1, 6))
+                        .map(pod -> row(pod).subList(scope.allNamespaces ? 0 : 1, 6))
                         .toList());
     }
 
@@ -72,7 +72,6 @@ final class PodCommands {
                         .mapToInt(container -> container.path("restartCount").asInt())
                         .sum()),
                 OutputFormat.age(
-                        pod.text("/metadata/creationTimestamp"),
-                        vcctlCommand.api().now()));
+                        pod.text("/metadata/creationTimestamp"), vcctl.api().now()));
     }
 }

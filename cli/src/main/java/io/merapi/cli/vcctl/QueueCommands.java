@@ -15,18 +15,20 @@ import picocli.CommandLine.Option;
 /** vcctl queue and its subcommands. */
 @Command(name = "queue", description = "Create, list and control queues.")
 final class QueueCommands {
-    private final VcctlCommand vcctlCommand;
+    private final VcctlCommand vcctl;
 
-    QueueCommands(VcctlCommand vcctlCommand) {
-        this.vcctlCommand = vcctlCommand;
+    QueueCommands(VcctlCommand vcctl) {
+        this.vcctl = vcctl;
     }
 
+    /** The values of operate's --action. */
     enum OperateAction {
         OPEN,
         CLOSE,
         UPDATE
     }
 
+    /** The values of create's --state. */
     enum InitialState {
         OPEN,
         CLOSED
@@ -49,8 +51,7 @@ final class QueueCommands {
                             defaultValue = "OPEN",
                             description = "Open or Closed.")
                     InitialState initialState) {
-        StoredObject queue = vcctlCommand
-                .api()
+        StoredObject queue = vcctl.api()
                 .create(
                         Queue.class,
                         "",
@@ -58,7 +59,7 @@ final class QueueCommands {
                                 .set("spec", Json.object().put("weight", weight)),
                         false);
         if (initialState == InitialState.CLOSED) {
-            vcctlCommand.api().createCommand(queue, Action.CLOSE_QUEUE);
+            vcctl.api().createCommand(queue, Action.CLOSE_QUEUE);
         }
     }
 
@@ -81,20 +82,18 @@ final class QueueCommands {
         if (operateAction == OperateAction.UPDATE && weight < 1) {
             throw new CommandException("update needs a --weight of at least 1");
         }
-        StoredObject queue = vcctlCommand.api().get(Queue.class, "", name);
+        StoredObject queue = vcctl.api().get(Queue.class, "", name);
         switch (operateAction) {
-            case OPEN -> vcctlCommand.api().createCommand(queue, Action.OPEN_QUEUE);
-            case CLOSE -> vcctlCommand.api().createCommand(queue, Action.CLOSE_QUEUE);
+            case OPEN -> vcctl.api().createCommand(queue, Action.OPEN_QUEUE);
+            case CLOSE -> vcctl.api().createCommand(queue, Action.CLOSE_QUEUE);
             case UPDATE ->
-                vcctlCommand
-                        .api()
-                        .patch(queue, Json.object().set("spec", Json.object().put("weight", weight)));
+                vcctl.api().patch(queue, Json.object().set("spec", Json.object().put("weight", weight)));
         }
     }
 
     @Command(name = "list", description = "List the queues.")
     void list() {
-        printTable(vcctlCommand.api().list(Queue.class, "", ""));
+        printTable(vcctl.api().list(Queue.class, "", ""));
     }
 
     @Command(name = "get", description = "Show a queue.")
@@ -104,7 +103,7 @@ final class QueueCommands {
                             required = true,
                             description = "The queue.")
                     String name) {
-        printTable(List.of(vcctlCommand.api().get(Queue.class, "", name)));
+        printTable(List.of(vcctl.api().get(Queue.class, "", name)));
     }
 
     @Command(name = "delete", description = "Delete a queue.")
@@ -114,11 +113,11 @@ final class QueueCommands {
                             required = true,
                             description = "The queue.")
                     String name) {
-        vcctlCommand.api().delete(Queue.class, "", name);
+        vcctl.api().delete(Queue.class, "", name);
     }
 
     private void printTable(List<StoredObject> queues) {
-        vcctlCommand.table(
+        vcctl.table(
                 "Name Weight State Parent Inqueue Pending Running Unknown Completed",
                 queues.stream()
                         .map(queue -> Stream.concat(

@@ -43,6 +43,7 @@ public final class VcctlCommand {
         String namespace = "default";
     }
 
+    /** The flags that name one object: --name and --namespace. */
     static final class NameOptions {
         @Mixin
         final NamespaceOption namespaceOption = new NamespaceOption();
@@ -65,6 +66,7 @@ public final class VcctlCommand {
         }
     }
 
+    /** The flags that choose what a list covers: --namespace or --all-namespaces. */
     static final class ListScopeOptions {
         @Mixin
         final NamespaceOption namespaceOption = new NamespaceOption();
@@ -113,13 +115,13 @@ public final class VcctlCommand {
     }
 
     public static CommandLine of(Terminal terminal) {
-        var vcctlCommand = new VcctlCommand(terminal);
-        return new CommandLine(vcctlCommand)
-                .addSubcommand(new VcjobCommands(vcctlCommand))
-                .addSubcommand(new QueueCommands(vcctlCommand))
-                .addSubcommand(new PodCommands(vcctlCommand))
-                .addSubcommand("jobflow", new JobFlowAndTemplateCommands(vcctlCommand, JobFlow.class))
-                .addSubcommand("jobtemplate", new JobFlowAndTemplateCommands(vcctlCommand, JobTemplate.class));
+        var vcctl = new VcctlCommand(terminal);
+        return new CommandLine(vcctl)
+                .addSubcommand(new VcjobCommands(vcctl))
+                .addSubcommand(new QueueCommands(vcctl))
+                .addSubcommand(new PodCommands(vcctl))
+                .addSubcommand("jobflow", new JobFlowAndTemplateCommands(vcctl, JobFlow.class))
+                .addSubcommand("jobtemplate", new JobFlowAndTemplateCommands(vcctl, JobTemplate.class));
     }
 
     @Command(name = "version", description = "Print the version.")

@@ -24,12 +24,13 @@ import picocli.CommandLine.Option;
 /** vcctl job and its subcommands. */
 @Command(name = "job", description = "Run, list and control jobs.")
 final class VcjobCommands {
-    private final VcctlCommand vcctlCommand;
+    private final VcctlCommand vcctl;
 
-    VcjobCommands(VcctlCommand vcctlCommand) {
-        this.vcctlCommand = vcctlCommand;
+    VcjobCommands(VcctlCommand vcctl) {
+        this.vcctl = vcctl;
     }
 
+    /** The flags of vcctl job run, and the job that they describe. */
     static final class RunOptions {
         @Mixin
         final VcctlCommand.NameOptions named = new VcctlCommand.NameOptions();
@@ -111,10 +112,9 @@ final class VcjobCommands {
     void run(@Mixin RunOptions flags) {
         for (StoredObject job : flags.file == null
                 ? List.of(flags.job())
-                : vcctlCommand.read(flags.file, Job.class, flags.named.namespaceOption.namespace)) {
-            vcctlCommand.terminal.line("run job "
-                    + vcctlCommand
-                            .api()
+                : vcctl.read(flags.file, Job.class, flags.named.namespaceOption.namespace)) {
+            vcctl.terminal.line("run job "
+                    + vcctl.api()
                             .create(Job.class, job.namespace(), job.json(), false)
                             .name() + " successfully");
         }
@@ -122,7 +122,7 @@ final class VcjobCommands {
 
     @Command(name = "list", description = "List jobs.")
     void list(
-            @Mixin VcctlCommand.ListScopeOptions listScopeOptions,
+            @Mixin VcctlCommand.ListScopeOptions scope,
             @Option(
                             names = {"-q", "--queue"},
                             defaultValue = "",
@@ -135,10 +135,10 @@ final class VcjobCommands {
                     String scheduler,
             @Option(names = "--selector", defaultValue = "", description = "Only those whose name has this in it.")
                     String selector) {
-        vcctlCommand.table(
-                (listScopeOptions.allNamespaces ? "Namespace " : "")
+        vcctl.table(
+                (scope.allNamespaces ? "Namespace " : "")
                         + "Name Creation Phase JobType Replicas Min Pending Running Succeeded Failed Unknown RetryCount",
-                vcctlCommand.api().list(Job.class, listScopeOptions.namespace(), "").stream()
+                vcctl.api().list(Job.class, scope.namespace(), "").stream()
                         .filter(job -> job.name().contains(selector)
                                 && (queue.isEmpty() || queue.equals(job.text("/spec/queue")))
                                 && (scheduler.isEmpty() || scheduler.equals(job.text("/spec/schedulerName"))))
@@ -165,14 +165,14 @@ final class VcjobCommands {
                                                         "unknown",
                                                         "retryCount")
                                                 .map(count -> WireValues.textOr(job.text("/status/" + count), "0")))
-                                .skip(listScopeOptions.allNamespaces ? 0 : 1)
+                                .skip(scope.allNamespaces ? 0 : 1)
                                 .toList())
                         .toList());
     }
 
     @Command(name = "view", description = "Describe a job.")
     void view(@Mixin VcctlCommand.NameOptions nameOptions) {
-        StoredObject job = nameOptions.get(vcctlCommand.api(), Job.class);
+        StoredObject job = nameOptions.get(vcctl.api(), Job.class);
         ObjectNode view = Json.object().put("Name", job.name()).put("Namespace", job.namespace());
         OutputFormat.withoutManagedFields(job)
                 .forEachEntry((field, value) -> view.set(
@@ -180,12 +180,12 @@ final class VcjobCommands {
                                 ? "API Version"
                                 : field.substring(0, 1).toUpperCase(Locale.ROOT) + field.substring(1),
                         value));
-        vcctlCommand.terminal.yaml(view);
-        vcctlCommand.terminal.line("Events:");
-        vcctlCommand.terminal.table(
+        vcctl.terminal.yaml(view);
+        vcctl.terminal.line("Events:");
+        vcctl.terminal.table(
                 "  ",
                 "Type Reason Age From Message",
-                vcctlCommand
+                vcctl
                         .api()
                         .list(Event.class, job.namespace(), "&fieldSelector=involvedObject.uid%3D" + job.uid())
                         .stream()
@@ -195,7 +195,7 @@ final class VcjobCommands {
                                 event.text("/reason"),
                                 OutputFormat.age(
                                         event.text("/metadata/creationTimestamp"),
-                                        vcctlCommand.api().now()),
+                                        vcctl.api().now()),
                                 event.text("/source/component"),
                                 event.text("/message")))
                         .toList());
@@ -203,17 +203,17 @@ final class VcjobCommands {
 
     @Command(name = "delete", description = "Delete a job.")
     void delete(@Mixin VcctlCommand.NameOptions nameOptions) {
-        vcctlCommand.api().delete(Job.class, nameOptions.namespaceOption.namespace, nameOptions.name());
-        vcctlCommand.terminal.line("delete job " + nameOptions.name() + " successfully");
+        vcctl.api().delete(Job.class, nameOptions.namespaceOption.namespace, nameOptions.name());
+        vcctl.terminal.line("delete job " + nameOptions.name() + " successfully");
     }
 
     @Command(name = "suspend", description = "Abort a job, until it is resumed.")
     void suspend(@Mixin VcctlCommand.NameOptions nameOptions) {
-        vcctlCommand.api().createCommand(nameOptions.get(vcctlCommand.api(), Job.class), Action.ABORT_JOB);
+        vcctl.api().createCommand(nameOptions.get(vcctl.api(), Job.class), Action.ABORT_JOB);
     }
 
     @Command(name = "resume", description = "Resume a job.")
     void resume(@Mixin VcctlCommand.NameOptions nameOptions) {
-        vcctlCommand.api().createCommand(nameOptions.get(vcctlCommand.api(), Job.class), Action.RESUME_JOB);
+        vcctl.api().createCommand(nameOptions.get(vcctl.api(), Job.class), Action.RESUME_JOB);
     }
 }

@@ -33,7 +33,7 @@ record ClusterRemedies(
         ExplainedWorkload workload,
         RemedySimulator simulator,
         KubectlRemedyFactory kubectl,
-        PendingGangExplanation inquiry) {
+        PendingGangExplanation pending) {
     private static final int MAX_NEW_NODES = 1_024;
 
     List<Supplier<Optional<WaitExplanation.Suggestion>>> searches() {
@@ -47,7 +47,7 @@ record ClusterRemedies(
     }
 
     private Optional<WaitExplanation.Suggestion> higherCapability() {
-        List<Remedy> parts = inquiry.limits().stream()
+        List<Remedy> parts = pending.limits().stream()
                 .map(limit -> {
                     String amount = Quantities.format(limit.resource(), limit.needed());
                     return kubectl.patch(
@@ -70,7 +70,7 @@ record ClusterRemedies(
             String reason = workload.status().reason();
             int jobs = Names.parseCanonicalInt(queue.annotation(Keys.MAX_RUNNING_JOBS));
             if (reason.equals(WaitReason.Code.QUEUE_AT_JOB_LIMIT.wire()) && jobs >= 0) {
-                int limit = jobs + inquiry.ahead().size() + 1;
+                int limit = jobs + pending.ahead().size() + 1;
                 remedies.add(kubectl.patch(
                         "starts if queue " + queue.name() + " may run " + limit + " jobs",
                         queue,
@@ -155,7 +155,7 @@ record ClusterRemedies(
     /** Jobs ahead in the queue are candidates too, because they would get the freed capacity first. */
     private Optional<WaitExplanation.Suggestion> stopOtherJobs() {
         Stream<ObjectRef> blockers = Stream.concat(
-                inquiry.ahead().stream(), inquiry.holders().stream().map(PendingGangExplanation.Holder::ref));
+                pending.ahead().stream(), pending.holders().stream().map(PendingGangExplanation.Holder::ref));
         return simulator.fewestThatWork(
                 blockers.distinct().flatMap(ref -> stopRemedy(ref).stream()), names -> "fits without " + names);
     }
@@ -198,24 +198,24 @@ record ClusterRemedies(
     }
 
     private Optional<WaitExplanation.Suggestion> moreNodes() {
-        return inquiry.nodes().stream()
+        return pending.nodes().stream()
                 .findFirst()
                 .flatMap(name -> cluster.find(Node.class, name))
-                .flatMap(model -> {
+                .flatMap(template -> {
                     long pods = workload.group() == null
                             ? 1
                             : Math.max(1, JobSummary.ofGroup(workload.group()).minimum());
                     return simulator.mildestThatWorks(
                             1,
-                            Math.min(MAX_NEW_NODES, pods * (inquiry.ahead().size() + 1)),
+                            Math.min(MAX_NEW_NODES, pods * (pending.ahead().size() + 1)),
                             count -> new Remedy(
                                     "fits with " + count + (count == 1 ? " more node like " : " more nodes like ")
-                                            + model.name(),
+                                            + template.name(),
                                     List.of(),
                                     simulation -> {
                                         for (int index = 0; index < count; index++) {
-                                            String name = model.name() + "-like-" + index;
-                                            simulation.apply(model.patched(
+                                            String name = template.name() + "-like-" + index;
+                                            simulation.apply(template.patched(
                                                             KubectlRemedyFactory.patchSetting("/metadata/name", name))
                                                     .patched(KubectlRemedyFactory.patchSetting(
                                                             "/metadata/labels/kubernetes.io~1hostname", name)));

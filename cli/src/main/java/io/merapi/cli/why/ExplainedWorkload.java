@@ -49,12 +49,13 @@ public record ExplainedWorkload(
             "po",
             Pod.class);
 
+    /** The phase, and the reason for waiting, that the workload's status reports. */
     record ReportedStatus(String phase, boolean waiting, String reason, String message) {}
 
     /** {@code name} is NAME or KIND/NAME. A bare name is looked for among vcjobs, then PodGroups, then pods. */
     public static ExplainedWorkload find(ClusterSnapshot cluster, String namespace, String name) {
         String[] parts = name.split("/", 2);
-        String bare = parts[parts.length - 1];
+        String bareName = parts[parts.length - 1];
         List<Class<? extends HasMetadata>> kinds = List.of(Job.class, PodGroup.class, Pod.class);
         if (parts.length == 2) {
             kinds = List.of(Optional.ofNullable(
@@ -62,18 +63,18 @@ public record ExplainedWorkload(
                     .orElseThrow(() -> new CommandException(
                             WireValues.quote(parts[0]) + " is not one of vcjob, podgroup and pod")));
         }
-        List<StoredObject> near = kinds.stream()
+        List<StoredObject> inNamespace = kinds.stream()
                 .flatMap(kind -> cluster.all(kind).stream())
                 .filter(object -> object.namespace().equals(namespace))
                 .toList();
-        StoredObject object = near.stream()
-                .filter(each -> each.name().equals(bare))
+        StoredObject object = inNamespace.stream()
+                .filter(each -> each.name().equals(bareName))
                 .findFirst()
                 .orElseThrow(() -> new CommandException("namespace " + WireValues.quote(namespace) + " has no "
-                        + (parts.length == 2 ? parts[0] : "vcjob, podgroup or pod") + " " + WireValues.quote(bare)
+                        + (parts.length == 2 ? parts[0] : "vcjob, podgroup or pod") + " " + WireValues.quote(bareName)
                         + Names.didYouMean(
-                                bare,
-                                near.stream()
+                                bareName,
+                                inNamespace.stream()
                                         .limit(5_000)
                                         .map(StoredObject::name)
                                         .toList())));
@@ -85,8 +86,7 @@ public record ExplainedWorkload(
         Optional<StoredObject> group = object.kind() == PodGroup.class
                 ? Optional.of(object)
                 : object.kind() == Pod.class
-                        ? cluster.find(
-                                PodGroup.class, StoredObject.key(namespace, object.annotation(Keys.GROUP_NAME)))
+                        ? cluster.find(PodGroup.class, StoredObject.key(namespace, object.annotation(Keys.GROUP_NAME)))
                         : cluster.all(PodGroup.class).stream()
                                 .filter(each -> JobSummary.ownerJobKey(each).equals(Optional.of(object.key())))
                                 .findFirst();
@@ -117,9 +117,9 @@ public record ExplainedWorkload(
             return podStatus();
         }
         JobSummary own = object.kind() == Job.class ? JobSummary.ofJob(object, group) : JobSummary.ofGroup(object);
-        JobSummary told = hasOnlyExtraPodsPending() ? JobSummary.ofGroup(requireNonNull(group)) : own;
+        JobSummary reported = hasOnlyExtraPodsPending() ? JobSummary.ofGroup(requireNonNull(group)) : own;
         return new ReportedStatus(
-                own.phase(), own.waiting() || hasOnlyExtraPodsPending(), told.reason(), told.message());
+                own.phase(), own.waiting() || hasOnlyExtraPodsPending(), reported.reason(), reported.message());
     }
 
     private ReportedStatus podStatus() {
@@ -128,7 +128,7 @@ public record ExplainedWorkload(
         if (!node.isEmpty()) {
             return new ReportedStatus(phase, false, "Scheduled", "it was bound to node " + WireValues.quote(node));
         }
-        JsonNode told = object.json()
+        JsonNode reported = object.json()
                 .at("/status/conditions")
                 .valueStream()
                 .filter(condition -> condition.path("type").asText().equals("PodScheduled"))
@@ -141,9 +141,9 @@ public record ExplainedWorkload(
         return new ReportedStatus(
                 phase,
                 true,
-                WireValues.textOr(ofGroup, told.path("reason").asText()),
+                WireValues.textOr(ofGroup, reported.path("reason").asText()),
                 WireValues.textOr(
-                        told.path("message").asText(),
+                        reported.path("message").asText(),
                         group == null ? "" : JobSummary.ofGroup(group).message()));
     }
 

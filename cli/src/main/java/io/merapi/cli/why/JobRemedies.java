@@ -56,8 +56,8 @@ record JobRemedies(
      */
     private Optional<StoredObject> editable() {
         return Optional.ofNullable(workload.job() != null ? workload.job() : workload.group())
-                .filter(object -> object.kind() == Job.class
-                        || object.controller().isMissingNode());
+                .filter(object ->
+                        object.kind() == Job.class || object.controller().isMissingNode());
     }
 
     private Optional<StoredObject> resubmittable() {
@@ -102,8 +102,8 @@ record JobRemedies(
                 .limit(MAX_ALTERNATIVES);
         return simulator.firstThatWorks(queues.flatMap(queue -> {
             String change = "fits in queue " + queue;
-            Optional<StoredObject> group = editable()
-                    .filter(object -> object.kind() == PodGroup.class && !workload.hasOnlyExtraPodsPending());
+            Optional<StoredObject> group =
+                    editable().filter(object -> object.kind() == PodGroup.class && !workload.hasOnlyExtraPodsPending());
             return group
                     .map(object ->
                             kubectl.patch(change, object, KubectlRemedyFactory.patchSetting("/spec/queue", queue)))

@@ -87,17 +87,17 @@ public record KubectlRemedyFactory(List<String> flags) {
                         .put("op", "test")
                         .put("path", pointer)
                         .put("value", job.text(pointer)));
-        for (FieldEdit fieldEdit : edits) {
-            JsonPointer place = JsonPointer.compile(fieldEdit.pointer());
-            ObjectNode field = Json.object().set(place.last().getMatchingProperty(), fieldEdit.value());
+        for (FieldEdit edit : edits) {
+            JsonPointer place = JsonPointer.compile(edit.pointer());
+            ObjectNode field = Json.object().set(place.last().getMatchingProperty(), edit.value());
             edited.withObject(place.head()).remove(place.last().getMatchingProperty());
             MergePatch.apply(edited.withObject(place.head()), field);
             MergePatch.apply(
                     operations
                             .addObject()
-                            .put("op", fieldEdit.value() == null ? "remove" : "add")
-                            .put("path", fieldEdit.pointer()),
-                    Json.object().set("value", fieldEdit.value()));
+                            .put("op", edit.value() == null ? "remove" : "add")
+                            .put("path", edit.pointer()),
+                    Json.object().set("value", edit.value()));
         }
         var pipe = new StringJoiner(" | ")
                 .add(commandOn(job, List.of("get"), "-o", "json"))

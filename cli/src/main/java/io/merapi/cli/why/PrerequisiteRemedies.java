@@ -76,13 +76,13 @@ record PrerequisiteRemedies(
     }
 
     private Optional<Remedy> removeSchedulingGates() {
-        List<Remedy> lifts = cluster.all(Pod.class).stream()
+        List<Remedy> patches = cluster.all(Pod.class).stream()
                 .filter(pod -> !pod.json().at("/spec/schedulingGates").isEmpty()
                         && JobSummary.idOf(pod).equals(workload.jobId()))
                 .map(pod -> kubectl.patch("", pod, KubectlRemedyFactory.patchSetting("/spec/schedulingGates", null)))
                 .toList();
-        return lifts.isEmpty()
+        return patches.isEmpty()
                 ? Optional.empty()
-                : Optional.of(Remedy.combine("starts once its pods' scheduling gates are lifted", lifts));
+                : Optional.of(Remedy.combine("starts once its pods' scheduling gates are lifted", patches));
     }
 }

@@ -61,8 +61,7 @@ final class RemedySimulator {
         simulation.runUntil(cluster.time().plus(SIMULATED_TIME));
         List<String> evicts = simulation.evictions().stream()
                 .skip(unrelated)
-                .map(jobEviction ->
-                        WaitExplainer.qualifyIfOtherNamespace(workload, jobEviction.namespace(), jobEviction.name()))
+                .map(eviction -> WaitExplainer.qualifyIfOtherNamespace(workload, eviction.namespace(), eviction.name()))
                 .distinct()
                 .toList();
         return hasStarted(simulation)
@@ -99,11 +98,11 @@ final class RemedySimulator {
      * Finds a small set of the candidates that works: first the shortest prefix, and then that prefix without each
      * candidate that it does not need.
      */
-    Optional<WaitExplanation.Suggestion> fewestThatWork(Stream<Remedy> candidates, UnaryOperator<String> wording) {
+    Optional<WaitExplanation.Suggestion> fewestThatWork(Stream<Remedy> candidates, UnaryOperator<String> describe) {
         List<Remedy> parts = candidates.limit(MAX_COMBINED_REMEDIES).toList();
         // If one part has no command, none is shown, because running only the others would not start the job.
         Function<List<Remedy>, Remedy> together = some -> {
-            Remedy all = Remedy.combine(wording.apply(Remedy.joinDescriptions(some)), some);
+            Remedy all = Remedy.combine(describe.apply(Remedy.joinDescriptions(some)), some);
             return some.stream().anyMatch(part -> part.commands().isEmpty())
                     ? new Remedy(all.description(), List.of(), all.edit())
                     : all;
@@ -117,7 +116,7 @@ final class RemedySimulator {
         String found = best.get().change();
         List<Remedy> needed = IntStream.rangeClosed(1, parts.size())
                 .mapToObj(count -> parts.subList(0, count))
-                .filter(some -> wording.apply(Remedy.joinDescriptions(some)).equals(found))
+                .filter(some -> describe.apply(Remedy.joinDescriptions(some)).equals(found))
                 .findFirst()
                 .orElseThrow();
         for (Remedy part : needed.subList(0, needed.size() - 1)) {

@@ -65,15 +65,15 @@ public final class WaitExplainer {
     }
 
     private static WaitExplanation fromStatus(
-            ExplainedWorkload workload, ExplainedWorkload.ReportedStatus reportedStatus, List<String> notes) {
+            ExplainedWorkload workload, ExplainedWorkload.ReportedStatus status, List<String> notes) {
         return new WaitExplanation(
                 workload.object().namespace(),
                 workload.kindAndName(),
                 workload.queue(),
-                reportedStatus.phase(),
-                reportedStatus.waiting(),
-                reportedStatus.reason(),
-                reportedStatus.message(),
+                status.phase(),
+                status.waiting(),
+                status.reason(),
+                status.message(),
                 0,
                 0,
                 List.of(),
@@ -87,65 +87,64 @@ public final class WaitExplainer {
     /** The snapshot must be complete. Once {@code timeIsUp}, no more remedies are tried. */
     public static WaitExplanation explain(
             ClusterSnapshot cluster,
-            ExplainedWorkload asked,
-            KubectlRemedyFactory kubectlRemedyFactory,
+            ExplainedWorkload workload,
+            KubectlRemedyFactory kubectl,
             BooleanSupplier timeIsUp,
-            List<String> given) {
-        Optional<LostPod> itself =
-                asked.object().kind() == Pod.class ? LostPod.of(asked.object(), cluster) : Optional.empty();
-        ExplainedWorkload.ReportedStatus stated = asked.status();
-        if (itself.isPresent()) {
+            List<String> listingNotes) {
+        Optional<LostPod> lostPod =
+                workload.object().kind() == Pod.class ? LostPod.of(workload.object(), cluster) : Optional.empty();
+        ExplainedWorkload.ReportedStatus reported = workload.status();
+        if (lostPod.isPresent()) {
             return fromStatus(
-                    asked,
+                    workload,
                     new ExplainedWorkload.ReportedStatus(
                             "Terminating",
                             false,
                             TerminatingPod.LOST,
-                            itself.get().explain()),
+                            lostPod.get().explain()),
                     List.of());
         }
-        List<String> lost = LostPodNotes.of(cluster, asked);
-        if (!stated.waiting() || stated.reason().equals(TerminatingPod.LOST)) {
-            return fromStatus(asked, lost);
+        List<String> lost = LostPodNotes.of(cluster, workload);
+        if (!reported.waiting() || reported.reason().equals(TerminatingPod.LOST)) {
+            return fromStatus(workload, lost);
         }
-        var notes = new ArrayList<>(given);
+        var notes = new ArrayList<>(listingNotes);
         notes.addAll(lost);
-        String scheduler = asked.object().text("/spec/schedulerName");
+        String scheduler = workload.object().text("/spec/schedulerName");
         if (!scheduler.isEmpty()
                 && !cluster.schedulerSettings().schedulerNames().contains(scheduler)) {
             return fromStatus(
-                    asked,
+                    workload,
                     List.of("It names the scheduler " + WireValues.quote(scheduler)
                             + ", so it is not Merapi's to place."));
         }
-        String advice = ADVICE.get(stated.reason());
+        String advice = ADVICE.get(reported.reason());
         if (advice != null) {
-            return fromStatus(asked, List.of(advice));
+            return fromStatus(workload, List.of(advice));
         }
-        if (!SIMULATED_REASONS.contains(stated.reason())) {
+        if (!SIMULATED_REASONS.contains(reported.reason())) {
             return fromStatus(
-                    asked,
+                    workload,
                     List.of("It goes on by itself once that is over. No change of size, queue or nodes would help."));
         }
-        var simulator = new RemedySimulator(cluster, asked, timeIsUp);
+        var simulator = new RemedySimulator(cluster, workload, timeIsUp);
         Simulation unchanged = new Simulation(cluster).runUntil(cluster.time().plus(RemedySimulator.SIMULATED_TIME));
         if (simulator.hasStarted(unchanged)) {
             notes.add(
                     "By the cluster's objects it can start now. If it does not within a minute, run kubectl merapi doctor.");
-            return fromStatus(asked, notes);
+            return fromStatus(workload, notes);
         }
-        ExplainedWorkload now = asked.currentIn(unchanged);
-        ExplainedWorkload.ReportedStatus reportedStatus = now.status();
+        ExplainedWorkload now = workload.currentIn(unchanged);
+        ExplainedWorkload.ReportedStatus status = now.status();
         // If some kinds are hidden from the user and the simulation finds another reason than the real scheduler did,
         // the real one is right.
-        if (!given.isEmpty()
-                && Stream.of("", "Submitted", reportedStatus.reason()).noneMatch(stated.reason()::equals)) {
-            return fromStatus(asked, notes);
+        if (!listingNotes.isEmpty()
+                && Stream.of("", "Submitted", status.reason()).noneMatch(reported.reason()::equals)) {
+            return fromStatus(workload, notes);
         }
         PendingGangExplanation pending =
                 Optional.ofNullable(now.group()).flatMap(unchanged::explain).orElse(NOT_QUEUED);
-        List<WaitExplanation.Suggestion> suggestions =
-                suggestions(cluster, now, simulator, kubectlRemedyFactory, pending);
+        List<WaitExplanation.Suggestion> suggestions = suggestions(cluster, now, simulator, kubectl, pending);
         if (suggestions.isEmpty() && !simulator.timedOut()) {
             notes.add("None of the changes that were tried would start it by itself.");
         }
@@ -153,22 +152,20 @@ public final class WaitExplainer {
             notes.add("Not every change was tried; --search-for allows more time.");
         }
         boolean othersMatter = Arrays.stream(WaitReason.Code.values())
-                .noneMatch(code -> code.wire().equals(reportedStatus.reason()) && code.isUnresolvable());
+                .noneMatch(code -> code.wire().equals(status.reason()) && code.isUnresolvable());
         return new WaitExplanation(
-                asked.object().namespace(),
-                asked.kindAndName(),
+                workload.object().namespace(),
+                workload.kindAndName(),
                 now.queue(),
-                stated.phase(),
+                reported.phase(),
                 true,
-                reportedStatus.reason(),
-                reportedStatus.message(),
-                pending.waiting() == 0 || !othersMatter
-                        ? 0
-                        : pending.ahead().size() + 1,
+                status.reason(),
+                status.message(),
+                pending.waiting() == 0 || !othersMatter ? 0 : pending.ahead().size() + 1,
                 othersMatter ? pending.waiting() : 0,
                 pending.ahead().stream()
                         .limit(othersMatter ? MAX_LISTED : 0)
-                        .map(group -> displayName(cluster, asked, group))
+                        .map(group -> displayName(cluster, workload, group))
                         .toList(),
                 pending.resource(),
                 othersMatter ? holders(cluster, pending, notes) : List.of(),
@@ -181,15 +178,13 @@ public final class WaitExplainer {
             ClusterSnapshot cluster,
             ExplainedWorkload workload,
             RemedySimulator simulator,
-            KubectlRemedyFactory kubectlRemedyFactory,
+            KubectlRemedyFactory kubectl,
             PendingGangExplanation pending) {
-        var prerequisiteRemedies = new PrerequisiteRemedies(cluster, workload, simulator, kubectlRemedyFactory);
+        var prerequisites = new PrerequisiteRemedies(cluster, workload, simulator, kubectl);
         return Stream.of(
-                        List.<Supplier<Optional<WaitExplanation.Suggestion>>>of(prerequisiteRemedies::firstThatWorks),
-                        new JobRemedies(cluster, workload, simulator, kubectlRemedyFactory)
-                                .searches(pending.resource()),
-                        new ClusterRemedies(cluster, workload, simulator, kubectlRemedyFactory, pending)
-                                .searches())
+                        List.<Supplier<Optional<WaitExplanation.Suggestion>>>of(prerequisites::firstThatWorks),
+                        new JobRemedies(cluster, workload, simulator, kubectl).searches(pending.resource()),
+                        new ClusterRemedies(cluster, workload, simulator, kubectl, pending).searches())
                 .flatMap(List::stream)
                 .flatMap(search -> search.get().stream())
                 .limit(MAX_SUGGESTIONS)
@@ -199,8 +194,7 @@ public final class WaitExplainer {
     private static List<WaitExplanation.ResourceHolder> holders(
             ClusterSnapshot cluster, PendingGangExplanation pending, List<String> notes) {
         if (pending.holders().size() > MAX_LISTED) {
-            notes.add("The " + MAX_LISTED + " largest of "
-                    + pending.holders().size() + " holders are shown.");
+            notes.add("The " + MAX_LISTED + " largest of " + pending.holders().size() + " holders are shown.");
         }
         return pending.holders().stream()
                 .limit(MAX_LISTED)

@@ -48,8 +48,8 @@ public final class WhyCommand implements Runnable {
 
     @Override
     public void run() {
-        WaitExplanation answer = snapshot == null ? explainLive() : explainFromSnapshot(snapshot);
-        format.print(terminal, answer, () -> show(answer));
+        WaitExplanation explanation = snapshot == null ? explainLive() : explainFromSnapshot(snapshot);
+        format.print(terminal, explanation, () -> show(explanation));
     }
 
     private WaitExplanation explainLive() {
@@ -75,8 +75,7 @@ public final class WhyCommand implements Runnable {
     private WaitExplanation explainFromSnapshot(String file) {
         String namespace = clusterOptions.explicitNamespace().orElse("default");
         var input = new SimulationInput(new FileArguments(terminal).documents(List.of(file)), namespace);
-        ClusterSnapshot cluster = input.addStoredObjectsTo(input
-                .snapshotHeader()
+        ClusterSnapshot cluster = input.addStoredObjectsTo(input.snapshotHeader()
                 .orElseThrow(() -> new CommandException(file + " is not from kubectl merapi snapshot")));
         input.warnings(cluster).forEach(terminal::warn);
         return explain(cluster, ExplainedWorkload.find(cluster, namespace, name), List.of());
@@ -92,68 +91,66 @@ public final class WhyCommand implements Runnable {
                 notes);
     }
 
-    private void show(WaitExplanation answer) {
-        String state = !answer.waiting()
-                ? " is " + answer.phase()
-                : answer.phase().equals("Running") ? " runs, and has pods that wait" : " is waiting";
+    private void show(WaitExplanation explanation) {
+        String state = !explanation.waiting()
+                ? " is " + explanation.phase()
+                : explanation.phase().equals("Running") ? " runs, and has pods that wait" : " is waiting";
         terminal.line(
-                answer.waiting() ? Terminal.TextStyle.YELLOW : Terminal.TextStyle.BOLD,
-                answer.subject() + state,
-                answer.reason().isEmpty() ? "" : ": " + answer.reason());
-        terminal.line("  " + WireValues.textOr(answer.message(), "Nothing has been reported on it yet."));
-        if (answer.place() > 0) {
+                explanation.waiting() ? Terminal.TextStyle.YELLOW : Terminal.TextStyle.BOLD,
+                explanation.subject() + state,
+                explanation.reason().isEmpty() ? "" : ": " + explanation.reason());
+        terminal.line("  " + WireValues.textOr(explanation.message(), "Nothing has been reported on it yet."));
+        if (explanation.place() > 0) {
             heading(
                     "Place in line:",
-                    " " + answer.place() + " of " + answer.inLine() + " in queue " + answer.queue()
-                            + (answer.ahead().isEmpty()
+                    " " + explanation.place() + " of " + explanation.inLine() + " in queue " + explanation.queue()
+                            + (explanation.ahead().isEmpty()
                                     ? ""
-                                    : ", behind " + String.join(", ", answer.ahead())
-                                            + (answer.ahead().size() < answer.place() - 1 ? " and more" : "")));
+                                    : ", behind " + String.join(", ", explanation.ahead())
+                                            + (explanation.ahead().size() < explanation.place() - 1
+                                                    ? " and more"
+                                                    : "")));
         }
-        if (answer.place() > 0 || !answer.expectedStart().isEmpty()) {
+        if (explanation.place() > 0 || !explanation.expectedStart().isEmpty()) {
             heading(
                     "Estimated start:",
                     " "
                             + WireValues.textOr(
-                                    answer.expectedStart(),
+                                    explanation.expectedStart(),
                                     "not known; that takes a runningEstimate on the jobs in its way"));
         }
-        if (!answer.holders().isEmpty()) {
-            heading("Who holds the " + answer.resource() + " that it could use:", "");
+        if (!explanation.holders().isEmpty()) {
+            heading("Who holds the " + explanation.resource() + " that it could use:", "");
             terminal.table(
                     "  ",
                     "NAMESPACE NAME QUEUE AMOUNT UNTIL",
-                    answer.holders().stream()
-                            .map(resourceHolder -> List.of(
-                                    resourceHolder.namespace(),
-                                    resourceHolder.name(),
-                                    WireValues.textOr(resourceHolder.queue(), "-"),
-                                    resourceHolder.amount() + holdSuffix(resourceHolder),
-                                    WireValues.textOr(
-                                            resourceHolder.kept()
-                                                    ? resourceHolder.holdEnd()
-                                                    : resourceHolder.expectedEnd(),
-                                            "-")))
+                    explanation.holders().stream()
+                            .map(holder -> List.of(
+                                    holder.namespace(),
+                                    holder.name(),
+                                    WireValues.textOr(holder.queue(), "-"),
+                                    holder.amount() + holdSuffix(holder),
+                                    WireValues.textOr(holder.kept() ? holder.holdEnd() : holder.expectedEnd(), "-")))
                             .toList());
         }
-        if (!answer.suggestions().isEmpty()) {
+        if (!explanation.suggestions().isEmpty()) {
             heading("Any one of these would start it now:", "");
         }
-        for (WaitExplanation.Suggestion suggestion : answer.suggestions()) {
+        for (WaitExplanation.Suggestion suggestion : explanation.suggestions()) {
             terminal.line(
                     Terminal.TextStyle.GREEN,
                     "  - " + suggestion.change(),
                     suggestion.evicts().isEmpty() ? "" : ", which evicts " + String.join(", ", suggestion.evicts()));
             suggestion.commands().forEach(command -> terminal.line("      " + command));
         }
-        answer.notes().forEach(note -> heading("Note:", " " + note));
+        explanation.notes().forEach(note -> heading("Note:", " " + note));
     }
 
-    private static String holdSuffix(WaitExplanation.ResourceHolder resourceHolder) {
-        if (resourceHolder.kept()) {
-            return " (" + WireValues.textOr(resourceHolder.hold(), "kept for it") + ")";
+    private static String holdSuffix(WaitExplanation.ResourceHolder holder) {
+        if (holder.kept()) {
+            return " (" + WireValues.textOr(holder.hold(), "kept for it") + ")";
         }
-        return resourceHolder.hold().isEmpty() ? "" : " (partly " + resourceHolder.hold() + ")";
+        return holder.hold().isEmpty() ? "" : " (partly " + holder.hold() + ")";
     }
 
     private void heading(String start, String rest) {

@@ -13,6 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** Which kubeconfig files, context and server URL are used. */
 class ContextSelectionTest extends KubeconfigFixture {
 
     /** Two files that both define the user "shared" and a current context. Only the second has the cluster, and its CA beside it. */

@@ -14,6 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** What the API server receives for each kind of kubeconfig user. */
 class CredentialsTest extends KubeconfigFixture {
 
     @ParameterizedTest

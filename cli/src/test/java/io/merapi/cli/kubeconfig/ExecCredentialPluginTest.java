@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** Exec credential plugins, played by shell scripts. */
 class ExecCredentialPluginTest extends KubeconfigFixture {
     private static final String API_VERSION = "client.authentication.k8s.io/v1";
 
@@ -63,7 +64,7 @@ class ExecCredentialPluginTest extends KubeconfigFixture {
 
     @ParameterizedTest
     @CsvSource({"2999-01-01T00:00:00Z, 1", "2001-01-01T00:00:00Z, 3"})
-    void itRunsAgainOnlyOnceItsTokenHasExpired(String expiry, int runs) throws IOException {
+    void itRunsAgainOnlyOnceItsTokenHasExpired(String expiry, int outcomes) throws IOException {
         writeKubeconfig(
                 trustedCluster(),
                 plugin(printStatus("\"token\": \"t\", \"expirationTimestamp\": \"" + expiry + "\""), ""));
@@ -72,7 +73,7 @@ class ExecCredentialPluginTest extends KubeconfigFixture {
         client.get("/version");
         client.get("/version");
 
-        assertThat(runs()).isEqualTo(runs);
+        assertThat(runs()).isEqualTo(outcomes);
     }
 
     @Test

@@ -88,6 +88,7 @@ final class LoopbackProxy implements AutoCloseable {
         return new String(in.readNBytes(in.read()), UTF_8);
     }
 
+    /** Work that ends when its socket is closed. */
     private interface SocketTask {
         void run() throws IOException;
     }

@@ -9,6 +9,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** Which proxy is chosen, and that requests pass through each kind of proxy. */
 class ProxyTest extends KubeconfigFixture {
     /** Only the proxy ever sees this name, and it connects to the server on loopback. */
     private static final String BEHIND_PROXY = "server: 'https://api.test:6443', certificate-authority: ca.pem";

@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** Which server certificates are accepted. */
 class ServerVerificationTest extends KubeconfigFixture {
     private static final TestCertificate NAMED_ONLY = TestCertificate.generate("EC", "named", "api.test", "kubernetes");
 

@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** Redaction removes every value marked SECRET, and keeps every value marked kept. */
 class ObjectRedactorTest {
     private static final String POD = """
             {metadata: {annotations: {note: SECRET, merapi.io/env.amd.KEY: SECRET, merapi.io/image.amd: kept}},

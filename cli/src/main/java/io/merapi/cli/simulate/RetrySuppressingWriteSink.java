@@ -22,19 +22,20 @@ import java.util.Map;
  * <p>A pod that a ResourceQuota refuses is tried again when a quota changes. A PodGroup that the real cluster refused for a reason that
  * is not simulated is never created. Events are dropped, since nothing reads them.
  */
-final class RefusedWriteHolder implements WriteSink {
+final class RetrySuppressingWriteSink implements WriteSink {
+    /** The creation of a pod that waits for a ResourceQuota to change. */
     private record HeldWrite(PlannedWrite action, Write write) {}
 
     private final InMemoryCluster cluster;
     private final WriteSink delegate;
     private final Map<String, HeldWrite> overQuota = new LinkedHashMap<>();
 
-    RefusedWriteHolder(InMemoryCluster cluster, WriteSink delegate) {
+    RetrySuppressingWriteSink(InMemoryCluster cluster, WriteSink delegate) {
         this.cluster = cluster;
         this.delegate = delegate;
     }
 
-    RefusedWriteHolder start() {
+    RetrySuppressingWriteSink start() {
         cluster.store().observe(event -> {
             if (event.object().kind() == ResourceQuota.class && !overQuota.isEmpty()) {
                 // After the pending reconciles, which may cancel some of the writes.

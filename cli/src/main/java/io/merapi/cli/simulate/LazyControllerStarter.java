@@ -19,12 +19,12 @@ import java.util.Set;
  * controller had already reconciled those jobs, and {@code why} starts up to hundreds of simulations in each of which most jobs stay as
  * they are.
  */
-final class OnDemandController {
+final class LazyControllerStarter {
     private final InMemoryCluster cluster;
     private final ObjectStore store;
     private final Set<String> shownJobUids = new HashSet<>();
 
-    OnDemandController(InMemoryCluster cluster) {
+    LazyControllerStarter(InMemoryCluster cluster) {
         this.cluster = cluster;
         this.store = cluster.store();
     }
@@ -36,7 +36,7 @@ final class OnDemandController {
                 .withoutSweeps()
                 .withoutDelays()
                 .listingOnly(this::isShownAtStart)
-                .wrappingWriteSink(queue -> new RefusedWriteHolder(cluster, queue).start()));
+                .wrappingWriteSink(queue -> new RetrySuppressingWriteSink(cluster, queue).start()));
         controller.lead();
         store.observe(event -> showJobOf(event.object(), controller));
     }
