@@ -42,7 +42,7 @@ final class PlaceholderFiller {
 
     private boolean awaitsClaim(PodSetKey podSetKey) {
         ClaimLedger.ClaimProblem claimProblem =
-                cache.claims().obstacle(podSetKey.constraints().own());
+                cache.claims().claimProblem(podSetKey.constraints().own());
         return claimProblem != null && !claimProblem.unsupported();
     }
 

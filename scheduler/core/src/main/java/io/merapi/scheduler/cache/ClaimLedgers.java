@@ -20,12 +20,12 @@ import org.jspecify.annotations.Nullable;
 /** Puts each question about a pod's claims to both the volume ledger and the device ledger. */
 public final class ClaimLedgers {
     private record LedgerRequest<N>(ClaimLedger<?, N> ledger, N needs) {
-        ClaimLedger.@Nullable ClaimProblem obstacle() {
+        ClaimLedger.@Nullable ClaimProblem claimProblem() {
             return ledger.claimProblem(needs);
         }
 
         @Nullable
-        String exclusion(NodeFacts node) {
+        String filterReason(NodeFacts node) {
             return ledger.filterReason(needs, node);
         }
 
@@ -43,16 +43,16 @@ public final class ClaimLedgers {
     private final List<ClaimWrite> undoWrites = new ArrayList<>();
     private Set<ClaimWrite> cleaningUp = Set.of();
 
-    public ClaimLedger.@Nullable ClaimProblem obstacle(PodConstraints podConstraints) {
+    public ClaimLedger.@Nullable ClaimProblem claimProblem(PodConstraints podConstraints) {
         return requests(podConstraints).stream()
-                .flatMap(ledgerRequest -> Stream.ofNullable(ledgerRequest.obstacle()))
+                .flatMap(ledgerRequest -> Stream.ofNullable(ledgerRequest.claimProblem()))
                 .findFirst()
                 .orElse(null);
     }
 
-    public @Nullable String exclusion(PodConstraints podConstraints, NodeFacts node) {
+    public @Nullable String filterReason(PodConstraints podConstraints, NodeFacts node) {
         for (LedgerRequest<?> ledgerRequest : requests(podConstraints)) {
-            String exclusion = ledgerRequest.exclusion(node);
+            String exclusion = ledgerRequest.filterReason(node);
             if (exclusion != null) {
                 return exclusion;
             }
@@ -60,7 +60,7 @@ public final class ClaimLedgers {
         return null;
     }
 
-    public double preference(PodConstraints podConstraints, NodeFacts node, int volumeWeight, int deviceWeight) {
+    public double score(PodConstraints podConstraints, NodeFacts node, int volumeWeight, int deviceWeight) {
         return (podConstraints.volumes().equals(PodVolumes.NONE)
                         ? 0
                         : volumeWeight * volumes.score(podConstraints.volumes(), node))

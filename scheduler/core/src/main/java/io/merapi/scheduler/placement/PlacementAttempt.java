@@ -230,8 +230,8 @@ public final class PlacementAttempt {
         }
         Map<PodSet, ClaimLedger.ClaimProblem> problems = new LinkedHashMap<>();
         for (PodSet podSet : request.podSets()) {
-            Optional.ofNullable(
-                            cache.claims().obstacle(podSet.key().constraints().own()))
+            Optional.ofNullable(cache.claims()
+                            .claimProblem(podSet.key().constraints().own()))
                     .ifPresent(problem -> problems.put(podSet, problem));
         }
         if (request.unmetMinimum(podSet -> problems.containsKey(podSet) ? 0 : podSet.count())

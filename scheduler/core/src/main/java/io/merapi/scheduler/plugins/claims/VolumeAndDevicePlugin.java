@@ -41,10 +41,10 @@ public record VolumeAndDevicePlugin(ClaimLedgers ledgers, int volumeWeight)
     @Override
     public void addFilters(PodContext pod, PerNodeChecks checks) {
         if (pod.constraints().hasClaims() && !pod.isAssigned()) {
-            ClaimLedger.ClaimProblem problem = ledgers.obstacle(pod.constraints());
+            ClaimLedger.ClaimProblem problem = ledgers.claimProblem(pod.constraints());
             checks.addFilter(node -> problem != null
                     ? "are of no use while " + problem.cause()
-                    : ledgers.exclusion(pod.constraints(), node.facts()));
+                    : ledgers.filterReason(pod.constraints(), node.facts()));
         }
     }
 
@@ -55,7 +55,7 @@ public record VolumeAndDevicePlugin(ClaimLedgers ledgers, int volumeWeight)
             checks.addScore(
                     100,
                     PerNodeChecks.Normalization.NONE,
-                    node -> ledgers.preference(constraints, node.facts(), volumeWeight, DEVICE_WEIGHT));
+                    node -> ledgers.score(constraints, node.facts(), volumeWeight, DEVICE_WEIGHT));
         }
     }
 }
