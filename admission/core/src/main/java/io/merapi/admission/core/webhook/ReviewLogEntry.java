@@ -1,16 +1,17 @@
 package io.merapi.admission.core.webhook;
 
 import io.merapi.admission.core.review.AdmissionRequest;
+import java.util.stream.Collectors;
 import io.merapi.admission.core.review.FieldPath;
+import org.jspecify.annotations.Nullable;
+import io.merapi.api.ObjectRef;
 import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.WireValues;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The line that is logged for one admission review, such as {@code Denied CREATE of Job team-a/train at /jobs/validate:
- * spec.queue: ...}.
+ * What is logged for one admission review, as in {@code Job ml/train: CREATE denied at /jobs/validate: spec.queue: ...}. The
+ * length is bounded here, and the logger escapes control characters.
  *
  * @param request null if the request could not be parsed
  */
@@ -18,45 +19,38 @@ public record ReviewLogEntry(Webhook webhook, @Nullable AdmissionRequest request
     private static final int MAX_ERRORS_LOGGED = 3;
     private static final int MAX_REASON_LENGTH = 1_000;
 
-    /** The mutating webhooks run before the API server has validated the name, so it can be any text. */
+    /** The mutating webhooks run before the API server has validated a name, so it can be any text. Other names are quoted. */
     private static final Pattern PLAIN_NAME = Pattern.compile("[a-zA-Z0-9.-]{0,253}");
-
-    /** Control characters, line separators and invisible formatting, with which a user could forge or hide a line. */
-    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
     /** Dry runs and allowed updates belong at debug level: they change nothing, or come many times for each object. */
     public boolean isRoutine() {
         return request != null && (request.dryRun() || (request.isUpdate() && result.allowed()));
     }
 
-    public String message() {
-        String subject = request == null
-                ? "an unreadable review of a " + webhook.kind
-                : (request.dryRun() ? "dry-run " : "") + request.operation() + " of " + webhook.kind + " "
-                        + objectName(request);
-        String line = (result.allowed() ? "Allowed " : "Denied ") + subject + " at " + webhook.path;
-        return result.allowed() ? line : line + ": " + reason();
+    /** The API server generates a name only after the mutating webhooks, so their lines show generateName and a star. */
+    public ObjectRef object() {
+        if (request == null) {
+            return new ObjectRef("", "?", "");
+        }
+        String prefix = FieldPath.METADATA.at("generateName").valueIn(request.object()).asText("");
+        String name = request.name().isEmpty() ? plainOrQuoted(prefix) + "*" : plainOrQuoted(request.name());
+        return new ObjectRef(plainOrQuoted(request.namespace()), name, "");
     }
 
-    /** The API server generates a name only after the mutating webhooks, so their lines show the prefix and a star. */
-    private static String objectName(AdmissionRequest request) {
-        String prefix =
-                FieldPath.METADATA.at("generateName").valueIn(request.object()).asText("");
-        String name = request.name().isEmpty() ? plainOrQuoted(prefix) + "*" : plainOrQuoted(request.name());
-        return request.namespace().isEmpty() ? name : plainOrQuoted(request.namespace()) + "/" + name;
+    public String text() {
+        String operation = request == null ? "unreadable request" : (request.dryRun() ? "dry-run " : "") + request.operation();
+        return result.allowed()
+                ? operation + " allowed at " + webhook.path
+                : operation + " denied at " + webhook.path + ": " + reason();
     }
 
     private String reason() {
         String shown = result.errors().stream().limit(MAX_ERRORS_LOGGED).collect(Collectors.joining(" | "));
         int more = result.errorCount() - MAX_ERRORS_LOGGED;
-        return printable(WireValues.truncate(shown, MAX_REASON_LENGTH)) + (more > 0 ? " | and " + more + " more" : "");
+        return WireValues.truncate(shown, MAX_REASON_LENGTH) + (more > 0 ? " | and " + more + " more" : "");
     }
 
     private static String plainOrQuoted(String name) {
-        return PLAIN_NAME.matcher(name).matches() ? name : printable(WireValues.quote(name));
-    }
-
-    private static String printable(String text) {
-        return UNPRINTABLE.matcher(text).replaceAll(" ");
+        return PLAIN_NAME.matcher(name).matches() ? name : WireValues.quote(name);
     }
 }

@@ -30,7 +30,7 @@ class ReviewLogEntryTest {
         ReviewLogEntry entry = entry(creating(JOB));
 
         assertThat(entry.isRoutine()).isFalse();
-        assertThat(entry.message()).isEqualTo("Allowed CREATE of Job ns/train at /jobs/validate");
+        assertThat(line(entry)).isEqualTo("ns/train: CREATE allowed at /jobs/validate");
     }
 
     @Test
@@ -39,8 +39,8 @@ class ReviewLogEntryTest {
 
         assertThat(entry(updating(JOB, JOB)).isRoutine()).isTrue();
         assertThat(denied.isRoutine()).isFalse();
-        assertThat(denied.message())
-                .isEqualTo("Denied UPDATE of Job ns/train at /jobs/validate: a | b | c | and 2 more");
+        assertThat(line(denied))
+                .isEqualTo("ns/train: UPDATE denied at /jobs/validate: a | b | c | and 2 more");
     }
 
     @Test
@@ -52,7 +52,7 @@ class ReviewLogEntryTest {
         ReviewLogEntry entry = entry(AdmissionRequest.parse(Json.bytes(review), "Job"), "why");
 
         assertThat(entry.isRoutine()).isTrue();
-        assertThat(entry.message()).isEqualTo("Denied dry-run CREATE of Job ns/run-* at /jobs/validate: why");
+        assertThat(line(entry)).isEqualTo("ns/run-*: dry-run CREATE denied at /jobs/validate: why");
     }
 
     @Test
@@ -60,18 +60,19 @@ class ReviewLogEntryTest {
         ReviewLogEntry entry = entry(null, "too deep");
 
         assertThat(entry.isRoutine()).isFalse();
-        assertThat(entry.message()).isEqualTo("Denied an unreadable review of a Job at /jobs/validate: too deep");
+        assertThat(line(entry)).isEqualTo("?: unreadable request denied at /jobs/validate: too deep");
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {'\n', '\r', 0x1b, 0x85, 0x2028, 0x2029, 0x202e})
-    void aUsersTextCannotStartOrHideALine(int character) {
-        String forged = "x" + Character.toString(character) + "Allowed CREATE of Job other/job" + "y".repeat(10_000);
+    @Test
+    void aNameThatImitatesAnotherLineIsQuotedAndLongTextIsTruncated() {
+        String imitation = "other: CREATE allowed" + "y".repeat(10_000);
         ObjectNode job = JOB.deepCopy();
-        job.withObjectProperty("metadata").put("name", forged);
+        job.withObjectProperty("metadata").put("name", imitation);
 
-        assertThat(entry(creating(job), forged).message())
-                .startsWith("Denied CREATE of Job ns/\"x")
-                .matches("[ -~]{1,1200}");
+        assertThat(line(entry(creating(job), imitation))).startsWith("ns/\"other: CREATE allowed").hasSizeLessThan(1_200);
+    }
+
+    private static String line(ReviewLogEntry entry) {
+        return entry.object().key() + ": " + entry.text();
     }
 }

@@ -1,5 +1,6 @@
 package io.merapi.admission.service.http;
 
+import io.merapi.client.runtime.ObjectLog;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.admission.core.config.AdmissionSettings;
@@ -143,11 +144,8 @@ public final class WebhookResource {
     }
 
     private static void log(ReviewLogEntry entry) {
-        if (!entry.isRoutine()) {
-            LOG.info("{}", entry.message());
-        } else if (LOG.isDebugEnabled()) {
-            LOG.debug("{}", entry.message());
-        }
+        ObjectLog log = ObjectLog.of(LOG, entry.webhook().kind);
+if (!entry.isRoutine()) { log.info(entry.object(), entry.text()); } else if (log.isDebugEnabled()) { log.debug(entry.object(), entry.text()); }
     }
 
     private static Response ok(AdmissionResponse response, String uid) {
