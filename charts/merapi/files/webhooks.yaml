@@ -26,7 +26,7 @@ webhooks:
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
-  # The only one that sees pods: those of namespaces that ask for it. Without an answer, a pod stays as it is.
+  # The only webhook for pods, in the namespaces that opt in. If it fails, the pod is admitted unchanged.
   - name: routepod.merapi.io
     clientConfig:
       service: {name: merapi-admission, namespace: merapi-system, path: /pods/mutate}

@@ -15,7 +15,7 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
-  # Whether a queue that is to be deleted still runs pods. Only the pods' metadata is read, and RBAC has no narrower right.
+  # Whether a queue that is to be deleted still runs pods. Only the pods' metadata is read, and RBAC has no narrower permission.
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
@@ -61,7 +61,7 @@ metadata:
   name: merapi-admission
   namespace: merapi-system
 rules:
-  # Pod templates are judged by dry runs. RBAC cannot tell those from real writes, so they stay in our own namespace.
+  # Pod templates are validated by dry runs. RBAC cannot tell those from real writes, so they stay in our own namespace.
   - apiGroups: [""]
     resources: [podtemplates]
     verbs: [create]

@@ -9,7 +9,7 @@ kind: ClusterRole
 metadata:
   name: merapi-controller
 rules:
-  # patch: the job-forwarding annotation and the names of claims. create and delete: CronJobs, JobFlows and the time to live.
+  # patch: the job-forwarding annotation and the names of PVCs. create and delete: CronJobs, JobFlows and the time to live.
   - apiGroups: [batch.volcano.sh]
     resources: [jobs]
     verbs: [get, list, watch, create, patch, delete]
@@ -25,7 +25,7 @@ rules:
   - apiGroups: [flow.volcano.sh]
     resources: [jobflows/status, jobtemplates/status]
     verbs: [patch]
-  # Some clusters ask for this right before an owner reference may set blockOwnerDeletion.
+  # Some clusters require this permission before an owner reference may set blockOwnerDeletion.
   - apiGroups: [batch.volcano.sh]
     resources: [jobs/finalizers, cronjobs/finalizers]
     verbs: [update]
@@ -46,8 +46,8 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
-  # The objects of plugins and volumes. But for the controller's own ConfigMap only their metadata is read, and RBAC has
-  # no narrower right.
+  # The objects of plugins and volumes. Except for the controller's ConfigMap, only their metadata is read, and RBAC has
+  # no narrower permission.
   - apiGroups: [""]
     resources: [configmaps, secrets]
     verbs: [list, watch, create, patch, delete]

@@ -9,7 +9,7 @@ kind: ClusterRole
 metadata:
   name: merapi-scheduler
 rules:
-  # get: to learn what came of a bind. delete: to evict.
+  # get: to learn whether a bind took effect. delete: to evict.
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, delete]

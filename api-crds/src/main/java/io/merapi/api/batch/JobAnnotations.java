@@ -16,20 +16,20 @@ public final class JobAnnotations {
 
     /** The error message for each malformed annotation, by its key. */
     public static Map<String, String> errors(Map<String, String> annotations) {
-        var faults = new TreeMap<String, String>();
+        var errors = new TreeMap<String, String>();
         for (String key : List.of(Keys.SUSPEND, Keys.FORCE_DELETE_LOST_PODS)) {
             String value = annotations.getOrDefault(key, "false");
             if (!value.equals("true") && !value.equals("false")) {
-                faults.put(key, WireValues.quote(value) + " is neither \"true\" nor \"false\"");
+                errors.put(key, WireValues.quote(value) + " is neither \"true\" nor \"false\"");
             }
         }
         String deadline = annotations.get(Keys.ACTIVE_DEADLINE);
         if (deadline != null && activeDeadline(deadline).isEmpty()) {
-            faults.put(
+            errors.put(
                     Keys.ACTIVE_DEADLINE,
                     WireValues.quote(deadline) + " is not a duration above 0, such as 90s or 1h30m");
         }
-        return faults;
+        return errors;
     }
 
     public static boolean forceDeletesLostPods(Job job) {

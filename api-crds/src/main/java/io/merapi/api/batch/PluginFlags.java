@@ -46,10 +46,10 @@ public final class PluginFlags {
     private int read(List<String> items, int position) {
         String item = WireValues.textOr(items.get(position), "");
         int equals = item.indexOf('=');
-        String spelling = equals < 0 ? item : item.substring(0, equals);
-        Flag flag = item.startsWith("-") ? flags.get(spelling.replaceFirst("^--?", "")) : null;
+        String flagName = equals < 0 ? item : item.substring(0, equals);
+        Flag flag = item.startsWith("-") ? flags.get(flagName.replaceFirst("^--?", "")) : null;
         if (flag == null) {
-            addError(position, null, () -> unknownFlagMessage(spelling));
+            addError(position, null, () -> unknownFlagMessage(flagName));
         } else if (equals >= 0) {
             setValue(flag, item.substring(equals + 1), position);
         } else if (flag.type() == JobPlugin.FlagType.BOOLEAN) {
@@ -70,11 +70,11 @@ public final class PluginFlags {
         }
     }
 
-    private String unknownFlagMessage(String spelling) {
+    private String unknownFlagMessage(String flagName) {
         List<String> known = flags.keySet().stream().map(name -> "--" + name).toList();
-        return WireValues.quote(spelling) + " is ignored, as "
+        return WireValues.quote(flagName) + " is ignored, as "
                 + (known.isEmpty() ? "the plugin takes no arguments" : "it is not one of " + String.join(", ", known))
-                + Names.didYouMean(spelling, known);
+                + Names.didYouMean(flagName, known);
     }
 
     private void setValue(Flag flag, String value, int position) {

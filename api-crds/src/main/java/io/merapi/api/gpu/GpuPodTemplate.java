@@ -91,16 +91,16 @@ public final class GpuPodTemplate {
         List<JsonNode> containers = spec.path("containers").isArray()
                 ? spec.path("containers").valueStream().toList()
                 : List.of();
-        int[] asking = IntStream.range(0, containers.size())
+        int[] gpuContainer = IntStream.range(0, containers.size())
                 .filter(position -> requestsGpu(containers.get(position)))
                 .toArray();
-        if (asking.length > 1
+        if (gpuContainer.length > 1
                 || requestsGpu(spec)
                 || spec.path("initContainers").valueStream().anyMatch(GpuPodTemplate::requestsGpu)) {
             throw new IllegalArgumentException(
                     "only one container, and no init container, may ask for " + Keys.ANY_GPU);
         }
-        return asking.length == 0 ? Optional.empty() : Optional.of(new GpuPodTemplate(template, asking[0]));
+        return gpuContainer.length == 0 ? Optional.empty() : Optional.of(new GpuPodTemplate(template, gpuContainer[0]));
     }
 
     private static boolean requestsGpu(JsonNode holder) {
@@ -138,43 +138,44 @@ public final class GpuPodTemplate {
      * images.
      */
     public ObjectNode withoutGpu() {
-        ObjectNode bare = template.deepCopy();
-        ObjectNode asking = containerIn(bare);
+        ObjectNode withoutGpu = template.deepCopy();
+        ObjectNode gpuContainer = containerIn(withoutGpu);
         for (String list : RESOURCE_LISTS) {
-            if (asking.path("resources").path(list) instanceof ObjectNode amounts) {
+            if (gpuContainer.path("resources").path(list) instanceof ObjectNode amounts) {
                 amounts.remove(OWN_RESOURCES);
             }
         }
-        if (asking.path("image").asText("").isEmpty()) {
+        if (gpuContainer.path("image").asText("").isEmpty()) {
             annotationsWithPrefix(Keys.GPU_IMAGE).values().stream()
                     .findFirst()
-                    .ifPresent(image -> asking.put("image", image));
+                    .ifPresent(image -> gpuContainer.put("image", image));
         }
-        return bare;
+        return withoutGpu;
     }
 
     /** The template for a pod on this GpuKind. An annotation for the kind overrides one for its vendor. */
     public ObjectNode forKind(String name, GpuKindSpec kind) {
         ObjectNode result = withoutGpu();
         ObjectNode spec = result.withObjectProperty("spec");
-        ObjectNode asking = containerIn(result);
+        ObjectNode gpuContainer = containerIn(result);
         result.withObjectProperty("metadata").withObjectProperty("labels").put(Keys.GPU_KIND, name);
         result.withObjectProperty("metadata")
                 .withObjectProperty("annotations")
                 .put(Keys.GPU_KIND_REVISION, kind.revision());
-        asking.withObjectProperty("resources")
+        gpuContainer
+                .withObjectProperty("resources")
                 .withObjectProperty("limits")
                 .put(kind.resourceName(), Integer.toString(request.count()));
-        addMemory(spec, asking, request.hostMemory(kind));
+        addMemory(spec, gpuContainer, request.hostMemory(kind));
 
         var variables = new TreeMap<String, String>();
         for (String vendorOrKind : List.of(kind.vendor(), name)) {
             Optional.ofNullable(annotationsWithPrefix(Keys.GPU_IMAGE).get(vendorOrKind))
-                    .ifPresent(image -> asking.put("image", image));
+                    .ifPresent(image -> gpuContainer.put("image", image));
             variables.putAll(annotationsWithPrefix(Keys.GPU_ENV + vendorOrKind + "."));
         }
         if (!variables.isEmpty()) {
-            setVariables(asking.withArrayProperty("env"), variables);
+            setVariables(gpuContainer.withArrayProperty("env"), variables);
         }
 
         kind.nodeSelector()
@@ -219,10 +220,10 @@ public final class GpuPodTemplate {
     /** Replaces an existing variable in place, because later variables may refer to it. */
     private static void setVariables(ArrayNode env, Map<String, String> variables) {
         var absent = new TreeMap<>(variables);
-        for (int place = 0; place < env.size(); place++) {
-            String name = env.get(place).path("name").asText();
+        for (int position = 0; position < env.size(); position++) {
+            String name = env.get(position).path("name").asText();
             if (variables.containsKey(name)) {
-                env.set(place, Json.object().put("name", name).put("value", variables.get(name)));
+                env.set(position, Json.object().put("name", name).put("value", variables.get(name)));
                 absent.remove(name);
             }
         }

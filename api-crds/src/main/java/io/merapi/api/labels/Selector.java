@@ -28,10 +28,10 @@ public record Selector(List<Requirement> requirements) {
                                                 "In",
                                                 List.of(WireValues.textOr(label.getValue(), "")))),
                         WireValues.listOrEmpty(selector.getMatchExpressions()).stream()
-                                .map(test -> new Requirement(
-                                        WireValues.textOr(test.getKey(), ""),
-                                        WireValues.textOr(test.getOperator(), ""),
-                                        WireValues.listOrEmpty(test.getValues()))))
+                                .map(requirement -> new Requirement(
+                                        WireValues.textOr(requirement.getKey(), ""),
+                                        WireValues.textOr(requirement.getOperator(), ""),
+                                        WireValues.listOrEmpty(requirement.getValues()))))
                 .distinct()
                 .toList());
     }

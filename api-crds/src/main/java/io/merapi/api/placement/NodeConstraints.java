@@ -119,6 +119,7 @@ public record NodeConstraints(
         return affinity.isEmpty()
                 || affinity.stream()
                         .anyMatch(term -> term.stream()
-                                .allMatch(test -> !test.key().equals(Requirement.NODE_NAME) || test.matches(labels)));
+                                .allMatch(requirement -> !requirement.key().equals(Requirement.NODE_NAME)
+                                        || requirement.matches(labels)));
     }
 }

@@ -32,8 +32,9 @@ public final class PodResources {
     }
 
     /**
-     * As for its spec, but a container that is being resized counts with the most that it has, was granted or asks for. What it
-     * asks for is left out once the kubelet has found that infeasible.
+     * Like the requests of its spec, except for a container in an in-place resize. That counts with the largest of its
+     * actual, allocated and desired requests, and the desired ones are ignored once the kubelet reports them
+     * infeasible.
      */
     public static NavigableMap<String, Long> requests(PartialPod pod) {
         return requests(pod.spec(), container -> requestedDuringResize(container, pod.status()));
@@ -99,7 +100,9 @@ public final class PodResources {
         return null;
     }
 
-    /** Compares spellings, which the API server makes canonical, so that a pod at rest has nothing parsed twice. */
+    /**
+     * Compares the text, which the API server canonicalizes, so that a pod with no resize has no quantity parsed twice.
+     */
     private static boolean isResizeComplete(
             PartialContainer container, RequestsAndLimits actual, PartialContainerStatus status) {
         Map<String, Quantity> asked = container.resources().requests();

@@ -39,16 +39,16 @@ public final class QuotaScopes {
     }
 
     private static boolean crossesNamespaces(Affinity affinity) {
-        var near = affinity.getPodAffinity();
-        var apart = affinity.getPodAntiAffinity();
-        return (near != null
+        var podAffinity = affinity.getPodAffinity();
+        var podAntiAffinity = affinity.getPodAntiAffinity();
+        return (podAffinity != null
                         && namesNamespaces(
-                                near.getRequiredDuringSchedulingIgnoredDuringExecution(),
-                                near.getPreferredDuringSchedulingIgnoredDuringExecution()))
-                || (apart != null
+                                podAffinity.getRequiredDuringSchedulingIgnoredDuringExecution(),
+                                podAffinity.getPreferredDuringSchedulingIgnoredDuringExecution()))
+                || (podAntiAffinity != null
                         && namesNamespaces(
-                                apart.getRequiredDuringSchedulingIgnoredDuringExecution(),
-                                apart.getPreferredDuringSchedulingIgnoredDuringExecution()));
+                                podAntiAffinity.getRequiredDuringSchedulingIgnoredDuringExecution(),
+                                podAntiAffinity.getPreferredDuringSchedulingIgnoredDuringExecution()));
     }
 
     private static boolean namesNamespaces(

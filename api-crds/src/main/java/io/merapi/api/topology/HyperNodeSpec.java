@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Where a HyperNode stands in the network, and what is in it. */
+/** A HyperNode's tier and members. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record HyperNodeSpec(
         @JsonPropertyDescription("Level in the network. The lower, the closer its nodes are to each other.")

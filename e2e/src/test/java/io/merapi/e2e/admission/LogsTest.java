@@ -1,16 +1,17 @@
 package io.merapi.e2e.admission;
 
-import io.merapi.e2e.harness.Cluster;
-import io.merapi.sandbox.config.Component;
-import io.merapi.e2e.harness.EndToEnd;
-import org.junit.jupiter.params.provider.EnumSource;
-import io.merapi.sandbox.ExtraReplica;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.Map;
+
 import io.merapi.api.Json;
+import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.sandbox.ExtraReplica;
+import io.merapi.sandbox.config.Component;
+import java.io.IOException;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What docs/logs.md promises: a line for each admission review, and JSON logs from all three services. */
 @EndToEnd
@@ -43,21 +44,26 @@ class LogsTest {
 
         cluster.tryApply(YamlManifests.job("forger", plugins, YamlManifests.task("work", 1)));
 
-        cluster.eventually(() -> assertThat(cluster.log(Component.ADMISSION).lines().filter(line -> line.contains("FORGED")))
-                .singleElement()
-                .asString()
-                .contains("Job " + cluster.namespace() + "/forger: CREATE denied"));
+        cluster.eventually(
+                () -> assertThat(cluster.log(Component.ADMISSION).lines().filter(line -> line.contains("FORGED")))
+                        .singleElement()
+                        .asString()
+                        .contains("Job " + cluster.namespace() + "/forger: CREATE denied"));
     }
 
     @ParameterizedTest
     @EnumSource(names = {"ADMISSION", "CONTROLLER", "SCHEDULER"})
     void everyLineIsJsonWhenTheChartsVariableIsSet(Component service) throws IOException {
-        Map<String, String> settings = Map.of("QUARKUS_LOG_CONSOLE_JSON_ENABLED", "true", "QUARKUS_SHUTDOWN_DELAY", "0s");
+        Map<String, String> settings =
+                Map.of("QUARKUS_LOG_CONSOLE_JSON_ENABLED", "true", "QUARKUS_SHUTDOWN_DELAY", "0s");
         try (var replica = ExtraReplica.start(cluster.sandbox(), service, "json", settings)) {
             cluster.eventually(() -> {
                 assertThat(replica.log()).contains("started in");
                 for (String line : replica.log().lines().toList()) {
-                    assertThat(Json.MAPPER.readTree(line).fieldNames()).toIterable().as(line).contains("timestamp", "level", "message");
+                    assertThat(Json.MAPPER.readTree(line).fieldNames())
+                            .toIterable()
+                            .as(line)
+                            .contains("timestamp", "level", "message");
                 }
             });
         }

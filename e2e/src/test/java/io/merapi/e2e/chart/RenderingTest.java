@@ -201,24 +201,28 @@ class RenderingTest {
     }
 
     @Test
-void theLogLevelAndFormatAreSetForEachService() {
-    YamlDocuments rendered = render("{common: {logFormat: json}, scheduler: {logFormat: text, logLevel: DEBUG}}");
+    void theLogLevelAndFormatAreSetForEachService() {
+        YamlDocuments rendered = render("{common: {logFormat: json}, scheduler: {logFormat: text, logLevel: DEBUG}}");
 
-    assertThat(logSettings(render(""), "admission")).containsExactly("QUARKUS_LOG_LEVEL=INFO");
-    assertThat(logSettings(rendered, "scheduler")).containsExactly("QUARKUS_LOG_LEVEL=DEBUG");
-    for (String service : List.of("admission", "controller")) {
-        assertThat(logSettings(rendered, service)).containsExactly("QUARKUS_LOG_LEVEL=INFO", "QUARKUS_LOG_CONSOLE_JSON_ENABLED=true");
+        assertThat(logSettings(render(""), "admission")).containsExactly("QUARKUS_LOG_LEVEL=INFO");
+        assertThat(logSettings(rendered, "scheduler")).containsExactly("QUARKUS_LOG_LEVEL=DEBUG");
+        for (String service : List.of("admission", "controller")) {
+            assertThat(logSettings(rendered, service))
+                    .containsExactly("QUARKUS_LOG_LEVEL=INFO", "QUARKUS_LOG_CONSOLE_JSON_ENABLED=true");
+        }
     }
-}
 
-private static Stream<String> logSettings(YamlDocuments rendered, String service) {
-    return rendered.get("Deployment", "merapi-" + service).at("/spec/template/spec/containers/0/env").valueStream()
-        .map(variable -> variable.path("name").asText() + "=" + variable.path("value").asText())
-        .filter(setting -> setting.startsWith("QUARKUS_LOG_"));
-}
+    private static Stream<String> logSettings(YamlDocuments rendered, String service) {
+        return rendered.get("Deployment", "merapi-" + service)
+                .at("/spec/template/spec/containers/0/env")
+                .valueStream()
+                .map(variable -> variable.path("name").asText() + "="
+                        + variable.path("value").asText())
+                .filter(setting -> setting.startsWith("QUARKUS_LOG_"));
+    }
 
-@Test
-void certManagersCertificateReachesThePodsAndTheWebhooks() {
+    @Test
+    void certManagersCertificateReachesThePodsAndTheWebhooks() {
         YamlDocuments rendered = render("admission: {certManager: {enabled: true}}", "--namespace=batch");
 
         JsonNode certificate = rendered.get("Certificate", "merapi-admission").get("spec");

@@ -67,11 +67,11 @@ public final class HyperNodeRules {
             result.warn(field, "is not set, so the member selects nothing");
             return;
         }
-        long ways = Stream.of(selector.exactMatch(), selector.regexMatch(), selector.labelMatch())
+        long matchersSet = Stream.of(selector.exactMatch(), selector.regexMatch(), selector.labelMatch())
                 .filter(Objects::nonNull)
                 .count();
-        if (ways != 1) {
-            result.deny(field, "has " + ways + " of exactMatch, regexMatch and labelMatch; give exactly one");
+        if (matchersSet != 1) {
+            result.deny(field, "has " + matchersSet + " of exactMatch, regexMatch and labelMatch; give exactly one");
         } else if (selector.exactMatch() != null) {
             checkName(
                     field.at("exactMatch").at("name"),

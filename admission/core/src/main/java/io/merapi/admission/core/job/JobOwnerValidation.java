@@ -21,19 +21,20 @@ public record JobOwnerValidation(ValidationResult result, List<ChildJob> childJo
      * @param toOwnerPath rewrites a message that starts with a field path in the job, so that it points into the owner
      */
     public record ChildJob(ObjectNode job, UnaryOperator<String> toOwnerPath) {
-        public static ChildJob of(String name, JsonNode metadata, JsonNode spec, UnaryOperator<String> place) {
+        public static ChildJob of(String name, JsonNode metadata, JsonNode spec, UnaryOperator<String> field) {
             ObjectNode job = Json.object();
             job.set(
                     "metadata",
                     (metadata instanceof ObjectNode fields ? fields.deepCopy() : Json.object()).put("name", name));
             job.set("spec", spec.isObject() ? spec : Json.object());
-            return new ChildJob(job, place);
+            return new ChildJob(job, field);
         }
 
         /** The request that the validating webhook would get for this job, after defaulting. */
         public AdmissionRequest defaulted(
-                AdmissionRequest ofParent, Optional<String> namespaceQueue, AdmissionSettings settings) {
-            return ofParent.asCreateOf(JobDefaults.defaultedNewJob(ofParent.asCreateOf(job), namespaceQueue, settings));
+                AdmissionRequest ownerRequest, Optional<String> namespaceQueue, AdmissionSettings settings) {
+            return ownerRequest.asCreateOf(
+                    JobDefaults.defaultedNewJob(ownerRequest.asCreateOf(job), namespaceQueue, settings));
         }
     }
 }

@@ -116,8 +116,8 @@ final class JobUpdateDefaults {
     /** Returns the task's new minimum. Adding replicas does not raise it, because the added pods are elastic. */
     private long adjustTaskMinimum(FieldPath minimum, Task task, Task before) {
         long wanted = defaultMinimum(task);
-        boolean outgrown = task.minimum() > task.replicas() || partitionMinimum(task) > 0;
-        if (outgrown
+        boolean mustFollowSize = task.minimum() > task.replicas() || partitionMinimum(task) > 0;
+        if (mustFollowSize
                 && wanted != task.minimum()
                 && isUnchangedDefault(defaultMinimum(before), task.minAvailable(), before.minAvailable())
                 && !ownership.inManifest(minimum)) {

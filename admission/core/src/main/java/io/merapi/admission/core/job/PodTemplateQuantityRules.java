@@ -27,9 +27,9 @@ final class PodTemplateQuantityRules {
     }
 
     private static boolean areValidUnder(FieldPath field, JsonNode node, ValidationResult result) {
-        boolean hold = true;
+        boolean valid = true;
         for (int i = 0; node.isArray() && i < node.size(); i++) {
-            hold &= areValidUnder(field.at(i), node.get(i), result);
+            valid &= areValidUnder(field.at(i), node.get(i), result);
         }
         boolean amounts = field.name().equals("overhead")
                 || (RESOURCE_LISTS.contains(field.name())
@@ -37,12 +37,12 @@ final class PodTemplateQuantityRules {
         for (Map.Entry<String, JsonNode> entry : node.properties()) {
             String name = entry.getKey();
             if (amounts || name.equals(QUANTITY_FIELD_BY_PARENT.get(field.name()))) {
-                hold &= isCountable(amounts ? field.key(name) : field.at(name), entry.getValue(), result);
+                valid &= isCountable(amounts ? field.key(name) : field.at(name), entry.getValue(), result);
             } else {
-                hold &= areValidUnder(field.at(name), entry.getValue(), result);
+                valid &= areValidUnder(field.at(name), entry.getValue(), result);
             }
         }
-        return hold;
+        return valid;
     }
 
     private static boolean isCountable(FieldPath field, JsonNode quantity, ValidationResult result) {

@@ -68,9 +68,9 @@ public final class PodTemplateRules {
     }
 
     private static void report(
-            FieldPath task, PodTemplateDryRunResult.FieldError fieldError, boolean fatal, ValidationResult result) {
+            FieldPath task, PodTemplateDryRunResult.FieldError fieldError, boolean isError, ValidationResult result) {
         FieldPath field = task.at(fieldError.path());
-        if (fatal) {
+        if (isError) {
             result.deny(field, fieldError.message());
         } else {
             result.warn(field, fieldError.message());

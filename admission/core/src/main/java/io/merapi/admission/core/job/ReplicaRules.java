@@ -13,19 +13,19 @@ final class ReplicaRules {
     private ReplicaRules() {}
 
     static void check(JobSpec spec, ValidationResult result) {
-        boolean tasksSound = true;
+        boolean tasksAreValid = true;
         for (int i = 0; i < spec.tasks().size(); i++) {
             Task task = spec.tasks().get(i);
             FieldPath field = JobSizeLimits.TASKS.at(i);
             if (task.replicas() < 0) {
                 result.deny(field.at("replicas"), task.replicas() + " must be 0 or more");
-                tasksSound = false;
+                tasksAreValid = false;
             } else if (task.minimum() < 0 || task.minimum() > task.replicas()) {
                 result.deny(
                         field.at("minAvailable"),
                         "%d must be from 0 to the task's replicas, which is %d"
                                 .formatted(task.minimum(), task.replicas()));
-                tasksSound = false;
+                tasksAreValid = false;
             }
             if (task.partitionPolicy() != null) {
                 checkPartitions(field, task, task.partitionPolicy(), result);
@@ -34,7 +34,7 @@ final class ReplicaRules {
         // If the job's minimum is just the sum of invalid task minimums, those errors are enough.
         boolean derived =
                 spec.minimum() == spec.tasks().stream().mapToLong(Task::minimum).sum();
-        if ((tasksSound || !derived) && (spec.minimum() < 0 || spec.minimum() > spec.totalReplicas())) {
+        if ((tasksAreValid || !derived) && (spec.minimum() < 0 || spec.minimum() > spec.totalReplicas())) {
             result.deny(
                     FieldPath.SPEC.at("minAvailable"),
                     "%d must be from 0 to the total of all tasks' replicas, which is %d"
@@ -58,7 +58,7 @@ final class ReplicaRules {
         NetworkTopologyRules.check(policy, partitions.networkTopology(), result);
         int total = partitions.totalPartitions();
         int size = partitions.partitionSize();
-        int least = partitions.minPartitions();
+        int minPartitions = partitions.minPartitions();
         if (total < 1 || size < 1) {
             result.deny(
                     policy,
@@ -71,15 +71,15 @@ final class ReplicaRules {
                     "%d must equal totalPartitions x partitionSize, which is %d x %d = %d"
                             .formatted(task.replicas(), total, size, (long) total * size));
         }
-        if (least > total) {
+        if (minPartitions > total) {
             result.deny(
                     policy.at("minPartitions"),
-                    "%d must be at most totalPartitions, which is %d".formatted(least, total));
-        } else if (least > 0 && task.minimum() != (long) least * size) {
+                    "%d must be at most totalPartitions, which is %d".formatted(minPartitions, total));
+        } else if (minPartitions > 0 && task.minimum() != (long) minPartitions * size) {
             result.deny(
                     field.at("minAvailable"),
                     "%d must equal minPartitions x partitionSize, which is %d x %d = %d"
-                            .formatted(task.minimum(), least, size, (long) least * size));
+                            .formatted(task.minimum(), minPartitions, size, (long) minPartitions * size));
         }
     }
 }

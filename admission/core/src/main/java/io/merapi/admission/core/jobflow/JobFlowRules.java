@@ -55,7 +55,7 @@ public final class JobFlowRules {
         }
         checkOrder(steps, result);
         // A duplicate step is already denied. Validating it again would only cost another copy of its template.
-        var judged = new HashSet<String>();
+        var validatedSteps = new HashSet<String>();
         for (int i = 0; i < steps.size(); i++) {
             FlowStep step = steps.get(i);
             FieldPath field = STEPS.at(i);
@@ -68,7 +68,7 @@ public final class JobFlowRules {
             }
             if (template == null) {
                 warnOfTemplate(field.at("name"), step.nameOrEmpty(), templates, result);
-            } else if (judged.add(step.nameOrEmpty()) && request.changes(field)) {
+            } else if (validatedSteps.add(step.nameOrEmpty()) && request.changes(field)) {
                 String job = step.jobName(request.name());
                 jobs.add(JobOwnerValidation.ChildJob.of(
                         job,

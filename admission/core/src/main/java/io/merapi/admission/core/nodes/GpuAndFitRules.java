@@ -93,7 +93,7 @@ public final class GpuAndFitRules {
                                 VENDORS.stream(),
                                 inventory.gpuKindNames().stream(),
                                 inventory.gpuKinds().stream()
-                                        .map(model -> model.spec().vendor()))
+                                        .map(gpuKind -> gpuKind.spec().vendor()))
                         .flatMap(names -> names)
                         .distinct()
                         .toList(),
@@ -103,9 +103,9 @@ public final class GpuAndFitRules {
         }
         if (request.eligibleKinds(inventory.gpuKinds()).isEmpty()) {
             // A GpuKind whose memory is unknown may turn out to have enough once a node of that kind joins.
-            boolean open =
-                    inventory.gpuKinds().stream().anyMatch(model -> request.mayUse(model) && model.memory() == 0);
-            if (open) {
+            boolean memoryMayBeEnough =
+                    inventory.gpuKinds().stream().anyMatch(gpuKind -> request.mayUse(gpuKind) && gpuKind.memory() == 0);
+            if (memoryMayBeEnough) {
                 result.warn(template, "the job will wait: " + request.explainNoEligibleKind(inventory.gpuKinds()));
             } else {
                 result.deny(template, "can have no GPU: " + request.explainNoEligibleKind(inventory.gpuKinds()));

@@ -26,9 +26,8 @@ public final class NodeInventory {
                                 ? List.of()
                                 : NodeGpuResource.of(nodeFacts.labels(), nodeFacts.allocatable(), kinds)))
                 .toList();
-        Set<NodeGpuResource> offers = nodes.stream()
-                .flatMap(nodeWithGpus -> nodeWithGpus.gpus().stream())
-                .collect(Collectors.toSet());
+        Set<NodeGpuResource> offers =
+                nodes.stream().flatMap(node -> node.gpus().stream()).collect(Collectors.toSet());
         this.gpuKinds = new TreeMap<>(kinds)
                 .entrySet().stream()
                         .map(kind -> ResolvedGpuKind.of(kind.getKey(), kind.getValue(), offers))

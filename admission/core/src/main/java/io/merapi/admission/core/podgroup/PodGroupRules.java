@@ -56,15 +56,15 @@ public final class PodGroupRules {
                         ResourceListRules.format(resource, value) + " is negative, and reserves nothing");
             }
         });
-        long ofRoles = spec.minTaskMember().values().stream()
+        long taskMinimumSum = spec.minTaskMember().values().stream()
                 .filter(Objects::nonNull)
                 .mapToLong(count -> count)
                 .sum();
-        if (ofRoles > spec.minMember()) {
+        if (taskMinimumSum > spec.minMember()) {
             result.warn(
                     FieldPath.SPEC.at("minTaskMember"),
                     "is not enforced, because its sum of %d is more than spec.minMember, which is %d"
-                            .formatted(ofRoles, spec.minMember()));
+                            .formatted(taskMinimumSum, spec.minMember()));
         }
     }
 }

@@ -37,8 +37,11 @@ public final class QueueReferenceRules {
      * On update this only restores the namespace's default that the object already had. It never changes the queue.
      */
     public static void applyDefault(
-            AdmissionRequest request, Optional<String> ofNamespace, JsonPatchBuilder patch, ValidationResult result) {
-        String queue = ofNamespace
+            AdmissionRequest request,
+            Optional<String> namespaceQueue,
+            JsonPatchBuilder patch,
+            ValidationResult result) {
+        String queue = namespaceQueue
                 .filter(name -> usesNamespaceDefault(request))
                 .filter(name -> !request.isUpdate() || name.equals(queueNameOf(request.oldObject())))
                 .orElse(queueNameOf(request.object()));

@@ -155,16 +155,16 @@ public final class QueueRules {
             return;
         }
         OptionalInt pods = countRunningPods.apply(queue.name());
-        String refusal = "%s still runs %s pod(s); first delete its jobs, or let them finish";
+        String message = "%s still runs %s pod(s); first delete its jobs, or let them finish";
         if (pods.orElse(0) > 0) {
-            result.deny(FieldPath.NAME, refusal.formatted(subject, pods.getAsInt()));
+            result.deny(FieldPath.NAME, message.formatted(subject, pods.getAsInt()));
         } else if (pods.isEmpty()
                 && queue.hasAllocatedPods()
                 && queues.tree().find(queue.name()).orElse(queue).hasAllocatedPods()) {
             // The queues are listed again after the count has timed out, so the status has had time to catch up.
             result.deny(
                     QueueValidationFacts.ALLOCATED_PODS,
-                    refusal.formatted(
+                    message.formatted(
                             subject,
                             QueueValidationFacts.ALLOCATED_PODS.valueIn(object).asText()));
         }

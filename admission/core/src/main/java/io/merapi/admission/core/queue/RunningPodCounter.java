@@ -32,8 +32,8 @@ public final class RunningPodCounter {
      * lost.
      */
     public void addPod(JsonNode pod) {
-        String goneBy = pod.at("/metadata/deletionTimestamp").textValue();
-        if (goneBy != null && !WireValues.timeOrEpoch(goneBy).isAfter(now)) {
+        String gracePeriodEnd = pod.at("/metadata/deletionTimestamp").textValue();
+        if (gracePeriodEnd != null && !WireValues.timeOrEpoch(gracePeriodEnd).isAfter(now)) {
             return;
         }
         JsonNode annotations = pod.at("/metadata/annotations");

@@ -71,9 +71,9 @@ public final class CertificateRotationPlanner {
     /** {@code uptime} must come from a monotonic clock. */
     public RotationPlan plan(ObservedTlsObjects observed, Instant now, Duration uptime) {
         ObservedTlsObjects.SecretFacts secret = observed.secret();
-        var seen = new ObservedContent(observed.webhooks(), secret == null ? Map.of() : secret.data());
-        if (!seen.equals(lastContent)) {
-            lastContent = seen;
+        var content = new ObservedContent(observed.webhooks(), secret == null ? Map.of() : secret.data());
+        if (!content.equals(lastContent)) {
+            lastContent = content;
             unchangedSince = uptime;
         }
         if (observed.hosts().isEmpty()) {
@@ -90,15 +90,15 @@ public final class CertificateRotationPlanner {
         }
         TlsSecretData secretData = TlsSecretData.read(secret.data()).orElse(null);
         if (secretData == null) {
-            Duration left = step.minus(uptime.minus(unchangedSince));
+            Duration remaining = step.minus(uptime.minus(unchangedSince));
             // Let a replica that already serves a trusted certificate repopulate the Secret first, since that fails no
             // request.
-            boolean defers = serving == null
-                    && left.isPositive()
+            boolean waitsForOtherReplica = serving == null
+                    && remaining.isPositive()
                     && observed.webhooks().stream()
-                            .anyMatch(webhookFacts -> !webhookFacts.caBundle().isEmpty());
-            return defers
-                    ? new RotationPlan(null, false, List.of(), null, left)
+                            .anyMatch(webhook -> !webhook.caBundle().isEmpty());
+            return waitsForOtherReplica
+                    ? new RotationPlan(null, false, List.of(), null, remaining)
                     : planOf(observed, now, List.of(repopulateSecret(observed, secret, now)));
         }
         if (serving == null || observed.trusts(secretData.current())) {
@@ -106,8 +106,8 @@ public final class CertificateRotationPlanner {
         }
         String bundle = secretData.caBundle();
         List<TlsWrite> repairs = observed.configurations().stream()
-                .filter(webhookConfigurationFacts -> !webhookConfigurationFacts.hasCaBundle(bundle))
-                .<TlsWrite>map(webhookConfigurationFacts -> new UpdateCaBundle(webhookConfigurationFacts, bundle))
+                .filter(configuration -> !configuration.hasCaBundle(bundle))
+                .<TlsWrite>map(configuration -> new UpdateCaBundle(configuration, bundle))
                 .toList();
         return repairs.isEmpty()
                 ? advance(observed, secret, secretData, now, uptime.minus(unchangedSince))
@@ -122,37 +122,37 @@ public final class CertificateRotationPlanner {
             Instant now,
             Duration unchangedFor) {
         var annotations = new TreeMap<>(secret.annotations());
-        String asked = annotations.get(ROTATE);
-        boolean newlyAsked =
-                asked != null && !asked.equals(annotations.getOrDefault(ROTATING, annotations.get(ROTATED)));
+        String requestedRotation = annotations.get(ROTATE);
+        boolean isNewRequest = requestedRotation != null
+                && !requestedRotation.equals(annotations.getOrDefault(ROTATING, annotations.get(ROTATED)));
         ServingCertificate next = secretData.next();
-        if (newlyAsked
+        if (isNewRequest
                 || !requireNonNullElse(next, secretData.current())
                         .isValidFor(observed.hosts(), now.plus(RENEW_BEFORE))) {
-            if (newlyAsked) {
-                annotations.put(ROTATING, asked);
+            if (isNewRequest) {
+                annotations.put(ROTATING, requestedRotation);
             }
-            String cause = newlyAsked
+            String cause = isNewRequest
                     ? "as " + ROTATE + " asks"
                     : "since the certificate nears its end or lacks a webhook's host";
-            TlsSecretData begun = secretData.withNext(issuer.issue(observed.hosts(), now));
+            TlsSecretData withNext = secretData.withNext(issuer.issue(observed.hosts(), now));
             return planOf(
                     observed,
                     now,
-                    List.of(new UpdateSecret(secret, begun.data(), annotations, "A rotation has begun, " + cause)));
+                    List.of(new UpdateSecret(secret, withNext.data(), annotations, "A rotation has begun, " + cause)));
         }
         if (next == null && secretData.trustedCas().size() == 1 && !annotations.containsKey(ROTATING)) {
             return planOf(observed, now, List.of());
         }
-        Duration left = stepFor(secretData, annotations.containsKey(ROTATING), observed, now)
+        Duration remaining = stepFor(secretData, annotations.containsKey(ROTATING), observed, now)
                 .minus(unchangedFor);
-        if (left.isPositive()) {
+        if (remaining.isPositive()) {
             return new RotationPlan(
                     serving,
                     isServingTrusted(observed, now),
                     List.of(),
                     null,
-                    Collections.min(List.of(left, RESYNC_PERIOD)));
+                    Collections.min(List.of(remaining, RESYNC_PERIOD)));
         }
         if (next != null) {
             TlsSecretData promoted = TlsSecretData.of(next, null, secretData.trustedCas());
@@ -162,27 +162,29 @@ public final class CertificateRotationPlanner {
                     List.of(new UpdateSecret(
                             secret, promoted.data(), annotations, "The new certificate replaces the old")));
         }
-        String answered = annotations.remove(ROTATING);
-        if (answered != null) {
-            annotations.put(ROTATED, answered);
+        String finishedRotation = annotations.remove(ROTATING);
+        if (finishedRotation != null) {
+            annotations.put(ROTATED, finishedRotation);
         }
-        TlsSecretData alone = TlsSecretData.of(secretData.current(), null, List.of());
+        TlsSecretData withoutOldCa = TlsSecretData.of(secretData.current(), null, List.of());
         return planOf(
                 observed,
                 now,
                 List.of(new UpdateSecret(
                         secret,
-                        alone.data(),
+                        withoutOldCa.data(),
                         annotations,
                         "The rotation has finished, and the old authority is dropped")));
     }
 
-    private Duration stepFor(TlsSecretData secretData, boolean asked, ObservedTlsObjects observed, Instant now) {
+    private Duration stepFor(
+            TlsSecretData secretData, boolean requestedRotation, ObservedTlsObjects observed, Instant now) {
         if (!secretData.current().isValidFor(List.of(), now)) {
             // Requests already fail with an expired certificate, so waiting protects nothing.
             return Duration.ZERO;
         }
-        boolean urgent = asked || !secretData.current().isValidFor(observed.hosts(), now.plus(ROUTINE_STEP));
+        boolean urgent =
+                requestedRotation || !secretData.current().isValidFor(observed.hosts(), now.plus(ROUTINE_STEP));
         return urgent ? step : Collections.max(List.of(step, ROUTINE_STEP));
     }
 
@@ -195,9 +197,9 @@ public final class CertificateRotationPlanner {
         List<X509Certificate> trusted = observed.configurations().stream()
                 .flatMap(ObservedTlsObjects.WebhookConfigurationFacts::trustedCas)
                 .toList();
-        ServingCertificate fresh = issuer.issue(observed.hosts(), now);
+        ServingCertificate issued = issuer.issue(observed.hosts(), now);
         TlsSecretData secretData =
-                serving == null ? TlsSecretData.of(fresh, null, trusted) : TlsSecretData.of(serving, fresh, trusted);
+                serving == null ? TlsSecretData.of(issued, null, trusted) : TlsSecretData.of(serving, issued, trusted);
         String logMessage = "The Secret "
                 + (secret.data().isEmpty() ? "was empty" : "held no certificate with its key and authority")
                 + (serving == null
@@ -216,13 +218,10 @@ public final class CertificateRotationPlanner {
             return List.of();
         }
         return observed.configurations().stream()
-                .filter(webhookConfigurationFacts -> !webhookConfigurationFacts.trusts(own))
-                .<TlsWrite>map(webhookConfigurationFacts -> new UpdateCaBundle(
-                        webhookConfigurationFacts,
-                        TlsSecretData.of(
-                                        own,
-                                        null,
-                                        webhookConfigurationFacts.trustedCas().toList())
+                .filter(configuration -> !configuration.trusts(own))
+                .<TlsWrite>map(configuration -> new UpdateCaBundle(
+                        configuration,
+                        TlsSecretData.of(own, null, configuration.trustedCas().toList())
                                 .caBundle()))
                 .toList();
     }

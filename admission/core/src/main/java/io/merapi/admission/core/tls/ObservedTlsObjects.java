@@ -25,14 +25,12 @@ public record ObservedTlsObjects(
 
     public record WebhookConfigurationFacts(String kind, String resourceVersion, List<WebhookFacts> webhooks) {
         boolean hasCaBundle(String bundle) {
-            return webhooks.stream()
-                    .allMatch(webhookFacts -> webhookFacts.caBundle().equals(bundle));
+            return webhooks.stream().allMatch(webhook -> webhook.caBundle().equals(bundle));
         }
 
         boolean trusts(ServingCertificate certificate) {
             String ca = Pem.of(List.of(certificate.ca()));
-            return webhooks.stream()
-                    .allMatch(webhookFacts -> webhookFacts.caBundle().contains(ca));
+            return webhooks.stream().allMatch(webhook -> webhook.caBundle().contains(ca));
         }
 
         Stream<X509Certificate> trustedCas() {
@@ -51,12 +49,11 @@ public record ObservedTlsObjects(
 
     List<WebhookFacts> webhooks() {
         return configurations.stream()
-                .flatMap(webhookConfigurationFacts -> webhookConfigurationFacts.webhooks().stream())
+                .flatMap(configuration -> configuration.webhooks().stream())
                 .toList();
     }
 
     boolean trusts(ServingCertificate certificate) {
-        return configurations.stream()
-                .allMatch(webhookConfigurationFacts -> webhookConfigurationFacts.trusts(certificate));
+        return configurations.stream().allMatch(configuration -> configuration.trusts(certificate));
     }
 }

@@ -62,10 +62,10 @@ record TlsSecretData(ServingCertificate current, @Nullable ServingCertificate ne
     }
 
     /** An earlier next certificate was never served, so its CA is dropped at once. */
-    TlsSecretData withNext(ServingCertificate fresh) {
+    TlsSecretData withNext(ServingCertificate issued) {
         return of(
                 current,
-                fresh,
+                issued,
                 trustedCas.stream()
                         .filter(ca -> next == null || !ca.equals(next.ca()))
                         .toList());

@@ -1,13 +1,13 @@
 package io.merapi.admission.core.webhook;
 
 import io.merapi.admission.core.review.AdmissionRequest;
-import java.util.stream.Collectors;
 import io.merapi.admission.core.review.FieldPath;
-import org.jspecify.annotations.Nullable;
-import io.merapi.api.ObjectRef;
 import io.merapi.admission.core.review.ValidationResult;
+import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is logged for one admission review, as in {@code Job ml/train: CREATE denied at /jobs/validate: spec.queue: ...}. The
@@ -32,13 +32,15 @@ public record ReviewLogEntry(Webhook webhook, @Nullable AdmissionRequest request
         if (request == null) {
             return new ObjectRef("", "?", "");
         }
-        String prefix = FieldPath.METADATA.at("generateName").valueIn(request.object()).asText("");
+        String prefix =
+                FieldPath.METADATA.at("generateName").valueIn(request.object()).asText("");
         String name = request.name().isEmpty() ? plainOrQuoted(prefix) + "*" : plainOrQuoted(request.name());
         return new ObjectRef(plainOrQuoted(request.namespace()), name, "");
     }
 
     public String text() {
-        String operation = request == null ? "unreadable request" : (request.dryRun() ? "dry-run " : "") + request.operation();
+        String operation =
+                request == null ? "unreadable request" : (request.dryRun() ? "dry-run " : "") + request.operation();
         return result.allowed()
                 ? operation + " allowed at " + webhook.path
                 : operation + " denied at " + webhook.path + ": " + reason();

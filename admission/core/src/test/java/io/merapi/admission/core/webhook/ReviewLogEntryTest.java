@@ -13,8 +13,6 @@ import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Json;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class ReviewLogEntryTest {
     private static final ObjectNode JOB = object("train", "");
@@ -39,8 +37,7 @@ class ReviewLogEntryTest {
 
         assertThat(entry(updating(JOB, JOB)).isRoutine()).isTrue();
         assertThat(denied.isRoutine()).isFalse();
-        assertThat(line(denied))
-                .isEqualTo("ns/train: UPDATE denied at /jobs/validate: a | b | c | and 2 more");
+        assertThat(line(denied)).isEqualTo("ns/train: UPDATE denied at /jobs/validate: a | b | c | and 2 more");
     }
 
     @Test
@@ -69,7 +66,9 @@ class ReviewLogEntryTest {
         ObjectNode job = JOB.deepCopy();
         job.withObjectProperty("metadata").put("name", imitation);
 
-        assertThat(line(entry(creating(job), imitation))).startsWith("ns/\"other: CREATE allowed").hasSizeLessThan(1_200);
+        assertThat(line(entry(creating(job), imitation)))
+                .startsWith("ns/\"other: CREATE allowed")
+                .hasSizeLessThan(1_200);
     }
 
     private static String line(ReviewLogEntry entry) {

@@ -102,14 +102,14 @@ public final class ReloadableKeyStore implements HttpServerOptionsCustomizer {
 
         @Override
         public X509Certificate @Nullable [] getCertificateChain(String alias) {
-            return named(alias)
+            return findByAlias(alias)
                     .map(keyEntry -> keyEntry.chain().toArray(X509Certificate[]::new))
                     .orElse(null);
         }
 
         @Override
         public @Nullable PrivateKey getPrivateKey(String alias) {
-            return named(alias).map(KeyEntry::key).orElse(null);
+            return findByAlias(alias).map(KeyEntry::key).orElse(null);
         }
 
         @Override
@@ -123,7 +123,7 @@ public final class ReloadableKeyStore implements HttpServerOptionsCustomizer {
             return null;
         }
 
-        private Optional<KeyEntry> named(String alias) {
+        private Optional<KeyEntry> findByAlias(String alias) {
             return entries.stream()
                     .filter(keyEntry -> keyEntry.alias().equals(alias))
                     .findFirst();

@@ -45,10 +45,10 @@ public final class NodeInventoryCache {
     }
 
     ValidationResult validate(Function<NodeInventory, ValidationResult> rules, ReviewDeadline deadline) {
-        ValidationResult fromMemory = rules.apply(inventory());
-        return fromMemory.allowed()
-                ? fromMemory
-                : lookups.gpuKinds(deadline).map(this::inventoryWith).map(rules).orElse(fromMemory);
+        ValidationResult fromCache = rules.apply(inventory());
+        return fromCache.allowed()
+                ? fromCache
+                : lookups.gpuKinds(deadline).map(this::inventoryWith).map(rules).orElse(fromCache);
     }
 
     private synchronized NodeInventory inventory() {

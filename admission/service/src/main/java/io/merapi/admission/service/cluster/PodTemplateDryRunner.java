@@ -51,20 +51,21 @@ final class PodTemplateDryRunner {
 
     /** Returns the results that were cached or that arrived before the deadline. */
     Map<ObjectNode, PodTemplateDryRunResult> dryRunAll(Set<ObjectNode> templates, ReviewDeadline deadline) {
-        var window = new Semaphore(MAX_CALLS_IN_FLIGHT);
-        var asked = new HashMap<ObjectNode, CompletableFuture<PodTemplateDryRunResult>>();
+        var inFlight = new Semaphore(MAX_CALLS_IN_FLIGHT);
+        var pending = new HashMap<ObjectNode, CompletableFuture<PodTemplateDryRunResult>>();
         for (ObjectNode template : templates) {
             String key = digest(template);
             CompletableFuture<PodTemplateDryRunResult> known = results.getIfPresent(key);
             if (known != null) {
-                asked.put(template, known);
-            } else if (deadline.acquire(window)) {
-                asked.put(template, dryRunOnce(key, template).whenComplete((_, _) -> window.release()));
+                pending.put(template, known);
+            } else if (deadline.acquire(inFlight)) {
+                pending.put(template, dryRunOnce(key, template).whenComplete((_, _) -> inFlight.release()));
             }
         }
-        var answered = new HashMap<ObjectNode, PodTemplateDryRunResult>();
-        asked.forEach((template, dryRun) -> deadline.await(dryRun).ifPresent(found -> answered.put(template, found)));
-        return answered;
+        var completed = new HashMap<ObjectNode, PodTemplateDryRunResult>();
+        pending.forEach(
+                (template, dryRun) -> deadline.await(dryRun).ifPresent(found -> completed.put(template, found)));
+        return completed;
     }
 
     private CompletableFuture<PodTemplateDryRunResult> dryRunOnce(String key, ObjectNode template) {

@@ -53,16 +53,15 @@ public final class QueueSnapshotCache {
 
     ValidationResult validate(Function<QueueSnapshot, ValidationResult> rules, ReviewDeadline deadline) {
         boolean synced = synced();
-        ValidationResult fromMemory = rules.apply(watched.snapshot());
-        if (synced && !fromMemory.needsFreshQueues()) {
-            return fromMemory;
+        ValidationResult fromCache = rules.apply(watched.snapshot());
+        if (synced && !fromCache.needsFreshQueues()) {
+            return fromCache;
         }
         try {
             return rules.apply(listFresh(deadline));
         } catch (IOException e) {
-            fromMemory.warn(
-                    "judged by the queues as last seen, since they could not be read: " + MessageText.reason(e));
-            return fromMemory;
+            fromCache.warn("judged by the queues as last seen, since they could not be read: " + MessageText.reason(e));
+            return fromCache;
         }
     }
 

@@ -28,9 +28,9 @@ final class RequestMemoryLimiter {
 
     /** Returns the action that releases the bytes, or nothing if the budget is used up. */
     Optional<Runnable> tryAcquire(long bytes) {
-        Semaphore capacity = bytes <= SMALL_BODY_BYTES ? small : large;
+        Semaphore budget = bytes <= SMALL_BODY_BYTES ? small : large;
         int share = Math.clamp(bytes, MIN_BYTES, MAX_BYTES);
-        return capacity.tryAcquire(share) ? Optional.of(() -> capacity.release(share)) : Optional.empty();
+        return budget.tryAcquire(share) ? Optional.of(() -> budget.release(share)) : Optional.empty();
     }
 
     void install(@Observes Filters filters) {

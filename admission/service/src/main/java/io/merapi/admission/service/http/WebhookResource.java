@@ -1,6 +1,5 @@
 package io.merapi.admission.service.http;
 
-import io.merapi.client.runtime.ObjectLog;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.admission.core.config.AdmissionSettings;
@@ -15,6 +14,7 @@ import io.merapi.admission.service.cluster.ClusterReaderFactory;
 import io.merapi.admission.service.cluster.ReviewDeadline;
 import io.merapi.admission.service.config.AdmissionConfig;
 import io.merapi.api.Json;
+import io.merapi.client.runtime.ObjectLog;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.smallrye.common.annotation.RunOnVirtualThread;
@@ -145,7 +145,11 @@ public final class WebhookResource {
 
     private static void log(ReviewLogEntry entry) {
         ObjectLog log = ObjectLog.of(LOG, entry.webhook().kind);
-if (!entry.isRoutine()) { log.info(entry.object(), entry.text()); } else if (log.isDebugEnabled()) { log.debug(entry.object(), entry.text()); }
+        if (!entry.isRoutine()) {
+            log.info(entry.object(), entry.text());
+        } else if (log.isDebugEnabled()) {
+            log.debug(entry.object(), entry.text());
+        }
     }
 
     private static Response ok(AdmissionResponse response, String uid) {
