@@ -69,7 +69,8 @@ class SimulationTest {
 
     @ParameterizedTest
     @EnumSource
-    void aPlantedBugIsCaught(PlantedBug bug) {
+    void aPlantedBugIsCaught(PlantedBug bug) throws ClassNotFoundException {
+        assertThat(bug.hasTarget()).as("the method that %s edits exists", bug).isTrue();
         var loader = new InstrumentingClassLoader(bug);
         Optional<String> failure = LongStream.range(0, DEFAULT_SEEDS)
                 .mapToObj(loader::run)
