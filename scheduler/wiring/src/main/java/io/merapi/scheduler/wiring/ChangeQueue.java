@@ -63,10 +63,6 @@ final class ChangeQueue {
         return drainInto(new ArrayList<>());
     }
 
-    boolean isEmpty() {
-        return changes.isEmpty();
-    }
-
     private List<Change> drainInto(List<Change> taken) {
         changes.drainTo(taken);
         return taken;

@@ -56,22 +56,15 @@ public final class SchedulerWiring {
         changeQueue.open();
     }
 
-    /** Runs one scheduling cycle and submits its writes, if anything has changed or the last plan asked for one by now. */
-    public boolean step(Instant now) {
-        return step(takeChanges(), now);
-    }
-
-    /** As {@link #step(Instant)}, with changes that the caller has already taken. */
+    /**
+     * Runs one scheduling cycle and submits its writes, if there are changes or the last plan asked for a cycle by now.
+     */
     public boolean step(List<Change> changes, Instant now) {
         if (changes.isEmpty() && !isDue(now)) {
             return false;
         }
         dispatch(decide(changes, now));
         return true;
-    }
-
-    public boolean hasChanges() {
-        return !changeQueue.isEmpty();
     }
 
     /** Takes the changes that have arrived, without waiting. */
