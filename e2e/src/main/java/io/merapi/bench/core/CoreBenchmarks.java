@@ -276,7 +276,7 @@ public class CoreBenchmarks {
                 evictions.stream().mapToInt(eviction -> eviction.pods().size()).sum();
         int needed = state.size / 10 * FullClusterState.GPUS;
         if (victims < needed || victims > needed * 1.1 + FullClusterState.LARGEST_GANG) {
-            throw new IllegalStateException(victims + " pods were evicted, where the room of " + needed + " is needed");
+            throw new IllegalStateException(victims + " pods were evicted, where " + needed + " are needed");
         }
         return evictions;
     }

@@ -80,7 +80,8 @@ class CertificatesTest {
                 assertThat(created)
                         .isNotEqualTo(old)
                         .isEqualTo(WebhookFixture.servedCertificate(webhooks.sslContext(), replica.webhookPort()));
-                assertThat(cluster.metric(Component.ADMISSION, "merapi_admission_certificate_expiry_timestamp_seconds"))
+                assertThat(cluster.service(Component.ADMISSION)
+                                .metric("merapi_admission_certificate_expiry_timestamp_seconds"))
                         .isEqualTo((double) created.getNotAfter().toInstant().getEpochSecond());
 
                 stopInTheMiddleOfARequest(replica);
@@ -148,7 +149,7 @@ class CertificatesTest {
 
             webhooks.secret().delete();
             cluster.eventually(
-                    () -> assertThat(cluster.log(Component.ADMISSION)).contains("the Secret does not exist"));
+                    () -> assertThat(cluster.service(Component.ADMISSION).log()).contains("the Secret does not exist"));
             cluster.kubectl("create", "secret", "generic", "-n", "merapi-system", "merapi-admission-tls")
                     .orThrow();
             cluster.eventually(() -> assertThat(webhooks.secret().get().getData())

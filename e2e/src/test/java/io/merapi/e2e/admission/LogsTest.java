@@ -30,7 +30,7 @@ class LogsTest {
         cluster.apply(YamlManifests.job("allowed"));
         cluster.tryApply(YamlManifests.jobIn("denied", "missing"));
 
-        cluster.eventually(() -> assertThat(cluster.log(Component.ADMISSION))
+        cluster.eventually(() -> assertThat(cluster.service(Component.ADMISSION).log())
                 .contains(
                         job + "allowed: CREATE allowed at /jobs/mutate",
                         job + "allowed: CREATE allowed at /jobs/validate",
@@ -44,11 +44,11 @@ class LogsTest {
 
         cluster.tryApply(YamlManifests.job("forger", plugins, YamlManifests.task("work", 1)));
 
-        cluster.eventually(
-                () -> assertThat(cluster.log(Component.ADMISSION).lines().filter(line -> line.contains("FORGED")))
-                        .singleElement()
-                        .asString()
-                        .contains("Job " + cluster.namespace() + "/forger: CREATE denied"));
+        cluster.eventually(() -> assertThat(
+                        cluster.service(Component.ADMISSION).log().lines().filter(line -> line.contains("FORGED")))
+                .singleElement()
+                .asString()
+                .contains("Job " + cluster.namespace() + "/forger: CREATE denied"));
     }
 
     @ParameterizedTest

@@ -124,11 +124,11 @@ class TemplateAdmissionTest {
     }
 
     private double dryRuns() {
-        return cluster.metric(Component.ADMISSION, "merapi_admission_template_dry_runs_total");
+        return cluster.service(Component.ADMISSION).metric("merapi_admission_template_dry_runs_total");
     }
 
     private double liveReads() {
-        return cluster.metric(Component.ADMISSION, "merapi_admission_live_reads_total");
+        return cluster.service(Component.ADMISSION).metric("merapi_admission_live_reads_total");
     }
 
     private static String uniqueTask() {

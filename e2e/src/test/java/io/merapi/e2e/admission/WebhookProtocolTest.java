@@ -39,8 +39,8 @@ class WebhookProtocolTest {
                     .as(body)
                     .isEqualTo(400);
         }
-        assertThat(cluster.metric(
-                        Component.ADMISSION, "merapi_admission_review_seconds_count", "outcome=\"malformed\""))
+        assertThat(cluster.service(Component.ADMISSION)
+                        .metric("merapi_admission_review_seconds_count", "outcome=\"malformed\""))
                 .isGreaterThanOrEqualTo(7);
     }
 
@@ -74,7 +74,10 @@ class WebhookProtocolTest {
 
     @Test
     void thePlainPortServesNoWebhook() throws Exception {
-        URI plain = cluster.http(Component.ADMISSION, "/q/health/ready").uri().resolve("/queues/validate");
+        URI plain = cluster.service(Component.ADMISSION)
+                .http("/q/health/ready")
+                .uri()
+                .resolve("/queues/validate");
 
         assertThat(post(plain.toString(), JSON, REVIEW).statusCode()).isEqualTo(403);
     }
@@ -83,7 +86,8 @@ class WebhookProtocolTest {
     void theWarmUpGoesThroughTheTlsPort() {
         assertThat(cluster.sandbox().dir().logTail(Component.ADMISSION, Integer.MAX_VALUE))
                 .doesNotContain("warm-up failed");
-        assertThat(cluster.http(Component.ADMISSION, "/q/health/ready").body()).containsPattern("\"warm\": ?true");
+        assertThat(cluster.service(Component.ADMISSION).http("/q/health/ready").body())
+                .containsPattern("\"warm\": ?true");
     }
 
     private HttpResponse<String> post(String target, String type, String body) throws Exception {

@@ -55,8 +55,10 @@ class MonitoringTest {
 
         cluster.eventually(() -> {
             List<String> series = Component.SERVICES.stream()
-                    .flatMap(service ->
-                            cluster.metrics(service).lines().map(line -> line + " job=\"" + jobOf(service) + "\""))
+                    .flatMap(service -> cluster.service(service)
+                            .metrics()
+                            .lines()
+                            .map(line -> line + " job=\"" + jobOf(service) + "\""))
                     .toList();
             assertThat(selectors)
                     .filteredOn(selector -> series.stream().noneMatch(line -> selects(selector, line)))

@@ -98,11 +98,13 @@ class HyperNodeTest {
     void aBadConfigurationLeavesTheLastGoodOneInUse() {
         configure("{source: ufm, enabled: true}, " + LABEL_DISCOVERY);
         cluster.eventually(
-                () -> assertThat(cluster.log(Component.CONTROLLER)).contains("the source \"ufm\" is not supported"));
+                () -> assertThat(cluster.service(Component.CONTROLLER).log())
+                        .contains("the source \"ufm\" is not supported"));
 
         configure(LABEL_DISCOVERY.replace("hall", "rack"));
-        cluster.eventually(() -> assertThat(cluster.log(Component.CONTROLLER))
-                .contains("the last good one stays", "\"rack\" is listed twice"));
+        cluster.eventually(
+                () -> assertThat(cluster.service(Component.CONTROLLER).log())
+                        .contains("the last good one stays", "\"rack\" is listed twice"));
         cluster.add(node("a").label("hall", "h1").label("rack", "r1"));
 
         awaitCounts("tier1-r1=1", "tier2-h1=1");
@@ -116,14 +118,14 @@ class HyperNodeTest {
         awaitCounts("tier1-r1=1");
         try {
             cluster.kubectl("delete", "crd", "hypernodes.topology.volcano.sh").orThrow();
-            cluster.eventually(
-                    () -> assertThat(cluster.log(Component.CONTROLLER)).contains(absence));
+            cluster.eventually(() ->
+                    assertThat(cluster.service(Component.CONTROLLER).log()).contains(absence));
             cluster.stop(Component.CONTROLLER);
-            int logged = cluster.log(Component.CONTROLLER).length();
+            int logged = cluster.service(Component.CONTROLLER).log().length();
             cluster.start(Component.CONTROLLER);
 
             cluster.eventuallyAndConsistently(
-                    () -> assertThat(cluster.log(Component.CONTROLLER).substring(logged))
+                    () -> assertThat(cluster.service(Component.CONTROLLER).log().substring(logged))
                             .containsOnlyOnce(absence)
                             .doesNotContain("Cannot write HyperNode", "Cannot watch"));
         } finally {

@@ -67,8 +67,8 @@ class JobLifecycleTest {
 
     private double completedJobs() {
         String name = "volcano_job_completed_phase_count";
-        cluster.eventually(() -> cluster.metric(Component.CONTROLLER, name, "queue_name=\"default\""));
-        return cluster.metric(Component.CONTROLLER, name, "queue_name=\"default\"");
+        cluster.eventually(() -> cluster.service(Component.CONTROLLER).metric(name, "queue_name=\"default\""));
+        return cluster.service(Component.CONTROLLER).metric(name, "queue_name=\"default\"");
     }
 
     @Test

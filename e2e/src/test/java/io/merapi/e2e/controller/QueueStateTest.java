@@ -31,8 +31,8 @@ class QueueStateTest {
         addQueue("team", "{}");
         cluster.apply(
                 "{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: last}, spec: {queue: team}}");
-        cluster.eventually(() -> assertThat(cluster.metric(
-                        Component.CONTROLLER, "volcano_queue_pod_group_pending_count", "queue_name=\"team\""))
+        cluster.eventually(() -> assertThat(cluster.service(Component.CONTROLLER)
+                        .metric("volcano_queue_pod_group_pending_count", "queue_name=\"team\""))
                 .isEqualTo(1));
 
         cluster.queues().setState("team", "Closing");
@@ -57,13 +57,13 @@ class QueueStateTest {
     @Test
     void theMetricsOfAQueueGoWithIt() {
         addQueue("brief", "{}");
-        cluster.eventually(
-                () -> assertThat(cluster.metrics(Component.CONTROLLER)).contains("queue_name=\"brief\""));
+        cluster.eventually(() ->
+                assertThat(cluster.service(Component.CONTROLLER).metrics()).contains("queue_name=\"brief\""));
 
         cluster.kubectl("delete", "queue", "brief").orThrow();
 
-        cluster.eventually(
-                () -> assertThat(cluster.metrics(Component.CONTROLLER)).doesNotContain("queue_name=\"brief\""));
+        cluster.eventually(() ->
+                assertThat(cluster.service(Component.CONTROLLER).metrics()).doesNotContain("queue_name=\"brief\""));
     }
 
     private void addQueue(String name, String spec) {

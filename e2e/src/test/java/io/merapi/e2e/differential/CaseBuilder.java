@@ -95,7 +95,7 @@ final class CaseBuilder {
 
     /** A pod that is already bound. It tolerates every taint, or the controller manager might evict it. */
     ObjectNode addBoundPod(ObjectNode node) {
-        return addNamespaced("v1", "Pod", uniqueName("resident"), """
+        return addNamespaced("v1", "Pod", uniqueName("bound"), """
             spec: {nodeName: %s, automountServiceAccountToken: false, tolerations: [{operator: Exists}],
                    containers: [{name: main, image: none}]}
             """.formatted(nameOf(node)));

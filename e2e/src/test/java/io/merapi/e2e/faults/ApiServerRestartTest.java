@@ -53,7 +53,7 @@ class ApiServerRestartTest {
         long failuresBefore = failedPodWatches();
         restart("long", () -> awaitLongestBackoffs(failuresBefore));
 
-        assertThat(cluster.log(CONTROLLER)).doesNotContain("too old resource version");
+        assertThat(cluster.service(CONTROLLER).log()).doesNotContain("too old resource version");
         assertThat(cluster.list(Job.class)).allMatch(job -> job.getStatus().retryCount() == 0);
         assertThat(Component.SERVICES).allMatch(cluster.sandbox()::isRunning);
     }
@@ -92,12 +92,13 @@ class ApiServerRestartTest {
      */
     private void awaitLongestBackoffs(long before) {
         cluster.eventually(() -> assertThat(failedPodWatches() - before).isGreaterThanOrEqualTo(5));
-        LEADERS.forEach(service -> cluster.eventually(
-                () -> assertThat(cluster.metric(service, "merapi_leader")).isZero()));
+        LEADERS.forEach(service -> cluster.eventually(() ->
+                assertThat(cluster.service(service).metric("merapi_leader")).isZero()));
     }
 
     private long failedPodWatches() {
-        return cluster.log(CONTROLLER)
+        return cluster.service(CONTROLLER)
+                .log()
                 .lines()
                 .filter(line -> line.contains("Cannot watch pods"))
                 .count();

@@ -66,7 +66,7 @@ class CombinedFaultsTest {
                         "{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: garbled}, spec: {minMember: "
                                 + FaultProxy.CORRUPTED_NUMBER + "}}");
         cluster.awaitEvent("garbled", "Unreadable", "bad");
-        cluster.eventually(() -> assertThat(cluster.log(SCHEDULER)).contains("garbled is set aside"));
+        cluster.eventually(() -> assertThat(cluster.service(SCHEDULER).log()).contains("garbled is set aside"));
     }
 
     private void killEachService() {
@@ -117,8 +117,8 @@ class CombinedFaultsTest {
                 .anyMatch(FaultProxy.ProxiedRequest::isWebSocket));
         proxy.stopIntercepting();
         load.awaitProgress("silent watches");
-        assertThat(cluster.log(SCHEDULER)).contains("reconnecting the watches");
-        assertThat(cluster.log(CONTROLLER)).contains("an informer has fallen silent");
+        assertThat(cluster.service(SCHEDULER).log()).contains("reconnecting the watches");
+        assertThat(cluster.service(CONTROLLER).log()).contains("an informer has fallen silent");
     }
 
     private void restartTheControlPlane() {
@@ -143,7 +143,7 @@ class CombinedFaultsTest {
             for (Component service : services) {
                 cluster.eventually(
                         () -> assertThat(cluster.sandbox().isRunning(service)).isFalse());
-                assertThat(cluster.log(service)).contains("was lost, and is now held by \"standby");
+                assertThat(cluster.service(service).log()).contains("was lost, and is now held by \"standby");
             }
             load.awaitProgress("the old leaders woke");
         }

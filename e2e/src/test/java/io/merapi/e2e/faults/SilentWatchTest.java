@@ -45,7 +45,7 @@ class SilentWatchTest {
             repeated.get().pass();
             workloads.submit(vcjob("second", 1));
             workloads.awaitBound("second", 1);
-            assertThat(cluster.log(SCHEDULER)).contains("reconnecting the watches");
+            assertThat(cluster.service(SCHEDULER).log()).contains("reconnecting the watches");
 
             // Now only the PodGroup watch stalls, so the scheduler sees the pods but not their group.
             cluster.eventually(

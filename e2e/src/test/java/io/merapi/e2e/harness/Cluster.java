@@ -26,7 +26,6 @@ import io.merapi.sandbox.host.Await;
 import io.merapi.sandbox.host.CommandResult;
 import io.merapi.sandbox.kubelet.PodBehavior;
 import io.merapi.sandbox.kubelet.SimulatedNodes;
-import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.Arrays;
@@ -54,7 +53,7 @@ public final class Cluster {
     private final String namespace;
     private final KubernetesClient client;
     private final Kubectl kubectl;
-    private final Map<Component, Integer> logStarts = new EnumMap<>(Component.class);
+    private final Map<Component, ServiceProbe> probes = new EnumMap<>(Component.class);
 
     Cluster(Sandbox sandbox, SchedulerConfFile conf, String namespace) {
         this.sandbox = sandbox;
@@ -62,9 +61,7 @@ public final class Cluster {
         this.namespace = namespace;
         this.client = sandbox.client().adapt(NamespacedKubernetesClient.class).inNamespace(namespace);
         this.kubectl = new Kubectl(sandbox, namespace);
-        Component.SERVICES.forEach(service -> logStarts.put(
-                service,
-                Files.exists(sandbox.dir().log(service)) ? wholeLog(service).length() : 0));
+        Component.SERVICES.forEach(service -> probes.put(service, new ServiceProbe(sandbox, service)));
     }
 
     public String namespace() {
@@ -302,37 +299,12 @@ public final class Cluster {
                 .serverSideApply();
     }
 
-    public HttpResponse<String> http(Component service, String path) {
-        return unchecked(() -> sandbox.get(service, path));
+    /** The metrics, health endpoints and log of the admission service, the controller or the scheduler. */
+    public ServiceProbe service(Component service) {
+        return probes.get(service);
     }
 
-    public String metrics(Component service) {
-        return http(service, "/metrics").body();
-    }
-
-    /** The sum of the metric's series that have all these labels, each given as {@code key="value"}. */
-    public double metric(Component service, String name, String... labels) {
-        List<String> series = metrics(service)
-                .lines()
-                .filter(line -> line.startsWith(name + "{") || line.startsWith(name + " "))
-                .filter(line -> Arrays.stream(labels).allMatch(line::contains))
-                .toList();
-        assertThat(series).as("series of %s with %s", name, List.of(labels)).isNotEmpty();
-        return series.stream()
-                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
-                .sum();
-    }
-
-    /** What the component has logged during this test. */
-    public String log(Component component) {
-        return wholeLog(component).substring(logStarts.getOrDefault(component, 0));
-    }
-
-    private String wholeLog(Component component) {
-        return sandbox.dir().logTail(component, Integer.MAX_VALUE);
-    }
-
-    private static <T> T unchecked(Callable<T> action) {
+    static <T> T unchecked(Callable<T> action) {
         try {
             return action.call();
         } catch (Exception e) {

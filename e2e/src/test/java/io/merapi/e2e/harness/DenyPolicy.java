@@ -10,7 +10,7 @@ import io.merapi.api.Json;
  */
 public final class DenyPolicy implements AutoCloseable {
     /** The message of each denial. */
-    public static final String MESSAGE = "vetoed by the test";
+    public static final String MESSAGE = "denied by the test";
 
     private final Cluster cluster;
     private final String policy;
@@ -21,7 +21,7 @@ public final class DenyPolicy implements AutoCloseable {
         this.policy = """
                 apiVersion: admissionregistration.k8s.io/v1
                 kind: ValidatingAdmissionPolicy
-                metadata: {name: veto}
+                metadata: {name: deny}
                 spec:
                   matchConstraints:
                     resourceRules: [{apiGroups: ["*"], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [%s]}]
@@ -29,8 +29,8 @@ public final class DenyPolicy implements AutoCloseable {
                 ---
                 apiVersion: admissionregistration.k8s.io/v1
                 kind: ValidatingAdmissionPolicyBinding
-                metadata: {name: veto}
-                spec: {policyName: veto, validationActions: [Deny]}
+                metadata: {name: deny}
+                spec: {policyName: deny, validationActions: [Deny]}
                 """.formatted(resource, Json.text("object.metadata.name != " + Json.text(name)), MESSAGE);
         cluster.apply(policy);
     }

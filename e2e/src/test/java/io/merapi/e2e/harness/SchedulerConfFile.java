@@ -60,8 +60,9 @@ final class SchedulerConfFile {
 
     private void write(String text) {
         try {
-            Path unsaved = Files.writeString(Files.createDirectories(dir.path()).resolve("draft.conf"), text);
-            Files.move(unsaved, file(), StandardCopyOption.ATOMIC_MOVE);
+            Path temporary =
+                    Files.writeString(Files.createDirectories(dir.path()).resolve("next.conf"), text);
+            Files.move(temporary, file(), StandardCopyOption.ATOMIC_MOVE);
             current = text;
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -56,7 +56,7 @@ class EvictionTest {
         cluster.eventuallyAndConsistently(
                 () -> assertThat(workloads.boundCounts("train", "small", "serve", "serve-too"))
                         .containsExactly(0, 0, 1, 1));
-        assertThat(cluster.metric(Component.SCHEDULER, "volcano_total_preemption_attempts_total"))
+        assertThat(cluster.service(Component.SCHEDULER).metric("volcano_total_preemption_attempts_total"))
                 .isPositive();
         cluster.kubectl("delete", "vcjob", "small", "serve", "serve-too").orThrow();
         workloads.awaitBound("train", 2);

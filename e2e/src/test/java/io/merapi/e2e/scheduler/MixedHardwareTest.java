@@ -86,7 +86,7 @@ class MixedHardwareTest {
     }
 
     private double evictions() {
-        return cluster.metric(Component.SCHEDULER, "volcano_total_preemption_attempts_total");
+        return cluster.service(Component.SCHEDULER).metric("volcano_total_preemption_attempts_total");
     }
 
     @Test

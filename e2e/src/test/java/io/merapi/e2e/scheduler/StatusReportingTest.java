@@ -50,7 +50,7 @@ class StatusReportingTest {
                     .extracting(PodCondition::getStatus, PodCondition::getReason, PodCondition::getMessage)
                     .containsExactly("False", "Unschedulable", message);
             assertThat(cluster.eventsOf("j-w-2")).extracting(Event::getReason).contains("FailedScheduling");
-            assertThat(cluster.metric(Component.SCHEDULER, "volcano_unschedule_job_count"))
+            assertThat(cluster.service(Component.SCHEDULER).metric("volcano_unschedule_job_count"))
                     .isEqualTo(1);
         });
     }
@@ -72,16 +72,17 @@ class StatusReportingTest {
                                 "cpu", 2000L, "memory", 0L, "pods", 2L, "nvidia.com/gpu", 2L, "merapi.io/gpu", 2000L));
             }
             assertThat(cluster.eventsOf("j-w-0")).extracting(Event::getReason).containsExactly("Scheduled");
-            assertThat(cluster.metric(
-                            Component.SCHEDULER,
-                            "volcano_queue_allocated_scalar_resources",
-                            "queue_name=\"default\"",
-                            "resource=\"nvidia.com/gpu\""))
+            assertThat(cluster.service(Component.SCHEDULER)
+                            .metric(
+                                    "volcano_queue_allocated_scalar_resources",
+                                    "queue_name=\"default\"",
+                                    "resource=\"nvidia.com/gpu\""))
                     .isEqualTo(2000);
-            assertThat(cluster.metric(
-                            Component.SCHEDULER, "volcano_e2e_scheduling_latency_milliseconds_bucket", "le=\"+Inf\""))
+            assertThat(cluster.service(Component.SCHEDULER)
+                            .metric("volcano_e2e_scheduling_latency_milliseconds_bucket", "le=\"+Inf\""))
                     .isPositive();
-            assertThat(cluster.metric(Component.SCHEDULER, "volcano_schedule_attempts_total", "result=\"scheduled\""))
+            assertThat(cluster.service(Component.SCHEDULER)
+                            .metric("volcano_schedule_attempts_total", "result=\"scheduled\""))
                     .isGreaterThanOrEqualTo(2);
         });
 
@@ -89,7 +90,7 @@ class StatusReportingTest {
         cluster.eventually(() -> {
             assertThat(Quantities.amounts(cluster.queue("default").getStatus().allocated()))
                     .isEqualTo(Map.of("cpu", 0L, "memory", 0L, "pods", 0L));
-            assertThat(cluster.metrics(Component.SCHEDULER)).doesNotContain("volcano_job_share{");
+            assertThat(cluster.service(Component.SCHEDULER).metrics()).doesNotContain("volcano_job_share{");
         });
     }
 
@@ -120,11 +121,11 @@ class StatusReportingTest {
                   - name: nodeorder
                     enableNodeOrdr: true
                 """);
-        assertThat(cluster.log(Component.SCHEDULER))
+        assertThat(cluster.service(Component.SCHEDULER).log())
                 .contains("line 6: unknown key \"enableNodeOrdr\"; did you mean \"enableNodeOrder\"?");
         cluster.setSchedulerConf("# next\nactions: enqueue, alocate\n");
-        assertThat(cluster.log(Component.SCHEDULER)).contains("line 2: unknown action \"alocate\"");
-        assertThat(cluster.metric(Component.SCHEDULER, "merapi_scheduler_config_accepted"))
+        assertThat(cluster.service(Component.SCHEDULER).log()).contains("line 2: unknown action \"alocate\"");
+        assertThat(cluster.service(Component.SCHEDULER).metric("merapi_scheduler_config_accepted"))
                 .isZero();
 
         workloads.submit(vcjob("spread", 3));

@@ -14,13 +14,13 @@ import org.junit.jupiter.api.Test;
 
 /** How capacity is shared: queue weights, capability and guarantee, DRF, and priority. */
 @EndToEnd
-class FairShareTest {
+class QueueWeightsAndLimitsTest {
     private static final String[] QUEUES = {"a", "b", "c", "d"};
 
     private final Cluster cluster;
     private final Workloads workloads;
 
-    FairShareTest(Cluster cluster) {
+    QueueWeightsAndLimitsTest(Cluster cluster) {
         this.cluster = cluster;
         this.workloads = new Workloads(cluster);
     }
@@ -43,7 +43,8 @@ class FairShareTest {
                 () -> assertThat(workloads.boundCounts(QUEUES)).containsExactly(8, 6, 4, 2));
         cluster.eventually(() -> {
             assertThat(cluster.kubectl("get", "queue", "b").stdout()).containsPattern("b +root +Open +3 +6 +6 ");
-            assertThat(cluster.metric(Component.SCHEDULER, "volcano_queue_deserved_milli_cpu", "queue_name=\"a\""))
+            assertThat(cluster.service(Component.SCHEDULER)
+                            .metric("volcano_queue_deserved_milli_cpu", "queue_name=\"a\""))
                     .isEqualTo(8000);
         });
     }

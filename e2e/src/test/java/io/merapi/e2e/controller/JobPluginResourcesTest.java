@@ -23,11 +23,11 @@ import org.junit.jupiter.api.Test;
 
 /** The objects that the job plugins create are valid, follow the Job, and are deleted with it. */
 @EndToEnd
-class JobPluginsTest {
+class JobPluginResourcesTest {
     private final Cluster cluster;
     private final JobLifecycleFixture jobs;
 
-    JobPluginsTest(Cluster cluster) {
+    JobPluginResourcesTest(Cluster cluster) {
         this.cluster = cluster;
         this.jobs = new JobLifecycleFixture(cluster);
     }

@@ -22,12 +22,12 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** {@code simulate} predicts what the real services then do, and a snapshot gives the same answers as the cluster. */
 @EndToEnd
-class SimulateTest {
+class SimulatePredictionTest {
     private final Cluster cluster;
     private final Workloads workloads;
     private final UserShell shell;
 
-    SimulateTest(Cluster cluster, @TempDir Path folder) throws IOException {
+    SimulatePredictionTest(Cluster cluster, @TempDir Path folder) throws IOException {
         this.cluster = cluster;
         this.workloads = new Workloads(cluster);
         this.shell = UserShell.of(cluster, folder);

@@ -15,11 +15,11 @@ import org.junit.jupiter.api.Test;
 
 /** A gang's pods are bound all together or not at all. */
 @EndToEnd
-class GangSchedulingTest {
+class AllOrNothingBindingTest {
     private final Cluster cluster;
     private final Workloads workloads;
 
-    GangSchedulingTest(Cluster cluster) {
+    AllOrNothingBindingTest(Cluster cluster) {
         this.cluster = cluster;
         this.workloads = new Workloads(cluster);
     }

@@ -19,13 +19,13 @@ import org.junit.jupiter.api.Test;
 
 /** A pod counts against the queue in which it was bound, for as long as it can use its node. */
 @EndToEnd
-class QueueAccountingTest {
+class QueueUsageOfPodsTest {
     private static final String GPU = "amd.com/gpu";
 
     private final Cluster cluster;
     private final Workloads workloads;
 
-    QueueAccountingTest(Cluster cluster) {
+    QueueUsageOfPodsTest(Cluster cluster) {
         this.cluster = cluster;
         this.workloads = new Workloads(cluster);
         cluster.add(node("a").resource(GPU, 4), node("b").resource(GPU, 4));

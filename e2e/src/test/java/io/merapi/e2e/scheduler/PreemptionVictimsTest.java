@@ -23,14 +23,14 @@ import org.junit.jupiter.api.Test;
 
 /** Which pods are evicted, and that extreme grace periods and durations do not block the scheduler. */
 @EndToEnd
-class VictimSelectionTest {
+class PreemptionVictimsTest {
     private static final String HOST = "kubernetes.io/hostname";
     private static final String MAX_DURATION = "2562047h";
 
     private final Cluster cluster;
     private final Workloads workloads;
 
-    VictimSelectionTest(Cluster cluster) {
+    PreemptionVictimsTest(Cluster cluster) {
         this.cluster = cluster;
         this.workloads = new Workloads(cluster);
     }
@@ -152,9 +152,9 @@ class VictimSelectionTest {
                 .allMatch(pod -> cluster.pod(pod).getStatus().getPhase().equals("Running")));
         cluster.kubectl("delete", "podgroups.scheduling.volcano.sh", "g").orThrow();
 
-        workloads.submit(vcjob("claimant", 1).queue("owner"));
+        workloads.submit(vcjob("preemptor", 1).queue("owner"));
 
-        workloads.awaitBound("claimant", 1);
+        workloads.awaitBound("preemptor", 1);
         Stream.of("g-0", "g-1").forEach(pod -> cluster.awaitEvent(pod, "Evict", "takes back its share"));
     }
 
