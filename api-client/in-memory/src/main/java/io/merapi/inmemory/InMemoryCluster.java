@@ -2,7 +2,7 @@ package io.merapi.inmemory;
 
 import io.merapi.inmemory.apiserver.InMemoryApiServer;
 import io.merapi.inmemory.clock.VirtualClock;
-import io.merapi.inmemory.faults.Faults;
+import io.merapi.inmemory.faults.FaultHooks;
 import io.merapi.inmemory.garbagecollector.GarbageCollector;
 import io.merapi.inmemory.kubelet.Kubelet;
 import io.merapi.inmemory.kubelet.KubeletPolicy;
@@ -39,18 +39,19 @@ public final class InMemoryCluster {
     private final ControlPlane controlPlane;
 
     /** Lists keep the order of creation, and the tasks of one instant run in the order of {@link Activity}. */
-    public InMemoryCluster(Instant start, Faults faults, Collection<StoredObject> objects) {
-        this(new VirtualClock(start, false), faults, objects, false);
+    public InMemoryCluster(Instant start, FaultHooks faultHooks, Collection<StoredObject> objects) {
+        this(new VirtualClock(start, false), faultHooks, objects, false);
     }
 
-    private InMemoryCluster(VirtualClock clock, Faults faults, Collection<StoredObject> objects, boolean listsByKey) {
+    private InMemoryCluster(
+            VirtualClock clock, FaultHooks faultHooks, Collection<StoredObject> objects, boolean listsByKey) {
         var store = new ObjectStore(clock, objects, listsByKey);
-        this.controlPlane = new ControlPlane(clock, store, new InMemoryApiServer(store, clock, faults), faults);
+        this.controlPlane = new ControlPlane(clock, store, new InMemoryApiServer(store, clock, faultHooks), faultHooks);
     }
 
     /** An empty cluster that is no tidier than a real one: lists are sorted by key, and no part waits for another to finish. */
-    public static InMemoryCluster interleaved(Instant start, Faults faults) {
-        return new InMemoryCluster(new VirtualClock(start, true), faults, List.of(), true);
+    public static InMemoryCluster interleaved(Instant start, FaultHooks faultHooks) {
+        return new InMemoryCluster(new VirtualClock(start, true), faultHooks, List.of(), true);
     }
 
     public VirtualClock clock() {

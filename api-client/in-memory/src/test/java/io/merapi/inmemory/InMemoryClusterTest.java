@@ -13,9 +13,9 @@ import io.merapi.api.Json;
 import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Request;
-import io.merapi.inmemory.clock.Activity;
 import io.merapi.inmemory.clock.LivelockException;
-import io.merapi.inmemory.faults.Faults;
+import io.merapi.inmemory.clock.TaskKind;
+import io.merapi.inmemory.faults.FaultHooks;
 import io.merapi.inmemory.kubelet.KubeletPolicy;
 import io.merapi.inmemory.podadmission.QuotaEvaluator;
 import io.merapi.inmemory.store.Author;
@@ -36,19 +36,19 @@ class InMemoryClusterTest {
     private static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
     private static final String POD_PATH = ApiPath.of(Pod.class, "ns", "p");
 
-    private final InMemoryCluster cluster = new InMemoryCluster(START, Faults.NONE, List.of());
+    private final InMemoryCluster cluster = new InMemoryCluster(START, FaultHooks.NONE, List.of());
     private final ObjectStore store = cluster.store();
 
     @Test
     void theTasksOfOneInstantRunInTheOrderOfTheirActivities() {
-        List<Activity> order = new ArrayList<>();
-        for (Activity activity : List.of(Activity.SCHEDULING_CYCLE, Activity.KUBELET, Activity.NETWORK)) {
-            cluster.clock().after(activity, Duration.ZERO, () -> order.add(activity));
+        List<TaskKind> order = new ArrayList<>();
+        for (TaskKind taskKind : List.of(TaskKind.SCHEDULING_CYCLE, TaskKind.KUBELET, TaskKind.NETWORK)) {
+            cluster.clock().after(taskKind, Duration.ZERO, () -> order.add(taskKind));
         }
 
         cluster.clock().settle();
 
-        assertThat(order).containsExactly(Activity.NETWORK, Activity.KUBELET, Activity.SCHEDULING_CYCLE);
+        assertThat(order).containsExactly(TaskKind.NETWORK, TaskKind.KUBELET, TaskKind.SCHEDULING_CYCLE);
     }
 
     @Test
@@ -70,7 +70,7 @@ class InMemoryClusterTest {
         var pod = new StoredObject(
                 Pod.class, json("{'metadata': {'namespace': 'ns', 'name': 'p', 'uid': 'u', 'resourceVersion': '7'}}"));
         String before = pod.json().toString();
-        var copy = new InMemoryCluster(START, Faults.NONE, List.of(pod));
+        var copy = new InMemoryCluster(START, FaultHooks.NONE, List.of(pod));
 
         StoredObject patched = copy.store().patch(Author.USER, pod, json("{'metadata': {'labels': {'a': 'b'}}}"));
 

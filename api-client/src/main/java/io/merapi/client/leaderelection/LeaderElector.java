@@ -13,7 +13,7 @@ import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Request;
 import io.merapi.client.watch.Watch;
-import io.merapi.client.write.WritePermit;
+import io.merapi.client.write.LeaderWritePermit;
 import io.merapi.client.write.Writer;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,7 +37,7 @@ import org.slf4j.LoggerFactory;
  * holder's timestamp, and checks its renew deadline only between attempts; we know of no upstream issue for those two.
  * This class can go when all three are fixed, and fabric8 can tell a writer how much of the Lease is left.
  */
-public final class LeaderElector implements WritePermit {
+public final class LeaderElector implements LeaderWritePermit {
     private static final Logger LOG = LoggerFactory.getLogger(LeaderElector.class);
     private static final DateTimeFormatter MICRO_TIME =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSSSS'Z'").withZone(ZoneOffset.UTC);

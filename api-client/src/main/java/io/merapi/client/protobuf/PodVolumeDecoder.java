@@ -1,7 +1,7 @@
 package io.merapi.client.protobuf;
 
 import io.merapi.api.pod.PartialVolume;
-import io.merapi.api.pod.VolumeAccess;
+import io.merapi.api.pod.PodVolumeWrites;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -72,8 +72,8 @@ final class PodVolumeDecoder {
     }
 
     /** Makes a second pass over a pod's spec. */
-    static VolumeAccess volumeAccess(ProtobufReader spec) throws IOException {
-        var access = new VolumeAccess(new ArrayList<>(), new HashSet<>(), new HashSet<>());
+    static PodVolumeWrites volumeAccess(ProtobufReader spec) throws IOException {
+        var access = new PodVolumeWrites(new ArrayList<>(), new HashSet<>(), new HashSet<>());
         while (spec.next()) {
             switch (spec.field()) {
                 case 1 -> addIfWritable(access, spec.message());
@@ -86,7 +86,7 @@ final class PodVolumeDecoder {
         return access;
     }
 
-    private static void addIfWritable(VolumeAccess access, ProtobufReader volume) throws IOException {
+    private static void addIfWritable(PodVolumeWrites access, ProtobufReader volume) throws IOException {
         String name = volume.string(1);
         ProtobufReader source = volume.message(2);
         if (source.next() && !END_WITH_POD.contains(source.field())) {
@@ -97,7 +97,7 @@ final class PodVolumeDecoder {
         }
     }
 
-    private static void addMounts(VolumeAccess access, ProtobufReader container) throws IOException {
+    private static void addMounts(PodVolumeWrites access, ProtobufReader container) throws IOException {
         while (container.next()) {
             switch (container.field()) {
                 case 9 -> {

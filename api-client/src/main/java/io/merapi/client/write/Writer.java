@@ -27,14 +27,14 @@ public final class Writer {
     private static final Duration RECHECK_PERIOD = Duration.ofMillis(250);
 
     private final Transport server;
-    private final WritePermit permit;
+    private final LeaderWritePermit permit;
     private final WriteQueue queue = new WriteQueue(MAX_IN_FLIGHT);
     private final WriteBurstDetector bursts = new WriteBurstDetector();
     private final Map<Lane, Integer> delayedByLane = new EnumMap<>(Lane.class);
     private boolean recheckScheduled;
 
     /** Writes wait in their lanes while the permit has no time left or is suspended. */
-    public Writer(Transport server, WritePermit permit) {
+    public Writer(Transport server, LeaderWritePermit permit) {
         this.server = server;
         this.permit = permit;
     }

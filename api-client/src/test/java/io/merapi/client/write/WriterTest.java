@@ -14,7 +14,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
-class WriterTest implements Transport, WritePermit {
+class WriterTest implements Transport, LeaderWritePermit {
     private final List<String> sent = new ArrayList<>();
     private final Queue<Runnable> timers = new ArrayDeque<>();
     private boolean suspended;

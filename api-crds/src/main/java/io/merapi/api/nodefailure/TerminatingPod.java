@@ -4,7 +4,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodMetadata;
-import io.merapi.api.pod.VolumeAccess;
+import io.merapi.api.pod.PodVolumeWrites;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
@@ -30,7 +30,7 @@ public record TerminatingPod(
     public static Optional<TerminatingPod> of(PartialPod pod) {
         PartialPodMetadata metadata = pod.metadata();
         Instant deadline = metadata.deletionTimestamp();
-        VolumeAccess volumes = pod.volumeAccess();
+        PodVolumeWrites volumes = pod.volumeAccess();
         if (deadline == null || volumes == null || !pod.isBound()) {
             return Optional.empty();
         }

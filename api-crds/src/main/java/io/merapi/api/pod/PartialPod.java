@@ -19,7 +19,7 @@ public record PartialPod(
         PartialPodMetadata metadata,
         PartialPodSpec spec,
         PartialPodStatus status,
-        @Nullable VolumeAccess volumeAccess) {
+        @Nullable PodVolumeWrites volumeAccess) {
 
     /** Gives the same result as decoding the pod from protobuf. Jackson calls it to read a pod's JSON. */
     @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
@@ -30,7 +30,7 @@ public record PartialPod(
                 metadata,
                 PartialPodSpec.of(spec),
                 PartialPodStatus.of(requireNonNullElseGet(pod.getStatus(), PodStatus::new)),
-                metadata.deletionTimestamp() == null ? null : VolumeAccess.of(spec));
+                metadata.deletionTimestamp() == null ? null : PodVolumeWrites.of(spec));
     }
 
     public ObjectRef ref() {

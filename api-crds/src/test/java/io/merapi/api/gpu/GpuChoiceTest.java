@@ -11,12 +11,12 @@ class GpuChoiceTest {
     @Test
     void theStoredFormIsReadAndWrittenBack() {
         String stored = "{\"chief\":{\"arc\":\"*\"},\"worker\":{\"arc\":\"*\",\"rtx\":\"0-1,3\"}}";
-        GpuChoice choice = GpuChoice.fromAnnotation(stored);
+        GpuChoiceAnnotation choice = GpuChoiceAnnotation.fromAnnotation(stored);
 
         assertThat(IntStream.of(0, 1, 2, 3, 4, 99).mapToObj(index -> choice.kindOf("worker", index)))
                 .containsExactly("rtx", "rtx", "arc", "rtx", "arc", "arc");
         assertThat(choice.kindOf("other", 0)).isNull();
-        assertThat(GpuChoice.NONE
+        assertThat(GpuChoiceAnnotation.NONE
                         .with("worker", choice.indexes("worker", 5))
                         .with("chief", "arc")
                         .toAnnotation())
@@ -26,6 +26,6 @@ class GpuChoiceTest {
     @ParameterizedTest
     @ValueSource(strings = {"", "{", "[1]", "null", "{\"w\":\"arc\"}", "{\"w\":{\"arc\":\"0\"}}"})
     void aChoiceThatLeavesAPodWithoutAKindIsIgnored(String text) {
-        assertThat(GpuChoice.fromAnnotation(text)).isEqualTo(GpuChoice.NONE);
+        assertThat(GpuChoiceAnnotation.fromAnnotation(text)).isEqualTo(GpuChoiceAnnotation.NONE);
     }
 }

@@ -39,6 +39,6 @@ class KubeletRejectionsTest {
                 .endStatus()
                 .build();
 
-        assertThat(KubeletRejections.isNodeAtFault(PartialPod.of(pod))).isEqualTo(ofNode);
+        assertThat(KubeletRejectionClassifier.isNodeAtFault(PartialPod.of(pod))).isEqualTo(ofNode);
     }
 }

@@ -14,7 +14,7 @@ class VolumeAccessTest {
 
     private static boolean isWritable(String source, String containers) throws JsonProcessingException {
         String spec = "{'volumes': [{'name': 'v', %s}], %s}".formatted(source, containers);
-        return VolumeAccess.of(Json.MAPPER.readValue(spec.replace('\'', '"'), PodSpec.class))
+        return PodVolumeWrites.of(Json.MAPPER.readValue(spec.replace('\'', '"'), PodSpec.class))
                 .firstWritableVolume()
                 .isPresent();
     }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.WireValues;
 import io.merapi.cli.apiserver.ApiStatusException;
-import io.merapi.cli.apiserver.ClusterListing;
+import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.nodes.NodeSummary;
@@ -48,14 +48,14 @@ public final class ClusterWatchCache {
             List<String> notes) {}
 
     private final ResourceClient client;
-    private final ClusterListing listing;
+    private final ClusterLister listing;
     private final ClusterSnapshot.SchedulerSettings schedulerSettings;
     private final Map<Class<? extends HasMetadata>, Map<String, StoredObject>> objects = new ConcurrentHashMap<>();
     private final Map<Class<? extends HasMetadata>, String> watchErrors = new ConcurrentHashMap<>();
     private final AtomicBoolean changed = new AtomicBoolean();
     private @Nullable PageData pageData;
 
-    public ClusterWatchCache(ResourceClient client, ClusterListing listing) {
+    public ClusterWatchCache(ResourceClient client, ClusterLister listing) {
         this.client = client;
         this.listing = listing;
         this.schedulerSettings = listing.snapshot().schedulerSettings();
@@ -97,7 +97,7 @@ public final class ClusterWatchCache {
         for (String version = firstVersion; !Thread.currentThread().isInterrupted(); ) {
             try {
                 if (version.isEmpty()) {
-                    ClusterListing.KindListing ofKind = ClusterListing.list(client, kind, namespace);
+                    ClusterLister.KindListing ofKind = ClusterLister.list(client, kind, namespace);
                     replace(ofKind);
                     version = ofKind.resourceVersion();
                 }
@@ -120,7 +120,7 @@ public final class ClusterWatchCache {
         }
     }
 
-    private void replace(ClusterListing.KindListing ofKind) {
+    private void replace(ClusterLister.KindListing ofKind) {
         objects.put(
                 ofKind.kind(),
                 ofKind.objects().stream().collect(Collectors.toConcurrentMap(StoredObject::key, object -> object)));

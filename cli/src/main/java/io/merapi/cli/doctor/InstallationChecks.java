@@ -14,7 +14,7 @@ import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.scheduling.QueueState;
 import io.merapi.cli.apiserver.ApiStatusException;
-import io.merapi.cli.apiserver.ClusterListing;
+import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.create.JobManifestOptions;
 import io.merapi.cli.nodes.NodeSummary;
@@ -60,7 +60,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
     List<Finding> runAll() {
         var server = new Finding(
                 "API server", Health.OK, api.get("/version").path("gitVersion").asText() + " at " + api.server(), "");
-        Optional<StoredObject> configMap = ClusterListing.findSchedulerConfigMap(api);
+        Optional<StoredObject> configMap = ClusterLister.findSchedulerConfigMap(api);
         String systemNamespace = configMap.map(StoredObject::namespace).orElse("merapi-system");
         Map<String, Function<String, Finding>> checks = new LinkedHashMap<>();
         checks.put("CRDs", this::checkCrds);
@@ -217,13 +217,12 @@ public record InstallationChecks(ResourceClient api, String namespace) {
             return new Finding(
                     component,
                     Health.UNKNOWN,
-                    "the ConfigMap " + ClusterListing.CONFIG_MAP + " is missing, or hidden from you",
+                    "the ConfigMap " + ClusterLister.CONFIG_MAP + " is missing, or hidden from you",
                     "");
         }
         String remedy = "correct scheduler.config in the chart's values";
         try {
-            List<String> warnings = SchedulerConfigParser.parse(
-                            configMap.get().text("/data/" + ClusterListing.CONF_KEY))
+            List<String> warnings = SchedulerConfigParser.parse(configMap.get().text("/data/" + ClusterLister.CONF_KEY))
                     .warnings();
             return warnings.isEmpty()
                     ? new Finding(component, Health.OK, "it is valid", "")
@@ -253,7 +252,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
     private Finding checkNodes(String component) {
         List<StoredObject> objects = Stream.concat(
                         api.list(Node.class, "", "").stream(),
-                        ClusterListing.list(api, GpuKind.class, "").objects().stream())
+                        ClusterLister.list(api, GpuKind.class, "").objects().stream())
                 .toList();
         List<NodeSummary> nodes =
                 NodeSummary.pools(new ClusterSnapshot(api.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, objects))

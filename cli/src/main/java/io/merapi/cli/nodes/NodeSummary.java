@@ -11,7 +11,7 @@ import io.merapi.api.placement.NodeTaint;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.objects.ClusterSnapshot;
-import io.merapi.cli.output.ResourceGauge;
+import io.merapi.cli.output.ResourceUtilization;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.PodFacts;
@@ -38,11 +38,11 @@ public record NodeSummary(
         String arch,
         String gpuKinds,
         boolean inService,
-        List<ResourceGauge> gauges,
+        List<ResourceUtilization> gauges,
         Map<String, List<Long>> tenants) {
     /** The nodes that have the same node group, architecture and kinds of GPU, with their total usage. */
     public record NodeGroupSummary(
-            String pool, String arch, String gpuKinds, List<ResourceGauge> gauges, List<NodeSummary> nodes) {}
+            String pool, String arch, String gpuKinds, List<ResourceUtilization> gauges, List<NodeSummary> nodes) {}
 
     public static List<NodeGroupSummary> pools(ClusterSnapshot cluster) {
         Map<String, GpuKindSpec> kinds = new TreeMap<>();
@@ -116,10 +116,10 @@ public record NodeSummary(
                 tenants);
     }
 
-    private static List<ResourceGauge> gauges(IntToLongFunction used, IntToLongFunction of) {
-        return IntStream.range(0, ResourceGauge.RESOURCES.size())
-                .mapToObj(index -> ResourceGauge.of(
-                        ResourceGauge.RESOURCES.get(index), used.applyAsLong(index), of.applyAsLong(index)))
+    private static List<ResourceUtilization> gauges(IntToLongFunction used, IntToLongFunction of) {
+        return IntStream.range(0, ResourceUtilization.RESOURCES.size())
+                .mapToObj(index -> ResourceUtilization.of(
+                        ResourceUtilization.RESOURCES.get(index), used.applyAsLong(index), of.applyAsLong(index)))
                 .toList();
     }
 }

@@ -1,12 +1,12 @@
 package io.merapi.cli.nodes;
 
 import io.merapi.api.WireValues;
-import io.merapi.cli.apiserver.ClusterListing;
+import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.OutputFormat;
-import io.merapi.cli.output.ResourceGauge;
+import io.merapi.cli.output.ResourceUtilization;
 import io.merapi.cli.output.Terminal;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +31,7 @@ public final class NodesCommand implements Runnable {
 
     @Override
     public void run() {
-        ClusterListing listing = clusterOptions.listCluster(SchedulingKinds.FOR_USAGE);
+        ClusterLister listing = clusterOptions.listCluster(SchedulingKinds.FOR_USAGE);
         List<NodeSummary.NodeGroupSummary> pools = NodeSummary.pools(listing.snapshot());
         if (pools.isEmpty() && !listing.isComplete()) {
             throw new CommandException("there are no nodes to show. " + String.join(" ", listing.notes()));
@@ -67,7 +67,7 @@ public final class NodesCommand implements Runnable {
     private static List<String> row(
             NodeSummary.NodeGroupSummary group,
             String nodeColumn,
-            List<ResourceGauge> gauges,
+            List<ResourceUtilization> gauges,
             List<NodeSummary> nodes) {
         String queues = nodes.stream()
                 .flatMap(node -> node.tenants().keySet().stream())
@@ -77,7 +77,7 @@ public final class NodesCommand implements Runnable {
                 .collect(Collectors.joining(","));
         return Stream.of(
                         Stream.of(group.pool(), group.arch(), group.gpuKinds(), nodeColumn),
-                        gauges.stream().map(ResourceGauge::bar),
+                        gauges.stream().map(ResourceUtilization::bar),
                         Stream.of(queues))
                 .flatMap(cells -> cells)
                 .map(cell -> WireValues.textOr(cell, "-"))

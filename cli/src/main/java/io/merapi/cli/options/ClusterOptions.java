@@ -2,7 +2,7 @@ package io.merapi.cli.options;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.WireValues;
-import io.merapi.cli.apiserver.ClusterListing;
+import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.kubeconfig.KubeconfigLoader;
 import io.merapi.cli.kubeconfig.SelectedContext;
@@ -84,8 +84,8 @@ public final class ClusterOptions {
         return Optional.ofNullable(namespace).filter(name -> !name.isEmpty());
     }
 
-    public ClusterListing listCluster(List<Class<? extends HasMetadata>> kinds) {
-        return new ClusterListing(api(), kinds, namespace());
+    public ClusterLister listCluster(List<Class<? extends HasMetadata>> kinds) {
+        return new ClusterLister(api(), kinds, namespace());
     }
 
     /**
@@ -93,7 +93,7 @@ public final class ClusterOptions {
      * required for a simulation.
      */
     public ClusterSnapshot completeSnapshot() {
-        ClusterListing listing = listCluster(SchedulingKinds.ALL);
+        ClusterLister listing = listCluster(SchedulingKinds.ALL);
         ClusterSnapshot cluster = listing.completeSnapshot();
         listing.notes().forEach(terminal::warn);
         return cluster;

@@ -5,7 +5,7 @@ import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.QueueObjects;
-import io.merapi.cli.output.ResourceGauge;
+import io.merapi.cli.output.ResourceUtilization;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.Scheduler;
 import io.merapi.scheduler.facts.QueueFacts;
@@ -34,7 +34,7 @@ public record QueueSummary(
         int weight,
         int running,
         int waiting,
-        List<ResourceGauge> gauges,
+        List<ResourceUtilization> gauges,
         Map<String, String> capability) {
 
     /**
@@ -86,13 +86,13 @@ public record QueueSummary(
             Map<String, Long> used = cluster.factsOf(queue)
                     .map(facts -> ((QueueFacts) facts).allocated())
                     .orElse(Map.of());
-            List<ResourceGauge> gauges = IntStream.range(0, ResourceGauge.RESOURCES.size())
-                    .mapToObj(index -> ResourceGauge.of(
-                            ResourceGauge.RESOURCES.get(index),
-                            used.getOrDefault(ResourceGauge.RESOURCES.get(index), 0L),
+            List<ResourceUtilization> gauges = IntStream.range(0, ResourceUtilization.RESOURCES.size())
+                    .mapToObj(index -> ResourceUtilization.of(
+                            ResourceUtilization.RESOURCES.get(index),
+                            used.getOrDefault(ResourceUtilization.RESOURCES.get(index), 0L),
                             Math.max(
                                     deserved.getOrDefault(queue.name(), Map.of())
-                                            .getOrDefault(ResourceGauge.RESOURCES.get(index), 0L),
+                                            .getOrDefault(ResourceUtilization.RESOURCES.get(index), 0L),
                                     children.stream()
                                             .mapToLong(child ->
                                                     child.gauges().get(index).of())

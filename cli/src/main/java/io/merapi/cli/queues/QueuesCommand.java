@@ -1,7 +1,7 @@
 package io.merapi.cli.queues;
 
 import io.merapi.api.WireValues;
-import io.merapi.cli.apiserver.ClusterListing;
+import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
@@ -30,7 +30,7 @@ public final class QueuesCommand implements Runnable {
 
     @Override
     public void run() {
-        ClusterListing listing = clusterOptions.listCluster(SchedulingKinds.FOR_USAGE);
+        ClusterLister listing = clusterOptions.listCluster(SchedulingKinds.FOR_USAGE);
         List<QueueSummary> queues = QueueSummary.allIn(listing.snapshot(), listing.isComplete());
         if (queues.isEmpty()) {
             throw new CommandException("there are no queues to show. " + String.join(" ", listing.notes()));

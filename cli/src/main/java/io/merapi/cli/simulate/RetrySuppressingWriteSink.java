@@ -9,7 +9,7 @@ import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.write.PlannedWrite;
 import io.merapi.controller.wiring.write.WriteSink;
 import io.merapi.inmemory.InMemoryCluster;
-import io.merapi.inmemory.clock.Activity;
+import io.merapi.inmemory.clock.TaskKind;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,7 +39,7 @@ final class RetrySuppressingWriteSink implements WriteSink {
         cluster.store().observe(event -> {
             if (event.object().kind() == ResourceQuota.class && !overQuota.isEmpty()) {
                 // After the pending reconciles, which may cancel some of the writes.
-                cluster.clock().after(Activity.DEBOUNCE, Duration.ZERO, this::retryAll);
+                cluster.clock().after(TaskKind.DEBOUNCE, Duration.ZERO, this::retryAll);
             }
         });
         return this;

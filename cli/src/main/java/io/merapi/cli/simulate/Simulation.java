@@ -14,7 +14,7 @@ import io.merapi.cli.objects.JobSummary;
 import io.merapi.client.transport.Reply;
 import io.merapi.inmemory.InMemoryCluster;
 import io.merapi.inmemory.clock.LivelockException;
-import io.merapi.inmemory.faults.Faults;
+import io.merapi.inmemory.faults.FaultHooks;
 import io.merapi.inmemory.kubelet.Kubelet;
 import io.merapi.inmemory.podadmission.QuotaEvaluator;
 import io.merapi.inmemory.replica.SchedulerReplica;
@@ -50,7 +50,7 @@ public final class Simulation {
     public Simulation(ClusterSnapshot start) {
         ClusterSnapshot.SchedulerSettings settings = start.schedulerSettings();
         Set<String> schedulerNames = Set.copyOf(settings.schedulerNames());
-        cluster = new InMemoryCluster(start.time(), Faults.NONE, start.all());
+        cluster = new InMemoryCluster(start.time(), FaultHooks.NONE, start.all());
         store = cluster.store();
         recorder = new ResultRecorder(start, cluster);
         runTimes = new PodRunTimes(start, cluster);

@@ -1,7 +1,7 @@
 package io.merapi.cli.why;
 
 import io.merapi.api.WireValues;
-import io.merapi.cli.apiserver.ClusterListing;
+import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.SchedulingKinds;
@@ -53,7 +53,7 @@ public final class WhyCommand implements Runnable {
     }
 
     private WaitExplanation explainLive() {
-        ClusterListing listing = clusterOptions.listCluster(SchedulingKinds.ALL);
+        ClusterLister listing = clusterOptions.listCluster(SchedulingKinds.ALL);
         ClusterSnapshot cluster = listing.snapshot();
         ExplainedWorkload workload;
         try {

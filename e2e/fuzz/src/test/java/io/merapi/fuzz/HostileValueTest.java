@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Json;
 import io.merapi.api.batch.CronSchedule;
-import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.TaskShapes;
@@ -125,6 +125,7 @@ class HostileValueTest {
     @Test
     void aGpuChoiceWithThousandsOfKindsIsIgnored() {
         String choice = "{\"t\":{\"rest\":\"*\"," + CostlyInputs.repeat(15_000, "\"#\":\"99999\"") + "}}";
-        assertThat(GpuChoice.fromAnnotation(choice).indexes("t", 100_000)).isEmpty();
+        assertThat(GpuChoiceAnnotation.fromAnnotation(choice).indexes("t", 100_000))
+                .isEmpty();
     }
 }

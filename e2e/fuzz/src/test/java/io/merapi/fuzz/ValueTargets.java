@@ -11,7 +11,7 @@ import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.CronSchedule;
 import io.merapi.api.batch.JobAnnotations;
-import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.TaskShapes;
@@ -107,8 +107,9 @@ final class ValueTargets {
         if (hold != null) {
             assertThat(factsWith(hold.toAnnotation()).status().hold()).isEqualTo(hold);
         }
-        GpuChoice choice = facts.status().gpus();
-        assertThat(GpuChoice.fromAnnotation(choice.toAnnotation()).tasks()).hasSameSizeAs(choice.tasks());
+        GpuChoiceAnnotation choice = facts.status().gpus();
+        assertThat(GpuChoiceAnnotation.fromAnnotation(choice.toAnnotation()).tasks())
+                .hasSameSizeAs(choice.tasks());
         for (String task : choice.tasks().keySet()) {
             Map<String, BitSet> indexes = choice.indexes(task, PODS);
             assertThat(indexes.values().stream().mapToInt(BitSet::cardinality).sum())

@@ -189,7 +189,7 @@ class ArchitectureTest {
                 .and()
                 .haveNameNotMatching(".*Command(\\$.*)?")
                 .or()
-                .haveSimpleName("ResourceGauge")
+                .haveSimpleName("ResourceUtilization")
                 .should()
                 .dependOnClassesThat(HAVE_SIDE_EFFECTS
                         .or(ARE_ASYNCHRONOUS)

@@ -15,7 +15,8 @@ import java.util.Optional;
  * must bring the whole cluster. One thread owns an instance.
  */
 public final class Scheduler {
-    private final FailureRecovery<PlanBuilder> failureRecovery = new FailureRecovery<>(PlanBuilder::new);
+    private final FailureRecovery<SchedulingCycleRunner> failureRecovery =
+            new FailureRecovery<>(SchedulingCycleRunner::new);
 
     /**
      * Never throws. If a gang or an object causes an exception, it is left out from then on, and the plan has an {@link

@@ -14,7 +14,7 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Request;
-import io.merapi.inmemory.faults.Faults;
+import io.merapi.inmemory.faults.FaultHooks;
 import io.merapi.inmemory.store.Author;
 import io.merapi.inmemory.store.ObjectStore;
 import io.merapi.inmemory.store.StoredObject;
@@ -37,15 +37,15 @@ public final class InMemoryApiServer {
 
     private final ObjectStore store;
     private final InstantSource clock;
-    private final Faults faults;
+    private final FaultHooks faultHooks;
     private final List<AdmissionPlugin> admissionPlugins = new ArrayList<>();
     private final Map<String, Class<? extends HasMetadata>> kindsByCollection = new HashMap<>();
     private long writeCount;
 
-    public InMemoryApiServer(ObjectStore store, InstantSource clock, Faults faults) {
+    public InMemoryApiServer(ObjectStore store, InstantSource clock, FaultHooks faultHooks) {
         this.store = store;
         this.clock = clock;
-        this.faults = faults;
+        this.faultHooks = faultHooks;
     }
 
     /** Plugins run in the order in which they were added. */
@@ -151,7 +151,7 @@ public final class InMemoryApiServer {
         if (differs(binding.at("/metadata/uid"), pod.uid()) || !pod.nodeName().isEmpty()) {
             return failure(409, "Conflict");
         }
-        Optional<String> refusal = faults.bindRefusal(pod);
+        Optional<String> refusal = faultHooks.bindRefusal(pod);
         if (refusal.isPresent()) {
             return failure(403, "Forbidden", refusal.get());
         }
@@ -176,7 +176,7 @@ public final class InMemoryApiServer {
     }
 
     private Reply handlePatch(Author author, StoredObject target, boolean ofStatus, JsonNode body) {
-        faults.beforePatch(target);
+        faultHooks.beforePatch(target);
         StoredObject object = store.latest(target).orElse(target);
         ObjectNode patch;
         try {

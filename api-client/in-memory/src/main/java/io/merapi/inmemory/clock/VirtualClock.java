@@ -15,7 +15,7 @@ public final class VirtualClock implements InstantSource {
     /** A task that is this far away is dropped, so that the count of nanoseconds cannot overflow. */
     private static final Duration NEVER = Duration.ofDays(100 * 365);
 
-    private record Task(long nanos, Activity activity, long sequence, Runnable action) implements Comparable<Task> {
+    private record Task(long nanos, TaskKind activity, long sequence, Runnable action) implements Comparable<Task> {
         @Override
         public int compareTo(Task other) {
             if (nanos != other.nanos) {
@@ -34,7 +34,7 @@ public final class VirtualClock implements InstantSource {
     private long nanos;
     private long scheduledCount;
 
-    /** @param interleaves whether the tasks of one instant run in the order of their scheduling, and not in that of {@link Activity} */
+    /** @param interleaves whether the tasks of one instant run in the order of their scheduling, and not in that of {@link TaskKind} */
     public VirtualClock(Instant start, boolean interleaves) {
         this.start = start;
         this.interleaves = interleaves;
@@ -60,15 +60,15 @@ public final class VirtualClock implements InstantSource {
     }
 
     public void after(Duration delay, Runnable task) {
-        after(Activity.TIMER, delay, task);
+        after(TaskKind.TIMER, delay, task);
     }
 
     /** A negative delay counts as zero. The task never runs on the caller's stack. */
-    public void after(Activity activity, Duration delay, Runnable task) {
+    public void after(TaskKind taskKind, Duration delay, Runnable task) {
         scheduledCount++;
         if (delay.compareTo(NEVER) < 0) {
             long due = nanos + (delay.isNegative() ? 0 : delay.toNanos());
-            tasks.add(new Task(due, interleaves ? Activity.TIMER : activity, scheduledCount, task));
+            tasks.add(new Task(due, interleaves ? TaskKind.TIMER : taskKind, scheduledCount, task));
         }
     }
 

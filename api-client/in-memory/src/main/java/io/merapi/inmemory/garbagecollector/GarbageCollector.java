@@ -4,9 +4,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
-import io.merapi.inmemory.clock.Activity;
+import io.merapi.inmemory.clock.TaskKind;
 import io.merapi.inmemory.clock.VirtualClock;
-import io.merapi.inmemory.faults.Faults;
+import io.merapi.inmemory.faults.FaultHooks;
 import io.merapi.inmemory.store.Author;
 import io.merapi.inmemory.store.ObjectStore;
 import io.merapi.inmemory.store.StoreEvent;
@@ -25,13 +25,13 @@ public final class GarbageCollector {
 
     private final ObjectStore store;
     private final VirtualClock clock;
-    private final Faults faults;
+    private final FaultHooks faultHooks;
     private final Set<String> deletedUids = new HashSet<>();
 
-    public GarbageCollector(ObjectStore store, VirtualClock clock, Faults faults) {
+    public GarbageCollector(ObjectStore store, VirtualClock clock, FaultHooks faultHooks) {
         this.store = store;
         this.clock = clock;
-        this.faults = faults;
+        this.faultHooks = faultHooks;
     }
 
     public void start() {
@@ -49,7 +49,7 @@ public final class GarbageCollector {
         if (!isNode && !event.deleted()) {
             return List.of(object);
         }
-        if (faults.resyncsGarbageCollector()) {
+        if (faultHooks.resyncsGarbageCollector()) {
             return event.deleted() ? store.everything() : store.all(Pod.class);
         }
         if (!isNode) {
@@ -65,14 +65,15 @@ public final class GarbageCollector {
     private void inspect(StoredObject object) {
         String owner = object.ownerUid();
         if (!owner.isEmpty() && deletedUids.contains(owner)) {
-            later(Activity.ORPHAN_COLLECTION, object, orphan -> store.delete(Author.COLLECTOR, orphan));
+            later(TaskKind.ORPHAN_COLLECTION, object, orphan -> store.delete(Author.COLLECTOR, orphan));
         } else if (hasNoKubelet(object)) {
-            later(Activity.POD_COLLECTION, object, this::collectPod);
+            later(TaskKind.POD_COLLECTION, object, this::collectPod);
         }
     }
 
-    private void later(Activity activity, StoredObject object, Consumer<StoredObject> action) {
-        clock.after(activity, faults.delay(activity), () -> store.latest(object).ifPresent(action));
+    private void later(TaskKind taskKind, StoredObject object, Consumer<StoredObject> action) {
+        clock.after(
+                taskKind, faultHooks.delay(taskKind), () -> store.latest(object).ifPresent(action));
     }
 
     private boolean hasNoKubelet(StoredObject object) {

@@ -3,7 +3,7 @@ package io.merapi.inmemory.kubelet;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
-import io.merapi.inmemory.clock.Activity;
+import io.merapi.inmemory.clock.TaskKind;
 import io.merapi.inmemory.clock.VirtualClock;
 import io.merapi.inmemory.store.Author;
 import io.merapi.inmemory.store.ObjectStore;
@@ -139,7 +139,7 @@ public final class Kubelet {
     /** The action gets the pod as it is by then, and does not run if the pod is gone. */
     private void later(Duration delay, StoredObject pod, Consumer<StoredObject> action) {
         clock.after(
-                Activity.KUBELET,
+                TaskKind.KUBELET,
                 delay,
                 () -> policy.whenNodeIsUp(
                         pod.nodeName(), () -> store.latest(pod).ifPresent(action)));

@@ -4,9 +4,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.merapi.api.Json;
-import io.merapi.inmemory.clock.Activity;
+import io.merapi.inmemory.clock.TaskKind;
 import io.merapi.inmemory.clock.VirtualClock;
-import io.merapi.inmemory.faults.Faults;
+import io.merapi.inmemory.faults.FaultHooks;
 import io.merapi.inmemory.store.Author;
 import io.merapi.inmemory.store.ObjectStore;
 import io.merapi.inmemory.store.StoreEvent;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class ResourceQuotaController {
     private final ObjectStore store;
     private final VirtualClock clock;
-    private final Faults faults;
+    private final FaultHooks faultHooks;
     private final QuotaEvaluator evaluator;
 
     /** By the quota's UID and then by key: what its status should show. A key that is absent has yet to be counted. */
@@ -37,10 +37,11 @@ public final class ResourceQuotaController {
 
     private final Set<String> staleNamespaces = new HashSet<>();
 
-    public ResourceQuotaController(ObjectStore store, VirtualClock clock, Faults faults, QuotaEvaluator evaluator) {
+    public ResourceQuotaController(
+            ObjectStore store, VirtualClock clock, FaultHooks faultHooks, QuotaEvaluator evaluator) {
         this.store = store;
         this.clock = clock;
-        this.faults = faults;
+        this.faultHooks = faultHooks;
         this.evaluator = evaluator;
     }
 
@@ -100,7 +101,7 @@ public final class ResourceQuotaController {
     private void scheduleSync(String namespace) {
         if (!staleNamespaces.contains(namespace) && !quotasIn(namespace).isEmpty()) {
             staleNamespaces.add(namespace);
-            clock.after(Activity.RESOURCE_QUOTA_SYNC, faults.delay(Activity.RESOURCE_QUOTA_SYNC), () -> {
+            clock.after(TaskKind.RESOURCE_QUOTA_SYNC, faultHooks.delay(TaskKind.RESOURCE_QUOTA_SYNC), () -> {
                 staleNamespaces.remove(namespace);
                 quotasIn(namespace).forEach(this::sync);
             });

@@ -8,11 +8,11 @@ import io.merapi.client.watch.WatchSpec;
 import io.merapi.controller.wiring.ControllerEnvironment;
 import io.merapi.controller.wiring.ControllerSettings;
 import io.merapi.controller.wiring.ControllerWiring;
-import io.merapi.controller.wiring.runtime.ObjectKey;
+import io.merapi.controller.wiring.runtime.ControllerClock;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import io.merapi.controller.wiring.runtime.ResourceController;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
 import io.merapi.controller.wiring.write.WriteSink;
-import io.merapi.inmemory.clock.Activity;
+import io.merapi.inmemory.clock.TaskKind;
 import io.merapi.inmemory.store.Author;
 import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
@@ -89,7 +89,7 @@ public final class ControllerReplica extends Replica {
     }
 
     private void scheduleSweep() {
-        schedule(Activity.TIMER, ControllerWiring.SWEEP_INTERVAL, () -> {
+        schedule(TaskKind.TIMER, ControllerWiring.SWEEP_INTERVAL, () -> {
             sweep();
             scheduleSweep();
         });
@@ -104,7 +104,7 @@ public final class ControllerReplica extends Replica {
 
     /** Reconciles one resource now, and returns when its reconciler wants to run again. */
     public Optional<Instant> reconcile(Class<? extends HasMetadata> kind, String namespace, String name) {
-        return informerOf(kind).reconcile(new ObjectKey(namespace, name));
+        return informerOf(kind).reconcile(new ReconcileKey(namespace, name));
     }
 
     /** Makes an object known that {@link ControllerOptions#listingOnly} left out. A store observer may call it. */
@@ -117,7 +117,7 @@ public final class ControllerReplica extends Replica {
     }
 
     /** Runs the wiring's deferred work on the virtual clock. */
-    private final class VirtualTaskScheduler implements TaskScheduler {
+    private final class VirtualTaskScheduler implements ControllerClock {
         @Override
         public Instant now() {
             return cluster.clock().instant();
@@ -130,17 +130,17 @@ public final class ControllerReplica extends Replica {
 
         @Override
         public void after(Duration delay, Runnable task) {
-            schedule(Activity.TIMER, delay, task);
+            schedule(TaskKind.TIMER, delay, task);
         }
 
         @Override
         public void debounce(Duration delay, Runnable task) {
-            schedule(Activity.DEBOUNCE, options.debounces ? delay : Duration.ZERO, task);
+            schedule(TaskKind.DEBOUNCE, options.debounces ? delay : Duration.ZERO, task);
         }
 
         @Override
         public Executor slow() {
-            return task -> schedule(Activity.SLOW_TASK, task);
+            return task -> schedule(TaskKind.SLOW_TASK, task);
         }
 
         @Override

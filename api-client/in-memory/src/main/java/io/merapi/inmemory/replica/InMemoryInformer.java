@@ -1,10 +1,10 @@
 package io.merapi.inmemory.replica;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.merapi.controller.wiring.runtime.ObjectKey;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import io.merapi.controller.wiring.runtime.ResourceController;
-import io.merapi.inmemory.clock.Activity;
+import io.merapi.inmemory.clock.TaskKind;
 import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.time.Instant;
@@ -23,9 +23,9 @@ final class InMemoryInformer<P extends HasMetadata> implements PrimaryCache<P> {
 
     private final Replica replica;
     private final ControllerOptions options;
-    private final Map<ObjectKey, StoredObject> cache = new HashMap<>();
-    private final Set<ObjectKey> enqueued = new HashSet<>();
-    private final Map<ObjectKey, Instant> timers = new HashMap<>();
+    private final Map<ReconcileKey, StoredObject> cache = new HashMap<>();
+    private final Set<ReconcileKey> enqueued = new HashSet<>();
+    private final Map<ReconcileKey, Instant> timers = new HashMap<>();
     private @Nullable ResourceController<P> controller;
 
     InMemoryInformer(Replica replica, ControllerOptions options) {
@@ -55,20 +55,20 @@ final class InMemoryInformer<P extends HasMetadata> implements PrimaryCache<P> {
         started.onCacheSynced(true);
     }
 
-    private static ObjectKey keyOf(StoredObject object) {
-        return new ObjectKey(object.namespace(), object.name());
+    private static ReconcileKey keyOf(StoredObject object) {
+        return new ReconcileKey(object.namespace(), object.name());
     }
 
     @Override
-    public Optional<P> getEvenIfTerminating(ObjectKey key) {
+    public Optional<P> getEvenIfTerminating(ReconcileKey key) {
         StoredObject object = cache.get(key);
         return controller == null || object == null ? Optional.empty() : object.as(controller.kind());
     }
 
     @Override
-    public void enqueue(ObjectKey key) {
+    public void enqueue(ReconcileKey key) {
         if (controller != null && options.reconcilesByItself && enqueued.add(key)) {
-            replica.schedule(Activity.RECONCILE, () -> {
+            replica.schedule(TaskKind.RECONCILE, () -> {
                 enqueued.remove(key);
                 setTimer(key, reconcile(key).orElse(null));
             });
@@ -76,15 +76,15 @@ final class InMemoryInformer<P extends HasMetadata> implements PrimaryCache<P> {
     }
 
     /** Returns when the reconciler wants to run again. */
-    Optional<Instant> reconcile(ObjectKey key) {
+    Optional<Instant> reconcile(ReconcileKey key) {
         return getEvenIfTerminating(key)
                 .flatMap(resource -> Objects.requireNonNull(controller).reconcile(resource));
     }
 
-    private void setTimer(ObjectKey key, @Nullable Instant due) {
+    private void setTimer(ReconcileKey key, @Nullable Instant due) {
         if (due != null && !due.equals(timers.get(key))) {
             replica.schedule(
-                    Activity.TIMER,
+                    TaskKind.TIMER,
                     replica.cluster.clock().instant().until(due).plus(options.debounces ? TIMER_SLACK : Duration.ZERO),
                     () -> {
                         if (timers.remove(key, due)) {

@@ -1,7 +1,7 @@
 package io.merapi.inmemory.replica;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.merapi.inmemory.clock.Activity;
+import io.merapi.inmemory.clock.TaskKind;
 import io.merapi.inmemory.store.StoreEvent;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.ArrayDeque;
@@ -105,7 +105,7 @@ public final class InMemoryWatch {
         if (!deliveryScheduled && !paused && !backlog.isEmpty()) {
             deliveryScheduled = true;
             cluster.clock()
-                    .after(Activity.WATCH_EVENT, cluster.faults().delay(Activity.WATCH_EVENT), this::deliverNext);
+                    .after(TaskKind.WATCH_EVENT, cluster.faults().delay(TaskKind.WATCH_EVENT), this::deliverNext);
         }
     }
 

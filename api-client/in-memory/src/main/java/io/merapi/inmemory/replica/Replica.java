@@ -5,7 +5,7 @@ import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Request;
 import io.merapi.client.transport.Transport;
 import io.merapi.client.write.Writer;
-import io.merapi.inmemory.clock.Activity;
+import io.merapi.inmemory.clock.TaskKind;
 import io.merapi.inmemory.faults.ApiCall;
 import io.merapi.inmemory.store.Author;
 import io.merapi.inmemory.store.StoredObject;
@@ -55,7 +55,7 @@ public abstract sealed class Replica permits SchedulerReplica, ControllerReplica
         onCrash = listener;
     }
 
-    /** None of its tasks runs any more. */
+    /** Stops the replica as if its process had been killed: nothing that it has scheduled will run. */
     public final void crash() {
         if (alive) {
             alive = false;
@@ -64,7 +64,10 @@ public abstract sealed class Replica permits SchedulerReplica, ControllerReplica
         }
     }
 
-    /** The controller has two for some kinds. */
+    /**
+     * The replica's watches of a kind. There can be several, since the controller watches some kinds with two
+     * selectors.
+     */
     public final List<InMemoryWatch> watches(Class<? extends HasMetadata> kind) {
         return watches.stream().filter(watch -> watch.kind() == kind).toList();
     }
@@ -81,12 +84,12 @@ public abstract sealed class Replica permits SchedulerReplica, ControllerReplica
         List.copyOf(watches).forEach(InMemoryWatch::catchUp);
     }
 
-    final void schedule(Activity activity, Runnable task) {
-        schedule(activity, cluster.faults().delay(activity), task);
+    final void schedule(TaskKind taskKind, Runnable task) {
+        schedule(taskKind, cluster.faults().delay(taskKind), task);
     }
 
-    final void schedule(Activity activity, Duration delay, Runnable task) {
-        cluster.clock().after(activity, delay, () -> {
+    final void schedule(TaskKind taskKind, Duration delay, Runnable task) {
+        cluster.clock().after(taskKind, delay, () -> {
             if (alive) {
                 task.run();
             }
@@ -109,7 +112,7 @@ public abstract sealed class Replica permits SchedulerReplica, ControllerReplica
 
         @Override
         public void after(Duration delay, Runnable task) {
-            schedule(Activity.TIMER, delay, task);
+            schedule(TaskKind.TIMER, delay, task);
         }
 
         @Override
@@ -146,9 +149,9 @@ public abstract sealed class Replica permits SchedulerReplica, ControllerReplica
 
         @Override
         public void proceed() {
-            schedule(Activity.NETWORK, () -> {
+            schedule(TaskKind.NETWORK, () -> {
                 Reply reply = cluster.faults().intercept(this);
-                replyAfter(cluster.faults().delay(Activity.NETWORK), reply);
+                replyAfter(cluster.faults().delay(TaskKind.NETWORK), reply);
             });
         }
 
@@ -159,7 +162,7 @@ public abstract sealed class Replica permits SchedulerReplica, ControllerReplica
 
         @Override
         public void replyAfter(Duration delay, Reply reply) {
-            schedule(Activity.NETWORK, delay, () -> {
+            schedule(TaskKind.NETWORK, delay, () -> {
                 replyArrived();
                 result.complete(reply);
             });

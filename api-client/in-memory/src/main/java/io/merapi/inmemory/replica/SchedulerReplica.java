@@ -5,7 +5,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.client.watch.ReducingListener;
 import io.merapi.client.watch.WatchSpec;
-import io.merapi.inmemory.clock.Activity;
+import io.merapi.inmemory.clock.TaskKind;
 import io.merapi.inmemory.store.Author;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.Scheduler;
@@ -121,7 +121,7 @@ public final class SchedulerReplica extends Replica {
     private void scheduleCycle() {
         if (isLeader() && !cycleScheduled) {
             cycleScheduled = true;
-            schedule(Activity.SCHEDULING_CYCLE, () -> {
+            schedule(TaskKind.SCHEDULING_CYCLE, () -> {
                 cycleScheduled = false;
                 runCycle();
             });
@@ -142,7 +142,7 @@ public final class SchedulerReplica extends Replica {
         wiring.dispatch(plan);
         Instant wakeAt = plan.wakeAt();
         if (wakeAt != null && (!wakeAt.equals(earlierWakeAt) || !wakeAt.isAfter(now))) {
-            schedule(Activity.SCHEDULING_CYCLE, now.until(wakeAt), this::runCycle);
+            schedule(TaskKind.SCHEDULING_CYCLE, now.until(wakeAt), this::runCycle);
         }
     }
 }

@@ -9,7 +9,7 @@ import io.merapi.client.write.Writer;
 import io.merapi.controller.service.operator.InformerClientFactory;
 import io.merapi.controller.service.operator.PrimaryEventSources;
 import io.merapi.controller.service.runtime.ControllerMetrics;
-import io.merapi.controller.service.runtime.ExecutorTaskScheduler;
+import io.merapi.controller.service.runtime.ExecutorControllerClock;
 import io.merapi.controller.service.runtime.RunningWatches;
 import io.merapi.controller.service.runtime.SshKeyGenerator;
 import io.merapi.controller.wiring.ControllerEnvironment;
@@ -41,7 +41,7 @@ class ControllerApplication {
     private final ApiServerClient server;
     private final LeaderElector leaderElector;
     private final Writer writer;
-    private final ExecutorTaskScheduler tasks = new ExecutorTaskScheduler();
+    private final ExecutorControllerClock tasks = new ExecutorControllerClock();
     private final ControllerMainLoop mainLoop;
     private final Thread mainThread;
 

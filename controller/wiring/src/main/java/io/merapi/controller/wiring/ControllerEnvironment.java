@@ -2,9 +2,9 @@ package io.merapi.controller.wiring;
 
 import io.merapi.client.watch.WatchSpec;
 import io.merapi.controller.core.job.plugins.SshKeyPair;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.runtime.ControllerObserver;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
 import io.merapi.controller.wiring.write.WriteSink;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -21,7 +21,7 @@ import java.util.function.Supplier;
 public record ControllerEnvironment(
         WriteSink writes,
         BooleanSupplier leading,
-        TaskScheduler tasks,
+        ControllerClock tasks,
         PrimaryCache.Factory caches,
         Consumer<WatchSpec<?>> startWatch,
         ControllerObserver observer,

@@ -20,9 +20,9 @@ import io.merapi.controller.wiring.jobowner.JobOwnerNotifier;
 import io.merapi.controller.wiring.jobowner.JobsByOwnerIndex;
 import io.merapi.controller.wiring.jobtemplate.JobTemplateController;
 import io.merapi.controller.wiring.queue.QueueController;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
 import io.merapi.controller.wiring.runtime.ResourceController;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
 import io.merapi.controller.wiring.write.WriteSender;
 import java.time.Duration;
 import java.time.Instant;
@@ -56,7 +56,7 @@ public final class ControllerWiring {
     private final List<WatchSpec<?>> watches;
 
     public ControllerWiring(ControllerSettings settings, ControllerEnvironment host) {
-        TaskScheduler tasks = host.tasks();
+        ControllerClock tasks = host.tasks();
         PrimaryCache.Factory caches = host.caches();
         var writes = new WriteSender(host.writes(), host.leading(), tasks);
 

@@ -21,7 +21,7 @@ import io.merapi.controller.core.job.pod.NodeReachability;
 import io.merapi.controller.wiring.autogroup.AutoGroupController;
 import io.merapi.controller.wiring.command.CommandDispatcher;
 import io.merapi.controller.wiring.integrations.OperatorPodGroupWarnings;
-import io.merapi.controller.wiring.job.JobSecondaryEvents;
+import io.merapi.controller.wiring.job.JobSecondaryEventHandler;
 import io.merapi.controller.wiring.queue.QueueController;
 import io.merapi.controller.wiring.runtime.ControllerObserver;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SharedWatches {
     private final ClusterFactsCache cluster;
-    private final JobSecondaryEvents jobs;
+    private final JobSecondaryEventHandler jobs;
     private final QueueController queues;
     private final AutoGroupController autoGroups;
     private final OperatorPodGroupWarnings operatorWarnings;
@@ -50,7 +50,7 @@ final class SharedWatches {
 
     SharedWatches(
             ClusterFactsCache cluster,
-            JobSecondaryEvents jobs,
+            JobSecondaryEventHandler jobs,
             QueueController queues,
             AutoGroupController autoGroups,
             OperatorPodGroupWarnings operatorWarnings,

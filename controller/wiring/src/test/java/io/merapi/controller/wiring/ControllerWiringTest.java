@@ -10,7 +10,7 @@ import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.Request;
 import io.merapi.client.write.Write;
 import io.merapi.controller.wiring.runtime.ControllerObserver;
-import io.merapi.controller.wiring.runtime.ObjectKey;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import io.merapi.controller.wiring.runtime.UnreadableResources;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -83,7 +83,7 @@ class ControllerWiringTest {
 
         host.startedWatches.forEach(watch -> watch.listener().listed());
         host.advance(Duration.ofSeconds(1));
-        assertThat(host.of(HyperNode.class).enqueued).containsExactly(ObjectKey.clusterScoped("rack"));
+        assertThat(host.of(HyperNode.class).enqueued).containsExactly(ReconcileKey.clusterScoped("rack"));
         wiring.hyperNodes().reconcile(host.cache(HyperNode.class, rack));
 
         assertThat(host.requests())

@@ -9,10 +9,10 @@ import io.merapi.client.watch.WatchSpec;
 import io.merapi.client.write.Write;
 import io.merapi.controller.core.job.plugins.SshKeyPair;
 import io.merapi.controller.core.write.PlannedWrite;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.runtime.ControllerObserver;
 import io.merapi.controller.wiring.runtime.FakePrimaryCache;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
 import io.merapi.controller.wiring.write.WriteSender;
 import io.merapi.controller.wiring.write.WriteSink;
 import java.time.Duration;
@@ -27,7 +27,7 @@ import java.util.Set;
 import java.util.concurrent.Executor;
 
 /** Hosts a {@link ControllerWiring} on a manual clock. It holds every write until the test replies to it. */
-final class FakeHost implements TaskScheduler, WriteSink, PrimaryCache.Factory {
+final class FakeHost implements ControllerClock, WriteSink, PrimaryCache.Factory {
     private record ScheduledTask(Instant at, Runnable task) {}
 
     final List<Write> writes = new ArrayList<>();

@@ -15,7 +15,7 @@ import io.merapi.controller.wiring.jobowner.JobOwnerController;
 import io.merapi.controller.wiring.jobowner.JobOwnerNotifier;
 import io.merapi.controller.wiring.jobowner.JobsByOwnerIndex;
 import io.merapi.controller.wiring.runtime.ControllerObserver;
-import io.merapi.controller.wiring.runtime.ObjectKey;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -94,7 +94,7 @@ class ReconcileErrorsTest {
 
         assertThat(host.loggedFailures).hasSize(1);
         assertThat(warnings()).hasSize(1);
-        assertThat(host.of(Job.class).enqueued).containsExactly(ObjectKey.of(job));
+        assertThat(host.of(Job.class).enqueued).containsExactly(ReconcileKey.of(job));
     }
 
     private List<String> warnings() {

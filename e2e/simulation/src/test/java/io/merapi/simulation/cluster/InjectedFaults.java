@@ -3,9 +3,9 @@ package io.merapi.simulation.cluster;
 import io.merapi.client.transport.Reply;
 import io.merapi.inmemory.InMemoryCluster;
 import io.merapi.inmemory.apiserver.InMemoryApiServer;
-import io.merapi.inmemory.clock.Activity;
+import io.merapi.inmemory.clock.TaskKind;
 import io.merapi.inmemory.faults.ApiCall;
-import io.merapi.inmemory.faults.Faults;
+import io.merapi.inmemory.faults.FaultHooks;
 import io.merapi.inmemory.store.Author;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.simulation.objects.ManifestFactory;
@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Draws the delays and failures of requests, watches and Kubernetes' own controllers from the seed. */
-final class InjectedFaults implements Faults {
+final class InjectedFaults implements FaultHooks {
     private static final Reply NO_ANSWER = new Reply(0, "the API server did not answer");
 
     private final SimulationRandom random;
@@ -32,8 +32,8 @@ final class InjectedFaults implements Faults {
     }
 
     @Override
-    public Duration delay(Activity activity) {
-        return switch (activity) {
+    public Duration delay(TaskKind taskKind) {
+        return switch (taskKind) {
             case NETWORK -> random.injects(Fault.SLOW_REQUEST) ? random.millis(100, 4000) : random.millis(1, 20);
             case WATCH_EVENT -> random.injects(Fault.LATE_EVENT) ? random.seconds(0, 25) : random.millis(0, 10);
             case RESOURCE_QUOTA_SYNC ->
@@ -52,14 +52,14 @@ final class InjectedFaults implements Faults {
     public void transmit(ApiCall call) {
         if (random.injects(Fault.DROPPED_REQUEST)) {
             int status = random.oneOf(List.of(0, 429, 500, 503));
-            call.replyAfter(delay(Activity.NETWORK), InMemoryApiServer.failure(status, "Unavailable"));
+            call.replyAfter(delay(TaskKind.NETWORK), InMemoryApiServer.failure(status, "Unavailable"));
         } else if (random.injects(Fault.LATE_REQUEST)) {
             cluster.clock().after(random.seconds(5, 45), () -> intercept(call));
             call.replyAfter(call.deadline(), NO_ANSWER);
         } else {
-            cluster.clock().after(delay(Activity.NETWORK), () -> {
+            cluster.clock().after(delay(TaskKind.NETWORK), () -> {
                 Reply reply = intercept(call);
-                call.replyAfter(delay(Activity.NETWORK), random.injects(Fault.LOST_REPLY) ? NO_ANSWER : reply);
+                call.replyAfter(delay(TaskKind.NETWORK), random.injects(Fault.LOST_REPLY) ? NO_ANSWER : reply);
             });
         }
         if (random.injects(Fault.CRASH)) {

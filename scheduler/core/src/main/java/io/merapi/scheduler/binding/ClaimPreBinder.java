@@ -7,7 +7,7 @@ import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.WaitReason;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.plan.ClaimWrite;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.prebind.AssumedClaims;
@@ -40,7 +40,7 @@ final class ClaimPreBinder {
         this.cache = cache;
     }
 
-    Outcome preBind(Gang gang, List<PodInfo> assigned, CycleState cycle) {
+    Outcome preBind(Gang gang, List<PodInfo> assigned, CurrentCycle cycle) {
         if (assigned.stream()
                 .allMatch(
                         pod -> requireNonNull(pod.assignment()).assumedClaims().isEmpty())) {

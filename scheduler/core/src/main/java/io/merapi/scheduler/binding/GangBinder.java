@@ -17,9 +17,9 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.SubGroupCounts;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.PodGroupFacts;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.feature.EventHandler;
-import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.gpu.GpuSwitchBackoff;
 import io.merapi.scheduler.hold.CapacityHold;
@@ -28,7 +28,7 @@ import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.preemption.PreemptionExecutor;
 import io.merapi.scheduler.preemption.PreemptionState;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.time.Instant;
@@ -46,7 +46,7 @@ import org.jspecify.annotations.Nullable;
  * Binds a gang's pods once its whole minimum has assignments, like kube-scheduler's Permit and Bind. It also releases
  * assignments that can no longer lead to a bind.
  */
-public final class GangBinder implements Feature {
+public final class GangBinder implements RequeueHooks {
     /** The events after which a gang that has its assignments may be ready to bind. */
     private static final Set<ClusterEvent> EVENTS = ClusterEvent.union(
             ClusterEvent.LAYOUT,
@@ -96,17 +96,17 @@ public final class GangBinder implements Feature {
     }
 
     @Override
-    public void cycleEnded(CycleState cycle) {
+    public void cycleEnded(CurrentCycle cycle) {
         reassignedInCycle.clear();
     }
 
     /** The pods that need assignments now. */
-    public Map<PodSetKey, Integer> podsToPlace(Gang gang, CycleState cycle) {
+    public Map<PodSetKey, Integer> podsToPlace(Gang gang, CurrentCycle cycle) {
         return placeholderFiller.awaitsAllPods(gang, cycle) ? Map.of() : gang.pendingPodSets();
     }
 
     /** Binds the pods that are ready. Returns why assigned pods are not bound yet, if that is worth reporting. */
-    public @Nullable WaitReason reconcile(Gang gang, CycleState cycle) {
+    public @Nullable WaitReason reconcile(Gang gang, CurrentCycle cycle) {
         GangHold hold = gang.hold();
         waitingToBind.remove(gang);
         if (placeholderFiller.awaitsAllPods(gang, cycle)) {
@@ -166,12 +166,12 @@ public final class GangBinder implements Feature {
         }
         if (gang.expectedPods().outstanding().isEmpty()) {
             gang.hold().release();
-            GangQueueState.of(gang).retryFirst();
+            GangQueueingState.of(gang).retryFirst();
         }
         return false;
     }
 
-    private static boolean hasFreshMinMember(Gang gang, CycleState cycle) {
+    private static boolean hasFreshMinMember(Gang gang, CurrentCycle cycle) {
         MinMemberFreshness freshness = gang.minMemberFreshness();
         PodGroupFacts group = gang.facts();
         if (freshness.isFresh()
@@ -185,7 +185,7 @@ public final class GangBinder implements Feature {
         return false;
     }
 
-    private @Nullable WaitReason bindWhatIsReady(Gang gang, CycleState cycle) {
+    private @Nullable WaitReason bindWhatIsReady(Gang gang, CurrentCycle cycle) {
         List<PodInfo> assigned = gang.pods().in(PodStage.ASSIGNED);
         // Per-node checks, such as volumes and spread, ran when the assignments were chosen, and that was without the
         // victims. They do not hold if a victim stays.
@@ -283,7 +283,7 @@ public final class GangBinder implements Feature {
                                 && constraints.selectedBy().isEmpty());
     }
 
-    private void bind(PodInfo pod, Gang gang, CycleState cycle) {
+    private void bind(PodInfo pod, Gang gang, CurrentCycle cycle) {
         String node = gang.hold().assume(pod, cycle.now());
         cycle.add(new Effect.Bind(
                 pod.ref(),
@@ -299,12 +299,12 @@ public final class GangBinder implements Feature {
      * For assignments that have become invalid since placement. The gang is placed again at once. If that happens twice
      * in a cycle, it backs off.
      */
-    private void releaseAndRetry(Gang gang, List<PodInfo> assigned, CycleState cycle) {
+    private void releaseAndRetry(Gang gang, List<PodInfo> assigned, CurrentCycle cycle) {
         if (!reassignedInCycle.add(gang)) {
             cache.writeFailures().backOff(assigned.getFirst(), "its node no longer suits it", cycle.now());
         }
         gang.hold().release();
-        GangQueueState.of(gang).retryFirst();
+        GangQueueingState.of(gang).retryFirst();
     }
 
     /**

@@ -8,7 +8,7 @@ import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
@@ -43,7 +43,7 @@ public final class OverbookedNodeRepair {
     }
 
     /** Returns true if anything was evicted. */
-    public boolean repair(CycleState cycle) {
+    public boolean repair(CurrentCycle cycle) {
         var unexpected = cache.pods().unexpectedlyBound();
         if (unexpected.isEmpty()) {
             return false;
@@ -78,7 +78,7 @@ public final class OverbookedNodeRepair {
      * Evicts our recently bound pods, the cheapest first, unless that cannot be enough. A pod that its gang cannot
      * spare takes the whole gang with it.
      */
-    private void repairNode(Assignment unexpected, CycleState cycle) {
+    private void repairNode(Assignment unexpected, CurrentCycle cycle) {
         NodeInfo node = unexpected.node();
         if (lastingExcess(unexpected).isZero()) {
             return;
@@ -110,7 +110,7 @@ public final class OverbookedNodeRepair {
                 false));
     }
 
-    private List<PodInfo> candidates(NodeInfo node, CycleState cycle) {
+    private List<PodInfo> candidates(NodeInfo node, CurrentCycle cycle) {
         Map<Gang, Boolean> free = new HashMap<>();
         return node.assignments().stream()
                 .flatMap(assignment -> Stream.ofNullable(assignment.pod()))
@@ -133,14 +133,14 @@ public final class OverbookedNodeRepair {
     }
 
     /** Whether all of the gang's pods may be evicted, since all may have to be. */
-    private boolean isEvictable(Gang gang, CycleState cycle) {
+    private boolean isEvictable(Gang gang, CurrentCycle cycle) {
         return gang.pods().count(PodStage.ASSUMED) == 0
                 && gang.pods().in(PodStage.CONFIRMED).stream()
                         .allMatch(pod -> framework.protections().unconditional(pod.facts()) == null
                                 && !isInEvictionBackoff(pod, cycle));
     }
 
-    private static boolean isInEvictionBackoff(PodInfo pod, CycleState cycle) {
+    private static boolean isInEvictionBackoff(PodInfo pod, CurrentCycle cycle) {
         PodInfo.WriteFailure failed = pod.evictionFailure();
         if (failed != null) {
             cycle.wakeBy(failed.retryAt());
@@ -172,7 +172,7 @@ public final class OverbookedNodeRepair {
         return pod != null && !pod.facts().node().isEmpty();
     }
 
-    private static boolean isRecent(Instant time, CycleState cycle) {
+    private static boolean isRecent(Instant time, CurrentCycle cycle) {
         return time.plus(RACE_WINDOW).isAfter(cycle.now());
     }
 }

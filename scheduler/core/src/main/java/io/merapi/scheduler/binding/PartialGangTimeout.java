@@ -10,7 +10,7 @@ import io.merapi.scheduler.cache.PodCache;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.cache.WaitReason;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ public final class PartialGangTimeout {
         this.framework = framework;
     }
 
-    public void reconcile(Gang gang, CycleState cycle) {
+    public void reconcile(Gang gang, CurrentCycle cycle) {
         BindingState state = BindingState.of(gang);
         GangPods gangPods = gang.pods();
         finishEviction(gang, cycle);
@@ -57,7 +57,7 @@ public final class PartialGangTimeout {
      * An eviction first marks its pods and then deletes them. If a crash or a failed write came in between, this
      * finishes it, and takes the rest of the gang if that would be left partial.
      */
-    private void finishEviction(Gang gang, CycleState cycle) {
+    private void finishEviction(Gang gang, CurrentCycle cycle) {
         if (gang.pods().markedForEviction().isEmpty()
                 || gang.pods().in(PodStage.CONFIRMED).stream()
                         .flatMap(pod -> Stream.ofNullable(pod.evictionFailure()))
@@ -77,7 +77,7 @@ public final class PartialGangTimeout {
         cycle.evict(gang, victims, "its eviction had begun, and is now finished", false);
     }
 
-    private void release(Gang gang, CycleState cycle) {
+    private void release(Gang gang, CurrentCycle cycle) {
         List<PodInfo> victims = gang.pods().in(PodStage.CONFIRMED);
         if (victims.stream().anyMatch(pod -> framework.protections().unconditional(pod.facts()) != null)) {
             return;
@@ -91,7 +91,7 @@ public final class PartialGangTimeout {
     }
 
     /** Null unless the gang was released and must still wait. */
-    public @Nullable WaitReason backoff(Gang gang, CycleState cycle) {
+    public @Nullable WaitReason backoff(Gang gang, CurrentCycle cycle) {
         return cycle.isDue(BindingState.of(gang).backoffUntil, gang)
                 ? null
                 : new WaitReason(WaitReason.Code.GANG_RELEASED, explanation() + "; it will be tried again");

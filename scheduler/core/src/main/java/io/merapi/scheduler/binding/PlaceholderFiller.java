@@ -5,10 +5,10 @@ import io.merapi.scheduler.cache.ExpectedPods;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangCache;
 import io.merapi.scheduler.cache.PodSetKey;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.prebind.ClaimLedger;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import java.time.Instant;
 import java.util.Set;
 
@@ -28,7 +28,7 @@ final class PlaceholderFiller {
      * Pods with sub-groups or claims can be placed only when all of them, and their claims, exist. Until then their
      * placeholders stay as they are, and they ask for no other capacity.
      */
-    boolean awaitsAllPods(Gang gang, CycleState cycle) {
+    boolean awaitsAllPods(Gang gang, CurrentCycle cycle) {
         Instant deadline = gang.expectedPods().deadline();
         if (deadline == null || gang.hold().placeholderCount() == 0) {
             return false;
@@ -46,7 +46,7 @@ final class PlaceholderFiller {
         return claimProblem != null && !claimProblem.unsupported();
     }
 
-    void fill(Gang gang, CycleState cycle) {
+    void fill(Gang gang, CurrentCycle cycle) {
         ExpectedPods expected = gang.expectedPods();
         if (gang.lifecycle().isEnqueued()) {
             expected.start(cycle.now());
@@ -55,7 +55,7 @@ final class PlaceholderFiller {
             // The gang is placed again with what the real pod showed. That may happen once for each task; after that,
             // its pods are no longer expected in advance.
             gang.hold().release();
-            GangQueueState.of(gang).retryFirst();
+            GangQueueingState.of(gang).retryFirst();
             if (++BindingState.of(gang).placeholderMismatches > expected.roles()) {
                 expected.end();
             }

@@ -24,10 +24,14 @@ public final class AssignmentLedger {
     private final ClaimLedgers claims;
     private final Set<NodeInfo> freedNodes = new HashSet<>();
     private final List<PodDeparture> departures = new ArrayList<>();
-    private final ClusterEvents events;
+    private final ClusterEventCounters events;
 
     AssignmentLedger(
-            NodeCache nodes, QueueCache queues, AffinityIndex affinity, ClaimLedgers claims, ClusterEvents events) {
+            NodeCache nodes,
+            QueueCache queues,
+            AffinityIndex affinity,
+            ClaimLedgers claims,
+            ClusterEventCounters events) {
         this.events = events;
         this.queues = queues;
         this.nodes = nodes;

@@ -3,7 +3,7 @@ package io.merapi.scheduler.cache;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.ObjectRef;
-import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.config.VolumeSettings;
 import io.merapi.scheduler.facts.Change;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * updates it in place.
  */
 public final class ClusterCache {
-    private final ClusterEvents events = new ClusterEvents();
+    private final ClusterEventCounters events = new ClusterEventCounters();
     private final ResourceIndex resources = new ResourceIndex();
     private final NodeCache nodes = new NodeCache(resources, events);
     private final QueueCache queues = new QueueCache(resources, events);
@@ -34,14 +34,14 @@ public final class ClusterCache {
     private final PodQueueCharges charges = new PodQueueCharges(nodes);
     private final HyperNodeCache hyperNodes = new HyperNodeCache(nodes, events);
     private final NodeLoadCache loads = new NodeLoadCache(events);
-    private final KubeletRejections rejections = new KubeletRejections(events);
+    private final AvoidedNodeCache rejections = new AvoidedNodeCache(events);
     private final NamespacedCache<DisruptionBudgetFacts> disruptionBudgets = new NamespacedCache<>();
     private final NamespacedCache<ResourceQuotaFacts> quotas = new NamespacedCache<>();
     private final ShapeInterner shapes = new ShapeInterner(resources);
     private final GpuKindCache gpuKinds = new GpuKindCache(nodes, resources);
     private final GangCache gangs = new GangCache(resources, shapes, assignments, queues, priorities, gpuKinds, events);
     private final PodCache pods = new PodCache(gangs, shapes, assignments, affinity, charges, events);
-    private final PodWriteFailures writeFailures = new PodWriteFailures(pods, gangs, assignments);
+    private final PodWriteFailureHandler writeFailures = new PodWriteFailureHandler(pods, gangs, assignments);
     private @Nullable Instant now;
     private final Set<String> changedQuotas = new LinkedHashSet<>();
     private SchedulerConfig config;
@@ -51,7 +51,7 @@ public final class ClusterCache {
         this.config = config;
     }
 
-    public ClusterEvents events() {
+    public ClusterEventCounters events() {
         return events;
     }
 
@@ -75,7 +75,7 @@ public final class ClusterCache {
         return pods;
     }
 
-    public PodWriteFailures writeFailures() {
+    public PodWriteFailureHandler writeFailures() {
         return writeFailures;
     }
 
@@ -103,7 +103,7 @@ public final class ClusterCache {
         return hyperNodes;
     }
 
-    public KubeletRejections rejections() {
+    public AvoidedNodeCache rejections() {
         return rejections;
     }
 
@@ -188,7 +188,7 @@ public final class ClusterCache {
      *
      * @param replacements how many pods of each kind the job controller will create for the task
      */
-    public void setGpuChoice(Gang gang, String role, GpuChoice choice, Map<String, Integer> replacements) {
+    public void setGpuChoice(Gang gang, String role, GpuChoiceAnnotation choice, Map<String, Integer> replacements) {
         gang.gpuTasks = gang.gpuTasks.with(choice);
         gang.expectedPods().expectReplacements(role, gang.gpuTasks.sizes(role), replacements);
         pods.refresh(

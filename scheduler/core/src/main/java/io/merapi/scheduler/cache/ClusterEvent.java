@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 
 /**
  * A kind of change that may let a waiting gang start, like kube-scheduler's ClusterEvent. The cache records each in
- * {@link ClusterEvents}. A feature or plugin names those that can end the waits that it causes.
+ * {@link ClusterEventCounters}. A feature or plugin names those that can end the waits that it causes.
  */
 public enum ClusterEvent {
     /** A node was added or deleted, or its allocatable, labels, taints or kind of GPU changed. */
@@ -35,7 +35,8 @@ public enum ClusterEvent {
     /** An assignment was released. Those that are undone within a trial do not count. */
     ASSIGNMENT_RELEASED,
     /**
-     * A node or a queue may have more capacity: an assignment was released, or was moved to another queue or selector.
+     * A node or a queue may have more capacity. An assignment was released, its charge went to another queue, or its
+     * pod no longer matches a selector.
      */
     CAPACITY_FREED,
     /** The cluster's free capacity changed while some queue has a guarantee. */
@@ -44,13 +45,13 @@ public enum ClusterEvent {
     QUEUE_USAGE_CHANGED,
     /** A gang no longer has any assignment in its queue, which lowers the number of jobs that run there. */
     GANG_LEFT_QUEUE,
-    /** A queue's {@link QueueUsage#inqueue} fell. */
+    /** Enqueued groups take less of their queue by their minResources, whether they wait for capacity or for pods. */
     INQUEUE_RESOURCES_RELEASED,
-    /** A queue's {@link QueueUsage#awaitingPods} fell. */
+    /** Less is set aside for pods that enqueued groups have yet to create. */
     MIN_RESOURCES_RELEASED,
     /** A reservation was made or ended, or a gang became due for one. */
     RESERVATION_CHANGED,
-    /** A reservation gave back the capability that it kept in its queue. */
+    /** A reservation ended, so its queue's other gangs may use that part of the queue's capability. */
     RESERVED_CAPABILITY_RELEASED;
 
     /** The cluster's layout is its nodes, queues and HyperNodes. It decides what could fit if no pod were running. */

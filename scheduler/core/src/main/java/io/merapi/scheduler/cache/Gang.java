@@ -29,7 +29,7 @@ public final class Gang {
     private final GangPods pods = new GangPods();
     private final ExpectedPods expectedPods = new ExpectedPods();
     private final MinMemberFreshness minMemberFreshness = new MinMemberFreshness();
-    private final GangMinimumAtStart gangMinimumAtStart = new GangMinimumAtStart(this);
+    private final LastBoundMinimum lastBoundMinimum = new LastBoundMinimum(this);
     private final GangPriority priority;
     private final GangHold hold;
     private final GangLifecycle lifecycle = new GangLifecycle(this);
@@ -96,8 +96,8 @@ public final class Gang {
         return minMemberFreshness;
     }
 
-    public GangMinimumAtStart startedMinimum() {
-        return gangMinimumAtStart;
+    public LastBoundMinimum lastBoundMinimum() {
+        return lastBoundMinimum;
     }
 
     public GangPriority priority() {
@@ -134,7 +134,7 @@ public final class Gang {
      * gang cannot exist before they have run.
      */
     public GangMinimum minimum() {
-        return pods.isInitializing() ? GangMinimum.ONE : gangMinimumAtStart.inForce();
+        return pods.isInitializing() ? GangMinimum.ONE : lastBoundMinimum.inForce();
     }
 
     public ResourceVector minResources() {
@@ -273,7 +273,7 @@ public final class Gang {
      * raised is not partial.
      */
     public boolean isPartial() {
-        return pods.count(PodStage.PLACED) > 0 && !missing(PodStage.PLACED).isMet() && !gangMinimumAtStart.isGrowing();
+        return pods.count(PodStage.PLACED) > 0 && !missing(PodStage.PLACED).isMet() && !lastBoundMinimum.isGrowing();
     }
 
     /** How many pods of each pod set have no assignment, counting those that are expected and do not exist yet. */

@@ -1,7 +1,7 @@
 package io.merapi.scheduler.cache;
 
 import io.merapi.api.ObjectRef;
-import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.resources.QuotaScopes;
 import io.merapi.api.scheduling.PodGroupPhase;
@@ -31,7 +31,7 @@ public final class GangCache {
     private final QueueCache queues;
     private final PriorityClassCache priorities;
     private final Map<String, Gang> byKey = new LinkedHashMap<>();
-    private final ClusterEvents events;
+    private final ClusterEventCounters events;
     private final Set<Gang> dirty = new LinkedHashSet<>();
     /** The namespaces in which expected pods have stopped arriving, each with the gang that timed out. */
     private final Map<String, Gang> stalled = new HashMap<>();
@@ -47,7 +47,7 @@ public final class GangCache {
             QueueCache queues,
             PriorityClassCache priorities,
             GpuKindCache gpuKinds,
-            ClusterEvents events) {
+            ClusterEventCounters events) {
         this.events = events;
         this.resources = resources;
         this.templates = new TaskTemplateResolver(shapes, priorities, gpuKinds);
@@ -92,7 +92,7 @@ public final class GangCache {
         if (group == null || annotation == null) {
             return;
         }
-        gang.startedMinimum().resume(annotation, group.status().running());
+        gang.lastBoundMinimum().resume(annotation, group.status().running());
         if (annotation.priority() != null
                 && quotas.stream().noneMatch(quota -> quota.hasScope(QuotaScopes.PRIORITY_CLASS))) {
             gang.priority().resume(annotation.priority());
@@ -139,7 +139,7 @@ public final class GangCache {
                 gang.expectedPods().end();
             }
 
-            if (!group.status().gpus().equals(GpuChoice.NONE)) {
+            if (!group.status().gpus().equals(GpuChoiceAnnotation.NONE)) {
                 gang.gpuTasks = gang.gpuTasks.with(group.status().gpus());
                 withStalePodSpecs.add(gang);
             }
@@ -193,7 +193,7 @@ public final class GangCache {
         events.record(ClusterEvent.POD_GROUP_CHANGED);
         gang.hold().releaseAll();
         gang.minimum = spec != null && gangPluginEnabled ? GangMinimum.of(spec) : GangMinimum.ONE;
-        gang.startedMinimum().onMinimumChanged();
+        gang.lastBoundMinimum().onMinimumChanged();
         gang.minResources = spec == null ? ResourceVector.NONE : resources.toVector(spec.minResources());
         QueueInfo queue = spec == null ? null : queues.named(spec.queue());
         Architectures architectures = architectures(spec, queue);

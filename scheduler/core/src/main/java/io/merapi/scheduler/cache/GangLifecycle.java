@@ -60,8 +60,8 @@ public final class GangLifecycle {
     /** Brings this up to date with the gang's pods, and says whether its minimum is bound now. */
     public boolean update() {
         GangPods pods = gang.pods();
-        gang.startedMinimum().onPodsChanged();
-        boolean growing = gang.startedMinimum().isGrowing() && pods.count(PodStage.ASSUMED) == 0;
+        gang.lastBoundMinimum().onPodsChanged();
+        boolean growing = gang.lastBoundMinimum().isGrowing() && pods.count(PodStage.ASSUMED) == 0;
         boolean placed = pods.count(PodStage.PLACED) > 0;
         // A pod may fail before the last of its gang is seen bound.
         boolean allStarted = placed

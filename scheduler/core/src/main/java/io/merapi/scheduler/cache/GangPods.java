@@ -178,11 +178,12 @@ public final class GangPods {
 
     private void updateCounts(PodInfo pod, int change) {
         size += change;
-        initializers += pod.type == WorkloadPodType.INITIALIZER ? change : 0;
-        drivers += pod.type == WorkloadPodType.DRIVER ? change : 0;
-        endedDrivers += pod.type == WorkloadPodType.DRIVER && (pod.facts.isFinished() || pod.stage == PodStage.LEAVING)
-                ? change
-                : 0;
+        initializers += pod.type == SparkOrKubeflowPodType.INITIALIZER ? change : 0;
+        drivers += pod.type == SparkOrKubeflowPodType.DRIVER ? change : 0;
+        endedDrivers +=
+                pod.type == SparkOrKubeflowPodType.DRIVER && (pod.facts.isFinished() || pod.stage == PodStage.LEAVING)
+                        ? change
+                        : 0;
         if (!pod.facts.ours()) {
             otherSchedulers.merge(pod.facts.otherScheduler(), change, (a, b) -> a + b == 0 ? null : a + b);
         }

@@ -3,7 +3,7 @@ package io.merapi.scheduler.cache;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.api.Names;
-import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.api.gpu.GpuRequest;
 import io.merapi.scheduler.facts.PodFacts;
 import java.util.List;
@@ -11,11 +11,11 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** The tasks of a gang that leave the kind of their GPUs to the scheduler, and what has been chosen for them. */
-public record GpuTasks(Map<String, Task> byRole, GpuChoice choice) {
+public record GpuTasks(Map<String, Task> byRole, GpuChoiceAnnotation choice) {
     /** The most pods in a task that mixes kinds of GPU. The job controller runs no larger job. */
     public static final int MAX_MIXED_PODS = 100_000;
 
-    static final GpuTasks NONE = new GpuTasks(Map.of(), GpuChoice.NONE);
+    static final GpuTasks NONE = new GpuTasks(Map.of(), GpuChoiceAnnotation.NONE);
 
     /** {@code kinds} are the kinds that meet the request, the best first. */
     public record Task(int replicas, GpuRequest request, List<String> kinds) {}
@@ -26,7 +26,7 @@ public record GpuTasks(Map<String, Task> byRole, GpuChoice choice) {
         return task == null ? 0 : task.kinds().indexOf(taskKey.gpuKind());
     }
 
-    public GpuTasks with(GpuChoice next) {
+    public GpuTasks with(GpuChoiceAnnotation next) {
         return new GpuTasks(byRole, next);
     }
 

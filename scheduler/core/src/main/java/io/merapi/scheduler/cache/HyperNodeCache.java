@@ -26,10 +26,10 @@ public final class HyperNodeCache {
     private final NodeCache nodes;
     private final Map<String, HyperNodeFacts> byName = new TreeMap<>();
     private List<TopologyDomain> domains = List.of();
-    private final ClusterEvents events;
-    private final ClusterEvents.Subscription membershipEvents;
+    private final ClusterEventCounters events;
+    private final ClusterEventCounters.Subscription membershipEvents;
 
-    HyperNodeCache(NodeCache nodes, ClusterEvents events) {
+    HyperNodeCache(NodeCache nodes, ClusterEventCounters events) {
         this.events = events;
         this.membershipEvents = events.subscribe(Set.of(ClusterEvent.NODE_CHANGED, ClusterEvent.HYPERNODE_CHANGED));
         this.nodes = nodes;

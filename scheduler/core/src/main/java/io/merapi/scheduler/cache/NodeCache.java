@@ -33,9 +33,9 @@ public final class NodeCache {
     private Map<String, GpuKindSpec> gpuKinds = Map.of();
     private ReferencedLabels referencedLabels = new ReferencedLabels();
     private ResourceVector allocatable = ResourceVector.NONE;
-    private final ClusterEvents events;
+    private final ClusterEventCounters events;
 
-    NodeCache(ResourceIndex resources, ClusterEvents events) {
+    NodeCache(ResourceIndex resources, ClusterEventCounters events) {
         this.events = events;
         this.resources = resources;
         this.wholeGpus = new GpuAccountingRates(resources, List.of());

@@ -12,9 +12,9 @@ public final class NodeLoadCache {
 
     private Map<String, NodeLoad> byNode = Map.of();
     private @Nullable Instant expiry;
-    private final ClusterEvents events;
+    private final ClusterEventCounters events;
 
-    NodeLoadCache(ClusterEvents events) {
+    NodeLoadCache(ClusterEventCounters events) {
         this.events = events;
     }
 

@@ -30,7 +30,7 @@ public final class PodCache {
     private final Map<String, PodInfo> byUid = new HashMap<>();
     private final Set<PodInfo> leaving = new LinkedHashSet<>();
     private final Map<PodInfo, Instant> unexpectedlyBound = new LinkedHashMap<>();
-    private final ClusterEvents events;
+    private final ClusterEventCounters events;
     private final Set<Gang> withRejectedPods = new LinkedHashSet<>();
 
     PodCache(
@@ -39,7 +39,7 @@ public final class PodCache {
             AssignmentLedger assignments,
             AffinityIndex affinity,
             PodQueueCharges charges,
-            ClusterEvents events) {
+            ClusterEventCounters events) {
         this.events = events;
         this.charges = charges;
         this.gangs = gangs;
@@ -144,7 +144,7 @@ public final class PodCache {
         affinity.countUsers(known == null ? PodConstraints.NONE : pod.facts.constraints(), -1);
         pod.facts = facts.withInterned(shape.requirements(), shapes.of(facts.constraints()));
         pod.shape = shape;
-        pod.type = gang == null ? WorkloadPodType.ORDINARY : WorkloadPodType.of(facts.labels());
+        pod.type = gang == null ? SparkOrKubeflowPodType.ORDINARY : SparkOrKubeflowPodType.of(facts.labels());
         pod.gang = gang;
         pod.constraints = ResolvedPodConstraints.of(
                 pod.facts.constraints(),
@@ -274,7 +274,7 @@ public final class PodCache {
             return;
         }
         if (!PodStage.UNPLACED.contains(pod.stage)) {
-            pod.forgetWaiting();
+            pod.clearPendingState();
         }
         String node = pod.facts.isFinished() ? "" : pod.facts.node();
         if (assignment != null

@@ -52,7 +52,7 @@ public final class PodInfo {
 
     private boolean terminatesTooSlowly;
 
-    WorkloadPodType type = WorkloadPodType.ORDINARY;
+    SparkOrKubeflowPodType type = SparkOrKubeflowPodType.ORDINARY;
 
     /** Whether it has had the warning that it names one of our PodGroups but another scheduler. */
     boolean warnedOfOtherScheduler;
@@ -80,7 +80,10 @@ public final class PodInfo {
         return new PodSetKey(facts.role(), facts.priority(), shape, constraints);
     }
 
-    /** Goes by the pod's label, so unlike {@link PodSetKey#taskKey} it is still known once the pod is bound. */
+    /**
+     * The pod's task and kind of GPU. The kind is read from the pod's label, because the shape of a bound pod no longer
+     * says it.
+     */
     public TaskGpuKindKey taskKey() {
         return new TaskGpuKindKey(
                 facts.role(), requireNonNullElse(facts.labels().get(Keys.GPU_KIND), ""));
@@ -98,12 +101,15 @@ public final class PodInfo {
         return statusWrites;
     }
 
-    /** A bind cancels any write of the pod's condition that has not been sent yet, so none can be counted on. */
+    /**
+     * Called when the pod's bind is sent. That cancels any unsent write of its condition, so the record of those writes
+     * is dropped.
+     */
     void forgetStatusWrites() {
         statusWrites = null;
     }
 
-    void forgetWaiting() {
+    void clearPendingState() {
         bindFailure = null;
         statusWrites = null;
     }
@@ -151,7 +157,7 @@ public final class PodInfo {
     }
 
     /** Marks a terminating pod whose grace period is so long that no preemptor should wait for it. */
-    public void stopWaitingFor() {
+    public void markTooSlowToWaitFor() {
         terminatesTooSlowly = true;
     }
 

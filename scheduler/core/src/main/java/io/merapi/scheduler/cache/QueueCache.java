@@ -21,12 +21,12 @@ public final class QueueCache {
     private final Map<String, QueueInfo> byName = new TreeMap<>();
     final Set<QueueInfo> dirty = new LinkedHashSet<>();
     QueueUsage total = QueueUsage.ZERO;
-    final ClusterEvents events;
+    final ClusterEventCounters events;
     int reservations;
     private List<QueueInfo> fifo = List.of();
     private List<QueueInfo> guaranteed = List.of();
 
-    QueueCache(ResourceIndex resources, ClusterEvents events) {
+    QueueCache(ResourceIndex resources, ClusterEventCounters events) {
         this.events = events;
         this.resources = resources;
     }

@@ -39,9 +39,9 @@ final class ConfigReader {
             file.warn("tiers", "the gang plugin is not listed, so pods are bound one by one, whatever their minimum");
         }
         ActionSettings settings = ActionSettings.read(file, new TreeSet<>(ACTIONS.keySet()));
-        LoadSource loadSource = loadSource(file);
+        NodeMetricsSettings nodeMetricsSettings = loadSource(file);
         for (String name : known.namesWith(PluginDefinition.Trait.NEEDS_NODE_LOAD)) {
-            if (plugins.containsKey(name) && loadSource == null) {
+            if (plugins.containsKey(name) && nodeMetricsSettings == null) {
                 file.warn("tiers", "plugin " + name + " has no effect without a source of node load under metrics");
             }
         }
@@ -55,7 +55,7 @@ final class ConfigReader {
                 List.copyOf(plugins.values()),
                 List.copyOf(known.alwaysOn()),
                 settings,
-                loadSource,
+                nodeMetricsSettings,
                 warnings.stream()
                         .sorted(Comparator.comparingInt(ConfigSection.Warning::line))
                         .limit(MAX_WARNINGS)
@@ -106,17 +106,17 @@ final class ConfigReader {
         return Set.copyOf(actions);
     }
 
-    private static @Nullable LoadSource loadSource(ConfigSection file) {
+    private static @Nullable NodeMetricsSettings loadSource(ConfigSection file) {
         ConfigSection metrics = file.nested("metrics");
         if (metrics.keys().isEmpty()) {
             return null;
         }
-        Optional<LoadSource.Type> type = metrics.argument(
+        Optional<NodeMetricsSettings.Type> type = metrics.argument(
                 "type",
                 "prometheus, prometheus_adaptor or elasticsearch",
-                text -> Optional.of(LoadSource.Type.valueOf(text.toUpperCase(Locale.ROOT))));
-        var source = new LoadSource(
-                type.orElse(LoadSource.Type.PROMETHEUS),
+                text -> Optional.of(NodeMetricsSettings.Type.valueOf(text.toUpperCase(Locale.ROOT))));
+        var source = new NodeMetricsSettings(
+                type.orElse(NodeMetricsSettings.Type.PROMETHEUS),
                 metrics.string("address").orElse(""),
                 metrics.positiveDuration("interval").orElse(Duration.ofSeconds(30)),
                 metrics.flag("tls.insecureSkipVerify").orElse(false),
@@ -125,7 +125,7 @@ final class ConfigReader {
                 metrics.string("elasticsearch.password").orElse(""),
                 metrics.string("elasticsearch.hostnameFieldName").orElse(""));
         metrics.warnOfUnknownKeys();
-        if (source.address().isEmpty() && source.type() != LoadSource.Type.PROMETHEUS_ADAPTOR) {
+        if (source.address().isEmpty() && source.type() != NodeMetricsSettings.Type.PROMETHEUS_ADAPTOR) {
             file.warn("metrics", "metrics has no address, so no load is read");
             return null;
         }

@@ -17,7 +17,7 @@ public record SchedulerConfig(
         List<PluginEntry> plugins,
         List<PluginSettings> alwaysOnPlugins,
         ActionSettings actionSettings,
-        @Nullable LoadSource loadSource,
+        @Nullable NodeMetricsSettings loadSource,
         List<String> warnings) {
     public static final String BUILT_IN = """
             actions: "enqueue, allocate, backfill"

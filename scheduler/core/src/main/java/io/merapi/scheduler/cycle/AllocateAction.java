@@ -9,7 +9,7 @@ import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.enqueue.EnqueueAction;
 import io.merapi.scheduler.enqueue.SchedulabilityCheck;
 import io.merapi.scheduler.fairshare.FairShares;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.feature.CycleStep;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.QueueOrderKey;
@@ -17,7 +17,7 @@ import io.merapi.scheduler.gpu.GpuKindChooser;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.PlacementAttempt;
 import io.merapi.scheduler.placement.Placer;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.reservation.ReservationAction;
@@ -63,7 +63,7 @@ final class AllocateAction implements CycleStep {
     }
 
     @Override
-    public boolean run(CycleState cycle) {
+    public boolean run(CurrentCycle cycle) {
         if (!schedulingQueue.anyActive()) {
             return false;
         }
@@ -77,7 +77,7 @@ final class AllocateAction implements CycleStep {
     }
 
     /** Each turn gives one gang its minimum, or one more pod, and then its queue takes a new place in the order. */
-    private void allocateInQueueOrder(CycleState cycle) {
+    private void allocateInQueueOrder(CurrentCycle cycle) {
         List<QueueInfo> queues = schedulingQueue.activeQueues();
         if (queues.size() == 1) {
             PendingBucket bucket = schedulingQueue.firstOf(queues.getFirst());
@@ -105,7 +105,7 @@ final class AllocateAction implements CycleStep {
      * Finds the queue's first bucket that could start or preempt, and marks those before it unschedulable. The queue's
      * place in the order depends on what that bucket requests.
      */
-    private Optional<Turn> nextTurn(QueueInfo queue, FairShares fairShares, CycleState cycle) {
+    private Optional<Turn> nextTurn(QueueInfo queue, FairShares fairShares, CurrentCycle cycle) {
         for (PendingBucket bucket = schedulingQueue.firstOf(queue);
                 bucket != null;
                 bucket = schedulingQueue.firstOf(queue)) {
@@ -126,11 +126,11 @@ final class AllocateAction implements CycleStep {
     }
 
     /** Returns false if the turn affected other gangs, so that the cycle must begin again before the next turn. */
-    private boolean takeTurn(PendingBucket bucket, CycleState cycle) {
+    private boolean takeTurn(PendingBucket bucket, CurrentCycle cycle) {
         return GangException.call(bucket.first(), () -> allocateFirstGang(bucket, cycle));
     }
 
-    private boolean allocateFirstGang(PendingBucket bucket, CycleState cycle) {
+    private boolean allocateFirstGang(PendingBucket bucket, CurrentCycle cycle) {
         if (features.freedCapacity.skipIfNothingLeft(bucket)) {
             return true;
         }
@@ -144,7 +144,7 @@ final class AllocateAction implements CycleStep {
             if (better != null) {
                 features.gpuChooser.adopt(bucket, better, cycle);
                 // The gang is reconciled into a bucket for its new request, and keeps its turn.
-                GangQueueState.of(gang).retryFirst();
+                GangQueueingState.of(gang).retryFirst();
                 return false;
             }
             assigned = schedulability.mayStart(bucket, attempt) && features.minResourcesCheck.place(bucket, attempt);
@@ -157,7 +157,7 @@ final class AllocateAction implements CycleStep {
                 markUnschedulable(bucket, attempt);
             }
         }
-        if (GangQueueState.of(gang).isRetriedFirst()) {
+        if (GangQueueingState.of(gang).isRetriedFirst()) {
             endRetryFirst(bucket, assigned, cycle);
         }
         if (assigned) {
@@ -167,9 +167,9 @@ final class AllocateAction implements CycleStep {
         return !assigned || affectsNoOther;
     }
 
-    private void endRetryFirst(PendingBucket bucket, boolean assigned, CycleState cycle) {
+    private void endRetryFirst(PendingBucket bucket, boolean assigned, CurrentCycle cycle) {
         Gang gang = bucket.first();
-        GangQueueState.of(gang).clearRetryFirst();
+        GangQueueingState.of(gang).clearRetryFirst();
         cache.gangs().markDirty(gang);
         if (!assigned) {
             features.preemptionExecutor.end(gang, cycle);
@@ -181,7 +181,7 @@ final class AllocateAction implements CycleStep {
         return bucket.attempt(placer, cache.nodes());
     }
 
-    private boolean mayPreempt(PendingBucket bucket, PlacementAttempt attempt, CycleState cycle) {
+    private boolean mayPreempt(PendingBucket bucket, PlacementAttempt attempt, CurrentCycle cycle) {
         return features.preemption.mayHelp(bucket, cycle) && schedulability.lacksOnlyCapacity(bucket, attempt);
     }
 

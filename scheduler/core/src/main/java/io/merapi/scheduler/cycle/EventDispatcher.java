@@ -1,29 +1,29 @@
 package io.merapi.scheduler.cycle;
 
-import io.merapi.scheduler.cache.ClusterEvents;
-import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.cache.ClusterEventCounters;
+import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.feature.RequeueHooks;
 import java.util.List;
 
 /** Calls the features' hooks, in the order in which the features are listed. */
 final class EventDispatcher {
-    private record Registration(ClusterEvents.Subscription subscription, Runnable handler) {}
+    private record Registration(ClusterEventCounters.Subscription subscription, Runnable handler) {}
 
-    private final List<Feature> features;
+    private final List<RequeueHooks> features;
     private final List<Registration> registrations;
 
-    EventDispatcher(ClusterEvents events, List<Feature> features) {
+    EventDispatcher(ClusterEventCounters events, List<RequeueHooks> features) {
         this.features = features;
         this.registrations = features.stream()
-                .flatMap(feature -> feature.eventHandlers().stream())
+                .flatMap(requeueHooks -> requeueHooks.eventHandlers().stream())
                 .map(each -> new Registration(events.subscribe(each.events()), each.handler()))
                 .toList();
     }
 
     /** Runs each handler whose events have occurred since it last ran. */
-    void dispatch(CycleState cycle) {
-        for (Feature feature : features) {
-            feature.beforeEvents(cycle);
+    void dispatch(CurrentCycle cycle) {
+        for (RequeueHooks requeueHooks : features) {
+            requeueHooks.beforeEvents(cycle);
         }
         for (Registration registration : registrations) {
             if (registration.subscription().take()) {
@@ -32,15 +32,15 @@ final class EventDispatcher {
         }
     }
 
-    void requeue(CycleState cycle) {
-        for (Feature feature : features) {
-            feature.requeue(cycle);
+    void requeue(CurrentCycle cycle) {
+        for (RequeueHooks requeueHooks : features) {
+            requeueHooks.requeue(cycle);
         }
     }
 
-    void cycleEnded(CycleState cycle) {
-        for (Feature feature : features) {
-            feature.cycleEnded(cycle);
+    void cycleEnded(CurrentCycle cycle) {
+        for (RequeueHooks requeueHooks : features) {
+            requeueHooks.cycleEnded(cycle);
         }
     }
 }

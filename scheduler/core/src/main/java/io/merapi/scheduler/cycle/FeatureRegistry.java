@@ -5,10 +5,10 @@ import io.merapi.scheduler.binding.OverbookedNodeRepair;
 import io.merapi.scheduler.binding.PartialGangTimeout;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.descheduling.ShuffleAction;
-import io.merapi.scheduler.enqueue.QueueLimits;
+import io.merapi.scheduler.enqueue.QueueAndQuotaChecks;
 import io.merapi.scheduler.enqueue.SchedulabilityCheck;
 import io.merapi.scheduler.framework.Framework;
-import io.merapi.scheduler.gpu.GpuKindChoices;
+import io.merapi.scheduler.gpu.GpuKindChoiceReconciler;
 import io.merapi.scheduler.gpu.GpuKindChooser;
 import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.holdlimit.HoldLimitAction;
@@ -43,9 +43,9 @@ final class FeatureRegistry {
     final PriorityClassQuotas priorityQuotas;
     final MinResourcesHolds minResourcesHolds;
     final MinResourcesCheck minResourcesCheck;
-    final QueueLimits queueLimits;
+    final QueueAndQuotaChecks queueLimits;
     final SchedulabilityCheck schedulability;
-    final GpuKindChoices gpuChoices;
+    final GpuKindChoiceReconciler gpuChoices;
     final GpuKindChooser gpuChooser;
     final ReservationAction reservations;
     final BackfillAction backfill;
@@ -80,10 +80,10 @@ final class FeatureRegistry {
                 holdShares,
                 gang -> ReservationState.of(gang).isReserving());
 
-        queueLimits = new QueueLimits(cache, framework, schedulingQueue, resourceQuotas);
+        queueLimits = new QueueAndQuotaChecks(cache, framework, schedulingQueue, resourceQuotas);
         schedulability = new SchedulabilityCheck(cache, framework, placer, queueLimits, minResourcesCheck);
 
-        gpuChoices = new GpuKindChoices(cache);
+        gpuChoices = new GpuKindChoiceReconciler(cache);
         gpuChooser = new GpuKindChooser(cache, framework, placer, schedulability, gpuChoices);
 
         var reservationIdleBudgets = new ReservationIdleBudgets();

@@ -16,13 +16,13 @@ import io.merapi.scheduler.enqueue.InqueueResources;
 import io.merapi.scheduler.enqueue.PreEnqueueChecks;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.podgroup.GangTopology;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.feature.EventHandler;
-import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.framework.JobOrderKey;
 import io.merapi.scheduler.placement.GangRequest;
-import io.merapi.scheduler.placement.UnresolvableFitErrors;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.placement.UnresolvableFitExplainer;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.queueing.SchedulingSignature;
@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * queue, puts the gang in the bucket for what it needs next, and finds its wait reason. Like a controller's reconciler,
  * it looks only at present state.
  */
-final class GangReconciler implements Feature {
+final class GangReconciler implements RequeueHooks {
     /** Puts a gang in a bucket of its own, because its placement depends on its own pods, topology or reservation. */
     private record Unique(Gang gang, GangTopology topology) implements SchedulingSignature.Part {}
 
@@ -49,7 +49,7 @@ final class GangReconciler implements Feature {
     private final ClusterCache cache;
     private final FeatureRegistry features;
     private final SchedulingQueue schedulingQueue;
-    private final UnresolvableFitErrors fitErrors;
+    private final UnresolvableFitExplainer fitErrors;
     private final InqueueResources inqueueResources;
 
     /** The gangs whose dominant share or inqueue resources depend on the size of the cluster. */
@@ -59,7 +59,7 @@ final class GangReconciler implements Feature {
         this.cache = cache;
         this.features = features;
         this.schedulingQueue = features.schedulingQueue;
-        this.fitErrors = new UnresolvableFitErrors(cache, features.framework);
+        this.fitErrors = new UnresolvableFitExplainer(cache, features.framework);
         this.inqueueResources = new InqueueResources(cache, features.framework, dependOnLayout::add);
     }
 
@@ -68,11 +68,11 @@ final class GangReconciler implements Feature {
         return List.of(new EventHandler(ClusterEvent.LAYOUT, () -> dependOnLayout.forEach(cache.gangs()::markDirty)));
     }
 
-    void reconcile(Gang gang, CycleState cycle) {
+    void reconcile(Gang gang, CurrentCycle cycle) {
         cycle.begin(gang);
         dependOnLayout.remove(gang);
         PodGroupFacts group = gang.facts();
-        GangQueueState state = GangQueueState.of(gang);
+        GangQueueingState state = GangQueueingState.of(gang);
 
         // 1. May the gang compete at all?
         features.gpuChoices.ensureValidChoice(gang);
@@ -133,10 +133,10 @@ final class GangReconciler implements Feature {
         features.startTimes.reconcile(gang);
     }
 
-    private void dequeue(Gang gang, CycleState cycle) {
+    private void dequeue(Gang gang, CurrentCycle cycle) {
         schedulingQueue.remove(gang);
         features.reservations.reconcile(gang, null, cycle);
-        GangQueueState.of(gang).clearRetryFirst();
+        GangQueueingState.of(gang).clearRetryFirst();
         if (gang.hold().isEmpty()) {
             features.preemptionExecutor.end(gang, cycle);
         }
@@ -154,7 +154,7 @@ final class GangReconciler implements Feature {
             PodGroupFacts group,
             Map<PodSetKey, Integer> pending,
             SwitchableGpuPods switchable,
-            CycleState cycle) {
+            CurrentCycle cycle) {
         GangMinimum unassigned = gang.unassignedMinimum();
         GangRequest request =
                 GangRequest.of(gang, unassigned.isMet() ? GangMinimum.ONE : unassigned, pending, features.framework);
@@ -177,7 +177,7 @@ final class GangReconciler implements Feature {
         if (!gang.used().isZero()) {
             dependOnLayout.add(gang);
         }
-        GangQueueState state = GangQueueState.of(gang);
+        GangQueueingState state = GangQueueingState.of(gang);
         // A new first gang may have a higher priority than the groups that the capacity is held for.
         if (state.isRetriedFirst()
                 || (bucket.waitsFor(WaitReason.Code.HELD_FOR_OTHERS)
@@ -193,7 +193,7 @@ final class GangReconciler implements Feature {
             GangMinimum unassigned,
             GangMinimum missingPods,
             Map<PodSetKey, Integer> pending,
-            CycleState cycle) {
+            CurrentCycle cycle) {
         WaitReason bindFailure = PreEnqueueChecks.bindFailure(gang);
         if (bindFailure != null
                 || unassigned.isMet()
@@ -215,9 +215,9 @@ final class GangReconciler implements Feature {
      * stand for all.
      */
     private SchedulingSignature signature(
-            Gang gang, GangRequest request, boolean podsKnown, SwitchableGpuPods switchable, CycleState cycle) {
+            Gang gang, GangRequest request, boolean podsKnown, SwitchableGpuPods switchable, CurrentCycle cycle) {
         QueueInfo queue = requireNonNull(gang.queue());
-        boolean retriedFirst = GangQueueState.of(gang).isRetriedFirst();
+        boolean retriedFirst = GangQueueingState.of(gang).isRetriedFirst();
         boolean unique = retriedFirst
                 || ReservationState.of(gang).isReserving()
                 || !gang.topology().isNone()

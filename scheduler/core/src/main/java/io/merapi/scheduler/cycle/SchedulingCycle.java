@@ -4,7 +4,7 @@ import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangException;
 import io.merapi.scheduler.enqueue.EnqueueAction;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.feature.CycleStep;
 import io.merapi.scheduler.status.MetricsSnapshot;
 import io.merapi.scheduler.status.PendingGangExplainer;
@@ -64,7 +64,7 @@ public final class SchedulingCycle {
                 cycle -> features.reservations.reserveForStarving(cycle, gang -> enqueue.enqueueStarving(gang, cycle)));
         steps.add(this::backfill);
         // What a hold keeps idle is known only when backfill has used all that it can.
-        steps.add(features.holdLimits::enforce);
+        steps.add(features.holdLimits::endCostlyHolds);
         // Gangs that must wait are enqueued last, so that their minResources never keep out one that could start.
         steps.add(enqueue);
         // These evict pods for the sake of their nodes. They are rare, and must not delay a bind.
@@ -74,7 +74,7 @@ public final class SchedulingCycle {
         steps.add(features.startTimes::update);
     }
 
-    public void run(CycleState cycle) {
+    public void run(CurrentCycle cycle) {
         List<String> namespaces = cache.takeChangedQuotas();
         features.resourceQuotas.quotasChanged(namespaces);
         features.priorityQuotas.quotasChanged(namespaces);
@@ -84,19 +84,19 @@ public final class SchedulingCycle {
         dispatcher.cycleEnded(cycle);
     }
 
-    private boolean reconcileChangedGangs(CycleState cycle) {
+    private boolean reconcileChangedGangs(CurrentCycle cycle) {
         dispatcher.dispatch(cycle);
         List<Gang> changed = cache.gangs().takeDirty();
         changed.forEach(gang -> GangException.run(gang, () -> reconciler.reconcile(gang, cycle)));
         return !changed.isEmpty();
     }
 
-    private boolean allocateAfterRequeueing(CycleState cycle) {
+    private boolean allocateAfterRequeueing(CurrentCycle cycle) {
         dispatcher.requeue(cycle);
         return allocate.run(cycle);
     }
 
-    private boolean backfill(CycleState cycle) {
+    private boolean backfill(CurrentCycle cycle) {
         Gang placed = features.backfill.run(cycle);
         if (placed != null) {
             enqueue.enqueue(placed, cycle);

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
-import io.merapi.scheduler.cache.ClusterEvents;
+import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.facts.NodeLoad;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.plugins.rescheduling.ReschedulingSettings;
 import io.merapi.scheduler.resources.ResourceIndex;
@@ -34,7 +34,7 @@ final class BusyNodeDescheduler {
     private final Framework framework;
     private final ReschedulingSettings thresholds;
     private Instant nextAt = Instant.MIN;
-    private final ClusterEvents.Subscription measurements;
+    private final ClusterEventCounters.Subscription measurements;
 
     BusyNodeDescheduler(ClusterCache cache, Framework framework, ReschedulingSettings thresholds) {
         this.cache = cache;
@@ -43,7 +43,7 @@ final class BusyNodeDescheduler {
         this.thresholds = thresholds;
     }
 
-    void run(CycleState cycle) {
+    void run(CurrentCycle cycle) {
         if (!measurements.hasNew() || nextAt.isAfter(cycle.now())) {
             return;
         }

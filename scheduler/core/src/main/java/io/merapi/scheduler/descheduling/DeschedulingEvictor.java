@@ -5,7 +5,7 @@ import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.preemption.DisruptionBudgetTracker;
 import java.util.List;
@@ -16,10 +16,10 @@ import java.util.stream.Stream;
 final class DeschedulingEvictor {
     private final ClusterCache cache;
     private final Framework framework;
-    private final CycleState cycle;
+    private final CurrentCycle cycle;
     private final DisruptionBudgetTracker disruptionBudgetTracker;
 
-    DeschedulingEvictor(ClusterCache cache, Framework framework, CycleState cycle) {
+    DeschedulingEvictor(ClusterCache cache, Framework framework, CurrentCycle cycle) {
         this.cache = cache;
         this.framework = framework;
         this.cycle = cycle;

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
-import io.merapi.scheduler.cache.ClusterEvents;
+import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.facts.podgroup.TimingAndEvictionAnnotations;
 import io.merapi.scheduler.feature.ClusterScanRateLimiter;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.plugins.tdm.TdmPlugin;
 import java.time.Instant;
@@ -40,7 +40,7 @@ final class RevocableZoneDescheduler {
      */
     private boolean clear;
 
-    private final ClusterEvents.Subscription podEvents;
+    private final ClusterEventCounters.Subscription podEvents;
     private Set<String> openZones = Set.of();
 
     RevocableZoneDescheduler(ClusterCache cache, Framework framework, TdmPlugin zones) {
@@ -50,7 +50,7 @@ final class RevocableZoneDescheduler {
         this.zones = zones;
     }
 
-    void run(CycleState cycle) {
+    void run(CurrentCycle cycle) {
         Set<String> open = zones.openZones();
         clear &= !podEvents.hasNew() && open.equals(openZones);
         if (clear || nextAt.isAfter(cycle.now())) {

@@ -2,7 +2,7 @@ package io.merapi.scheduler.descheduling;
 
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.config.SchedulerConfig;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.plugins.rescheduling.ReschedulingSettings;
 import io.merapi.scheduler.plugins.tdm.TdmPlugin;
@@ -39,7 +39,7 @@ public final class ShuffleAction {
     }
 
     /** Returns true if anything was evicted. */
-    public boolean run(CycleState cycle) {
+    public boolean run(CurrentCycle cycle) {
         framework.plugin(TdmPlugin.class).flatMap(TdmPlugin::nextChange).ifPresent(cycle::wakeBy);
         Optional.ofNullable(cache.loads().expiry()).ifPresent(cycle::wakeBy);
         int before = cycle.effects().size();

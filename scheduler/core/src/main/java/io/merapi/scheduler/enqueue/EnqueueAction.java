@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.Gang;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.feature.CycleStep;
 import io.merapi.scheduler.feature.EventHandler;
-import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import java.util.List;
@@ -19,15 +19,15 @@ import java.util.function.BiConsumer;
  * it is placed. One that must wait is enqueued here, as far as its queue's limits and the plugins allow, so that its
  * pods are ready when capacity is.
  */
-public final class EnqueueAction implements CycleStep, Feature {
+public final class EnqueueAction implements CycleStep, RequeueHooks {
     private final SchedulingQueue schedulingQueue;
     private final SchedulabilityCheck schedulability;
-    private final BiConsumer<Gang, CycleState> reconciler;
+    private final BiConsumer<Gang, CurrentCycle> reconciler;
 
     public EnqueueAction(
             SchedulingQueue schedulingQueue,
             SchedulabilityCheck schedulability,
-            BiConsumer<Gang, CycleState> reconciler) {
+            BiConsumer<Gang, CurrentCycle> reconciler) {
         this.schedulingQueue = schedulingQueue;
         this.schedulability = schedulability;
         this.reconciler = reconciler;
@@ -47,7 +47,7 @@ public final class EnqueueAction implements CycleStep, Feature {
     }
 
     @Override
-    public boolean run(CycleState cycle) {
+    public boolean run(CurrentCycle cycle) {
         boolean any = false;
         var rejections = new EnqueueRejectionCache();
         for (PendingBucket bucket : schedulingQueue.takeEnqueueCandidates()) {
@@ -69,7 +69,7 @@ public final class EnqueueAction implements CycleStep, Feature {
      * For a starving gang whose pods are not known, so that no nodes can be reserved for it. Once it is enqueued, its
      * minResources keep other groups from being enqueued. Says whether it was.
      */
-    public boolean enqueueStarving(Gang gang, CycleState cycle) {
+    public boolean enqueueStarving(Gang gang, CurrentCycle cycle) {
         PendingBucket bucket = requireNonNull(schedulingQueue.bucketOf(gang));
         boolean allowed =
                 bucket.signature().queue().ownUsage().awaitingPods().isZero() && schedulability.isWithinLimits(bucket);
@@ -82,7 +82,7 @@ public final class EnqueueAction implements CycleStep, Feature {
     /**
      * Enqueues the gang if it is not yet, and reconciles it at once, which binds the pods that have just been assigned.
      */
-    public void enqueue(Gang gang, CycleState cycle) {
+    public void enqueue(Gang gang, CurrentCycle cycle) {
         gang.lifecycle().markEnqueued();
         reconciler.accept(gang, cycle);
     }

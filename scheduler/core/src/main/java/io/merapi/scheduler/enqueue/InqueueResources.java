@@ -9,11 +9,11 @@ import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.cache.QueueUsage;
 import io.merapi.scheduler.cache.WaitReason;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.placement.GangRequest;
-import io.merapi.scheduler.placement.UnresolvableFitErrors;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.placement.UnresolvableFitExplainer;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
@@ -28,14 +28,14 @@ public final class InqueueResources {
 
     private final ClusterCache cache;
     private final Framework framework;
-    private final UnresolvableFitErrors fitErrors;
+    private final UnresolvableFitExplainer fitErrors;
     private final Consumer<Gang> dependsOnLayout;
 
     /** {@code dependsOnLayout} is given each gang whose charge depends on the size of the cluster. */
     public InqueueResources(ClusterCache cache, Framework framework, Consumer<Gang> dependsOnLayout) {
         this.cache = cache;
         this.framework = framework;
-        this.fitErrors = new UnresolvableFitErrors(cache, framework);
+        this.fitErrors = new UnresolvableFitExplainer(cache, framework);
         this.dependsOnLayout = dependsOnLayout;
     }
 
@@ -43,7 +43,7 @@ public final class InqueueResources {
      * The part of the charge that is also kept free on the nodes. A vcjob has none, because its later tasks may be
      * hours away.
      */
-    public ResourceVector toHoldOnNodes(Gang gang, CycleState cycle) {
+    public ResourceVector toHoldOnNodes(Gang gang, CurrentCycle cycle) {
         return !gang.expectedPods().isVcjob()
                         && (gang.pods().count(PodStage.PLACED) > 0
                                 ? gang.unassignedMinimum().isMet()
@@ -53,7 +53,7 @@ public final class InqueueResources {
     }
 
     /** A gang that could never start is charged nothing, and neither is one that has begun to finish. */
-    public QueueUsage of(Gang gang, Map<PodSetKey, Integer> pending, CycleState cycle) {
+    public QueueUsage of(Gang gang, Map<PodSetKey, Integer> pending, CurrentCycle cycle) {
         if (!gang.lifecycle().isEnqueued() || gang.minResources().isZero()) {
             return QueueUsage.ZERO;
         }
@@ -77,7 +77,7 @@ public final class InqueueResources {
         boolean waitsForCapacity = !assigned
                 && (gang.expectedPods().isVcjob()
                         || (!pending.isEmpty() && IncompleteGangTimer.of(gang).since() == null));
-        WaitReason reason = GangQueueState.of(gang).waitReason();
+        WaitReason reason = GangQueueingState.of(gang).waitReason();
         if (waitsForCapacity && reason != null && reason.code().mayNeverEnd()) {
             return none;
         }
@@ -107,7 +107,7 @@ public final class InqueueResources {
     }
 
     /** Whether its driver has ended, or it has been without pods for too long, as a suspended RayCluster is. */
-    private static boolean expectsNoPods(Gang gang, CycleState cycle) {
+    private static boolean expectsNoPods(Gang gang, CurrentCycle cycle) {
         Instant missingSince = IncompleteGangTimer.of(gang).since();
         return !gang.expectedPods().isVcjob()
                 && (gang.pods().hasDriverEnded()

@@ -13,8 +13,8 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.cache.WaitReason.Code;
 import io.merapi.scheduler.facts.PodGroupFacts;
-import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -114,10 +114,10 @@ public final class PreEnqueueChecks {
     }
 
     /** Returns the reason once the pods or the PodGroup have been missing for {@link #GRACE}, and null until then. */
-    public static @Nullable WaitReason afterGrace(WaitReason reason, Gang gang, CycleState cycle) {
+    public static @Nullable WaitReason afterGrace(WaitReason reason, Gang gang, CurrentCycle cycle) {
         Instant since = IncompleteGangTimer.of(gang).start(cycle.now());
         Instant grewAt = gang.lifecycle().lastGrewAt();
-        WaitReason before = GangQueueState.of(gang).waitReason();
+        WaitReason before = GangQueueingState.of(gang).waitReason();
         boolean alreadySaid = before != null && before.code() == reason.code();
         return alreadySaid || cycle.isDue((since.isAfter(grewAt) ? since : grewAt).plus(GRACE), gang) ? reason : null;
     }

@@ -10,13 +10,13 @@ import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.minresources.MinResourcesCheck;
-import io.merapi.scheduler.placement.CapacityFitErrors;
+import io.merapi.scheduler.placement.CapacityFitExplainer;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.NodeClassSet;
 import io.merapi.scheduler.placement.PlacementAttempt;
 import io.merapi.scheduler.placement.Placer;
-import io.merapi.scheduler.placement.UnresolvableFitErrors;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.placement.UnresolvableFitExplainer;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.Comparator;
@@ -43,24 +43,24 @@ public final class SchedulabilityCheck {
     private final ClusterCache cache;
     private final Framework framework;
     private final Placer placer;
-    private final QueueLimits queueLimits;
+    private final QueueAndQuotaChecks queueAndQuotaChecks;
     private final MinResourcesCheck minResourcesHolds;
-    private final UnresolvableFitErrors fitErrors;
-    private final CapacityFitErrors capacityFitErrors;
+    private final UnresolvableFitExplainer fitErrors;
+    private final CapacityFitExplainer capacityFitExplainer;
 
     public SchedulabilityCheck(
             ClusterCache cache,
             Framework framework,
             Placer placer,
-            QueueLimits queueLimits,
+            QueueAndQuotaChecks queueAndQuotaChecks,
             MinResourcesCheck minResourcesHolds) {
         this.minResourcesHolds = minResourcesHolds;
-        this.queueLimits = queueLimits;
+        this.queueAndQuotaChecks = queueAndQuotaChecks;
         this.cache = cache;
         this.framework = framework;
         this.placer = placer;
-        this.fitErrors = new UnresolvableFitErrors(cache, framework);
-        this.capacityFitErrors = new CapacityFitErrors(cache.resources());
+        this.fitErrors = new UnresolvableFitExplainer(cache, framework);
+        this.capacityFitExplainer = new CapacityFitExplainer(cache.resources());
     }
 
     /**
@@ -101,7 +101,7 @@ public final class SchedulabilityCheck {
     /** Whether its queue and namespace could take it, beside all gangs that have been enqueued. */
     public boolean isWithinLimits(PendingBucket bucket) {
         return passesQueueLimits(bucket)
-                && capacityFitErrors.ofCapability(
+                && capacityFitExplainer.ofCapability(
                                 bucket.signature().queue(),
                                 bucket.requested(),
                                 owner -> owner.usage()
@@ -112,7 +112,7 @@ public final class SchedulabilityCheck {
     }
 
     public boolean passesQueueLimits(PendingBucket bucket) {
-        return queueLimits.check(bucket) == null;
+        return queueAndQuotaChecks.check(bucket) == null;
     }
 
     /** Whether the gang could start if other pods were evicted. */
@@ -133,7 +133,7 @@ public final class SchedulabilityCheck {
     }
 
     public WaitReason explain(PendingBucket bucket, PlacementAttempt attempt) {
-        WaitReason limit = queueLimits.check(bucket);
+        WaitReason limit = queueAndQuotaChecks.check(bucket);
         if (limit != null) {
             return limit;
         }
@@ -144,7 +144,7 @@ public final class SchedulabilityCheck {
         GangRequest request = bucket.signature().request();
         WaitReason before = bucket.waitReason() != null
                 ? bucket.waitReason()
-                : GangQueueState.of(bucket.first()).waitReason();
+                : GangQueueingState.of(bucket.first()).waitReason();
         before = before == null ? null : before.withNote("");
         if (request.minimum().total() == 1
                 && request.podSets().size() > 1
@@ -159,8 +159,8 @@ public final class SchedulabilityCheck {
             return unresolvable;
         }
         return capability == null && attempt.mayFit() && !hasCapacityForTheRest(bucket, attempt)
-                ? capacityFitErrors.ofMinResources(attempt, bucket.minResources(), freeForTheRest(bucket))
-                : capacityFitErrors.of(attempt, capability, before);
+                ? capacityFitExplainer.ofMinResources(attempt, bucket.minResources(), freeForTheRest(bucket))
+                : capacityFitExplainer.of(attempt, capability, before);
     }
 
     /**
@@ -182,7 +182,7 @@ public final class SchedulabilityCheck {
                     podSet.key(),
                     unresolvable != null
                             ? unresolvable
-                            : capacityFitErrors.of(
+                            : capacityFitExplainer.of(
                                     alone, capability, keepsReason && before != null ? before.of(podSet.key()) : null));
         }
         WaitReason first = byPodSet.values().stream()
@@ -199,7 +199,7 @@ public final class SchedulabilityCheck {
     }
 
     private @Nullable WaitReason capability(PendingBucket bucket, ResourceVector asked) {
-        return capacityFitErrors.ofCapability(
+        return capacityFitExplainer.ofCapability(
                 bucket.signature().queue(),
                 asked,
                 owner -> owner.usage()

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
-import io.merapi.api.nodefailure.KubeletRejections;
+import io.merapi.api.nodefailure.KubeletRejectionClassifier;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodMetadata;
 import io.merapi.api.pod.PartialPodSpec;
@@ -72,7 +72,7 @@ public record PodFacts(
     public static Change of(PartialPod pod, Set<String> schedulerNames) {
         Change change = read(pod, schedulerNames);
         PartialPodSpec spec = pod.spec();
-        if (!KubeletRejections.isNodeAtFault(pod) || !schedulerNames.contains(spec.schedulerName())) {
+        if (!KubeletRejectionClassifier.isNodeAtFault(pod) || !schedulerNames.contains(spec.schedulerName())) {
             return change;
         }
         return new Change.PodRejectedByKubelet(
@@ -102,7 +102,7 @@ public record PodFacts(
         String group = boundQueue.isEmpty() ? named : annotations.getOrDefault(Keys.BOUND_GROUP, named);
         Status status = status(pod, podStatus);
         boolean finished = status == Status.SUCCEEDED || status == Status.FAILED;
-        if (KubeletRejections.isRetriableElsewhere(pod)) {
+        if (KubeletRejectionClassifier.isRetriableElsewhere(pod)) {
             return new Change.PodAwaitingReplacement(metadata.uid());
         }
         boolean toSchedule = ours && node.isEmpty();

@@ -19,12 +19,12 @@ public final class ClusterScanRateLimiter {
     private Instant busyUntil = Instant.MIN;
 
     /** Whether work may be done now. If not, a cycle is asked for at the time when it may. */
-    public boolean isAvailable(CycleState cycle) {
+    public boolean isAvailable(CurrentCycle cycle) {
         cycle.wakeBy(busyUntil);
         return !busyUntil.isAfter(cycle.now());
     }
 
-    public void spend(long units, CycleState cycle) {
+    public void spend(long units, CurrentCycle cycle) {
         Instant earliest = cycle.now().minus(BURST);
         busyUntil = (busyUntil.isAfter(earliest) ? busyUntil : earliest).plusNanos(units * NANOS_PER_UNIT);
     }

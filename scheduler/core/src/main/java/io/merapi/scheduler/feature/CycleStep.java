@@ -6,5 +6,5 @@ public interface CycleStep {
     /**
      * Returns true if it changed anything that earlier steps may act on. The cycle then begins again at its first step.
      */
-    boolean run(CycleState cycle);
+    boolean run(CurrentCycle cycle);
 }

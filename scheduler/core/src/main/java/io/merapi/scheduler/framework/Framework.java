@@ -44,8 +44,8 @@ public final class Framework {
     private final List<EnqueuePlugin> enqueuePlugins;
     private final List<PoolPlugin> poolFilters;
     private final List<PoolPlugin> poolScores;
-    private final List<NodeFilterPlugin> nodeFilters;
-    private final List<NodeScorePlugin> nodeScores;
+    private final List<NodeClassFilterPlugin> nodeFilters;
+    private final List<NodeBucketScorePlugin> nodeScores;
     private final List<FavoredNodesPlugin> favoredNodesPlugins;
     private final List<DomainScorePlugin> domainScores;
     private final List<StarvationPlugin> starvationPlugins;
@@ -64,8 +64,8 @@ public final class Framework {
         enqueuePlugins = plugins.collect(EnqueuePlugin.class, PluginSwitch.JOB_ENQUEUED);
         poolFilters = plugins.collect(PoolPlugin.class, PluginSwitch.PREDICATE);
         poolScores = plugins.collect(PoolPlugin.class, PluginSwitch.NODE_ORDER);
-        nodeFilters = plugins.collect(NodeFilterPlugin.class, PluginSwitch.PREDICATE);
-        nodeScores = plugins.collect(NodeScorePlugin.class, PluginSwitch.NODE_ORDER);
+        nodeFilters = plugins.collect(NodeClassFilterPlugin.class, PluginSwitch.PREDICATE);
+        nodeScores = plugins.collect(NodeBucketScorePlugin.class, PluginSwitch.NODE_ORDER);
         favoredNodesPlugins = plugins.collect(FavoredNodesPlugin.class, PluginSwitch.NODE_ORDER);
         domainScores = plugins.collect(DomainScorePlugin.class, PluginSwitch.NODE_ORDER);
         starvationPlugins = plugins.collect(StarvationPlugin.class);
@@ -135,7 +135,7 @@ public final class Framework {
     }
 
     /**
-     * Null if these nodes pass the {@link NodeFilterPlugin}s, and the hardware, readiness and node name checks that no
+     * Null if these nodes pass the {@link NodeClassFilterPlugin}s, and the hardware, readiness and node name checks that no
      * configuration turns off. Otherwise the rest of a sentence that starts with "nodes".
      */
     public @Nullable String filterReason(Shape shape, NodeClass nodeClass) {
@@ -170,7 +170,7 @@ public final class Framework {
 
     public double score(Shape pod, NodeTraits node, ResourceVector used) {
         double sum = 0;
-        for (NodeScorePlugin plugin : nodeScores) {
+        for (NodeBucketScorePlugin plugin : nodeScores) {
             sum += plugin.score(pod, node, used);
         }
         return sum;
@@ -210,7 +210,7 @@ public final class Framework {
         return perNode.checksFor(pod);
     }
 
-    /** The events after which a gang that a {@link DynamicFilterPlugin} blocked must be tried again. */
+    /** The events after which a gang that a {@link PerNodeFilterPlugin} blocked must be tried again. */
     public Set<ClusterEvent> requeueEvents() {
         return perNode.requeueEvents();
     }

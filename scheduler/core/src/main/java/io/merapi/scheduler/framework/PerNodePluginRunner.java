@@ -17,19 +17,19 @@ import java.util.function.Consumer;
  * them.
  */
 final class PerNodePluginRunner {
-    private final List<DynamicFilterPlugin> filters;
-    private final List<DynamicScorePlugin> scores;
+    private final List<PerNodeFilterPlugin> filters;
+    private final List<PerNodeScorePlugin> scores;
 
     /** Includes the filters that are switched off, since their events still concern features such as descheduling. */
-    private final List<DynamicFilterPlugin> listedFilters;
+    private final List<PerNodeFilterPlugin> listedFilters;
 
     private final boolean everyPodInScope;
     private final List<BiPredicate<Gang, PodSetKey>> scopeTests;
 
     PerNodePluginRunner(PluginInstances plugins) {
-        filters = plugins.collect(DynamicFilterPlugin.class, PluginSwitch.PREDICATE);
-        scores = plugins.collect(DynamicScorePlugin.class, PluginSwitch.NODE_ORDER);
-        listedFilters = plugins.collect(DynamicFilterPlugin.class);
+        filters = plugins.collect(PerNodeFilterPlugin.class, PluginSwitch.PREDICATE);
+        scores = plugins.collect(PerNodeScorePlugin.class, PluginSwitch.NODE_ORDER);
+        listedFilters = plugins.collect(PerNodeFilterPlugin.class);
         List<PodScope> scopes = plugins.collect(PerNodePlugin.class).stream()
                 .map(PerNodePlugin::scope)
                 .toList();

@@ -9,7 +9,7 @@ import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.enqueue.SchedulabilityCheck;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.PlacementAttempt;
@@ -35,7 +35,7 @@ public final class GpuKindChooser {
     }
 
     private final ClusterCache cache;
-    private final GpuKindChoices choices;
+    private final GpuKindChoiceReconciler choices;
     private final Framework framework;
     private final Placer placer;
     private final SchedulabilityCheck schedulability;
@@ -45,7 +45,7 @@ public final class GpuKindChooser {
             Framework framework,
             Placer placer,
             SchedulabilityCheck schedulability,
-            GpuKindChoices choices) {
+            GpuKindChoiceReconciler choices) {
         this.choices = choices;
         this.cache = cache;
         this.framework = framework;
@@ -101,7 +101,7 @@ public final class GpuKindChooser {
         return known.options;
     }
 
-    public void adopt(PendingBucket bucket, Option option, CycleState cycle) {
+    public void adopt(PendingBucket bucket, Option option, CurrentCycle cycle) {
         Gang gang = bucket.first();
         option.pods().forEach((role, byKind) -> {
             if (!byKind.equals(

@@ -3,8 +3,8 @@ package io.merapi.scheduler.hold;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.QueueInfo;
-import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.hold.CapacityHold.Cause;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import java.time.Instant;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * capacity calls {@link #keep} each time that it reconciles the gang, and releases the capacity when that returns
  * false. The package holdlimit ends holds sooner if they would idle too much.
  */
-public final class HoldRegistry implements Feature {
+public final class HoldRegistry implements RequeueHooks {
     private final ClusterCache cache;
     private final SchedulingQueue schedulingQueue;
     private final Map<Cause, Map<Gang, CapacityHold>> byCause = new EnumMap<>(Cause.class);
@@ -77,7 +77,7 @@ public final class HoldRegistry implements Feature {
 
     /** Has the gangs reconciled whose holds have come to their end. */
     @Override
-    public void beforeEvents(CycleState cycle) {
+    public void beforeEvents(CurrentCycle cycle) {
         while (!byEnd.isEmpty() && !byEnd.firstKey().isAfter(cache.now())) {
             byEnd.pollFirstEntry().getValue().forEach(hold -> cache.gangs().markDirty(hold.gang()));
         }
@@ -85,7 +85,7 @@ public final class HoldRegistry implements Feature {
 
     /** Asks for a cycle at the next end of a hold. While no gang waits, that can be left until some other cycle. */
     @Override
-    public void cycleEnded(CycleState cycle) {
+    public void cycleEnded(CurrentCycle cycle) {
         if (!byEnd.isEmpty() && !schedulingQueue.all().isEmpty()) {
             cycle.wakeBy(byEnd.firstKey());
         }

@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
-import io.merapi.scheduler.cache.ClusterEvents;
+import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodDeparture;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Reservation;
 import io.merapi.scheduler.feature.ClusterScanRateLimiter;
-import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.hold.CapacityHold;
 import io.merapi.scheduler.hold.CapacityHold.Cause;
 import io.merapi.scheduler.hold.HoldRegistry;
@@ -40,9 +40,12 @@ import org.jspecify.annotations.Nullable;
  * Measures what holds keep idle while other gangs wait, and ends those that cost too much. Only reservations and
  * preemptors' holds can last long enough for that. A cluster that has neither pays nothing.
  */
-public final class HoldLimitAction implements Feature {
-    /** A preemptor whose victims all leave within this time can never idle more than a day's budget. */
-    private static final Duration SLOW_EVICTION = ReservationIdleBudgets.DAILY;
+public final class HoldLimitAction implements RequeueHooks {
+    /**
+     * Reservations may idle a pool for 144 minutes a day. A preemptor whose victims all leave within that time cannot
+     * exceed this, so its hold is not measured.
+     */
+    private static final Duration MAX_UNCHECKED_WAIT = ReservationIdleBudgets.DAILY;
 
     private final ClusterCache cache;
     private final HoldRegistry holdRegistry;
@@ -52,7 +55,7 @@ public final class HoldLimitAction implements Feature {
     private final Duration holdFor;
     private final ClusterScanRateLimiter limiter = new ClusterScanRateLimiter();
     private final Map<Gang, ReservationIdleCost> idleCosts = new LinkedHashMap<>();
-    private final ClusterEvents.Subscription events;
+    private final ClusterEventCounters.Subscription events;
     private Instant nextCheck = Instant.MAX;
 
     public HoldLimitAction(
@@ -71,9 +74,11 @@ public final class HoldLimitAction implements Feature {
         this.holdFor = cache.config().actionSettings().reservation().holdFor();
     }
 
-    /** Passes the pods that have left on to the reservations, for which that may be progress. */
+    /**
+     * A reservation lasts only while pods keep ending, so each is told of the pods that have ended since the last call.
+     */
     @Override
-    public void beforeEvents(CycleState cycle) {
+    public void beforeEvents(CurrentCycle cycle) {
         List<PodDeparture> departures = cache.assignments().takeDepartures();
         if (!departures.isEmpty()) {
             reservationAction.suspensions().departed(departures, cycle.now());
@@ -106,7 +111,7 @@ public final class HoldLimitAction implements Feature {
     }
 
     /** Returns true if a hold was ended. */
-    public boolean enforce(CycleState cycle) {
+    public boolean endCostlyHolds(CurrentCycle cycle) {
         if (idleCosts.isEmpty()
                 && reservationAction.holders().isEmpty()
                 && holdRegistry.of(Cause.EVICTION).isEmpty()) {
@@ -116,8 +121,8 @@ public final class HoldLimitAction implements Feature {
         if ((events.hasNew() || !nextCheck.isAfter(cycle.now())) && limiter.isAvailable(cycle)) {
             events.markHandled();
             nextCheck = Instant.MAX;
-            boolean ended = limitReservations(cycle) || limitEvictions(cycle);
-            limiter.spend(idleMeter.takeWork(), cycle);
+            boolean ended = limitReservations(cycle) || limitPreemptorHolds(cycle);
+            limiter.spend(idleMeter.takeScanCost(), cycle);
             if (ended) {
                 events.markUnhandled();
                 return true;
@@ -129,7 +134,7 @@ public final class HoldLimitAction implements Feature {
         return false;
     }
 
-    private boolean limitReservations(CycleState cycle) {
+    private boolean limitReservations(CurrentCycle cycle) {
         Instant now = cycle.now();
         idleCosts.values().forEach(idleCost -> idleCost.charge(budgets, now));
         idleCosts.keySet().removeIf(gang -> gang.hold().reservation() == null);
@@ -145,7 +150,7 @@ public final class HoldLimitAction implements Feature {
                     _ -> new ReservationIdleCost(
                             requireNonNull(ReservationState.of(gang).reservation()),
                             holdFor,
-                            reservationAction.suspensions().usualRun(now),
+                            reservationAction.suspensions().longestShortRun(now),
                             now));
             idleCost.setIdleFractions(idle.getOrDefault(gang, Map.of()));
             if (idleCost.costsTooMuch(reservation, endTimes, budgets, now)
@@ -156,7 +161,7 @@ public final class HoldLimitAction implements Feature {
             }
             nextCheck = Collections.min(List.of(nextCheck, idleCost.nextCheck(budgets, now), idleCost.end()));
         }
-        limiter.spend(endTimes.work(), cycle);
+        limiter.spend(endTimes.scanCost(), cycle);
         return false;
     }
 
@@ -164,8 +169,8 @@ public final class HoldLimitAction implements Feature {
      * A victim's grace period can be of any length. If waiting would idle too much, the preemptor plans again without
      * the victims that are too slow.
      */
-    private boolean limitEvictions(CycleState cycle) {
-        Instant slow = cycle.now().plus(SLOW_EVICTION);
+    private boolean limitPreemptorHolds(CurrentCycle cycle) {
+        Instant slow = cycle.now().plus(MAX_UNCHECKED_WAIT);
         for (CapacityHold hold : holdRegistry.of(Cause.EVICTION)) {
             PendingPreemption preemption = PreemptionState.of(hold.gang()).pending();
             // The hold's own end is set only when the preemptor is reconciled, which may have been before the victims

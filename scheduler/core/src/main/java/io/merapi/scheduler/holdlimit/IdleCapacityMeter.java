@@ -33,7 +33,7 @@ public final class IdleCapacityMeter {
     private final Placer placer;
     private final SchedulingQueue schedulingQueue;
     private final SchedulabilityCheck schedulability;
-    private long work;
+    private long scanCost;
 
     public IdleCapacityMeter(
             ClusterCache cache, Placer placer, SchedulingQueue schedulingQueue, SchedulabilityCheck schedulability) {
@@ -44,9 +44,9 @@ public final class IdleCapacityMeter {
     }
 
     /** What measuring has cost since the last call, in units of {@link io.merapi.scheduler.feature.ClusterScanRateLimiter}. */
-    long takeWork() {
-        long done = work;
-        work = 0;
+    long takeScanCost() {
+        long done = scanCost;
+        scanCost = 0;
         return done;
     }
 
@@ -64,7 +64,7 @@ public final class IdleCapacityMeter {
             for (CapacityHold hold : holdRegistry) {
                 Map<Pool, ResourceVector> free = idleAssignments(hold);
                 Map<Pool, Double> fractions = new HashMap<>();
-                work += schedulingQueue.all().size() / 16;
+                scanCost += schedulingQueue.all().size() / 16;
                 schedulingQueue.all().stream()
                         .filter(bucket ->
                                 bucket.waitsForCapacity() && !bucket.first().equals(hold.gang()))
@@ -83,7 +83,7 @@ public final class IdleCapacityMeter {
     }
 
     private boolean starts(PendingBucket bucket) {
-        work += bucket.signature().request().minimum().total();
+        scanCost += bucket.signature().request().minimum().total();
         PlacementAttempt attempt =
                 placer.attempt(bucket.signature().queue(), bucket.signature().request());
         return schedulability.mayStart(bucket, attempt) && attempt.fits(bucket.first());
@@ -92,7 +92,7 @@ public final class IdleCapacityMeter {
     /** The part of the hold's assignments that no running pod uses, by pool. */
     private Map<Pool, ResourceVector> idleAssignments(CapacityHold hold) {
         List<Assignment> assignments = hold.assignments();
-        work += assignments.size();
+        scanCost += assignments.size();
         Map<Pool, ResourceVector> free = new HashMap<>();
         assignments.stream()
                 .collect(Collectors.toMap(Assignment::node, Assignment::request, ResourceVector::plus))

@@ -8,8 +8,8 @@ import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.cache.WaitReason;
-import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.NodeClassSet;
@@ -28,7 +28,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps waiting gangs off the capacity that {@link MinResourcesHolds} keep for running groups. */
-public final class MinResourcesCheck implements Feature {
+public final class MinResourcesCheck implements RequeueHooks {
     /** When a bucket that waits as HeldForOthers may ignore the holds. */
     private static final class WaitDeadline implements FeatureStates.State {
         Instant time = Instant.MAX;
@@ -275,7 +275,7 @@ public final class MinResourcesCheck implements Feature {
 
     /** Requeues the buckets that wait for a hold which has shrunk, ended or become limited. */
     @Override
-    public void requeue(CycleState cycle) {
+    public void requeue(CurrentCycle cycle) {
         boolean eased = minResourcesHolds.takeShrunk();
         boolean released = nextRelease != null && !nextRelease.isAfter(cycle.now());
         if (shares.takeOutdated(cycle, !schedulingQueue.all().isEmpty()) || (eased && awaited) || released) {

@@ -2,12 +2,12 @@ package io.merapi.scheduler.minresources;
 
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
-import io.merapi.scheduler.cache.ClusterEvents;
+import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.fairshare.FairShares;
 import io.merapi.scheduler.feature.ClusterScanRateLimiter;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.resources.GpuAccountingRates;
@@ -39,7 +39,7 @@ public final class MinResourcesFairShareLimit {
     private @Nullable Instant nextGraceEnd;
     private @Nullable FairShares shares;
     private Map<QueueInfo, ResourceVector> unknownPodDemand = Map.of();
-    private final ClusterEvents.Subscription shareEvents;
+    private final ClusterEventCounters.Subscription shareEvents;
 
     public MinResourcesFairShareLimit(ClusterCache cache, Framework framework, Placer placer) {
         this.cache = cache;
@@ -136,7 +136,7 @@ public final class MinResourcesFairShareLimit {
      * Whether an earlier answer may have changed: a grace has ended, or pods have changed since the shares were worked
      * out.
      */
-    boolean takeOutdated(CycleState cycle, boolean anyWaits) {
+    boolean takeOutdated(CurrentCycle cycle, boolean anyWaits) {
         if (nextGraceEnd != null && !nextGraceEnd.isAfter(cycle.now())) {
             nextGraceEnd = null;
             return true;

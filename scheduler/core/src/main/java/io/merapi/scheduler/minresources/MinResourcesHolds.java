@@ -10,7 +10,7 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.QueueUsage;
 import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.facts.PodGroupFacts;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.hold.CapacityHold;
 import io.merapi.scheduler.hold.CapacityHold.Cause;
@@ -196,7 +196,7 @@ public final class MinResourcesHolds {
         }
     }
 
-    public @Nullable MinResourcesKey keyOf(Gang gang, GangRequest request, CycleState cycle) {
+    public @Nullable MinResourcesKey keyOf(Gang gang, GangRequest request, CurrentCycle cycle) {
         Entry entry = byGang.get(gang);
         if (entry != null && entry.inForce() && entry.key().running()) {
             return new MinResourcesKey(

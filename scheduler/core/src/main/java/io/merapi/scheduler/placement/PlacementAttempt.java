@@ -138,7 +138,7 @@ public final class PlacementAttempt {
 
     private @Nullable Trial onAnyArchitecture(Gang gang) {
         failure = null;
-        List<PlacementAttempt> perArchitecture = ArchitectureAttempts.of(this, gang);
+        List<PlacementAttempt> perArchitecture = PerArchitecturePlacer.of(this, gang);
         if (perArchitecture.isEmpty()) {
             return placeInTrial(gang, Stream::empty);
         }

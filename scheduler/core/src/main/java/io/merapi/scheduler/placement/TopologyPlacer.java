@@ -34,7 +34,7 @@ final class TopologyPlacer {
             }
             trial.rollBack(0);
         }
-        String topologyLimit = TopologyFitErrors.describe(topology);
+        String topologyLimit = TopologyFitExplainer.describe(topology);
         if (attempt.failure() == null && topologyLimit != null && attempt.headroom.blockingLimit() == null) {
             attempt.fail(new WaitReason(
                     WaitReason.Code.NOT_ENOUGH_RESOURCES, "waiting for room for the whole gang " + topologyLimit));

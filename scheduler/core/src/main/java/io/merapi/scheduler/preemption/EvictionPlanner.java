@@ -36,7 +36,7 @@ public final class EvictionPlanner implements AutoCloseable {
     private final Framework framework;
     private final Placer placer;
     private final Preemptor preemptor;
-    private final VictimCandidates victimCandidates;
+    private final VictimCandidateFinder victimCandidateFinder;
     private final List<Assignment> aboutToBeFreed;
     private final List<Gang> ignoredHolders;
     private final List<VictimBundle> bundles;
@@ -55,16 +55,16 @@ public final class EvictionPlanner implements AutoCloseable {
         this.framework = framework;
         this.placer = placer;
         this.preemptor = preemptor;
-        this.victimCandidates = new VictimCandidates(cache, framework, preemptor, retryTimes);
+        this.victimCandidateFinder = new VictimCandidateFinder(cache, framework, preemptor, retryTimes);
         this.ignoredHolders = reservers.stream()
-                .filter(holder -> victimCandidates.overrides(
+                .filter(holder -> victimCandidateFinder.overrides(
                         holder, requireNonNull(holder.hold().reservation())))
                 .toList();
-        this.bundles = new VictimBundler(cache, framework, preemptor, retryTimes).of(victimCandidates.list());
+        this.bundles = new VictimBundler(cache, framework, preemptor, retryTimes).of(victimCandidateFinder.list());
         this.aboutToBeFreed = cache.pods().aboutToBeFreed(cache.now()).stream()
                 .filter(assignment -> !isHeldForReplacement(assignment, preemptor.gang()))
                 .toList();
-        this.eviction = new SimulatedEviction(cache, framework, victimCandidates, preemptor.queue(), true);
+        this.eviction = new SimulatedEviction(cache, framework, victimCandidateFinder, preemptor.queue(), true);
         aboutToBeFreed.forEach(assignment ->
                 Optional.ofNullable(requireNonNull(assignment.pod()).stuckAt()).ifPresent(retryTimes));
         aboutToBeFreed.forEach(cache.assignments()::simulateRemove);
@@ -86,7 +86,7 @@ public final class EvictionPlanner implements AutoCloseable {
     }
 
     /** What planning costs, in units of {@link io.merapi.scheduler.feature.ClusterScanRateLimiter}. */
-    public long work() {
+    public long scanCost() {
         return aboutToBeFreed.size()
                 + bundles.stream()
                         .mapToLong(victimBundle -> victimBundle.pods.size())
@@ -102,14 +102,14 @@ public final class EvictionPlanner implements AutoCloseable {
                 .filter(victimBundle -> victimBundle.protectedBy == null)
                 .toList();
         Optional<List<VictimBundle>> found = search(eviction, unprotected)
-                .or(() -> victimCandidates.relaxReclaimLimit() ? search(eviction, unprotected) : Optional.empty());
+                .or(() -> victimCandidateFinder.relaxReclaimLimit() ? search(eviction, unprotected) : Optional.empty());
         victims = found.orElse(List.of());
         return found.isPresent()
                 && withTrial(_ -> victims.stream()
                                 .filter(victimBundle -> victimBundle.severity.reason() == PreemptionReason.QUEUE_SHARE)
                                 .map(victimBundle -> victimBundle.candidate.queue())
                                 .distinct()
-                                .allMatch(victimCandidates::staysEntitled))
+                                .allMatch(victimCandidateFinder::staysEntitled))
                         .orElse(false);
     }
 
@@ -173,7 +173,8 @@ public final class EvictionPlanner implements AutoCloseable {
         if (!eviction.metObjections() && bundles.stream().allMatch(victimBundle -> victimBundle.protectedBy == null)) {
             return List.of();
         }
-        var ignoringProtections = new SimulatedEviction(cache, framework, victimCandidates, preemptor.queue(), false);
+        var ignoringProtections =
+                new SimulatedEviction(cache, framework, victimCandidateFinder, preemptor.queue(), false);
         return new VictimSearch(placer, preemptor, ignoringProtections)
                         .inOrder(bundles.stream()
                                 .sorted(Comparator.comparing(victimBundle -> victimBundle.protectedBy != null)))

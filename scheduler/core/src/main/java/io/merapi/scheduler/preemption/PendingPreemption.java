@@ -3,7 +3,7 @@ package io.merapi.scheduler.preemption;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.cache.ClusterEvent;
-import io.merapi.scheduler.cache.ClusterEvents;
+import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
@@ -38,7 +38,7 @@ public final class PendingPreemption {
     final Set<PodInfo> awaited = new LinkedHashSet<>();
 
     /** Has new events if free capacity is worth searching again. */
-    final ClusterEvents.Subscription capacityEvents;
+    final ClusterEventCounters.Subscription capacityEvents;
 
     Instant plannedAt;
 
@@ -48,7 +48,7 @@ public final class PendingPreemption {
     /** The earliest time for a search of free capacity that needs a new eviction plan if it fails. */
     Instant nextCostlySearch = Instant.MIN;
 
-    PendingPreemption(Instant since, ClusterEvents events) {
+    PendingPreemption(Instant since, ClusterEventCounters events) {
         this.annotation = new HoldAnnotation(HoldAnnotation.Cause.EVICTION, since, 0);
         this.plannedAt = since;
         this.capacityEvents = events.subscribe(CAPACITY_EVENTS);
@@ -71,6 +71,6 @@ public final class PendingPreemption {
     public void stopWaitingForVictimsAfter(Instant time) {
         awaited.stream()
                 .filter(pod -> requireNonNullElse(pod.stuckAt(), Instant.MIN).isAfter(time))
-                .forEach(PodInfo::stopWaitingFor);
+                .forEach(PodInfo::markTooSlowToWaitFor);
     }
 }

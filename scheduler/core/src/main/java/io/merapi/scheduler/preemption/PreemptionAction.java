@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
-import io.merapi.scheduler.cache.ClusterEvents;
+import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.ExpectedPods;
 import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
@@ -14,15 +14,15 @@ import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.enqueue.SchedulabilityCheck;
 import io.merapi.scheduler.feature.ClusterScanRateLimiter;
-import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.gpu.GpuKindChooser;
 import io.merapi.scheduler.minresources.MinResourcesHolds;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.TopologyDomainFinder;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.reservation.ReservationAction;
@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * Lets a gang that lacks capacity evict others at its turn, by priority within a queue (preempt) or by fair share
  * between queues (reclaim). It requeues the gang whenever that may have become possible.
  */
-public final class PreemptionAction implements Feature {
+public final class PreemptionAction implements RequeueHooks {
     /** The outcome of the last planning for a bucket. */
     private static final class LastPlan implements FeatureStates.State {
         /** The pass in which evicting was found not to help. */
@@ -77,7 +77,7 @@ public final class PreemptionAction implements Feature {
      */
     private long pass;
 
-    private final ClusterEvents.Subscription victimEvents;
+    private final ClusterEventCounters.Subscription victimEvents;
     private boolean deferred;
 
     public PreemptionAction(
@@ -102,7 +102,7 @@ public final class PreemptionAction implements Feature {
         this.preemptors = new PreemptorFactory(cache, framework, placer, reservationAction, this::retryBy);
     }
 
-    public @Nullable PreemptorKey keyOf(Gang gang, GangRequest request, CycleState cycle) {
+    public @Nullable PreemptorKey keyOf(Gang gang, GangRequest request, CurrentCycle cycle) {
         if (!framework.preemptionRules().allowsAny()
                 && gang.hold().reservation() == null
                 && PreemptionState.of(gang).pending == null) {
@@ -135,7 +135,7 @@ public final class PreemptionAction implements Feature {
 
     /** Requeues the buckets for which evicting may now help. */
     @Override
-    public void requeue(CycleState cycle) {
+    public void requeue(CurrentCycle cycle) {
         if (!framework.preemptionRules().allowsAny()
                 && reservationAction.holders().isEmpty()) {
             return;
@@ -163,7 +163,7 @@ public final class PreemptionAction implements Feature {
     }
 
     /** Whether planning evictions for the bucket is worth its cost now. */
-    public boolean mayHelp(PendingBucket bucket, CycleState cycle) {
+    public boolean mayHelp(PendingBucket bucket, CurrentCycle cycle) {
         if (isResuming(bucket)) {
             return true;
         }
@@ -185,7 +185,7 @@ public final class PreemptionAction implements Feature {
     private static boolean isResuming(PendingBucket bucket) {
         Gang gang = bucket.first();
         PreemptorKey preemptorKey = PreemptorKey.of(bucket);
-        return GangQueueState.of(gang).isRetriedFirst()
+        return GangQueueingState.of(gang).isRetriedFirst()
                 && PreemptionState.of(gang).pending != null
                 && preemptorKey != null
                 && preemptorKey.readiness() != PreemptorKey.Readiness.PODS_NOT_CREATED;
@@ -195,7 +195,7 @@ public final class PreemptionAction implements Feature {
      * Returns true if the bucket's first gang has its assignments now, or is to be enqueued so that it can preempt once
      * it has pods.
      */
-    public boolean tryPreempt(PendingBucket bucket, CycleState cycle) {
+    public boolean tryPreempt(PendingBucket bucket, CurrentCycle cycle) {
         PreemptorKey preemptorKey = requireNonNull(PreemptorKey.of(bucket));
         GangRequest many = preemptorKey.extra() && preemptorKey.readiness() == PreemptorKey.Readiness.READY
                 ? preemptors.severalExtras(bucket)
@@ -211,7 +211,7 @@ public final class PreemptionAction implements Feature {
     }
 
     /** Switches to other kinds of GPU, if evictions could free those. Nobody is evicted until the new pods exist. */
-    private boolean switchGpus(PendingBucket bucket, CycleState cycle) {
+    private boolean switchGpus(PendingBucket bucket, CurrentCycle cycle) {
         if (requireNonNull(PreemptorKey.of(bucket)).readiness().objection() != null) {
             return false;
         }
@@ -225,7 +225,7 @@ public final class PreemptionAction implements Feature {
         return false;
     }
 
-    private boolean couldPlan(PendingBucket bucket, PendingBucket alternative, CycleState cycle) {
+    private boolean couldPlan(PendingBucket bucket, PendingBucket alternative, CurrentCycle cycle) {
         try (var planner = planner(
                 bucket, preemptors.of(alternative, alternative.signature().request()), cycle)) {
             if (planner.plan()) {
@@ -237,10 +237,10 @@ public final class PreemptionAction implements Feature {
         }
     }
 
-    private EvictionPlanner planner(PendingBucket bucket, Preemptor preemptor, CycleState cycle) {
+    private EvictionPlanner planner(PendingBucket bucket, Preemptor preemptor, CurrentCycle cycle) {
         var planner = new EvictionPlanner(
                 cache, framework, placer, preemptor, reservationAction.bindingOn(bucket), this::retryBy);
-        limiter.spend(planner.work() + cache.nodes().count(), cycle);
+        limiter.spend(planner.scanCost() + cache.nodes().count(), cycle);
         return planner;
     }
 
@@ -251,13 +251,13 @@ public final class PreemptionAction implements Feature {
                 : "the pods that it could evict are protected by " + String.join(" and ", settings);
     }
 
-    private void expect(PendingBucket bucket, CycleState cycle) {
+    private void expect(PendingBucket bucket, CurrentCycle cycle) {
         expected.put(
                 bucket.signature().queue(),
                 new Expected(bucket.first(), cycle.now().plus(ExpectedPods.TIMEOUT)));
     }
 
-    private boolean plan(PendingBucket bucket, Preemptor preemptor, CycleState cycle) {
+    private boolean plan(PendingBucket bucket, Preemptor preemptor, CurrentCycle cycle) {
         try (var planner = planner(bucket, preemptor, cycle)) {
             if (!preemptor.request().podSets().isEmpty() && !planner.plan()) {
                 LastPlan.of(bucket).obstacle = protection(planner);
@@ -297,7 +297,7 @@ public final class PreemptionAction implements Feature {
     }
 
     private Gang beginPreemption(
-            Preemptor preemptor, EvictionPlanner planner, List<Assignment> assignments, CycleState cycle) {
+            Preemptor preemptor, EvictionPlanner planner, List<Assignment> assignments, CurrentCycle cycle) {
         Set<NodeInfo> nodes = TopologyDomainFinder.nodesOf(assignments);
         boolean onlyCapacity = !preemptor.request().hasInterPodConstraints()
                 && preemptor.reclaim().reclaimer().pathToRoot().stream()
@@ -316,7 +316,7 @@ public final class PreemptionAction implements Feature {
         return preemptor.gang();
     }
 
-    private boolean hasCandidates(PendingBucket bucket, CycleState cycle) {
+    private boolean hasCandidates(PendingBucket bucket, CurrentCycle cycle) {
         PreemptorKey preemptorKey = PreemptorKey.of(bucket);
         if (preemptorKey == null
                 || (bucket.awaitsEnqueue()
@@ -336,7 +336,7 @@ public final class PreemptionAction implements Feature {
      * Every gang of a backlog would count on the same victims, so a queue's gangs are enqueued for preemption one at a
      * time.
      */
-    private boolean isAnotherExpected(QueueInfo queue, CycleState cycle) {
+    private boolean isAnotherExpected(QueueInfo queue, CurrentCycle cycle) {
         Expected other = expected.get(queue);
         if (other != null
                 && other.gang().facts() != null

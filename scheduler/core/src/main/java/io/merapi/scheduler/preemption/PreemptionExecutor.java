@@ -14,15 +14,15 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
-import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.framework.Framework;
-import io.merapi.scheduler.gpu.GpuKindChoices;
+import io.merapi.scheduler.gpu.GpuKindChoiceReconciler;
 import io.merapi.scheduler.hold.CapacityHold;
 import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.Placer;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * Carries out an eviction plan. First the hold annotation is written on the preemptor's PodGroup, so that a crash
  * cannot lose the plan. Then the victims are evicted, and the preemptor keeps its assignments until they have gone.
  */
-public final class PreemptionExecutor implements Feature {
+public final class PreemptionExecutor implements RequeueHooks {
     private static final Duration HOLD_WRITE_TIMEOUT = Duration.ofMinutes(1);
 
     /** How soon to check again on victims whose grace period is not known yet. */
@@ -52,7 +52,7 @@ public final class PreemptionExecutor implements Feature {
     private final Framework framework;
     private final Placer placer;
     private final HoldRegistry holdRegistry;
-    private final GpuKindChoices gpuChoices;
+    private final GpuKindChoiceReconciler gpuChoices;
 
     /** A preemptor moves to free capacity once in a cycle, so that it cannot go back and forth for ever. */
     private final Set<Gang> movedInCycle = new HashSet<>();
@@ -62,7 +62,7 @@ public final class PreemptionExecutor implements Feature {
             Framework framework,
             Placer placer,
             HoldRegistry holdRegistry,
-            GpuKindChoices gpuChoices) {
+            GpuKindChoiceReconciler gpuChoices) {
         this.gpuChoices = gpuChoices;
         this.framework = framework;
         this.placer = placer;
@@ -71,14 +71,14 @@ public final class PreemptionExecutor implements Feature {
     }
 
     @Override
-    public void cycleEnded(CycleState cycle) {
+    public void cycleEnded(CurrentCycle cycle) {
         movedInCycle.clear();
     }
 
     /**
      * Called when the preemptor has its assignments. {@code leaving} are the terminating pods that are also in its way.
      */
-    void begin(Gang gang, List<EvictionPlanner.Eviction> evictions, Stream<PodInfo> leaving, CycleState cycle) {
+    void begin(Gang gang, List<EvictionPlanner.Eviction> evictions, Stream<PodInfo> leaving, CurrentCycle cycle) {
         PendingPreemption preemption = requireNonNullElse(
                 PreemptionState.of(gang).pending, new PendingPreemption(cycle.now(), cache.events()));
         PreemptionState.of(gang).pending = preemption;
@@ -102,7 +102,7 @@ public final class PreemptionExecutor implements Feature {
      * Whether a preemptor that waits for its victims should release its assignments, because all of its assigned pods
      * fit in free capacity now.
      */
-    public boolean canStartElsewhere(Gang gang, List<PodInfo> assigned, CycleState cycle) {
+    public boolean canStartElsewhere(Gang gang, List<PodInfo> assigned, CurrentCycle cycle) {
         PendingPreemption preemption = PreemptionState.of(gang).pending;
         QueueInfo queue = gang.queue();
         if (preemption == null || queue == null || !preemption.capacityEvents.hasNew()) {
@@ -139,12 +139,12 @@ public final class PreemptionExecutor implements Feature {
     private static Set<Gang> partialVictims(PendingPreemption preemption) {
         return preemption.unsent.stream()
                 .flatMap(victim -> Stream.ofNullable(victim.pod().gang()))
-                .filter(gang -> gang.isPartial() || gang.startedMinimum().isGrowing())
+                .filter(gang -> gang.isPartial() || gang.lastBoundMinimum().isGrowing())
                 .collect(Collectors.toSet());
     }
 
     /** The wait reason while any victim is still leaving, and otherwise null. */
-    public @Nullable WaitReason awaitVictims(Gang gang, CycleState cycle) {
+    public @Nullable WaitReason awaitVictims(Gang gang, CurrentCycle cycle) {
         PendingPreemption preemption = PreemptionState.of(gang).pending;
         if (preemption == null) {
             return null;
@@ -161,7 +161,7 @@ public final class PreemptionExecutor implements Feature {
                         "its room is held, and it is waiting for the pods there to leave");
     }
 
-    public void reconcile(Gang gang, CycleState cycle) {
+    public void reconcile(Gang gang, CurrentCycle cycle) {
         PendingPreemption preemption = PreemptionState.of(gang).pending;
         if (preemption == null) {
             return;
@@ -183,7 +183,7 @@ public final class PreemptionExecutor implements Feature {
         }
         if (gang.hold().isEmpty()) {
             reprieveUnsent(preemption, cycle);
-            GangQueueState.of(gang).retryFirst();
+            GangQueueingState.of(gang).retryFirst();
         }
         holdRegistry.keep(
                 gang,
@@ -194,11 +194,11 @@ public final class PreemptionExecutor implements Feature {
                         .orElse(null));
     }
 
-    private static Instant givenUpAt(PodInfo victim, CycleState cycle) {
+    private static Instant givenUpAt(PodInfo victim, CurrentCycle cycle) {
         return requireNonNullElse(victim.stuckAt(), cycle.now().plus(RECHECK));
     }
 
-    public void end(Gang gang, CycleState cycle) {
+    public void end(Gang gang, CurrentCycle cycle) {
         PendingPreemption preemption = PreemptionState.of(gang).pending;
         if (preemption != null) {
             PreemptionState.of(gang).pending = null;
@@ -215,7 +215,7 @@ public final class PreemptionExecutor implements Feature {
                 && annotation.equals(expected.hold());
     }
 
-    private static void send(PendingPreemption preemption, CycleState cycle) {
+    private static void send(PendingPreemption preemption, CurrentCycle cycle) {
         preemption.unsent.stream()
                 .filter(victim -> victim.pod().assignment() != null)
                 .collect(Collectors.groupingBy(
@@ -228,7 +228,7 @@ public final class PreemptionExecutor implements Feature {
         preemption.unsent.clear();
     }
 
-    private void reprieveUnsent(PendingPreemption preemption, CycleState cycle) {
+    private void reprieveUnsent(PendingPreemption preemption, CurrentCycle cycle) {
         preemption.unsent.forEach(victim -> cache.pods().reprieve(victim.pod(), cycle.now()));
         preemption.unsent.clear();
         preemption.awaited.clear();

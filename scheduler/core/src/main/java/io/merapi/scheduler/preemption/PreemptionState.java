@@ -1,6 +1,6 @@
 package io.merapi.scheduler.preemption;
 
-import io.merapi.scheduler.cache.ClusterEvents;
+import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
@@ -35,7 +35,7 @@ public final class PreemptionState implements FeatureStates.State {
     }
 
     /** Takes over the preemption that an earlier scheduler wrote on the PodGroup. */
-    public void resume(HoldAnnotation annotation, ClusterEvents events) {
+    public void resume(HoldAnnotation annotation, ClusterEventCounters events) {
         pending = new PendingPreemption(annotation.since(), events);
     }
 

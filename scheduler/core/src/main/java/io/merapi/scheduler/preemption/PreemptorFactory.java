@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
-import io.merapi.scheduler.cache.ClusterEvents;
+import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.PodStage;
@@ -39,9 +39,9 @@ final class PreemptorFactory {
     private final Placer placer;
     private final ReservationAction reservationAction;
     private final Consumer<Instant> retryTimes;
-    private final Map<QueueInfo, VictimCandidates.QueueSummary> queueSummaries = new HashMap<>();
+    private final Map<QueueInfo, VictimCandidateFinder.QueueSummary> queueSummaries = new HashMap<>();
     private @Nullable FairShares shares;
-    private final ClusterEvents.Subscription victimEvents;
+    private final ClusterEventCounters.Subscription victimEvents;
 
     /** {@code retryTimes} is given each time at which there may be more victims. */
     PreemptorFactory(
@@ -99,7 +99,7 @@ final class PreemptorFactory {
     }
 
     private boolean hasCandidates(PendingBucket bucket, GangRequest request) {
-        return new VictimCandidates(cache, framework, of(bucket, request), retryTimes)
+        return new VictimCandidateFinder(cache, framework, of(bucket, request), retryTimes)
                 .anyMayExist(this::queueSummaries);
     }
 
@@ -144,13 +144,13 @@ final class PreemptorFactory {
         return shares;
     }
 
-    private VictimCandidates.QueueSummary queueSummaries(QueueInfo queue) {
+    private VictimCandidateFinder.QueueSummary queueSummaries(QueueInfo queue) {
         return queueSummaries.computeIfAbsent(
                 queue,
-                _ -> VictimCandidates.QueueSummary.of(
+                _ -> VictimCandidateFinder.QueueSummary.of(
                         cache,
                         Stream.concat(
-                                VictimCandidates.gangsOf(queue),
+                                VictimCandidateFinder.gangsOf(queue),
                                 reservationAction.holders().stream().filter(gang -> queue.equals(gang.queue())))));
     }
 }

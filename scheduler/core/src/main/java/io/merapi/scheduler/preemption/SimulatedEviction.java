@@ -28,7 +28,7 @@ final class SimulatedEviction implements AutoCloseable {
     private record Role(Gang gang, String role) {}
 
     private final AssignmentLedger assignments;
-    private final VictimCandidates victimCandidates;
+    private final VictimCandidateFinder victimCandidateFinder;
     private final DisruptionBudgetTracker disruptionBudgetTracker;
     private final QueueInfo preemptor;
     private final boolean obeysProtections;
@@ -47,11 +47,11 @@ final class SimulatedEviction implements AutoCloseable {
     SimulatedEviction(
             ClusterCache cache,
             Framework framework,
-            VictimCandidates victimCandidates,
+            VictimCandidateFinder victimCandidateFinder,
             QueueInfo preemptor,
             boolean obeysProtections) {
         this.assignments = cache.assignments();
-        this.victimCandidates = victimCandidates;
+        this.victimCandidateFinder = victimCandidateFinder;
         this.disruptionBudgetTracker = new DisruptionBudgetTracker(cache, framework);
         this.preemptor = preemptor;
         this.obeysProtections = obeysProtections;
@@ -90,7 +90,7 @@ final class SimulatedEviction implements AutoCloseable {
                         .ifPresent(where::add);
             }
         }
-        if (!victimCandidates.stillApplies(victimBundle.candidate, loss, where)) {
+        if (!victimCandidateFinder.stillApplies(victimBundle.candidate, loss, where)) {
             return false;
         }
         String objection = victimBundle.protectedBy != null ? victimBundle.protectedBy : guarantee(fresh);

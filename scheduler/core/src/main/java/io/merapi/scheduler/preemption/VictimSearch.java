@@ -1,7 +1,7 @@
 package io.merapi.scheduler.preemption;
 
+import io.merapi.scheduler.placement.FewestRemovalsSearch;
 import io.merapi.scheduler.placement.Placer;
-import io.merapi.scheduler.placement.ShortestPrefixSearch;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -53,7 +53,7 @@ final class VictimSearch {
     Optional<List<VictimBundle>> inOrder(Stream<VictimBundle> order) {
         var prefix = new Prefix(order.distinct().toList().iterator());
         try (eviction) {
-            if (ShortestPrefixSearch.find(prefix::seek, this::fits) < 0) {
+            if (FewestRemovalsSearch.find(prefix::seek, this::fits) < 0) {
                 return Optional.empty();
             }
             new VictimReprieve(placer, preemptor, eviction).reprieveMost();

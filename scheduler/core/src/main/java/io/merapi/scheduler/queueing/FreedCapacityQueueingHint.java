@@ -7,9 +7,9 @@ import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.WaitReason;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.feature.EventHandler;
-import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.HashSet;
@@ -19,7 +19,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A queueing hint for freed capacity: it requeues only the unschedulable buckets that the capacity could help. */
-public final class FreedCapacityQueueingHint implements Feature {
+public final class FreedCapacityQueueingHint implements RequeueHooks {
     private static final Set<ClusterEvent> EVENTS = Set.of(
             ClusterEvent.CAPACITY_FREED,
             ClusterEvent.RESERVED_CAPABILITY_RELEASED,
@@ -45,7 +45,7 @@ public final class FreedCapacityQueueingHint implements Feature {
      * other queues.
      */
     @Override
-    public void beforeEvents(CycleState cycle) {
+    public void beforeEvents(CurrentCycle cycle) {
         ResourceVector free = cache.queues().guaranteed().isEmpty()
                 ? ResourceVector.NONE
                 : Pool.sum(cache.nodes().pools(), Pool::free);
@@ -63,7 +63,7 @@ public final class FreedCapacityQueueingHint implements Feature {
     }
 
     @Override
-    public void cycleEnded(CycleState cycle) {
+    public void cycleEnded(CurrentCycle cycle) {
         freedNodes.clear();
         mostFreed = null;
     }

@@ -2,9 +2,9 @@ package io.merapi.scheduler.queueing;
 
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.feature.EventHandler;
-import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.framework.Framework;
 import java.util.List;
 import java.util.Set;
@@ -13,7 +13,7 @@ import java.util.Set;
  * Requeues the gangs that placement found no nodes for, when nodes or the rules for them change. See also {@link
  * FreedCapacityQueueingHint}.
  */
-public final class PlacementQueueingHints implements Feature {
+public final class PlacementQueueingHints implements RequeueHooks {
     private final ClusterCache cache;
     private final Framework framework;
     private final SchedulingQueue schedulingQueue;
@@ -25,7 +25,7 @@ public final class PlacementQueueingHints implements Feature {
     }
 
     @Override
-    public void beforeEvents(CycleState cycle) {
+    public void beforeEvents(CurrentCycle cycle) {
         framework.recordTimedEvents(cache.events()::record);
     }
 

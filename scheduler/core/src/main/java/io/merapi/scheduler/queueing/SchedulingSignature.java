@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * judged once.
  *
  * @param urgent whether the gangs go before all others: they are partly bound, or are to be {@link
- *     GangQueueState#retryFirst retried first}
+ *     GangQueueingState#retryFirst retried first}
  * @param minResources what the gangs need in order to be enqueued, or null once they are
  * @param switchableGpus the other kinds of GPU that the gangs could be given now
  * @param parts what features add. A feature adds nothing where it could make no difference, so that more gangs share a

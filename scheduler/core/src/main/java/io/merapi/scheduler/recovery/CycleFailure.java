@@ -23,10 +23,10 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The exception that a scheduling cycle threw, and the gang that it was handling, if that is known. */
-record CycleFailure(Throwable cause, @Nullable ObjectKey gang) {
+record CycleFailure(Throwable cause, @Nullable ObjectIdentity gang) {
     static CycleFailure of(Throwable thrown) {
         return thrown instanceof GangException failure
-                ? new CycleFailure(Objects.requireNonNull(failure.getCause()), ObjectKey.ofGang(failure.gang()))
+                ? new CycleFailure(Objects.requireNonNull(failure.getCause()), ObjectIdentity.ofGang(failure.gang()))
                 : new CycleFailure(thrown, null);
     }
 
@@ -34,14 +34,14 @@ record CycleFailure(Throwable cause, @Nullable ObjectKey gang) {
      * The message for the subject's owner. It leaves out the exception's message, which may name other tenants'
      * objects.
      */
-    String message(ObjectKey subject) {
+    String message(ObjectIdentity subject) {
         return "the scheduler failed on this " + (subject.kind() == PodGroupFacts.class ? "gang" : "object") + " with "
                 + cause.getClass().getSimpleName()
                 + ", so it is set aside and will be tried again; the scheduler's log has the stack trace";
     }
 
     /** Reports the failure in an event on the object that has these facts. */
-    Effect.ReportFailure reportQuarantined(ObjectKey subject, Change facts) {
+    Effect.ReportFailure reportQuarantined(ObjectIdentity subject, Change facts) {
         InvolvedObject target = switch (facts) {
             case PodGroupFacts group -> new InvolvedObject(PodGroup.class, group.ref());
             case PodFacts pod -> new InvolvedObject(Pod.class, pod.ref());

@@ -2,7 +2,7 @@ package io.merapi.scheduler.recovery;
 
 import io.merapi.api.Backoff;
 import io.merapi.scheduler.facts.Change;
-import io.merapi.scheduler.placement.ShortestPrefixSearch;
+import io.merapi.scheduler.placement.FewestRemovalsSearch;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Plan;
 import java.time.Duration;
@@ -36,7 +36,7 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
     private record CycleFailed<D>(CycleFailure failure) implements CycleResult<D> {}
 
     /** Every rebuild has failed, and no culprit was found. The objects are kept here until the next attempt. */
-    private record StalledRebuild(Map<ObjectKey, Change> objects, int count, Instant retryAt) {}
+    private record StalledRebuild(Map<ObjectIdentity, Change> objects, int count, Instant retryAt) {}
 
     private final Supplier<D> schedulerFactory;
     private final LastSeenObjects lastSeen = new LastSeenObjects();
@@ -85,7 +85,7 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
     }
 
     private Plan decideOnCurrentCache(List<? extends Change> changes, List<? extends Change> filtered, Instant now) {
-        ObjectKey retried = backoff.takeDue(now);
+        ObjectIdentity retried = backoff.takeDue(now);
         List<Change> released = retried == null ? List.of() : quarantine.release(retried);
         return switch (tryCycle(
                 scheduler,
@@ -100,7 +100,7 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
                 now)) {
             case CycleSucceeded<D> success -> success.plan();
             case CycleFailed<D>(CycleFailure failure) -> {
-                Map<ObjectKey, Change> objects = lastSeen.snapshot(scheduler.cache());
+                Map<ObjectIdentity, Change> objects = lastSeen.snapshot(scheduler.cache());
                 // The cache and the filtered changes hold stubs, so the real facts are applied after them.
                 Stream.of(filtered, changes, released).forEach(each -> ObjectUpdate.applyAll(each, objects));
                 objects.putAll(quarantine.withheld());
@@ -125,14 +125,17 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
      * stubs.
      */
     private Plan rebuild(
-            Map<ObjectKey, Change> objects, CycleFailure first, @Nullable ObjectKey firstSuspect, Instant now) {
+            Map<ObjectIdentity, Change> objects,
+            CycleFailure first,
+            @Nullable ObjectIdentity firstSuspect,
+            Instant now) {
         // Drop the old cache before building a new one, so that the heap never holds both.
         scheduler = schedulerFactory.get();
         objectsBuilt = 0;
-        Map<ObjectKey, Change> subjects = subjectsOf(objects);
+        Map<ObjectIdentity, Change> subjects = subjectsOf(objects);
         List<Effect> failureReports = new ArrayList<>();
         CycleFailure failure = first;
-        ObjectKey culprit = ifItCanBeHidden(firstSuspect, subjects);
+        ObjectIdentity culprit = ifItCanBeHidden(firstSuspect, subjects);
         while (true) {
             if (culprit != null) {
                 quarantine.add(culprit, failure.message(culprit), objects, now);
@@ -168,7 +171,8 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
                 concat(failureReports, success.plan().effects()), success.plan().wakeAt());
     }
 
-    private @Nullable ObjectKey ifItCanBeHidden(@Nullable ObjectKey subject, Map<ObjectKey, Change> subjects) {
+    private @Nullable ObjectIdentity ifItCanBeHidden(
+            @Nullable ObjectIdentity subject, Map<ObjectIdentity, Change> subjects) {
         return subject != null && subjects.containsKey(subject) && quarantine.canHide(subject) ? subject : null;
     }
 
@@ -176,11 +180,11 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
      * Maps each subject to the facts of its main object. The configuration is not a subject, because scheduling without
      * it could break the operator's rules.
      */
-    private Map<ObjectKey, Change> subjectsOf(Map<ObjectKey, Change> objects) {
-        Map<ObjectKey, Change> subjects = new LinkedHashMap<>();
+    private Map<ObjectIdentity, Change> subjectsOf(Map<ObjectIdentity, Change> objects) {
+        Map<ObjectIdentity, Change> subjects = new LinkedHashMap<>();
         objects.forEach((key, facts) -> {
             if (!(facts instanceof Change.ConfigLoaded)) {
-                ObjectKey subject = quarantine.subjectOf(key, facts);
+                ObjectIdentity subject = quarantine.subjectOf(key, facts);
                 subjects.putIfAbsent(subject, objects.getOrDefault(subject, facts));
             }
         });
@@ -192,16 +196,17 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
      * either may be found. The search alternates between oldest first and newest first, so that one bad gang cannot get
      * every new gang quarantined in turn.
      */
-    private @Nullable ObjectKey bisectForCulprit(Map<ObjectKey, Change> objects, Set<ObjectKey> subjects, Instant now) {
+    private @Nullable ObjectIdentity bisectForCulprit(
+            Map<ObjectIdentity, Change> objects, Set<ObjectIdentity> subjects, Instant now) {
         newestFirst = !newestFirst;
-        List<ObjectKey> oldestFirst =
+        List<ObjectIdentity> oldestFirst =
                 subjects.stream().filter(quarantine::canHide).toList();
-        List<ObjectKey> order = (newestFirst ? oldestFirst.reversed() : oldestFirst)
+        List<ObjectIdentity> order = (newestFirst ? oldestFirst.reversed() : oldestFirst)
                 .stream()
                         .sorted(Comparator.comparing(subject -> !subject.isPodOrGang()))
                         .toList();
-        Set<ObjectKey> hidden = new HashSet<>();
-        int count = ShortestPrefixSearch.find(
+        Set<ObjectIdentity> hidden = new HashSet<>();
+        int count = FewestRemovalsSearch.find(
                 wanted -> {
                     hidden.clear();
                     hidden.addAll(order.subList(0, Math.min(wanted, order.size())));
@@ -211,7 +216,8 @@ public final class FailureRecovery<D extends RecoverableScheduler> {
         return count > 0 ? order.get(count - 1) : null;
     }
 
-    private CycleResult<D> decideOnNewCache(Map<ObjectKey, Change> objects, Set<ObjectKey> suspects, Instant now) {
+    private CycleResult<D> decideOnNewCache(
+            Map<ObjectIdentity, Change> objects, Set<ObjectIdentity> suspects, Instant now) {
         objectsBuilt += objects.size();
         backoff.pauseAfterBuilding(objectsBuilt, now);
         return tryCycle(schedulerFactory.get(), quarantine.changesForNewCache(objects, suspects), true, now);

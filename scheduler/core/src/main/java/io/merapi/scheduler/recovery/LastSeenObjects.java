@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  * assignment.
  */
 final class LastSeenObjects {
-    private final Map<ObjectKey, Change> others = new LinkedHashMap<>();
+    private final Map<ObjectIdentity, Change> others = new LinkedHashMap<>();
 
     void observe(Change change) {
         if (change instanceof PodFacts || change instanceof PodGroupFacts) {
@@ -37,7 +37,7 @@ final class LastSeenObjects {
     /**
      * Returns a copy of all facts. It may lack some changes of the failed cycle, which the caller must apply again.
      */
-    Map<ObjectKey, Change> snapshot(ClusterCache cache) {
+    Map<ObjectIdentity, Change> snapshot(ClusterCache cache) {
         var all = new LinkedHashMap<>(others);
         ObjectUpdate.applyAll(
                 Stream.<Change>concat(

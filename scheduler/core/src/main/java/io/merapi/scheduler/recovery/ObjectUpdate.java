@@ -15,7 +15,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link Change} reduced to the new facts of one object, which are null if the object was deleted. */
-record ObjectUpdate(ObjectKey key, @Nullable Change facts) {
+record ObjectUpdate(ObjectIdentity key, @Nullable Change facts) {
     /**
      * Returns null for the outcome of a write, which a rebuilt cache does not need. The switch has no default, so that
      * a new type of change does not compile until it is handled here.
@@ -52,10 +52,10 @@ record ObjectUpdate(ObjectKey key, @Nullable Change facts) {
             case Change.StorageChanged(StorageFacts.Deleted fact) ->
                 deleted(fact.kind(), fact.ref().key());
             case Change.StorageChanged(StorageFacts fact) ->
-                new ObjectUpdate(new ObjectKey(fact.getClass(), fact.ref().key()), change);
+                new ObjectUpdate(new ObjectIdentity(fact.getClass(), fact.ref().key()), change);
             case Change.DevicesChanged(DraFacts fact) ->
                 new ObjectUpdate(
-                        new ObjectKey(
+                        new ObjectIdentity(
                                 DraFacts.class,
                                 fact.ref().key() + " " + fact.ref().uid()),
                         fact.isDeletion() ? null : change);
@@ -72,18 +72,18 @@ record ObjectUpdate(ObjectKey key, @Nullable Change facts) {
     }
 
     private static ObjectUpdate updated(String name, Change facts) {
-        return new ObjectUpdate(new ObjectKey(facts.getClass(), name), facts);
+        return new ObjectUpdate(new ObjectIdentity(facts.getClass(), name), facts);
     }
 
     private static ObjectUpdate deleted(Class<?> kind, String name) {
-        return new ObjectUpdate(new ObjectKey(kind, name), null);
+        return new ObjectUpdate(new ObjectIdentity(kind, name), null);
     }
 
-    void applyTo(Map<ObjectKey, Change> objects) {
+    void applyTo(Map<ObjectIdentity, Change> objects) {
         objects.compute(key, (_, _) -> facts);
     }
 
-    static void applyAll(Iterable<? extends Change> changes, Map<ObjectKey, Change> objects) {
+    static void applyAll(Iterable<? extends Change> changes, Map<ObjectIdentity, Change> objects) {
         for (Change change : changes) {
             ObjectUpdate update = of(change);
             if (update != null) {

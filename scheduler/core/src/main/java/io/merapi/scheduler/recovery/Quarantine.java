@@ -31,8 +31,8 @@ final class Quarantine {
     private final InFlightWrites inFlight;
     private final QuarantineBackoff backoff;
     private final QuarantineStatusReporter statusReporter;
-    private final Map<ObjectKey, Entry> subjects = new HashMap<>();
-    private final Map<ObjectKey, Change> withheld = new LinkedHashMap<>();
+    private final Map<ObjectIdentity, Entry> subjects = new HashMap<>();
+    private final Map<ObjectIdentity, Change> withheld = new LinkedHashMap<>();
 
     Quarantine(InFlightWrites inFlight, QuarantineBackoff backoff, QuarantineStatusReporter statusReporter) {
         this.inFlight = inFlight;
@@ -40,22 +40,22 @@ final class Quarantine {
         this.statusReporter = statusReporter;
     }
 
-    ObjectKey subjectOf(ObjectKey key, Change facts) {
+    ObjectIdentity subjectOf(ObjectIdentity key, Change facts) {
         if (!(facts instanceof PodFacts pod)) {
             return key;
         }
         Effect.Bind bind = inFlight.bindOf(pod);
         String group = bind == null ? pod.group() : bind.group();
-        return group.isEmpty() ? key : ObjectKey.ofGang(pod.ref().namespace() + "/" + group);
+        return group.isEmpty() ? key : ObjectIdentity.ofGang(pod.ref().namespace() + "/" + group);
     }
 
     /** The real facts of the quarantined objects. */
-    Map<ObjectKey, Change> withheld() {
+    Map<ObjectIdentity, Change> withheld() {
         return withheld;
     }
 
     /** False if the subject already has minimal stubs, so that nothing more of it can be hidden. */
-    boolean canHide(ObjectKey subject) {
+    boolean canHide(ObjectIdentity subject) {
         Entry entry = subjects.get(subject);
         return entry == null || !entry.minimalStub();
     }
@@ -63,7 +63,7 @@ final class Quarantine {
     /**
      * Quarantines a subject, from the next cache that is built. {@code objects} are all the objects of the cluster.
      */
-    void add(ObjectKey subject, String message, Map<ObjectKey, Change> objects, Instant now) {
+    void add(ObjectIdentity subject, String message, Map<ObjectIdentity, Change> objects, Instant now) {
         subjects.put(subject, new Entry(message, subjects.containsKey(subject)));
         backoff.failed(subject, now);
         objects.forEach((key, facts) -> {
@@ -75,7 +75,7 @@ final class Quarantine {
     }
 
     /** Ends a subject's quarantine, and returns the real facts of its objects. */
-    List<Change> release(ObjectKey subject) {
+    List<Change> release(ObjectIdentity subject) {
         subjects.remove(subject);
         List<Change> released = new ArrayList<>();
         withheld.entrySet().removeIf(object -> {
@@ -93,10 +93,10 @@ final class Quarantine {
      * The changes that fill a new cache. The {@code suspects} are hidden too, as if they were quarantined with minimal
      * stubs.
      */
-    List<Change> changesForNewCache(Map<ObjectKey, Change> objects, Set<ObjectKey> suspects) {
+    List<Change> changesForNewCache(Map<ObjectIdentity, Change> objects, Set<ObjectIdentity> suspects) {
         List<Change> changes = new ArrayList<>();
         objects.forEach((key, facts) -> {
-            ObjectKey subject = subjectOf(key, facts);
+            ObjectIdentity subject = subjectOf(key, facts);
             boolean minimalStub = suspects.contains(subject) || !canHide(subject);
             (minimalStub || subjects.containsKey(subject)
                             ? Stream.ofNullable(stubFor(facts, objects.get(subject), minimalStub))
@@ -122,14 +122,14 @@ final class Quarantine {
         ObjectUpdate update = ObjectUpdate.of(
                 // The pod is still unbound, so its stub must stop taking capacity on the node.
                 change instanceof Change.BindFailed failed
-                        ? withheld.getOrDefault(ObjectKey.ofPod(failed.podUid()), change)
+                        ? withheld.getOrDefault(ObjectIdentity.ofPod(failed.podUid()), change)
                         : change);
         if (update == null) {
             return change;
         }
-        ObjectKey key = update.key();
+        ObjectIdentity key = update.key();
         Change facts = update.facts();
-        ObjectKey subject = facts == null ? key : subjectOf(key, facts);
+        ObjectIdentity subject = facts == null ? key : subjectOf(key, facts);
         Entry entry = subjects.get(subject);
         Change before = withheld.remove(key);
         if (!Objects.equals(withoutStatus(before), withoutStatus(facts))) {

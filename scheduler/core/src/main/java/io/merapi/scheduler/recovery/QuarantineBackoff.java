@@ -30,11 +30,11 @@ final class QuarantineBackoff {
 
     private record FailureCount(int count, Instant last) {}
 
-    private final Map<ObjectKey, FailureCount> failures = new HashMap<>();
-    private final Map<ObjectKey, Instant> dueAt = new LinkedHashMap<>();
+    private final Map<ObjectIdentity, FailureCount> failures = new HashMap<>();
+    private final Map<ObjectIdentity, Instant> dueAt = new LinkedHashMap<>();
     private Instant pausedUntil = Instant.MIN;
 
-    void failed(ObjectKey subject, Instant now) {
+    void failed(ObjectIdentity subject, Instant now) {
         failures.entrySet()
                 .removeIf(old -> !dueAt.containsKey(old.getKey())
                         && old.getValue().last().plus(FORGET_AFTER).isBefore(now));
@@ -43,7 +43,7 @@ final class QuarantineBackoff {
         dueAt.put(subject, now.plus(UNCHANGED.after(all.count())));
     }
 
-    void changed(ObjectKey subject) {
+    void changed(ObjectIdentity subject) {
         FailureCount all = failures.get(subject);
         if (all != null) {
             dueAt.replace(subject, all.last().plus(CHANGED.after(all.count())));
@@ -60,11 +60,11 @@ final class QuarantineBackoff {
 
     /** Returns one subject at a time, so that a new failure can be blamed on it. */
     @Nullable
-    ObjectKey takeDue(Instant now) {
+    ObjectIdentity takeDue(Instant now) {
         if (nextRetryAt().filter(time -> !time.isAfter(now)).isEmpty()) {
             return null;
         }
-        ObjectKey subject = dueAt.entrySet().stream()
+        ObjectIdentity subject = dueAt.entrySet().stream()
                 .min(Map.Entry.comparingByValue())
                 .orElseThrow()
                 .getKey();

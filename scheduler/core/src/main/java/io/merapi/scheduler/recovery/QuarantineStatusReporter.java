@@ -44,14 +44,14 @@ final class QuarantineStatusReporter {
     }
 
     private final InFlightWrites inFlight;
-    private final Map<ObjectKey, QuarantinedObject> objects = new HashMap<>();
+    private final Map<ObjectIdentity, QuarantinedObject> objects = new HashMap<>();
     private final Set<QuarantinedObject> due = new LinkedHashSet<>();
 
     QuarantineStatusReporter(InFlightWrites inFlight) {
         this.inFlight = inFlight;
     }
 
-    void track(ObjectKey key, Change facts, String message) {
+    void track(ObjectIdentity key, Change facts, String message) {
         QuarantinedObject object = objects.computeIfAbsent(key, _ -> new QuarantinedObject(facts, message));
         object.facts = facts;
         object.message = message;
@@ -59,16 +59,16 @@ final class QuarantineStatusReporter {
         due.add(object);
     }
 
-    void forget(ObjectKey key) {
+    void forget(ObjectIdentity key) {
         due.remove(objects.remove(key));
     }
 
     /** Schedules a retry for a status write that failed. */
     void observe(Change change, Instant now) {
         QuarantinedObject object = switch (change) {
-            case Change.PodConditionWriteFailed pod -> objects.get(ObjectKey.ofPod(pod.podUid()));
+            case Change.PodConditionWriteFailed pod -> objects.get(ObjectIdentity.ofPod(pod.podUid()));
             case Change.PodGroupStatusWriteFailed group ->
-                objects.get(ObjectKey.ofGang(group.group().key()));
+                objects.get(ObjectIdentity.ofGang(group.group().key()));
             default -> null;
         };
         if (object != null) {

@@ -3,14 +3,14 @@ package io.merapi.scheduler.reservation;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterCache;
-import io.merapi.scheduler.cache.ClusterEvents;
+import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.enqueue.SchedulabilityCheck;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import io.merapi.scheduler.feature.ClusterScanRateLimiter;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.JobOrderKey;
 import io.merapi.scheduler.placement.PlacementAttempt;
@@ -38,7 +38,7 @@ public final class BackfillAction {
     private final SchedulabilityCheck schedulability;
     private final ReservationAction reservationAction;
     private final ClusterScanRateLimiter limiter = new ClusterScanRateLimiter();
-    private final ClusterEvents.Subscription events;
+    private final ClusterEventCounters.Subscription events;
 
     public BackfillAction(
             ClusterCache cache,
@@ -57,7 +57,7 @@ public final class BackfillAction {
     }
 
     /** Places the first gang that can be backfilled, and returns it. Null if there is none. */
-    public @Nullable Gang run(CycleState cycle) {
+    public @Nullable Gang run(CurrentCycle cycle) {
 
         if (schedulingQueue.withEstimate().isEmpty()
                 || !events.hasNew()

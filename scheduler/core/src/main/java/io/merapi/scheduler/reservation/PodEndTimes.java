@@ -31,15 +31,15 @@ public final class PodEndTimes {
     record Start(Duration in, boolean estimated) {}
 
     private final ClusterCache cache;
-    private long work;
+    private long scanCost;
 
     public PodEndTimes(ClusterCache cache) {
         this.cache = cache;
     }
 
     /** What the answers so far have cost, in units of {@link io.merapi.scheduler.feature.ClusterScanRateLimiter}. */
-    public long work() {
-        return work;
+    public long scanCost() {
+        return scanCost;
     }
 
     /** When the pod should end. Null if that is not known, as when its estimate has run out. */
@@ -174,7 +174,7 @@ public final class PodEndTimes {
                             .all()
                             .flatMap(node -> node.assignments().stream())
                             .filter(assignment -> {
-                                work++;
+                                scanCost++;
                                 QueueInfo queue = assignment.queue();
                                 return queue != null && queue.pathToRoot().contains(owner);
                             }),
@@ -195,7 +195,7 @@ public final class PodEndTimes {
                 .filter(this::willEnd)
                 .sorted(Comparator.comparing(end))
                 .toList()) {
-            work++;
+            scanCost++;
             ResourceVector less = rest.excessOver(assignment.request());
             if (!less.equals(rest)) {
                 needed.add(assignment);

@@ -2,7 +2,7 @@ package io.merapi.scheduler.reservation;
 
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangCache;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.queueing.PendingBucket;
 import java.time.Instant;
 import java.util.LinkedHashSet;
@@ -51,7 +51,7 @@ final class PostponedReservations {
     }
 
     /** Whether some pool's budget has recovered. If so, all postponed gangs must ask again. */
-    boolean expire(CycleState cycle) {
+    boolean expire(CurrentCycle cycle) {
         if (firstEnd == null || firstEnd.isAfter(cycle.now())) {
             return false;
         }
@@ -62,7 +62,7 @@ final class PostponedReservations {
         return true;
     }
 
-    void wakeAtFirstEnd(CycleState cycle) {
+    void wakeAtFirstEnd(CurrentCycle cycle) {
         if (firstEnd != null && !postponed.isEmpty()) {
             cycle.wakeBy(firstEnd);
         }

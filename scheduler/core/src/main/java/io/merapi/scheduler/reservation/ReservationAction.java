@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
-import io.merapi.scheduler.cache.ClusterEvents;
+import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
@@ -14,13 +14,13 @@ import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.config.ActionSettings;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import io.merapi.scheduler.feature.ClusterScanRateLimiter;
-import io.merapi.scheduler.feature.CycleState;
-import io.merapi.scheduler.feature.Feature;
+import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.Placer;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.reservation.ReservationHolders.Purpose;
@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * all other capacity a holder keeps its place in the order, so an old backlog cannot take the cluster from other
  * queues.
  */
-public final class ReservationAction implements Feature {
+public final class ReservationAction implements RequeueHooks {
     /** The events after which reservations, backfill and start times may have to be worked out again. */
     public static final Set<ClusterEvent> EVENTS =
             ClusterEvent.union(ClusterEvent.PODS_OR_LAYOUT, ClusterEvent.RESERVATION_CHANGED);
@@ -68,7 +68,7 @@ public final class ReservationAction implements Feature {
     private final ReservationHolders reservationHolders;
     private final PostponedReservations postponed;
     private final Map<PendingBucket, Instant> failed = new HashMap<>();
-    private final ClusterEvents.Subscription events;
+    private final ClusterEventCounters.Subscription events;
 
     /** A gang gets one new reservation in a cycle, so that one which it cannot keep is not made again and again. */
     private final Set<Gang> reservedInCycle = new HashSet<>();
@@ -103,7 +103,7 @@ public final class ReservationAction implements Feature {
      * Ends a reservation that is no longer needed, or no longer fits the gang. {@code request} is null unless the gang
      * is queued for its minimum.
      */
-    public void reconcile(Gang gang, @Nullable GangRequest request, CycleState cycle) {
+    public void reconcile(Gang gang, @Nullable GangRequest request, CurrentCycle cycle) {
         ReservationState state = ReservationState.of(gang);
         HoldAnnotation annotation = state.reservation;
         Reservation reservation = gang.hold().reservation();
@@ -132,7 +132,7 @@ public final class ReservationAction implements Feature {
                         && reason != null
                         && reason.code() != WaitReason.Code.QUEUE_AT_CAPABILITY)) {
             drop(gang);
-            GangQueueState.of(gang).retryFirst();
+            GangQueueingState.of(gang).retryFirst();
         }
     }
 
@@ -140,7 +140,7 @@ public final class ReservationAction implements Feature {
      * Called when a gang cannot have its reservation again. If that was ever suspended, the annotation stays, because
      * the number of suspensions decides how much the gang may idle.
      */
-    private void lose(Gang gang, CycleState cycle) {
+    private void lose(Gang gang, CurrentCycle cycle) {
         HoldAnnotation annotation = requireNonNull(ReservationState.of(gang).reservation);
         ReservationState.of(gang).reservation =
                 annotation.longRunningBefore() == null ? null : annotation.withSuspended(true);
@@ -150,7 +150,7 @@ public final class ReservationAction implements Feature {
     }
 
     /** Releases the reservation, until the gang can do without the pods that were bound before that time. */
-    public void suspend(Gang gang, Instant longRunningBefore, CycleState cycle) {
+    public void suspend(Gang gang, Instant longRunningBefore, CurrentCycle cycle) {
         drop(gang);
         ReservationState.of(gang).reservation =
                 requireNonNull(ReservationState.of(gang).reservation).suspend(longRunningBefore);
@@ -163,7 +163,7 @@ public final class ReservationAction implements Feature {
     /**
      * Lets the oldest suspended reservation that is worth a try be renewed. Returns true if a gang must be reconciled.
      */
-    public boolean resumeSuspended(CycleState cycle) {
+    public boolean resumeSuspended(CurrentCycle cycle) {
         cache.events().recordIf(postponed.expire(cycle), ClusterEvent.RESERVATION_CHANGED);
         for (Gang gang : ReservationHolders.oldestFirst(suspended.due(cache.layoutVersion(), cycle))) {
             PendingBucket bucket = schedulingQueue.bucketOf(gang);
@@ -206,7 +206,7 @@ public final class ReservationAction implements Feature {
      * Reserves again for a gang that lost its reservation and could not be placed. It keeps its age, so younger
      * reservations give way to it and never the reverse. That is why renewals come to an end.
      */
-    public void renew(PendingBucket bucket, CycleState cycle) {
+    public void renew(PendingBucket bucket, CurrentCycle cycle) {
         Gang gang = bucket.first();
         if (!ReservationState.of(gang).isReserving() || gang.hold().reservation() != null) {
             return;
@@ -235,7 +235,7 @@ public final class ReservationAction implements Feature {
      * Makes the next reservation that is due. {@code enqueue} is used instead for a group whose pods are not known.
      * Returns true if any gang was marked dirty.
      */
-    public boolean reserveForStarving(CycleState cycle, Predicate<Gang> enqueue) {
+    public boolean reserveForStarving(CurrentCycle cycle, Predicate<Gang> enqueue) {
         cache.events().recordIf(starving.advance(cycle), ClusterEvent.RESERVATION_CHANGED);
 
         List<QueueInfo> queues = starving.queues();
@@ -276,7 +276,7 @@ public final class ReservationAction implements Feature {
     }
 
     private boolean tryReserve(
-            Gang gang, PendingBucket bucket, Set<Pool> awaited, CycleState cycle, Predicate<Gang> enqueue) {
+            Gang gang, PendingBucket bucket, Set<Pool> awaited, CurrentCycle cycle, Predicate<Gang> enqueue) {
         if (!gang.expectedPods().isVcjob()
                 && !bucket.minResources().fitsIn(bucket.signature().request().minResources())) {
             return enqueue.test(gang);
@@ -297,7 +297,7 @@ public final class ReservationAction implements Feature {
         return false;
     }
 
-    private boolean reserve(Gang gang, PendingBucket bucket, List<Gang> ignorable, CycleState cycle) {
+    private boolean reserve(Gang gang, PendingBucket bucket, List<Gang> ignorable, CurrentCycle cycle) {
         ReservationState state = ReservationState.of(gang);
         HoldAnnotation annotation = requireNonNullElse(
                 state.reservation, new HoldAnnotation(HoldAnnotation.Cause.RESERVATION, cycle.now(), 0));
@@ -307,7 +307,7 @@ public final class ReservationAction implements Feature {
                 gang,
                 bucket.signature().request(),
                 requireNonNullElse(annotation.longRunningBefore(), Instant.MIN));
-        limiter.spend(planner.work(), cycle);
+        limiter.spend(planner.scanCost(), cycle);
         Reservation reservation;
         try (var _ = simulateRemove(ignorable)) {
             reservation = planner.reserve(bucket.waitsFor(WaitReason.Code.QUEUE_AT_CAPABILITY));
@@ -366,7 +366,7 @@ public final class ReservationAction implements Feature {
     }
 
     @Override
-    public void cycleEnded(CycleState cycle) {
+    public void cycleEnded(CurrentCycle cycle) {
         reservedInCycle.clear();
         postponed.wakeAtFirstEnd(cycle);
     }

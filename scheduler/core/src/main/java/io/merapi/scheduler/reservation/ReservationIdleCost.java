@@ -43,14 +43,14 @@ public final class ReservationIdleCost {
     private Map<Pool, Double> idle = Map.of();
     private Duration spent = Duration.ZERO;
 
-    /** {@code usualRun} is how long the short jobs took that ran while the reservation was suspended. */
-    public ReservationIdleCost(HoldAnnotation annotation, Duration holdFor, Duration usualRun, Instant now) {
+    /** {@code longestShortRun} is how long the short jobs took that ran while the reservation was suspended. */
+    public ReservationIdleCost(HoldAnnotation annotation, Duration holdFor, Duration longestShortRun, Instant now) {
         this.startedAt = now;
         this.progressAt = now;
         this.measuredAt = now;
         this.starving =
                 annotation.longRunningBefore() != null && annotation.suspensions() >= SUSPENSIONS_BEFORE_STARVING;
-        this.longestRun = annotation.longRunningBefore() == null ? Duration.ZERO : usualRun;
+        this.longestRun = annotation.longRunningBefore() == null ? Duration.ZERO : longestShortRun;
         this.progressTimeout = longest(
                 longest(holdFor, longestRun.isZero() ? Duration.ZERO : longestRun.plusMinutes(1)),
                 starving ? Duration.between(annotation.since(), now) : Duration.ZERO);

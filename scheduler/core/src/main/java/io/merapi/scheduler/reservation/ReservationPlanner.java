@@ -9,9 +9,9 @@ import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Reservation;
+import io.merapi.scheduler.placement.FewestRemovalsSearch;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.Placer;
-import io.merapi.scheduler.placement.ShortestPrefixSearch;
 import io.merapi.scheduler.placement.Trial;
 import java.time.Duration;
 import java.time.Instant;
@@ -86,14 +86,14 @@ public final class ReservationPlanner {
     }
 
     /** What planning costs, in units of {@link io.merapi.scheduler.feature.ClusterScanRateLimiter}. */
-    public int work() {
+    public int scanCost() {
         return endings.size();
     }
 
     /** Null if the gang would not fit even if all those pods ended, or if it fits without any of them ending. */
     public @Nullable Reservation reserve(boolean capabilityOnly) {
         try {
-            if (ShortestPrefixSearch.find(
+            if (FewestRemovalsSearch.find(
                             this::endFirst, () -> placer.attempt(queue, request).fits(gang))
                     <= 0) {
                 return null;

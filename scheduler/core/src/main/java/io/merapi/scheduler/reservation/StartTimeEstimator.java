@@ -3,10 +3,10 @@ package io.merapi.scheduler.reservation;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cache.ClusterCache;
-import io.merapi.scheduler.cache.ClusterEvents;
+import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.feature.ClusterScanRateLimiter;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.JobOrderKey;
 import io.merapi.scheduler.placement.Placer;
@@ -42,7 +42,7 @@ public final class StartTimeEstimator {
     private final Set<Gang> withStartTime = new HashSet<>();
     private Instant nextAt = Instant.MIN;
     private @Nullable Instant firstExpected;
-    private final ClusterEvents.Subscription events;
+    private final ClusterEventCounters.Subscription events;
 
     public StartTimeEstimator(
             ClusterCache cache,
@@ -70,7 +70,7 @@ public final class StartTimeEstimator {
     }
 
     /** Estimates again if something has changed. Returns true if any gang has a new time. */
-    public boolean update(CycleState cycle) {
+    public boolean update(CurrentCycle cycle) {
         Optional.ofNullable(firstExpected).ifPresent(cycle::wakeBy);
 
         boolean current = !events.hasNew() && (firstExpected == null || firstExpected.isAfter(cycle.now()));
@@ -103,7 +103,7 @@ public final class StartTimeEstimator {
     }
 
     /** The times are rounded up to the minute, so that a small shift causes no write. */
-    private Map<Gang, Instant> starts(CycleState cycle) {
+    private Map<Gang, Instant> starts(CurrentCycle cycle) {
         List<Gang> holders = reservationAction.holders();
         List<StartTimeSimulation.Waiter> waiters = Stream.concat(
                         holders.stream(),
@@ -129,7 +129,7 @@ public final class StartTimeEstimator {
         var times = new StartTimeSimulation(cache, placer, estimated);
         try (var _ = ReservationAction.simulateRemove(holders)) {
             Map<Gang, Instant> starts = times.of(waiters);
-            limiter.spend(times.work() + schedulingQueue.all().size(), cycle);
+            limiter.spend(times.scanCost() + schedulingQueue.all().size(), cycle);
             starts.replaceAll((_, start) ->
                     start.truncatedTo(ChronoUnit.SECONDS).plusSeconds(59).truncatedTo(ChronoUnit.MINUTES));
             return starts;

@@ -36,7 +36,7 @@ public final class StartTimeSimulation {
     private final Placer placer;
     private final NavigableMap<Instant, List<Assignment>> endings = new TreeMap<>();
     private final Deque<Runnable> undoing = new ArrayDeque<>();
-    private long work;
+    private long scanCost;
 
     public StartTimeSimulation(ClusterCache cache, Placer placer, Collection<Gang> estimated) {
         this.cache = cache;
@@ -49,8 +49,8 @@ public final class StartTimeSimulation {
         }
     }
 
-    public long work() {
-        return work;
+    public long scanCost() {
+        return scanCost;
     }
 
     /** When each gang would start. It leaves out the gangs that depend on a job whose end is unknown. */
@@ -61,7 +61,7 @@ public final class StartTimeSimulation {
         for (int tries = 0; !waiting.isEmpty() && !endings.isEmpty() && tries < MAX_TRIES; ) {
             var ending = requireNonNull(endings.pollFirstEntry());
             ending.getValue().forEach(this::end);
-            for (Iterator<Waiter> each = waiting.iterator(); each.hasNext(); tries++, work++) {
+            for (Iterator<Waiter> each = waiting.iterator(); each.hasNext(); tries++, scanCost++) {
                 Waiter waiter = each.next();
                 if (start(waiter, ending.getKey())) {
                     starts.put(waiter.gang(), ending.getKey());
@@ -76,7 +76,7 @@ public final class StartTimeSimulation {
     }
 
     private void end(Assignment assignment) {
-        work++;
+        scanCost++;
         cache.assignments().simulateRemove(assignment);
         undoing.push(() -> cache.assignments().undoRemove(assignment));
     }

@@ -8,7 +8,7 @@ import io.merapi.scheduler.cache.GangCache;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.facts.PodGroupFacts;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
 import java.time.Instant;
 import java.util.Comparator;
@@ -87,7 +87,7 @@ final class StarvationTracker {
     }
 
     /** Whether any gang has begun to starve since the last call. */
-    boolean advance(CycleState cycle) {
+    boolean advance(CurrentCycle cycle) {
         boolean any = false;
         while (!upcoming.isEmpty() && !upcoming.first().due().isAfter(cycle.now())) {
             Entry entry = upcoming.removeFirst();

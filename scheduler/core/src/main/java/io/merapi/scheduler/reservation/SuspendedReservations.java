@@ -3,7 +3,7 @@ package io.merapi.scheduler.reservation;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodDeparture;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.placement.GangRequest;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,7 +31,7 @@ public final class SuspendedReservations {
      */
     private static final Duration RETRY = Duration.ofMinutes(10);
 
-    private static final Duration USUAL_RUN_MAX_AGE = Duration.ofDays(1);
+    private static final Duration RUN_MAX_AGE = Duration.ofDays(1);
 
     private static final class Suspension {
         final Instant since;
@@ -53,8 +53,8 @@ public final class SuspendedReservations {
 
     private final Map<Gang, Suspension> byGang = new LinkedHashMap<>();
     private long layout;
-    private Duration usualRun = Duration.ZERO;
-    private Instant usualRunSeenAt = Instant.EPOCH;
+    private Duration longestShortRun = Duration.ZERO;
+    private Instant longestShortRunSeenAt = Instant.EPOCH;
 
     void add(Gang gang, Instant now) {
         byGang.put(gang, new Suspension(now, now.plus(FIRST_TRY)));
@@ -92,16 +92,16 @@ public final class SuspendedReservations {
             Duration run = Duration.between(podDeparture.since(), now);
             if (!podDeparture.since().isBefore(shortFrom)
                     && run.compareTo(ReservationIdleCost.NEAR) <= 0
-                    && run.compareTo(usualRun(now)) >= 0) {
-                usualRun = run;
-                usualRunSeenAt = now;
+                    && run.compareTo(longestShortRun(now)) >= 0) {
+                longestShortRun = run;
+                longestShortRunSeenAt = now;
             }
         }
     }
 
     /** The longest run of a short job that ended in the last day, while some reservation was suspended. */
-    public Duration usualRun(Instant now) {
-        return usualRunSeenAt.plus(USUAL_RUN_MAX_AGE).isAfter(now) ? usualRun : Duration.ZERO;
+    public Duration longestShortRun(Instant now) {
+        return longestShortRunSeenAt.plus(RUN_MAX_AGE).isAfter(now) ? longestShortRun : Duration.ZERO;
     }
 
     void reservationEnded() {
@@ -109,7 +109,7 @@ public final class SuspendedReservations {
     }
 
     /** The gangs that are worth a try. They stay so until {@link #tried} is called. */
-    List<Gang> due(long layoutNow, CycleState cycle) {
+    List<Gang> due(long layoutNow, CurrentCycle cycle) {
         boolean otherLayout = layout != layoutNow;
         layout = layoutNow;
         List<Gang> due = new ArrayList<>(0);

@@ -14,7 +14,7 @@ import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
 import io.merapi.scheduler.facts.quota.PodQuotaAttributes;
 import io.merapi.scheduler.facts.quota.ResourceQuotaUsage;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.plan.Effect;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -145,14 +145,14 @@ public final class PriorityClassQuotas {
      * Works out the priority limits again in the namespaces where something has changed. Returns true if there were
      * any.
      */
-    public boolean update(CycleState cycle) {
+    public boolean update(CurrentCycle cycle) {
         boolean any = !changed.isEmpty();
         changed.forEach(namespace -> update(byNamespace.getOrDefault(namespace, Map.of()), cycle));
         changed.clear();
         return any;
     }
 
-    private void update(Map<Gang, Request> requests, CycleState cycle) {
+    private void update(Map<Gang, Request> requests, CurrentCycle cycle) {
         Map<String, Map<ResourceQuotaUsage, Long>> granted = new HashMap<>();
         requests.entrySet().stream()
                 .sorted(Comparator.comparing((Map.Entry<Gang, Request> each) ->
@@ -195,7 +195,7 @@ public final class PriorityClassQuotas {
                 false);
     }
 
-    private void applyLimit(Gang gang, Request request, @Nullable ResourceQuotaFacts spent, CycleState cycle) {
+    private void applyLimit(Gang gang, Request request, @Nullable ResourceQuotaFacts spent, CurrentCycle cycle) {
         if (spent == null) {
             cache.gangs().limitPriority(gang, Integer.MAX_VALUE, "");
             return;

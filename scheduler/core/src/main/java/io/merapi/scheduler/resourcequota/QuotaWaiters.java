@@ -3,7 +3,7 @@ package io.merapi.scheduler.resourcequota;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
 import io.merapi.scheduler.facts.quota.ResourceQuotaUsage;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -44,7 +44,7 @@ final class QuotaWaiters {
      * Whether quota may be kept now for a gang that began to starve at {@code first}. There are pauses, because the
      * newer gangs may run for months while smaller ones could use the rest.
      */
-    static boolean mayKeepQuota(Gang gang, Instant first, Duration pause, CycleState cycle) {
+    static boolean mayKeepQuota(Gang gang, Instant first, Duration pause, CurrentCycle cycle) {
         Instant start = first;
         for (Duration kept = KEPT_FOR; cycle.isDue(start, gang); kept = kept.multipliedBy(2)) {
             if (!cycle.isDue(start.plus(kept), gang)) {

@@ -11,9 +11,9 @@ import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
 import io.merapi.scheduler.facts.quota.ResourceQuotaUsage;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.queueing.PendingBucket;
 import io.merapi.scheduler.queueing.SchedulingQueue;
 import io.merapi.scheduler.queueing.SchedulingSignature;
@@ -211,7 +211,7 @@ public final class ResourceQuotaCheck {
     /**
      * Brings the gang's part of the namespace's usage up to date. Returns why it waits, if it is enqueued and blocked.
      */
-    public @Nullable WaitReason reconcile(Gang gang, CycleState cycle) {
+    public @Nullable WaitReason reconcile(Gang gang, CurrentCycle cycle) {
         State state = states.get(gang);
         if (state == null) {
             return null;
@@ -240,7 +240,7 @@ public final class ResourceQuotaCheck {
                         && !cycle.isDue(gang.lifecycle().lastGrewAt().plus(STATUS_LAG), gang));
         boolean changedUsage = namespace.usage.put(gang, entry);
 
-        WaitReason reason = GangQueueState.of(gang).waitReason();
+        WaitReason reason = GangQueueingState.of(gang).waitReason();
         QuotaRequest quotaRequest =
                 reason != null && reason.code() == WaitReason.Code.RESOURCE_QUOTA ? requestOf(gang) : null;
         Map<ResourceQuotaUsage, Long> awaited =
@@ -260,7 +260,7 @@ public final class ResourceQuotaCheck {
      * Whether the quota is refusing its pods. A group that is not a vcjob's and has no waiting pods may be idle, like a
      * suspended RayCluster, so it does not count.
      */
-    private boolean isRefused(Gang gang, State state, CycleState cycle) {
+    private boolean isRefused(Gang gang, State state, CurrentCycle cycle) {
         return (gang.expectedPods().isVcjob() || gang.pods().count(PodStage.WAITING) > 0)
                 && cycle.isDue(state.lackingSince.plus(ExpectedPods.TIMEOUT), gang)
                 && gang.expectedPods().outstanding().isEmpty()
@@ -286,7 +286,7 @@ public final class ResourceQuotaCheck {
                                 : ""));
     }
 
-    private boolean mayKeepQuota(Gang gang, State state, CycleState cycle) {
+    private boolean mayKeepQuota(Gang gang, State state, CurrentCycle cycle) {
         Duration starvationThreshold = framework.starvationThreshold(gang.annotations());
         Instant start = state.blocked
                 ? state.lackingSince.plus(gang.isPartial() ? Duration.ZERO : starvationThreshold)
@@ -321,7 +321,7 @@ public final class ResourceQuotaCheck {
      * Offers freed quota to the blocked gangs, and then requeues the buckets that wait for it. Returns true if a gang
      * must be reconciled first.
      */
-    public boolean offerFreedQuota(CycleState cycle) {
+    public boolean offerFreedQuota(CurrentCycle cycle) {
         if (changed.isEmpty()) {
             return false;
         }
@@ -348,7 +348,7 @@ public final class ResourceQuotaCheck {
     }
 
     /** Unblocks one gang at a time, so that its pods are counted before the next gang is judged. */
-    private boolean unblockOne(String name, Namespace namespace, CycleState cycle) {
+    private boolean unblockOne(String name, Namespace namespace, CurrentCycle cycle) {
         Gang gang = namespace.waiters.nextToUnblock(quotas(name));
         if (gang != null) {
             State state = requireNonNull(states.get(gang));

@@ -1,7 +1,7 @@
 package io.merapi.scheduler.status;
 
 import io.merapi.scheduler.cache.GpuKindCache;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.plan.Effect;
 import java.time.Duration;
 import java.time.Instant;
@@ -12,7 +12,7 @@ public final class GpuKindStatusUpdater {
 
     private GpuKindStatusUpdater() {}
 
-    public static void report(GpuKindCache kinds, CycleState cycle) {
+    public static void report(GpuKindCache kinds, CurrentCycle cycle) {
         for (GpuKindCache.GpuKindInfo kind : kinds.all()) {
             if (kind.status().equals(kind.statusWrites().expected())) {
                 continue;

@@ -8,7 +8,7 @@ import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.fairshare.FairShares;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Instant;
@@ -46,7 +46,7 @@ public record MetricsSnapshot(List<QueueFigures> queues, List<JobFigures> jobs, 
     public static MetricsSnapshot of(ClusterCache cache, FairShares shares) {
         List<Gang> active = cache.gangs().all().stream()
                 .filter(gang -> gang.facts() != null
-                        && (GangQueueState.of(gang).waitReason() != null
+                        && (GangQueueingState.of(gang).waitReason() != null
                                 || !gang.used().isZero()))
                 .toList();
         return new MetricsSnapshot(
@@ -58,7 +58,7 @@ public record MetricsSnapshot(List<QueueFigures> queues, List<JobFigures> jobs, 
                         .map(gang -> figures(gang, cache))
                         .toList(),
                 (int) active.stream()
-                        .filter(gang -> GangQueueState.of(gang).waitReason() != null
+                        .filter(gang -> GangQueueingState.of(gang).waitReason() != null
                                 && !gang.unassignedMinimum().isMet())
                         .count());
     }

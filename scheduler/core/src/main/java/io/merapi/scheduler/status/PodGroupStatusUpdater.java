@@ -3,7 +3,7 @@ package io.merapi.scheduler.status;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.WireValues;
-import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.scheduler.cache.Gang;
@@ -13,9 +13,9 @@ import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts.Condition;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.plan.Effect;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import io.merapi.scheduler.reservation.ReservationState;
 import java.time.Duration;
 import java.time.Instant;
@@ -34,7 +34,7 @@ public final class PodGroupStatusUpdater {
 
     private PodGroupStatusUpdater() {}
 
-    public static void report(Gang gang, CycleState cycle) {
+    public static void report(Gang gang, CurrentCycle cycle) {
         PodGroupFacts group = gang.facts();
         if (group == null) {
             return;
@@ -48,19 +48,19 @@ public final class PodGroupStatusUpdater {
                 gangPods.count(PodStage.SUCCEEDED),
                 gangPods.count(PodStage.FAILED),
                 conditions(gang, phase, before, cycle.now()),
-                HoldAnnotations.of(gang),
+                HoldCheckpointer.of(gang),
                 expectedStart(gang),
                 // A PodGroup that was created again has pods before it is enqueued. The job controller replaces them
                 // only once it sees the choice.
                 gang.lifecycle().isEnqueued() || !gang.pods().isEmpty()
                         ? gang.gpuTasks().choice()
-                        : GpuChoice.NONE,
-                gang.startedMinimum().toAnnotation(gang.priority().fixed()));
+                        : GpuChoiceAnnotation.NONE,
+                gang.lastBoundMinimum().toAnnotation(gang.priority().fixed()));
         // A gang whose binds are in flight will be Running in a moment, and nothing waits for Inqueue, so that write is
         // skipped.
         boolean passing = phase == PodGroupPhase.INQUEUE
                 && gangPods.count(PodStage.ASSUMED) > 0
-                && GangQueueState.of(gang).waitReason() == null
+                && GangQueueingState.of(gang).waitReason() == null
                 && before.hold() == null
                 && before.gpus().equals(report.gpus())
                 && gang.expectedPods().outstanding().isEmpty();
@@ -96,8 +96,8 @@ public final class PodGroupStatusUpdater {
      * keep that to about one write a second in all, each group keeps its reason for as many seconds as there are groups
      * that changed with it.
      */
-    private static Duration intervalForNewCondition(Gang gang, PodGroupStatusFacts before, CycleState cycle) {
-        WaitReason wait = GangQueueState.of(gang).waitReason();
+    private static Duration intervalForNewCondition(Gang gang, PodGroupStatusFacts before, CurrentCycle cycle) {
+        WaitReason wait = GangQueueingState.of(gang).waitReason();
         int groups = cycle.reconciled().size();
         if (wait == null || gang.lifecycle().isEnqueued() || groups < BACKLOG) {
             return Duration.ZERO;
@@ -125,17 +125,17 @@ public final class PodGroupStatusUpdater {
             return PodGroupPhase.INQUEUE;
         }
         return allStarted
-                        || gang.startedMinimum().isGrowing()
-                        || (GangQueueState.of(gang).waitReason() == null && before != PodGroupPhase.UNKNOWN)
+                        || gang.lastBoundMinimum().isGrowing()
+                        || (GangQueueingState.of(gang).waitReason() == null && before != PodGroupPhase.UNKNOWN)
                 ? PodGroupPhase.RUNNING
                 : PodGroupPhase.UNKNOWN;
     }
 
     private static List<Condition> conditions(Gang gang, PodGroupPhase phase, PodGroupStatusFacts before, Instant now) {
-        WaitReason reason = GangQueueState.of(gang).waitReason();
+        WaitReason reason = GangQueueingState.of(gang).waitReason();
         Instant since = now.truncatedTo(ChronoUnit.SECONDS);
         Condition condition;
-        boolean waitsToGrow = reason != null && gang.startedMinimum().isGrowing();
+        boolean waitsToGrow = reason != null && gang.lastBoundMinimum().isGrowing();
         if ((phase == PodGroupPhase.RUNNING && !waitsToGrow) || phase == PodGroupPhase.COMPLETED) {
             condition = reason == null || phase == PodGroupPhase.COMPLETED
                     ? placed(gang, since)
@@ -182,7 +182,7 @@ public final class PodGroupStatusUpdater {
     }
 
     private static @Nullable Instant expectedStart(Gang gang) {
-        WaitReason reason = GangQueueState.of(gang).waitReason();
+        WaitReason reason = GangQueueingState.of(gang).waitReason();
         return reason != null
                         && reason.code().isForCapacity()
                         && reason.code() != WaitReason.Code.HELD_FOR_OTHERS

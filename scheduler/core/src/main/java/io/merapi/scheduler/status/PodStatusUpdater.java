@@ -4,18 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.api.WireValues;
 import io.merapi.api.scheduling.PodGroupRefusal;
+import io.merapi.scheduler.cache.AvoidedNodeCache;
 import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
-import io.merapi.scheduler.cache.KubeletRejections;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodQueueCharges;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.cache.StatusWriteCache;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.facts.pod.UnschedulableCondition;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.plan.Effect;
-import io.merapi.scheduler.queueing.GangQueueState;
+import io.merapi.scheduler.queueing.GangQueueingState;
 import java.time.Duration;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -36,8 +36,8 @@ public final class PodStatusUpdater {
 
     private PodStatusUpdater() {}
 
-    public static void report(Gang gang, CycleState cycle) {
-        WaitReason reason = GangQueueState.of(gang).waitReason();
+    public static void report(Gang gang, CurrentCycle cycle) {
+        WaitReason reason = GangQueueingState.of(gang).waitReason();
         LastReported last = gang.featureStates().get(LastReported.class, LastReported::new);
         Set<PodInfo> unreported = gang.pods().unreported();
         if (reason != null && !reason.equals(last.reason)) {
@@ -51,7 +51,7 @@ public final class PodStatusUpdater {
     }
 
     /** Writes its queue and group on each pod for which a new scheduler would otherwise find others. */
-    public static void recordCharges(PodQueueCharges podQueueCharges, CycleState cycle) {
+    public static void recordCharges(PodQueueCharges podQueueCharges, CurrentCycle cycle) {
         for (PodInfo pod : podQueueCharges.takeUnrecorded(cycle.now())) {
             Gang gang = requireNonNull(pod.gang());
             cycle.add(new Effect.AnnotateBoundPod(pod.ref(), gang.key(), pod.boundQueue(), gang.name()));
@@ -63,19 +63,19 @@ public final class PodStatusUpdater {
      * Most replacements start elsewhere without waiting, and so get no condition. An event says why their node is
      * avoided.
      */
-    public static void reportRejections(KubeletRejections kubeletRejections, CycleState cycle) {
-        kubeletRejections
+    public static void reportRejections(AvoidedNodeCache avoidedNodeCache, CurrentCycle cycle) {
+        avoidedNodeCache
                 .takeUnreported()
                 .forEach((pod, node) -> cycle.add(new Effect.RecordPodWarning(
                         pod,
                         WaitReason.Code.REJECTED_BY_NODE.wire(),
                         "its kubelet rejected the pod, so pods with the same requests and constraints avoid "
                                 + node.describe())));
-        kubeletRejections.nextEnd().ifPresent(cycle::wakeBy);
+        avoidedNodeCache.nextEnd().ifPresent(cycle::wakeBy);
     }
 
     /** The pod's condition is the other scheduler's to write, so it gets an event. */
-    private static void warnOfOtherScheduler(PodInfo pod, Gang gang, CycleState cycle) {
+    private static void warnOfOtherScheduler(PodInfo pod, Gang gang, CurrentCycle cycle) {
         if (pod.stage() == PodStage.OTHER_SCHEDULER
                 || pod.facts().created().plus(NEW).isAfter(cycle.now())) {
             cycle.add(new Effect.RecordPodWarning(
@@ -88,11 +88,11 @@ public final class PodStatusUpdater {
     }
 
     /** Returns false if the write has to wait for a back-off. */
-    private static boolean report(PodInfo pod, Gang gang, CycleState cycle) {
+    private static boolean report(PodInfo pod, Gang gang, CurrentCycle cycle) {
         PodGroupRefusal refusal = gang.facts() == null ? pod.facts().groupRefusal() : null;
         UnschedulableCondition report = refusal != null
                 ? reportOf(refusal)
-                : reportOf(pod, GangQueueState.of(gang).waitReason());
+                : reportOf(pod, GangQueueingState.of(gang).waitReason());
         if (report == null) {
             return true;
         }

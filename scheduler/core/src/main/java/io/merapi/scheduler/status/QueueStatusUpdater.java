@@ -8,7 +8,7 @@ import io.merapi.api.resources.Quantities;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.QueueCache;
 import io.merapi.scheduler.cache.QueueInfo;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
@@ -41,7 +41,7 @@ public final class QueueStatusUpdater {
         this.cache = cache;
     }
 
-    public void report(CycleState cycle) {
+    public void report(CurrentCycle cycle) {
         QueueCache queues = cache.queues();
         List<QueueInfo> dirty = queues.takeDirty();
         if (!dirty.isEmpty()) {
@@ -63,7 +63,7 @@ public final class QueueStatusUpdater {
                 .min(Comparator.naturalOrder());
     }
 
-    private boolean report(QueueInfo queue, CycleState cycle) {
+    private boolean report(QueueInfo queue, CurrentCycle cycle) {
         Map<String, Long> allocated =
                 new TreeMap<>(Map.of(Quantities.CPU, 0L, Quantities.MEMORY, 0L, Quantities.PODS, 0L));
         allocated.putAll(cache.resources().toMap(cache.queues().allocated(queue)));
@@ -83,7 +83,7 @@ public final class QueueStatusUpdater {
     }
 
     /** A deserved that only repeats the guarantee, as Volcano demands, is not worth a warning. */
-    private void warnOfDeserved(QueueInfo queue, CycleState cycle) {
+    private void warnOfDeserved(QueueInfo queue, CurrentCycle cycle) {
         boolean unused = !queue.spec().deserved().isEmpty()
                 && !queue.spec().deserved().equals(queue.spec().guarantee())
                 && !cache.config().usesDeservedFromSpec();
@@ -99,7 +99,7 @@ public final class QueueStatusUpdater {
     }
 
     /** Warns once each time that the queue goes over its capability. */
-    private void warnOfCapability(QueueInfo queue, CycleState cycle) {
+    private void warnOfCapability(QueueInfo queue, CurrentCycle cycle) {
         OptionalInt over = queue.overCapability();
         if (over.isEmpty()) {
             overCapability.remove(queue.facts().ref());
@@ -118,7 +118,7 @@ public final class QueueStatusUpdater {
         }
     }
 
-    private void warnOfGuarantees(CycleState cycle) {
+    private void warnOfGuarantees(CurrentCycle cycle) {
         List<QueueInfo> top = cache.queues().guaranteed().stream()
                 .filter(queue -> queue.parent() == null)
                 .toList();

@@ -3,7 +3,7 @@ package io.merapi.scheduler.status;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangException;
-import io.merapi.scheduler.feature.CycleState;
+import io.merapi.scheduler.feature.CurrentCycle;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -17,7 +17,7 @@ public final class StatusUpdater {
         this.queues = new QueueStatusUpdater(cache);
     }
 
-    public void report(CycleState cycle) {
+    public void report(CurrentCycle cycle) {
         for (Gang gang : cycle.reconciled()) {
             GangException.run(gang, () -> {
                 PodGroupStatusUpdater.report(gang, cycle);

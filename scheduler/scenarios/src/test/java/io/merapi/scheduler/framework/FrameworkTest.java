@@ -55,7 +55,7 @@ class FrameworkTest {
     @Test
     void aPerNodeFilterMustStateItsScopeAndItsEvents() {
         String filter =
-                "class Example implements DynamicFilterPlugin { public void addFilters(PodContext p, PerNodeChecks c) {} %s }";
+                "class Example implements PerNodeFilterPlugin { public void addFilters(PodContext p, PerNodeChecks c) {} %s }";
         String scope = "public PodScope scope() { return PodScope.EVERY_POD; }";
         String events = "public java.util.Set<ClusterEvent> eventsToRegister() { return java.util.Set.of(); }";
         assertThat(compile(filter.formatted(events))).singleElement().asString().contains("scope()");
@@ -151,7 +151,7 @@ class FrameworkTest {
     }
 
     /** Keeps the pods of one job off one node. */
-    private record KeepsOffNode(String job, String node) implements DynamicFilterPlugin {
+    private record KeepsOffNode(String job, String node) implements PerNodeFilterPlugin {
         @Override
         public PodScope scope() {
             return PodScope.where((gang, _) -> gang.name().startsWith(job));

@@ -64,7 +64,7 @@ final class PrometheusMetrics implements SchedulerMetrics {
     }
 
     @Override
-    public void decided(Duration took) {
+    public void recordCycle(Duration took) {
         record(cycleLatency, took);
     }
 

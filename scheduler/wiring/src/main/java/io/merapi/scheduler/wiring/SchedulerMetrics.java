@@ -8,7 +8,7 @@ public interface SchedulerMetrics {
     SchedulerMetrics NONE = new SchedulerMetrics() {};
 
     /** A scheduling cycle has ended. */
-    default void decided(Duration took) {}
+    default void recordCycle(Duration took) {}
 
     /** A gang has started, this long after it began to wait. */
     default void gangStarted(Duration waited) {}

@@ -90,7 +90,7 @@ public final class SchedulerWiring {
     public Plan decide(List<Change> changes, Instant now) {
         long start = System.nanoTime();
         Plan plan = scheduler.decide(changes, now);
-        metrics.decided(Duration.ofNanos(System.nanoTime() - start));
+        metrics.recordCycle(Duration.ofNanos(System.nanoTime() - start));
         wakeAt = plan.wakeAt();
         log.observe(changes);
         return plan;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Json;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.scheduler.facts.Change;
@@ -143,7 +143,7 @@ class EffectLogTest {
     }
 
     private static Effect status(PodGroupPhase phase) {
-        var status = new PodGroupStatusFacts(phase, 0, 0, 0, List.of(), null, null, GpuChoice.NONE, null);
+        var status = new PodGroupStatusFacts(phase, 0, 0, 0, List.of(), null, null, GpuChoiceAnnotation.NONE, null);
         return new Effect.UpdatePodGroupStatus(TRAIN, TRAIN.key(), status, false, false, null);
     }
 }

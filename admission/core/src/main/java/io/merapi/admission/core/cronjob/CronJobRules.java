@@ -1,7 +1,7 @@
 package io.merapi.admission.core.cronjob;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.admission.core.job.JobOwnerValidation;
+import io.merapi.admission.core.job.JobOwnerValidationResult;
 import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.FieldPath;
 import io.merapi.admission.core.review.MessageText;
@@ -25,7 +25,7 @@ public final class CronJobRules {
 
     private CronJobRules() {}
 
-    public static JobOwnerValidation check(AdmissionRequest request, Instant now) {
+    public static JobOwnerValidationResult check(AdmissionRequest request, Instant now) {
         var result = new ValidationResult();
         JsonNode cron = request.object();
         if (request.changes(TIME_ZONE)) {
@@ -48,11 +48,11 @@ public final class CronJobRules {
         }
         if (!request.changes(TEMPLATE)
                 || SpecReader.read(cron, CronJobSpec.class, result).isEmpty()) {
-            return new JobOwnerValidation(result, List.of());
+            return new JobOwnerValidationResult(result, List.of());
         }
-        return new JobOwnerValidation(
+        return new JobOwnerValidationResult(
                 result,
-                List.of(JobOwnerValidation.ChildJob.of(
+                List.of(JobOwnerValidationResult.ChildJob.of(
                         schedule.jobName(tooLong ? "cron" : request.name(), now),
                         TEMPLATE.at("metadata").valueIn(cron),
                         TEMPLATE.at("spec").valueIn(cron),

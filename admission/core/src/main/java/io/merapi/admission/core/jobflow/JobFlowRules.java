@@ -1,7 +1,7 @@
 package io.merapi.admission.core.jobflow;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.merapi.admission.core.job.JobOwnerValidation;
+import io.merapi.admission.core.job.JobOwnerValidationResult;
 import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.FieldPath;
 import io.merapi.admission.core.review.MessageText;
@@ -26,13 +26,13 @@ public final class JobFlowRules {
 
     private JobFlowRules() {}
 
-    public static JobOwnerValidation checkTemplate(AdmissionRequest request) {
+    public static JobOwnerValidationResult checkTemplate(AdmissionRequest request) {
         // A job is named FLOW-TEMPLATE, so this is the shortest name that it could have.
         String job = "f-" + request.name();
-        return new JobOwnerValidation(
+        return new JobOwnerValidationResult(
                 new ValidationResult(),
                 request.changes(FieldPath.SPEC)
-                        ? List.of(JobOwnerValidation.ChildJob.of(
+                        ? List.of(JobOwnerValidationResult.ChildJob.of(
                                 job, Json.object(), FieldPath.SPEC.valueIn(request.object()), line -> line))
                         : List.of());
     }
@@ -41,9 +41,9 @@ public final class JobFlowRules {
      * {@code templates} has the specs of the namespace's JobTemplates by name, and is empty if they could not be
      * listed.
      */
-    public static JobOwnerValidation check(AdmissionRequest request, Optional<Map<String, JsonNode>> templates) {
+    public static JobOwnerValidationResult check(AdmissionRequest request, Optional<Map<String, JsonNode>> templates) {
         var result = new ValidationResult();
-        var jobs = new ArrayList<JobOwnerValidation.ChildJob>();
+        var jobs = new ArrayList<JobOwnerValidationResult.ChildJob>();
         List<FlowStep> steps = !request.changes(STEPS)
                 ? List.of()
                 : SpecReader.read(request.object(), JobFlowSpec.class, result)
@@ -51,7 +51,7 @@ public final class JobFlowRules {
                         .orElse(List.of());
         if (steps.size() > MAX_STEPS) {
             result.deny(STEPS, steps.size() + " steps are more than the limit of " + MAX_STEPS);
-            return new JobOwnerValidation(result, jobs);
+            return new JobOwnerValidationResult(result, jobs);
         }
         checkOrder(steps, result);
         // A duplicate step is already denied. Validating it again would only cost another copy of its template.
@@ -70,14 +70,14 @@ public final class JobFlowRules {
                 warnOfTemplate(field.at("name"), step.nameOrEmpty(), templates, result);
             } else if (validatedSteps.add(step.nameOrEmpty()) && request.changes(field)) {
                 String job = step.jobName(request.name());
-                jobs.add(JobOwnerValidation.ChildJob.of(
+                jobs.add(JobOwnerValidationResult.ChildJob.of(
                         job,
                         Json.object(),
                         step.jobSpec(template),
                         line -> field + ", as job " + MessageText.quote(job) + ": " + line));
             }
         }
-        return new JobOwnerValidation(result, jobs);
+        return new JobOwnerValidationResult(result, jobs);
     }
 
     private static void checkOrder(List<FlowStep> steps, ValidationResult result) {

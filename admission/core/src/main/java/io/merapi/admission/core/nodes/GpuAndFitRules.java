@@ -2,7 +2,7 @@ package io.merapi.admission.core.nodes;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.admission.core.job.JobSizeLimits;
-import io.merapi.admission.core.queue.QueueResourceList;
+import io.merapi.admission.core.queue.QueueResourceField;
 import io.merapi.admission.core.queue.QueueSnapshot;
 import io.merapi.admission.core.review.AdmissionRequest;
 import io.merapi.admission.core.review.FieldPath;
@@ -53,7 +53,7 @@ public final class GpuAndFitRules {
 
     public static ValidationResult checkQueue(AdmissionRequest request, NodeInventory inventory) {
         var result = new ValidationResult();
-        for (QueueResourceList resourceList : QueueResourceList.values()) {
+        for (QueueResourceField resourceList : QueueResourceField.values()) {
             resourceList.field().valueIn(request.object()).forEachEntry((resource, _) -> {
                 FieldPath field = resourceList.field().key(resource);
                 if (resource.startsWith(Keys.GPU_OF_KIND) && request.changes(field)) {

@@ -56,12 +56,12 @@ public final class QueueRules {
 
     private static QueueValidationFacts checkOwnFields(JsonNode object, ValidationResult result) {
         QueueValidationFacts queue = QueueValidationFacts.of(object, result);
-        for (QueueResourceList resourceList : QueueResourceList.values()) {
+        for (QueueResourceField resourceList : QueueResourceField.values()) {
             queue.get(resourceList).forEach((resource, value) -> checkAmount(resourceList, resource, value, result));
         }
-        checkAtMost(queue, QueueResourceList.GUARANTEE, QueueResourceList.DESERVED, result);
-        checkAtMost(queue, QueueResourceList.DESERVED, QueueResourceList.CAPABILITY, result);
-        checkAtMost(queue, QueueResourceList.GUARANTEE, QueueResourceList.CAPABILITY, result);
+        checkAtMost(queue, QueueResourceField.GUARANTEE, QueueResourceField.DESERVED, result);
+        checkAtMost(queue, QueueResourceField.DESERVED, QueueResourceField.CAPABILITY, result);
+        checkAtMost(queue, QueueResourceField.GUARANTEE, QueueResourceField.CAPABILITY, result);
         if (!queue.state().isEmpty() && !STARTING_STATES.contains(queue.state())) {
             result.denyUnsupportedValue(QueueValidationFacts.STATE, queue.state(), STARTING_STATES);
         }
@@ -90,13 +90,13 @@ public final class QueueRules {
     }
 
     private static void checkAmount(
-            QueueResourceList resourceList, String resource, BigDecimal value, ValidationResult result) {
+            QueueResourceField resourceList, String resource, BigDecimal value, ValidationResult result) {
         FieldPath field = resourceList.field().key(resource);
         if (value.signum() < 0) {
             result.deny(field, ResourceListRules.format(resource, value) + " must be 0 or more");
         } else if (ResourceListRules.isIndivisible(resource) && !ResourceListRules.isWhole(value)) {
             result.deny(field, ResourceListRules.format(resource, value) + " must be a whole number");
-        } else if (resourceList == QueueResourceList.CAPABILITY
+        } else if (resourceList == QueueResourceField.CAPABILITY
                 && value.signum() == 0
                 && List.of(Quantities.CPU, Quantities.MEMORY).contains(resource)) {
             result.warn(field, "0 allows none at all; for no limit, leave the resource out");
@@ -104,7 +104,10 @@ public final class QueueRules {
     }
 
     private static void checkAtMost(
-            QueueValidationFacts queue, QueueResourceList lesser, QueueResourceList greater, ValidationResult result) {
+            QueueValidationFacts queue,
+            QueueResourceField lesser,
+            QueueResourceField greater,
+            ValidationResult result) {
         queue.get(lesser).forEach((resource, value) -> {
             BigDecimal limit = queue.get(greater).get(resource);
             if (limit != null && value.compareTo(limit) > 0) {
@@ -121,7 +124,7 @@ public final class QueueRules {
 
     private static void checkRootUnchanged(
             QueueValidationFacts root, QueueValidationFacts old, ValidationResult result) {
-        for (QueueResourceList resourceList : QueueResourceList.values()) {
+        for (QueueResourceField resourceList : QueueResourceField.values()) {
             if (!root.hasSameAmounts(old, resourceList)) {
                 result.deny(
                         resourceList.field(),

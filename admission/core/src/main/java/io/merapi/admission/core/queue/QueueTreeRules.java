@@ -43,7 +43,7 @@ final class QueueTreeRules {
             ValidationResult result) {
         boolean moved = old == null || !old.parent().equals(queue.parent());
         boolean resized = old != null
-                && !Arrays.stream(QueueResourceList.values())
+                && !Arrays.stream(QueueResourceField.values())
                         .allMatch(resourceList -> queue.hasSameAmounts(old, resourceList));
         boolean nested = !QueueTree.isRoot(queue.parent());
         if (!(moved || resized)
@@ -136,12 +136,12 @@ final class QueueTreeRules {
     private void checkAgainstAncestors() {
         List<QueueValidationFacts> ancestors =
                 queues.tree().lineage(queue).stream().skip(1).toList();
-        queue.get(QueueResourceList.CAPABILITY)
+        queue.get(QueueResourceField.CAPABILITY)
                 .forEach((resource, value) -> ancestors.stream()
                         .filter(ancestor -> hasCapability(ancestor, resource))
                         .findFirst()
                         .filter(ancestor ->
-                                value.compareTo(ancestor.amount(QueueResourceList.CAPABILITY, resource)) > 0)
+                                value.compareTo(ancestor.amount(QueueResourceField.CAPABILITY, resource)) > 0)
                         .ifPresent(ancestor -> denyCapability(resource, "at most", "ancestor", ancestor)));
         if (!ancestors.isEmpty()) {
             checkChildrenFit(ancestors.getFirst());
@@ -150,38 +150,38 @@ final class QueueTreeRules {
 
     private void checkAgainstDescendants() {
         checkChildrenFit(queue);
-        queue.get(QueueResourceList.CAPABILITY)
+        queue.get(QueueResourceField.CAPABILITY)
                 .forEach((resource, value) ->
                         queues.tree().levelsBelow(queue, below -> !hasCapability(below, resource)).stream()
                                 .flatMap(List::stream)
                                 .max(Comparator.comparing(
-                                        below -> below.amount(QueueResourceList.CAPABILITY, resource)))
+                                        below -> below.amount(QueueResourceField.CAPABILITY, resource)))
                                 .filter(largest -> hasCapability(largest, resource)
-                                        && value.compareTo(largest.amount(QueueResourceList.CAPABILITY, resource)) < 0)
+                                        && value.compareTo(largest.amount(QueueResourceField.CAPABILITY, resource)) < 0)
                                 .ifPresent(largest -> denyCapability(resource, "at least", "descendant", largest)));
     }
 
     private static boolean hasCapability(QueueValidationFacts queue, String resource) {
-        return queue.amount(QueueResourceList.CAPABILITY, resource).signum() > 0;
+        return queue.amount(QueueResourceField.CAPABILITY, resource).signum() > 0;
     }
 
     private void denyCapability(String resource, String bound, String relation, QueueValidationFacts relative) {
         result.deny(
-                QueueResourceList.CAPABILITY.field().key(resource),
+                QueueResourceField.CAPABILITY.field().key(resource),
                 "%s must be %s %s, the capability of the %s %s"
                         .formatted(
                                 ResourceListRules.format(
-                                        resource, queue.amount(QueueResourceList.CAPABILITY, resource)),
+                                        resource, queue.amount(QueueResourceField.CAPABILITY, resource)),
                                 bound,
                                 ResourceListRules.format(
-                                        resource, relative.amount(QueueResourceList.CAPABILITY, resource)),
+                                        resource, relative.amount(QueueResourceField.CAPABILITY, resource)),
                                 relation,
                                 MessageText.quote(relative.name())));
     }
 
     /** The children's sum must fit in the parent's amount, which is 0 for a resource that the parent does not list. */
     private void checkChildrenFit(QueueValidationFacts parent) {
-        for (QueueResourceList resourceList : List.of(QueueResourceList.GUARANTEE, QueueResourceList.DESERVED)) {
+        for (QueueResourceField resourceList : List.of(QueueResourceField.GUARANTEE, QueueResourceField.DESERVED)) {
             var sums = new TreeMap<String, BigDecimal>();
             for (QueueValidationFacts child : queues.tree().children(parent.name())) {
                 child.get(resourceList).forEach((resource, value) -> sums.merge(resource, value, BigDecimal::add));

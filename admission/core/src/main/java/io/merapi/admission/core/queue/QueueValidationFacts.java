@@ -34,7 +34,7 @@ public record QueueValidationFacts(
         String state,
         boolean hasAllocatedPods,
         String hierarchy,
-        Map<QueueResourceList, SortedMap<String, BigDecimal>> resourceLists,
+        Map<QueueResourceField, SortedMap<String, BigDecimal>> resourceLists,
         Architectures architectures,
         List<String> nodeGroups) {
     static final FieldPath STATE = FieldPath.ROOT.at("status").at("state");
@@ -48,8 +48,8 @@ public record QueueValidationFacts(
 
     static QueueValidationFacts of(JsonNode queue, ValidationResult result) {
         Optional<QueueSpec> spec = SpecReader.read(queue, QueueSpec.class, result);
-        var resourceLists = new EnumMap<QueueResourceList, SortedMap<String, BigDecimal>>(QueueResourceList.class);
-        for (QueueResourceList resourceList : QueueResourceList.values()) {
+        var resourceLists = new EnumMap<QueueResourceField, SortedMap<String, BigDecimal>>(QueueResourceField.class);
+        for (QueueResourceField resourceList : QueueResourceField.values()) {
             resourceLists.put(
                     resourceList,
                     ResourceListRules.parse(
@@ -79,15 +79,15 @@ public record QueueValidationFacts(
         return state.isEmpty() || state.equals(QueueState.OPEN.wire());
     }
 
-    SortedMap<String, BigDecimal> get(QueueResourceList resourceList) {
+    SortedMap<String, BigDecimal> get(QueueResourceField resourceList) {
         return requireNonNull(resourceLists.get(resourceList));
     }
 
-    BigDecimal amount(QueueResourceList resourceList, String resource) {
+    BigDecimal amount(QueueResourceField resourceList, String resource) {
         return get(resourceList).getOrDefault(resource, BigDecimal.ZERO);
     }
 
-    boolean hasSameAmounts(QueueValidationFacts other, QueueResourceList resourceList) {
+    boolean hasSameAmounts(QueueValidationFacts other, QueueResourceField resourceList) {
         return get(resourceList).keySet().equals(other.get(resourceList).keySet())
                 && get(resourceList).keySet().stream()
                         .allMatch(resource ->

@@ -15,9 +15,9 @@ public record ServingCertificate(X509Certificate ca, X509Certificate certificate
         return Pem.certificates(certificateText).stream()
                 .findFirst()
                 .flatMap(certificate -> Pem.key(keyText)
-                        .filter(key -> Signatures.isKeyOf(key, certificate))
+                        .filter(key -> CertificateVerifier.isKeyOf(key, certificate))
                         .flatMap(key -> trustedCas.stream()
-                                .filter(ca -> Signatures.isIssuerOf(ca, certificate))
+                                .filter(ca -> CertificateVerifier.isIssuerOf(ca, certificate))
                                 .findFirst()
                                 .map(ca -> new ServingCertificate(ca, certificate, key))));
     }

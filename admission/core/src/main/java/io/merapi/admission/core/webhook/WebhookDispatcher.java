@@ -6,7 +6,7 @@ import io.merapi.admission.core.config.AdmissionSettings;
 import io.merapi.admission.core.cronjob.CronJobRules;
 import io.merapi.admission.core.hypernode.HyperNodeRules;
 import io.merapi.admission.core.job.JobDefaults;
-import io.merapi.admission.core.job.JobOwnerValidation;
+import io.merapi.admission.core.job.JobOwnerValidationResult;
 import io.merapi.admission.core.job.JobRules;
 import io.merapi.admission.core.job.PodTemplateRules;
 import io.merapi.admission.core.jobflow.JobFlowRules;
@@ -87,7 +87,7 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
     }
 
     private AdmissionResponse validateJobOwner(
-            AdmissionRequest request, Function<AdmissionRequest, JobOwnerValidation> rules) {
+            AdmissionRequest request, Function<AdmissionRequest, JobOwnerValidationResult> rules) {
         ValidationResult result = validateChildJobs(request, rules.apply(request));
         if (request.isUpdate() && !result.allowed()) {
             AdmissionRequest before = request.asCreateOf(request.oldObject());
@@ -96,8 +96,8 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
         return new AdmissionResponse(result);
     }
 
-    private ValidationResult validateChildJobs(AdmissionRequest request, JobOwnerValidation validation) {
-        for (JobOwnerValidation.ChildJob job : validation.childJobs()) {
+    private ValidationResult validateChildJobs(AdmissionRequest request, JobOwnerValidationResult validation) {
+        for (JobOwnerValidationResult.ChildJob job : validation.childJobs()) {
             Optional<String> queue = cluster.namespaceDefaultQueue(request.asCreateOf(job.job()));
             validation.result().merge(validateJob(job.defaulted(request, queue, settings)), job.toOwnerPath());
         }

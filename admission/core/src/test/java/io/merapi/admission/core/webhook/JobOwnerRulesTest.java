@@ -14,7 +14,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.admission.core.cronjob.CronJobRules;
-import io.merapi.admission.core.job.JobOwnerValidation;
+import io.merapi.admission.core.job.JobOwnerValidationResult;
 import io.merapi.admission.core.job.JobRules;
 import io.merapi.admission.core.jobflow.JobFlowRules;
 import io.merapi.admission.core.review.AdmissionRequest;
@@ -34,8 +34,8 @@ class JobOwnerRulesTest {
             Optional.of(Map.of("prepare", yaml(TASKS), "train", yaml(TASKS)));
 
     private static ValidationResult judge(
-            AdmissionRequest request, Function<AdmissionRequest, JobOwnerValidation> rules) {
-        JobOwnerValidation validation = rules.apply(request);
+            AdmissionRequest request, Function<AdmissionRequest, JobOwnerValidationResult> rules) {
+        JobOwnerValidationResult validation = rules.apply(request);
         validation
                 .childJobs()
                 .forEach(job -> validation

@@ -1,7 +1,7 @@
 package io.merapi.admission.service.certificates;
 
 import io.merapi.admission.core.review.MessageText;
-import io.merapi.admission.core.tls.Signatures;
+import io.merapi.admission.core.tls.CertificateVerifier;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.net.PemKeyCertOptions;
@@ -77,7 +77,7 @@ public final class FileCertificateSource implements CertificateSource {
                 .orElse("");
         PrivateKey key = keys.getPrivateKey(alias);
         X509Certificate[] chain = keys.getCertificateChain(alias);
-        if (key == null || chain == null || !Signatures.isKeyOf(key, chain[0])) {
+        if (key == null || chain == null || !CertificateVerifier.isKeyOf(key, chain[0])) {
             throw new IllegalArgumentException(
                     keyFile + " is not the key of the first certificate in " + certificateFile);
         }

@@ -11,7 +11,7 @@ import io.merapi.api.scheduling.PodGroupSpec;
 import io.merapi.api.scheduling.PodGroupStatus;
 import io.merapi.controller.core.facts.PodGroupStateFacts;
 import io.merapi.controller.core.facts.PodResourceTotals;
-import io.merapi.controller.core.facts.SchedulingMetadata;
+import io.merapi.controller.core.facts.PropagatedMetadata;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -59,8 +59,8 @@ record DesiredAutoGroup(@Nullable WorkloadFacts workload) {
         var own = new TreeMap<>(stored);
         inherited.forEach(own::remove);
         own.remove(INHERITED);
-        SchedulingMetadata before = SchedulingMetadata.forGroup(group.metadata().labels(), own);
-        SchedulingMetadata fromPods = sample == null ? before : sample.metadata();
+        PropagatedMetadata before = PropagatedMetadata.forGroup(group.metadata().labels(), own);
+        PropagatedMetadata fromPods = sample == null ? before : sample.metadata();
         own.keySet().removeAll(before.annotations().keySet());
         own.putAll(annotations(fromPods, sample));
         return MergePatch.between(
@@ -105,7 +105,7 @@ record DesiredAutoGroup(@Nullable WorkloadFacts workload) {
         return workload == null ? 1 : workload.minMember();
     }
 
-    private Map<String, String> annotations(SchedulingMetadata ofPods, @Nullable MemberPodFacts sample) {
+    private Map<String, String> annotations(PropagatedMetadata ofPods, @Nullable MemberPodFacts sample) {
         var annotations = new TreeMap<>(workload == null ? Map.<String, String>of() : workload.annotations());
         annotations.keySet().removeAll(ofPods.annotations().keySet());
         if (!annotations.isEmpty()) {

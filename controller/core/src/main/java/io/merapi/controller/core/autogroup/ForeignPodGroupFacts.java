@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.client.CustomResource;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
-import io.merapi.controller.core.facts.SchedulingMetadata;
+import io.merapi.controller.core.facts.PropagatedMetadata;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +37,6 @@ public record ForeignPodGroupFacts(
                 foreignPodGroupSpec.minResources(),
                 WireValues.textOr(foreignPodGroupSpec.queue(), annotations.getOrDefault(Keys.QUEUE_CHOICE, "")),
                 foreignPodGroupSpec.priorityClassName(),
-                SchedulingMetadata.inheritedAnnotations(annotations));
+                PropagatedMetadata.inheritedAnnotations(annotations));
     }
 }

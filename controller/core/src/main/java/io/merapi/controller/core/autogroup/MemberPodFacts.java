@@ -12,7 +12,7 @@ import io.merapi.api.scheduling.PodGroupRefusal;
 import io.merapi.api.scheduling.TopologyMode;
 import io.merapi.controller.core.facts.PodPhase;
 import io.merapi.controller.core.facts.PodResourceTotals;
-import io.merapi.controller.core.facts.SchedulingMetadata;
+import io.merapi.controller.core.facts.PropagatedMetadata;
 import io.merapi.controller.core.write.EventContent;
 import java.time.Instant;
 import java.util.Comparator;
@@ -46,7 +46,7 @@ public record MemberPodFacts(
         String foreignGroup,
         int minMember,
         List<OwnerReference> owners,
-        SchedulingMetadata metadata,
+        PropagatedMetadata metadata,
         String queue,
         @Nullable EventContent queueWarning,
         @Nullable String priorityClassName,
@@ -110,7 +110,7 @@ public record MemberPodFacts(
                         : WorkloadFacts.wholeNumber(annotations.get(Keys.GROUP_MIN_MEMBER))
                                 .orElse(1),
                 owners.stream().map(MemberPodFacts::withoutBlocking).toList(),
-                SchedulingMetadata.forGroup(labels, annotations),
+                PropagatedMetadata.forGroup(labels, annotations),
                 queue,
                 queue.isEmpty() ? queueLabelWarning(labels) : null,
                 spec.priorityClassName().isEmpty() ? null : spec.priorityClassName(),

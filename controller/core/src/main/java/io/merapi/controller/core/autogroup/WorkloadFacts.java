@@ -10,7 +10,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Owners;
 import io.merapi.api.WireValues;
-import io.merapi.controller.core.facts.SchedulingMetadata;
+import io.merapi.controller.core.facts.PropagatedMetadata;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -44,7 +44,7 @@ public record WorkloadFacts(
                 ObjectRef.of(metadata),
                 replicas != null && replicas == 0,
                 minMember(all, replicas),
-                SchedulingMetadata.inheritedAnnotations(all),
+                PropagatedMetadata.inheritedAnnotations(all),
                 "",
                 null);
     }

@@ -7,7 +7,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.Owners;
 import io.merapi.api.WireValues;
-import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupCondition;
 import io.merapi.api.scheduling.PodGroupPhase;
@@ -32,10 +32,10 @@ public record PodGroupStateFacts(
         @Nullable ObjectRef job,
         PodGroupSpec spec,
         Map<String, String> syncedAnnotations,
-        SchedulingMetadata metadata,
+        PropagatedMetadata metadata,
         PodGroupPhase phase,
         @Nullable UnschedulableCondition unschedulable,
-        GpuChoice gpuChoice,
+        GpuChoiceAnnotation gpuChoice,
         boolean terminating) {
     /** The annotations that the controller keeps up to date on a job's group. */
     public static final List<String> SYNCED_ANNOTATIONS = List.of(
@@ -82,14 +82,14 @@ public record PodGroupStateFacts(
                 ObjectRef.of(metadata),
                 job,
                 requireNonNullElse(group.getSpec(), NO_SPEC),
-                SchedulingMetadata.pick(annotations, SYNCED_ANNOTATIONS),
+                PropagatedMetadata.pick(annotations, SYNCED_ANNOTATIONS),
                 job == null
-                        ? new SchedulingMetadata(
+                        ? new PropagatedMetadata(
                                 WireValues.mapOrEmpty(metadata.getLabels()), WireValues.mapOrEmpty(annotations))
-                        : SchedulingMetadata.NONE,
+                        : PropagatedMetadata.NONE,
                 status.flatMap(known -> PodGroupPhase.of(known.phase())).orElse(PodGroupPhase.PENDING),
                 unschedulable,
-                GpuChoice.fromAnnotation(
+                GpuChoiceAnnotation.fromAnnotation(
                         WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.GPU_CHOICE)),
                 group.isMarkedForDeletion());
     }

@@ -95,7 +95,7 @@ public final class JobCache {
         boolean expected = owner.expectations.clear(JobAction.podKey(pod.name()));
         return !(expected && before == null && pod.phase() == PodPhase.PENDING)
                 || owner.expectations.pending().size() % NEW_PODS_PER_PLAN == 0
-                // The last pending pod triggers a plan too, because the next step of PodCreationOrder waits for it.
+                // The last pending pod triggers a plan too, because the next step of PodCreationLimiter waits for it.
                 || owner.expectations.pending().stream().noneMatch(JobAction.CreatePod.class::isInstance);
     }
 

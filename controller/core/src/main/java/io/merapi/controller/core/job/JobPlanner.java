@@ -8,9 +8,9 @@ import io.merapi.controller.core.facts.PodGroupStateFacts;
 import io.merapi.controller.core.job.desired.DependentResources;
 import io.merapi.controller.core.job.desired.DesiredPodGroup;
 import io.merapi.controller.core.job.desired.LostPodPlanner;
-import io.merapi.controller.core.job.desired.PodCreationOrder;
+import io.merapi.controller.core.job.desired.PodCreationLimiter;
 import io.merapi.controller.core.job.desired.PodManifestFactories;
-import io.merapi.controller.core.job.desired.ResourceQuotaRelease;
+import io.merapi.controller.core.job.desired.QuotaDeadlockBreaker;
 import io.merapi.controller.core.job.lifecycle.JobStateMachine;
 import io.merapi.controller.core.job.lifecycle.PhaseTransition;
 import io.merapi.controller.core.job.lifecycle.UserCommands;
@@ -81,7 +81,7 @@ public final class JobPlanner {
     }
 
     private JobPlan plan() {
-        ResourceQuotaRelease.releaseUnusablePods(snapshot, jobPods);
+        QuotaDeadlockBreaker.releaseUnusablePods(snapshot, jobPods);
         var lost = new LostPodPlanner(
                 snapshot.pods().values(),
                 snapshot.cluster().nodes(),
@@ -183,7 +183,7 @@ public final class JobPlanner {
                 .filter(task -> !dependencies.isWaiting(task))
                 .toList();
         Map<TaskPods, Integer> allowedCreations =
-                PodCreationOrder.allowedCreations(snapshot, tasks, desiredGroup.minMember());
+                PodCreationLimiter.allowedCreations(snapshot, tasks, desiredGroup.minMember());
         for (TaskPods task : tasks) {
             String backoffKey = JobAction.taskBackoffKey(task.task().name());
             if (expectations.isBackingOff(backoffKey, now)) {

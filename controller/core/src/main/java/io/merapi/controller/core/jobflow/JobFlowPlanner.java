@@ -11,7 +11,7 @@ import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.flow.RetainPolicy;
 import io.merapi.controller.core.jobowner.JobOwnerAction;
-import io.merapi.controller.core.jobowner.JobOwnerKeys;
+import io.merapi.controller.core.jobowner.JobOwnerIndexKeys;
 import io.merapi.controller.core.jobowner.JobOwnerPlan;
 import io.merapi.controller.core.jobowner.OwnedJob;
 import io.merapi.controller.core.write.EventContent;
@@ -75,9 +75,9 @@ public final class JobFlowPlanner {
 
     private static JobOwnerAction create(JobFlow flow, FlowStep step, JobTemplate template) {
         var metadata = new ObjectMeta();
-        Map.of(CREATED_BY_FLOW, flow.getMetadata(), JobOwnerKeys.CREATED_BY_TEMPLATE, template.getMetadata())
+        Map.of(CREATED_BY_FLOW, flow.getMetadata(), JobOwnerIndexKeys.CREATED_BY_TEMPLATE, template.getMetadata())
                 .forEach((key, source) -> {
-                    String createdBy = JobOwnerKeys.createdByValue(source.getNamespace(), source.getName());
+                    String createdBy = JobOwnerIndexKeys.createdByValue(source.getNamespace(), source.getName());
                     metadata.getAnnotations().put(key, createdBy);
                     metadata.getLabels().put(key, asLabel(createdBy));
                 });

@@ -6,7 +6,7 @@ import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
 import io.merapi.controller.core.fixture.JobOwnerFixture;
-import io.merapi.controller.core.jobowner.JobOwnerKeys;
+import io.merapi.controller.core.jobowner.JobOwnerIndexKeys;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -38,7 +38,7 @@ class CronJobPlannerTest {
         assertThat(job.getMetadata().getLabels()).containsEntry("a", "b");
         assertThat(job.getMetadata().getAnnotations())
                 .containsEntry("volcano.sh/cronjob-scheduled-timestamp", "2026-01-01T10:00:00+09:00");
-        assertThat(JobOwnerKeys.ofJob(job)).containsExactly(JobOwnerKeys.ofOwner(cron.owner()));
+        assertThat(JobOwnerIndexKeys.ofJob(job)).containsExactly(JobOwnerIndexKeys.ofOwner(cron.owner()));
         assertThat(cron.owner().getStatus().lastScheduleTime()).isEqualTo("2026-01-01T01:00:00Z");
         assertThat(cron.owner().getStatus().active())
                 .extracting(ObjectReference::getName)

@@ -10,7 +10,7 @@ import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.flow.StepHistory;
 import io.merapi.controller.core.fixture.JobOwnerFixture;
 import io.merapi.controller.core.jobowner.JobOwnerAction;
-import io.merapi.controller.core.jobowner.JobOwnerKeys;
+import io.merapi.controller.core.jobowner.JobOwnerIndexKeys;
 import io.merapi.controller.core.jobtemplate.JobTemplatePlanner;
 import io.merapi.controller.core.write.EventContent;
 import java.util.HashSet;
@@ -143,7 +143,7 @@ class JobFlowPlannerTest {
         JobTemplate template = template(name);
 
         assertThat(job.getMetadata().getLabels().values()).hasSize(2).allMatch(label -> label.length() <= 63);
-        assertThat(JobOwnerKeys.ofJob(job)).contains(JobOwnerKeys.ofOwner(template));
+        assertThat(JobOwnerIndexKeys.ofJob(job)).contains(JobOwnerIndexKeys.ofOwner(template));
         assertThat(((JobOwnerAction.WriteStatus) JobTemplatePlanner.plan(template, List.of(job))
                                 .actions()
                                 .getFirst())

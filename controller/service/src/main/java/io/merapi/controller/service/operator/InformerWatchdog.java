@@ -3,7 +3,7 @@ package io.merapi.controller.service.operator;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.ObjectRef;
 import io.merapi.client.watch.WatchListener;
-import io.merapi.controller.wiring.runtime.ObjectKey;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -38,15 +38,15 @@ final class InformerWatchdog {
         NOT_SERVED
     }
 
-    private final Predicate<ObjectKey> isCached;
-    private final Map<ObjectKey, Instant> enqueuedSince = new ConcurrentHashMap<>();
+    private final Predicate<ReconcileKey> isCached;
+    private final Map<ReconcileKey, Instant> enqueuedSince = new ConcurrentHashMap<>();
     private final AtomicLong informerVersion = new AtomicLong();
     private final AtomicLong ownWatchVersion = new AtomicLong();
     private volatile CrdState crdState = CrdState.UNKNOWN;
     private long informerVersionAtLastCheck;
     private @Nullable Instant silentSince;
 
-    InformerWatchdog(Predicate<ObjectKey> isCached) {
+    InformerWatchdog(Predicate<ReconcileKey> isCached) {
         this.isCached = isCached;
     }
 
@@ -60,11 +60,11 @@ final class InformerWatchdog {
         raise(informerVersion, resource);
     }
 
-    void enqueued(ObjectKey key) {
+    void enqueued(ReconcileKey key) {
         enqueuedSince.putIfAbsent(key, Instant.now());
     }
 
-    void reconciled(ObjectKey key) {
+    void reconciled(ReconcileKey key) {
         enqueuedSince.remove(key);
     }
 

@@ -7,8 +7,8 @@ import io.javaoperatorsdk.operator.processing.event.Event;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.javaoperatorsdk.operator.processing.event.source.AbstractEventSource;
 import io.javaoperatorsdk.operator.processing.event.source.ResourceEventAware;
-import io.merapi.controller.wiring.runtime.ObjectKey;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import io.merapi.controller.wiring.runtime.ResourceController;
 import java.util.Optional;
 import java.util.Set;
@@ -38,7 +38,7 @@ public final class PrimaryEventSource<P extends HasMetadata> extends AbstractEve
 
     /** To be called at the start of each reconciliation. */
     public void onReconcile(P resource) {
-        watchdog.reconciled(ObjectKey.of(resource));
+        watchdog.reconciled(ReconcileKey.of(resource));
     }
 
     InformerWatchdog watchdog() {
@@ -46,19 +46,19 @@ public final class PrimaryEventSource<P extends HasMetadata> extends AbstractEve
     }
 
     @Override
-    public Optional<P> getEvenIfTerminating(ObjectKey key) {
+    public Optional<P> getEvenIfTerminating(ReconcileKey key) {
         return cache.apply(idOf(key));
     }
 
     @Override
-    public void enqueue(ObjectKey key) {
+    public void enqueue(ReconcileKey key) {
         if (isRunning()) {
             watchdog.enqueued(key);
             getEventHandler().handleEvent(new Event(idOf(key)));
         }
     }
 
-    private static ResourceID idOf(ObjectKey key) {
+    private static ResourceID idOf(ReconcileKey key) {
         return new ResourceID(key.name(), key.namespace().isEmpty() ? null : key.namespace());
     }
 
@@ -84,7 +84,7 @@ public final class PrimaryEventSource<P extends HasMetadata> extends AbstractEve
 
     private void changed(@Nullable P before, P after) {
         watchdog.informerSaw(after);
-        watchdog.enqueued(ObjectKey.of(after));
+        watchdog.enqueued(ReconcileKey.of(after));
         requireNonNull(controller).onChanged(before, after);
     }
 

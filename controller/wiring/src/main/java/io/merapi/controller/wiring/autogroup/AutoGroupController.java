@@ -16,9 +16,9 @@ import io.merapi.controller.core.write.EventContent;
 import io.merapi.controller.core.write.Expectations;
 import io.merapi.controller.core.write.WriteOutcome;
 import io.merapi.controller.wiring.autogroup.AutoGroupMembership.GroupState;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.runtime.Debouncer;
 import io.merapi.controller.wiring.runtime.ReconcileErrorHandler;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
 import io.merapi.controller.wiring.write.PlanLog;
 import io.merapi.controller.wiring.write.WriteOutcomes;
 import io.merapi.controller.wiring.write.WriteSender;
@@ -41,7 +41,7 @@ public final class AutoGroupController {
 
     private final Set<String> schedulerNames;
     private final WriteSender writes;
-    private final TaskScheduler tasks;
+    private final ControllerClock tasks;
     private final Debouncer<PodGroupKey> debouncer;
     private final ReconcileErrorHandler<PodGroupKey> errors;
     private final AutoGroupWarnings warnings;
@@ -49,7 +49,7 @@ public final class AutoGroupController {
     private final AutoGroupMembership membership;
     private boolean started;
 
-    public AutoGroupController(Set<String> schedulerNames, WriteSender writes, TaskScheduler tasks) {
+    public AutoGroupController(Set<String> schedulerNames, WriteSender writes, ControllerClock tasks) {
         this.schedulerNames = schedulerNames;
         this.writes = writes;
         this.tasks = tasks;

@@ -7,8 +7,8 @@ import io.merapi.api.WireValues;
 import io.merapi.controller.core.autogroup.AutoGroupAction;
 import io.merapi.controller.core.autogroup.MemberPodFacts;
 import io.merapi.controller.core.write.Expectations;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.runtime.Debouncer;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -38,10 +38,10 @@ final class AutoGroupMembership {
     private final AutoGroupCache cache;
     private final Debouncer<PodGroupKey> debouncer;
     private final AutoGroupWarnings warnings;
-    private final TaskScheduler tasks;
+    private final ControllerClock tasks;
 
     AutoGroupMembership(
-            AutoGroupCache cache, Debouncer<PodGroupKey> debouncer, AutoGroupWarnings warnings, TaskScheduler tasks) {
+            AutoGroupCache cache, Debouncer<PodGroupKey> debouncer, AutoGroupWarnings warnings, ControllerClock tasks) {
         this.cache = cache;
         this.debouncer = debouncer;
         this.warnings = warnings;

@@ -17,7 +17,7 @@ import io.merapi.client.write.Lane;
 import io.merapi.controller.core.bootstrap.DeclaredObject;
 import io.merapi.controller.core.write.EventContent;
 import io.merapi.controller.core.write.Expectations;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.write.PlanLog;
 import io.merapi.controller.wiring.write.WriteOutcomes;
 import io.merapi.controller.wiring.write.WriteSender;
@@ -37,7 +37,7 @@ final class DeclaredObjectApplier {
     private final DeclaredObject.DeclaredKind kind;
     private final Consumer<WatchSpec<?>> startWatch;
     private final WriteSender writes;
-    private final TaskScheduler tasks;
+    private final ControllerClock tasks;
     private final Expectations<DeclaredObject> expectations = new Expectations<>();
 
     /** For each object that exists, the digest of the entry that was last applied to it, or an empty string. */
@@ -54,7 +54,7 @@ final class DeclaredObjectApplier {
             ObjectRef configMap,
             Consumer<WatchSpec<?>> startWatch,
             WriteSender writes,
-            TaskScheduler tasks) {
+            ControllerClock tasks) {
         this.kind = kind;
         this.configMap = configMap;
         this.startWatch = startWatch;

@@ -6,7 +6,7 @@ import io.merapi.api.WireValues;
 import io.merapi.client.watch.WatchListener;
 import io.merapi.client.watch.WatchSpec;
 import io.merapi.controller.core.bootstrap.DeclaredObject;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.write.WriteSender;
 import java.time.Instant;
 import java.util.Arrays;
@@ -21,7 +21,7 @@ public final class DeclaredObjectsController {
     private final List<DeclaredObjectApplier> appliers;
 
     public DeclaredObjectsController(
-            ObjectRef configMap, Consumer<WatchSpec<?>> startWatch, WriteSender writes, TaskScheduler tasks) {
+            ObjectRef configMap, Consumer<WatchSpec<?>> startWatch, WriteSender writes, ControllerClock tasks) {
         this.configMap = configMap;
         this.startWatch = startWatch;
         this.appliers = Arrays.stream(DeclaredObject.DeclaredKind.values())

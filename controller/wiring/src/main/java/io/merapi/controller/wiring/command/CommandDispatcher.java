@@ -11,8 +11,8 @@ import io.merapi.client.watch.WatchListener;
 import io.merapi.client.write.Lane;
 import io.merapi.controller.core.facts.CommandFacts;
 import io.merapi.controller.core.write.EventContent;
-import io.merapi.controller.wiring.runtime.ObjectKey;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
+import io.merapi.controller.wiring.runtime.ControllerClock;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import io.merapi.controller.wiring.write.ObjectRequests;
 import io.merapi.controller.wiring.write.WriteSender;
 import java.time.Duration;
@@ -32,21 +32,21 @@ public final class CommandDispatcher implements WatchListener<Command> {
     /** How long a Command may wait for its target, whose watch event can arrive later than its own. */
     private static final Duration TARGET_TIMEOUT = Duration.ofSeconds(30);
 
-    private record CommandTarget(@Nullable CommandTargetKind kind, ObjectKey key) {
+    private record CommandTarget(@Nullable CommandTargetKind kind, ReconcileKey key) {
         static CommandTarget of(CommandFacts command) {
-            return new CommandTarget(command.kind(), ObjectKey.of(command.target()));
+            return new CommandTarget(command.kind(), ReconcileKey.of(command.target()));
         }
     }
 
     private record ObservedCommand(CommandFacts command, Instant firstSeen) {}
 
     private final WriteSender writes;
-    private final TaskScheduler tasks;
+    private final ControllerClock tasks;
     private final Map<CommandTargetKind, CommandReceiver> receivers;
     private final Map<String, ObservedCommand> byUid = new HashMap<>();
     private final Map<CommandTarget, List<CommandFacts>> byTarget = new HashMap<>();
 
-    public CommandDispatcher(CommandReceiver jobs, CommandReceiver queues, WriteSender writes, TaskScheduler tasks) {
+    public CommandDispatcher(CommandReceiver jobs, CommandReceiver queues, WriteSender writes, ControllerClock tasks) {
         this.writes = writes;
         this.tasks = tasks;
         this.receivers = Map.of(CommandTargetKind.JOB, jobs, CommandTargetKind.QUEUE, queues);

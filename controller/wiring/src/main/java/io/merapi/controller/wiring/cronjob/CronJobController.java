@@ -6,8 +6,8 @@ import io.merapi.controller.core.cronjob.CronJobPlanner;
 import io.merapi.controller.core.jobowner.JobOwnerPlan;
 import io.merapi.controller.wiring.jobowner.JobOwnerController;
 import io.merapi.controller.wiring.jobowner.JobsByOwnerIndex;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
 import io.merapi.controller.wiring.write.WriteSender;
 import java.time.Instant;
 import java.util.List;
@@ -15,7 +15,7 @@ import java.util.List;
 /** Reconciles CronJobs with the {@link CronJobPlanner}. */
 public final class CronJobController extends JobOwnerController<CronJob> {
     public CronJobController(
-            PrimaryCache<CronJob> cronJobs, JobsByOwnerIndex jobs, WriteSender writes, TaskScheduler tasks) {
+            PrimaryCache<CronJob> cronJobs, JobsByOwnerIndex jobs, WriteSender writes, ControllerClock tasks) {
         super(CronJob.class, cronJobs, jobs, writes, tasks);
     }
 

@@ -14,10 +14,10 @@ import io.merapi.controller.core.hypernode.HyperNodeAction;
 import io.merapi.controller.core.hypernode.HyperNodePlanner;
 import io.merapi.controller.core.write.Expectations;
 import io.merapi.controller.core.write.WriteOutcome;
-import io.merapi.controller.wiring.runtime.ObjectKey;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import io.merapi.controller.wiring.runtime.ResourceController;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
 import io.merapi.controller.wiring.write.ObjectRequests;
 import io.merapi.controller.wiring.write.PlanLog;
 import io.merapi.controller.wiring.write.WriteOutcomes;
@@ -44,7 +44,7 @@ public final class HyperNodeController implements ResourceController<HyperNode> 
 
     private final PrimaryCache<HyperNode> hyperNodes;
     private final WriteSender writes;
-    private final TaskScheduler tasks;
+    private final ControllerClock tasks;
     private final TopologyWatches topology;
     private final Expectations<HyperNodeAction> expectations = new Expectations<>();
 
@@ -59,7 +59,7 @@ public final class HyperNodeController implements ResourceController<HyperNode> 
             ObjectRef configMap,
             Consumer<WatchSpec<?>> startWatch,
             WriteSender writes,
-            TaskScheduler tasks) {
+            ControllerClock tasks) {
         this.hyperNodes = hyperNodes;
         this.writes = writes;
         this.tasks = tasks;
@@ -108,7 +108,7 @@ public final class HyperNodeController implements ResourceController<HyperNode> 
                 send(action);
             } else {
                 planned.put(action.key(), action);
-                hyperNodes.enqueue(ObjectKey.clusterScoped(action.key()));
+                hyperNodes.enqueue(ReconcileKey.clusterScoped(action.key()));
             }
         }
     }

@@ -9,11 +9,11 @@ import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.job.plugins.SshKeyPair;
 import io.merapi.controller.core.write.EventContent;
 import io.merapi.controller.core.write.WriteOutcome;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.runtime.ControllerObserver;
 import io.merapi.controller.wiring.runtime.Debouncer;
-import io.merapi.controller.wiring.runtime.ObjectKey;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import io.merapi.controller.wiring.write.PlanLog;
 import io.merapi.controller.wiring.write.WriteSender;
 import java.time.Duration;
@@ -24,18 +24,18 @@ import java.util.function.Supplier;
 final class JobActionSender {
     private final JobCaches caches;
     private final PrimaryCache<Job> jobs;
-    private final Debouncer<ObjectKey> debouncer;
+    private final Debouncer<ReconcileKey> debouncer;
     private final WriteSender writes;
-    private final TaskScheduler tasks;
+    private final ControllerClock tasks;
     private final ControllerObserver observer;
     private final Supplier<SshKeyPair> sshKeys;
 
     JobActionSender(
             JobCaches caches,
             PrimaryCache<Job> jobs,
-            Debouncer<ObjectKey> debouncer,
+            Debouncer<ReconcileKey> debouncer,
             WriteSender writes,
-            TaskScheduler tasks,
+            ControllerClock tasks,
             ControllerObserver observer,
             Supplier<SshKeyPair> sshKeys) {
         this.caches = caches;
@@ -59,7 +59,7 @@ final class JobActionSender {
     }
 
     /** Force-deletes a lost pod of a job that has been deleted. If that fails, the next sweep plans it again. */
-    void sendForDeletedJob(ObjectKey key, JobAction.ForceDeletePod deletion) {
+    void sendForDeletedJob(ReconcileKey key, JobAction.ForceDeletePod deletion) {
         var job = new ObjectRef(key.namespace(), key.name(), "");
         writes.send(
                 JobRequests.lane(deletion),
@@ -79,7 +79,7 @@ final class JobActionSender {
     }
 
     private void onReply(Job job, ObjectRef ref, JobAction action, WriteOutcome outcome) {
-        var key = ObjectKey.of(ref);
+        var key = ReconcileKey.of(ref);
         caches.withLock(key, cache -> {
             cache.onReply(ref.uid(), action, outcome, tasks.now())
                     .ifPresent(failure -> reportFailure(ref, action, failure));

@@ -11,13 +11,13 @@ import io.merapi.controller.core.job.state.JobSnapshot;
 import io.merapi.controller.core.write.EventContent;
 import io.merapi.controller.wiring.command.CommandReceiver;
 import io.merapi.controller.wiring.jobowner.JobOwnerNotifier;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.runtime.ControllerObserver;
 import io.merapi.controller.wiring.runtime.Debouncer;
-import io.merapi.controller.wiring.runtime.ObjectKey;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
 import io.merapi.controller.wiring.runtime.ReconcileErrorHandler;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import io.merapi.controller.wiring.runtime.ResourceController;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
 import io.merapi.controller.wiring.runtime.UnreadableResources;
 import io.merapi.controller.wiring.write.WriteSender;
 import java.time.Instant;
@@ -29,7 +29,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reconciles Jobs. {@link JobSecondaryEvents} keeps each job's {@link JobCache} up to date, the cache runs the planner, and
+ * Reconciles Jobs. {@link JobSecondaryEventHandler} keeps each job's {@link JobCache} up to date, the cache runs the planner, and
  * {@link JobActionSender} sends the planned writes.
  */
 public final class JobController implements ResourceController<Job>, CommandReceiver {
@@ -38,18 +38,18 @@ public final class JobController implements ResourceController<Job>, CommandRece
     private final JobSnapshot.ClusterLookups cluster;
     private final JobOwnerNotifier owners;
     private final WriteSender writes;
-    private final TaskScheduler tasks;
+    private final ControllerClock tasks;
     private final ControllerObserver observer;
-    private final JobSecondaryEvents secondaryEvents;
+    private final JobSecondaryEventHandler secondaryEvents;
     private final JobActionSender sender;
-    private final ReconcileErrorHandler<ObjectKey> errors;
+    private final ReconcileErrorHandler<ReconcileKey> errors;
 
     public JobController(
             PrimaryCache<Job> jobs,
             JobSnapshot.ClusterLookups cluster,
             JobOwnerNotifier owners,
             WriteSender writes,
-            TaskScheduler tasks,
+            ControllerClock tasks,
             ControllerObserver observer,
             Supplier<SshKeyPair> sshKeys) {
         this.jobs = jobs;
@@ -58,8 +58,8 @@ public final class JobController implements ResourceController<Job>, CommandRece
         this.writes = writes;
         this.tasks = tasks;
         this.observer = observer;
-        var debouncer = new Debouncer<ObjectKey>(tasks, jobs::enqueue);
-        this.secondaryEvents = new JobSecondaryEvents(caches, jobs, debouncer);
+        var debouncer = new Debouncer<ReconcileKey>(tasks, jobs::enqueue);
+        this.secondaryEvents = new JobSecondaryEventHandler(caches, jobs, debouncer);
         this.sender = new JobActionSender(caches, jobs, debouncer, writes, tasks, observer, sshKeys);
         this.errors = new ReconcileErrorHandler<>(tasks, jobs::enqueue);
     }
@@ -69,13 +69,13 @@ public final class JobController implements ResourceController<Job>, CommandRece
         return Job.class;
     }
 
-    public JobSecondaryEvents secondaryEvents() {
+    public JobSecondaryEventHandler secondaryEvents() {
         return secondaryEvents;
     }
 
     @Override
     public Optional<Instant> reconcile(Job job) {
-        var key = ObjectKey.of(job);
+        var key = ReconcileKey.of(job);
         var requeueAt = new AtomicReference<Instant>();
         // The job is read again under the lock. Otherwise a job whose deletion was just handled would get a new cache,
         // and new pods.
@@ -133,13 +133,13 @@ public final class JobController implements ResourceController<Job>, CommandRece
     }
 
     @Override
-    public void commandsChanged(ObjectKey job, List<CommandFacts> commands) {
+    public void commandsChanged(ReconcileKey job, List<CommandFacts> commands) {
         caches.withLock(job, cache -> cache.commandsChanged(commands));
         jobs.enqueue(job);
     }
 
     @Override
-    public Optional<String> uidOf(ObjectKey job) {
+    public Optional<String> uidOf(ReconcileKey job) {
         return jobs.uidOf(job);
     }
 
@@ -149,7 +149,7 @@ public final class JobController implements ResourceController<Job>, CommandRece
      */
     public boolean sweep(Instant now) {
         var overdue = new ArrayList<JobAction>();
-        for (ObjectKey key : caches.keys()) {
+        for (ReconcileKey key : caches.keys()) {
             caches.withLock(key, cache -> {
                 if (jobs.get(key).isEmpty()) {
                     cache.jobUid().ifPresent(uid -> forget(cache, uid));
@@ -165,7 +165,7 @@ public final class JobController implements ResourceController<Job>, CommandRece
 
     private void forget(Job job) {
         caches.withLock(
-                ObjectKey.of(job), cache -> forget(cache, job.getMetadata().getUid()));
+                ReconcileKey.of(job), cache -> forget(cache, job.getMetadata().getUid()));
     }
 
     private void forget(JobCache cache, String uid) {

@@ -9,9 +9,9 @@ import io.merapi.controller.core.jobflow.JobFlowPlanner;
 import io.merapi.controller.core.jobowner.JobOwnerPlan;
 import io.merapi.controller.wiring.jobowner.JobOwnerController;
 import io.merapi.controller.wiring.jobowner.JobsByOwnerIndex;
-import io.merapi.controller.wiring.runtime.ObjectKey;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import io.merapi.controller.wiring.write.WriteSender;
 import java.time.Instant;
 import java.util.List;
@@ -22,10 +22,10 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Reconciles JobFlows with the {@link JobFlowPlanner}. JobTemplates are its secondary resource: each step's job is made from one. */
 public final class JobFlowController extends JobOwnerController<JobFlow> {
-    private final Map<ObjectKey, JobTemplate> templates = new ConcurrentHashMap<>();
+    private final Map<ReconcileKey, JobTemplate> templates = new ConcurrentHashMap<>();
 
     public JobFlowController(
-            PrimaryCache<JobFlow> flows, JobsByOwnerIndex jobs, WriteSender writes, TaskScheduler tasks) {
+            PrimaryCache<JobFlow> flows, JobsByOwnerIndex jobs, WriteSender writes, ControllerClock tasks) {
         super(JobFlow.class, flows, jobs, writes, tasks);
     }
 
@@ -33,7 +33,7 @@ public final class JobFlowController extends JobOwnerController<JobFlow> {
     protected JobOwnerPlan plan(JobFlow flow, List<Job> ownedJobs, Instant now) {
         String namespace = flow.getMetadata().getNamespace();
         return JobFlowPlanner.plan(
-                flow, ownedJobs, name -> Optional.ofNullable(templates.get(new ObjectKey(namespace, name))), now);
+                flow, ownedJobs, name -> Optional.ofNullable(templates.get(new ReconcileKey(namespace, name))), now);
     }
 
     /** Whether the job's JobFlow has yet to record its end. Until then the job's time to live must not delete it. */
@@ -43,11 +43,12 @@ public final class JobFlowController extends JobOwnerController<JobFlow> {
 
     public WatchSpec<?> templateWatch() {
         return WatchSpec.optional(
-                JobTemplate.class, WatchListener.of(this::templateChanged, ref -> templates.remove(ObjectKey.of(ref))));
+                JobTemplate.class,
+                WatchListener.of(this::templateChanged, ref -> templates.remove(ReconcileKey.of(ref))));
     }
 
     private void templateChanged(JobTemplate template) {
-        var key = ObjectKey.of(template);
+        var key = ReconcileKey.of(template);
         if (template.isMarkedForDeletion()) {
             templates.remove(key);
             return;

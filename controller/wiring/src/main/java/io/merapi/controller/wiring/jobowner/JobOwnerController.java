@@ -13,16 +13,16 @@ import io.merapi.client.transport.Request;
 import io.merapi.client.write.Lane;
 import io.merapi.controller.core.jobowner.JobOwnerAction;
 import io.merapi.controller.core.jobowner.JobOwnerExpectations;
-import io.merapi.controller.core.jobowner.JobOwnerKeys;
+import io.merapi.controller.core.jobowner.JobOwnerIndexKeys;
 import io.merapi.controller.core.jobowner.JobOwnerPlan;
 import io.merapi.controller.core.write.EventContent;
 import io.merapi.controller.core.write.WriteOutcome;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.runtime.Debouncer;
-import io.merapi.controller.wiring.runtime.ObjectKey;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
 import io.merapi.controller.wiring.runtime.ReconcileErrorHandler;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import io.merapi.controller.wiring.runtime.ResourceController;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
 import io.merapi.controller.wiring.runtime.UnreadableResources;
 import io.merapi.controller.wiring.write.ObjectRequests;
 import io.merapi.controller.wiring.write.PlanLog;
@@ -68,19 +68,19 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
     private final PrimaryCache<P> owners;
     private final JobsByOwnerIndex jobs;
     private final WriteSender writes;
-    private final TaskScheduler tasks;
+    private final ControllerClock tasks;
     private final ObjectLog log;
-    private final Debouncer<ObjectKey> debouncer;
-    private final ReconcileErrorHandler<ObjectKey> errors;
+    private final Debouncer<ReconcileKey> debouncer;
+    private final ReconcileErrorHandler<ReconcileKey> errors;
 
-    /** By the keys of {@link JobOwnerKeys}. The informer's thread reads it without the lock. */
+    /** By the keys of {@link JobOwnerIndexKeys}. The informer's thread reads it without the lock. */
     private final Map<String, OwnerState> states = new ConcurrentHashMap<>();
 
     private boolean jobsSynced;
     private volatile boolean ownersSynced;
 
     protected JobOwnerController(
-            Class<P> kind, PrimaryCache<P> owners, JobsByOwnerIndex jobs, WriteSender writes, TaskScheduler tasks) {
+            Class<P> kind, PrimaryCache<P> owners, JobsByOwnerIndex jobs, WriteSender writes, ControllerClock tasks) {
         this.kind = kind;
         this.owners = owners;
         this.jobs = jobs;
@@ -101,7 +101,7 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
 
     @Override
     public final synchronized Optional<Instant> reconcile(P resource) {
-        var key = ObjectKey.of(resource);
+        var key = ReconcileKey.of(resource);
         // The owner is read again under the lock, so that one whose deletion was just handled creates no job.
         P owner = owners.get(key).orElse(null);
         if (owner == null || UnreadableResources.warnIfUnreadable(owner, log)) {
@@ -126,7 +126,7 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
     private OwnerState stateOf(P owner) {
         var ref = ObjectRef.of(owner.getMetadata());
         OwnerState state = states.compute(
-                JobOwnerKeys.ofOwner(owner),
+                JobOwnerIndexKeys.ofOwner(owner),
                 (_, known) -> known != null && known.ref.equals(ref) ? known : new OwnerState(ref));
         if (!Objects.equals(state.generation, owner.getMetadata().getGeneration())) {
             state.generation = owner.getMetadata().getGeneration();
@@ -136,7 +136,7 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
     }
 
     private Optional<Instant> planAndSend(P owner, OwnerState state, Instant now) {
-        List<Job> ownedJobs = jobs.jobsOf(JobOwnerKeys.ofOwner(owner));
+        List<Job> ownedJobs = jobs.jobsOf(JobOwnerIndexKeys.ofOwner(owner));
         JobOwnerPlan plan = state.expectations.plan(owner, ownedJobs, () -> plan(owner, ownedJobs, now), now);
         plan.blockers().forEach(event -> report(state.ref, event));
         for (JobOwnerAction action : plan.actions()) {
@@ -200,7 +200,7 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
     @Override
     public final synchronized void onDeleted(P last) {
         var ref = ObjectRef.of(last.getMetadata());
-        states.computeIfPresent(JobOwnerKeys.ofOwner(last), (_, state) -> state.ref.equals(ref) ? null : state);
+        states.computeIfPresent(JobOwnerIndexKeys.ofOwner(last), (_, state) -> state.ref.equals(ref) ? null : state);
     }
 
     @Override
@@ -228,7 +228,7 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
     }
 
     private void enqueue(OwnerState state) {
-        debouncer.schedule(ObjectKey.of(state.ref), 0);
+        debouncer.schedule(ReconcileKey.of(state.ref), 0);
     }
 
     /**
@@ -238,7 +238,7 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
     protected final boolean ownerMayMatch(Job job, Predicate<P> test) {
         return Owners.controllerOf(job.getMetadata(), kind)
                 .filter(ref -> !ownersSynced
-                        || owners.get(ObjectKey.of(ref))
+                        || owners.get(ReconcileKey.of(ref))
                                 .filter(owner ->
                                         ref.uid().equals(owner.getMetadata().getUid()))
                                 .filter(owner ->
@@ -257,7 +257,7 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
         if (ownersSynced) {
             // An informer that was replaced reports no deletion that happened in between.
             states.values()
-                    .removeIf(state -> !owners.uidOf(ObjectKey.of(state.ref)).equals(Optional.of(state.ref.uid())));
+                    .removeIf(state -> !owners.uidOf(ReconcileKey.of(state.ref)).equals(Optional.of(state.ref.uid())));
         }
         boolean overdue = false;
         for (OwnerState state : states.values()) {

@@ -1,7 +1,7 @@
 package io.merapi.controller.wiring.jobowner;
 
 import io.merapi.api.batch.Job;
-import io.merapi.controller.core.jobowner.JobOwnerKeys;
+import io.merapi.controller.core.jobowner.JobOwnerIndexKeys;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +33,8 @@ public final class JobOwnerNotifier {
     }
 
     private void notifyOwners(Job job) {
-        JobOwnerKeys.ofJob(job).forEach(owner -> controllers.forEach(controller -> controller.enqueueOwner(owner)));
+        JobOwnerIndexKeys.ofJob(job)
+                .forEach(owner -> controllers.forEach(controller -> controller.enqueueOwner(owner)));
         index.prune(job);
     }
 }

@@ -1,9 +1,9 @@
 package io.merapi.controller.wiring.jobowner;
 
 import io.merapi.api.batch.Job;
-import io.merapi.controller.core.jobowner.JobOwnerKeys;
-import io.merapi.controller.wiring.runtime.ObjectKey;
+import io.merapi.controller.core.jobowner.JobOwnerIndexKeys;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Finds the jobs that came from a CronJob, JobFlow or JobTemplate, by the keys of {@link JobOwnerKeys}. It holds only names and reads
+ * Finds the jobs that came from a CronJob, JobFlow or JobTemplate, by the keys of {@link JobOwnerIndexKeys}. It holds only names and reads
  * the jobs from the informer's cache, because a second copy of every job would double their memory.
  *
  * <p>fabric8's own index lacks a job for a moment whenever that job is updated, and a JobFlow would take that for the deletion of its
@@ -20,7 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 public final class JobsByOwnerIndex {
     private final PrimaryCache<Job> cache;
-    private final Map<String, Set<ObjectKey>> index = new ConcurrentHashMap<>();
+    private final Map<String, Set<ReconcileKey>> index = new ConcurrentHashMap<>();
 
     public JobsByOwnerIndex(PrimaryCache<Job> cache) {
         this.cache = cache;
@@ -32,10 +32,10 @@ public final class JobsByOwnerIndex {
     }
 
     public void add(Job job) {
-        for (String owner : JobOwnerKeys.ofJob(job)) {
+        for (String owner : JobOwnerIndexKeys.ofJob(job)) {
             index.compute(owner, (_, known) -> {
-                Set<ObjectKey> jobs = known == null ? ConcurrentHashMap.newKeySet() : known;
-                jobs.add(ObjectKey.of(job));
+                Set<ReconcileKey> jobs = known == null ? ConcurrentHashMap.newKeySet() : known;
+                jobs.add(ReconcileKey.of(job));
                 return jobs;
             });
         }
@@ -43,8 +43,8 @@ public final class JobsByOwnerIndex {
 
     /** Removes the entries of this version of a job, unless the cached job of that name still has the same owner. */
     void prune(Job job) {
-        for (String owner : JobOwnerKeys.ofJob(job)) {
-            var key = ObjectKey.of(job);
+        for (String owner : JobOwnerIndexKeys.ofJob(job)) {
+            var key = ReconcileKey.of(job);
             index.computeIfPresent(
                     owner,
                     (_, jobs) -> ownedJob(owner, key).isEmpty() && jobs.remove(key) && jobs.isEmpty() ? null : jobs);
@@ -58,8 +58,8 @@ public final class JobsByOwnerIndex {
                 .toList();
     }
 
-    private Optional<Job> ownedJob(String owner, ObjectKey key) {
+    private Optional<Job> ownedJob(String owner, ReconcileKey key) {
         return cache.getEvenIfTerminating(key)
-                .filter(job -> JobOwnerKeys.ofJob(job).contains(owner));
+                .filter(job -> JobOwnerIndexKeys.ofJob(job).contains(owner));
     }
 }

@@ -20,10 +20,10 @@ import io.merapi.controller.core.write.EventContent;
 import io.merapi.controller.core.write.Expectations;
 import io.merapi.controller.core.write.WriteOutcome;
 import io.merapi.controller.wiring.command.CommandReceiver;
-import io.merapi.controller.wiring.runtime.ObjectKey;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import io.merapi.controller.wiring.runtime.PrimaryCache;
+import io.merapi.controller.wiring.runtime.ReconcileKey;
 import io.merapi.controller.wiring.runtime.ResourceController;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
 import io.merapi.controller.wiring.runtime.UnreadableResources;
 import io.merapi.controller.wiring.write.ObjectRequests;
 import io.merapi.controller.wiring.write.WriteOutcomes;
@@ -55,7 +55,7 @@ public final class QueueController implements ResourceController<Queue>, Command
     private final PrimaryCache<Queue> queues;
     private final Map<String, QueueStateFacts> factsByName;
     private final WriteSender writes;
-    private final TaskScheduler tasks;
+    private final ControllerClock tasks;
     private final Expectations<QueueWrite> expectations = new Expectations<>();
     private final PodGroupCounts podGroups = new PodGroupCounts();
     private final Map<String, List<CommandFacts>> commands = new HashMap<>();
@@ -67,7 +67,7 @@ public final class QueueController implements ResourceController<Queue>, Command
             PrimaryCache<Queue> queues,
             Map<String, QueueStateFacts> factsByName,
             WriteSender writes,
-            TaskScheduler tasks) {
+            ControllerClock tasks) {
         this.queues = queues;
         this.factsByName = factsByName;
         this.writes = writes;
@@ -179,7 +179,7 @@ public final class QueueController implements ResourceController<Queue>, Command
     }
 
     @Override
-    public synchronized void commandsChanged(ObjectKey queue, List<CommandFacts> all) {
+    public synchronized void commandsChanged(ReconcileKey queue, List<CommandFacts> all) {
         commands.getOrDefault(queue.name(), List.of()).stream()
                 .filter(before -> !all.contains(before))
                 .forEach(deleted -> expectations.clear(deleted.ref().uid()));
@@ -189,7 +189,7 @@ public final class QueueController implements ResourceController<Queue>, Command
     }
 
     @Override
-    public Optional<String> uidOf(ObjectKey queue) {
+    public Optional<String> uidOf(ReconcileKey queue) {
         return queues.uidOf(queue);
     }
 
@@ -226,6 +226,6 @@ public final class QueueController implements ResourceController<Queue>, Command
     }
 
     private void enqueue(String queue) {
-        queues.enqueue(ObjectKey.clusterScoped(queue));
+        queues.enqueue(ReconcileKey.clusterScoped(queue));
     }
 }

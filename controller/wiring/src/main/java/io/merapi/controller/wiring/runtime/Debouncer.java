@@ -13,11 +13,11 @@ public final class Debouncer<K> {
     private static final Duration DELAY = Duration.ofMillis(20);
     private static final Duration DELAY_PER_POD = Duration.ofNanos(20_000);
 
-    private final TaskScheduler tasks;
+    private final ControllerClock tasks;
     private final Consumer<K> target;
     private final Set<K> scheduled = ConcurrentHashMap.newKeySet();
 
-    public Debouncer(TaskScheduler tasks, Consumer<K> target) {
+    public Debouncer(ControllerClock tasks, Consumer<K> target) {
         this.tasks = tasks;
         this.target = target;
     }

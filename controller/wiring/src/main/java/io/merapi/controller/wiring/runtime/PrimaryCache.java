@@ -11,17 +11,17 @@ public interface PrimaryCache<P extends HasMetadata> {
     }
 
     /** The newest cached version. The caller must not modify it. */
-    Optional<P> getEvenIfTerminating(ObjectKey key);
+    Optional<P> getEvenIfTerminating(ReconcileKey key);
 
     /** The newest cached version, or empty if the resource is being deleted. */
-    default Optional<P> get(ObjectKey key) {
+    default Optional<P> get(ReconcileKey key) {
         return getEvenIfTerminating(key).filter(resource -> !resource.isMarkedForDeletion());
     }
 
     /** Asks for a reconciliation. It does nothing before the informer starts, which reconciles every resource anyway. */
-    void enqueue(ObjectKey key);
+    void enqueue(ReconcileKey key);
 
-    default Optional<String> uidOf(ObjectKey key) {
+    default Optional<String> uidOf(ReconcileKey key) {
         return get(key).map(resource -> resource.getMetadata().getUid());
     }
 }

@@ -24,11 +24,11 @@ public final class ReconcileErrorHandler<K> {
 
     private record RetryState(int failures, Instant retryAt) {}
 
-    private final TaskScheduler tasks;
+    private final ControllerClock tasks;
     private final Consumer<K> retry;
     private final Map<K, RetryState> retries = new HashMap<>();
 
-    public ReconcileErrorHandler(TaskScheduler tasks, Consumer<K> retry) {
+    public ReconcileErrorHandler(ControllerClock tasks, Consumer<K> retry) {
         this.tasks = tasks;
         this.retry = retry;
     }

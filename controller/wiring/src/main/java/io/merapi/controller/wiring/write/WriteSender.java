@@ -10,7 +10,7 @@ import io.merapi.client.write.Lane;
 import io.merapi.client.write.Write;
 import io.merapi.controller.core.write.EventContent;
 import io.merapi.controller.core.write.PlannedWrite;
-import io.merapi.controller.wiring.runtime.TaskScheduler;
+import io.merapi.controller.wiring.runtime.ControllerClock;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -21,12 +21,12 @@ import java.util.function.Supplier;
 public final class WriteSender {
     private final WriteSink sink;
     private final BooleanSupplier leading;
-    private final TaskScheduler tasks;
+    private final ControllerClock tasks;
 
     /** The component has Volcano's name, which existing dashboards and alerts filter by. */
     private final EventRecorder events = new EventRecorder("vc-controller-manager");
 
-    public WriteSender(WriteSink sink, BooleanSupplier leading, TaskScheduler tasks) {
+    public WriteSender(WriteSink sink, BooleanSupplier leading, ControllerClock tasks) {
         this.sink = sink;
         this.leading = leading;
         this.tasks = tasks;
@@ -36,7 +36,7 @@ public final class WriteSender {
      * Queues one write.
      *
      * @param owner whose write it is; the owners in a lane take turns
-     * @param onReply runs on the {@link TaskScheduler} and not on the network's event loop, so it may take locks
+     * @param onReply runs on the {@link ControllerClock} and not on the network's event loop, so it may take locks
      */
     public void send(Lane lane, String owner, PlannedWrite action, Supplier<Request> request, Consumer<Reply> onReply) {
         sink.submit(
@@ -49,7 +49,7 @@ public final class WriteSender {
                         reply -> tasks.after(Duration.ZERO, () -> onReply.accept(reply))));
     }
 
-    /** Like {@link #send}, for a request that is slow to build. It is built first, on {@link TaskScheduler#slow}. */
+    /** Like {@link #send}, for a request that is slow to build. It is built first, on {@link ControllerClock#slow}. */
     public void sendSlow(
             Lane lane, String owner, PlannedWrite action, Supplier<Request> request, Consumer<Reply> onReply) {
         CompletableFuture<Request> built = CompletableFuture.supplyAsync(request, tasks.slow());

@@ -10,13 +10,13 @@ import java.util.function.Consumer;
 
 /** A cache that a test fills by hand, and that records what is enqueued. */
 public final class FakePrimaryCache<P extends HasMetadata> implements PrimaryCache<P> {
-    public final List<ObjectKey> enqueued = new ArrayList<>();
+    public final List<ReconcileKey> enqueued = new ArrayList<>();
 
-    private final Map<ObjectKey, P> resources = new HashMap<>();
+    private final Map<ReconcileKey, P> resources = new HashMap<>();
     private Consumer<P> reconciler = _ -> {};
 
     public void put(P resource) {
-        resources.put(ObjectKey.of(resource), resource);
+        resources.put(ReconcileKey.of(resource), resource);
     }
 
     public void clear() {
@@ -29,12 +29,12 @@ public final class FakePrimaryCache<P extends HasMetadata> implements PrimaryCac
     }
 
     @Override
-    public Optional<P> getEvenIfTerminating(ObjectKey key) {
+    public Optional<P> getEvenIfTerminating(ReconcileKey key) {
         return Optional.ofNullable(resources.get(key));
     }
 
     @Override
-    public void enqueue(ObjectKey key) {
+    public void enqueue(ReconcileKey key) {
         enqueued.add(key);
         get(key).ifPresent(reconciler);
     }

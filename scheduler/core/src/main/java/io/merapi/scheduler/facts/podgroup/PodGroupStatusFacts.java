@@ -3,7 +3,7 @@ package io.merapi.scheduler.facts.podgroup;
 import io.merapi.api.Keys;
 import io.merapi.api.Times;
 import io.merapi.api.WireValues;
-import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.api.scheduling.PodGroupStatus;
 import io.merapi.scheduler.facts.parsing.AnnotationParser;
@@ -24,10 +24,10 @@ public record PodGroupStatusFacts(
         List<Condition> conditions,
         @Nullable HoldAnnotation hold,
         @Nullable Instant expectedStart,
-        GpuChoice gpus,
+        GpuChoiceAnnotation gpus,
         @Nullable StartedWithAnnotation startedWith) {
     public static final PodGroupStatusFacts NONE =
-            new PodGroupStatusFacts(null, 0, 0, 0, List.of(), null, null, GpuChoice.NONE, null);
+            new PodGroupStatusFacts(null, 0, 0, 0, List.of(), null, null, GpuChoiceAnnotation.NONE, null);
 
     /** Clamps the estimate to a time that can be written, so that the status equals what the watch brings back. */
     public PodGroupStatusFacts {
@@ -66,7 +66,7 @@ public record PodGroupStatusFacts(
                         .toList(),
                 HoldAnnotation.of(annotations.get(Keys.HOLD)),
                 AnnotationParser.time(annotations.get(Keys.ESTIMATED_START)),
-                GpuChoice.fromAnnotation(annotations.get(Keys.GPU_CHOICE)),
+                GpuChoiceAnnotation.fromAnnotation(annotations.get(Keys.GPU_CHOICE)),
                 StartedWithAnnotation.of(annotations.get(Keys.STARTED_WITH)));
     }
 }

@@ -3,9 +3,9 @@ package io.merapi.scheduler.plugins.claims;
 import io.merapi.scheduler.cache.ClaimLedgers;
 import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.facts.pod.PodConstraints;
-import io.merapi.scheduler.framework.DynamicFilterPlugin;
-import io.merapi.scheduler.framework.DynamicScorePlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PerNodeFilterPlugin;
+import io.merapi.scheduler.framework.PerNodeScorePlugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
 import io.merapi.scheduler.framework.PodScope;
@@ -18,7 +18,7 @@ import java.util.Set;
  * configuration binds a pod without its devices.
  */
 public record VolumeAndDevicePlugin(ClaimLedgers ledgers, int volumeWeight)
-        implements DynamicFilterPlugin, DynamicScorePlugin {
+        implements PerNodeFilterPlugin, PerNodeScorePlugin {
     public static final PluginFactory ALWAYS_ON = cache -> List.of(
             new VolumeAndDevicePlugin(cache.claims(), cache.config().volumes().weight()));
 

@@ -2,7 +2,7 @@ package io.merapi.scheduler.plugins.idlegpu;
 
 import io.merapi.scheduler.cache.NodeTraits;
 import io.merapi.scheduler.cache.Shape;
-import io.merapi.scheduler.framework.NodeScorePlugin;
+import io.merapi.scheduler.framework.NodeBucketScorePlugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -12,7 +12,7 @@ import java.util.List;
  * Keeps CPU and memory free for idle GPUs. On a node with 4 GPUs and 64 CPUs, each idle GPU sets aside 16 CPUs. A pod
  * without GPUs uses those only if it fits on no other node.
  */
-public record IdleGpuPlugin(ResourceIndex resources) implements NodeScorePlugin {
+public record IdleGpuPlugin(ResourceIndex resources) implements NodeBucketScorePlugin {
     public static final PluginFactory ALWAYS_ON = cache -> List.of(new IdleGpuPlugin(cache.resources()));
 
     /** Large enough to outweigh all other scores together. */

@@ -9,8 +9,8 @@ import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.podgroup.GangTopology;
 import io.merapi.scheduler.framework.DomainScorePlugin;
-import io.merapi.scheduler.framework.DynamicScorePlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PerNodeScorePlugin;
 import io.merapi.scheduler.framework.Plugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
@@ -31,7 +31,7 @@ import java.util.stream.Collectors;
  */
 public record NetworkTopologyPlugin(
         NetworkTopologySettings settings, HyperNodeCache hyperNodes, ResourceIndex resources, PodScope scope)
-        implements DynamicScorePlugin, DomainScorePlugin {
+        implements PerNodeScorePlugin, DomainScorePlugin {
     public static final PluginDefinition<PluginFactory> DEFINITION =
             PluginDefinition.of("network-topology-aware", NetworkTopologySettings::parse);
 

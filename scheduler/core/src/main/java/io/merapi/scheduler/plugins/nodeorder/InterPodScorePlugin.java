@@ -1,8 +1,8 @@
 package io.merapi.scheduler.plugins.nodeorder;
 
 import io.merapi.scheduler.cache.AffinityIndex;
-import io.merapi.scheduler.framework.DynamicScorePlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PerNodeScorePlugin;
 import io.merapi.scheduler.framework.PodContext;
 import io.merapi.scheduler.framework.PodScope;
 import io.merapi.scheduler.plugins.interpodaffinity.InterPodAffinity;
@@ -10,7 +10,7 @@ import io.merapi.scheduler.plugins.podtopologyspread.PodTopologySpread;
 
 /** Scores nodes by preferred inter-pod affinity and by soft topology spread constraints. */
 record InterPodScorePlugin(NodeOrderSettings weights, AffinityIndex affinity, PodTopologySpread topologySpread)
-        implements DynamicScorePlugin {
+        implements PerNodeScorePlugin {
     @Override
     public PodScope scope() {
         return PodScope.CONSTRAINED_PODS;

@@ -8,7 +8,7 @@ import io.merapi.api.placement.NodeTaint;
 import io.merapi.scheduler.cache.NodeTraits;
 import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.config.PluginDefinition;
-import io.merapi.scheduler.framework.NodeScorePlugin;
+import io.merapi.scheduler.framework.NodeBucketScorePlugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -18,7 +18,7 @@ import io.merapi.scheduler.resources.ResourceVector;
  * component.
  */
 public record NodeOrderPlugin(int leastRequested, int mostRequested, int balanced, int nodeAffinity, int taints)
-        implements NodeScorePlugin {
+        implements NodeBucketScorePlugin {
     public static final PluginDefinition<PluginFactory> DEFINITION =
             PluginDefinition.of("nodeorder", NodeOrderSettings::parse);
 

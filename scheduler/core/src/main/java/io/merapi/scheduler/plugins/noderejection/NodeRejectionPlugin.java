@@ -1,10 +1,10 @@
 package io.merapi.scheduler.plugins.noderejection;
 
 import io.merapi.scheduler.cache.AvoidedNode;
+import io.merapi.scheduler.cache.AvoidedNodeCache;
 import io.merapi.scheduler.cache.ClusterEvent;
-import io.merapi.scheduler.cache.KubeletRejections;
-import io.merapi.scheduler.framework.DynamicFilterPlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PerNodeFilterPlugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
 import io.merapi.scheduler.framework.PodScope;
@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** Keeps a pod off the nodes whose kubelet has recently rejected a pod of the same shape. */
-public record NodeRejectionPlugin(KubeletRejections rejections) implements DynamicFilterPlugin {
+public record NodeRejectionPlugin(AvoidedNodeCache rejections) implements PerNodeFilterPlugin {
     public static final PluginFactory ALWAYS_ON = cache -> List.of(new NodeRejectionPlugin(cache.rejections()));
 
     @Override

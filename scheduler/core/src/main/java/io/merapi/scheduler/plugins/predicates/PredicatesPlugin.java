@@ -10,9 +10,9 @@ import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.NodeTraits;
 import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.facts.pod.HostPort;
-import io.merapi.scheduler.framework.DynamicFilterPlugin;
-import io.merapi.scheduler.framework.NodeFilterPlugin;
+import io.merapi.scheduler.framework.NodeClassFilterPlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PerNodeFilterPlugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
 import io.merapi.scheduler.framework.PodScope;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * spread.
  */
 public record PredicatesPlugin(PredicatesSettings settings, AffinityIndex affinity, PodTopologySpread topologySpread)
-        implements NodeFilterPlugin, DynamicFilterPlugin {
+        implements NodeClassFilterPlugin, PerNodeFilterPlugin {
     public static final PluginDefinition<PluginFactory> DEFINITION =
             PluginDefinition.of("predicates", PredicatesSettings::parse);
 

@@ -1,8 +1,8 @@
 package io.merapi.scheduler.plugins.rescheduling;
 
 import io.merapi.scheduler.config.PluginDefinition;
-import io.merapi.scheduler.framework.DynamicScorePlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PerNodeScorePlugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
 import io.merapi.scheduler.framework.PodScope;
@@ -12,7 +12,7 @@ import java.util.Set;
  * Keeps the replacement of a pod that was evicted from a busy node from being packed straight back onto it. The
  * evictions themselves are in the {@code descheduling} package.
  */
-public record ReschedulingPlugin() implements DynamicScorePlugin {
+public record ReschedulingPlugin() implements PerNodeScorePlugin {
     public static final PluginDefinition<PluginFactory> DEFINITION = PluginDefinition.of(
             "rescheduling",
             ReschedulingSettings::parse,

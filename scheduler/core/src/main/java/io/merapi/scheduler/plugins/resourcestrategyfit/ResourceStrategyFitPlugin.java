@@ -7,10 +7,10 @@ import io.merapi.scheduler.cache.NodeTraits;
 import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.facts.pod.PodConstraints;
-import io.merapi.scheduler.framework.DynamicFilterPlugin;
-import io.merapi.scheduler.framework.DynamicScorePlugin;
-import io.merapi.scheduler.framework.NodeScorePlugin;
+import io.merapi.scheduler.framework.NodeBucketScorePlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PerNodeFilterPlugin;
+import io.merapi.scheduler.framework.PerNodeScorePlugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
 import io.merapi.scheduler.framework.PodScope;
@@ -28,7 +28,7 @@ import java.util.function.IntFunction;
  * crowding out those that do.
  */
 public record ResourceStrategyFitPlugin(ResourceStrategyFitSettings settings, ResourceIndex resources)
-        implements NodeScorePlugin, DynamicScorePlugin, DynamicFilterPlugin {
+        implements NodeBucketScorePlugin, PerNodeScorePlugin, PerNodeFilterPlugin {
     public static final PluginDefinition<PluginFactory> DEFINITION =
             PluginDefinition.of("resource-strategy-fit", ResourceStrategyFitSettings::parse);
 

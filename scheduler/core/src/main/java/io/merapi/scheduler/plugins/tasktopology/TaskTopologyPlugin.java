@@ -6,8 +6,8 @@ import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.facts.podgroup.GangTopology;
-import io.merapi.scheduler.framework.DynamicScorePlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PerNodeScorePlugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
 import io.merapi.scheduler.framework.PodScope;
@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 /**
  * Prefers to put the pods of tasks with affinity on the same nodes, and those with anti-affinity on different nodes.
  */
-public record TaskTopologyPlugin(int weight) implements DynamicScorePlugin, TaskOrderPlugin {
+public record TaskTopologyPlugin(int weight) implements PerNodeScorePlugin, TaskOrderPlugin {
     public static final PluginDefinition<PluginFactory> DEFINITION =
             PluginDefinition.of("task-topology", TaskTopologySettings::parse);
 

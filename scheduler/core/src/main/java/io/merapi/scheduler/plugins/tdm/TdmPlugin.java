@@ -7,11 +7,11 @@ import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.config.PluginDefinition;
-import io.merapi.scheduler.framework.DynamicFilterPlugin;
-import io.merapi.scheduler.framework.DynamicScorePlugin;
 import io.merapi.scheduler.framework.JobOrderKey;
 import io.merapi.scheduler.framework.JobOrderPlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PerNodeFilterPlugin;
+import io.merapi.scheduler.framework.PerNodeScorePlugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
 import io.merapi.scheduler.framework.PodScope;
@@ -31,7 +31,7 @@ import java.util.stream.Stream;
  * Time-division multiplexing: the nodes of a revocable zone are open for a window of each day, and only to pods that
  * accept eviction when it closes.
  */
-public final class TdmPlugin implements DynamicFilterPlugin, DynamicScorePlugin, JobOrderPlugin, PreemptionPlugin {
+public final class TdmPlugin implements PerNodeFilterPlugin, PerNodeScorePlugin, JobOrderPlugin, PreemptionPlugin {
     public static final PluginDefinition<PluginFactory> DEFINITION =
             PluginDefinition.of("tdm", TdmSettings::parse, PluginDefinition.Trait.NEEDS_SHUFFLE);
 

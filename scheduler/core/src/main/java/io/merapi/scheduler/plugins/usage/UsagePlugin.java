@@ -4,9 +4,9 @@ import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.NodeLoadCache;
 import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.facts.NodeLoad;
-import io.merapi.scheduler.framework.DynamicFilterPlugin;
-import io.merapi.scheduler.framework.DynamicScorePlugin;
 import io.merapi.scheduler.framework.PerNodeChecks;
+import io.merapi.scheduler.framework.PerNodeFilterPlugin;
+import io.merapi.scheduler.framework.PerNodeScorePlugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.framework.PodContext;
 import io.merapi.scheduler.framework.PodScope;
@@ -17,7 +17,7 @@ import java.util.Set;
  * recent measurement passes, and scores 0.
  */
 public record UsagePlugin(UsageSettings settings, NodeLoadCache loads)
-        implements DynamicFilterPlugin, DynamicScorePlugin {
+        implements PerNodeFilterPlugin, PerNodeScorePlugin {
     public static final PluginDefinition<PluginFactory> DEFINITION =
             PluginDefinition.of("usage", UsageSettings::parse, PluginDefinition.Trait.NEEDS_NODE_LOAD);
 

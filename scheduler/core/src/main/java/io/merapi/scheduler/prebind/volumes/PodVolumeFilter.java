@@ -36,7 +36,7 @@ final class PodVolumeFilter {
     private final NodeVolumeUsage nodeUsage;
     private final VolumeAssumeCache assumeCache;
     private final List<NodeCheck> nodeChecks = new ArrayList<>();
-    private final List<BindingOptions> unbound = new ArrayList<>();
+    private final List<VolumeBindingCandidates> unbound = new ArrayList<>();
     private final List<Set<String>> nodesInUse = new ArrayList<>();
     private final @Nullable ClaimProblem claimProblem;
 
@@ -157,7 +157,7 @@ final class PodVolumeFilter {
             return new ClaimProblem(claim.displayName() + " asks for a size that cannot be read", true);
         }
         if (enabled.binding()) {
-            unbound.add(new BindingOptions(claim, storageClass, storage, assumeCache));
+            unbound.add(new VolumeBindingCandidates(claim, storageClass, storage, assumeCache));
         }
         return null;
     }
@@ -198,8 +198,8 @@ final class PodVolumeFilter {
                 return check.filterReason();
             }
         }
-        for (BindingOptions.VolumeSource source : sources(node)) {
-            if (source instanceof BindingOptions.VolumeSource.NoVolume(String filterReason)) {
+        for (VolumeBindingCandidates.VolumeSource source : sources(node)) {
+            if (source instanceof VolumeBindingCandidates.VolumeSource.NoVolume(String filterReason)) {
                 return filterReason;
             }
         }
@@ -207,15 +207,15 @@ final class PodVolumeFilter {
     }
 
     /** The volume source of each unbound claim on this node, in the order of {@code unbound}. */
-    private List<BindingOptions.VolumeSource> sources(NodeFacts node) {
+    private List<VolumeBindingCandidates.VolumeSource> sources(NodeFacts node) {
         if (unbound.isEmpty()) {
             return List.of();
         }
-        var sources = new ArrayList<BindingOptions.VolumeSource>(unbound.size());
+        var sources = new ArrayList<VolumeBindingCandidates.VolumeSource>(unbound.size());
         var taken = new ArrayList<PersistentVolumeFacts>(unbound.size());
-        for (BindingOptions options : unbound) {
-            BindingOptions.VolumeSource source = options.sourceOn(node, taken);
-            if (source instanceof BindingOptions.VolumeSource.ExistingVolume(PersistentVolumeFacts volume)) {
+        for (VolumeBindingCandidates options : unbound) {
+            VolumeBindingCandidates.VolumeSource source = options.sourceOn(node, taken);
+            if (source instanceof VolumeBindingCandidates.VolumeSource.ExistingVolume(PersistentVolumeFacts volume)) {
                 taken.add(volume);
             }
             sources.add(source);
@@ -231,7 +231,7 @@ final class PodVolumeFilter {
         for (Set<String> nodes : nodesInUse) {
             sum += nodes.contains(node.name()) ? 1 : 0;
         }
-        List<BindingOptions.VolumeSource> sources = sources(node);
+        List<VolumeBindingCandidates.VolumeSource> sources = sources(node);
         for (int i = 0; i < sources.size(); i++) {
             sum += unbound.get(i).score(sources.get(i), node);
         }
@@ -249,9 +249,10 @@ final class PodVolumeFilter {
             return List.of();
         }
         var chosen = new HashMap<ObjectRef, PersistentVolumeFacts>();
-        List<BindingOptions.VolumeSource> sources = sources(node);
+        List<VolumeBindingCandidates.VolumeSource> sources = sources(node);
         for (int i = 0; i < sources.size(); i++) {
-            if (sources.get(i) instanceof BindingOptions.VolumeSource.ExistingVolume(PersistentVolumeFacts volume)) {
+            if (sources.get(i)
+                    instanceof VolumeBindingCandidates.VolumeSource.ExistingVolume(PersistentVolumeFacts volume)) {
                 chosen.put(unbound.get(i).claim().ref(), volume);
             }
         }

@@ -5,14 +5,14 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
 import io.merapi.api.WireValues;
 import io.merapi.client.transport.ApiPath;
-import io.merapi.scheduler.config.LoadSource;
+import io.merapi.scheduler.config.NodeMetricsSettings;
 import io.merapi.scheduler.facts.NodeLoad;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 
 /** Reads node loads from Metricbeat's documents in Elasticsearch. */
-record ElasticsearchQuery(MonitoringHttpClient client, LoadSource source) implements NodeLoadQuery {
+record ElasticsearchQuery(MonitoringHttpClient client, NodeMetricsSettings source) implements NodeLoadQuery {
     /** Stays below Elasticsearch's default limit of 65,536 buckets in a search. */
     private static final int MAX_HOSTS = 50_000;
 

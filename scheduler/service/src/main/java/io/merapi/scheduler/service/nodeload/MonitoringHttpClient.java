@@ -9,7 +9,7 @@ import io.merapi.api.GoDurations;
 import io.merapi.api.Json;
 import io.merapi.api.WireValues;
 import io.merapi.client.transport.Request;
-import io.merapi.scheduler.config.LoadSource;
+import io.merapi.scheduler.config.NodeMetricsSettings;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
@@ -42,10 +42,10 @@ final class MonitoringHttpClient implements AutoCloseable {
 
     private record Response(int status, Buffer body) {}
 
-    private final LoadSource source;
+    private final NodeMetricsSettings source;
     private final HttpClient client;
 
-    MonitoringHttpClient(Vertx vertx, LoadSource source) {
+    MonitoringHttpClient(Vertx vertx, NodeMetricsSettings source) {
         this.source = source;
         this.client = vertx.createHttpClient(new HttpClientOptions()
                 .setTrustAll(source.skipTlsVerification())

@@ -3,7 +3,7 @@ package io.merapi.scheduler.service.nodeload;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.client.transport.ApiServerClient;
-import io.merapi.scheduler.config.LoadSource;
+import io.merapi.scheduler.config.NodeMetricsSettings;
 import io.merapi.scheduler.facts.NodeLoad;
 import io.vertx.core.Vertx;
 import java.io.IOException;
@@ -25,7 +25,7 @@ public final class NodeLoadPoller implements AutoCloseable {
     private final ApiServerClient server;
     private final Consumer<Map<String, NodeLoad>> consumer;
     private final CountDownLatch started = new CountDownLatch(1);
-    private @Nullable LoadSource source;
+    private @Nullable NodeMetricsSettings source;
     private @Nullable Thread thread;
 
     /** The consumer gets the result of each poll, by node name. It must not block. */
@@ -47,7 +47,7 @@ public final class NodeLoadPoller implements AutoCloseable {
      * Switches to another source, or stops polling if it is null. Once this returns, nothing more is delivered from the
      * earlier source.
      */
-    public synchronized void configure(@Nullable LoadSource wanted) {
+    public synchronized void configure(@Nullable NodeMetricsSettings wanted) {
         if (Objects.equals(source, wanted)) {
             return;
         }
@@ -60,7 +60,7 @@ public final class NodeLoadPoller implements AutoCloseable {
                 : Thread.ofPlatform().daemon().name("load-poller").start(() -> run(wanted));
     }
 
-    private void run(LoadSource from) {
+    private void run(NodeMetricsSettings from) {
         try (var client = new MonitoringHttpClient(vertx, from)) {
             NodeLoadQuery query = switch (from.type()) {
                 case PROMETHEUS -> new PrometheusQuery(client);
@@ -79,7 +79,7 @@ public final class NodeLoadPoller implements AutoCloseable {
     }
 
     /** Returns how many polls in a row have failed, including this one. */
-    private int poll(NodeLoadQuery query, LoadSource from, int failures) throws InterruptedException {
+    private int poll(NodeLoadQuery query, NodeMetricsSettings from, int failures) throws InterruptedException {
         try {
             Map<String, NodeLoad> loads = query.read();
             if (loads.isEmpty()) {

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.merapi.api.Json;
 import io.merapi.client.transport.ApiServerClient;
-import io.merapi.scheduler.config.LoadSource;
+import io.merapi.scheduler.config.NodeMetricsSettings;
 import io.merapi.scheduler.facts.NodeLoad;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -71,8 +71,8 @@ class NodeLoadPollerTest {
         await(vertx.close());
     }
 
-    private static LoadSource source(LoadSource.Type type, String address) {
-        return new LoadSource(type, address, Duration.ofMillis(5), false, "", "", "", "");
+    private static NodeMetricsSettings source(NodeMetricsSettings.Type type, String address) {
+        return new NodeMetricsSettings(type, address, Duration.ofMillis(5), false, "", "", "", "");
     }
 
     private static <T> T next(BlockingQueue<T> queue) throws InterruptedException {
@@ -81,7 +81,7 @@ class NodeLoadPollerTest {
 
     @Test
     void prometheusIsAskedOnceForEachResource() throws InterruptedException {
-        poller.configure(source(LoadSource.Type.PROMETHEUS, address.replace("//", "//me:p%40ss@") + "/prom/"));
+        poller.configure(source(NodeMetricsSettings.Type.PROMETHEUS, address.replace("//", "//me:p%40ss@") + "/prom/"));
 
         Call cpu = next(calls);
         assertThat(cpu.request().path()).isEqualTo("/prom/api/v1/query");
@@ -99,8 +99,8 @@ class NodeLoadPollerTest {
 
     @Test
     void elasticsearchIsAskedOnceAndTheSettingsStayText() throws InterruptedException, IOException {
-        poller.configure(new LoadSource(
-                LoadSource.Type.ELASTICSEARCH,
+        poller.configure(new NodeMetricsSettings(
+                NodeMetricsSettings.Type.ELASTICSEARCH,
                 address,
                 Duration.ofMillis(5),
                 false,
@@ -127,7 +127,7 @@ class NodeLoadPollerTest {
     void theAdapterIsAskedThroughTheApiServerInEitherVersion() throws InterruptedException {
         String items =
                 "{'items': [{'describedObject': {'name': 'a'}, 'value': '%s'}, {'describedObject': {'name': 'b'}, 'value': 'bad'}]}";
-        poller.configure(source(LoadSource.Type.PROMETHEUS_ADAPTOR, ""));
+        poller.configure(source(NodeMetricsSettings.Type.PROMETHEUS_ADAPTOR, ""));
 
         next(calls).answer(404, "{}");
         Call cpu = next(calls);
@@ -143,7 +143,7 @@ class NodeLoadPollerTest {
 
     @Test
     void aFailedReadingDeliversNothingAndTheNextIsTried() throws InterruptedException {
-        poller.configure(source(LoadSource.Type.PROMETHEUS, address));
+        poller.configure(source(NodeMetricsSettings.Type.PROMETHEUS, address));
 
         next(calls).answer(200, ONE_NODE);
         next(calls).answer(503, ONE_NODE);
@@ -164,15 +164,15 @@ class NodeLoadPollerTest {
 
     @Test
     void onlyAChangeOfTheSourceEndsAReading() throws InterruptedException {
-        poller.configure(source(LoadSource.Type.PROMETHEUS, address));
+        poller.configure(source(NodeMetricsSettings.Type.PROMETHEUS, address));
         next(calls).answer(200, ONE_NODE);
         Call memory = next(calls);
-        poller.configure(source(LoadSource.Type.PROMETHEUS, address));
+        poller.configure(source(NodeMetricsSettings.Type.PROMETHEUS, address));
         memory.answer(200, ONE_NODE);
         assertThat(next(readings)).containsOnlyKeys("a");
 
         next(calls);
-        poller.configure(source(LoadSource.Type.ELASTICSEARCH, address));
+        poller.configure(source(NodeMetricsSettings.Type.ELASTICSEARCH, address));
         Call search = next(calls);
         assertThat(search.request().path()).isEqualTo("/metricbeat-*/_search");
 
@@ -204,19 +204,19 @@ class NodeLoadPollerTest {
         var keys = new PfxOptions().setPath(store).setPassword("unguarded");
         String secure = "https://127.0.0.1:"
                 + serve(new HttpServerOptions().setSsl(true).setKeyCertOptions(keys));
-        try (var endpoint = new MonitoringHttpClient(vertx, source(LoadSource.Type.PROMETHEUS, secure))) {
+        try (var endpoint = new MonitoringHttpClient(vertx, source(NodeMetricsSettings.Type.PROMETHEUS, secure))) {
             assertThatThrownBy(() -> endpoint.call("/", null)).hasMessageContaining("SSL");
         }
 
-        poller.configure(
-                new LoadSource(LoadSource.Type.PROMETHEUS, secure, Duration.ofMillis(5), true, "", "", "", ""));
+        poller.configure(new NodeMetricsSettings(
+                NodeMetricsSettings.Type.PROMETHEUS, secure, Duration.ofMillis(5), true, "", "", "", ""));
         assertThat(next(calls).request().isSSL()).isTrue();
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"", "no-scheme", "http://", "http://me:secret word@"})
     void aBadAddressIsNamedAsSuchAndNotRepeated(String bad) {
-        try (var endpoint = new MonitoringHttpClient(vertx, source(LoadSource.Type.PROMETHEUS, bad))) {
+        try (var endpoint = new MonitoringHttpClient(vertx, source(NodeMetricsSettings.Type.PROMETHEUS, bad))) {
             assertThatThrownBy(() -> endpoint.call("/", null))
                     .hasMessage("its address is not a URL such as http://HOST:PORT");
         }

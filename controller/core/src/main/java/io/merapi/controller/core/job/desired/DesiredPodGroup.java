@@ -17,7 +17,7 @@ import io.merapi.api.scheduling.PodGroupStatus;
 import io.merapi.api.scheduling.SubGroupPolicy;
 import io.merapi.controller.core.facts.PodGroupStateFacts;
 import io.merapi.controller.core.facts.PodResourceTotals;
-import io.merapi.controller.core.facts.SchedulingMetadata;
+import io.merapi.controller.core.facts.PropagatedMetadata;
 import io.merapi.controller.core.job.spec.ResolvedJobSpec.ResolvedTask;
 import io.merapi.controller.core.job.state.JobPods;
 import io.merapi.controller.core.job.state.JobSnapshot;
@@ -109,7 +109,7 @@ public final class DesiredPodGroup {
 
     /** The values of {@link PodGroupStateFacts#SYNCED_ANNOTATIONS} that the group should have. */
     private Map<String, String> syncedAnnotations() {
-        var values = new TreeMap<>(SchedulingMetadata.pick(
+        var values = new TreeMap<>(PropagatedMetadata.pick(
                 WireValues.mapOrEmpty(snapshot.job().getMetadata().getAnnotations()),
                 PodGroupStateFacts.SYNCED_ANNOTATIONS));
         values.compute(

@@ -12,11 +12,11 @@ import java.util.List;
 public final class EnabledPlugins {
     public static final EnabledPlugins NONE = new EnabledPlugins(List.of(), List.of(), List.of());
 
-    private final List<PodPlugin> plugins;
+    private final List<ConfiguredJobPlugin> plugins;
     private final List<DependentResource> dependents;
     private final List<String> names;
 
-    private EnabledPlugins(List<PodPlugin> plugins, List<DependentResource> dependents, List<String> names) {
+    private EnabledPlugins(List<ConfiguredJobPlugin> plugins, List<DependentResource> dependents, List<String> names) {
         this.plugins = plugins;
         this.dependents = dependents;
         this.names = names;
@@ -28,7 +28,7 @@ public final class EnabledPlugins {
             return NONE;
         }
         var hosts = new PodHostnames(job, spec);
-        var plugins = new ArrayList<PodPlugin>(List.of(new JobVolumesPlugin(job, spec.volumes())));
+        var plugins = new ArrayList<ConfiguredJobPlugin>(List.of(new JobVolumesPlugin(job, spec.volumes())));
         var names = new ArrayList<String>();
         for (JobPlugin plugin : JobPlugin.inUse(spec)) {
             var flags = new PluginFlags(plugin, spec);
@@ -50,7 +50,7 @@ public final class EnabledPlugins {
         return new EnabledPlugins(
                 List.copyOf(plugins),
                 plugins.stream()
-                        .flatMap(podPlugin -> podPlugin.dependents().stream())
+                        .flatMap(configuredJobPlugin -> configuredJobPlugin.dependents().stream())
                         .toList(),
                 List.copyOf(names));
     }

@@ -4,7 +4,7 @@ import io.merapi.api.batch.PluginFlags;
 import java.util.stream.Stream;
 
 /** Annotates a pod with its rank, for the Huawei collective communication library. */
-record HcclRankPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
+record HcclRankPlugin(PodHostnames hosts, PluginFlags flags) implements ConfiguredJobPlugin {
     private static final String RANK_INDEX = "hccl/rankIndex";
 
     @Override

@@ -12,7 +12,7 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 
 /** Mounts the claims of a job's spec.volumes in its pods, and declares those that the controller must create. */
-public final class JobVolumesPlugin implements PodPlugin {
+public final class JobVolumesPlugin implements ConfiguredJobPlugin {
     private static final int SUFFIX_LENGTH = 12;
     private static final int MAX_PREFIX = 63 - SUFFIX_LENGTH - 1;
 

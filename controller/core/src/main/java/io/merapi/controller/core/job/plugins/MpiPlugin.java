@@ -3,7 +3,7 @@ package io.merapi.controller.core.job.plugins;
 import io.merapi.api.batch.PluginFlags;
 
 /** Sets MPI_HOST in the master's pods to the workers' addresses, and opens the SSH port in the job's pods. */
-record MpiPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
+record MpiPlugin(PodHostnames hosts, PluginFlags flags) implements ConfiguredJobPlugin {
     @Override
     public void editPod(PodEditor pod) {
         String worker = flags.text("worker");

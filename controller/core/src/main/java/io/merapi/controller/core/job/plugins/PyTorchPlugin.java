@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.batch.PluginFlags;
 
 /** Sets the variables that torch.distributed reads. */
-record PyTorchPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
+record PyTorchPlugin(PodHostnames hosts, PluginFlags flags) implements ConfiguredJobPlugin {
     private static final String WAITER = "wait-for-master";
 
     /** Its arguments are the host, the port and the timeout in seconds. */

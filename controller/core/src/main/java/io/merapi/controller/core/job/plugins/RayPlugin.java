@@ -8,7 +8,7 @@ import io.merapi.api.batch.PluginFlags;
 import java.util.List;
 
 /** Sets the commands that start a Ray head and its workers, and declares a Service for the head. */
-record RayPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
+record RayPlugin(PodHostnames hosts, PluginFlags flags) implements ConfiguredJobPlugin {
     private static final String START_WORKER = "ray start --block --address=";
 
     private record NamedPort(String name, int number) {}

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Lets a job's pods log in to each other with one pair of keys. */
-record SshPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
+record SshPlugin(PodHostnames hosts, PluginFlags flags) implements ConfiguredJobPlugin {
     private static final String FOLDER = ".ssh";
     private static final String CONFIG = "config";
     private static final int OWNER_ONLY = 0600;

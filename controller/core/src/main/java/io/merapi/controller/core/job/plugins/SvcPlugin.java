@@ -13,7 +13,7 @@ import java.util.Map;
  * Gives each pod a DNS name through a headless Service, lists those names in a ConfigMap, and blocks traffic from other
  * pods with a NetworkPolicy.
  */
-record SvcPlugin(PodHostnames hosts, PluginFlags flags) implements PodPlugin {
+record SvcPlugin(PodHostnames hosts, PluginFlags flags) implements ConfiguredJobPlugin {
     private static final String MOUNT_PATH = "/etc/volcano";
 
     @Override

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Sets TF_CONFIG, except in a job of one pod, which TensorFlow runs best without it. */
-final class TensorFlowPlugin implements PodPlugin {
+final class TensorFlowPlugin implements ConfiguredJobPlugin {
     private static final List<String> ROLES = List.of("ps", "worker", "chief", "evaluator");
 
     private final Map<String, String> roleOfTask = new HashMap<>();

@@ -3,9 +3,9 @@ package io.merapi.controller.core.job.pod;
 import io.merapi.api.Keys;
 import io.merapi.api.Names;
 import io.merapi.api.ObjectRef;
-import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.api.gpu.GpuKindSpec;
-import io.merapi.api.nodefailure.KubeletRejections;
+import io.merapi.api.nodefailure.KubeletRejectionClassifier;
 import io.merapi.api.nodefailure.LostPods;
 import io.merapi.api.nodefailure.TerminatingPod;
 import io.merapi.api.pod.PartialPod;
@@ -74,7 +74,7 @@ public record JobPodFacts(
         }
         PodPhase phase = PodPhase.of(pod);
         String failedFor = phase == PodPhase.FAILED ? PodDisruptions.reason(pod) : "";
-        boolean rejectedByKubelet = KubeletRejections.isRetriableElsewhere(pod);
+        boolean rejectedByKubelet = KubeletRejectionClassifier.isRetriableElsewhere(pod);
         boolean disrupted = rejectedByKubelet || PodDisruptions.isDisrupted(pod);
         // Interned, since every pod of a job repeats these.
         return Optional.of(new JobPodFacts(
@@ -91,7 +91,7 @@ public record JobPodFacts(
                         || rejectedByKubelet
                         || failedFor.equals(PodDisruptions.PREEMPTION),
                 disrupted,
-                !disrupted && PodDisruptions.isEvictedByKubelet(pod) && !KubeletRejections.isNodeAtFault(pod),
+                !disrupted && PodDisruptions.isEvictedByKubelet(pod) && !KubeletRejectionClassifier.isNodeAtFault(pod),
                 rejectedByKubelet ? KubeletRejection.of(pod) : null,
                 pod.isBound(),
                 phase == PodPhase.RUNNING ? pod.spec().nodeName().intern() : "",
@@ -147,7 +147,7 @@ public record JobPodFacts(
      * Whether it is unbound and was created for another GPU kind than the scheduler's current choice, or for an older
      * revision of that GpuKind.
      */
-    public boolean hasOutdatedGpuKind(GpuChoice choice, Map<String, GpuKindSpec> kinds) {
+    public boolean hasOutdatedGpuKind(GpuChoiceAnnotation choice, Map<String, GpuKindSpec> kinds) {
         String chosen = requestedGpuKind == null ? null : choice.kindOf(task, index);
         if (requestedGpuKind == null || chosen == null) {
             return false;

@@ -1,6 +1,6 @@
 package io.merapi.controller.core.job.pod;
 
-import io.merapi.api.nodefailure.KubeletRejections;
+import io.merapi.api.nodefailure.KubeletRejectionClassifier;
 import io.merapi.api.pod.PartialPod;
 
 /**
@@ -17,6 +17,6 @@ public record KubeletRejection(String scheduler, String node, String reason, int
                 pod.spec().schedulerName(),
                 pod.spec().nodeName(),
                 pod.status().reason(),
-                KubeletRejections.numaRejections(pod));
+                KubeletRejectionClassifier.numaRejections(pod));
     }
 }

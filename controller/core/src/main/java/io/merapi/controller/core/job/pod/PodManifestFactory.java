@@ -10,7 +10,7 @@ import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobStatus;
 import io.merapi.api.batch.PartitionPolicy;
-import io.merapi.controller.core.facts.SchedulingMetadata;
+import io.merapi.controller.core.facts.PropagatedMetadata;
 import io.merapi.controller.core.job.plugins.EnabledPlugins;
 import io.merapi.controller.core.job.spec.ResolvedJobSpec;
 import java.util.Map;
@@ -73,7 +73,7 @@ public final class PodManifestFactory {
         addIdentity(annotations, index);
         addLabels(labels, index);
         addAnnotations(annotations, index);
-        SchedulingMetadata inherited = SchedulingMetadata.forPods(job.getMetadata());
+        PropagatedMetadata inherited = PropagatedMetadata.forPods(job.getMetadata());
         inherited.labels().forEach(labels::put);
         inherited.annotations().forEach(annotations::put);
 

@@ -8,7 +8,7 @@ import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.batch.JobState;
 import io.merapi.api.batch.JobStatus;
-import io.merapi.api.gpu.GpuChoice;
+import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.controller.core.facts.CommandFacts;
 import io.merapi.controller.core.facts.PodGroupStateFacts;
@@ -106,8 +106,8 @@ public record JobSnapshot(
         return rejected.backoff(pod, cluster.schedulerNames(), now);
     }
 
-    public GpuChoice gpuChoice() {
-        return group == null ? GpuChoice.NONE : group.gpuChoice();
+    public GpuChoiceAnnotation gpuChoice() {
+        return group == null ? GpuChoiceAnnotation.NONE : group.gpuChoice();
     }
 
     public boolean isForwarded() {

@@ -1,0 +1,162 @@
+package io.merapi.cli.apiserver;
+
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.redaction.ObjectRedactor;
+import io.merapi.inmemory.store.StoredObject;
+import io.merapi.scheduler.SchedulerConfigParser;
+import io.merapi.scheduler.config.ConfigException;
+import io.merapi.scheduler.config.SchedulerConfig;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executors;
+
+/**
+ * Lists several kinds of a live cluster in parallel, as far as the user's RBAC permissions allow, and notes what was
+ * forbidden.
+ */
+public final class ClusterLister {
+    public static final String CONFIG_MAP = "merapi-scheduler-configmap";
+    public static final String CONF_KEY = "volcano-scheduler.conf";
+
+    /**
+     * The redacted objects of one kind.
+     *
+     * @param namespace empty if all namespaces were listed
+     * @param resourceVersion empty if the kind could not be listed
+     * @param complete whether no object of the kind is hidden from the user
+     */
+    public record KindListing(
+            Class<? extends HasMetadata> kind,
+            String namespace,
+            String resourceVersion,
+            boolean complete,
+            List<StoredObject> objects) {}
+
+    private final ResourceClient client;
+    private final List<KindListing> listings;
+    private final List<String> notes = new ArrayList<>();
+    private final ClusterSnapshot.SchedulerSettings schedulerSettings;
+
+    /** A kind that the user may not list in all namespaces is listed in {@code namespace} only. */
+    public ClusterLister(ResourceClient client, List<Class<? extends HasMetadata>> kinds, String namespace) {
+        this.client = client;
+        try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            listings = kinds.stream()
+                    .map(kind -> CompletableFuture.supplyAsync(() -> list(client, kind, namespace), threads))
+                    .toList()
+                    .stream()
+                    .map(CompletableFuture::join)
+                    .toList();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof CommandException commandException ? commandException : e;
+        }
+        List<String> hidden = listings.stream()
+                .filter(listing ->
+                        !listing.complete() && (isComplete() || SchedulingKinds.REQUIRED.contains(listing.kind())))
+                .map(listing -> HasMetadata.getPlural(listing.kind())
+                        + (listing.resourceVersion().isEmpty() ? "" : " of other namespaces"))
+                .toList();
+        if (!hidden.isEmpty()) {
+            notes.add("Hidden from you: " + String.join(", ", hidden) + ".");
+        }
+        schedulerSettings = isComplete() ? readSchedulerSettings() : ClusterSnapshot.SchedulerSettings.BUILT_IN;
+    }
+
+    public static KindListing list(ResourceClient client, Class<? extends HasMetadata> kind, String fallback) {
+        for (String namespace : SchedulingKinds.isNamespaced(kind) ? List.of("", fallback) : List.of("")) {
+            var objects = new ArrayList<StoredObject>();
+            try {
+                return new KindListing(
+                        kind,
+                        namespace,
+                        client.list(kind, namespace, "", object -> objects.add(ObjectRedactor.redact(kind, object))),
+                        namespace.isEmpty(),
+                        objects);
+            } catch (ApiStatusException e) {
+                if (e.isNotFound() && !SchedulingKinds.REQUIRED.contains(kind)) {
+                    return new KindListing(kind, "", "", true, List.of());
+                } else if (!e.isForbidden()) {
+                    throw e;
+                }
+            }
+        }
+        return new KindListing(kind, fallback, "", false, List.of());
+    }
+
+    /** Looks in merapi-system first, and then in all namespaces. */
+    public static Optional<StoredObject> findSchedulerConfigMap(ResourceClient client) {
+        try {
+            return Optional.of(client.get(ConfigMap.class, "merapi-system", CONFIG_MAP));
+        } catch (ApiStatusException elsewhere) {
+            try {
+                // Any tenant can create a ConfigMap of that name, so only one beside a scheduler's Lease is trusted.
+                return client.list(ConfigMap.class, "", ResourceClient.nameSelector(CONFIG_MAP)).stream()
+                        .filter(map -> !client.list(
+                                        Lease.class, map.namespace(), ResourceClient.nameSelector("merapi-scheduler"))
+                                .isEmpty())
+                        .findFirst();
+            } catch (ApiStatusException e) {
+                return Optional.empty();
+            }
+        }
+    }
+
+    private ClusterSnapshot.SchedulerSettings readSchedulerSettings() {
+        Optional<StoredObject> found = findSchedulerConfigMap(client);
+        if (found.isEmpty()) {
+            notes.add("The ConfigMap " + CONFIG_MAP
+                    + " cannot be read, so the scheduler's built-in configuration is assumed.");
+            return ClusterSnapshot.SchedulerSettings.BUILT_IN;
+        }
+        List<String> names = WireValues.splitList(
+                WireValues.textOr(found.get().text("/data/scheduler-names"), Keys.SCHEDULER_NAME), ",");
+        String conf = found.get().text("/data/" + CONF_KEY);
+        try {
+            SchedulerConfigParser.parse(conf);
+            return new ClusterSnapshot.SchedulerSettings(names, ObjectRedactor.redactSchedulerConf(conf));
+        } catch (ConfigException e) {
+            notes.add("The scheduler's configuration is wrong at " + e.getMessage() + ". The built-in one is assumed.");
+            return new ClusterSnapshot.SchedulerSettings(names, SchedulerConfig.BUILT_IN);
+        }
+    }
+
+    public List<KindListing> listings() {
+        return listings;
+    }
+
+    /** Whether every kind that a simulation requires was listed in all namespaces. */
+    public boolean isComplete() {
+        return listings.stream()
+                .allMatch(listing -> listing.complete() || !SchedulingKinds.REQUIRED.contains(listing.kind()));
+    }
+
+    public List<String> notes() {
+        return List.copyOf(notes);
+    }
+
+    public ClusterSnapshot snapshot() {
+        return new ClusterSnapshot(
+                client.now(),
+                schedulerSettings,
+                listings.stream().flatMap(listing -> listing.objects().stream()).toList());
+    }
+
+    public ClusterSnapshot completeSnapshot() {
+        if (!isComplete()) {
+            throw new CommandException(
+                    "this needs the right to list the whole cluster's nodes, queues, podgroups, vcjobs and pods. "
+                            + String.join(" ", notes));
+        }
+        return snapshot();
+    }
+}

@@ -1,0 +1,51 @@
+package io.merapi.cli.output;
+
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.Keys;
+import io.merapi.api.resources.Quantities;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.List;
+
+/**
+ * The used amount of one resource against a total, such as a node's allocatable or a queue's deserved share.
+ *
+ * @param used in the scheduler's units, like {@code of}
+ * @param of the total
+ * @param text both amounts for people, such as 1.5Gi/16Gi
+ */
+public record ResourceUtilization(String resource, long used, long of, String text) {
+    public static final List<String> RESOURCES = List.of(Quantities.CPU, Quantities.MEMORY, Keys.ANY_GPU);
+
+    private static final int WIDTH = 10;
+
+    public static ResourceUtilization of(String resource, long used, long of) {
+        return new ResourceUtilization(
+                resource.equals(Keys.ANY_GPU) ? "gpu" : resource,
+                used,
+                of,
+                rounded(resource, used) + "/" + rounded(resource, of));
+    }
+
+    private static String rounded(String resource, long amount) {
+        if (Quantities.countsBytes(resource) && amount > 0) {
+            return amount < 1L << 30 ? Math.ceilDiv(amount, 1 << 20) + "Mi" : decimal(amount, 1L << 30) + "Gi";
+        }
+        return decimal(amount, Quantities.amount(resource, new Quantity("1")));
+    }
+
+    private static String decimal(long amount, long unit) {
+        return BigDecimal.valueOf(amount)
+                .divide(BigDecimal.valueOf(unit), amount < unit ? 2 : 1, RoundingMode.HALF_UP)
+                .stripTrailingZeros()
+                .toPlainString();
+    }
+
+    /** A text bar such as [###.......]. It ends in a plus if more than the total is used. */
+    public String bar() {
+        int filled = used == 0 ? 0 : (int) Math.clamp(Math.round((double) WIDTH * used / Math.max(1, of)), 1, WIDTH);
+        return used == 0 && of == 0
+                ? "-"
+                : "[" + "#".repeat(filled) + ".".repeat(WIDTH - filled) + (used > of ? "+ " : "] ") + text;
+    }
+}

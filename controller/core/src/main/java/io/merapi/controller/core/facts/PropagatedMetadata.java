@@ -1,0 +1,63 @@
+package io.merapi.controller.core.facts;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The labels and annotations that pass from a job to its pods, and from a pod to its automatic group. */
+public record PropagatedMetadata(Map<String, String> labels, Map<String, String> annotations) {
+    public static final PropagatedMetadata NONE = new PropagatedMetadata(Map.of(), Map.of());
+
+    /** These describe a whole gang. A job's PodGroup gets them from the job, so they are not copied to its pods. */
+    private static final List<String> GANG_ANNOTATIONS = List.of(
+            Keys.SINGLE_NODE,
+            Keys.ARCHITECTURES,
+            Keys.SINGLE_ARCHITECTURE,
+            Keys.RUNNING_ESTIMATE,
+            Keys.SLA_WAITING_TIME,
+            Keys.BARE_SLA_WAITING_TIME,
+            Keys.TASK_TOPOLOGY_AFFINITY,
+            Keys.TASK_TOPOLOGY_ANTI_AFFINITY,
+            Keys.TASK_TOPOLOGY_ORDER);
+
+    public static PropagatedMetadata forPods(ObjectMeta job) {
+        return select(WireValues.mapOrEmpty(job.getLabels()), WireValues.mapOrEmpty(job.getAnnotations()), List.of());
+    }
+
+    public static PropagatedMetadata forGroup(Map<String, String> labels, Map<String, String> annotations) {
+        return select(labels, annotations, GANG_ANNOTATIONS);
+    }
+
+    /** The annotations of a workload that pass to its group. */
+    public static Map<String, String> inheritedAnnotations(Map<String, String> annotations) {
+        var inherited = new TreeMap<>(annotations);
+        inherited.keySet().removeIf(key -> !key.startsWith("volcano.sh/") && !GANG_ANNOTATIONS.contains(key));
+        return WireValues.mapOrEmpty(inherited);
+    }
+
+    private static PropagatedMetadata select(
+            Map<String, String> labels, Map<String, String> annotations, List<String> more) {
+        String budget =
+                annotations.containsKey(Keys.JDB_MIN_AVAILABLE) ? Keys.JDB_MIN_AVAILABLE : Keys.JDB_MAX_UNAVAILABLE;
+        var keys = new ArrayList<>(List.of(Keys.PREEMPTABLE, Keys.COOLDOWN_TIME, Keys.REVOCABLE_ZONE, budget));
+        keys.addAll(more);
+        return new PropagatedMetadata(
+                pick(labels, List.of(Keys.PREEMPTABLE, Keys.COOLDOWN_TIME)), pick(annotations, keys));
+    }
+
+    /** The entries that have one of these keys. */
+    public static Map<String, String> pick(Map<String, String> source, List<String> keys) {
+        var picked = new TreeMap<String, String>();
+        for (String key : keys) {
+            String value = source.get(key);
+            if (value != null) {
+                picked.put(key, value);
+            }
+        }
+        return WireValues.mapOrEmpty(picked);
+    }
+}
