@@ -94,4 +94,11 @@ public final class NodeInfo {
                 .map(Assignment::request)
                 .reduce(ResourceVector.NONE, ResourceVector::plus);
     }
+
+    /** Whether the request fits beside the bound and held assignments. They are scanned only if it does not fit beside all. */
+    boolean fitsIgnoringReservations(ResourceVector request) {
+        return request.fitsIn(free())
+                || request.fitsIn(
+                        allocatable().minus(requested(assignment -> assignment.state != Assignment.State.RESERVED)));
+    }
 }

@@ -341,12 +341,7 @@ public final class PodCache {
                 && gang.isPartial()) {
             NodeInfo node = lost.node();
             Pool pool = node.pool();
-            if (pool != null
-                    && pool.inService()
-                    && lost.request()
-                            .fitsIn(node.allocatable()
-                                    .minus(node.requested(
-                                            assignment -> assignment.state != Assignment.State.RESERVED)))) {
+            if (pool != null && pool.inService() && node.fitsIgnoringReservations(lost.request())) {
                 gang.hold().holdForReplacement(lost, pod.shape, now);
             }
         }

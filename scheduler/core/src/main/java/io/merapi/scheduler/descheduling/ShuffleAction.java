@@ -15,36 +15,34 @@ import java.util.Optional;
  */
 public final class ShuffleAction {
     private final ClusterCache cache;
-    private final Framework framework;
+    private final Optional<TdmPlugin> tdm;
     private final Optional<RevocableZoneDescheduler> zones;
     private final Optional<BusyNodeDescheduler> loads;
 
     public ShuffleAction(ClusterCache cache, Framework framework) {
         this.cache = cache;
-        this.framework = framework;
+        this.tdm = framework.plugin(TdmPlugin.class);
         boolean runs = framework.isEnabled(SchedulerConfig.Action.SHUFFLE);
-        this.zones = framework
-                .plugin(TdmPlugin.class)
-                .filter(_ -> runs
+        this.zones = tdm.filter(_ -> runs
                         && framework
                                 .config()
                                 .plugin(TdmSettings.class, SchedulerConfig.PluginSwitch.VICTIM)
                                 .isPresent())
-                .map(tdm -> new RevocableZoneDescheduler(cache, framework, tdm));
+                .map(plugin -> new RevocableZoneDescheduler(cache, framework, plugin));
         this.loads = framework
                 .config()
                 .plugin(ReschedulingSettings.class, SchedulerConfig.PluginSwitch.VICTIM)
                 .filter(_ -> runs)
-                .map(marks -> new BusyNodeDescheduler(cache, framework, marks));
+                .map(settings -> new BusyNodeDescheduler(cache, framework, settings));
     }
 
     /** Returns true if anything was evicted. */
     public boolean run(CurrentCycle cycle) {
-        framework.plugin(TdmPlugin.class).flatMap(TdmPlugin::nextChange).ifPresent(cycle::wakeBy);
+        tdm.flatMap(TdmPlugin::nextChange).ifPresent(cycle::wakeBy);
         Optional.ofNullable(cache.loads().expiry()).ifPresent(cycle::wakeBy);
         int before = cycle.effects().size();
-        zones.ifPresent(closing -> closing.run(cycle));
-        loads.ifPresent(relief -> relief.run(cycle));
+        zones.ifPresent(descheduler -> descheduler.run(cycle));
+        loads.ifPresent(descheduler -> descheduler.run(cycle));
         return cycle.effects().size() > before;
     }
 }

@@ -74,6 +74,9 @@ final class QuarantineBackoff {
     }
 
     Optional<Instant> nextRetryAt() {
+        if (dueAt.isEmpty()) {
+            return Optional.empty();
+        }
         return dueAt.values().stream()
                 .min(Comparator.naturalOrder())
                 .map(time -> time.isBefore(pausedUntil) ? pausedUntil : time);
