@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** What docs/logs.md promises: a line for each admission review, and JSON logs from all three services. */
+/** What docs/tasks/logs.md promises: a line for each admission review, and JSON logs from all three services. */
 @EndToEnd
 class LogsTest {
     private final Cluster cluster;

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Runs the shell commands of docs/migration.md exactly as written, in a folder with the files that they refer to. */
+/** Runs the shell commands of docs/tasks/migrate-from-volcano.md exactly as written, in a folder with the files that they refer to. */
 record MigrationGuideRunner(HelmTestCluster cluster, Helm helm, Path folder) {
     private static final Pattern COMMANDS = Pattern.compile("```sh\n(.*?)```", Pattern.DOTALL);
 
@@ -55,7 +55,7 @@ record MigrationGuideRunner(HelmTestCluster cluster, Helm helm, Path folder) {
     }
 
     void runSection(String heading) throws IOException {
-        String page = Files.readString(ProjectPaths.current().root().resolve("docs/migration.md"));
+        String page = Files.readString(ProjectPaths.current().root().resolve("docs/tasks/migrate-from-volcano.md"));
         String section = Stream.of(page.split("\n## ", -1))
                 .filter(each -> each.startsWith(heading + "\n"))
                 .findFirst()

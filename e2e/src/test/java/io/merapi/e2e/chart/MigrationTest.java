@@ -39,7 +39,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The steps of docs/migration.md, with real helm and Volcano's own CRDs from MERAPI_VOLCANO_DATA. */
+/** The steps of docs/tasks/migrate-from-volcano.md, with real helm and Volcano's own CRDs from MERAPI_VOLCANO_DATA. */
 @Tag("e2e")
 @ExtendWith(HelmTestCluster.Resolver.class)
 @EnabledIfEnvironmentVariable(named = "MERAPI_VOLCANO_DATA", matches = ".+")

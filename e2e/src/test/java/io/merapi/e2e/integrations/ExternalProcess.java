@@ -39,7 +39,7 @@ record ExternalProcess(Process process) implements AutoCloseable {
         String folder = System.getenv("MERAPI_CLIENTS");
         assumeTrue(
                 folder != null && !folder.isEmpty(),
-                "MERAPI_CLIENTS names no folder of real controllers; see docs/clients.md");
+                "MERAPI_CLIENTS names no folder of real controllers; see docs/tasks/other-clients.md");
         return Path.of(folder, name).toAbsolutePath();
     }
 
