@@ -13,6 +13,7 @@
   <description>The sandbox, the demo, the benchmarks and the end-to-end tests</description>
 
   <properties>
+    <commonmark.version>0.27.0</commonmark.version>
     <jmh.version>1.37</jmh.version>
   </properties>
 
@@ -65,6 +66,24 @@
       <groupId>org.seleniumhq.selenium</groupId>
       <artifactId>selenium-chrome-driver</artifactId>
       <version>4.53.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.commonmark</groupId>
+      <artifactId>commonmark</artifactId>
+      <version>${commonmark.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.commonmark</groupId>
+      <artifactId>commonmark-ext-gfm-tables</artifactId>
+      <version>${commonmark.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.commonmark</groupId>
+      <artifactId>commonmark-ext-heading-anchor</artifactId>
+      <version>${commonmark.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# ./dev images: the three images, as tars. See docs/images.md.
+# ./dev images: the three images, as tars. See docs/tasks/build-images.md.
 
 chart=${root:?}/charts/merapi
 

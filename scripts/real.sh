@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# ./dev test --real: the suite in e2e/real-node, on a cluster whose pods really run. See docs/images.md.
+# ./dev test --real: the suite in e2e/real-node, on a cluster whose pods really run. See docs/reference/sandbox.md.
 
 has_docker() {
   [[ -n ${DOCKER_HOST:-} || -S /var/run/docker.sock ]] && timeout 30 docker info &>/dev/null

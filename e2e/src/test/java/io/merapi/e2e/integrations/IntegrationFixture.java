@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
 import io.merapi.api.Keys;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.e2e.harness.Cluster;
+import io.merapi.e2e.harness.StandInCrds;
 import io.merapi.sandbox.config.KubeconfigFile;
 import io.merapi.sandbox.config.ProjectPaths;
 import java.io.ByteArrayInputStream;
@@ -18,7 +18,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 
 /**
@@ -59,30 +58,7 @@ record IntegrationFixture(Cluster cluster) {
     }
 
     void ensureCrd(String apiVersion, String kind) {
-        String[] parts = apiVersion.split("/", -1);
-        String plural = kind.toLowerCase(Locale.ROOT) + "s";
-        String name = plural + "." + parts[0];
-        if (cluster.client()
-                        .resources(CustomResourceDefinition.class)
-                        .withName(name)
-                        .get()
-                == null) {
-            cluster.create("""
-                    apiVersion: apiextensions.k8s.io/v1
-                    kind: CustomResourceDefinition
-                    metadata: {name: %s, annotations: {api-approved.kubernetes.io: unapproved}}
-                    spec:
-                      group: %s
-                      names: {kind: %s, plural: %s}
-                      scope: Namespaced
-                      versions:
-                        - {name: %s, served: true, storage: true,
-                           schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
-                    """.formatted(name, parts[0], kind, plural, parts[1]));
-            cluster.eventually(() -> assertThat(
-                            cluster.client().getApiResources(apiVersion).getResources())
-                    .anyMatch(resource -> resource.getName().equals(plural)));
-        }
+        StandInCrds.ensure(cluster, apiVersion, kind);
     }
 
     /** Adds a node with ample memory. */

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * Runs the Java main class behind ./dev. The script itself cannot be used, because it would start a second Maven inside
  * this one.
  */
-record DevRunner(Path dir) {
+public record DevRunner(Path dir) {
     CommandResult run(String... arguments) {
         var command = new ArrayList<>(List.of(arguments));
         command.addAll(List.of("--dir", dir.toString()));
@@ -30,14 +30,19 @@ record DevRunner(Path dir) {
                 .toList());
     }
 
-    private static CommandResult dev(List<String> arguments) {
-        var command = new ArrayList<>(List.of(
+    /** The command to which ./dev hands its arguments. */
+    public static List<String> javaCommand() {
+        return List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
                 "-Dmerapi.project=" + ProjectPaths.current().root(),
                 "-cp",
                 System.getProperty("java.class.path"),
-                DevMain.class.getName()));
+                DevMain.class.getName());
+    }
+
+    private static CommandResult dev(List<String> arguments) {
+        var command = new ArrayList<>(javaCommand());
         command.addAll(arguments);
         return CommandResult.run(new ProcessBuilder(command), "");
     }
