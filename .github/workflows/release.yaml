@@ -1,4 +1,4 @@
-# A tag vX.Y.Z publishes the images and the chart. docs/images.md names the variables and secrets.
+# A tag vX.Y.Z publishes the images and the chart. docs/tasks/build-images.md names the variables and secrets.
 name: Release
 
 on:
