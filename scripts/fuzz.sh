@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# ./dev fuzz: coverage-guided fuzzing with Jazzer. See docs/bad-input.md.
+# ./dev fuzz: coverage-guided fuzzing with Jazzer. See docs/reference/bad-input.md.
 
 # fuzz [SECONDS] [TARGET...]
 fuzz() {

@@ -1,4 +1,4 @@
-/** {@code ./dev bench}, which runs the workloads and writes the report. docs/performance.md explains the method. */
+/** {@code ./dev bench}, which runs the workloads and writes the report. docs/reference/performance.md explains the method. */
 @NullMarked
 package io.merapi.bench;
 
