@@ -2,19 +2,17 @@ package io.merapi.e2e.chart;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.merapi.sandbox.config.ProjectPaths;
+import io.merapi.e2e.docs.MarkdownPage;
 import io.merapi.sandbox.host.CommandResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Runs the shell commands of docs/tasks/migrate-from-volcano.md exactly as written, in a folder with the files that they refer to. */
+/** Runs the shell commands of the migration guide exactly as written, in a folder with the files that they refer to. */
 record MigrationGuideRunner(HelmTestCluster cluster, Helm helm, Path folder) {
-    private static final Pattern COMMANDS = Pattern.compile("```sh\n(.*?)```", Pattern.DOTALL);
+    private static final String PAGE = "docs/tasks/migrate-from-volcano.md";
 
     /**
      * Writes a stand-in for Volcano's chart. Like the real one, it has its CRDs among its templates, without the "keep"
@@ -55,13 +53,7 @@ record MigrationGuideRunner(HelmTestCluster cluster, Helm helm, Path folder) {
     }
 
     void runSection(String heading) throws IOException {
-        String page = Files.readString(ProjectPaths.current().root().resolve("docs/tasks/migrate-from-volcano.md"));
-        String section = Stream.of(page.split("\n## ", -1))
-                .filter(each -> each.startsWith(heading + "\n"))
-                .findFirst()
-                .orElseThrow();
-        String script =
-                COMMANDS.matcher(section).results().map(block -> block.group(1)).collect(Collectors.joining());
+        String script = MarkdownPage.at(PAGE).commandsUnder(heading);
         assertThat(script).contains("helm install");
 
         Path bin = Files.createTempDirectory(folder, "bin");

@@ -1,11 +1,15 @@
 package io.merapi.e2e.docs;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import io.merapi.e2e.docs.MarkdownPage.CodeBlock;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -25,12 +29,18 @@ record Manifest(String location, String text, JsonNode object, boolean meantToBe
 
     /** The manifests in a page's yaml blocks. The line {@code <!-- refused -->} marks the next block as a mistake. */
     static List<Manifest> inPage(Path page) {
-        return new MarkdownPage(page)
-                .codeBlocks().stream()
-                        .filter(block -> block.language().equals("yaml"))
-                        .flatMap(block -> parse(
-                                block.location(), block.text(), block.comment().equals("<!-- refused -->")))
-                        .toList();
+        List<CodeBlock> blocks = new MarkdownPage(page).codeBlocks();
+        assertThat(blocks)
+                .filteredOn(block -> !Set.of("yaml", "text").contains(block.language()))
+                .filteredOn(block -> block.text().lines().anyMatch(line -> line.startsWith("apiVersion:")))
+                .extracting(CodeBlock::location)
+                .as("manifests that would go untested, because they are not in a yaml block")
+                .isEmpty();
+        return blocks.stream()
+                .filter(block -> block.language().equals("yaml"))
+                .flatMap(block ->
+                        parse(block.location(), block.text(), block.comment().equals("<!-- refused -->")))
+                .toList();
     }
 
     /** The manifests in a YAML file. A first line that starts with {@code # Refused:} marks it as a mistake. */

@@ -11,11 +11,14 @@ import io.merapi.e2e.harness.StandInCrds;
 import io.merapi.sandbox.InitialObjects;
 import io.merapi.sandbox.config.ProjectPaths;
 import io.merapi.sandbox.host.Await;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -23,6 +26,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Submits every manifest of the manual and of the examples to the homelab, as a server-side dry run. The API server
@@ -35,8 +39,8 @@ class ManifestsTest {
             List.of("Namespace", "ServiceAccount", "PriorityClass", "RuntimeClass", "GpuKind", "Queue", "JobTemplate");
 
     /**
-     * The kinds of these groups get {@link StandInCrds}, so nothing but their metadata is checked here. The tests in
-     * the package integrations check the examples against the real CRDs when MERAPI_CLIENTS is set.
+     * The kinds of these groups get {@link StandInCrds}, so nothing but their metadata is checked here. With
+     * MERAPI_CLIENTS set, the integration tests check the examples for Argo, KubeRay and Kubeflow against the real CRDs.
      */
     private static final Set<String> OTHER_PROJECTS_GROUPS = Set.of(
             "argoproj.io",
@@ -88,7 +92,24 @@ class ManifestsTest {
         check(manifests);
     }
 
+    @Test
+    void aMisspeltFieldIsNoticedAlsoInAnObjectThatExists(@TempDir Path folder) throws IOException {
+        Path page = Files.writeString(folder.resolve("page.md"), """
+                ```yaml
+                {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: new}, spec: {wieght: 2}}
+                ---
+                {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: default}, spec: {wieght: 2}}
+                ```
+                """);
+
+        assertThat(Manifest.inPage(page)).hasSize(2).map(api::dryRun).allSatisfy(reply -> {
+            assertThat(reply.isSuccessful()).isFalse();
+            assertThat(reply.body()).contains("wieght");
+        });
+    }
+
     private void check(List<Manifest> manifests) {
+        assertNamespacesAreDefined(manifests);
         manifests.stream()
                 .filter(manifest ->
                         OTHER_PROJECTS_GROUPS.contains(manifest.apiVersion().split("/", -1)[0]))
@@ -100,6 +121,18 @@ class ManifestsTest {
         } finally {
             toDelete.forEach(manifest -> awaitAccepted(manifest, () -> api.delete(manifest)));
         }
+    }
+
+    /** The API server would not notice, if an earlier page had defined the namespace. */
+    private static void assertNamespacesAreDefined(List<Manifest> manifests) {
+        var defined = new HashSet<>(Set.of("default", "kube-system", "merapi-system"));
+        manifests.stream()
+                .filter(manifest -> manifest.kind().equals("Namespace"))
+                .forEach(namespace -> defined.add(namespace.name()));
+        assertThat(manifests)
+                .filteredOn(manifest -> !defined.contains(manifest.namespace()))
+                .as("manifests in a namespace that their page does not define")
+                .isEmpty();
     }
 
     private static List<Manifest> prerequisitesAmong(List<Manifest> manifests) {
