@@ -69,6 +69,14 @@ compile_jvm() {
   cp "$root"/e2e/target/*.jar "$root"/e2e/target/lib/*.jar "$1/sandbox"
 }
 
+# Copies the generated CRDs into the chart, and then has the test of the reference pages rewrite them.
+generate_docs() {
+  maven --quiet -Dquick --projects api-crds process-classes
+  cp "$root"/api-crds/target/classes/META-INF/fabric8/*.yml "$root/charts/merapi/files/crds/"
+  maven --quiet -Dquick --projects cli --also-make test -Dtest=GeneratedPagesTest -Dmerapi.rewritePages=true
+  say "The chart's CRDs and the generated pages of docs/reference are up to date"
+}
+
 # The tests submit with the real spark-submit.
 fetch_spark() {
   refresh "$build/spark" "$(sha256sum <"$root/e2e/spark/pom.xml")" copy_spark

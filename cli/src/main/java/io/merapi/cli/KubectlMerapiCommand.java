@@ -32,7 +32,7 @@ import picocli.CommandLine.Parameters;
  */
 @Command(
         name = "kubectl merapi",
-        description = "See what Merapi does with your jobs, and why.",
+        description = "Inspect and control jobs and queues, and find out why a job waits.",
         synopsisSubcommandLabel = "COMMAND")
 public final class KubectlMerapiCommand {
     @Mixin
@@ -61,8 +61,8 @@ public final class KubectlMerapiCommand {
 
     @Command(
             name = "suspend",
-            description = "Stop jobs' pods and free their room, until they are resumed. It spends no retry.")
-    void suspend(@Parameters(paramLabel = "JOB", arity = "1..*") List<String> names) {
+            description = "Suspend vcjobs: delete their unfinished pods until they are resumed. This spends no retry.")
+    void suspend(@Parameters(paramLabel = "JOB", arity = "1..*", description = "The names of the vcjobs.") List<String> names) {
         for (StoredObject job : getUnfinishedJobs(names)) {
             // A ResumeJob Command leaves the annotation in place, so setting it again would have no effect.
             if (job.annotation(Keys.SUSPEND).equals("true") && !isAborted(job)) {
@@ -73,8 +73,8 @@ public final class KubectlMerapiCommand {
         }
     }
 
-    @Command(name = "resume", description = "Let suspended jobs run again.")
-    void resume(@Parameters(paramLabel = "JOB", arity = "1..*") List<String> names) {
+    @Command(name = "resume", description = "Let suspended vcjobs run again.")
+    void resume(@Parameters(paramLabel = "JOB", arity = "1..*", description = "The names of the vcjobs.") List<String> names) {
         for (StoredObject job : getUnfinishedJobs(names)) {
             boolean annotated = job.annotation(Keys.SUSPEND).equals("true");
             if (annotated) {

@@ -51,12 +51,7 @@ public final class Main {
     /** Returns the exit code. */
     public static int run(String name, List<String> arguments, Terminal terminal) {
         var clusterOptions = new ClusterOptions(terminal);
-        CommandLine program = switch (name) {
-            case "vcctl" -> VcctlCommand.of(terminal);
-            case "kubectl-create-vcjob" -> new CommandLine(new CreateVcjobCommand(clusterOptions));
-            default -> KubectlMerapiCommand.of(clusterOptions);
-        };
-        configure(program, terminal);
+        CommandLine program = program(name, clusterOptions);
         int code = 0;
         try {
             if (name.startsWith("kubectl_complete-")) {
@@ -68,6 +63,18 @@ public final class Main {
             code = fail(terminal, e);
         }
         return terminal.out().checkError() ? fail(terminal, new CommandException("cannot write the output")) : code;
+    }
+
+    /** The commands and flags that the executable has under this name. */
+    public static CommandLine program(String name, ClusterOptions clusterOptions) {
+        Terminal terminal = clusterOptions.terminal();
+        CommandLine program = switch (name) {
+            case "vcctl" -> VcctlCommand.of(terminal);
+            case "kubectl-create-vcjob" -> new CommandLine(new CreateVcjobCommand(clusterOptions));
+            default -> KubectlMerapiCommand.of(clusterOptions);
+        };
+        configure(program, terminal);
+        return program;
     }
 
     private static void configure(CommandLine program, Terminal terminal) {

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** When to run, and what. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record CronJobSpec(
-        @JsonPropertyDescription("Five cron fields, a descriptor such as @daily, or @every and a duration.")
+        @JsonPropertyDescription("When a run is due: five cron fields (minute, hour, day, month, weekday), a descriptor such" + " as @daily, or @every with a duration.")
         @Required
         @Nullable
         String schedule,
@@ -24,26 +24,26 @@ public record CronJobSpec(
         @JsonPropertyDescription("The time zone of the schedule, such as Europe/Paris. Defaults to UTC.") @Nullable
         String timeZone,
 
-        @JsonPropertyDescription("A run that is later than this many seconds is skipped.") @Min(0) @Nullable
+        @JsonPropertyDescription("How many seconds late a run may start. A run that is later is skipped.") @Min(0) @Nullable
         Long startingDeadlineSeconds,
 
         @JsonPropertyDescription(
-                "While a run is active, whether the next one starts beside it, waits for it or replaces it.")
+                "What a run does while an earlier job is active. Allow starts beside that job, Forbid waits" + " for it, and Replace deletes it.")
         @SchemaFrom(type = ConcurrencyPolicy.class)
         @Default("Allow")
         @Nullable
         String concurrencyPolicy,
 
-        @JsonPropertyDescription("Starts no further runs.") @Default("false") @Nullable
+        @JsonPropertyDescription("If true, no further runs start. Jobs that already exist carry on.") @Default("false") @Nullable
         Boolean suspend,
 
-        @JsonPropertyDescription("The job of each run.") @Required @Nullable
+        @JsonPropertyDescription("The vcjob that each run creates.") @Required @Nullable
         CronJobTemplate jobTemplate,
 
-        @JsonPropertyDescription("Completed jobs to keep.") @Min(0) @Default("3") @Nullable
+        @JsonPropertyDescription("How many Completed jobs to keep. Older ones are deleted.") @Min(0) @Default("3") @Nullable
         Integer successfulJobsHistoryLimit,
 
-        @JsonPropertyDescription("Failed and Terminated jobs to keep.") @Min(0) @Default("1") @Nullable
+        @JsonPropertyDescription("How many Failed and Terminated jobs to keep, counted together. Older ones are deleted.") @Min(0) @Default("1") @Nullable
         Integer failedJobsHistoryLimit,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 /** The job of each run of a CronJob. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record CronJobTemplate(
-        @JsonPropertyDescription("Its labels and annotations go on the job.") @Nullable
+        @JsonPropertyDescription("The labels and annotations of each job.") @Nullable
         TemplateMetadata metadata,
 
-        @JsonPropertyDescription("See: kubectl explain vcjob.spec") @Nullable
+        @JsonPropertyDescription("The spec of each job. It has the same fields as the spec of a vcjob.") @Nullable
         JobSpec spec,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -13,10 +13,10 @@ import org.jspecify.annotations.Nullable;
 /** The tasks that another task waits for. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record DependsOn(
-        @JsonPropertyDescription("Names of the tasks to wait for.")
+        @JsonPropertyDescription("The names of the tasks to wait for.")
         List<String> name,
 
-        @JsonPropertyDescription("Wait for any of them, or for all (the default).") @Nullable
+        @JsonPropertyDescription("Whether to wait for all of the named tasks (\"all\", the default) or for one of them (\"any\").") @Nullable
         String iteration,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** One phase that a job went through. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record JobCondition(
-        @JsonPropertyDescription("The name of a phase.") @Required @Nullable
+        @JsonPropertyDescription("The name of the phase, such as Running.") @Required @Nullable
         String status,
 
         @JsonPropertyDescription("When the phase began.") @Nullable

@@ -13,15 +13,15 @@ import org.jspecify.annotations.Nullable;
 /** A job's phase, and the reason for it. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record JobState(
-        @JsonPropertyDescription("Completed, Failed and Terminated are final.")
+        @JsonPropertyDescription("The phase of the job. Completed, Failed and Terminated are final. A suspended job is" + " Aborted.")
         @SchemaFrom(type = JobPhase.class)
         @Nullable
         String phase,
 
-        @JsonPropertyDescription("The cause, in one word.") @Nullable
+        @JsonPropertyDescription("Why the job is in this phase, as one word, such as NotEnoughResources.") @Nullable
         String reason,
 
-        @JsonPropertyDescription("The cause, in full.") @Nullable
+        @JsonPropertyDescription("Why the job is in this phase, as a sentence.") @Nullable
         String message,
 
         @JsonPropertyDescription("When the phase began.") @Nullable

@@ -14,44 +14,44 @@ import org.jspecify.annotations.Nullable;
 /** What the controller reports of a job. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record JobStatus(
-        @JsonPropertyDescription("The phase, and why the job is in it.") @Nullable
+        @JsonPropertyDescription("The job's phase, and why the job is in that phase.") @Nullable
         JobState state,
 
-        @JsonPropertyDescription("Copy of spec.minAvailable.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("A copy of spec.minAvailable.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int minAvailable,
 
-        @JsonPropertyDescription("Pods in phase Pending.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods in the phase Pending.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int pending,
 
-        @JsonPropertyDescription("Pods in phase Running.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods in the phase Running.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int running,
 
-        @JsonPropertyDescription("Pods in phase Succeeded.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods that have succeeded.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int succeeded,
 
-        @JsonPropertyDescription("Pods in phase Failed.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods that have failed.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int failed,
 
-        @JsonPropertyDescription("Pods being deleted.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods that are being deleted.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int terminating,
 
-        @JsonPropertyDescription("Pods in phase Unknown.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods in the phase Unknown.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int unknown,
 
-        @JsonPropertyDescription("Pod counts of each task.") Map<String, TaskCounts> taskStatusCount,
+        @JsonPropertyDescription("The pod counts of each task, by the task's name.") Map<String, TaskCounts> taskStatusCount,
 
-        @JsonPropertyDescription("Rises each time all pods of the job are stopped.")
+        @JsonPropertyDescription("Rises by one each time that the whole job is stopped or restarted.")
         @Min(0)
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int version,
 
-        @JsonPropertyDescription("Restarts so far.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("How many retries the job has spent. A restart after a disruption, such as a drain or a" + " preemption, spends none.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int retryCount,
 
-        @JsonPropertyDescription("How long the job ran.") @Nullable
+        @JsonPropertyDescription("The time from the job's first start to its end.") @Nullable
         String runningDuration,
 
-        @JsonPropertyDescription("What the controller made for the job and must remember of it.")
+        @JsonPropertyDescription("The controller's record of the job: the objects that it created, the pods that have" + " finished, and the timers that run. Do not edit it.")
         Map<String, String> controlledResources,
 
         @JsonPropertyDescription("The phases that the job went through, newest last.")

@@ -16,17 +16,17 @@ import org.jspecify.annotations.Nullable;
 /** A PVC that all of a job's pods mount. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record JobVolume(
-        @JsonPropertyDescription("Where the containers see the volume.")
+        @JsonPropertyDescription("The path at which the containers see the volume.")
         @Required
         @Size(min = 1)
         @Pattern("^[^:]+$")
         @Nullable
         String mountPath,
 
-        @JsonPropertyDescription("An existing claim.") @Size(max = 253) @Nullable
+        @JsonPropertyDescription("The name of an existing PersistentVolumeClaim. If volumeClaim is given, the controller" + " writes the new claim's name here.") @Size(max = 253) @Nullable
         String volumeClaimName,
 
-        @JsonPropertyDescription("A claim to create. See: kubectl explain pvc.spec") @Nullable
+        @JsonPropertyDescription("The spec of a PersistentVolumeClaim to create. The claim is deleted with the job. For its" + " fields, run kubectl explain pvc.spec.") @Nullable
         PersistentVolumeClaimSpec volumeClaim,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -16,19 +16,19 @@ import org.jspecify.annotations.Nullable;
 /** How a task's pods divide into sub-groups. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record PartitionPolicy(
-        @JsonPropertyDescription("Number of sub-groups.") @Required @Min(1)
+        @JsonPropertyDescription("The number of partitions. Multiplied by partitionSize, it must equal the task's replicas.") @Required @Min(1)
         int totalPartitions,
 
-        @JsonPropertyDescription("Pods in each sub-group.") @Required @Min(1)
+        @JsonPropertyDescription("The number of pods in each partition.") @Required @Min(1)
         int partitionSize,
 
-        @JsonPropertyDescription("Sub-groups that must be placed together.")
+        @JsonPropertyDescription("How many partitions must start together.")
         @Min(0)
         @Default("0")
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int minPartitions,
 
-        @JsonPropertyDescription("How far apart in the network the pods of one sub-group may be.") @Nullable
+        @JsonPropertyDescription("Keeps the pods of each partition within one HyperNode.") @Nullable
         NetworkTopology networkTopology,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -11,7 +11,7 @@ import java.util.Map;
 /** The number of a task's pods in each phase. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record TaskCounts(
-        @JsonPropertyDescription("Number of pods by pod phase.")
+        @JsonPropertyDescription("The number of the task's pods in each pod phase.")
         Map<String, Integer> phase,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -51,7 +51,7 @@ public final class CrdGeneration implements CRDPostProcessor {
         JSONSchemaProps root = version.getSchema().getOpenAPIV3Schema();
         switch (kind) {
             case "Job" -> {
-                describe(root, "A gang of pods, in one or more tasks, that start together or not at all.");
+                describe(root, "A batch job, called a vcjob. It has one or more tasks, and the minimum of its pods starts" + " together or not at all.");
                 version.setAdditionalPrinterColumns(List.of(
                         text("STATUS", ".status.state.phase"),
                         count("minAvailable", ".status.minAvailable"),
@@ -63,7 +63,7 @@ public final class CrdGeneration implements CRDPostProcessor {
             }
             case "PodGroup" -> {
                 describe(
-                        root, "Pods that are scheduled as one. A pod joins by the annotation " + Keys.GROUP_NAME + ".");
+                        root, "A gang: pods that start together. A pod joins it by the annotation " + Keys.GROUP_NAME + ".");
                 // With a status subresource, the status that Volcano's clients write would be dropped.
                 version.setSubresources(null);
                 String waiting = ".status.conditions[?(@.type==\"Unschedulable\")]";
@@ -77,7 +77,7 @@ public final class CrdGeneration implements CRDPostProcessor {
                         wide(text("MESSAGE", waiting + ".message"))));
             }
             case "Queue" -> {
-                describe(root, "A share of the cluster, which jobs and pod groups name.");
+                describe(root, "A share of the cluster. Every vcjob and PodGroup belongs to one queue.");
                 version.setAdditionalPrinterColumns(List.of(
                         text("PARENT", ".spec.parent"),
                         text("STATE", ".status.state"),
@@ -90,12 +90,12 @@ public final class CrdGeneration implements CRDPostProcessor {
             }
             case "Command" -> {
                 root.getProperties().keySet().removeAll(Set.of("spec", "status"));
-                describe(root, "A request to act on a Job or a Queue.");
+                describe(root, "A request to act once on a vcjob or a Queue. The controller carries it out, and then deletes" + " it.");
                 requireNonNull(root.getProperties().get("target"))
                         .setRequired(List.of("apiVersion", "kind", "name", "uid"));
             }
             case "CronJob" -> {
-                describe(root, "Makes a Job at set times.");
+                describe(root, "Creates a vcjob on a schedule.");
                 version.setAdditionalPrinterColumns(List.of(
                         text("SCHEDULE", ".spec.schedule"),
                         text("TIMEZONE", ".spec.timeZone"),
@@ -104,13 +104,13 @@ public final class CrdGeneration implements CRDPostProcessor {
                         age()));
             }
             case "JobFlow" -> {
-                describe(root, "Steps that each run a Job, once the steps that they depend on have completed.");
+                describe(root, "A workflow of steps. Each step runs a vcjob once the steps that it depends on have" + " completed.");
                 version.setAdditionalPrinterColumns(List.of(
                         text("Status", ".status.state.phase"), column("Age", "date", ".metadata.creationTimestamp")));
             }
-            case "JobTemplate" -> describe(root, "The Job that a step of a JobFlow runs.");
+            case "JobTemplate" -> describe(root, "The spec of a vcjob, for a step of a JobFlow to run.");
             case "HyperNode" -> {
-                describe(root, "Nodes that are close to each other in the network.");
+                describe(root, "A part of the network, such as the nodes under one switch. HyperNodes form a tree.");
                 version.setAdditionalPrinterColumns(List.of(
                         text("Tier", ".spec.tier"),
                         text("TierName", ".spec.tierName"),
@@ -118,7 +118,7 @@ public final class CrdGeneration implements CRDPostProcessor {
                         column("Age", "date", ".metadata.creationTimestamp")));
             }
             case "GpuKind" -> {
-                describe(root, "One sort of accelerator, which tasks can ask for as " + Keys.ANY_GPU + ".");
+                describe(root, "One model of GPU. The scheduler chooses among GpuKinds for a task that asks for " + Keys.ANY_GPU + ".");
                 root.setRequired(List.of("spec"));
                 requireNonNull(requireNonNull(root.getProperties().get("spec"))
                                 .getProperties()
@@ -153,8 +153,8 @@ public final class CrdGeneration implements CRDPostProcessor {
     private static void describe(JSONSchemaProps root, String description) {
         root.setDescription(description);
         Map<String, JSONSchemaProps> fields = root.getProperties();
-        Optional.ofNullable(fields.get("spec")).ifPresent(spec -> spec.setDescription("What is wanted."));
-        Optional.ofNullable(fields.get("status")).ifPresent(status -> status.setDescription("What was last observed."));
+        Optional.ofNullable(fields.get("spec")).ifPresent(spec -> spec.setDescription("The desired state, which you write."));
+        Optional.ofNullable(fields.get("status")).ifPresent(status -> status.setDescription("The observed state, which Merapi writes."));
         Map.of("apiVersion", "string", "kind", "string", "metadata", "object").forEach((name, type) -> {
             var field = new JSONSchemaProps();
             field.setType(type);

@@ -17,16 +17,16 @@ import org.jspecify.annotations.Nullable;
 /** One job of a flow. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record FlowStep(
-        @JsonPropertyDescription("The name of the step, and of its JobTemplate in this namespace.")
+        @JsonPropertyDescription("The name of the step. The step runs the JobTemplate of this name, from the flow's namespace.")
         @Required
         @Size(min = 1)
         @Nullable
         String name,
 
-        @JsonPropertyDescription("What the step waits for.") @Nullable
+        @JsonPropertyDescription("What must happen before the step's job is created.") @Nullable
         StepDependencies dependsOn,
 
-        @JsonPropertyDescription("Changes to the template, for this step alone.") @Nullable
+        @JsonPropertyDescription("Changes to the JobTemplate that apply only to this step.") @Nullable
         StepPatch patch,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -13,23 +13,23 @@ import org.jspecify.annotations.Nullable;
 /** What the controller reports of a flow. It is also the record of the steps whose jobs are gone. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record JobFlowStatus(
-        @JsonPropertyDescription("The phase.") @Nullable FlowState state,
-        @JsonPropertyDescription("Jobs that are Pending.") List<String> pendingJobs,
-        @JsonPropertyDescription("Jobs that are Running.") List<String> runningJobs,
-        @JsonPropertyDescription("Jobs that have Failed.") List<String> failedJobs,
+        @JsonPropertyDescription("The state of the flow as a whole.") @Nullable FlowState state,
+        @JsonPropertyDescription("The names of the jobs that are Pending.") List<String> pendingJobs,
+        @JsonPropertyDescription("The names of the jobs that are Running.") List<String> runningJobs,
+        @JsonPropertyDescription("The names of the jobs that have Failed.") List<String> failedJobs,
 
-        @JsonPropertyDescription("Jobs that have Completed.")
+        @JsonPropertyDescription("The names of the jobs that have Completed.")
         List<String> completedJobs,
 
-        @JsonPropertyDescription("Jobs that were Terminated, or deleted before their end.")
+        @JsonPropertyDescription("The names of the jobs that were Terminated, or were deleted before they ended.")
         List<String> terminatedJobs,
 
-        @JsonPropertyDescription("Jobs that are new, restarting or suspended.")
+        @JsonPropertyDescription("The names of the jobs that are new, restarting or suspended.")
         List<String> unKnowJobs,
 
-        @JsonPropertyDescription("The history of each job.") List<StepHistory> jobStatusList,
+        @JsonPropertyDescription("The history of each job of the flow.") List<StepHistory> jobStatusList,
 
-        @JsonPropertyDescription("The latest state of each job, by its name.")
+        @JsonPropertyDescription("The latest state of each job, by the job's name.")
         Map<String, StepCondition> conditions,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -12,7 +12,7 @@ import java.util.Map;
 /** What the controller reports of a template. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record JobTemplateStatus(
-        @JsonPropertyDescription("The jobs that were made from it.")
+        @JsonPropertyDescription("The names of the existing jobs that were made from this template.")
         List<String> jobDependsOnList,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

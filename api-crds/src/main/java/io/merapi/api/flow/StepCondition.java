@@ -13,15 +13,15 @@ import org.jspecify.annotations.Nullable;
 /** The latest state of one job of a flow. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record StepCondition(
-        @JsonPropertyDescription("Its phase.") @Nullable String phase,
+        @JsonPropertyDescription("The phase of the job.") @Nullable String phase,
 
-        @JsonPropertyDescription("When it was created.") @Nullable
+        @JsonPropertyDescription("When the job was created.") @Nullable
         String createTime,
 
-        @JsonPropertyDescription("How long it ran.") @Nullable
+        @JsonPropertyDescription("How long the job ran.") @Nullable
         String runningDuration,
 
-        @JsonPropertyDescription("Pod counts of each task.") Map<String, TaskCounts> taskStatusCount,
+        @JsonPropertyDescription("The pod counts of each task, by the task's name.") Map<String, TaskCounts> taskStatusCount,
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public StepCondition {

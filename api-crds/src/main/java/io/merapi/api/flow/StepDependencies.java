@@ -13,10 +13,10 @@ import org.jspecify.annotations.Nullable;
 /** What a step waits for. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record StepDependencies(
-        @JsonPropertyDescription("Steps whose jobs must have completed.")
+        @JsonPropertyDescription("The names of the steps whose jobs must have Completed.")
         List<String> targets,
 
-        @JsonPropertyDescription("Not acted on.") @Nullable Probes probe,
+        @JsonPropertyDescription("Probes of other steps. Merapi accepts them and never runs them, so they do not delay the" + " step.") @Nullable Probes probe,
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public StepDependencies {

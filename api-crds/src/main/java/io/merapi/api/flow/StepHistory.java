@@ -17,17 +17,17 @@ public record StepHistory(
         @JsonPropertyDescription("The name of the job.") @Nullable
         String name,
 
-        @JsonPropertyDescription("Its phase.") @Nullable String state,
+        @JsonPropertyDescription("The phase of the job.") @Nullable String state,
 
-        @JsonPropertyDescription("When it was created.") @Nullable
+        @JsonPropertyDescription("When the job was created.") @Nullable
         String startTimestamp,
 
-        @JsonPropertyDescription("When it ended.") @Nullable String endTimestamp,
+        @JsonPropertyDescription("When the job ended.") @Nullable String endTimestamp,
 
-        @JsonPropertyDescription("Its restarts so far.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("How many retries the job has spent.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int restartCount,
 
-        @JsonPropertyDescription("Its latest phases, newest last.")
+        @JsonPropertyDescription("The job's latest phases, at most 20, newest last.")
         List<PhaseSpan> runningHistories,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record StepPatch(
         @JsonPropertyDescription(
-                "Merged into the template. Tasks, containers, env and pod volumes merge by name; other lists are replaced.")
+                "A partial vcjob spec to merge into the template. Tasks and containers merge by name." + " Environment variables and a pod's volumes are replaced by name. Other lists are replaced" + " whole.")
         @SchemaFrom(type = JobSpec.class)
         @Nullable
         ObjectNode jobSpec,

@@ -26,26 +26,26 @@ public record GpuKindSpec(
         String resourceName,
 
         @JsonPropertyDescription(
-                "Labels of the nodes that have this kind. Left out, it is every node that offers the resource.")
+                "The labels of the nodes that have this kind of GPU. If unset, every node that offers the" + " resource has it.")
         Map<String, String> nodeSelector,
 
-        @JsonPropertyDescription("Memory of one device. Left out, it is read from the vendor's node labels.") @Nullable
+        @JsonPropertyDescription("The memory of one device. If unset, it is read from the vendor's node labels.") @Nullable
         Quantity memory,
 
         @JsonPropertyDescription(
-                "Whether that memory is part of the node's, so that a pod's GPU memory is added to its own.")
+                "Whether the GPU uses the node's own memory. If true, the GPU memory that a pod asks for is" + " added to the pod's memory request.")
         boolean unifiedMemory,
 
-        @JsonPropertyDescription("How many pods share one device. Left out, it is read from the vendor's node labels.")
+        @JsonPropertyDescription("How many units of the resource stand for one device, if the device plugin shares devices. If" + " unset, it is read from the vendor's node labels, or else is 1.")
         @Min(1)
         @Max(1000)
         @Nullable
         Integer sharedBy,
 
-        @JsonPropertyDescription("Added to the pods that get this kind.")
+        @JsonPropertyDescription("Tolerations to add to the pods that get this kind of GPU.")
         List<Toleration> tolerations,
 
-        @JsonPropertyDescription("Given to the pods that get this kind, unless they name their own.") @Nullable
+        @JsonPropertyDescription("The RuntimeClass for the pods that get this kind of GPU, unless their template names one.") @Nullable
         String runtimeClassName) {
 
     public GpuKindSpec {

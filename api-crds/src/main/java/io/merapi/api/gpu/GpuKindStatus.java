@@ -7,12 +7,12 @@ import org.jspecify.annotations.Nullable;
 /** The nodes and devices of a GpuKind, as the scheduler has counted them. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record GpuKindStatus(
-        @JsonPropertyDescription("Nodes that have this kind.")
+        @JsonPropertyDescription("The number of nodes that have this kind of GPU.")
         int nodes,
 
-        @JsonPropertyDescription("Devices on those nodes.") int gpus,
+        @JsonPropertyDescription("The number of devices on the nodes that have this kind of GPU.") int gpus,
 
         @JsonPropertyDescription(
-                "Memory that a pod can count on for each GPU. Absent if neither the spec nor a label says.")
+                "The memory that a pod can count on for each GPU. It is absent if neither the spec nor a node" + " label gives the memory.")
         @Nullable
         String memory) {}

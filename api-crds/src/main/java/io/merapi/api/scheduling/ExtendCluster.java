@@ -13,13 +13,13 @@ import org.jspecify.annotations.Nullable;
 /** Another cluster that takes a queue's jobs. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record ExtendCluster(
-        @JsonPropertyDescription("Name of the cluster.") @Nullable
+        @JsonPropertyDescription("The name of the other cluster. It has no effect.") @Nullable
         String name,
 
-        @JsonPropertyDescription("Its share of the jobs.") @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The other cluster's share of the jobs. It has no effect.") @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int weight,
 
-        @JsonPropertyDescription("Its size.") Map<String, Quantity> capacity,
+        @JsonPropertyDescription("The resources of the other cluster. They have no effect.") Map<String, Quantity> capacity,
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public ExtendCluster {

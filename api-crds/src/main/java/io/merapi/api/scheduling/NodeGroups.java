@@ -12,10 +12,10 @@ import java.util.Map;
 /** Values of the node label volcano.sh/nodegroup-name. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record NodeGroups(
-        @JsonPropertyDescription("Groups for which the rule binds.")
+        @JsonPropertyDescription("The node groups for which the rule is a requirement.")
         List<String> requiredDuringSchedulingIgnoredDuringExecution,
 
-        @JsonPropertyDescription("Groups for which the rule is a preference.")
+        @JsonPropertyDescription("The node groups for which the rule is only a preference.")
         List<String> preferredDuringSchedulingIgnoredDuringExecution,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 /** A condition of a PodGroup, which says whether it is scheduled, and if not, why. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record PodGroupCondition(
-        @JsonPropertyDescription("Scheduled or Unschedulable.") @Nullable
+        @JsonPropertyDescription("The type of the condition: Scheduled or Unschedulable.") @Nullable
         String type,
 
-        @JsonPropertyDescription("True or False.") @Nullable String status,
+        @JsonPropertyDescription("Whether the condition holds: True or False.") @Nullable String status,
 
         @JsonPropertyDescription("Identifies the decision that set the condition.") @Nullable
         String transitionID,
@@ -23,10 +23,10 @@ public record PodGroupCondition(
         @JsonPropertyDescription("When the condition was set.") @Nullable
         String lastTransitionTime,
 
-        @JsonPropertyDescription("The cause, in one word.") @Nullable
+        @JsonPropertyDescription("Why the condition holds, as one word, such as NotEnoughResources.") @Nullable
         String reason,
 
-        @JsonPropertyDescription("The cause, in full.") @Nullable
+        @JsonPropertyDescription("Why the condition holds, as a sentence.") @Nullable
         String message,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

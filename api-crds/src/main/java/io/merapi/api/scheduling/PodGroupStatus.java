@@ -15,21 +15,21 @@ import org.jspecify.annotations.Nullable;
 /** What the scheduler reports of a group. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record PodGroupStatus(
-        @JsonPropertyDescription("Pending until admitted to the queue, Inqueue until the minimum is bound.")
+        @JsonPropertyDescription("The group is Pending until it is enqueued, Inqueue until its minimum is bound, then Running," + " and at last Completed. Unknown means that only part of its minimum is on nodes.")
         @SchemaFrom(type = PodGroupPhase.class)
         @Nullable
         String phase,
 
-        @JsonPropertyDescription("Pods in phase Running.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods in the phase Running.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int running,
 
-        @JsonPropertyDescription("Pods in phase Succeeded.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods in the phase Succeeded.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int succeeded,
 
-        @JsonPropertyDescription("Pods in phase Failed.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods in the phase Failed.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int failed,
 
-        @JsonPropertyDescription("Whether the group is placed, and why not.")
+        @JsonPropertyDescription("Whether the group is scheduled, and if it is not, why.")
         List<PodGroupCondition> conditions,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -15,28 +15,28 @@ import org.jspecify.annotations.Nullable;
 /** The controller writes the state, and the scheduler what is allocated. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record QueueStatus(
-        @JsonPropertyDescription("Only an Open queue takes work.") @SchemaFrom(type = QueueState.class) @Nullable
+        @JsonPropertyDescription("Whether the queue takes new jobs, which it does while it is Open. A queue that has been" + " closed is Closing until its last PodGroup is gone.") @SchemaFrom(type = QueueState.class) @Nullable
         String state,
 
-        @JsonPropertyDescription("What the pods of this queue and of those below it use.")
+        @JsonPropertyDescription("The resources that the pods of this queue, and of the queues below it, use.")
         Map<String, Quantity> allocated,
 
-        @JsonPropertyDescription("Groups in phase Pending.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of the queue's PodGroups in the phase Pending.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int pending,
 
-        @JsonPropertyDescription("Groups in phase Inqueue.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of the queue's PodGroups in the phase Inqueue.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int inqueue,
 
-        @JsonPropertyDescription("Groups in phase Running.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of the queue's PodGroups in the phase Running.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int running,
 
-        @JsonPropertyDescription("Groups in phase Completed.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of the queue's PodGroups in the phase Completed.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int completed,
 
-        @JsonPropertyDescription("Groups in phase Unknown.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of the queue's PodGroups in the phase Unknown.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int unknown,
 
-        @JsonPropertyDescription("Not written.") @Nullable QueueStatusReservation reservation,
+        @JsonPropertyDescription("Exists for compatibility with Volcano. Merapi never writes it.") @Nullable QueueStatusReservation reservation,
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public QueueStatus {

@@ -17,22 +17,22 @@ import org.jspecify.annotations.Nullable;
 /** A rule that divides a group's pods into sub-groups. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record SubGroupPolicy(
-        @JsonPropertyDescription("Name of the rule.") @Size(max = 253) @Nullable
+        @JsonPropertyDescription("The name of the rule.") @Size(max = 253) @Nullable
         String name,
 
-        @JsonPropertyDescription("Pods that the rule covers.") @Nullable
+        @JsonPropertyDescription("Selects the pods that the rule applies to.") @Nullable
         LabelSelector labelSelector,
 
-        @JsonPropertyDescription("Pods that agree on these labels form one sub-group.")
+        @JsonPropertyDescription("Label keys. Pods that have the same values for these labels form one sub-group.")
         List<String> matchLabelKeys,
 
-        @JsonPropertyDescription("Pods in each sub-group.") @Min(1) @Default("1") @Nullable
+        @JsonPropertyDescription("The number of pods in each sub-group.") @Min(1) @Default("1") @Nullable
         Integer subGroupSize,
 
-        @JsonPropertyDescription("Sub-groups that must be placed together.") @Min(0) @Default("0") @Nullable
+        @JsonPropertyDescription("How many sub-groups must start together.") @Min(0) @Default("0") @Nullable
         Integer minSubGroups,
 
-        @JsonPropertyDescription("How far apart in the network the pods of one sub-group may be.") @Nullable
+        @JsonPropertyDescription("Keeps the pods of each sub-group within one HyperNode.") @Nullable
         NetworkTopology networkTopology,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

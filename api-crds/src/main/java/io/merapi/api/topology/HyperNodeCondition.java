@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Kubernetes' standard condition, with the limits that fabric8's own class leaves out of a schema. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record HyperNodeCondition(
-        @JsonPropertyDescription("What the condition is about.")
+        @JsonPropertyDescription("The type of the condition.")
         @Required
         @Size(max = 316)
         @Pattern(
@@ -20,23 +20,23 @@ public record HyperNodeCondition(
         @Nullable
         String type,
 
-        @JsonPropertyDescription("Whether it holds.") @SchemaFrom(type = ConditionStatus.class) @Required @Nullable
+        @JsonPropertyDescription("Whether the condition holds.") @SchemaFrom(type = ConditionStatus.class) @Required @Nullable
         String status,
 
-        @JsonPropertyDescription("The cause, in one word.")
+        @JsonPropertyDescription("Why the condition has this status, as one word.")
         @Required
         @Size(min = 1, max = 1024)
         @Pattern("^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$")
         @Nullable
         String reason,
 
-        @JsonPropertyDescription("The cause, in full.") @Required @Size(max = 32768) @Nullable
+        @JsonPropertyDescription("Why the condition has this status, as a sentence.") @Required @Size(max = 32768) @Nullable
         String message,
 
         @JsonPropertyDescription("When the status last changed.") @Required @Nullable
         String lastTransitionTime,
 
-        @JsonPropertyDescription("The generation that was judged.") @Min(0) @Nullable
+        @JsonPropertyDescription("The metadata.generation for which the condition was set.") @Min(0) @Nullable
         Long observedGeneration) {
 
     enum ConditionStatus {

@@ -16,15 +16,15 @@ import org.jspecify.annotations.Nullable;
 /** A HyperNode's tier and members. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record HyperNodeSpec(
-        @JsonPropertyDescription("Level in the network. The lower, the closer its nodes are to each other.")
+        @JsonPropertyDescription("The level of this HyperNode in the network, such as 1 for a rack and 2 for a hall. The lower" + " the tier, the closer the nodes are to each other.")
         @Required
         @Min(0)
         long tier,
 
-        @JsonPropertyDescription("Name of the level, for highestTierName.") @Size(max = 253) @Nullable
+        @JsonPropertyDescription("A name for the tier, such as rack. A job refers to it in networkTopology.highestTierName.") @Size(max = 253) @Nullable
         String tierName,
 
-        @JsonPropertyDescription("The nodes and HyperNodes directly in this one.") @Size(min = 1)
+        @JsonPropertyDescription("The nodes and HyperNodes that are directly in this HyperNode.") @Size(min = 1)
         List<HyperNodeMember> members,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -23,13 +23,13 @@ import org.jspecify.annotations.Nullable;
         value = "(has(self.exactMatch) ? 1 : 0) + (has(self.regexMatch) ? 1 : 0) + (has(self.labelMatch) ? 1 : 0) <= 1",
         message = "Only one of ExactMatch, RegexMatch, or LabelMatch can be specified")
 public record MemberSelector(
-        @JsonPropertyDescription("One child, by its name.") @Nullable
+        @JsonPropertyDescription("Selects one member by its name.") @Nullable
         Exact exactMatch,
 
-        @JsonPropertyDescription("Children, by a pattern in their names.") @Nullable
+        @JsonPropertyDescription("Selects members by a pattern in their names.") @Nullable
         Regex regexMatch,
 
-        @JsonPropertyDescription("Nodes, by their labels. An empty selector matches none.") @Nullable
+        @JsonPropertyDescription("Selects nodes by their labels. An empty selector selects no node.") @Nullable
         LabelSelector labelMatch,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
@@ -39,7 +39,7 @@ public record MemberSelector(
     }
 
     public record Exact(
-            @JsonPropertyDescription("The whole name.")
+            @JsonPropertyDescription("The whole name of the node or HyperNode. That object need not exist yet.")
             @Required
             @Size(min = 1, max = 253)
             @Pattern("^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
@@ -50,7 +50,7 @@ public record MemberSelector(
     }
 
     public record Regex(
-            @JsonPropertyDescription("In RE2 syntax. It may match any part of a name.") @Required @Size(min = 1)
+            @JsonPropertyDescription("A regular expression in RE2 syntax. It may match any part of a name, so node-1 also selects" + " node-10.") @Required @Size(min = 1)
             String pattern) {
         public Regex {
             pattern = WireValues.textOr(pattern, "");

@@ -23,7 +23,7 @@ import picocli.CommandLine.Option;
 /** kubectl create vcjob: builds a job from flags, creates it, and with --wait follows it to its end. */
 @Command(
         name = "kubectl create vcjob",
-        description = "Create a job whose pods start together.",
+        description = "Create a vcjob, a job whose pods start together.",
         showEndOfOptionsDelimiterInUsageHelp = true,
         abbreviateSynopsis = true)
 public final class CreateVcjobCommand implements Callable<Integer> {
@@ -46,10 +46,10 @@ public final class CreateVcjobCommand implements Callable<Integer> {
     @Option(
             names = "--dry-run",
             paramLabel = "WHERE",
-            description = "client or server: only show what would be created.")
+            description = "With client or server, create nothing. With server, the API server and admission also check" + " the job. Defaults to none.")
     DryRun dryRun = DryRun.NONE;
 
-    @Option(names = "--wait", description = "Show its progress until it ends, and fail unless it is Completed.")
+    @Option(names = "--wait", description = "Print the job's progress until it ends. Exit with 0 only if it is Completed.")
     boolean wait;
 
     private String lastProgress = "";

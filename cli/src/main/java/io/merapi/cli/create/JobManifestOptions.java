@@ -26,48 +26,48 @@ public final class JobManifestOptions {
     @Parameters(index = "0", paramLabel = "NAME", description = "The job's name.")
     String name;
 
-    @Parameters(index = "1..*", paramLabel = "COMMAND", description = "After --, the command in place of the image's.")
+    @Parameters(index = "1..*", paramLabel = "COMMAND", description = "The command that each pod runs, given after --. Defaults to the image's command.")
     List<String> command = new ArrayList<>();
 
-    @Option(names = "--image", required = true, paramLabel = "IMAGE", description = "The pods' image.")
+    @Option(names = "--image", required = true, paramLabel = "IMAGE", description = "The container image of the pods.")
     String image;
 
-    @Option(names = "--replicas", paramLabel = "N", description = "How many pods. 1 unless given.")
+    @Option(names = "--replicas", paramLabel = "N", description = "The number of pods. Defaults to 1.")
     int replicas = 1;
 
     @Option(
             names = "--min-available",
             paramLabel = "N",
-            description = "How many must start together. All if 0, or unless given.")
+            description = "How many pods must start together. Defaults to all of them, and 0 also means all.")
     @Nullable
     Integer minAvailable;
 
-    @Option(names = "--queue", paramLabel = "NAME", description = "The queue, in place of the namespace's.")
+    @Option(names = "--queue", paramLabel = "NAME", description = "The job's queue. Defaults to the namespace's queue, or else the queue named default.")
     @Nullable
     String queue;
 
-    @Option(names = "--cpu", paramLabel = "AMOUNT", description = "CPU for each pod.")
+    @Option(names = "--cpu", paramLabel = "AMOUNT", description = "The CPU request of each pod, such as 4 or 500m.")
     @Nullable
     String cpu;
 
-    @Option(names = "--memory", paramLabel = "AMOUNT", description = "Memory for each pod.")
+    @Option(names = "--memory", paramLabel = "AMOUNT", description = "The memory request of each pod, such as 8Gi.")
     @Nullable
     String memory;
 
-    @Option(names = "--gpus", paramLabel = "N", description = "GPUs for each pod, of any vendor.")
+    @Option(names = "--gpus", paramLabel = "N", description = "The number of GPUs for each pod. The scheduler chooses the vendor and the kind.")
     int gpus;
 
     @Option(
             names = "--gpu-memory",
             paramLabel = "AMOUNT",
-            description = "The least memory of each GPU. It implies --gpus 1.")
+            description = "The memory that each GPU must have, such as 12Gi. Without --gpus, each pod gets one GPU.")
     @Nullable
     String gpuMemory;
 
     @Option(
             names = "--gpu-resource",
             paramLabel = "NAME",
-            description = "Ask by a vendor's name, such as nvidia.com/gpu.")
+            description = "Ask for the GPUs by a vendor's resource name, such as nvidia.com/gpu. Use this on a cluster" + " without GpuKinds.")
     String gpuResource = Keys.ANY_GPU;
 
     @Option(names = "--mix-gpu-kinds", description = "Let the pods have different kinds of GPU.")
@@ -77,7 +77,7 @@ public final class JobManifestOptions {
             names = "--arch",
             split = ",",
             paramLabel = "ARCH",
-            description = "The architectures that the image supports.")
+            description = "The CPU architectures that the image supports, such as amd64,arm64.")
     List<String> architectures = new ArrayList<>();
 
     @Option(names = "--priority-class", paramLabel = "NAME", description = "The job's PriorityClass.")
@@ -87,14 +87,14 @@ public final class JobManifestOptions {
     @Option(
             names = "--running-estimate",
             paramLabel = "DURATION",
-            description = "How long it will run, which lets it fill reserved room.")
+            description = "How long the job is expected to run, such as 90m. This allows backfill, and is not a time" + " limit.")
     @Nullable
     Duration runningEstimate;
 
     @Option(
             names = "--plugin",
             paramLabel = "PLUGIN",
-            description = "A job plugin, with any arguments after spaces, as in 'pytorch --port=29500'.")
+            description = "A job plugin and its arguments, such as 'pytorch --port=29500'. Repeat the flag for more" + " plugins.")
     List<String> plugins = new ArrayList<>();
 
     public JobManifestOptions(String name, String image) {

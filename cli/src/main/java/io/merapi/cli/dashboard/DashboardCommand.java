@@ -9,12 +9,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** kubectl merapi dashboard: serves the page, and watches the cluster until the user ends it. */
-@Command(name = "dashboard", description = "Serve a live, read-only page on loopback, with your credentials.")
+@Command(name = "dashboard", description = "Serve a live, read-only web page of queues, nodes and jobs on 127.0.0.1. It reads the" + " cluster with your credentials.")
 public final class DashboardCommand implements Callable<Integer> {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;
 
-    @Option(names = "--port", paramLabel = "PORT", description = "Any free one unless given.")
+    @Option(names = "--port", paramLabel = "PORT", description = "The port to listen on. Defaults to any free port.")
     int port;
 
     public DashboardCommand(ClusterOptions clusterOptions) {

@@ -19,7 +19,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** kubectl merapi jobs: lists vcjobs, and the PodGroups that do not belong to one. */
-@Command(name = "jobs", description = "List the vcjobs, and the groups that other systems have made.")
+@Command(name = "jobs", description = "List the vcjobs, and the PodGroups of other workloads such as Spark or Ray.")
 public final class JobsCommand implements Runnable {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;
@@ -29,20 +29,20 @@ public final class JobsCommand implements Runnable {
 
     @Option(
             names = {"-A", "--all-namespaces"},
-            description = "Of every namespace.")
+            description = "List the jobs of all namespaces.")
     boolean allNamespaces;
 
     @Option(
             names = {"-q", "--queue"},
             paramLabel = "NAME",
-            description = "Only those of this queue.")
+            description = "List only the jobs of this queue.")
     @Nullable
     String queue;
 
     @Option(
             names = {"-l", "--selector"},
             paramLabel = "LABELS",
-            description = "Only those with these labels.")
+            description = "List only the jobs that match this label selector, such as team=vision.")
     String selector = "";
 
     public JobsCommand(ClusterOptions clusterOptions) {

@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** kubectl merapi logs: prints or follows the logs of all pods of one job. */
-@Command(name = "logs", description = "Print the logs of all of a job's pods, each line after its pod's name.")
+@Command(name = "logs", description = "Print the logs of all of a job's pods. Each line starts with its pod's name.")
 public final class LogsCommand implements Callable<Integer> {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;
@@ -33,25 +33,25 @@ public final class LogsCommand implements Callable<Integer> {
     /** Each followed pod keeps a connection to the API server open. */
     private static final int MAX_FOLLOWED_PODS = 256;
 
-    @Parameters(paramLabel = "JOB", description = "A vcjob, or podgroup/NAME.")
+    @Parameters(paramLabel = "JOB", description = "The name of a vcjob, or podgroup/NAME.")
     String name = "";
 
     @Option(
             names = {"-f", "--follow"},
-            description = "Go on until the job ends, and take in pods that start later.")
+            description = "Keep printing until the job ends, also from pods that start later.")
     boolean follow;
 
-    @Option(names = "--tail", paramLabel = "LINES", description = "Only the last lines of each pod.")
+    @Option(names = "--tail", paramLabel = "LINES", description = "Print only this many of the last lines of each pod.")
     long tail = -1;
 
-    @Option(names = "--task", paramLabel = "NAME", description = "Only the pods of this task.")
+    @Option(names = "--task", paramLabel = "NAME", description = "Print only the logs of this task's pods.")
     @Nullable
     String task;
 
     @Option(
             names = {"-c", "--container"},
             paramLabel = "NAME",
-            description = "The container, in place of each pod's default one.")
+            description = "The container. Defaults to each pod's default container.")
     @Nullable
     String container;
 

@@ -25,7 +25,7 @@ public final class ClusterOptions {
             names = "--kubeconfig",
             scope = ScopeType.INHERIT,
             paramLabel = "FILE",
-            description = "The kubeconfig, in place of KUBECONFIG or ~/.kube/config.")
+            description = "The kubeconfig file. Defaults to KUBECONFIG, or else ~/.kube/config.")
     @Nullable
     String kubeconfig;
 
@@ -33,7 +33,7 @@ public final class ClusterOptions {
             names = "--context",
             scope = ScopeType.INHERIT,
             paramLabel = "NAME",
-            description = "The kubeconfig's context, in place of the current one.")
+            description = "The kubeconfig context. Defaults to the current context.")
     @Nullable
     String context;
 
@@ -41,7 +41,7 @@ public final class ClusterOptions {
             names = {"-n", "--namespace"},
             scope = ScopeType.INHERIT,
             paramLabel = "NAME",
-            description = "The namespace, in place of the context's.")
+            description = "The namespace. Defaults to the context's namespace.")
     @Nullable
     String namespace;
 

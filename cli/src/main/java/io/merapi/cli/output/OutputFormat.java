@@ -22,7 +22,7 @@ public final class OutputFormat {
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FORMAT",
-            description = "json, yaml or wide.")
+            description = "The output format: json, yaml, or wide for a table with more detail.")
     @Nullable
     FormatName choice;
 

@@ -25,8 +25,8 @@ public final class OpenCloseQueueCommand {
         this.clusterOptions = clusterOptions;
     }
 
-    @Command(name = "open", description = "Let the queue take and start jobs.")
-    void open(@Parameters(paramLabel = "QUEUE") String name) {
+    @Command(name = "open", description = "Open a queue, so that it takes and starts jobs again.")
+    void open(@Parameters(paramLabel = "QUEUE", description = "The name of the queue.") String name) {
         StoredObject queue = clusterOptions.api().get(Queue.class, "", name);
         String parent = QueueObjects.parentOf(queue);
         if (QueueObjects.isClosedOrClosing(clusterOptions.api().get(Queue.class, "", parent))) {
@@ -37,8 +37,8 @@ public final class OpenCloseQueueCommand {
 
     @Command(
             name = "close",
-            description = "Let the queue and its children take and start no more jobs. Those that run go on.")
-    void close(@Parameters(paramLabel = "QUEUE") String name) {
+            description = "Close a queue and the queues below it, so that they take and start no more jobs. Running" + " jobs carry on.")
+    void close(@Parameters(paramLabel = "QUEUE", description = "The name of the queue.") String name) {
         if (QueueTree.isRoot(name)) {
             throw new CommandException("the queue root is always open");
         }

@@ -15,7 +15,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 /** kubectl merapi queues: prints the queue tree, with each queue's usage and deserved share. */
-@Command(name = "queues", description = "Show the tree of queues, with what each uses against what it deserves.")
+@Command(name = "queues", description = "Show the queue tree, with what each queue uses and what it deserves.")
 public final class QueuesCommand implements Runnable {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;

@@ -28,7 +28,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "simulate",
         description =
-                "Run the real scheduler on a copy of the cluster, with more jobs, queues or nodes. It changes nothing.")
+                "Predict what would happen with more jobs, queues or nodes, by running the scheduler on a" + " copy of the cluster in memory. The cluster is not changed.")
 public final class SimulateCommand implements Runnable {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;
@@ -39,33 +39,33 @@ public final class SimulateCommand implements Runnable {
     @Option(
             names = {"-f", "--filename"},
             paramLabel = "FILE",
-            description = "Objects to add, or a snapshot to start from. A folder and - work too.")
+            description = "A file or folder with objects to add, or a snapshot to start from. Give - for the standard" + " input. Repeat the flag for more files.")
     List<String> files = new ArrayList<>();
 
-    @Option(names = "--local", description = "Start from the files alone, and not from the cluster.")
+    @Option(names = "--local", description = "Use only the files, and do not read the cluster.")
     boolean local;
 
-    @Option(names = "--scheduler-conf", paramLabel = "FILE", description = "Another volcano-scheduler.conf.")
+    @Option(names = "--scheduler-conf", paramLabel = "FILE", description = "A volcano-scheduler.conf to use in place of the cluster's.")
     @Nullable
     String conf;
 
     @Option(
             names = "--without",
             paramLabel = "KIND/NAME",
-            description = "A node, vcjob, queue or other object to take out first.")
+            description = "An object to remove before the simulation starts, such as node/NAME or vcjob/NAME. Repeat" + " the flag for more objects.")
     List<String> without = new ArrayList<>();
 
     @Option(
             names = "--duration",
             paramLabel = "DURATION",
-            description = "How long jobs without a runningEstimate run. For ever unless given.")
+            description = "How long a job runs if it has no runningEstimate, such as 1h. By default such a job never" + " ends.")
     @Nullable
     Duration duration;
 
     @Option(
             names = "--for",
             paramLabel = "DURATION",
-            description = "The most virtual time to play. A year unless given.")
+            description = "Stop after this much simulated time, such as 24h. Defaults to a year.")
     Duration maxVirtualTime = Duration.ofDays(365);
 
     public SimulateCommand(ClusterOptions clusterOptions) {

@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "snapshot",
         description =
-                "Save what the scheduler goes by, for simulate and why. It has no secrets, commands or environment values.")
+                "Save the objects that the scheduler reads, for simulate and why to use later. Secrets," + " commands and environment variables are left out.")
 public final class SnapshotCommand implements Runnable {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;
@@ -22,7 +22,7 @@ public final class SnapshotCommand implements Runnable {
     @Parameters(
             arity = "0..1",
             paramLabel = "FILE",
-            description = "Where to write it. The standard output unless given.")
+            description = "The file to write. Defaults to the standard output.")
     String file = "-";
 
     public SnapshotCommand(ClusterOptions clusterOptions) {

@@ -11,7 +11,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** vcctl jobflow and vcctl jobtemplate, which have the same subcommands. */
-@Command(description = "Create, list and delete objects of this kind.")
+@Command(description = "Create, show and delete objects of this kind.")
 final class JobFlowAndTemplateCommands {
     /** The values of describe's --format. */
     enum DescribeFormat {
@@ -27,13 +27,13 @@ final class JobFlowAndTemplateCommands {
         this.kind = kind;
     }
 
-    @Command(name = "create", description = "Create those of a file.")
+    @Command(name = "create", description = "Create the objects in a file.")
     void create(
             @Option(
                             names = {"-f", "--file"},
                             required = true,
                             paramLabel = "FILE",
-                            description = "YAML or JSON.")
+                            description = "A YAML or JSON file with the objects.")
                     String file) {
         vcctl.read(file, kind, "default")
                 .forEach(object -> printResult(
@@ -43,23 +43,23 @@ final class JobFlowAndTemplateCommands {
                                 .key()));
     }
 
-    @Command(name = "list", description = "List them.")
+    @Command(name = "list", description = "List the objects.")
     void list(@Mixin VcctlCommand.ListScopeOptions scope) {
         printTable(vcctl.api().list(kind, scope.namespace(), ""));
     }
 
-    @Command(name = "get", description = "Show one, or without a name, all.")
+    @Command(name = "get", description = "Show one object as a table row. Without --name, show all in the namespace.")
     void get(@Mixin VcctlCommand.NameOptions nameOptions) {
         printTable(namedOrAll(nameOptions));
     }
 
-    @Command(name = "describe", description = "Print one whole, or without a name, all.")
+    @Command(name = "describe", description = "Print one object in full. Without --name, print all in the namespace.")
     void describe(
             @Mixin VcctlCommand.NameOptions nameOptions,
             @Option(
                             names = {"-o", "--format"},
                             defaultValue = "YAML",
-                            description = "yaml or json.")
+                            description = "The output format: yaml or json. Defaults to yaml.")
                     DescribeFormat describeFormat) {
         String separator = "";
         for (StoredObject object : namedOrAll(nameOptions)) {
@@ -73,13 +73,13 @@ final class JobFlowAndTemplateCommands {
         }
     }
 
-    @Command(name = "delete", description = "Delete one, or those of a file.")
+    @Command(name = "delete", description = "Delete one object by its name, or the objects in a file.")
     void delete(
             @Mixin VcctlCommand.NameOptions nameOptions,
             @Option(
                             names = {"-f", "--file"},
                             paramLabel = "FILE",
-                            description = "YAML or JSON.")
+                            description = "A YAML or JSON file with the objects.")
                     @Nullable
                     String file) {
         for (StoredObject object : file == null

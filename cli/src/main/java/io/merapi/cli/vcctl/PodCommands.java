@@ -22,18 +22,18 @@ final class PodCommands {
         this.vcctl = vcctl;
     }
 
-    @Command(name = "list", description = "List the pods of vcjobs, and others that Merapi places.")
+    @Command(name = "list", description = "List the pods that belong to a vcjob or a PodGroup.")
     void list(
             @Mixin VcctlCommand.ListScopeOptions scope,
             @Option(
                             names = {"-j", "--job"},
                             defaultValue = "",
-                            description = "Only those of this job.")
+                            description = "List only the pods of this job.")
                     String job,
             @Option(
                             names = {"-q", "--queue"},
                             defaultValue = "",
-                            description = "Only those of this queue.")
+                            description = "List only the pods of this queue.")
                     String queue) {
         vcctl.table(
                 (scope.allNamespaces ? "Namespace " : "") + "Name Ready Status Restart Age",

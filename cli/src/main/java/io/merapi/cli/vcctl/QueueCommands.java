@@ -39,17 +39,17 @@ final class QueueCommands {
             @Option(
                             names = {"-n", "--name"},
                             defaultValue = "test",
-                            description = "test unless given.")
+                            description = "The name of the queue. Defaults to test.")
                     String name,
             @Option(
                             names = {"-w", "--weight"},
                             defaultValue = "1",
-                            description = "1 unless given.")
+                            description = "The weight of the queue. Defaults to 1.")
                     int weight,
             @Option(
                             names = {"-S", "--state"},
                             defaultValue = "OPEN",
-                            description = "Open or Closed.")
+                            description = "The state of the new queue: Open or Closed. Defaults to Open.")
                     InitialState initialState) {
         StoredObject queue = vcctl.api()
                 .create(
@@ -68,16 +68,16 @@ final class QueueCommands {
             @Option(
                             names = {"-n", "--name"},
                             required = true,
-                            description = "The queue.")
+                            description = "The name of the queue.")
                     String name,
             @Option(
                             names = {"-a", "--action"},
                             required = true,
-                            description = "open, close or update.")
+                            description = "What to do: open, close, or update to set the weight.")
                     OperateAction operateAction,
             @Option(
                             names = {"-w", "--weight"},
-                            description = "For update.")
+                            description = "The new weight, for the action update.")
                     int weight) {
         if (operateAction == OperateAction.UPDATE && weight < 1) {
             throw new CommandException("update needs a --weight of at least 1");
@@ -101,7 +101,7 @@ final class QueueCommands {
             @Option(
                             names = {"-n", "--name"},
                             required = true,
-                            description = "The queue.")
+                            description = "The name of the queue.")
                     String name) {
         printTable(List.of(vcctl.api().get(Queue.class, "", name)));
     }
@@ -111,7 +111,7 @@ final class QueueCommands {
             @Option(
                             names = {"-n", "--name"},
                             required = true,
-                            description = "The queue.")
+                            description = "The name of the queue.")
                     String name) {
         vcctl.api().delete(Queue.class, "", name);
     }

@@ -31,7 +31,7 @@ import picocli.CommandLine.Spec;
 /** The root command of vcctl, with the flags and helpers that its subcommands share. */
 @Command(
         name = "vcctl",
-        description = "Volcano's commands for jobs, queues, pods and flows.",
+        description = "Manage jobs, queues, pods and flows with the commands and flags of Volcano's vcctl.",
         synopsisSubcommandLabel = "COMMAND")
 public final class VcctlCommand {
     /** The flag -n. As in Volcano's vcctl, it defaults to "default" and not to the context's namespace. */
@@ -39,7 +39,7 @@ public final class VcctlCommand {
         @Option(
                 names = {"-n", "--namespace"},
                 paramLabel = "NAME",
-                description = "The namespace. default unless given.")
+                description = "The namespace. Defaults to the one named default, whatever the context says.")
         String namespace = "default";
     }
 
@@ -51,7 +51,7 @@ public final class VcctlCommand {
         @Option(
                 names = {"-N", "--name"},
                 paramLabel = "NAME",
-                description = "The name.")
+                description = "The name of the object.")
         String name = "";
 
         String name() {
@@ -71,7 +71,7 @@ public final class VcctlCommand {
         @Mixin
         final NamespaceOption namespaceOption = new NamespaceOption();
 
-        @Option(names = "--all-namespaces", description = "Of every namespace.")
+        @Option(names = "--all-namespaces", description = "List the objects of all namespaces.")
         boolean allNamespaces;
 
         String namespace() {
@@ -83,7 +83,7 @@ public final class VcctlCommand {
             names = {"-s", "--master"},
             scope = ScopeType.INHERIT,
             paramLabel = "URL",
-            description = "The API server, in place of the kubeconfig's.")
+            description = "The URL of the API server. Defaults to the one in the kubeconfig.")
     @Nullable
     String master;
 
@@ -91,7 +91,7 @@ public final class VcctlCommand {
             names = {"-k", "--kubeconfig"},
             scope = ScopeType.INHERIT,
             paramLabel = "FILE",
-            description = "The kubeconfig, in place of KUBECONFIG or ~/.kube/config.")
+            description = "The kubeconfig file. Defaults to KUBECONFIG, or else ~/.kube/config.")
     @Nullable
     String kubeconfig;
 
@@ -99,7 +99,7 @@ public final class VcctlCommand {
             names = "--context",
             scope = ScopeType.INHERIT,
             paramLabel = "NAME",
-            description = "The kubeconfig's context, in place of the current one.")
+            description = "The kubeconfig context. Defaults to the current context.")
     @Nullable
     String context;
 
@@ -131,7 +131,7 @@ public final class VcctlCommand {
     }
 
     @Command(name = "completion", description = "Print a script that completes these commands in bash or zsh.")
-    void completion(@Parameters(paramLabel = "SHELL", description = "bash or zsh.") String shell) {
+    void completion(@Parameters(paramLabel = "SHELL", description = "The shell: bash or zsh.") String shell) {
         if (!Set.of("bash", "zsh").contains(shell)) {
             throw new CommandException("there is completion for bash and zsh, not for " + WireValues.quote(shell));
         }

@@ -37,38 +37,38 @@ final class VcjobCommands {
 
         @Option(
                 names = {"-i", "--image"},
-                description = "busybox unless given.")
+                description = "The container image of the pods. Defaults to busybox.")
         String image = "busybox";
 
         @Option(
                 names = {"-m", "--min"},
-                description = "How many pods must start together. 1 unless given.")
+                description = "How many pods must start together. Defaults to 1.")
         int min = 1;
 
         @Option(
                 names = {"-r", "--replicas"},
-                description = "1 unless given.")
+                description = "The number of pods. Defaults to 1.")
         int replicas = 1;
 
         @Option(
                 names = {"-R", "--requests"},
-                description = "cpu=1000m,memory=100Mi unless given.")
+                description = "The requests of each pod. Defaults to cpu=1000m,memory=100Mi.")
         String requests = "cpu=1000m,memory=100Mi";
 
         @Option(
                 names = {"-L", "--limits"},
-                description = "cpu=1000m,memory=100Mi unless given.")
+                description = "The limits of each pod. Defaults to cpu=1000m,memory=100Mi.")
         String limits = "cpu=1000m,memory=100Mi";
 
         @Option(
                 names = {"-S", "--scheduler"},
-                description = "volcano unless given.")
+                description = "The job's schedulerName. Defaults to volcano.")
         String scheduler = Keys.SCHEDULER_NAME;
 
         @Option(
                 names = {"-f", "--filename"},
                 paramLabel = "FILE",
-                description = "A file with the job, in place of those flags.")
+                description = "Create the jobs in this file, and ignore the flags that describe a job.")
         @Nullable
         String file;
 
@@ -126,14 +126,14 @@ final class VcjobCommands {
             @Option(
                             names = {"-q", "--queue"},
                             defaultValue = "",
-                            description = "Only those of this queue.")
+                            description = "List only the jobs of this queue.")
                     String queue,
             @Option(
                             names = {"-S", "--scheduler"},
                             defaultValue = "",
-                            description = "Only those of this scheduler.")
+                            description = "List only the jobs that have this schedulerName.")
                     String scheduler,
-            @Option(names = "--selector", defaultValue = "", description = "Only those whose name has this in it.")
+            @Option(names = "--selector", defaultValue = "", description = "List only the jobs whose name contains this text.")
                     String selector) {
         vcctl.table(
                 (scope.allNamespaces ? "Namespace " : "")
@@ -170,7 +170,7 @@ final class VcjobCommands {
                         .toList());
     }
 
-    @Command(name = "view", description = "Describe a job.")
+    @Command(name = "view", description = "Print a job as YAML, followed by its events.")
     void view(@Mixin VcctlCommand.NameOptions nameOptions) {
         StoredObject job = nameOptions.get(vcctl.api(), Job.class);
         ObjectNode view = Json.object().put("Name", job.name()).put("Namespace", job.namespace());
@@ -207,12 +207,12 @@ final class VcjobCommands {
         vcctl.terminal.line("delete job " + nameOptions.name() + " successfully");
     }
 
-    @Command(name = "suspend", description = "Abort a job, until it is resumed.")
+    @Command(name = "suspend", description = "Suspend a job with an AbortJob Command, until it is resumed.")
     void suspend(@Mixin VcctlCommand.NameOptions nameOptions) {
         vcctl.api().createCommand(nameOptions.get(vcctl.api(), Job.class), Action.ABORT_JOB);
     }
 
-    @Command(name = "resume", description = "Resume a job.")
+    @Command(name = "resume", description = "Let a suspended job run again.")
     void resume(@Mixin VcctlCommand.NameOptions nameOptions) {
         vcctl.api().createCommand(nameOptions.get(vcctl.api(), Job.class), Action.RESUME_JOB);
     }

@@ -20,7 +20,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** kubectl merapi why: reads the cluster or a snapshot, and prints the {@link WaitExplanation} of one job. */
-@Command(name = "why", description = "Say why a job waits, who is in its way, and what would start it now.")
+@Command(name = "why", description = "Explain why a job waits, which jobs are in its way, and which changes would start it now.")
 public final class WhyCommand implements Runnable {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;
@@ -28,16 +28,16 @@ public final class WhyCommand implements Runnable {
     @Mixin
     final OutputFormat format = new OutputFormat();
 
-    @Parameters(paramLabel = "JOB", description = "A name, or vcjob/NAME, podgroup/NAME or pod/NAME.")
+    @Parameters(paramLabel = "JOB", description = "The job: NAME, vcjob/NAME, podgroup/NAME or pod/NAME.")
     String name = "";
 
     @Option(
             names = "--search-for",
             paramLabel = "DURATION",
-            description = "How long to try out changes. 10s unless given.")
+            description = "How long to search for changes that would start the job. Defaults to 10s.")
     Duration searchTime = Duration.ofSeconds(10);
 
-    @Option(names = "--snapshot", paramLabel = "FILE", description = "Ask about a saved cluster.")
+    @Option(names = "--snapshot", paramLabel = "FILE", description = "Read a file from kubectl merapi snapshot, and not the cluster.")
     @Nullable
     String snapshot;
 

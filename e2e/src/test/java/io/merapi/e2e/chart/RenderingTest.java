@@ -70,7 +70,7 @@ class RenderingTest {
             JsonNode crd = rendered.get("CustomResourceDefinition", HasMetadata.getFullResourceName(kind));
             assertThat(crd.get("spec").equals(BY_VALUE, parse(Crds.yaml(kind)).get("spec")))
                     .withFailMessage(
-                            "%s is stale: cp api-crds/target/classes/META-INF/fabric8/* charts/merapi/files/crds/",
+                            "The chart's CRD of %s is stale; run ./dev docs",
                             kind.getSimpleName())
                     .isTrue();
             assertThat(crd.at("/metadata/annotations")).isEqualTo(parse("""
