@@ -15,19 +15,25 @@ spec:
   - name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "A request to act on a Job or a Queue."
+        description: "A request to act once on a vcjob or a Queue. The controller\
+          \ carries it out, and then deletes it."
         properties:
           action:
-            description: "What to do, such as AbortJob, ResumeJob, OpenQueue or CloseQueue."
+            description: "What to do. For a vcjob: AbortJob, ResumeJob, RestartJob,\
+              \ TerminateJob or CompleteJob. For a Queue: OpenQueue or CloseQueue."
             type: "string"
           message:
-            description: "Why, in full."
+            description: "Why you issue the Command, as a sentence. Merapi does not\
+              \ read it."
             type: "string"
           reason:
-            description: "Why, in one word."
+            description: "Why you issue the Command, as one word. Merapi does not\
+              \ read it."
             type: "string"
           target:
-            description: "A Job in this namespace, or a Queue."
+            description: "The Queue to act on, or the vcjob, which must be in the\
+              \ Command's namespace. Give apiVersion, kind, name and uid. An empty\
+              \ uid means whichever object has the name."
             properties:
               apiVersion:
                 type: "string"
@@ -49,9 +55,9 @@ spec:
             type: "object"
           metadata:
             type: "object"
-          apiVersion:
-            type: "string"
           kind:
+            type: "string"
+          apiVersion:
             type: "string"
         type: "object"
     served: true

@@ -34,25 +34,26 @@ spec:
     name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "One sort of accelerator, which tasks can ask for as merapi.io/gpu."
+        description: "One model of GPU. The scheduler chooses among GpuKinds for a\
+          \ task that asks for merapi.io/gpu."
         properties:
           spec:
-            description: "What is wanted."
+            description: "The desired state, which you write."
             properties:
               memory:
                 anyOf:
                 - type: "integer"
                 - type: "string"
-                description: "Memory of one device. Left out, it is read from the\
-                  \ vendor's node labels."
+                description: "The memory of one device. If unset, it is read from\
+                  \ the vendor's node labels."
                 pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\\
                   +|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
                 x-kubernetes-int-or-string: true
               nodeSelector:
                 additionalProperties:
                   type: "string"
-                description: "Labels of the nodes that have this kind. Left out, it\
-                  \ is every node that offers the resource."
+                description: "The labels of the nodes that have this kind of GPU.\
+                  \ If unset, every node that offers the resource has it."
                 type: "object"
               resourceName:
                 description: "The resource that the vendor's device plugin offers,\
@@ -64,18 +65,20 @@ spec:
                 - message: "must be a resource that nodes offer"
                   rule: "!self.contains('merapi.io/')"
               runtimeClassName:
-                description: "Given to the pods that get this kind, unless they name\
-                  \ their own."
+                description: "The RuntimeClass for the pods that get this kind of\
+                  \ GPU, unless their template names one."
                 type: "string"
               sharedBy:
-                description: "How many pods share one device. Left out, it is read\
-                  \ from the vendor's node labels."
+                description: "How many units of the resource stand for one device,\
+                  \ if the device plugin shares devices. If unset, it is read from\
+                  \ the vendor's node labels, or else is 1."
                 format: "int32"
                 maximum: 1000.0
                 minimum: 1.0
                 type: "integer"
               tolerations:
-                description: "Added to the pods that get this kind."
+                description: "Tolerations to add to the pods that get this kind of\
+                  \ GPU."
                 items:
                   properties:
                     effect:
@@ -92,32 +95,30 @@ spec:
                   type: "object"
                 type: "array"
               unifiedMemory:
-                description: "Whether that memory is part of the node's, so that a\
-                  \ pod's GPU memory is added to its own."
+                description: "Whether the GPU uses the node's own memory. If true,\
+                  \ the GPU memory that a pod asks for is added to the pod's memory\
+                  \ request."
                 type: "boolean"
             required:
             - "resourceName"
             type: "object"
           status:
-            description: "What was last observed."
+            description: "The observed state, which Merapi writes."
             properties:
               gpus:
-                description: "Devices on those nodes."
+                description: "The number of devices on the nodes that have this kind\
+                  \ of GPU."
                 format: "int32"
                 type: "integer"
               memory:
-                description: "Memory that a pod can count on for each GPU. Absent\
-                  \ if neither the spec nor a label says."
+                description: "The memory that a pod can count on for each GPU. It\
+                  \ is absent if neither the spec nor a node label gives the memory."
                 type: "string"
               nodes:
-                description: "Nodes that have this kind."
+                description: "The number of nodes that have this kind of GPU."
                 format: "int32"
                 type: "integer"
             type: "object"
-          kind:
-            type: "string"
-          apiVersion:
-            type: "string"
           metadata:
             properties:
               name:
@@ -125,6 +126,10 @@ spec:
                 pattern: "^[^.]+$"
                 type: "string"
             type: "object"
+          kind:
+            type: "string"
+          apiVersion:
+            type: "string"
         required:
         - "spec"
         type: "object"

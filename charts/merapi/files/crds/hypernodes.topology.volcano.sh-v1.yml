@@ -30,23 +30,26 @@ spec:
     name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "Nodes that are close to each other in the network."
+        description: "A part of the network, such as the nodes under one switch. HyperNodes\
+          \ form a tree."
         properties:
           spec:
-            description: "What is wanted."
+            description: "The desired state, which you write."
             properties:
               members:
-                description: "The nodes and HyperNodes directly in this one."
+                description: "The nodes and HyperNodes that are directly in this HyperNode."
                 items:
                   properties:
                     selector:
-                      description: "Which ones. Give exactly one way to match."
+                      description: "Selects the members. Give exactly one of exactMatch,\
+                        \ regexMatch and labelMatch."
                       properties:
                         exactMatch:
-                          description: "One child, by its name."
+                          description: "Selects one member by its name."
                           properties:
                             name:
-                              description: "The whole name."
+                              description: "The whole name of the node or HyperNode.\
+                                \ That object need not exist yet."
                               maxLength: 253
                               minLength: 1
                               pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
@@ -55,8 +58,8 @@ spec:
                           - "name"
                           type: "object"
                         labelMatch:
-                          description: "Nodes, by their labels. An empty selector\
-                            \ matches none."
+                          description: "Selects nodes by their labels. An empty selector\
+                            \ selects no node."
                           properties:
                             matchExpressions:
                               items:
@@ -80,11 +83,12 @@ spec:
                               type: "object"
                           type: "object"
                         regexMatch:
-                          description: "Children, by a pattern in their names."
+                          description: "Selects members by a pattern in their names."
                           properties:
                             pattern:
-                              description: "In RE2 syntax. It may match any part of\
-                                \ a name."
+                              description: "A regular expression in RE2 syntax. It\
+                                \ may match any part of a name, so node-1 also selects\
+                                \ node-10."
                               minLength: 1
                               type: "string"
                           required:
@@ -100,7 +104,7 @@ spec:
                         rule: "(has(self.exactMatch) ? 1 : 0) + (has(self.regexMatch)\
                           \ ? 1 : 0) + (has(self.labelMatch) ? 1 : 0) <= 1"
                     type:
-                      description: "The kind of the children."
+                      description: "Whether the selector selects nodes or other HyperNodes."
                       enum:
                       - "HyperNode"
                       - "Node"
@@ -111,22 +115,25 @@ spec:
                 minItems: 1
                 type: "array"
               tier:
-                description: "Level in the network. The lower, the closer its nodes\
-                  \ are to each other."
+                description: "The level of this HyperNode in the network, such as\
+                  \ 1 for a rack and 2 for a hall. The lower the tier, the closer\
+                  \ the nodes are to each other."
                 minimum: 0.0
                 type: "integer"
               tierName:
-                description: "Name of the level, for highestTierName."
+                description: "A name for the tier, such as rack. A job refers to it\
+                  \ in networkTopology.highestTierName."
                 maxLength: 253
                 type: "string"
             required:
             - "tier"
             type: "object"
           status:
-            description: "What was last observed."
+            description: "The observed state, which Merapi writes."
             properties:
               conditions:
-                description: "Not written."
+                description: "Exists for compatibility with Volcano. Merapi never\
+                  \ writes it."
                 items:
                   properties:
                     lastTransitionTime:
@@ -134,29 +141,30 @@ spec:
                       format: "date-time"
                       type: "string"
                     message:
-                      description: "The cause, in full."
+                      description: "Why the condition has this status, as a sentence."
                       maxLength: 32768
                       type: "string"
                     observedGeneration:
-                      description: "The generation that was judged."
+                      description: "The metadata.generation for which the condition\
+                        \ was set."
                       format: "int64"
                       minimum: 0.0
                       type: "integer"
                     reason:
-                      description: "The cause, in one word."
+                      description: "Why the condition has this status, as one word."
                       maxLength: 1024
                       minLength: 1
                       pattern: "^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$"
                       type: "string"
                     status:
-                      description: "Whether it holds."
+                      description: "Whether the condition holds."
                       enum:
                       - "False"
                       - "True"
                       - "Unknown"
                       type: "string"
                     type:
-                      description: "What the condition is about."
+                      description: "The type of the condition."
                       maxLength: 316
                       pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$"
                       type: "string"
@@ -169,16 +177,17 @@ spec:
                   type: "object"
                 type: "array"
               nodeCount:
-                description: "Nodes in this HyperNode and in those below it."
+                description: "The number of existing nodes in this HyperNode and in\
+                  \ the HyperNodes below it."
                 format: "int64"
                 minimum: 0.0
                 type: "integer"
             type: "object"
           metadata:
             type: "object"
-          apiVersion:
-            type: "string"
           kind:
+            type: "string"
+          apiVersion:
             type: "string"
         type: "object"
     served: true

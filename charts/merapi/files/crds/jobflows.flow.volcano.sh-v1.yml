@@ -24,68 +24,81 @@ spec:
     name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "Steps that each run a Job, once the steps that they depend on\
-          \ have completed."
+        description: "A workflow of steps. Each step runs a vcjob once the steps that\
+          \ it depends on have completed."
         properties:
           spec:
-            description: "What is wanted."
+            description: "The desired state, which you write."
             properties:
               flows:
-                description: "The steps."
+                description: "The steps of the flow. Each step runs one vcjob, named\
+                  \ FLOW-STEP."
                 items:
                   properties:
                     dependsOn:
-                      description: "What the step waits for."
+                      description: "What must happen before the step's job is created."
                       properties:
                         probe:
-                          description: "Not acted on."
+                          description: "Probes of other steps. Merapi accepts them\
+                            \ and never runs them, so they do not delay the step."
                           properties:
                             httpGetList:
-                              description: "Not acted on."
+                              description: "HTTP probes. Merapi never runs them."
                               items:
                                 properties:
                                   httpHeader:
+                                    description: "A header of the HTTP request."
                                     properties:
                                       name:
+                                        description: "The name of the header."
                                         type: "string"
                                       value:
+                                        description: "The value of the header."
                                         type: "string"
                                     required:
                                     - "name"
                                     - "value"
                                     type: "object"
                                   path:
+                                    description: "The path of the HTTP request."
                                     type: "string"
                                   port:
+                                    description: "The port to connect to."
                                     maximum: 65535.0
                                     minimum: 0.0
                                     type: "integer"
                                   taskName:
+                                    description: "The task that the probe is for."
                                     maxLength: 253
                                     type: "string"
                                 type: "object"
                               type: "array"
                             taskStatusList:
-                              description: "Not acted on."
+                              description: "Probes of a task's phase. Merapi never\
+                                \ runs them."
                               items:
                                 properties:
                                   phase:
+                                    description: "The phase that the probe looks for."
                                     maxLength: 63
                                     type: "string"
                                   taskName:
+                                    description: "The task that the probe is for."
                                     maxLength: 253
                                     type: "string"
                                 type: "object"
                               type: "array"
                             tcpSocketList:
-                              description: "Not acted on."
+                              description: "TCP probes. Merapi never runs them."
                               items:
                                 properties:
                                   port:
+                                    description: "The port to connect to."
                                     maximum: 65535.0
                                     minimum: 0.0
                                     type: "integer"
                                   taskName:
+                                    description: "The task that the probe is for."
                                     maxLength: 253
                                     type: "string"
                                 required:
@@ -94,61 +107,69 @@ spec:
                               type: "array"
                           type: "object"
                         targets:
-                          description: "Steps whose jobs must have completed."
+                          description: "The names of the steps whose jobs must have\
+                            \ Completed."
                           items:
                             type: "string"
                           type: "array"
                       type: "object"
                     name:
-                      description: "The name of the step, and of its JobTemplate in\
-                        \ this namespace."
+                      description: "The name of the step. The step runs the JobTemplate\
+                        \ of this name, from the flow's namespace."
                       minLength: 1
                       type: "string"
                     patch:
-                      description: "Changes to the template, for this step alone."
+                      description: "Changes to the JobTemplate that apply only to\
+                        \ this step."
                       properties:
                         jobSpec:
-                          description: "Merged into the template. Tasks, containers,\
-                            \ env and pod volumes merge by name; other lists are replaced."
+                          description: "A partial vcjob spec to merge into the template.\
+                            \ Tasks and containers merge by name. Environment variables\
+                            \ and a pod's volumes are replaced by name. Other lists\
+                            \ are replaced whole."
                           properties:
                             maxRetry:
                               default: 3
-                              description: "The job fails once it has been restarted\
-                                \ this often."
+                              description: "The job fails, and is not restarted, when\
+                                \ a restart would bring status.retryCount to this\
+                                \ number. So 3 allows three attempts."
                               format: "int32"
                               minimum: 0.0
                               type: "integer"
                             minAvailable:
-                              description: "Pods that must be placed together, and\
-                                \ must succeed. Defaults to the sum of the tasks'\
+                              description: "How many of the job's pods must start\
+                                \ together. Unless minSuccess is set, this many must\
+                                \ also succeed. Defaults to the sum of the tasks'\
                                 \ minimums."
                               format: "int32"
                               minimum: 0.0
                               type: "integer"
                             minSuccess:
-                              description: "The job completes as soon as this many\
-                                \ pods have succeeded."
+                              description: "If set, the job is Completed as soon as\
+                                \ this many pods have succeeded."
                               format: "int32"
                               minimum: 1.0
                               type: "integer"
                             networkTopology:
-                              description: "How far apart in the network the pods\
-                                \ may be."
+                              description: "Keeps the job's pods within one HyperNode,\
+                                \ which is a part of the network such as a rack."
                               properties:
                                 highestTierAllowed:
-                                  description: "Highest HyperNode tier that the pods\
-                                    \ may span."
+                                  description: "The highest tier of HyperNode that\
+                                    \ the pods may span. Give either this or highestTierName."
                                   minimum: 0.0
                                   type: "integer"
                                 highestTierName:
-                                  description: "The same by tier name. Give one or\
-                                    \ the other."
+                                  description: "The highest tier that the pods may\
+                                    \ span, by the tierName of its HyperNodes. Give\
+                                    \ either this or highestTierAllowed."
                                   maxLength: 253
                                   type: "string"
                                 mode:
                                   default: "hard"
-                                  description: "A hard limit binds; a soft one is\
-                                    \ preferred."
+                                  description: "With hard, the pods wait until they\
+                                    \ fit within the tier. With soft, they spread\
+                                    \ further if they must."
                                   enum:
                                   - "hard"
                                   - "soft"
@@ -159,20 +180,24 @@ spec:
                                 items:
                                   type: "string"
                                 type: "array"
-                              description: "Job plugins by name, each with its arguments."
+                              description: "The job plugins to apply, such as svc,\
+                                \ ssh or pytorch. Each key is a plugin's name, and\
+                                \ its value lists the plugin's arguments."
                               type: "object"
                             policies:
-                              description: "Reactions to events in any task, tried\
-                                \ after the task's own."
+                              description: "What to do when an event, such as a pod's\
+                                \ failure, happens in any task. The task's own policies\
+                                \ are tried first."
                               items:
                                 properties:
                                   action:
-                                    description: "AbortJob, RestartJob, RestartTask,\
-                                      \ RestartPod, RestartPartition, TerminateJob,\
-                                      \ CompleteJob or ResumeJob."
+                                    description: "What to do: AbortJob, RestartJob,\
+                                      \ RestartTask, RestartPod, RestartPartition,\
+                                      \ TerminateJob, CompleteJob or ResumeJob."
                                     type: "string"
                                   event:
-                                    description: "The event to react to; * is any."
+                                    description: "The event that triggers the action.\
+                                      \ An asterisk matches every event."
                                     enum:
                                     - "*"
                                     - "CommandIssued"
@@ -187,7 +212,8 @@ spec:
                                     - "Unknown"
                                     type: "string"
                                   events:
-                                    description: "More events to react to."
+                                    description: "Several events, any one of which\
+                                      \ triggers the action."
                                     items:
                                       enum:
                                       - "*"
@@ -204,114 +230,137 @@ spec:
                                       type: "string"
                                     type: "array"
                                   exitCode:
-                                    description: "A container exit code to react to,\
-                                      \ in place of events."
+                                    description: "Triggers the action when a pod fails\
+                                      \ and one of its containers has this exit code.\
+                                      \ Give either this or events."
                                     format: "int32"
                                     type: "integer"
                                   timeout:
-                                    description: "Delay before the action, such as\
-                                      \ 90s."
+                                    description: "How long to wait before the action,\
+                                      \ such as 90s. The action is cancelled if its\
+                                      \ cause goes away meanwhile."
                                     type: "string"
                                 type: "object"
                               type: "array"
                             priorityClassName:
-                              description: "Priority of the job, and of the pods whose\
-                                \ template names none."
+                              description: "The PriorityClass of the job. Pods whose\
+                                \ template names no class get this one too."
                               maxLength: 253
                               pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                               type: "string"
                             queue:
                               default: "default"
-                              description: "Queue whose share the job uses."
+                              description: "The queue that the job is charged to.\
+                                \ If the job names none and its namespace has a queue,\
+                                \ admission puts in that queue."
                               maxLength: 253
                               pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                               type: "string"
                             runningEstimate:
-                              description: "Expected run time, such as 1h30m."
+                              description: "How long the job is expected to run, such\
+                                \ as 1h30m. The scheduler uses it for backfill and\
+                                \ to estimate start times. It is not a time limit."
                               type: "string"
                             schedulerName:
-                              description: "Scheduler of the pods whose template names\
-                                \ none. Defaults to volcano."
+                              description: "The scheduler for pods whose template\
+                                \ names none. Defaults to Merapi's first scheduler\
+                                \ name, normally volcano."
                               maxLength: 63
                               type: "string"
                             tasks:
-                              description: "The sets of like pods that make up the\
-                                \ job."
+                              description: "The tasks of the job. A task is a set\
+                                \ of pods that are made from one template."
                               items:
                                 properties:
                                   dependsOn:
-                                    description: "Tasks that must be ready before\
-                                      \ this one starts."
+                                    description: "Other tasks whose pods must be ready,\
+                                      \ or have succeeded, before this task's pods\
+                                      \ are created."
                                     properties:
                                       iteration:
-                                        description: "Wait for any of them, or for\
-                                          \ all (the default)."
+                                        description: "Whether to wait for all of the\
+                                          \ named tasks (\"all\", the default) or\
+                                          \ for one of them (\"any\")."
                                         type: "string"
                                       name:
-                                        description: "Names of the tasks to wait for."
+                                        description: "The names of the tasks to wait\
+                                          \ for."
                                         items:
                                           type: "string"
                                         type: "array"
                                     type: "object"
                                   maxRetry:
-                                    description: "Container restarts, summed over\
-                                      \ the task, that raise TaskFailed. Defaults\
+                                    description: "The event TaskFailed is raised when\
+                                      \ the containers of the task's unfinished pods\
+                                      \ have restarted this many times in total. Defaults\
                                       \ to 3."
                                     format: "int32"
                                     minimum: 0.0
                                     type: "integer"
                                   minAvailable:
-                                    description: "Pods of this task that must be placed\
-                                      \ together, and must succeed. Defaults to all."
+                                    description: "How many pods of this task must\
+                                      \ start with the gang, and must succeed. Defaults\
+                                      \ to minPartitions times partitionSize if minPartitions\
+                                      \ is set, and otherwise to replicas."
                                     format: "int32"
                                     minimum: 0.0
                                     type: "integer"
                                   name:
-                                    description: "Part of each pod name. Defaults\
-                                      \ to default0, default1 and so on."
+                                    description: "The name of the task. Its pods are\
+                                      \ named JOB-TASK-INDEX. Defaults to default0,\
+                                      \ default1 and so on, by position."
                                     maxLength: 63
                                     pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
                                     type: "string"
                                   partitionPolicy:
-                                    description: "Splits the pods into equal sub-groups."
+                                    description: "Divides the task's pods into partitions\
+                                      \ of equal size. The pods of one partition start\
+                                      \ together."
                                     properties:
                                       minPartitions:
                                         default: 0
-                                        description: "Sub-groups that must be placed\
+                                        description: "How many partitions must start\
                                           \ together."
                                         format: "int32"
                                         minimum: 0.0
                                         type: "integer"
                                       networkTopology:
-                                        description: "How far apart in the network\
-                                          \ the pods of one sub-group may be."
+                                        description: "Keeps the pods of each partition\
+                                          \ within one HyperNode."
                                         properties:
                                           highestTierAllowed:
-                                            description: "Highest HyperNode tier that\
-                                              \ the pods may span."
+                                            description: "The highest tier of HyperNode\
+                                              \ that the pods may span. Give either\
+                                              \ this or highestTierName."
                                             minimum: 0.0
                                             type: "integer"
                                           highestTierName:
-                                            description: "The same by tier name. Give\
-                                              \ one or the other."
+                                            description: "The highest tier that the\
+                                              \ pods may span, by the tierName of\
+                                              \ its HyperNodes. Give either this or\
+                                              \ highestTierAllowed."
                                             maxLength: 253
                                             type: "string"
                                           mode:
                                             default: "hard"
-                                            description: "A hard limit binds; a soft\
-                                              \ one is preferred."
+                                            description: "With hard, the pods wait\
+                                              \ until they fit within the tier. With\
+                                              \ soft, they spread further if they\
+                                              \ must."
                                             enum:
                                             - "hard"
                                             - "soft"
                                             type: "string"
                                         type: "object"
                                       partitionSize:
-                                        description: "Pods in each sub-group."
+                                        description: "The number of pods in each partition."
                                         format: "int32"
                                         minimum: 1.0
                                         type: "integer"
                                       totalPartitions:
-                                        description: "Number of sub-groups."
+                                        description: "The number of partitions. Multiplied\
+                                          \ by partitionSize, it must equal the task's\
+                                          \ replicas."
                                         format: "int32"
                                         minimum: 1.0
                                         type: "integer"
@@ -320,17 +369,19 @@ spec:
                                     - "totalPartitions"
                                     type: "object"
                                   policies:
-                                    description: "Reactions to events in this task."
+                                    description: "What to do when an event, such as\
+                                      \ a pod's failure, happens in this task. The\
+                                      \ first policy that matches applies."
                                     items:
                                       properties:
                                         action:
-                                          description: "AbortJob, RestartJob, RestartTask,\
-                                            \ RestartPod, RestartPartition, TerminateJob,\
-                                            \ CompleteJob or ResumeJob."
+                                          description: "What to do: AbortJob, RestartJob,\
+                                            \ RestartTask, RestartPod, RestartPartition,\
+                                            \ TerminateJob, CompleteJob or ResumeJob."
                                           type: "string"
                                         event:
-                                          description: "The event to react to; * is\
-                                            \ any."
+                                          description: "The event that triggers the\
+                                            \ action. An asterisk matches every event."
                                           enum:
                                           - "*"
                                           - "CommandIssued"
@@ -345,7 +396,8 @@ spec:
                                           - "Unknown"
                                           type: "string"
                                         events:
-                                          description: "More events to react to."
+                                          description: "Several events, any one of\
+                                            \ which triggers the action."
                                           items:
                                             enum:
                                             - "*"
@@ -362,28 +414,33 @@ spec:
                                             type: "string"
                                           type: "array"
                                         exitCode:
-                                          description: "A container exit code to react\
-                                            \ to, in place of events."
+                                          description: "Triggers the action when a\
+                                            \ pod fails and one of its containers\
+                                            \ has this exit code. Give either this\
+                                            \ or events."
                                           format: "int32"
                                           type: "integer"
                                         timeout:
-                                          description: "Delay before the action, such\
-                                            \ as 90s."
+                                          description: "How long to wait before the\
+                                            \ action, such as 90s. The action is cancelled\
+                                            \ if its cause goes away meanwhile."
                                           type: "string"
                                       type: "object"
                                     type: "array"
                                   replicas:
-                                    description: "Number of pods."
+                                    description: "The number of pods in the task."
                                     format: "int32"
                                     minimum: 0.0
                                     type: "integer"
                                   template:
-                                    description: "The pod template. See: kubectl explain\
-                                      \ podtemplate.template"
+                                    description: "The template of the task's pods.\
+                                      \ For its fields, run kubectl explain podtemplate.template."
                                     type: "object"
                                     x-kubernetes-preserve-unknown-fields: true
                                   topologyPolicy:
-                                    description: "NUMA policy of the pods."
+                                    description: "The NUMA policy of the pods. Merapi\
+                                      \ accepts it with a warning, and does not apply\
+                                      \ it."
                                     enum:
                                     - "best-effort"
                                     - "none"
@@ -394,24 +451,27 @@ spec:
                               minItems: 1
                               type: "array"
                             ttlSecondsAfterFinished:
-                              description: "Seconds after which a finished job is\
-                                \ deleted. Unset keeps it."
+                              description: "How many seconds after its end the job\
+                                \ is deleted, with its pods. If unset, the job is\
+                                \ kept."
                               format: "int32"
                               minimum: 0.0
                               type: "integer"
                             volumes:
-                              description: "Persistent volume claims to mount in every\
-                                \ pod."
+                              description: "PersistentVolumeClaims to mount in every\
+                                \ container of the job, except init containers."
                               items:
                                 properties:
                                   mountPath:
-                                    description: "Where the containers see the volume."
+                                    description: "The path at which the containers\
+                                      \ see the volume."
                                     minLength: 1
                                     pattern: "^[^:]+$"
                                     type: "string"
                                   volumeClaim:
-                                    description: "A claim to create. See: kubectl\
-                                      \ explain pvc.spec"
+                                    description: "The spec of a PersistentVolumeClaim\
+                                      \ to create. The claim is deleted with the job.\
+                                      \ For its fields, run kubectl explain pvc.spec."
                                     properties:
                                       accessModes:
                                         items:
@@ -490,7 +550,9 @@ spec:
                                         type: "string"
                                     type: "object"
                                   volumeClaimName:
-                                    description: "An existing claim."
+                                    description: "The name of an existing PersistentVolumeClaim.\
+                                      \ If volumeClaim is given, the controller writes\
+                                      \ the new claim's name here."
                                     maxLength: 253
                                     type: "string"
                                 required:
@@ -504,18 +566,18 @@ spec:
                   type: "object"
                 type: "array"
               jobRetainPolicy:
-                description: "Whether the jobs are kept (the default) or deleted once\
-                  \ the flow has succeeded."
+                description: "Whether the flow's jobs are kept (retain, the default)\
+                  \ or deleted (delete) once the flow has succeeded."
                 enum:
                 - "delete"
                 - "retain"
                 type: "string"
             type: "object"
           status:
-            description: "What was last observed."
+            description: "The observed state, which Merapi writes."
             properties:
               completedJobs:
-                description: "Jobs that have Completed."
+                description: "The names of the jobs that have Completed."
                 items:
                   type: "string"
                 type: "array"
@@ -523,14 +585,14 @@ spec:
                 additionalProperties:
                   properties:
                     createTime:
-                      description: "When it was created."
+                      description: "When the job was created."
                       format: "date-time"
                       type: "string"
                     phase:
-                      description: "Its phase."
+                      description: "The phase of the job."
                       type: "string"
                     runningDuration:
-                      description: "How long it ran."
+                      description: "How long the job ran."
                       type: "string"
                     taskStatusCount:
                       additionalProperties:
@@ -539,76 +601,77 @@ spec:
                             additionalProperties:
                               format: "int32"
                               type: "integer"
-                            description: "Number of pods by pod phase."
+                            description: "The number of the task's pods in each pod\
+                              \ phase."
                             type: "object"
                         type: "object"
-                      description: "Pod counts of each task."
+                      description: "The pod counts of each task, by the task's name."
                       type: "object"
                   type: "object"
-                description: "The latest state of each job, by its name."
+                description: "The latest state of each job, by the job's name."
                 type: "object"
               failedJobs:
-                description: "Jobs that have Failed."
+                description: "The names of the jobs that have Failed."
                 items:
                   type: "string"
                 type: "array"
               jobStatusList:
-                description: "The history of each job."
+                description: "The history of each job of the flow."
                 items:
                   properties:
                     endTimestamp:
-                      description: "When it ended."
+                      description: "When the job ended."
                       format: "date-time"
                       type: "string"
                     name:
                       description: "The name of the job."
                       type: "string"
                     restartCount:
-                      description: "Its restarts so far."
+                      description: "How many retries the job has spent."
                       format: "int32"
                       minimum: 0.0
                       type: "integer"
                     runningHistories:
-                      description: "Its latest phases, newest last."
+                      description: "The job's latest phases, at most 20, newest last."
                       items:
                         properties:
                           endTimestamp:
-                            description: "When it ended."
+                            description: "When the job left the phase."
                             format: "date-time"
                             type: "string"
                           startTimestamp:
-                            description: "When it began."
+                            description: "When the job entered the phase."
                             format: "date-time"
                             type: "string"
                           state:
-                            description: "The phase."
+                            description: "The name of the phase."
                             type: "string"
                         type: "object"
                       type: "array"
                     startTimestamp:
-                      description: "When it was created."
+                      description: "When the job was created."
                       format: "date-time"
                       type: "string"
                     state:
-                      description: "Its phase."
+                      description: "The phase of the job."
                       type: "string"
                   type: "object"
                 type: "array"
               pendingJobs:
-                description: "Jobs that are Pending."
+                description: "The names of the jobs that are Pending."
                 items:
                   type: "string"
                 type: "array"
               runningJobs:
-                description: "Jobs that are Running."
+                description: "The names of the jobs that are Running."
                 items:
                   type: "string"
                 type: "array"
               state:
-                description: "The phase."
+                description: "The state of the flow as a whole."
                 properties:
                   phase:
-                    description: "Succeed and Failed are final."
+                    description: "The phase of the flow. Succeed and Failed are final."
                     enum:
                     - "Failed"
                     - "Pending"
@@ -618,21 +681,22 @@ spec:
                     type: "string"
                 type: "object"
               terminatedJobs:
-                description: "Jobs that were Terminated, or deleted before their end."
+                description: "The names of the jobs that were Terminated, or were\
+                  \ deleted before they ended."
                 items:
                   type: "string"
                 type: "array"
               unKnowJobs:
-                description: "Jobs that are new, restarting or suspended."
+                description: "The names of the jobs that are new, restarting or suspended."
                 items:
                   type: "string"
                 type: "array"
             type: "object"
           metadata:
             type: "object"
-          apiVersion:
-            type: "string"
           kind:
+            type: "string"
+          apiVersion:
             type: "string"
         type: "object"
     served: true

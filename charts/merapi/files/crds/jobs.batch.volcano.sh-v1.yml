@@ -41,43 +41,51 @@ spec:
     name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "A gang of pods, in one or more tasks, that start together or\
-          \ not at all."
+        description: "A batch job, called a vcjob. It has one or more tasks, and the\
+          \ minimum of its pods starts together or not at all."
         properties:
           spec:
-            description: "What is wanted."
+            description: "The desired state, which you write."
             properties:
               maxRetry:
                 default: 3
-                description: "The job fails once it has been restarted this often."
+                description: "The job fails, and is not restarted, when a restart\
+                  \ would bring status.retryCount to this number. So 3 allows three\
+                  \ attempts."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               minAvailable:
-                description: "Pods that must be placed together, and must succeed.\
-                  \ Defaults to the sum of the tasks' minimums."
+                description: "How many of the job's pods must start together. Unless\
+                  \ minSuccess is set, this many must also succeed. Defaults to the\
+                  \ sum of the tasks' minimums."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               minSuccess:
-                description: "The job completes as soon as this many pods have succeeded."
+                description: "If set, the job is Completed as soon as this many pods\
+                  \ have succeeded."
                 format: "int32"
                 minimum: 1.0
                 type: "integer"
               networkTopology:
-                description: "How far apart in the network the pods may be."
+                description: "Keeps the job's pods within one HyperNode, which is\
+                  \ a part of the network such as a rack."
                 properties:
                   highestTierAllowed:
-                    description: "Highest HyperNode tier that the pods may span."
+                    description: "The highest tier of HyperNode that the pods may\
+                      \ span. Give either this or highestTierName."
                     minimum: 0.0
                     type: "integer"
                   highestTierName:
-                    description: "The same by tier name. Give one or the other."
+                    description: "The highest tier that the pods may span, by the\
+                      \ tierName of its HyperNodes. Give either this or highestTierAllowed."
                     maxLength: 253
                     type: "string"
                   mode:
                     default: "hard"
-                    description: "A hard limit binds; a soft one is preferred."
+                    description: "With hard, the pods wait until they fit within the\
+                      \ tier. With soft, they spread further if they must."
                     enum:
                     - "hard"
                     - "soft"
@@ -88,19 +96,23 @@ spec:
                   items:
                     type: "string"
                   type: "array"
-                description: "Job plugins by name, each with its arguments."
+                description: "The job plugins to apply, such as svc, ssh or pytorch.\
+                  \ Each key is a plugin's name, and its value lists the plugin's\
+                  \ arguments."
                 type: "object"
               policies:
-                description: "Reactions to events in any task, tried after the task's\
-                  \ own."
+                description: "What to do when an event, such as a pod's failure, happens\
+                  \ in any task. The task's own policies are tried first."
                 items:
                   properties:
                     action:
-                      description: "AbortJob, RestartJob, RestartTask, RestartPod,\
-                        \ RestartPartition, TerminateJob, CompleteJob or ResumeJob."
+                      description: "What to do: AbortJob, RestartJob, RestartTask,\
+                        \ RestartPod, RestartPartition, TerminateJob, CompleteJob\
+                        \ or ResumeJob."
                       type: "string"
                     event:
-                      description: "The event to react to; * is any."
+                      description: "The event that triggers the action. An asterisk\
+                        \ matches every event."
                       enum:
                       - "*"
                       - "CommandIssued"
@@ -115,7 +127,8 @@ spec:
                       - "Unknown"
                       type: "string"
                     events:
-                      description: "More events to react to."
+                      description: "Several events, any one of which triggers the\
+                        \ action."
                       items:
                         enum:
                         - "*"
@@ -132,107 +145,122 @@ spec:
                         type: "string"
                       type: "array"
                     exitCode:
-                      description: "A container exit code to react to, in place of\
-                        \ events."
+                      description: "Triggers the action when a pod fails and one of\
+                        \ its containers has this exit code. Give either this or events."
                       format: "int32"
                       type: "integer"
                     timeout:
-                      description: "Delay before the action, such as 90s."
+                      description: "How long to wait before the action, such as 90s.\
+                        \ The action is cancelled if its cause goes away meanwhile."
                       type: "string"
                   type: "object"
                 type: "array"
               priorityClassName:
-                description: "Priority of the job, and of the pods whose template\
-                  \ names none."
+                description: "The PriorityClass of the job. Pods whose template names\
+                  \ no class get this one too."
                 maxLength: 253
                 pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                 type: "string"
               queue:
                 default: "default"
-                description: "Queue whose share the job uses."
+                description: "The queue that the job is charged to. If the job names\
+                  \ none and its namespace has a queue, admission puts in that queue."
                 maxLength: 253
                 pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                 type: "string"
               runningEstimate:
-                description: "Expected run time, such as 1h30m."
+                description: "How long the job is expected to run, such as 1h30m.\
+                  \ The scheduler uses it for backfill and to estimate start times.\
+                  \ It is not a time limit."
                 type: "string"
               schedulerName:
-                description: "Scheduler of the pods whose template names none. Defaults\
-                  \ to volcano."
+                description: "The scheduler for pods whose template names none. Defaults\
+                  \ to Merapi's first scheduler name, normally volcano."
                 maxLength: 63
                 type: "string"
               tasks:
-                description: "The sets of like pods that make up the job."
+                description: "The tasks of the job. A task is a set of pods that are\
+                  \ made from one template."
                 items:
                   properties:
                     dependsOn:
-                      description: "Tasks that must be ready before this one starts."
+                      description: "Other tasks whose pods must be ready, or have\
+                        \ succeeded, before this task's pods are created."
                       properties:
                         iteration:
-                          description: "Wait for any of them, or for all (the default)."
+                          description: "Whether to wait for all of the named tasks\
+                            \ (\"all\", the default) or for one of them (\"any\")."
                           type: "string"
                         name:
-                          description: "Names of the tasks to wait for."
+                          description: "The names of the tasks to wait for."
                           items:
                             type: "string"
                           type: "array"
                       type: "object"
                     maxRetry:
-                      description: "Container restarts, summed over the task, that\
-                        \ raise TaskFailed. Defaults to 3."
+                      description: "The event TaskFailed is raised when the containers\
+                        \ of the task's unfinished pods have restarted this many times\
+                        \ in total. Defaults to 3."
                       format: "int32"
                       minimum: 0.0
                       type: "integer"
                     minAvailable:
-                      description: "Pods of this task that must be placed together,\
-                        \ and must succeed. Defaults to all."
+                      description: "How many pods of this task must start with the\
+                        \ gang, and must succeed. Defaults to minPartitions times\
+                        \ partitionSize if minPartitions is set, and otherwise to\
+                        \ replicas."
                       format: "int32"
                       minimum: 0.0
                       type: "integer"
                     name:
-                      description: "Part of each pod name. Defaults to default0, default1\
-                        \ and so on."
+                      description: "The name of the task. Its pods are named JOB-TASK-INDEX.\
+                        \ Defaults to default0, default1 and so on, by position."
                       maxLength: 63
                       pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
                       type: "string"
                     partitionPolicy:
-                      description: "Splits the pods into equal sub-groups."
+                      description: "Divides the task's pods into partitions of equal\
+                        \ size. The pods of one partition start together."
                       properties:
                         minPartitions:
                           default: 0
-                          description: "Sub-groups that must be placed together."
+                          description: "How many partitions must start together."
                           format: "int32"
                           minimum: 0.0
                           type: "integer"
                         networkTopology:
-                          description: "How far apart in the network the pods of one\
-                            \ sub-group may be."
+                          description: "Keeps the pods of each partition within one\
+                            \ HyperNode."
                           properties:
                             highestTierAllowed:
-                              description: "Highest HyperNode tier that the pods may\
-                                \ span."
+                              description: "The highest tier of HyperNode that the\
+                                \ pods may span. Give either this or highestTierName."
                               minimum: 0.0
                               type: "integer"
                             highestTierName:
-                              description: "The same by tier name. Give one or the\
-                                \ other."
+                              description: "The highest tier that the pods may span,\
+                                \ by the tierName of its HyperNodes. Give either this\
+                                \ or highestTierAllowed."
                               maxLength: 253
                               type: "string"
                             mode:
                               default: "hard"
-                              description: "A hard limit binds; a soft one is preferred."
+                              description: "With hard, the pods wait until they fit\
+                                \ within the tier. With soft, they spread further\
+                                \ if they must."
                               enum:
                               - "hard"
                               - "soft"
                               type: "string"
                           type: "object"
                         partitionSize:
-                          description: "Pods in each sub-group."
+                          description: "The number of pods in each partition."
                           format: "int32"
                           minimum: 1.0
                           type: "integer"
                         totalPartitions:
-                          description: "Number of sub-groups."
+                          description: "The number of partitions. Multiplied by partitionSize,\
+                            \ it must equal the task's replicas."
                           format: "int32"
                           minimum: 1.0
                           type: "integer"
@@ -241,15 +269,18 @@ spec:
                       - "totalPartitions"
                       type: "object"
                     policies:
-                      description: "Reactions to events in this task."
+                      description: "What to do when an event, such as a pod's failure,\
+                        \ happens in this task. The first policy that matches applies."
                       items:
                         properties:
                           action:
-                            description: "AbortJob, RestartJob, RestartTask, RestartPod,\
-                              \ RestartPartition, TerminateJob, CompleteJob or ResumeJob."
+                            description: "What to do: AbortJob, RestartJob, RestartTask,\
+                              \ RestartPod, RestartPartition, TerminateJob, CompleteJob\
+                              \ or ResumeJob."
                             type: "string"
                           event:
-                            description: "The event to react to; * is any."
+                            description: "The event that triggers the action. An asterisk\
+                              \ matches every event."
                             enum:
                             - "*"
                             - "CommandIssued"
@@ -264,7 +295,8 @@ spec:
                             - "Unknown"
                             type: "string"
                           events:
-                            description: "More events to react to."
+                            description: "Several events, any one of which triggers\
+                              \ the action."
                             items:
                               enum:
                               - "*"
@@ -281,26 +313,31 @@ spec:
                               type: "string"
                             type: "array"
                           exitCode:
-                            description: "A container exit code to react to, in place\
-                              \ of events."
+                            description: "Triggers the action when a pod fails and\
+                              \ one of its containers has this exit code. Give either\
+                              \ this or events."
                             format: "int32"
                             type: "integer"
                           timeout:
-                            description: "Delay before the action, such as 90s."
+                            description: "How long to wait before the action, such\
+                              \ as 90s. The action is cancelled if its cause goes\
+                              \ away meanwhile."
                             type: "string"
                         type: "object"
                       type: "array"
                     replicas:
-                      description: "Number of pods."
+                      description: "The number of pods in the task."
                       format: "int32"
                       minimum: 0.0
                       type: "integer"
                     template:
-                      description: "The pod template. See: kubectl explain podtemplate.template"
+                      description: "The template of the task's pods. For its fields,\
+                        \ run kubectl explain podtemplate.template."
                       type: "object"
                       x-kubernetes-preserve-unknown-fields: true
                     topologyPolicy:
-                      description: "NUMA policy of the pods."
+                      description: "The NUMA policy of the pods. Merapi accepts it\
+                        \ with a warning, and does not apply it."
                       enum:
                       - "best-effort"
                       - "none"
@@ -311,22 +348,25 @@ spec:
                 minItems: 1
                 type: "array"
               ttlSecondsAfterFinished:
-                description: "Seconds after which a finished job is deleted. Unset\
-                  \ keeps it."
+                description: "How many seconds after its end the job is deleted, with\
+                  \ its pods. If unset, the job is kept."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               volumes:
-                description: "Persistent volume claims to mount in every pod."
+                description: "PersistentVolumeClaims to mount in every container of\
+                  \ the job, except init containers."
                 items:
                   properties:
                     mountPath:
-                      description: "Where the containers see the volume."
+                      description: "The path at which the containers see the volume."
                       minLength: 1
                       pattern: "^[^:]+$"
                       type: "string"
                     volumeClaim:
-                      description: "A claim to create. See: kubectl explain pvc.spec"
+                      description: "The spec of a PersistentVolumeClaim to create.\
+                        \ The claim is deleted with the job. For its fields, run kubectl\
+                        \ explain pvc.spec."
                       properties:
                         accessModes:
                           items:
@@ -403,7 +443,9 @@ spec:
                           type: "string"
                       type: "object"
                     volumeClaimName:
-                      description: "An existing claim."
+                      description: "The name of an existing PersistentVolumeClaim.\
+                        \ If volumeClaim is given, the controller writes the new claim's\
+                        \ name here."
                       maxLength: 253
                       type: "string"
                   required:
@@ -412,7 +454,7 @@ spec:
                 type: "array"
             type: "object"
           status:
-            description: "What was last observed."
+            description: "The observed state, which Merapi writes."
             properties:
               conditions:
                 description: "The phases that the job went through, newest last."
@@ -423,7 +465,7 @@ spec:
                       format: "date-time"
                       type: "string"
                     status:
-                      description: "The name of a phase."
+                      description: "The name of the phase, such as Running."
                       type: "string"
                   required:
                   - "status"
@@ -432,49 +474,52 @@ spec:
               controlledResources:
                 additionalProperties:
                   type: "string"
-                description: "What the controller made for the job and must remember\
-                  \ of it."
+                description: "The controller's record of the job: the objects that\
+                  \ it created, the pods that have finished, and the timers that run.\
+                  \ Do not edit it."
                 type: "object"
               failed:
-                description: "Pods in phase Failed."
+                description: "The number of pods that have failed."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               minAvailable:
-                description: "Copy of spec.minAvailable."
+                description: "A copy of spec.minAvailable."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               pending:
-                description: "Pods in phase Pending."
+                description: "The number of pods in the phase Pending."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               retryCount:
-                description: "Restarts so far."
+                description: "How many retries the job has spent. A restart after\
+                  \ a disruption, such as a drain or a preemption, spends none."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               running:
-                description: "Pods in phase Running."
+                description: "The number of pods in the phase Running."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               runningDuration:
-                description: "How long the job ran."
+                description: "The time from the job's first start to its end."
                 type: "string"
               state:
-                description: "The phase, and why the job is in it."
+                description: "The job's phase, and why the job is in that phase."
                 properties:
                   lastTransitionTime:
                     description: "When the phase began."
                     format: "date-time"
                     type: "string"
                   message:
-                    description: "The cause, in full."
+                    description: "Why the job is in this phase, as a sentence."
                     type: "string"
                   phase:
-                    description: "Completed, Failed and Terminated are final."
+                    description: "The phase of the job. Completed, Failed and Terminated\
+                      \ are final. A suspended job is Aborted."
                     enum:
                     - "Aborted"
                     - "Aborting"
@@ -488,11 +533,12 @@ spec:
                     - "Terminating"
                     type: "string"
                   reason:
-                    description: "The cause, in one word."
+                    description: "Why the job is in this phase, as one word, such\
+                      \ as NotEnoughResources."
                     type: "string"
                 type: "object"
               succeeded:
-                description: "Pods in phase Succeeded."
+                description: "The number of pods that have succeeded."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
@@ -503,32 +549,33 @@ spec:
                       additionalProperties:
                         format: "int32"
                         type: "integer"
-                      description: "Number of pods by pod phase."
+                      description: "The number of the task's pods in each pod phase."
                       type: "object"
                   type: "object"
-                description: "Pod counts of each task."
+                description: "The pod counts of each task, by the task's name."
                 type: "object"
               terminating:
-                description: "Pods being deleted."
+                description: "The number of pods that are being deleted."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               unknown:
-                description: "Pods in phase Unknown."
+                description: "The number of pods in the phase Unknown."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               version:
-                description: "Rises each time all pods of the job are stopped."
+                description: "Rises by one each time that the whole job is stopped\
+                  \ or restarted."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
             type: "object"
           metadata:
             type: "object"
-          apiVersion:
-            type: "string"
           kind:
+            type: "string"
+          apiVersion:
             type: "string"
         type: "object"
     served: true

@@ -42,14 +42,15 @@ spec:
     name: "v1beta1"
     schema:
       openAPIV3Schema:
-        description: "Pods that are scheduled as one. A pod joins by the annotation\
+        description: "A gang: pods that start together. A pod joins it by the annotation\
           \ scheduling.k8s.io/group-name."
         properties:
           spec:
-            description: "What is wanted."
+            description: "The desired state, which you write."
             properties:
               minMember:
-                description: "Pods that must be placed together."
+                description: "How many of the group's pods must start together. No\
+                  \ pod is bound until this many fit."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
@@ -61,50 +62,60 @@ spec:
                   pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\\
                     +|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
                   x-kubernetes-int-or-string: true
-                description: "Room that the group needs to be admitted to its queue."
+                description: "The resources that the group's minimum needs in total.\
+                  \ The scheduler checks them before it enqueues the group."
                 type: "object"
               minTaskMember:
                 additionalProperties:
                   format: "int32"
                   type: "integer"
-                description: "Minimum for each value of volcano.sh/task-spec. Enforced\
-                  \ when minMember is at least their sum."
+                description: "How many pods of each task must be among those that\
+                  \ start together. A key is a value of the pods' volcano.sh/task-spec.\
+                  \ These minimums apply only if minMember is at least their sum."
                 type: "object"
               networkTopology:
-                description: "How far apart in the network the pods may be."
+                description: "Keeps the group's pods within one HyperNode, which is\
+                  \ a part of the network such as a rack."
                 properties:
                   highestTierAllowed:
-                    description: "Highest HyperNode tier that the pods may span."
+                    description: "The highest tier of HyperNode that the pods may\
+                      \ span. Give either this or highestTierName."
                     minimum: 0.0
                     type: "integer"
                   highestTierName:
-                    description: "The same by tier name. Give one or the other."
+                    description: "The highest tier that the pods may span, by the\
+                      \ tierName of its HyperNodes. Give either this or highestTierAllowed."
                     maxLength: 253
                     type: "string"
                   mode:
                     default: "hard"
-                    description: "A hard limit binds; a soft one is preferred."
+                    description: "With hard, the pods wait until they fit within the\
+                      \ tier. With soft, they spread further if they must."
                     enum:
                     - "hard"
                     - "soft"
                     type: "string"
                 type: "object"
               priorityClassName:
-                description: "Priority of the group."
+                description: "The PriorityClass that gives the group its priority."
                 maxLength: 253
                 type: "string"
               queue:
                 default: "default"
-                description: "Queue whose share the group uses."
+                description: "The queue that the group's pods are charged to. If the\
+                  \ group names none and its namespace has a queue, admission puts\
+                  \ in that queue."
                 maxLength: 253
                 pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                 type: "string"
               subGroupPolicy:
-                description: "Rules that divide the pods into sub-groups."
+                description: "Rules that divide the pods into sub-groups. The pods\
+                  \ of one sub-group start together. A pod comes under the first rule\
+                  \ that matches it."
                 items:
                   properties:
                     labelSelector:
-                      description: "Pods that the rule covers."
+                      description: "Selects the pods that the rule applies to."
                       properties:
                         matchExpressions:
                           items:
@@ -125,35 +136,39 @@ spec:
                           type: "object"
                       type: "object"
                     matchLabelKeys:
-                      description: "Pods that agree on these labels form one sub-group."
+                      description: "Label keys. Pods that have the same values for\
+                        \ these labels form one sub-group."
                       items:
                         type: "string"
                       type: "array"
                     minSubGroups:
                       default: 0
-                      description: "Sub-groups that must be placed together."
+                      description: "How many sub-groups must start together."
                       format: "int32"
                       minimum: 0.0
                       type: "integer"
                     name:
-                      description: "Name of the rule."
+                      description: "The name of the rule."
                       maxLength: 253
                       type: "string"
                     networkTopology:
-                      description: "How far apart in the network the pods of one sub-group\
-                        \ may be."
+                      description: "Keeps the pods of each sub-group within one HyperNode."
                       properties:
                         highestTierAllowed:
-                          description: "Highest HyperNode tier that the pods may span."
+                          description: "The highest tier of HyperNode that the pods\
+                            \ may span. Give either this or highestTierName."
                           minimum: 0.0
                           type: "integer"
                         highestTierName:
-                          description: "The same by tier name. Give one or the other."
+                          description: "The highest tier that the pods may span, by\
+                            \ the tierName of its HyperNodes. Give either this or\
+                            \ highestTierAllowed."
                           maxLength: 253
                           type: "string"
                         mode:
                           default: "hard"
-                          description: "A hard limit binds; a soft one is preferred."
+                          description: "With hard, the pods wait until they fit within\
+                            \ the tier. With soft, they spread further if they must."
                           enum:
                           - "hard"
                           - "soft"
@@ -161,7 +176,7 @@ spec:
                       type: "object"
                     subGroupSize:
                       default: 1
-                      description: "Pods in each sub-group."
+                      description: "The number of pods in each sub-group."
                       format: "int32"
                       minimum: 1.0
                       type: "integer"
@@ -169,10 +184,10 @@ spec:
                 type: "array"
             type: "object"
           status:
-            description: "What was last observed."
+            description: "The observed state, which Merapi writes."
             properties:
               conditions:
-                description: "Whether the group is placed, and why not."
+                description: "Whether the group is scheduled, and if it is not, why."
                 items:
                   properties:
                     lastTransitionTime:
@@ -180,30 +195,32 @@ spec:
                       format: "date-time"
                       type: "string"
                     message:
-                      description: "The cause, in full."
+                      description: "Why the condition holds, as a sentence."
                       type: "string"
                     reason:
-                      description: "The cause, in one word."
+                      description: "Why the condition holds, as one word, such as\
+                        \ NotEnoughResources."
                       type: "string"
                     status:
-                      description: "True or False."
+                      description: "Whether the condition holds: True or False."
                       type: "string"
                     transitionID:
                       description: "Identifies the decision that set the condition."
                       type: "string"
                     type:
-                      description: "Scheduled or Unschedulable."
+                      description: "The type of the condition: Scheduled or Unschedulable."
                       type: "string"
                   type: "object"
                 type: "array"
               failed:
-                description: "Pods in phase Failed."
+                description: "The number of pods in the phase Failed."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               phase:
-                description: "Pending until admitted to the queue, Inqueue until the\
-                  \ minimum is bound."
+                description: "The group is Pending until it is enqueued, Inqueue until\
+                  \ its minimum is bound, then Running, and at last Completed. Unknown\
+                  \ means that only part of its minimum is on nodes."
                 enum:
                 - "Completed"
                 - "Inqueue"
@@ -212,21 +229,21 @@ spec:
                 - "Unknown"
                 type: "string"
               running:
-                description: "Pods in phase Running."
+                description: "The number of pods in the phase Running."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               succeeded:
-                description: "Pods in phase Succeeded."
+                description: "The number of pods in the phase Succeeded."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
             type: "object"
           metadata:
             type: "object"
-          apiVersion:
-            type: "string"
           kind:
+            type: "string"
+          apiVersion:
             type: "string"
         type: "object"
     served: true

@@ -43,38 +43,44 @@ spec:
     name: "v1beta1"
     schema:
       openAPIV3Schema:
-        description: "A share of the cluster, which jobs and pod groups name."
+        description: "A share of the cluster. Every vcjob and PodGroup belongs to\
+          \ one queue."
         properties:
           spec:
-            description: "What is wanted."
+            description: "The desired state, which you write."
             properties:
               affinity:
-                description: "Node groups that the queue may use."
+                description: "The node groups that the queue may use, under the nodegroup\
+                  \ plugin. A node's group is its label volcano.sh/nodegroup-name."
                 properties:
                   nodeGroupAffinity:
-                    description: "Groups to use."
+                    description: "The node groups that the queue's pods must use,\
+                      \ or prefer."
                     properties:
                       preferredDuringSchedulingIgnoredDuringExecution:
-                        description: "Groups for which the rule is a preference."
+                        description: "The node groups for which the rule is only a\
+                          \ preference."
                         items:
                           type: "string"
                         type: "array"
                       requiredDuringSchedulingIgnoredDuringExecution:
-                        description: "Groups for which the rule binds."
+                        description: "The node groups for which the rule is a requirement."
                         items:
                           type: "string"
                         type: "array"
                     type: "object"
                   nodeGroupAntiAffinity:
-                    description: "Groups to avoid."
+                    description: "The node groups that the queue's pods must not use,\
+                      \ or prefer to avoid."
                     properties:
                       preferredDuringSchedulingIgnoredDuringExecution:
-                        description: "Groups for which the rule is a preference."
+                        description: "The node groups for which the rule is only a\
+                          \ preference."
                         items:
                           type: "string"
                         type: "array"
                       requiredDuringSchedulingIgnoredDuringExecution:
-                        description: "Groups for which the rule binds."
+                        description: "The node groups for which the rule is a requirement."
                         items:
                           type: "string"
                         type: "array"
@@ -88,13 +94,14 @@ spec:
                   pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\\
                     +|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
                   x-kubernetes-int-or-string: true
-                description: "The most that the queue may use. A resource left out\
-                  \ is unlimited."
+                description: "The most that this queue and the queues below it may\
+                  \ use together. A resource that is not listed has no limit, and\
+                  \ 0 allows none."
                 type: "object"
               dequeueStrategy:
                 default: "traverse"
-                description: "Whether a job that cannot start blocks those behind\
-                  \ it (fifo) or not (traverse)."
+                description: "With traverse, later jobs may start ahead of a job that\
+                  \ has to wait. With fifo, they wait behind it."
                 enum:
                 - "fifo"
                 - "traverse"
@@ -107,10 +114,13 @@ spec:
                   pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\\
                     +|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
                   x-kubernetes-int-or-string: true
-                description: "Entitlement under the capacity plugin."
+                description: "The amount of each resource that the queue deserves.\
+                  \ The queue may borrow beyond it. Only the capacity plugin reads\
+                  \ this field."
                 type: "object"
               extendClusters:
-                description: "Other clusters that jobs may be forwarded to."
+                description: "Other clusters to forward jobs to. Merapi accepts the\
+                  \ list with a warning, and forwards no job."
                 items:
                   properties:
                     capacity:
@@ -121,19 +131,22 @@ spec:
                         pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\\
                           +|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
                         x-kubernetes-int-or-string: true
-                      description: "Its size."
+                      description: "The resources of the other cluster. They have\
+                        \ no effect."
                       type: "object"
                     name:
-                      description: "Name of the cluster."
+                      description: "The name of the other cluster. It has no effect."
                       type: "string"
                     weight:
-                      description: "Its share of the jobs."
+                      description: "The other cluster's share of the jobs. It has\
+                        \ no effect."
                       format: "int32"
                       type: "integer"
                   type: "object"
                 type: "array"
               guarantee:
-                description: "Room that is kept for this queue alone."
+                description: "Capacity that is kept free for this queue, even while\
+                  \ the queue is idle."
                 properties:
                   resource:
                     additionalProperties:
@@ -143,37 +156,43 @@ spec:
                       pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\\
                         +|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
                       x-kubernetes-int-or-string: true
-                    description: "The amounts to keep."
+                    description: "The amount of each resource to keep free for the\
+                      \ queue."
                     type: "object"
                 type: "object"
               parent:
-                description: "Parent in the tree of queues. Defaults to root."
+                description: "The queue above this one in the queue tree. Defaults\
+                  \ to root."
                 maxLength: 253
                 pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                 type: "string"
               priority:
-                description: "Queues of higher priority are served first."
+                description: "A queue of higher priority gets its turn first. This\
+                  \ gives it no right to evict pods."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               reclaimable:
-                description: "Whether other queues may take back what this one uses\
-                  \ beyond its share. Defaults to true."
+                description: "Whether other queues may evict this queue's pods when\
+                  \ it uses more than its share. Defaults to true."
                 type: "boolean"
               type:
-                description: "Free text, with no effect."
+                description: "Free text. Merapi accepts it with a warning, and does\
+                  \ not use it."
                 maxLength: 253
                 type: "string"
               weight:
                 default: 1
-                description: "Share of contended room, relative to other queues."
+                description: "The queue's share when queues compete, under the proportion\
+                  \ plugin. A queue of weight 2 deserves twice as much as a queue\
+                  \ of weight 1."
                 format: "int32"
                 maximum: 65535.0
                 minimum: 1.0
                 type: "integer"
             type: "object"
           status:
-            description: "What was last observed."
+            description: "The observed state, which Merapi writes."
             properties:
               allocated:
                 additionalProperties:
@@ -183,28 +202,31 @@ spec:
                   pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\\
                     +|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
                   x-kubernetes-int-or-string: true
-                description: "What the pods of this queue and of those below it use."
+                description: "The resources that the pods of this queue, and of the\
+                  \ queues below it, use."
                 type: "object"
               completed:
-                description: "Groups in phase Completed."
+                description: "The number of the queue's PodGroups in the phase Completed."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               inqueue:
-                description: "Groups in phase Inqueue."
+                description: "The number of the queue's PodGroups in the phase Inqueue."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               pending:
-                description: "Groups in phase Pending."
+                description: "The number of the queue's PodGroups in the phase Pending."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               reservation:
-                description: "Not written."
+                description: "Exists for compatibility with Volcano. Merapi never\
+                  \ writes it."
                 properties:
                   nodes:
-                    description: "Names of nodes."
+                    description: "The names of reserved nodes. Merapi never writes\
+                      \ them."
                     items:
                       type: "string"
                     type: "array"
@@ -216,16 +238,18 @@ spec:
                       pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\\
                         +|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
                       x-kubernetes-int-or-string: true
-                    description: "Amounts."
+                    description: "The reserved amounts. Merapi never writes them."
                     type: "object"
                 type: "object"
               running:
-                description: "Groups in phase Running."
+                description: "The number of the queue's PodGroups in the phase Running."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
               state:
-                description: "Only an Open queue takes work."
+                description: "Whether the queue takes new jobs, which it does while\
+                  \ it is Open. A queue that has been closed is Closing until its\
+                  \ last PodGroup is gone."
                 enum:
                 - "Closed"
                 - "Closing"
@@ -233,16 +257,16 @@ spec:
                 - "Unknown"
                 type: "string"
               unknown:
-                description: "Groups in phase Unknown."
+                description: "The number of the queue's PodGroups in the phase Unknown."
                 format: "int32"
                 minimum: 0.0
                 type: "integer"
             type: "object"
           metadata:
             type: "object"
-          apiVersion:
-            type: "string"
           kind:
+            type: "string"
+          apiVersion:
             type: "string"
         type: "object"
     served: true

@@ -62,7 +62,9 @@ public final class KubectlMerapiCommand {
     @Command(
             name = "suspend",
             description = "Suspend vcjobs: delete their unfinished pods until they are resumed. This spends no retry.")
-    void suspend(@Parameters(paramLabel = "JOB", arity = "1..*", description = "The names of the vcjobs.") List<String> names) {
+    void suspend(
+            @Parameters(paramLabel = "JOB", arity = "1..*", description = "The names of the vcjobs.")
+                    List<String> names) {
         for (StoredObject job : getUnfinishedJobs(names)) {
             // A ResumeJob Command leaves the annotation in place, so setting it again would have no effect.
             if (job.annotation(Keys.SUSPEND).equals("true") && !isAborted(job)) {
@@ -74,7 +76,9 @@ public final class KubectlMerapiCommand {
     }
 
     @Command(name = "resume", description = "Let suspended vcjobs run again.")
-    void resume(@Parameters(paramLabel = "JOB", arity = "1..*", description = "The names of the vcjobs.") List<String> names) {
+    void resume(
+            @Parameters(paramLabel = "JOB", arity = "1..*", description = "The names of the vcjobs.")
+                    List<String> names) {
         for (StoredObject job : getUnfinishedJobs(names)) {
             boolean annotated = job.annotation(Keys.SUSPEND).equals("true");
             if (annotated) {

@@ -16,7 +16,9 @@ public record DependsOn(
         @JsonPropertyDescription("The names of the tasks to wait for.")
         List<String> name,
 
-        @JsonPropertyDescription("Whether to wait for all of the named tasks (\"all\", the default) or for one of them (\"any\").") @Nullable
+        @JsonPropertyDescription(
+                "Whether to wait for all of the named tasks (\"all\", the default) or for one of them (\"any\").")
+        @Nullable
         String iteration,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 /** A job's phase, and the reason for it. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record JobState(
-        @JsonPropertyDescription("The phase of the job. Completed, Failed and Terminated are final. A suspended job is" + " Aborted.")
+        @JsonPropertyDescription(
+                "The phase of the job. Completed, Failed and Terminated are final. A suspended job is" + " Aborted.")
         @SchemaFrom(type = JobPhase.class)
         @Nullable
         String phase,

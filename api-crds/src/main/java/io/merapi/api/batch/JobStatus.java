@@ -20,38 +20,56 @@ public record JobStatus(
         @JsonPropertyDescription("A copy of spec.minAvailable.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int minAvailable,
 
-        @JsonPropertyDescription("The number of pods in the phase Pending.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods in the phase Pending.")
+        @Min(0)
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int pending,
 
-        @JsonPropertyDescription("The number of pods in the phase Running.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods in the phase Running.")
+        @Min(0)
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int running,
 
-        @JsonPropertyDescription("The number of pods that have succeeded.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods that have succeeded.")
+        @Min(0)
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int succeeded,
 
-        @JsonPropertyDescription("The number of pods that have failed.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods that have failed.")
+        @Min(0)
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int failed,
 
-        @JsonPropertyDescription("The number of pods that are being deleted.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods that are being deleted.")
+        @Min(0)
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int terminating,
 
-        @JsonPropertyDescription("The number of pods in the phase Unknown.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The number of pods in the phase Unknown.")
+        @Min(0)
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int unknown,
 
-        @JsonPropertyDescription("The pod counts of each task, by the task's name.") Map<String, TaskCounts> taskStatusCount,
+        @JsonPropertyDescription("The pod counts of each task, by the task's name.")
+        Map<String, TaskCounts> taskStatusCount,
 
         @JsonPropertyDescription("Rises by one each time that the whole job is stopped or restarted.")
         @Min(0)
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int version,
 
-        @JsonPropertyDescription("How many retries the job has spent. A restart after a disruption, such as a drain or a" + " preemption, spends none.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription(
+                "How many retries the job has spent. A restart after a disruption, such as a drain or a"
+                        + " preemption, spends none.")
+        @Min(0)
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int retryCount,
 
         @JsonPropertyDescription("The time from the job's first start to its end.") @Nullable
         String runningDuration,
 
-        @JsonPropertyDescription("The controller's record of the job: the objects that it created, the pods that have" + " finished, and the timers that run. Do not edit it.")
+        @JsonPropertyDescription("The controller's record of the job: the objects that it created, the pods that have"
+                + " finished, and the timers that run. Do not edit it.")
         Map<String, String> controlledResources,
 
         @JsonPropertyDescription("The phases that the job went through, newest last.")

@@ -23,10 +23,17 @@ public record JobVolume(
         @Nullable
         String mountPath,
 
-        @JsonPropertyDescription("The name of an existing PersistentVolumeClaim. If volumeClaim is given, the controller" + " writes the new claim's name here.") @Size(max = 253) @Nullable
+        @JsonPropertyDescription(
+                "The name of an existing PersistentVolumeClaim. If volumeClaim is given, the controller"
+                        + " writes the new claim's name here.")
+        @Size(max = 253)
+        @Nullable
         String volumeClaimName,
 
-        @JsonPropertyDescription("The spec of a PersistentVolumeClaim to create. The claim is deleted with the job. For its" + " fields, run kubectl explain pvc.spec.") @Nullable
+        @JsonPropertyDescription(
+                "The spec of a PersistentVolumeClaim to create. The claim is deleted with the job. For its"
+                        + " fields, run kubectl explain pvc.spec.")
+        @Nullable
         PersistentVolumeClaimSpec volumeClaim,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

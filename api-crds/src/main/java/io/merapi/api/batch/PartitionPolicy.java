@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 /** How a task's pods divide into sub-groups. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record PartitionPolicy(
-        @JsonPropertyDescription("The number of partitions. Multiplied by partitionSize, it must equal the task's replicas.") @Required @Min(1)
+        @JsonPropertyDescription(
+                "The number of partitions. Multiplied by partitionSize, it must equal the task's replicas.")
+        @Required
+        @Min(1)
         int totalPartitions,
 
         @JsonPropertyDescription("The number of pods in each partition.") @Required @Min(1)

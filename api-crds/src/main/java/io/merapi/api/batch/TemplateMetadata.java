@@ -13,11 +13,21 @@ import org.jspecify.annotations.Nullable;
 /** The part of an object's metadata that a template can hold. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record TemplateMetadata(
-        @JsonPropertyDescription("Ignored. A job is named after the CronJob and the time at which it was due.") @Nullable String name,
-        @JsonPropertyDescription("Ignored. A job is created in the CronJob's namespace.") @Nullable String namespace,
+        @JsonPropertyDescription("Ignored. A job is named after the CronJob and the time at which it was due.")
+        @Nullable
+        String name,
+
+        @JsonPropertyDescription("Ignored. A job is created in the CronJob's namespace.") @Nullable
+        String namespace,
+
         @JsonPropertyDescription("The labels of each job.") Map<String, String> labels,
-        @JsonPropertyDescription("The annotations of each job.") Map<String, String> annotations,
-        @JsonPropertyDescription("Ignored. Finalizers are not copied to the jobs.") List<String> finalizers,
+
+        @JsonPropertyDescription("The annotations of each job.")
+        Map<String, String> annotations,
+
+        @JsonPropertyDescription("Ignored. Finalizers are not copied to the jobs.")
+        List<String> finalizers,
+
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public TemplateMetadata {

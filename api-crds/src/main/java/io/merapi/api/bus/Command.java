@@ -14,19 +14,22 @@ import org.jspecify.annotations.Nullable;
 @Version("v1alpha1")
 public final class Command extends VolcanoResource<Void, Void> implements Namespaced {
     @JsonProperty
-    @JsonPropertyDescription("What to do. For a vcjob: AbortJob, ResumeJob, RestartJob, TerminateJob or CompleteJob. For a" + " Queue: OpenQueue or CloseQueue.")
+    @JsonPropertyDescription(
+            "What to do. For a vcjob: AbortJob, ResumeJob, RestartJob, TerminateJob or CompleteJob. For a"
+                    + " Queue: OpenQueue or CloseQueue.")
     private @Nullable String action;
 
     @JsonProperty
-    @JsonPropertyDescription("The Queue to act on, or the vcjob, which must be in the Command's namespace. Give" + " apiVersion, kind, name and uid. An empty uid means whichever object has the name.")
+    @JsonPropertyDescription("The Queue to act on, or the vcjob, which must be in the Command's namespace. Give"
+            + " apiVersion, kind, name and uid. An empty uid means whichever object has the name.")
     private @Nullable OwnerReference target;
 
     @JsonProperty
-    @JsonPropertyDescription("Why the Command was issued, as one word.")
+    @JsonPropertyDescription("Why you issue the Command, as one word. Merapi does not read it.")
     private @Nullable String reason;
 
     @JsonProperty
-    @JsonPropertyDescription("Why the Command was issued, as a sentence.")
+    @JsonPropertyDescription("Why you issue the Command, as a sentence. Merapi does not read it.")
     private @Nullable String message;
 
     public @Nullable String action() {

@@ -51,7 +51,10 @@ public final class CrdGeneration implements CRDPostProcessor {
         JSONSchemaProps root = version.getSchema().getOpenAPIV3Schema();
         switch (kind) {
             case "Job" -> {
-                describe(root, "A batch job, called a vcjob. It has one or more tasks, and the minimum of its pods starts" + " together or not at all.");
+                describe(
+                        root,
+                        "A batch job, called a vcjob, with one or more tasks. At least minAvailable of its pods"
+                                + " start together, or none does.");
                 version.setAdditionalPrinterColumns(List.of(
                         text("STATUS", ".status.state.phase"),
                         count("minAvailable", ".status.minAvailable"),
@@ -63,7 +66,8 @@ public final class CrdGeneration implements CRDPostProcessor {
             }
             case "PodGroup" -> {
                 describe(
-                        root, "A gang: pods that start together. A pod joins it by the annotation " + Keys.GROUP_NAME + ".");
+                        root,
+                        "A gang: pods that start together. A pod joins it by the annotation " + Keys.GROUP_NAME + ".");
                 // With a status subresource, the status that Volcano's clients write would be dropped.
                 version.setSubresources(null);
                 String waiting = ".status.conditions[?(@.type==\"Unschedulable\")]";
@@ -90,7 +94,10 @@ public final class CrdGeneration implements CRDPostProcessor {
             }
             case "Command" -> {
                 root.getProperties().keySet().removeAll(Set.of("spec", "status"));
-                describe(root, "A request to act once on a vcjob or a Queue. The controller carries it out, and then deletes" + " it.");
+                describe(
+                        root,
+                        "A request to act once on a vcjob or a Queue. The controller carries it out, and then deletes"
+                                + " it.");
                 requireNonNull(root.getProperties().get("target"))
                         .setRequired(List.of("apiVersion", "kind", "name", "uid"));
             }
@@ -104,7 +111,10 @@ public final class CrdGeneration implements CRDPostProcessor {
                         age()));
             }
             case "JobFlow" -> {
-                describe(root, "A workflow of steps. Each step runs a vcjob once the steps that it depends on have" + " completed.");
+                describe(
+                        root,
+                        "A workflow of steps. Each step runs a vcjob once the steps that it depends on have"
+                                + " completed.");
                 version.setAdditionalPrinterColumns(List.of(
                         text("Status", ".status.state.phase"), column("Age", "date", ".metadata.creationTimestamp")));
             }
@@ -118,7 +128,10 @@ public final class CrdGeneration implements CRDPostProcessor {
                         column("Age", "date", ".metadata.creationTimestamp")));
             }
             case "GpuKind" -> {
-                describe(root, "One model of GPU. The scheduler chooses among GpuKinds for a task that asks for " + Keys.ANY_GPU + ".");
+                describe(
+                        root,
+                        "One model of GPU. The scheduler chooses among GpuKinds for a task that asks for "
+                                + Keys.ANY_GPU + ".");
                 root.setRequired(List.of("spec"));
                 requireNonNull(requireNonNull(root.getProperties().get("spec"))
                                 .getProperties()
@@ -153,8 +166,10 @@ public final class CrdGeneration implements CRDPostProcessor {
     private static void describe(JSONSchemaProps root, String description) {
         root.setDescription(description);
         Map<String, JSONSchemaProps> fields = root.getProperties();
-        Optional.ofNullable(fields.get("spec")).ifPresent(spec -> spec.setDescription("The desired state, which you write."));
-        Optional.ofNullable(fields.get("status")).ifPresent(status -> status.setDescription("The observed state, which Merapi writes."));
+        Optional.ofNullable(fields.get("spec"))
+                .ifPresent(spec -> spec.setDescription("The desired state, which you write."));
+        Optional.ofNullable(fields.get("status"))
+                .ifPresent(status -> status.setDescription("The observed state, which Merapi writes."));
         Map.of("apiVersion", "string", "kind", "string", "metadata", "object").forEach((name, type) -> {
             var field = new JSONSchemaProps();
             field.setType(type);

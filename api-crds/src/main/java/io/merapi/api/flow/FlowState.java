@@ -13,7 +13,9 @@ import org.jspecify.annotations.Nullable;
 /** A flow's phase. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record FlowState(
-        @JsonPropertyDescription("The phase of the flow. Succeed and Failed are final.") @SchemaFrom(type = FlowPhase.class) @Nullable
+        @JsonPropertyDescription("The phase of the flow. Succeed and Failed are final.")
+        @SchemaFrom(type = FlowPhase.class)
+        @Nullable
         String phase,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 /** One job of a flow. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record FlowStep(
-        @JsonPropertyDescription("The name of the step. The step runs the JobTemplate of this name, from the flow's namespace.")
+        @JsonPropertyDescription(
+                "The name of the step. The step runs the JobTemplate of this name, from the flow's namespace.")
         @Required
         @Size(min = 1)
         @Nullable

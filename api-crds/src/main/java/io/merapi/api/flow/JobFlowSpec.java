@@ -14,9 +14,12 @@ import org.jspecify.annotations.Nullable;
 /** The steps of a flow. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record JobFlowSpec(
-        @JsonPropertyDescription("The steps of the flow. Each step runs one vcjob, named FLOW-STEP.") List<FlowStep> flows,
+        @JsonPropertyDescription("The steps of the flow. Each step runs one vcjob, named FLOW-STEP.")
+        List<FlowStep> flows,
 
-        @JsonPropertyDescription("Whether the flow's jobs are kept (retain, the default) or deleted (delete) once the flow has" + " succeeded.")
+        @JsonPropertyDescription(
+                "Whether the flow's jobs are kept (retain, the default) or deleted (delete) once the flow has"
+                        + " succeeded.")
         @SchemaFrom(type = RetainPolicy.class)
         @Nullable
         String jobRetainPolicy,

@@ -13,10 +13,17 @@ import org.jspecify.annotations.Nullable;
 /** What the controller reports of a flow. It is also the record of the steps whose jobs are gone. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record JobFlowStatus(
-        @JsonPropertyDescription("The state of the flow as a whole.") @Nullable FlowState state,
-        @JsonPropertyDescription("The names of the jobs that are Pending.") List<String> pendingJobs,
-        @JsonPropertyDescription("The names of the jobs that are Running.") List<String> runningJobs,
-        @JsonPropertyDescription("The names of the jobs that have Failed.") List<String> failedJobs,
+        @JsonPropertyDescription("The state of the flow as a whole.") @Nullable
+        FlowState state,
+
+        @JsonPropertyDescription("The names of the jobs that are Pending.")
+        List<String> pendingJobs,
+
+        @JsonPropertyDescription("The names of the jobs that are Running.")
+        List<String> runningJobs,
+
+        @JsonPropertyDescription("The names of the jobs that have Failed.")
+        List<String> failedJobs,
 
         @JsonPropertyDescription("The names of the jobs that have Completed.")
         List<String> completedJobs,
@@ -27,7 +34,8 @@ public record JobFlowStatus(
         @JsonPropertyDescription("The names of the jobs that are new, restarting or suspended.")
         List<String> unKnowJobs,
 
-        @JsonPropertyDescription("The history of each job of the flow.") List<StepHistory> jobStatusList,
+        @JsonPropertyDescription("The history of each job of the flow.")
+        List<StepHistory> jobStatusList,
 
         @JsonPropertyDescription("The latest state of each job, by the job's name.")
         Map<String, StepCondition> conditions,

@@ -12,9 +12,15 @@ import org.jspecify.annotations.Nullable;
 /** A time that a job spent in one phase. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record PhaseSpan(
-        @JsonPropertyDescription("When the job entered the phase.") @Nullable String startTimestamp,
-        @JsonPropertyDescription("When the job left the phase.") @Nullable String endTimestamp,
-        @JsonPropertyDescription("The name of the phase.") @Nullable String state,
+        @JsonPropertyDescription("When the job entered the phase.") @Nullable
+        String startTimestamp,
+
+        @JsonPropertyDescription("When the job left the phase.") @Nullable
+        String endTimestamp,
+
+        @JsonPropertyDescription("The name of the phase.") @Nullable
+        String state,
+
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public PhaseSpan {

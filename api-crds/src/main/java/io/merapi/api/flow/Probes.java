@@ -17,9 +17,15 @@ import org.jspecify.annotations.Nullable;
 /** The probes of a JobFlow step. They are in Volcano's schema, and are never run. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record Probes(
-        @JsonPropertyDescription("HTTP probes. Merapi never runs them.") List<HttpGet> httpGetList,
-        @JsonPropertyDescription("TCP probes. Merapi never runs them.") List<TcpSocket> tcpSocketList,
-        @JsonPropertyDescription("Probes of a task's phase. Merapi never runs them.") List<TaskStatus> taskStatusList,
+        @JsonPropertyDescription("HTTP probes. Merapi never runs them.")
+        List<HttpGet> httpGetList,
+
+        @JsonPropertyDescription("TCP probes. Merapi never runs them.")
+        List<TcpSocket> tcpSocketList,
+
+        @JsonPropertyDescription("Probes of a task's phase. Merapi never runs them.")
+        List<TaskStatus> taskStatusList,
+
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public Probes {
@@ -31,22 +37,38 @@ public record Probes(
 
     @JsonInclude(JsonInclude.Include.NON_EMPTY)
     public record HttpGet(
-            @JsonPropertyDescription("The task that the probe is for.") @Size(max = 253) @Nullable String taskName,
-            @JsonPropertyDescription("The path of the HTTP request.") @Nullable String path,
-            @JsonPropertyDescription("The port to connect to.") @Min(0) @Max(65535) @Nullable Integer port,
-            @JsonPropertyDescription("A header of the HTTP request.") @Nullable Header httpHeader) {}
+            @JsonPropertyDescription("The task that the probe is for.") @Size(max = 253) @Nullable
+            String taskName,
+
+            @JsonPropertyDescription("The path of the HTTP request.") @Nullable
+            String path,
+
+            @JsonPropertyDescription("The port to connect to.") @Min(0) @Max(65535) @Nullable
+            Integer port,
+
+            @JsonPropertyDescription("A header of the HTTP request.") @Nullable
+            Header httpHeader) {}
 
     public record Header(
-            @JsonPropertyDescription("The name of the header.") @Required @Nullable String name,
-            @JsonPropertyDescription("The value of the header.") @Required @Nullable String value) {}
+            @JsonPropertyDescription("The name of the header.") @Required @Nullable
+            String name,
+
+            @JsonPropertyDescription("The value of the header.") @Required @Nullable
+            String value) {}
 
     @JsonInclude(JsonInclude.Include.NON_EMPTY)
     public record TcpSocket(
-            @JsonPropertyDescription("The task that the probe is for.") @Size(max = 253) @Nullable String taskName,
-            @JsonPropertyDescription("The port to connect to.") @Required @Min(0) @Max(65535) int port) {}
+            @JsonPropertyDescription("The task that the probe is for.") @Size(max = 253) @Nullable
+            String taskName,
+
+            @JsonPropertyDescription("The port to connect to.") @Required @Min(0) @Max(65535)
+            int port) {}
 
     @JsonInclude(JsonInclude.Include.NON_EMPTY)
     public record TaskStatus(
-            @JsonPropertyDescription("The task that the probe is for.") @Size(max = 253) @Nullable String taskName,
-            @JsonPropertyDescription("The phase that the probe looks for.") @Size(max = 63) @Nullable String phase) {}
+            @JsonPropertyDescription("The task that the probe is for.") @Size(max = 253) @Nullable
+            String taskName,
+
+            @JsonPropertyDescription("The phase that the probe looks for.") @Size(max = 63) @Nullable
+            String phase) {}
 }

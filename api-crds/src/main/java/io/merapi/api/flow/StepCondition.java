@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 /** The latest state of one job of a flow. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record StepCondition(
-        @JsonPropertyDescription("The phase of the job.") @Nullable String phase,
+        @JsonPropertyDescription("The phase of the job.") @Nullable
+        String phase,
 
         @JsonPropertyDescription("When the job was created.") @Nullable
         String createTime,
@@ -21,7 +22,9 @@ public record StepCondition(
         @JsonPropertyDescription("How long the job ran.") @Nullable
         String runningDuration,
 
-        @JsonPropertyDescription("The pod counts of each task, by the task's name.") Map<String, TaskCounts> taskStatusCount,
+        @JsonPropertyDescription("The pod counts of each task, by the task's name.")
+        Map<String, TaskCounts> taskStatusCount,
+
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public StepCondition {

@@ -16,7 +16,11 @@ public record StepDependencies(
         @JsonPropertyDescription("The names of the steps whose jobs must have Completed.")
         List<String> targets,
 
-        @JsonPropertyDescription("Probes of other steps. Merapi accepts them and never runs them, so they do not delay the" + " step.") @Nullable Probes probe,
+        @JsonPropertyDescription(
+                "Probes of other steps. Merapi accepts them and never runs them, so they do not delay the" + " step.")
+        @Nullable
+        Probes probe,
+
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public StepDependencies {

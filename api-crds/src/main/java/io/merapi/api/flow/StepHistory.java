@@ -17,14 +17,18 @@ public record StepHistory(
         @JsonPropertyDescription("The name of the job.") @Nullable
         String name,
 
-        @JsonPropertyDescription("The phase of the job.") @Nullable String state,
+        @JsonPropertyDescription("The phase of the job.") @Nullable
+        String state,
 
         @JsonPropertyDescription("When the job was created.") @Nullable
         String startTimestamp,
 
-        @JsonPropertyDescription("When the job ended.") @Nullable String endTimestamp,
+        @JsonPropertyDescription("When the job ended.") @Nullable
+        String endTimestamp,
 
-        @JsonPropertyDescription("How many retries the job has spent.") @Min(0) @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("How many retries the job has spent.")
+        @Min(0)
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int restartCount,
 
         @JsonPropertyDescription("The job's latest phases, at most 20, newest last.")

@@ -19,8 +19,9 @@ import org.jspecify.annotations.Nullable;
  */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record StepPatch(
-        @JsonPropertyDescription(
-                "A partial vcjob spec to merge into the template. Tasks and containers merge by name." + " Environment variables and a pod's volumes are replaced by name. Other lists are replaced" + " whole.")
+        @JsonPropertyDescription("A partial vcjob spec to merge into the template. Tasks and containers merge by name."
+                + " Environment variables and a pod's volumes are replaced by name. Other lists are replaced"
+                + " whole.")
         @SchemaFrom(type = JobSpec.class)
         @Nullable
         ObjectNode jobSpec,

@@ -26,17 +26,22 @@ public record GpuKindSpec(
         String resourceName,
 
         @JsonPropertyDescription(
-                "The labels of the nodes that have this kind of GPU. If unset, every node that offers the" + " resource has it.")
+                "The labels of the nodes that have this kind of GPU. If unset, every node that offers the"
+                        + " resource has it.")
         Map<String, String> nodeSelector,
 
-        @JsonPropertyDescription("The memory of one device. If unset, it is read from the vendor's node labels.") @Nullable
+        @JsonPropertyDescription("The memory of one device. If unset, it is read from the vendor's node labels.")
+        @Nullable
         Quantity memory,
 
         @JsonPropertyDescription(
-                "Whether the GPU uses the node's own memory. If true, the GPU memory that a pod asks for is" + " added to the pod's memory request.")
+                "Whether the GPU uses the node's own memory. If true, the GPU memory that a pod asks for is"
+                        + " added to the pod's memory request.")
         boolean unifiedMemory,
 
-        @JsonPropertyDescription("How many units of the resource stand for one device, if the device plugin shares devices. If" + " unset, it is read from the vendor's node labels, or else is 1.")
+        @JsonPropertyDescription(
+                "How many units of the resource stand for one device, if the device plugin shares devices. If"
+                        + " unset, it is read from the vendor's node labels, or else is 1.")
         @Min(1)
         @Max(1000)
         @Nullable
@@ -45,7 +50,9 @@ public record GpuKindSpec(
         @JsonPropertyDescription("Tolerations to add to the pods that get this kind of GPU.")
         List<Toleration> tolerations,
 
-        @JsonPropertyDescription("The RuntimeClass for the pods that get this kind of GPU, unless their template names one.") @Nullable
+        @JsonPropertyDescription(
+                "The RuntimeClass for the pods that get this kind of GPU, unless their template names one.")
+        @Nullable
         String runtimeClassName) {
 
     public GpuKindSpec {

@@ -10,9 +10,11 @@ public record GpuKindStatus(
         @JsonPropertyDescription("The number of nodes that have this kind of GPU.")
         int nodes,
 
-        @JsonPropertyDescription("The number of devices on the nodes that have this kind of GPU.") int gpus,
+        @JsonPropertyDescription("The number of devices on the nodes that have this kind of GPU.")
+        int gpus,
 
         @JsonPropertyDescription(
-                "The memory that a pod can count on for each GPU. It is absent if neither the spec nor a node" + " label gives the memory.")
+                "The memory that a pod can count on for each GPU. It is absent if neither the spec nor a node"
+                        + " label gives the memory.")
         @Nullable
         String memory) {}

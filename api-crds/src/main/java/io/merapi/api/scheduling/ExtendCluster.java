@@ -16,10 +16,13 @@ public record ExtendCluster(
         @JsonPropertyDescription("The name of the other cluster. It has no effect.") @Nullable
         String name,
 
-        @JsonPropertyDescription("The other cluster's share of the jobs. It has no effect.") @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonPropertyDescription("The other cluster's share of the jobs. It has no effect.")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         int weight,
 
-        @JsonPropertyDescription("The resources of the other cluster. They have no effect.") Map<String, Quantity> capacity,
+        @JsonPropertyDescription("The resources of the other cluster. They have no effect.")
+        Map<String, Quantity> capacity,
+
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public ExtendCluster {

@@ -12,7 +12,9 @@ import java.util.Map;
 /** The resources that are kept for one queue, and that no other queue may use. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record Guarantee(
-        @JsonPropertyDescription("The amount of each resource to keep free for the queue.") Map<String, Quantity> resource,
+        @JsonPropertyDescription("The amount of each resource to keep free for the queue.")
+        Map<String, Quantity> resource,
+
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public Guarantee {

@@ -16,16 +16,25 @@ import org.jspecify.annotations.Nullable;
 /** A limit on the network distance between pods. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record NetworkTopology(
-        @JsonPropertyDescription("With hard, the pods wait until they fit within the tier. With soft, they spread further if" + " they must.")
+        @JsonPropertyDescription(
+                "With hard, the pods wait until they fit within the tier. With soft, they spread further if"
+                        + " they must.")
         @SchemaFrom(type = TopologyMode.class)
         @Default("hard")
         @Nullable
         String mode,
 
-        @JsonPropertyDescription("The highest tier of HyperNode that the pods may span. Give either this or highestTierName.") @Min(0) @Nullable
+        @JsonPropertyDescription(
+                "The highest tier of HyperNode that the pods may span. Give either this or highestTierName.")
+        @Min(0)
+        @Nullable
         Long highestTierAllowed,
 
-        @JsonPropertyDescription("The highest tier that the pods may span, by the tierName of its HyperNodes. Give either this" + " or highestTierAllowed.") @Size(max = 253) @Nullable
+        @JsonPropertyDescription(
+                "The highest tier that the pods may span, by the tierName of its HyperNodes. Give either this"
+                        + " or highestTierAllowed.")
+        @Size(max = 253)
+        @Nullable
         String highestTierName,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -15,7 +15,8 @@ public record PodGroupCondition(
         @JsonPropertyDescription("The type of the condition: Scheduled or Unschedulable.") @Nullable
         String type,
 
-        @JsonPropertyDescription("Whether the condition holds: True or False.") @Nullable String status,
+        @JsonPropertyDescription("Whether the condition holds: True or False.") @Nullable
+        String status,
 
         @JsonPropertyDescription("Identifies the decision that set the condition.") @Nullable
         String transitionID,

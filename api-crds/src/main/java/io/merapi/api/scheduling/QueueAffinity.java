@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 /** The node groups that a queue uses and avoids. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record QueueAffinity(
-        @JsonPropertyDescription("The node groups that the queue's pods must use, or prefer.") @Nullable NodeGroups nodeGroupAffinity,
+        @JsonPropertyDescription("The node groups that the queue's pods must use, or prefer.") @Nullable
+        NodeGroups nodeGroupAffinity,
 
         @JsonPropertyDescription("The node groups that the queue's pods must not use, or prefer to avoid.") @Nullable
         NodeGroups nodeGroupAntiAffinity,

@@ -13,8 +13,12 @@ import java.util.Map;
 /** A queue's status.reservation. It is in Volcano's schema, and is never written. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record QueueStatusReservation(
-        @JsonPropertyDescription("The names of reserved nodes. Merapi never writes them.") List<String> nodes,
-        @JsonPropertyDescription("The reserved amounts. Merapi never writes them.") Map<String, Quantity> resource,
+        @JsonPropertyDescription("The names of reserved nodes. Merapi never writes them.")
+        List<String> nodes,
+
+        @JsonPropertyDescription("The reserved amounts. Merapi never writes them.")
+        Map<String, Quantity> resource,
+
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public QueueStatusReservation {

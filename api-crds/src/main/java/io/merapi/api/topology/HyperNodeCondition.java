@@ -20,7 +20,10 @@ public record HyperNodeCondition(
         @Nullable
         String type,
 
-        @JsonPropertyDescription("Whether the condition holds.") @SchemaFrom(type = ConditionStatus.class) @Required @Nullable
+        @JsonPropertyDescription("Whether the condition holds.")
+        @SchemaFrom(type = ConditionStatus.class)
+        @Required
+        @Nullable
         String status,
 
         @JsonPropertyDescription("Why the condition has this status, as one word.")
@@ -30,7 +33,10 @@ public record HyperNodeCondition(
         @Nullable
         String reason,
 
-        @JsonPropertyDescription("Why the condition has this status, as a sentence.") @Required @Size(max = 32768) @Nullable
+        @JsonPropertyDescription("Why the condition has this status, as a sentence.")
+        @Required
+        @Size(max = 32768)
+        @Nullable
         String message,
 
         @JsonPropertyDescription("When the status last changed.") @Required @Nullable

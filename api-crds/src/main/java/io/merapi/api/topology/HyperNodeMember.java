@@ -14,10 +14,14 @@ import org.jspecify.annotations.Nullable;
 /** Some of the children of a HyperNode. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record HyperNodeMember(
-        @JsonPropertyDescription("Whether the selector selects nodes or other HyperNodes.") @SchemaFrom(type = MemberType.class) @Required @Nullable
+        @JsonPropertyDescription("Whether the selector selects nodes or other HyperNodes.")
+        @SchemaFrom(type = MemberType.class)
+        @Required
+        @Nullable
         String type,
 
-        @JsonPropertyDescription("Selects the members. Give exactly one of exactMatch, regexMatch and labelMatch.") @Nullable
+        @JsonPropertyDescription("Selects the members. Give exactly one of exactMatch, regexMatch and labelMatch.")
+        @Nullable
         MemberSelector selector,
 
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {

@@ -16,12 +16,17 @@ import org.jspecify.annotations.Nullable;
 /** A HyperNode's tier and members. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record HyperNodeSpec(
-        @JsonPropertyDescription("The level of this HyperNode in the network, such as 1 for a rack and 2 for a hall. The lower" + " the tier, the closer the nodes are to each other.")
+        @JsonPropertyDescription(
+                "The level of this HyperNode in the network, such as 1 for a rack and 2 for a hall. The lower"
+                        + " the tier, the closer the nodes are to each other.")
         @Required
         @Min(0)
         long tier,
 
-        @JsonPropertyDescription("A name for the tier, such as rack. A job refers to it in networkTopology.highestTierName.") @Size(max = 253) @Nullable
+        @JsonPropertyDescription(
+                "A name for the tier, such as rack. A job refers to it in networkTopology.highestTierName.")
+        @Size(max = 253)
+        @Nullable
         String tierName,
 
         @JsonPropertyDescription("The nodes and HyperNodes that are directly in this HyperNode.") @Size(min = 1)

@@ -14,10 +14,14 @@ import org.jspecify.annotations.Nullable;
 /** The controller writes the count. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record HyperNodeStatus(
-        @JsonPropertyDescription("The number of existing nodes in this HyperNode and in the HyperNodes below it.") @Min(0) @Nullable
+        @JsonPropertyDescription("The number of existing nodes in this HyperNode and in the HyperNodes below it.")
+        @Min(0)
+        @Nullable
         Long nodeCount,
 
-        @JsonPropertyDescription("Exists for compatibility with Volcano. Merapi never writes it.") List<HyperNodeCondition> conditions,
+        @JsonPropertyDescription("Exists for compatibility with Volcano. Merapi never writes it.")
+        List<HyperNodeCondition> conditions,
+
         @JsonAnyGetter @JsonAnySetter Map<String, JsonNode> otherFields) {
 
     public HyperNodeStatus {

@@ -50,7 +50,11 @@ public record MemberSelector(
     }
 
     public record Regex(
-            @JsonPropertyDescription("A regular expression in RE2 syntax. It may match any part of a name, so node-1 also selects" + " node-10.") @Required @Size(min = 1)
+            @JsonPropertyDescription(
+                    "A regular expression in RE2 syntax. It may match any part of a name, so node-1 also selects"
+                            + " node-10.")
+            @Required
+            @Size(min = 1)
             String pattern) {
         public Regex {
             pattern = WireValues.textOr(pattern, "");

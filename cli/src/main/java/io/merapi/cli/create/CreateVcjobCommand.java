@@ -46,10 +46,13 @@ public final class CreateVcjobCommand implements Callable<Integer> {
     @Option(
             names = "--dry-run",
             paramLabel = "WHERE",
-            description = "With client or server, create nothing. With server, the API server and admission also check" + " the job. Defaults to none.")
+            description = "With client or server, create nothing. With server, the API server and admission also check"
+                    + " the job. Defaults to none.")
     DryRun dryRun = DryRun.NONE;
 
-    @Option(names = "--wait", description = "Print the job's progress until it ends. Exit with 0 only if it is Completed.")
+    @Option(
+            names = "--wait",
+            description = "Print the job's progress until it ends. Exit with 0 only if it is Completed.")
     boolean wait;
 
     private String lastProgress = "";

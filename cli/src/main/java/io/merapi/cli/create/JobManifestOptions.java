@@ -26,7 +26,10 @@ public final class JobManifestOptions {
     @Parameters(index = "0", paramLabel = "NAME", description = "The job's name.")
     String name;
 
-    @Parameters(index = "1..*", paramLabel = "COMMAND", description = "The command that each pod runs, given after --. Defaults to the image's command.")
+    @Parameters(
+            index = "1..*",
+            paramLabel = "COMMAND",
+            description = "The command that each pod runs, given after --. Defaults to the image's command.")
     List<String> command = new ArrayList<>();
 
     @Option(names = "--image", required = true, paramLabel = "IMAGE", description = "The container image of the pods.")
@@ -42,7 +45,10 @@ public final class JobManifestOptions {
     @Nullable
     Integer minAvailable;
 
-    @Option(names = "--queue", paramLabel = "NAME", description = "The job's queue. Defaults to the namespace's queue, or else the queue named default.")
+    @Option(
+            names = "--queue",
+            paramLabel = "NAME",
+            description = "The job's queue. Defaults to the namespace's queue, or else the queue named default.")
     @Nullable
     String queue;
 
@@ -54,7 +60,10 @@ public final class JobManifestOptions {
     @Nullable
     String memory;
 
-    @Option(names = "--gpus", paramLabel = "N", description = "The number of GPUs for each pod. The scheduler chooses the vendor and the kind.")
+    @Option(
+            names = "--gpus",
+            paramLabel = "N",
+            description = "The number of GPUs for each pod. The scheduler chooses the vendor and the kind.")
     int gpus;
 
     @Option(
@@ -67,7 +76,8 @@ public final class JobManifestOptions {
     @Option(
             names = "--gpu-resource",
             paramLabel = "NAME",
-            description = "Ask for the GPUs by a vendor's resource name, such as nvidia.com/gpu. Use this on a cluster" + " without GpuKinds.")
+            description = "Ask for the GPUs by a vendor's resource name, such as nvidia.com/gpu. Use this on a cluster"
+                    + " without GpuKinds.")
     String gpuResource = Keys.ANY_GPU;
 
     @Option(names = "--mix-gpu-kinds", description = "Let the pods have different kinds of GPU.")
@@ -87,14 +97,16 @@ public final class JobManifestOptions {
     @Option(
             names = "--running-estimate",
             paramLabel = "DURATION",
-            description = "How long the job is expected to run, such as 90m. This allows backfill, and is not a time" + " limit.")
+            description = "How long the job is expected to run, such as 90m. This allows backfill, and is not a time"
+                    + " limit.")
     @Nullable
     Duration runningEstimate;
 
     @Option(
             names = "--plugin",
             paramLabel = "PLUGIN",
-            description = "A job plugin and its arguments, such as 'pytorch --port=29500'. Repeat the flag for more" + " plugins.")
+            description = "A job plugin and its arguments, such as 'pytorch --port=29500'. Repeat the flag for more"
+                    + " plugins.")
     List<String> plugins = new ArrayList<>();
 
     public JobManifestOptions(String name, String image) {

@@ -9,7 +9,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** kubectl merapi dashboard: serves the page, and watches the cluster until the user ends it. */
-@Command(name = "dashboard", description = "Serve a live, read-only web page of queues, nodes and jobs on 127.0.0.1. It reads the" + " cluster with your credentials.")
+@Command(
+        name = "dashboard",
+        description = "Serve a live, read-only web page of queues, nodes and jobs on 127.0.0.1. It reads the"
+                + " cluster with your credentials.")
 public final class DashboardCommand implements Callable<Integer> {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;

@@ -10,7 +10,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 /** kubectl merapi doctor: prints the findings of {@link InstallationChecks}, and exits with 1 if a check failed. */
-@Command(name = "doctor", description = "Check that Merapi is healthy, and say what to do about each problem. Exit with 1 if a check" + " fails.")
+@Command(
+        name = "doctor",
+        description = "Check that Merapi is healthy, and say what to do about each problem. Exit with 1 if a check"
+                + " fails.")
 public final class DoctorCommand implements Callable<Integer> {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;

@@ -16,7 +16,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 /** kubectl merapi nodes: prints the resource usage of the nodes, grouped or one by one. */
-@Command(name = "nodes", description = "Show the usage of the nodes, by node group, architecture and kind of GPU. With -o wide, show" + " each node.")
+@Command(
+        name = "nodes",
+        description = "Show the usage of the nodes, by node group, architecture and kind of GPU. With -o wide, show"
+                + " each node.")
 public final class NodesCommand implements Runnable {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;

@@ -37,7 +37,8 @@ public final class OpenCloseQueueCommand {
 
     @Command(
             name = "close",
-            description = "Close a queue and the queues below it, so that they take and start no more jobs. Running" + " jobs carry on.")
+            description = "Close a queue and the queues below it, so that they take and start no more jobs. Running"
+                    + " jobs carry on.")
     void close(@Parameters(paramLabel = "QUEUE", description = "The name of the queue.") String name) {
         if (QueueTree.isRoot(name)) {
             throw new CommandException("the queue root is always open");

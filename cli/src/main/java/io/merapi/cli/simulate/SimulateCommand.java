@@ -27,8 +27,8 @@ import picocli.CommandLine.Option;
 /** kubectl merapi simulate: reads the cluster and the files, runs the simulation, and prints its result. */
 @Command(
         name = "simulate",
-        description =
-                "Predict what would happen with more jobs, queues or nodes, by running the scheduler on a" + " copy of the cluster in memory. The cluster is not changed.")
+        description = "Predict what would happen with more jobs, queues or nodes, by running the scheduler on a"
+                + " copy of the cluster in memory. The cluster is not changed.")
 public final class SimulateCommand implements Runnable {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;
@@ -39,26 +39,32 @@ public final class SimulateCommand implements Runnable {
     @Option(
             names = {"-f", "--filename"},
             paramLabel = "FILE",
-            description = "A file or folder with objects to add, or a snapshot to start from. Give - for the standard" + " input. Repeat the flag for more files.")
+            description = "A file or folder with objects to add, or a snapshot to start from. Give - for the standard"
+                    + " input. Repeat the flag for more files.")
     List<String> files = new ArrayList<>();
 
     @Option(names = "--local", description = "Use only the files, and do not read the cluster.")
     boolean local;
 
-    @Option(names = "--scheduler-conf", paramLabel = "FILE", description = "A volcano-scheduler.conf to use in place of the cluster's.")
+    @Option(
+            names = "--scheduler-conf",
+            paramLabel = "FILE",
+            description = "A volcano-scheduler.conf to use in place of the cluster's.")
     @Nullable
     String conf;
 
     @Option(
             names = "--without",
             paramLabel = "KIND/NAME",
-            description = "An object to remove before the simulation starts, such as node/NAME or vcjob/NAME. Repeat" + " the flag for more objects.")
+            description = "An object to remove before the simulation starts, such as node/NAME or vcjob/NAME. Repeat"
+                    + " the flag for more objects.")
     List<String> without = new ArrayList<>();
 
     @Option(
             names = "--duration",
             paramLabel = "DURATION",
-            description = "How long a job runs if it has no runningEstimate, such as 1h. By default such a job never" + " ends.")
+            description = "How long a job runs if it has no runningEstimate, such as 1h. By default such a job never"
+                    + " ends.")
     @Nullable
     Duration duration;
 

@@ -13,8 +13,8 @@ import picocli.CommandLine.Parameters;
 /** kubectl merapi snapshot: writes the redacted objects of the cluster to a file. */
 @Command(
         name = "snapshot",
-        description =
-                "Save the objects that the scheduler reads, for simulate and why to use later. Secrets," + " commands and environment variables are left out.")
+        description = "Save the objects that the scheduler reads, for simulate and why to use later. Secrets,"
+                + " commands and environment variables are left out.")
 public final class SnapshotCommand implements Runnable {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;

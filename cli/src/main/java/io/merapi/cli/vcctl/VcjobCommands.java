@@ -133,7 +133,10 @@ final class VcjobCommands {
                             defaultValue = "",
                             description = "List only the jobs that have this schedulerName.")
                     String scheduler,
-            @Option(names = "--selector", defaultValue = "", description = "List only the jobs whose name contains this text.")
+            @Option(
+                            names = "--selector",
+                            defaultValue = "",
+                            description = "List only the jobs whose name contains this text.")
                     String selector) {
         vcctl.table(
                 (scope.allNamespaces ? "Namespace " : "")

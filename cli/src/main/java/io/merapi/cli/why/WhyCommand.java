@@ -20,7 +20,9 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** kubectl merapi why: reads the cluster or a snapshot, and prints the {@link WaitExplanation} of one job. */
-@Command(name = "why", description = "Explain why a job waits, which jobs are in its way, and which changes would start it now.")
+@Command(
+        name = "why",
+        description = "Explain why a job waits, which jobs are in its way, and which changes would start it now.")
 public final class WhyCommand implements Runnable {
     private final ClusterOptions clusterOptions;
     private final Terminal terminal;
@@ -37,7 +39,10 @@ public final class WhyCommand implements Runnable {
             description = "How long to search for changes that would start the job. Defaults to 10s.")
     Duration searchTime = Duration.ofSeconds(10);
 
-    @Option(names = "--snapshot", paramLabel = "FILE", description = "Read a file from kubectl merapi snapshot, and not the cluster.")
+    @Option(
+            names = "--snapshot",
+            paramLabel = "FILE",
+            description = "Read a file from kubectl merapi snapshot, and not the cluster.")
     @Nullable
     String snapshot;
 

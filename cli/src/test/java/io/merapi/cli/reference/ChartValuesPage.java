@@ -33,8 +33,10 @@ final class ChartValuesPage {
     private ChartValuesPage() {}
 
     static GeneratedPage generate(Path chart) throws IOException {
-        Schema schema = Schema.of(Json.MAPPER.readTree(chart.resolve("values.schema.json").toFile()));
-        JsonNode defaults = new YAMLMapper().readTree(chart.resolve("values.yaml").toFile());
+        Schema schema = Schema.of(
+                Json.MAPPER.readTree(chart.resolve("values.schema.json").toFile()));
+        JsonNode defaults =
+                new YAMLMapper().readTree(chart.resolve("values.yaml").toFile());
         return new ChartValuesPage().build(schema, defaults);
     }
 
@@ -92,7 +94,8 @@ final class ChartValuesPage {
         Schema element = value.element();
         element.fields().forEach((name, field) -> {
             if (!skipped.contains(name)) {
-                rows.addAll(rows(path + value.pathSuffix() + "." + name, field, element.requires(name), defaults.path(name)));
+                rows.addAll(rows(
+                        path + value.pathSuffix() + "." + name, field, element.requires(name), defaults.path(name)));
             }
         });
         return rows;

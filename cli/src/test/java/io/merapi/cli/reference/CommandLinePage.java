@@ -22,8 +22,8 @@ import picocli.CommandLine.ScopeType;
 final class CommandLinePage {
     private static final List<String> PROGRAMS = List.of("kubectl-merapi", "kubectl-create-vcjob", "vcctl");
 
-    private final GeneratedPage page =
-            new GeneratedPage("cli.md", "Commands and flags", "the picocli annotations in `cli`, which also give `--help`");
+    private final GeneratedPage page = new GeneratedPage(
+            "cli.md", "Commands and flags", "the picocli annotations in `cli`, which also give `--help`");
 
     private CommandLinePage() {}
 
@@ -31,7 +31,9 @@ final class CommandLinePage {
         var nowhere = new PrintWriter(Writer.nullWriter());
         var options = new ClusterOptions(new Terminal(InputStream.nullInputStream(), nowhere, nowhere, false));
         return new CommandLinePage()
-                .build(PROGRAMS.stream().map(name -> Main.program(name, options)).toList());
+                .build(PROGRAMS.stream()
+                        .map(name -> Main.program(name, options))
+                        .toList());
     }
 
     private GeneratedPage build(List<CommandLine> programs) {
@@ -81,7 +83,8 @@ final class CommandLinePage {
 
     private String description(CommandLine command) {
         CommandSpec spec = command.getCommandSpec();
-        return page.describe(spec.qualifiedName(), String.join(" ", spec.usageMessage().description()));
+        return page.describe(
+                spec.qualifiedName(), String.join(" ", spec.usageMessage().description()));
     }
 
     private static String usage(ArgSpec argument) {

@@ -17,7 +17,8 @@ final class GeneratedPage {
     GeneratedPage(String file, String title, String source) {
         this.file = file;
         text.append("# ").append(title).append('\n');
-        paragraph("> This page is generated from " + source + ".\n> To change it, edit that source and run `./dev docs`.");
+        paragraph("> This page is generated from " + source
+                + ".\n> To change it, edit that source and run `./dev docs`.");
     }
 
     String file() {
@@ -66,7 +67,8 @@ final class GeneratedPage {
 
     /** A link to a heading of the same page, by the anchor that GitHub gives it. */
     static String linkToHeading(String label, String heading) {
-        String anchor = heading.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9 -]", "").replace(' ', '-');
+        String anchor =
+                heading.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9 -]", "").replace(' ', '-');
         return "[" + label + "](#" + anchor + ")";
     }
 

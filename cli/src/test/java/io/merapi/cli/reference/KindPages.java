@@ -62,7 +62,8 @@ final class KindPages {
             var page = new GeneratedPage("kinds/" + HasMetadata.getSingular(kind) + ".md", name, SOURCE);
             String description = page.describe(name, rootSchema(crd).description());
             page.paragraph(description);
-            page.paragraph("Its `apiVersion` is " + apiVersion + ". [Kinds](../kinds.md) explains how to read the tables.");
+            page.paragraph(
+                    "Its `apiVersion` is " + apiVersion + ". [Kinds](../kinds.md) explains how to read the tables.");
             new KindPages(page, jobSpec).addObject("", rootSchema(crd));
             pages.add(page);
             rows.add(List.of("[" + name + "](" + page.file() + ")", apiVersion, scope, shortNames, description));
@@ -98,7 +99,8 @@ final class KindPages {
                 objectType = KUBERNETES_TYPES.get(name);
             } else if (element.fields().isEmpty()) {
                 objectType = "object";
-            } else if (!element.root().equals(jobSpec.root()) && fieldsOf(element).equals(fieldsOf(jobSpec))) {
+            } else if (!element.root().equals(jobSpec.root())
+                    && fieldsOf(element).equals(fieldsOf(jobSpec))) {
                 objectType = "[the spec of a Job](job.md#spec)";
             } else {
                 String heading = headings.computeIfAbsent(fieldsOf(element), _ -> fieldPath);

@@ -31,7 +31,9 @@ record Schema(JsonNode node, JsonNode root) {
     }
 
     boolean requires(String field) {
-        return node.path("required").valueStream().anyMatch(name -> name.asText().equals(field));
+        return node.path("required")
+                .valueStream()
+                .anyMatch(name -> name.asText().equals(field));
     }
 
     /** The schema of a list's items or of a map's values. Any other schema is its own element. */

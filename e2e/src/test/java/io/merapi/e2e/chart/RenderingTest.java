@@ -69,9 +69,7 @@ class RenderingTest {
         for (var kind : Crds.KINDS) {
             JsonNode crd = rendered.get("CustomResourceDefinition", HasMetadata.getFullResourceName(kind));
             assertThat(crd.get("spec").equals(BY_VALUE, parse(Crds.yaml(kind)).get("spec")))
-                    .withFailMessage(
-                            "The chart's CRD of %s is stale; run ./dev docs",
-                            kind.getSimpleName())
+                    .withFailMessage("The chart's CRD of %s is stale; run ./dev docs", kind.getSimpleName())
                     .isTrue();
             assertThat(crd.at("/metadata/annotations")).isEqualTo(parse("""
     helm.sh/resource-policy: keep
