@@ -53,12 +53,12 @@ spec:
             - "name"
             - "uid"
             type: "object"
-          metadata:
-            type: "object"
-          kind:
-            type: "string"
           apiVersion:
             type: "string"
+          kind:
+            type: "string"
+          metadata:
+            type: "object"
         type: "object"
     served: true
     storage: true

@@ -572,12 +572,12 @@ spec:
                 format: "date-time"
                 type: "string"
             type: "object"
-          metadata:
-            type: "object"
-          kind:
-            type: "string"
           apiVersion:
             type: "string"
+          kind:
+            type: "string"
+          metadata:
+            type: "object"
         type: "object"
     served: true
     storage: true

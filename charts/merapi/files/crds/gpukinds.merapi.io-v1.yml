@@ -119,6 +119,10 @@ spec:
                 format: "int32"
                 type: "integer"
             type: "object"
+          apiVersion:
+            type: "string"
+          kind:
+            type: "string"
           metadata:
             properties:
               name:
@@ -126,10 +130,6 @@ spec:
                 pattern: "^[^.]+$"
                 type: "string"
             type: "object"
-          kind:
-            type: "string"
-          apiVersion:
-            type: "string"
         required:
         - "spec"
         type: "object"

@@ -183,12 +183,12 @@ spec:
                 minimum: 0.0
                 type: "integer"
             type: "object"
-          metadata:
-            type: "object"
-          kind:
-            type: "string"
           apiVersion:
             type: "string"
+          kind:
+            type: "string"
+          metadata:
+            type: "object"
         type: "object"
     served: true
     storage: true

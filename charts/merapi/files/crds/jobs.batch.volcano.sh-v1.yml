@@ -41,8 +41,8 @@ spec:
     name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "A batch job, called a vcjob. It has one or more tasks, and the\
-          \ minimum of its pods starts together or not at all."
+        description: "A batch job, called a vcjob, with one or more tasks. At least\
+          \ minAvailable of its pods start together, or none does."
         properties:
           spec:
             description: "The desired state, which you write."
@@ -571,12 +571,12 @@ spec:
                 minimum: 0.0
                 type: "integer"
             type: "object"
-          metadata:
-            type: "object"
-          kind:
-            type: "string"
           apiVersion:
             type: "string"
+          kind:
+            type: "string"
+          metadata:
+            type: "object"
         type: "object"
     served: true
     storage: true

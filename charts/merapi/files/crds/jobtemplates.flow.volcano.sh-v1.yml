@@ -438,12 +438,12 @@ spec:
                   type: "string"
                 type: "array"
             type: "object"
-          metadata:
-            type: "object"
-          kind:
-            type: "string"
           apiVersion:
             type: "string"
+          kind:
+            type: "string"
+          metadata:
+            type: "object"
         type: "object"
     served: true
     storage: true

@@ -170,11 +170,12 @@ public final class CrdGeneration implements CRDPostProcessor {
                 .ifPresent(spec -> spec.setDescription("The desired state, which you write."));
         Optional.ofNullable(fields.get("status"))
                 .ifPresent(status -> status.setDescription("The observed state, which Merapi writes."));
-        Map.of("apiVersion", "string", "kind", "string", "metadata", "object").forEach((name, type) -> {
+        // In a fixed order, so that generating twice gives the same file.
+        for (String name : List.of("apiVersion", "kind", "metadata")) {
             var field = new JSONSchemaProps();
-            field.setType(type);
+            field.setType(name.equals("metadata") ? "object" : "string");
             fields.put(name, field);
-        });
+        }
     }
 
     /** The formats that Volcano's CRDs declare. The API server checks times and quantities by them, but not an integer's range. */
