@@ -1,6 +1,6 @@
 package io.merapi.scheduler.placement;
 
-import io.merapi.api.placement.ResourceFit;
+import io.merapi.api.placement.TooLargeMessages;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
@@ -60,13 +60,13 @@ public final class UnresolvableFitExplainer {
                         ResourceVector.NONE,
                         (sum, nodeClass) -> sum.plus(nodeClass.traits().allocatable(), nodeClass.size()),
                         ResourceVector::plus);
-        String pods = ResourceFit.gangOf(request.minimum().total());
+        String pods = TooLargeMessages.gangOf(request.minimum().total());
         return new WaitReason(
                 Code.GANG_TOO_LARGE,
                 resources
                         .firstInDisplayOrder(attempt.minResources().excessOver(offered))
                         .map(resource -> pods + " and need " + resources.describe(resource, attempt.minResources())
-                                + ResourceFit.EXCEEDS_ALL_NODES)
+                                + TooLargeMessages.EXCEEDS_ALL_NODES)
                         .orElse(pods + " and need " + resources.describe(attempt.minResources())
                                 + ", and would not fit on the nodes that they may use even if those were empty"));
     }
@@ -122,7 +122,8 @@ public final class UnresolvableFitExplainer {
         String problem = resources
                 .firstInDisplayOrder(shape.request().excessOver(largest))
                 .map(resource -> resources.describe(resource, shape.request())
-                        + ResourceFit.exceedsLargestNode(largest.get(resource), resources.describe(resource, largest)))
+                        + TooLargeMessages.exceedsLargestNode(
+                                largest.get(resource), resources.describe(resource, largest)))
                 .orElse(resources.describe(shape.request()) + ", and no node that it may use has all of that");
         return new WaitReason(
                 Code.POD_TOO_LARGE,

@@ -1,6 +1,6 @@
 package io.merapi.scheduler.resources;
 
-import io.merapi.api.placement.ResourceFit;
+import io.merapi.api.placement.PodFitCount;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
 import java.util.function.IntToLongFunction;
@@ -97,7 +97,7 @@ public final class ResourceVector implements Comparable<ResourceVector> {
 
     /** How many times this fits into the free capacity. */
     public int copiesIn(ResourceVector free) {
-        return ResourceFit.podsThatFit(values, free.values);
+        return PodFitCount.podsThatFit(values, free.values);
     }
 
     /** The largest fraction of the total that this takes in any of the counted resources, as in DRF. */

@@ -21,11 +21,12 @@ public final class StatusUpdater {
         for (Gang gang : cycle.reconciled()) {
             GangException.run(gang, () -> {
                 PodGroupStatusUpdater.report(gang, cycle);
-                PodStatusUpdater.report(gang, cycle);
+                PodConditionUpdater.report(gang, cycle);
+                PodWarningEvents.reportOtherSchedulers(gang, cycle);
             });
         }
-        PodStatusUpdater.recordCharges(cache.charges(), cycle);
-        PodStatusUpdater.reportRejections(cache.rejections(), cycle);
+        BoundQueueAnnotator.annotate(cache.charges(), cycle);
+        PodWarningEvents.reportRejections(cache.rejections(), cycle);
         queues.report(cycle);
         GpuKindStatusUpdater.report(cache.gpuKinds(), cycle);
     }

@@ -19,7 +19,8 @@ import io.merapi.api.labels.Requirement;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.placement.HardwareRequirement;
 import io.merapi.api.placement.NodeConstraints;
-import io.merapi.api.placement.ResourceFit;
+import io.merapi.api.placement.PodFitCount;
+import io.merapi.api.placement.TooLargeMessages;
 import io.merapi.api.resources.PodResources;
 import io.merapi.api.resources.Quantities;
 import java.util.Collection;
@@ -74,7 +75,7 @@ final class GangFitWarnings {
                 request[position] = resource.getValue();
                 allocatable[position++] = node.allocatableOf(resource.getKey());
             }
-            return Math.min(JobSizeLimits.MAX_PODS, ResourceFit.podsThatFit(request, allocatable));
+            return Math.min(JobSizeLimits.MAX_PODS, PodFitCount.podsThatFit(request, allocatable));
         }
     }
 
@@ -224,7 +225,7 @@ final class GangFitWarnings {
                     .orElse(0);
             if (largest < request.getValue()) {
                 return "a pod needs " + describe(request.getKey(), request.getValue())
-                        + ResourceFit.exceedsLargestNode(largest, Quantities.format(request.getKey(), largest));
+                        + TooLargeMessages.exceedsLargestNode(largest, Quantities.format(request.getKey(), largest));
             }
         }
         return "no node that a pod may use has all that it asks for";
@@ -254,12 +255,13 @@ final class GangFitWarnings {
                                 + describe(
                                         resource,
                                         needed.getOrDefault(resource, 0.0).longValue())
-                                + ResourceFit.EXCEEDS_ALL_NODES + WILL_WAIT));
+                                + TooLargeMessages.EXCEEDS_ALL_NODES + WILL_WAIT));
     }
 
     private String tooFewFit(long minimum, long capacity) {
         String colocation = singleNode ? " on one node" : architectures.isSingle() ? " on one architecture" : "";
-        return ResourceFit.gangOf(minimum) + colocation + ", and the nodes that they may use could hold " + capacity;
+        return TooLargeMessages.gangOf(minimum) + colocation + ", and the nodes that they may use could hold "
+                + capacity;
     }
 
     private HardwareRequirement hardware(String gpuKind) {

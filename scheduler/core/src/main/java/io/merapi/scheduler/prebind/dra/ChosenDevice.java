@@ -10,7 +10,7 @@ record ChosenDevice(
         ResourceClaimFacts claim,
         DeviceRequestFacts request,
         DeviceRequestFacts.SubRequest subRequest,
-        PublishedDevice device) {
+        DeviceWithSelectorCache device) {
     boolean isFor(ResourceClaimFacts other) {
         return claim.ref().equals(other.ref());
     }

@@ -71,7 +71,7 @@ final class DeviceAllocator {
                         + ResourceClaimValidator.requestName(claimRequest.claim(), subRequest.name())
                         + " asks for all devices";
             }
-            for (PublishedDevice published : nodeDevices.devices()) {
+            for (DeviceWithSelectorCache published : nodeDevices.devices()) {
                 fatalReason = fatalReason != null
                         ? fatalReason
                         : matcher.evaluate(claimRequest.claim(), subRequest, published)
@@ -97,12 +97,12 @@ final class DeviceAllocator {
 
     private boolean allocateAll(int index, DeviceRequestFacts.SubRequest subRequest) {
         ClaimRequest claimRequest = requests.get(index);
-        List<PublishedDevice> all = matching(claimRequest, subRequest);
+        List<DeviceWithSelectorCache> all = matching(claimRequest, subRequest);
         if (all.isEmpty() || all.size() > devicesStillAllowed(claimRequest) || !takeStep(claimRequest)) {
             return false;
         }
         int before = chosen.size();
-        for (PublishedDevice published : all) {
+        for (DeviceWithSelectorCache published : all) {
             var choice = new ChosenDevice(claimRequest.claim(), claimRequest.request(), subRequest, published);
             if (!isFree(claimRequest, subRequest, published)) {
                 break;
@@ -127,7 +127,7 @@ final class DeviceAllocator {
         }
         var candidates = new ArrayList<ChosenDevice>();
         String failure = null;
-        for (PublishedDevice published : nodeDevices.devices()) {
+        for (DeviceWithSelectorCache published : nodeDevices.devices()) {
             if (isFree(claimRequest, subRequest, published)) {
                 SelectorResult result = matcher.evaluate(claimRequest.claim(), subRequest, published);
                 if (result.matches()) {
@@ -172,7 +172,7 @@ final class DeviceAllocator {
      * signature is skipped.
      */
     private List<Object> signature(ChosenDevice choice) {
-        PublishedDevice published = choice.device();
+        DeviceWithSelectorCache published = choice.device();
         var signature = new ArrayList<Object>();
         for (ClaimRequest claimRequest : requests) {
             for (DeviceRequestFacts.SubRequest subRequest :
@@ -205,7 +205,7 @@ final class DeviceAllocator {
     }
 
     private boolean isFree(
-            ClaimRequest claimRequest, DeviceRequestFacts.SubRequest subRequest, PublishedDevice published) {
+            ClaimRequest claimRequest, DeviceRequestFacts.SubRequest subRequest, DeviceWithSelectorCache published) {
         for (ChosenDevice choice : chosen) {
             if (choice.device().equals(published)
                     && (!subRequest.adminAccess() || choice.isFor(claimRequest.claim()))) {
@@ -235,7 +235,8 @@ final class DeviceAllocator {
         return true;
     }
 
-    private List<PublishedDevice> matching(ClaimRequest claimRequest, DeviceRequestFacts.SubRequest subRequest) {
+    private List<DeviceWithSelectorCache> matching(
+            ClaimRequest claimRequest, DeviceRequestFacts.SubRequest subRequest) {
         return nodeDevices.devices().stream()
                 .filter(published -> matcher.evaluate(claimRequest.claim(), subRequest, published)
                         .matches())
@@ -247,7 +248,7 @@ final class DeviceAllocator {
                 claimRequest.claim(), claimRequest.request().name());
         String cause = "lack the devices for " + request;
         for (DeviceRequestFacts.SubRequest subRequest : claimRequest.request().subRequests()) {
-            List<PublishedDevice> matching = matching(claimRequest, subRequest);
+            List<DeviceWithSelectorCache> matching = matching(claimRequest, subRequest);
             long wanted = subRequest.all() ? Math.max(1, matching.size()) : subRequest.count();
             if (matching.size() < wanted) {
                 continue;

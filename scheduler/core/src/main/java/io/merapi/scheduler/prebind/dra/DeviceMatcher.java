@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 record DeviceMatcher(Map<String, DeviceClassFacts> classes, CompiledSelectorCache selectors) {
     /** The class's selectors run first, so that the request's selectors see only devices of that class. */
     SelectorResult evaluate(
-            ResourceClaimFacts claim, DeviceRequestFacts.SubRequest subRequest, PublishedDevice published) {
+            ResourceClaimFacts claim, DeviceRequestFacts.SubRequest subRequest, DeviceWithSelectorCache published) {
         SelectorResult ofClass = evaluate(
                 requireNonNull(classes.get(subRequest.deviceClass())).selectors(),
                 published,
@@ -28,7 +28,8 @@ record DeviceMatcher(Map<String, DeviceClassFacts> classes, CompiledSelectorCach
                 : ofClass;
     }
 
-    private SelectorResult evaluate(List<String> expressions, PublishedDevice published, Supplier<String> owner) {
+    private SelectorResult evaluate(
+            List<String> expressions, DeviceWithSelectorCache published, Supplier<String> owner) {
         for (String expression : expressions) {
             SelectorResult result = published.evaluate(expression, selectors);
             if (result.failure() != null) {

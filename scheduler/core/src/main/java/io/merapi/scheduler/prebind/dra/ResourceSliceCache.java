@@ -23,12 +23,12 @@ final class ResourceSliceCache {
      * @param incompletePool a device pool that lacks slices or names a device twice, or null
      */
     record NodeDevices(
-            List<PublishedDevice> devices, @Nullable String incompletePool) {
+            List<DeviceWithSelectorCache> devices, @Nullable String incompletePool) {
         static final NodeDevices EMPTY = new NodeDevices(List.of(), null);
     }
 
     /** A ResourceSlice and its devices. */
-    private record SliceDevices(ResourceSliceFacts slice, List<PublishedDevice> devices) {}
+    private record SliceDevices(ResourceSliceFacts slice, List<DeviceWithSelectorCache> devices) {}
 
     /** A node's devices, and the labels that the node had when they were collected. */
     private record CachedNodeDevices(Map<String, String> labels, NodeDevices devices) {}
@@ -49,8 +49,8 @@ final class ResourceSliceCache {
             remove(old.ref());
         }
         slices.put(slice.ref().name(), slice);
-        List<PublishedDevice> publishedDevices = slice.devices().stream()
-                .map(device -> new PublishedDevice(slice, device))
+        List<DeviceWithSelectorCache> publishedDevices = slice.devices().stream()
+                .map(device -> new DeviceWithSelectorCache(slice, device))
                 .toList();
         slicesByNode
                 .computeIfAbsent(slice.node(), _ -> new TreeMap<>())
@@ -105,7 +105,7 @@ final class ResourceSliceCache {
                 .flatMap(key -> slicesByNode.getOrDefault(key, Map.of()).values().stream())
                 .filter(entry -> entry.slice().nodes().matches(node.labels()))
                 .collect(Collectors.groupingBy(entry -> entry.slice().pool(), TreeMap::new, Collectors.toList()));
-        var publishedDevices = new ArrayList<PublishedDevice>();
+        var publishedDevices = new ArrayList<DeviceWithSelectorCache>();
         String incompletePool = null;
         for (List<SliceDevices> pool : pools.values()) {
             long newest = pool.stream()
@@ -115,7 +115,7 @@ final class ResourceSliceCache {
             List<SliceDevices> current = pool.stream()
                     .filter(entry -> entry.slice().generation() == newest)
                     .toList();
-            List<PublishedDevice> devices =
+            List<DeviceWithSelectorCache> devices =
                     current.stream().flatMap(entry -> entry.devices().stream()).toList();
             boolean valid = devices.stream()
                             .map(published -> published.facts.id())

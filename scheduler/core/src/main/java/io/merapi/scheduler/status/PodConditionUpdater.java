@@ -1,14 +1,9 @@
 package io.merapi.scheduler.status;
 
-import static java.util.Objects.requireNonNull;
-
-import io.merapi.api.WireValues;
 import io.merapi.api.scheduling.PodGroupRefusal;
-import io.merapi.scheduler.cache.AvoidedNodeCache;
 import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
-import io.merapi.scheduler.cache.PodQueueCharges;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.cache.StatusWriteCache;
 import io.merapi.scheduler.cache.WaitReason;
@@ -20,13 +15,8 @@ import java.time.Duration;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Writes to pods: the condition PodScheduled=False while they wait, warning events, and a queue charge that no Binding
- * has recorded.
- */
-public final class PodStatusUpdater {
-    /** A bound pod that is older than this got its warning from an earlier scheduler process. */
-    private static final Duration NEW = Duration.ofMinutes(1);
+/** Writes the condition PodScheduled=False, with the wait reason, on the pods that wait. */
+public final class PodConditionUpdater {
 
     /** The wait reason that a gang's pods were last given. They are all looked at again only when it changes. */
     private static final class LastReported implements FeatureStates.State {
@@ -34,7 +24,7 @@ public final class PodStatusUpdater {
         WaitReason reason;
     }
 
-    private PodStatusUpdater() {}
+    private PodConditionUpdater() {}
 
     public static void report(Gang gang, CurrentCycle cycle) {
         WaitReason reason = GangQueueingState.of(gang).waitReason();
@@ -45,46 +35,6 @@ public final class PodStatusUpdater {
         }
         last.reason = reason;
         unreported.removeIf(pod -> report(pod, gang, cycle));
-        if (gang.facts() != null && !gang.expectedPods().isVcjob()) {
-            gang.pods().takeOfOtherSchedulers().forEach(pod -> warnOfOtherScheduler(pod, gang, cycle));
-        }
-    }
-
-    /** Writes its queue and group on each pod for which a new scheduler would otherwise find others. */
-    public static void recordCharges(PodQueueCharges podQueueCharges, CurrentCycle cycle) {
-        for (PodInfo pod : podQueueCharges.takeUnrecorded(cycle.now())) {
-            Gang gang = requireNonNull(pod.gang());
-            cycle.add(new Effect.AnnotateBoundPod(pod.ref(), gang.key(), pod.boundQueue(), gang.name()));
-        }
-        podQueueCharges.nextDue().ifPresent(cycle::wakeBy);
-    }
-
-    /**
-     * Most replacements start elsewhere without waiting, and so get no condition. An event says why their node is
-     * avoided.
-     */
-    public static void reportRejections(AvoidedNodeCache avoidedNodeCache, CurrentCycle cycle) {
-        avoidedNodeCache
-                .takeUnreported()
-                .forEach((pod, node) -> cycle.add(new Effect.RecordPodWarning(
-                        pod,
-                        WaitReason.Code.REJECTED_BY_NODE.wire(),
-                        "its kubelet rejected the pod, so pods with the same requests and constraints avoid "
-                                + node.describe())));
-        avoidedNodeCache.nextEnd().ifPresent(cycle::wakeBy);
-    }
-
-    /** The pod's condition is the other scheduler's to write, so it gets an event. */
-    private static void warnOfOtherScheduler(PodInfo pod, Gang gang, CurrentCycle cycle) {
-        if (pod.stage() == PodStage.OTHER_SCHEDULER
-                || pod.facts().created().plus(NEW).isAfter(cycle.now())) {
-            cycle.add(new Effect.RecordPodWarning(
-                    pod.ref(),
-                    WaitReason.Code.OTHER_SCHEDULER.wire(),
-                    "the pod names PodGroup " + WireValues.quote(gang.name()) + " but the scheduler "
-                            + WireValues.quote(pod.facts().otherScheduler())
-                            + ", which does not heed its gang or its queue; set its schedulerName"));
-        }
     }
 
     /** Returns false if the write has to wait for a back-off. */

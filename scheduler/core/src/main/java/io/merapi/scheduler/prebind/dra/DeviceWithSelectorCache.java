@@ -11,14 +11,14 @@ import java.util.Map;
  * A device in a ResourceSlice, with the cached results of the selectors that were run on it. It is replaced when the
  * slice changes.
  */
-final class PublishedDevice {
+final class DeviceWithSelectorCache {
     private static final int MAX_CACHED_RESULTS = 64;
 
     final ResourceSliceFacts slice;
     final DeviceFacts facts;
     private final Map<String, SelectorResult> results = new HashMap<>(2);
 
-    PublishedDevice(ResourceSliceFacts slice, DeviceFacts facts) {
+    DeviceWithSelectorCache(ResourceSliceFacts slice, DeviceFacts facts) {
         this.slice = slice;
         this.facts = facts;
     }

@@ -1,0 +1,22 @@
+package io.merapi.scheduler.status;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.PodInfo;
+import io.merapi.scheduler.cache.PodQueueCharges;
+import io.merapi.scheduler.feature.CurrentCycle;
+import io.merapi.scheduler.plan.Effect;
+
+/** Annotates a bound pod with its queue and group, if no Binding has recorded them and a new scheduler would otherwise find others. */
+final class BoundQueueAnnotator {
+    private BoundQueueAnnotator() {}
+
+    static void annotate(PodQueueCharges charges, CurrentCycle cycle) {
+        for (PodInfo pod : charges.takeUnrecorded(cycle.now())) {
+            Gang gang = requireNonNull(pod.gang());
+            cycle.add(new Effect.AnnotateBoundPod(pod.ref(), gang.key(), pod.boundQueue(), gang.name()));
+        }
+        charges.nextDue().ifPresent(cycle::wakeBy);
+    }
+}
