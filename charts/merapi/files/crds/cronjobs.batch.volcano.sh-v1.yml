@@ -306,7 +306,7 @@ spec:
                                       type: "string"
                                   type: "object"
                                 partitionSize:
-                                  description: "The number of pods in each partition."
+                                  description: "How many pods make up one partition."
                                   format: "int32"
                                   minimum: 1.0
                                   type: "integer"

@@ -176,7 +176,7 @@ spec:
                       type: "object"
                     subGroupSize:
                       default: 1
-                      description: "The number of pods in each sub-group."
+                      description: "How many pods make up one sub-group."
                       format: "int32"
                       minimum: 1.0
                       type: "integer"

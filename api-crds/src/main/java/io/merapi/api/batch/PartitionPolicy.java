@@ -22,7 +22,7 @@ public record PartitionPolicy(
         @Min(1)
         int totalPartitions,
 
-        @JsonPropertyDescription("The number of pods in each partition.") @Required @Min(1)
+        @JsonPropertyDescription("How many pods make up one partition.") @Required @Min(1)
         int partitionSize,
 
         @JsonPropertyDescription("How many partitions must start together.")

@@ -26,7 +26,7 @@ public record SubGroupPolicy(
         @JsonPropertyDescription("Label keys. Pods that have the same values for these labels form one sub-group.")
         List<String> matchLabelKeys,
 
-        @JsonPropertyDescription("The number of pods in each sub-group.") @Min(1) @Default("1") @Nullable
+        @JsonPropertyDescription("How many pods make up one sub-group.") @Min(1) @Default("1") @Nullable
         Integer subGroupSize,
 
         @JsonPropertyDescription("How many sub-groups must start together.") @Min(0) @Default("0") @Nullable
