@@ -43,6 +43,8 @@
     <quarkus.version>3.33.2</quarkus.version>
     <!-- The version that the Quarkus BOM brings; plugins cannot read it from there. -->
     <fabric8.version>7.5.2</fabric8.version>
+    <!-- The one HTTP client of fabric8's that a module may have. -->
+    <fabric8.http.client>vertx</fabric8.http.client>
     <operator-sdk.version>5.2.3</operator-sdk.version>
     <!-- b is GraalVM's quick build mode. -->
     <native.optimization>2</native.optimization>
@@ -215,12 +217,12 @@
                   <rules>
                     <!-- Needed until these modules can share a classpath: https://github.com/fabric8io/kubernetes-client/issues/7174 -->
                     <bannedDependencies>
-                      <message>fabric8's HTTP client modules clash on one classpath; use the Vert.x 4 one.</message>
+                      <message>fabric8's HTTP client modules clash on one classpath; this module may have only ${fabric8.http.client}.</message>
                       <excludes>
                         <exclude>io.fabric8:kubernetes-httpclient-*</exclude>
                       </excludes>
                       <includes>
-                        <include>io.fabric8:kubernetes-httpclient-vertx</include>
+                        <include>io.fabric8:kubernetes-httpclient-${fabric8.http.client}</include>
                       </includes>
                     </bannedDependencies>
                   </rules>

@@ -11,6 +11,10 @@
   <artifactId>merapi-cli</artifactId>
   <description>kubectl merapi, kubectl create vcjob and vcctl</description>
 
+  <properties>
+    <fabric8.http.client>okhttp</fabric8.http.client>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.merapi</groupId>

@@ -11,6 +11,10 @@
   <artifactId>merapi-fuzz</artifactId>
   <description>Fuzz tests of the parsers and of admission</description>
 
+  <properties>
+    <fabric8.http.client>okhttp</fabric8.http.client>
+  </properties>
+
   <dependencies>
     <dependency>
       <!-- It brings the three cores and api-client. -->

@@ -10,8 +10,8 @@ import io.merapi.inmemory.podadmission.PodAdmissionPlugin;
 import io.merapi.inmemory.podadmission.QuotaEvaluator;
 import io.merapi.inmemory.podadmission.ResourceQuotaController;
 import io.merapi.inmemory.replica.ControlPlane;
-import io.merapi.inmemory.replica.ControllerOptions;
 import io.merapi.inmemory.replica.ControllerReplica;
+import io.merapi.inmemory.replica.ControllerReplicaOptions;
 import io.merapi.inmemory.replica.SchedulerObserver;
 import io.merapi.inmemory.replica.SchedulerReplica;
 import io.merapi.inmemory.store.ObjectStore;
@@ -89,7 +89,7 @@ public final class InMemoryCluster {
     }
 
     /** The replica watches at once, but reconciles only after {@link Replica#lead}. */
-    public ControllerReplica newController(ControllerOptions options) {
+    public ControllerReplica newController(ControllerReplicaOptions options) {
         return new ControllerReplica(controlPlane, options);
     }
 }

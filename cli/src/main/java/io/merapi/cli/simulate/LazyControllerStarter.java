@@ -6,8 +6,8 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.inmemory.InMemoryCluster;
-import io.merapi.inmemory.replica.ControllerOptions;
 import io.merapi.inmemory.replica.ControllerReplica;
+import io.merapi.inmemory.replica.ControllerReplicaOptions;
 import io.merapi.inmemory.store.ObjectStore;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.HashSet;
@@ -31,7 +31,7 @@ final class LazyControllerStarter {
 
     void start(Set<String> schedulerNames) {
         store.all(Job.class).stream().filter(this::mayNeedReconciling).forEach(job -> shownJobUids.add(job.uid()));
-        ControllerReplica controller = cluster.newController(new ControllerOptions(schedulerNames)
+        ControllerReplica controller = cluster.newController(new ControllerReplicaOptions(schedulerNames)
                 .reconciling(Set.of(Job.class))
                 .withoutSweeps()
                 .withoutDelays()

@@ -1,8 +1,8 @@
 package io.merapi.simulation;
 
 import io.merapi.api.Keys;
-import io.merapi.inmemory.replica.ControllerOptions;
 import io.merapi.inmemory.replica.ControllerReplica;
+import io.merapi.inmemory.replica.ControllerReplicaOptions;
 import io.merapi.inmemory.replica.SchedulerReplica;
 import io.merapi.inmemory.store.Author;
 import io.merapi.scheduler.config.SchedulerConfig;
@@ -72,7 +72,7 @@ final class Simulation {
 
     private ControllerReplica newController() {
         return cluster.inMemory()
-                .newController(new ControllerOptions(Set.of(Keys.SCHEDULER_NAME)).onFailure((message, cause) -> {
+                .newController(new ControllerReplicaOptions(Set.of(Keys.SCHEDULER_NAME)).onFailure((message, cause) -> {
                     throw new AssertionError(message, cause);
                 }));
     }

@@ -24,11 +24,11 @@ import java.util.concurrent.Executor;
 
 /** The controller's production wiring, with an {@link InMemoryInformer} for each kind in place of the Operator SDK. */
 public final class ControllerReplica extends Replica {
-    private final ControllerOptions options;
+    private final ControllerReplicaOptions options;
     private final Map<Class<?>, InMemoryInformer<?>> informers = new HashMap<>();
     private final ControllerWiring wiring;
 
-    public ControllerReplica(ControlPlane cluster, ControllerOptions options) {
+    public ControllerReplica(ControlPlane cluster, ControllerReplicaOptions options) {
         super(cluster, Author.CONTROLLER);
         this.options = options;
         this.wiring = new ControllerWiring(
@@ -107,7 +107,7 @@ public final class ControllerReplica extends Replica {
         return informerOf(kind).reconcile(new ReconcileKey(namespace, name));
     }
 
-    /** Makes an object known that {@link ControllerOptions#listingOnly} left out. A store observer may call it. */
+    /** Makes an object known that {@link ControllerReplicaOptions#listingOnly} left out. A store observer may call it. */
     public void reveal(StoredObject object) {
         watches(object.kind()).forEach(watch -> watch.reveal(object));
     }

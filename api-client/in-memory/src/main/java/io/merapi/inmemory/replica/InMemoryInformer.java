@@ -22,13 +22,13 @@ final class InMemoryInformer<P extends HasMetadata> implements PrimaryCache<P> {
     private static final Duration TIMER_SLACK = Duration.ofMillis(1);
 
     private final Replica replica;
-    private final ControllerOptions options;
+    private final ControllerReplicaOptions options;
     private final Map<ReconcileKey, StoredObject> cache = new HashMap<>();
     private final Set<ReconcileKey> enqueued = new HashSet<>();
     private final Map<ReconcileKey, Instant> timers = new HashMap<>();
     private @Nullable ResourceController<P> controller;
 
-    InMemoryInformer(Replica replica, ControllerOptions options) {
+    InMemoryInformer(Replica replica, ControllerReplicaOptions options) {
         this.replica = replica;
         this.options = options;
     }

@@ -1,6 +1,6 @@
 package io.merapi.scheduler.placement;
 
-import io.merapi.api.placement.TooLargeMessages;
+import io.merapi.api.placement.TooLargeForNodesMessages;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
@@ -60,13 +60,13 @@ public final class UnresolvableFitExplainer {
                         ResourceVector.NONE,
                         (sum, nodeClass) -> sum.plus(nodeClass.traits().allocatable(), nodeClass.size()),
                         ResourceVector::plus);
-        String pods = TooLargeMessages.gangOf(request.minimum().total());
+        String pods = TooLargeForNodesMessages.gangOf(request.minimum().total());
         return new WaitReason(
                 Code.GANG_TOO_LARGE,
                 resources
                         .firstInDisplayOrder(attempt.minResources().excessOver(offered))
                         .map(resource -> pods + " and need " + resources.describe(resource, attempt.minResources())
-                                + TooLargeMessages.EXCEEDS_ALL_NODES)
+                                + TooLargeForNodesMessages.EXCEEDS_ALL_NODES)
                         .orElse(pods + " and need " + resources.describe(attempt.minResources())
                                 + ", and would not fit on the nodes that they may use even if those were empty"));
     }
@@ -122,7 +122,7 @@ public final class UnresolvableFitExplainer {
         String problem = resources
                 .firstInDisplayOrder(shape.request().excessOver(largest))
                 .map(resource -> resources.describe(resource, shape.request())
-                        + TooLargeMessages.exceedsLargestNode(
+                        + TooLargeForNodesMessages.exceedsLargestNode(
                                 largest.get(resource), resources.describe(resource, largest)))
                 .orElse(resources.describe(shape.request()) + ", and no node that it may use has all of that");
         return new WaitReason(

@@ -20,7 +20,7 @@ import io.merapi.api.placement.Architectures;
 import io.merapi.api.placement.HardwareRequirement;
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.api.placement.PodFitCount;
-import io.merapi.api.placement.TooLargeMessages;
+import io.merapi.api.placement.TooLargeForNodesMessages;
 import io.merapi.api.resources.PodResources;
 import io.merapi.api.resources.Quantities;
 import java.util.Collection;
@@ -225,7 +225,8 @@ final class GangFitWarnings {
                     .orElse(0);
             if (largest < request.getValue()) {
                 return "a pod needs " + describe(request.getKey(), request.getValue())
-                        + TooLargeMessages.exceedsLargestNode(largest, Quantities.format(request.getKey(), largest));
+                        + TooLargeForNodesMessages.exceedsLargestNode(
+                                largest, Quantities.format(request.getKey(), largest));
             }
         }
         return "no node that a pod may use has all that it asks for";
@@ -255,12 +256,12 @@ final class GangFitWarnings {
                                 + describe(
                                         resource,
                                         needed.getOrDefault(resource, 0.0).longValue())
-                                + TooLargeMessages.EXCEEDS_ALL_NODES + WILL_WAIT));
+                                + TooLargeForNodesMessages.EXCEEDS_ALL_NODES + WILL_WAIT));
     }
 
     private String tooFewFit(long minimum, long capacity) {
         String colocation = singleNode ? " on one node" : architectures.isSingle() ? " on one architecture" : "";
-        return TooLargeMessages.gangOf(minimum) + colocation + ", and the nodes that they may use could hold "
+        return TooLargeForNodesMessages.gangOf(minimum) + colocation + ", and the nodes that they may use could hold "
                 + capacity;
     }
 

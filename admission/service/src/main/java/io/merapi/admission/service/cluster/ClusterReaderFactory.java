@@ -24,7 +24,7 @@ public final class ClusterReaderFactory {
     private final PodTemplateDryRunner dryRunner;
     private final UncachedLookups lookups;
     private final NodeInventoryCache nodes;
-    private final RunningPodLister pods;
+    private final QueuePodCountReader pods;
 
     ClusterReaderFactory(
             QueueSnapshotCache queues,
@@ -32,7 +32,7 @@ public final class ClusterReaderFactory {
             PodTemplateDryRunner dryRunner,
             UncachedLookups lookups,
             NodeInventoryCache nodes,
-            RunningPodLister pods) {
+            QueuePodCountReader pods) {
         this.pods = pods;
         this.queues = queues;
         this.namespaces = namespaces;

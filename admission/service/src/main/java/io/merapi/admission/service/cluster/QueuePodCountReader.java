@@ -19,13 +19,13 @@ import java.util.function.Consumer;
  * which is too rare for a watch.
  */
 @Singleton
-final class RunningPodLister {
+final class QueuePodCountReader {
     private static final int PAGE_SIZE = 500;
     private static final String METADATA_LIST = Request.JSON + ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
     private final ApiServerClient server;
 
-    RunningPodLister(ApiServerClient server) {
+    QueuePodCountReader(ApiServerClient server) {
         this.server = server;
     }
 

@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /** What one {@link ControllerReplica} runs, and the hooks into it. By default it reconciles Jobs and Queues, and sweeps as the service does. */
-public final class ControllerOptions {
+public final class ControllerReplicaOptions {
     final Set<String> schedulerNames;
     Set<Class<? extends HasMetadata>> reconciledKinds = Set.of(Job.class, Queue.class);
     boolean sweeps = true;
@@ -31,57 +31,57 @@ public final class ControllerOptions {
         throw new IllegalStateException(message, cause);
     };
 
-    public ControllerOptions(Set<String> schedulerNames) {
+    public ControllerReplicaOptions(Set<String> schedulerNames) {
         this.schedulerNames = schedulerNames;
     }
 
     /** Pods get their automatic PodGroups in any case. */
-    public ControllerOptions reconciling(Set<Class<? extends HasMetadata>> kinds) {
+    public ControllerReplicaOptions reconciling(Set<Class<? extends HasMetadata>> kinds) {
         reconciledKinds = kinds;
         return this;
     }
 
     /** Leaves out the periodic sweep, so that idle time costs nothing. Without faults it only matters for the lost pods of deleted jobs. */
-    public ControllerOptions withoutSweeps() {
+    public ControllerReplicaOptions withoutSweeps() {
         sweeps = false;
         return this;
     }
 
     /** Leaves out the milliseconds for which the service gathers events, so that a job reacts at the instant of the cause. */
-    public ControllerOptions withoutDelays() {
+    public ControllerReplicaOptions withoutDelays() {
         debounces = false;
         return this;
     }
 
     /** Nothing is reconciled or swept, except by {@link ControllerReplica#reconcile} and {@link ControllerReplica#sweep}. */
-    public ControllerOptions manual() {
+    public ControllerReplicaOptions manual() {
         reconcilesByItself = false;
         return withoutSweeps();
     }
 
     /** The first lists have only these objects. Another becomes known when it changes, or by {@link ControllerReplica#reveal}. */
-    public ControllerOptions listingOnly(Predicate<StoredObject> which) {
+    public ControllerReplicaOptions listingOnly(Predicate<StoredObject> which) {
         listed = which;
         return this;
     }
 
-    public ControllerOptions wrappingWriteSink(UnaryOperator<WriteSink> wrapper) {
+    public ControllerReplicaOptions wrappingWriteSink(UnaryOperator<WriteSink> wrapper) {
         writeSink = wrapper;
         return this;
     }
 
-    public ControllerOptions observedBy(ControllerObserver listener) {
+    public ControllerReplicaOptions observedBy(ControllerObserver listener) {
         observer = listener;
         return this;
     }
 
-    public ControllerOptions withSshKeys(Supplier<SshKeyPair> keys) {
+    public ControllerReplicaOptions withSshKeys(Supplier<SshKeyPair> keys) {
         sshKeys = keys;
         return this;
     }
 
     /** For an exception that the service would log and survive. By default it ends the run. */
-    public ControllerOptions onFailure(BiConsumer<String, Throwable> handler) {
+    public ControllerReplicaOptions onFailure(BiConsumer<String, Throwable> handler) {
         onFailure = handler;
         return this;
     }
