@@ -82,7 +82,10 @@ public final class BoundedYaml {
 
     private BoundedYaml() {}
 
-    /** The documents as nodes, which know their lines. Merge keys are left to the caller. Throws a {@link InvalidYamlException}. */
+    /**
+     * The documents as nodes, which know their lines. Merge keys are left to the caller. Throws a {@link
+     * InvalidYamlException}.
+     */
     public static List<Node> compose(String text) {
         return measureThenRead(text, () -> {
             var documents = new ArrayList<Node>();

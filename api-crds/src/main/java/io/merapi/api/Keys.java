@@ -35,7 +35,9 @@ public final class Keys {
     /** Pod annotation: its template names its node, so a replacement would go to the same one. */
     public static final String PINNED = "merapi.io/pinned";
 
-    /** Pod annotation: how many earlier pods of its name kubelets have rejected for their NUMA alignment, since one ran. */
+    /**
+     * Pod annotation: how many earlier pods of its name kubelets have rejected for their NUMA alignment, since one ran.
+     */
     public static final String NUMA_REJECTIONS = "merapi.io/numa-rejections";
 
     /** Pod annotation that the scheduler writes with the bind: the queue that the pod is charged to. */

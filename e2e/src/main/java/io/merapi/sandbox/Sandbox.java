@@ -80,7 +80,9 @@ public final class Sandbox implements AutoCloseable {
         });
     }
 
-    /** Starts Kubernetes with nothing of Merapi in it, for Helm to install into. See {@link #startInstalledServices}. */
+    /**
+     * Starts Kubernetes with nothing of Merapi in it, for Helm to install into. See {@link #startInstalledServices}.
+     */
     public static Sandbox upWithoutMerapi(SandboxDir dir, SandboxSettings settings) throws IOException {
         return create(dir, settings, sandbox -> new SandboxStartup(sandbox, _ -> {}).startKubernetesOnly());
     }

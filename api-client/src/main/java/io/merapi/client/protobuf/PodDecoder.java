@@ -11,8 +11,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 
 /**
- * Decodes a {@link PartialPod} from protobuf, and skips every other field of the pod. The field numbers, here and in the other
- * decoders of this package, are those of {@code k8s.io/api/core/v1/generated.proto}.
+ * Decodes a {@link PartialPod} from protobuf, and skips every other field of the pod. The field numbers, here and in
+ * the other decoders of this package, are those of {@code k8s.io/api/core/v1/generated.proto}.
  */
 public final class PodDecoder {
     private PodDecoder() {}

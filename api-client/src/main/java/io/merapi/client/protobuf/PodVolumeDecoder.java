@@ -12,10 +12,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Decodes a pod's volumes, and the volume mounts of a pod that is being deleted, from protobuf. */
 final class PodVolumeDecoder {
-    /** The field numbers of emptyDir, gitRepo, secret, downwardAPI, configMap, projected and image, whose data ends with the pod. */
+    /**
+     * The field numbers of emptyDir, gitRepo, secret, downwardAPI, configMap, projected and image, whose data ends with
+     * the pod.
+     */
     private static final Set<Integer> END_WITH_POD = Set.of(2, 5, 6, 16, 19, 26, 30);
 
-    /** For the field number of each type of volume that can be read-only, the number of its own field {@code readOnly}. */
+    /**
+     * For the field number of each type of volume that can be read-only, the number of its own field {@code readOnly}.
+     */
     private static final Map<Integer, Integer> READ_ONLY_FIELDS = Map.ofEntries(
             Map.entry(3, 4), // gcePersistentDisk
             Map.entry(4, 4), // awsElasticBlockStore
@@ -38,7 +43,10 @@ final class PodVolumeDecoder {
 
     private PodVolumeDecoder() {}
 
-    /** Returns null for a volume that does not limit the pod's nodes, such as the service account token of nearly every pod. */
+    /**
+     * Returns null for a volume that does not limit the pod's nodes, such as the service account token of nearly every
+     * pod.
+     */
     static @Nullable PartialVolume schedulingVolume(ProtobufReader in) throws IOException {
         String name = in.string(1);
         ProtobufReader source = in.message(2);

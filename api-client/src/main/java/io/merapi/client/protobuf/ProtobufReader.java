@@ -13,11 +13,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cursor over the fields of one protobuf message from the API server. A field that is not read is skipped without being
- * decoded.
+ * A cursor over the fields of one protobuf message from the API server. A field that is not read is skipped without
+ * being decoded.
  *
- * <p>A method without a field number reads the field that {@link #next} has moved to. A method with one first moves forward
- * to that field. Kubernetes writes fields in the order of their numbers, so they must be asked for in that order.
+ * <p>A method without a field number reads the field that {@link #next} has moved to. A method with one first moves
+ * forward to that field. Kubernetes writes fields in the order of their numbers, so they must be asked for in that
+ * order.
  */
 public final class ProtobufReader {
     public static final String MEDIA_TYPE = "application/vnd.kubernetes.protobuf";
@@ -154,7 +155,10 @@ public final class ProtobufReader {
         map.put(entry.string(1), new Quantity(entry.message(2).string(1)));
     }
 
-    /** Checks the wire type, because a field that is read as another type would have its bytes taken for the next fields. */
+    /**
+     * Checks the wire type, because a field that is read as another type would have its bytes taken for the next
+     * fields.
+     */
     private void consume(int wireType) throws IOException {
         if (WireFormat.getTagWireType(tag) != wireType) {
             throw new IOException("protobuf field " + field() + " is not of the type that Kubernetes gives it");

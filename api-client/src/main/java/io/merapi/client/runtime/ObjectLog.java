@@ -7,8 +7,8 @@ import org.slf4j.MDC;
 import org.slf4j.event.Level;
 
 /**
- * Logs lines about the objects of one kind, as {@code Job team-a/train: text}. The MDC keys {@code namespace} and {@code name} carry
- * the same object, so that JSON logs can be filtered by it.
+ * Logs lines about the objects of one kind, as {@code Job team-a/train: text}. The MDC keys {@code namespace} and
+ * {@code name} carry the same object, so that JSON logs can be filtered by it.
  */
 public final class ObjectLog {
     private final Logger logger;
@@ -59,7 +59,10 @@ public final class ObjectLog {
         }
     }
 
-    /** Escapes line breaks and other control characters, so that text from a user's object cannot pass for a log line of its own. */
+    /**
+     * Escapes line breaks and other control characters, so that text from a user's object cannot pass for a log line of
+     * its own.
+     */
     public static String oneLine(String text) {
         var line = new StringBuilder(text.length());
         for (int index = 0; index < text.length(); index++) {

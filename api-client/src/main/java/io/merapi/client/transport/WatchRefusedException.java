@@ -12,8 +12,8 @@ public final class WatchRefusedException extends IOException {
     }
 
     /**
-     * Whether the watch must list again. 410 says that its resourceVersion is too old, and 504 that it is ahead of the server's,
-     * as after a restore from backup.
+     * Whether the watch must list again. 410 says that its resourceVersion is too old, and 504 that it is ahead of the
+     * server's, as after a restore from backup.
      */
     public boolean isExpired() {
         return code == 410 || code == 504;

@@ -6,10 +6,11 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.pod.PartialPod;
 
 /**
- * Says what to watch, and which listener gets the objects. It opens no connection: {@link Watch#start} runs it against an
- * API server, and the in-memory cluster runs it against its own store.
+ * Says what to watch, and which listener gets the objects. It opens no connection: {@link Watch#start} runs it against
+ * an API server, and the in-memory cluster runs it against its own store.
  *
- * @param objectType what the listener gets: the kind's own class, or a type with fewer fields. Jackson can read it from the object's JSON
+ * @param objectType what the listener gets: the kind's own class, or a type with fewer fields. Jackson can read it from
+ *     the object's JSON
  * @param namespace empty for the whole cluster
  * @param optional whether the API server may not serve the kind. While it does not, the kind has no objects
  */
@@ -55,7 +56,9 @@ public record WatchSpec<T>(
         return new WatchSpec<>(kind, objectType, namespace, labelSelector, fieldSelector, optional, other);
     }
 
-    /** Watches one object, which need not exist. RBAC need only allow listing and watching that name in that namespace. */
+    /**
+     * Watches one object, which need not exist. RBAC need only allow listing and watching that name in that namespace.
+     */
     public WatchSpec<T> named(String inNamespace, String name) {
         return new WatchSpec<>(
                 kind, objectType, inNamespace, labelSelector, "metadata.name=" + name, optional, listener);

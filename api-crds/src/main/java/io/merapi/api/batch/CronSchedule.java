@@ -45,7 +45,9 @@ public sealed interface CronSchedule permits CronSchedule.FixedInterval, FiveFie
         return ZoneId.of(name);
     }
 
-    /** The first due time after {@code after}. Intervals count from {@code last}: the latest run, or else the creation. */
+    /**
+     * The first due time after {@code after}. Intervals count from {@code last}: the latest run, or else the creation.
+     */
     Optional<Instant> next(Instant last, Instant after);
 
     /** The minute of the run, as in Kubernetes. Runs that can share a minute are told apart by their second. */

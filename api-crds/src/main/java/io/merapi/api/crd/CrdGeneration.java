@@ -178,7 +178,10 @@ public final class CrdGeneration implements CRDPostProcessor {
         }
     }
 
-    /** The formats that Volcano's CRDs declare. The API server checks times and quantities by them, but not an integer's range. */
+    /**
+     * The formats that Volcano's CRDs declare. The API server checks times and quantities by them, but not an integer's
+     * range.
+     */
     private static void addFormats(String name, JSONSchemaProps schema) {
         if ("integer".equals(schema.getType()) && !UNSIZED_FIELDS.contains(name)) {
             schema.setFormat(LONG_FIELDS.contains(name) ? "int64" : "int32");

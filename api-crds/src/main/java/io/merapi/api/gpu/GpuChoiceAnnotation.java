@@ -12,8 +12,9 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The value of the annotation merapi.io/gpu-choice, such as <code>{"worker":{"arc":"0-1","rtx-2070":"*"}}</code>: for each task,
- * the indexes of the pods that get each kind. A star stands for all the others, so also for those that scaling adds.
+ * The value of the annotation merapi.io/gpu-choice, such as <code>{"worker":{"arc":"0-1","rtx-2070":"*"}}</code>: for
+ * each task, the indexes of the pods that get each kind. A star stands for all the others, so also for those that
+ * scaling adds.
  */
 public record GpuChoiceAnnotation(Map<String, Map<String, String>> tasks) {
     public static final GpuChoiceAnnotation NONE = new GpuChoiceAnnotation(Map.of());

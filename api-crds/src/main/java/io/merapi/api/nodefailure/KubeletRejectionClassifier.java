@@ -11,14 +11,18 @@ import io.merapi.api.pod.PartialPodStatus;
  */
 public final class KubeletRejectionClassifier {
     /**
-     * A kubelet uses the same words for a pod that is too large for any NUMA node as for one that finds the free CPUs, memory and devices
-     * scattered. So the nodes get the blame at first, and the pod gets it with this many such rejections.
+     * A kubelet uses the same words for a pod that is too large for any NUMA node as for one that finds the free CPUs,
+     * memory and devices scattered. So the nodes get the blame at first, and the pod gets it with this many such
+     * rejections.
      */
     private static final int NUMA_REJECTIONS_TO_FAIL = 10;
 
     private KubeletRejectionClassifier() {}
 
-    /** Whether the node is to blame for the pod's rejection, and its owner will make a replacement that can go to another node. */
+    /**
+     * Whether the node is to blame for the pod's rejection, and its owner will make a replacement that can go to
+     * another node.
+     */
     public static boolean isRetriableElsewhere(PartialPod pod) {
         return isNodeAtFault(pod)
                 && !pod.metadata().ownerReferences().isEmpty()
@@ -26,7 +30,10 @@ public final class KubeletRejectionClassifier {
                 && !(isRejectedForNuma(pod) && numaRejections(pod) >= NUMA_REJECTIONS_TO_FAIL);
     }
 
-    /** For a pod that was rejected: how many of its name were rejected for their NUMA alignment since one ran, itself included. */
+    /**
+     * For a pod that was rejected: how many of its name were rejected for their NUMA alignment since one ran, itself
+     * included.
+     */
     public static int numaRejections(PartialPod pod) {
         String earlier = pod.metadata().annotations().getOrDefault(Keys.NUMA_REJECTIONS, "0");
         return Math.clamp(Names.parseCanonicalInt(earlier), 0, NUMA_REJECTIONS_TO_FAIL)
@@ -39,9 +46,10 @@ public final class KubeletRejectionClassifier {
     }
 
     /**
-     * Whether the kubelet rejected the pod because of the state of its node, so that the same pod could run on another node or at a
-     * later time. That is not so for what the pod's own spec asks: a forbidden sysctl, an AppArmor profile, another operating system
-     * or a feature that the kubelet lacks. A reason that is not known here counts against the pod too, which bounds its retries.
+     * Whether the kubelet rejected the pod because of the state of its node, so that the same pod could run on another
+     * node or at a later time. That is not so for what the pod's own spec asks: a forbidden sysctl, an AppArmor
+     * profile, another operating system or a feature that the kubelet lacks. A reason that is not known here counts
+     * against the pod too, which bounds its retries.
      */
     public static boolean isNodeAtFault(PartialPod pod) {
         PartialPodStatus status = pod.status();

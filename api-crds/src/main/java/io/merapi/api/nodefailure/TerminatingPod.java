@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * A pod that is being deleted from a node, and what would keep it there if it were {@linkplain LostPods lost}.
  *
  * @param deadline the end of its grace period
- * @param writableVolume one that it may still be writing to; null if it has none, or if its kubelet has reported that it has stopped
+ * @param writableVolume one that it may still be writing to; null if it has none, or if its kubelet has reported that
+ *     it has stopped
  * @param blockingFinalizers its finalizers, once nothing else keeps it
  */
 public record TerminatingPod(
@@ -45,12 +46,18 @@ public record TerminatingPod(
                         : List.of()));
     }
 
-    /** For a lost pod of a vcjob: whether a deletion with no grace period is safe, and would remove anything that keeps it. */
+    /**
+     * For a lost pod of a vcjob: whether a deletion with no grace period is safe, and would remove anything that keeps
+     * it.
+     */
     public boolean mayBeForceDeleted(boolean jobOptsIn) {
         return blockingFinalizers.isEmpty() && (writableVolume == null || jobOptsIn);
     }
 
-    /** For a lost pod: what keeps it, and how to remove it. {@code ofVcjob} adds the annotation that only a vcjob can have. */
+    /**
+     * For a lost pod: what keeps it, and how to remove it. {@code ofVcjob} adds the annotation that only a vcjob can
+     * have.
+     */
     public String explain(String pod, boolean nodeExists, boolean ofVcjob) {
         String lost = "pod " + pod + " is lost, as its node " + WireValues.quote(node)
                 + (nodeExists ? " is unreachable" : " no longer exists");

@@ -6,8 +6,9 @@ public final class PodFitCount {
     private PodFitCount() {}
 
     /**
-     * How many pods with this request fit in the capacity. Both arrays list the resources in the same order, and a resource beyond
-     * the end of {@code capacity} is 0. A pod that requests nothing fits {@code Integer.MAX_VALUE} times.
+     * How many pods with this request fit in the capacity. Both arrays list the resources in the same order, and a
+     * resource beyond the end of {@code capacity} is 0. A pod that requests nothing fits {@code Integer.MAX_VALUE}
+     * times.
      */
     public static int podsThatFit(long[] request, long[] capacity) {
         long pods = Integer.MAX_VALUE;

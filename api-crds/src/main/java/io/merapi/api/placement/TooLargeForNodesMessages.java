@@ -1,6 +1,9 @@
 package io.merapi.api.placement;
 
-/** The parts of the messages for a pod or gang that is too large for the nodes, which admission and the scheduler word alike. */
+/**
+ * The parts of the messages for a pod or gang that is too large for the nodes, which admission and the scheduler word
+ * alike.
+ */
 public final class TooLargeForNodesMessages {
     /** Ends a message about a gang whose total request exceeds the total allocatable of its feasible nodes. */
     public static final String EXCEEDS_ALL_NODES = ", more than the nodes that they may use have in all";

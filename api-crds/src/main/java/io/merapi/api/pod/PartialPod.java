@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A pod with only the fields that the scheduler and the controller read.
  *
- * @param volumeAccess null unless the pod is being deleted. Only then does it matter, so other pods' mounts are not decoded
+ * @param volumeAccess null unless the pod is being deleted. Only then does it matter, so other pods' mounts are not
+ *     decoded
  */
 public record PartialPod(
         PartialPodMetadata metadata,

@@ -4,7 +4,10 @@ import io.fabric8.kubernetes.api.model.Volume;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A pod's volume that limits which nodes the pod can run on: a PersistentVolumeClaim, or a disk that the pod names inline. */
+/**
+ * A pod's volume that limits which nodes the pod can run on: a PersistentVolumeClaim, or a disk that the pod names
+ * inline.
+ */
 public sealed interface PartialVolume {
     record PvcVolume(String claimName) implements PartialVolume {}
 

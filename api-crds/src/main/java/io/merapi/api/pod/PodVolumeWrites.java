@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tells whether a pod can change data that outlives it. Each component holds names of the pod's volumes.
  *
- * <p>When in doubt a volume counts as writable: a hostPath is often a network file system that the node has mounted, and a
- * type of volume that is not known here may be anything.
+ * <p>When in doubt a volume counts as writable: a hostPath is often a network file system that the node has mounted,
+ * and a type of volume that is not known here may be anything.
  *
  * @param writableSources the volumes whose data outlives the pod, and whose source is not marked read-only
  * @param mountedWritable the volumes that any container mounts for writing, or uses as a block device

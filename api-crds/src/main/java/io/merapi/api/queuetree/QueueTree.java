@@ -16,8 +16,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tree that queues form through spec.parent. The webhook rejects a missing parent and a cycle, but stored queues can have
- * either, so every traversal here terminates on both.
+ * The tree that queues form through spec.parent. The webhook rejects a missing parent and a cycle, but stored queues
+ * can have either, so every traversal here terminates on both.
  *
  * @param <Q> the caller's own type for a queue
  */
@@ -72,7 +72,10 @@ public final class QueueTree<Q> {
         return !isRoot(name) && !children.containsKey(name);
     }
 
-    /** The queue and then its ancestors, nearest first. The list ends before root, a missing queue, or a repeat in a cycle. */
+    /**
+     * The queue and then its ancestors, nearest first. The list ends before root, a missing queue, or a repeat in a
+     * cycle.
+     */
     public List<Q> lineage(Q queue) {
         var lineage = new LinkedHashMap<String, Q>();
         Q next = queue;
@@ -83,8 +86,8 @@ public final class QueueTree<Q> {
     }
 
     /**
-     * The parent for accounting, in which each queue must have a finite chain of ancestors. It is empty for a top-level queue: root,
-     * a child of root, a queue whose parent is missing, and in each cycle the queue whose name sorts last.
+     * The parent for accounting, in which each queue must have a finite chain of ancestors. It is empty for a top-level
+     * queue: root, a child of root, a queue whose parent is missing, and in each cycle the queue whose name sorts last.
      */
     public Optional<Q> effectiveParent(Q queue) {
         List<Q> lineage = lineage(queue);
@@ -97,7 +100,10 @@ public final class QueueTree<Q> {
         return breaksCycle ? Optional.empty() : Optional.of(lineage.get(1));
     }
 
-    /** The descendants of the queue, one list for each level. The children of a queue that fails {@code descendInto} are left out. */
+    /**
+     * The descendants of the queue, one list for each level. The children of a queue that fails {@code descendInto} are
+     * left out.
+     */
     public List<List<Q>> levelsBelow(Q queue, Predicate<Q> descendInto) {
         String name = nameOf.apply(queue);
         var levels = new ArrayList<List<Q>>();

@@ -13,8 +13,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Kubernetes quantities, read exactly. An <em>amount</em> is a long: thousandths for cpu and for the GPUs that queues count, and whole units for every other
- * resource, rounded up as the kubelet does. Text that is malformed or too large throws {@link IllegalArgumentException}.
+ * Kubernetes quantities, read exactly. An <em>amount</em> is a long: thousandths for cpu and for the GPUs that queues
+ * count, and whole units for every other resource, rounded up as the kubelet does. Text that is malformed or too large
+ * throws {@link IllegalArgumentException}.
  */
 public final class Quantities {
     public static final String CPU = "cpu";
@@ -97,7 +98,9 @@ public final class Quantities {
         return resource.equals(CPU) || countsGpus(resource);
     }
 
-    /** Whether it stands for GPUs of any vendor or of one kind. No node offers these, and a shared device is a fraction. */
+    /**
+     * Whether it stands for GPUs of any vendor or of one kind. No node offers these, and a shared device is a fraction.
+     */
     public static boolean countsGpus(String resource) {
         return resource.equals(Keys.ANY_GPU) || resource.startsWith(Keys.GPU_OF_KIND);
     }

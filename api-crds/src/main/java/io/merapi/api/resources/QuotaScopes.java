@@ -22,7 +22,10 @@ public final class QuotaScopes {
 
     private QuotaScopes() {}
 
-    /** Which of Terminating and CrossNamespacePodAffinity the pod is in. The others follow from these, its resources and its class. */
+    /**
+     * Which of Terminating and CrossNamespacePodAffinity the pod is in. The others follow from these, its resources and
+     * its class.
+     */
     public static List<String> of(PartialPodSpec pod) {
         var scopes = new ArrayList<String>();
         if (pod.activeDeadlineSeconds() != null) {

@@ -19,7 +19,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The value of the annotation merapi.io/task-shapes: enough about a group's future pods to tell which nodes could take them.
+ * The value of the annotation merapi.io/task-shapes: enough about a group's future pods to tell which nodes could take
+ * them.
  */
 public record TaskShapes(List<TaskShape> tasks) {
     /** An object's annotations may total 256 KiB; a larger summary than this is left out. */

@@ -213,7 +213,10 @@ public final class ResourceClient {
         return http.newHttpRequestBuilder().uri(server + path);
     }
 
-    /** The deadline covers a whole body of bytes, but only the headers of a stream. A request's own timeout would cut streams off. */
+    /**
+     * The deadline covers a whole body of bytes, but only the headers of a stream. A request's own timeout would cut
+     * streams off.
+     */
     private <T> HttpResponse<T> send(HttpRequest.Builder request, Class<T> bodyType) {
         try {
             HttpResponse<T> response =

@@ -22,8 +22,8 @@ import org.bouncycastle.openssl.PEMParser;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Loads a kubeconfig user's client certificate and its RSA or EC key. For an EC key fabric8's own loader registers a security provider
- * at run time, which a native executable cannot do.
+ * Loads a kubeconfig user's client certificate and its RSA or EC key. For an EC key fabric8's own loader registers a
+ * security provider at run time, which a native executable cannot do.
  */
 final class ClientCertificates {
     private ClientCertificates() {}

@@ -26,11 +26,11 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a kubeconfig user's exec credential plugin, and adds its token to each request. The plugin runs again when its credential has
- * expired, or the API server answers 401.
+ * Runs a kubeconfig user's exec credential plugin, and adds its token to each request. The plugin runs again when its
+ * credential has expired, or the API server answers 401.
  *
- * <p>fabric8 7.5 can run plugins too, but it passes their arguments through a shell, reads their standard error as part of the
- * credential, sets no KUBERNETES_EXEC_INFO, gives them no terminal, and only logs their failures.
+ * <p>fabric8 7.5 can run plugins too, but it passes their arguments through a shell, reads their standard error as part
+ * of the credential, sets no KUBERNETES_EXEC_INFO, gives them no terminal, and only logs their failures.
  */
 final class ExecCredentialPlugin implements Interceptor {
     private static final String AUTHORIZATION = "Authorization";

@@ -8,7 +8,10 @@ import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.SSLSocketFactory;
 
-/** Makes the TLS sockets for an https:// proxy. OkHttp takes them for plain sockets, and tunnels through them as through any proxy. */
+/**
+ * Makes the TLS sockets for an https:// proxy. OkHttp takes them for plain sockets, and tunnels through them as through
+ * any proxy.
+ */
 final class HttpsProxySocketFactory extends SocketFactory {
     private final SSLSocketFactory delegate;
 

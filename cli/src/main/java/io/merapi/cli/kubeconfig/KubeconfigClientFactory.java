@@ -24,8 +24,8 @@ import okhttp3.OkHttpClient;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds fabric8's HTTP client for a kubeconfig context. Of fabric8's transports it uses OkHttp: a command is over sooner than Vert.x
- * starts, and the JDK's client supports neither SOCKS proxies nor tls-server-name.
+ * Builds fabric8's HTTP client for a kubeconfig context. Of fabric8's transports it uses OkHttp: a command is over
+ * sooner than Vert.x starts, and the JDK's client supports neither SOCKS proxies nor tls-server-name.
  */
 public final class KubeconfigClientFactory extends OkHttpClientFactory {
     private static final int CONNECT_TIMEOUT_SECONDS = 15;
@@ -37,7 +37,10 @@ public final class KubeconfigClientFactory extends OkHttpClientFactory {
         this.context = context;
     }
 
-    /** Runs the user's exec plugin, if there is one. The client does not retry a request that is answered with 429 or 5xx. */
+    /**
+     * Runs the user's exec plugin, if there is one. The client does not retry a request that is answered with 429 or
+     * 5xx.
+     */
     public static HttpClient newClient(SelectedContext context) {
         Config config = context.config();
         config.setUserAgent("merapi-cli");

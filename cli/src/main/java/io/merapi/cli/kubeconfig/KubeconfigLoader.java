@@ -26,8 +26,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the kubeconfig files, merges them and selects a context, by kubectl's rules. The first file that defines a name wins, and a
- * relative path is relative to the file that has it.
+ * Finds the kubeconfig files, merges them and selects a context, by kubectl's rules. The first file that defines a name
+ * wins, and a relative path is relative to the file that has it.
  *
  * @param environment the environment variables, for KUBECONFIG, HOME and the proxy variables
  * @param file the value of --kubeconfig

@@ -16,11 +16,11 @@ import okhttp3.HttpUrl;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses the proxy for the API server as kubectl does: the cluster's proxy-url, or else HTTPS_PROXY or HTTP_PROXY unless NO_PROXY
- * exempts the server.
+ * Chooses the proxy for the API server as kubectl does: the cluster's proxy-url, or else HTTPS_PROXY or HTTP_PROXY
+ * unless NO_PROXY exempts the server.
  *
- * <p>fabric8 7.5 ignores an http:// proxy-url for an https:// server and the lower-case variables, refuses NO_PROXY=*, and lets
- * corp.test in NO_PROXY match megacorp.test.
+ * <p>fabric8 7.5 ignores an http:// proxy-url for an https:// server and the lower-case variables, refuses NO_PROXY=*,
+ * and lets corp.test in NO_PROXY match megacorp.test.
  */
 final class ProxyRules {
     private static final Set<String> SCHEMES = Set.of("http", "https", "socks5");

@@ -11,8 +11,9 @@ import javax.net.ssl.SSLSocket;
 import javax.net.ssl.SSLSocketFactory;
 
 /**
- * Starts TLS with the API server under the cluster's tls-server-name, which fabric8 7.5 ignores. The name is sent as SNI, and the
- * server's certificate must be valid for it. Without a tls-server-name, the host of the server's URL is used.
+ * Starts TLS with the API server under the cluster's tls-server-name, which fabric8 7.5 ignores. The name is sent as
+ * SNI, and the server's certificate must be valid for it. Without a tls-server-name, the host of the server's URL is
+ * used.
  */
 final class ServerNameSocketFactory extends SSLSocketFactory {
     private final SSLSocketFactory delegate;

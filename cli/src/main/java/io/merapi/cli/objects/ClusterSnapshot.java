@@ -67,7 +67,10 @@ public final class ClusterSnapshot {
         return requireNonNull(byKind.get(kind));
     }
 
-    /** The scheduler's reduced form of the object, or empty if it cannot be parsed. It is computed once for all simulations. */
+    /**
+     * The scheduler's reduced form of the object, or empty if it cannot be parsed. It is computed once for all
+     * simulations.
+     */
     public Optional<Change> factsOf(StoredObject object) {
         return SchedulerReplica.factsOf(object, schedulerNames);
     }

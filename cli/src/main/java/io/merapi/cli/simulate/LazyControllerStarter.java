@@ -15,9 +15,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Starts the controller on a simulated cluster, but shows it a vcjob of the snapshot only once something happens to that job. The real
- * controller had already reconciled those jobs, and {@code why} starts up to hundreds of simulations in each of which most jobs stay as
- * they are.
+ * Starts the controller on a simulated cluster, but shows it a vcjob of the snapshot only once something happens to
+ * that job. The real controller had already reconciled those jobs, and {@code why} starts up to hundreds of simulations
+ * in each of which most jobs stay as they are.
  */
 final class LazyControllerStarter {
     private final InMemoryCluster cluster;
@@ -51,7 +51,9 @@ final class LazyControllerStarter {
                         .noneMatch(owned -> owned.kind() == PodGroup.class && isInStep(job, owned));
     }
 
-    /** Whether a pending job's group has yet to be enqueued, or the job already reports the reason why the group waits. */
+    /**
+     * Whether a pending job's group has yet to be enqueued, or the job already reports the reason why the group waits.
+     */
     private static boolean isInStep(StoredObject job, StoredObject group) {
         return group.phase().equals(PodGroupPhase.PENDING.wire())
                 || group.text("/status/conditions/0/reason").equals(job.text("/status/state/reason"));

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells the in-memory kubelet how long each pod runs. A deleted pod stops at once, unless its node is unreachable. */
 final class PodRunTimes implements KubeletPolicy {
-    /** The pod annotation with its true run time, as in the sandbox. A runningEstimate is only what the scheduler is told. */
+    /**
+     * The pod annotation with its true run time, as in the sandbox. A runningEstimate is only what the scheduler is
+     * told.
+     */
     private static final String DURATION = "sandbox.merapi.io/duration";
 
     private final ClusterSnapshot start;

@@ -16,11 +16,11 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Holds back the controller's writes that would only be refused again. The real controller retries those every 30 s, which is a million
- * retries in a simulated year.
+ * Holds back the controller's writes that would only be refused again. The real controller retries those every 30 s,
+ * which is a million retries in a simulated year.
  *
- * <p>A pod that a ResourceQuota refuses is tried again when a quota changes. A PodGroup that the real cluster refused for a reason that
- * is not simulated is never created. Events are dropped, since nothing reads them.
+ * <p>A pod that a ResourceQuota refuses is tried again when a quota changes. A PodGroup that the real cluster refused
+ * for a reason that is not simulated is never created. Events are dropped, since nothing reads them.
  */
 final class RetrySuppressingWriteSink implements WriteSink {
     /** The creation of a pod that waits for a ResourceQuota to change. */

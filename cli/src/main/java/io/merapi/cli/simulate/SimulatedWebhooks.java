@@ -27,8 +27,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the rules of Merapi's admission webhooks in a simulation: the defaults and validation of jobs, and the defaults of PodGroups. A
- * PodGroup is not validated, so one whose queue is missing or closed is stored, and reports that as the reason why it waits.
+ * Runs the rules of Merapi's admission webhooks in a simulation: the defaults and validation of jobs, and the defaults
+ * of PodGroups. A PodGroup is not validated, so one whose queue is missing or closed is stored, and reports that as the
+ * reason why it waits.
  */
 record SimulatedWebhooks(ObjectStore store, List<String> schedulerNames) implements AdmissionPlugin {
 

@@ -33,8 +33,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A copy of a cluster in virtual time, with the production wiring of the scheduler and the controller running on it. The same snapshot
- * and the same edits always give the same result, and the snapshot's objects are shared and never changed.
+ * A copy of a cluster in virtual time, with the production wiring of the scheduler and the controller running on it.
+ * The same snapshot and the same edits always give the same result, and the snapshot's objects are shared and never
+ * changed.
  */
 public final class Simulation {
     /** Once no pod is left to end, only reservations and holds still change, and they have settled within this time. */
@@ -68,8 +69,8 @@ public final class Simulation {
     }
 
     /**
-     * From now on, pods succeed when their run time is over, and those that were terminating in the snapshot go. Until then the
-     * snapshot's pods stay as they are, which is what {@code why} needs.
+     * From now on, pods succeed when their run time is over, and those that were terminating in the snapshot go. Until
+     * then the snapshot's pods stay as they are, which is what {@code why} needs.
      *
      * @param defaultDuration the run time of the jobs that state none, or null if those run for ever
      */
@@ -78,7 +79,10 @@ public final class Simulation {
         store.all(Pod.class).forEach(kubelet::adopt);
     }
 
-    /** Creates the object, or merges it into the one of its name. Throws a {@link CommandException} if admission refuses that. */
+    /**
+     * Creates the object, or merges it into the one of its name. Throws a {@link CommandException} if admission refuses
+     * that.
+     */
     public void apply(StoredObject object) {
         if (store.find(object.kind(), object.key()).isPresent()) {
             patch(object, object.json());
@@ -96,7 +100,10 @@ public final class Simulation {
         check(cluster.apiServer().create(Author.USER, object.kind(), manifest));
     }
 
-    /** Applies a JSON merge patch to the object of this kind and name. Throws a {@link CommandException} if admission refuses it. */
+    /**
+     * Applies a JSON merge patch to the object of this kind and name. Throws a {@link CommandException} if admission
+     * refuses it.
+     */
     public void patch(StoredObject object, JsonNode patch) {
         store.find(object.kind(), object.key())
                 .ifPresent(stored -> check(cluster.apiServer().patch(Author.USER, stored, patch)));

@@ -12,7 +12,10 @@ import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.util.function.Consumer;
 
-/** Stands in for a CSI provisioner and the PersistentVolume controller: a claim gets a volume at once, which every node can reach. */
+/**
+ * Stands in for a CSI provisioner and the PersistentVolume controller: a claim gets a volume at once, which every node
+ * can reach.
+ */
 record VolumeProvisioner(InMemoryCluster cluster) {
     private static final String SELECTED_NODE = "volume.kubernetes.io/selected-node";
 

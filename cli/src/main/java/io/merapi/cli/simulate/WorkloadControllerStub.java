@@ -15,8 +15,8 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * Stands in for the owners of pods that are not a vcjob's, such as ReplicaSets, which a snapshot does not hold. It recreates an evicted
- * pod, and gives the controller an owner to size an automatic PodGroup by.
+ * Stands in for the owners of pods that are not a vcjob's, such as ReplicaSets, which a snapshot does not hold. It
+ * recreates an evicted pod, and gives the controller an owner to size an automatic PodGroup by.
  */
 record WorkloadControllerStub(InMemoryCluster cluster) {
 
@@ -48,8 +48,9 @@ record WorkloadControllerStub(InMemoryCluster cluster) {
     }
 
     /**
-     * The real webhook refuses the PodGroup of a pod whose queue is missing or closed. In a simulation the pod gets its group, which
-     * waits for the same reason and starts once the queue is fixed. The controller makes that group only if it knows the pod's owner.
+     * The real webhook refuses the PodGroup of a pod whose queue is missing or closed. In a simulation the pod gets its
+     * group, which waits for the same reason and starts once the queue is fixed. The controller makes that group only
+     * if it knows the pod's owner.
      */
     private void addOwnerIfGroupWasRefused(StoredObject pod) {
         if (!pod.nodeName().isEmpty() || !hasWorkload(pod) || !isRefusedForItsQueue(pod)) {

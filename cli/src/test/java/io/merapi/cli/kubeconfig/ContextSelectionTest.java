@@ -16,7 +16,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Which kubeconfig files, context and server URL are used. */
 class ContextSelectionTest extends KubeconfigFixture {
 
-    /** Two files that both define the user "shared" and a current context. Only the second has the cluster, and its CA beside it. */
+    /**
+     * Two files that both define the user "shared" and a current context. Only the second has the cluster, and its CA
+     * beside it.
+     */
     private void writeTwoFiles() throws Exception {
         Path first = write("one/config", """
                 current-context: dev

@@ -22,8 +22,8 @@ import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLPeerUnverifiedException;
 
 /**
- * An HTTPS server on loopback that answers with what it saw of the request: {@code path}, {@code sni}, {@code clientName}, and each
- * header under its lower-case name. It answers 401 to the token "expired".
+ * An HTTPS server on loopback that answers with what it saw of the request: {@code path}, {@code sni}, {@code
+ * clientName}, and each header under its lower-case name. It answers 401 to the token "expired".
  */
 final class EchoServer implements AutoCloseable {
     private final HttpsServer server;

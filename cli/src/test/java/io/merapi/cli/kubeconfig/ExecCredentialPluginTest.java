@@ -20,7 +20,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ExecCredentialPluginTest extends KubeconfigFixture {
     private static final String API_VERSION = "client.authentication.k8s.io/v1";
 
-    /** Writes a shell script beside the kubeconfig, and returns a user that runs it. The script counts its runs in the file "runs". */
+    /**
+     * Writes a shell script beside the kubeconfig, and returns a user that runs it. The script counts its runs in the
+     * file "runs".
+     */
     private String plugin(String script, String moreFields) throws IOException {
         Path file = write(".kube/bin/login", "#!/bin/sh\ncd '%s'\necho >>runs\n%s\n".formatted(home, script));
         Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));

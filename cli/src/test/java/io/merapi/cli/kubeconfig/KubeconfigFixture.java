@@ -13,7 +13,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
-/** An {@link EchoServer}, and a home folder for kubeconfigs that lead to it. The real environment variables are never read. */
+/**
+ * An {@link EchoServer}, and a home folder for kubeconfigs that lead to it. The real environment variables are never
+ * read.
+ */
 abstract class KubeconfigFixture {
     static final TestCertificate SERVER =
             TestCertificate.generate("EC", "server", "127.0.0.1", "api.test", "kubernetes");

@@ -47,7 +47,9 @@ record Schema(JsonNode node, JsonNode root) {
         return isList() ? "[]" : isMap() ? "[KEY]" : "";
     }
 
-    /** The type in words, such as "list of string". {@code object} stands for the innermost type if that is an object. */
+    /**
+     * The type in words, such as "list of string". {@code object} stands for the innermost type if that is an object.
+     */
     String type(String object) {
         if (node.has("$ref")) {
             return resolved().type(object);

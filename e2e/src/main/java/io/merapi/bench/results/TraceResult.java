@@ -10,8 +10,9 @@ import java.util.SortedMap;
  * @param load the GPU time that arrives, as a multiple of the cluster's capacity
  * @param utilisation the fraction of GPUs in use while jobs arrive
  * @param waits the time to start, by the number of GPUs in the gang
- * @param worstWaitToBoundRatio the worst ratio, among the largest gangs, of the wait to its bound. The bound is the reservation
- * threshold, plus the longest run time once for the gang's own reservation and once for each that is ahead of it
+ * @param worstWaitToBoundRatio the worst ratio, among the largest gangs, of the wait to its bound. The bound is the
+ *     reservation threshold, plus the longest run time once for the gang's own reservation and once for each that is
+ *     ahead of it
  */
 public record TraceResult(
         SchedulerMode mode,

@@ -4,8 +4,8 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
 
 /**
- * The workloads of {@code ./dev bench}; docs/reference/performance.md describes them. {@link #CORE} and {@link #TRACE} run only
- * the scheduler's core, and the others need a control plane.
+ * The workloads of {@code ./dev bench}; docs/reference/performance.md describes them. {@link #CORE} and {@link #TRACE}
+ * run only the scheduler's core, and the others need a control plane.
  */
 public enum Workload {
     BURST,

@@ -18,7 +18,10 @@ import java.util.Optional;
  * heartbeat from every simulated node.
  */
 final class FakeNodeLifecycleController {
-    /** Marks the nodes that were made unreachable here, so that a condition or taint that a user has set is never undone. */
+    /**
+     * Marks the nodes that were made unreachable here, so that a condition or taint that a user has set is never
+     * undone.
+     */
     private static final String DIED_AT = "sandbox.merapi.io/died-at";
 
     private static final String UNREACHABLE = "node.kubernetes.io/unreachable";

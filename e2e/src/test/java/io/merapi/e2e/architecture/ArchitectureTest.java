@@ -19,7 +19,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Checks the boundaries between modules and between packages, on the compiled classes of every module in the root pom. */
+/**
+ * Checks the boundaries between modules and between packages, on the compiled classes of every module in the root pom.
+ */
 class ArchitectureTest {
     private static final List<String> SERVICES = List.of("admission", "controller", "scheduler");
 

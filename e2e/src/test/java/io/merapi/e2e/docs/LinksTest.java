@@ -18,7 +18,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Every link within the checkout leads to a file, and every anchor to a heading. Links to other sites are not followed. */
+/**
+ * Every link within the checkout leads to a file, and every anchor to a heading. Links to other sites are not followed.
+ */
 class LinksTest {
     private static final Pattern URL = Pattern.compile("https?://\\S+");
     private static final Pattern PATH_IN_THE_MANUAL = Pattern.compile("(?<![\\w-])docs/[\\w./-]*\\w(#[\\w-]+)?");

@@ -40,7 +40,8 @@ class ManifestsTest {
 
     /**
      * The kinds of these groups get {@link StandInCrds}, so nothing but their metadata is checked here. With
-     * MERAPI_CLIENTS set, the integration tests check the examples for Argo, KubeRay and Kubeflow against the real CRDs.
+     * MERAPI_CLIENTS set, the integration tests check the examples for Argo, KubeRay and Kubeflow against the real
+     * CRDs.
      */
     private static final Set<String> OTHER_PROJECTS_GROUPS = Set.of(
             "argoproj.io",
@@ -56,7 +57,9 @@ class ManifestsTest {
     /** Spark reads this template, and adds the metadata. */
     private static final Path SPARK_TEMPLATE = ProjectPaths.current().example("clients/spark/podgroup.yaml");
 
-    /** How long the admission service may take to see a prerequisite. Short, because each real fault waits this long. */
+    /**
+     * How long the admission service may take to see a prerequisite. Short, because each real fault waits this long.
+     */
     private static final Duration WATCH_DELAY = Duration.ofSeconds(10);
 
     private final Cluster cluster;

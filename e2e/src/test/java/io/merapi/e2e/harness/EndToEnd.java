@@ -10,8 +10,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
- * Runs a class's tests on the shared sandbox. A test, its constructor and its set-up may each take a {@link Cluster}, which
- * has no nodes, no work, and no queues but root and default.
+ * Runs a class's tests on the shared sandbox. A test, its constructor and its set-up may each take a {@link Cluster},
+ * which has no nodes, no work, and no queues but root and default.
  */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)

@@ -10,7 +10,10 @@ import io.merapi.sandbox.kubelet.NodeBehavior;
 
 /** Makes simulated nodes unreachable or has them reject pods, and undoes that. */
 public record NodeFaults(Cluster cluster) {
-    /** For {@link VcjobBuilder#withPodSpec}: Kubernetes evicts the pod as soon as its node dies, and its grace period is 1 s. */
+    /**
+     * For {@link VcjobBuilder#withPodSpec}: Kubernetes evicts the pod as soon as its node dies, and its grace period is
+     * 1 s.
+     */
     public static final String EVICTED_AT_ONCE = """
             {'terminationGracePeriodSeconds': 1,
              'tolerations': [{'key': 'node.kubernetes.io/unreachable', 'operator': 'Exists', 'effect': 'NoExecute', 'tolerationSeconds': 0}]}""";

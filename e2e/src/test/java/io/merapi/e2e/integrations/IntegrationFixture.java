@@ -43,7 +43,10 @@ record IntegrationFixture(Cluster cluster) {
         }
     }
 
-    /** Creates the objects with kubectl, and returns the last. A kind that the cluster lacks gets a CRD without a schema. */
+    /**
+     * Creates the objects with kubectl, and returns the last. A kind that the cluster lacks gets a CRD without a
+     * schema.
+     */
     GenericKubernetesResource submit(String manifests) {
         cluster.client().load(new ByteArrayInputStream(manifests.getBytes(UTF_8))).items().stream()
                 .filter(object -> object.getApiVersion().contains("."))

@@ -36,7 +36,9 @@ class ResourceQuotaTest {
                 .isNotEmpty());
     }
 
-    /** Waits until one of the jobs runs whole and the other has no pods, ends the first, and waits until the other runs. */
+    /**
+     * Waits until one of the jobs runs whole and the other has no pods, ends the first, and waits until the other runs.
+     */
     private void runOneAfterTheOther(String a, String b) {
         cluster.eventuallyAndConsistently(() -> {
             assertThat(workloads.boundCounts(a, b)).containsExactlyInAnyOrder(6, 0);

@@ -29,8 +29,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Handles get, create, bind, patch and delete on an {@link ObjectStore}, with the preconditions of kube-apiserver. It serves every kind
- * that the store knows. Events are accepted and dropped.
+ * Handles get, create, bind, patch and delete on an {@link ObjectStore}, with the preconditions of kube-apiserver. It
+ * serves every kind that the store knows. Events are accepted and dropped.
  */
 public final class InMemoryApiServer {
     private static final String EVENTS = "/api/v1/events";
@@ -114,7 +114,10 @@ public final class InMemoryApiServer {
         return refusal(kind, manifest, null).orElseGet(() -> written(store.create(author, kind, manifest)));
     }
 
-    /** Applies a JSON merge patch if the admission plugins accept the result. Unlike a request, it may change spec and status together. */
+    /**
+     * Applies a JSON merge patch if the admission plugins accept the result. Unlike a request, it may change spec and
+     * status together.
+     */
     public Reply patch(Author author, StoredObject object, JsonNode patch) {
         Optional<Reply> refusal = admissionPlugins.isEmpty()
                 ? Optional.empty()

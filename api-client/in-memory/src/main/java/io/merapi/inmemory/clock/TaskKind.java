@@ -1,8 +1,9 @@
 package io.merapi.inmemory.clock;
 
 /**
- * The kinds of work that the parts of a cluster schedule. Tasks that are due at the same instant run in this order, unless the clock
- * interleaves them. So the controller sees an evicted pod before its kubelet removes it, and the scheduler decides once all else is done.
+ * The kinds of work that the parts of a cluster schedule. Tasks that are due at the same instant run in this order,
+ * unless the clock interleaves them. So the controller sees an evicted pod before its kubelet removes it, and the
+ * scheduler decides once all else is done.
  */
 public enum TaskKind {
     /** A request travels to the API server, or its reply travels back. */

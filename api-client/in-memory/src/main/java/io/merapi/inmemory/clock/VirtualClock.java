@@ -34,7 +34,10 @@ public final class VirtualClock implements InstantSource {
     private long nanos;
     private long scheduledCount;
 
-    /** @param interleaves whether the tasks of one instant run in the order of their scheduling, and not in that of {@link TaskKind} */
+    /**
+     * @param interleaves whether the tasks of one instant run in the order of their scheduling, and not in that of
+     *     {@link TaskKind}
+     */
     public VirtualClock(Instant start, boolean interleaves) {
         this.start = start;
         this.interleaves = interleaves;

@@ -14,7 +14,10 @@ public interface ApiCall {
     /** How long the caller waits for a reply. */
     Duration deadline();
 
-    /** Lets the call take its usual course: it reaches {@link FaultHooks#intercept}, unless the caller has crashed, and the reply returns. */
+    /**
+     * Lets the call take its usual course: it reaches {@link FaultHooks#intercept}, unless the caller has crashed, and
+     * the reply returns.
+     */
     void proceed();
 
     /** Has the API server handle the request now. The caller does not get the reply until {@link #replyAfter}. */

@@ -6,7 +6,9 @@ import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.util.Optional;
 
-/** Everything that can be slow or go wrong in an in-memory cluster. By default, nothing takes time and nothing fails. */
+/**
+ * Everything that can be slow or go wrong in an in-memory cluster. By default, nothing takes time and nothing fails.
+ */
 public interface FaultHooks {
     FaultHooks NONE = new FaultHooks() {};
 
@@ -43,7 +45,10 @@ public interface FaultHooks {
         return false;
     }
 
-    /** Whether the garbage collector looks at every object after a change, and not only at the affected ones. It may then delete twice. */
+    /**
+     * Whether the garbage collector looks at every object after a change, and not only at the affected ones. It may
+     * then delete twice.
+     */
     default boolean resyncsGarbageCollector() {
         return false;
     }

@@ -17,8 +17,9 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Does the work of Kubernetes' garbage collector and of its pod garbage collector. It deletes objects whose owner was deleted, pods whose
- * node is gone, and terminating pods on a node that is out of service. An owner that it never saw is taken to exist.
+ * Does the work of Kubernetes' garbage collector and of its pod garbage collector. It deletes objects whose owner was
+ * deleted, pods whose node is gone, and terminating pods on a node that is out of service. An owner that it never saw
+ * is taken to exist.
  */
 public final class GarbageCollector {
     public static final String OUT_OF_SERVICE_TAINT = "node.kubernetes.io/out-of-service";

@@ -15,7 +15,10 @@ import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.function.Consumer;
 
-/** Acts as the kubelet of every node: it starts bound pods, ends them, and stops and removes deleted ones, as its {@link KubeletPolicy} says. */
+/**
+ * Acts as the kubelet of every node: it starts bound pods, ends them, and stops and removes deleted ones, as its {@link
+ * KubeletPolicy} says.
+ */
 public final class Kubelet {
     private record PlannedExit(Instant time, StoredObject pod) {}
 
@@ -46,7 +49,10 @@ public final class Kubelet {
         });
     }
 
-    /** Asks the policy when a pod stops or exits. It is for pods that were loaded, and for those that the policy has changed its mind about. */
+    /**
+     * Asks the policy when a pod stops or exits. It is for pods that were loaded, and for those that the policy has
+     * changed its mind about.
+     */
     public void adopt(StoredObject pod) {
         if (pod.isTerminating()) {
             scheduleStop(pod);

@@ -4,7 +4,10 @@ import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.util.Optional;
 
-/** How the pods of an in-memory cluster behave. By default a pod is ready once it is bound, runs for ever, and stops as soon as it is deleted. */
+/**
+ * How the pods of an in-memory cluster behave. By default a pod is ready once it is bound, runs for ever, and stops as
+ * soon as it is deleted.
+ */
 public interface KubeletPolicy {
     /** The status reason and message of a pod that a kubelet refuses to run. */
     record Rejection(String reason, String message) {}
@@ -33,7 +36,10 @@ public interface KubeletPolicy {
         return Optional.empty();
     }
 
-    /** The phase of a pod whose run time is over. Empty keeps it running, until {@link Kubelet#exitAfter} is called for it. */
+    /**
+     * The phase of a pod whose run time is over. Empty keeps it running, until {@link Kubelet#exitAfter} is called for
+     * it.
+     */
     default Optional<String> exitPhase(StoredObject pod) {
         return Optional.of("Succeeded");
     }

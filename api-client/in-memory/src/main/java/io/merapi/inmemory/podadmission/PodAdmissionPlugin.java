@@ -17,7 +17,10 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Gives a new pod its default requests and its priority, and charges it to the ResourceQuotas of its namespace, or refuses it. */
+/**
+ * Gives a new pod its default requests and its priority, and charges it to the ResourceQuotas of its namespace, or
+ * refuses it.
+ */
 public record PodAdmissionPlugin(ObjectStore store, QuotaEvaluator evaluator) implements AdmissionPlugin {
     @Override
     public Optional<String> refusal(

@@ -20,11 +20,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the status of each ResourceQuota up to date. As in Kubernetes, admission raises {@code status.used} at once, but only the next
- * sync lowers it.
+ * Keeps the status of each ResourceQuota up to date. As in Kubernetes, admission raises {@code status.used} at once,
+ * but only the next sync lowers it.
  *
- * <p>A quota that arrives with a status is believed, and later pods change it by their difference. That costs little in a large
- * namespace, and stays right for a snapshot that lacks some of the pods.
+ * <p>A quota that arrives with a status is believed, and later pods change it by their difference. That costs little in
+ * a large namespace, and stays right for a snapshot that lacks some of the pods.
  */
 public final class ResourceQuotaController {
     private final ObjectStore store;

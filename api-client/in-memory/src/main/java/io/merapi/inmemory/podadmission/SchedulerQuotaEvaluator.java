@@ -13,7 +13,10 @@ import io.merapi.scheduler.facts.quota.ResourceQuotaUsage;
 import java.util.Map;
 import java.util.Optional;
 
-/** Evaluates ResourceQuotas with the scheduler's own reading of quotas and pods. An object that cannot be read counts for nothing. */
+/**
+ * Evaluates ResourceQuotas with the scheduler's own reading of quotas and pods. An object that cannot be read counts
+ * for nothing.
+ */
 final class SchedulerQuotaEvaluator implements QuotaEvaluator {
     /** Unlike the other keys, it counts a finished pod until that is deleted. */
     private static final String POD_OBJECTS = "count/pods";

@@ -107,7 +107,9 @@ public final class ControllerReplica extends Replica {
         return informerOf(kind).reconcile(new ReconcileKey(namespace, name));
     }
 
-    /** Makes an object known that {@link ControllerReplicaOptions#listingOnly} left out. A store observer may call it. */
+    /**
+     * Makes an object known that {@link ControllerReplicaOptions#listingOnly} left out. A store observer may call it.
+     */
     public void reveal(StoredObject object) {
         watches(object.kind()).forEach(watch -> watch.reveal(object));
     }

@@ -13,7 +13,10 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
-/** What one {@link ControllerReplica} runs, and the hooks into it. By default it reconciles Jobs and Queues, and sweeps as the service does. */
+/**
+ * What one {@link ControllerReplica} runs, and the hooks into it. By default it reconciles Jobs and Queues, and sweeps
+ * as the service does.
+ */
 public final class ControllerReplicaOptions {
     final Set<String> schedulerNames;
     Set<Class<? extends HasMetadata>> reconciledKinds = Set.of(Job.class, Queue.class);
@@ -41,25 +44,37 @@ public final class ControllerReplicaOptions {
         return this;
     }
 
-    /** Leaves out the periodic sweep, so that idle time costs nothing. Without faults it only matters for the lost pods of deleted jobs. */
+    /**
+     * Leaves out the periodic sweep, so that idle time costs nothing. Without faults it only matters for the lost pods
+     * of deleted jobs.
+     */
     public ControllerReplicaOptions withoutSweeps() {
         sweeps = false;
         return this;
     }
 
-    /** Leaves out the milliseconds for which the service gathers events, so that a job reacts at the instant of the cause. */
+    /**
+     * Leaves out the milliseconds for which the service gathers events, so that a job reacts at the instant of the
+     * cause.
+     */
     public ControllerReplicaOptions withoutDelays() {
         debounces = false;
         return this;
     }
 
-    /** Nothing is reconciled or swept, except by {@link ControllerReplica#reconcile} and {@link ControllerReplica#sweep}. */
+    /**
+     * Nothing is reconciled or swept, except by {@link ControllerReplica#reconcile} and {@link
+     * ControllerReplica#sweep}.
+     */
     public ControllerReplicaOptions manual() {
         reconcilesByItself = false;
         return withoutSweeps();
     }
 
-    /** The first lists have only these objects. Another becomes known when it changes, or by {@link ControllerReplica#reveal}. */
+    /**
+     * The first lists have only these objects. Another becomes known when it changes, or by {@link
+     * ControllerReplica#reveal}.
+     */
     public ControllerReplicaOptions listingOnly(Predicate<StoredObject> which) {
         listed = which;
         return this;

@@ -16,7 +16,10 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Does for one kind what the Operator SDK does in the service: it caches the resources, and reconciles each after a change and on request. */
+/**
+ * Does for one kind what the Operator SDK does in the service: it caches the resources, and reconciles each after a
+ * change and on request.
+ */
 final class InMemoryInformer<P extends HasMetadata> implements PrimaryCache<P> {
     /** As in the service, a reconcile that asked for a time runs just after it. */
     private static final Duration TIMER_SLACK = Duration.ofMillis(1);

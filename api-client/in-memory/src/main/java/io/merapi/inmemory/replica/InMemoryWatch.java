@@ -13,15 +13,19 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * One replica's list and watch of one kind. As in Kubernetes, the events of a kind arrive in order, but in no order with those of other
- * kinds. The cluster's {@link Faults} can make them late or repeat them, or have the kind listed again.
+ * One replica's list and watch of one kind. As in Kubernetes, the events of a kind arrive in order, but in no order
+ * with those of other kinds. The cluster's {@link Faults} can make them late or repeat them, or have the kind listed
+ * again.
  */
 public final class InMemoryWatch {
     /** Receives the objects of an {@link InMemoryWatch} before they are decoded. */
     interface Handler {
         void changed(StoredObject object);
 
-        /** Unless {@code isFinalState}, the object was missing from a new list, and this is the last version that was delivered. */
+        /**
+         * Unless {@code isFinalState}, the object was missing from a new list, and this is the last version that was
+         * delivered.
+         */
         void deleted(StoredObject object, boolean isFinalState);
     }
 

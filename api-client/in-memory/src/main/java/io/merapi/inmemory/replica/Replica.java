@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 
-/** One process of a service, with its watches and its connection to the API server. It is a standby until {@link #lead}, and a crash is final. */
+/**
+ * One process of a service, with its watches and its connection to the API server. It is a standby until {@link #lead},
+ * and a crash is final.
+ */
 public abstract sealed class Replica permits SchedulerReplica, ControllerReplica {
     final ControlPlane cluster;
     private final Author author;

@@ -42,7 +42,10 @@ public final class SchedulerReplica extends Replica {
         wiring.watches().forEach(this::startWatch);
     }
 
-    /** What the scheduler learns from an object. It is computed once, however many clusters and replicas share the object. */
+    /**
+     * What the scheduler learns from an object. It is computed once, however many clusters and replicas share the
+     * object.
+     */
     public static Optional<Change> factsOf(StoredObject object, Set<String> schedulerNames) {
         return object.derived(
                 new FactsKey(schedulerNames),

@@ -26,11 +26,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The objects of a cluster. It gives out UIDs and versions, and reports each change to its observers. Its writes are unconditional:
- * preconditions and admission are the API server's. A write to an object that is already gone does nothing.
+ * The objects of a cluster. It gives out UIDs and versions, and reports each change to its observers. Its writes are
+ * unconditional: preconditions and admission are the API server's. A write to an object that is already gone does
+ * nothing.
  */
 public final class ObjectStore {
-    /** Above any real resourceVersion, because the scheduler compares the versions of loaded objects with those of later writes. */
+    /**
+     * Above any real resourceVersion, because the scheduler compares the versions of loaded objects with those of later
+     * writes.
+     */
     private static final long VERSION_ABOVE_LOADED = Long.MAX_VALUE / 2;
 
     private final InstantSource clock;
@@ -39,7 +43,10 @@ public final class ObjectStore {
     private final Map<Class<? extends HasMetadata>, Map<String, StoredObject>> objectsByKind = new LinkedHashMap<>();
     private final List<Consumer<StoreEvent>> observers = new CopyOnWriteArrayList<>();
 
-    /** Objects by their owner's UID and then by their own. It is built at its first use, since many clusters never need it. */
+    /**
+     * Objects by their owner's UID and then by their own. It is built at its first use, since many clusters never need
+     * it.
+     */
     private @Nullable Map<String, Map<String, StoredObject>> dependents;
 
     private long changeCount;
@@ -55,7 +62,10 @@ public final class ObjectStore {
         loaded.forEach(object -> byKey(object.kind()).put(object.key(), object));
     }
 
-    /** The observer is called during each write. To write itself, it must schedule a task, or others would see changes out of order. */
+    /**
+     * The observer is called during each write. To write itself, it must schedule a task, or others would see changes
+     * out of order.
+     */
     public void observe(Consumer<StoreEvent> observer) {
         observers.add(observer);
     }
@@ -124,7 +134,10 @@ public final class ObjectStore {
         return "00000000-0000-0000-0000-" + "0".repeat(12 - number.length()) + number;
     }
 
-    /** Takes the JSON over, and creates the object or replaces all of it. With another UID, it first removes the old object. */
+    /**
+     * Takes the JSON over, and creates the object or replaces all of it. With another UID, it first removes the old
+     * object.
+     */
     public StoredObject put(Author author, Class<? extends HasMetadata> kind, ObjectNode json) {
         var given = new StoredObject(kind, json);
         StoredObject before = byKey(kind).get(given.key());
@@ -142,7 +155,10 @@ public final class ObjectStore {
         return update(author, before, json);
     }
 
-    /** Applies a JSON merge patch, except that a pod's conditions merge by type. A patch that changes nothing makes no new version. */
+    /**
+     * Applies a JSON merge patch, except that a pod's conditions merge by type. A patch that changes nothing makes no
+     * new version.
+     */
     public StoredObject patch(Author author, StoredObject object, JsonNode patch) {
         StoredObject before = latest(object).orElse(null);
         if (before == null) {
@@ -178,7 +194,10 @@ public final class ObjectStore {
         delete(author, object, object.graceSeconds());
     }
 
-    /** A pod that occupies a node is only marked, for its kubelet to stop, unless it gets no grace period. So is an object with finalizers. */
+    /**
+     * A pod that occupies a node is only marked, for its kubelet to stop, unless it gets no grace period. So is an
+     * object with finalizers.
+     */
     public void delete(Author author, StoredObject object, long graceSeconds) {
         boolean graceful = object.kind() == Pod.class && object.occupiesNode() && graceSeconds > 0;
         if (!graceful && object.metadata().path("finalizers").isEmpty()) {

@@ -14,7 +14,10 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One version of an API object. Its JSON must never be changed, so that any number of clusters can share it and what is derived from it. */
+/**
+ * One version of an API object. Its JSON must never be changed, so that any number of clusters can share it and what is
+ * derived from it.
+ */
 public final class StoredObject {
     private static final long DEFAULT_GRACE_SECONDS = 30;
 

@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The controller's main thread. It starts the watches, waits to become the leader, and starts the reconcilers. From then on it runs
- * the sweeps, and restarts an Operator whose informers have failed.
+ * The controller's main thread. It starts the watches, waits to become the leader, and starts the reconcilers. From
+ * then on it runs the sweeps, and restarts an Operator whose informers have failed.
  */
 final class ControllerMainLoop implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(ControllerMainLoop.class);

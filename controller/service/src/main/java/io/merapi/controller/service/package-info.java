@@ -1,6 +1,6 @@
 /**
- * The controller as a Quarkus application. It runs the wiring with real threads and connections, and one Operator SDK reconciler for
- * each kind.
+ * The controller as a Quarkus application. It runs the wiring with real threads and connections, and one Operator SDK
+ * reconciler for each kind.
  */
 @NullMarked
 package io.merapi.controller.service;

@@ -10,7 +10,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
-/** The facts about the rest of the cluster that jobs and queues are planned from. Watch threads write them while reconcilers read. */
+/**
+ * The facts about the rest of the cluster that jobs and queues are planned from. Watch threads write them while
+ * reconcilers read.
+ */
 final class ClusterFactsCache {
     final Map<String, QueueStateFacts> queues = new ConcurrentHashMap<>();
     final Map<String, GpuKindSpec> gpuKinds = new ConcurrentHashMap<>();

@@ -11,7 +11,8 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * What the host of a {@link ControllerWiring} provides. The service passes real threads and connections, and a simulation its own.
+ * What the host of a {@link ControllerWiring} provides. The service passes real threads and connections, and a
+ * simulation its own.
  *
  * @param leading whether this replica has become the leader
  * @param caches asked once for each reconciled kind

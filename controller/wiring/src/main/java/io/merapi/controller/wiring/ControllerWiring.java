@@ -98,7 +98,9 @@ public final class ControllerWiring {
                 .toList();
     }
 
-    /** The watches that must have delivered their first lists before {@link #start}. A standby replica runs them too. */
+    /**
+     * The watches that must have delivered their first lists before {@link #start}. A standby replica runs them too.
+     */
     public List<WatchSpec<?>> watches() {
         return watches;
     }
@@ -123,8 +125,8 @@ public final class ControllerWiring {
     }
 
     /**
-     * Does the periodic cleanup of each controller. Returns true if a write was not seen back in time, which suggests a dead
-     * connection, so the host should reconnect its watches.
+     * Does the periodic cleanup of each controller. Returns true if a write was not seen back in time, which suggests a
+     * dead connection, so the host should reconnect its watches.
      */
     public boolean sweep(Instant now) {
         boolean overdue = declaredObjects.sweep(now);

@@ -32,8 +32,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The watches that feed the controllers of jobs, queues and automatic PodGroups. Each reduces its objects to facts at once, and passes
- * on only the facts that changed.
+ * The watches that feed the controllers of jobs, queues and automatic PodGroups. Each reduces its objects to facts at
+ * once, and passes on only the facts that changed.
  */
 final class SharedWatches {
     private final ClusterFactsCache cluster;
@@ -45,7 +45,10 @@ final class SharedWatches {
     private final ControllerObserver observer;
     private final Map<String, PodGroupStateFacts> podGroupsByUid = new HashMap<>();
 
-    /** False during the first lists. No job has been planned then, so a pass over all jobs for each listed object would be wasted. */
+    /**
+     * False during the first lists. No job has been planned then, so a pass over all jobs for each listed object would
+     * be wasted.
+     */
     private volatile boolean notifyJobs;
 
     SharedWatches(

@@ -19,8 +19,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Pods start, run and stop after random times, and some are rejected or fail. As in distributed training, a pod can finish only while its
- * gang has its minimum, so half a gang hangs.
+ * Pods start, run and stop after random times, and some are rejected or fail. As in distributed training, a pod can
+ * finish only while its gang has its minimum, so half a gang hangs.
  */
 public final class FaultyKubeletPolicy implements KubeletPolicy {
     private static final int MAX_SECONDS_TO_STOP = 3600;

@@ -6,7 +6,10 @@ import io.merapi.client.write.Writer;
 import org.junit.jupiter.api.Test;
 import org.slf4j.LoggerFactory;
 
-/** The checker sees errors only if SLF4J is bound to the JBoss log manager, which a change of dependencies could silently undo. */
+/**
+ * The checker sees errors only if SLF4J is bound to the JBoss log manager, which a change of dependencies could
+ * silently undo.
+ */
 class LoggedErrorCheckerTest {
     @Test
     void anErrorThatAServiceLogsFailsTheRun() {

@@ -10,7 +10,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Checks that the scheduler has repaired every node that holds more than its allocatable, as a late bind or a shrinking node can cause. */
+/**
+ * Checks that the scheduler has repaired every node that holds more than its allocatable, as a late bind or a shrinking
+ * node can cause.
+ */
 public record NodeOvercommitChecker(RecordedObjects store) {
     /**
      * An overcommitted node is excused if other schedulers' pods alone exceed it, or the pods that already ran when the

@@ -15,7 +15,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 
-/** Checks each cycle of one scheduler replica: it must not throw, its plan must keep the promises, and a second cycle must have nothing to add. */
+/**
+ * Checks each cycle of one scheduler replica: it must not throw, its plan must keep the promises, and a second cycle
+ * must have nothing to add.
+ */
 public final class SchedulingCycleChecker implements SchedulerObserver {
     /** The share of cycles that are repeated with no input. */
     private static final double REPEATED_SHARE = 0.1;

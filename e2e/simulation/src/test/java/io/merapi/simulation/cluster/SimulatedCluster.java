@@ -13,7 +13,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.function.Consumer;
 
-/** The in-memory cluster of one seed, with the random source, the history and the queue charges that its actors and checkers share. */
+/**
+ * The in-memory cluster of one seed, with the random source, the history and the queue charges that its actors and
+ * checkers share.
+ */
 public record SimulatedCluster(
         InMemoryCluster inMemory, SimulationRandom random, RecordedObjects store, QueueChargeRecord charges) {
     private static final Instant START = Instant.parse("2030-01-01T00:00:00Z");

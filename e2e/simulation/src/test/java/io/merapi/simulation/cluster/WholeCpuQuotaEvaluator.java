@@ -7,7 +7,9 @@ import io.merapi.simulation.objects.CpusAndGpus;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Evaluates the simulation's ResourceQuotas, which limit pods or whole CPUs, without any of the scheduler's arithmetic. */
+/**
+ * Evaluates the simulation's ResourceQuotas, which limit pods or whole CPUs, without any of the scheduler's arithmetic.
+ */
 public final class WholeCpuQuotaEvaluator implements QuotaEvaluator {
     /** A quota has at most one scope, which names one PriorityClass. */
     public static boolean covers(JsonNode quotaSpec, String priorityClass) {

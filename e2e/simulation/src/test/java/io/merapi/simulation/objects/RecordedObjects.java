@@ -18,7 +18,10 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The cluster's {@link ObjectStore} as the actors and checkers use it: by name in one namespace, as {@link ObjectView}s, and with its history. */
+/**
+ * The cluster's {@link ObjectStore} as the actors and checkers use it: by name in one namespace, as {@link
+ * ObjectView}s, and with its history.
+ */
 public final class RecordedObjects {
     public static final String NAMESPACE = "sim";
 

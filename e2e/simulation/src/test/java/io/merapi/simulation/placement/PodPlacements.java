@@ -74,7 +74,10 @@ public record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectVie
         return ancestors;
     }
 
-    /** Whether the pods could all start now, on those nodes that are {@code usable}. A doubtful case counts as not fitting. */
+    /**
+     * Whether the pods could all start now, on those nodes that are {@code usable}. A doubtful case counts as not
+     * fitting.
+     */
     public boolean fits(ObjectView group, List<UnplacedPod> pods, Predicate<ObjectView> usable) {
         if (pods.stream().anyMatch(pod -> pod.request().leavesVendorOpen())) {
             return Stream.of(new CpusAndGpus(0, 1, 0, 0), new CpusAndGpus(0, 0, 1, 0))

@@ -17,7 +17,10 @@ public enum ScenarioFeature {
     EXTREME_NUMBERS(0.12),
     /** Jobs run for up to an hour, so that others wait long enough for a reservation. */
     LONG_JOBS(0.15),
-    /** Many long jobs in a tree of queues whose parent may use most of the cluster, so that several reservations compete. */
+    /**
+     * Many long jobs in a tree of queues whose parent may use most of the cluster, so that several reservations
+     * compete.
+     */
     BACKLOG(0.05),
     /** Small pods of low priority fill the cluster, so that a preemptor has many victims to choose from. */
     MANY_VICTIMS(0.04),

@@ -20,8 +20,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies {@link Change}s to the {@link ClusterCache}: watch events, and the outcomes of the scheduler's own writes. Work that concerns
- * many gangs, such as rebuilding the queue tree, is done once at the end of a batch.
+ * Applies {@link Change}s to the {@link ClusterCache}: watch events, and the outcomes of the scheduler's own writes.
+ * Work that concerns many gangs, such as rebuilding the queue tree, is done once at the end of a batch.
  */
 public final class CacheUpdater {
     private final ClusterCache cache;

@@ -95,7 +95,10 @@ public final class NodeInfo {
                 .reduce(ResourceVector.NONE, ResourceVector::plus);
     }
 
-    /** Whether the request fits beside the bound and held assignments. They are scanned only if it does not fit beside all. */
+    /**
+     * Whether the request fits beside the bound and held assignments. They are scanned only if it does not fit beside
+     * all.
+     */
     boolean fitsIgnoringReservations(ResourceVector request) {
         return request.fitsIn(free())
                 || request.fitsIn(

@@ -240,7 +240,10 @@ public final class PodCache {
         pods.forEach(pod -> update(pod.facts, now));
     }
 
-    /** The stage that follows from the pod's new facts. {@code unchanged} says that it is in the same gang and pod set as before. */
+    /**
+     * The stage that follows from the pod's new facts. {@code unchanged} says that it is in the same gang and pod set
+     * as before.
+     */
     private static PodStage nextStage(PodInfo pod, boolean unchanged) {
         return switch (pod.facts.status()) {
             case SUCCEEDED -> PodStage.SUCCEEDED;

@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Turns the task templates that the job controller writes on a PodGroup into the gang's {@link ExpectedPods} and {@link GpuTasks}. A task
- * that leaves its kind of GPU open gets a pod set for each kind that meets its request.
+ * Turns the task templates that the job controller writes on a PodGroup into the gang's {@link ExpectedPods} and {@link
+ * GpuTasks}. A task that leaves its kind of GPU open gets a pod set for each kind that meets its request.
  */
 record TaskTemplateResolver(ShapeInterner shapes, PriorityClassCache priorities, GpuKindCache gpuKinds) {
     void setExpectedPods(Gang gang, List<PodGroupFacts.TaskTemplate> tasks) {

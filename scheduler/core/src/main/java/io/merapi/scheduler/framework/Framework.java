@@ -135,8 +135,8 @@ public final class Framework {
     }
 
     /**
-     * Null if these nodes pass the {@link NodeClassFilterPlugin}s, and the hardware, readiness and node name checks that no
-     * configuration turns off. Otherwise the rest of a sentence that starts with "nodes".
+     * Null if these nodes pass the {@link NodeClassFilterPlugin}s, and the hardware, readiness and node name checks
+     * that no configuration turns off. Otherwise the rest of a sentence that starts with "nodes".
      */
     public @Nullable String filterReason(Shape shape, NodeClass nodeClass) {
         NodeConstraints pod = shape.constraints();

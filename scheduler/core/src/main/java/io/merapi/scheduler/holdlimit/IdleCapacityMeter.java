@@ -43,7 +43,10 @@ public final class IdleCapacityMeter {
         this.schedulability = schedulability;
     }
 
-    /** What measuring has cost since the last call, in units of {@link io.merapi.scheduler.feature.ClusterScanRateLimiter}. */
+    /**
+     * What measuring has cost since the last call, in units of {@link
+     * io.merapi.scheduler.feature.ClusterScanRateLimiter}.
+     */
     long takeScanCost() {
         long done = scanCost;
         scanCost = 0;

@@ -4,7 +4,8 @@
  * TopologyPlacer} picks a topology domain, {@code PodSetPacker} orders the pods, and {@code NodePicker} picks each
  * node.
  *
- * <p>{@link UnresolvableFitExplainer} explains what can never fit, and {@link CapacityFitExplainer} what does not fit now.
+ * <p>{@link UnresolvableFitExplainer} explains what can never fit, and {@link CapacityFitExplainer} what does not fit
+ * now.
  */
 @NullMarked
 package io.merapi.scheduler.placement;

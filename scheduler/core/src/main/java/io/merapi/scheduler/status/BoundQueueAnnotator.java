@@ -8,7 +8,10 @@ import io.merapi.scheduler.cache.PodQueueCharges;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.plan.Effect;
 
-/** Annotates a bound pod with its queue and group, if no Binding has recorded them and a new scheduler would otherwise find others. */
+/**
+ * Annotates a bound pod with its queue and group, if no Binding has recorded them and a new scheduler would otherwise
+ * find others.
+ */
 final class BoundQueueAnnotator {
     private BoundQueueAnnotator() {}
 

@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
 
-/** Records warning events on queues: for an exceeded capability, guarantees that cannot be kept, and a spec.deserved that is unused. */
+/**
+ * Records warning events on queues: for an exceeded capability, guarantees that cannot be kept, and a spec.deserved
+ * that is unused.
+ */
 final class QueueWarningEvents {
     private final ClusterCache cache;
 

@@ -73,7 +73,10 @@ class GpuMaxMinFairnessTest {
         assertThat(parts.getLast()).containsEntry(0, 1L);
     }
 
-    /** Fair means that no device could pass from one to another that has less for its weight, by more than the rounding of both. */
+    /**
+     * Fair means that no device could pass from one to another that has less for its weight, by more than the rounding
+     * of both.
+     */
     @Test
     void randomDivisionsArePossibleWasteNothingAndAreFair() {
         for (int seed = 0; seed < 2000; seed++) {

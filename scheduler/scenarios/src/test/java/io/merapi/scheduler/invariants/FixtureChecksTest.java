@@ -10,8 +10,8 @@ import io.merapi.scheduler.fixture.SchedulerFixture;
 import org.junit.jupiter.api.Test;
 
 /**
- * The fixture's own checks fail a test, through all the wiring that lies between them and it. Each case changes a wrapper without writing
- * it, so that the scheduler acts on objects that the checks see differently.
+ * The fixture's own checks fail a test, through all the wiring that lies between them and it. Each case changes a
+ * wrapper without writing it, so that the scheduler acts on objects that the checks see differently.
  */
 class FixtureChecksTest {
     private final SchedulerFixture cluster =

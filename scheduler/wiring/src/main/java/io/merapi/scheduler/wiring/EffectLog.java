@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
 /**
- * Logs the effects of each plan, so that an operator can follow one job. At info level a PodGroup gets one line when it is
- * enqueued, one for the pods that a plan binds, one for each eviction, and one for each new phase. At debug level every effect
- * gets a line. The lines say what was decided: a write that then fails is logged or retried separately.
+ * Logs the effects of each plan, so that an operator can follow one job. At info level a PodGroup gets one line when it
+ * is enqueued, one for the pods that a plan binds, one for each eviction, and one for each new phase. At debug level
+ * every effect gets a line. The lines say what was decided: a write that then fails is logged or retried separately.
  */
 final class EffectLog {
     private static final int MAX_NODES_NAMED = 8;
@@ -37,7 +37,9 @@ final class EffectLog {
         this.podLog = ObjectLog.of(logger, "Pod");
     }
 
-    /** Takes each group's first phase from the watch, so that a restart does not log the phases of running jobs again. */
+    /**
+     * Takes each group's first phase from the watch, so that a restart does not log the phases of running jobs again.
+     */
     void observe(List<Change> changes) {
         if (!logger.isInfoEnabled()) {
             return;

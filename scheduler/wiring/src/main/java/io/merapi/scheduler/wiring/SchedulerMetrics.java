@@ -3,7 +3,10 @@ package io.merapi.scheduler.wiring;
 import io.merapi.scheduler.plan.Effect;
 import java.time.Duration;
 
-/** The events that the scheduler's metrics count. Only the service exports metrics, so each method does nothing by default. */
+/**
+ * The events that the scheduler's metrics count. Only the service exports metrics, so each method does nothing by
+ * default.
+ */
 public interface SchedulerMetrics {
     SchedulerMetrics NONE = new SchedulerMetrics() {};
 

@@ -19,7 +19,9 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Lists the watches of the scheduler. Each reduces an object to a {@link Change} on its own thread, and queues that. */
+/**
+ * Lists the watches of the scheduler. Each reduces an object to a {@link Change} on its own thread, and queues that.
+ */
 final class SchedulerWatches {
     private final ChangeQueue changeQueue;
     private final Writer writer;

@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * The scheduler's core with its inputs and outputs: the watches that feed it, and the writes that carry out its plans. It has
- * no thread or socket, so the service, the command line, the simulation and the tests all run this same code.
+ * The scheduler's core with its inputs and outputs: the watches that feed it, and the writes that carry out its plans.
+ * It has no thread or socket, so the service, the command line, the simulation and the tests all run this same code.
  *
- * <p>To run it, start the {@link #watches}, wait for their first lists, call {@link #startLeading}, and then call {@link #step}
- * whenever there are changes or {@link #wakeAt} has come. The watches' listeners and {@link #submit} may be called on any
- * thread. Everything else belongs to one thread.
+ * <p>To run it, start the {@link #watches}, wait for their first lists, call {@link #startLeading}, and then call
+ * {@link #step} whenever there are changes or {@link #wakeAt} has come. The watches' listeners and {@link #submit} may
+ * be called on any thread. Everything else belongs to one thread.
  */
 public final class SchedulerWiring {
     private final Scheduler scheduler = new Scheduler();
@@ -34,14 +34,19 @@ public final class SchedulerWiring {
         this(writer, schedulerNames, clock, SchedulerMetrics.NONE);
     }
 
-    /** {@code clock} gives the timestamps of events and conditions. Decisions use only the time that is passed to them. */
+    /**
+     * {@code clock} gives the timestamps of events and conditions. Decisions use only the time that is passed to them.
+     */
     public SchedulerWiring(Writer writer, Set<String> schedulerNames, InstantSource clock, SchedulerMetrics metrics) {
         this.watches = new SchedulerWatches(changeQueue, writer).all(schedulerNames);
         this.executor = new EffectExecutor(writer, changeQueue, metrics, clock);
         this.metrics = metrics;
     }
 
-    /** Every kind that the scheduler watches. Each listener is a {@link ReducingListener} that reduces to a {@link Change}. */
+    /**
+     * Every kind that the scheduler watches. Each listener is a {@link ReducingListener} that reduces to a {@link
+     * Change}.
+     */
     public List<WatchSpec<?>> watches() {
         return watches;
     }
@@ -72,7 +77,10 @@ public final class SchedulerWiring {
         return changeQueue.takeAll();
     }
 
-    /** Takes the changes that have arrived. If there are none, waits for the first, but no longer than a limit that is not null. */
+    /**
+     * Takes the changes that have arrived. If there are none, waits for the first, but no longer than a limit that is
+     * not null.
+     */
     public List<Change> awaitChanges(@Nullable Duration limit) throws InterruptedException {
         return changeQueue.take(limit);
     }

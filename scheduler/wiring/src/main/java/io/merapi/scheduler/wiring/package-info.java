@@ -1,6 +1,6 @@
 /**
- * Connects the scheduler's core to an API server: watched objects become changes, and the effects of a plan become writes.
- * Start at {@link io.merapi.scheduler.wiring.SchedulerWiring}.
+ * Connects the scheduler's core to an API server: watched objects become changes, and the effects of a plan become
+ * writes. Start at {@link io.merapi.scheduler.wiring.SchedulerWiring}.
  */
 @NullMarked
 package io.merapi.scheduler.wiring;

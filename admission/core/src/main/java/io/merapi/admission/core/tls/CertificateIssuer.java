@@ -32,10 +32,11 @@ import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 
 /**
- * Issues a serving certificate under a new CA. The CA's private key is discarded after that one signature, so nobody who
- * reads the Secret can issue another certificate that the API server would trust.
+ * Issues a serving certificate under a new CA. The CA's private key is discarded after that one signature, so nobody
+ * who reads the Secret can issue another certificate that the API server would trust.
  *
- * <p>Bouncy Castle only encodes the certificates. Keys and signatures are the JDK's, so no security provider is registered.
+ * <p>Bouncy Castle only encodes the certificates. Keys and signatures are the JDK's, so no security provider is
+ * registered.
  *
  * @param keys generates a new key pair on the curve P-256 for each call
  */
@@ -84,7 +85,10 @@ public record CertificateIssuer(Supplier<KeyPair> keys) {
         return new JcaX509CertificateConverter().getCertificate(certificate.build(signer));
     }
 
-    /** The name is derived from the key, so that a client cannot confuse two CAs that are in one bundle during a rotation. */
+    /**
+     * The name is derived from the key, so that a client cannot confuse two CAs that are in one bundle during a
+     * rotation.
+     */
     private static X500Name name(PublicKey key) throws GeneralSecurityException {
         return new X500Name("CN=merapi-admission-" + HexFormat.of().formatHex(keyId(key), 0, 8));
     }

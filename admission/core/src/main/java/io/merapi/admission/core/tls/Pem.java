@@ -25,8 +25,8 @@ import org.bouncycastle.util.io.pem.PemWriter;
 /**
  * Reads and writes certificates and private keys in PEM format.
  *
- * <p>The content of a PEM block is decoded by the JDK and not by Bouncy Castle's {@code PEMParser}, because it comes from a
- * Secret that may hold anything, and the JDK's decoders are what the hostile-input and fuzz tests cover.
+ * <p>The content of a PEM block is decoded by the JDK and not by Bouncy Castle's {@code PEMParser}, because it comes
+ * from a Secret that may hold anything, and the JDK's decoders are what the hostile-input and fuzz tests cover.
  */
 final class Pem {
     private Pem() {}

@@ -10,8 +10,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is logged for one admission review, as in {@code Job ml/train: CREATE denied at /jobs/validate: spec.queue: ...}. The
- * length is bounded here, and the logger escapes control characters.
+ * What is logged for one admission review, as in {@code Job ml/train: CREATE denied at /jobs/validate: spec.queue:
+ * ...}. The length is bounded here, and the logger escapes control characters.
  *
  * @param request null if the request could not be parsed
  */
@@ -19,7 +19,10 @@ public record ReviewLogEntry(Webhook webhook, @Nullable AdmissionRequest request
     private static final int MAX_ERRORS_LOGGED = 3;
     private static final int MAX_REASON_LENGTH = 1_000;
 
-    /** The mutating webhooks run before the API server has validated a name, so it can be any text. Other names are quoted. */
+    /**
+     * The mutating webhooks run before the API server has validated a name, so it can be any text. Other names are
+     * quoted.
+     */
     private static final Pattern PLAIN_NAME = Pattern.compile("[a-zA-Z0-9.-]{0,253}");
 
     /** Dry runs and allowed updates belong at debug level: they change nothing, or come many times for each object. */
@@ -27,7 +30,9 @@ public record ReviewLogEntry(Webhook webhook, @Nullable AdmissionRequest request
         return request != null && (request.dryRun() || (request.isUpdate() && result.allowed()));
     }
 
-    /** The API server generates a name only after the mutating webhooks, so their lines show generateName and a star. */
+    /**
+     * The API server generates a name only after the mutating webhooks, so their lines show generateName and a star.
+     */
     public ObjectRef object() {
         if (request == null) {
             return new ObjectRef("", "?", "");

@@ -74,8 +74,9 @@ public record WorkloadFacts(
     }
 
     /**
-     * A Job does not replace a pod that succeeded or an index that failed for good, so its gang must not wait for those. The scheduler
-     * counts the succeeded pods that still exist towards the minimum, so only the others are taken off it.
+     * A Job does not replace a pod that succeeded or an index that failed for good, so its gang must not wait for
+     * those. The scheduler counts the succeeded pods that still exist towards the minimum, so only the others are taken
+     * off it.
      */
     public WorkloadFacts withSucceededPods(int existing) {
         return podsLeft == null

@@ -9,8 +9,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Remembers a job's deleted pods until its stored status has recorded them. Otherwise the result of a pod that is deleted right after
- * it finishes would be lost.
+ * Remembers a job's deleted pods until its stored status has recorded them. Otherwise the result of a pod that is
+ * deleted right after it finishes would be lost.
  */
 final class DeletedPodTracker {
     private final Map<String, JobPodFacts> byName = new HashMap<>();
@@ -50,14 +50,18 @@ final class DeletedPodTracker {
         }
     }
 
-    /** The earlier result is kept, unless it was a disruption's: that pod was replaced, and the replacement may have a result. */
+    /**
+     * The earlier result is kept, unless it was a disruption's: that pod was replaced, and the replacement may have a
+     * result.
+     */
     private static JobPodFacts preferResult(JobPodFacts earlier, JobPodFacts later) {
         return earlier.hasResult() && (!earlier.disrupted() || earlier.uid().equals(later.uid())) ? earlier : later;
     }
 
     /**
-     * For when the stored status is up to date. A disrupted pod is kept until the job's resourceVersion changes, because a status
-     * write that was planned while the pod still ran may yet succeed, and erase the record of its disruption.
+     * For when the stored status is up to date. A disrupted pod is kept until the job's resourceVersion changes,
+     * because a status write that was planned while the pod still ran may yet succeed, and erase the record of its
+     * disruption.
      */
     void forgetRecorded() {
         boolean versionChanged = !jobVersion.equals(jobVersionAtLastDeletion);

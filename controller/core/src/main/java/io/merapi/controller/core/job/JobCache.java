@@ -24,8 +24,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cached pods, PodGroups, dependent resources and Commands of one job name, and the entry point for planning that job. The objects
- * may belong to an earlier job of the same name; each has its job's UID. Not thread-safe.
+ * The cached pods, PodGroups, dependent resources and Commands of one job name, and the entry point for planning that
+ * job. The objects may belong to an earlier job of the same name; each has its job's UID. Not thread-safe.
  */
 public final class JobCache {
     /** While a job's pods are being created, only every 16th new pod triggers a plan. */
@@ -39,7 +39,10 @@ public final class JobCache {
     /** Null before the first plan, and after the job is deleted. */
     private @Nullable JobReconcileState current;
 
-    /** Whether the last job of this name opted in to force-deleting lost pods. It is kept after the job's deletion, as its pods may be. */
+    /**
+     * Whether the last job of this name opted in to force-deleting lost pods. It is kept after the job's deletion, as
+     * its pods may be.
+     */
     private boolean forceDeletesLostPods;
 
     /** Plans the job, and records the plan's actions as pending. */
@@ -60,12 +63,18 @@ public final class JobCache {
         return plan;
     }
 
-    /** For a job that is deleted or being deleted, whose lost pods would otherwise stay for ever. Nothing is recorded as pending. */
+    /**
+     * For a job that is deleted or being deleted, whose lost pods would otherwise stay for ever. Nothing is recorded as
+     * pending.
+     */
     public List<JobAction.ForceDeletePod> planWithoutJob(JobSnapshot.ClusterLookups cluster, Instant now) {
         return new LostPodPlanner(pods.values(), cluster.nodes(), forceDeletesLostPods, now).deletions();
     }
 
-    /** Accepts any PodGroup that the job owns, since old versions of Volcano named it after the job alone, without the UID. */
+    /**
+     * Accepts any PodGroup that the job owns, since old versions of Volcano named it after the job alone, without the
+     * UID.
+     */
     private @Nullable PodGroupStateFacts groupOf(String jobUid) {
         return groups.values().stream()
                 .filter(group -> group.job() != null && group.job().uid().equals(jobUid))
@@ -113,7 +122,9 @@ public final class JobCache {
         }
     }
 
-    /** The pod's job UID is not checked, because a job also force-deletes the lost pods of an earlier job of its name. */
+    /**
+     * The pod's job UID is not checked, because a job also force-deletes the lost pods of an earlier job of its name.
+     */
     private void clearForceDeletion(JobPodFacts pod) {
         if (pod.termination() != null) {
             clearExpectation(JobAction.ForceDeletePod.key(pod.uid()));
@@ -188,7 +199,10 @@ public final class JobCache {
         return true;
     }
 
-    /** Returns whether the scheduler chooses a GPU kind for any task. If so, the job's refused writes are retried without their back-off. */
+    /**
+     * Returns whether the scheduler chooses a GPU kind for any task. If so, the job's refused writes are retried
+     * without their back-off.
+     */
     public boolean gpuKindChanged() {
         if (current == null || current.resolved().tasks().stream().allMatch(task -> task.gpu() == null)) {
             return false;
@@ -214,8 +228,8 @@ public final class JobCache {
     }
 
     /**
-     * Whether this accepted action calls for a new plan at once, without a watch event. That is so for a confirmation, and for a large
-     * task's first pod, which allows a larger batch.
+     * Whether this accepted action calls for a new plan at once, without a watch event. That is so for a confirmation,
+     * and for a large task's first pod, which allows a larger batch.
      */
     public boolean isUnblockedBy(JobAction action) {
         return action instanceof JobAction.ConfirmJobExists

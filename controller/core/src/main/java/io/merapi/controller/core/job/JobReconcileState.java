@@ -21,7 +21,10 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What the controller remembers of one job between plans. It belongs to one UID, so a new job of the same name starts without it. */
+/**
+ * What the controller remembers of one job between plans. It belongs to one UID, so a new job of the same name starts
+ * without it.
+ */
 final class JobReconcileState {
     final String uid;
     final Expectations<JobAction> expectations = new Expectations<>();
@@ -31,7 +34,10 @@ final class JobReconcileState {
     private ResolvedJobSpec resolved;
     private @Nullable Long generation;
 
-    /** How many of the job's objects were seen to be deleted, and after which of those the job was last confirmed to exist. */
+    /**
+     * How many of the job's objects were seen to be deleted, and after which of those the job was last confirmed to
+     * exist.
+     */
     private long deletions;
 
     private long confirmedDeletions;
@@ -111,7 +117,10 @@ final class JobReconcileState {
         }
     }
 
-    /** The deletion may mean that the job itself is being deleted, so nothing is created until {@link JobAction.ConfirmJobExists}. */
+    /**
+     * The deletion may mean that the job itself is being deleted, so nothing is created until {@link
+     * JobAction.ConfirmJobExists}.
+     */
     void countDeletion() {
         deletions++;
     }

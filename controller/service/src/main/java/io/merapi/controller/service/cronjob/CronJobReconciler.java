@@ -12,7 +12,10 @@ import io.merapi.controller.service.operator.UpdateControls;
 import io.merapi.controller.wiring.cronjob.CronJobController;
 import java.util.List;
 
-/** Reconciles one CronJob: creates the job of a run that is due, and deletes old ones. The logic is in {@link CronJobController}. */
+/**
+ * Reconciles one CronJob: creates the job of a run that is due, and deletes old ones. The logic is in {@link
+ * CronJobController}.
+ */
 @ControllerConfiguration(name = "cronjobs")
 public final class CronJobReconciler implements Reconciler<CronJob> {
     private final CronJobController controller;

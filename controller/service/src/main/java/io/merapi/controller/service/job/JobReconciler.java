@@ -13,7 +13,10 @@ import io.merapi.controller.wiring.job.JobController;
 import io.merapi.controller.wiring.jobowner.JobsByOwnerIndex;
 import java.util.List;
 
-/** Reconciles one Job: creates and deletes its PodGroup and pods, and updates its status. The logic is in {@link JobController}. */
+/**
+ * Reconciles one Job: creates and deletes its PodGroup and pods, and updates its status. The logic is in {@link
+ * JobController}.
+ */
 @ControllerConfiguration(name = "jobs")
 public final class JobReconciler implements Reconciler<Job> {
     private final JobController controller;
@@ -30,8 +33,7 @@ public final class JobReconciler implements Reconciler<Job> {
     public List<EventSource<?, Job>> prepareEventSources(EventSourceContext<Job> context) {
         events.attach(context.getPrimaryCache()::get, controller);
         // fabric8 calls an indexer as the cache changes, but event handlers only later (see its ProcessorStore). So
-        // only an indexer
-        // ensures that our index is complete as soon as the cache is synced.
+        // only an indexer ensures that our index is complete as soon as the cache is synced.
         jobsByOwner.clear();
         context.getPrimaryCache().addIndexer("owner", job -> {
             jobsByOwner.add(job);

@@ -12,7 +12,10 @@ import io.merapi.controller.service.operator.UpdateControls;
 import io.merapi.controller.wiring.jobflow.JobFlowController;
 import java.util.List;
 
-/** Reconciles one JobFlow: creates the jobs of the steps that are ready, and updates its status. The logic is in {@link JobFlowController}. */
+/**
+ * Reconciles one JobFlow: creates the jobs of the steps that are ready, and updates its status. The logic is in {@link
+ * JobFlowController}.
+ */
 @ControllerConfiguration(name = "jobflows")
 public final class JobFlowReconciler implements Reconciler<JobFlow> {
     private final JobFlowController controller;

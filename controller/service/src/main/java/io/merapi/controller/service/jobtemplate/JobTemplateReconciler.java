@@ -12,7 +12,10 @@ import io.merapi.controller.service.operator.UpdateControls;
 import io.merapi.controller.wiring.jobtemplate.JobTemplateController;
 import java.util.List;
 
-/** Reconciles one JobTemplate: lists in its status the jobs that were made from it. The logic is in {@link JobTemplateController}. */
+/**
+ * Reconciles one JobTemplate: lists in its status the jobs that were made from it. The logic is in {@link
+ * JobTemplateController}.
+ */
 @ControllerConfiguration(name = "jobtemplates")
 public final class JobTemplateReconciler implements Reconciler<JobTemplate> {
     private final JobTemplateController controller;

@@ -16,8 +16,9 @@ import java.util.List;
 /** Creates the fabric8 clients that the Operator SDK's informers use. No write goes through them. */
 public final class InformerClientFactory {
     /**
-     * fabric8's ExponentialBackoffIntervalCalculator doubles this up to five times, so an informer is back at most 1.6 s after the API
-     * server. With the default of 1 s that takes 32 s. We know of no upstream issue; this can go if the longest wait becomes a setting.
+     * fabric8's ExponentialBackoffIntervalCalculator doubles this up to five times, so an informer is back at most 1.6
+     * s after the API server. With the default of 1 s that takes 32 s. We know of no upstream issue; this can go if the
+     * longest wait becomes a setting.
      */
     private static final int FIRST_RETRY_MILLIS = 50;
 
@@ -38,10 +39,8 @@ public final class InformerClientFactory {
         var serialization = new KubernetesSerialization(new ObjectMapper().registerModule(lenient), false);
         kinds.forEach(serialization::registerKubernetesResource);
         // A watch ends with a Status when its resourceVersion is too old. An informer that cannot read the Status asks
-        // for that version
-        // for ever; https://github.com/fabric8io/kubernetes-client/issues/5692 reports the symptom. This line can go if
-        // fabric8's
-        // KubernetesDeserializer comes to know Status without that search.
+        // for that version for ever; https://github.com/fabric8io/kubernetes-client/issues/5692 reports the symptom.
+        // This line can go if fabric8's KubernetesDeserializer comes to know Status without that search.
         serialization.registerKubernetesResource("v1", "Status", Status.class);
         return new KubernetesClientBuilder()
                 .withConfig(config)

@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>An informer stops receiving events: https://github.com/fabric8io/kubernetes-client/issues/4781 and
- *       https://github.com/operator-framework/java-operator-sdk/issues/3209. One of our own watches follows the same kind, and the
- *       informer must reach each resourceVersion that it sees. This check can go once fabric8's Vert.x client detects dead
- *       connections within seconds.
- *   <li>A resource is never reconciled again: https://github.com/operator-framework/java-operator-sdk/pull/3525. This check can go
- *       with SDK 5.5.1, which has the fix.
+ *       https://github.com/operator-framework/java-operator-sdk/issues/3209. One of our own watches follows the same
+ *       kind, and the informer must reach each resourceVersion that it sees. This check can go once fabric8's Vert.x
+ *       client detects dead connections within seconds.
+ *   <li>A resource is never reconciled again: https://github.com/operator-framework/java-operator-sdk/pull/3525. This
+ *       check can go with SDK 5.5.1, which has the fix.
  * </ul>
  */
 final class InformerWatchdog {
@@ -50,7 +50,10 @@ final class InformerWatchdog {
         this.isCached = isCached;
     }
 
-    /** For a new informer. Its first list has no trace of earlier deletions, so it is not expected to reach their versions. */
+    /**
+     * For a new informer. Its first list has no trace of earlier deletions, so it is not expected to reach their
+     * versions.
+     */
     void reset() {
         enqueuedSince.clear();
         informerVersion.set(ownWatchVersion.get());

@@ -11,9 +11,10 @@ import io.merapi.controller.wiring.runtime.UnreadableResources;
 import java.io.IOException;
 
 /**
- * Reads a resource that does not fit its Java type as its metadata alone, marked with {@link UnreadableResources}. An exception would
- * stop the informer of the whole kind for good: https://github.com/operator-framework/java-operator-sdk/pull/1506. This class can go
- * if fabric8's informers come to skip such a resource.
+ * Reads a resource that does not fit its Java type as its metadata alone, marked with {@link UnreadableResources}. An
+ * exception would stop the informer of the whole kind for good:
+ * https://github.com/operator-framework/java-operator-sdk/pull/1506. This class can go if fabric8's informers come to
+ * skip such a resource.
  */
 final class LenientDeserializer<T extends VolcanoResource<?, ?>> extends JsonDeserializer<T> {
     private final Class<T> kind;

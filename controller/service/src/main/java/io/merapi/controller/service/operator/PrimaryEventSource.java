@@ -16,8 +16,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Connects the Operator SDK's informer of one kind with that kind's {@link ResourceController}, in both directions. It passes the
- * informer's events to the controller, and lets our own watches and write replies trigger reconciliations. It outlives each Operator.
+ * Connects the Operator SDK's informer of one kind with that kind's {@link ResourceController}, in both directions. It
+ * passes the informer's events to the controller, and lets our own watches and write replies trigger reconciliations.
+ * It outlives each Operator.
  */
 public final class PrimaryEventSource<P extends HasMetadata> extends AbstractEventSource<Void, P>
         implements ResourceEventAware<P>, PrimaryCache<P> {

@@ -12,8 +12,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs some reconcilers in an Operator of the Operator SDK. Their state lives in the wiring, so when an informer fails, the Operator
- * and its client are simply replaced. One thread calls all its methods.
+ * Runs some reconcilers in an Operator of the Operator SDK. Their state lives in the wiring, so when an informer fails,
+ * the Operator and its client are simply replaced. One thread calls all its methods.
  */
 public final class RestartableOperator implements AutoCloseable {
     private final InformerClientFactory clients;
@@ -81,7 +81,10 @@ public final class RestartableOperator implements AutoCloseable {
         client = null;
     }
 
-    /** The controllers never modify a cached resource, and copying every pod template for every reconciliation is costly. */
+    /**
+     * The controllers never modify a cached resource, and copying every pod template for every reconciliation is
+     * costly.
+     */
     private static final class NoCopyCloner implements Cloner {
         @Override
         public <R extends HasMetadata> R clone(R object) {

@@ -12,7 +12,10 @@ import io.merapi.controller.service.operator.UpdateControls;
 import io.merapi.controller.wiring.queue.QueueController;
 import java.util.List;
 
-/** Reconciles one Queue: sets its parent and state, executes its Commands and updates its counters. The logic is in {@link QueueController}. */
+/**
+ * Reconciles one Queue: sets its parent and state, executes its Commands and updates its counters. The logic is in
+ * {@link QueueController}.
+ */
 @ControllerConfiguration(name = "queues")
 public final class QueueReconciler implements Reconciler<Queue> {
     private final QueueController controller;

@@ -20,7 +20,10 @@ import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.DoubleStream;
 
-/** Publishes Volcano's controller metrics. Each queue has its series for as long as it exists, and no job has a series of its own. */
+/**
+ * Publishes Volcano's controller metrics. Each queue has its series for as long as it exists, and no job has a series
+ * of its own.
+ */
 public final class ControllerMetrics implements ControllerObserver {
     private record QueueSeries(List<Meter> meters, Map<JobPhase, AtomicLong> finishedJobs) {}
 

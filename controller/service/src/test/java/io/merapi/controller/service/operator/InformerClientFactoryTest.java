@@ -16,7 +16,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** The client that the Operator SDK's informers use, against a server that has forgotten the version of its first list. */
+/**
+ * The client that the Operator SDK's informers use, against a server that has forgotten the version of its first list.
+ */
 class InformerClientFactoryTest {
     private static final String TOO_OLD = """
             {"type": "ERROR", "object": {"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure",

@@ -15,7 +15,9 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The workloads and PodGroups that automatic PodGroups are planned from. {@link AutoGroupController}'s lock guards it. */
+/**
+ * The workloads and PodGroups that automatic PodGroups are planned from. {@link AutoGroupController}'s lock guards it.
+ */
 final class AutoGroupCache {
     /** By the key of each workload's automatic PodGroup. */
     final Map<PodGroupKey, WorkloadFacts> workloads = new HashMap<>();
@@ -50,7 +52,10 @@ final class AutoGroupCache {
                 .orElse(null);
     }
 
-    /** The CRD may have been installed just before the pod was created, so only a check made after that proves it absent. */
+    /**
+     * The CRD may have been installed just before the pod was created, so only a check made after that proves it
+     * absent.
+     */
     private MemberPodFacts.CoschedulingCrdState coschedulingCrd(long podSeenNanos) {
         if (coschedulingServed) {
             return MemberPodFacts.CoschedulingCrdState.SERVED;

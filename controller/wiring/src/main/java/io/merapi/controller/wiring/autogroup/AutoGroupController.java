@@ -33,8 +33,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the automatic PodGroups, and the copies of other schedulers' PodGroups. It has no Operator SDK reconciler, because there is no
- * primary resource: it works by the name of a PodGroup that may not exist yet, for an owner that may be of any kind.
+ * Keeps the automatic PodGroups, and the copies of other schedulers' PodGroups. It has no Operator SDK reconciler,
+ * because there is no primary resource: it works by the name of a PodGroup that may not exist yet, for an owner that
+ * may be of any kind.
  */
 public final class AutoGroupController {
     private static final ObjectLog LOG = ObjectLog.of(AutoGroupController.class, "PodGroup");
@@ -143,7 +144,9 @@ public final class AutoGroupController {
         }
     }
 
-    /** Retries each refused PodGroup without waiting for its back-off, since its queue may have been created or opened. */
+    /**
+     * Retries each refused PodGroup without waiting for its back-off, since its queue may have been created or opened.
+     */
     public synchronized void queueChanged() {
         membership.groups.forEach((key, group) -> {
             if (group.expectations().retryAt(AutoGroupAction.GROUP).isPresent()) {

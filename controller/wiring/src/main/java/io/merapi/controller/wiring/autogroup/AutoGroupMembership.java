@@ -18,8 +18,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tracks which PodGroup each pod belongs in, for as long as the pod needs the controller, and schedules the reconciliation of a group
- * whose members change. {@link AutoGroupController}'s lock guards it.
+ * Tracks which PodGroup each pod belongs in, for as long as the pod needs the controller, and schedules the
+ * reconciliation of a group whose members change. {@link AutoGroupController}'s lock guards it.
  */
 final class AutoGroupMembership {
     /** The members of one PodGroup by UID, and the pending writes to the group and to them. */

@@ -17,7 +17,9 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The watches that only the {@link AutoGroupController} needs: those of workloads, and of other schedulers' PodGroups. */
+/**
+ * The watches that only the {@link AutoGroupController} needs: those of workloads, and of other schedulers' PodGroups.
+ */
 public final class AutoGroupWatches {
     private final AutoGroupController controller;
     private final boolean inheritAnnotations;

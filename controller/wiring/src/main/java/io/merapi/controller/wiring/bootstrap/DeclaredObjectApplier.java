@@ -30,7 +30,9 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Applies the declared objects of one kind. It never deletes one that leaves the list, because jobs may depend on it. */
+/**
+ * Applies the declared objects of one kind. It never deletes one that leaves the list, because jobs may depend on it.
+ */
 final class DeclaredObjectApplier {
     private static final ObjectLog LOG = ObjectLog.of(DeclaredObjectApplier.class, "ConfigMap");
 

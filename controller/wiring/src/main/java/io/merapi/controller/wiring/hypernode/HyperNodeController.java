@@ -33,9 +33,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reconciles HyperNodes. The members and the node count of one depend on all the nodes and on the other HyperNodes, so one plan covers
- * them all, 200 ms after any of those changes. The plan's creations are sent at once, as there is no resource to reconcile yet. Each
- * HyperNode that needs a write is enqueued, and its reconciliation sends it.
+ * Reconciles HyperNodes. The members and the node count of one depend on all the nodes and on the other HyperNodes, so
+ * one plan covers them all, 200 ms after any of those changes. The plan's creations are sent at once, as there is no
+ * resource to reconcile yet. Each HyperNode that needs a write is enqueued, and its reconciliation sends it.
  */
 public final class HyperNodeController implements ResourceController<HyperNode> {
     private static final Logger LOG = LoggerFactory.getLogger(HyperNodeController.class);

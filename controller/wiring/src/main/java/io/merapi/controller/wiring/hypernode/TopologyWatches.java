@@ -21,7 +21,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Watches what HyperNodes are planned from: all HyperNodes, the labels of the nodes, and the configuration of discovery. */
+/**
+ * Watches what HyperNodes are planned from: all HyperNodes, the labels of the nodes, and the configuration of
+ * discovery.
+ */
 final class TopologyWatches {
     private static final Logger LOG = LoggerFactory.getLogger(TopologyWatches.class);
 
@@ -69,7 +72,10 @@ final class TopologyWatches {
                         .named(configMap.namespace(), configMap.name()));
     }
 
-    /** Whether it is safe to plan. With half a list of nodes, the plan would shrink or delete HyperNodes that are correct. */
+    /**
+     * Whether it is safe to plan. With half a list of nodes, the plan would shrink or delete HyperNodes that are
+     * correct.
+     */
     boolean isComplete() {
         return crdServed && listedKinds.containsAll(List.of(HyperNode.class, ConfigMap.class, Node.class));
     }
@@ -82,7 +88,9 @@ final class TopologyWatches {
         return config;
     }
 
-    /** Starts with the first HyperNode or when discovery is turned on, so that other clusters do not pay for this watch. */
+    /**
+     * Starts with the first HyperNode or when discovery is turned on, so that other clusters do not pay for this watch.
+     */
     private void watchNodes() {
         if (!watchingNodes) {
             watchingNodes = true;

@@ -11,7 +11,10 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 
-/** Records each warning about another operator's PodGroup once, as an event on its owner. Only the PodGroup watch's thread calls it. */
+/**
+ * Records each warning about another operator's PodGroup once, as an event on its owner. Only the PodGroup watch's
+ * thread calls it.
+ */
 public final class OperatorPodGroupWarnings {
     private final WriteSender writes;
     private final Map<String, Map<String, OperatorPodGroupFacts>> byNamespaceAndUid = new HashMap<>();

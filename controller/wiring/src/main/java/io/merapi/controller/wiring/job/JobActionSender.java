@@ -20,7 +20,10 @@ import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** Sends a job's planned writes, and handles each reply: it updates the job's cache, and reports in events, metrics and the log. */
+/**
+ * Sends a job's planned writes, and handles each reply: it updates the job's cache, and reports in events, metrics and
+ * the log.
+ */
 final class JobActionSender {
     private final JobCaches caches;
     private final PrimaryCache<Job> jobs;

@@ -6,7 +6,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
-/** The {@link JobCache} of each job name. Watch threads, reconciler threads and replies use them at once, each under that job's lock. */
+/**
+ * The {@link JobCache} of each job name. Watch threads, reconciler threads and replies use them at once, each under
+ * that job's lock.
+ */
 final class JobCaches {
     private final ConcurrentHashMap<ReconcileKey, JobCache> caches = new ConcurrentHashMap<>();
 

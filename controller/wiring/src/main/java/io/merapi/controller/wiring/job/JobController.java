@@ -29,8 +29,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reconciles Jobs. {@link JobSecondaryEventHandler} keeps each job's {@link JobCache} up to date, the cache runs the planner, and
- * {@link JobActionSender} sends the planned writes.
+ * Reconciles Jobs. {@link JobSecondaryEventHandler} keeps each job's {@link JobCache} up to date, the cache runs the
+ * planner, and {@link JobActionSender} sends the planned writes.
  */
 public final class JobController implements ResourceController<Job>, CommandReceiver {
     private final JobCaches caches = new JobCaches();
@@ -144,8 +144,8 @@ public final class JobController implements ResourceController<Job>, CommandRece
     }
 
     /**
-     * Forgets the jobs whose deletion was missed, and force-deletes the lost pods of deleted jobs. Returns true if a write was not seen
-     * back in time.
+     * Forgets the jobs whose deletion was missed, and force-deletes the lost pods of deleted jobs. Returns true if a
+     * write was not seen back in time.
      */
     public boolean sweep(Instant now) {
         var overdue = new ArrayList<JobAction>();

@@ -6,7 +6,10 @@ import io.merapi.client.runtime.ObjectLog;
 import io.merapi.controller.core.job.plan.JobAction;
 import io.merapi.controller.core.write.EventContent;
 
-/** The log lines by which an operator follows one job. Each is written only once the API server has accepted what it reports. */
+/**
+ * The log lines by which an operator follows one job. Each is written only once the API server has accepted what it
+ * reports.
+ */
 final class JobLog {
     static final ObjectLog LOG = ObjectLog.of(JobLog.class, "Job");
 

@@ -113,7 +113,10 @@ final class JobRequests {
         };
     }
 
-    /** The reason of the Warning event for an action that keeps failing. It is empty where the job's status reports the failure. */
+    /**
+     * The reason of the Warning event for an action that keeps failing. It is empty where the job's status reports the
+     * failure.
+     */
     static Optional<String> failureEventReason(JobAction action) {
         return switch (action) {
             case CreatePod _, CreatePodGroup _, UpdatePodGroup _, CreateDependent _, UpdateDependent _ ->

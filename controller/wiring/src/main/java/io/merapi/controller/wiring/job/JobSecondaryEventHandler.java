@@ -19,7 +19,10 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Applies changes of pods, PodGroups and the other objects that jobs depend on to the jobs' caches, and enqueues the affected jobs. */
+/**
+ * Applies changes of pods, PodGroups and the other objects that jobs depend on to the jobs' caches, and enqueues the
+ * affected jobs.
+ */
 public final class JobSecondaryEventHandler {
     private record JobAndPodName(ReconcileKey job, String pod) {}
 
@@ -29,10 +32,16 @@ public final class JobSecondaryEventHandler {
     private final PrimaryCache<Job> jobs;
     private final Debouncer<ReconcileKey> debouncer;
 
-    /** By pod UID, because the event of a deletion may lack the pod's labels and owner. Only the pod watch's thread uses it. */
+    /**
+     * By pod UID, because the event of a deletion may lack the pod's labels and owner. Only the pod watch's thread uses
+     * it.
+     */
     private final Map<String, JobAndPodName> jobPods = new HashMap<>();
 
-    /** The pods that are being deleted from a node, by UID. Only their jobs are affected when a node goes down or comes back. */
+    /**
+     * The pods that are being deleted from a node, by UID. Only their jobs are affected when a node goes down or comes
+     * back.
+     */
     private final Map<String, JobAndNodeName> terminatingPods = new ConcurrentHashMap<>();
 
     JobSecondaryEventHandler(JobCaches caches, PrimaryCache<Job> jobs, Debouncer<ReconcileKey> debouncer) {

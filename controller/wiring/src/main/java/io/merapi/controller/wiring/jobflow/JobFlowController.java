@@ -20,7 +20,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Reconciles JobFlows with the {@link JobFlowPlanner}. JobTemplates are its secondary resource: each step's job is made from one. */
+/**
+ * Reconciles JobFlows with the {@link JobFlowPlanner}. JobTemplates are its secondary resource: each step's job is made
+ * from one.
+ */
 public final class JobFlowController extends JobOwnerController<JobFlow> {
     private final Map<ReconcileKey, JobTemplate> templates = new ConcurrentHashMap<>();
 

@@ -38,12 +38,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Reconciles the objects of one kind that jobs come from. A subclass gives the planner; this class finds the jobs and sends the writes. */
+/**
+ * Reconciles the objects of one kind that jobs come from. A subclass gives the planner; this class finds the jobs and
+ * sends the writes.
+ */
 public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implements ResourceController<P> {
-    /** Timers do not follow changes of the wall clock, so a sweep enqueues again each owner that is due within this time. */
+    /**
+     * Timers do not follow changes of the wall clock, so a sweep enqueues again each owner that is due within this
+     * time.
+     */
     private static final Duration SWEEP_LOOKAHEAD = Duration.ofSeconds(30);
 
-    /** The least time between an owner's status write and its next plan. A flow's status changes with every pod of every step. */
+    /**
+     * The least time between an owner's status write and its next plan. A flow's status changes with every pod of every
+     * step.
+     */
     private static final Duration DELAY_AFTER_STATUS = Duration.ofMillis(500);
 
     /** What is remembered of one owner between reconciliations. */
@@ -208,7 +217,10 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
         ownersSynced = synced;
     }
 
-    /** Nothing is planned while the cache of jobs is incomplete, because a JobFlow would take a missing job for a deleted step. */
+    /**
+     * Nothing is planned while the cache of jobs is incomplete, because a JobFlow would take a missing job for a
+     * deleted step.
+     */
     final synchronized void setJobsSynced(boolean synced) {
         jobsSynced = synced;
         if (synced) {
@@ -232,8 +244,8 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
     }
 
     /**
-     * Whether the job has an owner of this kind that passes the test. An owner that cannot be checked, because it is unreadable or not
-     * listed yet, counts as passing. Takes no lock.
+     * Whether the job has an owner of this kind that passes the test. An owner that cannot be checked, because it is
+     * unreadable or not listed yet, counts as passing. Takes no lock.
      */
     protected final boolean ownerMayMatch(Job job, Predicate<P> test) {
         return Owners.controllerOf(job.getMetadata(), kind)
@@ -250,8 +262,8 @@ public abstract class JobOwnerController<P extends VolcanoResource<?, ?>> implem
     }
 
     /**
-     * Returns true if a write was not seen back in time. Its owner is planned again only at the next sweep, so that the watches
-     * reconnect first.
+     * Returns true if a write was not seen back in time. Its owner is planned again only at the next sweep, so that the
+     * watches reconnect first.
      */
     public final synchronized boolean sweep(Instant now) {
         if (ownersSynced) {

@@ -11,12 +11,13 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Finds the jobs that came from a CronJob, JobFlow or JobTemplate, by the keys of {@link JobOwnerIndexKeys}. It holds only names and reads
- * the jobs from the informer's cache, because a second copy of every job would double their memory.
+ * Finds the jobs that came from a CronJob, JobFlow or JobTemplate, by the keys of {@link JobOwnerIndexKeys}. It holds
+ * only names and reads the jobs from the informer's cache, because a second copy of every job would double their
+ * memory.
  *
- * <p>fabric8's own index lacks a job for a moment whenever that job is updated, and a JobFlow would take that for the deletion of its
- * step: https://github.com/fabric8io/kubernetes-client/issues/7265. With fabric8 7.7.0, which has the fix, the service can use the
- * informer's index instead.
+ * <p>fabric8's own index lacks a job for a moment whenever that job is updated, and a JobFlow would take that for the
+ * deletion of its step: https://github.com/fabric8io/kubernetes-client/issues/7265. With fabric8 7.7.0, which has the
+ * fix, the service can use the informer's index instead.
  */
 public final class JobsByOwnerIndex {
     private final PrimaryCache<Job> cache;

@@ -39,16 +39,22 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reconciles Queues: sets each one's parent and state, one write at a time, and keeps the PodGroup counters in its status. */
+/**
+ * Reconciles Queues: sets each one's parent and state, one write at a time, and keeps the PodGroup counters in its
+ * status.
+ */
 public final class QueueController implements ResourceController<Queue>, CommandReceiver {
     private static final ObjectLog LOG = ObjectLog.of(QueueController.class, "Queue");
 
-    /** Thousands of PodGroups can change phase in a second, so the counters are written only once they have been wrong for this long. */
+    /**
+     * Thousands of PodGroups can change phase in a second, so the counters are written only once they have been wrong
+     * for this long.
+     */
     private static final Duration COUNTER_DELAY = Duration.ofSeconds(1);
 
     /**
-     * A Command that opens a queue under a closed parent is refused only this long after the latest Command, because another Command
-     * may be about to open the parent.
+     * A Command that opens a queue under a closed parent is refused only this long after the latest Command, because
+     * another Command may be about to open the parent.
      */
     private static final Duration WAIT_FOR_PARENT = Duration.ofSeconds(10);
 

@@ -6,8 +6,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /**
- * Turns a burst of events about one key into one call. A plan reads all the pods of its key, so the delay grows with their number: 20 ms,
- * and 20 ms more for each 1,000 pods. Planning then takes the same small share of a core for a job of any size.
+ * Turns a burst of events about one key into one call. A plan reads all the pods of its key, so the delay grows with
+ * their number: 20 ms, and 20 ms more for each 1,000 pods. Planning then takes the same small share of a core for a job
+ * of any size.
  */
 public final class Debouncer<K> {
     private static final Duration DELAY = Duration.ofMillis(20);

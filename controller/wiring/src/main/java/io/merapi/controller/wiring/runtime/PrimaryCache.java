@@ -18,7 +18,9 @@ public interface PrimaryCache<P extends HasMetadata> {
         return getEvenIfTerminating(key).filter(resource -> !resource.isMarkedForDeletion());
     }
 
-    /** Asks for a reconciliation. It does nothing before the informer starts, which reconciles every resource anyway. */
+    /**
+     * Asks for a reconciliation. It does nothing before the informer starts, which reconciles every resource anyway.
+     */
     void enqueue(ReconcileKey key);
 
     default Optional<String> uidOf(ReconcileKey key) {

@@ -13,13 +13,16 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * Keeps an exception from affecting anything but the object that was being reconciled. That object gets a Warning event, and is
- * reconciled again with a back-off from 1 s to 5 minutes.
+ * Keeps an exception from affecting anything but the object that was being reconciled. That object gets a Warning
+ * event, and is reconciled again with a back-off from 1 s to 5 minutes.
  */
 public final class ReconcileErrorHandler<K> {
     private static final Backoff RETRY = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(5));
 
-    /** An object that has not failed again this long after its retry has been fixed or deleted, so its back-off is reset. */
+    /**
+     * An object that has not failed again this long after its retry has been fixed or deleted, so its back-off is
+     * reset.
+     */
     private static final Duration RESET_AFTER = Duration.ofMinutes(1);
 
     private record RetryState(int failures, Instant retryAt) {}
@@ -50,7 +53,10 @@ public final class ReconcileErrorHandler<K> {
         }
     }
 
-    /** Returns false if a retry is already scheduled. A busy object can fail many times a second, and is reported once for each retry. */
+    /**
+     * Returns false if a retry is already scheduled. A busy object can fail many times a second, and is reported once
+     * for each retry.
+     */
     private synchronized boolean scheduleRetry(K key) {
         Instant now = tasks.now();
         retries.values().removeIf(state -> state.retryAt().plus(RESET_AFTER).isBefore(now));
@@ -67,7 +73,10 @@ public final class ReconcileErrorHandler<K> {
         return true;
     }
 
-    /** Timers do not follow the wall clock. If that was set back, the retry would otherwise still look scheduled when it runs. */
+    /**
+     * Timers do not follow the wall clock. If that was set back, the retry would otherwise still look scheduled when it
+     * runs.
+     */
     private synchronized void markDue(K key) {
         retries.computeIfPresent(key, (_, state) -> new RetryState(state.failures(), tasks.now()));
     }

@@ -19,7 +19,9 @@ public record ReconcileKey(String namespace, String name) {
         return new ReconcileKey("", name);
     }
 
-    /** A record's own hash is unspecified, and a seeded simulation must visit the jobs in the same order on every JDK. */
+    /**
+     * A record's own hash is unspecified, and a seeded simulation must visit the jobs in the same order on every JDK.
+     */
     @Override
     public int hashCode() {
         return Objects.hash(name, namespace);

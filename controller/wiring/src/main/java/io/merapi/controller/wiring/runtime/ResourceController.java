@@ -6,8 +6,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The logic behind the reconciler of one kind. It is separate from the Operator SDK so that a simulation can run it. No method waits
- * for the API server: writes are queued, and their replies lead to another reconciliation.
+ * The logic behind the reconciler of one kind. It is separate from the Operator SDK so that a simulation can run it. No
+ * method waits for the API server: writes are queued, and their replies lead to another reconciliation.
  */
 public interface ResourceController<P extends HasMetadata> {
     Class<P> kind();

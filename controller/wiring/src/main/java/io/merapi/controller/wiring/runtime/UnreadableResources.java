@@ -8,8 +8,8 @@ import io.merapi.client.runtime.ObjectLog;
 import java.util.Optional;
 
 /**
- * Marks a resource whose JSON does not fit its Java type. The informer caches only its metadata and the parser's error, and the
- * controllers skip it until it is edited.
+ * Marks a resource whose JSON does not fit its Java type. The informer caches only its metadata and the parser's error,
+ * and the controllers skip it until it is edited.
  */
 public final class UnreadableResources {
     private static final String ERROR_FIELD = "merapi.io/unreadable";

@@ -7,7 +7,9 @@ import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.Request;
 import java.util.Map;
 
-/** Builds requests with a UID or resourceVersion precondition, so that they never hit a later object of the same name. */
+/**
+ * Builds requests with a UID or resourceVersion precondition, so that they never hit a later object of the same name.
+ */
 public final class ObjectRequests {
     private ObjectRequests() {}
 

@@ -27,7 +27,10 @@ public final class WriteOutcomes {
         return reply.conflict() || reply.notFound() ? new WriteOutcome(WriteOutcome.Kind.STALE, "") : failure(reply);
     }
 
-    /** A patch that leaves the resourceVersion as it was changed nothing. No watch event will follow, so it counts as refused. */
+    /**
+     * A patch that leaves the resourceVersion as it was changed nothing. No watch event will follow, so it counts as
+     * refused.
+     */
     public static WriteOutcome ofPatch(Reply reply, String version) {
         return reply.ok() && reply.version().equals(version)
                 ? new WriteOutcome(

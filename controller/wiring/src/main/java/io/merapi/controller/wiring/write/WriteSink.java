@@ -4,7 +4,10 @@ import io.merapi.client.write.Write;
 import io.merapi.client.write.Writer;
 import io.merapi.controller.core.write.PlannedWrite;
 
-/** Where the controller's writes are queued. In production that is the {@link Writer}; a test can hold or refuse single writes. */
+/**
+ * Where the controller's writes are queued. In production that is the {@link Writer}; a test can hold or refuse single
+ * writes.
+ */
 public interface WriteSink {
     /** {@code action} is what the planner asked for, and {@code write} the request that does it. */
     void submit(PlannedWrite action, Write write);

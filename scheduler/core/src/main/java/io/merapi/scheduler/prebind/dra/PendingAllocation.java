@@ -50,7 +50,10 @@ record PendingAllocation(
         return new PendingAllocation(allocation, claim, chosen, classes, pod);
     }
 
-    /** Whether the claim still has the allocation that this one is to replace, and no other pod has come to rely on that. */
+    /**
+     * Whether the claim still has the allocation that this one is to replace, and no other pod has come to rely on
+     * that.
+     */
     boolean replacesAllocationOf(ResourceClaimFacts current) {
         return current.allocation() != null
                 && current.allocation().equals(claim.allocation())

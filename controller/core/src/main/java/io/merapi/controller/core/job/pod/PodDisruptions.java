@@ -29,7 +29,10 @@ final class PodDisruptions {
 
     private PodDisruptions() {}
 
-    /** The reason of its DisruptionTarget condition, or empty. Kubernetes sets the condition to False if the deletion never comes. */
+    /**
+     * The reason of its DisruptionTarget condition, or empty. Kubernetes sets the condition to False if the deletion
+     * never comes.
+     */
     static String reason(PartialPod pod) {
         PartialPodStatus.PartialCondition condition = condition(pod);
         return condition == null ? "" : condition.reason();

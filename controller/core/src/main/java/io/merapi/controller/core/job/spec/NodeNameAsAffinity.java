@@ -5,8 +5,8 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 
 /**
- * A pod that is created with a nodeName starts without any scheduler, and so outside its gang and its queue's limits. A template's
- * nodeName therefore becomes a required node affinity, as in the pods of a DaemonSet.
+ * A pod that is created with a nodeName starts without any scheduler, and so outside its gang and its queue's limits. A
+ * template's nodeName therefore becomes a required node affinity, as in the pods of a DaemonSet.
  */
 public final class NodeNameAsAffinity {
     private NodeNameAsAffinity() {}
