@@ -23,13 +23,17 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A store, an API server and a virtual clock, to which the caller adds the parts that it needs. The same calls give the
- * same history, since nothing here uses a thread, the wall clock or randomness.
+ * A store, an API server and a virtual clock, to which the caller adds the parts that it needs. The same calls give the same history,
+ * since nothing here uses a thread, the wall clock or randomness.
  *
- * {@snippet : var cluster = new InMemoryCluster(start, Faults.NONE, snapshot); cluster.startKubelet(new KubeletPolicy()
- * {}); cluster.newController(new ControllerOptions(names)).lead(); cluster.newScheduler(names, config,
- * SchedulerObserver.NONE).lead(); cluster.apiServer().create(Author.USER, Job.class, manifest);
- * cluster.clock().runFor(Duration.ofMinutes(1)); }
+ * {@snippet :
+ * var cluster = new InMemoryCluster(start, FaultHooks.NONE, snapshot);
+ * cluster.startKubelet(new KubeletPolicy() {});
+ * cluster.newController(new ControllerOptions(names)).lead();
+ * cluster.newScheduler(names, config, SchedulerObserver.NONE).lead();
+ * cluster.apiServer().create(Author.USER, Job.class, manifest);
+ * cluster.clock().runFor(Duration.ofMinutes(1));
+ * }
  */
 public final class InMemoryCluster {
     private final ControlPlane controlPlane;
@@ -45,10 +49,7 @@ public final class InMemoryCluster {
         this.controlPlane = new ControlPlane(clock, store, new InMemoryApiServer(store, clock, faultHooks), faultHooks);
     }
 
-    /**
-     * An empty cluster that is no tidier than a real one: lists are sorted by key, and no part waits for another to
-     * finish.
-     */
+    /** An empty cluster that is no tidier than a real one: lists are sorted by key, and no part waits for another to finish. */
     public static InMemoryCluster interleaved(Instant start, FaultHooks faultHooks) {
         return new InMemoryCluster(new VirtualClock(start, true), faultHooks, List.of(), true);
     }
