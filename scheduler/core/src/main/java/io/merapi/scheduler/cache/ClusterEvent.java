@@ -15,7 +15,10 @@ public enum ClusterEvent {
     /** A queue was added or deleted, or its spec changed. */
     QUEUE_CHANGED,
     HYPERNODE_CHANGED,
-    /** A pod was added or deleted, reached another {@link PodStage}, or changed in whether it may be evicted. */
+    /**
+     * A pod was added or deleted, reached another {@link PodStage}, joined another gang, or changed in what it asks for
+     * or in whether it may be evicted.
+     */
     POD_CHANGED,
     /** A PodGroup was added or deleted, or its spec or priority changed. */
     POD_GROUP_CHANGED,

@@ -150,17 +150,17 @@ public final class PodCache {
                 pod.facts.constraints(),
                 affinity.containing(facts),
                 gang == null ? null : gang.topology().subGroupOf(facts.labels()));
-        pod.stage = nextStage(
-                pod,
-                Objects.equals(gang, before)
-                        && was.role().equals(facts.role())
-                        && was.priority() == facts.priority()
-                        && was.shape().equals(shape)
-                        && was.constraints().differOnlyInSelectors(pod.constraints));
+        boolean sameDemand = Objects.equals(gang, before)
+                && was.role().equals(facts.role())
+                && was.priority() == facts.priority()
+                && was.shape().equals(shape)
+                && was.constraints().differOnlyInSelectors(pod.constraints);
+        pod.stage = nextStage(pod, sameDemand);
         boolean wasLost = pod.lost;
         charges.onPodChanged(pod, now);
         events.recordIf(
                 known == null
+                        || !sameDemand
                         || pod.lost != wasLost
                         || pod.stage != stageBefore
                         || !preemptionBefore.equals(facts.preemption()),
