@@ -102,6 +102,15 @@ public final class Keys {
     public static final String ANY_GPU = "merapi.io/gpu";
     /** The resource by which a task says how much memory each of its GPUs must have. */
     public static final String GPU_MEMORY = "merapi.io/gpu-memory";
+
+    /**
+     * A container's variable: the bytes of its GPU that it may use. On a shared card the scheduler books this much. It
+     * is a variable because a pod's annotations can be edited after the bind, and its variables cannot.
+     */
+    public static final String GPU_MEMORY_VARIABLE = "MERAPI_GPU_MEMORY_BYTES";
+
+    /** Job or PodGroup annotation, "true" or "false": whether two of its pods may use the same shared card. */
+    public static final String SHARE_GPU_CARDS = "merapi.io/share-gpu-cards";
     /** Followed by a GpuKind's name: the resource under which queues count GPUs of that kind. */
     public static final String GPU_OF_KIND = "gpu.merapi.io/";
     /** Pod template annotation: the acceptable GpuKinds, in order of preference. */
