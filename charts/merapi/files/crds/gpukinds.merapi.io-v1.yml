@@ -19,6 +19,9 @@ spec:
     - jsonPath: ".status.memory"
       name: "MEMORY"
       type: "string"
+    - jsonPath: ".status.sharedBy"
+      name: "SHARED-BY"
+      type: "integer"
     - jsonPath: ".spec.unifiedMemory"
       name: "UNIFIED"
       type: "boolean"
@@ -97,8 +100,16 @@ spec:
               unifiedMemory:
                 description: "Whether the GPU uses the node's own memory. If true,\
                   \ the GPU memory that a pod asks for is added to the pod's memory\
-                  \ request."
+                  \ request. Leave it unset for memory that the firmware sets aside,\
+                  \ which the node's memory does not include."
                 type: "boolean"
+              vendor:
+                description: "The vendor, such as amd, which selects a pod's image\
+                  \ and variables. If unset, it is the owner of the resource's domain.\
+                  \ Set it for a generic device plugin."
+                maxLength: 40
+                pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                type: "string"
             required:
             - "resourceName"
             type: "object"
@@ -111,11 +122,17 @@ spec:
                 format: "int32"
                 type: "integer"
               memory:
-                description: "The memory that a pod can count on for each GPU. It\
-                  \ is absent if neither the spec nor a node label gives the memory."
+                description: "The memory of one whole device, which is the most that\
+                  \ a pod can ask for. It is absent if neither the spec nor a node\
+                  \ label gives the memory."
                 type: "string"
               nodes:
                 description: "The number of nodes that have this kind of GPU."
+                format: "int32"
+                type: "integer"
+              sharedBy:
+                description: "The most pods that can use one device together. It is\
+                  \ absent if that is 1."
                 format: "int32"
                 type: "integer"
             type: "object"

@@ -109,6 +109,9 @@ public final class Keys {
      */
     public static final String GPU_MEMORY_VARIABLE = "MERAPI_GPU_MEMORY_BYTES";
 
+    /** A container's variable: the part of its GPU's memory that it may use, as a decimal above 0 and up to 1. */
+    public static final String GPU_MEMORY_FRACTION_VARIABLE = "MERAPI_GPU_MEMORY_FRACTION";
+
     /** Job or PodGroup annotation, "true" or "false": whether two of its pods may use the same shared card. */
     public static final String SHARE_GPU_CARDS = "merapi.io/share-gpu-cards";
     /** Followed by a GpuKind's name: the resource under which queues count GPUs of that kind. */

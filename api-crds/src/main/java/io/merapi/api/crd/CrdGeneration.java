@@ -152,6 +152,7 @@ public final class CrdGeneration implements CRDPostProcessor {
                 version.setAdditionalPrinterColumns(List.of(
                         text("RESOURCE", ".spec.resourceName"),
                         text("MEMORY", ".status.memory"),
+                        count("SHARED-BY", ".status.sharedBy"),
                         column("UNIFIED", "boolean", ".spec.unifiedMemory"),
                         count("NODES", ".status.nodes"),
                         count("GPUS", ".status.gpus"),

@@ -1,6 +1,7 @@
 package io.merapi.api.gpu;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -10,6 +11,7 @@ import io.fabric8.generator.annotation.Size;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.Toleration;
 import io.merapi.api.Json;
+import io.merapi.api.Names;
 import io.merapi.api.WireValues;
 import io.merapi.api.resources.Quantities;
 import java.util.List;
@@ -36,7 +38,8 @@ public record GpuKindSpec(
 
         @JsonPropertyDescription(
                 "Whether the GPU uses the node's own memory. If true, the GPU memory that a pod asks for is"
-                        + " added to the pod's memory request.")
+                        + " added to the pod's memory request. Leave it unset for memory that the firmware sets aside,"
+                        + " which the node's memory does not include.")
         boolean unifiedMemory,
 
         @JsonPropertyDescription(
@@ -53,7 +56,16 @@ public record GpuKindSpec(
         @JsonPropertyDescription(
                 "The RuntimeClass for the pods that get this kind of GPU, unless their template names one.")
         @Nullable
-        String runtimeClassName) {
+        String runtimeClassName,
+
+        @JsonProperty("vendor")
+        @JsonPropertyDescription(
+                "The vendor, such as amd, which selects a pod's image and variables. If unset, it is the owner of"
+                        + " the resource's domain. Set it for a generic device plugin.")
+        @Size(max = 40)
+        @Pattern(Names.LABEL)
+        @Nullable
+        String declaredVendor) {
 
     public GpuKindSpec {
         resourceName = WireValues.textOr(resourceName, "");
@@ -63,8 +75,13 @@ public record GpuKindSpec(
         memory = bytes(memory) == 0 ? null : memory;
     }
 
-    /** The owner of the resource's domain: "intel" for gpu.intel.com/xe. */
+    /** The vendor that the spec states, or else that of its resource. */
     public String vendor() {
+        return WireValues.textOr(declaredVendor, vendorOf(resourceName));
+    }
+
+    /** The owner of the resource's domain: "intel" for gpu.intel.com/xe. */
+    public static String vendorOf(String resourceName) {
         List<String> labels =
                 WireValues.splitList(resourceName.substring(0, Math.max(0, resourceName.indexOf('/'))), "\\.");
         return labels.size() < 2 ? "" : labels.get(labels.size() - 2);

@@ -14,7 +14,10 @@ public record GpuKindStatus(
         int gpus,
 
         @JsonPropertyDescription(
-                "The memory that a pod can count on for each GPU. It is absent if neither the spec nor a node"
-                        + " label gives the memory.")
+                "The memory of one whole device, which is the most that a pod can ask for. It is absent if neither"
+                        + " the spec nor a node label gives the memory.")
         @Nullable
-        String memory) {}
+        String memory,
+
+        @JsonPropertyDescription("The most pods that can use one device together. It is absent if that is 1.") @Nullable
+        Integer sharedBy) {}

@@ -154,14 +154,16 @@ public final class GpuPodTemplate {
     }
 
     /** The template for a pod on this GpuKind. An annotation for the kind overrides one for its vendor. */
-    public ObjectNode forKind(String name, GpuKindSpec kind) {
+    public ObjectNode forKind(ResolvedGpuKind resolved) {
+        String name = resolved.name();
+        GpuKindSpec kind = resolved.spec();
         ObjectNode result = withoutGpu();
         ObjectNode spec = result.withObjectProperty("spec");
         ObjectNode gpuContainer = containerIn(result);
         result.withObjectProperty("metadata").withObjectProperty("labels").put(Keys.GPU_KIND, name);
         result.withObjectProperty("metadata")
                 .withObjectProperty("annotations")
-                .put(Keys.GPU_KIND_REVISION, kind.revision());
+                .put(Keys.GPU_KIND_REVISION, resolved.revision());
         gpuContainer
                 .withObjectProperty("resources")
                 .withObjectProperty("limits")
@@ -174,9 +176,9 @@ public final class GpuPodTemplate {
                     .ifPresent(image -> gpuContainer.put("image", image));
             variables.putAll(annotationsWithPrefix(Keys.GPU_ENV + vendorOrKind + "."));
         }
-        if (!variables.isEmpty()) {
-            setVariables(gpuContainer.withArrayProperty("env"), variables);
-        }
+        ArrayNode env = gpuContainer.path("env") instanceof ArrayNode own ? own : gpuContainer.putArray("env");
+        setVariables(env, variables);
+        GpuBudgetVariables.set(env, request.budgetOn(resolved), resolved);
 
         kind.nodeSelector()
                 .forEach((key, value) ->

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 /**
  * The GPUs that each pod of a task requests.
  *
- * @param memory the least memory that each GPU must have, in bytes
+ * @param memory the bytes that it needs of each GPU, or 0 if it does not say
  * @param kinds the acceptable GpuKinds, in order of preference; empty for any
  * @param imagesFor the vendors and GpuKinds that the task has an image for; empty if one image serves all
  */
@@ -43,6 +43,14 @@ public record GpuRequest(int count, long memory, List<String> kinds, List<String
      */
     public boolean mayUse(ResolvedGpuKind resolvedKind) {
         return isListed(resolvedKind) && hasImageFor(resolvedKind) && (count == 1 || !resolvedKind.shared());
+    }
+
+    /**
+     * The bytes of each GPU that the pod may use: a whole device, unless the kind is shared. Then it is the memory
+     * asked for, or else an equal part. It is 0 if that depends on a size that is not known.
+     */
+    public long budgetOn(ResolvedGpuKind kind) {
+        return kind.shared() && memory > 0 ? memory : kind.memory() / kind.sharedBy();
     }
 
     private boolean isListed(ResolvedGpuKind resolvedKind) {

@@ -14,7 +14,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 class NodeGpuResourceTest {
     private static GpuKindSpec kind(String resource, Map<String, String> selector, String memory, Integer sharedBy) {
         return new GpuKindSpec(
-                resource, selector, memory == null ? null : new Quantity(memory), false, sharedBy, List.of(), null);
+                resource,
+                selector,
+                memory == null ? null : new Quantity(memory),
+                false,
+                sharedBy,
+                List.of(),
+                null,
+                null);
     }
 
     private static Map<String, String> pairs(String text) {

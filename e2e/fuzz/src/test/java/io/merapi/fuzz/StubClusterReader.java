@@ -45,7 +45,14 @@ record StubClusterReader(Map<String, JsonNode> templates) implements ClusterRead
             Map.of(
                     "radeon",
                     new GpuKindSpec(
-                            "amd.com/gpu", Map.of("rack", "a"), new Quantity("8Gi"), true, null, List.of(), "rocm")));
+                            "amd.com/gpu",
+                            Map.of("rack", "a"),
+                            new Quantity("8Gi"),
+                            true,
+                            null,
+                            List.of(),
+                            "rocm",
+                            null)));
 
     @Override
     public Instant now() {

@@ -1,7 +1,6 @@
 package io.merapi.controller.wiring;
 
 import io.merapi.api.batch.Job;
-import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.controller.core.facts.QueueStateFacts;
 import io.merapi.controller.core.job.pod.NodeReachability;
 import io.merapi.controller.core.job.state.JobSnapshot;
@@ -16,7 +15,7 @@ import java.util.function.Predicate;
  */
 final class ClusterFactsCache {
     final Map<String, QueueStateFacts> queues = new ConcurrentHashMap<>();
-    final Map<String, GpuKindSpec> gpuKinds = new ConcurrentHashMap<>();
+    final GpuKindCache gpuKinds = new GpuKindCache();
     final Map<String, Integer> priorities = new ConcurrentHashMap<>();
     final Map<String, NodeReachability> nodes = new ConcurrentHashMap<>();
 
@@ -26,7 +25,7 @@ final class ClusterFactsCache {
     JobSnapshot.ClusterLookups lookups(Predicate<Job> awaitedByOwner, Set<String> schedulerNames) {
         return new JobSnapshot.ClusterLookups(
                 queues,
-                gpuKinds,
+                gpuKinds.resolved(),
                 priorities,
                 claims,
                 node -> nodes.getOrDefault(node, NodeReachability.MISSING),

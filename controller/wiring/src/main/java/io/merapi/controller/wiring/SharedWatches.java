@@ -152,11 +152,14 @@ final class SharedWatches {
         return WatchSpec.of(
                 Node.class,
                 WatchListener.of(
-                        node -> updateNode(node.getMetadata().getName(), NodeReachability.of(node)),
-                        ref -> updateNode(ref.name(), null)));
+                        node -> updateNode(node.getMetadata().getName(), node), ref -> updateNode(ref.name(), null)));
     }
 
-    private void updateNode(String name, @Nullable NodeReachability reachability) {
+    private void updateNode(String name, @Nullable Node node) {
+        if (cluster.gpuKinds.updateNode(name, node) && notifyJobs) {
+            jobs.gpuKindChanged();
+        }
+        NodeReachability reachability = node == null ? null : NodeReachability.of(node);
         if (putOrRemove(cluster.nodes, name, reachability) != reachability && notifyJobs) {
             jobs.nodeChanged(name);
         }
@@ -180,7 +183,7 @@ final class SharedWatches {
     }
 
     private void updateGpuKind(String name, @Nullable GpuKindSpec spec) {
-        if (!Objects.equals(putOrRemove(cluster.gpuKinds, name, spec), spec) && notifyJobs) {
+        if (cluster.gpuKinds.updateKind(name, spec) && notifyJobs) {
             jobs.gpuKindChanged();
         }
     }

@@ -99,7 +99,8 @@ public final class GpuKindCache {
                         .mapToInt(NodeClass::size)
                         .sum(),
                 Math.clamp(Math.ceilDiv(gpus, ResourceIndex.ONE_GPU), 0, Integer.MAX_VALUE),
-                model.memoryText());
+                model.memoryText(),
+                model.shared() ? model.sharedBy() : null);
         return new GpuKindInfo(kind.ref(), model, status, requireNonNull(statusWrites.get(name)));
     }
 }

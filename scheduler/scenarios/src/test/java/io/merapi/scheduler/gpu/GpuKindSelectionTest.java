@@ -251,10 +251,10 @@ class GpuKindSelectionTest {
     @Test
     void aKindsStatusFollowsItsNodes() {
         cluster.add(rtx("sliced", 8).label("nvidia.com/gpu.replicas", "4")).assertSteadyState();
-        assertThat(cluster.gpuKind("rtx-2070").getStatus()).isEqualTo(new GpuKindStatus(2, 3, "2Gi"));
+        assertThat(cluster.gpuKind("rtx-2070").getStatus()).isEqualTo(new GpuKindStatus(2, 3, "8Gi", 4));
 
         cluster.deleteNode("sliced").deleteNode("elminster").assertSteadyState();
-        assertThat(cluster.gpuKind("rtx-2070").getStatus()).isEqualTo(new GpuKindStatus(0, 0, null));
+        assertThat(cluster.gpuKind("rtx-2070").getStatus()).isEqualTo(new GpuKindStatus(0, 0, null, null));
     }
 
     @Test

@@ -150,7 +150,7 @@ final class GangFitWarnings {
                             .map(template -> PodVariant.of(hardware(""), template))
                             .toList()
                     : gpu.request().eligibleKinds(inventory.gpuKinds()).stream()
-                            .map(kind -> PodVariant.of(hardware(kind.name()), gpu.forKind(kind.name(), kind.spec())))
+                            .map(kind -> PodVariant.of(hardware(kind.name()), gpu.forKind(kind)))
                             .toList();
         } catch (IllegalArgumentException | UnsupportedOperationException malformed) {
             return List.of();

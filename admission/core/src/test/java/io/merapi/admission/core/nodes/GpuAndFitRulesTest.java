@@ -92,7 +92,7 @@ class GpuAndFitRulesTest {
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
      merapi.io/gpu: 1, merapi.io/gpu-memory: 80Gi | | can have no GPU: no GPU kind that it may use has 80Gi of memory; the largest is halo with 64Gi
      merapi.io/gpu: 1, merapi.io/gpu-memory: 9Gi | merapi.io/image.nvidia: x | can have no GPU: no GPU kind that it may use has 9Gi of memory; the largest is rtx with 8Gi, and the largest on offer halo with 64Gi
-     merapi.io/gpu: 1, merapi.io/gpu-memory: 5Gi | merapi.io/gpu-kinds: arc | can have no GPU: no GPU kind that it may use has 5Gi of memory; the largest is arc with 4Gi
+     merapi.io/gpu: 1, merapi.io/gpu-memory: 17Gi | merapi.io/gpu-kinds: arc | can have no GPU: no GPU kind that it may use has 17Gi of memory; the largest is arc with 16Gi
      merapi.io/gpu: 1 | merapi.io/gpu-kinds: h100 | can have no GPU: none of the GPU kinds that it lists exists; there are arc, halo, rtx
      merapi.io/gpu: 1 | merapi.io/gpu-kinds: arc, merapi.io/image.amd: x | can have no GPU: it has an image for none of the GPU kinds arc
      merapi.io/gpu: 2 | merapi.io/gpu-kinds: arc | can have no GPU: it asks for 2 GPUs a pod, and the kinds that it may use are shared

@@ -51,7 +51,7 @@ public final class PodManifestFactories {
         GpuPodTemplate gpu = task.gpu();
         return gpu == null
                 ? Optional.ofNullable(task.spec().template())
-                : Optional.ofNullable(snapshot.cluster().gpuKinds().get(kind)).map(spec -> gpu.forKind(kind, spec));
+                : Optional.ofNullable(snapshot.cluster().gpuKinds().get(kind)).map(gpu::forKind);
     }
 
     /**

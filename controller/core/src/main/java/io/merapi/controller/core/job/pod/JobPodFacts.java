@@ -4,7 +4,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.Names;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuChoiceAnnotation;
-import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.gpu.ResolvedGpuKind;
 import io.merapi.api.nodefailure.KubeletRejectionClassifier;
 import io.merapi.api.nodefailure.LostPods;
 import io.merapi.api.nodefailure.TerminatingPod;
@@ -147,12 +147,12 @@ public record JobPodFacts(
      * Whether it is unbound and was created for another GPU kind than the scheduler's current choice, or for an older
      * revision of that GpuKind.
      */
-    public boolean hasOutdatedGpuKind(GpuChoiceAnnotation choice, Map<String, GpuKindSpec> kinds) {
+    public boolean hasOutdatedGpuKind(GpuChoiceAnnotation choice, Map<String, ResolvedGpuKind> kinds) {
         String chosen = requestedGpuKind == null ? null : choice.kindOf(task, index);
         if (requestedGpuKind == null || chosen == null) {
             return false;
         }
-        GpuKindSpec kind = kinds.get(chosen);
+        ResolvedGpuKind kind = kinds.get(chosen);
         return !chosen.equals(requestedGpuKind.kind())
                 || (kind != null && !kind.revision().equals(requestedGpuKind.revision()));
     }

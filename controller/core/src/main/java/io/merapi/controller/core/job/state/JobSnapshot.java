@@ -9,7 +9,7 @@ import io.merapi.api.batch.JobPhase;
 import io.merapi.api.batch.JobState;
 import io.merapi.api.batch.JobStatus;
 import io.merapi.api.gpu.GpuChoiceAnnotation;
-import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.gpu.ResolvedGpuKind;
 import io.merapi.controller.core.facts.CommandFacts;
 import io.merapi.controller.core.facts.PodGroupStateFacts;
 import io.merapi.controller.core.facts.QueueStateFacts;
@@ -69,7 +69,7 @@ public record JobSnapshot(
      */
     public record ClusterLookups(
             Map<String, QueueStateFacts> queues,
-            Map<String, GpuKindSpec> gpuKinds,
+            Map<String, ResolvedGpuKind> gpuKinds,
             Map<String, Integer> priorities,
             Set<String> claims,
             Function<String, NodeReachability> nodes,

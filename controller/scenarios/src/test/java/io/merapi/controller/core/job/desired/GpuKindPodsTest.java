@@ -74,14 +74,17 @@ class GpuKindPodsTest {
        {schedulerName: 'volcano', nodeSelector: {vram: '64G'}, containers: [
          {name: 'logs', image: 'tail'},
          {name: 'c', image: 'rocm-next',
-          env: [{name: 'GFX', value: '11.5.1'}, {name: 'NEXT', value: '$(GFX)'}, {name: 'ONLY', value: 'amd'}],
+          env: [{name: 'MERAPI_GPU_MEMORY_FRACTION', value: '1'},
+                         {name: 'GFX', value: '11.5.1'}, {name: 'NEXT', value: '$(GFX)'}, {name: 'ONLY', value: 'amd'}],
           resources: {requests: {memory: '8Gi'}, limits: {memory: '10Gi', 'amd.com/gpu': '1'}}}]}"""));
         assertThat(job.pods().get("j-w-1").at("/spec/containers/1/image").asText())
                 .isEqualTo("rocm");
         assertThat(job.pods().get("j-w-2").get("spec")).isEqualTo(json("""
        {schedulerName: 'volcano', runtimeClassName: 'nvidia', tolerations: [{key: 'gpu', operator: 'Exists'}], containers: [
          {name: 'logs', image: 'tail'},
-         {name: 'c', image: 'cuda', env: [{name: 'GFX', value: 'none'}, {name: 'NEXT', value: '$(GFX)'}],
+         {name: 'c', image: 'cuda',
+                   env: [{name: 'MERAPI_GPU_MEMORY_FRACTION', value: '1'},
+                         {name: 'GFX', value: 'none'}, {name: 'NEXT', value: '$(GFX)'}],
           resources: {requests: {memory: '2Gi'}, limits: {memory: '4Gi', 'nvidia.com/gpu': '1'}}}]}"""));
     }
 
