@@ -12,6 +12,7 @@ import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.simulation.cluster.SimulatedCluster;
 import io.merapi.simulation.objects.CpusAndGpus;
+import io.merapi.simulation.objects.GpuModel;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
@@ -173,8 +174,8 @@ public final class ClusterAdministrator {
     private ObjectNode capability() {
         ObjectNode capability = CpusAndGpus.cpus(random.between(2, 9)).quantities();
         List<String> gpus = random.has(ScenarioFeature.GPU_KINDS)
-                ? List.of(CpusAndGpus.NVIDIA, CpusAndGpus.ANY_GPU, "gpu.merapi.io/" + CpusAndGpus.AMD_KIND)
-                : List.of(CpusAndGpus.NVIDIA, CpusAndGpus.ANY_GPU);
+                ? List.of(GpuModel.RTX.resource, CpusAndGpus.ANY_GPU, GpuModel.RADEON.queueResource())
+                : List.of(GpuModel.RTX.resource, CpusAndGpus.ANY_GPU);
         return random.chance(0.4)
                 ? capability.put(random.oneOf(gpus), Integer.toString(random.between(1, 2)))
                 : capability;

@@ -92,7 +92,7 @@ public final class FaultyKubeletPolicy implements KubeletPolicy {
     @Override
     public Optional<Rejection> rejection(StoredObject stored) {
         ObjectView pod = ObjectView.of(stored);
-        if (rejectsOvercommit && !pod.request().fitsIn(freeOn(pod.node()))) {
+        if (rejectsOvercommit && !pod.request().withoutBookings().fitsIn(freeOn(pod.node()))) {
             return Optional.of(new Rejection("OutOfcpu", "Node has too little of a resource: cpu"));
         }
         return random.injects(Fault.POD_FORBIDDEN)

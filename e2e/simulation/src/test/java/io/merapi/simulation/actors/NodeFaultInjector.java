@@ -9,6 +9,7 @@ import io.merapi.inmemory.kubelet.KubeletPolicy;
 import io.merapi.inmemory.store.Author;
 import io.merapi.simulation.cluster.SimulatedCluster;
 import io.merapi.simulation.objects.CpusAndGpus;
+import io.merapi.simulation.objects.GpuModel;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
@@ -41,11 +42,11 @@ public final class NodeFaultInjector {
     private static final List<PodRejection> REJECTIONS = List.of(
             new PodRejection(_ -> true, "OutOfcpu", "Node has too little of a resource: cpu"),
             new PodRejection(
-                    pod -> pod.request().gpus() > 0,
+                    pod -> pod.request().milliGpus() > 0,
                     "UnexpectedAdmissionError",
                     "Allocate failed due to requested number of devices unavailable, which is unexpected"),
             new PodRejection(
-                    pod -> pod.request().gpus() > 0,
+                    pod -> pod.request().milliGpus() > 0,
                     "UnexpectedAdmissionError",
                     "Allocate failed due to rpc error: code = Unknown desc = device is gone, which is unexpected"));
 
@@ -69,19 +70,17 @@ public final class NodeFaultInjector {
             int cpus = crowded ? 3 : random.between(3, 8);
             int gpus = node == 0 ? 2 : random.between(0, 2);
             boolean amd = random.has(ScenarioFeature.GPU_KINDS) && node % 2 == 1;
-            sizesByNode.put("node" + node, new CpusAndGpus(cpus, amd ? 0 : gpus, amd ? gpus : 0));
+            sizesByNode.put(
+                    "node" + node,
+                    CpusAndGpus.cpus(cpus).plus(CpusAndGpus.units(amd ? GpuModel.RADEON : GpuModel.RTX, gpus)));
         }
         register();
         if (random.has(ScenarioFeature.TOPOLOGY)) {
             ManifestFactory.network().forEach(hyperNode -> store.create(Author.USER, HyperNode.class, hyperNode));
         }
         if (random.has(ScenarioFeature.GPU_KINDS)) {
-            store.create(
-                    Author.USER,
-                    GpuKind.class,
-                    ManifestFactory.gpuKind(CpusAndGpus.NVIDIA_KIND, CpusAndGpus.NVIDIA, "8Gi"));
-            store.create(
-                    Author.USER, GpuKind.class, ManifestFactory.gpuKind(CpusAndGpus.AMD_KIND, CpusAndGpus.AMD, "16Gi"));
+            store.create(Author.USER, GpuKind.class, GpuModel.RTX.gpuKind());
+            store.create(Author.USER, GpuKind.class, GpuModel.RADEON.gpuKind());
         }
     }
 

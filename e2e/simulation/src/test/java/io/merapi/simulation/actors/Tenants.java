@@ -175,7 +175,7 @@ public final class Tenants {
         CpusAndGpus taken = CpusAndGpus.sum(
                 store.pods().filter(pod -> pod.occupiesNode() && pod.node().equals(node.name())));
         String name = nextName("foreign");
-        if (request.fitsIn(node.allocatable().minus(taken))
+        if (request.withoutBookings().fitsIn(node.allocatable().minus(taken))
                 && cluster.createPod(ManifestFactory.podOf(
                         ManifestFactory.template("default-scheduler", request, Duration.ZERO), name))) {
             cluster.later(

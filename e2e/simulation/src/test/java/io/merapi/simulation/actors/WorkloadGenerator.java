@@ -2,6 +2,7 @@ package io.merapi.simulation.actors;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.simulation.objects.CpusAndGpus;
+import io.merapi.simulation.objects.GpuModel;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.random.ScenarioFeature;
 import io.merapi.simulation.random.SimulationRandom;
@@ -34,8 +35,8 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
     CpusAndGpus request() {
         int gpus = random.chance(random.has(ScenarioFeature.GPU_KINDS) ? 0.5 : 0.2) ? 1 : 0;
         boolean amd = random.has(ScenarioFeature.GPU_KINDS) && random.chance(0.4);
-        return new CpusAndGpus(
-                random.between(1, random.has(ScenarioFeature.BACKLOG) ? 2 : 3), amd ? 0 : gpus, amd ? gpus : 0);
+        return CpusAndGpus.cpus(random.between(1, random.has(ScenarioFeature.BACKLOG) ? 2 : 3))
+                .plus(CpusAndGpus.units(amd ? GpuModel.RADEON : GpuModel.RTX, gpus));
     }
 
     ObjectNode job(String name) {
@@ -51,8 +52,8 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
             int replicas = task == largest ? random.between(1, 3) : 1;
             int least = random.chance(0.35) ? random.between(1, replicas) : replicas;
             boolean anyGpu = task == largest && random.has(ScenarioFeature.GPU_KINDS) && random.chance(0.4);
-            ObjectNode template =
-                    template(anyGpu ? new CpusAndGpus(random.between(1, 2), 0, 0, 1) : request(), minutes);
+            ObjectNode template = template(
+                    anyGpu ? CpusAndGpus.cpus(random.between(1, 2)).plus(CpusAndGpus.anyGpu()) : request(), minutes);
             addPlacementConstraints(template, name);
             ObjectNode added = ManifestFactory.addTask(job, replicas, template);
             if (tasks > 1 && least < replicas) {

@@ -10,6 +10,7 @@ import io.merapi.scheduler.plan.Plan;
 import io.merapi.simulation.cluster.SimulatedCluster;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
+import io.merapi.simulation.placement.GpuRules;
 import io.merapi.simulation.placement.PlacementConstraints;
 import io.merapi.simulation.placement.PodPlacements;
 import io.merapi.simulation.placement.QueueChargeRecord;
@@ -100,15 +101,20 @@ final class BindAndEvictionChecker {
         InvariantViolation.throwUnless(
                 pod.request().fitsIn(placements.free(node)),
                 () -> pod + " overbooks " + node + ", which has " + placements.free(node) + " free");
+        InvariantViolation.throwUnless(
+                GpuRules.hasCardMemory(placements, pod.request(), node),
+                () -> pod + " overbooks the memory of a card of " + node + ", if the kubelet picks the worst replicas");
         placements.queueOverCapability(queue.name(), pod.request()).ifPresent(full -> {
             throw new InvariantViolation(
                     pod + " takes " + full + " past its capability, with " + placements.usedBy(full) + " in use");
         });
         PodPlacements staying = placements.filter(
                 other -> isStaying(pods.get(other.uid())) && placements.nodes().containsKey(other.node()));
-        PlacementConstraints.violated(staying, group, pod.json(), node).ifPresent(rule -> {
-            throw new InvariantViolation(pod + " is bound to " + node + " against " + rule);
-        });
+        PlacementConstraints.violated(staying, group, pod.json(), node)
+                .or(() -> GpuRules.violated(staying, group, new PodPlacements.UnplacedPod(pod.json()), node))
+                .ifPresent(rule -> {
+                    throw new InvariantViolation(pod + " is bound to " + node + " against " + rule);
+                });
         assumedNodes.put(pod.uid(), node.name());
         charges.recordCharge(pod, node.name(), queue.name());
         return group;

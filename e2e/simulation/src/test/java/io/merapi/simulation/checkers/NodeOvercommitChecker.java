@@ -5,7 +5,9 @@ import io.merapi.simulation.objects.CpusAndGpus;
 import io.merapi.simulation.objects.ObjectChange;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
+import io.merapi.simulation.placement.GpuRules;
 import java.time.Instant;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -21,21 +23,26 @@ public record NodeOvercommitChecker(RecordedObjects store) {
      */
     public void check(Instant schedulerLeadsSince) {
         for (ObjectView node : store.all(Node.class)) {
-            if (!node.isSchedulable() || CpusAndGpus.sum(podsOn(node)).fitsIn(node.allocatable())) {
+            if (!node.isSchedulable() || fit(podsOn(node), node)) {
                 continue;
             }
             Set<String> pods = podsOn(node).map(pod -> pod.uid()).collect(Collectors.toSet());
-            CpusAndGpus inherited = CpusAndGpus.sum(store.history().stream()
+            Stream<ObjectView> inherited = store.history().stream()
                     .filter(change -> pods.contains(change.object().uid())
                             && change.at().isBefore(schedulerLeadsSince)
                             && change.object().phase().equals("Running")
                             && !change.before().phase().equals("Running"))
-                    .map(ObjectChange::object));
-            CpusAndGpus foreign = CpusAndGpus.sum(podsOn(node).filter(pod -> !pod.usesOurScheduler()));
+                    .map(ObjectChange::object);
+            Stream<ObjectView> foreign = podsOn(node).filter(pod -> !pod.usesOurScheduler());
             InvariantViolation.throwUnless(
-                    !foreign.fitsIn(node.allocatable()) || !inherited.fitsIn(node.allocatable()),
-                    () -> node + " stays overbooked");
+                    !fit(foreign, node) || !fit(inherited, node), () -> node + " stays overbooked");
         }
+    }
+
+    private static boolean fit(Stream<ObjectView> pods, ObjectView node) {
+        List<ObjectView> all = pods.toList();
+        return CpusAndGpus.sum(all.stream()).fitsIn(node.allocatable())
+                && !GpuRules.mayOverbookACard(all.stream().map(ObjectView::request));
     }
 
     private Stream<ObjectView> podsOn(ObjectView node) {

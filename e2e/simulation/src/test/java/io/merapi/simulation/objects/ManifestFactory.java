@@ -64,12 +64,6 @@ public final class ManifestFactory {
                   {'type': 'HyperNode', 'selector': {'regexMatch': {'pattern': '^rack'}}}]}}"""));
     }
 
-    public static ObjectNode gpuKind(String name, String resource, String memory) {
-        ObjectNode kind = named(name);
-        kind.putObject("spec").put("resourceName", resource).put("memory", memory);
-        return kind;
-    }
-
     public static ObjectNode queue(String name, int weight) {
         ObjectNode queue = named(name);
         queue.putObject("spec").put("weight", weight).put("reclaimable", true);

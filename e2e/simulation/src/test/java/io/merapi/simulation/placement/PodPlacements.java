@@ -1,7 +1,9 @@
 package io.merapi.simulation.placement;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.merapi.simulation.objects.AnyGpuRequest;
 import io.merapi.simulation.objects.CpusAndGpus;
+import io.merapi.simulation.objects.GpuModel;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.ObjectView;
 import java.util.ArrayList;
@@ -33,6 +35,15 @@ public record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectVie
     public record UnplacedPod(JsonNode pod, CpusAndGpus request) {
         public UnplacedPod(JsonNode pod) {
             this(pod, CpusAndGpus.requestOf(pod));
+        }
+
+        boolean accepts(GpuModel model) {
+            return !request.leavesVendorOpen() || AnyGpuRequest.gibibytes(pod) <= model.gibibytes;
+        }
+
+        /** The pod with a GPU of that model, if its request leaves the model open. */
+        public UnplacedPod on(GpuModel model) {
+            return request.leavesVendorOpen() ? new UnplacedPod(pod, request.on(model, pod)) : this;
         }
     }
 
@@ -80,16 +91,10 @@ public record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectVie
      */
     public boolean fits(ObjectView group, List<UnplacedPod> pods, Predicate<ObjectView> usable) {
         if (pods.stream().anyMatch(pod -> pod.request().leavesVendorOpen())) {
-            return Stream.of(new CpusAndGpus(0, 1, 0, 0), new CpusAndGpus(0, 0, 1, 0))
-                    .anyMatch(vendor -> fits(
-                            group,
-                            pods.stream()
-                                    .map(pod -> pod.request().leavesVendorOpen()
-                                            ? new UnplacedPod(
-                                                    pod.pod(), pod.request().plus(vendor))
-                                            : pod)
-                                    .toList(),
-                            usable));
+            return Stream.of(GpuModel.values())
+                    .filter(model -> pods.stream().allMatch(pod -> pod.accepts(model)))
+                    .anyMatch(model ->
+                            fits(group, pods.stream().map(pod -> pod.on(model)).toList(), usable));
         }
         List<ObjectView> open = nodes.values().stream()
                 .filter(node -> node.isSchedulable() && usable.test(node))
@@ -129,6 +134,8 @@ public record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectVie
         UnplacedPod pod = pods.getFirst();
         for (ObjectView node : open) {
             if (pod.request().fitsIn(free(node))
+                    && GpuRules.hasCardMemory(this, pod.request(), node)
+                    && GpuRules.violated(this, group, pod, node).isEmpty()
                     && PlacementConstraints.violated(this, group, pod.pod(), node)
                             .isEmpty()
                     && PlacementConstraints.satisfiesPodAffinity(this, pod.pod(), node)) {
