@@ -66,7 +66,7 @@ public final class PodResources {
         return Quantities.amounts(container.resources().limits());
     }
 
-    private static NavigableMap<String, Long> containerRequests(PartialContainer container) {
+    public static NavigableMap<String, Long> containerRequests(PartialContainer container) {
         NavigableMap<String, Long> requests = containerLimits(container);
         requests.putAll(Quantities.amounts(container.resources().requests()));
         return requests;
