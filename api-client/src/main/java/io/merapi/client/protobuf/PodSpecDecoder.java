@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.PodResourceClaim;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.Toleration;
 import io.fabric8.kubernetes.api.model.TopologySpreadConstraint;
+import io.merapi.api.Keys;
 import io.merapi.api.pod.PartialContainer;
 import io.merapi.api.pod.PartialContainer.PartialPort;
 import io.merapi.api.pod.PartialPodSpec;
@@ -103,6 +104,7 @@ final class PodSpecDecoder {
         String name = "";
         String image = "";
         String restartPolicy = "";
+        String gpuMemoryBudget = "";
         var ports = new ArrayList<PartialPort>();
         RequestsAndLimits resources = RequestsAndLimits.NONE;
         while (in.next()) {
@@ -110,12 +112,18 @@ final class PodSpecDecoder {
                 case 1 -> name = in.string();
                 case 2 -> image = in.string();
                 case 6 -> ports.add(port(in.message()));
+                case 7 -> {
+                    ProtobufReader variable = in.message();
+                    if (variable.string(1).equals(Keys.GPU_MEMORY_VARIABLE)) {
+                        gpuMemoryBudget = variable.string(2);
+                    }
+                }
                 case 8 -> resources = resources(in.message());
                 case 24 -> restartPolicy = in.string();
                 default -> {}
             }
         }
-        return new PartialContainer(name, image, restartPolicy, ports, resources);
+        return new PartialContainer(name, image, restartPolicy, ports, resources, gpuMemoryBudget);
     }
 
     private static PartialPort port(ProtobufReader in) throws IOException {

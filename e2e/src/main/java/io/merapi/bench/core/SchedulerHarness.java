@@ -81,7 +81,11 @@ final class SchedulerHarness {
                         pod.priorityClass(),
                         pod.created(),
                         new PodNodeRequirements(
-                                pod.requirements().requests(), NodeConstraints.NONE, HardwareRequirement.ANY, null),
+                                pod.requirements().requests(),
+                                NodeConstraints.NONE,
+                                HardwareRequirement.ANY,
+                                pod.requirements().cards(),
+                                null),
                         requireNonNull(byPod.get(pod.ref())).node(),
                         PodFacts.Status.RUNNING,
                         "",

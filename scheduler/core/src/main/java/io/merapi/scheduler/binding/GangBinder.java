@@ -232,11 +232,8 @@ public final class GangBinder implements RequeueHooks {
      */
     private static boolean isFreeNow(Assignment assignment) {
         NodeInfo node = assignment.node();
-        if (node.used().fitsIn(node.allocatable())) {
-            return true;
-        }
-        ResourceVector others = node.requested(other -> !other.equals(assignment)
-                && switch (other.state()) {
+        return (node.used().fitsIn(node.allocatable()) && !node.cards().isOverbooked(assignment.booking()))
+                || node.fitTogether(assignment::equals, other -> switch (other.state()) {
                     case BOUND -> true;
                     case HELD ->
                         Objects.equals(other.gang(), assignment.gang())
@@ -245,7 +242,6 @@ public final class GangBinder implements RequeueHooks {
                                         == null;
                     case RESERVED -> false;
                 });
-        return assignment.request().fitsIn(node.allocatable().minus(others));
     }
 
     /**

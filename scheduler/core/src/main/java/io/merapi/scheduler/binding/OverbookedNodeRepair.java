@@ -10,6 +10,7 @@ import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodStage;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,6 +20,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -33,6 +35,10 @@ public final class OverbookedNodeRepair {
 
     /** A pod that was bound longer ago than this had no part in a race. */
     private static final Duration RACE_WINDOW = Duration.ofMinutes(5);
+
+    /** Stands for an overbooked card, on a node whose cards have enough in total. */
+    private static final ResourceVector PART_OF_A_CARD =
+            ResourceVector.of(ResourceIndex.ANY_GPU + 1, resource -> resource == ResourceIndex.ANY_GPU ? 1 : 0);
 
     private final ClusterCache cache;
     private final Framework framework;
@@ -65,12 +71,11 @@ public final class OverbookedNodeRepair {
      */
     private static boolean mayOverbook(PodInfo pod) {
         Assignment assignment = pod.assignment();
-        if (assignment == null
-                || assignment.node().used().fitsIn(assignment.node().allocatable())) {
+        if (assignment == null || !assignment.node().isOverbooked()) {
             return false;
         }
         return assignment.node().nodeClass() == null
-                || !excess(assignment, assignment.node().requested(other -> other.state() == Assignment.State.BOUND))
+                || !excess(assignment, other -> other.state() == Assignment.State.BOUND)
                         .isZero();
     }
 
@@ -92,9 +97,7 @@ public final class OverbookedNodeRepair {
         }
         Map<Gang, List<PodInfo>> victims = new LinkedHashMap<>();
         for (PodInfo pod : candidates) {
-            ResourceVector request = requireNonNull(pod.assignment()).request();
-            if (pod.stage() != PodStage.LEAVING
-                    && lastingExcess(unexpected).positiveResources().anyMatch(resource -> request.get(resource) > 0)) {
+            if (pod.stage() != PodStage.LEAVING && relieves(requireNonNull(pod.assignment()), unexpected)) {
                 Gang gang = requireNonNull(pod.gang());
                 List<PodInfo> going =
                         gang.canSpare(pod) ? List.of(pod) : gang.pods().in(PodStage.CONFIRMED);
@@ -108,6 +111,15 @@ public final class OverbookedNodeRepair {
                 "evicted because node " + node.name()
                         + " was overbooked by a bind that this scheduler had not counted on",
                 false));
+    }
+
+    /** Whether evicting the candidate would lessen the overbooking. */
+    private static boolean relieves(Assignment candidate, Assignment unexpected) {
+        ResourceVector excess = lastingExcess(unexpected);
+        return excess.equals(PART_OF_A_CARD)
+                ? candidate.booking().overlaps(unexpected.booking())
+                : excess.positiveResources()
+                        .anyMatch(resource -> candidate.request().get(resource) > 0);
     }
 
     private List<PodInfo> candidates(NodeInfo node, CurrentCycle cycle) {
@@ -150,17 +162,21 @@ public final class OverbookedNodeRepair {
 
     /** The overbooking that will remain if nothing is done. */
     private static ResourceVector lastingExcess(Assignment unexpected) {
-        return excess(
-                unexpected, unexpected.node().requested(assignment -> isBound(assignment) && !assignment.isLeaving()));
+        return excess(unexpected, assignment -> isBound(assignment) && !assignment.isLeaving());
     }
 
     /**
-     * How far {@code taken} exceeds the node's allocatable. Only resources count that the unexpected pod requests and
-     * that the node has any of.
+     * How far the counted assignments exceed the node's allocatable. Only resources count that the unexpected pod
+     * requests and that the node has any of.
      */
-    private static ResourceVector excess(Assignment unexpected, ResourceVector taken) {
+    private static ResourceVector excess(Assignment unexpected, Predicate<Assignment> counted) {
         ResourceVector offered = unexpected.node().allocatable();
-        ResourceVector beyond = taken.excessOver(offered);
+        boolean cardOverbooked = unexpected.node().cardsWith(counted).isOverbooked(unexpected.booking());
+        ResourceVector beyond = unexpected
+                .node()
+                .requested(counted)
+                .excessOver(offered)
+                .max(cardOverbooked ? PART_OF_A_CARD : ResourceVector.NONE);
         return ResourceVector.of(
                 beyond.size(),
                 resource ->

@@ -2,6 +2,9 @@ package io.merapi.scheduler.cache;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.merapi.scheduler.cards.AssignedVgpu;
+import io.merapi.scheduler.cards.CardBooking;
+import io.merapi.scheduler.cards.CardRequest;
 import io.merapi.scheduler.prebind.AssumedClaims;
 import io.merapi.scheduler.prebind.ClaimUsage;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -25,6 +28,9 @@ public final class Assignment {
 
     private final NodeInfo node;
     private final ResourceVector podRequest;
+    private final CardRequest cardRequest;
+    private final List<AssignedVgpu> vgpus;
+    private CardBooking booking;
     private ResourceVector request;
     private final String role;
     final @Nullable Gang gang;
@@ -52,10 +58,15 @@ public final class Assignment {
     boolean claimsWritten;
     private @Nullable Instant preBindSince;
 
-    Assignment(NodeInfo node, PodSetKey podSetKey, @Nullable Gang gang, State state) {
+    Assignment(NodeInfo node, PodSetKey podSetKey, CardBooking booking, @Nullable Gang gang, State state) {
         this.node = node;
         this.podRequest = podSetKey.shape().request();
-        this.request = node.rates.withDerived(podRequest);
+        this.cardRequest = podSetKey.shape().cards();
+        this.vgpus = cardRequest.assigned().isEmpty() && !booking.isNone()
+                ? node.cards.assignedVgpus(booking, node.vgpuUuids())
+                : cardRequest.assigned();
+        this.booking = booking;
+        this.request = node.cards.charge(podRequest, booking);
         this.role = podSetKey.role();
         this.constraints = podSetKey.constraints();
         this.gang = gang;
@@ -72,7 +83,20 @@ public final class Assignment {
     }
 
     public boolean isFor(Shape shape) {
-        return podRequest.equals(shape.request());
+        return podRequest.equals(shape.request())
+                && (booking.isNone() || cardRequest.asksTheSameAs(shape.cards()))
+                && (shape.cards().assigned().isEmpty()
+                        || shape.cards().assigned().equals(vgpus));
+    }
+
+    /** What it takes of the node's shared cards. */
+    public CardBooking booking() {
+        return booking;
+    }
+
+    /** Its vGPU cards, by their UUIDs. */
+    public List<AssignedVgpu> vgpus() {
+        return vgpus;
     }
 
     /**
@@ -80,8 +104,9 @@ public final class Assignment {
      * there then keep their last request.
      */
     void updateRequest() {
-        if (node.rates.offersAllGpusOf(podRequest)) {
-            request = node.rates.withDerived(podRequest);
+        booking = node.cards.booking(podRequest, cardRequest, vgpus, node.vgpuUuids());
+        if (node.cards.rates().offersAllGpusOf(podRequest)) {
+            request = node.cards.charge(podRequest, booking);
         }
     }
 

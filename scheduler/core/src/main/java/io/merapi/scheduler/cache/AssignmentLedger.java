@@ -2,6 +2,7 @@ package io.merapi.scheduler.cache;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.scheduler.cards.CardBooking;
 import io.merapi.scheduler.prebind.AssumedClaims;
 import io.merapi.scheduler.prebind.ClaimUsage;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -56,8 +57,8 @@ public final class AssignmentLedger {
     /**
      * Holds capacity on the node for one of the gang's pods, with the volumes and devices that the pod would use there.
      */
-    public Assignment hold(NodeInfo node, PodSetKey podSetKey, Gang gang) {
-        var assignment = new Assignment(node, podSetKey, gang, Assignment.State.HELD);
+    public Assignment hold(NodeInfo node, PodSetKey podSetKey, CardBooking cards, Gang gang) {
+        var assignment = new Assignment(node, podSetKey, cards, gang, Assignment.State.HELD);
         if (podSetKey.constraints().own().hasClaims()) {
             assignment.assumedClaims = claims.take(podSetKey.constraints().own(), node.facts());
         }
@@ -65,8 +66,11 @@ public final class AssignmentLedger {
     }
 
     /** Charges a pod that is already on a node. */
-    Assignment addBound(String node, PodInfo pod) {
-        var assignment = new Assignment(nodes.getOrCreate(node), pod.podSetKey(), gangOf(pod), Assignment.State.BOUND);
+    Assignment addBound(String nodeName, PodInfo pod) {
+        NodeInfo node = nodes.getOrCreate(nodeName);
+        CardBooking cards = node.cards.booking(
+                pod.shape.request(), pod.shape.cards(), pod.shape.cards().assigned(), node.vgpuUuids());
+        var assignment = new Assignment(node, pod.podSetKey(), cards, gangOf(pod), Assignment.State.BOUND);
         assignment.pod = pod;
         recordAffinityEvent(assignment);
         return add(assignment);
@@ -208,17 +212,15 @@ public final class AssignmentLedger {
      * bind pods over them.
      */
     List<Gang> holdersThatNoLongerFit(NodeInfo node) {
-        if (node.bucket == null || node.used.fitsIn(node.allocatable())) {
+        if (node.bucket == null || !node.isOverbooked()) {
             return List.of();
         }
-        ResourceVector left = node.allocatable()
-                .minus(node.requested(
-                        assignment -> assignment.state == Assignment.State.BOUND && !assignment.isLeaving()));
-        boolean held = node.requested(assignment -> assignment.state == Assignment.State.HELD)
-                .fitsIn(left);
-        boolean reserved = node.requested(assignment -> assignment.state == Assignment.State.RESERVED)
-                .fitsIn(node.allocatable()
-                        .minus(node.requested(assignment -> assignment.queue == null && !assignment.isLeaving())));
+        boolean held = node.fitTogether(
+                assignment -> assignment.state == Assignment.State.HELD,
+                assignment -> assignment.state == Assignment.State.BOUND && !assignment.isLeaving());
+        boolean reserved = node.fitTogether(
+                assignment -> assignment.state == Assignment.State.RESERVED,
+                assignment -> assignment.queue == null && !assignment.isLeaving());
         return holders(
                 node,
                 assignment -> (assignment.state == Assignment.State.HELD && !held)
@@ -287,6 +289,7 @@ public final class AssignmentLedger {
         ResourceVector unqueuedBefore = node.usedOutsideQueues;
         ResourceVector freeBefore = node.free();
         node.used = node.used.plus(assignment.request(), sign);
+        node.cards = node.cards.plus(assignment.booking(), sign);
         if (assignment.state != Assignment.State.RESERVED) {
             if (assignment.gang != null) {
                 assignment.gang.used = assignment.gang.used.plus(assignment.request(), sign);

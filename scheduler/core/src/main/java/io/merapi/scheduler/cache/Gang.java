@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.facts.podgroup.GangTopology;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import io.merapi.scheduler.facts.podgroup.TimingAndEvictionAnnotations;
@@ -54,6 +55,7 @@ public final class Gang {
     Map<String, List<String>> images = Map.of();
     Architectures architectures = Architectures.UNSET;
     GpuTasks gpuTasks = GpuTasks.NONE;
+    CardSharingRule cardSharing = CardSharingRule.NONE;
 
     Gang(String namespace, String name, AssignmentLedger assignments, PriorityClassCache classes) {
         this.priority = new GangPriority(this, classes);
@@ -216,6 +218,11 @@ public final class Gang {
 
     public Architectures architectures() {
         return architectures;
+    }
+
+    /** Adds to an unbound pod's requirements those that come from its group and queue. */
+    PodNodeRequirements applyTo(PodNodeRequirements pod) {
+        return cardSharing.applyTo(pod.withArchitectures(architectures.names()));
     }
 
     /** The CPU architecture of a node on which it has an assignment, or empty if it has none. */

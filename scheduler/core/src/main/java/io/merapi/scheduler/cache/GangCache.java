@@ -153,7 +153,7 @@ public final class GangCache {
         }
     }
 
-    /** The pods whose sub-groups, architectures or kinds of GPU may have changed since the last call. */
+    /** The pods whose sub-groups, architectures, card sharing or kinds of GPU may have changed since the last call. */
     List<PodInfo> takeStalePods() {
         List<PodInfo> pods = withStalePodSpecs.stream()
                 .flatMap(gang -> gang.pods().all().stream())
@@ -197,10 +197,12 @@ public final class GangCache {
         gang.minResources = spec == null ? ResourceVector.NONE : resources.toVector(spec.minResources());
         QueueInfo queue = spec == null ? null : queues.named(spec.queue());
         Architectures architectures = architectures(spec, queue);
-        if (!architectures.names().equals(gang.architectures.names())) {
+        CardSharingRule cardSharing = CardSharingRule.of(spec);
+        if (!architectures.names().equals(gang.architectures.names()) || !cardSharing.equals(gang.cardSharing)) {
             withStalePodSpecs.add(gang);
         }
         gang.architectures = architectures;
+        gang.cardSharing = cardSharing;
         templates.setExpectedPods(gang, spec == null ? List.of() : spec.tasks());
         String queueName = spec == null ? "" : spec.queue();
         if (!Objects.equals(queue, gang.queue) || !queueName.equals(gang.queueName)) {

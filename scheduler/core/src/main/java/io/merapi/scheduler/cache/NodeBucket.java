@@ -1,5 +1,6 @@
 package io.merapi.scheduler.cache;
 
+import io.merapi.scheduler.cards.NodeCards;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.Comparator;
 import java.util.NavigableSet;
@@ -13,14 +14,14 @@ import java.util.TreeSet;
 public final class NodeBucket {
     private final NodeClass nodeClass;
     private final ResourceVector used;
-    private final ResourceVector free;
+    private final FreeCapacity capacity;
     private final long serial;
     final NavigableSet<NodeInfo> nodes = new TreeSet<>(Comparator.comparing(NodeInfo::name));
 
-    NodeBucket(NodeClass nodeClass, ResourceVector used, long serial) {
+    NodeBucket(NodeClass nodeClass, ResourceVector used, NodeCards cards, long serial) {
         this.nodeClass = nodeClass;
         this.used = used;
-        this.free = nodeClass.traits().allocatable().excessOver(used);
+        this.capacity = new FreeCapacity(nodeClass.traits().allocatable().excessOver(used), cards);
         this.serial = serial;
     }
 
@@ -33,7 +34,12 @@ public final class NodeBucket {
     }
 
     public ResourceVector free() {
-        return free;
+        return capacity.resources();
+    }
+
+    /** The free resources, and the shared cards with what is booked on them. */
+    public FreeCapacity capacity() {
+        return capacity;
     }
 
     /** Rises with each bucket that its pool creates, so a reader can find the buckets that are new to it. */

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.placement.NodeConstraints;
+import io.merapi.scheduler.cards.NodeCards;
+import io.merapi.scheduler.cards.VgpuNode;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.resources.GpuAccountingRates;
 import io.merapi.scheduler.resources.ResourceIndex;
@@ -29,7 +31,7 @@ public final class NodeCache {
     private final Map<String, NodeInfo> byName = new LinkedHashMap<>();
     private final Map<Pool.Key, Pool> pools = new TreeMap<>(Comparator.comparing(Pool.Key::toString));
     private final NodeImageIndex nodeImageIndex = new NodeImageIndex();
-    private final GpuAccountingRates wholeGpus;
+    private final NodeCards noCards;
     private Map<String, GpuKindSpec> gpuKinds = Map.of();
     private ReferencedLabels referencedLabels = new ReferencedLabels();
     private ResourceVector allocatable = ResourceVector.NONE;
@@ -38,7 +40,7 @@ public final class NodeCache {
     NodeCache(ResourceIndex resources, ClusterEventCounters events) {
         this.events = events;
         this.resources = resources;
-        this.wholeGpus = new GpuAccountingRates(resources, List.of());
+        this.noCards = NodeCards.empty(resources, List.of(), VgpuNode.NONE.layout());
     }
 
     public Collection<Pool> pools() {
@@ -81,6 +83,27 @@ public final class NodeCache {
                 ? GpuAccountingRates.minimum(resources, where.stream().map(Pool::rates))
                         .withDerived(resourceVector)
                 : resourceVector;
+    }
+
+    /** The least that such a pod would be charged in any of these pools, with its derived resources. */
+    public ResourceVector leastCharge(Collection<Pool> where, Shape pod) {
+        return resources.hasGpus(pod.request())
+                        && where.stream().anyMatch(pool -> pool.cards().serve(pod.request()))
+                ? where.stream()
+                        .map(pool -> pool.leastCharge(pod))
+                        .reduce(ResourceVector::min)
+                        .orElseThrow()
+                : leastCharge(where, pod.request());
+    }
+
+    /** Whether some node would give such a pod a part of a shared card. */
+    public boolean hasSharedCardsFor(Shape pod) {
+        for (Pool pool : pools.values()) {
+            if (pool.cards().serve(pod.request())) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Splits the node classes by the labels that these constraints ask about. */
@@ -167,11 +190,11 @@ public final class NodeCache {
         node.facts = facts;
         if (facts != null) {
             Pool pool = pools.computeIfAbsent(Pool.Key.of(facts, gpuKinds), key -> new Pool(key, resources));
-            node.rates = pool.rates();
+            node.cards = pool.cards();
             var traits = new NodeTraits(
                     referencedLabels.filter(facts.labels()),
                     facts.taints(),
-                    node.rates.withDerived(resources.toVector(facts.allocatable())));
+                    node.cards.withDerived(resources.toVector(facts.allocatable())));
             pool.add(node, traits);
             count(pool, traits, 1);
         }
@@ -190,7 +213,7 @@ public final class NodeCache {
     }
 
     NodeInfo getOrCreate(String name) {
-        return byName.computeIfAbsent(name, _ -> new NodeInfo(name, wholeGpus));
+        return byName.computeIfAbsent(name, _ -> new NodeInfo(name, noCards));
     }
 
     void forgetIfUnused(NodeInfo node) {

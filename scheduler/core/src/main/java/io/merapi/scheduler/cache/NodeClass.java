@@ -28,6 +28,11 @@ public final class NodeClass {
         return name;
     }
 
+    /** What each of its nodes has free while nothing runs there. */
+    public FreeCapacity capacityWhenEmpty() {
+        return new FreeCapacity(traits.allocatable(), pool.cards());
+    }
+
     public int size() {
         return size;
     }

@@ -2,8 +2,10 @@ package io.merapi.scheduler.cache;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.scheduler.cards.CardBooking;
+import io.merapi.scheduler.cards.CardFilter;
+import io.merapi.scheduler.cards.NodeCards;
 import io.merapi.scheduler.facts.NodeFacts;
-import io.merapi.scheduler.resources.GpuAccountingRates;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -26,7 +28,8 @@ public final class NodeInfo {
     @Nullable
     NodeBucket bucket;
 
-    GpuAccountingRates rates;
+    /** Its shared cards, with the bookings of all its assignments. */
+    NodeCards cards;
 
     ResourceVector used = ResourceVector.NONE;
     /** The part of {@link #used} that no queue is charged for: mostly other schedulers' pods. */
@@ -37,8 +40,8 @@ public final class NodeInfo {
 
     List<NodeImageIndex.Image> images = List.of();
 
-    NodeInfo(String name, GpuAccountingRates rates) {
-        this.rates = rates;
+    NodeInfo(String name, NodeCards cards) {
+        this.cards = cards;
         this.name = name;
     }
 
@@ -53,6 +56,32 @@ public final class NodeInfo {
 
     public ResourceVector free() {
         return bucket == null ? ResourceVector.NONE : bucket.free();
+    }
+
+    /** Unlike {@link #free}, its resources are negative where holds and reservations exceed the node. */
+    public FreeCapacity capacity() {
+        return new FreeCapacity(allocatable().minus(used), cards);
+    }
+
+    public NodeCards cards() {
+        return cards;
+    }
+
+    /** The ways in which a pod of the gang fits on the shared cards that it may use. */
+    public List<CardBooking> cardOptions(Shape pod, Gang gang) {
+        CardFilter filter = CardFilter.ANY;
+        if (pod.cards().needsOwnCard()) {
+            for (Assignment other : assignments) {
+                if (gang.equals(other.gang) && !other.isLeaving()) {
+                    filter = filter.without(other.booking());
+                }
+            }
+        }
+        return cards.options(pod.request(), pod.cards(), filter);
+    }
+
+    List<String> vgpuUuids() {
+        return facts == null ? List.of() : facts.vgpu().uuids();
     }
 
     public @Nullable Pool pool() {
@@ -95,13 +124,41 @@ public final class NodeInfo {
                 .reduce(ResourceVector.NONE, ResourceVector::plus);
     }
 
+    /** Whether its assignments exceed its resources or any of its cards. Holds and reservations count. */
+    public boolean isOverbooked() {
+        return !used.fitsIn(allocatable())
+                || (!cards.sets().isEmpty()
+                        && assignments.stream().anyMatch(each -> cards.isOverbooked(each.booking())));
+    }
+
+    /** Whether some of its assignments would fit if only certain others were there too. */
+    public boolean fitTogether(Predicate<Assignment> these, Predicate<Assignment> beside) {
+        if (!requested(these).fitsIn(allocatable().minus(requested(beside.and(these.negate()))))) {
+            return false;
+        }
+        NodeCards booked = cardsWith(these.or(beside));
+        return assignments.stream().filter(these).noneMatch(assignment -> booked.isOverbooked(assignment.booking()));
+    }
+
+    /** Its shared cards with the bookings of only some of its assignments. */
+    public NodeCards cardsWith(Predicate<Assignment> which) {
+        NodeCards booked = cards;
+        if (!cards.sets().isEmpty()) {
+            for (Assignment assignment : assignments) {
+                booked = which.test(assignment) ? booked : booked.plus(assignment.booking(), -1);
+            }
+        }
+        return booked;
+    }
+
     /**
-     * Whether the request fits beside the bound and held assignments. They are scanned only if it does not fit beside
-     * all.
+     * Whether a released assignment would fit again beside the bound and held ones. They are scanned only if it does
+     * not fit beside all.
      */
-    boolean fitsIgnoringReservations(ResourceVector request) {
-        return request.fitsIn(free())
-                || request.fitsIn(
-                        allocatable().minus(requested(assignment -> assignment.state != Assignment.State.RESERVED)));
+    boolean fitsIgnoringReservations(Assignment released) {
+        Predicate<Assignment> notReserved = assignment -> assignment.state != Assignment.State.RESERVED;
+        return (released.request().fitsIn(free())
+                        || released.request().fitsIn(allocatable().minus(requested(notReserved))))
+                && !cardsWith(notReserved).plus(released.booking(), 1).isOverbooked(released.booking());
     }
 }

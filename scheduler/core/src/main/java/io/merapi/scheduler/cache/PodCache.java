@@ -122,9 +122,7 @@ public final class PodCache {
                 ? null
                 : gangs.getOrCreate(facts.ref().namespace(), group);
         Shape shape = shapes.of(
-                gang == null || !facts.node().isEmpty()
-                        ? facts.requirements()
-                        : facts.requirements().withArchitectures(gang.architectures.names()));
+                gang == null || !facts.node().isEmpty() ? facts.requirements() : gang.applyTo(facts.requirements()));
         PodInfo pod = known != null ? known : new PodInfo(facts, shape);
         byUid.put(facts.ref().uid(), pod);
         Gang before = pod.gang;
@@ -142,7 +140,8 @@ public final class PodCache {
         }
         affinity.countUsers(facts.constraints(), 1);
         affinity.countUsers(known == null ? PodConstraints.NONE : pod.facts.constraints(), -1);
-        pod.facts = facts.withInterned(shape.requirements(), shapes.of(facts.constraints()));
+        pod.facts = facts.withInterned(
+                shape.requirements().withCards(facts.requirements().cards()), shapes.of(facts.constraints()));
         pod.shape = shape;
         pod.type = gang == null ? SparkOrKubeflowPodType.ORDINARY : SparkOrKubeflowPodType.of(facts.labels());
         pod.gang = gang;
@@ -344,7 +343,7 @@ public final class PodCache {
                 && gang.isPartial()) {
             NodeInfo node = lost.node();
             Pool pool = node.pool();
-            if (pool != null && pool.inService() && node.fitsIgnoringReservations(lost.request())) {
+            if (pool != null && pool.inService() && node.fitsIgnoringReservations(lost)) {
                 gang.hold().holdForReplacement(lost, pod.shape, now);
             }
         }

@@ -7,6 +7,9 @@ import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.gpu.NodeGpuResource;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.placement.NodeTaint;
+import io.merapi.scheduler.cards.CardFilter;
+import io.merapi.scheduler.cards.NodeCards;
+import io.merapi.scheduler.cards.VgpuNode;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.resources.GpuAccountingRates;
 import io.merapi.scheduler.resources.ResourceIndex;
@@ -17,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SequencedCollection;
 import java.util.SequencedMap;
+import java.util.function.BinaryOperator;
 import java.util.function.Function;
 
 /**
@@ -26,7 +30,12 @@ import java.util.function.Function;
 public final class Pool {
 
     public record Key(
-            String nodeGroup, String architecture, List<String> taints, boolean inService, List<NodeGpuResource> gpus) {
+            String nodeGroup,
+            String architecture,
+            List<String> taints,
+            boolean inService,
+            List<NodeGpuResource> gpus,
+            VgpuNode.Layout vgpu) {
         static Key of(NodeFacts node, Map<String, GpuKindSpec> kinds) {
             return new Key(
                     node.labels().getOrDefault(Keys.NODE_GROUP, ""),
@@ -36,14 +45,15 @@ public final class Pool {
                             .map(NodeTaint::key)
                             .toList(),
                     node.taints().stream().noneMatch(NodeTaint::meansOutOfService),
-                    NodeGpuResource.of(node.labels(), node.allocatable(), kinds));
+                    NodeGpuResource.of(node.labels(), node.allocatable(), kinds),
+                    node.vgpu().layout());
         }
     }
 
-    private record BucketKey(NodeClass nodeClass, ResourceVector used) {}
+    private record BucketKey(NodeClass nodeClass, ResourceVector used, NodeCards cards) {}
 
     final Key key;
-    private final GpuAccountingRates rates;
+    private final NodeCards cards;
     private final Map<NodeTraits, NodeClass> classes = new LinkedHashMap<>();
     private final SequencedMap<BucketKey, NodeBucket> buckets = new LinkedHashMap<>();
     private long lastSerial;
@@ -53,7 +63,7 @@ public final class Pool {
 
     Pool(Key key, ResourceIndex resources) {
         this.key = key;
-        this.rates = new GpuAccountingRates(resources, key.gpus());
+        this.cards = NodeCards.empty(resources, key.gpus(), key.vgpu());
     }
 
     public Key key() {
@@ -69,7 +79,31 @@ public final class Pool {
     }
 
     public GpuAccountingRates rates() {
-        return rates;
+        return cards.rates();
+    }
+
+    /** The shared cards of each of its nodes, with nothing booked. */
+    public NodeCards cards() {
+        return cards;
+    }
+
+    /** The least that such a pod is charged here, with its derived resources. */
+    public ResourceVector leastCharge(Shape pod) {
+        return charge(pod, ResourceVector::min);
+    }
+
+    /** The most that such a pod is charged here. It differs from the least only if a node's cards differ in size. */
+    public ResourceVector mostCharge(Shape pod) {
+        return charge(pod, ResourceVector::max);
+    }
+
+    private ResourceVector charge(Shape pod, BinaryOperator<ResourceVector> choice) {
+        return cards.serve(pod.request())
+                ? cards.options(pod.request(), pod.cards(), CardFilter.ANY).stream()
+                        .map(booking -> cards.charge(pod.request(), booking))
+                        .reduce(choice)
+                        .orElseGet(() -> rates().withDerived(pod.request()))
+                : rates().withDerived(pod.request());
     }
 
     /** Empty for nodes outside any group. */
@@ -145,7 +179,8 @@ public final class Pool {
 
     private void addToBucket(NodeInfo node, NodeClass nodeClass) {
         NodeBucket bucket = buckets.computeIfAbsent(
-                new BucketKey(nodeClass, node.used), _ -> new NodeBucket(nodeClass, node.used, ++lastSerial));
+                new BucketKey(nodeClass, node.used, node.cards),
+                _ -> new NodeBucket(nodeClass, node.used, node.cards, ++lastSerial));
         bucket.nodes.add(node);
         node.bucket = bucket;
         free = free.plus(bucket.free());
@@ -157,7 +192,8 @@ public final class Pool {
         node.bucket = null;
         free = free.minus(bucket.free());
         if (bucket.nodes.isEmpty()) {
-            buckets.remove(new BucketKey(bucket.nodeClass(), bucket.used()));
+            buckets.remove(new BucketKey(
+                    bucket.nodeClass(), bucket.used(), bucket.capacity().cards()));
         }
         return bucket.nodeClass();
     }

@@ -8,8 +8,10 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +34,9 @@ public final class QueueInfo {
     Map<Integer, Long> deserved = Map.of();
     private final Set<Gang> activeGangs = new LinkedHashSet<>();
     private final Map<Gang, Integer> movedGangs = new LinkedHashMap<>(0);
+    /** How many of its assignments take each amount of a shared card. */
+    private final NavigableMap<Long, Integer> cardParts = new TreeMap<>();
+
     private ResourceVector reserved = ResourceVector.NONE;
 
     QueueInfo(QueueCache tree, QueueFacts facts) {
@@ -89,6 +94,11 @@ public final class QueueInfo {
     /** What this queue alone, without its descendants, uses in the pool. */
     public ResourceVector usedIn(Pool pool) {
         return usedByPool.getOrDefault(pool, ResourceVector.NONE);
+    }
+
+    /** The most that one of its own pods takes of one shared card, or 0 if none has such a card. */
+    public long largestCardPart() {
+        return cardParts.isEmpty() ? 0 : cardParts.lastKey();
     }
 
     /** The limit of each resource that has one. */
@@ -220,6 +230,9 @@ public final class QueueInfo {
         if (pool != null) {
             ResourceVector used = usedIn(pool).plus(assignment.request(), sign);
             usedByPool.compute(pool, (_, _) -> used.isZero() ? null : used);
+        }
+        if (!assignment.booking().isNone()) {
+            cardParts.merge(assignment.booking().largestPart(), sign, (a, b) -> a + b == 0 ? null : a + b);
         }
         addUsage(QueueUsage.of(assignment), sign);
     }

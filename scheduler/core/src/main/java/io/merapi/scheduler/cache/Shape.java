@@ -2,6 +2,7 @@ package io.merapi.scheduler.cache;
 
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.api.resources.Quantities;
+import io.merapi.scheduler.cards.CardRequest;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -22,7 +23,11 @@ public final class Shape {
         named.put(Quantities.PODS, 1L);
         this.requirements = requirements;
         this.request = resources.toVector(named);
-        this.hash = 31 * request.hashCode() + requirements.constraints().hashCode();
+        this.hash = 31
+                        * (31 * request.hashCode()
+                                + Long.hashCode(requirements.cards().budget())
+                                + requirements.cards().assigned().hashCode())
+                + requirements.constraints().hashCode();
     }
 
     public PodNodeRequirements requirements() {
@@ -31,6 +36,10 @@ public final class Shape {
 
     public NodeConstraints constraints() {
         return requirements.constraints();
+    }
+
+    public CardRequest cards() {
+        return requirements.cards();
     }
 
     public ResourceVector request() {

@@ -21,18 +21,18 @@ record TaskTemplateResolver(ShapeInterner shapes, PriorityClassCache priorities,
         Map<String, GpuTasks.Task> gpuTasks = new LinkedHashMap<>();
         for (PodGroupFacts.TaskTemplate task : tasks) {
             int priority = requireNonNullElse(task.priority(), priorities.valueOf(task.priorityClass()));
-            PodNodeRequirements requirements = task.requirements().withArchitectures(gang.architectures.names());
+            PodNodeRequirements requirements = task.requirements();
             GpuRequest request = task.gpu();
             if (request == null) {
-                podSetKeys.add(
-                        new PodSetKey(task.role(), priority, shapes.of(requirements), ResolvedPodConstraints.NONE));
+                podSetKeys.add(new PodSetKey(
+                        task.role(), priority, shapes.of(gang.applyTo(requirements)), ResolvedPodConstraints.NONE));
                 gang.setImages(task.role(), task.images());
             } else {
                 List<ResolvedGpuKind> models = request.eligibleKinds(gpuKinds.models());
                 models.forEach(model -> podSetKeys.add(new PodSetKey(
                         task.role(),
                         priority,
-                        shapes.of(requirements.withGpus(request, model)),
+                        shapes.of(gang.applyTo(requirements.withGpus(request, model))),
                         ResolvedPodConstraints.NONE)));
                 gpuTasks.put(
                         task.role(),

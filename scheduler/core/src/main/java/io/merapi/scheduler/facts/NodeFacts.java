@@ -10,6 +10,7 @@ import io.merapi.api.WireValues;
 import io.merapi.api.labels.Requirement;
 import io.merapi.api.nodefailure.LostPods;
 import io.merapi.api.placement.NodeTaint;
+import io.merapi.scheduler.cards.VgpuNode;
 import io.merapi.scheduler.facts.parsing.QuantityParser;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -29,6 +30,7 @@ public record NodeFacts(
         Map<String, String> labels,
         List<NodeTaint> taints,
         Map<String, Long> allocatable,
+        VgpuNode vgpu,
         boolean unreachable,
         Map<String, Long> images)
         implements Change {
@@ -54,17 +56,18 @@ public record NodeFacts(
                 Map.copyOf(labels),
                 List.copyOf(taints),
                 QuantityParser.nodeAmounts(status.getAllocatable()),
+                VgpuNode.NONE,
                 LostPods.isUnreachable(node),
                 images(status));
     }
 
     public NodeFacts(String name, Map<String, String> labels, List<NodeTaint> taints, Map<String, Long> allocatable) {
-        this(name, labels, taints, allocatable, false, Map.of());
+        this(name, labels, taints, allocatable, VgpuNode.NONE, false, Map.of());
     }
 
     /** For comparing nodes: their images change often, and have no effect on which pods fit. */
     public NodeFacts withoutImages() {
-        return new NodeFacts(name, labels, taints, allocatable, unreachable, Map.of());
+        return new NodeFacts(name, labels, taints, allocatable, vgpu, unreachable, Map.of());
     }
 
     private static Map<String, Long> images(NodeStatus status) {

@@ -11,6 +11,7 @@ import io.merapi.api.pod.PartialPodMetadata;
 import io.merapi.api.pod.PartialPodSpec;
 import io.merapi.api.pod.PartialPodStatus;
 import io.merapi.api.scheduling.PodGroupRefusal;
+import io.merapi.scheduler.cards.CardRequest;
 import io.merapi.scheduler.facts.pod.PackedLabels;
 import io.merapi.scheduler.facts.pod.PodConstraints;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
@@ -122,6 +123,7 @@ public record PodFacts(
                 metadata.creationTimestamp(),
                 toSchedule
                         ? PodNodeRequirements.ofUnbound(spec, metadata.labels().getOrDefault(Keys.GPU_KIND, ""))
+                                .withCardSharing(CardRequest.Sharing.of(annotations.get(Keys.SHARE_GPU_CARDS)))
                         : PodNodeRequirements.ofBound(
                                 pod,
                                 ours && !group.isEmpty() && !metadata.labels().containsKey(Keys.JOB_NAME)),

@@ -11,6 +11,7 @@ import io.merapi.api.placement.Architectures;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupSpec;
 import io.merapi.api.scheduling.TaskShapes;
+import io.merapi.scheduler.cards.CardRequest;
 import io.merapi.scheduler.facts.parsing.QuantityParser;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.facts.podgroup.GangTopology;
@@ -53,6 +54,7 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
             TimingAndEvictionAnnotations timingAndEviction,
             Architectures architectures,
             boolean mixesGpuKinds,
+            CardRequest.Sharing cardSharing,
             @Nullable String parseError) {
         /** The priority classes of the group and of its tasks. */
         public Stream<String> priorityClasses() {
@@ -96,6 +98,8 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                 TimingAndEvictionAnnotations.of(metadata),
                 Architectures.of(WireValues.mapOrEmpty(metadata.getAnnotations())::get),
                 "true".equals(WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.MIX_GPU_KINDS)),
+                CardRequest.Sharing.of(
+                        WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.SHARE_GPU_CARDS)),
                 parseError);
         return new PodGroupFacts(
                 ObjectRef.of(metadata),

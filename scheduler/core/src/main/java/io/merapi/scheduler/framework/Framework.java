@@ -5,6 +5,7 @@ import io.merapi.api.placement.NodeTaint;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.ClusterEvent;
 import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.NodeBucket;
 import io.merapi.scheduler.cache.NodeCache;
 import io.merapi.scheduler.cache.NodeClass;
 import io.merapi.scheduler.cache.NodeTraits;
@@ -46,6 +47,7 @@ public final class Framework {
     private final List<PoolPlugin> poolScores;
     private final List<NodeClassFilterPlugin> nodeFilters;
     private final List<NodeBucketScorePlugin> nodeScores;
+    private final CardChooser cardChooser;
     private final List<FavoredNodesPlugin> favoredNodesPlugins;
     private final List<DomainScorePlugin> domainScores;
     private final List<StarvationPlugin> starvationPlugins;
@@ -66,6 +68,7 @@ public final class Framework {
         poolScores = plugins.collect(PoolPlugin.class, PluginSwitch.NODE_ORDER);
         nodeFilters = plugins.collect(NodeClassFilterPlugin.class, PluginSwitch.PREDICATE);
         nodeScores = plugins.collect(NodeBucketScorePlugin.class, PluginSwitch.NODE_ORDER);
+        cardChooser = new CardChooser(plugins.collect(CardScorePlugin.class, PluginSwitch.NODE_ORDER));
         favoredNodesPlugins = plugins.collect(FavoredNodesPlugin.class, PluginSwitch.NODE_ORDER);
         domainScores = plugins.collect(DomainScorePlugin.class, PluginSwitch.NODE_ORDER);
         starvationPlugins = plugins.collect(StarvationPlugin.class);
@@ -165,15 +168,30 @@ public final class Framework {
                 .map(filter -> filter.filterReason(pod, node))
                 .filter(Objects::nonNull)
                 .findFirst()
-                .orElseGet(() -> pod.matchesNodeName(node.labels()) ? null : "are not the node that the pod names");
+                .orElseGet(() -> pod.matchesNodeName(node.labels())
+                        ? cardsTooSmall(shape, nodeClass)
+                        : "are not the node that the pod names");
     }
 
-    public double score(Shape pod, NodeTraits node, ResourceVector used) {
-        double sum = 0;
+    private static @Nullable String cardsTooSmall(Shape shape, NodeClass nodeClass) {
+        return nodeClass
+                .pool()
+                .cards()
+                .firstFull(shape.request(), shape.cards())
+                .map(cards -> cards.describeTooSmall(shape.cards()))
+                .orElse(null);
+    }
+
+    public double score(Shape pod, NodeBucket nodes) {
+        double sum = cardChooser.bestScore(pod, nodes);
         for (NodeBucketScorePlugin plugin : nodeScores) {
-            sum += plugin.score(pod, node, used);
+            sum += plugin.score(pod, nodes.nodeClass().traits(), nodes.used());
         }
         return sum;
+    }
+
+    public CardChooser cardChooser() {
+        return cardChooser;
     }
 
     public boolean allows(QueueInfo queue, Pool pool) {

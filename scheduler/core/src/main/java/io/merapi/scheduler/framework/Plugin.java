@@ -15,6 +15,7 @@ public sealed interface Plugin
                 PoolPlugin,
                 NodeClassFilterPlugin,
                 NodeBucketScorePlugin,
+                CardScorePlugin,
                 PerNodePlugin,
                 FavoredNodesPlugin,
                 DomainScorePlugin,

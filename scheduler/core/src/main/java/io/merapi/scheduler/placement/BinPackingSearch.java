@@ -1,8 +1,13 @@
 package io.merapi.scheduler.placement;
 
+import io.merapi.scheduler.cache.FreeCapacity;
 import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.NodeClass;
 import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cache.Shape;
+import io.merapi.scheduler.cards.CardBooking;
+import io.merapi.scheduler.cards.CardFilter;
 import io.merapi.scheduler.placement.GangRequest.PodSet;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.ArrayList;
@@ -22,8 +27,11 @@ final class BinPackingSearch {
     /** One node's free capacity. The node is null if the only question is whether a placement exists. */
     record Bin(
             NodeClass nodeClass,
-            ResourceVector free,
+            FreeCapacity free,
             @Nullable NodeInfo node) {}
+
+    /** What is left of a bin, and the shared cards there that the gang's pods have so far. */
+    private record BinState(FreeCapacity free, CardBooking ownCards) {}
 
     /** Some pods of one pod set in one bin. */
     record PodsInBin(PodSet podSet, Bin bin, int pods) {}
@@ -45,9 +53,12 @@ final class BinPackingSearch {
     private final BiPredicate<PodSet, NodeClass> allowed;
     private final QueueHeadroom headroom;
     private final MinMemberCountdown remaining;
-    private final ResourceVector[] free;
+    private final BinState[] states;
     private final List<PodsInBin> path = new ArrayList<>();
     private long stepsLeft;
+
+    /** Only the first choice of cards is tried for each pod, so a search that had others proves nothing by failing. */
+    private boolean skippedCards;
 
     private BinPackingSearch(
             GangMinimum minimum,
@@ -57,13 +68,16 @@ final class BinPackingSearch {
             QueueHeadroom headroom) {
         this.podSets = podSets;
         this.bins = bins.stream()
-                .sorted(Comparator.comparing(Bin::free)
+                .sorted(Comparator.<Bin, ResourceVector>comparing(
+                                bin -> bin.free().resources())
                         .thenComparing(bin -> bin.nodeClass().name()))
                 .toList();
         this.allowed = allowed;
         this.headroom = headroom;
         this.remaining = new MinMemberCountdown(minimum);
-        this.free = this.bins.stream().map(Bin::free).toArray(ResourceVector[]::new);
+        this.states = this.bins.stream()
+                .map(bin -> new BinState(bin.free(), CardBooking.NONE))
+                .toArray(BinState[]::new);
         this.stepsLeft = MAX_STEPS + Math.min(10L * MAX_STEPS, (long) bins.size() * podSets.size());
     }
 
@@ -75,15 +89,16 @@ final class BinPackingSearch {
             BiPredicate<PodSet, NodeClass> allowed,
             QueueHeadroom headroom) {
         if (!request.minResources()
-                .fitsIn(bins.stream().map(Bin::free).reduce(ResourceVector.NONE, ResourceVector::plus))) {
+                .fitsIn(bins.stream()
+                        .map(bin -> bin.free().resources())
+                        .reduce(ResourceVector.NONE, ResourceVector::plus))) {
             return new NoPlacement();
         }
         var search = new BinPackingSearch(request.minimum(), hardestFirst, bins, allowed, headroom);
         if (!search.fill(0, 0, 0)) {
-            return search.stepsLeft > 0 ? new NoPlacement() : new StepLimitReached();
+            return search.stepsLeft > 0 && !search.skippedCards ? new NoPlacement() : new StepLimitReached();
         }
-        search.path.forEach(step -> headroom.take(
-                step.bin().nodeClass().pool(), step.podSet().shape().request(), -step.pods()));
+        search.path.forEach(step -> search.count(step, -1));
         return new PlacementFound(search.path);
     }
 
@@ -102,35 +117,55 @@ final class BinPackingSearch {
             return false;
         }
         PodSet podSet = podSets.get(position);
-        ResourceVector request = podSet.shape().request();
+        Shape shape = podSet.shape();
         int wanted = Math.min(podSet.count() - placed, remaining.countable(podSet.role()));
-        for (int bin = firstBin; wanted > 0 && bin < free.length && stepsLeft-- > 0; bin++) {
+        for (int bin = firstBin; wanted > 0 && bin < states.length && stepsLeft-- > 0; bin++) {
             NodeClass nodeClass = bins.get(bin).nodeClass();
             boolean sameAsPrevious = bin > firstBin
-                    && free[bin].equals(free[bin - 1])
+                    && states[bin].equals(states[bin - 1])
                     && nodeClass.equals(bins.get(bin - 1).nodeClass());
-            if (sameAsPrevious || !request.fitsIn(free[bin]) || !allowed.test(podSet, nodeClass)) {
+            if (sameAsPrevious || !states[bin].free().fits(shape) || !allowed.test(podSet, nodeClass)) {
                 continue;
             }
             int most = Math.min(
-                    wanted, Math.min(request.copiesIn(free[bin]), headroom.podsAllowed(nodeClass.pool(), request)));
-            for (int pods = most; pods > 0 && stepsLeft-- > 0; pods--) {
+                    wanted, Math.min(states[bin].free().copies(shape), headroom.podsAllowed(nodeClass.pool(), shape)));
+            List<BinState> withPods = fillUp(states[bin], shape, most);
+            for (int pods = withPods.size() - 1; pods > 0 && stepsLeft-- > 0; pods--) {
                 path.add(new PodsInBin(podSet, bins.get(bin), pods));
-                put(podSet, bin, pods);
+                states[bin] = withPods.get(pods);
+                count(path.getLast(), 1);
                 if (fill(position, bin + 1, placed + pods)) {
                     return true;
                 }
-                put(podSet, bin, -pods);
-                path.removeLast();
+                states[bin] = withPods.getFirst();
+                count(path.removeLast(), -1);
             }
         }
         return laterPodSetsSuffice(position) && fill(position + 1, 0, 0);
     }
 
-    private void put(PodSet podSet, int bin, int pods) {
-        free[bin] = free[bin].plus(podSet.shape().request(), -pods);
-        headroom.take(bins.get(bin).nodeClass().pool(), podSet.shape().request(), pods);
-        remaining.add(podSet.role(), pods);
+    /** The bin with 0, 1, 2 and so on of these pods added, up to {@code most} or as many as its cards take. */
+    private List<BinState> fillUp(BinState start, Shape pod, int most) {
+        List<BinState> withPods = new ArrayList<>(List.of(start));
+        while (withPods.size() <= most) {
+            BinState last = withPods.getLast();
+            List<CardBooking> options = last.free()
+                    .cardOptions(
+                            pod, pod.cards().needsOwnCard() ? CardFilter.ANY.without(last.ownCards()) : CardFilter.ANY);
+            if (options.isEmpty()) {
+                break;
+            }
+            skippedCards |= options.size() > 1;
+            withPods.add(new BinState(
+                    last.free().with(pod, options.getFirst()), last.ownCards().and(options.getFirst())));
+        }
+        return withPods;
+    }
+
+    private void count(PodsInBin step, int sign) {
+        Pool pool = step.bin().nodeClass().pool();
+        headroom.take(pool, pool.mostCharge(step.podSet().shape()), sign * step.pods());
+        remaining.add(step.podSet().role(), sign * step.pods());
     }
 
     private boolean laterPodSetsSuffice(int position) {

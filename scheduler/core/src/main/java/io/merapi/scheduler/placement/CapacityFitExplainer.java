@@ -50,6 +50,7 @@ public final class CapacityFitExplainer {
                 .filter(resource -> isShort(attempt, resource))
                 .findFirst()
                 .map(resource -> shortOf(resource, attempt))
+                .or(() -> Optional.ofNullable(CardFitExplainer.explain(attempt)))
                 .orElseGet(() -> waitingFor(
                         "room on the right nodes", attempt, resources.describe(attempt.minResources()), null));
     }

@@ -23,7 +23,7 @@ final class EmptyClusterFit {
                         request,
                         attempt.usableNodeClasses()
                                 .flatMap(nodeClass -> Stream.generate(() -> new BinPackingSearch.Bin(
-                                                nodeClass, nodeClass.traits().allocatable(), null))
+                                                nodeClass, nodeClass.capacityWhenEmpty(), null))
                                         .limit(Math.min(
                                                 nodeClass.size(),
                                                 request.minimum().total())))

@@ -38,7 +38,7 @@ final class FeasibleNodesCache {
     }
 
     double score(NodeBucket bucket) {
-        return framework.score(shape, bucket.nodeClass().traits(), bucket.used());
+        return framework.score(shape, bucket);
     }
 
     NodeBucketRanking ranking(Pool pool) {
@@ -54,7 +54,7 @@ final class FeasibleNodesCache {
             for (Pool pool : nodeCache.pools()) {
                 for (NodeClass nodeClass : pool.classes()) {
                     long pods = (long) nodeClass.size()
-                            * shape.request().copiesIn(nodeClass.traits().allocatable());
+                            * nodeClass.capacityWhenEmpty().copies(shape);
                     if (pods > 0 && isFeasible(nodeClass)) {
                         capacityWhenEmpty.merge(pool, pods, Long::sum);
                     }

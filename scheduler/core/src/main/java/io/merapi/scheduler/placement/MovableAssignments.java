@@ -95,9 +95,13 @@ public final class MovableAssignments implements AutoCloseable {
 
     private boolean isOverAllocated(NodeInfo node) {
         return byNode.getOrDefault(node, List.of()).stream()
-                .flatMapToInt(placed -> placed.assignment().request().positiveResources())
-                .anyMatch(resource ->
-                        node.used().get(resource) > node.allocatable().get(resource));
+                .map(PlacedPod::assignment)
+                .anyMatch(assignment -> node.cards().isOverbooked(assignment.booking())
+                        || assignment
+                                .request()
+                                .positiveResources()
+                                .anyMatch(resource -> node.used().get(resource)
+                                        > node.allocatable().get(resource)));
     }
 
     /**

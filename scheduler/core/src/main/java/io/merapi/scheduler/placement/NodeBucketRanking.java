@@ -60,7 +60,7 @@ final class NodeBucketRanking {
             ScoredBucket entry = each.next();
             stale += entry.isStale() ? 1 : 0;
             pods += (long) entry.bucket().nodes().size()
-                    * feasibleNodes.shape().request().copiesIn(entry.bucket().free());
+                    * entry.bucket().capacity().copies(feasibleNodes.shape());
         }
         if (stale > STALE_ALLOWANCE + entries.size() / 2) {
             entries.removeIf(ScoredBucket::isStale);
@@ -85,7 +85,7 @@ final class NodeBucketRanking {
                 break;
             }
             seenSerial = Math.max(seenSerial, bucket.serial());
-            if (feasibleNodes.shape().request().fitsIn(bucket.free()) && feasibleNodes.isFeasible(bucket.nodeClass())) {
+            if (bucket.capacity().fits(feasibleNodes.shape()) && feasibleNodes.isFeasible(bucket.nodeClass())) {
                 entries.add(new ScoredBucket(bucket, feasibleNodes.score(bucket)));
             }
         }

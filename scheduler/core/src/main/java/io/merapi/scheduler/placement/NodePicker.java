@@ -110,8 +110,7 @@ final class NodePicker {
         for (Pool pool : usablePools.pools()) {
             NodeBucketRanking.ScoredBucket candidate =
                     usablePools.feasibleNodes().ranking(pool).best();
-            if (candidate != null
-                    && attempt.headroom.podsAllowed(pool, podSet.shape().request()) > 0) {
+            if (candidate != null && attempt.headroom.podsAllowed(pool, podSet.shape()) > 0) {
                 double score = candidate.score()
                         + (usablePools.pools().size() == 1 ? 0 : framework.poolScore(attempt.queue, pool));
                 if (best == null || score > bestScore) {
@@ -172,8 +171,7 @@ final class NodePicker {
         }
         PlacementAttempt.UsablePools usablePools = attempt.usablePools(podSet);
         return usablePools.pools().stream()
-                .filter(pool ->
-                        attempt.headroom.podsAllowed(pool, podSet.shape().request()) > 0)
+                .filter(pool -> attempt.headroom.podsAllowed(pool, podSet.shape()) > 0)
                 .flatMap(pool -> {
                     double poolScore = framework.poolScore(attempt.queue, pool);
                     return usablePools
@@ -187,9 +185,9 @@ final class NodePicker {
     private boolean hasCapacity(PodSet podSet, NodeInfo node) {
         NodeClass nodeClass = node.nodeClass();
         return nodeClass != null
-                && podSet.shape().request().fitsIn(node.free())
+                && requireNonNull(node.bucket()).capacity().fits(podSet.shape())
                 && attempt.allows(podSet, nodeClass)
-                && attempt.headroom.podsAllowed(nodeClass.pool(), podSet.shape().request()) > 0;
+                && attempt.headroom.podsAllowed(nodeClass.pool(), podSet.shape()) > 0;
     }
 
     private double score(PodSet podSet, NodeBucket bucket) {

@@ -72,8 +72,8 @@ public final class PlacementAttempt {
             usable.addAll(usablePools(podSet).pools());
         }
         this.pools = List.copyOf(usable);
-        this.minResources = request.minResources(podSet -> cache.nodes()
-                .leastCharge(usablePools(podSet).pools(), podSet.shape().request()));
+        this.minResources = request.minResources(
+                podSet -> cache.nodes().leastCharge(usablePools(podSet).pools(), podSet.shape()));
     }
 
     private UsablePools findUsablePools(FeasibleNodesCache feasibleNodes) {
@@ -181,7 +181,7 @@ public final class PlacementAttempt {
     }
 
     private @Nullable Trial placeInTrial(Gang gang, Supplier<Stream<Assignment>> beside) {
-        var trial = new Trial(cache.assignments(), gang, headroom, beside);
+        var trial = new Trial(cache.assignments(), framework.cardChooser(), gang, headroom, beside);
         return new TopologyPlacer(this, trial).place() ? trial : null;
     }
 
@@ -192,7 +192,7 @@ public final class PlacementAttempt {
         long pods = 0;
         int allowed = 0;
         for (Pool pool : usable.pools()) {
-            int copies = headroom.podsAllowed(pool, podSet.shape().request());
+            int copies = headroom.podsAllowed(pool, podSet.shape());
             pods += Math.min(copies, usable.feasibleNodes().ranking(pool).capacity(podSet.count()));
             allowed = Math.max(allowed, copies);
         }
@@ -205,7 +205,7 @@ public final class PlacementAttempt {
         return (int) Math.min(
                 capacityWhenEmpty(podSet),
                 cache.nodes()
-                        .leastCharge(pools, podSet.shape().request())
+                        .leastCharge(pools, podSet.shape())
                         .copiesIn(queue.capped(Pool.sum(pools, Pool::allocatable))));
     }
 
@@ -253,7 +253,7 @@ public final class PlacementAttempt {
         }
         if (headroom.covers(minResources, pools) && headroom.blockingLimit() == null) {
             usablePoolsByShape.forEach(
-                    (shape, usable) -> usable.pools().forEach(pool -> headroom.podsAllowed(pool, shape.request())));
+                    (shape, usable) -> usable.pools().forEach(pool -> headroom.podsAllowed(pool, shape)));
         }
         return headroom.blockingLimit();
     }

@@ -7,6 +7,7 @@ import io.merapi.scheduler.cache.AvoidedNode;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.TopologyDomain;
 import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.cards.CardBooking;
 import io.merapi.scheduler.facts.pod.InterPodAffinityTerm;
 import io.merapi.scheduler.placement.GangRequest.PodSet;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -145,7 +146,8 @@ final class PodSetPacker {
                 .stream()
                 .flatMap(alike -> alike.getValue().stream()
                         .limit(request.minimum().total())
-                        .map(node -> new BinPackingSearch.Bin(alike.getKey().nodeClass(), node.free(), node)))
+                        .map(node -> new BinPackingSearch.Bin(
+                                alike.getKey().nodeClass(), alike.getKey().capacity(), node)))
                 .toList();
         if (!(attempt.search(request, bins, attempt.headroom)
                 instanceof BinPackingSearch.PlacementFound(List<BinPackingSearch.PodsInBin> steps))) {
@@ -155,11 +157,13 @@ final class PodSetPacker {
         for (BinPackingSearch.PodsInBin step : steps) {
             NodeInfo node = requireNonNull(step.bin().node());
             for (int pod = 0; pod < step.pods(); pod++) {
-                if (!picker.allows(step.podSet(), node)) {
+                // The search took the first option for each pod's cards, so the later pods fit only if this does too.
+                List<CardBooking> cards = node.cardOptions(step.podSet().shape(), trial.gang);
+                if (cards.isEmpty() || !picker.allows(step.podSet(), node)) {
                     trial.rollBack(start);
                     return false;
                 }
-                trial.assign(step.podSet().key(), node);
+                trial.assign(step.podSet().key(), node, cards.getFirst());
             }
         }
         return true;

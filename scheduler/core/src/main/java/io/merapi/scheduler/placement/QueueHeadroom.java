@@ -3,6 +3,7 @@ package io.merapi.scheduler.placement;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -137,10 +138,10 @@ final class QueueHeadroom {
         }
     }
 
-    /** How many pods of this request may still go into the pool. */
-    int podsAllowed(Pool pool, ResourceVector request) {
+    /** How many such pods may still go into the pool. */
+    int podsAllowed(Pool pool, Shape pod) {
         long copies = Integer.MAX_VALUE;
-        ResourceVector charge = limits.isEmpty() ? request : pool.rates().withDerived(request);
+        ResourceVector charge = limits.isEmpty() ? ResourceVector.NONE : pool.mostCharge(pod);
         for (QueueLimit limit : limits) {
             long each = charge.get(limit.resource);
             if (each > 0 && limit.countsIn(pool)) {
@@ -163,9 +164,8 @@ final class QueueHeadroom {
         return true;
     }
 
-    /** Counts pods against the limits. A negative number undoes that. */
-    void take(Pool pool, ResourceVector request, int pods) {
-        ResourceVector charge = limits.isEmpty() ? request : pool.rates().withDerived(request);
+    /** Counts pods that are each charged this much against the limits. A negative number undoes that. */
+    void take(Pool pool, ResourceVector charge, int pods) {
         for (QueueLimit limit : limits) {
             limit.left -= limit.countsIn(pool) ? charge.get(limit.resource) * pods : 0;
         }

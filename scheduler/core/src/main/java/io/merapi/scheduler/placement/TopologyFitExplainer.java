@@ -125,9 +125,8 @@ record TopologyFitExplainer(ClusterCache cache, Framework framework) {
                                 .reduce(ResourceVector.NONE, ResourceVector::plus))
                 && request.unmetMinimum(podSet -> place.stream()
                                 .filter(nodeClass -> attempt.allows(podSet, nodeClass))
-                                .mapToLong(nodeClass -> podSet.shape()
-                                        .request()
-                                        .copiesIn(nodeClass.traits().allocatable()))
+                                .mapToLong(nodeClass ->
+                                        nodeClass.capacityWhenEmpty().copies(podSet.shape()))
                                 .sum())
                         .isMet();
     }

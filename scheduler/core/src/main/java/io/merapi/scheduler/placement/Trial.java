@@ -8,6 +8,8 @@ import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.Pool;
+import io.merapi.scheduler.cards.CardBooking;
+import io.merapi.scheduler.framework.CardChooser;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -23,6 +25,7 @@ public final class Trial implements AutoCloseable {
     private record TrialAssignment(PodSetKey podSetKey, Assignment assignment, Pool pool) {}
 
     private final AssignmentLedger ledger;
+    private final CardChooser cardChooser;
     private final QueueHeadroom headroom;
 
     private final Supplier<Stream<Assignment>> otherTrialAssignments;
@@ -33,19 +36,26 @@ public final class Trial implements AutoCloseable {
 
     Trial(
             AssignmentLedger ledger,
+            CardChooser cardChooser,
             Gang gang,
             QueueHeadroom headroom,
             Supplier<Stream<Assignment>> otherTrialAssignments) {
         this.otherTrialAssignments = otherTrialAssignments;
         this.ledger = ledger;
+        this.cardChooser = cardChooser;
         this.gang = gang;
         this.headroom = headroom;
     }
 
     void assign(PodSetKey podSetKey, NodeInfo node) {
+        assign(podSetKey, node, cardChooser.choose(podSetKey.shape(), gang, node));
+    }
+
+    void assign(PodSetKey podSetKey, NodeInfo node, CardBooking cards) {
         Pool pool = requireNonNull(node.pool());
-        headroom.take(pool, podSetKey.shape().request(), 1);
-        taken.add(new TrialAssignment(podSetKey, ledger.hold(node, podSetKey, gang), pool));
+        Assignment assignment = ledger.hold(node, podSetKey, cards, gang);
+        headroom.take(pool, assignment.request(), 1);
+        taken.add(new TrialAssignment(podSetKey, assignment, pool));
     }
 
     public List<Assignment> assignments() {

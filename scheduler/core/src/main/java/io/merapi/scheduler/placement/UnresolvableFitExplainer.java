@@ -60,6 +60,7 @@ public final class UnresolvableFitExplainer {
                         ResourceVector.NONE,
                         (sum, nodeClass) -> sum.plus(nodeClass.traits().allocatable(), nodeClass.size()),
                         ResourceVector::plus);
+        String cards = CardFitExplainer.needOnEmptyNodes(attempt);
         String pods = TooLargeForNodesMessages.gangOf(request.minimum().total());
         return new WaitReason(
                 Code.GANG_TOO_LARGE,
@@ -68,7 +69,8 @@ public final class UnresolvableFitExplainer {
                         .map(resource -> pods + " and need " + resources.describe(resource, attempt.minResources())
                                 + TooLargeForNodesMessages.EXCEEDS_ALL_NODES)
                         .orElse(pods + " and need " + resources.describe(attempt.minResources())
-                                + ", and would not fit on the nodes that they may use even if those were empty"));
+                                + ", and would not fit on the nodes that they may use even if those were empty"
+                                + (cards == null ? "" : ": " + cards)));
     }
 
     /** Null if the gang has no topology limit, or might fit within it. */

@@ -23,6 +23,7 @@ import io.merapi.scheduler.plugins.proportion.ProportionPlugin;
 import io.merapi.scheduler.plugins.rescheduling.ReschedulingPlugin;
 import io.merapi.scheduler.plugins.resourcequota.ResourceQuotaPlugin;
 import io.merapi.scheduler.plugins.resourcestrategyfit.ResourceStrategyFitPlugin;
+import io.merapi.scheduler.plugins.sharedcards.SharedCardsPlugin;
 import io.merapi.scheduler.plugins.sla.SlaPlugin;
 import io.merapi.scheduler.plugins.tasktopology.TaskTopologyPlugin;
 import io.merapi.scheduler.plugins.tdm.TdmPlugin;
@@ -60,6 +61,7 @@ public final class PluginRegistry {
             NetworkTopologyPlugin.ALWAYS_ON,
             VolumeAndDevicePlugin.ALWAYS_ON,
             NodeRejectionPlugin.ALWAYS_ON,
+            SharedCardsPlugin.ALWAYS_ON,
             IdleGpuPlugin.ALWAYS_ON);
 
     /** Volcano's plugins that are accepted with a warning, and do nothing. */

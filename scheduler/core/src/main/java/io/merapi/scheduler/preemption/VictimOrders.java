@@ -70,6 +70,7 @@ record VictimOrders(ClusterCache cache, Framework framework, Placer placer, Pree
                         asOne
                                 ? attempt.minResources()
                                 : alike.getFirst().shape().request(),
+                        alike.getFirst().shape().cards(),
                         asOne
                                 ? 1
                                 : (int) Math.min(

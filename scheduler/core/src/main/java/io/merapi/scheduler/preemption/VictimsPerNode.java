@@ -1,10 +1,13 @@
 package io.merapi.scheduler.preemption;
 
+import io.merapi.scheduler.cache.FreeCapacity;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.NodeCache;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.TopologyDomain;
+import io.merapi.scheduler.cards.CardRequest;
+import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -44,8 +47,12 @@ final class VictimsPerNode {
             .thenComparingDouble(Step::price)
             .thenComparingDouble(Step::lostWork);
 
+    private static final ResourceVector ONE_GPU = ResourceVector.of(
+            ResourceIndex.ANY_GPU + 1, resource -> resource == ResourceIndex.ANY_GPU ? ResourceIndex.ONE_GPU : 0);
+
     private final NodeCache nodes;
     private final ResourceVector request;
+    private final CardRequest cardRequest;
     private final int wanted;
     private final Predicate<NodeInfo> usable;
     private final List<Step> steps = new ArrayList<>();
@@ -55,10 +62,12 @@ final class VictimsPerNode {
             NodeCache nodes,
             List<VictimBundle> bundles,
             ResourceVector request,
+            CardRequest cardRequest,
             int wanted,
             Predicate<NodeInfo> usable) {
         this.nodes = nodes;
         this.request = request;
+        this.cardRequest = cardRequest;
         this.wanted = wanted;
         this.usable = usable;
         Map<NodeInfo, List<BundleOnNode>> byNode = new LinkedHashMap<>();
@@ -124,7 +133,7 @@ final class VictimsPerNode {
     private long podsThatFit(TopologyDomain domain) {
         return (domain.isWholeCluster() ? nodes.all() : domain.nodes().stream())
                 .filter(usable)
-                .mapToLong(node -> request.copiesIn(node.free()))
+                .mapToLong(node -> copies(node.capacity()))
                 .sum();
     }
 
@@ -133,16 +142,13 @@ final class VictimsPerNode {
     }
 
     private void addSteps(NodeInfo node, List<BundleOnNode> parts) {
-        ResourceVector free = node.allocatable().minus(node.used());
+        FreeCapacity free = node.capacity();
         Set<PodInfo> gone = new HashSet<>();
         Map<Gang, Integer> spared = new HashMap<>();
         List<BundleOnNode> step = new ArrayList<>();
         Step last = null;
-        for (int assigned = request.copiesIn(free); assigned < wanted; ) {
-            BundleOnNode next = best(
-                    parts,
-                    gone,
-                    ResourceVector.NONE.plus(request, assigned + 1L).excessOver(free));
+        for (int assigned = copies(free); assigned < wanted; ) {
+            BundleOnNode next = best(parts, gone, lacking(free, assigned + 1));
             if (next == null) {
                 return;
             }
@@ -152,10 +158,11 @@ final class VictimsPerNode {
                     && spared.merge(victimBundle.gang, 1, Integer::sum) > victimBundle.gang.extraPods()) {
                 continue;
             }
-            free = free.plus(freedBy(next, gone));
-            gone.addAll(next.pods());
+            for (PodInfo pod : next.pods()) {
+                free = gone.add(pod) ? free.without(VictimBundle.assignmentOf(pod)) : free;
+            }
             step.add(next);
-            int gained = Math.min(wanted, request.copiesIn(free)) - assigned;
+            int gained = Math.min(wanted, copies(free)) - assigned;
             if (gained > 0) {
                 last = stepOf(node, step, gained, last);
                 steps.add(last);
@@ -163,6 +170,16 @@ final class VictimsPerNode {
                 assigned += gained;
             }
         }
+    }
+
+    private int copies(FreeCapacity free) {
+        return Math.min(request.copiesIn(free.resources()), free.cards().copies(request, cardRequest));
+    }
+
+    /** What must be freed for that many pods to fit. If their cards are too full, any part of a GPU may help. */
+    private ResourceVector lacking(FreeCapacity free, int pods) {
+        ResourceVector lacking = ResourceVector.NONE.plus(request, pods).excessOver(free.resources());
+        return free.cards().copies(request, cardRequest) < pods ? lacking.max(ONE_GPU) : lacking;
     }
 
     /** A step needs the one before it on the same node, so it is never priced lower than that. */
@@ -200,10 +217,9 @@ final class VictimsPerNode {
             ResourceVector freed = freedBy(bundleOnNode, gone);
             double gain = 0;
             for (int resource = 0; resource < lacking.size(); resource++) {
-                if (lacking.get(resource) > 0 && request.get(resource) > 0) {
-                    gain += (double) Math.min(freed.get(resource), lacking.get(resource))
-                            / request.get(resource)
-                            / bundleOnNode.price();
+                if (lacking.get(resource) > 0) {
+                    long each = request.get(resource) > 0 ? request.get(resource) : lacking.get(resource);
+                    gain += (double) Math.min(freed.get(resource), lacking.get(resource)) / each / bundleOnNode.price();
                 }
             }
             if (gain > bestGain) {

@@ -87,7 +87,10 @@ public final class PendingBucket {
     public PlacementAttempt attempt(Placer placer, NodeCache nodes) {
         PlacementAttempt attempt = placer.attempt(signature.queue(), signature.request());
         pools = attempt.pools();
-        requested = nodes.leastCharge(pools, minResources()).max(attempt.minResources());
+        // A unit in minResources counts as an equal part of a shared card, which is too much if the known pods take
+        // less.
+        ResourceVector beyondPods = minResources().whereExceeding(attempt.minResources());
+        requested = nodes.leastCharge(pools, beyondPods).max(attempt.minResources());
         return attempt;
     }
 

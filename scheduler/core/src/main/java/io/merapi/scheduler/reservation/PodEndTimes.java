@@ -9,6 +9,7 @@ import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Reservation;
+import io.merapi.scheduler.cards.NodeCards;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.time.Instant;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -152,9 +154,42 @@ public final class PodEndTimes {
                     NodeInfo node = reserved.getKey();
                     ResourceVector free = node.allocatable()
                             .minus(node.requested(assignment -> assignment.state() != Assignment.State.RESERVED));
-                    return firstToEnd(
-                            node.assignments().stream(), reserved.getValue().excessOver(free), end);
+                    return Stream.concat(
+                            firstToEnd(
+                                    node.assignments().stream(),
+                                    reserved.getValue().excessOver(free),
+                                    end),
+                            onItsCards(reservation, node, end));
                 });
+    }
+
+    /** The assignments that must end, the earliest first, before the reserved parts of the node's cards are free. */
+    private Stream<Assignment> onItsCards(Reservation reservation, NodeInfo node, Function<Assignment, Instant> end) {
+        if (node.cards().sets().isEmpty()) {
+            return Stream.empty();
+        }
+        List<Assignment> reserved = node.assignments().stream()
+                .filter(assignment -> assignment.state() == Assignment.State.RESERVED
+                        && Objects.equals(
+                                assignment.gang(),
+                                reservation.assignments().getFirst().gang()))
+                .toList();
+        NodeCards cards = node.cardsWith(
+                assignment -> assignment.state() != Assignment.State.RESERVED || reserved.contains(assignment));
+        List<Assignment> needed = new ArrayList<>();
+        for (Assignment running : node.assignments().stream()
+                .filter(this::willEnd)
+                .sorted(Comparator.comparing(end))
+                .toList()) {
+            NodeCards before = cards;
+            if (reserved.stream()
+                    .map(Assignment::booking)
+                    .anyMatch(own -> own.overlaps(running.booking()) && before.isOverbooked(own))) {
+                needed.add(running);
+                cards = cards.plus(running.booking(), -1);
+            }
+        }
+        return needed.stream();
     }
 
     private Stream<Assignment> withinCapabilities(Reservation reservation, Function<Assignment, Instant> end) {

@@ -60,15 +60,32 @@ public final class GpuAccountingRates {
         return rates.getOrDefault(resource, WHOLE).gpuFraction();
     }
 
-    /** Returns the vector with its derived resources filled in. Applying it twice changes nothing. */
+    /**
+     * How many GPUs a vector with derived resources has under one vendor's resource. Units do not tell that where pods
+     * book different parts of a card, so the resource's kind is used if it has one.
+     */
+    public long gpusOf(int resource, ResourceVector vector) {
+        Rate rate = rates.getOrDefault(resource, WHOLE);
+        return rate.kind() == NO_KIND
+                ? ResourceVector.product(vector.get(resource), rate.gpuFraction())
+                : vector.get(rate.kind());
+    }
+
+    /** Returns the vector with its derived resources filled in, each unit counting as an equal part of its card. */
     public ResourceVector withDerived(ResourceVector vector) {
+        return withDerived(vector, Map.of());
+    }
+
+    /** {@code gpus} says what the units of some resources count for in all, in place of their equal parts. */
+    public ResourceVector withDerived(ResourceVector vector, Map<Integer, Long> gpus) {
         if (!resources.hasGpus(vector)) {
             return vector;
         }
         Map<Integer, Long> derived = new HashMap<>();
         vector.positiveResources().filter(resources::isGpu).forEach(resource -> {
             Rate rate = rates.getOrDefault(resource, WHOLE);
-            long gpuFraction = ResourceVector.product(vector.get(resource), rate.gpuFraction());
+            long gpuFraction =
+                    gpus.getOrDefault(resource, ResourceVector.product(vector.get(resource), rate.gpuFraction()));
             derived.merge(ResourceIndex.ANY_GPU, gpuFraction, ResourceVector::sum);
             derived.merge(rate.kind(), gpuFraction, ResourceVector::sum);
         });

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.placement.HardwareRequirement;
 import io.merapi.api.placement.NodeConstraints;
+import io.merapi.scheduler.cards.CardRequest;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.fixture.JobWrapper;
@@ -171,7 +172,11 @@ class KubeletRejectionTest {
                         new ObjectRef("ns", pod.name, pod.uid),
                         "bad",
                         new PodNodeRequirements(
-                                Map.of("cpu", 1000L), NodeConstraints.NONE, HardwareRequirement.ANY, null),
+                                Map.of("cpu", 1000L),
+                                NodeConstraints.NONE,
+                                HardwareRequirement.ANY,
+                                CardRequest.NONE,
+                                null),
                         "OutOfcpu",
                         new Change.PodAwaitingReplacement(pod.uid)))
                 .delete(pod);

@@ -9,17 +9,20 @@ import io.merapi.api.gpu.GpuRequest;
 import io.merapi.api.gpu.ResolvedGpuKind;
 import io.merapi.api.placement.HardwareRequirement;
 import io.merapi.api.placement.NodeConstraints;
+import io.merapi.api.pod.PartialContainer;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodSpec;
 import io.merapi.api.resources.PodResources;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.TaskShapes;
+import io.merapi.scheduler.cards.CardRequest;
 import io.merapi.scheduler.facts.parsing.QuantityParser;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,15 +34,20 @@ public record PodNodeRequirements(
         Map<String, Long> requests,
         NodeConstraints constraints,
         HardwareRequirement hardware,
+        CardRequest cards,
         @Nullable String unsupported) {
+    private static final Pattern BYTES = Pattern.compile("[0-9]{1,18}");
+
     public static PodNodeRequirements ofUnbound(PartialPodSpec pod, String gpuKind) {
-        PodNodeRequirements requirements = of(() -> PodResources.requests(pod), constraints(pod));
+        PodNodeRequirements requirements =
+                of(() -> PodResources.requests(pod), constraints(pod)).withCards(cardsOf(pod));
         for (String resource : requirements.requests.keySet()) {
             if (Quantities.countsGpus(resource) || resource.equals(Keys.GPU_MEMORY)) {
                 return new PodNodeRequirements(
                         Map.of(),
                         requirements.constraints,
                         HardwareRequirement.ANY,
+                        CardRequest.NONE,
                         "a request for " + Keys.ANY_GPU + " or one of its kinds outside the task of a vcjob");
             }
         }
@@ -51,7 +59,34 @@ public record PodNodeRequirements(
     }
 
     private PodNodeRequirements withHardware(HardwareRequirement other) {
-        return new PodNodeRequirements(requests, constraints, other, unsupported);
+        return new PodNodeRequirements(requests, constraints, other, cards, unsupported);
+    }
+
+    public PodNodeRequirements withCards(CardRequest other) {
+        return other.equals(cards)
+                ? this
+                : new PodNodeRequirements(requests, constraints, hardware, other, unsupported);
+    }
+
+    /** Has no effect on a pod without an extended resource, so that such pods of all gangs keep equal shapes. */
+    public PodNodeRequirements withCardSharing(CardRequest.Sharing sharing) {
+        return sharing == cards.sharing() || requests.keySet().stream().noneMatch(resource -> resource.contains("/"))
+                ? this
+                : withCards(cards.withSharing(sharing));
+    }
+
+    /** The largest budget of any container counts for each of the pod's units. One that is no number is ignored. */
+    private static CardRequest cardsOf(PartialPodSpec pod) {
+        long budget = 0;
+        for (List<PartialContainer> containers : List.of(pod.initContainers(), pod.containers())) {
+            for (PartialContainer container : containers) {
+                if (!container.gpuMemoryBudget().isEmpty()
+                        && BYTES.matcher(container.gpuMemoryBudget()).matches()) {
+                    budget = Math.max(budget, Long.parseLong(container.gpuMemoryBudget()));
+                }
+            }
+        }
+        return CardRequest.NONE.withBudget(budget);
     }
 
     public PodNodeRequirements withArchitectures(List<String> architectures) {
@@ -70,6 +105,7 @@ public record PodNodeRequirements(
                 QuantityParser.clampRequests(more),
                 constraints.and(kind.nodeSelector(), kind.tolerations()),
                 new HardwareRequirement(resolved.name(), hardware.architectures()),
+                cards.withBudget(request.budgetOn(resolved)),
                 unsupported);
     }
 
@@ -80,7 +116,8 @@ public record PodNodeRequirements(
      *     group's later pods
      */
     public static PodNodeRequirements ofBound(PartialPod pod, boolean withConstraints) {
-        return of(() -> PodResources.requests(pod), withConstraints ? constraints(pod.spec()) : NodeConstraints.NONE);
+        return of(() -> PodResources.requests(pod), withConstraints ? constraints(pod.spec()) : NodeConstraints.NONE)
+                .withCards(cardsOf(pod.spec()));
     }
 
     private static NodeConstraints constraints(PartialPodSpec pod) {
@@ -97,12 +134,17 @@ public record PodNodeRequirements(
     private static PodNodeRequirements of(Supplier<Map<String, Long>> requests, NodeConstraints nodeConstraints) {
         try {
             return new PodNodeRequirements(
-                    QuantityParser.clampRequests(requests.get()), nodeConstraints, HardwareRequirement.ANY, null);
+                    QuantityParser.clampRequests(requests.get()),
+                    nodeConstraints,
+                    HardwareRequirement.ANY,
+                    CardRequest.NONE,
+                    null);
         } catch (IllegalArgumentException e) {
             return new PodNodeRequirements(
                     Map.of(),
                     nodeConstraints,
                     HardwareRequirement.ANY,
+                    CardRequest.NONE,
                     "requests that cannot be counted (" + e.getMessage() + ")");
         }
     }

@@ -1,0 +1,230 @@
+package io.merapi.scheduler.cards;
+
+import io.merapi.api.gpu.NodeGpuResource;
+import io.merapi.scheduler.resources.GpuAccountingRates;
+import io.merapi.scheduler.resources.ResourceIndex;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All the shared cards of one node, and what is booked on them. It is immutable, and has no {@link CardSet} on a node
+ * whose GPUs are not shared. In each method, {@code requests} is the pod's requests, which say the sets that it uses.
+ */
+public final class NodeCards {
+    private static final List<CardBooking> NO_CARD_NEEDED = List.of(CardBooking.NONE);
+
+    private final ResourceIndex resources;
+    private final GpuAccountingRates rates;
+    private final List<CardSet> sets;
+    private final int hash;
+
+    private NodeCards(ResourceIndex resources, GpuAccountingRates rates, List<CardSet> sets) {
+        this.resources = resources;
+        this.rates = rates;
+        this.sets = sets;
+        this.hash = sets.hashCode();
+    }
+
+    /** The cards of a node with these GPUs, with nothing booked. */
+    public static NodeCards empty(ResourceIndex resources, List<NodeGpuResource> offers, VgpuNode.Layout vgpu) {
+        List<NodeGpuResource> all = new ArrayList<>(offers);
+        if (!vgpu.cards().isEmpty()) {
+            all.removeIf(offer -> offer.resource().equals(vgpu.numberResource()));
+            all.add(vgpuOffer(offers, vgpu));
+        }
+        var rates = new GpuAccountingRates(resources, all);
+        List<CardSet> sets = new ArrayList<>(0);
+        for (NodeGpuResource offer : all) {
+            int resource = resources.position(offer.resource());
+            if (offer.resource().equals(vgpu.numberResource())) {
+                sets.add(VgpuCards.empty(resource, vgpu));
+            } else if (offer.sharedBy() > 1) {
+                sets.add(
+                        ReplicatedCards.empty(resource, offer.sharedBy(), offer.memory(), rates.gpuFraction(resource)));
+            }
+        }
+        return new NodeCards(resources, rates, List.copyOf(sets));
+    }
+
+    /** vGPU cards that no GpuKind describes are counted as the kind "vgpu". */
+    private static NodeGpuResource vgpuOffer(List<NodeGpuResource> offers, VgpuNode.Layout vgpu) {
+        String kind = offers.stream()
+                .filter(offer -> offer.resource().equals(vgpu.numberResource())
+                        && !offer.kind().isEmpty())
+                .map(NodeGpuResource::kind)
+                .findFirst()
+                .orElse("vgpu");
+        int slots = vgpu.cards().stream().mapToInt(VgpuCard::slots).max().orElseThrow();
+        return new NodeGpuResource(vgpu.numberResource(), kind, Math.max(1, slots), 0);
+    }
+
+    /** Rounds down, so that the parts of a card never add up to more than the card, but to at least 1. */
+    static long fractionOf(long whole, long part, long size) {
+        return Math.max(
+                1,
+                BigInteger.valueOf(whole)
+                        .multiply(BigInteger.valueOf(part))
+                        .divide(BigInteger.valueOf(Math.max(1, size)))
+                        .longValue());
+    }
+
+    public GpuAccountingRates rates() {
+        return rates;
+    }
+
+    public List<CardSet> sets() {
+        return sets;
+    }
+
+    /** Whether a pod with these requests would get a shared card here. */
+    public boolean serve(ResourceVector requests) {
+        for (int set = 0; set < sets.size(); set++) {
+            if (requests.get(sets.get(set).resource()) > 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** How many such pods fit, going by the cards alone. */
+    public int copies(ResourceVector requests, CardRequest request) {
+        int copies = Integer.MAX_VALUE;
+        for (int position = 0; position < sets.size(); position++) {
+            CardSet set = sets.get(position);
+            if (requests.get(set.resource()) > 0) {
+                copies = Math.min(copies, set.copies(requests.get(set.resource()), request));
+            }
+        }
+        return copies;
+    }
+
+    /** The ways in which one such pod fits. A pod that needs no shared card here has one, which books nothing. */
+    public List<CardBooking> options(ResourceVector requests, CardRequest request, CardFilter filter) {
+        List<CardBooking> options = NO_CARD_NEEDED;
+        for (CardSet set : sets) {
+            if (requests.get(set.resource()) > 0) {
+                List<CardBooking> own = set.options(requests.get(set.resource()), request, filter);
+                options = options.stream()
+                        .flatMap(before -> own.stream().map(before::and))
+                        .toList();
+            }
+        }
+        return options;
+    }
+
+    /** The booking of a pod that has its node, whether or not it fits. {@code uuids} are the node's vGPU cards. */
+    public CardBooking booking(
+            ResourceVector requests, CardRequest request, List<AssignedVgpu> assigned, List<String> uuids) {
+        CardBooking booking = CardBooking.NONE;
+        for (CardSet set : sets) {
+            if (requests.get(set.resource()) > 0) {
+                booking = booking.and(
+                        switch (set) {
+                            case ReplicatedCards replicas -> replicas.booking(requests.get(set.resource()), request);
+                            case VgpuCards vgpu -> vgpu.booking(assigned, uuids);
+                        });
+            }
+        }
+        return booking;
+    }
+
+    /** The vGPU cards of a booking, as they are recorded on the pod. */
+    public List<AssignedVgpu> assignedVgpus(CardBooking booking, List<String> uuids) {
+        return booking.parts().stream()
+                .filter(part -> setOf(part) instanceof VgpuCards)
+                .map(part -> new AssignedVgpu(part.container(), uuids.get(part.card()), part.memory(), part.cores()))
+                .toList();
+    }
+
+    /** Adds a booking, whether or not it fits. The sign -1 takes it off again. */
+    public NodeCards plus(CardBooking booking, int sign) {
+        if (booking.isNone()) {
+            return this;
+        }
+        List<CardSet> next = new ArrayList<>(sets);
+        for (CardBooking.Part part : booking.parts()) {
+            next.replaceAll(set -> set.resource() == part.resource() ? set.plus(part, sign) : set);
+        }
+        return new NodeCards(resources, rates, List.copyOf(next));
+    }
+
+    /** Whether any card of the booking has more booked than it has. The booking must be counted already. */
+    public boolean isOverbooked(CardBooking booking) {
+        return !booking.isNone()
+                && booking.parts().stream().anyMatch(part -> setOf(part).isOverbooked(part.card()));
+    }
+
+    /**
+     * What a pod with this booking is charged: its requests, with the fraction of a GPU that it has in the derived
+     * resources. vGPU memory and cores are requested for each card, so they are charged for all its cards.
+     */
+    public ResourceVector charge(ResourceVector requests, CardBooking booking) {
+        if (booking.isNone()) {
+            return rates.withDerived(requests);
+        }
+        Map<Integer, Long> gpus = new HashMap<>(2);
+        Map<String, Long> vgpuTotals = new HashMap<>(0);
+        for (CardBooking.Part part : booking.parts()) {
+            gpus.merge(part.resource(), part.gpus(), ResourceVector::sum);
+            if (setOf(part) instanceof VgpuCards vgpu) {
+                vgpuTotals.merge(vgpu.layout().memoryResource(), part.memory(), ResourceVector::sum);
+                vgpuTotals.merge(vgpu.layout().coresResource(), (long) part.cores(), ResourceVector::sum);
+            }
+        }
+        return rates.withDerived(requests, gpus).max(resources.toVector(vgpuTotals));
+    }
+
+    /** A node's allocatable with its derived resources. vGPU cards count whole, however many slots each has. */
+    public ResourceVector withDerived(ResourceVector allocatable) {
+        Map<Integer, Long> gpus = new HashMap<>(0);
+        for (CardSet set : sets) {
+            if (set instanceof VgpuCards vgpu) {
+                gpus.put(
+                        set.resource(),
+                        vgpu.layout().cards().stream().filter(VgpuCard::healthy).count() * ResourceIndex.ONE_GPU);
+            }
+        }
+        return rates.withDerived(allocatable, gpus);
+    }
+
+    /** The first set that such a pod needs and does not fit on. */
+    public Optional<CardSet> firstFull(ResourceVector requests, CardRequest request) {
+        return used(requests)
+                .filter(set -> set.copies(requests.get(set.resource()), request) == 0)
+                .findFirst();
+    }
+
+    /** The sets that a pod with these requests uses. */
+    public Stream<CardSet> used(ResourceVector requests) {
+        return sets.stream().filter(set -> requests.get(set.resource()) > 0);
+    }
+
+    private CardSet setOf(CardBooking.Part part) {
+        return sets.stream()
+                .filter(set -> set.resource() == part.resource())
+                .findFirst()
+                .orElseThrow();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other || (other instanceof NodeCards that && hash == that.hash && sets.equals(that.sets));
+    }
+
+    @Override
+    public int hashCode() {
+        return hash;
+    }
+
+    @Override
+    public String toString() {
+        return sets.toString();
+    }
+}

@@ -1,0 +1,53 @@
+package io.merapi.scheduler.framework;
+
+import static java.util.Objects.requireNonNull;
+
+import io.merapi.scheduler.cache.Gang;
+import io.merapi.scheduler.cache.NodeBucket;
+import io.merapi.scheduler.cache.NodeInfo;
+import io.merapi.scheduler.cache.Shape;
+import io.merapi.scheduler.cards.CardBooking;
+import io.merapi.scheduler.cards.CardFilter;
+import java.util.List;
+
+/** The part of {@link Framework} that runs the {@link CardScorePlugin}s, and so chooses a pod's shared cards. */
+public record CardChooser(List<CardScorePlugin> plugins) {
+    /** The best cards for a pod of the gang on a node that has passed the filters. */
+    public CardBooking choose(Shape pod, Gang gang, NodeInfo node) {
+        if (!node.cards().serve(pod.request())) {
+            return CardBooking.NONE;
+        }
+        List<CardBooking> options = node.cardOptions(pod, gang);
+        NodeBucket bucket = requireNonNull(node.bucket());
+        CardBooking best = options.getFirst();
+        double bestScore = Double.NEGATIVE_INFINITY;
+        for (CardBooking option : options) {
+            double score = options.size() == 1 ? 0 : score(pod, bucket, option);
+            if (score > bestScore) {
+                best = option;
+                bestScore = score;
+            }
+        }
+        return best;
+    }
+
+    /** The score of the best cards on these nodes, which the pod must fit on. */
+    double bestScore(Shape pod, NodeBucket nodes) {
+        if (plugins.isEmpty()) {
+            return 0;
+        }
+        double best = Double.NEGATIVE_INFINITY;
+        for (CardBooking option : nodes.capacity().cardOptions(pod, CardFilter.ANY)) {
+            best = Math.max(best, score(pod, nodes, option));
+        }
+        return best;
+    }
+
+    private double score(Shape pod, NodeBucket nodes, CardBooking booking) {
+        double sum = 0;
+        for (CardScorePlugin plugin : plugins) {
+            sum += plugin.score(pod, nodes, booking);
+        }
+        return sum;
+    }
+}
