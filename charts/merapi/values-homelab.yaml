@@ -52,19 +52,28 @@ queues:
           requiredDuringSchedulingIgnoredDuringExecution: [cpu-amd64, cpu-arm64]
 
 # AMD's and NVIDIA's node labels give the memory of their devices, and Intel's do not.
+# docs/tasks/share-gpus.md sets up the nodes. Afterwards, kubectl merapi doctor checks these kinds against them.
 gpuKinds:
   - name: strix-halo
     spec:
       resourceName: amd.com/gpu
-      nodeSelector: {amd.com/gpu.vram: 64G}
+      # The PCI device ID. Unlike the label amd.com/gpu.vram, it does not change with firmware and kernel settings.
+      nodeSelector: {amd.com/gpu.device-id: "1586"}
+      # This node's 94Gi include the GPU's memory. Say false if the GPU uses a firmware carve-out, which the node's
+      # memory already lacks: see docs/tasks/share-gpus.md#carve-out-or-unified-memory.
       unifiedMemory: true
+      # The count in examples/homelab/setup/amd-shared-plugin.yaml, which replaces AMD's device plugin on this node.
+      sharedBy: 8
   - name: rtx-2070
     spec:
       resourceName: nvidia.com/gpu
+      # k3s has this RuntimeClass. On Talos, apply examples/homelab/setup/nvidia-runtime-class.yaml.
+      runtimeClassName: nvidia
   - name: rdna2-680m
     spec:
       resourceName: amd.com/gpu
-      nodeSelector: {amd.com/gpu.vram: 12G}
+      nodeSelector: {amd.com/gpu.device-id: "1681"}
+      # As for strix-halo, say false if the GPU uses a firmware carve-out.
       unifiedMemory: true
   - name: arc
     spec:

@@ -1,4 +1,4 @@
-# AMD's and NVIDIA's node labels give the memory of their devices, and Intel's do not.
+# The same kinds as in charts/merapi/values-homelab.yaml, whose comments explain them.
 ---
 apiVersion: merapi.io/v1alpha1
 kind: GpuKind
@@ -6,8 +6,9 @@ metadata:
   name: strix-halo
 spec:
   resourceName: amd.com/gpu
-  nodeSelector: {amd.com/gpu.vram: 64G}
+  nodeSelector: {amd.com/gpu.device-id: "1586"}
   unifiedMemory: true
+  sharedBy: 8
 ---
 apiVersion: merapi.io/v1alpha1
 kind: GpuKind
@@ -15,6 +16,7 @@ metadata:
   name: rtx-2070
 spec:
   resourceName: nvidia.com/gpu
+  runtimeClassName: nvidia
 ---
 apiVersion: merapi.io/v1alpha1
 kind: GpuKind
@@ -22,7 +24,7 @@ metadata:
   name: rdna2-680m
 spec:
   resourceName: amd.com/gpu
-  nodeSelector: {amd.com/gpu.vram: 12G}
+  nodeSelector: {amd.com/gpu.device-id: "1681"}
   unifiedMemory: true
 ---
 apiVersion: merapi.io/v1alpha1

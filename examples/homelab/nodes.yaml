@@ -1,6 +1,6 @@
 # Simulated machines. The sandbox adds the labels kubernetes.io/hostname and os, room for 110 pods, and the Ready condition.
 ---
-# AMD Strix Halo
+# AMD Strix Halo, which setup/amd-shared-plugin.yaml offers 8 times. The kernel lets the GPU use 64Gi of the node's memory.
 apiVersion: v1
 kind: Node
 metadata:
@@ -8,9 +8,10 @@ metadata:
   labels:
     kubernetes.io/arch: amd64
     volcano.sh/nodegroup-name: gpu
+    amd.com/gpu.device-id: "1586"
     amd.com/gpu.vram: 64G
 status:
-  allocatable: {cpu: 32, memory: 94Gi, amd.com/gpu: 1}
+  allocatable: {cpu: 32, memory: 94Gi, amd.com/gpu: 8}
 ---
 # NVIDIA RTX 2070
 apiVersion: v1
@@ -20,6 +21,9 @@ metadata:
   labels:
     kubernetes.io/arch: amd64
     volcano.sh/nodegroup-name: gpu
+    nvidia.com/gpu.product: NVIDIA-GeForce-RTX-2070
+    nvidia.com/gpu.count: "1"
+    nvidia.com/gpu.replicas: "1"
     nvidia.com/gpu.memory: "8192"
 status:
   allocatable: {cpu: 16, memory: 62Gi, nvidia.com/gpu: 1}
@@ -32,11 +36,12 @@ metadata:
   labels:
     kubernetes.io/arch: amd64
     volcano.sh/nodegroup-name: gpu
+    amd.com/gpu.device-id: "1681"
     amd.com/gpu.vram: 12G
 status:
   allocatable: {cpu: 16, memory: 27Gi, amd.com/gpu: 1}
 ---
-# Intel Arc
+# Intel Arc A770
 apiVersion: v1
 kind: Node
 metadata:
@@ -45,6 +50,7 @@ metadata:
     kubernetes.io/arch: amd64
     volcano.sh/nodegroup-name: gpu
     intel.feature.node.kubernetes.io/gpu: "true"
+    gpu.intel.com/device-id.0300-56a0.count: "1"
 status:
   allocatable: {cpu: 22, memory: 62Gi, gpu.intel.com/i915: 1}
 ---

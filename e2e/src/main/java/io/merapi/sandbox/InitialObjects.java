@@ -31,7 +31,7 @@ public record InitialObjects(List<Node> nodes, List<JsonNode> others) {
     public static InitialObjects homelab(ProjectPaths project) {
         return new InitialObjects(
                 read(project.example("homelab/nodes.yaml")).nodes(),
-                Stream.of("homelab/gpu-kinds.yaml", "homelab/queues.yaml")
+                Stream.of("homelab/setup/nvidia-runtime-class.yaml", "homelab/gpu-kinds.yaml", "homelab/queues.yaml")
                         .flatMap(file -> objectsIn(project.example(file)).stream())
                         .toList());
     }
