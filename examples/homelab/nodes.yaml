@@ -9,6 +9,7 @@ metadata:
     kubernetes.io/arch: amd64
     volcano.sh/nodegroup-name: gpu
     amd.com/gpu.device-id: "1586"
+    beta.amd.com/gpu.device-id.1586: "1"
     amd.com/gpu.vram: 64G
 status:
   allocatable: {cpu: 32, memory: 94Gi, amd.com/gpu: 8}
@@ -37,6 +38,7 @@ metadata:
     kubernetes.io/arch: amd64
     volcano.sh/nodegroup-name: gpu
     amd.com/gpu.device-id: "1681"
+    beta.amd.com/gpu.device-id.1681: "1"
     amd.com/gpu.vram: 12G
 status:
   allocatable: {cpu: 16, memory: 27Gi, amd.com/gpu: 1}

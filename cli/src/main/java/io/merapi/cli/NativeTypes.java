@@ -2,6 +2,7 @@ package io.merapi.cli;
 
 import io.fabric8.kubernetes.api.model.PodTemplateSpec;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
+import io.fabric8.kubernetes.api.model.node.v1.RuntimeClass;
 import io.fabric8.kubernetes.client.utils.OpenIDConnectionUtils;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
@@ -28,6 +29,7 @@ public final class NativeTypes extends NativeReflectionFeature {
                                 PodTemplateSpec.class,
                                 PartialPod.class,
                                 DaemonSet.class,
+                                RuntimeClass.class,
                                 JobFlow.class,
                                 JobTemplate.class,
                                 io.merapi.api.bus.Command.class,

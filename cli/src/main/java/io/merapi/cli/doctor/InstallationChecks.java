@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.MutatingWebhookConfiguration;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingWebhookConfiguration;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.fabric8.kubernetes.api.model.node.v1.RuntimeClass;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
@@ -36,6 +37,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -71,6 +73,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
         checks.put("configuration", component -> checkConfiguration(component, configMap));
         checks.put("queues", this::checkQueues);
         checks.put("nodes", this::checkNodes);
+        checks.put("GPU kinds", this::checkGpuKinds);
         checks.put("pods", new LostPodCheck(api)::check);
         return Stream.concat(Stream.of(server), checks.entrySet().stream().map(check -> {
                     try {
@@ -249,19 +252,27 @@ public record InstallationChecks(ResourceClient api, String namespace) {
                         "kubectl merapi queue open default");
     }
 
-    private Finding checkNodes(String component) {
+    private ClusterSnapshot nodesAndGpuKinds() {
         List<StoredObject> objects = Stream.concat(
                         api.list(Node.class, "", "").stream(),
                         ClusterLister.list(api, GpuKind.class, "").objects().stream())
                 .toList();
-        List<NodeSummary> nodes =
-                NodeSummary.pools(new ClusterSnapshot(api.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, objects))
-                        .stream()
-                        .flatMap(group -> group.nodes().stream())
-                        .toList();
+        return new ClusterSnapshot(api.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, objects);
+    }
+
+    private Finding checkGpuKinds(String component) {
+        Predicate<String> runtimeClassExists = name -> api.list(RuntimeClass.class, "", "").stream()
+                .anyMatch(each -> each.name().equals(name));
+        return new GpuKindCheck(nodesAndGpuKinds(), runtimeClassExists).check(component);
+    }
+
+    private Finding checkNodes(String component) {
+        ClusterSnapshot cluster = nodesAndGpuKinds();
+        List<NodeSummary> nodes = NodeSummary.pools(cluster).stream()
+                .flatMap(group -> group.nodes().stream())
+                .toList();
         long serving = nodes.stream().filter(NodeSummary::inService).count();
-        List<String> unused = objects.stream()
-                .filter(object -> object.kind() == GpuKind.class)
+        List<String> unused = cluster.all(GpuKind.class).stream()
                 .map(StoredObject::name)
                 .filter(kind -> nodes.stream()
                         .noneMatch(node ->

@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -150,6 +151,26 @@ class RenderingTest {
         assertThat(schedulerConf(rendered)).isEqualTo(Files.readString(project.example("homelab/scheduler.conf")));
         assertThat(queues(rendered)).containsExactlyElementsOf(entries("homelab/queues.yaml"));
         assertThat(declared(rendered, "gpu-kinds.yaml")).containsExactlyElementsOf(entries("homelab/gpu-kinds.yaml"));
+    }
+
+    @Test
+    void theSharingPluginOffersWhatTheHomelabsKindDescribes() throws IOException {
+        JsonNode kind = YamlDocuments.of(Files.readString(project.example("homelab/gpu-kinds.yaml")))
+                .get("GpuKind", "strix-halo")
+                .get("spec");
+        JsonNode pod = parse(Files.readString(project.example("homelab/setup/amd-shared-plugin.yaml")))
+                .at("/spec/template/spec");
+        Map<String, String> flags = pod.at("/containers/0/args")
+                .valueStream()
+                .map(argument -> argument.asText().split("=", 2))
+                .collect(Collectors.toMap(flag -> flag[0], flag -> flag[1]));
+        JsonNode device = parse(flags.get("--device"));
+
+        assertThat(pod.get("nodeSelector")).isEqualTo(kind.get("nodeSelector"));
+        assertThat(flags.get("--domain") + "/" + device.get("name").asText())
+                .isEqualTo(kind.get("resourceName").asText());
+        assertThat(device.findValues("count")).containsExactly(kind.get("sharedBy"));
+        assertThat(device.findValuesAsText("path")).containsExactly("/dev/dri", "/dev/kfd");
     }
 
     @Test
