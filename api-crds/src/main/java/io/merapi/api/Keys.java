@@ -127,6 +127,8 @@ public final class Keys {
     public static final String GPU_ENV = "merapi.io/env.";
     /** Job annotation: "true" lets the pods of one task have different kinds. */
     public static final String MIX_GPU_KINDS = "merapi.io/mix-gpu-kinds";
+    /** Job or PodGroup annotation: "false" gives all tasks GPUs of one vendor, and "true" lets each have any. */
+    public static final String MIX_GPU_VENDORS = "merapi.io/mix-gpu-vendors";
     /** PodGroup annotation that the scheduler writes: the kind for each pod. */
     public static final String GPU_CHOICE = "merapi.io/gpu-choice";
     /** Pod label: the GpuKind that the pod was created for. */

@@ -36,6 +36,18 @@ class CreateVcjobTest {
                 .isEqualTo(Json.MAPPER.valueToTree(words));
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "--mix-gpu-vendors, merapi.io/mix-gpu-vendors, true",
+        "--mix-gpu-vendors=false, merapi.io/mix-gpu-vendors, false",
+        "--share-gpu-cards, merapi.io/share-gpu-cards, true",
+        "--share-gpu-cards=false, merapi.io/share-gpu-cards, false"
+    })
+    void aGpuFlagBecomesTheJobsAnnotation(String flag, String key, String value) throws IOException {
+        assertThat(create(flag, "-o=json").json().at("/metadata/annotations"))
+                .isEqualTo(Json.object().put(key, value));
+    }
+
     @Test
     void pytorchGetsItsMaster() throws IOException {
         JsonNode spec = create("--replicas=4", "--plugin=pytorch --port=1", "-o=json")

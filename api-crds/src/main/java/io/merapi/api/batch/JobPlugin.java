@@ -57,6 +57,14 @@ public enum JobPlugin implements WireEnum {
         return plugins;
     }
 
+    /** Whether it sets up a distributed framework, whose pods work together as ranks. */
+    public boolean isFramework() {
+        return switch (this) {
+            case PYTORCH, TENSORFLOW, MPI, RAY, HCCLRANK -> true;
+            case ENV, SVC, SSH -> false;
+        };
+    }
+
     private List<JobPlugin> dependencies() {
         return switch (this) {
             case MPI -> List.of(SVC, SSH);

@@ -16,13 +16,19 @@ import io.merapi.api.resources.QuotaScopes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The value of the annotation merapi.io/task-shapes: enough about a group's future pods to tell which nodes could take
  * them.
+ *
+ * @param later the tasks that wait for others, each with its minimum as its replicas. They are listed only for a job
+ *     with a {@link GpuVendorRule}, whose first tasks must get a vendor that suits these too
  */
-public record TaskShapes(List<TaskShape> tasks) {
+public record TaskShapes(
+        List<TaskShape> tasks,
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) List<TaskShape> later) {
     /** An object's annotations may total 256 KiB; a larger summary than this is left out. */
     public static final int MAX_LENGTH = 64 * 1024;
 
@@ -31,6 +37,7 @@ public record TaskShapes(List<TaskShape> tasks) {
 
     public TaskShapes {
         tasks = WireValues.listOrEmpty(tasks);
+        later = WireValues.listOrEmpty(later);
     }
 
     /**
@@ -64,6 +71,10 @@ public record TaskShapes(List<TaskShape> tasks) {
                 @Nullable Integer priority,
                 List<PodRequirements> alternatives) {
             this(name, replicas, priorityClassName, priority, alternatives, List.of(), null, null);
+        }
+
+        public TaskShape withReplicas(int pods) {
+            return new TaskShape(name, pods, priorityClassName, priority, alternatives, images, gpu, gpuKind);
         }
     }
 
@@ -120,6 +131,8 @@ public record TaskShapes(List<TaskShape> tasks) {
     }
 
     private long pods() {
-        return tasks.stream().mapToLong(task -> Math.max(0, task.replicas())).sum();
+        return Stream.concat(tasks.stream(), later.stream())
+                .mapToLong(task -> Math.max(0, task.replicas()))
+                .sum();
     }
 }

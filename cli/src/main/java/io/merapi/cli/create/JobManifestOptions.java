@@ -76,12 +76,27 @@ public final class JobManifestOptions {
     @Option(
             names = "--gpu-resource",
             paramLabel = "NAME",
-            description = "Ask for the GPUs by a vendor's resource name, such as nvidia.com/gpu. Use this on a cluster"
-                    + " without GpuKinds.")
+            description = "Ask for the GPUs by a vendor's resource name, such as nvidia.com/gpu.")
     String gpuResource = Keys.ANY_GPU;
 
-    @Option(names = "--mix-gpu-kinds", description = "Let the pods have different kinds of GPU.")
+    @Option(
+            names = "--mix-gpu-kinds",
+            description = "Let the pods have different kinds of GPU, also of different vendors.")
     boolean mixGpuKinds;
+
+    @Option(
+            names = "--mix-gpu-vendors",
+            description = "Let the tasks of a job with a framework plugin have GPUs of different vendors. With"
+                    + " =false, all pods get one vendor, also under --mix-gpu-kinds.")
+    @Nullable
+    Boolean mixGpuVendors;
+
+    @Option(
+            names = "--share-gpu-cards",
+            description = "Let several of the job's pods share one GPU card. By default, pods that start together do"
+                    + " not.")
+    @Nullable
+    Boolean shareGpuCards;
 
     @Option(
             names = "--arch",
@@ -128,6 +143,12 @@ public final class JobManifestOptions {
         }
         if (mixGpuKinds) {
             job.withObject("/metadata/annotations").put(Keys.MIX_GPU_KINDS, "true");
+        }
+        if (mixGpuVendors != null) {
+            job.withObject("/metadata/annotations").put(Keys.MIX_GPU_VENDORS, mixGpuVendors.toString());
+        }
+        if (shareGpuCards != null) {
+            job.withObject("/metadata/annotations").put(Keys.SHARE_GPU_CARDS, shareGpuCards.toString());
         }
         if (!architectures.isEmpty()) {
             job.withObject("/metadata/annotations").put(Keys.ARCHITECTURES, String.join(",", architectures));

@@ -203,7 +203,7 @@ public final class GangCache {
         }
         gang.architectures = architectures;
         gang.cardSharing = cardSharing;
-        templates.setExpectedPods(gang, spec == null ? List.of() : spec.tasks());
+        templates.setExpectedPods(gang, spec);
         String queueName = spec == null ? "" : spec.queue();
         if (!Objects.equals(queue, gang.queue) || !queueName.equals(gang.queueName)) {
             gang.clearQueueCharge();

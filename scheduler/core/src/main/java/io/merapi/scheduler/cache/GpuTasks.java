@@ -9,13 +9,21 @@ import io.merapi.scheduler.facts.PodFacts;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/** The tasks of a gang that leave the kind of their GPUs to the scheduler, and what has been chosen for them. */
-public record GpuTasks(Map<String, Task> byRole, GpuChoiceAnnotation choice) {
+/**
+ * The tasks of a gang that leave the kind of their GPUs to the scheduler, and what has been chosen for them.
+ *
+ * @param oneVendor null unless the job must keep to one vendor, and its tasks could have several
+ */
+public record GpuTasks(
+        Map<String, Task> byRole,
+        GpuChoiceAnnotation choice,
+        @Nullable OneVendorTasks oneVendor) {
     /** The most pods in a task that mixes kinds of GPU. The job controller runs no larger job. */
     public static final int MAX_MIXED_PODS = 100_000;
 
-    static final GpuTasks NONE = new GpuTasks(Map.of(), GpuChoiceAnnotation.NONE);
+    static final GpuTasks NONE = new GpuTasks(Map.of(), GpuChoiceAnnotation.NONE, null);
 
     /** {@code kinds} are the kinds that meet the request, the best first. */
     public record Task(int replicas, GpuRequest request, List<String> kinds) {}
@@ -27,7 +35,7 @@ public record GpuTasks(Map<String, Task> byRole, GpuChoiceAnnotation choice) {
     }
 
     public GpuTasks with(GpuChoiceAnnotation next) {
-        return new GpuTasks(byRole, next);
+        return new GpuTasks(byRole, next, oneVendor);
     }
 
     /** How many pods of the task each kind has. Empty while nothing is chosen. */

@@ -83,7 +83,7 @@ final class FeatureRegistry {
         queueLimits = new QueueAndQuotaChecks(cache, framework, schedulingQueue, resourceQuotas);
         schedulability = new SchedulabilityCheck(cache, framework, placer, queueLimits, minResourcesCheck);
 
-        gpuChoices = new GpuKindChoiceReconciler(cache);
+        gpuChoices = new GpuKindChoiceReconciler(cache, framework, placer);
         gpuChooser = new GpuKindChooser(cache, framework, placer, schedulability, gpuChoices);
 
         var reservationIdleBudgets = new ReservationIdleBudgets();

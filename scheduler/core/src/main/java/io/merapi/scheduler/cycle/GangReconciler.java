@@ -20,6 +20,7 @@ import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.feature.EventHandler;
 import io.merapi.scheduler.feature.RequeueHooks;
 import io.merapi.scheduler.framework.JobOrderKey;
+import io.merapi.scheduler.gpu.GpuVendorLimits;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.UnresolvableFitExplainer;
 import io.merapi.scheduler.queueing.GangQueueingState;
@@ -52,7 +53,7 @@ final class GangReconciler implements RequeueHooks {
     private final UnresolvableFitExplainer fitErrors;
     private final InqueueResources inqueueResources;
 
-    /** The gangs whose dominant share or inqueue resources depend on the size of the cluster. */
+    /** The gangs whose dominant share, inqueue resources or GPU vendors depend on the size of the cluster. */
     private final Set<Gang> dependOnLayout = new LinkedHashSet<>();
 
     GangReconciler(ClusterCache cache, FeatureRegistry features) {
@@ -76,8 +77,12 @@ final class GangReconciler implements RequeueHooks {
 
         // 1. May the gang compete at all?
         features.gpuChoices.ensureValidChoice(gang);
+        if (GpuVendorLimits.dependsOnLayout(gang)) {
+            dependOnLayout.add(gang);
+        }
         features.resourceQuotas.observePods(gang);
         WaitReason blocked = group == null ? null : PreEnqueueChecks.checkQueue(gang, group.spec());
+        blocked = blocked != null ? blocked : features.gpuChoices.vendors().checkVendor(gang);
         blocked = blocked != null
                 ? blocked
                 : PreEnqueueChecks.checkGpuKinds(gang, cache.gpuKinds().models());
@@ -227,6 +232,7 @@ final class GangReconciler implements RequeueHooks {
         List<SchedulingSignature.Part> parts = new ArrayList<>(2);
         addIfAny(parts, unique ? new Unique(gang, gang.topology()) : null);
         addIfAny(parts, gang.architectures().isSingle() ? new SingleArchitecture(gang.architectureInUse()) : null);
+        addIfAny(parts, features.gpuChoices.vendors().keyOf(gang, request));
         addIfAny(parts, features.queueLimits.keyOf(gang, queue));
         addIfAny(parts, features.resourceQuotas.requestOf(gang));
         addIfAny(parts, features.preemption.keyOf(gang, request, cycle));

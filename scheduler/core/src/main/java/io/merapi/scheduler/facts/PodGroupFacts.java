@@ -40,6 +40,7 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
      * @param minResources only the requests of spec.minResources, by resource name
      * @param quotaUsage all of spec.minResources, by the keys of a ResourceQuota
      * @param tasks the pods that the job controller will create, if the group belongs to a vcjob
+     * @param laterTasks the tasks that wait for others, if all must have GPUs of one vendor
      * @param parseError why the spec cannot be read, or null
      */
     public record Spec(
@@ -50,10 +51,12 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
             Map<String, Long> minResources,
             Map<String, Long> quotaUsage,
             List<TaskTemplate> tasks,
+            List<TaskTemplate> laterTasks,
             GangTopology topology,
             TimingAndEvictionAnnotations timingAndEviction,
             Architectures architectures,
             boolean mixesGpuKinds,
+            boolean mixesGpuVendors,
             CardRequest.Sharing cardSharing,
             @Nullable String parseError) {
         /** The priority classes of the group and of its tasks. */
@@ -86,6 +89,9 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
         } catch (IllegalArgumentException e) {
             parseError = "spec.minResources: " + e.getMessage();
         }
+        TaskShapes shapes = TaskShapes.fromAnnotation(
+                        WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.TASK_SHAPES))
+                .orElseGet(() -> new TaskShapes(List.of(), List.of()));
         var parsed = new Spec(
                 spec.queueOrDefault(),
                 WireValues.textOr(spec.priorityClassName(), ""),
@@ -93,11 +99,13 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                 spec.minTaskMember(),
                 requests(quotaUsage),
                 quotaUsage,
-                tasks(metadata),
+                templates(shapes.tasks()),
+                templates(shapes.later()),
                 GangTopology.of(metadata, spec),
                 TimingAndEvictionAnnotations.of(metadata),
                 Architectures.of(WireValues.mapOrEmpty(metadata.getAnnotations())::get),
                 "true".equals(WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.MIX_GPU_KINDS)),
+                !"false".equals(WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.MIX_GPU_VENDORS)),
                 CardRequest.Sharing.of(
                         WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.SHARE_GPU_CARDS)),
                 parseError);
@@ -123,11 +131,8 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
         return STORAGE_KEYS.contains(key) || key.contains(".storageclass.storage.k8s.io/");
     }
 
-    private static List<TaskTemplate> tasks(ObjectMeta metadata) {
-        return TaskShapes.fromAnnotation(
-                        WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.TASK_SHAPES))
-                .stream()
-                .flatMap(summary -> summary.tasks().stream())
+    private static List<TaskTemplate> templates(List<TaskShapes.TaskShape> tasks) {
+        return tasks.stream()
                 .filter(task -> task.replicas() > 0
                         && (task.gpu() == null || task.gpu().count() > 0)
                         && !task.alternatives().isEmpty())

@@ -8,15 +8,19 @@ import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.GpuTasks;
+import io.merapi.scheduler.cache.OneVendorTasks;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.SwitchableGpuPods;
 import io.merapi.scheduler.cache.TaskGpuKindKey;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.feature.CurrentCycle;
-import java.util.ArrayList;
+import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.placement.PlacementAttempt;
+import io.merapi.scheduler.placement.Placer;
 import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.Iterator;
@@ -25,7 +29,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps each gang's choice of GPU kinds valid, says which of its pods could have another kind, and applies a new
@@ -42,36 +49,75 @@ public final class GpuKindChoiceReconciler {
             PodStage.BOUND,
             PodStage.RUNNING);
 
-    private static final Set<PodStage> BEGUN =
+    static final Set<PodStage> BEGUN =
             EnumSet.of(PodStage.SUCCEEDED, PodStage.FAILED, PodStage.ASSUMED, PodStage.BOUND, PodStage.RUNNING);
 
     private final ClusterCache cache;
+    private final GpuVendorLimits vendors;
+    private final GpuKindSearch search;
 
-    public GpuKindChoiceReconciler(ClusterCache cache) {
+    public GpuKindChoiceReconciler(ClusterCache cache, Framework framework, Placer placer) {
         this.cache = cache;
+        this.vendors = new GpuVendorLimits(cache, framework, placer);
+        this.search = new GpuKindSearch(cache.resources(), placer);
+    }
+
+    public GpuVendorLimits vendors() {
+        return vendors;
     }
 
     /**
      * Gives its best kind to each task that has not started and has no kind, or has one that no longer meets its
-     * request.
+     * request. In a job that keeps to one vendor, that is the vendor which its tasks have now, if it is still open.
      */
     public void ensureValidChoice(Gang gang) {
+        Set<String> open = vendors.open(gang, role -> isCommitted(gang, role));
+        if (open == null) {
+            ensureValidChoice(gang, null);
+            return;
+        }
+        OneVendorTasks tasks = requireNonNull(gang.gpuTasks().oneVendor());
+        Set<String> bestFirst =
+                tasks.vendorsOf(gang.gpuTasks().byRole().values().stream().flatMap(task -> task.kinds().stream()));
+        ensureValidChoice(
+                gang,
+                Stream.concat(GpuVendorLimits.chosen(gang, tasks).stream(), bestFirst.stream())
+                        .filter(open::contains)
+                        .limit(1)
+                        .collect(Collectors.toSet()));
+    }
+
+    /** After some tasks have been given these kinds, gives the same vendor to those that had no pods to switch. */
+    void followVendorOf(Gang gang, Stream<String> kinds) {
+        ensureValidChoice(gang, requireNonNull(gang.gpuTasks().oneVendor()).vendorsOf(kinds));
+    }
+
+    /** The kinds that meet the task's request and are of these vendors, or of any if that is null. */
+    private static List<String> kindsOf(Gang gang, GpuTasks.Task task, @Nullable Set<String> vendors) {
+        OneVendorTasks tasks = gang.gpuTasks().oneVendor();
+        return tasks == null || vendors == null
+                ? task.kinds()
+                : task.kinds().stream()
+                        .filter(kind -> tasks.isOf(vendors, kind))
+                        .toList();
+    }
+
+    private void ensureValidChoice(Gang gang, @Nullable Set<String> ofVendors) {
         gang.gpuTasks().byRole().forEach((role, task) -> {
+            List<String> kinds = kindsOf(gang, task, ofVendors);
             Set<String> chosen = gang.gpuTasks().choice().kinds(role);
-            if ((!chosen.isEmpty() && task.kinds().containsAll(chosen))
-                    || (!chosen.isEmpty() && isCommitted(gang, role))) {
+            if ((!chosen.isEmpty() && kinds.containsAll(chosen)) || (!chosen.isEmpty() && isCommitted(gang, role))) {
                 return;
             }
-            if (!task.kinds().isEmpty()) {
+            if (!kinds.isEmpty()) {
                 // The choice is lost when a PodGroup is deleted, while the task's pods may run on. If so, their kind is
                 // taken.
                 String kind = gang.pods().in(BEGUN).stream()
                         .map(PodInfo::taskKey)
-                        .filter(taskKey ->
-                                taskKey.role().equals(role) && task.kinds().contains(taskKey.gpuKind()))
+                        .filter(taskKey -> taskKey.role().equals(role) && kinds.contains(taskKey.gpuKind()))
                         .map(TaskGpuKindKey::gpuKind)
                         .findFirst()
-                        .orElse(task.kinds().getFirst());
+                        .orElse(kinds.getFirst());
                 cache.setGpuChoice(
                         gang, role, gang.gpuTasks().choice().with(role, kind), Map.of(kind, task.replicas()));
             } else if (!chosen.isEmpty()) {
@@ -80,7 +126,7 @@ public final class GpuKindChoiceReconciler {
         });
     }
 
-    private static boolean isCommitted(Gang gang, String role) {
+    static boolean isCommitted(Gang gang, String role) {
         return gang.pods().count(role, COMMITTED) > 0 || gang.hold().placeholderCount(role) > 0;
     }
 
@@ -94,51 +140,69 @@ public final class GpuKindChoiceReconciler {
             return SwitchableGpuPods.NONE;
         }
         boolean mixed = group.spec().mixesGpuKinds();
+        Predicate<String> movable = role -> mixed
+                ? requireNonNull(gang.gpuTasks().byRole().get(role)).replicas() <= GpuTasks.MAX_MIXED_PODS
+                        && (hasNoPods(gang, role) || !expectsPods(gang, role))
+                : !isCommitted(gang, role);
+        return switchable(
+                gang,
+                pending,
+                gang.unassignedMinimum(),
+                movable,
+                vendors.open(gang, movable.negate().or(role -> isCommitted(gang, role))));
+    }
+
+    private static SwitchableGpuPods switchable(
+            Gang gang,
+            Map<PodSetKey, Integer> pending,
+            GangMinimum needed,
+            Predicate<String> movable,
+            @Nullable Set<String> openVendors) {
         Map<String, List<PodSetKey>> podSetsByRole =
                 pending.keySet().stream().collect(Collectors.groupingBy(PodSetKey::role));
-        GangMinimum unassigned = gang.unassignedMinimum();
         Map<String, SwitchableGpuPods.Task> tasks = new TreeMap<>();
         gang.gpuTasks().byRole().forEach((role, task) -> {
             List<PodSetKey> podSetKeys = podSetsByRole.getOrDefault(role, List.of());
-            boolean movable = mixed
-                    ? task.replicas() <= GpuTasks.MAX_MIXED_PODS && (hasNoPods(gang, role) || !expectsPods(gang, role))
-                    : !isCommitted(gang, role);
+            List<String> kinds = kindsOf(gang, task, openVendors);
             boolean hasOther = podSetKeys.stream()
-                    .anyMatch(podSetKey -> task.kinds().stream()
+                    .anyMatch(podSetKey -> kinds.stream()
                             .anyMatch(kind -> !kind.equals(podSetKey.taskKey().gpuKind())));
-            if (movable && hasOther) {
+            if (hasOther && movable.test(role)) {
                 Map<String, Integer> byKind = new TreeMap<>();
                 podSetKeys.forEach(podSetKey ->
                         byKind.merge(podSetKey.taskKey().gpuKind(), pending.getOrDefault(podSetKey, 0), Integer::sum));
                 PodSetKey model = podSetKeys.getFirst();
-                List<PodSetKey> options = task.kinds().stream()
-                        .map(kind -> ofKind(gang, model, kind))
-                        .toList();
-                tasks.put(role, new SwitchableGpuPods.Task(options, byKind, unassigned.of(role)));
+                List<PodSetKey> options =
+                        kinds.stream().map(kind -> ofKind(gang, model, kind)).toList();
+                tasks.put(role, new SwitchableGpuPods.Task(options, byKind, needed.of(role)));
             }
         });
-        return tasks.isEmpty() ? SwitchableGpuPods.NONE : new SwitchableGpuPods(tasks, mixed);
+        return tasks.isEmpty()
+                ? SwitchableGpuPods.NONE
+                : new SwitchableGpuPods(
+                        tasks,
+                        requireNonNull(gang.facts()).spec().mixesGpuKinds(),
+                        openVendors == null
+                                ? Map.of()
+                                : requireNonNull(gang.gpuTasks().oneVendor()).vendorByKind());
     }
 
-    /** The same pods as they would be if one unbound task had another kind, for each such task and kind. */
-    public List<Map<PodSetKey, Integer>> withOtherKinds(Gang gang, Map<PodSetKey, Integer> pods) {
-        List<Map<PodSetKey, Integer>> alternatives = new ArrayList<>();
-        gang.gpuTasks().byRole().forEach((role, task) -> {
-            if (gang.pods().count(role, BEGUN) > 0) {
-                return;
-            }
-            for (String kind : task.kinds()) {
-                Map<PodSetKey, Integer> other = new LinkedHashMap<>();
-                pods.forEach((podSetKey, count) -> other.merge(
-                        podSetKey.role().equals(role) ? ofKind(gang, podSetKey, kind) : podSetKey,
-                        count,
-                        Integer::sum));
-                if (!gang.gpuTasks().choice().kinds(role).equals(Set.of(kind))) {
-                    alternatives.add(other);
-                }
-            }
-        });
-        return alternatives;
+    /** The same pods with other kinds for their unbound tasks, for each choice that the free capacity may allow. */
+    public List<Map<PodSetKey, Integer>> withOtherKinds(Gang gang, QueueInfo queue, Map<PodSetKey, Integer> pods) {
+        Predicate<String> hasBegun = role -> gang.pods().count(role, BEGUN) > 0;
+        SwitchableGpuPods switchable =
+                switchable(gang, pods, gang.missing(PodStage.PLACED), hasBegun.negate(), vendors.open(gang, hasBegun));
+        if (switchable.isNone()) {
+            return List.of();
+        }
+        return search.combinations(queue, switchable, PlacementAttempt::podsThatFit).stream()
+                .map(choice -> {
+                    Map<PodSetKey, Integer> other = new LinkedHashMap<>(pods);
+                    other.keySet().removeIf(podSetKey -> choice.containsKey(podSetKey.role()));
+                    other.putAll(switchable.podSetsFor(choice));
+                    return other;
+                })
+                .toList();
     }
 
     private static PodSetKey ofKind(Gang gang, PodSetKey model, String kind) {

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
-import io.merapi.scheduler.cache.GangMinimum;
 import io.merapi.scheduler.cache.PodSetKey;
+import io.merapi.scheduler.cache.SwitchableGpuPods;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.enqueue.SchedulabilityCheck;
 import io.merapi.scheduler.feature.CurrentCycle;
@@ -38,6 +38,7 @@ public final class GpuKindChooser {
     private final GpuKindChoiceReconciler choices;
     private final Framework framework;
     private final Placer placer;
+    private final GpuKindSearch search;
     private final SchedulabilityCheck schedulability;
 
     public GpuKindChooser(
@@ -50,6 +51,7 @@ public final class GpuKindChooser {
         this.cache = cache;
         this.framework = framework;
         this.placer = placer;
+        this.search = new GpuKindSearch(cache.resources(), placer);
         this.schedulability = schedulability;
     }
 
@@ -109,26 +111,34 @@ public final class GpuKindChooser {
                 choices.choose(gang, role, byKind);
             }
         });
+        if (!bucket.switchableGpus().vendorByKind().isEmpty()) {
+            choices.followVendorOf(gang, option.pods().values().stream().flatMap(byKind -> byKind.keySet().stream()));
+        }
         GpuSwitchBackoff.of(gang).switched(cycle.now());
     }
 
     /**
-     * Adds to the present choice's wait reason that the other kinds were tried. It drops the scarce resource, so that
+     * Adds to the present choice's wait reason that the other kinds were tried, and that the job keeps to one vendor. It drops the scarce resource, so that
      * any freed capacity requeues the bucket.
      */
     public WaitReason explain(PendingBucket bucket, WaitReason cause) {
-        if (bucket.switchableGpus().isNone()
+        SwitchableGpuPods switchable = bucket.switchableGpus();
+        GpuVendorLimits.Limit limit = bucket.signature().part(GpuVendorLimits.Limit.class);
+        if ((switchable.isNone() && limit == null)
                 || !(cause.code().isForCapacity() || cause.code().isUnresolvable())) {
             return cause;
         }
-        String others = "; no other choice among its kinds of GPU ("
-                + String.join(", ", bucket.switchableGpus().kinds()) + ") "
-                + (cause.code().isUnresolvable() ? "could ever start" : "can start now");
+        String others = (switchable.isNone()
+                        ? ""
+                        : "; no other choice among its kinds of GPU (" + String.join(", ", switchable.kinds()) + ") "
+                                + (cause.code().isUnresolvable() ? "could ever start" : "can start now"))
+                + (limit == null ? "" : "; " + limit.describe());
         Map<PodSetKey, WaitReason> byPodSet = new LinkedHashMap<>();
         cause.byPodSet()
                 .forEach((podSetKey, own) -> byPodSet.put(
                         podSetKey,
-                        bucket.switchableGpus().byRole().containsKey(podSetKey.role())
+                        switchable.byRole().containsKey(podSetKey.role())
+                                        || (limit != null && limit.roles().contains(podSetKey.role()))
                                 ? new WaitReason(own.code(), own.message() + others)
                                 : own));
         return new WaitReason(cause.code(), cause.message() + others, null, byPodSet, "");
@@ -144,23 +154,7 @@ public final class GpuKindChooser {
 
     private List<Map<String, Map<String, Integer>>> combinations(
             PendingBucket bucket, ToIntFunction<PlacementAttempt> capacity) {
-        // Several tasks may want the same kind, so the count of pods that fit must go on beyond this task's own.
-        ToIntFunction<String> gpusPerPod =
-                role -> requireNonNull(bucket.first().gpuTasks().byRole().get(role))
-                        .request()
-                        .count();
-        int enough = Math.clamp(
-                bucket.switchableGpus().byRole().entrySet().stream()
-                        .mapToLong(task -> (long) task.getValue().size() * gpusPerPod.applyAsInt(task.getKey()))
-                        .sum(),
-                1,
-                Integer.MAX_VALUE);
-        return GpuKindCombinations.of(
-                bucket.switchableGpus(),
-                podSetKey -> capacity.applyAsInt(placer.attempt(
-                        bucket.signature().queue(),
-                        new GangRequest(GangMinimum.ONE, List.of(new GangRequest.PodSet(podSetKey, enough))))),
-                gpusPerPod);
+        return search.combinations(bucket.signature().queue(), bucket.switchableGpus(), capacity);
     }
 
     private static boolean isCurrent(PendingBucket bucket, Map<String, Map<String, Integer>> pods) {
@@ -174,15 +168,7 @@ public final class GpuKindChooser {
         request.podSets().stream()
                 .filter(podSet -> !pods.containsKey(podSet.key().role()))
                 .forEach(podSet -> pending.put(podSet.key(), podSet.count()));
-        bucket.switchableGpus()
-                .byRole()
-                .forEach((role, task) -> task.options().forEach(podSetKey -> {
-                    int count = requireNonNull(pods.get(role))
-                            .getOrDefault(podSetKey.taskKey().gpuKind(), 0);
-                    if (count > 0) {
-                        pending.put(podSetKey, count);
-                    }
-                }));
+        pending.putAll(bucket.switchableGpus().podSetsFor(pods));
         return new Option(
                 pods, bucket.withRequest(GangRequest.of(bucket.first(), request.minimum(), pending, framework)));
     }

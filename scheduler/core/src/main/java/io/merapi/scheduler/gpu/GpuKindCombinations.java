@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToIntFunction;
+import java.util.function.ToLongFunction;
 
 /**
  * Lists the ways to give kinds of GPU to the pods of a gang, the best first, going by how many pods fit on each kind.
@@ -24,18 +25,34 @@ final class GpuKindCombinations {
     /** For a task that may mix kinds, each subset of its best 4 kinds is left out in turn. */
     private static final int KINDS_SKIPPED = 4;
 
+    /**
+     * One way to choose.
+     *
+     * @param pods for each task, the number of pods of each kind
+     * @param allFit whether there is capacity for every pod, and not just for the minimum
+     */
+    record Combination(Map<String, Map<String, Integer>> pods, boolean allFit) {}
+
+    /** What a pod takes of each GPU. {@code memory} differs between tasks only on a shared kind. */
+    private record Portion(String kind, long memory) {
+        static Portion of(PodSetKey option) {
+            return new Portion(
+                    option.taskKey().gpuKind(), option.shape().cards().budget());
+        }
+    }
+
     private final SwitchableGpuPods switchable;
     private final List<String> roles;
     private final ToIntFunction<PodSetKey> podsThatFit;
-    private final ToIntFunction<String> gpusPerPod;
+    private final ToLongFunction<PodSetKey> gpusPerPod;
     private final Map<PodSetKey, Integer> fitCache = new HashMap<>();
-    private final Map<String, Long> gpusTaken = new HashMap<>();
+    private final Map<Portion, Long> gpusTaken = new HashMap<>();
     private final Map<String, Map<String, Integer>> chosen = new LinkedHashMap<>();
-    private final List<Map<String, Map<String, Integer>>> found = new ArrayList<>();
+    private final List<Combination> found = new ArrayList<>();
     private int steps;
 
     private GpuKindCombinations(
-            SwitchableGpuPods switchable, ToIntFunction<PodSetKey> podsThatFit, ToIntFunction<String> gpusPerPod) {
+            SwitchableGpuPods switchable, ToIntFunction<PodSetKey> podsThatFit, ToLongFunction<PodSetKey> gpusPerPod) {
         this.switchable = switchable;
         this.podsThatFit = podsThatFit;
         this.gpusPerPod = gpusPerPod;
@@ -45,11 +62,10 @@ final class GpuKindCombinations {
                 .toList();
     }
 
-    /** Each result has, for each task, the number of pods of each kind. */
-    static List<Map<String, Map<String, Integer>>> of(
-            SwitchableGpuPods switchable, ToIntFunction<PodSetKey> capacity, ToIntFunction<String> gpusPerPod) {
+    static List<Combination> of(
+            SwitchableGpuPods switchable, ToIntFunction<PodSetKey> capacity, ToLongFunction<PodSetKey> gpusPerPod) {
         var combinations = new GpuKindCombinations(switchable, capacity, gpusPerPod);
-        combinations.extend(0);
+        combinations.extend(0, true);
         return combinations.found;
     }
 
@@ -57,9 +73,9 @@ final class GpuKindCombinations {
         return requireNonNull(switchable.byRole().get(role));
     }
 
-    private void extend(int position) {
+    private void extend(int position, boolean allFit) {
         if (position == roles.size()) {
-            found.add(new LinkedHashMap<>(chosen));
+            found.add(new Combination(new LinkedHashMap<>(chosen), allFit));
             return;
         }
         String role = roles.get(position);
@@ -67,21 +83,23 @@ final class GpuKindCombinations {
             if (found.size() >= MAX_FOUND || ++steps > MAX_STEPS + roles.size()) {
                 return;
             }
-            Map<String, Long> before = Map.copyOf(gpusTaken);
+            boolean fits = task(role).options().stream()
+                    .allMatch(option -> split.getOrDefault(option.taskKey().gpuKind(), 0) <= left(option));
+            Map<Portion, Long> before = Map.copyOf(gpusTaken);
             for (PodSetKey option : task(role).options()) {
                 String kind = option.taskKey().gpuKind();
                 gpusTaken.merge(
-                        kind,
+                        Portion.of(option),
                         (long) Math.min(
                                         split.getOrDefault(kind, 0),
                                         switchable.mayMixKinds()
                                                 ? left(option)
                                                 : Math.max(1, task(role).needed()))
-                                * gpusPerPod.applyAsInt(role),
+                                * gpusPerPod.applyAsLong(option),
                         Long::sum);
             }
             chosen.put(role, split);
-            extend(position + 1);
+            extend(position + 1, allFit && fits);
             gpusTaken.clear();
             gpusTaken.putAll(before);
         }
@@ -142,9 +160,18 @@ final class GpuKindCombinations {
         return Optional.of(split);
     }
 
+    /**
+     * How many such pods fit beside those of the tasks before. A smaller portion of a shared card may fit in memory that
+     * these pods could not use, so it is not counted against them. The caller's placement finds out if it does not.
+     */
     private int left(PodSetKey option) {
-        long taken = Math.ceilDiv(
-                gpusTaken.getOrDefault(option.taskKey().gpuKind(), 0L), gpusPerPod.applyAsInt(option.role()));
+        Portion own = Portion.of(option);
+        long gpus = gpusTaken.entrySet().stream()
+                .filter(other -> other.getKey().kind().equals(own.kind())
+                        && other.getKey().memory() >= own.memory())
+                .mapToLong(Map.Entry::getValue)
+                .sum();
+        long taken = Math.ceilDiv(gpus, gpusPerPod.applyAsLong(option));
         return (int) Math.max(0, fitCache.computeIfAbsent(option, podsThatFit::applyAsInt) - taken);
     }
 }

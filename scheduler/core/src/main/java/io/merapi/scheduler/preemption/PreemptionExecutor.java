@@ -124,7 +124,7 @@ public final class PreemptionExecutor implements RequeueHooks {
         List<Assignment> assignments = gang.hold().assignments();
         assignments.forEach(cache.assignments()::simulateRemove);
         try {
-            boolean moves = Stream.concat(Stream.of(pods), gpuChoices.withOtherKinds(gang, pods).stream())
+            boolean moves = Stream.concat(Stream.of(pods), gpuChoices.withOtherKinds(gang, queue, pods).stream())
                             .map(wanted -> placer.attempt(queue, GangRequest.of(gang, gangMinimum, wanted, framework)))
                             .anyMatch(attempt -> costly ? attempt.mayFit() : attempt.fits(gang))
                     && movedInCycle.add(gang);

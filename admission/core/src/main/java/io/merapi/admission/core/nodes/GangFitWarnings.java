@@ -15,6 +15,8 @@ import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobSpec;
 import io.merapi.api.batch.Task;
 import io.merapi.api.gpu.GpuPodTemplate;
+import io.merapi.api.gpu.GpuVendorRule;
+import io.merapi.api.gpu.ResolvedGpuKind;
 import io.merapi.api.labels.Requirement;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.placement.HardwareRequirement;
@@ -29,6 +31,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -51,10 +54,7 @@ final class GangFitWarnings {
     /** A task's pod as it would be created for one GpuKind, or just the pod if the task requests no merapi.io/gpu. */
     private record PodVariant(HardwareRequirement hardware, Map<String, Long> requests, NodeConstraints constraints) {
         static PodVariant of(HardwareRequirement hardware, JsonNode template) {
-            PodSpec pod = requireNonNullElse(
-                    Json.MAPPER.convertValue(
-                            Json.dropNulls(template.<JsonNode>deepCopy()).get("spec"), PodSpec.class),
-                    new PodSpec());
+            PodSpec pod = podSpecOf(template);
             var requests = PodResources.requests(pod);
             requests.put(Quantities.PODS, 1L);
             requests.values().removeIf(amount -> amount <= 0);
@@ -85,6 +85,7 @@ final class GangFitWarnings {
     private final List<String> nodeGroups;
     private final boolean singleNode;
     private final boolean mixesGpuKinds;
+    private final boolean oneVendor;
 
     GangFitWarnings(JsonNode job, JobSpec spec, QueueSnapshot queues, NodeInventory inventory) {
         Function<String, @Nullable String> annotations =
@@ -94,6 +95,7 @@ final class GangFitWarnings {
         this.architectures = Architectures.of(annotations).or(queues.architectures(spec.queueOrDefault()));
         this.nodeGroups = queues.nodeGroups(spec.queueOrDefault());
         this.singleNode = "true".equals(annotations.apply(Keys.SINGLE_NODE));
+        this.oneVendor = GpuVendorRule.appliesTo(spec, annotations);
         this.mixesGpuKinds = "true".equals(annotations.apply(Keys.MIX_GPU_KINDS));
     }
 
@@ -106,19 +108,33 @@ final class GangFitWarnings {
                         > MAX_JSON_VALUES) {
             return;
         }
+        List<List<ResolvedGpuKind>> choices =
+                oneVendor ? GpuVendorRules.kindsByVendor(spec, inventory.gpuKinds()) : List.of();
+        if (check(inventory.gpuKinds(), result)
+                && !choices.isEmpty()
+                && choices.stream().noneMatch(kinds -> check(kinds, new ValidationResult()))) {
+            result.warn(
+                    JobSizeLimits.TASKS,
+                    "they must have GPUs of one vendor, and no vendor's nodes could hold them all" + WILL_WAIT + "; "
+                            + GpuVendorRule.HOW_TO_ALLOW_A_MIX);
+        }
+    }
+
+    /** Says whether the gang may fit if it can have only these kinds of GPU, and warns if not. */
+    private boolean check(List<ResolvedGpuKind> kinds, ValidationResult result) {
         boolean taskMinimumsApply =
                 spec.minimum() >= spec.tasks().stream().mapToLong(Task::minimum).sum();
         long podsThatFit = 0;
         Map<PodVariant, Long> minimumPods = new LinkedHashMap<>();
         for (int position = 0; position < spec.tasks().size(); position++) {
             Task task = spec.tasks().get(position);
-            List<PodVariant> variants = variants(task);
+            List<PodVariant> variants = variants(task, kinds);
             long capacity = variants.isEmpty() ? task.replicas() : maxPodsThatFit(variants, task.replicas());
             if (taskMinimumsApply && !variants.isEmpty() && capacity < task.minimum()) {
                 result.warn(
                         JobSizeLimits.TASKS.at(position),
                         (capacity == 0 ? explainNoFit(variants) : tooFewFit(task.minimum(), capacity)) + WILL_WAIT);
-                return;
+                return false;
             }
             podsThatFit += Math.min(capacity, task.replicas());
             if (taskMinimumsApply && variants.size() == 1 && task.dependsOn() == null) {
@@ -127,9 +143,16 @@ final class GangFitWarnings {
         }
         if (podsThatFit < Math.min(spec.minimum(), spec.totalReplicas())) {
             result.warn(JobSizeLimits.TASKS, tooFewFit(spec.minimum(), podsThatFit) + WILL_WAIT);
-        } else if (spec.tasks().size() > 1) {
-            checkTotalRequests(minimumPods, result);
+            return false;
         }
+        return spec.tasks().size() == 1 || checkTotalRequests(minimumPods, result);
+    }
+
+    static PodSpec podSpecOf(JsonNode template) {
+        return requireNonNullElse(
+                Json.MAPPER.convertValue(
+                        Json.dropNulls(template.<JsonNode>deepCopy()).get("spec"), PodSpec.class),
+                new PodSpec());
     }
 
     private static int countJsonValues(@Nullable JsonNode json) {
@@ -142,14 +165,14 @@ final class GangFitWarnings {
     }
 
     /** Empty if the template is malformed or no GpuKind is eligible. Other rules report both cases. */
-    private List<PodVariant> variants(Task task) {
+    private List<PodVariant> variants(Task task, List<ResolvedGpuKind> kinds) {
         try {
             GpuPodTemplate gpu = GpuPodTemplate.of(task.template()).orElse(null);
             return gpu == null
                     ? Stream.ofNullable(task.template())
                             .map(template -> PodVariant.of(hardware(""), template))
                             .toList()
-                    : gpu.request().eligibleKinds(inventory.gpuKinds()).stream()
+                    : gpu.request().eligibleKinds(kinds).stream()
                             .map(kind -> PodVariant.of(hardware(kind.name()), gpu.forKind(kind)))
                             .toList();
         } catch (IllegalArgumentException | UnsupportedOperationException malformed) {
@@ -233,7 +256,7 @@ final class GangFitWarnings {
     }
 
     /** Catches a job whose tasks each fit, but whose total requests exceed the total allocatable. */
-    private void checkTotalRequests(Map<PodVariant, Long> pods, ValidationResult result) {
+    private boolean checkTotalRequests(Map<PodVariant, Long> pods, ValidationResult result) {
         Map<String, Double> shortfall = new TreeMap<>();
         pods.forEach((variant, count) -> variant.requests()
                 .forEach((resource, amount) -> shortfall.merge(resource, (double) amount * count, Double::sum)));
@@ -247,16 +270,15 @@ final class GangFitWarnings {
                 shortfall.values().removeIf(amount -> amount <= 0);
             }
         }
-        shortfall.keySet().stream()
+        Optional<String> lacking = shortfall.keySet().stream()
                 .filter(resource -> needed.getOrDefault(resource, 0.0) > 0)
-                .findFirst()
-                .ifPresent(resource -> result.warn(
-                        JobSizeLimits.TASKS,
-                        "together they need "
-                                + describe(
-                                        resource,
-                                        needed.getOrDefault(resource, 0.0).longValue())
-                                + TooLargeForNodesMessages.EXCEEDS_ALL_NODES + WILL_WAIT));
+                .findFirst();
+        lacking.ifPresent(resource -> result.warn(
+                JobSizeLimits.TASKS,
+                "together they need "
+                        + describe(resource, needed.getOrDefault(resource, 0.0).longValue())
+                        + TooLargeForNodesMessages.EXCEEDS_ALL_NODES + WILL_WAIT));
+        return lacking.isEmpty();
     }
 
     private String tooFewFit(long minimum, long capacity) {

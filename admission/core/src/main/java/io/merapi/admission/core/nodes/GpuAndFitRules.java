@@ -45,6 +45,9 @@ public final class GpuAndFitRules {
                 checkTask(JobSizeLimits.TASKS.at(position).at("template"), request.object(), inventory, result);
             }
             if (result.allowed()) {
+                GpuVendorRules.check(request.object(), spec, inventory.gpuKinds(), result);
+            }
+            if (result.allowed()) {
                 new GangFitWarnings(request.object(), spec, queues, inventory).check(result);
             }
         });

@@ -144,6 +144,33 @@ class GpuAndFitRulesTest {
                 .formatted(task("a", 1, "cpu: 99", null), task("b", 1, "cpu: 1", null)))));
     }
 
+    private static ObjectNode pytorch(String master, String worker) {
+        return job("plugins: {pytorch: []}, tasks: [%s, %s]".formatted(master, worker));
+    }
+
+    @Test
+    void aFrameworkJobIsDeniedIfNoVendorSuitsAllItsTasksUnlessItAllowsAMix() {
+        ObjectNode job = pytorch(
+                task("master", 1, "nvidia.com/gpu: 1", null),
+                task("worker", 1, "merapi.io/gpu: 1, merapi.io/gpu-memory: 40Gi", null));
+        assertOnly(
+                check(job).errors(),
+                "spec.tasks: the job's tasks must have GPUs of one vendor, and none suits them all: task \"master\" asks for nvidia, task \"worker\" can use amd; the annotation merapi.io/mix-gpu-vendors");
+        assertClean(check(annotated(job.deepCopy(), Keys.MIX_GPU_VENDORS, "true")));
+        assertClean(check(annotated(job.deepCopy(), Keys.MIX_GPU_KINDS, "true")));
+    }
+
+    @Test
+    void aFrameworkJobThatFitsOnlyOnSeveralVendorsIsWarnedOf() {
+        String kinds = "merapi.io/gpu-kinds: 'halo, rtx'";
+        assertOnly(
+                check(pytorch(
+                                task("master", 1, "merapi.io/gpu: 1", kinds),
+                                task("worker", 1, "merapi.io/gpu: 1", kinds)))
+                        .warnings(),
+                "spec.tasks: they must have GPUs of one vendor, and no vendor's nodes could hold them all");
+    }
+
     @Test
     void theQueueAndTheJobsAnnotationsNarrowTheNodes() {
         var queues = queues(

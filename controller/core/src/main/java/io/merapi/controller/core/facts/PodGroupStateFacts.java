@@ -43,6 +43,7 @@ public record PodGroupStateFacts(
             Keys.RUNNING_ESTIMATE,
             Keys.SINGLE_NODE,
             Keys.MIX_GPU_KINDS,
+            Keys.MIX_GPU_VENDORS,
             Keys.ARCHITECTURES,
             Keys.SINGLE_ARCHITECTURE);
 

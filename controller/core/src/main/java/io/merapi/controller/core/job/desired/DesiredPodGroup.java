@@ -9,6 +9,7 @@ import io.merapi.api.MergePatch;
 import io.merapi.api.Owners;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobSpec;
+import io.merapi.api.gpu.GpuVendorRule;
 import io.merapi.api.scheduling.NetworkTopology;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupPhase;
@@ -112,12 +113,19 @@ public final class DesiredPodGroup {
         var values = new TreeMap<>(PropagatedMetadata.pick(
                 WireValues.mapOrEmpty(snapshot.job().getMetadata().getAnnotations()),
                 PodGroupStateFacts.SYNCED_ANNOTATIONS));
+        boolean oneVendor = snapshot.resolved().tasks().stream().anyMatch(task -> task.gpu() != null)
+                && GpuVendorRule.appliesTo(snapshot.resolved().spec(), values::get);
+        if (oneVendor) {
+            values.put(Keys.MIX_GPU_VENDORS, "false");
+        }
         values.compute(
                 Keys.TASK_SHAPES,
                 (_, _) -> snapshot.resolved()
-                        .taskShapesOf(startableTasks.taskMinimums().stream()
-                                .map(TaskMinimum::task)
-                                .toList()));
+                        .taskShapesOf(
+                                startableTasks.taskMinimums().stream()
+                                        .map(TaskMinimum::task)
+                                        .toList(),
+                                oneVendor));
         String estimate = WireValues.textOr(snapshot.resolved().spec().runningEstimate(), "");
         if (!estimate.isEmpty()) {
             values.put(Keys.RUNNING_ESTIMATE, estimate);

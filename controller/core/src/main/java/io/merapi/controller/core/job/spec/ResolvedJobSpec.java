@@ -106,7 +106,7 @@ public record ResolvedJobSpec(
                         .forEach(other -> errors.add(
                                 "task \"" + task.name() + "\" depends on \"" + other + "\", which is not a task")));
         sizeError(spec).ifPresent(errors::add);
-        String shapes = taskShapesAnnotation(tasks.values());
+        String shapes = taskShapesAnnotation(tasks.values(), List.of());
         if (shapes == null && tasks.values().stream().anyMatch(task -> task.gpu() != null)) {
             errors.add(
                     "spec.tasks: a job that asks for " + Keys.ANY_GPU + " must describe its tasks to the scheduler in "
@@ -256,15 +256,30 @@ public record ResolvedJobSpec(
         return retryLimit(spec.maxRetry());
     }
 
-    /** The PodGroup's task-shapes annotation for only these tasks, or null if it would be too long. */
-    public @Nullable String taskShapesOf(List<ResolvedTask> some) {
-        return some.size() == tasks.size() ? taskShapes : taskShapesAnnotation(some);
+    /**
+     * The PodGroup's task-shapes annotation for only these tasks, or null if it would be too long. The others are
+     * listed as later tasks, if that is asked for and they fit.
+     */
+    public @Nullable String taskShapesOf(List<ResolvedTask> some, boolean withLater) {
+        if (some.size() == tasks.size()) {
+            return taskShapes;
+        }
+        Set<String> now = some.stream().map(ResolvedTask::name).collect(Collectors.toSet());
+        List<TaskShape> later = tasks.stream()
+                .filter(task -> withLater && task.replicas() > 0 && !now.contains(task.name()))
+                .flatMap(task -> Stream.ofNullable(task.shape())
+                        .map(shape -> shape.withReplicas(Math.max(1, task.minAvailable()))))
+                .toList();
+        String annotation = taskShapesAnnotation(some, later);
+        return annotation != null ? annotation : taskShapesAnnotation(some, List.of());
     }
 
-    private static @Nullable String taskShapesAnnotation(Collection<ResolvedTask> tasks) {
-        return new TaskShapes(tasks.stream()
-                        .flatMap(task -> Stream.ofNullable(task.shape()))
-                        .toList())
+    private static @Nullable String taskShapesAnnotation(Collection<ResolvedTask> tasks, List<TaskShape> later) {
+        return new TaskShapes(
+                        tasks.stream()
+                                .flatMap(task -> Stream.ofNullable(task.shape()))
+                                .toList(),
+                        later)
                 .toAnnotation()
                 .orElse(null);
     }

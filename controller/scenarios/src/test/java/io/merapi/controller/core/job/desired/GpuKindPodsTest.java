@@ -14,6 +14,8 @@ import io.merapi.controller.core.fixture.JobFixture;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The pods of a task that asks for any GPU, which are built for the GpuKind that the scheduler has chosen. */
 class GpuKindPodsTest {
@@ -62,6 +64,37 @@ class GpuKindPodsTest {
                 .isEqualTo(json("{count: 1, memory: 6442450944, imagesFor: ['amd', 'halo', 'nvidia']}"));
         assertThat(job.podGroup().getSpec().minResources().keySet()).noneMatch(resource -> resource.contains("gpu"));
         assertThat(job.pods()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+        pytorch |                                                                 | false
+        ray     |                                                                 | false
+        svc     |                                                                 |
+        pytorch | 'merapi.io/mix-gpu-kinds': 'true'                               |
+        pytorch | 'merapi.io/mix-gpu-vendors': 'true'                             | true
+        pytorch | 'merapi.io/mix-gpu-vendors': 'yes'                              | false
+        svc     | 'merapi.io/mix-gpu-vendors': 'false'                            | false
+        """)
+    void theGroupOfAFrameworkJobKeepsToOneVendorUnlessTheJobAllowsAMix(String plugin, String annotation, String mixes) {
+        JobFixture job = withGpuKinds(job("plugins: {%s: []}".formatted(plugin), task("worker", 2, TEMPLATE)))
+                .runUntilIdle();
+        job.edit("{metadata: {annotations: {%s}}}".formatted(annotation == null ? "" : annotation))
+                .runUntilIdle();
+        assertThat(job.podGroup().getMetadata().getAnnotations().get(Keys.MIX_GPU_VENDORS))
+                .isEqualTo(mixes);
+    }
+
+    @Test
+    void theGroupOfAOneVendorJobAlsoDescribesTheMinimumOfItsLaterTasks() {
+        JobFixture job = withGpuKinds(job(
+                        "plugins: {pytorch: []}",
+                        task("master", 1, TEMPLATE),
+                        task("worker", 4, "minAvailable: 3, dependsOn: {name: ['master']}, " + TEMPLATE)))
+                .runUntilIdle();
+        JsonNode shapes = json(job.podGroup().getMetadata().getAnnotations().get(Keys.TASK_SHAPES));
+        assertThat(shapes.path("tasks").findValuesAsText("name")).containsExactly("master");
+        assertThat(shapes.at("/later/0/replicas").asInt()).isEqualTo(3);
     }
 
     @Test
