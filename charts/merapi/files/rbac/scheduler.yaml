@@ -42,7 +42,7 @@ rules:
     resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
     verbs: [list, watch]
   - apiGroups: [resource.k8s.io]
-    resources: [deviceclasses, resourceslices]
+    resources: [deviceclasses, resourceslices, devicetaintrules]
     verbs: [list, watch]
   # patch: the finalizer, then the allocation.
   - apiGroups: [resource.k8s.io]

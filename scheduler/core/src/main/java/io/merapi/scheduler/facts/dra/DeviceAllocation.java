@@ -9,11 +9,9 @@ import java.util.List;
  * A ResourceClaim's {@code status.allocation}.
  *
  * @param nodes the nodes that can use the devices
- * @param exclusiveDevices the devices that no other claim may get, which leaves out those allocated for admin access
  * @param hasBindingConditions whether a pod may be bound only once the driver reports some conditions
  */
-public record DeviceAllocation(
-        DeviceNodeSelector nodes, List<DeviceId> exclusiveDevices, boolean hasBindingConditions) {
+public record DeviceAllocation(DeviceNodeSelector nodes, List<AllocatedDevice> results, boolean hasBindingConditions) {
     /** The API's limit for one claim. */
     public static final int MAX_DEVICES = 32;
 
@@ -23,13 +21,7 @@ public record DeviceAllocation(
                 : WireValues.listOrEmpty(allocation.getDevices().getResults());
         return new DeviceAllocation(
                 DeviceNodeSelector.of(allocation.getNodeSelector()),
-                results.stream()
-                        .filter(result -> !Boolean.TRUE.equals(result.getAdminAccess()))
-                        .map(result -> new DeviceId(
-                                WireValues.textOr(result.getDriver(), ""),
-                                WireValues.textOr(result.getPool(), ""),
-                                WireValues.textOr(result.getDevice(), "")))
-                        .toList(),
+                results.stream().map(AllocatedDevice::of).toList(),
                 results.stream()
                         .anyMatch(result -> !WireValues.listOrEmpty(result.getBindingConditions())
                                 .isEmpty()));

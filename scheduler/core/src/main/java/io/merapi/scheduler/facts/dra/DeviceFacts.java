@@ -3,6 +3,7 @@ package io.merapi.scheduler.facts.dra;
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceAttribute;
 import io.merapi.api.WireValues;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -14,10 +15,22 @@ import org.jspecify.annotations.Nullable;
  * their domain.
  *
  * @param attributes each a Long, Boolean, String, {@link VersionText} or {@link UnknownAttributeType}
- * @param supported false if the device has counters, taints or shared capacity, which this scheduler does not support
+ * @param taints those that prevent allocation
+ * @param nodes the nodes that can use it
+ * @param bindsToNode whether only the node that it was allocated for may use it
+ * @param hasBindingConditions whether a pod must wait for the driver before its bind, which this scheduler cannot do
  */
 public record DeviceFacts(
-        DeviceId id, Map<String, Object> attributes, Map<String, String> capacity, boolean supported) {
+        DeviceId id,
+        Map<String, Object> attributes,
+        Map<String, CapacityFacts> capacity,
+        boolean allowsMultipleAllocations,
+        List<CounterFacts> consumedCounters,
+        List<DeviceTaintFacts> taints,
+        DeviceNodeSelector nodes,
+        boolean bindsToNode,
+        boolean hasBindingConditions) {
+
     /** A version attribute. It is kept as text, because constraints compare the text and only selectors parse it. */
     public record VersionText(String text) {}
 
@@ -26,31 +39,33 @@ public record DeviceFacts(
         VALUE
     }
 
-    static DeviceFacts of(String driver, String pool, Device device) {
+    /** {@code sliceNodes} is null if the slice leaves it to each device to name its nodes. */
+    public static DeviceFacts of(String driver, String pool, Device device, @Nullable DeviceNodeSelector sliceNodes) {
+        var id = new DeviceId(driver, pool, WireValues.textOr(device.getName(), ""));
+        // The names are interned, since thousands of devices repeat a few.
         var attributes = new TreeMap<String, Object>();
         WireValues.mapOrEmpty(device.getAttributes())
-                .forEach((name, value) -> attributes.put(qualified(driver, name), valueOf(value)));
-        var capacity = new TreeMap<String, String>();
+                .forEach((name, value) -> attributes.put(id.qualified(name).intern(), valueOf(value)));
+        var capacity = new TreeMap<String, CapacityFacts>();
         WireValues.mapOrEmpty(device.getCapacity())
-                .forEach((name, amount) -> capacity.put(
-                        qualified(driver, name),
-                        amount == null || amount.getValue() == null
-                                ? "0"
-                                : amount.getValue().toString()));
-        boolean supported = WireValues.listOrEmpty(device.getConsumesCounters()).isEmpty()
-                && !Boolean.TRUE.equals(device.getAllowMultipleAllocations())
-                && WireValues.listOrEmpty(device.getTaints()).stream()
-                        .allMatch(taint -> "None".equals(taint.getEffect()));
+                .forEach((name, amount) -> capacity.put(id.qualified(name).intern(), CapacityFacts.of(name, amount)));
         return new DeviceFacts(
-                new DeviceId(driver, pool, WireValues.textOr(device.getName(), "")),
+                id,
                 Map.copyOf(attributes),
-                Map.copyOf(capacity),
-                supported);
-    }
-
-    /** Interned, since thousands of devices repeat a few names. */
-    private static String qualified(String driver, String name) {
-        return (name.contains("/") ? name : driver + "/" + name).intern();
+                WireValues.mapOrEmpty(capacity),
+                Boolean.TRUE.equals(device.getAllowMultipleAllocations()),
+                WireValues.listOrEmpty(device.getConsumesCounters()).stream()
+                        .flatMap(consumed -> CounterFacts.of(consumed.getCounterSet(), consumed.getCounters()))
+                        .toList(),
+                WireValues.listOrEmpty(device.getTaints()).stream()
+                        .map(taint -> DeviceTaintFacts.of(taint.getKey(), taint.getValue(), taint.getEffect()))
+                        .filter(DeviceTaintFacts::preventsAllocation)
+                        .toList(),
+                sliceNodes != null
+                        ? sliceNodes
+                        : DeviceNodeSelector.of(device.getNodeName(), device.getAllNodes(), device.getNodeSelector()),
+                Boolean.TRUE.equals(device.getBindsToNode()),
+                !WireValues.listOrEmpty(device.getBindingConditions()).isEmpty());
     }
 
     private static Object valueOf(@Nullable DeviceAttribute attribute) {

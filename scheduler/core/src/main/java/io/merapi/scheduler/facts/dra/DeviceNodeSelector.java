@@ -25,23 +25,36 @@ public record DeviceNodeSelector(boolean everywhere, List<List<Requirement>> ter
                                 .toList());
     }
 
-    static DeviceNodeSelector node(String name) {
+    /** From the fields with which a slice or a device names its nodes. Any unknown way of doing so matches no node. */
+    static DeviceNodeSelector of(
+            @Nullable String nodeName, @Nullable Boolean allNodes, @Nullable NodeSelector selector) {
+        if (nodeName != null && !nodeName.isEmpty()) {
+            return node(nodeName);
+        }
+        if (Boolean.TRUE.equals(allNodes)) {
+            return EVERYWHERE;
+        }
+        DeviceNodeSelector selected = of(selector);
+        return selected.terms().size() == 1 ? selected : NOWHERE;
+    }
+
+    private static DeviceNodeSelector node(String name) {
         return new DeviceNodeSelector(
                 false, List.of(List.of(new Requirement(Requirement.NODE_NAME, "In", List.of(name)))));
     }
 
     /**
-     * The nodes that can use all of these slices, given that some node can. The requirements are ordered as the API
-     * server returns them, so that the written allocation compares equal.
+     * The nodes that can use all of these devices, which were chosen for that node. The requirements are ordered as the
+     * API server returns them, so that the written allocation compares equal.
      */
-    public static DeviceNodeSelector common(List<ResourceSliceFacts> slices) {
-        for (ResourceSliceFacts slice : slices) {
-            if (!slice.node().isEmpty()) {
-                return slice.nodes();
-            }
+    public static DeviceNodeSelector common(List<DeviceFacts> devices, String nodeName) {
+        DeviceNodeSelector onlyThatNode = node(nodeName);
+        if (devices.stream()
+                .anyMatch(device -> device.bindsToNode() || device.nodes().equals(onlyThatNode))) {
+            return onlyThatNode;
         }
-        List<Requirement> term = slices.stream()
-                .flatMap(slice -> slice.nodes().terms().stream())
+        List<Requirement> term = devices.stream()
+                .flatMap(device -> device.nodes().terms().stream())
                 .flatMap(List::stream)
                 .distinct()
                 .sorted(Comparator.comparing(DeviceNodeSelector::isOnNodeName))

@@ -2,12 +2,15 @@ package io.merapi.scheduler.facts.dra;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequest;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceSelector;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceSubRequest;
 import io.fabric8.kubernetes.api.model.resource.v1.ExactDeviceRequest;
 import io.merapi.api.WireValues;
+import java.math.BigDecimal;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +24,7 @@ public record DeviceRequestFacts(String name, List<SubRequest> subRequests) {
      * @param name as in allocation results: {@code request} or {@code request/subrequest}
      * @param all whether it asks for every matching device, whatever the count
      * @param adminAccess whether it only monitors, so that the devices need not be free and stay free for others
+     * @param capacity the amounts that it needs of each device, by names that may lack a domain
      * @param unsupported a feature that it uses and this scheduler lacks, or empty
      */
     public record SubRequest(
@@ -30,6 +34,8 @@ public record DeviceRequestFacts(String name, List<SubRequest> subRequests) {
             boolean all,
             long count,
             boolean adminAccess,
+            Map<String, BigDecimal> capacity,
+            List<DeviceTolerationFacts> tolerations,
             String unsupported) {}
 
     /** Stands for a selector that is not written in CEL. */
@@ -66,13 +72,13 @@ public record DeviceRequestFacts(String name, List<SubRequest> subRequests) {
 
     private static SubRequest subRequest(String name, DeviceSubRequest request, boolean adminAccess) {
         String mode = WireValues.textOr(request.getAllocationMode(), "ExactCount");
+        Map<String, Quantity> capacity = WireValues.mapOrEmpty(
+                request.getCapacity() == null ? null : request.getCapacity().getRequests());
         String unsupported = "";
         if (!mode.equals("ExactCount") && !mode.equals("All")) {
             unsupported = "allocationMode " + WireValues.quote(mode);
-        } else if (request.getCapacity() != null) {
-            unsupported = "a share of a device's capacity";
-        } else if (!WireValues.listOrEmpty(request.getTolerations()).isEmpty()) {
-            unsupported = "tolerations of device taints";
+        } else if (!capacity.values().stream().allMatch(DeviceAmounts::isInRange)) {
+            unsupported = "an amount of capacity that is negative, or 8Ei or more";
         }
         return new SubRequest(
                 name,
@@ -81,6 +87,10 @@ public record DeviceRequestFacts(String name, List<SubRequest> subRequests) {
                 mode.equals("All"),
                 Math.max(1, requireNonNullElse(request.getCount(), 1L)),
                 adminAccess,
+                DeviceAmounts.of(capacity),
+                WireValues.listOrEmpty(request.getTolerations()).stream()
+                        .map(DeviceTolerationFacts::of)
+                        .toList(),
                 unsupported);
     }
 

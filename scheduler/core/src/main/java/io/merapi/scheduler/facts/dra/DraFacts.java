@@ -2,8 +2,14 @@ package io.merapi.scheduler.facts.dra;
 
 import io.merapi.api.ObjectRef;
 
-/** What the scheduler keeps of one DeviceClass, ResourceSlice or ResourceClaim, or the fact that it was deleted. */
-public sealed interface DraFacts permits DeviceClassFacts, ResourceSliceFacts, ResourceClaimFacts, DeletedDraObject {
+/** What the scheduler keeps of one object of the DRA API, or the fact that it was deleted. */
+public sealed interface DraFacts
+        permits DeviceClassFacts,
+                ResourceSliceFacts,
+                ResourceClaimFacts,
+                DeviceTaintRuleFacts,
+                DraApiFacts,
+                DeletedDraObject {
     ObjectRef ref();
 
     default boolean isDeletion() {

@@ -41,13 +41,13 @@ public record ResourceClaimFacts(
 
     /** The claim's {@code spec.devices}. */
     public record ClaimSpec(
-            List<DeviceRequestFacts> requests, List<MatchAttributeConstraint> constraints, List<DriverConfig> config) {}
+            List<DeviceRequestFacts> requests, List<AttributeConstraint> constraints, List<DriverConfig> config) {}
 
     /**
-     * The devices of these requests must have the same value of an attribute. For any other kind of constraint, the
-     * attribute is empty.
+     * The devices of these requests must all have an attribute: with different values if {@code distinct}, and else
+     * with the same value. For an unknown kind of constraint, the attribute is empty.
      */
-    public record MatchAttributeConstraint(List<String> requests, String attribute) {}
+    public record AttributeConstraint(List<String> requests, String attribute, boolean distinct) {}
 
     /** Opaque configuration for the driver, and the requests that it applies to. */
     public record DriverConfig(List<String> requests, JsonNode content) {}
@@ -88,9 +88,12 @@ public record ResourceClaimFacts(
                         .map(DeviceRequestFacts::of)
                         .toList(),
                 WireValues.listOrEmpty(devices.getConstraints()).stream()
-                        .map(constraint -> new MatchAttributeConstraint(
+                        .map(constraint -> new AttributeConstraint(
                                 WireValues.listOrEmpty(constraint.getRequests()),
-                                WireValues.textOr(constraint.getMatchAttribute(), "")))
+                                WireValues.textOr(
+                                        constraint.getMatchAttribute(),
+                                        WireValues.textOr(constraint.getDistinctAttribute(), "")),
+                                constraint.getMatchAttribute() == null))
                         .toList(),
                 WireValues.listOrEmpty(devices.getConfig()).stream()
                         .map(config -> new DriverConfig(

@@ -8,12 +8,16 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceSliceSpec;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A ResourceSlice.
  *
- * @param node the one node that has its devices, or empty
+ * @param pool as {@link DeviceId#qualifiedPool}
  * @param sliceCount how many slices make up this generation of its pool
+ * @param node the one node that has its devices, or empty
+ * @param nodes null if each device names its own nodes
  */
 public record ResourceSliceFacts(
         ObjectRef ref,
@@ -21,37 +25,38 @@ public record ResourceSliceFacts(
         long generation,
         long sliceCount,
         String node,
-        DeviceNodeSelector nodes,
+        @Nullable DeviceNodeSelector nodes,
+        List<CounterFacts> sharedCounters,
         List<DeviceFacts> devices)
         implements DraFacts {
+
     public static ResourceSliceFacts of(ResourceSlice slice) {
         ResourceSliceSpec spec = requireNonNullElse(slice.getSpec(), new ResourceSliceSpec());
         ResourcePool pool = requireNonNullElse(spec.getPool(), new ResourcePool());
         String driver = WireValues.textOr(spec.getDriver(), "");
         String poolName = WireValues.textOr(pool.getName(), "");
-        String node = WireValues.textOr(spec.getNodeName(), "");
+        DeviceNodeSelector nodes = Boolean.TRUE.equals(spec.getPerDeviceNodeSelection())
+                ? null
+                : DeviceNodeSelector.of(spec.getNodeName(), spec.getAllNodes(), spec.getNodeSelector());
         return new ResourceSliceFacts(
                 ObjectRef.of(slice.getMetadata()),
-                driver + "/" + poolName,
+                new DeviceId(driver, poolName, "").qualifiedPool(),
                 requireNonNullElse(pool.getGeneration(), 0L),
                 requireNonNullElse(pool.getResourceSliceCount(), 0L),
-                node,
-                node.isEmpty() ? nodesOfSharedSlice(spec) : DeviceNodeSelector.node(node),
+                WireValues.textOr(spec.getNodeName(), ""),
+                nodes,
+                WireValues.listOrEmpty(spec.getSharedCounters()).stream()
+                        .flatMap(set -> CounterFacts.of(set.getName(), set.getCounters()))
+                        .toList(),
                 WireValues.listOrEmpty(spec.getDevices()).stream()
-                        // This scheduler does not wait for binding conditions, so it never allocates a device that has
-                        // any.
-                        .filter(device -> WireValues.listOrEmpty(device.getBindingConditions())
-                                .isEmpty())
-                        .map(device -> DeviceFacts.of(driver, poolName, device))
+                        .map(device -> DeviceFacts.of(driver, poolName, device, nodes))
                         .toList());
     }
 
-    /** A slice that selects nodes in an unsupported way, such as for each device, matches no node. */
-    private static DeviceNodeSelector nodesOfSharedSlice(ResourceSliceSpec spec) {
-        if (Boolean.TRUE.equals(spec.getAllNodes())) {
-            return DeviceNodeSelector.EVERYWHERE;
-        }
-        DeviceNodeSelector selected = DeviceNodeSelector.of(spec.getNodeSelector());
-        return selected.terms().size() == 1 ? selected : DeviceNodeSelector.NOWHERE;
+    /** Whether the slice, or any of its devices, is for the node with these labels. */
+    public boolean reaches(Map<String, String> nodeLabels) {
+        return nodes != null
+                ? nodes.matches(nodeLabels)
+                : devices.stream().anyMatch(device -> device.nodes().matches(nodeLabels));
     }
 }

@@ -3,20 +3,20 @@ package io.merapi.scheduler.prebind.dra;
 import io.merapi.scheduler.facts.dra.DeviceAllocation;
 import io.merapi.scheduler.facts.dra.DeviceRequestFacts;
 import io.merapi.scheduler.facts.dra.ResourceClaimFacts;
-import io.merapi.scheduler.prebind.dra.cel.SelectorResult;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A bounded backtracking search for devices for all of a pod's unallocated claims on one node. It takes the requests in
- * order, and tries each request's subrequests in order.
+ * order, and tries each request's subrequests in order. The devices of one request are all different.
  */
 final class DeviceAllocator {
     private static final int MAX_STEPS = 20_000;
+    private static final int MAX_AMOUNT_CHECKS = 100_000;
 
     /** The result of the search. */
     sealed interface AllocationOutcome {}
@@ -27,55 +27,57 @@ final class DeviceAllocator {
     /** The node cannot satisfy the claims. The cause is the rest of a sentence that starts with "nodes". */
     record NotAllocatable(String cause) implements AllocationOutcome {}
 
-    /** One device request, and the claim that it belongs to. */
-    private record ClaimRequest(ResourceClaimFacts claim, DeviceRequestFacts request) {}
-
     private final DeviceMatcher matcher;
-    private final ResourceClaimCache claimCache;
     private final ResourceSliceCache.NodeDevices nodeDevices;
+    private final DeviceAvailability availability;
+    private final DeviceCandidates candidates;
     private final List<ClaimRequest> requests = new ArrayList<>();
-    private final List<ChosenDevice> chosen = new ArrayList<>();
     private int steps;
-    private int furthestRequest;
+
+    /** The last request that the search has failed at, and what stood in its way the first time. */
+    private int furthestRequest = -1;
+
+    private String shortageReason = "";
 
     /** Set by an error that ends the search at once instead of backtracking, as it does in kube-scheduler. */
     private @Nullable String fatalReason;
 
-    DeviceAllocator(DeviceMatcher matcher, ResourceClaimCache claimCache, ResourceSliceCache.NodeDevices nodeDevices) {
+    DeviceAllocator(DeviceMatcher matcher, AllocatedDevices allocated, ResourceSliceCache.NodeDevices nodeDevices) {
         this.matcher = matcher;
-        this.claimCache = claimCache;
         this.nodeDevices = nodeDevices;
+        this.availability = new DeviceAvailability(allocated, nodeDevices);
+        this.candidates = new DeviceCandidates(matcher, availability, nodeDevices.devices());
     }
 
     AllocationOutcome allocate(List<ResourceClaimFacts> wanted) {
-        wanted.forEach(claim ->
-                claim.spec().requests().forEach(deviceRequest -> requests.add(new ClaimRequest(claim, deviceRequest))));
+        wanted.forEach(
+                claim -> claim.spec().requests().forEach(request -> requests.add(new ClaimRequest(claim, request))));
         requests.forEach(this::checkAllModeRequests);
         if (fatalReason == null && allocateFrom(0)) {
-            return new Allocated(chosen);
+            return new Allocated(availability.chosen());
         }
-        return new NotAllocatable(fatalReason != null ? fatalReason : shortageReason(requests.get(furthestRequest)));
+        return new NotAllocatable(fatalReason != null ? fatalReason : shortageReason);
     }
 
     /**
      * Allocation mode All is an error if a pool is incomplete or a selector fails, even in a subrequest that would not
      * be used.
      */
-    private void checkAllModeRequests(ClaimRequest claimRequest) {
-        for (DeviceRequestFacts.SubRequest subRequest : claimRequest.request().subRequests()) {
+    private void checkAllModeRequests(ClaimRequest request) {
+        for (DeviceRequestFacts.SubRequest subRequest : request.request().subRequests()) {
             if (!subRequest.all()) {
                 continue;
             }
             if (nodeDevices.incompletePool() != null) {
                 fatalReason = "have an incomplete or invalid pool of devices, while "
-                        + ResourceClaimValidator.requestName(claimRequest.claim(), subRequest.name())
+                        + ResourceClaimValidator.requestName(request.claim(), subRequest.name())
                         + " asks for all devices";
             }
-            for (DeviceWithSelectorCache published : nodeDevices.devices()) {
-                fatalReason = fatalReason != null
-                        ? fatalReason
-                        : matcher.evaluate(claimRequest.claim(), subRequest, published)
-                                .failure();
+            for (DeviceWithSelectorCache device : nodeDevices.devices()) {
+                if (fatalReason == null && !device.facts.hasBindingConditions()) {
+                    fatalReason =
+                            matcher.evaluate(request.choice(subRequest, device)).failure();
+                }
             }
         }
     }
@@ -84,85 +86,96 @@ final class DeviceAllocator {
         if (index == requests.size()) {
             return true;
         }
-        furthestRequest = Math.max(furthestRequest, index);
-        ClaimRequest claimRequest = requests.get(index);
-        for (DeviceRequestFacts.SubRequest subRequest : claimRequest.request().subRequests()) {
+        for (DeviceRequestFacts.SubRequest subRequest :
+                requests.get(index).request().subRequests()) {
             if (fatalReason == null
                     && (subRequest.all() ? allocateAll(index, subRequest) : allocateCount(index, subRequest))) {
                 return true;
             }
         }
+        noteShortage(index);
         return false;
     }
 
+    private void noteShortage(int index) {
+        if (fatalReason == null && index > furthestRequest) {
+            furthestRequest = index;
+            shortageReason = candidates.shortageReason(requests.get(index));
+        }
+    }
+
     private boolean allocateAll(int index, DeviceRequestFacts.SubRequest subRequest) {
-        ClaimRequest claimRequest = requests.get(index);
-        List<DeviceWithSelectorCache> all = matching(claimRequest, subRequest);
-        if (all.isEmpty() || all.size() > devicesStillAllowed(claimRequest) || !takeStep(claimRequest)) {
+        ClaimRequest request = requests.get(index);
+        List<ChosenDevice> all = candidates.allFor(request, subRequest);
+        if (all.isEmpty() || all.size() > devicesStillAllowed(request) || !takeStep(request)) {
             return false;
         }
-        int before = chosen.size();
-        for (DeviceWithSelectorCache published : all) {
-            var choice = new ChosenDevice(claimRequest.claim(), claimRequest.request(), subRequest, published);
-            if (!isFree(claimRequest, subRequest, published)) {
+        int taken = 0;
+        for (; taken < all.size() && candidates.obstacle(all.get(taken)) == null; taken++) {
+            if (!all.get(taken).meetsConstraints(availability.chosen())) {
+                fatalReason = DeviceCandidates.constraintReason(request.claim());
                 break;
             }
-            if (!meetsConstraints(choice)) {
-                fatalReason = constraintReason(claimRequest);
-                break;
-            }
-            chosen.add(choice);
+            availability.choose(all.get(taken));
         }
-        if (chosen.size() == before + all.size() && allocateFrom(index + 1)) {
+        if (taken == all.size() && allocateFrom(index + 1)) {
             return true;
         }
-        chosen.subList(before, chosen.size()).clear();
+        IntStream.range(0, taken).forEach(_ -> availability.undoLastChoice());
         return false;
     }
 
     private boolean allocateCount(int index, DeviceRequestFacts.SubRequest subRequest) {
-        ClaimRequest claimRequest = requests.get(index);
-        if (subRequest.count() > devicesStillAllowed(claimRequest)) {
+        ClaimRequest request = requests.get(index);
+        if (subRequest.count() > devicesStillAllowed(request)) {
             return false;
         }
-        var candidates = new ArrayList<ChosenDevice>();
-        String failure = null;
-        for (DeviceWithSelectorCache published : nodeDevices.devices()) {
-            if (isFree(claimRequest, subRequest, published)) {
-                SelectorResult result = matcher.evaluate(claimRequest.claim(), subRequest, published);
-                if (result.matches()) {
-                    candidates.add(
-                            new ChosenDevice(claimRequest.claim(), claimRequest.request(), subRequest, published));
-                } else if (result.failure() != null) {
-                    failure = result.failure();
-                    break;
-                }
-            }
-        }
-        if (choose(index, candidates, (int) subRequest.count())) {
+        DeviceCandidates.Available available = candidates.availableFor(request, subRequest);
+        if (choose(index, available.choices(), (int) subRequest.count())) {
             return true;
         }
         // A selector's error on a device counts only if the devices before it are not enough.
-        fatalReason = fatalReason != null ? fatalReason : failure;
+        fatalReason = fatalReason != null ? fatalReason : available.failure();
         return false;
     }
 
-    private boolean choose(int index, List<ChosenDevice> candidates, int count) {
+    private boolean choose(int index, List<ChosenDevice> choices, int count) {
         if (count == 0) {
             return allocateFrom(index + 1);
         }
         var tried = new HashSet<List<Object>>();
-        for (int i = 0; i + count <= candidates.size() && takeStep(requests.get(index)); i++) {
-            ChosenDevice choice = candidates.get(i);
-            if (!meetsConstraints(choice) || (!tried.isEmpty() && tried.contains(signature(choice)))) {
+        for (int i = 0; i + count <= choices.size() && takeStep(requests.get(index)); i++) {
+            ChosenDevice choice = choices.get(i);
+            if (!choice.meetsConstraints(availability.chosen())
+                    || availability.obstacle(choice) != null
+                    || (!tried.isEmpty() && tried.contains(signature(choice)))) {
                 continue;
             }
-            chosen.add(choice);
-            if (choose(index, candidates.subList(i + 1, candidates.size()), count - 1)) {
+            List<ChosenDevice> rest = choices.subList(i + 1, choices.size());
+            availability.choose(choice);
+            if (choose(index, rest, count - 1)) {
                 return true;
             }
-            chosen.removeLast();
+            availability.undoLastChoice();
+            // The check is costly, so it is left until a choice has led to a dead end.
+            if (fatalReason != null || (tried.isEmpty() && isDeadEnd(index, rest, count))) {
+                return false;
+            }
             tried.add(signature(choice));
+        }
+        return false;
+    }
+
+    /** Whether the devices chosen so far already leave too little for this request or for a later one. */
+    private boolean isDeadEnd(int index, List<ChosenDevice> choices, int count) {
+        if (!candidates.mayGive(choices, count)) {
+            return true;
+        }
+        for (int later = index + 1; later < requests.size() && takeStep(requests.get(later)); later++) {
+            if (!candidates.mayBeMet(requests.get(later))) {
+                noteShortage(later);
+                return true;
+            }
         }
         return false;
     }
@@ -172,16 +185,16 @@ final class DeviceAllocator {
      * signature is skipped.
      */
     private List<Object> signature(ChosenDevice choice) {
-        DeviceWithSelectorCache published = choice.device();
         var signature = new ArrayList<Object>();
-        for (ClaimRequest claimRequest : requests) {
-            for (DeviceRequestFacts.SubRequest subRequest :
-                    claimRequest.request().subRequests()) {
-                signature.add(isFree(claimRequest, subRequest, published));
-                signature.add(matcher.evaluate(claimRequest.claim(), subRequest, published));
+        for (ClaimRequest request : requests) {
+            for (DeviceRequestFacts.SubRequest subRequest : request.request().subRequests()) {
+                ChosenDevice other = request.choice(subRequest, choice.device());
+                signature.add(matcher.evaluate(other));
+                signature.add(candidates.obstacle(other) == null);
+                signature.add(other.insufficientCapacity() == null);
+                signature.add(availability.stateOf(other));
             }
-            claimRequest
-                    .claim()
+            request.claim()
                     .spec()
                     .constraints()
                     .forEach(constraint -> signature.add(Optional.ofNullable(choice.attribute(constraint))));
@@ -189,97 +202,18 @@ final class DeviceAllocator {
         return signature;
     }
 
-    private boolean takeStep(ClaimRequest claimRequest) {
-        if (fatalReason == null && ++steps > MAX_STEPS) {
+    private boolean takeStep(ClaimRequest request) {
+        if (fatalReason == null && (++steps > MAX_STEPS || availability.amountChecks() > MAX_AMOUNT_CHECKS)) {
             fatalReason = "have too many combinations of devices to search for "
-                    + claimRequest.claim().displayName();
+                    + request.claim().displayName();
         }
         return fatalReason == null;
     }
 
-    private long devicesStillAllowed(ClaimRequest claimRequest) {
+    private long devicesStillAllowed(ClaimRequest request) {
         return DeviceAllocation.MAX_DEVICES
-                - chosen.stream()
-                        .filter(choice -> choice.isFor(claimRequest.claim()))
+                - availability.chosen().stream()
+                        .filter(choice -> choice.isFor(request.claim()))
                         .count();
-    }
-
-    private boolean isFree(
-            ClaimRequest claimRequest, DeviceRequestFacts.SubRequest subRequest, DeviceWithSelectorCache published) {
-        for (ChosenDevice choice : chosen) {
-            if (choice.device().equals(published)
-                    && (!subRequest.adminAccess() || choice.isFor(claimRequest.claim()))) {
-                return false;
-            }
-        }
-        return published.facts.supported()
-                && (subRequest.adminAccess()
-                        || !claimCache.isTakenByOtherClaim(claimRequest.claim().ref(), published.facts.id()));
-    }
-
-    private boolean meetsConstraints(ChosenDevice choice) {
-        for (ResourceClaimFacts.MatchAttributeConstraint constraint :
-                choice.claim().spec().constraints()) {
-            if (!choice.isConstrainedBy(constraint)) {
-                continue;
-            }
-            Object value = choice.attribute(constraint);
-            if (value == null
-                    || chosen.stream()
-                            .anyMatch(other -> other.isFor(choice.claim())
-                                    && other.isConstrainedBy(constraint)
-                                    && !value.equals(other.attribute(constraint)))) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    private List<DeviceWithSelectorCache> matching(
-            ClaimRequest claimRequest, DeviceRequestFacts.SubRequest subRequest) {
-        return nodeDevices.devices().stream()
-                .filter(published -> matcher.evaluate(claimRequest.claim(), subRequest, published)
-                        .matches())
-                .toList();
-    }
-
-    private String shortageReason(ClaimRequest claimRequest) {
-        String request = ResourceClaimValidator.requestName(
-                claimRequest.claim(), claimRequest.request().name());
-        String cause = "lack the devices for " + request;
-        for (DeviceRequestFacts.SubRequest subRequest : claimRequest.request().subRequests()) {
-            List<DeviceWithSelectorCache> matching = matching(claimRequest, subRequest);
-            long wanted = subRequest.all() ? Math.max(1, matching.size()) : subRequest.count();
-            if (matching.size() < wanted) {
-                continue;
-            }
-            if (wanted > DeviceAllocation.MAX_DEVICES) {
-                cause = "have more devices for " + request + " than a claim can hold";
-            } else if (matching.stream()
-                            .filter(published -> published.facts.supported())
-                            .count()
-                    < wanted) {
-                cause = "have tainted, partitioned or shared devices for " + request
-                        + ", which this scheduler does not support";
-            } else if (!claimRequest.claim().spec().constraints().isEmpty()
-                    && matching.stream()
-                                    .filter(published -> isFree(claimRequest, subRequest, published))
-                                    .count()
-                            >= wanted) {
-                return constraintReason(claimRequest);
-            } else {
-                cause = "have too few free devices for " + request;
-            }
-        }
-        return cause;
-    }
-
-    private static String constraintReason(ClaimRequest claimRequest) {
-        return "have too few free devices that agree in "
-                + claimRequest.claim().spec().constraints().stream()
-                        .map(ResourceClaimFacts.MatchAttributeConstraint::attribute)
-                        .distinct()
-                        .collect(Collectors.joining(" and "))
-                + " for " + claimRequest.claim().displayName();
     }
 }

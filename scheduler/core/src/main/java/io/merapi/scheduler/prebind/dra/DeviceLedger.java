@@ -5,12 +5,15 @@ import static java.util.Objects.requireNonNull;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+import io.fabric8.kubernetes.api.model.resource.v1alpha3.DeviceTaintRule;
 import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.WatchedKind;
 import io.merapi.scheduler.facts.dra.DeletedDraObject;
 import io.merapi.scheduler.facts.dra.DeviceAllocation;
 import io.merapi.scheduler.facts.dra.DeviceClassFacts;
+import io.merapi.scheduler.facts.dra.DeviceTaintRuleFacts;
+import io.merapi.scheduler.facts.dra.DraApiFacts;
 import io.merapi.scheduler.facts.dra.DraFacts;
 import io.merapi.scheduler.facts.dra.PodResourceClaims;
 import io.merapi.scheduler.facts.dra.ResourceClaimFacts;
@@ -43,14 +46,19 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
             new WatchedKind<ResourceClaim, DraFacts>(
                     ResourceClaim.class,
                     ResourceClaimFacts::of,
-                    ref -> new DeletedDraObject(DeletedDraObject.Kind.CLAIM, ref)));
+                    ref -> new DeletedDraObject(DeletedDraObject.Kind.CLAIM, ref)),
+            DeviceTaintRules.watched(DeviceTaintRule.class),
+            DeviceTaintRules.watched(DeviceTaintRuleFacts.V1beta2.class),
+            DeviceTaintRules.watched(DeviceTaintRuleFacts.V1.class));
 
     private final Map<String, DeviceClassFacts> classes = new HashMap<>();
     private final ResourceSliceCache sliceCache = new ResourceSliceCache();
     private final ResourceClaimCache claimCache = new ResourceClaimCache();
     private final CompiledSelectorCache selectors = new CompiledSelectorCache();
-    private final DeviceMatcher matcher = new DeviceMatcher(classes, selectors);
+    private final DeviceTaintRules taintRules = new DeviceTaintRules();
+    private final DeviceMatcher matcher = new DeviceMatcher(classes, selectors, taintRules);
     private final ResourceClaimValidator validator = new ResourceClaimValidator(classes, selectors);
+    private boolean apiServed = true;
 
     @Override
     public boolean apply(DraFacts facts) {
@@ -59,17 +67,27 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
                 !deviceClass.equals(classes.put(deviceClass.ref().name(), deviceClass));
             case ResourceSliceFacts slice -> sliceCache.put(slice);
             case ResourceClaimFacts claim -> claimCache.put(claim);
+            case DeviceTaintRuleFacts rule -> taintRules.put(rule);
+            case DraApiFacts(boolean served) -> {
+                boolean changed = served != apiServed;
+                apiServed = served;
+                yield changed;
+            }
             case DeletedDraObject(DeletedDraObject.Kind kind, ObjectRef object) ->
                 switch (kind) {
                     case CLASS -> classes.values().removeIf(known -> known.ref().equals(object));
                     case SLICE -> sliceCache.remove(object);
                     case CLAIM -> claimCache.remove(object);
+                    case TAINT_RULE -> taintRules.remove(object);
                 };
         };
     }
 
     @Override
     public @Nullable ClaimProblem claimProblem(PodResourceClaims podClaims) {
+        if (!apiServed && !podClaims.claims().isEmpty()) {
+            return ResourceClaimValidator.API_NOT_SERVED;
+        }
         for (PodResourceClaims.ResourceClaimReference reference : podClaims.claims()) {
             ClaimProblem problem = switch (reference.source()) {
                 case UNKNOWN ->
@@ -162,7 +180,8 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
         };
         String pod = podClaims.pod().uid();
         fit.toAllocate()
-                .forEach(claim -> claim.assumeAllocation(PendingAllocation.of(claim.facts(), chosen, classes, pod)));
+                .forEach(claim ->
+                        claim.assumeAllocation(PendingAllocation.of(claim.facts(), chosen, matcher, pod, node.name())));
         List<ResourceClaimState> claims = podClaims.claims().stream()
                 .map(reference -> stateOf(podClaims, reference))
                 .toList();
@@ -219,7 +238,7 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
         if (toAllocate.isEmpty()) {
             return new ClaimsOnNode(toAllocate, new DeviceAllocator.Allocated(List.of()));
         }
-        var allocator = new DeviceAllocator(matcher, claimCache, sliceCache.devicesOf(node));
+        var allocator = new DeviceAllocator(matcher, claimCache.allocated(), sliceCache.devicesOf(node));
         return new ClaimsOnNode(
                 toAllocate,
                 allocator.allocate(

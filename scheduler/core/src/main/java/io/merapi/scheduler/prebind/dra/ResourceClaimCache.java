@@ -1,11 +1,9 @@
 package io.merapi.scheduler.prebind.dra;
 
 import io.merapi.api.ObjectRef;
-import io.merapi.scheduler.facts.dra.DeviceId;
 import io.merapi.scheduler.facts.dra.ResourceClaimFacts;
 import io.merapi.scheduler.plan.ClaimWrite;
 import io.merapi.scheduler.prebind.ClaimUsage;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -13,15 +11,14 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** All ResourceClaims, and for each device the claims that it is allocated to. */
+/** All ResourceClaims, and what they have taken of the devices. */
 final class ResourceClaimCache {
     /** The key of a claim. */
     private record NamespacedName(String namespace, String name) {}
 
     private final Map<NamespacedName, ResourceClaimState> byName = new HashMap<>();
 
-    /** A device has more than one claim only after a race with another scheduler. */
-    private final Map<DeviceId, List<ObjectRef>> claimsByDevice = new HashMap<>();
+    private final AllocatedDevices allocated = new AllocatedDevices();
 
     /** How often each bound pod is counted, by UID. */
     private final Map<String, Integer> boundPods = new HashMap<>();
@@ -62,19 +59,8 @@ final class ResourceClaimCache {
         return true;
     }
 
-    /** Whether some other claim has the device, or is about to. */
-    boolean isTakenByOtherClaim(ObjectRef claim, DeviceId device) {
-        List<ObjectRef> others = claimsByDevice.get(device);
-        return others != null && (others.size() > 1 || !others.getFirst().equals(claim));
-    }
-
-    void updateDevices(ObjectRef claim, Set<DeviceId> before, Set<DeviceId> after) {
-        for (DeviceId device : before) {
-            claimsByDevice.computeIfPresent(
-                    device, (_, claims) -> claims.remove(claim) && claims.isEmpty() ? null : claims);
-        }
-        after.forEach(device ->
-                claimsByDevice.computeIfAbsent(device, _ -> new ArrayList<>(1)).add(claim));
+    AllocatedDevices allocated() {
+        return allocated;
     }
 
     ClaimUsage countBound(String pod) {

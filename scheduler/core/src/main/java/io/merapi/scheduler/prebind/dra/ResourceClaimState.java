@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.dra.DeviceAllocation;
-import io.merapi.scheduler.facts.dra.DeviceId;
 import io.merapi.scheduler.facts.dra.ResourceClaimFacts;
 import io.merapi.scheduler.plan.ClaimWrite;
 import java.util.ArrayList;
@@ -16,7 +15,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +26,6 @@ final class ResourceClaimState {
     private final ResourceClaimCache claimCache;
     private ResourceClaimFacts facts;
     private boolean deleted;
-    private Set<DeviceId> occupiedDevices = Set.of();
 
     /**
      * The UIDs of the placed pods that use the claim. They share the pending allocation, which is dropped with the last
@@ -167,24 +164,12 @@ final class ResourceClaimState {
         if (isFullFor(pod)) {
             return facts.displayName() + " was reserved for as many other pods as a claim can be";
         }
-        return pendingAllocation == null ? null : lostDevice(pendingAllocation, sliceCache.devicesOf(node));
-    }
-
-    private @Nullable String lostDevice(PendingAllocation pending, ResourceSliceCache.NodeDevices nodeDevices) {
-        boolean written = pending.allocation().equals(facts.allocation());
-        for (ChosenDevice choice : pending.chosen()) {
-            DeviceId id = choice.device().facts.id();
-            if (!choice.subRequest().adminAccess() && claimCache.isTakenByOtherClaim(facts.ref(), id)) {
-                return "device " + id + ", chosen for " + facts.displayName() + ", went to another claim";
-            }
-            if (!written
-                    && nodeDevices.devices().stream()
-                            .noneMatch(published -> published.facts.equals(choice.device().facts))) {
-                return "device " + id + ", chosen for " + facts.displayName()
-                        + ", was changed or withdrawn by its driver";
-            }
-        }
-        return null;
+        return pendingAllocation == null
+                ? null
+                : pendingAllocation.lossReason(
+                        pendingAllocation.allocation().equals(facts.allocation()),
+                        claimCache.allocated(),
+                        sliceCache.devicesOf(node));
     }
 
     /**
@@ -279,13 +264,16 @@ final class ResourceClaimState {
     }
 
     void updateOccupiedDevices() {
-        Set<DeviceId> now = deleted
-                ? Set.of()
-                : Stream.of(facts.allocation(), allocation(), inFlight)
-                        .filter(Objects::nonNull)
-                        .flatMap(allocation -> allocation.exclusiveDevices().stream())
-                        .collect(Collectors.toUnmodifiableSet());
-        claimCache.updateDevices(facts.ref(), occupiedDevices, now);
-        occupiedDevices = now;
+        claimCache
+                .allocated()
+                .set(
+                        facts.ref(),
+                        deleted
+                                ? List.of()
+                                : Stream.of(facts.allocation(), allocation(), inFlight)
+                                        .filter(Objects::nonNull)
+                                        .distinct()
+                                        .flatMap(allocation -> allocation.results().stream())
+                                        .toList());
     }
 }

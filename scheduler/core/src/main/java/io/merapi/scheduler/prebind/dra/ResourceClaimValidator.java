@@ -4,6 +4,7 @@ import io.merapi.api.WireValues;
 import io.merapi.scheduler.facts.dra.DeviceAllocation;
 import io.merapi.scheduler.facts.dra.DeviceClassFacts;
 import io.merapi.scheduler.facts.dra.DeviceRequestFacts;
+import io.merapi.scheduler.facts.dra.DraApiFacts;
 import io.merapi.scheduler.facts.dra.ResourceClaimFacts;
 import io.merapi.scheduler.prebind.ClaimLedger.ClaimProblem;
 import io.merapi.scheduler.prebind.dra.cel.CompiledSelectorCache;
@@ -16,6 +17,11 @@ import org.jspecify.annotations.Nullable;
  * unsupported feature.
  */
 record ResourceClaimValidator(Map<String, DeviceClassFacts> classes, CompiledSelectorCache selectors) {
+    static final ClaimProblem API_NOT_SERVED = new ClaimProblem(
+            "the cluster does not serve " + DraApiFacts.API_VERSION
+                    + ", the API for ResourceClaims in Kubernetes 1.34 and later",
+            true);
+
     @Nullable
     ClaimProblem findProblem(ResourceClaimFacts claim) {
         long minDevices = 0;
@@ -39,7 +45,9 @@ record ResourceClaimValidator(Map<String, DeviceClassFacts> classes, CompiledSel
         }
         boolean unknown = claim.spec().constraints().stream()
                 .anyMatch(constraint -> constraint.attribute().isEmpty());
-        return unknown ? unsupported(claim.displayName(), "a constraint other than matchAttribute") : null;
+        return unknown
+                ? unsupported(claim.displayName(), "a constraint other than matchAttribute and distinctAttribute")
+                : null;
     }
 
     private @Nullable ClaimProblem findProblem(ResourceClaimFacts claim, DeviceRequestFacts.SubRequest subRequest) {

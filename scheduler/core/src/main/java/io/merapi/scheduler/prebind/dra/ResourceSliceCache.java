@@ -1,9 +1,12 @@
 package io.merapi.scheduler.prebind.dra;
 
+import static java.util.Objects.requireNonNull;
+
 import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.dra.AllocatedDevice;
+import io.merapi.scheduler.facts.dra.DeviceId;
 import io.merapi.scheduler.facts.dra.ResourceSliceFacts;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,15 +23,21 @@ final class ResourceSliceCache {
     /**
      * The devices that one node can use, ordered by pool, slice and position.
      *
-     * @param incompletePool a device pool that lacks slices or names a device twice, or null
+     * @param pools the pools that have a slice for the node, by name. They include the devices of other nodes
      */
-    record NodeDevices(
-            List<DeviceWithSelectorCache> devices, @Nullable String incompletePool) {
-        static final NodeDevices EMPTY = new NodeDevices(List.of(), null);
-    }
+    record NodeDevices(List<DeviceWithSelectorCache> devices, Map<String, DevicePool> pools) {
+        static final NodeDevices EMPTY = new NodeDevices(List.of(), Map.of());
 
-    /** A ResourceSlice and its devices. */
-    private record SliceDevices(ResourceSliceFacts slice, List<DeviceWithSelectorCache> devices) {}
+        /** A pool that lacks slices or names a device twice, or null. */
+        @Nullable
+        String incompletePool() {
+            return pools.values().stream()
+                    .filter(pool -> !pool.isComplete() || pool.namesADeviceTwice())
+                    .map(DevicePool::name)
+                    .findFirst()
+                    .orElse(null);
+        }
+    }
 
     /** A node's devices, and the labels that the node had when they were collected. */
     private record CachedNodeDevices(Map<String, String> labels, NodeDevices devices) {}
@@ -36,26 +45,32 @@ final class ResourceSliceCache {
     private final Map<String, ResourceSliceFacts> slices = new HashMap<>();
 
     /** By node name and then by slice name. Slices that are shared between nodes are under the empty node name. */
-    private final Map<String, Map<String, SliceDevices>> slicesByNode = new HashMap<>();
+    private final Map<String, Map<String, DevicePool.Slice>> slicesByNode = new HashMap<>();
 
+    private final Map<String, Map<String, DevicePool.Slice>> slicesByPool = new HashMap<>();
     private final Map<String, CachedNodeDevices> devicesByNode = new HashMap<>();
 
+    /** Each is built from all slices of its pool, when it is first needed. */
+    private final Map<String, DevicePool> wholePools = new HashMap<>();
+
     boolean put(ResourceSliceFacts slice) {
-        ResourceSliceFacts old = slices.get(slice.ref().name());
+        String name = slice.ref().name();
+        ResourceSliceFacts old = slices.get(name);
         if (slice.equals(old)) {
             return false;
         }
         if (old != null) {
             remove(old.ref());
         }
-        slices.put(slice.ref().name(), slice);
-        List<DeviceWithSelectorCache> publishedDevices = slice.devices().stream()
-                .map(device -> new DeviceWithSelectorCache(slice, device))
-                .toList();
-        slicesByNode
-                .computeIfAbsent(slice.node(), _ -> new TreeMap<>())
-                .put(slice.ref().name(), new SliceDevices(slice, publishedDevices));
-        invalidate(slice.node());
+        slices.put(name, slice);
+        var entry = new DevicePool.Slice(
+                slice,
+                slice.devices().stream()
+                        .map(device -> new DeviceWithSelectorCache(slice, device))
+                        .toList());
+        slicesByNode.computeIfAbsent(slice.node(), _ -> new TreeMap<>()).put(name, entry);
+        slicesByPool.computeIfAbsent(slice.pool(), _ -> new TreeMap<>()).put(name, entry);
+        invalidate(slice);
         return true;
     }
 
@@ -65,12 +80,15 @@ final class ResourceSliceCache {
             return false;
         }
         slices.remove(ref.name());
-        slicesByNode.computeIfPresent(slice.node(), (_, ofNode) -> {
-            ofNode.remove(ref.name());
-            return ofNode.isEmpty() ? null : ofNode;
-        });
-        invalidate(slice.node());
+        removeFrom(slicesByNode, slice.node(), ref.name());
+        removeFrom(slicesByPool, slice.pool(), ref.name());
+        invalidate(slice);
         return true;
+    }
+
+    private static void removeFrom(Map<String, Map<String, DevicePool.Slice>> index, String key, String slice) {
+        index.computeIfPresent(
+                key, (_, entries) -> entries.remove(slice) != null && entries.isEmpty() ? null : entries);
     }
 
     NodeDevices devicesOf(NodeFacts node) {
@@ -89,6 +107,38 @@ final class ResourceSliceCache {
         return known.devices();
     }
 
+    /** The device as it is published now, or null. */
+    @Nullable
+    DeviceWithSelectorCache device(DeviceId id) {
+        DevicePool pool = wholePool(id.qualifiedPool());
+        return pool == null ? null : pool.device(id);
+    }
+
+    /** How much of a physical device the result takes. See {@link DeviceFractions}. */
+    double fractionOf(AllocatedDevice result) {
+        return DeviceFractions.of(result, wholePool(result.id().qualifiedPool()));
+    }
+
+    /** How many physical devices these add up to. See {@link DeviceFractions}. */
+    double physicalDevices(List<DeviceWithSelectorCache> devices) {
+        return DeviceFractions.total(devices, this::wholePool);
+    }
+
+    private @Nullable DevicePool wholePool(String name) {
+        Map<String, DevicePool.Slice> ofPool = slicesByPool.get(name);
+        return ofPool == null ? null : wholePools.computeIfAbsent(name, _ -> new DevicePool(ofPool.values()));
+    }
+
+    private void invalidate(ResourceSliceFacts changed) {
+        if (wholePools.remove(changed.pool()) != null) {
+            slicesByPool
+                    .getOrDefault(changed.pool(), Map.of())
+                    .values()
+                    .forEach(slice -> invalidate(slice.facts().node()));
+        }
+        invalidate(changed.node());
+    }
+
     private void invalidate(String node) {
         if (node.isEmpty()) {
             devicesByNode.clear();
@@ -97,39 +147,33 @@ final class ResourceSliceCache {
         }
     }
 
-    /**
-     * As in kube-scheduler 1.34, whether a pool is complete is decided from those of its slices that the node can use.
-     */
     private NodeDevices collectDevices(NodeFacts node) {
-        Map<String, List<SliceDevices>> pools = Stream.of(node.name(), "")
+        var pools = new TreeMap<String, DevicePool>();
+        Stream.of(node.name(), "")
                 .flatMap(key -> slicesByNode.getOrDefault(key, Map.of()).values().stream())
-                .filter(entry -> entry.slice().nodes().matches(node.labels()))
-                .collect(Collectors.groupingBy(entry -> entry.slice().pool(), TreeMap::new, Collectors.toList()));
-        var publishedDevices = new ArrayList<DeviceWithSelectorCache>();
-        String incompletePool = null;
-        for (List<SliceDevices> pool : pools.values()) {
-            long newest = pool.stream()
-                    .mapToLong(entry -> entry.slice().generation())
-                    .max()
-                    .orElseThrow();
-            List<SliceDevices> current = pool.stream()
-                    .filter(entry -> entry.slice().generation() == newest)
-                    .toList();
-            List<DeviceWithSelectorCache> devices =
-                    current.stream().flatMap(entry -> entry.devices().stream()).toList();
-            boolean valid = devices.stream()
-                            .map(published -> published.facts.id())
-                            .distinct()
-                            .count()
-                    == devices.size();
-            if (valid) {
-                publishedDevices.addAll(devices);
-            }
-            ResourceSliceFacts first = current.getFirst().slice();
-            if (!valid || first.sliceCount() != current.size()) {
-                incompletePool = first.pool();
+                .filter(slice -> slice.facts().reaches(node.labels()))
+                .collect(Collectors.groupingBy(slice -> slice.facts().pool()))
+                .forEach((name, ofNode) -> pools.put(name, poolAsSeenFrom(name, ofNode)));
+        return new NodeDevices(
+                pools.values().stream()
+                        .filter(pool -> !pool.namesADeviceTwice())
+                        .flatMap(pool -> pool.devices().stream())
+                        .filter(device -> device.facts.nodes().matches(node.labels()))
+                        .toList(),
+                pools);
+    }
+
+    /**
+     * As in kube-scheduler, a node's slices are taken for the pool if there are as many as they say, so a driver may give
+     * the pools of all nodes one name. Counters always need the whole pool, since other nodes' devices may consume them.
+     */
+    private DevicePool poolAsSeenFrom(String name, List<DevicePool.Slice> ofNode) {
+        if (ofNode.size() < requireNonNull(slicesByPool.get(name)).size()) {
+            var own = new DevicePool(ofNode);
+            if (own.isComplete() && !own.hasCounters()) {
+                return own;
             }
         }
-        return new NodeDevices(List.copyOf(publishedDevices), incompletePool);
+        return requireNonNull(wholePool(name));
     }
 }

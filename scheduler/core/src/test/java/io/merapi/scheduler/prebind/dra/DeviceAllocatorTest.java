@@ -15,8 +15,6 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which devices are chosen for a pod's ResourceClaims on a node. */
 class DeviceAllocatorTest {
@@ -41,7 +39,8 @@ class DeviceAllocatorTest {
         dra.claim("c", 2);
         dra.claim("d", 2);
         AssumedClaims first = dra.devices.assume(pod("p", "c"), A);
-        assertThat(dra.whyBlocked("d", A)).isEqualTo("have too few free devices for request gpu of ResourceClaim d");
+        assertThat(dra.whyBlocked("d", A))
+                .isEqualTo("have too few free devices for request gpu of ResourceClaim d (DeviceClass gpu)");
         first.release();
         assertThat(dra.devices.cleanupWrites()).isEmpty();
         assertThat(dra.allocated("d", A)).containsExactly("gpu=g0", "gpu=g1");
@@ -181,18 +180,12 @@ class DeviceAllocatorTest {
         assertThat(dra.whyBlocked(pod("q", "c"), B)).startsWith("cannot reach");
     }
 
-    @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "taints: [{key: k, effect: NoSchedule}]",
-                "consumesCounters: [{counterSet: s}]",
-                "allowMultipleAllocations: true",
-                "bindingConditions: [Attached]"
-            })
-    void aDeviceThatNeedsAnUnsupportedFeatureIsSkipped(String feature) {
-        dra.gpus("a", "g0, " + feature, "g1");
+    @Test
+    void aDeviceWithBindingConditionsIsSkipped() {
+        dra.gpus("a", "g0, bindingConditions: [Attached]", "g1");
         dra.claim("two", 2);
-        assertThat(dra.whyBlocked("two", A)).containsAnyOf("which this scheduler does not support", "lack the devices");
+        assertThat(dra.whyBlocked("two", A))
+                .contains("with binding conditions", "which this scheduler does not support");
         dra.claim("c", 1);
         assertThat(dra.allocated("c", A)).containsExactly("gpu=g1");
     }
@@ -230,7 +223,8 @@ class DeviceAllocatorTest {
     void equalDevicesAreNotTriedInEveryCombination() {
         dra.gpus("a", plain(31));
         dra.claim("c", "requests: [" + request("x", "count: 16") + ", " + request("z", "count: 16") + "]");
-        assertThat(dra.whyBlocked("c", A)).isEqualTo("have too few free devices for request z of ResourceClaim c");
+        assertThat(dra.whyBlocked("c", A))
+                .isEqualTo("have too few free devices for request z of ResourceClaim c (DeviceClass gpu)");
     }
 
     @Test

@@ -94,11 +94,11 @@ class ResourceClaimProblemsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             requests: [{name: r, exactly: {deviceClassName: gpu, allocationMode: Some}}]          | allocationMode "Some"
-            requests: [{name: r, exactly: {deviceClassName: gpu, capacity: {requests: {m: 1}}}}]  | a share of a device
-            requests: [{name: r, exactly: {deviceClassName: gpu, tolerations: [{key: k}]}}]       | tolerations
+            requests: [{name: r, exactly: {deviceClassName: gpu, capacity: {requests: {m: -1}}}}] | capacity that is negative
+            requests: [{name: r, exactly: {deviceClassName: gpu, capacity: {requests: {m: 10E}}}}] | or 8Ei or more
             requests: [{name: r, exactly: {deviceClassName: gpu, selectors: [{sql: x}]}}]         | a selector that is not CEL
             requests: [{name: r, someday: {}}]                                                    | an unknown kind of request
-            constraints: [{distinctAttribute: a.io/b}]                                            | other than matchAttribute
+            constraints: [{someday: a.io/b}]                                                      | other than matchAttribute
             """)
     void whatIsNotSupportedSaysSo(String devices, String feature) {
         dra.claim("c", devices);

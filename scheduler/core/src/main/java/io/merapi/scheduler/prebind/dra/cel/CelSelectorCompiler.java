@@ -130,8 +130,16 @@ final class CelSelectorCompiler {
                             default -> value;
                         }));
         var capacity = new ValuesByDomain();
-        new TreeMap<>(device.capacity()).forEach((name, amount) -> capacity.add(name, CelQuantity.parse(amount)));
-        return new TreeMap<>(Map.of("driver", device.id().driver(), "attributes", attributes, "capacity", capacity));
+        new TreeMap<>(device.capacity()).forEach((name, amount) -> capacity.add(name, new CelQuantity(amount.value())));
+        return new TreeMap<>(Map.of(
+                "driver",
+                device.id().driver(),
+                "attributes",
+                attributes,
+                "capacity",
+                capacity,
+                "allowMultipleAllocations",
+                device.allowsMultipleAllocations()));
     }
 
     /**
