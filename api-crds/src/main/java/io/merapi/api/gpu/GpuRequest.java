@@ -28,12 +28,12 @@ public record GpuRequest(int count, long memory, List<String> kinds, List<String
     /** Best first: in the listed order, or else smallest first, so that large devices stay free. */
     public List<ResolvedGpuKind> eligibleKinds(Collection<ResolvedGpuKind> resolvedKinds) {
         Comparator<ResolvedGpuKind> order = kinds.isEmpty()
-                ? Comparator.<ResolvedGpuKind>comparingLong(
-                                resolvedKind -> resolvedKind.memory() == 0 ? Long.MAX_VALUE : resolvedKind.memory())
+                ? Comparator.<ResolvedGpuKind>comparingLong(resolvedKind ->
+                                resolvedKind.memoryForOnePod() == 0 ? Long.MAX_VALUE : resolvedKind.memoryForOnePod())
                         .thenComparing(ResolvedGpuKind::name)
                 : Comparator.comparingInt(resolvedKind -> kinds.indexOf(resolvedKind.name()));
         return resolvedKinds.stream()
-                .filter(resolvedKind -> mayUse(resolvedKind) && resolvedKind.memory() >= memory)
+                .filter(resolvedKind -> mayUse(resolvedKind) && resolvedKind.memoryForOnePod() >= memory)
                 .sorted(order)
                 .toList();
     }
@@ -47,10 +47,11 @@ public record GpuRequest(int count, long memory, List<String> kinds, List<String
 
     /**
      * The bytes of each GPU that the pod may use: a whole device, unless the kind is shared. Then it is the memory
-     * asked for, or else an equal part. It is 0 if that depends on a size that is not known.
+     * asked for, or an equal part if none is or the device allows no other. It is 0 if that depends on a size that is
+     * not known.
      */
     public long budgetOn(ResolvedGpuKind kind) {
-        return kind.shared() && memory > 0 ? memory : kind.memory() / kind.sharedBy();
+        return kind.shared() && !kind.equalParts() && memory > 0 ? memory : kind.memory() / kind.sharedBy();
     }
 
     private boolean isListed(ResolvedGpuKind resolvedKind) {
@@ -75,7 +76,7 @@ public record GpuRequest(int count, long memory, List<String> kinds, List<String
 
     public String explainNoEligibleKind(Collection<ResolvedGpuKind> resolvedKinds) {
         if (resolvedKinds.isEmpty()) {
-            return "the cluster has no GpuKind";
+            return "no node offers a GPU of AMD, Intel or NVIDIA, and the cluster has no GpuKind";
         }
         List<ResolvedGpuKind> listed =
                 resolvedKinds.stream().filter(this::isListed).toList();
@@ -86,7 +87,7 @@ public record GpuRequest(int count, long memory, List<String> kinds, List<String
             return "it has an image for none of the GPU kinds " + names(listed);
         }
         Comparator<ResolvedGpuKind> bySize =
-                Comparator.comparingLong(ResolvedGpuKind::memory).thenComparing(ResolvedGpuKind::name);
+                Comparator.comparingLong(ResolvedGpuKind::memoryForOnePod).thenComparing(ResolvedGpuKind::name);
         ResolvedGpuKind largest =
                 listed.stream().filter(this::mayUse).max(bySize).orElse(null);
         if (largest == null) {
@@ -96,13 +97,18 @@ public record GpuRequest(int count, long memory, List<String> kinds, List<String
         ResolvedGpuKind ofAll = Collections.max(resolvedKinds, bySize);
         return "no GPU kind that it may use has " + Quantities.format(Quantities.MEMORY, memory) + " of memory; "
                 + (largest.memory() == 0
-                        ? "that of " + largest.name() + " is not known"
+                        ? "that of " + largest.name() + " is not known, since no node label or GpuKind gives it"
                         : "the largest is " + describeMemory(largest))
-                + (ofAll.memory() > largest.memory() ? ", and the largest on offer " + describeMemory(ofAll) : "");
+                + (ofAll.memoryForOnePod() > largest.memoryForOnePod()
+                        ? ", and the largest on offer " + describeMemory(ofAll)
+                        : "");
     }
 
     private static String describeMemory(ResolvedGpuKind resolvedKind) {
-        return resolvedKind.name() + " with " + resolvedKind.memoryText();
+        return resolvedKind.name() + " with " + resolvedKind.memoryText()
+                + (resolvedKind.equalParts()
+                        ? ", of which MPS gives each of " + resolvedKind.sharedBy() + " pods an equal part"
+                        : "");
     }
 
     private static String names(Collection<ResolvedGpuKind> resolvedKinds) {

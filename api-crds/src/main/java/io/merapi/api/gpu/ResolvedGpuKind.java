@@ -3,24 +3,21 @@ package io.merapi.api.gpu;
 import static java.util.Objects.requireNonNullElse;
 
 import io.merapi.api.resources.Quantities;
-import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A GpuKind, with the memory and sharing that its nodes' labels report.
+ * A declared or derived kind of GPU, with the memory and sharing that its nodes' labels report.
  *
  * @param memory the bytes of one whole device, or 0 if unknown
  * @param sharedBy how many units of the resource are one device
+ * @param equalParts whether the device is shared in a way that limits each pod to an equal part of its memory
  */
-public record ResolvedGpuKind(String name, GpuKindSpec spec, long memory, int sharedBy) {
+public record ResolvedGpuKind(String name, GpuKindSpec spec, long memory, int sharedBy, boolean equalParts) {
 
     /** If nodes disagree, the least memory and the most sharing count. */
-    public static ResolvedGpuKind of(String name, GpuKindSpec spec, Collection<NodeGpuResource> gpuResources) {
-        List<NodeGpuResource> own = gpuResources.stream()
-                .filter(gpuResource -> gpuResource.kind().equals(name))
-                .toList();
+    static ResolvedGpuKind of(String name, GpuKindSpec spec, List<NodeGpuResource> own) {
         int sharedBy = own.stream()
                 .mapToInt(NodeGpuResource::sharedBy)
                 .max()
@@ -30,7 +27,12 @@ public record ResolvedGpuKind(String name, GpuKindSpec spec, long memory, int sh
                 .filter(bytes -> bytes > 0)
                 .min()
                 .orElse(spec.declaredMemoryBytes());
-        return new ResolvedGpuKind(name, spec, memory, sharedBy);
+        return new ResolvedGpuKind(name, spec, memory, sharedBy, own.stream().anyMatch(NodeGpuResource::equalParts));
+    }
+
+    /** The most bytes that one pod can have of a device, or 0 if unknown. */
+    public long memoryForOnePod() {
+        return equalParts ? memory / sharedBy : memory;
     }
 
     public boolean shared() {
@@ -43,7 +45,9 @@ public record ResolvedGpuKind(String name, GpuKindSpec spec, long memory, int sh
      */
     public String revision() {
         boolean asDeclared = memory == spec.declaredMemoryBytes() && Objects.equals(spec.sharedBy(), sharedBy);
-        return !shared() || asDeclared ? spec.revision() : spec.revision() + "-" + memory + "-" + sharedBy;
+        return !shared() || (asDeclared && !equalParts)
+                ? spec.revision()
+                : spec.revision() + "-" + memoryForOnePod() + "-" + sharedBy;
     }
 
     /** Such as "8Gi", to the MiB below. Null if it is not known. */

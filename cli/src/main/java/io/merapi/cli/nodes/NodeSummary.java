@@ -85,7 +85,7 @@ public record NodeSummary(
                 amounts.getOrDefault(Quantities.CPU, 0L),
                 amounts.getOrDefault(Quantities.MEMORY, 0L),
                 offers.stream()
-                        .mapToLong(offer -> amounts.getOrDefault(offer.resource(), 0L) * 1_000 / offer.sharedBy())
+                        .mapToLong(offer -> offer.fractionOf(amounts.getOrDefault(offer.resource(), 0L) * 1_000))
                         .sum());
         Map<String, List<Long>> tenants = new TreeMap<>();
         for (PodFacts pod : pods) {

@@ -192,6 +192,7 @@ public final class CacheUpdater {
         gangs.releaseHolds(cache.nodes().update(name, node));
         if (cache.nodes().version() != before) {
             changedNodes.add(name);
+            cache.gpuKinds().updateNode(name, node);
         }
     }
 

@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.gpu.GpuKindResolver;
+import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.gpu.GpuKindStatus;
 import io.merapi.api.gpu.ResolvedGpuKind;
 import io.merapi.scheduler.facts.GpuKindFacts;
+import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.resources.ResourceIndex;
 import java.time.Instant;
 import java.util.HashMap;
@@ -16,17 +19,18 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** The GpuKind objects, with how many GPUs of each the nodes have. */
+/** The kinds of GPU, and how many GPUs the nodes have of each one that a GpuKind object declares. */
 public final class GpuKindCache {
     /** One kind, with the status that it should have. */
-    public record GpuKindInfo(
-            ObjectRef ref, ResolvedGpuKind model, GpuKindStatus status, StatusWriteCache<GpuKindStatus> statusWrites) {}
+    public record GpuKindInfo(ObjectRef ref, GpuKindStatus status, StatusWriteCache<GpuKindStatus> statusWrites) {}
 
     private final NodeCache nodes;
     private final ResourceIndex resources;
     private final Map<String, GpuKindFacts> byName = new TreeMap<>();
     private final Map<String, StatusWriteCache<GpuKindStatus>> statusWrites = new HashMap<>();
+    private final GpuKindResolver resolver = new GpuKindResolver();
     private List<GpuKindInfo> all = List.of();
     private List<ResolvedGpuKind> models = List.of();
     private boolean edited;
@@ -37,10 +41,12 @@ public final class GpuKindCache {
         this.resources = resources;
     }
 
+    /** The declared kinds. */
     public List<GpuKindInfo> all() {
         return all;
     }
 
+    /** The declared and the derived kinds. */
     public List<ResolvedGpuKind> models() {
         return models;
     }
@@ -58,6 +64,15 @@ public final class GpuKindCache {
         statusWrites.remove(name);
     }
 
+    /** Null stands for a deleted node. */
+    void updateNode(String name, @Nullable NodeFacts node) {
+        if (node == null) {
+            resolver.removeNode(name);
+        } else {
+            resolver.setNode(name, node.labels(), node.allocatable());
+        }
+    }
+
     void statusWriteFailed(String name, Instant now) {
         Optional.ofNullable(statusWrites.get(name)).ifPresent(status -> status.failed(now));
     }
@@ -68,8 +83,10 @@ public final class GpuKindCache {
      */
     boolean refresh(Consumer<List<Gang>> displaced) {
         if (edited) {
-            displaced.accept(nodes.setGpuKinds(byName.values().stream()
-                    .collect(Collectors.toMap(kind -> kind.ref().name(), GpuKindFacts::spec))));
+            Map<String, GpuKindSpec> specs = byName.values().stream()
+                    .collect(Collectors.toMap(kind -> kind.ref().name(), GpuKindFacts::spec));
+            resolver.setDeclared(specs);
+            displaced.accept(nodes.setGpuKinds(specs));
             edited = false;
         }
         if (countedAt == nodes.version()) {
@@ -78,7 +95,7 @@ public final class GpuKindCache {
         countedAt = nodes.version();
         all = byName.values().stream().map(this::count).toList();
         List<ResolvedGpuKind> before = models;
-        models = all.stream().map(GpuKindInfo::model).toList();
+        models = List.copyOf(resolver.kinds().values());
         return !models.equals(before);
     }
 
@@ -88,10 +105,7 @@ public final class GpuKindCache {
                 .filter(pool ->
                         pool.gpus().stream().anyMatch(offer -> offer.kind().equals(name)))
                 .toList();
-        var model = ResolvedGpuKind.of(
-                name,
-                kind.spec(),
-                pools.stream().flatMap(pool -> pool.gpus().stream()).toList());
+        ResolvedGpuKind model = requireNonNull(resolver.kinds().get(name));
         long gpus = Pool.sum(pools, Pool::allocatable).get(resources.position(Keys.GPU_OF_KIND + name));
         var status = new GpuKindStatus(
                 pools.stream()
@@ -101,6 +115,6 @@ public final class GpuKindCache {
                 Math.clamp(Math.ceilDiv(gpus, ResourceIndex.ONE_GPU), 0, Integer.MAX_VALUE),
                 model.memoryText(),
                 model.shared() ? model.sharedBy() : null);
-        return new GpuKindInfo(kind.ref(), model, status, requireNonNull(statusWrites.get(name)));
+        return new GpuKindInfo(kind.ref(), status, requireNonNull(statusWrites.get(name)));
     }
 }

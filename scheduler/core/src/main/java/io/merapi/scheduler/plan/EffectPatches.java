@@ -78,7 +78,8 @@ public final class EffectPatches {
         patch.putObject("status")
                 .put("nodes", status.nodes())
                 .put("gpus", status.gpus())
-                .put("memory", status.memory());
+                .put("memory", status.memory())
+                .put("sharedBy", status.sharedBy());
         return patch;
     }
 

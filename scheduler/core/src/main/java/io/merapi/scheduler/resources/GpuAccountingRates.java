@@ -33,7 +33,7 @@ public final class GpuAccountingRates {
         offers.forEach(offer -> rates.put(
                 resources.registerGpu(offer.resource()),
                 new Rate(
-                        ResourceIndex.ONE_GPU / offer.sharedBy(),
+                        offer.fractionOf(ResourceIndex.ONE_GPU),
                         offer.kind().isEmpty() ? NO_KIND : resources.position(Keys.GPU_OF_KIND + offer.kind()))));
     }
 

@@ -1,16 +1,15 @@
 package io.merapi.admission.core.nodes;
 
+import io.merapi.api.gpu.GpuKindResolver;
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.gpu.NodeGpuResource;
 import io.merapi.api.gpu.ResolvedGpuKind;
+import io.merapi.api.labels.Requirement;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 
-/** An immutable snapshot of the cluster's nodes and GpuKinds. */
+/** An immutable snapshot of the cluster's nodes and its kinds of GPU. */
 public final class NodeInventory {
     /** A node, with those of its resources that are GPUs. */
     record NodeWithGpus(NodeCapacityFacts facts, List<NodeGpuResource> gpus) {}
@@ -21,17 +20,13 @@ public final class NodeInventory {
     public NodeInventory(Collection<NodeCapacityFacts> nodeFactsByName, Map<String, GpuKindSpec> kinds) {
         this.nodes = nodeFactsByName.stream()
                 .map(nodeFacts -> new NodeWithGpus(
-                        nodeFacts,
-                        kinds.isEmpty()
-                                ? List.of()
-                                : NodeGpuResource.of(nodeFacts.labels(), nodeFacts.allocatable(), kinds)))
+                        nodeFacts, NodeGpuResource.of(nodeFacts.labels(), nodeFacts.allocatable(), kinds)))
                 .toList();
-        Set<NodeGpuResource> offers =
-                nodes.stream().flatMap(node -> node.gpus().stream()).collect(Collectors.toSet());
-        this.gpuKinds = new TreeMap<>(kinds)
-                .entrySet().stream()
-                        .map(kind -> ResolvedGpuKind.of(kind.getKey(), kind.getValue(), offers))
-                        .toList();
+        var resolver = new GpuKindResolver();
+        resolver.setDeclared(kinds);
+        nodeFactsByName.forEach(
+                node -> resolver.setNode(node.label(Requirement.NODE_NAME), node.labels(), node.allocatable()));
+        this.gpuKinds = List.copyOf(resolver.kinds().values());
     }
 
     List<NodeWithGpus> nodes() {
