@@ -22,6 +22,15 @@ rules:
   - apiGroups: [""]
     resources: [nodes, namespaces, resourcequotas]
     verbs: [list, watch]
+  # The vGPU device plugin's settings. The chart adds another name if the configuration has one.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [volcano-vgpu-device-config]
+    verbs: [list, watch]
+  # The annotation that locks a node, under deviceshare.NodeLockEnable.
+  - apiGroups: [""]
+    resources: [nodes/status]
+    verbs: [get, patch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list, watch]

@@ -1,6 +1,7 @@
 package io.merapi.api.vgpu;
 
-import io.merapi.api.pod.PartialPodSpec;
+import io.merapi.api.Keys;
+import io.merapi.api.pod.PartialPod;
 import io.merapi.api.resources.Quantities;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -48,9 +49,19 @@ public final class SimulatedDevicePlugin {
         this.node = node;
     }
 
-    /** How many cards each container asks for, in the order in which the kubelet asks. Empty if none asks. */
-    public static List<Integer> cardsAskedBy(PartialPodSpec pod, String resource) {
-        return Stream.concat(pod.initContainers().stream(), pod.containers().stream())
+    /**
+     * How many cards each container asks for, in the order in which the kubelet asks. Empty for a pod that has had its
+     * cards. So has one that was created on its node in the phase "success", to stand for a pod that already ran.
+     */
+    public static List<Integer> cardsToAllocate(PartialPod pod, String resource) {
+        Map<String, String> annotations = pod.metadata().annotations();
+        boolean boundByUs = annotations.containsKey(Keys.BOUND_QUEUE);
+        String phase = annotations.getOrDefault(VgpuKeys.BIND_PHASE, "");
+        if ((phase.equals(VgpuKeys.SUCCESS) && !boundByUs)
+                || !annotations.getOrDefault(ALLOCATED, "").isEmpty()) {
+            return List.of();
+        }
+        return Stream.concat(pod.spec().initContainers().stream(), pod.spec().containers().stream())
                 .filter(container -> container.resources().limits().containsKey(resource))
                 .map(container -> Math.clamp(
                         Quantities.parse(container.resources().limits().get(resource))

@@ -25,6 +25,9 @@ public record VgpuResources(String number, String memory, String percentage, Str
             "volcano.sh/vgpu-cores",
             1);
 
+    public static final String CONFIG_MAP_NAMESPACE = "kube-system";
+    public static final String CONFIG_MAP_NAME = "volcano-vgpu-device-config";
+
     /** The key in the device plugin's ConfigMap. */
     public static final String CONFIG_KEY = "device-config.yaml";
 

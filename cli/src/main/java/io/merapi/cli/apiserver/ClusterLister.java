@@ -2,9 +2,13 @@ package io.merapi.cli.apiserver;
 
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.merapi.api.Keys;
+import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
+import io.merapi.api.vgpu.VgpuKeys;
+import io.merapi.api.vgpu.VgpuResources;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.SchedulingKinds;
@@ -13,6 +17,7 @@ import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.ConfigException;
 import io.merapi.scheduler.config.SchedulerConfig;
+import io.merapi.scheduler.config.VgpuSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -116,17 +121,41 @@ public final class ClusterLister {
         if (found.isEmpty()) {
             notes.add("The ConfigMap " + CONFIG_MAP
                     + " cannot be read, so the scheduler's built-in configuration is assumed.");
-            return ClusterSnapshot.SchedulerSettings.BUILT_IN;
+            return new ClusterSnapshot.SchedulerSettings(
+                    List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN, readVgpuResources(VgpuSettings.DEFAULT));
         }
         List<String> names = WireValues.splitList(
                 WireValues.textOr(found.get().text("/data/scheduler-names"), Keys.SCHEDULER_NAME), ",");
         String conf = found.get().text("/data/" + CONF_KEY);
         try {
-            SchedulerConfigParser.parse(conf);
-            return new ClusterSnapshot.SchedulerSettings(names, ObjectRedactor.redactSchedulerConf(conf));
+            VgpuResources vgpuResources =
+                    readVgpuResources(SchedulerConfigParser.parse(conf).vgpu());
+            return new ClusterSnapshot.SchedulerSettings(
+                    names, ObjectRedactor.redactSchedulerConf(conf), vgpuResources);
         } catch (ConfigException e) {
             notes.add("The scheduler's configuration is wrong at " + e.getMessage() + ". The built-in one is assumed.");
-            return new ClusterSnapshot.SchedulerSettings(names, SchedulerConfig.BUILT_IN);
+            return new ClusterSnapshot.SchedulerSettings(
+                    names, SchedulerConfig.BUILT_IN, readVgpuResources(VgpuSettings.DEFAULT));
+        }
+    }
+
+    /** The device plugin's ConfigMap is read only in a cluster that has vGPU nodes. */
+    private VgpuResources readVgpuResources(VgpuSettings settings) {
+        if (listings.stream()
+                .filter(listing -> listing.kind() == Node.class)
+                .flatMap(listing -> listing.objects().stream())
+                .allMatch(node -> node.annotation(VgpuKeys.REGISTER).isEmpty())) {
+            return VgpuResources.DEFAULT;
+        }
+        ObjectRef configMap = settings.configMap();
+        try {
+            return VgpuResources.parse(client.get(ConfigMap.class, configMap.namespace(), configMap.name())
+                    .text("/data/" + VgpuResources.CONFIG_KEY));
+        } catch (ApiStatusException | IllegalArgumentException e) {
+            if (!(e instanceof ApiStatusException status && status.isNotFound())) {
+                notes.add("The ConfigMap " + configMap + " cannot be read, so the default vGPU resources are assumed.");
+            }
+            return VgpuResources.DEFAULT;
         }
     }
 

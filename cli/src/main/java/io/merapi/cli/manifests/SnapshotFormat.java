@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.api.Json;
 import io.merapi.api.WireValues;
+import io.merapi.api.vgpu.VgpuResources;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
@@ -30,6 +31,10 @@ public final class SnapshotFormat {
                 .put("takenAt", WireValues.formatTime(snapshot.time()))
                 .put("schedulerConf", snapshot.schedulerSettings().conf());
         snapshot.schedulerSettings().schedulerNames().forEach(header.putArray("schedulerNames")::add);
+        VgpuResources vgpuResources = snapshot.schedulerSettings().vgpuResources();
+        if (!vgpuResources.equals(VgpuResources.DEFAULT)) {
+            header.put("vgpuDeviceConfig", vgpuResources.toYaml());
+        }
         return Stream.concat(Stream.of(header), snapshot.all().stream().map(StoredObject::json))
                 .toList();
     }
@@ -50,7 +55,8 @@ public final class SnapshotFormat {
                         .valueStream()
                         .map(JsonNode::asText)
                         .toList(),
-                header.path("schedulerConf").asText());
+                header.path("schedulerConf").asText(),
+                vgpuResources(document));
         Instant time = WireValues.timeOrEpoch(header.path("takenAt").asText());
         if (schedulerSettings.schedulerNames().isEmpty() || time.equals(Instant.EPOCH)) {
             throw document.errorAt("", "a snapshot needs schedulerNames, and a time in takenAt");
@@ -61,5 +67,13 @@ public final class SnapshotFormat {
             throw document.errorAt("/schedulerConf", "schedulerConf: " + e.getMessage());
         }
         return Optional.of(new ClusterSnapshot(time, schedulerSettings, List.of()));
+    }
+
+    private static VgpuResources vgpuResources(ManifestDocument header) {
+        try {
+            return VgpuResources.parse(header.json().path("vgpuDeviceConfig").asText());
+        } catch (IllegalArgumentException e) {
+            throw header.errorAt("/vgpuDeviceConfig", "vgpuDeviceConfig: " + e.getMessage());
+        }
     }
 }

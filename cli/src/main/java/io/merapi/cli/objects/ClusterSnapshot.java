@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Keys;
+import io.merapi.api.vgpu.VgpuResources;
 import io.merapi.inmemory.replica.SchedulerReplica;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
@@ -21,10 +22,13 @@ import java.util.stream.Stream;
 
 /** The objects of a cluster at one time, and its scheduler's settings. */
 public final class ClusterSnapshot {
-    /** The schedulerName values that the scheduler serves, and the text of its volcano-scheduler.conf. */
-    public record SchedulerSettings(List<String> schedulerNames, String conf) {
+    /**
+     * The schedulerName values that the scheduler serves, the text of its volcano-scheduler.conf, and the names that it
+     * reads from the vGPU device plugin's ConfigMap.
+     */
+    public record SchedulerSettings(List<String> schedulerNames, String conf, VgpuResources vgpuResources) {
         public static final SchedulerSettings BUILT_IN =
-                new SchedulerSettings(List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN);
+                new SchedulerSettings(List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN, VgpuResources.DEFAULT);
     }
 
     private final Instant time;

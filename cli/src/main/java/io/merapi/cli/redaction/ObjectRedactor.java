@@ -33,7 +33,8 @@ public final class ObjectRedactor {
             "annotations",
             "ownerReferences");
     private static final Pattern KEPT_ANNOTATIONS = Pattern.compile(
-            "(?!merapi\\.io/env\\.)(([a-z]+\\.)?(volcano\\.sh|merapi\\.io)|scheduling\\.k8s\\.io|(pv|volume|volume\\.beta|storage\\.alpha|storageclass)\\.kubernetes\\.io)/.*|sla-waiting-time");
+            "(?!merapi\\.io/env\\.)(([a-z]+\\.)?(volcano\\.sh|merapi\\.io)|scheduling\\.k8s\\.io|(pv|volume|volume\\.beta|storage\\.alpha|storageclass)\\.kubernetes\\.io)/.*|sla-waiting-time"
+                    + "|nvidia\\.com/(no)?use-gputype");
     private static final Set<String> POD_SPEC_FIELDS = Set.of(
             "containers",
             "initContainers",

@@ -70,6 +70,11 @@ final class PodRunTimes implements KubeletPolicy {
         }
     }
 
+    @Override
+    public String vgpuResource() {
+        return start.schedulerSettings().vgpuResources().number();
+    }
+
     /** No kubelet confirms a deletion on an unreachable node. Only the controller can remove such a pod. */
     @Override
     public Optional<Duration> stopDelay(StoredObject pod) {

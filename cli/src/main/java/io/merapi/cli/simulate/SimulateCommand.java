@@ -116,7 +116,10 @@ public final class SimulateCommand implements Runnable {
         }
         return new ClusterSnapshot(
                 base.time(),
-                new ClusterSnapshot.SchedulerSettings(base.schedulerSettings().schedulerNames(), text),
+                new ClusterSnapshot.SchedulerSettings(
+                        base.schedulerSettings().schedulerNames(),
+                        text,
+                        base.schedulerSettings().vgpuResources()),
                 base.all());
     }
 

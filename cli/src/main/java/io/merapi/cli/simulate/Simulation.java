@@ -64,7 +64,10 @@ public final class Simulation {
         new WorkloadControllerStub(cluster).start();
 
         new LazyControllerStarter(cluster).start(schedulerNames);
-        scheduler = cluster.newScheduler(schedulerNames, SchedulerConfigParser.parse(settings.conf()), recorder);
+        scheduler = cluster.newScheduler(
+                schedulerNames,
+                SchedulerConfigParser.parse(settings.conf()).withVgpuResources(settings.vgpuResources()),
+                recorder);
         scheduler.lead();
     }
 

@@ -6,6 +6,9 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.Config;
 import io.merapi.api.Json;
 import io.merapi.api.ObjectRef;
+import io.merapi.api.WireValues;
+import io.merapi.api.vgpu.SimulatedDevicePlugin;
+import io.merapi.api.vgpu.VgpuKeys;
 import io.merapi.client.transport.ApiPath;
 import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.transport.Request;
@@ -19,6 +22,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -45,12 +49,16 @@ public final class FakeKubelet implements AutoCloseable {
     private final Semaphore writePermits = new Semaphore(32);
     private final Map<String, NodeBehavior> nodes = new ConcurrentHashMap<>();
     private final Map<String, Pod> podsByUid = new ConcurrentHashMap<>();
+    private final Set<String> vgpuNodes = ConcurrentHashMap.newKeySet();
     private final ApiServerClient server;
+    private final FakeVgpuDevicePlugin vgpuPlugin;
     private final List<Watch<?>> watches;
 
     public FakeKubelet(Config config) {
         server = new ApiServerClient(vertx, config, "merapi-sandbox-kubelet");
+        vgpuPlugin = new FakeVgpuDevicePlugin(server);
         watches = List.of(
+                Watch.start(server, vgpuPlugin.configMapWatch()),
                 Watch.start(
                         server,
                         WatchSpec.of(Node.class, new NodeListener()).withSelectors(SimulatedNodes.LABEL + "=true", "")),
@@ -88,7 +96,7 @@ public final class FakeKubelet implements AutoCloseable {
         String path = ApiPath.of(Pod.class, metadata.getNamespace(), metadata.getName());
         Instant now = Instant.now();
         Runnable retry = () -> scheduleSync(uid, RETRY_DELAY);
-        switch (PodLifecycle.next(pod, node, now)) {
+        switch (admitted(pod, PodLifecycle.next(pod, node, now), now)) {
             case KubeletAction.PatchStatus(var status) ->
                 send(
                         retry,
@@ -111,6 +119,27 @@ public final class FakeKubelet implements AutoCloseable {
             case KubeletAction.WaitUntil(var time) ->
                 scheduleSync(uid, Duration.between(now, time).plusMillis(1));
             case KubeletAction.WaitForChange() -> {}
+        }
+    }
+
+    /** A vGPU pod starts only once the device plugin has given it cards. The plugin's write brings the pod here again. */
+    private KubeletAction admitted(Pod pod, KubeletAction next, Instant now) {
+        boolean starts = next instanceof KubeletAction.PatchStatus(var status)
+                && "Running".equals(status.getPhase())
+                && "Pending".equals(pod.getStatus().getPhase());
+        if (!starts || !vgpuNodes.contains(pod.getSpec().getNodeName()) || !vgpuPlugin.awaitsCards(pod)) {
+            return next;
+        }
+        try {
+            return vgpuPlugin.allocate(pod)
+                    ? new KubeletAction.WaitForChange()
+                    : PodLifecycle.rejection(
+                            SimulatedDevicePlugin.REJECTION_REASON,
+                            "Pod was rejected: " + SimulatedDevicePlugin.REJECTION_MESSAGE,
+                            now);
+        } catch (IllegalStateException e) {
+            LOG.warn("The vGPU device plugin will try again: {}", e.getMessage());
+            return new KubeletAction.WaitUntil(now.plus(RETRY_DELAY));
         }
     }
 
@@ -144,6 +173,11 @@ public final class FakeKubelet implements AutoCloseable {
         @Override
         public void changed(Node node) {
             String name = node.getMetadata().getName();
+            if (WireValues.mapOrEmpty(node.getMetadata().getAnnotations()).containsKey(VgpuKeys.REGISTER)) {
+                vgpuNodes.add(name);
+            } else {
+                vgpuNodes.remove(name);
+            }
             NodeBehavior behavior = NodeBehavior.of(node);
             NodeBehavior before = nodes.put(name, behavior);
             FakeNodeLifecycleController.nextWrite(node, Instant.now())
@@ -160,6 +194,7 @@ public final class FakeKubelet implements AutoCloseable {
         @Override
         public void deleted(ObjectRef ref, @Nullable Node last) {
             nodes.remove(ref.name());
+            vgpuNodes.remove(ref.name());
         }
     }
 

@@ -81,12 +81,7 @@ final class PodLifecycle {
         }
         Optional<String> rejection = firstContainer == null ? node.rejectionMessage(pod) : Optional.empty();
         if (rejection.isPresent()) {
-            return new KubeletAction.PatchStatus(new PodStatusBuilder()
-                    .withPhase("Failed")
-                    .withReason(node.rejectReason())
-                    .withMessage(rejection.get())
-                    .withStartTime(WireValues.formatTime(now))
-                    .build());
+            return rejection(node.rejectReason(), rejection.get(), now);
         }
         PodBehavior behavior;
         try {
@@ -98,6 +93,15 @@ final class PodLifecycle {
                     .build());
         }
         return runContainers(behavior);
+    }
+
+    static KubeletAction rejection(String reason, String message, Instant now) {
+        return new KubeletAction.PatchStatus(new PodStatusBuilder()
+                .withPhase("Failed")
+                .withReason(reason)
+                .withMessage(message)
+                .withStartTime(WireValues.formatTime(now))
+                .build());
     }
 
     private KubeletAction runContainers(PodBehavior behavior) {

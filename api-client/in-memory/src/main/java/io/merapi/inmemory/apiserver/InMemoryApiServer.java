@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.zjsonpatch.JsonPatch;
 import io.fabric8.zjsonpatch.JsonPatchException;
@@ -192,9 +193,9 @@ public final class InMemoryApiServer {
         if (differs(patch.at("/metadata/resourceVersion"), object.version())) {
             return failure(409, "Conflict");
         }
-        // The status subresource of a custom resource ignores all metadata. That of a pod checks the UID and takes
-        // annotations.
-        boolean takesMetadata = !ofStatus || object.kind() == Pod.class;
+        // The status subresource of a custom resource ignores all metadata. That of a pod or a node checks the UID
+        // and takes annotations.
+        boolean takesMetadata = !ofStatus || object.kind() == Pod.class || object.kind() == Node.class;
         if (takesMetadata && differs(patch.at("/metadata/uid"), object.uid())) {
             return failure(422, "metadata.uid: field is immutable");
         }

@@ -3,6 +3,7 @@ package io.merapi.inmemory.kubelet;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
+import io.merapi.api.vgpu.VgpuKeys;
 import io.merapi.inmemory.clock.TaskKind;
 import io.merapi.inmemory.clock.VirtualClock;
 import io.merapi.inmemory.store.Author;
@@ -25,20 +26,27 @@ public final class Kubelet {
     private final ObjectStore store;
     private final VirtualClock clock;
     private final KubeletPolicy policy;
+    private final VgpuAllocator vgpus;
     private final PriorityQueue<PlannedExit> exits = new PriorityQueue<>(Comparator.comparing(PlannedExit::time));
 
     public Kubelet(ObjectStore store, VirtualClock clock, KubeletPolicy policy) {
         this.store = store;
         this.clock = clock;
         this.policy = policy;
+        this.vgpus = new VgpuAllocator(store, policy);
     }
 
     /** From now on, it sees to each pod that is bound or deleted. */
     public void start() {
+        store.stream(Pod.class).forEach(this::resumeAllocation);
         store.observe(event -> {
             StoredObject pod = event.object();
             StoredObject before = event.before();
-            if (pod.kind() != Pod.class || event.deleted() || !pod.occupiesNode()) {
+            if (pod.kind() != Pod.class) {
+                return;
+            }
+            vgpus.observe(pod, event.deleted());
+            if (event.deleted() || !pod.occupiesNode()) {
                 return;
             }
             if (before == null || before.nodeName().isEmpty()) {
@@ -47,6 +55,14 @@ public final class Kubelet {
                 scheduleStop(pod);
             }
         });
+    }
+
+    /** A loaded pod that still waits for its vGPU cards would keep the next pods off its node. */
+    private void resumeAllocation(StoredObject pod) {
+        vgpus.observe(pod, false);
+        if (pod.annotation(VgpuKeys.BIND_PHASE).equals(VgpuKeys.ALLOCATING) && pod.occupiesNode()) {
+            later(Duration.ZERO, pod, vgpus::allocate);
+        }
     }
 
     /**
@@ -90,6 +106,7 @@ public final class Kubelet {
                     .ifPresentOrElse(
                             delay -> later(delay, pod, this::startPod),
                             () -> policy.rejection(pod)
+                                    .or(() -> vgpus.allocate(pod))
                                     .ifPresentOrElse(rejection -> reject(pod, rejection), () -> run(pod)));
         }
     }

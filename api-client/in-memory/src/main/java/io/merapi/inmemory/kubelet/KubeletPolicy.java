@@ -1,5 +1,6 @@
 package io.merapi.inmemory.kubelet;
 
+import io.merapi.api.vgpu.VgpuResources;
 import io.merapi.inmemory.store.StoredObject;
 import java.time.Duration;
 import java.util.Optional;
@@ -24,6 +25,11 @@ public interface KubeletPolicy {
 
     default Optional<Rejection> rejection(StoredObject pod) {
         return Optional.empty();
+    }
+
+    /** The resource for which the vGPU device plugin hands out cards. */
+    default String vgpuResource() {
+        return VgpuResources.DEFAULT.number();
     }
 
     /** Whether a pod that starts also gets the condition ContainersReady. */

@@ -2,6 +2,7 @@ package io.merapi.scheduler.config;
 
 import io.merapi.api.BoundedYaml;
 import io.merapi.api.Names;
+import io.merapi.api.vgpu.VgpuResources;
 import io.merapi.scheduler.config.SchedulerConfig.Action;
 import io.merapi.scheduler.config.SchedulerConfig.PluginEntry;
 import java.time.Duration;
@@ -56,6 +57,7 @@ final class ConfigReader {
                 List.copyOf(known.alwaysOn()),
                 settings,
                 nodeMetricsSettings,
+                VgpuResources.DEFAULT,
                 warnings.stream()
                         .sorted(Comparator.comparingInt(ConfigSection.Warning::line))
                         .limit(MAX_WARNINGS)

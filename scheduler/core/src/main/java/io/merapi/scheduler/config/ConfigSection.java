@@ -231,7 +231,8 @@ public final class ConfigSection {
         warnings.add(new Warning(lineOf(key), text));
     }
 
-    ConfigException error(String key, String problem) {
+    /** For arguments that Volcano refuses too. */
+    public ConfigException error(String key, String problem) {
         return new ConfigException(lineOf(key), problem);
     }
 

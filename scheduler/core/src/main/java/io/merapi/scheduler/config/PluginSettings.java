@@ -20,6 +20,11 @@ public interface PluginSettings {
         VolumeSettings volumes();
     }
 
+    /** Settings of the vGPU contract. */
+    interface DeviceSharing extends PluginSettings {
+        VgpuSettings vgpu();
+    }
+
     /** Settings under which a queue deserves what its {@code spec.deserved} says, instead of a share by weight. */
     interface DeservedFromSpec extends PluginSettings {}
 }

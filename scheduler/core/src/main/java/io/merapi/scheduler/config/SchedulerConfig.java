@@ -1,5 +1,6 @@
 package io.merapi.scheduler.config;
 
+import io.merapi.api.vgpu.VgpuResources;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param plugins those that the file lists, in its order, across tiers
  * @param alwaysOnPlugins those that run whatever the file says
+ * @param vgpuResources from the device plugin's ConfigMap, and not from the file
  * @param warnings the settings that were accepted but have no effect, each with its line number
  */
 public record SchedulerConfig(
@@ -18,6 +20,7 @@ public record SchedulerConfig(
         List<PluginSettings> alwaysOnPlugins,
         ActionSettings actionSettings,
         @Nullable NodeMetricsSettings loadSource,
+        VgpuResources vgpuResources,
         List<String> warnings) {
     public static final String BUILT_IN = """
             actions: "enqueue, allocate, backfill"
@@ -101,6 +104,16 @@ public record SchedulerConfig(
         return plugin(PluginSettings.VolumeChecking.class, PluginSwitch.PREDICATE)
                 .map(PluginSettings.VolumeChecking::volumes)
                 .orElse(VolumeSettings.UNCHECKED);
+    }
+
+    public VgpuSettings vgpu() {
+        return plugin(PluginSettings.DeviceSharing.class)
+                .map(PluginSettings.DeviceSharing::vgpu)
+                .orElse(VgpuSettings.DEFAULT);
+    }
+
+    public SchedulerConfig withVgpuResources(VgpuResources resources) {
+        return new SchedulerConfig(actions, plugins, alwaysOnPlugins, actionSettings, loadSource, resources, warnings);
     }
 
     /** Whether a queue deserves what its {@code spec.deserved} says, as under the capacity plugin. */

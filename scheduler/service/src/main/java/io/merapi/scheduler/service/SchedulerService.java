@@ -50,6 +50,7 @@ public final class SchedulerService implements HealthCheck {
     private final List<Watch<?>> watches = new CopyOnWriteArrayList<>();
     private final DefaultQueueCreator defaultQueueCreator;
     private final Optional<ConfigFileWatcher> configFile;
+    private final VgpuConfigMapWatcher vgpuConfigMap;
     private final NodeLoadPoller loadPoller;
     private final SchedulingThread schedulingThread;
     private volatile boolean standingBy;
@@ -76,11 +77,12 @@ public final class SchedulerService implements HealthCheck {
         defaultQueueCreator = new DefaultQueueCreator(server, vertx);
         loadPoller =
                 new NodeLoadPoller(vertx, server, measured -> wiring.submit(new Change.NodeLoadsMeasured(measured)));
+        vgpuConfigMap = new VgpuConfigMapWatcher(server, wiring::submit);
         configFile = schedulerConf.map(path -> new ConfigFileWatcher(
                 Path.of(path),
                 change -> {
-                    wiring.submit(change);
                     if (change instanceof Change.ConfigLoaded(SchedulerConfig config)) {
+                        vgpuConfigMap.configure(config);
                         loadPoller.configure(config.loadSource());
                     }
                 },
@@ -101,12 +103,14 @@ public final class SchedulerService implements HealthCheck {
 
     private void awaitLeadershipAndCaches() throws InterruptedException {
         leaderElector.startElection();
+        vgpuConfigMap.start();
         wiring.watches().forEach(spec -> watches.add(Watch.start(server, spec)));
         // A cycle before every first list is complete would take a node or pod that is not listed yet for one that does
         // not exist.
         for (Watch<?> watch : watches) {
             watch.awaitSynced();
         }
+        vgpuConfigMap.awaitFirstList();
         standingBy = !leaderElector.hasLed();
         leaderElector.awaitLeadership(server);
         defaultQueueCreator.create();
@@ -117,6 +121,7 @@ public final class SchedulerService implements HealthCheck {
     void stop(@Observes ShutdownEvent event) throws InterruptedException {
         schedulingThread.stop();
         configFile.ifPresent(ConfigFileWatcher::stop);
+        vgpuConfigMap.close();
         loadPoller.close();
         watches.forEach(Watch::close);
         writer.drain(Lane.DECISIONS, SHUTDOWN_DRAIN_TIMEOUT);
