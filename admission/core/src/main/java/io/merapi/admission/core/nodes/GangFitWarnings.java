@@ -1,5 +1,6 @@
 package io.merapi.admission.core.nodes;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -14,16 +15,14 @@ import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobSpec;
 import io.merapi.api.batch.Task;
+import io.merapi.api.gpu.CardSharingDefault;
 import io.merapi.api.gpu.GpuPodTemplate;
 import io.merapi.api.gpu.GpuVendorRule;
 import io.merapi.api.gpu.ResolvedGpuKind;
 import io.merapi.api.labels.Requirement;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.placement.HardwareRequirement;
-import io.merapi.api.placement.NodeConstraints;
-import io.merapi.api.placement.PodFitCount;
 import io.merapi.api.placement.TooLargeForNodesMessages;
-import io.merapi.api.resources.PodResources;
 import io.merapi.api.resources.Quantities;
 import java.util.Collection;
 import java.util.HashMap;
@@ -51,34 +50,6 @@ final class GangFitWarnings {
 
     private static final String WILL_WAIT = "; the job will wait until the cluster has such nodes";
 
-    /** A task's pod as it would be created for one GpuKind, or just the pod if the task requests no merapi.io/gpu. */
-    private record PodVariant(HardwareRequirement hardware, Map<String, Long> requests, NodeConstraints constraints) {
-        static PodVariant of(HardwareRequirement hardware, JsonNode template) {
-            PodSpec pod = podSpecOf(template);
-            var requests = PodResources.requests(pod);
-            requests.put(Quantities.PODS, 1L);
-            requests.values().removeIf(amount -> amount <= 0);
-            return new PodVariant(
-                    hardware,
-                    requests,
-                    NodeConstraints.of(
-                            pod.getNodeSelector(),
-                            pod.getAffinity() == null ? null : pod.getAffinity().getNodeAffinity(),
-                            pod.getTolerations()));
-        }
-
-        long podsThatFitOn(NodeCapacityFacts node) {
-            long[] request = new long[requests.size()];
-            long[] allocatable = new long[requests.size()];
-            int position = 0;
-            for (var resource : requests.entrySet()) {
-                request[position] = resource.getValue();
-                allocatable[position++] = node.allocatableOf(resource.getKey());
-            }
-            return Math.min(JobSizeLimits.MAX_PODS, PodFitCount.podsThatFit(request, allocatable));
-        }
-    }
-
     private final JobSpec spec;
     private final NodeInventory inventory;
     private final Architectures architectures;
@@ -86,6 +57,7 @@ final class GangFitWarnings {
     private final boolean singleNode;
     private final boolean mixesGpuKinds;
     private final boolean oneVendor;
+    private final @Nullable String sharesCards;
 
     GangFitWarnings(JsonNode job, JobSpec spec, QueueSnapshot queues, NodeInventory inventory) {
         Function<String, @Nullable String> annotations =
@@ -96,6 +68,7 @@ final class GangFitWarnings {
         this.nodeGroups = queues.nodeGroups(spec.queueOrDefault());
         this.singleNode = "true".equals(annotations.apply(Keys.SINGLE_NODE));
         this.oneVendor = GpuVendorRule.appliesTo(spec, annotations);
+        this.sharesCards = CardSharingDefault.of(spec, annotations.apply(Keys.SHARE_GPU_CARDS));
         this.mixesGpuKinds = "true".equals(annotations.apply(Keys.MIX_GPU_KINDS));
     }
 
@@ -131,9 +104,13 @@ final class GangFitWarnings {
             List<PodVariant> variants = variants(task, kinds);
             long capacity = variants.isEmpty() ? task.replicas() : maxPodsThatFit(variants, task.replicas());
             if (taskMinimumsApply && !variants.isEmpty() && capacity < task.minimum()) {
+                boolean fitsSharing = maxPodsThatFit(
+                                variants.stream().map(PodVariant::sharingCards).toList(), task.replicas())
+                        >= task.minimum();
                 result.warn(
                         JobSizeLimits.TASKS.at(position),
-                        (capacity == 0 ? explainNoFit(variants) : tooFewFit(task.minimum(), capacity)) + WILL_WAIT);
+                        (capacity == 0 ? explainNoFit(variants) : tooFewFit(task.minimum(), capacity))
+                                + (fitsSharing ? ": " + SharedCardTotals.KEPT_APART : WILL_WAIT));
                 return false;
             }
             podsThatFit += Math.min(capacity, task.replicas());
@@ -145,7 +122,24 @@ final class GangFitWarnings {
             result.warn(JobSizeLimits.TASKS, tooFewFit(spec.minimum(), podsThatFit) + WILL_WAIT);
             return false;
         }
-        return spec.tasks().size() == 1 || checkTotalRequests(minimumPods, result);
+        return spec.tasks().size() == 1
+                || (checkTotalRequests(minimumPods, result) && checkSharedCards(minimumPods, result));
+    }
+
+    private boolean checkSharedCards(Map<PodVariant, Long> pods, ValidationResult result) {
+        Optional<String> noFit = new SharedCardTotals(pods, inventory, this::isFeasible).explainNoFit();
+        noFit.ifPresent(message -> result.warn(JobSizeLimits.TASKS, message));
+        return noFit.isEmpty();
+    }
+
+    /** The template's annotation overrides the job's. Without either, only pods that ask for any GPU are ranks. */
+    private boolean needsOwnCard(Task task, boolean anyGpu) {
+        String own = requireNonNull(task.template())
+                .at("/metadata/annotations")
+                .path(Keys.SHARE_GPU_CARDS)
+                .asText();
+        String shares = own.equals("true") || own.equals("false") ? own : sharesCards;
+        return shares == null ? anyGpu && spec.minimum() > 1 : shares.equals("false");
     }
 
     static PodSpec podSpecOf(JsonNode template) {
@@ -170,10 +164,14 @@ final class GangFitWarnings {
             GpuPodTemplate gpu = GpuPodTemplate.of(task.template()).orElse(null);
             return gpu == null
                     ? Stream.ofNullable(task.template())
-                            .map(template -> PodVariant.of(hardware(""), template))
+                            .map(template -> PodVariant.of(hardware(""), template, 0, needsOwnCard(task, false)))
                             .toList()
                     : gpu.request().eligibleKinds(kinds).stream()
-                            .map(kind -> PodVariant.of(hardware(kind.name()), gpu.forKind(kind)))
+                            .map(kind -> PodVariant.of(
+                                    hardware(kind.name()),
+                                    gpu.forKind(kind),
+                                    gpu.request().budgetOn(kind),
+                                    needsOwnCard(task, true)))
                             .toList();
         } catch (IllegalArgumentException | UnsupportedOperationException malformed) {
             return List.of();
@@ -193,7 +191,7 @@ final class GangFitWarnings {
             String domain = node.facts()
                     .label(singleNode ? Requirement.NODE_NAME : architectures.isSingle() ? Architectures.LABEL : "");
             for (PodVariant variant : variants) {
-                long pods = variant.podsThatFitOn(node.facts());
+                long pods = variant.podsThatFitOn(node);
                 if (pods > 0 && isFeasible(variant, node)) {
                     most = Math.max(
                             most,

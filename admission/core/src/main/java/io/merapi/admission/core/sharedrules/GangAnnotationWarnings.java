@@ -28,7 +28,7 @@ public final class GangAnnotationWarnings {
                             MessageText.quote(value)
                                     + " is not a duration above 0, such as 90s or 1h30m, and is ignored"));
         }
-        for (String key : List.of(Keys.SINGLE_NODE, Keys.MIX_GPU_KINDS, Keys.MIX_GPU_VENDORS)) {
+        for (String key : List.of(Keys.SINGLE_NODE, Keys.MIX_GPU_KINDS, Keys.MIX_GPU_VENDORS, Keys.SHARE_GPU_CARDS)) {
             newValue(request, key).ifPresent(value -> checkBoolean(key, value, result));
         }
         ArchitectureWarnings.check(request.object(), request::changes, result);

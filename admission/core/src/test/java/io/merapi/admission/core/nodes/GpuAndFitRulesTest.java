@@ -119,7 +119,9 @@ class GpuAndFitRulesTest {
      1 | gpu.intel.com/xe: 1 | | a pod needs 1 gpu.intel.com/xe, and no node that it may use has any
      1 | merapi.io/gpu: 2 | | a pod needs 2 nvidia.com/gpu, and the largest node that it may use has 1
      1 | memory: 40Gi, merapi.io/gpu: 1, merapi.io/gpu-memory: 60Gi | | a pod needs 100Gi memory
-     2 | merapi.io/gpu: 1, merapi.io/gpu-memory: 6Gi | | 2 pods must start together, and the nodes that they may use could hold 1
+     2 | merapi.io/gpu: 1, merapi.io/gpu-memory: 20Gi | | 2 pods must start together, and the nodes that they may use could hold 1; the job will wait
+     2 | merapi.io/gpu: 1, merapi.io/gpu-memory: 6Gi | | could hold 1: two of the job's pods may not use the same shared GPU card, unless
+     3 | merapi.io/gpu: 1, merapi.io/gpu-memory: 6Gi | merapi.io/share-gpu-cards: 'true' | 3 pods must start together, and the nodes that they may use could hold 2;
      14 | cpu: 4 | | 14 pods must start together, and the nodes that they may use could hold 13
      """)
     void aLikelyMistakeOrAJobThatFitsNoNodeGetsAWarning(
@@ -136,7 +138,8 @@ class GpuAndFitRulesTest {
                 1,
                 "merapi.io/gpu: 1, merapi.io/gpu-memory: 40Gi",
                 "merapi.io/image.amd: x, merapi.io/env.halo.A.B: y")));
-        assertClean(check(asking(4, "merapi.io/gpu: 1, merapi.io/gpu-memory: 4Gi", null)));
+        assertClean(check(annotated(
+                asking(4, "merapi.io/gpu: 1, merapi.io/gpu-memory: 4Gi", null), Keys.SHARE_GPU_CARDS, "true")));
         assertClean(check(
                 annotated(asking(2, "merapi.io/gpu: 1, merapi.io/gpu-memory: 6Gi", null), Keys.MIX_GPU_KINDS, "true")));
         assertClean(check(asking(13, "cpu: 4", null)));
@@ -218,10 +221,66 @@ class GpuAndFitRulesTest {
         assertThat(unknown.errors()).isEmpty();
         assertOnly(unknown.warnings(), "spec.tasks[0].template: the job will wait");
         assertOnly(
-                GpuAndFitRules.checkJob(creating(job), queues(), new NodeInventory(MACHINES, Map.of()))
+                GpuAndFitRules.checkJob(
+                                creating(job), queues(), new NodeInventory(List.of(MACHINES.getLast()), Map.of()))
                         .errors(),
-                "spec.tasks[0].template: can have no GPU: the cluster has no GpuKind");
+                "spec.tasks[0].template: can have no GPU: no node offers a GPU");
         assertClean(GpuAndFitRules.checkJob(updating(job, job), queues(), FLEET));
+    }
+
+    @Test
+    void tasksThatDoNotFitTogetherOnASharedCardAreWarnedOf() {
+        String onArc = "merapi.io/gpu-kinds: arc";
+        String twoTasks = "tasks: [%s, %s]"
+                .formatted(
+                        task("a", 1, "merapi.io/gpu: 1, merapi.io/gpu-memory: 10Gi", onArc),
+                        task("b", 1, "merapi.io/gpu: 1, merapi.io/gpu-memory: 8Gi", onArc));
+
+        assertOnly(
+                check(job(twoTasks)).warnings(),
+                "spec.tasks: 2 pods with GPUs must start together, and the nodes that they may use could hold 1: two");
+        assertOnly(
+                check(annotated(job(twoTasks), Keys.SHARE_GPU_CARDS, "true")).warnings(),
+                "spec.tasks: together they need 18Gi of merapi.io/gpu-memory, and the cards of kind arc that they may use have 16Gi");
+        assertClean(check(annotated(job(twoTasks.replace("10Gi", "8Gi")), Keys.SHARE_GPU_CARDS, "true")));
+    }
+
+    @Test
+    void podsThatNameTheVendorAreKeptApartOnlyInAFramework() {
+        var sliced = new NodeInventory(
+                List.of(machine("n", "amd64", "nvidia.com/gpu.replicas: '4'", "nvidia.com/gpu: 4", "")), Map.of());
+        String tasks = "tasks: [%s]".formatted(task("worker", 2, "nvidia.com/gpu: 1", null));
+
+        assertClean(GpuAndFitRules.checkJob(creating(job(tasks)), queues(), sliced));
+        assertThat(GpuAndFitRules.checkJob(creating(job("plugins: {pytorch: []}, " + tasks)), queues(), sliced)
+                        .warnings())
+                .singleElement()
+                .asString()
+                .contains(Keys.SHARE_GPU_CARDS);
+    }
+
+    @Test
+    void aClusterWithoutGpuKindsHasKindsDerivedFromItsNodes() {
+        var plain = new NodeInventory(
+                List.of(machine(
+                        "n",
+                        "amd64",
+                        "nvidia.com/gpu.memory: '8192'",
+                        "nvidia.com/gpu: 8",
+                        "{key: nvidia.com/gpu, effect: NoSchedule}")),
+                Map.of());
+
+        assertClean(GpuAndFitRules.checkJob(creating(asking(1, "merapi.io/gpu: 8", null)), queues(), plain));
+        assertClean(
+                GpuAndFitRules.checkQueue(creating(object("q", "capability: {gpu.merapi.io/nvidia-8gb: 1}")), plain));
+        assertThat(GpuAndFitRules.checkJob(
+                                creating(asking(1, "merapi.io/gpu: 1, merapi.io/gpu-memory: 9Gi", null)),
+                                queues(),
+                                plain)
+                        .errors())
+                .singleElement()
+                .asString()
+                .endsWith("the largest is nvidia-8gb with 8Gi");
     }
 
     @Test

@@ -44,6 +44,7 @@ public record PodGroupStateFacts(
             Keys.SINGLE_NODE,
             Keys.MIX_GPU_KINDS,
             Keys.MIX_GPU_VENDORS,
+            Keys.SHARE_GPU_CARDS,
             Keys.ARCHITECTURES,
             Keys.SINGLE_ARCHITECTURE);
 

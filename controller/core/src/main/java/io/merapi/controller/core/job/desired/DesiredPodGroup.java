@@ -9,6 +9,7 @@ import io.merapi.api.MergePatch;
 import io.merapi.api.Owners;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobSpec;
+import io.merapi.api.gpu.CardSharingDefault;
 import io.merapi.api.gpu.GpuVendorRule;
 import io.merapi.api.scheduling.NetworkTopology;
 import io.merapi.api.scheduling.PodGroup;
@@ -118,6 +119,11 @@ public final class DesiredPodGroup {
         if (oneVendor) {
             values.put(Keys.MIX_GPU_VENDORS, "false");
         }
+        if (snapshot.resolved().tasks().stream().anyMatch(DesiredPodGroup::mayUseGpus)) {
+            values.compute(
+                    Keys.SHARE_GPU_CARDS,
+                    (_, own) -> CardSharingDefault.of(snapshot.resolved().spec(), own));
+        }
         values.compute(
                 Keys.TASK_SHAPES,
                 (_, _) -> snapshot.resolved()
@@ -131,6 +137,12 @@ public final class DesiredPodGroup {
             values.put(Keys.RUNNING_ESTIMATE, estimate);
         }
         return values;
+    }
+
+    /** A GpuKind can make a GPU of any extended resource. */
+    private static boolean mayUseGpus(ResolvedTask task) {
+        return task.gpu() != null
+                || task.podResources().requests().keySet().stream().anyMatch(resource -> resource.contains("/"));
     }
 
     public PodGroup manifest() {

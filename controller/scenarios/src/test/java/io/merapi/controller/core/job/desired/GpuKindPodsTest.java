@@ -6,6 +6,7 @@ import static io.merapi.controller.core.fixture.TerseManifests.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.Node;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKind;
@@ -152,6 +153,40 @@ class GpuKindPodsTest {
         assertThat(end.createdPods()).containsExactly("j-w-0", "j-w-1", "j-w-2", "j-w-2");
         assertThat(end.state()).isEqualTo("Pending Starting");
         assertThat(end.status().retryCount()).isZero();
+    }
+
+    @Test
+    void aPodIsMadeForADerivedKindOnceANodeOfItIsKnown() {
+        JobFixture job = choose(job("", task("w", 1, TEMPLATE)).runUntilIdle(), "'nvidia-t4-16gb-shared-4': '*'");
+        assertThat(job.state()).isEqualTo("Pending GpuKindNotFound");
+
+        job.apply(Node.class, """
+                {metadata: {name: 'n', labels: {
+                   'nvidia.com/gpu.product': 'T4-SHARED', 'nvidia.com/gpu.memory': '16384', 'nvidia.com/gpu.replicas': '4'}},
+                 status: {allocatable: {'nvidia.com/gpu': '4'}}}""");
+
+        JsonNode pod = job.runUntilIdle().pods().get("j-w-0").get("spec");
+        assertThat(pod.get("nodeSelector")).isEqualTo(json("{'nvidia.com/gpu.product': 'T4-SHARED'}"));
+        assertThat(pod.at("/containers/1/image").asText()).isEqualTo("cuda");
+        assertThat(pod.at("/containers/1/env/0/value").asLong()).isEqualTo(6L << 30);
+        assertThat(pod.at("/containers/1/env/1/value").asText()).isEqualTo("0.375");
+    }
+
+    @Test
+    void theRanksOfAFrameworkMayNotShareACardUntilTheJobAllowsIt() {
+        JobFixture job = job("plugins: {pytorch: []}", task("master", 1, TEMPLATE), task("worker", 1, TEMPLATE))
+                .runUntilIdle();
+        assertThat(job.podGroup().getMetadata().getAnnotations()).containsEntry(Keys.SHARE_GPU_CARDS, "false");
+
+        job.edit("{metadata: {annotations: {'merapi.io/share-gpu-cards': 'true'}}}");
+        assertThat(job.runUntilIdle().podGroup().getMetadata().getAnnotations())
+                .containsEntry(Keys.SHARE_GPU_CARDS, "true");
+        assertThat(job("", task("w", 2, TEMPLATE))
+                        .runUntilIdle()
+                        .podGroup()
+                        .getMetadata()
+                        .getAnnotations())
+                .doesNotContainKey(Keys.SHARE_GPU_CARDS);
     }
 
     @Test
