@@ -20,6 +20,7 @@ scheduler:
               nodegroup.unrestrictedWithoutAffinity: true
           - name: nodeorder
           - name: binpack
+          - name: fragmentation
 
 # A queue's weight is its share of the nodes that it may use.
 queues:

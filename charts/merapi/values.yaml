@@ -108,6 +108,7 @@ scheduler:
           nodegroup.unrestrictedWithoutAffinity: true
       - name: nodeorder
       - name: binpack
+      - name: fragmentation
 
 userRoles:
   # Adds the roles vcjob-editor-role and vcjob-viewer-role to Kubernetes' own admin, edit and view.

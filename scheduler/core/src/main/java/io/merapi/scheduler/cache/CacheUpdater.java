@@ -84,6 +84,7 @@ public final class CacheUpdater {
             queueSetChanged = false;
         }
         pods.refresh(gangs.takeStalePods(), now);
+        cache.recentGpuPods().batchApplied();
         reconfigured = false;
         editedQueues.clear();
         editedPriorities.clear();

@@ -40,7 +40,8 @@ public final class ClusterCache {
     private final ShapeInterner shapes = new ShapeInterner(resources);
     private final GpuKindCache gpuKinds = new GpuKindCache(nodes, resources);
     private final GangCache gangs = new GangCache(resources, shapes, assignments, queues, priorities, gpuKinds, events);
-    private final PodCache pods = new PodCache(gangs, shapes, assignments, affinity, charges, events);
+    private final RecentGpuPods recentGpuPods = new RecentGpuPods(resources);
+    private final PodCache pods = new PodCache(gangs, shapes, assignments, affinity, charges, recentGpuPods, events);
     private final PodWriteFailureHandler writeFailures = new PodWriteFailureHandler(pods, gangs, assignments);
     private @Nullable Instant now;
     private final Set<String> changedQuotas = new LinkedHashSet<>();
@@ -73,6 +74,10 @@ public final class ClusterCache {
 
     public PodCache pods() {
         return pods;
+    }
+
+    public RecentGpuPods recentGpuPods() {
+        return recentGpuPods;
     }
 
     public PodWriteFailureHandler writeFailures() {

@@ -27,6 +27,7 @@ public final class PodCache {
     private final AssignmentLedger assignments;
     private final AffinityIndex affinity;
     private final PodQueueCharges charges;
+    private final RecentGpuPods recentGpuPods;
     private final Map<String, PodInfo> byUid = new HashMap<>();
     private final Set<PodInfo> leaving = new LinkedHashSet<>();
     private final Map<PodInfo, Instant> unexpectedlyBound = new LinkedHashMap<>();
@@ -39,9 +40,11 @@ public final class PodCache {
             AssignmentLedger assignments,
             AffinityIndex affinity,
             PodQueueCharges charges,
+            RecentGpuPods recentGpuPods,
             ClusterEventCounters events) {
         this.events = events;
         this.charges = charges;
+        this.recentGpuPods = recentGpuPods;
         this.gangs = gangs;
         this.shapes = shapes;
         this.assignments = assignments;
@@ -125,6 +128,9 @@ public final class PodCache {
                 gang == null || !facts.node().isEmpty() ? facts.requirements() : gang.applyTo(facts.requirements()));
         PodInfo pod = known != null ? known : new PodInfo(facts, shape);
         byUid.put(facts.ref().uid(), pod);
+        if (known == null) {
+            recentGpuPods.podAdded(pod);
+        }
         Gang before = pod.gang;
         PodSetKey was = pod.podSetKey();
         PodStage stageBefore = pod.stage;

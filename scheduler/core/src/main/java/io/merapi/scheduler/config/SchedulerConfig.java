@@ -39,6 +39,7 @@ public record SchedulerConfig(
                   nodegroup.unrestrictedWithoutAffinity: true
               - name: nodeorder
               - name: binpack
+              - name: fragmentation
             """;
 
     /** Volcano's actions. Only whether an action is listed matters, not its position. */

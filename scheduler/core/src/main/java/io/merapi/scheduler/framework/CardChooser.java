@@ -31,6 +31,15 @@ public record CardChooser(List<CardScorePlugin> plugins) {
         return best;
     }
 
+    /** See {@link CardScorePlugin#version}. */
+    public long version(Shape pod) {
+        long sum = 0;
+        for (int position = 0; position < plugins.size(); position++) {
+            sum += plugins.get(position).version(pod);
+        }
+        return sum;
+    }
+
     /** The score of the best cards on these nodes, which the pod must fit on. */
     double bestScore(Shape pod, NodeBucket nodes) {
         if (plugins.isEmpty()) {

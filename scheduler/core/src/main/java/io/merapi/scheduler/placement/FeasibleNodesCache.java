@@ -41,6 +41,11 @@ final class FeasibleNodesCache {
         return framework.score(shape, bucket);
     }
 
+    /** Scores that were computed at another version are outdated. */
+    long scoreVersion() {
+        return framework.cardChooser().version(shape);
+    }
+
     NodeBucketRanking ranking(Pool pool) {
         return rankings.computeIfAbsent(pool, _ -> new NodeBucketRanking(pool, this));
     }

@@ -5,14 +5,15 @@ import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.resources.ResourceIndex;
 import java.util.Comparator;
 import java.util.Iterator;
+import java.util.List;
 import java.util.PriorityQueue;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A heap of the node buckets in one pool that one pod shape fits on, best score first. A bucket's score never changes,
- * so the heap only has to add the buckets created since its last use, and skip those that have emptied. The cost is
- * therefore independent of the pool's size.
+ * A heap of the node buckets in one pool that one pod shape fits on, best score first. A bucket's score changes only
+ * with the rare new version of a plugin's data, so the heap only has to add the buckets created since its last use, and
+ * skip those that have emptied. The cost is therefore independent of the pool's size.
  */
 final class NodeBucketRanking {
     /** How many empty buckets the heap may hold before it is worth compacting. */
@@ -36,14 +37,17 @@ final class NodeBucketRanking {
     private final FeasibleNodesCache feasibleNodes;
     private final PriorityQueue<ScoredBucket> entries = new PriorityQueue<>(BEST_FIRST);
     private long seenSerial;
+    private long scoreVersion;
 
     NodeBucketRanking(Pool pool, FeasibleNodesCache feasibleNodes) {
         this.pool = pool;
         this.feasibleNodes = feasibleNodes;
+        this.scoreVersion = feasibleNodes.scoreVersion();
     }
 
     @Nullable
     ScoredBucket best() {
+        rescoreIfOutdated();
         addNewBuckets();
         while (!entries.isEmpty() && entries.element().isStale()) {
             entries.remove();
@@ -70,12 +74,24 @@ final class NodeBucketRanking {
 
     /** The buckets that are not empty, in no particular order. */
     Stream<ScoredBucket> entries() {
+        rescoreIfOutdated();
         addNewBuckets();
         return entries.stream().filter(entry -> !entry.isStale());
     }
 
     int size() {
         return entries.size();
+    }
+
+    private void rescoreIfOutdated() {
+        long current = feasibleNodes.scoreVersion();
+        if (scoreVersion != current) {
+            scoreVersion = current;
+            List<ScoredBucket> live =
+                    entries.stream().filter(entry -> !entry.isStale()).toList();
+            entries.clear();
+            live.forEach(entry -> entries.add(new ScoredBucket(entry.bucket(), feasibleNodes.score(entry.bucket()))));
+        }
     }
 
     private void addNewBuckets() {

@@ -9,6 +9,7 @@ import io.merapi.scheduler.plugins.cdp.CooldownProtectionPlugin;
 import io.merapi.scheduler.plugins.claims.VolumeAndDevicePlugin;
 import io.merapi.scheduler.plugins.conformance.ConformancePlugin;
 import io.merapi.scheduler.plugins.drf.DrfPlugin;
+import io.merapi.scheduler.plugins.fragmentation.FragmentationPlugin;
 import io.merapi.scheduler.plugins.gang.GangPlugin;
 import io.merapi.scheduler.plugins.idlegpu.IdleGpuPlugin;
 import io.merapi.scheduler.plugins.networktopology.NetworkTopologyPlugin;
@@ -48,6 +49,7 @@ public final class PluginRegistry {
             PredicatesPlugin.DEFINITION,
             NodeOrderPlugin.DEFINITION,
             BinpackPlugin.DEFINITION,
+            FragmentationPlugin.DEFINITION,
             NodeGroupPlugin.DEFINITION,
             ResourceStrategyFitPlugin.DEFINITION,
             TaskTopologyPlugin.DEFINITION,

@@ -23,10 +23,11 @@ public record NodeOrderPlugin(int leastRequested, int mostRequested, int balance
             PluginDefinition.of("nodeorder", NodeOrderSettings::parse);
 
     /**
-     * LeastRequested and BalancedResource would cancel out binpack. Beside binpack their default weight is therefore 0.
+     * LeastRequested and BalancedResource would cancel out the plugins that pack. Beside binpack or fragmentation,
+     * their default weight is therefore 0.
      */
-    static NodeOrderPlugin of(NodeOrderSettings settings, boolean besideBinpack) {
-        int defaultWeight = besideBinpack ? 0 : 1;
+    static NodeOrderPlugin of(NodeOrderSettings settings, boolean besidePacking) {
+        int defaultWeight = besidePacking ? 0 : 1;
         return new NodeOrderPlugin(
                 requireNonNullElse(settings.leastRequested(), defaultWeight),
                 settings.mostRequested(),

@@ -6,13 +6,13 @@ import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.framework.Plugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.plugins.binpack.BinpackSettings;
+import io.merapi.scheduler.plugins.fragmentation.FragmentationSettings;
 import io.merapi.scheduler.plugins.podtopologyspread.PodTopologySpread;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The arguments of the nodeorder plugin: the weight of each score. The two that can be null have a default that depends
- * on binpack.
+ * The arguments of the nodeorder plugin: the weight of each score. The two that can be null have a default that depends on binpack and fragmentation.
  */
 record NodeOrderSettings(
         @Nullable Integer leastRequested,
@@ -43,7 +43,7 @@ record NodeOrderSettings(
                 .filter(binpack -> binpack.weight() > 0)
                 .isPresent();
         return List.of(
-                NodeOrderPlugin.of(this, besideBinpack),
+                NodeOrderPlugin.of(this, besideBinpack || FragmentationSettings.isOn(cache.config())),
                 new InterPodScorePlugin(this, cache.affinity(), new PodTopologySpread(cache)),
                 new ImageLocalityPlugin(cache.nodes(), imageLocality));
     }
