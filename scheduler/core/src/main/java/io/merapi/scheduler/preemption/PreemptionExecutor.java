@@ -91,7 +91,11 @@ public final class PreemptionExecutor implements RequeueHooks {
                 preemption.awaited.add(pod);
                 preemption.unsent.add(new PendingPreemption.Victim(pod, message));
             }
-            PreemptionState.of(eviction.gang()).recordEvictedBy(gang, cache.layoutVersion());
+            PreemptionState ofVictim = PreemptionState.of(eviction.gang());
+ofVictim.recordEvictedBy(gang, cache.layoutVersion());
+ofVictim.victimOf.removeIf(other -> other.unsent.isEmpty());
+ofVictim.victimOf.add(preemption);
+if (eviction.gang().pods().count(PodStage.PLACED) == 0) { preemption.evictedWhole.add(eviction.gang()); }
             PreemptionState.of(gang).backoff.victimsEvicted();
         }
         preemption.leftPartial = partialVictims(preemption);
@@ -215,7 +219,25 @@ public final class PreemptionExecutor implements RequeueHooks {
                 && annotation.equals(expected.hold());
     }
 
-    private static void send(PendingPreemption preemption, CurrentCycle cycle) {
+    /**
+     * Another preemptor may have chosen an extra pod of a gang that this one evicts whole. That pod must go with the
+     * rest, because the other eviction may come later or never.
+     */
+    private static void takeOverRestOfWholeGangs(PendingPreemption preemption) {
+        for (Gang gang : preemption.evictedWhole) {
+            for (PendingPreemption other : PreemptionState.of(gang).victimOf) {
+                if (!other.equals(preemption)) {
+                    List<PendingPreemption.Victim> rest = other.unsent.stream().filter(victim -> gang.equals(victim.pod().gang())).toList();
+                    other.unsent.removeAll(rest);
+                    preemption.unsent.addAll(rest);
+                }
+            }
+        }
+        preemption.evictedWhole.clear();
+    }
+
+private static void send(PendingPreemption preemption, CurrentCycle cycle) {
+takeOverRestOfWholeGangs(preemption);
         preemption.unsent.stream()
                 .filter(victim -> victim.pod().assignment() != null)
                 .collect(Collectors.groupingBy(
@@ -231,7 +253,8 @@ public final class PreemptionExecutor implements RequeueHooks {
     private void reprieveUnsent(PendingPreemption preemption, CurrentCycle cycle) {
         preemption.unsent.forEach(victim -> cache.pods().reprieve(victim.pod(), cycle.now()));
         preemption.unsent.clear();
-        preemption.awaited.clear();
+        preemption.evictedWhole.clear();
+preemption.awaited.clear();
     }
 
     /** Whether a pod that the plan expected to leave is staying after all. */

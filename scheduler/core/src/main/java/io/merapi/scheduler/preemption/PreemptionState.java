@@ -1,5 +1,6 @@
 package io.merapi.scheduler.preemption;
 
+import java.util.LinkedHashSet;
 import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
@@ -17,7 +18,10 @@ public final class PreemptionState implements FeatureStates.State {
     @Nullable
     PendingPreemption pending;
 
-    private Set<String> evictedBy = Set.of();
+    /** The preemptions that may have unsent victims among this gang's pods. */
+final Set<PendingPreemption> victimOf = new LinkedHashSet<>(0);
+
+private Set<String> evictedBy = Set.of();
     private long evictedInLayout;
 
     private PreemptionState() {}
@@ -64,6 +68,7 @@ public final class PreemptionState implements FeatureStates.State {
     public PreemptionState afterGroupDeleted() {
         var next = new PreemptionState();
         next.pending = pending;
+next.victimOf.addAll(victimOf);
         return next;
     }
 }
