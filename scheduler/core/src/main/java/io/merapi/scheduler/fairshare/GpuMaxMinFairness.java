@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Weighted max-min fairness for GPUs, where each queue can use only some of them. It first divides as if any queue
@@ -17,7 +19,7 @@ import java.util.stream.Collectors;
  * and divides each side again.
  */
 final class GpuMaxMinFairness {
-    /** A supply of equal GPUs. {@code step} is the smallest amount that a pod can request. */
+    /** A supply of equal GPUs. {@code step} is what one unit of their resource counts for. */
     record GpuSupply(long size, long step) {}
 
     /**
@@ -30,6 +32,7 @@ final class GpuMaxMinFairness {
      * One queue's demand for GPUs. The maps are by the supply's position.
      *
      * @param limit the most that it may have in total
+     * @param podSize the most that one of its pods takes of one card
      * @param allocated what it uses of each supply
      * @param limits the most that it may have of each supply that it uses or wants
      */
@@ -37,6 +40,7 @@ final class GpuMaxMinFairness {
             int weight,
             long guarantee,
             long limit,
+            long podSize,
             Map<Integer, Long> allocated,
             List<PodDemand> demands,
             Map<Integer, Long> limits) {
@@ -136,21 +140,12 @@ final class GpuMaxMinFairness {
             return;
         }
 
-        long step = competing.stream()
-                .flatMap(queueNode -> queueNode.edgeBySupply().keySet().stream())
-                .map(supply -> supplies.get(supply).step())
-                .reduce(capacity, GpuMaxMinFairness::gcd);
-        long[] steps = MaxMinFairness.divide(
-                capacity / step,
-                competing.stream()
-                        .map(QueueNode::demand)
-                        .map(queue -> new MaxMinFairness.WeightedDemand(
-                                queue.weight(), queue.guarantee() / step, queue.wanted() / step))
-                        .toList());
-        for (int position = 0; position < steps.length; position++) {
-            network.addCapacity(competing.get(position).sourceEdge(), steps[position] * step);
+        long[] shares =
+                sharesOf(capacity, competing.stream().map(QueueNode::demand).toList());
+        for (int position = 0; position < shares.length; position++) {
+            network.addCapacity(competing.get(position).sourceEdge(), shares[position]);
         }
-        if (network.augment() == Arrays.stream(steps).sum() * step) {
+        if (network.augment() == Arrays.stream(shares).sum()) {
             return;
         }
 
@@ -165,6 +160,31 @@ final class GpuMaxMinFairness {
             divideAmong(belowShare);
             divideAmong(others);
         }
+    }
+
+    /** Divides in the largest step of which all supplies and pods are multiples, which is a whole GPU if none is shared. */
+    private long[] sharesOf(long capacity, List<QueueDemand> queues) {
+        long step = queues.stream()
+                .flatMap(queue -> Stream.of(
+                                queue.limits().keySet().stream()
+                                        .map(supply -> supplies.get(supply).step()),
+                                queue.allocated().values().stream(),
+                                queue.demands().stream().map(PodDemand::total),
+                                Stream.of(queue.podSize()))
+                        .flatMap(amounts -> amounts))
+                .reduce(capacity, GpuMaxMinFairness::gcd);
+        List<MaxMinFairness.WeightedDemand> demands = queues.stream()
+                .map(queue -> new MaxMinFairness.WeightedDemand(
+                        queue.weight(), queue.guarantee() / step, queue.wanted() / step))
+                .toList();
+        long[] exact = MaxMinFairness.divide(capacity / step, demands);
+        long[] steps = ShareRounding.toWholePods(IntStream.range(0, exact.length)
+                .mapToObj(queue -> new ShareRounding.Share(
+                        demands.get(queue),
+                        exact[queue],
+                        Math.max(1, queues.get(queue).podSize() / step)))
+                .toList());
+        return Arrays.stream(steps).map(count -> count * step).toArray();
     }
 
     private static long gcd(long a, long b) {

@@ -32,10 +32,26 @@ final class GpuShares {
             return ResourceVector.product(units, pool.rates().gpuFraction(resource));
         }
 
-        ResourceVector withDerived(long units) {
-            return pool.rates().withDerived(ResourceVector.of(resource + 1, each -> each == resource ? units : 0));
+        /** How much of these GPUs a vector has. It must have its derived resources. */
+        long in(ResourceVector vector) {
+            return pool.rates().gpusOf(resource, vector);
+        }
+
+        /** So many units of the resource, which count for so many GPUs in the derived resources. */
+        ResourceVector withDerived(long units, long gpus) {
+            return pool.rates()
+                    .withDerived(
+                            ResourceVector.of(resource + 1, each -> each == resource ? units : 0),
+                            Map.of(resource, gpus));
+        }
+
+        boolean isShared() {
+            return pool.cards().sets().stream().anyMatch(cards -> cards.resource() == resource);
         }
     }
+
+    /** What one pod would be charged in a pool, with its derived resources. */
+    private record PoolCharge(Pool pool, ResourceVector charge) {}
 
     private final ClusterCache cache;
     private final Framework framework;
@@ -68,7 +84,7 @@ final class GpuShares {
         Iterator<Map<Integer, Long>> divided = GpuMaxMinFairness.divide(
                         gpuResources.stream()
                                 .map(gpu -> new GpuMaxMinFairness.GpuSupply(
-                                        gpu.inGpuUnits(gpu.pool().shareable().get(gpu.resource())), gpu.inGpuUnits(1)))
+                                        gpu.in(gpu.pool().shareable()), gpu.inGpuUnits(1)))
                                 .toList(),
                         List.copyOf(queueDemands.values()))
                 .iterator();
@@ -91,62 +107,87 @@ final class GpuShares {
         return shares.getOrDefault(queue, Map.of()).entrySet().stream()
                 .map(part -> {
                     PoolGpuResource gpu = gpuResources.get(part.getKey());
-                    return gpu.withDerived(part.getValue() / gpu.inGpuUnits(1));
+                    long units = part.getValue() / gpu.inGpuUnits(1);
+                    return gpu.isShared() && part.getValue() > 0
+                            ? gpu.withDerived(Math.max(1, units), part.getValue())
+                            : gpu.withDerived(units, gpu.inGpuUnits(units));
                 })
                 .reduce(ResourceVector.NONE, ResourceVector::plus);
     }
 
     private QueueDemand queueDemand(QueueInfo queue, ResourceVector demandWithoutPods) {
         Map<Integer, Long> allocated = new TreeMap<>();
+        long podSize = queue.largestCardPart();
         for (int position = 0; position < gpuResources.size(); position++) {
             PoolGpuResource gpu = gpuResources.get(position);
-            long units = queue.usedIn(gpu.pool()).get(gpu.resource());
-            if (units > 0) {
-                allocated.put(position, gpu.inGpuUnits(units));
+            long used = gpu.in(queue.usedIn(gpu.pool()));
+            if (used > 0) {
+                allocated.put(position, used);
+                podSize = gpu.isShared() ? podSize : Math.max(podSize, gpu.inGpuUnits(1));
             }
         }
         // Pods that can use the same GPUs are merged into one demand, so that the flow network does not grow with the
         // number of pending jobs.
         Map<Set<Integer>, PodDemand> demands = new LinkedHashMap<>();
-        queue.demand().forEach((shapes, pods) -> {
+        for (var waiting : queue.demand().entrySet()) {
+            List<PoolCharge> charges = charges(queue, waiting.getKey());
             Map<Integer, Long> wanted = new TreeMap<>();
-            for (Shape shape : shapes) {
-                if (cache.resources().hasGpus(shape.request())) {
-                    placer.pools(shape).stream()
-                            .filter(pool -> framework.allows(queue, pool))
-                            .forEach(pool -> addWanted(ResourceVector.NONE.plus(shape.request(), pods), pool, wanted));
-                }
-            }
+            charges.forEach(each ->
+                    addWanted(ResourceVector.NONE.plus(each.charge(), waiting.getValue()), each.pool(), wanted));
             add(wanted, demands);
-        });
+            podSize = Math.max(
+                    podSize,
+                    charges.stream().mapToLong(this::partOfOneCard).min().orElse(0));
+        }
         List<Pool> usablePools = framework.usablePools(queue, cache.nodes());
         demandWithoutPods.positiveResources().filter(cache.resources()::isGpu).forEach(resource -> {
             Map<Integer, Long> wanted = new TreeMap<>();
-            usablePools.forEach(pool -> addWanted(
-                    ResourceVector.of(resource + 1, each -> each == resource ? demandWithoutPods.get(each) : 0),
-                    pool,
-                    wanted));
+            ResourceVector units =
+                    ResourceVector.of(resource + 1, each -> each == resource ? demandWithoutPods.get(each) : 0);
+            usablePools.forEach(pool -> addWanted(pool.rates().withDerived(units), pool, wanted));
             add(wanted, demands);
         });
 
         Map<Integer, Long> limits = new TreeMap<>();
+        long largestPod = podSize;
         Stream.concat(allocated.keySet().stream(), demands.keySet().stream().flatMap(Set::stream))
-                .forEach(position -> limits.computeIfAbsent(position, _ -> limit(queue, gpuResources.get(position))));
+                .forEach(position ->
+                        limits.computeIfAbsent(position, _ -> limit(queue, gpuResources.get(position), largestPod)));
         ResourceVector all = Pool.sum(cache.nodes().pools(), Pool::allocatable);
         return new QueueDemand(
                 queue.spec().weight(),
                 guarantee(queue, usablePools),
                 queue.capped(all).get(ResourceIndex.ANY_GPU),
+                podSize,
                 allocated,
                 List.copyOf(demands.values()),
                 limits);
+    }
+
+    /** What a pod would be charged in each pool that the queue may use, with each of the shapes that it could have. */
+    private List<PoolCharge> charges(QueueInfo queue, List<Shape> shapes) {
+        return shapes.stream()
+                .filter(shape -> cache.resources().hasGpus(shape.request()))
+                .flatMap(shape -> placer.pools(shape).stream()
+                        .filter(pool -> framework.allows(queue, pool))
+                        .map(pool -> new PoolCharge(pool, pool.leastCharge(shape))))
+                .toList();
+    }
+
+    private long partOfOneCard(PoolCharge pod) {
+        return positions.getOrDefault(pod.pool(), List.of()).stream()
+                .map(gpuResources::get)
+                .filter(gpu -> pod.charge().get(gpu.resource()) > 0)
+                .mapToLong(gpu -> gpu.in(pod.charge()) / pod.charge().get(gpu.resource()))
+                .max()
+                .orElse(0);
     }
 
     private void addWanted(ResourceVector request, Pool pool, Map<Integer, Long> wanted) {
         for (int position : positions.getOrDefault(pool, List.of())) {
             PoolGpuResource gpu = gpuResources.get(position);
             if (request.get(gpu.resource()) > 0) {
-                wanted.merge(position, gpu.inGpuUnits(request.get(gpu.resource())), Math::max);
+                wanted.merge(position, gpu.in(request), Math::max);
             }
         }
     }
@@ -163,11 +204,20 @@ final class GpuShares {
 
     /**
      * The most of these GPUs that the queue's capability allows, whether it names the vendor's resource, the GPU kind
-     * or the total.
+     * or the total. A unit of a shared card is taken to be worth as much as the queue's largest pod takes.
      */
-    private static long limit(QueueInfo queue, PoolGpuResource gpu) {
-        return gpu.inGpuUnits(gpu.withDerived(1)
-                .copiesIn(queue.capped(gpu.withDerived(gpu.pool().allocatable().get(gpu.resource())))));
+    private static long limit(QueueInfo queue, PoolGpuResource gpu, long podSize) {
+        long offered = gpu.pool().allocatable().get(gpu.resource());
+        ResourceVector allowed =
+                queue.capped(gpu.withDerived(offered, gpu.in(gpu.pool().allocatable())));
+        long units = allowed.get(gpu.resource());
+        long gpus = Math.min(allowed.get(ResourceIndex.ANY_GPU), gpu.in(allowed));
+        if (!gpu.isShared()) {
+            return gpu.inGpuUnits(Math.min(units, gpus / gpu.inGpuUnits(1)));
+        }
+        return units == offered
+                ? gpus
+                : Math.min(gpus, ResourceVector.product(units, Math.max(podSize, gpu.inGpuUnits(1))));
     }
 
     /**

@@ -35,9 +35,9 @@ public final class PendingPreemption {
     final List<Victim> unsent = new ArrayList<>();
 
     /** The gangs that have no pod left once the unsent victims are evicted. */
-final Set<Gang> evictedWhole = new LinkedHashSet<>();
+    final Set<Gang> evictedWhole = new LinkedHashSet<>();
 
-/** The victims, and the pods that were terminating anyway and whose capacity the preemptor needs. */
+    /** The victims, and the pods that were terminating anyway and whose capacity the preemptor needs. */
     final Set<PodInfo> awaited = new LinkedHashSet<>();
 
     /** Has new events if free capacity is worth searching again. */

@@ -92,10 +92,12 @@ public final class PreemptionExecutor implements RequeueHooks {
                 preemption.unsent.add(new PendingPreemption.Victim(pod, message));
             }
             PreemptionState ofVictim = PreemptionState.of(eviction.gang());
-ofVictim.recordEvictedBy(gang, cache.layoutVersion());
-ofVictim.victimOf.removeIf(other -> other.unsent.isEmpty());
-ofVictim.victimOf.add(preemption);
-if (eviction.gang().pods().count(PodStage.PLACED) == 0) { preemption.evictedWhole.add(eviction.gang()); }
+            ofVictim.recordEvictedBy(gang, cache.layoutVersion());
+            ofVictim.victimOf.removeIf(other -> other.unsent.isEmpty());
+            ofVictim.victimOf.add(preemption);
+            if (eviction.gang().pods().count(PodStage.PLACED) == 0) {
+                preemption.evictedWhole.add(eviction.gang());
+            }
             PreemptionState.of(gang).backoff.victimsEvicted();
         }
         preemption.leftPartial = partialVictims(preemption);
@@ -227,7 +229,9 @@ if (eviction.gang().pods().count(PodStage.PLACED) == 0) { preemption.evictedWhol
         for (Gang gang : preemption.evictedWhole) {
             for (PendingPreemption other : PreemptionState.of(gang).victimOf) {
                 if (!other.equals(preemption)) {
-                    List<PendingPreemption.Victim> rest = other.unsent.stream().filter(victim -> gang.equals(victim.pod().gang())).toList();
+                    List<PendingPreemption.Victim> rest = other.unsent.stream()
+                            .filter(victim -> gang.equals(victim.pod().gang()))
+                            .toList();
                     other.unsent.removeAll(rest);
                     preemption.unsent.addAll(rest);
                 }
@@ -236,8 +240,8 @@ if (eviction.gang().pods().count(PodStage.PLACED) == 0) { preemption.evictedWhol
         preemption.evictedWhole.clear();
     }
 
-private static void send(PendingPreemption preemption, CurrentCycle cycle) {
-takeOverRestOfWholeGangs(preemption);
+    private static void send(PendingPreemption preemption, CurrentCycle cycle) {
+        takeOverRestOfWholeGangs(preemption);
         preemption.unsent.stream()
                 .filter(victim -> victim.pod().assignment() != null)
                 .collect(Collectors.groupingBy(
@@ -254,7 +258,7 @@ takeOverRestOfWholeGangs(preemption);
         preemption.unsent.forEach(victim -> cache.pods().reprieve(victim.pod(), cycle.now()));
         preemption.unsent.clear();
         preemption.evictedWhole.clear();
-preemption.awaited.clear();
+        preemption.awaited.clear();
     }
 
     /** Whether a pod that the plan expected to leave is staying after all. */

@@ -1,11 +1,11 @@
 package io.merapi.scheduler.preemption;
 
-import java.util.LinkedHashSet;
 import io.merapi.scheduler.cache.ClusterEventCounters;
 import io.merapi.scheduler.cache.FeatureStates;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.facts.podgroup.HoldAnnotation;
 import java.time.Instant;
+import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -19,9 +19,9 @@ public final class PreemptionState implements FeatureStates.State {
     PendingPreemption pending;
 
     /** The preemptions that may have unsent victims among this gang's pods. */
-final Set<PendingPreemption> victimOf = new LinkedHashSet<>(0);
+    final Set<PendingPreemption> victimOf = new LinkedHashSet<>(0);
 
-private Set<String> evictedBy = Set.of();
+    private Set<String> evictedBy = Set.of();
     private long evictedInLayout;
 
     private PreemptionState() {}
@@ -68,7 +68,7 @@ private Set<String> evictedBy = Set.of();
     public PreemptionState afterGroupDeleted() {
         var next = new PreemptionState();
         next.pending = pending;
-next.victimOf.addAll(victimOf);
+        next.victimOf.addAll(victimOf);
         return next;
     }
 }

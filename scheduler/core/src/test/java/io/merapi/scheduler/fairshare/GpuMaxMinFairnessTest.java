@@ -23,7 +23,7 @@ class GpuMaxMinFairnessTest {
         Map<Integer, Long> usable = supplies.stream().collect(Collectors.toMap(supply -> supply, _ -> PLENTY));
         var limits = new TreeMap<>(usable);
         held.keySet().forEach(supply -> limits.put(supply, PLENTY));
-        return new QueueDemand(weight, 0, PLENTY, held, List.of(new PodDemand(total, usable)), limits);
+        return new QueueDemand(weight, 0, PLENTY, 0, held, List.of(new PodDemand(total, usable)), limits);
     }
 
     private static List<GpuSupply> supplies(long... sizes) {

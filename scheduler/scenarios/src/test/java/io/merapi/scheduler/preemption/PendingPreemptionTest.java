@@ -25,19 +25,21 @@ class PendingPreemptionTest {
     }
 
     @Test
-void aGangIsEvictedWholeThoughAnotherPreemptorHasChosenItsExtraPod() {
-cluster.addNodes(1, 3).add(job("low", pods(3).minAvailable(2))).advanceSeconds(1);
-cluster.refuseHoldWrites().add(job("small", pods(1)).priority("high")).advanceSeconds(5);
-assertThat(cluster.evictedPods()).isEmpty();
+    void aGangIsEvictedWholeThoughAnotherPreemptorHasChosenItsExtraPod() {
+        cluster.addNodes(1, 3).add(job("low", pods(3).minAvailable(2))).advanceSeconds(1);
+        cluster.refuseHoldWrites().add(job("small", pods(1)).priority("high")).advanceSeconds(5);
+        assertThat(cluster.evictedPods()).isEmpty();
 
-cluster.allowHoldWrites().add(urgent(pods(2))).runUntilIdle();
+        cluster.allowHoldWrites().add(urgent(pods(2))).runUntilIdle();
 
-assertThat(cluster.evictions()).singleElement().satisfies(evict -> assertThat(evict.pods()).hasSize(3));
-assertThat(cluster.advanceSeconds(30).runningPods("small")).hasSize(1);
-}
+        assertThat(cluster.evictions())
+                .singleElement()
+                .satisfies(evict -> assertThat(evict.pods()).hasSize(3));
+        assertThat(cluster.advanceSeconds(30).runningPods("small")).hasSize(1);
+    }
 
-@Test
-void capacityIsHeldWhileVictimsLeaveAlsoAcrossARestart() {
+    @Test
+    void capacityIsHeldWhileVictimsLeaveAlsoAcrossARestart() {
         cluster.keepEvictedPodsTerminating()
                 .add(queue("first").priority(9))
                 .addNodes(1, 2)
