@@ -2,9 +2,12 @@ package io.merapi.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.api.WireValues;
 import io.merapi.simulation.checkers.InvariantViolation;
 import io.merapi.simulation.random.Fault;
 import io.merapi.simulation.random.ScenarioFeature;
+import io.merapi.simulation.random.SimulationRandom;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -13,7 +16,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** {@code ./dev simulate} runs the first test with other seeds. */
+/**
+ * {@code ./dev simulate} runs the first test with other seeds. With {@code -Dfeatures=A,B} it skips the seeds that lack
+ * one of those {@link ScenarioFeature}s.
+ */
 class SimulationTest {
     private static final int DEFAULT_SEEDS = 300;
     private static final InstrumentingClassLoader SERVICES = new InstrumentingClassLoader();
@@ -25,8 +31,12 @@ class SimulationTest {
         Map<String, Long> faults = new TreeMap<>();
         Map<String, Long> features = new TreeMap<>();
         Map<Long, AssertionError> failures = new TreeMap<>();
+        List<String> wanted = WireValues.splitList(System.getProperty("features"), ",");
         long writes = 0;
         for (long seed = first; seed < first + seeds; seed++) {
+            if (!new SimulationRandom(seed).features().containsAll(wanted)) {
+                continue;
+            }
             SeedResult result = SERVICES.run(seed);
             result.faults().forEach((fault, count) -> faults.merge(fault, count, Long::sum));
             result.features().forEach(feature -> features.merge(feature, 1L, Long::sum));
@@ -52,7 +62,7 @@ class SimulationTest {
                     "these seeds fail: " + failures.keySet() + ". Replay one with: ./dev simulate --seed N",
                     failures.values().iterator().next());
         }
-        if (seeds >= DEFAULT_SEEDS) {
+        if (seeds >= DEFAULT_SEEDS && wanted.isEmpty()) {
             assertThat(faults).as("the faults that were injected").hasSize(Fault.values().length);
             assertThat(features).as("the features that came up").hasSize(ScenarioFeature.values().length);
         }

@@ -173,7 +173,12 @@ public final class ClusterAdministrator {
 
     private ObjectNode capability() {
         ObjectNode capability = CpusAndGpus.cpus(random.between(2, 9)).quantities();
-        List<String> gpus = random.has(ScenarioFeature.GPU_KINDS)
+        if (random.has(ScenarioFeature.SHARED_CARDS) && random.chance(0.5)) {
+            return capability.put(
+                    random.oneOf(List.of(CpusAndGpus.ANY_GPU, GpuModel.ARC.queueResource())),
+                    250 * random.between(1, 6) + "m");
+        }
+        List<String> gpus = random.has(ScenarioFeature.GPU_KINDS) && !random.has(ScenarioFeature.DERIVED_KINDS)
                 ? List.of(GpuModel.RTX.resource, CpusAndGpus.ANY_GPU, GpuModel.RADEON.queueResource())
                 : List.of(GpuModel.RTX.resource, CpusAndGpus.ANY_GPU);
         return random.chance(0.4)

@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Registers the nodes, and makes them vanish, shrink, die or reject pods. It also acts as Kubernetes' node lifecycle
@@ -69,19 +70,27 @@ public final class NodeFaultInjector {
         for (int node = 0; node < nodes; node++) {
             int cpus = crowded ? 3 : random.between(3, 8);
             int gpus = node == 0 ? 2 : random.between(0, 2);
+            int sharedCards = random.has(ScenarioFeature.SHARED_CARDS) ? random.between(node == 1 ? 1 : 0, 2) : 0;
             boolean amd = random.has(ScenarioFeature.GPU_KINDS) && node % 2 == 1;
             sizesByNode.put(
                     "node" + node,
-                    CpusAndGpus.cpus(cpus).plus(CpusAndGpus.units(amd ? GpuModel.RADEON : GpuModel.RTX, gpus)));
+                    CpusAndGpus.cpus(cpus)
+                            .plus(CpusAndGpus.units(amd ? GpuModel.RADEON : GpuModel.RTX, gpus))
+                            .plus(CpusAndGpus.units(GpuModel.ARC, sharedCards * GpuModel.ARC.sharedBy)));
         }
         register();
         if (random.has(ScenarioFeature.TOPOLOGY)) {
             ManifestFactory.network().forEach(hyperNode -> store.create(Author.USER, HyperNode.class, hyperNode));
         }
-        if (random.has(ScenarioFeature.GPU_KINDS)) {
-            store.create(Author.USER, GpuKind.class, GpuModel.RTX.gpuKind());
-            store.create(Author.USER, GpuKind.class, GpuModel.RADEON.gpuKind());
-        }
+        Stream.of(GpuModel.values())
+                .filter(this::isDeclared)
+                .forEach(model -> store.create(Author.USER, GpuKind.class, model.gpuKind()));
+    }
+
+    private boolean isDeclared(GpuModel model) {
+        return model == GpuModel.ARC
+                ? random.has(ScenarioFeature.SHARED_CARDS)
+                : random.has(ScenarioFeature.GPU_KINDS) && !random.has(ScenarioFeature.DERIVED_KINDS);
     }
 
     public List<String> names() {
@@ -212,6 +221,11 @@ public final class NodeFaultInjector {
         int index = 0;
         for (var size : sizesByNode.entrySet()) {
             ObjectNode manifest = ManifestFactory.node(size.getKey(), "rack" + index++ % 2, size.getValue());
+            if (random.has(ScenarioFeature.DERIVED_KINDS)) {
+                Stream.of(GpuModel.values())
+                        .filter(model -> size.getValue().unitsOf(model) > 0)
+                        .forEach(model -> model.vendorLabels().forEach(manifest.withObject("/metadata/labels")::put));
+            }
             if (!deferredByDeadNode.containsKey(size.getKey())) {
                 store.find(Node.class, size.getKey())
                         .ifPresentOrElse(

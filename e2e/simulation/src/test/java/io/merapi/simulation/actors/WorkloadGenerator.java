@@ -2,7 +2,6 @@ package io.merapi.simulation.actors;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.merapi.simulation.objects.CpusAndGpus;
-import io.merapi.simulation.objects.GpuModel;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.random.ScenarioFeature;
 import io.merapi.simulation.random.SimulationRandom;
@@ -33,10 +32,12 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
     }
 
     CpusAndGpus request() {
-        int gpus = random.chance(random.has(ScenarioFeature.GPU_KINDS) ? 0.5 : 0.2) ? 1 : 0;
-        boolean amd = random.has(ScenarioFeature.GPU_KINDS) && random.chance(0.4);
         return CpusAndGpus.cpus(random.between(1, random.has(ScenarioFeature.BACKLOG) ? 2 : 3))
-                .plus(CpusAndGpus.units(amd ? GpuModel.RADEON : GpuModel.RTX, gpus));
+                .plus(gpus().byVendorName());
+    }
+
+    private GpuWorkloads gpus() {
+        return new GpuWorkloads(random);
     }
 
     ObjectNode job(String name) {
@@ -47,13 +48,14 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
         int minutes = runMinutes();
         int tasks = random.between(1, 2);
         int largest = random.between(1, tasks);
+        boolean framework = gpus().usesFramework();
         int minimum = 0;
         for (int task = 1; task <= tasks; task++) {
             int replicas = task == largest ? random.between(1, 3) : 1;
             int least = random.chance(0.35) ? random.between(1, replicas) : replicas;
-            boolean anyGpu = task == largest && random.has(ScenarioFeature.GPU_KINDS) && random.chance(0.4);
-            ObjectNode template = template(
-                    anyGpu ? CpusAndGpus.cpus(random.between(1, 2)).plus(CpusAndGpus.anyGpu()) : request(), minutes);
+            boolean anyGpu = (framework || task == largest) && gpus().asksForAnyGpu();
+            ObjectNode template =
+                    anyGpu ? anyGpuTemplate(minutes) : template(framework ? CpusAndGpus.cpus(1) : request(), minutes);
             addPlacementConstraints(template, name);
             ObjectNode added = ManifestFactory.addTask(job, replicas, template);
             if (tasks > 1 && least < replicas) {
@@ -77,6 +79,10 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
             spec.put(
                     "runningEstimate", random.oneOf(List.of(minutes + 1, minutes + 1, minutes / 2, minutes * 3)) + "m");
         }
+        if (framework) {
+            gpus().addFramework(job);
+        }
+        gpus().addSharingPolicy(job);
         addTopologyAndVolumes(job);
         if (random.has(ScenarioFeature.EXTREME_NUMBERS)) {
             addExtremeValue(job);
@@ -157,6 +163,10 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
     /** A pod's run time. With 0 the kubelet picks one of up to 40 s. */
     private int runMinutes() {
         return random.has(ScenarioFeature.LONG_JOBS) ? random.between(5, 60) : 0;
+    }
+
+    private ObjectNode anyGpuTemplate(int minutes) {
+        return gpus().withMemory(template(gpus().anyGpu(), minutes));
     }
 
     private ObjectNode template(CpusAndGpus request, int minutes) {

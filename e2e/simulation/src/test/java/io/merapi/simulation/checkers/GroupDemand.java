@@ -12,6 +12,7 @@ import io.merapi.simulation.cluster.WholeCpuQuotaEvaluator;
 import io.merapi.simulation.objects.CpusAndGpus;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
+import io.merapi.simulation.placement.GpuRules;
 import io.merapi.simulation.placement.PodPlacements;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -65,18 +66,21 @@ record GroupDemand(SimulatedCluster cluster) {
         }
         for (JsonNode task : job.get().spec().path("tasks")) {
             String taskName = task.path("name").asText();
-            // Once a pod of the task has had a node, the task keeps to that pod's kind of GPU.
-            CpusAndGpus request = podsOf(group)
-                    .filter(pod ->
-                            pod.taskName().equals(taskName) && !pod.node().isEmpty())
-                    .map(ObjectView::request)
-                    .findFirst()
-                    .orElseGet(() -> CpusAndGpus.requestOf(task.path("template")));
-            all.addAll(Collections.nCopies(
-                    missingCount(group, job.get(), taskName),
-                    new PodPlacements.UnplacedPod(task.path("template"), request)));
+            all.addAll(Collections.nCopies(missingCount(group, job.get(), taskName), nextPodOf(group, task)));
         }
         return all;
+    }
+
+    /** Once a pod has had a node, its task keeps to that pod's model of GPU, and so do all tasks of a framework. */
+    private PodPlacements.UnplacedPod nextPodOf(ObjectView group, JsonNode task) {
+        var next = new PodPlacements.UnplacedPod(task.path("template"));
+        return podsOf(group)
+                .filter(pod -> !pod.node().isEmpty()
+                        && (pod.taskName().equals(task.path("name").asText()) || GpuRules.needsOneVendor(pod.json())))
+                .flatMap(pod -> pod.request().model().stream())
+                .findFirst()
+                .map(next::on)
+                .orElse(next);
     }
 
     /**

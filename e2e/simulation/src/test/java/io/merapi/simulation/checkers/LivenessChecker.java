@@ -122,6 +122,8 @@ public final class LivenessChecker {
     private void findSuspectStates(Instant now) {
         suspectStates.clear();
         PodPlacements placements = demand.placements();
+        GpuAccountChecker.wrongAccounts(placements)
+                .forEach(text -> suspectStates.add(new SuspectState(text, PROMPTLY)));
         int usable = 0;
         for (ObjectView group : store.all(PodGroup.class)) {
             if (!group.phase().equals("Completed")

@@ -6,6 +6,8 @@ import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
 import io.merapi.inmemory.store.Author;
 import io.merapi.simulation.cluster.SimulatedCluster;
+import io.merapi.simulation.objects.AnyGpuRequest;
+import io.merapi.simulation.objects.GpuModel;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.ObjectChange;
 import io.merapi.simulation.objects.ObjectView;
@@ -29,7 +31,7 @@ public final class WriteChecker {
     private static final int MAX_CONDITIONS = 10;
 
     /**
-     * Once the faults have stopped, a pod of one name may be evicted, or rejected by one node, at most this often in 3
+     * Once the faults have stopped, a pod of one name may be evicted, replaced for one model of GPU, or rejected by one node, at most this often in 3
      * minutes.
      */
     private static final int MAX_REPEATS = 8;
@@ -107,6 +109,7 @@ public final class WriteChecker {
 
     private void checkPodCreation(ObjectChange change, JobHistory job) {
         ObjectView pod = change.object();
+        GpuAccountChecker.checkBudget(pod);
         if (change.author() != Author.CONTROLLER) {
             return;
         }
@@ -151,10 +154,17 @@ public final class WriteChecker {
             }
         }
         if (deleted && change.author() == Author.SCHEDULER) {
-            countRepeat(pod.name() + " is evicted", change.at());
+            countRepeat(pod.name() + " is evicted", MAX_REPEATS, change.at());
+        }
+        if (deleted && change.author() != Author.USER && pod.node().isEmpty() && AnyGpuRequest.isIn(pod.json())) {
+            // A ReplicaSet's pods have a new name each time.
+            countRepeat(
+                    (job.job == null ? "a pod of " + pod.ownerUid() : pod.name()) + " is replaced",
+                    MAX_REPEATS * GpuModel.values().length,
+                    change.at());
         }
         if (pod.wasRejectedByKubelet() && !before.wasRejectedByKubelet()) {
-            countRepeat(pod.name() + " is rejected by " + pod.node(), change.at());
+            countRepeat(pod.name() + " is rejected by " + pod.node(), MAX_REPEATS, change.at());
         }
         if (pod.hasResult() && !before.isFinished()) {
             if (pod.phase().equals("Succeeded")) {
@@ -165,12 +175,12 @@ public final class WriteChecker {
         }
     }
 
-    private void countRepeat(String what, Instant now) {
+    private void countRepeat(String what, int most, Instant now) {
         if (cluster.random().haveFaultsStopped()) {
             Deque<Instant> times = repeats.computeIfAbsent(what, _ -> new ArrayDeque<>());
             times.add(now);
             times.removeIf(time -> time.plus(REPEAT_WINDOW).isBefore(now));
-            InvariantViolation.throwUnless(times.size() <= MAX_REPEATS, () -> what + " again and again");
+            InvariantViolation.throwUnless(times.size() <= most, () -> what + " again and again");
         }
     }
 

@@ -46,12 +46,11 @@ public final class GpuRules {
             PodPlacements placements, ObjectView group, PodPlacements.UnplacedPod pod, ObjectView node) {
         // Any two replicas of a node may be the same card.
         if (pod.request().replicas() > 0
-                && keepsApart(group, pod.pod())
                 && placements
                         .podsOf(group)
                         .anyMatch(peer -> peer.node().equals(node.name())
                                 && peer.request().replicas() > 0
-                                && keepsApart(group, peer.pod()))) {
+                                && (keepsApart(group, pod.pod()) || keepsApart(group, peer.pod())))) {
             return Optional.of("the rule that two ranks do not share a card");
         }
         if (needsOneVendor(pod.pod())

@@ -25,7 +25,11 @@ public enum ScenarioFeature {
     /** Small pods of low priority fill the cluster, so that a preemptor has many victims to choose from. */
     MANY_VICTIMS(0.04),
     /** The run goes on with a wait of up to 3 days, in {@code StarvationScenario}. */
-    WAIT_OF_DAYS(0.015);
+    WAIT_OF_DAYS(0.015),
+    /** Some nodes also have one or two cards that are shared by memory. */
+    SHARED_CARDS(0.15),
+    /** No GpuKind describes the GPUs that are used whole, so their kinds come from the nodes' labels. */
+    DERIVED_KINDS(0.05);
 
     final double shareOfSeeds;
 

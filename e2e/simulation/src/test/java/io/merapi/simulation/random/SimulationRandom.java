@@ -35,6 +35,9 @@ public final class SimulationRandom {
         if (has(ScenarioFeature.BACKLOG)) {
             features.addAll(List.of(ScenarioFeature.LONG_JOBS, ScenarioFeature.QUEUE_TREE));
         }
+        if (has(ScenarioFeature.SHARED_CARDS) || has(ScenarioFeature.DERIVED_KINDS)) {
+            features.add(ScenarioFeature.GPU_KINDS);
+        }
         if (has(ScenarioFeature.WAIT_OF_DAYS) || has(ScenarioFeature.MANY_VICTIMS) || has(ScenarioFeature.BACKLOG)) {
             features.remove(ScenarioFeature.LARGE_CLUSTER);
         }
