@@ -10,9 +10,9 @@ import java.util.stream.IntStream;
  * kube-scheduler reports no feasible nodes after an error.
  */
 final class DeviceCaseGenerator {
-    private static final String API = "resource.k8s.io/v1";
-    private static final String DRIVER = "$.dra.test";
-    private static final String ATTRIBUTES = "device.attributes['" + DRIVER + "']";
+    static final String API = "resource.k8s.io/v1";
+    static final String DRIVER = "$.dra.test";
+    static final String ATTRIBUTES = "device.attributes['" + DRIVER + "']";
 
     private final CaseBuilder builder;
     private final SeededRandom random;
@@ -39,7 +39,7 @@ final class DeviceCaseGenerator {
             String source = "resourceClaimName";
             if (random.chance(8)) {
                 // A claim that is already allocated and shared, so the pod must go where its device is reachable.
-                addAllocatedClaim(name, "$-elsewhere", "d0", "nodeSelector: " + inZone());
+                addAllocatedClaim(builder, name, "pool: $-elsewhere, device: d0", "nodeSelector: " + inZone());
             } else if (random.chance(25)) {
                 source = "resourceClaimTemplateName";
                 builder.addNamespaced(
@@ -70,7 +70,7 @@ final class DeviceCaseGenerator {
             addSlice(name, nodeSelection, 1, 1, List.of(device(8), device(9)));
         }
         if (random.chance(30)) {
-            addAllocatedClaim(builder.uniqueName("held"), name, "d" + random.between(0, size - 1), "");
+            addAllocatedClaim(builder, builder.uniqueName("held"), "pool: " + name + ", device: d" + random.between(0, size - 1), "");
         }
     }
 
@@ -99,12 +99,12 @@ final class DeviceCaseGenerator {
     /**
      * Adds an allocated claim. It is reserved for a consumer that is not a pod, so that no controller deallocates it.
      */
-    private void addAllocatedClaim(String claim, String pool, String device, String nodeSelection) {
+    static void addAllocatedClaim(CaseBuilder builder, String claim, String result, String nodeSelection) {
         builder.addNamespaced(API, "ResourceClaim", claim, """
             spec: {devices: {requests: [{name: r0, exactly: {deviceClassName: $}}]}},
-            status: {allocation: {devices: {results: [{request: r0, driver: %s, pool: %s, device: %s}]}, %s},
+            status: {allocation: {devices: {results: [{request: r0, driver: %s, %s}]}, %s},
                      reservedFor: [{apiGroup: example.test, resource: holders, name: holder, uid: holder}]}
-            """.formatted(DRIVER, pool, device, nodeSelection));
+            """.formatted(DRIVER, result, nodeSelection));
     }
 
     private String claimSpec() {
@@ -153,7 +153,7 @@ final class DeviceCaseGenerator {
                 ATTRIBUTES + ".firmware.major() == 1");
     }
 
-    private static String cel(String expression) {
+    static String cel(String expression) {
         return "{cel: {expression: \"" + expression + "\"}}";
     }
 }

@@ -1,5 +1,6 @@
 package io.merapi.e2e.differential;
 
+import io.merapi.api.WireValues;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.e2e.harness.Cluster;
@@ -24,10 +25,13 @@ class DifferentialTest {
     private static final String SELECTED_CASES = System.getProperty("differential.cases", "");
 
     /** If a rule has not decided enough cases after this many, its generator is too weak, and the test fails. */
-    private static final int MAX_CASES_PER_RULE = 300;
+    private static final int MAX_CASES_PER_RULE = 15 * ComparisonSummary.REQUIRED_CASES;
 
     /** kube-scheduler tries each pod on every node of its batch, so large batches cost more than they save. */
     private static final int MAX_BATCH_SIZE_PER_RULE = 25;
+
+/** There are few such rules, so one larger batch is quicker than starting the schedulers again. */
+private static final int MAX_BATCH_SIZE_PER_GATED_RULE = 70;
 
     private final Cluster cluster;
     private final CaseNamespaces namespaces;
@@ -40,23 +44,31 @@ class DifferentialTest {
 
     @Test
     void merapiAndKubeSchedulerAgree() throws IOException {
+ compare(FilterRule.DEFAULT, "", MAX_BATCH_SIZE_PER_RULE);
+}
+
+/** A test of its own, because with these gates kube-scheduler 1.34 crashes on some of the other cases. */
+@Test
+void theyAgreeOnSharedPartitionedAndTaintedDevices() throws IOException {
+ compare(FilterRule.GATED, FilterRule.FEATURE_GATES, MAX_BATCH_SIZE_PER_GATED_RULE);
+}
+
+private void compare(List<FilterRule> rules, String featureGates, int batchSizePerRule) throws IOException {
+ List<GeneratedCase> selected = WireValues.splitList(SELECTED_CASES, ",").stream().map(this::named).filter(each -> rules.contains(each.rule())).toList();
         cluster.setSchedulerConf(SchedulerConfig.BUILT_IN);
-        try (var comparison = new SchedulerComparison(cluster)) {
+        try (var comparison = new SchedulerComparison(cluster, featureGates)) {
             if (SELECTED_CASES.isEmpty()) {
-                for (List<GeneratedCase> batch = nextBatch(); !batch.isEmpty(); batch = nextBatch()) {
+                for (List<GeneratedCase> batch = nextBatch(rules, batchSizePerRule); !batch.isEmpty(); batch = nextBatch(rules, batchSizePerRule)) {
                     summary.add(comparison.run(batch));
                 }
-            } else {
-                summary.add(comparison.run(Arrays.stream(SELECTED_CASES.split(",", -1))
-                        .map(this::named)
-                        .toList()));
+            } else if (!selected.isEmpty()) { summary.add(comparison.run(selected));
             }
         } finally {
             System.out.println(summary);
         }
         summary.assertAgreement();
         if (SELECTED_CASES.isEmpty()) {
-            assertThat(FilterRule.values())
+            assertThat(rules)
                     .as("rules that decide %d cases each way, with seed %d", ComparisonSummary.REQUIRED_CASES, SEED)
                     .allMatch(rule -> summary.missingCases(rule) == 0);
         }
@@ -66,12 +78,12 @@ class DifferentialTest {
      * Generates more cases for the rules that have not decided enough. About one case in three has the rarer of the two
      * outcomes.
      */
-    private List<GeneratedCase> nextBatch() {
+    private List<GeneratedCase> nextBatch(List<FilterRule> rules, int batchSizePerRule) {
         var batch = new ArrayList<GeneratedCase>();
-        for (FilterRule rule : FilterRule.values()) {
+        for (FilterRule rule : rules) {
             int first = summary.cases(rule);
             if (summary.missingCases(rule) > 0 && first < MAX_CASES_PER_RULE) {
-                int count = Math.min(MAX_BATCH_SIZE_PER_RULE, 3 * summary.missingCases(rule) + 8);
+                int count = Math.min(batchSizePerRule, 3 * summary.missingCases(rule) + 8);
                 IntStream.range(first, first + count)
                         .forEach(number -> batch.add(GeneratedCase.generate(SEED, rule, number, namespaces)));
             }

@@ -56,10 +56,10 @@ final class FeasibleNodesRecorder {
      * Returns the result for every unbound pod, by name. It starts a new kube-scheduler, which syncs its caches before
      * it schedules.
      */
-    Map<String, FeasibleNodes> recordAll() throws IOException {
+    Map<String, FeasibleNodes> recordAll(String featureGates) throws IOException {
         // PostFilter is disabled because it might preempt pods or deallocate claims.
         try (var scheduler =
-                new KubeSchedulerProcess(dir, """
+                new KubeSchedulerProcess(dir, featureGates, """
             profiles:
             - {schedulerName: volcano, plugins: {postFilter: {disabled: [{name: '*'}]}}}
             - {schedulerName: %s, plugins: {postFilter: {disabled: [{name: '*'}]}}}

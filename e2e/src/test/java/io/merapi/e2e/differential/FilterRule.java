@@ -22,8 +22,19 @@ enum FilterRule {
     ATTACH_LIMITS("max volume count"),
     ONCE_POD("ReadWriteOncePod"),
     DEVICES("cannot allocate all claims|resourceclaim not available"),
-    /** Several of the others at once. */
-    MIXED(".");
+    /** Several of the rules above at once. */
+    MIXED("."),
+    DEVICE_SHARES("cannot allocate all claims"),
+    PARTITIONS("cannot allocate all claims"),
+    DEVICE_TAINTS("cannot allocate all claims");
+
+    /** The rules that kube-scheduler 1.34 applies by default. */
+    static final List<FilterRule> DEFAULT = List.copyOf(EnumSet.range(RESOURCES, MIXED));
+
+    /** The rules that kube-scheduler 1.34 applies only with {@link #FEATURE_GATES}. */
+    static final List<FilterRule> GATED = List.copyOf(EnumSet.range(DEVICE_SHARES, DEVICE_TAINTS));
+
+    static final String FEATURE_GATES = "DRAConsumableCapacity=true,DRAPartitionableDevices=true,DRADeviceTaints=true";
 
     private final Pattern messagePattern;
 
@@ -56,7 +67,10 @@ enum FilterRule {
             case ATTACH_LIMITS -> new VolumeCaseGenerator(builder).attachLimits();
             case ONCE_POD -> new VolumeCaseGenerator(builder).oncePod();
             case DEVICES -> new DeviceCaseGenerator(builder).claims();
-            case MIXED -> addSeveralRules(builder);
+            case DEVICE_SHARES -> new GatedDeviceCaseGenerator(builder).shares();
+case PARTITIONS -> new GatedDeviceCaseGenerator(builder).partitions();
+case DEVICE_TAINTS -> new GatedDeviceCaseGenerator(builder).taints();
+case MIXED -> addSeveralRules(builder);
         };
     }
 
@@ -66,7 +80,7 @@ enum FilterRule {
         // RESIZE and RESOURCES cannot be combined, because each would overwrite the other's requests.
         FilterRule leftOut = random.chance(70) ? RESIZE : RESOURCES;
         List<FilterRule> candidates =
-                EnumSet.complementOf(EnumSet.of(MIXED, leftOut)).stream().toList();
+                DEFAULT.stream().filter(rule -> rule != MIXED && rule != leftOut).toList();
         return random.sample(random.pickInt(2, 2, 3, 3, 4), candidates).stream()
                 .sorted()
                 .map(rule -> rule.addTo(builder))
@@ -75,7 +89,7 @@ enum FilterRule {
     }
 
     int nodeCount(SeededRandom random) {
-        return this == MIXED ? random.between(4, 6) : random.pickInt(2, 2, 2, 3);
+        return this == MIXED ? random.between(4, 6) : GATED.contains(this) ? random.pickInt(1, 2, 2) : random.pickInt(2, 2, 2, 3);
     }
 
     @Override

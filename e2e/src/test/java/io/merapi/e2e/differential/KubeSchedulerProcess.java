@@ -16,8 +16,8 @@ final class KubeSchedulerProcess implements AutoCloseable {
     private final Process process;
     private final Thread onExit;
 
-    /** The settings are added to its KubeSchedulerConfiguration. */
-    KubeSchedulerProcess(SandboxDir dir, String settings) throws IOException {
+    /** The feature gates may be empty. The settings are added to its KubeSchedulerConfiguration. */
+    KubeSchedulerProcess(SandboxDir dir, String featureGates, String settings) throws IOException {
         Path config = Files.writeString(dir.path().resolve("kube-scheduler.yaml"), """
             apiVersion: kubescheduler.config.k8s.io/v1
             kind: KubeSchedulerConfiguration
@@ -30,7 +30,7 @@ final class KubeSchedulerProcess implements AutoCloseable {
                         Json.text(dir.kubeconfig().toString()), settings));
         log = dir.log(Component.SCHEDULER).resolveSibling("kube-scheduler.log");
         var builder = new ProcessBuilder(
-                        Executables.require("kube-scheduler").toString(), "--config=" + config, "--secure-port=0")
+                        Executables.require("kube-scheduler").toString(), "--config=" + config, "--feature-gates=" + featureGates, "--secure-port=0")
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
         // These variables could point it at another cluster or a proxy.

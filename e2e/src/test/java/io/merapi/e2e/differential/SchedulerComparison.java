@@ -20,6 +20,7 @@ final class SchedulerComparison implements AutoCloseable {
     private static final boolean SELF_CHECK = Boolean.getBoolean("differential.selfCheck");
 
     private final Cluster cluster;
+private final String featureGates;
     private final Vertx vertx = Vertx.vertx(new VertxOptions()
             .setEventLoopPoolSize(1)
             .setFileSystemOptions(
@@ -28,7 +29,9 @@ final class SchedulerComparison implements AutoCloseable {
     private final FeasibleNodesRecorder recorder;
     private final FakeCsiProvisioner provisioner;
 
-    SchedulerComparison(Cluster cluster) {
+    /** The feature gates are for kube-scheduler, and may be empty. */
+SchedulerComparison(Cluster cluster, String featureGates) {
+this.featureGates = featureGates;
         this.cluster = cluster;
         this.api = new CaseApiClient(vertx, cluster.sandbox());
         this.recorder = new FeasibleNodesRecorder(vertx, cluster.sandbox().dir(), api);
@@ -38,9 +41,9 @@ final class SchedulerComparison implements AutoCloseable {
     List<CaseOutcome> run(List<GeneratedCase> batch) throws IOException {
         api.clear();
         api.install(batch.stream().flatMap(each -> each.objects().stream()).toList());
-        Map<String, FeasibleNodesRecorder.FeasibleNodes> feasibleByPod = recorder.recordAll();
+        Map<String, FeasibleNodesRecorder.FeasibleNodes> feasibleByPod = recorder.recordAll(featureGates);
         if (SELF_CHECK) {
-            try (var _ = new KubeSchedulerProcess(cluster.sandbox().dir(), "profiles: [{schedulerName: volcano}]")) {
+            try (var _ = new KubeSchedulerProcess(cluster.sandbox().dir(), featureGates, "profiles: [{schedulerName: volcano}]")) {
                 return awaitOutcomes(batch, feasibleByPod);
             }
         }

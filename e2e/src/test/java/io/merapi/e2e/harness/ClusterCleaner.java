@@ -1,5 +1,6 @@
 package io.merapi.e2e.harness;
 
+import io.fabric8.kubernetes.api.model.resource.v1alpha3.DeviceTaintRule;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -52,7 +53,7 @@ final class ClusterCleaner {
             CSINode.class,
             CSIDriver.class,
             DeviceClass.class,
-            ResourceSlice.class);
+            ResourceSlice.class, DeviceTaintRule.class);
 
     private static final List<Class<? extends HasMetadata>> INITIALLY_PRESENT_KINDS =
             List.of(Namespace.class, Node.class, PriorityClass.class, Queue.class);

@@ -42,7 +42,7 @@ final class SchedulerWatches {
         watches.add(WatchSpec.metadata(
                 Namespace.class, listener(WatchedKinds::labelled, WatchedKinds.NAMESPACES.onDeletion())));
         WatchedKinds.REQUIRED.forEach(kind -> watches.add(watch(kind)));
-        WatchedKinds.OPTIONAL.forEach(kind -> watches.add(watch(kind).asOptional()));
+        WatchedKinds.OPTIONAL.forEach(kind -> watches.add(optionalWatch(kind)));
         return List.copyOf(watches);
     }
 
@@ -61,6 +61,10 @@ final class SchedulerWatches {
 
     private <T extends HasMetadata> WatchSpec<T> watch(WatchedKind<T, Change> kind) {
         return WatchSpec.of(kind.kind(), listener(kind.onChange(), kind.onDeletion()));
+    }
+
+    private <T extends HasMetadata> WatchSpec<T> optionalWatch(WatchedKind<T, Change> kind) {
+        return WatchSpec.optional(kind.kind(), new OptionalKindListener<>(changeQueue, kind));
     }
 
     private <T extends HasMetadata> WatchListener<T> listener(
