@@ -1,5 +1,7 @@
 package io.merapi.scheduler.prebind.dra;
 
+import java.util.LinkedHashMap;
+import io.fabric8.kubernetes.api.model.resource.v1alpha3.DeviceTaintRule;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -36,11 +38,14 @@ final class DeviceLedgerFixture {
     static final String DRIVER = "gpu.example.com";
     private static final YAMLMapper YAML = new YAMLMapper();
 
-    final DeviceLedger devices = new DeviceLedger();
+    DeviceLedger devices = new DeviceLedger();
     int conflicts;
     int accepted;
     private final Map<String, ObjectNode> claims = new TreeMap<>();
     private int version;
+
+    /** The latest facts of the objects that exist, by kind and name. */
+    private final Map<String, DraFacts> delivered = new LinkedHashMap<>();
 
     DeviceLedgerFixture() {
         deviceClass("gpu", "{selectors: [{cel: {expression: \"device.driver == 'gpu.example.com'\"}}]}");
@@ -104,6 +109,16 @@ final class DeviceLedgerFixture {
                 named("", name, yaml("spec: {driver: %s, %s, devices: [%s]}".formatted(DRIVER, fields, list))));
     }
 
+    boolean taintRule(Class<? extends DeviceTaintRule> version, String name, String spec) {
+        return deliver(version, named("", name, yaml("spec: {" + spec + "}")));
+    }
+
+    /** Replaces the ledger by one that knows only the objects. */
+    void restart() {
+        devices = new DeviceLedger();
+        delivered.values().forEach(devices::apply);
+    }
+
     void claim(String name, int count) {
         claim(name, "requests: [" + request("gpu", "count: " + count) + "]");
     }
@@ -134,6 +149,8 @@ final class DeviceLedgerFixture {
     }
 
     boolean delete(Class<?> kind, String name) {
+        delivered.remove(kind + " " + name);
+ if (kind == ResourceClaim.class) { claims.remove(name); }
         return devices.apply(watchedKind(kind)
                 .onDeletion()
                 .apply(new ObjectRef(kind == ResourceClaim.class ? "ml" : "", name, name)));
@@ -243,7 +260,9 @@ final class DeviceLedgerFixture {
     }
 
     private boolean deliver(Class<?> kind, ObjectNode object) {
-        return devices.apply(read(watchedKind(kind), object));
+        DraFacts facts = read(watchedKind(kind), object);
+        delivered.put(kind + " " + facts.ref().name(), facts);
+        return devices.apply(facts);
     }
 
     private static <T extends HasMetadata> DraFacts read(WatchedKind<T, DraFacts> watchedKind, ObjectNode object) {
