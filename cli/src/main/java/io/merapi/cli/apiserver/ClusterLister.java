@@ -1,5 +1,7 @@
 package io.merapi.cli.apiserver;
 
+import java.util.HashSet;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
@@ -69,8 +71,7 @@ public final class ClusterLister {
                 .filter(listing ->
                         !listing.complete() && (isComplete() || SchedulingKinds.REQUIRED.contains(listing.kind())))
                 .map(listing -> HasMetadata.getPlural(listing.kind())
-                        + (listing.resourceVersion().isEmpty() ? "" : " of other namespaces"))
-                .toList();
+                        + (listing.resourceVersion().isEmpty() ? "" : " of other namespaces")).distinct().toList();
         if (!hidden.isEmpty()) {
             notes.add("Hidden from you: " + String.join(", ", hidden) + ".");
         }
@@ -122,7 +123,7 @@ public final class ClusterLister {
             notes.add("The ConfigMap " + CONFIG_MAP
                     + " cannot be read, so the scheduler's built-in configuration is assumed.");
             return new ClusterSnapshot.SchedulerSettings(
-                    List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN, readVgpuResources(VgpuSettings.DEFAULT));
+                    List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN, readVgpuResources(VgpuSettings.DEFAULT), isDraApiServed());
         }
         List<String> names = WireValues.splitList(
                 WireValues.textOr(found.get().text("/data/scheduler-names"), Keys.SCHEDULER_NAME), ",");
@@ -131,12 +132,17 @@ public final class ClusterLister {
             VgpuResources vgpuResources =
                     readVgpuResources(SchedulerConfigParser.parse(conf).vgpu());
             return new ClusterSnapshot.SchedulerSettings(
-                    names, ObjectRedactor.redactSchedulerConf(conf), vgpuResources);
+                    names, ObjectRedactor.redactSchedulerConf(conf), vgpuResources, isDraApiServed());
         } catch (ConfigException e) {
             notes.add("The scheduler's configuration is wrong at " + e.getMessage() + ". The built-in one is assumed.");
             return new ClusterSnapshot.SchedulerSettings(
-                    names, SchedulerConfig.BUILT_IN, readVgpuResources(VgpuSettings.DEFAULT));
+                    names, SchedulerConfig.BUILT_IN, readVgpuResources(VgpuSettings.DEFAULT), isDraApiServed());
         }
+    }
+
+    /** True also if the user may not list ResourceClaims, since the API server does not say then. */
+    private boolean isDraApiServed() {
+        return listings.stream().noneMatch(listing -> listing.kind() == ResourceClaim.class && listing.complete() && listing.resourceVersion().isEmpty());
     }
 
     /** The device plugin's ConfigMap is read only in a cluster that has vGPU nodes. */
@@ -174,10 +180,12 @@ public final class ClusterLister {
     }
 
     public ClusterSnapshot snapshot() {
-        return new ClusterSnapshot(
+        // A kind that is served in several versions lists each object in all of them.
+var seen = new HashSet<String>();
+return new ClusterSnapshot(
                 client.now(),
                 schedulerSettings,
-                listings.stream().flatMap(listing -> listing.objects().stream()).toList());
+                listings.stream().flatMap(listing -> listing.objects().stream()).filter(object -> object.uid().isEmpty() || seen.add(object.uid())).toList());
     }
 
     public ClusterSnapshot completeSnapshot() {

@@ -1,5 +1,6 @@
 package io.merapi.cli.objects;
 
+import io.merapi.scheduler.facts.dra.DraApiFacts;
 import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -23,12 +24,12 @@ import java.util.stream.Stream;
 /** The objects of a cluster at one time, and its scheduler's settings. */
 public final class ClusterSnapshot {
     /**
-     * The schedulerName values that the scheduler serves, the text of its volcano-scheduler.conf, and the names that it
-     * reads from the vGPU device plugin's ConfigMap.
+     * The schedulerName values that the scheduler serves, the text of its volcano-scheduler.conf, the names that it
+     * reads from the vGPU device plugin's ConfigMap, and whether the API server serves it the DRA API.
      */
-    public record SchedulerSettings(List<String> schedulerNames, String conf, VgpuResources vgpuResources) {
+    public record SchedulerSettings(List<String> schedulerNames, String conf, VgpuResources vgpuResources, boolean draApiServed) {
         public static final SchedulerSettings BUILT_IN =
-                new SchedulerSettings(List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN, VgpuResources.DEFAULT);
+                new SchedulerSettings(List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN, VgpuResources.DEFAULT, true);
     }
 
     private final Instant time;
@@ -89,7 +90,7 @@ public final class ClusterSnapshot {
     /** The input that a scheduler would get from its configuration and its first lists. */
     public List<Change> changes() {
         return Stream.concat(
-                        Stream.of(new Change.ConfigLoaded(SchedulerConfigParser.parse(schedulerSettings.conf()))),
+                        Stream.of(new Change.ConfigLoaded(SchedulerConfigParser.parse(schedulerSettings.conf())), new Change.DevicesChanged(new DraApiFacts(schedulerSettings.draApiServed()))),
                         all().stream().flatMap(object -> factsOf(object).stream()))
                 .toList();
     }

@@ -1,5 +1,7 @@
 package io.merapi.cli.simulate;
 
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.dra.DraApiFacts;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -68,7 +70,8 @@ public final class Simulation {
                 schedulerNames,
                 SchedulerConfigParser.parse(settings.conf()).withVgpuResources(settings.vgpuResources()),
                 recorder);
-        scheduler.lead();
+        scheduler.submit(new Change.DevicesChanged(new DraApiFacts(settings.draApiServed())));
+scheduler.lead();
     }
 
     /**

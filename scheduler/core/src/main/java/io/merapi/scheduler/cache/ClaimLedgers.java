@@ -1,5 +1,6 @@
 package io.merapi.scheduler.cache;
 
+import io.merapi.scheduler.prebind.dra.ExtendedResourceClasses;
 import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.dra.PodResourceClaims;
@@ -40,10 +41,14 @@ public final class ClaimLedgers {
 
     final VolumeLedger volumes = new VolumeLedger();
     final DeviceLedger devices = new DeviceLedger();
-    private final List<ClaimWrite> undoWrites = new ArrayList<>();
+    private final ExtendedResourceClasses extendedResources = new ExtendedResourceClasses();
+
+private final List<ClaimWrite> undoWrites = new ArrayList<>();
     private Set<ClaimWrite> cleaningUp = Set.of();
 
-    public ClaimLedger.@Nullable ClaimProblem claimProblem(PodConstraints podConstraints) {
+    public ExtendedResourceClasses extendedResources() { return extendedResources; }
+
+public ClaimLedger.@Nullable ClaimProblem claimProblem(PodConstraints podConstraints) {
         return requests(podConstraints).stream()
                 .flatMap(ledgerRequest -> Stream.ofNullable(ledgerRequest.claimProblem()))
                 .findFirst()

@@ -1,5 +1,7 @@
 package io.merapi.scheduler.placement;
 
+import io.merapi.scheduler.prebind.dra.ExtendedResourceClasses;
+import java.util.Optional;
 import io.merapi.api.placement.TooLargeForNodesMessages;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
@@ -32,12 +34,14 @@ public final class UnresolvableFitExplainer {
     private final TopologyFitExplainer topologyErrors;
     private final ResourceIndex resources;
     private final Framework framework;
+private final ExtendedResourceClasses extendedResources;
 
     public UnresolvableFitExplainer(ClusterCache cache, Framework framework) {
         this.nodeCache = cache.nodes();
         this.topologyErrors = new TopologyFitExplainer(cache, framework);
         this.resources = cache.resources();
         this.framework = framework;
+this.extendedResources = cache.claims().extendedResources();
     }
 
     /** Null if the pods could fit, or if that is not known. */
@@ -121,7 +125,15 @@ public final class UnresolvableFitExplainer {
                             : "no node can take " + pod + ": all nodes " + excluded);
         }
         ResourceVector largest = sizes.stream().reduce(ResourceVector.NONE, ResourceVector::max);
-        String problem = resources
+        for (int resource : resources.inDisplayOrder(shape.request().excessOver(largest)).toList()) {
+ Optional<String> deviceClass = extendedResources.classOf(resources.name(resource));
+ if (deviceClass.isPresent()) {
+  return new WaitReason(Code.UNSUPPORTED, pod + " needs " + resources.describe(resource, shape.request())
+   + ", which would have to come from DeviceClass " + deviceClass.get()
+   + "; this scheduler does not support extended resources backed by DRA, so ask for the devices in a ResourceClaim");
+ }
+}
+String problem = resources
                 .firstInDisplayOrder(shape.request().excessOver(largest))
                 .map(resource -> resources.describe(resource, shape.request())
                         + TooLargeForNodesMessages.exceedsLargestNode(

@@ -10,8 +10,12 @@ import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
 import java.util.List;
 
-/** A DeviceClass. Its configuration is for the driver, and only passed on. */
-public record DeviceClassFacts(ObjectRef ref, List<String> selectors, List<JsonNode> config) implements DraFacts {
+/**
+ * A DeviceClass. Its configuration is for the driver, and only passed on.
+ *
+ * @param extendedResource the resource by which pods may ask for its devices without a claim, or empty
+ */
+public record DeviceClassFacts(ObjectRef ref, List<String> selectors, List<JsonNode> config, String extendedResource) implements DraFacts {
     public static DeviceClassFacts of(DeviceClass deviceClass) {
         DeviceClassSpec spec = requireNonNullElse(deviceClass.getSpec(), new DeviceClassSpec());
         return new DeviceClassFacts(
@@ -19,6 +23,6 @@ public record DeviceClassFacts(ObjectRef ref, List<String> selectors, List<JsonN
                 DeviceRequestFacts.expressions(spec.getSelectors()),
                 WireValues.listOrEmpty(spec.getConfig()).stream()
                         .<JsonNode>map(Json.MAPPER::valueToTree)
-                        .toList());
+                        .toList(), WireValues.textOr(spec.getExtendedResourceName(), ""));
     }
 }
