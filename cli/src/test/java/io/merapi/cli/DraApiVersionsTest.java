@@ -1,19 +1,22 @@
 package io.merapi.cli;
 
-import io.merapi.cli.objects.ClusterSnapshot;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.merapi.api.Json;
 import io.merapi.cli.manifests.ManifestReader;
-import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.cli.manifests.SnapshotFormat;
+import io.merapi.cli.objects.ClusterSnapshot;
+import io.merapi.scheduler.config.SchedulerConfig;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Snapshots and simulations of clusters that serve other versions of the DRA API, or none. */
 class DraApiVersionsTest {
     private static final String JOB = CliRun.job("j", 1, "", "")
-            .replace("restartPolicy: Never,", "restartPolicy: Never, resourceClaims: [{name: gpu, resourceClaimName: gpu}],");
+            .replace(
+                    "restartPolicy: Never,",
+                    "restartPolicy: Never, resourceClaims: [{name: gpu, resourceClaimName: gpu}],");
 
     private static String header(String fields) {
         return "{apiVersion: cli.merapi.io/v1, kind: Snapshot, takenAt: '2026-01-01T00:00:00Z', schedulerNames: [volcano], schedulerConf: %s, %s}\n"
@@ -21,14 +24,16 @@ class DraApiVersionsTest {
     }
 
     private static String simulateJob(String cluster) {
-        CliRun run = CliRun.simulate(cluster + CliRun.node("n", 1) + JOB);
+        CliRun run = CliRun.simulate(cluster + CliRun.node("a", 1) + JOB);
         assertThat(run.code()).as(run.err()).isZero();
         return run.out();
     }
 
     @Test
     void aSnapshotRemembersThatTheApiIsNotServed() {
-        ClusterSnapshot snapshot = SnapshotFormat.readHeader(ManifestReader.read("test", header("draApiServed: false")).getFirst()).orElseThrow();
+        ClusterSnapshot snapshot = SnapshotFormat.readHeader(ManifestReader.read("test", header("draApiServed: false"))
+                        .getFirst())
+                .orElseThrow();
         String saved = SnapshotFormat.toObjects(snapshot).getFirst() + "\n";
 
         assertThat(simulateJob("---\n" + saved)).contains("does not serve resource.k8s.io/v1");

@@ -25,7 +25,8 @@ import java.util.stream.Stream;
  */
 record LaunchSpecFactory(SandboxDir dir, SandboxSettings settings, Ports ports, Pki pki) {
     /** The features of Dynamic Resource Allocation that are alpha in Kubernetes 1.34, and on by default from 1.36. */
-    private static final String DEVICE_FEATURE_GATES = "DRAConsumableCapacity=true,DRAPartitionableDevices=true,DRADeviceTaints=true";
+    private static final String DEVICE_FEATURE_GATES =
+            "DRAConsumableCapacity=true,DRAPartitionableDevices=true,DRADeviceTaints=true";
 
     static final String TOKEN_FILE = "tokens.csv";
     static final String API_SERVER_READY_PATH = "/readyz";
@@ -111,8 +112,8 @@ record LaunchSpecFactory(SandboxDir dir, SandboxSettings settings, Ports ports, 
                 // With an old etcd, WatchList fails every watch that has no resourceVersion, and Spark's watches have
                 // none.
                 "--feature-gates=WatchList=false," + DEVICE_FEATURE_GATES,
- // The version in which Kubernetes 1.34 serves DeviceTaintRules.
- "--runtime-config=resource.k8s.io/v1alpha3=true",
+                // The version in which Kubernetes 1.34 serves DeviceTaintRules.
+                "--runtime-config=resource.k8s.io/v1alpha3=true",
                 // Without this flag, open watches delay a shutdown by a minute.
                 "--shutdown-watch-termination-grace-period=1s");
     }
@@ -124,7 +125,7 @@ record LaunchSpecFactory(SandboxDir dir, SandboxSettings settings, Ports ports, 
                 "/healthz",
                 "--kubeconfig=" + dir.kubeconfig(),
                 "--controllers=*,-node-lifecycle-controller",
-"--feature-gates=" + DEVICE_FEATURE_GATES,
+                "--feature-gates=" + DEVICE_FEATURE_GATES,
                 "--leader-elect=false",
                 "--root-ca-file=" + pki.caCertificate(),
                 "--service-account-private-key-file=" + pki.tokenKey(),

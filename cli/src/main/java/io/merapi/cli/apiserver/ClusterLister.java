@@ -1,11 +1,10 @@
 package io.merapi.cli.apiserver;
 
-import java.util.HashSet;
-import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
@@ -21,6 +20,7 @@ import io.merapi.scheduler.config.ConfigException;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.config.VgpuSettings;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -71,7 +71,9 @@ public final class ClusterLister {
                 .filter(listing ->
                         !listing.complete() && (isComplete() || SchedulingKinds.REQUIRED.contains(listing.kind())))
                 .map(listing -> HasMetadata.getPlural(listing.kind())
-                        + (listing.resourceVersion().isEmpty() ? "" : " of other namespaces")).distinct().toList();
+                        + (listing.resourceVersion().isEmpty() ? "" : " of other namespaces"))
+                .distinct()
+                .toList();
         if (!hidden.isEmpty()) {
             notes.add("Hidden from you: " + String.join(", ", hidden) + ".");
         }
@@ -123,7 +125,10 @@ public final class ClusterLister {
             notes.add("The ConfigMap " + CONFIG_MAP
                     + " cannot be read, so the scheduler's built-in configuration is assumed.");
             return new ClusterSnapshot.SchedulerSettings(
-                    List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN, readVgpuResources(VgpuSettings.DEFAULT), isDraApiServed());
+                    List.of(Keys.SCHEDULER_NAME),
+                    SchedulerConfig.BUILT_IN,
+                    readVgpuResources(VgpuSettings.DEFAULT),
+                    isDraApiServed());
         }
         List<String> names = WireValues.splitList(
                 WireValues.textOr(found.get().text("/data/scheduler-names"), Keys.SCHEDULER_NAME), ",");
@@ -142,7 +147,10 @@ public final class ClusterLister {
 
     /** True also if the user may not list ResourceClaims, since the API server does not say then. */
     private boolean isDraApiServed() {
-        return listings.stream().noneMatch(listing -> listing.kind() == ResourceClaim.class && listing.complete() && listing.resourceVersion().isEmpty());
+        return listings.stream()
+                .noneMatch(listing -> listing.kind() == ResourceClaim.class
+                        && listing.complete()
+                        && listing.resourceVersion().isEmpty());
     }
 
     /** The device plugin's ConfigMap is read only in a cluster that has vGPU nodes. */
@@ -181,11 +189,14 @@ public final class ClusterLister {
 
     public ClusterSnapshot snapshot() {
         // A kind that is served in several versions lists each object in all of them.
-var seen = new HashSet<String>();
-return new ClusterSnapshot(
+        var seen = new HashSet<String>();
+        return new ClusterSnapshot(
                 client.now(),
                 schedulerSettings,
-                listings.stream().flatMap(listing -> listing.objects().stream()).filter(object -> object.uid().isEmpty() || seen.add(object.uid())).toList());
+                listings.stream()
+                        .flatMap(listing -> listing.objects().stream())
+                        .filter(object -> object.uid().isEmpty() || seen.add(object.uid()))
+                        .toList());
     }
 
     public ClusterSnapshot completeSnapshot() {

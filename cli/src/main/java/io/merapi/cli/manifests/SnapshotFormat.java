@@ -35,8 +35,10 @@ public final class SnapshotFormat {
         if (!vgpuResources.equals(VgpuResources.DEFAULT)) {
             header.put("vgpuDeviceConfig", vgpuResources.toYaml());
         }
-        if (!snapshot.schedulerSettings().draApiServed()) { header.put("draApiServed", false); }
-return Stream.concat(Stream.of(header), snapshot.all().stream().map(StoredObject::json))
+        if (!snapshot.schedulerSettings().draApiServed()) {
+            header.put("draApiServed", false);
+        }
+        return Stream.concat(Stream.of(header), snapshot.all().stream().map(StoredObject::json))
                 .toList();
     }
 
@@ -57,7 +59,8 @@ return Stream.concat(Stream.of(header), snapshot.all().stream().map(StoredObject
                         .map(JsonNode::asText)
                         .toList(),
                 header.path("schedulerConf").asText(),
-                vgpuResources(document), header.path("draApiServed").asBoolean(true));
+                vgpuResources(document),
+                header.path("draApiServed").asBoolean(true));
         Instant time = WireValues.timeOrEpoch(header.path("takenAt").asText());
         if (schedulerSettings.schedulerNames().isEmpty() || time.equals(Instant.EPOCH)) {
             throw document.errorAt("", "a snapshot needs schedulerNames, and a time in takenAt");

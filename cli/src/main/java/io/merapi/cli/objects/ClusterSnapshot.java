@@ -1,6 +1,5 @@
 package io.merapi.cli.objects;
 
-import io.merapi.scheduler.facts.dra.DraApiFacts;
 import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -11,6 +10,7 @@ import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.dra.DraApiFacts;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Collections;
@@ -27,9 +27,10 @@ public final class ClusterSnapshot {
      * The schedulerName values that the scheduler serves, the text of its volcano-scheduler.conf, the names that it
      * reads from the vGPU device plugin's ConfigMap, and whether the API server serves it the DRA API.
      */
-    public record SchedulerSettings(List<String> schedulerNames, String conf, VgpuResources vgpuResources, boolean draApiServed) {
-        public static final SchedulerSettings BUILT_IN =
-                new SchedulerSettings(List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN, VgpuResources.DEFAULT, true);
+    public record SchedulerSettings(
+            List<String> schedulerNames, String conf, VgpuResources vgpuResources, boolean draApiServed) {
+        public static final SchedulerSettings BUILT_IN = new SchedulerSettings(
+                List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN, VgpuResources.DEFAULT, true);
     }
 
     private final Instant time;
@@ -90,7 +91,9 @@ public final class ClusterSnapshot {
     /** The input that a scheduler would get from its configuration and its first lists. */
     public List<Change> changes() {
         return Stream.concat(
-                        Stream.of(new Change.ConfigLoaded(SchedulerConfigParser.parse(schedulerSettings.conf())), new Change.DevicesChanged(new DraApiFacts(schedulerSettings.draApiServed()))),
+                        Stream.of(
+                                new Change.ConfigLoaded(SchedulerConfigParser.parse(schedulerSettings.conf())),
+                                new Change.DevicesChanged(new DraApiFacts(schedulerSettings.draApiServed()))),
                         all().stream().flatMap(object -> factsOf(object).stream()))
                 .toList();
     }

@@ -119,7 +119,8 @@ public final class SimulateCommand implements Runnable {
                 new ClusterSnapshot.SchedulerSettings(
                         base.schedulerSettings().schedulerNames(),
                         text,
-                        base.schedulerSettings().vgpuResources(), base.schedulerSettings().draApiServed()),
+                        base.schedulerSettings().vgpuResources(),
+                        base.schedulerSettings().draApiServed()),
                 base.all());
     }
 

@@ -1,7 +1,5 @@
 package io.merapi.cli.simulate;
 
-import io.merapi.scheduler.facts.Change;
-import io.merapi.scheduler.facts.dra.DraApiFacts;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -24,6 +22,8 @@ import io.merapi.inmemory.store.Author;
 import io.merapi.inmemory.store.ObjectStore;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.dra.DraApiFacts;
 import io.merapi.scheduler.status.PendingGangExplanation;
 import java.time.Duration;
 import java.time.Instant;
@@ -71,7 +71,7 @@ public final class Simulation {
                 SchedulerConfigParser.parse(settings.conf()).withVgpuResources(settings.vgpuResources()),
                 recorder);
         scheduler.submit(new Change.DevicesChanged(new DraApiFacts(settings.draApiServed())));
-scheduler.lead();
+        scheduler.lead();
     }
 
     /**

@@ -60,7 +60,11 @@ final class ComparisonSummary {
     @Override
     public String toString() {
         var table = new StringJoiner("\n").add("rule            cases accepted refused disputed");
-        for (FilterRule rule : outcomes.stream().map(outcome -> outcome.testCase().rule()).distinct().sorted().toList()) {
+        for (FilterRule rule : outcomes.stream()
+                .map(outcome -> outcome.testCase().rule())
+                .distinct()
+                .sorted()
+                .toList()) {
             table.add("%-15s %5d %8d %7d %8d"
                     .formatted(
                             rule,

@@ -70,7 +70,11 @@ final class DeviceCaseGenerator {
             addSlice(name, nodeSelection, 1, 1, List.of(device(8), device(9)));
         }
         if (random.chance(30)) {
-            addAllocatedClaim(builder, builder.uniqueName("held"), "pool: " + name + ", device: d" + random.between(0, size - 1), "");
+            addAllocatedClaim(
+                    builder,
+                    builder.uniqueName("held"),
+                    "pool: " + name + ", device: d" + random.between(0, size - 1),
+                    "");
         }
     }
 

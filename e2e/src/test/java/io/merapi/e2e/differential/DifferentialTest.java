@@ -1,8 +1,8 @@
 package io.merapi.e2e.differential;
 
-import io.merapi.api.WireValues;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.merapi.api.WireValues;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
 import io.merapi.sandbox.config.Component;
@@ -30,8 +30,8 @@ class DifferentialTest {
     /** kube-scheduler tries each pod on every node of its batch, so large batches cost more than they save. */
     private static final int MAX_BATCH_SIZE_PER_RULE = 25;
 
-/** There are few such rules, so one larger batch is quicker than starting the schedulers again. */
-private static final int MAX_BATCH_SIZE_PER_GATED_RULE = 70;
+    /** There are few such rules, so one larger batch is quicker than starting the schedulers again. */
+    private static final int MAX_BATCH_SIZE_PER_GATED_RULE = 70;
 
     private final Cluster cluster;
     private final CaseNamespaces namespaces;
@@ -44,24 +44,30 @@ private static final int MAX_BATCH_SIZE_PER_GATED_RULE = 70;
 
     @Test
     void merapiAndKubeSchedulerAgree() throws IOException {
- compare(FilterRule.DEFAULT, "", MAX_BATCH_SIZE_PER_RULE);
-}
+        compare(FilterRule.DEFAULT, "", MAX_BATCH_SIZE_PER_RULE);
+    }
 
-/** A test of its own, because with these gates kube-scheduler 1.34 crashes on some of the other cases. */
-@Test
-void theyAgreeOnSharedPartitionedAndTaintedDevices() throws IOException {
- compare(FilterRule.GATED, FilterRule.FEATURE_GATES, MAX_BATCH_SIZE_PER_GATED_RULE);
-}
+    /** A test of its own, because with these gates kube-scheduler 1.34 crashes on some of the other cases. */
+    @Test
+    void theyAgreeOnSharedPartitionedAndTaintedDevices() throws IOException {
+        compare(FilterRule.GATED, FilterRule.FEATURE_GATES, MAX_BATCH_SIZE_PER_GATED_RULE);
+    }
 
-private void compare(List<FilterRule> rules, String featureGates, int batchSizePerRule) throws IOException {
- List<GeneratedCase> selected = WireValues.splitList(SELECTED_CASES, ",").stream().map(this::named).filter(each -> rules.contains(each.rule())).toList();
+    private void compare(List<FilterRule> rules, String featureGates, int batchSizePerRule) throws IOException {
+        List<GeneratedCase> selected = WireValues.splitList(SELECTED_CASES, ",").stream()
+                .map(this::named)
+                .filter(each -> rules.contains(each.rule()))
+                .toList();
         cluster.setSchedulerConf(SchedulerConfig.BUILT_IN);
         try (var comparison = new SchedulerComparison(cluster, featureGates)) {
             if (SELECTED_CASES.isEmpty()) {
-                for (List<GeneratedCase> batch = nextBatch(rules, batchSizePerRule); !batch.isEmpty(); batch = nextBatch(rules, batchSizePerRule)) {
+                for (List<GeneratedCase> batch = nextBatch(rules, batchSizePerRule);
+                        !batch.isEmpty();
+                        batch = nextBatch(rules, batchSizePerRule)) {
                     summary.add(comparison.run(batch));
                 }
-            } else if (!selected.isEmpty()) { summary.add(comparison.run(selected));
+            } else if (!selected.isEmpty()) {
+                summary.add(comparison.run(selected));
             }
         } finally {
             System.out.println(summary);

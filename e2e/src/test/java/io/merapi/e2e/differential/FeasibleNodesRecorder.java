@@ -58,8 +58,8 @@ final class FeasibleNodesRecorder {
      */
     Map<String, FeasibleNodes> recordAll(String featureGates) throws IOException {
         // PostFilter is disabled because it might preempt pods or deallocate claims.
-        try (var scheduler =
-                new KubeSchedulerProcess(dir, featureGates, """
+        try (var scheduler = new KubeSchedulerProcess(
+                dir, featureGates, """
             profiles:
             - {schedulerName: volcano, plugins: {postFilter: {disabled: [{name: '*'}]}}}
             - {schedulerName: %s, plugins: {postFilter: {disabled: [{name: '*'}]}}}

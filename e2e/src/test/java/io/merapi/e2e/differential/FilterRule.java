@@ -68,9 +68,9 @@ enum FilterRule {
             case ONCE_POD -> new VolumeCaseGenerator(builder).oncePod();
             case DEVICES -> new DeviceCaseGenerator(builder).claims();
             case DEVICE_SHARES -> new GatedDeviceCaseGenerator(builder).shares();
-case PARTITIONS -> new GatedDeviceCaseGenerator(builder).partitions();
-case DEVICE_TAINTS -> new GatedDeviceCaseGenerator(builder).taints();
-case MIXED -> addSeveralRules(builder);
+            case PARTITIONS -> new GatedDeviceCaseGenerator(builder).partitions();
+            case DEVICE_TAINTS -> new GatedDeviceCaseGenerator(builder).taints();
+            case MIXED -> addSeveralRules(builder);
         };
     }
 
@@ -79,8 +79,9 @@ case MIXED -> addSeveralRules(builder);
         SeededRandom random = builder.random();
         // RESIZE and RESOURCES cannot be combined, because each would overwrite the other's requests.
         FilterRule leftOut = random.chance(70) ? RESIZE : RESOURCES;
-        List<FilterRule> candidates =
-                DEFAULT.stream().filter(rule -> rule != MIXED && rule != leftOut).toList();
+        List<FilterRule> candidates = DEFAULT.stream()
+                .filter(rule -> rule != MIXED && rule != leftOut)
+                .toList();
         return random.sample(random.pickInt(2, 2, 3, 3, 4), candidates).stream()
                 .sorted()
                 .map(rule -> rule.addTo(builder))
@@ -89,7 +90,9 @@ case MIXED -> addSeveralRules(builder);
     }
 
     int nodeCount(SeededRandom random) {
-        return this == MIXED ? random.between(4, 6) : GATED.contains(this) ? random.pickInt(1, 2, 2) : random.pickInt(2, 2, 2, 3);
+        return this == MIXED
+                ? random.between(4, 6)
+                : GATED.contains(this) ? random.pickInt(1, 2, 2) : random.pickInt(2, 2, 2, 3);
     }
 
     @Override

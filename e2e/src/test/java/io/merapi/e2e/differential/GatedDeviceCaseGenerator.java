@@ -1,12 +1,13 @@
 package io.merapi.e2e.differential;
 
-import java.util.List;
 import static io.merapi.e2e.differential.DeviceCaseGenerator.API;
 import static io.merapi.e2e.differential.DeviceCaseGenerator.ATTRIBUTES;
 import static io.merapi.e2e.differential.DeviceCaseGenerator.DRIVER;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.stream.IntStream;
+import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /**
  * Generates cases for consumable capacity, partitionable devices and device taints.
@@ -40,16 +41,20 @@ final class GatedDeviceCaseGenerator {
                 boolean shared = random.chance(85);
                 addSlice(pool, size, "nodeName: " + pool, List.of(shareableDevice(index, shared)));
                 for (int held = shared ? random.pickInt(0, 0, 1, 2) : 0; held > 0; held--) {
-                    addAllocatedClaim(pool, "d" + index,
+                    addAllocatedClaim(
+                            pool,
+                            "d" + index,
                             "shareID: 00000000-0000-4000-8000-%012d, consumedCapacity: {memory: %dGi, cores: %d}"
                                     .formatted(held, random.pickInt(2, 4, 6), random.pickInt(0, 10)));
                 }
             }
         }
-        Supplier<String> request = () -> "capacity: {requests: {%s %s}}, %s".formatted(
-                random.textOrEmpty(90, "memory: " + random.pick("1Gi", "3Gi", "4Gi", "5G", "6145Mi", "8Gi", "13Gi") + ","),
-                random.textOrEmpty(40, "cores: " + random.pickInt(5, 25, 45, 70)),
-                random.textOrEmpty(15, selector(random.pick("", "!") + "device.allowMultipleAllocations")));
+        Supplier<String> request = () -> "capacity: {requests: {%s %s}}, %s"
+                .formatted(
+                        random.textOrEmpty(
+                                90, "memory: " + random.pick("1Gi", "3Gi", "4Gi", "5G", "6145Mi", "8Gi", "13Gi") + ","),
+                        random.textOrEmpty(40, "cores: " + random.pickInt(5, 25, 45, 70)),
+                        random.textOrEmpty(15, selector(random.pick("", "!") + "device.allowMultipleAllocations")));
         return addClaims(request, random.textOrEmpty(30, "constraints: [{distinctAttribute: " + DRIVER + "/index}]"));
     }
 
@@ -64,25 +69,33 @@ final class GatedDeviceCaseGenerator {
         return """
                 {name: d%d, allowMultipleAllocations: %s, attributes: {index: {int: %d}},
                   capacity: {memory: {value: %dGi, %s}, cores: {value: 100, %s}}}
-                """.formatted(index, shared, index, random.pickInt(12, 16), shared ? memoryPolicy : "", shared ? coresPolicy : "");
+                """.formatted(
+                index, shared, index, random.pickInt(12, 16), shared ? memoryPolicy : "", shared ? coresPolicy : "");
     }
 
     /** Either each node has a pool, or one pool's devices name their own nodes and share its counters. */
     Runnable partitions() {
         if (random.chance(30)) {
-            addPartitions("$-fabric", "perDeviceNodeSelection: true", () -> random.pick(
-                    "allNodes: true",
-                    "nodeName: " + CaseBuilder.nameOf(random.pick(builder.nodes())),
-                    "nodeName: " + CaseBuilder.nameOf(random.pick(builder.nodes())),
-                    "nodeSelector: {nodeSelectorTerms: [{matchExpressions: [{key: %s, operator: In, values: [%s]}]}]}"
-                            .formatted(CaseBuilder.ZONE, builder.randomDomain())));
+            addPartitions(
+                    "$-fabric",
+                    "perDeviceNodeSelection: true",
+                    () -> random.pick(
+                            "allNodes: true",
+                            "nodeName: " + CaseBuilder.nameOf(random.pick(builder.nodes())),
+                            "nodeName: " + CaseBuilder.nameOf(random.pick(builder.nodes())),
+                            "nodeSelector: {nodeSelectorTerms: [{matchExpressions: [{key: %s, operator: In, values: [%s]}]}]}"
+                                    .formatted(CaseBuilder.ZONE, builder.randomDomain())));
         } else {
-            builder.nodes().stream().map(CaseBuilder::nameOf).forEach(node -> addPartitions(node, "nodeName: " + node, () -> ""));
+            builder.nodes().stream()
+                    .map(CaseBuilder::nameOf)
+                    .forEach(node -> addPartitions(node, "nodeName: " + node, () -> ""));
         }
         return addClaims(
-                () -> "%s, %s".formatted(
-                        random.chance(8) ? "allocationMode: All" : "count: " + random.pickInt(1, 1, 1, 2),
-                        random.textOrEmpty(50, selector(ATTRIBUTES + ".size " + random.pick(">= 2", "<= 2", "== 1")))),
+                () -> "%s, %s"
+                        .formatted(
+                                random.chance(8) ? "allocationMode: All" : "count: " + random.pickInt(1, 1, 1, 2),
+                                random.textOrEmpty(
+                                        50, selector(ATTRIBUTES + ".size " + random.pick(">= 2", "<= 2", "== 1")))),
                 "");
     }
 
@@ -118,41 +131,67 @@ final class GatedDeviceCaseGenerator {
             addSlice(pool, 1, "nodeName: " + pool, devices);
         }
         for (int rules = random.pickInt(0, 1, 1, 2); rules > 0; rules--) {
-            builder.add("resource.k8s.io/v1alpha3", "DeviceTaintRule", builder.uniqueName("rule"),
-                    "spec: {taint: %s, deviceSelector: {%s, %s %s %s}}".formatted(
-                            taint(),
-                            random.pick("driver: " + DRIVER, "deviceClassName: $"),
-                            random.textOrEmpty(50, "pool: " + CaseBuilder.nameOf(random.pick(builder.nodes())) + ","),
-                            random.textOrEmpty(40, "device: d" + random.between(0, 2) + ","),
-                            random.textOrEmpty(25, selector(ATTRIBUTES + ".index > 0"))));
+            builder.add(
+                    "resource.k8s.io/v1alpha3",
+                    "DeviceTaintRule",
+                    builder.uniqueName("rule"),
+                    "spec: {taint: %s, deviceSelector: {%s, %s %s %s}}"
+                            .formatted(
+                                    taint(),
+                                    random.pick("driver: " + DRIVER, "deviceClassName: $"),
+                                    random.textOrEmpty(
+                                            50, "pool: " + CaseBuilder.nameOf(random.pick(builder.nodes())) + ","),
+                                    random.textOrEmpty(40, "device: d" + random.between(0, 2) + ","),
+                                    random.textOrEmpty(25, selector(ATTRIBUTES + ".index > 0"))));
         }
         return addClaims(
-                () -> "%s, tolerations: %s".formatted(
-                        random.chance(10) ? "allocationMode: All" : "count: 1",
-                        random.repeat(random.pickInt(0, 1, 1, 2), this::toleration)),
+                () -> "%s, tolerations: %s"
+                        .formatted(
+                                random.chance(10) ? "allocationMode: All" : "count: 1",
+                                random.repeat(random.pickInt(0, 1, 1, 2), this::toleration)),
                 "");
     }
 
     private String taint() {
-        return "{key: %s, effect: %s, %s}".formatted(
-                random.pick("ecc", "hot"), random.pick("NoSchedule", "NoExecute"), random.textOrEmpty(60, "value: " + random.pick("low", "high")));
+        return "{key: %s, effect: %s, %s}"
+                .formatted(
+                        random.pick("ecc", "hot"),
+                        random.pick("NoSchedule", "NoExecute"),
+                        random.textOrEmpty(60, "value: " + random.pick("low", "high")));
     }
 
     private String toleration() {
         String key = "key: " + random.pick("ecc", "hot");
-        return "{%s, %s}".formatted(
-                random.pick("operator: Exists", key + ", operator: Exists", key, key + ", value: " + random.pick("low", "high")),
-                random.pick("", "", "effect: NoSchedule", "effect: NoExecute", "effect: NoExecute, tolerationSeconds: 3600"));
+        return "{%s, %s}"
+                .formatted(
+                        random.pick(
+                                "operator: Exists",
+                                key + ", operator: Exists",
+                                key,
+                                key + ", value: " + random.pick("low", "high")),
+                        random.pick(
+                                "",
+                                "",
+                                "effect: NoSchedule",
+                                "effect: NoExecute",
+                                "effect: NoExecute, tolerationSeconds: 3600"));
     }
 
     private void addSlice(String pool, int slices, String fields, List<String> devices) {
-        builder.add(API, "ResourceSlice", builder.uniqueName("slice"),
+        builder.add(
+                API,
+                "ResourceSlice",
+                builder.uniqueName("slice"),
                 "spec: {driver: %s, %s, pool: {name: %s, generation: 1, resourceSliceCount: %d}, devices: %s}"
                         .formatted(DRIVER, fields, pool, slices, devices));
     }
 
     private void addAllocatedClaim(String pool, String device, String resultFields) {
-        DeviceCaseGenerator.addAllocatedClaim(builder, builder.uniqueName("held"), "pool: %s, device: %s, %s".formatted(pool, device, resultFields), "");
+        DeviceCaseGenerator.addAllocatedClaim(
+                builder,
+                builder.uniqueName("held"),
+                "pool: %s, device: %s, %s".formatted(pool, device, resultFields),
+                "");
     }
 
     /** Gives the pod one to three requests, in one or two claims. */
@@ -161,13 +200,15 @@ final class GatedDeviceCaseGenerator {
         for (int claim = 0; claim < claims; claim++) {
             List<String> requests = IntStream.range(0, claim == 0 ? random.pickInt(1, 2, 2) : 1)
                     .mapToObj(index -> (random.chance(80)
-                                    ? "{name: r%d, exactly: {deviceClassName: $, %s}}".formatted(index, request.get())
-                                    : "{name: r%d, firstAvailable: [{name: best, deviceClassName: $, %s}, {name: next, deviceClassName: $, %s}]}"
-                                            .formatted(index, request.get(), request.get())))
+                            ? "{name: r%d, exactly: {deviceClassName: $, %s}}".formatted(index, request.get())
+                            : "{name: r%d, firstAvailable: [{name: best, deviceClassName: $, %s}, {name: next, deviceClassName: $, %s}]}"
+                                    .formatted(index, request.get(), request.get())))
                     .toList();
             String name = builder.uniqueName("devices");
-            builder.addNamespaced(API, "ResourceClaim", name, "spec: {devices: {requests: %s, %s}}".formatted(requests, constraints));
-            builder.merge(builder.spec(), "resourceClaims: [{name: claim%d, resourceClaimName: %s}]".formatted(claim, name));
+            builder.addNamespaced(
+                    API, "ResourceClaim", name, "spec: {devices: {requests: %s, %s}}".formatted(requests, constraints));
+            builder.merge(
+                    builder.spec(), "resourceClaims: [{name: claim%d, resourceClaimName: %s}]".formatted(claim, name));
         }
         return () -> builder.spec().remove("resourceClaims");
     }

@@ -30,7 +30,10 @@ final class KubeSchedulerProcess implements AutoCloseable {
                         Json.text(dir.kubeconfig().toString()), settings));
         log = dir.log(Component.SCHEDULER).resolveSibling("kube-scheduler.log");
         var builder = new ProcessBuilder(
-                        Executables.require("kube-scheduler").toString(), "--config=" + config, "--feature-gates=" + featureGates, "--secure-port=0")
+                        Executables.require("kube-scheduler").toString(),
+                        "--config=" + config,
+                        "--feature-gates=" + featureGates,
+                        "--secure-port=0")
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
         // These variables could point it at another cluster or a proxy.

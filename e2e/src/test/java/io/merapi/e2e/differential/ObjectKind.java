@@ -15,7 +15,7 @@ enum ObjectKind {
     DEVICE_CLASS("DeviceClass", "/apis/resource.k8s.io/v1", "deviceclasses"),
     SLICE("ResourceSlice", "/apis/resource.k8s.io/v1", "resourceslices"),
     TAINT_RULE("DeviceTaintRule", "/apis/resource.k8s.io/v1alpha3", "devicetaintrules"),
-CAPACITY("CSIStorageCapacity", "/apis/storage.k8s.io/v1", "csistoragecapacities"),
+    CAPACITY("CSIStorageCapacity", "/apis/storage.k8s.io/v1", "csistoragecapacities"),
     DEVICE_CLAIM("ResourceClaim", "/apis/resource.k8s.io/v1", "resourceclaims"),
     DEVICE_CLAIM_TEMPLATE("ResourceClaimTemplate", "/apis/resource.k8s.io/v1", "resourceclaimtemplates"),
     POD_GROUP("PodGroup", "/apis/scheduling.volcano.sh/v1beta1", "podgroups"),

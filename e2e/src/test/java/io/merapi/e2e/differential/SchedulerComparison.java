@@ -20,7 +20,7 @@ final class SchedulerComparison implements AutoCloseable {
     private static final boolean SELF_CHECK = Boolean.getBoolean("differential.selfCheck");
 
     private final Cluster cluster;
-private final String featureGates;
+    private final String featureGates;
     private final Vertx vertx = Vertx.vertx(new VertxOptions()
             .setEventLoopPoolSize(1)
             .setFileSystemOptions(
@@ -30,8 +30,8 @@ private final String featureGates;
     private final FakeCsiProvisioner provisioner;
 
     /** The feature gates are for kube-scheduler, and may be empty. */
-SchedulerComparison(Cluster cluster, String featureGates) {
-this.featureGates = featureGates;
+    SchedulerComparison(Cluster cluster, String featureGates) {
+        this.featureGates = featureGates;
         this.cluster = cluster;
         this.api = new CaseApiClient(vertx, cluster.sandbox());
         this.recorder = new FeasibleNodesRecorder(vertx, cluster.sandbox().dir(), api);
@@ -43,7 +43,8 @@ this.featureGates = featureGates;
         api.install(batch.stream().flatMap(each -> each.objects().stream()).toList());
         Map<String, FeasibleNodesRecorder.FeasibleNodes> feasibleByPod = recorder.recordAll(featureGates);
         if (SELF_CHECK) {
-            try (var _ = new KubeSchedulerProcess(cluster.sandbox().dir(), featureGates, "profiles: [{schedulerName: volcano}]")) {
+            try (var _ = new KubeSchedulerProcess(
+                    cluster.sandbox().dir(), featureGates, "profiles: [{schedulerName: volcano}]")) {
                 return awaitOutcomes(batch, feasibleByPod);
             }
         }

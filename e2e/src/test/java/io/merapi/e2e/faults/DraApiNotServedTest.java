@@ -1,12 +1,14 @@
 package io.merapi.e2e.faults;
 
+import static io.merapi.e2e.harness.NodeFixture.node;
+import static io.merapi.e2e.harness.VcjobBuilder.vcjob;
+import static io.merapi.sandbox.config.Component.SCHEDULER;
+
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.Workloads;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
-import io.merapi.e2e.harness.Workloads;
-import static io.merapi.sandbox.config.Component.SCHEDULER;
-import static io.merapi.e2e.harness.NodeFixture.node; import static io.merapi.e2e.harness.VcjobBuilder.vcjob; 
 
 /** The scheduler on a cluster that does not serve resource.k8s.io/v1, and then begins to. */
 @EndToEnd

@@ -1,6 +1,5 @@
 package io.merapi.e2e.harness;
 
-import io.fabric8.kubernetes.api.model.resource.v1alpha3.DeviceTaintRule;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -10,6 +9,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+import io.fabric8.kubernetes.api.model.resource.v1alpha3.DeviceTaintRule;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import io.fabric8.kubernetes.api.model.storage.CSIDriver;
 import io.fabric8.kubernetes.api.model.storage.CSINode;
@@ -53,7 +53,8 @@ final class ClusterCleaner {
             CSINode.class,
             CSIDriver.class,
             DeviceClass.class,
-            ResourceSlice.class, DeviceTaintRule.class);
+            ResourceSlice.class,
+            DeviceTaintRule.class);
 
     private static final List<Class<? extends HasMetadata>> INITIALLY_PRESENT_KINDS =
             List.of(Namespace.class, Node.class, PriorityClass.class, Queue.class);

@@ -146,8 +146,12 @@ public final class CacheUpdater {
                 cache.affinity().setNamespaceLabels(name, labels);
             case Change.StorageChanged storage ->
                 claimEvent(cache.claims().volumes.apply(storage.fact()));
-            case Change.DevicesChanged devices ->
+            case Change.DevicesChanged devices -> {
                 claimEvent(cache.claims().devices.apply(devices.fact()));
+                // An extended resource of a class is part of what the nodes offer.
+                cache.events()
+                        .recordIf(cache.claims().extendedResources().apply(devices.fact()), ClusterEvent.NODE_CHANGED);
+            }
             case Change.NodeLoadsMeasured measured -> cache.loads().update(measured.byNode(), now);
             case Change.PodGroupRead read -> gangs.groupRead(read, now);
             case Change.ClaimWriteFailed(String uid, String cause) ->

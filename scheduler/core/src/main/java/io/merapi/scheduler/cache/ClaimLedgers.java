@@ -1,6 +1,5 @@
 package io.merapi.scheduler.cache;
 
-import io.merapi.scheduler.prebind.dra.ExtendedResourceClasses;
 import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.dra.PodResourceClaims;
@@ -11,6 +10,7 @@ import io.merapi.scheduler.prebind.AssumedClaims;
 import io.merapi.scheduler.prebind.ClaimLedger;
 import io.merapi.scheduler.prebind.ClaimUsage;
 import io.merapi.scheduler.prebind.dra.DeviceLedger;
+import io.merapi.scheduler.prebind.dra.ExtendedResourceClasses;
 import io.merapi.scheduler.prebind.volumes.VolumeLedger;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,12 +43,14 @@ public final class ClaimLedgers {
     final DeviceLedger devices = new DeviceLedger();
     private final ExtendedResourceClasses extendedResources = new ExtendedResourceClasses();
 
-private final List<ClaimWrite> undoWrites = new ArrayList<>();
+    private final List<ClaimWrite> undoWrites = new ArrayList<>();
     private Set<ClaimWrite> cleaningUp = Set.of();
 
-    public ExtendedResourceClasses extendedResources() { return extendedResources; }
+    public ExtendedResourceClasses extendedResources() {
+        return extendedResources;
+    }
 
-public ClaimLedger.@Nullable ClaimProblem claimProblem(PodConstraints podConstraints) {
+    public ClaimLedger.@Nullable ClaimProblem claimProblem(PodConstraints podConstraints) {
         return requests(podConstraints).stream()
                 .flatMap(ledgerRequest -> Stream.ofNullable(ledgerRequest.claimProblem()))
                 .findFirst()

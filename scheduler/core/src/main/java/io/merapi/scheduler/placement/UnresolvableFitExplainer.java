@@ -1,7 +1,5 @@
 package io.merapi.scheduler.placement;
 
-import io.merapi.scheduler.prebind.dra.ExtendedResourceClasses;
-import java.util.Optional;
 import io.merapi.api.placement.TooLargeForNodesMessages;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
@@ -15,10 +13,12 @@ import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.cache.WaitReason.Code;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.placement.GangRequest.PodSet;
+import io.merapi.scheduler.prebind.dra.ExtendedResourceClasses;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -34,14 +34,14 @@ public final class UnresolvableFitExplainer {
     private final TopologyFitExplainer topologyErrors;
     private final ResourceIndex resources;
     private final Framework framework;
-private final ExtendedResourceClasses extendedResources;
+    private final ExtendedResourceClasses extendedResources;
 
     public UnresolvableFitExplainer(ClusterCache cache, Framework framework) {
         this.nodeCache = cache.nodes();
         this.topologyErrors = new TopologyFitExplainer(cache, framework);
         this.resources = cache.resources();
         this.framework = framework;
-this.extendedResources = cache.claims().extendedResources();
+        this.extendedResources = cache.claims().extendedResources();
     }
 
     /** Null if the pods could fit, or if that is not known. */
@@ -125,15 +125,18 @@ this.extendedResources = cache.claims().extendedResources();
                             : "no node can take " + pod + ": all nodes " + excluded);
         }
         ResourceVector largest = sizes.stream().reduce(ResourceVector.NONE, ResourceVector::max);
-        for (int resource : resources.inDisplayOrder(shape.request().excessOver(largest)).toList()) {
- Optional<String> deviceClass = extendedResources.classOf(resources.name(resource));
- if (deviceClass.isPresent()) {
-  return new WaitReason(Code.UNSUPPORTED, pod + " needs " + resources.describe(resource, shape.request())
-   + ", which would have to come from DeviceClass " + deviceClass.get()
-   + "; this scheduler does not support extended resources backed by DRA, so ask for the devices in a ResourceClaim");
- }
-}
-String problem = resources
+        for (int resource :
+                resources.inDisplayOrder(shape.request().excessOver(largest)).toList()) {
+            Optional<String> deviceClass = extendedResources.classOf(resources.name(resource));
+            if (deviceClass.isPresent()) {
+                return new WaitReason(
+                        Code.UNSUPPORTED,
+                        pod + " needs " + resources.describe(resource, shape.request())
+                                + ", which would have to come from DeviceClass " + deviceClass.get()
+                                + "; this scheduler does not support extended resources backed by DRA, so ask for the devices in a ResourceClaim");
+            }
+        }
+        String problem = resources
                 .firstInDisplayOrder(shape.request().excessOver(largest))
                 .map(resource -> resources.describe(resource, shape.request())
                         + TooLargeForNodesMessages.exceedsLargestNode(

@@ -1,13 +1,13 @@
 package io.merapi.scheduler.wiring;
 
-import io.merapi.scheduler.facts.Change;
-import io.merapi.scheduler.facts.dra.DraApiFacts;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import org.jspecify.annotations.Nullable;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.merapi.api.ObjectRef;
 import io.merapi.client.watch.ReducingListener;
+import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.WatchedKind;
-import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.merapi.scheduler.facts.dra.DraApiFacts;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Puts the events of a kind that the API server may not serve in the change queue. For ResourceClaims it also says

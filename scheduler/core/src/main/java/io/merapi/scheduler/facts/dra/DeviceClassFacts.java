@@ -15,7 +15,8 @@ import java.util.List;
  *
  * @param extendedResource the resource by which pods may ask for its devices without a claim, or empty
  */
-public record DeviceClassFacts(ObjectRef ref, List<String> selectors, List<JsonNode> config, String extendedResource) implements DraFacts {
+public record DeviceClassFacts(ObjectRef ref, List<String> selectors, List<JsonNode> config, String extendedResource)
+        implements DraFacts {
     public static DeviceClassFacts of(DeviceClass deviceClass) {
         DeviceClassSpec spec = requireNonNullElse(deviceClass.getSpec(), new DeviceClassSpec());
         return new DeviceClassFacts(
@@ -23,6 +24,7 @@ public record DeviceClassFacts(ObjectRef ref, List<String> selectors, List<JsonN
                 DeviceRequestFacts.expressions(spec.getSelectors()),
                 WireValues.listOrEmpty(spec.getConfig()).stream()
                         .<JsonNode>map(Json.MAPPER::valueToTree)
-                        .toList(), WireValues.textOr(spec.getExtendedResourceName(), ""));
+                        .toList(),
+                WireValues.textOr(spec.getExtendedResourceName(), ""));
     }
 }

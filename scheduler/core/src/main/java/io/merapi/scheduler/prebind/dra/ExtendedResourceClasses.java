@@ -1,12 +1,13 @@
 package io.merapi.scheduler.prebind.dra;
 
-import java.util.Comparator;
+import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.facts.dra.DeviceClassFacts;
 import io.merapi.scheduler.facts.dra.DraFacts;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
-import io.merapi.api.ObjectRef;
 import java.util.Optional;
+
 /**
  * The resources, such as nvidia.com/gpu, that stand for the devices of a DeviceClass. kube-scheduler makes a claim for a pod
  * that requests one. This scheduler does not, and needs them only to say why such a pod waits.
@@ -19,8 +20,11 @@ public final class ExtendedResourceClasses {
 
     /** Returns whether any answer may now be different. */
     public boolean apply(DraFacts facts) {
-        if (facts instanceof DeviceClassFacts deviceClass && !deviceClass.extendedResource().isEmpty()) {
-            return !deviceClass.extendedResource().equals(resourceByClass.put(facts.ref(), deviceClass.extendedResource()));
+        if (facts instanceof DeviceClassFacts deviceClass
+                && !deviceClass.extendedResource().isEmpty()) {
+            return !deviceClass
+                    .extendedResource()
+                    .equals(resourceByClass.put(facts.ref(), deviceClass.extendedResource()));
         }
         return resourceByClass.remove(facts.ref()) != null;
     }

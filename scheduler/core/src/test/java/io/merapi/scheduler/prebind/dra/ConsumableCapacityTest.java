@@ -1,26 +1,22 @@
 package io.merapi.scheduler.prebind.dra;
 
-import io.merapi.scheduler.prebind.AssumedClaims;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import io.merapi.scheduler.facts.NodeFacts;
-import io.merapi.scheduler.facts.dra.PodResourceClaims;
-import org.junit.jupiter.api.Test;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.node;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.pod;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.request;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.selectors;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
-import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
-import io.fabric8.kubernetes.api.model.resource.v1alpha3.DeviceTaintRule;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.dra.PodResourceClaims;
+import io.merapi.scheduler.prebind.AssumedClaims;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.util.stream.IntStream;
-import java.util.Random;
 
 /** Devices that allow multiple allocations, and requests for amounts of capacity. */
 class ConsumableCapacityTest {
@@ -29,7 +25,8 @@ class ConsumableCapacityTest {
     private final DeviceLedgerFixture dra = new DeviceLedgerFixture();
 
     private static String shared(String name, String memory) {
-        return "%s, allowMultipleAllocations: true, attributes: {uuid: {string: %s}}, capacity: {memory: {value: %s}}".formatted(name, name, memory);
+        return "%s, allowMultipleAllocations: true, attributes: {uuid: {string: %s}}, capacity: {memory: {value: %s}}"
+                .formatted(name, name, memory);
     }
 
     private static String asking(String name, String memory) {
@@ -53,7 +50,8 @@ class ConsumableCapacityTest {
         AssumedClaims trial = dra.devices.assume(pod("p", "large"), A);
         assertThat(dra.allocated("medium", A)).containsExactly("gpu=g0");
         assertThat(dra.whyBlocked("small", A))
-                .isEqualTo("have too little free memory on their shared devices for request gpu of ResourceClaim small (DeviceClass gpu)");
+                .isEqualTo(
+                        "have too little free memory on their shared devices for request gpu of ResourceClaim small (DeviceClass gpu)");
         trial.release();
         assertThat(dra.whyBlocked("small", A)).isNull();
 
@@ -94,7 +92,8 @@ class ConsumableCapacityTest {
         dra.gpus("a", shared("g0", "16Gi, requestPolicy: " + policy));
         claim("c", asked);
         if (consumed == null) {
-            assertThat(dra.whyBlocked("c", A)).startsWith("lack devices whose capacity and request policy allow the memory for");
+            assertThat(dra.whyBlocked("c", A))
+                    .startsWith("lack devices whose capacity and request policy allow the memory for");
         } else {
             dra.allocated("c", A);
             assertThat(result("c").at("/consumedCapacity/memory").asText()).isEqualTo(consumed);
@@ -120,7 +119,8 @@ class ConsumableCapacityTest {
         claim("c", "8Gi");
         claim("d", "8Gi");
         assertThat(dra.allocated("c", A)).containsExactly("gpu=big");
-        assertThat(result("c").propertyStream().map(Map.Entry::getKey)).containsExactly("request", "driver", "pool", "device");
+        assertThat(result("c").propertyStream().map(Map.Entry::getKey))
+                .containsExactly("request", "driver", "pool", "device");
         assertThat(dra.whyBlocked("d", A)).startsWith("have too few free devices");
     }
 
@@ -143,20 +143,25 @@ class ConsumableCapacityTest {
         dra.claim("apart", distinct);
         dra.claim("two", "requests: [" + request("gpu", "count: 2, capacity: {requests: {memory: 1Gi}}") + "]");
         assertThat(dra.allocated("together", A)).containsExactly("x=g0", "z=g0");
-        assertThat(dra.stored("together").findValuesAsText("shareID")).hasSize(2).doesNotHaveDuplicates();
+        assertThat(dra.stored("together").findValuesAsText("shareID"))
+                .hasSize(2)
+                .doesNotHaveDuplicates();
         assertThat(dra.allocated("apart", A)).containsExactly("x=g0", "z=g1");
         assertThat(dra.allocated("two", A)).containsExactly("gpu=g0", "gpu=g1");
 
         dra.gpus("a", shared("g0", "16Gi"));
         dra.claim("c", distinct);
-        assertThat(dra.whyBlocked("c", A)).isEqualTo("have too few free devices that differ in gpu.example.com/uuid for ResourceClaim c");
+        assertThat(dra.whyBlocked("c", A))
+                .isEqualTo("have too few free devices that differ in gpu.example.com/uuid for ResourceClaim c");
     }
 
     @Test
     void aSelectorCanAskWhetherADeviceIsShared() {
         dra.gpus("a", "whole", shared("part", "1Gi"));
-        dra.claim("c", "requests: [" + request("x", selectors("device.allowMultipleAllocations")) + ", "
-                + request("z", selectors("!device.allowMultipleAllocations")) + "]");
+        dra.claim(
+                "c",
+                "requests: [" + request("x", selectors("device.allowMultipleAllocations")) + ", "
+                        + request("z", selectors("!device.allowMultipleAllocations")) + "]");
         assertThat(dra.allocated("c", A)).containsExactly("x=part", "z=whole");
     }
 
@@ -210,6 +215,8 @@ class ConsumableCapacityTest {
         assertThat(assumed.preBindStatus(pod.pod())).isInstanceOf(AssumedClaims.Pending.class);
         dra.change("other", allocation.formatted("7Gi"));
         assertThat(assumed.preBindStatus(pod.pod()))
-                .isEqualTo(new AssumedClaims.Lost("device gpu.example.com/a/g0, chosen for ResourceClaim c, lost the memory that it needs to another claim"));
+                .isEqualTo(
+                        new AssumedClaims.Lost(
+                                "device gpu.example.com/a/g0, chosen for ResourceClaim c, lost the memory that it needs to another claim"));
     }
 }

@@ -1,25 +1,17 @@
 package io.merapi.scheduler.prebind.dra;
 
+import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.node;
+import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.request;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.merapi.scheduler.facts.NodeFacts;
 import java.util.ArrayList;
 import java.util.List;
-import io.merapi.scheduler.facts.NodeFacts;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.node;
-import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.pod;
-import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.request;
-import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.selectors;
-import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.yaml;
-import static org.assertj.core.api.Assertions.assertThat;
-import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
-import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
-import io.fabric8.kubernetes.api.model.resource.v1alpha3.DeviceTaintRule;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.util.stream.IntStream;
 import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /**
  * Compares the allocator with a search of every assignment, on random devices that are shared, partitioned and tainted at
@@ -32,15 +24,25 @@ class DeviceAllocatorPropertyTest {
     /** It consumes {@code counted} of one of two counter sets. */
     private record Device(int memory, boolean shared, int set, int counted, boolean tainted, int numa) {
         static Device random(Random random) {
-            return new Device(2 * random.nextInt(2, 4), random.nextInt(3) == 0, random.nextInt(2), random.nextInt(4), random.nextInt(6) == 0, random.nextInt(3));
+            return new Device(
+                    2 * random.nextInt(2, 4),
+                    random.nextInt(3) == 0,
+                    random.nextInt(2),
+                    random.nextInt(4),
+                    random.nextInt(6) == 0,
+                    random.nextInt(3));
         }
 
         String toYaml(int index) {
             return """
                     %d, allowMultipleAllocations: %s, attributes: {numa: {int: %d}}, taints: [%s], consumesCounters: [%s],
-                      capacity: {memory: {value: %d, requestPolicy: {default: 2, validRange: {min: 2, step: 2}}}}"""
-                    .formatted(index, shared, numa, tainted ? "{key: k, effect: NoSchedule}" : "",
-                            counted == 0 ? "" : "{counterSet: s%d, counters: {c: {value: %d}}}".formatted(set, counted), memory);
+                      capacity: {memory: {value: %d, requestPolicy: {default: 2, validRange: {min: 2, step: 2}}}}""".formatted(
+                            index,
+                            shared,
+                            numa,
+                            tainted ? "{key: k, effect: NoSchedule}" : "",
+                            counted == 0 ? "" : "{counterSet: s%d, counters: {c: {value: %d}}}".formatted(set, counted),
+                            memory);
         }
     }
 
@@ -50,7 +52,10 @@ class DeviceAllocatorPropertyTest {
         }
 
         String toYaml(int index) {
-            return request("r" + index, "count: %d, capacity: {requests: {memory: %d}}, tolerations: [%s]".formatted(count, memory, tolerates ? "{operator: Exists}" : ""));
+            return request(
+                    "r" + index,
+                    "count: %d, capacity: {requests: {memory: %d}}, tolerations: [%s]"
+                            .formatted(count, memory, tolerates ? "{operator: Exists}" : ""));
         }
     }
 
@@ -61,7 +66,8 @@ class DeviceAllocatorPropertyTest {
             return isValid(given)
                     && (given.size() == requests.size()
                             || IntStream.range(0, 1 << DEVICES)
-                                    .anyMatch(next -> canBeCompleted(Stream.concat(given.stream(), Stream.of(next)).toList())));
+                                    .anyMatch(next -> canBeCompleted(Stream.concat(given.stream(), Stream.of(next))
+                                            .toList())));
         }
 
         boolean isValid(List<Integer> given) {
@@ -90,7 +96,9 @@ class DeviceAllocatorPropertyTest {
                 counters[device.set()] += users > 0 ? device.counted() : 0;
             }
             long values = constrained.stream().distinct().count();
-            return IntStream.range(0, given.size()).allMatch(r -> Integer.bitCount(given.get(r)) == requests.get(r).count())
+            return IntStream.range(0, given.size())
+                            .allMatch(r -> Integer.bitCount(given.get(r))
+                                    == requests.get(r).count())
                     && Math.max(counters[0], counters[1]) <= COUNTER
                     && (!constraint.equals("matchAttribute") || values <= 1)
                     && (!constraint.equals("distinctAttribute") || values == constrained.size());
@@ -116,15 +124,28 @@ class DeviceAllocatorPropertyTest {
 
     private boolean check(Case example, String description) {
         NodeFacts node = node("a");
-        dra.slice("s",
-                "nodeName: a, pool: {name: a, generation: 1, resourceSliceCount: 1}, sharedCounters: [{name: s0, counters: {c: {value: %d}}}, {name: s1, counters: {c: {value: %d}}}]".formatted(COUNTER, COUNTER),
-                IntStream.range(0, DEVICES).mapToObj(d -> example.devices().get(d).toYaml(d)).toArray(String[]::new));
-        List<String> requests = IntStream.range(0, 4).mapToObj(r -> example.requests().get(r).toYaml(r)).toList();
+        dra.slice(
+                "s",
+                "nodeName: a, pool: {name: a, generation: 1, resourceSliceCount: 1}, sharedCounters: [{name: s0, counters: {c: {value: %d}}}, {name: s1, counters: {c: {value: %d}}}]"
+                        .formatted(COUNTER, COUNTER),
+                IntStream.range(0, DEVICES)
+                        .mapToObj(d -> example.devices().get(d).toYaml(d))
+                        .toArray(String[]::new));
+        List<String> requests = IntStream.range(0, 4)
+                .mapToObj(r -> example.requests().get(r).toYaml(r))
+                .toList();
         dra.claim("first", "requests: " + requests.subList(0, 1));
-        dra.claim("c", "requests: " + requests.subList(1, 4)
-                + (example.constraint().isEmpty() ? "" : ", constraints: [{requests: [r2, r3], %s: gpu.example.com/numa}]".formatted(example.constraint())));
+        dra.claim(
+                "c",
+                "requests: " + requests.subList(1, 4)
+                        + (example.constraint().isEmpty()
+                                ? ""
+                                : ", constraints: [{requests: [r2, r3], %s: gpu.example.com/numa}]"
+                                        .formatted(example.constraint())));
         if (dra.whyBlocked("first", node) != null) {
-            assertThat(IntStream.range(0, 1 << DEVICES)).as(description).noneMatch(given -> example.isValid(List.of(given)));
+            assertThat(IntStream.range(0, 1 << DEVICES))
+                    .as(description)
+                    .noneMatch(given -> example.isValid(List.of(given)));
             return false;
         }
         var results = new ArrayList<>(dra.allocated("first", node));

@@ -1,7 +1,5 @@
 package io.merapi.scheduler.prebind.dra;
 
-import java.util.LinkedHashMap;
-import io.fabric8.kubernetes.api.model.resource.v1alpha3.DeviceTaintRule;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -11,6 +9,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+import io.fabric8.kubernetes.api.model.resource.v1alpha3.DeviceTaintRule;
 import io.merapi.api.Json;
 import io.merapi.api.MergePatch;
 import io.merapi.api.ObjectRef;
@@ -24,6 +23,7 @@ import io.merapi.scheduler.prebind.AssumedClaims;
 import io.merapi.scheduler.prebind.ClaimLedger;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -150,7 +150,9 @@ final class DeviceLedgerFixture {
 
     boolean delete(Class<?> kind, String name) {
         delivered.remove(kind + " " + name);
- if (kind == ResourceClaim.class) { claims.remove(name); }
+        if (kind == ResourceClaim.class) {
+            claims.remove(name);
+        }
         return devices.apply(watchedKind(kind)
                 .onDeletion()
                 .apply(new ObjectRef(kind == ResourceClaim.class ? "ml" : "", name, name)));

@@ -1,26 +1,22 @@
 package io.merapi.scheduler.prebind.dra;
 
-import io.merapi.scheduler.prebind.AssumedClaims;
-import io.merapi.scheduler.facts.dra.DeviceTaintRuleFacts;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import java.util.List;
-import io.merapi.scheduler.facts.NodeFacts;
-import io.merapi.scheduler.facts.dra.PodResourceClaims;
-import org.junit.jupiter.api.Test;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.node;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.pod;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.request;
-import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.selectors;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
-import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
-import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.resource.v1alpha3.DeviceTaintRule;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.dra.DeviceTaintRuleFacts;
+import io.merapi.scheduler.facts.dra.PodResourceClaims;
+import io.merapi.scheduler.prebind.AssumedClaims;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import java.util.stream.IntStream;
-import java.util.Random;
 
 /** Taints on devices, from their slices and from DeviceTaintRules. */
 class DeviceTaintsTest {
@@ -49,17 +45,25 @@ class DeviceTaintsTest {
         dra.gpus("a", "g0, taints: [{key: ecc, value: bad, effect: " + effect + "}]");
         dra.claim("c", "requests: [" + request("gpu", "tolerations: " + tolerations) + "]");
         assertThat(dra.whyBlocked("c", A))
-                .isEqualTo(allocatable ? null
-                        : "have devices with the taint ecc=bad:" + effect + ", which request gpu of ResourceClaim c (DeviceClass gpu) does not tolerate");
+                .isEqualTo(
+                        allocatable
+                                ? null
+                                : "have devices with the taint ecc=bad:" + effect
+                                        + ", which request gpu of ResourceClaim c (DeviceClass gpu) does not tolerate");
     }
 
     @Test
     void theTolerationsOfTheChosenAlternativeAreCopiedIntoTheResult() {
         dra.gpus("a", "g0, taints: [{key: ecc, effect: NoExecute}]");
-        String tolerations = "tolerations: [{key: ecc, operator: Exists, effect: NoExecute, tolerationSeconds: 0}, {key: k, operator: Equal, value: v}]";
-        dra.claim("c", "requests: [{name: gpu, firstAvailable: [{name: healthy, deviceClassName: gpu}, {name: any, deviceClassName: gpu, " + tolerations + "}]}]");
+        String tolerations =
+                "tolerations: [{key: ecc, operator: Exists, effect: NoExecute, tolerationSeconds: 0}, {key: k, operator: Equal, value: v}]";
+        dra.claim(
+                "c",
+                "requests: [{name: gpu, firstAvailable: [{name: healthy, deviceClassName: gpu}, {name: any, deviceClassName: gpu, "
+                        + tolerations + "}]}]");
         assertThat(dra.allocated("c", A)).containsExactly("gpu/any=g0");
-        assertThat(dra.stored("c").at("/status/allocation/devices/results/0/tolerations")).hasToString(yaml(tolerations).get("tolerations").toString());
+        assertThat(dra.stored("c").at("/status/allocation/devices/results/0/tolerations"))
+                .hasToString(yaml(tolerations).get("tolerations").toString());
     }
 
     @ParameterizedTest
@@ -97,19 +101,24 @@ class DeviceTaintsTest {
         dra.claim("c", 1);
         dra.taintRule(DeviceTaintRule.class, "repair", HOT + ", " + selector);
         assertThat(dra.whyBlocked("c", A))
-                .isEqualTo(tainted
-                        ? "have devices with the taint hot:NoSchedule of DeviceTaintRule repair, which request gpu of ResourceClaim c (DeviceClass gpu) does not tolerate"
-                        : null);
+                .isEqualTo(
+                        tainted
+                                ? "have devices with the taint hot:NoSchedule of DeviceTaintRule repair, which request gpu of ResourceClaim c (DeviceClass gpu) does not tolerate"
+                                : null);
     }
 
     @Test
     void aRuleHoldsUntilItIsGoneFromEveryVersionOfTheApi() {
         dra.gpus("a", "g0");
         dra.claim("c", 1);
-        var versions = List.of(DeviceTaintRule.class, DeviceTaintRuleFacts.V1beta2.class, DeviceTaintRuleFacts.V1.class);
+        var versions =
+                List.of(DeviceTaintRule.class, DeviceTaintRuleFacts.V1beta2.class, DeviceTaintRuleFacts.V1.class);
         assertThat(versions)
                 .extracting(kind -> HasMetadata.getApiVersion(kind) + "/" + HasMetadata.getPlural(kind))
-                .containsExactly("resource.k8s.io/v1alpha3/devicetaintrules", "resource.k8s.io/v1beta2/devicetaintrules", "resource.k8s.io/v1/devicetaintrules");
+                .containsExactly(
+                        "resource.k8s.io/v1alpha3/devicetaintrules",
+                        "resource.k8s.io/v1beta2/devicetaintrules",
+                        "resource.k8s.io/v1/devicetaintrules");
         versions.forEach(kind -> dra.taintRule(kind, "repair", HOT + ", deviceSelector: {}"));
         for (var kind : versions) {
             assertThat(dra.whyBlocked("c", A)).contains("DeviceTaintRule repair");
@@ -126,6 +135,8 @@ class DeviceTaintsTest {
         AssumedClaims assumed = dra.devices.assume(pod, A);
         dra.taintRule(DeviceTaintRule.class, "repair", HOT + ", deviceSelector: {}");
         assertThat(assumed.preBindStatus(pod.pod()))
-                .isEqualTo(new AssumedClaims.Lost("device gpu.example.com/a/g0, chosen for ResourceClaim c, got the taint hot:NoSchedule of DeviceTaintRule repair"));
+                .isEqualTo(
+                        new AssumedClaims.Lost(
+                                "device gpu.example.com/a/g0, chosen for ResourceClaim c, got the taint hot:NoSchedule of DeviceTaintRule repair"));
     }
 }

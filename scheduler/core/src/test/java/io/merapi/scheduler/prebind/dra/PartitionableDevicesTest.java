@@ -1,32 +1,29 @@
 package io.merapi.scheduler.prebind.dra;
 
-import java.util.ArrayList;
-import io.merapi.scheduler.prebind.AssumedClaims;
-import java.util.List;
-import io.merapi.scheduler.facts.NodeFacts;
-import io.merapi.scheduler.facts.dra.PodResourceClaims;
-import org.junit.jupiter.api.Test;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.node;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.pod;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.request;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.selectors;
 import static io.merapi.scheduler.prebind.dra.DeviceLedgerFixture.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
-import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
-import io.fabric8.kubernetes.api.model.resource.v1alpha3.DeviceTaintRule;
+import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.dra.PodResourceClaims;
+import io.merapi.scheduler.prebind.AssumedClaims;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import java.util.stream.IntStream;
-import java.util.Random;
 
 /** Devices that consume the counters of their pool. */
 class PartitionableDevicesTest {
     private static final NodeFacts A = node("a");
     private static final NodeFacts B = node("b");
     private static final String CARD = "sharedCounters: [{name: card, counters: {memory: {value: 40Gi}}}]";
-    private static final String NO_MEMORY_LEFT = "have too little left of the counter memory, which their partitions share";
+    private static final String NO_MEMORY_LEFT =
+            "have too little left of the counter memory, which their partitions share";
 
     private final DeviceLedgerFixture dra = new DeviceLedgerFixture();
 
@@ -44,7 +41,8 @@ class PartitionableDevicesTest {
     }
 
     private static String ofSize(String name, int size, int count) {
-        return request(name, "count: " + count + ", " + selectors("device.attributes['gpu.example.com'].size == " + size));
+        return request(
+                name, "count: " + count + ", " + selectors("device.attributes['gpu.example.com'].size == " + size));
     }
 
     private void claim(String name, int size) {
@@ -68,7 +66,8 @@ class PartitionableDevicesTest {
         claim("whole", 40);
         claim("half", 20);
         AssumedClaims trial = dra.devices.assume(pod("p", "whole"), A);
-        assertThat(dra.whyBlocked("half", A)).isEqualTo(NO_MEMORY_LEFT + ", for request gpu of ResourceClaim half (DeviceClass gpu)");
+        assertThat(dra.whyBlocked("half", A))
+                .isEqualTo(NO_MEMORY_LEFT + ", for request gpu of ResourceClaim half (DeviceClass gpu)");
         trial.release();
         assertThat(dra.whyBlocked(pod("p", "half", "whole"), A)).startsWith(NO_MEMORY_LEFT);
 
@@ -103,9 +102,14 @@ class PartitionableDevicesTest {
 
     @Test
     void eachDeviceMayNameItsOwnNodes() {
-        String rack = "nodeSelector: {nodeSelectorTerms: [{matchExpressions: [{key: rack, operator: In, values: [r1]}]}]}";
-        dra.slice("s", "perDeviceNodeSelection: true, " + pool(1, 1) + ", " + CARD,
-                partition("rack", 20) + ", " + rack, partition("local", 10) + ", nodeName: a", partition("whole", 40) + ", allNodes: true");
+        String rack =
+                "nodeSelector: {nodeSelectorTerms: [{matchExpressions: [{key: rack, operator: In, values: [r1]}]}]}";
+        dra.slice(
+                "s",
+                "perDeviceNodeSelection: true, " + pool(1, 1) + ", " + CARD,
+                partition("rack", 20) + ", " + rack,
+                partition("local", 10) + ", nodeName: a",
+                partition("whole", 40) + ", allNodes: true");
         claim("rack", 20);
         claim("local", 10);
         claim("whole", 40);
@@ -115,8 +119,12 @@ class PartitionableDevicesTest {
 
         dra.allocated("rack", node("b", "{rack: r1}"));
         dra.allocated("local", A);
-        assertThat(dra.stored("rack").at("/status/allocation/nodeSelector")).isEqualTo(yaml(rack).get("nodeSelector"));
-        assertThat(dra.stored("local").at("/status/allocation/nodeSelector/nodeSelectorTerms/0/matchFields/0/values/0").asText()).isEqualTo("a");
+        assertThat(dra.stored("rack").at("/status/allocation/nodeSelector"))
+                .isEqualTo(yaml(rack).get("nodeSelector"));
+        assertThat(dra.stored("local")
+                        .at("/status/allocation/nodeSelector/nodeSelectorTerms/0/matchFields/0/values/0")
+                        .asText())
+                .isEqualTo("a");
         assertThat(dra.whyBlocked("whole", node("c"))).startsWith(NO_MEMORY_LEFT);
     }
 
@@ -131,7 +139,10 @@ class PartitionableDevicesTest {
     /** https://github.com/kubernetes/kubernetes/issues/134100 and https://github.com/kubernetes/kubernetes/issues/139034 */
     @Test
     void aSharedDeviceConsumesItsCountersOnceAndStillDoesAfterARestart() {
-        card(partition("shared", 30) + ", allowMultipleAllocations: true", partition("rest", 10), partition("half", 20));
+        card(
+                partition("shared", 30) + ", allowMultipleAllocations: true",
+                partition("rest", 10),
+                partition("half", 20));
         dra.claim("twice", "requests: [" + ofSize("x", 30, 1) + ", " + ofSize("z", 30, 1) + "]");
         claim("again", 30);
         claim("rest", 10);
@@ -156,9 +167,14 @@ class PartitionableDevicesTest {
         claim("whole", 40);
         claim("plain", 1);
         dra.allocated("half", A);
-        dra.slice("s", "nodeName: a, " + pool(2, 1) + ", " + CARD, partition("whole", 40), "plain, attributes: {size: {int: 1}}");
+        dra.slice(
+                "s",
+                "nodeName: a, " + pool(2, 1) + ", " + CARD,
+                partition("whole", 40),
+                "plain, attributes: {size: {int: 1}}");
 
-        String reason = "because device gpu.example.com/p/half is allocated and its driver no longer publishes what it consumes";
+        String reason =
+                "because device gpu.example.com/p/half is allocated and its driver no longer publishes what it consumes";
         assertThat(dra.whyBlocked("whole", A)).endsWith(reason);
         dra.restart();
         assertThat(dra.whyBlocked("whole", A)).endsWith(reason);
