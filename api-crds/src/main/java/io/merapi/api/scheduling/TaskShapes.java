@@ -2,6 +2,7 @@ package io.merapi.api.scheduling;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.NodeAffinity;
 import io.fabric8.kubernetes.api.model.PodSpec;
@@ -13,6 +14,7 @@ import io.merapi.api.gpu.GpuRequest;
 import io.merapi.api.resources.PodResources;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.resources.QuotaScopes;
+import io.merapi.api.vgpu.VgpuTemplate;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -89,7 +91,8 @@ public record TaskShapes(
             @Nullable NodeAffinity nodeAffinity,
             List<Toleration> tolerations,
             Map<String, Quantity> limits,
-            List<String> quotaScopes) {
+            List<String> quotaScopes,
+            @Nullable VgpuTemplate vgpu) {
         public PodRequirements {
             requests = WireValues.mapOrEmpty(requests);
             nodeSelector = WireValues.mapOrEmpty(nodeSelector);
@@ -98,14 +101,16 @@ public record TaskShapes(
             quotaScopes = WireValues.listOrEmpty(quotaScopes);
         }
 
-        public static PodRequirements of(PodSpec pod) {
+        /** {@code metadata} is the template's. */
+        public static PodRequirements of(PodSpec pod, JsonNode metadata) {
             return new PodRequirements(
                     Quantities.quantities(PodResources.requests(pod)),
                     pod.getNodeSelector(),
                     pod.getAffinity() == null ? null : pod.getAffinity().getNodeAffinity(),
                     pod.getTolerations(),
                     Quantities.quantities(PodResources.limits(pod)),
-                    QuotaScopes.of(pod));
+                    QuotaScopes.of(pod),
+                    VgpuTemplate.of(pod, metadata));
         }
     }
 

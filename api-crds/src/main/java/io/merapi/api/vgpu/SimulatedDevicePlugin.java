@@ -2,7 +2,7 @@ package io.merapi.api.vgpu;
 
 import io.merapi.api.Keys;
 import io.merapi.api.pod.PartialPod;
-import io.merapi.api.resources.Quantities;
+import io.merapi.api.resources.PodResources;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -62,12 +62,8 @@ public final class SimulatedDevicePlugin {
             return List.of();
         }
         return Stream.concat(pod.spec().initContainers().stream(), pod.spec().containers().stream())
-                .filter(container -> container.resources().limits().containsKey(resource))
                 .map(container -> Math.clamp(
-                        Quantities.parse(container.resources().limits().get(resource))
-                                .longValue(),
-                        0,
-                        Integer.MAX_VALUE))
+                        PodResources.containerRequests(container).getOrDefault(resource, 0L), 0, Integer.MAX_VALUE))
                 .filter(cards -> cards > 0)
                 .toList();
     }

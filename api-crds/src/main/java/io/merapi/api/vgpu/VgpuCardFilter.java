@@ -17,7 +17,7 @@ public record VgpuCardFilter(
     public static final VgpuCardFilter ANY = new VgpuCardFilter(List.of(), List.of(), Set.of(), Set.of());
 
     /** Bounds the work, which is types x cards. */
-    private static final int MAX_TYPES = 100;
+    static final int MAX_TYPES = 100;
 
     /** As in Volcano, the types to avoid are not read if there are types to use. Both lists of UUIDs apply. */
     static VgpuCardFilter of(Map<String, String> annotations) {
@@ -30,20 +30,24 @@ public record VgpuCardFilter(
     }
 
     private static List<String> types(Map<String, String> annotations, String key) {
-        List<String> types =
-                WireValues.splitList(annotations.getOrDefault(key, "").toUpperCase(Locale.ROOT), ",");
-        if (types.size() > MAX_TYPES) {
-            throw new IllegalArgumentException("more than " + MAX_TYPES + " types in its annotation " + key);
-        }
-        return types;
+        return WireValues.splitList(annotations.getOrDefault(key, "").toUpperCase(Locale.ROOT), ",");
     }
 
-    public boolean accepts(VgpuCard card) {
-        return card.isUsable()
-                && (types.isEmpty() || hasAny(card, types))
-                && !hasAny(card, avoidedTypes)
-                && (uuids.isEmpty() || uuids.contains(card.uuid()))
-                && !avoidedUuids.contains(card.uuid());
+    boolean accepts(VgpuCard card) {
+        return acceptsType(card) && acceptsUuid(card.uuid());
+    }
+
+    /** Whether the card is usable and of an accepted type, whatever its UUID. */
+    public boolean acceptsType(VgpuCard card) {
+        return card.isUsable() && (types.isEmpty() || hasAny(card, types)) && !hasAny(card, avoidedTypes);
+    }
+
+    public boolean acceptsUuid(String uuid) {
+        return (uuids.isEmpty() || uuids.contains(uuid)) && !avoidedUuids.contains(uuid);
+    }
+
+    public boolean limitsUuids() {
+        return !uuids.isEmpty() || !avoidedUuids.isEmpty();
     }
 
     private static boolean hasAny(VgpuCard card, List<String> types) {

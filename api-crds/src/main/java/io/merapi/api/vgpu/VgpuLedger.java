@@ -59,6 +59,12 @@ public record VgpuLedger(List<List<Entry>> containers) {
                 .toList());
     }
 
+    /** Volcano's ledger and ours are equal in this form, if they give the same cards. */
+    public VgpuLedger withoutEmptyParts() {
+        return new VgpuLedger(
+                containers.stream().filter(part -> !part.isEmpty()).toList());
+    }
+
     public String format() {
         return containers.stream()
                 .map(part -> part.stream()
@@ -96,8 +102,7 @@ public record VgpuLedger(List<List<Entry>> containers) {
     public @Nullable List<Entry> verified(List<VgpuRequest> asked, List<VgpuCard> cards) {
         List<VgpuRequest> requests =
                 asked.stream().filter(request -> request.cards() > 0).toList();
-        List<List<Entry>> parts =
-                containers.stream().filter(part -> !part.isEmpty()).toList();
+        List<List<Entry>> parts = withoutEmptyParts().containers();
         if (parts.size() != requests.size()) {
             return null;
         }

@@ -106,8 +106,9 @@ public record VgpuPodSpec(
 
     /** What each container asks for, in the pod's order, whether or not the pod can be placed. */
     public List<VgpuRequest> ofEachContainer(Map<String, Long> requests, VgpuResources names) {
+        var filter = VgpuCardFilter.of(annotations);
         return limits(requests).stream()
-                .map(limits -> VgpuRequest.of(limits, names, VgpuCardFilter.ANY))
+                .map(limits -> VgpuRequest.of(limits, names, filter))
                 .toList();
     }
 
@@ -151,6 +152,11 @@ public record VgpuPodSpec(
                                 : "the mode " + WireValues.quote(mode))
                         + " in its annotation " + VgpuKeys.MODE);
         var request = VgpuRequest.of(asking.getFirst(), names, VgpuCardFilter.of(annotations));
+        require(
+                request.filter().types().size()
+                                + request.filter().avoidedTypes().size()
+                        <= VgpuCardFilter.MAX_TYPES,
+                () -> "more than " + VgpuCardFilter.MAX_TYPES + " types of card in an annotation");
         require(request.percentage() <= 100, () -> "a request for more than 100 " + names.percentage());
         require(request.cores() <= VgpuCard.CORES, () -> "a request for more than 100 " + names.cores());
         return request;

@@ -2,6 +2,7 @@ package io.merapi.api.vgpu;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -30,8 +31,17 @@ public record VgpuRequest(int cards, long memory, int percentage, int cores, Vgp
         return percentage > 0 ? (long) card.memory() * percentage / 100 : memory > 0 ? memory : card.memory();
     }
 
-    /** Whether the card could be one of the container's if nothing else ran on it. */
-    public boolean fitsEmpty(VgpuCard card) {
+    /** The same request without its limits on UUIDs, for judging equal nodes at once. */
+    public VgpuRequest onAnyUuid() {
+        return new VgpuRequest(
+                cards,
+                memory,
+                percentage,
+                cores,
+                new VgpuCardFilter(filter.types(), filter.avoidedTypes(), Set.of(), Set.of()));
+    }
+
+    private boolean fitsEmpty(VgpuCard card) {
         return filter.accepts(card) && memoryOn(card) <= card.memory();
     }
 
@@ -42,7 +52,7 @@ public record VgpuRequest(int cards, long memory, int percentage, int cores, Vgp
             return tooFew;
         }
         if (registered.stream().filter(filter::accepts).count() < cards) {
-            return tooFew + " that the pod's " + String.join(" and ", filter.annotations()) + " would allow";
+            return tooFew + " allowed by the pod's " + String.join(" and ", filter.annotations());
         }
         return registered.stream().filter(this::fitsEmpty).count() < cards
                 ? tooFew + " with " + memory + " " + names.memory()

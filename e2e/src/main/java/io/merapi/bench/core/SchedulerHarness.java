@@ -95,7 +95,8 @@ final class SchedulerHarness {
                         pod.constraints(),
                         List.of(),
                         PodQuotaAttributes.NONE,
-                        pod.preemption()))
+                        pod.preemption(),
+                        pod.vgpu()))
                 .toList();
     }
 

@@ -25,6 +25,17 @@ final class BindingState implements FeatureStates.State {
     /** The writes that have been sent for the volumes and devices of its assigned pods. */
     Set<ClaimWrite> claimWrites = Set.of();
 
+    /** Whether some of its pods have their vGPU cards, and wait only for their turn on their nodes. */
+    boolean awaitsDevicePlugin;
+
+    /** Since when it has waited like that. */
+    @Nullable
+    Instant vgpuWaitSince;
+
+    /** Since when it has waited like that without any of its nodes coming free. */
+    @Nullable
+    Instant vgpuBlockedSince;
+
     private BindingState() {}
 
     static BindingState of(Gang gang) {

@@ -65,10 +65,11 @@ public final class GangBinder implements RequeueHooks {
     private final Framework framework;
     private final PlaceholderFiller placeholderFiller;
     private final ClaimPreBinder preBinder;
+    private final VgpuBindGate vgpuGate;
     private final PreemptionExecutor preemptionExecutor;
     private final HoldRegistry holdRegistry;
 
-    /** The gangs whose assigned pods wait for victims to leave, or for their claims. */
+    /** The gangs whose assigned pods wait for victims to leave, for their claims or for a device plugin. */
     private final Set<Gang> waitingToBind = new LinkedHashSet<>();
 
     /** The gangs that have lost their assignments once in this cycle. */
@@ -87,12 +88,15 @@ public final class GangBinder implements RequeueHooks {
         this.placer = placer;
 
         this.preBinder = new ClaimPreBinder(cache);
+        this.vgpuGate = new VgpuBindGate(cache);
         this.preemptionExecutor = preemptionExecutor;
     }
 
     @Override
     public List<EventHandler> eventHandlers() {
-        return List.of(new EventHandler(EVENTS, () -> waitingToBind.forEach(cache.gangs()::markDirty)));
+        return List.of(
+                new EventHandler(EVENTS, () -> waitingToBind.forEach(cache.gangs()::markDirty)),
+                vgpuGate.eventHandler());
     }
 
     @Override
@@ -109,6 +113,7 @@ public final class GangBinder implements RequeueHooks {
     public @Nullable WaitReason reconcile(Gang gang, CurrentCycle cycle) {
         GangHold hold = gang.hold();
         waitingToBind.remove(gang);
+        BindingState.of(gang).awaitsDevicePlugin = false;
         if (placeholderFiller.awaitsAllPods(gang, cycle)) {
             waitingToBind.add(gang);
             return null;
@@ -139,6 +144,7 @@ public final class GangBinder implements RequeueHooks {
         if (gang.pods().count(PodStage.ASSIGNED) == 0) {
             preBinder.forget(gang);
         }
+        VgpuBindGate.forgetUnlessWaiting(gang);
         preemptionExecutor.reconcile(gang, cycle);
         holdRegistry.keep(
                 gang,
@@ -215,7 +221,8 @@ public final class GangBinder implements RequeueHooks {
             ClaimPreBinder.Outcome prepared = preBinder.preBind(gang, clear, cycle);
             reason = reason != null ? reason : prepared.awaited();
             if (mayBindWithoutTheRest(gang, prepared.ready(), assigned)) {
-                prepared.ready().forEach(pod -> bind(pod, gang, cycle));
+                WaitReason inTurn = vgpuGate.bindInTurn(gang, prepared.ready(), pod -> bind(pod, gang, cycle), cycle);
+                reason = reason != null ? reason : inTurn;
             }
         }
         if (gang.pods().count(PodStage.ASSIGNED) > 0) {
@@ -232,6 +239,12 @@ public final class GangBinder implements RequeueHooks {
      */
     private static boolean isFreeNow(Assignment assignment) {
         NodeInfo node = assignment.node();
+        if (assignment.hasVgpus()
+                && PreemptionState.of(requireNonNull(assignment.gang())).pending() != null
+                && node.cardsWith(other -> other.equals(assignment) || other.state() == Assignment.State.BOUND)
+                        .wouldRefuse(assignment.booking())) {
+            return false;
+        }
         return (node.used().fitsIn(node.allocatable()) && !node.cards().isOverbooked(assignment.booking()))
                 || node.fitTogether(assignment::equals, other -> switch (other.state()) {
                     case BOUND -> true;
@@ -287,7 +300,8 @@ public final class GangBinder implements RequeueHooks {
                 node,
                 pod.boundQueue(),
                 gang.name(),
-                pod.facts().created()));
+                pod.facts().created(),
+                vgpuGate.bindingOf(pod, cycle.now())));
         GpuSwitchBackoff.of(gang).podBound();
     }
 

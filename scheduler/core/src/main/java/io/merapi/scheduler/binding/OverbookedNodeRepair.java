@@ -171,7 +171,8 @@ public final class OverbookedNodeRepair {
      */
     private static ResourceVector excess(Assignment unexpected, Predicate<Assignment> counted) {
         ResourceVector offered = unexpected.node().allocatable();
-        boolean cardOverbooked = unexpected.node().cardsWith(counted).isOverbooked(unexpected.booking());
+        boolean cardOverbooked = unexpected.booking().isCertain()
+                && unexpected.node().cardsWith(counted).isOverbooked(unexpected.booking());
         ResourceVector beyond = unexpected
                 .node()
                 .requested(counted)

@@ -42,7 +42,8 @@ public final class PartialGangTimeout {
         if (gang.lifecycle().update()) {
             state.releases = 0;
         }
-        if (gang.lifecycle().wasFullyBound() || gangPods.count(PodStage.PLACED) == 0) {
+        // A gang whose vGPU pods are bound in turn has the rest of its capacity, and that wait has its own bound.
+        if (state.awaitsDevicePlugin || gang.lifecycle().wasFullyBound() || gangPods.count(PodStage.PLACED) == 0) {
             state.partialSince = null;
         } else if (gang.isPartial()) {
             state.partialSince = requireNonNullElse(state.partialSince, cycle.now());

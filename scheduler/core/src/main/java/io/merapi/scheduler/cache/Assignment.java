@@ -2,7 +2,7 @@ package io.merapi.scheduler.cache;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.merapi.scheduler.cards.AssignedVgpu;
+import io.merapi.api.vgpu.VgpuLedger;
 import io.merapi.scheduler.cards.CardBooking;
 import io.merapi.scheduler.cards.CardRequest;
 import io.merapi.scheduler.prebind.AssumedClaims;
@@ -29,7 +29,7 @@ public final class Assignment {
     private final NodeInfo node;
     private final ResourceVector podRequest;
     private final CardRequest cardRequest;
-    private final List<AssignedVgpu> vgpus;
+    private final VgpuLedger vgpus;
     private CardBooking booking;
     private ResourceVector request;
     private final String role;
@@ -62,8 +62,8 @@ public final class Assignment {
         this.node = node;
         this.podRequest = podSetKey.shape().request();
         this.cardRequest = podSetKey.shape().cards();
-        this.vgpus = cardRequest.assigned().isEmpty() && !booking.isNone()
-                ? node.cards.assignedVgpus(booking, node.vgpuUuids())
+        this.vgpus = state != State.BOUND && !booking.isNone() && booking.isCertain()
+                ? node.cards.ledgerOf(booking, node.vgpuCards())
                 : cardRequest.assigned();
         this.booking = booking;
         this.request = node.cards.charge(podRequest, booking);
@@ -84,8 +84,8 @@ public final class Assignment {
 
     public boolean isFor(Shape shape) {
         return podRequest.equals(shape.request())
-                && (booking.isNone() || cardRequest.asksTheSameAs(shape.cards()))
-                && (shape.cards().assigned().isEmpty()
+                && ((booking.isNone() && shape.cards().vgpu().isEmpty()) || cardRequest.asksTheSameAs(shape.cards()))
+                && (shape.cards().assigned().equals(VgpuLedger.NONE)
                         || shape.cards().assigned().equals(vgpus));
     }
 
@@ -95,8 +95,12 @@ public final class Assignment {
     }
 
     /** Its vGPU cards, by their UUIDs. */
-    public List<AssignedVgpu> vgpus() {
+    public VgpuLedger vgpus() {
         return vgpus;
+    }
+
+    public boolean hasVgpus() {
+        return !cardRequest.vgpu().isEmpty();
     }
 
     /**
@@ -104,7 +108,7 @@ public final class Assignment {
      * there then keep their last request.
      */
     void updateRequest() {
-        booking = node.cards.booking(podRequest, cardRequest, vgpus, node.vgpuUuids());
+        booking = node.cards.booking(podRequest, cardRequest, vgpus, node.vgpuCards());
         if (node.cards.rates().offersAllGpusOf(podRequest)) {
             request = node.cards.charge(podRequest, booking);
         }

@@ -69,7 +69,7 @@ public final class AssignmentLedger {
     Assignment addBound(String nodeName, PodInfo pod) {
         NodeInfo node = nodes.getOrCreate(nodeName);
         CardBooking cards = node.cards.booking(
-                pod.shape.request(), pod.shape.cards(), pod.shape.cards().assigned(), node.vgpuUuids());
+                pod.shape.request(), pod.shape.cards(), pod.shape.cards().assigned(), node.vgpuCards());
         var assignment = new Assignment(node, pod.podSetKey(), cards, gangOf(pod), Assignment.State.BOUND);
         assignment.pod = pod;
         recordAffinityEvent(assignment);

@@ -11,6 +11,7 @@ import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
+import io.merapi.scheduler.facts.pod.PendingVgpuAllocation;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
@@ -110,6 +111,10 @@ public final class CacheUpdater {
             case Change.PodDeleted(String uid) -> pods.remove(uid, now);
             case Change.PodAwaitingReplacement(String uid) -> pods.removeRejected(uid, now);
             case Change.PodRejectedByKubelet rejection -> reject(rejection, now);
+            case Change.PodDroppedWithVgpusPending(PendingVgpuAllocation pending, Change outcome) -> {
+                apply(outcome, now);
+                pods.pendingVgpus().update(pending.pod().uid(), pending, now);
+            }
             case PodGroupFacts group -> gangs.update(group, now);
             case Change.PodGroupDeleted(ObjectRef group) -> gangs.remove(group);
             case NodeFacts node -> updateNode(node.name(), node);

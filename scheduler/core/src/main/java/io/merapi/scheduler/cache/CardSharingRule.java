@@ -22,7 +22,7 @@ record CardSharingRule(CardRequest.Sharing ofGroup, boolean startsTogether) {
     PodNodeRequirements applyTo(PodNodeRequirements pod) {
         boolean apart = switch (pod.cards().sharing().or(ofGroup)) {
             case ALLOWED -> false;
-            case FORBIDDEN -> true;
+            case FORBIDDEN, SPREAD_BY_POLICY -> true;
             case UNSET -> startsTogether && !pod.hardware().gpuKind().isEmpty();
         };
         return apart ? pod.withCardSharing(CardRequest.Sharing.FORBIDDEN) : pod;

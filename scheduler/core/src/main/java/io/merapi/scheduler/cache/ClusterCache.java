@@ -171,6 +171,12 @@ public final class ClusterCache {
 
     void setConfig(SchedulerConfig newConfig) {
         config = newConfig;
+        var vgpus = VgpuResolver.of(newConfig);
+        if (!vgpus.equals(shapes.vgpus())) {
+            shapes.setVgpus(vgpus);
+            gangs.releaseHolds(nodes.setVgpus(vgpus));
+            pods.refresh(List.copyOf(pods.all()), now());
+        }
         gangs.gangPluginEnabled = newConfig.enforcesMinMember();
         VolumeSettings volumes = newConfig.volumes();
         claims.volumes.configure(volumes.binding(), volumes.zones(), volumes.limits());

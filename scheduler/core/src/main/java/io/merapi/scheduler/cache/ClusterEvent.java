@@ -35,6 +35,8 @@ public enum ClusterEvent {
     REVOCABLE_ZONE_CHANGED,
     /** A node began or ceased to be avoided because its kubelet rejected a pod. */
     NODE_BACKOFF_CHANGED,
+    /** A pod began or ceased to wait for a vGPU device plugin, or the bind of a vGPU pod failed. */
+    VGPU_ALLOCATION_CHANGED,
     /** An assignment was released. Those that are undone within a trial do not count. */
     ASSIGNMENT_RELEASED,
     /**

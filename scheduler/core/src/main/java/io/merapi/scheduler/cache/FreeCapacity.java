@@ -14,13 +14,23 @@ import java.util.List;
  */
 public record FreeCapacity(ResourceVector resources, NodeCards cards) {
     public boolean fits(Shape pod) {
-        return pod.request().fitsIn(resources) && cards.copies(pod.request(), pod.cards()) > 0;
+        return least(pod).fitsIn(resources) && cards.copies(pod.request(), pod.cards()) > 0;
     }
 
     /** How many pods of one gang fit.   */
     public int copies(Shape pod) {
-        int copies = pod.request().copiesIn(resources);
+        int copies = least(pod).copiesIn(resources);
         return copies == 0 ? 0 : Math.min(copies, cards.copies(pod.request(), pod.cards()));
+    }
+
+    /** What must be free. A pod's requests leave out its further vGPU cards, and a percentage of their memory. */
+    private ResourceVector least(Shape pod) {
+        return !cards.mayExceedAllocatable()
+                ? pod.request()
+                : cardOptions(pod, CardFilter.ANY).stream()
+                        .findFirst()
+                        .map(booking -> cards.charge(pod.request(), booking))
+                        .orElse(pod.request());
     }
 
     /** The ways in which such a pod fits on the cards. It does not look at the other resources. */

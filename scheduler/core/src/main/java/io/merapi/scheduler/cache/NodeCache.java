@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.scheduler.cards.NodeCards;
-import io.merapi.scheduler.cards.VgpuNode;
+import io.merapi.scheduler.cards.VgpuLayout;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.resources.GpuAccountingRates;
 import io.merapi.scheduler.resources.ResourceIndex;
@@ -33,6 +33,7 @@ public final class NodeCache {
     private final NodeImageIndex nodeImageIndex = new NodeImageIndex();
     private final NodeCards noCards;
     private Map<String, GpuKindSpec> gpuKinds = Map.of();
+    private VgpuResolver vgpus = VgpuResolver.DEFAULT;
     private ReferencedLabels referencedLabels = new ReferencedLabels();
     private ResourceVector allocatable = ResourceVector.NONE;
     private final ClusterEventCounters events;
@@ -40,7 +41,7 @@ public final class NodeCache {
     NodeCache(ResourceIndex resources, ClusterEventCounters events) {
         this.events = events;
         this.resources = resources;
-        this.noCards = NodeCards.empty(resources, List.of(), VgpuNode.NONE.layout());
+        this.noCards = NodeCards.empty(resources, List.of(), VgpuLayout.NONE);
     }
 
     public Collection<Pool> pools() {
@@ -169,11 +170,18 @@ public final class NodeCache {
                 kinds.values().stream().map(GpuKindSpec::resourceName).collect(Collectors.toSet()));
         events.record(ClusterEvent.NODE_CHANGED);
         return all()
-                .filter(node -> !Pool.Key.of(node.facts(), kinds).equals(requireNonNull(node.pool()).key))
+                .filter(node -> !Pool.Key.of(node.facts(), kinds, vgpus).equals(requireNonNull(node.pool()).key))
                 .toList()
                 .stream()
                 .flatMap(node -> setFacts(node, node.facts()).stream())
                 .toList();
+    }
+
+    /** Like {@link #setGpuKinds}, for other vGPU settings. */
+    List<Gang> setVgpus(VgpuResolver next) {
+        vgpus = next;
+        resources.setVgpuNames(next.names());
+        return setGpuKinds(gpuKinds);
     }
 
     private List<Gang> setFacts(NodeInfo node, @Nullable NodeFacts facts) {
@@ -189,7 +197,7 @@ public final class NodeCache {
         }
         node.facts = facts;
         if (facts != null) {
-            Pool pool = pools.computeIfAbsent(Pool.Key.of(facts, gpuKinds), key -> new Pool(key, resources));
+            Pool pool = pools.computeIfAbsent(Pool.Key.of(facts, gpuKinds, vgpus), key -> new Pool(key, resources));
             node.cards = pool.cards();
             var traits = new NodeTraits(
                     referencedLabels.filter(facts.labels()),

@@ -2,9 +2,12 @@ package io.merapi.scheduler.cache;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.api.vgpu.VgpuCard;
+import io.merapi.api.vgpu.VgpuCardFilter;
 import io.merapi.scheduler.cards.CardBooking;
 import io.merapi.scheduler.cards.CardFilter;
 import io.merapi.scheduler.cards.NodeCards;
+import io.merapi.scheduler.cards.VgpuCards;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.Collection;
@@ -69,7 +72,7 @@ public final class NodeInfo {
 
     /** The ways in which a pod of the gang fits on the shared cards that it may use. */
     public List<CardBooking> cardOptions(Shape pod, Gang gang) {
-        CardFilter filter = CardFilter.ANY;
+        CardFilter filter = pod.cards().limitsUuids() ? byUuid(pod) : CardFilter.ANY;
         if (pod.cards().needsOwnCard()) {
             for (Assignment other : assignments) {
                 if (gang.equals(other.gang) && !other.isLeaving()) {
@@ -80,8 +83,15 @@ public final class NodeInfo {
         return cards.options(pod.request(), pod.cards(), filter);
     }
 
-    List<String> vgpuUuids() {
-        return facts == null ? List.of() : facts.vgpu().uuids();
+    private CardFilter byUuid(Shape pod) {
+        VgpuCardFilter filter = pod.cards().vgpu().getFirst().filter();
+        return (resource, card) ->
+                cards.sets().stream().noneMatch(set -> set instanceof VgpuCards && set.resource() == resource)
+                        || filter.acceptsUuid(vgpuCards().get(card).uuid());
+    }
+
+    List<VgpuCard> vgpuCards() {
+        return facts == null ? List.of() : facts.vgpu().cards();
     }
 
     public @Nullable Pool pool() {

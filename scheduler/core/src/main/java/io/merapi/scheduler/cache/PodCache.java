@@ -2,8 +2,10 @@ package io.merapi.scheduler.cache;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.scheduler.cards.CardRequest;
 import io.merapi.scheduler.facts.PodFacts;
 import io.merapi.scheduler.facts.pod.PodConstraints;
+import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.facts.pod.PodPreemptionFacts;
 import java.time.Instant;
 import java.util.Collection;
@@ -32,6 +34,7 @@ public final class PodCache {
     private final Set<PodInfo> leaving = new LinkedHashSet<>();
     private final Map<PodInfo, Instant> unexpectedlyBound = new LinkedHashMap<>();
     private final ClusterEventCounters events;
+    private final PendingVgpuAllocations pendingVgpus;
     private final Set<Gang> withRejectedPods = new LinkedHashSet<>();
 
     PodCache(
@@ -43,6 +46,7 @@ public final class PodCache {
             RecentGpuPods recentGpuPods,
             ClusterEventCounters events) {
         this.events = events;
+        this.pendingVgpus = new PendingVgpuAllocations(events);
         this.charges = charges;
         this.recentGpuPods = recentGpuPods;
         this.gangs = gangs;
@@ -53,6 +57,10 @@ public final class PodCache {
 
     public Collection<PodInfo> all() {
         return byUid.values();
+    }
+
+    public PendingVgpuAllocations pendingVgpus() {
+        return pendingVgpus;
     }
 
     /** The assignments of pods that are terminating or being evicted, and are expected to go soon. */
@@ -124,8 +132,8 @@ public final class PodCache {
         Gang gang = group.isEmpty() && !facts.node().isEmpty()
                 ? null
                 : gangs.getOrCreate(facts.ref().namespace(), group);
-        Shape shape = shapes.of(
-                gang == null || !facts.node().isEmpty() ? facts.requirements() : gang.applyTo(facts.requirements()));
+        Shape shape = shapes.of(requirementsOf(facts, known, gang));
+        pendingVgpus.update(facts.ref().uid(), facts.vgpu().pending(), now);
         PodInfo pod = known != null ? known : new PodInfo(facts, shape);
         byUid.put(facts.ref().uid(), pod);
         if (known == null) {
@@ -147,7 +155,10 @@ public final class PodCache {
         affinity.countUsers(facts.constraints(), 1);
         affinity.countUsers(known == null ? PodConstraints.NONE : pod.facts.constraints(), -1);
         pod.facts = facts.withInterned(
-                shape.requirements().withCards(facts.requirements().cards()), shapes.of(facts.constraints()));
+                shape.requirements().unsupported() != null
+                        ? facts.requirements()
+                        : shape.requirements().withCards(facts.requirements().cards()),
+                shapes.of(facts.constraints()));
         pod.shape = shape;
         pod.type = gang == null ? SparkOrKubeflowPodType.ORDINARY : SparkOrKubeflowPodType.of(facts.labels());
         pod.gang = gang;
@@ -199,6 +210,17 @@ public final class PodCache {
         if (pod.assignment != null) {
             gangs.releaseHolds(assignments.holdersThatNoLongerFit(pod.assignment.node()));
         }
+    }
+
+    /** The device plugin reads a pod's vGPU cards once, so a later edit of its ledger is not believed. */
+    private PodNodeRequirements requirementsOf(PodFacts facts, @Nullable PodInfo known, @Nullable Gang gang) {
+        if (gang != null && facts.node().isEmpty()) {
+            return shapes.vgpus()
+                    .ofUnbound(gang.applyTo(facts.requirements()), facts.vgpu().spec(), facts.labels()::get);
+        }
+        CardRequest seen = known == null || known.facts.node().isEmpty() ? CardRequest.NONE : known.shape.cards();
+        return shapes.vgpus()
+                .ofBound(facts, seen.vgpu().isEmpty() ? facts.vgpu().ledger() : seen.assigned());
     }
 
     /** Matches the pods again in the namespaces where a selector has been added or removed. */
@@ -316,6 +338,7 @@ public final class PodCache {
     }
 
     void remove(String uid, Instant now) {
+        pendingVgpus.update(uid, null, now);
         PodInfo pod = byUid.remove(uid);
         if (pod == null) {
             return;

@@ -41,6 +41,9 @@ public final class PodWriteFailureHandler {
                 pod.bindFailure = next(pod.bindFailure, cause, now);
                 Assignment assignment = requireNonNull(pod.assignment);
                 assignments.setHeld(assignment, true);
+                if (assignment.hasVgpus()) {
+                    pods.pendingVgpus().bindFailed();
+                }
                 gang.pods().move(pod, PodStage.BACKOFF_ASSIGNED);
                 gangs.releaseHolds(assignments.holdersThatNoLongerFit(assignment.node()));
                 if (!gang.name().equals(pod.facts.group())) {

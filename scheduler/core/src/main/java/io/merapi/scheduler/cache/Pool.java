@@ -9,7 +9,7 @@ import io.merapi.api.placement.Architectures;
 import io.merapi.api.placement.NodeTaint;
 import io.merapi.scheduler.cards.CardFilter;
 import io.merapi.scheduler.cards.NodeCards;
-import io.merapi.scheduler.cards.VgpuNode;
+import io.merapi.scheduler.cards.VgpuLayout;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.resources.GpuAccountingRates;
 import io.merapi.scheduler.resources.ResourceIndex;
@@ -35,8 +35,8 @@ public final class Pool {
             List<String> taints,
             boolean inService,
             List<NodeGpuResource> gpus,
-            VgpuNode.Layout vgpu) {
-        static Key of(NodeFacts node, Map<String, GpuKindSpec> kinds) {
+            VgpuLayout vgpu) {
+        static Key of(NodeFacts node, Map<String, GpuKindSpec> kinds, VgpuResolver vgpus) {
             return new Key(
                     node.labels().getOrDefault(Keys.NODE_GROUP, ""),
                     node.labels().getOrDefault(Architectures.LABEL, ""),
@@ -46,7 +46,7 @@ public final class Pool {
                             .toList(),
                     node.taints().stream().noneMatch(NodeTaint::meansOutOfService),
                     NodeGpuResource.of(node.labels(), node.allocatable(), kinds),
-                    node.vgpu().layout());
+                    vgpus.layoutOf(node));
         }
     }
 

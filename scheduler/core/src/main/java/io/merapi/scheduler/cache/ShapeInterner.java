@@ -17,12 +17,24 @@ final class ShapeInterner {
     private final Map<PodNodeRequirements, Shape> shapes = new HashMap<>();
     private final Map<PodConstraints, PodConstraints> constraints = new HashMap<>();
 
+    private VgpuResolver vgpus = VgpuResolver.DEFAULT;
+
     ShapeInterner(ResourceIndex resources) {
         this.resources = resources;
     }
 
     Shape of(PodNodeRequirements requirements) {
         return bounded(shapes).computeIfAbsent(requirements, _ -> new Shape(requirements, resources));
+    }
+
+    VgpuResolver vgpus() {
+        return vgpus;
+    }
+
+    /** The known shapes are dropped, since their vectors were made under the former names. */
+    void setVgpus(VgpuResolver next) {
+        vgpus = next;
+        shapes.clear();
     }
 
     PodConstraints of(PodConstraints own) {

@@ -71,7 +71,14 @@ record TaskTemplateResolver(ShapeInterner shapes, PriorityClassCache priorities,
                 ? Stream.of(requirements)
                 : request.eligibleKinds(gpuKinds.models()).stream().map(model -> requirements.withGpus(request, model));
         return variants.map(each -> new PodSetKey(
-                        task.role(), priority, shapes.of(gang.applyTo(each)), ResolvedPodConstraints.NONE))
+                        task.role(),
+                        priority,
+                        shapes.of(shapes.vgpus()
+                                .ofUnbound(
+                                        gang.applyTo(each),
+                                        task.vgpu().spec(),
+                                        task.vgpu().labels()::get)),
+                        ResolvedPodConstraints.NONE))
                 .toList();
     }
 }

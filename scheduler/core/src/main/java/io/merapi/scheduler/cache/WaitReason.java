@@ -54,6 +54,7 @@ public record WaitReason(
         REJECTED_BY_NODE("RejectedByNode"),
         CLAIM_NOT_READY("ClaimNotReady"),
         WAITING_FOR_CLAIMS("WaitingForClaims"),
+        WAITING_FOR_DEVICE_PLUGIN("WaitingForDevicePlugin"),
         WAITING_FOR_EVICTIONS("WaitingForEvictions"),
         BEHIND_IN_QUEUE("BehindInQueue"),
         QUEUE_AT_JOB_LIMIT("QueueAtJobLimit"),
@@ -117,7 +118,10 @@ public record WaitReason(
 
         /** Whether it applies to pods that already have their assignments. */
         public boolean appliesToAssignedPods() {
-            return this == BIND_REFUSED || this == WAITING_FOR_CLAIMS || this == WAITING_FOR_EVICTIONS;
+            return this == BIND_REFUSED
+                    || this == WAITING_FOR_CLAIMS
+                    || this == WAITING_FOR_DEVICE_PLUGIN
+                    || this == WAITING_FOR_EVICTIONS;
         }
 
         /**

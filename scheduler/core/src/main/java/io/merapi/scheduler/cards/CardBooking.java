@@ -12,14 +12,25 @@ public record CardBooking(List<Part> parts) {
      *
      * @param resource the position of the resource whose units stand for the card
      * @param card its position on the node. It is always 0 for replicas, whose card the kubelet picks
-     * @param container the position of the container that gets a vGPU card
      * @param units how many units of the resource this stands for. {@code memory} is for each
+     * @param exclusiveRules as in {@link CardRequest}
      * @param gpus what this counts for in all, where {@link ResourceIndex#ONE_GPU} is a whole GPU
      */
-    public record Part(int resource, int card, int container, long units, long memory, int cores, long gpus) {}
+    public record Part(
+            int resource, int card, long units, long memory, int cores, List<Integer> exclusiveRules, long gpus) {
+        /** The part for a card that the pod may or may not be on. It is kept free, and no queue pays for it. */
+        Part uncharged() {
+            return new Part(resource, card, units, memory, cores, exclusiveRules, 0);
+        }
+    }
 
     public boolean isNone() {
         return parts.isEmpty();
+    }
+
+    /** False for a bound vGPU pod whose cards are not known. */
+    public boolean isCertain() {
+        return parts.stream().allMatch(part -> part.gpus() > 0);
     }
 
     public boolean uses(int resource, int card) {

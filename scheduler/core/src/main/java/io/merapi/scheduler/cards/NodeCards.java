@@ -1,6 +1,9 @@
 package io.merapi.scheduler.cards;
 
 import io.merapi.api.gpu.NodeGpuResource;
+import io.merapi.api.vgpu.VgpuCard;
+import io.merapi.api.vgpu.VgpuLedger;
+import io.merapi.scheduler.config.VgpuSettings;
 import io.merapi.scheduler.resources.GpuAccountingRates;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -33,17 +36,17 @@ public final class NodeCards {
     }
 
     /** The cards of a node with these GPUs, with nothing booked. */
-    public static NodeCards empty(ResourceIndex resources, List<NodeGpuResource> offers, VgpuNode.Layout vgpu) {
+    public static NodeCards empty(ResourceIndex resources, List<NodeGpuResource> offers, VgpuLayout vgpu) {
         List<NodeGpuResource> all = new ArrayList<>(offers);
         if (!vgpu.cards().isEmpty()) {
-            all.removeIf(offer -> offer.resource().equals(vgpu.numberResource()));
+            all.removeIf(offer -> offer.resource().equals(vgpu.names().number()));
             all.add(vgpuOffer(offers, vgpu));
         }
         var rates = new GpuAccountingRates(resources, all);
         List<CardSet> sets = new ArrayList<>(0);
         for (NodeGpuResource offer : all) {
             int resource = resources.position(offer.resource());
-            if (offer.resource().equals(vgpu.numberResource())) {
+            if (!vgpu.cards().isEmpty() && offer.resource().equals(vgpu.names().number())) {
                 sets.add(VgpuCards.empty(resource, vgpu));
             } else if (offer.sharedBy() > 1) {
                 sets.add(
@@ -54,15 +57,15 @@ public final class NodeCards {
     }
 
     /** vGPU cards that no GpuKind describes are counted as the kind "vgpu". */
-    private static NodeGpuResource vgpuOffer(List<NodeGpuResource> offers, VgpuNode.Layout vgpu) {
+    private static NodeGpuResource vgpuOffer(List<NodeGpuResource> offers, VgpuLayout vgpu) {
         String kind = offers.stream()
-                .filter(offer -> offer.resource().equals(vgpu.numberResource())
+                .filter(offer -> offer.resource().equals(vgpu.names().number())
                         && !offer.kind().isEmpty())
                 .map(NodeGpuResource::kind)
                 .findFirst()
                 .orElse("vgpu");
         int slots = vgpu.cards().stream().mapToInt(VgpuCard::slots).max().orElseThrow();
-        return new NodeGpuResource(vgpu.numberResource(), kind, Math.max(1, slots), 0);
+        return new NodeGpuResource(vgpu.names().number(), kind, Math.max(1, slots), 0);
     }
 
     /** Rounds down, so that the parts of a card never add up to more than the card, but to at least 1. */
@@ -119,16 +122,16 @@ public final class NodeCards {
         return options;
     }
 
-    /** The booking of a pod that has its node, whether or not it fits. {@code uuids} are the node's vGPU cards. */
+    /** The booking of a pod that has its node, whether or not it fits. {@code registered} are its vGPU cards. */
     public CardBooking booking(
-            ResourceVector requests, CardRequest request, List<AssignedVgpu> assigned, List<String> uuids) {
+            ResourceVector requests, CardRequest request, VgpuLedger assigned, List<VgpuCard> registered) {
         CardBooking booking = CardBooking.NONE;
         for (CardSet set : sets) {
             if (requests.get(set.resource()) > 0) {
                 booking = booking.and(
                         switch (set) {
                             case ReplicatedCards replicas -> replicas.booking(requests.get(set.resource()), request);
-                            case VgpuCards vgpu -> vgpu.booking(assigned, uuids);
+                            case VgpuCards vgpu -> vgpu.booking(request, assigned, registered);
                         });
             }
         }
@@ -136,11 +139,22 @@ public final class NodeCards {
     }
 
     /** The vGPU cards of a booking, as they are recorded on the pod. */
-    public List<AssignedVgpu> assignedVgpus(CardBooking booking, List<String> uuids) {
-        return booking.parts().stream()
+    public VgpuLedger ledgerOf(CardBooking booking, List<VgpuCard> registered) {
+        List<VgpuLedger.Entry> entries = booking.parts().stream()
                 .filter(part -> setOf(part) instanceof VgpuCards)
-                .map(part -> new AssignedVgpu(part.container(), uuids.get(part.card()), part.memory(), part.cores()))
+                .map(part -> new VgpuLedger.Entry(registered.get(part.card()).uuid(), part.memory(), part.cores()))
                 .toList();
+        return entries.isEmpty() ? VgpuLedger.NONE : new VgpuLedger(List.of(entries));
+    }
+
+    /** Whether deviceshare.SchedulePolicy chooses such a pod's cards, in which case it gets its first option. */
+    public boolean followPolicy(ResourceVector requests) {
+        for (CardSet set : sets) {
+            if (set instanceof VgpuCards vgpu && requests.get(set.resource()) > 0) {
+                return vgpu.layout().policy() != VgpuSettings.Policy.NONE;
+            }
+        }
+        return false;
     }
 
     /** Adds a booking, whether or not it fits. The sign -1 takes it off again. */
@@ -162,6 +176,18 @@ public final class NodeCards {
     }
 
     /**
+     * Whether a booking that is counted already would not be made now. A vGPU card whose cores are all taken gets no pod
+     * that asks for none, although such a pod does not overbook it.
+     */
+    public boolean wouldRefuse(CardBooking booking) {
+        return isOverbooked(booking)
+                || booking.parts().stream()
+                        .anyMatch(part -> part.cores() == 0
+                                && setOf(part) instanceof VgpuCards vgpu
+                                && vgpu.used().get(part.card()).cores() >= VgpuCard.CORES);
+    }
+
+    /**
      * What a pod with this booking is charged: its requests, with the fraction of a GPU that it has in the derived
      * resources. vGPU memory and cores are requested for each card, so they are charged for all its cards.
      */
@@ -173,25 +199,41 @@ public final class NodeCards {
         Map<String, Long> vgpuTotals = new HashMap<>(0);
         for (CardBooking.Part part : booking.parts()) {
             gpus.merge(part.resource(), part.gpus(), ResourceVector::sum);
-            if (setOf(part) instanceof VgpuCards vgpu) {
-                vgpuTotals.merge(vgpu.layout().memoryResource(), part.memory(), ResourceVector::sum);
-                vgpuTotals.merge(vgpu.layout().coresResource(), (long) part.cores(), ResourceVector::sum);
+            if (part.gpus() > 0 && setOf(part) instanceof VgpuCards vgpu) {
+                vgpuTotals.merge(vgpu.layout().names().memory(), part.memory(), ResourceVector::sum);
+                vgpuTotals.merge(vgpu.layout().names().cores(), (long) part.cores(), ResourceVector::sum);
             }
         }
         return rates.withDerived(requests, gpus).max(resources.toVector(vgpuTotals));
     }
 
-    /** A node's allocatable with its derived resources. vGPU cards count whole, however many slots each has. */
+    /**
+     * A node's allocatable with its derived resources. vGPU cards count whole, however many slots each has. An unhealthy
+     * one counts too, since the pods on it are still charged. Slots without registered cards count for nothing.
+     */
     public ResourceVector withDerived(ResourceVector allocatable) {
         Map<Integer, Long> gpus = new HashMap<>(0);
+        allocatable
+                .positiveResources()
+                .filter(resource ->
+                        resources.isVgpuNumber(resource) && !rates.offered().contains(resource))
+                .forEach(resource -> gpus.put(resource, 0L));
         for (CardSet set : sets) {
             if (set instanceof VgpuCards vgpu) {
-                gpus.put(
-                        set.resource(),
-                        vgpu.layout().cards().stream().filter(VgpuCard::healthy).count() * ResourceIndex.ONE_GPU);
+                gpus.put(set.resource(), vgpu.layout().cards().size() * ResourceIndex.ONE_GPU);
             }
         }
         return rates.withDerived(allocatable, gpus);
+    }
+
+    /** Whether a pod may fit on the cards, and yet be charged more vGPU memory or cores than the node has free. */
+    public boolean mayExceedAllocatable() {
+        for (int position = 0; position < sets.size(); position++) {
+            if (sets.get(position) instanceof VgpuCards vgpu && vgpu.layout().offersLess()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** The first set that such a pod needs and does not fit on. */

@@ -53,8 +53,8 @@ public record ReplicatedCards(int resource, int sharedBy, long memory, long unit
     CardBooking booking(long units, CardRequest request) {
         long each = Math.min(memory, memoryOf(request));
         long gpus = each == equalPart() ? unitGpus : NodeCards.fractionOf(unitGpus * sharedBy, each, memory);
-        return new CardBooking(
-                List.of(new CardBooking.Part(resource, 0, 0, units, each, 0, ResourceVector.product(gpus, units))));
+        return new CardBooking(List.of(
+                new CardBooking.Part(resource, 0, units, each, 0, List.of(), ResourceVector.product(gpus, units))));
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.merapi.scheduler.facts;
 import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.dra.DraFacts;
+import io.merapi.scheduler.facts.pod.PendingVgpuAllocation;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.facts.volumes.StorageFacts;
 import java.util.Map;
@@ -27,6 +28,7 @@ public sealed interface Change
                 Change.PodDeleted,
                 Change.PodAwaitingReplacement,
                 Change.PodRejectedByKubelet,
+                Change.PodDroppedWithVgpusPending,
                 Change.PodGroupDeleted,
                 Change.QueueDeleted,
                 Change.DisruptionBudgetDeleted,
@@ -63,6 +65,9 @@ public sealed interface Change
     record PodRejectedByKubelet(
             ObjectRef pod, String node, PodNodeRequirements requirements, String reason, Change outcome)
             implements Change {}
+
+    /** The scheduler treats the pod as deleted, by {@code outcome}, but a vGPU device plugin would still find it. */
+    record PodDroppedWithVgpusPending(PendingVgpuAllocation pending, Change outcome) implements Change {}
 
     record PodGroupDeleted(ObjectRef group) implements Change {}
 

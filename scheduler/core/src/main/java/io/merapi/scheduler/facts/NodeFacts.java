@@ -10,7 +10,8 @@ import io.merapi.api.WireValues;
 import io.merapi.api.labels.Requirement;
 import io.merapi.api.nodefailure.LostPods;
 import io.merapi.api.placement.NodeTaint;
-import io.merapi.scheduler.cards.VgpuNode;
+import io.merapi.api.vgpu.VgpuKeys;
+import io.merapi.api.vgpu.VgpuNode;
 import io.merapi.scheduler.facts.parsing.QuantityParser;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -56,7 +57,8 @@ public record NodeFacts(
                 Map.copyOf(labels),
                 List.copyOf(taints),
                 QuantityParser.nodeAmounts(status.getAllocatable()),
-                VgpuNode.NONE,
+                VgpuNode.parse(WireValues.mapOrEmpty(node.getMetadata().getAnnotations())
+                        .get(VgpuKeys.REGISTER)),
                 LostPods.isUnreachable(node),
                 images(status));
     }

@@ -13,9 +13,11 @@ import io.merapi.api.pod.PartialPodStatus;
 import io.merapi.api.scheduling.PodGroupRefusal;
 import io.merapi.scheduler.cards.CardRequest;
 import io.merapi.scheduler.facts.pod.PackedLabels;
+import io.merapi.scheduler.facts.pod.PendingVgpuAllocation;
 import io.merapi.scheduler.facts.pod.PodConstraints;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.facts.pod.PodPreemptionFacts;
+import io.merapi.scheduler.facts.pod.PodVgpuFacts;
 import io.merapi.scheduler.facts.pod.UnschedulableCondition;
 import io.merapi.scheduler.facts.quota.PodQuotaAttributes;
 import java.time.Instant;
@@ -57,7 +59,8 @@ public record PodFacts(
         PodConstraints constraints,
         List<String> images,
         PodQuotaAttributes quotaAttributes,
-        PodPreemptionFacts preemption)
+        PodPreemptionFacts preemption,
+        PodVgpuFacts vgpu)
         implements Change {
 
     /** The pod's phase, with two more values: it has scheduling gates, or it is being deleted. */
@@ -72,6 +75,8 @@ public record PodFacts(
 
     public static Change of(PartialPod pod, Set<String> schedulerNames) {
         Change change = read(pod, schedulerNames);
+        PendingVgpuAllocation pending = change instanceof PodFacts ? null : PendingVgpuAllocation.of(pod);
+        change = pending == null ? change : new Change.PodDroppedWithVgpusPending(pending, change);
         PartialPodSpec spec = pod.spec();
         if (!KubeletRejectionClassifier.isNodeAtFault(pod) || !schedulerNames.contains(spec.schedulerName())) {
             return change;
@@ -138,7 +143,8 @@ public record PodFacts(
                 finished || (!ours && node.isEmpty()) ? PodConstraints.NONE : PodConstraints.of(pod, !node.isEmpty()),
                 toSchedule ? images(spec) : List.of(),
                 toSchedule ? PodQuotaAttributes.of(spec) : PodQuotaAttributes.NONE,
-                PodPreemptionFacts.of(pod));
+                PodPreemptionFacts.of(pod),
+                PodVgpuFacts.of(pod));
     }
 
     /** Returns a copy that uses these instances, which equal its own, so that like pods share them in memory. */
@@ -162,7 +168,8 @@ public record PodFacts(
                 sharedConstraints,
                 images,
                 quotaAttributes,
-                preemption);
+                preemption,
+                vgpu);
     }
 
     public boolean ours() {

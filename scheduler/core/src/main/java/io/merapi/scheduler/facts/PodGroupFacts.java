@@ -11,6 +11,7 @@ import io.merapi.api.placement.Architectures;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupSpec;
 import io.merapi.api.scheduling.TaskShapes;
+import io.merapi.api.vgpu.VgpuTemplate;
 import io.merapi.scheduler.cards.CardRequest;
 import io.merapi.scheduler.facts.parsing.QuantityParser;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
@@ -76,7 +77,8 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
             PodNodeRequirements requirements,
             PodQuotaAttributes quotaAttributes,
             List<String> images,
-            @Nullable GpuRequest gpu) {}
+            @Nullable GpuRequest gpu,
+            VgpuTemplate vgpu) {}
 
     public static PodGroupFacts of(PodGroup group) {
         ObjectMeta metadata = group.getMetadata();
@@ -145,7 +147,8 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                                 .withGpuKind(WireValues.textOr(task.gpuKind(), "")),
                         PodQuotaAttributes.of(task.alternatives().getFirst()),
                         task.images(),
-                        task.gpu()))
+                        task.gpu(),
+                        requireNonNullElse(task.alternatives().getFirst().vgpu(), VgpuTemplate.NONE)))
                 .toList();
     }
 }

@@ -8,6 +8,7 @@ import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.cards.CardBooking;
 import io.merapi.scheduler.cards.CardFilter;
+import io.merapi.scheduler.cards.NodeCards;
 import java.util.List;
 
 /** The part of {@link Framework} that runs the {@link CardScorePlugin}s, and so chooses a pod's shared cards. */
@@ -17,7 +18,7 @@ public record CardChooser(List<CardScorePlugin> plugins) {
         if (!node.cards().serve(pod.request())) {
             return CardBooking.NONE;
         }
-        List<CardBooking> options = node.cardOptions(pod, gang);
+        List<CardBooking> options = candidates(pod, node.cards(), node.cardOptions(pod, gang));
         NodeBucket bucket = requireNonNull(node.bucket());
         CardBooking best = options.getFirst();
         double bestScore = Double.NEGATIVE_INFINITY;
@@ -46,10 +47,16 @@ public record CardChooser(List<CardScorePlugin> plugins) {
             return 0;
         }
         double best = Double.NEGATIVE_INFINITY;
-        for (CardBooking option : nodes.capacity().cardOptions(pod, CardFilter.ANY)) {
+        for (CardBooking option :
+                candidates(pod, nodes.capacity().cards(), nodes.capacity().cardOptions(pod, CardFilter.ANY))) {
             best = Math.max(best, score(pod, nodes, option));
         }
         return best;
+    }
+
+    /** A policy of deviceshare leaves the plugins no choice of cards, so their scores only choose the node. */
+    private static List<CardBooking> candidates(Shape pod, NodeCards cards, List<CardBooking> options) {
+        return options.size() > 1 && cards.followPolicy(pod.request()) ? options.subList(0, 1) : options;
     }
 
     private double score(Shape pod, NodeBucket nodes, CardBooking booking) {

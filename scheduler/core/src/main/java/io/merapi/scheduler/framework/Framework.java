@@ -174,6 +174,10 @@ public final class Framework {
     }
 
     private static @Nullable String cardsTooSmall(Shape shape, NodeClass nodeClass) {
+        String vgpuMismatch = nodeClass.pool().key().vgpu().mismatchReason(shape.cards());
+        if (vgpuMismatch != null) {
+            return vgpuMismatch;
+        }
         return nodeClass
                 .pool()
                 .cards()

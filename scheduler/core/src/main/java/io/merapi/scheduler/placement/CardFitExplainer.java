@@ -1,6 +1,5 @@
 package io.merapi.scheduler.placement;
 
-import io.merapi.api.Keys;
 import io.merapi.scheduler.cache.FreeCapacity;
 import io.merapi.scheduler.cache.NodeClass;
 import io.merapi.scheduler.cache.Pool;
@@ -67,8 +66,8 @@ final class CardFitExplainer {
                         .anyMatch(nodes -> nodes.traits().allocatable().get(cards.resource()) > replicas.sharedBy());
         return cards.describe(shape.cards())
                 + (shape.cards().needsOwnCard() && pods > 1
-                        ? ", which it may not share with another pod of the gang (" + Keys.SHARE_GPU_CARDS
-                                + " allows that)"
+                        ? ", which it may not share with another pod of the gang "
+                                + shape.cards().ownCardHint()
                         : "")
                 + (kubeletPicks
                         ? "; on a node with several cards the kubelet picks the card, so the pod must fit on any of them"

@@ -96,7 +96,7 @@ public final class MovableAssignments implements AutoCloseable {
     private boolean isOverAllocated(NodeInfo node) {
         return byNode.getOrDefault(node, List.of()).stream()
                 .map(PlacedPod::assignment)
-                .anyMatch(assignment -> node.cards().isOverbooked(assignment.booking())
+                .anyMatch(assignment -> node.cards().wouldRefuse(assignment.booking())
                         || assignment
                                 .request()
                                 .positiveResources()

@@ -3,6 +3,7 @@ package io.merapi.scheduler.plan;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKindStatus;
+import io.merapi.api.vgpu.VgpuLedger;
 import io.merapi.scheduler.facts.pod.UnschedulableCondition;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import java.time.Duration;
@@ -21,8 +22,33 @@ public sealed interface Effect {
      * Binds a pod. The pod stays charged to {@code queue} and stays in {@code group} whatever changes later, so both
      * are written on it as annotations.
      */
-    record Bind(ObjectRef pod, String gang, String node, String queue, String group, Instant podCreated)
+    record Bind(
+            ObjectRef pod,
+            String gang,
+            String node,
+            String queue,
+            String group,
+            Instant podCreated,
+            @Nullable VgpuBinding vgpus)
             implements Effect {}
+
+    /**
+     * The vGPU cards that a {@link Bind} gives the pod.
+     *
+     * @param locksNode whether the node's lock must be taken first
+     */
+    record VgpuBinding(VgpuLedger ledger, Instant assignedAt, boolean locksNode) {}
+
+    /**
+     * Marks this version of a pod as done with, so that no vGPU device plugin gives its cards to another pod.
+     *
+     * @param failure if not null, the pod is also failed with this message, as if its kubelet had rejected it
+     */
+    record WithdrawVgpus(
+            ObjectRef pod,
+            String gang,
+            String resourceVersion,
+            @Nullable String failure) implements Effect {}
 
     /** Writes the annotations of {@link Bind} on a pod that got its node in another way. */
     record AnnotateBoundPod(ObjectRef pod, String gang, String queue, String group) implements Effect {}

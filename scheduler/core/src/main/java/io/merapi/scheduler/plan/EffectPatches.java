@@ -9,6 +9,8 @@ import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuKindStatus;
 import io.merapi.api.resources.Quantities;
+import io.merapi.api.vgpu.VgpuKeys;
+import io.merapi.scheduler.facts.pod.PendingVgpuAllocation;
 import io.merapi.scheduler.facts.pod.PodPreemptionFacts;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
 import java.nio.charset.StandardCharsets;
@@ -93,6 +95,24 @@ public final class EffectPatches {
                 .putObject("annotations")
                 .put(Keys.BOUND_QUEUE, queue)
                 .put(Keys.BOUND_GROUP, group);
+        return patch;
+    }
+
+    /** The annotations are those that the device plugin writes when it fails, and it finds no card left in them. */
+    public static ObjectNode of(Effect.WithdrawVgpus effect) {
+        ObjectNode patch = patchOf(effect.pod());
+        patch.withObjectProperty("metadata")
+                .put("resourceVersion", effect.resourceVersion())
+                .putObject("annotations")
+                .put(VgpuKeys.TO_ALLOCATE, "")
+                .put(VgpuKeys.BIND_PHASE, VgpuKeys.FAILED)
+                .put(VgpuKeys.ASSIGNED_TIME, PendingVgpuAllocation.DONE_TIME);
+        if (effect.failure() != null) {
+            patch.putObject("status")
+                    .put("phase", "Failed")
+                    .put("reason", "UnexpectedAdmissionError")
+                    .put("message", effect.failure());
+        }
         return patch;
     }
 

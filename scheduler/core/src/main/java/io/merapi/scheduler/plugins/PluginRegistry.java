@@ -8,6 +8,7 @@ import io.merapi.scheduler.plugins.capacity.CapacityPlugin;
 import io.merapi.scheduler.plugins.cdp.CooldownProtectionPlugin;
 import io.merapi.scheduler.plugins.claims.VolumeAndDevicePlugin;
 import io.merapi.scheduler.plugins.conformance.ConformancePlugin;
+import io.merapi.scheduler.plugins.deviceshare.DeviceSharePlugin;
 import io.merapi.scheduler.plugins.drf.DrfPlugin;
 import io.merapi.scheduler.plugins.fragmentation.FragmentationPlugin;
 import io.merapi.scheduler.plugins.gang.GangPlugin;
@@ -50,6 +51,7 @@ public final class PluginRegistry {
             NodeOrderPlugin.DEFINITION,
             BinpackPlugin.DEFINITION,
             FragmentationPlugin.DEFINITION,
+            DeviceSharePlugin.DEFINITION,
             NodeGroupPlugin.DEFINITION,
             ResourceStrategyFitPlugin.DEFINITION,
             TaskTopologyPlugin.DEFINITION,
@@ -67,7 +69,7 @@ public final class PluginRegistry {
             IdleGpuPlugin.ALWAYS_ON);
 
     /** Volcano's plugins that are accepted with a warning, and do nothing. */
-    private static final List<String> IGNORED = List.of("deviceshare", "extender", "numa-aware");
+    private static final List<String> IGNORED = List.of("extender", "numa-aware");
 
     public static final KnownPlugins<PluginFactory> ALL = new KnownPlugins<>(CONFIGURABLE, ALWAYS_ON, IGNORED);
 

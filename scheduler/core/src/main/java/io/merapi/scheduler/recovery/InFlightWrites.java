@@ -50,6 +50,7 @@ final class InFlightWrites {
             case Change.PodDeleted(String uid) -> forget(uid);
             case Change.PodAwaitingReplacement(String uid) -> forget(uid);
             case Change.PodRejectedByKubelet rejection -> observe(rejection.outcome());
+            case Change.PodDroppedWithVgpusPending dropped -> observe(dropped.outcome());
             case Change.BindFailed failed -> binds.remove(failed.podUid());
             case Change.EvictionFailed(String uid) -> evictions.remove(uid);
             case PodGroupFacts group -> groupStatuses.remove(group.ref(), group.status());

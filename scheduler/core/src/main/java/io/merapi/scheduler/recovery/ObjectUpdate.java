@@ -26,6 +26,7 @@ record ObjectUpdate(ObjectIdentity key, @Nullable Change facts) {
             case Change.PodDeleted pod -> deleted(PodFacts.class, pod.uid());
             case Change.PodAwaitingReplacement pod -> deleted(PodFacts.class, pod.uid());
             case Change.PodRejectedByKubelet rejection -> of(rejection.outcome());
+            case Change.PodDroppedWithVgpusPending dropped -> of(dropped.outcome());
             case PodGroupFacts group -> updated(group.ref().key(), group);
             case Change.PodGroupDeleted group ->
                 deleted(PodGroupFacts.class, group.group().key());

@@ -8,6 +8,7 @@ import io.merapi.scheduler.facts.QueueFacts;
 import io.merapi.scheduler.facts.pod.PackedLabels;
 import io.merapi.scheduler.facts.pod.PodConstraints;
 import io.merapi.scheduler.facts.pod.PodPreemptionFacts;
+import io.merapi.scheduler.facts.pod.PodVgpuFacts;
 import io.merapi.scheduler.facts.quota.PodQuotaAttributes;
 import io.merapi.scheduler.plan.Effect;
 import java.util.List;
@@ -57,7 +58,10 @@ final class QuarantineStubs {
                 minimalStub
                         ? new PodPreemptionFacts(
                                 pod.preemption().priority(), null, null, false, true, false, false, null, false, false)
-                        : pod.preemption());
+                        : pod.preemption(),
+                bind == null || bind.vgpus() == null
+                        ? pod.vgpu()
+                        : new PodVgpuFacts(pod.vgpu().spec(), bind.vgpus().ledger(), null));
     }
 
     /**

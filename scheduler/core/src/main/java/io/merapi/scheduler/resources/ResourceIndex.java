@@ -3,6 +3,7 @@ package io.merapi.scheduler.resources;
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.VendorLabels;
 import io.merapi.api.resources.Quantities;
+import io.merapi.api.vgpu.VgpuResources;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -39,6 +40,8 @@ public final class ResourceIndex {
     private final BitSet gpus = new BitSet();
     private final BitSet derived = new BitSet();
 
+    private VgpuResources vgpu = VgpuResources.DEFAULT;
+
     public ResourceIndex() {
         List.of(Quantities.CPU, Quantities.MEMORY, Quantities.PODS, Keys.ANY_GPU)
                 .forEach(this::position);
@@ -46,11 +49,25 @@ public final class ResourceIndex {
 
     public int position(String name) {
         return positions.computeIfAbsent(name, _ -> {
-            gpus.set(names.size(), VendorLabels.isGpu(name));
+            gpus.set(names.size(), isAlwaysGpu(name));
             derived.set(names.size(), Quantities.countsGpus(name));
             names.add(name);
             return names.size() - 1;
         });
+    }
+
+    private boolean isAlwaysGpu(String name) {
+        return VendorLabels.isGpu(name) || name.equals(vgpu.number());
+    }
+
+    /** {@link #retainGpus} must follow, for the former names. */
+    public void setVgpuNames(VgpuResources next) {
+        vgpu = next;
+        Optional.ofNullable(positions.get(next.number())).ifPresent(gpus::set);
+    }
+
+    public boolean isVgpuNumber(int resource) {
+        return name(resource).equals(vgpu.number());
     }
 
     public String name(int resource) {
@@ -70,7 +87,7 @@ public final class ResourceIndex {
      */
     public void retainGpus(Set<String> named) {
         for (int resource : gpus.stream().toArray()) {
-            gpus.set(resource, VendorLabels.isGpu(name(resource)) || named.contains(name(resource)));
+            gpus.set(resource, isAlwaysGpu(name(resource)) || named.contains(name(resource)));
         }
     }
 
@@ -117,13 +134,18 @@ public final class ResourceIndex {
         return derived.get(resource) ? Math.ceilDiv(amount, ONE_GPU / 1000) : amount;
     }
 
+    /** The vGPU memory percentage is left out, because no node offers it. It only says how much memory is meant. */
     public ResourceVector toVector(Map<String, Long> named) {
         int size = named.keySet().stream()
                 .sorted()
                 .mapToInt(name -> position(name) + 1)
                 .max()
                 .orElse(0);
-        return ResourceVector.of(size, resource -> scaled(name(resource), named.getOrDefault(name(resource), 0L)));
+        return ResourceVector.of(
+                size,
+                resource -> name(resource).equals(vgpu.percentage())
+                        ? 0
+                        : scaled(name(resource), named.getOrDefault(name(resource), 0L)));
     }
 
     public NavigableMap<String, Long> toMap(ResourceVector vector) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * The figures of the queues and jobs for the metrics endpoint. At most 500 jobs are listed, so that the number of
  * series stays bounded.
  */
-public record MetricsSnapshot(List<QueueFigures> queues, List<JobFigures> jobs, int waitingJobs) {
+public record MetricsSnapshot(List<QueueFigures> queues, List<JobFigures> jobs, int waitingJobs, VgpuFigures vgpus) {
     public static final int MAX_JOBS = 500;
 
     public record QueueFigures(
@@ -60,7 +60,8 @@ public record MetricsSnapshot(List<QueueFigures> queues, List<JobFigures> jobs, 
                 (int) active.stream()
                         .filter(gang -> GangQueueingState.of(gang).waitReason() != null
                                 && !gang.unassignedMinimum().isMet())
-                        .count());
+                        .count(),
+                VgpuFigures.of(cache));
     }
 
     private static QueueFigures figures(QueueInfo queue, ClusterCache cache, ResourceVector deserved) {

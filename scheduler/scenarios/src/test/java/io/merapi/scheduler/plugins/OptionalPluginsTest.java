@@ -193,13 +193,13 @@ class OptionalPluginsTest {
                   - {name: gang}
                   - {name: tdm, arguments: {tdm.revocable-zone.z: noon}}
                   - {name: resource-strategy-fit, arguments: {resources: [cpu]}}
-                  - {name: deviceshare, arguments: {deviceshare.VGPUEnable: true}}
+                  - {name: extender}
                   - {name: numa-aware}
                 """).warnings())
                 .containsExactly(
                         "line 5: tdm.revocable-zone.z must be a window such as 22:00-06:00; its default is used",
                         "line 6: resources must be a mapping of keys to values; its default is used",
-                        "line 7: plugin deviceshare is accepted but has no effect",
+                        "line 7: plugin extender is accepted but has no effect",
                         "line 8: plugin numa-aware is accepted but has no effect");
     }
 }

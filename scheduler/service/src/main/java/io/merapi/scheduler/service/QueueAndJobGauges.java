@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.api.resources.Quantities;
 import io.merapi.scheduler.status.MetricsSnapshot;
+import io.merapi.scheduler.status.VgpuFigures;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
@@ -12,7 +13,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** The Prometheus gauges of each queue and job. A series is removed when its queue or job is. */
+/** The Prometheus gauges of each queue, job and vGPU card. A series is removed when what it measures is. */
 final class QueueAndJobGauges {
     /** Identifies one time series. */
     private record Series(String name, Tags tags) {}
@@ -30,6 +31,8 @@ final class QueueAndJobGauges {
         put(next, "unschedule_job_count", Tags.empty(), snapshot.waitingJobs());
         snapshot.queues().forEach(queue -> put(next, queue));
         snapshot.jobs().forEach(job -> put(next, job));
+        snapshot.vgpus().cards().forEach(card -> put(next, card));
+        snapshot.vgpus().pods().forEach(pod -> add(next, pod));
         values = next;
         for (Series series : Set.copyOf(gauges.keySet())) {
             if (!next.containsKey(series)) {
@@ -100,6 +103,27 @@ final class QueueAndJobGauges {
             put(into, "e2e_job_scheduling_duration", tags, (double)
                     Duration.between(job.created(), job.lastBoundAt()).toMillis());
         }
+    }
+
+    private static void put(Map<Series, Double> into, VgpuFigures.Card card) {
+        Tags tags = Tags.of("devID", card.uuid(), "NodeName", card.node());
+        put(into, "vgpu_device_shared_number", tags, card.users());
+        put(into, "vgpu_device_allocated_memory", tags, (double) card.memory());
+        put(into, "vgpu_device_allocated_cores", tags, card.cores());
+        put(into, "vgpu_device_memory_limit", tags, (double) card.memoryLimit());
+    }
+
+    /** Volcano's labels name neither the container nor the namespace, so the parts with equal labels add up. */
+    private static void add(Map<Series, Double> into, VgpuFigures.PodOnCard pod) {
+        Tags tags = Tags.of("devID", pod.uuid(), "NodeName", pod.node(), "podName", pod.pod());
+        into.merge(
+                new Series("volcano_vgpu_device_memory_allocation_for_a_certain_pod", tags),
+                (double) pod.memory(),
+                Double::sum);
+        into.merge(
+                new Series("volcano_vgpu_device_core_allocation_for_a_certain_pod", tags),
+                (double) pod.cores(),
+                Double::sum);
     }
 
     private static void put(Map<Series, Double> into, String name, Tags tags, double value) {

@@ -74,6 +74,14 @@ final class EffectExecutor {
                         "charge/" + annotate.pod().uid(),
                         () -> EffectRequests.annotateBoundPod(annotate),
                         _ -> {}));
+            // This one is repeated in the same way.
+            case Effect.WithdrawVgpus withdraw ->
+                Stream.of(new Write(
+                        Lane.DECISIONS,
+                        withdraw.gang(),
+                        "vgpus/" + withdraw.pod().uid(),
+                        () -> EffectRequests.withdrawVgpus(withdraw),
+                        _ -> {}));
             case Effect.Evict evict -> evictor.evict(evict);
             case Effect.WriteClaim claim -> Stream.of(writeClaim(claim));
             case Effect.ReadPodGroup read -> Stream.of(readPodGroup(read));

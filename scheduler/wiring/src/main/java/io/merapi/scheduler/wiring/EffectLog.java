@@ -70,6 +70,12 @@ final class EffectLog {
                             .computeIfAbsent(bind.gang(), _ -> new ArrayList<>())
                             .add(bind);
                 case Effect.Evict evict -> logEviction(evict);
+                case Effect.WithdrawVgpus withdraw ->
+                    podLog.info(
+                            withdraw.pod(),
+                            withdraw.failure() == null
+                                    ? "withdrawing vGPU cards that the device plugin could give to another pod"
+                                    : "failing it: " + withdraw.failure());
                 case Effect.UpdatePodGroupStatus status -> statuses.add(status);
                 default -> {}
             }
@@ -137,6 +143,7 @@ final class EffectLog {
         switch (effect) {
             case Effect.Bind bind -> podLog.debug(bind.pod(), text);
             case Effect.AnnotateBoundPod annotate -> podLog.debug(annotate.pod(), text);
+            case Effect.WithdrawVgpus withdraw -> podLog.debug(withdraw.pod(), text);
             case Effect.MarkPodUnschedulable mark -> podLog.debug(mark.pod(), text);
             case Effect.RecordPodWarning warning -> podLog.debug(warning.pod(), text);
             case Effect.Evict evict -> podLog.debug(evict.pods().getFirst(), text);

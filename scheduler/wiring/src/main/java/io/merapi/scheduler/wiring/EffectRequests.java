@@ -26,6 +26,12 @@ final class EffectRequests {
                 .put("apiVersion", "v1")
                 .put("kind", "Binding");
         binding.withObjectProperty("metadata").put("name", bind.pod().name());
+        if (bind.vgpus() != null) {
+            bind.vgpus()
+                    .ledger()
+                    .bindingAnnotations(bind.node(), bind.vgpus().assignedAt())
+                    .forEach(binding.withObject("/metadata/annotations")::put);
+        }
         binding.putObject("target").put("kind", "Node").put("name", bind.node());
         return Request.post(podPath(bind.pod()) + "/binding", binding);
     }
@@ -38,6 +44,10 @@ final class EffectRequests {
         return Request.strategicPatch(
                 podPath(effect.pod()) + "/status",
                 EffectPatches.boundAnnotations(effect.pod(), effect.queue(), effect.group()));
+    }
+
+    static Request withdrawVgpus(Effect.WithdrawVgpus effect) {
+        return Request.strategicPatch(podPath(effect.pod()) + "/status", EffectPatches.of(effect));
     }
 
     static Request markUnschedulable(Effect.MarkPodUnschedulable effect, Instant now) {

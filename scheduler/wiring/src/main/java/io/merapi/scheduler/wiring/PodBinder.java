@@ -46,7 +46,10 @@ final class PodBinder {
 
     Write bind(Effect.Bind bind) {
         writer.cancel(bind.pod().uid());
-        return sendBinding(bind, 1);
+        Write binding = sendBinding(bind, 1);
+        return bind.vgpus() != null && bind.vgpus().locksNode()
+                ? new VgpuNodeLocker(writer, clock).lockThen(binding, bind.node(), cause -> failed(bind, cause))
+                : binding;
     }
 
     private Write sendBinding(Effect.Bind bind, int attempt) {
@@ -91,12 +94,16 @@ final class PodBinder {
                                     .path("nodeName")
                                     .asText()
                                     .isEmpty()) {
-                        metrics.bindFailed();
-                        changeQueue.add(new Change.BindFailed(bind.pod().uid(), cause));
+                        failed(bind, cause);
                     } else if (!reply.ok() && !reply.notFound()) {
                         retryLater(attempt, verify(bind, cause, attempt + 1));
                     }
                 });
+    }
+
+    private void failed(Effect.Bind bind, String cause) {
+        metrics.bindFailed();
+        changeQueue.add(new Change.BindFailed(bind.pod().uid(), cause));
     }
 
     private void retryLater(int failures, Write write) {

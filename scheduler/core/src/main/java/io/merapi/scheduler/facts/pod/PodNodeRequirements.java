@@ -62,6 +62,11 @@ public record PodNodeRequirements(
         return new PodNodeRequirements(requests, constraints, other, cards, unsupported);
     }
 
+    /** An earlier cause is kept. */
+    public PodNodeRequirements withUnsupported(String cause) {
+        return unsupported != null ? this : new PodNodeRequirements(requests, constraints, hardware, cards, cause);
+    }
+
     public PodNodeRequirements withCards(CardRequest other) {
         return other.equals(cards)
                 ? this

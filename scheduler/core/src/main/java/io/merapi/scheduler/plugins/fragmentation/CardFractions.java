@@ -1,9 +1,9 @@
 package io.merapi.scheduler.plugins.fragmentation;
 
+import io.merapi.api.vgpu.VgpuCard;
 import io.merapi.scheduler.cards.CardBooking;
 import io.merapi.scheduler.cards.CardSet;
 import io.merapi.scheduler.cards.ReplicatedCards;
-import io.merapi.scheduler.cards.VgpuCard;
 import io.merapi.scheduler.cards.VgpuCards;
 import io.merapi.scheduler.resources.ResourceIndex;
 import java.util.Arrays;

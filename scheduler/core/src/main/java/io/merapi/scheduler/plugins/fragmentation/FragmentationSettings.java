@@ -4,6 +4,7 @@ import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.config.ConfigSection;
 import io.merapi.scheduler.config.SchedulerConfig;
+import io.merapi.scheduler.config.VgpuSettings;
 import io.merapi.scheduler.framework.Plugin;
 import io.merapi.scheduler.framework.PluginFactory;
 import java.util.List;
@@ -23,13 +24,15 @@ public record FragmentationSettings(int weight) implements PluginFactory {
                 .isPresent();
     }
 
-    /** The pods that the plugin scores: those with GPUs. */
+    /** The pods that the plugin scores: those with GPUs, except vGPU pods under a policy of deviceshare. */
     public static Predicate<Shape> scoredPods(ClusterCache cache) {
         if (!isOn(cache.config())) {
             return _ -> false;
         }
 
-        return pod -> cache.resources().hasGpus(pod.request());
+        boolean vgpuHasPolicy = cache.config().vgpu().policy() != VgpuSettings.Policy.NONE;
+        return pod -> cache.resources().hasGpus(pod.request())
+                && !(vgpuHasPolicy && !pod.cards().vgpu().isEmpty());
     }
 
     @Override

@@ -152,7 +152,8 @@ public record ResolvedJobSpec(
                     task.replicas(),
                     priorityClass.isEmpty() ? spec.priorityClassName() : priorityClass,
                     annotatedPriority(task),
-                    List.of(PodRequirements.of(pod)),
+                    List.of(PodRequirements.of(
+                            pod, requireNonNull(task.template()).path("metadata"))),
                     images(pod),
                     gpu == null ? null : gpu.request(),
                     gpu != null
