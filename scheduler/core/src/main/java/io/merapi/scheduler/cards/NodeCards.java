@@ -86,6 +86,11 @@ public final class NodeCards {
         return sets;
     }
 
+    /** Whether the units of this resource are parts of shared cards here. */
+    public boolean isShared(int resource) {
+        return sets.stream().anyMatch(set -> set.resource() == resource);
+    }
+
     /** Whether a pod with these requests would get a shared card here. */
     public boolean serve(ResourceVector requests) {
         for (int set = 0; set < sets.size(); set++) {

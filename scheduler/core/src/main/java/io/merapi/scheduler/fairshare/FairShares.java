@@ -98,8 +98,9 @@ public final class FairShares implements DeservedShares {
                 demand -> granted.put(demand.queue(), new long[pool.shareable().size()]));
         pool.shareable()
                 .positiveResources()
-                .filter(resource ->
-                        resource == ResourceIndex.PODS || cache.resources().isOrdinary(resource))
+                .filter(resource -> resource == ResourceIndex.PODS
+                        || cache.resources().isOrdinary(resource)
+                        || pool.cards().isShared(resource))
                 .forEach(resource -> {
                     // If a unit cannot be split between two equal queues, the queue that uses more keeps it, so that
                     // nothing is reclaimed.
@@ -150,7 +151,10 @@ public final class FairShares implements DeservedShares {
         }
         ResourceVector sum = deserved.getOrDefault(queue, Map.of()).values().stream()
                 .reduce(ResourceVector.NONE, ResourceVector::plus);
-        return queue.capped(sum.minus(sum.excessOver(queue.requested()))).plus(gpus.byResource(queue));
+        ResourceVector withoutGpus =
+                ResourceVector.of(sum.size(), resource -> cache.resources().isGpu(resource) ? 0 : sum.get(resource));
+        return queue.capped(withoutGpus.minus(withoutGpus.excessOver(queue.requested())))
+                .plus(gpus.byResource(queue));
     }
 
     /**

@@ -46,7 +46,7 @@ final class GpuShares {
         }
 
         boolean isShared() {
-            return pool.cards().sets().stream().anyMatch(cards -> cards.resource() == resource);
+            return pool.cards().isShared(resource);
         }
     }
 

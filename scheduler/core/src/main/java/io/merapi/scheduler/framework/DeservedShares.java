@@ -6,7 +6,7 @@ import io.merapi.scheduler.resources.ResourceVector;
 
 /** What each queue deserves by its weight, at one moment. */
 public interface DeservedShares {
-    /** The queue's share of the pool's CPU, memory and other resources that are not GPUs. */
+    /** The queue's share of the pool's CPU, memory and other resources that are not GPUs, and of the units of its shared cards. */
     ResourceVector of(QueueInfo queue, Pool pool);
 
     /**

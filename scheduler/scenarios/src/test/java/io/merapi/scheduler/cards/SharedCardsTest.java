@@ -245,6 +245,17 @@ class SharedCardsTest {
     }
 
     @Test
+    void aQueueOfSmallPodsGivesUpAReplicaThoughItIsWithinItsShareOfTheMemory() {
+        oneCardOf64().add(queue("notebooks"), queue("training"));
+        cluster.add(job("nb", pods(8).minAvailable(1).anyGpu(2)).inQueue("notebooks"))
+                .advanceSeconds(1);
+        cluster.add(model("train", 32).inQueue("training")).advanceSeconds(20).assertSteadyState();
+
+        assertThat(running()).containsExactly("nb", "train");
+        assertThat(cluster.evictedPods()).hasSize(1);
+    }
+
+    @Test
     void queuesDivideACardByWeight() {
         oneCardOf64().add(queue("a").weight(3), queue("b").weight(1));
         cluster.add(job("b", pods(4).minAvailable(1).anyGpu(16)).inQueue("b")).advanceSeconds(1);

@@ -3,6 +3,7 @@ package io.merapi.scheduler.plugins.proportion;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cards.CardSet;
 import io.merapi.scheduler.config.PluginDefinition;
 import io.merapi.scheduler.framework.DeservedShares;
 import io.merapi.scheduler.framework.PluginFactory;
@@ -74,7 +75,8 @@ public record ProportionPlugin(ClusterCache cache) implements QueueOrderPlugin, 
         List<Pool> commonPools =
                 where.stream().filter(request.pools()::contains).toList();
         if (hasGpus(request.requested()) && hasGpus(loss)) {
-            if (exceedsGpuShare(request, victim, commonPools, reserved)) {
+            if (exceedsGpuShare(request, victim, commonPools, reserved)
+                    || exceedsShareOfUnits(request, victim, commonPools, reserved)) {
                 return true;
             }
             // The victim deserves this GPU. Its pod may be evicted for CPU or memory only if another GPU is free for
@@ -88,7 +90,9 @@ public record ProportionPlugin(ClusterCache cache) implements QueueOrderPlugin, 
 
     @Override
     public boolean mayHaveReclaimable(ReclaimRequest request, QueueInfo victim, ResourceVector reserved) {
-        return (hasGpus(request.requested()) && exceedsGpuShare(request, victim, request.pools(), reserved))
+        return (hasGpus(request.requested())
+                        && (exceedsGpuShare(request, victim, request.pools(), reserved)
+                                || exceedsShareOfUnits(request, victim, request.pools(), reserved)))
                 || exceedsOrdinaryShare(
                         request, victim, victim.ownUsage().used().plus(reserved), request.pools(), reserved);
     }
@@ -102,6 +106,25 @@ public record ProportionPlugin(ClusterCache cache) implements QueueOrderPlugin, 
             long here = victim.usedIn(pool).get(ResourceIndex.ANY_GPU) + more;
             return here > (overTotalShare ? 0 : shares.gpus(victim, pool));
         });
+    }
+
+    /**
+     * Each pod on a shared card takes one of its units, however little memory it books. So a queue that is within its
+     * share of the GPUs can still keep all others off a card, and the units are divided by weight too.
+     */
+    private static boolean exceedsShareOfUnits(
+            ReclaimRequest request, QueueInfo victim, List<Pool> where, ResourceVector reserved) {
+        return where.stream()
+                .anyMatch(pool -> pool.cards()
+                        .used(request.requested())
+                        .map(CardSet::resource)
+                        .anyMatch(units ->
+                                excess(request, victim, List.of(pool), reserved).get(units) > 0
+                                        && request.reclaimer().usedIn(pool).get(units)
+                                                < request.deserved()
+                                                        .get()
+                                                        .of(request.reclaimer(), pool)
+                                                        .get(units)));
     }
 
     private boolean exceedsOrdinaryShare(
