@@ -2,6 +2,9 @@ package io.merapi.cli;
 
 import io.fabric8.kubernetes.api.model.PodTemplateSpec;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
+import io.fabric8.kubernetes.api.model.apps.Deployment;
+import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
+import io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import io.fabric8.kubernetes.api.model.node.v1.RuntimeClass;
 import io.fabric8.kubernetes.client.utils.OpenIDConnectionUtils;
 import io.merapi.api.flow.JobFlow;
@@ -29,6 +32,10 @@ public final class NativeTypes extends NativeReflectionFeature {
                                 PodTemplateSpec.class,
                                 PartialPod.class,
                                 DaemonSet.class,
+                                Deployment.class,
+                                ReplicaSet.class,
+                                StatefulSet.class,
+                                io.fabric8.kubernetes.api.model.batch.v1.Job.class,
                                 RuntimeClass.class,
                                 JobFlow.class,
                                 JobTemplate.class,

@@ -81,7 +81,7 @@ public final class JobsCommand implements Runnable {
                             .stream()
                             .map(job -> List.of(
                                             job.namespace(),
-                                            job.kind().equals("vcjob") ? job.name() : job.kindAndName(),
+                                            job.kind().equals("vcjob") ? job.name() : job.workload(),
                                             job.queue(),
                                             job.phase(),
                                             job.running(),

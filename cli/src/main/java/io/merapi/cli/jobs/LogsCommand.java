@@ -9,6 +9,7 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.Terminal;
 import io.merapi.client.transport.ApiPath;
@@ -33,7 +34,9 @@ public final class LogsCommand implements Callable<Integer> {
     /** Each followed pod keeps a connection to the API server open. */
     private static final int MAX_FOLLOWED_PODS = 256;
 
-    @Parameters(paramLabel = "JOB", description = "The name of a vcjob, or podgroup/NAME.")
+    @Parameters(
+            paramLabel = "JOB",
+            description = "The name of a vcjob, podgroup/NAME, or another workload such as deployment/NAME.")
     String name = "";
 
     @Option(
@@ -65,11 +68,7 @@ public final class LogsCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         ResourceClient client = clusterOptions.api();
-        boolean ofGroup = name.startsWith("podgroup/");
-        StoredObject job = client.get(
-                ofGroup ? PodGroup.class : Job.class,
-                clusterOptions.namespace(),
-                name.replaceFirst("^(podgroup|vcjob)/", ""));
+        StoredObject job = find(client);
         if (follow) {
             follow(client, job);
         } else {
@@ -82,6 +81,17 @@ public final class LogsCommand implements Callable<Integer> {
             pods.forEach(pod -> print(client, pod));
         }
         return failed.get() ? 1 : 0;
+    }
+
+    private StoredObject find(ResourceClient client) {
+        String namespace = clusterOptions.namespace();
+        String bareName = name.replaceFirst("^(podgroup|vcjob)/", "");
+        if (!bareName.contains("/")) {
+            return client.get(name.startsWith("podgroup/") ? PodGroup.class : Job.class, namespace, bareName);
+        }
+        return WorkloadNames.findGroup(client.list(PodGroup.class, namespace, "").stream(), name)
+                .orElseThrow(() -> new CommandException(
+                        "namespace " + WireValues.quote(namespace) + " has no PodGroup of " + WireValues.quote(name)));
     }
 
     private void follow(ResourceClient client, StoredObject job) throws InterruptedException {

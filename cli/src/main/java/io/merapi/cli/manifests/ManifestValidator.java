@@ -77,6 +77,10 @@ public final class ManifestValidator {
         if (kind == Pod.class && document.json().at("/spec/containers").isEmpty()) {
             throw document.errorAt("/spec", "spec.containers is missing");
         }
+        if (document.json().at("/spec/template").isObject()
+                && document.json().at("/spec/template/spec/containers").isEmpty()) {
+            throw document.errorAt("/spec/template", "spec.template.spec.containers is missing");
+        }
         validateQuantities(document, document.json(), new ArrayList<>());
     }
 

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * The state of what users call a job: a vcjob, or a PodGroup that another controller has created. The dashboard gets it
  * as JSON.
  *
+ * @param workload its name for people, as KIND/NAME. See {@link WorkloadNames}
  * @param group the name of its PodGroup, or empty
  * @param waiting whether it is pending and has yet to start
  * @param started in RFC 3339 like the other times, or empty
@@ -30,6 +31,7 @@ public record JobSummary(
         String kind,
         String namespace,
         String name,
+        String workload,
         String group,
         String queue,
         String phase,
@@ -64,6 +66,7 @@ public record JobSummary(
                 "vcjob",
                 job.namespace(),
                 job.name(),
+                "vcjob/" + job.name(),
                 group == null ? "" : group.name(),
                 WireValues.textOr(job.text("/spec/queue"), Keys.DEFAULT_QUEUE),
                 phase,
@@ -91,6 +94,7 @@ public record JobSummary(
                 "podgroup",
                 group.namespace(),
                 group.name(),
+                WorkloadNames.of(group),
                 group.name(),
                 WireValues.textOr(group.text("/spec/queue"), Keys.DEFAULT_QUEUE),
                 phase,

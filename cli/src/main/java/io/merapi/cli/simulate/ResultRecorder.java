@@ -12,6 +12,7 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.inmemory.InMemoryCluster;
 import io.merapi.inmemory.replica.SchedulerObserver;
 import io.merapi.inmemory.store.Author;
@@ -144,6 +145,7 @@ final class ResultRecorder implements SchedulerObserver {
             evictions.add(new SimulationResult.JobEviction(
                     id[0],
                     id[1],
+                    WorkloadNames.of(pods.getFirst()),
                     seconds(start, clock.instant()),
                     pods.stream().map(StoredObject::name).toList(),
                     cause));
@@ -191,6 +193,7 @@ final class ResultRecorder implements SchedulerObserver {
         return new SimulationResult.JobOutcome(
                 job.namespace(),
                 job.kindAndName(),
+                job.workload(),
                 job.queue(),
                 job.phase(),
                 started == null ? null : seconds(start, started),

@@ -150,7 +150,7 @@ public final class SimulateCommand implements Runnable {
                     result.jobs().stream()
                             .map(outcome -> List.of(
                                     outcome.namespace(),
-                                    outcome.name(),
+                                    outcome.workload(),
                                     outcome.queue(),
                                     outcome.waited() == null
                                                     && !outcome.phase().equals("Pending")
@@ -168,7 +168,7 @@ public final class SimulateCommand implements Runnable {
                 result.evictions().stream()
                         .map(eviction -> List.of(
                                 eviction.namespace(),
-                                eviction.name(),
+                                eviction.workload(),
                                 time(eviction.time()),
                                 eviction.pods().size(),
                                 eviction.cause()))
@@ -179,7 +179,7 @@ public final class SimulateCommand implements Runnable {
                 result.jobs().stream()
                         .filter(outcome -> !outcome.reason().isEmpty())
                         .map(outcome ->
-                                List.of(outcome.namespace(), outcome.name(), outcome.reason(), outcome.message()))
+                                List.of(outcome.namespace(), outcome.workload(), outcome.reason(), outcome.message()))
                         .toList());
         if (result.lasted() > 0) {
             section(

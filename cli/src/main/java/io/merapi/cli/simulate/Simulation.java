@@ -48,6 +48,7 @@ public final class Simulation {
     private final ResultRecorder recorder;
     private final PodRunTimes runTimes;
     private final Kubelet kubelet;
+    private final SubmittedWorkloads workloads;
     private final SchedulerReplica scheduler;
 
     public Simulation(ClusterSnapshot start) {
@@ -63,7 +64,8 @@ public final class Simulation {
         cluster.startGarbageCollector();
         kubelet = cluster.startKubelet(runTimes);
         new VolumeProvisioner(cluster).start();
-        new WorkloadControllerStub(cluster).start();
+        workloads = new SubmittedWorkloads(cluster);
+        new WorkloadControllerStub(cluster, workloads).start();
 
         new LazyControllerStarter(cluster).start(schedulerNames);
         scheduler = cluster.newScheduler(
@@ -90,6 +92,10 @@ public final class Simulation {
      * that.
      */
     public void apply(StoredObject object) {
+        if (SubmittedWorkloads.KINDS.contains(object.kind())) {
+            workloads.submit(object);
+            return;
+        }
         if (store.find(object.kind(), object.key()).isPresent()) {
             patch(object, object.json());
             return;

@@ -58,8 +58,26 @@ public final class SimulationInput {
                     .ifPresentOrElse(
                             header -> snapshotHeader = header,
                             () -> SchedulingKinds.of(document.json())
+                                    .or(() -> newWorkloadKind(document))
                                     .ifPresentOrElse(kind -> add(document, kind, namespace), () -> ignore(document)));
         }
+    }
+
+    /** A workload that a cluster has stored is left out, because its pods stand for it. */
+    private static Optional<Class<? extends HasMetadata>> newWorkloadKind(ManifestDocument document) {
+        return SubmittedWorkloads.KINDS.stream()
+                .filter(kind -> document.is(kind)
+                        && !document.json().at("/metadata/uid").isTextual())
+                .findFirst();
+    }
+
+    private static boolean isForOtherScheduler(Submission submission, ClusterSnapshot base) {
+        StoredObject object = submission.object();
+        return SubmittedWorkloads.KINDS.contains(object.kind())
+                && !base.schedulerSettings()
+                        .schedulerNames()
+                        .contains(WireValues.textOr(
+                                object.text("/spec/template/spec/schedulerName"), "default-scheduler"));
     }
 
     private void ignore(ManifestDocument document) {
@@ -123,10 +141,19 @@ public final class SimulationInput {
                 Stream.concat(base.all().stream(), storedObjects.stream()).toList());
     }
 
-    /** Names the kinds that are not simulated, and the stored objects that cannot be parsed. */
+    /** Names the kinds and workloads that are not simulated, and the stored objects that cannot be parsed. */
     public List<String> warnings(ClusterSnapshot base) {
-        return Stream.concat(
+        return Stream.of(
                         ignoredKinds.stream().map(kind -> "objects of " + kind + " are not simulated"),
+                        submissions.stream()
+                                .filter(submission -> isForOtherScheduler(submission, base))
+                                .map(submission -> HasMetadata.getKind(
+                                                submission.object().kind()) + " "
+                                        + WireValues.quote(submission.object().name())
+                                        + " is left out, because its pods do not name the scheduler "
+                                        + base.schedulerSettings()
+                                                .schedulerNames()
+                                                .getFirst()),
                         storedObjects.stream()
                                 .filter(object -> (object.kind() == Job.class
                                                 ? object.decode(Job.class)
@@ -134,6 +161,7 @@ public final class SimulationInput {
                                         .isEmpty())
                                 .map(object -> SchedulingKinds.kubectlName(object.kind()) + " "
                                         + WireValues.quote(object.key()) + " cannot be read, and is left out"))
+                .flatMap(warnings -> warnings)
                 .toList();
     }
 
@@ -157,7 +185,7 @@ public final class SimulationInput {
         // Workloads are submitted after the nodes and queues of the same instant, and one at a time, as kubectl apply
         // would.
         for (Submission submission : submissions.stream()
-                .filter(each -> each.delay().compareTo(maxVirtualTime) <= 0)
+                .filter(each -> each.delay().compareTo(maxVirtualTime) <= 0 && !isForOtherScheduler(each, base))
                 .sorted(Comparator.comparing(Submission::delay).thenComparing(SimulationInput::isWorkload))
                 .toList()) {
             if (isWorkload(submission) || submission.delay().isPositive()) {
@@ -169,8 +197,10 @@ public final class SimulationInput {
     }
 
     private static boolean isWorkload(Submission submission) {
-        return WORKLOAD_KINDS.contains(submission.object().kind())
-                && submission.object().text("/spec/nodeName").isEmpty();
+        StoredObject object = submission.object();
+        return SubmittedWorkloads.KINDS.contains(object.kind())
+                || (WORKLOAD_KINDS.contains(object.kind())
+                        && object.text("/spec/nodeName").isEmpty());
     }
 
     private static void submit(Simulation simulation, Submission submission) {

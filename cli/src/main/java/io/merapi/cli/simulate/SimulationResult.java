@@ -25,11 +25,12 @@ public record SimulationResult(
         Map<String, Double> utilisation) {
     /**
      * What happened to one job. {@code waited} counts from its creation, and {@code nodes} has the number of its pods
-     * on each node.
+     * on each node. {@code workload} is its name for people, which differs from {@code name} for an automatic PodGroup.
      */
     public record JobOutcome(
             String namespace,
             String name,
+            String workload,
             String queue,
             String phase,
             @Nullable Long start,
@@ -40,7 +41,8 @@ public record SimulationResult(
             String message) {}
 
     /** Pods of one job that were evicted together. */
-    public record JobEviction(String namespace, String name, long time, List<String> pods, String cause) {}
+    public record JobEviction(
+            String namespace, String name, String workload, long time, List<String> pods, String cause) {}
 
     /** How long the jobs of one queue that started had to wait, in seconds. */
     public record QueueWaitTimes(String queue, int started, long mean, long p95, long longest) {

@@ -18,13 +18,17 @@ import java.util.List;
  * Stands in for the owners of pods that are not a vcjob's, such as ReplicaSets, which a snapshot does not hold. It
  * recreates an evicted pod, and gives the controller an owner to size an automatic PodGroup by.
  */
-record WorkloadControllerStub(InMemoryCluster cluster) {
+record WorkloadControllerStub(InMemoryCluster cluster, SubmittedWorkloads submitted) {
 
     void start() {
         cluster.store().all(Pod.class).forEach(this::addOwnerIfGroupWasRefused);
         cluster.store().observe(event -> {
             StoredObject pod = event.object();
-            if (event.deleted() && pod.kind() == Pod.class && hasWorkload(pod) && wasEvicted(pod)) {
+            if (event.deleted()
+                    && pod.kind() == Pod.class
+                    && hasWorkload(pod)
+                    && wasEvicted(pod)
+                    && !submitted.owns(pod)) {
                 cluster.clock().after(Duration.ZERO, () -> recreate(pod));
             }
         });

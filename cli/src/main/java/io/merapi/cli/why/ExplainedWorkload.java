@@ -15,12 +15,14 @@ import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.SchedulingKinds;
+import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.cli.simulate.Simulation;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,17 +54,16 @@ public record ExplainedWorkload(
     /** The phase, and the reason for waiting, that the workload's status reports. */
     record ReportedStatus(String phase, boolean waiting, String reason, String message) {}
 
-    /** {@code name} is NAME or KIND/NAME. A bare name is looked for among vcjobs, then PodGroups, then pods. */
+    /** {@code name} is NAME or KIND/NAME. A bare name is looked for among vcjobs, PodGroups, pods and then other workloads. */
     public static ExplainedWorkload find(ClusterSnapshot cluster, String namespace, String name) {
         String[] parts = name.split("/", 2);
         String bareName = parts[parts.length - 1];
-        List<Class<? extends HasMetadata>> kinds = List.of(Job.class, PodGroup.class, Pod.class);
-        if (parts.length == 2) {
-            kinds = List.of(Optional.ofNullable(
-                            KINDS_BY_ALIAS.get(parts[0].toLowerCase(Locale.ROOT).replaceFirst("s?(\\..*)?$", "")))
-                    .orElseThrow(() -> new CommandException(
-                            WireValues.quote(parts[0]) + " is not one of vcjob, podgroup and pod")));
-        }
+        List<Class<? extends HasMetadata>> kinds = parts.length == 1
+                ? List.of(Job.class, PodGroup.class, Pod.class)
+                : Stream.<Class<? extends HasMetadata>>ofNullable(KINDS_BY_ALIAS.get(
+                                parts[0].toLowerCase(Locale.ROOT).replaceFirst("s?(\\..*)?$", "")))
+                        .filter(_ -> !parts[0].matches("(?i)jobs?\\.batch"))
+                        .toList();
         List<StoredObject> inNamespace = kinds.stream()
                 .flatMap(kind -> cluster.all(kind).stream())
                 .filter(object -> object.namespace().equals(namespace))
@@ -70,8 +71,13 @@ public record ExplainedWorkload(
         StoredObject object = inNamespace.stream()
                 .filter(each -> each.name().equals(bareName))
                 .findFirst()
+                .or(() -> WorkloadNames.findGroup(
+                        cluster.all(PodGroup.class).stream()
+                                .filter(group -> group.namespace().equals(namespace)),
+                        name))
                 .orElseThrow(() -> new CommandException("namespace " + WireValues.quote(namespace) + " has no "
                         + (parts.length == 2 ? parts[0] : "vcjob, podgroup or pod") + " " + WireValues.quote(bareName)
+                        + (kinds.isEmpty() ? " with a PodGroup" : "")
                         + Names.didYouMean(
                                 bareName,
                                 inNamespace.stream()
@@ -95,6 +101,10 @@ public record ExplainedWorkload(
 
     String kindAndName() {
         return SchedulingKinds.kubectlName(object.kind()) + "/" + object.name();
+    }
+
+    String displayName() {
+        return object.kind() == PodGroup.class && job == null ? WorkloadNames.of(object) : kindAndName();
     }
 
     String jobId() {

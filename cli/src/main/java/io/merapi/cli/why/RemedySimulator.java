@@ -61,7 +61,8 @@ final class RemedySimulator {
         simulation.runUntil(cluster.time().plus(SIMULATED_TIME));
         List<String> evicts = simulation.evictions().stream()
                 .skip(unrelated)
-                .map(eviction -> WaitExplainer.qualifyIfOtherNamespace(workload, eviction.namespace(), eviction.name()))
+                .map(eviction ->
+                        WaitExplainer.qualifyIfOtherNamespace(workload, eviction.namespace(), eviction.workload()))
                 .distinct()
                 .toList();
         return hasStarted(simulation)

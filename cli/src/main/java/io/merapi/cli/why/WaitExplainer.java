@@ -10,6 +10,7 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.LostPod;
+import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.cli.simulate.Simulation;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.cache.WaitReason;
@@ -69,6 +70,7 @@ public final class WaitExplainer {
         return new WaitExplanation(
                 workload.object().namespace(),
                 workload.kindAndName(),
+                workload.displayName(),
                 workload.queue(),
                 status.phase(),
                 status.waiting(),
@@ -156,6 +158,7 @@ public final class WaitExplainer {
         return new WaitExplanation(
                 workload.object().namespace(),
                 workload.kindAndName(),
+                workload.displayName(),
                 now.queue(),
                 reported.phase(),
                 true,
@@ -201,6 +204,7 @@ public final class WaitExplainer {
                 .map(holder -> new WaitExplanation.ResourceHolder(
                         holder.ref().namespace(),
                         kindAndName(cluster, holder.ref()),
+                        workloadName(cluster, holder.ref()),
                         holder.queue(),
                         Quantities.format(pending.resource(), holder.amount()),
                         holder.kept(),
@@ -224,8 +228,14 @@ public final class WaitExplainer {
                 .orElse((cluster.find(Pod.class, key).isPresent() ? "pod/" : "podgroup/") + ref.name());
     }
 
+    private static String workloadName(ClusterSnapshot cluster, ObjectRef ref) {
+        return cluster.find(PodGroup.class, ref.key())
+                .map(WorkloadNames::of)
+                .orElseGet(() -> kindAndName(cluster, ref));
+    }
+
     static String displayName(ClusterSnapshot cluster, ExplainedWorkload workload, ObjectRef ref) {
-        return qualifyIfOtherNamespace(workload, ref.namespace(), kindAndName(cluster, ref));
+        return qualifyIfOtherNamespace(workload, ref.namespace(), workloadName(cluster, ref));
     }
 
     static String qualifyIfOtherNamespace(ExplainedWorkload workload, String namespace, String title) {

@@ -6,6 +6,7 @@ import java.util.List;
  * The answer to "why is it waiting?". The components are the fields of the JSON output.
  *
  * @param subject the kind and name of the object that was asked about
+ * @param workload the same for people, which differs for an automatic PodGroup
  * @param place its position among the {@code inLine} jobs that wait in its queue, or 0 if it is not queued
  * @param resource the scarce resource, in which the amounts of the holders are given
  * @param notes what could not be seen or tried
@@ -13,6 +14,7 @@ import java.util.List;
 public record WaitExplanation(
         String namespace,
         String subject,
+        String workload,
         String queue,
         String phase,
         boolean waiting,
@@ -29,6 +31,7 @@ public record WaitExplanation(
     /**
      * A job or pod that uses the scarce resource, or for which the scheduler holds some.
      *
+     * @param workload the name for people, which differs from {@code name} for an automatic PodGroup
      * @param kept whether all of its amount is only reserved or held, and not used by running pods
      * @param hold why some or all of its amount is held without being used, or empty
      * @param holdEnd when that hold expires unless the job makes progress, or empty
@@ -36,6 +39,7 @@ public record WaitExplanation(
     public record ResourceHolder(
             String namespace,
             String name,
+            String workload,
             String queue,
             String amount,
             boolean kept,

@@ -30,7 +30,10 @@ public final class WhyCommand implements Runnable {
     @Mixin
     final OutputFormat format = new OutputFormat();
 
-    @Parameters(paramLabel = "JOB", description = "The job: NAME, vcjob/NAME, podgroup/NAME or pod/NAME.")
+    @Parameters(
+            paramLabel = "JOB",
+            description =
+                    "The job: NAME, vcjob/NAME, podgroup/NAME, pod/NAME, or another workload such as deployment/NAME.")
     String name = "";
 
     @Option(
@@ -102,7 +105,7 @@ public final class WhyCommand implements Runnable {
                 : explanation.phase().equals("Running") ? " runs, and has pods that wait" : " is waiting";
         terminal.line(
                 explanation.waiting() ? Terminal.TextStyle.YELLOW : Terminal.TextStyle.BOLD,
-                explanation.subject() + state,
+                explanation.workload() + state,
                 explanation.reason().isEmpty() ? "" : ": " + explanation.reason());
         terminal.line("  " + WireValues.textOr(explanation.message(), "Nothing has been reported on it yet."));
         if (explanation.place() > 0) {
@@ -132,7 +135,7 @@ public final class WhyCommand implements Runnable {
                     explanation.holders().stream()
                             .map(holder -> List.of(
                                     holder.namespace(),
-                                    holder.name(),
+                                    holder.workload(),
                                     WireValues.textOr(holder.queue(), "-"),
                                     holder.amount() + holdSuffix(holder),
                                     WireValues.textOr(holder.kept() ? holder.holdEnd() : holder.expectedEnd(), "-")))

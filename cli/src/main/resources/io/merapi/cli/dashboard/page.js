@@ -34,7 +34,7 @@ function colour(queue) {
 
 const percent = (part, whole) => `${(100 * part) / (whole || 1)}%`;
 const queueName = (queue) => make("span", "", styled(make("span", "dot"), { background: colour(queue) }), queue);
-const jobName = (job) => `${job.namespace}/${job.name}`;
+const jobName = (job) => `${job.namespace}/${job.workload.replace(/^(vcjob|podgroup)\//, "")}`;
 const row = (...cells) => make("tr", "", ...cells.map((cell) => (cell instanceof HTMLTableCellElement ? cell : make("td", "", cell))));
 
 function span(millis) {
