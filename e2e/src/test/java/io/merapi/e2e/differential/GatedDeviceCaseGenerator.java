@@ -130,15 +130,16 @@ final class GatedDeviceCaseGenerator {
                     .toList();
             addSlice(pool, 1, "nodeName: " + pool, devices);
         }
-        for (int rules = random.pickInt(0, 1, 1, 2); rules > 0; rules--) {
+        // Each rule names the driver, or kube-scheduler would run it on the devices of all cases, which takes minutes.
+for (int rules = random.pickInt(0, 1, 1, 2); rules > 0; rules--) {
             builder.add(
                     "resource.k8s.io/v1alpha3",
                     "DeviceTaintRule",
                     builder.uniqueName("rule"),
-                    "spec: {taint: %s, deviceSelector: {%s, %s %s %s}}"
+                    "spec: {taint: %s, deviceSelector: {driver: %s, %s %s %s %s}}"
                             .formatted(
                                     taint(),
-                                    random.pick("driver: " + DRIVER, "deviceClassName: $"),
+                                    DRIVER, random.textOrEmpty(30, "deviceClassName: $,"),
                                     random.textOrEmpty(
                                             50, "pool: " + CaseBuilder.nameOf(random.pick(builder.nodes())) + ","),
                                     random.textOrEmpty(40, "device: d" + random.between(0, 2) + ","),
