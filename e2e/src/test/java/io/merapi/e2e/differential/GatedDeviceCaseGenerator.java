@@ -131,7 +131,7 @@ final class GatedDeviceCaseGenerator {
             addSlice(pool, 1, "nodeName: " + pool, devices);
         }
         // Each rule names the driver, or kube-scheduler would run it on the devices of all cases, which takes minutes.
-for (int rules = random.pickInt(0, 1, 1, 2); rules > 0; rules--) {
+        for (int rules = random.pickInt(0, 1, 1, 2); rules > 0; rules--) {
             builder.add(
                     "resource.k8s.io/v1alpha3",
                     "DeviceTaintRule",
@@ -139,7 +139,8 @@ for (int rules = random.pickInt(0, 1, 1, 2); rules > 0; rules--) {
                     "spec: {taint: %s, deviceSelector: {driver: %s, %s %s %s %s}}"
                             .formatted(
                                     taint(),
-                                    DRIVER, random.textOrEmpty(30, "deviceClassName: $,"),
+                                    DRIVER,
+                                    random.textOrEmpty(30, "deviceClassName: $,"),
                                     random.textOrEmpty(
                                             50, "pool: " + CaseBuilder.nameOf(random.pick(builder.nodes())) + ","),
                                     random.textOrEmpty(40, "device: d" + random.between(0, 2) + ","),
