@@ -32,10 +32,16 @@ public record GpuRequest(int count, long memory, List<String> kinds, List<String
                                 resolvedKind.memoryForOnePod() == 0 ? Long.MAX_VALUE : resolvedKind.memoryForOnePod())
                         .thenComparing(ResolvedGpuKind::name)
                 : Comparator.comparingInt(resolvedKind -> kinds.indexOf(resolvedKind.name()));
-        return resolvedKinds.stream()
+        List<ResolvedGpuKind> eligible = resolvedKinds.stream()
                 .filter(resolvedKind -> mayUse(resolvedKind) && resolvedKind.memoryForOnePod() >= memory)
                 .sorted(order)
                 .toList();
+        // A pod that asks for several GPUs expects several cards, and NCCL does not work between MIG devices.
+        boolean wantsWholeCards =
+                count > 1 && kinds.isEmpty() && !eligible.stream().allMatch(ResolvedGpuKind::partitioned);
+        return wantsWholeCards
+                ? eligible.stream().filter(kind -> !kind.partitioned()).toList()
+                : eligible;
     }
 
     /**

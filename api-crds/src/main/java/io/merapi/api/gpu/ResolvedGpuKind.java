@@ -13,8 +13,10 @@ import org.jspecify.annotations.Nullable;
  * @param memory the bytes of one whole device, or 0 if unknown
  * @param sharedBy how many units of the resource are one device
  * @param equalParts whether the device is shared in a way that limits each pod to an equal part of its memory
+ * @param partitioned whether a device is a partition of a card
  */
-public record ResolvedGpuKind(String name, GpuKindSpec spec, long memory, int sharedBy, boolean equalParts) {
+public record ResolvedGpuKind(
+        String name, GpuKindSpec spec, long memory, int sharedBy, boolean equalParts, boolean partitioned) {
 
     /** If nodes disagree, the least memory and the most sharing count. */
     static ResolvedGpuKind of(String name, GpuKindSpec spec, List<NodeGpuResource> own) {
@@ -27,7 +29,13 @@ public record ResolvedGpuKind(String name, GpuKindSpec spec, long memory, int sh
                 .filter(bytes -> bytes > 0)
                 .min()
                 .orElse(spec.declaredMemoryBytes());
-        return new ResolvedGpuKind(name, spec, memory, sharedBy, own.stream().anyMatch(NodeGpuResource::equalParts));
+        return new ResolvedGpuKind(
+                name,
+                spec,
+                memory,
+                sharedBy,
+                own.stream().anyMatch(NodeGpuResource::equalParts),
+                own.stream().anyMatch(gpu -> !gpu.partition().isWhole()));
     }
 
     /** The most bytes that one pod can have of a device, or 0 if unknown. */

@@ -75,8 +75,9 @@ class GpuPodTemplateTest {
     void theRevisionFollowsTheSizeOfASharedCardOnly() throws JsonProcessingException {
         GpuKindSpec spec = parse("{'resourceName': 'amd.com/gpu'}", GpuKindSpec.class);
 
-        assertThat(new ResolvedGpuKind("k", spec, 61, 8, false).revision())
-                .isNotEqualTo(new ResolvedGpuKind("k", spec, 64, 8, false).revision());
-        assertThat(new ResolvedGpuKind("k", spec, 61, 1, false).revision()).isEqualTo(spec.revision());
+        assertThat(new ResolvedGpuKind("k", spec, 61, 8, false, false).revision())
+                .isNotEqualTo(new ResolvedGpuKind("k", spec, 64, 8, false, false).revision());
+        assertThat(new ResolvedGpuKind("k", spec, 61, 1, false, false).revision())
+                .isEqualTo(spec.revision());
     }
 }

@@ -6,9 +6,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.inmemory.store.StoredObject;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -131,7 +133,20 @@ public final class ObjectRedactor {
     }
 
     private static void redactContainer(JsonNode container, boolean withMounts) {
+        // The scheduler books the GPU memory that this variable gives. Only a number is kept.
+        Optional<String> budget = container
+                .path("env")
+                .valueStream()
+                .filter(variable -> variable.path("name").asText().equals(Keys.GPU_MEMORY_VARIABLE))
+                .map(variable -> variable.path("value").asText())
+                .reduce((_, last) -> last)
+                .filter(value -> value.matches("\\d{1,19}"));
         retain(container, withMounts ? CONTAINER_FIELDS_WITH_MOUNTS : CONTAINER_FIELDS);
+        budget.ifPresent(bytes -> ((ObjectNode) container)
+                .putArray("env")
+                .addObject()
+                .put("name", Keys.GPU_MEMORY_VARIABLE)
+                .put("value", bytes));
         MOUNT_LISTS.forEach(list -> container.path(list).forEach(mount -> retain(mount, MOUNT_FIELDS)));
     }
 

@@ -3,6 +3,7 @@ package io.merapi.cli.redaction;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.cli.manifests.ManifestReader;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.scheduler.SchedulerConfigParser;
@@ -41,6 +42,17 @@ class ObjectRedactorTest {
                 .toString();
         assertThat(redacted).doesNotContain("SECRET");
         assertThat(Pattern.compile("kept").matcher(redacted).results().count()).isEqualTo(kept);
+    }
+
+    @Test
+    void aGpuBudgetStaysIfItIsANumber() {
+        ObjectNode pod = ManifestReader.read("test", """
+                {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [
+                  {env: [{name: MERAPI_GPU_MEMORY_BYTES, value: '4096'}, {name: PIN, value: '1234'}]},
+                  {env: [{name: MERAPI_GPU_MEMORY_BYTES, value: SECRET}]}]}}""").getFirst().json();
+
+        assertThat(ObjectRedactor.redact(Pod.class, pod).json().at("/spec/containers"))
+                .hasToString("[{\"env\":[{\"name\":\"MERAPI_GPU_MEMORY_BYTES\",\"value\":\"4096\"}]},{}]");
     }
 
     @Test

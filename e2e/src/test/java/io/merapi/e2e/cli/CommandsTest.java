@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Keys;
 import io.merapi.e2e.harness.Cluster;
 import io.merapi.e2e.harness.EndToEnd;
+import io.merapi.e2e.harness.NodeFixture;
 import io.merapi.e2e.harness.Workloads;
 import io.merapi.sandbox.InitialObjects;
 import io.merapi.sandbox.config.Component;
@@ -32,6 +33,44 @@ class CommandsTest {
         this.cluster = cluster;
         this.workloads = new Workloads(cluster);
         this.shell = UserShell.of(cluster, folder);
+    }
+
+    @Test
+    void createNeedsNoGpuKind() {
+        cluster.add(
+                NodeFixture.node("plain")
+                        .resource("nvidia.com/gpu", 8)
+                        .taint("nvidia.com/gpu", "present", "NoSchedule"),
+                NodeFixture.node("mig")
+                        .resource("nvidia.com/mig-3g.20gb", 2)
+                        .label("nvidia.com/gpu.product", "NVIDIA-A100-SXM4-40GB")
+                        .label("nvidia.com/mig-3g.20gb.memory", "19968"));
+        String create = "kubectl create vcjob --image pytorch ";
+        cluster.eventually(() -> {
+            assertThat(shell.tryRun(create + "probe --gpus 8 --dry-run=server").stderr())
+                    .isEmpty();
+            assertThat(shell.tryRun(create + "probe --gpu-memory 30Gi --dry-run=server")
+                            .stderr())
+                    .contains("nvidia-a100-sxm4-40gb-mig-3g-20gb with 19968Mi");
+        });
+
+        shell.run(create + "train --gpus 8");
+        shell.run(create + "serve --gpu-memory 10Gi");
+
+        workloads.awaitBound("train", 1);
+        workloads.awaitBound("serve", 1);
+        assertThat(workloads.nodesOf("train")).containsExactly("plain");
+        assertThat(cluster.pod("serve-worker-0")
+                        .getSpec()
+                        .getContainers()
+                        .getFirst()
+                        .getEnv())
+                .extracting(variable -> variable.getName() + "=" + variable.getValue())
+                .startsWith("MERAPI_GPU_MEMORY_BYTES=20937965568", "MERAPI_GPU_MEMORY_FRACTION=1");
+        cluster.eventually(() -> assertThat(cluster.queue("default").getStatus().allocated())
+                .containsEntry("merapi.io/gpu", new Quantity("8429m"))
+                .containsEntry("gpu.merapi.io/nvidia-gpu", new Quantity("8")));
+        assertThat(shell.run("kubectl merapi nodes")).contains("nvidia-gpu", "nvidia-a100-sxm4-40gb-mig-3g-20gb");
     }
 
     @Test

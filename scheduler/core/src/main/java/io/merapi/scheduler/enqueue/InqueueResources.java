@@ -101,9 +101,23 @@ public final class InqueueResources {
                     .plus(GangRequest.of(gang, gang.unassignedMinimum(), pending, framework)
                             .minResources()));
         }
-        return cache.resources().hasGpus(least)
-                ? cache.nodes().leastCharge(framework.usablePools(requireNonNull(gang.queue()), cache.nodes()), least)
-                : least;
+        return cache.resources().hasGpus(least) ? withDerived(least, gang, pending) : least;
+    }
+
+    /**
+     * minResources can name only units of a shared card, each of which counts as an equal part. Pods that are known to
+     * book less than that count for what they book.
+     */
+    private ResourceVector withDerived(ResourceVector least, Gang gang, Map<PodSetKey, Integer> pending) {
+        var pools = framework.usablePools(requireNonNull(gang.queue()), cache.nodes());
+        ResourceVector asEqualParts = cache.nodes().leastCharge(pools, least);
+        if (pools.stream().noneMatch(pool -> pool.cards().serve(least))) {
+            return asEqualParts;
+        }
+        ResourceVector known = gang.used()
+                .plus(GangRequest.of(gang, gang.unassignedMinimum(), pending, framework)
+                        .minResources(podSet -> cache.nodes().leastCharge(pools, podSet.shape())));
+        return asEqualParts.min(known.plus(cache.nodes().leastCharge(pools, least.excessOver(known))));
     }
 
     /** Whether its driver has ended, or it has been without pods for too long, as a suspended RayCluster is. */

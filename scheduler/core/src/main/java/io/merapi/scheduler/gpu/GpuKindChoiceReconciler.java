@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.merapi.api.Names;
 import io.merapi.api.gpu.GpuChoiceAnnotation;
+import io.merapi.api.gpu.NodeGpuResource;
+import io.merapi.scheduler.cache.Assignment;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.GangMinimum;
@@ -12,6 +14,7 @@ import io.merapi.scheduler.cache.OneVendorTasks;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.SwitchableGpuPods;
 import io.merapi.scheduler.cache.TaskGpuKindKey;
@@ -71,6 +74,7 @@ public final class GpuKindChoiceReconciler {
      * request. In a job that keeps to one vendor, that is the vendor which its tasks have now, if it is still open.
      */
     public void ensureValidChoice(Gang gang) {
+        gang.gpuTasks().byRole().forEach((role, task) -> followRenamedKind(gang, role, task));
         Set<String> open = vendors.open(gang, role -> isCommitted(gang, role));
         if (open == null) {
             ensureValidChoice(gang, null);
@@ -85,6 +89,39 @@ public final class GpuKindChoiceReconciler {
                         .filter(open::contains)
                         .limit(1)
                         .collect(Collectors.toSet()));
+    }
+
+    /**
+     * A node's GPUs get another kind when a GpuKind is declared for them, or when the labels that their kind is derived
+     * from change. If that ends the kind of a task that has begun, the task goes on with the new one.
+     */
+    private void followRenamedKind(Gang gang, String role, GpuTasks.Task task) {
+        Set<String> chosen = gang.gpuTasks().choice().kinds(role);
+        if (chosen.size() != 1
+                || task.kinds().containsAll(chosen)
+                || cache.gpuKinds().models().stream().anyMatch(kind -> chosen.contains(kind.name()))) {
+            return;
+        }
+        gang.pods().in(BEGUN).stream()
+                .filter(pod -> pod.facts().role().equals(role))
+                .flatMap(pod -> kindsUsedBy(pod.assignment()))
+                .filter(task.kinds()::contains)
+                .findFirst()
+                .ifPresent(kind -> cache.setGpuChoice(
+                        gang,
+                        role,
+                        gang.gpuTasks().choice().with(role, kind),
+                        Map.of(kind, Math.max(0, task.replicas() - gang.pods().count(role, BEGUN)))));
+    }
+
+    private Stream<String> kindsUsedBy(@Nullable Assignment assignment) {
+        Pool pool = assignment == null ? null : assignment.node().pool();
+        if (assignment == null || pool == null) {
+            return Stream.empty();
+        }
+        return pool.gpus().stream()
+                .filter(gpu -> assignment.request().get(cache.resources().position(gpu.resource())) > 0)
+                .map(NodeGpuResource::kind);
     }
 
     /** After some tasks have been given these kinds, gives the same vendor to those that had no pods to switch. */

@@ -87,7 +87,8 @@ public record GangRequest(GangMinimum minimum, List<PodSet> podSets) {
         return minResources(podSet -> podSet.shape().request());
     }
 
-    ResourceVector minResources(Function<PodSet, ResourceVector> each) {
+    /** The same, if each pod of a pod set counts as {@code each}. */
+    public ResourceVector minResources(Function<PodSet, ResourceVector> each) {
         if (podSets.size() == 1) {
             return ResourceVector.NONE.plus(each.apply(podSets.getFirst()), minimum.total());
         }
