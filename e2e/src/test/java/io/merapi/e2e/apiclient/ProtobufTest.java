@@ -97,6 +97,7 @@ class ProtobufTest {
                 - name: main
                   image: i
                   ports: [{containerPort: 80}, {name: named, containerPort: 81, hostPort: 8081, protocol: UDP, hostIP: 127.0.0.1}]
+                  env: [{name: MERAPI_GPU_MEMORY_BYTES, value: "1"}, {name: OTHER, value: "2"}, {name: MERAPI_GPU_MEMORY_BYTES, value: "3"}]
                   resources: {requests: {memory: 1536Mi}, limits: {amd.com/gpu: "2"}}
             """;
 
