@@ -20,6 +20,11 @@
     </dependency>
     <dependency>
       <groupId>io.merapi</groupId>
+      <artifactId>merapi-admission-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.merapi</groupId>
       <artifactId>merapi-controller-wiring</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -26,7 +26,7 @@ webhooks:
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
-  # The only webhook for pods, in the namespaces that opt in. If it fails, the pod is admitted unchanged.
+  # For the pods of the namespaces that opt in. If it fails, the pod is admitted unchanged.
   - name: routepod.merapi.io
     clientConfig:
       service: {name: merapi-admission, namespace: merapi-system, path: /pods/mutate}
@@ -270,5 +270,42 @@ webhooks:
         expression: request.userInfo.username != 'system:serviceaccount:merapi-system:merapi-controller'
     admissionReviewVersions: [v1]
     sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+---
+# The API server calls configurations in the order of their names, and never returns to a webhook that did not match at
+# its turn. This one sorts last, so that it sees a schedulerName or a GPU that another webhook sets, as the Spark
+# operator's does.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: zz-merapi-gpu-pods
+webhooks:
+  - name: gpupod.merapi.io
+    clientConfig:
+      service: {name: merapi-admission, namespace: merapi-system, path: /gpupods/mutate}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [CREATE]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, merapi-system]}
+    # The pods of a vcjob already have their kind. This spares the API server the conditions below.
+    objectSelector:
+      matchExpressions:
+        - {key: volcano.sh/job-name, operator: DoesNotExist}
+    matchConditions:
+      # The chart puts its schedulerNames in this list.
+      - name: names-our-scheduler
+        expression: object.spec.?schedulerName.orValue('') in ['volcano']
+      - name: asks-for-any-gpu
+        expression: >-
+          (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(container,
+          ['merapi.io/gpu', 'merapi.io/gpu-memory'].exists(name,
+          container.?resources.?limits[?name].hasValue() || container.?resources.?requests[?name].hasValue()))
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 10

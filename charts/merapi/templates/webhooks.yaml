@@ -6,6 +6,11 @@
 {{- $_ := set .metadata "annotations" (dict "cert-manager.io/inject-ca-from" (printf "%s/merapi-admission" $.Release.Namespace)) }}
 {{- end }}
 {{- range .webhooks }}
+{{- range .matchConditions }}
+{{- if eq .name "names-our-scheduler" }}
+{{- $_ := set . "expression" (replace "['volcano']" (toJson $.Values.schedulerNames) .expression) }}
+{{- end }}
+{{- end }}
 {{- with .namespaceSelector }}
 {{- $_ := set . "matchExpressions" (concat .matchExpressions ($admission.namespaceExpressions | default list)) }}
 {{- end }}

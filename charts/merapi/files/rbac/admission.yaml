@@ -15,12 +15,22 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
-  # Whether a queue that is to be deleted still runs pods. Only the pods' metadata is read, and RBAC has no narrower permission.
+  # list: whether a queue that is to be deleted still runs pods. watch: which kind of GPU has room for a new pod.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list]
+    verbs: [list, watch]
+  # get, and the three rules below: the group and the limits of a pod that asks for merapi.io/gpu.
   - apiGroups: [scheduling.volcano.sh]
     resources: [podgroups]
+    verbs: [get, list]
+  - apiGroups: [apps]
+    resources: [replicasets, statefulsets]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [resourcequotas]
     verbs: [list]
   # Whether a job could ever fit.
   - apiGroups: [""]
@@ -39,7 +49,7 @@ rules:
   # patch: the caBundle.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-    resourceNames: [merapi-admission]
+    resourceNames: [merapi-admission, zz-merapi-gpu-pods]
     verbs: [get, list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -69,6 +79,15 @@ rules:
     resources: [secrets]
     resourceNames: [merapi-admission-tls]
     verbs: [get, list, watch, patch]
+  # The replicas agree through this Lease on the GPU vendor of a new group.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [merapi-admission]
+    verbs: [get, patch]
+  # RBAC cannot limit a creation to one name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -136,6 +136,12 @@ public final class Keys {
     /** Pod annotation: a digest of that GpuKind's spec when the pod was created. */
     public static final String GPU_KIND_REVISION = "merapi.io/gpu-kind-revision";
 
+    /** Pod annotation that admission writes outside a vcjob: the request for merapi.io/gpu that it has rewritten. */
+    public static final String GPU_REQUEST = "merapi.io/gpu-request";
+
+    /** PodGroup annotation that the scheduler writes: the kinds of GPU for the pods that it is replacing. */
+    public static final String GPU_REPLACEMENT = "merapi.io/gpu-replacement";
+
     /** Job, PodGroup or Queue annotation: the architectures that the images support. */
     public static final String ARCHITECTURES = "merapi.io/architectures";
     /** Job, PodGroup or Queue annotation: "true" keeps a gang on one architecture. */

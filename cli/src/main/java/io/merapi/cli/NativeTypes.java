@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.api.model.node.v1.RuntimeClass;
 import io.fabric8.kubernetes.client.utils.OpenIDConnectionUtils;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
+import io.merapi.api.gpu.GpuRequestAnnotation;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.scheduling.TaskShapes;
 import io.merapi.cli.dashboard.ClusterWatchCache;
@@ -41,6 +42,7 @@ public final class NativeTypes extends NativeReflectionFeature {
                                 JobTemplate.class,
                                 io.merapi.api.bus.Command.class,
                                 TaskShapes.class,
+                                GpuRequestAnnotation.class,
                                 WaitExplanation.class,
                                 SimulationResult.class,
                                 ClusterWatchCache.PageData.class,

@@ -6,6 +6,7 @@ import io.merapi.inmemory.faults.FaultHooks;
 import io.merapi.inmemory.garbagecollector.GarbageCollector;
 import io.merapi.inmemory.kubelet.Kubelet;
 import io.merapi.inmemory.kubelet.KubeletPolicy;
+import io.merapi.inmemory.podadmission.GpuPodWebhook;
 import io.merapi.inmemory.podadmission.PodAdmissionPlugin;
 import io.merapi.inmemory.podadmission.QuotaEvaluator;
 import io.merapi.inmemory.podadmission.ResourceQuotaController;
@@ -70,6 +71,11 @@ public final class InMemoryCluster {
     public void startPodAdmission(QuotaEvaluator evaluator) {
         new ResourceQuotaController(store(), clock(), controlPlane.faults(), evaluator).start();
         apiServer().addAdmissionPlugin(new PodAdmissionPlugin(store(), evaluator));
+    }
+
+    /** From now on, a new pod that asks for merapi.io/gpu gets a kind. Call it before {@link #startPodAdmission}. */
+    public void startGpuPodWebhook(Set<String> schedulerNames) {
+        apiServer().addAdmissionPlugin(new GpuPodWebhook(store(), clock(), schedulerNames));
     }
 
     public void startGarbageCollector() {

@@ -45,11 +45,14 @@ public record GpuVendorRule(Map<String, Set<String>> possible, Map<String, Set<S
 
     /** Unless the job says, the rule applies if it has a framework plugin and does not mix kinds. */
     public static boolean appliesTo(JobSpec job, Function<String, @Nullable String> annotations) {
+        return "false".equals(annotations.apply(Keys.MIX_GPU_VENDORS))
+                || (!allowsMix(annotations) && JobPlugin.inUse(job).stream().anyMatch(JobPlugin::isFramework));
+    }
+
+    /** Whether the annotations allow several vendors. To allow several kinds is enough, unless they say otherwise. */
+    public static boolean allowsMix(Function<String, @Nullable String> annotations) {
         String mixes = annotations.apply(Keys.MIX_GPU_VENDORS);
-        return "false".equals(mixes)
-                || (!"true".equals(mixes)
-                        && !"true".equals(annotations.apply(Keys.MIX_GPU_KINDS))
-                        && JobPlugin.inUse(job).stream().anyMatch(JobPlugin::isFramework));
+        return "true".equals(mixes) || (!"false".equals(mixes) && "true".equals(annotations.apply(Keys.MIX_GPU_KINDS)));
     }
 
     public static Set<String> vendorsOf(Collection<ResolvedGpuKind> kinds) {

@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.Toleration;
 import io.fabric8.kubernetes.api.model.TopologySpreadConstraint;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,22 @@ public record PartialPodSpec(
         List<String> schedulingGates,
         List<PartialVolume> schedulingVolumes,
         List<PodResourceClaim> resourceClaims) {
+
+    private static final Pattern BYTES = Pattern.compile("[0-9]{1,18}");
+
+    /** The largest budget of GPU memory that any container has, or 0. One that is no number is ignored. */
+    public long gpuMemoryBudget() {
+        long budget = 0;
+        for (List<PartialContainer> list : List.of(initContainers, containers)) {
+            for (PartialContainer container : list) {
+                if (!container.gpuMemoryBudget().isEmpty()
+                        && BYTES.matcher(container.gpuMemoryBudget()).matches()) {
+                    budget = Math.max(budget, Long.parseLong(container.gpuMemoryBudget()));
+                }
+            }
+        }
+        return budget;
+    }
 
     /** Converts the spec of a pod or of a pod template. */
     public static PartialPodSpec of(PodSpec spec) {

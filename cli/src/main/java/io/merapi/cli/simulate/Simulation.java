@@ -60,6 +60,7 @@ public final class Simulation {
         runTimes = new PodRunTimes(start, cluster);
 
         cluster.apiServer().addAdmissionPlugin(new SimulatedWebhooks(store, settings.schedulerNames()));
+        cluster.startGpuPodWebhook(schedulerNames);
         cluster.startPodAdmission(QuotaEvaluator.DEFAULT);
         cluster.startGarbageCollector();
         kubelet = cluster.startKubelet(runTimes);

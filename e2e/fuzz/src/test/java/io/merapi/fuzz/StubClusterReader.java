@@ -2,7 +2,10 @@ package io.merapi.fuzz;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.admission.core.gpupod.GpuPodCache;
+import io.merapi.admission.core.gpupod.GpuPodReader;
 import io.merapi.admission.core.job.PodTemplateDryRunResult;
 import io.merapi.admission.core.nodes.NodeCapacityFacts;
 import io.merapi.admission.core.nodes.NodeInventory;
@@ -28,7 +31,7 @@ import java.util.stream.Stream;
  * The cluster that admission sees in these tests: four queues, one node, one GpuKind, and an API server that accepts
  * every dry run.
  */
-record StubClusterReader(Map<String, JsonNode> templates) implements ClusterReader {
+record StubClusterReader(Map<String, JsonNode> templates) implements ClusterReader, GpuPodReader {
     private static final QueueSnapshot QUEUES = new QueueSnapshot(Stream.of(
                     "{metadata: {name: default}}",
                     "{metadata: {name: org}, spec: {capability: {cpu: 8}, deserved: {cpu: 4}}}",
@@ -93,6 +96,51 @@ record StubClusterReader(Map<String, JsonNode> templates) implements ClusterRead
     @Override
     public Optional<JsonNode> reviewAccess(ObjectNode accessReview) {
         return Optional.of(Json.object().put("allowed", true));
+    }
+
+    @Override
+    public GpuPodReader gpuPods() {
+        return this;
+    }
+
+    @Override
+    public NodeInventory inventory() {
+        return NODES;
+    }
+
+    @Override
+    public NodeInventory freshInventory() {
+        return NODES;
+    }
+
+    @Override
+    public QueueSnapshot queues() {
+        return QUEUES;
+    }
+
+    @Override
+    public Optional<String> defaultQueueOf(String namespace) {
+        return Optional.of("team");
+    }
+
+    @Override
+    public Optional<JsonNode> get(Class<? extends HasMetadata> kind, String namespace, String name) {
+        return Optional.empty();
+    }
+
+    @Override
+    public List<JsonNode> resourceQuotas(String namespace) {
+        return List.of();
+    }
+
+    @Override
+    public GpuPodCache pods() {
+        return new GpuPodCache(_ -> true);
+    }
+
+    @Override
+    public String agreeOnVendor(String group, String proposal) {
+        return proposal;
     }
 
     @Override

@@ -79,7 +79,7 @@ class MigrationTest {
         guide.runSection(TO_MERAPI);
 
         assertSchemasAre(Crds.KINDS.stream().map(Crds::yaml).toList());
-        assertThat(webhooks()).containsOnly("merapi-admission");
+        assertThat(webhooks()).containsOnly("merapi-admission", "zz-merapi-gpu-pods");
         assertThat(cluster.get("all,secrets", "--namespace=volcano-system").get("items"))
                 .isEmpty();
         assertThat(contents(WORKLOAD_KINDS)).isEqualTo(before);

@@ -10,6 +10,7 @@ import io.merapi.api.batch.CronJob;
 import io.merapi.api.batch.Job;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.gpu.GpuRequestAnnotation;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.topology.HyperNode;
@@ -31,6 +32,7 @@ public final class NativeTypes extends NativeReflectionFeature {
                 JobFlow.class,
                 HyperNode.class,
                 GpuKind.class,
+                GpuRequestAnnotation.class,
                 Node.class,
                 Namespace.class,
                 PodTemplate.class,

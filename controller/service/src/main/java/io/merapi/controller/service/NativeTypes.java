@@ -20,6 +20,7 @@ import io.merapi.api.bus.Command;
 import io.merapi.api.flow.JobFlow;
 import io.merapi.api.flow.JobTemplate;
 import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.gpu.GpuRequestAnnotation;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.scheduling.TaskShapes;
@@ -50,6 +51,7 @@ public final class NativeTypes extends NativeReflectionFeature {
                 ForeignPodGroupKinds.KubeBatchV1alpha2PodGroup.class,
                 ConfigMap.class,
                 TaskShapes.class,
+                GpuRequestAnnotation.class,
                 PriorityClass.class,
                 ReplicaSet.class,
                 StatefulSet.class,

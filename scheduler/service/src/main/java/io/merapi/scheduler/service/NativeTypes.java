@@ -1,6 +1,7 @@
 package io.merapi.scheduler.service;
 
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.merapi.api.gpu.GpuRequestAnnotation;
 import io.merapi.api.scheduling.TaskShapes;
 import io.merapi.client.runtime.NativeReflectionFeature;
 import io.merapi.scheduler.WatchedKinds;
@@ -15,7 +16,7 @@ public final class NativeTypes extends NativeReflectionFeature {
     @Override
     protected List<Class<?>> roots() {
         return Stream.<Class<?>>concat(
-                        Stream.of(TaskShapes.class, ConfigMap.class),
+                        Stream.of(TaskShapes.class, ConfigMap.class, GpuRequestAnnotation.class),
                         WatchedKinds.all()
                                 .filter(kind -> !kind.equals(WatchedKinds.NAMESPACES))
                                 .map(WatchedKind::kind))

@@ -86,6 +86,24 @@ public final class GpuAndFitRules {
             return;
         }
         GpuRequest request = gpu.request();
+        warnOfMistakes(template, gpu, inventory, result);
+        if (request.eligibleKinds(inventory.gpuKinds()).isEmpty()) {
+            // A GpuKind whose memory is unknown may turn out to have enough once a node of that kind joins.
+            boolean memoryMayBeEnough =
+                    inventory.gpuKinds().stream().anyMatch(gpuKind -> request.mayUse(gpuKind) && gpuKind.memory() == 0);
+            if (memoryMayBeEnough) {
+                result.warn(template, "the job will wait: " + request.explainNoEligibleKind(inventory.gpuKinds()));
+            } else {
+                result.deny(template, "can have no GPU: " + request.explainNoEligibleKind(inventory.gpuKinds()));
+            }
+        }
+    }
+
+    /** Warns of names and sizes that are probably wrong, in the template or pod at that path. */
+    public static void warnOfMistakes(
+            FieldPath template, GpuPodTemplate gpu, NodeInventory inventory, ValidationResult result) {
+        FieldPath annotations = template.at("metadata").at("annotations");
+        GpuRequest request = gpu.request();
         warnOfUnknown(
                 annotations.key(Keys.GPU_KINDS), request.kinds().stream(), "GpuKind", inventory.gpuKindNames(), result);
         warnOfUnknown(
@@ -102,17 +120,9 @@ public final class GpuAndFitRules {
                         .toList(),
                 result);
         if (0 < request.memory() && request.memory() < 1 << 20) {
-            result.warn(template, Keys.GPU_MEMORY + " counts bytes; did you mean " + request.memory() + "Gi?");
-        }
-        if (request.eligibleKinds(inventory.gpuKinds()).isEmpty()) {
-            // A GpuKind whose memory is unknown may turn out to have enough once a node of that kind joins.
-            boolean memoryMayBeEnough =
-                    inventory.gpuKinds().stream().anyMatch(gpuKind -> request.mayUse(gpuKind) && gpuKind.memory() == 0);
-            if (memoryMayBeEnough) {
-                result.warn(template, "the job will wait: " + request.explainNoEligibleKind(inventory.gpuKinds()));
-            } else {
-                result.deny(template, "can have no GPU: " + request.explainNoEligibleKind(inventory.gpuKinds()));
-            }
+            result.warn(
+                    template.equals(FieldPath.ROOT) ? FieldPath.SPEC : template,
+                    Keys.GPU_MEMORY + " counts bytes; did you mean " + request.memory() + "Gi?");
         }
     }
 

@@ -11,10 +11,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A node, reduced to what decides which pods it could run if it were empty and healthy. */
-public record NodeCapacityFacts(Map<String, String> labels, List<NodeTaint> taints, Map<String, Long> allocatable) {
+/**
+ * A node, reduced to what decides which pods it could run if it were empty and healthy.
+ *
+ * @param inService whether it is ready and not cordoned now
+ */
+public record NodeCapacityFacts(
+        Map<String, String> labels, List<NodeTaint> taints, Map<String, Long> allocatable, boolean inService) {
     /** Kubernetes sets these taints for temporary conditions such as not-ready, so they are ignored. */
     private static final String NODE_CONDITION_TAINT_PREFIX = "node.kubernetes.io/";
+
+    public NodeCapacityFacts(Map<String, String> labels, List<NodeTaint> taints, Map<String, Long> allocatable) {
+        this(labels, taints, allocatable, true);
+    }
 
     public static NodeCapacityFacts of(Node node) {
         // The strings are interned to save memory, because most nodes have the same labels.
@@ -34,7 +43,19 @@ public record NodeCapacityFacts(Map<String, String> labels, List<NodeTaint> tain
                         .map(NodeTaint::of)
                         .filter(taint -> taint.isHard() && !taint.key().startsWith(NODE_CONDITION_TAINT_PREFIX))
                         .toList(),
-                Map.copyOf(allocatable));
+                Map.copyOf(allocatable),
+                isInService(node));
+    }
+
+    private static boolean isInService(Node node) {
+        return !(node.getSpec() != null && Boolean.TRUE.equals(node.getSpec().getUnschedulable()))
+                && WireValues.listOrEmpty(
+                                node.getStatus() == null
+                                        ? null
+                                        : node.getStatus().getConditions())
+                        .stream()
+                        .noneMatch(condition ->
+                                "Ready".equals(condition.getType()) && !"True".equals(condition.getStatus()));
     }
 
     private static long amount(String resource, Quantity quantity) {
@@ -45,15 +66,15 @@ public record NodeCapacityFacts(Map<String, String> labels, List<NodeTaint> tain
         }
     }
 
-    String label(String key) {
+    public String label(String key) {
         return labels.getOrDefault(key, "");
     }
 
-    boolean satisfies(NodeConstraints pod) {
+    public boolean satisfies(NodeConstraints pod) {
         return pod.matchesLabels(labels) && pod.firstUntolerated(taints) == null;
     }
 
-    long allocatableOf(String resource) {
+    public long allocatableOf(String resource) {
         return allocatable.getOrDefault(resource, 0L);
     }
 }

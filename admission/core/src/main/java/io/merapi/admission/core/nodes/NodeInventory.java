@@ -12,7 +12,7 @@ import java.util.Map;
 /** An immutable snapshot of the cluster's nodes and its kinds of GPU. */
 public final class NodeInventory {
     /** A node, with those of its resources that are GPUs. */
-    record NodeWithGpus(NodeCapacityFacts facts, List<NodeGpuResource> gpus) {}
+    public record NodeWithGpus(NodeCapacityFacts facts, List<NodeGpuResource> gpus) {}
 
     private final List<NodeWithGpus> nodes;
     private final List<ResolvedGpuKind> gpuKinds;
@@ -29,11 +29,11 @@ public final class NodeInventory {
         this.gpuKinds = List.copyOf(resolver.kinds().values());
     }
 
-    List<NodeWithGpus> nodes() {
+    public List<NodeWithGpus> nodes() {
         return nodes;
     }
 
-    List<ResolvedGpuKind> gpuKinds() {
+    public List<ResolvedGpuKind> gpuKinds() {
         return gpuKinds;
     }
 

@@ -4,9 +4,12 @@ import io.merapi.admission.core.review.MessageText;
 import io.merapi.api.Names;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.queuetree.QueueTree;
+import java.math.BigDecimal;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** An immutable snapshot of all queues, with the settings that a job gets from its queue. */
@@ -29,15 +32,37 @@ public final class QueueSnapshot {
 
     /** The queue's architecture annotations. One that is unset is inherited from the nearest ancestor that sets it. */
     public Architectures architectures(String name) {
-        return tree.find(name).stream()
-                .flatMap(queue -> tree.lineage(queue).stream())
-                .map(QueueValidationFacts::architectures)
-                .reduce(Architectures.UNSET, Architectures::or);
+        return lineage(name).map(QueueValidationFacts::architectures).reduce(Architectures.UNSET, Architectures::or);
     }
 
     /** The node groups in the queue's own affinity, or an empty list if it has none. */
     public List<String> nodeGroups(String name) {
         return tree.find(name).map(QueueValidationFacts::nodeGroups).orElse(List.of());
+    }
+
+    /** Whether the queue's own affinity and anti-affinity let its pods use the nodes of this group. */
+    public boolean allowsNodeGroup(String name, String nodeGroup) {
+        return tree.find(name)
+                .map(queue -> !queue.forbiddenNodeGroups().contains(nodeGroup)
+                        && (queue.nodeGroups().isEmpty() || queue.nodeGroups().contains(nodeGroup)))
+                .orElse(true);
+    }
+
+    /** The capability for one resource of the queue and of its ancestors, by the name of each that has one. */
+    public Map<String, BigDecimal> capabilities(String name, String resource) {
+        return lineage(name)
+                .filter(queue -> queue.get(QueueResourceField.CAPABILITY).containsKey(resource))
+                .collect(Collectors.toMap(
+                        QueueValidationFacts::name, queue -> queue.amount(QueueResourceField.CAPABILITY, resource)));
+    }
+
+    /** Whether the queue is that other one, or lies below it. */
+    public boolean isUnder(String name, String ancestor) {
+        return lineage(name).anyMatch(queue -> queue.name().equals(ancestor));
+    }
+
+    private Stream<QueueValidationFacts> lineage(String name) {
+        return tree.find(name).stream().flatMap(queue -> tree.lineage(queue).stream());
     }
 
     List<String> names(Predicate<QueueValidationFacts> filter) {

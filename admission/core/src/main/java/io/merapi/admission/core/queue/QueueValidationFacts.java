@@ -27,6 +27,7 @@ import java.util.SortedMap;
  * @param hasAllocatedPods whether status.allocated, which lags behind the pods, counts any in the queue or below it
  * @param hierarchy the value of the volcano.sh/hierarchy annotation, or empty
  * @param nodeGroups the required and preferred groups of its node group affinity
+ * @param forbiddenNodeGroups the required groups of its node group anti-affinity
  */
 public record QueueValidationFacts(
         String name,
@@ -36,7 +37,8 @@ public record QueueValidationFacts(
         String hierarchy,
         Map<QueueResourceField, SortedMap<String, BigDecimal>> resourceLists,
         Architectures architectures,
-        List<String> nodeGroups) {
+        List<String> nodeGroups,
+        List<String> forbiddenNodeGroups) {
     static final FieldPath STATE = FieldPath.ROOT.at("status").at("state");
     static final FieldPath ALLOCATED_PODS =
             FieldPath.ROOT.at("status").at("allocated").at(Quantities.PODS);
@@ -67,6 +69,10 @@ public record QueueValidationFacts(
                 queue.at("/spec/affinity/nodeGroupAffinity")
                         .valueStream()
                         .flatMap(JsonNode::valueStream)
+                        .map(JsonNode::asText)
+                        .toList(),
+                queue.at("/spec/affinity/nodeGroupAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution")
+                        .valueStream()
                         .map(JsonNode::asText)
                         .toList());
     }

@@ -23,7 +23,8 @@ public record ObservedTlsObjects(
         }
     }
 
-    public record WebhookConfigurationFacts(String kind, String resourceVersion, List<WebhookFacts> webhooks) {
+    public record WebhookConfigurationFacts(
+            String kind, String name, String resourceVersion, List<WebhookFacts> webhooks) {
         boolean hasCaBundle(String bundle) {
             return webhooks.stream().allMatch(webhook -> webhook.caBundle().equals(bundle));
         }

@@ -2,6 +2,7 @@ package io.merapi.admission.core.webhook;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.admission.core.gpupod.GpuPodReader;
 import io.merapi.admission.core.job.PodTemplateDryRunResult;
 import io.merapi.admission.core.nodes.NodeInventory;
 import io.merapi.admission.core.queue.QueueSnapshot;
@@ -34,6 +35,8 @@ public interface ClusterReader {
 
     /** Runs the rules on the cached nodes and GpuKinds, and again with freshly listed GpuKinds before denying. */
     ValidationResult validateWithNodes(Function<NodeInventory, ValidationResult> rules);
+
+    GpuPodReader gpuPods();
 
     Map<ObjectNode, PodTemplateDryRunResult> dryRunPodTemplates(Set<ObjectNode> podTemplates);
 

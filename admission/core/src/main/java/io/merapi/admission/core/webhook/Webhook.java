@@ -6,13 +6,14 @@ import io.merapi.admission.core.review.ValidationResult;
 import java.util.Arrays;
 import java.util.Optional;
 
-/** The webhooks that the service offers. Their URL paths are the same as in Volcano. */
+/** The webhooks that the service offers. Those that Volcano has too have the same URL paths. */
 public enum Webhook {
     MUTATE_JOB("/jobs/mutate", "Job"),
     VALIDATE_JOB("/jobs/validate", "Job"),
     MUTATE_QUEUE("/queues/mutate", "Queue"),
     VALIDATE_QUEUE("/queues/validate", "Queue"),
     MUTATE_POD("/pods/mutate", "Pod"),
+    MUTATE_GPU_POD("/gpupods/mutate", "Pod"),
     MUTATE_POD_GROUP("/podgroups/mutate", "PodGroup"),
     VALIDATE_POD_GROUP("/podgroups/validate", "PodGroup"),
     VALIDATE_CRON_JOB("/cronjobs/validate", "CronJob"),
@@ -43,7 +44,7 @@ public enum Webhook {
         };
     }
 
-    /** The response if the rules could not be run. A pod is allowed, and any other object is denied. */
+    /** The response if the rules could not be run. A pod that was only to be routed is allowed, and all else is denied. */
     public AdmissionResponse responseOnFailure(String reason) {
         return this == MUTATE_POD
                 ? new AdmissionResponse(new ValidationResult())

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.admission.core.command.CommandRules;
 import io.merapi.admission.core.config.AdmissionSettings;
 import io.merapi.admission.core.cronjob.CronJobRules;
+import io.merapi.admission.core.gpupod.GpuPodDefaults;
 import io.merapi.admission.core.hypernode.HyperNodeRules;
 import io.merapi.admission.core.job.JobDefaults;
 import io.merapi.admission.core.job.JobOwnerValidationResult;
@@ -45,6 +46,7 @@ public record WebhookDispatcher(AdmissionSettings settings, ClusterReader cluste
             case MUTATE_QUEUE -> QueueDefaults.apply(request);
             case VALIDATE_QUEUE -> new AdmissionResponse(validateQueue(request));
             case MUTATE_POD -> SchedulerNameDefaults.apply(request, settings);
+            case MUTATE_GPU_POD -> GpuPodDefaults.apply(request, settings.schedulerNames(), cluster.gpuPods());
             case MUTATE_POD_GROUP -> PodGroupDefaults.apply(request, cluster.namespaceDefaultQueue(request));
             case VALIDATE_POD_GROUP ->
                 new AdmissionResponse(cluster.validateWithQueues(queues -> PodGroupRules.check(request, queues)));

@@ -304,6 +304,9 @@ class CertificateRotationPlannerTest {
         configurations.put(
                 kind,
                 new ObservedTlsObjects.WebhookConfigurationFacts(
-                        kind, "v" + ++versions, List.of(new ObservedTlsObjects.WebhookFacts("hook", host, bundle))));
+                        kind,
+                        "merapi-admission",
+                        "v" + ++versions,
+                        List.of(new ObservedTlsObjects.WebhookFacts("hook", host, bundle))));
     }
 }

@@ -116,7 +116,8 @@ public final class SelfSignedCertificateSource implements CertificateSource {
                     switch (write) {
                         case TlsWrite.UpdateSecret update -> update.logMessage();
                         case TlsWrite.UpdateCaBundle update ->
-                            "The caBundles of the " + update.observed().kind() + " are brought up to date";
+                            "The caBundles of the " + update.observed().kind() + " "
+                                    + update.observed().name() + " are brought up to date";
                     });
         } else if (!reply.conflict() && !reply.notFound()) {
             throw new IOException(reply.message());

@@ -30,28 +30,32 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Reads, writes and watches the TLS Secret and the two webhook configurations. */
+/** Reads, writes and watches the TLS Secret and the webhook configurations. */
 public record TlsObjectsClient(ApiServerClient server, String namespace) {
     static final String SECRET = "merapi-admission-tls";
     static final String CONFIGURATION = "merapi-admission";
 
-    private static final List<Class<? extends HasMetadata>> KINDS =
-            List.of(MutatingWebhookConfiguration.class, ValidatingWebhookConfiguration.class);
+    private record Configuration(Class<? extends HasMetadata> kind, String name) {}
+
+    private static final List<Configuration> CONFIGURATIONS = List.of(
+            new Configuration(MutatingWebhookConfiguration.class, CONFIGURATION),
+            new Configuration(MutatingWebhookConfiguration.class, "zz-merapi-gpu-pods"),
+            new Configuration(ValidatingWebhookConfiguration.class, CONFIGURATION));
 
     /** The watches only trigger a read, because events from different watches arrive in no fixed order. */
     List<Watch<?>> watch(Runnable onChange) {
         var watches = new ArrayList<Watch<?>>();
         watches.add(Watch.onChange(server, Secret.class, namespace, SECRET, onChange));
-        KINDS.forEach(kind -> watches.add(Watch.onChange(server, kind, "", CONFIGURATION, onChange)));
+        CONFIGURATIONS.forEach(each -> watches.add(Watch.onChange(server, each.kind(), "", each.name(), onChange)));
         return watches;
     }
 
     ObservedTlsObjects read() throws IOException {
         var configurations = new ArrayList<ObservedTlsObjects.WebhookConfigurationFacts>();
-        for (Class<? extends HasMetadata> kind : KINDS) {
-            JsonNode configuration = get(ApiPath.of(kind, null, CONFIGURATION));
+        for (Configuration each : CONFIGURATIONS) {
+            JsonNode configuration = get(ApiPath.of(each.kind(), null, each.name()));
             if (configuration != null) {
-                configurations.add(configuration(kind, configuration));
+                configurations.add(configuration(each, configuration));
             }
         }
         JsonNode secret = get(secretPath());
@@ -73,7 +77,7 @@ public record TlsObjectsClient(ApiServerClient server, String namespace) {
         return reply.ok() ? reply.as(JsonNode.class) : null;
     }
 
-    private static ObservedTlsObjects.WebhookConfigurationFacts configuration(Class<?> kind, JsonNode json)
+    private static ObservedTlsObjects.WebhookConfigurationFacts configuration(Configuration which, JsonNode json)
             throws IOException {
         var webhooks = new ArrayList<ObservedTlsObjects.WebhookFacts>();
         for (JsonNode webhook : json.path("webhooks")) {
@@ -83,7 +87,8 @@ public record TlsObjectsClient(ApiServerClient server, String namespace) {
                     host(target),
                     decode(target.path("caBundle").asText())));
         }
-        return new ObservedTlsObjects.WebhookConfigurationFacts(kind.getSimpleName(), version(json), webhooks);
+        return new ObservedTlsObjects.WebhookConfigurationFacts(
+                which.kind().getSimpleName(), which.name(), version(json), webhooks);
     }
 
     private static WebhookHost host(JsonNode target) throws IOException {
@@ -126,11 +131,12 @@ public record TlsObjectsClient(ApiServerClient server, String namespace) {
                                 .put("name", webhookFacts.name())
                                 .putObject("clientConfig")
                                 .put("caBundle", encode(bundle)));
-                Class<? extends HasMetadata> kind = KINDS.stream()
+                Class<? extends HasMetadata> kind = CONFIGURATIONS.stream()
+                        .<Class<? extends HasMetadata>>map(Configuration::kind)
                         .filter(each -> each.getSimpleName().equals(seen.kind()))
                         .findFirst()
                         .orElseThrow();
-                yield Request.strategicPatch(ApiPath.of(kind, null, CONFIGURATION), patch);
+                yield Request.strategicPatch(ApiPath.of(kind, null, seen.name()), patch);
             }
         };
         return server.send(request).join();

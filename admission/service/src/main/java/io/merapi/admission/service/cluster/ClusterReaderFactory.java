@@ -2,6 +2,7 @@ package io.merapi.admission.service.cluster;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.admission.core.gpupod.GpuPodReader;
 import io.merapi.admission.core.job.PodTemplateDryRunResult;
 import io.merapi.admission.core.nodes.NodeInventory;
 import io.merapi.admission.core.queue.QueueSnapshot;
@@ -25,6 +26,7 @@ public final class ClusterReaderFactory {
     private final UncachedLookups lookups;
     private final NodeInventoryCache nodes;
     private final QueuePodCountReader pods;
+    private final GpuPodReaderFactory gpuPods;
 
     ClusterReaderFactory(
             QueueSnapshotCache queues,
@@ -32,7 +34,9 @@ public final class ClusterReaderFactory {
             PodTemplateDryRunner dryRunner,
             UncachedLookups lookups,
             NodeInventoryCache nodes,
-            QueuePodCountReader pods) {
+            QueuePodCountReader pods,
+            GpuPodReaderFactory gpuPods) {
+        this.gpuPods = gpuPods;
         this.pods = pods;
         this.queues = queues;
         this.namespaces = namespaces;
@@ -72,6 +76,11 @@ public final class ClusterReaderFactory {
             @Override
             public ValidationResult validateWithNodes(Function<NodeInventory, ValidationResult> rules) {
                 return nodes.validate(rules, deadline);
+            }
+
+            @Override
+            public GpuPodReader gpuPods() {
+                return gpuPods.create(deadline);
             }
 
             @Override

@@ -54,10 +54,12 @@ public final class NamespaceDefaultQueueCache {
      * A namespace that the watch has not delivered yet is read from the API server. If that fails, it has no default.
      */
     Optional<String> queueFor(AdmissionRequest request, ReviewDeadline deadline) {
-        String name = request.namespace();
-        if (!QueueReferenceRules.usesNamespaceDefault(request)) {
-            return Optional.empty();
-        }
+        return QueueReferenceRules.usesNamespaceDefault(request)
+                ? queueOf(request.namespace(), deadline)
+                : Optional.empty();
+    }
+
+    Optional<String> queueOf(String name, ReviewDeadline deadline) {
         Optional<String> known = defaultQueues.get(name);
         if (known != null) {
             return known;

@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -46,12 +47,21 @@ public final class NodeInventoryCache {
 
     ValidationResult validate(Function<NodeInventory, ValidationResult> rules, ReviewDeadline deadline) {
         ValidationResult fromCache = rules.apply(inventory());
-        return fromCache.allowed()
-                ? fromCache
-                : lookups.gpuKinds(deadline).map(this::inventoryWith).map(rules).orElse(fromCache);
+        return fromCache.allowed() ? fromCache : fresh(deadline).map(rules).orElse(fromCache);
     }
 
-    private synchronized NodeInventory inventory() {
+    /** With the GpuKinds listed again. Empty if that fails. */
+    Optional<NodeInventory> fresh(ReviewDeadline deadline) {
+        return lookups.gpuKinds(deadline).map(this::inventoryWith);
+    }
+
+    /** Whether the node offers any extended resource, which may be a GPU. */
+    synchronized boolean offersDevices(String name) {
+        NodeCapacityFacts node = nodeFactsByName.get(name);
+        return node != null && node.allocatable().keySet().stream().anyMatch(resource -> resource.contains("/"));
+    }
+
+    synchronized NodeInventory inventory() {
         if (inventory == null) {
             inventory = new NodeInventory(nodeFactsByName.values(), kinds);
         }

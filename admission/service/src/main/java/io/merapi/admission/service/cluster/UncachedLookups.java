@@ -2,6 +2,8 @@ package io.merapi.admission.service.cluster;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.merapi.api.Json;
 import io.merapi.api.Names;
 import io.merapi.api.flow.JobTemplate;
@@ -12,6 +14,7 @@ import io.merapi.client.transport.ApiServerClient;
 import io.merapi.client.transport.Reply;
 import io.merapi.client.transport.Request;
 import jakarta.inject.Singleton;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -55,6 +58,22 @@ final class UncachedLookups {
                         .collect(Collectors.toMap(
                                 kind -> kind.at("/metadata/name").asText(),
                                 kind -> Json.MAPPER.convertValue(kind.path("spec"), GpuKindSpec.class))));
+    }
+
+    Optional<JsonNode> get(Class<? extends HasMetadata> kind, String namespace, String name, ReviewDeadline deadline) {
+        return Names.isLabel(namespace)
+                ? call(Request.get(ApiPath.of(kind, namespace, name)), deadline)
+                : Optional.empty();
+    }
+
+    /** They may be slightly stale, because the API server answers from its cache. */
+    List<JsonNode> resourceQuotas(String namespace, ReviewDeadline deadline) {
+        if (!Names.isLabel(namespace)) {
+            return List.of();
+        }
+        return call(Request.get(ApiPath.of(ResourceQuota.class, namespace) + "?resourceVersion=0"), deadline).stream()
+                .flatMap(list -> list.path("items").valueStream())
+                .toList();
     }
 
     private Optional<JsonNode> call(Request request, ReviewDeadline deadline) {

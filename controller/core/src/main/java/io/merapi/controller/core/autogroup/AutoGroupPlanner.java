@@ -1,6 +1,7 @@
 package io.merapi.controller.core.autogroup;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.merapi.api.pod.AutoGroups;
 import io.merapi.controller.core.facts.PodGroupStateFacts;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -10,13 +11,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Plans the automatic PodGroup of one owner, such as a ReplicaSet or a bare pod, and adds the owner's pods to it. */
 public final class AutoGroupPlanner {
-    private static final String PREFIX = "podgroup-";
-    private static final Pattern AUTOMATIC = Pattern.compile(PREFIX + "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+
+    private static final Pattern AUTOMATIC =
+            Pattern.compile(AutoGroups.PREFIX + "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
 
     private AutoGroupPlanner() {}
 
     public static String groupName(String ownerUid) {
-        return PREFIX + ownerUid;
+        return AutoGroups.name(ownerUid);
     }
 
     /** Requires a UID after the prefix, because a user's own PodGroup may have a name such as podgroup-training. */

@@ -4,6 +4,8 @@ import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
+import io.merapi.api.gpu.GpuRequestAnnotation;
+import io.merapi.api.pod.AutoGroups;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodMetadata;
 import io.merapi.api.pod.PartialPodSpec;
@@ -70,7 +72,7 @@ public record MemberPodFacts(
                 || PodPhase.of(pod).finished()) {
             return Optional.empty();
         }
-        Optional<OwnerReference> controller = metadata.controller().filter(owner -> !isWorkflow(owner));
+        Optional<OwnerReference> controller = AutoGroups.ownerOf(metadata);
         String ownerUid = controller.map(OwnerReference::getUid).orElse(metadata.uid());
         Map<String, String> annotations = metadata.annotations();
         Map<String, String> labels = metadata.labels();
@@ -115,8 +117,15 @@ public record MemberPodFacts(
                 queue.isEmpty() ? queueLabelWarning(labels) : null,
                 spec.priorityClassName().isEmpty() ? null : spec.priorityClassName(),
                 topology(annotations),
-                PodResourceTotals.of(spec),
+                withoutGpuKind(PodResourceTotals.of(spec), GpuRequestAnnotation.of(annotations)),
                 annotations.getOrDefault(PodGroupRefusal.ANNOTATION, "")));
+    }
+
+    /** As for a vcjob, minResources leave out what a kind of GPU adds, because the next pod may get another kind. */
+    private static PodResourceTotals withoutGpuKind(PodResourceTotals pod, @Nullable GpuRequestAnnotation gpu) {
+        return gpu == null
+                ? pod
+                : new PodResourceTotals(1, gpu.withoutKind(pod.requests()), gpu.withoutKind(pod.limits()));
     }
 
     static Optional<MemberPodFacts> newest(Stream<MemberPodFacts> members) {
@@ -141,14 +150,6 @@ public record MemberPodFacts(
                         ? Optional.empty()
                         : Optional.of(workload == null || workload.sizedBy().isEmpty() ? foreignGroup : automatic);
         };
-    }
-
-    /**
-     * The pods of an Argo Workflow differ in size and queue and are not a gang, so each gets a PodGroup of its own.
-     */
-    private static boolean isWorkflow(OwnerReference owner) {
-        return "Workflow".equals(owner.getKind())
-                && WireValues.textOr(owner.getApiVersion(), "").startsWith("argoproj.io/");
     }
 
     private static @Nullable EventContent queueLabelWarning(Map<String, String> labels) {
