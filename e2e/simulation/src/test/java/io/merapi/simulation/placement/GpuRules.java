@@ -44,13 +44,8 @@ public final class GpuRules {
     /** The rule that the pod would break on the node because of the other pods of its group, if there is one. */
     public static Optional<String> violated(
             PodPlacements placements, ObjectView group, PodPlacements.UnplacedPod pod, ObjectView node) {
-        // Any two replicas of a node may be the same card.
-        if (pod.request().replicas() > 0
-                && placements
-                        .podsOf(group)
-                        .anyMatch(peer -> peer.node().equals(node.name())
-                                && peer.request().replicas() > 0
-                                && (keepsApart(group, pod.pod()) || keepsApart(group, peer.pod())))) {
+        if (keepsApart(group, pod.pod())
+                && cardMates(placements, group, pod, node).anyMatch(peer -> keepsApart(group, peer))) {
             return Optional.of("the rule that two ranks do not share a card");
         }
         if (needsOneVendor(pod.pod())
@@ -61,6 +56,23 @@ public final class GpuRules {
             return Optional.of("the rule that a framework's tasks have one vendor");
         }
         return Optional.empty();
+    }
+
+    /**
+     * Whether the rules certainly allow the pod on the node. A rank and a pod of its group that is no rank may share a
+     * card, but only if the rank is placed first.
+     */
+    static boolean certainlyAllow(PodPlacements placements, ObjectView group, PodPlacements.UnplacedPod pod, ObjectView node) {
+        return hasCardMemory(placements, pod.request(), node)
+                && violated(placements, group, pod, node).isEmpty()
+                && cardMates(placements, group, pod, node).noneMatch(peer -> keepsApart(group, pod.pod()) || keepsApart(group, peer));
+    }
+
+    /** The pods of the group that might get the same card as this pod, since any two replicas of a node may be one card. */
+    private static Stream<JsonNode> cardMates(PodPlacements placements, ObjectView group, PodPlacements.UnplacedPod pod, ObjectView node) {
+        return placements.podsOf(group)
+                .filter(peer -> peer.node().equals(node.name()) && pod.request().replicas() > 0 && peer.request().replicas() > 0)
+                .map(PodPlacements.PlacedPod::pod);
     }
 
     public static boolean needsOneVendor(JsonNode pod) {

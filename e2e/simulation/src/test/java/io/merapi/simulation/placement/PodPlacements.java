@@ -134,8 +134,7 @@ public record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectVie
         UnplacedPod pod = pods.getFirst();
         for (ObjectView node : open) {
             if (pod.request().fitsIn(free(node))
-                    && GpuRules.hasCardMemory(this, pod.request(), node)
-                    && GpuRules.violated(this, group, pod, node).isEmpty()
+                    && GpuRules.certainlyAllow(this, group, pod, node)
                     && PlacementConstraints.violated(this, group, pod.pod(), node)
                             .isEmpty()
                     && PlacementConstraints.satisfiesPodAffinity(this, pod.pod(), node)) {
