@@ -62,16 +62,22 @@ public final class GpuRules {
      * Whether the rules certainly allow the pod on the node. A rank and a pod of its group that is no rank may share a
      * card, but only if the rank is placed first.
      */
-    static boolean certainlyAllow(PodPlacements placements, ObjectView group, PodPlacements.UnplacedPod pod, ObjectView node) {
+    static boolean certainlyAllow(
+            PodPlacements placements, ObjectView group, PodPlacements.UnplacedPod pod, ObjectView node) {
         return hasCardMemory(placements, pod.request(), node)
                 && violated(placements, group, pod, node).isEmpty()
-                && cardMates(placements, group, pod, node).noneMatch(peer -> keepsApart(group, pod.pod()) || keepsApart(group, peer));
+                && cardMates(placements, group, pod, node)
+                        .noneMatch(peer -> keepsApart(group, pod.pod()) || keepsApart(group, peer));
     }
 
     /** The pods of the group that might get the same card as this pod, since any two replicas of a node may be one card. */
-    private static Stream<JsonNode> cardMates(PodPlacements placements, ObjectView group, PodPlacements.UnplacedPod pod, ObjectView node) {
-        return placements.podsOf(group)
-                .filter(peer -> peer.node().equals(node.name()) && pod.request().replicas() > 0 && peer.request().replicas() > 0)
+    private static Stream<JsonNode> cardMates(
+            PodPlacements placements, ObjectView group, PodPlacements.UnplacedPod pod, ObjectView node) {
+        return placements
+                .podsOf(group)
+                .filter(peer -> peer.node().equals(node.name())
+                        && pod.request().replicas() > 0
+                        && peer.request().replicas() > 0)
                 .map(PodPlacements.PlacedPod::pod);
     }
 

@@ -82,8 +82,12 @@ public final class Assignment {
         return request;
     }
 
+    /** A card that was chosen with no regard to the gang's other pods does not suit a pod that needs its own. */
     public boolean isFor(Shape shape) {
         return podRequest.equals(shape.request())
+                && (booking.isNone()
+                        || cardRequest.needsOwnCard()
+                        || !shape.cards().needsOwnCard())
                 && ((booking.isNone() && shape.cards().vgpu().isEmpty()) || cardRequest.asksTheSameAs(shape.cards()))
                 && (shape.cards().assigned().equals(VgpuLedger.NONE)
                         || shape.cards().assigned().equals(vgpus));

@@ -181,6 +181,17 @@ class SharedCardsTest {
     }
 
     @Test
+    void podsThatTurnOutToNeedTheirOwnCardsGiveUpPlaceholdersThatShareOne() {
+        oneCardOf64()
+                .add(job("j", pods(2).with(NVIDIA, 1).annotated(Keys.SHARE_GPU_CARDS, "false")))
+                .assertSteadyState();
+        assertThat(running()).isEmpty();
+
+        cluster.add(node("m", 64).sharedCards(1, 64, 8)).assertSteadyState();
+        assertThat(cluster.nodesOf("j")).containsExactlyInAnyOrder("m", "n");
+    }
+
+    @Test
     void aLaterRankKeepsOffTheCardOfARunningOne() {
         oneCardOf64()
                 .add(job("j", pods(2).minAvailable(1).anyGpu(8)).annotated(Keys.SHARE_GPU_CARDS, "false"))
