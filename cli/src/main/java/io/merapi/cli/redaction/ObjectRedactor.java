@@ -158,7 +158,14 @@ public final class ObjectRedactor {
             }
             // These are maps with user-chosen keys, so a key such as "config" in them is not a driver parameter.
             object.propertyStream()
-                    .filter(field -> !Set.of("labels", "matchLabels", "attributes", "capacity", "nodeSelector")
+                    .filter(field -> !Set.of(
+                                    "labels",
+                                    "matchLabels",
+                                    "attributes",
+                                    "capacity",
+                                    "consumedCapacity",
+                                    "counters",
+                                    "nodeSelector")
                             .contains(field.getKey()))
                     .forEach(field -> removeDriverParameters(field.getValue()));
         } else {

@@ -29,6 +29,8 @@ class ObjectRedactorTest {
                 "batch.volcano.sh/v1alpha1, kind: Job, spec: {plugins: {ssh: [--ssh-private-key=SECRET]}, tasks: [{template: POD}]}",
                 "storage.k8s.io/v1, kind: StorageClass, parameters: {key: SECRET}, provisioner: kept",
                 "v1, kind: PersistentVolume, metadata: {labels: {config: kept}}, spec: {mountOptions: [SECRET], csi: {volumeAttributes: {key: SECRET}}}",
+                "resource.k8s.io/v1, kind: ResourceSlice, spec: {sharedCounters: [{counters: {data: {value: kept}}}]}",
+                "resource.k8s.io/v1, kind: ResourceClaim, status: {allocation: {devices: {results: [{consumedCapacity: {data: kept}}]}}}",
                 "resource.k8s.io/v1, kind: ResourceClaim, spec: {devices: {config: [{opaque: SECRET}], requests: [{name: kept}]}}"
             })
     void freeTextGoesAndTheRestStays(String fields) {

@@ -90,9 +90,7 @@ enum FilterRule {
     }
 
     int nodeCount(SeededRandom random) {
-        return this == MIXED
-                ? random.between(4, 6)
-                : GATED.contains(this) ? random.pickInt(1, 2, 2) : random.pickInt(2, 2, 2, 3);
+        return this == MIXED ? random.between(4, 6) : random.pickInt(2, 2, 2, 3);
     }
 
     @Override

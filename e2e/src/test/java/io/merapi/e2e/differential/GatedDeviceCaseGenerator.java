@@ -126,12 +126,12 @@ final class GatedDeviceCaseGenerator {
             String pool = CaseBuilder.nameOf(node);
             List<String> devices = IntStream.range(0, 3)
                     .mapToObj(index -> "{name: d%d, attributes: {index: {int: %d}}, taints: %s}"
-                            .formatted(index, index, random.repeat(random.pickInt(0, 1, 1, 2), this::taint)))
+                            .formatted(index, index, random.repeat(random.pickInt(0, 0, 1, 1, 2), this::taint)))
                     .toList();
             addSlice(pool, 1, "nodeName: " + pool, devices);
         }
         // Each rule names the driver, or kube-scheduler would run it on the devices of all cases, which takes minutes.
-        for (int rules = random.pickInt(0, 1, 1, 2); rules > 0; rules--) {
+        for (int rules = random.pickInt(0, 0, 1, 1, 2); rules > 0; rules--) {
             builder.add(
                     "resource.k8s.io/v1alpha3",
                     "DeviceTaintRule",
