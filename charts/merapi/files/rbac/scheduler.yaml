@@ -51,7 +51,7 @@ rules:
     resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
     verbs: [list, watch]
   - apiGroups: [resource.k8s.io]
-    resources: [deviceclasses, resourceslices, devicetaintrules]
+    resources: [deviceclasses, resourceclaimtemplates, resourceslices, devicetaintrules]
     verbs: [list, watch]
   # patch: the finalizer, then the allocation.
   - apiGroups: [resource.k8s.io]

@@ -15,6 +15,7 @@ import io.merapi.inmemory.replica.ControllerReplica;
 import io.merapi.inmemory.replica.ControllerReplicaOptions;
 import io.merapi.inmemory.replica.SchedulerObserver;
 import io.merapi.inmemory.replica.SchedulerReplica;
+import io.merapi.inmemory.resourceclaims.ResourceClaimController;
 import io.merapi.inmemory.store.ObjectStore;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.config.SchedulerConfig;
@@ -80,6 +81,10 @@ public final class InMemoryCluster {
 
     public void startGarbageCollector() {
         new GarbageCollector(store(), clock(), controlPlane.faults()).start();
+    }
+
+    public void startResourceClaimController() {
+        new ResourceClaimController(store(), clock(), controlPlane.faults()).start();
     }
 
     public Kubelet startKubelet(KubeletPolicy policy) {

@@ -60,6 +60,16 @@ public record GpuPartition(String profile, int slices, int slicesPerGpu) {
         return name.startsWith(AMD_PREFIX) ? amd(name.substring(AMD_PREFIX.length()), labels) : WHOLE;
     }
 
+    /** For a device of a DRA driver, which has its profile and the name of its card as attributes. */
+    public static GpuPartition ofProfile(String profile, String product) {
+        if (profile.isEmpty()) {
+            return WHOLE;
+        }
+        return AMD_PROFILE.matcher(profile).matches()
+                ? amd(profile, Map.of("amd.com/gpu.product-name", product))
+                : mig(profile.replace('+', '.'), Map.of(VendorLabels.NVIDIA_PRODUCT, product.replace(' ', '-')));
+    }
+
     private static GpuPartition mig(String profile, Map<String, String> labels) {
         Matcher parts = MIG_PROFILE.matcher(profile);
         if (!parts.matches()) {

@@ -95,7 +95,9 @@ public final class Quantities {
     }
 
     public static boolean countsThousandths(String resource) {
-        return resource.equals(CPU) || countsGpus(resource);
+        return resource.equals(CPU)
+                || countsGpus(resource)
+                || (DeviceResources.isCapacity(resource) && !DeviceResources.isMemory(resource));
     }
 
     /**
@@ -108,7 +110,8 @@ public final class Quantities {
     public static boolean countsBytes(String resource) {
         return resource.equals(MEMORY)
                 || resource.equals(Keys.GPU_MEMORY)
-                || resource.endsWith("storage")
+                || DeviceResources.isMemory(resource)
+                || (resource.endsWith("storage") && !DeviceResources.isDevice(resource))
                 || resource.startsWith("hugepages-");
     }
 

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.NodeAffinity;
+import io.fabric8.kubernetes.api.model.PodResourceClaim;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.Toleration;
@@ -92,13 +93,15 @@ public record TaskShapes(
             List<Toleration> tolerations,
             Map<String, Quantity> limits,
             List<String> quotaScopes,
-            @Nullable VgpuTemplate vgpu) {
+            @Nullable VgpuTemplate vgpu,
+            List<PodResourceClaim> resourceClaims) {
         public PodRequirements {
             requests = WireValues.mapOrEmpty(requests);
             nodeSelector = WireValues.mapOrEmpty(nodeSelector);
             tolerations = WireValues.listOrEmpty(tolerations);
             limits = WireValues.mapOrEmpty(limits);
             quotaScopes = WireValues.listOrEmpty(quotaScopes);
+            resourceClaims = WireValues.listOrEmpty(resourceClaims);
         }
 
         /** {@code metadata} is the template's. */
@@ -110,7 +113,8 @@ public record TaskShapes(
                     pod.getTolerations(),
                     Quantities.quantities(PodResources.limits(pod)),
                     QuotaScopes.of(pod),
-                    VgpuTemplate.of(pod, metadata));
+                    VgpuTemplate.of(pod, metadata),
+                    pod.getResourceClaims());
         }
     }
 

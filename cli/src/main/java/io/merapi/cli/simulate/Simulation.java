@@ -63,6 +63,7 @@ public final class Simulation {
         cluster.startGpuPodWebhook(schedulerNames);
         cluster.startPodAdmission(QuotaEvaluator.DEFAULT);
         cluster.startGarbageCollector();
+        cluster.startResourceClaimController();
         kubelet = cluster.startKubelet(runTimes);
         new VolumeProvisioner(cluster).start();
         workloads = new SubmittedWorkloads(cluster);

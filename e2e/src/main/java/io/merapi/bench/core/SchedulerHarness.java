@@ -85,6 +85,7 @@ final class SchedulerHarness {
                                 NodeConstraints.NONE,
                                 HardwareRequirement.ANY,
                                 pod.requirements().cards(),
+                                false,
                                 null),
                         requireNonNull(byPod.get(pod.ref())).node(),
                         PodFacts.Status.RUNNING,

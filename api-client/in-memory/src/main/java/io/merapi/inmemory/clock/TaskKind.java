@@ -14,6 +14,8 @@ public enum TaskKind {
     /** The controller builds a request that takes much CPU, such as one with a new SSH key. */
     SLOW_TASK,
     RESOURCE_QUOTA_SYNC,
+    /** A ResourceClaim is made from its template, or deallocated. */
+    RESOURCE_CLAIM_SYNC,
     RECONCILE,
     /** An object whose owner is gone is deleted. */
     ORPHAN_COLLECTION,

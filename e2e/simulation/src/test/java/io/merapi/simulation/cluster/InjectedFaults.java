@@ -36,7 +36,7 @@ final class InjectedFaults implements FaultHooks {
         return switch (taskKind) {
             case NETWORK -> random.injects(Fault.SLOW_REQUEST) ? random.millis(100, 4000) : random.millis(1, 20);
             case WATCH_EVENT -> random.injects(Fault.LATE_EVENT) ? random.seconds(0, 25) : random.millis(0, 10);
-            case RESOURCE_QUOTA_SYNC ->
+            case RESOURCE_QUOTA_SYNC, RESOURCE_CLAIM_SYNC ->
                 random.injects(Fault.LATE_EVENT) ? random.seconds(1, 25) : random.millis(10, 1500);
             case SLOW_TASK -> Duration.ofMillis(100);
             case RECONCILE -> random.millis(0, 10);

@@ -318,15 +318,22 @@ public final class GangBinder implements RequeueHooks {
     }
 
     /**
-     * Releases the capacity held for replacements once they exist, or after the timeout. A partial gang goes first, so
+     * Releases the capacity held for replacements once they and their claims exist, or after the timeout. A partial gang goes first, so
      * it then wins that capacity back.
      */
     private void reconcileReplacementHolds(Gang gang) {
         Instant since = gang.hold().lostPodAt();
+        boolean awaitsClaims =
+                since != null && gang.pods().waiting().keySet().stream().anyMatch(placeholderFiller::awaitsClaim);
+        if (awaitsClaims) {
+            waitingToBind.add(gang);
+        }
         boolean needed = since != null
                 && gang.isPartial()
-                && !gang.missing(EnumSet.of(PodStage.WAITING, PodStage.WITH_ASSIGNMENT.toArray(PodStage[]::new)))
-                        .isMet();
+                && (awaitsClaims
+                        || !gang.missing(
+                                        EnumSet.of(PodStage.WAITING, PodStage.WITH_ASSIGNMENT.toArray(PodStage[]::new)))
+                                .isMet());
         if (!holdRegistry.keep(
                 gang,
                 CapacityHold.Cause.REPLACEMENT,

@@ -175,13 +175,14 @@ public final class OverbookedNodeRepair {
                 && unexpected.node().cardsWith(counted).isOverbooked(unexpected.booking());
         ResourceVector beyond = unexpected
                 .node()
-                .requested(counted)
+                .requestedWithoutDevices(counted)
                 .excessOver(offered)
                 .max(cardOverbooked ? PART_OF_A_CARD : ResourceVector.NONE);
         return ResourceVector.of(
                 beyond.size(),
-                resource ->
-                        unexpected.request().get(resource) > 0 && offered.get(resource) > 0 ? beyond.get(resource) : 0);
+                resource -> unexpected.requestWithoutDevices().get(resource) > 0 && offered.get(resource) > 0
+                        ? beyond.get(resource)
+                        : 0);
     }
 
     private static boolean isBound(Assignment assignment) {

@@ -40,7 +40,7 @@ final class PlaceholderFiller {
                 && !cycle.isDue(deadline, gang);
     }
 
-    private boolean awaitsClaim(PodSetKey podSetKey) {
+    boolean awaitsClaim(PodSetKey podSetKey) {
         ClaimLedger.ClaimProblem claimProblem =
                 cache.claims().claimProblem(podSetKey.constraints().own());
         return claimProblem != null && !claimProblem.unsupported();

@@ -7,6 +7,7 @@ import io.merapi.scheduler.cards.CardBooking;
 import io.merapi.scheduler.cards.CardRequest;
 import io.merapi.scheduler.prebind.AssumedClaims;
 import io.merapi.scheduler.prebind.ClaimUsage;
+import io.merapi.scheduler.prebind.dra.PodDevices;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Instant;
 import java.util.List;
@@ -31,6 +32,8 @@ public final class Assignment {
     private final CardRequest cardRequest;
     private final VgpuLedger vgpus;
     private CardBooking booking;
+    private ResourceVector requestWithoutDevices;
+    private ResourceVector deviceCharge = ResourceVector.NONE;
     private ResourceVector request;
     private final String role;
     final @Nullable Gang gang;
@@ -56,6 +59,11 @@ public final class Assignment {
 
     List<ClaimUsage> claimUses = List.of();
     boolean claimsWritten;
+
+    /** Null if it has no DRA devices. */
+    @Nullable
+    PodDevices devices;
+
     private @Nullable Instant preBindSince;
 
     Assignment(NodeInfo node, PodSetKey podSetKey, CardBooking booking, @Nullable Gang gang, State state) {
@@ -66,7 +74,8 @@ public final class Assignment {
                 ? node.cards.ledgerOf(booking, node.vgpuCards())
                 : cardRequest.assigned();
         this.booking = booking;
-        this.request = node.cards.charge(podRequest, booking);
+        this.requestWithoutDevices = node.cards.charge(podRequest, booking);
+        this.request = requestWithoutDevices;
         this.role = podSetKey.role();
         this.constraints = podSetKey.constraints();
         this.gang = gang;
@@ -77,9 +86,24 @@ public final class Assignment {
         return node;
     }
 
-    /** The pod's requests, with the derived resources that they count for on this node, such as GPUs of its kind. */
+    /** The pod's requests, with the derived resources that they count for on this node, such as GPUs of its kind, and the DRA devices that it is charged for. */
     public ResourceVector request() {
         return request;
+    }
+
+    /** What must fit in the node's allocatable. Whether devices fit is for their allocation to say: they may overlap, or be on the network. */
+    public ResourceVector requestWithoutDevices() {
+        return requestWithoutDevices;
+    }
+
+    public ResourceVector deviceCharge() {
+        return deviceCharge;
+    }
+
+    /** Call only while the assignment is not charged. */
+    void setDeviceCharge(ResourceVector charge) {
+        deviceCharge = charge;
+        request = requestWithoutDevices.plus(charge);
     }
 
     /** A card that was chosen with no regard to the gang's other pods does not suit a pod that needs its own. */
@@ -114,7 +138,8 @@ public final class Assignment {
     void updateRequest() {
         booking = node.cards.booking(podRequest, cardRequest, vgpus, node.vgpuCards());
         if (node.cards.rates().offersAllGpusOf(podRequest)) {
-            request = node.cards.charge(podRequest, booking);
+            requestWithoutDevices = node.cards.charge(podRequest, booking);
+            request = requestWithoutDevices.plus(deviceCharge);
         }
     }
 

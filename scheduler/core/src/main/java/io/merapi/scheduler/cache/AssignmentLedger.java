@@ -3,6 +3,7 @@ package io.merapi.scheduler.cache;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.cards.CardBooking;
+import io.merapi.scheduler.facts.dra.PodResourceClaims;
 import io.merapi.scheduler.prebind.AssumedClaims;
 import io.merapi.scheduler.prebind.ClaimUsage;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -23,6 +24,7 @@ public final class AssignmentLedger {
     private final QueueCache queues;
     private final AffinityIndex affinity;
     private final ClaimLedgers claims;
+    private final AssignmentDevices devices;
     private final Set<NodeInfo> freedNodes = new HashSet<>();
     private final List<PodDeparture> departures = new ArrayList<>();
     private final ClusterEventCounters events;
@@ -38,6 +40,7 @@ public final class AssignmentLedger {
         this.nodes = nodes;
         this.affinity = affinity;
         this.claims = claims;
+        this.devices = new AssignmentDevices(claims.devices.users());
     }
 
     /** The nodes on which capacity was freed since the last call, for the node itself or for a queue. */
@@ -56,12 +59,26 @@ public final class AssignmentLedger {
 
     /**
      * Holds capacity on the node for one of the gang's pods, with the volumes and devices that the pod would use there.
+     * {@code deviceLimit} says whether a charge for devices is allowed.
      */
-    public Assignment hold(NodeInfo node, PodSetKey podSetKey, CardBooking cards, Gang gang) {
+    public Assignment hold(
+            NodeInfo node, PodSetKey podSetKey, CardBooking cards, Gang gang, Predicate<ResourceVector> deviceLimit) {
         var assignment = new Assignment(node, podSetKey, cards, gang, Assignment.State.HELD);
         if (podSetKey.constraints().own().hasClaims()) {
-            assignment.assumedClaims = claims.take(podSetKey.constraints().own(), node.facts());
+            assignment.assumedClaims = claims.take(podSetKey.constraints().own(), node.facts(), deviceLimit);
         }
+        return add(assignment);
+    }
+
+    /** Holds what a pod that has gone was using, for the pod that will replace it. */
+    Assignment holdForReplacement(Assignment lost, Shape shape, Gang gang) {
+        var assignment = new Assignment(
+                lost.node(),
+                new PodSetKey(lost.role(), 0, shape, ResolvedPodConstraints.NONE),
+                lost.booking(),
+                gang,
+                Assignment.State.HELD);
+        devices.inherit(assignment, lost);
         return add(assignment);
     }
 
@@ -81,11 +98,12 @@ public final class AssignmentLedger {
     }
 
     /**
-     * Turns an assignment from a trial into a reserved one. A reservation keeps no volumes or devices: they are chosen
-     * when the gang starts.
+     * Turns an assignment from a trial into a reserved one. A reservation keeps its devices from other pods, but
+     * allocates no claim and keeps no volumes. Those are chosen when the gang starts.
      */
     public void reserve(Assignment assignment) {
         simulateRemove(assignment);
+        devices.keepWithoutClaims(assignment);
         releaseAssumedClaims(assignment);
         assignment.state = Assignment.State.RESERVED;
         undoRemove(assignment);
@@ -112,6 +130,7 @@ public final class AssignmentLedger {
     public void undo(Assignment assignment) {
         simulateRemove(assignment);
         releaseAssumedClaims(assignment);
+        devices.forget(assignment);
         nodes.forgetIfUnused(assignment.node());
     }
 
@@ -123,9 +142,11 @@ public final class AssignmentLedger {
         charge(assignment, -1);
         assignment.node().assignments.remove(assignment);
         unindex(assignment);
+        devices.setCounted(assignment, false);
     }
 
     public void undoRemove(Assignment assignment) {
+        devices.setCounted(assignment, true);
         assignment.node().assignments.add(assignment);
         charge(assignment, 1);
         index(assignment);
@@ -144,8 +165,10 @@ public final class AssignmentLedger {
             if (bound) {
                 releaseAssumedClaims(assignment);
             }
+            PodResourceClaims claimsBefore = assignment.constraints.own().devices();
             assignment.constraints = constraints;
             index(assignment);
+            devices.update(assignment, claimsBefore);
             recordAffinityEvent(assignment);
         }
     }
@@ -164,6 +187,7 @@ public final class AssignmentLedger {
                 pod.boundQueue = held || assignment.queue == null ? "" : assignment.queue.name();
             }
             recharge(assignment);
+            devices.setCounted(assignment, true);
         }
     }
 
@@ -237,6 +261,7 @@ public final class AssignmentLedger {
 
     private Assignment add(Assignment assignment) {
         assignQueue(assignment);
+        devices.track(assignment);
         undoRemove(assignment);
         return assignment;
     }
@@ -293,6 +318,7 @@ public final class AssignmentLedger {
         if (assignment.state != Assignment.State.RESERVED) {
             if (assignment.gang != null) {
                 assignment.gang.used = assignment.gang.used.plus(assignment.request(), sign);
+                assignment.gang.deviceCharge = assignment.gang.deviceCharge.plus(assignment.deviceCharge(), sign);
             }
             if (assignment.queue == null) {
                 node.usedOutsideQueues = node.usedOutsideQueues.plus(assignment.request(), sign);

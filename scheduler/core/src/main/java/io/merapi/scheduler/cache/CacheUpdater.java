@@ -53,6 +53,10 @@ public final class CacheUpdater {
         cache.rejections().expire(now);
         changes.forEach(change -> apply(change, now));
         pods.refreshLostPods(changedNodes, now);
+        if (reconfigured || !editedQueues.isEmpty()) {
+            cache.deviceSupply().configure(cache.config().deviceCounting(), queues.all());
+        }
+        gangs.releaseHolds(cache.deviceSupply().refresh(changedNodes));
         changedNodes.clear();
         pods.refreshSelectors(now);
         cache.loads().expire(now);
@@ -64,6 +68,7 @@ public final class CacheUpdater {
                     .forEach(gang ->
                             GangCache.resumeStartedWith(gang, cache.quotas().in(gang.namespace())));
             pods.all().forEach(pod -> cache.rejections().resume(pod, now));
+            cache.claims().devices.users().resume();
             cache.rejections().expire(now);
         }
         if (!editedQueues.isEmpty()) {
@@ -152,7 +157,10 @@ public final class CacheUpdater {
             case Change.StorageChanged storage ->
                 claimEvent(cache.claims().volumes.apply(storage.fact()));
             case Change.DevicesChanged devices -> {
-                claimEvent(cache.claims().devices.apply(devices.fact()));
+                boolean matters = cache.claims().devices.apply(devices.fact());
+                claimEvent(matters);
+                // A pod asks for, and uses, what its claims say.
+                cache.events().recordIf(matters, ClusterEvent.POD_CHANGED);
                 // An extended resource of a class is part of what the nodes offer.
                 cache.events()
                         .recordIf(cache.claims().extendedResources().apply(devices.fact()), ClusterEvent.NODE_CHANGED);

@@ -10,11 +10,14 @@ import io.merapi.scheduler.prebind.AssumedClaims;
 import io.merapi.scheduler.prebind.ClaimLedger;
 import io.merapi.scheduler.prebind.ClaimUsage;
 import io.merapi.scheduler.prebind.dra.DeviceLedger;
+import io.merapi.scheduler.prebind.dra.DeviceUsers;
 import io.merapi.scheduler.prebind.dra.ExtendedResourceClasses;
 import io.merapi.scheduler.prebind.volumes.VolumeLedger;
+import io.merapi.scheduler.resources.ResourceVector;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,21 +33,21 @@ public final class ClaimLedgers {
             return ledger.filterReason(needs, node);
         }
 
-        AssumedClaims take(NodeFacts node) {
-            return ledger.assume(needs, node);
-        }
-
         ClaimUsage count(String node) {
             return ledger.countBound(needs, node);
         }
     }
 
     final VolumeLedger volumes = new VolumeLedger();
-    final DeviceLedger devices = new DeviceLedger();
+    final DeviceLedger devices;
     private final ExtendedResourceClasses extendedResources = new ExtendedResourceClasses();
 
     private final List<ClaimWrite> undoWrites = new ArrayList<>();
     private Set<ClaimWrite> cleaningUp = Set.of();
+
+    ClaimLedgers(DeviceLedger devices) {
+        this.devices = devices;
+    }
 
     public ExtendedResourceClasses extendedResources() {
         return extendedResources;
@@ -92,10 +95,38 @@ public final class ClaimLedgers {
         return due;
     }
 
-    List<AssumedClaims> take(PodConstraints podConstraints, NodeFacts node) {
-        return requests(podConstraints).stream()
-                .map(ledgerRequest -> ledgerRequest.take(node))
-                .toList();
+    /** For a node that passes the filter: whether the pod can have devices there whose charge is allowed. */
+    public boolean devicesFitWithin(PodConstraints podConstraints, NodeFacts node, Predicate<ResourceVector> allowed) {
+        return devices.fitsWithin(podConstraints.devices(), node, allowed);
+    }
+
+    public ResourceVector deviceChargeOn(PodConstraints podConstraints, NodeFacts node) {
+        return devices.chargeOn(podConstraints.devices(), node);
+    }
+
+    /** The devices that the assignment's pod uses, including those of shared claims that another pod is charged for. */
+    public ResourceVector devicesUsedBy(Assignment assignment) {
+        return assignment.devices == null
+                ? ResourceVector.NONE
+                : devices.users().usedBy(assignment.devices);
+    }
+
+    /** See {@link DeviceUsers#simulateDeallocation}. */
+    public DeviceUsers.Undo simulateDeallocation(Stream<PodSetKey> toPlace) {
+        return devices.users()
+                .simulateDeallocation(
+                        toPlace.map(podSetKey -> podSetKey.constraints().own().devices()));
+    }
+
+    List<AssumedClaims> take(PodConstraints podConstraints, NodeFacts node, Predicate<ResourceVector> deviceLimit) {
+        List<AssumedClaims> taken = new ArrayList<>(2);
+        if (!podConstraints.volumes().equals(PodVolumes.NONE)) {
+            taken.add(volumes.assume(podConstraints.volumes(), node));
+        }
+        if (podConstraints.hasDeviceClaims()) {
+            taken.add(devices.assume(podConstraints.devices(), node, deviceLimit));
+        }
+        return taken;
     }
 
     List<ClaimUsage> count(PodConstraints podConstraints, String node) {

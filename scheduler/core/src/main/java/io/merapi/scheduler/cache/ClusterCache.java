@@ -9,6 +9,7 @@ import io.merapi.scheduler.config.VolumeSettings;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.DisruptionBudgetFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
+import io.merapi.scheduler.prebind.dra.DeviceLedger;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Instant;
@@ -29,7 +30,9 @@ public final class ClusterCache {
     private final QueueCache queues = new QueueCache(resources, events);
     private final PriorityClassCache priorities = new PriorityClassCache();
     private final AffinityIndex affinity = new AffinityIndex();
-    private final ClaimLedgers claims = new ClaimLedgers();
+    private final ClaimLedgers claims =
+            new ClaimLedgers(new DeviceLedger(resources, uid -> pods().isUnfinished(uid), this::now));
+    private final DeviceSupply deviceSupply = new DeviceSupply(nodes, resources, claims.devices, events);
     private final AssignmentLedger assignments = new AssignmentLedger(nodes, queues, affinity, claims, events);
     private final PodQueueCharges charges = new PodQueueCharges(nodes);
     private final HyperNodeCache hyperNodes = new HyperNodeCache(nodes, events);
@@ -102,6 +105,10 @@ public final class ClusterCache {
 
     public ClaimLedgers claims() {
         return claims;
+    }
+
+    public DeviceSupply deviceSupply() {
+        return deviceSupply;
     }
 
     public HyperNodeCache hyperNodes() {

@@ -123,11 +123,16 @@ public final class ExpectedPods {
                             taskKey.role(),
                             pod.facts.priority(),
                             pod.shape,
-                            pod.constraints.areSameForWholeTask() ? pod.constraints : ResolvedPodConstraints.NONE));
+                            pod.constraints.areSameForWholeTask() ? pod.constraints : plannedConstraints(taskKey)));
         }
         if (deadline != null) {
             deadline = now.plus(TIMEOUT);
         }
+    }
+
+    private ResolvedPodConstraints plannedConstraints(TaskGpuKindKey taskKey) {
+        PodSetKey podSetKey = planned.get(taskKey);
+        return podSetKey == null ? ResolvedPodConstraints.NONE : podSetKey.constraints();
     }
 
     void restart() {

@@ -39,6 +39,7 @@ public final class Gang {
     private StatusWriteCache<PodGroupStatusFacts> statusWrites = new StatusWriteCache<>();
     private QueueUsage inqueueUsage = QueueUsage.ZERO;
     private Map<List<Shape>, Long> demand = Map.of();
+    private Map<PodSetKey, Integer> waitingForDevices = Map.of();
 
     @Nullable
     PodGroupFacts facts;
@@ -52,6 +53,7 @@ public final class Gang {
     GangMinimum minimum = GangMinimum.ONE;
     ResourceVector minResources = ResourceVector.NONE;
     ResourceVector used = ResourceVector.NONE;
+    ResourceVector deviceCharge = ResourceVector.NONE;
     Map<String, List<String>> images = Map.of();
     Architectures architectures = Architectures.UNSET;
     GpuTasks gpuTasks = GpuTasks.NONE;
@@ -146,6 +148,11 @@ public final class Gang {
     /** The resources of its bound pods and of its held assignments. */
     public ResourceVector used() {
         return used;
+    }
+
+    /** The part of {@link #used} that is for DRA devices. */
+    public ResourceVector deviceCharge() {
+        return deviceCharge;
     }
 
     /** What is missing from the minimum, if the pods in these stages count, and those that have finished. */
@@ -312,7 +319,21 @@ public final class Gang {
             queue.setActive(this, !used.isZero());
             inqueueUsage = newInqueue;
             demand = newDemand;
+            replaceWaitingForDevices(queue, pending);
         }
+    }
+
+    private void replaceWaitingForDevices(QueueInfo charged, Map<PodSetKey, Integer> pending) {
+        Map<PodSetKey, Integer> next = Map.of();
+        for (var pods : pending.entrySet()) {
+            if (pods.getKey().constraints().own().hasDeviceClaims()) {
+                next = next.isEmpty() ? new LinkedHashMap<>() : next;
+                next.put(pods.getKey(), pods.getValue());
+            }
+        }
+        charged.addWaitingForDevices(next, 1);
+        charged.addWaitingForDevices(waitingForDevices, -1);
+        waitingForDevices = next;
     }
 
     public void clearQueueCharge() {

@@ -165,8 +165,7 @@ public final class GangHold {
 
     /** Holds the capacity of a pod that the running gang has lost, for the pod that will replace it. */
     void holdForReplacement(Assignment lost, Shape shape, Instant now) {
-        forReplacements.add(ledger.hold(
-                lost.node(), new PodSetKey(lost.role(), 0, shape, ResolvedPodConstraints.NONE), lost.booking(), gang));
+        forReplacements.add(ledger.holdForReplacement(lost, shape, gang));
         lostPodAt = now;
     }
 

@@ -7,6 +7,7 @@ import io.merapi.api.placement.NodeConstraints;
 import io.merapi.scheduler.cards.NodeCards;
 import io.merapi.scheduler.cards.VgpuLayout;
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.prebind.dra.DeviceOffer;
 import io.merapi.scheduler.resources.GpuAccountingRates;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -36,6 +37,7 @@ public final class NodeCache {
     private VgpuResolver vgpus = VgpuResolver.DEFAULT;
     private ReferencedLabels referencedLabels = new ReferencedLabels();
     private ResourceVector allocatable = ResourceVector.NONE;
+    private int offeringGpusTwice;
     private final ClusterEventCounters events;
 
     NodeCache(ResourceIndex resources, ClusterEventCounters events) {
@@ -170,7 +172,8 @@ public final class NodeCache {
                 kinds.values().stream().map(GpuKindSpec::resourceName).collect(Collectors.toSet()));
         events.record(ClusterEvent.NODE_CHANGED);
         return all()
-                .filter(node -> !Pool.Key.of(node.facts(), kinds, vgpus).equals(requireNonNull(node.pool()).key))
+                .filter(node ->
+                        !Pool.Key.of(node.facts(), node.devices, kinds, vgpus).equals(requireNonNull(node.pool()).key))
                 .toList()
                 .stream()
                 .flatMap(node -> setFacts(node, node.facts()).stream())
@@ -182,6 +185,20 @@ public final class NodeCache {
         vgpus = next;
         resources.setVgpuNames(next.names());
         return setGpuKinds(gpuKinds);
+    }
+
+    /** Like {@link #update}, for the node's DRA devices. */
+    List<Gang> setDevices(NodeInfo node, DeviceOffer devices) {
+        if (devices.equals(node.devices)) {
+            return List.of();
+        }
+        node.devices = devices;
+        return setFacts(node, node.facts());
+    }
+
+    /** See {@link NodeInfo#offersGpusTwice}. */
+    public boolean anyOffersGpusTwice() {
+        return offeringGpusTwice > 0;
     }
 
     private List<Gang> setFacts(NodeInfo node, @Nullable NodeFacts facts) {
@@ -196,13 +213,20 @@ public final class NodeCache {
             }
         }
         node.facts = facts;
+        offeringGpusTwice -= node.offersGpusTwice ? 1 : 0;
+        node.offersGpusTwice = false;
         if (facts != null) {
-            Pool pool = pools.computeIfAbsent(Pool.Key.of(facts, gpuKinds, vgpus), key -> new Pool(key, resources));
+            Pool pool = pools.computeIfAbsent(
+                    Pool.Key.of(facts, node.devices, gpuKinds, vgpus), key -> new Pool(key, resources));
             node.cards = pool.cards();
+            ResourceVector ofPlugins = node.cards.withDerived(resources.toVector(facts.allocatable()));
+            long twice = DeviceSupply.gpusOfferedTwice(node.devices, ofPlugins, pool, resources, gpuKinds);
+            node.offersGpusTwice = twice > 0;
+            offeringGpusTwice += twice > 0 ? 1 : 0;
             var traits = new NodeTraits(
                     referencedLabels.filter(facts.labels()),
                     facts.taints(),
-                    node.cards.withDerived(resources.toVector(facts.allocatable())));
+                    ofPlugins.plus(node.devices.amounts()).plus(ResourceIndex.gpus(node.devices.gpus() - twice)));
             pool.add(node, traits);
             count(pool, traits, 1);
         }

@@ -9,6 +9,7 @@ import io.merapi.scheduler.cards.CardFilter;
 import io.merapi.scheduler.cards.NodeCards;
 import io.merapi.scheduler.cards.VgpuCards;
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.prebind.dra.DeviceOffer;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -30,6 +31,9 @@ public final class NodeInfo {
 
     @Nullable
     NodeBucket bucket;
+
+    DeviceOffer devices = DeviceOffer.NONE;
+    boolean offersGpusTwice;
 
     /** Its shared cards, with the bookings of all its assignments. */
     NodeCards cards;
@@ -64,6 +68,15 @@ public final class NodeInfo {
     /** Unlike {@link #free}, its resources are negative where holds and reservations exceed the node. */
     public FreeCapacity capacity() {
         return new FreeCapacity(allocatable().minus(used), cards);
+    }
+
+    public DeviceOffer devices() {
+        return devices;
+    }
+
+    /** Whether a device plugin and a DRA driver both offer its GPUs of some vendor. */
+    public boolean offersGpusTwice() {
+        return offersGpusTwice;
     }
 
     public NodeCards cards() {
@@ -134,6 +147,14 @@ public final class NodeInfo {
                 .reduce(ResourceVector.NONE, ResourceVector::plus);
     }
 
+    /** Like {@link #requested}, by {@link Assignment#requestWithoutDevices}. */
+    public ResourceVector requestedWithoutDevices(Predicate<Assignment> which) {
+        return assignments.stream()
+                .filter(which)
+                .map(Assignment::requestWithoutDevices)
+                .reduce(ResourceVector.NONE, ResourceVector::plus);
+    }
+
     /** Whether its assignments exceed its resources or any of its cards. Holds and reservations count. */
     public boolean isOverbooked() {
         return !used.fitsIn(allocatable())
@@ -143,7 +164,8 @@ public final class NodeInfo {
 
     /** Whether some of its assignments would fit if only certain others were there too. */
     public boolean fitTogether(Predicate<Assignment> these, Predicate<Assignment> beside) {
-        if (!requested(these).fitsIn(allocatable().minus(requested(beside.and(these.negate()))))) {
+        if (!requestedWithoutDevices(these)
+                .fitsIn(allocatable().minus(requestedWithoutDevices(beside.and(these.negate()))))) {
             return false;
         }
         NodeCards booked = cardsWith(these.or(beside));
@@ -168,7 +190,8 @@ public final class NodeInfo {
     boolean fitsIgnoringReservations(Assignment released) {
         Predicate<Assignment> notReserved = assignment -> assignment.state != Assignment.State.RESERVED;
         return (released.request().fitsIn(free())
-                        || released.request().fitsIn(allocatable().minus(requested(notReserved))))
+                        || released.requestWithoutDevices()
+                                .fitsIn(allocatable().minus(requestedWithoutDevices(notReserved))))
                 && !cardsWith(notReserved).plus(released.booking(), 1).isOverbooked(released.booking());
     }
 }

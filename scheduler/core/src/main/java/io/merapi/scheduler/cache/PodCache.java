@@ -322,6 +322,11 @@ public final class PodCache {
         pod.assignment = node.isEmpty() ? null : assignments.addBound(node, pod);
     }
 
+    boolean isUnfinished(String uid) {
+        PodInfo pod = byUid.get(uid);
+        return pod != null && !pod.facts.isFinished();
+    }
+
     /** Whether this process has bound the pod, and has not seen it end. */
     boolean isPlacedByUs(String uid) {
         PodInfo pod = byUid.get(uid);

@@ -11,6 +11,7 @@ import io.merapi.scheduler.cards.CardFilter;
 import io.merapi.scheduler.cards.NodeCards;
 import io.merapi.scheduler.cards.VgpuLayout;
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.prebind.dra.DeviceOffer;
 import io.merapi.scheduler.resources.GpuAccountingRates;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -35,8 +36,9 @@ public final class Pool {
             List<String> taints,
             boolean inService,
             List<NodeGpuResource> gpus,
-            VgpuLayout vgpu) {
-        static Key of(NodeFacts node, Map<String, GpuKindSpec> kinds, VgpuResolver vgpus) {
+            VgpuLayout vgpu,
+            DeviceOffer.Layout devices) {
+        static Key of(NodeFacts node, DeviceOffer devices, Map<String, GpuKindSpec> kinds, VgpuResolver vgpus) {
             return new Key(
                     node.labels().getOrDefault(Keys.NODE_GROUP, ""),
                     node.labels().getOrDefault(Architectures.LABEL, ""),
@@ -46,7 +48,8 @@ public final class Pool {
                             .toList(),
                     node.taints().stream().noneMatch(NodeTaint::meansOutOfService),
                     NodeGpuResource.of(node.labels(), node.allocatable(), kinds),
-                    vgpus.layoutOf(node));
+                    vgpus.layoutOf(node),
+                    devices.layout());
         }
     }
 

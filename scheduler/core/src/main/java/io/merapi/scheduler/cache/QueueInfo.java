@@ -20,6 +20,7 @@ public final class QueueInfo {
     private final QueueCache tree;
     private final Map<Pool, ResourceVector> usedByPool = new HashMap<>();
     private final Map<List<Shape>, Long> demand = new LinkedHashMap<>();
+    private final Map<PodSetKey, Long> waitingForDevices = new LinkedHashMap<>(0);
     private final StatusWriteCache<Map<String, Long>> statusWrites = new StatusWriteCache<>();
     final List<QueueInfo> children = new ArrayList<>();
     QueueFacts facts;
@@ -116,6 +117,11 @@ public final class QueueInfo {
      */
     public Map<List<Shape>, Long> demand() {
         return demand;
+    }
+
+    /** How many of its waiting pods there are of each pod set that has ResourceClaims. */
+    public Map<PodSetKey, Long> waitingForDevices() {
+        return waitingForDevices;
     }
 
     /** What the queue uses, plus what its waiting pods ask for. */
@@ -219,6 +225,11 @@ public final class QueueInfo {
     /** Records that a reservation has given capability back. No node need have gained capacity by that. */
     void reservationEnded() {
         tree.events.record(ClusterEvent.RESERVED_CAPABILITY_RELEASED);
+    }
+
+    void addWaitingForDevices(Map<PodSetKey, Integer> pods, int sign) {
+        pods.forEach((podSetKey, count) ->
+                waitingForDevices.merge(podSetKey, (long) sign * count, (a, b) -> a + b == 0 ? null : a + b));
     }
 
     void addDemand(List<Shape> shapes, long pods) {

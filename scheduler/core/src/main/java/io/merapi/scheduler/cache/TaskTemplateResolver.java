@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import io.merapi.api.gpu.GpuChoiceAnnotation;
 import io.merapi.api.gpu.GpuRequest;
 import io.merapi.scheduler.facts.PodGroupFacts;
+import io.merapi.scheduler.facts.dra.PodResourceClaims;
+import io.merapi.scheduler.facts.pod.PodConstraints;
 import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -70,6 +72,10 @@ record TaskTemplateResolver(ShapeInterner shapes, PriorityClassCache priorities,
         Stream<PodNodeRequirements> variants = request == null
                 ? Stream.of(requirements)
                 : request.eligibleKinds(gpuKinds.models()).stream().map(model -> requirements.withGpus(request, model));
+        var constraints = ResolvedPodConstraints.of(
+                PodConstraints.ofDevices(PodResourceClaims.ofExpectedPod(gang.namespace(), task.resourceClaims())),
+                List.of(),
+                null);
         return variants.map(each -> new PodSetKey(
                         task.role(),
                         priority,
@@ -78,7 +84,7 @@ record TaskTemplateResolver(ShapeInterner shapes, PriorityClassCache priorities,
                                         gang.applyTo(each),
                                         task.vgpu().spec(),
                                         task.vgpu().labels()::get)),
-                        ResolvedPodConstraints.NONE))
+                        constraints))
                 .toList();
     }
 }

@@ -26,5 +26,7 @@ public interface PluginSettings {
     }
 
     /** Settings under which a queue deserves what its {@code spec.deserved} says, instead of a share by weight. */
-    interface DeservedFromSpec extends PluginSettings {}
+    interface DeservedFromSpec extends PluginSettings {
+        DeviceCounting deviceCounting();
+    }
 }

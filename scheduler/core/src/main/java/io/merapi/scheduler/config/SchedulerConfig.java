@@ -121,4 +121,10 @@ public record SchedulerConfig(
     public boolean usesDeservedFromSpec() {
         return plugin(PluginSettings.DeservedFromSpec.class).isPresent();
     }
+
+    public DeviceCounting deviceCounting() {
+        return plugin(PluginSettings.DeservedFromSpec.class)
+                .map(PluginSettings.DeservedFromSpec::deviceCounting)
+                .orElse(DeviceCounting.ALL);
+    }
 }

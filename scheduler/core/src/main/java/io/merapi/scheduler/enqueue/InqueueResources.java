@@ -7,10 +7,12 @@ import io.merapi.scheduler.cache.ExpectedPods;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodSetKey;
 import io.merapi.scheduler.cache.PodStage;
+import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueUsage;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.feature.CurrentCycle;
 import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.placement.GangDeviceDemand;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.UnresolvableFitExplainer;
 import io.merapi.scheduler.queueing.GangQueueingState;
@@ -18,6 +20,7 @@ import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
@@ -57,7 +60,7 @@ public final class InqueueResources {
         if (!gang.lifecycle().isEnqueued() || gang.minResources().isZero()) {
             return QueueUsage.ZERO;
         }
-        ResourceVector minResources = minResources(gang, pending);
+        ResourceVector minResources = minResources(gang, pending).max(minimumDevices(gang, pending));
         ResourceVector elastic = gang.used().excessOver(minResources);
         ResourceVector unused = minResources.excessOver(gang.used());
         boolean finishing = gang.startedPods() >= gang.minimum().total()
@@ -102,6 +105,23 @@ public final class InqueueResources {
                             .minResources()));
         }
         return cache.resources().hasGpus(least) ? withDerived(least, gang, pending) : least;
+    }
+
+    /** What the gang's minimum has and wants of DRA devices, which its PodGroup does not name. */
+    private ResourceVector minimumDevices(Gang gang, Map<PodSetKey, Integer> pending) {
+        ResourceVector devices =
+                gang.deviceCharge().isZero() || gang.extraPods() > 0 ? ResourceVector.NONE : gang.deviceCharge();
+        if (!gang.unassignedMinimum().isMet()
+                && pending.keySet().stream()
+                        .anyMatch(podSetKey -> podSetKey.constraints().own().hasDeviceClaims())) {
+            List<Pool> pools = framework.usablePools(requireNonNull(gang.queue()), cache.nodes());
+            devices = devices.plus(GangDeviceDemand.of(
+                            GangRequest.of(gang, gang.unassignedMinimum(), pending, framework),
+                            cache.deviceSupply(),
+                            _ -> pools)
+                    .least());
+        }
+        return devices;
     }
 
     /**

@@ -216,7 +216,7 @@ public final class SchedulabilityCheck {
             known.fitError = findFitError(bucket, attempt);
             known.layoutVersion = cache.layoutVersion();
         }
-        return known.fitError;
+        return known.fitError != null ? known.fitError : fitErrors.ofDevices(attempt);
     }
 
     private @Nullable WaitReason findFitError(PendingBucket bucket, PlacementAttempt attempt) {

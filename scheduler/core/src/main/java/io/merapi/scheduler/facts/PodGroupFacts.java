@@ -3,6 +3,7 @@ package io.merapi.scheduler.facts;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.PodResourceClaim;
 import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
@@ -78,7 +79,8 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
             PodQuotaAttributes quotaAttributes,
             List<String> images,
             @Nullable GpuRequest gpu,
-            VgpuTemplate vgpu) {}
+            VgpuTemplate vgpu,
+            List<PodResourceClaim> resourceClaims) {}
 
     public static PodGroupFacts of(PodGroup group) {
         ObjectMeta metadata = group.getMetadata();
@@ -148,7 +150,8 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                         PodQuotaAttributes.of(task.alternatives().getFirst()),
                         task.images(),
                         task.gpu(),
-                        requireNonNullElse(task.alternatives().getFirst().vgpu(), VgpuTemplate.NONE)))
+                        requireNonNullElse(task.alternatives().getFirst().vgpu(), VgpuTemplate.NONE),
+                        task.alternatives().getFirst().resourceClaims()))
                 .toList();
     }
 }

@@ -29,6 +29,7 @@ public final class FairShares implements DeservedShares {
     private record QueuePoolDemand(QueueInfo queue, ResourceVector guarantee, ResourceVector wanted) {}
 
     private final Map<QueueInfo, Map<Pool, ResourceVector>> deserved = new HashMap<>();
+    private final Map<QueueInfo, List<QueueDeviceDemand>> deviceDemands = new HashMap<>();
     private final boolean deservedFromSpec;
     private final ClusterCache cache;
     private final GpuShares gpus;
@@ -42,10 +43,14 @@ public final class FairShares implements DeservedShares {
             ClusterCache cache, Framework framework, Placer placer, Map<QueueInfo, ResourceVector> demandWithoutPods) {
         this.deservedFromSpec = framework.config().usesDeservedFromSpec();
         this.cache = cache;
-        this.gpus = new GpuShares(cache, framework, placer, demandWithoutPods);
+        cache.queues().all().stream()
+                .filter(queue -> !queue.waitingForDevices().isEmpty())
+                .forEach(queue -> deviceDemands.put(queue, QueueDeviceDemand.of(queue, cache, framework, placer)));
+        this.gpus = new GpuShares(cache, framework, placer, demandWithoutPods, deviceDemands);
         Map<Pool, List<QueuePoolDemand>> demands = new HashMap<>();
         for (QueueInfo queue : cache.queues().all()) {
             Map<Pool, ResourceVector> wanted = demandByPool(queue, cache.nodes(), framework, placer);
+            deviceDemands.getOrDefault(queue, List.of()).forEach(devices -> devices.addTo(wanted));
             if (demandWithoutPods.containsKey(queue)) {
                 framework
                         .usablePools(queue, cache.nodes())
@@ -153,7 +158,10 @@ public final class FairShares implements DeservedShares {
                 .reduce(ResourceVector.NONE, ResourceVector::plus);
         ResourceVector withoutGpus =
                 ResourceVector.of(sum.size(), resource -> cache.resources().isGpu(resource) ? 0 : sum.get(resource));
-        return queue.capped(withoutGpus.minus(withoutGpus.excessOver(queue.requested())))
+        ResourceVector requested = deviceDemands.getOrDefault(queue, List.of()).stream()
+                .map(QueueDeviceDemand::total)
+                .reduce(queue.requested(), ResourceVector::plus);
+        return queue.capped(withoutGpus.plus(gpus.byDeviceClass(queue)).min(requested))
                 .plus(gpus.byResource(queue));
     }
 

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -26,30 +27,6 @@ import java.util.stream.Stream;
  * {@link GpuMaxMinFairness} from the cache.
  */
 final class GpuShares {
-    /** The GPUs that one pool offers under one resource name. */
-    private record PoolGpuResource(Pool pool, int resource) {
-        long inGpuUnits(long units) {
-            return ResourceVector.product(units, pool.rates().gpuFraction(resource));
-        }
-
-        /** How much of these GPUs a vector has. It must have its derived resources. */
-        long in(ResourceVector vector) {
-            return pool.rates().gpusOf(resource, vector);
-        }
-
-        /** So many units of the resource, which count for so many GPUs in the derived resources. */
-        ResourceVector withDerived(long units, long gpus) {
-            return pool.rates()
-                    .withDerived(
-                            ResourceVector.of(resource + 1, each -> each == resource ? units : 0),
-                            Map.of(resource, gpus));
-        }
-
-        boolean isShared() {
-            return pool.cards().isShared(resource);
-        }
-    }
-
     /** What one pod would be charged in a pool, with its derived resources. */
     private record PoolCharge(Pool pool, ResourceVector charge) {}
 
@@ -62,14 +39,18 @@ final class GpuShares {
 
     /** {@code demandWithoutPods} is what queues are taken to want in addition to their known pods. */
     GpuShares(
-            ClusterCache cache, Framework framework, Placer placer, Map<QueueInfo, ResourceVector> demandWithoutPods) {
+            ClusterCache cache,
+            Framework framework,
+            Placer placer,
+            Map<QueueInfo, ResourceVector> demandWithoutPods,
+            Map<QueueInfo, List<QueueDeviceDemand>> deviceDemands) {
         this.cache = cache;
         this.framework = framework;
         this.placer = placer;
         for (Pool pool : cache.nodes().pools()) {
-            for (int resource : pool.rates().offered()) {
+            for (PoolGpuResource gpu : PoolGpuResource.of(pool)) {
                 positions.computeIfAbsent(pool, _ -> new ArrayList<>()).add(gpuResources.size());
-                gpuResources.add(new PoolGpuResource(pool, resource));
+                gpuResources.add(gpu);
             }
         }
         if (gpuResources.isEmpty()) {
@@ -79,7 +60,11 @@ final class GpuShares {
         cache.queues()
                 .all()
                 .forEach(queue -> queueDemands.put(
-                        queue, queueDemand(queue, demandWithoutPods.getOrDefault(queue, ResourceVector.NONE))));
+                        queue,
+                        queueDemand(
+                                queue,
+                                demandWithoutPods.getOrDefault(queue, ResourceVector.NONE),
+                                deviceDemands.getOrDefault(queue, List.of()))));
         queueDemands.values().removeIf(queueDemand -> queueDemand.wanted() == 0);
         Iterator<Map<Integer, Long>> divided = GpuMaxMinFairness.divide(
                         gpuResources.stream()
@@ -115,7 +100,21 @@ final class GpuShares {
                 .reduce(ResourceVector.NONE, ResourceVector::plus);
     }
 
-    private QueueDemand queueDemand(QueueInfo queue, ResourceVector demandWithoutPods) {
+    /** The queue's share of the DRA GPUs, as a number of the devices of each class. Parts of cards have no such number. */
+    ResourceVector byDeviceClass(QueueInfo queue) {
+        var counts = new HashMap<String, Long>();
+        shares.getOrDefault(queue, Map.of()).forEach((position, share) -> {
+            PoolGpuResource gpu = gpuResources.get(position);
+            if (!gpu.isShared()) {
+                gpu.deviceClasses(cache.resources())
+                        .forEach(resource -> counts.merge(
+                                cache.resources().name(resource), share / ResourceIndex.ONE_GPU, Long::sum));
+            }
+        });
+        return cache.resources().toVector(counts);
+    }
+
+    private QueueDemand queueDemand(QueueInfo queue, ResourceVector demandWithoutPods, List<QueueDeviceDemand> claims) {
         Map<Integer, Long> allocated = new TreeMap<>();
         long podSize = queue.largestCardPart();
         for (int position = 0; position < gpuResources.size(); position++) {
@@ -138,6 +137,18 @@ final class GpuShares {
             podSize = Math.max(
                     podSize,
                     charges.stream().mapToLong(this::partOfOneCard).min().orElse(0));
+        }
+        for (QueueDeviceDemand waiting : claims) {
+            Map<Integer, Long> wanted = new TreeMap<>();
+            waiting.byPool()
+                    .forEach((pool, claim) -> addWanted(
+                            ResourceIndex.gpus(
+                                    ResourceVector.product(QueueDeviceDemand.gpusOf(claim), waiting.claims())),
+                            pool,
+                            wanted));
+            add(wanted, demands);
+            long least = wanted.values().stream().min(Long::compare).orElse(0L) / waiting.claims();
+            podSize = Math.max(podSize, Math.min(least, ResourceIndex.ONE_GPU));
         }
         List<Pool> usablePools = framework.usablePools(queue, cache.nodes());
         demandWithoutPods.positiveResources().filter(cache.resources()::isGpu).forEach(resource -> {
@@ -178,7 +189,9 @@ final class GpuShares {
         return positions.getOrDefault(pod.pool(), List.of()).stream()
                 .map(gpuResources::get)
                 .filter(gpu -> pod.charge().get(gpu.resource()) > 0)
-                .mapToLong(gpu -> gpu.in(pod.charge()) / pod.charge().get(gpu.resource()))
+                .mapToLong(gpu -> gpu.hasDevices()
+                        ? Math.min(gpu.in(pod.charge()), ResourceIndex.ONE_GPU)
+                        : gpu.in(pod.charge()) / pod.charge().get(gpu.resource()))
                 .max()
                 .orElse(0);
     }
@@ -206,7 +219,10 @@ final class GpuShares {
      * The most of these GPUs that the queue's capability allows, whether it names the vendor's resource, the GPU kind
      * or the total. A unit of a shared card is taken to be worth as much as the queue's largest pod takes.
      */
-    private static long limit(QueueInfo queue, PoolGpuResource gpu, long podSize) {
+    private long limit(QueueInfo queue, PoolGpuResource gpu, long podSize) {
+        if (gpu.hasDevices()) {
+            return limitWithDevices(queue, gpu);
+        }
         long offered = gpu.pool().allocatable().get(gpu.resource());
         ResourceVector allowed =
                 queue.capped(gpu.withDerived(offered, gpu.in(gpu.pool().allocatable())));
@@ -220,8 +236,38 @@ final class GpuShares {
                 : Math.min(gpus, ResourceVector.product(units, Math.max(podSize, gpu.inGpuUnits(1))));
     }
 
-    /**
-     * A guarantee can name the same GPUs in total, by vendor and by kind, so this takes the larger of the total and the
+    /** The same for a pool with DRA GPUs. A device is taken to be a whole card, and each way of asking to have its own limit. */
+    private long limitWithDevices(QueueInfo queue, PoolGpuResource gpu) {
+        ResourceVector offered = Pool.sum(cache.deviceSupply().countingPools(List.of(gpu.pool())), Pool::allocatable);
+        ResourceVector allowed = queue.capped(offered);
+        long devices = IntStream.concat(
+                        gpu.deviceClasses(cache.resources()),
+                        gpu.pool().rates().offered().stream().mapToInt(Integer::intValue))
+                .mapToLong(allowed::get)
+                .reduce(0, ResourceVector::sum);
+        return Math.min(allowed.get(ResourceIndex.ANY_GPU), gpu.inGpuUnits(devices));
+    }
+
+    /** What a guarantee of DRA GPUs by their class is worth, going by the class's mean size. */
+    private long guaranteedDevices(QueueInfo queue, List<Pool> usablePools) {
+        return queue.guarantee()
+                .positiveResources()
+                .filter(resource -> cache.resources().isGpuDevice(resource))
+                .mapToLong(resource -> {
+                    ResourceVector offered = Pool.sum(
+                            usablePools.stream()
+                                    .filter(pool -> pool.allocatable().get(resource) > 0)
+                                    .toList(),
+                            Pool::allocatable);
+                    return (long) (offered.get(ResourceIndex.ANY_GPU)
+                            * Math.min(
+                                    1, (double) queue.guarantee().get(resource) / Math.max(1, offered.get(resource))));
+                })
+                .max()
+                .orElse(0);
+    }
+
+    /** * A guarantee can name the same GPUs in total, by vendor and by kind, so this takes the larger of the total and the
      * sum of the kinds.
      */
     private long guarantee(QueueInfo queue, List<Pool> usablePools) {
@@ -233,6 +279,6 @@ final class GpuShares {
                         .filter(resource -> resource != ResourceIndex.ANY_GPU
                                 && cache.resources().isDerived(resource))
                         .mapToLong(guarantee::get)
-                        .reduce(0, ResourceVector::sum));
+                        .reduce(guaranteedDevices(queue, usablePools), ResourceVector::sum));
     }
 }

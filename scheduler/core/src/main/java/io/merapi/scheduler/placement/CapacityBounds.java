@@ -28,7 +28,7 @@ public final class CapacityBounds {
                         != attempt.request.minimum().total()) {
             return true;
         }
-        return attempt.minResources().fitsIn(Pool.sum(attempt.pools(), Pool::free))
+        return attempt.minResourcesWithoutDevices().fitsIn(Pool.sum(attempt.pools(), Pool::free))
                 && podSets.stream()
                         .allMatch(small -> small.shape()
                                 .request()

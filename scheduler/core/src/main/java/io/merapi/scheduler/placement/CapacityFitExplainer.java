@@ -1,11 +1,13 @@
 package io.merapi.scheduler.placement;
 
+import io.merapi.scheduler.cache.DeviceSupply;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.cache.WaitReason.Code;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
+import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -39,7 +41,7 @@ public final class CapacityFitExplainer {
             return before;
         }
         if (attempt.failure() != null) {
-            return attempt.failure();
+            return shortOfDevices(attempt).orElse(attempt.failure());
         }
         QueueHeadroom.QueueLimit limit = attempt.blockingLimit();
         if (limit != null) {
@@ -55,9 +57,24 @@ public final class CapacityFitExplainer {
                         "room on the right nodes", attempt, resources.describe(attempt.minResources()), null));
     }
 
+    /** Empty if the unused devices are enough in total. The allocator's own reason then says why they will not do. */
+    private Optional<WaitReason> shortOfDevices(PlacementAttempt attempt) {
+        Collection<Pool> pools = attempt.cache.deviceSupply().countingPools(attempt.pools());
+        ResourceVector least = attempt.devices().least();
+        return resources
+                .inDisplayOrder(least)
+                .filter(resource -> least.get(resource) > DeviceSupply.unused(resource, pools, attempt.cache.queues()))
+                .findFirst()
+                .map(resource -> shortOf(resource, attempt));
+    }
+
+    /** A device is never the scarce resource, because it comes free with its claim, and not with capacity on a node. */
     private WaitReason shortOf(int resource, PlacementAttempt attempt) {
         return waitingFor(
-                resources.name(resource), attempt, resources.describe(resource, attempt.minResources()), resource);
+                resources.name(resource),
+                attempt,
+                resources.describe(resource, attempt.minResources()),
+                resources.isDevice(resource) ? null : resource);
     }
 
     /**

@@ -7,6 +7,7 @@ import io.merapi.scheduler.cache.NodeClass;
 import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.TopologyDomain;
+import io.merapi.scheduler.facts.pod.PodConstraints;
 import io.merapi.scheduler.framework.FavoredNodes;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.PerNodeChecks;
@@ -29,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 final class NodePicker {
     /** How many favored nodes, and how many nodes of the best bucket, are compared once their bonus is added. */
     private static final int MAX_FAVORED_CANDIDATES = 64;
+
+    /** The filter reason of a node that would do, if the queue could be charged for the devices there. */
+    static final String DEVICES_EXCEED_QUEUE_LIMIT = "have devices that a limit of the queue does not allow";
 
     /** Nodes of one class with equal free capacity, and their common score. */
     private record EquallyScoredNodes(Collection<NodeInfo> nodes, double score) {}
@@ -100,7 +104,21 @@ final class NodePicker {
     }
 
     private PerNodeChecks perNodeChecks(PodSet podSet) {
-        return framework.perNodeChecks(new PodContext(trial.gang, podSet.key(), trial::allAssignments, null));
+        PerNodeChecks checks =
+                framework.perNodeChecks(new PodContext(trial.gang, podSet.key(), trial::allAssignments, null));
+        PodConstraints constraints = podSet.key().constraints().own();
+        if (constraints.hasDeviceClaims() && attempt.headroom.limitsDevices(attempt.cache.resources())) {
+            checks.require(
+                    node -> attempt.cache
+                            .claims()
+                            .devicesFitWithin(
+                                    constraints,
+                                    node.facts(),
+                                    devices -> attempt.headroom.allowsDevices(
+                                            requireNonNull(node.pool()), podSet.shape(), devices)),
+                    () -> DEVICES_EXCEED_QUEUE_LIMIT);
+        }
+        return checks;
     }
 
     private @Nullable NodeInfo bestOfPools(PodSet podSet) {

@@ -41,7 +41,9 @@ public final class PlacementAttempt {
 
     private final Map<Shape, UsablePools> usablePoolsByShape = new LinkedHashMap<>();
     private final List<Pool> pools;
+    private final ResourceVector minResourcesWithoutDevices;
     private final ResourceVector minResources;
+    private final GangDeviceDemand devices;
     private final Function<Shape, FeasibleNodesCache> feasibleNodes;
     private final Predicate<Pool> poolFilter;
     private @Nullable WaitReason failure;
@@ -72,15 +74,26 @@ public final class PlacementAttempt {
             usable.addAll(usablePools(podSet).pools());
         }
         this.pools = List.copyOf(usable);
-        this.minResources = request.minResources(
+        this.minResourcesWithoutDevices = request.minResources(
                 podSet -> cache.nodes().leastCharge(usablePools(podSet).pools(), podSet.shape()));
+        this.devices = GangDeviceDemand.of(
+                request, cache.deviceSupply(), podSet -> usablePools(podSet).pools());
+        this.minResources = minResourcesWithoutDevices.plus(devices.least());
     }
 
+    /** If no pool has both the devices and a feasible node, all are kept, so that the filters say what each node lacks. */
     private UsablePools findUsablePools(FeasibleNodesCache feasibleNodes) {
+        Set<Pool> withDevices = GangDeviceDemand.poolsFor(feasibleNodes.shape(), request, cache.deviceSupply());
+        UsablePools usable = findUsablePools(
+                feasibleNodes, withDevices == null ? poolFilter : poolFilter.and(withDevices::contains));
+        return withDevices != null && usable.pools().isEmpty() ? findUsablePools(feasibleNodes, poolFilter) : usable;
+    }
+
+    private UsablePools findUsablePools(FeasibleNodesCache feasibleNodes, Predicate<Pool> filter) {
         List<Pool> allowed = new ArrayList<>();
         long capacity = 0;
         for (var pool : feasibleNodes.capacityWhenEmpty().entrySet()) {
-            if (poolFilter.test(pool.getKey()) && framework.allows(queue, pool.getKey())) {
+            if (filter.test(pool.getKey()) && framework.allows(queue, pool.getKey())) {
                 allowed.add(pool.getKey());
                 capacity += pool.getValue();
             }
@@ -96,6 +109,15 @@ public final class PlacementAttempt {
     /** The least of each resource that any placement would be charged for. */
     public ResourceVector minResources() {
         return minResources;
+    }
+
+    /** The part of that which must fit in the nodes' free capacity. See {@link Assignment#requestWithoutDevices}. */
+    public ResourceVector minResourcesWithoutDevices() {
+        return minResourcesWithoutDevices;
+    }
+
+    public GangDeviceDemand devices() {
+        return devices;
     }
 
     /**

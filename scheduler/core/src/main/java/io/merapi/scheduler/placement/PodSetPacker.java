@@ -119,15 +119,14 @@ final class PodSetPacker {
             }
         }
         if (attempt.failure() == null && attempt.framework.needsPerNodeChecks(trial.gang, unplaced.key())) {
-            List<String> reasons = picker.filterReasons(unplaced, domain)
-                    .distinct()
-                    .sorted()
-                    .limit(MAX_REASONS)
-                    .toList();
-            if (!reasons.isEmpty()) {
+            List<String> reasons =
+                    picker.filterReasons(unplaced, domain).distinct().sorted().toList();
+            // The headroom names the limit, which is the better reason.
+            if (!reasons.isEmpty() && !reasons.contains(NodePicker.DEVICES_EXCEED_QUEUE_LIMIT)) {
                 attempt.fail(new WaitReason(
                         WaitReason.Code.PLACEMENT_RULES,
-                        "the nodes with room for " + unplaced.describe() + " " + String.join(", or ", reasons)));
+                        "the nodes with room for " + unplaced.describe() + " "
+                                + String.join(", or ", reasons.subList(0, Math.min(reasons.size(), MAX_REASONS)))));
             }
         }
     }

@@ -1,6 +1,7 @@
 package io.merapi.scheduler.placement;
 
 import io.merapi.scheduler.cache.ClusterCache;
+import io.merapi.scheduler.cache.DeviceSupply;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Shape;
@@ -83,11 +84,12 @@ final class QueueHeadroom {
                                         other,
                                         resource,
                                         unused.get(resource),
-                                        framework.usablePools(other, cache.nodes()))));
+                                        framework.usablePools(other, cache.nodes()),
+                                        cache)));
             }
         }
         guarantees.forEach((resource, kept) ->
-                addGuaranteeLimits(resource, kept, unusedGuarantee(queue).get(resource)));
+                addGuaranteeLimits(resource, kept, unusedGuarantee(queue).get(resource), cache));
     }
 
     private static ResourceVector unusedGuarantee(QueueInfo queue) {
@@ -105,24 +107,23 @@ final class QueueHeadroom {
      * Chooses the pools in which a guarantee is kept free. The owner's pods may not tolerate a taint, so tainted pools
      * are used only if the others are too small.
      */
-    private static UnusedGuarantee locateGuarantee(QueueInfo owner, int resource, long unused, List<Pool> usablePools) {
+    private static UnusedGuarantee locateGuarantee(
+            QueueInfo owner, int resource, long unused, List<Pool> usablePools, ClusterCache cache) {
         List<Pool> untainted =
                 usablePools.stream().filter(pool -> !pool.isTainted()).toList();
         List<Pool> pools = Pool.sum(untainted, Pool::shareable).get(resource)
                         >= owner.guarantee().get(resource)
                 ? untainted
                 : usablePools;
-        return new UnusedGuarantee(
-                owner,
-                Set.copyOf(pools),
-                Math.min(unused, Pool.sum(pools, Pool::free).get(resource)));
+        return new UnusedGuarantee(owner, Set.copyOf(pools), Math.min(unused, free(pools, resource, cache)));
     }
 
     /**
      * Adds a limit for each set of pools, which must keep enough free for the guarantees that lie wholly within it. The
      * queue may always use its own guarantee.
      */
-    private void addGuaranteeLimits(int resource, List<UnusedGuarantee> guarantees, long ownGuarantee) {
+    private void addGuaranteeLimits(
+            int resource, List<UnusedGuarantee> guarantees, long ownGuarantee, ClusterCache cache) {
         Set<Set<Pool>> areas = new LinkedHashSet<>();
         guarantees.forEach(guarantee -> areas.add(guarantee.pools()));
         areas.add(areas.stream().flatMap(Set::stream).collect(Collectors.toSet()));
@@ -131,11 +132,37 @@ final class QueueHeadroom {
                     .filter(guarantee -> guarantee.amount() > 0 && area.containsAll(guarantee.pools()))
                     .toList();
             if (!within.isEmpty()) {
-                long spare = Pool.sum(area, Pool::free).get(resource)
+                long spare = free(area, resource, cache)
                         - within.stream().mapToLong(UnusedGuarantee::amount).reduce(0, ResourceVector::sum);
                 limits.add(new QueueLimit(resource, within.getFirst().owner(), area, Math.max(spare, ownGuarantee)));
             }
         }
+    }
+
+    private static long free(Collection<Pool> pools, int resource, ClusterCache cache) {
+        return cache.resources().isDevice(resource)
+                ? DeviceSupply.unused(resource, pools, cache.queues())
+                : Pool.sum(pools, Pool::free).get(resource);
+    }
+
+    /** Whether any limit is on a resource that DRA devices can count in. */
+    boolean limitsDevices(ResourceIndex resources) {
+        return limits.stream()
+                .anyMatch(limit -> limit.resource == ResourceIndex.ANY_GPU || resources.isDevice(limit.resource));
+    }
+
+    /** Whether one such pod in the pool may also be charged this much for its devices. */
+    boolean allowsDevices(Pool pool, Shape pod, ResourceVector devices) {
+        for (QueueLimit limit : limits) {
+            long asked = devices.get(limit.resource);
+            if (asked > 0
+                    && limit.countsIn(pool)
+                    && ResourceVector.sum(asked, pool.mostCharge(pod).get(limit.resource)) > limit.left) {
+                blockingLimit = limit;
+                return false;
+            }
+        }
+        return true;
     }
 
     /** How many such pods may still go into the pool. */

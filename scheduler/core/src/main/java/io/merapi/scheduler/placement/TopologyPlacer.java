@@ -50,6 +50,6 @@ final class TopologyPlacer {
                     : List.of(TopologyDomain.of(inUse.iterator().next()));
         }
         return domainFinder.withFreeCapacity(
-                topology.tierLimit(), inUse, TopologyDomain.WHOLE_CLUSTER, attempt.minResources());
+                topology.tierLimit(), inUse, TopologyDomain.WHOLE_CLUSTER, attempt.minResourcesWithoutDevices());
     }
 }

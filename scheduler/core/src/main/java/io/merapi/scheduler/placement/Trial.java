@@ -53,7 +53,8 @@ public final class Trial implements AutoCloseable {
 
     void assign(PodSetKey podSetKey, NodeInfo node, CardBooking cards) {
         Pool pool = requireNonNull(node.pool());
-        Assignment assignment = ledger.hold(node, podSetKey, cards, gang);
+        Assignment assignment = ledger.hold(
+                node, podSetKey, cards, gang, devices -> headroom.allowsDevices(pool, podSetKey.shape(), devices));
         headroom.take(pool, assignment.request(), 1);
         taken.add(new TrialAssignment(podSetKey, assignment, pool));
     }

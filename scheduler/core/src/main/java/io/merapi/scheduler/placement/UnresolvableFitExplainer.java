@@ -77,6 +77,24 @@ public final class UnresolvableFitExplainer {
                                 + (cards == null ? "" : ": " + cards)));
     }
 
+    /** Null if the nodes have the devices in total. Unlike the other answers, it changes with the pods' claims. */
+    public @Nullable WaitReason ofDevices(PlacementAttempt attempt) {
+        ResourceVector least = attempt.devices().least();
+        if (least.isZero()) {
+            return null;
+        }
+        ResourceVector offered =
+                Pool.sum(attempt.cache.deviceSupply().countingPools(attempt.pools()), Pool::allocatable);
+        return resources
+                .firstInDisplayOrder(least.excessOver(offered))
+                .map(resource -> new WaitReason(
+                        Code.GANG_TOO_LARGE,
+                        TooLargeForNodesMessages.gangOf(
+                                        attempt.request.minimum().total()) + " and need "
+                                + resources.describe(resource, least) + TooLargeForNodesMessages.EXCEEDS_ALL_NODES))
+                .orElse(null);
+    }
+
     /** Null if the gang has no topology limit, or might fit within it. */
     public @Nullable WaitReason ofTopology(PlacementAttempt attempt, Gang gang) {
         return topologyErrors.explain(attempt, gang);

@@ -6,6 +6,7 @@ import io.merapi.scheduler.framework.PluginFactory;
 import io.merapi.scheduler.plugins.binpack.BinpackPlugin;
 import io.merapi.scheduler.plugins.capacity.CapacityPlugin;
 import io.merapi.scheduler.plugins.cdp.CooldownProtectionPlugin;
+import io.merapi.scheduler.plugins.claims.GpusOfferedTwicePlugin;
 import io.merapi.scheduler.plugins.claims.VolumeAndDevicePlugin;
 import io.merapi.scheduler.plugins.conformance.ConformancePlugin;
 import io.merapi.scheduler.plugins.deviceshare.DeviceSharePlugin;
@@ -64,6 +65,7 @@ public final class PluginRegistry {
     private static final List<PluginFactory> ALWAYS_ON = List.of(
             NetworkTopologyPlugin.ALWAYS_ON,
             VolumeAndDevicePlugin.ALWAYS_ON,
+            GpusOfferedTwicePlugin.ALWAYS_ON,
             NodeRejectionPlugin.ALWAYS_ON,
             SharedCardsPlugin.ALWAYS_ON,
             IdleGpuPlugin.ALWAYS_ON);

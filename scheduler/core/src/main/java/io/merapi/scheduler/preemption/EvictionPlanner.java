@@ -7,9 +7,11 @@ import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.framework.Framework;
+import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.NodeClassSet;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.Trial;
+import io.merapi.scheduler.prebind.dra.DeviceUsers;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Instant;
 import java.util.Comparator;
@@ -41,6 +43,7 @@ public final class EvictionPlanner implements AutoCloseable {
     private final List<Gang> ignoredHolders;
     private final List<VictimBundle> bundles;
     private final SimulatedEviction eviction;
+    private final DeviceUsers.Undo deallocation;
     private List<VictimBundle> victims = List.of();
 
     /** {@code retryTimes} is given each time at which a plan that fails now may succeed. */
@@ -67,6 +70,8 @@ public final class EvictionPlanner implements AutoCloseable {
         this.eviction = new SimulatedEviction(cache, framework, victimCandidateFinder, preemptor.queue(), true);
         aboutToBeFreed.forEach(assignment ->
                 Optional.ofNullable(requireNonNull(assignment.pod()).stuckAt()).ifPresent(retryTimes));
+        this.deallocation = cache.claims()
+                .simulateDeallocation(preemptor.request().podSets().stream().map(GangRequest.PodSet::key));
         aboutToBeFreed.forEach(cache.assignments()::simulateRemove);
         ignoredHolders.forEach(
                 holder -> requireNonNull(holder.hold().reservation()).simulateRemove());
@@ -192,6 +197,7 @@ public final class EvictionPlanner implements AutoCloseable {
         ignoredHolders.forEach(
                 holder -> requireNonNull(holder.hold().reservation()).undoRemove());
         aboutToBeFreed.forEach(cache.assignments()::undoRemove);
+        deallocation.close();
     }
 
     private <T> Optional<T> withTrial(Function<Trial, T> action) {

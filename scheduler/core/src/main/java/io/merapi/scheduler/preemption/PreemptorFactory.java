@@ -13,6 +13,7 @@ import io.merapi.scheduler.fairshare.FairShares;
 import io.merapi.scheduler.framework.DeservedShares;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.ReclaimRequest;
+import io.merapi.scheduler.placement.GangDeviceDemand;
 import io.merapi.scheduler.placement.GangRequest;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.queueing.PendingBucket;
@@ -69,11 +70,26 @@ final class PreemptorFactory {
         return true;
     }
 
+    /** A claim with {@code firstAvailable} may be sure to need no one class, so it asks for the first that its queue may reclaim. */
     Preemptor of(PendingBucket bucket, GangRequest request) {
         QueueInfo queue = bucket.signature().queue();
         ResourceVector asked = request.equals(bucket.signature().request())
                 ? bucket.requested()
                 : placer.attempt(queue, request).minResources();
+        if (GangDeviceDemand.hasDeviceClaims(request)) {
+            for (ResourceVector devices :
+                    placer.attempt(queue, request).devices().alternatives()) {
+                Preemptor preemptor = of(bucket, request, asked.max(devices));
+                if (new VictimCandidateFinder(cache, framework, preemptor, retryTimes).mayReclaim()) {
+                    return preemptor;
+                }
+            }
+        }
+        return of(bucket, request, asked);
+    }
+
+    private Preemptor of(PendingBucket bucket, GangRequest request, ResourceVector asked) {
+        QueueInfo queue = bucket.signature().queue();
         ResourceVector unknownPodDemand = bucket.minResources().excessOver(request.minResources());
         return new Preemptor(
                 bucket.first(),

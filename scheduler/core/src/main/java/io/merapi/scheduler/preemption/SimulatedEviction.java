@@ -1,6 +1,7 @@
 package io.merapi.scheduler.preemption;
 
 import io.merapi.scheduler.cache.AssignmentLedger;
+import io.merapi.scheduler.cache.ClaimLedgers;
 import io.merapi.scheduler.cache.ClusterCache;
 import io.merapi.scheduler.cache.Gang;
 import io.merapi.scheduler.cache.PodInfo;
@@ -28,6 +29,7 @@ final class SimulatedEviction implements AutoCloseable {
     private record Role(Gang gang, String role) {}
 
     private final AssignmentLedger assignments;
+    private final ClaimLedgers claims;
     private final VictimCandidateFinder victimCandidateFinder;
     private final DisruptionBudgetTracker disruptionBudgetTracker;
     private final QueueInfo preemptor;
@@ -51,6 +53,7 @@ final class SimulatedEviction implements AutoCloseable {
             QueueInfo preemptor,
             boolean obeysProtections) {
         this.assignments = cache.assignments();
+        this.claims = cache.claims();
         this.victimCandidateFinder = victimCandidateFinder;
         this.disruptionBudgetTracker = new DisruptionBudgetTracker(cache, framework);
         this.preemptor = preemptor;
@@ -85,7 +88,9 @@ final class SimulatedEviction implements AutoCloseable {
         Set<Pool> where = new HashSet<>(2);
         for (PodInfo pod : fresh) {
             if (victimBundle.candidate.includes(pod)) {
-                loss = loss.plus(VictimBundle.assignmentOf(pod).request());
+                // Any pod of a shared claim keeps its devices in use, whichever of them is charged.
+                loss = loss.plus(VictimBundle.assignmentOf(pod).request())
+                        .max(claims.devicesUsedBy(VictimBundle.assignmentOf(pod)));
                 Optional.ofNullable(VictimBundle.assignmentOf(pod).node().pool())
                         .ifPresent(where::add);
             }

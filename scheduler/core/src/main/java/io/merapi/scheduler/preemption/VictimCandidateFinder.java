@@ -66,8 +66,11 @@ public final class VictimCandidateFinder {
                 return true;
             }
         }
-        return reclaimableQueues().findAny().isPresent()
-                || overrunners().findAny().isPresent();
+        return mayReclaim() || overrunners().findAny().isPresent();
+    }
+
+    boolean mayReclaim() {
+        return reclaimableQueues().findAny().isPresent();
     }
 
     /**

@@ -69,7 +69,10 @@ record VictimOrders(ClusterCache cache, Framework framework, Placer placer, Pree
                         candidates,
                         asOne
                                 ? attempt.minResources()
-                                : alike.getFirst().shape().request(),
+                                : alike.getFirst()
+                                        .shape()
+                                        .request()
+                                        .plus(attempt.devices().ofOnePod(alike.getFirst())),
                         alike.getFirst().shape().cards(),
                         asOne
                                 ? 1
@@ -80,7 +83,9 @@ record VictimOrders(ClusterCache cache, Framework framework, Placer placer, Pree
                                                 .sum()),
                         node -> node.nodeClass() != null
                                 && attempt.allows(alike.getFirst(), node.nodeClass())
-                                && (inUse.isEmpty() || inUse.contains(node))))
+                                && (inUse.isEmpty() || inUse.contains(node))
+                                && cache.deviceSupply()
+                                        .hasDevicesFor(alike.getFirst().key(), node)))
                 .toList();
     }
 

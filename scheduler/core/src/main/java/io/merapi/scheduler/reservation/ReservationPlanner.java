@@ -11,8 +11,10 @@ import io.merapi.scheduler.cache.QueueInfo;
 import io.merapi.scheduler.cache.Reservation;
 import io.merapi.scheduler.placement.FewestRemovalsSearch;
 import io.merapi.scheduler.placement.GangRequest;
+import io.merapi.scheduler.placement.PlacementAttempt;
 import io.merapi.scheduler.placement.Placer;
 import io.merapi.scheduler.placement.Trial;
+import io.merapi.scheduler.resources.ResourceVector;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -92,20 +94,25 @@ public final class ReservationPlanner {
 
     /** Null if the gang would not fit even if all those pods ended, or if it fits without any of them ending. */
     public @Nullable Reservation reserve(boolean capabilityOnly) {
-        try {
+        try (var _ =
+                cache.claims().simulateDeallocation(request.podSets().stream().map(GangRequest.PodSet::key))) {
             if (FewestRemovalsSearch.find(
                             this::endFirst, () -> placer.attempt(queue, request).fits(gang))
                     <= 0) {
                 return null;
             }
-            try (Trial trial = placer.attempt(queue, request).tryPlace(gang)) {
-                return trial == null
-                        ? null
-                        : new Reservation(
-                                cache.assignments(),
-                                queue,
-                                capabilityOnly ? List.of() : trial.handOver(),
-                                placer.attempt(queue, request).minResources());
+            PlacementAttempt attempt = placer.attempt(queue, request);
+            try (Trial trial = attempt.tryPlace(gang)) {
+                if (trial == null) {
+                    return null;
+                }
+                // What All and firstAvailable will be charged is known only from a placement.
+                ResourceVector amount = attempt.minResources()
+                        .max(trial.assignments().stream()
+                                .map(Assignment::deviceCharge)
+                                .reduce(ResourceVector.NONE, ResourceVector::plus));
+                return new Reservation(
+                        cache.assignments(), queue, capabilityOnly ? List.of() : trial.handOver(), amount);
             }
         } finally {
             endFirst(0);

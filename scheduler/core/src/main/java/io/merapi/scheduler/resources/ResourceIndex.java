@@ -2,6 +2,7 @@ package io.merapi.scheduler.resources;
 
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.VendorLabels;
+import io.merapi.api.resources.DeviceResources;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.vgpu.VgpuResources;
 import java.util.ArrayList;
@@ -39,6 +40,8 @@ public final class ResourceIndex {
     private final Map<String, Integer> positions = new HashMap<>();
     private final BitSet gpus = new BitSet();
     private final BitSet derived = new BitSet();
+    private final BitSet devices = new BitSet();
+    private Set<String> gpuDeviceClasses = Set.of();
 
     private VgpuResources vgpu = VgpuResources.DEFAULT;
 
@@ -51,6 +54,7 @@ public final class ResourceIndex {
         return positions.computeIfAbsent(name, _ -> {
             gpus.set(names.size(), isAlwaysGpu(name));
             derived.set(names.size(), Quantities.countsGpus(name));
+            devices.set(names.size(), DeviceResources.isDevice(name));
             names.add(name);
             return names.size() - 1;
         });
@@ -103,15 +107,36 @@ public final class ResourceIndex {
 
     /** Whether the resource is neither the pod count nor any form of GPUs. */
     public boolean isOrdinary(int resource) {
-        return resource != PODS && !gpus.get(resource) && !derived.get(resource);
+        return resource != PODS && !gpus.get(resource) && !derived.get(resource) && !isGpuDevice(resource);
+    }
+
+    /** Whether the resource counts devices of Dynamic Resource Allocation, or one of their capacities. */
+    public boolean isDevice(int resource) {
+        return devices.get(resource);
+    }
+
+    /** Whether it is such a resource, of a DeviceClass that has GPUs. */
+    public boolean isGpuDevice(int resource) {
+        return devices.get(resource) && gpuDeviceClasses.contains(DeviceResources.classOf(name(resource)));
+    }
+
+    public void setGpuDeviceClasses(Set<String> classes) {
+        gpuDeviceClasses = classes;
+    }
+
+    /** A vector with only {@link #ANY_GPU}. */
+    public static ResourceVector gpus(long amount) {
+        return ResourceVector.of(ANY_GPU + 1, resource -> resource == ANY_GPU ? amount : 0);
     }
 
     public boolean isDerived(int resource) {
         return derived.get(resource);
     }
 
+    /** Also leaves out devices, which are no request of a pod either. */
     public ResourceVector withoutDerived(ResourceVector vector) {
-        return ResourceVector.of(vector.size(), resource -> derived.get(resource) ? 0 : vector.get(resource));
+        return ResourceVector.of(
+                vector.size(), resource -> derived.get(resource) || devices.get(resource) ? 0 : vector.get(resource));
     }
 
     public boolean hasGpus(ResourceVector vector) {
@@ -163,7 +188,7 @@ public final class ResourceIndex {
         return vector.positiveResources()
                 .filter(resource -> !derived.get(resource))
                 .boxed()
-                .sorted(Comparator.<Integer, Boolean>comparing(resource -> !isGpu(resource))
+                .sorted(Comparator.<Integer, Boolean>comparing(resource -> !isGpuOrDevice(resource))
                         .thenComparing(resource -> resource == PODS)
                         .thenComparing(this::name));
     }
@@ -173,9 +198,13 @@ public final class ResourceIndex {
         return vector.positiveResources()
                 .filter(resource -> total.get(resource) > 0 && !isDerived(resource))
                 .boxed()
-                .max(Comparator.<Integer, Boolean>comparing(this::isGpu)
+                .max(Comparator.<Integer, Boolean>comparing(this::isGpuOrDevice)
                         .thenComparingDouble(resource -> (double) vector.get(resource) / total.get(resource)))
                 .orElse(PODS);
+    }
+
+    private boolean isGpuOrDevice(int resource) {
+        return gpus.get(resource) || devices.get(resource);
     }
 
     public Optional<Integer> firstInDisplayOrder(ResourceVector vector) {

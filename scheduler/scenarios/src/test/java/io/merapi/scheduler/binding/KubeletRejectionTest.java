@@ -176,6 +176,7 @@ class KubeletRejectionTest {
                                 NodeConstraints.NONE,
                                 HardwareRequirement.ANY,
                                 CardRequest.NONE,
+                                false,
                                 null),
                         "OutOfcpu",
                         new Change.PodAwaitingReplacement(pod.uid)))

@@ -12,6 +12,7 @@ import io.merapi.admission.core.sharedrules.ResourceListRules;
 import io.merapi.api.Keys;
 import io.merapi.api.UnimplementedFields;
 import io.merapi.api.queuetree.QueueTree;
+import io.merapi.api.resources.DeviceResources;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.QueueState;
 import java.math.BigDecimal;
@@ -98,7 +99,8 @@ public final class QueueRules {
             result.deny(field, ResourceListRules.format(resource, value) + " must be a whole number");
         } else if (resourceList == QueueResourceField.CAPABILITY
                 && value.signum() == 0
-                && List.of(Quantities.CPU, Quantities.MEMORY).contains(resource)) {
+                && (List.of(Quantities.CPU, Quantities.MEMORY).contains(resource)
+                        || DeviceResources.isCount(resource))) {
             result.warn(field, "0 allows none at all; for no limit, leave the resource out");
         }
     }

@@ -5,6 +5,7 @@ import io.merapi.admission.core.review.FieldPath;
 import io.merapi.admission.core.review.MessageText;
 import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Names;
+import io.merapi.api.resources.DeviceResources;
 import io.merapi.api.resources.Quantities;
 import java.math.BigDecimal;
 import java.util.List;
@@ -97,6 +98,7 @@ public final class ResourceListRules {
         return OBJECT_COUNT_RESOURCES.contains(resource)
                 || (resource.contains("/")
                         && !Quantities.countsGpus(resource)
+                        && !DeviceResources.isCapacity(resource)
                         && !resource.contains("kubernetes.io/")
                         && !resource.startsWith("requests."));
     }

@@ -2,13 +2,14 @@ package io.merapi.scheduler.facts.dra;
 
 import io.merapi.api.ObjectRef;
 
-/** A DeviceClass, ResourceSlice, ResourceClaim or DeviceTaintRule was deleted. */
+/** An object of the DRA API was deleted. */
 public record DeletedDraObject(Kind kind, ObjectRef ref) implements DraFacts {
     /** The kind of the deleted object. */
     public enum Kind {
         CLASS,
         SLICE,
         CLAIM,
+        TEMPLATE,
         TAINT_RULE
     }
 }

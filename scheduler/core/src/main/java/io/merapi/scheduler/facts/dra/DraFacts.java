@@ -7,6 +7,7 @@ public sealed interface DraFacts
         permits DeviceClassFacts,
                 ResourceSliceFacts,
                 ResourceClaimFacts,
+                ResourceClaimTemplateFacts,
                 DeviceTaintRuleFacts,
                 DraApiFacts,
                 DeletedDraObject {

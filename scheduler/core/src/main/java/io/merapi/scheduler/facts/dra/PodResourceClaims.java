@@ -1,5 +1,7 @@
 package io.merapi.scheduler.facts.dra;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fabric8.kubernetes.api.model.PodResourceClaim;
 import io.fabric8.kubernetes.api.model.PodResourceClaimStatus;
 import io.merapi.api.ObjectRef;
@@ -30,7 +32,24 @@ public record PodResourceClaims(ObjectRef pod, List<ResourceClaimReference> clai
         GENERATED,
         /** Still to be made from a template. */
         NOT_YET_GENERATED,
+        /** The template of a pod that does not exist yet. The name is the template's. */
+        TEMPLATE,
         UNKNOWN
+    }
+
+    /** The claims that each pod of a vcjob's task will have. */
+    public static PodResourceClaims ofExpectedPod(String namespace, List<PodResourceClaim> entries) {
+        var claims = new ArrayList<ResourceClaimReference>();
+        for (PodResourceClaim entry : entries) {
+            ResourceClaimReference reference =
+                    entry.getResourceClaimName() == null && entry.getResourceClaimTemplateName() != null
+                            ? new ResourceClaimReference(entry.getResourceClaimTemplateName(), ClaimSource.TEMPLATE)
+                            : requireNonNull(resolve(entry, List.of()));
+            if (reference.source() != ClaimSource.NAMED || !claims.contains(reference)) {
+                claims.add(reference);
+            }
+        }
+        return claims.isEmpty() ? NONE : new PodResourceClaims(new ObjectRef(namespace, "", ""), List.copyOf(claims));
     }
 
     public static PodResourceClaims of(PartialPod pod) {

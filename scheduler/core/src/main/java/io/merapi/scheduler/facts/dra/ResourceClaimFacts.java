@@ -15,6 +15,7 @@ import io.merapi.api.WireValues;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,7 +83,7 @@ public record ResourceClaimFacts(
                 WireValues.mapOrEmpty(consumers));
     }
 
-    private static ClaimSpec specOf(DeviceClaim devices) {
+    static ClaimSpec specOf(DeviceClaim devices) {
         return new ClaimSpec(
                 WireValues.listOrEmpty(devices.getRequests()).stream()
                         .map(DeviceRequestFacts::of)
@@ -113,7 +114,41 @@ public record ResourceClaimFacts(
         return new ResourceClaimFacts(ref, other, owner, deleting, finalizers, spec, allocation, consumers);
     }
 
+    /** Whether kube-controller-manager will leave it unallocated once the pods with certain UIDs have gone. */
+    public boolean isDeallocatedWithout(Predicate<String> pods) {
+        return allocation == null
+                || (hasFinalizer()
+                        && !consumers.isEmpty()
+                        && consumers.values().stream()
+                                .allMatch(consumer -> consumer.resource().equals("pods") && pods.test(consumer.uid())));
+    }
+
+    /** The same claim, with one alternative of a {@code firstAvailable} request left out. */
+    public ResourceClaimFacts without(DeviceRequestFacts.SubRequest alternative) {
+        List<DeviceRequestFacts> requests = spec.requests().stream()
+                .map(request -> new DeviceRequestFacts(
+                        request.name(),
+                        request.subRequests().stream()
+                                .filter(each -> !each.equals(alternative))
+                                .toList()))
+                .toList();
+        return new ResourceClaimFacts(
+                ref,
+                version,
+                owner,
+                deleting,
+                finalizers,
+                new ClaimSpec(requests, spec.constraints(), spec.config()),
+                allocation,
+                consumers);
+    }
+
+    /** Whether it is no object, but the claim that a template will give to a pod that does not exist yet. */
+    public boolean standsForTemplate() {
+        return ref.uid().startsWith(ResourceClaimTemplateFacts.UID_PREFIX);
+    }
+
     public String displayName() {
-        return "ResourceClaim " + ref.name();
+        return (standsForTemplate() ? "ResourceClaimTemplate " : "ResourceClaim ") + ref.name();
     }
 }

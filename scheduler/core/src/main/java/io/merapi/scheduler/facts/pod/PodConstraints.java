@@ -71,8 +71,17 @@ public record PodConstraints(
         return constraints.equals(NONE) ? NONE : constraints;
     }
 
+    /** All that is known in advance of a vcjob's pod. */
+    public static PodConstraints ofDevices(PodResourceClaims devices) {
+        return new PodConstraints(List.of(), List.of(), List.of(), PodVolumes.NONE, devices, PluginAnnotations.NONE);
+    }
+
     public boolean hasClaims() {
-        return !volumes.equals(PodVolumes.NONE) || !devices.equals(PodResourceClaims.NONE);
+        return !volumes.equals(PodVolumes.NONE) || hasDeviceClaims();
+    }
+
+    public boolean hasDeviceClaims() {
+        return !devices.claims().isEmpty();
     }
 
     /** Whether the pod's node depends on where other pods run, or the other way round. */

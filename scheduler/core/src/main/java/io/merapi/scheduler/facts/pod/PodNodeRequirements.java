@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Affinity;
 import io.merapi.api.Keys;
+import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.gpu.GpuRequest;
 import io.merapi.api.gpu.ResolvedGpuKind;
@@ -12,6 +13,7 @@ import io.merapi.api.placement.NodeConstraints;
 import io.merapi.api.pod.PartialContainer;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodSpec;
+import io.merapi.api.resources.DeviceResources;
 import io.merapi.api.resources.PodResources;
 import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.TaskShapes;
@@ -28,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a pod requires of a node, regardless of which other pods run there.
  *
+ * @param claimsDevices whether it has ResourceClaims. What they ask for is in its {@link PodConstraints}
  * @param unsupported a request of the pod that the scheduler cannot honour, or null. Such a pod stays pending
  */
 public record PodNodeRequirements(
@@ -35,19 +38,26 @@ public record PodNodeRequirements(
         NodeConstraints constraints,
         HardwareRequirement hardware,
         CardRequest cards,
+        boolean claimsDevices,
         @Nullable String unsupported) {
     private static final Pattern BYTES = Pattern.compile("[0-9]{1,18}");
 
     public static PodNodeRequirements ofUnbound(PartialPodSpec pod, String gpuKind) {
-        PodNodeRequirements requirements =
-                of(() -> PodResources.requests(pod), constraints(pod)).withCards(cardsOf(pod));
+        PodNodeRequirements requirements = of(() -> PodResources.requests(pod), constraints(pod))
+                .withCards(cardsOf(pod))
+                .withClaimsDevices(!pod.resourceClaims().isEmpty());
         for (String resource : requirements.requests.keySet()) {
+            if (DeviceResources.isDevice(resource)) {
+                return requirements.withUnsupported(
+                        "a request for " + WireValues.quote(resource) + " in place of a ResourceClaim");
+            }
             if (Quantities.countsGpus(resource) || resource.equals(Keys.GPU_MEMORY)) {
                 return new PodNodeRequirements(
                         Map.of(),
                         requirements.constraints,
                         HardwareRequirement.ANY,
                         CardRequest.NONE,
+                        false,
                         "a request for " + Keys.ANY_GPU + " or one of its kinds outside the task of a vcjob");
             }
         }
@@ -59,18 +69,26 @@ public record PodNodeRequirements(
     }
 
     private PodNodeRequirements withHardware(HardwareRequirement other) {
-        return new PodNodeRequirements(requests, constraints, other, cards, unsupported);
+        return new PodNodeRequirements(requests, constraints, other, cards, claimsDevices, unsupported);
+    }
+
+    private PodNodeRequirements withClaimsDevices(boolean any) {
+        return any == claimsDevices
+                ? this
+                : new PodNodeRequirements(requests, constraints, hardware, cards, any, unsupported);
     }
 
     /** An earlier cause is kept. */
     public PodNodeRequirements withUnsupported(String cause) {
-        return unsupported != null ? this : new PodNodeRequirements(requests, constraints, hardware, cards, cause);
+        return unsupported != null
+                ? this
+                : new PodNodeRequirements(requests, constraints, hardware, cards, claimsDevices, cause);
     }
 
     public PodNodeRequirements withCards(CardRequest other) {
         return other.equals(cards)
                 ? this
-                : new PodNodeRequirements(requests, constraints, hardware, other, unsupported);
+                : new PodNodeRequirements(requests, constraints, hardware, other, claimsDevices, unsupported);
     }
 
     /** Has no effect on a pod without an extended resource, so that such pods of all gangs keep equal shapes. */
@@ -111,6 +129,7 @@ public record PodNodeRequirements(
                 constraints.and(kind.nodeSelector(), kind.tolerations()),
                 new HardwareRequirement(resolved.name(), hardware.architectures()),
                 cards.withBudget(request.budgetOn(resolved)),
+                claimsDevices,
                 unsupported);
     }
 
@@ -132,8 +151,9 @@ public record PodNodeRequirements(
 
     public static PodNodeRequirements of(TaskShapes.PodRequirements pod) {
         return of(
-                () -> QuantityParser.parseSaturating(pod.requests()),
-                NodeConstraints.of(pod.nodeSelector(), pod.nodeAffinity(), pod.tolerations()));
+                        () -> QuantityParser.parseSaturating(pod.requests()),
+                        NodeConstraints.of(pod.nodeSelector(), pod.nodeAffinity(), pod.tolerations()))
+                .withClaimsDevices(!pod.resourceClaims().isEmpty());
     }
 
     private static PodNodeRequirements of(Supplier<Map<String, Long>> requests, NodeConstraints nodeConstraints) {
@@ -143,6 +163,7 @@ public record PodNodeRequirements(
                     nodeConstraints,
                     HardwareRequirement.ANY,
                     CardRequest.NONE,
+                    false,
                     null);
         } catch (IllegalArgumentException e) {
             return new PodNodeRequirements(
@@ -150,6 +171,7 @@ public record PodNodeRequirements(
                     nodeConstraints,
                     HardwareRequirement.ANY,
                     CardRequest.NONE,
+                    false,
                     "requests that cannot be counted (" + e.getMessage() + ")");
         }
     }

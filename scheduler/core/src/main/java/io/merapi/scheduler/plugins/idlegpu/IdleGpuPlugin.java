@@ -22,7 +22,7 @@ public record IdleGpuPlugin(ResourceIndex resources) implements NodeBucketScoreP
     @Override
     public double score(Shape pod, NodeTraits node, ResourceVector used) {
         long gpus = node.allocatable().get(ResourceIndex.ANY_GPU);
-        if (gpus == 0 || resources.hasGpus(pod.request())) {
+        if (gpus == 0 || resources.hasGpus(pod.request()) || mayClaimGpus(pod, node)) {
             return 0;
         }
         double idle = 1 - (double) used.get(ResourceIndex.ANY_GPU) / gpus;
@@ -30,6 +30,11 @@ public record IdleGpuPlugin(ResourceIndex resources) implements NodeBucketScoreP
                 fractionTakenFromGpus(ResourceIndex.CPU, idle, pod, node, used),
                 fractionTakenFromGpus(ResourceIndex.MEMORY, idle, pod, node, used));
         return idle <= 0 || taken <= 1e-9 ? 0 : -PENALTY * (1 + taken / idle);
+    }
+
+    private boolean mayClaimGpus(Shape pod, NodeTraits node) {
+        return pod.requirements().claimsDevices()
+                && node.allocatable().positiveResources().anyMatch(resources::isGpuDevice);
     }
 
     private static double fractionTakenFromGpus(

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.api.model.resource.v1alpha3.DeviceTaintRule;
 import io.merapi.api.ObjectRef;
+import io.merapi.scheduler.config.DeviceCounting;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.WatchedKind;
 import io.merapi.scheduler.facts.dra.DeletedDraObject;
@@ -17,16 +19,22 @@ import io.merapi.scheduler.facts.dra.DraApiFacts;
 import io.merapi.scheduler.facts.dra.DraFacts;
 import io.merapi.scheduler.facts.dra.PodResourceClaims;
 import io.merapi.scheduler.facts.dra.ResourceClaimFacts;
+import io.merapi.scheduler.facts.dra.ResourceClaimTemplateFacts;
 import io.merapi.scheduler.facts.dra.ResourceSliceFacts;
 import io.merapi.scheduler.plan.ClaimWrite;
 import io.merapi.scheduler.prebind.AssumedClaims;
 import io.merapi.scheduler.prebind.ClaimLedger;
 import io.merapi.scheduler.prebind.ClaimUsage;
 import io.merapi.scheduler.prebind.dra.cel.CompiledSelectorCache;
+import io.merapi.scheduler.resources.ResourceIndex;
+import io.merapi.scheduler.resources.ResourceVector;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +55,10 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
                     ResourceClaim.class,
                     ResourceClaimFacts::of,
                     ref -> new DeletedDraObject(DeletedDraObject.Kind.CLAIM, ref)),
+            new WatchedKind<ResourceClaimTemplate, DraFacts>(
+                    ResourceClaimTemplate.class,
+                    ResourceClaimTemplateFacts::of,
+                    ref -> new DeletedDraObject(DeletedDraObject.Kind.TEMPLATE, ref)),
             DeviceTaintRules.watched(DeviceTaintRule.class),
             DeviceTaintRules.watched(DeviceTaintRuleFacts.V1beta2.class),
             DeviceTaintRules.watched(DeviceTaintRuleFacts.V1.class));
@@ -58,15 +70,56 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
     private final DeviceTaintRules taintRules = new DeviceTaintRules();
     private final DeviceMatcher matcher = new DeviceMatcher(classes, selectors, taintRules);
     private final ResourceClaimValidator validator = new ResourceClaimValidator(classes, selectors);
+    private final DeviceAccounting accounting;
+    private final DeviceInventory inventory;
+    private final DeviceUsers users;
+    private final DeviceSearch search;
     private boolean apiServed = true;
+
+    /** {@code isUnfinishedPod} is given a pod's UID. */
+    public DeviceLedger(ResourceIndex resources, Predicate<String> isUnfinishedPod, InstantSource clock) {
+        accounting = new DeviceAccounting(resources, sliceCache, matcher);
+        inventory = new DeviceInventory(sliceCache, matcher, accounting);
+        users = new DeviceUsers(claimCache, accounting, isUnfinishedPod, clock);
+        search = new DeviceSearch(claimCache, sliceCache, matcher, validator, accounting, users);
+    }
+
+    public DeviceInventory inventory() {
+        return inventory;
+    }
+
+    public DeviceUsers users() {
+        return users;
+    }
+
+    /** {@code capacities} are the device capacities that any queue's spec names. */
+    public void configure(DeviceCounting counting, Set<String> capacities) {
+        if (accounting.configure(counting, capacities)) {
+            inventory.changed(true);
+        }
+    }
 
     @Override
     public boolean apply(DraFacts facts) {
+        boolean changed = store(facts);
+        DeletedDraObject.Kind deleted = facts instanceof DeletedDraObject object ? object.kind() : null;
+        if (facts instanceof ResourceClaimFacts || deleted == DeletedDraObject.Kind.CLAIM) {
+            users.refresh(ClaimName.of(facts.ref()));
+        } else if (changed
+                && !(facts instanceof ResourceClaimTemplateFacts)
+                && deleted != DeletedDraObject.Kind.TEMPLATE) {
+            inventory.changed(facts instanceof DeviceClassFacts || deleted == DeletedDraObject.Kind.CLASS);
+        }
+        return changed;
+    }
+
+    private boolean store(DraFacts facts) {
         return switch (facts) {
             case DeviceClassFacts deviceClass ->
                 !deviceClass.equals(classes.put(deviceClass.ref().name(), deviceClass));
             case ResourceSliceFacts slice -> sliceCache.put(slice);
             case ResourceClaimFacts claim -> claimCache.put(claim);
+            case ResourceClaimTemplateFacts template -> claimCache.putTemplate(template);
             case DeviceTaintRuleFacts rule -> taintRules.put(rule);
             case DraApiFacts(boolean served) -> {
                 boolean changed = served != apiServed;
@@ -78,6 +131,7 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
                     case CLASS -> classes.values().removeIf(known -> known.ref().equals(object));
                     case SLICE -> sliceCache.remove(object);
                     case CLAIM -> claimCache.remove(object);
+                    case TEMPLATE -> claimCache.removeTemplate(object);
                     case TAINT_RULE -> taintRules.remove(object);
                 };
         };
@@ -88,7 +142,9 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
         if (!apiServed && !podClaims.claims().isEmpty()) {
             return ResourceClaimValidator.API_NOT_SERVED;
         }
-        for (PodResourceClaims.ResourceClaimReference reference : podClaims.claims()) {
+        for (int entry = 0; entry < podClaims.claims().size(); entry++) {
+            PodResourceClaims.ResourceClaimReference reference =
+                    podClaims.claims().get(entry);
             ClaimProblem problem = switch (reference.source()) {
                 case UNKNOWN ->
                     ResourceClaimValidator.unsupported(
@@ -98,6 +154,12 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
                     new ClaimProblem(
                             "the ResourceClaim for " + reference.name() + " has not been made from its template yet",
                             false);
+                case TEMPLATE -> {
+                    ResourceClaimFacts claim = claimCache.claimOf(podClaims, entry);
+                    yield claim != null
+                            ? validator.findProblem(claim)
+                            : new ClaimProblem("ResourceClaimTemplate " + reference.name() + " does not exist", false);
+                }
                 case NAMED, GENERATED -> claimProblem(podClaims.pod(), reference);
             };
             if (problem != null) {
@@ -108,7 +170,7 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
     }
 
     private @Nullable ClaimProblem claimProblem(ObjectRef pod, PodResourceClaims.ResourceClaimReference wanted) {
-        ResourceClaimState state = claimCache.find(pod.namespace(), wanted.name());
+        ResourceClaimState state = claimCache.find(new ClaimName(pod.namespace(), wanted.name()));
         if (state == null) {
             return new ClaimProblem("ResourceClaim " + wanted.name() + " does not exist", false);
         }
@@ -134,10 +196,25 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
 
     @Override
     public @Nullable String filterReason(PodResourceClaims podClaims, NodeFacts node) {
-        return !podClaims.claims().isEmpty()
-                        && fit(podClaims, node).outcome() instanceof DeviceAllocator.NotAllocatable(String cause)
-                ? cause
-                : null;
+        return search.fit(podClaims, node).failure();
+    }
+
+    /** For a node that passes the filter: whether the pod can have devices there whose charge is allowed. */
+    public boolean fitsWithin(PodResourceClaims podClaims, NodeFacts node, Predicate<ResourceVector> allowed) {
+        return search.fitWithin(podClaims, node, allowed) != null;
+    }
+
+    /** What the pod's devices would be charged on the node. It is nothing if the pod cannot have them. */
+    public ResourceVector chargeOn(PodResourceClaims podClaims, NodeFacts node) {
+        return claimProblem(podClaims) == null ? search.chargeOf(search.fit(podClaims, node)) : ResourceVector.NONE;
+    }
+
+    /** The pod's claims that could be allocated, and that no queue is charged for. */
+    public List<ResourceClaimFacts> unchargedClaims(PodResourceClaims podClaims) {
+        return claimCache.claimsOf(podClaims).stream()
+                .filter(claim -> (claim.standsForTemplate() || !users.isCharged(ClaimName.of(claim.ref())))
+                        && validator.findProblem(claim) == null)
+                .toList();
     }
 
     /**
@@ -149,15 +226,14 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
         if (podClaims.claims().isEmpty()) {
             return 1;
         }
-        ClaimsOnNode fit = fit(podClaims, node);
-        if (!(fit.outcome() instanceof DeviceAllocator.Allocated(List<ChosenDevice> chosen))
-                || fit.toAllocate().stream().anyMatch(claim -> claim.facts().allocation() != null)) {
+        DeviceSearch.Fit fit = search.fit(podClaims, node);
+        if (fit.failure() != null || fit.toAllocate().stream().anyMatch(claim -> claim.allocation() != null)) {
             return 0;
         }
         int skipped = 0;
         int subRequests = 0;
         ChosenDevice last = null;
-        for (ChosenDevice choice : chosen) {
+        for (ChosenDevice choice : fit.chosen()) {
             boolean repeated = last != null
                     && last.isFor(choice.claim())
                     && last.request().name().equals(choice.request().name());
@@ -172,21 +248,32 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
 
     @Override
     public AssumedClaims assume(PodResourceClaims podClaims, NodeFacts node) {
-        ClaimsOnNode fit = fit(podClaims, node);
-        List<ChosenDevice> chosen = switch (fit.outcome()) {
-            case DeviceAllocator.Allocated allocated -> allocated.devices();
-            case DeviceAllocator.NotAllocatable notAllocatable ->
-                throw new IllegalStateException(node.name() + " is among the nodes that " + notAllocatable.cause());
-        };
+        return assume(podClaims, node, _ -> true);
+    }
+
+    /** Like {@link #assume(PodResourceClaims, NodeFacts)}, for a node on which the pod {@link #fitsWithin} the limit. */
+    public AssumedClaims assume(PodResourceClaims podClaims, NodeFacts node, Predicate<ResourceVector> allowed) {
+        DeviceSearch.Fit fit =
+                requireNonNull(search.fitWithin(podClaims, node, allowed), "the devices' charge is not allowed");
+        if (fit.failure() != null) {
+            throw new IllegalStateException(node.name() + " is among the nodes that " + fit.failure());
+        }
         String pod = podClaims.pod().uid();
-        fit.toAllocate()
-                .forEach(claim ->
-                        claim.assumeAllocation(PendingAllocation.of(claim.facts(), chosen, matcher, pod, node.name())));
-        List<ResourceClaimState> claims = podClaims.claims().stream()
-                .map(reference -> stateOf(podClaims, reference))
+        var forTemplates = new ArrayList<PodDevices.Held>(0);
+        for (ResourceClaimFacts claim : fit.toAllocate()) {
+            var pending = PendingAllocation.of(claim, fit.chosen(), matcher, pod, node.name());
+            if (claim.standsForTemplate()) {
+                forTemplates.add(
+                        new PodDevices.Held(claim.spec(), pending.allocation().results()));
+            } else {
+                requireNonNull(claimCache.find(ClaimName.of(claim.ref()))).assumeAllocation(pending);
+            }
+        }
+        List<ResourceClaimState> claims = ClaimName.of(podClaims).stream()
+                .map(name -> requireNonNull(claimCache.find(name), name.name()))
                 .toList();
         claims.forEach(claim -> claim.addAssumedPod(pod));
-        return new AssumedDevices(pod, claims, node, sliceCache);
+        return new AssumedDevices(pod, claims, forTemplates, node, sliceCache, users);
     }
 
     /**
@@ -207,46 +294,5 @@ public final class DeviceLedger implements ClaimLedger<DraFacts, PodResourceClai
      */
     public List<ClaimWrite> cleanupWrites() {
         return claimCache.cleanupWrites();
-    }
-
-    /** Whether a pod's claims can be satisfied on one node, and which of them must be allocated there. */
-    private record ClaimsOnNode(List<ResourceClaimState> toAllocate, DeviceAllocator.AllocationOutcome outcome) {
-        static ClaimsOnNode notAllocatable(String cause) {
-            return new ClaimsOnNode(List.of(), new DeviceAllocator.NotAllocatable(cause));
-        }
-    }
-
-    private ClaimsOnNode fit(PodResourceClaims podClaims, NodeFacts node) {
-        String pod = podClaims.pod().uid();
-        var toAllocate = new ArrayList<ResourceClaimState>();
-        for (PodResourceClaims.ResourceClaimReference wanted : podClaims.claims()) {
-            ResourceClaimState claim = stateOf(podClaims, wanted);
-            if (!claim.canAddConsumer(pod)) {
-                return ClaimsOnNode.notAllocatable(
-                        "cannot share " + claim.facts().displayName() + " among more pods");
-            }
-            DeviceAllocation allocation = claim.allocation();
-            if (allocation != null && allocation.nodes().matches(node.labels())) {
-                continue;
-            }
-            if (allocation != null && !(claim.canReallocateFor(pod) && validator.findProblem(claim.facts()) == null)) {
-                return ClaimsOnNode.notAllocatable(
-                        "cannot reach the devices of " + claim.facts().displayName());
-            }
-            toAllocate.add(claim);
-        }
-        if (toAllocate.isEmpty()) {
-            return new ClaimsOnNode(toAllocate, new DeviceAllocator.Allocated(List.of()));
-        }
-        var allocator = new DeviceAllocator(matcher, claimCache.allocated(), sliceCache.devicesOf(node));
-        return new ClaimsOnNode(
-                toAllocate,
-                allocator.allocate(
-                        toAllocate.stream().map(ResourceClaimState::facts).toList()));
-    }
-
-    private ResourceClaimState stateOf(
-            PodResourceClaims podClaims, PodResourceClaims.ResourceClaimReference reference) {
-        return requireNonNull(claimCache.find(podClaims.pod().namespace(), reference.name()), reference.name());
     }
 }

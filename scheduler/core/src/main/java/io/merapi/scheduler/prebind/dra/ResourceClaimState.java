@@ -27,6 +27,9 @@ final class ResourceClaimState {
     private ResourceClaimFacts facts;
     private boolean deleted;
 
+    /** Whether a simulation counts its devices as free. */
+    private boolean simulatedFree;
+
     /**
      * The UIDs of the placed pods that use the claim. They share the pending allocation, which is dropped with the last
      * of them.
@@ -128,6 +131,19 @@ final class ResourceClaimState {
     void assumeAllocation(PendingAllocation decided) {
         pendingAllocation = decided;
         updateOccupiedDevices();
+    }
+
+    /** The allocation that will be dropped when its only assumed pod is released, or null. */
+    @Nullable
+    DeviceAllocation allocationAssumedForOnePod() {
+        return pendingAllocation != null && assumedPods.size() == 1 ? pendingAllocation.allocation() : null;
+    }
+
+    void setSimulatedFree(boolean free) {
+        if (free != simulatedFree) {
+            simulatedFree = free;
+            updateOccupiedDevices();
+        }
     }
 
     void addAssumedPod(String pod) {
@@ -264,16 +280,14 @@ final class ResourceClaimState {
     }
 
     void updateOccupiedDevices() {
-        claimCache
-                .allocated()
-                .set(
-                        facts.ref(),
-                        deleted
-                                ? List.of()
-                                : Stream.of(facts.allocation(), allocation(), inFlight)
-                                        .filter(Objects::nonNull)
-                                        .distinct()
-                                        .flatMap(allocation -> allocation.results().stream())
-                                        .toList());
+        claimCache.setAllocated(
+                facts.ref(),
+                deleted || simulatedFree
+                        ? List.of()
+                        : Stream.of(facts.allocation(), allocation(), inFlight)
+                                .filter(Objects::nonNull)
+                                .distinct()
+                                .flatMap(allocation -> allocation.results().stream())
+                                .toList());
     }
 }

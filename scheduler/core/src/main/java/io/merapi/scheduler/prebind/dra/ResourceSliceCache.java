@@ -92,7 +92,7 @@ final class ResourceSliceCache {
     }
 
     NodeDevices devicesOf(NodeFacts node) {
-        boolean anyShared = slicesByNode.containsKey("");
+        boolean anyShared = hasSharedSlices();
         if (!anyShared && !slicesByNode.containsKey(node.name())) {
             return NodeDevices.EMPTY;
         }
@@ -105,6 +105,10 @@ final class ResourceSliceCache {
             devicesByNode.put(node.name(), known);
         }
         return known.devices();
+    }
+
+    boolean hasSharedSlices() {
+        return slicesByNode.containsKey("");
     }
 
     /** The device as it is published now, or null. */

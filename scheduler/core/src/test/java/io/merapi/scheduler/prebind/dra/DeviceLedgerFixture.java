@@ -21,8 +21,11 @@ import io.merapi.scheduler.facts.dra.PodResourceClaims;
 import io.merapi.scheduler.plan.ClaimWrite;
 import io.merapi.scheduler.prebind.AssumedClaims;
 import io.merapi.scheduler.prebind.ClaimLedger;
+import io.merapi.scheduler.resources.ResourceIndex;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +41,7 @@ final class DeviceLedgerFixture {
     static final String DRIVER = "gpu.example.com";
     private static final YAMLMapper YAML = new YAMLMapper();
 
-    DeviceLedger devices = new DeviceLedger();
+    DeviceLedger devices = newLedger();
     int conflicts;
     int accepted;
     private final Map<String, ObjectNode> claims = new TreeMap<>();
@@ -49,6 +52,10 @@ final class DeviceLedgerFixture {
 
     DeviceLedgerFixture() {
         deviceClass("gpu", "{selectors: [{cel: {expression: \"device.driver == 'gpu.example.com'\"}}]}");
+    }
+
+    private static DeviceLedger newLedger() {
+        return new DeviceLedger(new ResourceIndex(), _ -> true, InstantSource.fixed(Instant.EPOCH));
     }
 
     static ObjectNode yaml(String text) {
@@ -115,7 +122,7 @@ final class DeviceLedgerFixture {
 
     /** Replaces the ledger by one that knows only the objects. */
     void restart() {
-        devices = new DeviceLedger();
+        devices = newLedger();
         delivered.values().forEach(devices::apply);
     }
 
