@@ -121,6 +121,7 @@ final class DerivedGpuKinds {
         // GPU nodes are usually tainted with the name of their resource, or of their vendor's whole GPUs.
         var tolerations = new ArrayList<>(Stream.of(resource, vendor.equals("intel") ? resource : vendor + ".com/gpu")
                 .distinct()
+                .sorted()
                 .map(key -> noSchedule(key).withOperator("Exists").build())
                 .toList());
         if (labels.containsKey("kubernetes.azure.com/cluster")) {

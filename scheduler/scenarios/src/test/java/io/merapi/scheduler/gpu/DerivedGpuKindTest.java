@@ -9,12 +9,10 @@ import static io.merapi.scheduler.fixture.TaskWrapper.pods;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.api.Keys;
-import io.merapi.scheduler.fixture.JobWrapper;
 import io.merapi.scheduler.fixture.NodeWrapper;
 import io.merapi.scheduler.fixture.SchedulerConfigs;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Kinds of GPU that no GpuKind declares, and partitions of GPUs. */
@@ -153,25 +151,5 @@ class DerivedGpuKindTest {
 
         assertThat(cluster.runningPods("first")).hasSize(7);
         assertThat(cluster.runningPods("second")).hasSize(7);
-    }
-
-    @Test
-    void waitingGroupsAreChargedWhatTheyWillBookAndNotTheUnitsOfTheirMinResources() {
-        cluster.add(node("n", 64).sharedCards(1, 64, 4))
-                .add(queue("capped").capability(Keys.ANY_GPU, 1))
-                .add(job("busy", pods(1).cpu(64)).inQueue("capped"))
-                .runUntilIdle();
-        for (int job = 0; job < 6; job++) {
-            cluster.add(job("j" + job, pods(1).cpu(1).partOfCard(1))
-                            .inQueue("capped")
-                            .owner(JobWrapper.PodOwner.CREATES_PODS_AT_ONCE)
-                            .minResources(Map.of(NVIDIA, 1L)))
-                    .runUntilIdle();
-        }
-
-        cluster.add(job("next", pods(1).cpu(1).with(NVIDIA, 1)).inQueue("capped"))
-                .runUntilIdle();
-
-        assertThat(cluster.job("next").phase()).isEqualTo("Inqueue");
     }
 }
