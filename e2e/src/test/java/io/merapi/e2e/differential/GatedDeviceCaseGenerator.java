@@ -142,7 +142,7 @@ final class GatedDeviceCaseGenerator {
                                     DRIVER,
                                     random.textOrEmpty(30, "deviceClassName: $,"),
                                     random.textOrEmpty(
-                                            50, "pool: " + CaseBuilder.nameOf(random.pick(builder.nodes())) + ","),
+                                            75, "pool: " + CaseBuilder.nameOf(random.pick(builder.nodes())) + ","),
                                     random.textOrEmpty(40, "device: d" + random.between(0, 2) + ","),
                                     random.textOrEmpty(25, selector(ATTRIBUTES + ".index > 0"))));
         }
