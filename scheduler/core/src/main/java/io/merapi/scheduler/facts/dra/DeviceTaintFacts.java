@@ -12,7 +12,11 @@ public record DeviceTaintFacts(String key, String value, String effect) {
 
     /** The effect None only informs, and the API says to treat unknown effects like it. */
     public boolean preventsAllocation() {
-        return effect.equals("NoSchedule") || effect.equals("NoExecute");
+        return effect.equals("NoSchedule") || evictsPods();
+    }
+
+    public boolean evictsPods() {
+        return effect.equals("NoExecute");
     }
 
     @Override

@@ -2,6 +2,8 @@ package io.merapi.scheduler.prebind.dra;
 
 import static java.util.Objects.requireNonNull;
 
+import io.merapi.scheduler.facts.dra.AllocatedDevice;
+import io.merapi.scheduler.facts.dra.DeviceAllocation;
 import io.merapi.scheduler.facts.dra.DeviceClassFacts;
 import io.merapi.scheduler.facts.dra.DeviceRequestFacts;
 import io.merapi.scheduler.facts.dra.DeviceTaintFacts;
@@ -11,6 +13,7 @@ import io.merapi.scheduler.prebind.dra.cel.CompiledSelectorCache;
 import io.merapi.scheduler.prebind.dra.cel.SelectorResult;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +49,7 @@ record DeviceMatcher(
         if (choice.device().facts.hasBindingConditions()) {
             return new DeviceObstacle(DeviceObstacle.Kind.BINDING_CONDITIONS, "");
         }
-        String taint = untoleratedTaint(choice.subRequest(), choice.device());
+        String taint = firstTaint(choice.device(), each -> !tolerates(choice.subRequest(), each));
         return taint == null ? null : new DeviceObstacle(DeviceObstacle.Kind.TAINT, taint);
     }
 
@@ -56,17 +59,38 @@ record DeviceMatcher(
         return deviceClass != null && matchesAll(deviceClass.selectors(), published);
     }
 
-    /** A taint of the device that the request does not tolerate, with the rule that it comes from, or null. */
-    private @Nullable String untoleratedTaint(
-            DeviceRequestFacts.SubRequest subRequest, DeviceWithSelectorCache published) {
+    /** A taint for which kube-controller-manager would at once evict a pod that used this allocation, or null. */
+    @Nullable
+    String evictingTaint(ResourceClaimFacts claim, DeviceAllocation allocation, ResourceSliceCache slices) {
+        for (AllocatedDevice result : allocation.results()) {
+            DeviceWithSelectorCache published = slices.device(result.id());
+            String taint = published == null
+                    ? null
+                    : firstTaint(
+                            published,
+                            each -> each.evictsPods()
+                                    && claim.spec().requests().stream()
+                                            .flatMap(request -> request.subRequests().stream())
+                                            .noneMatch(subRequest ->
+                                                    subRequest.name().equals(result.request())
+                                                            && tolerates(subRequest, each)));
+            if (taint != null) {
+                return taint;
+            }
+        }
+        return null;
+    }
+
+    /** The first such taint of the device, with the rule that it comes from, or null. */
+    private @Nullable String firstTaint(DeviceWithSelectorCache published, Predicate<DeviceTaintFacts> which) {
         for (DeviceTaintFacts taint : published.facts.taints()) {
-            if (!tolerates(subRequest, taint)) {
+            if (which.test(taint)) {
                 return taint.toString();
             }
         }
         for (DeviceTaintRuleFacts rule : taintRules.naming(published.facts.id())) {
             DeviceTaintRuleFacts.Selector selector = requireNonNull(rule.selector());
-            if (!tolerates(subRequest, rule.taint())
+            if (which.test(rule.taint())
                     && (selector.deviceClass().isEmpty() || matchesClass(selector.deviceClass(), published))
                     && matchesAll(selector.expressions(), published)) {
                 return rule.taint() + " of DeviceTaintRule " + rule.ref().name();

@@ -61,15 +61,31 @@ record DeviceSearch(
                 return Fit.notAllocatable("cannot share " + facts.displayName() + " among more pods");
             }
             DeviceAllocation allocation = claim.allocation();
-            if (allocation != null && allocation.nodes().matches(node.labels())) {
+            if (allocation == null) {
+                toAllocate.add(facts);
+                continue;
+            }
+            String obstacle = obstacleTo(facts, allocation, node);
+            if (obstacle == null) {
                 allocated.add(claim);
-            } else if (allocation == null || (claim.canReallocateFor(pod) && validator.findProblem(facts) == null)) {
+            } else if (claim.canReallocateFor(pod) && validator.findProblem(facts) == null) {
                 toAllocate.add(facts);
             } else {
-                return Fit.notAllocatable("cannot reach the devices of " + facts.displayName());
+                return Fit.notAllocatable(obstacle);
             }
         }
         return new Fit(toAllocate, allocated, allocate(toAllocate, node));
+    }
+
+    /** Why a pod on this node cannot use the claim's present allocation, or null. */
+    private @Nullable String obstacleTo(ResourceClaimFacts claim, DeviceAllocation allocation, NodeFacts node) {
+        if (!allocation.nodes().matches(node.labels())) {
+            return "cannot reach the devices of " + claim.displayName();
+        }
+        String taint = matcher.evictingTaint(claim, allocation, sliceCache);
+        return taint == null
+                ? null
+                : "would have the pod evicted, because a device of " + claim.displayName() + " has the taint " + taint;
     }
 
     /**

@@ -128,6 +128,31 @@ class DeviceTaintsTest {
     }
 
     @Test
+    void noPodJoinsAnAllocationFromWhichItWouldBeEvicted() {
+        dra.gpus("a", "g0", "g1");
+        dra.claim("c", 1);
+        dra.allocated("c", A);
+        dra.gpus("a", "g0, taints: [{key: ecc, effect: NoSchedule}]", "g1");
+        assertThat(dra.whyBlocked(pod("q", "c"), A)).isNull();
+
+        dra.gpus("a", "g0, taints: [{key: ecc, effect: NoExecute}]", "g1");
+        assertThat(dra.whyBlocked(pod("q", "c"), A))
+                .isEqualTo(
+                        "would have the pod evicted, because a device of ResourceClaim c has the taint ecc:NoExecute");
+
+        dra.change("c", "status: {reservedFor: null}");
+        assertThat(dra.allocated("c", A)).containsExactly("gpu=g1");
+    }
+
+    @Test
+    void aPodJoinsAnAllocationWhoseRequestToleratesTheTaint() {
+        dra.gpus("a", "g0, taints: [{key: ecc, effect: NoExecute}]");
+        dra.claim("c", "requests: [" + request("gpu", "tolerations: [{key: ecc}]") + "]");
+        dra.allocated("c", A);
+        assertThat(dra.whyBlocked(pod("q", "c"), A)).isNull();
+    }
+
+    @Test
     void aDeviceThatIsTaintedBeforeItsAllocationIsWrittenIsGivenUp() {
         dra.gpus("a", "g0");
         dra.claim("c", 1);
