@@ -306,6 +306,8 @@ webhooks:
           ['merapi.io/gpu', 'merapi.io/gpu-memory'].exists(name,
           container.?resources.?limits[?name].hasValue() || container.?resources.?requests[?name].hasValue()))
     admissionReviewVersions: [v1]
+    # A webhook that is called a second time may put the request back.
+    reinvocationPolicy: IfNeeded
     sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 10

@@ -67,6 +67,13 @@ public record Request(String method, String path, String contentType, String bod
         return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
     }
 
+    /** Deletes the object only if it has this UID, and is still at this resourceVersion. */
+    public static Request delete(String path, String uid, String version) {
+        ObjectNode options = Json.object().put("propagationPolicy", "Background");
+        options.putObject("preconditions").put("uid", uid).put("resourceVersion", version);
+        return new Request("DELETE", path, JSON, Json.text(options), METADATA_ONLY);
+    }
+
     /**
      * Like {@link #delete}, with no grace period: a pod is removed without waiting for its kubelet. Its finalizers
      * still apply.

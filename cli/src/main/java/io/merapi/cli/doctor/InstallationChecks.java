@@ -36,6 +36,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -57,6 +58,7 @@ public record InstallationChecks(ResourceClient api, String namespace) {
     public record Finding(String part, Health health, String detail, String remedy) {}
 
     private static final String INSTALL_REMEDY = "install the chart, or run helm upgrade with it";
+    private static final String GPU_POD_WEBHOOKS = "zz-merapi-gpu-pods";
     private static final Duration CERTIFICATE_MARGIN = Duration.ofDays(7);
 
     List<Finding> runAll() {
@@ -115,13 +117,22 @@ public record InstallationChecks(ResourceClient api, String namespace) {
                         api.list(ValidatingWebhookConfiguration.class, "", "").stream())
                 .toList();
         List<StoredObject> merapiWebhooks = all.stream()
-                .filter(configuration -> configuration.name().equals("merapi-admission"))
+                .filter(configuration ->
+                        Set.of("merapi-admission", GPU_POD_WEBHOOKS).contains(configuration.name()))
                 .toList();
         List<String> volcanoWebhooks = all.stream()
                 .map(StoredObject::name)
                 .filter(name -> name.startsWith("volcano-admission-service-"))
                 .toList();
-        if (merapiWebhooks.size() < 2) {
+        if (merapiWebhooks.size() == 2
+                && merapiWebhooks.stream().map(StoredObject::name).noneMatch(GPU_POD_WEBHOOKS::equals)) {
+            return new Finding(
+                    component,
+                    Health.FAILED,
+                    "the configuration " + GPU_POD_WEBHOOKS + " is missing, so only vcjobs can ask for " + Keys.ANY_GPU,
+                    INSTALL_REMEDY);
+        }
+        if (merapiWebhooks.size() < 3) {
             return new Finding(
                     component,
                     Health.FAILED,

@@ -36,6 +36,10 @@ final class AdmissionReviews {
 
     private AdmissionReviews() {}
 
+    static ObjectNode objectFor(Webhook webhook) {
+        return OBJECTS.get(webhook == Webhook.MUTATE_GPU_POD ? "GpuPod" : webhook.kind);
+    }
+
     static ObjectNode yaml(String text) {
         return Json.MAPPER.valueToTree(BoundedYaml.load(text, 0));
     }

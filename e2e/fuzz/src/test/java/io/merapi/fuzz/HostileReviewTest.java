@@ -52,7 +52,7 @@ class HostileReviewTest {
     @ParameterizedTest
     @EnumSource
     void theSeedsAreValid(Webhook webhook) throws MalformedReviewException {
-        assertThat(refusal(webhook, AdmissionReviews.OBJECTS.get(webhook.kind).toString()))
+        assertThat(refusal(webhook, AdmissionReviews.objectFor(webhook).toString()))
                 .isEmpty();
     }
 

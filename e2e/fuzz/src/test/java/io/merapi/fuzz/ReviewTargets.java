@@ -44,7 +44,7 @@ final class ReviewTargets {
     static List<byte[]> rawSeeds() {
         return HOOKS.stream()
                 .map(webhook -> {
-                    byte[] body = AdmissionReviews.createRequest(AdmissionReviews.OBJECTS.get(webhook.kind));
+                    byte[] body = AdmissionReviews.createRequest(AdmissionReviews.objectFor(webhook));
                     return ByteBuffer.allocate(1 + body.length)
                             .put((byte) HOOKS.indexOf(webhook))
                             .put(body)
@@ -62,7 +62,7 @@ final class ReviewTargets {
             return;
         }
         Webhook webhook = hook(input);
-        ObjectNode valid = AdmissionReviews.OBJECTS.get(webhook.kind);
+        ObjectNode valid = AdmissionReviews.objectFor(webhook);
         ObjectNode edited = valid.deepCopy();
         var edits = ByteBuffer.wrap(input).position(2);
         for (int count = 0; count < MAX_EDITS && edits.remaining() >= EDIT_BYTES && !edited.isEmpty(); count++) {

@@ -97,7 +97,8 @@ final class SchedulerHarness {
                         List.of(),
                         PodQuotaAttributes.NONE,
                         pod.preemption(),
-                        pod.vgpu()))
+                        pod.vgpu(),
+                        pod.anyGpu()))
                 .toList();
     }
 

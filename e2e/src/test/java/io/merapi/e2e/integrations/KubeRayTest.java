@@ -1,8 +1,10 @@
 package io.merapi.e2e.integrations;
 
+import static io.merapi.e2e.harness.NodeFixture.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.scheduling.PodGroupStatus;
@@ -117,6 +119,44 @@ class KubeRayTest {
                     () -> assertThat(cluster.podGroup(group).getStatus())
                             .extracting(PodGroupStatus::phase, PodGroupStatus::running)
                             .containsExactly("Running", 1));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void workersThatAskForAnyGpuGetTheVendorThatHasRoomForBoth(Operator.Mode mode) {
+        try (Operator operator = kuberay(mode)) {
+            cluster.add(
+                    node("small")
+                            .cpu(4)
+                            .memory("64Gi")
+                            .resource("nvidia.com/gpu", 1)
+                            .label("nvidia.com/gpu.memory", "12288"),
+                    node("large")
+                            .cpu(4)
+                            .memory("64Gi")
+                            .resource("amd.com/gpu", 2)
+                            .label("amd.com/gpu.vram", "24G"));
+            HasMetadata ray = fixture.submit(IntegrationFixture.example("ray-cluster.yaml")
+                    .replaceFirst(
+                            "(?s)(name: worker\n.*limits: \\{)", "$1merapi.io/gpu: 1, merapi.io/gpu-memory: 10Gi, "));
+            String group = "ray-elastic-pg";
+            operator.writesPodGroup(
+                    group, ray, GROUP_OF_THREE.replace("}", ", merapi.io/gpu: 2, merapi.io/gpu-memory: 20Gi}"));
+            OperatorPods workers = rayPods(ray, group, "workers").withAnyGpu("10Gi");
+            operator.scalesPodsTo(1, rayPods(ray, group, "headgroup"));
+            operator.scalesPodsTo(2, workers);
+
+            fixture.awaitRunning(group, 3);
+            assertThat(fixture.podsMatching(workers.selector()))
+                    .extracting(Pod::getSpec)
+                    .allSatisfy(worker -> {
+                        assertThat(worker.getNodeName()).isEqualTo("large");
+                        if (mode == Operator.Mode.REAL) {
+                            assertThat(worker.getContainers().getFirst().getArgs())
+                                    .anyMatch(command -> command.contains("--num-gpus=1"));
+                        }
+                    });
         }
     }
 

@@ -1,11 +1,13 @@
 package io.merapi.e2e.integrations;
 
+import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Keys;
+import io.merapi.api.gpu.VendorLabels;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +19,7 @@ import java.util.stream.Stream;
  *
  * @param selector labels that only these pods have
  * @param owner null if the pods have no owner
+ * @param gpuMemory null unless the pods ask for any GPU
  */
 record OperatorPods(
         String selector,
@@ -24,9 +27,10 @@ record OperatorPods(
         String scheduler,
         Map<String, String> annotations,
         String cpu,
-        String memory) {
+        String memory,
+        String gpuMemory) {
     static OperatorPods of(String selector, HasMetadata owner) {
-        return new OperatorPods(selector, owner, "volcano", Map.of(), "1", "2Gi");
+        return new OperatorPods(selector, owner, "volcano", Map.of(), "1", "2Gi", null);
     }
 
     OperatorPods inGroup(String group) {
@@ -36,15 +40,25 @@ record OperatorPods(
     OperatorPods withAnnotation(String key, String value) {
         var all = new HashMap<>(annotations);
         all.put(key, value);
-        return new OperatorPods(selector, owner, scheduler, all, cpu, memory);
+        return new OperatorPods(selector, owner, scheduler, all, cpu, memory, gpuMemory);
     }
 
     OperatorPods withRequests(String otherCpu, String otherMemory) {
-        return new OperatorPods(selector, owner, scheduler, annotations, otherCpu, otherMemory);
+        return new OperatorPods(selector, owner, scheduler, annotations, otherCpu, otherMemory, gpuMemory);
     }
 
     OperatorPods withDefaultScheduler() {
-        return new OperatorPods(selector, owner, "default-scheduler", annotations, cpu, memory);
+        return new OperatorPods(selector, owner, "default-scheduler", annotations, cpu, memory, gpuMemory);
+    }
+
+    OperatorPods withAnyGpu(String amount) {
+        return new OperatorPods(selector, owner, scheduler, annotations, cpu, memory, amount);
+    }
+
+    /** Whether a stored container asks for the same. One that asks for any GPU has got some vendor's resource too. */
+    boolean matches(Container container) {
+        var asked = new HashMap<>(container.getResources().getRequests());
+        return (gpuMemory == null || asked.keySet().removeIf(VendorLabels::isGpu)) && asked.equals(requests());
     }
 
     Map<String, Quantity> requests() {
@@ -71,6 +85,10 @@ record OperatorPods(
                 .withImage("image")
                 .withNewResources()
                 .withRequests(requests())
+                .withLimits(
+                        gpuMemory == null
+                                ? Map.of()
+                                : Map.of(Keys.ANY_GPU, new Quantity("1"), Keys.GPU_MEMORY, new Quantity(gpuMemory)))
                 .endResources()
                 .endContainer()
                 .endSpec()

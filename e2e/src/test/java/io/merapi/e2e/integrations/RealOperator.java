@@ -50,9 +50,7 @@ final class RealOperator implements Operator {
                     assertThat(pod.getSpec().getSchedulerName()).isEqualTo(operatorPods.scheduler());
                     assertThat(pod.getMetadata().getAnnotations().entrySet())
                             .containsAll(operatorPods.annotations().entrySet());
-                    assertThat(pod.getSpec().getContainers())
-                            .anyMatch(container ->
-                                    container.getResources().getRequests().equals(operatorPods.requests()));
+                    assertThat(pod.getSpec().getContainers()).anyMatch(operatorPods::matches);
                     assertThat(pod.getMetadata().getOwnerReferences())
                             .containsAll(OperatorPods.ownerReferences(operatorPods.owner()));
                 }));

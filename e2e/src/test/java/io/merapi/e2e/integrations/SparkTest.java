@@ -1,5 +1,6 @@
 package io.merapi.e2e.integrations;
 
+import static io.merapi.e2e.harness.NodeFixture.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.ConfigMap;
@@ -42,7 +43,7 @@ class SparkTest {
         this.fixture = IntegrationFixture.create(cluster);
         this.folder = folder;
         fixture.submit(IntegrationFixture.example("spark/rbac.yaml"));
-        fixture.addNode(4);
+        cluster.add(node("node-0").cpu(4).memory("64Gi").resource("amd.com/gpu", 2));
 
         Path root = ProjectPaths.current().root();
         assertThat(root.resolve(".build/spark"))
@@ -120,13 +121,21 @@ class SparkTest {
 
     @Test
     void theTemplatesMinResourcesAreHeldForTheExecutorsUntilTheDriverEnds() throws IOException {
-        String group = submit(TEMPLATE);
+        String group = submit(
+                TEMPLATE, "spark.executor.resource.gpu.vendor=merapi.io", "spark.executor.resource.gpu.amount=1");
         assertThat(cluster.podGroup(group).getSpec().queue()).isEqualTo("team");
         fixture.submitCompetingJob(2);
         fixture.awaitCompetingJob("HeldForOthers");
 
         try (ExternalProcess _ = runDriver()) {
             fixture.awaitRunning(group, 3);
+            assertThat(fixture.podsMatching("spark-role=executor"))
+                    .allMatch(pod -> pod.getSpec()
+                            .getContainers()
+                            .getFirst()
+                            .getResources()
+                            .getLimits()
+                            .containsKey("amd.com/gpu"));
             fixture.awaitCompetingJob("NotEnoughResources");
         }
         cluster.client().pods().withLabelSelector("spark-role=executor").delete();

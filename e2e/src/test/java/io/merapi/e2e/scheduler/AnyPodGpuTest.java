@@ -99,6 +99,36 @@ class AnyPodGpuTest {
     }
 
     @Test
+    void whenAnotherKindComesFreeADeploymentsPodIsReplacedAndABatchJobsPodWaits() {
+        cluster.apply(barePod("halo", "64Gi") + "\n" + barePod("arc", "16Gi") + "\n" + barePod("radeon", "12Gi"));
+        awaitOn("radeon", "drizzt");
+        createBatchJob("sweep", 1, "12Gi");
+        cluster.eventually(() -> assertThat(podsOf("sweep")
+                        .getFirst()
+                        .getStatus()
+                        .getConditions()
+                        .getFirst()
+                        .getMessage())
+                .contains("the kind of GPU (strix-halo) was fixed when the pod was created"));
+        createDeployment("chat", "12Gi");
+        cluster.eventually(() -> assertThat(podsOf("chat")
+                        .getFirst()
+                        .getStatus()
+                        .getConditions()
+                        .getFirst()
+                        .getMessage())
+                .contains("no other choice among its kinds of GPU"));
+        String first = podsOf("chat").getFirst().getMetadata().getName();
+        Pod sweep = podsOf("sweep").getFirst();
+
+        cluster.endPod("radeon", 0);
+
+        awaitOn("chat", "drizzt");
+        cluster.awaitEvent(first, "Replaced", "its replacement is to get rdna2-680m");
+        assertThat(cluster.pod(sweep.getMetadata().getName()).getSpec()).isEqualTo(sweep.getSpec());
+    }
+
+    @Test
     void onlyPodsThatNameTheSchedulerAndAskForAnyGpuDependOnAdmission() {
         cluster.client()
                 .namespaces()

@@ -63,11 +63,15 @@ final class PlaceholderFiller {
         Instant deadline = expected.deadline();
         if (deadline != null
                 && (expected.outstanding().isEmpty()
-                        || (gang.hold().placeholderCount() > 0 && gangs.isStalled(gang.namespace())))) {
+                        || (expected.isVcjob()
+                                && gang.hold().placeholderCount() > 0
+                                && gangs.isStalled(gang.namespace())))) {
             expected.end();
         } else if (deadline != null && cycle.isDue(deadline, gang)) {
             expected.end();
-            gangs.markStalled(gang);
+            if (expected.isVcjob()) {
+                gangs.markStalled(gang);
+            }
         }
         if (gang.hold().placeholderCount() > 0) {
             gang.hold().trimPlaceholders(expected.outstanding());

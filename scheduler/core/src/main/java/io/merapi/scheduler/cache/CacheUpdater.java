@@ -1,5 +1,6 @@
 package io.merapi.scheduler.cache;
 
+import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
@@ -78,9 +79,7 @@ public final class CacheUpdater {
         boolean otherGpus = cache.gpuKinds().refresh(gangs::releaseHolds);
         if (everything || otherGpus || !editedQueues.isEmpty() || !editedPriorities.isEmpty()) {
             gangs.all().stream()
-                    .filter(gang -> everything
-                            || isAffected(gang)
-                            || (otherGpus && !gang.gpuTasks.byRole().isEmpty()))
+                    .filter(gang -> everything || isAffected(gang) || (otherGpus && dependsOnGpuKinds(gang)))
                     .forEach(gangs::applySpec);
         }
         pods.recharge(gangs.takePodsOfMovedGangs(), now);
@@ -95,6 +94,12 @@ public final class CacheUpdater {
         editedQueues.clear();
         editedPriorities.clear();
         return everything;
+    }
+
+    private static boolean dependsOnGpuKinds(Gang gang) {
+        return !gang.gpuTasks.byRole().isEmpty()
+                || (gang.facts != null && gang.facts.spec().minResources().containsKey(Keys.ANY_GPU))
+                || gang.pods().hasWaitingAnyGpuPods();
     }
 
     private boolean isAffected(Gang gang) {

@@ -9,6 +9,7 @@ import io.merapi.scheduler.config.VolumeSettings;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.DisruptionBudgetFacts;
 import io.merapi.scheduler.facts.ResourceQuotaFacts;
+import io.merapi.scheduler.facts.pod.PodNodeRequirements;
 import io.merapi.scheduler.prebind.dra.DeviceLedger;
 import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -209,6 +210,29 @@ public final class ClusterCache {
     public void setGpuChoice(Gang gang, String role, GpuChoiceAnnotation choice, Map<String, Integer> replacements) {
         gang.gpuTasks = gang.gpuTasks.with(choice);
         gang.expectedPods().expectReplacements(role, gang.gpuTasks.sizes(role), replacements);
+        refreshUnboundPods(gang);
+    }
+
+    public void setVendor(Gang gang, GroupVendor vendor) {
+        if (!vendor.equals(gang.vendor)) {
+            gang.vendor = vendor;
+            refreshUnboundPods(gang);
+        }
+    }
+
+    /** Counts these waiting pods as leaving, and expects that many pods of each pod set in their place. */
+    public void replacePods(Gang gang, List<PodInfo> replaced, Map<PodSetKey, Integer> replacements) {
+        replaced.forEach(pod -> pod.evicted = true);
+        gang.expectedPods().expectOnly(replacements, now());
+        pods.refresh(replaced, now());
+    }
+
+    /** The shape that an unbound pod of the gang would have. */
+    public Shape shapeOf(Gang gang, PodNodeRequirements pod) {
+        return shapes.of(gang.applyTo(pod));
+    }
+
+    private void refreshUnboundPods(Gang gang) {
         pods.refresh(
                 gang.pods().all().stream()
                         .filter(pod -> pod.facts.node().isEmpty() && pod.stage != PodStage.ASSUMED)

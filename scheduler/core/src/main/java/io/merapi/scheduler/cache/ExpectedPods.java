@@ -9,10 +9,11 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pods that the job controller has yet to create for a gang. They compete for capacity like pods that exist, so
+ * The pods that the job controller has yet to create for a gang, or that another owner is about to replace. They compete for capacity like pods that exist, so
  * that who gets it depends on priority and share, and not on whose pods appear first.
  */
 public final class ExpectedPods {
@@ -111,6 +112,25 @@ public final class ExpectedPods {
             }
         });
         restart();
+    }
+
+    /** For a gang that is not a vcjob's: expects the replacements of pods that are being deleted. */
+    void expectOnly(Map<PodSetKey, Integer> pods, Instant now) {
+        Stream.of(replicas, arrived, planned, seen).forEach(Map::clear);
+        pods.forEach((podSetKey, count) -> {
+            planned.put(
+                    podSetKey.taskKey(),
+                    podSetKey.constraints().areSameForWholeTask()
+                            ? podSetKey
+                            : new PodSetKey(
+                                    podSetKey.role(),
+                                    podSetKey.priority(),
+                                    podSetKey.shape(),
+                                    ResolvedPodConstraints.NONE));
+            replicas.put(podSetKey.taskKey(), count);
+        });
+        restart();
+        start(now);
     }
 
     void podArrived(PodInfo pod, Instant now) {

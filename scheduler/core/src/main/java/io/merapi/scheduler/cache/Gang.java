@@ -57,6 +57,7 @@ public final class Gang {
     Map<String, List<String>> images = Map.of();
     Architectures architectures = Architectures.UNSET;
     GpuTasks gpuTasks = GpuTasks.NONE;
+    GroupVendor vendor = GroupVendor.NONE;
     CardSharingRule cardSharing = CardSharingRule.NONE;
 
     Gang(String namespace, String name, AssignmentLedger assignments, PriorityClassCache classes) {
@@ -241,6 +242,10 @@ public final class Gang {
                 .map(Pool::architecture)
                 .findFirst()
                 .orElse("");
+    }
+
+    public GroupVendor vendor() {
+        return vendor;
     }
 
     public GpuTasks gpuTasks() {

@@ -194,11 +194,15 @@ public final class GangCache {
         gang.hold().releaseAll();
         gang.minimum = spec != null && gangPluginEnabled ? GangMinimum.of(spec) : GangMinimum.ONE;
         gang.lastBoundMinimum().onMinimumChanged();
-        gang.minResources = spec == null ? ResourceVector.NONE : resources.toVector(spec.minResources());
+        gang.minResources = spec == null
+                ? ResourceVector.NONE
+                : resources.toVector(AnyGpuMinResources.resolve(spec.minResources(), templates.gpuKinds()));
         QueueInfo queue = spec == null ? null : queues.named(spec.queue());
         Architectures architectures = architectures(spec, queue);
         CardSharingRule cardSharing = CardSharingRule.of(spec);
-        if (!architectures.names().equals(gang.architectures.names()) || !cardSharing.equals(gang.cardSharing)) {
+        if (!architectures.names().equals(gang.architectures.names())
+                || !cardSharing.equals(gang.cardSharing)
+                || !gang.vendor.equals(GroupVendor.NONE)) {
             withStalePodSpecs.add(gang);
         }
         gang.architectures = architectures;

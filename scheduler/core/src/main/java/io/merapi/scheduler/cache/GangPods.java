@@ -86,6 +86,16 @@ public final class GangPods {
         return waiting;
     }
 
+    /** Whether some waiting pods got their kind of GPU from admission. It looks at one pod of each pod set. */
+    public boolean hasWaitingAnyGpuPods() {
+        for (NavigableSet<PodInfo> pods : waiting.values()) {
+            if (pods.first().facts.anyGpu() != null) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** The pods whose last bind failed, whatever their stage is now. */
     public Set<PodInfo> withBindFailure() {
         return withBindFailure;

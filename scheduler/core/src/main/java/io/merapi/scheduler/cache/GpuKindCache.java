@@ -7,6 +7,7 @@ import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKindResolver;
 import io.merapi.api.gpu.GpuKindSpec;
 import io.merapi.api.gpu.GpuKindStatus;
+import io.merapi.api.gpu.NodeGpuResource;
 import io.merapi.api.gpu.ResolvedGpuKind;
 import io.merapi.scheduler.facts.GpuKindFacts;
 import io.merapi.scheduler.facts.NodeFacts;
@@ -19,6 +20,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The kinds of GPU, and how many GPUs the nodes have of each one that a GpuKind object declares. */
@@ -49,6 +51,13 @@ public final class GpuKindCache {
     /** The declared and the derived kinds. */
     public List<ResolvedGpuKind> models() {
         return models;
+    }
+
+    /** The nodes' GPU resources that have a kind, once for each pool. */
+    Stream<NodeGpuResource> offered() {
+        return nodes.pools().stream()
+                .flatMap(pool -> pool.gpus().stream())
+                .filter(gpu -> !gpu.kind().isEmpty());
     }
 
     void update(GpuKindFacts kind) {

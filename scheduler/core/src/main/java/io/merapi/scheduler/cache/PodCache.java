@@ -216,7 +216,10 @@ public final class PodCache {
     private PodNodeRequirements requirementsOf(PodFacts facts, @Nullable PodInfo known, @Nullable Gang gang) {
         if (gang != null && facts.node().isEmpty()) {
             return shapes.vgpus()
-                    .ofUnbound(gang.applyTo(facts.requirements()), facts.vgpu().spec(), facts.labels()::get);
+                    .ofUnbound(
+                            gang.applyTo(gang.vendor.applyTo(facts, gang)),
+                            facts.vgpu().spec(),
+                            facts.labels()::get);
         }
         CardRequest seen = known == null || known.facts.node().isEmpty() ? CardRequest.NONE : known.shape.cards();
         return shapes.vgpus()
@@ -286,7 +289,9 @@ public final class PodCache {
                 if (!pod.facts.ours()) {
                     yield PodStage.OTHER_SCHEDULER;
                 }
-                if (pod.stage != PodStage.ASSUMED && pod.gang != null && pod.gang.gpuTasks.isForOtherKind(pod.facts)) {
+                if (pod.stage != PodStage.ASSUMED
+                        && pod.gang != null
+                        && (pod.evicted || pod.gang.gpuTasks.isForOtherKind(pod.facts))) {
                     yield PodStage.LEAVING;
                 }
                 // A watch event from before our bind must not undo the assumption.

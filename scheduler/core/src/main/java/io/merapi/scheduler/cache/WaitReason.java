@@ -48,6 +48,7 @@ public record WaitReason(
         NOT_ENOUGH_RESOURCES("NotEnoughResources"),
         NO_MATCHING_NODE("NoMatchingNode"),
         NO_GPU_KIND("NoGpuKind"),
+        MIXED_GPU_VENDORS("MixedGpuVendors"),
         POD_TOO_LARGE("PodTooLarge"),
         GANG_TOO_LARGE("GangTooLarge"),
         PLACEMENT_RULES("PlacementRules"),
@@ -93,7 +94,12 @@ public record WaitReason(
          */
         public boolean isUnresolvable() {
             return switch (this) {
-                case NO_MATCHING_NODE, POD_TOO_LARGE, GANG_TOO_LARGE, EXCEEDS_QUEUE_CAPABILITY, UNSUPPORTED -> true;
+                case NO_MATCHING_NODE,
+                        POD_TOO_LARGE,
+                        GANG_TOO_LARGE,
+                        EXCEEDS_QUEUE_CAPABILITY,
+                        UNSUPPORTED,
+                        MIXED_GPU_VENDORS -> true;
                 default -> false;
             };
         }

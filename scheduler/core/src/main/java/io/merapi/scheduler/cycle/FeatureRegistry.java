@@ -10,6 +10,7 @@ import io.merapi.scheduler.enqueue.SchedulabilityCheck;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.gpu.GpuKindChoiceReconciler;
 import io.merapi.scheduler.gpu.GpuKindChooser;
+import io.merapi.scheduler.gpu.GpuPodReplacer;
 import io.merapi.scheduler.hold.HoldRegistry;
 import io.merapi.scheduler.holdlimit.HoldLimitAction;
 import io.merapi.scheduler.holdlimit.IdleCapacityMeter;
@@ -46,6 +47,7 @@ final class FeatureRegistry {
     final QueueAndQuotaChecks queueLimits;
     final SchedulabilityCheck schedulability;
     final GpuKindChoiceReconciler gpuChoices;
+    final GpuPodReplacer gpuPodReplacer;
     final GpuKindChooser gpuChooser;
     final ReservationAction reservations;
     final BackfillAction backfill;
@@ -84,7 +86,8 @@ final class FeatureRegistry {
         schedulability = new SchedulabilityCheck(cache, framework, placer, queueLimits, minResourcesCheck);
 
         gpuChoices = new GpuKindChoiceReconciler(cache, framework, placer);
-        gpuChooser = new GpuKindChooser(cache, framework, placer, schedulability, gpuChoices);
+        gpuPodReplacer = new GpuPodReplacer(cache);
+        gpuChooser = new GpuKindChooser(cache, framework, placer, schedulability, gpuChoices, gpuPodReplacer);
 
         var reservationIdleBudgets = new ReservationIdleBudgets();
         reservations = new ReservationAction(cache, framework, placer, schedulingQueue, holds, reservationIdleBudgets);

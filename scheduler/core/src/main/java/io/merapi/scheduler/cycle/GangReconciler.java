@@ -77,6 +77,7 @@ final class GangReconciler implements RequeueHooks {
 
         // 1. May the gang compete at all?
         features.gpuChoices.ensureValidChoice(gang);
+        features.gpuPodReplacer.reconcile(gang);
         if (GpuVendorLimits.dependsOnLayout(gang)) {
             dependOnLayout.add(gang);
         }
@@ -115,7 +116,9 @@ final class GangReconciler implements RequeueHooks {
             gang.clearQueueCharge();
             features.minResourcesHolds.forget(gang);
         } else {
-            SwitchableGpuPods switchable = features.gpuChoices.switchablePods(gang, pending);
+            SwitchableGpuPods switchable = gang.expectedPods().isVcjob()
+                    ? features.gpuChoices.switchablePods(gang, pending)
+                    : features.gpuPodReplacer.switchablePods(gang);
             features.minResourcesHolds.reconcileRunning(gang, inqueueResources.toHoldOnNodes(gang, cycle));
             state.setWaitReason(queueForNextPods(gang, group, pending, switchable, cycle));
             gang.chargeQueue(
@@ -234,6 +237,7 @@ final class GangReconciler implements RequeueHooks {
         addIfAny(parts, gang.architectures().isSingle() ? new SingleArchitecture(gang.architectureInUse()) : null);
         addIfAny(parts, features.gpuChoices.vendors().keyOf(gang, request));
         addIfAny(parts, features.queueLimits.keyOf(gang, queue));
+        addIfAny(parts, features.gpuPodReplacer.keyOf(gang));
         addIfAny(parts, features.resourceQuotas.requestOf(gang));
         addIfAny(parts, features.preemption.keyOf(gang, request, cycle));
         addIfAny(parts, features.minResourcesHolds.keyOf(gang, request, cycle));

@@ -12,6 +12,7 @@ import io.merapi.api.pod.PartialPodSpec;
 import io.merapi.api.pod.PartialPodStatus;
 import io.merapi.api.scheduling.PodGroupRefusal;
 import io.merapi.scheduler.cards.CardRequest;
+import io.merapi.scheduler.facts.pod.AnyGpuFacts;
 import io.merapi.scheduler.facts.pod.PackedLabels;
 import io.merapi.scheduler.facts.pod.PendingVgpuAllocation;
 import io.merapi.scheduler.facts.pod.PodConstraints;
@@ -39,6 +40,7 @@ import org.jspecify.annotations.Nullable;
  * @param role the name of its task
  * @param node its nodeName, or empty
  * @param groupRefusal why the controller cannot create a PodGroup for it
+ * @param anyGpu null unless admission has chosen its kind of GPU
  */
 public record PodFacts(
         ObjectRef ref,
@@ -60,7 +62,8 @@ public record PodFacts(
         List<String> images,
         PodQuotaAttributes quotaAttributes,
         PodPreemptionFacts preemption,
-        PodVgpuFacts vgpu)
+        PodVgpuFacts vgpu,
+        @Nullable AnyGpuFacts anyGpu)
         implements Change {
 
     /** The pod's phase, with two more values: it has scheduling gates, or it is being deleted. */
@@ -144,7 +147,8 @@ public record PodFacts(
                 toSchedule ? images(spec) : List.of(),
                 toSchedule ? PodQuotaAttributes.of(spec) : PodQuotaAttributes.NONE,
                 PodPreemptionFacts.of(pod),
-                PodVgpuFacts.of(pod));
+                PodVgpuFacts.of(pod),
+                ours ? AnyGpuFacts.of(metadata) : null);
     }
 
     /** Returns a copy that uses these instances, which equal its own, so that like pods share them in memory. */
@@ -169,7 +173,8 @@ public record PodFacts(
                 images,
                 quotaAttributes,
                 preemption,
-                vgpu);
+                vgpu,
+                anyGpu);
     }
 
     public boolean ours() {

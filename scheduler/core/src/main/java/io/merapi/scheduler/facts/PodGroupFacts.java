@@ -8,6 +8,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuRequest;
+import io.merapi.api.gpu.GpuVendorRule;
 import io.merapi.api.placement.Architectures;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupSpec;
@@ -109,7 +110,7 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                 TimingAndEvictionAnnotations.of(metadata),
                 Architectures.of(WireValues.mapOrEmpty(metadata.getAnnotations())::get),
                 "true".equals(WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.MIX_GPU_KINDS)),
-                !"false".equals(WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.MIX_GPU_VENDORS)),
+                mixesGpuVendors(WireValues.mapOrEmpty(metadata.getAnnotations())),
                 CardRequest.Sharing.of(
                         WireValues.mapOrEmpty(metadata.getAnnotations()).get(Keys.SHARE_GPU_CARDS)),
                 parseError);
@@ -118,6 +119,13 @@ public record PodGroupFacts(ObjectRef ref, Instant created, Spec spec, PodGroupS
                 WireValues.timeOrEpoch(metadata.getCreationTimestamp()),
                 parsed,
                 PodGroupStatusFacts.of(group.getStatus(), WireValues.mapOrEmpty(metadata.getAnnotations())));
+    }
+
+    /** The job controller writes "false" where a vcjob keeps to one vendor. Any other group does so by default. */
+    private static boolean mixesGpuVendors(Map<String, String> annotations) {
+        return annotations.containsKey(Keys.TASK_SHAPES)
+                ? !"false".equals(annotations.get(Keys.MIX_GPU_VENDORS))
+                : GpuVendorRule.allowsMix(annotations::get);
     }
 
     /** minResources uses the keys of a ResourceQuota. Only the requests among them take capacity on a node. */

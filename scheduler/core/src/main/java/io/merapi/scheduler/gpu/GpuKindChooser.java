@@ -36,6 +36,7 @@ public final class GpuKindChooser {
 
     private final ClusterCache cache;
     private final GpuKindChoiceReconciler choices;
+    private final GpuPodReplacer replacer;
     private final Framework framework;
     private final Placer placer;
     private final GpuKindSearch search;
@@ -46,7 +47,9 @@ public final class GpuKindChooser {
             Framework framework,
             Placer placer,
             SchedulabilityCheck schedulability,
-            GpuKindChoiceReconciler choices) {
+            GpuKindChoiceReconciler choices,
+            GpuPodReplacer replacer) {
+        this.replacer = replacer;
         this.choices = choices;
         this.cache = cache;
         this.framework = framework;
@@ -65,7 +68,7 @@ public final class GpuKindChooser {
             return null;
         }
         boolean starts = starts(bucket, own);
-        if (starts && !bucket.awaitsEnqueue()) {
+        if (starts && !(bucket.awaitsEnqueue() && bucket.first().expectedPods().isVcjob())) {
             return null;
         }
         for (var pods : combinations(bucket, PlacementAttempt::podsThatFit)) {
@@ -105,6 +108,11 @@ public final class GpuKindChooser {
 
     public void adopt(PendingBucket bucket, Option option, CurrentCycle cycle) {
         Gang gang = bucket.first();
+        GpuSwitchBackoff.of(gang).switched(gang, cycle.now());
+        if (!gang.expectedPods().isVcjob()) {
+            replacer.replace(gang, bucket.switchableGpus(), option.pods(), cycle);
+            return;
+        }
         option.pods().forEach((role, byKind) -> {
             if (!byKind.equals(
                     requireNonNull(bucket.switchableGpus().byRole().get(role)).pods())) {
@@ -114,7 +122,6 @@ public final class GpuKindChooser {
         if (!bucket.switchableGpus().vendorByKind().isEmpty()) {
             choices.followVendorOf(gang, option.pods().values().stream().flatMap(byKind -> byKind.keySet().stream()));
         }
-        GpuSwitchBackoff.of(gang).switched(cycle.now());
     }
 
     /**
@@ -122,6 +129,18 @@ public final class GpuKindChooser {
      * any freed capacity requeues the bucket.
      */
     public WaitReason explain(PendingBucket bucket, WaitReason cause) {
+        WaitReason withOthers = explainOtherKinds(bucket, cause);
+        FixedGpuKinds fixed = bucket.signature().part(FixedGpuKinds.class);
+        return fixed == null
+                ? withOthers
+                : fixed.explain(
+                        bucket.signature().request().podSets().stream()
+                                .map(GangRequest.PodSet::key)
+                                .toList(),
+                        withOthers);
+    }
+
+    private static WaitReason explainOtherKinds(PendingBucket bucket, WaitReason cause) {
         SwitchableGpuPods switchable = bucket.switchableGpus();
         GpuVendorLimits.Limit limit = bucket.signature().part(GpuVendorLimits.Limit.class);
         if ((switchable.isNone() && limit == null)

@@ -14,6 +14,9 @@ public final class GpuSwitchBackoff implements FeatureStates.State {
     private static final int SWITCHES_WITHOUT_BACKOFF = 3;
     private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofMinutes(1));
 
+    /** Another owner's pods pass through admission, which may never give them the kind that the scheduler expects. */
+    private static final Backoff OUTSIDE_VCJOBS = new Backoff(Duration.ofSeconds(5), Duration.ofHours(1));
+
     private int switches;
     private Instant until = Instant.MIN;
 
@@ -28,9 +31,10 @@ public final class GpuSwitchBackoff implements FeatureStates.State {
         return until;
     }
 
-    void switched(Instant now) {
+    void switched(Gang gang, Instant now) {
         if (++switches > SWITCHES_WITHOUT_BACKOFF) {
-            until = now.plus(BACKOFF.after(switches - SWITCHES_WITHOUT_BACKOFF));
+            until = now.plus((gang.expectedPods().isVcjob() ? BACKOFF : OUTSIDE_VCJOBS)
+                    .after(switches - SWITCHES_WITHOUT_BACKOFF));
         }
     }
 

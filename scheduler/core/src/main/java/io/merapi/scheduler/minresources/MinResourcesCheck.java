@@ -125,7 +125,7 @@ public final class MinResourcesCheck implements RequeueHooks {
                 .driverMinResources()
                 .isZero();
         return cache.resources()
-                .inDisplayOrder(
+                .ofMinResources(
                         mustFitWhole
                                 ? sum(held(bucket, nodes, MinResourcesHolds.HoldKey::running, withinShares))
                                 : held)

@@ -96,6 +96,9 @@ public final class MinResourcesFairShareLimit {
             if (stated.containsKey(resource)) {
                 return Math.max(0, stated.get(resource) - usedInAll.get(resource));
             }
+            if (resource == ResourceIndex.ANY_GPU) {
+                return Math.max(0, gpus);
+            }
             return cache.resources().isGpu(resource)
                     ? Math.max(0, gpus) / rates.gpuFraction(resource)
                     : ordinary.get(resource);

@@ -140,7 +140,8 @@ public final class MinResourcesHolds {
             forget(gang);
             return;
         }
-        ResourceVector amount = cache.resources().withoutDerived(unused);
+        // Of the derived resources, only those that the group names itself are held, as merapi.io/gpu may be.
+        ResourceVector amount = cache.resources().withoutDerived(unused).max(unused.min(gang.minResources()));
         Entry before = byGang.get(gang);
         Entry same = before != null
                         && before.hold().amount().equals(amount)

@@ -82,7 +82,8 @@ public final class CapacityFitExplainer {
      * other groups.
      */
     public WaitReason ofMinResources(PlacementAttempt attempt, ResourceVector minResources, ResourceVector free) {
-        Optional<Integer> scarce = resources.firstInDisplayOrder(minResources.excessOver(free));
+        Optional<Integer> scarce =
+                resources.ofMinResources(minResources.excessOver(free)).findFirst();
         QueueHeadroom.QueueLimit limit = attempt.headroom.blockingLimit();
         if (scarce.isEmpty() && limit != null) {
             return of(limit);

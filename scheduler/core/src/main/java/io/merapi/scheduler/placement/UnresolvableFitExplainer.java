@@ -104,7 +104,8 @@ public final class UnresolvableFitExplainer {
     public @Nullable WaitReason ofMinResources(QueueInfo queue, ResourceVector minResources) {
         ResourceVector offered = Pool.sum(framework.usablePools(queue, nodeCache), Pool::allocatable);
         return resources
-                .firstInDisplayOrder(minResources.excessOver(offered))
+                .ofMinResources(minResources.excessOver(offered))
+                .findFirst()
                 .map(resource -> new WaitReason(
                         Code.GANG_TOO_LARGE,
                         "minResources asks for " + resources.describe(resource, minResources)

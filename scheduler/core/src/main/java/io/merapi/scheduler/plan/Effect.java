@@ -3,6 +3,7 @@ package io.merapi.scheduler.plan;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.ObjectRef;
 import io.merapi.api.gpu.GpuKindStatus;
+import io.merapi.api.gpu.GpuReplacementAnnotation;
 import io.merapi.api.vgpu.VgpuLedger;
 import io.merapi.scheduler.facts.pod.UnschedulableCondition;
 import io.merapi.scheduler.facts.podgroup.PodGroupStatusFacts;
@@ -61,6 +62,11 @@ public sealed interface Effect {
      */
     record Evict(
             List<ObjectRef> pods, String gang, @Nullable ObjectRef group, String message, boolean preemption)
+            implements Effect {}
+
+    /** Writes the annotation on the PodGroup, and then deletes those of the pods that still have no node. */
+    record ReplacePods(
+            List<ObjectRef> pods, String gang, ObjectRef group, GpuReplacementAnnotation annotation, String message)
             implements Effect {}
 
     /**

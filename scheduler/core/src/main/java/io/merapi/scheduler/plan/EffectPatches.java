@@ -66,6 +66,13 @@ public final class EffectPatches {
         return patch;
     }
 
+    public static ObjectNode of(Effect.ReplacePods effect) {
+        ObjectNode patch = patchOf(effect.group());
+        patch.withObject("/metadata/annotations")
+                .put(Keys.GPU_REPLACEMENT, effect.annotation().toAnnotation());
+        return patch;
+    }
+
     public static ObjectNode of(Effect.UpdateQueueStatus effect) {
         ObjectNode patch = patchOf(effect.queue());
         ObjectNode allocated = patch.putObject("status").putObject("allocated");

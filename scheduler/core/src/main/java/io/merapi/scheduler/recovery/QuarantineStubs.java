@@ -61,7 +61,8 @@ final class QuarantineStubs {
                         : pod.preemption(),
                 bind == null || bind.vgpus() == null
                         ? pod.vgpu()
-                        : new PodVgpuFacts(pod.vgpu().spec(), bind.vgpus().ledger(), null));
+                        : new PodVgpuFacts(pod.vgpu().spec(), bind.vgpus().ledger(), null),
+                null);
     }
 
     /**

@@ -193,6 +193,11 @@ public final class ResourceIndex {
                         .thenComparing(this::name));
     }
 
+    /** Like {@link #inDisplayOrder}, followed by merapi.io/gpu, which minResources may name. */
+    public Stream<Integer> ofMinResources(ResourceVector vector) {
+        return Stream.concat(inDisplayOrder(vector), Stream.of(ANY_GPU).filter(resource -> vector.get(resource) > 0));
+    }
+
     /** The resource of which the vector takes the largest part of the total. A GPU resource wins over any other. */
     public int dominant(ResourceVector vector, ResourceVector total) {
         return vector.positiveResources()

@@ -245,7 +245,7 @@ class GpuKindSelectionTest {
                 .assertSteadyState();
 
         assertThat(cluster.pod("j-w-0").reason()).isEqualTo("Unsupported");
-        assertThat(cluster.pod("j-w-0").message()).contains("outside the task of a vcjob");
+        assertThat(cluster.pod("j-w-0").message()).contains("the webhook gpupod.merapi.io did not rewrite");
     }
 
     @Test

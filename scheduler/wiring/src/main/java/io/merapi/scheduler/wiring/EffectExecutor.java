@@ -41,6 +41,7 @@ final class EffectExecutor {
     private final Writer writer;
     private final PodBinder binder;
     private final PodEvictor evictor;
+    private final PodReplacer replacer;
     private final ChangeQueue changeQueue;
     private final SchedulerMetrics metrics;
     private final InstantSource clock;
@@ -49,6 +50,7 @@ final class EffectExecutor {
         this.writer = writer;
         this.binder = new PodBinder(writer, changeQueue, metrics, clock);
         this.evictor = new PodEvictor(writer, changeQueue, metrics, clock);
+        this.replacer = new PodReplacer(writer, changeQueue, clock);
         this.changeQueue = changeQueue;
         this.metrics = metrics;
         this.clock = clock;
@@ -83,6 +85,7 @@ final class EffectExecutor {
                         () -> EffectRequests.withdrawVgpus(withdraw),
                         _ -> {}));
             case Effect.Evict evict -> evictor.evict(evict);
+            case Effect.ReplacePods replace -> Stream.of(replacer.replace(replace));
             case Effect.WriteClaim claim -> Stream.of(writeClaim(claim));
             case Effect.ReadPodGroup read -> Stream.of(readPodGroup(read));
             case Effect.UpdatePodGroupStatus update -> Stream.of(updatePodGroupStatus(update));

@@ -70,6 +70,13 @@ final class EffectLog {
                             .computeIfAbsent(bind.gang(), _ -> new ArrayList<>())
                             .add(bind);
                 case Effect.Evict evict -> logEviction(evict);
+                case Effect.ReplacePods replace ->
+                    groupLog.info(
+                            replace.group(),
+                            "replacing "
+                                    + describe(
+                                            replace.pods().getFirst(),
+                                            replace.pods().size()) + ": " + replace.message());
                 case Effect.WithdrawVgpus withdraw ->
                     podLog.info(
                             withdraw.pod(),
@@ -147,6 +154,7 @@ final class EffectLog {
             case Effect.MarkPodUnschedulable mark -> podLog.debug(mark.pod(), text);
             case Effect.RecordPodWarning warning -> podLog.debug(warning.pod(), text);
             case Effect.Evict evict -> podLog.debug(evict.pods().getFirst(), text);
+            case Effect.ReplacePods replace -> groupLog.debug(replace.group(), text);
             case Effect.ReadPodGroup read -> groupLog.debug(read.group(), text);
             case Effect.UpdatePodGroupStatus update -> groupLog.debug(update.group(), text);
             case Effect.RecordPodGroupWarning warning -> groupLog.debug(warning.group(), text);

@@ -95,6 +95,15 @@ final class EffectRequests {
                 EffectPatches.of(effect));
     }
 
+    static Request gpuReplacement(Effect.ReplacePods effect) {
+        return Request.mergePatch(
+                ApiPath.of(
+                        PodGroup.class,
+                        effect.group().namespace(),
+                        effect.group().name()),
+                EffectPatches.of(effect));
+    }
+
     static Request queueStatus(Effect.UpdateQueueStatus effect) {
         return Request.mergePatch(
                 ApiPath.of(Queue.class, null, effect.queue().name()) + "/status", EffectPatches.of(effect));

@@ -14,8 +14,10 @@ import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuPodTemplate;
 import io.merapi.api.gpu.GpuRequest;
+import io.merapi.api.gpu.GpuRequestAnnotation;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -46,15 +48,37 @@ public final class GpuPodDefaults {
         var patch = new JsonPatchBuilder(review.object());
         if (review.operation() == Operation.CREATE && appliesTo(review.object(), schedulerNames)) {
             try {
-                rewritten(review, cluster, result).ifPresent(pod -> {
-                    Stream.of(LABELS, FieldPath.ANNOTATIONS).forEach(field -> patch.set(field, field.valueIn(pod)));
-                    pod.path("spec").forEachEntry((field, value) -> patch.set(FieldPath.SPEC.at(field), value));
-                });
+                withoutRepeatedRequest(review.object())
+                        .or(() -> rewritten(review, cluster, result))
+                        .ifPresent(pod -> {
+                            Stream.of(LABELS, FieldPath.ANNOTATIONS)
+                                    .forEach(field -> patch.set(field, field.valueIn(pod)));
+                            pod.path("spec").forEachEntry((field, value) -> patch.set(FieldPath.SPEC.at(field), value));
+                        });
             } catch (IllegalArgumentException | UnsupportedOperationException malformed) {
                 result.deny(FieldPath.SPEC, MessageText.reason(malformed));
             }
         }
         return new AdmissionResponse(result, patch.operations());
+    }
+
+    /** Empty unless the pod has been rewritten already, and another webhook has then added its request again. */
+    private static Optional<ObjectNode> withoutRepeatedRequest(ObjectNode pod) {
+        GpuRequestAnnotation done = GpuRequestAnnotation.of(Map.of(
+                Keys.GPU_REQUEST,
+                FieldPath.ANNOTATIONS.key(Keys.GPU_REQUEST).valueIn(pod).asText()));
+        if (done == null || !LABELS.valueIn(pod).has(Keys.GPU_KIND)) {
+            return Optional.empty();
+        }
+        ObjectNode cleaned = pod.deepCopy();
+        cleaned.at("/spec/containers")
+                .valueStream()
+                .map(container -> container.path("resources"))
+                .filter(resources -> resources.path("limits").has(done.resource()))
+                .flatMap(JsonNode::valueStream)
+                .filter(JsonNode::isObject)
+                .forEach(amounts -> ((ObjectNode) amounts).remove(List.of(Keys.ANY_GPU, Keys.GPU_MEMORY)));
+        return Optional.of(cleaned).filter(changed -> !changed.equals(pod));
     }
 
     private static Optional<ObjectNode> rewritten(

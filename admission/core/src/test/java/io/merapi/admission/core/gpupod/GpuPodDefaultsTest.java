@@ -55,6 +55,31 @@ class GpuPodDefaultsTest {
         assertThat(cluster.review(cluster.admit(pod("1Gi"))).patch()).isEmpty();
     }
 
+    @Test
+    void aRequestThatAnotherWebhookAddsAgainIsRemovedAgain() {
+        ObjectNode once = cluster.admit(pod("20Gi"));
+
+        assertThat(cluster.admit(with(once, "/spec/containers/0/resources/limits/merapi.io~1gpu", "1")))
+                .isEqualTo(once);
+    }
+
+    @Test
+    void onlyTheContainerThatAsksIsChangedAsInAStepOfArgo() {
+        ObjectNode step = with(
+                annotated(pod("1Gi"), "merapi.io/image.nvidia", "cuda"),
+                "/metadata/ownerReferences",
+                "[{apiVersion: argoproj.io/v1alpha1, kind: Workflow, name: w, uid: w, controller: true}]");
+        ObjectNode wait = yaml("name: wait, image: argoexec");
+        step.withArray("/spec/containers").insert(0, wait);
+
+        JsonNode containers = cluster.admit(step).at("/spec/containers");
+
+        assertThat(containers.get(0)).isEqualTo(wait);
+        assertThat(containers.get(1).path("image").asText()).isEqualTo("cuda");
+        assertThat(cluster.kindFor(annotated(step, "merapi.io/image.amd", "rocm")))
+                .isEqualTo("radeon");
+    }
+
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',

@@ -10,7 +10,6 @@ import io.merapi.api.gpu.GpuRequest;
 import io.merapi.api.gpu.ResolvedGpuKind;
 import io.merapi.api.placement.HardwareRequirement;
 import io.merapi.api.placement.NodeConstraints;
-import io.merapi.api.pod.PartialContainer;
 import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodSpec;
 import io.merapi.api.resources.DeviceResources;
@@ -24,7 +23,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +38,6 @@ public record PodNodeRequirements(
         CardRequest cards,
         boolean claimsDevices,
         @Nullable String unsupported) {
-    private static final Pattern BYTES = Pattern.compile("[0-9]{1,18}");
 
     public static PodNodeRequirements ofUnbound(PartialPodSpec pod, String gpuKind) {
         PodNodeRequirements requirements = of(() -> PodResources.requests(pod), constraints(pod))
@@ -58,7 +55,11 @@ public record PodNodeRequirements(
                         HardwareRequirement.ANY,
                         CardRequest.NONE,
                         false,
-                        "a request for " + Keys.ANY_GPU + " or one of its kinds outside the task of a vcjob");
+                        resource.startsWith(Keys.GPU_OF_KIND)
+                                ? "a request for " + WireValues.quote(resource) + " in place of the annotation "
+                                        + Keys.GPU_KINDS
+                                : "a request for " + Keys.ANY_GPU
+                                        + " that the webhook gpupod.merapi.io did not rewrite when the pod was created");
             }
         }
         return requirements.withGpuKind(gpuKind);
@@ -98,18 +99,9 @@ public record PodNodeRequirements(
                 : withCards(cards.withSharing(sharing));
     }
 
-    /** The largest budget of any container counts for each of the pod's units. One that is no number is ignored. */
+    /** The largest budget of any container counts for each of the pod's units. */
     private static CardRequest cardsOf(PartialPodSpec pod) {
-        long budget = 0;
-        for (List<PartialContainer> containers : List.of(pod.initContainers(), pod.containers())) {
-            for (PartialContainer container : containers) {
-                if (!container.gpuMemoryBudget().isEmpty()
-                        && BYTES.matcher(container.gpuMemoryBudget()).matches()) {
-                    budget = Math.max(budget, Long.parseLong(container.gpuMemoryBudget()));
-                }
-            }
-        }
-        return CardRequest.NONE.withBudget(budget);
+        return CardRequest.NONE.withBudget(pod.gpuMemoryBudget());
     }
 
     public PodNodeRequirements withArchitectures(List<String> architectures) {
