@@ -65,6 +65,7 @@ public final class DeviceSupply {
     private final Map<List<DeviceRequestFacts>, Map<Pool, DeviceDemand>> demands = new HashMap<>();
     private long inventoryVersion;
     private long nodesVersion;
+    private long demandsVersion;
 
     DeviceSupply(NodeCache nodes, ResourceIndex resources, DeviceLedger ledger, ClusterEventCounters events) {
         this.events = events;
@@ -111,7 +112,6 @@ public final class DeviceSupply {
         }
         inventoryVersion = inventory.version();
         nodesVersion = nodes.version();
-        demands.clear();
         return holders;
     }
 
@@ -160,7 +160,8 @@ public final class DeviceSupply {
     }
 
     private Map<Pool, DeviceDemand> demandOf(ResourceClaimFacts claim) {
-        if (demands.size() == MAX_CACHED_DEMANDS) {
+        if (demands.size() == MAX_CACHED_DEMANDS || demandsVersion != nodes.version()) {
+            demandsVersion = nodes.version();
             demands.clear();
         }
         return demands.computeIfAbsent(claim.spec().requests(), _ -> {

@@ -34,6 +34,8 @@ public final class GangDeviceDemand {
     /** The shared claims that the minimum cannot do without. */
     private final List<DeviceDemand> once = new ArrayList<>();
 
+    private ResourceVector least = ResourceVector.NONE;
+
     private GangDeviceDemand(GangRequest request) {
         this.request = request;
     }
@@ -82,6 +84,7 @@ public final class GangDeviceDemand {
             }
         }
         named.values().forEach(shared -> demand.addNamed(shared, pools));
+        demand.least = demand.total(DeviceDemand::least);
         return demand;
     }
 
@@ -110,7 +113,7 @@ public final class GangDeviceDemand {
 
     /** Of each resource, the least that any placement would be charged. */
     public ResourceVector least() {
-        return total(DeviceDemand::least);
+        return least;
     }
 
     /**
@@ -118,7 +121,7 @@ public final class GangDeviceDemand {
      * out those that are no more than {@link #least}.
      */
     public List<ResourceVector> alternatives() {
-        ResourceVector least = least();
+
         return Stream.concat(perPod.values().stream().flatMap(List::stream), once.stream())
                 .flatMap(demand -> demand.alternatives().keySet().stream())
                 .distinct()

@@ -109,6 +109,25 @@ class DeviceEvictionAndReservationTest {
     }
 
     @Test
+    void aNewPodOfTheVictimsClaimDoesNotKeepItsDevicesFromThePreemptor() {
+        dra.gpuNode("n", 1);
+        dra.claim("model", exactly("gpu", ""));
+        cluster.keepEvictedPodsTerminating()
+                .add(job("old", podsSharing("model", 1)))
+                .advanceSeconds(5)
+                .add(job("urgent", podsFrom("gpu1", 1)).priority("high"))
+                .advanceSeconds(1)
+                .add(job("replacement", podsSharing("model", 1)))
+                .advanceSeconds(5);
+        assertThat(cluster.job("replacement").message())
+                .contains("keep the devices of ResourceClaim model for another pod");
+
+        cluster.removeTerminatingPods().assertSteadyState();
+        assertThat(dra.running("urgent")).isEqualTo(1);
+        assertThat(cluster.evictedPods()).containsExactly("old-w-0");
+    }
+
+    @Test
     void nobodyIsEvictedForAClaimThatNoControllerWouldDeallocate() {
         dra.gpuNode("n", 1);
         cluster.apply(ResourceClaim.class, """

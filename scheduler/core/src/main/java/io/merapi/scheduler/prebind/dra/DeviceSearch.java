@@ -3,7 +3,9 @@ package io.merapi.scheduler.prebind.dra;
 import static java.util.Objects.requireNonNull;
 
 import io.merapi.scheduler.facts.NodeFacts;
+import io.merapi.scheduler.facts.dra.AllocatedDevice;
 import io.merapi.scheduler.facts.dra.DeviceAllocation;
+import io.merapi.scheduler.facts.dra.DeviceRequestFacts;
 import io.merapi.scheduler.facts.dra.PodResourceClaims;
 import io.merapi.scheduler.facts.dra.ResourceClaimFacts;
 import io.merapi.scheduler.resources.ResourceVector;
@@ -67,6 +69,10 @@ record DeviceSearch(
             }
             String obstacle = obstacleTo(facts, allocation, node);
             if (obstacle == null) {
+                if (isKeptForAnother(claim, node)) {
+                    return Fit.notAllocatable("keep the devices of " + facts.displayName()
+                            + " for another pod, which gets them when the claim's pods have gone");
+                }
                 allocated.add(claim);
             } else if (claim.canReallocateFor(pod) && validator.findProblem(facts) == null) {
                 toAllocate.add(facts);
@@ -86,6 +92,41 @@ record DeviceSearch(
         return taint == null
                 ? null
                 : "would have the pod evicted, because a device of " + claim.displayName() + " has the taint " + taint;
+    }
+
+    /**
+     * Whether a preemptor or a reservation counts on the claim being deallocated. No further pod may use it then, or the replacement of an evicted pod would keep it allocated for ever.
+     */
+    private boolean isKeptForAnother(ResourceClaimState claim, NodeFacts node) {
+        ResourceClaimFacts facts = claim.facts();
+        DeviceAllocation allocation = facts.allocation();
+        if (allocation == null || !allocation.equals(claim.allocation())) {
+            return false;
+        }
+        // A device can also be overbooked by what is written, as when its driver shrinks it. That keeps nobody out.
+        return isTakenByOthers(facts, allocation, claimCache.allocatedOrHeld(), node)
+                && !isTakenByOthers(facts, allocation, claimCache.written(), node);
+    }
+
+    private boolean isTakenByOthers(
+            ResourceClaimFacts facts, DeviceAllocation allocation, AllocatedDevices taken, NodeFacts node) {
+        var availability = new DeviceAvailability(taken, sliceCache.devicesOf(node));
+        for (DeviceRequestFacts request : facts.spec().requests()) {
+            for (DeviceRequestFacts.SubRequest subRequest : request.subRequests()) {
+                for (AllocatedDevice result : allocation.results()) {
+                    DeviceWithSelectorCache device =
+                            result.request().equals(subRequest.name()) ? sliceCache.device(result.id()) : null;
+                    ChosenDevice choice = device == null ? null : new ChosenDevice(facts, request, subRequest, device);
+                    DeviceObstacle obstacle = choice == null || choice.insufficientCapacity() != null
+                            ? null
+                            : availability.obstacle(choice);
+                    if (obstacle != null && obstacle.isUseByOthers()) {
+                        return true;
+                    }
+                }
+            }
+        }
+        return false;
     }
 
     /**

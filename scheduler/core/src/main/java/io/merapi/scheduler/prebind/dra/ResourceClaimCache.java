@@ -2,6 +2,7 @@ package io.merapi.scheduler.prebind.dra;
 
 import io.merapi.api.ObjectRef;
 import io.merapi.scheduler.facts.dra.AllocatedDevice;
+import io.merapi.scheduler.facts.dra.DeviceAllocation;
 import io.merapi.scheduler.facts.dra.PodResourceClaims;
 import io.merapi.scheduler.facts.dra.ResourceClaimFacts;
 import io.merapi.scheduler.facts.dra.ResourceClaimTemplateFacts;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class ResourceClaimCache {
     private final Map<ClaimName, ResourceClaimState> byName = new HashMap<>();
     private final Map<ClaimName, ResourceClaimTemplateFacts> templates = new HashMap<>();
+    private final AllocatedDevices written = new AllocatedDevices();
     private final AllocatedDevices allocated = new AllocatedDevices();
     private final AllocatedDevices allocatedOrHeld = new AllocatedDevices();
 
@@ -72,6 +74,8 @@ final class ResourceClaimCache {
     }
 
     boolean put(ResourceClaimFacts facts) {
+        DeviceAllocation allocation = facts.allocation();
+        written.set(facts.ref(), allocation == null ? List.of() : allocation.results());
         ResourceClaimState known = find(ClaimName.of(facts.ref()));
         if (known != null && known.facts().ref().equals(facts.ref())) {
             boolean changed = known.update(facts);
@@ -96,8 +100,14 @@ final class ResourceClaimCache {
         }
         byName.remove(ClaimName.of(ref));
         needingCleanup.remove(known);
+        written.set(ref, List.of());
         known.markDeleted();
         return true;
+    }
+
+    /** What the claims' statuses show. */
+    AllocatedDevices written() {
+        return written;
     }
 
     /** What the claims have, or are about to. A pod that is about to be bound can lose its devices only to these. */
