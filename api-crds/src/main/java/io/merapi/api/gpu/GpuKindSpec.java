@@ -14,6 +14,7 @@ import io.merapi.api.Json;
 import io.merapi.api.Names;
 import io.merapi.api.WireValues;
 import io.merapi.api.resources.Quantities;
+import io.merapi.api.vgpu.VgpuResources;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -77,7 +78,12 @@ public record GpuKindSpec(
 
     /** The vendor that the spec states, or else that of its resource. */
     public String vendor() {
-        return WireValues.textOr(declaredVendor, vendorOf(resourceName));
+        return WireValues.textOr(declaredVendor, describesVgpus() ? "nvidia" : vendorOf(resourceName));
+    }
+
+    /** Whether it describes the cards of Volcano's vGPU device plugin. */
+    boolean describesVgpus() {
+        return resourceName.equals(VgpuResources.DEFAULT.number());
     }
 
     /** The owner of the resource's domain: "intel" for gpu.intel.com/xe. */

@@ -9,6 +9,7 @@ import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.resources.Quantities;
+import io.merapi.api.vgpu.VgpuResources;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
@@ -51,7 +52,8 @@ public final class GpuPodTemplate {
         }
         for (String list : RESOURCE_LISTS) {
             resources.path(list).forEachEntry((resource, _) -> {
-                if (VendorLabels.isGpu(resource)) {
+                if (VendorLabels.isGpu(resource)
+                        || VgpuResources.DEFAULT.names().contains(resource)) {
                     throw new IllegalArgumentException(where + " asks for both " + Keys.ANY_GPU + " and "
                             + WireValues.quote(resource) + "; keep one");
                 }
@@ -164,10 +166,8 @@ public final class GpuPodTemplate {
         result.withObjectProperty("metadata")
                 .withObjectProperty("annotations")
                 .put(Keys.GPU_KIND_REVISION, resolved.revision());
-        gpuContainer
-                .withObjectProperty("resources")
-                .withObjectProperty("limits")
-                .put(kind.resourceName(), Integer.toString(request.count()));
+        ObjectNode limits = gpuContainer.withObjectProperty("resources").withObjectProperty("limits");
+        GpuLimits.of(request, resolved).forEach((resource, amount) -> limits.put(resource, Long.toString(amount)));
         addMemory(spec, gpuContainer, request.hostMemory(kind));
 
         var variables = new TreeMap<String, String>();

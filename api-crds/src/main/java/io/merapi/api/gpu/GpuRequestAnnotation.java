@@ -9,6 +9,7 @@ import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.pod.PartialPodMetadata;
 import io.merapi.api.resources.Quantities;
+import io.merapi.api.vgpu.VgpuResources;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -69,6 +70,9 @@ public record GpuRequestAnnotation(
         var rest = new HashMap<>(amounts);
         rest.computeIfPresent(resource, (_, units) -> units > request.count() ? units - request.count() : null);
         rest.computeIfPresent(Quantities.MEMORY, (_, bytes) -> bytes > addedMemory ? bytes - addedMemory : null);
+        if (resource.equals(VgpuResources.DEFAULT.number())) {
+            rest.remove(VgpuResources.DEFAULT.percentage());
+        }
         return Map.copyOf(rest);
     }
 

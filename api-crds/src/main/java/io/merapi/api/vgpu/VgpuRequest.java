@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.ToIntFunction;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,31 @@ public record VgpuRequest(int cards, long memory, int percentage, int cores, Vgp
     /** A percentage wins over an amount. With neither, the container gets all of the card's memory. */
     public long memoryOn(VgpuCard card) {
         return percentage > 0 ? (long) card.memory() * percentage / 100 : memory > 0 ? memory : card.memory();
+    }
+
+    /** How many such containers the card can take beside what it has, going by its type and not by its UUID. */
+    public long copiesOn(VgpuCard card, int users, long memoryUsed, int coresUsed) {
+        int coresLeft = VgpuCard.CORES - coresUsed;
+        if (coresLeft <= 0 || (cores >= VgpuCard.CORES && users > 0) || !filter.acceptsType(card)) {
+            return 0;
+        }
+        long copies = Math.min(card.slots() - users, (card.memory() - memoryUsed) / Math.max(1, memoryOn(card)));
+        return Math.max(0, cores == 0 ? copies : Math.min(copies, coresLeft / cores));
+    }
+
+    /**
+     * How many such containers fit on a node whose cards can each take so many. A container uses a card at most once, so n
+     * containers can use no card more than n times.
+     */
+    public int copiesOn(LongStream eachCard) {
+        long[] sorted = eachCard.sorted().toArray();
+        long total = LongStream.of(sorted).sum();
+        long copies = cards > sorted.length ? 0 : Integer.MAX_VALUE;
+        for (int leftOut = 0; leftOut < cards && copies > 0; leftOut++) {
+            copies = Math.min(copies, total / (cards - leftOut));
+            total -= sorted[sorted.length - 1 - leftOut];
+        }
+        return (int) copies;
     }
 
     /** The same request without its limits on UUIDs, for judging equal nodes at once. */

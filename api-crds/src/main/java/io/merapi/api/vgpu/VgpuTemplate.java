@@ -29,10 +29,14 @@ public record VgpuTemplate(@Nullable VgpuPodSpec pod, Map<String, String> labels
      * goes by the pods once they exist.
      */
     public static @Nullable VgpuTemplate of(PodSpec pod, JsonNode metadata) {
-        var spec = VgpuPodSpec.of(PartialPodSpec.of(pod), strings(metadata.path("annotations")));
+        VgpuPodSpec spec = specOf(pod, metadata);
         return spec.annotations().isEmpty() && !VgpuResources.DEFAULT.isAnyIn(PodResources.requests(pod))
                 ? null
                 : new VgpuTemplate(spec.equals(VgpuPodSpec.PLAIN) ? null : spec, strings(metadata.path("labels")));
+    }
+
+    public static VgpuPodSpec specOf(PodSpec pod, JsonNode metadata) {
+        return VgpuPodSpec.of(PartialPodSpec.of(pod), strings(metadata.path("annotations")));
     }
 
     private static Map<String, String> strings(JsonNode map) {

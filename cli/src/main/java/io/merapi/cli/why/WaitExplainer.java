@@ -40,8 +40,13 @@ public final class WaitExplainer {
      * Reasons that come from a failed write or a step in progress. A snapshot lacks that state, so a simulation cannot
      * reproduce them.
      */
-    private static final Set<String> TRANSIENT_REASONS =
-            Set.of("BindRefused", "GangReleased", "SchedulerError", "WaitingForClaims", "WaitingForEvictions");
+    private static final Set<String> TRANSIENT_REASONS = Set.of(
+            "BindRefused",
+            "GangReleased",
+            "SchedulerError",
+            "WaitingForClaims",
+            "WaitingForDevicePlugin",
+            "WaitingForEvictions");
 
     /** Fixed advice for the reasons whose cause a simulation can neither reproduce nor remove. */
     private static final Map<String, String> ADVICE = Map.of(

@@ -98,6 +98,15 @@ class RenderingTest {
     }
 
     @Test
+    void theSchedulerMayReadTheVgpuConfigMapThatItsConfigurationNames() {
+        YamlDocuments rendered = render(
+                "scheduler: {config: 'actions: allocate\n\n  tiers: [{plugins: [{name: deviceshare, arguments: {deviceshare.KnownGeometriesCMName: my-devices}}]}]'}");
+
+        assertThat(rendered.get("ClusterRole", "merapi-scheduler").findValues("resourceNames"))
+                .contains(parse("[volcano-vgpu-device-config, my-devices]"));
+    }
+
+    @Test
     void theSchemaKnowsEachFieldOfAQueue() throws IOException {
         JsonNode schema = parse(Files.readString(Helm.CHART.resolve("values.schema.json")));
         JsonNode spec = parse(Crds.yaml(Queue.class)).at("/spec/versions/0/schema/openAPIV3Schema/properties/spec");

@@ -40,6 +40,11 @@ public final class NodeFixture {
         return this;
     }
 
+    public NodeFixture annotation(String key, String value) {
+        node.editMetadata().addToAnnotations(key, value).endMetadata();
+        return this;
+    }
+
     public NodeFixture taint(String key, String value, String effect) {
         node.editOrNewSpec()
                 .addToTaints(new TaintBuilder()

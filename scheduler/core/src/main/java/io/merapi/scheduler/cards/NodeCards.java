@@ -231,6 +231,16 @@ public final class NodeCards {
         return rates.withDerived(allocatable, gpus);
     }
 
+    /** The memory that is free on the booking's vGPU cards. */
+    public long freeVgpuMemory(CardBooking booking) {
+        return booking.parts().stream()
+                .mapToLong(part -> setOf(part) instanceof VgpuCards vgpu
+                        ? vgpu.layout().cards().get(part.card()).memory()
+                                - vgpu.used().get(part.card()).memory()
+                        : 0)
+                .sum();
+    }
+
     /** Whether a pod may fit on the cards, and yet be charged more vGPU memory or cores than the node has free. */
     public boolean mayExceedAllocatable() {
         for (int position = 0; position < sets.size(); position++) {

@@ -9,7 +9,6 @@ import io.merapi.api.vgpu.VgpuResources;
 import io.merapi.scheduler.config.VgpuSettings;
 import io.merapi.scheduler.resources.ResourceIndex;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -60,53 +59,34 @@ public record VgpuCards(int resource, VgpuLayout layout, List<Usage> used) imple
                 resource, layout, Collections.nCopies(layout.cards().size(), Usage.NONE));
     }
 
-    /** A pod uses a card at most once, so n pods can use no card more than n times. */
     @Override
     public int copies(long units, CardRequest request) {
-        if (!canPlace(request)) {
-            return 0;
-        }
-        int cards = request.vgpu().getFirst().cards();
-        long[] onCard = new long[used.size()];
-        Arrays.setAll(onCard, card -> copiesOn(card, request));
-        Arrays.sort(onCard);
-        long total = Arrays.stream(onCard).sum();
-        long copies = Integer.MAX_VALUE;
-        for (int leftOut = 0; leftOut < cards && copies > 0; leftOut++) {
-            copies = Math.min(copies, total / (cards - leftOut));
-            total -= onCard[onCard.length - 1 - leftOut];
-        }
-        return (int) copies;
+        return canPlace(request)
+                ? request.vgpu()
+                        .getFirst()
+                        .copiesOn(IntStream.range(0, used.size()).mapToLong(card -> copiesOn(card, request)))
+                : 0;
     }
 
     private boolean canPlace(CardRequest request) {
-        return layout.unusableReason() == null
-                && request.vgpu().size() == 1
-                && request.vgpu().getFirst().cards() <= used.size();
+        return layout.unusableReason() == null && request.vgpu().size() == 1;
     }
 
-    private long copiesOn(int position, CardRequest request) {
-        VgpuRequest container = request.vgpu().getFirst();
-        VgpuCard card = layout.cards().get(position);
-        Usage usage = used.get(position);
-        int coresLeft = VgpuCard.CORES - usage.cores();
-        if (coresLeft <= 0
-                || (container.cores() >= VgpuCard.CORES && usage.users() > 0)
-                || !container.filter().acceptsType(card)
-                || !Collections.disjoint(request.exclusiveRules(), usage.exclusiveRules())) {
-            return 0;
+    private long copiesOn(int card, CardRequest request) {
+        Usage usage = used.get(card);
+        long copies = request.vgpu()
+                .getFirst()
+                .copiesOn(layout.cards().get(card), usage.users(), usage.memory(), usage.cores());
+        if (request.exclusiveRules().isEmpty()) {
+            return request.needsOwnCard() ? Math.min(1, copies) : copies;
         }
-        long copies = Math.min(
-                card.slots() - usage.users(), (card.memory() - usage.memory()) / Math.max(1, container.memoryOn(card)));
-        copies = container.cores() == 0 ? copies : Math.min(copies, coresLeft / container.cores());
-        return Math.clamp(
-                copies, 0, request.needsOwnCard() || !request.exclusiveRules().isEmpty() ? 1 : Integer.MAX_VALUE);
+        return Collections.disjoint(request.exclusiveRules(), usage.exclusiveRules()) ? Math.min(1, copies) : 0;
     }
 
     /**
      * The first option is the one that the layout's policy takes. A pod that needs one card also gets an option for
      * each state that a card is in. Listing every combination of several cards would cost too much, so such a pod gets
-     * what each policy would take.
+     * what each policy would take, and the cards with the most room.
      */
     @Override
     public List<CardBooking> options(long units, CardRequest request, CardFilter filter) {
@@ -129,9 +109,12 @@ public record VgpuCards(int resource, VgpuLayout layout, List<Usage> used) imple
                     .map(card -> booking(List.of(card), request))
                     .toList();
         }
-        return Stream.concat(Stream.of(layout.policy()), Stream.of(VgpuSettings.Policy.values()))
-                .map(policy ->
-                        fitting.stream().sorted(order(policy)).limit(cards).toList())
+        Stream<Comparator<Integer>> policies = Stream.concat(
+                        Stream.of(layout.policy()), Stream.of(VgpuSettings.Policy.values()))
+                .map(this::order);
+        return Stream.concat(policies, Stream.of(Comparator.<Integer>comparingLong(card -> -copiesOn(card, request))))
+                .map(order ->
+                        fitting.stream().sorted(order).limit(cards).sorted().toList())
                 .distinct()
                 .map(chosen -> booking(chosen, request))
                 .toList();

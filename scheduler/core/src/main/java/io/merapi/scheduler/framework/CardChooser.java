@@ -9,6 +9,8 @@ import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.cards.CardBooking;
 import io.merapi.scheduler.cards.CardFilter;
 import io.merapi.scheduler.cards.NodeCards;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 
 /** The part of {@link Framework} that runs the {@link CardScorePlugin}s, and so chooses a pod's shared cards. */
@@ -30,6 +32,18 @@ public record CardChooser(List<CardScorePlugin> plugins) {
             }
         }
         return best;
+    }
+
+    /**
+     * The cards that leave the most room for the gang's other pods, whatever the policy and the scores say. Three pods
+     * that each need half of two cards fit on three cards only in this way.
+     */
+    public static CardBooking roomiest(Shape pod, Gang gang, NodeInfo node) {
+        return Collections.max(
+                node.cardOptions(pod, gang),
+                Comparator.<CardBooking>comparingInt(
+                                option -> node.cards().plus(option, 1).copies(pod.request(), pod.cards()))
+                        .thenComparingLong(node.cards()::freeVgpuMemory));
     }
 
     /** See {@link CardScorePlugin#version}. */

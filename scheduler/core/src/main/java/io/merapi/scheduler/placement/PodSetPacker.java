@@ -9,6 +9,7 @@ import io.merapi.scheduler.cache.TopologyDomain;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.cards.CardBooking;
 import io.merapi.scheduler.facts.pod.InterPodAffinityTerm;
+import io.merapi.scheduler.framework.CardChooser;
 import io.merapi.scheduler.placement.GangRequest.PodSet;
 import io.merapi.scheduler.resources.ResourceVector;
 import java.util.Comparator;
@@ -17,6 +18,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -46,7 +48,8 @@ final class PodSetPacker {
         if (request.minimum().total() == 1) {
             return false;
         }
-        return packBySearch(request, within)
+        return packOnRoomiestVgpus(request, within)
+                || packBySearch(request, within)
                 || affinityDomains(request, within)
                         .anyMatch(candidate -> packGreedily(request, candidate) || packBySearch(request, candidate))
                 || (InterPodConstraintSearch.mayHelp(request)
@@ -66,11 +69,26 @@ final class PodSetPacker {
                 .map(TopologyDomain::of);
     }
 
+    /** The card that is best for one pod may be the one that a later pod of the gang needs. */
+    private boolean packOnRoomiestVgpus(GangRequest request, TopologyDomain domain) {
+        return request.podSets().stream()
+                        .anyMatch(podSet -> !podSet.shape().cards().vgpu().isEmpty())
+                && packGreedily(
+                        request,
+                        domain,
+                        (podSet, node) -> trial.assign(
+                                podSet.key(), node, CardChooser.roomiest(podSet.shape(), trial.gang, node)));
+    }
+
+    private boolean packGreedily(GangRequest request, TopologyDomain domain) {
+        return packGreedily(request, domain, (podSet, node) -> trial.assign(podSet.key(), node));
+    }
+
     /**
      * Meets each task's own minimum before it places pods that only make up the total. Placing one pod can make nodes
      * feasible for another, as by affinity, so pods that found no node are retried for as long as others find one.
      */
-    private boolean packGreedily(GangRequest request, TopologyDomain domain) {
+    private boolean packGreedily(GangRequest request, TopologyDomain domain, BiConsumer<PodSet, NodeInfo> assign) {
         int start = trial.checkpoint();
         var remaining = new MinMemberCountdown(request.minimum());
         List<PodSet> order = hardestFirst(request);
@@ -91,7 +109,7 @@ final class PodSetPacker {
                             unplaced = requireNonNullElse(unplaced, podSet);
                             break;
                         }
-                        trial.assign(podSet.key(), node);
+                        assign.accept(podSet, node);
                         placed[position]++;
                         remaining.add(podSet.role(), 1);
                     }

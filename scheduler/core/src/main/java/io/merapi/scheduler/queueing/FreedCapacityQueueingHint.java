@@ -101,7 +101,9 @@ public final class FreedCapacityQueueingHint implements RequeueHooks {
             WaitReason own = reason.of(podSet.key());
             Integer scarce = own.scarce();
             long each = scarce == null ? 0 : podSet.key().shape().request().get(scarce);
-            if (scarce == null
+            // A vGPU pod is charged memory that its requests do not show, if it asks for a percentage or a whole card.
+            boolean unknown = each == 0 && !podSet.key().shape().cards().vgpu().isEmpty();
+            if ((scarce == null || unknown)
                     ? !own.code().isUnresolvable()
                     : each > 0 && each <= mostFreed().get(scarce)) {
                 return true;

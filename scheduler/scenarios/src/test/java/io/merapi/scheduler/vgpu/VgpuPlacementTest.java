@@ -32,6 +32,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which vGPU cards a pod gets, and why it waits if it gets none. */
 class VgpuPlacementTest {
@@ -109,6 +110,32 @@ class VgpuPlacementTest {
         run("first", vgpuPods(1, 1).with(CORES, first));
 
         assertThat(run("second", vgpuPods(1, 1).with(CORES, second))).hasSize(cards);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"''", "binpack", "spread"})
+    void aGangThatFitsOnlyIfItsCardsAreChosenWellStartsUnderAnyPolicy(String policy) {
+        deviceshare("deviceshare.SchedulePolicy: " + policy);
+        cluster.add(vgpuNode("three", 1000, 1000, 1000));
+        assertThat(run("pairs", vgpuPods(3, 500).with(NUMBER, 2))).hasSize(6);
+
+        cluster.add(vgpuNode("two", 1000, 1000))
+                .add(job(
+                        "mixed",
+                        vgpuPods(2, 400),
+                        task("small", 4).with(NUMBER, 1).with(MEMORY, 300)))
+                .runUntilIdle();
+        assertThat(cluster.nodesOf("mixed")).hasSize(6);
+    }
+
+    @Test
+    void aPodThatAsksForWholeCardsIsTriedAgainWhenMemoryIsFreed() {
+        cluster.add(vgpuNode("n", 1000, 1000));
+        run("first", vgpuPods(1, 100));
+        assertThat(run("whole", vgpuPods(1, 0).with(NUMBER, 2))).isEmpty();
+
+        assertThat(cluster.completePods("first").runUntilIdle().nodesOf("whole"))
+                .hasSize(1);
     }
 
     @Test
@@ -302,6 +329,17 @@ class VgpuPlacementTest {
         assertThat(cluster.advanceSeconds(2).queue("default").allocated)
                 .containsEntry("x.io/memory", 800L)
                 .containsEntry("merapi.io/gpu", 800L);
+    }
+
+    @Test
+    void aGpuKindOnVgpuCardsServesRequestsForAnyGpuByMemory() {
+        cluster.gpuKind("a10", "{'resourceName': 'volcano.sh/vgpu-number', 'memory': '20Gi', 'sharedBy': 10}")
+                .add(vgpuNode("n", 20480, 20480));
+
+        assertThat(run("j", pods(3).minAvailable(1).anyGpu(15))).containsExactlyInAnyOrder("n-0", "n-1");
+        assertThat(run("small", pods(1).anyGpu(5))).hasSize(1);
+        assertThat(cluster.pod("small-w-0").annotations.get(LEDGER)).endsWith(",NVIDIA,5120,0:");
+        assertThat(cluster.advanceSeconds(2).queue("default").allocated).containsEntry("gpu.merapi.io/a10", 1750L);
     }
 
     @Test

@@ -11,6 +11,7 @@ import io.merapi.api.pod.PartialPod;
 import io.merapi.api.pod.PartialPodMetadata;
 import io.merapi.api.resources.PodResources;
 import io.merapi.api.resources.Quantities;
+import io.merapi.api.vgpu.VgpuResources;
 import java.util.Map;
 import java.util.Set;
 
@@ -70,6 +71,8 @@ public record GpuPodFacts(
         Map<String, Long> requests = PodResources.requests(pod);
         requests.put(Quantities.PODS, 1L);
         requests.values().removeIf(amount -> amount <= 0);
+        // No node offers it. It is part of a card, which the budget stands for.
+        requests.remove(VgpuResources.DEFAULT.percentage());
         String group = groupName(metadata);
         return new GpuPodFacts(
                 group.isEmpty() ? "" : metadata.namespace() + "/" + group,

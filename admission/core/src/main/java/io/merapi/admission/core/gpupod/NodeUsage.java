@@ -2,6 +2,7 @@ package io.merapi.admission.core.gpupod;
 
 import io.merapi.admission.core.nodes.NodeCapacityFacts;
 import io.merapi.api.gpu.NodeGpuResource;
+import io.merapi.api.vgpu.VgpuResources;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -38,7 +39,20 @@ final class NodeUsage {
         boolean hasResources = pod.requests().entrySet().stream()
                 .allMatch(request -> request.getValue()
                         <= node.allocatableOf(request.getKey()) - used.getOrDefault(request.getKey(), 0L));
-        return hasResources && (gpu.sharedBy() == 1 || (!(apart && hasGroupMember) && fitsOnAnyCard(pod)));
+        if (!hasResources || gpu.sharedBy() == 1) {
+            return hasResources;
+        }
+        return gpu.resource().equals(VgpuResources.DEFAULT.number())
+                ? fitsInVgpuTotal(pod)
+                : !(apart && hasGroupMember) && fitsOnAnyCard(pod);
+    }
+
+    /** The scheduler picks vGPU cards, so the memory of all the node's cards is a fair estimate. */
+    private boolean fitsInVgpuTotal(GpuPodFacts.Demand pod) {
+        double cards = (double) node.allocatableOf(gpu.resource()) / gpu.sharedBy();
+        return pod.bookingOn(gpu)
+                        + bookings.stream().mapToDouble(bytes -> bytes).sum()
+                <= cards * gpu.memory();
     }
 
     /** At worst, the kubelet puts the pod on a card with the largest other bookings. */

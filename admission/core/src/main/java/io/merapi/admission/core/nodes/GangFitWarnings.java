@@ -239,6 +239,10 @@ final class GangFitWarnings {
                             : ", and the node groups of queue " + MessageText.quote(spec.queueOrDefault()));
         }
         List<NodeCapacityFacts> feasible = feasibleNodes(List.of(variant));
+        String cards = variant.vgpu() == null ? null : variant.vgpu().explainNoFit(feasible);
+        if (cards != null) {
+            return cards;
+        }
         for (var request : variant.requests().entrySet()) {
             long largest = feasible.stream()
                     .mapToLong(nodeFacts -> nodeFacts.allocatableOf(request.getKey()))

@@ -82,6 +82,10 @@ public final class GpuAndFitRules {
             return;
         }
         if (gpu == null) {
+            VgpuFit.unsupported(template.valueIn(job))
+                    .ifPresent(cause -> result.warn(
+                            template,
+                            "the job will wait: a pod has " + cause + ", which the scheduler does not support"));
             warnOfUnused(annotations, job, "has no effect, since no container asks for " + Keys.ANY_GPU, result);
             return;
         }

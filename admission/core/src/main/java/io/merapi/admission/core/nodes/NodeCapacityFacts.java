@@ -7,6 +7,8 @@ import io.merapi.api.labels.Requirement;
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.api.placement.NodeTaint;
 import io.merapi.api.resources.Quantities;
+import io.merapi.api.vgpu.VgpuKeys;
+import io.merapi.api.vgpu.VgpuNode;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,12 +19,16 @@ import java.util.Map;
  * @param inService whether it is ready and not cordoned now
  */
 public record NodeCapacityFacts(
-        Map<String, String> labels, List<NodeTaint> taints, Map<String, Long> allocatable, boolean inService) {
+        Map<String, String> labels,
+        List<NodeTaint> taints,
+        Map<String, Long> allocatable,
+        VgpuNode vgpu,
+        boolean inService) {
     /** Kubernetes sets these taints for temporary conditions such as not-ready, so they are ignored. */
     private static final String NODE_CONDITION_TAINT_PREFIX = "node.kubernetes.io/";
 
     public NodeCapacityFacts(Map<String, String> labels, List<NodeTaint> taints, Map<String, Long> allocatable) {
-        this(labels, taints, allocatable, true);
+        this(labels, taints, allocatable, VgpuNode.NONE, true);
     }
 
     public static NodeCapacityFacts of(Node node) {
@@ -44,6 +50,8 @@ public record NodeCapacityFacts(
                         .filter(taint -> taint.isHard() && !taint.key().startsWith(NODE_CONDITION_TAINT_PREFIX))
                         .toList(),
                 Map.copyOf(allocatable),
+                VgpuNode.parse(WireValues.mapOrEmpty(node.getMetadata().getAnnotations())
+                        .get(VgpuKeys.REGISTER)),
                 isInService(node));
     }
 

@@ -9,7 +9,9 @@ import io.merapi.api.placement.NodeConstraints;
 import io.merapi.api.placement.PodFitCount;
 import io.merapi.api.resources.PodResources;
 import io.merapi.api.resources.Quantities;
+import io.merapi.api.vgpu.VgpuResources;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A task's pod as it would be created for one kind of GPU, or just the pod if the task requests no merapi.io/gpu.
@@ -22,12 +24,16 @@ record PodVariant(
         Map<String, Long> requests,
         NodeConstraints constraints,
         long budget,
-        boolean needsOwnCard) {
+        boolean needsOwnCard,
+        @Nullable VgpuFit vgpu) {
     static PodVariant of(HardwareRequirement hardware, JsonNode template, long budget, boolean needsOwnCard) {
         PodSpec pod = GangFitWarnings.podSpecOf(template);
         var requests = PodResources.requests(pod);
         requests.put(Quantities.PODS, 1L);
         requests.values().removeIf(amount -> amount <= 0);
+        VgpuFit vgpu = VgpuFit.of(pod, template, requests);
+        // No node offers the percentage.
+        requests.remove(VgpuResources.DEFAULT.percentage());
         return new PodVariant(
                 hardware,
                 requests,
@@ -36,11 +42,12 @@ record PodVariant(
                         pod.getAffinity() == null ? null : pod.getAffinity().getNodeAffinity(),
                         pod.getTolerations()),
                 budget,
-                needsOwnCard);
+                needsOwnCard,
+                vgpu);
     }
 
     PodVariant sharingCards() {
-        return new PodVariant(hardware, requests, constraints, budget, false);
+        return new PodVariant(hardware, requests, constraints, budget, false, vgpu);
     }
 
     long podsThatFitOn(NodeInventory.NodeWithGpus node) {
@@ -57,11 +64,12 @@ record PodVariant(
                 pods = Math.min(pods, podsThatFitOnSharedCards(gpu));
             }
         }
-        return pods;
+        return vgpu == null ? pods : Math.min(pods, vgpu.podsThatFitOn(node.facts(), needsOwnCard));
     }
 
+    /** vGPU cards are chosen by the scheduler, so the rules for replicas do not apply to them. */
     boolean uses(NodeGpuResource gpu) {
-        return requests.containsKey(gpu.resource());
+        return vgpu == null && requests.containsKey(gpu.resource());
     }
 
     /** The kubelet picks the card, so however many cards a node has, it may put the pods on the same one. */

@@ -106,6 +106,19 @@ class GpuPodDefaultsTest {
     }
 
     @Test
+    void aKindOfVgpuCardsTakesPodsForAllItsCardsAndGivesThemAPercentage() {
+        cluster.kind("a10", "resourceName: volcano.sh/vgpu-number, memory: 24Gi, sharedBy: 10");
+        cluster.node("a10", "volcano.sh/vgpu-number: 20", "");
+        ObjectNode pod = annotated(pod("12Gi"), Keys.GPU_KINDS, "a10,radeon");
+
+        ObjectNode first = cluster.admit(pod);
+
+        assertThat(first.at("/spec/containers/0/resources/limits"))
+                .isEqualTo(yaml("volcano.sh/vgpu-number: '1', volcano.sh/vgpu-memory-percentage: '50'"));
+        assertThat(cluster.kindsFor(4, pod)).containsExactly("a10", "a10", "a10", "radeon");
+    }
+
+    @Test
     void podsThatMustWaitAreSpreadOverTheKinds() {
         Stream.of("8Gi", "12Gi", "64Gi").forEach(memory -> cluster.run(pod(memory)));
 

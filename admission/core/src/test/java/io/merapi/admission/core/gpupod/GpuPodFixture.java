@@ -56,7 +56,7 @@ final class GpuPodFixture implements GpuPodReader {
         node("halo", "amd.com/gpu: 8", "");
     }
 
-    private void kind(String name, String spec) {
+    void kind(String name, String spec) {
         kinds.put(
                 name, Json.MAPPER.convertValue(yaml(spec + ", nodeSelector: {card: " + name + "}"), GpuKindSpec.class));
     }

@@ -22,6 +22,7 @@ import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.vgpu.VgpuNode;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -130,6 +131,39 @@ class GpuAndFitRulesTest {
 
         assertThat(result.errors()).isEmpty();
         assertThat(result.warnings()).singleElement().asString().contains(warning);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+     4 | volcano.sh/vgpu-number: 1, volcano.sh/vgpu-memory-percentage: 50 | |
+     3 | volcano.sh/vgpu-number: 1, volcano.sh/vgpu-memory: 16384 | | 3 pods must start together, and the nodes that they may use could hold 2
+     3 | volcano.sh/vgpu-number: 1, volcano.sh/vgpu-memory: 1 | volcano.sh/vgpu-podgroup-policy: spread | could hold 2
+     1 | volcano.sh/vgpu-number: 1, volcano.sh/vgpu-memory: 30000 | | have no healthy vGPU card with 30000 volcano.sh/vgpu-memory
+     1 | volcano.sh/vgpu-number: 1 | volcano.sh/vgpu-use-gpuuuid: c | allowed by the pod's volcano.sh/vgpu-use-gpuuuid
+     1 | volcano.sh/vgpu-number: 1 | volcano.sh/vgpu-mode: mig | the job will wait: a pod has a request for dynamic MIG
+     1 | volcano.sh/gpu-memory: 1 | | legacy GPU sharing
+     """)
+    void aVgpuJobIsJudgedCardByCard(int replicas, String limits, String annotations, String warning) {
+        var node = new NodeCapacityFacts(
+                Map.of(),
+                List.of(),
+                Map.of(
+                        "pods",
+                        110L,
+                        "volcano.sh/vgpu-number",
+                        20L,
+                        "volcano.sh/vgpu-memory",
+                        49152L,
+                        "volcano.sh/vgpu-cores",
+                        200L),
+                VgpuNode.parse("a,10,24576,NVIDIA,true,hami-core:b,10,24576,NVIDIA,true,hami-core:"),
+                true);
+
+        ValidationResult result = GpuAndFitRules.checkJob(
+                creating(asking(replicas, limits, annotations)), queues(), new NodeInventory(List.of(node), Map.of()));
+
+        assertThat(result.errors()).isEmpty();
+        assertThat(result.warnings()).hasSize(warning == null ? 0 : 1).allMatch(each -> each.contains(warning));
     }
 
     @Test

@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.Affinity;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.gpu.GpuKindSpec;
+import io.merapi.api.gpu.GpuLimits;
 import io.merapi.api.gpu.GpuRequest;
 import io.merapi.api.gpu.ResolvedGpuKind;
 import io.merapi.api.placement.HardwareRequirement;
@@ -114,7 +115,8 @@ public record PodNodeRequirements(
     public PodNodeRequirements withGpus(GpuRequest request, ResolvedGpuKind resolved) {
         GpuKindSpec kind = resolved.spec();
         var more = new HashMap<>(requests);
-        more.merge(kind.resourceName(), (long) request.count(), ResourceVector::sum);
+        GpuLimits.of(request, resolved)
+                .forEach((resource, amount) -> more.merge(resource, amount, ResourceVector::sum));
         more.merge(Quantities.MEMORY, request.hostMemory(kind), ResourceVector::sum);
         return new PodNodeRequirements(
                 QuantityParser.clampRequests(more),
