@@ -16,6 +16,7 @@ import io.merapi.simulation.objects.GpuModel;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
+import io.merapi.simulation.placement.VgpuRules;
 import io.merapi.simulation.random.Fault;
 import io.merapi.simulation.random.ScenarioFeature;
 import io.merapi.simulation.random.SimulationRandom;
@@ -173,6 +174,9 @@ public final class ClusterAdministrator {
 
     private ObjectNode capability() {
         ObjectNode capability = CpusAndGpus.cpus(random.between(2, 9)).quantities();
+        if (random.has(ScenarioFeature.VGPU)) {
+            return capability.put(VgpuRules.MEMORY, Integer.toString(500 * random.between(1, 4)));
+        }
         if (random.has(ScenarioFeature.SHARED_CARDS) && random.chance(0.5)) {
             return capability.put(
                     random.oneOf(List.of(CpusAndGpus.ANY_GPU, GpuModel.ARC.queueResource())),

@@ -13,6 +13,7 @@ import io.merapi.simulation.objects.GpuModel;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
+import io.merapi.simulation.placement.VgpuRules;
 import io.merapi.simulation.random.Fault;
 import io.merapi.simulation.random.ScenarioFeature;
 import io.merapi.simulation.random.SimulationRandom;
@@ -221,6 +222,9 @@ public final class NodeFaultInjector {
         int index = 0;
         for (var size : sizesByNode.entrySet()) {
             ObjectNode manifest = ManifestFactory.node(size.getKey(), "rack" + index++ % 2, size.getValue());
+            if (random.has(ScenarioFeature.VGPU) && index <= 2) {
+                VgpuRules.addCards(manifest);
+            }
             if (random.has(ScenarioFeature.DERIVED_KINDS)) {
                 Stream.of(GpuModel.values())
                         .filter(model -> size.getValue().unitsOf(model) > 0)

@@ -88,7 +88,11 @@ public final class Tenants {
                         .start(workloads.queue());
             }
             case 3 ->
-                new ReplicaSetController(cluster, nextName("service"), workloads.template()).start(workloads.queue());
+                new ReplicaSetController(
+                                cluster,
+                                nextName("service"),
+                                new VgpuWorkloads(random).addTo(workloads.template(), true))
+                        .start(workloads.queue());
             default -> submitJob(nextName("job"));
         }
     }

@@ -56,6 +56,9 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
             boolean anyGpu = (framework || task == largest) && gpus().asksForAnyGpu();
             ObjectNode template =
                     anyGpu ? anyGpuTemplate(minutes) : template(framework ? CpusAndGpus.cpus(1) : request(), minutes);
+            if (task == largest) {
+                new VgpuWorkloads(random).addTo(template, false);
+            }
             addPlacementConstraints(template, name);
             ObjectNode added = ManifestFactory.addTask(job, replicas, template);
             if (tasks > 1 && least < replicas) {
@@ -136,7 +139,7 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
     }
 
     ObjectNode lonePod(String name) {
-        ObjectNode pod = template();
+        ObjectNode pod = new VgpuWorkloads(random).addTo(template(), true);
         addPlacementConstraints(pod, name);
         pod.withObjectProperty("spec").remove("nodeName");
         return ManifestFactory.podOf(pod, name);

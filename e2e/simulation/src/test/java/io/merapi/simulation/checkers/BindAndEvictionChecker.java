@@ -14,6 +14,7 @@ import io.merapi.simulation.placement.GpuRules;
 import io.merapi.simulation.placement.PlacementConstraints;
 import io.merapi.simulation.placement.PodPlacements;
 import io.merapi.simulation.placement.QueueChargeRecord;
+import io.merapi.simulation.placement.VgpuRules;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -83,8 +84,14 @@ final class BindAndEvictionChecker {
                 check(evict);
             }
         }
+        // vGPU pods are bound in turn, so they need only exist. The liveness check finds a gang that stays half bound.
         minimums.forEach((group, minimum) -> InvariantViolation.throwUnless(
-                stayingPods(group).count() >= minimum, () -> "part of the gang " + group.name() + " is bound"));
+                stayingPods(group).count()
+                                + pendingPods(group)
+                                        .filter(pod -> VgpuRules.asks(pod.json()))
+                                        .count()
+                        >= minimum,
+                () -> "part of the gang " + group.name() + " is bound"));
         victimChecker.check(plan.effects(), now);
     }
 
@@ -108,6 +115,9 @@ final class BindAndEvictionChecker {
             throw new InvariantViolation(
                     pod + " takes " + full + " past its capability, with " + placements.usedBy(full) + " in use");
         });
+        if (VgpuRules.asks(pod.json())) {
+            checkVgpus(bind, pod, node, queue, placements);
+        }
         PodPlacements staying = placements.filter(
                 other -> isStaying(pods.get(other.uid())) && placements.nodes().containsKey(other.node()));
         PlacementConstraints.violated(staying, group, pod.json(), node)
@@ -118,6 +128,17 @@ final class BindAndEvictionChecker {
         assumedNodes.put(pod.uid(), node.name());
         charges.recordCharge(pod, node.name(), queue.name());
         return group;
+    }
+
+    private static void checkVgpus(
+            Effect.Bind bind, ObjectView pod, ObjectView node, ObjectView queue, PodPlacements placements) {
+        String ledger = bind.vgpus() == null ? "" : bind.vgpus().ledger().format();
+        VgpuRules.wrongCards(placements, pod.json(), node, ledger).ifPresent(problem -> {
+            throw new InvariantViolation(pod + " is given \"" + ledger + "\", " + problem);
+        });
+        InvariantViolation.throwUnless(
+                VgpuRules.withinCapability(placements, queue.name(), List.of(pod.json())),
+                () -> pod + " takes " + queue + " past its capability of vGPU memory");
     }
 
     private void check(Effect.Evict evict) {

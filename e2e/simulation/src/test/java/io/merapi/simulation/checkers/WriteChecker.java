@@ -11,6 +11,8 @@ import io.merapi.simulation.objects.GpuModel;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.ObjectChange;
 import io.merapi.simulation.objects.ObjectView;
+import io.merapi.simulation.placement.VgpuRules;
+import io.merapi.simulation.random.Fault;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -146,6 +148,7 @@ public final class WriteChecker {
                             && nodesEverUnreachable.contains(pod.node()),
                     () -> pod + " is force-deleted, though it may still run");
         }
+        checkVgpusGiven(pod);
         boolean deleted = !before.isTerminating() && (change.deleted() || pod.isTerminating());
         if (deleted && change.author() != Author.CONTROLLER) {
             job.podsDeletedByOthers.add(pod.name());
@@ -173,6 +176,16 @@ public final class WriteChecker {
                 job.retryCauses.add(pod.uid());
             }
         }
+    }
+
+    /** A Binding has no fence, so one that arrives after its sender gave up on it can still confuse the device plugin. */
+    private void checkVgpusGiven(ObjectView pod) {
+        String given = pod.annotation("sandbox.merapi.io/vgpus");
+        InvariantViolation.throwUnless(
+                given.isEmpty()
+                        || given.equals(pod.annotation(VgpuRules.LEDGER))
+                        || cluster.random().faultCounts().containsKey(Fault.LATE_REQUEST.name()),
+                () -> pod + " runs on the vGPU cards of another pod");
     }
 
     private void countRepeat(String what, int most, Instant now) {

@@ -29,7 +29,9 @@ public enum ScenarioFeature {
     /** Some nodes also have one or two cards that are shared by memory. */
     SHARED_CARDS(0.15),
     /** No GpuKind describes the GPUs that are used whole, so their kinds come from the nodes' labels. */
-    DERIVED_KINDS(0.05);
+    DERIVED_KINDS(0.05),
+    /** The first two nodes have vGPU cards, whose device plugin must guess which pod it is asked for. */
+    VGPU(0.12);
 
     final double shareOfSeeds;
 

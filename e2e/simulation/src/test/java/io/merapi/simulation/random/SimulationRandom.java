@@ -35,6 +35,11 @@ public final class SimulationRandom {
         if (has(ScenarioFeature.BACKLOG)) {
             features.addAll(List.of(ScenarioFeature.LONG_JOBS, ScenarioFeature.QUEUE_TREE));
         }
+        if (has(ScenarioFeature.VGPU)) {
+            // The checkers do not count vGPUs in the total of all GPUs, which these features limit.
+            features.removeAll(
+                    List.of(ScenarioFeature.GPU_KINDS, ScenarioFeature.SHARED_CARDS, ScenarioFeature.DERIVED_KINDS));
+        }
         if (has(ScenarioFeature.SHARED_CARDS) || has(ScenarioFeature.DERIVED_KINDS)) {
             features.add(ScenarioFeature.GPU_KINDS);
         }
