@@ -1,5 +1,12 @@
 package io.merapi.scheduler.plugins;
 
+import java.util.Random;
+import java.util.Set;
+import java.util.Map;
+import static io.merapi.scheduler.fixture.SchedulerConfigs.withPlugin;
+import static io.merapi.scheduler.fixture.Vgpus.cardsOf;
+import static io.merapi.scheduler.fixture.Vgpus.vgpuPods;
+import static io.merapi.scheduler.fixture.Vgpus.vgpuNode;
 import static io.merapi.scheduler.fixture.JobWrapper.job;
 import static io.merapi.scheduler.fixture.NodeWrapper.GPU;
 import static io.merapi.scheduler.fixture.NodeWrapper.node;
@@ -54,6 +61,61 @@ class FragmentationPluginTest {
         assertThat(place(gpuPods(podsThatFit, 1).cpu(cpus)))
                 .hasSize(podsThatFit)
                 .containsOnly("n0");
+    }
+
+    @Test
+    void podsOfManySizesLeaveNodesEmptyAlthoughNoLargePodHasBeenSeen() {
+        IntStream.range(0, 20).forEach(index -> cluster.add(node("n" + index, 64).with("memory", 512).with(GPU, 8)));
+        var random = new Random(1);
+        List<String> nodes = IntStream.range(0, 80)
+                .mapToObj(_ -> place(gpuPods(1, 1).cpu(1 + random.nextInt(12)).with("memory", 1 + random.nextInt(90))))
+                .flatMap(List::stream)
+                .toList();
+        assertThat(nodes).hasSize(80);
+        assertThat(Set.copyOf(nodes)).hasSizeBetween(10, 12);
+    }
+
+    @Test
+    void aVgpuPodTakesTheCardWhoseRestOtherPodsCanUse() {
+        addCardsWith300And550Free();
+        assertThat(placeOnCards(vgpuPods(1, 250))).containsExactly("n-0");
+        assertThat(placeOnCards(vgpuPods(2, 300))).containsExactlyInAnyOrder("n-0", "n-1");
+    }
+
+    @Test
+    void anExplicitDevicesharePolicyChoosesTheCard() {
+        addCardsWith300And550Free();
+        cluster.configure(withPlugin("deviceshare, arguments: {deviceshare.VGPUEnable: true, deviceshare.SchedulePolicy: binpack}"));
+        assertThat(placeOnCards(vgpuPods(1, 250))).containsExactly("n-1");
+    }
+
+    @Test
+    void vgpuPodsLeaveUnusedCardsForThoseThatNeedAWholeOne() {
+        cluster.add(vgpuNode("a", 1000, 1000), vgpuNode("b", 1000, 1000));
+        createAndDelete(vgpuPods(8, 0));
+        assertThat(placeOnCards(vgpuPods(10, 50))).hasSize(10).containsOnly("a-1");
+    }
+
+    @Test
+    void aSmallVgpuPodLeavesALargeCardThatOthersNeed() {
+        cluster.add(vgpuNode("large", 80_000), vgpuNode("small", 24_000));
+        createAndDelete(vgpuPods(8, 40_000));
+        assertThat(place(vgpuPods(1, 10_000))).containsExactly("small");
+    }
+
+    @Test
+    void aPodOnAReplicaTakesTheNodeWhoseRestOtherPodsCanUse() {
+        for (var booked : Map.of("30-free", 70, "55-free", 45).entrySet()) {
+            cluster.add(node(booked.getKey(), 64)
+                    .with("nvidia.com/gpu", 10)
+                    .label("nvidia.com/gpu.replicas", "10")
+                    .label("nvidia.com/gpu.memory", "102400"));
+            assertThat(place(pods(1).partOfCard(booked.getValue()).nodeSelector("kubernetes.io/hostname", booked.getKey())))
+                    .hasSize(1);
+        }
+        createAndDelete(pods(30).partOfCard(30));
+        createAndDelete(pods(10).partOfCard(25));
+        assertThat(place(pods(1).partOfCard(25))).containsExactly("55-free");
     }
 
     @Test
@@ -119,10 +181,11 @@ class FragmentationPluginTest {
 
     @Test
     void aRecentPodThatAsksForAHugeAmountDoesNotOutweighTheOthers() {
-        addNodesWithFourAndFiveFreeGpus();
-        createAndDelete(gpuPods(8, 4));
-        createAndDelete(pods(1).with(GPU, Long.MAX_VALUE).cpu(1_000_000_000_000L));
-        assertThat(place(gpuPods(1, 1))).containsExactly("five-free");
+        cluster.add(node("few-cpus", 16).with(GPU, 4), node("many-cpus", 64).with(GPU, 4));
+        createAndDelete(gpuPods(8, 1).cpu(4));
+        createAndDelete(pods(1).with(GPU, Long.MAX_VALUE));
+        createAndDelete(gpuPods(1, 1).cpu(1_000_000_000_000L));
+        assertThat(place(gpuPods(1, 1).cpu(16))).containsExactly("many-cpus");
     }
 
     /** Binpack prefers the first for a pod of one GPU. That leaves space for one pod of four GPUs, and not for two. */
@@ -131,6 +194,20 @@ class FragmentationPluginTest {
                 .addOtherSchedulersPod("four-free", gpuPods(1, 3))
                 .addOtherSchedulersPod("four-free", gpuPods(1, 1))
                 .addOtherSchedulersPod("five-free", gpuPods(1, 3));
+    }
+
+    /** A pod of 250 fits best on the second card. That leaves space for one pod of 300, and not for two. */
+    private void addCardsWith300And550Free() {
+        cluster.add(vgpuNode("n", 1000, 1000));
+        assertThat(placeOnCards(vgpuPods(1, 700))).containsExactly("n-1");
+        assertThat(placeOnCards(vgpuPods(1, 450))).containsExactly("n-0");
+        createAndDelete(vgpuPods(30, 300));
+        createAndDelete(vgpuPods(10, 250));
+    }
+
+    private List<String> placeOnCards(TaskWrapper task) {
+        var _ = place(task);
+        return cardsOf(cluster, "job-" + jobs);
     }
 
     private static TaskWrapper gpuPods(int replicas, int gpus) {

@@ -1,5 +1,6 @@
 package io.merapi.scheduler.plugins.fragmentation;
 
+import java.util.function.ToDoubleFunction;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,6 +24,9 @@ final class PodMix {
      * unusually little may still come.
      */
     private static final double STRANDED_LOSS = 0.5;
+
+    private static final int MAX_TIMES_MEDIAN = 4;
+    private static final int MAX_CARDS_COUNTED = 8;
 
     /**
      * Some equal pods.
@@ -64,11 +68,15 @@ final class PodMix {
 
     private final Pods[] typical;
     private final double typicalCount;
+    private final double cpuPerGpu;
+    private final double memoryPerGpu;
     private final CardSpaceValue spaceValue;
 
     PodMix(List<Pods> pods) {
         typical = commonest(pods.stream(), Pods::similarity).toArray(Pods[]::new);
         typicalCount = countThatFit(1);
+        cpuPerGpu = meanPerGpu(Pods::cpu);
+        memoryPerGpu = meanPerGpu(Pods::memory);
         List<Pods> sizes = commonest(pods.stream().filter(each -> !each.takeWholeCards()), Pods::sizeClass);
         spaceValue = CardSpaceValue.of(
                 sizes.stream()
@@ -87,7 +95,10 @@ final class PodMix {
     /**
      * How many GPUs these pods could use of a node's free cards, CPU and memory. The worth of each card is divided
      * among the typical pods that fit on it, by their numbers. A pod's part counts in full if the CPU and memory are
-     * enough to fill the cards with such pods, and otherwise less.
+     * enough for that pod, and for average pods on the rest of the cards that it could use. Otherwise it counts less.
+     *
+     * <p>Asking for enough to fill the cards with that pod alone would make every node look short of CPU for the
+     * largest pods. Each of those would then begin an empty node.
      */
     double usableGpus(FreeCards free, double cpu, double memory) {
         double[] parts = free.parts();
@@ -97,21 +108,47 @@ final class PodMix {
         }
         double usable = 0;
         for (Pods pods : typical) {
-            long whole = pods.takeWholeCards() && pods.cards() > 1
-                    ? free.whole() - free.whole() % pods.cards()
-                    : free.whole();
-            double worth = whole / typicalCount;
-            double places = whole * placesIn(1, pods);
+            long together = pods.takeWholeCards() ? pods.cards() : 1;
+            long whole = together == 1 ? free.whole() : free.whole() - free.whole() % together;
+            double worth = (double) whole / typicalCount;
+            double places = pods.takeWholeCards() ? (double) whole : (double) whole * placesIn(1, pods);
             for (int card = 0; card < parts.length; card++) {
                 if (pods.size() <= parts[card] + CardSpaceValue.EPSILON) {
                     worth += worthForEachPod[card];
                     places += placesIn(parts[card], pods);
                 }
             }
-            double supplied = Math.min(supplied(cpu, places * pods.cpu()), supplied(memory, places * pods.memory()));
-            usable += pods.count() * worth * (1 - STRANDED_LOSS * (1 - supplied));
+            if (worth > 0) {
+                double otherGpus = (places - (double) together) * pods.size();
+                double supplied = Math.min(
+                        supplied(cpu, (double) together * pods.cpu() + otherGpus * cpuPerGpu),
+                        supplied(memory, (double) together * pods.memory() + otherGpus * memoryPerGpu));
+                usable += pods.count() * worth * (1 - STRANDED_LOSS * (1 - supplied));
+            }
         }
         return usable;
+    }
+
+    /**
+     * What the typical pods need of a resource for each whole GPU, on average. No pod counts for more than a few times
+     * the median, or than a node's worth of cards, so that one with an absurd request cannot skew the result.
+     */
+    private double meanPerGpu(ToDoubleFunction<Pods> perCard) {
+        ToDoubleFunction<Pods> perGpu = pods -> perCard.applyAsDouble(pods) / pods.size();
+        double median = 0;
+        double below = 0;
+        for (Pods pods : Stream.of(typical).sorted(Comparator.comparingDouble(perGpu)).toList()) {
+            median = below <= typicalCount / 2 ? perGpu.applyAsDouble(pods) : median;
+            below += pods.count();
+        }
+        double amount = 0;
+        double gpus = 0;
+        for (Pods pods : typical) {
+            double own = pods.count() * (double) Math.min(pods.cards(), MAX_CARDS_COUNTED) * pods.size();
+            amount += own * Math.min(perGpu.applyAsDouble(pods), MAX_TIMES_MEDIAN * median);
+            gpus += own;
+        }
+        return gpus == 0 ? 0 : amount / gpus;
     }
 
     private static double placesIn(double free, Pods pods) {
