@@ -2,6 +2,7 @@ package io.merapi.bench;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.merapi.bench.core.PackingExperiment;
 import io.merapi.bench.results.BenchmarkReport;
 import io.merapi.bench.results.MarkdownTables;
 import io.merapi.bench.results.MeasuredSystem;
@@ -41,6 +42,9 @@ public final class BenchCommand implements Callable<Integer> {
     @Option(names = "--volcano", paramLabel = "DIR")
     private @Nullable Path volcano;
 
+    @Option(names = "--openb", paramLabel = "DIR", defaultValue = "${env:MERAPI_OPENB_DATA}")
+    private @Nullable Path openb;
+
     @Option(names = "--only", paramLabel = "SYSTEM", split = ",")
     private List<String> only = List.of();
 
@@ -58,7 +62,7 @@ public final class BenchCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Set<Workload> chosen = parseOrAll(Workload.class, workloads);
+        Set<Workload> chosen = selectedWorkloads();
         Set<MeasuredSystem> systems = selectedSystems();
         requireWithin("--runs", runs, 10);
         requireWithin("--limit", limit, 86_400);
@@ -70,6 +74,7 @@ public final class BenchCommand implements Callable<Integer> {
                 project,
                 folder,
                 volcano == null ? null : volcano.toAbsolutePath(),
+                openb,
                 WorkloadSizes.FULL.dividedBy(shrink),
                 runs,
                 Duration.ofSeconds(limit));
@@ -79,6 +84,22 @@ public final class BenchCommand implements Callable<Integer> {
         return report.results().stream().anyMatch(result -> result.system().isMerapi() && result.unfinished() != null)
                 ? 1
                 : 0;
+    }
+
+    /** The trace is not in the repository. Its absence is found here, and not after an hour of other workloads. */
+    private Set<Workload> selectedWorkloads() {
+        Set<Workload> chosen = parseOrAll(Workload.class, workloads);
+        if (chosen.contains(Workload.PACKING) && openb != null) {
+            PackingExperiment.checkFiles(openb);
+        } else if (chosen.remove(Workload.PACKING)) {
+            String problem = "packing needs the trace openb: give its folder with --openb DIR or MERAPI_OPENB_DATA. "
+                    + "docs/reference/performance.md says where to get it";
+            if (!workloads.isEmpty()) {
+                throw new SandboxException(problem);
+            }
+            System.err.println("Skipped, since " + problem);
+        }
+        return chosen;
     }
 
     private Set<MeasuredSystem> selectedSystems() {

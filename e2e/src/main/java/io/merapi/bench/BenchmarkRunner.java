@@ -1,11 +1,15 @@
 package io.merapi.bench;
 
+import static java.util.Objects.requireNonNull;
+
 import io.merapi.bench.core.JmhRunner;
+import io.merapi.bench.core.PackingExperiment;
 import io.merapi.bench.core.TraceReplay;
 import io.merapi.bench.results.BenchmarkReport;
 import io.merapi.bench.results.CoreResult;
 import io.merapi.bench.results.MarkdownTables;
 import io.merapi.bench.results.MeasuredSystem;
+import io.merapi.bench.results.PackingResult;
 import io.merapi.bench.results.StartupResult;
 import io.merapi.bench.results.SvgChart;
 import io.merapi.bench.results.TraceResult;
@@ -41,6 +45,7 @@ final class BenchmarkRunner {
     private final List<StartupResult> starts = new ArrayList<>();
     private @Nullable CoreResult core;
     private List<TraceResult> traces = List.of();
+    private final List<PackingResult> packing = new ArrayList<>();
 
     BenchmarkRunner(BenchmarkOptions options, PrintStream progress) {
         this.options = options;
@@ -53,6 +58,7 @@ final class BenchmarkRunner {
             switch (workload) {
                 case CORE -> measureCore();
                 case TRACE -> replayTraces();
+                case PACKING -> measurePacking();
                 case START -> measureStartup(systems);
                 case BURST, BIG, STUCK, LATENCY, MANY, BACKLOG -> runWorkload(workload, systems);
             }
@@ -70,6 +76,16 @@ final class BenchmarkRunner {
         progress.println("trace");
         traces = TraceReplay.replayAll(options.sizes().shrink());
         save();
+    }
+
+    private void measurePacking() throws IOException {
+        var experiment = new PackingExperiment(
+                requireNonNull(options.openb()), options.sizes().shrink());
+        for (String list : PackingExperiment.POD_LISTS) {
+            progress.println("packing, " + list);
+            packing.add(experiment.run(list));
+            save();
+        }
     }
 
     private void measureStartup(Set<MeasuredSystem> systems) throws IOException, InterruptedException {
@@ -129,6 +145,7 @@ final class BenchmarkRunner {
                 List.copyOf(results),
                 core,
                 traces,
+                List.copyOf(packing),
                 List.copyOf(starts));
     }
 

@@ -24,6 +24,7 @@ public record BenchmarkReport(
         List<WorkloadResult> results,
         @Nullable CoreResult core,
         List<TraceResult> traces,
+        List<PackingResult> packing,
         List<StartupResult> starts) {
     /** Returns NaN if this workload was not run on this system. */
     double metric(Workload workload, MeasuredSystem system, ToDoubleFunction<WorkloadResult> metric) {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
@@ -66,6 +67,16 @@ public final class MarkdownTables {
                                 "Utilisation",
                                 "Minutes waited, mean / worst, by GPUs in the gang"),
                         report.traces().stream().map(MarkdownTables::traceRow))
+                + table(
+                        "Packing: % of the GPUs allocated at 100% (and 130%) of demand",
+                        List.of(
+                                "Pod list",
+                                "Merapi",
+                                "Range at 100%",
+                                "Best fit",
+                                "Published best fit",
+                                "Published FGD"),
+                        report.packing().stream().map(MarkdownTables::packingRow))
                 + table(
                         "Targets",
                         List.of("Build", "Figure", "Measured", "Must", "Aim", "Verdict"),
@@ -167,6 +178,20 @@ public final class MarkdownTables {
                                 + NumberFormats.plain(size.getValue().mean() / 60) + " / "
                                 + NumberFormats.plain(size.getValue().worst() / 60))
                         .collect(Collectors.joining(", ")));
+    }
+
+    private static List<String> packingRow(PackingResult packing) {
+        return List.of(
+                packing.list(),
+                allocation(packing.merapi()),
+                String.format(Locale.ROOT, "%.2f to %.2f", packing.lowest(), packing.highest()),
+                allocation(packing.bestFit()),
+                allocation(packing.publishedBestFit()),
+                allocation(packing.publishedFgd()));
+    }
+
+    private static String allocation(PackingResult.Allocation percent) {
+        return String.format(Locale.ROOT, "%.2f (%.2f)", percent.atFullDemand(), percent.atFinalDemand());
     }
 
     private static List<String> timingRow(String name, CoreResult.Timing timing, String notes) {

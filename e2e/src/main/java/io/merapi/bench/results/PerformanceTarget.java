@@ -82,6 +82,11 @@ public record PerformanceTarget(
         targets.addAll(ofTraces(report.traces().stream()
                 .filter(trace -> trace.mode() == TraceResult.SchedulerMode.BACKFILL)
                 .toList()));
+        report.packing().stream()
+                .filter(packing -> packing.list().equals("default"))
+                .forEach(packing -> targets.add(new PerformanceTarget(
+                        "packing: % of the GPUs unallocated at full demand",
+                        "core", 100 - packing.merapi().atFullDemand(), 5, 4)));
         targets.removeIf(target -> Double.isNaN(target.measured()));
         return targets;
     }

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
 
 /**
- * The workloads of {@code ./dev bench}; docs/reference/performance.md describes them. {@link #CORE} and {@link #TRACE}
+ * The workloads of {@code ./dev bench}; docs/reference/performance.md describes them. {@link #CORE}, {@link #TRACE} and {@link #PACKING}
  * run only the scheduler's core, and the others need a control plane.
  */
 public enum Workload {
@@ -16,7 +16,8 @@ public enum Workload {
     BACKLOG,
     START,
     CORE,
-    TRACE;
+    TRACE,
+    PACKING;
 
     @JsonValue
     @Override

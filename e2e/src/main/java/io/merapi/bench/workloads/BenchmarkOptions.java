@@ -10,7 +10,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param out the folder for the results and the sandbox
  * @param volcano the folder with Volcano's programs, if it is to be compared
+ * @param openb the folder with the trace for the packing workload, if that is to run
  * @param limit the time that a system gets for one run
  */
 public record BenchmarkOptions(
-        ProjectPaths project, Path out, @Nullable Path volcano, WorkloadSizes sizes, int runs, Duration limit) {}
+        ProjectPaths project,
+        Path out,
+        @Nullable Path volcano,
+        @Nullable Path openb,
+        WorkloadSizes sizes,
+        int runs,
+        Duration limit) {}

@@ -30,6 +30,7 @@ class BenchmarkReportTest {
                             Workload.BURST, MeasuredSystem.VOLCANO_STOCK, null, List.of(), null, null, "<7 & more")),
             null,
             List.of(),
+            List.of(),
             List.of());
 
     @Test
@@ -60,6 +61,7 @@ class BenchmarkReportTest {
                         List.of(burstResult(MeasuredSystem.FLOOR, 0, 10), gaveUp),
                         null,
                         List.of(),
+                        List.of(),
                         List.of())))
                 .isNotEmpty()
                 .allMatch(performanceTarget -> performanceTarget.verdict().equals("MISSED: gave up"));
@@ -77,7 +79,7 @@ class BenchmarkReportTest {
         var timing = new CoreResult.Timing(2, 1, 3);
         var trace = new TraceResult(TraceResult.SchedulerMode.BACKFILL, 1, 1, 1, new TreeMap<>(), 1);
 
-        assertThat(keys(json)).isEqualTo("setting pods idleSeconds results traces starts targets");
+        assertThat(keys(json)).isEqualTo("setting pods idleSeconds results traces packing starts targets");
         assertThat(keys(json.at("/results/0"))).isEqualTo("workload contender runs medianSeconds overFloor");
         assertThat(keys(json.at("/targets/0"))).isEqualTo("what build figure must aim verdict");
         assertThat(keys(Json.MAPPER.valueToTree(timing))).isEqualTo("seconds least most");

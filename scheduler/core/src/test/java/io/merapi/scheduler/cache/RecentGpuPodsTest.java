@@ -1,15 +1,15 @@
 package io.merapi.scheduler.cache;
 
-import io.merapi.scheduler.facts.Change;
-import io.merapi.api.Keys;
-import io.merapi.api.pod.PartialPod;
-import io.merapi.scheduler.facts.PodFacts;
-import io.merapi.scheduler.resources.ResourceIndex;
-import io.merapi.scheduler.SchedulerConfigParser;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.Keys;
+import io.merapi.api.pod.PartialPod;
+import io.merapi.scheduler.SchedulerConfigParser;
+import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.resources.ResourceIndex;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +35,10 @@ class RecentGpuPodsTest {
     @Test
     void afterARestartTheNewestPodsCountInWhateverOrderTheyAreListed() {
         updater.apply(
-                IntStream.range(0, 3000).mapToObj(index -> pod(2999 - index, GPU)).toList(), Instant.EPOCH);
+                IntStream.range(0, 3000)
+                        .mapToObj(index -> pod(2999 - index, GPU))
+                        .toList(),
+                Instant.EPOCH);
         assertThat(recent.version()).isOne();
         assertThat(recent.sample().keySet())
                 .extracting(shape -> shape.request().get(ResourceIndex.MEMORY))
@@ -65,7 +68,8 @@ class RecentGpuPodsTest {
                         .withSchedulerName(Keys.SCHEDULER_NAME)
                         .addNewContainer()
                         .withNewResources()
-                        .withRequests(Map.of(resource, new Quantity("1"), "memory", new Quantity(Integer.toString(index))))
+                        .withRequests(
+                                Map.of(resource, new Quantity("1"), "memory", new Quantity(Integer.toString(index))))
                         .endResources()
                         .endContainer()
                         .endSpec()

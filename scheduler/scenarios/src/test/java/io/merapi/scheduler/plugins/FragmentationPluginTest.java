@@ -1,16 +1,13 @@
 package io.merapi.scheduler.plugins;
 
-import java.util.Random;
-import java.util.Set;
-import java.util.Map;
-import static io.merapi.scheduler.fixture.SchedulerConfigs.withPlugin;
-import static io.merapi.scheduler.fixture.Vgpus.cardsOf;
-import static io.merapi.scheduler.fixture.Vgpus.vgpuPods;
-import static io.merapi.scheduler.fixture.Vgpus.vgpuNode;
 import static io.merapi.scheduler.fixture.JobWrapper.job;
 import static io.merapi.scheduler.fixture.NodeWrapper.GPU;
 import static io.merapi.scheduler.fixture.NodeWrapper.node;
+import static io.merapi.scheduler.fixture.SchedulerConfigs.withPlugin;
 import static io.merapi.scheduler.fixture.TaskWrapper.pods;
+import static io.merapi.scheduler.fixture.Vgpus.cardsOf;
+import static io.merapi.scheduler.fixture.Vgpus.vgpuNode;
+import static io.merapi.scheduler.fixture.Vgpus.vgpuPods;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.scheduler.fixture.NodeWrapper;
@@ -18,6 +15,9 @@ import io.merapi.scheduler.fixture.PodWrapper;
 import io.merapi.scheduler.fixture.SchedulerFixture;
 import io.merapi.scheduler.fixture.TaskWrapper;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -65,7 +65,9 @@ class FragmentationPluginTest {
 
     @Test
     void podsOfManySizesLeaveNodesEmptyAlthoughNoLargePodHasBeenSeen() {
-        IntStream.range(0, 20).forEach(index -> cluster.add(node("n" + index, 64).with("memory", 512).with(GPU, 8)));
+        IntStream.range(0, 20)
+                .forEach(index ->
+                        cluster.add(node("n" + index, 64).with("memory", 512).with(GPU, 8)));
         var random = new Random(1);
         List<String> nodes = IntStream.range(0, 80)
                 .mapToObj(_ -> place(gpuPods(1, 1).cpu(1 + random.nextInt(12)).with("memory", 1 + random.nextInt(90))))
@@ -85,7 +87,8 @@ class FragmentationPluginTest {
     @Test
     void anExplicitDevicesharePolicyChoosesTheCard() {
         addCardsWith300And550Free();
-        cluster.configure(withPlugin("deviceshare, arguments: {deviceshare.VGPUEnable: true, deviceshare.SchedulePolicy: binpack}"));
+        cluster.configure(withPlugin(
+                "deviceshare, arguments: {deviceshare.VGPUEnable: true, deviceshare.SchedulePolicy: binpack}"));
         assertThat(placeOnCards(vgpuPods(1, 250))).containsExactly("n-1");
     }
 
@@ -110,7 +113,8 @@ class FragmentationPluginTest {
                     .with("nvidia.com/gpu", 10)
                     .label("nvidia.com/gpu.replicas", "10")
                     .label("nvidia.com/gpu.memory", "102400"));
-            assertThat(place(pods(1).partOfCard(booked.getValue()).nodeSelector("kubernetes.io/hostname", booked.getKey())))
+            assertThat(place(pods(1).partOfCard(booked.getValue())
+                            .nodeSelector("kubernetes.io/hostname", booked.getKey())))
                     .hasSize(1);
         }
         createAndDelete(pods(30).partOfCard(30));

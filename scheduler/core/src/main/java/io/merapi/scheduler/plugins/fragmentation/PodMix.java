@@ -1,10 +1,10 @@
 package io.merapi.scheduler.plugins.fragmentation;
 
-import java.util.function.ToDoubleFunction;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -137,7 +137,8 @@ final class PodMix {
         ToDoubleFunction<Pods> perGpu = pods -> perCard.applyAsDouble(pods) / pods.size();
         double median = 0;
         double below = 0;
-        for (Pods pods : Stream.of(typical).sorted(Comparator.comparingDouble(perGpu)).toList()) {
+        for (Pods pods :
+                Stream.of(typical).sorted(Comparator.comparingDouble(perGpu)).toList()) {
             median = below <= typicalCount / 2 ? perGpu.applyAsDouble(pods) : median;
             below += pods.count();
         }
