@@ -27,7 +27,7 @@ rules:
     resources: [configmaps]
     resourceNames: [volcano-vgpu-device-config]
     verbs: [list, watch]
-  # The annotation that locks a node, under deviceshare.NodeLockEnable.
+  # The annotation that locks a node. The chart leaves this out unless the configuration has deviceshare.NodeLockEnable.
   - apiGroups: [""]
     resources: [nodes/status]
     verbs: [get, patch]

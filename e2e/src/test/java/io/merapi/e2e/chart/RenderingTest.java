@@ -84,7 +84,8 @@ class RenderingTest {
 
     @Test
     void theRulesAreThoseOfTheSandbox() throws IOException {
-        YamlDocuments rendered = render("", "--namespace=merapi-system");
+        YamlDocuments rendered =
+                render(deviceShare("deviceshare.NodeLockEnable: true"), "--namespace=merapi-system");
 
         for (String file : List.of("webhooks", "policies", "rbac/admission", "rbac/controller", "rbac/scheduler")) {
             for (JsonNode plain : YamlDocuments.of(Files.readString(Helm.CHART.resolve("files/" + file + ".yaml")))
@@ -97,10 +98,23 @@ class RenderingTest {
         }
     }
 
+    private static String deviceShare(String argument) {
+        return "scheduler: {config: '{actions: allocate, tiers: [{plugins: [{name: deviceshare, arguments: {%s}}]}]}'}"
+                .formatted(argument);
+    }
+
+    @Test
+    void theSchedulerMayReadButNotWriteNodesUnlessItLocksThem() {
+        for (String values : List.of("", deviceShare("deviceshare.NodeLockEnable: false"))) {
+            assertThat(render(values).get("ClusterRole", "merapi-scheduler").toString())
+                    .contains("\"nodes\"")
+                    .doesNotContain("nodes/status");
+        }
+    }
+
     @Test
     void theSchedulerMayReadTheVgpuConfigMapThatItsConfigurationNames() {
-        YamlDocuments rendered = render(
-                "scheduler: {config: 'actions: allocate\n\n  tiers: [{plugins: [{name: deviceshare, arguments: {deviceshare.KnownGeometriesCMName: my-devices}}]}]'}");
+        YamlDocuments rendered = render(deviceShare("deviceshare.KnownGeometriesCMName: my-devices"));
 
         assertThat(rendered.get("ClusterRole", "merapi-scheduler").findValues("resourceNames"))
                 .contains(parse("[volcano-vgpu-device-config, my-devices]"));
