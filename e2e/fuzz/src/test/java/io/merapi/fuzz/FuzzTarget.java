@@ -18,6 +18,7 @@ enum FuzzTarget {
     INDEX_RANGES(asText(ValueTargets::indexRanges)),
     NAME_PATTERN(asText(ValueTargets::namePattern)),
     ANNOTATION(asText(ValueTargets::annotation)),
+    VGPU(asText(VgpuTarget::check)),
     SELECTOR(asText(SelectorTarget::check)),
     SCHEDULER_CONF(asText(FileTargets::schedulerConf)),
     CONTROLLER_CONF(asText(FileTargets::controllerConf)),

@@ -40,7 +40,7 @@ class HostileValueTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"QUANTITY", "DURATION", "CRON", "INDEX_RANGES", "NAME_PATTERN", "ANNOTATION"})
+    @EnumSource(names = {"QUANTITY", "DURATION", "CRON", "INDEX_RANGES", "NAME_PATTERN", "ANNOTATION", "VGPU"})
     void aLongValueGetsAShortAnswer(FuzzTarget target) {
         for (String piece : List.of("9", "1h", "0-99999,", "[", "{\"a\":")) {
             assertThatCode(() -> target.check(

@@ -84,8 +84,7 @@ class RenderingTest {
 
     @Test
     void theRulesAreThoseOfTheSandbox() throws IOException {
-        YamlDocuments rendered =
-                render(deviceShare("deviceshare.NodeLockEnable: true"), "--namespace=merapi-system");
+        YamlDocuments rendered = render(deviceShare("deviceshare.NodeLockEnable: true"), "--namespace=merapi-system");
 
         for (String file : List.of("webhooks", "policies", "rbac/admission", "rbac/controller", "rbac/scheduler")) {
             for (JsonNode plain : YamlDocuments.of(Files.readString(Helm.CHART.resolve("files/" + file + ".yaml")))
