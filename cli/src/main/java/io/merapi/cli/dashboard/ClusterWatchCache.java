@@ -8,12 +8,15 @@ import io.merapi.cli.apiserver.ApiStatusException;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.jobs.JobDevices;
 import io.merapi.cli.nodes.NodeSummary;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.queues.QueueSummary;
 import io.merapi.cli.redaction.ObjectRedactor;
 import io.merapi.inmemory.store.StoredObject;
+import io.merapi.scheduler.Scheduler;
+import io.merapi.scheduler.status.UsageSnapshot;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +40,7 @@ public final class ClusterWatchCache {
      *
      * @param now the API server's time
      * @param shares whether the user can see enough of the cluster for deserved shares to be computed
+     * @param jobDevices the GPUs and devices of each job that has any, in words, by {@link JobSummary#id}
      */
     public record PageData(
             String server,
@@ -45,6 +49,7 @@ public final class ClusterWatchCache {
             boolean shares,
             List<NodeSummary.NodeGroupSummary> pools,
             List<JobSummary> jobs,
+            Map<String, String> jobDevices,
             List<String> notes) {}
 
     private final ResourceClient client;
@@ -71,13 +76,16 @@ public final class ClusterWatchCache {
                     objects.values().stream()
                             .flatMap(kind -> kind.values().stream())
                             .toList());
+            Scheduler scheduler = cluster.scheduler();
+            UsageSnapshot usage = scheduler.usage();
             pageData = new PageData(
                     client.server(),
                     WireValues.formatTime(cluster.time()),
-                    QueueSummary.allIn(cluster, listing.isComplete()),
+                    QueueSummary.allIn(cluster, listing.isComplete() ? scheduler : null),
                     listing.isComplete(),
-                    NodeSummary.pools(cluster),
+                    NodeSummary.pools(cluster, usage),
                     JobSummary.allIn(cluster),
+                    JobDevices.descriptions(cluster, usage),
                     Stream.concat(watchErrors.values().stream().distinct(), listing.notes().stream())
                             .toList());
         }

@@ -51,7 +51,12 @@ final class GpuKindCheck {
                 .forEach(mismatch -> detailsByRemedy.putIfAbsent(mismatch.remedy(), mismatch.detail()));
         if (detailsByRemedy.isEmpty()) {
             return new Finding(
-                    component, Health.OK, kinds.isEmpty() ? "none is declared" : "each agrees with its nodes", "");
+                    component,
+                    Health.OK,
+                    kinds.isEmpty()
+                            ? "none is declared, so all are derived from the nodes"
+                            : "each agrees with its nodes",
+                    "");
         }
         return new Finding(
                 component,

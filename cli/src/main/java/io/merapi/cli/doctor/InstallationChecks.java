@@ -2,24 +2,19 @@ package io.merapi.cli.doctor;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.MutatingWebhookConfiguration;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingWebhookConfiguration;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
-import io.fabric8.kubernetes.api.model.node.v1.RuntimeClass;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
 import io.merapi.api.crd.Crds;
-import io.merapi.api.gpu.GpuKind;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.api.scheduling.QueueState;
 import io.merapi.cli.apiserver.ApiStatusException;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.create.JobManifestOptions;
-import io.merapi.cli.nodes.NodeSummary;
-import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.output.OutputFormat;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.SchedulerConfigParser;
@@ -38,7 +33,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -55,7 +49,11 @@ public record InstallationChecks(ResourceClient api, String namespace) {
     }
 
     /** The result of one check. {@code remedy} is empty if the user need not do anything. */
-    public record Finding(String part, Health health, String detail, String remedy) {}
+    public record Finding(String part, Health health, String detail, String remedy) {
+        static Finding hidden(String part) {
+            return new Finding(part, Health.UNKNOWN, "hidden from you", "");
+        }
+    }
 
     private static final String INSTALL_REMEDY = "install the chart, or run helm upgrade with it";
     private static final String GPU_POD_WEBHOOKS = "zz-merapi-gpu-pods";
@@ -74,15 +72,17 @@ public record InstallationChecks(ResourceClient api, String namespace) {
         checks.put("scheduler", component -> checkLeader(component, systemNamespace));
         checks.put("configuration", component -> checkConfiguration(component, configMap));
         checks.put("queues", this::checkQueues);
-        checks.put("nodes", this::checkNodes);
-        checks.put("GPU kinds", this::checkGpuKinds);
+        var nodes = new NodeChecks(api, namespace);
+        checks.put("nodes", nodes::checkNodes);
+        checks.put("GPUs", nodes::checkGpus);
+        checks.put("GPU kinds", nodes::checkGpuKinds);
         checks.put("pods", new LostPodCheck(api)::check);
         return Stream.concat(Stream.of(server), checks.entrySet().stream().map(check -> {
                     try {
                         return check.getValue().apply(check.getKey());
                     } catch (ApiStatusException e) {
                         return e.isForbidden()
-                                ? new Finding(check.getKey(), Health.UNKNOWN, "hidden from you", "")
+                                ? Finding.hidden(check.getKey())
                                 : new Finding(
                                         check.getKey(), Health.FAILED, String.valueOf(e.getMessage()), INSTALL_REMEDY);
                     }
@@ -261,44 +261,5 @@ public record InstallationChecks(ResourceClient api, String namespace) {
                         Health.WARNING,
                         "default is not open, so jobs that name no queue are refused",
                         "kubectl merapi queue open default");
-    }
-
-    private ClusterSnapshot nodesAndGpuKinds() {
-        List<StoredObject> objects = Stream.concat(
-                        api.list(Node.class, "", "").stream(),
-                        ClusterLister.list(api, GpuKind.class, "").objects().stream())
-                .toList();
-        return new ClusterSnapshot(api.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, objects);
-    }
-
-    private Finding checkGpuKinds(String component) {
-        Predicate<String> runtimeClassExists = name -> api.list(RuntimeClass.class, "", "").stream()
-                .anyMatch(each -> each.name().equals(name));
-        return new GpuKindCheck(nodesAndGpuKinds(), runtimeClassExists).check(component);
-    }
-
-    private Finding checkNodes(String component) {
-        ClusterSnapshot cluster = nodesAndGpuKinds();
-        List<NodeSummary> nodes = NodeSummary.pools(cluster).stream()
-                .flatMap(group -> group.nodes().stream())
-                .toList();
-        long serving = nodes.stream().filter(NodeSummary::inService).count();
-        List<String> unused = cluster.all(GpuKind.class).stream()
-                .map(StoredObject::name)
-                .filter(kind -> nodes.stream()
-                        .noneMatch(node ->
-                                WireValues.splitList(node.gpuKinds(), ",").contains(kind)))
-                .toList();
-        String detail = serving + " of " + nodes.size() + " are in service";
-        if (serving == 0) {
-            return new Finding(component, Health.WARNING, detail, "kubectl get nodes");
-        }
-        return unused.isEmpty()
-                ? new Finding(component, Health.OK, detail, "")
-                : new Finding(
-                        component,
-                        Health.WARNING,
-                        detail + ", and none has the GpuKind " + String.join(", ", unused),
-                        "check the kind's nodeSelector, and the vendor's device plugin");
     }
 }

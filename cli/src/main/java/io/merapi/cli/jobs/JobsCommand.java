@@ -1,18 +1,33 @@
 package io.merapi.cli.jobs;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
+import io.merapi.api.gpu.GpuKind;
+import io.merapi.api.resources.Quantities;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.cli.apiserver.ApiStatusException;
+import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.apiserver.ResourceClient;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.OutputFormat;
 import io.merapi.cli.output.Terminal;
+import io.merapi.client.transport.ApiPath;
+import io.merapi.inmemory.store.StoredObject;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -55,42 +70,128 @@ public final class JobsCommand implements Runnable {
         ResourceClient client = clusterOptions.api();
         String namespace = allNamespaces ? "" : clusterOptions.namespace();
         var objects = new ArrayList<>(client.list(Job.class, namespace, ResourceClient.labelSelector(selector)));
+        List<StoredObject> groups = listGroups(client, namespace);
+        groups.stream().filter(group -> JobSummary.ownerJobKey(group).isEmpty()).forEach(objects::add);
+        objects.removeIf(object ->
+                queue != null && !queue.equals(WireValues.textOr(object.text("/spec/queue"), Keys.DEFAULT_QUEUE)));
+        List<JobSummary> jobs = JobSummary.allIn(
+                new ClusterSnapshot(client.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, objects));
+        Map<String, Map<String, Long>> devices = jobs.isEmpty() ? Map.of() : devicesOf(client, namespace, groups);
+        format.print(terminal, withDevices(OutputFormat.asList(objects.stream()), jobs, devices), () -> {
+            if (jobs.isEmpty()) {
+                terminal.errorLine("No jobs found" + (allNamespaces ? "." : " in " + namespace + " namespace."));
+            } else {
+                show(jobs, devices, client.now());
+            }
+        });
+    }
+
+    private List<StoredObject> listGroups(ResourceClient client, String namespace) {
         try {
-            client.list(PodGroup.class, namespace, ResourceClient.labelSelector(selector)).stream()
-                    .filter(group -> JobSummary.ownerJobKey(group).isEmpty())
-                    .forEach(objects::add);
+            return client.list(PodGroup.class, namespace, ResourceClient.labelSelector(selector));
         } catch (ApiStatusException e) {
             if (!e.isForbidden()) {
                 throw e;
             }
             terminal.errorLine("Hidden from you: podgroups.");
+            return List.of();
         }
-        objects.removeIf(object ->
-                queue != null && !queue.equals(WireValues.textOr(object.text("/spec/queue"), Keys.DEFAULT_QUEUE)));
-        format.print(terminal, OutputFormat.asList(objects.stream()), () -> {
-            if (objects.isEmpty()) {
-                terminal.errorLine("No jobs found" + (allNamespaces ? "." : " in " + namespace + " namespace."));
-                return;
+    }
+
+    /**
+     * Nodes are read only if a pod may have a device, which keeps the command quick for other jobs. It is empty if the
+     * user may not list all that the amounts depend on.
+     */
+    private Map<String, Map<String, Long>> devicesOf(
+            ResourceClient client, String namespace, List<StoredObject> groups) {
+        List<StoredObject> pods = listPodsWithDevices(client, namespace);
+        if (groups.isEmpty() || pods.isEmpty()) {
+            return Map.of();
+        }
+        boolean withClaims = pods.stream()
+                .anyMatch(pod -> pod.status().has("extendedResourceClaimStatus")
+                        || pod.spec().has("resourceClaims"));
+        ClusterLister listing =
+                clusterOptions.listCluster(withClaims ? SchedulingKinds.HARDWARE : List.of(Node.class, GpuKind.class));
+        Predicate<ClusterLister.KindListing> coversTheJobs = kind -> kind.complete()
+                || (!kind.resourceVersion().isEmpty() && kind.namespace().equals(namespace));
+        if (!listing.listings().stream().allMatch(coversTheJobs)) {
+            terminal.errorLine("The jobs' GPUs are not shown. " + String.join(" ", listing.notes()));
+            return Map.of();
+        }
+        ClusterSnapshot hardware = listing.snapshot();
+        var cluster = new ClusterSnapshot(
+                hardware.time(),
+                hardware.schedulerSettings(),
+                Stream.of(hardware.all(), groups, pods).flatMap(List::stream).toList());
+        return JobDevices.of(cluster, cluster.usage());
+    }
+
+    private static List<StoredObject> listPodsWithDevices(ResourceClient client, String namespace) {
+        try {
+            return client
+                    .list(
+                            Pod.class,
+                            namespace,
+                            "&fieldSelector="
+                                    + ApiPath.escape("spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"))
+                    .stream()
+                    .filter(JobDevices::mayHaveAny)
+                    .toList();
+        } catch (ApiStatusException e) {
+            if (!e.isForbidden()) {
+                throw e;
             }
-            terminal.table(
-                    "",
-                    (allNamespaces ? "NAMESPACE " : "") + "NAME QUEUE STATUS RUNNING MIN AGE REASON"
-                            + (format.isWide() ? " MESSAGE" : ""),
-                    JobSummary.allIn(new ClusterSnapshot(
-                                    client.now(), ClusterSnapshot.SchedulerSettings.BUILT_IN, objects))
-                            .stream()
-                            .map(job -> List.of(
-                                            job.namespace(),
-                                            job.kind().equals("vcjob") ? job.name() : job.workload(),
-                                            job.queue(),
-                                            job.phase(),
-                                            job.running(),
-                                            job.minimum(),
-                                            OutputFormat.age(job.created(), client.now()),
-                                            job.reason(),
-                                            job.message())
-                                    .subList(allNamespaces ? 0 : 1, format.isWide() ? 9 : 8))
-                            .toList());
-        });
+            return List.of();
+        }
+    }
+
+    /** The items stay as the API server has them, so the amounts are a field of the list. */
+    private static ObjectNode withDevices(
+            ObjectNode list, List<JobSummary> jobs, Map<String, Map<String, Long>> devices) {
+        for (JobSummary job : jobs) {
+            if (devices.containsKey(job.id())) {
+                ObjectNode amounts = list.withArrayProperty("allocated")
+                        .addObject()
+                        .put("namespace", job.namespace())
+                        .put("name", job.kindAndName())
+                        .putObject("resources");
+                devices.get(job.id())
+                        .forEach((resource, amount) -> amounts.put(resource, Quantities.format(resource, amount)));
+            }
+        }
+        return list;
+    }
+
+    /** The columns GPU and DEVICES are there only if some job has any. */
+    private void show(List<JobSummary> jobs, Map<String, Map<String, Long>> devices, Instant now) {
+        Map<String, Function<JobSummary, Object>> columns = new LinkedHashMap<>();
+        if (allNamespaces) {
+            columns.put("NAMESPACE", JobSummary::namespace);
+        }
+        columns.put("NAME", job -> job.kind().equals("vcjob") ? job.name() : job.workload());
+        columns.put("QUEUE", JobSummary::queue);
+        columns.put("STATUS", JobSummary::phase);
+        columns.put("RUNNING", JobSummary::running);
+        columns.put("MIN", JobSummary::minimum);
+        columns.put("AGE", job -> OutputFormat.age(job.created(), now));
+        columns.put("REASON", JobSummary::reason);
+        columns.put("GPU", job -> JobDevices.gpus(devices.getOrDefault(job.id(), Map.of())));
+        columns.put("DEVICES", job -> JobDevices.deviceClasses(devices.getOrDefault(job.id(), Map.of())));
+        for (String optional : List.of("GPU", "DEVICES")) {
+            columns.computeIfPresent(
+                    optional, (_, cell) -> jobs.stream().map(cell).allMatch("-"::equals) ? null : cell);
+        }
+        if (format.isWide()) {
+            columns.put("MESSAGE", JobSummary::message);
+        }
+        terminal.table(
+                "",
+                String.join(" ", columns.keySet()),
+                jobs.stream()
+                        .map(job -> columns.values().stream()
+                                .map(cell -> cell.apply(job))
+                                .toList())
+                        .toList());
     }
 }

@@ -1,17 +1,13 @@
 package io.merapi.cli.nodes;
 
-import io.merapi.api.WireValues;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.error.CommandException;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.OutputFormat;
-import io.merapi.cli.output.ResourceUtilization;
 import io.merapi.cli.output.Terminal;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -39,51 +35,9 @@ public final class NodesCommand implements Runnable {
         if (pools.isEmpty() && !listing.isComplete()) {
             throw new CommandException("there are no nodes to show. " + String.join(" ", listing.notes()));
         }
-        format.print(
-                terminal,
-                Map.of("pools", pools),
-                () -> terminal.table(
-                        "",
-                        "POOL ARCH GPU-KIND " + (format.isWide() ? "NODE" : "IN-SERVICE") + " CPU MEMORY GPU QUEUES",
-                        pools.stream()
-                                .flatMap(group -> format.isWide()
-                                        ? group.nodes().stream()
-                                                .map(node -> row(
-                                                        group,
-                                                        node.name() + (node.inService() ? "" : " (out of service)"),
-                                                        node.gauges(),
-                                                        List.of(node)))
-                                        : Stream.of(row(
-                                                group,
-                                                group.nodes().stream()
-                                                                .filter(NodeSummary::inService)
-                                                                .count() + "/"
-                                                        + group.nodes().size(),
-                                                group.gauges(),
-                                                group.nodes())))
-                                .toList()));
-        if (!listing.isComplete()) {
+        format.print(terminal, Map.of("pools", pools), () -> new NodeTables(terminal, format.isWide()).print(pools));
+        if (!listing.listings().stream().allMatch(ClusterLister.KindListing::complete)) {
             listing.notes().forEach(terminal::errorLine);
         }
-    }
-
-    private static List<String> row(
-            NodeSummary.NodeGroupSummary group,
-            String nodeColumn,
-            List<ResourceUtilization> gauges,
-            List<NodeSummary> nodes) {
-        String queues = nodes.stream()
-                .flatMap(node -> node.tenants().keySet().stream())
-                .filter(queue -> !queue.isEmpty())
-                .distinct()
-                .sorted()
-                .collect(Collectors.joining(","));
-        return Stream.of(
-                        Stream.of(group.pool(), group.arch(), group.gpuKinds(), nodeColumn),
-                        gauges.stream().map(ResourceUtilization::bar),
-                        Stream.of(queues))
-                .flatMap(cells -> cells)
-                .map(cell -> WireValues.textOr(cell, "-"))
-                .toList();
     }
 }

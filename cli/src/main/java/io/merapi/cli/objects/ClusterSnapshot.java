@@ -4,13 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.merapi.api.Keys;
+import io.merapi.api.scheduling.PodGroupPhase;
 import io.merapi.api.vgpu.VgpuResources;
 import io.merapi.inmemory.replica.SchedulerReplica;
 import io.merapi.inmemory.store.StoredObject;
+import io.merapi.scheduler.Scheduler;
 import io.merapi.scheduler.SchedulerConfigParser;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.scheduler.facts.Change;
+import io.merapi.scheduler.facts.PodFacts;
+import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.facts.dra.DraApiFacts;
+import io.merapi.scheduler.status.UsageSnapshot;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Collections;
@@ -31,6 +36,10 @@ public final class ClusterSnapshot {
             List<String> schedulerNames, String conf, VgpuResources vgpuResources, boolean draApiServed) {
         public static final SchedulerSettings BUILT_IN = new SchedulerSettings(
                 List.of(Keys.SCHEDULER_NAME), SchedulerConfig.BUILT_IN, VgpuResources.DEFAULT, true);
+
+        public SchedulerConfig config() {
+            return SchedulerConfigParser.parse(conf).withVgpuResources(vgpuResources);
+        }
     }
 
     private final Instant time;
@@ -88,11 +97,33 @@ public final class ClusterSnapshot {
                 .map(type::cast);
     }
 
+    /** A scheduler that has been given this cluster, and has run one cycle. */
+    public Scheduler scheduler() {
+        return schedulerOf(changes());
+    }
+
+    /** What the scheduler charges for the pods on the nodes. The waiting pods are left out, to save placing them. */
+    public UsageSnapshot usage() {
+        return schedulerOf(changes().stream()
+                        .filter(change -> !(change instanceof PodGroupFacts group
+                                        && group.status().phase() == PodGroupPhase.PENDING)
+                                && !(change instanceof PodFacts pod
+                                        && pod.node().isEmpty()))
+                        .toList())
+                .usage();
+    }
+
+    private Scheduler schedulerOf(List<Change> changes) {
+        var scheduler = new Scheduler();
+        scheduler.decide(changes, time);
+        return scheduler;
+    }
+
     /** The input that a scheduler would get from its configuration and its first lists. */
-    public List<Change> changes() {
+    private List<Change> changes() {
         return Stream.concat(
                         Stream.of(
-                                new Change.ConfigLoaded(SchedulerConfigParser.parse(schedulerSettings.conf())),
+                                new Change.ConfigLoaded(schedulerSettings.config()),
                                 new Change.DevicesChanged(new DraApiFacts(schedulerSettings.draApiServed()))),
                         all().stream().flatMap(object -> factsOf(object).stream()))
                 .toList();

@@ -13,6 +13,7 @@ import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.scheduler.WatchedKinds;
 import io.merapi.scheduler.facts.WatchedKind;
+import io.merapi.scheduler.prebind.dra.DeviceLedger;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -30,9 +31,15 @@ public final class SchedulingKinds {
     public static final List<Class<? extends HasMetadata>> REQUIRED =
             List.of(Node.class, Queue.class, PodGroup.class, Job.class, Pod.class);
 
+    /** The nodes, and the kinds that say what GPUs and other devices those have and which claims have them. */
+    public static final List<Class<? extends HasMetadata>> HARDWARE = Stream.<Class<? extends HasMetadata>>concat(
+                    Stream.of(Node.class, GpuKind.class),
+                    DeviceLedger.WATCHED_KINDS.stream().map(WatchedKind::kind))
+            .toList();
+
     /** The kinds from which the usage of queues and nodes is computed. */
     public static final List<Class<? extends HasMetadata>> FOR_USAGE =
-            Stream.concat(REQUIRED.stream(), Stream.of(GpuKind.class)).toList();
+            Stream.concat(REQUIRED.stream(), HARDWARE.stream()).distinct().toList();
 
     private static final Map<String, Class<? extends HasMetadata>> BY_TYPE = ALL.stream()
             .collect(Collectors.toMap(

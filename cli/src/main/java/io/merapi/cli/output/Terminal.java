@@ -90,6 +90,15 @@ public record Terminal(InputStream in, PrintWriter out, PrintWriter err, boolean
         lines.stream().skip(1).forEach(this::line);
     }
 
+    /** Prints an indented table under a title, or nothing if it has no rows. */
+    public void section(String title, String headings, List<? extends List<?>> rows) {
+        if (!rows.isEmpty()) {
+            line("");
+            line(TextStyle.BOLD, title, "");
+            table("  ", headings, rows);
+        }
+    }
+
     public void json(Object value) {
         try {
             var lines = new DefaultIndenter("    ", "\n");

@@ -1,6 +1,7 @@
 package io.merapi.cli.queues;
 
 import io.merapi.api.queuetree.QueueTree;
+import io.merapi.api.resources.DeviceResources;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
@@ -9,22 +10,26 @@ import io.merapi.cli.output.ResourceUtilization;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.Scheduler;
 import io.merapi.scheduler.facts.QueueFacts;
+import io.merapi.scheduler.resources.ResourceVector;
 import io.merapi.scheduler.status.MetricsSnapshot;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The jobs and resource usage of one queue, including those of its descendants. The components are the fields of the
  * JSON output.
  *
  * @param gauges its usage of CPU, memory and GPUs, against its deserved share
+ * @param devices the same for the DRA devices that it uses or deserves, by {@code deviceclass/CLASS} and by each of their
+ *     capacities
  */
 public record QueueSummary(
         String name,
@@ -35,22 +40,24 @@ public record QueueSummary(
         int running,
         int waiting,
         List<ResourceUtilization> gauges,
+        List<ResourceUtilization> devices,
         Map<String, String> capability) {
 
     /**
-     * Lists the queues with parents before their children. The scheduler's own code computes the deserved shares; they
-     * are 0 unless the snapshot is {@code complete}.
+     * Lists the queues with parents before their children. The deserved shares are those of the {@code scheduler}, and
+     * 0 without one.
      */
-    public static List<QueueSummary> allIn(ClusterSnapshot cluster, boolean complete) {
-        var scheduler = new Scheduler();
-        scheduler.decide(complete ? cluster.changes() : List.of(), cluster.time());
-        Map<String, Map<String, Long>> deserved = scheduler.metrics().queues().stream()
-                .collect(Collectors.toMap(MetricsSnapshot.QueueFigures::name, MetricsSnapshot.QueueFigures::deserved));
+    public static List<QueueSummary> allIn(ClusterSnapshot cluster, @Nullable Scheduler scheduler) {
+        Map<String, Map<String, Long>> deserved = scheduler == null
+                ? Map.of()
+                : scheduler.metrics().queues().stream()
+                        .collect(Collectors.toMap(
+                                MetricsSnapshot.QueueFigures::name, MetricsSnapshot.QueueFigures::deserved));
         QueueTree<StoredObject> tree = QueueObjects.tree(cluster);
         var treeWalker = new TreeWalker(
                 cluster,
                 tree,
-                deserved,
+                new HashMap<>(deserved),
                 JobSummary.allIn(cluster).stream().collect(Collectors.groupingBy(JobSummary::queue)),
                 new HashSet<>());
         // A queue whose parent is missing, or that is part of a cycle, is shown at the top level.
@@ -69,7 +76,7 @@ public record QueueSummary(
     private record TreeWalker(
             ClusterSnapshot cluster,
             QueueTree<StoredObject> tree,
-            Map<String, Map<String, Long>> deserved,
+            Map<String, Map<String, Long>> shares,
             Map<String, List<JobSummary>> jobsByQueue,
             Set<String> visited) {
         List<QueueSummary> subtree(StoredObject queue, int depth) {
@@ -86,18 +93,11 @@ public record QueueSummary(
             Map<String, Long> used = cluster.factsOf(queue)
                     .map(facts -> ((QueueFacts) facts).allocated())
                     .orElse(Map.of());
-            List<ResourceUtilization> gauges = IntStream.range(0, ResourceUtilization.RESOURCES.size())
-                    .mapToObj(index -> ResourceUtilization.of(
-                            ResourceUtilization.RESOURCES.get(index),
-                            used.getOrDefault(ResourceUtilization.RESOURCES.get(index), 0L),
-                            Math.max(
-                                    deserved.getOrDefault(queue.name(), Map.of())
-                                            .getOrDefault(ResourceUtilization.RESOURCES.get(index), 0L),
-                                    children.stream()
-                                            .mapToLong(child ->
-                                                    child.gauges().get(index).of())
-                                            .sum())))
-                    .toList();
+            Map<String, Long> share = shareOf(queue, children);
+            Stream<String> devices = Stream.concat(used.keySet().stream(), share.keySet().stream())
+                    .filter(DeviceResources::isDevice)
+                    .distinct()
+                    .sorted();
             var capability = new TreeMap<String, String>();
             queue.json()
                     .at("/spec/capability")
@@ -114,9 +114,30 @@ public record QueueSummary(
                             + children.stream().mapToInt(QueueSummary::running).sum(),
                     (int) ownJobs.stream().filter(JobSummary::waiting).count()
                             + children.stream().mapToInt(QueueSummary::waiting).sum(),
-                    gauges,
+                    gauges(ResourceUtilization.RESOURCES.stream(), used, share),
+                    gauges(devices, used, share),
                     capability);
             return Stream.concat(Stream.of(view), descendants.stream()).toList();
+        }
+
+        /** A parent deserves at least what its children do together. */
+        private Map<String, Long> shareOf(StoredObject queue, List<QueueSummary> children) {
+            Map<String, Long> share = new HashMap<>();
+            children.forEach(child -> shares.getOrDefault(child.name(), Map.of())
+                    .forEach((resource, amount) -> share.merge(resource, amount, ResourceVector::sum)));
+            shares.getOrDefault(queue.name(), Map.of())
+                    .forEach((resource, amount) -> share.merge(resource, amount, Math::max));
+            shares.put(queue.name(), share);
+            return share;
+        }
+
+        private static List<ResourceUtilization> gauges(
+                Stream<String> resources, Map<String, Long> used, Map<String, Long> share) {
+            return resources
+                    .map(resource -> ResourceUtilization.of(
+                            resource, used.getOrDefault(resource, 0L), share.getOrDefault(resource, 0L)))
+                    .filter(gauge -> gauge.used() > 0 || gauge.of() > 0 || !DeviceResources.isDevice(gauge.resource()))
+                    .toList();
         }
     }
 }

@@ -3,13 +3,16 @@ package io.merapi.cli.queues;
 import io.merapi.api.WireValues;
 import io.merapi.cli.apiserver.ClusterLister;
 import io.merapi.cli.error.CommandException;
+import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.SchedulingKinds;
 import io.merapi.cli.options.ClusterOptions;
 import io.merapi.cli.output.OutputFormat;
+import io.merapi.cli.output.ResourceUtilization;
 import io.merapi.cli.output.Terminal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -31,37 +34,43 @@ public final class QueuesCommand implements Runnable {
     @Override
     public void run() {
         ClusterLister listing = clusterOptions.listCluster(SchedulingKinds.FOR_USAGE);
-        List<QueueSummary> queues = QueueSummary.allIn(listing.snapshot(), listing.isComplete());
+        ClusterSnapshot cluster = listing.snapshot();
+        List<QueueSummary> queues = QueueSummary.allIn(cluster, listing.isComplete() ? cluster.scheduler() : null);
         if (queues.isEmpty()) {
             throw new CommandException("there are no queues to show. " + String.join(" ", listing.notes()));
         }
-        format.print(
-                terminal,
-                Map.of("queues", queues),
-                () -> terminal.table(
-                        "",
-                        "NAME STATE WEIGHT RUNNING WAITING CPU MEMORY GPU" + (format.isWide() ? " CAPABILITY" : ""),
-                        queues.stream()
-                                .map(queue -> {
-                                    var row = new ArrayList<Object>(List.of(
-                                            "  ".repeat(queue.depth()) + queue.name(),
-                                            queue.state(),
-                                            queue.weight(),
-                                            queue.running(),
-                                            queue.waiting()));
-                                    queue.gauges()
-                                            .forEach(gauge -> row.add(
-                                                    listing.isComplete()
-                                                            ? gauge.bar()
-                                                            : gauge.text().replaceFirst("/.*", "")));
-                                    row.add(WireValues.textOr(
-                                            queue.capability().entrySet().stream()
-                                                    .map(String::valueOf)
-                                                    .collect(Collectors.joining(",")),
-                                            "-"));
-                                    return row.subList(0, format.isWide() ? 9 : 8);
-                                })
-                                .toList()));
+        format.print(terminal, Map.of("queues", queues), () -> show(queues, listing.isComplete()));
         listing.notes().forEach(terminal::errorLine);
+    }
+
+    private void show(List<QueueSummary> queues, boolean withShares) {
+        Function<ResourceUtilization, String> cell =
+                gauge -> withShares ? gauge.bar() : gauge.text().replaceFirst("/.*", "");
+        terminal.table(
+                "",
+                "NAME STATE WEIGHT RUNNING WAITING CPU MEMORY GPU" + (format.isWide() ? " CAPABILITY" : ""),
+                queues.stream().map(queue -> row(queue, cell)).toList());
+        terminal.section(
+                "Devices:",
+                "QUEUE RESOURCE USED",
+                queues.stream()
+                        .flatMap(queue -> queue.devices().stream()
+                                .map(device -> List.of(queue.name(), device.resource(), cell.apply(device))))
+                        .toList());
+    }
+
+    private List<Object> row(QueueSummary queue, Function<ResourceUtilization, String> cell) {
+        var row = new ArrayList<Object>(List.of(
+                "  ".repeat(queue.depth()) + queue.name(),
+                queue.state(),
+                queue.weight(),
+                queue.running(),
+                queue.waiting()));
+        queue.gauges().forEach(gauge -> row.add(cell.apply(gauge)));
+        if (format.isWide()) {
+            row.add(WireValues.textOr(
+                    queue.capability().entrySet().stream().map(String::valueOf).collect(Collectors.joining(",")), "-"));
+        }
+        return row;
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
 import io.merapi.api.batch.Job;
 import io.merapi.api.resources.Quantities;
@@ -19,6 +20,7 @@ import io.merapi.inmemory.store.Author;
 import io.merapi.inmemory.store.ObjectStore;
 import io.merapi.inmemory.store.StoreEvent;
 import io.merapi.inmemory.store.StoredObject;
+import io.merapi.scheduler.Scheduler;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.NodeFacts;
 import io.merapi.scheduler.facts.PodFacts;
@@ -29,10 +31,13 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +59,7 @@ final class ResultRecorder implements SchedulerObserver {
 
     private final ClusterSnapshot initial;
     private final ObjectStore store;
+    private final Supplier<Scheduler> scheduler;
     private final InstantSource clock;
     private final Instant start;
 
@@ -66,9 +72,15 @@ final class ResultRecorder implements SchedulerObserver {
     private final List<SimulationResult.JobEviction> evictions = new ArrayList<>();
     private final Map<String, Double> used = new HashMap<>();
     private final Map<String, Double> usedSeconds = new HashMap<>();
+
+    /** The pods that have got a node, and whose GPUs the scheduler has not been asked for yet. */
+    private final Set<String> uncounted = new HashSet<>();
+
+    private final Map<String, Double> gpusByPod = new HashMap<>();
     private Instant lastChange;
 
-    ResultRecorder(ClusterSnapshot initial, InMemoryCluster cluster) {
+    ResultRecorder(ClusterSnapshot initial, InMemoryCluster cluster, Supplier<Scheduler> scheduler) {
+        this.scheduler = scheduler;
         this.initial = initial;
         this.store = cluster.store();
         this.clock = cluster.clock();
@@ -85,6 +97,7 @@ final class ResultRecorder implements SchedulerObserver {
 
     @Override
     public void planned(List<Change> changes, Plan plan, Instant now) {
+        countGpus();
         for (Effect effect : plan.effects()) {
             if (effect instanceof Effect.Evict evict) {
                 recordEviction(
@@ -132,11 +145,29 @@ final class ResultRecorder implements SchedulerObserver {
         double seconds = Duration.between(lastChange, clock.instant()).toMillis() / 1000.0;
         used.forEach((resource, amount) -> usedSeconds.merge(resource, amount * seconds, Double::sum));
         lastChange = clock.instant();
+        if (sign > 0) {
+            uncounted.add(pod.uid());
+        } else if (!uncounted.remove(pod.uid())) {
+            Optional.ofNullable(gpusByPod.remove(pod.uid()))
+                    .ifPresent(gpus -> used.merge(Keys.ANY_GPU, -gpus, Double::sum));
+        }
         if (initial.factsOf(pod).orElse(null) instanceof PodFacts facts) {
             facts.requirements()
                     .requests()
                     .forEach((resource, amount) -> used.merge(resource, (double) amount * sign, Double::sum));
         }
+    }
+
+    /** Counts the GPUs of the pods that have got a node at this instant. A pod's requests do not say its part of a card. */
+    private void countGpus() {
+        for (String uid : uncounted) {
+            double gpus = scheduler.get().gpusOf(uid);
+            if (gpus > 0) {
+                gpusByPod.put(uid, gpus);
+                used.merge(Keys.ANY_GPU, gpus, Double::sum);
+            }
+        }
+        uncounted.clear();
     }
 
     void recordEviction(List<StoredObject> pods, String cause) {
@@ -162,12 +193,16 @@ final class ResultRecorder implements SchedulerObserver {
         return history == null ? 0 : history.nodeOfPod.size();
     }
 
-    SimulationResult result() {
-        ClusterSnapshot end = new ClusterSnapshot(
+    ClusterSnapshot snapshot() {
+        return new ClusterSnapshot(
                 clock.instant(),
                 initial.schedulerSettings(),
                 Stream.concat(expiredJobs.stream(), SchedulingKinds.ALL.stream().flatMap(store::stream))
                         .toList());
+    }
+
+    SimulationResult result() {
+        ClusterSnapshot end = snapshot();
         List<SimulationResult.JobOutcome> outcomes = JobSummary.allIn(end).stream()
                 .filter(job -> job.waiting() || histories.containsKey(job.id()))
                 .map(this::outcome)
@@ -210,6 +245,13 @@ final class ResultRecorder implements SchedulerObserver {
         end.facts(Node.class, NodeFacts.class)
                 .forEach(node -> node.allocatable()
                         .forEach((resource, amount) -> capacity.merge(resource, (double) amount, Double::sum)));
+        scheduler
+                .get()
+                .usage()
+                .nodes()
+                .values()
+                .forEach(node -> capacity.merge(
+                        Keys.ANY_GPU, node.allocatable().getOrDefault(Keys.ANY_GPU, 0L) / 1000.0, Double::sum));
         capacity.entrySet()
                 .removeIf(entry -> entry.getValue() <= 0
                         || !(Set.of(Quantities.CPU, Quantities.MEMORY).contains(entry.getKey())

@@ -96,13 +96,14 @@ public final class SimulateCommand implements Runnable {
                                 List.of())
                         : clusterOptions.completeSnapshot());
         input.warnings(base).forEach(terminal::warn);
-        SimulationResult result = input.simulate(
-                conf == null ? base : withSchedulerConf(base, conf),
-                cluster -> without.stream()
-                        .map(name -> findObject(cluster, namespace, name))
-                        .toList(),
-                duration,
-                maxVirtualTime);
+        SimulationResult result = input.run(
+                        conf == null ? base : withSchedulerConf(base, conf),
+                        cluster -> without.stream()
+                                .map(name -> findObject(cluster, namespace, name))
+                                .toList(),
+                        duration,
+                        maxVirtualTime)
+                .result();
         format.print(terminal, result, () -> show(result));
     }
 
@@ -162,7 +163,7 @@ public final class SimulateCommand implements Runnable {
                                     nodes(outcome)))
                             .toList());
         }
-        section(
+        terminal.section(
                 "Evicted:",
                 "NAMESPACE NAME TIME PODS CAUSE",
                 result.evictions().stream()
@@ -173,7 +174,7 @@ public final class SimulateCommand implements Runnable {
                                 eviction.pods().size(),
                                 eviction.cause()))
                         .toList());
-        section(
+        terminal.section(
                 "Still waiting:",
                 "NAMESPACE NAME REASON MESSAGE",
                 result.jobs().stream()
@@ -182,7 +183,7 @@ public final class SimulateCommand implements Runnable {
                                 List.of(outcome.namespace(), outcome.workload(), outcome.reason(), outcome.message()))
                         .toList());
         if (result.lasted() > 0) {
-            section(
+            terminal.section(
                     "Waits:",
                     "QUEUE STARTED MEAN P95 LONGEST",
                     result.queues().stream()
@@ -203,14 +204,6 @@ public final class SimulateCommand implements Runnable {
                                 .map(use -> use.getKey() + " " + Math.round(use.getValue() * 100) + "%")
                                 .collect(Collectors.joining(", ")),
                         "there are no nodes"));
-    }
-
-    private void section(String title, String headings, List<? extends List<?>> rows) {
-        if (!rows.isEmpty()) {
-            terminal.line("");
-            terminal.line(Terminal.TextStyle.BOLD, title, "");
-            terminal.table("  ", headings, rows);
-        }
     }
 
     private static String time(@Nullable Long seconds) {

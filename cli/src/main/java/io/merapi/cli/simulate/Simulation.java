@@ -21,7 +21,7 @@ import io.merapi.inmemory.replica.SchedulerReplica;
 import io.merapi.inmemory.store.Author;
 import io.merapi.inmemory.store.ObjectStore;
 import io.merapi.inmemory.store.StoredObject;
-import io.merapi.scheduler.SchedulerConfigParser;
+import io.merapi.scheduler.Scheduler;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.facts.dra.DraApiFacts;
 import io.merapi.scheduler.status.PendingGangExplanation;
@@ -56,7 +56,7 @@ public final class Simulation {
         Set<String> schedulerNames = Set.copyOf(settings.schedulerNames());
         cluster = new InMemoryCluster(start.time(), FaultHooks.NONE, start.all());
         store = cluster.store();
-        recorder = new ResultRecorder(start, cluster);
+        recorder = new ResultRecorder(start, cluster, this::core);
         runTimes = new PodRunTimes(start, cluster);
 
         cluster.apiServer().addAdmissionPlugin(new SimulatedWebhooks(store, settings.schedulerNames()));
@@ -70,10 +70,7 @@ public final class Simulation {
         new WorkloadControllerStub(cluster, workloads).start();
 
         new LazyControllerStarter(cluster).start(schedulerNames);
-        scheduler = cluster.newScheduler(
-                schedulerNames,
-                SchedulerConfigParser.parse(settings.conf()).withVgpuResources(settings.vgpuResources()),
-                recorder);
+        scheduler = cluster.newScheduler(schedulerNames, settings.config(), recorder);
         scheduler.submit(new Change.DevicesChanged(new DraApiFacts(settings.draApiServed())));
         scheduler.lead();
     }
@@ -171,6 +168,10 @@ public final class Simulation {
         }
     }
 
+    private Scheduler core() {
+        return scheduler.core();
+    }
+
     public Instant now() {
         return cluster.clock().instant();
     }
@@ -192,11 +193,16 @@ public final class Simulation {
 
     /** The scheduler's account of what is ahead of a waiting PodGroup, and of who holds what it needs. */
     public Optional<PendingGangExplanation> explain(StoredObject group) {
-        return scheduler.core().explain(group.namespace(), group.name());
+        return core().explain(group.namespace(), group.name());
     }
 
     public List<SimulationResult.JobEviction> evictions() {
         return recorder.evictions();
+    }
+
+    /** The cluster as it is now. */
+    public ClusterSnapshot snapshot() {
+        return recorder.snapshot();
     }
 
     public SimulationResult result() {

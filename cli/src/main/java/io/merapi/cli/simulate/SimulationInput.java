@@ -169,7 +169,7 @@ public final class SimulationInput {
      * Runs the simulation. {@code without} selects the objects to remove first, and {@code defaultDuration} is the run
      * time of jobs that state none.
      */
-    public SimulationResult simulate(
+    public Simulation run(
             ClusterSnapshot base,
             Function<ClusterSnapshot, List<StoredObject>> without,
             @Nullable Duration defaultDuration,
@@ -193,7 +193,7 @@ public final class SimulationInput {
             }
             submit(simulation, submission);
         }
-        return simulation.runToCompletion(horizon).result();
+        return simulation.runToCompletion(horizon);
     }
 
     private static boolean isWorkload(Submission submission) {

@@ -16,7 +16,7 @@ import java.util.List;
 
 /**
  * Stands in for the owners of pods that are not a vcjob's, such as ReplicaSets, which a snapshot does not hold. It
- * recreates an evicted pod, and gives the controller an owner to size an automatic PodGroup by.
+ * recreates a pod that the scheduler has evicted or deleted, and gives the controller an owner to size an automatic PodGroup by.
  */
 record WorkloadControllerStub(InMemoryCluster cluster, SubmittedWorkloads submitted) {
 
@@ -27,7 +27,7 @@ record WorkloadControllerStub(InMemoryCluster cluster, SubmittedWorkloads submit
             if (event.deleted()
                     && pod.kind() == Pod.class
                     && hasWorkload(pod)
-                    && wasEvicted(pod)
+                    && (wasEvicted(pod) || event.author() == Author.SCHEDULER)
                     && !submitted.owns(pod)) {
                 cluster.clock().after(Duration.ZERO, () -> recreate(pod));
             }
@@ -42,13 +42,25 @@ record WorkloadControllerStub(InMemoryCluster cluster, SubmittedWorkloads submit
         return pod.status().path("conditions").findValuesAsText("type").contains("DisruptionTarget");
     }
 
+    /** A pod that asked for any GPU is given a kind again, which may be another. */
     private void recreate(StoredObject pod) {
+        AdmittedGpuPod.of(pod)
+                .ifPresentOrElse(
+                        admitted -> cluster.apiServer()
+                                .create(
+                                        Author.KUBERNETES,
+                                        Pod.class,
+                                        admitted.asSubmitted(admitted.request().memory())),
+                        () -> cluster.store().create(Author.KUBERNETES, Pod.class, unboundCopy(pod)));
+    }
+
+    static ObjectNode unboundCopy(StoredObject pod) {
         ObjectNode replacement = pod.json().deepCopy().without("status");
         replacement
                 .withObjectProperty("metadata")
                 .remove(List.of("uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"));
         replacement.withObjectProperty("spec").remove("nodeName");
-        cluster.store().create(Author.KUBERNETES, Pod.class, replacement);
+        return replacement;
     }
 
     /**

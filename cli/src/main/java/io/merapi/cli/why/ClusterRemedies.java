@@ -16,6 +16,7 @@ import io.merapi.api.scheduling.Queue;
 import io.merapi.cli.manifests.ManifestValidator;
 import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
+import io.merapi.cli.objects.WorkloadNames;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.cache.WaitReason;
 import io.merapi.scheduler.status.PendingGangExplanation;
@@ -161,8 +162,8 @@ record ClusterRemedies(
     }
 
     /**
-     * For a vcjob the remedy is to suspend it. For any other workload no command is suggested, because only its owner
-     * knows how to stop it.
+     * For a vcjob the remedy is to suspend it, and for a Deployment or a StatefulSet to scale it down. For any other workload no
+     * command is suggested, because only its owner knows how to stop it.
      */
     private Optional<Remedy> stopRemedy(ObjectRef ref) {
         String key = StoredObject.key(ref.namespace(), ref.name());
@@ -192,9 +193,17 @@ record ClusterRemedies(
                                                                         && pod.annotation(Keys.GROUP_NAME)
                                                                                 .equals(part.name())))
                                                 .toList();
-                                return new Remedy(name, List.of(), simulation -> gone.forEach(simulation::remove));
+                                return new Remedy(
+                                        name, scaleDown(part), simulation -> gone.forEach(simulation::remove));
                             });
                 });
+    }
+
+    private List<String> scaleDown(StoredObject podOrGroup) {
+        String owner = WorkloadNames.of(podOrGroup);
+        return owner.startsWith("deployment/") || owner.startsWith("statefulset/")
+                ? List.of(kubectl.command("scale", owner, "-n", podOrGroup.namespace(), "--replicas=0"))
+                : List.of();
     }
 
     private Optional<WaitExplanation.Suggestion> moreNodes() {

@@ -39,14 +39,19 @@ record JobRemedies(
     private static final long MEBIBYTE = 1 << 20;
 
     /** One container's request for one resource. {@code pointers} lead to it in requests, limits or both. */
-    private record ContainerRequest(String task, String resource, long amount, List<String> pointers) {}
+    record ContainerRequest(String task, String resource, long amount, List<String> pointers) {}
 
     /** The searches, the least intrusive change first. They are lazy, because each runs simulations. */
     List<Supplier<Optional<WaitExplanation.Suggestion>>> searches(String scarceResource) {
+        var gpus = new GpuRemedies(cluster, workload, simulator, kubectl, this);
         return List.of(
+                gpus::recreatePods,
                 this::lowerMinimum,
                 this::otherQueue,
+                gpus::lessMemory,
                 () -> lowerRequests(scarceResource),
+                gpus::allowMix,
+                gpus::shareCards,
                 this::relaxConstraints,
                 this::higherPriority);
     }
@@ -54,20 +59,20 @@ record JobRemedies(
     /**
      * The object that the user may edit. A PodGroup with an owner is not, because its controller would undo the edit.
      */
-    private Optional<StoredObject> editable() {
+    Optional<StoredObject> editable() {
         return Optional.ofNullable(workload.job() != null ? workload.job() : workload.group())
                 .filter(object ->
                         object.kind() == Job.class || object.controller().isMissingNode());
     }
 
-    private Optional<StoredObject> resubmittable() {
+    Optional<StoredObject> resubmittable() {
         return editable()
                 .filter(job -> job.kind() == Job.class
                         && job.controller().isMissingNode()
                         && JobSummary.ofJob(job, null).started().isEmpty());
     }
 
-    private Remedy resubmit(String change, StoredObject job, List<KubectlRemedyFactory.FieldEdit> edits) {
+    Remedy resubmit(String change, StoredObject job, List<KubectlRemedyFactory.FieldEdit> edits) {
         return kubectl.resubmit(
                 change,
                 job,
@@ -142,12 +147,13 @@ record JobRemedies(
     private Optional<WaitExplanation.Suggestion> lowerRequests(String scarceResource) {
         return resubmittable()
                 .flatMap(job -> containerRequests(job).stream()
+                        .filter(request -> !request.resource().equals(Keys.GPU_MEMORY))
                         .sorted(Comparator.<ContainerRequest, Boolean>comparing(
                                         request -> !request.resource().equals(scarceResource))
                                 .thenComparingLong(request -> -request.amount()))
                         .limit(MAX_ALTERNATIVES)
                         .flatMap(request -> {
-                            long unit = stepSize(request);
+                            long unit = stepSize(request.resource(), request.amount());
                             long steps = Math.ceilDiv(request.amount(), unit) - 1;
                             return steps < 1
                                     ? Stream.empty()
@@ -169,17 +175,17 @@ record JobRemedies(
     }
 
     /** The step by which a request is lowered, chosen so that the suggested amount is a round number. */
-    private static long stepSize(ContainerRequest request) {
-        if (request.resource().equals(Quantities.CPU)) {
-            return request.amount() >= 2_000 ? 1_000 : 100;
+    static long stepSize(String resource, long amount) {
+        if (resource.equals(Quantities.CPU)) {
+            return amount >= 2_000 ? 1_000 : 100;
         }
-        if (Quantities.countsBytes(request.resource()) || request.resource().equals(Keys.GPU_MEMORY)) {
-            return request.amount() >= 2_048 * MEBIBYTE ? 1_024 * MEBIBYTE : 64 * MEBIBYTE;
+        if (Quantities.countsBytes(resource) || resource.equals(Keys.GPU_MEMORY)) {
+            return amount >= 2_048 * MEBIBYTE ? 1_024 * MEBIBYTE : 64 * MEBIBYTE;
         }
-        return Quantities.amount(request.resource(), new Quantity("1"));
+        return Quantities.amount(resource, new Quantity("1"));
     }
 
-    private static List<ContainerRequest> containerRequests(StoredObject job) {
+    static List<ContainerRequest> containerRequests(StoredObject job) {
         var requests = new ArrayList<ContainerRequest>();
         for (String task : elementPointers(job, "/spec/tasks")) {
             for (String container : elementPointers(job, task + "/template/spec/containers")) {

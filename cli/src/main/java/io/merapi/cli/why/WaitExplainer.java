@@ -11,6 +11,7 @@ import io.merapi.cli.objects.ClusterSnapshot;
 import io.merapi.cli.objects.JobSummary;
 import io.merapi.cli.objects.LostPod;
 import io.merapi.cli.objects.WorkloadNames;
+import io.merapi.cli.output.ResourceUtilization;
 import io.merapi.cli.simulate.Simulation;
 import io.merapi.inmemory.store.StoredObject;
 import io.merapi.scheduler.cache.WaitReason;
@@ -212,6 +213,9 @@ public final class WaitExplainer {
                         workloadName(cluster, holder.ref()),
                         holder.queue(),
                         Quantities.format(pending.resource(), holder.amount()),
+                        holder.gpuMemory() == 0
+                                ? ""
+                                : ResourceUtilization.rounded(Quantities.MEMORY, holder.gpuMemory()),
                         holder.kept(),
                         holder.expectedEnd() == null ? "" : WireValues.formatTime(holder.expectedEnd()),
                         holder.hold() == null ? "" : holder.hold().cause(),

@@ -32,6 +32,7 @@ public record WaitExplanation(
      * A job or pod that uses the scarce resource, or for which the scheduler holds some.
      *
      * @param workload the name for people, which differs from {@code name} for an automatic PodGroup
+     * @param gpuMemory what it has booked on shared cards, or empty
      * @param kept whether all of its amount is only reserved or held, and not used by running pods
      * @param hold why some or all of its amount is held without being used, or empty
      * @param holdEnd when that hold expires unless the job makes progress, or empty
@@ -42,6 +43,7 @@ public record WaitExplanation(
             String workload,
             String queue,
             String amount,
+            String gpuMemory,
             boolean kept,
             String expectedEnd,
             String hold,

@@ -137,7 +137,9 @@ public final class WhyCommand implements Runnable {
                                     holder.namespace(),
                                     holder.workload(),
                                     WireValues.textOr(holder.queue(), "-"),
-                                    holder.amount() + holdSuffix(holder),
+                                    holder.amount()
+                                            + (holder.gpuMemory().isEmpty() ? "" : " (" + holder.gpuMemory() + ")")
+                                            + holdSuffix(holder),
                                     WireValues.textOr(holder.kept() ? holder.holdEnd() : holder.expectedEnd(), "-")))
                             .toList());
         }

@@ -59,10 +59,14 @@ function share(queue, gauge) {
 }
 
 function showQueues() {
-  byId("queues").replaceChildren(...state.queues.map((queue) => {
+  byId("queues").replaceChildren(...state.queues.flatMap((queue) => {
     const name = make("span", "", queueName(queue.name), make("span", "soft", queue.state === "Open" ? "" : ` ${queue.state}`));
     const gauges = queue.gauges.map((gauge) => share(queue, gauge));
-    return row(styled(name, { marginLeft: `${queue.depth * 14}px` }), queue.weight, queue.running, queue.waiting, ...gauges);
+    const devices = queue.devices.map((gauge) => {
+      const label = Object.assign(make("td", "soft device", gauge.resource), { colSpan: 6 });
+      return row(label, share(queue, gauge));
+    });
+    return [row(styled(name, { marginLeft: `${queue.depth * 14}px` }), queue.weight, queue.running, queue.waiting, ...gauges), ...devices];
   }));
 }
 
@@ -84,6 +88,32 @@ function showNodes() {
   byId("pools").replaceChildren(...state.pools.map((pool) => make("div", "",
     make("h3", "", [pool.pool, pool.arch, pool.gpuKinds].filter(Boolean).join(" · ")),
     make("div", "nodes", ...pool.nodes.map((node) => tile(node, many))))));
+  showGpus(many);
+}
+
+// With tenants, the bar is divided among their queues by their parts of the node's GPUs.
+function meter(gauge, tenants = []) {
+  if (!gauge) return make("span", "soft", "-");
+  const gpus = tenants.reduce((sum, [, use]) => sum + use[2], 0);
+  const parts = gpus ? tenants.map(([queue, use]) => [queue, (gauge.used * use[2]) / gpus]) : [["", gauge.used]];
+  return make("div", "", gauge.text, styled(make("div", "bar"), stripes(parts, Math.max(gauge.used, gauge.of))));
+}
+
+function showGpus(many) {
+  const places = many ? state.pools : state.pools.flatMap((pool) => pool.nodes);
+  const rows = places.flatMap((place) => {
+    const name = many ? place.pool || "-" : place.name;
+    // A queue's part is known for the node, and not for each of its kinds or cards.
+    const tenants = many || place.gpus.length > 1 ? [] : Object.entries(place.tenants);
+    return [
+      ...place.gpus.map((gpu) => row(name, gpu.kind, gpu.card === undefined ? gpu.form : `${gpu.form}, card ${gpu.card}`,
+        gpu.deviceMemory || "-", meter(gpu.cards, tenants), meter(gpu.memory, tenants), gpu.slots?.text ?? "-")),
+      ...place.devices.map((gauge) => row(name, gauge.resource, "DRA", "-", meter(gauge), "-", "-")),
+    ];
+  });
+  byId("gpu-section").hidden = !rows.length;
+  byId("gpu-place").textContent = many ? "Node group" : "Node";
+  byId("gpus").replaceChildren(...rows);
 }
 
 const counted = (jobs, which) => (jobs.length > MOST_ROWS ? `the ${which} ${MOST_ROWS} of ${jobs.length}` : `${jobs.length}`);
@@ -106,8 +136,9 @@ function showTimeline(jobs, now) {
     const end = job.ended ? Date.parse(job.ended) : now;
     const start = job.started ? Date.parse(job.started) : end;
     const track = make("div", "track", piece(job, "wait", Date.parse(job.created), start, "waited"));
+    const devices = state.jobDevices[`${job.namespace} ${job.kind}/${job.name}`];
     if (job.started) track.append(piece(job, "run", start, end, "ran"));
-    return make("div", "row", make("span", "", jobName(job), make("span", "soft", ` ${job.phase}`)), track);
+    return make("div", "row", make("span", "", jobName(job), make("span", "soft", ` ${job.phase}${devices ? `, ${devices}` : ""}`)), track);
   }));
 }
 

@@ -77,7 +77,11 @@ class DashboardTest {
 
     @Test
     void thePageFollowsTheClusterAndKeepsTextAsText() throws IOException {
-        cluster.add(node("a").label(Keys.NODE_GROUP, "small"));
+        cluster.add(node("a")
+                .label(Keys.NODE_GROUP, "small")
+                .label("nvidia.com/gpu.memory", "16384")
+                .label("nvidia.com/gpu.replicas", "4")
+                .resource("nvidia.com/gpu", 4));
         workloads.submit(queue("team", "weight: 1"), vcjob("first", 3).queue("team"));
         ChromeDriver browser = browser();
         try (UserShell.BackgroundCommand dashboard = shell.start("kubectl merapi dashboard")) {
@@ -85,6 +89,10 @@ class DashboardTest {
             UnaryOperator<String> text = id -> browser.findElement(By.id(id)).getText();
             cluster.eventually(() -> assertThat(text.apply("queues") + text.apply("pools") + text.apply("timeline"))
                     .contains("team", "3/3", "small", "first Running"));
+
+            workloads.submit(GpuCommandsTest.model("model", "4Gi").replace("inference", "team"));
+            cluster.eventually(() -> assertThat(text.apply("gpus") + text.apply("timeline"))
+                    .contains("shared by 4", "0.25/1", "4Gi/16Gi", "deployment/model Running, 0.25 GPU"));
 
             String markup = "<img src=x onerror=alert(1)>";
             workloads.submit(

@@ -1,11 +1,14 @@
 package io.merapi.scheduler;
 
+import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.facts.Change;
 import io.merapi.scheduler.plan.Effect;
 import io.merapi.scheduler.plan.Plan;
 import io.merapi.scheduler.recovery.FailureRecovery;
+import io.merapi.scheduler.resources.ResourceIndex;
 import io.merapi.scheduler.status.MetricsSnapshot;
 import io.merapi.scheduler.status.PendingGangExplanation;
+import io.merapi.scheduler.status.UsageSnapshot;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -29,6 +32,23 @@ public final class Scheduler {
     /** Costs a pass over all gangs, so it is for occasional use. */
     public MetricsSnapshot metrics() {
         return failureRecovery.scheduler().metrics();
+    }
+
+    /** Costs a pass over all nodes and pods. */
+    public UsageSnapshot usage() {
+        return UsageSnapshot.of(failureRecovery.scheduler().cache());
+    }
+
+    /** The cards that a pod is charged for, which may be a fraction. It is 0 for a pod without a node. */
+    public double gpusOf(String podUid) {
+        return failureRecovery
+                .scheduler()
+                .cache()
+                .pods()
+                .find(podUid)
+                .map(PodInfo::assignment)
+                .map(assignment -> (double) assignment.request().get(ResourceIndex.ANY_GPU) / ResourceIndex.ONE_GPU)
+                .orElse(0.0);
     }
 
     /** Empty unless the group waits for its turn or for capacity. It costs a pass over the whole cluster. */

@@ -15,6 +15,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
@@ -53,6 +54,10 @@ public final class PodCache {
         this.shapes = shapes;
         this.assignments = assignments;
         this.affinity = affinity;
+    }
+
+    public Optional<PodInfo> find(String uid) {
+        return Optional.ofNullable(byUid.get(uid));
     }
 
     public Collection<PodInfo> all() {

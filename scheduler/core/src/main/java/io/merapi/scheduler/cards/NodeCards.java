@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * whose GPUs are not shared. In each method, {@code requests} is the pod's requests, which say the sets that it uses.
  */
 public final class NodeCards {
+    /** The kind of vGPU cards that no GpuKind describes. */
+    public static final String VGPU_KIND = "vgpu";
+
     private static final List<CardBooking> NO_CARD_NEEDED = List.of(CardBooking.NONE);
 
     private final ResourceIndex resources;
@@ -56,14 +59,13 @@ public final class NodeCards {
         return new NodeCards(resources, rates, List.copyOf(sets));
     }
 
-    /** vGPU cards that no GpuKind describes are counted as the kind "vgpu". */
     private static NodeGpuResource vgpuOffer(List<NodeGpuResource> offers, VgpuLayout vgpu) {
         String kind = offers.stream()
                 .filter(offer -> offer.resource().equals(vgpu.names().number())
                         && !offer.kind().isEmpty())
                 .map(NodeGpuResource::kind)
                 .findFirst()
-                .orElse("vgpu");
+                .orElse(VGPU_KIND);
         int slots = vgpu.cards().stream().mapToInt(VgpuCard::slots).max().orElseThrow();
         return new NodeGpuResource(vgpu.names().number(), kind, Math.max(1, slots), 0);
     }

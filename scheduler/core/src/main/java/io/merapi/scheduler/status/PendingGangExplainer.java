@@ -11,7 +11,9 @@ import io.merapi.scheduler.cache.NodeInfo;
 import io.merapi.scheduler.cache.PodInfo;
 import io.merapi.scheduler.cache.Pool;
 import io.merapi.scheduler.cache.QueueInfo;
+import io.merapi.scheduler.cache.Shape;
 import io.merapi.scheduler.cache.WaitReason;
+import io.merapi.scheduler.cards.NodeCards;
 import io.merapi.scheduler.facts.PodGroupFacts;
 import io.merapi.scheduler.framework.Framework;
 import io.merapi.scheduler.framework.JobOrderKey;
@@ -40,9 +42,10 @@ import java.util.stream.Collectors;
  */
 public record PendingGangExplainer(
         ClusterCache cache, Framework framework, Placer placer, SchedulingQueue schedulingQueue, HoldRegistry holds) {
-    private record Share(ResourceVector amount, boolean kept) {
+    private record Share(ResourceVector amount, long gpuMemory, boolean kept) {
         Share plus(Share other) {
-            return new Share(amount.plus(other.amount), kept && other.kept);
+            return new Share(
+                    amount.plus(other.amount), ResourceVector.sum(gpuMemory, other.gpuMemory), kept && other.kept);
         }
     }
 
@@ -120,6 +123,9 @@ public record PendingGangExplainer(
     private int scarcest(PendingBucket bucket, List<NodeInfo> nodes) {
         ResourceVector free = nodes.stream().map(NodeInfo::free).reduce(ResourceVector.NONE, ResourceVector::plus);
         Integer named = bucket.waitReason() == null ? null : bucket.waitReason().scarce();
+        if (named == null && lacksSharedCards(bucket, nodes)) {
+            return ResourceIndex.ANY_GPU;
+        }
         int resource = named != null
                 ? named
                 : cache.resources()
@@ -127,9 +133,31 @@ public record PendingGangExplainer(
                         .min(Comparator.comparingDouble(each ->
                                 (double) free.get(each) / bucket.requested().get(each)))
                         .orElse(ResourceIndex.PODS);
-        return cache.resources().isGpu(resource) && !bucket.switchableGpus().isNone()
+        // The units of a shared card say little of who has how much of it.
+        boolean shared = nodes.stream()
+                .flatMap(node -> node.cards().sets().stream())
+                .anyMatch(set -> set.resource() == resource);
+        return shared
+                        || (cache.resources().isGpu(resource)
+                                && !bucket.switchableGpus().isNone())
                 ? ResourceIndex.ANY_GPU
                 : resource;
+    }
+
+    /** Whether some of the pods need shared cards, and fewer of them fit on those than the gang asks for. */
+    private static boolean lacksSharedCards(PendingBucket bucket, List<NodeInfo> nodes) {
+        return bucket.signature().request().podSets().stream().anyMatch(podSet -> {
+            Shape pod = podSet.shape();
+            List<NodeCards> cards = nodes.stream()
+                    .map(NodeInfo::cards)
+                    .filter(each -> each.serve(pod.request()))
+                    .toList();
+            return !cards.isEmpty()
+                    && cards.stream()
+                                    .mapToLong(each -> each.copies(pod.request(), pod.cards()))
+                                    .sum()
+                            < podSet.count();
+        });
     }
 
     private List<PendingGangExplanation.Holder> holders(
@@ -160,16 +188,19 @@ public record PendingGangExplainer(
                             && (charged == null || !charged.pathToRoot().contains(bound))) {
                         return;
                     }
+                    long gpuMemory = resource == ResourceIndex.ANY_GPU ? GpuUsage.bookedMemory(assignment) : 0;
                     if (owner != null && owner.facts() != null && Objects.equals(charged, owner.queue())) {
                         shares.merge(
                                 owner,
-                                new Share(assignment.request(), assignment.state() != Assignment.State.BOUND),
+                                new Share(
+                                        assignment.request(), gpuMemory, assignment.state() != Assignment.State.BOUND),
                                 Share::plus);
                     } else if (pod != null) {
                         holders.add(new PendingGangExplanation.Holder(
                                 pod.ref(),
                                 charged == null ? "" : charged.name(),
                                 named(assignment.request(), resource),
+                                gpuMemory,
                                 false,
                                 null,
                                 null));
@@ -181,7 +212,7 @@ public record PendingGangExplainer(
                 .forEach(hold -> {
                     held.putIfAbsent(hold.gang(), hold);
                     if (hold.assignments().isEmpty()) {
-                        shares.merge(hold.gang(), new Share(hold.amount(), true), Share::plus);
+                        shares.merge(hold.gang(), new Share(hold.amount(), 0, true), Share::plus);
                     }
                 });
         shares.forEach((owner, share) -> {
@@ -193,6 +224,7 @@ public record PendingGangExplainer(
                         group.ref(),
                         group.spec().queue(),
                         named(share.amount(), resource),
+                        share.gpuMemory(),
                         share.kept(),
                         share.kept() ? null : owner.expectedEnd(cache.now()),
                         held.containsKey(owner)

@@ -26,12 +26,14 @@ public record PendingGangExplanation(
      * A PodGroup that has some of the resource, or a pod that is in no group.
      *
      * @param queue empty for a pod that is charged to none
+     * @param gpuMemory the bytes that it has booked on shared cards, if the resource is {@code merapi.io/gpu}
      * @param kept whether all of the amount is only held or reserved
      */
     public record Holder(
             ObjectRef ref,
             String queue,
             long amount,
+            long gpuMemory,
             boolean kept,
             @Nullable Instant expectedEnd,
             @Nullable Hold hold) {}
