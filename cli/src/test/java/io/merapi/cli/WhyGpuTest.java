@@ -88,8 +88,8 @@ class WhyGpuTest {
 
     @Test
     void aPodWhoseKindIsTakenIsToldThatANewOneWouldStart() {
-        String pod =
-                "---\n" + anyGpu("6Gi").replace("{spec:", "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec:");
+        String pod = "---\n" + anyGpu("6Gi").replace("{spec:", "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec:")
+                + "\n";
         String cluster = NVIDIA_CARD
                 + deployment("first", anyGpu("6Gi"))
                 + pod
