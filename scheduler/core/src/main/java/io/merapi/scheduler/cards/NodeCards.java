@@ -1,5 +1,6 @@
 package io.merapi.scheduler.cards;
 
+import io.merapi.api.gpu.ReplicaBookings;
 import io.merapi.api.gpu.NodeGpuResource;
 import io.merapi.api.vgpu.VgpuCard;
 import io.merapi.api.vgpu.VgpuLedger;
@@ -53,7 +54,7 @@ public final class NodeCards {
                 sets.add(VgpuCards.empty(resource, vgpu));
             } else if (offer.sharedBy() > 1) {
                 sets.add(
-                        ReplicatedCards.empty(resource, offer.sharedBy(), offer.memory(), rates.gpuFraction(resource)));
+                        new ReplicatedCards(resource, rates.gpuFraction(resource), ReplicaBookings.none(offer)));
             }
         }
         return new NodeCards(resources, rates, List.copyOf(sets));

@@ -47,17 +47,10 @@ public record GpuPodFacts(
             return requests.getOrDefault(resource, 0L);
         }
 
-        /** The memory that it books on a shared card. Without a budget, each unit is an equal part. */
-        long bookingOn(NodeGpuResource gpu) {
-            return budget > 0
-                    ? Math.min(budget, gpu.memory())
-                    : Math.min(of(gpu.resource()), gpu.sharedBy()) * (gpu.memory() / gpu.sharedBy());
-        }
-
         /** How many whole cards it counts for. */
         double cardsOn(NodeGpuResource gpu) {
             double devices = of(gpu.resource()) > 0 && budget > 0 && gpu.sharedBy() > 1 && gpu.memory() > 0
-                    ? (double) bookingOn(gpu) / gpu.memory()
+                    ? (double) Math.min(budget, gpu.memory()) / gpu.memory()
                     : (double) of(gpu.resource()) / gpu.sharedBy();
             return devices * gpu.partition().slices() / gpu.partition().slicesPerGpu();
         }

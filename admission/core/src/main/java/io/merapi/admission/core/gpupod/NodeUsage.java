@@ -1,5 +1,6 @@
 package io.merapi.admission.core.gpupod;
 
+import io.merapi.api.gpu.ReplicaBookings;
 import io.merapi.admission.core.nodes.NodeCapacityFacts;
 import io.merapi.api.gpu.NodeGpuResource;
 import io.merapi.api.vgpu.VgpuResources;
@@ -14,12 +15,13 @@ final class NodeUsage {
     private final NodeCapacityFacts node;
     private final NodeGpuResource gpu;
     private final Map<String, Long> used = new HashMap<>();
-    private final List<Long> bookings = new ArrayList<>();
+    private ReplicaBookings bookings;
     private boolean hasGroupMember;
 
     NodeUsage(NodeCapacityFacts node, NodeGpuResource gpu) {
         this.node = node;
         this.gpu = gpu;
+this.bookings = ReplicaBookings.none(gpu);
     }
 
     NodeCapacityFacts node() {
@@ -29,7 +31,7 @@ final class NodeUsage {
     void add(GpuPodFacts.Demand pod, boolean isGroupMember) {
         pod.requests().forEach((resource, amount) -> used.merge(resource, amount, NodeUsage::saturatedSum));
         if (pod.of(gpu.resource()) > 0) {
-            bookings.add(pod.bookingOn(gpu));
+            bookings = bookings.plus(bookings.bytesFor(pod.budget()), pod.of(gpu.resource()));
             hasGroupMember |= isGroupMember;
         }
     }
@@ -44,25 +46,14 @@ final class NodeUsage {
         }
         return gpu.resource().equals(VgpuResources.DEFAULT.number())
                 ? fitsInVgpuTotal(pod)
-                : !(apart && hasGroupMember) && fitsOnAnyCard(pod);
+                : !(apart && hasGroupMember) && bookings.podsThatFit(pod.budget(), Math.max(1, pod.of(gpu.resource()))) > 0;
     }
 
     /** The scheduler picks vGPU cards, so the memory of all the node's cards is a fair estimate. */
     private boolean fitsInVgpuTotal(GpuPodFacts.Demand pod) {
         double cards = (double) node.allocatableOf(gpu.resource()) / gpu.sharedBy();
-        return pod.bookingOn(gpu)
-                        + bookings.stream().mapToDouble(bytes -> bytes).sum()
+        return bookings.bytesFor(pod.budget()) + bookings.booked().entrySet().stream().mapToDouble(each -> (double) each.getKey() * each.getValue()).sum()
                 <= cards * gpu.memory();
-    }
-
-    /** At worst, the kubelet puts the pod on a card with the largest other bookings. */
-    private boolean fitsOnAnyCard(GpuPodFacts.Demand pod) {
-        return pod.bookingOn(gpu)
-                <= gpu.memory()
-                        - bookings.stream()
-                                .sorted(Comparator.reverseOrder())
-                                .limit(gpu.sharedBy() - 1L)
-                                .reduce(0L, NodeUsage::saturatedSum);
     }
 
     private static long saturatedSum(long a, long b) {

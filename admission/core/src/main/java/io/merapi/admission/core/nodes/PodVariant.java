@@ -1,5 +1,6 @@
 package io.merapi.admission.core.nodes;
 
+import io.merapi.api.gpu.ReplicaBookings;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.merapi.admission.core.job.JobSizeLimits;
@@ -72,10 +73,8 @@ record PodVariant(
         return vgpu == null && requests.containsKey(gpu.resource());
     }
 
-    /** The kubelet picks the card, so however many cards a node has, it may put the pods on the same one. */
     private long podsThatFitOnSharedCards(NodeGpuResource gpu) {
-        long onOneCard = budget == 0 || gpu.memory() == 0 ? gpu.sharedBy() : gpu.memory() / budget;
-        long byMemory = onOneCard >= gpu.sharedBy() ? Long.MAX_VALUE : onOneCard;
+        long byMemory = ReplicaBookings.none(gpu).podsThatFit(budget, requests.getOrDefault(gpu.resource(), 1L));
         return needsOwnCard ? Math.min(1, byMemory) : byMemory;
     }
 }

@@ -54,12 +54,12 @@ final class CardFractions {
     private static double[] free(ReplicatedCards cards, long units) {
         double beside = 0;
         long booked = 0;
-        for (var each : cards.booked().entrySet()) {
+        for (var each : cards.bookings().booked().entrySet()) {
             beside += (double) each.getKey() * Math.clamp(cards.sharedBy() - 1 - booked, 0, each.getValue());
             booked += each.getValue();
         }
         double[] free = new double[Math.clamp(units / cards.sharedBy(), 1, MAX_CARDS)];
-        Arrays.fill(free, 1 - Math.max(beside / Math.max(1, cards.memory()), (double) booked / Math.max(1, units)));
+        Arrays.fill(free, 1 - Math.max(beside / Math.max(1, cards.bookings().memory()), (double) booked / Math.max(1, units)));
         return free;
     }
 }
