@@ -3,6 +3,7 @@ package io.merapi.api.gpu;
 import java.util.Comparator;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+
 /**
  * The memory that is booked on a node's cards, if its device plugin offers each card as several replicas. The kubelet
  * picks the replica, and so the card, and does not say which. So any {@code sharedBy} of the node's pods may be on the

@@ -1,7 +1,7 @@
 package io.merapi.scheduler.cards;
 
-import io.merapi.api.gpu.ReplicaBookings;
 import io.merapi.api.gpu.NodeGpuResource;
+import io.merapi.api.gpu.ReplicaBookings;
 import io.merapi.api.vgpu.VgpuCard;
 import io.merapi.api.vgpu.VgpuLedger;
 import io.merapi.scheduler.config.VgpuSettings;
@@ -53,8 +53,7 @@ public final class NodeCards {
             if (!vgpu.cards().isEmpty() && offer.resource().equals(vgpu.names().number())) {
                 sets.add(VgpuCards.empty(resource, vgpu));
             } else if (offer.sharedBy() > 1) {
-                sets.add(
-                        new ReplicatedCards(resource, rates.gpuFraction(resource), ReplicaBookings.none(offer)));
+                sets.add(new ReplicatedCards(resource, rates.gpuFraction(resource), ReplicaBookings.none(offer)));
             }
         }
         return new NodeCards(resources, rates, List.copyOf(sets));

@@ -1,10 +1,11 @@
 package io.merapi.scheduler.cards;
 
 import io.merapi.api.Keys;
-import java.util.List;
-import io.merapi.api.resources.Quantities;
 import io.merapi.api.gpu.ReplicaBookings;
+import io.merapi.api.resources.Quantities;
 import io.merapi.scheduler.resources.ResourceVector;
+import java.util.List;
+
 /**
  * Cards that a device plugin offers as several units each, such as NVIDIA's time-slicing. The kubelet picks the card, so
  * all of a node's cards count as card 0.
@@ -30,7 +31,9 @@ public record ReplicatedCards(int resource, long unitGpus, ReplicaBookings booki
     /** The booking of such a pod, whether or not it fits. One that asks for more than a card counts as that card. */
     CardBooking booking(long units, CardRequest request) {
         long each = Math.min(bookings.memory(), bookings.bytesFor(request.budget()));
-        long gpus = each == bookings.equalPart() ? unitGpus : NodeCards.fractionOf(unitGpus * sharedBy(), each, bookings.memory());
+        long gpus = each == bookings.equalPart()
+                ? unitGpus
+                : NodeCards.fractionOf(unitGpus * sharedBy(), each, bookings.memory());
         return new CardBooking(List.of(
                 new CardBooking.Part(resource, 0, units, each, 0, List.of(), ResourceVector.product(gpus, units))));
     }
@@ -54,7 +57,8 @@ public record ReplicatedCards(int resource, long unitGpus, ReplicaBookings booki
 
     @Override
     public String describeTooSmall(CardRequest request) {
-        return "have shared cards of " + format(bookings.memory()) + ", too small for " + format(bookings.bytesFor(request.budget()));
+        return "have shared cards of " + format(bookings.memory()) + ", too small for "
+                + format(bookings.bytesFor(request.budget()));
     }
 
     /** An equal part is seldom a round number of bytes, so it is shown to the MiB below. */

@@ -1,13 +1,10 @@
 package io.merapi.admission.core.gpupod;
 
-import io.merapi.api.gpu.ReplicaBookings;
 import io.merapi.admission.core.nodes.NodeCapacityFacts;
 import io.merapi.api.gpu.NodeGpuResource;
+import io.merapi.api.gpu.ReplicaBookings;
 import io.merapi.api.vgpu.VgpuResources;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /** What pods take of one node and of its GPUs of one kind. It is changed to count how many more would fit. */
@@ -21,7 +18,7 @@ final class NodeUsage {
     NodeUsage(NodeCapacityFacts node, NodeGpuResource gpu) {
         this.node = node;
         this.gpu = gpu;
-this.bookings = ReplicaBookings.none(gpu);
+        this.bookings = ReplicaBookings.none(gpu);
     }
 
     NodeCapacityFacts node() {
@@ -46,13 +43,17 @@ this.bookings = ReplicaBookings.none(gpu);
         }
         return gpu.resource().equals(VgpuResources.DEFAULT.number())
                 ? fitsInVgpuTotal(pod)
-                : !(apart && hasGroupMember) && bookings.podsThatFit(pod.budget(), Math.max(1, pod.of(gpu.resource()))) > 0;
+                : !(apart && hasGroupMember)
+                        && bookings.podsThatFit(pod.budget(), Math.max(1, pod.of(gpu.resource()))) > 0;
     }
 
     /** The scheduler picks vGPU cards, so the memory of all the node's cards is a fair estimate. */
     private boolean fitsInVgpuTotal(GpuPodFacts.Demand pod) {
         double cards = (double) node.allocatableOf(gpu.resource()) / gpu.sharedBy();
-        return bookings.bytesFor(pod.budget()) + bookings.booked().entrySet().stream().mapToDouble(each -> (double) each.getKey() * each.getValue()).sum()
+        return bookings.bytesFor(pod.budget())
+                        + bookings.booked().entrySet().stream()
+                                .mapToDouble(each -> (double) each.getKey() * each.getValue())
+                                .sum()
                 <= cards * gpu.memory();
     }
 

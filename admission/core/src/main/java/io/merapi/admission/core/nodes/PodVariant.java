@@ -1,10 +1,10 @@
 package io.merapi.admission.core.nodes;
 
-import io.merapi.api.gpu.ReplicaBookings;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.merapi.admission.core.job.JobSizeLimits;
 import io.merapi.api.gpu.NodeGpuResource;
+import io.merapi.api.gpu.ReplicaBookings;
 import io.merapi.api.placement.HardwareRequirement;
 import io.merapi.api.placement.NodeConstraints;
 import io.merapi.api.placement.PodFitCount;

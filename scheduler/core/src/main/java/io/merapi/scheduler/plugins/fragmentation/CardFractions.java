@@ -59,7 +59,9 @@ final class CardFractions {
             booked += each.getValue();
         }
         double[] free = new double[Math.clamp(units / cards.sharedBy(), 1, MAX_CARDS)];
-        Arrays.fill(free, 1 - Math.max(beside / Math.max(1, cards.bookings().memory()), (double) booked / Math.max(1, units)));
+        Arrays.fill(
+                free,
+                1 - Math.max(beside / Math.max(1, cards.bookings().memory()), (double) booked / Math.max(1, units)));
         return free;
     }
 }
