@@ -38,3 +38,37 @@ metadata:
 spec:
   policyName: merapi-bound-pods
   validationActions: [Deny]
+---
+# The vGPU device plugin believes any pod that says it waits for cards, and would give another tenant's container the cards that it names.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: merapi-vgpu-pods
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [pods]
+  matchConditions:
+    - name: waits-for-cards
+      expression: >-
+        object.metadata.?annotations[?'volcano.sh/devices-to-allocate'].orValue('').contains(',') ||
+        object.metadata.?annotations[?'volcano.sh/bind-phase'].orValue('') == 'allocating'
+    - name: new-or-edited-while-unbound
+      expression: >-
+        oldObject == null || (oldObject.spec.?nodeName.orValue('') == '' &&
+        ['volcano.sh/devices-to-allocate', 'volcano.sh/bind-phase', 'volcano.sh/vgpu-node'].exists(key,
+        object.metadata.?annotations[?key].orValue('') != oldObject.metadata.?annotations[?key].orValue('')))
+  validations:
+    - expression: authorizer.group('').resource('pods').subresource('binding').namespace(request.namespace).check('create').allowed()
+      message: only a scheduler may give a pod the annotations volcano.sh/devices-to-allocate and volcano.sh/bind-phase
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: merapi-vgpu-pods
+spec:
+  policyName: merapi-vgpu-pods
+  validationActions: [Deny]

@@ -94,11 +94,31 @@ class VgpuTest {
     }
 
     @Test
+    void onlyWhoeverMayBindPodsCanMarkOneAsWaitingForCards() {
+        cluster.kubectl("create", "role", "pods", "--verb=create,get,patch", "--resource=pods")
+                .orThrow();
+        cluster.kubectl("create", "rolebinding", "pods", "--role=pods", "--user=tenant")
+                .orThrow();
+        String plain = "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: i}]}}";
+        String marked = plain.replace("name: p", "name: marked, annotations: {volcano.sh/bind-phase: allocating}");
+        String cards = "volcano.sh/devices-to-allocate=GPU-a,NVIDIA,1,0:";
+        String[] createAsTenant = {"create", "--as=tenant", "--validate=false", "-f", "-"};
+
+        cluster.eventually(() -> cluster.kubectlWithInput(plain, createAsTenant).orThrow());
+
+        assertThat(cluster.kubectlWithInput(marked, createAsTenant).stderr()).contains("only a scheduler may");
+        assertThat(cluster.kubectl("annotate", "--as=tenant", "pod", "p", cards).stderr())
+                .contains("only a scheduler may");
+        cluster.kubectl("annotate", "pod", "p", cards).orThrow();
+        cluster.kubectl("label", "--as=tenant", "pod", "p", "other=edit").orThrow();
+    }
+
+    @Test
     void theConfigMapRenamesTheResourcesAndTheNodeLockIsTakenAndReleased() {
         cluster.setSchedulerConf(
                 SchedulerConfig.BUILT_IN + "  - {name: deviceshare, arguments: {deviceshare.NodeLockEnable: true}}\n");
         String configMap =
-                "{apiVersion: v1, kind: ConfigMap, metadata: {name: volcano-vgpu-device-config, namespace: kube-system}, data: {device-config.yaml: '%s'}}";
+                "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: volcano-vgpu-device-config, namespace: kube-system}, data: {device-config.yaml: '%s'}}";
         cluster.client()
                 .resource(
                         configMap.formatted(
