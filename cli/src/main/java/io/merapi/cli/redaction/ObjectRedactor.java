@@ -1,5 +1,6 @@
 package io.merapi.cli.redaction;
 
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -97,6 +98,9 @@ public final class ObjectRedactor {
             }
         } else if (kind == Node.class) {
             retain(object.path("status"), Set.of("allocatable", "conditions", "images"));
+        } else if (kind == ResourceClaimTemplate.class) {
+            redactMetadata(object.path("spec"));
+            removeDriverParameters(object);
         } else {
             removeDriverParameters(object);
         }

@@ -80,7 +80,7 @@ class GangConstraintsTest {
                  spec: {selectors: [{cel: {expression: "device.capacity['gpu.example.com'].memory.isGreaterThan(quantity('8Gi'))"}}]}}""",
                 "{apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {name: one}, spec: {spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu}}]}}}}",
                 vcjob("j", 2).withPodSpec("{'resourceClaims': [{'name': 'gpu', 'resourceClaimTemplateName': 'one'}]}"));
-        workloads.awaitReason("j", "PlacementRules");
+        workloads.awaitReason("j", "GangTooLarge");
         assertThat(cluster.kubectl("get", "resourceclaims").stdout())
                 .contains("pending")
                 .doesNotContain("allocated");
