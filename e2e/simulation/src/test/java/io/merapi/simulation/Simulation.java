@@ -1,5 +1,7 @@
 package io.merapi.simulation;
 
+import io.merapi.simulation.checkers.DeviceChecker;
+import io.merapi.simulation.actors.DeviceDriver;
 import io.merapi.api.Keys;
 import io.merapi.inmemory.replica.ControllerReplica;
 import io.merapi.inmemory.replica.ControllerReplicaOptions;
@@ -62,6 +64,8 @@ final class Simulation {
         cluster.inMemory().startGarbageCollector();
         liveness = new LivenessChecker(cluster);
         nodes = new NodeFaultInjector(cluster);
+        DeviceDriver.install(cluster, nodes.names());
+        new DeviceChecker(cluster).start();
         kubeletPolicy = new FaultyKubeletPolicy(cluster, nodes);
         administrator = new ClusterAdministrator(cluster, this::configure);
         tenants = new Tenants(cluster, nodes.names());

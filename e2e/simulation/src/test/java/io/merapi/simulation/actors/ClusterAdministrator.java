@@ -1,5 +1,6 @@
 package io.merapi.simulation.actors;
 
+import io.merapi.simulation.placement.DeviceRules;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
@@ -174,6 +175,9 @@ public final class ClusterAdministrator {
 
     private ObjectNode capability() {
         ObjectNode capability = CpusAndGpus.cpus(random.between(2, 9)).quantities();
+        if (random.has(ScenarioFeature.DEVICE_CLAIMS) && random.chance(0.7)) {
+            return capability.put(DeviceRules.RESOURCE, Integer.toString(random.between(0, 4)));
+        }
         if (random.has(ScenarioFeature.VGPU)) {
             return capability.put(VgpuRules.MEMORY, Integer.toString(500 * random.between(1, 4)));
         }

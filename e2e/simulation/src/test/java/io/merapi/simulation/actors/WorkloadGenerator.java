@@ -60,6 +60,7 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
                 new VgpuWorkloads(random).addTo(template, false);
             }
             addPlacementConstraints(template, name);
+            DeviceDriver.addClaim(random, template);
             ObjectNode added = ManifestFactory.addTask(job, replicas, template);
             if (tasks > 1 && least < replicas) {
                 added.put("minAvailable", least);
@@ -142,6 +143,7 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
         ObjectNode pod = new VgpuWorkloads(random).addTo(template(), true);
         addPlacementConstraints(pod, name);
         pod.withObjectProperty("spec").remove("nodeName");
+        DeviceDriver.addClaim(random, pod);
         return ManifestFactory.podOf(pod, name);
     }
 

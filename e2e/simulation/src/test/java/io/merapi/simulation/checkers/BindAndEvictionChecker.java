@@ -118,6 +118,7 @@ final class BindAndEvictionChecker {
         if (VgpuRules.asks(pod.json())) {
             checkVgpus(bind, pod, node, queue, placements);
         }
+        DeviceChecker.checkPlanned(store, placements, pod, node, queue);
         PodPlacements staying = placements.filter(
                 other -> isStaying(pods.get(other.uid())) && placements.nodes().containsKey(other.node()));
         PlacementConstraints.violated(staying, group, pod.json(), node)

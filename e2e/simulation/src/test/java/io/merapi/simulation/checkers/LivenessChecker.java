@@ -1,5 +1,6 @@
 package io.merapi.simulation.checkers;
 
+import io.merapi.simulation.placement.DeviceRules;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
@@ -122,7 +123,7 @@ public final class LivenessChecker {
     private void findSuspectStates(Instant now) {
         suspectStates.clear();
         PodPlacements placements = demand.placements();
-        GpuAccountChecker.wrongAccounts(placements)
+        Stream.concat(GpuAccountChecker.wrongAccounts(placements), DeviceRules.wrongAccounts(placements))
                 .forEach(text -> suspectStates.add(new SuspectState(text, PROMPTLY)));
         int usable = 0;
         for (ObjectView group : store.all(PodGroup.class)) {

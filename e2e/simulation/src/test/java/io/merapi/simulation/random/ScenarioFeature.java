@@ -31,7 +31,9 @@ public enum ScenarioFeature {
     /** No GpuKind describes the GPUs that are used whole, so their kinds come from the nodes' labels. */
     DERIVED_KINDS(0.05),
     /** The first two nodes have vGPU cards, whose device plugin must guess which pod it is asked for. */
-    VGPU(0.12);
+    VGPU(0.12),
+    /** Every node has DRA devices, for which many pods have a claim. */
+    DEVICE_CLAIMS(0.12);
 
     final double shareOfSeeds;
 
