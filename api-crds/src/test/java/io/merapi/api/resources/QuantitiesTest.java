@@ -54,6 +54,9 @@ class QuantitiesTest {
         "memory,4294967296,4Gi",
         "memory,18000000000,18G",
         "memory,1025,1025",
+        "memory.deviceclass/gpu,4294967296,4Gi",
+        "cores.deviceclass/gpu,1500,1500m",
+        "deviceclass/storage,1024,1024",
         "pods,1024,1024"
     })
     void writesTheShortestExactForm(String resource, long amount, String text) {

@@ -1,12 +1,12 @@
 package io.merapi.cli.redaction;
 
-import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.inmemory.store.StoredObject;

@@ -30,6 +30,7 @@ class ObjectRedactorTest {
                 "storage.k8s.io/v1, kind: StorageClass, parameters: {key: SECRET}, provisioner: kept",
                 "v1, kind: PersistentVolume, metadata: {labels: {config: kept}}, spec: {mountOptions: [SECRET], csi: {volumeAttributes: {key: SECRET}}}",
                 "resource.k8s.io/v1, kind: ResourceSlice, spec: {sharedCounters: [{counters: {data: {value: kept}}}]}",
+                "resource.k8s.io/v1, kind: ResourceClaimTemplate, spec: {metadata: {annotations: {note: SECRET}}, spec: {devices: {config: [{opaque: SECRET}], requests: [{name: kept}]}}}",
                 "resource.k8s.io/v1, kind: ResourceClaim, status: {allocation: {devices: {results: [{consumedCapacity: {data: kept}}]}}}",
                 "resource.k8s.io/v1, kind: ResourceClaim, spec: {devices: {config: [{opaque: SECRET}], requests: [{name: kept}]}}"
             })

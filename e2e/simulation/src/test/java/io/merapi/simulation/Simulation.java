@@ -1,7 +1,5 @@
 package io.merapi.simulation;
 
-import io.merapi.simulation.checkers.DeviceChecker;
-import io.merapi.simulation.actors.DeviceDriver;
 import io.merapi.api.Keys;
 import io.merapi.inmemory.replica.ControllerReplica;
 import io.merapi.inmemory.replica.ControllerReplicaOptions;
@@ -9,10 +7,12 @@ import io.merapi.inmemory.replica.SchedulerReplica;
 import io.merapi.inmemory.store.Author;
 import io.merapi.scheduler.config.SchedulerConfig;
 import io.merapi.simulation.actors.ClusterAdministrator;
+import io.merapi.simulation.actors.DeviceDriver;
 import io.merapi.simulation.actors.FaultyKubeletPolicy;
 import io.merapi.simulation.actors.NodeFaultInjector;
 import io.merapi.simulation.actors.ServiceDeployment;
 import io.merapi.simulation.actors.Tenants;
+import io.merapi.simulation.checkers.DeviceChecker;
 import io.merapi.simulation.checkers.InfiniteLoopGuard;
 import io.merapi.simulation.checkers.InvariantViolation;
 import io.merapi.simulation.checkers.LivenessChecker;

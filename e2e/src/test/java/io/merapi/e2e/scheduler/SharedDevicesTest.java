@@ -43,7 +43,7 @@ class SharedDevicesTest {
                 .doesNotHaveDuplicates();
 
         submit(workloads, "small", "8Gi", "[{operator: Exists}]");
-        workloads.awaitMessage("small", "too little free memory on their shared devices");
+        workloads.awaitMessage("small", "a pod needs 8Gi memory.deviceclass/gpu");
 
         String tolerating =
                 workloads.boundPods("large").getFirst().getMetadata().getUid();

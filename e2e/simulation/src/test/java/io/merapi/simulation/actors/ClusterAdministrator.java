@@ -1,6 +1,5 @@
 package io.merapi.simulation.actors;
 
-import io.merapi.simulation.placement.DeviceRules;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
@@ -17,6 +16,7 @@ import io.merapi.simulation.objects.GpuModel;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
+import io.merapi.simulation.placement.DeviceRules;
 import io.merapi.simulation.placement.VgpuRules;
 import io.merapi.simulation.random.Fault;
 import io.merapi.simulation.random.ScenarioFeature;

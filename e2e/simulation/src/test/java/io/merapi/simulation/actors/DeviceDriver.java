@@ -16,12 +16,14 @@ import java.util.List;
 /** Publishes DRA devices and the templates that ask for them, in the seeds that have devices. */
 public final class DeviceDriver {
     /** Three ways to serve two requests: a shared device beside a tainted one, partitions that overlap, and plain devices. */
-    private static final List<String> HARDWARE = List.of("""
+    private static final List<String> HARDWARE = List.of(
+            """
             'devices': [{'name': 'broken', 'taints': [{'key': 'broken', 'effect': 'NoSchedule'}]},
-              {'name': 'shared', 'allowMultipleAllocations': true, 'capacity': {'slots': {'value': '2', 'requestPolicy': {'default': '1'}}}}]""", """
+              {'name': 'shared', 'allowMultipleAllocations': true, 'capacity': {'slots': {'value': '2', 'requestPolicy': {'default': '1'}}}}]""",
+            """
             'sharedCounters': [{'name': 'card', 'counters': {'slots': {'value': '2'}}}],
-            'devices': [{'name': 'a', %1$s}, {'name': 'b', %1$s}, {'name': 'c', %1$s}]""".formatted(
-                    "'consumesCounters': [{'counterSet': 'card', 'counters': {'slots': {'value': '1'}}}]"), "'devices': [{'name': 'a'}, {'name': 'b'}]");
+            'devices': [{'name': 'a', %1$s}, {'name': 'b', %1$s}, {'name': 'c', %1$s}]""".formatted("'consumesCounters': [{'counterSet': 'card', 'counters': {'slots': {'value': '1'}}}]"),
+            "'devices': [{'name': 'a'}, {'name': 'b'}]");
 
     private DeviceDriver() {}
 
@@ -37,7 +39,8 @@ public final class DeviceDriver {
         for (String node : nodes) {
             store.create(Author.KUBELET, ResourceSlice.class, ManifestFactory.parse("""
                     {'metadata': {'name': '%1$s'}, 'spec': {'driver': 'fpga.example.com', 'nodeName': '%1$s',
-                      'pool': {'name': '%1$s', 'generation': 1, 'resourceSliceCount': 1}, %2$s}}""".formatted(node, cluster.random().oneOf(HARDWARE))));
+                      'pool': {'name': '%1$s', 'generation': 1, 'resourceSliceCount': 1}, %2$s}}""".formatted(
+                            node, cluster.random().oneOf(HARDWARE))));
         }
         for (int requests = 1; requests <= DeviceRules.PER_NODE; requests++) {
             ObjectNode template = ManifestFactory.named(DeviceRules.TEMPLATE_PREFIX + requests);

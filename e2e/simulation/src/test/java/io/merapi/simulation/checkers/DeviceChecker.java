@@ -31,7 +31,8 @@ public record DeviceChecker(SimulatedCluster cluster) {
             return;
         }
         Set<String> live = store.pods()
-                .filter(other -> !other.isFinished() && !(other.isTerminating() && other.node().isEmpty()))
+                .filter(other -> !other.isFinished()
+                        && !(other.isTerminating() && other.node().isEmpty()))
                 .map(ObjectView::uid)
                 .collect(Collectors.toSet());
         PodPlacements placements = seen.filter(other -> live.contains(other.uid()));
@@ -63,7 +64,8 @@ public record DeviceChecker(SimulatedCluster cluster) {
                 .pods()
                 .filter(other -> other.occupiesNode() && other.node().equals(pod.node()))
                 .flatMap(other -> devicesOf(other).stream())
-                .map(device -> device.path("device").asText() + device.path("shareID").asText())
+                .map(device ->
+                        device.path("device").asText() + device.path("shareID").asText())
                 .toList();
         InvariantViolation.throwUnless(
                 all.size() <= DeviceRules.PER_NODE && new HashSet<>(all).size() == all.size(),
@@ -72,8 +74,12 @@ public record DeviceChecker(SimulatedCluster cluster) {
 
     private List<JsonNode> devicesOf(ObjectView pod) {
         return cluster.store().all(ResourceClaim.class).stream()
-                .filter(claim -> claim.status().path("reservedFor").findValuesAsText("uid").contains(pod.uid()))
-                .flatMap(claim -> claim.status().at("/allocation/devices/results").valueStream())
+                .filter(claim -> claim.status()
+                        .path("reservedFor")
+                        .findValuesAsText("uid")
+                        .contains(pod.uid()))
+                .flatMap(claim ->
+                        claim.status().at("/allocation/devices/results").valueStream())
                 .toList();
     }
 }

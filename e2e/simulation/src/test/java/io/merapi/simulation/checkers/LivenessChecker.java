@@ -1,6 +1,5 @@
 package io.merapi.simulation.checkers;
 
-import io.merapi.simulation.placement.DeviceRules;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.merapi.api.batch.Job;
 import io.merapi.api.bus.Command;
@@ -10,6 +9,7 @@ import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.ObjectChange;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
+import io.merapi.simulation.placement.DeviceRules;
 import io.merapi.simulation.placement.PodPlacements;
 import io.merapi.simulation.random.ScenarioFeature;
 import java.time.Duration;

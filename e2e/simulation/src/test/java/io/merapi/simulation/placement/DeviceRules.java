@@ -47,7 +47,8 @@ public final class DeviceRules {
                 .filter(queue -> !queue.name().equals("root"))
                 .flatMap(queue -> {
                     int used = usedBy(placements, queue);
-                    int reported = queue.status().path("allocated").path(RESOURCE).asInt();
+                    int reported =
+                            queue.status().path("allocated").path(RESOURCE).asInt();
                     return used == reported
                             ? Stream.empty()
                             : Stream.of("%s reports %d devices, and its pods have %d".formatted(queue, reported, used));

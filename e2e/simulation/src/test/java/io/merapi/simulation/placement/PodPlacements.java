@@ -103,8 +103,9 @@ public record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectVie
         return queueOverCapability(group.queue(), asked).isEmpty()
                 && queueAndAncestors(group.queue()).stream()
                         .allMatch(queue -> usedBy(queue).fitsIn(queue.capability()))
-                && DeviceRules.withinCapability(this, group.queue(), pods.stream().map(UnplacedPod::pod).toList())
- && VgpuRules.withinCapability(
+                && DeviceRules.withinCapability(
+                        this, group.queue(), pods.stream().map(UnplacedPod::pod).toList())
+                && VgpuRules.withinCapability(
                         this, group.queue(), pods.stream().map(UnplacedPod::pod).toList())
                 && asked.fitsIn(freeBeyondGuarantees(group, pods, open))
                 && new PodPlacements(nodes, queues, new ArrayList<>(placed)).pack(group, pods, open);
@@ -137,7 +138,8 @@ public record PodPlacements(Map<String, ObjectView> nodes, Map<String, ObjectVie
         UnplacedPod pod = pods.getFirst();
         for (ObjectView node : open) {
             if (pod.request().fitsIn(free(node))
-                    && DeviceRules.fitsOnNode(this, pod.pod(), node) && VgpuRules.surelyFits(this, pod.pod(), node)
+                    && DeviceRules.fitsOnNode(this, pod.pod(), node)
+                    && VgpuRules.surelyFits(this, pod.pod(), node)
                     && GpuRules.certainlyAllow(this, group, pod, node)
                     && PlacementConstraints.violated(this, group, pod.pod(), node)
                             .isEmpty()

@@ -50,6 +50,7 @@ final class GpuKindCombinations {
     private final Map<String, Map<String, Integer>> chosen = new LinkedHashMap<>();
     private final List<Combination> found = new ArrayList<>();
     private int steps;
+    private boolean countsOtherTasks = true;
 
     private GpuKindCombinations(
             SwitchableGpuPods switchable, ToIntFunction<PodSetKey> podsThatFit, ToLongFunction<PodSetKey> gpusPerPod) {
@@ -66,6 +67,11 @@ final class GpuKindCombinations {
             SwitchableGpuPods switchable, ToIntFunction<PodSetKey> capacity, ToLongFunction<PodSetKey> gpusPerPod) {
         var combinations = new GpuKindCombinations(switchable, capacity, gpusPerPod);
         combinations.extend(0, true);
+        if (combinations.found.isEmpty() && combinations.roles.size() > 1) {
+            // A task may be limited by its CPUs, and so fit beside the others although they seem to take its GPUs.
+            combinations.countsOtherTasks = false;
+            combinations.extend(0, false);
+        }
         return combinations.found;
     }
 
@@ -171,7 +177,7 @@ final class GpuKindCombinations {
                         && other.getKey().memory() >= own.memory())
                 .mapToLong(Map.Entry::getValue)
                 .sum();
-        long taken = Math.ceilDiv(gpus, gpusPerPod.applyAsLong(option));
+        long taken = countsOtherTasks ? Math.ceilDiv(gpus, gpusPerPod.applyAsLong(option)) : 0;
         return (int) Math.max(0, fitCache.computeIfAbsent(option, podsThatFit::applyAsInt) - taken);
     }
 }

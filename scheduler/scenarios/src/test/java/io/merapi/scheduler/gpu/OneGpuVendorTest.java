@@ -63,6 +63,20 @@ class OneGpuVendorTest {
     }
 
     @Test
+    void aTaskThatItsCpusLimitToOnePodFitsBesideAnotherOnTheSameKind() {
+        cluster.add(oneVendor(
+                        task("master", 1).anyGpu(0).nodeSelector("kubernetes.io/hostname", "big"),
+                        task("worker", 1).cpu(40).anyGpu(0)))
+                .add(node("big", 64)
+                        .with(AMD, 2)
+                        .nodeGroup("gpu")
+                        .label("amd.com/gpu.vram", "12G")
+                        .label("kubernetes.io/hostname", "big"))
+                .assertSteadyState();
+        assertThat(gpuKindsOf(cluster, "ddp")).containsExactly("rdna2-680m", "rdna2-680m");
+    }
+
+    @Test
     void aJobThatAllowsAMixTakesTheSmallestOfAnyVendor() {
         cluster.add(masterAndWorker().annotated(Keys.MIX_GPU_VENDORS, "true")).assertSteadyState();
         assertThat(gpuKindsOf(cluster, "ddp")).containsExactly("rtx-2070", "rdna2-680m");

@@ -64,6 +64,7 @@ class QueueRulesTest {
             capability: {cpu: -1}                                   | spec.capability[cpu]: -1 must be 0 or more
             deserved: {amd.com/gpu: 500m}                           | spec.deserved[amd.com/gpu]: 0.5 must be a whole number
             guarantee: {resource: {pods: '1.5'}}                    | spec.guarantee.resource[pods]: 1.5 must be a whole number
+            capability: {deviceclass/gpu: 500m}                     | spec.capability[deviceclass/gpu]: 0.5 must be a whole number
             capability: {memory: 1GB}                               | spec.capability[memory]: "1GB" is not a quantity
             guarantee: {resource: {cpu: 3}}, deserved: {cpu: 2500m} | spec.guarantee.resource[cpu]: 3 must be at most spec.deserved[cpu], which is 2500m
             deserved: {memory: 1Gi}, capability: {memory: 1G}       | spec.deserved[memory]: 1Gi must be at most spec.capability[memory], which is 1G
@@ -79,6 +80,7 @@ class QueueRulesTest {
                 "guarantee: {resource: {cpu: 2}}",
                 "capability: {cpu: 500m, amd.com/gpu: 2000m, hugepages-2Mi: 1Gi}",
                 "capability: {memory: 100Ei, amd.com/gpu: 0}",
+                "capability: {deviceclass/gpu.nvidia.com: 8, cores.deviceclass/gpu: 1500m, memory.deviceclass/gpu: 80Gi}",
                 "dequeueStrategy: traverse, parent: root",
                 "deserved: {cpu: 8}, dequeueStrategy: fifo"
             })
@@ -90,6 +92,7 @@ class QueueRulesTest {
     @CsvSource(delimiter = '|', textBlock = """
             extendClusters: [{name: a}], type: remote | not carried out in this version: extendClusters, type
             capability: {cpu: 0}                      | for no limit, leave the resource out
+            capability: {deviceclass/gpu: 0}          | for no limit, leave the resource out
             capability: {gpu: 1}                      | such as nvidia.com/gpu
             capability: {cpus: 8}                     | did you mean "cpu"?
             capability: {memory: 512m}                | did you mean 512Mi?
