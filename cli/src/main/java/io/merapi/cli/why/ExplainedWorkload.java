@@ -77,7 +77,9 @@ public record ExplainedWorkload(
                         name))
                 .orElseThrow(() -> new CommandException("namespace " + WireValues.quote(namespace) + " has no "
                         + (parts.length == 2 ? parts[0] : "vcjob, podgroup or pod") + " " + WireValues.quote(bareName)
-                        + (kinds.isEmpty() ? " with a PodGroup" : "")
+                        + (kinds.isEmpty()
+                                ? " with a PodGroup; if it exists, its pods were refused or name another scheduler"
+                                : "")
                         + Names.didYouMean(
                                 bareName,
                                 inNamespace.stream()
