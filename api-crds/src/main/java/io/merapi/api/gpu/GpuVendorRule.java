@@ -2,8 +2,6 @@ package io.merapi.api.gpu;
 
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
-import io.merapi.api.batch.JobPlugin;
-import io.merapi.api.batch.JobSpec;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -41,12 +39,6 @@ public record GpuVendorRule(Map<String, Set<String>> possible, Map<String, Set<S
         var kept = new LinkedHashMap<>(byTask);
         kept.values().removeIf(Set::isEmpty);
         return kept;
-    }
-
-    /** Unless the job says, the rule applies if it has a framework plugin and does not mix kinds. */
-    public static boolean appliesTo(JobSpec job, Function<String, @Nullable String> annotations) {
-        return "false".equals(annotations.apply(Keys.MIX_GPU_VENDORS))
-                || (!allowsMix(annotations) && JobPlugin.inUse(job).stream().anyMatch(JobPlugin::isFramework));
     }
 
     /** Whether the annotations allow several vendors. To allow several kinds is enough, unless they say otherwise. */

@@ -13,9 +13,9 @@ import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Json;
 import io.merapi.api.Keys;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.FrameworkGpuDefaults;
 import io.merapi.api.batch.JobSpec;
 import io.merapi.api.batch.Task;
-import io.merapi.api.gpu.CardSharingDefault;
 import io.merapi.api.gpu.GpuPodTemplate;
 import io.merapi.api.gpu.GpuVendorRule;
 import io.merapi.api.gpu.ResolvedGpuKind;
@@ -67,8 +67,8 @@ final class GangFitWarnings {
         this.architectures = Architectures.of(annotations).or(queues.architectures(spec.queueOrDefault()));
         this.nodeGroups = queues.nodeGroups(spec.queueOrDefault());
         this.singleNode = "true".equals(annotations.apply(Keys.SINGLE_NODE));
-        this.oneVendor = GpuVendorRule.appliesTo(spec, annotations);
-        this.sharesCards = CardSharingDefault.of(spec, annotations.apply(Keys.SHARE_GPU_CARDS));
+        this.oneVendor = FrameworkGpuDefaults.keepsToOneVendor(spec, annotations);
+        this.sharesCards = FrameworkGpuDefaults.cardSharing(spec, annotations.apply(Keys.SHARE_GPU_CARDS));
         this.mixesGpuKinds = "true".equals(annotations.apply(Keys.MIX_GPU_KINDS));
     }
 

@@ -6,6 +6,7 @@ import io.merapi.admission.core.job.JobSizeLimits;
 import io.merapi.admission.core.review.FieldPath;
 import io.merapi.admission.core.review.ValidationResult;
 import io.merapi.api.Keys;
+import io.merapi.api.batch.FrameworkGpuDefaults;
 import io.merapi.api.batch.JobSpec;
 import io.merapi.api.gpu.GpuPodTemplate;
 import io.merapi.api.gpu.GpuRequest;
@@ -24,7 +25,7 @@ final class GpuVendorRules {
 
     /** For a job whose GPU requests are each valid. */
     static void check(JsonNode job, JobSpec spec, List<ResolvedGpuKind> kinds, ValidationResult result) {
-        if (!GpuVendorRule.appliesTo(
+        if (!FrameworkGpuDefaults.keepsToOneVendor(
                 spec, key -> FieldPath.ANNOTATIONS.key(key).valueIn(job).textValue())) {
             return;
         }

@@ -8,9 +8,8 @@ import io.merapi.api.Keys;
 import io.merapi.api.MergePatch;
 import io.merapi.api.Owners;
 import io.merapi.api.WireValues;
+import io.merapi.api.batch.FrameworkGpuDefaults;
 import io.merapi.api.batch.JobSpec;
-import io.merapi.api.gpu.CardSharingDefault;
-import io.merapi.api.gpu.GpuVendorRule;
 import io.merapi.api.scheduling.NetworkTopology;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.PodGroupPhase;
@@ -115,14 +114,15 @@ public final class DesiredPodGroup {
                 WireValues.mapOrEmpty(snapshot.job().getMetadata().getAnnotations()),
                 PodGroupStateFacts.SYNCED_ANNOTATIONS));
         boolean oneVendor = snapshot.resolved().tasks().stream().anyMatch(task -> task.gpu() != null)
-                && GpuVendorRule.appliesTo(snapshot.resolved().spec(), values::get);
+                && FrameworkGpuDefaults.keepsToOneVendor(snapshot.resolved().spec(), values::get);
         if (oneVendor) {
             values.put(Keys.MIX_GPU_VENDORS, "false");
         }
         if (snapshot.resolved().tasks().stream().anyMatch(DesiredPodGroup::mayUseGpus)) {
             values.compute(
                     Keys.SHARE_GPU_CARDS,
-                    (_, own) -> CardSharingDefault.of(snapshot.resolved().spec(), own));
+                    (_, own) ->
+                            FrameworkGpuDefaults.cardSharing(snapshot.resolved().spec(), own));
         }
         values.compute(
                 Keys.TASK_SHAPES,
