@@ -64,7 +64,7 @@ class CelDeviceSelectorTest {
     void holdsAndItsNegationDoesNot(String expression) {
         assertThat(whyBlocked(expression)).isNull();
         assertThat(whyBlocked("!(" + expression + ")"))
-                .isEqualTo("lack the devices for request gpu of ResourceClaim c");
+                .isEqualTo("lack the devices for request gpu of ResourceClaim c (DeviceClass gpu)");
     }
 
     @ParameterizedTest
