@@ -11,6 +11,8 @@ spec:
     - name: amd
       replicas: 1
       template:
+        metadata:
+          labels: {merapi.io/gpu-kind: rdna2-680m}
         spec:
           restartPolicy: Never
           containers:

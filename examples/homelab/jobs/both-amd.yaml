@@ -1,8 +1,10 @@
-# Needs both AMD GPUs at once.
+# Needs both AMD GPUs at once. Without the annotation, its two pods could share the Strix Halo.
 apiVersion: batch.volcano.sh/v1alpha1
 kind: Job
 metadata:
   name: both-amd
+  annotations:
+    merapi.io/share-gpu-cards: "false"
 spec:
   schedulerName: volcano
   queue: ml-training

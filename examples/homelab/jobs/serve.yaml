@@ -1,4 +1,4 @@
-# Inference on an AMD GPU. It takes one back if training has both.
+# Inference on the Radeon 680M. The label keeps it to that kind.
 apiVersion: batch.volcano.sh/v1alpha1
 kind: Job
 metadata:
@@ -11,6 +11,8 @@ spec:
     - name: server
       replicas: 1
       template:
+        metadata:
+          labels: {merapi.io/gpu-kind: rdna2-680m}
         spec:
           restartPolicy: Never
           containers:

@@ -1,4 +1,4 @@
-# Any of the four GPUs will do, and it gets the smallest that is free.
+# Any of the four GPUs will do, and it gets the smallest that has room.
 apiVersion: batch.volcano.sh/v1alpha1
 kind: Job
 metadata:

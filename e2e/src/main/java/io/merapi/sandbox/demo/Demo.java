@@ -10,7 +10,7 @@ import io.merapi.sandbox.kubelet.PodBehavior;
 import java.io.PrintStream;
 import java.util.stream.Stream;
 
-/** The steps of {@code ./dev demo}, which shows gang scheduling, queues and reclaim on the homelab example. */
+/** The steps of {@code ./dev demo}, which shows gang scheduling, queues, shared GPUs and reclaim on the homelab example. */
 public final class Demo {
     private final DemoKubectl kubectl;
     private final PrintStream out;
@@ -26,11 +26,11 @@ public final class Demo {
         aGangSpansTheVendors();
         aGangThatDoesNotFitWaits();
         theGangStartsWhenCapacityIsFreed();
-        inferenceReclaimsItsGpu();
         architecturesKeepToTheirPools();
-        new GpuDemo(kubectl).run();
-        kubectl.printHeading("Where everything ended up");
-        kubectl.show("get", "vcjob").orThrow();
+ new AnyGpuDemo(kubectl).run();
+ new SharedGpuDemo(kubectl).run();
+ kubectl.printHeading("Where everything ended up");
+ kubectl.show("get", "vcjob,deployments").orThrow();
         kubectl.show("get", "queue").orThrow();
         out.println("\nThe demo passed.");
     }
@@ -67,11 +67,11 @@ public final class Demo {
     private void aGangThatDoesNotFitWaits() {
         kubectl.printHeading("3. A gang that does not fit waits, and says why");
         kubectl.submit("both-amd").orThrow();
-        kubectl.verifyAndPrint("It needs two AMD GPUs and one is free, so no pod of it is bound.", () -> {
+        kubectl.verifyAndPrint("Its two pods need an AMD GPU each, and only one is free, so neither is bound.", () -> {
             JobState state = kubectl.state("both-amd");
             return state != null
                     && JobPhase.PENDING.wire().equals(state.phase())
-                    && WireValues.textOr(state.message(), "").contains("amd.com/gpu")
+                    && "NotEnoughResources".equals(state.reason())
                     && kubectl.nodesOf("both-amd").isEmpty();
         });
         kubectl.show("get", "vcjob").orThrow();
@@ -82,8 +82,7 @@ public final class Demo {
         kubectl.verifyAndPrint(
                 "It is still waiting. Now the first gang finishes.",
                 () -> kubectl.nodesOf("both-amd").isEmpty());
-        kubectl.show("annotate", "pods", "-l", Keys.JOB_NAME + "=all-vendors", PodBehavior.DURATION + "=0s")
-                .orThrow();
+        kubectl.finish("all-vendors");
         kubectl.verifyAndPrint(
                 "Both pods have started, each on an AMD GPU.",
                 () -> kubectl.isInPhase("all-vendors", JobPhase.COMPLETED)
@@ -98,28 +97,8 @@ public final class Demo {
         kubectl.showPods("both-amd");
     }
 
-    private void inferenceReclaimsItsGpu() {
-        kubectl.printHeading("5. Inference takes back a GPU that training had borrowed");
-        kubectl.submit("serve").orThrow();
-        kubectl.verifyAndPrint(
-                "It runs. The training gang has given up both of its GPUs, and waits whole with no retry spent.",
-                () -> kubectl.isRunning("serve", 1)
-                        && kubectl.nodesOf("both-amd").isEmpty()
-                        && kubectl.podsOf("both-amd").size() == 2
-                        && kubectl.isInPhase("both-amd", JobPhase.PENDING)
-                        && kubectl.job("both-amd").getStatus().retryCount() == 0);
-        kubectl.show(
-                        "get",
-                        "events",
-                        "--field-selector",
-                        "reason=Evict,involvedObject.kind=Pod",
-                        "-o",
-                        "custom-columns=POD:.involvedObject.name,MESSAGE:.message")
-                .orThrow();
-    }
-
     private void architecturesKeepToTheirPools() {
-        kubectl.printHeading("6. An ARM job and an x86 job land on their own pools");
+        kubectl.printHeading("5. An ARM job and an x86 job land on their own pools");
         kubectl.submit("on-arm").orThrow();
         kubectl.submit("on-x86").orThrow();
         kubectl.verifyAndPrint(

@@ -1,5 +1,10 @@
 package io.merapi.sandbox.demo;
 
+import io.merapi.sandbox.kubelet.PodBehavior;
+import io.merapi.api.resources.Quantities;
+import io.merapi.api.scheduling.QueueStatus;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.merapi.api.scheduling.Queue;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
@@ -57,6 +62,11 @@ final class DemoKubectl {
         return show("create", "-f", "examples/homelab/jobs/" + job + ".yaml");
     }
 
+    /** Makes the job's simulated pods succeed. */
+    void finish(String job) {
+        show("annotate", "pods", "-l", Keys.JOB_NAME + "=" + job, PodBehavior.DURATION + "=0s").orThrow();
+    }
+
     void showPods(String job) {
         show("get", "pods", "-l", Keys.JOB_NAME + "=" + job, "-o", POD_COLUMNS).orThrow();
     }
@@ -108,7 +118,18 @@ final class DemoKubectl {
         return sandbox.client().pods().list().getItems();
     }
 
-    Job job(String name) {
+    List<Pod> runningPods() {
+        return pods().stream().filter(pod -> "Running".equals(pod.getStatus().getPhase()) && !pod.isMarkedForDeletion()).toList();
+    }
+
+    /** The thousandths of a GPU that the queue's status reports. */
+    long milliGpusOf(String queue) {
+        QueueStatus status = sandbox.client().resources(Queue.class).withName(queue).require().getStatus();
+        Quantity gpus = status == null ? null : status.allocated().get(Keys.ANY_GPU);
+        return gpus == null ? 0 : Quantities.amount(Keys.ANY_GPU, gpus);
+    }
+
+    private Job job(String name) {
         return sandbox.client().resources(Job.class).withName(name).require();
     }
 

@@ -1,5 +1,6 @@
 package io.merapi.e2e.sandbox;
 
+import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.sandbox.host.CommandResult;
@@ -30,9 +31,24 @@ class DevCommandTest {
     }
 
     @Test
-    void theDemoPasses() {
-        assertThat(dev.run("demo").orThrow().stdout())
-                .contains("did you mean \"ml-training\"", "both-amd-worker-1", "The demo passed.");
+    void theDemoPassesAndShowsDeploymentsGivingWayToTraining() {
+        String output = dev.run("demo").orThrow().stdout();
+        assertThat(output).contains("did you mean \"ml-training\"", "both-amd-worker-1", "The demo passed.");
+
+        String[] steps = output.split("\n== ", -1);
+        String chat = "chat-\\S+ +Running +khelben +rocm/vllm +" + (24L << 30);
+        for (String sharing : List.of(steps[8], steps[10])) {
+            assertThat(sharing)
+                    .containsPattern(chat)
+                    .containsPattern("summarizer-\\S+ +Running +khelben +rocm/vllm +" + (20L << 30))
+                    .containsPattern("notebook-\\S+ +Running +khelben +rocm/pytorch +" + (20L << 30));
+        }
+        assertThat(steps[9])
+                .containsPattern(chat)
+                .containsPattern("finetune-worker-0 +Running +khelben +rocm/pytorch +" + (28L << 30))
+                .containsPattern("summarizer-\\S+ +Pending")
+                .containsPattern("notebook-\\S+ +Pending")
+                .contains("queue \"ml-training\" takes back its share");
     }
 
     @Test

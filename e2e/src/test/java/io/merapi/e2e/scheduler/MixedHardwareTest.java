@@ -32,8 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @EndToEnd
 class MixedHardwareTest {
     private static final List<String> QUEUES = List.of("ml-training", "inference", "batch-jobs");
-    private static final List<String> VENDORS =
-            List.of("amd.com/gpu", "amd.com/gpu", "nvidia.com/gpu", "gpu.intel.com/i915");
+    private static final List<String> VENDORS = List.of("amd.com/gpu", "amd.com/gpu", "nvidia.com/gpu", "gpu.intel.com/i915");
     private static final List<String> GPU_NODES = List.of("elminster", "drizzt", "danilo", "khelben");
 
     private final Cluster cluster;
@@ -51,6 +50,23 @@ class MixedHardwareTest {
         cluster.eventually(() -> assertThat(cluster.list(GpuKind.class))
                 .hasSize(4)
                 .allMatch(kind -> kind.getStatus().gpus() == 1));
+    }
+
+    /** Gives khelben AMD's own device plugin, which offers the GPU once, and leaves its kind as it is. */
+    private void stopSharingTheLargeGpu() {
+        offerOnKhelben(1, "94Gi");
+        cluster.eventually(() -> assertThat(cluster.get(GpuKind.class, "strix-halo").getStatus().sharedBy()).isNull());
+    }
+
+    private void offerOnKhelben(int replicas, String memory) {
+        String amounts = "{\"amd.com/gpu\": \"%d\", \"memory\": \"%s\"}".formatted(replicas, memory);
+        cluster.kubectl("patch", "node", "khelben", "--subresource=status", "--type=merge", "--patch={\"status\": {\"capacity\": %1$s, \"allocatable\": %1$s}}".formatted(amounts)).orThrow();
+    }
+
+    private void reportOnKhelben(String vram, String nodeMemory) {
+        offerOnKhelben(8, nodeMemory);
+        cluster.kubectl("label", "--overwrite", "node", "khelben", "amd.com/gpu.vram=" + vram).orThrow();
+        cluster.eventually(() -> assertThat(cluster.get(GpuKind.class, "strix-halo").getStatus().memory()).isEqualTo(vram + "i"));
     }
 
     private static VcjobBuilder anyGpu(String name, int replicas, String memory) {
@@ -92,7 +108,7 @@ class MixedHardwareTest {
     @Test
     void eachJobGetsTheSmallestFreeDeviceThatIsEnoughAndItsVendorsImage() {
         assertThat(cluster.kubectl("get", "gpukinds").orThrow().stdout())
-                .containsPattern("strix-halo +amd.com/gpu +64Gi +true +1 +1")
+                .containsPattern("strix-halo +amd.com/gpu +64Gi +8 +true +1 +1")
                 .containsPattern("rtx-2070 +nvidia.com/gpu +8Gi");
         workloads.submit(anyGpu("big", 1, "40Gi"));
         cluster.eventually(() -> assertThat(workloads.nodesOf("big")).containsExactly("khelben"));
@@ -120,6 +136,27 @@ class MixedHardwareTest {
                         tuple("drizzt", "rocm"),
                         tuple("danilo", "xpu"),
                         tuple("khelben", "rocm"));
+        assertThat(cluster.pod("small0-w-0").getSpec().getRuntimeClassName()).isEqualTo("nvidia");
+    }
+
+    @Test
+    void aStrixHaloWithDefaultSettingsIsFoundAndSharedByWhatItReports() {
+        reportOnKhelben("61G", "123Gi");
+
+        workloads.submit(anyGpu("a", 1, "40Gi"), anyGpu("b", 1, "20Gi"));
+        cluster.eventually(() -> assertThat(workloads.boundCounts("a", "b")).containsExactly(1, 1));
+        workloads.submit(anyGpu("c", 1, "2Gi").podAnnotation(Keys.GPU_KINDS, "strix-halo"));
+        workloads.awaitReason("c", "NotEnoughResources");
+    }
+
+    @Test
+    void aCarveOutIsNotChargedToTheNodesMemory() {
+        cluster.patch(GpuKind.class, "strix-halo", "{\"spec\": {\"unifiedMemory\": false}}");
+        reportOnKhelben("96G", "31Gi");
+
+        cluster.eventually(() -> cluster.dryRun(anyGpu("large", 1, "90Gi").toString()).orThrow());
+        workloads.submit(anyGpu("large", 1, "90Gi").limit("memory", "24Gi"));
+        cluster.eventually(() -> assertThat(workloads.nodesOf("large")).containsExactly("khelben"));
     }
 
     @Test
@@ -149,6 +186,7 @@ class MixedHardwareTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void threeQueuesThatWantEveryGpuHoldTwoOneAndOne(boolean byVendor) {
+ stopSharingTheLargeGpu();
         submitFourGpuJobs("batch-jobs", "batch", byVendor);
         cluster.eventually(() -> assertThat(gpusByQueue()).containsExactly(0L, 0L, 4L));
         submitFourGpuJobs("ml-training", "train", byVendor);
@@ -164,6 +202,7 @@ class MixedHardwareTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void whereInferenceCameFirstTheSharesAreReachedAsItsJobsEnd(boolean byVendor) {
+ stopSharingTheLargeGpu();
         submitFourGpuJobs("inference", "first", byVendor);
         cluster.eventually(() -> assertThat(gpusByQueue()).containsExactly(0L, 4L, 0L));
         double evictions = evictions();

@@ -1,5 +1,6 @@
 package io.merapi.simulation.actors;
 
+import io.merapi.simulation.objects.AnyGpuRequest;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;

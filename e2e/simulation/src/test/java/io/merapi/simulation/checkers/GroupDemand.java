@@ -1,5 +1,6 @@
 package io.merapi.simulation.checkers;
 
+import io.merapi.simulation.objects.AnyGpuRequest;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ResourceQuota;

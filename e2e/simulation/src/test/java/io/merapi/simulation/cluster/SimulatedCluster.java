@@ -1,5 +1,6 @@
 package io.merapi.simulation.cluster;
 
+import java.util.Set;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.inmemory.InMemoryCluster;

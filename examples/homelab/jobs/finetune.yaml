@@ -1,17 +1,15 @@
-# Runs on as many GPUs as its queue can get, of whatever kinds.
+# Only the Strix Halo has this much. It is within the 4/9 of that GPU which the weights give to ml-training.
 apiVersion: batch.volcano.sh/v1alpha1
 kind: Job
 metadata:
-  name: greedy-inference
-  annotations:
-    merapi.io/mix-gpu-kinds: "true"
+  name: finetune
 spec:
   schedulerName: volcano
-  queue: inference
+  queue: ml-training
   minAvailable: 1
   tasks:
     - name: worker
-      replicas: 4
+      replicas: 1
       template:
         metadata:
           annotations:
@@ -25,4 +23,4 @@ spec:
               command: [sleep, "3600"]
               resources:
                 requests: {cpu: 4, memory: 8Gi}
-                limits: {merapi.io/gpu: 1, merapi.io/gpu-memory: 6Gi}
+                limits: {merapi.io/gpu: 1, merapi.io/gpu-memory: 28Gi}
