@@ -103,6 +103,7 @@ final class PodGroupOperator {
                 .set(
                         "minResources",
                         CpusAndGpus.requestOf(template).times(minResourcesPods).quantities());
-        return store.create(Author.USER, PodGroup.class, group);
+        AnyGpuRequest.copyToGroup(template, minResourcesPods, group);
+ return store.create(Author.USER, PodGroup.class, group);
     }
 }

@@ -1,16 +1,10 @@
 package io.merapi.simulation.actors;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.merapi.inmemory.store.Author;
-import io.merapi.simulation.cluster.SimulatedCluster;
-import io.merapi.simulation.objects.ManifestFactory;
-import io.merapi.simulation.objects.ObjectView;
-import io.merapi.simulation.objects.RecordedObjects;
-import java.time.Duration;
+import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
 
 /**
- * Acts as a ReplicaSet of one pod, which gets an automatic PodGroup, until a pod succeeds. It creates a replacement
- * under a new name as soon as the old pod is terminating.
+ * Acts as a ReplicaSet, whose pods get an automatic PodGroup. It creates a replacement under a new name as soon as a
+ * pod is terminating, and keeps each replica up until one of its pods succeeds.
  */
 final class ReplicaSetController {
     private static final Duration RETRY = Duration.ofSeconds(20);
@@ -18,35 +12,63 @@ final class ReplicaSetController {
     private final SimulatedCluster cluster;
     private final RecordedObjects store;
     private final String name;
-    private final String uid;
     private final ObjectNode template;
-    private int pods;
 
-    ReplicaSetController(SimulatedCluster cluster, String name, ObjectNode template) {
+    ReplicaSetController(SimulatedCluster cluster, String name, ObjectNode template, String queue) {
         this.cluster = cluster;
         this.store = cluster.store();
         this.name = name;
-        this.uid = "11111111-0000-0000-0000-%012d".formatted(Integer.toUnsignedLong(name.hashCode()));
-        this.template = ManifestFactory.ownedBy(template, "Server", uid);
-    }
-
-    void start(String queue) {
+        this.template = template;
         template.withObject("/metadata/annotations").put("scheduling.volcano.sh/queue-name", queue);
-        store.observe(change -> {
-            ObjectView pod = change.object();
-            if (pod.name().equals(name + "-" + pods)
-                    && (change.deleted() || pod.isTerminating() || pod.phase().equals("Failed"))) {
-                pods++;
-                cluster.clock().after(cluster.random().millis(10, 1500), this::create);
-                cluster.later(Duration.ofSeconds(5), pod, old -> store.delete(Author.USER, old));
-            }
-        });
-        create();
     }
 
-    private void create() {
-        if (!cluster.createPod(ManifestFactory.podOf(template, name + "-" + pods))) {
-            cluster.clock().after(RETRY, this::create);
+    /** Runs one pod, whose owner is of a kind that the services do not know. */
+    void startAsCustomResource() {
+        String uid = "11111111-0000-0000-0000-%012d".formatted(Integer.toUnsignedLong(name.hashCode()));
+        ManifestFactory.ownedBy(template, "Server", uid);
+        new Replica(name).start();
+    }
+
+    /** Runs the pods under a real ReplicaSet, which lets the scheduler replace those that wait for another GPU. */
+    void startAsReplicaSet(int replicas) {
+        ObjectNode manifest = ManifestFactory.named(name);
+        manifest.putObject("spec").put("replicas", replicas).set("template", template.deepCopy());
+        ObjectView owner = store.create(Author.USER, ReplicaSet.class, manifest);
+        ManifestFactory.ownedBy(template, "ReplicaSet", owner.uid())
+                .withObject("/metadata/ownerReferences/0")
+                .put("apiVersion", "apps/v1")
+                .put("name", name);
+        for (int replica = 0; replica < replicas; replica++) {
+            new Replica(name + "-" + replica).start();
+        }
+    }
+
+    /** One pod and its replacements. */
+    private final class Replica {
+        private final String prefix;
+        private int pods;
+
+        Replica(String prefix) {
+            this.prefix = prefix;
+        }
+
+        void start() {
+            store.observe(change -> {
+                ObjectView pod = change.object();
+                if (pod.name().equals(prefix + "-" + pods)
+                        && (change.deleted() || pod.isTerminating() || pod.phase().equals("Failed"))) {
+                    pods++;
+                    cluster.clock().after(cluster.random().millis(10, 1500), this::create);
+                    cluster.later(Duration.ofSeconds(5), pod, old -> store.delete(Author.USER, old));
+                }
+            });
+            create();
+        }
+
+        private void create() {
+            if (!cluster.createPod(ManifestFactory.podOf(template, prefix + "-" + pods))) {
+                cluster.clock().after(RETRY, this::create);
+            }
         }
     }
 }

@@ -57,10 +57,9 @@ record GroupDemand(SimulatedCluster cluster) {
         if (job.isEmpty()) {
             PodPlacements.UnplacedPod each = pendingPods(group)
                     .findFirst()
-                    .map(pod -> new PodPlacements.UnplacedPod(pod.json()))
+                    .map(pod -> orItsReplacement(group, pod))
                     .orElseGet(() -> new PodPlacements.UnplacedPod(
-                            Json.object(),
-                            CpusAndGpus.of(group.spec().path("minResources")).dividedBy(group.minResourcesPods())));
+                            group.json(), CpusAndGpus.of(group.spec().path("minResources")).dividedBy(group.minResourcesPods())));
             long needed = (group.isEnqueued() ? group.minMember() : group.minResourcesPods())
                     - placedOrFinishedPods(group).count();
             return Collections.nCopies((int) Math.max(0, needed), each);
@@ -70,6 +69,15 @@ record GroupDemand(SimulatedCluster cluster) {
             all.addAll(Collections.nCopies(missingCount(group, job.get(), taskName), nextPodOf(group, task)));
         }
         return all;
+    }
+
+    /** A replacement may get any model, unless a pod of the group is still on a node with another. */
+    private PodPlacements.UnplacedPod orItsReplacement(ObjectView group, ObjectView pod) {
+        if (!AnyGpuRequest.isReplaceable(pod.json())) {
+            return new PodPlacements.UnplacedPod(pod.json());
+        }
+        var open = new PodPlacements.UnplacedPod(pod.json(), CpusAndGpus.cpus(pod.request().cpus()).plus(CpusAndGpus.anyGpu()));
+        return podsOf(group).filter(ObjectView::occupiesNode).flatMap(peer -> peer.request().model().stream()).findFirst().map(open::on).orElse(open);
     }
 
     /** Once a pod has had a node, its task keeps to that pod's model of GPU, and so do all tasks of a framework. */

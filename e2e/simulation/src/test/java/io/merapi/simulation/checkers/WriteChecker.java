@@ -160,9 +160,12 @@ public final class WriteChecker {
             countRepeat(pod.name() + " is evicted", MAX_REPEATS, change.at());
         }
         if (deleted && change.author() != Author.USER && pod.node().isEmpty() && AnyGpuRequest.isIn(pod.json())) {
+            InvariantViolation.throwUnless(
+                    change.author() != Author.SCHEDULER || AnyGpuRequest.isReplaceable(pod.json()),
+                    () -> pod + " is deleted while it waits, though its owner may not make another");
             // A ReplicaSet's pods have a new name each time.
             countRepeat(
-                    (job.job == null ? "a pod of " + pod.ownerUid() : pod.name()) + " is replaced",
+                    (job.job == null ? pod.name().replaceAll("-\\d+$", "") : pod.name()) + " is replaced",
                     MAX_REPEATS * GpuModel.values().length,
                     change.at());
         }

@@ -27,7 +27,8 @@ public record SimulatedCluster(
         var faults = new InjectedFaults(random);
         InMemoryCluster inMemory = InMemoryCluster.interleaved(START, faults);
         faults.attachTo(inMemory);
-        inMemory.startPodAdmission(new WholeCpuQuotaEvaluator());
+        inMemory.startGpuPodWebhook(Set.of("volcano"));
+ inMemory.startPodAdmission(new WholeCpuQuotaEvaluator());
         return new SimulatedCluster(inMemory, random, new RecordedObjects(inMemory.store()), new QueueChargeRecord());
     }
 

@@ -9,7 +9,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
  */
 public final class AnyGpuRequest {
     private static final String GIBIBYTES = "example.org/gpu-gibibytes";
-    private static final String IN_FRAMEWORK_JOB = "example.org/in-framework-job";
+    private static final String MEMORY = "merapi.io/gpu-memory";
+ private static final String IN_FRAMEWORK_JOB = "example.org/in-framework-job";
 
     private AnyGpuRequest() {}
 
@@ -17,9 +18,24 @@ public final class AnyGpuRequest {
     public static ObjectNode withMemory(ObjectNode template, int gibibytes) {
         template.withObject("/metadata/annotations").put(GIBIBYTES, Integer.toString(gibibytes));
         if (gibibytes > 0) {
-            template.withObject("/spec/containers/0/resources/requests").put("merapi.io/gpu-memory", gibibytes + "Gi");
+            template.withObject("/spec/containers/0/resources/requests").put(MEMORY, gibibytes + "Gi");
         }
         return template;
+    }
+
+    /** Adds the memory of that many pods to the group's minResources, as an operator that sums up requests does. */
+    public static void copyToGroup(JsonNode template, int pods, ObjectNode group) {
+        if (isIn(template)) {
+            group.withObject("/metadata/annotations").set(GIBIBYTES, annotations(template).get(GIBIBYTES));
+        }
+        if (gibibytes(template) > 0) {
+            group.withObject("/spec/minResources").put(MEMORY, gibibytes(template) * pods + "Gi");
+        }
+    }
+
+    /** Whether the pod's owner would make another at no cost, so that the pod may be replaced to get another model. */
+    public static boolean isReplaceable(JsonNode pod) {
+        return isIn(pod) && pod.at("/metadata/ownerReferences/0/kind").asText().equals("ReplicaSet");
     }
 
     public static void markAsInFrameworkJob(JsonNode template) {

@@ -53,7 +53,7 @@ public final class GpuRules {
                         .podsOf(group)
                         .anyMatch(peer -> needsOneVendor(peer.pod())
                                 && !peer.request().model().equals(pod.request().model()))) {
-            return Optional.of("the rule that a framework's tasks have one vendor");
+            return Optional.of("the rule that its group has one vendor");
         }
         return Optional.empty();
     }
@@ -82,7 +82,8 @@ public final class GpuRules {
     }
 
     public static boolean needsOneVendor(JsonNode pod) {
-        return AnyGpuRequest.isIn(pod) && AnyGpuRequest.isInFrameworkJob(pod);
+        boolean outsideVcjob = !pod.at("/metadata/ownerReferences/0/kind").asText("Job").equals("Job");
+        return AnyGpuRequest.isIn(pod) && (outsideVcjob || AnyGpuRequest.isInFrameworkJob(pod));
     }
 
     private static boolean keepsApart(ObjectView group, JsonNode pod) {

@@ -1,5 +1,7 @@
 package io.merapi.simulation.random;
 
+
+
 /** What the cluster and the workload of a seed may have, each with the share of seeds that have it. */
 public enum ScenarioFeature {
     LARGE_CLUSTER(0.04),
@@ -33,7 +35,9 @@ public enum ScenarioFeature {
     /** The first two nodes have vGPU cards, whose device plugin must guess which pod it is asked for. */
     VGPU(0.12),
     /** Every node has DRA devices, for which many pods have a claim. */
-    DEVICE_CLAIMS(0.12);
+    DEVICE_CLAIMS(0.12),
+    /** ReplicaSets, operators and bare pods ask for merapi.io/gpu too. */
+    ANY_GPU_IN_ANY_POD(0.12);
 
     final double shareOfSeeds;
 
