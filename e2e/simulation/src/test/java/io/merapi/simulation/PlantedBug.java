@@ -49,6 +49,12 @@ enum PlantedBug {
                     code.with(element);
                 }
             }),
+    IGNORE_A_CARDS_MEMORY("scheduler.cards.ReplicatedCards", "worstCase", "overbooks the memory", (code, element) -> {
+        if (element instanceof ReturnInstruction) {
+            code.pop2().lconst_0();
+        }
+        code.with(element);
+    }),
     RECONCILE_GANGS_FOR_EVER(
             "scheduler.cycle.SchedulingCycle", "reconcileChangedGangs", "never returns", (code, element) -> {
                 if (element instanceof ReturnInstruction) {

@@ -162,15 +162,15 @@ final class VictimChecker {
     }
 
     /**
-     * Capacity is also held for a vcjob's pods that are about to be created, and for the rest of a gang that is partly
-     * bound.
+     * Capacity is also held for a vcjob's pods that are about to be created, for a pod whose bind will be tried again,
+     * and for the rest of a gang that is partly bound.
      */
     private boolean mayHoldCapacity(ObjectView group) {
         boolean admitted = group.isEnqueued()
                 || !plannedPatch(group).at("/status/phase").asText("Pending").equals("Pending");
         boolean begun = view.stayingPods(group).findAny().isPresent();
-        return hasHold(group)
-                || (admitted && !group.annotation(TASK_SHAPES).isEmpty() && !hasAllPods(group))
+        boolean retriesBind = view.pendingPods(group).anyMatch(view::hadBindRefused);
+        return hasHold(group) || retriesBind || (admitted && !group.annotation(TASK_SHAPES).isEmpty() && !hasAllPods(group))
                 || (begun
                         && (!view.hasMinimum(group)
                                 || view.pendingPods(group).findAny().isPresent()));
