@@ -49,9 +49,9 @@ enum PlantedBug {
                     code.with(element);
                 }
             }),
-    IGNORE_A_CARDS_MEMORY("scheduler.cards.ReplicatedCards", "worstCase", "overbooks the memory", (code, element) -> {
+    IGNORE_A_CARDS_MEMORY("scheduler.cards.ReplicatedCards", "plus", "overbooks the memory", (code, element) -> {
         if (element instanceof ReturnInstruction) {
-            code.pop2().lconst_0();
+            code.pop().aload(0);
         }
         code.with(element);
     }),

@@ -1,12 +1,10 @@
 package io.merapi.sandbox.demo;
 
 import io.merapi.api.Keys;
-import io.merapi.api.WireValues;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.batch.JobState;
 import io.merapi.sandbox.Sandbox;
 import io.merapi.sandbox.host.CommandResult;
-import io.merapi.sandbox.kubelet.PodBehavior;
 import java.io.PrintStream;
 import java.util.stream.Stream;
 
@@ -27,10 +25,10 @@ public final class Demo {
         aGangThatDoesNotFitWaits();
         theGangStartsWhenCapacityIsFreed();
         architecturesKeepToTheirPools();
- new AnyGpuDemo(kubectl).run();
- new SharedGpuDemo(kubectl).run();
- kubectl.printHeading("Where everything ended up");
- kubectl.show("get", "vcjob,deployments").orThrow();
+        new AnyGpuDemo(kubectl).run();
+        new SharedGpuDemo(kubectl).run();
+        kubectl.printHeading("Where everything ended up");
+        kubectl.show("get", "vcjob,deployments").orThrow();
         kubectl.show("get", "queue").orThrow();
         out.println("\nThe demo passed.");
     }

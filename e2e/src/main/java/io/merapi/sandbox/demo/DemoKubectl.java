@@ -1,23 +1,23 @@
 package io.merapi.sandbox.demo;
 
-import io.merapi.sandbox.kubelet.PodBehavior;
-import io.merapi.api.resources.Quantities;
-import io.merapi.api.scheduling.QueueStatus;
-import io.fabric8.kubernetes.api.model.Quantity;
-import io.merapi.api.scheduling.Queue;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Quantity;
 import io.merapi.api.Keys;
 import io.merapi.api.batch.Job;
 import io.merapi.api.batch.JobPhase;
 import io.merapi.api.batch.JobState;
 import io.merapi.api.batch.JobStatus;
+import io.merapi.api.resources.Quantities;
+import io.merapi.api.scheduling.Queue;
+import io.merapi.api.scheduling.QueueStatus;
 import io.merapi.sandbox.Kubectl;
 import io.merapi.sandbox.Sandbox;
 import io.merapi.sandbox.config.Component;
 import io.merapi.sandbox.host.Await;
 import io.merapi.sandbox.host.CommandResult;
 import io.merapi.sandbox.host.SandboxException;
+import io.merapi.sandbox.kubelet.PodBehavior;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.List;
@@ -64,7 +64,8 @@ final class DemoKubectl {
 
     /** Makes the job's simulated pods succeed. */
     void finish(String job) {
-        show("annotate", "pods", "-l", Keys.JOB_NAME + "=" + job, PodBehavior.DURATION + "=0s").orThrow();
+        show("annotate", "pods", "-l", Keys.JOB_NAME + "=" + job, PodBehavior.DURATION + "=0s")
+                .orThrow();
     }
 
     void showPods(String job) {
@@ -119,12 +120,18 @@ final class DemoKubectl {
     }
 
     List<Pod> runningPods() {
-        return pods().stream().filter(pod -> "Running".equals(pod.getStatus().getPhase()) && !pod.isMarkedForDeletion()).toList();
+        return pods().stream()
+                .filter(pod -> "Running".equals(pod.getStatus().getPhase()) && !pod.isMarkedForDeletion())
+                .toList();
     }
 
     /** The thousandths of a GPU that the queue's status reports. */
     long milliGpusOf(String queue) {
-        QueueStatus status = sandbox.client().resources(Queue.class).withName(queue).require().getStatus();
+        QueueStatus status = sandbox.client()
+                .resources(Queue.class)
+                .withName(queue)
+                .require()
+                .getStatus();
         Quantity gpus = status == null ? null : status.allocated().get(Keys.ANY_GPU);
         return gpus == null ? 0 : Quantities.amount(Keys.ANY_GPU, gpus);
     }

@@ -1,11 +1,11 @@
 package io.merapi.sandbox.demo;
 
-import java.util.stream.Collectors;
-import io.merapi.api.batch.JobPhase;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
+import io.merapi.api.batch.JobPhase;
 import java.util.Map;
 import java.util.Set;
-import io.fabric8.kubernetes.api.model.Pod;
+import java.util.stream.Collectors;
 
 /** The steps of the demo in which Deployments share the large GPU, and give way to training. */
 record SharedGpuDemo(DemoKubectl kubectl) {

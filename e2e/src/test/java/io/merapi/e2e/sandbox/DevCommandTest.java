@@ -1,12 +1,12 @@
 package io.merapi.e2e.sandbox;
 
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.merapi.sandbox.host.CommandResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;

@@ -32,7 +32,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 @EndToEnd
 class MixedHardwareTest {
     private static final List<String> QUEUES = List.of("ml-training", "inference", "batch-jobs");
-    private static final List<String> VENDORS = List.of("amd.com/gpu", "amd.com/gpu", "nvidia.com/gpu", "gpu.intel.com/i915");
+    private static final List<String> VENDORS =
+            List.of("amd.com/gpu", "amd.com/gpu", "nvidia.com/gpu", "gpu.intel.com/i915");
     private static final List<String> GPU_NODES = List.of("elminster", "drizzt", "danilo", "khelben");
 
     private final Cluster cluster;
@@ -55,18 +56,30 @@ class MixedHardwareTest {
     /** Gives khelben AMD's own device plugin, which offers the GPU once, and leaves its kind as it is. */
     private void stopSharingTheLargeGpu() {
         offerOnKhelben(1, "94Gi");
-        cluster.eventually(() -> assertThat(cluster.get(GpuKind.class, "strix-halo").getStatus().sharedBy()).isNull());
+        cluster.eventually(() -> assertThat(
+                        cluster.get(GpuKind.class, "strix-halo").getStatus().sharedBy())
+                .isNull());
     }
 
     private void offerOnKhelben(int replicas, String memory) {
         String amounts = "{\"amd.com/gpu\": \"%d\", \"memory\": \"%s\"}".formatted(replicas, memory);
-        cluster.kubectl("patch", "node", "khelben", "--subresource=status", "--type=merge", "--patch={\"status\": {\"capacity\": %1$s, \"allocatable\": %1$s}}".formatted(amounts)).orThrow();
+        cluster.kubectl(
+                        "patch",
+                        "node",
+                        "khelben",
+                        "--subresource=status",
+                        "--type=merge",
+                        "--patch={\"status\": {\"capacity\": %1$s, \"allocatable\": %1$s}}".formatted(amounts))
+                .orThrow();
     }
 
     private void reportOnKhelben(String vram, String nodeMemory) {
         offerOnKhelben(8, nodeMemory);
-        cluster.kubectl("label", "--overwrite", "node", "khelben", "amd.com/gpu.vram=" + vram).orThrow();
-        cluster.eventually(() -> assertThat(cluster.get(GpuKind.class, "strix-halo").getStatus().memory()).isEqualTo(vram + "i"));
+        cluster.kubectl("label", "--overwrite", "node", "khelben", "amd.com/gpu.vram=" + vram)
+                .orThrow();
+        cluster.eventually(() -> assertThat(
+                        cluster.get(GpuKind.class, "strix-halo").getStatus().memory())
+                .isEqualTo(vram + "i"));
     }
 
     private static VcjobBuilder anyGpu(String name, int replicas, String memory) {
@@ -154,7 +167,8 @@ class MixedHardwareTest {
         cluster.patch(GpuKind.class, "strix-halo", "{\"spec\": {\"unifiedMemory\": false}}");
         reportOnKhelben("96G", "31Gi");
 
-        cluster.eventually(() -> cluster.dryRun(anyGpu("large", 1, "90Gi").toString()).orThrow());
+        cluster.eventually(
+                () -> cluster.dryRun(anyGpu("large", 1, "90Gi").toString()).orThrow());
         workloads.submit(anyGpu("large", 1, "90Gi").limit("memory", "24Gi"));
         cluster.eventually(() -> assertThat(workloads.nodesOf("large")).containsExactly("khelben"));
     }
@@ -186,7 +200,7 @@ class MixedHardwareTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void threeQueuesThatWantEveryGpuHoldTwoOneAndOne(boolean byVendor) {
- stopSharingTheLargeGpu();
+        stopSharingTheLargeGpu();
         submitFourGpuJobs("batch-jobs", "batch", byVendor);
         cluster.eventually(() -> assertThat(gpusByQueue()).containsExactly(0L, 0L, 4L));
         submitFourGpuJobs("ml-training", "train", byVendor);
@@ -202,7 +216,7 @@ class MixedHardwareTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void whereInferenceCameFirstTheSharesAreReachedAsItsJobsEnd(boolean byVendor) {
- stopSharingTheLargeGpu();
+        stopSharingTheLargeGpu();
         submitFourGpuJobs("inference", "first", byVendor);
         cluster.eventually(() -> assertThat(gpusByQueue()).containsExactly(0L, 4L, 0L));
         double evictions = evictions();

@@ -1,12 +1,12 @@
 package io.merapi.simulation.actors;
 
-import io.merapi.simulation.objects.AnyGpuRequest;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.api.Keys;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.inmemory.store.Author;
 import io.merapi.simulation.cluster.SimulatedCluster;
+import io.merapi.simulation.objects.AnyGpuRequest;
 import io.merapi.simulation.objects.CpusAndGpus;
 import io.merapi.simulation.objects.ManifestFactory;
 import io.merapi.simulation.objects.ObjectView;
@@ -104,6 +104,6 @@ final class PodGroupOperator {
                         "minResources",
                         CpusAndGpus.requestOf(template).times(minResourcesPods).quantities());
         AnyGpuRequest.copyToGroup(template, minResourcesPods, group);
- return store.create(Author.USER, PodGroup.class, group);
+        return store.create(Author.USER, PodGroup.class, group);
     }
 }

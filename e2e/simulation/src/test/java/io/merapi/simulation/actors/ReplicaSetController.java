@@ -1,6 +1,13 @@
 package io.merapi.simulation.actors;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
+import io.merapi.inmemory.store.Author;
+import io.merapi.simulation.cluster.SimulatedCluster;
+import io.merapi.simulation.objects.ManifestFactory;
+import io.merapi.simulation.objects.ObjectView;
+import io.merapi.simulation.objects.RecordedObjects;
+import java.time.Duration;
 
 /**
  * Acts as a ReplicaSet, whose pods get an automatic PodGroup. It creates a replacement under a new name as soon as a
@@ -56,7 +63,9 @@ final class ReplicaSetController {
             store.observe(change -> {
                 ObjectView pod = change.object();
                 if (pod.name().equals(prefix + "-" + pods)
-                        && (change.deleted() || pod.isTerminating() || pod.phase().equals("Failed"))) {
+                        && (change.deleted()
+                                || pod.isTerminating()
+                                || pod.phase().equals("Failed"))) {
                     pods++;
                     cluster.clock().after(cluster.random().millis(10, 1500), this::create);
                     cluster.later(Duration.ofSeconds(5), pod, old -> store.delete(Author.USER, old));

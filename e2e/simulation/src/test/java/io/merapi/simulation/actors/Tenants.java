@@ -70,7 +70,8 @@ public final class Tenants {
 
     private void submit() {
         if (random.has(ScenarioFeature.ANY_GPU_IN_ANY_POD) && random.chance(0.4)) {
-            new ReplicaSetController(cluster, nextName("model"), workloads.anyGpuTemplate(), workloads.queue()).startAsReplicaSet(random.between(1, 3));
+            new ReplicaSetController(cluster, nextName("model"), workloads.anyGpuTemplate(), workloads.queue())
+                    .startAsReplicaSet(random.between(1, 3));
             return;
         }
         switch (random.between(0, 11)) {
@@ -92,7 +93,12 @@ public final class Tenants {
                         .start(workloads.queue());
             }
             case 3 ->
-new ReplicaSetController(cluster, nextName("service"), new VgpuWorkloads(random).addTo(workloads.template(), true), workloads.queue()).startAsCustomResource();
+                new ReplicaSetController(
+                                cluster,
+                                nextName("service"),
+                                new VgpuWorkloads(random).addTo(workloads.template(), true),
+                                workloads.queue())
+                        .startAsCustomResource();
             default -> submitJob(nextName("job"));
         }
     }

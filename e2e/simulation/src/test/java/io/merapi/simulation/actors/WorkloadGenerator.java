@@ -136,7 +136,9 @@ record WorkloadGenerator(SimulationRandom random, List<String> nodes) {
 
     /** A pod template without placement constraints, for owners other than the job controller. */
     ObjectNode template() {
-        return random.has(ScenarioFeature.ANY_GPU_IN_ANY_POD) && random.chance(0.5) ? anyGpuTemplate() : template(request(), runMinutes());
+        return random.has(ScenarioFeature.ANY_GPU_IN_ANY_POD) && random.chance(0.5)
+                ? anyGpuTemplate()
+                : template(request(), runMinutes());
     }
 
     ObjectNode anyGpuTemplate() {

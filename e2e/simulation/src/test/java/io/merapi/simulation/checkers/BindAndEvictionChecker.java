@@ -41,7 +41,7 @@ final class BindAndEvictionChecker {
 
     private final Set<String> victims = new HashSet<>();
     private final Set<String> refusedBinds = new HashSet<>();
- private final Set<String> rejectingNodes = new HashSet<>();
+    private final Set<String> rejectingNodes = new HashSet<>();
     private Instant now;
 
     BindAndEvictionChecker(SimulatedCluster cluster) {
@@ -68,7 +68,7 @@ final class BindAndEvictionChecker {
         for (Change change : changes) {
             if (change instanceof Change.BindFailed refused) {
                 assumedNodes.remove(refused.podUid());
- refusedBinds.add(refused.podUid());
+                refusedBinds.add(refused.podUid());
             } else if (change instanceof Change.EvictionFailed failed) {
                 victims.remove(failed.podUid());
             }
@@ -186,9 +186,11 @@ final class BindAndEvictionChecker {
         return pods.values().stream().filter(pod -> pod.group().equals(group.name()));
     }
 
-    boolean hadBindRefused(ObjectView pod) { return refusedBinds.contains(pod.uid()); }
+    boolean hadBindRefused(ObjectView pod) {
+        return refusedBinds.contains(pod.uid());
+    }
 
- boolean hasRejected(ObjectView node) {
+    boolean hasRejected(ObjectView node) {
         return rejectingNodes.contains(node.name());
     }
 

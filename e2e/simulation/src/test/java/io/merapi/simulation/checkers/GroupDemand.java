@@ -1,15 +1,14 @@
 package io.merapi.simulation.checkers;
 
-import io.merapi.simulation.objects.AnyGpuRequest;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
-import io.merapi.api.Json;
 import io.merapi.api.batch.Job;
 import io.merapi.api.scheduling.PodGroup;
 import io.merapi.api.scheduling.Queue;
 import io.merapi.simulation.cluster.SimulatedCluster;
 import io.merapi.simulation.cluster.WholeCpuQuotaEvaluator;
+import io.merapi.simulation.objects.AnyGpuRequest;
 import io.merapi.simulation.objects.CpusAndGpus;
 import io.merapi.simulation.objects.ObjectView;
 import io.merapi.simulation.objects.RecordedObjects;
@@ -59,7 +58,8 @@ record GroupDemand(SimulatedCluster cluster) {
                     .findFirst()
                     .map(pod -> orItsReplacement(group, pod))
                     .orElseGet(() -> new PodPlacements.UnplacedPod(
-                            group.json(), CpusAndGpus.of(group.spec().path("minResources")).dividedBy(group.minResourcesPods())));
+                            group.json(),
+                            CpusAndGpus.of(group.spec().path("minResources")).dividedBy(group.minResourcesPods())));
             long needed = (group.isEnqueued() ? group.minMember() : group.minResourcesPods())
                     - placedOrFinishedPods(group).count();
             return Collections.nCopies((int) Math.max(0, needed), each);
@@ -76,8 +76,14 @@ record GroupDemand(SimulatedCluster cluster) {
         if (!AnyGpuRequest.isReplaceable(pod.json())) {
             return new PodPlacements.UnplacedPod(pod.json());
         }
-        var open = new PodPlacements.UnplacedPod(pod.json(), CpusAndGpus.cpus(pod.request().cpus()).plus(CpusAndGpus.anyGpu()));
-        return podsOf(group).filter(ObjectView::occupiesNode).flatMap(peer -> peer.request().model().stream()).findFirst().map(open::on).orElse(open);
+        var open = new PodPlacements.UnplacedPod(
+                pod.json(), CpusAndGpus.cpus(pod.request().cpus()).plus(CpusAndGpus.anyGpu()));
+        return podsOf(group)
+                .filter(ObjectView::occupiesNode)
+                .flatMap(peer -> peer.request().model().stream())
+                .findFirst()
+                .map(open::on)
+                .orElse(open);
     }
 
     /** Once a pod has had a node, its task keeps to that pod's model of GPU, and so do all tasks of a framework. */

@@ -170,7 +170,9 @@ final class VictimChecker {
                 || !plannedPatch(group).at("/status/phase").asText("Pending").equals("Pending");
         boolean begun = view.stayingPods(group).findAny().isPresent();
         boolean retriesBind = view.pendingPods(group).anyMatch(view::hadBindRefused);
-        return hasHold(group) || retriesBind || (admitted && !group.annotation(TASK_SHAPES).isEmpty() && !hasAllPods(group))
+        return hasHold(group)
+                || retriesBind
+                || (admitted && !group.annotation(TASK_SHAPES).isEmpty() && !hasAllPods(group))
                 || (begun
                         && (!view.hasMinimum(group)
                                 || view.pendingPods(group).findAny().isPresent()));

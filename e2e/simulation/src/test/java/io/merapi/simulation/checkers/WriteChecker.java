@@ -171,8 +171,8 @@ public final class WriteChecker {
         }
         if (pod.wasRejectedByKubelet() && !before.wasRejectedByKubelet()) {
             // A node is avoided for one shape of pod at a time, and each model of GPU gives the pod another shape.
- String model = pod.request().model().map(each -> " with " + each).orElse("");
- countRepeat(pod.name() + model + " is rejected by " + pod.node(), MAX_REPEATS, change.at());
+            String model = pod.request().model().map(each -> " with " + each).orElse("");
+            countRepeat(pod.name() + model + " is rejected by " + pod.node(), MAX_REPEATS, change.at());
         }
         if (pod.hasResult() && !before.isFinished()) {
             if (pod.phase().equals("Succeeded")) {

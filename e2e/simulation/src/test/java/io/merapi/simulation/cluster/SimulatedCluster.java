@@ -1,6 +1,5 @@
 package io.merapi.simulation.cluster;
 
-import java.util.Set;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.merapi.inmemory.InMemoryCluster;
@@ -12,6 +11,7 @@ import io.merapi.simulation.placement.QueueChargeRecord;
 import io.merapi.simulation.random.SimulationRandom;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /**
@@ -28,7 +28,7 @@ public record SimulatedCluster(
         InMemoryCluster inMemory = InMemoryCluster.interleaved(START, faults);
         faults.attachTo(inMemory);
         inMemory.startGpuPodWebhook(Set.of("volcano"));
- inMemory.startPodAdmission(new WholeCpuQuotaEvaluator());
+        inMemory.startPodAdmission(new WholeCpuQuotaEvaluator());
         return new SimulatedCluster(inMemory, random, new RecordedObjects(inMemory.store()), new QueueChargeRecord());
     }
 

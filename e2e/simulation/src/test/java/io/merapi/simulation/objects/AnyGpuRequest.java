@@ -10,7 +10,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 public final class AnyGpuRequest {
     private static final String GIBIBYTES = "example.org/gpu-gibibytes";
     private static final String MEMORY = "merapi.io/gpu-memory";
- private static final String IN_FRAMEWORK_JOB = "example.org/in-framework-job";
+    private static final String IN_FRAMEWORK_JOB = "example.org/in-framework-job";
 
     private AnyGpuRequest() {}
 
@@ -26,7 +26,8 @@ public final class AnyGpuRequest {
     /** Adds the memory of that many pods to the group's minResources, as an operator that sums up requests does. */
     public static void copyToGroup(JsonNode template, int pods, ObjectNode group) {
         if (isIn(template)) {
-            group.withObject("/metadata/annotations").set(GIBIBYTES, annotations(template).get(GIBIBYTES));
+            group.withObject("/metadata/annotations")
+                    .set(GIBIBYTES, annotations(template).get(GIBIBYTES));
         }
         if (gibibytes(template) > 0) {
             group.withObject("/spec/minResources").put(MEMORY, gibibytes(template) * pods + "Gi");

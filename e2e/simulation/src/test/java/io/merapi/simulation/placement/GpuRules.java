@@ -82,7 +82,8 @@ public final class GpuRules {
     }
 
     public static boolean needsOneVendor(JsonNode pod) {
-        boolean outsideVcjob = !pod.at("/metadata/ownerReferences/0/kind").asText("Job").equals("Job");
+        boolean outsideVcjob =
+                !pod.at("/metadata/ownerReferences/0/kind").asText("Job").equals("Job");
         return AnyGpuRequest.isIn(pod) && (outsideVcjob || AnyGpuRequest.isInFrameworkJob(pod));
     }
 

@@ -1,7 +1,5 @@
 package io.merapi.simulation.random;
 
-
-
 /** What the cluster and the workload of a seed may have, each with the share of seeds that have it. */
 public enum ScenarioFeature {
     LARGE_CLUSTER(0.04),

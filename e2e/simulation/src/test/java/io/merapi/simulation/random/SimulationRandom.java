@@ -37,10 +37,15 @@ public final class SimulationRandom {
         }
         if (has(ScenarioFeature.VGPU)) {
             // The checkers do not count vGPUs in the total of all GPUs, which these features limit.
-            features.removeAll(
-                    List.of(ScenarioFeature.GPU_KINDS, ScenarioFeature.SHARED_CARDS, ScenarioFeature.DERIVED_KINDS, ScenarioFeature.ANY_GPU_IN_ANY_POD));
+            features.removeAll(List.of(
+                    ScenarioFeature.GPU_KINDS,
+                    ScenarioFeature.SHARED_CARDS,
+                    ScenarioFeature.DERIVED_KINDS,
+                    ScenarioFeature.ANY_GPU_IN_ANY_POD));
         }
-        if (has(ScenarioFeature.SHARED_CARDS) || has(ScenarioFeature.DERIVED_KINDS) || has(ScenarioFeature.ANY_GPU_IN_ANY_POD)) {
+        if (has(ScenarioFeature.SHARED_CARDS)
+                || has(ScenarioFeature.DERIVED_KINDS)
+                || has(ScenarioFeature.ANY_GPU_IN_ANY_POD)) {
             features.add(ScenarioFeature.GPU_KINDS);
         }
         if (has(ScenarioFeature.WAIT_OF_DAYS) || has(ScenarioFeature.MANY_VICTIMS) || has(ScenarioFeature.BACKLOG)) {
